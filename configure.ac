@@ -1,0 +1,32 @@
+AC_INIT([pinspect], [1.0.0])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_SRCDIR([Makefile.am])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Werror -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_CANONICAL_HOST
+AS_CASE([$host], [x86_64-*-linux*], [],
+        [AC_MSG_ERROR([pinspect and libtenure run on x86-64 Linux only])])
+
+AC_PROG_CC
+AM_PROG_AR
+LT_INIT
+PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
+
+PKG_CHECK_MODULES([INSPECTOR], [libelf libdw jansson libedit libzstd zlib])
+AC_CHECK_HEADER([sys/sdt.h], [],
+                [AC_MSG_ERROR([sys/sdt.h is missing; on Debian, install systemtap-sdt-dev])])
+
+dnl Only `make check` needs these, so a machine without them can still build and install.
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs cmocka])])
+AC_PATH_PROG([PYTHON], [python3], [python3])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla"
+AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+AC_SUBST([WARNING_CFLAGS])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

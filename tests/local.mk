@@ -1,0 +1,7 @@
+TEST_EXTENSIONS = .py
+PY_LOG_COMPILER = $(PYTHON)
+AM_PY_LOG_FLAGS = -B
+AM_TESTS_ENVIRONMENT = \
+	export PYTHONPATH='$(abs_top_srcdir)/tests' BUILD_DIR='$(abs_top_builddir)' CC='$(CC)';
+
+include tests/tenure/local.mk
