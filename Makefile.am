@@ -21,6 +21,9 @@ EXTRA_DIST = LICENSE
 BENCH_TARGETS =
 STRESS_TARGETS =
 
+include support/local.mk
+include symbols/local.mk
+include inspector/local.mk
 include target-runtime/local.mk
 include tests/local.mk
 

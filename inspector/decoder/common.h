@@ -1,0 +1,27 @@
+// Work that is the same in every decoder.
+#ifndef INSPECTOR_DECODER_COMMON_H
+#define INSPECTOR_DECODER_COMMON_H
+
+#include "inspector/decoder/decoder.h"
+
+// The C string at `address`, fit to be stored as a name; NULL if unreadable or too long.
+const char *decoder_read_name(struct decoder *decoder, struct heap *heap, address_t address);
+
+// Adds a copy of `model` for each aligned word of `range` that points into a space.
+void decoder_scan_range(struct decoder *decoder, struct heap *heap, struct range range,
+                        struct root model);
+// The same for a thread's general registers, and its XMM registers if the collector scans those.
+void decoder_scan_registers(struct heap *heap, int32_t thread_index,
+                            const struct target_thread *thread, bool with_xmm);
+
+// Fills heap.threads, in the order of target_threads, with what the kernel knows: tid, name,
+// fatal signal and working values.
+void decoder_list_threads(struct decoder *decoder, struct heap *heap);
+
+// Adds the dirty cards of heap.card_format that lie over blocks and large objects.
+void decoder_read_cards(struct decoder *decoder, struct heap *heap);
+// Adds the dirty cards of a mod-union table with one byte for each card that `covered` touches.
+void decoder_read_mod_union(struct decoder *decoder, struct heap *heap, struct range covered,
+                            address_t table);
+
+#endif

@@ -1,0 +1,1 @@
+inspector_libdecoder_a_SOURCES +=

@@ -1,0 +1,11 @@
+noinst_LIBRARIES += support/libsupport.a
+support_libsupport_a_SOURCES = \
+	support/address.h \
+	support/clock.h \
+	support/error.c support/error.h \
+	support/map.c support/map.h \
+	support/memory.c support/memory.h \
+	support/parallel.c support/parallel.h \
+	support/sort.c support/sort.h \
+	support/text.c support/text.h \
+	support/vector.h

@@ -1,0 +1,35 @@
+// Allocation. Bookkeeping never sees a failure; whatever grows with the heap asks for pages.
+#ifndef SUPPORT_MEMORY_H
+#define SUPPORT_MEMORY_H
+
+#include "support/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+// The top layer decides how the program ends when bookkeeping cannot be allocated. The handler
+// does not return.
+void memory_on_exhaustion(void (*handler)(void));
+
+// Zeroed, never NULL, released with free().
+void *memory_new(size_t count, size_t size) __attribute__((returns_nonnull));
+void *memory_resize(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
+char *memory_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
+
+// Zeroed, page-aligned memory that costs nothing until it is touched, in huge pages if possible.
+void *pages_new(size_t count, size_t size, struct error *error);
+void pages_free(void *pages, size_t count, size_t size);
+
+// Many small things with one lifetime. Zero-initialise; not thread-safe.
+struct arena {
+    struct arena_chunk *chunks;
+};
+
+void *arena_new(struct arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
+void *arena_copy(struct arena *arena, const void *items, size_t count, size_t size)
+    __attribute__((returns_nonnull));
+char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2)
+    __attribute__((returns_nonnull));
+void arena_free(struct arena *arena);
+
+#endif

@@ -1,0 +1,97 @@
+#include "support/parallel.h"
+
+#include "support/address.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+static unsigned chosen_workers;
+static _Atomic(const char *) current_stage;
+static atomic_size_t stage_total, stage_done;
+static atomic_bool is_cancelled;
+
+struct job {
+    parallel_task *task;
+    void *context;
+    size_t count;
+    atomic_size_t next_index;
+    atomic_uint next_worker;
+};
+
+unsigned parallel_workers(void)
+{
+    if (!chosen_workers) {
+        cpu_set_t allowed;
+        parallel_set_workers(sched_getaffinity(0, sizeof allowed, &allowed) ? 1
+                                                                            : CPU_COUNT(&allowed));
+    }
+    return chosen_workers;
+}
+
+void parallel_set_workers(unsigned workers)
+{
+    chosen_workers = min_u64(workers, MAX_WORKERS);
+}
+
+static void *work(void *argument)
+{
+    struct job *job = argument;
+    unsigned worker = job->next_worker++;
+    for (size_t index; (index = job->next_index++) < job->count && progress_advance(1, NULL);)
+        job->task(job->context, worker, index);
+    return NULL;
+}
+
+bool parallel_for(size_t count, parallel_task *task, void *context, struct error *error)
+{
+    struct job job = {.task = task, .context = context, .count = count};
+    pthread_t helpers[MAX_WORKERS];
+    size_t started = 0, wanted = min_u64(parallel_workers(), count);
+    stage_done = 0;
+    stage_total = count;
+    while (started + 1 < wanted && pthread_create(&helpers[started], NULL, work, &job) == 0)
+        started++;
+    work(&job);
+    while (started)
+        pthread_join(helpers[--started], NULL);
+    return progress_advance(0, error);
+}
+
+void progress_begin(const char *stage, size_t total)
+{
+    stage_done = 0;
+    stage_total = total;
+    current_stage = stage;
+}
+
+void progress_end(void)
+{
+    current_stage = NULL;
+}
+
+bool progress_advance(size_t amount, struct error *error)
+{
+    stage_done += amount;
+    if (!is_cancelled)
+        return true;
+    error_record(error, ERROR_CANCELLED, "cancelled");
+    return false;
+}
+
+const char *progress_read(unsigned *percent)
+{
+    size_t total = stage_total;
+    *percent = total ? min_u64(100, 100 * stage_done / total) : 0;
+    return current_stage;
+}
+
+void progress_set_cancelled(bool cancelled)
+{
+    is_cancelled = cancelled;
+}
+
+bool progress_is_cancelled(void)
+{
+    return is_cancelled;
+}

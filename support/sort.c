@@ -1,0 +1,90 @@
+#include "support/sort.h"
+
+enum {
+    DIGIT_BITS = 11,
+    DIGIT_VALUES = 1 << DIGIT_BITS
+};
+
+int compare_leading_address(const void *a, const void *b)
+{
+    return compare_u64(load_u64(a), load_u64(b));
+}
+
+static void sort_by_digit(const address_t *from, address_t *to, size_t count, unsigned shift)
+{
+    size_t starts[DIGIT_VALUES + 1] = {0};
+    for (size_t i = 0; i < count; i++)
+        starts[((from[i] >> shift) & (DIGIT_VALUES - 1)) + 1]++;
+    for (size_t digit = 1; digit < DIGIT_VALUES; digit++)
+        starts[digit] += starts[digit - 1];
+    for (size_t i = 0; i < count; i++)
+        to[starts[(from[i] >> shift) & (DIGIT_VALUES - 1)]++] = from[i];
+}
+
+// A radix sort, because the list of blocks is sorted while the target waits.
+void addresses_sort_unique(address_list *addresses)
+{
+    size_t count = addresses->count;
+    if (count < 2)
+        return;
+    address_t *sorted = addresses->items;
+    address_t *spare = memory_new(count, sizeof *spare);
+    uint64_t differing = 0;
+    for (size_t i = 1; i < count; i++)
+        differing |= sorted[i] ^ sorted[0];
+    while (differing) {
+        unsigned shift = __builtin_ctzll(differing);
+        sort_by_digit(sorted, spare, count, shift);
+        address_t *emptied = sorted;
+        sorted = spare;
+        spare = emptied;
+        differing &= ~((uint64_t)(DIGIT_VALUES - 1) << shift);
+    }
+    free(spare);
+    size_t kept = 1;
+    for (size_t i = 1; i < count; i++)
+        if (sorted[i] != sorted[kept - 1])
+            sorted[kept++] = sorted[i];
+    *addresses = (address_list){.items = sorted, .count = kept, .capacity = count};
+}
+
+size_t count_starting_by(const void *items, size_t count, size_t item_size, address_t address)
+{
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (load_u64((const char *)items + middle * item_size) <= address)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+void ranges_merge(range_list *ranges)
+{
+    vector_sort(ranges, compare_leading_address);
+    size_t kept = 0;
+    VECTOR_EACH(range, ranges) {
+        if (!range_size(*range))
+            continue;
+        if (kept && range->start <= ranges->items[kept - 1].end)
+            ranges->items[kept - 1].end = max_u64(ranges->items[kept - 1].end, range->end);
+        else
+            ranges->items[kept++] = *range;
+    }
+    ranges->count = kept;
+}
+
+void ranges_subtract(struct range whole, range_list *holes, range_list *rest)
+{
+    ranges_merge(holes);
+    VECTOR_EACH(hole, holes) {
+        struct range before = {whole.start, min_u64(hole->start, whole.end)};
+        if (range_size(before))
+            vector_push(rest, before);
+        whole.start = max_u64(whole.start, hole->end);
+    }
+    if (range_size(whole))
+        vector_push(rest, whole);
+}

@@ -1,0 +1,30 @@
+// Ordering and searching by address.
+#ifndef SUPPORT_SORT_H
+#define SUPPORT_SORT_H
+
+#include "support/vector.h"
+
+static inline int compare_u64(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+// For qsort, on anything whose first member is an address.
+int compare_leading_address(const void *a, const void *b);
+
+// Sorts in linear time and removes duplicates.
+void addresses_sort_unique(address_list *addresses);
+
+// In an array sorted by its leading address, how many items start at or before `address`.
+size_t count_starting_by(const void *items, size_t count, size_t item_size, address_t address);
+
+#define vector_count_starting_by(vector, address)                                                  \
+    count_starting_by((vector)->items, (vector)->count, sizeof *(vector)->items, address)
+
+// Sorts, drops the empty ranges and joins those that touch.
+void ranges_merge(range_list *ranges);
+
+// Appends to `rest` what `holes` leaves of `whole`, in order. Merges `holes` on the way.
+void ranges_subtract(struct range whole, range_list *holes, range_list *rest);
+
+#endif

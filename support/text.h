@@ -1,0 +1,31 @@
+// Building strings, and making the target's strings safe to show.
+#ifndef SUPPORT_TEXT_H
+#define SUPPORT_TEXT_H
+
+#include "support/vector.h"
+
+// Zero-initialise; release with vector_free. `items` is terminated once anything was appended.
+typedef VECTOR(char) text_buffer;
+
+void text_append(text_buffer *text, const char *bytes, size_t length);
+void text_format(text_buffer *text, const char *format, ...) PRINTF_LIKE(2);
+
+static inline const char *text_string(const text_buffer *text)
+{
+    return text->count ? text->items : "";
+}
+
+// Appends valid UTF-8; whatever is malformed becomes U+FFFD. `unit_size` is 1 for UTF-8 input and
+// 2 for UTF-16.
+void text_append_units(text_buffer *text, const void *units, size_t count, size_t unit_size);
+
+// Appends UTF-8 with its control and direction-changing characters spelled as escapes.
+void text_append_printable(text_buffer *text, const char *utf8, size_t length);
+
+// Both of the above: what every name from the target goes through before it is stored.
+const char *text_name(struct arena *arena, const void *units, size_t count, size_t unit_size);
+
+// `*` matches any run of characters; nothing else is special.
+bool text_matches(const char *pattern, const char *text);
+
+#endif

@@ -1,0 +1,58 @@
+// The ELF modules of one address space and their DWARF. Not thread-safe.
+#ifndef SYMBOLS_SYMBOLS_H
+#define SYMBOLS_SYMBOLS_H
+
+#include "support/error.h"
+#include "symbols/member.h"
+
+struct symbols;
+struct module;
+
+struct symbols_options {
+    const char *root;       // debug files are also looked for under this directory; may be NULL
+    const char *debug_file; // tried first by module_load_dwarf; may be NULL
+    bool use_debuginfod;
+};
+
+struct symbols *symbols_create(const struct symbols_options *options);
+void symbols_destroy(struct symbols *symbols);
+
+// Adds the ELF file that is mapped over `range` from its first byte, and takes `fd`. `path` is the
+// target's own name for it. A file that is not ELF, or is known already, is ignored.
+void symbols_add_module(struct symbols *symbols, const char *path, int fd, struct range range);
+
+// The first module whose own symbol tables define `name`, or NULL. Opens no debug file.
+struct module *symbols_module_defining(struct symbols *symbols, const char *name);
+struct module *symbols_module_at(struct symbols *symbols, address_t address);
+
+// The name of the function that holds `address`, or NULL. It lasts as long as `symbols`.
+const char *symbols_function_name(struct symbols *symbols, address_t address);
+
+const char *module_path(const struct module *module);
+bool module_defines(struct module *module, const char *name);
+// Whether the file's read-only data holds `text`.
+bool module_contains_text(struct module *module, const char *text);
+
+// Finds and indexes the module's DWARF; the calls below need it. The error names the file, its
+// build ID and the places searched, and leaves the remedy empty if none was found at all.
+bool module_load_dwarf(struct module *module, struct error *error);
+
+struct variable {
+    address_t address;   // 0 if there is no such variable
+    struct member shape; // the variable itself, as a member at offset 0
+};
+
+// `unit` picks among file-static namesakes by the end of their source path; it may be NULL.
+struct variable module_variable(struct module *module, const char *name, const char *unit);
+// The entry address, or 0.
+address_t module_function(struct module *module, const char *name);
+
+// `type` is a typedef or a tag. `path` is "name" or "outer.inner.name", and anonymous members are
+// looked through. A leading '$' in `type` means the type of the variable of that name; arrays and
+// pointers around either are looked through, which reaches types that have no name.
+struct member module_member(struct module *module, const char *type, const char *path);
+// 0 if unknown.
+uint32_t module_type_size(struct module *module, const char *type);
+bool module_enumerator(struct module *module, const char *name, int64_t *value);
+
+#endif
