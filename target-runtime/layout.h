@@ -1,0 +1,442 @@
+/*
+ * Everything that a reader outside the process sees, starting from `tenure_heap`. Readers find
+ * members and enumerators by name in DWARF, so members may be moved or added freely; renaming one,
+ * or changing what it means, needs a new TENURE_LAYOUT_VERSION.
+ *
+ * The invariants stated here hold at every instruction of every thread, except while `phase` is
+ * TENURE_PHASE_PAUSE or `busy` is set.
+ */
+#ifndef TENURE_LAYOUT_H
+#define TENURE_LAYOUT_H
+
+#include <pthread.h>
+#include <sys/types.h>
+
+#include "target-runtime/include/tenure.h"
+
+/* -DTENURE_LAYOUT_PADDING=N moves every member, to prove that a reader assumes no offset. */
+#ifdef TENURE_LAYOUT_PADDING
+#define TENURE_PADDING char layout_padding[TENURE_LAYOUT_PADDING];
+#else
+#define TENURE_PADDING
+#endif
+
+/* A dense array. An item is complete before `count` covers it; `items` may be NULL when empty. */
+#define TENURE_TABLE(type)                                                                         \
+    struct {                                                                                       \
+        TENURE_PADDING                                                                             \
+        __typeof__(type) *items;                                                                   \
+        size_t count;                                                                              \
+        size_t capacity;                                                                           \
+    }
+
+enum {
+    TENURE_LAYOUT_VERSION = 1,
+    TENURE_BLOCK_SIZE = 16384,
+    TENURE_CARD_SIZE = 1 << TENURE_CARD_SHIFT,
+    TENURE_CARDS_PER_BLOCK = TENURE_BLOCK_SIZE / TENURE_CARD_SIZE,
+    TENURE_MARK_WORDS = TENURE_BLOCK_SIZE / 8 / 64,
+    TENURE_MIN_FRAGMENT_SIZE = 512,
+    TENURE_SAVED_REGISTERS = 7,
+    TENURE_HANDLE_KINDS = 3,
+    TENURE_MAX_MAPPINGS = 128,
+    TENURE_TRACE_EVENTS = 32,
+    TENURE_TRACE_REFERRERS = 16,
+};
+
+/* Empty if end <= start. */
+struct tenure_range {
+    TENURE_PADDING
+    uintptr_t start;
+    uintptr_t end;
+};
+
+/* ---- Objects ---- */
+
+/*
+ * An object is 8-aligned. Its first word, under TENURE_CLASS_MASK, is its descriptor's address.
+ * Its size is api.base_size + api.element_size * tenure_array.length, rounded up to 8; there is no
+ * length where element_size is 0. The smallest object is 8 bytes.
+ */
+#define TENURE_FORWARDED UINT64_C(1) /* in a pause only: the masked word is the copy's address */
+/* In the nursery: this is where the object stays in an even- or odd-numbered collection. */
+#define TENURE_SETTLED_EVEN UINT64_C(2)
+#define TENURE_SETTLED_ODD UINT64_C(4)
+#define TENURE_AGE_SHIFT 48 /* collections survived, in the nursery */
+#define TENURE_MAX_AGE 15
+#define TENURE_LARGE_MARK (UINT64_C(1) << 52)
+
+struct tenure_field_info {
+    TENURE_PADDING
+    const char *name;
+    enum tenure_type type;
+    uint32_t offset; /* from the start of the object, or of the element */
+};
+
+/* Immutable, and allocated with malloc like all that it points to. */
+struct tenure_descriptor {
+    TENURE_PADDING
+    struct tenure_class api; /* name, base_size, element_size; elements start at base_size */
+    bool has_references;
+    enum tenure_type element_type; /* TENURE_NONE unless an array */
+    uint32_t reference_count;
+    uint32_t element_reference_count; /* an array of references has one, at offset 0 */
+    uint32_t *reference_offsets;      /* both lists ascend */
+    uint32_t *element_reference_offsets;
+    uint32_t field_count; /* an array may have fields too, before its elements */
+    uint32_t element_field_count;
+    struct tenure_field_info *fields;
+    struct tenure_field_info *element_fields;
+};
+
+/* ---- Spaces: one reservation holds the nursery, then blocks upwards and large objects down ----
+ */
+
+/*
+ * The holes are `fragments` and each thread's TLAB; they hold stale bytes, and may overlap while a
+ * TLAB is being cut. Outside them a zero word is skipped, an object whose descriptor is `filler`
+ * is stepped over, and anything else is an object. Survivors are copied into fragments, and unused
+ * PLAB tails become fragments or fillers before the pause ends.
+ */
+struct tenure_nursery {
+    TENURE_PADDING
+    uintptr_t start;
+    uintptr_t end;
+    TENURE_TABLE(struct tenure_range) fragments; /* ascending; used from the start; may be empty */
+    const struct tenure_descriptor *filler;
+    size_t min_fragment_size; /* a smaller gap between survivors becomes a filler */
+    size_t survivor_reserve;  /* a collection starts when only this much is free */
+    size_t tlab_size;
+    size_t plab_size;
+    uint32_t tenuring_age;
+    bool degraded; /* pins left no room, so small objects are allocated in the major heap */
+};
+
+enum tenure_block_state {
+    TENURE_BLOCK_SWEPT, /* a slot is free if its first word is 0 or points into the block */
+    TENURE_BLOCK_NEEDS_SWEEPING, /* only marked slots are objects; free_list is NULL */
+    TENURE_BLOCK_SWEEPING,       /* likewise, but free_list may be anything */
+};
+
+enum tenure_evacuation {
+    TENURE_EVACUATION_NONE,
+    TENURE_EVACUATION_PLANNED, /* the objects leave in the pause that ends this major collection */
+    TENURE_EVACUATION_STOPPED, /* in a pause only: the rest stay, for a pin or for want of memory */
+};
+
+/* Slot i is at block + layout.first_slot_offset + i * slot_size. */
+struct tenure_block {
+    TENURE_PADDING
+    uint32_t slot_size;
+    uint32_t slot_count;
+    enum tenure_block_state state;
+    enum tenure_evacuation evacuation;
+    bool pinned; /* reserved for objects that never move */
+    bool has_references;
+    bool has_pinned;  /* held a pinned object in the latest major collection */
+    bool is_to_space; /* was filled by the latest major collection's evacuation */
+    uint16_t size_class;
+    uint16_t used_slots; /* marked at the last collection, or slot_count once allocated from */
+    void *free_list;     /* linked by first words; may lack a slot that is being allocated */
+    struct tenure_block *next_available;
+    uint8_t mod_union[TENURE_CARDS_PER_BLOCK]; /* non-zero: to rescan before marking ends */
+    uint64_t marks[TENURE_MARK_WORDS];         /* bit (object - block) / 8 */
+};
+
+#define TENURE_FIRST_SLOT_OFFSET ((sizeof(struct tenure_block) + 15) & ~(size_t)15)
+
+struct tenure_large_object {
+    TENURE_PADDING
+    void *object; /* page-aligned */
+    size_t size;
+    uint8_t *mod_union; /* byte (slot - object) / 512; NULL if the class has no references */
+};
+
+/* The part of the reservation that a space has used so far. It and its cards are readable. */
+struct tenure_extent {
+    TENURE_PADDING
+    uintptr_t start;
+    uintptr_t end;
+    size_t committed_bytes; /* taken from the system and not given back */
+    size_t used_bytes;      /* in the blocks or pages that are in use */
+};
+
+struct tenure_major {
+    TENURE_PADDING
+    struct tenure_extent extent;
+    TENURE_TABLE(struct tenure_block *) blocks; /* those in use, unordered */
+};
+
+struct tenure_large {
+    TENURE_PADDING
+    struct tenure_extent extent;
+    TENURE_TABLE(struct tenure_large_object) objects; /* unordered; the dead leave in the pause */
+};
+
+/*
+ * The card of a slot is bytes[((slot - origin) >> 9) & mask], and no two cards share a byte. Every
+ * old slot that refers to the nursery has a non-zero card, unless a running thread is between its
+ * store and its card. Only the cards of the two extents are mapped; the nursery has none.
+ */
+struct tenure_cards {
+    TENURE_PADDING
+    uint8_t *bytes;
+    uintptr_t origin;
+    uintptr_t mask;
+};
+
+/* ---- Threads and roots. Roots and handles hold full pointers, even in a compressed heap. ---- */
+
+struct tenure_method {
+    TENURE_PADDING
+    const char *name;
+    uint64_t calls;
+    uint64_t compilations;
+    uint64_t compile_ns;
+};
+
+struct tenure_frame {
+    TENURE_PADDING
+    struct tenure_method *method;
+    bool compiling;
+    uint64_t start_ns; /* if compiling */
+};
+
+enum tenure_thread_state {
+    TENURE_THREAD_RUNNING,  /* its real registers and stack pointer count */
+    TENURE_THREAD_BLOCKING, /* in tenure_call_blocking() */
+    TENURE_THREAD_PARKED,   /* at a safepoint, collecting or waiting for a collection to end */
+};
+
+struct tenure_mutator {
+    TENURE_PADDING
+    struct tenure_thread api;
+    uintptr_t tlab_start;
+    uintptr_t tlab_end; /* the hole is [api.next, tlab_end), if that is not empty or inverted */
+    struct tenure_mutator *next;
+    pid_t tid;
+    pthread_t pthread;
+    const char *name;
+    uintptr_t stack_start; /* the lowest address */
+    uintptr_t stack_end;
+
+    /* Unless RUNNING, a collection scans exactly [stack_pointer, stack_end) and these registers:
+     * rbx, rbp, r12, r13, r14, r15, and rdx (the `data` of a blocking call, or else 0). */
+    enum tenure_thread_state state;
+    uintptr_t stack_pointer;
+    uintptr_t saved_registers[TENURE_SAVED_REGISTERS];
+
+    void *finalizing; /* a strong root: the object whose finalizer this thread is running */
+
+    struct tenure_frame *frames; /* outermost first; kept under TENURE_RECORD_SITES only */
+    size_t frame_count;
+    size_t frame_capacity;
+    size_t frames_dropped; /* innermost frames that did not fit */
+};
+
+enum tenure_root_kind {
+    TENURE_ROOT_GLOBAL,       /* one precise word */
+    TENURE_ROOT_PRECISE,      /* a range of them */
+    TENURE_ROOT_CONSERVATIVE, /* a range of words that pin */
+};
+
+struct tenure_root {
+    TENURE_PADDING
+    const char *name;
+    enum tenure_root_kind kind;
+    void **start;
+    size_t words;
+};
+
+/* An odd slot is free. Any other is a handle, to NULL or to an object. */
+struct tenure_handles {
+    TENURE_PADDING
+    TENURE_TABLE(uintptr_t) slots;
+    size_t first_free; /* index + 1; a free slot holds the next such number * 2 + 1 */
+};
+
+struct tenure_finalizable {
+    TENURE_PADDING
+    void *object;
+    tenure_finalizer *function;
+    void *data;
+};
+
+struct tenure_finalizers {
+    TENURE_PADDING
+    TENURE_TABLE(struct tenure_finalizable) registered; /* these keep nothing alive */
+    TENURE_TABLE(struct tenure_finalizable) ready;      /* strong roots; run from the end */
+    struct tenure_mutator *thread; /* the finalizer thread, if one has been started */
+};
+
+/* ---- Records. Sums may lag by the one allocation that each thread has in progress. ---- */
+
+enum tenure_placement {
+    TENURE_IN_PLAB,      /* the promotion buffer that was already open */
+    TENURE_IN_NEW_PLAB,  /* for a tenured object, a PLAB is the free slots of one block */
+    TENURE_OUTSIDE_PLAB, /* too big for one */
+};
+
+/* One copy of an object out of its place in the nursery. */
+struct tenure_promotion {
+    TENURE_PADDING
+    const struct tenure_descriptor *descriptor;
+    uint64_t collection;
+    uint32_t size;
+    uint32_t age; /* counting this collection, so at least 1 */
+    bool tenured;
+    enum tenure_placement placement;
+    uint32_t plab_size; /* of a new PLAB, or else 0 */
+};
+
+struct tenure_promotion_sum {
+    TENURE_PADDING
+    const struct tenure_descriptor *descriptor;
+    uint32_t age;
+    bool tenured;
+    uint64_t objects;
+    uint64_t bytes;
+    uint64_t new_plabs;
+    uint64_t new_plab_bytes;
+    uint64_t outside_plab; /* objects */
+};
+
+struct tenure_site {
+    TENURE_PADDING
+    const struct tenure_descriptor *descriptor;
+    const struct tenure_method *method; /* NULL if the thread's call stack was empty */
+    bool compiling;
+    uint64_t objects;
+    uint64_t bytes;
+};
+
+enum tenure_trace_kind {
+    TENURE_TRACE_ALLOCATED,
+    TENURE_TRACE_PINNED,
+    TENURE_TRACE_MOVED, /* within the nursery */
+    TENURE_TRACE_TENURED,
+    TENURE_TRACE_EVACUATED,
+    TENURE_TRACE_DIED,
+};
+
+struct tenure_trace_event {
+    TENURE_PADDING
+    enum tenure_trace_kind kind;
+    enum tenure_space space; /* space and address are the object's after the event */
+    uintptr_t address;
+    uint64_t collection; /* for ALLOCATED, the latest one before it */
+};
+
+/* An unreachable object that still pointed at the traced one. Its address is history. */
+struct tenure_trace_referrer {
+    TENURE_PADDING
+    uintptr_t address;
+    const struct tenure_descriptor *descriptor;
+    uint64_t offset; /* of the slot */
+};
+
+struct tenure_traced {
+    TENURE_PADDING
+    uint64_t number;
+    const struct tenure_descriptor *descriptor; /* NULL until it is allocated */
+    uint64_t size;
+    void *object;     /* NULL before its birth and after its death; not a root */
+    uint64_t died_in; /* a collection's number, or 0 */
+    uint32_t event_count;
+    uint32_t referrer_count;
+    uint64_t events_dropped; /* once `events` is full, each new one replaces the last */
+    uint64_t referrers_dropped;
+    struct tenure_trace_event events[TENURE_TRACE_EVENTS];
+    struct tenure_trace_referrer referrers[TENURE_TRACE_REFERRERS];
+};
+
+struct tenure_records {
+    TENURE_PADDING
+    bool promotions_enabled;
+    bool sites_enabled;
+    bool trace_enabled;
+
+    /* A ring of the latest copies: once it is full, the oldest is at promotions_dropped % count. */
+    TENURE_TABLE(struct tenure_promotion) promotions;
+    uint64_t promotions_dropped;
+    /* Every copy, whether or not it is still in the ring, by class, age and `tenured`. */
+    TENURE_TABLE(struct tenure_promotion_sum) promotion_sums;
+    uint64_t promotion_sums_dropped; /* copies for which there was no row */
+
+    TENURE_TABLE(struct tenure_site) sites;
+    uint64_t sites_dropped; /* allocations for which there was no row or no frame */
+    TENURE_TABLE(struct tenure_method *) methods;
+
+    uint64_t allocation_count;
+    TENURE_TABLE(struct tenure_traced) traced;
+    uint64_t traced_dropped; /* requests for which there was no row */
+};
+
+/* ---- The heap ---- */
+
+enum tenure_phase {
+    TENURE_PHASE_UNINITIALIZED, /* nothing but `layout` means anything */
+    TENURE_PHASE_IDLE,
+    TENURE_PHASE_MARKING, /* walkable; every block is SWEPT and the marks are unfinished */
+    TENURE_PHASE_PAUSE,
+};
+
+/* Constants, as data because DWARF keeps no macros. */
+struct tenure_layout {
+    TENURE_PADDING
+    uint32_t version;
+    uint64_t class_mask;
+    uint64_t forwarded_bit;
+    uint32_t age_shift;
+    uint32_t age_mask;      /* after the shift */
+    uint32_t length_offset; /* of an array's 32-bit length */
+    uint32_t max_small_size;
+    uint32_t block_size;
+    uint32_t first_slot_offset;
+    uint32_t card_shift;
+    uint32_t reference_shift;
+};
+
+struct tenure_heap {
+    TENURE_PADDING
+    struct tenure_layout layout;
+    char release[16]; /* of the library, as text */
+    enum tenure_phase phase;
+    bool busy; /* for a few instructions, while a table is rearranged */
+
+    bool concurrent;
+    bool evacuation;
+    bool compressed; /* a reference is 32 bits: 0, or reference_base + (bits << reference_shift) */
+    uintptr_t reference_base;
+    size_t max_heap_size;
+    struct tenure_range reservation;
+
+    struct tenure_nursery nursery;
+    struct tenure_major major;
+    struct tenure_large large;
+    struct tenure_cards cards;
+
+    TENURE_TABLE(struct tenure_descriptor *) classes; /* without the filler */
+    struct tenure_mutator *threads;
+    TENURE_TABLE(struct tenure_root) roots;
+    struct tenure_handles handles[TENURE_HANDLE_KINDS]; /* by enum tenure_handle_kind */
+    struct tenure_finalizers finalizers;
+
+    /* The collection in progress, or else the last. Starting to mark concurrently is a minor one.
+     */
+    uint64_t collection; /* from 1 */
+    uint32_t generation; /* 0 minor, 1 major */
+    /* The objects that it pinned, ascending, each once. A minor one pins only in the nursery. */
+    TENURE_TABLE(void *) pin_queue;
+
+    struct tenure_stats stats; /* committed_bytes is not kept here: see the extents */
+    struct tenure_records records;
+    struct tenure_range mappings[TENURE_MAX_MAPPINGS]; /* of cards and tables; many are empty */
+};
+
+TENURE_API extern struct tenure_heap tenure_heap;
+
+/* For breakpoints: called once in each collection, as soon as pin_queue is final. */
+TENURE_API void tenure_pin_queue_ready(void);
+
+#endif
