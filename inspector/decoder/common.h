@@ -7,20 +7,27 @@
 // The C string at `address`, fit to be stored as a name; NULL if unreadable or too long.
 const char *decoder_read_name(struct decoder *decoder, struct heap *heap, address_t address);
 
+// Adds `root` if its value points into a space.
+void decoder_offer_root(struct heap *heap, struct root root);
 // Adds a copy of `model` for each aligned word of `range` that points into a space.
 void decoder_scan_range(struct decoder *decoder, struct heap *heap, struct range range,
                         struct root model);
 // The same for a thread's general registers, and its XMM registers if the collector scans those.
 void decoder_scan_registers(struct heap *heap, int32_t thread_index,
                             const struct target_thread *thread, bool with_xmm);
+// The same for one value that a collector saved from a register. `name` is not copied.
+void decoder_scan_register(struct heap *heap, int32_t thread_index, const char *name,
+                           uint64_t value);
 
 // Fills heap.threads, in the order of target_threads, with what the kernel knows: tid, name,
 // fatal signal and working values.
 void decoder_list_threads(struct decoder *decoder, struct heap *heap);
 
-// Adds the dirty cards of heap.card_format that lie over blocks and large objects.
+// Adds the dirty cards of heap.card_format that lie over blocks and large objects, and leaves
+// heap.cards in order: call it after decoder_read_mod_union.
 void decoder_read_cards(struct decoder *decoder, struct heap *heap);
 // Adds the dirty cards of a mod-union table with one byte for each card that `covered` touches.
+// `table` may be 0.
 void decoder_read_mod_union(struct decoder *decoder, struct heap *heap, struct range covered,
                             address_t table);
 

@@ -1,6 +1,7 @@
 noinst_LIBRARIES += inspector/libdecoder.a
 inspector_libdecoder_a_SOURCES = \
-	inspector/decoder/common.h \
+	inspector/decoder/cards.c \
+	inspector/decoder/common.c inspector/decoder/common.h \
 	inspector/decoder/decoder.h \
 	inspector/decoder/heap.h \
 	inspector/decoder/limits.h \

@@ -1,0 +1,127 @@
+// Names, threads and conservative roots.
+#include "inspector/decoder/common.h"
+
+enum {
+    WORD_SIZE = sizeof(uint64_t),
+    SCAN_WORDS = 8192,   // read at a time
+    RED_ZONE_SIZE = 128, // what a leaf function may use below the stack pointer
+    WORKING_WORDS = 128, // enough for the frame of an unoptimised barrier and of its caller
+    MAX_SCANNED_ROOTS = 1 << 25,
+};
+
+static const char *const register_names[] = {
+    "rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp",
+    "r8",  "r9",  "r10", "r11", "r12", "r13", "r14", "r15",
+};
+
+static const char *const xmm_names[] = {
+    "xmm0", "xmm1", "xmm2",  "xmm3",  "xmm4",  "xmm5",  "xmm6",  "xmm7",
+    "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15",
+};
+
+const char *decoder_read_name(struct decoder *decoder, struct heap *heap, address_t address)
+{
+    text_buffer raw = {0};
+    const char *name = NULL;
+    if (address && reader_string(decoder->reader, address, MAX_NAME_LENGTH, &raw))
+        name = text_name(&heap->arena, text_string(&raw), raw.count, 1);
+    vector_free(&raw);
+    return name;
+}
+
+void decoder_offer_root(struct heap *heap, struct root root)
+{
+    enum space space;
+    size_t index;
+    if (root.value && heap_locate(heap, root.value, &space, &index))
+        vector_push(&heap->roots, root);
+}
+
+void decoder_scan_range(struct decoder *decoder, struct heap *heap, struct range range,
+                        struct root model)
+{
+    const char *label = model.name ? model.name : "a stack";
+    uint64_t left = range_size(range);
+    model.slot = align_up(range.start, WORD_SIZE);
+    left = (left - min_u64(left, model.slot - range.start)) / WORD_SIZE;
+    if (left > MAX_LIST_LENGTH) {
+        heap_add_gap(heap, "%s at " ADDRESS_FORMAT " is too big to scan for roots", label,
+                     range.start);
+        return;
+    }
+    // A big registered range may be mostly untouched; for a small one, asking costs more.
+    bool may_be_sparse = left > SCAN_WORDS;
+    uint64_t words[SCAN_WORDS];
+    while (left) {
+        if (heap->roots.count >= MAX_SCANNED_ROOTS) {
+            heap_add_gap(heap, "only the first %d roots were read", MAX_SCANNED_ROOTS);
+            return;
+        }
+        size_t wanted = min_u64(left, SCAN_WORDS) * WORD_SIZE;
+        size_t size = may_be_sparse ? target_read_touched(decoder->target, model.slot,
+                                                          memset(words, 0, wanted), wanted)
+                                    : target_read(decoder->target, model.slot, words, wanted);
+        for (size_t i = 0; i < size / WORD_SIZE; i++, model.slot += WORD_SIZE) {
+            model.value = words[i];
+            decoder_offer_root(heap, model);
+        }
+        if (size < wanted) {
+            heap_add_gap(heap, "roots are missing: %s cannot be read at " ADDRESS_FORMAT, label,
+                         model.slot);
+            return;
+        }
+        left -= wanted / WORD_SIZE;
+    }
+}
+
+void decoder_scan_register(struct heap *heap, int32_t thread_index, const char *name,
+                           uint64_t value)
+{
+    decoder_offer_root(heap, (struct root){.kind = ROOT_REGISTER,
+                                           .is_conservative = true,
+                                           .thread = thread_index,
+                                           .value = value,
+                                           .name = name});
+}
+
+void decoder_scan_registers(struct heap *heap, int32_t thread_index,
+                            const struct target_thread *thread, bool with_xmm)
+{
+    if (!thread->has_registers)
+        return;
+    for (size_t i = 0; i < COUNT_OF(register_names); i++)
+        decoder_scan_register(heap, thread_index, register_names[i], thread->registers[i]);
+    for (size_t i = 0; with_xmm && i < COUNT_OF(thread->xmm); i++)
+        decoder_scan_register(heap, thread_index, xmm_names[i / 2], thread->xmm[i]);
+}
+
+static void read_working_values(struct decoder *decoder, const struct target_thread *thread,
+                                address_list *values)
+{
+    vector_reserve(values, REGISTER_COUNT + WORKING_WORDS);
+    memcpy(values->items, thread->registers, sizeof thread->registers);
+    address_t top = align_up(thread->registers[REGISTER_RSP] - RED_ZONE_SIZE, WORD_SIZE);
+    size_t size = target_read(decoder->target, top, values->items + REGISTER_COUNT,
+                              WORKING_WORDS * WORD_SIZE);
+    values->count = REGISTER_COUNT + size / WORD_SIZE;
+}
+
+void decoder_list_threads(struct decoder *decoder, struct heap *heap)
+{
+    VECTOR_EACH(thread, target_threads(decoder->target)) {
+        if (heap->threads.count == MAX_THREADS) {
+            heap_add_gap(heap, "only the first %d threads were read", MAX_THREADS);
+            return;
+        }
+        size_t length = strnlen(thread->name, sizeof thread->name);
+        struct heap_thread listed = {
+            .tid = thread->tid,
+            .name = length ? text_name(&heap->arena, thread->name, length, 1)
+                           : arena_format(&heap->arena, "thread %d", thread->tid),
+            .fatal_signal = thread->fatal_signal,
+        };
+        if (thread->has_registers && !thread->in_system_call)
+            read_working_values(decoder, thread, &listed.working_values);
+        vector_push(&heap->threads, listed);
+    }
+}
