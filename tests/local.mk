@@ -5,3 +5,4 @@ AM_TESTS_ENVIRONMENT = \
 	export PYTHONPATH='$(abs_top_srcdir)/tests' BUILD_DIR='$(abs_top_builddir)' CC='$(CC)';
 
 include tests/tenure/local.mk
+include tests/harness/local.mk

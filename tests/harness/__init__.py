@@ -1,0 +1,12 @@
+"""What the end-to-end tests share. A test file ends with `harness.main()`."""
+
+from .build import build_dir, compile_c, compile_csharp, compile_tenure, mono_runtimes, SOURCE_DIR
+from .command import PINSPECT, query, run
+from .fixture import Fixture
+from .runner import main, require, scratch_dir, seed, unavailable
+
+__all__ = [
+    "Fixture", "PINSPECT", "SOURCE_DIR", "build_dir", "compile_c", "compile_csharp",
+    "compile_tenure", "main", "mono_runtimes", "query", "require", "run", "scratch_dir", "seed",
+    "unavailable",
+]
