@@ -4,7 +4,6 @@
 enum {
     WORD_SIZE = sizeof(uint64_t),
     SCAN_WORDS = 8192,   // read at a time
-    RED_ZONE_SIZE = 128, // what a leaf function may use below the stack pointer
     WORKING_WORDS = 128, // enough for the frame of an unoptimised barrier and of its caller
     MAX_SCANNED_ROOTS = 1 << 25,
 };

@@ -4,6 +4,10 @@
 
 #include "inspector/decoder/decoder.h"
 
+enum {
+    RED_ZONE_SIZE = 128 // what a leaf function may use below the stack pointer
+};
+
 // The C string at `address`, fit to be stored as a name; NULL if unreadable or too long.
 const char *decoder_read_name(struct decoder *decoder, struct heap *heap, address_t address);
 

@@ -1,0 +1,102 @@
+// Call stacks. The host's reported frames have no place on the machine's stack, so they are listed
+// first and the native frames after them.
+#include "inspector/decoder/tenure/internal.h"
+
+void tenure_add_reported_frames(struct tenure_decoder *self, struct heap *heap, address_t mutator,
+                                struct heap_thread *thread)
+{
+    const struct tenure_layout *layout = &self->layout;
+    uint64_t dropped = member_at(self, mutator, layout->mutator.frames_dropped);
+    if (dropped) {
+        const char *name = arena_format(&heap->arena, "<%" PRIu64 " frames not recorded>", dropped);
+        vector_push(&thread->frames, (struct frame){.kind = FRAME_MANAGED, .name = name});
+    }
+    address_t frames = member_at(self, mutator, layout->mutator.frames);
+    uint64_t left = member_at(self, mutator, layout->mutator.frame_count);
+    // Half of the limit is kept for the native frames.
+    for (; left && thread->frames.count < MAX_FRAMES / 2; left--) {
+        address_t frame = frames + (left - 1) * layout->frame.size;
+        address_t method = member_at(self, frame, layout->frame.method);
+        if (!method)
+            break;
+        bool is_compiling = member_at(self, frame, layout->frame.compiling);
+        vector_push(
+            &thread->frames,
+            (struct frame){.kind = is_compiling ? FRAME_JITTING : FRAME_MANAGED,
+                           .name = tenure_name_at(self, heap, method, layout->method.name)});
+    }
+    if (left)
+        heap_add_gap(heap, "the outermost %" PRIu64 " reported frames of thread %d were not read",
+                     left, thread->tid);
+}
+
+// An unreadable stack only ends the unwinding, so it does not count as a fault.
+static bool read_stack_word(void *context, address_t address, uint64_t *word)
+{
+    struct reader *reader = context;
+    uint64_t faults = reader->faults;
+    bool was_read = reader_bytes(reader, address, word, sizeof *word);
+    reader->faults = faults;
+    return was_read;
+}
+
+void tenure_add_native_frames(struct tenure_decoder *self, const struct target_thread *state,
+                              struct heap_thread *thread)
+{
+    if (!state->has_registers)
+        return;
+    struct unwind_state unwind = {.is_interrupted = true};
+    memcpy(unwind.registers, state->registers, sizeof unwind.registers);
+    bool has_changed_stack = false;
+    while (thread->frames.count < MAX_FRAMES) {
+        address_t pointer = unwind.registers[REGISTER_RSP];
+        struct frame frame = {
+            .kind = FRAME_NATIVE,
+            // A return address may be past the end of its function; the call is not.
+            .ip = unwind.registers[REGISTER_RIP] - !unwind.is_interrupted,
+            .stack = {pointer - (unwind.is_interrupted ? RED_ZONE_SIZE : 0), pointer},
+        };
+        enum unwind_result result =
+            symbols_unwind(self->base.symbols, &unwind, read_stack_word, self->base.reader);
+        address_t caller = unwind.registers[REGISTER_RSP];
+        bool is_home = range_contains(thread->stack, pointer);
+        bool comes_home = !is_home && range_contains(thread->stack, caller);
+        if (result == UNWIND_STEPPED && !comes_home)
+            frame.stack.end = caller;
+        else if (result == UNWIND_OUTERMOST && is_home)
+            frame.stack.end = thread->stack.end;
+        vector_push(&thread->frames, frame);
+        // Stacks only rise, but for the one step from a signal handler's own stack.
+        if (result != UNWIND_STEPPED || (caller <= pointer && (!comes_home || has_changed_stack)))
+            break;
+        has_changed_stack |= comes_home;
+    }
+}
+
+static const char *native_name(struct decoder *decoder, struct heap *heap, address_t ip)
+{
+    const char *name = symbols_function_name(decoder->symbols, ip);
+    if (name)
+        return text_name(&heap->arena, name, strnlen(name, MAX_NAME_LENGTH), 1);
+    struct module *module = symbols_module_at(decoder->symbols, ip);
+    if (!module)
+        return arena_format(&heap->arena, ADDRESS_FORMAT, ip);
+    const char *file = basename(module_path(module));
+    return arena_format(&heap->arena, ADDRESS_FORMAT " in %s", ip,
+                        text_name(&heap->arena, file, strlen(file), 1));
+}
+
+void tenure_name_frames(struct decoder *decoder, struct heap *heap)
+{
+    struct map names = {0};
+    VECTOR_EACH(thread, &heap->threads) {
+        VECTOR_EACH(frame, &thread->frames) {
+            if (frame->name)
+                continue;
+            if (!map_find(&names, frame->ip))
+                map_put_pointer(&names, frame->ip, native_name(decoder, heap, frame->ip));
+            frame->name = map_get_pointer(&names, frame->ip);
+        }
+    }
+    map_free(&names);
+}

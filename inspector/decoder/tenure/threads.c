@@ -1,0 +1,155 @@
+// Attached threads, and what a collection would scan of each.
+#include "inspector/decoder/tenure/internal.h"
+#include "support/sort.h"
+
+// In the order of tenure_mutator.saved_registers.
+static const char *const saved_register_names[] = {"rbx", "rbp", "r12", "r13", "r14", "r15", "rdx"};
+
+static int compare_tid(const void *tid, const void *thread)
+{
+    pid_t left = *(const pid_t *)tid, right = ((const struct target_thread *)thread)->tid;
+    return (left > right) - (left < right);
+}
+
+const struct target_thread *tenure_thread_of(const struct tenure_decoder *self, address_t mutator)
+{
+    const target_thread_list *threads = target_threads(self->base.target);
+    if (!threads->count)
+        return NULL;
+    pid_t tid = (pid_t)member_at(self, mutator, self->layout.mutator.tid);
+    uint64_t pthread = member_at(self, mutator, self->layout.mutator.pthread);
+    const struct target_thread *found =
+        bsearch(&tid, threads->items, threads->count, sizeof *threads->items, compare_tid);
+    if (found && found->fs_base == pthread)
+        return found;
+    // The recorded id is from the target's PID namespace, or from before a fork.
+    found = NULL;
+    VECTOR_EACH(thread, threads) {
+        if (thread->fs_base == pthread)
+            return thread;
+        if (thread->inner_tid == tid)
+            found = thread;
+    }
+    return found;
+}
+
+static struct range mapping_around(struct target *target, address_t address)
+{
+    const target_mapping_list *mappings = target_mappings(target);
+    size_t before = vector_count_starting_by(mappings, address);
+    if (before && range_contains(mappings->items[before - 1].range, address))
+        return mappings->items[before - 1].range;
+    return (struct range){0};
+}
+
+// The lowest slot in use on the thread's own stack, or 0 if that is unknown.
+static address_t running_stack_top(const struct target_thread *state,
+                                   const struct heap_thread *thread)
+{
+    address_t pointer = state->registers[REGISTER_RSP];
+    if (range_contains(thread->stack, pointer))
+        return max_u64(thread->stack.start, pointer - (state->in_system_call ? 0 : RED_ZONE_SIZE));
+    // It is in a signal handler on another stack, as after a crash.
+    VECTOR_EACH(frame, &thread->frames)
+        if (range_contains(thread->stack, frame->stack.start))
+            return frame->stack.start;
+    return 0;
+}
+
+// A running thread would first reach a safepoint; the nearest we have is where it stands now.
+static address_t scan_running_registers(struct heap *heap, int32_t index,
+                                        const struct target_thread *state)
+{
+    decoder_scan_registers(heap, index, state, !state->in_system_call);
+    return running_stack_top(state, &heap->threads.items[index]);
+}
+
+static address_t scan_saved_registers(struct tenure_decoder *self, struct heap *heap, int32_t index,
+                                      address_t mutator)
+{
+    struct member saved = self->layout.mutator.saved_registers;
+    for (size_t i = 0; i < min_u64(array_length(saved), COUNT_OF(saved_register_names)); i++)
+        decoder_scan_register(heap, index, saved_register_names[i],
+                              reader_word(self->base.reader, array_item(mutator, saved, i)));
+    return member_at(self, mutator, self->layout.mutator.stack_pointer);
+}
+
+static void scan_thread(struct tenure_decoder *self, struct heap *heap, int32_t index,
+                        address_t mutator, const struct target_thread *state)
+{
+    const struct heap_thread *thread = &heap->threads.items[index];
+    address_t top =
+        member_is(self, mutator, self->layout.mutator.state, self->layout.mutator.running)
+            ? scan_running_registers(heap, index, state)
+            : scan_saved_registers(self, heap, index, mutator);
+    if (!range_contains(thread->stack, top)) {
+        heap_add_gap(heap, "the stack of thread %d was not scanned: its top is unknown",
+                     thread->tid);
+        return;
+    }
+    decoder_scan_range(&self->base, heap, (struct range){top, thread->stack.end},
+                       (struct root){.kind = ROOT_STACK, .is_conservative = true, .thread = index});
+}
+
+static void add_finalizing_root(struct tenure_decoder *self, struct heap *heap, int32_t index,
+                                address_t mutator)
+{
+    struct member finalizing = self->layout.mutator.finalizing;
+    decoder_offer_root(heap, (struct root){.kind = ROOT_FINALIZER,
+                                           .thread = index,
+                                           .slot = mutator + finalizing.offset,
+                                           .value = member_at(self, mutator, finalizing),
+                                           .name = "running finalizer"});
+}
+
+static void describe_mutator(struct tenure_decoder *self, struct heap *heap, address_t mutator,
+                             struct heap_thread *thread)
+{
+    const struct tenure_layout *layout = &self->layout;
+    const char *name =
+        decoder_read_name(&self->base, heap, member_at(self, mutator, layout->mutator.name));
+    if (name && *name)
+        thread->name = name;
+    thread->is_finalizer = mutator == heap_value(self, layout->heap.finalizer_thread);
+    thread->stack = (struct range){member_at(self, mutator, layout->mutator.stack_start),
+                                   member_at(self, mutator, layout->mutator.stack_end)};
+}
+
+// `mutator` is 0 for a thread that is not attached.
+static void read_thread(struct tenure_decoder *self, struct heap *heap, int32_t index,
+                        address_t mutator)
+{
+    const struct target_thread *state = &target_threads(self->base.target)->items[index];
+    struct heap_thread *thread = &heap->threads.items[index];
+    if (mutator)
+        describe_mutator(self, heap, mutator, thread);
+    else
+        thread->stack = mapping_around(self->base.target, state->registers[REGISTER_RSP]);
+    if (heap->parts & PART_THREADS) {
+        if (mutator)
+            tenure_add_reported_frames(self, heap, mutator, thread);
+        tenure_add_native_frames(self, state, thread);
+    }
+    if (mutator && heap->parts & PART_PINNING_ROOTS)
+        scan_thread(self, heap, index, mutator, state);
+    if (mutator && heap->parts & PART_ROOTS)
+        add_finalizing_root(self, heap, index, mutator);
+}
+
+void tenure_read_threads(struct tenure_decoder *self, struct heap *heap)
+{
+    decoder_list_threads(&self->base, heap);
+    const target_thread_list *threads = target_threads(self->base.target);
+    address_t *mutator_of = memory_new(threads->count + 1, sizeof *mutator_of);
+    VECTOR_EACH(mutator, &self->mutators) {
+        const struct target_thread *thread = tenure_thread_of(self, *mutator);
+        if (thread)
+            mutator_of[thread - threads->items] = *mutator;
+        else
+            heap_add_gap(heap, "attached thread %d is not among the target's threads",
+                         (int)member_at(self, *mutator, self->layout.mutator.tid));
+    }
+    for (size_t i = 0; i < heap->threads.count; i++)
+        read_thread(self, heap, (int32_t)i, mutator_of[i]);
+    free(mutator_of);
+}
