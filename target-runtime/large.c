@@ -1,0 +1,123 @@
+#include "target-runtime/large.h"
+
+#include <string.h>
+
+#include "target-runtime/probes.h"
+#include "target-runtime/region.h"
+
+static struct large_state {
+    struct region region;
+    size_t sorted; /* this many of the table's first entries descend by address */
+    TENURE_TABLE(struct tenure_large_object) merging;
+} state;
+
+void tenure_large_init(void)
+{
+    state = (struct large_state){.region = {.extent = &tenure_heap.large.extent,
+                                            .unit_size = TENURE_PAGE_SIZE,
+                                            .batch = 1,
+                                            .downward = true}};
+}
+
+static size_t pages_for(size_t size, bool has_references)
+{
+    size_t cards = has_references ? round_up(size, TENURE_CARD_SIZE) / TENURE_CARD_SIZE : 0;
+    return round_up(size + cards, TENURE_PAGE_SIZE) / TENURE_PAGE_SIZE;
+}
+
+void *tenure_large_alloc(const struct tenure_descriptor *descriptor, size_t length)
+{
+    size_t size = instance_size(descriptor, length);
+    if (!TABLE_HAS_ROOM(tenure_heap.large.objects))
+        return NULL;
+    char *object =
+        tenure_region_take(&state.region, pages_for(size, descriptor->has_references), true);
+    if (!object)
+        return NULL;
+    initialize_object(object, descriptor, length);
+    TABLE_PUSH(tenure_heap.large.objects,
+               (struct tenure_large_object){
+                   .object = object,
+                   .size = size,
+                   .mod_union = descriptor->has_references ? large_mod_union(object) : NULL,
+               });
+    return object;
+}
+
+static int descending(const void *a, const void *b)
+{
+    return compare_words((uintptr_t)((const struct tenure_large_object *)b)->object,
+                         (uintptr_t)((const struct tenure_large_object *)a)->object);
+}
+
+/* Sorts only the new entries, and merges them in from the end. */
+void tenure_large_sort(void)
+{
+    struct tenure_large_object *entries = tenure_heap.large.objects.items;
+    size_t old = state.sorted;
+    state.sorted = tenure_heap.large.objects.count;
+    for (size_t i = old; i < state.sorted; i++)
+        TABLE_PUSH(state.merging, entries[i]);
+    TABLE_SORT(state.merging, descending);
+    while (state.merging.count) {
+        const struct tenure_large_object *added = &state.merging.items[state.merging.count - 1];
+        struct tenure_large_object *place = &entries[old + state.merging.count - 1];
+        if (old && descending(&entries[old - 1], added) > 0) {
+            *place = entries[--old];
+        } else {
+            *place = *added;
+            state.merging.count--;
+        }
+    }
+}
+
+static int locate(const void *key, const void *item)
+{
+    uintptr_t address = *(const uintptr_t *)key;
+    const struct tenure_large_object *entry = item;
+    if (address < (uintptr_t)entry->object)
+        return 1;
+    return address - (uintptr_t)entry->object < entry->size ? 0 : -1;
+}
+
+char *tenure_large_find(uintptr_t address)
+{
+    if (!state.sorted)
+        return NULL;
+    const struct tenure_large_object *entry =
+        bsearch(&address, tenure_heap.large.objects.items, state.sorted, sizeof *entry, locate);
+    return entry ? entry->object : NULL;
+}
+
+static void unmark(void *object)
+{
+    set_header(object, header_of(object) & ~TENURE_LARGE_MARK);
+}
+
+void tenure_large_discard_marks(void)
+{
+    TABLE_EACH(entry, tenure_heap.large.objects)
+        unmark(entry->object);
+}
+
+void tenure_large_sweep(void)
+{
+    size_t kept = 0;
+    TABLE_EACH(entry, tenure_heap.large.objects) {
+        if (large_is_marked(entry->object)) {
+            unmark(entry->object);
+            tenure_heap.large.objects.items[kept++] = *entry;
+        } else {
+            tenure_probe_swept(entry->object);
+            tenure_region_free(&state.region, entry->object,
+                               pages_for(entry->size, entry->mod_union != NULL));
+        }
+    }
+    tenure_heap.large.objects.count = kept;
+    state.sorted = kept;
+}
+
+void tenure_large_trim(size_t spare)
+{
+    tenure_region_trim(&state.region, spare);
+}
