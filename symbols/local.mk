@@ -1,5 +1,12 @@
 noinst_LIBRARIES += symbols/libsymbols.a
 symbols_libsymbols_a_SOURCES = \
+	symbols/debug_file.c \
+	symbols/elf_symbols.c \
+	symbols/file.c symbols/file.h \
+	symbols/index.c symbols/index.h \
+	symbols/load.c \
 	symbols/member.h \
-	symbols/symbols.h \
-	symbols/unwind.h
+	symbols/module.h \
+	symbols/symbols.c symbols/symbols.h \
+	symbols/types.c \
+	symbols/unwind.c symbols/unwind.h

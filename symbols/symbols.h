@@ -50,6 +50,7 @@ address_t module_function(struct module *module, const char *name);
 // `type` is a typedef or a tag. `path` is "name" or "outer.inner.name", and anonymous members are
 // looked through. A leading '$' in `type` means the type of the variable of that name; arrays and
 // pointers around either are looked through, which reaches types that have no name.
+// "Type@unit.c" and "$name@unit.c" pick among namesakes, and "Type->member" is that member's type.
 struct member module_member(struct module *module, const char *type, const char *path);
 // 0 if unknown.
 uint32_t module_type_size(struct module *module, const char *type);

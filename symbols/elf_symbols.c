@@ -1,0 +1,152 @@
+// Look-ups in ELF symbol tables, by name and by address.
+#include "support/sort.h"
+#include "symbols/module.h"
+
+static Elf_Scn *next_section(Elf *elf, Elf_Scn *section, GElf_Word type, GElf_Shdr *header)
+{
+    while ((section = elf_nextscn(elf, section)))
+        if (gelf_getshdr(section, header) && header->sh_type == type)
+            break;
+    return section;
+}
+
+// The index of the defined symbol `name` in the file's table of this type, or 0.
+static size_t find_symbol(Elf *elf, GElf_Word table_type, const char *name)
+{
+    GElf_Shdr header;
+    Elf_Data *table = elf_getdata(next_section(elf, NULL, table_type, &header), NULL);
+    Elf_Data *names = table ? elf_getdata(elf_getscn(elf, header.sh_link), NULL) : NULL;
+    if (!names || !names->d_buf)
+        return 0;
+    size_t size = strlen(name) + 1;
+    GElf_Sym symbol;
+    for (int i = 1; gelf_getsym(table, i, &symbol); i++)
+        if (symbol.st_shndx != SHN_UNDEF && symbol.st_name + size <= names->d_size &&
+            memcmp((const char *)names->d_buf + symbol.st_name, name, size) == 0)
+            return (size_t)i;
+    return 0;
+}
+
+// The address that a copy relocation of `module` gives to `name`, or 0.
+static address_t copy_of(struct module *module, const char *name)
+{
+    size_t symbol = find_symbol(module->elf, SHT_DYNSYM, name);
+    GElf_Shdr header;
+    Elf_Scn *section = NULL;
+    while (symbol && (section = next_section(module->elf, section, SHT_RELA, &header))) {
+        Elf_Data *data = elf_getdata(section, NULL);
+        GElf_Rela relocation;
+        for (int i = 0; gelf_getrela(data, i, &relocation); i++)
+            if (relocation.r_info == GELF_R_INFO(symbol, R_X86_64_COPY))
+                return relocation.r_offset + module->bias;
+    }
+    return 0;
+}
+
+address_t module_copied_variable(struct module *module, const char *name)
+{
+    if (!find_symbol(module->elf, SHT_DYNSYM, name))
+        return 0;
+    VECTOR_EACH(place, &module->symbols->modules) {
+        address_t copy = copy_of(place->module, name);
+        if (copy)
+            return copy;
+    }
+    return 0;
+}
+
+bool module_defines(struct module *module, const char *name)
+{
+    if (find_symbol(module->elf, SHT_DYNSYM, name))
+        return !copy_of(module, name);
+    return find_symbol(module->elf, SHT_SYMTAB, name);
+}
+
+struct module *symbols_module_defining(struct symbols *symbols, const char *name)
+{
+    VECTOR_EACH(place, &symbols->modules)
+        if (module_defines(place->module, name))
+            return place->module;
+    return NULL;
+}
+
+static int compare_functions(const void *left, const void *right)
+{
+    const struct function *a = left, *b = right;
+    int order = compare_u64(a->range.start, b->range.start);
+    if (!order)
+        order = compare_u64(a->rank, b->rank);
+    return order ? order : strcmp(b->name, a->name);
+}
+
+// Of "read", "__read" and "__GI___libc_read", people know the first.
+static unsigned rank_of(const char *name, const GElf_Sym *symbol)
+{
+    return 4 * (symbol->st_size != 0) + 2 * (name[0] != '_') +
+           (GELF_ST_BIND(symbol->st_info) != STB_LOCAL);
+}
+
+// The size of the fullest symbol table, which may be the debug file's.
+static int open_symbol_table(struct module *module)
+{
+    if (!module->has_functions && !section_named(module->elf, ".symtab")) {
+        text_buffer searched = {0};
+        debug_file_find(module, &searched);
+        vector_free(&searched);
+    }
+    return dwfl_module_getsymtab(module->handle);
+}
+
+static bool read_function(struct module *module, int index, struct function *function)
+{
+    GElf_Sym symbol;
+    GElf_Addr start;
+    GElf_Word section;
+    const char *name =
+        dwfl_module_getsym_info(module->handle, index, &symbol, &start, &section, NULL, NULL);
+    if (!name || !name[0] || section == SHN_UNDEF || GELF_ST_TYPE(symbol.st_info) != STT_FUNC)
+        return false;
+    // Hand-written code may have no size. Such a symbol names at least its entry.
+    struct range range = {start, start + max_u64(symbol.st_size, 1)};
+    *function = (struct function){range, name, rank_of(name, &symbol)};
+    return true;
+}
+
+address_t module_function(struct module *module, const char *name)
+{
+    int count = open_symbol_table(module);
+    struct function function;
+    for (int i = 1; i < count; i++)
+        if (read_function(module, i, &function) && strcmp(function.name, name) == 0)
+            return function.range.start;
+    return 0;
+}
+
+static void sort_functions(struct module *module)
+{
+    int count = open_symbol_table(module);
+    struct function function;
+    for (int i = 1; i < count; i++)
+        if (read_function(module, i, &function))
+            vector_push(&module->functions, function);
+    vector_sort(&module->functions, compare_functions);
+    module->has_functions = true;
+}
+
+const char *symbols_function_name(struct symbols *symbols, address_t address)
+{
+    struct module *module = symbols_module_at(symbols, address);
+    if (!module)
+        return NULL;
+    if (!module->has_functions)
+        sort_functions(module);
+    size_t count = vector_count_starting_by(&module->functions, address);
+    struct function *function = count ? &module->functions.items[count - 1] : NULL;
+    if (!function || !range_contains(function->range, address))
+        return NULL;
+    const char *version = strchr(function->name, '@');
+    if (version)
+        function->name =
+            arena_format(&symbols->arena, "%.*s", (int)(version - function->name), function->name);
+    return function->name;
+}
