@@ -15,6 +15,9 @@ typedef void breakpoint_gone(void *context);
 // Returns once every thread, present or to come, is armed. The target must not be paused.
 struct breakpoint *breakpoint_set(struct target *target, address_t function, breakpoint_hit *hit,
                                   breakpoint_gone *gone, void *context, struct error *error);
+// Hits that came too late to report because the thread was blocking our signal, plus new threads
+// that could not be armed.
+uint64_t breakpoint_misses(const struct breakpoint *breakpoint);
 // Detaches. No callback runs after this returns.
 void breakpoint_remove(struct breakpoint *breakpoint);
 

@@ -1,7 +1,8 @@
 // Small reads of the target's structures, through a page cache. Not thread-safe.
 //
 // A read that fails gives zeros and counts a fault, so that a decoder can read a whole structure
-// and check once.
+// and check once. The first 16 MiB of pages stay until reader_forget; later ones evict each other.
+// Reads of more than 64 KiB bypass the cache.
 #ifndef INSPECTOR_TARGET_READER_H
 #define INSPECTOR_TARGET_READER_H
 

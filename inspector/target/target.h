@@ -20,6 +20,7 @@ struct target_thread {
     pid_t inner_tid; // as the target sees it, in its own PID namespace
     char name[16];   // the kernel's; empty if unknown
     bool has_registers;
+    bool lacks_some_registers; // it was not stopped: only rsp, rip and system call arguments
     bool in_system_call;
     int fatal_signal; // in a core, the signal that this thread died of
     uint64_t registers[REGISTER_COUNT];
@@ -54,9 +55,13 @@ const char *target_root(const struct target *target);
 // What is wrong with a core as a whole, such as truncation, or NULL.
 const char *target_damage(const struct target *target);
 
-// Stops every thread and reads its registers. Pausing and resuming do nothing to a core.
+// Stops every thread and reads its registers. A thread stuck in the kernel (state D) cannot run
+// the target's code before the resume, so it counts as stopped. Pausing and resuming do nothing to
+// a core.
 bool target_pause(struct target *target, struct error *error);
 void target_resume(struct target *target);
+// How long the last finished pause held the target, from the first seize to the last detach.
+double target_held_milliseconds(const struct target *target);
 // In place of a pause: lists the threads, with what registers can be had, and stops nothing.
 bool target_glance(struct target *target, struct error *error);
 // Whether the target would make progress if resumed: false for a core or a stopped process.
