@@ -1,6 +1,7 @@
 noinst_LIBRARIES += support/libsupport.a
 support_libsupport_a_SOURCES = \
 	support/address.h \
+	support/allowance.c support/allowance.h \
 	support/clock.h \
 	support/error.c support/error.h \
 	support/map.c support/map.h \

@@ -61,6 +61,17 @@ size_t count_starting_by(const void *items, size_t count, size_t item_size, addr
     return low;
 }
 
+size_t last_at_most(const uint32_t *numbers, size_t count, size_t stride, uint32_t value)
+{
+    size_t found = 0;
+    while (count > 1) {
+        size_t half = count / 2;
+        found += load_u32((const char *)numbers + (found + half) * stride) <= value ? half : 0;
+        count -= half;
+    }
+    return found;
+}
+
 void ranges_merge(range_list *ranges)
 {
     vector_sort(ranges, compare_leading_address);

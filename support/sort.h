@@ -21,6 +21,10 @@ size_t count_starting_by(const void *items, size_t count, size_t item_size, addr
 #define vector_count_starting_by(vector, address)                                                  \
     count_starting_by((vector)->items, (vector)->count, sizeof *(vector)->items, address)
 
+// In ascending numbers that lie `stride` bytes apart and start at 0, the index of the last that is
+// at most `value`.
+size_t last_at_most(const uint32_t *numbers, size_t count, size_t stride, uint32_t value);
+
 // Sorts, drops the empty ranges and joins those that touch.
 void ranges_merge(range_list *ranges);
 

@@ -39,6 +39,12 @@ struct area {
     enum area_kind kind;
 };
 
+// Bytes in memory, as the kernel counts them.
+struct residency {
+    bool is_known; // a snapshot brings it along; otherwise analysis measures it
+    uint64_t total, spaces[SPACE_COUNT], tables, stacks;
+};
+
 struct counter {
     const char *name; // a JSON key, ending in its unit if it has one: "_ns", "_bytes"
     uint64_t value;
@@ -81,12 +87,14 @@ struct heap {
     struct pin_queue last_pins;
     VECTOR(struct area) areas;
     struct records records;
+    struct residency residency;
 
     // Grows as objects are met.
     pthread_mutex_t type_lock;
     struct map type_by_key;
     VECTOR(struct heap_type *) types;
     struct name_set classes;
+    bool names_types; // new types are named as they are met
 
     // Why answers from this heap are partial; empty if they are whole.
     VECTOR(const char *) gaps;
@@ -108,8 +116,9 @@ bool heap_locate(const struct heap *heap, address_t address, enum space *space, 
 
 // The type that `key` names, or NULL if it names none. Thread-safe.
 struct heap_type *heap_type_of(struct heap *heap, address_t key);
-// These fill in the names, and the fields, of the types met so far that lack them.
+// Names the types met so far, and those met from now on. Put off until the target runs again.
 void heap_name_types(struct heap *heap);
+// Fills in the type's fields if it lacks them.
 void heap_describe_type(struct heap *heap, struct heap_type *type);
 
 #endif

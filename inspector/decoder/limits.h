@@ -12,11 +12,13 @@ enum {
     MAX_THREADS = 1 << 16,
     MAX_FRAMES = 1 << 16, // of one thread
     MAX_BLOCKS = 1 << 24,
+    MAX_BLOCK_SIZE = 1 << 16,
+    MAX_HEADER_SIZE = 256,     // an object's size can be told from this many of its bytes
     MAX_LIST_LENGTH = 1 << 28, // of any other table or chain in the target
     MAX_OBJECTS = 2000000000,  // in the object graph
 };
 
-#define MAX_REFERENCES UINT32_MAX // in the object graph
+#define MAX_REFERENCES UINT32_C(4000000000) // in the object graph
 #define MAX_NURSERY_SIZE (UINT64_C(1) << 36)
 #define MAX_OBJECT_SIZE (UINT64_C(1) << 40)
 

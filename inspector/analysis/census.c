@@ -1,0 +1,178 @@
+#include "inspector/analysis/census.h"
+
+#include "support/parallel.h"
+#include "support/sort.h"
+#include "support/text.h"
+
+// Each on cache lines of its own.
+struct share {
+    _Alignas(128) tally_list by_type;
+    struct tally by_space[SPACE_COUNT];
+    object_list objects;
+};
+
+struct counting {
+    struct census *census;
+    enum large_loading loading;
+    struct share shares[MAX_WORKERS];
+};
+
+static void extend(tally_list *tallies, size_t count)
+{
+    while (tallies->count < count)
+        vector_push(tallies, (struct tally){0});
+}
+
+static void count_region(void *context, struct walk *walk)
+{
+    struct counting *counting = context;
+    struct share *share = &counting->shares[walk->worker];
+    struct tally all = {0};
+    struct object object = {0};
+    while (walk_next(walk, &object)) {
+        if (object.type->index >= share->by_type.count)
+            extend(&share->by_type, object.type->index + 1);
+        tally_add(&share->by_type.items[object.type->index], (struct tally){1, object.size});
+        tally_add(&all, (struct tally){1, object.size});
+    }
+    tally_add(&share->by_space[walk->space], all);
+    if (walk->space == SPACE_MAJOR)
+        counting->census->blocks[walk->index] =
+            (struct block_census){walk->block.header, all.count};
+    if (walk->space == SPACE_LARGE && all.count) {
+        vector_push(&share->objects, object);
+        struct object loaded = object;
+        if (large_loading_wants(counting->loading, &loaded))
+            image_load(walk->image, &loaded);
+    }
+}
+
+static void gather_objects(struct share *shares, object_list *objects)
+{
+    for (struct share *share = shares; share < shares + MAX_WORKERS; share++) {
+        VECTOR_EACH(object, &share->objects) {
+            object->bytes = NULL;
+            vector_push(objects, *object);
+        }
+        vector_free(&share->objects);
+    }
+    vector_sort(objects, compare_leading_address);
+}
+
+struct census *census_take(struct image *image, enum large_loading loading, struct error *error)
+{
+    struct census *census = memory_new(1, sizeof *census);
+    census->blocks = memory_new(image->heap->blocks.count, sizeof *census->blocks);
+    struct counting counting = {.census = census, .loading = loading};
+    progress_begin("reading the heap", 0);
+    bool succeeded = walk_heap(image, count_region, &counting, error);
+    progress_end();
+
+    gather_objects(counting.shares, &census->large);
+    for (struct share *share = counting.shares; share < counting.shares + MAX_WORKERS; share++) {
+        extend(&census->by_type, share->by_type.count);
+        for (size_t i = 0; i < share->by_type.count; i++)
+            tally_add(&census->by_type.items[i], share->by_type.items[i]);
+        for (int space = 0; space < SPACE_COUNT; space++)
+            tally_add(&census->by_space[space], share->by_space[space]);
+        vector_free(&share->by_type);
+    }
+    if (succeeded)
+        return census;
+    census_destroy(census);
+    return NULL;
+}
+
+void census_destroy(struct census *census)
+{
+    if (!census)
+        return;
+    vector_free(&census->by_type);
+    vector_free(&census->large);
+    free(census->blocks);
+    free(census);
+}
+
+int compare_class_tallies(const void *a, const void *b)
+{
+    const struct class_tally *left = a, *right = b;
+    int order = compare_u64(right->tally.bytes, left->tally.bytes);
+    if (!order)
+        order = compare_u64(right->tally.count, left->tally.count);
+    return order ? order : strcmp(left->name, right->name);
+}
+
+class_tally_list tallies_by_class(const struct heap *heap, const tally_list *by_type)
+{
+    struct tally *sums = memory_new(heap->classes.count, sizeof *sums);
+    for (size_t i = 0; i < by_type->count; i++)
+        tally_add(&sums[heap->types.items[i]->class_index], by_type->items[i]);
+    class_tally_list classes = {0};
+    for (size_t i = 0; i < heap->classes.count; i++)
+        if (sums[i].count)
+            vector_push(&classes, (struct class_tally){heap->classes.names[i], sums[i]});
+    free(sums);
+    vector_sort(&classes, compare_class_tallies);
+    return classes;
+}
+
+class_tally_list objects_by_class(const struct heap *heap, const object_list *objects)
+{
+    tally_list by_type = {0};
+    VECTOR_EACH(object, objects) {
+        extend(&by_type, object->type->index + 1);
+        tally_add(&by_type.items[object->type->index], (struct tally){1, object->size});
+    }
+    class_tally_list classes = tallies_by_class(heap, &by_type);
+    vector_free(&by_type);
+    return classes;
+}
+
+bool *types_matching(const struct heap *heap, const char *pattern)
+{
+    bool *matches = memory_new(heap->types.count, sizeof *matches);
+    for (size_t i = 0; i < heap->types.count; i++)
+        matches[i] = text_matches(pattern, heap->types.items[i]->name);
+    return matches;
+}
+
+enum verdict {
+    UNDECIDED,
+    WANTED,
+    UNWANTED
+};
+
+struct listing {
+    const char *pattern;
+    struct share shares[MAX_WORKERS];
+    uint8_t *verdicts[MAX_WORKERS]; // by type
+};
+
+static void list_region(void *context, struct walk *walk)
+{
+    struct listing *listing = context;
+    uint8_t *verdicts = listing->verdicts[walk->worker];
+    for (struct object object; walk_next(walk, &object);) {
+        uint8_t *verdict = &verdicts[object.type->index];
+        if (*verdict == UNDECIDED)
+            *verdict = text_matches(listing->pattern, object.type->name) ? WANTED : UNWANTED;
+        if (*verdict == WANTED)
+            vector_push(&listing->shares[walk->worker].objects, object);
+    }
+}
+
+bool census_list(struct image *image, const char *pattern, object_list *objects,
+                 struct error *error)
+{
+    struct listing listing = {.pattern = pattern};
+    heap_name_types(image->heap);
+    for (unsigned worker = 0; worker < parallel_workers(); worker++)
+        listing.verdicts[worker] = memory_new(MAX_TYPES, 1);
+    progress_begin("reading the heap", 0);
+    bool succeeded = walk_heap(image, list_region, &listing, error);
+    progress_end();
+    gather_objects(listing.shares, objects);
+    for (unsigned worker = 0; worker < MAX_WORKERS; worker++)
+        free(listing.verdicts[worker]);
+    return succeeded;
+}

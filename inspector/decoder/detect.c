@@ -1,0 +1,65 @@
+// Finds out which collector a target has. This is the only file that names them all.
+#include "inspector/decoder/decoder.h"
+
+static decoder_constructor *const CONSTRUCTORS[] = {
+    NULL,
+};
+
+static void release_base(const struct decoder *base)
+{
+    reader_deinit(base->reader);
+    free(base->reader);
+    symbols_destroy(base->symbols);
+}
+
+static void explain_no_collector(struct target *target, const struct error *skipped,
+                                 struct error *error)
+{
+    const char *program = target_program(target);
+    if (skipped->cause[0]) {
+        error_set(error, "found no known collector, and %s", skipped->cause);
+        error_remedy(error, "%s", skipped->remedy);
+    } else if (target_damage(target)) {
+        error_set(error, "found no known collector, and %s", target_damage(target));
+        error_remedy(error, "take the core again, with room for all of it");
+    } else {
+        error_set(error, "found no known collector in %s", program ? program : "the target");
+        error_remedy(error, "pinspect reads programs that run on Mono's SGen or on libtenure");
+    }
+}
+
+struct decoder *decoder_open(struct target *target, const struct symbols_options *options,
+                             struct error *error)
+{
+    struct symbols_options rooted = *options;
+    if (!rooted.root)
+        rooted.root = target_root(target);
+    struct decoder base = {
+        .target = target,
+        .symbols = symbols_create(&rooted),
+        .reader = memory_new(1, sizeof *base.reader),
+    };
+    reader_init(base.reader, target);
+    struct error skipped = {0};
+    target_report_modules(target, base.symbols, &skipped);
+
+    *error = (struct error){0};
+    for (size_t i = 0; CONSTRUCTORS[i] && !error->cause[0]; i++) {
+        struct decoder *decoder = CONSTRUCTORS[i](&base, error);
+        if (decoder)
+            return decoder;
+    }
+    if (!error->cause[0])
+        explain_no_collector(target, &skipped, error);
+    release_base(&base);
+    return NULL;
+}
+
+void decoder_close(struct decoder *decoder)
+{
+    if (!decoder)
+        return;
+    struct decoder base = *decoder;
+    decoder->operations->destroy(decoder);
+    release_base(&base);
+}
