@@ -1,5 +1,6 @@
 #include "target-runtime/finalizers.h"
 
+#include "target-runtime/roots.h"
 #include "target-runtime/threads.h"
 #include "target-runtime/tracer.h"
 
@@ -130,5 +131,10 @@ void tenure_finalizers_collect(bool major)
         entry->object = tenure_tracer_root(entry->object);
     }
     tenure_tracer_drain();
+    if (major) {
+        /* That may have evacuated objects that only the concurrent marker had reached. */
+        sort_out_registered(0);
+        tenure_update_handles(TENURE_WEAK, tenure_tracer_survivor);
+    }
     pthread_cond_signal(&work_arrived);
 }

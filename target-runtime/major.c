@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "target-runtime/cards.h"
 #include "target-runtime/probes.h"
 #include "target-runtime/region.h"
 
@@ -271,6 +272,16 @@ static void schedule_sweep(struct tenure_block *block)
     state.unswept++;
 }
 
+static void free_block(struct tenure_block *block)
+{
+    probe_dead_objects(block);
+    /* An object may have dirtied its card again just before it left. */
+    if (block->evacuation != TENURE_EVACUATION_NONE)
+        memset(card_byte(block), 0, TENURE_CARDS_PER_BLOCK);
+    tenure_region_free(&state.region, block, 1);
+    tenure_heap.stats.blocks_freed++;
+}
+
 size_t tenure_major_end_marking(void)
 {
     memset(tenure_major_allocator.bins, 0, sizeof tenure_major_allocator.bins);
@@ -285,9 +296,7 @@ size_t tenure_major_end_marking(void)
             schedule_sweep(block);
             tenure_heap.major.blocks.items[kept++] = block;
         } else {
-            probe_dead_objects(block);
-            tenure_region_free(&state.region, block, 1);
-            tenure_heap.stats.blocks_freed++;
+            free_block(block);
         }
     }
     tenure_heap.major.blocks.count = kept;
