@@ -22,7 +22,7 @@ bool block_open(const struct block_format *format, address_t address, const uint
     const uint8_t *marks = bytes + format->marks_offset;
     bool is_unswept = format->unswept_states >> state & 1;
     bool is_sweeping = format->sweeping_states >> state & 1;
-    if (is_sweeping ? any_mark(format, marks) : is_unswept)
+    if (is_unswept || (is_sweeping && any_mark(format, marks)))
         block->marks = marks;
     block->header = (struct block_header){
         .slot_size = slot_size,

@@ -1,8 +1,9 @@
 // Finds out which collector a target has. This is the only file that names them all.
 #include "inspector/decoder/decoder.h"
+#include "inspector/decoder/tenure/tenure_decoder.h"
 
 static decoder_constructor *const CONSTRUCTORS[] = {
-    NULL,
+    tenure_decoder_create,
 };
 
 static void release_base(const struct decoder *base)
@@ -44,7 +45,7 @@ struct decoder *decoder_open(struct target *target, const struct symbols_options
     target_report_modules(target, base.symbols, &skipped);
 
     *error = (struct error){0};
-    for (size_t i = 0; CONSTRUCTORS[i] && !error->cause[0]; i++) {
+    for (size_t i = 0; i < COUNT_OF(CONSTRUCTORS) && !error->cause[0]; i++) {
         struct decoder *decoder = CONSTRUCTORS[i](&base, error);
         if (decoder)
             return decoder;

@@ -45,6 +45,7 @@ void heap_destroy(struct heap *heap)
     vector_free(&heap->last_pins.addresses);
     vector_free(&heap->areas);
     vector_free(&heap->records.promotions);
+    vector_free(&heap->records.promotion_sums);
     vector_free(&heap->records.sites);
     vector_free(&heap->records.methods);
     vector_free(&heap->records.trace_events);

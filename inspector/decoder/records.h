@@ -19,6 +19,14 @@ struct promotion {
     uint64_t plab_size; // of a new PLAB
 };
 
+// All the promotions of one class at one age, including those that the list has dropped.
+struct promotion_sum {
+    const char *class_name;
+    uint32_t age;
+    bool is_tenured;
+    uint64_t objects, bytes, new_plabs, new_plab_bytes, outside_plab;
+};
+
 struct site {
     const char *class_name, *method;
     bool while_compiling;
@@ -45,6 +53,7 @@ struct trace_event {
     uint64_t collection;
     address_t address;      // of the object after the event, or of the referrer
     const char *class_name; // likewise
+    uint64_t offset;        // of the referrer's slot
 };
 
 struct record_table {
@@ -55,7 +64,9 @@ struct record_table {
 struct records {
     bool are_supported; // the collector can keep records at all
     struct record_table promotion_table, site_table, trace_table;
-    VECTOR(struct promotion) promotions;
+    VECTOR(struct promotion) promotions; // the latest, oldest first
+    VECTOR(struct promotion_sum) promotion_sums;
+    uint64_t promotion_sums_dropped;
     VECTOR(struct site) sites;
     VECTOR(struct method_record) methods;
     VECTOR(struct trace_event) trace_events; // oldest first
