@@ -177,9 +177,8 @@ static void resolve_blocks(struct tenure_layout *layout, struct resolver *resolv
     format->is_to_space = resolve_member(resolver, "tenure_block", "is_to_space");
     format->marks_offset = resolve_member(resolver, "tenure_block", "marks").offset;
     // Sweeping leaves the marks alone, so they decide until the block is swept.
-    format->sweeping_states = state_bit(resolver, "TENURE_BLOCK_SWEEPING");
-    format->unswept_states =
-        state_bit(resolver, "TENURE_BLOCK_NEEDS_SWEEPING") | format->sweeping_states;
+    format->unswept_states = state_bit(resolver, "TENURE_BLOCK_NEEDS_SWEEPING") |
+                             state_bit(resolver, "TENURE_BLOCK_SWEEPING");
     layout->block_mod_union = resolve_member(resolver, "tenure_block", "mod_union");
 }
 

@@ -55,8 +55,6 @@ bool tenure_read_layout(struct decoder *decoder, struct heap *heap, address_t ke
 const char *tenure_read_name(struct decoder *decoder, struct heap *heap, address_t key)
 {
     struct tenure_decoder *self = tenure_decoder_of(decoder);
-    if (key == self->filler)
-        return "<filler>";
     const char *name =
         decoder_read_name(decoder, heap, member_at(self, key, self->layout.descriptor.name));
     if (name)
