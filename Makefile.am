@@ -25,6 +25,7 @@ include support/local.mk
 include symbols/local.mk
 include inspector/local.mk
 include target-runtime/local.mk
+include target-runtime/examples/local.mk
 include tests/local.mk
 
 # One at a time, so that no measurement shares the processors with another.
