@@ -2,11 +2,11 @@
 
 from .build import build_dir, compile_c, compile_csharp, compile_tenure, mono_runtimes, SOURCE_DIR
 from .command import PINSPECT, query, run
-from .fixture import Fixture
+from .fixture import Fixture, gdb
 from .runner import main, require, scratch_dir, seed, unavailable
 
 __all__ = [
     "Fixture", "PINSPECT", "SOURCE_DIR", "build_dir", "compile_c", "compile_csharp",
-    "compile_tenure", "main", "mono_runtimes", "query", "require", "run", "scratch_dir", "seed",
-    "unavailable",
+    "compile_tenure", "gdb", "main", "mono_runtimes", "query", "require", "run", "scratch_dir",
+    "seed", "unavailable",
 ]

@@ -23,6 +23,14 @@ def _allow_tracing():
     _prctl(_PR_SET_PTRACER, ctypes.c_ulong(os.getppid()), 0, 0, 0)
 
 
+def gdb(pid, *commands, options=()):
+    """Attaches gdb to a fixture, runs the commands and returns all that it printed."""
+    command = [require("gdb"), "-nx", "-batch", *options, "-iex", "set auto-load off", "-iex",
+               "set debuginfod enabled off", "-p", str(pid), *(f"-ex={each}" for each in commands)]
+    return subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                          stderr=subprocess.STDOUT, text=True, timeout=300).stdout
+
+
 class Fixture:
     """Starts `command` in a directory of its own. Use `with`, or call close().
 
@@ -87,11 +95,8 @@ class Fixture:
         """Has gdb write a core; the process runs on."""
         self._cores += 1
         path = self.directory / f"gcore.{self._cores}"
-        done = subprocess.run(
-            [require("gdb"), "-nx", "-batch", "--readnever", "-iex", "set auto-load off", "-iex",
-             "set debuginfod enabled off", "-p", str(self.pid), "-ex", f"gcore {path}"],
-            stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=300)
-        assert path.exists(), done.stdout + done.stderr
+        output = gdb(self.pid, f"gcore {path}", options=["--readnever"])
+        assert path.exists(), output
         return ["--core", path]
 
     def allow_core(self):
