@@ -44,12 +44,13 @@ static const char *name_place(struct heap *heap, const struct holder *holder, co
 
 // Slots come in order, so `previous` is usually in the same frame or the one before.
 static void place_on_thread(struct heap *heap, struct holder *holder, const struct holder *previous,
-                            const char *detail)
+                            const struct root *root)
 {
     const struct heap_thread *thread = holder->thread;
     const struct frame *frames = thread->frames.items;
     bool follows = previous && previous->thread == thread && previous->frame;
-    size_t index = frame_holding(thread, holder->slot, follows ? previous->frame - frames : 0);
+    size_t index = frame_holding(thread, root->owner ? root->owner : root->slot,
+                                 follows ? previous->frame - frames : 0);
     if (index < thread->frames.count) {
         holder->frame = &frames[index];
         if (follows && previous->frame == holder->frame) {
@@ -61,7 +62,7 @@ static void place_on_thread(struct heap *heap, struct holder *holder, const stru
             if (frames[index].kind == FRAME_MANAGED && range_size(frames[index].stack))
                 holder->method = &frames[index];
     }
-    holder->name = name_place(heap, holder, detail);
+    holder->name = name_place(heap, holder, root->name);
 }
 
 static bool resolve(struct walk *walk, struct holder *holder, bool is_conservative)
@@ -88,8 +89,7 @@ static void add_roots(struct walk *walk, holder_list *holders)
             holder.thread = &heap->threads.items[root->thread];
         if (holder.thread && (root->kind == ROOT_STACK || root->kind == ROOT_REGISTER))
             place_on_thread(heap, &holder,
-                            holders->count ? &holders->items[holders->count - 1] : NULL,
-                            root->name);
+                            holders->count ? &holders->items[holders->count - 1] : NULL, root);
         vector_push(holders, holder);
     }
 }

@@ -27,6 +27,14 @@ void decoder_scan_register(struct heap *heap, int32_t thread_index, const char *
 // fatal signal and working values.
 void decoder_list_threads(struct decoder *decoder, struct heap *heap);
 
+// The mapping that holds `address`, or an empty range: the stack of a thread unknown to the
+// collector.
+struct range decoder_mapping_around(struct decoder *decoder, address_t address);
+// As symbols_unwind, on the target's stack.
+enum unwind_result decoder_unwind_native(struct decoder *decoder, struct unwind_state *state);
+// The name of the native function at `ip`, or else its address and file. Too slow for the pause.
+const char *decoder_function_name(struct decoder *decoder, struct heap *heap, address_t ip);
+
 // Adds the dirty cards of heap.card_format that lie over blocks and large objects, and leaves
 // heap.cards in order: call it after decoder_read_mod_union.
 void decoder_read_cards(struct decoder *decoder, struct heap *heap);

@@ -6,6 +6,7 @@ inspector_libdecoder_a_SOURCES = \
 	inspector/decoder/detect.c \
 	inspector/decoder/heap.c inspector/decoder/heap.h \
 	inspector/decoder/limits.h \
+	inspector/decoder/native_stacks.c \
 	inspector/decoder/records.h \
 	inspector/decoder/resolver.c inspector/decoder/resolver.h \
 	inspector/decoder/roots.h \

@@ -30,6 +30,9 @@ struct root {
     // "Namespace.Class.field", a range's label or a register's name. NULL for a stack slot, which
     // is named by its frame.
     const char *name;
+    // If the value is a register that callees have only passed on or saved, an address in the frame
+    // of the function that it belongs to; otherwise 0.
+    address_t owner;
 };
 
 enum handle_kind {

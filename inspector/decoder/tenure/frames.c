@@ -30,16 +30,6 @@ void tenure_add_reported_frames(struct tenure_decoder *self, struct heap *heap, 
                      left, thread->tid);
 }
 
-// An unreadable stack only ends the unwinding, so it does not count as a fault.
-static bool read_stack_word(void *context, address_t address, uint64_t *word)
-{
-    struct reader *reader = context;
-    uint64_t faults = reader->faults;
-    bool was_read = reader_bytes(reader, address, word, sizeof *word);
-    reader->faults = faults;
-    return was_read;
-}
-
 void tenure_add_native_frames(struct tenure_decoder *self, const struct target_thread *state,
                               struct heap_thread *thread)
 {
@@ -56,8 +46,7 @@ void tenure_add_native_frames(struct tenure_decoder *self, const struct target_t
             .ip = unwind.registers[REGISTER_RIP] - !unwind.is_interrupted,
             .stack = {pointer - (unwind.is_interrupted ? RED_ZONE_SIZE : 0), pointer},
         };
-        enum unwind_result result =
-            symbols_unwind(self->base.symbols, &unwind, read_stack_word, self->base.reader);
+        enum unwind_result result = decoder_unwind_native(&self->base, &unwind);
         address_t caller = unwind.registers[REGISTER_RSP];
         bool is_home = range_contains(thread->stack, pointer);
         bool comes_home = !is_home && range_contains(thread->stack, caller);
@@ -73,19 +62,6 @@ void tenure_add_native_frames(struct tenure_decoder *self, const struct target_t
     }
 }
 
-static const char *native_name(struct decoder *decoder, struct heap *heap, address_t ip)
-{
-    const char *name = symbols_function_name(decoder->symbols, ip);
-    if (name)
-        return text_name(&heap->arena, name, strnlen(name, MAX_NAME_LENGTH), 1);
-    struct module *module = symbols_module_at(decoder->symbols, ip);
-    if (!module)
-        return arena_format(&heap->arena, ADDRESS_FORMAT, ip);
-    const char *file = basename(module_path(module));
-    return arena_format(&heap->arena, ADDRESS_FORMAT " in %s", ip,
-                        text_name(&heap->arena, file, strlen(file), 1));
-}
-
 void tenure_name_frames(struct decoder *decoder, struct heap *heap)
 {
     struct map names = {0};
@@ -94,7 +70,7 @@ void tenure_name_frames(struct decoder *decoder, struct heap *heap)
             if (frame->name)
                 continue;
             if (!map_find(&names, frame->ip))
-                map_put_pointer(&names, frame->ip, native_name(decoder, heap, frame->ip));
+                map_put_pointer(&names, frame->ip, decoder_function_name(decoder, heap, frame->ip));
             frame->name = map_get_pointer(&names, frame->ip);
         }
     }

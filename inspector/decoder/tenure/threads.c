@@ -1,6 +1,5 @@
 // Attached threads, and what a collection would scan of each.
 #include "inspector/decoder/tenure/internal.h"
-#include "support/sort.h"
 
 // In the order of tenure_mutator.saved_registers.
 static const char *const saved_register_names[] = {"rbx", "rbp", "r12", "r13", "r14", "r15", "rdx"};
@@ -31,15 +30,6 @@ const struct target_thread *tenure_thread_of(const struct tenure_decoder *self, 
             found = thread;
     }
     return found;
-}
-
-static struct range mapping_around(struct target *target, address_t address)
-{
-    const target_mapping_list *mappings = target_mappings(target);
-    size_t before = vector_count_starting_by(mappings, address);
-    if (before && range_contains(mappings->items[before - 1].range, address))
-        return mappings->items[before - 1].range;
-    return (struct range){0};
 }
 
 // The lowest slot in use on the thread's own stack, or 0 if that is unknown.
@@ -124,7 +114,7 @@ static void read_thread(struct tenure_decoder *self, struct heap *heap, int32_t 
     if (mutator)
         describe_mutator(self, heap, mutator, thread);
     else
-        thread->stack = mapping_around(self->base.target, state->registers[REGISTER_RSP]);
+        thread->stack = decoder_mapping_around(&self->base, state->registers[REGISTER_RSP]);
     if (heap->parts & PART_THREADS) {
         if (mutator)
             tenure_add_reported_frames(self, heap, mutator, thread);

@@ -1,0 +1,186 @@
+#include "inspector/decoder/mono/containers.h"
+
+#include "support/sort.h"
+
+enum {
+    FIRST_BUCKET_SHIFT = 5,
+    WORDS_PER_READ = 1 << 16,
+    // Mono rehashes at two entries for each bucket, so a table far denser than that is damaged.
+    MAX_HASH_LOAD = 16,
+    MAX_CHAIN_LENGTH = 1 << 14,
+};
+
+bool mono_read_words(struct mono *mono, address_t start, uint64_t count, address_list *words)
+{
+    if (count > MAX_LIST_LENGTH)
+        return false;
+    for (uint64_t done = 0; done < count;) {
+        size_t wanted = min_u64(count - done, WORDS_PER_READ);
+        vector_reserve(words, words->count + wanted);
+        size_t bytes = target_read(mono->base.target, start + done * WORD_SIZE,
+                                   words->items + words->count, wanted * WORD_SIZE);
+        words->count += bytes / WORD_SIZE;
+        if (bytes < wanted * WORD_SIZE)
+            return false;
+        done += wanted;
+    }
+    return true;
+}
+
+static uint64_t bucket_size(unsigned bucket)
+{
+    return UINT64_C(1) << (bucket + FIRST_BUCKET_SHIFT);
+}
+
+static address_t bucket_start(struct mono *mono, address_t list, unsigned bucket)
+{
+    return peek_word(mono, array_element(list, mono->layout.container.array_list.entries, bucket));
+}
+
+bool mono_read_array_list(struct mono *mono, address_t list, address_list *words)
+{
+    uint64_t faults = fault_count(mono);
+    uint64_t left = peek(mono, list, mono->layout.container.array_list.next_slot);
+    if (left > MAX_LIST_LENGTH)
+        return false;
+    for (unsigned bucket = 0; left; bucket++) {
+        uint64_t count = min_u64(left, bucket_size(bucket));
+        if (!mono_read_words(mono, bucket_start(mono, list, bucket), count, words))
+            return false;
+        left -= count;
+    }
+    return fault_count(mono) == faults;
+}
+
+address_t mono_array_list_slot(struct mono *mono, address_t list, uint64_t index)
+{
+    if (index >= peek(mono, list, mono->layout.container.array_list.next_slot) ||
+        index > MAX_LIST_LENGTH)
+        return 0;
+    unsigned bucket = 0;
+    for (; index >= bucket_size(bucket); bucket++)
+        index -= bucket_size(bucket);
+    address_t start = bucket_start(mono, list, bucket);
+    return start ? start + index * WORD_SIZE : 0;
+}
+
+static bool read_counted(struct mono *mono, address_t structure, struct member data,
+                         struct member count, address_list *words)
+{
+    uint64_t faults = fault_count(mono);
+    return mono_read_words(mono, peek(mono, structure, data), peek(mono, structure, count),
+                           words) &&
+           fault_count(mono) == faults;
+}
+
+bool mono_read_pointer_queue(struct mono *mono, address_t queue, address_list *words)
+{
+    const struct container_layout *layout = &mono->layout.container;
+    return read_counted(mono, queue, layout->pointer_queue.data, layout->pointer_queue.next_slot,
+                        words);
+}
+
+bool mono_read_pointer_array(struct mono *mono, address_t array, address_list *words)
+{
+    const struct container_layout *layout = &mono->layout.container;
+    return !array ||
+           read_counted(mono, array, layout->pointer_array.pdata, layout->pointer_array.len, words);
+}
+
+typedef bool link_reader(struct mono *mono, address_t node, struct member next, uint64_t *link);
+
+static bool peek_cached(struct mono *mono, address_t node, struct member next, uint64_t *link)
+{
+    uint64_t faults = fault_count(mono);
+    *link = peek(mono, node, next);
+    return fault_count(mono) == faults;
+}
+
+// Each node is compared with the one half-way along, which finds a cycle on its second lap at the
+// latest and needs no table.
+static bool follow_chain(struct mono *mono, address_t node, struct member next,
+                         link_reader *read_link, address_list *nodes)
+{
+    size_t first = nodes->count;
+    while ((node &= ~(address_t)SGEN_TAG_MASK)) {
+        size_t length = nodes->count - first;
+        if (length >= MAX_LIST_LENGTH || (length && nodes->items[first + length / 2] == node))
+            return false;
+        address_t following;
+        if (!read_link(mono, node, next, &following))
+            return false;
+        vector_push(nodes, node);
+        node = following;
+    }
+    return true;
+}
+
+bool mono_read_chain(struct mono *mono, address_t first, struct member next, address_list *nodes)
+{
+    return follow_chain(mono, first, next, peek_cached, nodes);
+}
+
+bool mono_read_scattered_chain(struct mono *mono, address_t first, struct member next,
+                               address_list *nodes)
+{
+    return follow_chain(mono, first, next, peek_uncached, nodes);
+}
+
+static void drop_nulls(address_list *words)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < words->count; i++)
+        if (words->items[i])
+            words->items[kept++] = words->items[i];
+    words->count = kept;
+}
+
+// All the chains advance together, in the order of their addresses, so that a table too big for the
+// page cache costs a read for each page and not for each entry.
+bool mono_read_hash(struct mono *mono, address_t table, const struct hash_layout *layout,
+                    address_list *entries)
+{
+    address_list level = {0};
+    uint64_t faults = fault_count(mono);
+    bool is_whole = !table || read_counted(mono, table, layout->table, layout->size, &level);
+    size_t limit = MAX_CHAIN_LENGTH + MAX_HASH_LOAD * level.count;
+    drop_nulls(&level);
+    for (size_t depth = 0; level.count && depth < MAX_CHAIN_LENGTH && entries->count < limit;
+         depth++) {
+        addresses_sort_unique(&level);
+        VECTOR_EACH(entry, &level) {
+            vector_push(entries, *entry);
+            *entry = peek(mono, *entry, layout->next);
+        }
+        drop_nulls(&level);
+    }
+    is_whole &= !level.count && fault_count(mono) == faults;
+    vector_free(&level);
+    addresses_sort_unique(entries);
+    return is_whole;
+}
+
+bool mono_read_object_hash_values(struct mono *mono, address_t table, address_list *values)
+{
+    const struct hash_layout *chained = &mono->layout.container.object_hash.chained;
+    bool is_whole = true;
+    if (chained->table.exists) {
+        is_whole = mono_read_hash(mono, table, chained, values);
+        VECTOR_EACH(entry, values)
+            *entry = peek(mono, *entry, chained->value);
+    } else if (table) {
+        is_whole = read_counted(mono, table, mono->layout.container.object_hash.values,
+                                chained->size, values);
+    }
+    drop_nulls(values);
+    return is_whole;
+}
+
+bool mono_read_domains(struct mono *mono, address_list *domains)
+{
+    const struct metadata_layout *layout = &mono->layout.metadata;
+    bool is_whole = mono_read_words(mono, peek_variable(mono, layout->domain.list),
+                                    peek_variable(mono, layout->domain.count), domains);
+    drop_nulls(domains);
+    return is_whole;
+}

@@ -1,0 +1,35 @@
+// Mono's lists and tables. Each reader appends what it finds, and is false if the container is
+// unreadable in part, circular or past the limit. Memory grows only with what was really read.
+#ifndef INSPECTOR_DECODER_MONO_CONTAINERS_H
+#define INSPECTOR_DECODER_MONO_CONTAINERS_H
+
+#include "inspector/decoder/mono/runtime.h"
+
+bool mono_read_words(struct mono *mono, address_t start, uint64_t count, address_list *words);
+
+// These three keep null elements, so that indices hold.
+bool mono_read_array_list(struct mono *mono, address_t list, address_list *words);
+bool mono_read_pointer_queue(struct mono *mono, address_t queue, address_list *words);
+bool mono_read_pointer_array(struct mono *mono, address_t array, address_list *words);
+
+// The address of one slot of an SgenArrayList, or 0.
+address_t mono_array_list_slot(struct mono *mono, address_t list, uint64_t index);
+
+// The nodes of a linked list, whose links may carry tags.
+bool mono_read_chain(struct mono *mono, address_t first, struct member next, address_list *nodes);
+// The same, for a list with each node on a page of its own.
+bool mono_read_scattered_chain(struct mono *mono, address_t first, struct member next,
+                               address_list *nodes);
+
+// The rest fill a list that is empty.
+
+// The entries of a chained hash table, by address. A null table has none.
+bool mono_read_hash(struct mono *mono, address_t table, const struct hash_layout *layout,
+                    address_list *entries);
+// The values of a MonoGHashTable, of either design.
+bool mono_read_object_hash_values(struct mono *mono, address_t table, address_list *values);
+
+// The loaded app domains.
+bool mono_read_domains(struct mono *mono, address_list *domains);
+
+#endif

@@ -1,0 +1,181 @@
+#include "inspector/decoder/mono/mono.h"
+
+#include "inspector/decoder/mono/areas.h"
+#include "inspector/decoder/mono/collector.h"
+#include "inspector/decoder/mono/descriptors.h"
+#include "inspector/decoder/mono/fields.h"
+#include "inspector/decoder/mono/handles.h"
+#include "inspector/decoder/mono/names.h"
+#include "inspector/decoder/mono/pinning.h"
+#include "inspector/decoder/mono/roots.h"
+#include "inspector/decoder/mono/spaces.h"
+#include "inspector/decoder/mono/threads.h"
+
+struct mono_decoder {
+    struct mono mono;
+    char version[32];
+    // What read_parts leaves to name_parts.
+    struct root_namer roots;
+    frame_code_list frames;
+    struct empty_blocks empty_blocks;
+};
+
+static struct mono_decoder *self_of(struct decoder *decoder)
+{
+    return (struct mono_decoder *)decoder;
+}
+
+static struct mono *mono_of(struct decoder *decoder)
+{
+    return &self_of(decoder)->mono;
+}
+
+static void drop_leftovers(struct mono_decoder *self)
+{
+    mono_root_namer_clear(&self->roots);
+    vector_free(&self->frames);
+    self->empty_blocks = (struct empty_blocks){0};
+}
+
+static void destroy(struct decoder *decoder)
+{
+    drop_leftovers(self_of(decoder));
+    map_free(&mono_of(decoder)->image_verdicts);
+    free(decoder);
+}
+
+static enum stop_quality judge_stop(struct decoder *decoder)
+{
+    return mono_judge_stop(mono_of(decoder));
+}
+
+static bool read_spaces(struct decoder *decoder, struct heap *heap, struct error *error)
+{
+    struct mono_decoder *self = self_of(decoder);
+    map_free(&self->mono.image_verdicts);
+    self->mono.image_verdicts = (struct map){0};
+    heap->runtime_name = "mono";
+    heap->runtime_version = arena_format(&heap->arena, "%s", self->version);
+    mono_describe_collector(&self->mono, heap);
+    return mono_read_spaces(&self->mono, heap, error);
+}
+
+static void read_parts(struct decoder *decoder, struct heap *heap)
+{
+    struct mono_decoder *self = self_of(decoder);
+    struct mono *mono = &self->mono;
+    drop_leftovers(self);
+    struct map thread_by_statics = {0};
+    if (heap->parts & (PART_THREADS | PART_PINNING_ROOTS | PART_ROOTS | PART_AREAS))
+        mono_read_threads(mono, heap, &self->frames, &thread_by_statics);
+    mono_read_roots(mono, heap, &thread_by_statics, &self->roots);
+    map_free(&thread_by_statics);
+    mono_read_handles(mono, heap);
+    if (heap->parts & PART_FINALIZERS)
+        mono_read_finalizers(mono, heap);
+    if (heap->parts & (PART_PINNING_ROOTS | PART_CARDS))
+        mono_read_cemented(mono, heap);
+    if (heap->parts & PART_CARDS)
+        mono_read_cards(mono, heap);
+    if (heap->parts & PART_LAST_PINS)
+        mono_read_last_pins(mono, heap);
+    if (heap->parts & PART_AREAS)
+        mono_read_areas(mono, heap, &self->empty_blocks);
+}
+
+static void name_parts(struct decoder *decoder, struct heap *heap)
+{
+    struct mono_decoder *self = self_of(decoder);
+    mono_finish_areas(&self->mono, heap, &self->empty_blocks);
+    mono_name_frames(&self->mono, heap, &self->frames);
+    mono_name_roots(&self->mono, heap, &self->roots);
+    drop_leftovers(self);
+}
+
+static bool read_layout(struct decoder *decoder, struct heap *heap, address_t key,
+                        struct type_layout *layout)
+{
+    return mono_read_layout(mono_of(decoder), heap, key, layout);
+}
+
+static const char *read_name(struct decoder *decoder, struct heap *heap, address_t key)
+{
+    struct mono *mono = mono_of(decoder);
+    return mono_class_name(mono, heap, peek(mono, key, mono->layout.object.vtable.klass));
+}
+
+static void read_fields(struct decoder *decoder, struct heap *heap, struct heap_type *type)
+{
+    mono_read_fields(mono_of(decoder), heap, type);
+}
+
+static address_t pinning_done_function(struct decoder *decoder)
+{
+    return mono_begin_watching_pins(mono_of(decoder));
+}
+
+static bool read_pin_queue(struct decoder *decoder, struct pin_queue *queue)
+{
+    return mono_read_pin_queue(mono_of(decoder), queue);
+}
+
+static const struct decoder_operations operations = {
+    .destroy = destroy,
+    .judge_stop = judge_stop,
+    .read_spaces = read_spaces,
+    .read_parts = read_parts,
+    .name_parts = name_parts,
+    .read_layout = read_layout,
+    .read_name = read_name,
+    .read_fields = read_fields,
+    .pinning_done_function = pinning_done_function,
+    .read_pin_queue = read_pin_queue,
+};
+
+static bool is_library(const struct module *module)
+{
+    return strstr(basename(module_path(module)), ".so") != NULL;
+}
+
+// Even a stripped Mono shows its collector, by the name that SGen gives its worker thread.
+static bool check_collector(struct module *module, struct error *error)
+{
+    if (module_contains_text(module, "SGen worker"))
+        return true;
+    error_set(error, "%s is Mono with the Boehm collector, which pinspect cannot read",
+              module_path(module));
+    return error_remedy(error, is_library(module)
+                                   ? "link the host with libmonosgen-2.0, which uses SGen"
+                                   : "run the program with mono-sgen (on Debian, in "
+                                     "mono-runtime-sgen), or with mono --gc=sgen");
+}
+
+static bool load_debug_information(struct module *module, struct error *error)
+{
+    if (module_load_dwarf(module, error))
+        return true;
+    if (error->remedy[0])
+        return false;
+    return error_remedy(error,
+                        "install %s at exactly the runtime's version, or name its debug file with "
+                        "--debug-file; the program needs no restart",
+                        is_library(module) ? "libmonosgen-2.0-1-dbg" : "mono-runtime-dbg");
+}
+
+struct decoder *mono_decoder_create(const struct decoder *base, struct error *error)
+{
+    // The program and the library are each a whole runtime, and a host may have any name.
+    struct module *module = symbols_module_defining(base->symbols, "mono_get_root_domain");
+    if (!module || !check_collector(module, error) || !load_debug_information(module, error))
+        return NULL;
+    struct mono_decoder *self = memory_new(1, sizeof *self);
+    self->mono.base = *base;
+    self->mono.base.operations = &operations;
+    self->mono.module = module;
+    if (!mono_resolve_layout(module, &self->mono.layout, error)) {
+        free(self);
+        return NULL;
+    }
+    mono_read_version(&self->mono, self->version, sizeof self->version);
+    return &self->mono.base;
+}

@@ -1,0 +1,9 @@
+// The decoder for Mono's SGen collector, in the `mono` program or embedded as a library.
+#ifndef INSPECTOR_DECODER_MONO_MONO_H
+#define INSPECTOR_DECODER_MONO_MONO_H
+
+#include "inspector/decoder/decoder.h"
+
+decoder_constructor mono_decoder_create;
+
+#endif
