@@ -5,6 +5,7 @@
 #include "target-runtime/large.h"
 #include "target-runtime/major.h"
 #include "target-runtime/nursery.h"
+#include "target-runtime/policy.h"
 #include "target-runtime/records.h"
 
 struct request {
@@ -41,7 +42,7 @@ static void *place_in_new_tlab(const struct request *request)
     size_t size = tenure_nursery_refill(mutator, request->size);
     if (!size)
         return NULL;
-    tenure_note_allocation(size, TENURE_SPACE_NURSERY);
+    tenure_policy_note_allocation(size, TENURE_SPACE_NURSERY);
     tenure_unlock();
     memset((void *)mutator->api.next, 0, size);
     /* A limit of 0 sends every allocation here to be recorded, at no cost to the inline path. */
@@ -64,7 +65,7 @@ static void *place(const struct request *request)
         tenure_heap.nursery.degraded = true;
         tenure_heap.stats.bytes_degraded += request->size;
     }
-    tenure_note_allocation(request->size, large ? TENURE_SPACE_LARGE : TENURE_SPACE_MAJOR);
+    tenure_policy_note_allocation(request->size, large ? TENURE_SPACE_LARGE : TENURE_SPACE_MAJOR);
     tenure_unlock();
     return object;
 }

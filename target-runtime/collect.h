@@ -1,4 +1,4 @@
-/* When to collect and what a pause does. Callers hold the heap lock and are at a safepoint. */
+/* What a pause does. Callers hold the heap lock and are at a safepoint. */
 #ifndef TENURE_COLLECT_H
 #define TENURE_COLLECT_H
 
@@ -6,12 +6,9 @@
 
 void tenure_collect_init(bool verify);
 
-/* Counts memory given to a thread, and sweeps in step with it when a major collection is near. */
-void tenure_note_allocation(size_t size, tenure_space space);
-
 /* Runs whatever collection is due before `size` bytes are taken from the nursery or the old heap.
  */
-void tenure_collect_if_due(struct tenure_mutator *mutator, size_t size, bool in_nursery);
+void tenure_collect_if_due(struct tenure_mutator *mutator, size_t size, bool young);
 
 /* Frees all that can be freed. */
 void tenure_collect_fully(struct tenure_mutator *mutator);

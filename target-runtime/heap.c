@@ -7,6 +7,7 @@
 #include "target-runtime/marker.h"
 #include "target-runtime/nursery.h"
 #include "target-runtime/options.h"
+#include "target-runtime/policy.h"
 #include "target-runtime/records.h"
 #include "target-runtime/region.h"
 #include "target-runtime/roots.h"
@@ -75,6 +76,7 @@ static bool create_heap(const tenure_options *options)
     tenure_marker_init();
     tenure_finalizers_init(!(options->flags & TENURE_MANUAL_FINALIZERS));
     tenure_collect_init(options->flags & TENURE_VERIFY);
+    tenure_policy_init(options->pause_goal_us * 1000);
     return true;
 }
 
@@ -120,8 +122,7 @@ void tenure_get_stats_sized(tenure_stats *stats, size_t size)
 {
     tenure_lock();
     tenure_stats now = tenure_heap.stats;
-    now.committed_bytes = tenure_heap.nursery.end - tenure_heap.nursery.start +
-                          tenure_heap.major.extent.committed_bytes +
+    now.committed_bytes = nursery_size() + tenure_heap.major.extent.committed_bytes +
                           tenure_heap.large.extent.committed_bytes;
     tenure_unlock();
     memset(stats, 0, size);

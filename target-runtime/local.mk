@@ -33,6 +33,8 @@ target_runtime_libtenure_la_SOURCES = \
 	target-runtime/options.h \
 	target-runtime/pin.c \
 	target-runtime/pin.h \
+	target-runtime/policy.c \
+	target-runtime/policy.h \
 	target-runtime/probes.c \
 	target-runtime/probes.h \
 	target-runtime/records.c \

@@ -304,6 +304,11 @@ size_t tenure_major_end_marking(void)
     return live_bytes;
 }
 
+void tenure_major_prefault(size_t spare)
+{
+    tenure_region_prefault(&state.region, spare);
+}
+
 void tenure_major_trim(size_t spare)
 {
     tenure_region_trim(&state.region, spare);

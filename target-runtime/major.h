@@ -130,6 +130,8 @@ bool tenure_major_is_swept(void);
 void tenure_major_begin_marking(bool discard_marks);
 /* Frees empty blocks and leaves the rest to be swept lazily. Returns the bytes in live slots. */
 size_t tenure_major_end_marking(void);
+/* Takes a step towards having this many bytes of empty blocks resident. */
+void tenure_major_prefault(size_t spare);
 void tenure_major_trim(size_t spare);
 
 #endif

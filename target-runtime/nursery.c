@@ -6,7 +6,7 @@
 
 #define TLAB_SIZE (32 * KIB)
 #define PLAB_SIZE (16 * KIB)
-#define SURVIVOR_SHARE 8   /* this fraction of the free space is kept for the next survivors */
+#define SURVIVOR_SHARE 8   /* this fraction of the window is kept for the next survivors */
 #define PLAB_WASTE_SHARE 8 /* a survivor larger than this fraction of a PLAB goes outside it */
 
 typedef TENURE_TABLE(struct tenure_range) range_table;
@@ -20,6 +20,7 @@ static struct nursery_state {
     range_table occupied; /* each holds adjacent objects from its start, then perhaps zeros */
     range_table kept;     /* what will be occupied after this collection */
     size_t free_bytes;
+    size_t survivor_room; /* what the next collection may still fill */
     /* Next-fit cursors. Larger requests have their own, so as not to waste small fragments. */
     size_t small_cursor;
     size_t medium_cursor;
@@ -39,7 +40,7 @@ static int compare_ranges(const void *a, const void *b)
 void tenure_nursery_init(void)
 {
     struct tenure_nursery *nursery = &tenure_heap.nursery;
-    size_t size = nursery->end - nursery->start;
+    size_t size = nursery_size();
     state = (struct nursery_state){0};
     filler.api.header = (uintptr_t)&filler;
     nursery->filler = &filler;
@@ -153,20 +154,26 @@ void tenure_nursery_close_plab(struct plab *plab)
     *plab = (struct plab){0};
 }
 
+static void consume_for_survivors(struct tenure_range *fragment, size_t size)
+{
+    consume(fragment, size);
+    state.survivor_room -= min_size(size, state.survivor_room);
+}
+
 char *tenure_nursery_place(struct plab *plab, size_t size)
 {
-    struct tenure_range *fragment = find_fragment(size);
+    struct tenure_range *fragment = state.survivor_room ? find_fragment(size) : NULL;
     if (!fragment)
         return NULL;
     char *place = (char *)fragment->start;
     if (size > tenure_heap.nursery.plab_size / PLAB_WASTE_SHARE) {
-        consume(fragment, size);
+        consume_for_survivors(fragment, size);
         keep_range(place, place + size);
         return place;
     }
     tenure_nursery_close_plab(plab);
     struct tenure_range buffer = front_of(fragment, tenure_heap.nursery.plab_size);
-    consume(fragment, range_size(&buffer));
+    consume_for_survivors(fragment, range_size(&buffer));
     *plab = (struct plab){.start = place, .next = place + size, .end = (char *)buffer.end};
     return place;
 }
@@ -217,6 +224,12 @@ void tenure_nursery_sweep(void)
         start = range->end;
     }
     free_gap(start, nursery->end);
-    nursery->survivor_reserve = nursery->tenuring_age > 1 ? state.free_bytes / SURVIVOR_SHARE : 0;
     nursery->degraded = !state.free_bytes;
+}
+
+void tenure_nursery_set_window(size_t size)
+{
+    size_t usable = min_size(size, state.free_bytes);
+    state.survivor_room = tenure_heap.nursery.tenuring_age > 1 ? usable / SURVIVOR_SHARE : 0;
+    tenure_heap.nursery.survivor_reserve = state.free_bytes - usable + state.survivor_room;
 }

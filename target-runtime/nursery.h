@@ -6,6 +6,9 @@
 
 void tenure_nursery_init(void);
 
+/* After a sweep: lets threads, and then the next survivors, use this much of the free space. */
+void tenure_nursery_set_window(size_t size);
+
 bool tenure_nursery_has_room(size_t size);
 /* Gives the thread a TLAB, not yet zeroed, of at least `size` bytes. Returns its size, or 0. */
 size_t tenure_nursery_refill(struct tenure_mutator *mutator, size_t size);

@@ -61,10 +61,14 @@ TENURE_INLINE uint64_t settled_bit(void)
     return tenure_heap.collection & 1 ? TENURE_SETTLED_ODD : TENURE_SETTLED_EVEN;
 }
 
+TENURE_INLINE size_t nursery_size(void)
+{
+    return tenure_heap.nursery.end - tenure_heap.nursery.start;
+}
+
 TENURE_INLINE bool in_nursery(const void *address)
 {
-    return (uintptr_t)address - tenure_heap.nursery.start <
-           tenure_heap.nursery.end - tenure_heap.nursery.start;
+    return (uintptr_t)address - tenure_heap.nursery.start < nursery_size();
 }
 
 /* For an address that is known to be in one of the two old spaces. */

@@ -11,6 +11,8 @@
 #define DEFAULT_HEAP_SIZE (64 * GIB)
 #define MAX_COMPRESSED_HEAP_SIZE (31 * GIB)
 #define MAX_HEAP_SIZE (4096 * GIB)
+#define DEFAULT_PAUSE_GOAL_US 10000
+#define MAX_PAUSE_GOAL_US 60000000
 #define DEFAULT_TENURING_AGE 2
 #define DEFAULT_RECORD_CAPACITY 4096
 #define MAX_RECORD_CAPACITY (16 * MIB)
@@ -67,6 +69,8 @@ static size_t *number_option(struct settings *settings, const char *name)
         return &options->max_heap_size;
     if (strcmp(name, "tenuring-age") == 0)
         return &options->tenuring_age;
+    if (strcmp(name, "pause-goal-us") == 0)
+        return &options->pause_goal_us;
     if (strcmp(name, "record-capacity") == 0)
         return &options->record_capacity;
     return NULL;
@@ -145,7 +149,10 @@ bool tenure_resolve_settings(struct settings *settings, int reference_bits)
     else if (reference_bits && options->flags & TENURE_COMPRESSED)
         return tenure_fail("TENURE_COMPRESSED conflicts with TENURE_REFERENCE_BITS=%d",
                            reference_bits);
-    return apply_environment(settings) && settle_sizes(options) &&
+    return apply_environment(settings) &&
+           settle("pause goal", &options->pause_goal_us,
+                  options->nursery_size ? 0 : DEFAULT_PAUSE_GOAL_US, 0, MAX_PAUSE_GOAL_US) &&
+           settle_sizes(options) &&
            settle("tenuring age", &options->tenuring_age, DEFAULT_TENURING_AGE, 1,
                   TENURE_MAX_AGE) &&
            settle("record capacity", &options->record_capacity, DEFAULT_RECORD_CAPACITY, 1,

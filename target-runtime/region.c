@@ -177,6 +177,26 @@ void *tenure_region_take(struct region *region, size_t units, bool zeroed)
     return run_address(region, first, units);
 }
 
+void tenure_region_prefault(struct region *region, size_t spare)
+{
+    const struct tenure_extent *extent = region->extent;
+    if (extent->committed_bytes - extent->used_bytes >= min_size(spare, bytes_below_limit()))
+        return;
+    size_t first = region->cursors[0];
+    for (size_t count = unit_count(region); first < count && test_bit(&region->committed, first);)
+        first++;
+    if (!extend(region, first + 1))
+        return;
+    size_t end = round_up(first + 1, region->batch);
+    for (size_t unit = first; unit < end; unit++) {
+        volatile char *memory = run_address(region, unit, 1);
+        for (size_t i = 0; i < region->unit_size && !test_bit(&region->committed, unit);
+             i += TENURE_PAGE_SIZE)
+            memory[i] = 0;
+    }
+    commit_batch(region, first);
+}
+
 void tenure_region_free(struct region *region, void *memory, size_t units)
 {
     for (size_t i = 0; i < units; i++)

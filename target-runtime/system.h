@@ -11,6 +11,7 @@
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 #define GIB ((size_t)1 << 30)
+#define CACHE_LINE_SIZE 64
 #define TENURE_PAGE_SIZE (4 * KIB)
 
 /* Stores to a member that a reader depends on, after every store that precedes it in the source. */

@@ -165,11 +165,8 @@ static void free_mutator(struct tenure_mutator *mutator)
 static struct tenure_mutator *new_mutator(const char *name)
 {
     /* Whole cache lines, because the thread writes here at every allocation. */
-    enum {
-        CACHE_LINE = 64
-    };
     struct tenure_mutator *mutator =
-        aligned_alloc(CACHE_LINE, round_up(sizeof *mutator, CACHE_LINE));
+        aligned_alloc(CACHE_LINE_SIZE, round_up(sizeof *mutator, CACHE_LINE_SIZE));
     if (!mutator) {
         tenure_fail("no memory to attach a thread");
         return NULL;

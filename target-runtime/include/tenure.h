@@ -49,6 +49,8 @@ typedef struct tenure_options {
     size_t max_heap_size;   /* nursery, blocks and large objects together */
     size_t tenuring_age;    /* an object is tenured by its nth collection; 1 to 15, default 2 */
     size_t record_capacity; /* rows in each table of records; default 4096 */
+    size_t
+        pause_goal_us; /* use less of the nursery to meet it; 10000 if nursery_size is 0, or none */
 } tenure_options;
 
 TENURE_API bool tenure_init_sized(const tenure_options *options, size_t size, int reference_bits);
