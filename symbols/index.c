@@ -26,6 +26,18 @@ static bool add_name(struct name_index *index, enum name_kind kind, Dwarf_Die *d
     return is_new;
 }
 
+// Every unit repeats its headers' enumerations, which are most of all names. One that begins with
+// the same name as another, and takes as many bytes, is the same.
+static bool is_new_enumeration(struct name_index *index, Dwarf_Die *die)
+{
+    Dwarf_Die first, next;
+    const char *name = dwarf_child(die, &first) == 0 ? dwarf_diename(&first) : NULL;
+    if (!name || dwarf_siblingof(die, &next) != 0)
+        return true;
+    uint64_t length = (uint64_t)((char *)next.addr - (char *)first.addr);
+    return map_add(&index->enumerations, hash_text(name) + (length << 32));
+}
+
 // Returns whether the entry's children may hold names that are not known yet.
 static bool add_entry(struct name_index *index, Dwarf_Die *die)
 {
@@ -43,7 +55,7 @@ static bool add_entry(struct name_index *index, Dwarf_Die *die)
     case DW_TAG_enumeration_type:
         if (!dwarf_hasattr(die, DW_AT_declaration))
             add_name(index, NAME_TAG, die);
-        return true;
+        return is_new_enumeration(index, die);
     case DW_TAG_structure_type:
     case DW_TAG_class_type:
     case DW_TAG_union_type:
@@ -82,6 +94,7 @@ void name_index_add(struct name_index *index, Dwarf *dwarf)
 void name_index_free(struct name_index *index)
 {
     map_free(&index->latest);
+    map_free(&index->enumerations);
     vector_free(&index->entries);
 }
 

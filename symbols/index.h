@@ -21,7 +21,8 @@ struct index_entry {
 
 // Zero-initialise.
 struct name_index {
-    struct map latest; // from a hash of kind and name to an entry, counted from 1
+    struct map latest;       // from a hash of kind and name to an entry, counted from 1
+    struct map enumerations; // those seen
     VECTOR(struct index_entry) entries;
 };
 

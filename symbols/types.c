@@ -58,10 +58,37 @@ static bool look_through_pointers(struct module *module, Dwarf_Die *type)
     return false;
 }
 
-static uint32_t size_of(Dwarf_Die *type)
+// 0 if a dimension is left open.
+static uint64_t element_count(Dwarf_Die *array)
 {
-    Dwarf_Word size;
-    return dwarf_aggregate_size(type, &size) == 0 && size <= UINT32_MAX ? (uint32_t)size : 0;
+    Dwarf_Die dimension;
+    uint64_t total = 1;
+    for (int end = dwarf_child(array, &dimension); !end;
+         end = dwarf_siblingof(&dimension, &dimension)) {
+        Dwarf_Word count = 0;
+        if (!unsigned_attribute(&dimension, DW_AT_count, &count) &&
+            unsigned_attribute(&dimension, DW_AT_upper_bound, &count))
+            count++;
+        if (__builtin_mul_overflow(total, count, &total))
+            return 0;
+    }
+    return total;
+}
+
+// libdw cannot size an array in a unit that names no language, as those of dwz do not.
+static uint32_t size_of(struct module *module, const Dwarf_Die *type)
+{
+    Dwarf_Die element = *type;
+    Dwarf_Word count = 1, size;
+    for (int depth = 0; dwarf_tag(&element) == DW_TAG_array_type; depth++)
+        if (depth == MAX_TYPE_DEPTH ||
+            __builtin_mul_overflow(count, element_count(&element), &count) ||
+            !type_of(module, &element, &element))
+            return 0;
+    uint32_t total;
+    bool is_known =
+        dwarf_aggregate_size(&element, &size) == 0 && !__builtin_mul_overflow(count, size, &total);
+    return is_known ? total : 0;
 }
 
 static bool is_signed(Dwarf_Die *type)
@@ -73,11 +100,12 @@ static bool is_signed(Dwarf_Die *type)
 
 static struct member shape_of(struct module *module, Dwarf_Die *type)
 {
-    struct member shape = {.size = size_of(type), .is_signed = is_signed(type), .exists = true};
+    struct member shape = {
+        .size = size_of(module, type), .is_signed = is_signed(type), .exists = true};
     Dwarf_Die inner;
     int tag = dwarf_tag(type);
     if (tag == DW_TAG_array_type && type_of(module, type, &inner))
-        shape.stride = size_of(&inner);
+        shape.stride = size_of(module, &inner);
     if (tag == DW_TAG_enumeration_type && type_of(module, type, &inner))
         shape.is_signed = is_signed(&inner);
     return shape;
@@ -215,7 +243,9 @@ struct member module_member(struct module *module, const char *type, const char 
 uint32_t module_type_size(struct module *module, const char *type)
 {
     Dwarf_Die die;
-    return find_type(module, type, &die) && look_through_pointers(module, &die) ? size_of(&die) : 0;
+    return find_type(module, type, &die) && look_through_pointers(module, &die)
+               ? size_of(module, &die)
+               : 0;
 }
 
 // 0 for a variable that is thread-local, optimised into pieces or discarded by the linker.
