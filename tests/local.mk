@@ -6,3 +6,4 @@ AM_TESTS_ENVIRONMENT = \
 
 include tests/tenure/local.mk
 include tests/harness/local.mk
+include tests/access/local.mk

@@ -1,0 +1,20 @@
+# Tests of symbols/ and inspector/target/, and of the promise that the target is left unharmed.
+check_PROGRAMS += tests/access/probe tests/access/test_permission
+tests_access_probe_LDADD = $(INSPECTOR_LAYERS) $(INSPECTOR_LIBS)
+tests_access_test_permission_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
+tests_access_test_permission_LDADD = $(INSPECTOR_LAYERS) $(INSPECTOR_LIBS) $(CMOCKA_LIBS)
+
+ACCESS_TESTS = \
+	tests/access/test_breakpoint.py \
+	tests/access/test_cores.py \
+	tests/access/test_process.py \
+	tests/access/test_symbols.py
+TESTS += tests/access/test_permission $(ACCESS_TESTS)
+EXTRA_DIST += $(ACCESS_TESTS) \
+	tests/access/__init__.py \
+	tests/access/common.py \
+	tests/access/elf_core.py \
+	tests/access/shapes.c \
+	tests/access/shapes_host.c \
+	tests/access/shapes.h \
+	tests/access/subject.c
