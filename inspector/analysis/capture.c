@@ -91,7 +91,9 @@ static void note_quality(struct inspection *inspection, enum stop_quality qualit
 {
     struct heap *heap = inspection->heap;
     struct target *target = heap->decoder->target;
-    inspection->is_exact = quality == STOP_EXACT && !inspection->is_approximate;
+    inspection->quality = quality;
+    inspection->is_exact = quality == STOP_EXACT;
+    inspection->is_approximate = quality == STOP_NOT_MADE;
     if (target_damage(target))
         heap_add_gap(heap, "%s", target_damage(target));
     if (inspection->is_approximate)
@@ -128,7 +130,7 @@ static bool capture(struct inspection *inspection, const struct plan *plan, stru
                     struct error *error)
 {
     struct decoder *decoder = inspection->heap->decoder;
-    enum stop_quality quality = STOP_EXACT;
+    enum stop_quality quality = STOP_NOT_MADE;
     double since = 0;
     reader_forget(decoder->reader);
     if (inspection->is_approximate ? !target_glance(decoder->target, error)

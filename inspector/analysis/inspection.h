@@ -25,6 +25,7 @@ struct plan {
 struct inspection {
     struct heap *heap;
     struct image *image;
+    enum stop_quality quality;
     bool is_live;
     bool is_exact;       // no thread was changing the heap's structure
     bool is_approximate; // the target was not stopped at all

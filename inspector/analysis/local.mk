@@ -25,6 +25,8 @@ inspector_libanalysis_a_SOURCES = \
 	inspector/analysis/retention.c inspector/analysis/retention.h \
 	inspector/analysis/shapes.c inspector/analysis/shapes.h \
 	inspector/analysis/slots.c inspector/analysis/slots.h \
+	inspector/analysis/snapshot.c inspector/analysis/snapshot.h \
+	inspector/analysis/snapshot_file.c inspector/analysis/snapshot_file.h \
 	inspector/analysis/store.c inspector/analysis/store.h \
 	inspector/analysis/suspects.c inspector/analysis/suspects.h \
 	inspector/analysis/verify.c inspector/analysis/verify.h \

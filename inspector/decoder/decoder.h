@@ -17,6 +17,7 @@ enum stop_quality {
     STOP_EXACT,
     STOP_IN_ALLOCATOR, // walkable, but the newest objects may be missed or imagined
     STOP_IN_COLLECTION,
+    STOP_NOT_MADE, // the target ran on while it was read
 };
 
 struct decoder_operations {

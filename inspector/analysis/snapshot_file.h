@@ -1,0 +1,19 @@
+// The ELF core that holds a snapshot.
+#ifndef INSPECTOR_ANALYSIS_SNAPSHOT_FILE_H
+#define INSPECTOR_ANALYSIS_SNAPSHOT_FILE_H
+
+#include "inspector/analysis/snapshot.h"
+#include "inspector/target/notes.h"
+
+struct piece {
+    struct range range;
+    const uint8_t *bytes; // NULL for zeros
+};
+
+typedef VECTOR(struct piece) piece_list;
+
+// `pieces` are ascending, disjoint and not empty. Those that touch share a segment.
+bool snapshot_file_write(struct draft *draft, struct bytes note, const piece_list *pieces,
+                         struct snapshot_size *size, struct error *error);
+
+#endif
