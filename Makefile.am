@@ -27,6 +27,7 @@ include inspector/local.mk
 include target-runtime/local.mk
 include target-runtime/examples/local.mk
 include tests/local.mk
+include scripts/local.mk
 
 # One at a time, so that no measurement shares the processors with another.
 .PHONY: bench stress
