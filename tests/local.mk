@@ -7,3 +7,4 @@ AM_TESTS_ENVIRONMENT = \
 include tests/tenure/local.mk
 include tests/harness/local.mk
 include tests/access/local.mk
+include tests/snapshot/local.mk

@@ -1,4 +1,5 @@
-// A libtenure heap with something in every part. It obeys lines such as "orders 5", as Shop.cs does.
+// A libtenure heap with something in every part. It obeys lines such as "orders 5", as Shop.cs
+// does.
 #include <tenure.h>
 
 #include <stdio.h>

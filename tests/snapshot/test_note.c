@@ -11,8 +11,14 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define BETWEEN(type, first, end) {#type, offsetof(struct type, first), offsetof(struct type, end)}
-#define FROM(type, first) {#type, offsetof(struct type, first), sizeof(struct type)}
+#define BETWEEN(type, first, end)                                                                  \
+    {                                                                                              \
+#type, offsetof(struct type, first), offsetof(struct type, end)                            \
+    }
+#define FROM(type, first)                                                                          \
+    {                                                                                              \
+#type, offsetof(struct type, first), sizeof(struct type)                                   \
+    }
 
 // What is the reader's own state, or is saved by way of saved_heap.
 static const struct {
@@ -31,11 +37,11 @@ static size_t footprint(const struct schema_member *member)
                                                 : member->item_size;
 }
 
-// Padding is never as long as the alignment of what follows it.
+// Padding is never as long as the alignment of what follows it, or of a struct that it ends.
 static void assert_only_padding_is_left(const struct schema *schema, const uint8_t *alignments)
 {
     for (size_t at = 0, hole = 0; at <= schema->size; at++) {
-        if (alignments[at] && hole >= alignments[at])
+        if (alignments[at] && hole >= (at % sizeof(uint64_t) ? alignments[at] : sizeof(uint64_t)))
             fail_msg("schema.c lacks the member of struct %s at offset %zu", schema->name,
                      at - hole);
         hole = alignments[at] ? 0 : hole + 1;
@@ -95,8 +101,8 @@ static bool write_pieces(const piece_list *pieces, struct error *error)
     struct draft *draft = draft_create("snapshot", error);
     assert_non_null(draft);
     struct snapshot_size size;
-    bool succeeded =
-        snapshot_file_write(draft, (struct bytes){(const uint8_t *)"note", 4}, pieces, &size, error);
+    bool succeeded = snapshot_file_write(draft, (struct bytes){(const uint8_t *)"note", 4}, pieces,
+                                         &size, error);
     draft_destroy(draft);
     return succeeded;
 }

@@ -1,0 +1,121 @@
+"""Reads and rewrites a snapshot's note, knowing only what docs/snapshot-format.md says."""
+
+import gzip
+import re
+import struct
+
+import harness
+
+NOTE_TYPE = 0x534E4150
+_SEGMENT = struct.Struct("<IIQQQQQQ")
+_NOTE_HEADER = struct.Struct("<III12s")
+_FIELD = re.compile(r"(\d+) `(\w+)`(?:\[\])? ?(\w*)")
+
+
+def documented_messages():
+    """{message: {field: (number, type)}}"""
+    page = (harness.SOURCE_DIR / "docs/snapshot-format.md").read_text()
+    return {message: {name: (int(number), kind) for number, name, kind in _FIELD.findall(fields)}
+            for message, fields in re.findall(r"^\| (\w+) \| (\d+ `.*) \|$", page, re.MULTILINE)}
+
+
+MESSAGES = documented_messages()
+
+
+def _varint(value):
+    out = bytearray()
+    while value >= 0x80:
+        out.append(value & 0x7F | 0x80)
+        value >>= 7
+    return bytes([*out, value])
+
+
+def _take_varint(data, at):
+    value = shift = 0
+    while True:
+        value |= (data[at] & 0x7F) << shift
+        at, shift = at + 1, shift + 7
+        if data[at - 1] < 0x80:
+            return value, at
+
+
+class Message:
+    """`fields` maps each number to a list of ints, bytes or Messages. Index by a field's name."""
+
+    def __init__(self, kind, data=b"", /, **values):
+        self.kind = kind
+        self.fields = {}
+        kinds = dict(MESSAGES[kind].values())
+        at = 0
+        while at < len(data):
+            tag, at = _take_varint(data, at)
+            value, at = _take_varint(data, at)
+            if tag & 7 == 2:
+                value, at = data[at:at + value], at + value
+                if kinds.get(tag >> 3) in MESSAGES:
+                    value = Message(kinds[tag >> 3], value)
+            self.fields.setdefault(tag >> 3, []).append(value)
+        for name, value in values.items():
+            self[name] = value
+
+    def __getitem__(self, name):
+        return self.fields.setdefault(MESSAGES[self.kind][name][0], [])
+
+    def __setitem__(self, name, value):
+        self[name][:] = value if isinstance(value, list) else [value]
+
+    def walk(self):
+        yield self
+        for values in list(self.fields.values()):
+            for value in values:
+                if isinstance(value, Message):
+                    yield from value.walk()
+
+    def __bytes__(self):
+        out = []
+        for number, values in self.fields.items():
+            for value in values:
+                if isinstance(value, int):
+                    out += [_varint(number << 3), _varint(value)]
+                else:
+                    data = bytes(value)
+                    out += [_varint(number << 3 | 2), _varint(len(data)), data]
+        return b"".join(out)
+
+
+def version_1():
+    """The bytes of the snapshot that the first release wrote of shop.c."""
+    return gzip.decompress((harness.SOURCE_DIR / "tests/snapshot/version-1.gz").read_bytes())
+
+
+class Snapshot:
+    def __init__(self, data):
+        self.data = data
+        self.table, = struct.unpack_from("<Q", data, 32)
+        count, = struct.unpack_from("<H", data, 56)
+        self.segments = [list(_SEGMENT.unpack_from(data, self.table + i * _SEGMENT.size))
+                         for i in range(count)]
+        start = self.segments[0][2]
+        _, size, kind, owner = _NOTE_HEADER.unpack_from(data, start)
+        assert (kind, owner.rstrip(b"\0")) == (NOTE_TYPE, b"PINSPECT")
+        start += _NOTE_HEADER.size
+        self.note_end = start + size
+        self.version, = struct.unpack_from("<I", data, start)
+        self.message = Message("snapshot", data[start + 4:start + size])
+
+    def add(self, table, item):
+        """Appends to `names` or `values`, and returns the item's place."""
+        self.message[table].append(item)
+        return len(self.message[table])
+
+    def type_named(self, name):
+        place = self.message["names"].index(name.encode()) + 1
+        return next(each for each in self.message["types"] if each["name"] == [place])
+
+    def __bytes__(self):
+        """The note goes to the end, where it has room to grow."""
+        contents = struct.pack("<I", self.version) + bytes(self.message)
+        note = _NOTE_HEADER.pack(9, len(contents), NOTE_TYPE, b"PINSPECT") + contents
+        self.segments[0][2], self.segments[0][5] = len(self.data), len(note)
+        table = b"".join(_SEGMENT.pack(*segment) for segment in self.segments)
+        return self.data[:self.table] + table + self.data[self.table + len(table):] + note
