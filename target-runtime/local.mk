@@ -2,6 +2,8 @@
 lib_LTLIBRARIES += target-runtime/libtenure.la
 include_HEADERS += target-runtime/include/tenure.h
 pkgconfig_DATA += target-runtime/tenure.pc
+dist_man_MANS += man/tenure.3
+EXTRA_DIST += docs/embedding-libtenure.md docs/libtenure-layout.md
 
 target_runtime_libtenure_la_SOURCES = \
 	target-runtime/alloc.c \

@@ -134,11 +134,15 @@ char *tenure_nursery_find(uintptr_t address, char *hint)
 
 static void keep_range(const char *start, const char *end)
 {
-    struct tenure_range *last = state.kept.count ? &state.kept.items[state.kept.count - 1] : NULL;
     /* Merging keeps the table short; the bound keeps a search inside one range short. */
-    if (last && last->end == (uintptr_t)start && range_size(last) < PLAB_SIZE / 2)
-        last->end = (uintptr_t)end;
-    else if (start != end)
+    if (state.kept.count) {
+        struct tenure_range *last = &state.kept.items[state.kept.count - 1];
+        if (last->end == (uintptr_t)start && range_size(last) < PLAB_SIZE / 2) {
+            last->end = (uintptr_t)end;
+            return;
+        }
+    }
+    if (start != end)
         TABLE_PUSH(state.kept,
                    (struct tenure_range){.start = (uintptr_t)start, .end = (uintptr_t)end});
 }

@@ -5,6 +5,8 @@
 
 #define _SDT_HAS_SEMAPHORES 1
 #define SDT_USE_VARIADIC 1
+/* No memory operands: gdb cannot parse one that is relative to a symbol. */
+#define STAP_SDT_ARG_CONSTRAINT nr
 #include <sys/sdt.h>
 
 #define TENURE_PROBES(each)                                                                        \

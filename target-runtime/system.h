@@ -77,7 +77,7 @@ _Noreturn void tenure_table_exhausted(void);
     } while (0)
 
 #define TABLE_EACH(item, table)                                                                    \
-    for (__typeof__(*(table).items) *item = (table).count ? (table).items : NULL; item;            \
+    for (__typeof__(*(table).items) *(item) = (table).count ? (table).items : NULL; item;          \
          (item) = (item) + 1 < (table).items + (table).count ? (item) + 1 : NULL)
 
 #define TABLE_SORT(table, compare)                                                                 \

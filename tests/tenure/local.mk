@@ -1,1 +1,37 @@
 # Tests of libtenure itself.
+TENURE_UNIT_TESTS = \
+	tests/tenure/test_marking \
+	tests/tenure/test_records \
+	tests/tenure/test_roots \
+	tests/tenure/test_setup \
+	tests/tenure/test_spaces \
+	tests/tenure/test_walkable
+check_PROGRAMS += $(TENURE_UNIT_TESTS)
+TESTS += $(TENURE_UNIT_TESTS) $(TENURE_SCRIPT_TESTS)
+
+TENURE_TEST_SOURCES = tests/tenure/support.c tests/tenure/support.h
+TENURE_TEST_LIBS = target-runtime/libtenure.la $(CMOCKA_LIBS)
+tests_tenure_test_marking_SOURCES = tests/tenure/test_marking.c $(TENURE_TEST_SOURCES)
+tests_tenure_test_marking_LDADD = $(TENURE_TEST_LIBS)
+tests_tenure_test_records_SOURCES = tests/tenure/test_records.c $(TENURE_TEST_SOURCES)
+tests_tenure_test_records_LDADD = $(TENURE_TEST_LIBS)
+tests_tenure_test_roots_SOURCES = tests/tenure/test_roots.c $(TENURE_TEST_SOURCES)
+tests_tenure_test_roots_LDADD = $(TENURE_TEST_LIBS)
+tests_tenure_test_setup_SOURCES = tests/tenure/test_setup.c $(TENURE_TEST_SOURCES)
+tests_tenure_test_setup_LDADD = $(TENURE_TEST_LIBS)
+tests_tenure_test_spaces_SOURCES = tests/tenure/test_spaces.c $(TENURE_TEST_SOURCES)
+tests_tenure_test_spaces_LDADD = $(TENURE_TEST_LIBS)
+tests_tenure_test_walkable_SOURCES = tests/tenure/test_walkable.c $(TENURE_TEST_SOURCES)
+tests_tenure_test_walkable_LDADD = $(TENURE_TEST_LIBS)
+
+TENURE_SCRIPT_TESTS = \
+	tests/tenure/test_docs.py \
+	tests/tenure/test_probes.py \
+	tests/tenure/test_stress.py
+EXTRA_DIST += $(TENURE_SCRIPT_TESTS) tests/tenure/probed.c tests/tenure/stress.c
+
+STRESS_TARGETS += stress-tenure
+.PHONY: stress-tenure
+stress-tenure: target-runtime/libtenure.la
+	$(AM_TESTS_ENVIRONMENT) STRESS_SEEDS=9 STRESS_OPERATIONS=500000 \
+		$(PYTHON) -B $(srcdir)/tests/tenure/test_stress.py

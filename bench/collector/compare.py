@@ -1,0 +1,81 @@
+"""Runs each workload on libtenure, Boehm and Mono in turn, and prints medians and ratios."""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+WORKLOADS = ("binary-trees", "gcbench", "two-threads", "cache")
+
+
+class Contender(NamedTuple):
+    name: str
+    command: list[str]
+    environment: dict[str, str] = {}
+
+
+class Result(NamedTuple):
+    checksum: int
+    seconds: float
+    pause_ms: float
+    peak_mb: float
+
+
+def contenders(folder: Path) -> list[Contender]:
+    """Each with its defaults; then the other two with about the memory that libtenure takes."""
+    boehm = [str(folder / "on-boehm")]
+    mono = ["mono-sgen", str(folder / "Workloads.exe")]
+    return [
+        Contender("libtenure", [str(folder / "on-tenure")]),
+        Contender("libtenure, compressed", [str(folder / "on-tenure-compressed")]),
+        Contender("Boehm", boehm),
+        Contender("Boehm, 80 MB at start", boehm, {"GC_INITIAL_HEAP_SIZE": "80M"}),
+        Contender("Mono", mono),
+        Contender("Mono, 32 MB nursery", mono, {"MONO_GC_PARAMS": "nursery-size=32m"}),
+    ]
+
+
+def measure(contender: Contender, workload: str) -> Result:
+    with subprocess.Popen([*contender.command, workload], stdout=subprocess.PIPE, text=True,
+                          env=os.environ | contender.environment) as process:
+        assert process.stdout
+        words = process.stdout.read().split()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{contender.name} failed on {workload}")
+    return Result(int(words[0]), float(words[1]), float(words[2]), usage.ru_maxrss * 1024 / 1e6)
+
+
+def median(results: list[Result]) -> Result:
+    return Result(*(statistics.median_low(column) for column in zip(*results)))
+
+
+def compare(field: list[Contender], workload: str, runs: int) -> None:
+    # Interleaved, so that a slow spell of the machine falls on all alike.
+    rounds = [[measure(contender, workload) for contender in field] for _ in range(runs)]
+    if len({result.checksum for results in rounds for result in results}) != 1:
+        sys.exit(f"the programs did not all do the same work in {workload}")
+    medians = [median(list(results)) for results in zip(*rounds)]
+    print(f"\n{workload:<24}{'seconds':>9}{'ratio':>8}{'pause ms':>10}{'ratio':>8}{'peak MB':>9}")
+    for contender, result in zip(field, medians):
+        print(f"{contender.name:<24}{result.seconds:>9.2f}"
+              f"{result.seconds / medians[0].seconds:>8.2f}{result.pause_ms:>10.1f}"
+              f"{result.pause_ms / medians[0].pause_ms:>8.2f}{result.peak_mb:>9.0f}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="where make built the programs")
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--workload", choices=WORKLOADS, action="append")
+    arguments = parser.parse_args()
+    print(f"Medians of {arguments.runs} runs. Ratios are to libtenure; pause is the longest.")
+    for workload in arguments.workload or WORKLOADS:
+        compare(contenders(arguments.folder.absolute()), workload, arguments.runs)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,67 @@
+"""Runs stress.c in every configuration. $STRESS_SEEDS and $STRESS_OPERATIONS lengthen it."""
+
+import itertools
+import json
+import os
+import subprocess
+import unittest
+
+import harness
+
+SEEDS = int(os.environ.get("STRESS_SEEDS", 1))
+OPERATIONS = int(os.environ.get("STRESS_OPERATIONS", 100_000))
+FEATURES = ("concurrent", "evacuation", "compressed")
+UBSAN = ("-O1", "-fsanitize=undefined", "-fno-sanitize-recover=all")
+
+
+class Stress(unittest.TestCase):
+    def stress(self, program, offset, *words):
+        """Returns the counters, summed over the seeds."""
+        totals = {}
+        for run in range(SEEDS):
+            command = [str(program), str(harness.seed() + offset + run), str(OPERATIONS), *words]
+            done = subprocess.run(command, capture_output=True, text=True, timeout=1200)
+            self.assertEqual(done.returncode, 0, f"{' '.join(command)}\n{done.stderr}")
+            for name, value in json.loads(done.stdout).items():
+                totals[name] = totals.get(name, 0) + value
+        return totals
+
+    def every_combination(self, program):
+        for offset, chosen in enumerate(itertools.product((False, True), repeat=len(FEATURES))):
+            words = list(itertools.compress(FEATURES, chosen))
+            with self.subTest(features=words):
+                totals = self.stress(program, offset, *words)
+                self.assertEqual(totals["concurrent"] > 0, "concurrent" in words)
+                self.assertEqual(totals["evacuated"] > 0, "evacuation" in words)
+                for counter in ("reachable", "minor", "major", "lazily_swept", "finalized"):
+                    self.assertGreater(totals[counter], 0, counter)
+
+    def test_every_combination(self):
+        self.every_combination(self.plain())
+
+    def test_every_combination_under_ubsan(self):
+        self.every_combination(self.sanitized())
+
+    def test_with_records_under_ubsan(self):
+        self.assertGreater(self.stress(self.sanitized(), 0, *FEATURES, "records")["reachable"], 0)
+
+    def test_a_heap_that_keeps_running_out(self):
+        totals = self.stress(self.sanitized(), 0, "concurrent", "evacuation", "tight")
+        self.assertGreater(totals["failed_allocations"], 0)
+
+    def test_a_graph_that_takes_the_marker_a_while(self):
+        totals = self.stress(self.plain(), 0, "concurrent", "evacuation", "wide")
+        self.assertGreater(totals["concurrent"], 0)
+
+    @staticmethod
+    def plain():
+        return harness.compile_tenure("tests/tenure/stress.c")
+
+    @staticmethod
+    def sanitized():
+        return harness.compile_tenure("tests/tenure/stress.c", UBSAN, library_flags=UBSAN,
+                                      shared=True)
+
+
+if __name__ == "__main__":
+    harness.main()

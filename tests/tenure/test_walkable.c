@@ -1,0 +1,133 @@
+/*
+ * layout.h promises a reader an exact heap at every instruction outside a pause. This test sets
+ * the processor's trap flag and, after each instruction, counts the objects by the rules there.
+ */
+#include <signal.h>
+#include <ucontext.h>
+
+#include "tests/tenure/support.h"
+
+#define TRAP_FLAG 0x100
+
+struct census {
+    size_t objects;
+    size_t bytes;
+};
+
+static volatile struct census before, after; /* the two that may be seen */
+static volatile size_t steps, wrong_steps;
+static volatile bool stepping;
+
+/* Returns the object's size. */
+static size_t count_object(struct census *census, const char *object)
+{
+    const struct tenure_descriptor *descriptor =
+        (void *)(*(const uint64_t *)object & tenure_heap.layout.class_mask);
+    const tenure_class *klass = &descriptor->api;
+    size_t length = klass->element_size ? tenure_length(object) : 0;
+    size_t size = (klass->base_size + length * klass->element_size + 7) / 8 * 8;
+    if (descriptor != tenure_heap.nursery.filler) {
+        census->objects++;
+        census->bytes += size;
+    }
+    return size;
+}
+
+static uintptr_t skip_holes(uintptr_t address)
+{
+    for (size_t i = 0; i < tenure_heap.nursery.fragments.count; i++) {
+        const struct tenure_range *fragment = &tenure_heap.nursery.fragments.items[i];
+        if (address >= fragment->start && address < fragment->end)
+            return fragment->end;
+    }
+    const struct tenure_mutator *mutator = tenure_heap.threads;
+    return address >= mutator->api.next && address < mutator->tlab_end ? mutator->tlab_end
+                                                                       : address;
+}
+
+static void count_block(struct census *census, const struct tenure_block *block)
+{
+    for (size_t i = 0; i < block->slot_count; i++) {
+        size_t offset = tenure_heap.layout.first_slot_offset + i * block->slot_size;
+        const char *slot = (const char *)block + offset;
+        uint64_t word = *(const uint64_t *)slot;
+        if (block->state == TENURE_BLOCK_SWEPT
+                ? word && word - (uintptr_t)block >= TENURE_BLOCK_SIZE
+                : block->marks[offset / 8 / 64] >> offset / 8 % 64 & 1)
+            count_object(census, slot);
+    }
+}
+
+static struct census take_census(void)
+{
+    struct census census = {0};
+    for (uintptr_t at = tenure_heap.nursery.start; at < tenure_heap.nursery.end;) {
+        if (skip_holes(at) != at)
+            at = skip_holes(at);
+        else
+            at += *(uint64_t *)at ? count_object(&census, (char *)at) : 8;
+    }
+    for (size_t i = 0; i < tenure_heap.major.blocks.count; i++)
+        count_block(&census, tenure_heap.major.blocks.items[i]);
+    for (size_t i = 0; i < tenure_heap.large.objects.count; i++)
+        count_object(&census, tenure_heap.large.objects.items[i].object);
+    return census;
+}
+
+static void on_trap(int signal, siginfo_t *info, void *context)
+{
+    (void)signal;
+    (void)info;
+    greg_t *flags = &((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL];
+    *flags = stepping ? *flags | TRAP_FLAG : *flags & ~TRAP_FLAG;
+    struct census seen = take_census();
+    steps++;
+    wrong_steps += !(seen.objects == before.objects && seen.bytes == before.bytes) &&
+                   !(seen.objects == after.objects && seen.bytes == after.bytes);
+}
+
+static void allocate_stepwise(size_t length, bool fixed)
+{
+    struct census now = take_census();
+    before = now;
+    after = (struct census){now.objects + 1, now.bytes + sizeof(tenure_array) + length};
+    stepping = true;
+    __asm__ volatile("int3" ::: "memory");
+    if (fixed)
+        tenure_alloc_fixed(thread, bytes_class, length);
+    else
+        tenure_alloc_array(thread, bytes_class, length);
+    stepping = false;
+    assert_int_equal(take_census().bytes, after.bytes);
+}
+
+static void the_heap_is_exact_at_every_instruction(void **state)
+{
+    (void)state;
+    start_heap((tenure_options){.nursery_size = 64 * KIB});
+    /* Leave stale objects in the fragments, a filler, and a half-dead block that needs sweeping. */
+    for (size_t i = 0; i < 20; i++) {
+        roots[i / 2] = tenure_alloc_fixed(thread, bytes_class, 600);
+        tenure_alloc_array(thread, bytes_class, 200);
+        if (i < 2)
+            tenure_handle_new(new_cell(0, NULL), TENURE_PINNED);
+    }
+    collect(TENURE_MAJOR);
+
+    sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO}, NULL);
+    for (size_t i = 0; i < 12; i++)
+        allocate_stepwise(400, false);
+    allocate_stepwise(600, true);
+    allocate_stepwise(3000, true);
+    allocate_stepwise(LARGE_LENGTH, false);
+    assert_int_equal(stats().blocks_lazily_swept, 1);
+    assert_int_equal(tenure_heap.collection, 1);
+    assert_true(steps > 1000);
+    assert_int_equal(wrong_steps, 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {HEAP_TEST(the_heap_is_exact_at_every_instruction)};
+    return run_heap_tests(tests, COUNT(tests));
+}
