@@ -86,6 +86,8 @@ void decoder_scan_register(struct heap *heap, int32_t thread_index, const char *
 void decoder_scan_registers(struct heap *heap, int32_t thread_index,
                             const struct target_thread *thread, bool with_xmm)
 {
+    if (!thread->has_registers || thread->lacks_some_registers)
+        heap_add_gap(heap, "some registers of thread %d could not be read", thread->tid);
     if (!thread->has_registers)
         return;
     for (size_t i = 0; i < COUNT_OF(register_names); i++)

@@ -47,6 +47,27 @@ static void read_promotion_ring(struct tenure_decoder *self, struct heap *heap)
     add_promotions(self, heap, newer);
 }
 
+static void read_promotion_sums(struct tenure_decoder *self, struct heap *heap)
+{
+    const struct tenure_layout *layout = &self->layout;
+    heap->records.promotion_sums_dropped = heap_value(self, layout->records.sums_dropped);
+    for (struct rows rows = tenure_rows(self, heap, &layout->records.sums);
+         tenure_next_row(&rows);) {
+        address_t row = rows.address;
+        struct promotion_sum sum = {
+            .class_name = class_at(self, heap, row, layout->sum.descriptor),
+            .age = member_at(self, row, layout->sum.age),
+            .is_tenured = member_at(self, row, layout->sum.tenured),
+            .objects = member_at(self, row, layout->sum.objects),
+            .bytes = member_at(self, row, layout->sum.bytes),
+            .new_plabs = member_at(self, row, layout->sum.new_plabs),
+            .new_plab_bytes = member_at(self, row, layout->sum.new_plab_bytes),
+            .outside_plab = member_at(self, row, layout->sum.outside_plab),
+        };
+        vector_push(&heap->records.promotion_sums, sum);
+    }
+}
+
 static void read_sites(struct tenure_decoder *self, struct heap *heap)
 {
     const struct tenure_layout *layout = &self->layout;
@@ -105,6 +126,7 @@ static void add_referrer(struct tenure_decoder *self, struct heap *heap, address
     event.kind = TRACE_DEAD_REFERRER;
     event.address = member_at(self, row, layout->referrer.address);
     event.class_name = class_at(self, heap, row, layout->referrer.descriptor);
+    event.offset = member_at(self, row, layout->referrer.offset);
     vector_push(&heap->records.trace_events, event);
 }
 
@@ -152,6 +174,7 @@ void tenure_read_records(struct tenure_decoder *self, struct heap *heap)
     records->trace_table =
         table_state(self, layout->records.trace_enabled, layout->records.traced_dropped);
     read_promotion_ring(self, heap);
+    read_promotion_sums(self, heap);
     read_sites(self, heap);
     read_methods(self, heap);
     for (struct rows rows = tenure_rows(self, heap, &layout->records.traced);

@@ -57,11 +57,16 @@ static address_t scan_running_registers(struct heap *heap, int32_t index,
 static address_t scan_saved_registers(struct tenure_decoder *self, struct heap *heap, int32_t index,
                                       address_t mutator)
 {
+    address_t top = member_at(self, mutator, self->layout.mutator.stack_pointer);
+    struct root root = {
+        .kind = ROOT_REGISTER, .is_conservative = true, .thread = index, .owner = top};
     struct member saved = self->layout.mutator.saved_registers;
-    for (size_t i = 0; i < min_u64(array_length(saved), COUNT_OF(saved_register_names)); i++)
-        decoder_scan_register(heap, index, saved_register_names[i],
-                              reader_word(self->base.reader, array_item(mutator, saved, i)));
-    return member_at(self, mutator, self->layout.mutator.stack_pointer);
+    for (size_t i = 0; i < min_u64(array_length(saved), COUNT_OF(saved_register_names)); i++) {
+        root.name = saved_register_names[i];
+        root.value = reader_word(self->base.reader, array_item(mutator, saved, i));
+        decoder_offer_root(heap, root);
+    }
+    return top;
 }
 
 static void scan_thread(struct tenure_decoder *self, struct heap *heap, int32_t index,
