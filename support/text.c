@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <iconv.h>
-#include <stdarg.h>
 #include <stdio.h>
 
 static const char REPLACEMENT[] = "\xef\xbf\xbd";
@@ -16,17 +15,23 @@ void text_append(text_buffer *text, const char *bytes, size_t length)
     text->items[text->count] = '\0';
 }
 
+void text_format_list(text_buffer *text, const char *format, va_list arguments)
+{
+    va_list again;
+    va_copy(again, arguments);
+    size_t length = vsnprintf(NULL, 0, format, arguments);
+    vector_reserve(text, text->count + length + 1);
+    vsnprintf(text->items + text->count, length + 1, format, again);
+    va_end(again);
+    text->count += length;
+}
+
 void text_format(text_buffer *text, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    size_t length = vsnprintf(NULL, 0, format, arguments);
+    text_format_list(text, format, arguments);
     va_end(arguments);
-    vector_reserve(text, text->count + length + 1);
-    va_start(arguments, format);
-    vsnprintf(text->items + text->count, length + 1, format, arguments);
-    va_end(arguments);
-    text->count += length;
 }
 
 static void convert(text_buffer *text, const char *to, const char *from, const void *units,

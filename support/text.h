@@ -4,11 +4,15 @@
 
 #include "support/vector.h"
 
+#include <stdarg.h>
+
 // Zero-initialise; release with vector_free. `items` is terminated once anything was appended.
 typedef VECTOR(char) text_buffer;
 
 void text_append(text_buffer *text, const char *bytes, size_t length);
 void text_format(text_buffer *text, const char *format, ...) PRINTF_LIKE(2);
+void text_format_list(text_buffer *text, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));
 
 static inline const char *text_string(const text_buffer *text)
 {

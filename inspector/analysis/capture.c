@@ -63,24 +63,30 @@ static struct store *make_store(struct decoder *decoder, enum extent extent, str
                         ANALYSIS_BYTES_PER_HEAP_BYTE * estimate.touched, error);
 }
 
-// On success the target is held, and has been since `*since`.
-static bool stop_when_settled(struct inspection *inspection, double *since,
-                              enum stop_quality *quality, struct error *error)
+static void resume(struct inspection *inspection)
+{
+    struct target *target = inspection->heap->decoder->target;
+    target_resume(target);
+    inspection->pause_ms += target_held_milliseconds(target);
+}
+
+// On success the target is held.
+static bool stop_when_settled(struct inspection *inspection, enum stop_quality *quality,
+                              struct error *error)
 {
     struct decoder *decoder = inspection->heap->decoder;
     double deadline = clock_milliseconds() + RETRY_BUDGET_MS;
     for (useconds_t wait = FIRST_RETRY_MICROSECONDS;;
          wait = min_u64(wait + wait / 2, LONGEST_RETRY_MICROSECONDS)) {
-        *since = clock_milliseconds();
         if (!target_pause(decoder->target, error))
             return false;
         inspection->stops++;
         reader_forget(decoder->reader);
         *quality = decoder->operations->judge_stop(decoder);
-        if (*quality == STOP_EXACT || !target_can_run(decoder->target) || *since > deadline)
+        if (*quality == STOP_EXACT || !target_can_run(decoder->target) ||
+            clock_milliseconds() > deadline)
             return true;
-        target_resume(decoder->target);
-        inspection->pause_ms += clock_milliseconds() - *since;
+        resume(inspection);
         if (!progress_advance(0, error))
             return false;
         usleep(wait);
@@ -103,6 +109,14 @@ static void note_quality(struct inspection *inspection, enum stop_quality qualit
                      "a collection is in progress, so objects may be missing or counted twice");
     else if (quality == STOP_IN_ALLOCATOR)
         heap_add_gap(heap, "a thread is inside the allocator, so the newest objects may be wrong");
+}
+
+static void note_unknown_registers(struct heap *heap)
+{
+    VECTOR_EACH(thread, target_threads(heap->decoder->target))
+        if (thread->lacks_some_registers)
+            heap_add_gap(heap, "thread %d is stuck in the kernel, so its registers are unknown",
+                         (int)thread->tid);
 }
 
 static bool read_heap(struct inspection *inspection, const struct plan *plan, struct store **store,
@@ -131,17 +145,16 @@ static bool capture(struct inspection *inspection, const struct plan *plan, stru
 {
     struct decoder *decoder = inspection->heap->decoder;
     enum stop_quality quality = STOP_NOT_MADE;
-    double since = 0;
     reader_forget(decoder->reader);
     if (inspection->is_approximate ? !target_glance(decoder->target, error)
-                                   : !stop_when_settled(inspection, &since, &quality, error))
+                                   : !stop_when_settled(inspection, &quality, error))
         return false;
     note_quality(inspection, quality);
+    if ((plan->parts & PART_PINNING_ROOTS) && !inspection->is_approximate)
+        note_unknown_registers(inspection->heap);
     bool succeeded = read_heap(inspection, plan, store, error);
-    if (!inspection->is_approximate) {
-        target_resume(decoder->target);
-        inspection->pause_ms += clock_milliseconds() - since;
-    }
+    if (!inspection->is_approximate)
+        resume(inspection);
     return succeeded;
 }
 

@@ -56,7 +56,6 @@ static void gather_objects(struct share *shares, object_list *objects)
         }
         vector_free(&share->objects);
     }
-    vector_sort(objects, compare_leading_address);
 }
 
 struct census *census_take(struct image *image, enum large_loading loading, struct error *error)
@@ -69,6 +68,7 @@ struct census *census_take(struct image *image, enum large_loading loading, stru
     progress_end();
 
     gather_objects(counting.shares, &census->large);
+    vector_sort(&census->large, compare_objects_by_size);
     for (struct share *share = counting.shares; share < counting.shares + MAX_WORKERS; share++) {
         extend(&census->by_type, share->by_type.count);
         for (size_t i = 0; i < share->by_type.count; i++)
@@ -114,6 +114,14 @@ class_tally_list tallies_by_class(const struct heap *heap, const tally_list *by_
     free(sums);
     vector_sort(&classes, compare_class_tallies);
     return classes;
+}
+
+struct tally classes_total(const class_tally_list *classes)
+{
+    struct tally total = {0};
+    VECTOR_EACH(class, classes)
+        tally_add(&total, class->tally);
+    return total;
 }
 
 class_tally_list objects_by_class(const struct heap *heap, const object_list *objects)

@@ -15,7 +15,7 @@ struct census {
     tally_list by_type; // may be shorter than heap.types
     struct tally by_space[SPACE_COUNT];
     struct block_census *blocks;
-    object_list large; // ascending, without their bytes
+    object_list large; // largest first, without their bytes
 };
 
 // How much of the large objects a census loads on its way.
@@ -45,13 +45,14 @@ typedef VECTOR(struct class_tally) class_tally_list;
 class_tally_list tallies_by_class(const struct heap *heap, const tally_list *by_type);
 // The same for a list of objects.
 class_tally_list objects_by_class(const struct heap *heap, const object_list *objects);
+struct tally classes_total(const class_tally_list *classes);
 // Most bytes first, then most objects, then by name.
 int compare_class_tallies(const void *a, const void *b);
 
 // By type, whether its name matches `pattern`. The caller frees it.
 bool *types_matching(const struct heap *heap, const char *pattern);
 
-// The objects of the classes that match `pattern`, ascending and without their bytes. Names the
+// The objects of the classes that match `pattern`, in no order and without their bytes. Names the
 // types as it meets them, and needs no copy of the heap either.
 bool census_list(struct image *image, const char *pattern, object_list *objects,
                  struct error *error);

@@ -36,7 +36,7 @@ static const char *name_place(struct heap *heap, const struct holder *holder, co
 {
     const struct frame *frame = holder->method ? holder->method : holder->frame;
     if (!frame && detail)
-        return arena_format(&heap->arena, "%s of thread %s", detail, holder->thread->name);
+        return arena_format(&heap->arena, "thread %s, in %s", holder->thread->name, detail);
     if (!frame)
         return arena_format(&heap->arena, "thread %s", holder->thread->name);
     return arena_format(&heap->arena, "thread %s, in %s", holder->thread->name, frame->name);

@@ -18,6 +18,7 @@ inspector_libanalysis_a_SOURCES = \
 	inspector/analysis/inspection.c inspector/analysis/inspection.h \
 	inspector/analysis/measures.c inspector/analysis/measures.h \
 	inspector/analysis/numbering.c inspector/analysis/numbering.h \
+	inspector/analysis/nursery_map.c inspector/analysis/nursery_map.h \
 	inspector/analysis/object.h \
 	inspector/analysis/paths.c inspector/analysis/paths.h \
 	inspector/analysis/pins.c inspector/analysis/pins.h \

@@ -19,10 +19,8 @@ static bool measure_classes(struct inspection *inspection, const struct budget *
 
 static int64_t count_pinned(struct image *image, const char *pattern)
 {
-    int64_t count = 0;
-    struct pins pins = pins_find(image);
-    VECTOR_EACH(pin, &pins.pins)
-        count += text_matches(pattern, pin->object.type->name);
+    struct pins pins = pins_find_matching(image, pattern);
+    int64_t count = pins.pins.count;
     pins_free(&pins);
     return count;
 }

@@ -3,6 +3,7 @@
 #define INSPECTOR_ANALYSIS_OBJECT_H
 
 #include "inspector/decoder/heap.h"
+#include "support/sort.h"
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
@@ -24,6 +25,22 @@ static inline void tally_add(struct tally *sum, struct tally more)
 {
     sum->count += more.count;
     sum->bytes += more.bytes;
+}
+
+static inline struct tally objects_total(const object_list *objects)
+{
+    struct tally total = {0};
+    VECTOR_EACH(object, objects)
+        tally_add(&total, (struct tally){1, object->size});
+    return total;
+}
+
+// For qsort: the largest first, then by address.
+static inline int compare_objects_by_size(const void *a, const void *b)
+{
+    const struct object *left = a, *right = b;
+    int order = compare_u64(right->size, left->size);
+    return order ? order : compare_u64(left->address, right->address);
 }
 
 static inline uint32_t object_length(const struct object *object)

@@ -1,6 +1,7 @@
 #include "inspector/analysis/pins.h"
 
 #include "support/sort.h"
+#include "support/text.h"
 
 const char *pin_kind_name(enum pin_kind kind)
 {
@@ -22,13 +23,6 @@ static enum pin_kind kind_of(const struct holder *holder)
     }
 }
 
-int compare_objects_by_size(const void *a, const void *b)
-{
-    const struct object *left = a, *right = b;
-    int order = compare_u64(right->size, left->size);
-    return order ? order : compare_u64(left->address, right->address);
-}
-
 static int compare_reasons(const void *a, const void *b)
 {
     const struct pin_reason *left = a, *right = b;
@@ -47,18 +41,19 @@ static int compare_causes(const void *a, const void *b)
     return order ? order : (left->example > right->example) - (left->example < right->example);
 }
 
-static void find_reasons(struct image *image, struct pins *pins)
+static void find_reasons(struct image *image, const char *pattern, struct pins *pins)
 {
     holder_list holders = holders_find(image);
     VECTOR_EACH(holder, &holders)
-        if (holder->pins)
+        if (holder->pins && text_matches(pattern, holder->object.type->name))
             vector_push(&pins->reasons, (struct pin_reason){*holder, kind_of(holder)});
     vector_free(&holders);
 
     struct walk *walk = walk_create(image);
     VECTOR_EACH(address, &image->heap->cemented) {
         struct holder holder = {.name = "many references from old objects", .value = *address};
-        if (walk_find(walk, *address, &holder.object))
+        if (walk_find(walk, *address, &holder.object) &&
+            text_matches(pattern, holder.object.type->name))
             vector_push(&pins->reasons, (struct pin_reason){holder, PIN_CEMENTED});
     }
     walk_destroy(walk);
@@ -98,8 +93,13 @@ static void group_reasons(struct pins *pins)
 
 struct pins pins_find(struct image *image)
 {
+    return pins_find_matching(image, "*");
+}
+
+struct pins pins_find_matching(struct image *image, const char *pattern)
+{
     struct pins pins = {0};
-    find_reasons(image, &pins);
+    find_reasons(image, pattern, &pins);
     group_reasons(&pins);
     return pins;
 }

@@ -38,6 +38,8 @@ struct pins {
 
 // What a collection starting now would pin. Needs PART_THREADS and PART_PINNING_ROOTS.
 struct pins pins_find(struct image *image);
+// The same, for the objects of the classes that match `pattern`.
+struct pins pins_find_matching(struct image *image, const char *pattern);
 void pins_free(struct pins *pins);
 
 const char *pin_kind_name(enum pin_kind kind);
@@ -53,8 +55,5 @@ struct fragmentation {
 };
 
 struct fragmentation pins_fragmentation(const struct heap *heap, const struct pins *pins);
-
-// Largest first, then by address.
-int compare_objects_by_size(const void *a, const void *b);
 
 #endif

@@ -14,6 +14,7 @@ enum {
 struct watch {
     struct decoder *decoder;
     struct breakpoint *breakpoint;
+    bool has_missed;
     uint64_t dropped; // since the last one that was queued
 
     pthread_mutex_t lock; // guards the rest
@@ -120,8 +121,10 @@ struct watch *watch_start(struct decoder *decoder, uint64_t most, struct error *
 
 static void let_go(struct watch *watch)
 {
-    if (watch->breakpoint)
-        breakpoint_remove(watch->breakpoint);
+    if (!watch->breakpoint)
+        return;
+    watch->has_missed = breakpoint_misses(watch->breakpoint) > 0;
+    breakpoint_remove(watch->breakpoint);
     watch->breakpoint = NULL;
 }
 
@@ -137,6 +140,11 @@ void watch_stop(struct watch *watch)
     pthread_cond_destroy(&watch->changed);
     pthread_mutex_destroy(&watch->lock);
     free(watch);
+}
+
+bool watch_was_whole(const struct watch *watch)
+{
+    return !watch->has_missed && !watch->dropped;
 }
 
 struct collection *watch_next(struct watch *watch)

@@ -22,6 +22,9 @@ void watch_stop(struct watch *watch);
 
 // Waits for the next one. NULL once there were `most`, the target is gone, or the user cancels.
 struct collection *watch_next(struct watch *watch);
+// Once watch_next has ended: false if a collection may have passed unseen and unreported.
+bool watch_was_whole(const struct watch *watch);
+
 void collection_destroy(struct collection *collection);
 
 #endif

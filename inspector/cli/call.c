@@ -1,0 +1,132 @@
+#include "inspector/cli/call.h"
+
+#include "inspector/cli/suggest.h"
+
+#include <ctype.h>
+#include <errno.h>
+
+bool call_inspect(struct call *call, struct plan plan)
+{
+    call->inspection = session_inspect(call->session, &plan, call->error);
+    return call->inspection;
+}
+
+static bool read_held_objects(struct image *image, void *context, struct error *error)
+{
+    (void)context, (void)error;
+    holders_prepare(image);
+    return true;
+}
+
+bool call_inspect_holders(struct call *call, unsigned parts)
+{
+    return call_inspect(call, (struct plan){.parts = parts, .prepare = read_held_objects});
+}
+
+const struct graph *call_graph(struct call *call, unsigned more_parts)
+{
+    struct plan plan = {.parts = PARTS_FOR_GRAPH | more_parts, .extent = EXTENT_GRAPH};
+    return call_inspect(call, plan) ? inspection_graph(call->inspection, call->error) : NULL;
+}
+
+bool call_baseline(struct call *call, const char *path, struct plan plan)
+{
+    call->baseline = session_for_baseline(call->session, path);
+    call->compared = session_inspect(&call->baseline, &plan, call->error);
+    if (!call->compared && call->error->kind == ERROR_UNREADABLE) {
+        struct error reason = *call->error;
+        error_set(call->error, "cannot use the baseline: %s", reason.cause);
+        error_remedy(call->error, "%s", reason.remedy);
+    }
+    return call->compared;
+}
+
+static bool has_gaps(const struct inspection *inspection, bool counts_damage)
+{
+    return inspection &&
+           (inspection->heap->gaps.count || (counts_damage && inspection->image->damage.count));
+}
+
+bool call_is_partial(const struct call *call)
+{
+    return call->is_partial || has_gaps(call->inspection, !call->reports_damage) ||
+           has_gaps(call->compared, true);
+}
+
+bool looks_like_address(const char *text)
+{
+    return text[0] == '$' ? isdigit((unsigned char)text[1]) : isdigit((unsigned char)text[0]);
+}
+
+bool call_parse_address(struct call *call, const char *text, address_t *address)
+{
+    bool is_handle = text[0] == '$';
+    char *end;
+    errno = 0;
+    *address = strtoull(text + is_handle, &end, is_handle ? 10 : 16);
+    if (!isxdigit((unsigned char)text[is_handle]) || *end || errno) {
+        error_usage(call->error, "'%s' is not an address", text);
+        return error_remedy(call->error, "give one in hexadecimal, as `objects CLASS` prints them");
+    }
+    if (!is_handle)
+        return true;
+    const struct address_handles *handles = call->session->handles;
+    if (!handles || *address - 1 >= handles->addresses.count) {
+        error_usage(call->error, "no address has been printed as %s", text);
+        return error_remedy(call->error, "the shell gives each address that it prints a handle");
+    }
+    *address = handles->addresses.items[*address - 1];
+    return true;
+}
+
+bool call_find_object(struct call *call, address_t address, struct object *object)
+{
+    const struct heap *heap = call->inspection->heap;
+    struct walk *walk = walk_create(call->inspection->image);
+    bool is_found = walk_find(walk, address, object);
+    walk_destroy(walk);
+    if (is_found)
+        return true;
+    enum space space;
+    size_t index;
+    bool is_in_heap = heap_locate(heap, address, &space, &index);
+    if (is_in_heap && call_is_partial(call)) {
+        error_set(call->error, "no object can be read at " ADDRESS_FORMAT ": %s", address,
+                  heap->gaps.count ? heap->gaps.items[0] : "the heap is damaged there");
+        return error_remedy(call->error, "`verify` lists what is damaged");
+    }
+    error_usage(call->error, ADDRESS_FORMAT " is %s", address,
+                is_in_heap ? "in the heap, but in no object" : "not in the managed heap");
+    return error_remedy(call->error, "%s`objects CLASS` lists addresses",
+                        call->inspection->is_live ? "collections move objects; " : "");
+}
+
+struct forest *call_trace_back(struct call *call, node_t *node)
+{
+    address_t address;
+    struct object object;
+    if (!call_parse_address(call, call->arguments[0], &address) || !call_graph(call, 0) ||
+        !call_find_object(call, address, &object))
+        return NULL;
+    *node = graph_node(call->inspection->graph, object.address);
+    if (*node == NO_NODE) {
+        error_set(call->error, "the object at " ADDRESS_FORMAT " is not in the copy", address);
+        return NULL;
+    }
+    const struct inverse *inverse = inspection_inverse(call->inspection, call->error);
+    return inverse ? forest_towards(inverse, *node, call->error) : NULL;
+}
+
+void call_suggest_class(const struct call *call, const char *pattern)
+{
+    const struct name_set *classes = &call->inspection->heap->classes;
+    for (size_t i = 0; i < classes->count; i++)
+        if (text_matches(pattern, classes->names[i]))
+            return;
+    char *nearest = suggest(pattern, classes->names, classes->count);
+    if (nearest)
+        complain("no class matches '%s'; did you mean %s?", pattern, nearest);
+    else
+        complain("no class matches '%s'; `histogram` lists the classes", pattern);
+    free(nearest);
+}

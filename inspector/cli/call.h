@@ -1,0 +1,72 @@
+// What a command has at hand while it runs.
+#ifndef INSPECTOR_CLI_CALL_H
+#define INSPECTOR_CLI_CALL_H
+
+#include "inspector/cli/emit.h"
+#include "inspector/cli/request.h"
+#include "inspector/cli/session.h"
+
+enum {
+    PARTS_FOR_PINS = PART_THREADS | PART_PINNING_ROOTS,
+    PARTS_FOR_GRAPH = PARTS_FOR_PINS | PART_ROOTS | PART_FINALIZERS,
+};
+
+struct call {
+    struct session *session;
+    const struct request *request;
+    char **arguments;
+    size_t argument_count;
+
+    const struct output *output;
+    struct emitter *json; // NULL for text
+    struct error *error;
+
+    struct inspection *inspection; // set by call_inspect
+    struct session baseline;       // opened by call_baseline
+    struct inspection *compared;   // an earlier heap that the answer also rests on
+
+    bool found_violation;
+    bool reports_damage;  // so damaged objects are its findings, not gaps in its answer
+    bool is_partial;      // for a reason that the command has given itself
+    bool writes_own_json; // so no document is finished for it
+};
+
+// A command works out its whole answer before it writes any of it, and returns false, with
+// `error` set, only before it has written.
+typedef bool command_function(struct call *call);
+
+static inline bool call_has(const struct call *call, enum request_option option)
+{
+    return call->request->options & option;
+}
+
+bool call_inspect(struct call *call, struct plan plan);
+// The same with the objects that the roots, handles and finalizers of `parts` name.
+bool call_inspect_holders(struct call *call, unsigned parts);
+// The same with all that the object graph needs, and then the graph.
+const struct graph *call_graph(struct call *call, unsigned more_parts);
+// Opens a snapshot or a core as `call->compared`.
+bool call_baseline(struct call *call, const char *path, struct plan plan);
+
+// Whether the answer so far has a gap.
+bool call_is_partial(const struct call *call);
+
+// How many of `count` rows to write.
+static inline size_t call_rows(const struct call *call, size_t count)
+{
+    return min_u64(count, call->output->row_limit);
+}
+
+// Whether an argument is meant as an address: hexadecimal, or a handle such as $3.
+bool looks_like_address(const char *text);
+bool call_parse_address(struct call *call, const char *text, address_t *address);
+// The object that `address` lies in; it is an error if there is none.
+bool call_find_object(struct call *call, address_t address, struct object *object);
+// Builds the graph, and finds the paths to the object at the first argument. The caller destroys
+// them.
+struct forest *call_trace_back(struct call *call, node_t *node);
+
+// If no class matches `pattern`, says so on stderr with the nearest names.
+void call_suggest_class(const struct call *call, const char *pattern);
+
+#endif

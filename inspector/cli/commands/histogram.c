@@ -1,0 +1,37 @@
+#include "inspector/cli/commands.h"
+#include "inspector/cli/describe.h"
+
+static void keep_matching(class_tally_list *classes, const char *pattern)
+{
+    size_t kept = 0;
+    VECTOR_EACH(class, classes)
+        if (text_matches(pattern, class->name))
+            classes->items[kept++] = *class;
+    classes->count = kept;
+}
+
+bool run_histogram(struct call *call)
+{
+    bool only_live = call_has(call, OPTION_LIVE);
+    class_tally_list classes;
+    if (!(only_live ? call_graph(call, 0) != NULL
+                    : call_inspect(call, (struct plan){.extent = EXTENT_CENSUS})) ||
+        !inspection_classes(call->inspection, only_live, &classes, call->error))
+        return false;
+    if (call->argument_count) {
+        call_suggest_class(call, call->arguments[0]);
+        keep_matching(&classes, call->arguments[0]);
+    }
+    show_classes(call, "classes", &classes);
+    struct tally total = classes_total(&classes);
+    if (call->json) {
+        emit_unsigned(call->json, "count", total.count);
+        emit_unsigned(call->json, "bytes", total.bytes);
+    } else {
+        output_line(call->output, "%s in %s%s", label_tally(total).text,
+                    label_counted(classes.count, "class", "classes").text,
+                    only_live ? ", all reachable" : ", garbage included (--live leaves it out)");
+    }
+    vector_free(&classes);
+    return true;
+}

@@ -1,0 +1,76 @@
+#include "inspector/cli/commands.h"
+#include "inspector/cli/describe.h"
+
+// Roots of one kind and name, which holders_find puts together.
+struct root_group {
+    const struct holder *largest;
+    struct tally tally;
+};
+
+static void emit_roots(const struct call *call, const holder_list *holders)
+{
+    emit_array(call->json, "roots");
+    for (size_t i = 0; i < call_rows(call, holders->count); i++) {
+        emit_object(call->json, NULL);
+        emit_holder_members(call->json, &holders->items[i]);
+        emit_boolean(call->json, "pins", holders->items[i].pins);
+        emit_object_members(call->json, &holders->items[i].object);
+        emit_object_end(call->json);
+    }
+    emit_array_end(call->json);
+}
+
+static int compare_groups(const void *a, const void *b)
+{
+    const struct root_group *left = a, *right = b;
+    int order = compare_u64(right->tally.bytes, left->tally.bytes);
+    return order ? order : (left->largest > right->largest) - (left->largest < right->largest);
+}
+
+static void print_kind(const struct call *call, const holder_list *holders, enum root_kind kind)
+{
+    VECTOR(struct root_group) groups = {0};
+    uint64_t count = 0;
+    VECTOR_EACH(holder, holders) {
+        if (holder->kind != kind)
+            continue;
+        if (!count++ || strcmp(holder[-1].name, holder->name) != 0)
+            vector_push(&groups, (struct root_group){.largest = holder});
+        struct root_group *group = &groups.items[groups.count - 1];
+        tally_add(&group->tally, (struct tally){1, holder->object.size});
+        if (holder->object.size > group->largest->object.size)
+            group->largest = holder;
+    }
+    if (!count)
+        return;
+    vector_sort(&groups, compare_groups);
+    output_section(call->output, NULL);
+    output_styled(call->output, STYLE_HEADING, "%s: %s", root_kind_name(kind),
+                  label_counted(count, "root", "roots").text);
+    struct table table = table_begin(call->output, "Name\t>Slots\tLargest object");
+    for (size_t i = 0; i < call_rows(call, groups.count); i++) {
+        const struct holder *largest = groups.items[i].largest;
+        table_row(
+            &table, "%s\t%s\t%s %s", largest->name, label_count(groups.items[i].tally.count).text,
+            label_address(call->output, largest->object.address).text, largest->object.type->name);
+    }
+    table_end(&table, groups.count);
+    vector_free(&groups);
+}
+
+bool run_roots(struct call *call)
+{
+    if (!call_inspect_holders(call, PARTS_FOR_GRAPH))
+        return false;
+    holder_list holders = holders_find(call->inspection->image);
+    if (call->json) {
+        emit_roots(call, &holders);
+    } else {
+        output_line(call->output, "%s; `retained` says which keep the most alive.",
+                    label_counted(holders.count, "root", "roots").text);
+        for (int kind = 0; kind < ROOT_KIND_COUNT; kind++)
+            print_kind(call, &holders, kind);
+    }
+    vector_free(&holders);
+    return true;
+}

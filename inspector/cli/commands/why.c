@@ -1,0 +1,107 @@
+#include "inspector/cli/commands.h"
+#include "inspector/cli/explain.h"
+
+// A path takes several lines, so text shows fewer of them than of a table's rows.
+enum {
+    DEFAULT_TEXT_PATHS = 5
+};
+
+static size_t paths_shown(const struct call *call, size_t count)
+{
+    bool is_cut_short = !call->json && !call_has(call, OPTION_LIMIT);
+    return is_cut_short ? min_u64(count, DEFAULT_TEXT_PATHS) : call_rows(call, count);
+}
+
+static void print_left_out(const struct call *call, size_t count)
+{
+    struct output output = *call->output;
+    output.row_limit = paths_shown(call, count);
+    if (count > output.row_limit)
+        output_section(&output, NULL);
+    output_left_out(&output, count);
+}
+
+static bool explain_class(struct call *call, const char *pattern)
+{
+    const struct graph *graph = call_graph(call, 0);
+    const struct forest *forest = graph ? inspection_forest(call->inspection, call->error) : NULL;
+    struct shapes shapes;
+    if (!forest || !shapes_find(graph, forest, pattern, &shapes, call->error))
+        return false;
+    call_suggest_class(call, pattern);
+    struct tally live = {0};
+    VECTOR_EACH(group, &shapes.groups)
+        tally_add(&live, group->tally);
+    if (call->json) {
+        emit_unsigned(call->json, "live", live.count);
+        emit_unsigned(call->json, "unreachable", shapes.unreachable.count);
+    } else {
+        output_line(call->output, "Alive: %s, by %s. Unreachable: %s.", label_tally(live).text,
+                    label_counted(shapes.groups.count, "kind of path", "kinds of path").text,
+                    label_tally(shapes.unreachable).text);
+    }
+    show_shapes(call, &shapes, paths_shown(call, shapes.groups.count), "");
+    if (!call->json)
+        print_left_out(call, shapes.groups.count);
+    vector_free(&shapes.groups);
+    return true;
+}
+
+static void show_approach(const struct call *call, const struct forest *towards,
+                          const struct approach *approach)
+{
+    const struct graph *graph = call->inspection->graph;
+    struct path path = path_from_holder(graph, towards, approach->root);
+    if (call->json) {
+        emit_object(call->json, NULL);
+        emit_unsigned(call->json, "count", 1);
+        emit_unsigned(call->json, "roots", approach->roots);
+        emit_path_members(call->json, graph, &path);
+        emit_object_end(call->json);
+    } else {
+        output_section(call->output, NULL);
+        print_path(call->output, graph, &path, "");
+        if (approach->roots > 1)
+            output_styled(call->output, STYLE_FAINT, "  (the nearest of %s such roots)",
+                          label_count(approach->roots).text);
+    }
+    vector_free(&path.steps);
+}
+
+static void show_approaches(const struct call *call, const struct forest *towards, node_t node)
+{
+    const struct graph *graph = call->inspection->graph;
+    struct object object = graph_object(graph, node);
+    approach_list approaches = approaches_find(graph, towards);
+    if (call->json) {
+        emit_object_members(call->json, &object);
+        emit_boolean(call->json, "reachable", approaches.count > 0);
+        emit_array(call->json, "paths");
+    } else {
+        output_line(call->output, "%s %s %s", label_address(call->output, object.address).text,
+                    object.type->name,
+                    approaches.count
+                        ? "is kept alive by:"
+                        : "is unreachable: it is garbage that has not been collected yet.");
+    }
+    for (size_t i = 0; i < paths_shown(call, approaches.count); i++)
+        show_approach(call, towards, &approaches.items[i]);
+    if (call->json)
+        emit_array_end(call->json);
+    else
+        print_left_out(call, approaches.count);
+    vector_free(&approaches);
+}
+
+bool run_why(struct call *call)
+{
+    if (!looks_like_address(call->arguments[0]))
+        return explain_class(call, call->arguments[0]);
+    node_t node;
+    struct forest *towards = call_trace_back(call, &node);
+    if (!towards)
+        return false;
+    show_approaches(call, towards, node);
+    forest_destroy(towards);
+    return true;
+}

@@ -1,0 +1,146 @@
+#include "inspector/cli/execute.h"
+
+#include "inspector/cli/commands.h"
+
+#include <ctype.h>
+#include <errno.h>
+
+enum {
+    DEFAULT_TEXT_ROWS = 20
+};
+
+typedef VECTOR(char *) string_list;
+
+enum status fail_with(const struct error *error)
+{
+    complain_of(error);
+    return error->kind == ERROR_USAGE       ? STATUS_USAGE
+           : error->kind == ERROR_CANCELLED ? STATUS_CANCELLED
+                                            : STATUS_UNREADABLE;
+}
+
+static bool check_usage(const struct command *command, const struct request *request,
+                        struct error *error)
+{
+    size_t given = request->words.count - 1;
+    unsigned foreign = request->options & ~(command->options | OPTION_JSON | OPTION_LIMIT);
+    if (foreign)
+        error_usage(error, "%s does not take --%s", command->name,
+                    request_option_name(foreign & -foreign));
+    else if (given < command->least_arguments)
+        error_usage(error, "%s needs an argument", command->name);
+    else if (given > command->most_arguments)
+        error_usage(error, "%s did not expect '%s'", command->name,
+                    request->words.items[1 + command->most_arguments]);
+    else
+        return true;
+    return error_remedy(error, "usage: %s %s", command->name, command->usage);
+}
+
+// Pasted arguments bring spaces and carriage returns with them.
+static char *trimmed(const char *word)
+{
+    while (isspace((unsigned char)*word))
+        word++;
+    size_t length = strlen(word);
+    while (length && isspace((unsigned char)word[length - 1]))
+        length--;
+    return memory_format("%.*s", (int)length, word);
+}
+
+static void collect_gaps(const struct inspection *inspection, const char *prefix, bool with_damage,
+                         string_list *gaps)
+{
+    if (!inspection)
+        return;
+    VECTOR_EACH(gap, &inspection->heap->gaps)
+        vector_push(gaps, memory_format("%s%s", prefix, *gap));
+    size_t damaged = inspection->image->damage.count;
+    if (damaged && with_damage)
+        vector_push(gaps, memory_format("%s%s%s could not be decoded; `verify` lists them", prefix,
+                                        damaged == MAX_DAMAGE_KEPT ? "at least " : "",
+                                        label_counted(damaged, "object", "objects").text));
+}
+
+static void finish_json(const struct call *call, const string_list *gaps)
+{
+    const struct inspection *inspection = call->inspection;
+    emit_boolean(call->json, "complete", !call_is_partial(call));
+    if (gaps->count) {
+        struct arena arena = {0};
+        emit_array(call->json, "missing");
+        VECTOR_EACH(gap, gaps)
+            emit_string(call->json, NULL, text_name(&arena, *gap, strlen(*gap), 1));
+        emit_array_end(call->json);
+        arena_free(&arena);
+    }
+    if (inspection && inspection->is_approximate)
+        emit_boolean(call->json, "approximate", true);
+    if (inspection && inspection->is_live) {
+        char pause[32];
+        snprintf(pause, sizeof pause, "%.3f", inspection->pause_ms);
+        emit_literal(call->json, "pause_ms", pause);
+        emit_unsigned(call->json, "stops", inspection->stops);
+    }
+    emit_finish(call->json);
+}
+
+static enum status conclude(struct call *call)
+{
+    string_list gaps = {0};
+    collect_gaps(call->inspection, "", !call->reports_damage, &gaps);
+    collect_gaps(call->compared, "in the baseline, ", true, &gaps);
+    if (call->json && !call->writes_own_json)
+        finish_json(call, &gaps);
+    FILE *stream = call->output->stream;
+    errno = 0;
+    // A reader that has seen enough, such as a pager, is no failure.
+    bool is_written = (fflush(stream) == 0 && !ferror(stream)) || errno != ENOSPC;
+    clearerr(stream);
+    VECTOR_EACH(gap, &gaps) {
+        complain("partial answer: %s", *gap);
+        free(*gap);
+    }
+    vector_free(&gaps);
+    if (!is_written) {
+        complain("cannot write the answer: %s", strerror(ENOSPC));
+        return STATUS_UNREADABLE;
+    }
+    return call->found_violation   ? STATUS_VIOLATION
+           : call_is_partial(call) ? STATUS_PARTIAL
+                                   : STATUS_ANSWERED;
+}
+
+static uint64_t row_limit(const struct request *request)
+{
+    if (request->options & OPTION_LIMIT)
+        return request->limit ? request->limit : UINT64_MAX;
+    return request->options & OPTION_JSON ? UINT64_MAX : DEFAULT_TEXT_ROWS;
+}
+
+enum status execute(struct session *session, const struct request *request, FILE *stream,
+                    bool has_colour)
+{
+    struct error error = {0};
+    string_list words = {0};
+    VECTOR_EACH(word, &request->words)
+        vector_push(&words, trimmed(*word));
+    struct output output = {stream, has_colour, row_limit(request), session->handles};
+    struct emitter emitter = {.stream = stream};
+    struct call call = {.session = session,
+                        .request = request,
+                        .arguments = words.items + 1,
+                        .argument_count = words.count - 1,
+                        .output = &output,
+                        .json = request->options & OPTION_JSON ? &emitter : NULL,
+                        .error = &error};
+    const struct command *command = command_named(words.count ? words.items[0] : "", &error);
+    enum status status = command && check_usage(command, request, &error) && command->run(&call)
+                             ? conclude(&call)
+                             : fail_with(&error);
+    session_close(&call.baseline);
+    VECTOR_EACH(word, &words)
+        free(*word);
+    vector_free(&words);
+    return status;
+}

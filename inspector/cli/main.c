@@ -1,0 +1,176 @@
+#include "inspector/cli/commands.h"
+#include "inspector/cli/meter.h"
+#include "inspector/cli/shell/shell.h"
+#include "support/allowance.h"
+#include "support/text.h"
+
+#include <limits.h>
+#include <locale.h>
+#include <unistd.h>
+
+const char *argp_program_version = PACKAGE_STRING;
+
+enum {
+    KEY_PID = 'p',
+    KEY_CORE = 'c',
+    KEY_EXE = 1,
+    KEY_SYSROOT,
+    KEY_DEBUG_FILE,
+    KEY_DEBUGINFOD,
+    KEY_SCRIPT,
+    KEY_NO_PAUSE,
+    KEY_THREADS,
+    KEY_MEMORY,
+};
+
+static const struct argp_option OPTIONS[] = {
+    {NULL, 0, NULL, 0, "The target:", 1},
+    {"pid", KEY_PID, "PID", 0, "Inspect a running process", 0},
+    {"core", KEY_CORE, "FILE", 0, "Inspect a core or a snapshot", 0},
+    {"exe", KEY_EXE, "FILE", 0, "The core's executable, if it has moved", 0},
+    {"sysroot", KEY_SYSROOT, "DIR", 0, "Where the files of a core from elsewhere are", 0},
+    {"debug-file", KEY_DEBUG_FILE, "FILE", 0, "The runtime's debug information", 0},
+    {"debuginfod", KEY_DEBUGINFOD, NULL, 0, "Fetch debug information from $DEBUGINFOD_URLS", 0},
+    {NULL, 0, NULL, 0, "How to read it:", 2},
+    {"no-pause", KEY_NO_PAUSE, NULL, 0, "Never stop the target; the answer is approximate", 0},
+    {"threads", KEY_THREADS, "N", 0, "Work on N threads (default: one for each core)", 0},
+    {"memory", KEY_MEMORY, "SIZE", 0, "Copy the heap to a file if it needs more memory than this",
+     0},
+    {"script", KEY_SCRIPT, "FILE", 0, "Read commands from FILE", 0},
+    {0},
+};
+
+struct invocation {
+    struct session_settings settings;
+    struct request request;
+    const char *script;
+};
+
+static error_t check_combination(const struct invocation *invocation)
+{
+    const struct session_settings *settings = &invocation->settings;
+    const char *problem = NULL;
+    if (!settings->pid == !settings->core)
+        problem = "name one target, with --pid PID or --core FILE";
+    else if (invocation->script && invocation->request.words.count)
+        problem = "give a command or --script, not both";
+    if (problem)
+        complain("%s; see `pinspect --help`", problem);
+    return problem ? EINVAL : 0;
+}
+
+static error_t parse_number(int key, const char *argument, struct session_settings *settings)
+{
+    uint64_t number;
+    const char *name = key == KEY_PID ? "pid" : key == KEY_THREADS ? "threads" : "memory";
+    uint64_t most = key == KEY_PID ? INT_MAX : key == KEY_THREADS ? MAX_WORKERS : INT64_MAX;
+    if (parse_option_number(name, argument, 1, most, &number))
+        return EINVAL;
+    if (key == KEY_PID)
+        settings->pid = number;
+    else if (key == KEY_THREADS)
+        parallel_set_workers(number);
+    else
+        memory_set_allowance(number);
+    return 0;
+}
+
+static error_t parse(int key, char *argument, struct argp_state *state)
+{
+    struct invocation *invocation = state->input;
+    struct session_settings *settings = &invocation->settings;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &invocation->request;
+        return 0;
+    case KEY_PID:
+    case KEY_THREADS:
+    case KEY_MEMORY:
+        return parse_number(key, argument, settings);
+    case KEY_CORE:
+        settings->core = argument;
+        return 0;
+    case KEY_EXE:
+        settings->target.executable = argument;
+        return 0;
+    case KEY_SYSROOT:
+        settings->target.sysroot = argument;
+        return 0;
+    case KEY_DEBUG_FILE:
+        settings->symbols.debug_file = argument;
+        return 0;
+    case KEY_DEBUGINFOD:
+        settings->symbols.use_debuginfod = true;
+        return 0;
+    case KEY_NO_PAUSE:
+        settings->never_pauses = true;
+        return 0;
+    case KEY_SCRIPT:
+        invocation->script = argument;
+        return 0;
+    case ARGP_KEY_END:
+        return check_combination(invocation);
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static char *add_commands_to_help(int key, const char *text, void *input)
+{
+    (void)input;
+    if (key != ARGP_KEY_HELP_POST_DOC)
+        return (char *)text;
+    text_buffer help = {0};
+    text_format(&help, "Commands:\n");
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        const struct command *command = &COMMANDS[i];
+        char call[64];
+        snprintf(call, sizeof call, "%s %.*s", command->name, (int)strcspn(command->usage, "["),
+                 command->usage);
+        text_format(&help, "  %-22s %s\n", call, command->summary);
+    }
+    text_format(&help, "\n%s", text);
+    return help.items;
+}
+
+static const struct argp_child CHILDREN[] = {{&REQUEST_PARSER, 0, "For commands:", 3}, {0}};
+
+static const struct argp PARSER = {
+    .options = OPTIONS,
+    .parser = parse,
+    .args_doc = "--pid PID [COMMAND [ARG...]]\n--core FILE [COMMAND [ARG...]]",
+    .doc = "Inspect the heap of a Mono or libtenure program without changing it. With no command, "
+           "read commands from the terminal or a pipe."
+           "\vExit status: 0 answered, 1 check or verify found a violation, 2 wrong usage, "
+           "3 the target cannot be read, 4 answered in part.",
+    .children = CHILDREN,
+    .help_filter = add_commands_to_help,
+};
+
+// Exiting also releases a target that is being held.
+static void exit_for_lack_of_memory(void)
+{
+    fputs("pinspect: out of memory\npinspect: raise the memory limit, or save a snapshot and open "
+          "it elsewhere\n",
+          stderr);
+    _exit(STATUS_UNREADABLE);
+}
+
+int main(int argc, char **argv)
+{
+    setlocale(LC_CTYPE, "");
+    memory_on_exhaustion(exit_for_lack_of_memory);
+    argp_err_exit_status = STATUS_USAGE;
+    struct invocation invocation = {0};
+    enum status status = STATUS_USAGE;
+    if (argp_parse(&PARSER, argc, argv, 0, NULL, &invocation) == 0) {
+        meter_start();
+        struct session session = {.settings = invocation.settings};
+        status = invocation.request.words.count
+                     ? execute(&session, &invocation.request, stdout, stream_wants_colour(stdout))
+                     : shell_run(&session, &invocation.request, invocation.script);
+        session_close(&session);
+    }
+    vector_free(&invocation.request.words);
+    return status;
+}

@@ -1,0 +1,44 @@
+// One command with its arguments and options, from the command line or from a line of the shell.
+#ifndef INSPECTOR_CLI_REQUEST_H
+#define INSPECTOR_CLI_REQUEST_H
+
+#include "support/vector.h"
+
+#include <argp.h>
+
+enum {
+    MAX_DEPTH = 1000
+};
+
+// Options that only some commands take. All take --json and --limit.
+enum request_option {
+    OPTION_LIVE = 1 << 0,
+    OPTION_LAST = 1 << 1,
+    OPTION_DEPTH = 1 << 2,
+    OPTION_COUNT = 1 << 3,
+    OPTION_BASELINE = 1 << 4,
+    OPTION_STRINGS = 1 << 5,
+    OPTION_JSON = 1 << 6,
+    OPTION_LIMIT = 1 << 7,
+};
+
+// The strings are the caller's. Zero-initialise; release with vector_free(&request->words).
+struct request {
+    VECTOR(char *) words; // the command, then its arguments
+    unsigned options;     // those given
+    uint64_t limit, depth, count;
+    const char *baseline;
+};
+
+// Its input is a struct request.
+extern const struct argp REQUEST_PARSER;
+
+// The long name of an option, without its dashes.
+const char *request_option_name(enum request_option option);
+
+// A whole number from `least` to `most`, with K, M or G if need be. Else complains, naming
+// `option`.
+error_t parse_option_number(const char *option, const char *text, uint64_t least, uint64_t most,
+                            uint64_t *number);
+
+#endif
