@@ -12,6 +12,8 @@
 #include "target-runtime/verify.h"
 
 static bool verifying;
+/* The part of the last collection that a smaller window would shorten; roots cost the same. */
+static uint64_t copying_ns;
 
 void tenure_collect_init(bool verify)
 {
@@ -68,10 +70,12 @@ static bool trace(enum trace_mode mode)
 {
     tenure_tracer_begin(mode);
     tenure_pin_all(mode);
-    tenure_update_precise_roots(tenure_tracer_root);
+    tenure_update_precise_roots(tenure_tracer_root, mode == TRACE_MINOR);
+    uint64_t start = tenure_now_ns();
     tenure_tracer_cards();
     tenure_tracer_drain();
-    tenure_update_handles(TENURE_WEAK, tenure_tracer_survivor);
+    copying_ns = tenure_now_ns() - start;
+    tenure_update_handles(TENURE_WEAK, tenure_tracer_survivor, mode != TRACE_MAJOR);
     tenure_finalizers_collect(mode == TRACE_MAJOR);
     tenure_follow_traced(mode == TRACE_MAJOR);
     return tenure_tracer_end();
@@ -129,11 +133,10 @@ static bool pause_and_collect(struct tenure_mutator *mutator, const tenure_colle
         return false;
     tenure_marker_suspend();
     PUBLISH(tenure_heap.phase, TENURE_PHASE_PAUSE);
-    uint64_t stopped = tenure_now_ns();
     tenure_collection kind = possible_kind(request ? *request : tenure_policy_choose());
     if (!run_collection(kind, !request) && !request && kind != TENURE_MAJOR)
         run_collection(TENURE_MAJOR, false);
-    tenure_policy_pause_ended(request || tenure_heap.generation ? 0 : tenure_now_ns() - stopped);
+    tenure_policy_pause_ended(request || tenure_heap.generation ? 0 : copying_ns);
     count_pause(tenure_now_ns() - start);
     PUBLISH(tenure_heap.phase, tenure_marker_is_open() ? TENURE_PHASE_MARKING : TENURE_PHASE_IDLE);
     tenure_marker_resume(!request || kind == TENURE_START_MARKING);

@@ -134,7 +134,7 @@ void tenure_finalizers_collect(bool major)
     if (major) {
         /* That may have evacuated objects that only the concurrent marker had reached. */
         sort_out_registered(0);
-        tenure_update_handles(TENURE_WEAK, tenure_tracer_survivor);
+        tenure_update_handles(TENURE_WEAK, tenure_tracer_survivor, false);
     }
     pthread_cond_signal(&work_arrived);
 }

@@ -1,22 +1,16 @@
 #include "target-runtime/large.h"
 
-#include <string.h>
-
 #include "target-runtime/probes.h"
 #include "target-runtime/region.h"
 
-static struct large_state {
-    struct region region;
-    size_t sorted; /* this many of the table's first entries descend by address */
-    TENURE_TABLE(struct tenure_large_object) merging;
-} state;
+static struct region region;
 
 void tenure_large_init(void)
 {
-    state = (struct large_state){.region = {.extent = &tenure_heap.large.extent,
-                                            .unit_size = TENURE_PAGE_SIZE,
-                                            .batch = 1,
-                                            .downward = true}};
+    region = (struct region){.extent = &tenure_heap.large.extent,
+                             .unit_size = TENURE_PAGE_SIZE,
+                             .batch = 1,
+                             .downward = true};
 }
 
 static size_t pages_for(size_t size, bool has_references)
@@ -30,8 +24,7 @@ void *tenure_large_alloc(const struct tenure_descriptor *descriptor, size_t leng
     size_t size = instance_size(descriptor, length);
     if (!TABLE_HAS_ROOM(tenure_heap.large.objects))
         return NULL;
-    char *object =
-        tenure_region_take(&state.region, pages_for(size, descriptor->has_references), true);
+    char *object = tenure_region_take(&region, pages_for(size, descriptor->has_references), true);
     if (!object)
         return NULL;
     initialize_object(object, descriptor, length);
@@ -44,31 +37,16 @@ void *tenure_large_alloc(const struct tenure_descriptor *descriptor, size_t leng
     return object;
 }
 
+/* The order in which a growing space hands them out. */
 static int descending(const void *a, const void *b)
 {
     return compare_words((uintptr_t)((const struct tenure_large_object *)b)->object,
                          (uintptr_t)((const struct tenure_large_object *)a)->object);
 }
 
-/* Sorts only the new entries, and merges them in from the end. */
 void tenure_large_sort(void)
 {
-    struct tenure_large_object *entries = tenure_heap.large.objects.items;
-    size_t old = state.sorted;
-    state.sorted = tenure_heap.large.objects.count;
-    for (size_t i = old; i < state.sorted; i++)
-        TABLE_PUSH(state.merging, entries[i]);
-    TABLE_SORT(state.merging, descending);
-    while (state.merging.count) {
-        const struct tenure_large_object *added = &state.merging.items[state.merging.count - 1];
-        struct tenure_large_object *place = &entries[old + state.merging.count - 1];
-        if (old && descending(&entries[old - 1], added) > 0) {
-            *place = entries[--old];
-        } else {
-            *place = *added;
-            state.merging.count--;
-        }
-    }
+    TABLE_SORT(tenure_heap.large.objects, descending);
 }
 
 static int locate(const void *key, const void *item)
@@ -82,10 +60,11 @@ static int locate(const void *key, const void *item)
 
 char *tenure_large_find(uintptr_t address)
 {
-    if (!state.sorted)
+    if (!tenure_heap.large.objects.count)
         return NULL;
     const struct tenure_large_object *entry =
-        bsearch(&address, tenure_heap.large.objects.items, state.sorted, sizeof *entry, locate);
+        bsearch(&address, tenure_heap.large.objects.items, tenure_heap.large.objects.count,
+                sizeof *entry, locate);
     return entry ? entry->object : NULL;
 }
 
@@ -109,15 +88,14 @@ void tenure_large_sweep(void)
             tenure_heap.large.objects.items[kept++] = *entry;
         } else {
             tenure_probe_swept(entry->object);
-            tenure_region_free(&state.region, entry->object,
+            tenure_region_free(&region, entry->object,
                                pages_for(entry->size, entry->mod_union != NULL));
         }
     }
     tenure_heap.large.objects.count = kept;
-    state.sorted = kept;
 }
 
 void tenure_large_trim(size_t spare)
 {
-    tenure_region_trim(&state.region, spare);
+    tenure_region_trim(&region, spare);
 }

@@ -253,6 +253,7 @@ struct tenure_handles {
     TENURE_PADDING
     TENURE_TABLE(uintptr_t) slots;
     size_t first_free; /* index + 1; a free slot holds the next such number * 2 + 1 */
+    size_t old_count;  /* none of the first so many slots holds a young object */
 };
 
 struct tenure_finalizable {

@@ -137,8 +137,10 @@ static void keep_range(const char *start, const char *end)
     /* Merging keeps the table short; the bound keeps a search inside one range short. */
     if (state.kept.count) {
         struct tenure_range *last = &state.kept.items[state.kept.count - 1];
-        if (last->end == (uintptr_t)start && range_size(last) < PLAB_SIZE / 2) {
-            last->end = (uintptr_t)end;
+        bool adjacent = last->end == (uintptr_t)start || last->start == (uintptr_t)end;
+        if (adjacent && range_size(last) < PLAB_SIZE / 2) {
+            last->start = min_size(last->start, (uintptr_t)start);
+            last->end = max_size(last->end, (uintptr_t)end);
             return;
         }
     }

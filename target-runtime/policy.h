@@ -17,7 +17,7 @@ tenure_collection tenure_policy_choose(void);
 void tenure_policy_marking_began(void);
 /* Returns how much the old generation may grow before the next major collection. */
 size_t tenure_policy_marking_ended(size_t live_bytes);
-/* `duration_ns` is 0 for a pause that says nothing about the cost of a full nursery. */
+/* `duration_ns` is the time spent on cards and survivors; 0 unless a full window was collected. */
 void tenure_policy_pause_ended(uint64_t duration_ns);
 
 #endif

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 /* Extents grow by a huge page, whose cards fill one ordinary page. */
 #define STEP (2 * MIB)
@@ -21,6 +22,10 @@ static bool make_accessible(uintptr_t start, size_t size)
 static size_t wanted_span(void)
 {
     size_t span = round_up(2 * tenure_heap.max_heap_size, STEP) + 3 * STEP;
+    /* Under a limit on address space, leave half to the host and to the collector's tables. */
+    struct rlimit limit;
+    if (!getrlimit(RLIMIT_AS, &limit))
+        span = min_size(span, limit.rlim_cur / 2 / STEP * STEP);
     return tenure_heap.compressed ? min_size(span, COMPRESSED_SPAN - STEP) : span;
 }
 
@@ -39,9 +44,9 @@ static bool reserve_cards(uintptr_t start, size_t span)
 bool tenure_reserve_heap(size_t nursery_size)
 {
     size_t least = round_up(nursery_size, STEP) + 2 * STEP;
-    size_t span = wanted_span();
+    size_t span = max_size(wanted_span(), least);
     void *memory;
-    /* Under a limit on address space, a smaller heap is better than none. */
+    /* A smaller heap is better than none. */
     while ((memory = mmap(NULL, span + STEP, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
                           -1, 0)) == MAP_FAILED) {
         span = round_up(span / 2, STEP);
@@ -58,6 +63,7 @@ bool tenure_reserve_heap(size_t nursery_size)
         return false;
     if (!make_accessible(start, nursery_size))
         return tenure_fail("no memory for a nursery of %zu bytes", nursery_size);
+    tenure_heap.max_heap_size = min_size(tenure_heap.max_heap_size, span);
     tenure_heap.reference_base = start - STEP; /* so that no object's offset is 0 */
     tenure_heap.nursery.start = start;
     tenure_heap.nursery.end = start + nursery_size;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "target-runtime/object.h"
 #include "target-runtime/threads.h"
 
 static bool add_root(const char *name, void *start, size_t size, enum tenure_root_kind kind)
@@ -69,19 +70,31 @@ static void update_word(tenure_word *word, root_updater *update)
         *word = updated;
 }
 
-void tenure_update_handles(tenure_handle_kind kind, root_updater *update)
+static void note_handle(struct tenure_handles *table, size_t index)
 {
-    TABLE_EACH(slot, tenure_heap.handles[kind].slots)
-        if (!handle_is_free(*slot))
-            update_word(slot, update);
+    if (index < table->old_count && in_nursery((void *)table->slots.items[index]))
+        table->old_count = index;
 }
 
-void tenure_update_precise_roots(root_updater *update)
+void tenure_update_handles(tenure_handle_kind kind, root_updater *update, bool young_only)
+{
+    struct tenure_handles *table = &tenure_heap.handles[kind];
+    size_t first = young_only ? table->old_count : 0;
+    table->old_count = table->slots.count;
+    for (size_t i = first; i < table->slots.count; i++) {
+        if (!handle_is_free(table->slots.items[i])) {
+            update_word(&table->slots.items[i], update);
+            note_handle(table, i);
+        }
+    }
+}
+
+void tenure_update_precise_roots(root_updater *update, bool young_only)
 {
     TABLE_EACH(root, tenure_heap.roots)
         for (size_t i = 0; root->kind != TENURE_ROOT_CONSERVATIVE && i < root->words; i++)
             update_word((tenure_word *)&root->start[i], update);
-    tenure_update_handles(TENURE_STRONG, update);
+    tenure_update_handles(TENURE_STRONG, update, young_only);
     TABLE_EACH(entry, tenure_heap.finalizers.ready)
         entry->object = update(entry->object);
     for (struct tenure_mutator *mutator = tenure_heap.threads; mutator; mutator = mutator->next)
@@ -95,6 +108,7 @@ static size_t fill_handle_slot(struct tenure_handles *table, void *object)
     if (position) {
         table->first_free = table->slots.items[position - 1] >> 1;
         table->slots.items[position - 1] = (uintptr_t)object;
+        note_handle(table, position - 1);
         return position;
     }
     /* tenure_handle_get() may be reading the old slots. */
@@ -117,10 +131,15 @@ tenure_handle tenure_handle_new(void *object, tenure_handle_kind kind)
     return position ? (position - 1) << 2 | (kind + 1) : 0;
 }
 
+static struct tenure_handles *table_of(tenure_handle handle)
+{
+    return &tenure_heap.handles[(handle & 3) - 1];
+}
+
 static uintptr_t *handle_slot(tenure_handle handle)
 {
     if (handle & 3) {
-        struct tenure_handles *table = &tenure_heap.handles[(handle & 3) - 1];
+        struct tenure_handles *table = table_of(handle);
         if (handle >> 2 < __atomic_load_n(&table->slots.count, __ATOMIC_ACQUIRE)) {
             uintptr_t *slot =
                 __atomic_load_n(&table->slots.items, __ATOMIC_ACQUIRE) + (handle >> 2);
@@ -140,6 +159,7 @@ void tenure_handle_set(tenure_handle handle, void *object)
 {
     tenure_lock();
     *handle_slot(handle) = (uintptr_t)object;
+    note_handle(table_of(handle), handle >> 2);
     tenure_unlock();
 }
 
@@ -149,7 +169,7 @@ void tenure_handle_free(tenure_handle handle)
         return;
     tenure_lock();
     uintptr_t *slot = handle_slot(handle);
-    struct tenure_handles *table = &tenure_heap.handles[(handle & 3) - 1];
+    struct tenure_handles *table = table_of(handle);
     *slot = table->first_free << 1 | 1;
     table->first_free = (handle >> 2) + 1;
     tenure_unlock();

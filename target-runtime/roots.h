@@ -11,8 +11,9 @@ static inline bool handle_is_free(uintptr_t slot)
 
 /* Replaces each object, or NULL, by what `update` returns for it. */
 typedef void *root_updater(void *object);
-void tenure_update_precise_roots(root_updater *update);
-void tenure_update_handles(tenure_handle_kind kind, root_updater *update);
+/* With `young_only`, these may skip what is known to be old. */
+void tenure_update_precise_roots(root_updater *update, bool young_only);
+void tenure_update_handles(tenure_handle_kind kind, root_updater *update, bool young_only);
 
 void tenure_roots_shutdown(void);
 

@@ -129,3 +129,28 @@ void tenure_table_exhausted(void)
 {
     tenure_fatal("%s", error_text);
 }
+
+void tenure_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
+{
+    char *base = items;
+    size_t head = 1;
+    while (head < count && compare(base + (head - 1) * size, base + head * size) <= 0)
+        head++;
+    if (head >= count)
+        return;
+    size_t tail = count - head;
+    char *copy = tail < head ? malloc(tail * size) : NULL;
+    if (!copy) {
+        qsort(items, count, size, compare);
+        return;
+    }
+    qsort(memcpy(copy, base + head * size, tail * size), tail, size, compare);
+    while (tail) {
+        char *place = base + (head + tail - 1) * size;
+        if (head && compare(base + (head - 1) * size, copy + (tail - 1) * size) > 0)
+            memcpy(place, base + --head * size, size);
+        else
+            memcpy(place, copy + --tail * size, size);
+    }
+    free(copy);
+}

@@ -80,10 +80,11 @@ _Noreturn void tenure_table_exhausted(void);
     for (__typeof__(*(table).items) *(item) = (table).count ? (table).items : NULL; item;          \
          (item) = (item) + 1 < (table).items + (table).count ? (item) + 1 : NULL)
 
+/* qsort, but in linear time when only a short tail is out of order, as in most tables here. */
+void tenure_sort(void *items, size_t count, size_t size,
+                 int (*compare)(const void *, const void *));
+
 #define TABLE_SORT(table, compare)                                                                 \
-    do {                                                                                           \
-        if ((table).count > 1)                                                                     \
-            qsort((table).items, (table).count, sizeof *(table).items, compare);                   \
-    } while (0)
+    tenure_sort((table).items, (table).count, sizeof *(table).items, compare)
 
 #endif

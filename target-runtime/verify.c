@@ -148,9 +148,9 @@ void tenure_verify_heap(const char *when)
         check_block(*block);
     walk_nursery(check_slots);
     walk_old(check_slots);
-    tenure_update_precise_roots(check_root);
-    tenure_update_handles(TENURE_WEAK, check_root);
-    tenure_update_handles(TENURE_PINNED, check_root);
+    tenure_update_precise_roots(check_root, false);
+    tenure_update_handles(TENURE_WEAK, check_root, false);
+    tenure_update_handles(TENURE_PINNED, check_root, false);
     TABLE_EACH(entry, tenure_heap.finalizers.registered)
         check_root(entry->object);
 

@@ -153,6 +153,24 @@ static void strong_handles_follow_their_objects_and_are_reused(void **state)
         assert_int_equal(((struct cell *)tenure_handle_get(handles[i]))->value, i);
 }
 
+static void an_old_handle_that_is_set_to_a_young_object_is_scanned_again(void **state)
+{
+    (void)state;
+    start_heap((tenure_options){0});
+    tenure_handle set = tenure_handle_new(NULL, TENURE_STRONG);
+    tenure_handle_free(tenure_handle_new(NULL, TENURE_WEAK));
+    collect(TENURE_MINOR);
+    /* Checked directly, because verifying the heap brings old_count up to date. */
+    assert_int_equal(tenure_heap.handles[TENURE_STRONG].old_count, 1);
+    tenure_handle_set(set, new_cell(3, NULL));
+    tenure_handle reused = tenure_handle_new(tenure_handle_get(set), TENURE_WEAK);
+    assert_int_equal(tenure_heap.handles[TENURE_STRONG].old_count, 0);
+    assert_int_equal(tenure_heap.handles[TENURE_WEAK].old_count, 0);
+    tenure_survivors();
+    assert_int_equal(tenure_space_of(tenure_handle_get(set)), TENURE_SPACE_MAJOR);
+    assert_ptr_equal(tenure_handle_get(reused), tenure_handle_get(set));
+}
+
 static void resurrect(tenure_thread *self, void *object, void *root)
 {
     tenure_collect(self, TENURE_MAJOR);
@@ -292,6 +310,7 @@ int main(void)
         HEAP_TEST(a_global_keeps_its_object_until_it_is_removed),
         HEAP_TEST(weak_handles_to_old_objects_clear_in_a_major_collection),
         HEAP_TEST(strong_handles_follow_their_objects_and_are_reused),
+        HEAP_TEST(an_old_handle_that_is_set_to_a_young_object_is_scanned_again),
         HEAP_TEST(a_finalizer_runs_once_with_its_object_whole),
         HEAP_TEST(the_finalizer_thread_finalizes_the_young_after_a_minor_collection),
         HEAP_TEST(a_blocked_thread_pins_but_does_not_hold_up_a_collection),

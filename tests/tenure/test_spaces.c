@@ -1,6 +1,7 @@
 /* Allocation, ageing, sweeping, evacuation and the heap's limit. */
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "tests/tenure/support.h"
 
@@ -8,7 +9,7 @@ static void objects_are_zeroed_in_reused_memory(void **state)
 {
     (void)state;
     static const uint8_t zeros[3 * LARGE_LENGTH];
-    start_heap((tenure_options){0});
+    start_heap((tenure_options){.flags = TENURE_NO_CONCURRENT});
     for (size_t i = 0; i < 3000; i++) {
         size_t length = i * 37 % (i % 10 ? 9000 : sizeof zeros);
         void *array = i % 3 ? tenure_alloc_array(thread, bytes_class, length)
@@ -226,6 +227,17 @@ static void running_out_returns_null_with_the_heap_intact(void **state)
     assert_non_null(tenure_alloc_array(thread, bytes_class, MIB));
 }
 
+static void a_limit_on_address_space_becomes_the_heap_limit(void **state)
+{
+    (void)state;
+    struct rlimit saved;
+    getrlimit(RLIMIT_AS, &saved);
+    assert_int_equal(setrlimit(RLIMIT_AS, &(struct rlimit){4096 * MIB, saved.rlim_max}), 0);
+    start_heap((tenure_options){0});
+    setrlimit(RLIMIT_AS, &saved);
+    assert_in_range(tenure_heap.max_heap_size, 512 * MIB, 2048 * MIB);
+}
+
 static void large_garbage_alone_starts_collections(void **state)
 {
     (void)state;
@@ -270,6 +282,7 @@ int main(void)
         HEAP_TEST(evacuation_can_be_turned_off),
         HEAP_TEST(fixed_objects_never_move),
         HEAP_TEST(running_out_returns_null_with_the_heap_intact),
+        HEAP_TEST(a_limit_on_address_space_becomes_the_heap_limit),
         HEAP_TEST(large_garbage_alone_starts_collections),
         HEAP_TEST(a_pause_goal_that_cannot_be_met_shrinks_the_window),
         HEAP_TEST(an_easy_pause_goal_opens_the_whole_nursery),
