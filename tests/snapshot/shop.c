@@ -136,13 +136,15 @@ static void *answer_and_read(void *line)
     return fgets(line, LINE_SIZE, stdin);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     tenure_options options = {
         .flags = TENURE_RECORD_PROMOTIONS | TENURE_RECORD_SITES | TENURE_RECORD_TRACE,
         .tenuring_age = 1,
         .nursery_size = 1 << 20,
     };
+    if (argc > 1 && strcmp(argv[1], "compressed") == 0)
+        options.flags |= TENURE_COMPRESSED;
     if (!tenure_init(&options))
         return 1;
     thread = tenure_attach("clerk");

@@ -18,14 +18,14 @@ STOCK = [f"orders {ORDERS}", f"archive {ARCHIVE_SIZE}", f"buffers {BUFFERS}", "h
 class Shop(harness.Fixture):
     """Runs copies of its files, so that they can be taken away."""
 
-    def __init__(self, runtime, stock=STOCK, env=None):
+    def __init__(self, runtime, *arguments, stock=STOCK, env=None):
         self.home = harness.scratch_dir()
         if runtime == "libtenure":
             files = [harness.compile_tenure("tests/snapshot/shop.c")]
         else:
             mono = harness.mono_runtimes()[0]
             files = [mono.program, harness.compile_csharp("tests/snapshot/Shop.cs")]
-        super().__init__(*(shutil.copy(file, self.home) for file in files), env=env)
+        super().__init__(*(shutil.copy(file, self.home) for file in files), *arguments, env=env)
         assert self.read_line() == "ok"
         self.obey(*stock)
 

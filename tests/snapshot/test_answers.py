@@ -1,0 +1,92 @@
+"""A snapshot answers as its source did, with the program and its assemblies gone."""
+
+import json
+import subprocess
+import unittest
+
+import harness
+from snapshot import shops
+
+# These say how the answer was got, not what the heap holds.
+INCIDENTAL_KEYS = {"pause_ms"}
+
+
+def answers(target, commands, **options):
+    result = {}
+    for command in commands:
+        document = harness.query(target, command, **options)
+        result[" ".join(command)] = {key: value for key, value in document.items()
+                                     if key not in INCIDENTAL_KEYS}
+    return result
+
+
+class Answers:
+    """The cases for each runtime."""
+
+    runtime = None
+    arguments = ()
+    maxDiff = 4000
+
+    @classmethod
+    def setUpClass(cls):
+        with shops.Shop(cls.runtime, *cls.arguments) as shop:
+            with shop.stopped():
+                cls.commands = shops.every_command(shop.live)
+                # The first look brings pages of the program's files into memory.
+                cls.snapshot = shop.snapshot()
+                cls.of_process = answers(shop.live, cls.commands)
+                cls.snapshot = shop.snapshot()
+            core = shop.kernel_core()
+            cls.of_core = answers(core, cls.commands)
+            cls.snapshot_of_core = shops.save(core)
+
+    def assert_answers(self, target, expected):
+        for command, answer in answers(target, self.commands).items():
+            with self.subTest(command):
+                self.assertEqual(answer, expected[command])
+
+    def test_as_the_process(self):
+        self.assert_answers(self.snapshot, self.of_process)
+
+    def test_as_the_core(self):
+        self.assert_answers(self.snapshot_of_core, self.of_core)
+
+    def test_as_another_snapshot(self):
+        self.assert_answers(shops.save(self.snapshot), self.of_process)
+
+    def test_as_the_program_says(self):
+        live = shops.counts(self.snapshot, "--live")
+        self.assertEqual((live["Shop.Order"], live["Shop.Line[]"]), (shops.ORDERS, shops.ORDERS))
+        self.assertNotIn("Shop.Scrap", live)
+        self.assertEqual(shops.counts(self.snapshot)["Shop.Scrap"], 10)
+        self.assertIn("Shop.Store.orders", json.dumps(harness.query(self.snapshot, "roots")))
+        young = [slot["field"] for card in harness.query(self.snapshot, "cards")["cards"]
+                 for each in card["objects"] if each["class"] == "Shop.Order"
+                 for slot in each["young"]]
+        self.assertEqual(young, ["note"])
+
+    def test_opens_no_file_of_the_target(self):
+        trace = harness.scratch_dir() / "trace"
+        subprocess.run([harness.require("strace"), "-f", "-e", "trace=%file", "-o", trace,
+                        harness.PINSPECT, *self.snapshot], check=True, capture_output=True,
+                       input="\n".join(["threads", "roots", "why Shop.Order"]), text=True)
+        calls = trace.read_text().replace(str(harness.PINSPECT), "")
+        self.assertIn(str(self.snapshot[1]), calls)
+        self.assertNotRegex(calls, r"/mono|\.dll|\.exe|/shop|/debug")
+
+
+class Libtenure(Answers, unittest.TestCase):
+    runtime = "libtenure"
+
+
+class CompressedReferences(Answers, unittest.TestCase):
+    runtime = "libtenure"
+    arguments = ("compressed",)
+
+
+class Mono(Answers, unittest.TestCase):
+    runtime = "mono"
+
+
+if __name__ == "__main__":
+    harness.main()
