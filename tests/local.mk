@@ -8,3 +8,4 @@ include tests/tenure/local.mk
 include tests/harness/local.mk
 include tests/access/local.mk
 include tests/snapshot/local.mk
+include tests/release/local.mk

@@ -40,6 +40,8 @@ const struct command COMMANDS[] = {
      "verify", 0, 0, 0, run_verify},
     {"check", "EXPRESSION... [--baseline FILE]", "hold the heap to budgets",
      "check 'count(Shop.*) <= 1000' 'pinned(*) < 50'", 1, ANY_NUMBER, OPTION_BASELINE, run_check},
+    {"snapshot", "FILE", "save the heap, to open with --core anywhere",
+     "snapshot before.snap", 1, 1, 0, run_snapshot},
     {"diff", "BASELINE [--live]", "growth since a snapshot or a core",
      "diff before.snap", 0, 1, OPTION_LIVE, run_diff},
     {"watch", "[--count N]", "each collection's pins, as they happen",

@@ -33,6 +33,7 @@ pinspect_SOURCES = \
 	inspector/cli/commands/retained.c \
 	inspector/cli/commands/roots.c \
 	inspector/cli/commands/sites.c \
+	inspector/cli/commands/snapshot.c \
 	inspector/cli/commands/summary.c \
 	inspector/cli/commands/threads.c \
 	inspector/cli/commands/trace.c \

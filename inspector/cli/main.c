@@ -6,6 +6,7 @@
 
 #include <limits.h>
 #include <locale.h>
+#include <signal.h>
 #include <unistd.h>
 
 const char *argp_program_version = PACKAGE_STRING;
@@ -159,6 +160,8 @@ static void exit_for_lack_of_memory(void)
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "");
+    // A file over `ulimit -f` is then an error like any other, with a message.
+    signal(SIGXFSZ, SIG_IGN);
     memory_on_exhaustion(exit_for_lack_of_memory);
     argp_err_exit_status = STATUS_USAGE;
     struct invocation invocation = {0};

@@ -3,7 +3,16 @@ check_PROGRAMS += tests/snapshot/test_note
 tests_snapshot_test_note_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_snapshot_test_note_LDADD = $(INSPECTOR_LAYERS) $(INSPECTOR_LIBS) $(CMOCKA_LIBS)
 
-TESTS += tests/snapshot/test_note
-EXTRA_DIST += \
+SNAPSHOT_TESTS = \
+	tests/snapshot/test_answers.py \
+	tests/snapshot/test_check.py \
+	tests/snapshot/test_file.py \
+	tests/snapshot/test_format.py
+TESTS += tests/snapshot/test_note $(SNAPSHOT_TESTS)
+EXTRA_DIST += $(SNAPSHOT_TESTS) \
 	tests/snapshot/Shop.cs \
-	tests/snapshot/shop.c
+	tests/snapshot/__init__.py \
+	tests/snapshot/note.py \
+	tests/snapshot/shop.c \
+	tests/snapshot/shops.py \
+	tests/snapshot/version-1.gz

@@ -25,6 +25,8 @@ class Shop(harness.Fixture):
         else:
             mono = harness.mono_runtimes()[0]
             files = [mono.program, harness.compile_csharp("tests/snapshot/Shop.cs")]
+            # The copy's debug link leads here.
+            (self.home / ".debug").symlink_to(f"/usr/lib/debug{mono.program.resolve().parent}")
         super().__init__(*(shutil.copy(file, self.home) for file in files), *arguments, env=env)
         assert self.read_line() == "ok"
         self.obey(*stock)
@@ -71,8 +73,8 @@ def every_command(target):
                  ["check", "count(*) > 0", "retained(Shop.Order) > 0", "pinned(*) > 0", "cards >= 0"]]
     examples = {each["class"]: each["address"]
                 for pattern in ("Shop.*", "System.SByte[]", "System.Int32[,]", "*String")
-                for each in harness.query(target, "objects", pattern, status=(0, 2))["objects"]}
-    commands += [["object", address] for address in examples.values()]
+                for each in harness.query(target, "objects", pattern)["objects"]}
+    commands += [["object", address, "--limit", "1000"] for address in examples.values()]
     commands += [[name, examples["Shop.Order"]] for name in ("why", "referrers", "graph")]
     if harness.query(target, "summary")["runtime"]["name"] == "libtenure":
         commands += [["promotions"], ["sites"], ["trace", "2"]]

@@ -8,7 +8,7 @@ import harness
 from snapshot import shops
 
 # These say how the answer was got, not what the heap holds.
-INCIDENTAL_KEYS = {"pause_ms"}
+INCIDENTAL_KEYS = {"pause_ms", "stops"}
 
 
 def answers(target, commands, **options):

@@ -93,7 +93,7 @@ class Edited(unittest.TestCase):
         for name in "runtime_version", "collector", "records", "counters", "residency":
             self.message[name] = []
         self.assertEqual(harness.query(self.target(), "summary")["runtime"],
-                         {"name": "libtenure", "version": ""})
+                         {"name": "libtenure", "version": "", "collector": ""})
 
     def test_a_newer_version(self):
         self.snapshot.version = 2
