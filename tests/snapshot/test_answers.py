@@ -1,5 +1,6 @@
 """A snapshot answers as its source did, with the program and its assemblies gone."""
 
+import copy
 import json
 import subprocess
 import unittest
@@ -9,15 +10,21 @@ from snapshot import shops
 
 # These say how the answer was got, not what the heap holds.
 INCIDENTAL_KEYS = {"pause_ms", "stops"}
+RESIDENCY_DRIFT = 4 << 20  # two huge pages
 
 
-def answers(target, commands, **options):
+def answers(target, commands):
     result = {}
     for command in commands:
-        document = harness.query(target, command, **options)
+        document = harness.query(target, command)
         result[" ".join(command)] = {key: value for key, value in document.items()
                                      if key not in INCIDENTAL_KEYS}
     return result
+
+
+def take_residency(summary):
+    """Removes and returns the figures that the kernel may change even in a stopped process."""
+    return [*summary.pop("memory").values(), *(space.pop("resident") for space in summary["spaces"])]
 
 
 class Answers:
@@ -32,27 +39,29 @@ class Answers:
         with shops.Shop(cls.runtime, *cls.arguments) as shop:
             with shop.stopped():
                 cls.commands = shops.every_command(shop.live)
-                # The first look brings pages of the program's files into memory.
-                cls.snapshot = shop.snapshot()
                 cls.of_process = answers(shop.live, cls.commands)
                 cls.snapshot = shop.snapshot()
             core = shop.kernel_core()
             cls.of_core = answers(core, cls.commands)
             cls.snapshot_of_core = shops.save(core)
+        cls.of_snapshot = answers(cls.snapshot, cls.commands)
 
-    def assert_answers(self, target, expected):
-        for command, answer in answers(target, self.commands).items():
+    def assert_same(self, found, expected):
+        for command, answer in expected.items():
             with self.subTest(command):
-                self.assertEqual(answer, expected[command])
+                self.assertEqual(found[command], answer)
 
     def test_as_the_process(self):
-        self.assert_answers(self.snapshot, self.of_process)
+        found, expected = copy.deepcopy((self.of_snapshot, self.of_process))
+        for saved, live in zip(take_residency(found["summary"]), take_residency(expected["summary"])):
+            self.assertAlmostEqual(saved, live, delta=RESIDENCY_DRIFT)
+        self.assert_same(found, expected)
 
     def test_as_the_core(self):
-        self.assert_answers(self.snapshot_of_core, self.of_core)
+        self.assert_same(answers(self.snapshot_of_core, self.commands), self.of_core)
 
     def test_as_another_snapshot(self):
-        self.assert_answers(shops.save(self.snapshot), self.of_process)
+        self.assert_same(answers(shops.save(self.snapshot), self.commands), self.of_snapshot)
 
     def test_as_the_program_says(self):
         live = shops.counts(self.snapshot, "--live")

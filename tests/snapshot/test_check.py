@@ -90,9 +90,8 @@ class Measures:
                 self.assertEqual(classes["Shop.Scrap"], (5, 5 * 24))
                 self.assertEqual(roots["pinned handle"],
                                  (MORE_BUFFERS, MORE_BUFFERS * self.buffer_size))
-                # The two strong handles hold what was the head of the list, but statics come first.
-                self.assertEqual(roots["Shop.Store.orders"][0] + roots.get("strong handle", [0])[0],
-                                 2 * MORE_ORDERS)
+                self.assertEqual(roots["Shop.Store.orders"],
+                                 (2 * MORE_ORDERS, MORE_ORDERS * (self.order_size + self.lines_size)))
 
     def test_diff_of_live_objects_and_backwards(self):
         classes = deltas(harness.query(self.before, "diff", "--live", self.after[1]), "classes")
