@@ -2,6 +2,7 @@
 ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(INSPECTOR_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS)
+ARFLAGS = cr
 
 bin_PROGRAMS =
 noinst_PROGRAMS =
