@@ -6,36 +6,51 @@ static uint32_t root_of(const void *context, node_t node)
     return numbers[node] ? numbers[node] - 1 : NO_GROUP;
 }
 
-static void spread_root_numbers(const struct graph *graph, const struct forest *forest,
-                                struct name_set *names, uint32_t *numbers)
+// Gives `number` to all that `root` reaches and that has none yet. `stack` has room for every node.
+static void claim(const struct digraph *shape, node_t root, uint32_t number, uint32_t *numbers,
+                  node_t *stack)
 {
-    const struct digraph *shape = &graph->shape;
-    for (node_t i = 0; i < forest->reached; i++) {
-        node_t node = forest->order[i];
-        if (!numbers[node])
-            numbers[node] = 1 + name_set_add(names, graph_holder(graph, node, NULL)->name);
+    size_t depth = 0;
+    numbers[stack[depth++] = root] = number;
+    while (depth) {
+        node_t node = stack[--depth];
         for (edge_t edge = shape->first_edge[node]; edge < shape->first_edge[node + 1]; edge++)
-            if (forest_edge(forest, shape->targets[edge]) == edge)
-                numbers[shape->targets[edge]] = numbers[node];
+            if (!numbers[shape->targets[edge]])
+                numbers[stack[depth++] = shape->targets[edge]] = number;
     }
+}
+
+static bool tally_claims(const struct graph *graph, uint32_t *numbers, node_t *stack,
+                         class_tally_list *roots, struct error *error)
+{
+    struct name_set names = {0};
+    for (size_t i = 0; i < graph->holders.count; i++) {
+        node_t root = graph->shape.roots.items[i];
+        if (!numbers[root])
+            claim(&graph->shape, root, 1 + name_set_add(&names, graph->holders.items[i].name),
+                  numbers, stack);
+    }
+    tally_list tallies;
+    bool succeeded = graph_tally(graph, root_of, numbers, names.count, &tallies, error);
+    for (size_t i = 0; i < tallies.count; i++)
+        vector_push(roots, (struct class_tally){names.names[i], tallies.items[i]});
+    vector_free(&tallies);
+    name_set_free(&names);
+    return succeeded;
 }
 
 static bool tally_by_root(struct inspection *inspection, class_tally_list *roots,
                           struct error *error)
 {
-    const struct forest *forest = inspection_forest(inspection, error);
-    uint32_t *numbers = forest ? pages_new(forest->node_count, sizeof *numbers, error) : NULL;
-    if (!numbers)
+    const struct graph *graph = inspection_graph(inspection, error);
+    if (!graph)
         return false;
-    struct name_set names = {0};
-    spread_root_numbers(inspection->graph, forest, &names, numbers);
-    tally_list tallies;
-    bool succeeded = graph_tally(inspection->graph, root_of, numbers, names.count, &tallies, error);
-    for (size_t i = 0; i < tallies.count; i++)
-        vector_push(roots, (struct class_tally){names.names[i], tallies.items[i]});
-    vector_free(&tallies);
-    name_set_free(&names);
-    pages_free(numbers, forest->node_count, sizeof *numbers);
+    size_t count = graph->shape.node_count;
+    uint32_t *numbers = pages_new(count, sizeof *numbers, error);
+    node_t *stack = pages_new(count, sizeof *stack, error);
+    bool succeeded = numbers && stack && tally_claims(graph, numbers, stack, roots, error);
+    pages_free(numbers, count, sizeof *numbers);
+    pages_free(stack, count, sizeof *stack);
     return succeeded;
 }
 

@@ -25,7 +25,9 @@ static inline int64_t growth_in_bytes(const struct growth *growth)
 // the list even if they fail.
 bool growth_by_class(struct inspection *before, struct inspection *after, bool only_live,
                      growth_list *growth, struct error *error);
-// Each live object is charged to the name of the root that `why` would give for it.
+// Each live object is charged to the first root that reaches it, by kind and then by name. The
+// nearest root would not do: it changes as a list grows, and a root that leaks would seem to
+// shrink.
 bool growth_by_root(struct inspection *before, struct inspection *after, growth_list *growth,
                     struct error *error);
 
