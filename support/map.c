@@ -53,12 +53,17 @@ void map_free(struct map *map)
     *map = (struct map){0};
 }
 
-uint64_t hash_text(const char *text)
+uint64_t hash_bytes(const void *bytes, size_t size)
 {
     uint64_t hash = UINT64_C(0xcbf29ce484222325);
-    for (; *text; text++)
-        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ ((const uint8_t *)bytes)[i]) * UINT64_C(0x100000001b3);
     return hash;
+}
+
+uint64_t hash_text(const char *text)
+{
+    return hash_bytes(text, strlen(text));
 }
 
 size_t name_set_add(struct name_set *set, const char *name)

@@ -44,6 +44,7 @@ struct name_set {
 size_t name_set_add(struct name_set *set, const char *name);
 void name_set_free(struct name_set *set);
 
+uint64_t hash_bytes(const void *bytes, size_t size);
 uint64_t hash_text(const char *text);
 
 #endif

@@ -137,3 +137,10 @@ bool text_matches(const char *pattern, const char *text)
     }
     return pattern[strspn(pattern, "*")] == '\0';
 }
+
+void string_list_free(string_list *strings)
+{
+    VECTOR_EACH(string, strings)
+        free(*string);
+    vector_free(strings);
+}

@@ -29,6 +29,10 @@ void text_append_printable(text_buffer *text, const char *utf8, size_t length);
 // Both of the above: what every name from the target goes through before it is stored.
 const char *text_name(struct arena *arena, const void *units, size_t count, size_t unit_size);
 
+// Owns its strings.
+typedef VECTOR(char *) string_list;
+void string_list_free(string_list *strings);
+
 // `*` matches any run of characters; nothing else is special.
 bool text_matches(const char *pattern, const char *text);
 

@@ -9,3 +9,4 @@ include tests/harness/local.mk
 include tests/access/local.mk
 include tests/snapshot/local.mk
 include tests/release/local.mk
+include tests/report/local.mk

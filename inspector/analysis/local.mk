@@ -8,6 +8,7 @@ inspector_libanalysis_a_SOURCES = \
 	inspector/analysis/digraph.h \
 	inspector/analysis/dominators.c inspector/analysis/dominators.h \
 	inspector/analysis/ephemerons.c inspector/analysis/ephemerons.h \
+	inspector/analysis/finalizers.c inspector/analysis/finalizers.h \
 	inspector/analysis/find.c \
 	inspector/analysis/forest.c inspector/analysis/forest.h \
 	inspector/analysis/graph.c inspector/analysis/graph.h \

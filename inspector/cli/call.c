@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <sys/stat.h>
 
 bool call_inspect(struct call *call, struct plan plan)
 {
@@ -51,6 +52,40 @@ bool call_is_partial(const struct call *call)
 {
     return call->is_partial || has_gaps(call->inspection, !call->reports_damage) ||
            has_gaps(call->compared, true);
+}
+
+static void collect_gaps(const struct inspection *inspection, const char *prefix, bool with_damage,
+                         string_list *gaps)
+{
+    if (!inspection)
+        return;
+    VECTOR_EACH(gap, &inspection->heap->gaps)
+        vector_push(gaps, memory_format("%s%s", prefix, *gap));
+    size_t damaged = inspection->image->damage.count;
+    if (damaged && with_damage)
+        vector_push(gaps, memory_format("%s%s%s could not be decoded; `verify` lists them", prefix,
+                                        damaged == MAX_DAMAGE_KEPT ? "at least " : "",
+                                        label_counted(damaged, "object", "objects").text));
+}
+
+string_list call_gaps(const struct call *call)
+{
+    string_list gaps = {0};
+    collect_gaps(call->inspection, "", !call->reports_damage, &gaps);
+    collect_gaps(call->compared, "in the baseline, ", true, &gaps);
+    return gaps;
+}
+
+struct draft *call_draft(struct call *call, const char *path)
+{
+    const char *core = call->session->settings.core;
+    struct stat source, destination;
+    if (!core || stat(core, &source) != 0 || stat(path, &destination) != 0 ||
+        source.st_dev != destination.st_dev || source.st_ino != destination.st_ino)
+        return draft_create(path, call->error);
+    error_usage(call->error, "%s is the core that is being read", path);
+    error_remedy(call->error, "give the new file another name");
+    return NULL;
 }
 
 bool looks_like_address(const char *text)

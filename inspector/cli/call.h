@@ -5,6 +5,8 @@
 #include "inspector/cli/emit.h"
 #include "inspector/cli/request.h"
 #include "inspector/cli/session.h"
+#include "support/draft.h"
+#include "support/text.h"
 
 enum {
     PARTS_FOR_PINS = PART_THREADS | PART_PINNING_ROOTS,
@@ -50,6 +52,11 @@ bool call_baseline(struct call *call, const char *path, struct plan plan);
 
 // Whether the answer so far has a gap.
 bool call_is_partial(const struct call *call);
+// What is missing from it, in words.
+string_list call_gaps(const struct call *call);
+
+// Starts a file that the command writes. Call it first, so that a wrong name costs no pause.
+struct draft *call_draft(struct call *call, const char *path);
 
 // How many of `count` rows to write.
 static inline size_t call_rows(const struct call *call, size_t count)

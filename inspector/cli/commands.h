@@ -26,7 +26,7 @@ const struct command *command_named(const char *name, struct error *error);
 
 command_function run_summary, run_histogram, run_objects, run_object, run_nursery, run_blocks,
     run_pins, run_cards, run_roots, run_handles, run_finalizers, run_threads, run_why,
-    run_referrers, run_retained, run_graph, run_verify, run_check, run_snapshot, run_diff,
-    run_watch, run_promotions, run_sites, run_trace;
+    run_referrers, run_retained, run_graph, run_report, run_verify, run_check, run_snapshot,
+    run_diff, run_watch, run_promotions, run_sites, run_trace;
 
 #endif

@@ -9,8 +9,6 @@ enum {
     DEFAULT_TEXT_ROWS = 20
 };
 
-typedef VECTOR(char *) string_list;
-
 enum status fail_with(const struct error *error)
 {
     complain_of(error);
@@ -48,20 +46,6 @@ static char *trimmed(const char *word)
     return memory_format("%.*s", (int)length, word);
 }
 
-static void collect_gaps(const struct inspection *inspection, const char *prefix, bool with_damage,
-                         string_list *gaps)
-{
-    if (!inspection)
-        return;
-    VECTOR_EACH(gap, &inspection->heap->gaps)
-        vector_push(gaps, memory_format("%s%s", prefix, *gap));
-    size_t damaged = inspection->image->damage.count;
-    if (damaged && with_damage)
-        vector_push(gaps, memory_format("%s%s%s could not be decoded; `verify` lists them", prefix,
-                                        damaged == MAX_DAMAGE_KEPT ? "at least " : "",
-                                        label_counted(damaged, "object", "objects").text));
-}
-
 static void finish_json(const struct call *call, const string_list *gaps)
 {
     const struct inspection *inspection = call->inspection;
@@ -87,9 +71,7 @@ static void finish_json(const struct call *call, const string_list *gaps)
 
 static enum status conclude(struct call *call)
 {
-    string_list gaps = {0};
-    collect_gaps(call->inspection, "", !call->reports_damage, &gaps);
-    collect_gaps(call->compared, "in the baseline, ", true, &gaps);
+    string_list gaps = call_gaps(call);
     if (call->json && !call->writes_own_json)
         finish_json(call, &gaps);
     FILE *stream = call->output->stream;
@@ -97,11 +79,9 @@ static enum status conclude(struct call *call)
     // A reader that has seen enough, such as a pager, is no failure.
     bool is_written = (fflush(stream) == 0 && !ferror(stream)) || errno != ENOSPC;
     clearerr(stream);
-    VECTOR_EACH(gap, &gaps) {
+    VECTOR_EACH(gap, &gaps)
         complain("partial answer: %s", *gap);
-        free(*gap);
-    }
-    vector_free(&gaps);
+    string_list_free(&gaps);
     if (!is_written) {
         complain("cannot write the answer: %s", strerror(ENOSPC));
         return STATUS_UNREADABLE;
@@ -139,8 +119,6 @@ enum status execute(struct session *session, const struct request *request, FILE
                              ? conclude(&call)
                              : fail_with(&error);
     session_close(&call.baseline);
-    VECTOR_EACH(word, &words)
-        free(*word);
-    vector_free(&words);
+    string_list_free(&words);
     return status;
 }

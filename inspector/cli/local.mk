@@ -41,4 +41,5 @@ pinspect_SOURCES = \
 	inspector/cli/commands/watch.c \
 	inspector/cli/commands/why.c
 
+include inspector/cli/report/local.mk
 include inspector/cli/shell/local.mk

@@ -1,27 +1,6 @@
+#include "inspector/analysis/finalizers.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/describe.h"
-
-static object_list objects_in_state(struct image *image, enum finalizer_state state)
-{
-    object_list objects = {0};
-    struct walk *walk = walk_create(image);
-    VECTOR_EACH(finalizer, &image->heap->finalizers) {
-        struct object object;
-        if (finalizer->state == state && walk_find(walk, finalizer->object, &object))
-            vector_push(&objects, object);
-    }
-    walk_destroy(walk);
-    vector_sort(&objects, compare_objects_by_size);
-    return objects;
-}
-
-static const struct heap_thread *finalizer_thread(const struct heap *heap)
-{
-    VECTOR_EACH(thread, &heap->threads)
-        if (thread->is_finalizer)
-            return thread;
-    return NULL;
-}
 
 static void show_by_class(const struct call *call, const char *key, const object_list *objects)
 {
@@ -81,8 +60,8 @@ bool run_finalizers(struct call *call)
 {
     if (!call_inspect_holders(call, PART_THREADS | PART_FINALIZERS))
         return false;
-    object_list ready = objects_in_state(call->inspection->image, FINALIZER_READY);
-    object_list registered = objects_in_state(call->inspection->image, FINALIZER_REGISTERED);
+    object_list ready = finalizers_in_state(call->inspection->image, FINALIZER_READY);
+    object_list registered = finalizers_in_state(call->inspection->image, FINALIZER_REGISTERED);
     (call->json ? emit_finalizers : print_finalizers)(call, &ready, &registered);
     vector_free(&ready);
     vector_free(&registered);

@@ -2,19 +2,6 @@
 #include "inspector/cli/commands.h"
 #include "inspector/cli/describe.h"
 
-#include <sys/stat.h>
-
-static bool spares_the_core(const struct call *call, const char *path)
-{
-    const char *core = call->session->settings.core;
-    struct stat source, destination;
-    if (!core || stat(core, &source) != 0 || stat(path, &destination) != 0 ||
-        source.st_dev != destination.st_dev || source.st_ino != destination.st_ino)
-        return true;
-    error_usage(call->error, "%s is the core that is being read", path);
-    return error_remedy(call->error, "give the snapshot another name");
-}
-
 static void show_saved(const struct call *call, const char *path, struct snapshot_size size)
 {
     struct tally all = {0};
@@ -36,8 +23,7 @@ static void show_saved(const struct call *call, const char *path, struct snapsho
 bool run_snapshot(struct call *call)
 {
     const char *path = call->arguments[0];
-    // Opened first, so that a wrong name costs the target no pause.
-    struct draft *draft = spares_the_core(call, path) ? draft_create(path, call->error) : NULL;
+    struct draft *draft = call_draft(call, path);
     struct snapshot_size size;
     bool succeeded = draft &&
                      call_inspect(call, (struct plan){.parts = PART_ALL, .extent = EXTENT_WHOLE}) &&

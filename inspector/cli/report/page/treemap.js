@@ -1,0 +1,139 @@
+// The treemap. A tile is one object, or the objects of one class under its parent.
+const TITLE_HEIGHT = 20, TILE_MARGIN = 3, MIN_TILE_SIDE = 4, MAX_NESTING = 5;
+
+function readTiles({ tiles, names }) {
+  const read = [];
+  for (const [parent, name, via, count, bytes, own, isChain, address] of tiles) {
+    const tile = { parent: read[parent], name: names[name], via: names[via], count, bytes, own, isChain, address, children: [] };
+    tile.parent?.children.push(tile);
+    read.push(tile);
+  }
+  return read[0];
+}
+
+// A tile's children, then what they leave of it.
+function partsOf(tile) {
+  const rest = tile.bytes - tile.own - sum(tile.children, (child) => child.bytes);
+  const plain = (name, bytes) => ({ parent: tile, name, bytes, isPlain: true, children: [] });
+  return [...tile.children, plain(tile.count > 1 ? "their own bytes" : "its own bytes", tile.own), plain("smaller things", rest)]
+    .filter((part) => part.bytes > 0).sort((a, b) => b.bytes - a.bytes);
+}
+
+// Lays parts out in rows, each as long as it keeps its boxes nearest to squares.
+function squarify(parts, { x, y, width, height }) {
+  const scale = (width * height) / sum(parts, (part) => part.bytes);
+  const boxes = [];
+  for (let first = 0, end; first < parts.length && Math.min(width, height) >= 1; first = end) {
+    const side = Math.min(width, height);
+    const worstAspect = (area, last) => Math.max(
+      (side * side * parts[first].bytes * scale) / (area * area), (area * area) / (side * side * last.bytes * scale));
+    let area = parts[first].bytes * scale;
+    for (end = first + 1; end < parts.length; end++) {
+      const wider = area + parts[end].bytes * scale;
+      if (worstAspect(wider, parts[end]) > worstAspect(area, parts[end - 1])) break;
+      area = wider;
+    }
+    const thickness = area / side, isColumn = width >= height;
+    let along = 0;
+    for (const tile of parts.slice(first, end)) {
+      const length = (tile.bytes * scale) / thickness;
+      boxes.push(isColumn ? { tile, x, y: y + along, width: thickness, height: length }
+        : { tile, x: x + along, y, width: length, height: thickness });
+      along += length;
+    }
+    if (isColumn) { x += thickness; width -= thickness; } else { y += thickness; height -= thickness; }
+  }
+  return boxes;
+}
+
+const tileTitle = (tile) => (tile.count > 1 && tile.parent ? `${number(tile.count)} \u00d7 ` : "") + withoutNamespaces(tile.name);
+
+function hueOf(name) {
+  const hues = [212, 152, 32, 272, 352, 186, 88, 14, 240, 318, 52];
+  let hash = 0;
+  for (const character of name) hash = (hash * 31 + character.codePointAt(0)) >>> 0;
+  return hues[hash % hues.length];
+}
+
+function describeTile(tile) {
+  const share = `${size(tile.bytes)}, ${percent(tile.bytes, totals.liveBytes)} of the live heap`;
+  if (!tile.parent) return [`${counted(tile.count, "live object")}: ${size(tile.bytes)}.`];
+  if (tile.isPlain) return [nameSpan(tile.parent.name), `, ${tile.name}: ${share}.`];
+  const isOne = tile.count === 1;
+  return [
+    isOne ? "" : `${tile.isChain ? "A chain or tree of " : ""}${number(tile.count)} \u00d7 `, nameSpan(tile.name),
+    ` ${isOne || tile.isChain ? "retains" : "retain"} ${share}. ${isOne ? "It" : "The largest"} is at `, nameSpan(tile.address),
+    tile.via ? ", held by " : "", nameSpan(tile.via), ".",
+  ];
+}
+
+function showTreemap() {
+  const frame = byId("treemap"), readout = byId("treemap-readout");
+  const tileOf = new WeakMap();
+  let shown = readTiles(report.treemap);
+
+  function drawBox({ tile, x, y, width, height }, depth, hue) {
+    const isNested = tile.children.length > 0 && depth < MAX_NESTING && width > 60 && height > 2.5 * TITLE_HEIGHT;
+    const box = element(depth ? "div" : "button", "tile");
+    box.classList.toggle("plain", !!tile.isPlain && !depth);
+    box.classList.toggle("leaf", !depth && !tile.children.length);
+    box.classList.toggle("stacked", !isNested && height > 2 * TITLE_HEIGHT);
+    Object.assign(box.style, { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` });
+    box.style.setProperty("--hue", tile.isPlain ? hue : (hue = hueOf(tile.name)));
+    box.style.setProperty("--depth", depth);
+    if (width > 36 && height > TITLE_HEIGHT) box.append(element("span", "", tileTitle(tile)));
+    if (width > (box.classList.contains("stacked") ? 60 : 130) && height > TITLE_HEIGHT) box.append(element("span", "", size(tile.bytes)));
+    if (!depth) box.setAttribute("aria-label", `${tileTitle(tile)}, ${size(tile.bytes)}`);
+    tileOf.set(box, tile);
+    frame.append(box);
+    if (isNested)
+      drawParts(tile, { x: x + TILE_MARGIN, y: y + TITLE_HEIGHT + 1, width: width - 2 * TILE_MARGIN,
+        height: height - TITLE_HEIGHT - 1 - TILE_MARGIN }, depth + 1, hue);
+  }
+
+  function drawParts(tile, area, depth, hue) {
+    for (const box of squarify(partsOf(tile), area))
+      if (Math.min(box.width, box.height) >= (depth ? MIN_TILE_SIDE : 1)) drawBox(box, depth, hue);
+  }
+
+  function draw() {
+    frame.replaceChildren();
+    drawParts(shown, { x: 0, y: 0, width: frame.clientWidth, height: frame.clientHeight }, 0, 0);
+    const trail = [];
+    for (let tile = shown; tile; tile = tile.parent) {
+      const button = element("button", "", tileTitle(tile));
+      button.onclick = () => zoom(tile);
+      if (tile === shown) button.setAttribute("aria-current", "true");
+      trail.unshift(element("li", "", button));
+    }
+    byId("trail").replaceChildren(...trail);
+    readout.replaceChildren(...describeTile(shown));
+  }
+
+  function zoom(tile) {
+    if (!tile || tile === shown) return;
+    shown = tile;
+    draw();
+    frame.focus({ preventScroll: true });
+  }
+
+  const describeTarget = (event) => readout.replaceChildren(...describeTile(tileOf.get(event.target) ?? shown));
+  for (const type of ["mouseover", "mouseleave", "focusin"]) frame.addEventListener(type, describeTarget);
+  frame.onclick = (event) => {
+    const tile = tileOf.get(event.target);
+    zoom(tile?.children.length ? tile : tile?.parent);
+  };
+  byId("retained").onkeydown = (event) => event.key === "Escape" && zoom(shown.parent);
+
+  draw();
+  let drawnSize = `${frame.clientWidth} ${frame.clientHeight}`;
+  new ResizeObserver(() => {
+    const now = `${frame.clientWidth} ${frame.clientHeight}`;
+    if (now !== drawnSize) draw();
+    drawnSize = now;
+  }).observe(frame);
+  if (report.treemap.is_cut)
+    byId("treemap-note").textContent = "To keep this page small, the least of the boxes are joined as \u201csmaller things\u201d.";
+}
+
+showTreemap();
