@@ -3,7 +3,7 @@ lib_LTLIBRARIES += target-runtime/libtenure.la
 include_HEADERS += target-runtime/include/tenure.h
 pkgconfig_DATA += target-runtime/tenure.pc
 dist_man_MANS += man/tenure.3
-EXTRA_DIST += docs/embedding-libtenure.md docs/libtenure-layout.md
+EXTRA_DIST += docs/embedding-libtenure.md docs/libtenure-layout.md docs/libtenure-performance.md
 
 target_runtime_libtenure_la_SOURCES = \
 	target-runtime/alloc.c \
