@@ -10,3 +10,4 @@ include tests/access/local.mk
 include tests/snapshot/local.mk
 include tests/release/local.mk
 include tests/report/local.mk
+include tests/inspect-tenure/local.mk

@@ -1,0 +1,22 @@
+# pinspect on libtenure, end to end. The tests compile their own fixtures.
+INSPECT_TENURE_TESTS = \
+	tests/inspect-tenure/test_builds.py \
+	tests/inspect-tenure/test_churn.py \
+	tests/inspect-tenure/test_examples.py \
+	tests/inspect-tenure/test_heap.py \
+	tests/inspect-tenure/test_liveness.py \
+	tests/inspect-tenure/test_pins.py \
+	tests/inspect-tenure/test_records.py \
+	tests/inspect-tenure/test_verify.py \
+	tests/inspect-tenure/test_watch.py
+
+TESTS += $(INSPECT_TENURE_TESTS)
+EXTRA_DIST += $(INSPECT_TENURE_TESTS) \
+	tests/inspect-tenure/churn.c \
+	tests/inspect-tenure/puppet.c tests/inspect-tenure/puppet.py \
+	tests/inspect-tenure/unready.c
+
+STRESS_TARGETS += stress-inspect-tenure
+.PHONY: stress-inspect-tenure
+stress-inspect-tenure:
+	$(AM_TESTS_ENVIRONMENT) ATTACHES=1000 $(PYTHON) -B $(srcdir)/tests/inspect-tenure/test_churn.py
