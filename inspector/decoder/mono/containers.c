@@ -10,9 +10,17 @@ enum {
     MAX_CHAIN_LENGTH = 1 << 14,
 };
 
+bool mono_may_be_readable(struct mono *mono, struct range range)
+{
+    uint8_t last = 0;
+    return range_size(range) <= WORDS_PER_READ * WORD_SIZE ||
+           target_read_touched(mono->base.target, range.end - 1, &last, 1);
+}
+
 bool mono_read_words(struct mono *mono, address_t start, uint64_t count, address_list *words)
 {
-    if (count > MAX_LIST_LENGTH)
+    if (count > MAX_LIST_LENGTH ||
+        !mono_may_be_readable(mono, (struct range){start, start + count * WORD_SIZE}))
         return false;
     for (uint64_t done = 0; done < count;) {
         size_t wanted = min_u64(count - done, WORDS_PER_READ);
@@ -83,8 +91,9 @@ bool mono_read_pointer_queue(struct mono *mono, address_t queue, address_list *w
 bool mono_read_pointer_array(struct mono *mono, address_t array, address_list *words)
 {
     const struct container_layout *layout = &mono->layout.container;
-    return !array ||
-           read_counted(mono, array, layout->pointer_array.pdata, layout->pointer_array.len, words);
+    return !array || (peek(mono, array, layout->pointer_array.len) <= MAX_TYPES &&
+                      read_counted(mono, array, layout->pointer_array.pdata,
+                                   layout->pointer_array.len, words));
 }
 
 typedef bool link_reader(struct mono *mono, address_t node, struct member next, uint64_t *link);

@@ -28,9 +28,9 @@ static void resolve_containers(struct resolver *resolver, struct container_layou
     layout->glib_hash = (struct hash_layout){
         .table = MEMBER("_GHashTable", "table"),
         .size = MEMBER("_GHashTable", "table_size"),
-        .next = MEMBER("_Slot", "next"),
-        .key = MEMBER("_Slot", "key"),
-        .value = MEMBER("_Slot", "value"),
+        .next = MEMBER("_GHashTable->table", "next"),
+        .key = MEMBER("_GHashTable->table", "key"),
+        .value = MEMBER("_GHashTable->table", "value"),
     };
     layout->object_hash.chained = layout->glib_hash;
     layout->object_hash.chained.table = MEMBER("_MonoGHashTable", "?table");
@@ -290,7 +290,7 @@ static void resolve_roots(struct resolver *resolver, struct root_layout *layout)
         .toggle.strong_ref = MEMBER("?MonoGCToggleRef", "strong_ref"),
 
         .handle.tables = VARIABLE("gc_handles"),
-        .handle.entries = MEMBER("HandleData", "entries_array"),
+        .handle.entries = MEMBER("$gc_handles", "entries_array"),
         .handle.weak = ENUMERATOR("HANDLE_WEAK"),
         .handle.weak_tracking = ENUMERATOR("HANDLE_WEAK_TRACK"),
         .handle.normal = ENUMERATOR("HANDLE_NORMAL"),
@@ -302,9 +302,9 @@ static void resolve_roots(struct resolver *resolver, struct root_layout *layout)
         .finalizer.major_hash = VARIABLE("major_finalizable_hash"),
         .finalizer.stage = VARIABLE("fin_stage_entries"),
         .finalizer.stage_count = VARIABLE("next_fin_stage_entry"),
-        .finalizer.stage_state = MEMBER("StageEntry", "state"),
-        .finalizer.stage_object = MEMBER("StageEntry", "obj"),
-        .finalizer.stage_data = MEMBER("StageEntry", "user_data"),
+        .finalizer.stage_state = MEMBER("$fin_stage_entries", "state"),
+        .finalizer.stage_object = MEMBER("$fin_stage_entries", "obj"),
+        .finalizer.stage_data = MEMBER("$fin_stage_entries", "user_data"),
     };
 }
 
@@ -348,6 +348,7 @@ static void resolve_threads(struct resolver *resolver, struct thread_layout *lay
         .context.rbp = ENUMERATOR("AMD64_RBP"),
 
         .internal.tid = MEMBER("_MonoInternalThread", "tid"),
+        .internal.managed_id = MEMBER("_MonoInternalThread", "managed_id"),
         .internal.static_data = MEMBER("_MonoInternalThread", "static_data"),
         .internal.name_utf8 = MEMBER("_MonoInternalThread", "?name.chars"),
         .internal.name_utf16 = MEMBER("_MonoInternalThread", "name"),
@@ -394,8 +395,8 @@ static void resolve_code(struct resolver *resolver, struct code_layout *layout)
         .jit.epilog_size = MEMBER("MonoArchEHJitInfo", "epilog_size"),
         .jit.trampoline_name = MEMBER("MonoTrampInfo", "name"),
         .jit.programs = VARIABLE("cached_info"),
-        .jit.program_length = MEMBER("MonoUnwindInfo", "len"),
-        .jit.program = MEMBER("MonoUnwindInfo", "info"),
+        .jit.program_length = MEMBER("$cached_info", "len"),
+        .jit.program = MEMBER("$cached_info", "info"),
 
         .aot.modules = VARIABLE("?aot_modules"),
         .aot.code_start = MEMBER("?MonoAotModule", "jit_code_start"),

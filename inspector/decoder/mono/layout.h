@@ -171,7 +171,7 @@ struct thread_layout {
         int64_t rsp, rbp;
     } context;
     struct {
-        struct member tid, static_data, name_utf8, name_utf16, name_length;
+        struct member tid, managed_id, static_data, name_utf8, name_utf16, name_length;
     } internal;
     struct {
         struct member bottom, top, interior, next, size, elements, objects;

@@ -89,7 +89,7 @@ static void name_slots(struct mono *mono, struct heap *heap, const struct root_g
                        const struct placed_field *statics, size_t count, struct map *names)
 {
     uint64_t chunk_start = position_of(group->storage, group->chunk, 0);
-    for (size_t i = group->first; i < group->end; i++) {
+    for (size_t i = group->first; count && i < group->end; i++) {
         struct root *root = &heap->roots.items[i];
         uint64_t position = chunk_start + (uint32_t)(root->slot - group->start);
         size_t before = count_starting_by(statics, count, sizeof *statics, position);

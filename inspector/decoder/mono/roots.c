@@ -3,6 +3,7 @@
 #include "inspector/decoder/common.h"
 #include "inspector/decoder/mono/containers.h"
 #include "inspector/decoder/mono/descriptors.h"
+#include "support/sort.h"
 
 enum {
     HASH_KEYS_ARE_OBJECTS = 1,
@@ -14,6 +15,7 @@ struct root_reader {
     struct heap *heap;
     const struct map *thread_by_statics;
     struct root_namer *namer;
+    address_t scanned_to; // in the current table, whose ranges are taken in order
 };
 
 // A RootRecord.
@@ -107,11 +109,17 @@ static bool read_bitmap(struct root_reader *reader, const struct registration *e
     return is_whole;
 }
 
-// The name given here is for the gap, should the range be unreadable.
+// No word is scanned twice, so damage cannot multiply the work.
 static void scan_every_word(struct root_reader *reader, struct range range, struct root model)
 {
+    range.start = max_u64(range.start, reader->scanned_to);
+    if (!mono_may_be_readable(reader->mono, range)) {
+        heap_add_gap(reader->heap, "the roots at " ADDRESS_FORMAT " cannot be read", range.start);
+        return;
+    }
+    reader->scanned_to = max_u64(reader->scanned_to, range.end);
     size_t first = reader->heap->roots.count;
-    model.name = "a registered range";
+    model.name = "a registered range"; // for a gap
     decoder_scan_range(&reader->mono->base, reader->heap, range, model);
     for (size_t i = first; i < reader->heap->roots.count; i++)
         reader->heap->roots.items[i].name = NULL;
@@ -183,6 +191,7 @@ static void read_table(struct root_reader *reader, address_t table, bool is_pinn
     const struct hash_layout *hash = &mono->layout.container.sgen_hash;
     address_list entries = {0};
     require_whole(reader->heap, mono_read_hash(mono, table, hash, &entries), "table of roots");
+    VECTOR(struct registration) registrations = {0};
     VECTOR_EACH(entry, &entries) {
         address_t record = *entry + hash->value.offset;
         struct registration registration = {
@@ -191,8 +200,13 @@ static void read_table(struct root_reader *reader, address_t table, bool is_pinn
             .source = (int64_t)peek(mono, record, layout->source),
             .label = peek(mono, record, layout->label),
         };
-        read_registration(reader, &registration, is_pinning);
+        vector_push(&registrations, registration);
     }
+    vector_sort(&registrations, compare_leading_address);
+    reader->scanned_to = 0;
+    VECTOR_EACH(registration, &registrations)
+        read_registration(reader, registration, is_pinning);
+    vector_free(&registrations);
     vector_free(&entries);
 }
 
@@ -212,7 +226,7 @@ void mono_read_roots(struct mono *mono, struct heap *heap, const struct map *thr
                      struct root_namer *namer)
 {
     const struct root_layout *layout = &mono->layout.root;
-    struct root_reader reader = {mono, heap, thread_by_statics, namer};
+    struct root_reader reader = {mono, heap, thread_by_statics, namer, 0};
     uint64_t faults = fault_count(mono);
     for (uint32_t i = 0; i < array_length(layout->tables.shape); i++) {
         bool is_pinning = i == layout->pinned_table;

@@ -34,6 +34,8 @@ static int32_t find_kernel_thread(const struct kernel_threads *index,
     const uint64_t *found = map_find(&index->by_pthread, thread->pthread);
     if (found)
         return (int32_t)*found;
+    if (!index->others.items)
+        return NO_THREAD;
     size_t below = vector_count_starting_by(&index->others, thread->stack.end);
     if (below && range_contains(thread->stack, index->others.items[below - 1].address))
         return index->others.items[below - 1].index;

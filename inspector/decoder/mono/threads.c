@@ -31,6 +31,18 @@ static const char *read_managed_name(struct mono *mono, struct heap *heap, addre
     return text_name(&heap->arena, units, count, sizeof *units);
 }
 
+// The kernel's name for an unnamed thread is only inherited from the thread that started it.
+static const char *name_thread(struct mono *mono, struct heap *heap, address_t internal, pid_t tid)
+{
+    const char *name = read_managed_name(mono, heap, internal);
+    if (name && *name)
+        return name;
+    if (tid == target_pid(mono->base.target))
+        return "main";
+    return arena_format(&heap->arena, "#%d",
+                        (int)peek(mono, internal, mono->layout.thread.internal.managed_id));
+}
+
 // `index_by_pthread` has the threads that are registered with the collector.
 static void read_identities(struct mono *mono, struct heap *heap,
                             const struct map *index_by_pthread, struct map *thread_by_statics)
@@ -47,9 +59,7 @@ static void read_identities(struct mono *mono, struct heap *heap,
         if (!index)
             continue;
         struct heap_thread *thread = &heap->threads.items[*index];
-        const char *name = read_managed_name(mono, heap, *internal);
-        if (name && *name)
-            thread->name = name;
+        thread->name = name_thread(mono, heap, *internal, thread->tid);
         thread->is_finalizer = *internal == finalizer;
         *map_at(thread_by_statics, peek(mono, *internal, layout->internal.static_data)) = *index;
     }

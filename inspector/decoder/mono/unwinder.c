@@ -103,7 +103,7 @@ static bool step_by_lmf(struct walk *walk, struct unwind_state *state)
 {
     struct mono *mono = walk->unwinder->mono;
     const struct thread_layout *layout = &mono->layout.thread;
-    while (range_contains(walk->stack, walk->lmf)) {
+    while (walk->lmf && range_contains(walk->stack, walk->lmf)) {
         address_t lmf = walk->lmf, link = peek(mono, lmf, layout->lmf.previous);
         address_t next = link & ~(address_t)SGEN_TAG_MASK, rsp = peek(mono, lmf, layout->lmf.rsp);
         walk->lmf = next > lmf ? next : 0;
