@@ -11,3 +11,4 @@ include tests/snapshot/local.mk
 include tests/release/local.mk
 include tests/report/local.mk
 include tests/inspect-tenure/local.mk
+include tests/mono/local.mk

@@ -1,0 +1,27 @@
+MONO_TESTS = \
+	tests/mono/test_census.py \
+	tests/mono/test_churn.py \
+	tests/mono/test_fields.py \
+	tests/mono/test_hosts.py \
+	tests/mono/test_pins.py \
+	tests/mono/test_roots.py \
+	tests/mono/test_threads.py \
+	tests/mono/test_watch.py
+
+TESTS += $(MONO_TESTS)
+EXTRA_DIST += $(MONO_TESTS) \
+	tests/mono/Census.cs \
+	tests/mono/Churn.cs \
+	tests/mono/Driver.cs \
+	tests/mono/Fields.cs \
+	tests/mono/Leaks.cs \
+	tests/mono/Pins.cs \
+	tests/mono/Stacks.cs \
+	tests/mono/host.c \
+	tests/mono/monotest.py
+
+STRESS_TARGETS += stress-mono
+.PHONY: stress-mono
+stress-mono: all
+	$(AM_TESTS_ENVIRONMENT) ATTACHES=1000 $(PYTHON) -B $(srcdir)/tests/mono/test_churn.py
+	$(AM_TESTS_ENVIRONMENT) UNWIND_STOPS=300 $(PYTHON) -B $(srcdir)/tests/mono/test_threads.py
