@@ -13,7 +13,7 @@ static Elf_Scn *next_section(Elf *elf, Elf_Scn *section, GElf_Word type, GElf_Sh
 // The index of the defined symbol `name` in the file's table of this type, or 0.
 static size_t find_symbol(Elf *elf, GElf_Word table_type, const char *name)
 {
-    GElf_Shdr header;
+    GElf_Shdr header = {0};
     Elf_Data *table = elf_getdata(next_section(elf, NULL, table_type, &header), NULL);
     Elf_Data *names = table ? elf_getdata(elf_getscn(elf, header.sh_link), NULL) : NULL;
     if (!names || !names->d_buf)

@@ -1,5 +1,7 @@
 #include "inspector/cli/session.h"
 
+#include <stdio.h>
+
 struct decoder *session_decoder(struct session *session, struct error *error)
 {
     const struct session_settings *settings = &session->settings;
@@ -12,13 +14,24 @@ struct decoder *session_decoder(struct session *session, struct error *error)
     return session->decoder;
 }
 
+// A decoder knows only that a read failed. The likely reason is the core's.
+static bool blame_damage(const struct target *target, struct error *error)
+{
+    const char *damage = target ? target_damage(target) : NULL;
+    if (!damage || error->kind != ERROR_UNREADABLE || strstr(error->cause, damage))
+        return false;
+    size_t length = strlen(error->cause);
+    snprintf(error->cause + length, sizeof error->cause - length, "; %s", damage);
+    return false;
+}
+
 static bool take(struct session *session, struct plan plan, struct error *error)
 {
     plan.never_pauses = session->settings.never_pauses;
     struct decoder *decoder = session_decoder(session, error);
     struct inspection *inspection = decoder ? inspection_take(decoder, &plan, error) : NULL;
     if (!inspection)
-        return false;
+        return blame_damage(session->target, error);
     inspection_destroy(session->previous);
     session->previous = session->current;
     session->current = inspection;
