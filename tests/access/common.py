@@ -24,6 +24,14 @@ def tool(*command, **options):
                           text=True, **options).stdout
 
 
+def split(program, link=True):
+    """Strips the DWARF of `program` into a file beside it."""
+    debug = program.with_suffix(".debug")
+    tool("objcopy", "--only-keep-debug", program, debug)
+    tool("objcopy", "--strip-debug", *([f"--add-gnu-debuglink={debug}"] if link else []), program)
+    return debug
+
+
 def require_root():
     if os.geteuid():
         raise unittest.SkipTest("only root can act as another user")

@@ -7,14 +7,25 @@ tests_access_test_permission_LDADD = $(INSPECTOR_LAYERS) $(INSPECTOR_LIBS) $(CMO
 ACCESS_TESTS = \
 	tests/access/test_breakpoint.py \
 	tests/access/test_cores.py \
+	tests/access/test_harmless.py \
 	tests/access/test_process.py \
-	tests/access/test_symbols.py
+	tests/access/test_symbols.py \
+	tests/access/test_targets.py
 TESTS += tests/access/test_permission $(ACCESS_TESTS)
 EXTRA_DIST += $(ACCESS_TESTS) \
 	tests/access/__init__.py \
 	tests/access/common.py \
 	tests/access/elf_core.py \
+	tests/access/Resident.cs \
+	tests/access/resident.c \
+	tests/access/residents.py \
 	tests/access/shapes.c \
 	tests/access/shapes_host.c \
 	tests/access/shapes.h \
 	tests/access/subject.c
+
+.PHONY: stress-access
+STRESS_TARGETS += stress-access
+stress-access: tests/access/probe
+	$(AM_TESTS_ENVIRONMENT) for test in process breakpoint harmless; do \
+		STRESS=1 $(PYTHON) -B $(srcdir)/tests/access/test_$$test.py || exit; done

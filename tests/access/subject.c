@@ -82,6 +82,12 @@ static void *step(void *unused)
     return unused;
 }
 
+static void *crash(void *unused)
+{
+    *(volatile char *)constant = 0;
+    return unused;
+}
+
 static void run_thread(void *(*body)(void *))
 {
     pthread_t thread;
@@ -199,7 +205,7 @@ static void obey(const char *command)
     } else if (strcmp(command, "exec") == 0) {
         execl("/proc/self/exe", "subject", NULL);
     } else if (strcmp(command, "crash") == 0) {
-        run_thread(NULL);
+        run_thread(crash);
     }
 }
 

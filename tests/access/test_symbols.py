@@ -8,7 +8,7 @@ import shutil
 import threading
 
 import harness
-from access.common import NOBODY, Case, eventually, require_root, states, tool
+from access.common import NOBODY, Case, eventually, require_root, split, states, tool
 
 HERE = harness.SOURCE_DIR / "tests/access"
 SOURCES = [HERE / "shapes.c", HERE / "shapes_host.c"]
@@ -24,14 +24,6 @@ def build_with_library(folder, *flags):
     tool("gcc", "-g", "-O2", *flags, "-shared", "-fPIC", "-o", folder / "libshapes.so", SOURCES[0])
     tool("gcc", "-o", folder / "host", SOURCES[1], f"-L{folder}", "-lshapes", f"-Wl,-rpath,{folder}")
     return folder / "host"
-
-
-def split(program, link=True):
-    """Strips the DWARF of `program` into a file beside it."""
-    debug = program.with_suffix(".debug")
-    tool("objcopy", "--only-keep-debug", program, debug)
-    tool("objcopy", "--strip-debug", *([f"--add-gnu-debuglink={debug}"] if link else []), program)
-    return debug
 
 
 def build_id(path):
