@@ -23,3 +23,4 @@ inspector_libtarget_a_SOURCES = \
 	inspector/target/target.c inspector/target/target.h \
 	inspector/target/tracer.c inspector/target/tracer.h \
 	inspector/target/tracing_thread.c inspector/target/tracing_thread.h
+EXTRA_DIST += docs/cores.md
