@@ -23,6 +23,14 @@ dnl Only `make check` needs these, so a machine without them can still build and
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs cmocka])])
 AC_PATH_PROG([PYTHON], [python3], [python3])
 
+AC_CHECK_PROG([CLANG], [clang], [clang], [false])
+AC_MSG_CHECKING([for libFuzzer and the sanitizers])
+AS_IF([echo 'int LLVMFuzzerTestOneInput(void) { return 0; }' |
+       $CLANG -x c -fsanitize=address,undefined,fuzzer -o conftest - 2>&AS_MESSAGE_LOG_FD],
+      [have_libfuzzer=yes], [have_libfuzzer=no])
+AC_MSG_RESULT([$have_libfuzzer])
+AM_CONDITIONAL([HAVE_LIBFUZZER], [test "$have_libfuzzer" = yes])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla"
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])

@@ -12,3 +12,4 @@ include tests/release/local.mk
 include tests/report/local.mk
 include tests/inspect-tenure/local.mk
 include tests/mono/local.mk
+include tests/fuzz/local.mk

@@ -1,0 +1,41 @@
+# libFuzzer targets, and a pinspect, built by clang under ASan and UBSan.
+# A new target is one file, tests/fuzz/NAME.c, named here and run from test_fuzzers.py.
+FUZZ_TARGETS = fuzz_core fuzz_expression fuzz_heap fuzz_notes
+
+FUZZ_TESTS = tests/fuzz/test_damage.py tests/fuzz/test_fuzzers.py
+TESTS += $(FUZZ_TESTS)
+EXTRA_DIST += $(FUZZ_TESTS) $(FUZZ_TARGETS:%=tests/fuzz/%.c) tests/fuzz/__init__.py \
+	tests/fuzz/fuzz.h tests/fuzz/sanitized.py
+
+SANITIZED = tests/fuzz/sanitized-build
+SANITIZED_CC = $(CLANG) -std=c11 -pthread -O1 -gline-tables-only \
+	-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
+sanitized_objects = $(patsubst %.c,$(SANITIZED)/%.o,$(filter %.c,$(1)))
+SANITIZED_LAYERS = $(call sanitized_objects, \
+	$(foreach layer,$(INSPECTOR_LAYERS),$($(subst /,_,$(layer:.a=_a))_SOURCES)))
+FUZZERS = $(FUZZ_TARGETS:%=$(SANITIZED)/%)
+
+$(SANITIZED)/%.o: %.c
+	$(AM_V_CC)$(MKDIR_P) $(@D) && $(SANITIZED_CC) $(DEFS) -I. $(AM_CPPFLAGS) $(CPPFLAGS) -MMD -MP -c -o $@ $<
+$(SANITIZED)/libinspector.a: $(SANITIZED_LAYERS)
+	$(AM_V_AR)rm -f $@ && $(AR) qcs $@ $^
+$(SANITIZED)/pinspect: $(call sanitized_objects,$(pinspect_SOURCES)) $(SANITIZED)/libinspector.a
+	$(AM_V_CCLD)$(SANITIZED_CC) $(LDFLAGS) -o $@ $^ $(INSPECTOR_LIBS)
+$(FUZZERS): $(SANITIZED)/%: $(SANITIZED)/tests/fuzz/%.o $(SANITIZED)/libinspector.a
+	$(AM_V_CCLD)$(SANITIZED_CC) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(INSPECTOR_LIBS)
+-include $(shell find $(SANITIZED) -name '*.d' 2>/dev/null)
+
+if HAVE_LIBFUZZER
+SANITIZED_TOOLS = $(FUZZERS) $(SANITIZED)/pinspect
+endif
+check_DATA = $(SANITIZED_TOOLS)
+
+.PHONY: stress-fuzz clean-sanitized
+STRESS_TARGETS += stress-fuzz
+stress-fuzz: $(SANITIZED_TOOLS)
+	$(AM_TESTS_ENVIRONMENT) for test in $(FUZZ_TESTS); do \
+		STRESS=1 $(PYTHON) -B $(srcdir)/$$test || exit; done
+
+mostlyclean-local: clean-sanitized
+clean-sanitized:
+	rm -rf $(SANITIZED)

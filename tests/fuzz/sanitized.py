@@ -1,0 +1,33 @@
+"""The programs that make builds under ASan and UBSan, and real cores to feed them."""
+
+import functools
+
+import harness
+from access.residents import RESIDENTS
+
+MEMORY_LIMIT_MB = 1500
+SANITIZER_STATUS = 99
+ENVIRONMENT = {
+    "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:hard_rss_limit_mb={MEMORY_LIMIT_MB}:"
+                    f"max_allocation_size_mb={MEMORY_LIMIT_MB}:quarantine_size_mb=64",
+    "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:print_stacktrace=1",
+}
+
+
+def program(name):
+    path = harness.build_dir() / "tests/fuzz/sanitized-build" / name
+    if not path.exists():
+        harness.unavailable("clang with libFuzzer is not installed")
+    return path
+
+
+def evidence_dir():
+    """Where inputs that caused a failure are kept."""
+    path = harness.build_dir() / "tests/fuzz/sanitized-build/failures"
+    path.mkdir(exist_ok=True)
+    return path
+
+
+@functools.cache
+def real_core(collector):
+    return RESIDENTS[collector]().kernel_core()[1]

@@ -1,0 +1,108 @@
+"""Randomly damaged cores and snapshots, through every command of a sanitized pinspect."""
+
+import json
+import mmap
+import os
+import random
+import subprocess
+import unittest
+
+import harness
+from access import elf_core
+from access.common import PAGE, rounds, tool
+from access.residents import every_command
+from fuzz import sanitized
+
+WORD = 8
+TIME_LIMIT = 60
+
+
+def words_in_use(data):
+    """For each page that is not all zero, the offsets of its words that are not."""
+    pages = (start for start in range(0, len(data) - PAGE + 1, PAGE)
+             if data[start:start + PAGE] != bytes(PAGE))
+    return [[start + WORD * i for i, word in enumerate(memoryview(data[start:start + PAGE]).cast("Q"))
+             if word] for start in pages]
+
+
+def outside_notes(data, pages):
+    notes = [each for each in elf_core.segments(data) if each.type == elf_core.NOTE]
+    return [page for page in pages[1:]
+            if all(page[-1] < note.offset or page[0] >= note.offset + note.file_size for note in notes)]
+
+
+def damage(data, pages, chance):
+    """Changes some words. Pages are equally likely, which favours sparse tables over bulk."""
+    def load(offset):
+        return int.from_bytes(data[offset:offset + WORD], "little")
+
+    victims = chance.choice([outside_notes(data, pages)] * 4 + [pages, pages[:4], pages[-4:]])
+    for _ in range(chance.choice([1, 3, 10]) * max(1, len(victims) // 20)):
+        page = chance.choice(victims)
+        offset = chance.choice(page)
+        old = load(offset)
+        new = chance.choice([0, -1, 2**31 - 1, chance.getrandbits(64), old ^ 1 << chance.randrange(64),
+                             old + chance.randrange(-64, 64), load(chance.choice(page)),
+                             load(chance.choice(chance.choice(pages)))])
+        data[offset:offset + WORD] = (new % 2**64).to_bytes(WORD, "little")
+
+
+class Damage(unittest.TestCase):
+    def assert_survives(self, path, commands):
+        """Returns whether the file was opened."""
+        script = "".join(" ".join(command) + "\n" for command in commands)
+        for style in [], ["--json"]:
+            done = subprocess.run(
+                [sanitized.program("pinspect"), *style, "--core", path], input=script.encode(),
+                capture_output=True, timeout=TIME_LIMIT, env={**os.environ, **sanitized.ENVIRONMENT})
+            complaint = done.stderr.decode()
+            self.assertIn(done.returncode, range(5), f"{path}\n{script}{complaint[-6000:]}")
+            self.assertNotIn("Sanitizer", complaint)
+            self.assertTrue(done.returncode < 2 or complaint, "a failure gave no reason")
+            rest = done.stdout.decode()
+            self.assertNotIn("\x1b", rest)
+            if not rest:
+                return False
+        decoder, position = json.JSONDecoder(), 0
+        while rest[position:].strip():
+            position = decoder.raw_decode(rest, rest.index("{", position))[1]
+        return True
+
+    def assert_survives_damage(self, sound, name):
+        chance = random.Random(harness.seed())
+        commands = every_command(["--core", sound], harness.scratch_dir())
+        self.assertTrue(self.assert_survives(sound, commands))
+        with sound.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
+            pages = words_in_use(data)
+        damaged = sanitized.evidence_dir() / name
+        count, opened = rounds(3, 200), 0
+        for _ in range(count):
+            tool("cp", "--sparse=always", sound, damaged)
+            with damaged.open("r+b") as file, mmap.mmap(file.fileno(), 0) as data:
+                damage(data, pages, chance)
+            if chance.random() < 0.15:
+                os.truncate(damaged, chance.choice(chance.choice(pages)))
+            opened += self.assert_survives(damaged, commands)
+        damaged.unlink()
+        print(f"{name}: {opened} of {count} damaged files could be opened", flush=True)
+
+    def snapshot_of(self, collector):
+        path = harness.scratch_dir() / "snapshot"
+        harness.run("--core", sanitized.real_core(collector), "snapshot", path)
+        return path
+
+    def test_libtenure_core(self):
+        self.assert_survives_damage(sanitized.real_core("libtenure"), "libtenure.core")
+
+    def test_mono_core(self):
+        self.assert_survives_damage(sanitized.real_core("mono"), "mono.core")
+
+    def test_libtenure_snapshot(self):
+        self.assert_survives_damage(self.snapshot_of("libtenure"), "libtenure.snapshot")
+
+    def test_mono_snapshot(self):
+        self.assert_survives_damage(self.snapshot_of("mono"), "mono.snapshot")
+
+
+if __name__ == "__main__":
+    harness.main()

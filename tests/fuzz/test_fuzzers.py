@@ -1,0 +1,73 @@
+"""Runs each libFuzzer target: briefly, or for minutes under `make stress`."""
+
+import gzip
+import os
+import random
+import re
+import struct
+import subprocess
+import unittest
+
+import harness
+from access import elf_core
+from access.common import PAGE, rounds, subject_program, tool
+from fuzz import sanitized
+
+
+def sample_notes():
+    files = struct.pack("<8Q", 2, PAGE, PAGE, 2 * PAGE, 0, 2 * PAGE, 3 * PAGE, 1) + b"/0\0/0\0"
+    return b"".join(elf_core.note("CORE", *each) for each in (
+        (elf_core.NT_PRSTATUS, bytes(336)), (2, bytes(512)), (3, bytes(136)),
+        (6, struct.pack("<4Q", 9, PAGE, 33, 4 * PAGE)), (elf_core.NT_FILE, files)))
+
+
+def sample_core():
+    start = subject_program().read_bytes()[:1024]
+    return elf_core.build([(PAGE, start), (4 * PAGE, start)], sample_notes())
+
+
+class Fuzzers(unittest.TestCase):
+    def fuzz(self, name, samples, runs, env=None):
+        corpus = harness.scratch_dir()
+        for number, sample in enumerate(samples):
+            (corpus / str(number)).write_bytes(sample)
+        done = subprocess.run(
+            [sanitized.program(name), f"-seed={harness.seed()}", f"-runs={rounds(runs, -1)}",
+             f"-max_total_time={rounds(5, 120)}", "-timeout=20",
+             f"-rss_limit_mb={sanitized.MEMORY_LIMIT_MB}",
+             f"-artifact_prefix={sanitized.evidence_dir()}/{name}-", corpus],
+            cwd=corpus, env={**os.environ, **sanitized.ENVIRONMENT, **(env or {})},
+            capture_output=True, text=True, errors="replace")
+        report = re.sub(r"(?m)^(#\d+\t|\tNEW_FUNC).*\n", "", done.stderr)
+        self.assertEqual(done.returncode, 0, report[:8000])
+        print(name, re.search(r"Done \d+ runs.*", report)[0], flush=True)
+
+    def test_core(self):
+        plain = harness.scratch_dir() / "core"
+        plain.write_bytes(sample_core())
+        tool("zstd", plain)
+        self.fuzz("fuzz_core", [sample_core(), gzip.compress(sample_core()),
+                                plain.with_suffix(".zst").read_bytes()], 3000)
+
+    def test_notes(self):
+        self.fuzz("fuzz_notes", [sample_notes(), sample_core(), subject_program().read_bytes()[:1024]],
+                  50000)
+
+    def test_expression(self):
+        self.fuzz("fuzz_expression", [b"count(Shop.*) <= 1000", b"bytes(A<B,C>[]) < 64M",
+                                      b"retained(*)>=1.5G", b"cards == 0"], 50000)
+
+    def fuzz_heap(self, collector):
+        chance = random.Random(harness.seed())
+        self.fuzz("fuzz_heap", [chance.randbytes(8 * count) for count in (1, 4, 16, 64, 64)], 300,
+                  {"FUZZ_CORE": str(sanitized.real_core(collector))})
+
+    def test_libtenure_heap(self):
+        self.fuzz_heap("libtenure")
+
+    def test_mono_heap(self):
+        self.fuzz_heap("mono")
+
+
+if __name__ == "__main__":
+    harness.main()
