@@ -30,6 +30,7 @@ include target-runtime/examples/local.mk
 include tests/local.mk
 include scripts/local.mk
 include bench/collector/local.mk
+include bench/inspector/local.mk
 
 # One at a time, so that no measurement shares the processors with another.
 .PHONY: bench stress

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, format_index + 1)))
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 enum error_kind {
     ERROR_UNREADABLE, // the target, or a file that it needs, cannot be read

@@ -13,3 +13,4 @@ include tests/report/local.mk
 include tests/inspect-tenure/local.mk
 include tests/mono/local.mk
 include tests/fuzz/local.mk
+include tests/analysis/local.mk

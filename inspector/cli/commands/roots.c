@@ -1,7 +1,7 @@
 #include "inspector/cli/commands.h"
 #include "inspector/cli/describe.h"
 
-// Roots of one kind and name, which holders_find puts together.
+// Roots of one kind and name.
 struct root_group {
     const struct holder *largest;
     struct tally tally;
@@ -30,24 +30,28 @@ static int compare_groups(const void *a, const void *b)
 static void print_kind(const struct call *call, const holder_list *holders, enum root_kind kind)
 {
     VECTOR(struct root_group) groups = {0};
+    struct name_set names = {0};
     uint64_t count = 0;
     VECTOR_EACH(holder, holders) {
         if (holder->kind != kind)
             continue;
-        if (!count++ || strcmp(holder[-1].name, holder->name) != 0)
+        count++;
+        size_t index = name_set_add(&names, holder->name);
+        if (index >= groups.count)
             vector_push(&groups, (struct root_group){.largest = holder});
-        struct root_group *group = &groups.items[groups.count - 1];
+        struct root_group *group = &groups.items[index];
         tally_add(&group->tally, (struct tally){1, holder->object.size});
         if (holder->object.size > group->largest->object.size)
             group->largest = holder;
     }
+    name_set_free(&names);
     if (!count)
         return;
     vector_sort(&groups, compare_groups);
     output_section(call->output, NULL);
     output_styled(call->output, STYLE_HEADING, "%s: %s", root_kind_name(kind),
                   label_counted(count, "root", "roots").text);
-    struct table table = table_begin(call->output, "Name\t>Slots\tLargest object");
+    struct table table = table_begin(call->output, ">Slots\tLargest object\tName");
     for (size_t i = 0; i < call_rows(call, groups.count); i++) {
         const struct holder *largest = groups.items[i].largest;
         table_row(

@@ -1,0 +1,20 @@
+# pinspect beside other ways to look at a heap. Built only for `make bench`.
+INSPECTOR_BENCH_TOOLS = bench/inspector/orders bench/inspector/raw-read
+EXTRA_PROGRAMS += $(INSPECTOR_BENCH_TOOLS)
+CLEANFILES += $(INSPECTOR_BENCH_TOOLS) bench/inspector/Orders.exe
+EXTRA_DIST += bench/inspector/Orders.cs bench/inspector/measure.py
+
+bench_inspector_orders_SOURCES = bench/inspector/orders.c
+bench_inspector_orders_LDADD = target-runtime/libtenure.la
+bench_inspector_orders_LDFLAGS = -static
+bench_inspector_raw_read_SOURCES = bench/inspector/raw_read.c
+bench_inspector_raw_read_LDADD = support/libsupport.a
+
+bench/inspector/Orders.exe: bench/inspector/Orders.cs
+	@$(MKDIR_P) $(@D)
+	$(AM_V_GEN)mcs -out:$@ $<
+
+BENCH_TARGETS += bench-inspector
+.PHONY: bench-inspector
+bench-inspector: pinspect $(INSPECTOR_BENCH_TOOLS) bench/inspector/Orders.exe
+	$(PYTHON) -B $(srcdir)/bench/inspector/measure.py . $(INSPECTOR_BENCH_FLAGS)

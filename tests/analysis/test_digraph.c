@@ -1,0 +1,194 @@
+// Dominators and shortest paths against their definitions, on seeded random graphs.
+#include "inspector/analysis/dominators.h"
+#include "inspector/analysis/forest.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <time.h>
+
+#include <cmocka.h>
+
+enum {
+    ROUNDS = 3000,
+    MAX_NODES = 48,
+    FAR = 1000,
+    LONG_LENGTH = 2000000
+};
+
+static unsigned seed;
+
+static uint32_t below(uint32_t bound)
+{
+    return (uint32_t)rand_r(&seed) % bound;
+}
+
+static struct digraph empty_graph(node_t nodes, size_t most_edges)
+{
+    return (struct digraph){.node_count = nodes,
+                            .first_edge = memory_new(nodes + 1, sizeof(edge_t)),
+                            .targets = memory_new(most_edges, sizeof(node_t))};
+}
+
+static void free_graph(struct digraph *graph)
+{
+    free(graph->first_edge);
+    free(graph->targets);
+    vector_free(&graph->roots);
+}
+
+// Near targets make deep graphs, and far ones make tangled graphs.
+static struct digraph random_graph(void)
+{
+    node_t nodes = 1 + below(MAX_NODES);
+    uint32_t degrees = 2 + below(4), reach = below(2) ? nodes : 6;
+    struct digraph graph = empty_graph(nodes, (size_t)nodes * degrees);
+    edge_t edge = 0;
+    for (node_t node = 0; node < nodes; node++) {
+        for (uint32_t left = below(degrees); left > 0; left--)
+            graph.targets[edge++] = (node + 2 * nodes - 2 + below(reach)) % nodes;
+        graph.first_edge[node + 1] = edge;
+    }
+    for (uint32_t left = below(4); left > 0; left--)
+        vector_push(&graph.roots, below(nodes));
+    graph.named_roots = below(graph.roots.count + 1);
+    return graph;
+}
+
+// Distances from some of the roots, never entering a node that is `barred`.
+static void relax(const struct digraph *graph, size_t first_root, size_t end_root,
+                  const bool *barred, uint32_t *distances)
+{
+    for (node_t node = 0; node < MAX_NODES; node++)
+        distances[node] = FAR;
+    for (size_t i = first_root; i < end_root; i++)
+        if (!barred[graph->roots.items[i]])
+            distances[graph->roots.items[i]] = 0;
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (node_t node = 0; node < graph->node_count; node++) {
+            for (edge_t edge = graph->first_edge[node]; edge < graph->first_edge[node + 1];
+                 edge++) {
+                node_t target = graph->targets[edge];
+                if (!barred[target] && distances[node] + 1 < distances[target]) {
+                    distances[target] = distances[node] + 1;
+                    changed = true;
+                }
+            }
+        }
+    }
+}
+
+static void a_node_dominates_what_is_lost_without_it(void **state)
+{
+    (void)state;
+    for (int round = 0; round < ROUNDS; round++) {
+        struct digraph graph = random_graph();
+        struct dominator_tree tree;
+        assert_true(dominator_tree_init(&tree, &graph, NULL));
+        bool barred[MAX_NODES] = {0};
+        uint32_t whole[MAX_NODES], without[MAX_NODES];
+        relax(&graph, 0, graph.roots.count, barred, whole);
+        for (node_t removed = 0; removed < graph.node_count; removed++) {
+            place_t place = tree.places[removed];
+            assert_int_equal(place != 0, whole[removed] < FAR);
+            barred[removed] = true;
+            relax(&graph, 0, graph.roots.count, barred, without);
+            barred[removed] = false;
+            for (node_t node = 0; place && node < graph.node_count; node++)
+                assert_int_equal(tree.places[node] >= place && tree.places[node] < tree.ends[place],
+                                 whole[node] < FAR && without[node] == FAR);
+        }
+        dominator_tree_deinit(&tree);
+        free_graph(&graph);
+    }
+}
+
+static void paths_are_shortest_and_start_at_named_roots_first(void **state)
+{
+    (void)state;
+    for (int round = 0; round < ROUNDS; round++) {
+        struct digraph graph = random_graph();
+        struct forest *forest = forest_from_roots(&graph, NULL);
+        bool barred[MAX_NODES] = {0};
+        uint32_t named[MAX_NODES], other[MAX_NODES];
+        relax(&graph, 0, graph.named_roots, barred, named);
+        relax(&graph, graph.named_roots, graph.roots.count, barred, other);
+        for (node_t node = 0; node < graph.node_count; node++) {
+            uint32_t length = 0;
+            node_t at = node;
+            for (edge_t edge; (edge = forest_edge(forest, at)) != NO_EDGE; length++) {
+                assert_int_equal(graph.targets[edge], at);
+                at = digraph_source(&graph, edge);
+            }
+            const uint32_t *expected = named[node] < FAR ? named : other;
+            assert_int_equal(forest_reaches(forest, node) ? length : FAR, expected[node]);
+            assert_true(expected[node] == FAR || expected[at] == 0);
+        }
+        forest_destroy(forest);
+        free_graph(&graph);
+    }
+}
+
+static void paths_towards_a_node_are_shortest(void **state)
+{
+    (void)state;
+    for (int round = 0; round < ROUNDS; round++) {
+        struct digraph graph = random_graph();
+        node_t source = below(graph.node_count), target = below(graph.node_count);
+        graph.roots.count = 0;
+        vector_push(&graph.roots, source);
+        uint32_t distances[MAX_NODES], length = 0;
+        relax(&graph, 0, 1, (bool[MAX_NODES]){0}, distances);
+        struct inverse *inverse = inverse_build(&graph, NULL);
+        struct forest *towards = forest_towards(inverse, target, NULL);
+        node_t at = source;
+        for (edge_t edge; (edge = forest_edge(towards, at)) != NO_EDGE; length++) {
+            assert_int_equal(digraph_source(&graph, edge), at);
+            at = graph.targets[edge];
+        }
+        assert_int_equal(at == target ? length : FAR, distances[target]);
+        forest_destroy(towards);
+        inverse_destroy(inverse);
+        free_graph(&graph);
+    }
+}
+
+// A long two-way list whose last node, and the root, both point at every leaf. Algorithms that
+// recurse overflow the stack on it, and those that climb the tree take quadratic time.
+static void a_long_list_with_shared_leaves_is_ordinary(void **state)
+{
+    (void)state;
+    struct digraph graph = empty_graph(2 * LONG_LENGTH, 4 * LONG_LENGTH);
+    edge_t edge = 0;
+    for (node_t node = 0; node < graph.node_count; node++) {
+        if (node + 1 < LONG_LENGTH)
+            graph.targets[edge++] = node + 1;
+        if (node > 0 && node < LONG_LENGTH)
+            graph.targets[edge++] = node - 1;
+        for (node_t leaf = 0; (node == 0 || node == LONG_LENGTH - 1) && leaf < LONG_LENGTH; leaf++)
+            graph.targets[edge++] = LONG_LENGTH + leaf;
+        graph.first_edge[node + 1] = edge;
+    }
+    vector_push(&graph.roots, 0);
+    struct dominator_tree tree;
+    assert_true(dominator_tree_init(&tree, &graph, NULL));
+    assert_int_equal(tree.ends[tree.places[0]] - tree.places[0], 2 * LONG_LENGTH);
+    assert_int_equal(tree.ends[tree.places[1]] - tree.places[1], LONG_LENGTH - 1);
+    dominator_tree_deinit(&tree);
+    free_graph(&graph);
+}
+
+int main(void)
+{
+    const char *given = getenv("SEED");
+    seed = given ? strtoul(given, NULL, 10) : (unsigned)time(NULL);
+    printf("SEED=%u\n", seed);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_node_dominates_what_is_lost_without_it),
+        cmocka_unit_test(paths_are_shortest_and_start_at_named_roots_first),
+        cmocka_unit_test(paths_towards_a_node_are_shortest),
+        cmocka_unit_test(a_long_list_with_shared_leaves_is_ordinary),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

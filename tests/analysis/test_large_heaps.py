@@ -1,0 +1,81 @@
+"""Long lists and long arrays, and answers that do not depend on how they were worked out."""
+
+import resource
+import unittest
+
+import harness
+from analysis.built import build
+
+COUNT = 10_000_000
+
+
+def small_stack():
+    resource.setrlimit(resource.RLIMIT_STACK, (1 << 20, 1 << 20))
+
+
+def answer(*arguments, **options):
+    document = harness.query(*arguments, **options)
+    return {key: value for key, value in document.items() if key not in ("pause_ms", "stops")}
+
+
+class TenMillion(unittest.TestCase):
+    def test_a_list_is_one_suspect_and_one_folded_path(self):
+        with build([f"list {COUNT}"]) as fixture:
+            retained = harness.query(fixture.live, "retained", "--limit", 2, preexec_fn=small_stack)
+            self.assertEqual([each["retained"] for each in retained["objects"]],
+                             [16 * (COUNT + 1), 16 * COUNT])
+            (suspect,) = retained["suspects"]
+            self.assertEqual((suspect["root"]["name"], len(suspect["steps"])), ("list", 1))
+            (path,) = harness.query(fixture.live, "why", "Link")["paths"]
+            self.assertEqual(path["count"], COUNT)
+            text = harness.run(fixture.live, "why", "Tail", preexec_fn=small_stack).stdout
+            self.assertRegex(text, r"\.next +-> +\.\.\. 9,999,999 more: Link\n +\.next +-> \S+ +Tail")
+            self.assertLess(len(text.splitlines()), 10)
+
+    def test_an_array_is_one_suspect_and_one_path(self):
+        with build([f"array {COUNT}"]) as fixture:
+            (suspect,) = harness.query(fixture.live, "retained", "--limit", 1)["suspects"]
+            self.assertEqual((suspect["class"], suspect["retained"]), ("Item[]", 16 + 24 * COUNT))
+            (path,) = harness.query(fixture.live, "why", "Item")["paths"]
+            self.assertEqual((path["count"], path["bytes"]), (COUNT, 16 * COUNT))
+
+
+class SameAnswers(unittest.TestCase):
+    COMMANDS = (["histogram"], ["histogram", "--live"], ["objects", "Item"], ["blocks"], ["why", "*"],
+                ["retained"], ["verify"])
+
+    @classmethod
+    def setUpClass(cls):
+        cls.fixture = build(["array 30000", "collect", "list 20000", "collect", "array 20000"])
+        cls.addClassCleanup(cls.fixture.close)
+        cls.expected = [answer(cls.fixture.live, command) for command in cls.COMMANDS]
+
+    def answers(self, *options, **keywords):
+        return [answer(self.fixture.live, options, command, **keywords) for command in self.COMMANDS]
+
+    def test_at_any_thread_count(self):
+        for threads in (1, 7):
+            self.assertTrue(self.answers("--threads", threads) == self.expected, threads)
+
+    def test_with_the_copy_in_a_file(self):
+        folder = harness.scratch_dir()
+        self.assertTrue(self.answers("--memory", "1M", env={"TMPDIR": str(folder)}) == self.expected)
+        self.assertEqual(list(folder.iterdir()), [])
+        refused = harness.run(self.fixture.live, "--memory", "1M", "retained", status=3,
+                              env={"TMPDIR": str(folder / "absent")})
+        self.assertIn("set TMPDIR", refused.stderr)
+
+    def test_without_a_pause(self):
+        def switches():
+            with open(f"/proc/{self.fixture.pid}/status") as status:
+                return [line for line in status if "ctxt_switches" in line]
+
+        before = switches()
+        document = harness.query(self.fixture.live, "--no-pause", "histogram", status=4)
+        self.assertEqual(switches(), before)
+        self.assertEqual((document["approximate"], document["pause_ms"]), (True, 0))
+        self.assertEqual(document["classes"], self.expected[0]["classes"])
+
+
+if __name__ == "__main__":
+    harness.main()
