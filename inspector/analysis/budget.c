@@ -32,6 +32,11 @@ static const struct {
     {"=", IS_EQUAL},
 };
 
+const char *measure_name(size_t index)
+{
+    return index < COUNT_OF(MEASURES) ? MEASURES[index].name : NULL;
+}
+
 static const char *skip_spaces(const char *text)
 {
     return text + strspn(text, SPACES);

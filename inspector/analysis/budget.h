@@ -40,6 +40,9 @@ bool budget_parse(const char *expression, struct budget *budget, size_t *column,
 
 bool budget_allows(const struct budget *budget, int64_t value);
 
+// The words that a budget may start with, and NULL after the last.
+const char *measure_name(size_t index);
+
 // A number with an optional K, M or G, which are powers of 1024. Returns its end, or NULL.
 const char *parse_quantity(const char *text, int64_t *quantity);
 

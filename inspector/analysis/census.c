@@ -93,6 +93,14 @@ void census_destroy(struct census *census)
     free(census);
 }
 
+struct tally census_total(const struct census *census)
+{
+    struct tally total = {0};
+    for (int space = 0; space < SPACE_COUNT; space++)
+        tally_add(&total, census->by_space[space]);
+    return total;
+}
+
 int compare_class_tallies(const void *a, const void *b)
 {
     const struct class_tally *left = a, *right = b;

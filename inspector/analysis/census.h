@@ -33,6 +33,7 @@ static inline bool large_loading_wants(enum large_loading loading, const struct 
 
 struct census *census_take(struct image *image, enum large_loading loading, struct error *error);
 void census_destroy(struct census *census);
+struct tally census_total(const struct census *census);
 
 struct class_tally {
     const char *name;

@@ -158,7 +158,10 @@ void call_suggest_class(const struct call *call, const char *pattern)
     for (size_t i = 0; i < classes->count; i++)
         if (text_matches(pattern, classes->names[i]))
             return;
-    char *nearest = suggest(pattern, classes->names, classes->count);
+    const char *start = pattern + strspn(pattern, "*");
+    char *stem = memory_format("%.*s", (int)strcspn(start, "*"), start);
+    char *nearest = suggest(stem, classes->names, classes->count);
+    free(stem);
     if (nearest)
         complain("no class matches '%s'; did you mean %s?", pattern, nearest);
     else

@@ -58,10 +58,10 @@ string_list call_gaps(const struct call *call);
 // Starts a file that the command writes. Call it first, so that a wrong name costs no pause.
 struct draft *call_draft(struct call *call, const char *path);
 
-// How many of `count` rows to write.
+// How many of `count` rows to write: none once the reader has gone.
 static inline size_t call_rows(const struct call *call, size_t count)
 {
-    return min_u64(count, call->output->row_limit);
+    return ferror_unlocked(call->output->stream) ? 0 : min_u64(count, call->output->row_limit);
 }
 
 // Whether an argument is meant as an address: hexadecimal, or a handle such as $3.

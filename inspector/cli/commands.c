@@ -1,5 +1,6 @@
 #include "inspector/cli/commands.h"
 
+#include "inspector/cli/aliases.h"
 #include "inspector/cli/suggest.h"
 
 // clang-format off
@@ -44,7 +45,7 @@ const struct command COMMANDS[] = {
      "check 'count(Shop.*) <= 1000' 'pinned(*) < 50'", 1, ANY_NUMBER, OPTION_BASELINE, run_check},
     {"snapshot", "FILE", "save the heap, to open with --core anywhere",
      "snapshot before.snap", 1, 1, 0, run_snapshot},
-    {"diff", "BASELINE [--live]", "growth since a snapshot or a core",
+    {"diff", "BASELINE [--live]", "growth since a snapshot, a core or (shell) `refresh`",
      "diff before.snap", 0, 1, OPTION_LIVE, run_diff},
     {"watch", "[--count N]", "each collection's pins, as they happen",
      "watch --count 10", 0, 0, OPTION_COUNT, run_watch},
@@ -54,6 +55,12 @@ const struct command COMMANDS[] = {
      "sites", 0, 0, 0, run_sites},
     {"trace", "ID", "the recorded life of one object",
      "trace 4711", 1, 1, 0, run_trace},
+    {"refresh", "", "in the shell, take a new copy of the heap",
+     "refresh", 0, 0, 0, run_refresh},
+    {"help", "[COMMAND]", "the commands, or one with an example",
+     "help why", 0, 1, 0, run_help},
+    {"quit", "", "leave the shell",
+     "quit", 0, 0, 0, run_quit},
 };
 // clang-format on
 
@@ -61,18 +68,24 @@ const size_t COMMAND_COUNT = COUNT_OF(COMMANDS);
 
 const struct command *command_named(const char *name, struct error *error)
 {
-    const char *names[COUNT_OF(COMMANDS)];
-    for (size_t i = 0; i < COMMAND_COUNT; i++) {
-        if (strcmp(COMMANDS[i].name, name) == 0)
+    const struct alias *alias = alias_named(name);
+    struct name_set names = {0};
+    for (size_t i = 0; i < COMMAND_COUNT; i++)
+        if (is_spelling_of(alias ? alias->command : name, COMMANDS[i].name))
             return &COMMANDS[i];
-        names[i] = COMMANDS[i].name;
-    }
-    char *nearest = suggest(name, names, COMMAND_COUNT);
+    for (size_t i = 0; i < COMMAND_COUNT; i++)
+        name_set_add(&names, COMMANDS[i].name);
+    // The shortest aliases are near to anything.
+    for (size_t i = 0; i < ALIAS_COUNT; i++)
+        if (strlen(ALIASES[i].name) > 2)
+            name_set_add(&names, ALIASES[i].name);
+    char *nearest = suggest(name + (name[0] == '!'), names.names, names.count);
+    name_set_free(&names);
     error_usage(error, "there is no command '%s'", name);
     if (nearest)
         error_remedy(error, "did you mean %s?", nearest);
     else
-        error_remedy(error, "`pinspect --help` lists the commands");
+        error_remedy(error, "`help` lists the commands");
     free(nearest);
     return NULL;
 }

@@ -21,12 +21,17 @@ struct command {
 extern const struct command COMMANDS[];
 extern const size_t COMMAND_COUNT;
 
-// An unknown name is an ERROR_USAGE whose remedy has the nearest ones.
+static inline bool command_takes(const struct command *command, enum request_option option)
+{
+    return (command->options | OPTIONS_OF_ALL) & option;
+}
+
+// By its name or an alias. An unknown name is an ERROR_USAGE whose remedy has the nearest ones.
 const struct command *command_named(const char *name, struct error *error);
 
 command_function run_summary, run_histogram, run_objects, run_object, run_nursery, run_blocks,
     run_pins, run_cards, run_roots, run_handles, run_finalizers, run_threads, run_why,
     run_referrers, run_retained, run_graph, run_report, run_verify, run_check, run_snapshot,
-    run_diff, run_watch, run_promotions, run_sites, run_trace;
+    run_diff, run_watch, run_promotions, run_sites, run_trace, run_refresh, run_help, run_quit;
 
 #endif

@@ -21,7 +21,7 @@ static bool check_usage(const struct command *command, const struct request *req
                         struct error *error)
 {
     size_t given = request->words.count - 1;
-    unsigned foreign = request->options & ~(command->options | OPTION_JSON | OPTION_LIMIT);
+    unsigned foreign = request->options & ~(command->options | OPTIONS_OF_ALL);
     if (foreign)
         error_usage(error, "%s does not take --%s", command->name,
                     request_option_name(foreign & -foreign));

@@ -1,6 +1,7 @@
 bin_PROGRAMS += pinspect
 pinspect_LDADD = $(INSPECTOR_LAYERS) $(INSPECTOR_LIBS)
 pinspect_SOURCES = \
+	inspector/cli/aliases.c inspector/cli/aliases.h \
 	inspector/cli/call.c inspector/cli/call.h \
 	inspector/cli/commands.c inspector/cli/commands.h \
 	inspector/cli/describe.c inspector/cli/describe.h \
@@ -22,6 +23,7 @@ pinspect_SOURCES = \
 	inspector/cli/commands/finalizers.c \
 	inspector/cli/commands/graph.c \
 	inspector/cli/commands/handles.c \
+	inspector/cli/commands/help.c \
 	inspector/cli/commands/histogram.c \
 	inspector/cli/commands/nursery.c \
 	inspector/cli/commands/object.c \
@@ -30,6 +32,7 @@ pinspect_SOURCES = \
 	inspector/cli/commands/promotions.c \
 	inspector/cli/commands/records.c inspector/cli/commands/records.h \
 	inspector/cli/commands/referrers.c \
+	inspector/cli/commands/refresh.c \
 	inspector/cli/commands/retained.c \
 	inspector/cli/commands/roots.c \
 	inspector/cli/commands/sites.c \

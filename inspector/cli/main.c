@@ -1,3 +1,4 @@
+#include "inspector/cli/aliases.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/meter.h"
 #include "inspector/cli/shell/shell.h"
@@ -51,9 +52,12 @@ static error_t check_combination(const struct invocation *invocation)
 {
     const struct session_settings *settings = &invocation->settings;
     const char *problem = NULL;
+    const struct request *request = &invocation->request;
+    if (request->words.count && is_spelling_of(request->words.items[0], "help"))
+        return 0;
     if (!settings->pid == !settings->core)
         problem = "name one target, with --pid PID or --core FILE";
-    else if (invocation->script && invocation->request.words.count)
+    else if (invocation->script && request->words.count)
         problem = "give a command or --script, not both";
     if (problem)
         complain("%s; see `pinspect --help`", problem);
@@ -166,7 +170,7 @@ int main(int argc, char **argv)
     argp_err_exit_status = STATUS_USAGE;
     struct invocation invocation = {0};
     enum status status = STATUS_USAGE;
-    if (argp_parse(&PARSER, argc, argv, 0, NULL, &invocation) == 0) {
+    if (argp_parse(&PARSER, argc, argv, ARGP_IN_ORDER, NULL, &invocation) == 0) {
         meter_start();
         struct session session = {.settings = invocation.settings};
         status = invocation.request.words.count
@@ -174,6 +178,6 @@ int main(int argc, char **argv)
                      : shell_run(&session, &invocation.request, invocation.script);
         session_close(&session);
     }
-    vector_free(&invocation.request.words);
+    request_free(&invocation.request);
     return status;
 }

@@ -85,6 +85,13 @@ struct label label_address(const struct output *output, address_t address)
                         *number, output_style(output, STYLE_PLAIN));
 }
 
+void address_handles_free(struct address_handles *handles)
+{
+    vector_free(&handles->addresses);
+    map_free(&handles->number_by_address);
+    *handles = (struct address_handles){0};
+}
+
 const char *output_style(const struct output *output, enum style style)
 {
     static const char *const ESCAPES[] = {"\033[0m",  "\033[1m",  "\033[2m",
@@ -134,17 +141,21 @@ void output_left_out(const struct output *output, uint64_t total)
                       label_count(total - output->row_limit).text);
 }
 
+struct complaints complaints = {.speaker = "pinspect"};
+
 void complain(const char *format, ...)
 {
     char message[4096];
+    int lead = snprintf(message, sizeof message, "%.1024s: ", complaints.speaker);
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    vsnprintf(message + lead, sizeof message - lead, format, arguments);
     va_end(arguments);
     struct arena arena = {0};
     meter_clear();
     fflush(stdout);
-    fprintf(stderr, "pinspect: %s\n", text_name(&arena, message, strlen(message), 1));
+    fprintf(complaints.stream ? complaints.stream : stderr, "%s\n",
+            text_name(&arena, message, strlen(message), 1));
     arena_free(&arena);
 }
 

@@ -13,6 +13,8 @@ struct address_handles {
     struct map number_by_address;
 };
 
+void address_handles_free(struct address_handles *handles);
+
 struct output {
     FILE *stream;
     bool has_colour;
@@ -58,6 +60,12 @@ void output_styled(const struct output *output, enum style style, const char *fo
 void output_section(const struct output *output, const char *title);
 // Says how many of `total` were left out after the first row_limit, if any were.
 void output_left_out(const struct output *output, uint64_t total);
+
+// The shell changes these while a line runs.
+extern struct complaints {
+    const char *speaker; // "pinspect"
+    FILE *stream;        // NULL for stderr
+} complaints;
 
 // Writes "pinspect: ..." to stderr, with whatever could steer a terminal spelled out.
 void complain(const char *format, ...) PRINTF_LIKE(1);

@@ -1,6 +1,7 @@
 #include "inspector/cli/request.h"
 
 #include "inspector/analysis/budget.h"
+#include "inspector/cli/aliases.h"
 #include "inspector/cli/output.h"
 
 // Above every character, so that argp makes no short option of it.
@@ -19,6 +20,17 @@ static const struct argp_option OPTIONS[] = {
     {"strings", KEY(OPTION_STRINGS), NULL, 0, "report: include the contents of strings", 0},
     {0},
 };
+
+void request_free(struct request *request)
+{
+    vector_free(&request->words);
+    arena_free(&request->arena);
+}
+
+enum request_option request_option_of(const struct argp_option *entry)
+{
+    return entry->key / KEY(1);
+}
 
 const char *request_option_name(enum request_option option)
 {
@@ -48,6 +60,9 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 {
     struct request *request = state->input;
     if (key == ARGP_KEY_ARG) {
+        const struct alias *alias = request->words.count ? NULL : alias_named(argument);
+        if (alias)
+            return alias_expand(alias, state, request);
         vector_push(&request->words, argument);
         return 0;
     }

@@ -20,18 +20,23 @@ enum request_option {
     OPTION_STRINGS = 1 << 5,
     OPTION_JSON = 1 << 6,
     OPTION_LIMIT = 1 << 7,
+    OPTIONS_OF_ALL = OPTION_JSON | OPTION_LIMIT,
 };
 
-// The strings are the caller's. Zero-initialise; release with vector_free(&request->words).
+// Zero-initialise. The strings are in `arena`, or are the caller's.
 struct request {
     VECTOR(char *) words; // the command, then its arguments
     unsigned options;     // those given
     uint64_t limit, depth, count;
     const char *baseline;
+    struct arena arena;
 };
 
-// Its input is a struct request.
+void request_free(struct request *request);
+
+// Its input is a struct request. Needs ARGP_IN_ORDER.
 extern const struct argp REQUEST_PARSER;
+enum request_option request_option_of(const struct argp_option *entry);
 
 // The long name of an option, without its dashes.
 const char *request_option_name(enum request_option option);

@@ -4,9 +4,7 @@
 
 static void show_saved(const struct call *call, const char *path, struct snapshot_size size)
 {
-    struct tally all = {0};
-    for (int space = 0; space < SPACE_COUNT; space++)
-        tally_add(&all, call->inspection->census->by_space[space]);
+    struct tally all = census_total(call->inspection->census);
     const char *name = text_name(&call->inspection->heap->arena, path, strlen(path), 1);
     if (!call->json) {
         output_line(call->output, "Saved %s, in %s (%s on disk).", label_tally(all).text, name,

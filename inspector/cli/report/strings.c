@@ -3,7 +3,7 @@
 #include "inspector/cli/values.h"
 
 enum {
-    STRINGS_SHOWN = 50
+    STRINGS_SHOWN = 30
 };
 
 struct copies {

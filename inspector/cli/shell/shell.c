@@ -1,39 +1,36 @@
 #include "inspector/cli/shell/shell.h"
 
 #include <errno.h>
-
-static enum status run_line(struct session *session, const struct request *defaults, char *line)
-{
-    VECTOR(char *) words = {0};
-    vector_push(&words, (char *)"pinspect");
-    for (char *word; (word = strtok_r(line, " \t\r\n", &line)) && word[0] != '#';)
-        vector_push(&words, word);
-    struct request request = *defaults;
-    enum status status = STATUS_ANSWERED;
-    if (argp_parse(&REQUEST_PARSER, words.count, words.items, ARGP_NO_EXIT | ARGP_NO_HELP, NULL,
-                   &request))
-        status = STATUS_USAGE;
-    else if (request.words.count)
-        status = execute(session, &request, stdout, stream_wants_colour(stdout));
-    vector_free(&request.words);
-    vector_free(&words);
-    return status;
-}
+#include <unistd.h>
 
 enum status shell_run(struct session *session, const struct request *defaults, const char *script)
 {
-    FILE *input = script ? fopen(script, "re") : stdin;
-    if (!input) {
-        complain("cannot open %s: %s", script, strerror(errno));
+    unsigned foreign = defaults->options & ~OPTIONS_OF_ALL;
+    if (foreign) {
+        complain("--%s belongs after the command that takes it",
+                 request_option_name(foreign & -foreign));
         return STATUS_USAGE;
     }
+    bool is_file = script && strcmp(script, "-") != 0;
+    FILE *input = is_file ? fopen(script, "re") : stdin;
+    if (!input) {
+        complain("cannot open the script %s: %s", script, strerror(errno));
+        return STATUS_USAGE;
+    }
+    struct address_handles handles = {0};
     session->keeps_copy = true;
-    enum status worst = STATUS_ANSWERED;
-    char *line = NULL;
-    for (size_t capacity = 0; getline(&line, &capacity, input) >= 0;)
-        worst = max_u64(worst, run_line(session, defaults, line));
-    free(line);
-    if (script)
+    session->handles = &handles;
+    struct error error = {0};
+    enum status status;
+    if (!session_decoder(session, &error))
+        status = fail_with(&error);
+    else if (!script && isatty(STDIN_FILENO))
+        status = terminal_run(session, defaults);
+    else
+        status = script_run(session, defaults, input, is_file ? script : NULL);
+    session->handles = NULL;
+    address_handles_free(&handles);
+    if (is_file)
         fclose(input);
-    return worst;
+    return status;
 }

@@ -10,6 +10,7 @@ function cellMap(name, cells, describe) {
   grid.hidden = !cells.length;
   grid.style.setProperty("--cell", `clamp(6px, ${cells.length > 1024 ? 0.8 : 1.2}vw, 14px)`);
   grid.append(...boxes);
+  if (cells.length) readout.append(element("span", "quiet", "Point at a cell, or use the arrow keys, for its details."));
 
   function select(index) {
     if (!boxes[index]) return;

@@ -48,11 +48,11 @@ function squarify(parts, { x, y, width, height }) {
 
 const tileTitle = (tile) => (tile.count > 1 && tile.parent ? `${number(tile.count)} \u00d7 ` : "") + withoutNamespaces(tile.name);
 
-function hueOf(name) {
-  const hues = [212, 152, 32, 272, 352, 186, 88, 14, 240, 318, 52];
-  let hash = 0;
-  for (const character of name) hash = (hash * 31 + character.codePointAt(0)) >>> 0;
-  return hues[hash % hues.length];
+// Tiles come largest first, so the classes that matter most never share a hue.
+function huesByName({ tiles, names }) {
+  const hues = [212, 152, 36, 275, 350, 188, 85, 16, 240, 315, 55];
+  const classes = new Set(tiles.slice(1).map(([, name]) => names[name]));
+  return new Map([...classes].map((name, rank) => [name, hues[rank % hues.length]]));
 }
 
 function describeTile(tile) {
@@ -69,7 +69,7 @@ function describeTile(tile) {
 
 function showTreemap() {
   const frame = byId("treemap"), readout = byId("treemap-readout");
-  const tileOf = new WeakMap();
+  const tileOf = new WeakMap(), hues = huesByName(report.treemap);
   let shown = readTiles(report.treemap);
 
   function drawBox({ tile, x, y, width, height }, depth, hue) {
@@ -79,7 +79,7 @@ function showTreemap() {
     box.classList.toggle("leaf", !depth && !tile.children.length);
     box.classList.toggle("stacked", !isNested && height > 2 * TITLE_HEIGHT);
     Object.assign(box.style, { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` });
-    box.style.setProperty("--hue", tile.isPlain ? hue : (hue = hueOf(tile.name)));
+    box.style.setProperty("--hue", tile.isPlain ? hue : (hue = hues.get(tile.name)));
     box.style.setProperty("--depth", depth);
     if (width > 36 && height > TITLE_HEIGHT) box.append(element("span", "", tileTitle(tile)));
     if (width > (box.classList.contains("stacked") ? 60 : 130) && height > TITLE_HEIGHT) box.append(element("span", "", size(tile.bytes)));

@@ -1,0 +1,93 @@
+#include "inspector/cli/aliases.h"
+
+#include "inspector/cli/output.h"
+
+#include <ctype.h>
+
+// A flag that alias_expand does not mention asks for what the command shows anyway.
+const struct alias ALIASES[] = {
+    {"dumpheap", "objects", " -stat -type -live "},
+    {"dumpobj", "object", ""},
+    {"dumparray", "object", ""},
+    {"do", "object", ""},
+    {"gcroot", "why", " -all "},
+    {"gchandles", "handles", " -stat "},
+    {"finalizequeue", "finalizers", " -allready -detail "},
+    {"verifyheap", "verify", ""},
+    {"clrstack", "threads", " -all -f "},
+    {"eeheap", "summary", " -gc "},
+    {"exit", "quit", ""},
+    {"q", "quit", ""},
+    {"?", "help", ""},
+};
+
+const size_t ALIAS_COUNT = COUNT_OF(ALIASES);
+
+bool is_spelling_of(const char *typed, const char *name)
+{
+    return strcasecmp(typed + (typed[0] == '!'), name) == 0;
+}
+
+const struct alias *alias_named(const char *typed)
+{
+    for (size_t i = 0; i < ALIAS_COUNT; i++)
+        if (is_spelling_of(typed, ALIASES[i].name))
+            return &ALIASES[i];
+    return NULL;
+}
+
+// pinspect's own -p and -c may follow the command too.
+static bool is_flag(const char *word)
+{
+    return word[0] == '-' && isalpha((unsigned char)word[1]) &&
+           !(strchr("pc", word[1]) && !isalpha((unsigned char)word[2]));
+}
+
+static error_t apply_flag(const struct alias *alias, const char *flag, struct request *request)
+{
+    if (!strcasestr(alias->flags, arena_format(&request->arena, " %s ", flag))) {
+        complain("%s does not take %s; `help %s` says what it does take", alias->name, flag,
+                 alias->name);
+        return EINVAL;
+    }
+    if (is_spelling_of(flag, "-stat") && strcmp(alias->command, "objects") == 0)
+        request->words.items[0] = "histogram";
+    if (is_spelling_of(flag, "-live"))
+        request->options |= OPTION_LIVE;
+    if (is_spelling_of(flag, "-all")) {
+        request->options |= OPTION_LIMIT;
+        request->limit = 0;
+    }
+    return 0;
+}
+
+// Moves a word that is still to be parsed to the front of those, and steps over it.
+static const char *take_word(struct argp_state *state, int index)
+{
+    char **next = state->argv + state->next++, *word = state->argv[index];
+    memmove(next + 1, next, (state->argv + index - next) * sizeof *next);
+    return *next = word;
+}
+
+error_t alias_expand(const struct alias *alias, struct argp_state *state, struct request *request)
+{
+    vector_push(&request->words, (char *)alias->command);
+    char *pattern = "*";
+    for (int i = state->next; i < state->argc; i++) {
+        if (!is_flag(state->argv[i]))
+            continue;
+        const char *flag = take_word(state, i);
+        if (apply_flag(alias, flag, request))
+            return EINVAL;
+        if (!is_spelling_of(flag, "-type"))
+            continue;
+        if (++i == state->argc) {
+            complain("-type needs a part of a class name");
+            return EINVAL;
+        }
+        pattern = arena_format(&request->arena, "*%s*", take_word(state, i));
+    }
+    if (strstr(alias->flags, " -type "))
+        vector_push(&request->words, pattern);
+    return 0;
+}

@@ -1,0 +1,78 @@
+#include "inspector/cli/shell/line.h"
+
+#include "inspector/cli/aliases.h"
+#include "inspector/cli/output.h"
+#include "inspector/cli/shell/words.h"
+
+#include <ctype.h>
+
+enum {
+    KEY_HELP = 1
+};
+
+static error_t parse(int key, char *argument, struct argp_state *state)
+{
+    (void)argument;
+    struct request *request = state->input;
+    if (key == ARGP_KEY_INIT) {
+        state->child_inputs[0] = request;
+        // getopt still names a wrong option; this drops argp's advice, which is for a command line.
+        state->err_stream = NULL;
+    } else if (key == KEY_HELP) {
+        char *command = request->words.count ? request->words.items[0] : "help";
+        request->words.count = 0;
+        request->options &= OPTION_JSON;
+        vector_push(&request->words, "help");
+        vector_push(&request->words, command);
+        state->next = state->argc;
+    } else {
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+static const struct argp_option OPTIONS[] = {{.name = "help", .key = KEY_HELP}, {0}};
+static const struct argp_child CHILDREN[] = {{.argp = &REQUEST_PARSER}, {0}};
+static const struct argp PARSER = {.options = OPTIONS, .parser = parse, .children = CHILDREN};
+
+// Every budget starts with a letter, so `check count(X) <= 10` needs no quotes.
+static void join_budgets(struct request *request)
+{
+    char **words = request->words.items;
+    size_t kept = 2;
+    for (size_t i = kept; i < request->words.count; i++) {
+        if (isalpha((unsigned char)words[i][strspn(words[i], " \t")]))
+            words[kept++] = words[i];
+        else
+            words[kept - 1] = arena_format(&request->arena, "%s %s", words[kept - 1], words[i]);
+    }
+    request->words.count = kept;
+}
+
+bool line_parse(const char *line, struct request *request)
+{
+    struct words words = words_split(line, strlen(line));
+    VECTOR(char *) arguments = {0};
+    vector_push(&arguments, arena_format(&request->arena, "%s", complaints.speaker));
+    VECTOR_EACH(word, &words.list)
+        vector_push(&arguments, arena_format(&request->arena, "%s", *word));
+    vector_push(&arguments, NULL);
+
+    bool is_right = false;
+    if (words.open_quote)
+        complain("the quote %c is never closed", words.open_quote);
+    else if (words.list.count > MAX_LINE_WORDS)
+        complain("a line may have %d words at most", MAX_LINE_WORDS);
+    else
+        is_right = !argp_parse(&PARSER, arguments.count - 1, arguments.items,
+                               ARGP_IN_ORDER | ARGP_NO_EXIT | ARGP_NO_HELP, NULL, request);
+    if (is_right && words.list.count && !request->words.count) {
+        complain("there are options here but no command");
+        is_right = false;
+    }
+    if (is_right && request->words.count > 2 && is_spelling_of(request->words.items[0], "check"))
+        join_budgets(request);
+    vector_free(&arguments);
+    string_list_free(&words.list);
+    return is_right;
+}
