@@ -13,10 +13,11 @@ INSPECT_TENURE_TESTS = \
 TESTS += $(INSPECT_TENURE_TESTS)
 EXTRA_DIST += $(INSPECT_TENURE_TESTS) \
 	tests/inspect-tenure/churn.c \
+	tests/inspect-tenure/layout-1.tar.xz \
 	tests/inspect-tenure/puppet.c tests/inspect-tenure/puppet.py \
-	tests/inspect-tenure/unready.c
+	tests/inspect-tenure/vandal.c
 
 STRESS_TARGETS += stress-inspect-tenure
 .PHONY: stress-inspect-tenure
-stress-inspect-tenure:
+stress-inspect-tenure: all
 	$(AM_TESTS_ENVIRONMENT) ATTACHES=1000 $(PYTHON) -B $(srcdir)/tests/inspect-tenure/test_churn.py

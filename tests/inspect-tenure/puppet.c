@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -285,6 +286,24 @@ static OWN_FRAME void hold_while_running(tenure_thread *holder)
     (void)slot;
 }
 
+static void sleep_in_handler(int signal)
+{
+    (void)signal;
+    sleep_for_ever(NULL);
+}
+
+// Likewise, but inside a signal handler that has a stack of its own.
+static OWN_FRAME void hold_under_handler(void)
+{
+    static char stack[1 << 16];
+    void *volatile slot = next_pointer();
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = sleep_in_handler, .sa_flags = SA_ONSTACK},
+              NULL);
+    raise(SIGUSR1);
+    (void)slot;
+}
+
 static void *run_holder(void *unused)
 {
     const char *how = next_word();
@@ -294,12 +313,14 @@ static void *run_holder(void *unused)
         hold_on_stack(holder);
     else if (strcmp(how, "register") == 0)
         hold_in_register(holder);
+    else if (strcmp(how, "handler") == 0)
+        hold_under_handler();
     else
         hold_while_running(holder);
     return unused;
 }
 
-// hold stack|register|running THREAD_NAME VALUE
+// hold stack|register|handler|running THREAD_NAME VALUE
 static uint64_t start_holder(void)
 {
     pthread_t holder;

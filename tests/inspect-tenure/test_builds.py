@@ -1,6 +1,8 @@
 """One pinspect reads libtenure however it was built, and says why when it cannot."""
 
 import subprocess
+import tarfile
+import unittest
 
 import harness
 from puppet import (LEFT, PINNED, RECORD_PROMOTIONS, RECORD_SITES, SOURCE, PuppetTest,
@@ -76,14 +78,42 @@ class Builds(PuppetTest):
         message = harness.run(self.start(program=program).live, "pins", status=3).stderr
         self.assertIn("build libtenure with -g", message)
 
-    def test_a_later_layout_is_refused(self):
-        with harness.Fixture(harness.compile_tenure("tests/inspect-tenure/unready.c")) as host:
-            self.assertEqual(host.read_line(), "no heap")
-            self.assertIn("tenure_init", harness.run(host.live, "summary", status=3).stderr)
-            self.assertEqual(host.ask(), "later version")
-            message = harness.run(host.live, "summary", status=3).stderr
-            self.assertIn("layout version 1000", message)
-            self.assertIn("a later one", message)
+    def test_a_core_of_layout_version_1_still_opens(self):
+        """layout-1.tar.xz holds puppet.c of release 1.0.0 and its core. Never make it anew."""
+        folder = harness.scratch_dir()
+        with tarfile.open(harness.SOURCE_DIR / "tests/inspect-tenure/layout-1.tar.xz") as archive:
+            for name in ("puppet", "core"):
+                (folder / name).write_bytes(archive.extractfile(name).read())
+        core = ["--core", folder / "core", "--exe", folder / "puppet"]
+        self.assertEqual(histogram(core, "--live"), {"Node": (100, 3200), "Owner": (1, 32),
+                                                     "Young": (1, 32), "Byte[]": (1, 9016)})
+        self.assertCountEqual([pin["class"] for pin in harness.query(core, "pins")["pins"]],
+                              ["Owner", "Byte[]"])
+        self.assertRegex(harness.run(core, "cards").stdout, "Owner +left .* Young")
+        self.assertEqual(harness.query(core, "sites")["methods"][0]["name"], "Main.run")
+        self.assertEqual(len(harness.query(core, "promotions")["promotions"]), 200)
+        self.assertEqual(harness.query(core, "verify")["faults"], [])
+
+
+class UnreadableState(unittest.TestCase):
+    def test_each_problem_is_named(self):
+        program = harness.compile_tenure("tests/inspect-tenure/vandal.c")
+        for damage, command, status, message in [
+                ("no-heap", "summary", 3, "tenure_init"),
+                ("version", "summary", 3, "(?s)layout version 1000.*a later one"),
+                ("block-size", "summary", 3, "block layout"),
+                ("thread-loop", "pins", 4, "list of attached threads is broken"),
+                ("stack-pointer", "pins", 4, "stack of thread .* was not scanned"),
+                ("frame-count", "threads", 4, "reported frames"),
+                ("block-count", "histogram", 4, "blocks has an impossible length"),
+                ("block-table", "histogram", 4, "blocks cannot be read"),
+                ("root-table", "roots", 4, "roots cannot be read"),
+                ("root-size", "pins", 4, "too big to scan"),
+                ("root-name", "roots", 4, "name at 0x1000"),
+                ("card-table", "cards", 4, "card table cannot be read")]:
+            with self.subTest(damage), harness.Fixture(program, damage) as host:
+                host.read_line()
+                self.assertRegex(harness.run(host.live, command, status=status).stderr, message)
 
 
 if __name__ == "__main__":

@@ -75,7 +75,7 @@ class Contents(PuppetTest):
         self.assertEqual(puppet.query("object", hex(entries))["elements"],
                          [{"weight": 0, "key": None}, {"weight": -9, "key": hex(array)}])
 
-    def test_snapshot_diff_and_check(self):
+    def test_snapshot_diff_check_and_report(self):
         puppet = self.start()
         puppet.rooted("App.cache", "chain", "Node", 100)
         baseline = puppet.directory / "baseline"
@@ -87,6 +87,8 @@ class Contents(PuppetTest):
                          [("Leaked", 40, 40 * NODE_SIZE)])
         checks = puppet.query("check", "live(Node) <= 100", "count(Leak*) < 40", status=1)["checks"]
         self.assertEqual([pick(each, "value", "ok") for each in checks], [(100, True), (40, False)])
+        harness.run(puppet.live, "report", puppet.directory / "page.html")
+        self.assertIn("App.leak", (puppet.directory / "page.html").read_text(encoding="utf-8"))
 
 
 class Mechanisms(PuppetTest):

@@ -81,6 +81,13 @@ class Pins(PuppetTest):
         self.assertIn(("register", "reader"), {reason[:2] for reason in found[passed][2]})
         self.assertIn(("stack", "runner", "hold_while_running"), found[held][2])
 
+    def test_a_thread_in_a_signal_handler_on_another_stack(self):
+        puppet = self.start()
+        held = puppet.do("new", "Held")
+        puppet.do("hold", "handler", "victim", held)
+        for target in puppet.each_form():
+            self.assertIn(("stack", "victim", "hold_under_handler"), pins(target)[held][2])
+
     def test_pointers_to_no_object_pin_nothing(self):
         puppet = self.start()
         last_young, last_old = puppet.do("new", "Node"), puppet.do("fixed", "Node")
