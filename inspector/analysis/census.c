@@ -23,18 +23,33 @@ static void extend(tally_list *tallies, size_t count)
         vector_push(tallies, (struct tally){0});
 }
 
+static inline void add_run(struct share *share, const struct heap_type *type, struct tally run)
+{
+    if (!type)
+        return;
+    if (type->index >= share->by_type.count)
+        extend(&share->by_type, type->index + 1);
+    tally_add(&share->by_type.items[type->index], run);
+}
+
 static void count_region(void *context, struct walk *walk)
 {
     struct counting *counting = context;
     struct share *share = &counting->shares[walk->worker];
-    struct tally all = {0};
+    struct tally all = {0}, run = {0};
+    const struct heap_type *run_type = NULL;
     struct object object = {0};
-    while (walk_next(walk, &object)) {
-        if (object.type->index >= share->by_type.count)
-            extend(&share->by_type, object.type->index + 1);
-        tally_add(&share->by_type.items[object.type->index], (struct tally){1, object.size});
-        tally_add(&all, (struct tally){1, object.size});
+    for (struct cursor cursor = walk_cursor(walk); cursor_next(&cursor, &object);) {
+        if (object.type != run_type) {
+            add_run(share, run_type, run);
+            tally_add(&all, run);
+            run_type = object.type;
+            run = (struct tally){0};
+        }
+        tally_add(&run, (struct tally){1, object.size});
     }
+    add_run(share, run_type, run);
+    tally_add(&all, run);
     tally_add(&share->by_space[walk->space], all);
     if (walk->space == SPACE_MAJOR)
         counting->census->blocks[walk->index] =
@@ -168,7 +183,8 @@ static void list_region(void *context, struct walk *walk)
 {
     struct listing *listing = context;
     uint8_t *verdicts = listing->verdicts[walk->worker];
-    for (struct object object; walk_next(walk, &object);) {
+    struct object object;
+    for (struct cursor cursor = walk_cursor(walk); cursor_next(&cursor, &object);) {
         uint8_t *verdict = &verdicts[object.type->index];
         if (*verdict == UNDECIDED)
             *verdict = text_matches(listing->pattern, object.type->name) ? WANTED : UNWANTED;

@@ -2,7 +2,7 @@
 
 node_t graph_node(const struct graph *graph, address_t address)
 {
-    return numbering_node(&graph->numbering, &(struct numbering_hint){0}, address);
+    return numbering_node(&graph->numbering, NULL, address);
 }
 
 struct object graph_object(const struct graph *graph, node_t node)
@@ -34,7 +34,9 @@ static void visit_region(void *context, struct walk *walk)
     const struct region_nodes *region =
         &visiting->graph->numbering.regions[heap_region_of(walk->heap, walk->space, walk->index)];
     struct object object;
-    for (node_t node = region->first; node < region[1].first && walk_next(walk, &object); node++)
+    struct cursor cursor = walk_cursor(walk);
+    for (node_t node = region->first, end = region[1].first;
+         node < end && cursor_next(&cursor, &object); node++)
         visiting->visit(visiting->context, walk->worker, node, &object);
 }
 

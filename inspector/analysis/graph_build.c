@@ -6,6 +6,7 @@ struct builder {
     uint64_t *first_edges; // by region, and one more; a count until the first pass is over
     struct {
         _Alignas(128) object_list tables;
+        struct numbering_hint hint;
     } shares[MAX_WORKERS];
 };
 
@@ -29,7 +30,8 @@ static void count_region(void *context, struct walk *walk)
 {
     struct builder *builder = context;
     uint64_t objects = 0, references = 0;
-    for (struct object object; walk_next(walk, &object); objects++) {
+    struct object object;
+    for (struct cursor cursor = walk_cursor(walk); cursor_next(&cursor, &object); objects++) {
         if (!references_at_hand(walk, &object))
             continue;
         object_visit_references(walk->heap, &object, count_reference, &references);
@@ -43,7 +45,7 @@ static void count_region(void *context, struct walk *walk)
 struct edge_writer {
     struct graph *graph;
     struct walk *walk;
-    struct numbering_hint hint;
+    struct numbering_hint *hint;
     node_t source;
     edge_t edge, end;
 };
@@ -54,7 +56,7 @@ static ALWAYS_INLINE void write_edge(void *context, uint64_t offset, address_t a
     struct graph *graph = writer->graph;
     if (writer->edge == writer->end)
         return;
-    node_t target = numbering_node(&graph->numbering, &writer->hint, address);
+    node_t target = numbering_node(&graph->numbering, writer->hint, address);
     if (target == NO_NODE && graph->heap->is_collecting)
         target = graph_node(graph, walk_follow_forwarding(writer->walk, address));
     graph->shape.targets[writer->edge] = target == NO_NODE ? writer->source : target;
@@ -69,12 +71,15 @@ static void write_region(void *context, struct walk *walk)
     size_t region = heap_region_of(walk->heap, walk->space, walk->index);
     struct edge_writer writer = {.graph = graph,
                                  .walk = walk,
+                                 .hint = &builder->shares[walk->worker].hint,
                                  .source = graph->numbering.regions[region].first,
                                  .edge = builder->first_edges[region],
                                  .end = builder->first_edges[region + 1]};
     // The bounds matter only for a region that could not be read in the first pass.
     node_t end = graph->numbering.regions[region + 1].first;
-    for (struct object object; writer.source < end && walk_next(walk, &object); writer.source++) {
+    struct cursor cursor = walk_cursor(walk);
+    for (struct object object; writer.source < end && cursor_next(&cursor, &object);
+         writer.source++) {
         graph->types[writer.source] = object.type->index;
         graph->shape.first_edge[writer.source] = writer.edge;
         if (references_at_hand(walk, &object))

@@ -35,6 +35,12 @@ const struct forest *inspection_forest(struct inspection *inspection, struct err
     return inspection->forest;
 }
 
+void inspection_drop_forest(struct inspection *inspection)
+{
+    forest_destroy(inspection->forest);
+    inspection->forest = NULL;
+}
+
 const struct inverse *inspection_inverse(struct inspection *inspection, struct error *error)
 {
     if (!inspection->inverse && inspection_graph(inspection, error))

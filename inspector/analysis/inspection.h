@@ -51,6 +51,9 @@ const struct forest *inspection_forest(struct inspection *inspection, struct err
 const struct inverse *inspection_inverse(struct inspection *inspection, struct error *error);
 const struct retention *inspection_retention(struct inspection *inspection, struct error *error);
 
+// Gives the forest's memory back; it is worked out again if it is needed.
+void inspection_drop_forest(struct inspection *inspection);
+
 // Every class, with all its objects or only the reachable ones. Most bytes first.
 bool inspection_classes(struct inspection *inspection, bool only_live, class_tally_list *classes,
                         struct error *error);

@@ -54,6 +54,7 @@ void numbering_add_region(struct numbering *numbering, struct walk *walk, uint64
     bool is_block = walk->space == SPACE_MAJOR;
     region->first = min_u64(count, UINT32_MAX);
     region->slot_size = is_block && count ? walk->block.header.slot_size : OBJECT_ALIGNMENT;
+    region->reciprocal = UINT32_MAX / region->slot_size + 1;
     if (!count || walk->space == SPACE_LARGE || (is_block && count == walk->block.header.slots))
         return;
 

@@ -20,6 +20,7 @@ struct slot_word {
 struct region_nodes {
     node_t first; // until the numbering is finished, the region's count
     uint32_t slot_size;
+    uint32_t reciprocal;     // 2^32 / slot_size, rounded up: a division would be the slowest step
     struct slot_word *words; // NULL if the objects fill the first slots
 };
 
@@ -41,10 +42,12 @@ bool numbering_finish(struct numbering *numbering, struct error *error);
 
 address_t numbering_address(const struct numbering *numbering, node_t node);
 
-// Remembers where the last look-up ended, since the next is usually near. Zero-initialise.
+// The groups of blocks that were looked up last. One for each thread; zero-initialise.
 struct numbering_hint {
-    uint64_t group;
-    const uint32_t *regions;
+    struct {
+        uint64_t group;
+        const uint32_t *regions;
+    } recent[64];
 };
 
 node_t numbering_node_outside_blocks(const struct numbering *numbering, address_t address);
@@ -60,24 +63,31 @@ static ALWAYS_INLINE node_t region_node(const struct region_nodes *region, uint6
                : NO_NODE;
 }
 
-// The object that starts at `address`, or NO_NODE.
+// The object that starts at `address`, or NO_NODE. `hint` may be NULL.
 static ALWAYS_INLINE node_t numbering_node(const struct numbering *numbering,
                                            struct numbering_hint *hint, address_t address)
 {
     uint64_t block = address >> numbering->block_shift;
-    if (hint->group != block / BLOCKS_PER_GROUP || !hint->regions) {
-        hint->group = block / BLOCKS_PER_GROUP;
-        hint->regions = map_get_pointer(&numbering->block_groups, hint->group);
+    uint64_t group = block / BLOCKS_PER_GROUP;
+    size_t line = group % COUNT_OF(hint->recent);
+    const uint32_t *regions =
+        hint && hint->recent[line].group == group ? hint->recent[line].regions : NULL;
+    if (__builtin_expect(!regions, 0)) {
+        regions = map_get_pointer(&numbering->block_groups, group);
+        if (hint) {
+            hint->recent[line].group = group;
+            hint->recent[line].regions = regions;
+        }
     }
-    uint32_t index = hint->regions ? hint->regions[block % BLOCKS_PER_GROUP] : 0;
+    uint32_t index = regions ? regions[block % BLOCKS_PER_GROUP] : 0;
     if (!index)
         return numbering_node_outside_blocks(numbering, address);
     const struct block_format *format = &numbering->heap->block_format;
     const struct region_nodes *region = &numbering->regions[index];
     uint32_t offset = (address & (format->size - 1)) - format->first_slot;
-    if (offset >= format->size || offset % region->slot_size)
-        return NO_NODE;
-    return region_node(region, offset / region->slot_size);
+    uint32_t slot = (uint64_t)offset * region->reciprocal >> 32;
+    return offset < format->size && slot * region->slot_size == offset ? region_node(region, slot)
+                                                                       : NO_NODE;
 }
 
 #endif

@@ -81,7 +81,7 @@ static ALWAYS_INLINE void visit_slots(const struct object_format *format, const 
 {
     for (uint32_t i = 0; i < slots.count; i++) {
         uint64_t offset = base + slots.items[i];
-        if (!range_contains(offsets, offset))
+        if (offset < offsets.start || (offsets.end != UINT64_MAX && offset >= offsets.end))
             continue;
         address_t target = load_reference(format, bytes + offset);
         if (target)

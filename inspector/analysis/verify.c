@@ -8,14 +8,15 @@ struct verifier {
     bool nursery_is_whole;
     struct {
         _Alignas(128) fault_list faults;
+        struct numbering_hint hint;
     } shares[MAX_WORKERS];
 };
 
 struct slot_check {
     struct verifier *verifier;
     fault_list *faults;
+    struct numbering_hint *hint;
     struct object object;
-    struct numbering_hint hint;
 };
 
 const char *fault_kind_name(enum fault_kind kind)
@@ -105,7 +106,7 @@ static void check_slot(void *context, uint64_t offset, address_t target)
 {
     struct slot_check *check = context;
     const struct verifier *verifier = check->verifier;
-    bool dangles = numbering_node(&verifier->graph->numbering, &check->hint, target) == NO_NODE;
+    bool dangles = numbering_node(&verifier->graph->numbering, check->hint, target) == NO_NODE;
     if (dangles ? !cannot_be_judged(verifier, target)
                 : lacks_barrier(verifier, &check->object, offset, target))
         vector_push(check->faults,
@@ -118,9 +119,10 @@ static void check_region(void *context, struct walk *walk)
 {
     struct verifier *verifier = context;
     struct slot_check check = {.verifier = verifier,
-                               .faults = &verifier->shares[walk->worker].faults};
+                               .faults = &verifier->shares[walk->worker].faults,
+                               .hint = &verifier->shares[walk->worker].hint};
     check_free_list(walk, check.faults);
-    while (walk_next(walk, &check.object))
+    for (struct cursor cursor = walk_cursor(walk); cursor_next(&cursor, &check.object);)
         if (layout_has_references(&check.object.type->layout) &&
             image_load(walk->image, &check.object))
             object_visit_references(walk->heap, &check.object, check_slot, &check);

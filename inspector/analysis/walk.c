@@ -146,6 +146,22 @@ bool walk_next_outside_blocks(struct walk *walk, struct object *object)
     return object->bytes && load_u64(object->bytes) && walk_decode(walk, object, large.size);
 }
 
+bool walk_decode_in_block(struct walk *walk, uint32_t offset, struct object *object)
+{
+    *object = (struct object){.address = walk->block.address + offset,
+                              .bytes = walk->block.bytes + offset,
+                              .space = SPACE_MAJOR};
+    return walk_decode(walk, object, walk->block.header.slot_size);
+}
+
+bool walk_next(struct walk *walk, struct object *object)
+{
+    struct cursor cursor = walk_cursor(walk);
+    bool is_found = cursor_next(&cursor, object);
+    walk->slot = cursor.slot;
+    return is_found;
+}
+
 struct whole_walk {
     struct image *image;
     region_visitor *visit;

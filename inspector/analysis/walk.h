@@ -85,30 +85,59 @@ static ALWAYS_INLINE bool walk_decode(struct walk *walk, struct object *object, 
     return size <= room;
 }
 
-// The next object of the region, by ascending address.
-static ALWAYS_INLINE bool walk_next(struct walk *walk, struct object *object)
+// A walk's place in its region, as a local that the compiler can keep in registers. Loops over
+// the whole heap use one; the walk itself does not move meanwhile.
+struct cursor {
+    struct walk *walk;
+    struct block block;
+    uint32_t slot, slots_end;
+    // Neighbours mostly share a type, and then need no look-up.
+    uint64_t word;
+    struct heap_type *type;
+};
+
+static ALWAYS_INLINE struct cursor walk_cursor(struct walk *walk)
 {
-    while (walk->slot < walk->slots_end) {
-        const struct block *block = &walk->block;
-        uint32_t offset = walk->slot;
-        walk->slot += block->header.slot_size;
+    return (struct cursor){walk, walk->block, walk->slot, walk->slots_end, 0, NULL};
+}
+
+// Out of line, and through a copy, so that the caller's object can stay in registers too.
+bool walk_decode_in_block(struct walk *walk, uint32_t offset, struct object *object);
+
+// The next object of the region, by ascending address.
+static ALWAYS_INLINE bool cursor_next(struct cursor *cursor, struct object *object)
+{
+    const struct block *block = &cursor->block;
+    uint32_t slot_size = block->header.slot_size;
+    struct object found;
+    while (cursor->slot < cursor->slots_end) {
+        uint32_t offset = cursor->slot;
+        cursor->slot += slot_size;
         if (!block_slot_has_object(block, offset))
             continue;
-        object->address = block->address + offset;
-        object->bytes = block->bytes + offset;
-        object->space = SPACE_MAJOR;
-        if (walk_decode(walk, object, block->header.slot_size))
+        const uint8_t *bytes = block->bytes + offset;
+        if (__builtin_expect(load_u64(bytes) == cursor->word, 1)) {
+            *object =
+                (struct object){block->address + offset, layout_size(&cursor->type->layout, bytes),
+                                cursor->type, bytes, SPACE_MAJOR};
+            if (__builtin_expect(object->size <= slot_size, 1))
+                return true;
+        }
+        if (walk_decode_in_block(cursor->walk, offset, &found)) {
+            cursor->word = load_u64(bytes);
+            cursor->type = found.type;
+            *object = found;
             return true;
+        }
     }
-    if (walk->space == SPACE_MAJOR)
-        return false;
-    // Through a copy, so that the caller's object can stay in registers.
-    struct object found;
-    if (!walk_next_outside_blocks(walk, &found))
+    if (cursor->walk->space == SPACE_MAJOR || !walk_next_outside_blocks(cursor->walk, &found))
         return false;
     *object = found;
     return true;
 }
+
+// The same, moving the walk itself.
+bool walk_next(struct walk *walk, struct object *object);
 
 // Narrows the walk of a block to the slots that overlap `range`.
 void walk_narrow(struct walk *walk, struct range range);

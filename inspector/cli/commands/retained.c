@@ -56,6 +56,7 @@ static void emit_retained(const struct call *call, const suspect_list *suspects,
     }
     emit_array_end(json);
 
+    inspection_drop_forest(call->inspection);
     place_list ranking = retention_ranking(retention);
     emit_array(json, "objects");
     for (size_t i = 0; i < call_rows(call, ranking.count); i++) {
