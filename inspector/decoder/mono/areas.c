@@ -49,8 +49,8 @@ static void read_large_sections(struct mono *mono, struct heap *heap)
     const struct space_layout *layout = &mono->layout.space;
     address_list sections = {0};
     require_whole(heap,
-                  mono_read_scattered_chain(mono, peek_variable(mono, layout->large.sections),
-                                            layout->large.next_section, &sections),
+                  mono_read_chain(mono, peek_variable(mono, layout->large.sections),
+                                  layout->large.next_section, &sections),
                   "list of large-object sections");
     addresses_sort_unique(&sections);
     VECTOR_EACH(section, &sections)

@@ -96,19 +96,9 @@ bool mono_read_pointer_array(struct mono *mono, address_t array, address_list *w
                                    layout->pointer_array.len, words));
 }
 
-typedef bool link_reader(struct mono *mono, address_t node, struct member next, uint64_t *link);
-
-static bool peek_cached(struct mono *mono, address_t node, struct member next, uint64_t *link)
-{
-    uint64_t faults = fault_count(mono);
-    *link = peek(mono, node, next);
-    return fault_count(mono) == faults;
-}
-
 // Each node is compared with the one half-way along, which finds a cycle on its second lap at the
 // latest and needs no table.
-static bool follow_chain(struct mono *mono, address_t node, struct member next,
-                         link_reader *read_link, address_list *nodes)
+bool mono_follow_chain(address_t node, link_reader *read_link, void *context, address_list *nodes)
 {
     size_t first = nodes->count;
     while ((node &= ~(address_t)SGEN_TAG_MASK)) {
@@ -116,7 +106,7 @@ static bool follow_chain(struct mono *mono, address_t node, struct member next,
         if (length >= MAX_LIST_LENGTH || (length && nodes->items[first + length / 2] == node))
             return false;
         address_t following;
-        if (!read_link(mono, node, next, &following))
+        if (!read_link(context, node, &following))
             return false;
         vector_push(nodes, node);
         node = following;
@@ -124,15 +114,22 @@ static bool follow_chain(struct mono *mono, address_t node, struct member next,
     return true;
 }
 
-bool mono_read_chain(struct mono *mono, address_t first, struct member next, address_list *nodes)
+struct linked_by {
+    struct mono *mono;
+    struct member next;
+};
+
+static bool read_member_link(void *context, address_t node, address_t *next)
 {
-    return follow_chain(mono, first, next, peek_cached, nodes);
+    const struct linked_by *list = context;
+    uint64_t faults = fault_count(list->mono);
+    *next = peek(list->mono, node, list->next);
+    return fault_count(list->mono) == faults;
 }
 
-bool mono_read_scattered_chain(struct mono *mono, address_t first, struct member next,
-                               address_list *nodes)
+bool mono_read_chain(struct mono *mono, address_t first, struct member next, address_list *nodes)
 {
-    return follow_chain(mono, first, next, peek_uncached, nodes);
+    return mono_follow_chain(first, read_member_link, &(struct linked_by){mono, next}, nodes);
 }
 
 static void drop_nulls(address_list *words)

@@ -20,9 +20,9 @@ address_t mono_array_list_slot(struct mono *mono, address_t list, uint64_t index
 
 // The nodes of a linked list, whose links may carry tags.
 bool mono_read_chain(struct mono *mono, address_t first, struct member next, address_list *nodes);
-// The same, for a list with each node on a page of its own.
-bool mono_read_scattered_chain(struct mono *mono, address_t first, struct member next,
-                               address_list *nodes);
+// The same, for a caller that reads each node itself.
+typedef bool link_reader(void *context, address_t node, address_t *next);
+bool mono_follow_chain(address_t node, link_reader *read_link, void *context, address_list *nodes);
 
 // The rest fill a list that is empty.
 
