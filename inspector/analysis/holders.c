@@ -120,10 +120,22 @@ static int preference(const struct holder *holder)
     return 2 * (int)holder->kind + (holder->frame != holder->method);
 }
 
-static int compare_holders(const void *a, const void *b)
+// Calls leave stale copies of a variable in the frames further in, so the outermost is its home.
+static int compare_frames(const struct holder *left, const struct holder *right)
+{
+    if (!left->frame || !right->frame)
+        return !left->frame - !right->frame;
+    if (left->thread != right->thread)
+        return left->thread < right->thread ? -1 : 1;
+    return (left->frame < right->frame) - (left->frame > right->frame);
+}
+
+int compare_holders(const void *a, const void *b)
 {
     const struct holder *left = a, *right = b;
     int order = preference(left) - preference(right);
+    if (!order)
+        order = compare_frames(left, right);
     if (!order && left->name != right->name)
         order = strcmp(left->name, right->name);
     if (!order)

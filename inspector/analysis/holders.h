@@ -22,6 +22,9 @@ typedef VECTOR(struct holder) holder_list;
 // Those that hold no object are left out. In the order that `why` prefers.
 holder_list holders_find(struct image *image);
 
+// For qsort: the holder that says most comes first.
+int compare_holders(const void *a, const void *b);
+
 // Reads the bytes that holders_find will need, while the target waits.
 void holders_prepare(struct image *image);
 

@@ -29,9 +29,7 @@ static int compare_reasons(const void *a, const void *b)
     int order = compare_objects_by_size(&left->holder.object, &right->holder.object);
     if (!order)
         order = (int)left->kind - (int)right->kind;
-    if (!order)
-        order = strcmp(left->holder.name, right->holder.name);
-    return order ? order : compare_u64(left->holder.slot, right->holder.slot);
+    return order ? order : compare_holders(&left->holder, &right->holder);
 }
 
 static int compare_causes(const void *a, const void *b)
@@ -63,7 +61,7 @@ static void find_reasons(struct image *image, const char *pattern, struct pins *
 static void group_reasons(struct pins *pins)
 {
     struct name_set names = {0};
-    struct map cause_numbers = {0};
+    struct map cause_numbers = {0}, last_counted = {0};
     const struct pin_reason *previous = NULL;
     VECTOR_EACH(reason, &pins->reasons) {
         const struct object *object = &reason->holder.object;
@@ -78,8 +76,9 @@ static void group_reasons(struct pins *pins)
             vector_push(&pins->causes, (struct pin_cause){.example = reason});
             *number = pins->causes.count;
         }
-        if (is_new || previous->kind != reason->kind ||
-            strcmp(previous->holder.name, reason->holder.name) != 0) {
+        uint64_t *counted = map_at(&last_counted, *number);
+        if (*counted != object->address) {
+            *counted = object->address;
             struct pin_cause *cause = &pins->causes.items[*number - 1];
             tally_add(&cause->tally, (struct tally){1, object->size});
             cause->young += object->space == SPACE_NURSERY;
@@ -88,6 +87,7 @@ static void group_reasons(struct pins *pins)
     }
     name_set_free(&names);
     map_free(&cause_numbers);
+    map_free(&last_counted);
     vector_sort(&pins->causes, compare_causes);
 }
 

@@ -72,10 +72,20 @@ namespace Leaks {
             return Driver.Json("count", 500, "bytes", 500 * (24 + 1032));
         }
 
+        // Leaves stale copies where the frames of the next call will be.
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        static unsafe void Handle(Message message) {
+            long address = Driver.AddressOf(message);
+            long* scratch = stackalloc long[400];
+            for (int i = 0; i < 400; i++)
+                scratch[i] = address;
+        }
+
         // The consumer has moved on, but its first message is still in a variable.
         [MethodImpl(MethodImplOptions.NoInlining)]
         static void Consume() {
             Message first = Interlocked.Exchange(ref oldest, null);
+            Handle(first);
             Thread.Sleep(Timeout.Infinite);
             GC.KeepAlive(first);
         }

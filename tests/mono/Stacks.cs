@@ -3,10 +3,12 @@
 //   compile  blocks three threads in static constructors that compilations set off
 //   recurse  blocks a thread 20,000 calls deep
 //   spin     starts an unnamed thread that never blocks, and answers with its managed id
+//   crash    aborts in native code, with an object in a variable
 using System;
 using System.Collections.Generic;
 using System.Diagnostics;
 using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 using System.Threading;
 
 namespace Stacks {
@@ -82,6 +84,16 @@ namespace Stacks {
                 int.Parse(i.ToString().Trim().PadLeft(12));
         }
 
+        [DllImport("libc")]
+        static extern void abort();
+
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        static void Crash() {
+            var held = new Nested();
+            abort();
+            GC.KeepAlive(held);
+        }
+
         static string Answer(string request) {
             if (request == "trace") {
                 Driver.Resident("a name longer than the kernel's, ü", Reflect);
@@ -93,6 +105,8 @@ namespace Stacks {
                 Driver.Resident("nested", () => UseOuter());
             } else if (request == "recurse") {
                 Driver.Resident("deep", () => Recurse(20000));
+            } else if (request == "crash") {
+                Crash();
             } else {
                 var started = new ManualResetEvent(false);
                 var spinner = new Thread(() => Spin(started)) { IsBackground = true };

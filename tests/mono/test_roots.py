@@ -41,6 +41,8 @@ class Leaks(Case):
             root = path["root"]
             self.assertEqual((path["count"], root["kind"], root["thread"], root["frame"]),
                              (made["count"], "stack", "consumer", "Leaks.Program.Consume"))
+        pin = self.only(self.program.query("pins")["pins"], cls="Leaks.Message")
+        self.assertEqual(pin["reasons"][0]["frame"], "Leaks.Program.Consume")
         largest = self.program.query("retained")["objects"][0]
         self.assertEqual((largest["class"], largest["retained"]), ("Leaks.Message", made["bytes"]))
         self.assertRegex(harness.run(self.program.live, "retained").stdout,

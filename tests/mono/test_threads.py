@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 
 import harness
 from monotest import Case, frame_names, matching, on_every_mono
@@ -67,6 +68,17 @@ class Threads(Case):
 
         core = harness.query(self.program.gcore(), "threads")["threads"]
         self.assertTrue(stacks(core) == stacks(self.threads))
+
+    def test_the_core_of_a_crash_shows_the_method_and_what_it_held(self):
+        program = self.start("Stacks", stderr=subprocess.DEVNULL)
+        program.allow_core()
+        program.send("crash")
+        core = program.kernel_core(None)
+        [crashed] = [thread for thread in harness.query(core, "threads")["threads"]
+                     if thread.get("signal")]
+        self.assertIn("Stacks.Program.Crash", frame_names(crashed, "managed"))
+        [path] = harness.query(core, "why", "Stacks.Program.Nested")["paths"]
+        self.assertEqual(path["root"]["frame"], "Stacks.Program.Crash")
 
     def test_a_running_thread_unwinds_from_any_instruction(self):
         program = self.start("Stacks")
