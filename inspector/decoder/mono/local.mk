@@ -25,3 +25,4 @@ inspector_libdecoder_a_SOURCES += \
 	inspector/decoder/mono/threads.c inspector/decoder/mono/threads.h \
 	inspector/decoder/mono/unwind_program.c inspector/decoder/mono/unwind_program.h \
 	inspector/decoder/mono/unwinder.c inspector/decoder/mono/unwinder.h
+EXTRA_DIST += docs/runtimes.md
