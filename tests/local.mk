@@ -14,3 +14,4 @@ include tests/inspect-tenure/local.mk
 include tests/mono/local.mk
 include tests/fuzz/local.mk
 include tests/analysis/local.mk
+include tests/shell/local.mk

@@ -123,7 +123,9 @@ function showTreemap() {
     const tile = tileOf.get(event.target);
     zoom(tile?.children.length ? tile : tile?.parent);
   };
-  byId("retained").onkeydown = (event) => event.key === "Escape" && zoom(shown.parent);
+  byId("retained").onkeydown = (event) => {
+    if (event.key === "Escape") zoom(shown.parent);
+  };
 
   draw();
   let drawnSize = `${frame.clientWidth} ${frame.clientHeight}`;

@@ -1,0 +1,160 @@
+"""Scripts, help and the SOS aliases."""
+
+import json
+import re
+import unittest
+
+import harness
+from snapshot.shops import ORDERS, Shop
+
+SCRIPT = "histogram Shop.*\nobjects Shop.Order --limit 2\nwhy $2\ncheck 'count(Shop.Order) > 1'\n"
+
+
+def documents(text):
+    found = []
+    while text := text.lstrip():
+        document, end = json.JSONDecoder().raw_decode(text)
+        found.append(document)
+        text = text[end:]
+    return found
+
+
+def setUpModule():
+    global shop, core
+    shop = Shop("libtenure")
+    core = shop.snapshot()
+
+
+def run_file(content, *options, status=0):
+    path = harness.scratch_dir() / "script"
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return harness.run(core, "--script", path, *options, status=status)
+
+
+class Scripts(unittest.TestCase):
+    def test_as_people_save_them(self):
+        clean = harness.run(core, stdin=SCRIPT).stdout
+        self.assertIn("static Shop.Store.orders", clean)
+        forms = {
+            "clean": SCRIPT,
+            "CRLF": SCRIPT.replace("\n", "\r\n"),
+            "CR": SCRIPT.replace("\n", "\r"),
+            "byte order mark": "\ufeff" + SCRIPT,
+            "no final newline": SCRIPT.rstrip(),
+            "blank lines": "\n" + SCRIPT.replace("\n", "\n\n \t\n"),
+            "spaces": "  " + SCRIPT.replace("\n", " \t\n\t").replace(" --", "   --"),
+            "no-break spaces": SCRIPT.replace(" --", "\xa0--"),
+            "comments": "#!/usr/bin/pinspect\n" + SCRIPT.replace("\n", " # it's \"so\n  # too\n"),
+            "double quotes": SCRIPT.replace("'", '"'),
+            "no quotes": SCRIPT.replace("'", ""),
+            "backslashes": SCRIPT.replace("'", "").replace(" > ", "\\ >\\ "),
+            "capitals": SCRIPT.replace("why", "WHY").replace("check", "Check"),
+            "quit": SCRIPT + "quit\nnonsense\n",
+        }
+        for name, form in forms.items():
+            with self.subTest(name):
+                done = run_file(form)
+                self.assertEqual((done.stdout, done.stderr), (clean, ""))
+
+    def test_goes_on_after_an_error_and_names_its_line(self):
+        done = run_file("# one\r\npnis\r\n\r\npins --lost\r\nwhy 'x\r\n--live\r\nhistogram\r\n",
+                        status=2)
+        self.assertIn("Shop.Order", done.stdout)
+        for line, cause in [(2, "did you mean pins"), (4, "--lost"), (5, "never closed"),
+                            (6, "no command")]:
+            self.assertRegex(done.stderr, f"script, line {line}: .*{cause}")
+
+    def test_exits_with_the_worst_status(self):
+        lines = {0: "pins", 1: "check count(*) < 1", 2: "pnis", 3: "diff missing.snap"}
+        for statuses in [(), (0, 1, 0), (2, 1), (1, 3, 2, 0)]:
+            script = "\n".join(lines[status] for status in statuses)
+            harness.run(core, stdin=script, status=max(statuses, default=0))
+        approximate = [*shop.live, "--no-pause"]
+        harness.run(approximate, stdin="pins\nhelp\n", status=4)
+        harness.run(approximate, stdin="pins\npnis\npins\n", status=2)
+
+    def test_one_document_for_each_command(self):
+        done = run_file("histogram Shop.Order\n\npnis\nhelp why\nhistogram --json --limit 1\nquit",
+                        "--json", status=2)
+        first, failed, helped, last = documents(done.stdout)
+        self.assertEqual(first["count"], ORDERS)
+        self.assertEqual(failed, {"schema": 1, "complete": False, "line": 3, "status": 2})
+        self.assertEqual(helped["commands"][0]["name"], "why")
+        self.assertEqual(len(last["classes"]), 1)
+
+    def test_options_do_not_leak_into_the_next_line(self):
+        done = run_file("histogram --limit 1 --live\nhistogram\n", "--json")
+        self.assertEqual(documents(done.stdout)[1], harness.query(core, "histogram"))
+
+    def test_a_pipe_is_answered_line_by_line(self):
+        with Shop("libtenure") as growing, harness.Fixture(harness.PINSPECT, *growing.live) as pipe:
+            pipe.send("histogram Shop.Order --json")
+            pipe.read_until("}")
+            growing.obey("orders 9")
+            pipe.send("refresh --json\ndiff --json")
+            pipe.read_until("}")
+            growth = json.loads("".join(pipe.read_until("}")) + "}")["classes"]
+        self.assertEqual({each["name"]: each["count_delta"] for each in growth}["Shop.Order"], 9)
+
+    def test_what_is_not_a_script_is_refused(self):
+        self.assertIn("save it as UTF-8", run_file(SCRIPT.encode("utf-16"), status=2).stderr)
+        self.assertIn("longer than 65536", run_file("why " + "x" * 70000, status=2).stderr)
+        self.assertIn("1024 words", run_file("check" + " x" * 2000, status=2).stderr)
+        for path, cause in ("/", "Is a directory"), ("/no/such", "No such file"):
+            self.assertIn(cause, harness.run(core, "--script", path, status=2).stderr)
+        self.assertIn("--live belongs", harness.run(core, "--live", stdin=SCRIPT, status=2).stderr)
+
+    def test_a_missing_target_is_reported_once(self):
+        done = harness.run("--core", "/no/such", stdin=SCRIPT, status=3)
+        self.assertEqual(done.stderr.count("No such file"), 1)
+
+    def test_the_scripts_own_text_cannot_steer_the_terminal(self):
+        self.assertNotIn("\033", run_file("\033[2Jx\nwhy \033[2J\n", status=2).stderr)
+
+
+class Aliases(unittest.TestCase):
+    def test_each_answers_as_its_command_does(self):
+        order = harness.query(core, "objects", "Shop.Order")["objects"][0]["address"]
+        pairs = [("dumpheap -stat", "histogram"),
+                 ("!DumpHeap -Type Order -live -STAT", "histogram *Order* --live"),
+                 ("dumpheap --limit 2 -type Order", "objects *Order* --limit 2"),
+                 ("dumpheap", "objects *"),
+                 (f"dumpobj {int(order, 16):016x}", f"object {order}"),
+                 (f"!do {order}", f"object {order}"),
+                 (f"GCRoot -all {order}", f"why {order}"),
+                 ("gchandles -stat", "handles"),
+                 ("FinalizeQueue -allReady", "finalizers"),
+                 ("!verifyheap", "verify"),
+                 ("clrstack -all -f", "threads"),
+                 ("eeheap -gc", "summary"),
+                 ("!Threads", "threads")]
+        scripted = documents(run_file("\n".join(alias for alias, _ in pairs), "--json").stdout)
+        for (alias, command), in_script in zip(pairs, scripted, strict=True):
+            with self.subTest(alias):
+                expected = harness.query(core, command.split())
+                self.assertEqual(in_script, expected)
+                self.assertEqual(harness.query(alias.split(), "-c", core[1]), expected)
+
+    def test_wrong_flags(self):
+        self.assertIn("does not take -mt", harness.run(core, "dumpheap", "-mt", status=2).stderr)
+        self.assertIn("-type needs", harness.run(core, "dumpheap", "-type", status=2).stderr)
+
+
+class Help(unittest.TestCase):
+    def test_every_command_has_an_example_that_parses(self):
+        order = harness.query(core, "objects", "Shop.Order")["objects"][0]["address"]
+        for command in harness.query("help")["commands"]:
+            with self.subTest(command["name"]):
+                text = harness.run("help", command["name"]).stdout
+                self.assertIn(f"Example\n  {command['example']}\n", text)
+                self.assertEqual(run_file(command["name"] + " --help").stdout, text)
+                if command["name"] not in ("watch", "refresh", "trace"):
+                    line = re.sub(r"0x\w+", order, command["example"])
+                    harness.run(core, stdin=f"snapshot before.snap\n{line}", status=(0, 1),
+                                cwd=harness.scratch_dir())
+
+    def test_shell_commands_are_refused_outside_it(self):
+        self.assertIn("for the shell", harness.run(shop.live, "refresh", status=2).stderr)
+
+
+harness.main()
