@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 enum {
-    // A fault maps the neighbours of a page too, so a view costs more than its own pages.
-    FAULT_AROUND_SIZE = 64 * 1024,
+    // A fault may map a whole folio of the page cache, so a view costs more than its own pages.
+    FAULT_AROUND_SIZE = 2 << 20,
     SCAN_STEP = 4 << 20,
 };
 
