@@ -74,7 +74,7 @@ static bool check_inspectable(struct process *process, const struct task_status 
     }
     if (process_find_live_thread(process))
         return true;
-    if (status->state == 'Z' || status->state == 'X' || status->state == 'R')
+    if (!procfs_is_kernel_thread(pid))
         return explain_exit(pid, error);
     error_set(error, "process %d (%s) is a kernel thread, which has no heap", pid, status->name);
     return error_remedy(error, "give the ID of the program to inspect");

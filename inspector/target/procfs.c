@@ -97,6 +97,20 @@ bool procfs_is_dead(pid_t tid)
     return !procfs_status(tid, &status) || !status.has_memory;
 }
 
+bool procfs_is_kernel_thread(pid_t tid)
+{
+    enum {
+        FIELDS_FROM_NAME_TO_FLAGS = 7,
+        PF_KTHREAD = 0x00200000,
+    };
+    char text[512];
+    procfs_read(procfs_path(tid, "stat").text, text, sizeof text);
+    const char *field = strrchr(text, ')');
+    for (int i = 0; field && i < FIELDS_FROM_NAME_TO_FLAGS; i++)
+        field = strchr(field + 1, ' ');
+    return field && strtoul(field, NULL, 10) & PF_KTHREAD;
+}
+
 void procfs_list_threads(pid_t pid, tid_list *tids)
 {
     tids->count = 0;

@@ -31,6 +31,7 @@ int procfs_kernel_setting(const char *name);
 // False if there is no such thread.
 bool procfs_status(pid_t tid, struct task_status *status);
 bool procfs_is_dead(pid_t tid);
+bool procfs_is_kernel_thread(pid_t tid);
 // Replaces the list's contents, which are none if the process has gone.
 void procfs_list_threads(pid_t pid, tid_list *tids);
 // The registers that the kernel shows for a thread that is not running.
