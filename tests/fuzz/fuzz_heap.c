@@ -1,13 +1,8 @@
 // The input is a list of changes to words of the real core $FUZZ_CORE, which is then analysed.
-#include "inspector/analysis/cards.h"
-#include "inspector/analysis/inspection.h"
-#include "inspector/analysis/pins.h"
-#include "inspector/analysis/shapes.h"
-#include "inspector/analysis/suspects.h"
-#include "inspector/analysis/verify.h"
 #include "inspector/target/core.h"
 #include "support/parallel.h"
 #include "support/sort.h"
+#include "tests/fuzz/analyse.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <fcntl.h>
@@ -28,46 +23,6 @@ static struct decoder *decoder;
 static uint8_t *file;
 static address_list
     pages; // offsets in `file` of those that a sound run reads, and are not all zero
-
-static void analyse_graph(struct inspection *inspection, struct error *error)
-{
-    if (!inspection_forest(inspection, error))
-        return;
-    fault_list faults = {0};
-    verify_heap(inspection->graph, &faults, error);
-    vector_free(&faults);
-    struct shapes shapes = {0};
-    shapes_find(inspection->graph, inspection->forest, "*", &shapes, error);
-    vector_free(&shapes.groups);
-    suspect_list suspects = {0};
-    suspects_find(inspection, &suspects, error);
-    vector_free(&suspects);
-}
-
-static bool analyse(void)
-{
-    struct error error;
-    struct inspection *inspection =
-        inspection_take(decoder, &(struct plan){.parts = PART_ALL, .extent = EXTENT_WHOLE}, &error);
-    if (!inspection)
-        return false;
-    struct heap *heap = inspection->heap;
-    for (size_t i = 0; i < heap->types.count; i++)
-        heap_describe_type(heap, heap->types.items[i]);
-    struct pins pins = pins_find(inspection->image);
-    pins_fragmentation(heap, &pins);
-    pins_free(&pins);
-    struct walk *walk = walk_create(inspection->image);
-    VECTOR_EACH(card, &heap->cards) {
-        struct card_contents contents = {0};
-        card_read(walk, card, &contents);
-        card_contents_free(&contents);
-    }
-    walk_destroy(walk);
-    analyse_graph(inspection, &error);
-    inspection_destroy(inspection);
-    return true;
-}
 
 static void note_pages(struct target *target, address_t address, size_t size)
 {
@@ -98,7 +53,7 @@ static void find_pages_that_matter(struct target *target)
     noting.read = noting_read;
     noting.view = noting_view;
     target->operations = &noting;
-    REQUIRE(analyse());
+    REQUIRE(analyse(decoder));
     target->operations = plain;
     addresses_sort_unique(&pages);
 }
@@ -164,7 +119,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         uint64_t word = changed(originals[i], change);
         memcpy(places[i], &word, sizeof word);
     }
-    analyse();
+    analyse(decoder);
     while (count--)
         memcpy(places[count], &originals[count], sizeof originals[count]);
     return 0;

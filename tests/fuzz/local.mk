@@ -1,11 +1,11 @@
 # libFuzzer targets, and a pinspect, built by clang under ASan and UBSan.
 # A new target is one file, tests/fuzz/NAME.c, named here and run from test_fuzzers.py.
-FUZZ_TARGETS = fuzz_core fuzz_expression fuzz_heap fuzz_notes
+FUZZ_TARGETS = fuzz_core fuzz_expression fuzz_heap fuzz_notes fuzz_snapshot
 
 FUZZ_TESTS = tests/fuzz/test_damage.py tests/fuzz/test_fuzzers.py
 TESTS += $(FUZZ_TESTS)
 EXTRA_DIST += $(FUZZ_TESTS) $(FUZZ_TARGETS:%=tests/fuzz/%.c) tests/fuzz/__init__.py \
-	tests/fuzz/fuzz.h tests/fuzz/sanitized.py
+	tests/fuzz/analyse.h tests/fuzz/fuzz.h tests/fuzz/sanitized.py
 
 SANITIZED = tests/fuzz/sanitized-build
 SANITIZED_CC = $(CLANG) -std=c11 -pthread -O1 -gline-tables-only \

@@ -4,6 +4,7 @@ import json
 import mmap
 import os
 import random
+import shlex
 import subprocess
 import unittest
 
@@ -12,6 +13,7 @@ from access import elf_core
 from access.common import PAGE, rounds, tool
 from access.residents import every_command
 from fuzz import sanitized
+from snapshot import note, shops
 
 WORD = 8
 TIME_LIMIT = 60
@@ -102,6 +104,20 @@ class Damage(unittest.TestCase):
 
     def test_mono_snapshot(self):
         self.assert_survives_damage(self.snapshot_of("mono"), "mono.snapshot")
+
+    def test_well_formed_notes_that_make_no_sense(self):
+        chance = random.Random(harness.seed())
+        damaged = sanitized.evidence_dir() / "note.snapshot"
+        for runtime in "libtenure", "mono":
+            with shops.Shop(runtime, stock=shops.SMALL_STOCK) as shop:
+                sound = shop.snapshot()
+            commands = [[shlex.quote(word) for word in each] for each in shops.every_command(sound)]
+            for _ in range(rounds(3, 300)):
+                snapshot = note.Snapshot(sound[1].read_bytes())
+                snapshot.damage(chance)
+                damaged.write_bytes(bytes(snapshot))
+                self.assert_survives(damaged, commands)
+        damaged.unlink()
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ import harness
 from access import elf_core
 from access.common import PAGE, rounds, subject_program, tool
 from fuzz import sanitized
+from snapshot import note, shops
 
 
 def sample_notes():
@@ -67,6 +68,17 @@ class Fuzzers(unittest.TestCase):
 
     def test_mono_heap(self):
         self.fuzz_heap("mono")
+
+    def fuzz_snapshot(self, data, runs):
+        path = harness.scratch_dir() / "snapshot"
+        path.write_bytes(data)
+        self.fuzz("fuzz_snapshot", [note.Snapshot(data).contents()], runs, {"FUZZ_CORE": str(path)})
+
+    def test_libtenure_snapshot(self):
+        self.fuzz_snapshot(note.version_1(), 3000)
+
+    def test_mono_snapshot(self):
+        self.fuzz_snapshot(shops.save(["--core", sanitized.real_core("mono")])[1].read_bytes(), 300)
 
 
 if __name__ == "__main__":

@@ -112,9 +112,26 @@ class Snapshot:
         place = self.message["names"].index(name.encode()) + 1
         return next(each for each in self.message["types"] if each["name"] == [place])
 
+    def contents(self):
+        return struct.pack("<I", self.version) + bytes(self.message)
+
+    def damage(self, chance):
+        """Changes a few numbers and keeps the note well-formed, so that the damage gets further."""
+        places = {}
+        for message in self.message.walk():
+            for number, values in message.fields.items():
+                places.setdefault((message.kind, number), []).extend(
+                    (values, i) for i, value in enumerate(values) if isinstance(value, int))
+        for alike in chance.sample([each for each in places.values() if each], chance.choice([1, 3, 6])):
+            values, i = chance.choice(alike)
+            other, k = chance.choice(alike)
+            limit = 1 << (64 if values[i] >> 32 else 32)
+            values[i] = chance.choice([0, 1, -1, limit // 2, values[i] * 2, values[i] - 8,
+                                       values[i] + 1, values[i] + 8, other[k]]) % limit
+
     def __bytes__(self):
         """The note goes to the end, where it has room to grow."""
-        contents = struct.pack("<I", self.version) + bytes(self.message)
+        contents = self.contents()
         note = _NOTE_HEADER.pack(9, len(contents), NOTE_TYPE, b"PINSPECT") + contents
         self.segments[0][2], self.segments[0][5] = len(self.data), len(note)
         table = b"".join(_SEGMENT.pack(*segment) for segment in self.segments)

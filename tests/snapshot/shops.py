@@ -13,6 +13,7 @@ BUFFERS = 3
 # Ends with a young string in an old order, so that a card is marked.
 STOCK = [f"orders {ORDERS}", f"archive {ARCHIVE_SIZE}", f"buffers {BUFFERS}", "handles 2",
          "collect 2", "note 1", "scraps 10"]
+SMALL_STOCK = ["orders 3", "archive 9000", "buffers 1", "collect 1", "note 1", "scraps 2"]
 
 
 class Shop(harness.Fixture):

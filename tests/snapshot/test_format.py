@@ -19,7 +19,7 @@ def newest_order(target, status=0):
 
 
 class Version1(unittest.TestCase):
-    """shop.c after: orders 3, archive 9000, buffers 1, collect 1, note 1, scraps 2.
+    """shop.c with shops.SMALL_STOCK and a nursery of 64 KiB.
 
     Never write this file anew. A new format version gets a file of its own.
     """

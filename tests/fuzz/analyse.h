@@ -1,0 +1,53 @@
+// Every analysis of a heap, for the targets that damage one.
+#ifndef TESTS_FUZZ_ANALYSE_H
+#define TESTS_FUZZ_ANALYSE_H
+
+#include "inspector/analysis/cards.h"
+#include "inspector/analysis/inspection.h"
+#include "inspector/analysis/pins.h"
+#include "inspector/analysis/shapes.h"
+#include "inspector/analysis/suspects.h"
+#include "inspector/analysis/verify.h"
+
+static inline void analyse_graph(struct inspection *inspection, struct error *error)
+{
+    if (!inspection_forest(inspection, error))
+        return;
+    fault_list faults = {0};
+    verify_heap(inspection->graph, &faults, error);
+    vector_free(&faults);
+    struct shapes shapes = {0};
+    shapes_find(inspection->graph, inspection->forest, "*", &shapes, error);
+    vector_free(&shapes.groups);
+    suspect_list suspects = {0};
+    suspects_find(inspection, &suspects, error);
+    vector_free(&suspects);
+}
+
+// False if the heap cannot be read at all.
+static inline bool analyse(struct decoder *decoder)
+{
+    struct error error;
+    struct inspection *inspection =
+        inspection_take(decoder, &(struct plan){.parts = PART_ALL, .extent = EXTENT_WHOLE}, &error);
+    if (!inspection)
+        return false;
+    struct heap *heap = inspection->heap;
+    for (size_t i = 0; i < heap->types.count; i++)
+        heap_describe_type(heap, heap->types.items[i]);
+    struct pins pins = pins_find(inspection->image);
+    pins_fragmentation(heap, &pins);
+    pins_free(&pins);
+    struct walk *walk = walk_create(inspection->image);
+    VECTOR_EACH(card, &heap->cards) {
+        struct card_contents contents = {0};
+        card_read(walk, card, &contents);
+        card_contents_free(&contents);
+    }
+    walk_destroy(walk);
+    analyse_graph(inspection, &error);
+    inspection_destroy(inspection);
+    return true;
+}
+
+#endif
