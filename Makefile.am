@@ -16,7 +16,8 @@ pkgconfig_DATA =
 BUILT_SOURCES =
 CLEANFILES =
 TESTS =
-EXTRA_DIST = LICENSE
+EXTRA_DIST = LICENSE docs/architecture.md docs/checks-in-ci.md docs/examples/Shop.cs \
+	docs/finding-a-leak.md docs/finding-who-pins.md docs/performance.md
 
 # Targets that the local.mk files add their own work to.
 BENCH_TARGETS =

@@ -15,3 +15,4 @@ include tests/mono/local.mk
 include tests/fuzz/local.mk
 include tests/analysis/local.mk
 include tests/shell/local.mk
+include tests/docs/local.mk

@@ -5,7 +5,8 @@
 #include "inspector/analysis/budget.h"
 #include "inspector/analysis/inspection.h"
 
-// Needs EXTENT_GRAPH, with every root, and PART_CARDS for MEASURE_CARDS.
+// MEASURE_PINNED needs what pins_find does, MEASURE_CARDS what card_read does, and the rest the
+// object graph.
 bool measure_take(struct inspection *inspection, const struct budget *budget, int64_t *value,
                   struct error *error);
 

@@ -37,13 +37,13 @@ static void add_own_sizes(const struct retention *retention, place_t first, plac
 }
 
 // Clears `by_type` for the next suspect.
-static struct class_tally take_commonest(const struct heap *heap, struct tally *by_type)
+static void take_piled(const struct heap *heap, struct tally *by_type, struct suspect *suspect)
 {
     class_tally_list classes = tallies_by_class(heap, &(tally_list){by_type, heap->types.count, 0});
-    struct class_tally commonest = classes.count ? classes.items[0] : (struct class_tally){0};
+    for (size_t i = 0; i < min_u64(classes.count, PILED_CLASSES); i++)
+        suspect->piled[i] = classes.items[i];
     vector_free(&classes);
     memset(by_type, 0, heap->types.count * sizeof *by_type);
-    return commonest;
 }
 
 static void add_single_suspects(const struct retention *retention, uint64_t bar,
@@ -54,9 +54,11 @@ static void add_single_suspects(const struct retention *retention, uint64_t bar,
             continue;
         place_t pile = find_pile(retention, top);
         add_own_sizes(retention, pile + 1, retention->ends[pile], by_type);
-        vector_push(suspects,
-                    (struct suspect){1, retained_bytes(retention, pile), retention->nodes[pile],
-                                     take_commonest(retention->graph->heap, by_type)});
+        struct suspect suspect = {.count = 1,
+                                  .retained = retained_bytes(retention, pile),
+                                  .node = retention->nodes[pile]};
+        take_piled(retention->graph->heap, by_type, &suspect);
+        vector_push(suspects, suspect);
     }
 }
 
@@ -79,7 +81,7 @@ static void add_crowd(const struct retention *retention, uint64_t bar, const cha
             crowd.node = retention->nodes[top];
         }
     }
-    crowd.piled = take_commonest(heap, by_type);
+    take_piled(heap, by_type, &crowd);
     if (crowd.retained >= bar)
         vector_push(suspects, crowd);
 }

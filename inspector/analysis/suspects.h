@@ -4,11 +4,16 @@
 
 #include "inspector/analysis/inspection.h"
 
+enum {
+    PILED_CLASSES = 3
+};
+
 struct suspect {
     // One object, or a crowd of one class that only the roots dominate.
     uint64_t count, retained;
-    node_t node;              // where the memory piles up; of a crowd, its largest member
-    struct class_tally piled; // the commonest class under it: objects and their own bytes
+    node_t node; // where the memory piles up; of a crowd, its largest member
+    // The classes with the most bytes under it; those after the last have no name.
+    struct class_tally piled[PILED_CLASSES];
 };
 
 typedef VECTOR(struct suspect) suspect_list;

@@ -161,11 +161,17 @@ void append_suspect(text_buffer *text, const struct inspection *inspection,
         text_format(text, "%s objects of %s keep", label_count(suspect->count).text, name);
     text_format(text, " %s alive, %s of the live heap", label_size(suspect->retained).text,
                 label_share(suspect->retained, retained_bytes(inspection->retention, 0)).text);
-    if (suspect->piled.name)
-        text_format(text, ", with %s in %s of %s", label_size(suspect->piled.tally.bytes).text,
-                    label_counted(suspect->piled.tally.count, "object", "objects").text,
-                    suspect->piled.name);
     text_format(text, ". %s is held by ", suspect->count == 1 ? "It" : "The largest");
     append_holder(text, path->root);
+    for (size_t i = 0; i < PILED_CLASSES && suspect->piled[i].name; i++) {
+        const struct class_tally *piled = &suspect->piled[i];
+        bool is_last = i + 1 == PILED_CLASSES || !piled[1].name;
+        text_format(text, "%s%s %s (%s)",
+                    !i        ? ". Inside are "
+                    : is_last ? " and "
+                              : ", ",
+                    label_count(piled->tally.count).text, piled->name,
+                    label_size(piled->tally.bytes).text);
+    }
     text_format(text, ".");
 }

@@ -1,3 +1,4 @@
+#include "inspector/analysis/cards.h"
 #include "inspector/analysis/measures.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/explain.h"
@@ -120,13 +121,27 @@ static void show_check(const struct call *call, const struct check *check, bool 
     arena_free(&arena);
 }
 
+static bool read_pins_and_cards(struct image *image, void *context, struct error *error)
+{
+    (void)context, (void)error;
+    holders_prepare(image);
+    cards_prepare(image);
+    return true;
+}
+
 static bool run_checks(struct call *call, struct check *checks)
 {
-    struct plan plan = {.parts = PARTS_FOR_GRAPH, .extent = EXTENT_GRAPH};
+    struct plan plan = {.prepare = read_pins_and_cards};
     for (size_t i = 0; i < call->argument_count; i++) {
         if (!parse_check(call, call->arguments[i], &checks[i]))
             return false;
-        plan.parts |= checks[i].budget.measure == MEASURE_CARDS ? PART_CARDS : 0;
+        enum measure measure = checks[i].budget.measure;
+        plan.parts |= measure == MEASURE_CARDS    ? PART_CARDS
+                      : measure == MEASURE_PINNED ? PARTS_FOR_PINS
+                                                  : PARTS_FOR_GRAPH;
+        // Even a count needs the graph, to say what holds the objects if there are too many.
+        if (measure < MEASURE_PINNED)
+            plan = (struct plan){.parts = plan.parts, .extent = EXTENT_GRAPH};
     }
     if ((call->request->baseline && !call_baseline(call, call->request->baseline, plan)) ||
         !call_inspect(call, plan))
@@ -145,7 +160,8 @@ static bool run_checks(struct call *call, struct check *checks)
     if (call->json)
         emit_array_end(call->json);
     for (size_t i = 0; i < call->argument_count; i++)
-        call_suggest_class(call, checks[i].budget.pattern);
+        if (call->inspection->graph || call->inspection->census)
+            call_suggest_class(call, checks[i].budget.pattern);
     return true;
 }
 

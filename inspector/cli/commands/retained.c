@@ -8,6 +8,16 @@ enum {
     OPENED_SHARE = 100,
 };
 
+// A line to each sentence.
+static void print_numbered(const struct output *output, size_t number, const char *text)
+{
+    char margin[24];
+    snprintf(margin, sizeof margin, "%zu.", number);
+    for (const char *stop; (stop = strstr(text, ". ")); text = stop + 2, margin[0] = '\0')
+        output_line(output, "%-2s %.*s.", margin, (int)(stop - text), text);
+    output_line(output, "%-2s %s", margin, text);
+}
+
 static void show_suspects(const struct call *call, const suspect_list *suspects)
 {
     const struct inspection *inspection = call->inspection;
@@ -28,8 +38,8 @@ static void show_suspects(const struct call *call, const suspect_list *suspects)
             emit_object_end(call->json);
         } else {
             output_section(call->output, NULL);
-            output_line(call->output, "%td. %s", suspect - suspects->items + 1, text.items);
-            print_path(call->output, inspection->graph, &path, "   ");
+            print_numbered(call->output, suspect - suspects->items + 1, text.items);
+            print_path(call->output, inspection->graph, &path, "     ");
         }
         vector_free(&path.steps);
     }

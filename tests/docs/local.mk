@@ -1,0 +1,2 @@
+TESTS += tests/docs/test_examples.py
+EXTRA_DIST += tests/docs/test_examples.py
