@@ -112,6 +112,7 @@ class Damage(unittest.TestCase):
             with shops.Shop(runtime, stock=shops.SMALL_STOCK) as shop:
                 sound = shop.snapshot()
             commands = [[shlex.quote(word) for word in each] for each in shops.every_command(sound)]
+            self.assertTrue(self.assert_survives(sound[1], commands))
             for _ in range(rounds(3, 300)):
                 snapshot = note.Snapshot(sound[1].read_bytes())
                 snapshot.damage(chance)
