@@ -32,7 +32,7 @@ static bool tally_claims(const struct graph *graph, uint32_t *numbers, node_t *s
     }
     tally_list tallies;
     bool succeeded = graph_tally(graph, root_of, numbers, names.count, &tallies, error);
-    for (size_t i = 0; i < tallies.count; i++)
+    for (size_t i = 0; succeeded && i < names.count; i++)
         vector_push(roots, (struct class_tally){names.names[i], tallies.items[i]});
     vector_free(&tallies);
     name_set_free(&names);
