@@ -53,6 +53,7 @@ static struct store *make_store(struct decoder *decoder, enum extent extent, str
 {
     struct heap *heap = heap_create(decoder);
     struct estimate estimate = {0};
+    progress_begin("making room for a copy", 0);
     reader_forget(decoder->reader);
     if (decoder->operations->read_spaces(decoder, heap, NULL))
         estimate = estimate_copy(heap, extent);
@@ -89,6 +90,7 @@ static bool stop_when_settled(struct inspection *inspection, enum stop_quality *
         resume(inspection);
         if (!progress_advance(0, error))
             return false;
+        progress_begin("waiting for a collection to end", 0);
         usleep(wait);
     }
 }
@@ -183,7 +185,9 @@ struct inspection *inspection_take(struct decoder *decoder, const struct plan *p
 
     bool copies = inspection->is_live && plan->extent >= EXTENT_GRAPH;
     struct store *store = copies ? make_store(decoder, plan->extent, error) : NULL;
-    if ((copies && !store) || !capture(inspection, plan, &store, error)) {
+    bool is_captured = (store || !copies) && capture(inspection, plan, &store, error);
+    progress_end();
+    if (!is_captured) {
         store_destroy(store);
         inspection_destroy(inspection);
         return NULL;

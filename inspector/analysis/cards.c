@@ -42,7 +42,8 @@ static void keep_if_young(void *context, uint64_t offset, address_t target)
                 (struct young_slot){search->owner, offset, target, is_object ? object.type : NULL});
 }
 
-void card_read(struct walk *walk, const struct card *card, struct card_contents *contents)
+static void visit_card(struct walk *walk, const struct card *card, struct card_contents *contents,
+                       reference_visitor *visit)
 {
     struct range range = {card->address, card->address + card_size(walk->heap)};
     contents->objects.count = contents->young.count = 0;
@@ -52,10 +53,15 @@ void card_read(struct walk *walk, const struct card *card, struct card_contents 
         struct range offsets = {range.start - min_u64(range.start, object->address),
                                 range.end - object->address};
         if (layout_has_references(&object->type->layout) &&
-            image_load_part(walk->image, object, offsets))
-            object_visit_references_in(walk->heap, object, offsets, keep_if_young,
+            image_load_part(walk->image, object, offsets) && visit)
+            object_visit_references_in(walk->heap, object, offsets, visit,
                                        &(struct slot_search){walk, contents, i});
     }
+}
+
+void card_read(struct walk *walk, const struct card *card, struct card_contents *contents)
+{
+    visit_card(walk, card, contents, keep_if_young);
 }
 
 void card_contents_free(struct card_contents *contents)
@@ -69,7 +75,9 @@ void cards_prepare(struct image *image)
     struct walk *walk = walk_create(image);
     struct card_contents contents = {0};
     VECTOR_EACH(card, &image->heap->cards)
-        card_read(walk, card, &contents);
+        visit_card(walk, card, &contents, NULL);
+    if (image->heap->cards.count)
+        image_nursery(image);
     card_contents_free(&contents);
     walk_destroy(walk);
 }

@@ -43,6 +43,15 @@ bool walk_find(struct walk *walk, address_t address, struct object *object)
     return is_found && address - object->address < object->size;
 }
 
+void walk_prepare_find(struct walk *walk, address_t address)
+{
+    struct object object;
+    if (range_contains(walk->heap->nursery.range, address))
+        image_nursery(walk->image);
+    else
+        walk_find(walk, address, &object);
+}
+
 bool walk_find_start(struct walk *walk, address_t address, struct object *object)
 {
     struct range nursery = walk->heap->nursery.range;

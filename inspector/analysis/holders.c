@@ -160,14 +160,13 @@ void holders_prepare(struct image *image)
 {
     const struct heap *heap = image->heap;
     struct walk *walk = walk_create(image);
-    struct object object;
     VECTOR_EACH(root, &heap->roots)
-        walk_find(walk, root->value, &object);
+        walk_prepare_find(walk, root->value);
     VECTOR_EACH(handle, &heap->handles)
-        walk_find(walk, handle->target, &object);
+        walk_prepare_find(walk, handle->target);
     VECTOR_EACH(finalizer, &heap->finalizers)
-        walk_find(walk, finalizer->object, &object);
+        walk_prepare_find(walk, finalizer->object);
     VECTOR_EACH(address, &heap->cemented)
-        walk_find(walk, *address, &object);
+        walk_prepare_find(walk, *address);
     walk_destroy(walk);
 }

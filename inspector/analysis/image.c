@@ -70,7 +70,10 @@ void image_note_missing(struct image *image, enum space space)
 void image_note_damage(struct image *image, struct damage damage)
 {
     pthread_mutex_lock(&image->lock);
-    if (!image->is_adrift && image->damage.count < MAX_DAMAGE_KEPT &&
+    bool is_real =
+        !image->is_adrift ||
+        (image->nursery_is_exact && range_contains(image->heap->nursery.range, damage.address));
+    if (is_real && image->damage.count < MAX_DAMAGE_KEPT &&
         map_add(&image->damaged_addresses, damage.address))
         vector_push(&image->damage, damage);
     pthread_mutex_unlock(&image->lock);
@@ -100,6 +103,7 @@ const uint8_t *image_nursery(struct image *image)
     if (image->nursery_end || !range_size(range))
         return image->nursery;
     image->nursery_end = range.end;
+    image->nursery_is_exact = !image->is_adrift;
     image->nursery = target_view(image->target, range.start, range_size(range));
     if (!image->nursery) {
         uint8_t *bytes = allocate(image, range.start, range_size(range));

@@ -45,6 +45,7 @@ struct image {
 
     const uint8_t *nursery;
     address_t nursery_end; // of the bytes that could be read
+    bool nursery_is_exact; // it was copied before the process ran on
     const uint8_t **blocks;
     struct large_bytes *large;
 

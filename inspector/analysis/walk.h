@@ -147,6 +147,8 @@ bool walk_find(struct walk *walk, address_t address, struct object *object);
 // The same, but a nursery address is trusted to be an object's start, so that the nursery need not
 // be read or even walkable. Such an object may come without its bytes.
 bool walk_find_start(struct walk *walk, address_t address, struct object *object);
+// Reads the bytes that walk_find will need, and leaves walking the nursery until after the pause.
+void walk_prepare_find(struct walk *walk, address_t address);
 // During a collection: where the object at `address` was copied to, or else `address`.
 address_t walk_follow_forwarding(struct walk *walk, address_t address);
 

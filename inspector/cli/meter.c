@@ -37,7 +37,7 @@ static bool draw(bool is_due)
     unsigned percent;
     const char *stage = progress_read(&percent);
     if (stage && is_due)
-        dprintf(STDERR_FILENO, "\r\033[K%s: %u%%", stage, percent);
+        dprintf(STDERR_FILENO, percent ? "\r\033[K%s: %u%%" : "\r\033[K%s...", stage, percent);
     else
         is_showing = was_showing;
     pthread_mutex_unlock(&drawing);
