@@ -37,7 +37,7 @@ const struct command COMMANDS[] = {
      "retained", 0, 0, OPTION_DEPTH, run_retained},
     {"graph", "ADDRESS [--depth N]", "an object's neighbourhood, as DOT",
      "graph 0x7f2c3a400130", 1, 1, OPTION_DEPTH, run_graph},
-    {"report", "FILE [--strings]", "the findings and pictures of the heap, as one HTML page",
+    {"report", "FILE [--strings]", "findings and pictures, as one HTML page",
      "report heap.html", 1, 1, OPTION_STRINGS, run_report},
     {"verify", "", "check that the heap is sound",
      "verify", 0, 0, 0, run_verify},

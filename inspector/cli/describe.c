@@ -101,22 +101,22 @@ void print_thread(const struct output *output, const struct heap_thread *thread)
 static void show_list(const struct call *call, const char *key, const object_list *objects,
                       void (*emit_members)(struct emitter *, const struct object *))
 {
-    const struct object *end =
-        objects->count ? objects->items + call_rows(call, objects->count) : NULL;
     if (call->json) {
         emit_array(call->json, key);
-        for (const struct object *object = objects->items; end && object < end; object++) {
+        for (size_t i = 0; i < call_rows(call, objects->count); i++) {
             emit_object(call->json, NULL);
-            emit_members(call->json, object);
+            emit_members(call->json, &objects->items[i]);
             emit_object_end(call->json);
         }
         emit_array_end(call->json);
         return;
     }
     struct table table = table_begin(call->output, "Address\t>Size\tSpace\tClass");
-    for (const struct object *object = objects->items; end && object < end; object++)
+    for (size_t i = 0; i < call_rows(call, objects->count); i++) {
+        const struct object *object = &objects->items[i];
         table_row(&table, "%s\t%s\t%s\t%s", label_address(call->output, object->address).text,
                   label_size(object->size).text, space_name(object->space), object->type->name);
+    }
     table_end(&table, objects->count);
 }
 

@@ -1,4 +1,8 @@
 bin_PROGRAMS += pinspect
+dist_man_MANS += man/pinspect.1
+bashcompletiondir = $(datadir)/bash-completion/completions
+dist_bashcompletion_DATA = completions/pinspect
+
 pinspect_LDADD = $(INSPECTOR_LAYERS) $(INSPECTOR_LIBS)
 pinspect_SOURCES = \
 	inspector/cli/aliases.c inspector/cli/aliases.h \

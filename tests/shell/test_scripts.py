@@ -104,6 +104,9 @@ class Scripts(unittest.TestCase):
             self.assertIn(cause, harness.run(core, "--script", path, status=2).stderr)
         self.assertIn("--live belongs", harness.run(core, "--live", stdin=SCRIPT, status=2).stderr)
 
+    def test_an_empty_script_is_remarked_on(self):
+        self.assertIn("no command was given", run_file("# nothing\n").stderr)
+
     def test_a_missing_target_is_reported_once(self):
         done = harness.run("--core", "/no/such", stdin=SCRIPT, status=3)
         self.assertEqual(done.stderr.count("No such file"), 1)

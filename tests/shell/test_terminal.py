@@ -177,7 +177,7 @@ class Pager(ShellCase):
         self.shop.obey("orders 100000")
         terminal = self.start(env={"PAGER": "head -n 3"})
         self.assertEqual(len(terminal.ask("objects Shop.Order --limit 0").splitlines()), 3)
-        self.assertIn("would pin", terminal.ask("pins"))
+        self.assertIn("no address has been printed", terminal.ask("object $50000"))
 
     def test_the_default_pager_waits_for_a_key(self):
         terminal = self.start(env={"PAGER": None})

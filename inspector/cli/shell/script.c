@@ -12,7 +12,7 @@ struct script {
     FILE *input;
     text_buffer line;
     uint64_t line_number;
-    bool ended_in_return;
+    bool ended_in_return, has_commands;
 };
 
 // A line ends in LF, CR or both. Nothing past it is read, since the other end of a pipe may be
@@ -45,8 +45,7 @@ static enum status worse_of(enum status a, enum status b)
     return is_either_partial && a && b ? min_u64(a, b) : max_u64(a, b);
 }
 
-static enum status run_line(struct session *session, struct request request,
-                            const struct script *script)
+static enum status run_line(struct session *session, struct request request, struct script *script)
 {
     const char *line = text_string(&script->line);
     if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
@@ -56,6 +55,7 @@ static enum status run_line(struct session *session, struct request request,
         status = STATUS_USAGE;
     else if (request.words.count)
         status = execute(session, &request, stdout, stream_wants_colour(stdout));
+    script->has_commands |= request.words.count > 0;
 
     // So that the nth document always answers the nth command.
     if ((request.options & OPTION_JSON) &&
@@ -91,6 +91,8 @@ enum status script_run(struct session *session, const struct request *defaults, 
     if (error.cause[0])
         worst = worse_of(worst, fail_with(&error));
     complaints.speaker = program;
+    if (!script.has_commands && worst == STATUS_ANSWERED)
+        complain("no command was given; `pinspect help` lists them");
     vector_free(&speaker);
     vector_free(&script.line);
     return worst;
