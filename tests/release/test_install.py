@@ -1,5 +1,6 @@
 """What a user installs, from the tarball or from a clone, works with its source gone."""
 
+import functools
 import os
 import re
 import shutil
@@ -72,14 +73,19 @@ class Installation:
         self.assertEqual(sum(pin["class"] == "System.SByte[]" for pin in pins), 7)
 
 
+@functools.cache
+def tarball():
+    # Under a name of its own, so that a tarball already in the build tree is left alone.
+    name, directory = f"pinspect-test-{os.getpid()}", harness.scratch_dir()
+    shell(f"make dist-gzip distdir={name} && mv {name}.tar.gz {directory}", harness.build_dir())
+    return directory / f"{name}.tar.gz"
+
+
 class Tarball(Installation, unittest.TestCase):
     @staticmethod
     def fetch(directory):
-        # Under a name of its own, so that a tarball already in the build tree is left alone.
-        name = f"pinspect-test-{os.getpid()}"
-        shell(f"make dist-gzip distdir={name} && mv {name}.tar.gz {directory}", harness.build_dir())
-        shell(f"tar xf {name}.tar.gz", directory)
-        return directory / name
+        shell(f"tar xf {tarball()} --strip-components=1", directory)
+        return directory
 
 
 if (harness.SOURCE_DIR / ".git").exists():
@@ -90,6 +96,13 @@ if (harness.SOURCE_DIR / ".git").exists():
             shell('git clone "$URL" clone && cd clone && autoreconf -i', directory,
                   URL=harness.SOURCE_DIR.as_uri())
             return directory / "clone"
+
+        def test_the_tarball_has_every_file_but_the_hidden_ones(self):
+            tracked = shell("git ls-files", harness.SOURCE_DIR).splitlines()
+            listing = shell(f"tar tf {tarball()}", harness.SOURCE_DIR).splitlines()
+            packed = {path.partition("/")[2] for path in listing}
+            self.assertEqual([path for path in tracked
+                              if path not in packed and not re.search(r"(^|/)\.", path)], [])
 
 
 if __name__ == "__main__":
