@@ -104,15 +104,15 @@ class Page(BrowserCase):
 
     def test_the_treemap_is_to_scale_with_crowds_and_chains_folded(self):
         tiles = dict(browser.each("button.tile", "[node.ariaLabel, node.offsetWidth * node.offsetHeight]"))
-        orders, links = tiles["Order[], 1.1\xa0MiB"], tiles["30,000 × Link, 703.1\xa0KiB"]
+        orders, links = tiles["Order[], 1.1\xa0MiB"], tiles["Link × 30,000, 703.1\xa0KiB"]
         self.assertAlmostEqual(orders / links, 20000 * (8 + 2 * PAIR) / (30000 * PAIR), delta=0.03)
 
     def test_zooming_with_the_mouse(self):
         browser.click("button.tile")
         self.assertIn("held by static Shop.orders", browser.text("#treemap-readout"))
         browser.click("button.tile")
-        self.assertEqual(browser.each("#trail li"), ["Live heap", "Order[]", "20,000 × Order"])
-        self.assertIn("20,000 × Line", browser.text("button.tile"))
+        self.assertEqual(browser.each("#trail li"), ["Live heap", "Order[]", "Order × 20,000"])
+        self.assertIn("Line × 20,000", browser.text("button.tile"))
         browser.click("#trail button")
         self.assertEqual(browser.each("#trail li"), ["Live heap"])
 
@@ -187,7 +187,7 @@ class Budget(BrowserCase):
                 browser.open(path)
                 self.assertIn(f"{data['classes']['left_out']:,} lesser", browser.text("#class-note"))
                 self.assertIn("smaller things", browser.text("#treemap-note"))
-                self.assertIn(f"{links:,} × Link", browser.text("button.tile"))
+                self.assertIn(f"Link × {links:,}", browser.text("button.tile"))
 
 
 class File(unittest.TestCase):

@@ -15,7 +15,7 @@ function readTiles({ tiles, names }) {
 function partsOf(tile) {
   const rest = tile.bytes - tile.own - sum(tile.children, (child) => child.bytes);
   const plain = (name, bytes) => ({ parent: tile, name, bytes, isPlain: true, children: [] });
-  return [...tile.children, plain(tile.count > 1 ? "their own bytes" : "its own bytes", tile.own), plain("smaller things", rest)]
+  return [...tile.children, plain("own bytes", tile.own), plain("smaller things", rest)]
     .filter((part) => part.bytes > 0).sort((a, b) => b.bytes - a.bytes);
 }
 
@@ -46,7 +46,7 @@ function squarify(parts, { x, y, width, height }) {
   return boxes;
 }
 
-const tileTitle = (tile) => (tile.count > 1 && tile.parent ? `${number(tile.count)} \u00d7 ` : "") + withoutNamespaces(tile.name);
+const tileTitle = (tile) => withoutNamespaces(tile.name) + (tile.count > 1 && tile.parent ? ` \u00d7 ${number(tile.count)}` : "");
 
 // Tiles come largest first, so the classes that matter most never share a hue.
 function huesByName({ tiles, names }) {
@@ -73,7 +73,7 @@ function showTreemap() {
   let shown = readTiles(report.treemap);
 
   function drawBox({ tile, x, y, width, height }, depth, hue) {
-    const isNested = tile.children.length > 0 && depth < MAX_NESTING && width > 60 && height > 2.5 * TITLE_HEIGHT;
+    const isNested = tile.children.length > 0 && depth < MAX_NESTING && width > 90 && height > 2.5 * TITLE_HEIGHT;
     const box = element(depth ? "div" : "button", "tile");
     box.classList.toggle("plain", !!tile.isPlain && !depth);
     box.classList.toggle("leaf", !depth && !tile.children.length);
@@ -81,9 +81,11 @@ function showTreemap() {
     Object.assign(box.style, { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` });
     box.style.setProperty("--hue", tile.isPlain ? hue : (hue = hues.get(tile.name)));
     box.style.setProperty("--depth", depth);
-    if (width > 36 && height > TITLE_HEIGHT) box.append(element("span", "", tileTitle(tile)));
-    if (width > (box.classList.contains("stacked") ? 60 : 130) && height > TITLE_HEIGHT) box.append(element("span", "", size(tile.bytes)));
+    if (width > 44 && height > TITLE_HEIGHT) box.append(element("span", "", tileTitle(tile)));
+    if (width > (box.classList.contains("stacked") ? 70 : 200) && height > TITLE_HEIGHT) box.append(element("span", "", size(tile.bytes)));
     if (!depth) box.setAttribute("aria-label", `${tileTitle(tile)}, ${size(tile.bytes)}`);
+    // Or Tab would have thousands of specks to get past.
+    if (!depth && Math.min(width, height) < TITLE_HEIGHT / 2) box.tabIndex = -1;
     tileOf.set(box, tile);
     frame.append(box);
     if (isNested)
