@@ -12,6 +12,10 @@ typedef uint64_t address_t;
 #define ADDRESS_FORMAT "0x%" PRIx64
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+enum {
+    PAGE_BYTES = 4096
+};
+
 struct range {
     address_t start;
     address_t end; // exclusive

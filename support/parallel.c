@@ -1,10 +1,16 @@
 #include "support/parallel.h"
 
 #include "support/address.h"
+#include "support/memory.h"
 
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <sys/uio.h>
+
+enum {
+    TOUCHED_PIECE_SIZE = 8 << 20
+};
 
 static unsigned chosen_workers;
 static _Atomic(const char *) current_stage;
@@ -56,6 +62,32 @@ bool parallel_for(size_t count, parallel_task *task, void *context, struct error
     while (started)
         pthread_join(helpers[--started], NULL);
     return progress_advance(0, error);
+}
+
+static void touch_piece(void *context, unsigned worker, size_t index)
+{
+    (void)worker;
+    const struct iovec *pages = context;
+    size_t end = min_u64(pages->iov_len, (index + 1) * TOUCHED_PIECE_SIZE);
+    for (size_t at = index * TOUCHED_PIECE_SIZE; at < end; at += PAGE_BYTES)
+        ((volatile char *)pages->iov_base)[at] = 0;
+}
+
+void parallel_touch(void *pages, size_t size)
+{
+    size_t total = stage_total, done = stage_done;
+    parallel_for((size + TOUCHED_PIECE_SIZE - 1) / TOUCHED_PIECE_SIZE, touch_piece,
+                 &(struct iovec){pages, size}, NULL);
+    stage_total = total;
+    stage_done = done;
+}
+
+void *pages_new_touched(size_t count, size_t size, struct error *error)
+{
+    void *pages = pages_new(count, size, error);
+    if (pages)
+        parallel_touch(pages, count * size);
+    return pages;
 }
 
 void progress_begin(const char *stage, size_t total)

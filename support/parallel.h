@@ -19,6 +19,11 @@ void parallel_set_workers(unsigned workers);
 typedef void parallel_task(void *context, unsigned worker, size_t index);
 bool parallel_for(size_t count, parallel_task *task, void *context, struct error *error);
 
+// Faults zeroed pages in on every core, which costs more than most passes over them do.
+void parallel_touch(void *pages, size_t size);
+// pages_new, for an array that one thread is about to fill.
+void *pages_new_touched(size_t count, size_t size, struct error *error);
+
 // Long work names its stage and reports how far it is. Another thread may read both.
 void progress_begin(const char *stage, size_t total);
 void progress_end(void);

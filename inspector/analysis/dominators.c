@@ -157,7 +157,7 @@ static bool lay_out(struct solver *solver, struct dominator_tree *tree, struct e
     } *vertices = (void *)solver->vertices;
 
     tree->count = solver->count;
-    tree->ends = pages_new(tree->count, sizeof *tree->ends, error);
+    tree->ends = pages_new_touched(tree->count, sizeof *tree->ends, error);
     if (!tree->ends)
         return false;
     for (vertex_t v = 0; v < solver->count; v++)
@@ -181,11 +181,11 @@ bool dominator_tree_init(struct dominator_tree *tree, const struct digraph *grap
 {
     size_t nodes = graph->node_count, edges = digraph_edge_count(graph);
     *tree = (struct dominator_tree){.node_count = nodes,
-                                    .places = pages_new(nodes, sizeof(place_t), error)};
+                                    .places = pages_new_touched(nodes, sizeof(place_t), error)};
     struct solver solver = {
         .graph = graph,
         .numbers = tree->places,
-        .vertices = pages_new(nodes + 1, sizeof *solver.vertices, error),
+        .vertices = pages_new_touched(nodes + 1, sizeof *solver.vertices, error),
         .count = 1,
         .backward = pages_new(edges, sizeof *solver.backward, error),
         .stack = pages_new(nodes, sizeof(struct descent), error),

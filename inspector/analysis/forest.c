@@ -11,8 +11,8 @@ static struct forest *forest_create(node_t node_count, struct error *error)
 {
     struct forest *forest = memory_new(1, sizeof *forest);
     forest->node_count = node_count;
-    forest->order = pages_new(node_count, sizeof *forest->order, error);
-    forest->ways = pages_new(node_count, sizeof *forest->ways, error);
+    forest->order = pages_new_touched(node_count, sizeof *forest->order, error);
+    forest->ways = pages_new_touched(node_count, sizeof *forest->ways, error);
     if (forest->order && forest->ways)
         return forest;
     forest_destroy(forest);
@@ -99,8 +99,9 @@ struct inverse *inverse_build(const struct digraph *graph, struct error *error)
     struct inverse *inverse = memory_new(1, sizeof *inverse);
     inverse->node_count = graph->node_count;
     inverse->edge_count = digraph_edge_count(graph);
-    edge_t *first = inverse->first = pages_new((size_t)graph->node_count + 1, sizeof *first, error);
-    inverse->edges = pages_new(inverse->edge_count, sizeof *inverse->edges, error);
+    edge_t *first = inverse->first =
+        pages_new_touched((size_t)graph->node_count + 1, sizeof *first, error);
+    inverse->edges = pages_new_touched(inverse->edge_count, sizeof *inverse->edges, error);
     if (!first || !inverse->edges) {
         inverse_destroy(inverse);
         return NULL;

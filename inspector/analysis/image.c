@@ -3,7 +3,6 @@
 #include "support/sort.h"
 
 enum {
-    PAGE_BYTES = 4096,
     // Below this, memory comes from malloc; above, from pages that cost nothing until touched.
     MAPPING_THRESHOLD = 128 * 1024,
     // Reading a hole in the nursery of this size costs about as much as one more call.

@@ -4,7 +4,6 @@
 #include "support/sort.h"
 
 enum {
-    PAGE_BYTES = 4096,
     KIND_STACKS = AREA_TABLES + 1,
     KIND_COUNT
 };

@@ -168,7 +168,7 @@ bool shapes_find(const struct graph *graph, const struct forest *forest, const c
 {
     *shapes = (struct shapes){0};
     struct finder finder = {.graph = graph, .forest = forest, .result = shapes};
-    finder.by_node = pages_new(graph->shape.node_count, sizeof *finder.by_node, error);
+    finder.by_node = pages_new_touched(graph->shape.node_count, sizeof *finder.by_node, error);
     if (!finder.by_node)
         return false;
     finder.matches = types_matching(graph->heap, pattern);

@@ -8,7 +8,6 @@
 #include <elf.h>
 
 enum {
-    PAGE_BYTES = 4096,
     NOTE_ALIGNMENT = 4,
     WRITE_STEP = 4 << 20, // between two looks at whether the user has cancelled
 };

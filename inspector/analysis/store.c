@@ -12,14 +12,12 @@
 #include <unistd.h>
 
 enum {
-    PAGE_BYTES = 4096,
     CACHE_LINE = 64,
-    READY_STEP = 8 << 20
 };
 
 struct store {
     uint8_t *bytes;
-    uint64_t capacity, expected;
+    uint64_t capacity;
     atomic_uint_least64_t used;
 };
 
@@ -45,29 +43,21 @@ static uint8_t *map_spill_file(uint64_t expected, uint64_t capacity, struct erro
     return bytes == MAP_FAILED ? NULL : bytes;
 }
 
-static void make_ready(void *context, unsigned worker, size_t index)
-{
-    (void)worker;
-    struct store *store = context;
-    uint64_t end = min_u64(store->expected, (index + 1) * READY_STEP);
-    for (uint64_t at = index * READY_STEP; at < end; at += PAGE_BYTES)
-        ((volatile uint8_t *)store->bytes)[at] = 0;
-}
-
 struct store *store_create(uint64_t expected, uint64_t capacity, uint64_t beside,
                            struct error *error)
 {
     struct store *store = memory_new(1, sizeof *store);
-    store->expected = min_u64(expected, capacity);
     store->capacity = capacity;
     bool spills = expected + beside > memory_allowance();
     store->bytes =
         spills ? map_spill_file(expected, capacity, error) : pages_new(capacity, 1, error);
-    size_t steps = spills ? 0 : (store->expected + READY_STEP - 1) / READY_STEP;
-    if (store->bytes && parallel_for(steps, make_ready, store, error))
-        return store;
-    store_destroy(store);
-    return NULL;
+    if (!store->bytes) {
+        free(store);
+        return NULL;
+    }
+    if (!spills)
+        parallel_touch(store->bytes, min_u64(expected, capacity));
+    return store;
 }
 
 void store_destroy(struct store *store)

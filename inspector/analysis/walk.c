@@ -5,7 +5,7 @@
 // Small enough to stay in the processor's cache between the read and the walk.
 enum {
     SCRATCH_SIZE = 256 * 1024,
-    MAX_BATCH = SCRATCH_SIZE / 4096
+    MAX_BATCH = SCRATCH_SIZE / PAGE_BYTES
 };
 
 struct walk *walk_create(struct image *image)

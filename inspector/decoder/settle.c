@@ -20,7 +20,7 @@ static bool block_format_is_sound(const struct block_format *format)
     for (size_t i = 0; i < COUNT_OF(members); i++)
         if (!member_fits(members[i], size))
             return false;
-    return size >= 4096 && size <= MAX_BLOCK_SIZE && (size & (size - 1)) == 0 &&
+    return size >= PAGE_BYTES && size <= MAX_BLOCK_SIZE && (size & (size - 1)) == 0 &&
            format->first_slot < size && format->first_slot % OBJECT_ALIGNMENT == 0 &&
            (uint64_t)format->marks_offset + size / OBJECT_ALIGNMENT / 8 <= size;
 }

@@ -102,6 +102,29 @@ static void add_row(struct table *table, const struct retention *retention, plac
     vector_free(&holder);
 }
 
+// The row for the children that are not shown. In a tangled heap they are most of it.
+static void add_rest(struct table *table, const struct retention *retention, place_t parent,
+                     const place_list *shown, int depth)
+{
+    class_tally_list classes = retention_children_by_class(retention, parent);
+    VECTOR_EACH(class, &classes) {
+        VECTOR_EACH(child, shown) {
+            if (strcmp(retention_type(retention, *child)->name, class->name) == 0)
+                class->tally = (struct tally){
+                    class->tally.count - 1, class->tally.bytes - retained_bytes(retention, *child)};
+        }
+    }
+    vector_sort(&classes, compare_class_tallies);
+    struct tally rest = classes_total(&classes);
+    if (rest.count)
+        table_row(table, "%s\t%s\t\t\t%*s... and %s more, %s %s", label_size(rest.bytes).text,
+                  label_share(rest.bytes, retained_bytes(retention, 0)).text, 2 * depth, "",
+                  label_count(rest.count).text,
+                  classes.items[0].tally.count == rest.count ? "all" : "led by",
+                  classes.items[0].name);
+    vector_free(&classes);
+}
+
 // Recurses MAX_DEPTH deep at most.
 static void add_children(struct table *table, const struct call *call, place_t parent, int depth)
 {
@@ -110,22 +133,17 @@ static void add_children(struct table *table, const struct call *call, place_t p
     uint64_t most_depth = is_chosen ? call->request->depth : DEFAULT_DEPTH;
     size_t most = depth && !call_has(call, OPTION_LIMIT) ? CHILDREN_SHOWN : call->output->row_limit;
     place_list children = retention_top_children(retention, parent, most);
-    struct tally rest = {0};
-    for (place_t child = parent + 1; child < retention->ends[parent];
-         child = retention->ends[child])
-        tally_add(&rest, (struct tally){1, retained_bytes(retention, child)});
+    place_t places_shown = 1;
     VECTOR_EACH(child, &children) {
-        uint64_t bytes = retained_bytes(retention, *child);
-        rest = (struct tally){rest.count - 1, rest.bytes - bytes};
+        places_shown += retention->ends[*child] - *child;
         add_row(table, retention, *child, depth);
         if ((uint64_t)depth + 1 < most_depth &&
-            (is_chosen || bytes >= retained_bytes(retention, 0) / OPENED_SHARE))
+            (is_chosen ||
+             retained_bytes(retention, *child) >= retained_bytes(retention, 0) / OPENED_SHARE))
             add_children(table, call, *child, depth + 1);
     }
-    if (rest.count)
-        table_row(table, "%s\t%s\t\t\t%*s... and %s more", label_size(rest.bytes).text,
-                  label_share(rest.bytes, retained_bytes(retention, 0)).text, 2 * depth, "",
-                  label_count(rest.count).text);
+    if (places_shown < retention->ends[parent] - parent)
+        add_rest(table, retention, parent, &children, depth);
     vector_free(&children);
 }
 

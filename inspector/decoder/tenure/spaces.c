@@ -4,7 +4,6 @@
 #include "support/sort.h"
 
 enum {
-    PAGE_BYTES = 4096, // a large object has whole pages
     MAX_RELEASE_LENGTH = 64,
     MAX_MAPPINGS = 1 << 16,
 };
