@@ -73,7 +73,8 @@ class Builds(PuppetTest):
     def test_a_host_with_debug_information_and_a_library_without(self):
         library = harness.scratch_dir() / "libtenure.a"
         subprocess.run([harness.require("objcopy"), "--strip-debug",
-                        harness.build_dir() / "target-runtime/.libs/libtenure.a", library], check=True)
+                        harness.build_dir() / "target-runtime/.libs/libtenure.a", library],
+                       check=True)
         program = harness.compile_c(SOURCE, ["-O0"], [library])
         message = harness.run(self.start(program=program).live, "pins", status=3).stderr
         self.assertIn("build libtenure with -g", message)

@@ -25,6 +25,10 @@ class Churn(unittest.TestCase):
                 harness.query(churn.live, chance.choice(["pins", "cards", "threads", "nursery",
                                                          "summary", "blocks", "roots"]))
             self.assertEqual(int(churn.ask()), kept)
+            counters = harness.query(churn.live, "summary")["counters"]
+            self.assertGreater(counters["major_collections"], 0)
+            self.assertEqual(counters["concurrent_collections"] == 0, bool(flags & NO_CONCURRENT))
+            self.assertEqual(counters["objects_evacuated"] == 0, bool(flags & NO_EVACUATION))
 
     def test_default(self):
         self.attach_repeatedly(0, "-O2")

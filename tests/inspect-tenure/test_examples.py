@@ -108,7 +108,8 @@ class Lisp(unittest.TestCase):
             traced = lisp.read_until(waiting)[-1].split()[-1]
             frames = harness.query(lisp.live, "threads")["threads"][0]["frames"]
             self.assertEqual([pick(frame, "kind", "name") for frame in frames[:3]],
-                             [("jitting", "scaled"), ("managed", "report"), ("managed", "top level")])
+                             [("jitting", "scaled"), ("managed", "report"),
+                              ("managed", "top level")])
             self.assertEqual([pick(each, "class", "state") for each in
                               harness.query(lisp.live, "finalizers")["finalizers"]],
                              [("Port", "registered")])
@@ -123,8 +124,9 @@ class Lisp(unittest.TestCase):
                      for site in document["sites"]}
             self.assertEqual(sites["Pair", "tree", False], 65535 + 7)
             self.assertEqual(sites["Code", "report", True], 5)
-            self.assertIn(("tree", 2**17 - 1 + 15, 1), [pick(method, "name", "calls", "compilations")
-                                                        for method in document["methods"]])
+            self.assertIn(("tree", 2**17 - 1 + 15, 1),
+                          [pick(method, "name", "calls", "compilations")
+                           for method in document["methods"]])
             events = harness.query(lisp.live, "trace", traced)["events"]
             self.assertEqual([pick(event, "kind", "class") for event in events[-2:]],
                              [("died", "Pair"), ("dead-referrer", "Pair")])

@@ -47,13 +47,15 @@ class Contents(PuppetTest):
     def test_object_decodes_every_type_of_field(self):
         puppet = self.start()
         sample, link = puppet.do("new", "Sample"), puppet.do("new", "Node")
-        puppet.poke(sample + 8, struct.pack("<b?HfqdQ", -5, True, 65535, 1.5, -2**40, -0.25, 0x1234))
+        puppet.poke(sample + 8,
+                    struct.pack("<b?HfqdQ", -5, True, 65535, 1.5, -2**40, -0.25, 0x1234))
         puppet.do("store", sample + 40, link)
         for target in puppet.each_form():
             shown = harness.query(target, "object", hex(sample + 47))
             self.assertEqual(pick(shown, "address", "class", "size", "space"),
                              (hex(sample), "Sample", 48, "nursery"))
-            self.assertEqual([pick(each, "name", "type", "offset", "value") for each in shown["fields"]],
+            self.assertEqual([pick(each, "name", "type", "offset", "value")
+                              for each in shown["fields"]],
                              [("small", "int8", 8, -5), ("flag", "bool", 9, True),
                               ("port", "uint16", 10, 65535), ("ratio", "float", 12, 1.5),
                               ("balance", "int64", 16, -2**40), ("mean", "double", 24, -0.25),

@@ -41,7 +41,7 @@ class Liveness(PuppetTest):
         puppet.tenure_all()
         for path in puppet.query("why", "Message")["paths"]:
             self.assertEqual(path["root"]["kind"], "stack")
-            self.assertRegex(path["root"]["name"], "consumer.*hold_on_stack|hold_on_stack.*consumer")
+            self.assertRegex(path["root"]["name"], "consumer.*hold_on_stack")
         self.assertEqual(retained(puppet.live)[head], 100000 * NODE_SIZE)
 
     def test_referrers_mark_the_unreachable_and_survive_a_cycle(self):
@@ -53,7 +53,8 @@ class Liveness(PuppetTest):
         found = by_address(puppet.query("referrers", hex(target))["referrers"])
         self.assertEqual({at: pick(each, "class", "field", "offset", "reachable")
                           for at, each in found.items()},
-                         {owner: ("Owner", "left", LEFT, True), dead: ("Dead", "right", RIGHT, False)})
+                         {owner: ("Owner", "left", LEFT, True),
+                          dead: ("Dead", "right", RIGHT, False)})
         back, = found[owner]["referrers"]
         self.assertEqual(pick(back, "address", "referrers"), (hex(target), []))
         self.assertIn(f"{dead:x}", harness.run(puppet.live, "graph", hex(target)).stdout)
@@ -129,7 +130,8 @@ class Liveness(PuppetTest):
             self.assertEqual(collections.Counter(pick(each, "class", "state")
                                                  for each in document["finalizers"]),
                              {("File", "ready"): 199, ("Log", "registered"): 1})
-            self.assertIn("stuck_finalizer", [each["name"] for each in document["thread"]["frames"]])
+            self.assertIn("stuck_finalizer",
+                          [each["name"] for each in document["thread"]["frames"]])
             self.assertEqual(histogram(target, "--live")["File"][0], 200)
             self.assertEqual({path["root"]["kind"]
                               for path in harness.query(target, "why", "File")["paths"]},

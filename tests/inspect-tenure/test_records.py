@@ -23,8 +23,10 @@ class Records(PuppetTest):
         for target in puppet.each_form():
             document = harness.query(target, "promotions")
             self.assertCountEqual(
-                [pick(row, "name", "age", "tenured", "count", "bytes") for row in document["classes"]],
-                [("Early", 1, False, 300, 300 * NODE_SIZE), ("Early", 2, True, 300, 300 * NODE_SIZE),
+                [pick(row, "name", "age", "tenured", "count", "bytes")
+                 for row in document["classes"]],
+                [("Early", 1, False, 300, 300 * NODE_SIZE),
+                 ("Early", 2, True, 300, 300 * NODE_SIZE),
                  ("Byte[]", 1, False, 4, 32000), ("Byte[]", 2, True, 4, 32000),
                  ("Late", 1, False, 20, 20 * NODE_SIZE)])
             copies = document["promotions"]

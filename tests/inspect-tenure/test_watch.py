@@ -26,7 +26,8 @@ def probed_pins(puppet):
         break -probe-stap tenure:obj__pinned
         commands
             silent
-            printf "pinned %#lx %lu %s %d\\n", $_probe_arg0, $_probe_arg1, $_probe_arg2, $_probe_arg3
+            printf "pinned %#lx %lu %s %d\\n", \
+                $_probe_arg0, $_probe_arg1, $_probe_arg2, $_probe_arg3
             continue
         end
         tbreak -probe-stap tenure:collection__end
