@@ -63,6 +63,7 @@ static void group_reasons(struct pins *pins)
     struct name_set names = {0};
     struct map cause_numbers = {0}, last_counted = {0};
     const struct pin_reason *previous = NULL;
+    vector_reserve(&pins->causes, 1);
     VECTOR_EACH(reason, &pins->reasons) {
         const struct object *object = &reason->holder.object;
         bool is_new = !previous || previous->holder.object.address != object->address;
