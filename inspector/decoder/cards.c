@@ -5,6 +5,7 @@
 enum {
     WINDOW_CARDS = 1 << 18,    // read at a time: one call serves many separate runs of blocks
     MOD_UNION_CARDS = 4096,    // likewise, of one large object
+    MOD_UNION_BYTES = 1 << 21, // likewise, of blocks
     MAX_CARDS = 1 << 30,       // looked at; twice what MAX_BLOCKS needs
     MAX_DIRTY_CARDS = 1 << 24, // listed
 };
@@ -146,5 +147,27 @@ void decoder_read_mod_union(struct decoder *decoder, struct heap *heap, struct r
             return;
         numbers.start += count;
         table += count;
+    }
+}
+
+void decoder_read_block_mod_unions(struct decoder *decoder, struct heap *heap,
+                                   const address_list *blocks, const address_list *tables)
+{
+    uint32_t block_size = heap->block_format.size;
+    size_t size = max_u64(1, block_size >> heap->card_format.shift);
+    bool has_room = true;
+    for (size_t first = 0, count; has_room && first < tables->count; first += count) {
+        count = min_u64(tables->count - first, MOD_UNION_BYTES / size);
+        uint8_t *bytes = memory_new(count, size);
+        if (!target_gather(decoder->target, &(address_list){tables->items + first, count, 0}, size,
+                           bytes))
+            heap_add_gap(heap, "the mod-union cards of some blocks cannot be read");
+        for (size_t i = 0; has_room && i < count; i++) {
+            uint64_t card =
+                (blocks->items[first + i] - heap->card_format.origin) >> heap->card_format.shift;
+            has_room = add_dirty(heap, bytes + i * size, (struct range){card, card + size},
+                                 CARD_MOD_UNION);
+        }
+        free(bytes);
     }
 }

@@ -42,5 +42,8 @@ void decoder_read_cards(struct decoder *decoder, struct heap *heap);
 // `table` may be 0.
 void decoder_read_mod_union(struct decoder *decoder, struct heap *heap, struct range covered,
                             address_t table);
+// The same for many blocks at once; `tables` has an entry, not 0, for each of `blocks`.
+void decoder_read_block_mod_unions(struct decoder *decoder, struct heap *heap,
+                                   const address_list *blocks, const address_list *tables);
 
 #endif

@@ -4,6 +4,10 @@
 
 #include "inspector/target/target.h"
 
+enum {
+    MAX_GATHERED = 1024
+}; // IOV_MAX
+
 // Those from `pause` on may be NULL.
 struct target_operations {
     void (*close)(struct target *target);
@@ -18,6 +22,10 @@ struct target_operations {
     bool (*pause)(struct target *target, struct error *error);
     void (*resume)(struct target *target);
     bool (*glance)(struct target *target, struct error *error);
+
+    // Reads up to MAX_GATHERED places at once, and returns how many leading ones it could.
+    size_t (*gather)(struct target *target, const address_t *addresses, size_t count, size_t size,
+                     void *buffer);
 
     void (*distrust_file)(struct target *target, const char *path);
     const uint8_t *(*view)(struct target *target, address_t address, size_t size);

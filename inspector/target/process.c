@@ -27,6 +27,7 @@ static const struct target_operations operations = {
     .mappings = process_mappings,
     .open_mapped_file = process_open_mapped_file,
     .read = process_read,
+    .gather = process_gather,
     .read_touched = process_read_touched,
     .resident_bytes = process_resident_bytes,
     .total_resident_bytes = process_total_resident_bytes,

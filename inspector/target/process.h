@@ -42,6 +42,8 @@ int process_open_mapped_file(struct target *target, const struct target_mapping 
                              struct error *error);
 
 size_t process_read(struct target *target, address_t address, void *buffer, size_t size);
+size_t process_gather(struct target *target, const address_t *addresses, size_t count, size_t size,
+                      void *buffer);
 size_t process_read_touched(struct target *target, address_t address, void *buffer, size_t size);
 uint64_t process_resident_bytes(struct target *target, struct range range);
 uint64_t process_total_resident_bytes(struct target *target);

@@ -35,6 +35,16 @@ size_t process_read(struct target *target, address_t address, void *buffer, size
     return done;
 }
 
+size_t process_gather(struct target *target, const address_t *addresses, size_t count, size_t size,
+                      void *buffer)
+{
+    struct iovec local = {buffer, count * size}, remote[MAX_GATHERED];
+    for (size_t i = 0; i < count; i++)
+        remote[i] = (struct iovec){(void *)(uintptr_t)addresses[i], size};
+    ssize_t read = process_vm_readv(process_of(target)->live_tid, &local, 1, remote, count, 0);
+    return read > 0 ? (size_t)read / size : 0;
+}
+
 // Fills in the entries of the first pages that `range` touches, and returns their number.
 static size_t query_pages(struct process *process, struct range range,
                           uint64_t entries[PAGES_PER_QUERY])

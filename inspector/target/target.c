@@ -1,6 +1,9 @@
 #include "inspector/target/backend.h"
 
+#include "support/parallel.h"
 #include "support/sort.h"
+
+#include <stdatomic.h>
 
 size_t length_without_deleted_mark(const char *path)
 {
@@ -121,6 +124,38 @@ static size_t within_address_space(address_t address, size_t size)
 size_t target_read(struct target *target, address_t address, void *buffer, size_t size)
 {
     return target->operations->read(target, address, buffer, within_address_space(address, size));
+}
+
+struct gathering {
+    struct target *target;
+    const address_list *addresses;
+    size_t size;
+    uint8_t *buffer;
+    atomic_bool has_failed;
+};
+
+static void gather_batch(void *context, unsigned worker, size_t batch)
+{
+    (void)worker;
+    struct gathering *job = context;
+    const struct target_operations *operations = job->target->operations;
+    const address_t *addresses = job->addresses->items;
+    size_t at = batch * MAX_GATHERED, end = min_u64(at + MAX_GATHERED, job->addresses->count);
+    if (operations->gather)
+        at += operations->gather(job->target, addresses + at, end - at, job->size,
+                                 job->buffer + at * job->size);
+    for (; at < end; at++)
+        if (target_read(job->target, addresses[at], job->buffer + at * job->size, job->size) <
+            job->size)
+            job->has_failed = true;
+}
+
+bool target_gather(struct target *target, const address_list *addresses, size_t size, void *buffer)
+{
+    struct gathering job = {target, addresses, size, buffer, false};
+    return parallel_for((addresses->count + MAX_GATHERED - 1) / MAX_GATHERED, gather_batch, &job,
+                        NULL) &&
+           !job.has_failed;
 }
 
 size_t target_read_touched(struct target *target, address_t address, void *buffer, size_t size)

@@ -87,6 +87,9 @@ size_t target_read(struct target *target, address_t address, void *buffer, size_
 // The same into a zeroed buffer, for anonymous memory: pages that the target never touched are
 // not read, so that looking grows neither process.
 size_t target_read_touched(struct target *target, address_t address, void *buffer, size_t size);
+// Reads `size` bytes from each address into one zeroed buffer, on every core and with few system
+// calls. False if any could not be read.
+bool target_gather(struct target *target, const address_list *addresses, size_t size, void *buffer);
 // The bytes in place, if they lie whole in a mapped core; otherwise NULL.
 const uint8_t *target_view(struct target *target, address_t address, size_t size);
 // Says that a view was consumed, so that its pages stop counting against our memory.

@@ -223,36 +223,68 @@ bool mono_read_spaces(struct mono *mono, struct heap *heap, struct error *error)
     return heap_settle_spaces(heap, error);
 }
 
-static void read_mod_union(struct mono *mono, struct heap *heap, struct range covered,
-                           address_t header, struct member member)
+// Each header points at its table, or has none yet.
+static address_list read_table_pointers(struct mono *mono, struct heap *heap,
+                                        const address_list *headers, int64_t offset)
 {
-    address_t table;
-    require_whole(heap, peek_uncached(mono, header, member, &table), "mod-union tables");
-    decoder_read_mod_union(&mono->base, heap, covered, table);
+    address_list places = {0};
+    VECTOR_EACH(header, headers)
+        vector_push(&places, *header + offset);
+    address_list tables = {memory_new(places.count, WORD_SIZE), places.count, places.count};
+    require_whole(heap, target_gather(mono->base.target, &places, WORD_SIZE, tables.items),
+                  "mod-union tables");
+    vector_free(&places);
+    return tables;
 }
 
-static void read_mod_unions(struct mono *mono, struct heap *heap)
+static void read_block_mod_unions(struct mono *mono, struct heap *heap)
 {
     const struct space_layout *layout = &mono->layout.space;
-    address_list entries = {0};
-    mono_read_array_list(mono, layout->block.list.address, &entries);
-    addresses_sort_unique(&entries);
-    VECTOR_EACH(entry, &entries) {
-        address_t block = untagged(*entry);
+    address_list blocks = {0};
+    mono_read_array_list(mono, layout->block.list.address, &blocks);
+    size_t kept = 0;
+    VECTOR_EACH(entry, &blocks)
         if (*entry & BLOCK_HAS_REFERENCES)
-            read_mod_union(mono, heap, (struct range){block, block + heap->block_format.size},
-                           block, layout->block.mod_union);
+            blocks.items[kept++] = untagged(*entry);
+    blocks.count = kept;
+    addresses_sort_unique(&blocks);
+    address_list tables = read_table_pointers(mono, heap, &blocks, layout->block.mod_union.offset);
+    kept = 0;
+    for (size_t i = 0; i < blocks.count; i++) {
+        blocks.items[kept] = blocks.items[i];
+        tables.items[kept] = tables.items[i];
+        kept += tables.items[i] != 0;
     }
-    vector_free(&entries);
+    blocks.count = tables.count = kept;
+    decoder_read_block_mod_unions(&mono->base, heap, &blocks, &tables);
+    vector_free(&blocks);
+    vector_free(&tables);
+}
+
+static void read_large_mod_unions(struct mono *mono, struct heap *heap)
+{
+    const struct space_layout *layout = &mono->layout.space;
+    address_list objects = {0};
     VECTOR_EACH(large, &heap->large)
-        read_mod_union(mono, heap, (struct range){large->address, large->address + large->size},
-                       large->address - layout->large.data.offset, layout->large.mod_union);
+        vector_push(&objects, large->address);
+    address_list tables = read_table_pointers(
+        mono, heap, &objects, (int64_t)layout->large.mod_union.offset - layout->large.data.offset);
+    for (size_t i = 0; i < tables.count; i++) {
+        struct large_object large = heap->large.items[i];
+        decoder_read_mod_union(&mono->base, heap,
+                               (struct range){large.address, large.address + large.size},
+                               tables.items[i]);
+    }
+    vector_free(&objects);
+    vector_free(&tables);
 }
 
 void mono_read_cards(struct mono *mono, struct heap *heap)
 {
     // These cost a read of each block's header, and say nothing once marking is over.
-    if (heap->is_marking)
-        read_mod_unions(mono, heap);
+    if (heap->is_marking) {
+        read_block_mod_unions(mono, heap);
+        read_large_mod_unions(mono, heap);
+    }
     decoder_read_cards(&mono->base, heap);
 }

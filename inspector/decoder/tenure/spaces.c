@@ -180,9 +180,11 @@ static struct range block_range(const struct heap *heap, address_t block)
 static void read_mod_union_cards(struct tenure_decoder *self, struct heap *heap)
 {
     const struct tenure_layout *layout = &self->layout;
+    address_list tables = {0};
     VECTOR_EACH(block, &heap->blocks)
-        decoder_read_mod_union(&self->base, heap, block_range(heap, *block),
-                               *block + layout->block_mod_union.offset);
+        vector_push(&tables, *block + layout->block_mod_union.offset);
+    decoder_read_block_mod_unions(&self->base, heap, &heap->blocks, &tables);
+    vector_free(&tables);
     struct map seen = {0};
     for (struct rows rows = tenure_rows(self, heap, &layout->heap.large_objects);
          tenure_next_row(&rows);) {
