@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import time
 import unittest
@@ -120,6 +121,13 @@ class Case(unittest.TestCase):
 
     def subject(self, *commands, **options):
         return self.keep(Subject(*commands, **options))
+
+    def as_nobody(self):
+        require_root()
+        folder = harness.scratch_dir()
+        folder.chmod(0o755)
+        return self.subject(command=[shutil.copy(subject_program(), folder)], user=NOBODY,
+                            group=NOBODY)
 
     def probe(self, *first_command, **options):
         probe = self.keep(Probe(**options))

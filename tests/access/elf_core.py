@@ -31,7 +31,8 @@ def note(owner, note_type, contents):
         return data + bytes(-len(data) % 4)
 
     name = owner.encode() + b"\0"
-    return struct.pack("<III", len(name), len(contents), note_type) + padded(name) + padded(contents)
+    return struct.pack("<III", len(name), len(contents),
+                       note_type) + padded(name) + padded(contents)
 
 
 def build(loads, notes=b"", machine=62, claimed_size=None):

@@ -50,10 +50,12 @@ def counts(*target, **options):
 
 def every_command(target, folder):
     """Each command that answers at once, with arguments that suit `target`."""
-    address = harness.query(target, "objects", LINK, status=(0, 4))["objects"][LINKS // 2]["address"]
+    address = harness.query(target, "objects", LINK,
+                            status=(0, 4))["objects"][LINKS // 2]["address"]
     snapshot = folder / "snapshot"
     return [line.split() for line in (
-        "summary", "histogram", "histogram --live", f"objects {LINK}", f"object {address}", "nursery",
+        "summary", "histogram", "histogram --live", f"objects {LINK}", f"object {address}",
+        "nursery",
         "blocks", "pins", "pins --last", "cards", "roots", "handles", "finalizers", "threads",
         f"why {address}", f"why {LINK}", f"referrers {address}", "retained", "verify",
         f"check live({LINK})>0", f"snapshot {snapshot}", f"diff {snapshot}", f"graph {address}",

@@ -4,9 +4,10 @@ import os
 import random
 import signal
 import time
+from pathlib import Path
 
 import harness
-from access.common import Case, Probe, eventually, rounds, states, status
+from access.common import NOBODY, Case, Probe, eventually, rounds, states, status
 
 
 class Breakpoint(Case):
@@ -32,6 +33,17 @@ class Breakpoint(Case):
         subject.do("call")
         self.assertEqual(probe("hits")["hits"], 100)
         probe.must("cycle", 1)
+
+    def test_without_privileges(self):
+        subject = self.as_nobody()
+        probe = self.probe("become", NOBODY).must("process", subject.pid).must("cycle", 1)
+        answer = probe("break", subject.at["watched"])
+        if answer is True:
+            subject.do("call")
+            self.assertEqual(probe("hits")["hits"], 2)
+        else:
+            setting = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
+            self.assert_refused(answer, f"perf_event_paranoid is {setting}", "sudo")
 
     def test_the_targets_signals_pass_through(self):
         subject = self.subject()

@@ -48,7 +48,8 @@ class RealCores(Case):
             self.assertEqual((about["pid"], about["program"], about["damage"], about["can_run"]),
                              (self.at["pid"], str(subject_program()), None, False))
             threads = probe("threads")
-            self.assertEqual([each["fatal_signal"] for each in threads if each["fatal_signal"]], fatal)
+            self.assertEqual([each["fatal_signal"] for each in threads if each["fatal_signal"]],
+                             fatal)
             self.assertEqual([each["stack"][-1] for each in threads], ["outermost"] * 3)
             idler = next(each for each in threads if "idle" in each["stack"])
             self.assertEqual((idler["rbx"], idler["xmm7"]), (0x1234, 0x1234))
@@ -126,7 +127,8 @@ class Files(Case):
         inside.parent.mkdir(parents=True)
         program.rename(root / "moved")
         inside.symlink_to("/moved")
-        self.assert_refused(self.probe("core", core)("modules"), "cannot open .*subject", "--sysroot")
+        self.assert_refused(self.probe("core", core)("modules"), "cannot open .*subject",
+                            "--sysroot")
         probe = self.probe("core", core, "", root).must("modules")
         self.assertEqual(probe.bytes(constant, 6), b"rodata")
         self.assert_refused(self.probe()("core", core, "", root / "moved"), "not a directory", "/")
@@ -151,7 +153,8 @@ class Files(Case):
 class GeneratedCores(Case):
     def test_segments_and_one_note_are_enough(self):
         loads = [(0x9003, b"def"), (0x9000, b"abc")]
-        probe = self.probe("core", written(elf_core.build(loads, elf_core.note("PINSPECT", 7, b"hi"))))
+        probe = self.probe("core",
+                           written(elf_core.build(loads, elf_core.note("PINSPECT", 7, b"hi"))))
         self.assertEqual(probe.bytes(0x9001, 9), b"bcdef")
         self.assertEqual(probe.bytes(0x9001, 4, "cached"), b"bcde")
         self.assertEqual(probe("note", "PINSPECT", 7), b"hi".hex())

@@ -23,7 +23,8 @@ def writable_ranges(pid):
 def digest_of_memory(pid):
     """Of every writable page that exists and is not all zero, with its address."""
     digest = hashlib.sha256()
-    with open(f"/proc/{pid}/mem", "rb", 0) as memory, open(f"/proc/{pid}/pagemap", "rb", 0) as pages:
+    with open(f"/proc/{pid}/mem", "rb", 0) as memory, open(f"/proc/{pid}/pagemap", "rb",
+                                                           0) as pages:
         for start, end in writable_ranges(pid):
             entries = os.pread(pages.fileno(), (end - start) // PAGE * 8, start // PAGE * 8)
             for index, entry in enumerate(memoryview(entries).cast("Q")):
@@ -66,7 +67,8 @@ class Promise:
                                  "TENURE_OPTIONS": "nursery=256M,max-heap=4G"})
         before = footprint(target.pid)
         commands = every_command(target.live, target.directory)
-        harness.run(target.live, status=(0, 2, 3), stdin="".join(" ".join(each) + "\n" for each in commands))
+        harness.run(target.live, status=(0, 2, 3),
+                    stdin="".join(" ".join(each) + "\n" for each in commands))
         for command in "summary", "pins", "cards", "retained":
             harness.run(target.live, command)
         after = footprint(target.pid)
@@ -82,8 +84,10 @@ class Promise:
         commands = (["watch"], ["watch"], ["histogram"], ["pins"], ["threads"], ["retained"])
         caught_attached = 0
         for number in range(rounds(24, 1000)):
-            with subprocess.Popen([harness.PINSPECT, *target.live, *commands[number % len(commands)]],
-                                  stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as inspector:
+            with subprocess.Popen([harness.PINSPECT, *target.live,
+                                   *commands[number % len(commands)]],
+                                  stdout=subprocess.DEVNULL,
+                                  stderr=subprocess.DEVNULL) as inspector:
                 # Most of an inspector's life passes before it attaches, so aim at what follows.
                 aims = chance.random() < 0.9
                 while aims and inspector.poll() is None and status(target.pid)["TracerPid"] == "0":

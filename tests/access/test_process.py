@@ -2,7 +2,6 @@
 
 import os
 import random
-import shutil
 import signal
 import time
 
@@ -183,13 +182,6 @@ class Reading(Case):
 
 
 class Refusals(Case):
-    def as_nobody(self):
-        require_root()
-        folder = harness.scratch_dir()
-        folder.chmod(0o755)
-        return self.subject(command=[shutil.copy(subject_program(), folder)], user=NOBODY,
-                            group=NOBODY)
-
     def test_no_such_process(self):
         self.assert_refused(self.probe()("process", 2**22 + 1), "no such process: 4194305", "ps")
 

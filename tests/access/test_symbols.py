@@ -22,7 +22,8 @@ def build(*flags, compiler="gcc"):
 
 def build_with_library(folder, *flags):
     tool("gcc", "-g", "-O2", *flags, "-shared", "-fPIC", "-o", folder / "libshapes.so", SOURCES[0])
-    tool("gcc", "-o", folder / "host", SOURCES[1], f"-L{folder}", "-lshapes", f"-Wl,-rpath,{folder}")
+    tool("gcc", "-o", folder / "host", SOURCES[1], f"-L{folder}", "-lshapes",
+         f"-Wl,-rpath,{folder}")
     return folder / "host"
 
 
@@ -58,13 +59,15 @@ class ShapesCase(Case):
 
         self.assertEqual(values("shape_t", "shape", "negative", "low", "middle", "high", "wide"),
                          [-2, 5, 1234, 200000, 0x10000000001])
-        self.assertEqual(values("shape", "shape", "inner.flag", "inner.count", "other_half"), [1, 99, 8])
+        self.assertEqual(values("shape", "shape", "inner.flag", "inner.count", "other_half"),
+                         [1, 99, 8])
         self.assertEqual(values("squeezed", "squeezed", "lead", "straddling"), [17, 0x2AAAAAAB])
         self.assertEqual(values("$nameless", "nameless", "right"), [2])
         self.assertEqual(values("shape_t->hidden", "hidden", "secret"), [2])
         self.assertEqual(probe("variable", "exported_counter")["value"], 42)
         table, rest = (probe("member", "shape", name, 0) for name in ("table", "rest"))
-        self.assertEqual((table["size"], table["stride"], rest["size"], rest["stride"]), (20, 4, 0, 8))
+        self.assertEqual((table["size"], table["stride"], rest["size"], rest["stride"]),
+                         (20, 4, 0, 8))
         self.assertEqual(probe("size", "inner"), 16)
         self.assertEqual(probe("variable", "namesake", "shapes.c")["size"], 24)
         self.assertEqual([probe("enumerator", f"SHADE_{name}")
@@ -90,7 +93,8 @@ class Variants(ShapesCase):
         probe = self.live_module(build()).must("dwarf")
         self.assertEqual(probe("variable", "namesake", "shapes_host.c")["size"], 40)
         self.assertIsNone(probe("variable", "namesake", "host.c"))
-        self.assertEqual([probe("size", f"namesake_t@{unit}") for unit in ("shapes.c", "shapes_host.c")],
+        self.assertEqual([probe("size", f"namesake_t@{unit}")
+                          for unit in ("shapes.c", "shapes_host.c")],
                          [24, 40])
 
     def test_a_library_whose_variable_the_program_copied(self):
@@ -111,7 +115,8 @@ class DebugFiles(ShapesCase):
             shutil.copy(split(build(*flags, "-O0")), debug)
             self.assert_knows_shapes(self.live_module(program))
             shutil.rmtree(debug.parent / ".debug")
-            self.assertIn(f"{debug} (from another build)", self.live_module(program)("dwarf")["cause"])
+            self.assertIn(f"{debug} (from another build)",
+                          self.live_module(program)("dwarf")["cause"])
 
     def test_under_a_sysroot(self):
         program = build()
@@ -127,16 +132,18 @@ class DebugFiles(ShapesCase):
         split(program).unlink()
         identity = build_id(program)
         self.assert_refused(self.live_module(program)("dwarf"),
-                            rf"no debug information for {program} \(build ID {identity}\); searched "
-                            rf".*\.build-id/{identity[:2]}/.*/usr/lib/debug{program}\.debug", "^$")
+                            rf"no debug information for {program} \(build ID {identity}\); "
+                            rf"searched .*\.build-id/{identity[:2]}/.*/usr/lib/debug{program}\.debug", "^$")
 
     def test_a_named_file(self):
         for flags in (), ("-Wl,--build-id=none",):
             program = build(*flags)
             debug, wrong = split(program, link=False), split(build(*flags, "-O0"))
             self.assert_knows_shapes(self.live_module(program, debug))
-            self.assert_refused(self.live_module(program, wrong)("dwarf"), "another build", "very build")
-            self.assert_refused(self.live_module(program, program)("dwarf"), "no DWARF", "very build")
+            self.assert_refused(self.live_module(program, wrong)("dwarf"), "another build",
+                                "very build")
+            self.assert_refused(self.live_module(program, program)("dwarf"), "no DWARF",
+                                "very build")
         self.assert_refused(self.live_module(program, "/nonexistent")("dwarf"), "No such", "path")
 
     def test_dwz(self):
@@ -146,7 +153,8 @@ class DebugFiles(ShapesCase):
         split(program)
         self.assert_knows_shapes(self.live_module(program))
         shared.unlink()
-        self.assert_refused(self.live_module(program)("dwarf"), f"needs the dwz file {shared}", "package")
+        self.assert_refused(self.live_module(program)("dwarf"), f"needs the dwz file {shared}",
+                            "package")
 
     def test_zstd_sections_are_read_or_named(self):
         program = build()
@@ -171,7 +179,8 @@ class DebugFiles(ShapesCase):
             def log_message(self, *_):
                 requests.append(self.path)
 
-        server = http.server.HTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=served))
+        server = http.server.HTTPServer(("127.0.0.1", 0),
+                                        functools.partial(Handler, directory=served))
         threading.Thread(target=server.serve_forever, daemon=True).start()
         self.addCleanup(server.server_close)
         self.addCleanup(server.shutdown)
@@ -219,7 +228,8 @@ class Unwinding(Case):
         eventually(lambda: states(subject.pid) == {"S"}, "all threads sleep")
         stacks = self.stacks(self.probe("process", subject.pid).must("modules"))
         ours = {"main", "serve", "park", "idle", "parking_handler", "in_handler", "outermost"}
-        self.assertEqual({name: [frame for frame in stack if frame in ours] for name, stack in stacks.items()},
+        self.assertEqual({name: [frame for frame in stack if frame in ours] for name,
+                          stack in stacks.items()},
                          {"subject": ["serve", "main", "outermost"],
                           "idler": ["park", "idle", "outermost"],
                           "handler": ["park", "parking_handler", "in_handler", "outermost"]})

@@ -1,4 +1,4 @@
-"""pinspect on targets as people have them: in containers, upgraded, crashed, cut short, or wrong."""
+"""pinspect on targets as people have them: contained, upgraded, crashed, cut short or wrong."""
 
 import os
 import shutil
@@ -77,7 +77,8 @@ class Errors(TargetCase):
         target = self.keep(Resident(program))
         self.assert_exits_3(target.live, "no debug information", "-g")
         self.assert_reads(target.live, "--debug-file", debug)
-        self.assert_exits_3([*target.live, "--debug-file", subject_program()], "does not match", "very build")
+        self.assert_exits_3([*target.live, "--debug-file", subject_program()], "does not match",
+                            "very build")
 
 
 class Cores(TargetCase):
@@ -97,7 +98,8 @@ class Cores(TargetCase):
             for size in core.stat().st_size, core.stat().st_size // 2, 100000, 1000:
                 os.truncate(core, size)
                 for command in ["histogram"], ["check", "count(*) >= 0"]:
-                    self.assertIn("truncated", harness.run("--core", core, command, status=(3, 4)).stderr)
+                    self.assertIn("truncated",
+                                  harness.run("--core", core, command, status=(3, 4)).stderr)
 
     def test_crashed(self):
         for start in RESIDENTS.values():

@@ -18,8 +18,10 @@ static void read_around(struct reader *reader, address_t address)
 
 static void explore(struct target *target)
 {
-    struct reader reader;
-    reader_init(&reader, target);
+    static struct reader reader; // kept, because ASan is slow to hand out its cache
+    if (!reader.cache)
+        reader_init(&reader, target);
+    reader.target = target;
     address_t end = 0;
     VECTOR_EACH(mapping, target_mappings(target)) {
         REQUIRE(mapping->range.start >= end && range_size(mapping->range));
@@ -27,7 +29,7 @@ static void explore(struct target *target)
         read_around(&reader, mapping->range.start);
         read_around(&reader, end - 100);
     }
-    reader_deinit(&reader);
+    reader_forget(&reader);
     target_total_resident_bytes(target);
     size_t size;
     target_note(target, "PINSPECT", 1, &size);

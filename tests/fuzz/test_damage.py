@@ -23,14 +23,16 @@ def words_in_use(data):
     """For each page that is not all zero, the offsets of its words that are not."""
     pages = (start for start in range(0, len(data) - PAGE + 1, PAGE)
              if data[start:start + PAGE] != bytes(PAGE))
-    return [[start + WORD * i for i, word in enumerate(memoryview(data[start:start + PAGE]).cast("Q"))
+    return [[start + WORD * i for i,
+             word in enumerate(memoryview(data[start:start + PAGE]).cast("Q"))
              if word] for start in pages]
 
 
 def outside_notes(data, pages):
     notes = [each for each in elf_core.segments(data) if each.type == elf_core.NOTE]
     return [page for page in pages[1:]
-            if all(page[-1] < note.offset or page[0] >= note.offset + note.file_size for note in notes)]
+            if all(page[-1] < note.offset or page[0] >= note.offset + note.file_size
+                   for note in notes)]
 
 
 def damage(data, pages, chance):
@@ -43,7 +45,8 @@ def damage(data, pages, chance):
         page = chance.choice(victims)
         offset = chance.choice(page)
         old = load(offset)
-        new = chance.choice([0, -1, 2**31 - 1, chance.getrandbits(64), old ^ 1 << chance.randrange(64),
+        new = chance.choice([0, -1, 2**31 - 1, chance.getrandbits(64),
+                             old ^ 1 << chance.randrange(64),
                              old + chance.randrange(-64, 64), load(chance.choice(page)),
                              load(chance.choice(chance.choice(pages)))])
         data[offset:offset + WORD] = (new % 2**64).to_bytes(WORD, "little")
@@ -56,7 +59,8 @@ class Damage(unittest.TestCase):
         for style in [], ["--json"]:
             done = subprocess.run(
                 [sanitized.program("pinspect"), *style, "--core", path], input=script.encode(),
-                capture_output=True, timeout=TIME_LIMIT, env={**os.environ, **sanitized.ENVIRONMENT})
+                capture_output=True, timeout=TIME_LIMIT,
+                env={**os.environ, **sanitized.ENVIRONMENT})
             complaint = done.stderr.decode()
             self.assertIn(done.returncode, range(5), f"{path}\n{script}{complaint[-6000:]}")
             self.assertNotIn("Sanitizer", complaint)

@@ -51,7 +51,8 @@ class Fuzzers(unittest.TestCase):
                                 plain.with_suffix(".zst").read_bytes()], 3000)
 
     def test_notes(self):
-        self.fuzz("fuzz_notes", [sample_notes(), sample_core(), subject_program().read_bytes()[:1024]],
+        self.fuzz("fuzz_notes",
+                  [sample_notes(), sample_core(), subject_program().read_bytes()[:1024]],
                   50000)
 
     def test_expression(self):
