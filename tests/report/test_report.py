@@ -70,7 +70,7 @@ class Page(BrowserCase):
         self.assertEqual(browser.each("script", "node.id"), ["data", ""])
 
     def test_the_policy_stops_what_the_page_did_not_bring(self):
-        browser.evaluate("""document.body.append(Object.assign(new Image(), {src: "beside.png"}))""")
+        browser.evaluate('document.body.append(Object.assign(new Image(), {src: "beside.png"}))')
         self.assertIs(browser.evaluate("""try { document.body.innerHTML = "<p>"; false }
                                           catch { true }"""), True)
         browser.screenshot()
@@ -85,7 +85,8 @@ class Page(BrowserCase):
     def test_sorting(self):
         self.assertEqual(browser.each(CLASS_NAMES)[0], "Queue.Link")
         browser.click("#class-table th:last-child button")
-        self.assertEqual(browser.each(CLASS_NAMES)[:3], ["Shop.Order[]", "Shop.Order", "Queue.Link"])
+        self.assertEqual(browser.each(CLASS_NAMES)[:3],
+                         ["Shop.Order[]", "Shop.Order", "Queue.Link"])
         browser.click("#class-table th:first-child button")
         names = browser.each(CLASS_NAMES)
         self.assertEqual(names, sorted(names, key=str.lower))
@@ -103,13 +104,13 @@ class Page(BrowserCase):
         self.assertEqual(browser.text("#class-count"), "0 classes, 0 B")
 
     def test_the_treemap_is_to_scale_with_crowds_and_chains_folded(self):
-        tiles = dict(browser.each("button.tile", "[node.ariaLabel, node.offsetWidth * node.offsetHeight]"))
+        tiles = dict(browser.each("button.tile",
+                                  "[node.ariaLabel, node.offsetWidth * node.offsetHeight]"))
         orders, links = tiles["Order[], 1.1\xa0MiB"], tiles["Link × 30,000, 703.1\xa0KiB"]
         self.assertAlmostEqual(orders / links, 20000 * (8 + 2 * PAIR) / (30000 * PAIR), delta=0.03)
 
     def test_zooming_with_the_mouse(self):
         browser.click("button.tile")
-        self.assertIn("held by static Shop.orders", browser.text("#treemap-readout"))
         browser.click("button.tile")
         self.assertEqual(browser.each("#trail li"), ["Live heap", "Order[]", "Order × 20,000"])
         self.assertIn("Line × 20,000", browser.text("button.tile"))
@@ -119,6 +120,7 @@ class Page(BrowserCase):
     def test_zooming_with_the_keyboard(self):
         browser.click("#trail button")
         browser.press("Tab")
+        self.assertIn("held by static Shop.orders", browser.text("#treemap-readout"))
         for key, depth in ("Enter", 2), ("Tab", 2), ("Enter", 3), ("Escape", 2), ("Escape", 1):
             browser.press(key)
             self.assertEqual(len(browser.each("#trail li")), depth)
@@ -128,7 +130,8 @@ class Page(BrowserCase):
         expected = [0] * len(nursery["cells"])
         for pin in harness.query(heap.live, "pins")["pins"]:
             if pin["space"] == "nursery":
-                expected[(int(pin["address"], 16) - int(nursery["start"], 16)) // nursery["cell_size"]] += 1
+                offset = int(pin["address"], 16) - int(nursery["start"], 16)
+                expected[offset // nursery["cell_size"]] += 1
         self.assertEqual(browser.each("#nursery-map i", "node.style.background == 'var(--alarm)'"),
                          [count > 0 for count in expected])
         first = next(index for index, count in enumerate(expected) if count)
@@ -144,14 +147,16 @@ class Page(BrowserCase):
         hot = browser.each("#block-map i", "node.style.background.includes('100%')")
         self.assertEqual(hot.count(True), 1)
         browser.click(f"#block-map i:nth-child({hot.index(True) + 1})")
+        block = int(card["address"], 16) & -16384
         self.assertRegex(browser.text("#block-readout"),
-                         f"{int(card['address'], 16) & -16384:#x}: 1 block of 24-byte.* 1 marked card")
+                         f"{block:#x}: 1 block of 24-byte.* 1 marked card")
 
     def test_light_and_dark(self):
         for scheme, is_bright in ("light", True), ("dark", False):
             browser.open(page, scheme=scheme)
-            paper, ink = (int(browser.each("body", f"getComputedStyle(node).{part}")[0][4:].split(",")[0])
-                          for part in ("backgroundColor", "color"))
+            (colours,) = browser.each("body", "[getComputedStyle(node).backgroundColor, "
+                                              "getComputedStyle(node).color]")
+            paper, ink = (int(re.search(r"\d+", colour)[0]) for colour in colours)
             self.assertGreater(paper - ink if is_bright else ink - paper, 150)
 
     def test_a_narrow_screen(self):
@@ -185,7 +190,8 @@ class Budget(BrowserCase):
                 self.assertEqual(len(data["classes"]["rows"]) + data["classes"]["left_out"],
                                  len(harness.query(huge.live, "histogram")["classes"]))
                 browser.open(path)
-                self.assertIn(f"{data['classes']['left_out']:,} lesser", browser.text("#class-note"))
+                self.assertIn(f"{data['classes']['left_out']:,} lesser",
+                              browser.text("#class-note"))
                 self.assertIn("smaller things", browser.text("#treemap-note"))
                 self.assertIn(f"Link × {links:,}", browser.text("button.tile"))
 
@@ -194,8 +200,9 @@ class File(unittest.TestCase):
     def test_is_written_whole_or_not_at_all(self):
         path = harness.scratch_dir() / "heap.html"
         path.write_text("earlier")
+        limit = resource.RLIMIT_FSIZE, (9999, 9999)
         done = harness.run(heap.live, "report", path, status=3,
-                           preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9999, 9999)))
+                           preexec_fn=lambda: resource.setrlimit(*limit))
         self.assertIn("too large", done.stderr)
         self.assertEqual([each.read_text() for each in path.parent.iterdir()], ["earlier"])
 

@@ -57,8 +57,8 @@ class Manual(unittest.TestCase):
                 self.assertRegex(HELP, rf"\n  {name} ")
                 self.assertEqual(set(re.findall(r"Fl -(\w+)", heading)),
                                  set(COMMANDS[name]["options"]) & OPTIONS_OF_SOME)
-                self.assertEqual(re.findall(r"(?:Ar|\|) (\w+)", heading),
-                                 re.findall(r"[a-z]+", re.sub(r"--\w+", "", COMMANDS[name]["usage"].lower())))
+                self.assertEqual(re.findall(r"(?:AR|\|) (\w+)", heading.upper()),
+                                 re.findall(r"[A-Z]+", COMMANDS[name]["usage"]))
 
     def test_has_each_option(self):
         headings = "".join(re.findall(r"^\.It .*\n", section("OPTIONS"), re.MULTILINE))
@@ -69,14 +69,15 @@ class Manual(unittest.TestCase):
         listed = {(alias, command) for aliases, command in rows
                   for alias in re.findall(r'(?:^"?|, |&)([\w?]+)', aliases)}
         self.assertEqual(listed - {("dumpheap", "histogram")},
-                         {(alias, name) for name, each in COMMANDS.items() for alias in each["aliases"]})
+                         {(alias, name) for name, each in COMMANDS.items()
+                          for alias in each["aliases"]})
 
     def test_has_each_environment_variable(self):
         for variable in re.findall(r'getenv\("(\w+)"\)', sources("*.c")):
             self.assertRegex(section("ENVIRONMENT"), rf"\.It Ev .*\b{variable}\b")
 
     def test_has_each_key_that_the_code_can_write(self):
-        written = set(re.findall(r'emit_\w+\([\w>-]*json, "(\w+)"', sources("*.c").replace("&", "")))
+        written = set(re.findall(r'emit_\w+\([\w&>-]*json, "(\w+)"', sources("*.c")))
         self.assertGreater(len(written), 100)
         self.assertEqual(written - set(re.findall(r"\w+", SOURCE)), set())
 
@@ -99,13 +100,15 @@ class Manual(unittest.TestCase):
         code = sources("*.[ch]")
         for row, constant in {
                 "objects in the graph": "OBJECTS", "major blocks": "BLOCKS", "classes": "TYPES",
-                "size of a block": "BLOCK_SIZE", "marked cards": "DIRTY_CARDS", "threads": "THREADS",
+                "size of a block": "BLOCK_SIZE", "marked cards": "DIRTY_CARDS",
+                "threads": "THREADS",
                 "words of stacks and ranges that are roots": "SCANNED_ROOTS",
                 "entries of any other table in the target": "LIST_LENGTH",
                 "fields of a class": "FIELDS", "length of a name": "NAME_LENGTH",
                 "nesting of generics, classes and structs": "NAME_NESTING",
                 "frames of a thread": "FRAMES", "mapped ELF files": "MODULES",
-                "segments of a core": "CORE_SEGMENTS", "a compressed core, expanded": "EXPANDED_GIB",
+                "segments of a core": "CORE_SEGMENTS",
+                "a compressed core, expanded": "EXPANDED_GIB",
                 "damaged objects listed": "DAMAGE_KEPT", "length of a budget": "EXPRESSION_LENGTH",
                 "collections that watch holds for its reader": "BACKLOG",
                 "length of a script's line": "LINE_LENGTH", "words of a line": "LINE_WORDS",
@@ -118,7 +121,8 @@ class Manual(unittest.TestCase):
         blocks = re.findall(r"\.Bd .*?\n(.*?)\.Ed", section("EXAMPLES"), re.DOTALL)
         with Shop("mono") as shop:
             script = "".join(blocks).replace("\\e", "\\").replace("1234", str(shop.pid))
-            done = subprocess.run(["sh", "-ec", f'pinspect() {{ "$0" "$@"; }}\n{script}', harness.PINSPECT],
+            done = subprocess.run(["sh", "-ec", f'pinspect() {{ "$0" "$@"; }}\n{script}',
+                                   harness.PINSPECT],
                                   cwd=shop.directory, capture_output=True, text=True)
         self.assertEqual((done.returncode, done.stderr), (0, ""))
         self.assertRegex(done.stdout, r"\$1 Shop.Order is kept alive by")
@@ -129,21 +133,24 @@ class Completion(unittest.TestCase):
         script = """source "$0"; COMP_WORDS=(pinspect "$@"); COMP_CWORD=$#; _pinspect
                     for reply in "${COMPREPLY[@]}"; do echo "$reply"; done"""
         return set(subprocess.check_output(
-            [harness.require("bash"), "-c", script, harness.SOURCE_DIR / "completions/pinspect", *words],
+            [harness.require("bash"), "-c", script,
+             harness.SOURCE_DIR / "completions/pinspect", *words],
             text=True, cwd=cwd).splitlines())
 
     def test_commands(self):
         self.assertEqual(self.complete("--pid", "1", ""), set(COMMANDS) - {"refresh", "quit"})
         self.assertEqual(self.complete("help", ""), set(COMMANDS))
-        self.assertEqual(self.complete("--core", "=", "why", "--json", "obj"), {"object", "objects"})
+        self.assertEqual(self.complete("--core", "=", "why", "--json", "obj"),
+                         {"object", "objects"})
 
     def test_options(self):
         general = OPTIONS - OPTIONS_OF_SOME
         self.assertEqual(self.complete("-"), {f"--{option}" for option in general})
         for name, command in COMMANDS.items():
             with self.subTest(name):
+                taken = general - {"script"} | set(command["options"])
                 self.assertEqual(self.complete("-p", "1", name, "--"),
-                                 {f"--{option}" for option in general - {"script"} | set(command["options"])})
+                                 {f"--{option}" for option in taken})
 
     def test_a_value_is_never_taken_for_the_command(self):
         for option in re.findall(r" (--[\w-]+)=", HELP):

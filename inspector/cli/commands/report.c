@@ -58,7 +58,7 @@ static bool gather(const struct call *call, json_t *data)
                      (!call_has(call, OPTION_STRINGS) ||
                       put(data, "strings", report_strings(inspection, error))) &&
                      put(data, "target", describe_target(call)) &&
-                     put(data, "pinspect", json_string(PACKAGE_VERSION)) &&
+                     put(data, "pinspect", json_string(argp_program_version)) &&
                      put(data, "gaps", list_gaps(call));
     pins_free(&pins);
     return succeeded;

@@ -5,7 +5,7 @@
 // local.mk makes this file depend on those that it embeds.
 #define EMBEDDED(file) ".incbin \"inspector/cli/report/page/" file "\"\n"
 #define EMBED(name, files)                                                                         \
-    extern const char name[];                                                                      \
+    extern const char(name)[];                                                                     \
     __asm__(".pushsection .rodata\n" #name ":\n" files ".byte 0\n.popsection")
 
 EMBED(PAGE_HTML, EMBEDDED("page.html"));

@@ -43,15 +43,16 @@ static copies_list join_equal(struct search *search)
 {
     copies_list distinct = {0};
     struct map numbers = {0};
+    vector_reserve(&distinct, STRINGS_SHOWN);
     for (copies_list *found = search->found; found < search->found + MAX_WORKERS; found++) {
         VECTOR_EACH(string, found) {
             uint64_t *number = map_at(&numbers, string->hash);
-            if (*number) {
-                distinct.items[*number - 1].count++;
-                distinct.items[*number - 1].bytes += string->bytes;
-            } else {
+            if (!*number) {
                 vector_push(&distinct, *string);
                 *number = distinct.count;
+            } else {
+                distinct.items[*number - 1].count++;
+                distinct.items[*number - 1].bytes += string->bytes;
             }
         }
         vector_free(found);

@@ -137,7 +137,8 @@ struct editor *editor_open(const struct session *session)
     el_set(line, EL_EDITOR, "emacs");
     el_set(line, EL_SIGNAL, 1);
     el_set(line, EL_HIST, history, editor->history);
-    el_set(line, EL_ADDFN, "complete", "Complete the word", complete);
+    // The narrow form of this call leaks its two strings.
+    el_wset(line, EL_ADDFN, L"complete", L"Complete the word", complete);
     el_set(line, EL_BIND, "^I", "complete", NULL);
     el_set(line, EL_BIND, "^R", "em-inc-search-prev", NULL);
     el_set(line, EL_BIND, "^W", "ed-delete-prev-word", NULL);

@@ -23,7 +23,9 @@ static void greet(const struct session *session)
     output_styled(&output, STYLE_HEADING, "Process %d, %s %s: %s", (int)target_pid(session->target),
                   copy->heap->runtime_name, copy->heap->runtime_version,
                   label_tally(census_total(copy->census)).text);
-    if (copy->is_live)
+    if (copy->is_approximate)
+        output_line(&output, "Copied with no pause, so every answer is approximate.");
+    else if (copy->is_live)
         output_line(&output, "Copied in a pause of %s; the process runs on. `refresh` copies anew.",
                     label_duration((uint64_t)(copy->pause_ms * 1e6)).text);
     output_line(&output, "Try `summary`, `retained` or `pins`. `help` lists the commands.");

@@ -14,7 +14,7 @@ function showHeading() {
     figure("Garbage", size(totals.bytes - totals.liveBytes), counted(totals.count - totals.liveCount, "object")),
     figure("Pinned", size(pins.bytes), counted(pins.count, "object")),
     figure("Resident", size(memory.total), `${percent(memory.managed, memory.total)} managed`));
-  byId("footer").textContent = `Written by pinspect ${report.pinspect}. ` + (report.strings
+  byId("footer").textContent = `Written by ${report.pinspect}. ` + (report.strings
     ? "This page holds the contents of some of the program's strings."
     : "This page holds names, sizes and addresses, and none of the contents of strings or arrays.");
 }
