@@ -1,6 +1,7 @@
 """Long lists and long arrays, and answers that do not depend on how they were worked out."""
 
 import resource
+import subprocess
 import unittest
 
 import harness
@@ -64,6 +65,19 @@ class SameAnswers(unittest.TestCase):
         refused = harness.run(self.fixture.live, "--memory", "1M", "retained", status=3,
                               env={"TMPDIR": str(folder / "absent")})
         self.assertIn("set TMPDIR", refused.stderr)
+
+    def test_a_control_groups_limit_sends_the_copy_to_a_file(self):
+        # The limit is a stand-in, in a mount namespace of our own; no group is changed.
+        script = ('mount -t tmpfs none /sys/fs/cgroup || exit 77; echo $0 >/sys/fs/cgroup/memory.max;'
+                  'TMPDIR=/absent exec "$@"')
+        for limit, status in (("max", 0), ("1048576", 3)):
+            done = subprocess.run([harness.require("unshare"), "--mount", "sh", "-c", script, limit,
+                                   harness.PINSPECT, *self.fixture.live, "retained"],
+                                  capture_output=True, text=True)
+            if done.returncode == 77 or done.stderr.startswith("unshare:"):
+                harness.unavailable("mount namespaces are not allowed here")
+            self.assertEqual(done.returncode, status, done.stderr)
+            self.assertEqual("fits neither in memory nor in /absent" in done.stderr, status == 3)
 
     def test_without_a_pause(self):
         def switches():
