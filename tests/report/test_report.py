@@ -111,6 +111,7 @@ class Page(BrowserCase):
 
     def test_zooming_with_the_mouse(self):
         browser.click("button.tile")
+        self.assertIn("held by static Shop.orders", browser.text("#treemap-readout"))
         browser.click("button.tile")
         self.assertEqual(browser.each("#trail li"), ["Live heap", "Order[]", "Order × 20,000"])
         self.assertIn("Line × 20,000", browser.text("button.tile"))

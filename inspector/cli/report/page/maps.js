@@ -18,7 +18,7 @@ function cellMap(name, cells, describe) {
     boxes[(current = index)].classList.add("current");
     readout.textContent = describe(cells[index], index);
   }
-  grid.onmouseover = (event) => select(boxes.indexOf(event.target));
+  grid.onmousemove = (event) => select(boxes.indexOf(event.target));
   grid.onfocus = () => select(current);
   grid.onkeydown = (event) => {
     const row = getComputedStyle(grid).gridTemplateColumns.split(" ").length;

@@ -120,7 +120,8 @@ function showTreemap() {
   }
 
   const describeTarget = (event) => readout.replaceChildren(...describeTile(tileOf.get(event.target) ?? shown));
-  for (const type of ["mouseover", "mouseleave", "focusin"]) frame.addEventListener(type, describeTarget);
+  // Not mouseover or mouseleave: a resting pointer gets those too, and would overrule the keyboard.
+  for (const type of ["mousemove", "focusin"]) frame.addEventListener(type, describeTarget);
   frame.onclick = (event) => {
     const tile = tileOf.get(event.target);
     zoom(tile?.children.length ? tile : tile?.parent);
