@@ -29,6 +29,7 @@ namespace Pins {
         static Popular[] admirers;
         static Old[] old;
         static object[] reachable;
+        static object ballast;
         static string inSlot, inRegister, interior;
 
         [MethodImpl(MethodImplOptions.NoInlining)]
@@ -127,8 +128,10 @@ namespace Pins {
             return Driver.Json("array", Driver.Hex(reachable), "young", Pin(pinned));
         }
 
+        // Stops as soon as a major collection begins, so that a concurrent one stays unfinished.
         static string Grow() {
-            kept.Add(new Large[6 << 20]);
+            for (int majors = GC.CollectionCount(1); GC.CollectionCount(1) == majors;)
+                ballast = new Large[1 << 16];
             return "null";
         }
 

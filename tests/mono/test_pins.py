@@ -125,10 +125,8 @@ class Cards(PinsCase):
     def test_concurrent_marking_shows_its_mod_union_cards(self):
         program = self.start_aged(env={"MONO_GC_PARAMS": "major=marksweep-conc"})
         made = program.request("store pinned")
-        for _ in range(30):
-            if program.query("summary")["marking"]:
-                break
-            program.request("grow")
+        program.request("grow")
+        self.assertTrue(program.query("summary")["marking"])
         address = hex((int(made["array"], 16) + 32 + 8 * 2000) // 512 * 512)
         # The marker runs beside us, and has had its turn long before the last of these.
         for _ in range(50):

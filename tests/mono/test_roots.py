@@ -46,7 +46,7 @@ class Leaks(Case):
         largest = self.program.query("retained")["objects"][0]
         self.assertEqual((largest["class"], largest["retained"]), ("Leaks.Message", made["bytes"]))
         self.assertRegex(harness.run(self.program.live, "retained").stdout,
-                         r"Leaks\.Message keeps 2\.5 MiB.*consumer.*Leaks\.Program\.Consume")
+                         r"(?s)Leaks\.Message keeps 2\.5 MiB.*consumer.*Leaks\.Program\.Consume")
 
     def test_a_blocked_finalizer_shows_with_its_backlog(self):
         program = self.start("Leaks")

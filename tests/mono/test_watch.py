@@ -76,13 +76,11 @@ class Watch(Case):
 
     def test_a_concurrent_collection_is_reported_once(self):
         program = self.start("Pins", env={"MONO_GC_PARAMS": "major=marksweep-conc"})
-        for _ in range(30):
-            program.request("grow")
-            if program.query("summary")["marking"]:
-                break
+        program.request("grow")
+        self.assertTrue(program.query("summary")["marking"])
         # One that is under way, then whole ones.
         watcher = self.watch(program, 6)
-        while watcher.poll() is None:
+        for _ in range(4):
             program.request("grow")
             last = program.request("minor")
         seen = self.finish(watcher)
