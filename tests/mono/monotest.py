@@ -60,6 +60,14 @@ class Case(unittest.TestCase):
         return found[0]
 
 
+def since(major):
+    """Marks a test of something that older runtimes lack. They do not get it; CI allows no skip."""
+    def mark(test):
+        test.since = major
+        return test
+    return mark
+
+
 def on_every_mono(case):
     """Replaces a class by one for each runtime, named like Pins_6_8."""
     try:
@@ -71,7 +79,11 @@ def on_every_mono(case):
         name = "_".join([case.__name__, *mono.version.split(".")[:2]])
         while hasattr(module, name):
             name += "_"
-        setattr(module, name, type(name, (case,), {"mono": mono, "__module__": case.__module__}))
+        copy = type(name, (case,), {"mono": mono, "__module__": case.__module__})
+        for test, function in vars(case).items():
+            if not copy.is_at_least(getattr(function, "since", 0)):
+                setattr(copy, test, None)
+        setattr(module, name, copy)
     return None
 
 

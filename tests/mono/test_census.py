@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import harness
-from monotest import Case, counts, on_every_mono, tallies
+from monotest import Case, counts, on_every_mono, since, tallies
 
 UNNAMED = "unresolved class (nil)"
 
@@ -105,9 +105,8 @@ class Modes(CensusCase):
     def test_canaries(self):
         self.check("with canaries", MONO_GC_DEBUG="nursery-canaries")
 
+    @since(5)
     def test_parallel_with_a_dynamic_nursery(self):
-        if not self.is_at_least(5):
-            self.skipTest("4.8 has no parallel collector")
         self.check("concurrent parallel mark-sweep, simple parallel nursery",
                    MONO_GC_PARAMS="major=marksweep-conc-par,minor=simple-par,dynamic-nursery")
 

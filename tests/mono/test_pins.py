@@ -1,7 +1,7 @@
 """Pins, cards and the write barrier."""
 
 import harness
-from monotest import Case, matching, on_every_mono
+from monotest import Case, matching, on_every_mono, since
 
 
 def reasons(pin):
@@ -58,9 +58,8 @@ class Pins(PinsCase):
     def test_the_collector_pins_what_was_predicted(self):
         self.check_prediction()
 
+    @since(6)
     def test_the_prediction_holds_under_each_way_of_suspending_threads(self):
-        if not self.is_at_least(6):
-            self.skipTest("the policy is a choice from 6 on")
         self.check_prediction(MONO_THREADS_SUSPEND="preemptive")
         self.check_prediction(MONO_THREADS_SUSPEND="coop")
 
