@@ -252,8 +252,12 @@ static void a_pause_goal_that_cannot_be_met_shrinks_the_window(void **state)
 {
     (void)state;
     start_heap((tenure_options){.nursery_size = 16 * MIB, .pause_goal_us = 1});
-    while (tenure_heap.collection < 3)
-        new_cell(0, NULL);
+    /* With nothing to copy, even this goal is sometimes met. */
+    struct cell *kept = NULL;
+    for (size_t i = 0; tenure_heap.collection < 3; i++) {
+        struct cell *cell = new_cell(0, kept);
+        kept = i % 20 ? kept : cell;
+    }
     assert_in_range(tenure_heap.nursery.survivor_reserve, 14 * MIB, 15 * MIB);
 }
 
