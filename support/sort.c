@@ -10,6 +10,29 @@ int compare_leading_address(const void *a, const void *b)
     return compare_u64(load_u64(a), load_u64(b));
 }
 
+void sort_by_address(void *items, size_t count, size_t item_size)
+{
+    char *bytes = items;
+    size_t sorted = 1;
+    while (sorted < count &&
+           load_u64(bytes + (sorted - 1) * item_size) <= load_u64(bytes + sorted * item_size))
+        sorted++;
+    if (sorted >= count)
+        return;
+    size_t rest = count - sorted;
+    char *tail = memcpy(memory_new(rest, item_size), bytes + sorted * item_size, rest * item_size);
+    qsort(tail, rest, item_size, compare_leading_address);
+    while (rest) {
+        char *next = tail + (rest - 1) * item_size;
+        size_t place = count_starting_by(bytes, sorted, item_size, load_u64(next));
+        memmove(bytes + (place + rest) * item_size, bytes + place * item_size,
+                (sorted - place) * item_size);
+        memcpy(bytes + (place + --rest) * item_size, next, item_size);
+        sorted = place;
+    }
+    free(tail);
+}
+
 static void sort_by_digit(const address_t *from, address_t *to, size_t count, unsigned shift)
 {
     size_t starts[DIGIT_VALUES + 1] = {0};
@@ -74,7 +97,7 @@ size_t last_at_most(const uint32_t *numbers, size_t count, size_t stride, uint32
 
 void ranges_merge(range_list *ranges)
 {
-    vector_sort(ranges, compare_leading_address);
+    vector_sort_by_address(ranges);
     size_t kept = 0;
     VECTOR_EACH(range, ranges) {
         if (!range_size(*range))

@@ -12,6 +12,12 @@ static inline int compare_u64(uint64_t a, uint64_t b)
 // For qsort, on anything whose first member is an address.
 int compare_leading_address(const void *a, const void *b);
 
+// Sorts items whose first member is an address. It is quick if only the last few are out of order.
+void sort_by_address(void *items, size_t count, size_t item_size);
+
+#define vector_sort_by_address(vector)                                                             \
+    sort_by_address((vector)->items, (vector)->count, sizeof *(vector)->items)
+
 // Sorts in linear time and removes duplicates.
 void addresses_sort_unique(address_list *addresses);
 

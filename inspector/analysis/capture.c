@@ -48,20 +48,30 @@ static struct estimate estimate_copy(struct heap *heap, enum extent extent)
     return estimate;
 }
 
-// Sized from a look at the running target. Whatever that missed is allocated during the stop.
-static struct store *make_store(struct decoder *decoder, enum extent extent, struct error *error)
+// Sized from the look ahead. Whatever that missed is allocated during the stop.
+static struct store *make_store(struct target *target, struct estimate estimate,
+                                struct error *error)
 {
-    struct heap *heap = heap_create(decoder);
-    struct estimate estimate = {0};
-    progress_begin("making room for a copy", 0);
-    reader_forget(decoder->reader);
-    if (decoder->operations->read_spaces(decoder, heap, NULL))
-        estimate = estimate_copy(heap, extent);
-    heap_destroy(heap);
-    uint64_t most = target_total_resident_bytes(decoder->target);
-    return store_create(min_u64(estimate.touched, most),
+    return store_create(min_u64(estimate.touched, target_total_resident_bytes(target)),
                         estimate.reserved + estimate.reserved / 8 + STORE_SLACK,
                         ANALYSIS_BYTES_PER_HEAP_BYTE * estimate.touched, error);
+}
+
+// Reads the spaces of the running target: to size a copy, and so that the decoder has less to read
+// in the stop.
+static bool look_ahead(struct decoder *decoder, enum extent extent, struct store **store,
+                       struct error *error)
+{
+    bool copies = extent >= EXTENT_GRAPH;
+    struct heap *heap = heap_create(decoder);
+    struct estimate estimate = {0};
+    progress_begin("preparing for the pause", 0);
+    reader_forget(decoder->reader);
+    if (decoder->operations->read_spaces(decoder, heap, NULL) && copies)
+        estimate = estimate_copy(heap, extent);
+    heap_destroy(heap);
+    *store = copies ? make_store(decoder->target, estimate, error) : NULL;
+    return *store || !copies;
 }
 
 static void resume(struct inspection *inspection)
@@ -183,9 +193,9 @@ struct inspection *inspection_take(struct decoder *decoder, const struct plan *p
     inspection->is_live = target_is_live(decoder->target);
     inspection->is_approximate = inspection->is_live && plan->never_pauses;
 
-    bool copies = inspection->is_live && plan->extent >= EXTENT_GRAPH;
-    struct store *store = copies ? make_store(decoder, plan->extent, error) : NULL;
-    bool is_captured = (store || !copies) && capture(inspection, plan, &store, error);
+    struct store *store = NULL;
+    bool is_captured = (!inspection->is_live || look_ahead(decoder, plan->extent, &store, error)) &&
+                       capture(inspection, plan, &store, error);
     progress_end();
     if (!is_captured) {
         store_destroy(store);

@@ -8,7 +8,6 @@
 struct share {
     _Alignas(128) tally_list by_type;
     struct tally by_space[SPACE_COUNT];
-    object_list objects;
 };
 
 struct counting {
@@ -55,21 +54,10 @@ static void count_region(void *context, struct walk *walk)
         counting->census->blocks[walk->index] =
             (struct block_census){walk->block.header, all.count};
     if (walk->space == SPACE_LARGE && all.count) {
-        vector_push(&share->objects, object);
+        counting->census->large[walk->index] = (struct large_census){object.type, object.size};
         struct object loaded = object;
         if (large_loading_wants(counting->loading, &loaded))
             image_load(walk->image, &loaded);
-    }
-}
-
-static void gather_objects(struct share *shares, object_list *objects)
-{
-    for (struct share *share = shares; share < shares + MAX_WORKERS; share++) {
-        VECTOR_EACH(object, &share->objects) {
-            object->bytes = NULL;
-            vector_push(objects, *object);
-        }
-        vector_free(&share->objects);
     }
 }
 
@@ -77,13 +65,12 @@ struct census *census_take(struct image *image, enum large_loading loading, stru
 {
     struct census *census = memory_new(1, sizeof *census);
     census->blocks = memory_new(image->heap->blocks.count, sizeof *census->blocks);
+    census->large = memory_new(image->heap->large.count, sizeof *census->large);
     struct counting counting = {.census = census, .loading = loading};
     progress_begin("reading the heap", 0);
     bool succeeded = walk_heap(image, count_region, &counting, error);
     progress_end();
 
-    gather_objects(counting.shares, &census->large);
-    vector_sort(&census->large, compare_objects_by_size);
     for (struct share *share = counting.shares; share < counting.shares + MAX_WORKERS; share++) {
         extend(&census->by_type, share->by_type.count);
         for (size_t i = 0; i < share->by_type.count; i++)
@@ -103,7 +90,7 @@ void census_destroy(struct census *census)
     if (!census)
         return;
     vector_free(&census->by_type);
-    vector_free(&census->large);
+    free(census->large);
     free(census->blocks);
     free(census);
 }
@@ -114,6 +101,18 @@ struct tally census_total(const struct census *census)
     for (int space = 0; space < SPACE_COUNT; space++)
         tally_add(&total, census->by_space[space]);
     return total;
+}
+
+object_list census_large_objects(const struct heap *heap, const struct census *census)
+{
+    object_list objects = {0};
+    for (size_t i = 0; i < heap->large.count; i++)
+        if (census->large[i].type)
+            vector_push(&objects,
+                        (struct object){heap->large.items[i].address, census->large[i].size,
+                                        census->large[i].type, NULL, SPACE_LARGE});
+    vector_sort(&objects, compare_objects_by_size);
+    return objects;
 }
 
 int compare_class_tallies(const void *a, const void *b)
@@ -175,14 +174,16 @@ enum verdict {
 
 struct listing {
     const char *pattern;
-    struct share shares[MAX_WORKERS];
-    uint8_t *verdicts[MAX_WORKERS]; // by type
+    struct {
+        _Alignas(128) object_list objects;
+        uint8_t *verdicts; // by type
+    } shares[MAX_WORKERS];
 };
 
 static void list_region(void *context, struct walk *walk)
 {
     struct listing *listing = context;
-    uint8_t *verdicts = listing->verdicts[walk->worker];
+    uint8_t *verdicts = listing->shares[walk->worker].verdicts;
     struct object object;
     for (struct cursor cursor = walk_cursor(walk); cursor_next(&cursor, &object);) {
         uint8_t *verdict = &verdicts[object.type->index];
@@ -199,12 +200,17 @@ bool census_list(struct image *image, const char *pattern, object_list *objects,
     struct listing listing = {.pattern = pattern};
     heap_name_types(image->heap);
     for (unsigned worker = 0; worker < parallel_workers(); worker++)
-        listing.verdicts[worker] = memory_new(MAX_TYPES, 1);
+        listing.shares[worker].verdicts = memory_new(MAX_TYPES, 1);
     progress_begin("reading the heap", 0);
     bool succeeded = walk_heap(image, list_region, &listing, error);
     progress_end();
-    gather_objects(listing.shares, objects);
-    for (unsigned worker = 0; worker < MAX_WORKERS; worker++)
-        free(listing.verdicts[worker]);
+    for (unsigned worker = 0; worker < MAX_WORKERS; worker++) {
+        VECTOR_EACH(object, &listing.shares[worker].objects) {
+            object->bytes = NULL;
+            vector_push(objects, *object);
+        }
+        vector_free(&listing.shares[worker].objects);
+        free(listing.shares[worker].verdicts);
+    }
     return succeeded;
 }

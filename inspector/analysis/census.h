@@ -9,13 +9,18 @@ struct block_census {
     uint32_t used; // slots
 };
 
+struct large_census {
+    struct heap_type *type; // NULL if there is no object
+    uint64_t size;
+};
+
 typedef VECTOR(struct tally) tally_list;
 
 struct census {
     tally_list by_type; // may be shorter than heap.types
     struct tally by_space[SPACE_COUNT];
     struct block_census *blocks;
-    object_list large; // largest first, without their bytes
+    struct large_census *large;
 };
 
 // How much of the large objects a census loads on its way.
@@ -33,6 +38,9 @@ static inline bool large_loading_wants(enum large_loading loading, const struct 
 
 struct census *census_take(struct image *image, enum large_loading loading, struct error *error);
 void census_destroy(struct census *census);
+
+// Largest first, without their bytes.
+object_list census_large_objects(const struct heap *heap, const struct census *census);
 struct tally census_total(const struct census *census);
 
 struct class_tally {

@@ -7,6 +7,7 @@ enum {
     MAPPING_THRESHOLD = 128 * 1024,
     // Reading a hole in the nursery of this size costs about as much as one more call.
     HOLE_WORTH_SKIPPING = 64 * 1024,
+    LARGE_RELEASED_TOGETHER = 256,
 };
 
 struct image *image_create(struct heap *heap, struct target *target, struct store *store)
@@ -218,6 +219,35 @@ const uint8_t *image_large_header(struct image *image, size_t index)
     else
         image_note_missing(image, SPACE_LARGE);
     return kept;
+}
+
+// Neighbours in the core share pages, so they are released together, once all have been read.
+static void release_large_before(struct image *image, size_t end)
+{
+    const uint8_t *start = NULL, *stop = NULL;
+    for (size_t i = end - min_u64(end, LARGE_RELEASED_TOGETHER); i < end; i++) {
+        struct large_object object = image->heap->large.items[i];
+        const uint8_t *view = target_view(image->target, object.address, object.size);
+        start = view && (!start || view < start) ? view : start;
+        stop = view && (!stop || view + object.size > stop) ? view + object.size : stop;
+    }
+    if (start)
+        target_release_view(image->target, start, stop - start);
+}
+
+const uint8_t *image_stream_large_header(struct image *image, size_t index, uint8_t *scratch)
+{
+    if (!image->is_read_once || image->large[index].bytes)
+        return image_large_header(image, index);
+    struct large_object object = image->heap->large.items[index];
+    size_t size = min_u64(object.size, MAX_HEADER_SIZE);
+    if (target_read(image->target, object.address, scratch, size) < size) {
+        image_note_missing(image, SPACE_LARGE);
+        return NULL;
+    }
+    if (index % LARGE_RELEASED_TOGETHER == 0 && !target_is_live(image->target))
+        release_large_before(image, index);
+    return scratch;
 }
 
 static bool load_large(struct image *image, size_t index, struct range offsets)

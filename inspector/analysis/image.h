@@ -41,7 +41,7 @@ struct image {
     // The process has run on since its spaces were listed, so what is read now may be anything,
     // and says nothing about the heap's health.
     bool is_adrift;
-    bool is_read_once; // no later pass will want a core's pages again
+    bool is_read_once; // no later pass will want what a walk of the whole heap reads
 
     const uint8_t *nursery;
     address_t nursery_end; // of the bytes that could be read
@@ -72,6 +72,8 @@ const uint8_t *image_large_header(struct image *image, size_t index);
 // `scratch`, which has room for them all.
 void image_stream_blocks(struct image *image, size_t first, size_t count, uint8_t *scratch,
                          const uint8_t **bytes);
+// As image_large_header, but into `scratch` if the image is read once.
+const uint8_t *image_stream_large_header(struct image *image, size_t index, uint8_t *scratch);
 // Says that streamed blocks were dealt with, so that a core's pages need not stay in our memory.
 void image_release_blocks(struct image *image, size_t first, size_t count);
 

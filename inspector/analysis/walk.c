@@ -139,9 +139,11 @@ bool walk_next_outside_blocks(struct walk *walk, struct object *object)
     if (walk->run++)
         return false;
     struct large_object large = walk->heap->large.items[walk->index];
-    *object = (struct object){.address = large.address,
-                              .bytes = image_large_header(walk->image, walk->index),
-                              .space = SPACE_LARGE};
+    *object = (struct object){
+        .address = large.address,
+        .bytes = walk->scratch ? image_stream_large_header(walk->image, walk->index, walk->scratch)
+                               : image_large_header(walk->image, walk->index),
+        .space = SPACE_LARGE};
     // A collector lists a large object just before it writes the header.
     return object->bytes && load_u64(object->bytes) && walk_decode(walk, object, large.size);
 }

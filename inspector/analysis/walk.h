@@ -34,7 +34,7 @@ struct walk {
     address_t at;
     struct range window;
     const uint8_t *window_bytes;
-    uint8_t *scratch; // if set, a nursery that is not kept is streamed through it
+    uint8_t *scratch; // if set, what the image does not keep is streamed through it
 
     struct {
         address_t key;

@@ -77,7 +77,7 @@ static size_t settle_large_objects(struct heap *heap)
 {
     size_t count = heap->large.count, kept = 0;
     address_t free_from = 0;
-    vector_sort(&heap->large, compare_leading_address);
+    vector_sort_by_address(&heap->large);
     VECTOR_EACH(object, &heap->large) {
         if (object->address < free_from || object->address % OBJECT_ALIGNMENT ||
             object->size < OBJECT_ALIGNMENT || object->size > MAX_OBJECT_SIZE ||

@@ -56,6 +56,22 @@ static void addresses_sort_like_qsort_without_repeats(void **state)
     }
 }
 
+static void any_sorted_start_is_merged_with_the_rest(void **state)
+{
+    (void)state;
+    unsigned seed = 2;
+    for (size_t sorted = 0; sorted <= 40; sorted++) {
+        struct range items[40], expected[40];
+        for (size_t i = 0; i < COUNT_OF(items); i++) {
+            address_t start = i < sorted ? 3 * i : (address_t)rand_r(&seed) % 130;
+            items[i] = expected[i] = (struct range){start, 7 * start};
+        }
+        sort_by_address(items, COUNT_OF(items), sizeof *items);
+        qsort(expected, COUNT_OF(expected), sizeof *expected, compare_leading_address);
+        assert_memory_equal(items, expected, sizeof expected);
+    }
+}
+
 static void holes_may_overlap_and_stick_out(void **state)
 {
     (void)state;
@@ -77,6 +93,7 @@ int main(void)
         cmocka_unit_test(only_a_star_is_special_in_a_pattern),
         cmocka_unit_test(names_come_out_as_valid_printable_text),
         cmocka_unit_test(addresses_sort_like_qsort_without_repeats),
+        cmocka_unit_test(any_sorted_start_is_merged_with_the_rest),
         cmocka_unit_test(holes_may_overlap_and_stick_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -14,6 +14,7 @@ EXTRA_DIST += $(MONO_TESTS) \
 	tests/mono/Churn.cs \
 	tests/mono/Driver.cs \
 	tests/mono/Fields.cs \
+	tests/mono/Large.cs \
 	tests/mono/Leaks.cs \
 	tests/mono/Pins.cs \
 	tests/mono/Stacks.cs \

@@ -1,5 +1,6 @@
 """Counts, sizes and names of classes, against the fixture's own and against Mono's profiler."""
 
+import json
 import re
 import subprocess
 
@@ -109,6 +110,21 @@ class Modes(CensusCase):
     def test_parallel_with_a_dynamic_nursery(self):
         self.check("concurrent parallel mark-sweep, simple parallel nursery",
                    MONO_GC_PARAMS="major=marksweep-conc-par,minor=simple-par,dynamic-nursery")
+
+
+@on_every_mono
+class LargeObjects(Case):
+    def test_those_known_from_an_earlier_stop_are_brought_up_to_date(self):
+        program = self.start("Large")
+        shell = self.adopt(harness.Fixture(harness.PINSPECT, *program.live))
+        for request in ("add", "add", "halve", "add", "halve", "halve", "add"):
+            expected = program.request(request)
+            if request == "halve":
+                program.request("major")
+            shell.ask("refresh")
+            shell.send("histogram Cell[] --json")
+            histogram = json.loads("".join(shell.read_until("}")) + "}")
+            self.assertEqual(tallies(histogram), {"Cell[]": expected})
 
 
 if __name__ == "__main__":

@@ -120,7 +120,9 @@ bool run_blocks(struct call *call)
         return false;
     size_class_list classes = sum_size_classes(call->inspection->heap, census);
     (call->json ? emit_blocks : print_blocks)(call, census, &classes);
-    show_objects(call, "large", &census->large);
+    object_list large = census_large_objects(call->inspection->heap, census);
+    show_objects(call, "large", &large);
+    vector_free(&large);
     vector_free(&classes);
     return true;
 }

@@ -108,6 +108,7 @@ static void resolve_spaces(struct resolver *resolver, struct space_layout *layou
 
         .large.array_list = VARIABLE("?sgen_los_object_array_list"),
         .large.committed = VARIABLE("sgen_los_memory_usage_total|los_memory_usage_total"),
+        .large.count = VARIABLE("?los_num_objects"),
         .large.sections = VARIABLE("los_sections"),
         .large.size = MEMBER("LOSObject", "size"),
         .large.mod_union = MEMBER("LOSObject", "cardtable_mod_union"),

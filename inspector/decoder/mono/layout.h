@@ -70,7 +70,7 @@ struct space_layout {
         int64_t marking, checking, need_sweeping, sweeping, first_state_after_marking;
     } block;
     struct {
-        struct variable chain, array_list, committed, sections;
+        struct variable chain, count, array_list, committed, sections;
         struct member next, size, mod_union, data, next_section;
     } large;
 };

@@ -12,6 +12,7 @@ inspector_libdecoder_a_SOURCES += \
 	inspector/decoder/mono/handles.c inspector/decoder/mono/handles.h \
 	inspector/decoder/mono/images.c inspector/decoder/mono/images.h \
 	inspector/decoder/mono/jit.c \
+	inspector/decoder/mono/large.c inspector/decoder/mono/large.h \
 	inspector/decoder/mono/layout.c inspector/decoder/mono/layout.h \
 	inspector/decoder/mono/mono.c inspector/decoder/mono/mono.h \
 	inspector/decoder/mono/names.c inspector/decoder/mono/names.h \

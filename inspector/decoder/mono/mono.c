@@ -41,6 +41,7 @@ static void destroy(struct decoder *decoder)
 {
     drop_leftovers(self_of(decoder));
     map_free(&mono_of(decoder)->image_verdicts);
+    mono_forget_large_objects(&mono_of(decoder)->large);
     free(decoder);
 }
 

@@ -3,12 +3,14 @@
 #define INSPECTOR_DECODER_MONO_RUNTIME_H
 
 #include "inspector/decoder/decoder.h"
+#include "inspector/decoder/mono/large.h"
 #include "inspector/decoder/mono/layout.h"
 
 struct mono {
     struct decoder base;
     struct module *module;
     struct mono_layout layout;
+    struct known_large_objects large;
     struct map image_verdicts;  // by MonoImage; forgotten at each stop
     uint64_t last_major_number; // major collections begun, as of the last pin queue read
 };

@@ -13,8 +13,6 @@ enum {
 
 enum {
     FIRST_SLOT_ALIGNMENT = 16,
-    LARGE_MARK_BIT = 1,
-    MAX_LARGE_HEADER_SIZE = 64,
 };
 
 static address_t untagged(uint64_t entry)
@@ -160,48 +158,6 @@ static void read_blocks(struct mono *mono, struct heap *heap)
         (kept + peek_variable(mono, layout->block.empty_count)) * heap->block_format.size;
 }
 
-struct large_reader {
-    struct mono *mono;
-    struct heap *heap;
-};
-
-// Each header is on a page of its own, so it takes one read that bypasses the page cache.
-static bool read_large_header(void *context, address_t header, address_t *next)
-{
-    const struct large_reader *reader = context;
-    const struct space_layout *layout = &reader->mono->layout.space;
-    uint8_t bytes[MAX_LARGE_HEADER_SIZE];
-    uint32_t size = layout->large.data.offset;
-    if (size > sizeof bytes || layout->large.size.offset + WORD_SIZE > size ||
-        layout->large.next.offset + WORD_SIZE > size ||
-        target_read(reader->mono->base.target, header, bytes, size) < size)
-        return false;
-    uint64_t object_size = member_load(layout->large.size, bytes) & ~(uint64_t)LARGE_MARK_BIT;
-    vector_push(&reader->heap->large, (struct large_object){header + size, object_size});
-    *next = member_load(layout->large.next, bytes);
-    return true;
-}
-
-static void read_large_objects(struct mono *mono, struct heap *heap)
-{
-    const struct space_layout *layout = &mono->layout.space;
-    struct large_reader reader = {mono, heap};
-    address_list headers = {0};
-    bool is_whole;
-    if (layout->large.array_list.address) {
-        is_whole = mono_read_array_list(mono, layout->large.array_list.address, &headers);
-        address_t none;
-        VECTOR_EACH(entry, &headers)
-            is_whole &= !*entry || read_large_header(&reader, untagged(*entry), &none);
-    } else {
-        is_whole = mono_follow_chain(peek_variable(mono, layout->large.chain), read_large_header,
-                                     &reader, &headers);
-    }
-    require_whole(heap, is_whole, "list of large objects");
-    heap->committed[SPACE_LARGE] = peek_variable(mono, layout->large.committed);
-    vector_free(&headers);
-}
-
 bool mono_read_spaces(struct mono *mono, struct heap *heap, struct error *error)
 {
     uint64_t faults = fault_count(mono);
@@ -219,7 +175,7 @@ bool mono_read_spaces(struct mono *mono, struct heap *heap, struct error *error)
     }
     read_nursery(mono, heap);
     read_blocks(mono, heap);
-    read_large_objects(mono, heap);
+    mono_read_large_objects(mono, heap);
     return heap_settle_spaces(heap, error);
 }
 
