@@ -65,9 +65,11 @@ def run(command: list[str], workload: Workload | None) -> Sample:
     with tempfile.NamedTemporaryFile("r") as peak:
         start = time.perf_counter()
         # Through time(1), because a child of ours would start with our own memory as its peak.
-        subprocess.run(["time", "-f%M", "-o", peak.name, *command], check=True,
-                       stdout=subprocess.DEVNULL)
+        done = subprocess.run(["time", "-f%M", "-o", peak.name, *command], text=True,
+                              stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
         wall_ms = 1000 * (time.perf_counter() - start)
+        if done.returncode:
+            sys.exit(f"{' '.join(command)} failed:\n{done.stderr}")
         return Sample(wall_ms, workload.ask("stall") if workload else None, 1024 * int(peak.read()))
 
 
@@ -119,9 +121,9 @@ class Bench:
         return sample._replace(peak_bytes=None)
 
     def heap_shot(self, orders: int) -> Sample:
-        """The profiler takes a shot at each major collection, so its cost is one such stall."""
+        """The profiler takes its shots in major collections, so the stall includes one."""
         log = self.scratch / "shot.mlpd"
-        with Workload(["mono-sgen", f"--profile=log:heapshot,noalloc,nocalls,output=-{log}",
+        with Workload(["mono-sgen", f"--profile=log:heapshot,noalloc,nocalls,output={log}",
                        str(self.folder / "Orders.exe"), str(orders)]) as workload:
             stall_ms = workload.collection_ms(1)
         log.unlink(missing_ok=True)

@@ -16,19 +16,19 @@ struct counting {
     struct share shares[MAX_WORKERS];
 };
 
-static void extend(tally_list *tallies, size_t count)
+// Grows the list if need be.
+static struct tally *tally_at(tally_list *tallies, size_t index)
 {
-    while (tallies->count < count)
-        vector_push(tallies, (struct tally){0});
+    vector_reserve(tallies, index + 1);
+    while (tallies->count <= index)
+        tallies->items[tallies->count++] = (struct tally){0};
+    return &tallies->items[index];
 }
 
 static inline void add_run(struct share *share, const struct heap_type *type, struct tally run)
 {
-    if (!type)
-        return;
-    if (type->index >= share->by_type.count)
-        extend(&share->by_type, type->index + 1);
-    tally_add(&share->by_type.items[type->index], run);
+    if (type)
+        tally_add(tally_at(&share->by_type, type->index), run);
 }
 
 static void count_region(void *context, struct walk *walk)
@@ -72,9 +72,8 @@ struct census *census_take(struct image *image, enum large_loading loading, stru
     progress_end();
 
     for (struct share *share = counting.shares; share < counting.shares + MAX_WORKERS; share++) {
-        extend(&census->by_type, share->by_type.count);
         for (size_t i = 0; i < share->by_type.count; i++)
-            tally_add(&census->by_type.items[i], share->by_type.items[i]);
+            tally_add(tally_at(&census->by_type, i), share->by_type.items[i]);
         for (int space = 0; space < SPACE_COUNT; space++)
             tally_add(&census->by_space[space], share->by_space[space]);
         vector_free(&share->by_type);
@@ -149,10 +148,8 @@ struct tally classes_total(const class_tally_list *classes)
 class_tally_list objects_by_class(const struct heap *heap, const object_list *objects)
 {
     tally_list by_type = {0};
-    VECTOR_EACH(object, objects) {
-        extend(&by_type, object->type->index + 1);
-        tally_add(&by_type.items[object->type->index], (struct tally){1, object->size});
-    }
+    VECTOR_EACH(object, objects)
+        tally_add(tally_at(&by_type, object->type->index), (struct tally){1, object->size});
     class_tally_list classes = tallies_by_class(heap, &by_type);
     vector_free(&by_type);
     return classes;

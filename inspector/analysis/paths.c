@@ -63,9 +63,10 @@ approach_list approaches_find(const struct graph *graph, const struct forest *to
         }
         for (const struct holder *root = NULL; (root = graph_holder(graph, node, root));) {
             size_t index = name_set_add(&names, root->name);
-            if (index == approaches.count)
-                vector_push(&approaches, (struct approach){root, 0, distance});
-            approaches.items[index].roots++;
+            if (index >= approaches.count)
+                vector_push(&approaches, (struct approach){root, 1, distance});
+            else
+                approaches.items[index].roots++;
         }
     }
     name_set_free(&names);

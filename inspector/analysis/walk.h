@@ -116,7 +116,7 @@ static ALWAYS_INLINE bool cursor_next(struct cursor *cursor, struct object *obje
         if (!block_slot_has_object(block, offset))
             continue;
         const uint8_t *bytes = block->bytes + offset;
-        if (__builtin_expect(load_u64(bytes) == cursor->word, 1)) {
+        if (__builtin_expect(load_u64(bytes) == cursor->word && cursor->type, 1)) {
             *object =
                 (struct object){block->address + offset, layout_size(&cursor->type->layout, bytes),
                                 cursor->type, bytes, SPACE_MAJOR};

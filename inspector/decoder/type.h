@@ -29,8 +29,8 @@ struct enumerator {
 
 // The type of a field or an array element. Structs never contain themselves.
 struct value_type {
-    enum value_kind kind;
     const char *name;
+    enum value_kind kind;
     uint32_t size;
     uint32_t field_count, enumerator_count;
     const struct field *fields;           // of a struct, by offset

@@ -20,7 +20,7 @@ static unsigned seed;
 
 static uint32_t below(uint32_t bound)
 {
-    return (uint32_t)rand_r(&seed) % bound;
+    return (uint32_t)((uint64_t)rand_r(&seed) * bound / (RAND_MAX + UINT64_C(1)));
 }
 
 static struct digraph empty_graph(node_t nodes, size_t most_edges)

@@ -27,7 +27,7 @@ static size_class_list sum_size_classes(const struct heap *heap, const struct ce
         if (!header->slots)
             continue;
         uint64_t *number = map_at(&numbers, header->slot_size);
-        if (!*number) {
+        if (*number - 1 >= classes.count) {
             vector_push(&classes, (struct size_class){.slot_size = header->slot_size});
             *number = classes.count;
         }
