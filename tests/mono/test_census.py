@@ -127,5 +127,22 @@ class LargeObjects(Case):
             self.assertEqual(tallies(histogram), {"Cell[]": expected})
 
 
+@on_every_mono
+class Sweeper(Case):
+    def test_a_block_that_is_freed_but_still_listed_is_no_damage(self):
+        """A stop lands there once in a thousand, so gdb leaves the list as the sweeper would."""
+        program = self.start("Large", env={"MONO_GC_PARAMS": "major=marksweep"})
+        before = {block["address"] for block in program.query("blocks")["blocks"]}
+        entry = "((unsigned long *) allocated_blocks.entries[0])"
+        output = harness.gdb(program.pid, f"print/x $freed = {entry}[0] & ~3",
+                             f"print/x {entry}[1] & ~3", f"set var {entry}[0] |= 2",
+                             "set var *(unsigned long *) $freed = 0x7f000000c000",
+                             f"set var {entry}[1] = {entry}[2] | 2")
+        gone = set(re.findall(r"^\$\d = (0x\w+)", output, re.M))
+        self.assertEqual(len(gone), 2, output)
+        self.assertEqual({block["address"] for block in program.query("blocks")["blocks"]},
+                         before - gone)
+
+
 if __name__ == "__main__":
     harness.main()

@@ -147,15 +147,19 @@ static void read_blocks(struct mono *mono, struct heap *heap)
     size_t kept = 0;
     VECTOR_EACH(entry, blocks) {
         address_t block = untagged(*entry);
-        // The sweeper wipes an empty block before it takes it off the list.
-        bool is_wiped =
-            (*entry & BLOCK_IS_BEING_CHECKED) && !peek(mono, block, layout->block.obj_size);
-        if (block && !is_wiped)
+        // The sweeper frees an empty block before it takes it off the list. Its first word, which
+        // has the slot size, is then zero or a link to another block.
+        bool is_freed =
+            (*entry & BLOCK_IS_BEING_CHECKED) &&
+            (peek(mono, block, layout->block.obj_size) & (heap->block_format.size - 1)) == 0;
+        if (block && !is_freed)
             blocks->items[kept++] = block;
     }
     blocks->count = kept;
+    // Such a block may also be in use again already, and so be listed twice.
+    addresses_sort_unique(blocks);
     heap->committed[SPACE_MAJOR] =
-        (kept + peek_variable(mono, layout->block.empty_count)) * heap->block_format.size;
+        (blocks->count + peek_variable(mono, layout->block.empty_count)) * heap->block_format.size;
 }
 
 bool mono_read_spaces(struct mono *mono, struct heap *heap, struct error *error)
