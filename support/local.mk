@@ -3,7 +3,7 @@ support_libsupport_a_SOURCES = \
 	support/address.h \
 	support/allowance.c support/allowance.h \
 	support/clock.h \
-	support/draft.c support/draft.h \
+	support/atomic_file.c support/atomic_file.h \
 	support/error.c support/error.h \
 	support/map.c support/map.h \
 	support/memory.c support/memory.h \

@@ -2,10 +2,10 @@
 #ifndef INSPECTOR_CLI_CALL_H
 #define INSPECTOR_CLI_CALL_H
 
-#include "inspector/cli/emit.h"
+#include "inspector/cli/render/emit.h"
 #include "inspector/cli/request.h"
 #include "inspector/cli/session.h"
-#include "support/draft.h"
+#include "support/atomic_file.h"
 #include "support/text.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "inspector/cli/aliases.h"
 #include "inspector/cli/commands.h"
-#include "inspector/cli/meter.h"
+#include "inspector/cli/render/meter.h"
 #include "inspector/cli/shell/shell.h"
 #include "support/allowance.h"
 #include "support/text.h"

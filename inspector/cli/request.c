@@ -1,8 +1,8 @@
 #include "inspector/cli/request.h"
 
-#include "inspector/analysis/budget.h"
+#include "inspector/analysis/findings/budget.h"
 #include "inspector/cli/aliases.h"
-#include "inspector/cli/output.h"
+#include "inspector/cli/render/output.h"
 
 // Above every character, so that argp makes no short option of it.
 #define KEY(option) ((option) << 8)

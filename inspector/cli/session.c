@@ -1,5 +1,7 @@
 #include "inspector/cli/session.h"
 
+#include "inspector/decoder/detect.h"
+
 #include <stdio.h>
 
 struct decoder *session_decoder(struct session *session, struct error *error)

@@ -2,8 +2,8 @@
 #ifndef INSPECTOR_CLI_SESSION_H
 #define INSPECTOR_CLI_SESSION_H
 
-#include "inspector/analysis/inspection.h"
-#include "inspector/cli/output.h"
+#include "inspector/analysis/capture/inspection.h"
+#include "inspector/cli/render/output.h"
 
 struct session_settings {
     pid_t pid;        // either this

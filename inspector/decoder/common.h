@@ -2,7 +2,7 @@
 #ifndef INSPECTOR_DECODER_COMMON_H
 #define INSPECTOR_DECODER_COMMON_H
 
-#include "inspector/decoder/decoder.h"
+#include "inspector/model/decoder.h"
 
 enum {
     RED_ZONE_SIZE = 128 // what a leaf function may use below the stack pointer

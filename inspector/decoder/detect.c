@@ -1,8 +1,9 @@
 // Finds out which collector a target has. This is the only file that names them all.
-#include "inspector/decoder/decoder.h"
+#include "inspector/decoder/detect.h"
+
 #include "inspector/decoder/mono/mono.h"
-#include "inspector/decoder/snapshot/snapshot_decoder.h"
 #include "inspector/decoder/tenure/tenure_decoder.h"
+#include "inspector/snapshot/snapshot_decoder.h"
 
 static decoder_constructor *const CONSTRUCTORS[] = {
     snapshot_decoder_create,

@@ -1,4 +1,4 @@
-# Tests of symbols/ and inspector/target/, and of the promise that the target is left unharmed.
+# Tests of symbols/ and inspector/access/, and of the promise that the target is left unharmed.
 check_PROGRAMS += tests/access/probe tests/access/test_permission
 tests_access_probe_LDADD = $(INSPECTOR_LAYERS) $(INSPECTOR_LIBS)
 tests_access_test_permission_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)

@@ -1,6 +1,6 @@
 // Drives the target and symbols layers for the tests: a command a line, answered by a line of JSON.
-#include "inspector/target/breakpoint.h"
-#include "inspector/target/reader.h"
+#include "inspector/access/process/breakpoint.h"
+#include "inspector/access/reader.h"
 
 #include <jansson.h>
 #include <stdatomic.h>

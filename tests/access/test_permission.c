@@ -1,5 +1,5 @@
 // The diagnoses that depend on machine-wide settings, which a test may not change.
-#include "inspector/target/permission.h"
+#include "inspector/access/process/permission.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

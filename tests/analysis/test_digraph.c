@@ -1,6 +1,6 @@
 // Dominators and shortest paths against their definitions, on seeded random graphs.
-#include "inspector/analysis/dominators.h"
-#include "inspector/analysis/forest.h"
+#include "inspector/analysis/graph/dominators.h"
+#include "inspector/analysis/graph/shortest_paths.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

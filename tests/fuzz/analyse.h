@@ -2,12 +2,12 @@
 #ifndef TESTS_FUZZ_ANALYSE_H
 #define TESTS_FUZZ_ANALYSE_H
 
-#include "inspector/analysis/cards.h"
-#include "inspector/analysis/inspection.h"
-#include "inspector/analysis/pins.h"
-#include "inspector/analysis/shapes.h"
-#include "inspector/analysis/suspects.h"
-#include "inspector/analysis/verify.h"
+#include "inspector/analysis/capture/inspection.h"
+#include "inspector/analysis/findings/suspects.h"
+#include "inspector/analysis/findings/verify.h"
+#include "inspector/analysis/graph/path_groups.h"
+#include "inspector/analysis/roots/pins.h"
+#include "inspector/analysis/spaces/cards.h"
 
 static inline void analyse_graph(struct inspection *inspection, struct error *error)
 {

@@ -2,7 +2,7 @@
 #ifndef TESTS_FUZZ_FUZZ_H
 #define TESTS_FUZZ_FUZZ_H
 
-#include "inspector/target/target.h"
+#include "inspector/access/target.h"
 
 #include <stdio.h>
 

@@ -1,5 +1,5 @@
 // The input is a core, plain or compressed.
-#include "inspector/target/reader.h"
+#include "inspector/access/reader.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <sys/mman.h>

@@ -1,5 +1,5 @@
 // The input is an expression for `check`.
-#include "inspector/analysis/budget.h"
+#include "inspector/analysis/findings/budget.h"
 #include "support/text.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -1,5 +1,6 @@
 // The input is a list of changes to words of the real core $FUZZ_CORE, which is then analysed.
-#include "inspector/target/core.h"
+#include "inspector/access/core/core.h"
+#include "inspector/decoder/detect.h"
 #include "support/parallel.h"
 #include "support/sort.h"
 #include "tests/fuzz/analyse.h"

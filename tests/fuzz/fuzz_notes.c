@@ -1,7 +1,7 @@
 // The input is a core's notes, and also the first page of a mapped file. Unlike a mapped core, it
 // has exact bounds that ASan knows.
-#include "inspector/target/core_format.h"
-#include "inspector/target/identity.h"
+#include "inspector/access/core/format.h"
+#include "inspector/access/identity.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,6 +1,7 @@
 // The input stands for the note of the real snapshot $FUZZ_CORE, which is then analysed.
-#include "inspector/decoder/snapshot/note.h"
-#include "inspector/target/backend.h"
+#include "inspector/access/backend.h"
+#include "inspector/decoder/detect.h"
+#include "inspector/snapshot/note.h"
 #include "support/parallel.h"
 #include "tests/fuzz/analyse.h"
 #include "tests/fuzz/fuzz.h"

@@ -1,7 +1,7 @@
 // The schema against the structures that it describes, and files that no small heap would give.
-#include "inspector/analysis/snapshot_file.h"
-#include "inspector/decoder/snapshot/note.h"
-#include "inspector/decoder/snapshot/schema.h"
+#include "inspector/snapshot/file.h"
+#include "inspector/snapshot/note.h"
+#include "inspector/snapshot/schema.h"
 #include "support/parallel.h"
 
 #include <setjmp.h>

@@ -1,7 +1,7 @@
-#include "inspector/analysis/cards.h"
-#include "inspector/analysis/slots.h"
+#include "inspector/analysis/spaces/cards.h"
+#include "inspector/analysis/graph/slots.h"
 #include "inspector/cli/commands.h"
-#include "inspector/cli/describe.h"
+#include "inspector/cli/render/describe.h"
 
 struct showing {
     const struct call *call;

@@ -1,7 +1,7 @@
-#include "inspector/analysis/cards.h"
-#include "inspector/analysis/measures.h"
+#include "inspector/analysis/findings/measures.h"
+#include "inspector/analysis/spaces/cards.h"
 #include "inspector/cli/commands.h"
-#include "inspector/cli/explain.h"
+#include "inspector/cli/render/explain.h"
 
 enum {
     HOLDERS_SHOWN = 3

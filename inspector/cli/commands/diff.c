@@ -1,6 +1,6 @@
-#include "inspector/analysis/growth.h"
+#include "inspector/analysis/findings/growth.h"
 #include "inspector/cli/commands.h"
-#include "inspector/cli/describe.h"
+#include "inspector/cli/render/describe.h"
 
 static void emit_growth(const struct call *call, const char *key, const growth_list *list)
 {

@@ -1,6 +1,6 @@
-#include "inspector/analysis/finalizers.h"
+#include "inspector/analysis/roots/finalizers.h"
 #include "inspector/cli/commands.h"
-#include "inspector/cli/describe.h"
+#include "inspector/cli/render/describe.h"
 
 static void show_by_class(const struct call *call, const char *key, const object_list *objects)
 {

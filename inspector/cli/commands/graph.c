@@ -1,7 +1,7 @@
-#include "inspector/analysis/paths.h"
-#include "inspector/analysis/slots.h"
+#include "inspector/analysis/graph/paths.h"
+#include "inspector/analysis/graph/slots.h"
 #include "inspector/cli/commands.h"
-#include "inspector/cli/describe.h"
+#include "inspector/cli/render/describe.h"
 
 enum {
     DEFAULT_DEPTH = 2,

@@ -1,5 +1,5 @@
 #include "inspector/cli/commands.h"
-#include "inspector/cli/describe.h"
+#include "inspector/cli/render/describe.h"
 
 static void emit_handles(const struct call *call, struct walk *walk)
 {

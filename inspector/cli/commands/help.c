@@ -1,6 +1,6 @@
 #include "inspector/cli/aliases.h"
 #include "inspector/cli/commands.h"
-#include "inspector/cli/table.h"
+#include "inspector/cli/render/table.h"
 
 static void emit_command(struct emitter *json, const struct command *command)
 {

@@ -1,5 +1,5 @@
 #include "inspector/cli/commands.h"
-#include "inspector/cli/describe.h"
+#include "inspector/cli/render/describe.h"
 
 static void keep_matching(class_tally_list *classes, const char *pattern)
 {

@@ -1,6 +1,6 @@
-#include "inspector/analysis/nursery_map.h"
+#include "inspector/analysis/spaces/nursery_map.h"
 #include "inspector/cli/commands.h"
-#include "inspector/cli/describe.h"
+#include "inspector/cli/render/describe.h"
 
 enum {
     STRIP_WIDTH = 64,

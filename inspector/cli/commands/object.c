@@ -1,6 +1,6 @@
 #include "inspector/cli/commands.h"
-#include "inspector/cli/describe.h"
-#include "inspector/cli/values.h"
+#include "inspector/cli/render/describe.h"
+#include "inspector/cli/render/values.h"
 
 enum {
     // The targets of more references than this are read once the process runs again.

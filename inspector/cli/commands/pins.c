@@ -1,5 +1,5 @@
 #include "inspector/cli/commands.h"
-#include "inspector/cli/explain.h"
+#include "inspector/cli/render/explain.h"
 
 static void emit_pins(const struct call *call, const struct pins *pins)
 {

@@ -3,7 +3,7 @@
 #define INSPECTOR_CLI_COMMANDS_RECORDS_H
 
 #include "inspector/cli/commands.h"
-#include "inspector/cli/table.h"
+#include "inspector/cli/render/table.h"
 
 // Fails if the collector keeps no records at all.
 const struct records *call_records(struct call *call);

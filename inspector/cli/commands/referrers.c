@@ -1,8 +1,8 @@
 // Each referrer is followed up once, where it is nearest, so the answer is no bigger than the
 // graph.
-#include "inspector/analysis/slots.h"
+#include "inspector/analysis/graph/slots.h"
 #include "inspector/cli/commands.h"
-#include "inspector/cli/describe.h"
+#include "inspector/cli/render/describe.h"
 
 enum {
     DEFAULT_DEPTH = 20,

@@ -1,6 +1,6 @@
 // The commands that are about the shell's session rather than the heap.
 #include "inspector/cli/commands.h"
-#include "inspector/cli/describe.h"
+#include "inspector/cli/render/describe.h"
 
 static bool require_shell(const struct call *call)
 {

@@ -1,5 +1,5 @@
 #include "inspector/cli/commands.h"
-#include "inspector/cli/explain.h"
+#include "inspector/cli/render/explain.h"
 
 enum {
     DEFAULT_DEPTH = 4,

@@ -1,6 +1,6 @@
-#include "inspector/analysis/snapshot.h"
+#include "inspector/analysis/capture/save.h"
 #include "inspector/cli/commands.h"
-#include "inspector/cli/describe.h"
+#include "inspector/cli/render/describe.h"
 
 static void show_saved(const struct call *call, const char *path, struct snapshot_size size)
 {

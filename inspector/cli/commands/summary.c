@@ -1,6 +1,6 @@
-#include "inspector/analysis/residency.h"
+#include "inspector/analysis/spaces/residency.h"
 #include "inspector/cli/commands.h"
-#include "inspector/cli/describe.h"
+#include "inspector/cli/render/describe.h"
 
 // The nursery is gone at the next collection; the old heap can be counted after the pause.
 static bool copy_nursery(struct image *image, void *context, struct error *error)

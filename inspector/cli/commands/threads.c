@@ -1,5 +1,5 @@
 #include "inspector/cli/commands.h"
-#include "inspector/cli/describe.h"
+#include "inspector/cli/render/describe.h"
 
 bool run_threads(struct call *call)
 {

@@ -1,7 +1,7 @@
-#include "inspector/analysis/verify.h"
-#include "inspector/analysis/slots.h"
+#include "inspector/analysis/findings/verify.h"
+#include "inspector/analysis/graph/slots.h"
 #include "inspector/cli/commands.h"
-#include "inspector/cli/describe.h"
+#include "inspector/cli/render/describe.h"
 
 struct wording {
     text_buffer field, detail;

@@ -1,6 +1,6 @@
-#include "inspector/analysis/watch.h"
+#include "inspector/analysis/capture/watch.h"
 #include "inspector/cli/commands.h"
-#include "inspector/cli/describe.h"
+#include "inspector/cli/render/describe.h"
 
 #include <signal.h>
 

@@ -1,5 +1,5 @@
 #include "inspector/cli/commands.h"
-#include "inspector/cli/explain.h"
+#include "inspector/cli/render/explain.h"
 
 // A path takes several lines, so text shows fewer of them than of a table's rows.
 enum {

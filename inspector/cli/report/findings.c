@@ -1,7 +1,7 @@
 // What the page says first.
-#include "inspector/analysis/finalizers.h"
-#include "inspector/analysis/residency.h"
-#include "inspector/cli/explain.h"
+#include "inspector/analysis/roots/finalizers.h"
+#include "inspector/analysis/spaces/residency.h"
+#include "inspector/cli/render/explain.h"
 #include "inspector/cli/report/sections.h"
 
 enum {

@@ -1,5 +1,5 @@
 // The nursery and the major heap, each cut into a bounded number of cells.
-#include "inspector/analysis/nursery_map.h"
+#include "inspector/analysis/spaces/nursery_map.h"
 #include "inspector/cli/report/sections.h"
 
 enum {

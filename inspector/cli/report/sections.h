@@ -2,8 +2,8 @@
 #ifndef INSPECTOR_CLI_REPORT_SECTIONS_H
 #define INSPECTOR_CLI_REPORT_SECTIONS_H
 
-#include "inspector/analysis/inspection.h"
-#include "inspector/analysis/pins.h"
+#include "inspector/analysis/capture/inspection.h"
+#include "inspector/analysis/roots/pins.h"
 #include "inspector/cli/report/data.h"
 
 // Works out the inspection's forest and retention, which the others need.

@@ -1,6 +1,6 @@
 // The live strings that take the most memory, equal ones together.
+#include "inspector/cli/render/values.h"
 #include "inspector/cli/report/sections.h"
-#include "inspector/cli/values.h"
 
 enum {
     STRINGS_SHOWN = 30

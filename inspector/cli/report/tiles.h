@@ -3,7 +3,7 @@
 #ifndef INSPECTOR_CLI_REPORT_TILES_H
 #define INSPECTOR_CLI_REPORT_TILES_H
 
-#include "inspector/analysis/retention.h"
+#include "inspector/analysis/graph/retention.h"
 
 struct tile {
     uint32_t parent, depth;

@@ -1,6 +1,6 @@
 // As many of the largest tiles as the page has room for.
-#include "inspector/analysis/slots.h"
-#include "inspector/cli/describe.h"
+#include "inspector/analysis/graph/slots.h"
+#include "inspector/cli/render/describe.h"
 #include "inspector/cli/report/sections.h"
 #include "inspector/cli/report/tiles.h"
 

@@ -1,6 +1,6 @@
 #include "inspector/cli/shell/completion.h"
 
-#include "inspector/analysis/budget.h"
+#include "inspector/analysis/findings/budget.h"
 #include "inspector/cli/aliases.h"
 #include "inspector/cli/commands.h"
 

@@ -1,9 +1,9 @@
 #include "inspector/cli/shell/editor.h"
 
+#include "inspector/cli/render/table.h"
 #include "inspector/cli/shell/completion.h"
 #include "inspector/cli/shell/pager.h"
 #include "inspector/cli/shell/words.h"
-#include "inspector/cli/table.h"
 #include "support/parallel.h"
 
 #include <histedit.h>

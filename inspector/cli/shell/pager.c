@@ -1,6 +1,6 @@
 #include "inspector/cli/shell/pager.h"
 
-#include "inspector/cli/table.h"
+#include "inspector/cli/render/table.h"
 #include "support/parallel.h"
 
 #include <sys/wait.h>

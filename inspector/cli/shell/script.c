@@ -1,5 +1,5 @@
 // Commands from a file or a pipe.
-#include "inspector/cli/emit.h"
+#include "inspector/cli/render/emit.h"
 #include "inspector/cli/shell/line.h"
 #include "inspector/cli/shell/shell.h"
 #include "support/text.h"

@@ -1,15 +1,15 @@
 #include "inspector/decoder/mono/mono.h"
 
-#include "inspector/decoder/mono/areas.h"
-#include "inspector/decoder/mono/collector.h"
-#include "inspector/decoder/mono/descriptors.h"
-#include "inspector/decoder/mono/fields.h"
-#include "inspector/decoder/mono/handles.h"
-#include "inspector/decoder/mono/names.h"
-#include "inspector/decoder/mono/pinning.h"
-#include "inspector/decoder/mono/roots.h"
-#include "inspector/decoder/mono/spaces.h"
-#include "inspector/decoder/mono/threads.h"
+#include "inspector/decoder/mono/metadata/fields.h"
+#include "inspector/decoder/mono/metadata/names.h"
+#include "inspector/decoder/mono/sgen/areas.h"
+#include "inspector/decoder/mono/sgen/collector.h"
+#include "inspector/decoder/mono/sgen/descriptors.h"
+#include "inspector/decoder/mono/sgen/handles.h"
+#include "inspector/decoder/mono/sgen/pinning.h"
+#include "inspector/decoder/mono/sgen/roots.h"
+#include "inspector/decoder/mono/sgen/spaces.h"
+#include "inspector/decoder/mono/stacks/threads.h"
 
 struct mono_decoder {
     struct mono mono;

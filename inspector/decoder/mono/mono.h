@@ -2,7 +2,7 @@
 #ifndef INSPECTOR_DECODER_MONO_MONO_H
 #define INSPECTOR_DECODER_MONO_MONO_H
 
-#include "inspector/decoder/decoder.h"
+#include "inspector/model/decoder.h"
 
 decoder_constructor mono_decoder_create;
 

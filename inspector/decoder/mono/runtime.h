@@ -2,9 +2,9 @@
 #ifndef INSPECTOR_DECODER_MONO_RUNTIME_H
 #define INSPECTOR_DECODER_MONO_RUNTIME_H
 
-#include "inspector/decoder/decoder.h"
-#include "inspector/decoder/mono/large.h"
-#include "inspector/decoder/mono/layout.h"
+#include "inspector/decoder/mono/layout/layout.h"
+#include "inspector/decoder/mono/sgen/large.h"
+#include "inspector/model/decoder.h"
 
 struct mono {
     struct decoder base;

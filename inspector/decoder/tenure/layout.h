@@ -3,7 +3,7 @@
 #ifndef INSPECTOR_DECODER_TENURE_LAYOUT_H
 #define INSPECTOR_DECODER_TENURE_LAYOUT_H
 
-#include "inspector/decoder/heap.h"
+#include "inspector/model/heap.h"
 #include "symbols/symbols.h"
 
 enum {

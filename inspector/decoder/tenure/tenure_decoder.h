@@ -2,7 +2,7 @@
 #ifndef INSPECTOR_DECODER_TENURE_TENURE_DECODER_H
 #define INSPECTOR_DECODER_TENURE_TENURE_DECODER_H
 
-#include "inspector/decoder/decoder.h"
+#include "inspector/model/decoder.h"
 
 decoder_constructor tenure_decoder_create;
 

@@ -1,0 +1,2 @@
+inspector_libaccess_a_SOURCES += \
+	inspector/access/arch/registers.h

@@ -1,0 +1,191 @@
+// Opening a core.
+#include "inspector/access/core/core.h"
+
+#include "inspector/access/core/expand.h"
+#include "support/sort.h"
+#include "symbols/file.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void core_close(struct target *target)
+{
+    struct core *core = core_of(target);
+    core_files_deinit(core);
+    core_layout_free(&core->layout);
+    if (core->file.size)
+        munmap((void *)core->file.data, core->file.size);
+    if (core->fd >= 0)
+        close(core->fd);
+}
+
+static const target_mapping_list *core_mappings(struct target *target)
+{
+    return &target->mappings;
+}
+
+static const uint8_t *core_note(const struct target *target, const char *owner, uint32_t type,
+                                size_t *size)
+{
+    VECTOR_EACH(notes, &((const struct core *)target)->layout.notes) {
+        struct bytes rest = *notes;
+        for (struct note note; note_next(&rest, &note);) {
+            if (note_is(&note, owner, type)) {
+                *size = note.contents.size;
+                return note.contents.data;
+            }
+        }
+    }
+    return NULL;
+}
+
+static const struct target_operations operations = {
+    .close = core_close,
+    .mappings = core_mappings,
+    .open_mapped_file = core_open_mapped_file,
+    .read = core_read,
+    .read_touched = core_read_touched,
+    .resident_bytes = core_resident_bytes,
+    .total_resident_bytes = core_total_resident_bytes,
+    .distrust_file = core_distrust_file,
+    .view = core_view,
+    .release_view = core_release_view,
+    .note = core_note,
+};
+
+static bool map_file(struct core *core, const char *path, struct error *error)
+{
+    int fd = file_open_regular(NULL, path);
+    if (fd < 0 && errno == ESPIPE) {
+        error_set(error, "%s is not a core file but a pipe or a device", path);
+        return error_remedy(error, "save the core to a file first");
+    }
+    if (fd < 0) {
+        error_set(error, "cannot open the core %s: %s", path, strerror(errno));
+        return error_remedy(error, "check the path given to --core, and the file's permissions");
+    }
+    core->fd = expand_if_compressed(fd, path, error);
+    struct stat status;
+    if (core->fd < 0)
+        return false;
+    if (fstat(core->fd, &status) != 0 || !status.st_size)
+        return core_check_header(core->file, path, error);
+    void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, core->fd, 0);
+    if (bytes == MAP_FAILED) {
+        error_set(error, "cannot map the core %s: %s", path, strerror(errno));
+        return error_remedy(error, "copy it to a local disk, or raise `ulimit -v`");
+    }
+    core->file = (struct bytes){bytes, (size_t)status.st_size};
+    return true;
+}
+
+// gcore writes no segment for a mapping that it leaves out, so both lists are needed.
+static void list_mappings(struct core *core)
+{
+    target_mapping_list *mappings = &core->target.mappings;
+    target_mapping_list *files = &core->layout.files;
+    VECTOR_EACH(file, files) {
+        const struct core_segment *segment = core_segment_at(core, file->range.start);
+        file->is_writable = segment && segment->is_writable;
+        vector_push(mappings, *file);
+    }
+    VECTOR_EACH(segment, &core->layout.segments) {
+        size_t before = vector_count_starting_by(files, segment->range.end - 1);
+        if (!before || files->items[before - 1].range.end <= segment->range.start)
+            vector_push(mappings, (struct target_mapping){.range = segment->range,
+                                                          .is_writable = segment->is_writable});
+    }
+    vector_sort(mappings, compare_leading_address);
+}
+
+static const struct target_mapping *program_mapping(const struct core *core)
+{
+    const target_mapping_list *files = &core->layout.files;
+    const struct target_mapping *mapping = mapping_at(files, core->layout.entry_point);
+    return mapping || !files->count ? mapping : &files->items[0];
+}
+
+static const char *describe_damage(struct core *core)
+{
+    struct target *target = &core->target;
+    if (core->layout.expected_size > core->file.size)
+        return arena_format(&target->arena,
+                            "the core is truncated: it has %zu of %" PRIu64 " bytes",
+                            core->file.size, core->layout.expected_size);
+    if (core->layout.is_malformed)
+        return "the core is damaged: some of its headers or notes make no sense";
+    if (target->program && !core_can_verify_file(core, target->program))
+        return "the core has no ELF headers (bit 4 of coredump_filter), so the program and "
+               "libraries on disk are unverified";
+    return NULL;
+}
+
+static bool check_notes(const struct core *core, const char *path, struct error *error)
+{
+    if (!core->layout.has_lost_notes || core->layout.files.count)
+        return true;
+    error_set(error,
+              "%s is truncated: it has %zu of %" PRIu64 " bytes, and has lost the notes "
+              "that say what was mapped where",
+              path, core->file.size, core->layout.expected_size);
+    return error_remedy(error, "copy or take it again, with enough disk space and `ulimit -c`");
+}
+
+static bool check_sysroot(const char *path, struct error *error)
+{
+    struct stat status;
+    if (!path || (stat(path, &status) == 0 && S_ISDIR(status.st_mode)))
+        return true;
+    error_set(error, "the sysroot %s is not a directory", path);
+    return error_remedy(error, "give --sysroot a directory that stands for the target's /");
+}
+
+static bool check_executable(struct core *core, struct error *error)
+{
+    const struct target_mapping *program = program_mapping(core);
+    if (!core->executable || !program)
+        return true;
+    int fd = core_open_mapped_file(&core->target, program, error);
+    if (fd < 0)
+        return error_remedy(error, "give --exe the very build of %s that wrote the core",
+                            program->path);
+    close(fd);
+    return true;
+}
+
+static bool load(struct core *core, const char *path, struct error *error)
+{
+    struct target *target = &core->target;
+    if (!check_sysroot(target->root, error) || !map_file(core, path, error) ||
+        !core_parse_headers(core->file, path, &core->layout, error))
+        return false;
+    core_parse_notes(&core->layout, &target->arena);
+    list_mappings(core);
+    core_files_init(core);
+    const struct target_mapping *program = program_mapping(core);
+    target->program = program ? program->path : NULL;
+    target->pid = core->layout.pid;
+    target->vdso = core->layout.vdso;
+    target->threads = core->layout.threads;
+    core->layout.threads = (target_thread_list){0};
+    target->damage = describe_damage(core);
+    return check_notes(core, path, error) && check_executable(core, error);
+}
+
+struct target *target_open_core(const char *path, const struct target_options *options,
+                                struct error *error)
+{
+    struct core *core = memory_new(1, sizeof *core);
+    *core =
+        (struct core){.target = {&operations}, .fd = -1, .files_lock = PTHREAD_MUTEX_INITIALIZER};
+    if (options && options->sysroot)
+        core->target.root = arena_format(&core->target.arena, "%s", options->sysroot);
+    if (options && options->executable)
+        core->executable = arena_format(&core->target.arena, "%s", options->executable);
+    if (load(core, path, error))
+        return &core->target;
+    target_close(&core->target);
+    return NULL;
+}

@@ -1,0 +1,58 @@
+// The state of an open core, shared by the core_*.c files.
+#ifndef INSPECTOR_ACCESS_CORE_CORE_H
+#define INSPECTOR_ACCESS_CORE_CORE_H
+
+#include "inspector/access/backend.h"
+#include "inspector/access/core/format.h"
+#include "support/map.h"
+
+#include <pthread.h>
+
+// A file that the target had mapped. It is opened when first needed.
+struct backing_file {
+    const struct target_mapping *first; // the mapping of its first page; may be NULL
+    bool was_tried, is_distrusted;
+    int fd; // -1 unless it is open
+    uint64_t size;
+};
+
+struct core {
+    struct target target;
+    int fd;
+    struct bytes file;
+    struct core_layout layout;
+    const char *executable; // --exe
+
+    pthread_mutex_t files_lock;
+    struct name_set paths;
+    struct backing_file *backing_files; // numbered as `paths`
+};
+
+static inline struct core *core_of(struct target *target)
+{
+    return (struct core *)target;
+}
+
+// The segment that holds `address`, or NULL.
+const struct core_segment *core_segment_at(const struct core *core, address_t address);
+// The dumped bytes from `address` to the end of its segment.
+struct bytes core_bytes_at(const struct core *core, address_t address);
+
+size_t core_read(struct target *target, address_t address, void *buffer, size_t size);
+size_t core_read_touched(struct target *target, address_t address, void *buffer, size_t size);
+const uint8_t *core_view(struct target *target, address_t address, size_t size);
+void core_release_view(struct target *target, const uint8_t *view, size_t size);
+uint64_t core_resident_bytes(struct target *target, struct range range);
+uint64_t core_total_resident_bytes(struct target *target);
+
+void core_files_init(struct core *core);
+void core_files_deinit(struct core *core);
+// Whether the core has what it takes to tell this file from another.
+bool core_can_verify_file(struct core *core, const char *path);
+int core_open_mapped_file(struct target *target, const struct target_mapping *mapping,
+                          struct error *error);
+void core_distrust_file(struct target *target, const char *path);
+// Reads from the file that is mapped at `address`, up to the end of that mapping.
+size_t core_read_from_file(struct core *core, address_t address, void *buffer, size_t size);
+
+#endif

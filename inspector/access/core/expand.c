@@ -1,0 +1,214 @@
+#include "inspector/access/core/expand.h"
+
+#include "inspector/access/core/format.h"
+#include "support/parallel.h"
+#include "symbols/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/user.h>
+#include <unistd.h>
+#include <zlib.h>
+#include <zstd.h>
+
+enum {
+    INPUT_SIZE = 128 * 1024,
+    OUTPUT_SIZE = 4 << 20,   // holds the longest table of segments that needs no section header
+    TRAILER_SIZE = 16 << 20, // allowed after the last segment, for gcore's section headers
+    GZIP_WINDOW_BITS = 15 + 16,
+};
+
+#define MAX_EXPANDED_SIZE ((uint64_t)MAX_EXPANDED_GIB << 30)
+
+struct expansion {
+    const char *name, *directory;
+    int source, result;
+    uint64_t consumed, produced, wanted;
+    ZSTD_DStream *zstd; // NULL for gzip
+    z_stream gzip;
+    ZSTD_inBuffer input;
+    ZSTD_outBuffer output;
+};
+
+// Both return what is wrong with the stream, or NULL.
+static const char *step_zstd(struct expansion *expansion)
+{
+    size_t result = ZSTD_decompressStream(expansion->zstd, &expansion->output, &expansion->input);
+    return ZSTD_isError(result) ? ZSTD_getErrorName(result) : NULL;
+}
+
+static const char *step_gzip(struct expansion *expansion)
+{
+    z_stream *stream = &expansion->gzip;
+    stream->next_in = (Bytef *)expansion->input.src + expansion->input.pos;
+    stream->avail_in = (uInt)(expansion->input.size - expansion->input.pos);
+    stream->next_out = (Bytef *)expansion->output.dst + expansion->output.pos;
+    stream->avail_out = (uInt)(expansion->output.size - expansion->output.pos);
+    int result = inflate(stream, Z_NO_FLUSH);
+    expansion->input.pos = expansion->input.size - stream->avail_in;
+    expansion->output.pos = expansion->output.size - stream->avail_out;
+    if (result == Z_STREAM_END) // another member may follow
+        result = inflateReset(stream);
+    if (result == Z_OK || result == Z_BUF_ERROR)
+        return NULL;
+    return stream->msg ? stream->msg : zError(result);
+}
+
+// Leaves the output less than full only at the end of the file.
+static bool fill_output(struct expansion *expansion, struct error *error)
+{
+    ZSTD_inBuffer *input = &expansion->input;
+    expansion->output.pos = 0;
+    while (expansion->output.pos < expansion->output.size) {
+        if (input->pos == input->size) {
+            input->pos = 0;
+            input->size =
+                file_read(expansion->source, expansion->consumed, (void *)input->src, INPUT_SIZE);
+            expansion->consumed += input->size;
+            if (!progress_advance(input->size, error))
+                return false;
+        }
+        size_t before = expansion->output.pos;
+        const char *problem = expansion->zstd ? step_zstd(expansion) : step_gzip(expansion);
+        if (problem) {
+            error_set(error, "cannot expand %s: %s", expansion->name, problem);
+            return error_remedy(error, "the file is damaged; copy it again");
+        }
+        if (!input->size && expansion->output.pos == before)
+            break;
+    }
+    return true;
+}
+
+static bool explain_no_room(const struct expansion *expansion, struct error *error)
+{
+    error_set(error, "cannot expand %s in %s: %s", expansion->name, expansion->directory,
+              strerror(errno));
+    return error_remedy(error, "set TMPDIR to a writable directory with room for the core");
+}
+
+static bool refuse_size(const struct expansion *expansion, struct error *error)
+{
+    error_set(error, "%s expands to more than the limit of %d GiB", expansion->name,
+              MAX_EXPANDED_GIB);
+    return error_remedy(error, "expand it yourself, and give --core the result");
+}
+
+// The headers say how much is worth expanding, so that a bad file is refused at once.
+static bool judge_start(struct expansion *expansion, struct error *error)
+{
+    struct bytes start = {expansion->output.dst, expansion->output.pos};
+    if (!core_check_header(start, expansion->name, error))
+        return false;
+    struct core_layout layout = {0};
+    bool is_known = core_parse_headers(start, expansion->name, &layout, NULL);
+    uint64_t size = layout.expected_size;
+    core_layout_free(&layout);
+    if (size > MAX_EXPANDED_SIZE)
+        return refuse_size(expansion, error);
+    Elf64_Ehdr header;
+    memcpy(&header, start.data, sizeof header);
+    if (header.e_phnum != PN_XNUM)
+        expansion->wanted = is_known ? size + TRAILER_SIZE : 0;
+    return true;
+}
+
+static bool is_zero_page(const uint8_t *bytes, size_t available)
+{
+    static const uint8_t zeros[PAGE_SIZE];
+    return memcmp(bytes, zeros, min_u64(available, PAGE_SIZE)) == 0;
+}
+
+static bool write_sparsely(struct expansion *expansion)
+{
+    const uint8_t *bytes = expansion->output.dst;
+    size_t size = expansion->output.pos;
+    for (size_t start = 0; start < size;) {
+        size_t end = start;
+        while (end < size && !is_zero_page(bytes + end, size - end))
+            end = min_u64(end + PAGE_SIZE, size);
+        ssize_t count = end == start ? (ssize_t)PAGE_SIZE
+                                     : pwrite(expansion->result, bytes + start, end - start,
+                                              (off_t)(expansion->produced + start));
+        if (count <= 0)
+            return false;
+        start += (size_t)count;
+    }
+    expansion->produced += size;
+    return true;
+}
+
+static bool expand(struct expansion *expansion, struct error *error)
+{
+    char *path = memory_format("%s/pinspect-XXXXXX", expansion->directory);
+    expansion->result = mkostemp(path, O_CLOEXEC);
+    if (expansion->result >= 0)
+        unlink(path);
+    free(path);
+    if (expansion->result < 0)
+        return explain_no_room(expansion, error);
+    do {
+        if (!fill_output(expansion, error) ||
+            (!expansion->produced && !judge_start(expansion, error)))
+            return false;
+        if (!write_sparsely(expansion))
+            return explain_no_room(expansion, error);
+        if (expansion->produced > MAX_EXPANDED_SIZE)
+            return refuse_size(expansion, error);
+    } while (expansion->output.pos == OUTPUT_SIZE && expansion->produced < expansion->wanted);
+    return ftruncate(expansion->result, (off_t)expansion->produced) == 0 ||
+           explain_no_room(expansion, error);
+}
+
+static int expand_file(int fd, const char *name, bool is_zstd, struct error *error)
+{
+    const char *directory = getenv("TMPDIR");
+    struct expansion expansion = {
+        .name = name,
+        .directory = directory && *directory ? directory : "/var/tmp", // /tmp is often memory
+        .source = fd,
+        .result = -1,
+        .wanted = UINT64_MAX,
+        .zstd = is_zstd ? ZSTD_createDStream() : NULL,
+        .input = {.src = memory_new(1, INPUT_SIZE)},
+        .output = {.dst = memory_new(1, OUTPUT_SIZE), .size = OUTPUT_SIZE},
+    };
+    inflateInit2(&expansion.gzip, GZIP_WINDOW_BITS);
+    progress_begin("expanding the core", (size_t)lseek(fd, 0, SEEK_END));
+    if (!expand(&expansion, error) && expansion.result >= 0) {
+        close(expansion.result);
+        expansion.result = -1;
+    }
+    progress_end();
+    inflateEnd(&expansion.gzip);
+    ZSTD_freeDStream(expansion.zstd);
+    free((void *)expansion.input.src);
+    free(expansion.output.dst);
+    return expansion.result;
+}
+
+int expand_if_compressed(int fd, const char *name, struct error *error)
+{
+    enum {
+        GZIP_MAGIC = 0x8b1f,
+        LZ4_MAGIC = 0x184d2204,
+        XZ_MAGIC = 0x587a37fd,
+    };
+    uint32_t magic = 0;
+    file_read(fd, 0, &magic, sizeof magic);
+    bool is_zstd = magic == ZSTD_MAGICNUMBER ||
+                   (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+    int result = -1;
+    if (is_zstd || (magic & 0xffff) == GZIP_MAGIC) {
+        result = expand_file(fd, name, is_zstd, error);
+    } else if (magic == LZ4_MAGIC || magic == XZ_MAGIC) {
+        error_set(error, "%s is compressed with %s; only zstd and gzip are read directly", name,
+                  magic == LZ4_MAGIC ? "lz4" : "xz");
+        error_remedy(error, "expand it first, for example with `coredumpctl dump -o FILE`");
+    } else {
+        return fd;
+    }
+    close(fd);
+    return result;
+}

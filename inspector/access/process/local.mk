@@ -1,0 +1,10 @@
+inspector_libaccess_a_SOURCES += \
+	inspector/access/process/breakpoint.c inspector/access/process/breakpoint.h \
+	inspector/access/process/maps.c \
+	inspector/access/process/memory.c \
+	inspector/access/process/permission.c inspector/access/process/permission.h \
+	inspector/access/process/process.c inspector/access/process/process.h \
+	inspector/access/process/procfs.c inspector/access/process/procfs.h \
+	inspector/access/process/threads.c \
+	inspector/access/process/tracer.c inspector/access/process/tracer.h \
+	inspector/access/process/tracing_thread.c inspector/access/process/tracing_thread.h

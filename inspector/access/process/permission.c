@@ -1,0 +1,97 @@
+#include "inspector/access/process/permission.h"
+
+#include <linux/capability.h>
+#include <pwd.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static bool explain_other_user(pid_t pid, uid_t user, struct error *error)
+{
+    const struct passwd *entry = getpwuid(user);
+    error_set(error, "no permission to read process %d: it belongs to another user (%s%suid %u)",
+              pid, entry ? entry->pw_name : "", entry ? ", " : "", user);
+    return error_remedy(error, "run pinspect as that user, or with sudo; in a container, add the "
+                               "capability SYS_PTRACE");
+}
+
+static bool explain_yama(const struct permission_facts *facts, struct error *error)
+{
+    error_set(error,
+              "no permission to read process %d: Yama restricts ptrace "
+              "(kernel.yama.ptrace_scope is %d)",
+              facts->pid, facts->yama_scope);
+    if (facts->yama_scope >= 3)
+        return error_remedy(error, "that setting lasts until reboot; inspect a core with --core");
+    return error_remedy(error, "run pinspect with sudo, or `sysctl kernel.yama.ptrace_scope=0`");
+}
+
+bool permission_diagnose(const struct permission_facts *facts, struct error *error)
+{
+    if (facts->yama_scope >= 3)
+        return explain_yama(facts, error);
+    if (!facts->is_privileged) {
+        bool has_our_group = true;
+        for (size_t i = 0; i < COUNT_OF(facts->status.users); i++) {
+            if (facts->status.users[i] != facts->our_user)
+                return explain_other_user(facts->pid, facts->status.users[i], error);
+            has_our_group &= facts->status.groups[i] == facts->our_group;
+        }
+        if (!has_our_group || !facts->is_dumpable) {
+            error_set(error, "no permission to read process %d: %s", facts->pid,
+                      has_our_group
+                          ? "it is not dumpable, as after a change of user or capabilities"
+                          : "it runs with another group");
+            return error_remedy(error, "run pinspect with sudo");
+        }
+        if (facts->yama_scope > 0)
+            return explain_yama(facts, error);
+    }
+    error_set(error,
+              "no permission to read process %d: it has capabilities that we lack, or a "
+              "security module or seccomp filter forbids ptrace",
+              facts->pid);
+    return error_remedy(error, "run pinspect with sudo; in a container, add the capability "
+                               "SYS_PTRACE or run it from the host");
+}
+
+static bool may_trace_anything(void)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
+    return syscall(SYS_capget, &header, sets) == 0 &&
+           sets[0].effective & CAP_TO_MASK(CAP_SYS_PTRACE);
+}
+
+bool permission_explain_read(pid_t pid, pid_t tid, struct error *error)
+{
+    struct permission_facts facts = {
+        .pid = pid,
+        .our_user = getuid(),
+        .our_group = getgid(),
+        .is_privileged = may_trace_anything(),
+        .yama_scope = procfs_kernel_setting("yama/ptrace_scope"),
+    };
+    struct stat file;
+    if (!procfs_status(tid, &facts.status) || stat(procfs_path(tid, "mem").text, &file) != 0)
+        return explain_exit(pid, error);
+    // The kernel gives root the files of a process that is not dumpable.
+    facts.is_dumpable = file.st_uid == facts.status.users[1];
+    return permission_diagnose(&facts, error);
+}
+
+bool permission_explain_seize(pid_t pid, pid_t tid, struct error *error)
+{
+    struct task_status status, tracer;
+    if (!procfs_status(tid, &status) || !status.tracer || !procfs_status(status.tracer, &tracer))
+        return permission_explain_read(pid, tid, error);
+    error_set(error, "process %d is already traced by %s (process %d)", pid, tracer.name,
+              tracer.process);
+    return error_remedy(error, "detach that tracer, or use --no-pause, which needs no ptrace");
+}
+
+bool explain_exit(pid_t pid, struct error *error)
+{
+    error_set(error, "process %d has exited", pid);
+    return error_remedy(error, "if it left a core, inspect that with --core");
+}

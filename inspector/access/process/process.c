@@ -1,0 +1,163 @@
+// Opening a live process.
+#include "inspector/access/process/process.h"
+
+#include "inspector/access/notes.h"
+#include "inspector/access/process/permission.h"
+#include "symbols/file.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void process_close(struct target *target)
+{
+    struct process *process = process_of(target);
+    if (process->memory_fd >= 0)
+        close(process->memory_fd);
+    if (process->page_map_fd >= 0)
+        close(process->page_map_fd);
+    pthread_mutex_destroy(&process->mappings_lock);
+    name_set_free(&process->paths);
+    vector_free(&process->tracees);
+}
+
+static const struct target_operations operations = {
+    .close = process_close,
+    .mappings = process_mappings,
+    .open_mapped_file = process_open_mapped_file,
+    .read = process_read,
+    .gather = process_gather,
+    .read_touched = process_read_touched,
+    .resident_bytes = process_resident_bytes,
+    .total_resident_bytes = process_total_resident_bytes,
+    .pause = process_pause,
+    .resume = process_resume,
+    .glance = process_glance,
+};
+
+bool process_find_live_thread(struct process *process)
+{
+    if (!procfs_is_dead(process->live_tid))
+        return true;
+    tid_list tids = {0};
+    procfs_list_threads(process->target.pid, &tids);
+    size_t index = 0;
+    while (index < tids.count && procfs_is_dead(tids.items[index]))
+        index++;
+    bool found = index < tids.count;
+    if (found)
+        process->live_tid = tids.items[index];
+    vector_free(&tids);
+    return found;
+}
+
+bool process_check_unchanged(struct process *process, struct error *error)
+{
+    // Address 0 gives an error while the address space exists, and the end of the file after.
+    char byte;
+    if (pread(process->memory_fd, &byte, 1, 0) != 0)
+        return true;
+    if (!process_find_live_thread(process))
+        return explain_exit(process->target.pid, error);
+    error_set(error, "process %d has started another program since it was opened",
+              process->target.pid);
+    return error_remedy(error, "run pinspect again");
+}
+
+static bool check_inspectable(struct process *process, const struct task_status *status,
+                              struct error *error)
+{
+    pid_t pid = process->target.pid;
+    if (pid == getpid()) {
+        error_set(error, "process %d is pinspect itself", pid);
+        return error_remedy(error, "give the ID of the program to inspect");
+    }
+    if (process_find_live_thread(process))
+        return true;
+    if (!procfs_is_kernel_thread(pid))
+        return explain_exit(pid, error);
+    error_set(error, "process %d (%s) is a kernel thread, which has no heap", pid, status->name);
+    return error_remedy(error, "give the ID of the program to inspect");
+}
+
+static bool open_memory(struct process *process, struct error *error)
+{
+    process->memory_fd = procfs_open(process->live_tid, "mem");
+    if (process->memory_fd >= 0) {
+        process->page_map_fd = procfs_open(process->live_tid, "pagemap");
+        return true;
+    }
+    if (errno == EMFILE || errno == ENFILE || errno == ENOMEM)
+        return error_set(error, "cannot open process %d: %s", process->target.pid, strerror(errno));
+    return permission_explain_read(process->target.pid, process->live_tid, error);
+}
+
+static bool check_architecture(struct process *process, struct error *error)
+{
+    char start[sizeof(Elf64_Ehdr) + 1];
+    Elf64_Ehdr header;
+    if (procfs_read(procfs_path(process->live_tid, "exe").text, start, sizeof start) <
+        sizeof header)
+        return true;
+    memcpy(&header, start, sizeof header);
+    if (header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_machine == EM_X86_64)
+        return true;
+    error_set(error, "process %d is %s", process->target.pid,
+              header.e_ident[EI_CLASS] == ELFCLASS32 ? "a 32-bit program"
+                                                     : "for another processor");
+    return error_remedy(error, "pinspect reads x86-64 programs only; run a 64-bit build");
+}
+
+static bool shares_with_us(pid_t tid, const char *name)
+{
+    struct stat ours, theirs;
+    return stat(procfs_path(getpid(), name).text, &ours) != 0 ||
+           stat(procfs_path(tid, name).text, &theirs) != 0 ||
+           (ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino);
+}
+
+static void describe(struct process *process)
+{
+    struct target *target = &process->target;
+    pid_t tid = process->live_tid;
+    char text[PATH_MAX] = "";
+    if (readlink(procfs_path(tid, "exe").text, text, sizeof text - 1) > 0)
+        target->program =
+            arena_format(&target->arena, "%.*s", (int)length_without_deleted_mark(text), text);
+    if (!shares_with_us(tid, "ns/mnt") || !shares_with_us(tid, "root"))
+        target->root = arena_format(&target->arena, "%s", procfs_path(tid, "root").text);
+    size_t size = procfs_read(procfs_path(tid, "auxv").text, text, sizeof text);
+    target->vdso = auxiliary_value((struct bytes){(const uint8_t *)text, size}, AT_SYSINFO_EHDR);
+}
+
+struct target *target_open_process(pid_t pid, struct error *error)
+{
+    struct task_status status;
+    if (pid <= 0 || !procfs_status(pid, &status)) {
+        if (pid > 0 && kill(pid, 0) != 0 && errno == EPERM) {
+            error_set(error, "no permission to read process %d: it belongs to another user", pid);
+            error_remedy(error, "run pinspect as that user, or with sudo");
+        } else {
+            error_set(error, "no such process: %d", pid);
+            error_remedy(error, "check the ID with `ps`; a process in a container has another ID "
+                                "outside it");
+        }
+        return NULL;
+    }
+    struct process *process = memory_new(1, sizeof *process);
+    *process = (struct process){
+        .target = {&operations, .pid = status.process, .can_run = status.state != 'T'},
+        .live_tid = status.process,
+        .memory_fd = -1,
+        .page_map_fd = -1,
+        .mappings_lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    if (!check_inspectable(process, &status, error) || !open_memory(process, error) ||
+        !check_architecture(process, error)) {
+        target_close(&process->target);
+        return NULL;
+    }
+    describe(process);
+    return &process->target;
+}

@@ -1,0 +1,153 @@
+#include "inspector/access/process/procfs.h"
+
+#include "inspector/access/arch/registers.h"
+#include "symbols/file.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+struct proc_path procfs_path(pid_t tid, const char *name)
+{
+    struct proc_path path;
+    snprintf(path.text, sizeof path.text, "/proc/%d/%s", tid, name);
+    return path;
+}
+
+int procfs_open(pid_t tid, const char *name)
+{
+    return open(procfs_path(tid, name).text, O_RDONLY | O_CLOEXEC);
+}
+
+size_t procfs_read(const char *path, char *buffer, size_t size)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    size_t length = fd < 0 ? 0 : file_read(fd, 0, buffer, size - 1);
+    if (fd >= 0)
+        close(fd);
+    buffer[length] = '\0';
+    return length;
+}
+
+int procfs_kernel_setting(const char *name)
+{
+    char path[96], value[32];
+    snprintf(path, sizeof path, "/proc/sys/kernel/%s", name);
+    return procfs_read(path, value, sizeof value) ? (int)strtol(value, NULL, 10) : -1;
+}
+
+static void parse_ids(char *text, unsigned ids[3])
+{
+    for (int i = 0; i < 3; i++)
+        ids[i] = (unsigned)strtoul(text, &text, 10);
+}
+
+static void parse_status_line(const char *key, char *value, struct task_status *status)
+{
+    if (strcmp(key, "Name") == 0) {
+        snprintf(status->name, sizeof status->name, "%s", value);
+    } else if (strcmp(key, "State") == 0) {
+        status->state = value[0];
+    } else if (strcmp(key, "Tgid") == 0) {
+        status->process = (pid_t)strtol(value, NULL, 10);
+    } else if (strcmp(key, "TracerPid") == 0) {
+        status->tracer = (pid_t)strtol(value, NULL, 10);
+    } else if (strcmp(key, "NSpid") == 0) {
+        const char *innermost = strrchr(value, '\t');
+        status->inner_tid = (pid_t)strtol(innermost ? innermost : value, NULL, 10);
+    } else if (strcmp(key, "Uid") == 0) {
+        parse_ids(value, status->users);
+    } else if (strcmp(key, "Gid") == 0) {
+        parse_ids(value, status->groups);
+    } else if (strcmp(key, "VmRSS") == 0) {
+        status->has_memory = true;
+        status->resident_bytes = strtoull(value, NULL, 10) * 1024;
+    } else if (strcmp(key, "SigBlk") == 0) {
+        status->blocked_signals = strtoull(value, NULL, 16);
+    } else if (strcmp(key, "SigCgt") == 0) {
+        status->caught_signals = strtoull(value, NULL, 16);
+    }
+}
+
+bool procfs_status(pid_t tid, struct task_status *status)
+{
+    *status = (struct task_status){.inner_tid = tid};
+    FILE *file = fopen(procfs_path(tid, "status").text, "re");
+    if (!file)
+        return false;
+    char *line = NULL;
+    size_t capacity = 0;
+    while (getline(&line, &capacity, file) > 0) {
+        line[strcspn(line, "\n")] = '\0';
+        char *colon = strstr(line, ":\t");
+        if (colon) {
+            *colon = '\0';
+            parse_status_line(line, colon + 2, status);
+        }
+    }
+    free(line);
+    fclose(file);
+    return status->state;
+}
+
+bool procfs_is_dead(pid_t tid)
+{
+    struct task_status status;
+    return !procfs_status(tid, &status) || !status.has_memory;
+}
+
+bool procfs_is_kernel_thread(pid_t tid)
+{
+    enum {
+        FIELDS_FROM_NAME_TO_FLAGS = 7,
+        PF_KTHREAD = 0x00200000,
+    };
+    char text[512];
+    procfs_read(procfs_path(tid, "stat").text, text, sizeof text);
+    const char *field = strrchr(text, ')');
+    for (int i = 0; field && i < FIELDS_FROM_NAME_TO_FLAGS; i++)
+        field = strchr(field + 1, ' ');
+    return field && strtoul(field, NULL, 10) & PF_KTHREAD;
+}
+
+void procfs_list_threads(pid_t pid, tid_list *tids)
+{
+    tids->count = 0;
+    DIR *directory = opendir(procfs_path(pid, "task").text);
+    if (!directory)
+        return;
+    for (const struct dirent *entry; (entry = readdir(directory));)
+        if (entry->d_name[0] != '.')
+            vector_push(tids, (pid_t)strtol(entry->d_name, NULL, 10));
+    closedir(directory);
+}
+
+void procfs_blocked_registers(struct target_thread *thread)
+{
+    // "running"; or -1, rsp and rip; or the call's number, six arguments, rsp and rip.
+    char text[256];
+    procfs_read(procfs_path(thread->tid, "syscall").text, text, sizeof text);
+    uint64_t words[9];
+    size_t count = 0;
+    for (char *at = text, *end; count < COUNT_OF(words); at = end, count++) {
+        words[count] = strtoull(at, &end, 0);
+        if (end == at)
+            break;
+    }
+    if (count < 3 || !words[count - 2])
+        return;
+    struct user_regs_struct known = {.orig_rax = words[0]};
+    if (count == COUNT_OF(words))
+        known = (struct user_regs_struct){.orig_rax = words[0],
+                                          .rdi = words[1],
+                                          .rsi = words[2],
+                                          .rdx = words[3],
+                                          .r10 = words[4],
+                                          .r8 = words[5],
+                                          .r9 = words[6]};
+    known.rsp = words[count - 2];
+    known.rip = words[count - 1];
+    thread_set_registers(thread, &known);
+    thread->lacks_some_registers = true;
+}

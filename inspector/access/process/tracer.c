@@ -1,0 +1,203 @@
+#include "inspector/access/process/tracer.h"
+
+#include "inspector/access/arch/registers.h"
+#include "inspector/access/process/permission.h"
+#include "support/clock.h"
+#include "support/map.h"
+
+#include <errno.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    LOOK_AT_STATE_MILLISECONDS = 2,
+    STUCK_MILLISECONDS = 100,
+    DEADLINE_MILLISECONDS = 2000,
+    SHORTEST_NAP_NANOSECONDS = 10 * 1000,
+    LONGEST_NAP_NANOSECONDS = 500 * 1000,
+    WAIT_FLAGS = WSTOPPED | WEXITED | __WALL | __WNOTHREAD,
+};
+
+struct roundup {
+    pid_t pid;
+    uintptr_t options;
+    double started;
+    tracee_list *tracees;
+    struct map seen;
+    size_t newly_seen;
+};
+
+static enum stop_kind kind_of_stop(const siginfo_t *report)
+{
+    if (report->si_code != CLD_TRAPPED && report->si_code != CLD_STOPPED)
+        return STOP_EXITED;
+    switch (report->si_status >> 8) {
+    case 0:
+        return STOP_SIGNAL;
+    case PTRACE_EVENT_STOP:
+        return (report->si_status & 0xff) == SIGTRAP ? STOP_TRAP : STOP_GROUP;
+    case PTRACE_EVENT_EXEC:
+        return STOP_EXEC;
+    default:
+        return STOP_TRAP;
+    }
+}
+
+static struct tracee accept_report(pid_t pid, siginfo_t *report)
+{
+    struct tracee tracee = {report->si_pid, kind_of_stop(report), 0};
+    if (tracee.stop == STOP_SIGNAL)
+        tracee.signal = report->si_status;
+    // A dead thread would hold up an exec. The leader's status is for the target's parent.
+    if (tracee.stop == STOP_EXITED && tracee.tid != pid)
+        waitid(P_PID, tracee.tid, report, WEXITED | __WALL | __WNOTHREAD | WNOHANG);
+    return tracee;
+}
+
+static bool has_stopped(pid_t pid, struct tracee *tracee)
+{
+    siginfo_t report = {0};
+    if (waitid(P_PID, tracee->tid, &report, WAIT_FLAGS | WNOWAIT | WNOHANG) != 0)
+        tracee->stop = STOP_EXITED;
+    else if (report.si_pid)
+        *tracee = accept_report(pid, &report);
+    return tracee->stop != STOP_NONE;
+}
+
+static bool await_stop(struct roundup *roundup, struct tracee *tracee, struct error *error)
+{
+    struct timespec nap = {.tv_nsec = SHORTEST_NAP_NANOSECONDS};
+    while (!has_stopped(roundup->pid, tracee)) {
+        double waited = clock_milliseconds() - roundup->started;
+        struct task_status status;
+        if (waited > LOOK_AT_STATE_MILLISECONDS && procfs_status(tracee->tid, &status)) {
+            // The death of a leader is not reported while other threads live.
+            if (status.state == 'Z' && tracee->tid == roundup->pid) {
+                tracee->stop = STOP_EXITED;
+                return true;
+            }
+            // It will take our interrupt before it runs any more of the target's code.
+            if (status.state == 'D' && waited > STUCK_MILLISECONDS)
+                return true;
+        }
+        if (waited > DEADLINE_MILLISECONDS) {
+            error_set(error, "thread %d of process %d did not stop within %d ms", tracee->tid,
+                      roundup->pid, DEADLINE_MILLISECONDS);
+            return error_remedy(error, "try again, thaw its cgroup if frozen, or use --no-pause");
+        }
+        nanosleep(&nap, NULL);
+        nap.tv_nsec = (long)min_u64(nap.tv_nsec + nap.tv_nsec / 2, LONGEST_NAP_NANOSECONDS);
+    }
+    return true;
+}
+
+static bool seize(struct roundup *roundup, pid_t tid, struct error *error)
+{
+    if (ptrace(PTRACE_SEIZE, tid, NULL, (void *)roundup->options) == 0) {
+        ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+    } else {
+        // An exiting thread gives ESRCH or EPERM, and so does one that we follow already.
+        struct task_status status;
+        if (errno == ESRCH || !procfs_status(tid, &status) || !status.has_memory)
+            return true;
+        if (status.tracer != gettid())
+            return permission_explain_seize(roundup->pid, tid, error);
+    }
+    vector_push(roundup->tracees, (struct tracee){.tid = tid});
+    return true;
+}
+
+static bool stop_new_threads(struct roundup *roundup, const tid_list *tids, struct error *error)
+{
+    size_t first = roundup->tracees->count;
+    roundup->newly_seen = 0;
+    VECTOR_EACH(tid, tids) {
+        if (!map_add(&roundup->seen, (uint64_t)*tid))
+            continue;
+        roundup->newly_seen++;
+        if (!seize(roundup, *tid, error))
+            return false;
+    }
+    for (size_t i = first; i < roundup->tracees->count; i++)
+        if (!await_stop(roundup, &roundup->tracees->items[i], error))
+            return false;
+    return true;
+}
+
+static void forget_the_dead(tracee_list *tracees)
+{
+    size_t kept = 0;
+    VECTOR_EACH(tracee, tracees)
+        if (tracee->stop != STOP_EXITED)
+            tracees->items[kept++] = *tracee;
+    tracees->count = kept;
+}
+
+bool tracer_stop_all(pid_t pid, bool follow, tracee_list *tracees, struct error *error)
+{
+    prctl(PR_SET_TIMERSLACK, 1000UL); // or each nap would last 50 microseconds more
+    struct roundup roundup = {
+        .pid = pid,
+        .options = follow ? PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC : 0,
+        .started = clock_milliseconds(),
+        .tracees = tracees,
+    };
+    tid_list tids = {0};
+    bool stopped;
+    // A thread may start another at any moment before it stops or exits.
+    do {
+        procfs_list_threads(pid, &tids);
+        stopped = stop_new_threads(&roundup, &tids, error);
+    } while (stopped && roundup.newly_seen);
+    vector_free(&tids);
+    map_free(&roundup.seen);
+    forget_the_dead(tracees);
+    return stopped && (tracees->count || explain_exit(pid, error));
+}
+
+void tracer_read_registers(struct target_thread *thread)
+{
+    struct user_regs_struct general;
+    struct user_fpregs_struct vector;
+    if (ptrace(PTRACE_GETREGS, thread->tid, NULL, &general) != 0) {
+        procfs_blocked_registers(thread);
+        return;
+    }
+    thread_set_registers(thread, &general);
+    if (ptrace(PTRACE_GETFPREGS, thread->tid, NULL, &vector) == 0)
+        thread_set_vector_registers(thread, &vector);
+}
+
+void tracer_detach(const struct tracee *tracee)
+{
+    // We do not know what a straggler has stopped for since. Our exit frees it.
+    if (tracee->stop != STOP_NONE)
+        ptrace(PTRACE_DETACH, tracee->tid, NULL, (void *)(uintptr_t)tracee->signal);
+}
+
+bool tracer_wait(pid_t pid, struct tracee *tracee)
+{
+    siginfo_t report = {0};
+    if (waitid(P_ALL, 0, &report, WAIT_FLAGS | WNOWAIT) != 0)
+        return false;
+    *tracee = accept_report(pid, &report);
+    return true;
+}
+
+void tracer_continue(const struct tracee *tracee)
+{
+    ptrace(tracee->stop == STOP_GROUP ? PTRACE_LISTEN : PTRACE_CONT, tracee->tid, NULL,
+           (void *)(uintptr_t)tracee->signal);
+}
+
+address_t tracer_instruction_pointer(pid_t tid)
+{
+    return (address_t)ptrace(PTRACE_PEEKUSER, tid, (void *)offsetof(struct user, regs.rip), NULL);
+}
+
+bool tracer_signal_details(pid_t tid, siginfo_t *details)
+{
+    return ptrace(PTRACE_GETSIGINFO, tid, NULL, details) == 0;
+}

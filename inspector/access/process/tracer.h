@@ -1,0 +1,43 @@
+// The only code that calls ptrace. It has no request that writes memory or registers.
+//
+// All calls for one process come from one short-lived thread. When that thread ends, however it
+// ends, the kernel lets every thread go. No stop is ever consumed by a wait, so a signal that a
+// thread was about to receive is delivered even then.
+#ifndef INSPECTOR_ACCESS_PROCESS_TRACER_H
+#define INSPECTOR_ACCESS_PROCESS_TRACER_H
+
+#include "inspector/access/process/procfs.h"
+
+#include <signal.h>
+
+enum stop_kind {
+    STOP_NONE,   // running, or stuck in the kernel
+    STOP_SIGNAL, // about to receive `signal`
+    STOP_GROUP,  // by job control
+    STOP_TRAP,   // by our interrupt, or on starting a thread or being started
+    STOP_EXEC,
+    STOP_EXITED,
+};
+
+struct tracee {
+    pid_t tid;
+    enum stop_kind stop;
+    int signal; // 0 unless STOP_SIGNAL
+};
+
+typedef VECTOR(struct tracee) tracee_list;
+
+// Seizes and stops every thread. With `follow`, threads that start later are traced too.
+// Even on failure, `tracees` lists what was seized.
+bool tracer_stop_all(pid_t pid, bool follow, tracee_list *tracees, struct error *error);
+void tracer_read_registers(struct target_thread *thread);
+void tracer_detach(const struct tracee *tracee);
+
+// Blocks until a thread of `pid` stops. False, with errno, on a signal or if no thread is left.
+bool tracer_wait(pid_t pid, struct tracee *tracee);
+// Passes the tracee's signal on, and leaves a thread in STOP_GROUP stopped.
+void tracer_continue(const struct tracee *tracee);
+address_t tracer_instruction_pointer(pid_t tid);
+bool tracer_signal_details(pid_t tid, siginfo_t *details);
+
+#endif

@@ -1,0 +1,108 @@
+#include "inspector/access/process/tracing_thread.h"
+
+#include "support/address.h"
+
+#include <errno.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    WAKE_SIGNAL = SIGURG,
+    NAP_NANOSECONDS = 20 * 1000,
+};
+
+static const int taken_signals[] = {SIGTSTP, SIGTTIN, SIGTTOU, WAKE_SIGNAL};
+static atomic_bool was_asked_to_suspend;
+
+static void note_signal(int number)
+{
+    if (number == SIGTSTP)
+        was_asked_to_suspend = true;
+}
+
+// Handlers, not a mask: any of our other threads could take the signal and stop us all.
+static void take_signals(struct tracing_thread *thread)
+{
+    for (size_t i = 0; i < COUNT_OF(taken_signals); i++) {
+        int number = taken_signals[i];
+        struct sigaction action = {
+            .sa_handler = number == SIGTTIN || number == SIGTTOU ? SIG_IGN : note_signal,
+            .sa_flags = number == WAKE_SIGNAL ? 0 : SA_RESTART,
+        };
+        sigaction(number, &action, &thread->saved_actions[i]);
+    }
+}
+
+static void return_signals(struct tracing_thread *thread)
+{
+    for (size_t i = 0; i < COUNT_OF(taken_signals); i++)
+        sigaction(taken_signals[i], &thread->saved_actions[i], NULL);
+    if (atomic_exchange(&was_asked_to_suspend, false) && thread->work->defers_suspension)
+        raise(SIGTSTP);
+}
+
+static void await(sem_t *semaphore)
+{
+    while (sem_wait(semaphore) != 0 && errno == EINTR)
+        continue;
+}
+
+static void *run(void *argument)
+{
+    struct tracing_thread *thread = argument;
+    sigset_t others;
+    sigfillset(&others);
+    sigdelset(&others, WAKE_SIGNAL);
+    pthread_sigmask(SIG_SETMASK, &others, NULL);
+    thread->tid = gettid();
+    thread->has_begun = thread->work->begin(thread->context, thread->error);
+    sem_post(&thread->begun);
+    if (thread->has_begun && thread->work->serve)
+        thread->work->serve(thread->context);
+    else
+        await(&thread->may_end);
+    thread->work->end(thread->context);
+    return NULL;
+}
+
+bool tracing_thread_start(struct tracing_thread *thread, const struct tracing_work *work,
+                          void *context, struct error *error)
+{
+    *thread = (struct tracing_thread){.work = work, .context = context, .error = error};
+    sem_init(&thread->begun, 0, 0);
+    sem_init(&thread->may_end, 0, 0);
+    take_signals(thread);
+    int failure = pthread_create(&thread->handle, NULL, run, thread);
+    if (failure) {
+        return_signals(thread);
+        error_set(error, "cannot start a thread: %s", strerror(failure));
+        return error_remedy(error, "raise the limit on processes or memory");
+    }
+    await(&thread->begun);
+    if (!thread->has_begun)
+        tracing_thread_finish(thread);
+    return thread->has_begun;
+}
+
+void tracing_thread_finish(struct tracing_thread *thread)
+{
+    const struct timespec nap = {.tv_nsec = NAP_NANOSECONDS};
+    thread->is_ending = true;
+    sem_post(&thread->may_end);
+    if (thread->work->serve) {
+        // Repeated, since a signal may land just before the call that it should interrupt.
+        while (pthread_tryjoin_np(thread->handle, NULL) == EBUSY) {
+            pthread_kill(thread->handle, WAKE_SIGNAL);
+            nanosleep(&nap, NULL);
+        }
+    } else {
+        pthread_join(thread->handle, NULL);
+    }
+    // A join returns a little before the kernel releases the thread's tracees. The wait is bounded
+    // because a debugger attached to us may keep the dead thread.
+    for (int i = 0; i < 10000 && tgkill(getpid(), thread->tid, 0) == 0; i++)
+        nanosleep(&nap, NULL);
+    sem_destroy(&thread->begun);
+    sem_destroy(&thread->may_end);
+    return_signals(thread);
+}

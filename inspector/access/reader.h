@@ -1,0 +1,42 @@
+// Small reads of the target's structures, through a page cache. Not thread-safe.
+//
+// A read that fails gives zeros and counts a fault, so that a decoder can read a whole structure
+// and check once. The first 16 MiB of pages stay until reader_forget; later ones evict each other.
+// Reads of more than 64 KiB bypass the cache.
+#ifndef INSPECTOR_ACCESS_READER_H
+#define INSPECTOR_ACCESS_READER_H
+
+#include "inspector/access/target.h"
+#include "support/text.h"
+
+struct reader {
+    struct target *target;
+    uint64_t faults;
+    address_t last_fault;
+    struct page_cache *cache;
+};
+
+void reader_init(struct reader *reader, struct target *target);
+void reader_deinit(struct reader *reader);
+// Drops the cache; needed at each new stop.
+void reader_forget(struct reader *reader);
+
+bool reader_bytes(struct reader *reader, address_t address, void *buffer, size_t size);
+// A little-endian integer of up to eight bytes.
+uint64_t reader_unsigned(struct reader *reader, address_t address, size_t size);
+// A scalar member of the structure at `structure`; 0, and no fault, if the member does not exist.
+uint64_t reader_member(struct reader *reader, address_t structure, struct member member);
+// Appends the raw bytes of a C string. False if it is unreadable or longer than `limit`.
+bool reader_string(struct reader *reader, address_t address, size_t limit, text_buffer *text);
+
+static inline uint64_t reader_word(struct reader *reader, address_t address)
+{
+    return reader_unsigned(reader, address, sizeof(uint64_t));
+}
+
+static inline uint64_t reader_variable(struct reader *reader, struct variable variable)
+{
+    return reader_member(reader, variable.address, variable.shape);
+}
+
+#endif

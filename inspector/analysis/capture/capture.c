@@ -1,0 +1,208 @@
+// All that happens while the target waits.
+#include "inspector/analysis/capture/inspection.h"
+#include "inspector/analysis/spaces/residency.h"
+
+#include "support/clock.h"
+
+#include <unistd.h>
+
+enum {
+    RETRY_BUDGET_MS = 10000,
+    FIRST_RETRY_MICROSECONDS = 200,
+    LONGEST_RETRY_MICROSECONDS = 50000,
+    // What the graph and its dominators add to a copy, for objects of ordinary size.
+    ANALYSIS_BYTES_PER_HEAP_BYTE = 1,
+    STORE_SLACK = 32 << 20,
+};
+
+static enum large_loading loading_for(enum extent extent)
+{
+    return extent == EXTENT_WHOLE   ? LOAD_EVERYTHING
+           : extent == EXTENT_GRAPH ? LOAD_REFERENCES
+                                    : LOAD_HEADERS;
+}
+
+struct estimate {
+    uint64_t touched, reserved;
+};
+
+static struct estimate estimate_copy(struct heap *heap, enum extent extent)
+{
+    struct target *target = heap->decoder->target;
+    uint64_t small = heap->blocks.count * heap->block_format.size + range_size(heap->nursery.range);
+    struct estimate estimate = {small, small};
+    struct image *image = image_create(heap, target, NULL);
+    struct walk *walk = walk_create(image);
+    image->is_adrift = true;
+    VECTOR_EACH(large, &heap->large) {
+        struct object object;
+        if (!walk_find(walk, large->address, &object) ||
+            !large_loading_wants(loading_for(extent), &object))
+            continue;
+        estimate.reserved += object.size;
+        estimate.touched += target_resident_bytes(
+            target, (struct range){object.address, object.address + object.size});
+    }
+    walk_destroy(walk);
+    image_destroy(image);
+    return estimate;
+}
+
+// Sized from the look ahead. Whatever that missed is allocated during the stop.
+static struct store *make_store(struct target *target, struct estimate estimate,
+                                struct error *error)
+{
+    return store_create(min_u64(estimate.touched, target_total_resident_bytes(target)),
+                        estimate.reserved + estimate.reserved / 8 + STORE_SLACK,
+                        ANALYSIS_BYTES_PER_HEAP_BYTE * estimate.touched, error);
+}
+
+// Reads the spaces of the running target: to size a copy, and so that the decoder has less to read
+// in the stop.
+static bool look_ahead(struct decoder *decoder, enum extent extent, struct store **store,
+                       struct error *error)
+{
+    bool copies = extent >= EXTENT_GRAPH;
+    struct heap *heap = heap_create(decoder);
+    struct estimate estimate = {0};
+    progress_begin("preparing for the pause", 0);
+    reader_forget(decoder->reader);
+    if (decoder->operations->read_spaces(decoder, heap, NULL) && copies)
+        estimate = estimate_copy(heap, extent);
+    heap_destroy(heap);
+    *store = copies ? make_store(decoder->target, estimate, error) : NULL;
+    return *store || !copies;
+}
+
+static void resume(struct inspection *inspection)
+{
+    struct target *target = inspection->heap->decoder->target;
+    target_resume(target);
+    inspection->pause_ms += target_held_milliseconds(target);
+}
+
+// On success the target is held.
+static bool stop_when_settled(struct inspection *inspection, enum stop_quality *quality,
+                              struct error *error)
+{
+    struct decoder *decoder = inspection->heap->decoder;
+    double deadline = clock_milliseconds() + RETRY_BUDGET_MS;
+    for (useconds_t wait = FIRST_RETRY_MICROSECONDS;;
+         wait = min_u64(wait + wait / 2, LONGEST_RETRY_MICROSECONDS)) {
+        if (!target_pause(decoder->target, error))
+            return false;
+        inspection->stops++;
+        reader_forget(decoder->reader);
+        *quality = decoder->operations->judge_stop(decoder);
+        if (*quality == STOP_EXACT || !target_can_run(decoder->target) ||
+            clock_milliseconds() > deadline)
+            return true;
+        resume(inspection);
+        if (!progress_advance(0, error))
+            return false;
+        progress_begin("waiting for a collection to end", 0);
+        usleep(wait);
+    }
+}
+
+static void note_quality(struct inspection *inspection, enum stop_quality quality)
+{
+    struct heap *heap = inspection->heap;
+    struct target *target = heap->decoder->target;
+    inspection->quality = quality;
+    inspection->is_exact = quality == STOP_EXACT;
+    inspection->is_approximate = quality == STOP_NOT_MADE;
+    if (target_damage(target))
+        heap_add_gap(heap, "%s", target_damage(target));
+    if (inspection->is_approximate)
+        heap_add_gap(heap, "the answer is approximate: the target ran on while it was read");
+    else if (quality == STOP_IN_COLLECTION)
+        heap_add_gap(heap,
+                     "a collection is in progress, so objects may be missing or counted twice");
+    else if (quality == STOP_IN_ALLOCATOR)
+        heap_add_gap(heap, "a thread is inside the allocator, so the newest objects may be wrong");
+}
+
+static void note_unknown_registers(struct heap *heap)
+{
+    VECTOR_EACH(thread, target_threads(heap->decoder->target))
+        if (thread->lacks_some_registers)
+            heap_add_gap(heap, "thread %d is stuck in the kernel, so its registers are unknown",
+                         (int)thread->tid);
+}
+
+static bool read_heap(struct inspection *inspection, const struct plan *plan, struct store **store,
+                      struct error *error)
+{
+    struct heap *heap = inspection->heap;
+    struct decoder *decoder = heap->decoder;
+    heap->parts = plan->parts;
+    if (!decoder->operations->read_spaces(decoder, heap, error))
+        return false;
+    decoder->operations->read_parts(decoder, heap);
+    struct image *image = inspection->image = image_create(heap, decoder->target, *store);
+    *store = NULL;
+    image->is_read_once = plan->extent < EXTENT_GRAPH;
+    // A core's graph needs no pass before it; a process is copied as it is counted.
+    if (plan->extent != EXTENT_LITTLE && (inspection->is_live || plan->extent != EXTENT_GRAPH)) {
+        inspection->census = census_take(image, loading_for(plan->extent), error);
+        if (!inspection->census)
+            return false;
+    }
+    return !plan->prepare || plan->prepare(image, plan->context, error);
+}
+
+static bool capture(struct inspection *inspection, const struct plan *plan, struct store **store,
+                    struct error *error)
+{
+    struct decoder *decoder = inspection->heap->decoder;
+    enum stop_quality quality = STOP_NOT_MADE;
+    reader_forget(decoder->reader);
+    if (inspection->is_approximate ? !target_glance(decoder->target, error)
+                                   : !stop_when_settled(inspection, &quality, error))
+        return false;
+    note_quality(inspection, quality);
+    if ((plan->parts & PART_PINNING_ROOTS) && !inspection->is_approximate)
+        note_unknown_registers(inspection->heap);
+    bool succeeded = read_heap(inspection, plan, store, error);
+    if (!inspection->is_approximate)
+        resume(inspection);
+    return succeeded;
+}
+
+// Done at once, since the process may be about to exit.
+static void read_names(struct inspection *inspection, const struct plan *plan)
+{
+    struct heap *heap = inspection->heap;
+    struct decoder *decoder = heap->decoder;
+    heap_name_types(heap);
+    if (decoder->operations->name_parts)
+        decoder->operations->name_parts(decoder, heap);
+    if (inspection->is_live && plan->extent >= EXTENT_GRAPH)
+        for (size_t i = 0; i < heap->types.count; i++)
+            heap_describe_type(heap, heap->types.items[i]);
+    if (inspection->is_live && (plan->parts & PART_AREAS))
+        residency_measure(heap);
+}
+
+struct inspection *inspection_take(struct decoder *decoder, const struct plan *plan,
+                                   struct error *error)
+{
+    struct inspection *inspection = memory_new(1, sizeof *inspection);
+    inspection->heap = heap_create(decoder);
+    inspection->is_live = target_is_live(decoder->target);
+    inspection->is_approximate = inspection->is_live && plan->never_pauses;
+
+    struct store *store = NULL;
+    bool is_captured = (!inspection->is_live || look_ahead(decoder, plan->extent, &store, error)) &&
+                       capture(inspection, plan, &store, error);
+    progress_end();
+    if (!is_captured) {
+        store_destroy(store);
+        inspection_destroy(inspection);
+        return NULL;
+    }
+    inspection->image->is_adrift = inspection->is_live;
+    read_names(inspection, plan);
+    return inspection;
+}

@@ -1,0 +1,61 @@
+// One look at a target: the stop, what was read in it, and what has been worked out since.
+#ifndef INSPECTOR_ANALYSIS_CAPTURE_INSPECTION_H
+#define INSPECTOR_ANALYSIS_CAPTURE_INSPECTION_H
+
+#include "inspector/analysis/graph/retention.h"
+#include "inspector/analysis/graph/shortest_paths.h"
+#include "inspector/model/decoder.h"
+
+enum extent {
+    EXTENT_LITTLE, // only what the plan's `prepare` touches
+    EXTENT_CENSUS, // every object is counted, and none kept
+    EXTENT_GRAPH,  // a copy of all that the object graph needs
+    EXTENT_WHOLE,  // a copy of everything, which answers every command without the target
+};
+
+struct plan {
+    unsigned parts; // of enum heap_part
+    enum extent extent;
+    bool never_pauses;
+    // Runs last in the stop, to touch the bytes that will be needed. May be NULL.
+    bool (*prepare)(struct image *image, void *context, struct error *error);
+    void *context;
+};
+
+struct inspection {
+    struct heap *heap;
+    struct image *image;
+    enum stop_quality quality;
+    bool is_live;
+    bool is_exact;       // no thread was changing the heap's structure
+    bool is_approximate; // the target was not stopped at all
+    double pause_ms;     // of all the stops together
+    unsigned stops;
+
+    struct census *census;
+    struct graph *graph;
+    struct forest *forest;
+    struct inverse *inverse;
+    struct retention *retention;
+};
+
+// Stops the target, again if need be, reads what the plan asks for and lets it go.
+struct inspection *inspection_take(struct decoder *decoder, const struct plan *plan,
+                                   struct error *error);
+void inspection_destroy(struct inspection *inspection);
+
+// Each is worked out on first use and then kept. All but the census need EXTENT_GRAPH.
+const struct census *inspection_census(struct inspection *inspection, struct error *error);
+const struct graph *inspection_graph(struct inspection *inspection, struct error *error);
+const struct forest *inspection_forest(struct inspection *inspection, struct error *error);
+const struct inverse *inspection_inverse(struct inspection *inspection, struct error *error);
+const struct retention *inspection_retention(struct inspection *inspection, struct error *error);
+
+// Gives the forest's memory back; it is worked out again if it is needed.
+void inspection_drop_forest(struct inspection *inspection);
+
+// Every class, with all its objects or only the reachable ones. Most bytes first.
+bool inspection_classes(struct inspection *inspection, bool only_live, class_tally_list *classes,
+                        struct error *error);
+
+#endif

@@ -1,0 +1,12 @@
+// Saving an inspection as a file that answers every command. See docs/snapshot-format.md.
+#ifndef INSPECTOR_ANALYSIS_CAPTURE_SAVE_H
+#define INSPECTOR_ANALYSIS_CAPTURE_SAVE_H
+
+#include "inspector/analysis/capture/inspection.h"
+#include "inspector/snapshot/file.h"
+
+// Writes and commits `draft`. Needs EXTENT_WHOLE and PART_ALL.
+bool snapshot_write(struct inspection *inspection, struct draft *draft, struct snapshot_size *size,
+                    struct error *error);
+
+#endif

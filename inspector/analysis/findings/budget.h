@@ -1,0 +1,49 @@
+// Budgets for CI, such as `count(Shop.*) <= 1000`.
+#ifndef INSPECTOR_ANALYSIS_FINDINGS_BUDGET_H
+#define INSPECTOR_ANALYSIS_FINDINGS_BUDGET_H
+
+#include "support/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    MAX_EXPRESSION_LENGTH = 8192
+};
+
+enum measure {
+    MEASURE_COUNT,
+    MEASURE_BYTES,
+    MEASURE_LIVE,
+    MEASURE_RETAINED,
+    MEASURE_PINNED,
+    MEASURE_CARDS,
+};
+
+// Each holds the outcomes that satisfy it.
+enum comparison {
+    IS_LESS = 1,
+    IS_EQUAL = 2,
+    IS_GREATER = 4,
+};
+
+struct budget {
+    enum measure measure;
+    char *pattern;       // "*" if none was given; the caller frees it
+    unsigned comparison; // of enum comparison
+    int64_t limit;
+};
+
+// A syntax error is an ERROR_USAGE, and `*column` is where it lies, counted from 0 in bytes.
+bool budget_parse(const char *expression, struct budget *budget, size_t *column,
+                  struct error *error);
+
+bool budget_allows(const struct budget *budget, int64_t value);
+
+// The words that a budget may start with, and NULL after the last.
+const char *measure_name(size_t index);
+
+// A number with an optional K, M or G, which are powers of 1024. Returns its end, or NULL.
+const char *parse_quantity(const char *text, int64_t *quantity);
+
+#endif

@@ -1,0 +1,195 @@
+#include "inspector/analysis/findings/verify.h"
+
+struct verifier {
+    const struct graph *graph;
+    struct map dirty_cards, cemented;
+    struct map working_values; // of the threads that may be inside a write barrier
+    address_list sorted_working_values;
+    bool nursery_is_whole;
+    struct {
+        _Alignas(128) fault_list faults;
+        struct numbering_hint hint;
+    } shares[MAX_WORKERS];
+};
+
+struct slot_check {
+    struct verifier *verifier;
+    fault_list *faults;
+    struct numbering_hint *hint;
+    struct object object;
+};
+
+const char *fault_kind_name(enum fault_kind kind)
+{
+    static const char *const NAMES[] = {"bad-header", "bad-block", "broken-free-list",
+                                        "dangling-reference", "missing-barrier"};
+    return NAMES[kind];
+}
+
+static const char *link_problem(const struct walk *walk, address_t link, uint32_t links_before)
+{
+    const struct block *block = &walk->block;
+    uint64_t offset = link - block->address, first = walk->heap->block_format.first_slot;
+    if (offset >= block->size)
+        return "leaves the block";
+    if (offset < first || offset >= walk->slots_end || (offset - first) % block->header.slot_size)
+        return "is not the start of a slot";
+    if (!block_slot_is_free(block, offset))
+        return "is a slot that is in use, or whose link was overwritten";
+    return links_before >= block->header.slots ? "is part of a loop" : NULL;
+}
+
+static void check_free_list(const struct walk *walk, fault_list *faults)
+{
+    const struct block *block = &walk->block;
+    if (!block->header.slots || !block->header.is_swept)
+        return;
+    address_t link = member_load(walk->heap->block_format.free_list, block->bytes);
+    for (uint32_t links = 0; link; links++) {
+        const char *problem = link_problem(walk, link, links);
+        if (problem) {
+            vector_push(faults, (struct fault){.address = block->address,
+                                               .kind = FAULT_BROKEN_FREE_LIST,
+                                               .value = link,
+                                               .problem = problem});
+            return;
+        }
+        link = load_u64(block->bytes + (link - block->address));
+    }
+}
+
+// A reference to something that could not be read, or is damaged itself, is no second fault.
+static bool cannot_be_judged(const struct verifier *verifier, address_t target)
+{
+    const struct image *image = verifier->graph->image;
+    enum space space;
+    size_t index;
+    if (!heap_locate(image->heap, target, &space, &index))
+        return false;
+    if (space == SPACE_NURSERY)
+        return !verifier->nursery_is_whole;
+    if (space == SPACE_LARGE ? !image->large[index].bytes : !image->blocks[index])
+        return true;
+    return map_find(&image->damaged_addresses, target) ||
+           (space == SPACE_MAJOR &&
+            map_find(&image->damaged_addresses, image->heap->blocks.items[index]));
+}
+
+// A thread between its store and its card still holds what the card is computed from.
+static bool barrier_may_be_in_flight(const struct verifier *verifier, const struct object *object,
+                                     address_t slot)
+{
+    const struct card_format *format = &verifier->graph->heap->card_format;
+    uint64_t card = (slot - format->origin) >> format->shift, index = card & format->index_mask;
+    const uint64_t stages[] = {slot - format->origin, slot >> format->shift, card, index,
+                               format->table + index};
+    for (size_t i = 0; i < COUNT_OF(stages); i++)
+        if (map_find(&verifier->working_values, stages[i]))
+            return true;
+    const address_list *values = &verifier->sorted_working_values;
+    return vector_count_starting_by(values, object->address + object->size - 1) >
+           vector_count_starting_by(values, object->address - 1);
+}
+
+static bool lacks_barrier(const struct verifier *verifier, const struct object *object,
+                          uint64_t offset, address_t target)
+{
+    const struct heap *heap = verifier->graph->heap;
+    address_t slot = object->address + offset;
+    return object->space != SPACE_NURSERY && range_contains(heap->nursery.range, target) &&
+           !map_find(&verifier->dirty_cards, slot >> heap->card_format.shift) &&
+           !map_find(&verifier->cemented, target) &&
+           !barrier_may_be_in_flight(verifier, object, slot);
+}
+
+static void check_slot(void *context, uint64_t offset, address_t target)
+{
+    struct slot_check *check = context;
+    const struct verifier *verifier = check->verifier;
+    bool dangles = numbering_node(&verifier->graph->numbering, check->hint, target) == NO_NODE;
+    if (dangles ? !cannot_be_judged(verifier, target)
+                : lacks_barrier(verifier, &check->object, offset, target))
+        vector_push(check->faults,
+                    (struct fault){check->object.address,
+                                   dangles ? FAULT_DANGLING_REFERENCE : FAULT_MISSING_BARRIER,
+                                   check->object.type, offset, target, NULL});
+}
+
+static void check_region(void *context, struct walk *walk)
+{
+    struct verifier *verifier = context;
+    struct slot_check check = {.verifier = verifier,
+                               .faults = &verifier->shares[walk->worker].faults,
+                               .hint = &verifier->shares[walk->worker].hint};
+    check_free_list(walk, check.faults);
+    for (struct cursor cursor = walk_cursor(walk); cursor_next(&cursor, &check.object);)
+        if (layout_has_references(&check.object.type->layout) &&
+            image_load(walk->image, &check.object))
+            object_visit_references(walk->heap, &check.object, check_slot, &check);
+}
+
+static void learn_excuses(struct verifier *verifier)
+{
+    const struct image *image = verifier->graph->image;
+    const struct heap *heap = image->heap;
+    VECTOR_EACH(card, &heap->cards)
+        if (card->table == CARD_TABLE)
+            map_add(&verifier->dirty_cards, card->address >> heap->card_format.shift);
+    VECTOR_EACH(address, &heap->cemented)
+        map_add(&verifier->cemented, *address);
+    VECTOR_EACH(thread, &heap->threads) {
+        VECTOR_EACH(value, &thread->working_values) {
+            map_add(&verifier->working_values, *value);
+            vector_push(&verifier->sorted_working_values, *value);
+        }
+    }
+    addresses_sort_unique(&verifier->sorted_working_values);
+    verifier->nursery_is_whole =
+        !image->nursery_end || image->nursery_end == heap->nursery.range.end;
+    VECTOR_EACH(damage, &image->damage)
+        if (range_contains(heap->nursery.range, damage->address))
+            verifier->nursery_is_whole = false;
+}
+
+static int compare_faults(const void *a, const void *b)
+{
+    const struct fault *left = a, *right = b;
+    int order = compare_u64(left->address, right->address);
+    if (!order)
+        order = (int)left->kind - (int)right->kind;
+    return order ? order : compare_u64(left->offset, right->offset);
+}
+
+bool verify_heap(const struct graph *graph, fault_list *faults, struct error *error)
+{
+    *faults = (fault_list){0};
+    // In a collection every one of the rules is broken on purpose.
+    if (graph->heap->is_collecting)
+        return true;
+    struct verifier verifier = {.graph = graph};
+    learn_excuses(&verifier);
+    progress_begin("verifying", 0);
+    bool succeeded = walk_heap(graph->image, check_region, &verifier, error);
+    progress_end();
+
+    VECTOR_EACH(damage, &graph->image->damage)
+        vector_push(faults,
+                    (struct fault){.address = damage->address,
+                                   .kind = damage->kind == DAMAGE_BLOCK_HEADER ? FAULT_BAD_BLOCK
+                                                                               : FAULT_BAD_HEADER,
+                                   .type = damage->type,
+                                   .value = damage->value});
+    for (unsigned worker = 0; worker < MAX_WORKERS; worker++) {
+        VECTOR_EACH(fault, &verifier.shares[worker].faults)
+            vector_push(faults, *fault);
+        vector_free(&verifier.shares[worker].faults);
+    }
+    vector_sort(faults, compare_faults);
+    map_free(&verifier.dirty_cards);
+    map_free(&verifier.cemented);
+    map_free(&verifier.working_values);
+    vector_free(&verifier.sorted_working_values);
+    if (!succeeded)
+        vector_free(faults);
+    return succeeded;
+}

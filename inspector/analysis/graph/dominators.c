@@ -1,0 +1,213 @@
+// Lengauer and Tarjan's algorithm with path compression, O(e log n) on any graph. Vertices are
+// nodes numbered in depth-first order from 1; vertex 0 is the root of all roots.
+#include "inspector/analysis/graph/dominators.h"
+
+#include "support/parallel.h"
+
+typedef uint32_t vertex_t;
+
+// An edge from a later vertex to an earlier one. Only these need a list: one that leads to a
+// later vertex is a candidate semidominator as it stands.
+struct backward_edge {
+    vertex_t source;
+    uint32_t next; // 1 + the index of the next edge into the same vertex
+};
+
+struct descent {
+    vertex_t vertex;
+    edge_t edge, end;
+};
+
+// Memory sets the limit here, so two members serve one purpose after another.
+struct vertex {
+    vertex_t ancestor; // the search's parent, until paths are compressed
+    vertex_t semi;
+    union {
+        uint32_t first_backward; // until the vertex is dealt with
+        vertex_t label;          // then, the vertex of least `semi` on the compressed path
+    };
+    union {
+        vertex_t bucket;    // the first vertex that has this one as `semi`; then the next such
+        vertex_t dominator; // once it has left its bucket
+    };
+};
+
+struct solver {
+    const struct digraph *graph;
+    vertex_t *numbers; // by node
+    struct vertex *vertices;
+    vertex_t count;
+    struct backward_edge *backward;
+    uint32_t backward_count;
+    void *stack; // of descents, then of vertices; touched only as deep as it gets
+};
+
+// Returns the target's vertex if it is new, else 0.
+static inline vertex_t follow(struct solver *solver, vertex_t source, node_t target)
+{
+    vertex_t number = solver->numbers[target];
+    if (!number) {
+        number = solver->numbers[target] = solver->count++;
+        solver->vertices[number].ancestor = solver->vertices[number].semi = source;
+        return number;
+    }
+    struct vertex *vertex = &solver->vertices[number];
+    if (source < vertex->semi) {
+        vertex->semi = source;
+    } else if (source > number) {
+        solver->backward[solver->backward_count++] =
+            (struct backward_edge){source, vertex->first_backward};
+        vertex->first_backward = solver->backward_count;
+    }
+    return 0;
+}
+
+static bool search_from(struct solver *solver, node_t root, struct error *error)
+{
+    const edge_t *first_edge = solver->graph->first_edge;
+    struct descent *stack = solver->stack;
+    size_t depth = 0;
+    struct descent at = {follow(solver, 0, root), first_edge[root], first_edge[root + 1]};
+    if (!at.vertex)
+        return true;
+    while (at.edge < at.end || depth) {
+        if (at.edge == at.end)
+            at = stack[--depth];
+        node_t target = solver->graph->targets[at.edge++];
+        vertex_t found = follow(solver, at.vertex, target);
+        if (!found)
+            continue;
+        if (at.edge < at.end)
+            stack[depth++] = at;
+        at = (struct descent){found, first_edge[target], first_edge[target + 1]};
+        if (found % PROGRESS_STEP == 0 && !progress_advance(PROGRESS_STEP, error))
+            return false;
+    }
+    return true;
+}
+
+// The vertex of least `semi` on the path from `start` up to, but without, the first vertex that
+// is not after `current`.
+static inline vertex_t evaluate(struct solver *solver, vertex_t start, vertex_t current)
+{
+    struct vertex *vertices = solver->vertices;
+    vertex_t *stack = solver->stack;
+    size_t depth = 0;
+    for (vertex_t v = start; vertices[v].ancestor > current; v = vertices[v].ancestor)
+        stack[depth++] = v;
+    while (depth) {
+        struct vertex *below = &vertices[stack[--depth]];
+        const struct vertex *above = &vertices[below->ancestor];
+        if (vertices[above->label].semi < vertices[below->label].semi)
+            below->label = above->label;
+        below->ancestor = above->ancestor;
+    }
+    return vertices[start].label;
+}
+
+static inline void empty_bucket(struct solver *solver, vertex_t owner)
+{
+    struct vertex *vertices = solver->vertices;
+    for (vertex_t v = vertices[owner].bucket, next; v; v = next) {
+        next = vertices[v].bucket;
+        vertex_t least = evaluate(solver, v, owner);
+        vertices[v].dominator = vertices[least].semi < owner ? least : owner;
+    }
+}
+
+static bool find_dominators(struct solver *solver, struct error *error)
+{
+    struct vertex *vertices = solver->vertices;
+    for (vertex_t v = solver->count - 1; v > 0; v--) {
+        struct vertex *vertex = &vertices[v];
+        empty_bucket(solver, v);
+        for (uint32_t i = vertex->first_backward; i; i = solver->backward[i - 1].next) {
+            vertex_t least = evaluate(solver, solver->backward[i - 1].source, v);
+            if (vertices[least].semi < vertex->semi)
+                vertex->semi = vertices[least].semi;
+        }
+        vertex->label = v;
+        if (vertex->semi == vertex->ancestor) {
+            vertex->dominator = vertex->semi;
+        } else {
+            vertex->bucket = vertices[vertex->semi].bucket;
+            vertices[vertex->semi].bucket = v;
+        }
+        if (v % PROGRESS_STEP == 0 && !progress_advance(PROGRESS_STEP, error))
+            return false;
+    }
+    empty_bucket(solver, 0);
+    for (vertex_t v = 1; v < solver->count; v++)
+        if (vertices[v].dominator != vertices[v].semi)
+            vertices[v].dominator = vertices[vertices[v].dominator].dominator;
+    return true;
+}
+
+// A dominator comes before what it dominates, so two sweeps give sizes and then places.
+static bool lay_out(struct solver *solver, struct dominator_tree *tree, struct error *error)
+{
+    struct laid_vertex {
+        place_t size, place, next_child;
+        vertex_t dominator;
+    };
+    _Static_assert(sizeof(struct laid_vertex) == sizeof(struct vertex), "they share an array");
+    union {
+        struct vertex solved;
+        struct laid_vertex laid;
+    } *vertices = (void *)solver->vertices;
+
+    tree->count = solver->count;
+    tree->ends = pages_new_touched(tree->count, sizeof *tree->ends, error);
+    if (!tree->ends)
+        return false;
+    for (vertex_t v = 0; v < solver->count; v++)
+        vertices[v].laid = (struct laid_vertex){1, 0, 1, vertices[v].solved.dominator};
+    for (vertex_t v = solver->count - 1; v > 0; v--)
+        vertices[vertices[v].laid.dominator].laid.size += vertices[v].laid.size;
+    tree->ends[0] = solver->count;
+    for (vertex_t v = 1; v < solver->count; v++) {
+        struct laid_vertex *child = &vertices[v].laid, *parent = &vertices[child->dominator].laid;
+        child->place = parent->next_child;
+        child->next_child = child->place + 1;
+        tree->ends[child->place] = parent->next_child += child->size;
+    }
+    for (node_t node = 0; node < tree->node_count; node++)
+        tree->places[node] = vertices[solver->numbers[node]].laid.place;
+    return true;
+}
+
+bool dominator_tree_init(struct dominator_tree *tree, const struct digraph *graph,
+                         struct error *error)
+{
+    size_t nodes = graph->node_count, edges = digraph_edge_count(graph);
+    *tree = (struct dominator_tree){.node_count = nodes,
+                                    .places = pages_new_touched(nodes, sizeof(place_t), error)};
+    struct solver solver = {
+        .graph = graph,
+        .numbers = tree->places,
+        .vertices = pages_new_touched(nodes + 1, sizeof *solver.vertices, error),
+        .count = 1,
+        .backward = pages_new(edges, sizeof *solver.backward, error),
+        .stack = pages_new(nodes, sizeof(struct descent), error),
+    };
+    progress_begin("finding dominators", 2 * nodes);
+    bool succeeded = solver.numbers && solver.vertices && solver.backward && solver.stack;
+    VECTOR_EACH(root, &graph->roots)
+        succeeded = succeeded && search_from(&solver, *root, error);
+    succeeded = succeeded && find_dominators(&solver, error);
+    pages_free(solver.backward, edges, sizeof *solver.backward);
+    pages_free(solver.stack, nodes, sizeof(struct descent));
+    succeeded = succeeded && lay_out(&solver, tree, error);
+    pages_free(solver.vertices, nodes + 1, sizeof *solver.vertices);
+    progress_end();
+    if (!succeeded)
+        dominator_tree_deinit(tree);
+    return succeeded;
+}
+
+void dominator_tree_deinit(struct dominator_tree *tree)
+{
+    pages_free(tree->places, tree->node_count, sizeof *tree->places);
+    pages_free(tree->ends, tree->count, sizeof *tree->ends);
+    *tree = (struct dominator_tree){0};
+}

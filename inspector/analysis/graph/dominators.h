@@ -1,0 +1,22 @@
+// The dominator tree: a node's ancestors are the nodes that every path from a root to it crosses.
+#ifndef INSPECTOR_ANALYSIS_GRAPH_DOMINATORS_H
+#define INSPECTOR_ANALYSIS_GRAPH_DOMINATORS_H
+
+#include "inspector/analysis/graph/digraph.h"
+
+// The tree is laid out in preorder, so a subtree is a range of places. Place 0 stands for all the
+// roots together. The children of p are p + 1, then ends[p + 1], and so on up to ends[p].
+typedef uint32_t place_t;
+
+struct dominator_tree {
+    place_t count;     // one more than there are reachable nodes
+    node_t node_count; // of the graph
+    place_t *places;   // by node; 0 if it is unreachable
+    place_t *ends;     // by place
+};
+
+bool dominator_tree_init(struct dominator_tree *tree, const struct digraph *graph,
+                         struct error *error);
+void dominator_tree_deinit(struct dominator_tree *tree);
+
+#endif

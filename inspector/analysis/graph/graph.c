@@ -1,0 +1,85 @@
+#include "inspector/analysis/graph/graph.h"
+
+node_t graph_node(const struct graph *graph, address_t address)
+{
+    return numbering_node(&graph->numbering, NULL, address);
+}
+
+struct object graph_object(const struct graph *graph, node_t node)
+{
+    address_t address = numbering_address(&graph->numbering, node);
+    struct object object;
+    if (!walk_find(graph->walk, address, &object))
+        object = (struct object){.address = address, .type = graph_type(graph, node)};
+    return object;
+}
+
+const struct holder *graph_holder(const struct graph *graph, node_t node,
+                                  const struct holder *after)
+{
+    const uint64_t *first = map_find(&graph->first_holder, node);
+    uint64_t number = after ? graph->next_holder[after - graph->holders.items] : first ? *first : 0;
+    return number ? &graph->holders.items[number - 1] : NULL;
+}
+
+struct visiting {
+    const struct graph *graph;
+    node_visitor *visit;
+    void *context;
+};
+
+static void visit_region(void *context, struct walk *walk)
+{
+    const struct visiting *visiting = context;
+    const struct region_nodes *region =
+        &visiting->graph->numbering.regions[heap_region_of(walk->heap, walk->space, walk->index)];
+    struct object object;
+    struct cursor cursor = walk_cursor(walk);
+    for (node_t node = region->first, end = region[1].first;
+         node < end && cursor_next(&cursor, &object); node++)
+        visiting->visit(visiting->context, walk->worker, node, &object);
+}
+
+bool graph_visit(const struct graph *graph, node_visitor *visit, void *context, struct error *error)
+{
+    return walk_heap(graph->image, visit_region, &(struct visiting){graph, visit, context}, error);
+}
+
+struct tallying {
+    node_grouping *group_of;
+    const void *context;
+    struct tally *sums[MAX_WORKERS];
+};
+
+static void tally_node(void *context, unsigned worker, node_t node, const struct object *object)
+{
+    struct tallying *tallying = context;
+    uint32_t group = tallying->group_of(tallying->context, node);
+    if (group != NO_GROUP)
+        tally_add(&tallying->sums[worker][group], (struct tally){1, object->size});
+}
+
+bool graph_tally(const struct graph *graph, node_grouping *group_of, const void *context,
+                 size_t count, tally_list *tallies, struct error *error)
+{
+    // The spare entries keep two workers' sums off one cache line.
+    enum {
+        SPARE = 16
+    };
+    struct tallying tallying = {group_of, context, {0}};
+    for (unsigned worker = 0; worker < parallel_workers(); worker++)
+        tallying.sums[worker] = memory_new(count + SPARE, sizeof(struct tally));
+    progress_begin("adding up", 0);
+    bool succeeded = graph_visit(graph, tally_node, &tallying, error);
+    progress_end();
+    for (unsigned worker = 1; worker < parallel_workers(); worker++) {
+        for (size_t group = 0; group < count; group++)
+            if (tallying.sums[worker][group].count)
+                tally_add(&tallying.sums[0][group], tallying.sums[worker][group]);
+        free(tallying.sums[worker]);
+    }
+    *tallies = (tally_list){tallying.sums[0], count, count};
+    if (!succeeded)
+        vector_free(tallies);
+    return succeeded;
+}

@@ -1,0 +1,59 @@
+// Every object and every strong reference, in flat arrays.
+#ifndef INSPECTOR_ANALYSIS_GRAPH_GRAPH_H
+#define INSPECTOR_ANALYSIS_GRAPH_GRAPH_H
+
+#include "inspector/analysis/graph/digraph.h"
+#include "inspector/analysis/graph/numbering.h"
+#include "inspector/analysis/roots/resolved_roots.h"
+#include "inspector/analysis/walk/census.h"
+
+// What `slots` holds in place of a slot.
+#define SLOT_DANGLING UINT32_MAX // the reference named no object; the edge leads back to its source
+#define SLOT_EPHEMERON (UINT32_MAX - 1) // from a key to its value, in a table that is alive
+enum {
+    SLOT_UNIT = 4
+};
+
+struct graph {
+    struct digraph shape; // its roots are the objects of `holders`, one for one
+    struct image *image;
+    struct heap *heap;
+    struct numbering numbering;
+    uint32_t *types; // by node, the index in heap.types
+    uint32_t *slots; // by edge, its offset in the source, in SLOT_UNITs
+    uint64_t edge_capacity;
+    holder_list holders;
+    struct map first_holder; // by node, 1 + the index in `holders`
+    uint32_t *next_holder;   // by holder, the same for the next one of its node
+    struct walk *walk;       // for look-ups on the calling thread
+};
+
+// The whole heap must be at hand: a core, or a kept copy.
+struct graph *graph_build(struct image *image, struct error *error);
+void graph_destroy(struct graph *graph);
+
+static inline struct heap_type *graph_type(const struct graph *graph, node_t node)
+{
+    return graph->heap->types.items[graph->types[node]];
+}
+
+// The node that starts at `address`, or NO_NODE.
+node_t graph_node(const struct graph *graph, address_t address);
+struct object graph_object(const struct graph *graph, node_t node);
+
+// The roots that hold a node directly: the first if `after` is NULL, else the next. Ends in NULL.
+const struct holder *graph_holder(const struct graph *graph, node_t node,
+                                  const struct holder *after);
+
+// Calls `visit` for each node, on all cores.
+typedef void node_visitor(void *context, unsigned worker, node_t node, const struct object *object);
+bool graph_visit(const struct graph *graph, node_visitor *visit, void *context,
+                 struct error *error);
+
+// Sums the nodes into `count` groups. One whose group is NO_GROUP is left out.
+#define NO_GROUP UINT32_MAX
+typedef uint32_t node_grouping(const void *context, node_t node);
+bool graph_tally(const struct graph *graph, node_grouping *group_of, const void *context,
+                 size_t count, tally_list *tallies, struct error *error);
+
+#endif

@@ -1,0 +1,196 @@
+// Two passes over the heap: one counts objects and references, one writes them down.
+#include "inspector/analysis/graph/ephemerons.h"
+
+struct builder {
+    struct graph *graph;
+    uint64_t *first_edges; // by region, and one more; a count until the first pass is over
+    struct {
+        _Alignas(128) object_list tables;
+        struct numbering_hint hint;
+    } shares[MAX_WORKERS];
+};
+
+static ALWAYS_INLINE bool references_at_hand(struct walk *walk, struct object *object)
+{
+    if (object->space != SPACE_LARGE || !layout_has_references(&object->type->layout))
+        return true;
+    struct object loaded = *object;
+    bool is_loaded = image_load(walk->image, &loaded);
+    object->bytes = loaded.bytes;
+    return is_loaded;
+}
+
+static ALWAYS_INLINE void count_reference(void *context, uint64_t offset, address_t target)
+{
+    (void)offset, (void)target;
+    ++*(uint64_t *)context;
+}
+
+static void count_region(void *context, struct walk *walk)
+{
+    struct builder *builder = context;
+    uint64_t objects = 0, references = 0;
+    struct object object;
+    for (struct cursor cursor = walk_cursor(walk); cursor_next(&cursor, &object); objects++) {
+        if (!references_at_hand(walk, &object))
+            continue;
+        object_visit_references(walk->heap, &object, count_reference, &references);
+        if (object.type->layout.holds_ephemerons)
+            vector_push(&builder->shares[walk->worker].tables, object);
+    }
+    builder->first_edges[heap_region_of(walk->heap, walk->space, walk->index)] = references;
+    numbering_add_region(&builder->graph->numbering, walk, objects);
+}
+
+struct edge_writer {
+    struct graph *graph;
+    struct walk *walk;
+    struct numbering_hint *hint;
+    node_t source;
+    edge_t edge, end;
+};
+
+static ALWAYS_INLINE void write_edge(void *context, uint64_t offset, address_t address)
+{
+    struct edge_writer *writer = context;
+    struct graph *graph = writer->graph;
+    if (writer->edge == writer->end)
+        return;
+    node_t target = numbering_node(&graph->numbering, writer->hint, address);
+    if (target == NO_NODE && graph->heap->is_collecting)
+        target = graph_node(graph, walk_follow_forwarding(writer->walk, address));
+    graph->shape.targets[writer->edge] = target == NO_NODE ? writer->source : target;
+    graph->slots[writer->edge++] =
+        target == NO_NODE ? SLOT_DANGLING : min_u64(offset / SLOT_UNIT, SLOT_EPHEMERON - 1);
+}
+
+static void write_region(void *context, struct walk *walk)
+{
+    struct builder *builder = context;
+    struct graph *graph = builder->graph;
+    size_t region = heap_region_of(walk->heap, walk->space, walk->index);
+    struct edge_writer writer = {.graph = graph,
+                                 .walk = walk,
+                                 .hint = &builder->shares[walk->worker].hint,
+                                 .source = graph->numbering.regions[region].first,
+                                 .edge = builder->first_edges[region],
+                                 .end = builder->first_edges[region + 1]};
+    // The bounds matter only for a region that could not be read in the first pass.
+    node_t end = graph->numbering.regions[region + 1].first;
+    struct cursor cursor = walk_cursor(walk);
+    for (struct object object; writer.source < end && cursor_next(&cursor, &object);
+         writer.source++) {
+        graph->types[writer.source] = object.type->index;
+        graph->shape.first_edge[writer.source] = writer.edge;
+        if (references_at_hand(walk, &object))
+            object_visit_references(walk->heap, &object, write_edge, &writer);
+    }
+}
+
+static bool allocate_arrays(struct builder *builder, const object_list *tables, struct error *error)
+{
+    struct graph *graph = builder->graph;
+    uint64_t edges = 0;
+    for (size_t region = 0; region <= heap_region_count(graph->heap); region++) {
+        uint64_t count = builder->first_edges[region];
+        builder->first_edges[region] = edges;
+        edges += count;
+    }
+    graph->edge_capacity = edges;
+    VECTOR_EACH(table, tables)
+        graph->edge_capacity += object_length(table);
+    if (graph->edge_capacity > MAX_REFERENCES) {
+        error_set(error, "the heap has %" PRIu64 " references, and the object graph holds %" PRIu32,
+                  graph->edge_capacity, MAX_REFERENCES);
+        return error_remedy(error, "histogram, pins and cards need no graph and still work");
+    }
+    size_t nodes = graph->shape.node_count = graph->numbering.count;
+    graph->types = pages_new(nodes, sizeof *graph->types, error);
+    graph->shape.first_edge = pages_new(nodes + 1, sizeof(edge_t), error);
+    graph->shape.targets = pages_new(graph->edge_capacity, sizeof(node_t), error);
+    graph->slots = pages_new(graph->edge_capacity, sizeof *graph->slots, error);
+    if (!graph->types || !graph->shape.first_edge || !graph->shape.targets || !graph->slots)
+        return false;
+    graph->shape.first_edge[nodes] = edges;
+    return true;
+}
+
+static void attach_roots(struct graph *graph)
+{
+    holder_list found = holders_find(graph->image);
+    VECTOR_EACH(holder, &found) {
+        node_t node = graph_node(graph, holder->object.address);
+        if (node == NO_NODE)
+            continue;
+        vector_push(&graph->holders, *holder);
+        vector_push(&graph->shape.roots, node);
+        graph->shape.named_roots += holder->kind < ROOT_STACK;
+    }
+    vector_free(&found);
+    graph->next_holder = memory_new(graph->holders.count, sizeof *graph->next_holder);
+    for (size_t i = graph->holders.count; i > 0; i--) {
+        uint64_t *first = map_at(&graph->first_holder, graph->shape.roots.items[i - 1]);
+        graph->next_holder[i - 1] = *first;
+        *first = i;
+    }
+}
+
+static bool build(struct builder *builder, object_list *tables, struct error *error)
+{
+    struct graph *graph = builder->graph;
+    progress_begin("counting references", 0);
+    bool is_counted = walk_heap(graph->image, count_region, builder, error);
+    for (unsigned worker = 0; worker < MAX_WORKERS; worker++) {
+        VECTOR_EACH(table, &builder->shares[worker].tables)
+            vector_push(tables, *table);
+        vector_free(&builder->shares[worker].tables);
+    }
+    if (!is_counted || !numbering_finish(&graph->numbering, error) ||
+        !allocate_arrays(builder, tables, error))
+        return false;
+    progress_begin("building the object graph", 0);
+    if (!walk_heap(graph->image, write_region, builder, error))
+        return false;
+    attach_roots(graph);
+    return ephemerons_link(graph, tables, error);
+}
+
+struct graph *graph_build(struct image *image, struct error *error)
+{
+    struct graph *graph = memory_new(1, sizeof *graph);
+    graph->image = image;
+    graph->heap = image->heap;
+    graph->walk = walk_create(image);
+    numbering_init(&graph->numbering, image->heap);
+
+    struct builder builder = {
+        .graph = graph,
+        .first_edges = memory_new(heap_region_count(image->heap) + 1, sizeof *builder.first_edges),
+    };
+    object_list tables = {0};
+    bool is_built = build(&builder, &tables, error);
+    progress_end();
+    vector_free(&tables);
+    free(builder.first_edges);
+    if (is_built)
+        return graph;
+    graph_destroy(graph);
+    return NULL;
+}
+
+void graph_destroy(struct graph *graph)
+{
+    if (!graph)
+        return;
+    pages_free(graph->types, graph->shape.node_count, sizeof *graph->types);
+    pages_free(graph->shape.first_edge, (size_t)graph->shape.node_count + 1, sizeof(edge_t));
+    pages_free(graph->shape.targets, graph->edge_capacity, sizeof(node_t));
+    pages_free(graph->slots, graph->edge_capacity, sizeof *graph->slots);
+    vector_free(&graph->shape.roots);
+    vector_free(&graph->holders);
+    map_free(&graph->first_holder);
+    free(graph->next_holder);
+    numbering_deinit(&graph->numbering);
+    walk_destroy(graph->walk);
+    free(graph);
+}

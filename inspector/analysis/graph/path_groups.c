@@ -1,0 +1,192 @@
+#include "inspector/analysis/graph/path_groups.h"
+
+#include "inspector/analysis/graph/slots.h"
+
+enum {
+    MAX_LOOP_LENGTH = 64,
+    RECENT_TURNS = 256,
+    // In by_node; real shapes come after these.
+    OFF_PATH = 0,
+    ON_PATH = 1,
+    FIRST_SHAPE = 2,
+};
+
+// One step from a shape. A root's shape has no parent, and its name in place of a field.
+struct turn {
+    uint32_t parent, field, class_index;
+};
+
+struct shape {
+    struct turn turn;
+    bool is_from_stack;
+    uint32_t group;
+};
+
+struct finder {
+    const struct graph *graph;
+    const struct forest *forest;
+    bool *matches;     // by type
+    uint32_t *by_node; // its shape
+    VECTOR(struct shape) shapes;
+    struct map step_numbers, shape_by_turn;
+    struct name_set root_names;
+    struct {
+        struct turn turn;
+        uint32_t shape;
+    } recent[RECENT_TURNS];
+    struct shapes *result;
+};
+
+// Children come after their parents, so one backward sweep finds every node with a match below it.
+static void mark_paths(struct finder *finder)
+{
+    const struct digraph *graph = &finder->graph->shape;
+    for (node_t i = finder->forest->reached; i-- > 0;) {
+        node_t node = finder->forest->order[i];
+        bool is_on_path = finder->matches[finder->graph->types[node]];
+        for (edge_t edge = graph->first_edge[node];
+             !is_on_path && edge < graph->first_edge[node + 1]; edge++)
+            is_on_path = finder->by_node[graph->targets[edge]] &&
+                         forest_edge(finder->forest, graph->targets[edge]) == edge;
+        if (is_on_path)
+            finder->by_node[node] = ON_PATH;
+    }
+}
+
+// The earlier shape that this turn comes back to, or 0.
+static uint32_t find_loop(const struct finder *finder, struct turn turn)
+{
+    uint32_t at = turn.parent;
+    for (int length = 0; at && length < MAX_LOOP_LENGTH; length++) {
+        struct turn earlier = finder->shapes.items[at].turn;
+        if (earlier.class_index == turn.class_index &&
+            (length == 0 || (earlier.parent && earlier.field == turn.field)))
+            return at;
+        at = earlier.parent;
+    }
+    return 0;
+}
+
+static uint32_t look_up_shape(struct finder *finder, struct turn turn, bool is_from_stack)
+{
+    uint64_t *step = map_at(&finder->step_numbers, (uint64_t)turn.field << 32 | turn.class_index);
+    if (!*step)
+        *step = finder->step_numbers.count;
+    uint64_t *shape = map_at(&finder->shape_by_turn, *step << 32 | turn.parent);
+    if (!*shape)
+        *shape = find_loop(finder, turn);
+    if (!*shape) {
+        *shape = finder->shapes.count;
+        vector_push(&finder->shapes, (struct shape){turn, is_from_stack, NO_GROUP});
+    }
+    return *shape;
+}
+
+static inline uint32_t shape_after(struct finder *finder, struct turn turn)
+{
+    size_t line = (turn.parent * 31 + turn.field * 7 + turn.class_index) % RECENT_TURNS;
+    if (memcmp(&finder->recent[line].turn, &turn, sizeof turn) != 0) {
+        finder->recent[line].turn = turn;
+        finder->recent[line].shape =
+            look_up_shape(finder, turn, finder->shapes.items[turn.parent].is_from_stack);
+    }
+    return finder->recent[line].shape;
+}
+
+static uint32_t shape_of_root(struct finder *finder, node_t node)
+{
+    const struct holder *root = graph_holder(finder->graph, node, NULL);
+    struct turn turn = {0, name_set_add(&finder->root_names, root->name),
+                        graph_type(finder->graph, node)->class_index};
+    return look_up_shape(finder, turn, root->kind >= ROOT_STACK);
+}
+
+static void assign_shapes(struct finder *finder)
+{
+    const struct graph *graph = finder->graph;
+    for (node_t i = 0; i < finder->forest->reached; i++) {
+        node_t node = finder->forest->order[i];
+        if (finder->by_node[node] == OFF_PATH)
+            continue;
+        if (finder->by_node[node] == ON_PATH)
+            finder->by_node[node] = shape_of_root(finder, node);
+        uint32_t own = finder->by_node[node];
+        const struct heap_type *type = graph_type(graph, node);
+        struct shape *shape = &finder->shapes.items[own];
+        if (finder->matches[type->index] && shape->group == NO_GROUP) {
+            shape->group = finder->result->groups.count;
+            vector_push(
+                &finder->result->groups,
+                (struct shape_group){.example = node, .is_from_stack = shape->is_from_stack});
+        }
+        for (edge_t edge = graph->shape.first_edge[node]; edge < graph->shape.first_edge[node + 1];
+             edge++) {
+            node_t child = graph->shape.targets[edge];
+            if (finder->by_node[child] == ON_PATH && forest_edge(finder->forest, child) == edge)
+                finder->by_node[child] =
+                    shape_after(finder, (struct turn){own, edge_field(graph, type, edge),
+                                                      graph_type(graph, child)->class_index});
+        }
+    }
+}
+
+// The unreachable ones are one more group, after the others.
+static uint32_t group_of(const void *context, node_t node)
+{
+    const struct finder *finder = context;
+    if (!finder->matches[finder->graph->types[node]])
+        return NO_GROUP;
+    uint32_t shape = finder->by_node[node];
+    return shape == OFF_PATH ? finder->result->groups.count : finder->shapes.items[shape].group;
+}
+
+static int compare_groups(const void *a, const void *b)
+{
+    const struct shape_group *left = a, *right = b;
+    int order = left->is_from_stack - right->is_from_stack;
+    if (!order)
+        order = compare_u64(right->tally.count, left->tally.count);
+    return order ? order : compare_u64(left->example, right->example);
+}
+
+static bool tally_groups(struct finder *finder, struct error *error)
+{
+    struct shapes *result = finder->result;
+    tally_list tallies;
+    if (!graph_tally(finder->graph, group_of, finder, result->groups.count + 1, &tallies, error))
+        return false;
+    for (size_t i = 0; i < result->groups.count; i++)
+        result->groups.items[i].tally = tallies.items[i];
+    result->unreachable = tallies.items[result->groups.count];
+    vector_free(&tallies);
+    vector_sort(&result->groups, compare_groups);
+    return true;
+}
+
+bool shapes_find(const struct graph *graph, const struct forest *forest, const char *pattern,
+                 struct shapes *shapes, struct error *error)
+{
+    *shapes = (struct shapes){0};
+    struct finder finder = {.graph = graph, .forest = forest, .result = shapes};
+    finder.by_node = pages_new_touched(graph->shape.node_count, sizeof *finder.by_node, error);
+    if (!finder.by_node)
+        return false;
+    finder.matches = types_matching(graph->heap, pattern);
+    while (finder.shapes.count < FIRST_SHAPE)
+        vector_push(&finder.shapes, (struct shape){.group = NO_GROUP});
+
+    progress_begin("merging paths", 0);
+    mark_paths(&finder);
+    assign_shapes(&finder);
+    bool succeeded = tally_groups(&finder, error);
+
+    pages_free(finder.by_node, graph->shape.node_count, sizeof *finder.by_node);
+    free(finder.matches);
+    vector_free(&finder.shapes);
+    map_free(&finder.step_numbers);
+    map_free(&finder.shape_by_turn);
+    name_set_free(&finder.root_names);
+    if (!succeeded)
+        vector_free(&shapes->groups);
+    return succeeded;
+}

@@ -1,0 +1,26 @@
+// Why a class is alive: the shortest paths to its objects, merged by shape.
+//
+// A shape is a root's name and the fields and classes after it. Going round a loop of classes
+// does not change it, so all the nodes of a list or a tree share one.
+#ifndef INSPECTOR_ANALYSIS_GRAPH_PATH_GROUPS_H
+#define INSPECTOR_ANALYSIS_GRAPH_PATH_GROUPS_H
+
+#include "inspector/analysis/graph/graph.h"
+#include "inspector/analysis/graph/shortest_paths.h"
+
+struct shape_group {
+    struct tally tally;
+    node_t example; // the nearest to its root
+    bool is_from_stack;
+};
+
+struct shapes {
+    VECTOR(struct shape_group) groups; // named roots before stack slots, then the most objects
+    struct tally unreachable;
+};
+
+// Release with vector_free(&shapes->groups).
+bool shapes_find(const struct graph *graph, const struct forest *forest, const char *pattern,
+                 struct shapes *shapes, struct error *error);
+
+#endif

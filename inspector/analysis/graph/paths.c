@@ -1,0 +1,92 @@
+#include "inspector/analysis/graph/paths.h"
+
+enum {
+    MAX_PERIOD = 4,
+    MIN_ROUNDS = 3
+};
+
+struct path path_from_roots(const struct graph *graph, const struct forest *forest, node_t node)
+{
+    struct path path = {0};
+    for (edge_t edge;; node = digraph_source(&graph->shape, edge)) {
+        edge = forest_edge(forest, node);
+        vector_push(&path.steps, (struct step){node, edge});
+        if (edge == NO_EDGE)
+            break;
+    }
+    for (struct step *low = path.steps.items, *high = low + path.steps.count - 1; low < high;) {
+        struct step swapped = *low;
+        *low++ = *high;
+        *high-- = swapped;
+    }
+    path.root = graph_holder(graph, node, NULL);
+    return path;
+}
+
+struct path path_from_holder(const struct graph *graph, const struct forest *towards,
+                             const struct holder *root)
+{
+    struct path path = {.root = root};
+    struct step step = {graph->shape.roots.items[root - graph->holders.items], NO_EDGE};
+    for (;;) {
+        vector_push(&path.steps, step);
+        step.edge = forest_edge(towards, step.node);
+        if (step.edge == NO_EDGE)
+            return path;
+        step.node = graph->shape.targets[step.edge];
+    }
+}
+
+static int compare_approaches(const void *a, const void *b)
+{
+    const struct approach *left = a, *right = b;
+    int order = (left->root->kind >= ROOT_STACK) - (right->root->kind >= ROOT_STACK);
+    if (!order)
+        order = compare_u64(left->distance, right->distance);
+    return order ? order : (left->root > right->root) - (left->root < right->root);
+}
+
+approach_list approaches_find(const struct graph *graph, const struct forest *towards)
+{
+    approach_list approaches = {0};
+    struct name_set names = {0};
+    uint32_t distance = 0;
+    node_t level_start = 0;
+    for (node_t i = 0, parent = 0; i < towards->reached; i++) {
+        node_t node = towards->order[i];
+        // Parents come in order too, so a level ends where a node's parent lies in that level.
+        while (i && towards->order[parent] != graph->shape.targets[forest_edge(towards, node)])
+            parent++;
+        if (i && parent >= level_start) {
+            level_start = i;
+            distance++;
+        }
+        for (const struct holder *root = NULL; (root = graph_holder(graph, node, root));) {
+            size_t index = name_set_add(&names, root->name);
+            if (index >= approaches.count)
+                vector_push(&approaches, (struct approach){root, 1, distance});
+            else
+                approaches.items[index].roots++;
+        }
+    }
+    name_set_free(&names);
+    vector_sort(&approaches, compare_approaches);
+    return approaches;
+}
+
+struct stretch path_stretch(const struct graph *graph, const struct path *path, size_t first)
+{
+    const struct step *steps = path->steps.items;
+    struct stretch longest = {first, 1, 1};
+    // The first round is shown in full, so a stretch repeats what comes before it.
+    for (size_t period = 1; period <= MAX_PERIOD && period <= first; period++) {
+        size_t end = first;
+        while (end + 1 < path->steps.count &&
+               graph_type(graph, steps[end].node)->class_index ==
+                   graph_type(graph, steps[end - period].node)->class_index)
+            end++;
+        if (end - first >= MIN_ROUNDS * period && end - first > longest.count)
+            longest = (struct stretch){first, end - first, period};
+    }
+    return longest;
+}

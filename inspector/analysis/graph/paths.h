@@ -1,0 +1,47 @@
+// Why an object is alive: paths to it from the roots.
+#ifndef INSPECTOR_ANALYSIS_GRAPH_PATHS_H
+#define INSPECTOR_ANALYSIS_GRAPH_PATHS_H
+
+#include "inspector/analysis/graph/graph.h"
+#include "inspector/analysis/graph/shortest_paths.h"
+
+struct step {
+    node_t node;
+    edge_t edge; // that leads here from the step before; NO_EDGE for the first
+};
+
+typedef VECTOR(struct step) step_list;
+
+// Release with vector_free(&path.steps).
+struct path {
+    const struct holder *root;
+    step_list steps;
+};
+
+// The path that forest_from_roots found to a reachable node.
+struct path path_from_roots(const struct graph *graph, const struct forest *forest, node_t node);
+// The path that forest_towards found from a root.
+struct path path_from_holder(const struct graph *graph, const struct forest *towards,
+                             const struct holder *root);
+
+// A root that reaches the target of `towards`, standing for `roots` of the same name.
+struct approach {
+    const struct holder *root;
+    uint64_t roots;
+    uint32_t distance;
+};
+
+typedef VECTOR(struct approach) approach_list;
+
+// The nearest root of each name: named ones before stack slots, then the nearest first.
+approach_list approaches_find(const struct graph *graph, const struct forest *towards);
+
+// Steps that go round the same `period` classes, or a single step if `count` is 1.
+struct stretch {
+    size_t first, count, period;
+};
+
+// The stretch that starts at step `first`. The path's last step always stands alone.
+struct stretch path_stretch(const struct graph *graph, const struct path *path, size_t first);
+
+#endif

@@ -1,0 +1,46 @@
+// What would be freed with each object: the dominator tree, weighed in bytes.
+#ifndef INSPECTOR_ANALYSIS_GRAPH_RETENTION_H
+#define INSPECTOR_ANALYSIS_GRAPH_RETENTION_H
+
+#include "inspector/analysis/graph/dominators.h"
+#include "inspector/analysis/graph/graph.h"
+
+// See dominators.h for places.
+struct retention {
+    const struct graph *graph;
+    place_t count;
+    place_t *ends;
+    node_t *nodes;          // by place; nothing at place 0
+    uint64_t *bytes_before; // by place, and one more: the sizes of the objects at earlier places
+};
+
+typedef VECTOR(place_t) place_list;
+
+struct retention *retention_build(const struct graph *graph, struct error *error);
+void retention_destroy(struct retention *retention);
+
+static inline uint64_t retained_bytes(const struct retention *retention, place_t place)
+{
+    return retention->bytes_before[retention->ends[place]] - retention->bytes_before[place];
+}
+
+static inline struct heap_type *retention_type(const struct retention *retention, place_t place)
+{
+    return graph_type(retention->graph, retention->nodes[place]);
+}
+
+// Up to `most` children of a place, those that retain the most first.
+place_list retention_top_children(const struct retention *retention, place_t parent, size_t most);
+// The children of a place by class: how many, and what they retain. Most bytes first.
+class_tally_list retention_children_by_class(const struct retention *retention, place_t parent);
+
+// For each class, its live objects and what they retain; an object that lies under another of its
+// class is not counted twice. Most bytes first.
+class_tally_list retention_by_class(const struct retention *retention);
+// The same sum, for all the classes that match `pattern` as one.
+uint64_t retention_of_pattern(const struct retention *retention, const char *pattern);
+
+// Every place but 0, those that retain the most first.
+place_list retention_ranking(const struct retention *retention);
+
+#endif

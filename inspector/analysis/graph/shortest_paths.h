@@ -1,0 +1,44 @@
+// Breadth-first searches: forwards from the roots, and backwards from one node.
+#ifndef INSPECTOR_ANALYSIS_GRAPH_SHORTEST_PATHS_H
+#define INSPECTOR_ANALYSIS_GRAPH_SHORTEST_PATHS_H
+
+#include "inspector/analysis/graph/digraph.h"
+
+struct forest {
+    node_t node_count, reached;
+    node_t *order;  // the nodes reached, each after the one that it was reached from
+    uint32_t *ways; // by node: 0 if not reached, 1 if a start, else 2 + the edge that reached it
+};
+
+// The edges into each node.
+struct inverse {
+    node_t node_count;
+    edge_t edge_count;
+    edge_t *first; // by node, and one more
+    struct incoming {
+        node_t source;
+        edge_t edge;
+    } * edges;
+};
+
+// Shortest paths from the named roots, then from the other roots to whatever those do not reach.
+struct forest *forest_from_roots(const struct digraph *graph, struct error *error);
+// Shortest paths to `target`. A node's edge is the first step from it.
+struct forest *forest_towards(const struct inverse *inverse, node_t target, struct error *error);
+void forest_destroy(struct forest *forest);
+
+static inline bool forest_reaches(const struct forest *forest, node_t node)
+{
+    return forest->ways[node] != 0;
+}
+
+// NO_EDGE for a start, or a node that was not reached.
+static inline edge_t forest_edge(const struct forest *forest, node_t node)
+{
+    return forest->ways[node] < 2 ? NO_EDGE : forest->ways[node] - 2;
+}
+
+struct inverse *inverse_build(const struct digraph *graph, struct error *error);
+void inverse_destroy(struct inverse *inverse);
+
+#endif

@@ -1,0 +1,64 @@
+#include "inspector/analysis/graph/slots.h"
+
+static const struct field *field_at(const struct field *fields, uint32_t count, uint64_t offset)
+{
+    // Fields may overlap, and then the reference is the one meant.
+    const struct field *found = NULL;
+    for (uint32_t i = 0; i < count; i++)
+        if (offset - fields[i].offset < fields[i].type->size &&
+            (!found || fields[i].type->kind == VALUE_REFERENCE))
+            found = &fields[i];
+    return found;
+}
+
+static bool is_in_elements(const struct type_layout *layout, uint64_t offset)
+{
+    return layout->element_size && offset >= layout->elements_offset;
+}
+
+const char *slot_name(struct heap *heap, struct heap_type *type, uint64_t offset, text_buffer *text)
+{
+    heap_describe_type(heap, type);
+    const struct field *fields = type->fields;
+    uint32_t count = type->field_count;
+    text->count = 0;
+    if (is_in_elements(&type->layout, offset)) {
+        offset -= type->layout.elements_offset;
+        text_format(text, "[%" PRIu64 "]", offset / type->layout.element_size);
+        offset %= type->layout.element_size;
+        fields = type->element ? type->element->fields : NULL;
+        count = type->element ? type->element->field_count : 0;
+    }
+    const struct field *field;
+    for (int depth = 0; depth < MAX_NAME_NESTING && (field = field_at(fields, count, offset));
+         depth++) {
+        text_format(text, "%s%s", text->count ? "." : "", field->name);
+        offset -= field->offset;
+        fields = field->type->fields;
+        count = field->type->field_count;
+    }
+    if (offset || !text->count)
+        text_format(text, "+%" PRIu64, offset);
+    return text->items;
+}
+
+const char *edge_name(const struct graph *graph, node_t source, edge_t edge, text_buffer *text)
+{
+    if (graph->slots[edge] != SLOT_EPHEMERON)
+        return slot_name(graph->heap, graph_type(graph, source),
+                         (uint64_t)graph->slots[edge] * SLOT_UNIT, text);
+    text->count = 0;
+    text_format(text, "(value in a weak table)");
+    return text->items;
+}
+
+uint32_t edge_field(const struct graph *graph, const struct heap_type *source, edge_t edge)
+{
+    const struct type_layout *layout = &source->layout;
+    uint64_t offset = (uint64_t)graph->slots[edge] * SLOT_UNIT;
+    if (graph->slots[edge] == SLOT_EPHEMERON || !is_in_elements(layout, offset))
+        return graph->slots[edge];
+    offset -= layout->elements_offset;
+    offset = layout->element_references.count == 1 ? 0 : offset % layout->element_size;
+    return (layout->elements_offset + offset) / SLOT_UNIT;
+}

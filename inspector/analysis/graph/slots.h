@@ -1,0 +1,16 @@
+// Names for the slots that references lie in.
+#ifndef INSPECTOR_ANALYSIS_GRAPH_SLOTS_H
+#define INSPECTOR_ANALYSIS_GRAPH_SLOTS_H
+
+#include "inspector/analysis/graph/graph.h"
+#include "support/text.h"
+
+// Each replaces `text` with the name, and returns it: "next", "state.owner", "[12]", "[3].key".
+const char *slot_name(struct heap *heap, struct heap_type *type, uint64_t offset,
+                      text_buffer *text);
+const char *edge_name(const struct graph *graph, node_t source, edge_t edge, text_buffer *text);
+
+// Equal for two edges from one type if they leave by the same field, in whichever element.
+uint32_t edge_field(const struct graph *graph, const struct heap_type *source, edge_t edge);
+
+#endif

@@ -1,0 +1,23 @@
+#include "inspector/analysis/roots/finalizers.h"
+
+object_list finalizers_in_state(struct image *image, enum finalizer_state state)
+{
+    object_list objects = {0};
+    struct walk *walk = walk_create(image);
+    VECTOR_EACH(finalizer, &image->heap->finalizers) {
+        struct object object;
+        if (finalizer->state == state && walk_find(walk, finalizer->object, &object))
+            vector_push(&objects, object);
+    }
+    walk_destroy(walk);
+    vector_sort(&objects, compare_objects_by_size);
+    return objects;
+}
+
+const struct heap_thread *finalizer_thread(const struct heap *heap)
+{
+    VECTOR_EACH(thread, &heap->threads)
+        if (thread->is_finalizer)
+            return thread;
+    return NULL;
+}

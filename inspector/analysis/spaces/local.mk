@@ -1,0 +1,4 @@
+inspector_libanalysis_a_SOURCES += \
+	inspector/analysis/spaces/cards.c inspector/analysis/spaces/cards.h \
+	inspector/analysis/spaces/nursery_map.c inspector/analysis/spaces/nursery_map.h \
+	inspector/analysis/spaces/residency.c inspector/analysis/spaces/residency.h

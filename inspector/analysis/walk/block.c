@@ -1,0 +1,37 @@
+#include "inspector/analysis/walk/block.h"
+
+static bool any_mark(const struct block_format *format, const uint8_t *marks)
+{
+    for (uint32_t at = 0; at < format->size / OBJECT_ALIGNMENT / 8; at += sizeof(uint64_t))
+        if (load_u64(marks + at))
+            return true;
+    return false;
+}
+
+bool block_open(const struct block_format *format, address_t address, const uint8_t *bytes,
+                struct block *block)
+{
+    *block = (struct block){.address = address, .bytes = bytes, .size = format->size};
+    uint64_t slot_size = member_load(format->slot_size, bytes);
+    uint64_t state = member_load(format->state, bytes);
+    if (!slot_size)
+        return true;
+    if (slot_size % OBJECT_ALIGNMENT || slot_size > format->size - format->first_slot || state > 31)
+        return false;
+
+    const uint8_t *marks = bytes + format->marks_offset;
+    bool is_unswept = format->unswept_states >> state & 1;
+    bool is_sweeping = format->sweeping_states >> state & 1;
+    if (is_unswept || (is_sweeping && any_mark(format, marks)))
+        block->marks = marks;
+    block->header = (struct block_header){
+        .slot_size = slot_size,
+        .slots = (format->size - format->first_slot) / slot_size,
+        .is_pinned = member_load(format->pinned, bytes) != 0,
+        .has_references = member_load(format->has_references, bytes) != 0,
+        .has_pinned = member_load(format->has_pinned, bytes) != 0,
+        .is_to_space = member_load(format->is_to_space, bytes) != 0,
+        .is_swept = !is_unswept && !is_sweeping,
+    };
+    return true;
+}

@@ -1,0 +1,213 @@
+#include "inspector/analysis/walk/census.h"
+
+#include "support/parallel.h"
+#include "support/sort.h"
+#include "support/text.h"
+
+// Each on cache lines of its own.
+struct share {
+    _Alignas(128) tally_list by_type;
+    struct tally by_space[SPACE_COUNT];
+};
+
+struct counting {
+    struct census *census;
+    enum large_loading loading;
+    struct share shares[MAX_WORKERS];
+};
+
+// Grows the list if need be.
+static struct tally *tally_at(tally_list *tallies, size_t index)
+{
+    vector_reserve(tallies, index + 1);
+    while (tallies->count <= index)
+        tallies->items[tallies->count++] = (struct tally){0};
+    return &tallies->items[index];
+}
+
+static inline void add_run(struct share *share, const struct heap_type *type, struct tally run)
+{
+    if (type)
+        tally_add(tally_at(&share->by_type, type->index), run);
+}
+
+static void count_region(void *context, struct walk *walk)
+{
+    struct counting *counting = context;
+    struct share *share = &counting->shares[walk->worker];
+    struct tally all = {0}, run = {0};
+    const struct heap_type *run_type = NULL;
+    struct object object = {0};
+    for (struct cursor cursor = walk_cursor(walk); cursor_next(&cursor, &object);) {
+        if (object.type != run_type) {
+            add_run(share, run_type, run);
+            tally_add(&all, run);
+            run_type = object.type;
+            run = (struct tally){0};
+        }
+        tally_add(&run, (struct tally){1, object.size});
+    }
+    add_run(share, run_type, run);
+    tally_add(&all, run);
+    tally_add(&share->by_space[walk->space], all);
+    if (walk->space == SPACE_MAJOR)
+        counting->census->blocks[walk->index] =
+            (struct block_census){walk->block.header, all.count};
+    if (walk->space == SPACE_LARGE && all.count) {
+        counting->census->large[walk->index] = (struct large_census){object.type, object.size};
+        struct object loaded = object;
+        if (large_loading_wants(counting->loading, &loaded))
+            image_load(walk->image, &loaded);
+    }
+}
+
+struct census *census_take(struct image *image, enum large_loading loading, struct error *error)
+{
+    struct census *census = memory_new(1, sizeof *census);
+    census->blocks = memory_new(image->heap->blocks.count, sizeof *census->blocks);
+    census->large = memory_new(image->heap->large.count, sizeof *census->large);
+    struct counting counting = {.census = census, .loading = loading};
+    progress_begin("reading the heap", 0);
+    bool succeeded = walk_heap(image, count_region, &counting, error);
+    progress_end();
+
+    for (struct share *share = counting.shares; share < counting.shares + MAX_WORKERS; share++) {
+        for (size_t i = 0; i < share->by_type.count; i++)
+            tally_add(tally_at(&census->by_type, i), share->by_type.items[i]);
+        for (int space = 0; space < SPACE_COUNT; space++)
+            tally_add(&census->by_space[space], share->by_space[space]);
+        vector_free(&share->by_type);
+    }
+    if (succeeded)
+        return census;
+    census_destroy(census);
+    return NULL;
+}
+
+void census_destroy(struct census *census)
+{
+    if (!census)
+        return;
+    vector_free(&census->by_type);
+    free(census->large);
+    free(census->blocks);
+    free(census);
+}
+
+struct tally census_total(const struct census *census)
+{
+    struct tally total = {0};
+    for (int space = 0; space < SPACE_COUNT; space++)
+        tally_add(&total, census->by_space[space]);
+    return total;
+}
+
+object_list census_large_objects(const struct heap *heap, const struct census *census)
+{
+    object_list objects = {0};
+    for (size_t i = 0; i < heap->large.count; i++)
+        if (census->large[i].type)
+            vector_push(&objects,
+                        (struct object){heap->large.items[i].address, census->large[i].size,
+                                        census->large[i].type, NULL, SPACE_LARGE});
+    vector_sort(&objects, compare_objects_by_size);
+    return objects;
+}
+
+int compare_class_tallies(const void *a, const void *b)
+{
+    const struct class_tally *left = a, *right = b;
+    int order = compare_u64(right->tally.bytes, left->tally.bytes);
+    if (!order)
+        order = compare_u64(right->tally.count, left->tally.count);
+    return order ? order : strcmp(left->name, right->name);
+}
+
+class_tally_list tallies_by_class(const struct heap *heap, const tally_list *by_type)
+{
+    struct tally *sums = memory_new(heap->classes.count, sizeof *sums);
+    for (size_t i = 0; i < by_type->count; i++)
+        tally_add(&sums[heap->types.items[i]->class_index], by_type->items[i]);
+    class_tally_list classes = {0};
+    for (size_t i = 0; i < heap->classes.count; i++)
+        if (sums[i].count)
+            vector_push(&classes, (struct class_tally){heap->classes.names[i], sums[i]});
+    free(sums);
+    vector_sort(&classes, compare_class_tallies);
+    return classes;
+}
+
+struct tally classes_total(const class_tally_list *classes)
+{
+    struct tally total = {0};
+    VECTOR_EACH(class, classes)
+        tally_add(&total, class->tally);
+    return total;
+}
+
+class_tally_list objects_by_class(const struct heap *heap, const object_list *objects)
+{
+    tally_list by_type = {0};
+    VECTOR_EACH(object, objects)
+        tally_add(tally_at(&by_type, object->type->index), (struct tally){1, object->size});
+    class_tally_list classes = tallies_by_class(heap, &by_type);
+    vector_free(&by_type);
+    return classes;
+}
+
+bool *types_matching(const struct heap *heap, const char *pattern)
+{
+    bool *matches = memory_new(heap->types.count, sizeof *matches);
+    for (size_t i = 0; i < heap->types.count; i++)
+        matches[i] = text_matches(pattern, heap->types.items[i]->name);
+    return matches;
+}
+
+enum verdict {
+    UNDECIDED,
+    WANTED,
+    UNWANTED
+};
+
+struct listing {
+    const char *pattern;
+    struct {
+        _Alignas(128) object_list objects;
+        uint8_t *verdicts; // by type
+    } shares[MAX_WORKERS];
+};
+
+static void list_region(void *context, struct walk *walk)
+{
+    struct listing *listing = context;
+    uint8_t *verdicts = listing->shares[walk->worker].verdicts;
+    struct object object;
+    for (struct cursor cursor = walk_cursor(walk); cursor_next(&cursor, &object);) {
+        uint8_t *verdict = &verdicts[object.type->index];
+        if (*verdict == UNDECIDED)
+            *verdict = text_matches(listing->pattern, object.type->name) ? WANTED : UNWANTED;
+        if (*verdict == WANTED)
+            vector_push(&listing->shares[walk->worker].objects, object);
+    }
+}
+
+bool census_list(struct image *image, const char *pattern, object_list *objects,
+                 struct error *error)
+{
+    struct listing listing = {.pattern = pattern};
+    heap_name_types(image->heap);
+    for (unsigned worker = 0; worker < parallel_workers(); worker++)
+        listing.shares[worker].verdicts = memory_new(MAX_TYPES, 1);
+    progress_begin("reading the heap", 0);
+    bool succeeded = walk_heap(image, list_region, &listing, error);
+    progress_end();
+    for (unsigned worker = 0; worker < MAX_WORKERS; worker++) {
+        VECTOR_EACH(object, &listing.shares[worker].objects) {
+            object->bytes = NULL;
+            vector_push(objects, *object);
+        }
+        vector_free(&listing.shares[worker].objects);
+        free(listing.shares[worker].verdicts);
+    }
+    return succeeded;
+}

@@ -1,0 +1,80 @@
+#include "inspector/analysis/walk/copy_buffer.h"
+
+#include "support/allowance.h"
+#include "support/memory.h"
+#include "support/parallel.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    CACHE_LINE = 64,
+};
+
+struct store {
+    uint8_t *bytes;
+    uint64_t capacity;
+    atomic_uint_least64_t used;
+};
+
+static uint8_t *map_spill_file(uint64_t expected, uint64_t capacity, struct error *error)
+{
+    // Not /tmp, which is often memory itself.
+    const char *directory = getenv("TMPDIR");
+    if (!directory)
+        directory = "/var/tmp";
+    int fd = open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    void *bytes = MAP_FAILED;
+    // Allocated now, because a full disk would otherwise be a SIGBUS in the middle of the copy.
+    if (fd >= 0 && (errno = posix_fallocate(fd, 0, capacity)) == 0)
+        bytes = mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (bytes == MAP_FAILED) {
+        error_set(error,
+                  "a copy of the heap (%" PRIu64 " MiB) fits neither in memory nor in %s: %s",
+                  expected >> 20, directory, strerror(errno));
+        error_remedy(error, "set TMPDIR to a directory with room for it");
+    }
+    if (fd >= 0)
+        close(fd);
+    return bytes == MAP_FAILED ? NULL : bytes;
+}
+
+struct store *store_create(uint64_t expected, uint64_t capacity, uint64_t beside,
+                           struct error *error)
+{
+    struct store *store = memory_new(1, sizeof *store);
+    store->capacity = capacity;
+    bool spills = expected + beside > memory_allowance();
+    store->bytes =
+        spills ? map_spill_file(expected, capacity, error) : pages_new(capacity, 1, error);
+    if (!store->bytes) {
+        free(store);
+        return NULL;
+    }
+    if (!spills)
+        parallel_touch(store->bytes, min_u64(expected, capacity));
+    return store;
+}
+
+void store_destroy(struct store *store)
+{
+    if (store)
+        pages_free(store->bytes, store->capacity, 1);
+    free(store);
+}
+
+// The kernel copies several times faster between buffers that are aligned alike.
+uint8_t *store_take(struct store *store, address_t source, uint64_t size)
+{
+    uint64_t skew = source % CACHE_LINE, taken = align_up(skew + size, CACHE_LINE);
+    uint64_t start = store->used;
+    do {
+        if (taken > store->capacity - start)
+            return NULL;
+    } while (!atomic_compare_exchange_weak(&store->used, &start, start + taken));
+    return store->bytes + start + skew;
+}

@@ -1,0 +1,87 @@
+// The bytes of the heap: in place in a core, or read from a process on first use and then kept.
+//
+// Threads may use an image at once as long as each keeps to its own blocks and large objects.
+#ifndef INSPECTOR_ANALYSIS_WALK_HEAP_BYTES_H
+#define INSPECTOR_ANALYSIS_WALK_HEAP_BYTES_H
+
+#include "inspector/access/target.h"
+#include "inspector/analysis/walk/copy_buffer.h"
+#include "inspector/analysis/walk/object.h"
+
+#include <sys/uio.h>
+
+enum {
+    MAX_DAMAGE_KEPT = 100000
+};
+
+enum damage_kind {
+    DAMAGE_TYPE,
+    DAMAGE_SIZE,
+    DAMAGE_BLOCK_HEADER
+};
+
+// Something that should have been an object, or a block, and was not.
+struct damage {
+    address_t address;
+    enum damage_kind kind;
+    uint64_t value;         // the first word, or the size
+    struct heap_type *type; // if the first word named one
+};
+
+struct large_bytes {
+    const uint8_t *bytes;
+    uint64_t capacity;
+    bool is_whole;
+};
+
+struct image {
+    struct heap *heap;
+    struct target *target;
+    struct store *store; // if set, walking the heap keeps what it reads there
+    // The process has run on since its spaces were listed, so what is read now may be anything,
+    // and says nothing about the heap's health.
+    bool is_adrift;
+    bool is_read_once; // no later pass will want what a walk of the whole heap reads
+
+    const uint8_t *nursery;
+    address_t nursery_end; // of the bytes that could be read
+    bool nursery_is_exact; // it was copied before the process ran on
+    const uint8_t **blocks;
+    struct large_bytes *large;
+
+    pthread_mutex_t lock; // guards the rest
+    VECTOR(struct iovec) allocations;
+    VECTOR(struct damage) damage; // the first MAX_DAMAGE_KEPT
+    struct map damaged_addresses;
+    address_list nursery_starts;
+    bool has_nursery_starts;
+};
+
+// Takes `store`, which may be NULL.
+struct image *image_create(struct heap *heap, struct target *target, struct store *store);
+void image_destroy(struct image *image);
+
+// Each returns NULL, and adds a gap, if the bytes cannot be had.
+// Indexed from the nursery's start, up to `nursery_end`. Only its runs are sure to be there.
+const uint8_t *image_nursery(struct image *image);
+const uint8_t *image_block(struct image *image, size_t index);
+// The first MAX_HEADER_SIZE bytes at least, or all of a smaller one.
+const uint8_t *image_large_header(struct image *image, size_t index);
+
+// Sets `bytes[i]` for `count` blocks with as few reads as possible. What is not kept is put in
+// `scratch`, which has room for them all.
+void image_stream_blocks(struct image *image, size_t first, size_t count, uint8_t *scratch,
+                         const uint8_t **bytes);
+// As image_large_header, but into `scratch` if the image is read once.
+const uint8_t *image_stream_large_header(struct image *image, size_t index, uint8_t *scratch);
+// Says that streamed blocks were dealt with, so that a core's pages need not stay in our memory.
+void image_release_blocks(struct image *image, size_t first, size_t count);
+
+// Makes the bytes at `offsets` of an object readable; `object->bytes` may move.
+bool image_load_part(struct image *image, struct object *object, struct range offsets);
+bool image_load(struct image *image, struct object *object);
+
+void image_note_missing(struct image *image, enum space space);
+void image_note_damage(struct image *image, struct damage damage);
+
+#endif

@@ -1,0 +1,8 @@
+inspector_libanalysis_a_SOURCES += \
+	inspector/analysis/walk/block.c inspector/analysis/walk/block.h \
+	inspector/analysis/walk/census.c inspector/analysis/walk/census.h \
+	inspector/analysis/walk/copy_buffer.c inspector/analysis/walk/copy_buffer.h \
+	inspector/analysis/walk/find.c \
+	inspector/analysis/walk/heap_bytes.c inspector/analysis/walk/heap_bytes.h \
+	inspector/analysis/walk/object.h \
+	inspector/analysis/walk/walk.c inspector/analysis/walk/walk.h

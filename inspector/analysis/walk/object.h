@@ -1,0 +1,119 @@
+// One object, and the reference slots in it.
+#ifndef INSPECTOR_ANALYSIS_WALK_OBJECT_H
+#define INSPECTOR_ANALYSIS_WALK_OBJECT_H
+
+#include "inspector/model/heap.h"
+#include "support/sort.h"
+
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+struct object {
+    address_t address;
+    uint64_t size; // its own, rounded up to 8
+    struct heap_type *type;
+    const uint8_t *bytes; // of a large object, only the header until image_load
+    enum space space;
+};
+
+typedef VECTOR(struct object) object_list;
+
+struct tally {
+    uint64_t count, bytes;
+};
+
+static inline void tally_add(struct tally *sum, struct tally more)
+{
+    sum->count += more.count;
+    sum->bytes += more.bytes;
+}
+
+static inline struct tally objects_total(const object_list *objects)
+{
+    struct tally total = {0};
+    VECTOR_EACH(object, objects)
+        tally_add(&total, (struct tally){1, object->size});
+    return total;
+}
+
+// For qsort: the largest first, then by address.
+static inline int compare_objects_by_size(const void *a, const void *b)
+{
+    const struct object *left = a, *right = b;
+    int order = compare_u64(right->size, left->size);
+    return order ? order : compare_u64(left->address, right->address);
+}
+
+static inline uint32_t object_length(const struct object *object)
+{
+    const struct type_layout *layout = &object->type->layout;
+    return layout->shape == SHAPE_PLAIN ? 0 : load_u32(object->bytes + layout->length_offset);
+}
+
+// Needs the bytes up to base_size or MAX_HEADER_SIZE, whichever is less.
+static ALWAYS_INLINE uint64_t layout_size(const struct type_layout *layout, const uint8_t *bytes)
+{
+    uint64_t size = layout->base_size;
+    if (layout->shape != SHAPE_PLAIN) {
+        size += (uint64_t)layout->element_size * load_u32(bytes + layout->length_offset);
+        if (layout->bounds_offset && load_u64(bytes + layout->bounds_offset))
+            size = align_up(size, sizeof(uint32_t)) + 2 * sizeof(uint32_t) * layout->rank;
+    }
+    return align_up(size, OBJECT_ALIGNMENT);
+}
+
+static inline bool layout_has_references(const struct type_layout *layout)
+{
+    return layout->references.count || layout->element_references.count || layout->holds_ephemerons;
+}
+
+static ALWAYS_INLINE address_t load_reference(const struct object_format *format,
+                                              const uint8_t *slot)
+{
+    uint64_t value = format->reference_size == sizeof(uint64_t) ? load_u64(slot) : load_u32(slot);
+    return value ? format->reference_base + (value << format->reference_shift) : 0;
+}
+
+typedef void reference_visitor(void *context, uint64_t offset, address_t target);
+
+static ALWAYS_INLINE void visit_slots(const struct object_format *format, const uint8_t *bytes,
+                                      uint64_t base, struct offset_list slots, struct range offsets,
+                                      reference_visitor *visit, void *context)
+{
+    for (uint32_t i = 0; i < slots.count; i++) {
+        uint64_t offset = base + slots.items[i];
+        if (offset < offsets.start || (offsets.end != UINT64_MAX && offset >= offsets.end))
+            continue;
+        address_t target = load_reference(format, bytes + offset);
+        if (target)
+            visit(context, offset, target);
+    }
+}
+
+// Visits the strong references that are not null and lie at `offsets` in the object. Inlined, so
+// that the visitor is too.
+static ALWAYS_INLINE void object_visit_references_in(const struct heap *heap,
+                                                     const struct object *object,
+                                                     struct range offsets, reference_visitor *visit,
+                                                     void *context)
+{
+    const struct type_layout *layout = &object->type->layout;
+    visit_slots(&heap->objects, object->bytes, 0, layout->references, offsets, visit, context);
+    if (!layout->element_references.count)
+        return;
+    uint64_t at = layout->elements_offset, stride = layout->element_size;
+    uint64_t end = min_u64(offsets.end, at + stride * object_length(object));
+    if (offsets.start > at)
+        at += (offsets.start - at) / stride * stride;
+    for (; at < end; at += stride)
+        visit_slots(&heap->objects, object->bytes, at, layout->element_references, offsets, visit,
+                    context);
+}
+
+static ALWAYS_INLINE void object_visit_references(const struct heap *heap,
+                                                  const struct object *object,
+                                                  reference_visitor *visit, void *context)
+{
+    object_visit_references_in(heap, object, (struct range){0, UINT64_MAX}, visit, context);
+}
+
+#endif

@@ -1,0 +1,213 @@
+#include "inspector/analysis/walk/walk.h"
+
+#include "support/parallel.h"
+
+// Small enough to stay in the processor's cache between the read and the walk.
+enum {
+    SCRATCH_SIZE = 256 * 1024,
+    MAX_BATCH = SCRATCH_SIZE / PAGE_BYTES
+};
+
+struct walk *walk_create(struct image *image)
+{
+    struct walk *walk = memory_new(1, sizeof *walk);
+    walk->image = image;
+    walk->heap = image->heap;
+    return walk;
+}
+
+void walk_destroy(struct walk *walk)
+{
+    if (walk)
+        pages_free(walk->scratch, SCRATCH_SIZE, 1);
+    free(walk);
+}
+
+static void enter(struct walk *walk, enum space space, size_t index, const uint8_t *block_bytes)
+{
+    const struct block_format *format = &walk->heap->block_format;
+    walk->space = space;
+    walk->index = index;
+    walk->run = walk->at = 0;
+    walk->window = (struct range){0};
+    walk->block = (struct block){0};
+    if (block_bytes &&
+        !block_open(format, walk->heap->blocks.items[index], block_bytes, &walk->block))
+        image_note_damage(walk->image,
+                          (struct damage){walk->block.address, DAMAGE_BLOCK_HEADER,
+                                          member_load(format->slot_size, block_bytes), NULL});
+    walk->slot = format->first_slot;
+    walk->slots_end = walk->slot + walk->block.header.slots * walk->block.header.slot_size;
+}
+
+void walk_enter(struct walk *walk, enum space space, size_t index)
+{
+    enter(walk, space, index, space == SPACE_MAJOR ? image_block(walk->image, index) : NULL);
+}
+
+void walk_narrow(struct walk *walk, struct range range)
+{
+    if (walk->slot >= walk->slots_end)
+        return;
+    uint32_t size = walk->block.header.slot_size;
+    address_t first = walk->block.address + walk->slot;
+    if (range.start > first)
+        walk->slot += (range.start - first) / size * size;
+    walk->slots_end = min_u64(walk->slots_end, range.end - walk->block.address);
+}
+
+// Brings the nursery's bytes from `at` on into the window, as many as an object could need.
+static bool slide_window(struct walk *walk, address_t run_end)
+{
+    struct image *image = walk->image;
+    if (min_u64(run_end, walk->at + MAX_BLOCK_SIZE) <= walk->window.end)
+        return true;
+    if (!walk->scratch || image->store || image->nursery || !target_is_live(image->target)) {
+        walk->window_bytes = image_nursery(image);
+        walk->window = (struct range){walk->heap->nursery.range.start, image->nursery_end};
+    } else {
+        size_t wanted = min_u64(SCRATCH_SIZE, walk->heap->nursery.range.end - walk->at);
+        walk->window_bytes = memset(walk->scratch, 0, wanted);
+        size_t read = target_read_touched(image->target, walk->at, walk->scratch, wanted);
+        walk->window = (struct range){walk->at, walk->at + read};
+        if (read < wanted)
+            image_note_missing(image, SPACE_NURSERY);
+    }
+    return walk->at + sizeof(uint64_t) <= walk->window.end;
+}
+
+// The size of an object that a collection has copied; only the copy still says what it is.
+static uint64_t forwarded_size(struct walk *walk, const struct object *object, uint64_t room)
+{
+    uint64_t mask = walk->heap->objects.type_mask, word = 0;
+    target_read(walk->image->target, load_u64(object->bytes) & mask, &word, sizeof word);
+    const struct heap_type *type = walk_type_of(walk, word & mask);
+    return type && type->layout.base_size <= room ? layout_size(&type->layout, object->bytes) : 0;
+}
+
+// Returns how far to step, or 0 if the run cannot be followed. Leaves no type unless it found an
+// object.
+static uint64_t decode_young(struct walk *walk, struct object *object, address_t run_end)
+{
+    const struct object_format *format = &walk->heap->objects;
+    uint64_t word = load_u64(object->bytes);
+    if (!word)
+        return OBJECT_ALIGNMENT;
+    uint64_t at_hand = min_u64(run_end, walk->window.end) - object->address;
+    uint64_t room = min_u64(at_hand, format->max_small_size);
+    if ((word & format->forwarded_bit) && walk->heap->is_collecting) {
+        uint64_t size = forwarded_size(walk, object, room);
+        return size ? size + format->nursery_padding : 0;
+    }
+    const struct heap_type *type = walk_type_of(walk, word & format->type_mask);
+    if (type && type->layout.shape == SHAPE_FILLER && type->layout.base_size <= at_hand)
+        return layout_size(&type->layout, object->bytes);
+    if (walk_decode(walk, object, room))
+        return object->size + format->nursery_padding;
+    object->type = NULL;
+    return 0;
+}
+
+static struct object young_object_at(const struct walk *walk)
+{
+    return (struct object){.address = walk->at,
+                           .bytes = walk->window_bytes + (walk->at - walk->window.start),
+                           .space = SPACE_NURSERY};
+}
+
+static bool next_young(struct walk *walk, struct object *object)
+{
+    const range_list *runs = &walk->heap->nursery.runs;
+    for (; walk->run < runs->count; walk->run++) {
+        struct range run = runs->items[walk->run];
+        walk->at = max_u64(walk->at, run.start);
+        while (walk->at < run.end && slide_window(walk, run.end)) {
+            *object = young_object_at(walk);
+            uint64_t step = decode_young(walk, object, run.end);
+            walk->at = step ? min_u64(walk->at + step, run.end) : run.end;
+            if (object->type)
+                return true;
+        }
+    }
+    return false;
+}
+
+bool walk_next_outside_blocks(struct walk *walk, struct object *object)
+{
+    if (walk->space == SPACE_NURSERY)
+        return next_young(walk, object);
+    if (walk->run++)
+        return false;
+    struct large_object large = walk->heap->large.items[walk->index];
+    *object = (struct object){
+        .address = large.address,
+        .bytes = walk->scratch ? image_stream_large_header(walk->image, walk->index, walk->scratch)
+                               : image_large_header(walk->image, walk->index),
+        .space = SPACE_LARGE};
+    // A collector lists a large object just before it writes the header.
+    return object->bytes && load_u64(object->bytes) && walk_decode(walk, object, large.size);
+}
+
+bool walk_decode_in_block(struct walk *walk, uint32_t offset, struct object *object)
+{
+    *object = (struct object){.address = walk->block.address + offset,
+                              .bytes = walk->block.bytes + offset,
+                              .space = SPACE_MAJOR};
+    return walk_decode(walk, object, walk->block.header.slot_size);
+}
+
+bool walk_next(struct walk *walk, struct object *object)
+{
+    struct cursor cursor = walk_cursor(walk);
+    bool is_found = cursor_next(&cursor, object);
+    walk->slot = cursor.slot;
+    return is_found;
+}
+
+struct whole_walk {
+    struct image *image;
+    region_visitor *visit;
+    void *context;
+    size_t batch;
+    struct walk *walks[MAX_WORKERS];
+};
+
+// The nursery and the large objects go first, since any of them may take long.
+static void walk_unit(void *context, unsigned worker, size_t unit)
+{
+    struct whole_walk *whole = context;
+    struct walk *walk = whole->walks[worker];
+    const struct heap *heap = walk->heap;
+    if (unit <= heap->large.count) {
+        enter(walk, unit ? SPACE_LARGE : SPACE_NURSERY, unit ? unit - 1 : 0, NULL);
+        whole->visit(whole->context, walk);
+        return;
+    }
+    size_t first = (unit - 1 - heap->large.count) * whole->batch;
+    size_t count = min_u64(whole->batch, heap->blocks.count - first);
+    const uint8_t *bytes[MAX_BATCH];
+    image_stream_blocks(whole->image, first, count, walk->scratch, bytes);
+    for (size_t i = 0; i < count; i++) {
+        enter(walk, SPACE_MAJOR, first + i, bytes[i]);
+        whole->visit(whole->context, walk);
+    }
+    image_release_blocks(whole->image, first, count);
+}
+
+bool walk_heap(struct image *image, region_visitor *visit, void *context, struct error *error)
+{
+    const struct heap *heap = image->heap;
+    struct whole_walk whole = {image, visit, context, SCRATCH_SIZE / heap->block_format.size, {0}};
+    bool succeeded = true;
+    for (unsigned worker = 0; succeeded && worker < parallel_workers(); worker++) {
+        struct walk *walk = whole.walks[worker] = walk_create(image);
+        walk->worker = worker;
+        walk->scratch = pages_new(SCRATCH_SIZE, 1, error);
+        succeeded = walk->scratch;
+    }
+    size_t units = 1 + heap->large.count + (heap->blocks.count + whole.batch - 1) / whole.batch;
+    succeeded = succeeded && parallel_for(units, walk_unit, &whole, error);
+    for (unsigned worker = 0; worker < MAX_WORKERS; worker++)
+        walk_destroy(whole.walks[worker]);
+    return succeeded;
+}

@@ -1,0 +1,155 @@
+// Going through the objects of the heap, one region at a time.
+#ifndef INSPECTOR_ANALYSIS_WALK_WALK_H
+#define INSPECTOR_ANALYSIS_WALK_WALK_H
+
+#include "inspector/analysis/walk/block.h"
+#include "inspector/analysis/walk/heap_bytes.h"
+
+enum {
+    TYPE_CACHE_BITS = 10
+};
+
+// Regions are numbered: the nursery, then each block, then each large object.
+static inline size_t heap_region_count(const struct heap *heap)
+{
+    return 1 + heap->blocks.count + heap->large.count;
+}
+
+static inline size_t heap_region_of(const struct heap *heap, enum space space, size_t index)
+{
+    return space == SPACE_NURSERY ? 0 : 1 + index + (space == SPACE_LARGE ? heap->blocks.count : 0);
+}
+
+struct walk {
+    struct image *image;
+    const struct heap *heap;
+    unsigned worker;
+    enum space space;
+    size_t index; // of the block or large object
+
+    struct block block;
+    uint32_t slot, slots_end; // offsets in the block
+
+    size_t run; // in the nursery; for a large object, whether it was given
+    address_t at;
+    struct range window;
+    const uint8_t *window_bytes;
+    uint8_t *scratch; // if set, what the image does not keep is streamed through it
+
+    struct {
+        address_t key;
+        struct heap_type *type;
+    } types[1 << TYPE_CACHE_BITS];
+};
+
+struct walk *walk_create(struct image *image);
+void walk_destroy(struct walk *walk);
+void walk_enter(struct walk *walk, enum space space, size_t index);
+
+typedef void region_visitor(void *context, struct walk *walk);
+
+// Enters every region once, on all cores. False if cancelled.
+bool walk_heap(struct image *image, region_visitor *visit, void *context, struct error *error);
+
+bool walk_next_outside_blocks(struct walk *walk, struct object *object);
+
+static ALWAYS_INLINE struct heap_type *walk_type_of(struct walk *walk, address_t key)
+{
+    size_t line = key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - TYPE_CACHE_BITS);
+    if (walk->types[line].key != key) {
+        walk->types[line].key = key;
+        walk->types[line].type = heap_type_of(walk->image->heap, key);
+    }
+    return walk->types[line].type;
+}
+
+// Completes an object whose address and bytes are set, and that has `room` bytes to lie in. False
+// if it was copied elsewhere by a collection under way, or is damaged.
+static ALWAYS_INLINE bool walk_decode(struct walk *walk, struct object *object, uint64_t room)
+{
+    const struct object_format *format = &walk->heap->objects;
+    uint64_t word = load_u64(object->bytes);
+    if ((word & format->forwarded_bit) && walk->heap->is_collecting)
+        return false;
+    struct heap_type *type = object->type = walk_type_of(walk, word & format->type_mask);
+    if (!type) {
+        image_note_damage(walk->image, (struct damage){object->address, DAMAGE_TYPE, word, NULL});
+        return false;
+    }
+    uint64_t size = type->layout.base_size;
+    if (size <= room)
+        size = layout_size(&type->layout, object->bytes);
+    object->size = size;
+    if (size > room)
+        image_note_damage(walk->image, (struct damage){object->address, DAMAGE_SIZE, size, type});
+    return size <= room;
+}
+
+// A walk's place in its region, as a local that the compiler can keep in registers. Loops over
+// the whole heap use one; the walk itself does not move meanwhile.
+struct cursor {
+    struct walk *walk;
+    struct block block;
+    uint32_t slot, slots_end;
+    // Neighbours mostly share a type, and then need no look-up.
+    uint64_t word;
+    struct heap_type *type;
+};
+
+static ALWAYS_INLINE struct cursor walk_cursor(struct walk *walk)
+{
+    return (struct cursor){walk, walk->block, walk->slot, walk->slots_end, 0, NULL};
+}
+
+// Out of line, and through a copy, so that the caller's object can stay in registers too.
+bool walk_decode_in_block(struct walk *walk, uint32_t offset, struct object *object);
+
+// The next object of the region, by ascending address.
+static ALWAYS_INLINE bool cursor_next(struct cursor *cursor, struct object *object)
+{
+    const struct block *block = &cursor->block;
+    uint32_t slot_size = block->header.slot_size;
+    struct object found;
+    while (cursor->slot < cursor->slots_end) {
+        uint32_t offset = cursor->slot;
+        cursor->slot += slot_size;
+        if (!block_slot_has_object(block, offset))
+            continue;
+        const uint8_t *bytes = block->bytes + offset;
+        if (__builtin_expect(load_u64(bytes) == cursor->word && cursor->type, 1)) {
+            *object =
+                (struct object){block->address + offset, layout_size(&cursor->type->layout, bytes),
+                                cursor->type, bytes, SPACE_MAJOR};
+            if (__builtin_expect(object->size <= slot_size, 1))
+                return true;
+        }
+        if (walk_decode_in_block(cursor->walk, offset, &found)) {
+            cursor->word = load_u64(bytes);
+            cursor->type = found.type;
+            *object = found;
+            return true;
+        }
+    }
+    if (cursor->walk->space == SPACE_MAJOR || !walk_next_outside_blocks(cursor->walk, &found))
+        return false;
+    *object = found;
+    return true;
+}
+
+// The same, moving the walk itself.
+bool walk_next(struct walk *walk, struct object *object);
+
+// Narrows the walk of a block to the slots that overlap `range`.
+void walk_narrow(struct walk *walk, struct range range);
+
+// The object that `address` lies in. The walk is left in no particular region.
+bool walk_find(struct walk *walk, address_t address, struct object *object);
+// The same, but a nursery address is trusted to be an object's start, so that the nursery need not
+// be read or even walkable. Such an object may come without its bytes.
+bool walk_find_start(struct walk *walk, address_t address, struct object *object);
+// Reads the bytes that walk_find will need, and leaves walking the nursery until after the pause.
+void walk_prepare_find(struct walk *walk, address_t address);
+// During a collection: where the object at `address` was copied to, or else `address`.
+address_t walk_follow_forwarding(struct walk *walk, address_t address);
+
+#endif

@@ -1,0 +1,29 @@
+pinspect_SOURCES += \
+	inspector/cli/commands/blocks.c \
+	inspector/cli/commands/cards.c \
+	inspector/cli/commands/check.c \
+	inspector/cli/commands/diff.c \
+	inspector/cli/commands/finalizers.c \
+	inspector/cli/commands/graph.c \
+	inspector/cli/commands/handles.c \
+	inspector/cli/commands/help.c \
+	inspector/cli/commands/histogram.c \
+	inspector/cli/commands/nursery.c \
+	inspector/cli/commands/object.c \
+	inspector/cli/commands/objects.c \
+	inspector/cli/commands/pins.c \
+	inspector/cli/commands/promotions.c \
+	inspector/cli/commands/records.c inspector/cli/commands/records.h \
+	inspector/cli/commands/referrers.c \
+	inspector/cli/commands/refresh.c \
+	inspector/cli/commands/report.c \
+	inspector/cli/commands/retained.c \
+	inspector/cli/commands/roots.c \
+	inspector/cli/commands/sites.c \
+	inspector/cli/commands/snapshot.c \
+	inspector/cli/commands/summary.c \
+	inspector/cli/commands/threads.c \
+	inspector/cli/commands/trace.c \
+	inspector/cli/commands/verify.c \
+	inspector/cli/commands/watch.c \
+	inspector/cli/commands/why.c

@@ -1,0 +1,180 @@
+#include "inspector/cli/render/describe.h"
+
+// A stack is of little use cut as short as a table.
+enum {
+    FRAMES_PER_ROW = 3
+};
+
+const char *space_name(enum space space)
+{
+    static const char *const NAMES[SPACE_COUNT] = {"nursery", "major", "large"};
+    return NAMES[space];
+}
+
+static const char *frame_kind_name(enum frame_kind kind)
+{
+    static const char *const NAMES[] = {"managed", "native", "jitting"};
+    return NAMES[kind];
+}
+
+void emit_object_members(struct emitter *json, const struct object *object)
+{
+    emit_address(json, "address", object->address);
+    emit_string(json, "class", object->type->name);
+    emit_unsigned(json, "size", object->size);
+    emit_string(json, "space", space_name(object->space));
+}
+
+void emit_pin_members(struct emitter *json, const struct object *object)
+{
+    emit_object_members(json, object);
+    emit_unsigned(json, "generation", object->space != SPACE_NURSERY);
+}
+
+void emit_holder_place(struct emitter *json, const struct holder *holder)
+{
+    emit_string(json, "thread", holder->thread ? holder->thread->name : NULL);
+    emit_string(json, "frame", holder->frame ? holder->frame->name : NULL);
+    if (holder->thread)
+        emit_signed(json, "tid", holder->thread->tid);
+    if (holder->method)
+        emit_string(json, "method", holder->method->name);
+    if (holder->slot)
+        emit_address(json, "slot", holder->slot);
+    if (holder->handle)
+        emit_unsigned(json, "handle", holder->handle->id);
+    if (holder->value > holder->object.address)
+        emit_unsigned(json, "interior_offset", holder->value - holder->object.address);
+}
+
+void emit_holder_members(struct emitter *json, const struct holder *holder)
+{
+    emit_string(json, "kind", root_kind_name(holder->kind));
+    emit_string(json, "name", holder->name);
+    emit_holder_place(json, holder);
+}
+
+void emit_thread_members(struct emitter *json, const struct heap_thread *thread)
+{
+    emit_signed(json, "tid", thread->tid);
+    emit_string(json, "name", thread->name);
+    emit_boolean(json, "finalizer", thread->is_finalizer);
+    if (thread->fatal_signal)
+        emit_signed(json, "signal", thread->fatal_signal);
+    emit_array(json, "frames");
+    VECTOR_EACH(frame, &thread->frames) {
+        emit_object(json, NULL);
+        emit_string(json, "name", frame->name);
+        emit_string(json, "kind", frame_kind_name(frame->kind));
+        emit_address(json, "ip", frame->ip);
+        emit_object_end(json);
+    }
+    emit_array_end(json);
+}
+
+void print_thread(const struct output *output, const struct heap_thread *thread)
+{
+    output_styled(output, STYLE_HEADING, "Thread %s (tid %d)%s", thread->name, thread->tid,
+                  thread->is_finalizer ? ", which runs the finalizers" : "");
+    if (thread->fatal_signal)
+        output_styled(output, STYLE_BAD, "  received signal %d (%s)", thread->fatal_signal,
+                      strsignal(thread->fatal_signal));
+    // Runs of one frame are folded, so that a deep recursion does not hide what is under it.
+    const struct frame *frames = thread->frames.items;
+    uint64_t lines = 0, limit = FRAMES_PER_ROW * min_u64(output->row_limit, MAX_FRAMES);
+    for (size_t i = 0, run; i < thread->frames.count; i += run) {
+        if (lines++ == limit) {
+            output_styled(output, STYLE_FAINT, "  ... and %s more (--limit 0 shows all)",
+                          label_count(thread->frames.count - i).text);
+            return;
+        }
+        for (run = 1; i + run < thread->frames.count; run++)
+            if (frames[i + run].kind != frames[i].kind ||
+                strcmp(frames[i + run].name, frames[i].name) != 0)
+                break;
+        output_styled(output, frames[i].kind == FRAME_NATIVE ? STYLE_FAINT : STYLE_PLAIN,
+                      "  %-7s  %s%s%s", frame_kind_name(frames[i].kind), frames[i].name,
+                      run > 1 ? "  x " : "", run > 1 ? label_count(run).text : "");
+    }
+}
+
+static void show_list(const struct call *call, const char *key, const object_list *objects,
+                      void (*emit_members)(struct emitter *, const struct object *))
+{
+    if (call->json) {
+        emit_array(call->json, key);
+        for (size_t i = 0; i < call_rows(call, objects->count); i++) {
+            emit_object(call->json, NULL);
+            emit_members(call->json, &objects->items[i]);
+            emit_object_end(call->json);
+        }
+        emit_array_end(call->json);
+        return;
+    }
+    struct table table = table_begin(call->output, "Address\t>Size\tSpace\tClass");
+    for (size_t i = 0; i < call_rows(call, objects->count); i++) {
+        const struct object *object = &objects->items[i];
+        table_row(&table, "%s\t%s\t%s\t%s", label_address(call->output, object->address).text,
+                  label_size(object->size).text, space_name(object->space), object->type->name);
+    }
+    table_end(&table, objects->count);
+}
+
+void show_objects(const struct call *call, const char *key, const object_list *objects)
+{
+    show_list(call, key, objects, emit_object_members);
+}
+
+void show_pinned(const struct call *call, const object_list *objects)
+{
+    show_list(call, "pins", objects, emit_pin_members);
+}
+
+void show_classes(const struct call *call, const char *key, const class_tally_list *classes)
+{
+    size_t rows = call_rows(call, classes->count);
+    if (call->json) {
+        emit_array(call->json, key);
+        for (size_t i = 0; i < rows; i++) {
+            emit_object(call->json, NULL);
+            emit_string(call->json, "name", classes->items[i].name);
+            emit_unsigned(call->json, "count", classes->items[i].tally.count);
+            emit_unsigned(call->json, "bytes", classes->items[i].tally.bytes);
+            emit_object_end(call->json);
+        }
+        emit_array_end(call->json);
+        return;
+    }
+    uint64_t total = classes_total(classes).bytes;
+    struct table table = table_begin(call->output, ">Objects\t>Size\t>Share\tClass");
+    for (size_t i = 0; i < rows; i++) {
+        struct tally tally = classes->items[i].tally;
+        table_row(&table, "%s\t%s\t%s\t%s", label_count(tally.count).text,
+                  label_size(tally.bytes).text, label_share(tally.bytes, total).text,
+                  classes->items[i].name);
+    }
+    table_end(&table, classes->count);
+}
+
+void append_holder(text_buffer *text, const struct holder *holder)
+{
+    static const char *const INTRODUCTIONS[ROOT_KIND_COUNT] = {[ROOT_STATIC] = "static ",
+                                                               [ROOT_THREAD_STATIC] =
+                                                                   "thread static ",
+                                                               [ROOT_HANDLE] = "a ",
+                                                               [ROOT_RANGE] = "the root range ",
+                                                               [ROOT_FINALIZER] = "the ",
+                                                               [ROOT_STACK] = "the stack of ",
+                                                               [ROOT_REGISTER] = "a register of "};
+    text_format(text, "%s%s", INTRODUCTIONS[holder->kind], holder->name);
+    if (holder->thread && holder->kind < ROOT_STACK)
+        text_format(text, " of thread %s", holder->thread->name);
+}
+
+struct label label_tally(struct tally tally)
+{
+    struct label label;
+    snprintf(label.text, sizeof label.text, "%.40s, %.30s",
+             label_counted(tally.count, "object", "objects").text, label_size(tally.bytes).text);
+    return label;
+}

@@ -1,0 +1,33 @@
+// Objects, roots and classes as every command shows them.
+#ifndef INSPECTOR_CLI_RENDER_DESCRIBE_H
+#define INSPECTOR_CLI_RENDER_DESCRIBE_H
+
+#include "inspector/analysis/roots/resolved_roots.h"
+#include "inspector/analysis/walk/census.h"
+#include "inspector/cli/call.h"
+#include "inspector/cli/render/table.h"
+
+const char *space_name(enum space space);
+
+// These add members to the JSON object that is open.
+void emit_object_members(struct emitter *json, const struct object *object);
+void emit_pin_members(struct emitter *json, const struct object *object);  // with its generation
+void emit_holder_place(struct emitter *json, const struct holder *holder); // thread, frame, slot...
+void emit_holder_members(struct emitter *json, const struct holder *holder); // with kind and name
+void emit_thread_members(struct emitter *json, const struct heap_thread *thread);
+
+// Each writes a list under `key` in JSON, or a table in text.
+void show_objects(const struct call *call, const char *key, const object_list *objects);
+void show_pinned(const struct call *call, const object_list *objects); // under "pins"
+void show_classes(const struct call *call, const char *key, const class_tally_list *classes);
+
+// Its name, then its frames.
+void print_thread(const struct output *output, const struct heap_thread *thread);
+
+// Appends a root in words: "static Shop.Program.orders", "the stack of thread main, in Run".
+void append_holder(text_buffer *text, const struct holder *holder);
+
+// "3 objects, 1.2 KiB"
+struct label label_tally(struct tally tally);
+
+#endif

@@ -1,0 +1,41 @@
+// Paths, pins and leak suspects, in words for people and in JSON.
+#ifndef INSPECTOR_CLI_RENDER_EXPLAIN_H
+#define INSPECTOR_CLI_RENDER_EXPLAIN_H
+
+#include "inspector/analysis/findings/suspects.h"
+#include "inspector/analysis/graph/path_groups.h"
+#include "inspector/analysis/graph/paths.h"
+#include "inspector/analysis/roots/pins.h"
+#include "inspector/cli/render/describe.h"
+
+// One line of a path: an object, or a stretch of them that is folded away.
+struct path_line {
+    const char *via;   // ".next", "[12]"; "" for the first
+    const char *what;  // its class; of a stretch, "... 9,998 more: Node"
+    address_t address; // 0 for a stretch
+};
+
+typedef VECTOR(struct path_line) path_line_list;
+
+// A few dozen lines at most, however long the path. The strings are in `arena`.
+path_line_list path_lines(const struct graph *graph, const struct path *path, struct arena *arena);
+
+// The root, then the lines, each after `indent`.
+void print_path(const struct output *output, const struct graph *graph, const struct path *path,
+                const char *indent);
+// Adds `root` and `steps` to the JSON object that is open.
+void emit_path_members(struct emitter *json, const struct graph *graph, const struct path *path);
+
+// The groups of `why CLASS`, at most `most` of them. In JSON they are listed under `paths`.
+void show_shapes(const struct call *call, const struct shapes *shapes, size_t most,
+                 const char *indent);
+
+void emit_pin_cause(struct emitter *json, const struct pin_cause *cause);
+// Appends who pins: "a pinned handle", "the stack of thread main, in Run".
+void append_pin_reason(text_buffer *text, const struct pin_reason *reason);
+
+// Appends a sentence or two on what the suspect is, what piles up in it and what holds it.
+void append_suspect(text_buffer *text, const struct inspection *inspection,
+                    const struct suspect *suspect, const struct path *path);
+
+#endif

@@ -1,0 +1,8 @@
+pinspect_SOURCES += \
+	inspector/cli/render/describe.c inspector/cli/render/describe.h \
+	inspector/cli/render/emit.c inspector/cli/render/emit.h \
+	inspector/cli/render/explain.c inspector/cli/render/explain.h \
+	inspector/cli/render/meter.c inspector/cli/render/meter.h \
+	inspector/cli/render/output.c inspector/cli/render/output.h \
+	inspector/cli/render/table.c inspector/cli/render/table.h \
+	inspector/cli/render/values.c inspector/cli/render/values.h

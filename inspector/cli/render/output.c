@@ -1,0 +1,167 @@
+#include "inspector/cli/render/output.h"
+
+#include "inspector/cli/render/meter.h"
+#include "support/text.h"
+
+#include <stdarg.h>
+#include <unistd.h>
+
+static struct label label_format(const char *format, ...) PRINTF_LIKE(1);
+static struct label label_format(const char *format, ...)
+{
+    struct label label;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(label.text, sizeof label.text, format, arguments);
+    va_end(arguments);
+    return label;
+}
+
+struct label label_count(uint64_t count)
+{
+    if (count < 1000)
+        return label_format("%" PRIu64, count);
+    return label_format("%s,%03u", label_count(count / 1000).text, (unsigned)(count % 1000));
+}
+
+struct label label_size(uint64_t bytes)
+{
+    static const char UNITS[] = "KMGTPE";
+    if (bytes < 1024)
+        return label_format("%" PRIu64 " B", bytes);
+    size_t unit = 0;
+    double size = (double)bytes / 1024;
+    for (; size >= 1023.95; unit++)
+        size /= 1024;
+    return label_format("%.1f %ciB", size, UNITS[unit]);
+}
+
+static struct label label_change(int64_t change, struct label (*label_of)(uint64_t))
+{
+    uint64_t magnitude = change < 0 ? -(uint64_t)change : (uint64_t)change;
+    return label_format("%s%s", change < 0 ? "-" : change ? "+" : "", label_of(magnitude).text);
+}
+
+struct label label_count_change(int64_t change)
+{
+    return label_change(change, label_count);
+}
+
+struct label label_size_change(int64_t change)
+{
+    return label_change(change, label_size);
+}
+
+struct label label_share(uint64_t part, uint64_t whole)
+{
+    return label_format("%.1f%%", whole ? 100.0 * (double)part / (double)whole : 0.0);
+}
+
+struct label label_duration(uint64_t nanoseconds)
+{
+    double milliseconds = (double)nanoseconds / 1e6;
+    return milliseconds < 1000 ? label_format("%.*f ms", milliseconds < 1 ? 3 : 1, milliseconds)
+                               : label_format("%.2f s", milliseconds / 1000);
+}
+
+struct label label_counted(uint64_t count, const char *singular, const char *plural)
+{
+    return label_format("%s %s", label_count(count).text, count == 1 ? singular : plural);
+}
+
+struct label label_address(const struct output *output, address_t address)
+{
+    struct label label = label_format("%s" ADDRESS_FORMAT "%s", output_style(output, STYLE_ADDRESS),
+                                      address, output_style(output, STYLE_PLAIN));
+    struct address_handles *handles = output->handles;
+    if (!handles)
+        return label;
+    uint64_t *number = map_at(&handles->number_by_address, address);
+    if (!*number) {
+        vector_push(&handles->addresses, address);
+        *number = handles->addresses.count;
+    }
+    return label_format("%s %s$%" PRIu64 "%s", label.text, output_style(output, STYLE_FAINT),
+                        *number, output_style(output, STYLE_PLAIN));
+}
+
+void address_handles_free(struct address_handles *handles)
+{
+    vector_free(&handles->addresses);
+    map_free(&handles->number_by_address);
+    *handles = (struct address_handles){0};
+}
+
+const char *output_style(const struct output *output, enum style style)
+{
+    static const char *const ESCAPES[] = {"\033[0m",  "\033[1m",  "\033[2m",
+                                          "\033[36m", "\033[32m", "\033[31m"};
+    return output->has_colour ? ESCAPES[style] : "";
+}
+
+bool stream_wants_colour(FILE *stream)
+{
+    const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    return isatty(fileno(stream)) && !(refusal && *refusal) && terminal &&
+           strcmp(terminal, "dumb") != 0;
+}
+
+void output_line(const struct output *output, const char *format, ...)
+{
+    meter_clear();
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(output->stream, format, arguments);
+    va_end(arguments);
+    fputc('\n', output->stream);
+}
+
+void output_styled(const struct output *output, enum style style, const char *format, ...)
+{
+    meter_clear();
+    fputs(output_style(output, style), output->stream);
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(output->stream, format, arguments);
+    va_end(arguments);
+    output_line(output, "%s", output_style(output, STYLE_PLAIN));
+}
+
+void output_section(const struct output *output, const char *title)
+{
+    output_line(output, "%s", "");
+    if (title)
+        output_styled(output, STYLE_HEADING, "%s", title);
+}
+
+void output_left_out(const struct output *output, uint64_t total)
+{
+    if (total > output->row_limit)
+        output_styled(output, STYLE_FAINT, "... and %s more (--limit 0 shows all)",
+                      label_count(total - output->row_limit).text);
+}
+
+struct complaints complaints = {.speaker = "pinspect"};
+
+void complain(const char *format, ...)
+{
+    char message[4096];
+    int lead = snprintf(message, sizeof message, "%.1024s: ", complaints.speaker);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message + lead, sizeof message - lead, format, arguments);
+    va_end(arguments);
+    struct arena arena = {0};
+    meter_clear();
+    fflush(stdout);
+    fprintf(complaints.stream ? complaints.stream : stderr, "%s\n",
+            text_name(&arena, message, strlen(message), 1));
+    arena_free(&arena);
+}
+
+void complain_of(const struct error *error)
+{
+    complain("%s", error->cause);
+    if (error->remedy[0])
+        complain("%s", error->remedy);
+}

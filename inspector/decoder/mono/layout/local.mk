@@ -1,0 +1,2 @@
+inspector_libdecoder_a_SOURCES += \
+	inspector/decoder/mono/layout/layout.c inspector/decoder/mono/layout/layout.h

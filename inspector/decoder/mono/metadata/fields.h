@@ -1,0 +1,17 @@
+// The fields of classes, and the types of their values.
+#ifndef INSPECTOR_DECODER_MONO_METADATA_FIELDS_H
+#define INSPECTOR_DECODER_MONO_METADATA_FIELDS_H
+
+#include "inspector/decoder/mono/runtime.h"
+
+// As the decoder operation read_fields.
+void mono_read_fields(struct mono *mono, struct heap *heap, struct heap_type *type);
+
+// Appends the MonoClassField of each static that has storage in the class's block of statics.
+void mono_list_static_fields(struct mono *mono, address_t klass, address_list *fields);
+
+// "Namespace.Class.field.inner" for the reference that lies `offset` bytes into a static field.
+const char *mono_static_slot_name(struct mono *mono, struct heap *heap, address_t field,
+                                  uint64_t offset);
+
+#endif

@@ -1,0 +1,5 @@
+inspector_libdecoder_a_SOURCES += \
+	inspector/decoder/mono/metadata/classes.c inspector/decoder/mono/metadata/classes.h \
+	inspector/decoder/mono/metadata/fields.c inspector/decoder/mono/metadata/fields.h \
+	inspector/decoder/mono/metadata/images.c inspector/decoder/mono/metadata/images.h \
+	inspector/decoder/mono/metadata/names.c inspector/decoder/mono/metadata/names.h

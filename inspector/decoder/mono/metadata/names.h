@@ -1,0 +1,22 @@
+// The names of types and methods, spelled as Mono's profiler spells types: nested classes joined
+// by dots, no arity, and all generic arguments at the end.
+//
+// Each result is in the heap's arena and never NULL; what cannot be had is a placeholder and a gap.
+#ifndef INSPECTOR_DECODER_MONO_METADATA_NAMES_H
+#define INSPECTOR_DECODER_MONO_METADATA_NAMES_H
+
+#include "inspector/decoder/mono/runtime.h"
+
+// Of a MonoType.
+const char *mono_type_name(struct mono *mono, struct heap *heap, address_t type);
+// Of a MonoClass.
+const char *mono_class_name(struct mono *mono, struct heap *heap, address_t klass);
+// Of a MonoClassField, without its class.
+const char *mono_field_name(struct mono *mono, struct heap *heap, address_t field);
+// Of a MonoMethod: "Shop.Program.Main".
+const char *mono_method_name(struct mono *mono, struct heap *heap, address_t method);
+// The same from a row of the MethodDef table, for code that Mono has made no MonoMethod for.
+const char *mono_method_row_name(struct mono *mono, struct heap *heap, address_t image,
+                                 uint32_t row);
+
+#endif

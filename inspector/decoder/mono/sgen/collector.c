@@ -1,0 +1,123 @@
+#include "inspector/decoder/mono/sgen/collector.h"
+
+#include "inspector/decoder/mono/stacks/thread_list.h"
+
+#include <stdio.h>
+
+enum {
+    NO_GENERATION = -1,
+    NANOSECONDS_PER_TICK = 100,
+};
+
+bool mono_is_collecting(struct mono *mono)
+{
+    return (int32_t)peek_variable(mono, mono->layout.collector.generation) != NO_GENERATION;
+}
+
+bool mono_is_marking(struct mono *mono)
+{
+    return peek_variable(mono, mono->layout.collector.concurrent_in_progress) != 0;
+}
+
+// The slow allocation path runs under the GC mutex and sets no flag. The mutex is held most of the
+// time in a busy process, but an owner that waits in the kernel has nothing half-built.
+static bool is_in_slow_path(struct mono *mono)
+{
+    const struct collector_layout *layout = &mono->layout.collector;
+    if (!peek(mono, layout->gc_mutex.address, layout->mutex_lock))
+        return false;
+    pid_t owner = (pid_t)peek(mono, layout->gc_mutex.address, layout->mutex_owner);
+    VECTOR_EACH(thread, target_threads(mono->base.target))
+        if (thread->inner_tid == owner)
+            return !thread->in_system_call;
+    return false;
+}
+
+static bool is_in_fast_path(struct mono *mono)
+{
+    mono_thread_list threads = {0};
+    mono_list_threads(mono, &threads);
+    bool is_inside = false;
+    VECTOR_EACH(thread, &threads)
+        is_inside |= peek(mono, thread->info, mono->layout.thread.in_critical_region) != 0;
+    vector_free(&threads);
+    return is_inside;
+}
+
+enum stop_quality mono_judge_stop(struct mono *mono)
+{
+    if (mono_is_collecting(mono))
+        return STOP_IN_COLLECTION;
+    return is_in_slow_path(mono) || is_in_fast_path(mono) ? STOP_IN_ALLOCATOR : STOP_EXACT;
+}
+
+static bool is_version(const char *text)
+{
+    return strchr(text, '.') && text[strspn(text, "0123456789.")] == '\0';
+}
+
+// No variable holds the version. The function that formats it loads the literal with a
+// `lea disp32(%rip)` among its first few instructions.
+void mono_read_version(struct mono *mono, char *version, size_t size)
+{
+    enum {
+        LEA_SIZE = 7,
+        LEA_DISPLACEMENT = 3
+    };
+    snprintf(version, size, "unknown");
+    address_t function = mono->layout.collector.build_info_function;
+    uint8_t code[64];
+    if (!function || !reader_bytes(mono->base.reader, function, code, sizeof code))
+        return;
+    for (size_t i = 0; i + LEA_SIZE <= sizeof code; i++) {
+        if (code[i] != 0x48 || code[i + 1] != 0x8d || (code[i + 2] & 0xc7) != 0x05)
+            continue;
+        address_t literal =
+            function + i + LEA_SIZE + sign_extend(load_u32(code + i + LEA_DISPLACEMENT), 32);
+        text_buffer text = {0};
+        if (reader_string(mono->base.reader, literal, size - 1, &text) &&
+            is_version(text_string(&text)))
+            snprintf(version, size, "%s", text_string(&text));
+        vector_free(&text);
+    }
+}
+
+static const char *describe_modes(struct mono *mono, struct heap *heap)
+{
+    const struct collector_layout *layout = &mono->layout.collector;
+    address_t major = layout->major.address, minor = layout->minor.address;
+    return arena_format(&heap->arena, "SGen, %s%s mark-sweep, %s%s nursery%s",
+                        peek(mono, major, layout->major_is_concurrent) ? "concurrent" : "serial",
+                        peek(mono, major, layout->major_is_parallel) ? " parallel" : "",
+                        peek(mono, minor, layout->minor_is_split) ? "split" : "simple",
+                        peek(mono, minor, layout->minor_is_parallel) ? " parallel" : "",
+                        peek_variable(mono, mono->layout.space.nursery.canaries) ? " with canaries"
+                                                                                 : "");
+}
+
+static void read_counters(struct mono *mono, struct heap *heap)
+{
+    const struct collector_layout *layout = &mono->layout.collector;
+    address_t stats = layout->stats.address;
+    const struct counter counters[] = {
+        {"minor_collections", peek(mono, stats, layout->minor_count)},
+        {"major_collections", peek(mono, stats, layout->major_count)},
+        {"minor_pause_ns", peek(mono, stats, layout->minor_time) * NANOSECONDS_PER_TICK},
+        {"major_pause_ns", peek(mono, stats, layout->major_time) * NANOSECONDS_PER_TICK},
+        {"concurrent_marking_ns",
+         peek(mono, stats, layout->concurrent_time) * NANOSECONDS_PER_TICK},
+        {"blocks_allocated", peek_variable(mono, layout->blocks_allocated)},
+        {"blocks_freed", peek_variable(mono, layout->blocks_freed)},
+        {"blocks_lazily_swept", peek_variable(mono, layout->blocks_lazily_swept)},
+    };
+    for (size_t i = 0; i < COUNT_OF(counters); i++)
+        vector_push(&heap->counters, counters[i]);
+}
+
+void mono_describe_collector(struct mono *mono, struct heap *heap)
+{
+    heap->collector = describe_modes(mono, heap);
+    heap->is_collecting = mono_is_collecting(mono);
+    heap->is_marking = mono_is_marking(mono);
+    read_counters(mono, heap);
+}

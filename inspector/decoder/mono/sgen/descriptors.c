@@ -1,0 +1,215 @@
+#include "inspector/decoder/mono/sgen/descriptors.h"
+
+#include "inspector/decoder/mono/containers.h"
+#include "inspector/decoder/mono/metadata/classes.h"
+
+enum {
+    SMALL_SIZE_MASK = 0xfff8,
+    RUN_FIRST_SHIFT = 16,
+    RUN_COUNT_SHIFT = 24,
+    RUN_MASK = 0xff,
+    VECTOR_ELEMENT_SIZE_MASK = 0x3ff,
+    VECTOR_SUBTYPE_SHIFT = 14,
+    VECTOR_SUBTYPE_MASK = 3,
+    VECTOR_BITMAP_SHIFT = 16,
+    MAX_BITMAP_WORDS = 1 << 16, // describes 32 MiB
+};
+
+enum vector_subtype {
+    VECTOR_POINTER_FREE,
+    VECTOR_OF_REFERENCES,
+    VECTOR_RUN_LENGTH,
+    VECTOR_BITMAP,
+};
+
+void mono_add_bitmap(offset_vector *offsets, uint64_t bitmap, uint32_t first_word)
+{
+    for (; bitmap; bitmap &= bitmap - 1)
+        vector_push(offsets, (first_word + __builtin_ctzll(bitmap)) * WORD_SIZE);
+}
+
+bool mono_add_long_bitmap(struct mono *mono, offset_vector *offsets, address_t words,
+                          uint64_t count)
+{
+    if (count > MAX_BITMAP_WORDS)
+        return false;
+    uint64_t faults = fault_count(mono);
+    for (uint32_t i = 0; i < count && fault_count(mono) == faults; i++)
+        mono_add_bitmap(offsets, peek_word(mono, words + i * WORD_SIZE), i * 64);
+    return fault_count(mono) == faults;
+}
+
+bool mono_add_complex_bitmap(struct mono *mono, offset_vector *offsets, uint64_t index)
+{
+    address_t entry =
+        mono_array_list_slot(mono, mono->layout.object.complex_descriptors.address, index);
+    // The count that comes first includes itself.
+    return entry &&
+           mono_add_long_bitmap(mono, offsets, entry + WORD_SIZE, peek_word(mono, entry) - 1);
+}
+
+static void add_run(offset_vector *offsets, uint32_t first_word, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        vector_push(offsets, (first_word + i) * WORD_SIZE);
+}
+
+static void add_described_run(offset_vector *offsets, uint64_t descriptor)
+{
+    add_run(offsets, descriptor >> RUN_FIRST_SHIFT & RUN_MASK,
+            descriptor >> RUN_COUNT_SHIFT & RUN_MASK);
+}
+
+static uint32_t vector_element_size(uint64_t descriptor)
+{
+    return descriptor >> DESCRIPTOR_KIND_BITS & VECTOR_ELEMENT_SIZE_MASK;
+}
+
+static bool decode_plain(struct mono *mono, uint64_t descriptor, uint32_t size,
+                         offset_vector *offsets)
+{
+    const struct object_layout *layout = &mono->layout.object;
+    int64_t kind = descriptor & DESCRIPTOR_KIND_MASK;
+    uint64_t payload = descriptor >> DESCRIPTOR_KIND_BITS;
+    if (kind == layout->descriptor.complex)
+        return mono_add_complex_bitmap(mono, offsets, payload);
+    if (kind == layout->descriptor.bitmap) {
+        mono_add_bitmap(offsets, payload, layout->header_size / WORD_SIZE);
+        return true;
+    }
+    if (kind == layout->descriptor.run_length)
+        add_described_run(offsets, descriptor);
+    else if (kind != layout->descriptor.small_pointer_free)
+        return kind == layout->descriptor.complex_pointer_free;
+    return (descriptor & SMALL_SIZE_MASK) == align_up(size, OBJECT_ALIGNMENT);
+}
+
+static bool decode_array(struct mono *mono, uint64_t descriptor, uint32_t element_size,
+                         offset_vector *offsets)
+{
+    const struct object_layout *layout = &mono->layout.object;
+    int64_t kind = descriptor & DESCRIPTOR_KIND_MASK;
+    if (kind == layout->descriptor.complex_array)
+        return mono_add_complex_bitmap(mono, offsets, descriptor >> DESCRIPTOR_KIND_BITS);
+    if (kind != layout->descriptor.vector)
+        return kind == layout->descriptor.complex_pointer_free;
+    if (vector_element_size(descriptor) != element_size)
+        return false;
+    switch ((enum vector_subtype)(descriptor >> VECTOR_SUBTYPE_SHIFT & VECTOR_SUBTYPE_MASK)) {
+    case VECTOR_POINTER_FREE:
+        break;
+    case VECTOR_OF_REFERENCES:
+        add_run(offsets, 0, element_size / WORD_SIZE);
+        break;
+    case VECTOR_RUN_LENGTH:
+        add_described_run(offsets, descriptor);
+        break;
+    case VECTOR_BITMAP:
+        mono_add_bitmap(offsets, descriptor >> VECTOR_BITMAP_SHIFT, 0);
+        break;
+    }
+    return true;
+}
+
+static struct type_layout array_layout(const struct object_layout *layout, enum type_shape shape,
+                                       uint32_t element_size)
+{
+    return (struct type_layout){
+        .shape = shape,
+        .base_size = layout->array_data.offset,
+        .element_size = element_size,
+        .length_offset = layout->array_length.offset,
+        .elements_offset = layout->array_data.offset,
+    };
+}
+
+static struct type_layout string_layout(const struct object_layout *layout)
+{
+    return (struct type_layout){
+        .shape = SHAPE_STRING,
+        .base_size = layout->string_chars.offset + sizeof(uint16_t), // with its terminator
+        .element_size = sizeof(uint16_t),
+        .length_offset = layout->string_length.offset,
+        .elements_offset = layout->string_chars.offset,
+    };
+}
+
+// Ephemeron is the one struct whose references Mono leaves out of its descriptor.
+static bool is_ephemeron(struct mono *mono, address_t element_class)
+{
+    const struct mono_layout *layout = &mono->layout;
+    return peek(mono, element_class, layout->metadata.klass.valuetype) &&
+           peek(mono, element_class, layout->metadata.klass.has_references) &&
+           peek(mono, element_class, layout->metadata.klass.image) ==
+               peek(mono, layout->object.defaults.address, layout->object.corlib);
+}
+
+static struct offset_list keep_offsets(struct heap *heap, const offset_vector *offsets)
+{
+    if (!offsets->count)
+        return (struct offset_list){0};
+    return (struct offset_list){
+        arena_copy(&heap->arena, offsets->items, offsets->count, sizeof *offsets->items),
+        offsets->count};
+}
+
+static bool read_array_layout(struct mono *mono, address_t klass, uint64_t descriptor,
+                              struct type_layout *layout, offset_vector *offsets)
+{
+    const struct metadata_layout *metadata = &mono->layout.metadata;
+    int32_t element_size = (int32_t)peek(mono, klass, metadata->klass.element_size);
+    if (element_size <= 0 || !decode_array(mono, descriptor, element_size, offsets))
+        return false;
+    *layout = array_layout(&mono->layout.object, SHAPE_ARRAY, element_size);
+    layout->rank = peek(mono, klass, metadata->klass.rank);
+    if (mono_read_type(mono, mono_type_of_class(mono, klass)).element == ELEMENT_ARRAY)
+        layout->bounds_offset = mono->layout.object.array_bounds.offset;
+    layout->holds_ephemerons = !offsets->count && element_size == 2 * WORD_SIZE &&
+                               is_ephemeron(mono, peek(mono, klass, metadata->klass.element_class));
+    return layout->rank <= MAX_ARRAY_RANK;
+}
+
+static bool read_class_layout(struct mono *mono, struct heap *heap, address_t klass,
+                              uint64_t descriptor, struct type_layout *layout)
+{
+    enum element_type element = mono_read_type(mono, mono_type_of_class(mono, klass)).element;
+    offset_vector offsets = {0};
+    bool is_valid = true;
+    if (element == ELEMENT_STRING) {
+        *layout = string_layout(&mono->layout.object);
+    } else if (element == ELEMENT_VECTOR || element == ELEMENT_ARRAY) {
+        is_valid = read_array_layout(mono, klass, descriptor, layout, &offsets);
+        if (is_valid)
+            layout->element_references = keep_offsets(heap, &offsets);
+    } else {
+        int32_t size = (int32_t)peek(mono, klass, mono->layout.metadata.klass.instance_size);
+        is_valid = size >= (int32_t)mono->layout.object.header_size &&
+                   decode_plain(mono, descriptor, size, &offsets);
+        if (is_valid)
+            *layout =
+                (struct type_layout){.base_size = size, .references = keep_offsets(heap, &offsets)};
+    }
+    vector_free(&offsets);
+    return is_valid;
+}
+
+bool mono_read_layout(struct mono *mono, struct heap *heap, address_t vtable,
+                      struct type_layout *layout)
+{
+    const struct object_layout *objects = &mono->layout.object;
+    const struct metadata_layout *metadata = &mono->layout.metadata;
+    if (!vtable || vtable % WORD_SIZE)
+        return false;
+    uint64_t descriptor = peek(mono, vtable, objects->vtable.gc_descr);
+    if (!(descriptor & DESCRIPTOR_KIND_MASK))
+        return false;
+    if (vtable == peek_variable(mono, objects->filler_vtable)) {
+        *layout = array_layout(objects, SHAPE_FILLER, vector_element_size(descriptor));
+        return true;
+    }
+    address_t klass = peek(mono, vtable, objects->vtable.klass);
+    return peek(mono, klass, metadata->klass.gc_descr) == descriptor &&
+           peek(mono, klass, metadata->klass.rank) == peek(mono, vtable, objects->vtable.rank) &&
+           peek(mono, vtable, objects->vtable.domain) && mono_is_class(mono, klass) &&
+           read_class_layout(mono, heap, klass, descriptor, layout);
+}

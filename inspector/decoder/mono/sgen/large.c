@@ -1,0 +1,91 @@
+#include "inspector/decoder/mono/sgen/large.h"
+
+#include "inspector/decoder/mono/containers.h"
+#include "support/sort.h"
+
+enum {
+    MARK_BIT = 1,
+    MAX_LARGE_HEADER_SIZE = 64,
+    OLD_GENERATION = 1,
+};
+
+void mono_forget_large_objects(struct known_large_objects *known)
+{
+    vector_free(&known->entries);
+    vector_free(&known->objects);
+    known->era = 0;
+}
+
+// Not through the page cache, since it is asked twice while the target may be running.
+static uint64_t current_era(struct mono *mono)
+{
+    const struct collector_layout *layout = &mono->layout.collector;
+    struct variable flag = layout->concurrent_in_progress;
+    uint64_t generation, majors, is_marking;
+    if (!peek_uncached(mono, layout->generation.address, layout->generation.shape, &generation) ||
+        !peek_uncached(mono, layout->stats.address, layout->major_count, &majors) ||
+        !peek_uncached(mono, flag.address, flag.shape, &is_marking) || generation == OLD_GENERATION)
+        return 0;
+    return 1 + 2 * majors + (is_marking != 0);
+}
+
+// The chain is taken to end where the known part of it starts.
+static bool read_header(void *context, address_t header, address_t *next)
+{
+    struct mono *mono = context;
+    struct known_large_objects *known = &mono->large;
+    const struct space_layout *layout = &mono->layout.space;
+    uint8_t bytes[MAX_LARGE_HEADER_SIZE];
+    uint32_t size = layout->large.data.offset;
+    if (size > sizeof bytes || layout->large.size.offset + WORD_SIZE > size ||
+        layout->large.next.offset + WORD_SIZE > size ||
+        target_read(mono->base.target, header, bytes, size) < size)
+        return false;
+    uint64_t object_size = member_load(layout->large.size, bytes) & ~(uint64_t)MARK_BIT;
+    vector_push(&known->objects, (struct large_object){header + size, object_size});
+    *next = member_load(layout->large.next, bytes);
+    if (known->entries.count && *next == known->entries.items[0])
+        *next = 0;
+    return true;
+}
+
+static bool add_new_objects(struct mono *mono)
+{
+    const struct space_layout *layout = &mono->layout.space;
+    address_list entries = {0}, *known = &mono->large.entries;
+    bool is_whole = true;
+    if (layout->large.array_list.address)
+        is_whole = mono_read_array_list(mono, layout->large.array_list.address, &entries);
+    else
+        vector_push(&entries, peek_variable(mono, layout->large.chain));
+    // An entry of the array is a chain of one, since its header has no link.
+    address_list headers = {0};
+    for (size_t i = 0; i < entries.count; i++, headers.count = 0)
+        if (i >= known->count || entries.items[i] != known->items[i])
+            is_whole &= mono_follow_chain(entries.items[i], read_header, mono, &headers);
+    vector_free(&headers);
+    vector_free(known);
+    *known = entries;
+    return is_whole;
+}
+
+void mono_read_large_objects(struct mono *mono, struct heap *heap)
+{
+    const struct space_layout *layout = &mono->layout.space;
+    struct known_large_objects *known = &mono->large;
+    uint64_t era = current_era(mono);
+    // Unloading a domain frees objects with no collection, and then the count gives it away.
+    bool is_whole = era && era == known->era && add_new_objects(mono) &&
+                    known->objects.count == peek_variable(mono, layout->large.count);
+    if (!is_whole) {
+        mono_forget_large_objects(known);
+        is_whole = add_new_objects(mono);
+    }
+    known->era = is_whole && era == current_era(mono) ? era : 0;
+    require_whole(heap, is_whole, "list of large objects");
+
+    vector_sort_by_address(&known->objects);
+    VECTOR_EACH(object, &known->objects)
+        vector_push(&heap->large, *object);
+    heap->committed[SPACE_LARGE] = peek_variable(mono, layout->large.committed);
+}

@@ -1,0 +1,46 @@
+// Machine code that Mono generated, just in time or ahead of time.
+#ifndef INSPECTOR_DECODER_MONO_STACKS_CODE_H
+#define INSPECTOR_DECODER_MONO_STACKS_CODE_H
+
+#include "inspector/decoder/mono/runtime.h"
+
+enum code_kind {
+    CODE_NATIVE,     // none of Mono's making
+    CODE_METHOD,     // `owner` is its MonoMethod
+    CODE_METHOD_ROW, // `owner` is a MonoImage, and `row` is in its MethodDef table
+    CODE_AOT_SYMBOL, // a wrapper or generic instance that only its image's symbol table names
+    CODE_TRAMPOLINE, // `owner` is its name, or 0
+};
+
+struct code {
+    enum code_kind kind;
+    address_t owner;
+    uint32_t row;
+    address_t start;
+    uint32_t epilog;      // from `start`; 0 if unknown
+    struct range program; // its call-frame instructions; empty if unknown
+};
+
+struct aot_module {
+    struct range code;
+    address_t address;
+    address_list methods; // read when first needed: (offset in `code`) << 32 | index, ascending
+};
+
+// Valid for one pause.
+struct code_tables {
+    address_list jit_tables;
+    VECTOR(struct aot_module) aot_modules; // ascending
+};
+
+// These two fill `code` and are true if they know the instruction at `ip`.
+bool mono_find_jit_code(struct mono *mono, struct code_tables *tables, address_t ip,
+                        struct code *code);
+bool mono_find_aot_code(struct mono *mono, struct code_tables *tables, address_t ip,
+                        struct code *code);
+
+// False if the list is damaged.
+bool mono_list_jit_tables(struct mono *mono, struct code_tables *tables);
+bool mono_list_aot_modules(struct mono *mono, struct code_tables *tables);
+
+#endif

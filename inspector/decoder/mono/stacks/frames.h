@@ -1,0 +1,15 @@
+// A thread's frames as the heap lists them. They are found in the pause and named after it.
+#ifndef INSPECTOR_DECODER_MONO_STACKS_FRAMES_H
+#define INSPECTOR_DECODER_MONO_STACKS_FRAMES_H
+
+#include "inspector/decoder/mono/stacks/unwinder.h"
+
+// What each frame runs: thread by thread, in the order of their frames. Zero-initialise.
+typedef VECTOR(struct code) frame_code_list;
+
+// Threads are given in the order of heap.threads.
+void mono_add_frames(struct mono *mono, const activation_list *activations,
+                     struct heap_thread *thread, frame_code_list *codes);
+void mono_name_frames(struct mono *mono, struct heap *heap, const frame_code_list *codes);
+
+#endif

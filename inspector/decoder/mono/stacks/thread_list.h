@@ -1,0 +1,19 @@
+// The threads that are registered with the collector.
+#ifndef INSPECTOR_DECODER_MONO_STACKS_THREAD_LIST_H
+#define INSPECTOR_DECODER_MONO_STACKS_THREAD_LIST_H
+
+#include "inspector/decoder/mono/runtime.h"
+
+struct mono_thread {
+    address_t info; // its SgenThreadInfo
+    uint64_t pthread;
+    struct range stack;
+    int32_t index; // in target_threads and heap.threads, or NO_THREAD
+};
+
+typedef VECTOR(struct mono_thread) mono_thread_list;
+
+// False if the list is damaged.
+bool mono_list_threads(struct mono *mono, mono_thread_list *threads);
+
+#endif

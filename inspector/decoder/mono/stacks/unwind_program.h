@@ -1,0 +1,19 @@
+// The call-frame instructions that Mono keeps for its own code: DWARF's, with no CIE.
+#ifndef INSPECTOR_DECODER_MONO_STACKS_UNWIND_PROGRAM_H
+#define INSPECTOR_DECODER_MONO_STACKS_UNWIND_PROGRAM_H
+
+#include "symbols/unwind.h"
+
+// How to get from a frame to its caller at one instruction.
+struct unwind_rule {
+    uint32_t cfa_register;
+    int32_t cfa_offset;
+    int32_t saved_at[REGISTER_COUNT]; // from the CFA; 0 for a register that was not saved
+};
+
+// `offset` and `epilog` count from the start of the code; an epilog of 0 is unknown. False if the
+// program is malformed or defines no frame.
+bool mono_run_unwind_program(const uint8_t *program, size_t size, uint64_t offset, uint64_t epilog,
+                             struct unwind_rule *rule);
+
+#endif

@@ -1,9 +1,0 @@
-// The decoder of snapshots, which gives back what another decoder once read.
-#ifndef INSPECTOR_DECODER_SNAPSHOT_SNAPSHOT_DECODER_H
-#define INSPECTOR_DECODER_SNAPSHOT_SNAPSHOT_DECODER_H
-
-#include "inspector/decoder/decoder.h"
-
-decoder_constructor snapshot_decoder_create;
-
-#endif

@@ -1,0 +1,56 @@
+// The interface that each collector implements. One call runs at a time.
+#ifndef INSPECTOR_MODEL_DECODER_H
+#define INSPECTOR_MODEL_DECODER_H
+
+#include "inspector/access/reader.h"
+#include "inspector/model/heap.h"
+
+// The first member of each decoder's own state.
+struct decoder {
+    const struct decoder_operations *operations;
+    struct target *target;
+    struct symbols *symbols;
+    struct reader *reader; // its cache is dropped at each new stop, and kept past the resume
+};
+
+enum stop_quality {
+    STOP_EXACT,
+    STOP_IN_ALLOCATOR, // walkable, but the newest objects may be missed or imagined
+    STOP_IN_COLLECTION,
+    STOP_NOT_MADE, // the target ran on while it was read
+};
+
+struct decoder_operations {
+    void (*destroy)(struct decoder *decoder);
+
+    // While the target waits; these are quick, and leave to later whatever cannot change.
+    enum stop_quality (*judge_stop)(struct decoder *decoder);
+    // Fills what heap.h marks as always read, and ends with heap_settle_spaces. It is also
+    // called on the running target just before a stop, for an estimate and to learn ahead.
+    bool (*read_spaces)(struct decoder *decoder, struct heap *heap, struct error *error);
+    // Fills the lists of `heap->parts`. What cannot be read becomes a gap.
+    void (*read_parts)(struct decoder *decoder, struct heap *heap);
+
+    // Right after the resume: fills in the names that read_parts left out. May be NULL.
+    void (*name_parts)(struct decoder *decoder, struct heap *heap);
+
+    // At any time. Results are allocated in the heap's arena.
+    // False if `key` is no plausible type. The caller checks the layout for consistency.
+    bool (*read_layout)(struct decoder *decoder, struct heap *heap, address_t key,
+                        struct type_layout *layout);
+    // Never NULL: a name that cannot be had is a placeholder and a gap.
+    const char *(*read_name)(struct decoder *decoder, struct heap *heap, address_t key);
+    // Fills `fields`, `field_count` and `element`.
+    void (*read_fields)(struct decoder *decoder, struct heap *heap, struct heap_type *type);
+
+    // A function that each collection enters with its pin queue complete, or 0.
+    address_t (*pinning_done_function)(struct decoder *decoder);
+    // At the entry of that function. False if this entry is not the one to report.
+    bool (*read_pin_queue)(struct decoder *decoder, struct pin_queue *queue);
+};
+
+// Each collector has one of these. `base` has all but the operations filled in. If the target has
+// no such collector it returns NULL and leaves the error's cause empty.
+typedef struct decoder *decoder_constructor(const struct decoder *base, struct error *error);
+
+#endif

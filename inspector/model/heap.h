@@ -1,0 +1,124 @@
+// One stop's view of a collector. Decoders fill it and analysis reads it; nothing in it says which
+// collector it came from. Its strings live in `arena`, and each has been through text_name.
+#ifndef INSPECTOR_MODEL_HEAP_H
+#define INSPECTOR_MODEL_HEAP_H
+
+#include "inspector/model/limits.h"
+#include "inspector/model/records.h"
+#include "inspector/model/roots.h"
+#include "inspector/model/spaces.h"
+#include "inspector/model/type.h"
+#include "support/map.h"
+
+#include <pthread.h>
+
+// A command asks only for what it needs, because all of it is read while the target waits.
+enum heap_part {
+    PART_THREADS = 1 << 0,       // threads, with their frames
+    PART_PINNING_ROOTS = 1 << 1, // conservative roots, pinned handles, cemented; needs threads
+    PART_ROOTS = 1 << 2,         // all other roots and handles
+    PART_FINALIZERS = 1 << 3,
+    PART_CARDS = 1 << 4, // cards, and cemented
+    PART_LAST_PINS = 1 << 5,
+    PART_AREAS = 1 << 6, // areas, and the threads' stacks without their frames
+    PART_RECORDS = 1 << 7,
+    PART_ALL = (1 << 8) - 1,
+};
+
+enum area_kind {
+    AREA_NURSERY,
+    AREA_MAJOR,
+    AREA_LARGE,
+    AREA_TABLES
+};
+
+// Memory that the collector holds beyond the nursery, blocks and large objects listed in the heap:
+// empty blocks that it keeps, its card tables and the like.
+struct area {
+    struct range range;
+    enum area_kind kind;
+};
+
+// Bytes in memory, as the kernel counts them.
+struct residency {
+    bool is_known; // a snapshot brings it along; otherwise analysis measures it
+    uint64_t total, spaces[SPACE_COUNT], tables, stacks;
+};
+
+struct counter {
+    const char *name; // a JSON key, ending in its unit if it has one: "_ns", "_bytes"
+    uint64_t value;
+};
+
+struct pin_queue {
+    uint64_t collection; // counts minor and major collections together, from 1
+    uint32_t generation; // 0 minor, 1 major
+    // May repeat, and may point inside an old object or at nothing. Analysis sorts that out.
+    address_list addresses;
+};
+
+struct heap {
+    struct arena arena;
+    struct decoder *decoder;
+    unsigned parts;
+
+    // Always read.
+    const char *runtime_name; // "mono" or "libtenure"
+    const char *runtime_version;
+    const char *collector; // its modes, in a few words for people
+    bool is_collecting;    // stopped inside a pause
+    bool is_marking;       // concurrent marking is under way
+    struct object_format objects;
+    struct block_format block_format;
+    struct card_format card_format;
+    struct nursery nursery;
+    address_list blocks;               // ascending
+    VECTOR(struct large_object) large; // ascending
+    uint64_t committed[SPACE_COUNT];   // bytes that each space has from the system
+    VECTOR(struct counter) counters;
+
+    // Read by part.
+    VECTOR(struct heap_thread) threads; // every thread of the process, by ascending tid
+    VECTOR(struct root) roots;
+    VECTOR(struct handle) handles;
+    VECTOR(struct finalizer) finalizers;
+    address_list cemented;     // pinned until a major collection; references to them need no card
+    VECTOR(struct card) cards; // the dirty ones over blocks and large objects, ascending
+    struct pin_queue last_pins;
+    VECTOR(struct area) areas;
+    struct records records;
+    struct residency residency;
+
+    // Grows as objects are met.
+    pthread_mutex_t type_lock;
+    struct map type_by_key;
+    VECTOR(struct heap_type *) types;
+    struct name_set classes;
+    bool names_types; // new types are named as they are met
+
+    // Why answers from this heap are partial; empty if they are whole.
+    VECTOR(const char *) gaps;
+};
+
+struct heap *heap_create(struct decoder *decoder);
+void heap_destroy(struct heap *heap);
+
+// Records something that is missing or unreliable, in words for the user. Repeats are dropped, and
+// only the first few gaps are kept. Thread-safe.
+void heap_add_gap(struct heap *heap, const char *format, ...) PRINTF_LIKE(2);
+
+// Sorts the spaces that a decoder has read, and drops with a gap whatever is misaligned, overlaps
+// or is past a limit. Fails if the formats are such that nothing could be walked safely.
+bool heap_settle_spaces(struct heap *heap, struct error *error);
+
+// The space, and the index of the block or large object, that `address` lies in.
+bool heap_locate(const struct heap *heap, address_t address, enum space *space, size_t *index);
+
+// The type that `key` names, or NULL if it names none. Thread-safe.
+struct heap_type *heap_type_of(struct heap *heap, address_t key);
+// Names the types met so far, and those met from now on. Put off until the target runs again.
+void heap_name_types(struct heap *heap);
+// Fills in the type's fields if it lacks them.
+void heap_describe_type(struct heap *heap, struct heap_type *type);
+
+#endif

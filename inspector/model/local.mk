@@ -1,0 +1,10 @@
+noinst_LIBRARIES += inspector/libmodel.a
+inspector_libmodel_a_SOURCES = \
+	inspector/model/decoder.h \
+	inspector/model/heap.c inspector/model/heap.h \
+	inspector/model/limits.h \
+	inspector/model/records.h \
+	inspector/model/roots.h \
+	inspector/model/spaces.h \
+	inspector/model/type.c inspector/model/type.h \
+	inspector/model/validate_spaces.c

@@ -1,0 +1,87 @@
+// What holds objects from outside the heap.
+#ifndef INSPECTOR_MODEL_ROOTS_H
+#define INSPECTOR_MODEL_ROOTS_H
+
+#include "support/vector.h"
+
+// In the order in which `why` prefers them.
+enum root_kind {
+    ROOT_STATIC, // a static field, or a named global
+    ROOT_THREAD_STATIC,
+    ROOT_HANDLE,
+    ROOT_RANGE, // registered by the host or by the runtime itself
+    ROOT_FINALIZER,
+    ROOT_STACK,
+    ROOT_REGISTER,
+    ROOT_KIND_COUNT,
+};
+
+enum {
+    NO_THREAD = -1
+};
+
+// Handles and the finalizer queue have lists of their own, and decoders do not repeat them here.
+struct root {
+    enum root_kind kind;
+    bool is_conservative; // the value may point inside an object or at none, and it pins
+    int32_t thread;       // index in heap.threads, or NO_THREAD
+    address_t slot;       // 0 for a register
+    address_t value;
+    // "Namespace.Class.field", a range's label or a register's name. NULL for a stack slot, which
+    // is named by its frame.
+    const char *name;
+    // If the value is a register that callees have only passed on or saved, an address in the frame
+    // of the function that it belongs to; otherwise 0.
+    address_t owner;
+};
+
+enum handle_kind {
+    HANDLE_WEAK,
+    HANDLE_WEAK_TRACKING, // outlasts finalization
+    HANDLE_STRONG,
+    HANDLE_PINNED,
+    HANDLE_KIND_COUNT,
+};
+
+struct handle {
+    enum handle_kind kind;
+    uint64_t id;      // the value that the program holds
+    address_t target; // 0 if null or collected
+};
+
+enum finalizer_state {
+    FINALIZER_REGISTERED, // keeps nothing alive
+    FINALIZER_READY,      // dead, and kept until its finalizer has run
+};
+
+struct finalizer {
+    address_t object;
+    enum finalizer_state state;
+};
+
+enum frame_kind {
+    FRAME_MANAGED,
+    FRAME_NATIVE,
+    FRAME_JITTING
+};
+
+struct frame {
+    enum frame_kind kind;
+    const char *name;
+    address_t ip;       // 0 for a frame that the host reported
+    struct range stack; // the slots that it owns; may be empty
+};
+
+struct heap_thread {
+    int32_t tid;
+    const char *name;  // never NULL
+    bool is_finalizer; // runs the finalizers
+    int32_t fatal_signal;
+    struct range stack;
+    VECTOR(struct frame) frames; // innermost first
+    // Of a thread that was not blocked in the kernel: its registers and the top of its stack,
+    // where a write barrier that it is half-way through has its operands.
+    address_list working_values;
+};
+
+#endif

@@ -1,0 +1,79 @@
+// Where a collector keeps its objects, as plain data that one walker can follow.
+#ifndef INSPECTOR_MODEL_SPACES_H
+#define INSPECTOR_MODEL_SPACES_H
+
+#include "support/vector.h"
+#include "symbols/member.h"
+
+enum space {
+    SPACE_NURSERY,
+    SPACE_MAJOR,
+    SPACE_LARGE,
+    SPACE_COUNT
+};
+
+enum {
+    OBJECT_ALIGNMENT = 8
+};
+
+struct object_format {
+    uint64_t type_mask;     // the bits of the first word that name the type
+    uint64_t forwarded_bit; // when set, those bits are the address of the object's copy
+    // A reference of `reference_size` bytes is null if 0, else base + (value << shift).
+    uint32_t reference_size, reference_shift;
+    address_t reference_base;
+    uint32_t nursery_padding; // bytes after each nursery object, fillers excepted
+    uint32_t max_small_size;  // no object in the nursery or in a block is bigger
+};
+
+// A block is aligned to its size and starts with its header. A slot is occupied if its first word
+// is neither 0 nor a link into the same block. Bit (object - block) / 8 of the marks is its mark.
+struct block_format {
+    uint32_t size, first_slot, marks_offset;
+    struct member slot_size, state, free_list;
+    struct member pinned, has_references, has_pinned, is_to_space;
+    // Sets of values of `state`, one bit each.
+    uint32_t unswept_states;  // only marked slots hold objects
+    uint32_t sweeping_states; // the same while any mark is left; the free list is being rebuilt
+};
+
+// The card of a slot is the byte at table + (((slot - origin) >> shift) & index_mask).
+struct card_format {
+    address_t table, origin;
+    uint64_t index_mask;
+    uint32_t shift;
+};
+
+struct tlab {
+    struct range range;
+    address_t next;
+    int32_t tid;
+};
+
+struct nursery {
+    struct range range;
+    // What is left between the holes, ascending. Here a zero word is skipped and all else is an
+    // object or a filler.
+    range_list runs;
+    range_list fragments; // free, and not yet handed to a thread
+    VECTOR(struct tlab) tlabs;
+    uint32_t min_fragment_size; // the collector wastes a smaller gap between pinned objects
+    bool is_degraded;           // new objects go straight to the major heap for lack of room
+};
+
+struct large_object {
+    address_t address;
+    uint64_t size;
+};
+
+enum card_table {
+    CARD_TABLE,
+    CARD_MOD_UNION
+};
+
+struct card {
+    address_t address; // aligned to the card size
+    enum card_table table;
+};
+
+#endif

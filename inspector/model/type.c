@@ -1,0 +1,88 @@
+// The table of types, filled from the decoder as objects are met.
+#include "inspector/model/decoder.h"
+
+static bool offsets_fit(struct offset_list offsets, uint32_t reference_size, uint32_t size)
+{
+    uint64_t free_from = 0;
+    for (uint32_t i = 0; i < offsets.count; i++) {
+        if (offsets.items[i] < free_from)
+            return false;
+        free_from = (uint64_t)offsets.items[i] + reference_size;
+    }
+    return free_from <= size;
+}
+
+// What lets the walker read an object of a checked size with no further bounds checks.
+static bool layout_is_sound(const struct type_layout *layout, uint32_t reference_size)
+{
+    uint64_t header_size = min_u64(layout->base_size, MAX_HEADER_SIZE);
+    if (layout->base_size < sizeof(uint64_t) ||
+        !offsets_fit(layout->references, reference_size, layout->base_size) ||
+        !offsets_fit(layout->element_references, reference_size, layout->element_size))
+        return false;
+    if (layout->shape == SHAPE_PLAIN)
+        return !layout->element_size && !layout->bounds_offset && !layout->holds_ephemerons;
+    if (layout->shape == SHAPE_STRING && layout->element_size != 1 && layout->element_size != 2)
+        return false;
+    if (layout->holds_ephemerons && layout->element_size < 2 * reference_size)
+        return false;
+    return layout->shape <= SHAPE_FILLER && layout->elements_offset <= layout->base_size &&
+           layout->element_size <= INT32_MAX && layout->rank <= UINT8_MAX &&
+           layout->length_offset + sizeof(uint32_t) <= header_size &&
+           layout->bounds_offset + sizeof(uint64_t) <= header_size;
+}
+
+static void name_type(struct heap *heap, struct heap_type *type)
+{
+    type->name = type->layout.shape == SHAPE_FILLER
+                     ? "(filler)"
+                     : heap->decoder->operations->read_name(heap->decoder, heap, type->key);
+    type->class_index = name_set_add(&heap->classes, type->name);
+}
+
+static struct heap_type *learn_type(struct heap *heap, address_t key)
+{
+    if (heap->types.count >= MAX_TYPES) {
+        heap_add_gap(heap, "the heap has more than %d types; the rest were left out", MAX_TYPES);
+        return NULL;
+    }
+    struct type_layout layout = {0};
+    if (!heap->decoder->operations->read_layout(heap->decoder, heap, key, &layout) ||
+        !layout_is_sound(&layout, heap->objects.reference_size))
+        return NULL;
+    struct heap_type *type = arena_new(&heap->arena, 1, sizeof *type);
+    *type = (struct heap_type){.key = key, .index = heap->types.count, .layout = layout};
+    vector_push(&heap->types, type);
+    if (heap->names_types)
+        name_type(heap, type);
+    return type;
+}
+
+struct heap_type *heap_type_of(struct heap *heap, address_t key)
+{
+    struct heap_type *type = NULL;
+    pthread_mutex_lock(&heap->type_lock);
+    if (map_find(&heap->type_by_key, key)) {
+        type = map_get_pointer(&heap->type_by_key, key);
+    } else if (heap->type_by_key.count - heap->types.count < MAX_TYPES) {
+        // Misses are kept too; past that many, the heap is junk and no key is tried any more.
+        type = learn_type(heap, key);
+        map_put_pointer(&heap->type_by_key, key, type);
+    }
+    pthread_mutex_unlock(&heap->type_lock);
+    return type;
+}
+
+void heap_name_types(struct heap *heap)
+{
+    for (size_t i = 0; i < heap->types.count && !heap->names_types; i++)
+        name_type(heap, heap->types.items[i]);
+    heap->names_types = true;
+}
+
+void heap_describe_type(struct heap *heap, struct heap_type *type)
+{
+    if (!type->has_fields && type->layout.shape != SHAPE_FILLER)
+        heap->decoder->operations->read_fields(heap->decoder, heap, type);
+    type->has_fields = true;
+}

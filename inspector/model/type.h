@@ -1,0 +1,83 @@
+// What the first word of an object says about it, in terms common to all collectors.
+#ifndef INSPECTOR_MODEL_TYPE_H
+#define INSPECTOR_MODEL_TYPE_H
+
+#include "support/address.h"
+
+enum value_kind {
+    VALUE_OPAQUE, // shown as bytes
+    VALUE_SIGNED,
+    VALUE_UNSIGNED,
+    VALUE_FLOAT,
+    VALUE_BOOLEAN,
+    VALUE_CHARACTER,
+    VALUE_POINTER, // not traced
+    VALUE_REFERENCE,
+    VALUE_STRUCT,
+};
+
+struct field {
+    const char *name;
+    uint32_t offset; // from the start of the object, or of the embedded struct
+    const struct value_type *type;
+};
+
+struct enumerator {
+    const char *name;
+    uint64_t value; // zero-extended from the type's size
+};
+
+// The type of a field or an array element. Structs never contain themselves.
+struct value_type {
+    const char *name;
+    enum value_kind kind;
+    uint32_t size;
+    uint32_t field_count, enumerator_count;
+    const struct field *fields;           // of a struct, by offset
+    const struct enumerator *enumerators; // of an integer that is an enum
+};
+
+enum type_shape {
+    SHAPE_PLAIN,
+    SHAPE_ARRAY,
+    SHAPE_STRING, // UTF-8 or UTF-16, by element_size
+    SHAPE_FILLER, // dead space in the nursery, sized like an array
+};
+
+// Ascending byte offsets.
+struct offset_list {
+    const uint32_t *items;
+    uint32_t count;
+};
+
+// An object's size is base_size + element_size * length, rounded up to 8; the length is the 32
+// bits at length_offset. If `bounds_offset` is set and the word there is not null, the size is
+// first rounded up to 4 and a tail of `rank` {u32 length, i32 lower bound} pairs is added.
+struct type_layout {
+    enum type_shape shape;
+    uint32_t base_size;
+    uint32_t element_size; // 0 for a plain object
+    uint32_t length_offset, elements_offset;
+    uint32_t bounds_offset, rank;
+    struct offset_list references;         // from the object's start
+    struct offset_list element_references; // from each element's start
+    // Each element is a key, then a value that lives only while the key does. Neither is listed
+    // in element_references.
+    bool holds_ephemerons;
+};
+
+struct heap_type {
+    address_t key;  // the first word of its objects, under object_format.type_mask
+    uint32_t index; // in heap.types
+    struct type_layout layout;
+
+    const char *name;     // NULL until named; several types may share one
+    uint32_t class_index; // in heap.classes, once named
+
+    bool has_fields;
+    uint32_t field_count;
+    const struct field *fields; // inherited ones too, by offset
+    const struct value_type *element;
+};
+
+#endif

@@ -1,0 +1,17 @@
+// Holds what a snapshot says to the promises that the headers of inspector/decoder make.
+#ifndef INSPECTOR_SNAPSHOT_VALIDATE_H
+#define INSPECTOR_SNAPSHOT_VALIDATE_H
+
+#include "inspector/snapshot/note.h"
+
+// False, like error_set. The format is a string literal.
+#define snapshot_fail(error, ...)                                                                  \
+    (error_record(error, ERROR_UNREADABLE, "the snapshot is damaged: " __VA_ARGS__),               \
+     error_remedy(error, "copy or take it again"))
+
+// Fields that cannot be shown safely are dropped with a gap, since objects can be counted without
+// them. Layouts are left to heap_type_of.
+bool validate_types(struct saved_heap *saved, struct error *error);
+bool validate_heap(struct heap *heap, struct error *error);
+
+#endif
