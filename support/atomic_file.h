@@ -7,18 +7,18 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct draft;
+struct atomic_file;
 
 // The file gets mode 0600. Refuses a `path` that exists and is not a regular file.
-struct draft *draft_create(const char *path, struct error *error);
-// Discards the draft unless it was committed.
-void draft_destroy(struct draft *draft);
+struct atomic_file *atomic_file_create(const char *path, struct error *error);
+// Discards the file unless it was committed.
+void atomic_file_destroy(struct atomic_file *file);
 
 // What is never written is a hole.
-bool draft_resize(struct draft *draft, uint64_t size, struct error *error);
-bool draft_write(struct draft *draft, uint64_t offset, const void *bytes, size_t size,
-                 struct error *error);
+bool atomic_file_resize(struct atomic_file *file, uint64_t size, struct error *error);
+bool atomic_file_write(struct atomic_file *file, uint64_t offset, const void *bytes, size_t size,
+                       struct error *error);
 // Waits for the disk and then gives the file its name, replacing any file that has it.
-bool draft_commit(struct draft *draft, struct error *error);
+bool atomic_file_commit(struct atomic_file *file, struct error *error);
 
 #endif

@@ -12,14 +12,14 @@ bool call_inspect(struct call *call, struct plan plan)
     return call->inspection;
 }
 
-static bool read_held_objects(struct image *image, void *context, struct error *error)
+static bool read_held_objects(struct heap_bytes *heap_bytes, void *context, struct error *error)
 {
     (void)context, (void)error;
-    holders_prepare(image);
+    roots_prepare(heap_bytes);
     return true;
 }
 
-bool call_inspect_holders(struct call *call, unsigned parts)
+bool call_inspect_roots(struct call *call, unsigned parts)
 {
     return call_inspect(call, (struct plan){.parts = parts, .prepare = read_held_objects});
 }
@@ -44,8 +44,8 @@ bool call_baseline(struct call *call, const char *path, struct plan plan)
 
 static bool has_gaps(const struct inspection *inspection, bool counts_damage)
 {
-    return inspection &&
-           (inspection->heap->gaps.count || (counts_damage && inspection->image->damage.count));
+    return inspection && (inspection->heap->gaps.count ||
+                          (counts_damage && inspection->heap_bytes->damage.count));
 }
 
 bool call_is_partial(const struct call *call)
@@ -61,7 +61,7 @@ static void collect_gaps(const struct inspection *inspection, const char *prefix
         return;
     VECTOR_EACH(gap, &inspection->heap->gaps)
         vector_push(gaps, memory_format("%s%s", prefix, *gap));
-    size_t damaged = inspection->image->damage.count;
+    size_t damaged = inspection->heap_bytes->damage.count;
     if (damaged && with_damage)
         vector_push(gaps, memory_format("%s%s%s could not be decoded; `verify` lists them", prefix,
                                         damaged == MAX_DAMAGE_KEPT ? "at least " : "",
@@ -76,13 +76,13 @@ string_list call_gaps(const struct call *call)
     return gaps;
 }
 
-struct draft *call_draft(struct call *call, const char *path)
+struct atomic_file *call_create_file(struct call *call, const char *path)
 {
     const char *core = call->session->settings.core;
     struct stat source, destination;
     if (!core || stat(core, &source) != 0 || stat(path, &destination) != 0 ||
         source.st_dev != destination.st_dev || source.st_ino != destination.st_ino)
-        return draft_create(path, call->error);
+        return atomic_file_create(path, call->error);
     error_usage(call->error, "%s is the core that is being read", path);
     error_remedy(call->error, "give the new file another name");
     return NULL;
@@ -95,29 +95,29 @@ bool looks_like_address(const char *text)
 
 bool call_parse_address(struct call *call, const char *text, address_t *address)
 {
-    bool is_handle = text[0] == '$';
+    bool is_shortcut = text[0] == '$';
     char *end;
     errno = 0;
-    *address = strtoull(text + is_handle, &end, is_handle ? 10 : 16);
-    if (!isxdigit((unsigned char)text[is_handle]) || *end || errno) {
+    *address = strtoull(text + is_shortcut, &end, is_shortcut ? 10 : 16);
+    if (!isxdigit((unsigned char)text[is_shortcut]) || *end || errno) {
         error_usage(call->error, "'%s' is not an address", text);
         return error_remedy(call->error, "give one in hexadecimal, as `objects CLASS` prints them");
     }
-    if (!is_handle)
+    if (!is_shortcut)
         return true;
-    const struct address_handles *handles = call->session->handles;
-    if (!handles || *address - 1 >= handles->addresses.count) {
+    const struct shortcuts *shortcuts = call->session->shortcuts;
+    if (!shortcuts || *address - 1 >= shortcuts->addresses.count) {
         error_usage(call->error, "no address has been printed as %s", text);
         return error_remedy(call->error, "the shell gives each address that it prints a handle");
     }
-    *address = handles->addresses.items[*address - 1];
+    *address = shortcuts->addresses.items[*address - 1];
     return true;
 }
 
 bool call_find_object(struct call *call, address_t address, struct object *object)
 {
     const struct heap *heap = call->inspection->heap;
-    struct walk *walk = walk_create(call->inspection->image);
+    struct walk *walk = walk_create(call->inspection->heap_bytes);
     bool is_found = walk_find(walk, address, object);
     walk_destroy(walk);
     if (is_found)
@@ -136,7 +136,7 @@ bool call_find_object(struct call *call, address_t address, struct object *objec
                         call->inspection->is_live ? "collections move objects; " : "");
 }
 
-struct forest *call_trace_back(struct call *call, node_t *node)
+struct shortest_paths *call_trace_back(struct call *call, node_t *node)
 {
     address_t address;
     struct object object;
@@ -149,7 +149,7 @@ struct forest *call_trace_back(struct call *call, node_t *node)
         return NULL;
     }
     const struct inverse *inverse = inspection_inverse(call->inspection, call->error);
-    return inverse ? forest_towards(inverse, *node, call->error) : NULL;
+    return inverse ? shortest_paths_towards(inverse, *node, call->error) : NULL;
 }
 
 void call_suggest_class(const struct call *call, const char *pattern)

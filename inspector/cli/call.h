@@ -44,7 +44,7 @@ static inline bool call_has(const struct call *call, enum request_option option)
 
 bool call_inspect(struct call *call, struct plan plan);
 // The same with the objects that the roots, handles and finalizers of `parts` name.
-bool call_inspect_holders(struct call *call, unsigned parts);
+bool call_inspect_roots(struct call *call, unsigned parts);
 // The same with all that the object graph needs, and then the graph.
 const struct graph *call_graph(struct call *call, unsigned more_parts);
 // Opens a snapshot or a core as `call->compared`.
@@ -56,7 +56,7 @@ bool call_is_partial(const struct call *call);
 string_list call_gaps(const struct call *call);
 
 // Starts a file that the command writes. Call it first, so that a wrong name costs no pause.
-struct draft *call_draft(struct call *call, const char *path);
+struct atomic_file *call_create_file(struct call *call, const char *path);
 
 // How many of `count` rows to write: none once the reader has gone.
 static inline size_t call_rows(const struct call *call, size_t count)
@@ -71,7 +71,7 @@ bool call_parse_address(struct call *call, const char *text, address_t *address)
 bool call_find_object(struct call *call, address_t address, struct object *object);
 // Builds the graph, and finds the paths to the object at the first argument. The caller destroys
 // them.
-struct forest *call_trace_back(struct call *call, node_t *node);
+struct shortest_paths *call_trace_back(struct call *call, node_t *node);
 
 // If no class matches `pattern`, says so on stderr with the nearest names.
 void call_suggest_class(const struct call *call, const char *pattern);

@@ -105,7 +105,7 @@ enum status execute(struct session *session, const struct request *request, FILE
     string_list words = {0};
     VECTOR_EACH(word, &request->words)
         vector_push(&words, trimmed(*word));
-    struct output output = {stream, has_colour, row_limit(request), session->handles};
+    struct output output = {stream, has_colour, row_limit(request), session->shortcuts};
     struct emitter emitter = {.stream = stream};
     struct call call = {.session = session,
                         .request = request,

@@ -52,7 +52,7 @@ struct inspection *session_inspect(struct session *session, const struct plan *p
         return take(session, *plan, error) ? session->current : NULL;
     if (!session->current && !session_refresh(session, error))
         return NULL;
-    if (plan->prepare && !plan->prepare(session->current->image, plan->context, error))
+    if (plan->prepare && !plan->prepare(session->current->heap_bytes, plan->context, error))
         return NULL;
     return session->current;
 }

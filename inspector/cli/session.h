@@ -18,8 +18,8 @@ struct session {
     struct session_settings settings;
     // Many commands will come: the first takes a whole copy, which all of them then share.
     bool keeps_copy;
-    struct address_handles *handles; // not owned; NULL outside the shell
-    bool is_finished;                // by `quit`
+    struct shortcuts *shortcuts; // not owned; NULL outside the shell
+    bool is_finished;            // by `quit`
 
     struct target *target;
     struct decoder *decoder;

@@ -25,7 +25,7 @@ struct decoder_operations {
 
     // While the target waits; these are quick, and leave to later whatever cannot change.
     enum stop_quality (*judge_stop)(struct decoder *decoder);
-    // Fills what heap.h marks as always read, and ends with heap_settle_spaces. It is also
+    // Fills what heap.h marks as always read, and ends with heap_validate_spaces. It is also
     // called on the running target just before a stop, for an estimate and to learn ahead.
     bool (*read_spaces)(struct decoder *decoder, struct heap *heap, struct error *error);
     // Fills the lists of `heap->parts`. What cannot be read becomes a gap.

@@ -109,7 +109,7 @@ void heap_add_gap(struct heap *heap, const char *format, ...) PRINTF_LIKE(2);
 
 // Sorts the spaces that a decoder has read, and drops with a gap whatever is misaligned, overlaps
 // or is past a limit. Fails if the formats are such that nothing could be walked safely.
-bool heap_settle_spaces(struct heap *heap, struct error *error);
+bool heap_validate_spaces(struct heap *heap, struct error *error);
 
 // The space, and the index of the block or large object, that `address` lies in.
 bool heap_locate(const struct heap *heap, address_t address, enum space *space, size_t *index);

@@ -46,7 +46,7 @@ static bool is_beside_nursery(const struct heap *heap, address_t start, uint64_t
 
 // Each of these returns how many entries it dropped.
 
-static size_t settle_ranges(range_list *ranges, struct range bounds)
+static size_t validate_ranges(range_list *ranges, struct range bounds)
 {
     vector_sort(ranges, compare_leading_address);
     size_t count = ranges->count, kept = 0;
@@ -61,7 +61,7 @@ static size_t settle_ranges(range_list *ranges, struct range bounds)
     return count - kept;
 }
 
-static size_t settle_blocks(struct heap *heap)
+static size_t validate_blocks(struct heap *heap)
 {
     size_t count = heap->blocks.count, kept = 0;
     uint32_t size = heap->block_format.size;
@@ -73,7 +73,7 @@ static size_t settle_blocks(struct heap *heap)
     return count - kept;
 }
 
-static size_t settle_large_objects(struct heap *heap)
+static size_t validate_large_objects(struct heap *heap)
 {
     size_t count = heap->large.count, kept = 0;
     address_t free_from = 0;
@@ -90,7 +90,7 @@ static size_t settle_large_objects(struct heap *heap)
     return count - kept;
 }
 
-bool heap_settle_spaces(struct heap *heap, struct error *error)
+bool heap_validate_spaces(struct heap *heap, struct error *error)
 {
     struct range nursery = heap->nursery.range;
     const char *damaged = NULL;
@@ -111,12 +111,12 @@ bool heap_settle_spaces(struct heap *heap, struct error *error)
         error_set(error, "the heap has more than %d blocks", MAX_BLOCKS);
         return error_remedy(error, "see LIMITS in pinspect(1)");
     }
-    if (settle_ranges(&heap->nursery.runs, nursery) +
-        settle_ranges(&heap->nursery.fragments, nursery))
+    if (validate_ranges(&heap->nursery.runs, nursery) +
+        validate_ranges(&heap->nursery.fragments, nursery))
         heap_add_gap(heap, "the nursery's list of free ranges is damaged");
-    if (settle_blocks(heap))
+    if (validate_blocks(heap))
         heap_add_gap(heap, "the list of major blocks is damaged; some were left out");
-    if (settle_large_objects(heap))
+    if (validate_large_objects(heap))
         heap_add_gap(heap, "the list of large objects is damaged; some were left out");
     return true;
 }

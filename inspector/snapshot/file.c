@@ -18,7 +18,7 @@ struct note_header {
 };
 
 struct writer {
-    struct draft *draft;
+    struct atomic_file *file;
     VECTOR(Elf64_Phdr) segments; // the note's is the first
     struct snapshot_size *size;
     struct error *error;
@@ -74,7 +74,7 @@ static uint64_t place_segments(struct writer *writer, uint64_t table_offset)
 static bool put(struct writer *writer, uint64_t offset, const void *bytes, size_t size)
 {
     writer->size->written += size;
-    return draft_write(writer->draft, offset, bytes, size, writer->error);
+    return atomic_file_write(writer->file, offset, bytes, size, writer->error);
 }
 
 static bool put_headers_and_note(struct writer *writer, struct bytes note)
@@ -86,7 +86,7 @@ static bool put_headers_and_note(struct writer *writer, struct bytes note)
                                       SNAPSHOT_NOTE_OWNER};
     writer->size->length = place_segments(writer, header.e_phoff);
     uint64_t note_offset = writer->segments.items[0].p_offset;
-    return draft_resize(writer->draft, writer->size->length, writer->error) &&
+    return atomic_file_resize(writer->file, writer->size->length, writer->error) &&
            put(writer, 0, &header, sizeof header) &&
            put(writer, header.e_shoff, &section, header.e_shentsize) &&
            put(writer, header.e_phoff, writer->segments.items, count * sizeof(Elf64_Phdr)) &&
@@ -138,15 +138,15 @@ static bool check_limits(const struct writer *writer, size_t note_size)
     return error_remedy(writer->error, "take a core with gcore instead");
 }
 
-bool snapshot_file_write(struct draft *draft, struct bytes note, const piece_list *pieces,
+bool snapshot_file_write(struct atomic_file *file, struct bytes note, const piece_list *pieces,
                          struct snapshot_size *size, struct error *error)
 {
     *size = (struct snapshot_size){0};
-    struct writer writer = {.draft = draft, .size = size, .error = error};
+    struct writer writer = {.file = file, .size = size, .error = error};
     list_segments(&writer, note.size, pieces);
     bool succeeded = check_limits(&writer, note.size) && put_headers_and_note(&writer, note);
     progress_begin("writing the snapshot", size->length);
-    succeeded = succeeded && put_pieces(&writer, pieces) && draft_commit(draft, error);
+    succeeded = succeeded && put_pieces(&writer, pieces) && atomic_file_commit(file, error);
     progress_end();
     vector_free(&writer.segments);
     return succeeded;

@@ -19,7 +19,7 @@ struct piece {
 typedef VECTOR(struct piece) piece_list;
 
 // `pieces` are ascending, disjoint and not empty. Those that touch share a segment.
-bool snapshot_file_write(struct draft *draft, struct bytes note, const piece_list *pieces,
+bool snapshot_file_write(struct atomic_file *file, struct bytes note, const piece_list *pieces,
                          struct snapshot_size *size, struct error *error);
 
 #endif

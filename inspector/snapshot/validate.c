@@ -43,7 +43,7 @@ static bool fields_are_sound(struct saved_value_type *owner)
 
 // Each of these returns false if it had to drop something.
 
-static bool settle_value_type(struct saved_value_type *value, uint32_t reference_size)
+static bool validate_value_type(struct saved_value_type *value, uint32_t reference_size)
 {
     struct value_type *type = &value->type;
     if (size_suits_kind(type, reference_size) &&
@@ -56,7 +56,7 @@ static bool settle_value_type(struct saved_value_type *value, uint32_t reference
     return false;
 }
 
-static bool settle_type(struct heap_type *type)
+static bool validate_type(struct heap_type *type)
 {
     struct saved_value_type object = {.type = {.size = type->layout.base_size,
                                                .field_count = type->field_count,
@@ -74,9 +74,9 @@ bool validate_types(struct saved_heap *saved, struct error *error)
         return snapshot_fail(error, "it has more than %d types", MAX_TYPES);
     bool is_whole = true;
     VECTOR_EACH(value, &saved->value_types)
-        is_whole &= settle_value_type(*value, saved->objects.reference_size);
+        is_whole &= validate_value_type(*value, saved->objects.reference_size);
     VECTOR_EACH(type, &saved->types)
-        is_whole &= settle_type(type);
+        is_whole &= validate_type(type);
     if (!is_whole)
         vector_push(&saved->gaps, "some fields in the snapshot make no sense and were left out");
     return true;
@@ -114,7 +114,7 @@ static bool cards_are_sound(const struct heap *heap)
 
 bool validate_heap(struct heap *heap, struct error *error)
 {
-    if (!heap_settle_spaces(heap, error))
+    if (!heap_validate_spaces(heap, error))
         return false;
     const char *damaged = !threads_are_sound(heap) ? "threads"
                           : !roots_are_sound(heap) ? "roots"

@@ -109,7 +109,7 @@ static void paths_are_shortest_and_start_at_named_roots_first(void **state)
     (void)state;
     for (int round = 0; round < ROUNDS; round++) {
         struct digraph graph = random_graph();
-        struct forest *forest = forest_from_roots(&graph, NULL);
+        struct shortest_paths *shortest_paths = shortest_paths_from_roots(&graph, NULL);
         bool barred[MAX_NODES] = {0};
         uint32_t named[MAX_NODES], other[MAX_NODES];
         relax(&graph, 0, graph.named_roots, barred, named);
@@ -117,15 +117,17 @@ static void paths_are_shortest_and_start_at_named_roots_first(void **state)
         for (node_t node = 0; node < graph.node_count; node++) {
             uint32_t length = 0;
             node_t at = node;
-            for (edge_t edge; (edge = forest_edge(forest, at)) != NO_EDGE; length++) {
+            for (edge_t edge; (edge = shortest_paths_edge(shortest_paths, at)) != NO_EDGE;
+                 length++) {
                 assert_int_equal(graph.targets[edge], at);
                 at = digraph_source(&graph, edge);
             }
             const uint32_t *expected = named[node] < FAR ? named : other;
-            assert_int_equal(forest_reaches(forest, node) ? length : FAR, expected[node]);
+            assert_int_equal(shortest_paths_reach(shortest_paths, node) ? length : FAR,
+                             expected[node]);
             assert_true(expected[node] == FAR || expected[at] == 0);
         }
-        forest_destroy(forest);
+        shortest_paths_destroy(shortest_paths);
         free_graph(&graph);
     }
 }
@@ -141,14 +143,14 @@ static void paths_towards_a_node_are_shortest(void **state)
         uint32_t distances[MAX_NODES], length = 0;
         relax(&graph, 0, 1, (bool[MAX_NODES]){0}, distances);
         struct inverse *inverse = inverse_build(&graph, NULL);
-        struct forest *towards = forest_towards(inverse, target, NULL);
+        struct shortest_paths *towards = shortest_paths_towards(inverse, target, NULL);
         node_t at = source;
-        for (edge_t edge; (edge = forest_edge(towards, at)) != NO_EDGE; length++) {
+        for (edge_t edge; (edge = shortest_paths_edge(towards, at)) != NO_EDGE; length++) {
             assert_int_equal(digraph_source(&graph, edge), at);
             at = graph.targets[edge];
         }
         assert_int_equal(at == target ? length : FAR, distances[target]);
-        forest_destroy(towards);
+        shortest_paths_destroy(towards);
         inverse_destroy(inverse);
         free_graph(&graph);
     }

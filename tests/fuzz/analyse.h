@@ -11,14 +11,14 @@
 
 static inline void analyse_graph(struct inspection *inspection, struct error *error)
 {
-    if (!inspection_forest(inspection, error))
+    if (!inspection_shortest_paths(inspection, error))
         return;
     fault_list faults = {0};
     verify_heap(inspection->graph, &faults, error);
     vector_free(&faults);
-    struct shapes shapes = {0};
-    shapes_find(inspection->graph, inspection->forest, "*", &shapes, error);
-    vector_free(&shapes.groups);
+    struct path_groups path_groups = {0};
+    path_groups_find(inspection->graph, inspection->shortest_paths, "*", &path_groups, error);
+    vector_free(&path_groups.groups);
     suspect_list suspects = {0};
     suspects_find(inspection, &suspects, error);
     vector_free(&suspects);
@@ -35,10 +35,10 @@ static inline bool analyse(struct decoder *decoder)
     struct heap *heap = inspection->heap;
     for (size_t i = 0; i < heap->types.count; i++)
         heap_describe_type(heap, heap->types.items[i]);
-    struct pins pins = pins_find(inspection->image);
+    struct pins pins = pins_find(inspection->heap_bytes);
     pins_fragmentation(heap, &pins);
     pins_free(&pins);
-    struct walk *walk = walk_create(inspection->image);
+    struct walk *walk = walk_create(inspection->heap_bytes);
     VECTOR_EACH(card, &heap->cards) {
         struct card_contents contents = {0};
         card_read(walk, card, &contents);

@@ -98,12 +98,12 @@ static int remove_scratch_directory(void **state)
 
 static bool write_pieces(const piece_list *pieces, struct error *error)
 {
-    struct draft *draft = draft_create("snapshot", error);
-    assert_non_null(draft);
+    struct atomic_file *file = atomic_file_create("snapshot", error);
+    assert_non_null(file);
     struct snapshot_size size;
-    bool succeeded = snapshot_file_write(draft, (struct bytes){(const uint8_t *)"note", 4}, pieces,
-                                         &size, error);
-    draft_destroy(draft);
+    bool succeeded =
+        snapshot_file_write(file, (struct bytes){(const uint8_t *)"note", 4}, pieces, &size, error);
+    atomic_file_destroy(file);
     return succeeded;
 }
 

@@ -31,9 +31,9 @@ static struct estimate estimate_copy(struct heap *heap, enum extent extent)
     struct target *target = heap->decoder->target;
     uint64_t small = heap->blocks.count * heap->block_format.size + range_size(heap->nursery.range);
     struct estimate estimate = {small, small};
-    struct image *image = image_create(heap, target, NULL);
-    struct walk *walk = walk_create(image);
-    image->is_adrift = true;
+    struct heap_bytes *heap_bytes = heap_bytes_create(heap, target, NULL);
+    struct walk *walk = walk_create(heap_bytes);
+    heap_bytes->target_has_resumed = true;
     VECTOR_EACH(large, &heap->large) {
         struct object object;
         if (!walk_find(walk, large->address, &object) ||
@@ -44,22 +44,22 @@ static struct estimate estimate_copy(struct heap *heap, enum extent extent)
             target, (struct range){object.address, object.address + object.size});
     }
     walk_destroy(walk);
-    image_destroy(image);
+    heap_bytes_destroy(heap_bytes);
     return estimate;
 }
 
 // Sized from the look ahead. Whatever that missed is allocated during the stop.
-static struct store *make_store(struct target *target, struct estimate estimate,
-                                struct error *error)
+static struct copy_buffer *make_copy_buffer(struct target *target, struct estimate estimate,
+                                            struct error *error)
 {
-    return store_create(min_u64(estimate.touched, target_total_resident_bytes(target)),
-                        estimate.reserved + estimate.reserved / 8 + STORE_SLACK,
-                        ANALYSIS_BYTES_PER_HEAP_BYTE * estimate.touched, error);
+    return copy_buffer_create(min_u64(estimate.touched, target_total_resident_bytes(target)),
+                              estimate.reserved + estimate.reserved / 8 + STORE_SLACK,
+                              ANALYSIS_BYTES_PER_HEAP_BYTE * estimate.touched, error);
 }
 
 // Reads the spaces of the running target: to size a copy, and so that the decoder has less to read
 // in the stop.
-static bool look_ahead(struct decoder *decoder, enum extent extent, struct store **store,
+static bool look_ahead(struct decoder *decoder, enum extent extent, struct copy_buffer **copy,
                        struct error *error)
 {
     bool copies = extent >= EXTENT_GRAPH;
@@ -70,8 +70,8 @@ static bool look_ahead(struct decoder *decoder, enum extent extent, struct store
     if (decoder->operations->read_spaces(decoder, heap, NULL) && copies)
         estimate = estimate_copy(heap, extent);
     heap_destroy(heap);
-    *store = copies ? make_store(decoder->target, estimate, error) : NULL;
-    return *store || !copies;
+    *copy = copies ? make_copy_buffer(decoder->target, estimate, error) : NULL;
+    return *copy || !copies;
 }
 
 static void resume(struct inspection *inspection)
@@ -82,8 +82,8 @@ static void resume(struct inspection *inspection)
 }
 
 // On success the target is held.
-static bool stop_when_settled(struct inspection *inspection, enum stop_quality *quality,
-                              struct error *error)
+static bool stop_when_walkable(struct inspection *inspection, enum stop_quality *quality,
+                               struct error *error)
 {
     struct decoder *decoder = inspection->heap->decoder;
     double deadline = clock_milliseconds() + RETRY_BUDGET_MS;
@@ -131,8 +131,8 @@ static void note_unknown_registers(struct heap *heap)
                          (int)thread->tid);
 }
 
-static bool read_heap(struct inspection *inspection, const struct plan *plan, struct store **store,
-                      struct error *error)
+static bool read_heap(struct inspection *inspection, const struct plan *plan,
+                      struct copy_buffer **copy, struct error *error)
 {
     struct heap *heap = inspection->heap;
     struct decoder *decoder = heap->decoder;
@@ -140,31 +140,32 @@ static bool read_heap(struct inspection *inspection, const struct plan *plan, st
     if (!decoder->operations->read_spaces(decoder, heap, error))
         return false;
     decoder->operations->read_parts(decoder, heap);
-    struct image *image = inspection->image = image_create(heap, decoder->target, *store);
-    *store = NULL;
-    image->is_read_once = plan->extent < EXTENT_GRAPH;
+    struct heap_bytes *heap_bytes = inspection->heap_bytes =
+        heap_bytes_create(heap, decoder->target, *copy);
+    *copy = NULL;
+    heap_bytes->is_read_once = plan->extent < EXTENT_GRAPH;
     // A core's graph needs no pass before it; a process is copied as it is counted.
     if (plan->extent != EXTENT_LITTLE && (inspection->is_live || plan->extent != EXTENT_GRAPH)) {
-        inspection->census = census_take(image, loading_for(plan->extent), error);
+        inspection->census = census_take(heap_bytes, loading_for(plan->extent), error);
         if (!inspection->census)
             return false;
     }
-    return !plan->prepare || plan->prepare(image, plan->context, error);
+    return !plan->prepare || plan->prepare(heap_bytes, plan->context, error);
 }
 
-static bool capture(struct inspection *inspection, const struct plan *plan, struct store **store,
-                    struct error *error)
+static bool capture(struct inspection *inspection, const struct plan *plan,
+                    struct copy_buffer **copy, struct error *error)
 {
     struct decoder *decoder = inspection->heap->decoder;
     enum stop_quality quality = STOP_NOT_MADE;
     reader_forget(decoder->reader);
     if (inspection->is_approximate ? !target_glance(decoder->target, error)
-                                   : !stop_when_settled(inspection, &quality, error))
+                                   : !stop_when_walkable(inspection, &quality, error))
         return false;
     note_quality(inspection, quality);
     if ((plan->parts & PART_PINNING_ROOTS) && !inspection->is_approximate)
         note_unknown_registers(inspection->heap);
-    bool succeeded = read_heap(inspection, plan, store, error);
+    bool succeeded = read_heap(inspection, plan, copy, error);
     if (!inspection->is_approximate)
         resume(inspection);
     return succeeded;
@@ -193,16 +194,16 @@ struct inspection *inspection_take(struct decoder *decoder, const struct plan *p
     inspection->is_live = target_is_live(decoder->target);
     inspection->is_approximate = inspection->is_live && plan->never_pauses;
 
-    struct store *store = NULL;
-    bool is_captured = (!inspection->is_live || look_ahead(decoder, plan->extent, &store, error)) &&
-                       capture(inspection, plan, &store, error);
+    struct copy_buffer *copy = NULL;
+    bool is_captured = (!inspection->is_live || look_ahead(decoder, plan->extent, &copy, error)) &&
+                       capture(inspection, plan, &copy, error);
     progress_end();
     if (!is_captured) {
-        store_destroy(store);
+        copy_buffer_destroy(copy);
         inspection_destroy(inspection);
         return NULL;
     }
-    inspection->image->is_adrift = inspection->is_live;
+    inspection->heap_bytes->target_has_resumed = inspection->is_live;
     read_names(inspection, plan);
     return inspection;
 }

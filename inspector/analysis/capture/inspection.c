@@ -6,10 +6,10 @@ void inspection_destroy(struct inspection *inspection)
         return;
     retention_destroy(inspection->retention);
     inverse_destroy(inspection->inverse);
-    forest_destroy(inspection->forest);
+    shortest_paths_destroy(inspection->shortest_paths);
     graph_destroy(inspection->graph);
     census_destroy(inspection->census);
-    image_destroy(inspection->image);
+    heap_bytes_destroy(inspection->heap_bytes);
     heap_destroy(inspection->heap);
     free(inspection);
 }
@@ -17,34 +17,35 @@ void inspection_destroy(struct inspection *inspection)
 const struct census *inspection_census(struct inspection *inspection, struct error *error)
 {
     if (!inspection->census)
-        inspection->census = census_take(inspection->image, LOAD_HEADERS, error);
+        inspection->census = census_take(inspection->heap_bytes, LOAD_HEADERS, error);
     return inspection->census;
 }
 
 const struct graph *inspection_graph(struct inspection *inspection, struct error *error)
 {
     if (!inspection->graph)
-        inspection->graph = graph_build(inspection->image, error);
+        inspection->graph = graph_build(inspection->heap_bytes, error);
     return inspection->graph;
 }
 
-const struct forest *inspection_forest(struct inspection *inspection, struct error *error)
+const struct shortest_paths *inspection_shortest_paths(struct inspection *inspection,
+                                                       struct error *error)
 {
-    if (!inspection->forest && inspection_graph(inspection, error))
-        inspection->forest = forest_from_roots(&inspection->graph->shape, error);
-    return inspection->forest;
+    if (!inspection->shortest_paths && inspection_graph(inspection, error))
+        inspection->shortest_paths = shortest_paths_from_roots(&inspection->graph->digraph, error);
+    return inspection->shortest_paths;
 }
 
-void inspection_drop_forest(struct inspection *inspection)
+void inspection_drop_shortest_paths(struct inspection *inspection)
 {
-    forest_destroy(inspection->forest);
-    inspection->forest = NULL;
+    shortest_paths_destroy(inspection->shortest_paths);
+    inspection->shortest_paths = NULL;
 }
 
 const struct inverse *inspection_inverse(struct inspection *inspection, struct error *error)
 {
     if (!inspection->inverse && inspection_graph(inspection, error))
-        inspection->inverse = inverse_build(&inspection->graph->shape, error);
+        inspection->inverse = inverse_build(&inspection->graph->digraph, error);
     return inspection->inverse;
 }
 
@@ -58,7 +59,8 @@ const struct retention *inspection_retention(struct inspection *inspection, stru
 static uint32_t type_if_live(const void *context, node_t node)
 {
     const struct inspection *inspection = context;
-    return forest_reaches(inspection->forest, node) ? inspection->graph->types[node] : NO_GROUP;
+    return shortest_paths_reach(inspection->shortest_paths, node) ? inspection->graph->types[node]
+                                                                  : NO_GROUP;
 }
 
 bool inspection_classes(struct inspection *inspection, bool only_live, class_tally_list *classes,
@@ -72,7 +74,7 @@ bool inspection_classes(struct inspection *inspection, bool only_live, class_tal
         return census;
     }
     tally_list by_type;
-    if (!inspection_forest(inspection, error) ||
+    if (!inspection_shortest_paths(inspection, error) ||
         !graph_tally(inspection->graph, type_if_live, inspection, heap->types.count, &by_type,
                      error))
         return false;

@@ -18,13 +18,13 @@ struct plan {
     enum extent extent;
     bool never_pauses;
     // Runs last in the stop, to touch the bytes that will be needed. May be NULL.
-    bool (*prepare)(struct image *image, void *context, struct error *error);
+    bool (*prepare)(struct heap_bytes *heap_bytes, void *context, struct error *error);
     void *context;
 };
 
 struct inspection {
     struct heap *heap;
-    struct image *image;
+    struct heap_bytes *heap_bytes;
     enum stop_quality quality;
     bool is_live;
     bool is_exact;       // no thread was changing the heap's structure
@@ -34,7 +34,7 @@ struct inspection {
 
     struct census *census;
     struct graph *graph;
-    struct forest *forest;
+    struct shortest_paths *shortest_paths;
     struct inverse *inverse;
     struct retention *retention;
 };
@@ -47,12 +47,13 @@ void inspection_destroy(struct inspection *inspection);
 // Each is worked out on first use and then kept. All but the census need EXTENT_GRAPH.
 const struct census *inspection_census(struct inspection *inspection, struct error *error);
 const struct graph *inspection_graph(struct inspection *inspection, struct error *error);
-const struct forest *inspection_forest(struct inspection *inspection, struct error *error);
+const struct shortest_paths *inspection_shortest_paths(struct inspection *inspection,
+                                                       struct error *error);
 const struct inverse *inspection_inverse(struct inspection *inspection, struct error *error);
 const struct retention *inspection_retention(struct inspection *inspection, struct error *error);
 
-// Gives the forest's memory back; it is worked out again if it is needed.
-void inspection_drop_forest(struct inspection *inspection);
+// Gives the shortest paths' memory back; it is worked out again if it is needed.
+void inspection_drop_shortest_paths(struct inspection *inspection);
 
 // Every class, with all its objects or only the reachable ones. Most bytes first.
 bool inspection_classes(struct inspection *inspection, bool only_live, class_tally_list *classes,

@@ -8,11 +8,11 @@
 
 // The census met the type of every object that a walk finds. The pin queue alone is followed
 // without a walk, and so can lead past a fault in the nursery.
-static void complete_types(struct image *image)
+static void complete_types(struct heap_bytes *heap_bytes)
 {
-    struct heap *heap = image->heap;
-    const uint8_t *nursery = image_nursery(image);
-    struct range readable = {heap->nursery.range.start, image->nursery_end};
+    struct heap *heap = heap_bytes->heap;
+    const uint8_t *nursery = heap_bytes_nursery(heap_bytes);
+    struct range readable = {heap->nursery.range.start, heap_bytes->nursery_end};
     VECTOR_EACH(address, &heap->last_pins.addresses)
         if (range_contains(readable, *address) && *address % OBJECT_ALIGNMENT == 0)
             heap_type_of(heap,
@@ -23,11 +23,11 @@ static void complete_types(struct image *image)
 }
 
 // Between the runs lie stale bytes that nothing reads, so they are not given away.
-static void add_nursery(struct image *image, piece_list *pieces)
+static void add_nursery(struct heap_bytes *heap_bytes, piece_list *pieces)
 {
-    const struct nursery *nursery = &image->heap->nursery;
-    const uint8_t *bytes = image_nursery(image);
-    struct range rest = {nursery->range.start, image->nursery_end};
+    const struct nursery *nursery = &heap_bytes->heap->nursery;
+    const uint8_t *bytes = heap_bytes_nursery(heap_bytes);
+    struct range rest = {nursery->range.start, heap_bytes->nursery_end};
     VECTOR_EACH(run, &nursery->runs) {
         struct range kept = range_overlap(*run, rest);
         if (!range_size(kept))
@@ -40,17 +40,17 @@ static void add_nursery(struct image *image, piece_list *pieces)
 }
 
 // What could not be read is left out, so that the snapshot lacks it too.
-static void add_old_spaces(const struct image *image, piece_list *pieces)
+static void add_old_spaces(const struct heap_bytes *heap_bytes, piece_list *pieces)
 {
-    const struct heap *heap = image->heap;
+    const struct heap *heap = heap_bytes->heap;
     for (size_t i = 0; i < heap->blocks.count; i++) {
         address_t start = heap->blocks.items[i];
-        if (image->blocks[i])
-            vector_push(pieces,
-                        (struct piece){{start, start + heap->block_format.size}, image->blocks[i]});
+        if (heap_bytes->blocks[i])
+            vector_push(pieces, (struct piece){{start, start + heap->block_format.size},
+                                               heap_bytes->blocks[i]});
     }
     for (size_t i = 0; i < heap->large.count; i++) {
-        const struct large_bytes *large = &image->large[i];
+        const struct large_bytes *large = &heap_bytes->large[i];
         address_t start = heap->large.items[i].address;
         uint64_t size = large->is_whole ? large->capacity : MAX_HEADER_SIZE;
         if (large->bytes)
@@ -84,26 +84,26 @@ static piece_list join_pieces(const piece_list *sorted)
     return joined;
 }
 
-static piece_list list_pieces(struct image *image)
+static piece_list list_pieces(struct heap_bytes *heap_bytes)
 {
     piece_list all = {0};
-    add_nursery(image, &all);
-    add_old_spaces(image, &all);
+    add_nursery(heap_bytes, &all);
+    add_old_spaces(heap_bytes, &all);
     vector_sort(&all, compare_leading_address);
     piece_list joined = join_pieces(&all);
     vector_free(&all);
     return joined;
 }
 
-bool snapshot_write(struct inspection *inspection, struct draft *draft, struct snapshot_size *size,
-                    struct error *error)
+bool snapshot_write(struct inspection *inspection, struct atomic_file *file,
+                    struct snapshot_size *size, struct error *error)
 {
     residency_measure(inspection->heap);
-    complete_types(inspection->image);
-    piece_list pieces = list_pieces(inspection->image);
+    complete_types(inspection->heap_bytes);
+    piece_list pieces = list_pieces(inspection->heap_bytes);
     text_buffer note = {0};
     note_encode(inspection->heap, inspection->quality, &note);
-    bool succeeded = snapshot_file_write(draft, (struct bytes){(uint8_t *)note.items, note.count},
+    bool succeeded = snapshot_file_write(file, (struct bytes){(uint8_t *)note.items, note.count},
                                          &pieces, size, error);
     vector_free(&note);
     vector_free(&pieces);

@@ -5,8 +5,8 @@
 #include "inspector/analysis/capture/inspection.h"
 #include "inspector/snapshot/file.h"
 
-// Writes and commits `draft`. Needs EXTENT_WHOLE and PART_ALL.
-bool snapshot_write(struct inspection *inspection, struct draft *draft, struct snapshot_size *size,
-                    struct error *error);
+// Writes and commits `file`. Needs EXTENT_WHOLE and PART_ALL.
+bool snapshot_write(struct inspection *inspection, struct atomic_file *file,
+                    struct snapshot_size *size, struct error *error);
 
 #endif

@@ -45,11 +45,11 @@ static struct collection *read_collection(struct decoder *decoder, const struct 
         return collection;
     }
     heap_name_types(heap);
-    struct image *image = image_create(heap, decoder->target, NULL);
-    collection->pins = pins_of_queue(image, queue);
+    struct heap_bytes *heap_bytes = heap_bytes_create(heap, decoder->target, NULL);
+    collection->pins = pins_of_queue(heap_bytes, queue);
     VECTOR_EACH(object, &collection->pins)
         object->bytes = NULL;
-    image_destroy(image);
+    heap_bytes_destroy(heap_bytes);
     // A queued collection keeps only its types.
     vector_free(&heap->blocks);
     vector_free(&heap->large);

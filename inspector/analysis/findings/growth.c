@@ -7,16 +7,16 @@ static uint32_t root_of(const void *context, node_t node)
 }
 
 // Gives `number` to all that `root` reaches and that has none yet. `stack` has room for every node.
-static void claim(const struct digraph *shape, node_t root, uint32_t number, uint32_t *numbers,
+static void claim(const struct digraph *digraph, node_t root, uint32_t number, uint32_t *numbers,
                   node_t *stack)
 {
     size_t depth = 0;
     numbers[stack[depth++] = root] = number;
     while (depth) {
         node_t node = stack[--depth];
-        for (edge_t edge = shape->first_edge[node]; edge < shape->first_edge[node + 1]; edge++)
-            if (!numbers[shape->targets[edge]])
-                numbers[stack[depth++] = shape->targets[edge]] = number;
+        for (edge_t edge = digraph->first_edge[node]; edge < digraph->first_edge[node + 1]; edge++)
+            if (!numbers[digraph->targets[edge]])
+                numbers[stack[depth++] = digraph->targets[edge]] = number;
     }
 }
 
@@ -24,10 +24,10 @@ static bool tally_claims(const struct graph *graph, uint32_t *numbers, node_t *s
                          class_tally_list *roots, struct error *error)
 {
     struct name_set names = {0};
-    for (size_t i = 0; i < graph->holders.count; i++) {
-        node_t root = graph->shape.roots.items[i];
+    for (size_t i = 0; i < graph->roots.count; i++) {
+        node_t root = graph->digraph.roots.items[i];
         if (!numbers[root])
-            claim(&graph->shape, root, 1 + name_set_add(&names, graph->holders.items[i].name),
+            claim(&graph->digraph, root, 1 + name_set_add(&names, graph->roots.items[i].name),
                   numbers, stack);
     }
     tally_list tallies;
@@ -45,7 +45,7 @@ static bool tally_by_root(struct inspection *inspection, class_tally_list *roots
     const struct graph *graph = inspection_graph(inspection, error);
     if (!graph)
         return false;
-    size_t count = graph->shape.node_count;
+    size_t count = graph->digraph.node_count;
     uint32_t *numbers = pages_new(count, sizeof *numbers, error);
     node_t *stack = pages_new(count, sizeof *stack, error);
     bool succeeded = numbers && stack && tally_claims(graph, numbers, stack, roots, error);

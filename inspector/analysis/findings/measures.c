@@ -17,20 +17,20 @@ static bool measure_classes(struct inspection *inspection, const struct budget *
     return true;
 }
 
-static int64_t count_pinned(struct image *image, const char *pattern)
+static int64_t count_pinned(struct heap_bytes *heap_bytes, const char *pattern)
 {
-    struct pins pins = pins_find_matching(image, pattern);
+    struct pins pins = pins_find_matching(heap_bytes, pattern);
     int64_t count = pins.pins.count;
     pins_free(&pins);
     return count;
 }
 
-static int64_t count_cards(struct image *image, const char *pattern)
+static int64_t count_cards(struct heap_bytes *heap_bytes, const char *pattern)
 {
     int64_t count = 0;
-    struct walk *walk = walk_create(image);
+    struct walk *walk = walk_create(heap_bytes);
     struct card_contents contents = {0};
-    VECTOR_EACH(card, &image->heap->cards) {
+    VECTOR_EACH(card, &heap_bytes->heap->cards) {
         bool is_match = strcmp(pattern, "*") == 0;
         if (!is_match)
             card_read(walk, card, &contents);
@@ -54,10 +54,10 @@ bool measure_take(struct inspection *inspection, const struct budget *budget, in
         *value = retention_of_pattern(inspection->retention, budget->pattern);
         return true;
     case MEASURE_PINNED:
-        *value = count_pinned(inspection->image, budget->pattern);
+        *value = count_pinned(inspection->heap_bytes, budget->pattern);
         return true;
     case MEASURE_CARDS:
-        *value = count_cards(inspection->image, budget->pattern);
+        *value = count_cards(inspection->heap_bytes, budget->pattern);
         return true;
     default:
         return measure_classes(inspection, budget, value, error);

@@ -98,7 +98,7 @@ bool suspects_find(struct inspection *inspection, suspect_list *suspects, struct
     *suspects = (suspect_list){0};
     // In this order, the search's arrays and the dominators' scratch are never there together.
     const struct retention *retention = inspection_retention(inspection, error);
-    if (!retention || !inspection_forest(inspection, error))
+    if (!retention || !inspection_shortest_paths(inspection, error))
         return false;
     uint64_t bar = retained_bytes(retention, 0) / SUSPECT_SHARE + 1;
     struct tally *by_type = memory_new(inspection->heap->types.count, sizeof *by_type);

@@ -18,7 +18,7 @@ struct suspect {
 
 typedef VECTOR(struct suspect) suspect_list;
 
-// Largest first. Works out the inspection's forest too, for the paths to them.
+// Largest first. Works out the inspection's shortest paths too, which lead to them.
 bool suspects_find(struct inspection *inspection, suspect_list *suspects, struct error *error);
 
 #endif

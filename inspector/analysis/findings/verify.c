@@ -61,18 +61,18 @@ static void check_free_list(const struct walk *walk, fault_list *faults)
 // A reference to something that could not be read, or is damaged itself, is no second fault.
 static bool cannot_be_judged(const struct verifier *verifier, address_t target)
 {
-    const struct image *image = verifier->graph->image;
+    const struct heap_bytes *heap_bytes = verifier->graph->heap_bytes;
     enum space space;
     size_t index;
-    if (!heap_locate(image->heap, target, &space, &index))
+    if (!heap_locate(heap_bytes->heap, target, &space, &index))
         return false;
     if (space == SPACE_NURSERY)
         return !verifier->nursery_is_whole;
-    if (space == SPACE_LARGE ? !image->large[index].bytes : !image->blocks[index])
+    if (space == SPACE_LARGE ? !heap_bytes->large[index].bytes : !heap_bytes->blocks[index])
         return true;
-    return map_find(&image->damaged_addresses, target) ||
+    return map_find(&heap_bytes->damaged_addresses, target) ||
            (space == SPACE_MAJOR &&
-            map_find(&image->damaged_addresses, image->heap->blocks.items[index]));
+            map_find(&heap_bytes->damaged_addresses, heap_bytes->heap->blocks.items[index]));
 }
 
 // A thread between its store and its card still holds what the card is computed from.
@@ -124,14 +124,14 @@ static void check_region(void *context, struct walk *walk)
     check_free_list(walk, check.faults);
     for (struct cursor cursor = walk_cursor(walk); cursor_next(&cursor, &check.object);)
         if (layout_has_references(&check.object.type->layout) &&
-            image_load(walk->image, &check.object))
+            heap_bytes_load(walk->heap_bytes, &check.object))
             object_visit_references(walk->heap, &check.object, check_slot, &check);
 }
 
 static void learn_excuses(struct verifier *verifier)
 {
-    const struct image *image = verifier->graph->image;
-    const struct heap *heap = image->heap;
+    const struct heap_bytes *heap_bytes = verifier->graph->heap_bytes;
+    const struct heap *heap = heap_bytes->heap;
     VECTOR_EACH(card, &heap->cards)
         if (card->table == CARD_TABLE)
             map_add(&verifier->dirty_cards, card->address >> heap->card_format.shift);
@@ -145,8 +145,8 @@ static void learn_excuses(struct verifier *verifier)
     }
     addresses_sort_unique(&verifier->sorted_working_values);
     verifier->nursery_is_whole =
-        !image->nursery_end || image->nursery_end == heap->nursery.range.end;
-    VECTOR_EACH(damage, &image->damage)
+        !heap_bytes->nursery_end || heap_bytes->nursery_end == heap->nursery.range.end;
+    VECTOR_EACH(damage, &heap_bytes->damage)
         if (range_contains(heap->nursery.range, damage->address))
             verifier->nursery_is_whole = false;
 }
@@ -169,10 +169,10 @@ bool verify_heap(const struct graph *graph, fault_list *faults, struct error *er
     struct verifier verifier = {.graph = graph};
     learn_excuses(&verifier);
     progress_begin("verifying", 0);
-    bool succeeded = walk_heap(graph->image, check_region, &verifier, error);
+    bool succeeded = walk_heap(graph->heap_bytes, check_region, &verifier, error);
     progress_end();
 
-    VECTOR_EACH(damage, &graph->image->damage)
+    VECTOR_EACH(damage, &graph->heap_bytes->damage)
         vector_push(faults,
                     (struct fault){.address = damage->address,
                                    .kind = damage->kind == DAMAGE_BLOCK_HEADER ? FAULT_BAD_BLOCK

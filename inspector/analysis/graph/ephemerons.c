@@ -94,29 +94,29 @@ static int compare_entries(const void *a, const void *b)
 // Works from the end, so that each edge moves once. The entries are sorted by key.
 static void insert_edges(struct graph *graph, const entry_list *entries)
 {
-    struct digraph *shape = &graph->shape;
-    edge_t unmoved = digraph_edge_count(shape);
-    node_t node = shape->node_count;
+    struct digraph *digraph = &graph->digraph;
+    edge_t unmoved = digraph_edge_count(digraph);
+    node_t node = digraph->node_count;
     for (size_t shift = entries->count; shift > 0; shift--) {
         const struct entry *entry = &entries->items[shift - 1];
-        edge_t place = node > entry->key ? shape->first_edge[entry->key + 1] : unmoved;
+        edge_t place = node > entry->key ? digraph->first_edge[entry->key + 1] : unmoved;
         size_t moved = unmoved - place;
-        memmove(shape->targets + place + shift, shape->targets + place, moved * sizeof(node_t));
+        memmove(digraph->targets + place + shift, digraph->targets + place, moved * sizeof(node_t));
         memmove(graph->slots + place + shift, graph->slots + place, moved * sizeof *graph->slots);
-        shape->targets[place + shift - 1] = entry->value;
+        digraph->targets[place + shift - 1] = entry->value;
         graph->slots[place + shift - 1] = SLOT_EPHEMERON;
         for (; node > entry->key; node--)
-            shape->first_edge[node] += shift;
+            digraph->first_edge[node] += shift;
         unmoved = place;
     }
 }
 
 bool ephemerons_link(struct graph *graph, const object_list *tables, struct error *error)
 {
-    struct marking marking = {.graph = &graph->shape, .entries = read_entries(graph, tables)};
+    struct marking marking = {.graph = &graph->digraph, .entries = read_entries(graph, tables)};
     if (!marking.entries.count)
         return true;
-    size_t nodes = graph->shape.node_count;
+    size_t nodes = graph->digraph.node_count;
     marking.states = pages_new(nodes, sizeof *marking.states, error);
     marking.stack = pages_new(nodes, sizeof *marking.stack, error);
     bool succeeded = marking.states && marking.stack;

@@ -14,12 +14,12 @@ struct object graph_object(const struct graph *graph, node_t node)
     return object;
 }
 
-const struct holder *graph_holder(const struct graph *graph, node_t node,
-                                  const struct holder *after)
+const struct resolved_root *graph_root(const struct graph *graph, node_t node,
+                                       const struct resolved_root *after)
 {
-    const uint64_t *first = map_find(&graph->first_holder, node);
-    uint64_t number = after ? graph->next_holder[after - graph->holders.items] : first ? *first : 0;
-    return number ? &graph->holders.items[number - 1] : NULL;
+    const uint64_t *first = map_find(&graph->first_root, node);
+    uint64_t number = after ? graph->next_root[after - graph->roots.items] : first ? *first : 0;
+    return number ? &graph->roots.items[number - 1] : NULL;
 }
 
 struct visiting {
@@ -42,7 +42,8 @@ static void visit_region(void *context, struct walk *walk)
 
 bool graph_visit(const struct graph *graph, node_visitor *visit, void *context, struct error *error)
 {
-    return walk_heap(graph->image, visit_region, &(struct visiting){graph, visit, context}, error);
+    return walk_heap(graph->heap_bytes, visit_region, &(struct visiting){graph, visit, context},
+                     error);
 }
 
 struct tallying {

@@ -15,21 +15,21 @@ enum {
 };
 
 struct graph {
-    struct digraph shape; // its roots are the objects of `holders`, one for one
-    struct image *image;
+    struct digraph digraph; // its roots are the objects of `roots`, one for one
+    struct heap_bytes *heap_bytes;
     struct heap *heap;
     struct numbering numbering;
     uint32_t *types; // by node, the index in heap.types
     uint32_t *slots; // by edge, its offset in the source, in SLOT_UNITs
     uint64_t edge_capacity;
-    holder_list holders;
-    struct map first_holder; // by node, 1 + the index in `holders`
-    uint32_t *next_holder;   // by holder, the same for the next one of its node
-    struct walk *walk;       // for look-ups on the calling thread
+    resolved_root_list roots;
+    struct map first_root; // by node, 1 + the index in `roots`
+    uint32_t *next_root;   // by root, the same for the next one of its node
+    struct walk *walk;     // for look-ups on the calling thread
 };
 
 // The whole heap must be at hand: a core, or a kept copy.
-struct graph *graph_build(struct image *image, struct error *error);
+struct graph *graph_build(struct heap_bytes *heap_bytes, struct error *error);
 void graph_destroy(struct graph *graph);
 
 static inline struct heap_type *graph_type(const struct graph *graph, node_t node)
@@ -42,8 +42,8 @@ node_t graph_node(const struct graph *graph, address_t address);
 struct object graph_object(const struct graph *graph, node_t node);
 
 // The roots that hold a node directly: the first if `after` is NULL, else the next. Ends in NULL.
-const struct holder *graph_holder(const struct graph *graph, node_t node,
-                                  const struct holder *after);
+const struct resolved_root *graph_root(const struct graph *graph, node_t node,
+                                       const struct resolved_root *after);
 
 // Calls `visit` for each node, on all cores.
 typedef void node_visitor(void *context, unsigned worker, node_t node, const struct object *object);

@@ -15,7 +15,7 @@ static ALWAYS_INLINE bool references_at_hand(struct walk *walk, struct object *o
     if (object->space != SPACE_LARGE || !layout_has_references(&object->type->layout))
         return true;
     struct object loaded = *object;
-    bool is_loaded = image_load(walk->image, &loaded);
+    bool is_loaded = heap_bytes_load(walk->heap_bytes, &loaded);
     object->bytes = loaded.bytes;
     return is_loaded;
 }
@@ -59,7 +59,7 @@ static ALWAYS_INLINE void write_edge(void *context, uint64_t offset, address_t a
     node_t target = numbering_node(&graph->numbering, writer->hint, address);
     if (target == NO_NODE && graph->heap->is_collecting)
         target = graph_node(graph, walk_follow_forwarding(writer->walk, address));
-    graph->shape.targets[writer->edge] = target == NO_NODE ? writer->source : target;
+    graph->digraph.targets[writer->edge] = target == NO_NODE ? writer->source : target;
     graph->slots[writer->edge++] =
         target == NO_NODE ? SLOT_DANGLING : min_u64(offset / SLOT_UNIT, SLOT_EPHEMERON - 1);
 }
@@ -81,7 +81,7 @@ static void write_region(void *context, struct walk *walk)
     for (struct object object; writer.source < end && cursor_next(&cursor, &object);
          writer.source++) {
         graph->types[writer.source] = object.type->index;
-        graph->shape.first_edge[writer.source] = writer.edge;
+        graph->digraph.first_edge[writer.source] = writer.edge;
         if (references_at_hand(walk, &object))
             object_visit_references(walk->heap, &object, write_edge, &writer);
     }
@@ -104,33 +104,33 @@ static bool allocate_arrays(struct builder *builder, const object_list *tables, 
                   graph->edge_capacity, MAX_REFERENCES);
         return error_remedy(error, "histogram, pins and cards need no graph and still work");
     }
-    size_t nodes = graph->shape.node_count = graph->numbering.count;
+    size_t nodes = graph->digraph.node_count = graph->numbering.count;
     graph->types = pages_new(nodes, sizeof *graph->types, error);
-    graph->shape.first_edge = pages_new(nodes + 1, sizeof(edge_t), error);
-    graph->shape.targets = pages_new(graph->edge_capacity, sizeof(node_t), error);
+    graph->digraph.first_edge = pages_new(nodes + 1, sizeof(edge_t), error);
+    graph->digraph.targets = pages_new(graph->edge_capacity, sizeof(node_t), error);
     graph->slots = pages_new(graph->edge_capacity, sizeof *graph->slots, error);
-    if (!graph->types || !graph->shape.first_edge || !graph->shape.targets || !graph->slots)
+    if (!graph->types || !graph->digraph.first_edge || !graph->digraph.targets || !graph->slots)
         return false;
-    graph->shape.first_edge[nodes] = edges;
+    graph->digraph.first_edge[nodes] = edges;
     return true;
 }
 
 static void attach_roots(struct graph *graph)
 {
-    holder_list found = holders_find(graph->image);
-    VECTOR_EACH(holder, &found) {
-        node_t node = graph_node(graph, holder->object.address);
+    resolved_root_list found = roots_resolve(graph->heap_bytes);
+    VECTOR_EACH(root, &found) {
+        node_t node = graph_node(graph, root->object.address);
         if (node == NO_NODE)
             continue;
-        vector_push(&graph->holders, *holder);
-        vector_push(&graph->shape.roots, node);
-        graph->shape.named_roots += holder->kind < ROOT_STACK;
+        vector_push(&graph->roots, *root);
+        vector_push(&graph->digraph.roots, node);
+        graph->digraph.named_roots += root->kind < ROOT_STACK;
     }
     vector_free(&found);
-    graph->next_holder = memory_new(graph->holders.count, sizeof *graph->next_holder);
-    for (size_t i = graph->holders.count; i > 0; i--) {
-        uint64_t *first = map_at(&graph->first_holder, graph->shape.roots.items[i - 1]);
-        graph->next_holder[i - 1] = *first;
+    graph->next_root = memory_new(graph->roots.count, sizeof *graph->next_root);
+    for (size_t i = graph->roots.count; i > 0; i--) {
+        uint64_t *first = map_at(&graph->first_root, graph->digraph.roots.items[i - 1]);
+        graph->next_root[i - 1] = *first;
         *first = i;
     }
 }
@@ -139,7 +139,7 @@ static bool build(struct builder *builder, object_list *tables, struct error *er
 {
     struct graph *graph = builder->graph;
     progress_begin("counting references", 0);
-    bool is_counted = walk_heap(graph->image, count_region, builder, error);
+    bool is_counted = walk_heap(graph->heap_bytes, count_region, builder, error);
     for (unsigned worker = 0; worker < MAX_WORKERS; worker++) {
         VECTOR_EACH(table, &builder->shares[worker].tables)
             vector_push(tables, *table);
@@ -149,23 +149,24 @@ static bool build(struct builder *builder, object_list *tables, struct error *er
         !allocate_arrays(builder, tables, error))
         return false;
     progress_begin("building the object graph", 0);
-    if (!walk_heap(graph->image, write_region, builder, error))
+    if (!walk_heap(graph->heap_bytes, write_region, builder, error))
         return false;
     attach_roots(graph);
     return ephemerons_link(graph, tables, error);
 }
 
-struct graph *graph_build(struct image *image, struct error *error)
+struct graph *graph_build(struct heap_bytes *heap_bytes, struct error *error)
 {
     struct graph *graph = memory_new(1, sizeof *graph);
-    graph->image = image;
-    graph->heap = image->heap;
-    graph->walk = walk_create(image);
-    numbering_init(&graph->numbering, image->heap);
+    graph->heap_bytes = heap_bytes;
+    graph->heap = heap_bytes->heap;
+    graph->walk = walk_create(heap_bytes);
+    numbering_init(&graph->numbering, heap_bytes->heap);
 
     struct builder builder = {
         .graph = graph,
-        .first_edges = memory_new(heap_region_count(image->heap) + 1, sizeof *builder.first_edges),
+        .first_edges =
+            memory_new(heap_region_count(heap_bytes->heap) + 1, sizeof *builder.first_edges),
     };
     object_list tables = {0};
     bool is_built = build(&builder, &tables, error);
@@ -182,14 +183,14 @@ void graph_destroy(struct graph *graph)
 {
     if (!graph)
         return;
-    pages_free(graph->types, graph->shape.node_count, sizeof *graph->types);
-    pages_free(graph->shape.first_edge, (size_t)graph->shape.node_count + 1, sizeof(edge_t));
-    pages_free(graph->shape.targets, graph->edge_capacity, sizeof(node_t));
+    pages_free(graph->types, graph->digraph.node_count, sizeof *graph->types);
+    pages_free(graph->digraph.first_edge, (size_t)graph->digraph.node_count + 1, sizeof(edge_t));
+    pages_free(graph->digraph.targets, graph->edge_capacity, sizeof(node_t));
     pages_free(graph->slots, graph->edge_capacity, sizeof *graph->slots);
-    vector_free(&graph->shape.roots);
-    vector_free(&graph->holders);
-    map_free(&graph->first_holder);
-    free(graph->next_holder);
+    vector_free(&graph->digraph.roots);
+    vector_free(&graph->roots);
+    map_free(&graph->first_root);
+    free(graph->next_root);
     numbering_deinit(&graph->numbering);
     walk_destroy(graph->walk);
     free(graph);

@@ -24,7 +24,7 @@ struct shape {
 
 struct finder {
     const struct graph *graph;
-    const struct forest *forest;
+    const struct shortest_paths *shortest_paths;
     bool *matches;     // by type
     uint32_t *by_node; // its shape
     VECTOR(struct shape) shapes;
@@ -34,20 +34,20 @@ struct finder {
         struct turn turn;
         uint32_t shape;
     } recent[RECENT_TURNS];
-    struct shapes *result;
+    struct path_groups *result;
 };
 
 // Children come after their parents, so one backward sweep finds every node with a match below it.
 static void mark_paths(struct finder *finder)
 {
-    const struct digraph *graph = &finder->graph->shape;
-    for (node_t i = finder->forest->reached; i-- > 0;) {
-        node_t node = finder->forest->order[i];
+    const struct digraph *graph = &finder->graph->digraph;
+    for (node_t i = finder->shortest_paths->reached; i-- > 0;) {
+        node_t node = finder->shortest_paths->order[i];
         bool is_on_path = finder->matches[finder->graph->types[node]];
         for (edge_t edge = graph->first_edge[node];
              !is_on_path && edge < graph->first_edge[node + 1]; edge++)
             is_on_path = finder->by_node[graph->targets[edge]] &&
-                         forest_edge(finder->forest, graph->targets[edge]) == edge;
+                         shortest_paths_edge(finder->shortest_paths, graph->targets[edge]) == edge;
         if (is_on_path)
             finder->by_node[node] = ON_PATH;
     }
@@ -95,7 +95,7 @@ static inline uint32_t shape_after(struct finder *finder, struct turn turn)
 
 static uint32_t shape_of_root(struct finder *finder, node_t node)
 {
-    const struct holder *root = graph_holder(finder->graph, node, NULL);
+    const struct resolved_root *root = graph_root(finder->graph, node, NULL);
     struct turn turn = {0, name_set_add(&finder->root_names, root->name),
                         graph_type(finder->graph, node)->class_index};
     return look_up_shape(finder, turn, root->kind >= ROOT_STACK);
@@ -104,8 +104,8 @@ static uint32_t shape_of_root(struct finder *finder, node_t node)
 static void assign_shapes(struct finder *finder)
 {
     const struct graph *graph = finder->graph;
-    for (node_t i = 0; i < finder->forest->reached; i++) {
-        node_t node = finder->forest->order[i];
+    for (node_t i = 0; i < finder->shortest_paths->reached; i++) {
+        node_t node = finder->shortest_paths->order[i];
         if (finder->by_node[node] == OFF_PATH)
             continue;
         if (finder->by_node[node] == ON_PATH)
@@ -117,12 +117,13 @@ static void assign_shapes(struct finder *finder)
             shape->group = finder->result->groups.count;
             vector_push(
                 &finder->result->groups,
-                (struct shape_group){.example = node, .is_from_stack = shape->is_from_stack});
+                (struct path_group){.example = node, .is_from_stack = shape->is_from_stack});
         }
-        for (edge_t edge = graph->shape.first_edge[node]; edge < graph->shape.first_edge[node + 1];
-             edge++) {
-            node_t child = graph->shape.targets[edge];
-            if (finder->by_node[child] == ON_PATH && forest_edge(finder->forest, child) == edge)
+        for (edge_t edge = graph->digraph.first_edge[node];
+             edge < graph->digraph.first_edge[node + 1]; edge++) {
+            node_t child = graph->digraph.targets[edge];
+            if (finder->by_node[child] == ON_PATH &&
+                shortest_paths_edge(finder->shortest_paths, child) == edge)
                 finder->by_node[child] =
                     shape_after(finder, (struct turn){own, edge_field(graph, type, edge),
                                                       graph_type(graph, child)->class_index});
@@ -142,7 +143,7 @@ static uint32_t group_of(const void *context, node_t node)
 
 static int compare_groups(const void *a, const void *b)
 {
-    const struct shape_group *left = a, *right = b;
+    const struct path_group *left = a, *right = b;
     int order = left->is_from_stack - right->is_from_stack;
     if (!order)
         order = compare_u64(right->tally.count, left->tally.count);
@@ -151,7 +152,7 @@ static int compare_groups(const void *a, const void *b)
 
 static bool tally_groups(struct finder *finder, struct error *error)
 {
-    struct shapes *result = finder->result;
+    struct path_groups *result = finder->result;
     tally_list tallies;
     if (!graph_tally(finder->graph, group_of, finder, result->groups.count + 1, &tallies, error))
         return false;
@@ -163,12 +164,12 @@ static bool tally_groups(struct finder *finder, struct error *error)
     return true;
 }
 
-bool shapes_find(const struct graph *graph, const struct forest *forest, const char *pattern,
-                 struct shapes *shapes, struct error *error)
+bool path_groups_find(const struct graph *graph, const struct shortest_paths *shortest_paths,
+                      const char *pattern, struct path_groups *shapes, struct error *error)
 {
-    *shapes = (struct shapes){0};
-    struct finder finder = {.graph = graph, .forest = forest, .result = shapes};
-    finder.by_node = pages_new_touched(graph->shape.node_count, sizeof *finder.by_node, error);
+    *shapes = (struct path_groups){0};
+    struct finder finder = {.graph = graph, .shortest_paths = shortest_paths, .result = shapes};
+    finder.by_node = pages_new_touched(graph->digraph.node_count, sizeof *finder.by_node, error);
     if (!finder.by_node)
         return false;
     finder.matches = types_matching(graph->heap, pattern);
@@ -180,7 +181,7 @@ bool shapes_find(const struct graph *graph, const struct forest *forest, const c
     assign_shapes(&finder);
     bool succeeded = tally_groups(&finder, error);
 
-    pages_free(finder.by_node, graph->shape.node_count, sizeof *finder.by_node);
+    pages_free(finder.by_node, graph->digraph.node_count, sizeof *finder.by_node);
     free(finder.matches);
     vector_free(&finder.shapes);
     map_free(&finder.step_numbers);

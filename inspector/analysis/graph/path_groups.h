@@ -8,19 +8,19 @@
 #include "inspector/analysis/graph/graph.h"
 #include "inspector/analysis/graph/shortest_paths.h"
 
-struct shape_group {
+struct path_group {
     struct tally tally;
     node_t example; // the nearest to its root
     bool is_from_stack;
 };
 
-struct shapes {
-    VECTOR(struct shape_group) groups; // named roots before stack slots, then the most objects
+struct path_groups {
+    VECTOR(struct path_group) groups; // named roots before stack slots, then the most objects
     struct tally unreachable;
 };
 
 // Release with vector_free(&shapes->groups).
-bool shapes_find(const struct graph *graph, const struct forest *forest, const char *pattern,
-                 struct shapes *shapes, struct error *error);
+bool path_groups_find(const struct graph *graph, const struct shortest_paths *shortest_paths,
+                      const char *pattern, struct path_groups *path_groups, struct error *error);
 
 #endif

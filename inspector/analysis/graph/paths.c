@@ -5,11 +5,12 @@ enum {
     MIN_ROUNDS = 3
 };
 
-struct path path_from_roots(const struct graph *graph, const struct forest *forest, node_t node)
+struct path path_from_roots(const struct graph *graph, const struct shortest_paths *shortest_paths,
+                            node_t node)
 {
     struct path path = {0};
-    for (edge_t edge;; node = digraph_source(&graph->shape, edge)) {
-        edge = forest_edge(forest, node);
+    for (edge_t edge;; node = digraph_source(&graph->digraph, edge)) {
+        edge = shortest_paths_edge(shortest_paths, node);
         vector_push(&path.steps, (struct step){node, edge});
         if (edge == NO_EDGE)
             break;
@@ -19,21 +20,21 @@ struct path path_from_roots(const struct graph *graph, const struct forest *fore
         *low++ = *high;
         *high-- = swapped;
     }
-    path.root = graph_holder(graph, node, NULL);
+    path.root = graph_root(graph, node, NULL);
     return path;
 }
 
-struct path path_from_holder(const struct graph *graph, const struct forest *towards,
-                             const struct holder *root)
+struct path path_from_root(const struct graph *graph, const struct shortest_paths *towards,
+                           const struct resolved_root *root)
 {
     struct path path = {.root = root};
-    struct step step = {graph->shape.roots.items[root - graph->holders.items], NO_EDGE};
+    struct step step = {graph->digraph.roots.items[root - graph->roots.items], NO_EDGE};
     for (;;) {
         vector_push(&path.steps, step);
-        step.edge = forest_edge(towards, step.node);
+        step.edge = shortest_paths_edge(towards, step.node);
         if (step.edge == NO_EDGE)
             return path;
-        step.node = graph->shape.targets[step.edge];
+        step.node = graph->digraph.targets[step.edge];
     }
 }
 
@@ -46,7 +47,7 @@ static int compare_approaches(const void *a, const void *b)
     return order ? order : (left->root > right->root) - (left->root < right->root);
 }
 
-approach_list approaches_find(const struct graph *graph, const struct forest *towards)
+approach_list approaches_find(const struct graph *graph, const struct shortest_paths *towards)
 {
     approach_list approaches = {0};
     struct name_set names = {0};
@@ -55,13 +56,14 @@ approach_list approaches_find(const struct graph *graph, const struct forest *to
     for (node_t i = 0, parent = 0; i < towards->reached; i++) {
         node_t node = towards->order[i];
         // Parents come in order too, so a level ends where a node's parent lies in that level.
-        while (i && towards->order[parent] != graph->shape.targets[forest_edge(towards, node)])
+        while (i &&
+               towards->order[parent] != graph->digraph.targets[shortest_paths_edge(towards, node)])
             parent++;
         if (i && parent >= level_start) {
             level_start = i;
             distance++;
         }
-        for (const struct holder *root = NULL; (root = graph_holder(graph, node, root));) {
+        for (const struct resolved_root *root = NULL; (root = graph_root(graph, node, root));) {
             size_t index = name_set_add(&names, root->name);
             if (index >= approaches.count)
                 vector_push(&approaches, (struct approach){root, 1, distance});

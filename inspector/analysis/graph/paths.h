@@ -14,19 +14,20 @@ typedef VECTOR(struct step) step_list;
 
 // Release with vector_free(&path.steps).
 struct path {
-    const struct holder *root;
+    const struct resolved_root *root;
     step_list steps;
 };
 
-// The path that forest_from_roots found to a reachable node.
-struct path path_from_roots(const struct graph *graph, const struct forest *forest, node_t node);
-// The path that forest_towards found from a root.
-struct path path_from_holder(const struct graph *graph, const struct forest *towards,
-                             const struct holder *root);
+// The path that shortest_paths_from_roots found to a reachable node.
+struct path path_from_roots(const struct graph *graph, const struct shortest_paths *shortest_paths,
+                            node_t node);
+// The path that shortest_paths_towards found from a root.
+struct path path_from_root(const struct graph *graph, const struct shortest_paths *towards,
+                           const struct resolved_root *root);
 
 // A root that reaches the target of `towards`, standing for `roots` of the same name.
 struct approach {
-    const struct holder *root;
+    const struct resolved_root *root;
     uint64_t roots;
     uint32_t distance;
 };
@@ -34,7 +35,7 @@ struct approach {
 typedef VECTOR(struct approach) approach_list;
 
 // The nearest root of each name: named ones before stack slots, then the nearest first.
-approach_list approaches_find(const struct graph *graph, const struct forest *towards);
+approach_list approaches_find(const struct graph *graph, const struct shortest_paths *towards);
 
 // Steps that go round the same `period` classes, or a single step if `count` is 1.
 struct stretch {

@@ -21,7 +21,7 @@ static void weigh(void *context, unsigned worker, node_t node, const struct obje
 struct retention *retention_build(const struct graph *graph, struct error *error)
 {
     struct dominator_tree tree;
-    if (!dominator_tree_init(&tree, &graph->shape, error))
+    if (!dominator_tree_init(&tree, &graph->digraph, error))
         return NULL;
     struct retention *retention = memory_new(1, sizeof *retention);
     *retention = (struct retention){

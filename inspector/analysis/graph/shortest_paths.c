@@ -7,91 +7,94 @@ enum {
     WAY_EDGE = 2
 };
 
-static struct forest *forest_create(node_t node_count, struct error *error)
+static struct shortest_paths *shortest_paths_create(node_t node_count, struct error *error)
 {
-    struct forest *forest = memory_new(1, sizeof *forest);
-    forest->node_count = node_count;
-    forest->order = pages_new_touched(node_count, sizeof *forest->order, error);
-    forest->ways = pages_new_touched(node_count, sizeof *forest->ways, error);
-    if (forest->order && forest->ways)
-        return forest;
-    forest_destroy(forest);
+    struct shortest_paths *shortest_paths = memory_new(1, sizeof *shortest_paths);
+    shortest_paths->node_count = node_count;
+    shortest_paths->order = pages_new_touched(node_count, sizeof *shortest_paths->order, error);
+    shortest_paths->ways = pages_new_touched(node_count, sizeof *shortest_paths->ways, error);
+    if (shortest_paths->order && shortest_paths->ways)
+        return shortest_paths;
+    shortest_paths_destroy(shortest_paths);
     return NULL;
 }
 
-void forest_destroy(struct forest *forest)
+void shortest_paths_destroy(struct shortest_paths *shortest_paths)
 {
-    if (!forest)
+    if (!shortest_paths)
         return;
-    pages_free(forest->order, forest->node_count, sizeof *forest->order);
-    pages_free(forest->ways, forest->node_count, sizeof *forest->ways);
-    free(forest);
+    pages_free(shortest_paths->order, shortest_paths->node_count, sizeof *shortest_paths->order);
+    pages_free(shortest_paths->ways, shortest_paths->node_count, sizeof *shortest_paths->ways);
+    free(shortest_paths);
 }
 
-static inline void reach(struct forest *forest, node_t node, uint32_t way)
+static inline void reach(struct shortest_paths *shortest_paths, node_t node, uint32_t way)
 {
-    if (forest->ways[node])
+    if (shortest_paths->ways[node])
         return;
-    forest->ways[node] = way;
-    forest->order[forest->reached++] = node;
+    shortest_paths->ways[node] = way;
+    shortest_paths->order[shortest_paths->reached++] = node;
 }
 
-static bool spread(struct forest *result, const struct digraph *graph, size_t first_root,
+static bool spread(struct shortest_paths *result, const struct digraph *graph, size_t first_root,
                    size_t end_root, struct error *error)
 {
     // A local copy, which the compiler can keep in registers.
-    struct forest forest = *result;
-    node_t next = forest.reached;
+    struct shortest_paths shortest_paths = *result;
+    node_t next = shortest_paths.reached;
     for (size_t i = first_root; i < end_root; i++)
-        reach(&forest, graph->roots.items[i], WAY_START);
-    for (; next < forest.reached; next++) {
-        node_t node = forest.order[next];
+        reach(&shortest_paths, graph->roots.items[i], WAY_START);
+    for (; next < shortest_paths.reached; next++) {
+        node_t node = shortest_paths.order[next];
         for (edge_t edge = graph->first_edge[node], end = graph->first_edge[node + 1]; edge < end;
              edge++)
-            reach(&forest, graph->targets[edge], WAY_EDGE + edge);
+            reach(&shortest_paths, graph->targets[edge], WAY_EDGE + edge);
         if (next % PROGRESS_STEP == 0 && !progress_advance(PROGRESS_STEP, error))
             return false;
     }
-    *result = forest;
+    *result = shortest_paths;
     return true;
 }
 
-static struct forest *finish(struct forest *forest, bool succeeded)
+static struct shortest_paths *finish(struct shortest_paths *shortest_paths, bool succeeded)
 {
     progress_end();
     if (succeeded)
-        return forest;
-    forest_destroy(forest);
+        return shortest_paths;
+    shortest_paths_destroy(shortest_paths);
     return NULL;
 }
 
-struct forest *forest_from_roots(const struct digraph *graph, struct error *error)
+struct shortest_paths *shortest_paths_from_roots(const struct digraph *graph, struct error *error)
 {
-    struct forest *forest = forest_create(graph->node_count, error);
+    struct shortest_paths *shortest_paths = shortest_paths_create(graph->node_count, error);
     progress_begin("tracing from the roots", graph->node_count);
-    return finish(forest, forest && spread(forest, graph, 0, graph->named_roots, error) &&
-                              spread(forest, graph, graph->named_roots, graph->roots.count, error));
+    return finish(shortest_paths,
+                  shortest_paths && spread(shortest_paths, graph, 0, graph->named_roots, error) &&
+                      spread(shortest_paths, graph, graph->named_roots, graph->roots.count, error));
 }
 
-static bool spread_backwards(struct forest *forest, const struct inverse *inverse, node_t target,
-                             struct error *error)
+static bool spread_backwards(struct shortest_paths *shortest_paths, const struct inverse *inverse,
+                             node_t target, struct error *error)
 {
-    reach(forest, target, WAY_START);
-    for (node_t next = 0; next < forest->reached; next++) {
-        node_t node = forest->order[next];
+    reach(shortest_paths, target, WAY_START);
+    for (node_t next = 0; next < shortest_paths->reached; next++) {
+        node_t node = shortest_paths->order[next];
         for (edge_t i = inverse->first[node]; i < inverse->first[node + 1]; i++)
-            reach(forest, inverse->edges[i].source, WAY_EDGE + inverse->edges[i].edge);
+            reach(shortest_paths, inverse->edges[i].source, WAY_EDGE + inverse->edges[i].edge);
         if (next % PROGRESS_STEP == 0 && !progress_advance(PROGRESS_STEP, error))
             return false;
     }
     return true;
 }
 
-struct forest *forest_towards(const struct inverse *inverse, node_t target, struct error *error)
+struct shortest_paths *shortest_paths_towards(const struct inverse *inverse, node_t target,
+                                              struct error *error)
 {
-    struct forest *forest = forest_create(inverse->node_count, error);
+    struct shortest_paths *shortest_paths = shortest_paths_create(inverse->node_count, error);
     progress_begin("tracing back", inverse->node_count);
-    return finish(forest, forest && spread_backwards(forest, inverse, target, error));
+    return finish(shortest_paths,
+                  shortest_paths && spread_backwards(shortest_paths, inverse, target, error));
 }
 
 struct inverse *inverse_build(const struct digraph *graph, struct error *error)

@@ -4,7 +4,7 @@
 
 #include "inspector/analysis/graph/digraph.h"
 
-struct forest {
+struct shortest_paths {
     node_t node_count, reached;
     node_t *order;  // the nodes reached, each after the one that it was reached from
     uint32_t *ways; // by node: 0 if not reached, 1 if a start, else 2 + the edge that reached it
@@ -22,20 +22,21 @@ struct inverse {
 };
 
 // Shortest paths from the named roots, then from the other roots to whatever those do not reach.
-struct forest *forest_from_roots(const struct digraph *graph, struct error *error);
+struct shortest_paths *shortest_paths_from_roots(const struct digraph *graph, struct error *error);
 // Shortest paths to `target`. A node's edge is the first step from it.
-struct forest *forest_towards(const struct inverse *inverse, node_t target, struct error *error);
-void forest_destroy(struct forest *forest);
+struct shortest_paths *shortest_paths_towards(const struct inverse *inverse, node_t target,
+                                              struct error *error);
+void shortest_paths_destroy(struct shortest_paths *shortest_paths);
 
-static inline bool forest_reaches(const struct forest *forest, node_t node)
+static inline bool shortest_paths_reach(const struct shortest_paths *shortest_paths, node_t node)
 {
-    return forest->ways[node] != 0;
+    return shortest_paths->ways[node] != 0;
 }
 
 // NO_EDGE for a start, or a node that was not reached.
-static inline edge_t forest_edge(const struct forest *forest, node_t node)
+static inline edge_t shortest_paths_edge(const struct shortest_paths *shortest_paths, node_t node)
 {
-    return forest->ways[node] < 2 ? NO_EDGE : forest->ways[node] - 2;
+    return shortest_paths->ways[node] < 2 ? NO_EDGE : shortest_paths->ways[node] - 2;
 }
 
 struct inverse *inverse_build(const struct digraph *graph, struct error *error);

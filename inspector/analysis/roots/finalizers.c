@@ -1,10 +1,10 @@
 #include "inspector/analysis/roots/finalizers.h"
 
-object_list finalizers_in_state(struct image *image, enum finalizer_state state)
+object_list finalizers_in_state(struct heap_bytes *heap_bytes, enum finalizer_state state)
 {
     object_list objects = {0};
-    struct walk *walk = walk_create(image);
-    VECTOR_EACH(finalizer, &image->heap->finalizers) {
+    struct walk *walk = walk_create(heap_bytes);
+    VECTOR_EACH(finalizer, &heap_bytes->heap->finalizers) {
         struct object object;
         if (finalizer->state == state && walk_find(walk, finalizer->object, &object))
             vector_push(&objects, object);

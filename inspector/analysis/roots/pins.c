@@ -9,9 +9,9 @@ const char *pin_kind_name(enum pin_kind kind)
     return NAMES[kind];
 }
 
-static enum pin_kind kind_of(const struct holder *holder)
+static enum pin_kind kind_of(const struct resolved_root *root)
 {
-    switch (holder->kind) {
+    switch (root->kind) {
     case ROOT_HANDLE:
         return PIN_HANDLE;
     case ROOT_STACK:
@@ -26,10 +26,10 @@ static enum pin_kind kind_of(const struct holder *holder)
 static int compare_reasons(const void *a, const void *b)
 {
     const struct pin_reason *left = a, *right = b;
-    int order = compare_objects_by_size(&left->holder.object, &right->holder.object);
+    int order = compare_objects_by_size(&left->root.object, &right->root.object);
     if (!order)
         order = (int)left->kind - (int)right->kind;
-    return order ? order : compare_holders(&left->holder, &right->holder);
+    return order ? order : compare_resolved_roots(&left->root, &right->root);
 }
 
 static int compare_causes(const void *a, const void *b)
@@ -39,20 +39,20 @@ static int compare_causes(const void *a, const void *b)
     return order ? order : (left->example > right->example) - (left->example < right->example);
 }
 
-static void find_reasons(struct image *image, const char *pattern, struct pins *pins)
+static void find_reasons(struct heap_bytes *heap_bytes, const char *pattern, struct pins *pins)
 {
-    holder_list holders = holders_find(image);
-    VECTOR_EACH(holder, &holders)
-        if (holder->pins && text_matches(pattern, holder->object.type->name))
-            vector_push(&pins->reasons, (struct pin_reason){*holder, kind_of(holder)});
-    vector_free(&holders);
+    resolved_root_list roots = roots_resolve(heap_bytes);
+    VECTOR_EACH(root, &roots)
+        if (root->pins && text_matches(pattern, root->object.type->name))
+            vector_push(&pins->reasons, (struct pin_reason){*root, kind_of(root)});
+    vector_free(&roots);
 
-    struct walk *walk = walk_create(image);
-    VECTOR_EACH(address, &image->heap->cemented) {
-        struct holder holder = {.name = "many references from old objects", .value = *address};
-        if (walk_find(walk, *address, &holder.object) &&
-            text_matches(pattern, holder.object.type->name))
-            vector_push(&pins->reasons, (struct pin_reason){holder, PIN_CEMENTED});
+    struct walk *walk = walk_create(heap_bytes);
+    VECTOR_EACH(address, &heap_bytes->heap->cemented) {
+        struct resolved_root root = {.name = "many references from old objects", .value = *address};
+        if (walk_find(walk, *address, &root.object) &&
+            text_matches(pattern, root.object.type->name))
+            vector_push(&pins->reasons, (struct pin_reason){root, PIN_CEMENTED});
     }
     walk_destroy(walk);
     vector_sort(&pins->reasons, compare_reasons);
@@ -65,14 +65,14 @@ static void group_reasons(struct pins *pins)
     const struct pin_reason *previous = NULL;
     vector_reserve(&pins->causes, 1);
     VECTOR_EACH(reason, &pins->reasons) {
-        const struct object *object = &reason->holder.object;
-        bool is_new = !previous || previous->holder.object.address != object->address;
+        const struct object *object = &reason->root.object;
+        bool is_new = !previous || previous->root.object.address != object->address;
         if (is_new)
             vector_push(&pins->pins, (struct pin){*object, reason, 0});
         pins->pins.items[pins->pins.count - 1].reason_count++;
 
         uint64_t *number =
-            map_at(&cause_numbers, name_set_add(&names, reason->holder.name) << 8 | reason->kind);
+            map_at(&cause_numbers, name_set_add(&names, reason->root.name) << 8 | reason->kind);
         if (!*number) {
             vector_push(&pins->causes, (struct pin_cause){.example = reason});
             *number = pins->causes.count;
@@ -92,15 +92,15 @@ static void group_reasons(struct pins *pins)
     vector_sort(&pins->causes, compare_causes);
 }
 
-struct pins pins_find(struct image *image)
+struct pins pins_find(struct heap_bytes *heap_bytes)
 {
-    return pins_find_matching(image, "*");
+    return pins_find_matching(heap_bytes, "*");
 }
 
-struct pins pins_find_matching(struct image *image, const char *pattern)
+struct pins pins_find_matching(struct heap_bytes *heap_bytes, const char *pattern)
 {
     struct pins pins = {0};
-    find_reasons(image, pattern, &pins);
+    find_reasons(heap_bytes, pattern, &pins);
     group_reasons(&pins);
     return pins;
 }
@@ -112,11 +112,11 @@ void pins_free(struct pins *pins)
     vector_free(&pins->reasons);
 }
 
-object_list pins_of_queue(struct image *image, const struct pin_queue *queue)
+object_list pins_of_queue(struct heap_bytes *heap_bytes, const struct pin_queue *queue)
 {
     object_list objects = {0};
     struct map seen = {0};
-    struct walk *walk = walk_create(image);
+    struct walk *walk = walk_create(heap_bytes);
     VECTOR_EACH(address, &queue->addresses) {
         struct object object;
         if (walk_find_start(walk, *address, &object) && map_add(&seen, object.address))

@@ -13,7 +13,7 @@ enum pin_kind {
 };
 
 struct pin_reason {
-    struct holder holder; // of a cemented object, only `object` and `name`
+    struct resolved_root root; // of a cemented object, only `object` and `name`
     enum pin_kind kind;
 };
 
@@ -37,15 +37,15 @@ struct pins {
 };
 
 // What a collection starting now would pin. Needs PART_THREADS and PART_PINNING_ROOTS.
-struct pins pins_find(struct image *image);
+struct pins pins_find(struct heap_bytes *heap_bytes);
 // The same, for the objects of the classes that match `pattern`.
-struct pins pins_find_matching(struct image *image, const char *pattern);
+struct pins pins_find_matching(struct heap_bytes *heap_bytes, const char *pattern);
 void pins_free(struct pins *pins);
 
 const char *pin_kind_name(enum pin_kind kind);
 
 // The objects of a pin queue, largest first.
-object_list pins_of_queue(struct image *image, const struct pin_queue *queue);
+object_list pins_of_queue(struct heap_bytes *heap_bytes, const struct pin_queue *queue);
 
 // What the nursery would be like if a collection left only these pins in it.
 struct fragmentation {

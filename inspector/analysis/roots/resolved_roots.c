@@ -32,96 +32,98 @@ static size_t frame_holding(const struct heap_thread *thread, address_t slot, si
     return count;
 }
 
-static const char *name_place(struct heap *heap, const struct holder *holder, const char *detail)
+static const char *name_place(struct heap *heap, const struct resolved_root *root,
+                              const char *detail)
 {
-    const struct frame *frame = holder->method ? holder->method : holder->frame;
+    const struct frame *frame = root->method ? root->method : root->frame;
     if (!frame && detail)
-        return arena_format(&heap->arena, "thread %s, in %s", holder->thread->name, detail);
+        return arena_format(&heap->arena, "thread %s, in %s", root->thread->name, detail);
     if (!frame)
-        return arena_format(&heap->arena, "thread %s", holder->thread->name);
-    return arena_format(&heap->arena, "thread %s, in %s", holder->thread->name, frame->name);
+        return arena_format(&heap->arena, "thread %s", root->thread->name);
+    return arena_format(&heap->arena, "thread %s, in %s", root->thread->name, frame->name);
 }
 
 // Slots come in order, so `previous` is usually in the same frame or the one before.
-static void place_on_thread(struct heap *heap, struct holder *holder, const struct holder *previous,
-                            const struct root *root)
+static void place_on_thread(struct heap *heap, struct resolved_root *resolved,
+                            const struct resolved_root *previous, const struct root *root)
 {
-    const struct heap_thread *thread = holder->thread;
+    const struct heap_thread *thread = resolved->thread;
     const struct frame *frames = thread->frames.items;
     bool follows = previous && previous->thread == thread && previous->frame;
     size_t index = frame_holding(thread, root->owner ? root->owner : root->slot,
                                  follows ? previous->frame - frames : 0);
     if (index < thread->frames.count) {
-        holder->frame = &frames[index];
-        if (follows && previous->frame == holder->frame) {
-            holder->method = previous->method;
-            holder->name = previous->name;
+        resolved->frame = &frames[index];
+        if (follows && previous->frame == resolved->frame) {
+            resolved->method = previous->method;
+            resolved->name = previous->name;
             return;
         }
-        for (; index < thread->frames.count && !holder->method; index++)
+        for (; index < thread->frames.count && !resolved->method; index++)
             if (frames[index].kind == FRAME_MANAGED && range_size(frames[index].stack))
-                holder->method = &frames[index];
+                resolved->method = &frames[index];
     }
-    holder->name = name_place(heap, holder, root->name);
+    resolved->name = name_place(heap, resolved, root->name);
 }
 
-static bool resolve(struct walk *walk, struct holder *holder, bool is_conservative)
+static bool resolve(struct walk *walk, struct resolved_root *resolved, bool is_conservative)
 {
-    address_t address = holder->value;
+    address_t address = resolved->value;
     if (walk->heap->is_collecting)
         address = walk_follow_forwarding(walk, address);
-    return walk_find(walk, address, &holder->object) &&
-           (is_conservative || holder->object.address == address);
+    return walk_find(walk, address, &resolved->object) &&
+           (is_conservative || resolved->object.address == address);
 }
 
-static void add_roots(struct walk *walk, holder_list *holders)
+static void add_roots(struct walk *walk, resolved_root_list *roots)
 {
-    struct heap *heap = walk->image->heap;
+    struct heap *heap = walk->heap_bytes->heap;
     VECTOR_EACH(root, &heap->roots) {
-        struct holder holder = {.kind = root->kind,
-                                .pins = root->is_conservative,
-                                .name = root->name ? root->name : root_kind_name(root->kind),
-                                .slot = root->slot,
-                                .value = root->value};
-        if (!resolve(walk, &holder, root->is_conservative))
+        struct resolved_root resolved = {.kind = root->kind,
+                                         .pins = root->is_conservative,
+                                         .name =
+                                             root->name ? root->name : root_kind_name(root->kind),
+                                         .slot = root->slot,
+                                         .value = root->value};
+        if (!resolve(walk, &resolved, root->is_conservative))
             continue;
         if (root->thread >= 0 && (size_t)root->thread < heap->threads.count)
-            holder.thread = &heap->threads.items[root->thread];
-        if (holder.thread && (root->kind == ROOT_STACK || root->kind == ROOT_REGISTER))
-            place_on_thread(heap, &holder,
-                            holders->count ? &holders->items[holders->count - 1] : NULL, root);
-        vector_push(holders, holder);
+            resolved.thread = &heap->threads.items[root->thread];
+        if (resolved.thread && (root->kind == ROOT_STACK || root->kind == ROOT_REGISTER))
+            place_on_thread(heap, &resolved, roots->count ? &roots->items[roots->count - 1] : NULL,
+                            root);
+        vector_push(roots, resolved);
     }
 }
 
-static void add_handles_and_finalizers(struct walk *walk, holder_list *holders)
+static void add_handles_and_finalizers(struct walk *walk, resolved_root_list *roots)
 {
     VECTOR_EACH(handle, &walk->heap->handles) {
         bool pins = handle->kind == HANDLE_PINNED;
-        struct holder holder = {.kind = ROOT_HANDLE,
-                                .pins = pins,
-                                .name = pins ? "pinned handle" : "strong handle",
-                                .value = handle->target,
-                                .handle = handle};
-        if ((pins || handle->kind == HANDLE_STRONG) && resolve(walk, &holder, pins))
-            vector_push(holders, holder);
+        struct resolved_root root = {.kind = ROOT_HANDLE,
+                                     .pins = pins,
+                                     .name = pins ? "pinned handle" : "strong handle",
+                                     .value = handle->target,
+                                     .handle = handle};
+        if ((pins || handle->kind == HANDLE_STRONG) && resolve(walk, &root, pins))
+            vector_push(roots, root);
     }
     VECTOR_EACH(finalizer, &walk->heap->finalizers) {
-        struct holder holder = {
+        struct resolved_root root = {
             .kind = ROOT_FINALIZER, .name = "finalizer queue", .value = finalizer->object};
-        if (finalizer->state == FINALIZER_READY && resolve(walk, &holder, false))
-            vector_push(holders, holder);
+        if (finalizer->state == FINALIZER_READY && resolve(walk, &root, false))
+            vector_push(roots, root);
     }
 }
 
 // A slot in a managed frame says more than a copy that native code keeps of it.
-static int preference(const struct holder *holder)
+static int preference(const struct resolved_root *root)
 {
-    return 2 * (int)holder->kind + (holder->frame != holder->method);
+    return 2 * (int)root->kind + (root->frame != root->method);
 }
 
 // Calls leave stale copies of a variable in the frames further in, so the outermost is its home.
-static int compare_frames(const struct holder *left, const struct holder *right)
+static int compare_frames(const struct resolved_root *left, const struct resolved_root *right)
 {
     if (!left->frame || !right->frame)
         return !left->frame - !right->frame;
@@ -130,9 +132,9 @@ static int compare_frames(const struct holder *left, const struct holder *right)
     return (left->frame < right->frame) - (left->frame > right->frame);
 }
 
-int compare_holders(const void *a, const void *b)
+int compare_resolved_roots(const void *a, const void *b)
 {
-    const struct holder *left = a, *right = b;
+    const struct resolved_root *left = a, *right = b;
     int order = preference(left) - preference(right);
     if (!order)
         order = compare_frames(left, right);
@@ -145,21 +147,21 @@ int compare_holders(const void *a, const void *b)
     return order ? order : compare_u64(left->value, right->value);
 }
 
-holder_list holders_find(struct image *image)
+resolved_root_list roots_resolve(struct heap_bytes *heap_bytes)
 {
-    holder_list holders = {0};
-    struct walk *walk = walk_create(image);
-    add_roots(walk, &holders);
-    add_handles_and_finalizers(walk, &holders);
+    resolved_root_list roots = {0};
+    struct walk *walk = walk_create(heap_bytes);
+    add_roots(walk, &roots);
+    add_handles_and_finalizers(walk, &roots);
     walk_destroy(walk);
-    vector_sort(&holders, compare_holders);
-    return holders;
+    vector_sort(&roots, compare_resolved_roots);
+    return roots;
 }
 
-void holders_prepare(struct image *image)
+void roots_prepare(struct heap_bytes *heap_bytes)
 {
-    const struct heap *heap = image->heap;
-    struct walk *walk = walk_create(image);
+    const struct heap *heap = heap_bytes->heap;
+    struct walk *walk = walk_create(heap_bytes);
     VECTOR_EACH(root, &heap->roots)
         walk_prepare_find(walk, root->value);
     VECTOR_EACH(handle, &heap->handles)

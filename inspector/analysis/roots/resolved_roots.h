@@ -4,11 +4,11 @@
 
 #include "inspector/analysis/walk/walk.h"
 
-struct holder {
+struct resolved_root {
     struct object object;
     enum root_kind kind;
     bool pins;
-    const char *name; // says all of the below in words; holders of one name are one cause
+    const char *name; // says all of the below in words; roots of one name are one cause
     address_t slot;   // 0 if it has none
     address_t value;  // may point inside the object
     const struct handle *handle;
@@ -17,16 +17,16 @@ struct holder {
     const struct frame *method; // the nearest managed frame from there outwards
 };
 
-typedef VECTOR(struct holder) holder_list;
+typedef VECTOR(struct resolved_root) resolved_root_list;
 
 // Those that hold no object are left out. In the order that `why` prefers.
-holder_list holders_find(struct image *image);
+resolved_root_list roots_resolve(struct heap_bytes *heap_bytes);
 
-// For qsort: the holder that says most comes first.
-int compare_holders(const void *a, const void *b);
+// For qsort: the root that says most comes first.
+int compare_resolved_roots(const void *a, const void *b);
 
-// Reads the bytes that holders_find will need, while the target waits.
-void holders_prepare(struct image *image);
+// Reads the bytes that roots_resolve will need, while the target waits.
+void roots_prepare(struct heap_bytes *heap_bytes);
 
 const char *root_kind_name(enum root_kind kind);
 const char *handle_kind_name(enum handle_kind kind);

@@ -53,7 +53,7 @@ static void visit_card(struct walk *walk, const struct card *card, struct card_c
         struct range offsets = {range.start - min_u64(range.start, object->address),
                                 range.end - object->address};
         if (layout_has_references(&object->type->layout) &&
-            image_load_part(walk->image, object, offsets) && visit)
+            heap_bytes_load_part(walk->heap_bytes, object, offsets) && visit)
             object_visit_references_in(walk->heap, object, offsets, visit,
                                        &(struct slot_search){walk, contents, i});
     }
@@ -70,14 +70,14 @@ void card_contents_free(struct card_contents *contents)
     vector_free(&contents->young);
 }
 
-void cards_prepare(struct image *image)
+void cards_prepare(struct heap_bytes *heap_bytes)
 {
-    struct walk *walk = walk_create(image);
+    struct walk *walk = walk_create(heap_bytes);
     struct card_contents contents = {0};
-    VECTOR_EACH(card, &image->heap->cards)
+    VECTOR_EACH(card, &heap_bytes->heap->cards)
         visit_card(walk, card, &contents, NULL);
-    if (image->heap->cards.count)
-        image_nursery(image);
+    if (heap_bytes->heap->cards.count)
+        heap_bytes_nursery(heap_bytes);
     card_contents_free(&contents);
     walk_destroy(walk);
 }

@@ -22,7 +22,7 @@ void card_read(struct walk *walk, const struct card *card, struct card_contents 
 void card_contents_free(struct card_contents *contents);
 
 // Reads the bytes that card_read will need, while the target waits.
-void cards_prepare(struct image *image);
+void cards_prepare(struct heap_bytes *heap_bytes);
 
 static inline uint64_t card_size(const struct heap *heap)
 {

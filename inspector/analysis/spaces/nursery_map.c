@@ -1,8 +1,9 @@
 #include "inspector/analysis/spaces/nursery_map.h"
 
-struct nursery_map nursery_map_draw(struct image *image, const struct pins *pins, size_t cell_count)
+struct nursery_map nursery_map_draw(struct heap_bytes *heap_bytes, const struct pins *pins,
+                                    size_t cell_count)
 {
-    const struct nursery *nursery = &image->heap->nursery;
+    const struct nursery *nursery = &heap_bytes->heap->nursery;
     struct nursery_map map = {
         .cells = memory_new(cell_count, sizeof *map.cells),
         .cell_size = max_u64(1, (range_size(nursery->range) + cell_count - 1) / cell_count),
@@ -13,7 +14,7 @@ struct nursery_map nursery_map_draw(struct image *image, const struct pins *pins
         if (pin->object.space == SPACE_NURSERY)
             map.cells[(pin->object.address - nursery->range.start) / map.cell_size].pins++;
 
-    struct walk *walk = walk_create(image);
+    struct walk *walk = walk_create(heap_bytes);
     walk_enter(walk, SPACE_NURSERY, 0);
     for (struct object object; walk_next(walk, &object);) {
         tally_add(&map.objects, (struct tally){1, object.size});

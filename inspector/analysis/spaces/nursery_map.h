@@ -16,7 +16,7 @@ struct nursery_map {
     uint64_t free_bytes; // in fragments
 };
 
-struct nursery_map nursery_map_draw(struct image *image, const struct pins *pins,
+struct nursery_map nursery_map_draw(struct heap_bytes *heap_bytes, const struct pins *pins,
                                     size_t cell_count);
 
 #endif

@@ -57,18 +57,19 @@ static void count_region(void *context, struct walk *walk)
         counting->census->large[walk->index] = (struct large_census){object.type, object.size};
         struct object loaded = object;
         if (large_loading_wants(counting->loading, &loaded))
-            image_load(walk->image, &loaded);
+            heap_bytes_load(walk->heap_bytes, &loaded);
     }
 }
 
-struct census *census_take(struct image *image, enum large_loading loading, struct error *error)
+struct census *census_take(struct heap_bytes *heap_bytes, enum large_loading loading,
+                           struct error *error)
 {
     struct census *census = memory_new(1, sizeof *census);
-    census->blocks = memory_new(image->heap->blocks.count, sizeof *census->blocks);
-    census->large = memory_new(image->heap->large.count, sizeof *census->large);
+    census->blocks = memory_new(heap_bytes->heap->blocks.count, sizeof *census->blocks);
+    census->large = memory_new(heap_bytes->heap->large.count, sizeof *census->large);
     struct counting counting = {.census = census, .loading = loading};
     progress_begin("reading the heap", 0);
-    bool succeeded = walk_heap(image, count_region, &counting, error);
+    bool succeeded = walk_heap(heap_bytes, count_region, &counting, error);
     progress_end();
 
     for (struct share *share = counting.shares; share < counting.shares + MAX_WORKERS; share++) {
@@ -191,15 +192,15 @@ static void list_region(void *context, struct walk *walk)
     }
 }
 
-bool census_list(struct image *image, const char *pattern, object_list *objects,
+bool census_list(struct heap_bytes *heap_bytes, const char *pattern, object_list *objects,
                  struct error *error)
 {
     struct listing listing = {.pattern = pattern};
-    heap_name_types(image->heap);
+    heap_name_types(heap_bytes->heap);
     for (unsigned worker = 0; worker < parallel_workers(); worker++)
         listing.shares[worker].verdicts = memory_new(MAX_TYPES, 1);
     progress_begin("reading the heap", 0);
-    bool succeeded = walk_heap(image, list_region, &listing, error);
+    bool succeeded = walk_heap(heap_bytes, list_region, &listing, error);
     progress_end();
     for (unsigned worker = 0; worker < MAX_WORKERS; worker++) {
         VECTOR_EACH(object, &listing.shares[worker].objects) {

@@ -36,7 +36,8 @@ static inline bool large_loading_wants(enum large_loading loading, const struct 
            (loading == LOAD_REFERENCES && layout_has_references(&object->type->layout));
 }
 
-struct census *census_take(struct image *image, enum large_loading loading, struct error *error);
+struct census *census_take(struct heap_bytes *heap_bytes, enum large_loading loading,
+                           struct error *error);
 void census_destroy(struct census *census);
 
 // Largest first, without their bytes.
@@ -63,7 +64,7 @@ bool *types_matching(const struct heap *heap, const char *pattern);
 
 // The objects of the classes that match `pattern`, in no order and without their bytes. Names the
 // types as it meets them, and needs no copy of the heap either.
-bool census_list(struct image *image, const char *pattern, object_list *objects,
+bool census_list(struct heap_bytes *heap_bytes, const char *pattern, object_list *objects,
                  struct error *error);
 
 #endif

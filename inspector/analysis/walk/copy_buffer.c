@@ -15,7 +15,7 @@ enum {
     CACHE_LINE = 64,
 };
 
-struct store {
+struct copy_buffer {
     uint8_t *bytes;
     uint64_t capacity;
     atomic_uint_least64_t used;
@@ -43,38 +43,38 @@ static uint8_t *map_spill_file(uint64_t expected, uint64_t capacity, struct erro
     return bytes == MAP_FAILED ? NULL : bytes;
 }
 
-struct store *store_create(uint64_t expected, uint64_t capacity, uint64_t beside,
-                           struct error *error)
+struct copy_buffer *copy_buffer_create(uint64_t expected, uint64_t capacity, uint64_t beside,
+                                       struct error *error)
 {
-    struct store *store = memory_new(1, sizeof *store);
-    store->capacity = capacity;
+    struct copy_buffer *copy = memory_new(1, sizeof *copy);
+    copy->capacity = capacity;
     bool spills = expected + beside > memory_allowance();
-    store->bytes =
+    copy->bytes =
         spills ? map_spill_file(expected, capacity, error) : pages_new(capacity, 1, error);
-    if (!store->bytes) {
-        free(store);
+    if (!copy->bytes) {
+        free(copy);
         return NULL;
     }
     if (!spills)
-        parallel_touch(store->bytes, min_u64(expected, capacity));
-    return store;
+        parallel_touch(copy->bytes, min_u64(expected, capacity));
+    return copy;
 }
 
-void store_destroy(struct store *store)
+void copy_buffer_destroy(struct copy_buffer *copy)
 {
-    if (store)
-        pages_free(store->bytes, store->capacity, 1);
-    free(store);
+    if (copy)
+        pages_free(copy->bytes, copy->capacity, 1);
+    free(copy);
 }
 
 // The kernel copies several times faster between buffers that are aligned alike.
-uint8_t *store_take(struct store *store, address_t source, uint64_t size)
+uint8_t *copy_buffer_take(struct copy_buffer *copy, address_t source, uint64_t size)
 {
     uint64_t skew = source % CACHE_LINE, taken = align_up(skew + size, CACHE_LINE);
-    uint64_t start = store->used;
+    uint64_t start = copy->used;
     do {
-        if (taken > store->capacity - start)
+        if (taken > copy->capacity - start)
             return NULL;
-    } while (!atomic_compare_exchange_weak(&store->used, &start, start + taken));
-    return store->bytes + start + skew;
+    } while (!atomic_compare_exchange_weak(&copy->used, &start, start + taken));
+    return copy->bytes + start + skew;
 }

@@ -6,24 +6,25 @@
 // Decodes an object that is known to start at `address`, from a copy of the nursery.
 static bool find_young_at(struct walk *walk, address_t address, struct object *object)
 {
-    const struct image *image = walk->image;
-    *object = (struct object){.address = address,
-                              .bytes = image->nursery + (address - walk->heap->nursery.range.start),
-                              .space = SPACE_NURSERY};
-    return walk_decode(walk, object, image->nursery_end - address);
+    const struct heap_bytes *heap_bytes = walk->heap_bytes;
+    *object =
+        (struct object){.address = address,
+                        .bytes = heap_bytes->nursery + (address - walk->heap->nursery.range.start),
+                        .space = SPACE_NURSERY};
+    return walk_decode(walk, object, heap_bytes->nursery_end - address);
 }
 
 static bool find_young(struct walk *walk, address_t address, struct object *object)
 {
-    struct image *image = walk->image;
-    if (!image->has_nursery_starts) {
+    struct heap_bytes *heap_bytes = walk->heap_bytes;
+    if (!heap_bytes->has_nursery_starts) {
         walk_enter(walk, SPACE_NURSERY, 0);
         while (walk_next(walk, object))
-            vector_push(&image->nursery_starts, object->address);
-        image->has_nursery_starts = true;
+            vector_push(&heap_bytes->nursery_starts, object->address);
+        heap_bytes->has_nursery_starts = true;
     }
-    size_t before = vector_count_starting_by(&image->nursery_starts, address);
-    return before && find_young_at(walk, image->nursery_starts.items[before - 1], object);
+    size_t before = vector_count_starting_by(&heap_bytes->nursery_starts, address);
+    return before && find_young_at(walk, heap_bytes->nursery_starts.items[before - 1], object);
 }
 
 bool walk_find(struct walk *walk, address_t address, struct object *object)
@@ -47,7 +48,7 @@ void walk_prepare_find(struct walk *walk, address_t address)
 {
     struct object object;
     if (range_contains(walk->heap->nursery.range, address))
-        image_nursery(walk->image);
+        heap_bytes_nursery(walk->heap_bytes);
     else
         walk_find(walk, address, &object);
 }
@@ -57,10 +58,10 @@ bool walk_find_start(struct walk *walk, address_t address, struct object *object
     struct range nursery = walk->heap->nursery.range;
     if (!range_contains(nursery, address))
         return walk_find(walk, address, object);
-    if (walk->image->nursery)
+    if (walk->heap_bytes->nursery)
         return walk_find(walk, address, object) && object->address == address;
     uint8_t header[MAX_HEADER_SIZE] = {0};
-    target_read(walk->image->target, address, header,
+    target_read(walk->heap_bytes->target, address, header,
                 min_u64(sizeof header, nursery.end - address));
     *object = (struct object){.address = address, .bytes = header, .space = SPACE_NURSERY};
     bool is_found = load_u64(header) &&
@@ -77,11 +78,11 @@ address_t walk_follow_forwarding(struct walk *walk, address_t address)
     size_t index;
     if (!heap_locate(walk->heap, address, &space, &index) || address % OBJECT_ALIGNMENT)
         return address;
-    const struct image *image = walk->image;
+    const struct heap_bytes *heap_bytes = walk->heap_bytes;
     uint64_t word = 0;
-    if (space == SPACE_NURSERY && image->nursery && address < image->nursery_end)
-        word = load_u64(image->nursery + (address - walk->heap->nursery.range.start));
-    else if (space == SPACE_MAJOR && image->blocks[index])
-        word = load_u64(image->blocks[index] + (address - walk->heap->blocks.items[index]));
+    if (space == SPACE_NURSERY && heap_bytes->nursery && address < heap_bytes->nursery_end)
+        word = load_u64(heap_bytes->nursery + (address - walk->heap->nursery.range.start));
+    else if (space == SPACE_MAJOR && heap_bytes->blocks[index])
+        word = load_u64(heap_bytes->blocks[index] + (address - walk->heap->blocks.items[index]));
     return word & format->forwarded_bit ? word & format->type_mask : address;
 }

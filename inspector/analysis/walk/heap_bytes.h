@@ -1,6 +1,6 @@
 // The bytes of the heap: in place in a core, or read from a process on first use and then kept.
 //
-// Threads may use an image at once as long as each keeps to its own blocks and large objects.
+// Threads may use a heap_bytes at once as long as each keeps to its own blocks and large objects.
 #ifndef INSPECTOR_ANALYSIS_WALK_HEAP_BYTES_H
 #define INSPECTOR_ANALYSIS_WALK_HEAP_BYTES_H
 
@@ -34,13 +34,13 @@ struct large_bytes {
     bool is_whole;
 };
 
-struct image {
+struct heap_bytes {
     struct heap *heap;
     struct target *target;
-    struct store *store; // if set, walking the heap keeps what it reads there
+    struct copy_buffer *copy; // if set, walking the heap keeps what it reads there
     // The process has run on since its spaces were listed, so what is read now may be anything,
     // and says nothing about the heap's health.
-    bool is_adrift;
+    bool target_has_resumed;
     bool is_read_once; // no later pass will want what a walk of the whole heap reads
 
     const uint8_t *nursery;
@@ -57,31 +57,34 @@ struct image {
     bool has_nursery_starts;
 };
 
-// Takes `store`, which may be NULL.
-struct image *image_create(struct heap *heap, struct target *target, struct store *store);
-void image_destroy(struct image *image);
+// Takes `copy`, which may be NULL.
+struct heap_bytes *heap_bytes_create(struct heap *heap, struct target *target,
+                                     struct copy_buffer *copy);
+void heap_bytes_destroy(struct heap_bytes *heap_bytes);
 
 // Each returns NULL, and adds a gap, if the bytes cannot be had.
 // Indexed from the nursery's start, up to `nursery_end`. Only its runs are sure to be there.
-const uint8_t *image_nursery(struct image *image);
-const uint8_t *image_block(struct image *image, size_t index);
+const uint8_t *heap_bytes_nursery(struct heap_bytes *heap_bytes);
+const uint8_t *heap_bytes_block(struct heap_bytes *heap_bytes, size_t index);
 // The first MAX_HEADER_SIZE bytes at least, or all of a smaller one.
-const uint8_t *image_large_header(struct image *image, size_t index);
+const uint8_t *heap_bytes_large_header(struct heap_bytes *heap_bytes, size_t index);
 
 // Sets `bytes[i]` for `count` blocks with as few reads as possible. What is not kept is put in
 // `scratch`, which has room for them all.
-void image_stream_blocks(struct image *image, size_t first, size_t count, uint8_t *scratch,
-                         const uint8_t **bytes);
-// As image_large_header, but into `scratch` if the image is read once.
-const uint8_t *image_stream_large_header(struct image *image, size_t index, uint8_t *scratch);
+void heap_bytes_stream_blocks(struct heap_bytes *heap_bytes, size_t first, size_t count,
+                              uint8_t *scratch, const uint8_t **bytes);
+// As heap_bytes_large_header, but into `scratch` if heap_bytes is read once.
+const uint8_t *heap_bytes_stream_large_header(struct heap_bytes *heap_bytes, size_t index,
+                                              uint8_t *scratch);
 // Says that streamed blocks were dealt with, so that a core's pages need not stay in our memory.
-void image_release_blocks(struct image *image, size_t first, size_t count);
+void heap_bytes_release_blocks(struct heap_bytes *heap_bytes, size_t first, size_t count);
 
 // Makes the bytes at `offsets` of an object readable; `object->bytes` may move.
-bool image_load_part(struct image *image, struct object *object, struct range offsets);
-bool image_load(struct image *image, struct object *object);
+bool heap_bytes_load_part(struct heap_bytes *heap_bytes, struct object *object,
+                          struct range offsets);
+bool heap_bytes_load(struct heap_bytes *heap_bytes, struct object *object);
 
-void image_note_missing(struct image *image, enum space space);
-void image_note_damage(struct image *image, struct damage damage);
+void heap_bytes_note_missing(struct heap_bytes *heap_bytes, enum space space);
+void heap_bytes_note_damage(struct heap_bytes *heap_bytes, struct damage damage);
 
 #endif

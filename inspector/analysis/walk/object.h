@@ -11,7 +11,7 @@ struct object {
     address_t address;
     uint64_t size; // its own, rounded up to 8
     struct heap_type *type;
-    const uint8_t *bytes; // of a large object, only the header until image_load
+    const uint8_t *bytes; // of a large object, only the header until heap_bytes_load
     enum space space;
 };
 

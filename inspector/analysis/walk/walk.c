@@ -8,11 +8,11 @@ enum {
     MAX_BATCH = SCRATCH_SIZE / PAGE_BYTES
 };
 
-struct walk *walk_create(struct image *image)
+struct walk *walk_create(struct heap_bytes *heap_bytes)
 {
     struct walk *walk = memory_new(1, sizeof *walk);
-    walk->image = image;
-    walk->heap = image->heap;
+    walk->heap_bytes = heap_bytes;
+    walk->heap = heap_bytes->heap;
     return walk;
 }
 
@@ -33,16 +33,17 @@ static void enter(struct walk *walk, enum space space, size_t index, const uint8
     walk->block = (struct block){0};
     if (block_bytes &&
         !block_open(format, walk->heap->blocks.items[index], block_bytes, &walk->block))
-        image_note_damage(walk->image,
-                          (struct damage){walk->block.address, DAMAGE_BLOCK_HEADER,
-                                          member_load(format->slot_size, block_bytes), NULL});
+        heap_bytes_note_damage(walk->heap_bytes,
+                               (struct damage){walk->block.address, DAMAGE_BLOCK_HEADER,
+                                               member_load(format->slot_size, block_bytes), NULL});
     walk->slot = format->first_slot;
     walk->slots_end = walk->slot + walk->block.header.slots * walk->block.header.slot_size;
 }
 
 void walk_enter(struct walk *walk, enum space space, size_t index)
 {
-    enter(walk, space, index, space == SPACE_MAJOR ? image_block(walk->image, index) : NULL);
+    enter(walk, space, index,
+          space == SPACE_MAJOR ? heap_bytes_block(walk->heap_bytes, index) : NULL);
 }
 
 void walk_narrow(struct walk *walk, struct range range)
@@ -59,19 +60,20 @@ void walk_narrow(struct walk *walk, struct range range)
 // Brings the nursery's bytes from `at` on into the window, as many as an object could need.
 static bool slide_window(struct walk *walk, address_t run_end)
 {
-    struct image *image = walk->image;
+    struct heap_bytes *heap_bytes = walk->heap_bytes;
     if (min_u64(run_end, walk->at + MAX_BLOCK_SIZE) <= walk->window.end)
         return true;
-    if (!walk->scratch || image->store || image->nursery || !target_is_live(image->target)) {
-        walk->window_bytes = image_nursery(image);
-        walk->window = (struct range){walk->heap->nursery.range.start, image->nursery_end};
+    if (!walk->scratch || heap_bytes->copy || heap_bytes->nursery ||
+        !target_is_live(heap_bytes->target)) {
+        walk->window_bytes = heap_bytes_nursery(heap_bytes);
+        walk->window = (struct range){walk->heap->nursery.range.start, heap_bytes->nursery_end};
     } else {
         size_t wanted = min_u64(SCRATCH_SIZE, walk->heap->nursery.range.end - walk->at);
         walk->window_bytes = memset(walk->scratch, 0, wanted);
-        size_t read = target_read_touched(image->target, walk->at, walk->scratch, wanted);
+        size_t read = target_read_touched(heap_bytes->target, walk->at, walk->scratch, wanted);
         walk->window = (struct range){walk->at, walk->at + read};
         if (read < wanted)
-            image_note_missing(image, SPACE_NURSERY);
+            heap_bytes_note_missing(heap_bytes, SPACE_NURSERY);
     }
     return walk->at + sizeof(uint64_t) <= walk->window.end;
 }
@@ -80,7 +82,7 @@ static bool slide_window(struct walk *walk, address_t run_end)
 static uint64_t forwarded_size(struct walk *walk, const struct object *object, uint64_t room)
 {
     uint64_t mask = walk->heap->objects.type_mask, word = 0;
-    target_read(walk->image->target, load_u64(object->bytes) & mask, &word, sizeof word);
+    target_read(walk->heap_bytes->target, load_u64(object->bytes) & mask, &word, sizeof word);
     const struct heap_type *type = walk_type_of(walk, word & mask);
     return type && type->layout.base_size <= room ? layout_size(&type->layout, object->bytes) : 0;
 }
@@ -141,8 +143,9 @@ bool walk_next_outside_blocks(struct walk *walk, struct object *object)
     struct large_object large = walk->heap->large.items[walk->index];
     *object = (struct object){
         .address = large.address,
-        .bytes = walk->scratch ? image_stream_large_header(walk->image, walk->index, walk->scratch)
-                               : image_large_header(walk->image, walk->index),
+        .bytes = walk->scratch
+                     ? heap_bytes_stream_large_header(walk->heap_bytes, walk->index, walk->scratch)
+                     : heap_bytes_large_header(walk->heap_bytes, walk->index),
         .space = SPACE_LARGE};
     // A collector lists a large object just before it writes the header.
     return object->bytes && load_u64(object->bytes) && walk_decode(walk, object, large.size);
@@ -165,7 +168,7 @@ bool walk_next(struct walk *walk, struct object *object)
 }
 
 struct whole_walk {
-    struct image *image;
+    struct heap_bytes *heap_bytes;
     region_visitor *visit;
     void *context;
     size_t batch;
@@ -186,21 +189,23 @@ static void walk_unit(void *context, unsigned worker, size_t unit)
     size_t first = (unit - 1 - heap->large.count) * whole->batch;
     size_t count = min_u64(whole->batch, heap->blocks.count - first);
     const uint8_t *bytes[MAX_BATCH];
-    image_stream_blocks(whole->image, first, count, walk->scratch, bytes);
+    heap_bytes_stream_blocks(whole->heap_bytes, first, count, walk->scratch, bytes);
     for (size_t i = 0; i < count; i++) {
         enter(walk, SPACE_MAJOR, first + i, bytes[i]);
         whole->visit(whole->context, walk);
     }
-    image_release_blocks(whole->image, first, count);
+    heap_bytes_release_blocks(whole->heap_bytes, first, count);
 }
 
-bool walk_heap(struct image *image, region_visitor *visit, void *context, struct error *error)
+bool walk_heap(struct heap_bytes *heap_bytes, region_visitor *visit, void *context,
+               struct error *error)
 {
-    const struct heap *heap = image->heap;
-    struct whole_walk whole = {image, visit, context, SCRATCH_SIZE / heap->block_format.size, {0}};
+    const struct heap *heap = heap_bytes->heap;
+    struct whole_walk whole = {
+        heap_bytes, visit, context, SCRATCH_SIZE / heap->block_format.size, {0}};
     bool succeeded = true;
     for (unsigned worker = 0; succeeded && worker < parallel_workers(); worker++) {
-        struct walk *walk = whole.walks[worker] = walk_create(image);
+        struct walk *walk = whole.walks[worker] = walk_create(heap_bytes);
         walk->worker = worker;
         walk->scratch = pages_new(SCRATCH_SIZE, 1, error);
         succeeded = walk->scratch;

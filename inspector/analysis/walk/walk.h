@@ -21,7 +21,7 @@ static inline size_t heap_region_of(const struct heap *heap, enum space space, s
 }
 
 struct walk {
-    struct image *image;
+    struct heap_bytes *heap_bytes;
     const struct heap *heap;
     unsigned worker;
     enum space space;
@@ -34,7 +34,7 @@ struct walk {
     address_t at;
     struct range window;
     const uint8_t *window_bytes;
-    uint8_t *scratch; // if set, what the image does not keep is streamed through it
+    uint8_t *scratch; // if set, what heap_bytes does not keep is streamed through it
 
     struct {
         address_t key;
@@ -42,14 +42,15 @@ struct walk {
     } types[1 << TYPE_CACHE_BITS];
 };
 
-struct walk *walk_create(struct image *image);
+struct walk *walk_create(struct heap_bytes *heap_bytes);
 void walk_destroy(struct walk *walk);
 void walk_enter(struct walk *walk, enum space space, size_t index);
 
 typedef void region_visitor(void *context, struct walk *walk);
 
 // Enters every region once, on all cores. False if cancelled.
-bool walk_heap(struct image *image, region_visitor *visit, void *context, struct error *error);
+bool walk_heap(struct heap_bytes *heap_bytes, region_visitor *visit, void *context,
+               struct error *error);
 
 bool walk_next_outside_blocks(struct walk *walk, struct object *object);
 
@@ -58,7 +59,7 @@ static ALWAYS_INLINE struct heap_type *walk_type_of(struct walk *walk, address_t
     size_t line = key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - TYPE_CACHE_BITS);
     if (walk->types[line].key != key) {
         walk->types[line].key = key;
-        walk->types[line].type = heap_type_of(walk->image->heap, key);
+        walk->types[line].type = heap_type_of(walk->heap_bytes->heap, key);
     }
     return walk->types[line].type;
 }
@@ -73,7 +74,8 @@ static ALWAYS_INLINE bool walk_decode(struct walk *walk, struct object *object, 
         return false;
     struct heap_type *type = object->type = walk_type_of(walk, word & format->type_mask);
     if (!type) {
-        image_note_damage(walk->image, (struct damage){object->address, DAMAGE_TYPE, word, NULL});
+        heap_bytes_note_damage(walk->heap_bytes,
+                               (struct damage){object->address, DAMAGE_TYPE, word, NULL});
         return false;
     }
     uint64_t size = type->layout.base_size;
@@ -81,7 +83,8 @@ static ALWAYS_INLINE bool walk_decode(struct walk *walk, struct object *object, 
         size = layout_size(&type->layout, object->bytes);
     object->size = size;
     if (size > room)
-        image_note_damage(walk->image, (struct damage){object->address, DAMAGE_SIZE, size, type});
+        heap_bytes_note_damage(walk->heap_bytes,
+                               (struct damage){object->address, DAMAGE_SIZE, size, type});
     return size <= room;
 }
 

@@ -11,10 +11,10 @@ struct showing {
     text_buffer field;
 };
 
-static bool read_cards(struct image *image, void *context, struct error *error)
+static bool read_cards(struct heap_bytes *heap_bytes, void *context, struct error *error)
 {
     (void)context, (void)error;
-    cards_prepare(image);
+    cards_prepare(heap_bytes);
     return true;
 }
 
@@ -135,8 +135,9 @@ bool run_cards(struct call *call)
 {
     if (!call_inspect(call, (struct plan){.parts = PART_CARDS, .prepare = read_cards}))
         return false;
-    struct showing showing = {
-        .call = call, .heap = call->inspection->heap, .walk = walk_create(call->inspection->image)};
+    struct showing showing = {.call = call,
+                              .heap = call->inspection->heap,
+                              .walk = walk_create(call->inspection->heap_bytes)};
     (call->json ? emit_cards : print_cards)(&showing);
     walk_destroy(showing.walk);
     card_contents_free(&showing.contents);

@@ -12,7 +12,7 @@ struct check {
     struct budget budget;
     int64_t value, before;
     bool is_met;
-    struct shapes holders; // of a budget that is not met
+    struct path_groups roots; // of a budget that is not met
 };
 
 static bool parse_check(struct call *call, const char *expression, struct check *check)
@@ -44,14 +44,14 @@ static bool evaluate(struct call *call, struct check *check)
     check->is_met = budget_allows(&check->budget, check->value);
     if (check->is_met || check->budget.measure >= MEASURE_PINNED)
         return true;
-    return inspection_forest(inspection, call->error) &&
-           shapes_find(inspection->graph, inspection->forest, check->budget.pattern,
-                       &check->holders, call->error);
+    return inspection_shortest_paths(inspection, call->error) &&
+           path_groups_find(inspection->graph, inspection->shortest_paths, check->budget.pattern,
+                            &check->roots, call->error);
 }
 
 static void show_pinners(const struct call *call, const char *pattern)
 {
-    struct pins pins = pins_find_matching(call->inspection->image, pattern);
+    struct pins pins = pins_find_matching(call->inspection->heap_bytes, pattern);
     text_buffer text = {0};
     if (call->json)
         emit_array(call->json, "causes");
@@ -77,12 +77,12 @@ static void show_holders(const struct call *call, const struct check *check)
     if (check->budget.measure == MEASURE_PINNED)
         show_pinners(call, check->budget.pattern);
     else if (check->budget.measure != MEASURE_CARDS)
-        show_shapes(call, &check->holders, HOLDERS_SHOWN, "      ");
+        show_path_groups(call, &check->roots, HOLDERS_SHOWN, "      ");
     else if (!call->json)
         output_line(call->output, "      `cards` lists the objects on them");
-    if (!call->json && check->holders.unreachable.count)
+    if (!call->json && check->roots.unreachable.count)
         output_line(call->output, "      %s, unreachable and not yet collected",
-                    label_tally(check->holders.unreachable).text);
+                    label_tally(check->roots.unreachable).text);
 }
 
 static void show_check(const struct call *call, const struct check *check, bool is_partial)
@@ -121,11 +121,11 @@ static void show_check(const struct call *call, const struct check *check, bool 
     arena_free(&arena);
 }
 
-static bool read_pins_and_cards(struct image *image, void *context, struct error *error)
+static bool read_pins_and_cards(struct heap_bytes *heap_bytes, void *context, struct error *error)
 {
     (void)context, (void)error;
-    holders_prepare(image);
-    cards_prepare(image);
+    roots_prepare(heap_bytes);
+    cards_prepare(heap_bytes);
     return true;
 }
 
@@ -171,7 +171,7 @@ bool run_check(struct call *call)
     bool succeeded = run_checks(call, checks);
     for (size_t i = 0; i < call->argument_count; i++) {
         free(checks[i].budget.pattern);
-        vector_free(&checks[i].holders.groups);
+        vector_free(&checks[i].roots.groups);
     }
     free(checks);
     return succeeded;

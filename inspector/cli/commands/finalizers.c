@@ -58,10 +58,11 @@ static void print_finalizers(const struct call *call, const object_list *ready,
 
 bool run_finalizers(struct call *call)
 {
-    if (!call_inspect_holders(call, PART_THREADS | PART_FINALIZERS))
+    if (!call_inspect_roots(call, PART_THREADS | PART_FINALIZERS))
         return false;
-    object_list ready = finalizers_in_state(call->inspection->image, FINALIZER_READY);
-    object_list registered = finalizers_in_state(call->inspection->image, FINALIZER_REGISTERED);
+    object_list ready = finalizers_in_state(call->inspection->heap_bytes, FINALIZER_READY);
+    object_list registered =
+        finalizers_in_state(call->inspection->heap_bytes, FINALIZER_REGISTERED);
     (call->json ? emit_finalizers : print_finalizers)(call, &ready, &registered);
     vector_free(&ready);
     vector_free(&registered);

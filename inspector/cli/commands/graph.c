@@ -39,7 +39,7 @@ static void offer(struct neighbourhood *area, node_t node, size_t *brought)
 // What the centre points to and what points to it, `depth` steps each way.
 static void spread(struct neighbourhood *area, const struct inverse *inverse, size_t depth)
 {
-    const struct digraph *shape = &area->graph->shape;
+    const struct digraph *digraph = &area->graph->digraph;
     VECTOR(bool) is_upstream = {0};
     vector_push(&is_upstream, true);
     for (size_t level = 0, next = 0; level < depth; level++) {
@@ -52,9 +52,10 @@ static void spread(struct neighbourhood *area, const struct inverse *inverse, si
             while (is_upstream.count < area->nodes.count)
                 vector_push(&is_upstream, true);
             brought = 0;
-            for (edge_t edge = shape->first_edge[node];
-                 (!next || !is_upstream.items[next]) && edge < shape->first_edge[node + 1]; edge++)
-                offer(area, shape->targets[edge], &brought);
+            for (edge_t edge = digraph->first_edge[node];
+                 (!next || !is_upstream.items[next]) && edge < digraph->first_edge[node + 1];
+                 edge++)
+                offer(area, digraph->targets[edge], &brought);
             while (is_upstream.count < area->nodes.count)
                 vector_push(&is_upstream, false);
         }
@@ -62,11 +63,11 @@ static void spread(struct neighbourhood *area, const struct inverse *inverse, si
     vector_free(&is_upstream);
 }
 
-static void include_path(struct neighbourhood *area, const struct forest *towards)
+static void include_path(struct neighbourhood *area, const struct shortest_paths *towards)
 {
     approach_list approaches = approaches_find(area->graph, towards);
     if (approaches.count && approaches.items[0].distance < MAX_PATH_SHOWN) {
-        struct path path = path_from_holder(area->graph, towards, approaches.items[0].root);
+        struct path path = path_from_root(area->graph, towards, approaches.items[0].root);
         VECTOR_EACH(step, &path.steps)
             include(area, step->node);
         vector_free(&path.steps);
@@ -95,11 +96,11 @@ static void draw_node(struct neighbourhood *area, size_t index, text_buffer *tex
     text_format(&area->dot, "\\n" ADDRESS_FORMAT "\\n%s, %s\"%s];\n", object.address,
                 label_size(object.size).text, space_name(object.space),
                 index == 0 ? ", style=\"rounded,filled\", fillcolor=gold" : "");
-    const struct holder *root = graph_holder(graph, node, NULL);
+    const struct resolved_root *root = graph_root(graph, node, NULL);
     if (!root)
         return;
     text->count = 0;
-    append_holder(text, root);
+    append_root(text, root);
     text_format(&area->dot, "  r%zu [shape=note, style=filled, fillcolor=lightblue, label=\"",
                 index + 1);
     append_label(&area->dot, text->items);
@@ -112,9 +113,9 @@ static void draw_edges(struct neighbourhood *area, size_t index, text_buffer *te
     const struct graph *graph = area->graph;
     node_t node = area->nodes.items[index];
     struct map drawn = {0};
-    for (edge_t edge = graph->shape.first_edge[node]; edge < graph->shape.first_edge[node + 1];
+    for (edge_t edge = graph->digraph.first_edge[node]; edge < graph->digraph.first_edge[node + 1];
          edge++) {
-        const uint64_t *number = map_find(&area->numbers, graph->shape.targets[edge]);
+        const uint64_t *number = map_find(&area->numbers, graph->digraph.targets[edge]);
         if (!number || graph->slots[edge] == SLOT_DANGLING || !map_add(&drawn, *number))
             continue;
         text_format(&area->dot, "  n%zu -> n%" PRIu64 " [label=\"", index + 1, *number);
@@ -145,7 +146,7 @@ static void draw(struct neighbourhood *area)
 bool run_graph(struct call *call)
 {
     node_t centre;
-    struct forest *towards = call_trace_back(call, &centre);
+    struct shortest_paths *towards = call_trace_back(call, &centre);
     if (!towards)
         return false;
     struct neighbourhood area = {
@@ -164,6 +165,6 @@ bool run_graph(struct call *call)
     vector_free(&area.dot);
     vector_free(&area.nodes);
     map_free(&area.numbers);
-    forest_destroy(towards);
+    shortest_paths_destroy(towards);
     return true;
 }

@@ -46,9 +46,9 @@ static void print_kind(const struct call *call, struct walk *walk, enum handle_k
 
 bool run_handles(struct call *call)
 {
-    if (!call_inspect_holders(call, PARTS_FOR_PINS | PART_ROOTS))
+    if (!call_inspect_roots(call, PARTS_FOR_PINS | PART_ROOTS))
         return false;
-    struct walk *walk = walk_create(call->inspection->image);
+    struct walk *walk = walk_create(call->inspection->heap_bytes);
     if (call->json) {
         emit_handles(call, walk);
     } else {

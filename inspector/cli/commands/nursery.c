@@ -13,11 +13,11 @@ struct survey {
     struct nursery_map map;
 };
 
-static bool read_nursery(struct image *image, void *context, struct error *error)
+static bool read_nursery(struct heap_bytes *heap_bytes, void *context, struct error *error)
 {
     (void)context, (void)error;
-    image_nursery(image);
-    holders_prepare(image);
+    heap_bytes_nursery(heap_bytes);
+    roots_prepare(heap_bytes);
     return true;
 }
 
@@ -155,22 +155,22 @@ bool run_nursery(struct call *call)
 {
     if (!call_inspect(call, (struct plan){.parts = PARTS_FOR_PINS, .prepare = read_nursery}))
         return false;
-    struct image *image = call->inspection->image;
-    struct survey survey = {.pins = pins_find(image)};
-    survey.fragmentation = pins_fragmentation(image->heap, &survey.pins);
-    survey.map = nursery_map_draw(image, &survey.pins, STRIP_WIDTH * STRIP_LINES);
+    struct heap_bytes *heap_bytes = call->inspection->heap_bytes;
+    struct survey survey = {.pins = pins_find(heap_bytes)};
+    survey.fragmentation = pins_fragmentation(heap_bytes->heap, &survey.pins);
+    survey.map = nursery_map_draw(heap_bytes, &survey.pins, STRIP_WIDTH * STRIP_LINES);
     object_list young = {0};
     VECTOR_EACH(pin, &survey.pins.pins)
         if (pin->object.space == SPACE_NURSERY)
             vector_push(&young, pin->object);
-    class_tally_list classes = objects_by_class(image->heap, &young);
+    class_tally_list classes = objects_by_class(heap_bytes->heap, &young);
 
     (call->json ? emit_nursery : print_nursery)(call, &survey);
     if (!call->json && classes.count)
         output_section(call->output, "What splits it (`pins` says who holds them)");
     show_classes(call, "pinned_classes", &classes);
     if (!call->json)
-        print_free_space(call, &image->heap->nursery);
+        print_free_space(call, &heap_bytes->heap->nursery);
 
     vector_free(&classes);
     vector_free(&young);

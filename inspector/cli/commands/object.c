@@ -49,19 +49,20 @@ static void read_target(void *context, uint64_t offset, address_t target)
         walk_find(showing->walk, target, &object);
 }
 
-static bool load_shown(struct image *image, struct showing *showing)
+static bool load_shown(struct heap_bytes *heap_bytes, struct showing *showing)
 {
-    return image_load_part(image, &showing->object, offsets_shown(showing)) &&
-           image_load_part(image, &showing->object, bounds_offsets(&showing->object));
+    return heap_bytes_load_part(heap_bytes, &showing->object, offsets_shown(showing)) &&
+           heap_bytes_load_part(heap_bytes, &showing->object, bounds_offsets(&showing->object));
 }
 
-static bool read_object(struct image *image, void *context, struct error *error)
+static bool read_object(struct heap_bytes *heap_bytes, void *context, struct error *error)
 {
     (void)error;
     struct showing *showing = context;
-    showing->walk = walk_create(image);
-    if (walk_find(showing->walk, showing->address, &showing->object) && load_shown(image, showing))
-        object_visit_references_in(image->heap, &showing->object, offsets_shown(showing),
+    showing->walk = walk_create(heap_bytes);
+    if (walk_find(showing->walk, showing->address, &showing->object) &&
+        load_shown(heap_bytes, showing))
+        object_visit_references_in(heap_bytes->heap, &showing->object, offsets_shown(showing),
                                    read_target, showing);
     return true;
 }
@@ -252,7 +253,7 @@ bool run_object(struct call *call)
         call_parse_address(call, call->arguments[0], &showing.address) &&
         call_inspect(call, (struct plan){.prepare = read_object, .context = &showing}) &&
         call_find_object(call, showing.address, &showing.object);
-    if (succeeded && !load_shown(call->inspection->image, &showing)) {
+    if (succeeded && !load_shown(call->inspection->heap_bytes, &showing)) {
         error_set(call->error, "only the header of the %s at " ADDRESS_FORMAT " can be read",
                   showing.object.type->name, showing.object.address);
         succeeded = error_remedy(call->error, "take the core again, with room for all of it");

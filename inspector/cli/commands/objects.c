@@ -6,22 +6,23 @@ struct listing {
     object_list objects;
 };
 
-static bool list_objects(struct image *image, void *context, struct error *error)
+static bool list_objects(struct heap_bytes *heap_bytes, void *context, struct error *error)
 {
     struct listing *listing = context;
-    return census_list(image, listing->pattern, &listing->objects, error);
+    return census_list(heap_bytes, listing->pattern, &listing->objects, error);
 }
 
 static bool list_live_objects(struct call *call, struct listing *listing)
 {
     const struct graph *graph = call_graph(call, 0);
-    const struct forest *forest = graph ? inspection_forest(call->inspection, call->error) : NULL;
-    if (!forest || !list_objects(graph->image, listing, call->error))
+    const struct shortest_paths *shortest_paths =
+        graph ? inspection_shortest_paths(call->inspection, call->error) : NULL;
+    if (!shortest_paths || !list_objects(graph->heap_bytes, listing, call->error))
         return false;
     size_t kept = 0;
     VECTOR_EACH(object, &listing->objects) {
         node_t node = graph_node(graph, object->address);
-        if (node != NO_NODE && forest_reaches(forest, node))
+        if (node != NO_NODE && shortest_paths_reach(shortest_paths, node))
             listing->objects.items[kept++] = *object;
     }
     listing->objects.count = kept;

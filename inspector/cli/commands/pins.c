@@ -13,8 +13,8 @@ static void emit_pins(const struct call *call, const struct pins *pins)
         for (size_t r = 0; r < pin->reason_count; r++) {
             emit_object(json, NULL);
             emit_string(json, "kind", pin_kind_name(pin->reasons[r].kind));
-            emit_string(json, "name", pin->reasons[r].holder.name);
-            emit_holder_place(json, &pin->reasons[r].holder);
+            emit_string(json, "name", pin->reasons[r].root.name);
+            emit_root_place(json, &pin->reasons[r].root);
             emit_object_end(json);
         }
         emit_array_end(json);
@@ -44,7 +44,7 @@ static void print_causes(const struct call *call, const struct pins *pins)
 
 static void append_reasons(text_buffer *text, const struct pin *pin)
 {
-    const struct holder *first = &pin->reasons[0].holder;
+    const struct resolved_root *first = &pin->reasons[0].root;
     if (first->handle)
         text_format(text, "handle %" PRIu64, first->handle->id);
     else
@@ -85,11 +85,11 @@ static void print_pins(const struct call *call, const struct pins *pins)
     vector_free(&text);
 }
 
-static bool read_last_pins(struct image *image, void *context, struct error *error)
+static bool read_last_pins(struct heap_bytes *heap_bytes, void *context, struct error *error)
 {
     (void)error;
-    image_nursery(image);
-    *(object_list *)context = pins_of_queue(image, &image->heap->last_pins);
+    heap_bytes_nursery(heap_bytes);
+    *(object_list *)context = pins_of_queue(heap_bytes, &heap_bytes->heap->last_pins);
     return true;
 }
 
@@ -117,9 +117,9 @@ bool run_pins(struct call *call)
 {
     if (call_has(call, OPTION_LAST))
         return run_last_pins(call);
-    if (!call_inspect_holders(call, PARTS_FOR_PINS))
+    if (!call_inspect_roots(call, PARTS_FOR_PINS))
         return false;
-    struct pins pins = pins_find(call->inspection->image);
+    struct pins pins = pins_find(call->inspection->heap_bytes);
     (call->json ? emit_pins : print_pins)(call, &pins);
     pins_free(&pins);
     return true;

@@ -13,7 +13,7 @@ struct showing {
     const struct call *call;
     const struct graph *graph;
     const struct inverse *inverse;
-    const struct forest *from_roots, *towards;
+    const struct shortest_paths *from_roots, *towards;
     size_t most_depth;
     node_t trail[MAX_DEPTH + 1]; // from the object asked about to the one being shown
     uint64_t lines_left;
@@ -33,9 +33,9 @@ static bool is_real(const struct showing *showing, edge_t index)
 static struct referrer classify(const struct showing *showing, edge_t index, size_t depth)
 {
     struct incoming incoming = showing->inverse->edges[index];
-    struct referrer referrer = {incoming, forest_reaches(showing->from_roots, incoming.source),
-                                false, false, false};
-    if (forest_edge(showing->towards, incoming.source) != incoming.edge) {
+    struct referrer referrer = {
+        incoming, shortest_paths_reach(showing->from_roots, incoming.source), false, false, false};
+    if (shortest_paths_edge(showing->towards, incoming.source) != incoming.edge) {
         for (size_t i = 0; i <= depth; i++)
             referrer.is_cycle |= showing->trail[i] == incoming.source;
         referrer.is_repeated = !referrer.is_cycle;
@@ -55,9 +55,10 @@ static void emit_roots(const struct showing *showing, node_t node)
 {
     struct emitter *json = showing->call->json;
     emit_array(json, "roots");
-    for (const struct holder *root = NULL; (root = graph_holder(showing->graph, node, root));) {
+    for (const struct resolved_root *root = NULL;
+         (root = graph_root(showing->graph, node, root));) {
         emit_object(json, NULL);
-        emit_holder_members(json, root);
+        emit_root_members(json, root);
         emit_object_end(json);
     }
     emit_array_end(json);
@@ -106,12 +107,13 @@ static void print_roots(struct showing *showing, node_t node, int indent)
 {
     const struct output *output = showing->call->output;
     const char *last_name = "";
-    for (const struct holder *root = NULL; (root = graph_holder(showing->graph, node, root));) {
+    for (const struct resolved_root *root = NULL;
+         (root = graph_root(showing->graph, node, root));) {
         if (strcmp(root->name, last_name) == 0)
             continue;
         last_name = root->name;
         showing->text.count = 0;
-        append_holder(&showing->text, root);
+        append_root(&showing->text, root);
         output_styled(output, STYLE_GOOD, "%*s<- %s", indent, "", showing->text.items);
     }
 }
@@ -167,22 +169,22 @@ static void print_referrers(struct showing *showing, node_t node, size_t depth)
 bool run_referrers(struct call *call)
 {
     node_t node;
-    struct forest *towards = call_trace_back(call, &node);
-    if (!towards || !inspection_forest(call->inspection, call->error)) {
-        forest_destroy(towards);
+    struct shortest_paths *towards = call_trace_back(call, &node);
+    if (!towards || !inspection_shortest_paths(call->inspection, call->error)) {
+        shortest_paths_destroy(towards);
         return false;
     }
     struct showing showing = {
         .call = call,
         .graph = call->inspection->graph,
         .inverse = call->inspection->inverse,
-        .from_roots = call->inspection->forest,
+        .from_roots = call->inspection->shortest_paths,
         .towards = towards,
         .most_depth = call_has(call, OPTION_DEPTH) ? call->request->depth : DEFAULT_DEPTH,
         .lines_left = TEXT_LINES_PER_ROW * min_u64(call->output->row_limit, UINT32_MAX),
     };
     struct object object = graph_object(showing.graph, node);
-    bool is_reachable = forest_reaches(showing.from_roots, node);
+    bool is_reachable = shortest_paths_reach(showing.from_roots, node);
     if (call->json) {
         emit_object_members(call->json, &object);
         emit_boolean(call->json, "reachable", is_reachable);
@@ -194,6 +196,6 @@ bool run_referrers(struct call *call)
         print_referrers(&showing, node, 0);
     }
     vector_free(&showing.text);
-    forest_destroy(towards);
+    shortest_paths_destroy(towards);
     return true;
 }

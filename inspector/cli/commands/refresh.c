@@ -26,7 +26,7 @@ bool run_refresh(struct call *call)
     }
     call->inspection = session->current;
     // Collections have moved the objects.
-    address_handles_free(session->handles);
+    shortcuts_free(session->shortcuts);
 
     struct tally all = census_total(call->inspection->census);
     if (call->json) {

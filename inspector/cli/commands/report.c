@@ -44,15 +44,15 @@ static bool gather(const struct call *call, json_t *data)
 {
     struct inspection *inspection = call->inspection;
     struct error *error = call->error;
-    struct pins pins = pins_find(inspection->image);
+    struct pins pins = pins_find(inspection->heap_bytes);
     // What fails without a word of its own is jansson.
     error_set(error, "out of memory");
     bool succeeded = put(data, "suspects", report_suspects(inspection, error)) &&
                      put(data, "pins", report_pins(&pins)) &&
-                     put(data, "finalizers", report_finalizers(inspection->image)) &&
+                     put(data, "finalizers", report_finalizers(inspection->heap_bytes)) &&
                      put(data, "memory", report_memory(inspection->heap)) &&
                      put(data, "treemap", report_treemap(inspection, error)) &&
-                     put(data, "nursery", report_nursery(inspection->image, &pins)) &&
+                     put(data, "nursery", report_nursery(inspection->heap_bytes, &pins)) &&
                      put(data, "blocks", report_blocks(inspection, &pins, error)) &&
                      put(data, "classes", report_classes(inspection, error)) &&
                      (!call_has(call, OPTION_STRINGS) ||
@@ -69,14 +69,14 @@ bool run_report(struct call *call)
     const char *path = call->arguments[0];
     struct plan plan = {.parts = PARTS_FOR_GRAPH | PART_CARDS | PART_AREAS,
                         .extent = call_has(call, OPTION_STRINGS) ? EXTENT_WHOLE : EXTENT_GRAPH};
-    struct draft *draft = call_draft(call, path);
+    struct atomic_file *file = call_create_file(call, path);
     json_t *data = json_object();
     text_buffer page = {0};
-    bool succeeded = draft && call_inspect(call, plan) && gather(call, data);
+    bool succeeded = file && call_inspect(call, plan) && gather(call, data);
     if (succeeded) {
         page = page_render(data);
-        succeeded = draft_write(draft, 0, page.items, page.count, call->error) &&
-                    draft_commit(draft, call->error);
+        succeeded = atomic_file_write(file, 0, page.items, page.count, call->error) &&
+                    atomic_file_commit(file, call->error);
     }
     if (succeeded && call->json) {
         struct arena arena = {0};
@@ -89,6 +89,6 @@ bool run_report(struct call *call)
     }
     vector_free(&page);
     json_decref(data);
-    draft_destroy(draft);
+    atomic_file_destroy(file);
     return succeeded;
 }

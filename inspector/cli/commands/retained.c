@@ -23,7 +23,8 @@ static void show_suspects(const struct call *call, const suspect_list *suspects)
     const struct inspection *inspection = call->inspection;
     text_buffer text = {0};
     VECTOR_EACH(suspect, suspects) {
-        struct path path = path_from_roots(inspection->graph, inspection->forest, suspect->node);
+        struct path path =
+            path_from_roots(inspection->graph, inspection->shortest_paths, suspect->node);
         text.count = 0;
         append_suspect(&text, inspection, suspect, &path);
         if (call->json) {
@@ -66,7 +67,7 @@ static void emit_retained(const struct call *call, const suspect_list *suspects,
     }
     emit_array_end(json);
 
-    inspection_drop_forest(call->inspection);
+    inspection_drop_shortest_paths(call->inspection);
     place_list ranking = retention_ranking(retention);
     emit_array(json, "objects");
     for (size_t i = 0; i < call_rows(call, ranking.count); i++) {
@@ -87,10 +88,10 @@ static void add_row(struct table *table, const struct retention *retention, plac
 {
     const struct graph *graph = retention->graph;
     node_t node = retention->nodes[place];
-    text_buffer holder = {0};
-    if (depth == 0 && graph_holder(graph, node, NULL)) {
-        text_format(&holder, "  <- ");
-        append_holder(&holder, graph_holder(graph, node, NULL));
+    text_buffer root = {0};
+    if (depth == 0 && graph_root(graph, node, NULL)) {
+        text_format(&root, "  <- ");
+        append_root(&root, graph_root(graph, node, NULL));
     }
     table_row(
         table, "%s\t%s\t%s\t%s\t%*s%s%s%s%s", label_size(retained_bytes(retention, place)).text,
@@ -98,8 +99,8 @@ static void add_row(struct table *table, const struct retention *retention, plac
         label_count(retention->ends[place] - place).text,
         label_address(table->output, numbering_address(&graph->numbering, node)).text, 2 * depth,
         "", graph_type(graph, node)->name, output_style(table->output, STYLE_FAINT),
-        text_string(&holder), output_style(table->output, STYLE_PLAIN));
-    vector_free(&holder);
+        text_string(&root), output_style(table->output, STYLE_PLAIN));
+    vector_free(&root);
 }
 
 // The row for the children that are not shown. In a tangled heap they are most of it.

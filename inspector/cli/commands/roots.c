@@ -3,18 +3,18 @@
 
 // Roots of one kind and name.
 struct root_group {
-    const struct holder *largest;
+    const struct resolved_root *largest;
     struct tally tally;
 };
 
-static void emit_roots(const struct call *call, const holder_list *holders)
+static void emit_roots(const struct call *call, const resolved_root_list *roots)
 {
     emit_array(call->json, "roots");
-    for (size_t i = 0; i < call_rows(call, holders->count); i++) {
+    for (size_t i = 0; i < call_rows(call, roots->count); i++) {
         emit_object(call->json, NULL);
-        emit_holder_members(call->json, &holders->items[i]);
-        emit_boolean(call->json, "pins", holders->items[i].pins);
-        emit_object_members(call->json, &holders->items[i].object);
+        emit_root_members(call->json, &roots->items[i]);
+        emit_boolean(call->json, "pins", roots->items[i].pins);
+        emit_object_members(call->json, &roots->items[i].object);
         emit_object_end(call->json);
     }
     emit_array_end(call->json);
@@ -27,22 +27,23 @@ static int compare_groups(const void *a, const void *b)
     return order ? order : (left->largest > right->largest) - (left->largest < right->largest);
 }
 
-static void print_kind(const struct call *call, const holder_list *holders, enum root_kind kind)
+static void print_kind(const struct call *call, const resolved_root_list *roots,
+                       enum root_kind kind)
 {
     VECTOR(struct root_group) groups = {0};
     struct name_set names = {0};
     uint64_t count = 0;
-    VECTOR_EACH(holder, holders) {
-        if (holder->kind != kind)
+    VECTOR_EACH(root, roots) {
+        if (root->kind != kind)
             continue;
         count++;
-        size_t index = name_set_add(&names, holder->name);
+        size_t index = name_set_add(&names, root->name);
         if (index >= groups.count)
-            vector_push(&groups, (struct root_group){.largest = holder});
+            vector_push(&groups, (struct root_group){.largest = root});
         struct root_group *group = &groups.items[index];
-        tally_add(&group->tally, (struct tally){1, holder->object.size});
-        if (holder->object.size > group->largest->object.size)
-            group->largest = holder;
+        tally_add(&group->tally, (struct tally){1, root->object.size});
+        if (root->object.size > group->largest->object.size)
+            group->largest = root;
     }
     name_set_free(&names);
     if (!count)
@@ -53,7 +54,7 @@ static void print_kind(const struct call *call, const holder_list *holders, enum
                   label_counted(count, "root", "roots").text);
     struct table table = table_begin(call->output, ">Slots\tLargest object\tName");
     for (size_t i = 0; i < call_rows(call, groups.count); i++) {
-        const struct holder *largest = groups.items[i].largest;
+        const struct resolved_root *largest = groups.items[i].largest;
         table_row(
             &table, "%s\t%s\t%s %s", largest->name, label_count(groups.items[i].tally.count).text,
             label_address(call->output, largest->object.address).text, largest->object.type->name);
@@ -64,17 +65,17 @@ static void print_kind(const struct call *call, const holder_list *holders, enum
 
 bool run_roots(struct call *call)
 {
-    if (!call_inspect_holders(call, PARTS_FOR_GRAPH))
+    if (!call_inspect_roots(call, PARTS_FOR_GRAPH))
         return false;
-    holder_list holders = holders_find(call->inspection->image);
+    resolved_root_list roots = roots_resolve(call->inspection->heap_bytes);
     if (call->json) {
-        emit_roots(call, &holders);
+        emit_roots(call, &roots);
     } else {
         output_line(call->output, "%s; `retained` says which keep the most alive.",
-                    label_counted(holders.count, "root", "roots").text);
+                    label_counted(roots.count, "root", "roots").text);
         for (int kind = 0; kind < ROOT_KIND_COUNT; kind++)
-            print_kind(call, &holders, kind);
+            print_kind(call, &roots, kind);
     }
-    vector_free(&holders);
+    vector_free(&roots);
     return true;
 }

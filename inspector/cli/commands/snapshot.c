@@ -21,12 +21,12 @@ static void show_saved(const struct call *call, const char *path, struct snapsho
 bool run_snapshot(struct call *call)
 {
     const char *path = call->arguments[0];
-    struct draft *draft = call_draft(call, path);
+    struct atomic_file *file = call_create_file(call, path);
     struct snapshot_size size;
-    bool succeeded = draft &&
+    bool succeeded = file &&
                      call_inspect(call, (struct plan){.parts = PART_ALL, .extent = EXTENT_WHOLE}) &&
-                     snapshot_write(call->inspection, draft, &size, call->error);
-    draft_destroy(draft);
+                     snapshot_write(call->inspection, file, &size, call->error);
+    atomic_file_destroy(file);
     if (succeeded)
         show_saved(call, path, size);
     return succeeded;

@@ -3,10 +3,10 @@
 #include "inspector/cli/render/describe.h"
 
 // The nursery is gone at the next collection; the old heap can be counted after the pause.
-static bool copy_nursery(struct image *image, void *context, struct error *error)
+static bool copy_nursery(struct heap_bytes *heap_bytes, void *context, struct error *error)
 {
     (void)context, (void)error;
-    image_nursery(image);
+    heap_bytes_nursery(heap_bytes);
     return true;
 }
 

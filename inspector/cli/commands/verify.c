@@ -62,7 +62,7 @@ static void emit_faults(const struct call *call, const fault_list *faults, struc
         emit_object_end(json);
     }
     emit_array_end(json);
-    emit_unsigned(json, "objects", call->inspection->graph->shape.node_count);
+    emit_unsigned(json, "objects", call->inspection->graph->digraph.node_count);
 }
 
 static void print_faults(const struct call *call, const fault_list *faults, struct wording *wording)
@@ -85,7 +85,7 @@ static void print_faults(const struct call *call, const fault_list *faults, stru
     output_styled(output, faults->count ? STYLE_BAD : STYLE_GOOD, "%s in %s and %s.",
                   faults->count ? label_counted(faults->count, "fault", "faults").text
                                 : "No faults",
-                  label_counted(graph->shape.node_count, "object", "objects").text,
+                  label_counted(graph->digraph.node_count, "object", "objects").text,
                   label_counted(graph->heap->blocks.count, "block", "blocks").text);
 }
 

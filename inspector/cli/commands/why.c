@@ -24,34 +24,36 @@ static void print_left_out(const struct call *call, size_t count)
 static bool explain_class(struct call *call, const char *pattern)
 {
     const struct graph *graph = call_graph(call, 0);
-    const struct forest *forest = graph ? inspection_forest(call->inspection, call->error) : NULL;
-    struct shapes shapes;
-    if (!forest || !shapes_find(graph, forest, pattern, &shapes, call->error))
+    const struct shortest_paths *shortest_paths =
+        graph ? inspection_shortest_paths(call->inspection, call->error) : NULL;
+    struct path_groups path_groups;
+    if (!shortest_paths ||
+        !path_groups_find(graph, shortest_paths, pattern, &path_groups, call->error))
         return false;
     call_suggest_class(call, pattern);
     struct tally live = {0};
-    VECTOR_EACH(group, &shapes.groups)
+    VECTOR_EACH(group, &path_groups.groups)
         tally_add(&live, group->tally);
     if (call->json) {
         emit_unsigned(call->json, "live", live.count);
-        emit_unsigned(call->json, "unreachable", shapes.unreachable.count);
+        emit_unsigned(call->json, "unreachable", path_groups.unreachable.count);
     } else {
         output_line(call->output, "Alive: %s, by %s. Unreachable: %s.", label_tally(live).text,
-                    label_counted(shapes.groups.count, "kind of path", "kinds of path").text,
-                    label_tally(shapes.unreachable).text);
+                    label_counted(path_groups.groups.count, "kind of path", "kinds of path").text,
+                    label_tally(path_groups.unreachable).text);
     }
-    show_shapes(call, &shapes, paths_shown(call, shapes.groups.count), "");
+    show_path_groups(call, &path_groups, paths_shown(call, path_groups.groups.count), "");
     if (!call->json)
-        print_left_out(call, shapes.groups.count);
-    vector_free(&shapes.groups);
+        print_left_out(call, path_groups.groups.count);
+    vector_free(&path_groups.groups);
     return true;
 }
 
-static void show_approach(const struct call *call, const struct forest *towards,
+static void show_approach(const struct call *call, const struct shortest_paths *towards,
                           const struct approach *approach)
 {
     const struct graph *graph = call->inspection->graph;
-    struct path path = path_from_holder(graph, towards, approach->root);
+    struct path path = path_from_root(graph, towards, approach->root);
     if (call->json) {
         emit_object(call->json, NULL);
         emit_unsigned(call->json, "count", 1);
@@ -68,7 +70,8 @@ static void show_approach(const struct call *call, const struct forest *towards,
     vector_free(&path.steps);
 }
 
-static void show_approaches(const struct call *call, const struct forest *towards, node_t node)
+static void show_approaches(const struct call *call, const struct shortest_paths *towards,
+                            node_t node)
 {
     const struct graph *graph = call->inspection->graph;
     struct object object = graph_object(graph, node);
@@ -98,10 +101,10 @@ bool run_why(struct call *call)
     if (!looks_like_address(call->arguments[0]))
         return explain_class(call, call->arguments[0]);
     node_t node;
-    struct forest *towards = call_trace_back(call, &node);
+    struct shortest_paths *towards = call_trace_back(call, &node);
     if (!towards)
         return false;
     show_approaches(call, towards, node);
-    forest_destroy(towards);
+    shortest_paths_destroy(towards);
     return true;
 }

@@ -31,27 +31,27 @@ void emit_pin_members(struct emitter *json, const struct object *object)
     emit_unsigned(json, "generation", object->space != SPACE_NURSERY);
 }
 
-void emit_holder_place(struct emitter *json, const struct holder *holder)
+void emit_root_place(struct emitter *json, const struct resolved_root *root)
 {
-    emit_string(json, "thread", holder->thread ? holder->thread->name : NULL);
-    emit_string(json, "frame", holder->frame ? holder->frame->name : NULL);
-    if (holder->thread)
-        emit_signed(json, "tid", holder->thread->tid);
-    if (holder->method)
-        emit_string(json, "method", holder->method->name);
-    if (holder->slot)
-        emit_address(json, "slot", holder->slot);
-    if (holder->handle)
-        emit_unsigned(json, "handle", holder->handle->id);
-    if (holder->value > holder->object.address)
-        emit_unsigned(json, "interior_offset", holder->value - holder->object.address);
+    emit_string(json, "thread", root->thread ? root->thread->name : NULL);
+    emit_string(json, "frame", root->frame ? root->frame->name : NULL);
+    if (root->thread)
+        emit_signed(json, "tid", root->thread->tid);
+    if (root->method)
+        emit_string(json, "method", root->method->name);
+    if (root->slot)
+        emit_address(json, "slot", root->slot);
+    if (root->handle)
+        emit_unsigned(json, "handle", root->handle->id);
+    if (root->value > root->object.address)
+        emit_unsigned(json, "interior_offset", root->value - root->object.address);
 }
 
-void emit_holder_members(struct emitter *json, const struct holder *holder)
+void emit_root_members(struct emitter *json, const struct resolved_root *root)
 {
-    emit_string(json, "kind", root_kind_name(holder->kind));
-    emit_string(json, "name", holder->name);
-    emit_holder_place(json, holder);
+    emit_string(json, "kind", root_kind_name(root->kind));
+    emit_string(json, "name", root->name);
+    emit_root_place(json, root);
 }
 
 void emit_thread_members(struct emitter *json, const struct heap_thread *thread)
@@ -156,7 +156,7 @@ void show_classes(const struct call *call, const char *key, const class_tally_li
     table_end(&table, classes->count);
 }
 
-void append_holder(text_buffer *text, const struct holder *holder)
+void append_root(text_buffer *text, const struct resolved_root *root)
 {
     static const char *const INTRODUCTIONS[ROOT_KIND_COUNT] = {[ROOT_STATIC] = "static ",
                                                                [ROOT_THREAD_STATIC] =
@@ -166,9 +166,9 @@ void append_holder(text_buffer *text, const struct holder *holder)
                                                                [ROOT_FINALIZER] = "the ",
                                                                [ROOT_STACK] = "the stack of ",
                                                                [ROOT_REGISTER] = "a register of "};
-    text_format(text, "%s%s", INTRODUCTIONS[holder->kind], holder->name);
-    if (holder->thread && holder->kind < ROOT_STACK)
-        text_format(text, " of thread %s", holder->thread->name);
+    text_format(text, "%s%s", INTRODUCTIONS[root->kind], root->name);
+    if (root->thread && root->kind < ROOT_STACK)
+        text_format(text, " of thread %s", root->thread->name);
 }
 
 struct label label_tally(struct tally tally)

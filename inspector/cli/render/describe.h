@@ -11,9 +11,11 @@ const char *space_name(enum space space);
 
 // These add members to the JSON object that is open.
 void emit_object_members(struct emitter *json, const struct object *object);
-void emit_pin_members(struct emitter *json, const struct object *object);  // with its generation
-void emit_holder_place(struct emitter *json, const struct holder *holder); // thread, frame, slot...
-void emit_holder_members(struct emitter *json, const struct holder *holder); // with kind and name
+void emit_pin_members(struct emitter *json, const struct object *object); // with its generation
+void emit_root_place(struct emitter *json,
+                     const struct resolved_root *root); // thread, frame, slot...
+void emit_root_members(struct emitter *json,
+                       const struct resolved_root *root); // with kind and name
 void emit_thread_members(struct emitter *json, const struct heap_thread *thread);
 
 // Each writes a list under `key` in JSON, or a table in text.
@@ -25,7 +27,7 @@ void show_classes(const struct call *call, const char *key, const class_tally_li
 void print_thread(const struct output *output, const struct heap_thread *thread);
 
 // Appends a root in words: "static Shop.Program.orders", "the stack of thread main, in Run".
-void append_holder(text_buffer *text, const struct holder *holder);
+void append_root(text_buffer *text, const struct resolved_root *root);
 
 // "3 objects, 1.2 KiB"
 struct label label_tally(struct tally tally);

@@ -66,7 +66,7 @@ void print_path(const struct output *output, const struct graph *graph, const st
                 const char *indent)
 {
     text_buffer root = {0};
-    append_holder(&root, path->root);
+    append_root(&root, path->root);
     output_line(output, "%s%s", indent, root.items);
     vector_free(&root);
 
@@ -84,7 +84,7 @@ void print_path(const struct output *output, const struct graph *graph, const st
 void emit_path_members(struct emitter *json, const struct graph *graph, const struct path *path)
 {
     emit_object(json, "root");
-    emit_holder_members(json, path->root);
+    emit_root_members(json, path->root);
     emit_object_end(json);
     text_buffer via = {0};
     emit_array(json, "steps");
@@ -101,15 +101,15 @@ void emit_path_members(struct emitter *json, const struct graph *graph, const st
     vector_free(&via);
 }
 
-void show_shapes(const struct call *call, const struct shapes *shapes, size_t most,
-                 const char *indent)
+void show_path_groups(const struct call *call, const struct path_groups *path_groups, size_t most,
+                      const char *indent)
 {
     const struct graph *graph = call->inspection->graph;
     if (call->json)
         emit_array(call->json, "paths");
-    for (size_t i = 0; i < min_u64(most, shapes->groups.count); i++) {
-        const struct shape_group *group = &shapes->groups.items[i];
-        struct path path = path_from_roots(graph, call->inspection->forest, group->example);
+    for (size_t i = 0; i < min_u64(most, path_groups->groups.count); i++) {
+        const struct path_group *group = &path_groups->groups.items[i];
+        struct path path = path_from_roots(graph, call->inspection->shortest_paths, group->example);
         if (call->json) {
             emit_object(call->json, NULL);
             emit_unsigned(call->json, "count", group->tally.count);
@@ -136,7 +136,7 @@ void emit_pin_cause(struct emitter *json, const struct pin_cause *cause)
 {
     emit_object(json, NULL);
     emit_string(json, "kind", pin_kind_name(cause->example->kind));
-    emit_string(json, "name", cause->example->holder.name);
+    emit_string(json, "name", cause->example->root.name);
     emit_unsigned(json, "count", cause->tally.count);
     emit_unsigned(json, "bytes", cause->tally.bytes);
     emit_unsigned(json, "young", cause->young);
@@ -146,9 +146,9 @@ void emit_pin_cause(struct emitter *json, const struct pin_cause *cause)
 void append_pin_reason(text_buffer *text, const struct pin_reason *reason)
 {
     if (reason->kind == PIN_CEMENTED)
-        text_format(text, "cementing, for %s", reason->holder.name);
+        text_format(text, "cementing, for %s", reason->root.name);
     else
-        append_holder(text, &reason->holder);
+        append_root(text, &reason->root);
 }
 
 void append_suspect(text_buffer *text, const struct inspection *inspection,
@@ -162,7 +162,7 @@ void append_suspect(text_buffer *text, const struct inspection *inspection,
     text_format(text, " %s alive, %s of the live heap", label_size(suspect->retained).text,
                 label_share(suspect->retained, retained_bytes(inspection->retention, 0)).text);
     text_format(text, ". %s is held by ", suspect->count == 1 ? "It" : "The largest");
-    append_holder(text, path->root);
+    append_root(text, path->root);
     for (size_t i = 0; i < PILED_CLASSES && suspect->piled[i].name; i++) {
         const struct class_tally *piled = &suspect->piled[i];
         bool is_last = i + 1 == PILED_CLASSES || !piled[1].name;

@@ -27,8 +27,8 @@ void print_path(const struct output *output, const struct graph *graph, const st
 void emit_path_members(struct emitter *json, const struct graph *graph, const struct path *path);
 
 // The groups of `why CLASS`, at most `most` of them. In JSON they are listed under `paths`.
-void show_shapes(const struct call *call, const struct shapes *shapes, size_t most,
-                 const char *indent);
+void show_path_groups(const struct call *call, const struct path_groups *path_groups, size_t most,
+                      const char *indent);
 
 void emit_pin_cause(struct emitter *json, const struct pin_cause *cause);
 // Appends who pins: "a pinned handle", "the stack of thread main, in Run".

@@ -73,23 +73,23 @@ struct label label_address(const struct output *output, address_t address)
 {
     struct label label = label_format("%s" ADDRESS_FORMAT "%s", output_style(output, STYLE_ADDRESS),
                                       address, output_style(output, STYLE_PLAIN));
-    struct address_handles *handles = output->handles;
-    if (!handles)
+    struct shortcuts *shortcuts = output->shortcuts;
+    if (!shortcuts)
         return label;
-    uint64_t *number = map_at(&handles->number_by_address, address);
+    uint64_t *number = map_at(&shortcuts->number_by_address, address);
     if (!*number) {
-        vector_push(&handles->addresses, address);
-        *number = handles->addresses.count;
+        vector_push(&shortcuts->addresses, address);
+        *number = shortcuts->addresses.count;
     }
     return label_format("%s %s$%" PRIu64 "%s", label.text, output_style(output, STYLE_FAINT),
                         *number, output_style(output, STYLE_PLAIN));
 }
 
-void address_handles_free(struct address_handles *handles)
+void shortcuts_free(struct shortcuts *shortcuts)
 {
-    vector_free(&handles->addresses);
-    map_free(&handles->number_by_address);
-    *handles = (struct address_handles){0};
+    vector_free(&shortcuts->addresses);
+    map_free(&shortcuts->number_by_address);
+    *shortcuts = (struct shortcuts){0};
 }
 
 const char *output_style(const struct output *output, enum style style)

@@ -8,18 +8,18 @@
 #include <stdio.h>
 
 // The shell's short names for the addresses that it has printed: $1 is addresses[0].
-struct address_handles {
+struct shortcuts {
     address_list addresses;
     struct map number_by_address;
 };
 
-void address_handles_free(struct address_handles *handles);
+void shortcuts_free(struct shortcuts *shortcuts);
 
 struct output {
     FILE *stream;
     bool has_colour;
-    uint64_t row_limit;              // of each table or list
-    struct address_handles *handles; // NULL outside the shell
+    uint64_t row_limit;          // of each table or list
+    struct shortcuts *shortcuts; // NULL outside the shell
 };
 
 enum style {

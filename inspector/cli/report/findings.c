@@ -18,7 +18,7 @@ static json_t *path_data(const struct graph *graph, const struct path *path)
                                                data_text(line->what), "address",
                                                line->address ? data_address(line->address) : NULL));
     text_buffer root = {0};
-    append_holder(&root, path->root);
+    append_root(&root, path->root);
     json_t *data = json_pack("{so so}", "root", data_text(root.items), "steps", steps);
     vector_free(&root);
     vector_free(&lines);
@@ -34,7 +34,7 @@ json_t *report_suspects(struct inspection *inspection, struct error *error)
     const struct graph *graph = inspection->graph;
     json_t *list = json_array();
     VECTOR_EACH(suspect, &suspects) {
-        struct path path = path_from_roots(graph, inspection->forest, suspect->node);
+        struct path path = path_from_roots(graph, inspection->shortest_paths, suspect->node);
         text_buffer text = {0};
         append_suspect(&text, inspection, suspect, &path);
         json_array_append_new(list,
@@ -76,21 +76,21 @@ json_t *report_pins(const struct pins *pins)
         append_pin_reason(&owner, cause->example);
         json_t *row = tally_data(owner.items, cause->tally);
         json_object_set_new(row, "young", json_integer(wide(cause->young)));
-        json_object_set_new(row, "class", data_text(cause->example->holder.object.type->name));
+        json_object_set_new(row, "class", data_text(cause->example->root.object.type->name));
         json_array_append_new(rows, row);
         vector_free(&owner);
     }
     return breakdown_data(total, rows, pins->causes.count);
 }
 
-json_t *report_finalizers(struct image *image)
+json_t *report_finalizers(struct heap_bytes *heap_bytes)
 {
-    object_list ready = finalizers_in_state(image, FINALIZER_READY);
-    class_tally_list classes = objects_by_class(image->heap, &ready);
+    object_list ready = finalizers_in_state(heap_bytes, FINALIZER_READY);
+    class_tally_list classes = objects_by_class(heap_bytes->heap, &ready);
     json_t *rows = json_array(), *frames = json_array();
     for (size_t i = 0; i < min_u64(classes.count, ROWS_SHOWN); i++)
         json_array_append_new(rows, tally_data(classes.items[i].name, classes.items[i].tally));
-    const struct heap_thread *thread = finalizer_thread(image->heap);
+    const struct heap_thread *thread = finalizer_thread(heap_bytes->heap);
     for (size_t i = 0; thread && i < min_u64(thread->frames.count, 2 * ROWS_SHOWN); i++)
         json_array_append_new(frames, data_text(thread->frames.items[i].name));
     json_t *data = breakdown_data(objects_total(&ready), rows, classes.count);

@@ -1,5 +1,4 @@
 pinspect_SOURCES += \
-	inspector/cli/commands/report.c \
 	inspector/cli/report/classes.c \
 	inspector/cli/report/data.c inspector/cli/report/data.h \
 	inspector/cli/report/findings.c \

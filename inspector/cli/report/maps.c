@@ -8,11 +8,11 @@ enum {
     MAX_LARGE_CELLS = 1024,
 };
 
-json_t *report_nursery(struct image *image, const struct pins *pins)
+json_t *report_nursery(struct heap_bytes *heap_bytes, const struct pins *pins)
 {
-    const struct nursery *nursery = &image->heap->nursery;
-    struct fragmentation fragmentation = pins_fragmentation(image->heap, pins);
-    struct nursery_map map = nursery_map_draw(image, pins, NURSERY_CELLS);
+    const struct nursery *nursery = &heap_bytes->heap->nursery;
+    struct fragmentation fragmentation = pins_fragmentation(heap_bytes->heap, pins);
+    struct nursery_map map = nursery_map_draw(heap_bytes, pins, NURSERY_CELLS);
     json_t *cells = json_array();
     for (const struct nursery_cell *cell = map.cells; cell < map.cells + NURSERY_CELLS; cell++)
         json_array_append_new(cells, json_pack("[II]", wide(cell->used), wide(cell->pins)));

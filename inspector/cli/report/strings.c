@@ -24,8 +24,9 @@ static void note_string(void *context, unsigned worker, node_t node, const struc
     struct search *search = context;
     const struct type_layout *layout = &object->type->layout;
     struct object string = *object;
-    if (layout->shape != SHAPE_STRING || !forest_reaches(search->inspection->forest, node) ||
-        !image_load(search->inspection->image, &string))
+    if (layout->shape != SHAPE_STRING ||
+        !shortest_paths_reach(search->inspection->shortest_paths, node) ||
+        !heap_bytes_load(search->inspection->heap_bytes, &string))
         return;
     uint64_t hash = hash_bytes(string.bytes + layout->elements_offset,
                                (size_t)object_length(&string) * layout->element_size);

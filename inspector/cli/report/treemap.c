@@ -28,12 +28,12 @@ static json_int_t name_number(struct treemap *treemap, const char *name)
 static void append_referrer(text_buffer *text, const struct inspection *inspection, node_t node)
 {
     const struct graph *graph = inspection->graph;
-    edge_t edge = forest_edge(inspection->forest, node);
+    edge_t edge = shortest_paths_edge(inspection->shortest_paths, node);
     if (edge == NO_EDGE) {
-        append_holder(text, graph_holder(graph, node, NULL));
+        append_root(text, graph_root(graph, node, NULL));
         return;
     }
-    node_t source = digraph_source(&graph->shape, edge);
+    node_t source = digraph_source(&graph->digraph, edge);
     text_buffer slot = {0};
     edge_name(graph, source, edge, &slot);
     text_format(text, "%s of %s", slot.items, graph_type(graph, source)->name);

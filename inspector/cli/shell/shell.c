@@ -17,9 +17,9 @@ enum status shell_run(struct session *session, const struct request *defaults, c
         complain("cannot open the script %s: %s", script, strerror(errno));
         return STATUS_USAGE;
     }
-    struct address_handles handles = {0};
+    struct shortcuts shortcuts = {0};
     session->keeps_copy = true;
-    session->handles = &handles;
+    session->shortcuts = &shortcuts;
     struct error error = {0};
     enum status status;
     if (!session_decoder(session, &error))
@@ -28,8 +28,8 @@ enum status shell_run(struct session *session, const struct request *defaults, c
         status = terminal_run(session, defaults);
     else
         status = script_run(session, defaults, input, is_file ? script : NULL);
-    session->handles = NULL;
-    address_handles_free(&handles);
+    session->shortcuts = NULL;
+    shortcuts_free(&shortcuts);
     if (is_file)
         fclose(input);
     return status;

@@ -169,7 +169,7 @@ bool tenure_read_spaces(struct decoder *decoder, struct heap *heap, struct error
     list_mutators(self, heap);
     read_nursery(self, heap);
     read_old_spaces(self, heap);
-    return heap_settle_spaces(heap, error);
+    return heap_validate_spaces(heap, error);
 }
 
 static struct range block_range(const struct heap *heap, address_t block)

@@ -180,7 +180,7 @@ bool mono_read_spaces(struct mono *mono, struct heap *heap, struct error *error)
     read_nursery(mono, heap);
     read_blocks(mono, heap);
     mono_read_large_objects(mono, heap);
-    return heap_settle_spaces(heap, error);
+    return heap_validate_spaces(heap, error);
 }
 
 // Each header points at its table, or has none yet.

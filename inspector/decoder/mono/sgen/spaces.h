@@ -6,7 +6,7 @@
 
 struct range mono_nursery_range(struct mono *mono);
 
-// Fills in the formats and the spaces, and settles them. Reads no block.
+// Fills in the formats and the spaces, and validates them. Reads no block.
 bool mono_read_spaces(struct mono *mono, struct heap *heap, struct error *error);
 
 // Adds the dirty cards, those of the mod-union tables included.
