@@ -68,7 +68,7 @@ def compile_tenure(sources, flags=("-O2",), libraries=(), library_flags=None, sh
         library = built / ("libtenure.so" if shared else "libtenure.a")
     else:
         linking = ["-shared", "-fPIC"] if shared else ["-r", "-nostdlib"]
-        library = compile_c(sorted(_RUNTIME_DIR.glob("*.c")), [*library_flags, *linking],
+        library = compile_c(sorted(_RUNTIME_DIR.glob("src/**/*.c")), [*library_flags, *linking],
                             name="libtenure.so" if shared else "libtenure.o")
     # The digest makes the command, and so the cache's key, follow the library's contents.
     stamp = f"-DLIBRARY_DIGEST={hashlib.sha256(library.read_bytes()).hexdigest()}"

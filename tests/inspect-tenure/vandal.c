@@ -1,5 +1,5 @@
 // A host that damages libtenure's own state in the way that its argument names, and then waits.
-#include "target-runtime/layout.h"
+#include "target-runtime/src/layout.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Runs two collections, and prints the probes that a tracer should see fire in them. */
 #include <stdio.h>
 
-#include "target-runtime/layout.h"
+#include "target-runtime/src/layout.h"
 
 enum {
     SMALL = 104,

@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-#include "target-runtime/layout.h"
+#include "target-runtime/src/layout.h"
 
 #define KIB ((size_t)1024)
 #define MIB (1024 * KIB)

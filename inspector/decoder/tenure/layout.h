@@ -1,5 +1,5 @@
-// libtenure's structures as the target's DWARF describes them. target-runtime/layout.h says what
-// each member means.
+// libtenure's structures as the target's DWARF describes them. target-runtime/src/layout.h says
+// what each member means.
 #ifndef INSPECTOR_DECODER_TENURE_LAYOUT_H
 #define INSPECTOR_DECODER_TENURE_LAYOUT_H
 

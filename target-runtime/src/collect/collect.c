@@ -1,0 +1,172 @@
+#include "target-runtime/src/collect/collect.h"
+
+#include "target-runtime/src/collect/evacuation.h"
+#include "target-runtime/src/collect/marker.h"
+#include "target-runtime/src/collect/pin.h"
+#include "target-runtime/src/collect/policy.h"
+#include "target-runtime/src/collect/verify.h"
+#include "target-runtime/src/mutator/finalizers.h"
+#include "target-runtime/src/mutator/roots.h"
+#include "target-runtime/src/records/probes.h"
+#include "target-runtime/src/records/records.h"
+#include "target-runtime/src/spaces/nursery.h"
+
+static bool verifying;
+/* The part of the last collection that a smaller window would shorten; roots cost the same. */
+static uint64_t copying_ns;
+
+void tenure_collect_init(bool verify)
+{
+    verifying = verify;
+}
+
+static void begin_marking(bool concurrent)
+{
+    bool restarting = tenure_marker_is_open();
+    if (restarting) {
+        tenure_marker_abandon();
+        tenure_large_discard_marks();
+    }
+    tenure_major_begin_marking(restarting);
+    tenure_policy_marking_began();
+    bool evacuating = tenure_heap.evacuation && tenure_evacuation_plan(concurrent);
+    if (concurrent)
+        tenure_marker_open(evacuating);
+    else
+        tenure_cards_clear();
+}
+
+/* Empty blocks go back to the system, except those that the next round is about to refill. */
+static void end_marking(bool keep_spare)
+{
+    tenure_large_sweep();
+    size_t live = tenure_major_end_marking() + tenure_heap.large.extent.used_bytes;
+    size_t allowance = tenure_policy_marking_ended(live);
+    size_t spare = keep_spare ? allowance : 0;
+    tenure_major_trim(spare);
+    tenure_large_trim(spare);
+}
+
+static enum trace_mode prepare(tenure_collection kind)
+{
+    switch (kind) {
+    case TENURE_MINOR:
+        return tenure_marker_is_open() ? TRACE_SHADING : TRACE_MINOR;
+    case TENURE_START_MARKING:
+        begin_marking(true);
+        return TRACE_SHADING;
+    case TENURE_FINISH_MARKING:
+        tenure_marker_close();
+        tenure_heap.stats.concurrent_collections++;
+        return TRACE_MAJOR;
+    default:
+        begin_marking(false);
+        return TRACE_MAJOR;
+    }
+}
+
+/* Returns whether all that was due to be tenured found room. */
+static bool trace(enum trace_mode mode)
+{
+    tenure_tracer_begin(mode);
+    tenure_pin_all(mode);
+    tenure_update_precise_roots(tenure_tracer_root, mode == TRACE_MINOR);
+    uint64_t start = tenure_now_ns();
+    tenure_tracer_cards();
+    tenure_tracer_drain();
+    copying_ns = tenure_now_ns() - start;
+    tenure_update_handles(TENURE_WEAK, tenure_tracer_survivor, mode != TRACE_MAJOR);
+    tenure_finalizers_collect(mode == TRACE_MAJOR);
+    tenure_follow_traced(mode == TRACE_MAJOR);
+    return tenure_tracer_end();
+}
+
+static bool run_collection(tenure_collection kind, bool keep_spare)
+{
+    bool major = kind == TENURE_MAJOR || kind == TENURE_FINISH_MARKING;
+    tenure_heap.collection++;
+    tenure_heap.generation = major;
+    if (major)
+        tenure_heap.stats.major_collections++;
+    else
+        tenure_heap.stats.minor_collections++;
+    PROBE(collection__begin, (uint64_t)tenure_heap.collection, (int)major);
+
+    tenure_nursery_begin();
+    tenure_large_sort();
+    if (verifying)
+        tenure_verify_heap("before");
+    bool had_room = trace(prepare(kind));
+    tenure_nursery_sweep();
+    if (major)
+        end_marking(keep_spare);
+    if (verifying)
+        tenure_verify_heap("after");
+    PROBE(collection__end, (uint64_t)tenure_heap.collection, (int)major);
+    return had_room;
+}
+
+static tenure_collection possible_kind(tenure_collection kind)
+{
+    if (kind == TENURE_START_MARKING && tenure_marker_is_open())
+        return TENURE_MINOR;
+    if (kind == TENURE_START_MARKING && !(tenure_heap.concurrent && tenure_marker_available()))
+        return TENURE_MAJOR;
+    if (kind == TENURE_FINISH_MARKING && !tenure_marker_is_open())
+        return TENURE_MAJOR;
+    return kind;
+}
+
+static void count_pause(uint64_t duration)
+{
+    tenure_heap.stats.last_pause_ns = duration;
+    tenure_heap.stats.total_pause_ns += duration;
+    if (duration > tenure_heap.stats.longest_pause_ns)
+        tenure_heap.stats.longest_pause_ns = duration;
+}
+
+/* With no `request`, runs whichever kind is due. False if another thread collected instead. */
+static bool pause_and_collect(struct tenure_mutator *mutator, const tenure_collection *request)
+{
+    uint64_t start = tenure_now_ns();
+    if (!tenure_stop_world(mutator))
+        return false;
+    tenure_marker_suspend();
+    PUBLISH(tenure_heap.phase, TENURE_PHASE_PAUSE);
+    tenure_collection kind = possible_kind(request ? *request : tenure_policy_choose());
+    if (!run_collection(kind, !request) && !request && kind != TENURE_MAJOR)
+        run_collection(TENURE_MAJOR, false);
+    tenure_policy_pause_ended(request || tenure_heap.generation ? 0 : copying_ns);
+    count_pause(tenure_now_ns() - start);
+    PUBLISH(tenure_heap.phase, tenure_marker_is_open() ? TENURE_PHASE_MARKING : TENURE_PHASE_IDLE);
+    tenure_marker_resume(!request || kind == TENURE_START_MARKING);
+    tenure_resume_world(mutator);
+    return true;
+}
+
+void tenure_collect_if_due(struct tenure_mutator *mutator, size_t size, bool young)
+{
+    while (tenure_policy_is_due(size, young) && !pause_and_collect(mutator, NULL))
+        continue;
+}
+
+static void collect_on_request(struct tenure_mutator *mutator, tenure_collection kind)
+{
+    while (!pause_and_collect(mutator, &kind))
+        continue;
+}
+
+void tenure_collect_fully(struct tenure_mutator *mutator)
+{
+    collect_on_request(mutator, TENURE_MAJOR);
+}
+
+SAFEPOINT_ENTRY(tenure_collect, "$0");
+CALLED_FROM_ENTRY static void tenure_collect_from(tenure_thread *thread, tenure_collection kind,
+                                                  uintptr_t third, const struct caller *caller)
+{
+    (void)third;
+    collect_on_request(tenure_enter(thread, caller),
+                       (unsigned)kind <= TENURE_FINISH_MARKING ? kind : TENURE_MAJOR);
+    tenure_unlock();
+}

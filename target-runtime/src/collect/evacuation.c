@@ -1,0 +1,85 @@
+#include "target-runtime/src/collect/evacuation.h"
+
+#include "target-runtime/src/spaces/major.h"
+
+/* The copying is done in the final pause, so a concurrent collection takes on only so much. */
+#define CONCURRENT_OBJECTS 32768
+#define CONCURRENT_BYTES (4 * MIB)
+
+/* Sparse blocks are chosen in this many rounds, the emptiest first. */
+#define ROUNDS 4
+
+struct occupancy {
+    size_t slots;
+    size_t used;
+    size_t slots_per_block;
+};
+
+struct budget {
+    size_t objects;
+    size_t bytes;
+};
+
+static bool under_two_thirds(size_t used, size_t slots)
+{
+    return used * 3 < slots * 2;
+}
+
+/* Copying must also stand to free a block. */
+static bool is_sparse(const struct occupancy *bin)
+{
+    return under_two_thirds(bin->used, bin->slots) &&
+           bin->slots - bin->used >= bin->slots_per_block;
+}
+
+static bool choose(struct tenure_block *block, size_t round, struct budget *budget)
+{
+    size_t bytes = (size_t)block->used_slots * block->slot_size;
+    if (block->evacuation != TENURE_EVACUATION_NONE ||
+        !under_two_thirds((size_t)block->used_slots * ROUNDS, block->slot_count * round) ||
+        block->used_slots > budget->objects || bytes > budget->bytes)
+        return false;
+    budget->objects -= block->used_slots;
+    budget->bytes -= bytes;
+    block->evacuation = TENURE_EVACUATION_PLANNED;
+    return true;
+}
+
+bool tenure_evacuation_plan(bool concurrent)
+{
+    static const struct budget unlimited = {SIZE_MAX, SIZE_MAX};
+    struct occupancy bins[BINS] = {0};
+    size_t count = tenure_heap.major.blocks.count;
+    for (size_t i = 0; i < count; i++) {
+        const struct tenure_block *block = block_at(i);
+        if (block->pinned)
+            continue;
+        struct occupancy *bin = &bins[bin_index_of(block)];
+        bin->slots += block->slot_count;
+        bin->used += block->used_slots;
+        bin->slots_per_block = block->slot_count;
+    }
+    bool any_sparse = false;
+    for (size_t i = 0; i < BINS; i++)
+        any_sparse |= is_sparse(&bins[i]);
+    if (!any_sparse)
+        return false;
+
+    struct budget budget =
+        concurrent ? (struct budget){CONCURRENT_OBJECTS, CONCURRENT_BYTES} : unlimited;
+    bool chosen = false;
+    for (size_t round = concurrent ? 1 : ROUNDS; round <= ROUNDS; round++) {
+        for (size_t i = 0; i < count; i++) {
+            struct tenure_block *block = block_at(i);
+            if (is_sparse(&bins[bin_index_of(block)]))
+                chosen |= choose(block, round, &budget);
+        }
+    }
+    return chosen;
+}
+
+void tenure_evacuation_cancel(void)
+{
+    for (size_t i = 0; i < tenure_heap.major.blocks.count; i++)
+        block_at(i)->evacuation = TENURE_EVACUATION_NONE;
+}

@@ -1,0 +1,23 @@
+/* Decides when to collect, what, and how much memory to hold. Callers hold the heap lock. */
+#ifndef TENURE_POLICY_H
+#define TENURE_POLICY_H
+
+#include "target-runtime/src/system.h"
+
+/* A goal of 0 uses the whole nursery between collections. */
+void tenure_policy_init(uint64_t pause_goal_ns);
+
+/* Counts memory given to a thread, and in step with it does work that the next pause would do. */
+void tenure_policy_note_allocation(size_t size, tenure_space space);
+
+/* Whether to collect before taking `size` bytes from the nursery, or else from an old space. */
+bool tenure_policy_is_due(size_t size, bool young);
+tenure_collection tenure_policy_choose(void);
+
+void tenure_policy_marking_began(void);
+/* Returns how much the old generation may grow before the next major collection. */
+size_t tenure_policy_marking_ended(size_t live_bytes);
+/* `duration_ns` is the time spent on cards and survivors; 0 unless a full window was collected. */
+void tenure_policy_pause_ended(uint64_t duration_ns);
+
+#endif

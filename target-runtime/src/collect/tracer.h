@@ -1,0 +1,29 @@
+/* Tracing inside a pause: copies nursery survivors and, in a major collection, marks the old. */
+#ifndef TENURE_TRACER_H
+#define TENURE_TRACER_H
+
+#include "target-runtime/src/object.h"
+
+enum trace_mode {
+    TRACE_MINOR,
+    TRACE_SHADING, /* a minor collection that feeds the concurrent marker */
+    TRACE_MAJOR,
+};
+
+void tenure_tracer_init(void);
+void tenure_tracer_begin(enum trace_mode mode);
+
+/* Every pin comes before any root or card, since those move objects. */
+void tenure_tracer_pin(char *object);
+/* For a root that holds `object`, which may be NULL. Returns its new address. */
+void *tenure_tracer_root(void *object);
+void tenure_tracer_cards(void);
+void tenure_tracer_drain(void);
+
+/* After a drain: the object's new address, or NULL if this collection finds it dead. */
+void *tenure_tracer_survivor(void *object);
+
+/* False if the major heap could not take all that was due to be tenured. */
+bool tenure_tracer_end(void);
+
+#endif

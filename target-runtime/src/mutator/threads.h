@@ -1,0 +1,57 @@
+/* The heap lock, attached threads, and stopping them at safepoints. */
+#ifndef TENURE_THREADS_H
+#define TENURE_THREADS_H
+
+#include "target-runtime/src/system.h"
+
+/*
+ * One lock guards the heap, and a pause holds it throughout. Taking it is not a safepoint: whoever
+ * waits for other threads lets go of it meanwhile.
+ */
+void tenure_lock(void);
+void tenure_unlock(void);
+void tenure_wait(pthread_cond_t *condition);
+
+/* Sets the error if there is no heap. */
+bool tenure_check_initialized(void);
+
+static inline struct tenure_mutator *mutator_of(tenure_thread *thread)
+{
+    return (struct tenure_mutator *)((char *)thread - offsetof(struct tenure_mutator, api));
+}
+
+/* What SAFEPOINT_ENTRY pushes: the caller's registers, right below the caller's frame. */
+struct caller {
+    uintptr_t registers[TENURE_SAVED_REGISTERS];
+    uintptr_t return_address;
+};
+
+/*
+ * Defines the public function `name`, of up to three arguments, to call
+ * name##_from(a, b, c, const struct caller *). It is in assembly so that a collection scans the
+ * host's frames and registers and none of ours, whose dead words would pin at random.
+ */
+/* clang-format off */
+#define PUSH_REGISTER(name) "push " name "\n.cfi_adjust_cfa_offset 8\n"
+#define SAFEPOINT_ENTRY(name, seventh_register)                                                    \
+    __asm__(".pushsection .text\n"                                                                 \
+            ".globl " #name "\n.type " #name ", @function\n.p2align 4\n"                           \
+            #name ":\n.cfi_startproc\nendbr64\n"                                                   \
+            PUSH_REGISTER(seventh_register)                                                        \
+            PUSH_REGISTER("%r15") PUSH_REGISTER("%r14") PUSH_REGISTER("%r13")                      \
+            PUSH_REGISTER("%r12") PUSH_REGISTER("%rbp") PUSH_REGISTER("%rbx")                      \
+            "mov %rsp, %rcx\n"                                                                     \
+            "call " #name "_from\n"                                                                \
+            "add $56, %rsp\n.cfi_adjust_cfa_offset -56\n"                                          \
+            "ret\n.cfi_endproc\n.size " #name ", . - " #name "\n.popsection")
+/* clang-format on */
+#define CALLED_FROM_ENTRY __attribute__((used))
+
+/* Takes the lock at a safepoint, waiting out any pause. The caller's frames may now be scanned. */
+struct tenure_mutator *tenure_enter(tenure_thread *thread, const struct caller *caller);
+
+/* These need the lock. False if another thread's pause came first; it has ended by then. */
+bool tenure_stop_world(struct tenure_mutator *mutator);
+void tenure_resume_world(struct tenure_mutator *mutator);
+
+#endif

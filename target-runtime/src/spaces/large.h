@@ -1,0 +1,35 @@
+/* Objects too large for a block. They never move. Callers hold the heap lock. */
+#ifndef TENURE_LARGE_H
+#define TENURE_LARGE_H
+
+#include "target-runtime/src/object.h"
+
+TENURE_INLINE bool large_is_marked(const void *object)
+{
+    return header_of(object) & TENURE_LARGE_MARK;
+}
+
+TENURE_INLINE void large_mark(void *object)
+{
+    set_header(object, header_of(object) | TENURE_LARGE_MARK);
+}
+
+/* The mod-union cards follow the object in its pages. */
+TENURE_INLINE uint8_t *large_mod_union(char *object)
+{
+    return (uint8_t *)object + size_of(object);
+}
+
+void tenure_large_init(void);
+void *tenure_large_alloc(const struct tenure_descriptor *descriptor, size_t length);
+
+/* The rest is for pauses, and needs tenure_large_sort() first. */
+void tenure_large_sort(void);
+/* The object that contains `address`, or NULL. */
+char *tenure_large_find(uintptr_t address);
+void tenure_large_discard_marks(void);
+/* Frees the unmarked and unmarks the rest. */
+void tenure_large_sweep(void);
+void tenure_large_trim(size_t spare);
+
+#endif

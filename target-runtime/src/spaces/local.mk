@@ -1,0 +1,11 @@
+target_runtime_libtenure_la_SOURCES += \
+	target-runtime/src/spaces/cards.c \
+	target-runtime/src/spaces/cards.h \
+	target-runtime/src/spaces/large.c \
+	target-runtime/src/spaces/large.h \
+	target-runtime/src/spaces/major.c \
+	target-runtime/src/spaces/major.h \
+	target-runtime/src/spaces/nursery.c \
+	target-runtime/src/spaces/nursery.h \
+	target-runtime/src/spaces/region.c \
+	target-runtime/src/spaces/region.h

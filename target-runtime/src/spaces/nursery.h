@@ -1,0 +1,43 @@
+/* The nursery's free space: TLABs for threads, PLABs for survivors. Callers hold the heap lock. */
+#ifndef TENURE_NURSERY_H
+#define TENURE_NURSERY_H
+
+#include "target-runtime/src/object.h"
+
+void tenure_nursery_init(void);
+
+/* After a sweep: lets threads, and then the next survivors, use this much of the free space. */
+void tenure_nursery_set_window(size_t size);
+
+bool tenure_nursery_has_room(size_t size);
+/* Gives the thread a TLAB, not yet zeroed, of at least `size` bytes. Returns its size, or 0. */
+size_t tenure_nursery_refill(struct tenure_mutator *mutator, size_t size);
+
+/* The rest is for pauses, in this order. */
+
+/* Takes every thread's TLAB away. */
+void tenure_nursery_begin(void);
+
+/* The object that contains `address`, or NULL. Quickest with `hint`, an object below it. */
+char *tenure_nursery_find(uintptr_t address, char *hint);
+
+/* The open promotion buffer: copy to `next`, and bump it. */
+struct plab {
+    char *start;
+    char *next;
+    char *end;
+};
+
+/* Finds room for a survivor that does not fit in `plab`, which it may replace. NULL if none. */
+char *tenure_nursery_place(struct plab *plab, size_t size);
+void tenure_nursery_close_plab(struct plab *plab);
+/* For an object that stays where it is. */
+void tenure_nursery_keep(const char *object);
+
+/* Visits what was neither moved nor kept, once tracing is over. */
+void tenure_nursery_each_dead(object_visitor *visit, void *context);
+
+/* Frees all that was not kept or placed. */
+void tenure_nursery_sweep(void);
+
+#endif

@@ -1,0 +1,247 @@
+#include "target-runtime/src/spaces/region.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+/* Extents grow by a huge page, whose cards fill one ordinary page. */
+#define STEP (2 * MIB)
+#define COMPRESSED_SPAN (32 * GIB)
+
+/* What is only reserved stays out of core files. */
+static bool make_accessible(uintptr_t start, size_t size)
+{
+    if (mprotect((void *)start, size, PROT_READ | PROT_WRITE))
+        return false;
+    madvise((void *)start, size, MADV_DODUMP);
+    return true;
+}
+
+/* Twice the limit, since the two regions cannot use each other's holes. */
+static size_t wanted_span(void)
+{
+    size_t span = round_up(2 * tenure_heap.max_heap_size, STEP) + 3 * STEP;
+    /* Under a limit on address space, leave half to the host and to the collector's tables. */
+    struct rlimit limit;
+    if (!getrlimit(RLIMIT_AS, &limit))
+        span = min_size(span, limit.rlim_cur / 2 / STEP * STEP);
+    return tenure_heap.compressed ? min_size(span, COMPRESSED_SPAN - STEP) : span;
+}
+
+static bool reserve_cards(uintptr_t start, size_t span)
+{
+    size_t size = span >> TENURE_CARD_SHIFT;
+    uint8_t *bytes = tenure_map(size, PROT_NONE);
+    if (!bytes)
+        return false;
+    madvise(bytes, size, MADV_DONTDUMP);
+    tenure_heap.cards =
+        (struct tenure_cards){.bytes = bytes, .origin = start, .mask = UINTPTR_MAX >> 1};
+    return true;
+}
+
+bool tenure_reserve_heap(size_t nursery_size)
+{
+    size_t least = round_up(nursery_size, STEP) + 2 * STEP;
+    size_t span = max_size(wanted_span(), least);
+    void *memory;
+    /* A smaller heap is better than none. */
+    while ((memory = mmap(NULL, span + STEP, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
+                          -1, 0)) == MAP_FAILED) {
+        span = round_up(span / 2, STEP);
+        if (span < least)
+            return tenure_fail("cannot reserve address space for the heap: %s", strerror(errno));
+    }
+    tenure_heap.reservation =
+        (struct tenure_range){.start = (uintptr_t)memory, .end = (uintptr_t)memory + span + STEP};
+    madvise(memory, span + STEP, MADV_DONTDUMP);
+    madvise(memory, span + STEP, MADV_HUGEPAGE);
+
+    uintptr_t start = round_up((uintptr_t)memory, STEP);
+    if (!reserve_cards(start, span))
+        return false;
+    if (!make_accessible(start, nursery_size))
+        return tenure_fail("no memory for a nursery of %zu bytes", nursery_size);
+    tenure_heap.max_heap_size = min_size(tenure_heap.max_heap_size, span);
+    tenure_heap.reference_base = start - STEP; /* so that no object's offset is 0 */
+    tenure_heap.nursery.start = start;
+    tenure_heap.nursery.end = start + nursery_size;
+    tenure_heap.major.extent.start = start + round_up(nursery_size, STEP);
+    tenure_heap.major.extent.end = tenure_heap.major.extent.start;
+    tenure_heap.large.extent.start = start + span;
+    tenure_heap.large.extent.end = start + span;
+    return true;
+}
+
+void tenure_release_heap(void)
+{
+    const struct tenure_range *reservation = &tenure_heap.reservation;
+    if (reservation->start)
+        munmap((void *)reservation->start, reservation->end - reservation->start);
+}
+
+static bool test_bit(const region_bitmap *bitmap, size_t unit)
+{
+    return bitmap->items[unit / 64] >> unit % 64 & 1;
+}
+
+static void flip_bit(region_bitmap *bitmap, size_t unit)
+{
+    bitmap->items[unit / 64] ^= UINT64_C(1) << unit % 64;
+}
+
+static size_t unit_count(const struct region *region)
+{
+    return (region->extent->end - region->extent->start) / region->unit_size;
+}
+
+/* The lowest address of the run [first, first + units). */
+static void *run_address(const struct region *region, size_t first, size_t units)
+{
+    return (void *)(region->downward ? region->extent->end - (first + units) * region->unit_size
+                                     : region->extent->start + first * region->unit_size);
+}
+
+static size_t unit_at(const struct region *region, uintptr_t address)
+{
+    return (region->downward ? region->extent->end - 1 - address
+                             : address - region->extent->start) /
+           region->unit_size;
+}
+
+/* The run may reach past the extent's present end. */
+static size_t find_run(const struct region *region, size_t first, size_t units)
+{
+    size_t count = unit_count(region);
+    for (size_t unit = first; unit < count && unit - first < units; unit++) {
+        if (region->used.items[unit / 64] == UINT64_MAX)
+            unit |= 63;
+        if (test_bit(&region->used, unit))
+            first = unit + 1;
+    }
+    return first;
+}
+
+static bool extend(struct region *region, size_t units)
+{
+    if (units <= unit_count(region))
+        return true;
+    struct tenure_extent *extent = region->extent;
+    size_t size = round_up((units - unit_count(region)) * region->unit_size, STEP);
+    if (size > tenure_heap.large.extent.start - tenure_heap.major.extent.end)
+        return false;
+    uintptr_t start = region->downward ? extent->start - size : extent->end;
+    uint8_t *cards =
+        tenure_heap.cards.bytes + ((start - tenure_heap.cards.origin) >> TENURE_CARD_SHIFT);
+    size_t words = (unit_count(region) + size / region->unit_size) / 64;
+    if (!TABLE_RESERVE(region->used, words) || !TABLE_RESERVE(region->committed, words) ||
+        !make_accessible((uintptr_t)cards, size >> TENURE_CARD_SHIFT) ||
+        !make_accessible(start, size))
+        return false;
+    if (region->downward)
+        PUBLISH(extent->start, start);
+    else
+        PUBLISH(extent->end, start + size);
+    return true;
+}
+
+static void commit_batch(struct region *region, size_t member)
+{
+    size_t first = member - member % region->batch;
+    for (size_t unit = first; unit < first + region->batch; unit++) {
+        if (!test_bit(&region->committed, unit)) {
+            flip_bit(&region->committed, unit);
+            region->extent->committed_bytes += region->unit_size;
+        }
+    }
+}
+
+static size_t bytes_below_limit(void)
+{
+    return tenure_heap.max_heap_size - (tenure_heap.nursery.end - tenure_heap.nursery.start) -
+           tenure_heap.major.extent.used_bytes - tenure_heap.large.extent.used_bytes;
+}
+
+void *tenure_region_take(struct region *region, size_t units, bool zeroed)
+{
+    if (units > bytes_below_limit() / region->unit_size)
+        return NULL;
+    size_t *cursor = &region->cursors[min_size(63 - __builtin_clzl(units), REGION_CURSORS - 1)];
+    size_t first = find_run(region, *cursor, units);
+    if (!extend(region, first + units))
+        return NULL;
+    *cursor = first + units;
+    for (size_t unit = first; unit < first + units; unit++) {
+        if (!test_bit(&region->committed, unit))
+            commit_batch(region, unit);
+        else if (zeroed)
+            memset(run_address(region, unit, 1), 0, region->unit_size);
+        flip_bit(&region->used, unit);
+    }
+    region->extent->used_bytes += units * region->unit_size;
+    return run_address(region, first, units);
+}
+
+void tenure_region_prefault(struct region *region, size_t spare)
+{
+    const struct tenure_extent *extent = region->extent;
+    if (extent->committed_bytes - extent->used_bytes >= min_size(spare, bytes_below_limit()))
+        return;
+    size_t first = region->cursors[0];
+    for (size_t count = unit_count(region); first < count && test_bit(&region->committed, first);)
+        first++;
+    if (!extend(region, first + 1))
+        return;
+    size_t end = round_up(first + 1, region->batch);
+    for (size_t unit = first; unit < end; unit++) {
+        volatile char *memory = run_address(region, unit, 1);
+        for (size_t i = 0; i < region->unit_size && !test_bit(&region->committed, unit);
+             i += TENURE_PAGE_SIZE)
+            memory[i] = 0;
+    }
+    commit_batch(region, first);
+}
+
+void tenure_region_free(struct region *region, void *memory, size_t units)
+{
+    for (size_t i = 0; i < units; i++)
+        flip_bit(&region->used, unit_at(region, (uintptr_t)memory + i * region->unit_size));
+    region->extent->used_bytes -= units * region->unit_size;
+}
+
+bool tenure_region_in_use(const struct region *region, uintptr_t address)
+{
+    return address >= region->extent->start && address < region->extent->end &&
+           test_bit(&region->used, unit_at(region, address));
+}
+
+static bool is_spare(const struct region *region, size_t unit)
+{
+    return test_bit(&region->committed, unit) && !test_bit(&region->used, unit);
+}
+
+/* From the far end, because allocation starts again from the near one. */
+void tenure_region_trim(struct region *region, size_t spare)
+{
+    struct tenure_extent *extent = region->extent;
+    memset(region->cursors, 0, sizeof region->cursors);
+    size_t target = extent->used_bytes + spare;
+    size_t unit = unit_count(region);
+    while (unit && extent->committed_bytes > target) {
+        size_t end = unit;
+        while (unit && extent->committed_bytes > target && is_spare(region, unit - 1)) {
+            flip_bit(&region->committed, --unit);
+            extent->committed_bytes -= region->unit_size;
+        }
+        if (unit == end) {
+            unit--;
+            continue;
+        }
+        void *run = run_address(region, unit, end - unit);
+        size_t size = (end - unit) * region->unit_size;
+        /* Locked pages cannot be dropped, but an uncommitted unit must read as zero. */
+        if (madvise(run, size, MADV_DONTNEED))
+            memset(run, 0, size);
+    }
+}

@@ -1,0 +1,41 @@
+/*
+ * The address space of the old generation. One region hands out blocks from the bottom of the
+ * reservation, another hands out pages from the top. Callers hold the heap lock.
+ */
+#ifndef TENURE_REGION_H
+#define TENURE_REGION_H
+
+#include "target-runtime/src/system.h"
+
+enum {
+    REGION_CURSORS = 32
+};
+
+typedef TENURE_TABLE(uint64_t) region_bitmap;
+
+struct region {
+    struct tenure_extent *extent;
+    size_t unit_size;
+    size_t batch; /* units taken from the system at a time */
+    bool downward;
+    region_bitmap used;
+    region_bitmap committed;
+    size_t cursors[REGION_CURSORS]; /* where to search for a run, by the log of its length */
+};
+
+/* Reserves the heap and its cards, and sets the bounds of all three spaces. */
+bool tenure_reserve_heap(size_t nursery_size);
+void tenure_release_heap(void);
+
+/* NULL if the heap's limit or the system forbids it. */
+void *tenure_region_take(struct region *region, size_t units, bool zeroed);
+void tenure_region_free(struct region *region, void *memory, size_t units);
+bool tenure_region_in_use(const struct region *region, uintptr_t address);
+
+/* If fewer than `spare` free bytes are committed, commits the next batch and touches it. */
+void tenure_region_prefault(struct region *region, size_t spare);
+
+/* Gives free units back to the system, keeping `spare` bytes of them. Ends a round of frees. */
+void tenure_region_trim(struct region *region, size_t spare);
+
+#endif

@@ -1,0 +1,156 @@
+#include "target-runtime/src/system.h"
+
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+
+static _Thread_local char error_text[200];
+
+/* The marker grows its queue without the heap lock. */
+static pthread_mutex_t mappings_lock = PTHREAD_MUTEX_INITIALIZER;
+
+const char *tenure_error(void)
+{
+    return error_text;
+}
+
+bool tenure_fail(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error_text, sizeof error_text, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+void tenure_fatal(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("libtenure: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    abort();
+}
+
+uint64_t tenure_now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+bool tenure_spawn(pthread_t *thread, const char *name, void *(*function)(void *))
+{
+    sigset_t blocked;
+    sigset_t previous;
+    sigfillset(&blocked);
+    /* A fault in a finalizer should still reach the host's crash handler. */
+    sigdelset(&blocked, SIGSEGV);
+    sigdelset(&blocked, SIGBUS);
+    sigdelset(&blocked, SIGFPE);
+    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+    int error = pthread_create(thread, NULL, function, NULL);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (error)
+        return tenure_fail("cannot start the thread %s: %s", name, strerror(error));
+    pthread_setname_np(*thread, name);
+    return true;
+}
+
+static struct tenure_range *find_mapping(uintptr_t start)
+{
+    for (size_t i = 0; i < TENURE_MAX_MAPPINGS; i++)
+        if (tenure_heap.mappings[i].start == start)
+            return &tenure_heap.mappings[i];
+    return NULL;
+}
+
+void *tenure_map(size_t size, int protection)
+{
+    void *memory = MAP_FAILED;
+    pthread_mutex_lock(&mappings_lock);
+    struct tenure_range *mapping = find_mapping(0);
+    if (mapping)
+        memory = mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory != MAP_FAILED) {
+        mapping->start = (uintptr_t)memory;
+        PUBLISH(mapping->end, mapping->start + size);
+    }
+    pthread_mutex_unlock(&mappings_lock);
+    if (memory != MAP_FAILED)
+        return memory;
+    tenure_fail("no memory for %zu bytes of the collector's tables", size);
+    return NULL;
+}
+
+static void unmap(struct tenure_range *mapping)
+{
+    size_t size = mapping->end - mapping->start;
+    PUBLISH(mapping->end, 0);
+    munmap((void *)mapping->start, size);
+    mapping->start = 0;
+}
+
+void tenure_unmap_all(void)
+{
+    for (size_t i = 0; i < TENURE_MAX_MAPPINGS; i++)
+        if (tenure_heap.mappings[i].start)
+            unmap(&tenure_heap.mappings[i]);
+}
+
+/* Copies where mremap would move, so that `items` never points at unmapped memory. */
+bool tenure_table_grow(void *items, size_t *capacity, size_t item_size, size_t wanted,
+                       bool keep_old)
+{
+    size_t size = round_up(max_size(wanted, *capacity * 2) * item_size, TENURE_PAGE_SIZE);
+    void *grown = tenure_map(size, PROT_READ | PROT_WRITE);
+    if (!grown)
+        return false;
+    tenure_word *pointer = items;
+    uintptr_t old = *pointer;
+    if (old)
+        memcpy(grown, (void *)old, *capacity * item_size);
+    PUBLISH(*pointer, (uintptr_t)grown);
+    *capacity = size / item_size;
+    if (old && !keep_old) {
+        pthread_mutex_lock(&mappings_lock);
+        unmap(find_mapping(old));
+        pthread_mutex_unlock(&mappings_lock);
+    }
+    return true;
+}
+
+void tenure_table_exhausted(void)
+{
+    tenure_fatal("%s", error_text);
+}
+
+void tenure_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
+{
+    char *base = items;
+    size_t head = 1;
+    while (head < count && compare(base + (head - 1) * size, base + head * size) <= 0)
+        head++;
+    if (head >= count)
+        return;
+    size_t tail = count - head;
+    char *copy = tail < head ? malloc(tail * size) : NULL;
+    if (!copy) {
+        qsort(items, count, size, compare);
+        return;
+    }
+    qsort(memcpy(copy, base + head * size, tail * size), tail, size, compare);
+    while (tail) {
+        char *place = base + (head + tail - 1) * size;
+        if (head && compare(base + (head - 1) * size, copy + (tail - 1) * size) > 0)
+            memcpy(place, base + --head * size, size);
+        else
+            memcpy(place, copy + --tail * size, size);
+    }
+    free(copy);
+}

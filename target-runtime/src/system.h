@@ -1,0 +1,90 @@
+/* What every part needs from the system: errors, time, service threads and growing tables. */
+#ifndef TENURE_SYSTEM_H
+#define TENURE_SYSTEM_H
+
+#include <stdlib.h>
+
+#include "target-runtime/src/layout.h"
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define KIB ((size_t)1 << 10)
+#define MIB ((size_t)1 << 20)
+#define GIB ((size_t)1 << 30)
+#define CACHE_LINE_SIZE 64
+#define TENURE_PAGE_SIZE (4 * KIB)
+
+/* Stores to a member that a reader depends on, after every store that precedes it in the source. */
+#define PUBLISH(member, value)                                                                     \
+    do {                                                                                           \
+        __atomic_store_n(&(member), (value), __ATOMIC_RELEASE);                                    \
+        TENURE_COMPILER_BARRIER();                                                                 \
+    } while (0)
+
+static inline size_t round_up(size_t size, size_t power_of_two)
+{
+    return (size + power_of_two - 1) & ~(power_of_two - 1);
+}
+
+static inline size_t min_size(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline size_t max_size(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+/* For qsort and bsearch. */
+static inline int compare_words(uintptr_t a, uintptr_t b)
+{
+    return (a > b) - (a < b);
+}
+
+/* Sets the text of tenure_error() and returns false. */
+bool tenure_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+_Noreturn void tenure_fatal(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+uint64_t tenure_now_ns(void);
+
+/* Starts a thread of the library's own, which takes none of the host's signals. */
+bool tenure_spawn(pthread_t *thread, const char *name, void *(*function)(void *));
+
+/* Maps memory for the collector's own use and lists it in tenure_heap.mappings. */
+void *tenure_map(size_t size, int protection);
+void tenure_unmap_all(void);
+
+/* With `keep_old`, the old items stay readable until shutdown, for readers that take no lock. */
+bool tenure_table_grow(void *items, size_t *capacity, size_t item_size, size_t wanted,
+                       bool keep_old);
+_Noreturn void tenure_table_exhausted(void);
+
+#define TABLE_RESERVE(table, wanted)                                                               \
+    (LIKELY((wanted) <= (table).capacity) ||                                                       \
+     tenure_table_grow(&(table).items, &(table).capacity, sizeof *(table).items, (wanted), false))
+
+#define TABLE_HAS_ROOM(table) TABLE_RESERVE(table, (table).count + 1)
+
+/* Aborts if the table cannot grow. Where failure can be reported, ask TABLE_HAS_ROOM first. */
+#define TABLE_PUSH(table, ...)                                                                     \
+    do {                                                                                           \
+        if (!TABLE_HAS_ROOM(table))                                                                \
+            tenure_table_exhausted();                                                              \
+        size_t pushed_at = (table).count;                                                          \
+        (table).items[pushed_at] = __VA_ARGS__;                                                    \
+        PUBLISH((table).count, pushed_at + 1);                                                     \
+    } while (0)
+
+#define TABLE_EACH(item, table)                                                                    \
+    for (__typeof__(*(table).items) *(item) = (table).count ? (table).items : NULL; item;          \
+         (item) = (item) + 1 < (table).items + (table).count ? (item) + 1 : NULL)
+
+/* qsort, but in linear time when only a short tail is out of order, as in most tables here. */
+void tenure_sort(void *items, size_t count, size_t size,
+                 int (*compare)(const void *, const void *));
+
+#define TABLE_SORT(table, compare)                                                                 \
+    tenure_sort((table).items, (table).count, sizeof *(table).items, compare)
+
+#endif
