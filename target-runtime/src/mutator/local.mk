@@ -2,6 +2,7 @@ target_runtime_libtenure_la_SOURCES += \
 	target-runtime/src/mutator/alloc.c \
 	target-runtime/src/mutator/class.c \
 	target-runtime/src/mutator/class.h \
+	target-runtime/src/mutator/copy.c \
 	target-runtime/src/mutator/finalizers.c \
 	target-runtime/src/mutator/finalizers.h \
 	target-runtime/src/mutator/roots.c \

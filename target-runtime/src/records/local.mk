@@ -4,4 +4,5 @@ target_runtime_libtenure_la_SOURCES += \
 	target-runtime/src/records/probes.c \
 	target-runtime/src/records/probes.h \
 	target-runtime/src/records/records.c \
-	target-runtime/src/records/records.h
+	target-runtime/src/records/records.h \
+	target-runtime/src/records/stats.c

@@ -1,7 +1,8 @@
-/* The card table, and the objects that lie on a card. */
+/* Finding the dirty cards, and the objects that lie on a card. */
 #ifndef TENURE_CARDS_H
 #define TENURE_CARDS_H
 
+#include "target-runtime/src/spaces/card_table.h"
 #include "target-runtime/src/spaces/large.h"
 #include "target-runtime/src/spaces/major.h"
 
@@ -9,12 +10,6 @@ struct card {
     char *start;
     char *large_object; /* NULL if the card is in a block */
 };
-
-TENURE_INLINE uint8_t *card_byte(const void *address)
-{
-    return (uint8_t *)(tenure_inline_state.biased_cards +
-                       ((uintptr_t)address >> TENURE_CARD_SHIFT));
-}
 
 TENURE_INLINE bool old_is_marked(const void *object)
 {

@@ -1,4 +1,5 @@
 target_runtime_libtenure_la_SOURCES += \
+	target-runtime/src/spaces/card_table.h \
 	target-runtime/src/spaces/cards.c \
 	target-runtime/src/spaces/cards.h \
 	target-runtime/src/spaces/large.c \

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "target-runtime/src/records/probes.h"
-#include "target-runtime/src/spaces/cards.h"
+#include "target-runtime/src/spaces/card_table.h"
 #include "target-runtime/src/spaces/region.h"
 
 #define BLOCKS_PER_BATCH 32

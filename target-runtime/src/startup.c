@@ -1,0 +1,82 @@
+/* Start-up and shutdown: the one file that calls every part. */
+#include "target-runtime/src/collect/collect.h"
+#include "target-runtime/src/collect/marker.h"
+#include "target-runtime/src/collect/policy.h"
+#include "target-runtime/src/collect/tracer.h"
+#include "target-runtime/src/heap.h"
+#include "target-runtime/src/mutator/class.h"
+#include "target-runtime/src/mutator/finalizers.h"
+#include "target-runtime/src/mutator/roots.h"
+#include "target-runtime/src/options.h"
+#include "target-runtime/src/records/records.h"
+#include "target-runtime/src/spaces/nursery.h"
+#include "target-runtime/src/spaces/region.h"
+
+static void destroy_heap(void)
+{
+    PUBLISH(tenure_heap.phase, TENURE_PHASE_UNINITIALIZED);
+    tenure_classes_shutdown();
+    tenure_roots_shutdown();
+    tenure_records_shutdown();
+    tenure_release_heap();
+    tenure_unmap_all();
+    tenure_heap_reset();
+}
+
+static bool create_heap(const tenure_options *options)
+{
+    tenure_heap.concurrent = !(options->flags & TENURE_NO_CONCURRENT);
+    tenure_heap.evacuation = !(options->flags & TENURE_NO_EVACUATION);
+    tenure_heap.compressed = options->flags & TENURE_COMPRESSED;
+    tenure_heap.max_heap_size = options->max_heap_size;
+    tenure_heap.nursery.tenuring_age = options->tenuring_age;
+    if (!tenure_reserve_heap(options->nursery_size) || !tenure_records_init(options))
+        return false;
+    tenure_inline_state = (struct tenure_inline_state){
+        .old_start = tenure_heap.major.extent.start,
+        .old_size = tenure_heap.large.extent.end - tenure_heap.major.extent.start,
+        .remember_up_to = tenure_heap.nursery.end - 1,
+        .biased_cards =
+            (uintptr_t)tenure_heap.cards.bytes - (tenure_heap.cards.origin >> TENURE_CARD_SHIFT),
+        .reference_base = tenure_heap.reference_base,
+        .compressed = tenure_heap.compressed,
+    };
+    tenure_nursery_init();
+    tenure_major_init();
+    tenure_large_init();
+    tenure_tracer_init();
+    tenure_marker_init();
+    tenure_finalizers_init(!(options->flags & TENURE_MANUAL_FINALIZERS));
+    tenure_collect_init(options->flags & TENURE_VERIFY);
+    tenure_policy_init(options->pause_goal_us * 1000);
+    return true;
+}
+
+bool tenure_init_sized(const tenure_options *options, size_t size, int reference_bits)
+{
+    if (tenure_heap.phase != TENURE_PHASE_UNINITIALIZED)
+        return tenure_fail("the process already has a heap");
+    struct settings settings = {0};
+    if (!tenure_copy_sized(&settings.options, sizeof settings.options, options, size) ||
+        !tenure_resolve_settings(&settings, reference_bits))
+        return false;
+    if (!create_heap(&settings.options)) {
+        destroy_heap();
+        return false;
+    }
+    for (size_t i = 0; i < settings.traced_count; i++)
+        tenure_trace(settings.traced[i]);
+    PUBLISH(tenure_heap.phase, TENURE_PHASE_IDLE);
+    return true;
+}
+
+void tenure_shutdown(void)
+{
+    if (tenure_heap.phase == TENURE_PHASE_UNINITIALIZED)
+        return;
+    tenure_finalizers_shutdown();
+    if (tenure_heap.threads)
+        tenure_fatal("thread %s is still attached at shutdown", tenure_heap.threads->name);
+    tenure_marker_shutdown();
+    destroy_heap();
+}
