@@ -28,10 +28,10 @@ static bool fail(const struct atomic_file *file, struct error *error)
     int cause = errno;
     error_set(error, "cannot write %s: %s", file->path, strerror(cause));
     if (cause == EFBIG)
-        return error_remedy(error, "raise `ulimit -f`, or use a file system that takes big files");
+        return error_refine(error, ERROR_FILE_SIZE_LIMIT);
     if (cause == ENOSPC || cause == EDQUOT)
-        return error_remedy(error, "make room, or name a file on another disk");
-    return error_remedy(error, "name a file in a directory that exists and that you may write to");
+        return error_refine(error, ERROR_DISK_FULL);
+    return error_refine(error, ERROR_CANNOT_CREATE_FILE);
 }
 
 static bool check_destination(const struct atomic_file *file, struct error *error)
@@ -43,11 +43,10 @@ static bool check_destination(const struct atomic_file *file, struct error *erro
         return fail(file, error);
     if (!exists || S_ISREG(status.st_mode))
         return true;
-    error_usage(error, "%s is %s, not a regular file", file->path,
-                S_ISDIR(status.st_mode)   ? "a directory"
-                : S_ISLNK(status.st_mode) ? "a symbolic link"
-                                          : "a device, pipe or socket");
-    return error_remedy(error, "name a new file, or one that may be replaced");
+    return error_raise(error, ERROR_NOT_A_REGULAR_FILE, "%s is %s, not a regular file", file->path,
+                       S_ISDIR(status.st_mode)   ? "a directory"
+                       : S_ISLNK(status.st_mode) ? "a symbolic link"
+                                                 : "a device, pipe or socket");
 }
 
 static bool open_beside_destination(struct atomic_file *file, struct error *error)

@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-void error_record(struct error *error, enum error_kind kind, const char *format, ...)
+void error_record(struct error *error, int kind, const char *format, ...)
 {
     if (!error)
         return;
@@ -14,14 +14,4 @@ void error_record(struct error *error, enum error_kind kind, const char *format,
     vsnprintf(fresh.cause, sizeof fresh.cause, format, arguments);
     va_end(arguments);
     *error = fresh;
-}
-
-void error_record_remedy(struct error *error, const char *format, ...)
-{
-    if (!error)
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(error->remedy, sizeof error->remedy, format, arguments);
-    va_end(arguments);
 }

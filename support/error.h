@@ -1,4 +1,8 @@
 // A function that can fail returns false or NULL and fills its last argument.
+//
+// An error has a kind, which programs act on, and a cause, which people read. Each layer lists its
+// own kinds in an errors.h, numbered from its own multiple of 0x100. What the user can do about
+// each kind is worded by the command line alone.
 #ifndef SUPPORT_ERROR_H
 #define SUPPORT_ERROR_H
 
@@ -6,31 +10,42 @@
 
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
-enum error_kind {
-    ERROR_UNREADABLE, // the target, or a file that it needs, cannot be read
+enum support_error {
+    ERROR_UNREADABLE, // the target, or a file that it needs, cannot be read; no more is known
     ERROR_USAGE,      // the request itself is wrong
     ERROR_CANCELLED,
+    ERROR_FILE_SIZE_LIMIT,
+    ERROR_DISK_FULL,
+    ERROR_CANNOT_CREATE_FILE,
+    ERROR_NOT_A_REGULAR_FILE,
+    ERROR_OUT_OF_MEMORY,
 };
 
 // Both texts start in lower case and end without a full stop.
 struct error {
-    enum error_kind kind;
+    int kind;
     char cause[1024];
-    char remedy[512]; // may be empty
+    char remedy[512]; // set by the command line only, in place of the kind's usual remedy
 };
 
-// Both accept a NULL `error`. Recording a cause clears the remedy.
-void error_record(struct error *error, enum error_kind kind, const char *format, ...)
-    PRINTF_LIKE(3);
-void error_record_remedy(struct error *error, const char *format, ...) PRINTF_LIKE(2);
+// Accepts a NULL `error`. The new cause may quote the old one.
+void error_record(struct error *error, int kind, const char *format, ...) PRINTF_LIKE(3);
 
-// These are false, so that `return error_set(error, ...)` fails in one statement.
-#define error_set(error, ...) (error_record(error, ERROR_UNREADABLE, __VA_ARGS__), error_failed())
-#define error_usage(error, ...) (error_record(error, ERROR_USAGE, __VA_ARGS__), error_failed())
-#define error_remedy(error, ...) (error_record_remedy(error, __VA_ARGS__), error_failed())
+// These are false, so that `return error_raise(error, ...)` fails in one statement.
+#define error_raise(error, kind, ...) (error_record(error, kind, __VA_ARGS__), error_failed())
+#define error_set(error, ...) error_raise(error, ERROR_UNREADABLE, __VA_ARGS__)
+#define error_usage(error, ...) error_raise(error, ERROR_USAGE, __VA_ARGS__)
 
 static inline bool error_failed(void)
 {
+    return false;
+}
+
+// Keeps the cause, for a caller that knows better what kind of failure it was. Always false.
+static inline bool error_refine(struct error *error, int kind)
+{
+    if (error)
+        error->kind = kind;
     return false;
 }
 

@@ -81,8 +81,8 @@ void *pages_new(size_t count, size_t size, struct error *error)
     void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (pages == MAP_FAILED) {
-        error_set(error, "cannot allocate %zu MiB: %s", bytes >> 20, strerror(errno));
-        error_remedy(error, "raise the memory limit, or save a snapshot and open it elsewhere");
+        error_raise(error, ERROR_OUT_OF_MEMORY, "cannot allocate %zu MiB: %s", bytes >> 20,
+                    strerror(errno));
         return NULL;
     }
     if (bytes >= 2 * HUGE_PAGE_SIZE)

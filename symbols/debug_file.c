@@ -1,5 +1,6 @@
 // Finding separate debug files. libdwfl's own search knows no container roots, goes to the network
 // unasked, and cannot say where it looked.
+#include "symbols/errors.h"
 #include "symbols/module.h"
 
 #include <elfutils/libdwelf.h>
@@ -148,8 +149,8 @@ bool debug_file_use(struct module *module, const char *path, struct error *error
 {
     int fd = file_open_regular(NULL, path);
     if (fd < 0) {
-        error_set(error, "cannot open the debug file %s: %s", path, strerror(errno));
-        return error_remedy(error, "check the path given to --debug-file");
+        return error_raise(error, ERROR_CANNOT_OPEN_DEBUG_FILE, "cannot open the debug file %s: %s",
+                           path, strerror(errno));
     }
     struct search search = search_for(module, NULL);
     const char *objection = objection_to(&search, fd);
@@ -157,9 +158,9 @@ bool debug_file_use(struct module *module, const char *path, struct error *error
         return offer(module, fd, path);
     struct build_id id = build_id_of_file(fd);
     close(fd);
-    error_set(error, "the debug file %s (%s; build ID %s) does not match %s (build ID %s)", path,
-              objection, build_id_text(&id), module->path, build_id_text(&search.id));
-    return error_remedy(error, "give --debug-file the debug information of that very build");
+    return error_raise(error, ERROR_WRONG_DEBUG_FILE,
+                       "the debug file %s (%s; build ID %s) does not match %s (build ID %s)", path,
+                       objection, build_id_text(&id), module->path, build_id_text(&search.id));
 }
 
 bool debug_file_fetch(struct module *module, text_buffer *searched)
@@ -223,11 +224,9 @@ bool debug_file_attach_alt(struct module *module, Dwarf *dwarf, struct error *er
     if (module->alt_dwarf) {
         dwarf_setalt(dwarf, module->alt_dwarf);
     } else {
-        error_set(error,
-                  "the debug information of %s needs the dwz file %s (build ID %s); searched %s",
-                  module->path, name, search.id.hex, text_string(&searched));
-        error_remedy(error,
-                     "install the whole debug package, or put that file in one of those places");
+        error_raise(error, ERROR_NO_DWZ_FILE,
+                    "the debug information of %s needs the dwz file %s (build ID %s); searched %s",
+                    module->path, name, search.id.hex, text_string(&searched));
     }
     vector_free(&searched);
     return module->alt_dwarf;

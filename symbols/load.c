@@ -1,4 +1,5 @@
 // Opening a module's DWARF.
+#include "symbols/errors.h"
 #include "symbols/module.h"
 
 #include <sys/user.h>
@@ -25,8 +26,9 @@ static bool find_dwarf(struct module *module, struct error *error)
                  (options->use_debuginfod && debug_file_fetch(module, &searched));
     if (!found) {
         struct build_id id = build_id_of_elf(module->elf);
-        error_set(error, "no debug information for %s (build ID %s); searched %s", module->path,
-                  build_id_text(&id), text_string(&searched));
+        error_raise(error, ERROR_NO_DEBUG_INFORMATION,
+                    "no debug information for %s (build ID %s); searched %s", module->path,
+                    build_id_text(&id), text_string(&searched));
     }
     vector_free(&searched);
     return found;
@@ -55,15 +57,13 @@ static bool explain_unreadable(struct module *module, bool is_zstd, struct error
 {
     const char *path = module->has_debug_file ? module->debug_path : module->path;
     if (is_zstd) {
-        error_set(
-            error,
+        return error_raise(
+            error, ERROR_DEBUG_COMPRESSION,
             "the debug sections of %s are compressed with zstd, which this libdw (%s) cannot read",
             path, dwfl_version(NULL));
-        return error_remedy(error, "expand a copy with `objcopy --decompress-debug-sections` and "
-                                   "pass it to --debug-file");
     }
-    error_set(error, "the debug information in %s is damaged or empty", path);
-    return error_remedy(error, "reinstall it, or rebuild with -g");
+    return error_raise(error, ERROR_DAMAGED_DEBUG_INFORMATION,
+                       "the debug information in %s is damaged or empty", path);
 }
 
 // Indexing touches all of .debug_info, and look-ups need very little of it again.

@@ -1,5 +1,6 @@
 noinst_LIBRARIES += symbols/libsymbols.a
 symbols_libsymbols_a_SOURCES = \
+	symbols/errors.h \
 	symbols/debug_file.c \
 	symbols/elf_symbols.c \
 	symbols/file.c symbols/file.h \

@@ -34,7 +34,7 @@ bool module_defines(struct module *module, const char *name);
 bool module_contains_text(struct module *module, const char *text);
 
 // Finds and indexes the module's DWARF; the calls below need it. The error names the file, its
-// build ID and the places searched, and leaves the remedy empty if none was found at all.
+// build ID and the places searched, and is ERROR_NO_DEBUG_INFORMATION if none was found at all.
 bool module_load_dwarf(struct module *module, struct error *error);
 
 struct variable {

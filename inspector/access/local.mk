@@ -1,5 +1,6 @@
 noinst_LIBRARIES += inspector/libaccess.a
 inspector_libaccess_a_SOURCES = \
+	inspector/access/errors.h \
 	inspector/access/backend.h \
 	inspector/access/identity.c inspector/access/identity.h \
 	inspector/access/modules.c \

@@ -1,5 +1,5 @@
 noinst_LIBRARIES += inspector/libanalysis.a
-inspector_libanalysis_a_SOURCES =
+inspector_libanalysis_a_SOURCES = inspector/analysis/errors.h
 
 include inspector/analysis/capture/local.mk
 include inspector/analysis/findings/local.mk

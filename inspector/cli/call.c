@@ -34,11 +34,9 @@ bool call_baseline(struct call *call, const char *path, struct plan plan)
 {
     call->baseline = session_for_baseline(call->session, path);
     call->compared = session_inspect(&call->baseline, &plan, call->error);
-    if (!call->compared && call->error->kind == ERROR_UNREADABLE) {
-        struct error reason = *call->error;
-        error_set(call->error, "cannot use the baseline: %s", reason.cause);
-        error_remedy(call->error, "%s", reason.remedy);
-    }
+    if (!call->compared && error_is_about_target(call->error))
+        error_raise(call->error, call->error->kind, "cannot use the baseline: %s",
+                    call->error->cause);
     return call->compared;
 }
 

@@ -12,7 +12,7 @@ enum {
 enum status fail_with(const struct error *error)
 {
     complain_of(error);
-    return error->kind == ERROR_USAGE       ? STATUS_USAGE
+    return error_is_usage(error)            ? STATUS_USAGE
            : error->kind == ERROR_CANCELLED ? STATUS_CANCELLED
                                             : STATUS_UNREADABLE;
 }

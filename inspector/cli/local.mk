@@ -10,6 +10,7 @@ pinspect_SOURCES = \
 	inspector/cli/commands.c inspector/cli/commands.h \
 	inspector/cli/execute.c inspector/cli/execute.h \
 	inspector/cli/main.c \
+	inspector/cli/remedies.c inspector/cli/remedies.h \
 	inspector/cli/request.c inspector/cli/request.h \
 	inspector/cli/session.c inspector/cli/session.h \
 	inspector/cli/suggest.c inspector/cli/suggest.h

@@ -20,7 +20,7 @@ struct decoder *session_decoder(struct session *session, struct error *error)
 static bool blame_damage(const struct target *target, struct error *error)
 {
     const char *damage = target ? target_damage(target) : NULL;
-    if (!damage || error->kind != ERROR_UNREADABLE || strstr(error->cause, damage))
+    if (!damage || !error_is_about_target(error))
         return false;
     size_t length = strlen(error->cause);
     snprintf(error->cause + length, sizeof error->cause - length, "; %s", damage);

@@ -1,6 +1,7 @@
 // Finds out which collector a target has. This is the only file that names them all.
 #include "inspector/decoder/detect.h"
 
+#include "inspector/decoder/errors.h"
 #include "inspector/decoder/mono/mono.h"
 #include "inspector/decoder/tenure/tenure_decoder.h"
 #include "inspector/snapshot/snapshot_decoder.h"
@@ -23,14 +24,12 @@ static void explain_no_collector(struct target *target, const struct error *skip
 {
     const char *program = target_program(target);
     if (skipped->cause[0]) {
-        error_set(error, "found no known collector, and %s", skipped->cause);
-        error_remedy(error, "%s", skipped->remedy);
+        error_raise(error, skipped->kind, "found no known collector, and %s", skipped->cause);
     } else if (target_damage(target)) {
-        error_set(error, "found no known collector, and %s", target_damage(target));
-        error_remedy(error, "take the core again, with room for all of it");
+        error_raise(error, ERROR_CORE_INCOMPLETE, "found no known collector");
     } else {
-        error_set(error, "found no known collector in %s", program ? program : "the target");
-        error_remedy(error, "pinspect reads programs that run on Mono's SGen or on libtenure");
+        error_raise(error, ERROR_NO_COLLECTOR, "found no known collector in %s",
+                    program ? program : "the target");
     }
 }
 

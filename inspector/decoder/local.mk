@@ -1,5 +1,6 @@
 noinst_LIBRARIES += inspector/libdecoder.a
 inspector_libdecoder_a_SOURCES = \
+	inspector/decoder/errors.h \
 	inspector/decoder/cards.c \
 	inspector/decoder/common.c inspector/decoder/common.h \
 	inspector/decoder/detect.c inspector/decoder/detect.h \

@@ -1,5 +1,7 @@
 #include "inspector/decoder/resolver.h"
 
+#include "inspector/decoder/errors.h"
+
 #include <stdio.h>
 
 struct alternatives {
@@ -80,7 +82,7 @@ bool resolver_finish(const struct resolver *resolver, struct error *error)
 {
     if (!resolver->missing[0])
         return true;
-    error_set(error, "the debug information of %s does not describe %s",
-              module_path(resolver->module), resolver->missing);
-    return error_remedy(error, "use a release that pinspect(1) lists, built with -g");
+    return error_raise(error, ERROR_UNKNOWN_RELEASE,
+                       "the debug information of %s does not describe %s",
+                       module_path(resolver->module), resolver->missing);
 }

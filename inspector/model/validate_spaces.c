@@ -1,6 +1,7 @@
 // Makes what a decoder read about the spaces safe to walk, whatever the target held.
 #include "inspector/model/heap.h"
 
+#include "inspector/model/errors.h"
 #include "support/sort.h"
 
 // User space ends here even with five-level paging, so no address arithmetic below it can wrap.
@@ -104,12 +105,11 @@ bool heap_validate_spaces(struct heap *heap, struct error *error)
              range_size(nursery) > MAX_NURSERY_SIZE)
         damaged = "nursery range";
     if (damaged) {
-        error_set(error, "the collector's %s makes no sense", damaged);
-        return error_remedy(error, "the target is damaged; take another core or snapshot");
+        return error_raise(error, ERROR_HEAP_DAMAGED, "the collector's %s makes no sense", damaged);
     }
     if (heap->blocks.count > MAX_BLOCKS) {
-        error_set(error, "the heap has more than %d blocks", MAX_BLOCKS);
-        return error_remedy(error, "see LIMITS in pinspect(1)");
+        return error_raise(error, ERROR_PAST_A_LIMIT, "the heap has more than %d blocks",
+                           MAX_BLOCKS);
     }
     if (validate_ranges(&heap->nursery.runs, nursery) +
         validate_ranges(&heap->nursery.fragments, nursery))

@@ -1,5 +1,6 @@
 // From the bytes of the note to structures. Whatever the bytes, each member gets a value of its
 // type; validate.c checks what the values mean. Recursion follows the schema, not the input.
+#include "inspector/model/errors.h"
 #include "inspector/snapshot/note.h"
 #include "inspector/snapshot/schema.h"
 #include "inspector/snapshot/validate.h"
@@ -211,11 +212,10 @@ static bool check_version(struct bytes note, struct error *error)
         return snapshot_fail(error, "its note has no version");
     if (version <= SNAPSHOT_VERSION)
         return true;
-    error_set(error,
-              "the snapshot has format version %" PRIu32
-              ", and the newest that this pinspect reads is %d",
-              version, SNAPSHOT_VERSION);
-    return error_remedy(error, "open it with the pinspect that wrote it, or a later one");
+    return error_raise(error, ERROR_SNAPSHOT_TOO_NEW,
+                       "the snapshot has format version %" PRIu32
+                       ", and the newest that this pinspect reads is %d",
+                       version, SNAPSHOT_VERSION);
 }
 
 bool note_decode(struct bytes note, struct saved_heap *saved, struct error *error)

@@ -2,6 +2,7 @@
 #include "inspector/snapshot/file.h"
 
 #include "inspector/access/core/format.h"
+#include "inspector/model/errors.h"
 #include "inspector/snapshot/note.h"
 #include "support/parallel.h"
 
@@ -131,11 +132,10 @@ static bool check_limits(const struct writer *writer, size_t note_size)
 {
     if (note_size <= UINT32_MAX && writer->segments.count <= MAX_CORE_SEGMENTS)
         return true;
-    error_set(writer->error,
-              "a snapshot holds at most %d separate ranges, and 4 GiB of roots, "
-              "handles and names",
-              MAX_CORE_SEGMENTS);
-    return error_remedy(writer->error, "take a core with gcore instead");
+    return error_raise(writer->error, ERROR_SNAPSHOT_TOO_BIG,
+                       "a snapshot holds at most %d separate ranges, and 4 GiB of roots, "
+                       "handles and names",
+                       MAX_CORE_SEGMENTS);
 }
 
 bool snapshot_file_write(struct atomic_file *file, struct bytes note, const piece_list *pieces,

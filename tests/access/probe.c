@@ -1,6 +1,7 @@
 // Drives the target and symbols layers for the tests: a command a line, answered by a line of JSON.
 #include "inspector/access/process/breakpoint.h"
 #include "inspector/access/reader.h"
+#include "inspector/cli/remedies.h"
 
 #include <jansson.h>
 #include <stdatomic.h>
@@ -40,7 +41,7 @@ static json_t *outcome(bool succeeded)
 {
     if (succeeded)
         return json_true();
-    return json_pack("{ssss}", "cause", error.cause, "remedy", error.remedy);
+    return json_pack("{ssss}", "cause", error.cause, "remedy", remedy_for(&error));
 }
 
 static json_t *hexadecimal(const uint8_t *bytes, size_t size)

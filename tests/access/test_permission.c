@@ -1,5 +1,6 @@
 // The diagnoses that depend on machine-wide settings, which a test may not change.
 #include "inspector/access/process/permission.h"
+#include "inspector/cli/remedies.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -24,7 +25,7 @@ static void expect_diagnosis(const struct permission_facts *facts, const char *c
     struct error error;
     assert_false(permission_diagnose(facts, &error));
     assert_non_null(strstr(error.cause, cause));
-    assert_non_null(strstr(error.remedy, remedy));
+    assert_non_null(strstr(remedy_for(&error), remedy));
 }
 
 static void yama_is_named_with_its_setting(void **state)

@@ -45,7 +45,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct error error = {0};
     struct target *target =
         open_core_descriptor(fd, &(struct target_options){.sysroot = "."}, &error);
-    REQUIRE(target || (error.cause[0] && error.remedy[0]));
+    REQUIRE(target || (error.cause[0] && error.kind != ERROR_UNREADABLE));
     if (target)
         explore(target);
     target_close(target);

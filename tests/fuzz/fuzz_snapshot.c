@@ -60,7 +60,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     input = (struct bytes){data, size};
     struct error error;
     struct decoder *decoder = decoder_open(snapshot, &(struct symbols_options){0}, &error);
-    REQUIRE(decoder || (error.cause[0] && error.remedy[0]));
+    REQUIRE(decoder || (error.cause[0] && error.kind != ERROR_UNREADABLE));
     if (decoder && analyse(decoder))
         save_again(decoder);
     decoder_close(decoder);

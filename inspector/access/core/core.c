@@ -2,6 +2,7 @@
 #include "inspector/access/core/core.h"
 
 #include "inspector/access/core/expand.h"
+#include "inspector/access/errors.h"
 #include "support/sort.h"
 #include "symbols/file.h"
 
@@ -59,12 +60,12 @@ static bool map_file(struct core *core, const char *path, struct error *error)
 {
     int fd = file_open_regular(NULL, path);
     if (fd < 0 && errno == ESPIPE) {
-        error_set(error, "%s is not a core file but a pipe or a device", path);
-        return error_remedy(error, "save the core to a file first");
+        return error_raise(error, ERROR_CORE_IS_STREAM,
+                           "%s is not a core file but a pipe or a device", path);
     }
     if (fd < 0) {
-        error_set(error, "cannot open the core %s: %s", path, strerror(errno));
-        return error_remedy(error, "check the path given to --core, and the file's permissions");
+        return error_raise(error, ERROR_CANNOT_OPEN_CORE, "cannot open the core %s: %s", path,
+                           strerror(errno));
     }
     core->fd = expand_if_compressed(fd, path, error);
     struct stat status;
@@ -74,8 +75,8 @@ static bool map_file(struct core *core, const char *path, struct error *error)
         return core_check_header(core->file, path, error);
     void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, core->fd, 0);
     if (bytes == MAP_FAILED) {
-        error_set(error, "cannot map the core %s: %s", path, strerror(errno));
-        return error_remedy(error, "copy it to a local disk, or raise `ulimit -v`");
+        return error_raise(error, ERROR_CANNOT_MAP_CORE, "cannot map the core %s: %s", path,
+                           strerror(errno));
     }
     core->file = (struct bytes){bytes, (size_t)status.st_size};
     return true;
@@ -126,11 +127,10 @@ static bool check_notes(const struct core *core, const char *path, struct error 
 {
     if (!core->layout.has_lost_notes || core->layout.files.count)
         return true;
-    error_set(error,
-              "%s is truncated: it has %zu of %" PRIu64 " bytes, and has lost the notes "
-              "that say what was mapped where",
-              path, core->file.size, core->layout.expected_size);
-    return error_remedy(error, "copy or take it again, with enough disk space and `ulimit -c`");
+    return error_raise(error, ERROR_CORE_NOTES_LOST,
+                       "%s is truncated: it has %zu of %" PRIu64 " bytes, and has lost the notes "
+                       "that say what was mapped where",
+                       path, core->file.size, core->layout.expected_size);
 }
 
 static bool check_sysroot(const char *path, struct error *error)
@@ -138,8 +138,7 @@ static bool check_sysroot(const char *path, struct error *error)
     struct stat status;
     if (!path || (stat(path, &status) == 0 && S_ISDIR(status.st_mode)))
         return true;
-    error_set(error, "the sysroot %s is not a directory", path);
-    return error_remedy(error, "give --sysroot a directory that stands for the target's /");
+    return error_raise(error, ERROR_BAD_SYSROOT, "the sysroot %s is not a directory", path);
 }
 
 static bool check_executable(struct core *core, struct error *error)
@@ -149,8 +148,7 @@ static bool check_executable(struct core *core, struct error *error)
         return true;
     int fd = core_open_mapped_file(&core->target, program, error);
     if (fd < 0)
-        return error_remedy(error, "give --exe the very build of %s that wrote the core",
-                            program->path);
+        return error_refine(error, ERROR_WRONG_EXECUTABLE);
     close(fd);
     return true;
 }

@@ -1,6 +1,7 @@
 #include "inspector/access/core/expand.h"
 
 #include "inspector/access/core/format.h"
+#include "inspector/access/errors.h"
 #include "support/parallel.h"
 #include "symbols/file.h"
 
@@ -72,8 +73,8 @@ static bool fill_output(struct expansion *expansion, struct error *error)
         size_t before = expansion->output.pos;
         const char *problem = expansion->zstd ? step_zstd(expansion) : step_gzip(expansion);
         if (problem) {
-            error_set(error, "cannot expand %s: %s", expansion->name, problem);
-            return error_remedy(error, "the file is damaged; copy it again");
+            return error_raise(error, ERROR_COMPRESSION_DAMAGED, "cannot expand %s: %s",
+                               expansion->name, problem);
         }
         if (!input->size && expansion->output.pos == before)
             break;
@@ -83,16 +84,14 @@ static bool fill_output(struct expansion *expansion, struct error *error)
 
 static bool explain_no_room(const struct expansion *expansion, struct error *error)
 {
-    error_set(error, "cannot expand %s in %s: %s", expansion->name, expansion->directory,
-              strerror(errno));
-    return error_remedy(error, "set TMPDIR to a writable directory with room for the core");
+    return error_raise(error, ERROR_NO_ROOM_TO_EXPAND, "cannot expand %s in %s: %s",
+                       expansion->name, expansion->directory, strerror(errno));
 }
 
 static bool refuse_size(const struct expansion *expansion, struct error *error)
 {
-    error_set(error, "%s expands to more than the limit of %d GiB", expansion->name,
-              MAX_EXPANDED_GIB);
-    return error_remedy(error, "expand it yourself, and give --core the result");
+    return error_raise(error, ERROR_EXPANDS_TOO_FAR, "%s expands to more than the limit of %d GiB",
+                       expansion->name, MAX_EXPANDED_GIB);
 }
 
 // The headers say how much is worth expanding, so that a bad file is refused at once.
@@ -203,9 +202,9 @@ int expand_if_compressed(int fd, const char *name, struct error *error)
     if (is_zstd || (magic & 0xffff) == GZIP_MAGIC) {
         result = expand_file(fd, name, is_zstd, error);
     } else if (magic == LZ4_MAGIC || magic == XZ_MAGIC) {
-        error_set(error, "%s is compressed with %s; only zstd and gzip are read directly", name,
-                  magic == LZ4_MAGIC ? "lz4" : "xz");
-        error_remedy(error, "expand it first, for example with `coredumpctl dump -o FILE`");
+        error_raise(error, ERROR_UNKNOWN_COMPRESSION,
+                    "%s is compressed with %s; only zstd and gzip are read directly", name,
+                    magic == LZ4_MAGIC ? "lz4" : "xz");
     } else {
         return fd;
     }

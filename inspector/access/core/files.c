@@ -1,5 +1,6 @@
 // The files that supply what a core leaves out: code, read-only data and assemblies.
 #include "inspector/access/core/core.h"
+#include "inspector/access/errors.h"
 #include "inspector/access/identity.h"
 #include "symbols/file.h"
 
@@ -82,9 +83,7 @@ int core_open_mapped_file(struct target *target, const struct target_mapping *ma
         first_page_of(core, path).size)
         fd = open_checked(core, path, NULL, path, NULL);
     if (fd < 0)
-        error_remedy(error,
-                     "copy the target's own files under a directory and give it to --sysroot%s",
-                     is_program ? ", or name the program with --exe" : "");
+        error_refine(error, is_program ? ERROR_CORE_PROGRAM_MISSING : ERROR_CORE_LIBRARY_MISSING);
     return fd;
 }
 

@@ -1,4 +1,5 @@
 #include "inspector/access/core/format.h"
+#include "inspector/access/errors.h"
 #include "support/sort.h"
 
 #include <elf.h>
@@ -7,27 +8,23 @@ enum {
     MAX_NOTE_SEGMENTS = 16
 };
 
-#define HOW_TO_GET_A_CORE "give --core a file written by the kernel, `gcore` or `pinspect snapshot`"
-
 bool core_check_header(struct bytes file, const char *name, struct error *error)
 {
     Elf64_Ehdr header;
     if (file.size < sizeof header || memcmp(file.data, ELFMAG, SELFMAG) != 0) {
-        error_set(error, "%s is not a core file: %s", name,
-                  file.size ? "it has no ELF header" : "it is empty");
-        return error_remedy(error, HOW_TO_GET_A_CORE);
+        return error_raise(error, ERROR_NOT_A_CORE, "%s is not a core file: %s", name,
+                           file.size ? "it has no ELF header" : "it is empty");
     }
     memcpy(&header, file.data, sizeof header);
     if (header.e_ident[EI_DATA] == ELFDATA2LSB && header.e_type != ET_CORE) {
-        error_set(error, "%s is not a core file but a program, library or object file", name);
-        return error_remedy(error, HOW_TO_GET_A_CORE);
+        return error_raise(error, ERROR_NOT_A_CORE,
+                           "%s is not a core file but a program, library or object file", name);
     }
     if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB ||
         header.e_machine != EM_X86_64) {
-        error_set(error, "%s comes from %s", name,
-                  header.e_ident[EI_CLASS] == ELFCLASS32 ? "a 32-bit program"
-                                                         : "another processor");
-        return error_remedy(error, "pinspect reads cores of x86-64 programs only");
+        return error_raise(error, ERROR_CORE_PROCESSOR, "%s comes from %s", name,
+                           header.e_ident[EI_CLASS] == ELFCLASS32 ? "a 32-bit program"
+                                                                  : "another processor");
     }
     return true;
 }
@@ -105,15 +102,15 @@ bool core_parse_headers(struct bytes file, const char *name, struct core_layout 
     memcpy(&header, file.data, sizeof header);
     uint64_t count = count_segments(file, &header);
     if (count > MAX_CORE_SEGMENTS) {
-        error_set(error, "%s has %" PRIu64 " segments, over the limit of %d", name, count,
-                  MAX_CORE_SEGMENTS);
-        return error_remedy(error, "it is probably damaged; take the core again");
+        return error_raise(error, ERROR_TOO_MANY_SEGMENTS,
+                           "%s has %" PRIu64 " segments, over the limit of %d", name, count,
+                           MAX_CORE_SEGMENTS);
     }
     struct bytes table = bytes_slice(file, header.e_phoff, count * sizeof(Elf64_Phdr));
     if (!count || header.e_phentsize != sizeof(Elf64_Phdr) ||
         table.size < count * sizeof(Elf64_Phdr)) {
-        error_set(error, "%s is truncated or damaged: its table of segments is unreadable", name);
-        return error_remedy(error, "copy or take the core again");
+        return error_raise(error, ERROR_CORE_HEADERS_DAMAGED,
+                           "%s is truncated or damaged: its table of segments is unreadable", name);
     }
     for (size_t i = 0; i < count; i++) {
         Elf64_Phdr segment;

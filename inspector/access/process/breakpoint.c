@@ -2,6 +2,7 @@
 // the target ignores. So our own death, at any moment, leaves nothing behind that can do harm.
 #include "inspector/access/process/breakpoint.h"
 
+#include "inspector/access/errors.h"
 #include "inspector/access/process/process.h"
 
 #include <errno.h>
@@ -71,16 +72,13 @@ static void disarm(struct breakpoint *breakpoint, struct armed_thread *thread)
 static bool explain_refusal(int cause, struct error *error)
 {
     if (cause == EACCES || cause == EPERM) {
-        error_set(error,
-                  "no permission to set a hardware breakpoint (kernel.perf_event_paranoid is %d)",
-                  procfs_kernel_setting("perf_event_paranoid"));
-        return error_remedy(error,
-                            "run pinspect with sudo, or `sysctl kernel.perf_event_paranoid=2`; "
-                            "in a container, add the capability PERFMON");
+        return error_raise(
+            error, ERROR_PERF_FORBIDDEN,
+            "no permission to set a hardware breakpoint (kernel.perf_event_paranoid is %d)",
+            procfs_kernel_setting("perf_event_paranoid"));
     }
-    error_set(error, "cannot set a hardware breakpoint: %s",
-              cause == ENOSPC ? "the debug registers are all in use" : strerror(cause));
-    return error_remedy(error, "use `pins --last`, which needs none");
+    return error_raise(error, ERROR_NO_BREAKPOINT, "cannot set a hardware breakpoint: %s",
+                       cause == ENOSPC ? "the debug registers are all in use" : strerror(cause));
 }
 
 // Of the signals that are ignored by default, the best is one that no thread blocks and that has
@@ -101,9 +99,9 @@ static bool choose_signal(struct breakpoint *breakpoint, const tracee_list *trac
     breakpoint->signal = candidates[merits[1] > merits[0]];
     if (merits[0] || merits[1])
         return true;
-    error_set(error,
-              "every thread of the target blocks SIGURG and SIGWINCH, and a breakpoint needs one");
-    return error_remedy(error, "use `pins --last`, which needs neither");
+    return error_raise(
+        error, ERROR_NO_BREAKPOINT_SIGNAL,
+        "every thread of the target blocks SIGURG and SIGWINCH, and a breakpoint needs one");
 }
 
 static bool arm_all(void *context, struct error *error)
@@ -216,8 +214,7 @@ struct breakpoint *breakpoint_set(struct target *target, address_t function, bre
 {
     static const struct tracing_work work = {.begin = arm_all, .serve = serve, .end = disarm_all};
     if (!target_is_live(target)) {
-        error_usage(error, "a core cannot be watched");
-        error_remedy(error, "use --pid, or `pins --last`");
+        error_raise(error, ERROR_NOT_RUNNING, "a core cannot be watched");
         return NULL;
     }
     raise_descriptor_limit();

@@ -1,4 +1,5 @@
 // The mappings of a live process, and the files behind them.
+#include "inspector/access/errors.h"
 #include "inspector/access/identity.h"
 #include "inspector/access/process/process.h"
 #include "symbols/file.h"
@@ -114,7 +115,6 @@ int process_open_mapped_file(struct target *target, const struct target_mapping 
     if (fd < 0 && target->root)
         fd = open_by_name(target, mapping, NULL, NULL);
     if (fd < 0)
-        error_remedy(error, "if it was deleted or upgraded since the target started, run pinspect "
-                            "with sudo, which can still reach the old file");
+        error_refine(error, ERROR_MAPPED_FILE_GONE);
     return fd;
 }

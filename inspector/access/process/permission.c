@@ -1,5 +1,7 @@
 #include "inspector/access/process/permission.h"
 
+#include "inspector/access/errors.h"
+
 #include <linux/capability.h>
 #include <pwd.h>
 #include <sys/stat.h>
@@ -9,10 +11,9 @@
 static bool explain_other_user(pid_t pid, uid_t user, struct error *error)
 {
     const struct passwd *entry = getpwuid(user);
-    error_set(error, "no permission to read process %d: it belongs to another user (%s%suid %u)",
-              pid, entry ? entry->pw_name : "", entry ? ", " : "", user);
-    return error_remedy(error, "run pinspect as that user, or with sudo; in a container, add the "
-                               "capability SYS_PTRACE");
+    return error_raise(error, ERROR_OTHER_USER,
+                       "no permission to read process %d: it belongs to another user (%s%suid %u)",
+                       pid, entry ? entry->pw_name : "", entry ? ", " : "", user);
 }
 
 static bool explain_yama(const struct permission_facts *facts, struct error *error)
@@ -22,8 +23,8 @@ static bool explain_yama(const struct permission_facts *facts, struct error *err
               "(kernel.yama.ptrace_scope is %d)",
               facts->pid, facts->yama_scope);
     if (facts->yama_scope >= 3)
-        return error_remedy(error, "that setting lasts until reboot; inspect a core with --core");
-    return error_remedy(error, "run pinspect with sudo, or `sysctl kernel.yama.ptrace_scope=0`");
+        return error_refine(error, ERROR_YAMA_FORBIDS);
+    return error_refine(error, ERROR_YAMA_RESTRICTS);
 }
 
 bool permission_diagnose(const struct permission_facts *facts, struct error *error)
@@ -38,21 +39,18 @@ bool permission_diagnose(const struct permission_facts *facts, struct error *err
             has_our_group &= facts->status.groups[i] == facts->our_group;
         }
         if (!has_our_group || !facts->is_dumpable) {
-            error_set(error, "no permission to read process %d: %s", facts->pid,
-                      has_our_group
-                          ? "it is not dumpable, as after a change of user or capabilities"
-                          : "it runs with another group");
-            return error_remedy(error, "run pinspect with sudo");
+            return error_raise(
+                error, ERROR_NOT_DUMPABLE, "no permission to read process %d: %s", facts->pid,
+                has_our_group ? "it is not dumpable, as after a change of user or capabilities"
+                              : "it runs with another group");
         }
         if (facts->yama_scope > 0)
             return explain_yama(facts, error);
     }
-    error_set(error,
-              "no permission to read process %d: it has capabilities that we lack, or a "
-              "security module or seccomp filter forbids ptrace",
-              facts->pid);
-    return error_remedy(error, "run pinspect with sudo; in a container, add the capability "
-                               "SYS_PTRACE or run it from the host");
+    return error_raise(error, ERROR_PTRACE_FORBIDDEN,
+                       "no permission to read process %d: it has capabilities that we lack, or a "
+                       "security module or seccomp filter forbids ptrace",
+                       facts->pid);
 }
 
 static bool may_trace_anything(void)
@@ -85,13 +83,12 @@ bool permission_explain_seize(pid_t pid, pid_t tid, struct error *error)
     struct task_status status, tracer;
     if (!procfs_status(tid, &status) || !status.tracer || !procfs_status(status.tracer, &tracer))
         return permission_explain_read(pid, tid, error);
-    error_set(error, "process %d is already traced by %s (process %d)", pid, tracer.name,
-              tracer.process);
-    return error_remedy(error, "detach that tracer, or use --no-pause, which needs no ptrace");
+    return error_raise(error, ERROR_ALREADY_TRACED,
+                       "process %d is already traced by %s (process %d)", pid, tracer.name,
+                       tracer.process);
 }
 
 bool explain_exit(pid_t pid, struct error *error)
 {
-    error_set(error, "process %d has exited", pid);
-    return error_remedy(error, "if it left a core, inspect that with --core");
+    return error_raise(error, ERROR_PROCESS_EXITED, "process %d has exited", pid);
 }

@@ -1,6 +1,7 @@
 // Opening a live process.
 #include "inspector/access/process/process.h"
 
+#include "inspector/access/errors.h"
 #include "inspector/access/notes.h"
 #include "inspector/access/process/permission.h"
 #include "symbols/file.h"
@@ -60,9 +61,9 @@ bool process_check_unchanged(struct process *process, struct error *error)
         return true;
     if (!process_find_live_thread(process))
         return explain_exit(process->target.pid, error);
-    error_set(error, "process %d has started another program since it was opened",
-              process->target.pid);
-    return error_remedy(error, "run pinspect again");
+    return error_raise(error, ERROR_PROCESS_REPLACED,
+                       "process %d has started another program since it was opened",
+                       process->target.pid);
 }
 
 static bool check_inspectable(struct process *process, const struct task_status *status,
@@ -70,15 +71,14 @@ static bool check_inspectable(struct process *process, const struct task_status 
 {
     pid_t pid = process->target.pid;
     if (pid == getpid()) {
-        error_set(error, "process %d is pinspect itself", pid);
-        return error_remedy(error, "give the ID of the program to inspect");
+        return error_raise(error, ERROR_NOT_A_PROGRAM, "process %d is pinspect itself", pid);
     }
     if (process_find_live_thread(process))
         return true;
     if (!procfs_is_kernel_thread(pid))
         return explain_exit(pid, error);
-    error_set(error, "process %d (%s) is a kernel thread, which has no heap", pid, status->name);
-    return error_remedy(error, "give the ID of the program to inspect");
+    return error_raise(error, ERROR_NOT_A_PROGRAM,
+                       "process %d (%s) is a kernel thread, which has no heap", pid, status->name);
 }
 
 static bool open_memory(struct process *process, struct error *error)
@@ -103,10 +103,9 @@ static bool check_architecture(struct process *process, struct error *error)
     memcpy(&header, start, sizeof header);
     if (header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_machine == EM_X86_64)
         return true;
-    error_set(error, "process %d is %s", process->target.pid,
-              header.e_ident[EI_CLASS] == ELFCLASS32 ? "a 32-bit program"
-                                                     : "for another processor");
-    return error_remedy(error, "pinspect reads x86-64 programs only; run a 64-bit build");
+    return error_raise(error, ERROR_PROCESS_PROCESSOR, "process %d is %s", process->target.pid,
+                       header.e_ident[EI_CLASS] == ELFCLASS32 ? "a 32-bit program"
+                                                              : "for another processor");
 }
 
 static bool shares_with_us(pid_t tid, const char *name)
@@ -136,12 +135,10 @@ struct target *target_open_process(pid_t pid, struct error *error)
     struct task_status status;
     if (pid <= 0 || !procfs_status(pid, &status)) {
         if (pid > 0 && kill(pid, 0) != 0 && errno == EPERM) {
-            error_set(error, "no permission to read process %d: it belongs to another user", pid);
-            error_remedy(error, "run pinspect as that user, or with sudo");
+            error_raise(error, ERROR_OTHER_USER,
+                        "no permission to read process %d: it belongs to another user", pid);
         } else {
-            error_set(error, "no such process: %d", pid);
-            error_remedy(error, "check the ID with `ps`; a process in a container has another ID "
-                                "outside it");
+            error_raise(error, ERROR_NO_SUCH_PROCESS, "no such process: %d", pid);
         }
         return NULL;
     }

@@ -1,6 +1,7 @@
 #include "inspector/access/process/tracer.h"
 
 #include "inspector/access/arch/registers.h"
+#include "inspector/access/errors.h"
 #include "inspector/access/process/permission.h"
 #include "support/clock.h"
 #include "support/map.h"
@@ -83,9 +84,9 @@ static bool await_stop(struct roundup *roundup, struct tracee *tracee, struct er
                 return true;
         }
         if (waited > DEADLINE_MILLISECONDS) {
-            error_set(error, "thread %d of process %d did not stop within %d ms", tracee->tid,
-                      roundup->pid, DEADLINE_MILLISECONDS);
-            return error_remedy(error, "try again, thaw its cgroup if frozen, or use --no-pause");
+            return error_raise(error, ERROR_DID_NOT_STOP,
+                               "thread %d of process %d did not stop within %d ms", tracee->tid,
+                               roundup->pid, DEADLINE_MILLISECONDS);
         }
         nanosleep(&nap, NULL);
         nap.tv_nsec = (long)min_u64(nap.tv_nsec + nap.tv_nsec / 2, LONGEST_NAP_NANOSECONDS);

@@ -1,5 +1,6 @@
 #include "inspector/access/process/tracing_thread.h"
 
+#include "inspector/access/errors.h"
 #include "support/address.h"
 
 #include <errno.h>
@@ -75,8 +76,8 @@ bool tracing_thread_start(struct tracing_thread *thread, const struct tracing_wo
     int failure = pthread_create(&thread->handle, NULL, run, thread);
     if (failure) {
         return_signals(thread);
-        error_set(error, "cannot start a thread: %s", strerror(failure));
-        return error_remedy(error, "raise the limit on processes or memory");
+        return error_raise(error, ERROR_CANNOT_START_THREAD, "cannot start a thread: %s",
+                           strerror(failure));
     }
     await(&thread->begun);
     if (!thread->has_begun)

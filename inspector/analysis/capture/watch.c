@@ -1,6 +1,7 @@
 #include "inspector/analysis/capture/watch.h"
 
 #include "inspector/access/process/breakpoint.h"
+#include "inspector/analysis/errors.h"
 #include "inspector/analysis/roots/pins.h"
 #include "support/parallel.h"
 
@@ -101,8 +102,8 @@ struct watch *watch_start(struct decoder *decoder, uint64_t most, struct error *
 {
     address_t function = decoder->operations->pinning_done_function(decoder);
     if (!function) {
-        error_set(error, "the collector has no function at which its pins are known");
-        error_remedy(error, "use `pins --last`, which reads the last collection's pins");
+        error_raise(error, ERROR_CANNOT_WATCH,
+                    "the collector has no function at which its pins are known");
         return NULL;
     }
     struct watch *watch = memory_new(1, sizeof *watch);

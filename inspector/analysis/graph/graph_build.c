@@ -1,4 +1,5 @@
 // Two passes over the heap: one counts objects and references, one writes them down.
+#include "inspector/analysis/errors.h"
 #include "inspector/analysis/graph/ephemerons.h"
 
 struct builder {
@@ -100,9 +101,10 @@ static bool allocate_arrays(struct builder *builder, const object_list *tables, 
     VECTOR_EACH(table, tables)
         graph->edge_capacity += object_length(table);
     if (graph->edge_capacity > MAX_REFERENCES) {
-        error_set(error, "the heap has %" PRIu64 " references, and the object graph holds %" PRIu32,
-                  graph->edge_capacity, MAX_REFERENCES);
-        return error_remedy(error, "histogram, pins and cards need no graph and still work");
+        return error_raise(error, ERROR_GRAPH_TOO_BIG,
+                           "the heap has %" PRIu64
+                           " references, and the object graph holds %" PRIu32,
+                           graph->edge_capacity, MAX_REFERENCES);
     }
     size_t nodes = graph->digraph.node_count = graph->numbering.count;
     graph->types = pages_new(nodes, sizeof *graph->types, error);

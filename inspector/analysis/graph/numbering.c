@@ -1,5 +1,6 @@
 #include "inspector/analysis/graph/numbering.h"
 
+#include "inspector/analysis/errors.h"
 #include "support/sort.h"
 
 void numbering_init(struct numbering *numbering, const struct heap *heap)
@@ -82,9 +83,9 @@ bool numbering_finish(struct numbering *numbering, struct error *error)
     numbering->count = total;
     if (total <= MAX_OBJECTS)
         return true;
-    error_set(error, "the heap has %" PRIu64 " objects, and the object graph holds %d", total,
-              MAX_OBJECTS);
-    return error_remedy(error, "histogram, pins and cards need no graph and still work");
+    return error_raise(error, ERROR_GRAPH_TOO_BIG,
+                       "the heap has %" PRIu64 " objects, and the object graph holds %d", total,
+                       MAX_OBJECTS);
 }
 
 node_t numbering_node_outside_blocks(const struct numbering *numbering, address_t address)

@@ -1,5 +1,6 @@
 #include "inspector/analysis/walk/copy_buffer.h"
 
+#include "inspector/analysis/errors.h"
 #include "support/allowance.h"
 #include "support/memory.h"
 #include "support/parallel.h"
@@ -33,10 +34,9 @@ static uint8_t *map_spill_file(uint64_t expected, uint64_t capacity, struct erro
     if (fd >= 0 && (errno = posix_fallocate(fd, 0, capacity)) == 0)
         bytes = mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (bytes == MAP_FAILED) {
-        error_set(error,
-                  "a copy of the heap (%" PRIu64 " MiB) fits neither in memory nor in %s: %s",
-                  expected >> 20, directory, strerror(errno));
-        error_remedy(error, "set TMPDIR to a directory with room for it");
+        error_raise(error, ERROR_NO_ROOM_FOR_COPY,
+                    "a copy of the heap (%" PRIu64 " MiB) fits neither in memory nor in %s: %s",
+                    expected >> 20, directory, strerror(errno));
     }
     if (fd >= 0)
         close(fd);

@@ -162,6 +162,6 @@ void complain(const char *format, ...)
 void complain_of(const struct error *error)
 {
     complain("%s", error->cause);
-    if (error->remedy[0])
-        complain("%s", error->remedy);
+    if (*remedy_for(error))
+        complain("%s", remedy_for(error));
 }

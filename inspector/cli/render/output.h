@@ -2,6 +2,7 @@
 #ifndef INSPECTOR_CLI_RENDER_OUTPUT_H
 #define INSPECTOR_CLI_RENDER_OUTPUT_H
 
+#include "inspector/cli/remedies.h"
 #include "support/map.h"
 #include "support/vector.h"
 

@@ -1,5 +1,6 @@
 #include "inspector/decoder/mono/mono.h"
 
+#include "inspector/decoder/errors.h"
 #include "inspector/decoder/mono/metadata/fields.h"
 #include "inspector/decoder/mono/metadata/names.h"
 #include "inspector/decoder/mono/sgen/areas.h"
@@ -10,6 +11,7 @@
 #include "inspector/decoder/mono/sgen/roots.h"
 #include "inspector/decoder/mono/sgen/spaces.h"
 #include "inspector/decoder/mono/stacks/threads.h"
+#include "symbols/errors.h"
 
 struct mono_decoder {
     struct mono mono;
@@ -143,24 +145,19 @@ static bool check_collector(struct module *module, struct error *error)
 {
     if (module_contains_text(module, "SGen worker"))
         return true;
-    error_set(error, "%s is Mono with the Boehm collector, which pinspect cannot read",
-              module_path(module));
-    return error_remedy(error, is_library(module)
-                                   ? "link the host with libmonosgen-2.0, which uses SGen"
-                                   : "run the program with mono-sgen (on Debian, in "
-                                     "mono-runtime-sgen), or with mono --gc=sgen");
+    return error_raise(error, is_library(module) ? ERROR_BOEHM_LIBRARY : ERROR_BOEHM_PROGRAM,
+                       "%s is Mono with the Boehm collector, which pinspect cannot read",
+                       module_path(module));
 }
 
 static bool load_debug_information(struct module *module, struct error *error)
 {
     if (module_load_dwarf(module, error))
         return true;
-    if (error->remedy[0])
+    if (error->kind != ERROR_NO_DEBUG_INFORMATION)
         return false;
-    return error_remedy(error,
-                        "install %s at exactly the runtime's version, or name its debug file with "
-                        "--debug-file; the program needs no restart",
-                        is_library(module) ? "libmonosgen-2.0-1-dbg" : "mono-runtime-dbg");
+    return error_refine(error, is_library(module) ? ERROR_MONO_LIBRARY_STRIPPED
+                                                  : ERROR_MONO_PROGRAM_STRIPPED);
 }
 
 struct decoder *mono_decoder_create(const struct decoder *base, struct error *error)

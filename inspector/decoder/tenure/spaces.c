@@ -1,5 +1,6 @@
 // The nursery, blocks, large objects and their cards. Only a concurrent marker's cards make us
 // touch each block.
+#include "inspector/decoder/errors.h"
 #include "inspector/decoder/tenure/internal.h"
 #include "support/sort.h"
 
@@ -11,12 +12,9 @@ enum {
 bool tenure_fail_unreadable(const struct tenure_decoder *self, struct error *error)
 {
     struct target *target = self->base.target;
-    const char *damage = target_damage(target);
-    error_set(error, "libtenure's state at " ADDRESS_FORMAT " cannot be read%s%s",
-              self->base.reader->last_fault, damage ? ": " : "", damage ? damage : "");
-    return error_remedy(error, target_is_live(target)
-                                   ? "check that the process is still running"
-                                   : "take a whole core, with the process's writable memory");
+    return error_raise(
+        error, target_is_live(target) ? ERROR_PROCESS_UNREADABLE : ERROR_CORE_LACKS_DATA,
+        "libtenure's state at " ADDRESS_FORMAT " cannot be read", self->base.reader->last_fault);
 }
 
 static struct range range_at(const struct tenure_decoder *self, address_t address)
@@ -163,8 +161,8 @@ bool tenure_read_spaces(struct decoder *decoder, struct heap *heap, struct error
         return tenure_fail_unreadable(self, error);
     if (member_is(self, self->heap_address, self->layout.heap.phase,
                   self->layout.heap.uninitialized)) {
-        error_set(error, "the target uses libtenure but has no heap");
-        return error_remedy(error, "look at it between its tenure_init and its tenure_shutdown");
+        return error_raise(error, ERROR_TENURE_NOT_STARTED,
+                           "the target uses libtenure but has no heap");
     }
     list_mutators(self, heap);
     read_nursery(self, heap);

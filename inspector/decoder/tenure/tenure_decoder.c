@@ -1,8 +1,10 @@
 // Finding libtenure in a target, and the operations that need no file of their own.
 #include "inspector/decoder/tenure/tenure_decoder.h"
 
+#include "inspector/decoder/errors.h"
 #include "inspector/decoder/resolver.h"
 #include "inspector/decoder/tenure/internal.h"
+#include "symbols/errors.h"
 
 enum {
     OLDEST_LAYOUT_VERSION = 1, // never to be raised: old cores keep opening
@@ -101,12 +103,12 @@ static bool load_dwarf(struct module *module, struct error *error)
     if (module_load_dwarf(module, error)) {
         if (module_type_size(module, "tenure_heap"))
             return true;
-        error_set(error, "the debug information of %s leaves out libtenure", module_path(module));
+        error_raise(error, ERROR_NO_DEBUG_INFORMATION,
+                    "the debug information of %s leaves out libtenure", module_path(module));
     }
-    if (error->remedy[0])
+    if (error->kind != ERROR_NO_DEBUG_INFORMATION)
         return false;
-    return error_remedy(error, "build libtenure with -g and do not strip it, or name the "
-                               "separate debug file with --debug-file");
+    return error_refine(error, ERROR_TENURE_STRIPPED);
 }
 
 // The version is read first and alone, since nothing else need be there in another one.
@@ -123,11 +125,10 @@ static bool find_heap(struct tenure_decoder *self, struct module *module, struct
         return tenure_fail_unreadable(self, error);
     if (version >= OLDEST_LAYOUT_VERSION && version <= NEWEST_LAYOUT_VERSION)
         return true;
-    error_set(error,
-              "the libtenure in %s has layout version %" PRIu64
-              ", and the newest that this pinspect reads is %d",
-              module_path(module), version, NEWEST_LAYOUT_VERSION);
-    return error_remedy(error, "use the pinspect that came with that libtenure, or a later one");
+    return error_raise(error, ERROR_TENURE_TOO_NEW,
+                       "the libtenure in %s has layout version %" PRIu64
+                       ", and the newest that this pinspect reads is %d",
+                       module_path(module), version, NEWEST_LAYOUT_VERSION);
 }
 
 struct decoder *tenure_decoder_create(const struct decoder *base, struct error *error)

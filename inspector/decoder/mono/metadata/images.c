@@ -63,7 +63,7 @@ static void report_image(struct mono *mono, struct heap *heap, address_t image,
                                           : "is missing or is not the one that the program loaded",
                  target_is_live(mono->base.target)
                      ? ""
-                     : "; restore the original file, or give --sysroot a tree that has it");
+                     : "; restore the original file, or put it in a sysroot");
 }
 
 bool mono_trust_image(struct mono *mono, struct heap *heap, address_t image)

@@ -1,6 +1,7 @@
 #include "inspector/decoder/mono/sgen/spaces.h"
 
 #include "inspector/decoder/common.h"
+#include "inspector/decoder/errors.h"
 #include "inspector/decoder/mono/containers.h"
 #include "inspector/decoder/mono/stacks/thread_list.h"
 #include "support/sort.h"
@@ -167,15 +168,15 @@ bool mono_read_spaces(struct mono *mono, struct heap *heap, struct error *error)
     uint64_t faults = fault_count(mono);
     bool has_started = peek_variable(mono, mono->layout.space.nursery.section) != 0;
     if (!has_started && fault_count(mono) == faults) {
-        error_set(error, "Mono is loaded, but has not set up its heap yet");
-        return error_remedy(error, "try again once the program has started the runtime");
+        return error_raise(error, ERROR_MONO_NOT_STARTED,
+                           "Mono is loaded, but has not set up its heap yet");
     }
     heap->nursery.range = mono_nursery_range(mono);
     read_formats(mono, heap);
     if (fault_count(mono) != faults) {
-        error_set(error, "the state of Mono's collector at " ADDRESS_FORMAT " cannot be read",
-                  mono->base.reader->last_fault);
-        return error_remedy(error, "use a complete core, or a process that is still running");
+        return error_raise(error, ERROR_MONO_STATE_UNREADABLE,
+                           "the state of Mono's collector at " ADDRESS_FORMAT " cannot be read",
+                           mono->base.reader->last_fault);
     }
     read_nursery(mono, heap);
     read_blocks(mono, heap);
