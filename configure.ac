@@ -16,6 +16,8 @@ PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 
 PKG_CHECK_MODULES([INSPECTOR], [libelf libdw jansson libedit libzstd zlib])
+AC_CHECK_LIB([unistring], [u16_mbtoucr], [INSPECTOR_LIBS="$INSPECTOR_LIBS -lunistring"],
+             [AC_MSG_ERROR([libunistring is missing; on Debian, install libunistring-dev])])
 AC_CHECK_HEADER([sys/sdt.h], [],
                 [AC_MSG_ERROR([sys/sdt.h is missing; on Debian, install systemtap-sdt-dev])])
 

@@ -1,10 +1,11 @@
 #include "support/text.h"
 
-#include <errno.h>
-#include <iconv.h>
 #include <stdio.h>
+#include <unistr.h>
 
-static const char REPLACEMENT[] = "\xef\xbf\xbd";
+enum {
+    LONGEST_UTF8 = 4
+};
 
 void text_append(text_buffer *text, const char *bytes, size_t length)
 {
@@ -34,39 +35,34 @@ void text_format(text_buffer *text, const char *format, ...)
     va_end(arguments);
 }
 
-static void convert(text_buffer *text, const char *to, const char *from, const void *units,
-                    size_t count, size_t unit_size)
+// Returns how many units the first character took. A malformed unit reads as U+FFFD.
+static size_t decode_character(const uint8_t *units, size_t count, size_t unit_size,
+                               ucs4_t *character)
 {
-    iconv_t converter = iconv_open(to, from);
-    char *in = (char *)units;
-    size_t in_left = count * unit_size;
-    bool to_utf8 = strcmp(to, "UTF-8") == 0;
-    while (in_left) {
-        char chunk[1024], *out = chunk;
-        size_t out_left = sizeof chunk;
-        bool stuck = iconv(converter, &in, &in_left, &out, &out_left) == SIZE_MAX && errno != E2BIG;
-        text_append(text, chunk, out - chunk);
-        if (stuck) {
-            text_append(text, to_utf8 ? REPLACEMENT : "\xfd\xff", to_utf8 ? 3 : 2);
-            in += unit_size;
-            in_left -= unit_size;
-        }
+    uint16_t wide[2]; // a core may hold a string at an odd offset
+    int length;
+    if (unit_size == 1) {
+        length = u8_mbtoucr(character, units, count);
+    } else {
+        count = count < 2 ? count : 2;
+        memcpy(wide, units, count * sizeof *wide);
+        length = u16_mbtoucr(character, wide, count);
     }
-    iconv_close(converter);
+    return length > 0 ? (size_t)length : 1;
 }
 
 void text_append_units(text_buffer *text, const void *units, size_t count, size_t unit_size)
 {
-    text_buffer wide = {0};
-    if (unit_size == 1) {
-        // By way of UTF-16, because glibc's UTF-8 lets through code points that Unicode forbids.
-        convert(&wide, "UTF-16LE", "UTF-8", units, count, 1);
-        units = wide.items;
-        count = wide.count / 2;
+    // No unit grows beyond three bytes.
+    vector_reserve(text, text->count + 3 * count + 1);
+    for (size_t at = 0; at < count;) {
+        ucs4_t character;
+        at += decode_character((const uint8_t *)units + at * unit_size, count - at, unit_size,
+                               &character);
+        text->count +=
+            (size_t)u8_uctomb((uint8_t *)text->items + text->count, character, LONGEST_UTF8);
     }
-    text_append(text, "", 0);
-    convert(text, "UTF-8", "UTF-16LE", units, count, 2);
-    vector_free(&wide);
+    text->items[text->count] = '\0';
 }
 
 // The character at `bytes` if it could steer a terminal or reorder a line, else -1.
