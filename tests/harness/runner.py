@@ -5,6 +5,7 @@ import functools
 import os
 import random
 import shutil
+import signal
 import sys
 import tempfile
 import unittest
@@ -46,8 +47,20 @@ class _Result(unittest.TextTestResult):
         self.passed += 1
 
 
+def _stop_passing_on_ignored_signals():
+    """A background job, or one under nohup, ignores signals that tests send to their children.
+
+    A child inherits an ignored signal, but not a handler, so one that does nothing serves both.
+    """
+    for number in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTERM, signal.SIGTSTP:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
+
+
 def main():
     """Runs the file's tests, or those named as arguments, and exits as automake expects."""
+    _stop_passing_on_ignored_signals()
     runner = unittest.TextTestRunner(verbosity=2, resultclass=_Result)
     result = unittest.main(testRunner=runner, exit=False).result
     failed = len(result.failures) + len(result.errors)
