@@ -2,9 +2,9 @@
 ANALYSIS_UNIT_TESTS = tests/analysis/test_digraph tests/analysis/test_support
 check_PROGRAMS += $(ANALYSIS_UNIT_TESTS)
 tests_analysis_test_digraph_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
-tests_analysis_test_digraph_LDADD = $(INSPECTOR_LAYERS) $(CMOCKA_LIBS)
+tests_analysis_test_digraph_LDADD = $(INSPECTOR_LAYERS) $(INSPECTOR_LIBS) $(CMOCKA_LIBS)
 tests_analysis_test_support_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
-tests_analysis_test_support_LDADD = support/libsupport.a $(CMOCKA_LIBS)
+tests_analysis_test_support_LDADD = support/libsupport.a $(INSPECTOR_LIBS) $(CMOCKA_LIBS)
 
 ANALYSIS_PYTHON_TESTS = \
 	tests/analysis/test_command_line.py \
