@@ -8,6 +8,8 @@ enum {
     // Reading a hole in the nursery of this size costs about as much as one more call.
     HOLE_WORTH_SKIPPING = 64 * 1024,
     LARGE_RELEASED_TOGETHER = 256,
+    // Whoever loads one element of a large array usually wants the next ones too.
+    LARGE_READ_AHEAD = 16 * 1024,
 };
 
 struct heap_bytes *heap_bytes_create(struct heap *heap, struct target *target,
@@ -34,6 +36,8 @@ void heap_bytes_destroy(struct heap_bytes *heap_bytes)
             pages_free(allocation->iov_base, allocation->iov_len, 1);
     }
     vector_free(&heap_bytes->allocations);
+    for (size_t i = 0; i < heap_bytes->heap->large.count; i++)
+        free(heap_bytes->large[i].loaded.items);
     vector_free(&heap_bytes->damage);
     vector_free(&heap_bytes->nursery_starts);
     map_free(&heap_bytes->damaged_addresses);
@@ -207,7 +211,7 @@ const uint8_t *heap_bytes_large_header(struct heap_bytes *heap_bytes, size_t ind
         return large->bytes;
     const uint8_t *view = target_view(heap_bytes->target, object.address, object.size);
     if (view) {
-        *large = (struct large_bytes){view, object.size, true};
+        *large = (struct large_bytes){.bytes = view, .capacity = object.size, .is_whole = true};
         return view;
     }
     uint8_t header[MAX_HEADER_SIZE];
@@ -216,7 +220,8 @@ const uint8_t *heap_bytes_large_header(struct heap_bytes *heap_bytes, size_t ind
                         ? allocate(heap_bytes, 0, size)
                         : NULL;
     if (kept)
-        *large = (struct large_bytes){memcpy(kept, header, size), size, size == object.size};
+        *large = (struct large_bytes){
+            .bytes = memcpy(kept, header, size), .capacity = size, .is_whole = size == object.size};
     else
         heap_bytes_note_missing(heap_bytes, SPACE_LARGE);
     return kept;
@@ -252,17 +257,47 @@ const uint8_t *heap_bytes_stream_large_header(struct heap_bytes *heap_bytes, siz
     return scratch;
 }
 
+bool heap_bytes_has_region(const struct heap_bytes *heap_bytes, address_t address)
+{
+    enum space space;
+    size_t index;
+    if (!heap_bytes->target_has_resumed || !heap_locate(heap_bytes->heap, address, &space, &index))
+        return true;
+    return space == SPACE_NURSERY ? heap_bytes->nursery_is_exact
+           : space == SPACE_MAJOR ? heap_bytes->blocks[index] != NULL
+                                  : heap_bytes->large[index].bytes != NULL;
+}
+
+static bool is_loaded(const struct large_bytes *large, struct range offsets)
+{
+    size_t before = vector_count_starting_by(&large->loaded, offsets.start);
+    return large->is_whole || (before && large->loaded.items[before - 1].end >= offsets.end);
+}
+
+// Adds `offsets` to the list, joined with every range that it touches.
+static void note_loaded(range_list *loaded, struct range offsets)
+{
+    size_t end = vector_count_starting_by(loaded, offsets.end), first = end;
+    for (; first && loaded->items[first - 1].end >= offsets.start; first--)
+        offsets = (struct range){min_u64(offsets.start, loaded->items[first - 1].start),
+                                 max_u64(offsets.end, loaded->items[first - 1].end)};
+    vector_reserve(loaded, loaded->count + 1);
+    memmove(loaded->items + first + 1, loaded->items + end, (loaded->count - end) * sizeof offsets);
+    loaded->items[first] = offsets;
+    loaded->count += 1 - (end - first);
+}
+
 static bool load_large(struct heap_bytes *heap_bytes, size_t index, struct range offsets)
 {
     struct large_bytes *large = &heap_bytes->large[index];
     struct large_object object = heap_bytes->heap->large.items[index];
     // The header stays as it was first read: the object's size was checked against it.
-    offsets = range_overlap(offsets, (struct range){MAX_HEADER_SIZE, object.size});
-    if (large->is_whole || !range_size(offsets))
+    struct range body = {MAX_HEADER_SIZE, object.size};
+    offsets = range_overlap(offsets, body);
+    if (!range_size(offsets) || is_loaded(large, offsets))
         return true;
-    // What was loaded in the stop is not read again from a process that has run on.
     if (heap_bytes->target_has_resumed)
-        return large->capacity == object.size;
+        return false;
     if (large->capacity < object.size) {
         uint8_t last;
         uint8_t *room =
@@ -271,15 +306,19 @@ static bool load_large(struct heap_bytes *heap_bytes, size_t index, struct range
                 : NULL;
         if (!room)
             return false;
-        *large =
-            (struct large_bytes){memcpy(room, large->bytes, large->capacity), object.size, false};
+        large->bytes = memcpy(room, large->bytes, large->capacity);
+        large->capacity = object.size;
     }
-    size_t size = range_size(offsets);
-    if (target_read_touched(heap_bytes->target, object.address + offsets.start,
-                            (uint8_t *)large->bytes + offsets.start, size) < size)
-        return false;
-    large->is_whole = size + MAX_HEADER_SIZE == object.size;
-    return true;
+    uint64_t wanted = min_u64(max_u64(offsets.end, offsets.start + LARGE_READ_AHEAD), body.end);
+    size_t read =
+        target_read_touched(heap_bytes->target, object.address + offsets.start,
+                            (uint8_t *)large->bytes + offsets.start, wanted - offsets.start);
+    large->is_whole = read == range_size(body);
+    if (read && !large->is_whole) {
+        note_loaded(&large->loaded, (struct range){offsets.start, offsets.start + read});
+        large->is_whole = is_loaded(large, body);
+    }
+    return read >= range_size(offsets);
 }
 
 bool heap_bytes_load_part(struct heap_bytes *heap_bytes, struct object *object,
@@ -288,11 +327,11 @@ bool heap_bytes_load_part(struct heap_bytes *heap_bytes, struct object *object,
     if (object->space != SPACE_LARGE)
         return true;
     size_t index = vector_count_starting_by(&heap_bytes->heap->large, object->address) - 1;
-    bool is_loaded = load_large(heap_bytes, index, offsets);
+    bool succeeded = load_large(heap_bytes, index, offsets);
     object->bytes = heap_bytes->large[index].bytes;
-    if (!is_loaded)
+    if (!succeeded)
         heap_bytes_note_missing(heap_bytes, SPACE_LARGE);
-    return is_loaded;
+    return succeeded;
 }
 
 bool heap_bytes_load(struct heap_bytes *heap_bytes, struct object *object)

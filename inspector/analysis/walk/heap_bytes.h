@@ -32,6 +32,7 @@ struct large_bytes {
     const uint8_t *bytes;
     uint64_t capacity;
     bool is_whole;
+    range_list loaded; // until it is whole: the offsets read past the header, ascending and apart
 };
 
 struct heap_bytes {
@@ -79,7 +80,12 @@ const uint8_t *heap_bytes_stream_large_header(struct heap_bytes *heap_bytes, siz
 // Says that streamed blocks were dealt with, so that a core's pages need not stay in our memory.
 void heap_bytes_release_blocks(struct heap_bytes *heap_bytes, size_t first, size_t count);
 
-// Makes the bytes at `offsets` of an object readable; `object->bytes` may move.
+// Whether the block, large object or nursery that `address` lies in was read in the pause, or
+// needs none. A large object counts once its header was.
+bool heap_bytes_has_region(const struct heap_bytes *heap_bytes, address_t address);
+
+// Makes the bytes at `offsets` of an object readable; `object->bytes` may move. Once the process
+// has resumed, it succeeds only for bytes that were loaded before.
 bool heap_bytes_load_part(struct heap_bytes *heap_bytes, struct object *object,
                           struct range offsets);
 bool heap_bytes_load(struct heap_bytes *heap_bytes, struct object *object);
