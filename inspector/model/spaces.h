@@ -35,6 +35,8 @@ struct block_format {
     // Sets of values of `state`, one bit each.
     uint32_t unswept_states;  // only marked slots hold objects
     uint32_t sweeping_states; // the same while any mark is left; the free list is being rebuilt
+    // A conservative root keeps an object even from the padding between its end and its slot's.
+    bool pins_whole_slots;
 };
 
 // The card of a slot is the byte at table + (((slot - origin) >> shift) & index_mask).

@@ -241,7 +241,10 @@ bool note_decode_heap(const struct saved_heap *saved, struct heap *heap, struct 
 {
     VECTOR_EACH(gap, &saved->gaps)
         heap_add_gap(heap, "%s", *gap);
-    return decode_message(&(struct decoding){saved, &heap->arena, error}, &heap_schema,
-                          saved->message, heap) &&
-           validate_heap(heap, error);
+    if (!decode_message(&(struct decoding){saved, &heap->arena, error}, &heap_schema,
+                        saved->message, heap))
+        return false;
+    // The first snapshots do not record this rule, which every Mono has.
+    heap->block_format.pins_whole_slots |= strcmp(heap->runtime_name, "mono") == 0;
+    return validate_heap(heap, error);
 }

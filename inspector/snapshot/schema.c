@@ -88,6 +88,7 @@ static const struct schema_member block_format_members[] = {
     {ONE(10, is_to_space), MESSAGE(member)},
     {ONE(11, unswept_states), NUMBER},
     {ONE(12, sweeping_states), NUMBER},
+    {ONE(13, pins_whole_slots), FLAG},
 };
 static SCHEMA(block_format);
 #undef OWNER

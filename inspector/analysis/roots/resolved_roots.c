@@ -71,7 +71,7 @@ static bool resolve(struct walk *walk, struct resolved_root *resolved, bool is_c
     address_t address = resolved->value;
     if (walk->heap->is_collecting)
         address = walk_follow_forwarding(walk, address);
-    return walk_find(walk, address, &resolved->object) &&
+    return walk_find_pinned(walk, address, &resolved->object) &&
            (is_conservative || resolved->object.address == address);
 }
 

@@ -27,21 +27,31 @@ static bool find_young(struct walk *walk, address_t address, struct object *obje
     return before && find_young_at(walk, heap_bytes->nursery_starts.items[before - 1], object);
 }
 
-bool walk_find(struct walk *walk, address_t address, struct object *object)
+// The only object that `address` can lie in. It may end before `address`.
+static bool find_nearest(struct walk *walk, address_t address, struct object *object)
 {
     enum space space;
     size_t index;
     if (!heap_locate(walk->heap, address, &space, &index))
         return false;
-    bool is_found;
-    if (space == SPACE_NURSERY) {
-        is_found = find_young(walk, address, object);
-    } else {
-        walk_enter(walk, space, index);
-        walk_narrow(walk, (struct range){address, address + 1});
-        is_found = walk_next(walk, object);
-    }
-    return is_found && address - object->address < object->size;
+    if (space == SPACE_NURSERY)
+        return find_young(walk, address, object);
+    walk_enter(walk, space, index);
+    walk_narrow(walk, (struct range){address, address + 1});
+    return walk_next(walk, object);
+}
+
+bool walk_find(struct walk *walk, address_t address, struct object *object)
+{
+    return find_nearest(walk, address, object) && address - object->address < object->size;
+}
+
+bool walk_find_pinned(struct walk *walk, address_t address, struct object *object)
+{
+    if (!find_nearest(walk, address, object))
+        return false;
+    bool has_padding = object->space == SPACE_MAJOR && walk->heap->block_format.pins_whole_slots;
+    return address - object->address < (has_padding ? walk->block.header.slot_size : object->size);
 }
 
 void walk_prepare_find(struct walk *walk, address_t address)
@@ -57,7 +67,7 @@ bool walk_find_start(struct walk *walk, address_t address, struct object *object
 {
     struct range nursery = walk->heap->nursery.range;
     if (!range_contains(nursery, address))
-        return walk_find(walk, address, object);
+        return walk_find_pinned(walk, address, object);
     if (walk->heap_bytes->nursery)
         return walk_find(walk, address, object) && object->address == address;
     uint8_t header[MAX_HEADER_SIZE] = {0};

@@ -147,6 +147,8 @@ void walk_narrow(struct walk *walk, struct range range);
 
 // The object that `address` lies in. The walk is left in no particular region.
 bool walk_find(struct walk *walk, address_t address, struct object *object);
+// The object that the collector pins for a conservative root with this value.
+bool walk_find_pinned(struct walk *walk, address_t address, struct object *object);
 // The same, but a nursery address is trusted to be an object's start, so that the nursery need not
 // be read or even walkable. Such an object may come without its bytes.
 bool walk_find_start(struct walk *walk, address_t address, struct object *object);

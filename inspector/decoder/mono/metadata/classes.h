@@ -19,7 +19,7 @@ enum element_type {
 };
 
 enum {
-    MAX_ARRAY_RANK = 32
+    MAX_ARRAY_RANK = UINT8_MAX // the standard says 32, but Mono 4.8 makes whatever fits its field
 };
 
 // A MonoType.

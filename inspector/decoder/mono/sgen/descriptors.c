@@ -158,7 +158,8 @@ static bool read_array_layout(struct mono *mono, address_t klass, uint64_t descr
 {
     const struct metadata_layout *metadata = &mono->layout.metadata;
     int32_t element_size = (int32_t)peek(mono, klass, metadata->klass.element_size);
-    if (element_size <= 0 || !decode_array(mono, descriptor, element_size, offsets))
+    // A struct with no fields may have no size, and then neither have its array's elements.
+    if (element_size < 0 || !decode_array(mono, descriptor, element_size, offsets))
         return false;
     *layout = array_layout(&mono->layout.object, SHAPE_ARRAY, element_size);
     layout->rank = peek(mono, klass, metadata->klass.rank);

@@ -50,6 +50,7 @@ static struct block_format read_block_format(struct mono *mono)
                           state_bit(layout->block.need_sweeping) |
                           (are_marks_final ? state_bit(layout->block.marking) : 0),
         .sweeping_states = state_bit(layout->block.sweeping),
+        .pins_whole_slots = true,
     };
 }
 
