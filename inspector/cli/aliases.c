@@ -53,11 +53,9 @@ static error_t apply_flag(const struct alias *alias, const char *flag, struct re
     if (is_spelling_of(flag, "-stat") && strcmp(alias->command, "objects") == 0)
         request->words.items[0] = "histogram";
     if (is_spelling_of(flag, "-live"))
-        request->options |= OPTION_LIVE;
-    if (is_spelling_of(flag, "-all")) {
-        request->options |= OPTION_LIMIT;
-        request->limit = 0;
-    }
+        request_set_option(request, "live", "");
+    if (is_spelling_of(flag, "-all"))
+        request_set_option(request, "limit", "0");
     return 0;
 }
 

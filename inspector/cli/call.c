@@ -6,6 +6,15 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+uint64_t call_number(const struct call *call, const char *option, uint64_t if_absent)
+{
+    uint64_t number = if_absent;
+    if (call_has(call, option))
+        option_number(&(struct command_option){option, .most = INT64_MAX}, call_text(call, option),
+                      &number, NULL);
+    return number;
+}
+
 bool call_inspect(struct call *call, struct plan plan)
 {
     call->inspection = session_inspect(call->session, &plan, call->error);
@@ -106,7 +115,7 @@ bool call_parse_address(struct call *call, const char *text, address_t *address)
     const struct shortcuts *shortcuts = call->session->shortcuts;
     if (!shortcuts || *address - 1 >= shortcuts->addresses.count) {
         error_usage(call->error, "no address has been printed as %s", text);
-        return error_remedy(call->error, "the shell gives each address that it prints a handle");
+        return error_remedy(call->error, "the shell gives each address that it prints a shortcut");
     }
     *address = shortcuts->addresses.items[*address - 1];
     return true;

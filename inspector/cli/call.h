@@ -19,8 +19,9 @@ struct call {
     char **arguments;
     size_t argument_count;
 
+    // One of these two is silent, so a command may write to both.
     const struct output *output;
-    struct emitter *json; // NULL for text
+    struct emitter *json;
     struct error *error;
 
     struct inspection *inspection; // set by call_inspect
@@ -37,10 +38,18 @@ struct call {
 // `error` set, only before it has written.
 typedef bool command_function(struct call *call);
 
-static inline bool call_has(const struct call *call, enum request_option option)
+// The command's options, by name. A number has been checked against its range.
+static inline const char *call_text(const struct call *call, const char *option)
 {
-    return call->request->options & option;
+    return request_option(call->request, option);
 }
+
+static inline bool call_has(const struct call *call, const char *option)
+{
+    return call_text(call, option) != NULL;
+}
+
+uint64_t call_number(const struct call *call, const char *option, uint64_t if_absent);
 
 bool call_inspect(struct call *call, struct plan plan);
 // The same with the objects that the roots, handles and finalizers of `parts` name.
@@ -64,7 +73,7 @@ static inline size_t call_rows(const struct call *call, size_t count)
     return ferror_unlocked(call->output->stream) ? 0 : min_u64(count, call->output->row_limit);
 }
 
-// Whether an argument is meant as an address: hexadecimal, or a handle such as $3.
+// Whether an argument is meant as an address: hexadecimal, or a shortcut such as $3.
 bool looks_like_address(const char *text);
 bool call_parse_address(struct call *call, const char *text, address_t *address);
 // The object that `address` lies in; it is an error if there is none.

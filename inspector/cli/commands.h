@@ -5,33 +5,38 @@
 #include "inspector/cli/call.h"
 
 enum {
-    ANY_NUMBER = 1 << 30
+    ANY_NUMBER = 1 << 30,
+    MAX_OPTIONS = 6,
 };
 
 struct command {
     const char *name;
-    const char *usage; // what follows the name
+    const char *arguments; // as `help` shows them; NULL if there are none
+    size_t least_arguments, most_arguments;
+    struct command_option options[MAX_OPTIONS + 1]; // its own; all take --json and --limit too
     const char *summary;
     const char *example;
-    size_t least_arguments, most_arguments;
-    unsigned options; // of enum request_option
     command_function *run;
 };
 
-extern const struct command COMMANDS[];
-extern const size_t COMMAND_COUNT;
+// NOLINTBEGIN(bugprone-macro-parentheses): a declared name cannot be parenthesised
+#define COMMAND_EACH_OPTION(option, command)                                                       \
+    for (const struct command_option *option = (command)->options; option->name; option++)
+// NOLINTEND(bugprone-macro-parentheses)
 
-static inline bool command_takes(const struct command *command, enum request_option option)
-{
-    return (command->options | OPTIONS_OF_ALL) & option;
-}
+extern const struct command *const COMMANDS[];
+extern const size_t COMMAND_COUNT;
 
 // By its name or an alias. An unknown name is an ERROR_USAGE whose remedy has the nearest ones.
 const struct command *command_named(const char *name, struct error *error);
 
-command_function run_summary, run_histogram, run_objects, run_object, run_nursery, run_blocks,
-    run_pins, run_cards, run_roots, run_handles, run_finalizers, run_threads, run_why,
-    run_referrers, run_retained, run_graph, run_report, run_verify, run_check, run_snapshot,
-    run_diff, run_watch, run_promotions, run_sites, run_trace, run_refresh, run_help, run_quit;
+// All that may follow the name: "CLASS [--live]". The caller frees it.
+char *command_usage(const struct command *command);
+// The name, and the arguments if it needs them.
+struct label command_synopsis(const struct command *command);
+
+// Until objects.c declares its own command.
+#define OPTION_LIVE "live"
+command_function run_objects;
 
 #endif

@@ -17,22 +17,39 @@ enum status fail_with(const struct error *error)
                                             : STATUS_UNREADABLE;
 }
 
+static bool refuse_usage(const struct command *command, struct error *error)
+{
+    char *usage = command_usage(command);
+    error_remedy(error, "usage: %s %s", command->name, usage);
+    free(usage);
+    return false;
+}
+
+static bool check_option(const struct command *command, const struct given_option *given,
+                         struct error *error)
+{
+    const struct command_option *option = option_named(COMMON_OPTIONS, given->name);
+    if (option || (option = option_named(command->options, given->name)))
+        return option_accepts(option, given->value, error);
+    error_usage(error, "%s does not take --%s", command->name, given->name);
+    return refuse_usage(command, error);
+}
+
 static bool check_usage(const struct command *command, const struct request *request,
                         struct error *error)
 {
+    for (size_t i = 0; i < request->option_count; i++)
+        if (!check_option(command, &request->options[i], error))
+            return false;
     size_t given = request->words.count - 1;
-    unsigned foreign = request->options & ~(command->options | OPTIONS_OF_ALL);
-    if (foreign)
-        error_usage(error, "%s does not take --%s", command->name,
-                    request_option_name(foreign & -foreign));
-    else if (given < command->least_arguments)
+    if (given < command->least_arguments)
         error_usage(error, "%s needs an argument", command->name);
     else if (given > command->most_arguments)
         error_usage(error, "%s did not expect '%s'", command->name,
                     request->words.items[1 + command->most_arguments]);
     else
         return true;
-    return error_remedy(error, "usage: %s %s", command->name, command->usage);
+    return refuse_usage(command, error);
 }
 
 // Pasted arguments bring spaces and carriage returns with them.
@@ -91,11 +108,10 @@ static enum status conclude(struct call *call)
                                    : STATUS_ANSWERED;
 }
 
-static uint64_t row_limit(const struct request *request)
+static uint64_t row_limit(const struct call *call)
 {
-    if (request->options & OPTION_LIMIT)
-        return request->limit ? request->limit : UINT64_MAX;
-    return request->options & OPTION_JSON ? UINT64_MAX : DEFAULT_TEXT_ROWS;
+    uint64_t limit = call_number(call, "limit", call->json ? 0 : DEFAULT_TEXT_ROWS);
+    return limit ? limit : UINT64_MAX;
 }
 
 enum status execute(struct session *session, const struct request *request, FILE *stream,
@@ -105,15 +121,17 @@ enum status execute(struct session *session, const struct request *request, FILE
     string_list words = {0};
     VECTOR_EACH(word, &request->words)
         vector_push(&words, trimmed(*word));
-    struct output output = {stream, has_colour, row_limit(request), session->shortcuts};
+    bool is_json = request_option(request, "json");
+    struct output output = {stream, has_colour, is_json, .shortcuts = session->shortcuts};
     struct emitter emitter = {.stream = stream};
     struct call call = {.session = session,
                         .request = request,
                         .arguments = words.items + 1,
                         .argument_count = words.count - 1,
                         .output = &output,
-                        .json = request->options & OPTION_JSON ? &emitter : NULL,
+                        .json = is_json ? &emitter : NULL,
                         .error = &error};
+    output.row_limit = row_limit(&call);
     const struct command *command = command_named(words.count ? words.items[0] : "", &error);
     enum status status = command && check_usage(command, request, &error) && command->run(&call)
                              ? conclude(&call)

@@ -69,8 +69,12 @@ static error_t parse_number(int key, const char *argument, struct session_settin
     uint64_t number;
     const char *name = key == KEY_PID ? "pid" : key == KEY_THREADS ? "threads" : "memory";
     uint64_t most = key == KEY_PID ? INT_MAX : key == KEY_THREADS ? MAX_WORKERS : INT64_MAX;
-    if (parse_option_number(name, argument, 1, most, &number))
+    struct error error;
+    if (!option_number(&(struct command_option){name, .least = 1, .most = most}, argument, &number,
+                       &error)) {
+        complain_of(&error);
         return EINVAL;
+    }
     if (key == KEY_PID)
         settings->pid = number;
     else if (key == KEY_THREADS)
@@ -127,18 +131,12 @@ static char *add_commands_to_help(int key, const char *text, void *input)
         return (char *)text;
     text_buffer help = {0};
     text_format(&help, "Commands:\n");
-    for (size_t i = 0; i < COMMAND_COUNT; i++) {
-        const struct command *command = &COMMANDS[i];
-        char call[64];
-        snprintf(call, sizeof call, "%s %.*s", command->name, (int)strcspn(command->usage, "["),
-                 command->usage);
-        text_format(&help, "  %-22s %s\n", call, command->summary);
-    }
+    for (size_t i = 0; i < COMMAND_COUNT; i++)
+        text_format(&help, "  %-22s %s\n", command_synopsis(COMMANDS[i]).text,
+                    COMMANDS[i]->summary);
     text_format(&help, "\n%s", text);
     return help.items;
 }
-
-static const struct argp_child CHILDREN[] = {{&REQUEST_PARSER, 0, "For commands:", 3}, {0}};
 
 static const struct argp PARSER = {
     .options = OPTIONS,
@@ -148,7 +146,6 @@ static const struct argp PARSER = {
            "read commands from the terminal or a pipe."
            "\vExit status: 0 answered, 1 check or verify found a violation, 2 wrong usage, "
            "3 the target cannot be read, 4 answered in part.",
-    .children = CHILDREN,
     .help_filter = add_commands_to_help,
 };
 
@@ -170,7 +167,9 @@ int main(int argc, char **argv)
     argp_err_exit_status = STATUS_USAGE;
     struct invocation invocation = {0};
     enum status status = STATUS_USAGE;
-    if (argp_parse(&PARSER, argc, argv, ARGP_IN_ORDER, NULL, &invocation) == 0) {
+    struct argp parser = PARSER;
+    parser.children = (struct argp_child[]){{request_parser(), 0, "For commands:", 3}, {0}};
+    if (argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &invocation) == 0) {
         meter_start();
         struct session session = {.settings = invocation.settings};
         status = invocation.request.words.count

@@ -2,24 +2,23 @@
 
 #include "inspector/analysis/findings/budget.h"
 #include "inspector/cli/aliases.h"
-#include "inspector/cli/render/output.h"
+#include "inspector/cli/commands.h"
 
-// Above every character, so that argp makes no short option of it.
-#define KEY(option) ((option) << 8)
+#include <assert.h>
 
-static const struct argp_option OPTIONS[] = {
-    {"json", KEY(OPTION_JSON), NULL, 0, "Answer in JSON", 0},
-    {"limit", KEY(OPTION_LIMIT), "N", 0,
-     "Rows in each list; 0 for all (default: 20 in text, all in JSON)", 0},
-    {"live", KEY(OPTION_LIVE), NULL, 0, "histogram, objects, diff: reachable objects only", 0},
-    {"last", KEY(OPTION_LAST), NULL, 0, "pins: those of the last collection", 0},
-    {"depth", KEY(OPTION_DEPTH), "N", 0, "referrers, graph, retained: how many levels to show", 0},
-    {"count", KEY(OPTION_COUNT), "N", 0, "watch: stop after N collections", 0},
-    {"baseline", KEY(OPTION_BASELINE), "FILE", 0,
-     "check: measure growth since this snapshot or core", 0},
-    {"strings", KEY(OPTION_STRINGS), NULL, 0, "report: include the contents of strings", 0},
+enum {
+    FIRST_KEY = 0x100 // above every character, so that argp makes no short options
+};
+
+const struct command_option COMMON_OPTIONS[] = {
+    {"json", .help = "Answer in JSON"},
+    {"limit", "N", "Rows in each list; 0 for all (default: 20 in text, all in JSON)",
+     .most = INT64_MAX},
     {0},
 };
+
+static struct argp_option all_options[MAX_GIVEN_OPTIONS + 1];
+static size_t all_option_count;
 
 void request_free(struct request *request)
 {
@@ -27,33 +26,55 @@ void request_free(struct request *request)
     arena_free(&request->arena);
 }
 
-enum request_option request_option_of(const struct argp_option *entry)
+static size_t option_index(const struct request *request, const char *name)
 {
-    return entry->key / KEY(1);
+    size_t index = 0;
+    while (index < request->option_count && strcmp(request->options[index].name, name) != 0)
+        index++;
+    return index;
 }
 
-const char *request_option_name(enum request_option option)
+const char *request_option(const struct request *request, const char *name)
 {
-    const struct argp_option *entry = OPTIONS;
-    while (entry->name && entry->key != (int)KEY(option))
-        entry++;
-    return entry->name;
+    size_t index = option_index(request, name);
+    return index < request->option_count ? request->options[index].value : NULL;
 }
 
-error_t parse_option_number(const char *option, const char *text, uint64_t least, uint64_t most,
-                            uint64_t *number)
+void request_set_option(struct request *request, const char *name, const char *value)
+{
+    size_t index = option_index(request, name);
+    assert(index < MAX_GIVEN_OPTIONS);
+    request->options[index] = (struct given_option){name, value};
+    request->option_count += index == request->option_count;
+}
+
+bool option_number(const struct command_option *option, const char *text, uint64_t *number,
+                   struct error *error)
 {
     int64_t quantity = -1;
     const char *end = parse_quantity(text + strspn(text, " \t"), &quantity);
     *number = quantity;
-    if (end && !end[strspn(end, " \t\r\n")] && quantity >= 0 && *number >= least && *number <= most)
-        return 0;
-    if (most < INT64_MAX)
-        complain("--%s takes a number from %" PRIu64 " to %" PRIu64 ", not '%s'", option, least,
-                 most, text);
-    else
-        complain("--%s takes a number from %" PRIu64 " up, not '%s'", option, least, text);
-    return EINVAL;
+    if (end && !end[strspn(end, " \t\r\n")] && quantity >= 0 && *number >= option->least &&
+        *number <= option->most)
+        return true;
+    if (option->most < INT64_MAX)
+        return error_usage(error, "--%s takes a number from %" PRIu64 " to %" PRIu64 ", not '%s'",
+                           option->name, option->least, option->most, text);
+    return error_usage(error, "--%s takes a number from %" PRIu64 " up, not '%s'", option->name,
+                       option->least, text);
+}
+
+bool option_accepts(const struct command_option *option, const char *value, struct error *error)
+{
+    return !option->most || option_number(option, value, &(uint64_t){0}, error);
+}
+
+const struct command_option *option_named(const struct command_option *options, const char *name)
+{
+    for (; options->name; options++)
+        if (strcmp(options->name, name) == 0)
+            return options;
+    return NULL;
 }
 
 static error_t parse(int key, char *argument, struct argp_state *state)
@@ -66,23 +87,45 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         vector_push(&request->words, argument);
         return 0;
     }
-    unsigned option = (unsigned)key >> 8;
-    if (key != (int)KEY(option) || !request_option_name(option))
+    size_t index = (size_t)key - FIRST_KEY;
+    if (index >= all_option_count)
         return ARGP_ERR_UNKNOWN;
-    request->options |= option;
-    switch (option) {
-    case OPTION_LIMIT:
-        return parse_option_number("limit", argument, 0, INT64_MAX, &request->limit);
-    case OPTION_DEPTH:
-        return parse_option_number("depth", argument, 1, MAX_DEPTH, &request->depth);
-    case OPTION_COUNT:
-        return parse_option_number("count", argument, 1, INT64_MAX, &request->count);
-    case OPTION_BASELINE:
-        request->baseline = argument;
-        return 0;
-    default:
-        return 0;
+    request_set_option(request, all_options[index].name, argument ? argument : "");
+    return 0;
+}
+
+// `pinspect --help` begins an option's text with the commands that take it.
+static const char *describe_option(const struct command_option *option)
+{
+    static struct arena texts;
+    const char *takers = "";
+    for (size_t i = 0; i < COMMAND_COUNT; i++)
+        if (option_named(COMMANDS[i]->options, option->name))
+            takers = arena_format(&texts, "%s%s%s", takers, *takers ? ", " : "", COMMANDS[i]->name);
+    return arena_format(&texts, "%s%s%s", takers, *takers ? ": " : "", option->help);
+}
+
+static void add_options(const struct command_option *options)
+{
+    for (const struct command_option *option = options; option->name; option++) {
+        size_t index = 0;
+        while (index < all_option_count && strcmp(all_options[index].name, option->name) != 0)
+            index++;
+        assert(index < MAX_GIVEN_OPTIONS);
+        if (index == all_option_count)
+            all_options[all_option_count++] = (struct argp_option){
+                option->name, FIRST_KEY + index, option->argument, .doc = describe_option(option)};
+        assert(!all_options[index].arg == !option->argument);
     }
 }
 
-const struct argp REQUEST_PARSER = {.options = OPTIONS, .parser = parse};
+const struct argp *request_parser(void)
+{
+    static const struct argp PARSER = {.options = all_options, .parser = parse};
+    if (!all_option_count) {
+        add_options(COMMON_OPTIONS);
+        for (size_t i = 0; i < COMMAND_COUNT; i++)
+            add_options(COMMANDS[i]->options);
+    }
+    return &PARSER;
+}

@@ -7,43 +7,46 @@
 #include <argp.h>
 
 enum {
-    MAX_DEPTH = 1000
+    MAX_DEPTH = 1000,
+    MAX_GIVEN_OPTIONS = 32, // more than all commands have together
 };
 
-// Options that only some commands take. All take --json and --limit.
-enum request_option {
-    OPTION_LIVE = 1 << 0,
-    OPTION_LAST = 1 << 1,
-    OPTION_DEPTH = 1 << 2,
-    OPTION_COUNT = 1 << 3,
-    OPTION_BASELINE = 1 << 4,
-    OPTION_STRINGS = 1 << 5,
-    OPTION_JSON = 1 << 6,
-    OPTION_LIMIT = 1 << 7,
-    OPTIONS_OF_ALL = OPTION_JSON | OPTION_LIMIT,
+// Commands that share an option's name agree on whether it has an argument.
+struct command_option {
+    const char *name;
+    const char *argument; // as `help` shows it; NULL for a switch
+    const char *help;
+    uint64_t least, most; // the argument is a number if `most` is set
 };
 
 // Zero-initialise. The strings are in `arena`, or are the caller's.
 struct request {
     VECTOR(char *) words; // the command, then its arguments
-    unsigned options;     // those given
-    uint64_t limit, depth, count;
-    const char *baseline;
+    struct given_option {
+        const char *name, *value;
+    } options[MAX_GIVEN_OPTIONS];
+    size_t option_count;
     struct arena arena;
 };
 
 void request_free(struct request *request);
 
-// Its input is a struct request. Needs ARGP_IN_ORDER.
-extern const struct argp REQUEST_PARSER;
-enum request_option request_option_of(const struct argp_option *entry);
+// What was given with an option: "" for a switch, and NULL if the option is absent.
+const char *request_option(const struct request *request, const char *name);
+void request_set_option(struct request *request, const char *name, const char *value);
 
-// The long name of an option, without its dashes.
-const char *request_option_name(enum request_option option);
+// --json and --limit, and an empty entry.
+extern const struct command_option COMMON_OPTIONS[];
 
-// A whole number from `least` to `most`, with K, M or G if need be. Else complains, naming
-// `option`.
-error_t parse_option_number(const char *option, const char *text, uint64_t least, uint64_t most,
-                            uint64_t *number);
+// Knows the options of every command, since they may come before its name. Its input is a struct
+// request, and it must be run with ARGP_IN_ORDER.
+const struct argp *request_parser(void);
+
+// Looks in a list that ends with an empty entry. NULL if it is not there.
+const struct command_option *option_named(const struct command_option *options, const char *name);
+bool option_accepts(const struct command_option *option, const char *value, struct error *error);
+// A whole number in the option's range, with K, M or G if need be.
+bool option_number(const struct command_option *option, const char *text, uint64_t *number,
+                   struct error *error);
 
 #endif

@@ -111,7 +111,7 @@ static void print_blocks(const struct call *call, const struct census *census,
                 label_tally(census->by_space[SPACE_LARGE]).text);
 }
 
-bool run_blocks(struct call *call)
+static bool run_blocks(struct call *call)
 {
     if (!call_inspect(call, (struct plan){.extent = EXTENT_CENSUS}))
         return false;
@@ -126,3 +126,10 @@ bool run_blocks(struct call *call)
     vector_free(&classes);
     return true;
 }
+
+const struct command BLOCKS_COMMAND = {
+    .name = "blocks",
+    .summary = "major blocks by size class, and large objects",
+    .example = "blocks",
+    .run = run_blocks,
+};

@@ -131,7 +131,7 @@ static void print_cards(struct showing *showing)
         print_idle_cards(showing, idle);
 }
 
-bool run_cards(struct call *call)
+static bool run_cards(struct call *call)
 {
     if (!call_inspect(call, (struct plan){.parts = PART_CARDS, .prepare = read_cards}))
         return false;
@@ -144,3 +144,10 @@ bool run_cards(struct call *call)
     vector_free(&showing.field);
     return true;
 }
+
+const struct command CARDS_COMMAND = {
+    .name = "cards",
+    .summary = "marked cards, and the young objects they lead to",
+    .example = "cards",
+    .run = run_cards,
+};

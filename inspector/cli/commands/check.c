@@ -143,7 +143,7 @@ static bool run_checks(struct call *call, struct check *checks)
         if (measure < MEASURE_PINNED)
             plan = (struct plan){.parts = plan.parts, .extent = EXTENT_GRAPH};
     }
-    if ((call->request->baseline && !call_baseline(call, call->request->baseline, plan)) ||
+    if ((call_text(call, "baseline") && !call_baseline(call, call_text(call, "baseline"), plan)) ||
         !call_inspect(call, plan))
         return false;
     for (size_t i = 0; i < call->argument_count; i++)
@@ -165,7 +165,7 @@ static bool run_checks(struct call *call, struct check *checks)
     return true;
 }
 
-bool run_check(struct call *call)
+static bool run_check(struct call *call)
 {
     struct check *checks = memory_new(call->argument_count, sizeof *checks);
     bool succeeded = run_checks(call, checks);
@@ -176,3 +176,14 @@ bool run_check(struct call *call)
     free(checks);
     return succeeded;
 }
+
+const struct command CHECK_COMMAND = {
+    .name = "check",
+    .arguments = "EXPRESSION...",
+    .least_arguments = 1,
+    .most_arguments = ANY_NUMBER,
+    .options = {{"baseline", "FILE", .help = "Measure growth since this snapshot or core"}},
+    .summary = "hold the heap to budgets",
+    .example = "check 'count(Shop.*) <= 1000' 'pinned(*) < 50'",
+    .run = run_check,
+};

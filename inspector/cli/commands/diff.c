@@ -51,10 +51,10 @@ static bool find_baseline(struct call *call, struct plan plan)
                         call->session->keeps_copy ? ", or take a second copy with `refresh`" : "");
 }
 
-bool run_diff(struct call *call)
+static bool run_diff(struct call *call)
 {
     struct plan plan = {.parts = PARTS_FOR_GRAPH, .extent = EXTENT_GRAPH};
-    bool only_live = call_has(call, OPTION_LIVE);
+    bool only_live = call_has(call, "live");
     growth_list classes = {0}, roots = {0};
     bool succeeded =
         find_baseline(call, plan) && call_inspect(call, plan) &&
@@ -73,3 +73,13 @@ bool run_diff(struct call *call)
     vector_free(&roots);
     return succeeded;
 }
+
+const struct command DIFF_COMMAND = {
+    .name = "diff",
+    .arguments = "BASELINE",
+    .most_arguments = 1,
+    .options = {{"live", .help = "Reachable objects only"}},
+    .summary = "growth since a snapshot, a core or (shell) `refresh`",
+    .example = "diff before.snap",
+    .run = run_diff,
+};

@@ -56,7 +56,7 @@ static void print_finalizers(const struct call *call, const object_list *ready,
     show_by_class(call, NULL, registered);
 }
 
-bool run_finalizers(struct call *call)
+static bool run_finalizers(struct call *call)
 {
     if (!call_inspect_roots(call, PART_THREADS | PART_FINALIZERS))
         return false;
@@ -68,3 +68,10 @@ bool run_finalizers(struct call *call)
     vector_free(&registered);
     return true;
 }
+
+const struct command FINALIZERS_COMMAND = {
+    .name = "finalizers",
+    .summary = "the finalizer backlog, and its thread",
+    .example = "finalizers",
+    .run = run_finalizers,
+};

@@ -143,7 +143,7 @@ static void draw(struct neighbourhood *area)
     vector_free(&text);
 }
 
-bool run_graph(struct call *call)
+static bool run_graph(struct call *call)
 {
     node_t centre;
     struct shortest_paths *towards = call_trace_back(call, &centre);
@@ -151,11 +151,10 @@ bool run_graph(struct call *call)
         return false;
     struct neighbourhood area = {
         .graph = call->inspection->graph,
-        .most = call_has(call, OPTION_LIMIT) ? call->output->row_limit : DEFAULT_NODES,
+        .most = call_has(call, "limit") ? call->output->row_limit : DEFAULT_NODES,
     };
     include(&area, centre);
-    spread(&area, call->inspection->inverse,
-           call_has(call, OPTION_DEPTH) ? call->request->depth : DEFAULT_DEPTH);
+    spread(&area, call->inspection->inverse, call_number(call, "depth", DEFAULT_DEPTH));
     include_path(&area, towards);
     draw(&area);
     if (call->json)
@@ -168,3 +167,14 @@ bool run_graph(struct call *call)
     shortest_paths_destroy(towards);
     return true;
 }
+
+const struct command GRAPH_COMMAND = {
+    .name = "graph",
+    .arguments = "ADDRESS",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .options = {{"depth", "N", "How many levels to show", .least = 1, .most = MAX_DEPTH}},
+    .summary = "an object's neighbourhood, as DOT",
+    .example = "graph 0x7f2c3a400130",
+    .run = run_graph,
+};

@@ -44,7 +44,7 @@ static void print_kind(const struct call *call, struct walk *walk, enum handle_k
     vector_free(&objects);
 }
 
-bool run_handles(struct call *call)
+static bool run_handles(struct call *call)
 {
     if (!call_inspect_roots(call, PARTS_FOR_PINS | PART_ROOTS))
         return false;
@@ -60,3 +60,10 @@ bool run_handles(struct call *call)
     walk_destroy(walk);
     return true;
 }
+
+const struct command HANDLES_COMMAND = {
+    .name = "handles",
+    .summary = "GC handles by kind and class",
+    .example = "handles",
+    .run = run_handles,
+};

@@ -6,13 +6,16 @@ static void emit_command(struct emitter *json, const struct command *command)
 {
     emit_object(json, NULL);
     emit_string(json, "name", command->name);
-    emit_string(json, "usage", command->usage);
+    char *usage = command_usage(command);
+    emit_string(json, "usage", usage);
+    free(usage);
     emit_string(json, "summary", command->summary);
     emit_string(json, "example", command->example);
     emit_array(json, "options");
-    for (const struct argp_option *option = REQUEST_PARSER.options; option->name; option++)
-        if (command_takes(command, request_option_of(option)))
-            emit_string(json, NULL, option->name);
+    for (const struct command_option *option = COMMON_OPTIONS; option->name; option++)
+        emit_string(json, NULL, option->name);
+    COMMAND_EACH_OPTION(option, command)
+        emit_string(json, NULL, option->name);
     emit_array_end(json);
     emit_array(json, "aliases");
     for (const struct alias *alias = ALIASES; alias < ALIASES + ALIAS_COUNT; alias++)
@@ -25,10 +28,12 @@ static void emit_command(struct emitter *json, const struct command *command)
 static void print_overview(const struct output *output)
 {
     struct table table = table_begin(output, "");
-    for (const struct command *command = COMMANDS; command < COMMANDS + COMMAND_COUNT; command++)
-        table_row(&table, "%s%s%s %.*s\t%s", output_style(output, STYLE_HEADING), command->name,
-                  output_style(output, STYLE_PLAIN), (int)strcspn(command->usage, "["),
-                  command->usage, command->summary);
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        const struct command *command = COMMANDS[i];
+        table_row(&table, "%s%s%s%s\t%s", output_style(output, STYLE_HEADING), command->name,
+                  output_style(output, STYLE_PLAIN),
+                  command_synopsis(command).text + strlen(command->name), command->summary);
+    }
     table_end(&table, 0);
     output_section(output, NULL);
     output_line(output, "`help COMMAND` gives options and an example. CLASS is a name or a * "
@@ -36,20 +41,23 @@ static void print_overview(const struct output *output)
                         "it.\nSOS names such as `dumpheap -stat` and `gcroot` work too.");
 }
 
+static void add_options(struct table *table, const struct command_option *options)
+{
+    for (const struct command_option *option = options; option->name; option++)
+        table_row(table, "  --%s %s\t%s", option->name, option->argument ? option->argument : "",
+                  option->help);
+}
+
 static void print_command(const struct output *output, const struct command *command)
 {
-    output_styled(output, STYLE_HEADING, "%s%s%s", command->name, *command->usage ? " " : "",
-                  command->usage);
+    char *usage = command_usage(command);
+    output_styled(output, STYLE_HEADING, "%s%s%s", command->name, *usage ? " " : "", usage);
+    free(usage);
     output_line(output, "  %s", command->summary);
     output_section(output, "Options");
     struct table table = table_begin(output, "");
-    for (const struct argp_option *option = REQUEST_PARSER.options; option->name; option++) {
-        // The text of an option that few commands take begins by naming them.
-        bool is_own = command->options & request_option_of(option);
-        if (command_takes(command, request_option_of(option)))
-            table_row(&table, "  --%s %s\t%s", option->name, option->arg ? option->arg : "",
-                      is_own ? strchr(option->doc, ':') + 2 : option->doc);
-    }
+    add_options(&table, command->options);
+    add_options(&table, COMMON_OPTIONS);
     table_end(&table, 0);
     output_section(output, "Example");
     output_line(output, "  %s", command->example);
@@ -67,7 +75,7 @@ static void print_command(const struct output *output, const struct command *com
     }
 }
 
-bool run_help(struct call *call)
+static bool run_help(struct call *call)
 {
     const struct command *command = NULL;
     if (call->argument_count && !(command = command_named(call->arguments[0], call->error)))
@@ -75,8 +83,8 @@ bool run_help(struct call *call)
     if (call->json) {
         emit_array(call->json, "commands");
         for (size_t i = 0; i < COMMAND_COUNT; i++)
-            if (!command || command == &COMMANDS[i])
-                emit_command(call->json, &COMMANDS[i]);
+            if (!command || command == COMMANDS[i])
+                emit_command(call->json, COMMANDS[i]);
         emit_array_end(call->json);
     } else if (command) {
         print_command(call->output, command);
@@ -85,3 +93,12 @@ bool run_help(struct call *call)
     }
     return true;
 }
+
+const struct command HELP_COMMAND = {
+    .name = "help",
+    .arguments = "[COMMAND]",
+    .most_arguments = 1,
+    .summary = "the commands, or one with an example",
+    .example = "help why",
+    .run = run_help,
+};

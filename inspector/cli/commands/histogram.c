@@ -10,9 +10,9 @@ static void keep_matching(class_tally_list *classes, const char *pattern)
     classes->count = kept;
 }
 
-bool run_histogram(struct call *call)
+static bool run_histogram(struct call *call)
 {
-    bool only_live = call_has(call, OPTION_LIVE);
+    bool only_live = call_has(call, "live");
     class_tally_list classes;
     if (!(only_live ? call_graph(call, 0) != NULL
                     : call_inspect(call, (struct plan){.extent = EXTENT_CENSUS})) ||
@@ -35,3 +35,13 @@ bool run_histogram(struct call *call)
     vector_free(&classes);
     return true;
 }
+
+const struct command HISTOGRAM_COMMAND = {
+    .name = "histogram",
+    .arguments = "[CLASS]",
+    .most_arguments = 1,
+    .options = {{"live", .help = "Reachable objects only"}},
+    .summary = "objects and bytes by class",
+    .example = "histogram 'Shop.*' --live",
+    .run = run_histogram,
+};

@@ -151,7 +151,7 @@ static void print_nursery(const struct call *call, const struct survey *survey)
     print_fragmentation(output, nursery, &survey->fragmentation);
 }
 
-bool run_nursery(struct call *call)
+static bool run_nursery(struct call *call)
 {
     if (!call_inspect(call, (struct plan){.parts = PARTS_FOR_PINS, .prepare = read_nursery}))
         return false;
@@ -178,3 +178,10 @@ bool run_nursery(struct call *call)
     pins_free(&survey.pins);
     return true;
 }
+
+const struct command NURSERY_COMMAND = {
+    .name = "nursery",
+    .summary = "the nursery's free fragments, and what splits them",
+    .example = "nursery",
+    .run = run_nursery,
+};

@@ -246,7 +246,7 @@ static void print_whole(const struct showing *showing)
     table_end(&table, object_length(object));
 }
 
-bool run_object(struct call *call)
+static bool run_object(struct call *call)
 {
     struct showing showing = {.call = call};
     bool succeeded =
@@ -265,3 +265,13 @@ bool run_object(struct call *call)
     walk_destroy(showing.walk);
     return succeeded;
 }
+
+const struct command OBJECT_COMMAND = {
+    .name = "object",
+    .arguments = "ADDRESS",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .summary = "one object and its fields",
+    .example = "object 0x7f2c3a400130",
+    .run = run_object,
+};

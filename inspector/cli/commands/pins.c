@@ -113,9 +113,9 @@ static bool run_last_pins(struct call *call)
     return true;
 }
 
-bool run_pins(struct call *call)
+static bool run_pins(struct call *call)
 {
-    if (call_has(call, OPTION_LAST))
+    if (call_has(call, "last"))
         return run_last_pins(call);
     if (!call_inspect_roots(call, PARTS_FOR_PINS))
         return false;
@@ -124,3 +124,11 @@ bool run_pins(struct call *call)
     pins_free(&pins);
     return true;
 }
+
+const struct command PINS_COMMAND = {
+    .name = "pins",
+    .options = {{"last", .help = "Those of the last collection"}},
+    .summary = "what a collection would pin now, and why",
+    .example = "pins --last",
+    .run = run_pins,
+};

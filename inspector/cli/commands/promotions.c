@@ -64,7 +64,7 @@ static void print_promotions(const struct call *call, const struct records *reco
     table_end(&table, records->promotion_sums.count);
 }
 
-bool run_promotions(struct call *call)
+static bool run_promotions(struct call *call)
 {
     const struct records *records = call_records(call);
     if (!records)
@@ -78,3 +78,10 @@ bool run_promotions(struct call *call)
         (call->json ? emit_promotions : print_promotions)(call, records);
     return true;
 }
+
+const struct command PROMOTIONS_COMMAND = {
+    .name = "promotions",
+    .summary = "recorded promotions, by class and age",
+    .example = "promotions",
+    .run = run_promotions,
+};

@@ -166,7 +166,7 @@ static void print_referrers(struct showing *showing, node_t node, size_t depth)
                       label_count(left_out).text);
 }
 
-bool run_referrers(struct call *call)
+static bool run_referrers(struct call *call)
 {
     node_t node;
     struct shortest_paths *towards = call_trace_back(call, &node);
@@ -180,7 +180,7 @@ bool run_referrers(struct call *call)
         .inverse = call->inspection->inverse,
         .from_roots = call->inspection->shortest_paths,
         .towards = towards,
-        .most_depth = call_has(call, OPTION_DEPTH) ? call->request->depth : DEFAULT_DEPTH,
+        .most_depth = call_number(call, "depth", DEFAULT_DEPTH),
         .lines_left = TEXT_LINES_PER_ROW * min_u64(call->output->row_limit, UINT32_MAX),
     };
     struct object object = graph_object(showing.graph, node);
@@ -199,3 +199,14 @@ bool run_referrers(struct call *call)
     shortest_paths_destroy(towards);
     return true;
 }
+
+const struct command REFERRERS_COMMAND = {
+    .name = "referrers",
+    .arguments = "ADDRESS",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .options = {{"depth", "N", "How many levels to show", .least = 1, .most = MAX_DEPTH}},
+    .summary = "who points here, recursively",
+    .example = "referrers 0x7f2c3a400130 --depth 3",
+    .run = run_referrers,
+};

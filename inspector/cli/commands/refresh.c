@@ -10,7 +10,7 @@ static bool require_shell(const struct call *call)
     return error_remedy(call->error, "leave the command out to start the shell");
 }
 
-bool run_refresh(struct call *call)
+static bool run_refresh(struct call *call)
 {
     struct session *session = call->session;
     if (!require_shell(call))
@@ -40,8 +40,22 @@ bool run_refresh(struct call *call)
     return true;
 }
 
-bool run_quit(struct call *call)
+static bool run_quit(struct call *call)
 {
     call->session->is_finished = call->writes_own_json = true;
     return require_shell(call);
 }
+
+const struct command REFRESH_COMMAND = {
+    .name = "refresh",
+    .summary = "in the shell, take a new copy of the heap",
+    .example = "refresh",
+    .run = run_refresh,
+};
+
+const struct command QUIT_COMMAND = {
+    .name = "quit",
+    .summary = "leave the shell",
+    .example = "quit",
+    .run = run_quit,
+};

@@ -47,28 +47,28 @@ static bool gather(const struct call *call, json_t *data)
     struct pins pins = pins_find(inspection->heap_bytes);
     // What fails without a word of its own is jansson.
     error_set(error, "out of memory");
-    bool succeeded = put(data, "suspects", report_suspects(inspection, error)) &&
-                     put(data, "pins", report_pins(&pins)) &&
-                     put(data, "finalizers", report_finalizers(inspection->heap_bytes)) &&
-                     put(data, "memory", report_memory(inspection->heap)) &&
-                     put(data, "treemap", report_treemap(inspection, error)) &&
-                     put(data, "nursery", report_nursery(inspection->heap_bytes, &pins)) &&
-                     put(data, "blocks", report_blocks(inspection, &pins, error)) &&
-                     put(data, "classes", report_classes(inspection, error)) &&
-                     (!call_has(call, OPTION_STRINGS) ||
-                      put(data, "strings", report_strings(inspection, error))) &&
-                     put(data, "target", describe_target(call)) &&
-                     put(data, "pinspect", json_string(argp_program_version)) &&
-                     put(data, "gaps", list_gaps(call));
+    bool succeeded =
+        put(data, "suspects", report_suspects(inspection, error)) &&
+        put(data, "pins", report_pins(&pins)) &&
+        put(data, "finalizers", report_finalizers(inspection->heap_bytes)) &&
+        put(data, "memory", report_memory(inspection->heap)) &&
+        put(data, "treemap", report_treemap(inspection, error)) &&
+        put(data, "nursery", report_nursery(inspection->heap_bytes, &pins)) &&
+        put(data, "blocks", report_blocks(inspection, &pins, error)) &&
+        put(data, "classes", report_classes(inspection, error)) &&
+        (!call_has(call, "strings") || put(data, "strings", report_strings(inspection, error))) &&
+        put(data, "target", describe_target(call)) &&
+        put(data, "pinspect", json_string(argp_program_version)) &&
+        put(data, "gaps", list_gaps(call));
     pins_free(&pins);
     return succeeded;
 }
 
-bool run_report(struct call *call)
+static bool run_report(struct call *call)
 {
     const char *path = call->arguments[0];
     struct plan plan = {.parts = PARTS_FOR_GRAPH | PART_CARDS | PART_AREAS,
-                        .extent = call_has(call, OPTION_STRINGS) ? EXTENT_WHOLE : EXTENT_GRAPH};
+                        .extent = call_has(call, "strings") ? EXTENT_WHOLE : EXTENT_GRAPH};
     struct atomic_file *file = call_create_file(call, path);
     json_t *data = json_object();
     text_buffer page = {0};
@@ -92,3 +92,14 @@ bool run_report(struct call *call)
     atomic_file_destroy(file);
     return succeeded;
 }
+
+const struct command REPORT_COMMAND = {
+    .name = "report",
+    .arguments = "FILE",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .options = {{"strings", .help = "Include the contents of strings"}},
+    .summary = "findings and pictures, as one HTML page",
+    .example = "report heap.html",
+    .run = run_report,
+};

@@ -130,9 +130,9 @@ static void add_rest(struct table *table, const struct retention *retention, pla
 static void add_children(struct table *table, const struct call *call, place_t parent, int depth)
 {
     const struct retention *retention = call->inspection->retention;
-    bool is_chosen = call_has(call, OPTION_DEPTH);
-    uint64_t most_depth = is_chosen ? call->request->depth : DEFAULT_DEPTH;
-    size_t most = depth && !call_has(call, OPTION_LIMIT) ? CHILDREN_SHOWN : call->output->row_limit;
+    bool is_chosen = call_has(call, "depth");
+    uint64_t most_depth = call_number(call, "depth", DEFAULT_DEPTH);
+    size_t most = depth && !call_has(call, "limit") ? CHILDREN_SHOWN : call->output->row_limit;
     place_list children = retention_top_children(retention, parent, most);
     place_t places_shown = 1;
     VECTOR_EACH(child, &children) {
@@ -176,7 +176,7 @@ static void print_retained(const struct call *call, const suspect_list *suspects
     table_end(&table, classes->count);
 }
 
-bool run_retained(struct call *call)
+static bool run_retained(struct call *call)
 {
     suspect_list suspects;
     if (!call_graph(call, 0) || !suspects_find(call->inspection, &suspects, call->error))
@@ -187,3 +187,11 @@ bool run_retained(struct call *call)
     vector_free(&suspects);
     return true;
 }
+
+const struct command RETAINED_COMMAND = {
+    .name = "retained",
+    .options = {{"depth", "N", "How many levels to show", .least = 1, .most = MAX_DEPTH}},
+    .summary = "leak suspects, and what each object keeps alive",
+    .example = "retained",
+    .run = run_retained,
+};

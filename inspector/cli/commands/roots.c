@@ -63,7 +63,7 @@ static void print_kind(const struct call *call, const resolved_root_list *roots,
     vector_free(&groups);
 }
 
-bool run_roots(struct call *call)
+static bool run_roots(struct call *call)
 {
     if (!call_inspect_roots(call, PARTS_FOR_GRAPH))
         return false;
@@ -79,3 +79,10 @@ bool run_roots(struct call *call)
     vector_free(&roots);
     return true;
 }
+
+const struct command ROOTS_COMMAND = {
+    .name = "roots",
+    .summary = "what holds objects from outside the heap",
+    .example = "roots --limit 0",
+    .run = run_roots,
+};

@@ -70,7 +70,7 @@ static void print_sites(const struct call *call, const struct records *records)
     table_end(&table, records->methods.count);
 }
 
-bool run_sites(struct call *call)
+static bool run_sites(struct call *call)
 {
     const struct records *records = call_records(call);
     if (!records)
@@ -81,3 +81,10 @@ bool run_sites(struct call *call)
         (call->json ? emit_sites : print_sites)(call, records);
     return true;
 }
+
+const struct command SITES_COMMAND = {
+    .name = "sites",
+    .summary = "recorded allocations, by class and method",
+    .example = "sites",
+    .run = run_sites,
+};

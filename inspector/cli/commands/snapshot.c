@@ -18,7 +18,7 @@ static void show_saved(const struct call *call, const char *path, struct snapsho
     emit_unsigned(call->json, "written_bytes", size.written);
 }
 
-bool run_snapshot(struct call *call)
+static bool run_snapshot(struct call *call)
 {
     const char *path = call->arguments[0];
     struct atomic_file *file = call_create_file(call, path);
@@ -31,3 +31,13 @@ bool run_snapshot(struct call *call)
         show_saved(call, path, size);
     return succeeded;
 }
+
+const struct command SNAPSHOT_COMMAND = {
+    .name = "snapshot",
+    .arguments = "FILE",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .summary = "save the heap, to open with --core anywhere",
+    .example = "snapshot before.snap",
+    .run = run_snapshot,
+};

@@ -130,7 +130,7 @@ static void print_counters(const struct output *output, const struct heap *heap)
     table_end(&table, 0);
 }
 
-bool run_summary(struct call *call)
+static bool run_summary(struct call *call)
 {
     if (!call_inspect(call, (struct plan){.parts = PART_AREAS, .prepare = copy_nursery}))
         return false;
@@ -149,3 +149,10 @@ bool run_summary(struct call *call)
     print_counters(call->output, heap);
     return true;
 }
+
+const struct command SUMMARY_COMMAND = {
+    .name = "summary",
+    .summary = "what this heap is, and where the memory goes",
+    .example = "summary",
+    .run = run_summary,
+};

@@ -1,7 +1,7 @@
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/describe.h"
 
-bool run_threads(struct call *call)
+static bool run_threads(struct call *call)
 {
     if (!call_inspect(call, (struct plan){.parts = PART_THREADS}))
         return false;
@@ -23,3 +23,10 @@ bool run_threads(struct call *call)
     }
     return true;
 }
+
+const struct command THREADS_COMMAND = {
+    .name = "threads",
+    .summary = "stacks, managed and native",
+    .example = "threads",
+    .run = run_threads,
+};

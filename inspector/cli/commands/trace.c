@@ -56,7 +56,7 @@ static void print_trace(const struct call *call, const struct records *records, 
     table_end(&table, 0);
 }
 
-bool run_trace(struct call *call)
+static bool run_trace(struct call *call)
 {
     const char *text = call->arguments[0];
     errno = 0;
@@ -72,3 +72,13 @@ bool run_trace(struct call *call)
         (call->json ? emit_trace : print_trace)(call, records, id);
     return true;
 }
+
+const struct command TRACE_COMMAND = {
+    .name = "trace",
+    .arguments = "ID",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .summary = "the recorded life of one object",
+    .example = "trace 4711",
+    .run = run_trace,
+};

@@ -89,7 +89,7 @@ static void print_faults(const struct call *call, const fault_list *faults, stru
                   label_counted(graph->heap->blocks.count, "block", "blocks").text);
 }
 
-bool run_verify(struct call *call)
+static bool run_verify(struct call *call)
 {
     const struct graph *graph = call_graph(call, PART_CARDS);
     fault_list faults;
@@ -105,3 +105,10 @@ bool run_verify(struct call *call)
     vector_free(&faults);
     return true;
 }
+
+const struct command VERIFY_COMMAND = {
+    .name = "verify",
+    .summary = "check that the heap is sound",
+    .example = "verify",
+    .run = run_verify,
+};

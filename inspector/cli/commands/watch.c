@@ -102,7 +102,7 @@ static void follow(struct call *call, struct watch *watch)
     arena_free(&totals.arena);
 }
 
-bool run_watch(struct call *call)
+static bool run_watch(struct call *call)
 {
     const struct session_settings *settings = &call->session->settings;
     if (settings->core || settings->never_pauses) {
@@ -116,11 +116,10 @@ bool run_watch(struct call *call)
     struct sigaction ending = {.sa_handler = end_watching, .sa_flags = SA_RESTART}, before[2];
     sigaction(SIGINT, &ending, &before[0]);
     sigaction(SIGTERM, &ending, &before[1]);
-    struct watch *watch = watch_start(
-        decoder, call_has(call, OPTION_COUNT) ? call->request->count : UINT64_MAX, call->error);
+    struct watch *watch = watch_start(decoder, call_number(call, "count", UINT64_MAX), call->error);
     if (watch) {
         complain("watching process %d%s", (int)settings->pid,
-                 call_has(call, OPTION_COUNT) ? "" : "; Ctrl-C ends it");
+                 call_has(call, "count") ? "" : "; Ctrl-C ends it");
         follow(call, watch);
     }
     watch_stop(watch);
@@ -130,3 +129,11 @@ bool run_watch(struct call *call)
     call->writes_own_json = true;
     return watch;
 }
+
+const struct command WATCH_COMMAND = {
+    .name = "watch",
+    .options = {{"count", "N", "Stop after N collections", .least = 1, .most = INT64_MAX}},
+    .summary = "each collection's pins, as they happen",
+    .example = "watch --count 10",
+    .run = run_watch,
+};

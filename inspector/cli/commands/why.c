@@ -8,7 +8,7 @@ enum {
 
 static size_t paths_shown(const struct call *call, size_t count)
 {
-    bool is_cut_short = !call->json && !call_has(call, OPTION_LIMIT);
+    bool is_cut_short = !call->json && !call_has(call, "limit");
     return is_cut_short ? min_u64(count, DEFAULT_TEXT_PATHS) : call_rows(call, count);
 }
 
@@ -96,7 +96,7 @@ static void show_approaches(const struct call *call, const struct shortest_paths
     vector_free(&approaches);
 }
 
-bool run_why(struct call *call)
+static bool run_why(struct call *call)
 {
     if (!looks_like_address(call->arguments[0]))
         return explain_class(call, call->arguments[0]);
@@ -108,3 +108,13 @@ bool run_why(struct call *call)
     shortest_paths_destroy(towards);
     return true;
 }
+
+const struct command WHY_COMMAND = {
+    .name = "why",
+    .arguments = "ADDRESS|CLASS",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .summary = "shortest paths from the roots",
+    .example = "why Shop.Order",
+    .run = run_why,
+};

@@ -48,6 +48,8 @@ static void begin_value(struct emitter *emitter, const char *key)
 
 static void open_container(struct emitter *emitter, const char *key, const char *bracket)
 {
+    if (!emitter)
+        return;
     begin_value(emitter, key);
     put(emitter, bracket, 1);
     emitter->depth++;
@@ -56,6 +58,8 @@ static void open_container(struct emitter *emitter, const char *key, const char 
 
 static void close_container(struct emitter *emitter, const char *bracket)
 {
+    if (!emitter)
+        return;
     if (emitter->depth-- <= 2 && emitter->needs_comma)
         break_line(emitter, emitter->depth);
     put(emitter, bracket, 1);
@@ -84,6 +88,8 @@ void emit_array_end(struct emitter *emitter)
 
 void emit_finish(struct emitter *emitter)
 {
+    if (!emitter)
+        return;
     close_container(emitter, "}");
     put(emitter, "\n", 1);
 }
@@ -107,6 +113,8 @@ static void put_quoted(struct emitter *emitter, const char *text, size_t length)
 
 void emit_key(struct emitter *emitter, const char *key)
 {
+    if (!emitter)
+        return;
     separate(emitter);
     put_quoted(emitter, key, strlen(key));
     put(emitter, ": ", 2);
@@ -115,12 +123,16 @@ void emit_key(struct emitter *emitter, const char *key)
 
 void emit_literal(struct emitter *emitter, const char *key, const char *literal)
 {
+    if (!emitter)
+        return;
     begin_value(emitter, key);
     put(emitter, literal, strlen(literal));
 }
 
 void emit_text(struct emitter *emitter, const char *key, const char *text, size_t length)
 {
+    if (!emitter)
+        return;
     begin_value(emitter, key);
     put_quoted(emitter, text, length);
 }

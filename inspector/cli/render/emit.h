@@ -1,6 +1,7 @@
 // JSON, written as it is produced, so that a list of any length takes no memory.
 //
-// `key` is NULL inside an array. Keys are ours, except in emit_key.
+// `key` is NULL inside an array. Keys are ours, except in emit_key. Every function does nothing if
+// the emitter is NULL, as it is when the answer is text.
 #ifndef INSPECTOR_CLI_RENDER_EMIT_H
 #define INSPECTOR_CLI_RENDER_EMIT_H
 

@@ -1,4 +1,5 @@
 pinspect_SOURCES += \
+	inspector/cli/render/columns.c inspector/cli/render/columns.h \
 	inspector/cli/render/describe.c inspector/cli/render/describe.h \
 	inspector/cli/render/emit.c inspector/cli/render/emit.h \
 	inspector/cli/render/explain.c inspector/cli/render/explain.h \

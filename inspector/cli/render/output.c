@@ -74,7 +74,7 @@ struct label label_address(const struct output *output, address_t address)
     struct label label = label_format("%s" ADDRESS_FORMAT "%s", output_style(output, STYLE_ADDRESS),
                                       address, output_style(output, STYLE_PLAIN));
     struct shortcuts *shortcuts = output->shortcuts;
-    if (!shortcuts)
+    if (!shortcuts || output->is_silent)
         return label;
     uint64_t *number = map_at(&shortcuts->number_by_address, address);
     if (!*number) {
@@ -108,6 +108,8 @@ bool stream_wants_colour(FILE *stream)
 
 void output_line(const struct output *output, const char *format, ...)
 {
+    if (output->is_silent)
+        return;
     meter_clear();
     va_list arguments;
     va_start(arguments, format);
@@ -118,6 +120,8 @@ void output_line(const struct output *output, const char *format, ...)
 
 void output_styled(const struct output *output, enum style style, const char *format, ...)
 {
+    if (output->is_silent)
+        return;
     meter_clear();
     fputs(output_style(output, style), output->stream);
     va_list arguments;

@@ -19,6 +19,7 @@ void shortcuts_free(struct shortcuts *shortcuts);
 struct output {
     FILE *stream;
     bool has_colour;
+    bool is_silent;              // the answer is JSON, so text is dropped
     uint64_t row_limit;          // of each table or list
     struct shortcuts *shortcuts; // NULL outside the shell
 };
@@ -45,7 +46,7 @@ struct label label_share(uint64_t part, uint64_t whole); // "12.5%"
 struct label label_duration(uint64_t nanoseconds);       // "12.5 ms"
 // "1 object", "2 objects".
 struct label label_counted(uint64_t count, const char *singular, const char *plural);
-// In the shell, this gives the address a handle and shows it.
+// In the shell, this gives the address a shortcut and shows it.
 struct label label_address(const struct output *output, address_t address);
 
 // The escape that switches to a style, or "" without colour.

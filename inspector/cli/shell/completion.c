@@ -30,7 +30,7 @@ static void offer_commands(struct search *search)
 {
     const char *prefix = search->typed[0] == '!' ? "!" : "";
     for (size_t i = 0; i < COMMAND_COUNT; i++)
-        offer(search, prefix, COMMANDS[i].name);
+        offer(search, prefix, COMMANDS[i]->name);
     if (!search->found.count || *prefix)
         for (size_t i = 0; i < ALIAS_COUNT; i++)
             offer(search, prefix, ALIASES[i].name);
@@ -43,9 +43,10 @@ static void offer_options(struct search *search, const struct command *command,
     for (const char *flag; (flag = strtok_r(rest, " ", &rest));)
         offer(search, "", flag);
     free(flags);
-    for (const struct argp_option *option = REQUEST_PARSER.options; option->name; option++)
-        if (command_takes(command, request_option_of(option)))
-            offer(search, "--", option->name);
+    for (const struct command_option *option = COMMON_OPTIONS; option->name; option++)
+        offer(search, "--", option->name);
+    COMMAND_EACH_OPTION(option, command)
+        offer(search, "--", option->name);
 }
 
 // The class is typed after the first `lead` bytes of the word, with or without its namespace.
@@ -84,6 +85,13 @@ static void offer_files(struct search *search)
     free(pattern);
 }
 
+static bool takes_file(const struct command *command, const char *word)
+{
+    const struct command_option *option =
+        starts_with(word, "--") ? option_named(command->options, word + 2) : NULL;
+    return option && option->argument && strcmp(option->argument, "FILE") == 0;
+}
+
 static int compare_strings(const void *a, const void *b)
 {
     return strcmp(*(char *const *)a, *(char *const *)b);
@@ -94,14 +102,16 @@ string_list completion_candidates(const string_list *words, const struct name_se
     struct search search = {.typed = words->items[words->count - 1]};
     const char *previous = words->count > 1 ? words->items[words->count - 2] : NULL;
     const struct command *command = previous ? command_named(words->items[0], NULL) : NULL;
-    const char *usage = command ? command->usage : "";
+    const char *usage = command && command->arguments ? command->arguments : "";
     if (!previous || strstr(usage, "COMMAND"))
         offer_commands(&search);
     else if (command && search.typed[0] == '-')
         offer_options(&search, command, alias_named(words->items[0]));
+    else if (command && takes_file(command, previous))
+        offer_files(&search);
     else if (strstr(usage, "CLASS"))
         offer_classes(&search, classes, 0, "");
-    else if (strstr(usage, "EXPRESSION") && strcmp(previous, "--baseline") != 0)
+    else if (strstr(usage, "EXPRESSION"))
         offer_budgets(&search, classes);
     else if (strstr(usage, "FILE") || strstr(usage, "BASELINE"))
         offer_files(&search);

@@ -21,7 +21,10 @@ static error_t parse(int key, char *argument, struct argp_state *state)
     } else if (key == KEY_HELP) {
         char *command = request->words.count ? request->words.items[0] : "help";
         request->words.count = 0;
-        request->options &= OPTION_JSON;
+        bool is_json = request_option(request, "json");
+        request->option_count = 0;
+        if (is_json)
+            request_set_option(request, "json", "");
         vector_push(&request->words, "help");
         vector_push(&request->words, command);
         state->next = state->argc;
@@ -32,8 +35,6 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 }
 
 static const struct argp_option OPTIONS[] = {{.name = "help", .key = KEY_HELP}, {0}};
-static const struct argp_child CHILDREN[] = {{.argp = &REQUEST_PARSER}, {0}};
-static const struct argp PARSER = {.options = OPTIONS, .parser = parse, .children = CHILDREN};
 
 // Every budget starts with a letter, so `check count(X) <= 10` needs no quotes.
 static void join_budgets(struct request *request)
@@ -58,13 +59,15 @@ bool line_parse(const char *line, struct request *request)
         vector_push(&arguments, arena_format(&request->arena, "%s", *word));
     vector_push(&arguments, NULL);
 
+    const struct argp_child children[] = {{.argp = request_parser()}, {0}};
+    const struct argp parser = {.options = OPTIONS, .parser = parse, .children = children};
     bool is_right = false;
     if (words.open_quote)
         complain("the quote %c is never closed", words.open_quote);
     else if (words.list.count > MAX_LINE_WORDS)
         complain("a line may have %d words at most", MAX_LINE_WORDS);
     else
-        is_right = !argp_parse(&PARSER, arguments.count - 1, arguments.items,
+        is_right = !argp_parse(&parser, arguments.count - 1, arguments.items,
                                ARGP_IN_ORDER | ARGP_NO_EXIT | ARGP_NO_HELP, NULL, request);
     if (is_right && words.list.count && !request->words.count) {
         complain("there are options here but no command");

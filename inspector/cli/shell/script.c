@@ -58,7 +58,7 @@ static enum status run_line(struct session *session, struct request request, str
     script->has_commands |= request.words.count > 0;
 
     // So that the nth document always answers the nth command.
-    if ((request.options & OPTION_JSON) &&
+    if (request_option(&request, "json") &&
         (status == STATUS_USAGE || status == STATUS_UNREADABLE)) {
         struct emitter json = {.stream = stdout};
         emit_boolean(&json, "complete", false);
