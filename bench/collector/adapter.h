@@ -51,6 +51,15 @@ struct entry {
     reference value;
 };
 
+struct branch {
+    OBJECT_HEADER
+    int64_t key;
+    reference children[2];
+    reference payload;
+};
+
+void collector_start(void);
+
 #ifdef USE_BOEHM
 
 #define NEW(thread, type) ((void)(thread), GC_MALLOC(sizeof(struct type)))
@@ -60,18 +69,13 @@ struct entry {
 #define LOAD(slot) (slot)
 #define STORE(slot, value) ((slot) = (value))
 
-static inline void collector_start(void)
-{
-    GC_INIT();
-    GC_start_mark_threads();
-}
-
 #define collector_attach() NULL
 #define collector_detach(thread) ((void)(thread))
 
 #else
 
-static const tenure_class *tree_class, *node_class, *entry_class, *references_class, *bytes_class;
+extern const tenure_class *tree_class, *node_class, *entry_class, *branch_class;
+extern const tenure_class *references_class, *bytes_class;
 
 #define NEW(thread, type) tenure_alloc(thread, type##_class)
 #define NEW_REFERENCES(thread, length) tenure_alloc_array(thread, references_class, length)
@@ -79,32 +83,6 @@ static const tenure_class *tree_class, *node_class, *entry_class, *references_cl
 #define ELEMENTS(array) tenure_elements(array)
 #define LOAD(slot) tenure_load(&(slot))
 #define STORE(slot, value) tenure_store(&(slot), value)
-
-static inline const tenure_class *define_pair(const char *name, size_t size,
-                                              const tenure_field fields[2])
-{
-    return tenure_define_class(
-        &(tenure_class_spec){.name = name, .size = size, .fields = fields, .field_count = 2});
-}
-
-static inline void collector_start(void)
-{
-    static const tenure_field children[] = {TENURE_FIELD(struct tree, left, TENURE_REFERENCE),
-                                            TENURE_FIELD(struct tree, right, TENURE_REFERENCE)};
-    static const tenure_field links[] = {TENURE_FIELD(struct entry, next, TENURE_REFERENCE),
-                                         TENURE_FIELD(struct entry, value, TENURE_REFERENCE)};
-    if (!tenure_init(NULL)) {
-        fprintf(stderr, "%s\n", tenure_error());
-        exit(1);
-    }
-    tree_class = define_pair("Tree", sizeof(struct tree), children);
-    node_class = define_pair("Node", sizeof(struct node), children);
-    entry_class = define_pair("Entry", sizeof(struct entry), links);
-    references_class = tenure_define_class(
-        &(tenure_class_spec){.name = "Entry[]", .element_type = TENURE_REFERENCE});
-    bytes_class =
-        tenure_define_class(&(tenure_class_spec){.name = "Byte[]", .element_type = TENURE_UINT8});
-}
 
 #define collector_attach() tenure_attach("bench")
 #define collector_detach(thread) tenure_detach(thread)

@@ -1,4 +1,4 @@
-"""Runs each workload on libtenure, Boehm and Mono in turn, and prints medians and ratios."""
+"""Runs each workload on libtenure and on other collectors, and prints medians and ratios."""
 
 import argparse
 import os
@@ -8,7 +8,8 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-WORKLOADS = ("binary-trees", "gcbench", "two-threads", "cache")
+WORKLOADS = ("binary-trees", "gcbench", "two-threads", "cache", "splay", "fifo", "buffers",
+             "rewire", "tree-walk")
 
 
 class Contender(NamedTuple):
@@ -24,18 +25,18 @@ class Result(NamedTuple):
     peak_mb: float
 
 
-def contenders(folder: Path) -> list[Contender]:
-    """Each with its defaults; then the other two with about the memory that libtenure takes."""
+def contenders(folder: Path, everyone: bool) -> list[Contender]:
+    """libtenure and Boehm with their defaults come first: the summary is about those two."""
     boehm = [str(folder / "on-boehm")]
     mono = ["mono-sgen", str(folder / "Workloads.exe")]
-    return [
-        Contender("libtenure", [str(folder / "on-tenure")]),
+    pair = [Contender("libtenure", [str(folder / "on-tenure")]), Contender("Boehm", boehm)]
+    others = [
         Contender("libtenure, compressed", [str(folder / "on-tenure-compressed")]),
-        Contender("Boehm", boehm),
         Contender("Boehm, 80 MB at start", boehm, {"GC_INITIAL_HEAP_SIZE": "80M"}),
         Contender("Mono", mono),
         Contender("Mono, 32 MB nursery", mono, {"MONO_GC_PARAMS": "nursery-size=32m"}),
     ]
+    return pair + others if everyone else pair
 
 
 def measure(contender: Contender, workload: str) -> Result:
@@ -53,7 +54,7 @@ def median(results: list[Result]) -> Result:
     return Result(*(statistics.median_low(column) for column in zip(*results)))
 
 
-def compare(field: list[Contender], workload: str, runs: int) -> None:
+def compare(field: list[Contender], workload: str, runs: int) -> list[Result]:
     # Interleaved, so that a slow spell of the machine falls on all alike.
     rounds = [[measure(contender, workload) for contender in field] for _ in range(runs)]
     if len({result.checksum for results in rounds for result in results}) != 1:
@@ -64,6 +65,20 @@ def compare(field: list[Contender], workload: str, runs: int) -> None:
         print(f"{contender.name:<24}{result.seconds:>9.2f}"
               f"{result.seconds / medians[0].seconds:>8.2f}{result.pause_ms:>10.1f}"
               f"{result.pause_ms / medians[0].pause_ms:>8.2f}{result.peak_mb:>9.0f}", flush=True)
+    return medians
+
+
+def summarize(results: dict[str, list[Result]]) -> None:
+    speed = {name: boehm.seconds / ours.seconds for name, (ours, boehm, *_) in results.items()}
+    memory = {name: ours.peak_mb / boehm.peak_mb for name, (ours, boehm, *_) in results.items()}
+    pause = {name: ours.pause_ms for name, (ours, *_) in results.items()}
+    print(f"\n{'libtenure':<24}{'geometric mean':>15}{'worst':>8}")
+    for title, figures, worst_of in (("speed against Boehm", speed, min),
+                                     ("memory against Boehm", memory, max),
+                                     ("longest pause, ms", pause, max)):
+        worst, name = worst_of((figure, name) for name, figure in figures.items())
+        print(f"{title:<24}{statistics.geometric_mean(figures.values()):>15.2f}{worst:>8.2f}"
+              f"  {name}")
 
 
 def main() -> None:
@@ -71,10 +86,13 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="where make built the programs")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--workload", choices=WORKLOADS, action="append")
+    parser.add_argument("--all", action="store_true",
+                        help="also run Mono, compressed references and larger initial heaps")
     arguments = parser.parse_args()
     print(f"Medians of {arguments.runs} runs. Ratios are to libtenure; pause is the longest.")
-    for workload in arguments.workload or WORKLOADS:
-        compare(contenders(arguments.folder.absolute()), workload, arguments.runs)
+    field = contenders(arguments.folder.absolute(), arguments.all)
+    summarize({workload: compare(field, workload, arguments.runs)
+               for workload in arguments.workload or WORKLOADS})
 
 
 if __name__ == "__main__":

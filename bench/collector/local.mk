@@ -7,7 +7,14 @@ EXTRA_PROGRAMS += $(COLLECTOR_CONTENDERS)
 CLEANFILES += $(COLLECTOR_CONTENDERS) bench/collector/Workloads.exe
 EXTRA_DIST += bench/collector/Workloads.cs bench/collector/compare.py
 
-COLLECTOR_WORKLOADS = bench/collector/adapter.h bench/collector/workloads.c
+COLLECTOR_WORKLOADS = \
+	bench/collector/adapter.c \
+	bench/collector/adapter.h \
+	bench/collector/containers.c \
+	bench/collector/main.c \
+	bench/collector/splay.c \
+	bench/collector/trees.c \
+	bench/collector/workloads.h
 bench_collector_on_boehm_SOURCES = $(COLLECTOR_WORKLOADS)
 bench_collector_on_boehm_CPPFLAGS = $(AM_CPPFLAGS) -DUSE_BOEHM
 bench_collector_on_boehm_LDADD = -lgc
