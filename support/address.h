@@ -12,6 +12,8 @@ typedef uint64_t address_t;
 #define ADDRESS_FORMAT "0x%" PRIx64
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+// The smallest page of any processor, and so a unit that is mapped either whole or not at all. A
+// target's real page size is in its struct arch, and our own comes from getpagesize().
 enum {
     PAGE_BYTES = 4096
 };
@@ -50,6 +52,11 @@ static inline struct range range_overlap(struct range a, struct range b)
 static inline uint64_t align_up(uint64_t value, uint64_t alignment)
 {
     return (value + alignment - 1) & ~(alignment - 1);
+}
+
+static inline uint64_t align_down(uint64_t value, uint64_t alignment)
+{
+    return value & ~(alignment - 1);
 }
 
 // gcore leaves segments unaligned, so target bytes are always loaded through memcpy.

@@ -37,7 +37,7 @@ static address_t copy_of(struct module *module, const char *name)
         Elf_Data *data = elf_getdata(section, NULL);
         GElf_Rela relocation;
         for (int i = 0; gelf_getrela(data, i, &relocation); i++)
-            if (relocation.r_info == GELF_R_INFO(symbol, R_X86_64_COPY))
+            if (relocation.r_info == GELF_R_INFO(symbol, module->symbols->arch->copy_relocation))
                 return relocation.r_offset + module->bias;
     }
     return 0;

@@ -8,7 +8,6 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/user.h>
 #include <unistd.h>
 
 static int locate(const char *root, const char *path)
@@ -59,8 +58,9 @@ size_t file_read(int fd, uint64_t offset, void *buffer, size_t size)
 
 void file_drop_pages(const void *bytes, size_t size)
 {
-    uintptr_t start = align_up((uintptr_t)bytes, PAGE_SIZE);
-    uintptr_t end = ((uintptr_t)bytes + size) & PAGE_MASK;
+    uintptr_t own_page_size = getpagesize();
+    uintptr_t start = align_up((uintptr_t)bytes, own_page_size);
+    uintptr_t end = align_down((uintptr_t)bytes + size, own_page_size);
     if (start < end)
         madvise((void *)start, end - start, MADV_DONTNEED);
 }

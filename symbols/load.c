@@ -2,8 +2,6 @@
 #include "symbols/errors.h"
 #include "symbols/module.h"
 
-#include <sys/user.h>
-
 enum {
     COMPRESSION_ZSTD = 2 // ELFCOMPRESS_ZSTD, which older headers lack
 };
@@ -71,7 +69,7 @@ static void drop_mapped_pages(Dwarf *dwarf)
 {
     Elf *elf = dwarf_getelf(dwarf);
     const char *file = elf_rawfile(elf, NULL);
-    if (!file || (uintptr_t)file % PAGE_SIZE)
+    if (!file || (uintptr_t)file % PAGE_BYTES)
         return;
     static const char *const names[] = {".debug_info", ".debug_str", ".debug_abbrev"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {

@@ -46,6 +46,7 @@ struct module_place {
 
 struct symbols {
     struct symbols_options options;
+    const struct arch *arch;
     Dwfl *dwfl;
     VECTOR(struct module_place) modules; // sorted
     struct map frame_by_address;

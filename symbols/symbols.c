@@ -53,13 +53,19 @@ void symbols_destroy(struct symbols *symbols)
     free(symbols);
 }
 
+void symbols_set_arch(struct symbols *symbols, const struct arch *arch)
+{
+    symbols->arch = arch;
+}
+
 // libdwfl would also take archives, objects and compressed files.
-static bool is_loadable(int fd)
+static bool is_loadable(const struct arch *arch, int fd)
 {
     Elf64_Ehdr header;
     return file_read(fd, 0, &header, sizeof header) == sizeof header &&
            memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_ident[EI_CLASS] == ELFCLASS64 &&
-           header.e_machine == EM_X86_64 && (header.e_type == ET_EXEC || header.e_type == ET_DYN);
+           header.e_machine == arch->machine &&
+           (header.e_type == ET_EXEC || header.e_type == ET_DYN);
 }
 
 static const char *path_of_descriptor(struct arena *arena, int fd)
@@ -74,7 +80,7 @@ void symbols_add_module(struct symbols *symbols, const char *path, int fd, struc
 {
     const char *local_path = path_of_descriptor(&symbols->arena, fd);
     Dwfl_Module *handle = NULL;
-    if (!symbols_module_at(symbols, range.start) && is_loadable(fd)) {
+    if (!symbols_module_at(symbols, range.start) && is_loadable(symbols->arch, fd)) {
         dwfl_report_begin_add(symbols->dwfl);
         handle = dwfl_report_elf(symbols->dwfl, path, path, fd, range.start, false);
         dwfl_report_end(symbols->dwfl, NULL, NULL);

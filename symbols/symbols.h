@@ -3,6 +3,7 @@
 #define SYMBOLS_SYMBOLS_H
 
 #include "support/error.h"
+#include "symbols/arch/arch.h"
 #include "symbols/member.h"
 
 struct symbols;
@@ -17,6 +18,8 @@ struct symbols_options {
 struct symbols *symbols_create(const struct symbols_options *options);
 void symbols_destroy(struct symbols *symbols);
 
+// Must come before the first module. `arch` is not copied.
+void symbols_set_arch(struct symbols *symbols, const struct arch *arch);
 // Adds the ELF file that is mapped over `range` from its first byte, and takes `fd`. `path` is the
 // target's own name for it. A file that is not ELF, or is known already, is ignored.
 void symbols_add_module(struct symbols *symbols, const char *path, int fd, struct range range);

@@ -9,8 +9,9 @@ enum {
 };
 
 struct machine {
-    const struct unwind_state *state;
-    unwind_read_word *read;
+    const struct arch *arch;
+    struct registers *registers; // the callee's
+    word_reader *read;
     void *context;
     address_t frame_address;
     uint64_t stack[MAX_OPERANDS];
@@ -27,7 +28,8 @@ static bool push(struct machine *machine, uint64_t value)
 
 static bool push_register(struct machine *machine, uint64_t number, uint64_t offset)
 {
-    return number < REGISTER_COUNT && push(machine, machine->state->registers[number] + offset);
+    const uint64_t *value = register_numbered(machine->arch, machine->registers, number);
+    return value && push(machine, *value + offset);
 }
 
 static bool combine(uint8_t atom, uint64_t *left, uint64_t right)
@@ -104,7 +106,8 @@ static bool evaluate(struct machine *machine, const Dwarf_Op *operations, size_t
 
 enum recovery {
     RECOVERED,
-    NOT_SAVED,
+    UNCHANGED,
+    UNDEFINED,
     LOST,
 };
 
@@ -116,7 +119,7 @@ static enum recovery recover(struct machine *machine, Dwarf_Frame *frame, int nu
     if (dwarf_frame_register(frame, number, room, &operations, &count) != 0)
         return LOST;
     if (!count)
-        return NOT_SAVED;
+        return operations ? UNDEFINED : UNCHANGED;
     uint64_t result;
     if (!evaluate(machine, operations, count, &result))
         return LOST;
@@ -156,28 +159,53 @@ static Dwarf_Frame *frame_at(struct symbols *symbols, address_t address)
     return frame;
 }
 
-enum unwind_result symbols_unwind(struct symbols *symbols, struct unwind_state *state,
-                                  unwind_read_word *read, void *context)
+static enum unwind_result step_by_frame(struct machine *machine, Dwarf_Frame *frame,
+                                        struct unwind_state *state)
 {
-    // A return address may lie just past the end of the calling function.
-    Dwarf_Frame *frame = frame_at(symbols, state->registers[REGISTER_RIP] - !state->is_interrupted);
-    struct machine machine = {.state = state, .read = read, .context = context};
+    const struct arch *arch = machine->arch;
     struct unwind_state caller = *state;
     Dwarf_Op *operations;
     size_t count;
-    if (!frame || dwarf_frame_info(frame, NULL, NULL, &caller.is_interrupted) != REGISTER_RIP ||
+    if (dwarf_frame_info(frame, NULL, NULL, &caller.is_interrupted) != arch->return_address ||
         dwarf_frame_cfa(frame, &operations, &count) != 0 ||
-        !evaluate(&machine, operations, count, &machine.frame_address))
+        !evaluate(machine, operations, count, &machine->frame_address))
         return UNWIND_UNKNOWN;
 
-    enum recovery outcome = recover(&machine, frame, REGISTER_RIP, &caller.registers[REGISTER_RIP]);
-    if (outcome == LOST)
+    address_t pc = *register_numbered(arch, &state->registers, arch->return_address);
+    enum recovery outcome = recover(machine, frame, arch->return_address, &pc);
+    // Only the innermost function can still have its return address in the link register.
+    if (outcome == LOST ||
+        (outcome == UNCHANGED && !(arch_has_link_register(arch) && state->is_interrupted)))
         return UNWIND_UNKNOWN;
-    if (outcome == NOT_SAVED || (!caller.registers[REGISTER_RIP] && !caller.is_interrupted))
+    if (outcome == UNDEFINED || (!pc && !caller.is_interrupted))
         return UNWIND_OUTERMOST;
-    caller.registers[REGISTER_RSP] = machine.frame_address;
-    for (int number = 0; number < REGISTER_RIP; number++)
-        recover(&machine, frame, number, &caller.registers[number]);
+    caller.registers.pc = pc & arch->address_mask;
+    caller.registers.sp = machine->frame_address;
+    for (int number = 0; number < arch->general_count; number++)
+        recover(machine, frame, number, register_numbered(arch, &caller.registers, number));
     *state = caller;
     return UNWIND_STEPPED;
+}
+
+static bool may_be_signal_frame(Dwarf_Frame *frame)
+{
+    bool is_signal_frame = true;
+    if (frame)
+        dwarf_frame_info(frame, NULL, NULL, &is_signal_frame);
+    return is_signal_frame;
+}
+
+enum unwind_result symbols_unwind(struct symbols *symbols, struct unwind_state *state,
+                                  word_reader *read, void *context)
+{
+    const struct arch *arch = symbols->arch;
+    Dwarf_Frame *frame = frame_at(symbols, unwind_instruction(state));
+    if (arch->leave_signal_frame && may_be_signal_frame(frame) &&
+        arch->leave_signal_frame(&state->registers, read, context)) {
+        state->is_interrupted = true;
+        return UNWIND_STEPPED;
+    }
+    struct machine machine = {
+        .arch = arch, .registers = &state->registers, .read = read, .context = context};
+    return frame ? step_by_frame(&machine, frame, state) : UNWIND_UNKNOWN;
 }

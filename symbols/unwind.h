@@ -4,20 +4,27 @@
 
 #include "symbols/symbols.h"
 
-// DWARF's numbering for x86-64.
-enum {
-    REGISTER_RAX = 0,
-    REGISTER_RBX = 3,
-    REGISTER_RBP = 6,
-    REGISTER_RSP = 7,
-    REGISTER_RIP = 16,
-    REGISTER_COUNT = 17,
+struct unwind_state {
+    struct registers registers;
+    bool is_interrupted; // the pc is where execution stood, not a return address
 };
 
-struct unwind_state {
-    uint64_t registers[REGISTER_COUNT];
-    bool is_interrupted; // rip is where execution stood, not a return address
-};
+// An address inside the frame's current instruction. A return address may lie past the end of the
+// calling function; the call does not.
+static inline address_t unwind_instruction(const struct unwind_state *state)
+{
+    return state->registers.pc - !state->is_interrupted;
+}
+
+// Whether `caller` lies further out on one stack than `callee`. With a link register, a function
+// that was interrupted may have no frame at all.
+static inline bool unwind_rises(const struct unwind_state *callee,
+                                const struct unwind_state *caller)
+{
+    return caller->registers.sp > callee->registers.sp ||
+           (caller->registers.sp == callee->registers.sp && callee->is_interrupted &&
+            !caller->is_interrupted);
+}
 
 enum unwind_result {
     UNWIND_STEPPED,
@@ -25,10 +32,8 @@ enum unwind_result {
     UNWIND_UNKNOWN, // no information, or the stack is unreadable; the state is unchanged
 };
 
-typedef bool unwind_read_word(void *context, address_t address, uint64_t *word);
-
 // Replaces `state` with the caller's. Signal frames are stepped over too.
 enum unwind_result symbols_unwind(struct symbols *symbols, struct unwind_state *state,
-                                  unwind_read_word *read, void *context);
+                                  word_reader *read, void *context);
 
 #endif

@@ -37,6 +37,7 @@ struct target_operations {
 // The first member of each back end's own state.
 struct target {
     const struct target_operations *operations;
+    struct arch arch;
     pid_t pid;
     const char *program, *root, *damage;
     address_t vdso; // 0 if unknown

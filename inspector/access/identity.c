@@ -2,8 +2,6 @@
 
 #include "symbols/file.h"
 
-#include <sys/user.h>
-
 static bool is_elf(struct bytes page)
 {
     return page.size >= sizeof(Elf64_Ehdr) && memcmp(page.data, ELFMAG, SELFMAG) == 0;
@@ -27,7 +25,7 @@ static struct build_id build_id_in_page(struct bytes page)
 
 static bool has_same_start(struct bytes page, int fd)
 {
-    uint8_t own[PAGE_SIZE] = {0};
+    uint8_t own[PAGE_BYTES] = {0};
     file_read(fd, 0, own, sizeof own);
     // Stripping a file changes its ELF header and nothing else that is loaded.
     size_t skipped = is_elf(page) ? sizeof(Elf64_Ehdr) : 0;

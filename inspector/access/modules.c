@@ -52,6 +52,7 @@ static void report_vdso(struct target *target, struct symbols *symbols)
 void target_report_modules(struct target *target, struct symbols *symbols, struct error *skipped)
 {
     struct error first = {0};
+    symbols_set_arch(symbols, &target->arch);
     const target_mapping_list *mappings = target_mappings(target);
     for (size_t i = 0, reported = 0; i < mappings->count && reported < MAX_MODULES; i++) {
         const struct target_mapping *mapping = &mappings->items[i];

@@ -2,8 +2,6 @@
 
 #include "support/map.h"
 
-#include <sys/user.h>
-
 enum {
     KEPT_PAGES = 4096,
     RECYCLED_PAGES = 64,
@@ -24,8 +22,8 @@ struct page_cache {
 void reader_init(struct reader *reader, struct target *target)
 {
     struct page_cache *cache = memory_new(1, sizeof *cache);
-    cache->allocation = memory_resize(NULL, CACHED_PAGES + 1, PAGE_SIZE);
-    cache->pages = (uint8_t *)align_up((uintptr_t)cache->allocation, PAGE_SIZE);
+    cache->allocation = memory_resize(NULL, CACHED_PAGES + 1, PAGE_BYTES);
+    cache->pages = (uint8_t *)align_up((uintptr_t)cache->allocation, PAGE_BYTES);
     *reader = (struct reader){.target = target, .cache = cache};
 }
 
@@ -51,19 +49,19 @@ static const uint8_t *load_page(struct reader *reader, address_t page)
     struct page_cache *cache = reader->cache;
     const uint64_t *slot = map_find(&cache->slot_by_page, page);
     if (slot)
-        return cache->pages + *slot * PAGE_SIZE;
+        return cache->pages + *slot * PAGE_BYTES;
     if (cache->kept < KEPT_PAGES) {
-        uint8_t *bytes = cache->pages + cache->kept * PAGE_SIZE;
-        if (target_read(reader->target, page, bytes, PAGE_SIZE) < PAGE_SIZE)
+        uint8_t *bytes = cache->pages + cache->kept * PAGE_BYTES;
+        if (target_read(reader->target, page, bytes, PAGE_BYTES) < PAGE_BYTES)
             return NULL;
         *map_at(&cache->slot_by_page, page) = cache->kept++;
         return bytes;
     }
-    size_t index = page / PAGE_SIZE % RECYCLED_PAGES;
-    uint8_t *bytes = cache->pages + (KEPT_PAGES + index) * PAGE_SIZE;
+    size_t index = page / PAGE_BYTES % RECYCLED_PAGES;
+    uint8_t *bytes = cache->pages + (KEPT_PAGES + index) * PAGE_BYTES;
     if (cache->recycled[index] != page + 1)
         cache->recycled[index] =
-            target_read(reader->target, page, bytes, PAGE_SIZE) == PAGE_SIZE ? page + 1 : 0;
+            target_read(reader->target, page, bytes, PAGE_BYTES) == PAGE_BYTES ? page + 1 : 0;
     return cache->recycled[index] ? bytes : NULL;
 }
 
@@ -71,12 +69,12 @@ static const uint8_t *load_page(struct reader *reader, address_t page)
 static size_t read_within_page(struct reader *reader, address_t address, void *buffer, size_t size)
 {
     struct page_cache *cache = reader->cache;
-    address_t page = address & PAGE_MASK;
+    address_t page = align_down(address, PAGE_BYTES);
     if (!cache->latest || cache->latest_page != page) {
         cache->latest = load_page(reader, page);
         cache->latest_page = page;
     }
-    size = min_u64(size, PAGE_SIZE - (address - page));
+    size = min_u64(size, PAGE_BYTES - (address - page));
     // A core may hold only part of a page.
     if (!cache->latest)
         return target_read(reader->target, address, buffer, size);

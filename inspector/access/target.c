@@ -44,6 +44,11 @@ bool target_is_live(const struct target *target)
     return target->operations->pause;
 }
 
+const struct arch *target_arch(const struct target *target)
+{
+    return &target->arch;
+}
+
 pid_t target_pid(const struct target *target)
 {
     return target->pid;

@@ -20,13 +20,20 @@ struct target_thread {
     pid_t inner_tid; // as the target sees it, in its own PID namespace
     char name[16];   // the kernel's; empty if unknown
     bool has_registers;
-    bool lacks_some_registers; // it was not stopped: only rsp, rip and system call arguments
+    bool lacks_some_registers; // it was not stopped: only sp, pc and system call arguments
     bool in_system_call;
     int fatal_signal; // in a core, the signal that this thread died of
-    uint64_t registers[REGISTER_COUNT];
-    uint64_t fs_base; // equals the thread's pthread_t
-    uint64_t xmm[32];
+    struct registers registers;
+    address_t thread_pointer;                   // 0 if unknown
+    uint64_t vectors[2 * MAX_VECTOR_REGISTERS]; // the low 128 bits of each
 };
+
+// Whether `pthread` is this thread's pthread_t.
+static inline bool thread_has_pthread(const struct arch *arch, const struct target_thread *thread,
+                                      address_t pthread)
+{
+    return thread->thread_pointer && thread->thread_pointer - pthread <= arch->max_pthread_distance;
+}
 
 struct target_mapping {
     struct range range;
@@ -47,6 +54,8 @@ struct target *target_open_core(const char *path, const struct target_options *o
 void target_close(struct target *target);
 
 bool target_is_live(const struct target *target);
+// With the target's own page size. It lasts as long as the target.
+const struct arch *target_arch(const struct target *target);
 pid_t target_pid(const struct target *target);
 // The program's path as the target knows it; may be NULL.
 const char *target_program(const struct target *target);

@@ -8,16 +8,6 @@ enum {
     MAX_SCANNED_ROOTS = 1 << 25,
 };
 
-static const char *const register_names[] = {
-    "rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp",
-    "r8",  "r9",  "r10", "r11", "r12", "r13", "r14", "r15",
-};
-
-static const char *const xmm_names[] = {
-    "xmm0", "xmm1", "xmm2",  "xmm3",  "xmm4",  "xmm5",  "xmm6",  "xmm7",
-    "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15",
-};
-
 const char *decoder_read_name(struct decoder *decoder, struct heap *heap, address_t address)
 {
     text_buffer raw = {0};
@@ -84,27 +74,31 @@ void decoder_scan_register(struct heap *heap, int32_t thread_index, const char *
 }
 
 void decoder_scan_registers(struct heap *heap, int32_t thread_index,
-                            const struct target_thread *thread, bool with_xmm)
+                            const struct target_thread *thread, bool with_vectors)
 {
+    const struct arch *arch = heap->decoder->arch;
     if (!thread->has_registers || thread->lacks_some_registers)
         heap_add_gap(heap, "some registers of thread %d could not be read", thread->tid);
     if (!thread->has_registers)
         return;
-    for (size_t i = 0; i < COUNT_OF(register_names); i++)
-        decoder_scan_register(heap, thread_index, register_names[i], thread->registers[i]);
-    for (size_t i = 0; with_xmm && i < COUNT_OF(thread->xmm); i++)
-        decoder_scan_register(heap, thread_index, xmm_names[i / 2], thread->xmm[i]);
+    for (size_t i = 0; i < arch->general_count; i++)
+        decoder_scan_register(heap, thread_index, arch->register_names[i],
+                              thread->registers.general[i]);
+    for (size_t half = 0; with_vectors && half / 2 < arch->vector_count; half++)
+        decoder_scan_register(heap, thread_index, arch->vector_names[half / 2],
+                              thread->vectors[half]);
 }
 
 static void read_working_values(struct decoder *decoder, const struct target_thread *thread,
                                 address_list *values)
 {
-    vector_reserve(values, REGISTER_COUNT + WORKING_WORDS);
-    memcpy(values->items, thread->registers, sizeof thread->registers);
-    address_t top = align_up(thread->registers[REGISTER_RSP] - RED_ZONE_SIZE, WORD_SIZE);
-    size_t size = target_read(decoder->target, top, values->items + REGISTER_COUNT,
-                              WORKING_WORDS * WORD_SIZE);
-    values->count = REGISTER_COUNT + size / WORD_SIZE;
+    size_t registers = decoder->arch->general_count;
+    vector_reserve(values, registers + WORKING_WORDS);
+    memcpy(values->items, thread->registers.general, registers * WORD_SIZE);
+    address_t top = align_up(thread->registers.sp - decoder->arch->red_zone, WORD_SIZE);
+    size_t size =
+        target_read(decoder->target, top, values->items + registers, WORKING_WORDS * WORD_SIZE);
+    values->count = registers + size / WORD_SIZE;
 }
 
 void decoder_list_threads(struct decoder *decoder, struct heap *heap)

@@ -4,10 +4,6 @@
 
 #include "inspector/model/decoder.h"
 
-enum {
-    RED_ZONE_SIZE = 128 // what a leaf function may use below the stack pointer
-};
-
 // The C string at `address`, fit to be stored as a name; NULL if unreadable or too long.
 const char *decoder_read_name(struct decoder *decoder, struct heap *heap, address_t address);
 
@@ -16,9 +12,9 @@ void decoder_offer_root(struct heap *heap, struct root root);
 // Adds a copy of `model` for each aligned word of `range` that points into a space.
 void decoder_scan_range(struct decoder *decoder, struct heap *heap, struct range range,
                         struct root model);
-// The same for a thread's general registers, and its XMM registers if the collector scans those.
+// The same for a thread's general registers, and its vector registers if the collector scans those.
 void decoder_scan_registers(struct heap *heap, int32_t thread_index,
-                            const struct target_thread *thread, bool with_xmm);
+                            const struct target_thread *thread, bool with_vectors);
 // The same for one value that a collector saved from a register. `name` is not copied.
 void decoder_scan_register(struct heap *heap, int32_t thread_index, const char *name,
                            uint64_t value);
@@ -27,9 +23,8 @@ void decoder_scan_register(struct heap *heap, int32_t thread_index, const char *
 // fatal signal and working values.
 void decoder_list_threads(struct decoder *decoder, struct heap *heap);
 
-// The mapping that holds `address`, or an empty range: the stack of a thread unknown to the
-// collector.
-struct range decoder_mapping_around(struct decoder *decoder, address_t address);
+// The stack of a thread that the collector does not know; empty if its stack pointer is unmapped.
+struct range decoder_guess_stack(struct decoder *decoder, const struct target_thread *thread);
 // As symbols_unwind, on the target's stack.
 enum unwind_result decoder_unwind_native(struct decoder *decoder, struct unwind_state *state);
 // The name of the native function at `ip`, or else its address and file. Too slow for the pause.

@@ -41,6 +41,7 @@ struct decoder *decoder_open(struct target *target, const struct symbols_options
         rooted.root = target_root(target);
     struct decoder base = {
         .target = target,
+        .arch = target_arch(target),
         .symbols = symbols_create(&rooted),
         .reader = memory_new(1, sizeof *base.reader),
     };

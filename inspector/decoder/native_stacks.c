@@ -2,13 +2,20 @@
 #include "inspector/decoder/common.h"
 #include "support/sort.h"
 
-struct range decoder_mapping_around(struct decoder *decoder, address_t address)
+struct range decoder_guess_stack(struct decoder *decoder, const struct target_thread *thread)
 {
     const target_mapping_list *mappings = target_mappings(decoder->target);
-    size_t before = vector_count_starting_by(mappings, address);
-    if (before && range_contains(mappings->items[before - 1].range, address))
-        return mappings->items[before - 1].range;
-    return (struct range){0};
+    address_t pointer = thread->registers.sp;
+    size_t before = vector_count_starting_by(mappings, pointer);
+    if (!before || !range_contains(mappings->items[before - 1].range, pointer))
+        return (struct range){0};
+    struct range stack = mappings->items[before - 1].range;
+    // A guard page bounds a stack below, but above the kernel may join it to any neighbour, such as
+    // the nursery. The C library puts the thread's descriptor at the stack's top.
+    if (range_contains((struct range){pointer, stack.end}, thread->thread_pointer))
+        stack.end =
+            min_u64(stack.end, align_up(thread->thread_pointer + 1, decoder->arch->page_size));
+    return stack;
 }
 
 // An unreadable stack only ends the unwinding, so it does not count as a fault.

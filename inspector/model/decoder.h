@@ -9,6 +9,7 @@
 struct decoder {
     const struct decoder_operations *operations;
     struct target *target;
+    const struct arch *arch; // the target's
     struct symbols *symbols;
     struct reader *reader; // its cache is dropped at each new stop, and kept past the resume
 };

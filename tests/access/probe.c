@@ -112,11 +112,10 @@ static bool read_word(void *context, address_t address, uint64_t *word)
 static json_t *stack_of(const struct target_thread *thread)
 {
     json_t *frames = json_array();
-    struct unwind_state state = {.is_interrupted = true};
-    memcpy(state.registers, thread->registers, sizeof state.registers);
+    struct unwind_state state = {thread->registers, .is_interrupted = true};
     enum unwind_result result = UNWIND_STEPPED;
     while (result == UNWIND_STEPPED && json_array_size(frames) < MAX_FRAMES) {
-        address_t address = state.registers[REGISTER_RIP] - !state.is_interrupted;
+        address_t address = unwind_instruction(&state);
         const char *name = symbols_function_name(symbols, address);
         struct module *owner = symbols_module_at(symbols, address);
         bool is_vdso = owner && strcmp(module_path(owner), "[vdso]") == 0;
@@ -132,14 +131,15 @@ static json_t *do_threads(void)
     json_t *list = json_array();
     VECTOR_EACH(thread, target_threads(target))
         json_array_append_new(
-            list, json_pack("{si si ss sb sb sb si so so so so so*}", "tid", thread->tid,
-                            "inner_tid", thread->inner_tid, "name", thread->name, "has_registers",
-                            thread->has_registers, "partial", thread->lacks_some_registers,
-                            "in_system_call", thread->in_system_call, "fatal_signal",
-                            thread->fatal_signal, "rsp", integer(thread->registers[REGISTER_RSP]),
-                            "rbx", integer(thread->registers[REGISTER_RBX]), "xmm7",
-                            integer(thread->xmm[14]), "fs_base", integer(thread->fs_base), "stack",
-                            symbols ? stack_of(thread) : NULL));
+            list,
+            json_pack("{si si ss sb sb sb si so so so so so*}", "tid", thread->tid, "inner_tid",
+                      thread->inner_tid, "name", thread->name, "has_registers",
+                      thread->has_registers, "partial", thread->lacks_some_registers,
+                      "in_system_call", thread->in_system_call, "fatal_signal",
+                      thread->fatal_signal, "rsp", integer(thread->registers.sp), "rbx",
+                      integer(thread->registers.general[target_arch(target)->callee_saved[0]]),
+                      "xmm7", integer(thread->vectors[14]), "fs_base",
+                      integer(thread->thread_pointer), "stack", symbols ? stack_of(thread) : NULL));
     return list;
 }
 

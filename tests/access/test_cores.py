@@ -199,7 +199,7 @@ class GeneratedCores(Case):
                 (b"hello" * 99, "not a core file", "gcore"),
                 (gzip.compress(b"hello" * 99), "not a core file", "gcore"),
                 (subject_program().read_bytes(), "not a core file but a program", "gcore"),
-                (elf_core.build(small, machine=183), "another processor", "x86-64"),
+                (elf_core.build(small, machine=243), "another processor", "x86-64"),
                 (elf_core.build(small)[:100], "table of segments", "again"),
                 (b"\x04\x22\x4d\x18" + bytes(99), "lz4", "coredumpctl dump"),
                 (gzip.compress(elf_core.build(small, claimed_size=2**41)), "limit of 1024 GiB",

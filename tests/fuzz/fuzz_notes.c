@@ -8,7 +8,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct bytes input = {data, size};
     struct arena arena = {0};
-    struct core_layout layout = {0};
+    struct core_layout layout = {.arch = size % 2 ? arch_arm64 : arch_x86_64};
     if (!core_parse_headers(input, "input", &layout, NULL))
         vector_push(&layout.notes, input);
     core_parse_notes(&layout, &arena);

@@ -1,6 +1,7 @@
 // Opening a core.
 #include "inspector/access/core/core.h"
 
+#include "inspector/access/arch/kernel.h"
 #include "inspector/access/core/expand.h"
 #include "inspector/access/errors.h"
 #include "support/sort.h"
@@ -160,6 +161,7 @@ static bool load(struct core *core, const char *path, struct error *error)
         !core_parse_headers(core->file, path, &core->layout, error))
         return false;
     core_parse_notes(&core->layout, &target->arena);
+    target->arch = core->layout.arch;
     list_mappings(core);
     core_files_init(core);
     const struct target_mapping *program = program_mapping(core);
@@ -168,6 +170,8 @@ static bool load(struct core *core, const char *path, struct error *error)
     target->vdso = core->layout.vdso;
     target->threads = core->layout.threads;
     core->layout.threads = (target_thread_list){0};
+    VECTOR_EACH(thread, &target->threads)
+        kernel_judge_system_call(target, thread);
     target->damage = describe_damage(core);
     return check_notes(core, path, error) && check_executable(core, error);
 }

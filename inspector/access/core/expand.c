@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <sys/user.h>
 #include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
@@ -115,8 +114,8 @@ static bool judge_start(struct expansion *expansion, struct error *error)
 
 static bool is_zero_page(const uint8_t *bytes, size_t available)
 {
-    static const uint8_t zeros[PAGE_SIZE];
-    return memcmp(bytes, zeros, min_u64(available, PAGE_SIZE)) == 0;
+    static const uint8_t zeros[PAGE_BYTES];
+    return memcmp(bytes, zeros, min_u64(available, PAGE_BYTES)) == 0;
 }
 
 static bool write_sparsely(struct expansion *expansion)
@@ -126,8 +125,8 @@ static bool write_sparsely(struct expansion *expansion)
     for (size_t start = 0; start < size;) {
         size_t end = start;
         while (end < size && !is_zero_page(bytes + end, size - end))
-            end = min_u64(end + PAGE_SIZE, size);
-        ssize_t count = end == start ? (ssize_t)PAGE_SIZE
+            end = min_u64(end + PAGE_BYTES, size);
+        ssize_t count = end == start ? (ssize_t)PAGE_BYTES
                                      : pwrite(expansion->result, bytes + start, end - start,
                                               (off_t)(expansion->produced + start));
         if (count <= 0)

@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <sys/stat.h>
-#include <sys/user.h>
 #include <unistd.h>
 
 void core_files_init(struct core *core)
@@ -45,7 +44,7 @@ static struct bytes first_page_of(struct core *core, const char *path)
     const struct backing_file *file = file_named(core, path);
     if (!file || !file->first)
         return (struct bytes){0};
-    return bytes_slice(core_bytes_at(core, file->first->range.start), 0, PAGE_SIZE);
+    return bytes_slice(core_bytes_at(core, file->first->range.start), 0, PAGE_BYTES);
 }
 
 bool core_can_verify_file(struct core *core, const char *path)
@@ -126,7 +125,8 @@ size_t core_read_from_file(struct core *core, address_t address, void *buffer, s
     if (offset < file->size)
         return file_read(file->fd, offset, buffer, size);
     // The rest of a file's last page reads as zeros.
-    size = min_u64(size, range_size((struct range){offset, align_up(file->size, PAGE_SIZE)}));
+    size = min_u64(size, range_size((struct range){
+                             offset, align_up(file->size, core->target.arch.page_size)}));
     memset(buffer, 0, size);
     return size;
 }

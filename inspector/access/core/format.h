@@ -19,6 +19,7 @@ struct core_segment {
 };
 
 struct core_layout {
+    struct arch arch;
     VECTOR(struct core_segment) segments; // sorted and disjoint
     VECTOR(struct bytes) notes;
     uint64_t expected_size; // of the file, by its headers

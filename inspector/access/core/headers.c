@@ -21,7 +21,7 @@ bool core_check_header(struct bytes file, const char *name, struct error *error)
                            "%s is not a core file but a program, library or object file", name);
     }
     if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB ||
-        header.e_machine != EM_X86_64) {
+        !arch_of_machine(header.e_machine)) {
         return error_raise(error, ERROR_CORE_PROCESSOR, "%s comes from %s", name,
                            header.e_ident[EI_CLASS] == ELFCLASS32 ? "a 32-bit program"
                                                                   : "another processor");
@@ -100,6 +100,7 @@ bool core_parse_headers(struct bytes file, const char *name, struct core_layout 
         return false;
     Elf64_Ehdr header;
     memcpy(&header, file.data, sizeof header);
+    layout->arch = *arch_of_machine(header.e_machine);
     uint64_t count = count_segments(file, &header);
     if (count > MAX_CORE_SEGMENTS) {
         return error_raise(error, ERROR_TOO_MANY_SEGMENTS,

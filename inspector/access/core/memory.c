@@ -4,7 +4,6 @@
 #include "symbols/file.h"
 
 #include <errno.h>
-#include <sys/user.h>
 #include <unistd.h>
 
 enum {
@@ -91,16 +90,16 @@ void core_release_view(struct target *target, const uint8_t *view, size_t size)
     struct range pages =
         range_overlap((struct range){(uintptr_t)view & ~(uintptr_t)(FAULT_AROUND_SIZE - 1),
                                      align_up((uintptr_t)view + size, FAULT_AROUND_SIZE)},
-                      (struct range){first, align_up(first + file.size, PAGE_SIZE)});
+                      (struct range){first, align_up(first + file.size, getpagesize())});
     file_drop_pages((const void *)pages.start, range_size(pages));
 }
 
 static uint64_t count_nonzero_pages(struct bytes bytes, address_t address)
 {
-    static const uint8_t zeros[PAGE_SIZE];
+    static const uint8_t zeros[PAGE_BYTES];
     uint64_t total = 0;
     for (size_t at = 0, size; at < bytes.size; at += size) {
-        size = min_u64(PAGE_SIZE - (address + at) % PAGE_SIZE, bytes.size - at);
+        size = min_u64(PAGE_BYTES - (address + at) % PAGE_BYTES, bytes.size - at);
         total += memcmp(bytes.data + at, zeros, size) ? size : 0;
     }
     return total;
@@ -112,7 +111,7 @@ static uint64_t hole_at(const struct core *core, uint64_t offset)
     off_t data = lseek(core->fd, (off_t)offset, SEEK_DATA);
     if (data < 0)
         return errno == ENXIO ? core->file.size : 0;
-    return ((uint64_t)data - offset) & PAGE_MASK;
+    return align_down((uint64_t)data - offset, PAGE_BYTES);
 }
 
 static uint64_t resident_in_segment(struct core *core, struct range range)
@@ -122,7 +121,7 @@ static uint64_t resident_in_segment(struct core *core, struct range range)
     while (rest.size) {
         uint64_t size = rest.size > SCAN_STEP ? hole_at(core, offset_in_file(core, rest.data)) : 0;
         if (!size) {
-            struct bytes step = bytes_slice(rest, 0, SCAN_STEP - range.start % PAGE_SIZE);
+            struct bytes step = bytes_slice(rest, 0, SCAN_STEP - range.start % PAGE_BYTES);
             total += count_nonzero_pages(step, range.start);
             core_release_view(&core->target, step.data, step.size);
             size = step.size;

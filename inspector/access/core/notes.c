@@ -1,4 +1,4 @@
-#include "inspector/access/arch/registers.h"
+#include "inspector/access/arch/kernel.h"
 #include "inspector/access/backend.h"
 #include "inspector/access/core/format.h"
 #include "support/sort.h"
@@ -19,16 +19,17 @@ static bool dumps_core(int signal)
     return false;
 }
 
+// What comes before the registers is the same on every 64-bit processor.
 static bool parse_thread(struct core_layout *layout, struct bytes contents)
 {
+    const struct register_set *general = &kernel_abi(&layout->arch)->sets[0];
     struct elf_prstatus status;
-    if (contents.size < sizeof status || layout->threads.count == MAX_CORE_THREADS)
+    size_t header_size = offsetof(struct elf_prstatus, pr_reg);
+    if (contents.size < header_size + general->size || layout->threads.count == MAX_CORE_THREADS)
         return false;
-    memcpy(&status, contents.data, sizeof status);
-    struct user_regs_struct registers;
-    memcpy(&registers, status.pr_reg, sizeof registers);
+    memcpy(&status, contents.data, header_size);
     struct target_thread thread = {.tid = status.pr_pid, .inner_tid = status.pr_pid};
-    thread_set_registers(&thread, &registers);
+    general->read(&thread, contents.data + header_size);
     // Every thread's note has the signal, and the one that took it comes first.
     if (!layout->threads.count && dumps_core(status.pr_cursig))
         thread.fatal_signal = status.pr_cursig;
@@ -36,11 +37,13 @@ static bool parse_thread(struct core_layout *layout, struct bytes contents)
     return true;
 }
 
-static bool parse_vector_registers(struct core_layout *layout, struct bytes contents)
+// A thread's other register sets follow the note of its general ones.
+static bool parse_register_set(struct core_layout *layout, const struct register_set *set,
+                               struct bytes contents)
 {
-    if (!layout->threads.count || contents.size < sizeof(struct user_fpregs_struct))
+    if (!layout->threads.count || contents.size < set->size)
         return false;
-    thread_set_vector_registers(&layout->threads.items[layout->threads.count - 1], contents.data);
+    set->read(&layout->threads.items[layout->threads.count - 1], contents.data);
     return true;
 }
 
@@ -86,8 +89,10 @@ static bool parse_note(struct core_layout *layout, const struct note *note, stru
 {
     if (note_is(note, "CORE", NT_PRSTATUS))
         return parse_thread(layout, note->contents);
-    if (note_is(note, "CORE", NT_FPREGSET))
-        return parse_vector_registers(layout, note->contents);
+    const struct kernel_abi *abi = kernel_abi(&layout->arch);
+    for (const struct register_set *set = abi->sets + 1; set < abi->sets + abi->set_count; set++)
+        if (note_is(note, set->owner, set->type))
+            return parse_register_set(layout, set, note->contents);
     if (note_is(note, "CORE", NT_PRPSINFO))
         return parse_process(layout, note->contents);
     if (note_is(note, "CORE", NT_FILE))
@@ -95,6 +100,7 @@ static bool parse_note(struct core_layout *layout, const struct note *note, stru
     if (note_is(note, "CORE", NT_AUXV)) {
         layout->entry_point = auxiliary_value(note->contents, AT_ENTRY);
         layout->vdso = auxiliary_value(note->contents, AT_SYSINFO_EHDR);
+        kernel_adjust_arch(&layout->arch, note->contents);
     }
     return true;
 }

@@ -38,7 +38,7 @@ static int open_event(const struct breakpoint *breakpoint, pid_t tid)
         .size = sizeof event,
         .bp_type = HW_BREAKPOINT_X,
         .bp_addr = breakpoint->function,
-        .bp_len = sizeof(long),
+        .bp_len = breakpoint->process->target.arch.breakpoint_length,
         .sample_period = 1,
         .wakeup_events = 1,
         .exclude_kernel = true,
@@ -138,7 +138,8 @@ static bool is_our_signal(const struct breakpoint *breakpoint, const struct arme
 static void handle_signal(struct breakpoint *breakpoint, struct armed_thread *thread,
                           struct tracee *tracee)
 {
-    bool is_at_function = tracer_instruction_pointer(thread->tid) == breakpoint->function;
+    bool is_at_function = tracer_program_counter(&breakpoint->process->target.arch, thread->tid) ==
+                          breakpoint->function;
     if (!is_our_signal(breakpoint, thread, tracee->signal)) {
         // If this signal overtook ours, ours arrives in its handler, with the function not begun.
         thread->was_at_function |= is_at_function;

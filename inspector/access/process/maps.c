@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <sys/user.h>
 #include <unistd.h>
 
 static const char *intern_path(struct process *process, char *path)
@@ -93,7 +92,7 @@ static int open_by_name(struct target *target, const struct target_mapping *mapp
                   strerror(errno));
         return -1;
     }
-    uint8_t page[PAGE_SIZE];
+    uint8_t page[PAGE_BYTES];
     const struct target_mapping *first =
         mapping_at(target_mappings(target), mapping->range.start - mapping->file_offset);
     bool has_first_page = first && first->path && !first->file_offset && !first->is_writable &&

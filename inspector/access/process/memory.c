@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <sys/uio.h>
-#include <sys/user.h>
 
 enum {
     PAGES_PER_QUERY = 2048
@@ -49,8 +48,8 @@ size_t process_gather(struct target *target, const address_t *addresses, size_t 
 static size_t query_pages(struct process *process, struct range range,
                           uint64_t entries[PAGES_PER_QUERY])
 {
-    uint64_t first = range.start / PAGE_SIZE;
-    size_t count = min_u64((range.end - 1) / PAGE_SIZE - first + 1, PAGES_PER_QUERY);
+    uint64_t page_size = process->target.arch.page_size, first = range.start / page_size;
+    size_t count = min_u64((range.end - 1) / page_size - first + 1, PAGES_PER_QUERY);
     return file_read(process->page_map_fd, first * sizeof *entries, entries,
                      count * sizeof *entries) /
            sizeof *entries;
@@ -77,19 +76,19 @@ static bool was_touched(uint64_t entry)
 
 size_t process_read_touched(struct target *target, address_t address, void *buffer, size_t size)
 {
-    uint64_t entries[PAGES_PER_QUERY];
+    uint64_t entries[PAGES_PER_QUERY], page_size = target->arch.page_size;
     address_t at = address, end = address + size;
     while (at < end) {
         size_t count = query_pages(process_of(target), (struct range){at, end}, entries);
         if (!count)
             return at - address +
                    process_read(target, at, (uint8_t *)buffer + (at - address), end - at);
-        address_t base = at & PAGE_MASK;
+        address_t base = align_down(at, page_size);
         for (size_t page = 0; page < count;) {
             bool is_touched = was_touched(entries[page]);
             while (page < count && was_touched(entries[page]) == is_touched)
                 page++;
-            struct range run = {at, min_u64(base + page * PAGE_SIZE, end)};
+            struct range run = {at, min_u64(base + page * page_size, end)};
             uint8_t *into = (uint8_t *)buffer + (at - address);
             at += is_touched ? process_read(target, at, into, range_size(run))
                              : read_absent(target, run, into);
@@ -109,10 +108,10 @@ static bool is_resident(uint64_t entry)
 
 static uint64_t resident_in_mapping(struct process *process, struct range range)
 {
-    uint64_t entries[PAGES_PER_QUERY], total = 0;
+    uint64_t entries[PAGES_PER_QUERY], total = 0, page_size = process->target.arch.page_size;
     for (size_t count; range_size(range) && (count = query_pages(process, range, entries));) {
         for (size_t page = 0; page < count; page++) {
-            address_t end = min_u64((range.start & PAGE_MASK) + PAGE_SIZE, range.end);
+            address_t end = min_u64(align_down(range.start, page_size) + page_size, range.end);
             total += is_resident(entries[page]) ? end - range.start : 0;
             range.start = end;
         }

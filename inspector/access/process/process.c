@@ -1,6 +1,7 @@
 // Opening a live process.
 #include "inspector/access/process/process.h"
 
+#include "inspector/access/arch/kernel.h"
 #include "inspector/access/errors.h"
 #include "inspector/access/notes.h"
 #include "inspector/access/process/permission.h"
@@ -93,15 +94,20 @@ static bool open_memory(struct process *process, struct error *error)
     return permission_explain_read(process->target.pid, process->live_tid, error);
 }
 
+// The linker's name for our own ELF header.
+extern const Elf64_Ehdr own_header __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+
+// A 64-bit process runs on the processor that we run on.
 static bool check_architecture(struct process *process, struct error *error)
 {
+    process->target.arch = *arch_of_machine(own_header.e_machine);
     char start[sizeof(Elf64_Ehdr) + 1];
     Elf64_Ehdr header;
     if (procfs_read(procfs_path(process->live_tid, "exe").text, start, sizeof start) <
         sizeof header)
         return true;
     memcpy(&header, start, sizeof header);
-    if (header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_machine == EM_X86_64)
+    if (header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_machine == own_header.e_machine)
         return true;
     return error_raise(error, ERROR_PROCESS_PROCESSOR, "process %d is %s", process->target.pid,
                        header.e_ident[EI_CLASS] == ELFCLASS32 ? "a 32-bit program"
@@ -127,7 +133,11 @@ static void describe(struct process *process)
     if (!shares_with_us(tid, "ns/mnt") || !shares_with_us(tid, "root"))
         target->root = arena_format(&target->arena, "%s", procfs_path(tid, "root").text);
     size_t size = procfs_read(procfs_path(tid, "auxv").text, text, sizeof text);
-    target->vdso = auxiliary_value((struct bytes){(const uint8_t *)text, size}, AT_SYSINFO_EHDR);
+    struct bytes auxiliary_vector = {(const uint8_t *)text, size};
+    target->vdso = auxiliary_value(auxiliary_vector, AT_SYSINFO_EHDR);
+    // A process that has been made undumpable hides its vector, but shares our kernel.
+    target->arch.page_size = getpagesize();
+    kernel_adjust_arch(&target->arch, auxiliary_vector);
 }
 
 struct target *target_open_process(pid_t pid, struct error *error)

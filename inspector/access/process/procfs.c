@@ -1,6 +1,5 @@
 #include "inspector/access/process/procfs.h"
 
-#include "inspector/access/arch/registers.h"
 #include "symbols/file.h"
 
 #include <dirent.h>
@@ -123,9 +122,9 @@ void procfs_list_threads(pid_t pid, tid_list *tids)
     closedir(directory);
 }
 
-void procfs_blocked_registers(struct target_thread *thread)
+void procfs_blocked_registers(const struct arch *arch, struct target_thread *thread)
 {
-    // "running"; or -1, rsp and rip; or the call's number, six arguments, rsp and rip.
+    // "running"; or -1, sp and pc; or the call's number, six arguments, sp and pc.
     char text[256];
     procfs_read(procfs_path(thread->tid, "syscall").text, text, sizeof text);
     uint64_t words[9];
@@ -137,17 +136,10 @@ void procfs_blocked_registers(struct target_thread *thread)
     }
     if (count < 3 || !words[count - 2])
         return;
-    struct user_regs_struct known = {.orig_rax = words[0]};
-    if (count == COUNT_OF(words))
-        known = (struct user_regs_struct){.orig_rax = words[0],
-                                          .rdi = words[1],
-                                          .rsi = words[2],
-                                          .rdx = words[3],
-                                          .r10 = words[4],
-                                          .r8 = words[5],
-                                          .r9 = words[6]};
-    known.rsp = words[count - 2];
-    known.rip = words[count - 1];
-    thread_set_registers(thread, &known);
+    thread->registers = (struct registers){.sp = words[count - 2], .pc = words[count - 1]};
+    for (size_t i = 0; count == COUNT_OF(words) && i < ARGUMENT_REGISTERS; i++)
+        thread->registers.general[arch->system_call_arguments[i]] = words[1 + i];
+    thread->in_system_call = (int64_t)words[0] >= 0;
+    thread->has_registers = true;
     thread->lacks_some_registers = true;
 }

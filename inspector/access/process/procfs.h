@@ -35,6 +35,6 @@ bool procfs_is_kernel_thread(pid_t tid);
 // Replaces the list's contents, which are none if the process has gone.
 void procfs_list_threads(pid_t pid, tid_list *tids);
 // The registers that the kernel shows for a thread that is not running.
-void procfs_blocked_registers(struct target_thread *thread);
+void procfs_blocked_registers(const struct arch *arch, struct target_thread *thread);
 
 #endif

@@ -1,4 +1,5 @@
 // Pausing a live process, and listing its threads.
+#include "inspector/access/arch/kernel.h"
 #include "inspector/access/process/permission.h"
 #include "inspector/access/process/process.h"
 #include "support/clock.h"
@@ -61,7 +62,7 @@ static bool hold(void *context, struct error *error)
     target->can_run = true;
     VECTOR_EACH(tracee, &process->tracees) {
         struct target_thread thread = described(&known, tracee->tid);
-        tracer_read_registers(&thread);
+        tracer_read_registers(&target->arch, &thread);
         vector_push(&target->threads, thread);
         target->can_run &= tracee->stop != STOP_GROUP;
     }
@@ -69,6 +70,8 @@ static bool hold(void *context, struct error *error)
     vector_sort(&target->threads, compare_thread_ids);
     // /proc lists the oldest thread first.
     process->live_tid = process->tracees.items[0].tid;
+    VECTOR_EACH(thread, &target->threads)
+        kernel_judge_system_call(target, thread);
     return true;
 }
 
@@ -107,6 +110,6 @@ bool process_glance(struct target *target, struct error *error)
     if (!list_threads(process, error))
         return false;
     VECTOR_EACH(thread, &target->threads)
-        procfs_blocked_registers(thread);
+        procfs_blocked_registers(&target->arch, thread);
     return process_find_live_thread(process) || explain_exit(target->pid, error);
 }

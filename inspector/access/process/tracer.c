@@ -1,6 +1,6 @@
 #include "inspector/access/process/tracer.h"
 
-#include "inspector/access/arch/registers.h"
+#include "inspector/access/arch/kernel.h"
 #include "inspector/access/errors.h"
 #include "inspector/access/process/permission.h"
 #include "support/clock.h"
@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -158,17 +159,32 @@ bool tracer_stop_all(pid_t pid, bool follow, tracee_list *tracees, struct error 
     return stopped && (tracees->count || explain_exit(pid, error));
 }
 
-void tracer_read_registers(struct target_thread *thread)
+static bool get_register_set(pid_t tid, const struct register_set *set,
+                             uint8_t bytes[MAX_REGISTER_SET_SIZE])
 {
-    struct user_regs_struct general;
-    struct user_fpregs_struct vector;
-    if (ptrace(PTRACE_GETREGS, thread->tid, NULL, &general) != 0) {
-        procfs_blocked_registers(thread);
+    struct iovec into = {bytes, MAX_REGISTER_SET_SIZE};
+    return ptrace(PTRACE_GETREGSET, tid, (void *)(uintptr_t)set->type, &into) == 0 &&
+           into.iov_len >= set->size;
+}
+
+static bool read_register_set(const struct register_set *set, struct target_thread *thread)
+{
+    uint8_t bytes[MAX_REGISTER_SET_SIZE];
+    if (!get_register_set(thread->tid, set, bytes))
+        return false;
+    set->read(thread, bytes);
+    return true;
+}
+
+void tracer_read_registers(const struct arch *arch, struct target_thread *thread)
+{
+    const struct kernel_abi *abi = kernel_abi(arch);
+    if (!read_register_set(&abi->sets[0], thread)) {
+        procfs_blocked_registers(arch, thread);
         return;
     }
-    thread_set_registers(thread, &general);
-    if (ptrace(PTRACE_GETFPREGS, thread->tid, NULL, &vector) == 0)
-        thread_set_vector_registers(thread, &vector);
+    for (size_t i = 1; i < abi->set_count; i++)
+        read_register_set(&abi->sets[i], thread);
 }
 
 void tracer_detach(const struct tracee *tracee)
@@ -193,9 +209,11 @@ void tracer_continue(const struct tracee *tracee)
            (void *)(uintptr_t)tracee->signal);
 }
 
-address_t tracer_instruction_pointer(pid_t tid)
+address_t tracer_program_counter(const struct arch *arch, pid_t tid)
 {
-    return (address_t)ptrace(PTRACE_PEEKUSER, tid, (void *)offsetof(struct user, regs.rip), NULL);
+    struct target_thread thread = {.tid = tid};
+    read_register_set(&kernel_abi(arch)->sets[0], &thread);
+    return thread.registers.pc;
 }
 
 bool tracer_signal_details(pid_t tid, siginfo_t *details)

@@ -30,14 +30,14 @@ typedef VECTOR(struct tracee) tracee_list;
 // Seizes and stops every thread. With `follow`, threads that start later are traced too.
 // Even on failure, `tracees` lists what was seized.
 bool tracer_stop_all(pid_t pid, bool follow, tracee_list *tracees, struct error *error);
-void tracer_read_registers(struct target_thread *thread);
+void tracer_read_registers(const struct arch *arch, struct target_thread *thread);
 void tracer_detach(const struct tracee *tracee);
 
 // Blocks until a thread of `pid` stops. False, with errno, on a signal or if no thread is left.
 bool tracer_wait(pid_t pid, struct tracee *tracee);
 // Passes the tracee's signal on, and leaves a thread in STOP_GROUP stopped.
 void tracer_continue(const struct tracee *tracee);
-address_t tracer_instruction_pointer(pid_t tid);
+address_t tracer_program_counter(const struct arch *arch, pid_t tid);
 bool tracer_signal_details(pid_t tid, siginfo_t *details);
 
 #endif

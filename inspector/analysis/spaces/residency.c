@@ -8,9 +8,9 @@ enum {
     KIND_COUNT
 };
 
-static void add_pages(range_list *ranges, struct range range)
+static void add_pages(uint64_t page_size, range_list *ranges, struct range range)
 {
-    struct range pages = {range.start / PAGE_BYTES * PAGE_BYTES, align_up(range.end, PAGE_BYTES)};
+    struct range pages = {align_down(range.start, page_size), align_up(range.end, page_size)};
     if (!range_size(range))
         return;
     if (ranges->count && ranges->items[ranges->count - 1].end == pages.start)
@@ -42,17 +42,19 @@ const struct residency *residency_measure(struct heap *heap)
     struct residency *residency = &heap->residency;
     if (residency->is_known)
         return residency;
+    uint64_t page_size = heap->decoder->arch->page_size;
     range_list ranges[KIND_COUNT] = {0};
-    add_pages(&ranges[AREA_NURSERY], heap->nursery.range);
+    add_pages(page_size, &ranges[AREA_NURSERY], heap->nursery.range);
     VECTOR_EACH(block, &heap->blocks)
-        add_pages(&ranges[AREA_MAJOR], (struct range){*block, *block + heap->block_format.size});
+        add_pages(page_size, &ranges[AREA_MAJOR],
+                  (struct range){*block, *block + heap->block_format.size});
     VECTOR_EACH(large, &heap->large)
-        add_pages(&ranges[AREA_LARGE],
+        add_pages(page_size, &ranges[AREA_LARGE],
                   (struct range){large->address, large->address + large->size});
     VECTOR_EACH(area, &heap->areas)
-        add_pages(&ranges[area->kind], area->range);
+        add_pages(page_size, &ranges[area->kind], area->range);
     VECTOR_EACH(thread, &heap->threads)
-        add_pages(&ranges[KIND_STACKS], thread->stack);
+        add_pages(page_size, &ranges[KIND_STACKS], thread->stack);
 
     struct target *target = heap->decoder->target;
     *residency = (struct residency){

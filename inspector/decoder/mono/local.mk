@@ -3,6 +3,7 @@ inspector_libdecoder_a_SOURCES += \
 	inspector/decoder/mono/mono.c inspector/decoder/mono/mono.h \
 	inspector/decoder/mono/runtime.h
 
+include inspector/decoder/mono/arch/local.mk
 include inspector/decoder/mono/layout/local.mk
 include inspector/decoder/mono/metadata/local.mk
 include inspector/decoder/mono/sgen/local.mk

@@ -35,19 +35,18 @@ void tenure_add_native_frames(struct tenure_decoder *self, const struct target_t
 {
     if (!state->has_registers)
         return;
-    struct unwind_state unwind = {.is_interrupted = true};
-    memcpy(unwind.registers, state->registers, sizeof unwind.registers);
+    struct unwind_state unwind = {state->registers, .is_interrupted = true};
     bool has_changed_stack = false;
     while (thread->frames.count < MAX_FRAMES) {
-        address_t pointer = unwind.registers[REGISTER_RSP];
+        struct unwind_state callee = unwind;
+        address_t pointer = unwind.registers.sp;
         struct frame frame = {
             .kind = FRAME_NATIVE,
-            // A return address may be past the end of its function; the call is not.
-            .ip = unwind.registers[REGISTER_RIP] - !unwind.is_interrupted,
-            .stack = {pointer - (unwind.is_interrupted ? RED_ZONE_SIZE : 0), pointer},
+            .ip = unwind_instruction(&unwind),
+            .stack = {pointer - (unwind.is_interrupted ? self->base.arch->red_zone : 0), pointer},
         };
         enum unwind_result result = decoder_unwind_native(&self->base, &unwind);
-        address_t caller = unwind.registers[REGISTER_RSP];
+        address_t caller = unwind.registers.sp;
         bool is_home = range_contains(thread->stack, pointer);
         bool comes_home = !is_home && range_contains(thread->stack, caller);
         if (result == UNWIND_STEPPED && !comes_home)
@@ -56,7 +55,8 @@ void tenure_add_native_frames(struct tenure_decoder *self, const struct target_t
             frame.stack.end = thread->stack.end;
         vector_push(&thread->frames, frame);
         // Stacks only rise, but for the one step from a signal handler's own stack.
-        if (result != UNWIND_STEPPED || (caller <= pointer && (!comes_home || has_changed_stack)))
+        if (result != UNWIND_STEPPED ||
+            (!unwind_rises(&callee, &unwind) && (!comes_home || has_changed_stack)))
             break;
         has_changed_stack |= comes_home;
     }

@@ -236,7 +236,8 @@ void tenure_read_areas(struct tenure_decoder *self, struct heap *heap)
 
     rest = extent_range(self, self->layout.heap.large);
     VECTOR_EACH(large, &heap->large) {
-        struct range pages = {large->address, align_up(large->address + large->size, PAGE_BYTES)};
+        struct range pages = {large->address,
+                              align_up(large->address + large->size, self->base.arch->page_size)};
         add_area_before(heap, &rest, pages, AREA_LARGE);
     }
     add_area(heap, rest, AREA_LARGE);

@@ -1,8 +1,19 @@
 // Attached threads, and what a collection would scan of each.
 #include "inspector/decoder/tenure/internal.h"
 
-// In the order of tenure_mutator.saved_registers.
-static const char *const saved_register_names[] = {"rbx", "rbp", "r12", "r13", "r14", "r15", "rdx"};
+// tenure_mutator.saved_registers has the callee-saved general registers, the argument that holds
+// a blocking call's data, and the callee-saved vector registers. NULL past those.
+static const char *saved_register_name(const struct arch *arch, size_t index)
+{
+    if (index < arch->callee_saved_count)
+        return arch->register_names[arch->callee_saved[index]];
+    if (index == arch->callee_saved_count)
+        return arch->register_names[arch->arguments[2]];
+    index -= arch->callee_saved_count + 1;
+    return index < arch->callee_saved_vector_count
+               ? arch->vector_names[arch->first_callee_saved_vector + index]
+               : NULL;
+}
 
 static int compare_tid(const void *tid, const void *thread)
 {
@@ -19,12 +30,12 @@ const struct target_thread *tenure_thread_of(const struct tenure_decoder *self, 
     uint64_t pthread = member_at(self, mutator, self->layout.mutator.pthread);
     const struct target_thread *found =
         bsearch(&tid, threads->items, threads->count, sizeof *threads->items, compare_tid);
-    if (found && found->fs_base == pthread)
+    if (found && thread_has_pthread(self->base.arch, found, pthread))
         return found;
     // The recorded id is from the target's PID namespace, or from before a fork.
     found = NULL;
     VECTOR_EACH(thread, threads) {
-        if (thread->fs_base == pthread)
+        if (thread_has_pthread(self->base.arch, thread, pthread))
             return thread;
         if (thread->inner_tid == tid)
             found = thread;
@@ -33,12 +44,12 @@ const struct target_thread *tenure_thread_of(const struct tenure_decoder *self, 
 }
 
 // The lowest slot in use on the thread's own stack, or 0 if that is unknown.
-static address_t running_stack_top(const struct target_thread *state,
+static address_t running_stack_top(const struct arch *arch, const struct target_thread *state,
                                    const struct heap_thread *thread)
 {
-    address_t pointer = state->registers[REGISTER_RSP];
+    address_t pointer = state->registers.sp;
     if (range_contains(thread->stack, pointer))
-        return max_u64(thread->stack.start, pointer - (state->in_system_call ? 0 : RED_ZONE_SIZE));
+        return max_u64(thread->stack.start, pointer - (state->in_system_call ? 0 : arch->red_zone));
     // It is in a signal handler on another stack, as after a crash.
     VECTOR_EACH(frame, &thread->frames)
         if (range_contains(thread->stack, frame->stack.start))
@@ -51,7 +62,7 @@ static address_t scan_running_registers(struct heap *heap, int32_t index,
                                         const struct target_thread *state)
 {
     decoder_scan_registers(heap, index, state, !state->in_system_call);
-    return running_stack_top(state, &heap->threads.items[index]);
+    return running_stack_top(heap->decoder->arch, state, &heap->threads.items[index]);
 }
 
 static address_t scan_saved_registers(struct tenure_decoder *self, struct heap *heap, int32_t index,
@@ -61,8 +72,10 @@ static address_t scan_saved_registers(struct tenure_decoder *self, struct heap *
     struct root root = {
         .kind = ROOT_REGISTER, .is_conservative = true, .thread = index, .owner = top};
     struct member saved = self->layout.mutator.saved_registers;
-    for (size_t i = 0; i < min_u64(array_length(saved), COUNT_OF(saved_register_names)); i++) {
-        root.name = saved_register_names[i];
+    for (size_t i = 0; i < array_length(saved); i++) {
+        root.name = saved_register_name(self->base.arch, i);
+        if (!root.name)
+            break;
         root.value = reader_word(self->base.reader, array_item(mutator, saved, i));
         decoder_offer_root(heap, root);
     }
@@ -119,7 +132,7 @@ static void read_thread(struct tenure_decoder *self, struct heap *heap, int32_t 
     if (mutator)
         describe_mutator(self, heap, mutator, thread);
     else
-        thread->stack = decoder_mapping_around(&self->base, state->registers[REGISTER_RSP]);
+        thread->stack = decoder_guess_stack(&self->base, state);
     if (heap->parts & PART_THREADS) {
         if (mutator)
             tenure_add_reported_frames(self, heap, mutator, thread);

@@ -1,5 +1,6 @@
 #include "inspector/decoder/mono/sgen/collector.h"
 
+#include "inspector/decoder/mono/arch/arch.h"
 #include "inspector/decoder/mono/stacks/thread_list.h"
 
 #include <stdio.h>
@@ -56,30 +57,23 @@ static bool is_version(const char *text)
     return strchr(text, '.') && text[strspn(text, "0123456789.")] == '\0';
 }
 
-// No variable holds the version. The function that formats it loads the literal with a
-// `lea disp32(%rip)` among its first few instructions.
+// No variable holds the version. The function that formats it loads the literal among its first
+// few instructions.
 void mono_read_version(struct mono *mono, char *version, size_t size)
 {
-    enum {
-        LEA_SIZE = 7,
-        LEA_DISPLACEMENT = 3
-    };
     snprintf(version, size, "unknown");
     address_t function = mono->layout.collector.build_info_function;
-    uint8_t code[64];
-    if (!function || !reader_bytes(mono->base.reader, function, code, sizeof code))
-        return;
-    for (size_t i = 0; i + LEA_SIZE <= sizeof code; i++) {
-        if (code[i] != 0x48 || code[i + 1] != 0x8d || (code[i + 2] & 0xc7) != 0x05)
-            continue;
-        address_t literal =
-            function + i + LEA_SIZE + sign_extend(load_u32(code + i + LEA_DISPLACEMENT), 32);
+    address_list literals = {0};
+    if (function)
+        mono_arch(mono)->list_loaded_addresses(mono, function, &literals);
+    VECTOR_EACH(literal, &literals) {
         text_buffer text = {0};
-        if (reader_string(mono->base.reader, literal, size - 1, &text) &&
+        if (reader_string(mono->base.reader, *literal, size - 1, &text) &&
             is_version(text_string(&text)))
             snprintf(version, size, "%s", text_string(&text));
         vector_free(&text);
     }
+    vector_free(&literals);
 }
 
 static const char *describe_modes(struct mono *mono, struct heap *heap)

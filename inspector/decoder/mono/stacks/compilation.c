@@ -2,14 +2,12 @@
 // through the frames that lead to the compiler, so it is the one that most of those frames hold.
 #include "inspector/decoder/mono/stacks/compilation.h"
 
+#include "inspector/decoder/mono/arch/arch.h"
 #include "inspector/decoder/mono/containers.h"
 #include "inspector/decoder/mono/metadata/classes.h"
 #include "inspector/decoder/mono/metadata/images.h"
-#include "inspector/decoder/mono/stacks/saved_registers.h"
 
 enum {
-    CALL_OPCODE = 0xe8,
-    CALL_SIZE = 5,
     VOTING_FRAMES = 4,
     MAX_VOTING_WORDS = 512,
 };
@@ -17,13 +15,10 @@ enum {
 // Looking at the call spares the pause a search of the symbol table.
 static bool calls_compiler(struct mono *mono, const struct activation *caller)
 {
-    address_t return_address = caller->state.registers[REGISTER_RIP];
-    uint8_t call[CALL_SIZE];
+    address_t return_address = caller->state.registers.pc;
     return caller->point->code.kind == CODE_NATIVE &&
            symbols_module_at(mono->base.symbols, return_address) == mono->module &&
-           reader_bytes(mono->base.reader, return_address - CALL_SIZE, call, sizeof call) &&
-           call[0] == CALL_OPCODE &&
-           return_address + sign_extend(load_u32(call + 1), 32) ==
+           mono_arch(mono)->called_function(mono, return_address) ==
                mono->layout.code.compilation.function;
 }
 
@@ -54,8 +49,9 @@ static bool is_method(struct mono *mono, address_t word)
 static void read_frame_values(struct mono *mono, const struct activation *activation,
                               address_list *values)
 {
-    for (size_t i = 0; i < CALLEE_SAVED_COUNT; i++)
-        vector_push(values, activation->state.registers[mono_callee_saved[i]]);
+    const struct arch *arch = mono->base.arch;
+    for (size_t i = 0; i < arch->callee_saved_count; i++)
+        vector_push(values, activation->state.registers.general[arch->callee_saved[i]]);
     mono_read_words(mono, activation->stack.start,
                     min_u64(range_size(activation->stack) / WORD_SIZE, MAX_VOTING_WORDS), values);
 }

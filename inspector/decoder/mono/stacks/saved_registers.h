@@ -5,14 +5,8 @@
 
 #include "inspector/decoder/mono/stacks/unwinder.h"
 
-enum {
-    CALLEE_SAVED_COUNT = 6
-};
-
-extern const uint8_t mono_callee_saved[CALLEE_SAVED_COUNT];
-
 // Sets `owner` in those of one thread's stack and register roots that are saved registers.
-void mono_trace_saved_registers(const activation_list *activations, struct root *roots,
-                                size_t count);
+void mono_trace_saved_registers(const struct arch *arch, const activation_list *activations,
+                                struct root *roots, size_t count);
 
 #endif

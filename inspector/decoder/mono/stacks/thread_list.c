@@ -3,15 +3,15 @@
 #include "inspector/decoder/mono/containers.h"
 #include "support/sort.h"
 
-struct stack_pointer {
+struct place {
     address_t address;
-    int32_t index;
+    int32_t index; // in target_threads
 };
 
-// A thread is known by its pthread_t. One that was only glanced at shows just its stack pointer.
+// A thread is known by its thread pointer. One that was only glanced at shows just its stack
+// pointer. Both lists are sorted.
 struct kernel_threads {
-    struct map by_pthread;
-    VECTOR(struct stack_pointer) others;
+    VECTOR(struct place) thread_pointers, stack_pointers;
 };
 
 static void index_kernel_threads(struct target *target, struct kernel_threads *index)
@@ -19,26 +19,26 @@ static void index_kernel_threads(struct target *target, struct kernel_threads *i
     const target_thread_list *threads = target_threads(target);
     for (size_t i = 0; i < threads->count; i++) {
         const struct target_thread *thread = &threads->items[i];
-        if (thread->fs_base)
-            *map_at(&index->by_pthread, thread->fs_base) = i;
+        if (thread->thread_pointer)
+            vector_push(&index->thread_pointers,
+                        (struct place){thread->thread_pointer, (int32_t)i});
         else
-            vector_push(&index->others,
-                        (struct stack_pointer){thread->registers[REGISTER_RSP], (int32_t)i});
+            vector_push(&index->stack_pointers, (struct place){thread->registers.sp, (int32_t)i});
     }
-    vector_sort(&index->others, compare_leading_address);
+    vector_sort(&index->thread_pointers, compare_leading_address);
+    vector_sort(&index->stack_pointers, compare_leading_address);
 }
 
-static int32_t find_kernel_thread(const struct kernel_threads *index,
+static int32_t find_kernel_thread(const struct arch *arch, const struct kernel_threads *index,
                                   const struct mono_thread *thread)
 {
-    const uint64_t *found = map_find(&index->by_pthread, thread->pthread);
-    if (found)
-        return (int32_t)*found;
-    if (!index->others.items)
-        return NO_THREAD;
-    size_t below = vector_count_starting_by(&index->others, thread->stack.end);
-    if (below && range_contains(thread->stack, index->others.items[below - 1].address))
-        return index->others.items[below - 1].index;
+    size_t below = vector_count_starting_by(&index->thread_pointers,
+                                            thread->pthread + arch->max_pthread_distance);
+    if (below && index->thread_pointers.items[below - 1].address >= thread->pthread)
+        return index->thread_pointers.items[below - 1].index;
+    below = vector_count_starting_by(&index->stack_pointers, thread->stack.end);
+    if (below && range_contains(thread->stack, index->stack_pointers.items[below - 1].address))
+        return index->stack_pointers.items[below - 1].index;
     return NO_THREAD;
 }
 
@@ -66,15 +66,15 @@ bool mono_list_threads(struct mono *mono, mono_thread_list *threads)
     struct map claimed = {0};
     for (size_t i = 0; i < infos.count && i < MAX_THREADS; i++) {
         struct mono_thread thread = read_thread(mono, infos.items[i]);
-        thread.index = find_kernel_thread(&index, &thread);
+        thread.index = find_kernel_thread(mono->base.arch, &index, &thread);
         if (thread.index != NO_THREAD && !map_add(&claimed, thread.index))
             thread.index = NO_THREAD;
         vector_push(threads, thread);
     }
     is_whole &= infos.count <= MAX_THREADS;
     map_free(&claimed);
-    map_free(&index.by_pthread);
-    vector_free(&index.others);
+    vector_free(&index.thread_pointers);
+    vector_free(&index.stack_pointers);
     vector_free(&infos);
     return is_whole;
 }

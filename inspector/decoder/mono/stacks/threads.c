@@ -5,7 +5,7 @@
 #include "inspector/decoder/mono/stacks/saved_registers.h"
 
 enum {
-    XMM_SIZE = 16,
+    VECTOR_SIZE = 16,
     MAX_SAVED_WORDS = 1024,
 };
 
@@ -111,11 +111,11 @@ static address_t scan_saved_state(struct mono *mono, struct heap *heap, address_
 static address_t home_stack_pointer(const struct target_thread *state, struct range stack,
                                     const activation_list *activations)
 {
-    if (range_contains(stack, state->registers[REGISTER_RSP]))
-        return state->registers[REGISTER_RSP];
+    if (range_contains(stack, state->registers.sp))
+        return state->registers.sp;
     VECTOR_EACH(activation, activations)
-        if (range_contains(stack, activation->state.registers[REGISTER_RSP]))
-            return activation->state.registers[REGISTER_RSP];
+        if (range_contains(stack, activation->state.registers.sp))
+            return activation->state.registers.sp;
     return 0;
 }
 
@@ -126,26 +126,27 @@ static void scan_stack(struct thread_reader *reader, const struct mono_thread *t
     struct heap *heap = reader->heap;
     const struct target_thread *state = &target_threads(mono->base.target)->items[thread->index];
     size_t first = heap->roots.count;
-    address_t rsp;
+    address_t sp;
     if (has_saved_itself(mono, thread->info)) {
-        rsp = scan_saved_state(mono, heap, thread->info, thread->index);
+        sp = scan_saved_state(mono, heap, thread->info, thread->index);
     } else {
-        // 4.8's context has room for only half of each XMM register, and does not fill it.
+        // 4.8's context has room for only half of each vector register, and does not fill it.
         decoder_scan_registers(heap, thread->index, state,
-                               mono->layout.thread.context.float_registers.stride == XMM_SIZE);
-        rsp = home_stack_pointer(state, thread->stack, activations);
+                               mono->layout.thread.context.float_registers.stride == VECTOR_SIZE);
+        sp = home_stack_pointer(state, thread->stack, activations);
     }
-    if (!range_contains(thread->stack, rsp)) {
+    if (!range_contains(thread->stack, sp)) {
         heap_add_gap(heap, "the stack of thread %d was not scanned: its top is unknown",
                      state->tid);
         return;
     }
-    struct range used = {max_u64(thread->stack.start, rsp - RED_ZONE_SIZE), thread->stack.end};
+    struct range used = {max_u64(thread->stack.start, sp - mono->base.arch->red_zone),
+                         thread->stack.end};
     decoder_scan_range(
         &mono->base, heap, used,
         (struct root){.kind = ROOT_STACK, .is_conservative = true, .thread = thread->index});
     if (heap->roots.count > first)
-        mono_trace_saved_registers(activations, heap->roots.items + first,
+        mono_trace_saved_registers(mono->base.arch, activations, heap->roots.items + first,
                                    heap->roots.count - first);
 }
 
@@ -247,9 +248,8 @@ void mono_read_threads(struct mono *mono, struct heap *heap, frame_code_list *co
     for (size_t i = 0; i < heap->threads.count; i++) {
         const struct target_thread *state = &target_threads(mono->base.target)->items[i];
         if (!threads[i].info)
-            threads[i] = (struct mono_thread){
-                .stack = decoder_mapping_around(&mono->base, state->registers[REGISTER_RSP]),
-                .index = (int32_t)i};
+            threads[i] = (struct mono_thread){.stack = decoder_guess_stack(&mono->base, state),
+                                              .index = (int32_t)i};
         read_thread(&reader, &threads[i]);
     }
     mono_unwinder_deinit(&reader.unwinder);

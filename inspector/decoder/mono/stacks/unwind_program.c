@@ -41,7 +41,7 @@ static uint64_t take_leb128(struct machine *machine, bool is_signed)
 // Registers beyond the general ones are of no use in finding the caller.
 static void save_register(struct machine *machine, uint64_t number, uint64_t factored_offset)
 {
-    if (number < REGISTER_COUNT)
+    if (number <= MAX_REGISTER_NUMBER)
         machine->rule.saved_at[number] = (int32_t)(factored_offset * (uint64_t)DATA_FACTOR);
 }
 
@@ -88,10 +88,11 @@ static void run_extended(struct machine *machine, uint8_t opcode)
     }
 }
 
-bool mono_run_unwind_program(const uint8_t *program, size_t size, uint64_t offset, uint64_t epilog,
-                             struct unwind_rule *rule)
+bool mono_run_unwind_program(const struct arch *arch, const uint8_t *program, size_t size,
+                             uint64_t offset, uint64_t epilog, struct unwind_rule *rule)
 {
-    struct machine machine = {.next = program, .end = program + size, .epilog = epilog};
+    struct machine machine = {
+        .next = program, .end = program + size, .epilog = epilog, .rule.cfa_register = UINT32_MAX};
     while (machine.next < machine.end && machine.location <= offset && !machine.has_failed) {
         uint8_t opcode = take(&machine, 1);
         if ((opcode & ~OPERAND_MASK) == DW_CFA_advance_loc)
@@ -102,5 +103,8 @@ bool mono_run_unwind_program(const uint8_t *program, size_t size, uint64_t offse
             run_extended(&machine, opcode);
     }
     *rule = machine.rule;
-    return !machine.has_failed && rule->cfa_register < REGISTER_RIP && rule->saved_at[REGISTER_RIP];
+    return !machine.has_failed &&
+           (rule->cfa_register < arch->general_count ||
+            rule->cfa_register == arch->stack_pointer) &&
+           (rule->saved_at[arch->return_address] || arch_has_link_register(arch));
 }

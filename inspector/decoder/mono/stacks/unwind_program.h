@@ -8,12 +8,12 @@
 struct unwind_rule {
     uint32_t cfa_register;
     int32_t cfa_offset;
-    int32_t saved_at[REGISTER_COUNT]; // from the CFA; 0 for a register that was not saved
+    int32_t saved_at[MAX_REGISTER_NUMBER + 1]; // from the CFA; 0 for a register that was not saved
 };
 
 // `offset` and `epilog` count from the start of the code; an epilog of 0 is unknown. False if the
 // program is malformed or defines no frame.
-bool mono_run_unwind_program(const uint8_t *program, size_t size, uint64_t offset, uint64_t epilog,
-                             struct unwind_rule *rule);
+bool mono_run_unwind_program(const struct arch *arch, const uint8_t *program, size_t size,
+                             uint64_t offset, uint64_t epilog, struct unwind_rule *rule);
 
 #endif

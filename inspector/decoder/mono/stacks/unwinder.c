@@ -1,11 +1,11 @@
 #include "inspector/decoder/mono/stacks/unwinder.h"
 
 #include "inspector/decoder/common.h"
+#include "inspector/decoder/mono/arch/arch.h"
 
 enum {
     MAX_PROGRAM_SIZE = 1024,
     LMF_IS_EXTENDED = 2,
-    LMF_IS_TRAMPOLINE = 4,
 };
 
 void mono_unwinder_init(struct unwinder *unwinder, struct mono *mono, struct heap *heap)
@@ -39,40 +39,49 @@ static const struct code_point *look_up(struct unwinder *unwinder, address_t ip)
         mono_find_aot_code(mono, &unwinder->tables, ip, code);
     uint8_t program[MAX_PROGRAM_SIZE];
     uint64_t size = range_size(code->program);
-    point->has_rule =
-        size && size <= sizeof program &&
-        reader_bytes(mono->base.reader, code->program.start, program, size) &&
-        mono_run_unwind_program(program, size, ip - code->start, code->epilog, &point->rule);
+    point->has_rule = size && size <= sizeof program &&
+                      reader_bytes(mono->base.reader, code->program.start, program, size) &&
+                      mono_run_unwind_program(mono->base.arch, program, size, ip - code->start,
+                                              code->epilog, &point->rule);
+    // A return address leads here one byte short, where no instruction starts.
+    const struct mono_arch *arch = mono_arch(mono);
+    if (point->has_rule && arch->correct_rule_in_epilog && ip % sizeof(uint32_t) == 0)
+        arch->correct_rule_in_epilog(mono, ip, &point->rule);
     return point;
 }
 
-// A return address may be past the end of its function; the call is not.
 static const struct code_point *point_of(struct unwinder *unwinder,
                                          const struct unwind_state *state)
 {
-    return look_up(unwinder, state->registers[REGISTER_RIP] - !state->is_interrupted);
+    return look_up(unwinder, unwind_instruction(state));
 }
 
 static bool apply_rule(struct mono *mono, const struct unwind_rule *rule,
                        struct unwind_state *state)
 {
+    const struct arch *arch = mono->base.arch;
+    struct registers *registers = &state->registers;
+    // Only the innermost method can still have its return address in the link register.
+    if (!rule->saved_at[arch->return_address] && !state->is_interrupted)
+        return false;
     uint64_t faults = fault_count(mono);
-    address_t cfa = state->registers[rule->cfa_register] + rule->cfa_offset;
-    for (size_t i = 0; i < REGISTER_COUNT; i++)
-        if (rule->saved_at[i])
-            state->registers[i] = peek_word(mono, cfa + rule->saved_at[i]);
-    state->registers[REGISTER_RSP] = cfa;
+    address_t cfa = *register_numbered(arch, registers, rule->cfa_register) + rule->cfa_offset;
+    for (size_t number = 0; number <= arch->return_address; number++)
+        if (rule->saved_at[number])
+            *register_numbered(arch, registers, number) =
+                peek_word(mono, cfa + rule->saved_at[number]);
+    registers->pc = *register_numbered(arch, registers, arch->return_address) & arch->address_mask;
+    registers->sp = cfa;
     state->is_interrupted = false;
     return fault_count(mono) == faults;
 }
 
-// Stubs and PLT entries have no frame and no table, so their return address is on top.
+// Stubs and PLT entries have no frame and no table, so their return address is where the call
+// left it.
 static bool step_from_stub(struct unwinder *unwinder, struct unwind_state *state)
 {
-    const struct unwind_rule frameless = {.cfa_register = REGISTER_RSP,
-                                          .cfa_offset = WORD_SIZE,
-                                          .saved_at[REGISTER_RIP] = -WORD_SIZE};
-    return state->is_interrupted && apply_rule(unwinder->mono, &frameless, state) &&
+    struct mono *mono = unwinder->mono;
+    return state->is_interrupted && apply_rule(mono, &mono_arch(mono)->frameless, state) &&
            point_of(unwinder, state)->has_rule;
 }
 
@@ -105,19 +114,15 @@ static bool step_by_lmf(struct walk *walk, struct unwind_state *state)
     const struct thread_layout *layout = &mono->layout.thread;
     while (walk->lmf && range_contains(walk->stack, walk->lmf)) {
         address_t lmf = walk->lmf, link = peek(mono, lmf, layout->lmf.previous);
-        address_t next = link & ~(address_t)SGEN_TAG_MASK, rsp = peek(mono, lmf, layout->lmf.rsp);
+        address_t next = link & ~(address_t)SGEN_TAG_MASK;
         walk->lmf = next > lmf ? next : 0;
-        if (link & LMF_IS_EXTENDED || !range_contains(walk->stack, rsp) || rsp <= walk->reached)
+        if (link & LMF_IS_EXTENDED)
             continue;
-        *state = (struct unwind_state){0};
-        state->registers[REGISTER_RSP] = rsp;
-        state->registers[REGISTER_RIP] = peek_word(mono, rsp - WORD_SIZE);
-        state->registers[REGISTER_RBP] =
-            link & LMF_IS_TRAMPOLINE
-                ? peek_word(mono, array_element(peek(mono, lmf, layout->lmf.trampoline_context),
-                                                layout->context.registers, layout->context.rbp))
-                : peek(mono, lmf, layout->lmf.rbp);
-        return true;
+        struct registers saved = mono_arch(mono)->read_lmf(mono, lmf);
+        if (range_contains(walk->stack, saved.sp) && saved.sp > walk->reached) {
+            *state = (struct unwind_state){.registers = saved};
+            return true;
+        }
     }
     return false;
 }
@@ -126,11 +131,11 @@ static bool step_by_lmf(struct walk *walk, struct unwind_state *state)
 static bool is_progress(const struct walk *walk, const struct unwind_state *from,
                         const struct unwind_state *to)
 {
-    address_t callee = from->registers[REGISTER_RSP], caller = to->registers[REGISTER_RSP];
+    address_t callee = from->registers.sp, caller = to->registers.sp;
     if (!walk->reached && range_contains(walk->stack, caller))
         return true;
     // The end of the stack, as Mono has it, may be short of the outermost native frames.
-    return caller > callee && (!walk->reached || caller - callee <= range_size(walk->stack));
+    return unwind_rises(from, to) && (!walk->reached || caller - callee <= range_size(walk->stack));
 }
 
 static enum unwind_result step(struct walk *walk, const struct activation *activation,
@@ -157,8 +162,7 @@ void mono_unwind(struct unwinder *unwinder, const struct target_thread *thread, 
                  struct range stack, activation_list *activations)
 {
     struct walk walk = {unwinder, stack, first_lmf(unwinder->mono, info), 0};
-    struct unwind_state state = {.is_interrupted = true};
-    memcpy(state.registers, thread->registers, sizeof state.registers);
+    struct unwind_state state = {thread->registers, .is_interrupted = true};
     if (!thread->has_registers && !step_by_lmf(&walk, &state))
         return;
     for (enum unwind_result result = UNWIND_STEPPED; result == UNWIND_STEPPED;) {
@@ -167,18 +171,18 @@ void mono_unwind(struct unwinder *unwinder, const struct target_thread *thread, 
                          MAX_FRAMES, thread->tid);
             return;
         }
-        address_t rsp = state.registers[REGISTER_RSP];
-        if (range_contains(stack, rsp))
-            walk.reached = rsp;
+        address_t sp = state.registers.sp;
+        if (range_contains(stack, sp))
+            walk.reached = sp;
         struct activation activation = {
             .state = state,
-            .stack = {rsp - (state.is_interrupted ? RED_ZONE_SIZE : 0), rsp},
+            .stack = {sp - (state.is_interrupted ? unwinder->mono->base.arch->red_zone : 0), sp},
             .point = point_of(unwinder, &state),
         };
         result = step(&walk, &activation, &state);
-        address_t end = result == UNWIND_OUTERMOST ? stack.end : state.registers[REGISTER_RSP];
+        address_t end = result == UNWIND_OUTERMOST ? stack.end : state.registers.sp;
         if (walk.reached || !range_contains(stack, end - 1))
-            activation.stack.end = max_u64(rsp, end);
+            activation.stack.end = max_u64(sp, end);
         vector_push(activations, activation);
     }
 }

@@ -1,0 +1,48 @@
+#include "inspector/access/arch/kernel.h"
+
+#include <elf.h>
+
+// The kernel's struct user_regs_struct.
+struct general_set {
+    uint64_t r15, r14, r13, r12, rbp, rbx, r11, r10, r9, r8, rax, rcx, rdx, rsi, rdi;
+    int64_t system_call; // -1 outside one
+    uint64_t rip, cs, flags, rsp, ss, fs_base, gs_base, ds, es, fs, gs;
+};
+
+// As the fxsave instruction writes them.
+enum {
+    XMM_OFFSET = 160,
+    XMM_BYTES = 256,
+    VECTOR_SET_SIZE = 512,
+};
+
+static void read_general(struct target_thread *thread, const uint8_t *bytes)
+{
+    struct general_set set;
+    memcpy(&set, bytes, sizeof set);
+    thread->registers = (struct registers){
+        .pc = set.rip,
+        .sp = set.rsp,
+        .general = {set.rax, set.rdx, set.rcx, set.rbx, set.rsi, set.rdi, set.rbp, 0, set.r8,
+                    set.r9, set.r10, set.r11, set.r12, set.r13, set.r14, set.r15},
+    };
+    thread->thread_pointer = set.fs_base;
+    thread->in_system_call = set.system_call >= 0;
+    thread->has_registers = true;
+}
+
+static void read_vectors(struct target_thread *thread, const uint8_t *bytes)
+{
+    memcpy(thread->vectors, bytes + XMM_OFFSET, XMM_BYTES);
+}
+
+// rax, rbx, rcx, rdx, rsi, rdi, rbp, rsp and rip; then, past the flags and segments, r8 to r15.
+static const uint8_t perf_order[] = {0, 3, 2, 1, 4, 5, 6, 7, 16, 8, 9, 10, 11, 12, 13, 14, 15};
+
+const struct kernel_abi kernel_x86_64 = {
+    .sets = {{"CORE", NT_PRSTATUS, sizeof(struct general_set), read_general},
+             {"CORE", NT_FPREGSET, VECTOR_SET_SIZE, read_vectors}},
+    .set_count = 2,
+    .perf_register_mask = 0xff01ff,
+    .perf_order = perf_order,
+};

@@ -1,0 +1,32 @@
+// What Mono does differently on each processor, and the little machine code that we read.
+#ifndef INSPECTOR_DECODER_MONO_ARCH_ARCH_H
+#define INSPECTOR_DECODER_MONO_ARCH_ARCH_H
+
+#include "inspector/decoder/mono/runtime.h"
+#include "inspector/decoder/mono/stacks/unwind_program.h"
+
+#include <elf.h>
+
+struct mono_arch {
+    // How to leave code that has no frame, such as a stub.
+    struct unwind_rule frameless;
+    // If the code at `pc` has already given up the frame that its unwind program still describes,
+    // sets the right rule. NULL where the programs describe epilogs too.
+    void (*correct_rule_in_epilog)(struct mono *mono, address_t pc, struct unwind_rule *rule);
+    // The registers that a "last managed frame" record has kept.
+    struct registers (*read_lmf)(struct mono *mono, address_t lmf);
+
+    // Where the direct call that returns to `return_address` went, or 0 if there is none.
+    address_t (*called_function)(struct mono *mono, address_t return_address);
+    // Appends the addresses that the first few instructions of `function` load.
+    void (*list_loaded_addresses)(struct mono *mono, address_t function, address_list *addresses);
+};
+
+extern const struct mono_arch mono_arch_x86_64, mono_arch_arm64;
+
+static inline const struct mono_arch *mono_arch(const struct mono *mono)
+{
+    return mono->base.arch->machine == EM_AARCH64 ? &mono_arch_arm64 : &mono_arch_x86_64;
+}
+
+#endif
