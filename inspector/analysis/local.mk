@@ -6,4 +6,5 @@ include inspector/analysis/findings/local.mk
 include inspector/analysis/graph/local.mk
 include inspector/analysis/roots/local.mk
 include inspector/analysis/spaces/local.mk
+include inspector/analysis/values/local.mk
 include inspector/analysis/walk/local.mk

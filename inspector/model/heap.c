@@ -49,6 +49,10 @@ void heap_destroy(struct heap *heap)
     vector_free(&heap->records.sites);
     vector_free(&heap->records.methods);
     vector_free(&heap->records.trace_events);
+    vector_free(&heap->statics);
+    vector_free(&heap->domains);
+    vector_free(&heap->native_names);
+    map_free(&heap->native_name_by_key);
     vector_free(&heap->types);
     vector_free(&heap->gaps);
     map_free(&heap->type_by_key);

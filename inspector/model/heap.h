@@ -22,7 +22,9 @@ enum heap_part {
     PART_LAST_PINS = 1 << 5,
     PART_AREAS = 1 << 6, // areas, and the threads' stacks without their frames
     PART_RECORDS = 1 << 7,
-    PART_ALL = (1 << 8) - 1,
+    PART_STATICS = 1 << 8,
+    PART_DOMAINS = 1 << 9,
+    PART_ALL = (1 << 10) - 1,
 };
 
 enum area_kind {
@@ -50,6 +52,13 @@ struct counter {
     uint64_t value;
 };
 
+// The process that the heap was read from, even if it now comes from a core or a snapshot.
+struct provenance {
+    int32_t pid;              // 0 if unknown
+    const char *command_line; // NULL if unknown
+    uint64_t time;            // of the stop, in seconds since 1970; 0 if unknown
+};
+
 struct pin_queue {
     uint64_t collection; // counts minor and major collections together, from 1
     uint32_t generation; // 0 minor, 1 major
@@ -60,14 +69,16 @@ struct pin_queue {
 struct heap {
     struct arena arena;
     struct decoder *decoder;
+    const struct class_operations *class_operations; // set by read_spaces; may be NULL
     unsigned parts;
 
     // Always read.
     const char *runtime_name; // "mono" or "libtenure"
     const char *runtime_version;
     const char *collector; // its modes, in a few words for people
-    bool is_collecting;    // stopped inside a pause
-    bool is_marking;       // concurrent marking is under way
+    struct provenance provenance;
+    bool is_collecting; // stopped inside a pause
+    bool is_marking;    // concurrent marking is under way
     struct object_format objects;
     struct block_format block_format;
     struct card_format card_format;
@@ -88,6 +99,11 @@ struct heap {
     VECTOR(struct area) areas;
     struct records records;
     struct residency residency;
+    VECTOR(struct class_statics) statics; // in the order of their domains
+    VECTOR(struct app_domain) domains;
+    VECTOR(struct native_name) native_names; // grows as heap_native_name is asked
+    // It comes from a snapshot of format 1: no base classes, assemblies, statics or native names.
+    bool lacks_class_details;
 
     // Grows as objects are met.
     pthread_mutex_t type_lock;
@@ -95,6 +111,10 @@ struct heap {
     VECTOR(struct heap_type *) types;
     struct name_set classes;
     bool names_types; // new types are named as they are met
+
+    // An index of native_names.
+    struct map native_name_by_key;
+    size_t native_names_mapped;
 
     // Why answers from this heap are partial; empty if they are whole.
     VECTOR(const char *) gaps;
@@ -116,9 +136,19 @@ bool heap_locate(const struct heap *heap, address_t address, enum space *space, 
 
 // The type that `key` names, or NULL if it names none. Thread-safe.
 struct heap_type *heap_type_of(struct heap *heap, address_t key);
-// Names the types met so far, and those met from now on. Put off until the target runs again.
+// Names the types met so far, and those met from now on. Names never change and take many reads, so
+// this is called after the pause.
 void heap_name_types(struct heap *heap);
-// Fills in the type's fields if it lacks them.
+// Fills in the type's name, base classes, assembly and domain if it lacks them.
+void heap_describe_ancestry(struct heap *heap, struct heap_type *type);
+// The same, and its fields.
 void heap_describe_type(struct heap *heap, struct heap_type *type);
+
+// The first fills in the class's name and returns it; the second, its fields too.
+const char *heap_name_statics(struct heap *heap, struct class_statics *statics);
+void heap_describe_statics(struct heap *heap, struct class_statics *statics);
+// The name of the runtime's own structure at `address`; NULL if there is none. A snapshot keeps
+// the names that were asked for before it was written.
+const char *heap_native_name(struct heap *heap, enum native_kind kind, address_t address);
 
 #endif

@@ -34,6 +34,8 @@ static bool layout_is_sound(const struct type_layout *layout, uint32_t reference
 
 static void name_type(struct heap *heap, struct heap_type *type)
 {
+    if (type->name)
+        return;
     type->name = type->layout.shape == SHAPE_FILLER
                      ? "(filler)"
                      : heap->decoder->operations->read_name(heap->decoder, heap, type->key);
@@ -80,8 +82,17 @@ void heap_name_types(struct heap *heap)
     heap->names_types = true;
 }
 
+void heap_describe_ancestry(struct heap *heap, struct heap_type *type)
+{
+    name_type(heap, type);
+    if (!type->has_ancestry && type->layout.shape != SHAPE_FILLER && heap->class_operations)
+        heap->class_operations->read_ancestry(heap->decoder, heap, type);
+    type->has_ancestry = true;
+}
+
 void heap_describe_type(struct heap *heap, struct heap_type *type)
 {
+    heap_describe_ancestry(heap, type);
     if (!type->has_fields && type->layout.shape != SHAPE_FILLER)
         heap->decoder->operations->read_fields(heap->decoder, heap, type);
     type->has_fields = true;

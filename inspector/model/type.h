@@ -2,7 +2,7 @@
 #ifndef INSPECTOR_MODEL_TYPE_H
 #define INSPECTOR_MODEL_TYPE_H
 
-#include "support/address.h"
+#include "inspector/model/classes.h"
 
 enum value_kind {
     VALUE_OPAQUE, // shown as bytes
@@ -74,7 +74,13 @@ struct heap_type {
     const char *name;     // NULL until named; several types may share one
     uint32_t class_index; // in heap.classes, once named
 
-    bool has_fields;
+    bool has_ancestry, has_fields;
+
+    uint32_t base_count;
+    const char *const *bases; // their names, the nearest first
+    struct assembly assembly; // of a generic class its definition's, of an array its elements'
+    uint32_t domain;          // an app_domain's id
+
     uint32_t field_count;
     const struct field *fields; // inherited ones too, by offset
     const struct value_type *element;

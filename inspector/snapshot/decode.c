@@ -205,9 +205,8 @@ static bool decode_table(struct saved_heap *saved, uint32_t number,
     return true;
 }
 
-static bool check_version(struct bytes note, struct error *error)
+static bool check_version(uint32_t version, struct error *error)
 {
-    uint32_t version = note.size < sizeof version ? 0 : load_u32(note.data);
     if (!version)
         return snapshot_fail(error, "its note has no version");
     if (version <= SNAPSHOT_VERSION)
@@ -220,8 +219,10 @@ static bool check_version(struct bytes note, struct error *error)
 
 bool note_decode(struct bytes note, struct saved_heap *saved, struct error *error)
 {
-    *saved = (struct saved_heap){.message = bytes_slice(note, sizeof(uint32_t), UINT64_MAX)};
-    return check_version(note, error) && decode_table(saved, FIELD_NAME, add_name, error) &&
+    *saved = (struct saved_heap){.version = note.size < sizeof(uint32_t) ? 0 : load_u32(note.data),
+                                 .message = bytes_slice(note, sizeof(uint32_t), UINT64_MAX)};
+    return check_version(saved->version, error) &&
+           decode_table(saved, FIELD_NAME, add_name, error) &&
            decode_table(saved, FIELD_VALUE_TYPE, add_value_type, error) &&
            decode_message(&(struct decoding){saved, &saved->arena, error}, &saved_heap_schema,
                           saved->message, saved) &&
@@ -244,7 +245,8 @@ bool note_decode_heap(const struct saved_heap *saved, struct heap *heap, struct 
     if (!decode_message(&(struct decoding){saved, &heap->arena, error}, &heap_schema,
                         saved->message, heap))
         return false;
-    // The first snapshots do not record this rule, which every Mono has.
-    heap->block_format.pins_whole_slots |= strcmp(heap->runtime_name, "mono") == 0;
+    // Format 1 records neither how Mono pins nor what it knows of its classes.
+    if (saved->version == 1 && strcmp(heap->runtime_name, "mono") == 0)
+        heap->block_format.pins_whole_slots = heap->lacks_class_details = true;
     return validate_heap(heap, error);
 }

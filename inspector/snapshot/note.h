@@ -12,7 +12,7 @@ enum {
     SNAPSHOT_NOTE_TYPE = 0x534e4150, // "SNAP"
     // Raised only by a change that would make an older reader answer wrongly. Every earlier
     // version must go on being read.
-    SNAPSHOT_VERSION = 1,
+    SNAPSHOT_VERSION = 2,
     // Room for a name of the greatest length in which every character became an escape.
     MAX_SAVED_NAME_LENGTH = 8 * MAX_NAME_LENGTH,
 };
@@ -31,6 +31,7 @@ struct saved_heap {
     struct object_format objects;
 
     struct bytes message; // the note, after its version
+    uint32_t version;
     struct arena arena;
     VECTOR(const char *) names;
     VECTOR(struct saved_value_type *) value_types; // each refers to earlier ones only

@@ -46,6 +46,7 @@ static const int FRAME_KINDS[] = {FRAME_MANAGED, FRAME_NATIVE, FRAME_JITTING};
 static const int ROUTES[] = {PROMOTED_IN_PLAB, PROMOTED_IN_NEW_PLAB, PROMOTED_OUTSIDE_PLAB};
 static const int TRACE_KINDS[] = {TRACE_ALLOCATED, TRACE_MOVED, TRACE_PINNED,
                                   TRACE_PROMOTED,  TRACE_DIED,  TRACE_DEAD_REFERRER};
+static const int NATIVE_KINDS[] = {NATIVE_METHOD, NATIVE_TYPE, NATIVE_ASSEMBLY};
 
 #define OWNER range
 static const struct schema_member range_members[] = {
@@ -340,6 +341,54 @@ static const struct schema_member type_layout_members[] = {
 static SCHEMA(type_layout);
 #undef OWNER
 
+#define OWNER assembly
+static const struct schema_member assembly_members[] = {
+    {ONE(1, name), OPTIONAL_NAME},
+    {ONE(2, path), OPTIONAL_NAME},
+    {ONE(3, is_dynamic), FLAG},
+    {ONE(4, is_framework), FLAG},
+};
+static SCHEMA(assembly);
+#undef OWNER
+
+#define OWNER app_domain
+static const struct schema_member app_domain_members[] = {
+    {ONE(1, id), NUMBER},
+    {ONE(2, name), NAME},
+    {ARRAY(3, assemblies, assembly_count), MESSAGE(assembly)},
+};
+static SCHEMA(app_domain);
+#undef OWNER
+
+#define OWNER class_statics
+static const struct schema_member class_statics_members[] = {
+    {ONE(1, key), NUMBER},
+    {ONE(2, domain), NUMBER},
+    {ONE(3, class_name), NAME},
+    {ONE(4, type), VALUE_TYPE},
+    {ARRAY(5, words, word_count), NUMBER},
+};
+static SCHEMA(class_statics);
+#undef OWNER
+
+#define OWNER native_name
+static const struct schema_member native_name_members[] = {
+    {ONE(1, address), NUMBER},
+    {ONE(2, kind), CHOICE(NATIVE_KINDS)},
+    {ONE(3, name), NAME},
+};
+static SCHEMA(native_name);
+#undef OWNER
+
+#define OWNER provenance
+static const struct schema_member provenance_members[] = {
+    {ONE(1, pid), NUMBER},
+    {ONE(2, command_line), OPTIONAL_NAME},
+    {ONE(3, time), NUMBER},
+};
+static SCHEMA(provenance);
+#undef OWNER
+
 #define OWNER heap_type
 static const struct schema_member heap_type_members[] = {
     {ONE(1, key), NUMBER},
@@ -347,6 +396,9 @@ static const struct schema_member heap_type_members[] = {
     {ONE(3, layout), MESSAGE(type_layout)},
     {ARRAY(4, fields, field_count), MESSAGE(field)},
     {ONE(5, element), VALUE_TYPE},
+    {ARRAY(6, bases, base_count), NAME},
+    {ONE(7, assembly), MESSAGE(assembly)},
+    {ONE(8, domain), NUMBER},
 };
 static SCHEMA(heap_type);
 #undef OWNER
@@ -389,6 +441,11 @@ static const struct schema_member heap_members[] = {
     {MANY(28, areas), MESSAGE(area)},
     {ONE(29, records), MESSAGE(records)},
     {ONE(30, residency), MESSAGE(residency)},
+    {ONE(31, provenance), MESSAGE(provenance)},
+    {MANY(32, statics), MESSAGE(class_statics)},
+    {MANY(33, domains), MESSAGE(app_domain)},
+    {MANY(34, native_names), MESSAGE(native_name)},
+    {ONE(35, lacks_class_details), FLAG},
 };
 SCHEMA(heap);
 #undef OWNER

@@ -31,8 +31,21 @@ static enum stop_quality judge_stop(struct decoder *decoder)
     return snapshot_of(decoder)->saved.quality;
 }
 
+static void read_ancestry(struct decoder *decoder, struct heap *heap, struct heap_type *type)
+{
+    (void)heap;
+    const struct heap_type *saved = saved_type(decoder, type->key);
+    type->bases = saved->bases;
+    type->base_count = saved->base_count;
+    type->assembly = saved->assembly;
+    type->domain = saved->domain;
+}
+
+static const struct class_operations class_operations = {.read_ancestry = read_ancestry};
+
 static bool read_spaces(struct decoder *decoder, struct heap *heap, struct error *error)
 {
+    heap->class_operations = &class_operations;
     return note_decode_heap(&snapshot_of(decoder)->saved, heap, error);
 }
 

@@ -112,13 +112,22 @@ static bool cards_are_sound(const struct heap *heap)
     return true;
 }
 
+static bool statics_are_sound(const struct heap *heap)
+{
+    VECTOR_EACH(statics, &heap->statics)
+        if (!statics->type || statics->type->size > statics->word_count * sizeof *statics->words)
+            return false;
+    return true;
+}
+
 bool validate_heap(struct heap *heap, struct error *error)
 {
     if (!heap_validate_spaces(heap, error))
         return false;
-    const char *damaged = !threads_are_sound(heap) ? "threads"
-                          : !roots_are_sound(heap) ? "roots"
-                          : !cards_are_sound(heap) ? "cards"
-                                                   : NULL;
+    const char *damaged = !threads_are_sound(heap)   ? "threads"
+                          : !roots_are_sound(heap)   ? "roots"
+                          : !cards_are_sound(heap)   ? "cards"
+                          : !statics_are_sound(heap) ? "statics"
+                                                     : NULL;
     return !damaged || snapshot_fail(error, "its list of %s makes no sense", damaged);
 }

@@ -96,8 +96,8 @@ class Edited(unittest.TestCase):
                          {"name": "libtenure", "version": "", "collector": ""})
 
     def test_a_newer_version(self):
-        self.snapshot.version = 2
-        self.assert_refused("format version 2, and the newest that this pinspect reads is 1")
+        self.snapshot.version = 3
+        self.assert_refused("format version 3, and the newest that this pinspect reads is 2")
 
     def test_truncation(self):
         whole = self.snapshot.data

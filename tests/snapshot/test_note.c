@@ -26,7 +26,7 @@ static const struct {
     size_t start, end;
 } UNSAVED[] = {
     BETWEEN(heap, arena, runtime_name), FROM(heap, type_lock),
-    BETWEEN(heap_type, index, layout),  BETWEEN(heap_type, class_index, field_count),
+    BETWEEN(heap_type, index, layout),  BETWEEN(heap_type, class_index, base_count),
     FROM(saved_heap, message),
 };
 

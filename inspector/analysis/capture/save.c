@@ -20,6 +20,8 @@ static void complete_types(struct heap_bytes *heap_bytes)
     // By index, since describing one type may add another.
     for (size_t i = 0; i < heap->types.count; i++)
         heap_describe_type(heap, heap->types.items[i]);
+    VECTOR_EACH(statics, &heap->statics)
+        heap_describe_statics(heap, statics);
 }
 
 // Between the runs lie stale bytes that nothing reads, so they are not given away.

@@ -1,8 +1,10 @@
 #include "inspector/decoder/mono/mono.h"
 
 #include "inspector/decoder/errors.h"
+#include "inspector/decoder/mono/metadata/assemblies.h"
 #include "inspector/decoder/mono/metadata/fields.h"
 #include "inspector/decoder/mono/metadata/names.h"
+#include "inspector/decoder/mono/metadata/statics.h"
 #include "inspector/decoder/mono/sgen/areas.h"
 #include "inspector/decoder/mono/sgen/collector.h"
 #include "inspector/decoder/mono/sgen/descriptors.h"
@@ -52,11 +54,35 @@ static enum stop_quality judge_stop(struct decoder *decoder)
     return mono_judge_stop(mono_of(decoder));
 }
 
+static void read_ancestry(struct decoder *decoder, struct heap *heap, struct heap_type *type)
+{
+    mono_read_ancestry(mono_of(decoder), heap, type);
+}
+
+static const struct value_type *read_static_fields(struct decoder *decoder, struct heap *heap,
+                                                   const struct class_statics *statics)
+{
+    return mono_read_static_fields(mono_of(decoder), heap, statics);
+}
+
+static const char *read_native_name(struct decoder *decoder, struct heap *heap,
+                                    enum native_kind kind, address_t address)
+{
+    return mono_read_native_name(mono_of(decoder), heap, kind, address);
+}
+
+static const struct class_operations class_operations = {
+    .read_ancestry = read_ancestry,
+    .read_static_fields = read_static_fields,
+    .read_native_name = read_native_name,
+};
+
 static bool read_spaces(struct decoder *decoder, struct heap *heap, struct error *error)
 {
     struct mono_decoder *self = self_of(decoder);
     map_free(&self->mono.image_verdicts);
     self->mono.image_verdicts = (struct map){0};
+    heap->class_operations = &class_operations;
     heap->runtime_name = "mono";
     heap->runtime_version = arena_format(&heap->arena, "%s", self->version);
     mono_describe_collector(&self->mono, heap);
@@ -84,6 +110,10 @@ static void read_parts(struct decoder *decoder, struct heap *heap)
         mono_read_last_pins(mono, heap);
     if (heap->parts & PART_AREAS)
         mono_read_areas(mono, heap, &self->empty_blocks);
+    if (heap->parts & PART_STATICS)
+        mono_read_statics(mono, heap);
+    if (heap->parts & PART_DOMAINS)
+        mono_read_app_domains(mono, heap);
 }
 
 static void name_parts(struct decoder *decoder, struct heap *heap)

@@ -180,6 +180,7 @@ static void resolve_classes(struct resolver *resolver, struct metadata_layout *l
     layout->klass.rank = MEMBER("_MonoClass", "rank");
     layout->klass.instance_size = MEMBER("_MonoClass", "instance_size");
     layout->klass.element_size = MEMBER("_MonoClass", "sizes.element_size");
+    layout->klass.static_size = MEMBER("_MonoClass", "sizes.class_size");
     layout->klass.vtable_size = MEMBER("_MonoClass", "vtable_size");
     layout->klass.valuetype = MEMBER("_MonoClass", "valuetype");
     layout->klass.enumtype = MEMBER("_MonoClass", "enumtype");
@@ -248,12 +249,21 @@ static void resolve_images_and_domains(struct resolver *resolver, struct metadat
     layout->image.blobs = MEMBER("_MonoImage", "heap_blob.data");
     layout->image.guids = MEMBER("_MonoImage", "heap_guid.data");
     layout->image.tables = MEMBER("_MonoImage", "tables");
+    layout->image.assembly = MEMBER("_MonoImage", "assembly");
     layout->image.of_assembly = MEMBER("_MonoAssembly", "image");
     layout->image.table_base = MEMBER("_MonoTableInfo", "base");
     layout->image.table_rows = MEMBER("_MonoTableInfo", "rows");
     layout->image.table_row_size = MEMBER("_MonoTableInfo", "row_size");
     layout->image.table_widths = MEMBER("_MonoTableInfo", "size_bitfield");
 
+    layout->assembly.name = MEMBER("_MonoAssembly", "aname.name");
+    layout->assembly.key_token = MEMBER("_MonoAssembly", "aname.public_key_token");
+
+    layout->domain.id = MEMBER("_MonoDomain", "domain_id");
+    layout->domain.name = MEMBER("_MonoDomain", "friendly_name");
+    layout->domain.assemblies = MEMBER("_MonoDomain", "domain_assemblies");
+    layout->domain.assembly = MEMBER("_MonoDomain->domain_assemblies", "data");
+    layout->domain.next_assembly = MEMBER("_MonoDomain->domain_assemblies", "next");
     layout->domain.list = VARIABLE("appdomains_list");
     layout->domain.count = VARIABLE("appdomain_list_size");
     layout->domain.vtables = MEMBER("_MonoDomain", "class_vtable_array");

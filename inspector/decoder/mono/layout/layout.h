@@ -104,6 +104,7 @@ struct metadata_layout {
         struct member name, name_space, nested_in, parent, image, type_token, element_class;
         struct member byval_arg, gc_descr, rank, instance_size, element_size, vtable_size;
         struct member valuetype, enumtype, has_references, fields, field_count, first_field;
+        struct member static_size;
     } klass;
     struct {
         struct member data, attrs, type, byref, array_element, array_rank;
@@ -124,12 +125,16 @@ struct metadata_layout {
         } wrappers[WRAPPER_LABEL_COUNT];
     } method;
     struct {
-        struct member name, guid, dynamic, strings, blobs, guids, tables, of_assembly;
+        struct member name, guid, dynamic, strings, blobs, guids, tables, assembly, of_assembly;
         struct member table_base, table_rows, table_row_size, table_widths;
     } image;
     struct {
+        struct member name, key_token;
+    } assembly;
+    struct {
         struct variable list, count;
         struct member vtables, special_static_fields, jit_info_table;
+        struct member id, name, assemblies, assembly, next_assembly;
     } domain;
 };
 

@@ -1,5 +1,9 @@
 #include "inspector/decoder/mono/metadata/classes.h"
 
+enum {
+    MAX_CLASS_DEPTH = 4096
+};
+
 struct mono_type mono_read_type(struct mono *mono, address_t type)
 {
     const struct metadata_layout *layout = &mono->layout.metadata;
@@ -70,4 +74,13 @@ address_t mono_class_definition(struct mono *mono, address_t klass)
     if (type.element != ELEMENT_GENERIC_INSTANCE)
         return klass;
     return peek(mono, type.data, mono->layout.metadata.generic.container_class);
+}
+
+void mono_list_lineage(struct mono *mono, address_t klass, address_list *lineage)
+{
+    struct map seen = {0};
+    for (; klass && seen.count < MAX_CLASS_DEPTH && map_add(&seen, klass);
+         klass = peek(mono, klass, mono->layout.metadata.klass.parent))
+        vector_push(lineage, klass);
+    map_free(&seen);
 }

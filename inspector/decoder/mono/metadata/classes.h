@@ -39,5 +39,7 @@ const struct value_type *mono_builtin_type(enum element_type element);
 bool mono_is_class(struct mono *mono, address_t klass);
 // Of a generic instance, its definition; otherwise `klass` itself.
 address_t mono_class_definition(struct mono *mono, address_t klass);
+// Fills an empty list with `klass` and then its base classes, the nearest first.
+void mono_list_lineage(struct mono *mono, address_t klass, address_list *lineage);
 
 #endif

@@ -18,7 +18,6 @@ enum {
     CONSTANT_PARENT = 2,
     CONSTANT_VALUE = 3,
     CONSTANT_PARENT_TAG_BITS = 2, // the tag of a field is 0
-    MAX_CLASS_DEPTH = 4096,
     // For one class with all that it embeds, so that damaged metadata cannot multiply the work.
     FIELD_BUDGET = 4 * MAX_FIELDS,
 };
@@ -75,24 +74,25 @@ static bool spend(struct describer *describer, uint64_t fields)
 static const struct value_type *describe_type(struct describer *describer, address_t address,
                                               unsigned depth);
 
-// Mono's offsets count the object header even in a struct; `origin` takes it off again. Fields
-// that do not lie within `size` bytes from there are left out.
-static void add_fields(struct describer *describer, address_t klass, uint32_t origin, uint32_t size,
-                       unsigned depth, field_vector *fields)
+// Adds the fields that have the storage `flags` and lie within `offsets`, counted from its start:
+// Mono's offsets include the object header even in a struct.
+static void add_fields(struct describer *describer, address_t klass, uint32_t flags,
+                       struct range offsets, unsigned depth, field_vector *fields)
 {
     struct mono *mono = describer->mono;
     const struct metadata_layout *layout = &mono->layout.metadata;
     if (!spend(describer, declared_field_count(mono, klass)))
         return;
     address_list declared = {0};
-    list_fields(mono, klass, 0, &declared);
+    list_fields(mono, klass, flags, &declared);
     VECTOR_EACH(address, &declared) {
         struct field field = {
             .name = mono_field_name(mono, describer->heap, *address),
-            .offset = peek(mono, *address, layout->field.offset) - origin,
+            .offset = peek(mono, *address, layout->field.offset) - offsets.start,
             .type = describe_type(describer, peek(mono, *address, layout->field.type), depth),
         };
-        if ((uint64_t)field.offset + field.type->size <= size && fields->count < MAX_FIELDS)
+        if ((uint64_t)field.offset + field.type->size <= range_size(offsets) &&
+            fields->count < MAX_FIELDS)
             vector_push(fields, field);
     }
     vector_free(&declared);
@@ -173,7 +173,7 @@ static void describe_struct(struct describer *describer, address_t klass, unsign
     if (depth >= MAX_NAME_NESTING)
         return;
     field_vector fields = {0};
-    add_fields(describer, klass, header_size, type->size, depth + 1, &fields);
+    add_fields(describer, klass, 0, (struct range){header_size, boxed_size}, depth + 1, &fields);
     type->fields = keep_fields(describer->heap, &fields, &type->field_count);
     if (type->field_count)
         type->kind = VALUE_STRUCT;
@@ -241,11 +241,11 @@ static void describe_instance(struct describer *describer, address_t klass, stru
     struct mono *mono = describer->mono;
     const struct metadata_layout *layout = &mono->layout.metadata;
     field_vector fields = {0};
-    struct map seen = {0};
-    for (address_t level = klass; level && seen.count < MAX_CLASS_DEPTH && map_add(&seen, level);
-         level = peek(mono, level, layout->klass.parent))
-        add_fields(describer, level, 0, type->layout.base_size, 0, &fields);
-    map_free(&seen);
+    address_list lineage = {0};
+    mono_list_lineage(mono, klass, &lineage);
+    VECTOR_EACH(level, &lineage)
+        add_fields(describer, *level, 0, (struct range){0, type->layout.base_size}, 0, &fields);
+    vector_free(&lineage);
     // A boxed enum declares its one field as the underlying integer.
     if (fields.count == 1 && peek(mono, klass, layout->klass.enumtype)) {
         const struct value_type *named = describe_value_class(describer, klass, 0);
@@ -278,6 +278,20 @@ void mono_read_fields(struct mono *mono, struct heap *heap, struct heap_type *ty
     else if (type->layout.shape == SHAPE_STRING)
         type->element = mono_builtin_type(ELEMENT_CHAR);
     map_free(&describer.by_class);
+}
+
+const struct value_type *mono_read_static_fields(struct mono *mono, struct heap *heap,
+                                                 const struct class_statics *statics)
+{
+    struct describer describer = {.mono = mono, .heap = heap};
+    struct value_type type = {
+        .name = statics->class_name, .kind = VALUE_STRUCT, .size = statics->word_count * WORD_SIZE};
+    field_vector fields = {0};
+    add_fields(&describer, peek(mono, statics->key, mono->layout.object.vtable.klass), FIELD_STATIC,
+               (struct range){0, type.size}, 1, &fields);
+    type.fields = keep_fields(heap, &fields, &type.field_count);
+    map_free(&describer.by_class);
+    return keep_type(&describer, type);
 }
 
 // The field of a struct that holds the byte at `offset`.

@@ -66,7 +66,7 @@ static void report_image(struct mono *mono, struct heap *heap, address_t image,
                      : "; restore the original file, or put it in a sysroot");
 }
 
-bool mono_trust_image(struct mono *mono, struct heap *heap, address_t image)
+static enum verdict judge_image(struct mono *mono, address_t image)
 {
     uint64_t *verdict = map_at(&mono->image_verdicts, image);
     if (*verdict == IMAGE_UNCHECKED) {
@@ -74,9 +74,20 @@ bool mono_trust_image(struct mono *mono, struct heap *heap, address_t image)
         if (*verdict == IMAGE_REBUILT)
             distrust_file(mono, image);
     }
-    if (*verdict != IMAGE_TRUSTED)
-        report_image(mono, heap, image, (enum verdict)(*verdict));
-    return *verdict == IMAGE_TRUSTED;
+    return (enum verdict)(*verdict);
+}
+
+bool mono_image_is_trusted(struct mono *mono, address_t image)
+{
+    return judge_image(mono, image) == IMAGE_TRUSTED;
+}
+
+bool mono_trust_image(struct mono *mono, struct heap *heap, address_t image)
+{
+    enum verdict verdict = judge_image(mono, image);
+    if (verdict != IMAGE_TRUSTED)
+        report_image(mono, heap, image, verdict);
+    return verdict == IMAGE_TRUSTED;
 }
 
 void mono_append_placeholder(struct mono *mono, text_buffer *text, address_t image, uint32_t token)

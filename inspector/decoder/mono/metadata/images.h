@@ -7,6 +7,8 @@
 // Names point into the mapped file, which a core leaves out and which may have been rebuilt since.
 // False, with a gap that names the file, unless it is still the one that Mono loaded.
 bool mono_trust_image(struct mono *mono, struct heap *heap, address_t image);
+// The same without the gap.
+bool mono_image_is_trusted(struct mono *mono, address_t image);
 
 // Appends what stands for a name that cannot be had: "Shop.dll!0x02000003".
 void mono_append_placeholder(struct mono *mono, text_buffer *text, address_t image, uint32_t token);

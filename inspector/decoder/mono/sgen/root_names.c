@@ -3,6 +3,7 @@
 #include "inspector/decoder/common.h"
 #include "inspector/decoder/mono/containers.h"
 #include "inspector/decoder/mono/metadata/fields.h"
+#include "inspector/decoder/mono/metadata/statics.h"
 #include "support/sort.h"
 
 // How Mono packs the place of a thread or context static.
@@ -56,18 +57,12 @@ void mono_copy_static_tables(struct mono *mono, struct heap *heap, struct root_n
     vector_free(&domains);
 }
 
-// A class's statics are in a block whose address follows the method slots of its vtable.
 static void map_static_blocks(struct mono *mono, const address_list *vtables, struct map *classes)
 {
-    const struct mono_layout *layout = &mono->layout;
     VECTOR_EACH(vtable, vtables) {
-        if (!peek(mono, *vtable, layout->object.vtable.has_static_fields))
-            continue;
-        address_t klass = peek(mono, *vtable, layout->object.vtable.klass);
-        uint64_t slots = peek(mono, klass, layout->metadata.klass.vtable_size);
-        address_t block =
-            peek_word(mono, array_element(*vtable, layout->object.vtable.slots, slots));
-        *map_at(classes, block) = klass;
+        address_t block = mono_static_block(mono, *vtable);
+        if (block)
+            *map_at(classes, block) = peek(mono, *vtable, mono->layout.object.vtable.klass);
     }
 }
 

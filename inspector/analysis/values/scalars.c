@@ -1,0 +1,93 @@
+#include "inspector/analysis/values/scalars.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+
+enum {
+    MAX_OPAQUE_BYTES = 64
+};
+
+static uint64_t bits_of(struct value value)
+{
+    return load_unsigned(value.bytes, value.type->size);
+}
+
+// One name, or the names of flags that make up the whole value.
+static bool append_enumerators(text_buffer *text, struct value value)
+{
+    const struct enumerator *all = value.type->enumerators;
+    uint64_t bits = bits_of(value), named = 0;
+    for (uint32_t i = 0; i < value.type->enumerator_count; i++) {
+        if (all[i].value == bits) {
+            text_format(text, "%s", all[i].name);
+            return true;
+        }
+        named |= __builtin_popcountll(all[i].value) == 1 ? all[i].value : 0;
+    }
+    if (!bits || (bits & ~named))
+        return false;
+    for (uint32_t i = 0; i < value.type->enumerator_count; i++) {
+        if (__builtin_popcountll(all[i].value) != 1 || !(bits & all[i].value))
+            continue;
+        bits &= ~all[i].value;
+        text_format(text, "%s%s", all[i].name, bits ? " | " : "");
+    }
+    return true;
+}
+
+// With the fewest digits that read back as the same number. Returns whether it is finite.
+static bool append_float(text_buffer *text, struct value value)
+{
+    uint64_t bits = bits_of(value);
+    float narrow;
+    double number;
+    memcpy(&narrow, &bits, sizeof narrow);
+    memcpy(&number, &bits, sizeof number);
+    bool is_narrow = value.type->size == sizeof narrow;
+    if (is_narrow)
+        number = narrow;
+    if (!isfinite(number)) {
+        text_format(text, "%s", isnan(number) ? "NaN" : number > 0 ? "Infinity" : "-Infinity");
+        return false;
+    }
+    char digits[32];
+    for (int precision = is_narrow ? FLT_DIG : DBL_DIG; precision <= DBL_DECIMAL_DIG; precision++) {
+        snprintf(digits, sizeof digits, "%.*g", precision, number);
+        if (is_narrow ? strtof(digits, NULL) == narrow : strtod(digits, NULL) == number)
+            break;
+    }
+    text_format(text, "%s", digits);
+    return true;
+}
+
+enum spelling spell_scalar(struct value value, text_buffer *text)
+{
+    uint32_t size = value.type->size;
+    if (value.type->enumerator_count && append_enumerators(text, value))
+        return SPELLED_WORD;
+    switch (value.type->kind) {
+    case VALUE_SIGNED:
+        text_format(text, "%" PRId64, sign_extend(bits_of(value), 8 * size));
+        return SPELLED_LITERAL;
+    case VALUE_UNSIGNED:
+        text_format(text, "%" PRIu64, bits_of(value));
+        return SPELLED_LITERAL;
+    case VALUE_FLOAT:
+        return append_float(text, value) ? SPELLED_LITERAL : SPELLED_WORD;
+    case VALUE_BOOLEAN:
+        text_format(text, "%s", bits_of(value) ? "true" : "false");
+        return SPELLED_LITERAL;
+    case VALUE_CHARACTER:
+        text_append_units(text, value.bytes, size > 0, size >= 2 ? 2 : 1);
+        return SPELLED_CHARACTER;
+    case VALUE_POINTER:
+        text_format(text, ADDRESS_FORMAT, bits_of(value));
+        return SPELLED_WORD;
+    default:
+        for (uint32_t i = 0; i < min_u64(size, MAX_OPAQUE_BYTES); i++)
+            text_format(text, "%s%02x", i ? " " : "", value.bytes[i]);
+        text_format(text, "%s", size > MAX_OPAQUE_BYTES ? " ..." : "");
+        return SPELLED_WORD;
+    }
+}

@@ -1,0 +1,142 @@
+#include "inspector/decoder/mono/metadata/assemblies.h"
+
+#include "inspector/decoder/common.h"
+#include "inspector/decoder/mono/containers.h"
+#include "inspector/decoder/mono/metadata/classes.h"
+#include "inspector/decoder/mono/metadata/images.h"
+#include "inspector/decoder/mono/metadata/names.h"
+
+enum {
+    KEY_TOKEN_LENGTH = 16
+};
+
+// The class library is told by who signed it, because a bundled program keeps it in one folder
+// with its own assemblies.
+static bool is_framework(struct mono *mono, address_t assembly)
+{
+    static const char *const TOKENS[] = {
+        "b77a5c561934e089", "b03f5f7f11d50a3a", "31bf3856ad364e35", // ECMA and Microsoft
+        "7cec85d7bea7798e", "cc7b13ffcd2ddd51",                     // portable and .NET Standard
+        "0738eb9f132ed756", "84e04ff9cfb79065",                     // Mono and Xamarin
+    };
+    char token[KEY_TOKEN_LENGTH];
+    reader_bytes(mono->base.reader, assembly + mono->layout.metadata.assembly.key_token.offset,
+                 token, sizeof token);
+    for (size_t i = 0; i < COUNT_OF(TOKENS); i++)
+        if (memcmp(token, TOKENS[i], sizeof token) == 0)
+            return true;
+    return false;
+}
+
+// An assembly's name lies in its file. If that is gone, the file's own name is the next best.
+static const char *name_from_path(struct heap *heap, const char *path)
+{
+    const char *file = basename(path), *dot = strrchr(file, '.');
+    return arena_format(&heap->arena, "%.*s", (int)(dot ? (size_t)(dot - file) : strlen(file)),
+                        file);
+}
+
+static struct assembly describe_image(struct mono *mono, struct heap *heap, address_t image)
+{
+    const struct metadata_layout *layout = &mono->layout.metadata;
+    address_t assembly = peek(mono, image, layout->image.assembly);
+    const char *path = decoder_read_name(&mono->base, heap, peek(mono, image, layout->image.name));
+    const char *name =
+        assembly && mono_image_is_trusted(mono, image)
+            ? decoder_read_name(&mono->base, heap, peek(mono, assembly, layout->assembly.name))
+            : NULL;
+    bool is_dynamic = peek(mono, image, layout->image.dynamic);
+    return (struct assembly){
+        .name = name ? name : name_from_path(heap, path ? path : "?"),
+        // One that was loaded from bytes is called "data-0x...".
+        .path = !is_dynamic && path && path[0] == '/' ? path : NULL,
+        .is_dynamic = is_dynamic,
+        .is_framework = assembly && is_framework(mono, assembly),
+    };
+}
+
+static bool read_assemblies(struct mono *mono, struct heap *heap, address_t address,
+                            struct app_domain *domain)
+{
+    const struct metadata_layout *layout = &mono->layout.metadata;
+    address_list nodes = {0};
+    bool is_whole = mono_read_chain(mono, peek(mono, address, layout->domain.assemblies),
+                                    layout->domain.next_assembly, &nodes) &&
+                    nodes.count <= MAX_TYPES;
+    domain->assembly_count = min_u64(nodes.count, MAX_TYPES);
+    struct assembly *assemblies =
+        arena_new(&heap->arena, domain->assembly_count, sizeof *assemblies);
+    // Mono lists the newest first.
+    for (uint32_t i = 0; i < domain->assembly_count; i++) {
+        address_t assembly = peek(mono, nodes.items[nodes.count - 1 - i], layout->domain.assembly);
+        assemblies[i] = describe_image(mono, heap, peek(mono, assembly, layout->image.of_assembly));
+    }
+    domain->assemblies = assemblies;
+    vector_free(&nodes);
+    return is_whole;
+}
+
+void mono_read_app_domains(struct mono *mono, struct heap *heap)
+{
+    const struct metadata_layout *layout = &mono->layout.metadata;
+    address_list domains = {0};
+    bool is_whole = mono_read_domains(mono, &domains);
+    for (size_t i = 0; is_whole && i < domains.count; i++) {
+        address_t address = domains.items[i];
+        const char *name =
+            decoder_read_name(&mono->base, heap, peek(mono, address, layout->domain.name));
+        struct app_domain domain = {.id = peek(mono, address, layout->domain.id),
+                                    .name = name ? name : ""};
+        is_whole = read_assemblies(mono, heap, address, &domain);
+        vector_push(&heap->domains, domain);
+    }
+    require_whole(heap, is_whole, "lists of assemblies");
+    vector_free(&domains);
+}
+
+void mono_read_ancestry(struct mono *mono, struct heap *heap, struct heap_type *type)
+{
+    const struct mono_layout *layout = &mono->layout;
+    address_t klass = peek(mono, type->key, layout->object.vtable.klass);
+    type->assembly = describe_image(mono, heap, peek(mono, klass, layout->metadata.klass.image));
+    type->domain =
+        peek(mono, peek(mono, type->key, layout->object.vtable.domain), layout->metadata.domain.id);
+    address_list lineage = {0};
+    mono_list_lineage(mono, klass, &lineage);
+    type->base_count = lineage.count ? lineage.count - 1 : 0;
+    const char **bases = arena_new(&heap->arena, type->base_count, sizeof *bases);
+    for (uint32_t i = 0; i < type->base_count; i++)
+        bases[i] = mono_class_name(mono, heap, lineage.items[i + 1]);
+    type->bases = bases;
+    vector_free(&lineage);
+}
+
+// A dead object may point at a structure that was freed with its app domain.
+static bool is_type(struct mono *mono, address_t address)
+{
+    struct mono_type type = mono_read_type(mono, address);
+    if (type.element == ELEMENT_CLASS || type.element == ELEMENT_STRUCT ||
+        type.element == ELEMENT_VECTOR)
+        return mono_is_class(mono, type.data);
+    if (type.element == ELEMENT_GENERIC_INSTANCE)
+        return mono_is_class(mono,
+                             peek(mono, type.data, mono->layout.metadata.generic.container_class));
+    return mono_builtin_type(type.element) || type.element == ELEMENT_POINTER ||
+           type.element == ELEMENT_ARRAY;
+}
+
+const char *mono_read_native_name(struct mono *mono, struct heap *heap, enum native_kind kind,
+                                  address_t address)
+{
+    const struct metadata_layout *layout = &mono->layout.metadata;
+    if (kind == NATIVE_METHOD)
+        return mono_is_class(mono, peek(mono, address, layout->method.klass))
+                   ? mono_method_name(mono, heap, address)
+                   : NULL;
+    if (kind == NATIVE_TYPE)
+        return is_type(mono, address) ? mono_type_name(mono, heap, address) : NULL;
+    address_t image = peek(mono, address, layout->image.of_assembly);
+    return image && peek(mono, image, layout->image.assembly) == address
+               ? describe_image(mono, heap, image).name
+               : NULL;
+}

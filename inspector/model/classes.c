@@ -1,0 +1,42 @@
+// Statics and native names, asked of the decoder when they are first needed.
+#include "inspector/model/decoder.h"
+
+const char *heap_name_statics(struct heap *heap, struct class_statics *statics)
+{
+    if (!statics->class_name)
+        statics->class_name =
+            heap->decoder->operations->read_name(heap->decoder, heap, statics->key);
+    return statics->class_name;
+}
+
+void heap_describe_statics(struct heap *heap, struct class_statics *statics)
+{
+    heap_name_statics(heap, statics);
+    if (!statics->type)
+        statics->type = heap->class_operations->read_static_fields(heap->decoder, heap, statics);
+}
+
+static uint64_t native_key(enum native_kind kind, address_t address)
+{
+    return address * NATIVE_KIND_COUNT + kind;
+}
+
+const char *heap_native_name(struct heap *heap, enum native_kind kind, address_t address)
+{
+    // A snapshot brings the list along, without the map.
+    for (; heap->native_names_mapped < heap->native_names.count; heap->native_names_mapped++) {
+        const struct native_name *known = &heap->native_names.items[heap->native_names_mapped];
+        map_put_pointer(&heap->native_name_by_key, native_key(known->kind, known->address),
+                        known->name);
+    }
+    const struct class_operations *operations = heap->class_operations;
+    uint64_t key = native_key(kind, address);
+    if (map_find(&heap->native_name_by_key, key) || !address || !operations ||
+        !operations->read_native_name)
+        return map_get_pointer(&heap->native_name_by_key, key);
+    const char *name = operations->read_native_name(heap->decoder, heap, kind, address);
+    if (name)
+        vector_push(&heap->native_names, (struct native_name){address, kind, name});
+    map_put_pointer(&heap->native_name_by_key, key, name);
+    return name;
+}

@@ -1,0 +1,63 @@
+// What a runtime knows about its classes beyond their layout: where they come from, their static
+// fields, and the names behind the pointers that objects keep to the runtime's own structures.
+#ifndef INSPECTOR_MODEL_CLASSES_H
+#define INSPECTOR_MODEL_CLASSES_H
+
+#include "support/vector.h"
+
+struct assembly {
+    const char *name;  // "mscorlib"; NULL if the runtime has no assemblies
+    const char *path;  // NULL if it was not loaded from a file
+    bool is_dynamic;   // made by the program as it ran
+    bool is_framework; // part of the runtime's class library, not the user's own code
+};
+
+struct app_domain {
+    uint32_t id;
+    const char *name;
+    uint32_t assembly_count;
+    const struct assembly *assemblies; // in the order of loading
+};
+
+// The static fields of one class in one app domain, as they were at the stop.
+struct class_statics {
+    address_t key; // as heap_type.key, although the class may have no objects
+    uint32_t domain;
+    uint32_t word_count;
+    const uint64_t *words;
+
+    // NULL until heap_name_statics and heap_describe_statics.
+    const char *class_name;
+    const struct value_type *type; // a struct that lies in `words`
+};
+
+enum native_kind {
+    NATIVE_METHOD,
+    NATIVE_TYPE,
+    NATIVE_ASSEMBLY,
+    NATIVE_KIND_COUNT,
+};
+
+struct native_name {
+    address_t address;
+    enum native_kind kind;
+    const char *name;
+};
+
+struct decoder;
+struct heap;
+struct heap_type;
+
+// What a decoder answers if its runtime has these things. Results are in the heap's arena.
+struct class_operations {
+    // Fills `bases`, `base_count`, `assembly` and `domain`.
+    void (*read_ancestry)(struct decoder *decoder, struct heap *heap, struct heap_type *type);
+    // Needed unless the statics come with their types.
+    const struct value_type *(*read_static_fields)(struct decoder *decoder, struct heap *heap,
+                                                   const struct class_statics *statics);
+    // NULL if nothing of that kind is at `address`. The operation itself may be NULL.
+    const char *(*read_native_name)(struct decoder *decoder, struct heap *heap,
+                                    enum native_kind kind, address_t address);
+};
+
+#endif
