@@ -1,13 +1,15 @@
 /*
- * layout.h promises a reader an exact heap at every instruction outside a pause. This test sets
- * the processor's trap flag and, after each instruction, counts the objects by the rules there.
+ * layout.h promises a reader an exact heap at every instruction outside a pause. Here a process
+ * that shares our memory single-steps us, and counts the objects by those rules after each step.
  */
+#include <sched.h>
 #include <signal.h>
-#include <ucontext.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "tests/tenure/support.h"
-
-#define TRAP_FLAG 0x100
 
 struct census {
     size_t objects;
@@ -16,7 +18,7 @@ struct census {
 
 static volatile struct census before, after; /* the two that may be seen */
 static volatile size_t steps, wrong_steps;
-static volatile bool stepping;
+static volatile bool stepping, attached;
 
 /* Returns the object's size. */
 static size_t count_object(struct census *census, const char *object)
@@ -74,16 +76,47 @@ static struct census take_census(void)
     return census;
 }
 
-static void on_trap(int signal, siginfo_t *info, void *context)
+static void check_census(void)
 {
-    (void)signal;
-    (void)info;
-    greg_t *flags = &((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL];
-    *flags = stepping ? *flags | TRAP_FLAG : *flags & ~TRAP_FLAG;
     struct census seen = take_census();
     steps++;
     wrong_steps += !(seen.objects == before.objects && seen.bytes == before.bytes) &&
                    !(seen.objects == after.objects && seen.bytes == after.bytes);
+}
+
+/* Steps the parent from its next stop until it clears `stepping`. */
+static int step_parent(void *unused)
+{
+    (void)unused;
+    pid_t parent = getppid();
+    long failed = ptrace(PTRACE_SEIZE, parent, NULL, NULL);
+    attached = true;
+    while (!failed && waitpid(parent, NULL, 0) == parent && stepping) {
+        check_census();
+        failed = ptrace(PTRACE_SINGLESTEP, parent, NULL, NULL);
+    }
+    return failed || ptrace(PTRACE_DETACH, parent, NULL, NULL);
+}
+
+static pid_t start_stepping(void)
+{
+    static _Alignas(16) char stack[64 * KIB];
+    stepping = true;
+    attached = false;
+    pid_t stepper = clone(step_parent, stack + sizeof stack, CLONE_VM | SIGCHLD, NULL);
+    assert_true(stepper > 0);
+    while (!attached)
+        sched_yield();
+    raise(SIGURG); /* ignored, but it stops a traced process */
+    return stepper;
+}
+
+static void stop_stepping(pid_t stepper)
+{
+    stepping = false;
+    int status;
+    assert_int_equal(waitpid(stepper, &status, 0), stepper);
+    assert_int_equal(status, 0);
 }
 
 static void allocate_stepwise(size_t length, bool fixed)
@@ -91,13 +124,12 @@ static void allocate_stepwise(size_t length, bool fixed)
     struct census now = take_census();
     before = now;
     after = (struct census){now.objects + 1, now.bytes + sizeof(tenure_array) + length};
-    stepping = true;
-    __asm__ volatile("int3" ::: "memory");
+    pid_t stepper = start_stepping();
     if (fixed)
         tenure_alloc_fixed(thread, bytes_class, length);
     else
         tenure_alloc_array(thread, bytes_class, length);
-    stepping = false;
+    stop_stepping(stepper);
     assert_int_equal(take_census().bytes, after.bytes);
 }
 
@@ -114,7 +146,7 @@ static void the_heap_is_exact_at_every_instruction(void **state)
     }
     collect(TENURE_MAJOR);
 
-    sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO}, NULL);
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY); /* Yama lets only ancestors trace by default */
     for (size_t i = 0; i < 12; i++)
         allocate_stepwise(400, false);
     allocate_stepwise(600, true);

@@ -106,7 +106,7 @@ static void *allocate(tenure_thread *thread, const tenure_class *klass, size_t l
     return object;
 }
 
-SAFEPOINT_ENTRY(tenure_alloc_slow, "$0");
+SAFEPOINT_ENTRY(tenure_alloc_slow);
 CALLED_FROM_ENTRY static void *tenure_alloc_slow_from(tenure_thread *thread,
                                                       const tenure_class *klass, size_t length,
                                                       const struct caller *caller)
@@ -114,7 +114,7 @@ CALLED_FROM_ENTRY static void *tenure_alloc_slow_from(tenure_thread *thread,
     return allocate(thread, klass, length, false, caller);
 }
 
-SAFEPOINT_ENTRY(tenure_alloc_fixed, "$0");
+SAFEPOINT_ENTRY(tenure_alloc_fixed);
 CALLED_FROM_ENTRY static void *tenure_alloc_fixed_from(tenure_thread *thread,
                                                        const tenure_class *klass, size_t length,
                                                        const struct caller *caller)

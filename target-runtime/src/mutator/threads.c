@@ -102,7 +102,7 @@ void tenure_resume_world(struct tenure_mutator *mutator)
     pthread_cond_broadcast(&pause_ended);
 }
 
-SAFEPOINT_ENTRY(tenure_safepoint_slow, "$0");
+SAFEPOINT_ENTRY(tenure_safepoint_slow);
 CALLED_FROM_ENTRY static void tenure_safepoint_slow_from(tenure_thread *thread, uintptr_t second,
                                                          uintptr_t third,
                                                          const struct caller *caller)
@@ -113,7 +113,7 @@ CALLED_FROM_ENTRY static void tenure_safepoint_slow_from(tenure_thread *thread, 
     tenure_unlock();
 }
 
-SAFEPOINT_ENTRY(tenure_call_blocking, "%rdx");
+SAFEPOINT_ENTRY_PINNING_THIRD(tenure_call_blocking);
 CALLED_FROM_ENTRY static void *tenure_call_blocking_from(tenure_thread *thread,
                                                          void *(*function)(void *), void *data,
                                                          const struct caller *caller)

@@ -2,6 +2,7 @@
 #ifndef TENURE_THREADS_H
 #define TENURE_THREADS_H
 
+#include "target-runtime/src/arch/arch.h"
 #include "target-runtime/src/system.h"
 
 /*
@@ -20,30 +21,21 @@ static inline struct tenure_mutator *mutator_of(tenure_thread *thread)
     return (struct tenure_mutator *)((char *)thread - offsetof(struct tenure_mutator, api));
 }
 
-/* What SAFEPOINT_ENTRY pushes: the caller's registers, right below the caller's frame. */
-struct caller {
-    uintptr_t registers[TENURE_SAVED_REGISTERS];
-    uintptr_t return_address;
-};
-
 /*
  * Defines the public function `name`, of up to three arguments, to call
  * name##_from(a, b, c, const struct caller *). It is in assembly so that a collection scans the
  * host's frames and registers and none of ours, whose dead words would pin at random.
  */
+#define SAFEPOINT_ENTRY(name, ...) DEFINE_ENTRY(name, ARCH_ZERO)
+/* Likewise, and what the third argument points into is pinned. */
+#define SAFEPOINT_ENTRY_PINNING_THIRD(name) DEFINE_ENTRY(name, ARCH_THIRD_ARGUMENT)
 /* clang-format off */
-#define PUSH_REGISTER(name) "push " name "\n.cfi_adjust_cfa_offset 8\n"
-#define SAFEPOINT_ENTRY(name, seventh_register)                                                    \
+#define DEFINE_ENTRY(name, third)                                                                  \
     __asm__(".pushsection .text\n"                                                                 \
             ".globl " #name "\n.type " #name ", @function\n.p2align 4\n"                           \
-            #name ":\n.cfi_startproc\nendbr64\n"                                                   \
-            PUSH_REGISTER(seventh_register)                                                        \
-            PUSH_REGISTER("%r15") PUSH_REGISTER("%r14") PUSH_REGISTER("%r13")                      \
-            PUSH_REGISTER("%r12") PUSH_REGISTER("%rbp") PUSH_REGISTER("%rbx")                      \
-            "mov %rsp, %rcx\n"                                                                     \
-            "call " #name "_from\n"                                                                \
-            "add $56, %rsp\n.cfi_adjust_cfa_offset -56\n"                                          \
-            "ret\n.cfi_endproc\n.size " #name ", . - " #name "\n.popsection")
+            #name ":\n.cfi_startproc\n"                                                            \
+            ARCH_ENTRY(name, third)                                                                \
+            ".cfi_endproc\n.size " #name ", . - " #name "\n.popsection")
 /* clang-format on */
 #define CALLED_FROM_ENTRY __attribute__((used))
 

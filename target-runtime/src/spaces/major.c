@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "target-runtime/src/arch/arch.h"
 #include "target-runtime/src/records/probes.h"
 #include "target-runtime/src/spaces/card_table.h"
 #include "target-runtime/src/spaces/region.h"
@@ -235,8 +236,7 @@ void tenure_major_begin_marking(bool discard_marks)
     }
 }
 
-/* Every x86-64 processor since 2008 has the instruction; without it this loop sets the pause. */
-__attribute__((target("popcnt"))) static size_t count_marks(const struct tenure_block *block)
+ARCH_COUNTS_BITS static size_t count_marks(const struct tenure_block *block)
 {
     size_t count = 0;
     for (size_t i = 0; i < TENURE_MARK_WORDS; i++)

@@ -4,14 +4,18 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
-/* Extents grow by a huge page, whose cards fill one ordinary page. */
+/* Extents grow by this much: a huge page where pages are 4 KiB, and whole pages everywhere. */
 #define STEP (2 * MIB)
 #define COMPRESSED_SPAN (32 * GIB)
 
-/* What is only reserved stays out of core files. */
+/* Covers every page that the range touches. What is only reserved stays out of core files. */
 static bool make_accessible(uintptr_t start, size_t size)
 {
+    size_t offset = start % (size_t)getpagesize();
+    start -= offset;
+    size += offset;
     if (mprotect((void *)start, size, PROT_READ | PROT_WRITE))
         return false;
     madvise((void *)start, size, MADV_DODUMP);
@@ -216,9 +220,25 @@ bool tenure_region_in_use(const struct region *region, uintptr_t address)
            test_bit(&region->used, unit_at(region, address));
 }
 
-static bool is_spare(const struct region *region, size_t unit)
+static bool is_spare(const struct region *region, size_t first, size_t units)
 {
-    return test_bit(&region->committed, unit) && !test_bit(&region->used, unit);
+    bool committed = false;
+    for (size_t unit = first; unit < first + units; unit++) {
+        if (test_bit(&region->used, unit))
+            return false;
+        committed |= test_bit(&region->committed, unit);
+    }
+    return committed;
+}
+
+static void uncommit(struct region *region, size_t first, size_t units)
+{
+    for (size_t unit = first; unit < first + units; unit++) {
+        if (test_bit(&region->committed, unit)) {
+            flip_bit(&region->committed, unit);
+            region->extent->committed_bytes -= region->unit_size;
+        }
+    }
 }
 
 /* From the far end, because allocation starts again from the near one. */
@@ -227,15 +247,17 @@ void tenure_region_trim(struct region *region, size_t spare)
     struct tenure_extent *extent = region->extent;
     memset(region->cursors, 0, sizeof region->cursors);
     size_t target = extent->used_bytes + spare;
+    /* The system takes back whole pages, and one may hold several units. */
+    size_t step = max_size((size_t)getpagesize() / region->unit_size, 1);
     size_t unit = unit_count(region);
     while (unit && extent->committed_bytes > target) {
         size_t end = unit;
-        while (unit && extent->committed_bytes > target && is_spare(region, unit - 1)) {
-            flip_bit(&region->committed, --unit);
-            extent->committed_bytes -= region->unit_size;
+        while (unit && extent->committed_bytes > target && is_spare(region, unit - step, step)) {
+            unit -= step;
+            uncommit(region, unit, step);
         }
         if (unit == end) {
-            unit--;
+            unit -= step;
             continue;
         }
         void *run = run_address(region, unit, end - unit);

@@ -1,0 +1,24 @@
+/*
+ * All that depends on the processor. Each file here defines:
+ *
+ * - ARCH_SAVED_REGISTERS: how many words of registers a thread leaves at a safepoint.
+ * - struct caller: those registers as ARCH_ENTRY stores them, ending where the caller's frame
+ * starts.
+ * - ARCH_ENTRY(name, third): assembly for the public function `name`, of up to three arguments,
+ *   which calls name##_from(a, b, c, const struct caller *). `third` is ARCH_THIRD_ARGUMENT to save
+ *   that argument among the registers, or else ARCH_ZERO.
+ * - ARCH_COUNTS_BITS: an attribute for a function whose speed depends on __builtin_popcountl.
+ * - arch_relax(): a pause for the body of a spin loop.
+ */
+#ifndef TENURE_ARCH_H
+#define TENURE_ARCH_H
+
+#if defined(__x86_64__) && defined(__LP64__)
+#include "target-runtime/src/arch/x86_64.h"
+#elif defined(__AARCH64EL__) && defined(__LP64__)
+#include "target-runtime/src/arch/arm64.h"
+#else
+#error "libtenure needs x86-64 or little-endian arm64, with 64-bit pointers"
+#endif
+
+#endif
