@@ -5,6 +5,7 @@ support_libsupport_a_SOURCES = \
 	support/clock.h \
 	support/atomic_file.c support/atomic_file.h \
 	support/error.c support/error.h \
+	support/group.h \
 	support/map.c support/map.h \
 	support/memory.c support/memory.h \
 	support/parallel.c support/parallel.h \

@@ -21,18 +21,6 @@ bool call_inspect(struct call *call, struct plan plan)
     return call->inspection;
 }
 
-static bool read_held_objects(struct heap_bytes *heap_bytes, void *context, struct error *error)
-{
-    (void)context, (void)error;
-    roots_prepare(heap_bytes);
-    return true;
-}
-
-bool call_inspect_roots(struct call *call, unsigned parts)
-{
-    return call_inspect(call, (struct plan){.parts = parts, .prepare = read_held_objects});
-}
-
 const struct graph *call_graph(struct call *call, unsigned more_parts)
 {
     struct plan plan = {.parts = PARTS_FOR_GRAPH | more_parts, .extent = EXTENT_GRAPH};

@@ -8,11 +8,6 @@
 #include "support/atomic_file.h"
 #include "support/text.h"
 
-enum {
-    PARTS_FOR_PINS = PART_THREADS | PART_PINNING_ROOTS,
-    PARTS_FOR_GRAPH = PARTS_FOR_PINS | PART_ROOTS | PART_FINALIZERS,
-};
-
 struct call {
     struct session *session;
     const struct request *request;
@@ -52,8 +47,6 @@ static inline bool call_has(const struct call *call, const char *option)
 uint64_t call_number(const struct call *call, const char *option, uint64_t if_absent);
 
 bool call_inspect(struct call *call, struct plan plan);
-// The same with the objects that the roots, handles and finalizers of `parts` name.
-bool call_inspect_roots(struct call *call, unsigned parts);
 // The same with all that the object graph needs, and then the graph.
 const struct graph *call_graph(struct call *call, unsigned more_parts);
 // Opens a snapshot or a core as `call->compared`.

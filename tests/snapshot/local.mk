@@ -7,7 +7,8 @@ SNAPSHOT_TESTS = \
 	tests/snapshot/test_answers.py \
 	tests/snapshot/test_check.py \
 	tests/snapshot/test_file.py \
-	tests/snapshot/test_format.py
+	tests/snapshot/test_format.py \
+	tests/snapshot/test_released.py
 TESTS += tests/snapshot/test_note $(SNAPSHOT_TESTS)
 EXTRA_DIST += $(SNAPSHOT_TESTS) \
 	tests/snapshot/Shop.cs \
@@ -15,4 +16,6 @@ EXTRA_DIST += $(SNAPSHOT_TESTS) \
 	tests/snapshot/note.py \
 	tests/snapshot/shop.c \
 	tests/snapshot/shops.py \
+	tests/snapshot/released-answers.json.gz \
+	tests/snapshot/version-1-mono.gz \
 	tests/snapshot/version-1.gz

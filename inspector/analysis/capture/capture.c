@@ -1,5 +1,7 @@
 // All that happens while the target waits.
 #include "inspector/analysis/capture/inspection.h"
+#include "inspector/analysis/roots/pins.h"
+#include "inspector/analysis/spaces/cards.h"
 #include "inspector/analysis/spaces/residency.h"
 
 #include "support/clock.h"
@@ -131,6 +133,18 @@ static void note_unknown_registers(struct heap *heap)
                          (int)thread->tid);
 }
 
+static void touch_named_objects(struct heap_bytes *heap_bytes, const struct plan *plan)
+{
+    if (plan->copies_nursery || (plan->parts & PART_LAST_PINS))
+        heap_bytes_nursery(heap_bytes);
+    if (plan->parts & (PART_PINNING_ROOTS | PART_ROOTS | PART_FINALIZERS))
+        roots_prepare(heap_bytes);
+    if (plan->parts & PART_CARDS)
+        cards_prepare(heap_bytes);
+    if (plan->parts & PART_LAST_PINS)
+        pins_prepare_queue(heap_bytes, &heap_bytes->heap->last_pins);
+}
+
 static bool read_heap(struct inspection *inspection, const struct plan *plan,
                       struct copy_buffer **copy, struct error *error)
 {
@@ -150,6 +164,8 @@ static bool read_heap(struct inspection *inspection, const struct plan *plan,
         if (!inspection->census)
             return false;
     }
+    if (inspection->is_live && plan->extent < EXTENT_GRAPH)
+        touch_named_objects(heap_bytes, plan);
     return !plan->prepare || plan->prepare(heap_bytes, plan->context, error);
 }
 

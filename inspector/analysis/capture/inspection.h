@@ -7,16 +7,22 @@
 #include "inspector/model/decoder.h"
 
 enum extent {
-    EXTENT_LITTLE, // only what the plan's `prepare` touches
+    EXTENT_LITTLE, // only the objects that the plan's parts name, and what `prepare` touches
     EXTENT_CENSUS, // every object is counted, and none kept
     EXTENT_GRAPH,  // a copy of all that the object graph needs
     EXTENT_WHOLE,  // a copy of everything, which answers every command without the target
+};
+
+enum {
+    PARTS_FOR_PINS = PART_THREADS | PART_PINNING_ROOTS,
+    PARTS_FOR_GRAPH = PARTS_FOR_PINS | PART_ROOTS | PART_FINALIZERS,
 };
 
 struct plan {
     unsigned parts; // of enum heap_part
     enum extent extent;
     bool never_pauses;
+    bool copies_nursery; // all of it, since the next collection will empty it
     // Runs last in the stop, to touch the bytes that will be needed. May be NULL.
     bool (*prepare)(struct heap_bytes *heap_bytes, void *context, struct error *error);
     void *context;

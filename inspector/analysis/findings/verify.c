@@ -1,5 +1,7 @@
 #include "inspector/analysis/findings/verify.h"
 
+#include <assert.h>
+
 struct verifier {
     const struct graph *graph;
     struct map dirty_cards, cemented;
@@ -162,6 +164,7 @@ static int compare_faults(const void *a, const void *b)
 
 bool verify_heap(const struct graph *graph, fault_list *faults, struct error *error)
 {
+    assert((graph->heap->parts & PART_CARDS) && (graph->heap->parts & PART_THREADS));
     *faults = (fault_list){0};
     // In a collection every one of the rules is broken on purpose.
     if (graph->heap->is_collecting)

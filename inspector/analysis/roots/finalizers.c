@@ -1,7 +1,10 @@
 #include "inspector/analysis/roots/finalizers.h"
 
+#include <assert.h>
+
 object_list finalizers_in_state(struct heap_bytes *heap_bytes, enum finalizer_state state)
 {
+    assert(heap_bytes->heap->parts & PART_FINALIZERS);
     object_list objects = {0};
     struct walk *walk = walk_create(heap_bytes);
     VECTOR_EACH(finalizer, &heap_bytes->heap->finalizers) {
@@ -16,6 +19,7 @@ object_list finalizers_in_state(struct heap_bytes *heap_bytes, enum finalizer_st
 
 const struct heap_thread *finalizer_thread(const struct heap *heap)
 {
+    assert(heap->parts & PART_THREADS);
     VECTOR_EACH(thread, &heap->threads)
         if (thread->is_finalizer)
             return thread;

@@ -3,6 +3,8 @@
 #include "support/sort.h"
 #include "support/text.h"
 
+#include <assert.h>
+
 const char *pin_kind_name(enum pin_kind kind)
 {
     static const char *const NAMES[] = {"handle", "stack", "register", "root", "cemented"};
@@ -67,8 +69,11 @@ static void group_reasons(struct pins *pins)
     VECTOR_EACH(reason, &pins->reasons) {
         const struct object *object = &reason->root.object;
         bool is_new = !previous || previous->root.object.address != object->address;
-        if (is_new)
+        if (is_new) {
             vector_push(&pins->pins, (struct pin){*object, reason, 0});
+            tally_add(&pins->total, (struct tally){1, object->size});
+            pins->young += object->space == SPACE_NURSERY;
+        }
         pins->pins.items[pins->pins.count - 1].reason_count++;
 
         uint64_t *number =
@@ -99,6 +104,8 @@ struct pins pins_find(struct heap_bytes *heap_bytes)
 
 struct pins pins_find_matching(struct heap_bytes *heap_bytes, const char *pattern)
 {
+    assert((heap_bytes->heap->parts & PART_THREADS) &&
+           (heap_bytes->heap->parts & PART_PINNING_ROOTS));
     struct pins pins = {0};
     find_reasons(heap_bytes, pattern, &pins);
     group_reasons(&pins);
@@ -126,6 +133,14 @@ object_list pins_of_queue(struct heap_bytes *heap_bytes, const struct pin_queue 
     map_free(&seen);
     vector_sort(&objects, compare_objects_by_size);
     return objects;
+}
+
+void pins_prepare_queue(struct heap_bytes *heap_bytes, const struct pin_queue *queue)
+{
+    struct walk *walk = walk_create(heap_bytes);
+    VECTOR_EACH(address, &queue->addresses)
+        walk_prepare_find(walk, *address);
+    walk_destroy(walk);
 }
 
 struct fragmentation pins_fragmentation(const struct heap *heap, const struct pins *pins)

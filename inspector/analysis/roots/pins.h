@@ -34,6 +34,8 @@ struct pins {
     VECTOR(struct pin) pins;         // largest first
     VECTOR(struct pin_cause) causes; // most objects first
     VECTOR(struct pin_reason) reasons;
+    struct tally total;
+    uint64_t young; // how many are in the nursery
 };
 
 // What a collection starting now would pin. Needs PART_THREADS and PART_PINNING_ROOTS.
@@ -46,6 +48,8 @@ const char *pin_kind_name(enum pin_kind kind);
 
 // The objects of a pin queue, largest first.
 object_list pins_of_queue(struct heap_bytes *heap_bytes, const struct pin_queue *queue);
+// Reads the bytes that pins_of_queue will need, while the target waits.
+void pins_prepare_queue(struct heap_bytes *heap_bytes, const struct pin_queue *queue);
 
 // What the nursery would be like if a collection left only these pins in it.
 struct fragmentation {

@@ -1,115 +1,46 @@
+#include "inspector/analysis/spaces/block_survey.h"
 #include "inspector/cli/commands.h"
-#include "inspector/cli/render/describe.h"
+#include "inspector/cli/render/shared_columns.h"
 
-enum {
-    BAR_WIDTH = 24
+static struct cell free_bytes(const void *row, struct cell_context *context)
+{
+    (void)context;
+    const struct size_class *class = row;
+    return (struct cell){.number = (class->slots - class->used) * class->slot_size};
+}
+
+static struct cell occupancy(const void *row, struct cell_context *context)
+{
+    (void)context;
+    const struct size_class *class = row;
+    return (struct cell){class->used, .whole = class->slots};
+}
+
+static const struct column SIZE_CLASS_COLUMNS[] = {
+    {"slot_size", "Slot", UNIT_BYTES, MEMBER(struct size_class, slot_size)},
+    {"blocks", "Blocks", UNIT_COUNT, MEMBER(struct size_class, blocks)},
+    {"slots", NULL, UNIT_COUNT, MEMBER(struct size_class, slots)},
+    {"used", "Objects", UNIT_COUNT, MEMBER(struct size_class, used)},
+    {"free_bytes", "Free", UNIT_BYTES, .compute = free_bytes},
+    {NULL, "Occupancy", UNIT_BAR, .compute = occupancy},
+    {"occupancy", "", UNIT_SHARE, .compute = occupancy},
+    {"pinned", "Pinned", UNIT_COUNT, MEMBER(struct size_class, pinned)},
+    {"unswept", "Unswept", UNIT_COUNT, MEMBER(struct size_class, unswept)},
+    {0},
 };
 
-struct size_class {
-    uint64_t slot_size, blocks, slots, used, pinned, unswept;
+static const struct column BLOCK_COLUMNS[] = {
+    {"address", NULL, UNIT_ADDRESS, MEMBER(struct surveyed_block, address)},
+    {"slot_size", NULL, UNIT_BYTES, MEMBER(struct surveyed_block, slot_size)},
+    {"slots", NULL, UNIT_COUNT, MEMBER(struct surveyed_block, slots)},
+    {"used", NULL, UNIT_COUNT, MEMBER(struct surveyed_block, used)},
+    {"pinned", NULL, UNIT_FLAG, MEMBER(struct surveyed_block, is_pinned)},
+    {"has_references", NULL, UNIT_FLAG, MEMBER(struct surveyed_block, has_references)},
+    {"has_pinned", NULL, UNIT_FLAG, MEMBER(struct surveyed_block, has_pinned)},
+    {"to_space", NULL, UNIT_FLAG, MEMBER(struct surveyed_block, is_to_space)},
+    {"swept", NULL, UNIT_FLAG, MEMBER(struct surveyed_block, is_swept)},
+    {0},
 };
-
-typedef VECTOR(struct size_class) size_class_list;
-
-static int compare_size_classes(const void *a, const void *b)
-{
-    const struct size_class *left = a, *right = b;
-    int order = compare_u64(right->blocks, left->blocks);
-    return order ? order : compare_u64(left->slot_size, right->slot_size);
-}
-
-static size_class_list sum_size_classes(const struct heap *heap, const struct census *census)
-{
-    size_class_list classes = {0};
-    struct map numbers = {0};
-    for (size_t i = 0; i < heap->blocks.count; i++) {
-        const struct block_header *header = &census->blocks[i].header;
-        if (!header->slots)
-            continue;
-        uint64_t *number = map_at(&numbers, header->slot_size);
-        if (*number - 1 >= classes.count) {
-            vector_push(&classes, (struct size_class){.slot_size = header->slot_size});
-            *number = classes.count;
-        }
-        struct size_class *class = &classes.items[*number - 1];
-        class->blocks++;
-        class->slots += header->slots;
-        class->used += census->blocks[i].used;
-        class->pinned += header->is_pinned;
-        class->unswept += !header->is_swept;
-    }
-    map_free(&numbers);
-    vector_sort(&classes, compare_size_classes);
-    return classes;
-}
-
-static void emit_blocks(const struct call *call, const struct census *census,
-                        const size_class_list *classes)
-{
-    struct emitter *json = call->json;
-    const struct heap *heap = call->inspection->heap;
-    emit_unsigned(json, "block_size", heap->block_format.size);
-    emit_array(json, "size_classes");
-    VECTOR_EACH(class, classes) {
-        emit_object(json, NULL);
-        emit_unsigned(json, "slot_size", class->slot_size);
-        emit_unsigned(json, "blocks", class->blocks);
-        emit_unsigned(json, "slots", class->slots);
-        emit_unsigned(json, "used", class->used);
-        emit_object_end(json);
-    }
-    emit_array_end(json);
-    emit_array(json, "blocks");
-    for (size_t i = 0; i < call_rows(call, heap->blocks.count); i++) {
-        const struct block_header *header = &census->blocks[i].header;
-        if (!header->slots)
-            continue;
-        emit_object(json, NULL);
-        emit_address(json, "address", heap->blocks.items[i]);
-        emit_unsigned(json, "slot_size", header->slot_size);
-        emit_unsigned(json, "slots", header->slots);
-        emit_unsigned(json, "used", census->blocks[i].used);
-        emit_boolean(json, "pinned", header->is_pinned);
-        emit_boolean(json, "has_references", header->has_references);
-        emit_boolean(json, "has_pinned", header->has_pinned);
-        emit_boolean(json, "to_space", header->is_to_space);
-        emit_boolean(json, "swept", header->is_swept);
-        emit_object_end(json);
-    }
-    emit_array_end(json);
-}
-
-static void print_blocks(const struct call *call, const struct census *census,
-                         const size_class_list *classes)
-{
-    static const char FULL[BAR_WIDTH + 1] = "########################";
-    static const char EMPTY[BAR_WIDTH + 1] = "........................";
-    const struct output *output = call->output;
-    const struct heap *heap = call->inspection->heap;
-    uint64_t bytes = heap->blocks.count * heap->block_format.size;
-    output_line(output, "%s of %s hold %s: %s of their room",
-                label_counted(heap->blocks.count, "block", "blocks").text,
-                label_size(heap->block_format.size).text,
-                label_tally(census->by_space[SPACE_MAJOR]).text,
-                label_share(census->by_space[SPACE_MAJOR].bytes, bytes).text);
-    struct table table =
-        table_begin(output, ">Slot\t>Blocks\t>Objects\t>Free\tOccupancy\t>\t>Pinned\t>Unswept");
-    for (size_t i = 0; i < call_rows(call, classes->count); i++) {
-        const struct size_class *class = &classes->items[i];
-        int full = (class->used * BAR_WIDTH + class->slots - 1) / class->slots;
-        table_row(&table, "%s\t%s\t%s\t%s\t%s%.*s%s%.*s\t%s\t%s\t%s",
-                  label_size(class->slot_size).text, label_count(class->blocks).text,
-                  label_count(class->used).text,
-                  label_size((class->slots - class->used) * class->slot_size).text,
-                  output_style(output, STYLE_GOOD), full, FULL, output_style(output, STYLE_PLAIN),
-                  BAR_WIDTH - full, EMPTY, label_share(class->used, class->slots).text,
-                  label_count(class->pinned).text, label_count(class->unswept).text);
-    }
-    table_end(&table, classes->count);
-    output_section(output, NULL);
-    output_line(output, "The large-object space holds %s",
-                label_tally(census->by_space[SPACE_LARGE]).text);
-}
 
 static bool run_blocks(struct call *call)
 {
@@ -118,12 +49,25 @@ static bool run_blocks(struct call *call)
     const struct census *census = inspection_census(call->inspection, call->error);
     if (!census)
         return false;
-    size_class_list classes = sum_size_classes(call->inspection->heap, census);
-    (call->json ? emit_blocks : print_blocks)(call, census, &classes);
-    object_list large = census_large_objects(call->inspection->heap, census);
-    show_objects(call, "large", &large);
-    vector_free(&large);
-    vector_free(&classes);
+    const struct heap *heap = call->inspection->heap;
+    struct block_survey survey = block_survey_take(heap, census);
+    struct tally major = census->by_space[SPACE_MAJOR], large = census->by_space[SPACE_LARGE];
+
+    emit_unsigned(call->json, "block_size", heap->block_format.size);
+    emit_unsigned(call->json, "block_count", heap->blocks.count);
+    render_tally(call, "major_total", major);
+    output_line(call->output, "%s of %s hold %s: %s of their room",
+                label_counted(heap->blocks.count, "block", "blocks").text,
+                label_size(heap->block_format.size).text, label_tally(major).text,
+                label_share(major.bytes, heap->blocks.count * heap->block_format.size).text);
+    render_whole_table(call, "size_classes", SIZE_CLASS_COLUMNS, ROWS(&survey.size_classes), NULL);
+    render_table(call, "blocks", BLOCK_COLUMNS, ROWS(&survey.blocks), NULL);
+
+    render_tally(call, "large_total", large);
+    output_section(call->output, NULL);
+    output_line(call->output, "The large-object space holds %s", label_tally(large).text);
+    render_table(call, "large", OBJECT_COLUMNS, ROWS(&survey.large), NULL);
+    block_survey_free(&survey);
     return true;
 }
 

@@ -1,21 +1,72 @@
-#include "inspector/analysis/spaces/cards.h"
 #include "inspector/analysis/graph/slots.h"
+#include "inspector/analysis/spaces/card_survey.h"
 #include "inspector/cli/commands.h"
-#include "inspector/cli/render/describe.h"
+#include "inspector/cli/render/shared_columns.h"
 
-struct showing {
-    const struct call *call;
-    struct heap *heap;
-    struct walk *walk;
-    struct card_contents contents;
-    text_buffer field;
+static const struct column TARGET_COLUMNS[] = {
+    {"references", "References", UNIT_COUNT, MEMBER(struct young_target, references)},
+    {"cards", "Cards", UNIT_COUNT, MEMBER(struct young_target, cards)},
+    {"address", "Young target", UNIT_OBJECT, MEMBER(struct young_target, address)},
+    {"class", "Class", UNIT_TEXT, MEMBER(struct young_target, type)},
+    {0},
 };
 
-static bool read_cards(struct heap_bytes *heap_bytes, void *context, struct error *error)
+static const struct object *owner_of(const struct surveyed_slot *slot,
+                                     const struct cell_context *context)
 {
-    (void)context, (void)error;
-    cards_prepare(heap_bytes);
-    return true;
+    const struct card_survey *survey = context->data;
+    return &survey->objects.items[slot->young.owner];
+}
+
+static struct cell slot_card(const void *row, struct cell_context *context)
+{
+    const struct card_survey *survey = context->data;
+    struct card card = survey->cards.items[((const struct surveyed_slot *)row)->card].card;
+    text_format(&context->scratch, ADDRESS_FORMAT "%s", card.address,
+                card.table == CARD_TABLE ? "" : " (mod-union)");
+    return (struct cell){.text = context->scratch.items};
+}
+
+static struct cell slot_owner(const void *row, struct cell_context *context)
+{
+    return object_cell(owner_of(row, context), context);
+}
+
+static struct cell slot_field(const void *row, struct cell_context *context)
+{
+    const struct surveyed_slot *slot = row;
+    return (struct cell){.text = slot_name(context->call->inspection->heap,
+                                           owner_of(slot, context)->type, slot->young.offset,
+                                           &context->scratch)};
+}
+
+static const struct column SLOT_COLUMNS[] = {
+    {NULL, "Card", UNIT_TEXT, .compute = slot_card},
+    {NULL, "Old object", UNIT_TEXT, .compute = slot_owner},
+    {"field", "Field", UNIT_TEXT, .compute = slot_field},
+    {"offset", NULL, UNIT_NUMBER, MEMBER(struct surveyed_slot, young.offset)},
+    {"target", "Young target", UNIT_OBJECT, MEMBER(struct surveyed_slot, young.target)},
+    {"class", "Class", UNIT_TEXT, MEMBER(struct surveyed_slot, young.type)},
+    {0},
+};
+
+static void emit_card_objects(struct emitter *json, const void *row, struct cell_context *context)
+{
+    const struct card_survey *survey = context->data;
+    const struct surveyed_card *card = row;
+    size_t slot = card->first_slot, slots_end = slot + card->slot_count;
+    emit_array(json, "objects");
+    for (size_t owner = card->first_object; owner < card->first_object + card->object_count;
+         owner++) {
+        emit_object(json, NULL);
+        render_members(context->call, OBJECT_COLUMNS, &survey->objects.items[owner], NULL);
+        struct row_writer young = rows_begin(context->call, "young", SLOT_COLUMNS, survey);
+        for (; slot < slots_end && survey->slots.items[slot].young.owner == owner; slot++)
+            rows_add(&young, &survey->slots.items[slot]);
+        rows_end(&young, 0);
+        emit_object_end(json);
+    }
+    emit_array_end(json);
 }
 
 static const char *table_name(enum card_table table)
@@ -23,125 +74,61 @@ static const char *table_name(enum card_table table)
     return table == CARD_TABLE ? "card" : "mod-union";
 }
 
-static const char *field_of(struct showing *showing, const struct young_slot *slot)
+static struct cell first_object(const void *row, struct cell_context *context)
 {
-    return slot_name(showing->heap, showing->contents.objects.items[slot->owner].type, slot->offset,
-                     &showing->field);
+    const struct card_survey *survey = context->data;
+    const struct surveyed_card *card = row;
+    return card->object_count ? object_cell(&survey->objects.items[card->first_object], context)
+                              : (struct cell){.is_absent = true};
 }
 
-static void emit_card_objects(struct showing *showing)
-{
-    struct emitter *json = showing->call->json;
-    const struct card_contents *contents = &showing->contents;
-    emit_array(json, "objects");
-    for (size_t owner = 0, next = 0; owner < contents->objects.count; owner++) {
-        emit_object(json, NULL);
-        emit_object_members(json, &contents->objects.items[owner]);
-        emit_array(json, "young");
-        for (; next < contents->young.count && contents->young.items[next].owner == owner; next++) {
-            const struct young_slot *slot = &contents->young.items[next];
-            emit_object(json, NULL);
-            emit_string(json, "field", field_of(showing, slot));
-            emit_unsigned(json, "offset", slot->offset);
-            emit_address(json, "target", slot->target);
-            emit_string(json, "class", slot->type ? slot->type->name : NULL);
-            emit_object_end(json);
-        }
-        emit_array_end(json);
-        emit_object_end(json);
-    }
-    emit_array_end(json);
-}
+static const struct column CARD_COLUMNS[] = {
+    {"address", "Card", UNIT_ADDRESS, MEMBER(struct surveyed_card, card.address)},
+    {"table", "Table", UNIT_TEXT, MEMBER(struct surveyed_card, card.table), .name_of = table_name},
+    {"object_count", "Objects", UNIT_COUNT, MEMBER(struct surveyed_card, object_count)},
+    {NULL, "First object", UNIT_TEXT, .compute = first_object},
+    {.emit = emit_card_objects},
+    {0},
+};
 
-static void emit_cards(struct showing *showing)
+// JSON nests each card's references in it. Text lists the references, and then the other cards.
+static void print_details(const struct call *call, const struct card_survey *survey)
 {
-    struct emitter *json = showing->call->json;
-    emit_unsigned(json, "card_size", card_size(showing->heap));
-    emit_array(json, "cards");
-    for (size_t i = 0; i < call_rows(showing->call, showing->heap->cards.count); i++) {
-        const struct card *card = &showing->heap->cards.items[i];
-        card_read(showing->walk, card, &showing->contents);
-        emit_object(json, NULL);
-        emit_address(json, "address", card->address);
-        emit_string(json, "table", table_name(card->table));
-        emit_card_objects(showing);
-        emit_object_end(json);
-    }
-    emit_array_end(json);
-}
-
-static void add_slot_row(struct table *table, struct showing *showing, const struct card *card,
-                         const struct young_slot *slot)
-{
-    const struct output *output = table->output;
-    const struct object *owner = &showing->contents.objects.items[slot->owner];
-    struct label owner_address = label_address(output, owner->address);
-    table_row(table, ADDRESS_FORMAT "%s\t%s %s\t%s\t%s %s", card->address,
-              card->table == CARD_TABLE ? "" : " (mod-union)", owner_address.text,
-              owner->type->name, field_of(showing, slot), label_address(output, slot->target).text,
-              slot->type ? slot->type->name : "(no object)");
-}
-
-static void print_idle_cards(struct showing *showing, uint64_t count)
-{
-    const struct output *output = showing->call->output;
-    output_section(output, "Marked, with no young target");
-    struct table table = table_begin(output, "Card\tTable\t>Objects\tFirst object");
-    VECTOR_EACH(card, &showing->heap->cards) {
-        if (table_is_full(&table))
-            break;
-        card_read(showing->walk, card, &showing->contents);
-        const object_list *objects = &showing->contents.objects;
-        if (!showing->contents.young.count)
-            table_row(&table, ADDRESS_FORMAT "\t%s\t%zu\t%s %s", card->address,
-                      table_name(card->table), objects->count,
-                      objects->count ? label_address(output, objects->items[0].address).text : "",
-                      objects->count ? objects->items[0].type->name : "");
-    }
-    table_end(&table, count);
-}
-
-static void print_cards(struct showing *showing)
-{
-    const struct output *output = showing->call->output;
-    uint64_t slots = 0, idle = 0, mod_union = 0;
-    VECTOR_EACH(card, &showing->heap->cards) {
-        card_read(showing->walk, card, &showing->contents);
-        slots += showing->contents.young.count;
-        idle += !showing->contents.young.count;
-        mod_union += card->table == CARD_MOD_UNION;
-    }
-    output_line(output, "%s of %s marked (%s in mod-union tables), with %s into the nursery.",
-                label_counted(showing->heap->cards.count, "card", "cards").text,
-                label_size(card_size(showing->heap)).text, label_count(mod_union).text,
-                label_counted(slots, "reference", "references").text);
-    if (slots)
-        output_section(output, NULL);
-    struct table table = table_begin(output, "Card\tOld object\tField\tYoung target");
-    VECTOR_EACH(card, &showing->heap->cards) {
-        if (table_is_full(&table))
-            break;
-        card_read(showing->walk, card, &showing->contents);
-        VECTOR_EACH(slot, &showing->contents.young)
-            if (!table_is_full(&table))
-                add_slot_row(&table, showing, card, slot);
-    }
-    table_end(&table, slots);
-    if (idle)
-        print_idle_cards(showing, idle);
+    if (survey->references)
+        output_section(call->output, "By card");
+    render_table(call, NULL, SLOT_COLUMNS, FIRST_ROWS(&survey->slots, survey->references), survey);
+    if (survey->idle)
+        output_section(call->output, "Marked, with no young target");
+    struct row_writer idle = rows_begin(call, NULL, CARD_COLUMNS, survey);
+    VECTOR_EACH(card, &survey->cards)
+        if (!card->slot_count)
+            rows_add(&idle, card);
+    rows_end(&idle, survey->idle);
 }
 
 static bool run_cards(struct call *call)
 {
-    if (!call_inspect(call, (struct plan){.parts = PART_CARDS, .prepare = read_cards}))
+    if (!call_inspect(call, (struct plan){.parts = PART_CARDS}))
         return false;
-    struct showing showing = {.call = call,
-                              .heap = call->inspection->heap,
-                              .walk = walk_create(call->inspection->heap_bytes)};
-    (call->json ? emit_cards : print_cards)(&showing);
-    walk_destroy(showing.walk);
-    card_contents_free(&showing.contents);
-    vector_free(&showing.field);
+    const struct heap *heap = call->inspection->heap;
+    struct card_survey survey =
+        card_survey_take(call->inspection->heap_bytes, call->output->row_limit);
+    emit_unsigned(call->json, "card_size", card_size(heap));
+    emit_unsigned(call->json, "marked", heap->cards.count);
+    emit_unsigned(call->json, "mod_union", survey.mod_union);
+    emit_unsigned(call->json, "references", survey.references);
+    output_line(call->output, "%s of %s marked (%s in mod-union tables), with %s into the nursery.",
+                label_counted(heap->cards.count, "card", "cards").text,
+                label_size(card_size(heap)).text, label_count(survey.mod_union).text,
+                label_counted(survey.references, "reference", "references").text);
+    if (survey.references)
+        output_section(call->output, "By target");
+    render_table(call, "targets", TARGET_COLUMNS, ROWS(&survey.targets), NULL);
+    if (call->json)
+        render_table(call, "cards", CARD_COLUMNS, ROWS(&survey.cards), &survey);
+    else
+        print_details(call, &survey);
+    card_survey_free(&survey);
     return true;
 }
 

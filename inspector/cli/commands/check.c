@@ -121,17 +121,9 @@ static void show_check(const struct call *call, const struct check *check, bool 
     arena_free(&arena);
 }
 
-static bool read_pins_and_cards(struct heap_bytes *heap_bytes, void *context, struct error *error)
-{
-    (void)context, (void)error;
-    roots_prepare(heap_bytes);
-    cards_prepare(heap_bytes);
-    return true;
-}
-
 static bool run_checks(struct call *call, struct check *checks)
 {
-    struct plan plan = {.prepare = read_pins_and_cards};
+    struct plan plan = {0};
     for (size_t i = 0; i < call->argument_count; i++) {
         if (!parse_check(call, call->arguments[i], &checks[i]))
             return false;

@@ -1,69 +1,65 @@
 #include "inspector/analysis/roots/finalizers.h"
 #include "inspector/cli/commands.h"
-#include "inspector/cli/render/describe.h"
+#include "inspector/cli/render/shared_columns.h"
 
-static void show_by_class(const struct call *call, const char *key, const object_list *objects)
+struct entry {
+    struct object object;
+    const char *state;
+};
+
+static const struct column ENTRY_COLUMNS[] = {
+    {COLUMNS_OF(struct entry, object, OBJECT_COLUMNS)},
+    {"state", NULL, UNIT_TEXT, MEMBER(struct entry, state)},
+    {0},
+};
+
+static void add_entries(struct row_writer *writer, const object_list *objects, const char *state)
 {
+    for (size_t i = 0; i < call_rows(writer->context.call, objects->count); i++)
+        rows_add(writer, &(struct entry){objects->items[i], state});
+}
+
+static void show_by_class(const struct call *call, const char *key, const char *title,
+                          const object_list *objects)
+{
+    output_styled(call->output, STYLE_HEADING, "%s: %s", title,
+                  label_tally(objects_total(objects)).text);
     class_tally_list classes = objects_by_class(call->inspection->heap, objects);
-    show_classes(call, key, &classes);
+    render_classes(call, key, &classes);
     vector_free(&classes);
 }
 
-static void emit_entries(const struct call *call, const object_list *objects, const char *state)
+static void show_thread(const struct call *call, const struct heap_thread *thread)
 {
-    for (size_t i = 0; i < call_rows(call, objects->count); i++) {
-        emit_object(call->json, NULL);
-        emit_object_members(call->json, &objects->items[i]);
-        emit_string(call->json, "state", state);
-        emit_object_end(call->json);
-    }
-}
-
-static void emit_finalizers(const struct call *call, const object_list *ready,
-                            const object_list *registered)
-{
-    emit_array(call->json, "finalizers");
-    emit_entries(call, ready, "ready");
-    emit_entries(call, registered, "registered");
-    emit_array_end(call->json);
-    show_by_class(call, "backlog", ready);
-    const struct heap_thread *thread = finalizer_thread(call->inspection->heap);
     if (!thread) {
         emit_string(call->json, "thread", NULL);
+        output_line(call->output, "No thread is running finalizers.");
         return;
     }
     emit_object(call->json, "thread");
     emit_thread_members(call->json, thread);
     emit_object_end(call->json);
-}
-
-static void print_finalizers(const struct call *call, const object_list *ready,
-                             const object_list *registered)
-{
-    const struct output *output = call->output;
-    output_styled(output, STYLE_HEADING, "Backlog, waiting for their finalizers: %s",
-                  label_tally(objects_total(ready)).text);
-    show_by_class(call, NULL, ready);
-    const struct heap_thread *thread = finalizer_thread(call->inspection->heap);
-    output_section(output, NULL);
-    if (thread)
-        print_thread(output, thread);
-    else
-        output_line(output, "No thread is running finalizers.");
-    output_section(output, NULL);
-    output_styled(output, STYLE_HEADING, "Registered, and not yet found dead: %s",
-                  label_tally(objects_total(registered)).text);
-    show_by_class(call, NULL, registered);
+    print_thread(call->output, thread);
 }
 
 static bool run_finalizers(struct call *call)
 {
-    if (!call_inspect_roots(call, PART_THREADS | PART_FINALIZERS))
+    if (!call_inspect(call, (struct plan){.parts = PART_THREADS | PART_FINALIZERS}))
         return false;
-    object_list ready = finalizers_in_state(call->inspection->heap_bytes, FINALIZER_READY);
-    object_list registered =
-        finalizers_in_state(call->inspection->heap_bytes, FINALIZER_REGISTERED);
-    (call->json ? emit_finalizers : print_finalizers)(call, &ready, &registered);
+    struct heap_bytes *heap_bytes = call->inspection->heap_bytes;
+    object_list ready = finalizers_in_state(heap_bytes, FINALIZER_READY);
+    object_list registered = finalizers_in_state(heap_bytes, FINALIZER_REGISTERED);
+    if (call->json) {
+        struct row_writer entries = rows_begin(call, "finalizers", ENTRY_COLUMNS, NULL);
+        add_entries(&entries, &ready, "ready");
+        add_entries(&entries, &registered, "registered");
+        rows_end(&entries, 0);
+    }
+    show_by_class(call, "backlog", "Backlog, waiting for their finalizers", &ready);
+    output_section(call->output, NULL);
+    show_thread(call, finalizer_thread(call->inspection->heap));
+    output_section(call->output, NULL);
+    show_by_class(call, "registered", "Registered, and not yet found dead", &registered);
     vector_free(&ready);
     vector_free(&registered);
     return true;

@@ -1,63 +1,55 @@
+#include "inspector/analysis/roots/handle_survey.h"
 #include "inspector/cli/commands.h"
-#include "inspector/cli/render/describe.h"
+#include "inspector/cli/render/shared_columns.h"
 
-static void emit_handles(const struct call *call, struct walk *walk)
+static void emit_target(struct emitter *json, const void *row, struct cell_context *context)
 {
-    const struct heap *heap = walk->heap;
-    emit_array(call->json, "handles");
-    for (size_t i = 0; i < call_rows(call, heap->handles.count); i++) {
-        const struct handle *handle = &heap->handles.items[i];
-        struct object object;
-        emit_object(call->json, NULL);
-        emit_unsigned(call->json, "handle", handle->id);
-        emit_string(call->json, "kind", handle_kind_name(handle->kind));
-        if (walk_find(walk, handle->target, &object)) {
-            emit_object_members(call->json, &object);
-        } else {
-            emit_address(call->json, "address", handle->target);
-            emit_string(call->json, "class", NULL);
-        }
-        emit_object_end(call->json);
+    const struct object *object = &((const struct surveyed_handle *)row)->object;
+    if (object->type) {
+        render_members(context->call, OBJECT_COLUMNS, object, NULL);
+    } else {
+        emit_address(json, "address", object->address);
+        emit_string(json, "class", NULL);
     }
-    emit_array_end(call->json);
 }
 
-static void print_kind(const struct call *call, struct walk *walk, enum handle_kind kind)
+static const struct column HANDLE_COLUMNS[] = {
+    {"handle", NULL, UNIT_NUMBER, MEMBER(struct surveyed_handle, handle.id)},
+    {"kind", NULL, UNIT_TEXT, MEMBER(struct surveyed_handle, handle.kind),
+     .name_of = handle_kind_name},
+    {.emit = emit_target},
+    {0},
+};
+
+static void show_kind(const struct call *call, const struct handle_group *group)
 {
-    object_list objects = {0};
-    uint64_t count = 0;
-    VECTOR_EACH(handle, &walk->heap->handles) {
-        struct object object;
-        count += handle->kind == kind;
-        if (handle->kind == kind && walk_find(walk, handle->target, &object))
-            vector_push(&objects, object);
-    }
-    if (count) {
-        output_section(call->output, NULL);
-        output_styled(call->output, STYLE_HEADING, "%s: %s, %s of them empty",
-                      handle_kind_name(kind), label_counted(count, "handle", "handles").text,
-                      label_count(count - objects.count).text);
-        class_tally_list classes = objects_by_class(walk->heap, &objects);
-        show_classes(call, NULL, &classes);
-        vector_free(&classes);
-    }
-    vector_free(&objects);
+    emit_object(call->json, NULL);
+    emit_string(call->json, "kind", handle_kind_name(group->kind));
+    emit_unsigned(call->json, "count", group->count);
+    emit_unsigned(call->json, "empty", group->empty);
+    output_section(call->output, NULL);
+    output_styled(
+        call->output, STYLE_HEADING, "%s: %s, %s of them empty", handle_kind_name(group->kind),
+        label_counted(group->count, "handle", "handles").text, label_count(group->empty).text);
+    render_classes(call, "classes", &group->classes);
+    emit_object_end(call->json);
 }
 
 static bool run_handles(struct call *call)
 {
-    if (!call_inspect_roots(call, PARTS_FOR_PINS | PART_ROOTS))
+    if (!call_inspect(call, (struct plan){.parts = PARTS_FOR_PINS | PART_ROOTS}))
         return false;
-    struct walk *walk = walk_create(call->inspection->heap_bytes);
-    if (call->json) {
-        emit_handles(call, walk);
-    } else {
-        output_line(call->output, "%s; weak ones keep nothing alive.",
-                    label_counted(walk->heap->handles.count, "GC handle", "GC handles").text);
-        for (int kind = HANDLE_KIND_COUNT - 1; kind >= 0; kind--)
-            print_kind(call, walk, kind);
-    }
-    walk_destroy(walk);
+    struct handle_survey survey =
+        handle_survey_take(call->inspection->heap_bytes, call->output->row_limit);
+    output_line(
+        call->output, "%s; weak ones keep nothing alive.",
+        label_counted(call->inspection->heap->handles.count, "GC handle", "GC handles").text);
+    render_table(call, "handles", HANDLE_COLUMNS, ROWS(&survey.handles), NULL);
+    emit_array(call->json, "kinds");
+    VECTOR_EACH(group, &survey.kinds)
+        show_kind(call, group);
+    emit_array_end(call->json);
+    handle_survey_free(&survey);
     return true;
 }
 

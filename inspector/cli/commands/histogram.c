@@ -1,5 +1,5 @@
 #include "inspector/cli/commands.h"
-#include "inspector/cli/render/describe.h"
+#include "inspector/cli/render/shared_columns.h"
 
 static void keep_matching(class_tally_list *classes, const char *pattern)
 {
@@ -22,16 +22,13 @@ static bool run_histogram(struct call *call)
         call_suggest_class(call, call->arguments[0]);
         keep_matching(&classes, call->arguments[0]);
     }
-    show_classes(call, "classes", &classes);
+    render_classes(call, "classes", &classes);
     struct tally total = classes_total(&classes);
-    if (call->json) {
-        emit_unsigned(call->json, "count", total.count);
-        emit_unsigned(call->json, "bytes", total.bytes);
-    } else {
-        output_line(call->output, "%s in %s%s", label_tally(total).text,
-                    label_counted(classes.count, "class", "classes").text,
-                    only_live ? ", all reachable" : ", garbage included (--live leaves it out)");
-    }
+    emit_unsigned(call->json, "count", total.count);
+    emit_unsigned(call->json, "bytes", total.bytes);
+    output_line(call->output, "%s in %s%s", label_tally(total).text,
+                label_counted(classes.count, "class", "classes").text,
+                only_live ? ", all reachable" : ", garbage included (--live leaves it out)");
     vector_free(&classes);
     return true;
 }

@@ -1,60 +1,56 @@
 #include "inspector/analysis/spaces/nursery_map.h"
 #include "inspector/cli/commands.h"
-#include "inspector/cli/render/describe.h"
+#include "inspector/cli/render/shared_columns.h"
 
 enum {
     STRIP_WIDTH = 64,
     STRIP_LINES = 2
 };
 
-struct survey {
-    struct pins pins;
-    struct fragmentation fragmentation;
-    struct nursery_map map;
+static const struct column FIGURES[] = {
+    {"used", NULL, UNIT_BYTES, MEMBER(struct nursery_map, objects.bytes)},
+    {"objects", NULL, UNIT_COUNT, MEMBER(struct nursery_map, objects.count)},
+    {"free", NULL, UNIT_BYTES, MEMBER(struct nursery_map, free_bytes)},
+    {"pinned", NULL, UNIT_COUNT, MEMBER(struct nursery_map, fragmentation.pinned.count)},
+    {"pinned_bytes", NULL, UNIT_BYTES, MEMBER(struct nursery_map, fragmentation.pinned.bytes)},
+    {"unusable", NULL, UNIT_BYTES, MEMBER(struct nursery_map, fragmentation.unusable.bytes)},
+    {"unusable_gaps", NULL, UNIT_COUNT, MEMBER(struct nursery_map, fragmentation.unusable.count)},
+    {"largest_gap", NULL, UNIT_BYTES, MEMBER(struct nursery_map, fragmentation.largest_gap)},
+    {0},
 };
 
-static bool read_nursery(struct heap_bytes *heap_bytes, void *context, struct error *error)
+static struct cell size_of_range(const void *row, struct cell_context *context)
 {
-    (void)context, (void)error;
-    heap_bytes_nursery(heap_bytes);
-    roots_prepare(heap_bytes);
-    return true;
+    (void)context;
+    return (struct cell){.number = range_size(*(const struct range *)row)};
 }
 
-static void emit_nursery(const struct call *call, const struct survey *survey)
+static const struct column FRAGMENT_COLUMNS[] = {
+    {"start", "Free fragment", UNIT_ADDRESS, MEMBER(struct range, start)},
+    {"size", "Size", UNIT_BYTES, .compute = size_of_range},
+    {0},
+};
+
+static struct cell size_of_tlab(const void *row, struct cell_context *context)
 {
-    struct emitter *json = call->json;
-    const struct nursery *nursery = &call->inspection->heap->nursery;
-    emit_address(json, "start", nursery->range.start);
-    emit_address(json, "end", nursery->range.end);
-    emit_unsigned(json, "used", survey->map.objects.bytes);
-    emit_unsigned(json, "objects", survey->map.objects.count);
-    emit_unsigned(json, "free", survey->map.free_bytes);
-    emit_unsigned(json, "pinned", survey->fragmentation.pinned.count);
-    emit_unsigned(json, "pinned_bytes", survey->fragmentation.pinned.bytes);
-    emit_unsigned(json, "unusable", survey->fragmentation.unusable.bytes);
-    emit_unsigned(json, "unusable_gaps", survey->fragmentation.unusable.count);
-    emit_unsigned(json, "largest_gap", survey->fragmentation.largest_gap);
-    emit_boolean(json, "degraded", nursery->is_degraded);
-    emit_array(json, "fragments");
-    for (size_t i = 0; i < call_rows(call, nursery->fragments.count); i++) {
-        emit_object(json, NULL);
-        emit_address(json, "start", nursery->fragments.items[i].start);
-        emit_unsigned(json, "size", range_size(nursery->fragments.items[i]));
-        emit_object_end(json);
-    }
-    emit_array_end(json);
-    emit_array(json, "tlabs");
-    VECTOR_EACH(tlab, &nursery->tlabs) {
-        emit_object(json, NULL);
-        emit_signed(json, "tid", tlab->tid);
-        emit_address(json, "start", tlab->range.start);
-        emit_address(json, "next", tlab->next);
-        emit_address(json, "end", tlab->range.end);
-        emit_object_end(json);
-    }
-    emit_array_end(json);
+    return size_of_range(&((const struct tlab *)row)->range, context);
 }
+
+static struct cell room_left(const void *row, struct cell_context *context)
+{
+    const struct tlab *tlab = row;
+    return size_of_range(&(struct range){tlab->next, tlab->range.end}, context);
+}
+
+static const struct column TLAB_COLUMNS[] = {
+    {"start", "TLAB", UNIT_ADDRESS, MEMBER(struct tlab, range.start)},
+    {"next", NULL, UNIT_ADDRESS, MEMBER(struct tlab, next)},
+    {"end", NULL, UNIT_ADDRESS, MEMBER(struct tlab, range.end)},
+    {"size", "Size", UNIT_BYTES, .compute = size_of_tlab},
+    {"left", "Left", UNIT_BYTES, .compute = room_left},
+    {"tid", "Thread", UNIT_NUMBER, MEMBER(struct tlab, tid)},
+    {0},
+};
 
 static void print_strip(const struct output *output, const struct nursery_map *map)
 {
@@ -102,80 +98,49 @@ static void print_fragmentation(const struct output *output, const struct nurser
                 label_size(nursery->min_fragment_size).text);
 }
 
-static int compare_sizes(const void *a, const void *b)
-{
-    int order =
-        compare_u64(range_size(*(const struct range *)b), range_size(*(const struct range *)a));
-    return order ? order : compare_leading_address(a, b);
-}
-
-static void print_free_space(const struct call *call, const struct nursery *nursery)
-{
-    range_list fragments = {0};
-    VECTOR_EACH(fragment, &nursery->fragments)
-        vector_push(&fragments, *fragment);
-    vector_sort(&fragments, compare_sizes);
-    if (fragments.count)
-        output_section(call->output, NULL);
-    struct table table = table_begin(call->output, "Free fragment\t>Size");
-    for (size_t i = 0; i < call_rows(call, fragments.count); i++)
-        table_row(&table, ADDRESS_FORMAT "\t%s", fragments.items[i].start,
-                  label_size(range_size(fragments.items[i])).text);
-    table_end(&table, fragments.count);
-    vector_free(&fragments);
-
-    if (nursery->tlabs.count)
-        output_section(call->output, NULL);
-    table = table_begin(call->output, "TLAB\t>Size\t>Left\t>Thread");
-    for (size_t i = 0; i < call_rows(call, nursery->tlabs.count); i++) {
-        const struct tlab *tlab = &nursery->tlabs.items[i];
-        table_row(&table, ADDRESS_FORMAT "\t%s\t%s\t%d", tlab->range.start,
-                  label_size(range_size(tlab->range)).text,
-                  label_size(range_size((struct range){tlab->next, tlab->range.end})).text,
-                  tlab->tid);
-    }
-    table_end(&table, nursery->tlabs.count);
-}
-
-static void print_nursery(const struct call *call, const struct survey *survey)
+static void show_state(const struct call *call, const struct nursery *nursery,
+                       const struct nursery_map *map)
 {
     const struct output *output = call->output;
-    const struct nursery *nursery = &call->inspection->heap->nursery;
+    emit_address(call->json, "start", nursery->range.start);
+    emit_address(call->json, "end", nursery->range.end);
+    render_members(call, FIGURES, map, NULL);
+    emit_boolean(call->json, "degraded", nursery->is_degraded);
     output_styled(output, STYLE_HEADING, "Nursery " ADDRESS_FORMAT "-" ADDRESS_FORMAT ", %s",
                   nursery->range.start, nursery->range.end,
                   label_size(range_size(nursery->range)).text);
-    output_line(output, "%s; %s free in %s", label_tally(survey->map.objects).text,
-                label_size(survey->map.free_bytes).text,
+    output_line(output, "%s; %s free in %s", label_tally(map->objects).text,
+                label_size(map->free_bytes).text,
                 label_counted(nursery->fragments.count, "fragment", "fragments").text);
-    print_strip(output, &survey->map);
-    print_fragmentation(output, nursery, &survey->fragmentation);
+    print_strip(output, map);
+    print_fragmentation(output, nursery, &map->fragmentation);
 }
 
 static bool run_nursery(struct call *call)
 {
-    if (!call_inspect(call, (struct plan){.parts = PARTS_FOR_PINS, .prepare = read_nursery}))
+    if (!call_inspect(call, (struct plan){.parts = PARTS_FOR_PINS, .copies_nursery = true}))
         return false;
     struct heap_bytes *heap_bytes = call->inspection->heap_bytes;
-    struct survey survey = {.pins = pins_find(heap_bytes)};
-    survey.fragmentation = pins_fragmentation(heap_bytes->heap, &survey.pins);
-    survey.map = nursery_map_draw(heap_bytes, &survey.pins, STRIP_WIDTH * STRIP_LINES);
-    object_list young = {0};
-    VECTOR_EACH(pin, &survey.pins.pins)
-        if (pin->object.space == SPACE_NURSERY)
-            vector_push(&young, pin->object);
-    class_tally_list classes = objects_by_class(heap_bytes->heap, &young);
+    const struct nursery *nursery = &call->inspection->heap->nursery;
+    struct pins pins = pins_find(heap_bytes);
+    struct nursery_map map = nursery_map_draw(heap_bytes, &pins, STRIP_WIDTH * STRIP_LINES);
 
-    (call->json ? emit_nursery : print_nursery)(call, &survey);
-    if (!call->json && classes.count)
+    show_state(call, nursery, &map);
+    if (map.pinned_classes.count)
         output_section(call->output, "What splits it (`pins` says who holds them)");
-    show_classes(call, "pinned_classes", &classes);
-    if (!call->json)
-        print_free_space(call, &heap_bytes->heap->nursery);
+    render_classes(call, "pinned_classes", &map.pinned_classes);
+    if (map.fragments.count)
+        output_section(call->output, NULL);
+    // JSON has them by address.
+    render_table(call, "fragments", FRAGMENT_COLUMNS,
+                 ROWS(call->json ? &nursery->fragments : &map.fragments), NULL);
+    if (nursery->tlabs.count)
+        output_section(call->output, NULL);
+    (call->json ? render_whole_table : render_table)(call, "tlabs", TLAB_COLUMNS,
+                                                     ROWS(&nursery->tlabs), NULL);
 
-    vector_free(&classes);
-    vector_free(&young);
-    free(survey.map.cells);
-    pins_free(&survey.pins);
+    nursery_map_free(&map);
+    pins_free(&pins);
     return true;
 }
 

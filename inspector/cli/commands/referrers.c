@@ -1,8 +1,7 @@
-// Each referrer is followed up once, where it is nearest, so the answer is no bigger than the
-// graph.
+#include "inspector/analysis/graph/referrers.h"
 #include "inspector/analysis/graph/slots.h"
 #include "inspector/cli/commands.h"
-#include "inspector/cli/render/describe.h"
+#include "inspector/cli/render/shared_columns.h"
 
 enum {
     DEFAULT_DEPTH = 20,
@@ -12,158 +11,80 @@ enum {
 struct showing {
     const struct call *call;
     const struct graph *graph;
-    const struct inverse *inverse;
-    const struct shortest_paths *from_roots, *towards;
-    size_t most_depth;
-    node_t trail[MAX_DEPTH + 1]; // from the object asked about to the one being shown
-    uint64_t lines_left;
+    referrer_list tree;
     text_buffer text;
 };
 
-struct referrer {
-    struct incoming incoming;
-    bool is_reachable, is_cycle, is_repeated, is_cut;
-};
-
-static bool is_real(const struct showing *showing, edge_t index)
-{
-    return showing->graph->slots[showing->inverse->edges[index].edge] != SLOT_DANGLING;
-}
-
-static struct referrer classify(const struct showing *showing, edge_t index, size_t depth)
-{
-    struct incoming incoming = showing->inverse->edges[index];
-    struct referrer referrer = {
-        incoming, shortest_paths_reach(showing->from_roots, incoming.source), false, false, false};
-    if (shortest_paths_edge(showing->towards, incoming.source) != incoming.edge) {
-        for (size_t i = 0; i <= depth; i++)
-            referrer.is_cycle |= showing->trail[i] == incoming.source;
-        referrer.is_repeated = !referrer.is_cycle;
-    } else if (depth + 1 == showing->most_depth) {
-        const edge_t *first = &showing->inverse->first[incoming.source];
-        referrer.is_cut = first[1] > first[0];
-    }
-    return referrer;
-}
-
-static bool is_followed(struct referrer referrer)
-{
-    return !referrer.is_cycle && !referrer.is_repeated && !referrer.is_cut;
-}
-
-static void emit_roots(const struct showing *showing, node_t node)
+static void show_roots(struct showing *showing, node_t node, int indent)
 {
     struct emitter *json = showing->call->json;
+    const char *last_name = "";
     emit_array(json, "roots");
     for (const struct resolved_root *root = NULL;
          (root = graph_root(showing->graph, node, root));) {
         emit_object(json, NULL);
         emit_root_members(json, root);
         emit_object_end(json);
-    }
-    emit_array_end(json);
-}
-
-static void emit_referrer_members(struct showing *showing, struct referrer referrer)
-{
-    struct emitter *json = showing->call->json;
-    const struct graph *graph = showing->graph;
-    struct incoming from = referrer.incoming;
-    emit_address(json, "address", numbering_address(&graph->numbering, from.source));
-    emit_string(json, "class", graph_type(graph, from.source)->name);
-    emit_string(json, "field", edge_name(graph, from.source, from.edge, &showing->text));
-    if (graph->slots[from.edge] == SLOT_EPHEMERON)
-        emit_string(json, "offset", NULL);
-    else
-        emit_unsigned(json, "offset", (uint64_t)graph->slots[from.edge] * SLOT_UNIT);
-    emit_boolean(json, "reachable", referrer.is_reachable);
-    emit_boolean(json, "cycle", referrer.is_cycle);
-    emit_boolean(json, "repeated", referrer.is_repeated);
-    emit_boolean(json, "truncated", referrer.is_cut);
-    emit_roots(showing, from.source);
-}
-
-// Both recurse MAX_DEPTH deep at most.
-static void emit_referrers(struct showing *showing, node_t node, size_t depth, bool are_followed)
-{
-    struct emitter *json = showing->call->json;
-    const edge_t *first = &showing->inverse->first[node];
-    showing->trail[depth] = node;
-    emit_array(json, "referrers");
-    edge_t end = are_followed ? first[0] + call_rows(showing->call, first[1] - first[0]) : first[0];
-    for (edge_t i = first[0]; i < end; i++) {
-        if (!is_real(showing, i))
-            continue;
-        struct referrer referrer = classify(showing, i, depth);
-        emit_object(json, NULL);
-        emit_referrer_members(showing, referrer);
-        emit_referrers(showing, referrer.incoming.source, depth + 1, is_followed(referrer));
-        emit_object_end(json);
-    }
-    emit_array_end(json);
-}
-
-static void print_roots(struct showing *showing, node_t node, int indent)
-{
-    const struct output *output = showing->call->output;
-    const char *last_name = "";
-    for (const struct resolved_root *root = NULL;
-         (root = graph_root(showing->graph, node, root));) {
         if (strcmp(root->name, last_name) == 0)
             continue;
         last_name = root->name;
         showing->text.count = 0;
         append_root(&showing->text, root);
-        output_styled(output, STYLE_GOOD, "%*s<- %s", indent, "", showing->text.items);
+        output_styled(showing->call->output, STYLE_GOOD, "%*s<- %s", indent, "",
+                      showing->text.items);
     }
+    emit_array_end(json);
 }
 
-static void print_referrer(struct showing *showing, struct referrer referrer, int indent)
+static void show_referrer(struct showing *showing, const struct referrer *referrer, int indent)
 {
     const struct output *output = showing->call->output;
+    struct emitter *json = showing->call->json;
     const struct graph *graph = showing->graph;
-    struct incoming from = referrer.incoming;
-    edge_name(graph, from.source, from.edge, &showing->text);
-    if (graph->slots[from.edge] != SLOT_EPHEMERON)
-        text_format(&showing->text, " (+%" PRIu64 ")",
-                    (uint64_t)graph->slots[from.edge] * SLOT_UNIT);
-    output_line(output, "%*s<- %s %s %s%s%s%s%s", indent, "",
-                label_address(output, numbering_address(&graph->numbering, from.source)).text,
-                graph_type(graph, from.source)->name, showing->text.items,
-                output_style(output, STYLE_FAINT), referrer.is_reachable ? "" : " [unreachable]",
-                referrer.is_cycle      ? " [cycle]"
-                : referrer.is_repeated ? " [followed elsewhere]"
-                : referrer.is_cut      ? " [more beyond --depth]"
-                                       : "",
+    address_t address = numbering_address(&graph->numbering, referrer->node);
+    uint64_t offset = (uint64_t)graph->slots[referrer->edge] * SLOT_UNIT;
+    emit_address(json, "address", address);
+    emit_string(json, "class", graph_type(graph, referrer->node)->name);
+    emit_string(json, "field", edge_name(graph, referrer->node, referrer->edge, &showing->text));
+    if (graph->slots[referrer->edge] == SLOT_EPHEMERON) {
+        emit_string(json, "offset", NULL);
+    } else {
+        emit_unsigned(json, "offset", offset);
+        text_format(&showing->text, " (+%" PRIu64 ")", offset);
+    }
+    emit_boolean(json, "reachable", referrer->is_reachable);
+    emit_boolean(json, "cycle", referrer->is_cycle);
+    emit_boolean(json, "repeated", referrer->is_repeated);
+    emit_boolean(json, "truncated", referrer->is_cut);
+    output_line(output, "%*s<- %s %s %s%s%s%s%s", indent, "", label_address(output, address).text,
+                graph_type(graph, referrer->node)->name, showing->text.items,
+                output_style(output, STYLE_FAINT), referrer->is_reachable ? "" : " [unreachable]",
+                referrer->is_cycle      ? " [cycle]"
+                : referrer->is_repeated ? " [followed elsewhere]"
+                : referrer->is_cut      ? " [more beyond --depth]"
+                                        : "",
                 output_style(output, STYLE_PLAIN));
 }
 
-// Once the lines run out, only the object's own referrers are still listed.
-static void print_referrers(struct showing *showing, node_t node, size_t depth)
+// Recurses MAX_DEPTH deep at most.
+static void show_branches(struct showing *showing, size_t index, int indent)
 {
-    const struct output *output = showing->call->output;
-    const edge_t *first = &showing->inverse->first[node];
-    int indent = 2 * (int)(depth + 1);
-    showing->trail[depth] = node;
-    print_roots(showing, node, indent);
-    uint64_t shown = 0, left_out = 0;
-    for (edge_t i = first[0]; i < first[1]; i++) {
-        if (!is_real(showing, i))
-            continue;
-        if (shown == output->row_limit || (depth && !showing->lines_left)) {
-            left_out++;
-            continue;
-        }
-        shown++;
-        showing->lines_left -= showing->lines_left > 0;
-        struct referrer referrer = classify(showing, i, depth);
-        print_referrer(showing, referrer, indent);
-        if (is_followed(referrer))
-            print_referrers(showing, referrer.incoming.source, depth + 1);
+    struct emitter *json = showing->call->json;
+    const struct referrer *tree = showing->tree.items;
+    if (json || referrer_is_followed(&tree[index]))
+        show_roots(showing, tree[index].node, indent);
+    emit_array(json, "referrers");
+    for (size_t child = index + 1; child < tree[index].end; child = tree[child].end) {
+        emit_object(json, NULL);
+        show_referrer(showing, &tree[child], indent);
+        show_branches(showing, child, indent + 2);
+        emit_object_end(json);
     }
-    if (left_out)
-        output_styled(output, STYLE_FAINT, "%*s... and %s more (--limit 0 shows all)", indent, "",
-                      label_count(left_out).text);
+    emit_array_end(json);
+    if (tree[index].left_out)
+        output_styled(showing->call->output, STYLE_FAINT,
+                      "%*s... and %s more (--limit 0 shows all)", indent, "",
+                      label_count(tree[index].left_out).text);
 }
 
 static bool run_referrers(struct call *call)
@@ -174,28 +95,23 @@ static bool run_referrers(struct call *call)
         shortest_paths_destroy(towards);
         return false;
     }
+    const struct inspection *inspection = call->inspection;
+    uint64_t rows = min_u64(call->output->row_limit, UINT32_MAX);
     struct showing showing = {
-        .call = call,
-        .graph = call->inspection->graph,
-        .inverse = call->inspection->inverse,
-        .from_roots = call->inspection->shortest_paths,
-        .towards = towards,
-        .most_depth = call_number(call, "depth", DEFAULT_DEPTH),
-        .lines_left = TEXT_LINES_PER_ROW * min_u64(call->output->row_limit, UINT32_MAX),
-    };
+        call, inspection->graph,
+        .tree = referrers_find((struct referrer_search){
+            inspection->graph, inspection->inverse, inspection->shortest_paths, towards,
+            .most_depth = call_number(call, "depth", DEFAULT_DEPTH), .most_of_each = rows,
+            .most_in_all = call->json ? UINT64_MAX : TEXT_LINES_PER_ROW * rows})};
     struct object object = graph_object(showing.graph, node);
-    bool is_reachable = shortest_paths_reach(showing.from_roots, node);
-    if (call->json) {
-        emit_object_members(call->json, &object);
-        emit_boolean(call->json, "reachable", is_reachable);
-        emit_roots(&showing, node);
-        emit_referrers(&showing, node, 0, true);
-    } else {
-        output_line(call->output, "%s %s%s", label_address(call->output, object.address).text,
-                    object.type->name, is_reachable ? "" : " [unreachable]");
-        print_referrers(&showing, node, 0);
-    }
+    bool is_reachable = showing.tree.items[0].is_reachable;
+    render_members(call, OBJECT_COLUMNS, &object, NULL);
+    emit_boolean(call->json, "reachable", is_reachable);
+    output_line(call->output, "%s %s%s", label_address(call->output, object.address).text,
+                object.type->name, is_reachable ? "" : " [unreachable]");
+    show_branches(&showing, 0, 2);
     vector_free(&showing.text);
+    vector_free(&showing.tree);
     shortest_paths_destroy(towards);
     return true;
 }

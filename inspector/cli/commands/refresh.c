@@ -29,14 +29,11 @@ static bool run_refresh(struct call *call)
     shortcuts_free(session->shortcuts);
 
     struct tally all = census_total(call->inspection->census);
-    if (call->json) {
-        emit_unsigned(call->json, "count", all.count);
-        emit_unsigned(call->json, "bytes", all.bytes);
-    } else {
-        output_line(call->output, "Copied %s, in a pause of %s. `diff` shows what grew.",
-                    label_tally(all).text,
-                    label_duration((uint64_t)(call->inspection->pause_ms * 1e6)).text);
-    }
+    emit_unsigned(call->json, "count", all.count);
+    emit_unsigned(call->json, "bytes", all.bytes);
+    output_line(call->output, "Copied %s, in a pause of %s. `diff` shows what grew.",
+                label_tally(all).text,
+                label_duration((uint64_t)(call->inspection->pause_ms * 1e6)).text);
     return true;
 }
 

@@ -1,14 +1,6 @@
 #include "inspector/analysis/spaces/residency.h"
 #include "inspector/cli/commands.h"
-#include "inspector/cli/render/describe.h"
-
-// The nursery is gone at the next collection; the old heap can be counted after the pause.
-static bool copy_nursery(struct heap_bytes *heap_bytes, void *context, struct error *error)
-{
-    (void)context, (void)error;
-    heap_bytes_nursery(heap_bytes);
-    return true;
-}
+#include "inspector/cli/render/shared_columns.h"
 
 static const struct heap_thread *crashed_thread(const struct heap *heap)
 {
@@ -18,9 +10,8 @@ static const struct heap_thread *crashed_thread(const struct heap *heap)
     return NULL;
 }
 
-static void emit_summary(struct emitter *json, const struct heap *heap, const struct census *census)
+static void emit_state(struct emitter *json, const struct heap *heap)
 {
-    const struct residency *residency = &heap->residency;
     emit_object(json, "runtime");
     emit_string(json, "name", heap->runtime_name);
     emit_string(json, "version", heap->runtime_version);
@@ -32,30 +23,6 @@ static void emit_summary(struct emitter *json, const struct heap *heap, const st
     emit_unsigned(json, "threads", heap->threads.count);
     if (crashed_thread(heap))
         emit_signed(json, "signal", crashed_thread(heap)->fatal_signal);
-    emit_array(json, "spaces");
-    for (int space = 0; space < SPACE_COUNT; space++) {
-        emit_object(json, NULL);
-        emit_string(json, "name", space_name(space));
-        emit_unsigned(json, "bytes", heap->committed[space]);
-        emit_unsigned(json, "used", census->by_space[space].bytes);
-        emit_unsigned(json, "objects", census->by_space[space].count);
-        emit_unsigned(json, "resident", residency->spaces[space]);
-        emit_object_end(json);
-    }
-    emit_array_end(json);
-    emit_object(json, "memory");
-    emit_unsigned(json, "resident", residency->total);
-    emit_unsigned(json, "managed", residency_managed(residency));
-    emit_unsigned(json, "tables", residency->tables);
-    emit_unsigned(json, "stacks", residency->stacks);
-    emit_unsigned(json, "native", residency_native(residency));
-    emit_object_end(json);
-    emit_object(json, "counters");
-    VECTOR_EACH(counter, &heap->counters) {
-        emit_key(json, counter->name);
-        emit_unsigned(json, NULL, counter->value);
-    }
-    emit_object_end(json);
 }
 
 static void print_state(const struct output *output, const struct heap *heap)
@@ -75,43 +42,63 @@ static void print_state(const struct output *output, const struct heap *heap)
                       "Allocation is degraded: pins fill the nursery; see `pins`.");
 }
 
-static void print_spaces(const struct output *output, const struct heap *heap,
-                         const struct census *census)
+struct space_row {
+    enum space space;
+    struct tally used;
+    uint64_t committed, resident;
+};
+
+static const struct column SPACE_COLUMNS[] = {
+    {"name", "Space", UNIT_TEXT, MEMBER(struct space_row, space), .name_of = space_name},
+    {"objects", "Objects", UNIT_COUNT, MEMBER(struct space_row, used.count)},
+    {"used", "Used", UNIT_BYTES, MEMBER(struct space_row, used.bytes)},
+    {"bytes", "Committed", UNIT_BYTES, MEMBER(struct space_row, committed)},
+    {"resident", "Resident", UNIT_BYTES, MEMBER(struct space_row, resident)},
+    {0},
+};
+
+static void show_spaces(const struct call *call, const struct heap *heap,
+                        const struct census *census)
 {
-    output_section(output, NULL);
-    struct table table = table_begin(output, "Space\t>Objects\t>Used\t>Committed\t>Resident");
+    output_section(call->output, NULL);
+    struct row_writer writer = rows_begin(call, "spaces", SPACE_COLUMNS, NULL);
     for (int space = 0; space < SPACE_COUNT; space++)
-        table_row(&table, "%s\t%s\t%s\t%s\t%s", space_name(space),
-                  label_count(census->by_space[space].count).text,
-                  label_size(census->by_space[space].bytes).text,
-                  label_size(heap->committed[space]).text,
-                  label_size(heap->residency.spaces[space]).text);
-    table_end(&table, 0);
+        rows_add(&writer,
+                 &(struct space_row){space, census->by_space[space], heap->committed[space],
+                                     heap->residency.spaces[space]});
+    rows_end(&writer, 0);
 }
 
-static void print_residency(const struct output *output, const struct residency *residency)
+static void show_residency(const struct call *call, const struct residency *residency)
 {
     const struct {
-        const char *name;
+        const char *key, *name;
         uint64_t bytes;
-    } parts[] = {{"managed heap", residency_managed(residency)},
-                 {"collector tables", residency->tables},
-                 {"stacks", residency->stacks},
-                 {"native rest", residency_native(residency)},
-                 {"total", residency->total}};
-    output_section(output, NULL);
-    struct table table = table_begin(output, "Resident memory\t>Size\t>Share");
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
+    } parts[] = {{"managed", "managed heap", residency_managed(residency)},
+                 {"tables", "collector tables", residency->tables},
+                 {"stacks", "stacks", residency->stacks},
+                 {"native", "native rest", residency_native(residency)},
+                 {"resident", "total", residency->total}};
+    output_section(call->output, NULL);
+    emit_object(call->json, "memory");
+    struct table table = table_begin(call->output, "Resident memory\t>Size\t>Share");
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        emit_unsigned(call->json, parts[i].key, parts[i].bytes);
         table_row(&table, "%s\t%s\t%s", parts[i].name, label_size(parts[i].bytes).text,
                   label_share(parts[i].bytes, residency->total).text);
+    }
     table_end(&table, 0);
+    emit_object_end(call->json);
 }
 
-static void print_counters(const struct output *output, const struct heap *heap)
+static void show_counters(const struct call *call, const struct heap *heap)
 {
-    output_section(output, NULL);
-    struct table table = table_begin(output, "Counter\t>Value");
+    output_section(call->output, NULL);
+    emit_object(call->json, "counters");
+    struct table table = table_begin(call->output, "Counter\t>Value");
     VECTOR_EACH(counter, &heap->counters) {
+        emit_key(call->json, counter->name);
+        emit_unsigned(call->json, NULL, counter->value);
         char *name = memory_format("%s", counter->name);
         struct label value = label_count(counter->value);
         char *unit = strrchr(name, '_');
@@ -128,25 +115,24 @@ static void print_counters(const struct output *output, const struct heap *heap)
         free(name);
     }
     table_end(&table, 0);
+    emit_object_end(call->json);
 }
 
 static bool run_summary(struct call *call)
 {
-    if (!call_inspect(call, (struct plan){.parts = PART_AREAS, .prepare = copy_nursery}))
+    // The old heap is counted after the pause.
+    if (!call_inspect(call, (struct plan){.parts = PART_AREAS, .copies_nursery = true}))
         return false;
     struct heap *heap = call->inspection->heap;
     const struct census *census = inspection_census(call->inspection, call->error);
     if (!census)
         return false;
-    residency_measure(heap);
-    if (call->json) {
-        emit_summary(call->json, heap, census);
-        return true;
-    }
+    const struct residency *residency = residency_measure(heap);
+    emit_state(call->json, heap);
     print_state(call->output, heap);
-    print_spaces(call->output, heap, census);
-    print_residency(call->output, &heap->residency);
-    print_counters(call->output, heap);
+    show_spaces(call, heap, census);
+    show_residency(call, residency);
+    show_counters(call, heap);
     return true;
 }
 

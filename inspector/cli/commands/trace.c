@@ -1,59 +1,42 @@
+#include "inspector/analysis/spaces/history.h"
 #include "inspector/cli/commands/records.h"
+#include "inspector/cli/render/columns.h"
 
 #include <errno.h>
 
-static const char *const KINDS[] = {"allocated", "moved", "pinned",
-                                    "promoted",  "died",  "dead-referrer"};
-
-static void emit_trace(const struct call *call, const struct records *records, uint64_t id)
+static const char *kind_name(enum trace_kind kind)
 {
-    struct emitter *json = call->json;
-    emit_unsigned(json, "id", id);
-    emit_array(json, "events");
-    VECTOR_EACH(event, &records->trace_events) {
-        if (event->id != id)
-            continue;
-        emit_object(json, NULL);
-        emit_string(json, "kind", KINDS[event->kind]);
-        emit_unsigned(json, "collection", event->collection);
-        emit_address(json, "address", event->address);
-        emit_string(json, "class", event->class_name);
-        if (event->kind == TRACE_DEAD_REFERRER)
-            emit_unsigned(json, "offset", event->offset);
-        emit_object_end(json);
-    }
-    emit_array_end(json);
+    static const char *const NAMES[] = {"allocated", "moved", "pinned",
+                                        "promoted",  "died",  "dead-referrer"};
+    return NAMES[kind];
 }
 
-static void print_traced_ids(const struct call *call, const struct records *records, uint64_t id)
+static struct cell slot_offset(const void *row, struct cell_context *context)
+{
+    (void)context;
+    const struct trace_event *event = row;
+    return (struct cell){event->offset, .is_absent = event->kind != TRACE_DEAD_REFERRER};
+}
+
+static const struct column EVENT_COLUMNS[] = {
+    {"collection", "Collection", UNIT_COUNT, MEMBER(struct trace_event, collection)},
+    {"kind", "Event", UNIT_TEXT, MEMBER(struct trace_event, kind), .name_of = kind_name},
+    {"address", "Address", UNIT_OBJECT, MEMBER(struct trace_event, address)},
+    {"class", "Class", UNIT_TEXT, MEMBER(struct trace_event, class_name)},
+    {"offset", "At offset", UNIT_NUMBER, .compute = slot_offset},
+    {0},
+};
+
+static void print_traced_ids(const struct call *call, const struct object_history *history,
+                             uint64_t id)
 {
     text_buffer others = {0};
-    struct map seen = {0};
-    VECTOR_EACH(event, &records->trace_events)
-        if (seen.count < call->output->row_limit && map_add(&seen, event->id))
-            text_format(&others, "%s%" PRIu64, others.count ? ", " : " There are events for ",
-                        event->id);
+    for (size_t i = 0; i < call_rows(call, history->traced_ids.count); i++)
+        text_format(&others, "%s%" PRIu64, i ? ", " : " There are events for ",
+                    history->traced_ids.items[i]);
     output_line(call->output, "Nothing is recorded for allocation %" PRIu64 ".%s%s", id,
                 text_string(&others), others.count ? "." : "");
-    map_free(&seen);
     vector_free(&others);
-}
-
-static void print_trace(const struct call *call, const struct records *records, uint64_t id)
-{
-    struct table table = table_begin(call->output, ">Collection\tEvent\tAddress\tClass");
-    VECTOR_EACH(event, &records->trace_events) {
-        char offset[48] = "";
-        if (event->kind == TRACE_DEAD_REFERRER)
-            snprintf(offset, sizeof offset, ", at offset %" PRIu64, event->offset);
-        if (event->id == id)
-            table_row(&table, "%s\t%s\t%s\t%s%s", label_count(event->collection).text,
-                      KINDS[event->kind], label_address(call->output, event->address).text,
-                      event->class_name, offset);
-    }
-    if (!table.rows)
-        print_traced_ids(call, records, id);
-    table_end(&table, 0);
 }
 
 static bool run_trace(struct call *call)
@@ -68,8 +51,14 @@ static bool run_trace(struct call *call)
     const struct records *records = call_records(call);
     if (!records)
         return false;
-    if (show_record_table(call, "traces", records->trace_table))
-        (call->json ? emit_trace : print_trace)(call, records, id);
+    if (!show_record_table(call, "traces", records->trace_table))
+        return true;
+    struct object_history history = history_of_object(records, id);
+    emit_unsigned(call->json, "id", id);
+    if (!history.events.count)
+        print_traced_ids(call, &history, id);
+    render_whole_table(call, "events", EVENT_COLUMNS, ROWS(&history.events), NULL);
+    object_history_free(&history);
     return true;
 }
 

@@ -1,21 +1,40 @@
 #include "inspector/analysis/findings/verify.h"
 #include "inspector/analysis/graph/slots.h"
 #include "inspector/cli/commands.h"
-#include "inspector/cli/render/describe.h"
+#include "inspector/cli/render/shared_columns.h"
 
-struct wording {
-    text_buffer field, detail;
-};
-
-static void word_fault(const struct graph *graph, const struct fault *fault,
-                       struct wording *wording)
+static struct cell field(const void *row, struct cell_context *context)
 {
-    text_buffer *detail = &wording->detail;
-    detail->count = 0;
+    const struct fault *fault = row;
+    if (!fault_has_slot(fault))
+        return (struct cell){.is_absent = true};
+    return (struct cell){.text = slot_name(context->call->inspection->heap, fault->type,
+                                           fault->offset, &context->scratch)};
+}
+
+static struct cell offset(const void *row, struct cell_context *context)
+{
+    (void)context;
+    const struct fault *fault = row;
+    return (struct cell){fault->offset, .is_absent = !fault_has_slot(fault)};
+}
+
+static struct cell target(const void *row, struct cell_context *context)
+{
+    (void)context;
+    const struct fault *fault = row;
+    return (struct cell){fault->value, .is_absent = !fault_has_slot(fault)};
+}
+
+static struct cell fault_in_words(const void *row, struct cell_context *context)
+{
+    const struct fault *fault = row;
+    const struct graph *graph = context->call->inspection->graph;
+    text_buffer *detail = &context->scratch, name = {0};
     if (fault_has_slot(fault))
         text_format(detail, "field %s (offset %" PRIu64 ") points ",
-                    slot_name(graph->heap, fault->type, fault->offset, &wording->field),
-                    fault->offset);
+                    slot_name(graph->heap, fault->type, fault->offset, &name), fault->offset);
+    vector_free(&name);
     switch (fault->kind) {
     case FAULT_BAD_HEADER:
         if (fault->type)
@@ -40,54 +59,19 @@ static void word_fault(const struct graph *graph, const struct fault *fault,
                     graph_type(graph, graph_node(graph, fault->value))->name, fault->value);
         break;
     }
+    return (struct cell){.text = detail->items};
 }
 
-static void emit_faults(const struct call *call, const fault_list *faults, struct wording *wording)
-{
-    struct emitter *json = call->json;
-    emit_array(json, "faults");
-    for (size_t i = 0; i < call_rows(call, faults->count); i++) {
-        const struct fault *fault = &faults->items[i];
-        word_fault(call->inspection->graph, fault, wording);
-        emit_object(json, NULL);
-        emit_string(json, "kind", fault_kind_name(fault->kind));
-        emit_address(json, "address", fault->address);
-        emit_string(json, "class", fault->type ? fault->type->name : NULL);
-        emit_string(json, "detail", wording->detail.items);
-        if (fault_has_slot(fault)) {
-            emit_string(json, "field", wording->field.items);
-            emit_unsigned(json, "offset", fault->offset);
-            emit_address(json, "target", fault->value);
-        }
-        emit_object_end(json);
-    }
-    emit_array_end(json);
-    emit_unsigned(json, "objects", call->inspection->graph->digraph.node_count);
-}
-
-static void print_faults(const struct call *call, const fault_list *faults, struct wording *wording)
-{
-    const struct output *output = call->output;
-    const struct graph *graph = call->inspection->graph;
-    if (graph->heap->is_collecting) {
-        output_line(output, "A heap cannot be verified in the middle of a collection.");
-        return;
-    }
-    struct table table = table_begin(output, "Fault\tAddress\tClass\tDetail");
-    for (size_t i = 0; i < call_rows(call, faults->count); i++) {
-        const struct fault *fault = &faults->items[i];
-        word_fault(graph, fault, wording);
-        table_row(&table, "%s\t%s\t%s\t%s", fault_kind_name(fault->kind),
-                  label_address(output, fault->address).text, fault->type ? fault->type->name : "-",
-                  wording->detail.items);
-    }
-    table_end(&table, faults->count);
-    output_styled(output, faults->count ? STYLE_BAD : STYLE_GOOD, "%s in %s and %s.",
-                  faults->count ? label_counted(faults->count, "fault", "faults").text
-                                : "No faults",
-                  label_counted(graph->digraph.node_count, "object", "objects").text,
-                  label_counted(graph->heap->blocks.count, "block", "blocks").text);
-}
+static const struct column FAULT_COLUMNS[] = {
+    {"kind", "Fault", UNIT_TEXT, MEMBER(struct fault, kind), .name_of = fault_kind_name},
+    {"address", "Address", UNIT_OBJECT, MEMBER(struct fault, address)},
+    {"class", "Class", UNIT_TEXT, MEMBER(struct fault, type)},
+    {"detail", "Detail", UNIT_TEXT, .compute = fault_in_words},
+    {"field", NULL, UNIT_TEXT, .compute = field},
+    {"offset", NULL, UNIT_NUMBER, .compute = offset},
+    {"target", NULL, UNIT_OBJECT, .compute = target},
+    {0},
+};
 
 static bool run_verify(struct call *call)
 {
@@ -95,13 +79,20 @@ static bool run_verify(struct call *call)
     fault_list faults;
     if (!graph || !verify_heap(graph, &faults, call->error))
         return false;
-    struct wording wording = {0};
-    (call->json ? emit_faults : print_faults)(call, &faults, &wording);
+    render_table(call, "faults", FAULT_COLUMNS, ROWS(&faults), NULL);
+    emit_unsigned(call->json, "objects", graph->digraph.node_count);
+    emit_unsigned(call->json, "blocks", graph->heap->blocks.count);
+    if (graph->heap->is_collecting)
+        output_line(call->output, "A heap cannot be verified in the middle of a collection.");
+    else
+        output_styled(call->output, faults.count ? STYLE_BAD : STYLE_GOOD, "%s in %s and %s.",
+                      faults.count ? label_counted(faults.count, "fault", "faults").text
+                                   : "No faults",
+                      label_counted(graph->digraph.node_count, "object", "objects").text,
+                      label_counted(graph->heap->blocks.count, "block", "blocks").text);
     call->reports_damage = true;
     // In a heap that was changing as it was read, a fault may be ours.
     call->found_violation = faults.count && call->inspection->is_exact;
-    vector_free(&wording.field);
-    vector_free(&wording.detail);
     vector_free(&faults);
     return true;
 }

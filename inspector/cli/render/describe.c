@@ -130,32 +130,6 @@ void show_pinned(const struct call *call, const object_list *objects)
     show_list(call, "pins", objects, emit_pin_members);
 }
 
-void show_classes(const struct call *call, const char *key, const class_tally_list *classes)
-{
-    size_t rows = call_rows(call, classes->count);
-    if (call->json) {
-        emit_array(call->json, key);
-        for (size_t i = 0; i < rows; i++) {
-            emit_object(call->json, NULL);
-            emit_string(call->json, "name", classes->items[i].name);
-            emit_unsigned(call->json, "count", classes->items[i].tally.count);
-            emit_unsigned(call->json, "bytes", classes->items[i].tally.bytes);
-            emit_object_end(call->json);
-        }
-        emit_array_end(call->json);
-        return;
-    }
-    uint64_t total = classes_total(classes).bytes;
-    struct table table = table_begin(call->output, ">Objects\t>Size\t>Share\tClass");
-    for (size_t i = 0; i < rows; i++) {
-        struct tally tally = classes->items[i].tally;
-        table_row(&table, "%s\t%s\t%s\t%s", label_count(tally.count).text,
-                  label_size(tally.bytes).text, label_share(tally.bytes, total).text,
-                  classes->items[i].name);
-    }
-    table_end(&table, classes->count);
-}
-
 void append_root(text_buffer *text, const struct resolved_root *root)
 {
     static const char *const INTRODUCTIONS[ROOT_KIND_COUNT] = {[ROOT_STATIC] = "static ",

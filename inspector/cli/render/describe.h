@@ -21,7 +21,6 @@ void emit_thread_members(struct emitter *json, const struct heap_thread *thread)
 // Each writes a list under `key` in JSON, or a table in text.
 void show_objects(const struct call *call, const char *key, const object_list *objects);
 void show_pinned(const struct call *call, const object_list *objects); // under "pins"
-void show_classes(const struct call *call, const char *key, const class_tally_list *classes);
 
 // Its name, then its frames.
 void print_thread(const struct output *output, const struct heap_thread *thread);

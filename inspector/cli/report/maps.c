@@ -16,7 +16,7 @@ json_t *report_nursery(struct heap_bytes *heap_bytes, const struct pins *pins)
     json_t *cells = json_array();
     for (const struct nursery_cell *cell = map.cells; cell < map.cells + NURSERY_CELLS; cell++)
         json_array_append_new(cells, json_pack("[II]", wide(cell->used), wide(cell->pins)));
-    free(map.cells);
+    nursery_map_free(&map);
     return json_pack("{so sI sI so sI sI sI sI sb}", "start", data_address(nursery->range.start),
                      "size", wide(range_size(nursery->range)), "cell_size", wide(map.cell_size),
                      "cells", cells, "pinned_count", wide(fragmentation.pinned.count), "pinned",

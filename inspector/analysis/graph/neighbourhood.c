@@ -1,0 +1,97 @@
+#include "inspector/analysis/graph/neighbourhood.h"
+
+enum {
+    MAX_PATH_SHOWN = 24
+};
+
+static void include(struct neighbourhood *area, node_t node)
+{
+    if (map_find(&area->numbers, node))
+        return;
+    vector_push(&area->nodes, node);
+    *map_at(&area->numbers, node) = area->nodes.count;
+}
+
+// One big array must not crowd out all else, so each node brings a share of the room at most.
+static void offer(struct neighbourhood *area, node_t node, size_t *brought)
+{
+    if (map_find(&area->numbers, node))
+        return;
+    if (area->nodes.count < area->most && (*brought)++ <= area->most / 5)
+        include(area, node);
+    else
+        area->left_out++;
+}
+
+// What the centre points to and what points to it, `depth` steps each way.
+static void spread(struct neighbourhood *area, const struct inverse *inverse, size_t depth)
+{
+    const struct digraph *digraph = &area->graph->digraph;
+    VECTOR(bool) is_upstream = {0};
+    vector_push(&is_upstream, true);
+    for (size_t level = 0, next = 0; level < depth; level++) {
+        for (size_t end = area->nodes.count; next < end; next++) {
+            node_t node = area->nodes.items[next];
+            size_t brought = 0;
+            for (edge_t i = inverse->first[node];
+                 is_upstream.items[next] && i < inverse->first[node + 1]; i++)
+                offer(area, inverse->edges[i].source, &brought);
+            while (is_upstream.count < area->nodes.count)
+                vector_push(&is_upstream, true);
+            brought = 0;
+            for (edge_t edge = digraph->first_edge[node];
+                 (!next || !is_upstream.items[next]) && edge < digraph->first_edge[node + 1];
+                 edge++)
+                offer(area, digraph->targets[edge], &brought);
+            while (is_upstream.count < area->nodes.count)
+                vector_push(&is_upstream, false);
+        }
+    }
+    vector_free(&is_upstream);
+}
+
+static void include_path(struct neighbourhood *area, const struct shortest_paths *towards)
+{
+    approach_list approaches = approaches_find(area->graph, towards);
+    if (approaches.count && approaches.items[0].distance < MAX_PATH_SHOWN) {
+        struct path path = path_from_root(area->graph, towards, approaches.items[0].root);
+        VECTOR_EACH(step, &path.steps)
+            include(area, step->node);
+        vector_free(&path.steps);
+    }
+    vector_free(&approaches);
+}
+
+static void add_links(struct neighbourhood *area, size_t index)
+{
+    const struct graph *graph = area->graph;
+    node_t node = area->nodes.items[index];
+    struct map linked = {0};
+    for (edge_t edge = graph->digraph.first_edge[node]; edge < graph->digraph.first_edge[node + 1];
+         edge++) {
+        const uint64_t *number = map_find(&area->numbers, graph->digraph.targets[edge]);
+        if (number && graph->slots[edge] != SLOT_DANGLING && map_add(&linked, *number))
+            vector_push(&area->links, (struct neighbour_link){index, *number - 1, edge});
+    }
+    map_free(&linked);
+}
+
+struct neighbourhood neighbourhood_find(const struct graph *graph, const struct inverse *inverse,
+                                        const struct shortest_paths *towards, size_t depth,
+                                        size_t most)
+{
+    struct neighbourhood area = {.graph = graph, .most = most};
+    include(&area, towards->order[0]);
+    spread(&area, inverse, depth);
+    include_path(&area, towards);
+    for (size_t i = 0; i < area.nodes.count; i++)
+        add_links(&area, i);
+    return area;
+}
+
+void neighbourhood_free(struct neighbourhood *area)
+{
+    vector_free(&area->nodes);
+    vector_free(&area->links);
+    map_free(&area->numbers);
+}
