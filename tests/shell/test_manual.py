@@ -78,6 +78,7 @@ class Manual(unittest.TestCase):
 
     def test_has_each_key_that_the_code_can_write(self):
         written = set(re.findall(r'emit_\w+\([\w&>-]*json, "(\w+)"', sources("*.c")))
+        written |= set(re.findall(r'\{"(\w+)", (?:NULL|"[^"]*"), UNIT_', sources("*.c")))
         self.assertGreater(len(written), 100)
         self.assertEqual(written - set(re.findall(r"\w+", SOURCE)), set())
 
