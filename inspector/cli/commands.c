@@ -84,14 +84,3 @@ struct label command_synopsis(const struct command *command)
     snprintf(synopsis.text, sizeof synopsis.text, "%s %s", command->name, arguments);
     return synopsis;
 }
-
-const struct command OBJECTS_COMMAND = {
-    .name = "objects",
-    .arguments = "CLASS",
-    .least_arguments = 1,
-    .most_arguments = 1,
-    .options = {{"live", .help = "Reachable objects only"}},
-    .summary = "the instances of a class",
-    .example = "objects Shop.Order",
-    .run = run_objects,
-};

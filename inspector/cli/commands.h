@@ -35,8 +35,4 @@ char *command_usage(const struct command *command);
 // The name, and the arguments if it needs them.
 struct label command_synopsis(const struct command *command);
 
-// Until objects.c declares its own command.
-#define OPTION_LIVE "live"
-command_function run_objects;
-
 #endif

@@ -62,9 +62,4 @@ int compare_class_tallies(const void *a, const void *b);
 // By type, whether its name matches `pattern`. The caller frees it.
 bool *types_matching(const struct heap *heap, const char *pattern);
 
-// The objects of the classes that match `pattern`, in no order and without their bytes. Names the
-// types as it meets them, and needs no copy of the heap either.
-bool census_list(struct heap_bytes *heap_bytes, const char *pattern, object_list *objects,
-                 struct error *error);
-
 #endif

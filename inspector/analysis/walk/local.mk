@@ -4,5 +4,6 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/walk/copy_buffer.c inspector/analysis/walk/copy_buffer.h \
 	inspector/analysis/walk/find.c \
 	inspector/analysis/walk/heap_bytes.c inspector/analysis/walk/heap_bytes.h \
+	inspector/analysis/walk/listing.c inspector/analysis/walk/listing.h \
 	inspector/analysis/walk/object.h \
 	inspector/analysis/walk/walk.c inspector/analysis/walk/walk.h

@@ -1,0 +1,124 @@
+#include "inspector/analysis/walk/listing.h"
+
+#include "support/parallel.h"
+#include "support/text.h"
+
+enum {
+    // Runs beyond twice the number wanted that may pile up before they are sorted and cut.
+    SPARE_RUNS = 1024
+};
+
+enum verdict {
+    UNDECIDED,
+    WANTED,
+    UNWANTED
+};
+
+// One worker's findings, on cache lines of their own.
+struct share {
+    _Alignas(128) object_run_list runs;
+    struct object_run last_kept; // by the latest cut; whatever sorts after it is not wanted
+    struct tally total;
+    uint8_t *verdicts; // by type
+};
+
+struct lister {
+    const struct listing *listing;
+    struct share shares[MAX_WORKERS];
+};
+
+// No run starts inside another, so this also orders the objects in them.
+static int compare_runs(const void *a, const void *b)
+{
+    const struct object_run *left = a, *right = b;
+    int order = compare_u64(right->size, left->size);
+    return order ? order : compare_u64(left->address, right->address);
+}
+
+static void keep_run(struct share *share, struct object_run run, uint64_t most)
+{
+    tally_add(&share->total, (struct tally){run.count, run.count * run.size});
+    if (!run.count || compare_runs(&run, &share->last_kept) > 0)
+        return;
+    vector_push(&share->runs, run);
+    if (share->runs.count < SPARE_RUNS || (share->runs.count - SPARE_RUNS) / 2 <= most)
+        return;
+    vector_sort(&share->runs, compare_runs);
+    share->runs.count = most;
+    share->last_kept = share->runs.items[most];
+}
+
+static ALWAYS_INLINE bool is_wanted(const struct listing *listing, uint8_t *verdicts,
+                                    const struct object *object)
+{
+    uint8_t *verdict = &verdicts[object->type->index];
+    if (*verdict == UNDECIDED)
+        *verdict = text_matches(listing->pattern, object->type->name) ? WANTED : UNWANTED;
+    return *verdict == WANTED &&
+           (!listing->accepts || listing->accepts(listing->context, object->address));
+}
+
+static void list_region(void *context, struct walk *walk)
+{
+    struct lister *lister = context;
+    const struct listing *listing = lister->listing;
+    struct share *share = &lister->shares[walk->worker];
+    struct object_run run = {0};
+    address_t next = 0; // where an object would continue the run
+    struct object object;
+    for (struct cursor cursor = walk_cursor(walk); cursor_next(&cursor, &object);) {
+        if (!is_wanted(listing, share->verdicts, &object))
+            continue;
+        if (object.address != next || object.type != run.type || object.size != run.size ||
+            run.count == UINT32_MAX) {
+            keep_run(share, run, listing->most);
+            uint32_t stride = object.space == SPACE_MAJOR
+                                  ? walk->block.header.slot_size
+                                  : object.size + walk->heap->objects.nursery_padding;
+            run = (struct object_run){object.address, object.size, object.type, 0, stride};
+        }
+        run.count++;
+        next = object.address + run.stride;
+    }
+    keep_run(share, run, listing->most);
+}
+
+bool listing_take(struct listing *listing, struct heap_bytes *heap_bytes, struct error *error)
+{
+    struct lister lister = {.listing = listing};
+    heap_name_types(heap_bytes->heap);
+    for (unsigned worker = 0; worker < parallel_workers(); worker++)
+        lister.shares[worker].verdicts = memory_new(MAX_TYPES, 1);
+    progress_begin("reading the heap", 0);
+    bool succeeded = walk_heap(heap_bytes, list_region, &lister, error);
+    progress_end();
+    for (struct share *share = lister.shares; share < lister.shares + MAX_WORKERS; share++) {
+        tally_add(&listing->total, share->total);
+        VECTOR_EACH(run, &share->runs)
+            vector_push(&listing->runs, *run);
+        vector_free(&share->runs);
+        free(share->verdicts);
+    }
+    return succeeded;
+}
+
+object_list listing_objects(struct listing *listing, const struct heap *heap)
+{
+    object_list objects = {0};
+    vector_reserve(&objects, min_u64(listing->most, listing->total.count));
+    vector_sort(&listing->runs, compare_runs);
+    for (size_t i = 0; i < listing->runs.count && objects.count < listing->most; i++) {
+        struct object_run run = listing->runs.items[i];
+        struct object object = {.address = run.address, .size = run.size, .type = run.type};
+        size_t index;
+        heap_locate(heap, run.address, &object.space, &index);
+        for (; run.count-- && objects.count < listing->most; object.address += run.stride)
+            vector_push(&objects, object);
+    }
+    return objects;
+}
+
+void listing_free(struct listing *listing)
+{
+    vector_free(&listing->runs);
+}
