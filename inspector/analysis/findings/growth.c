@@ -24,10 +24,10 @@ static bool tally_claims(const struct graph *graph, uint32_t *numbers, node_t *s
                          class_tally_list *roots, struct error *error)
 {
     struct name_set names = {0};
-    for (size_t i = 0; i < graph->roots.count; i++) {
+    for (size_t i = 0; i < graph->digraph.roots.count; i++) {
         node_t root = graph->digraph.roots.items[i];
         if (!numbers[root])
-            claim(&graph->digraph, root, 1 + name_set_add(&names, graph->roots.items[i].name),
+            claim(&graph->digraph, root, 1 + name_set_add(&names, graph_root_name(graph, i)),
                   numbers, stack);
     }
     tally_list tallies;

@@ -14,14 +14,6 @@ struct object graph_object(const struct graph *graph, node_t node)
     return object;
 }
 
-const struct resolved_root *graph_root(const struct graph *graph, node_t node,
-                                       const struct resolved_root *after)
-{
-    const uint64_t *first = map_find(&graph->first_root, node);
-    uint64_t number = after ? graph->next_root[after - graph->roots.items] : first ? *first : 0;
-    return number ? &graph->roots.items[number - 1] : NULL;
-}
-
 struct visiting {
     const struct graph *graph;
     node_visitor *visit;

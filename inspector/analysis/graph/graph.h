@@ -3,8 +3,8 @@
 #define INSPECTOR_ANALYSIS_GRAPH_GRAPH_H
 
 #include "inspector/analysis/graph/digraph.h"
+#include "inspector/analysis/graph/graph_roots.h"
 #include "inspector/analysis/graph/numbering.h"
-#include "inspector/analysis/roots/resolved_roots.h"
 #include "inspector/analysis/walk/census.h"
 
 // What `slots` holds in place of a slot.
@@ -15,17 +15,15 @@ enum {
 };
 
 struct graph {
-    struct digraph digraph; // its roots are the objects of `roots`, one for one
+    struct digraph digraph; // its roots are those of `root_table`, by number
     struct heap_bytes *heap_bytes;
     struct heap *heap;
     struct numbering numbering;
     uint32_t *types; // by node, the index in heap.types
     uint32_t *slots; // by edge, its offset in the source, in SLOT_UNITs
     uint64_t edge_capacity;
-    resolved_root_list roots;
-    struct map first_root; // by node, 1 + the index in `roots`
-    uint32_t *next_root;   // by root, the same for the next one of its node
-    struct walk *walk;     // for look-ups on the calling thread
+    struct graph_roots root_table;
+    struct walk *walk; // for look-ups on the calling thread
 };
 
 // The whole heap must be at hand: a core, or a kept copy.
@@ -40,10 +38,6 @@ static inline struct heap_type *graph_type(const struct graph *graph, node_t nod
 // The node that starts at `address`, or NO_NODE.
 node_t graph_node(const struct graph *graph, address_t address);
 struct object graph_object(const struct graph *graph, node_t node);
-
-// The roots that hold a node directly: the first if `after` is NULL, else the next. Ends in NULL.
-const struct resolved_root *graph_root(const struct graph *graph, node_t node,
-                                       const struct resolved_root *after);
 
 // Calls `visit` for each node, on all cores.
 typedef void node_visitor(void *context, unsigned worker, node_t node, const struct object *object);

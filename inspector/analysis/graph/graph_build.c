@@ -117,26 +117,6 @@ static bool allocate_arrays(struct builder *builder, const object_list *tables, 
     return true;
 }
 
-static void attach_roots(struct graph *graph)
-{
-    resolved_root_list found = roots_resolve(graph->heap_bytes);
-    VECTOR_EACH(root, &found) {
-        node_t node = graph_node(graph, root->object.address);
-        if (node == NO_NODE)
-            continue;
-        vector_push(&graph->roots, *root);
-        vector_push(&graph->digraph.roots, node);
-        graph->digraph.named_roots += root->kind < ROOT_STACK;
-    }
-    vector_free(&found);
-    graph->next_root = memory_new(graph->roots.count, sizeof *graph->next_root);
-    for (size_t i = graph->roots.count; i > 0; i--) {
-        uint64_t *first = map_at(&graph->first_root, graph->digraph.roots.items[i - 1]);
-        graph->next_root[i - 1] = *first;
-        *first = i;
-    }
-}
-
 static bool build(struct builder *builder, object_list *tables, struct error *error)
 {
     struct graph *graph = builder->graph;
@@ -153,7 +133,7 @@ static bool build(struct builder *builder, object_list *tables, struct error *er
     progress_begin("building the object graph", 0);
     if (!walk_heap(graph->heap_bytes, write_region, builder, error))
         return false;
-    attach_roots(graph);
+    graph_roots_attach(graph);
     return ephemerons_link(graph, tables, error);
 }
 
@@ -190,9 +170,7 @@ void graph_destroy(struct graph *graph)
     pages_free(graph->digraph.targets, graph->edge_capacity, sizeof(node_t));
     pages_free(graph->slots, graph->edge_capacity, sizeof *graph->slots);
     vector_free(&graph->digraph.roots);
-    vector_free(&graph->roots);
-    map_free(&graph->first_root);
-    free(graph->next_root);
+    graph_roots_free(&graph->root_table);
     numbering_deinit(&graph->numbering);
     walk_destroy(graph->walk);
     free(graph);

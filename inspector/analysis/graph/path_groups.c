@@ -95,10 +95,11 @@ static inline uint32_t shape_after(struct finder *finder, struct turn turn)
 
 static uint32_t shape_of_root(struct finder *finder, node_t node)
 {
-    const struct resolved_root *root = graph_root(finder->graph, node, NULL);
-    struct turn turn = {0, name_set_add(&finder->root_names, root->name),
-                        graph_type(finder->graph, node)->class_index};
-    return look_up_shape(finder, turn, root->kind >= ROOT_STACK);
+    const struct graph *graph = finder->graph;
+    size_t root = graph_root_number(graph, node);
+    struct turn turn = {0, name_set_add(&finder->root_names, graph_root_name(graph, root)),
+                        graph_type(graph, node)->class_index};
+    return look_up_shape(finder, turn, root >= graph->digraph.named_roots);
 }
 
 static void assign_shapes(struct finder *finder)

@@ -28,7 +28,7 @@ struct path path_from_root(const struct graph *graph, const struct shortest_path
                            const struct resolved_root *root)
 {
     struct path path = {.root = root};
-    struct step step = {graph->digraph.roots.items[root - graph->roots.items], NO_EDGE};
+    struct step step = {graph_root_node(graph, root), NO_EDGE};
     for (;;) {
         vector_push(&path.steps, step);
         step.edge = shortest_paths_edge(towards, step.node);

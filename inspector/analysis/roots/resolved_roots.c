@@ -1,5 +1,6 @@
 #include "inspector/analysis/roots/resolved_roots.h"
 
+#include "inspector/analysis/roots/frame_index.h"
 #include "support/sort.h"
 
 const char *root_kind_name(enum root_kind kind)
@@ -16,22 +17,6 @@ const char *handle_kind_name(enum handle_kind kind)
     return NAMES[kind];
 }
 
-// The index of the frame that owns a slot. What lies below them all is the innermost's red zone.
-static size_t frame_holding(const struct heap_thread *thread, address_t slot, size_t hint)
-{
-    size_t count = thread->frames.count;
-    for (size_t i = 0; i < count; i++)
-        if (range_contains(thread->frames.items[(hint + i) % count].stack, slot))
-            return (hint + i) % count;
-    for (size_t i = 0; i < count; i++)
-        if (range_size(thread->frames.items[i].stack))
-            return !slot || (range_contains(thread->stack, slot) &&
-                             slot < thread->frames.items[i].stack.start)
-                       ? i
-                       : count;
-    return count;
-}
-
 static const char *name_place(struct heap *heap, const struct resolved_root *root,
                               const char *detail)
 {
@@ -43,41 +28,39 @@ static const char *name_place(struct heap *heap, const struct resolved_root *roo
     return arena_format(&heap->arena, "thread %s, in %s", root->thread->name, frame->name);
 }
 
-// Slots come in order, so `previous` is usually in the same frame or the one before.
-static void place_on_thread(struct heap *heap, struct resolved_root *resolved,
-                            const struct resolved_root *previous, const struct root *root)
+// `indexes` has one for each thread, filled on first use.
+static void place_on_thread(struct heap *heap, struct frame_index *indexes, const struct root *root,
+                            struct resolved_root *resolved)
 {
-    const struct heap_thread *thread = resolved->thread;
-    const struct frame *frames = thread->frames.items;
-    bool follows = previous && previous->thread == thread && previous->frame;
-    size_t index = frame_holding(thread, root->owner ? root->owner : root->slot,
-                                 follows ? previous->frame - frames : 0);
-    if (index < thread->frames.count) {
-        resolved->frame = &frames[index];
-        if (follows && previous->frame == resolved->frame) {
-            resolved->method = previous->method;
-            resolved->name = previous->name;
-            return;
-        }
-        for (; index < thread->frames.count && !resolved->method; index++)
-            if (frames[index].kind == FRAME_MANAGED && range_size(frames[index].stack))
-                resolved->method = &frames[index];
+    struct frame_index *index = &indexes[root->thread];
+    if (!index->thread)
+        frame_index_fill(index, resolved->thread);
+    struct frame_span *span = frame_index_find(index, root->owner ? root->owner : root->slot);
+    if (!span) {
+        resolved->name = name_place(heap, resolved, root->name);
+        return;
     }
-    resolved->name = name_place(heap, resolved, root->name);
+    resolved->frame = span->frame;
+    resolved->method = span->method;
+    if (!span->name)
+        span->name = name_place(heap, resolved, NULL);
+    resolved->name = span->name;
 }
 
-static bool resolve(struct walk *walk, struct resolved_root *resolved, bool is_conservative)
+bool root_find_object(struct walk *walk, struct resolved_root *root)
 {
-    address_t address = resolved->value;
+    address_t address = root->value;
     if (walk->heap->is_collecting)
         address = walk_follow_forwarding(walk, address);
-    return walk_find_pinned(walk, address, &resolved->object) &&
-           (is_conservative || resolved->object.address == address);
+    return walk_find_pinned(walk, address, &root->object) &&
+           (root->pins || root->object.address == address);
 }
 
-static void add_roots(struct walk *walk, resolved_root_list *roots)
+resolved_root_list roots_resolve_placed(struct walk *walk)
 {
+    resolved_root_list roots = {0};
     struct heap *heap = walk->heap_bytes->heap;
+    struct frame_index *indexes = memory_new(heap->threads.count, sizeof *indexes);
     VECTOR_EACH(root, &heap->roots) {
         struct resolved_root resolved = {.kind = root->kind,
                                          .pins = root->is_conservative,
@@ -85,33 +68,46 @@ static void add_roots(struct walk *walk, resolved_root_list *roots)
                                              root->name ? root->name : root_kind_name(root->kind),
                                          .slot = root->slot,
                                          .value = root->value};
-        if (!resolve(walk, &resolved, root->is_conservative))
+        if (!root_find_object(walk, &resolved))
             continue;
         if (root->thread >= 0 && (size_t)root->thread < heap->threads.count)
             resolved.thread = &heap->threads.items[root->thread];
         if (resolved.thread && (root->kind == ROOT_STACK || root->kind == ROOT_REGISTER))
-            place_on_thread(heap, &resolved, roots->count ? &roots->items[roots->count - 1] : NULL,
-                            root);
-        vector_push(roots, resolved);
+            place_on_thread(heap, indexes, root, &resolved);
+        vector_push(&roots, resolved);
     }
+    for (size_t i = 0; i < heap->threads.count; i++)
+        vector_free(&indexes[i].spans);
+    free(indexes);
+    return roots;
+}
+
+struct resolved_root root_of_handle(const struct handle *handle)
+{
+    bool pins = handle->kind == HANDLE_PINNED;
+    return (struct resolved_root){.kind = ROOT_HANDLE,
+                                  .pins = pins,
+                                  .name = pins ? "pinned handle" : "strong handle",
+                                  .value = handle->target,
+                                  .handle = handle};
+}
+
+struct resolved_root root_of_finalizer(const struct finalizer *finalizer)
+{
+    return (struct resolved_root){
+        .kind = ROOT_FINALIZER, .name = "finalizer queue", .value = finalizer->object};
 }
 
 static void add_handles_and_finalizers(struct walk *walk, resolved_root_list *roots)
 {
     VECTOR_EACH(handle, &walk->heap->handles) {
-        bool pins = handle->kind == HANDLE_PINNED;
-        struct resolved_root root = {.kind = ROOT_HANDLE,
-                                     .pins = pins,
-                                     .name = pins ? "pinned handle" : "strong handle",
-                                     .value = handle->target,
-                                     .handle = handle};
-        if ((pins || handle->kind == HANDLE_STRONG) && resolve(walk, &root, pins))
+        struct resolved_root root = root_of_handle(handle);
+        if (handle_is_root(handle) && root_find_object(walk, &root))
             vector_push(roots, root);
     }
     VECTOR_EACH(finalizer, &walk->heap->finalizers) {
-        struct resolved_root root = {
-            .kind = ROOT_FINALIZER, .name = "finalizer queue", .value = finalizer->object};
-        if (finalizer->state == FINALIZER_READY && resolve(walk, &root, false))
+        struct resolved_root root = root_of_finalizer(finalizer);
+        if (finalizer->state == FINALIZER_READY && root_find_object(walk, &root))
             vector_push(roots, root);
     }
 }
@@ -149,9 +145,8 @@ int compare_resolved_roots(const void *a, const void *b)
 
 resolved_root_list roots_resolve(struct heap_bytes *heap_bytes)
 {
-    resolved_root_list roots = {0};
     struct walk *walk = walk_create(heap_bytes);
-    add_roots(walk, &roots);
+    resolved_root_list roots = roots_resolve_placed(walk);
     add_handles_and_finalizers(walk, &roots);
     walk_destroy(walk);
     vector_sort(&roots, compare_resolved_roots);

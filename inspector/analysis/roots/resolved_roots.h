@@ -22,6 +22,19 @@ typedef VECTOR(struct resolved_root) resolved_root_list;
 // Those that hold no object are left out. In the order that `why` prefers.
 resolved_root_list roots_resolve(struct heap_bytes *heap_bytes);
 
+// The pieces of that, for a caller that cannot afford a resolved_root for each handle.
+// Only heap.roots, in no order.
+resolved_root_list roots_resolve_placed(struct walk *walk);
+// These two leave `object` to root_find_object, which is false if the root holds none.
+struct resolved_root root_of_handle(const struct handle *handle);
+struct resolved_root root_of_finalizer(const struct finalizer *finalizer);
+bool root_find_object(struct walk *walk, struct resolved_root *root);
+
+static inline bool handle_is_root(const struct handle *handle)
+{
+    return handle->kind == HANDLE_STRONG || handle->kind == HANDLE_PINNED;
+}
+
 // For qsort: the root that says most comes first.
 int compare_resolved_roots(const void *a, const void *b);
 

@@ -1,0 +1,131 @@
+#include "inspector/analysis/graph/graph.h"
+
+// Without its object, unless it is one of `placed`.
+static struct resolved_root root_from(const struct graph *graph, uint32_t origin)
+{
+    const resolved_root_list *placed = &graph->root_table.placed;
+    const struct heap *heap = graph->heap;
+    if (origin < placed->count)
+        return placed->items[origin];
+    origin -= placed->count;
+    return origin < heap->handles.count
+               ? root_of_handle(&heap->handles.items[origin])
+               : root_of_finalizer(&heap->finalizers.items[origin - heap->handles.count]);
+}
+
+static int compare_origins(const void *a, const void *b, void *context)
+{
+    const struct graph *graph = context;
+    const struct heap *heap = graph->heap;
+    size_t first = load_u32(a) - graph->root_table.placed.count;
+    size_t second = load_u32(b) - graph->root_table.placed.count;
+    // A short cut for nearly every pair of a long list.
+    if (first < heap->handles.count && second < heap->handles.count) {
+        const struct handle *left = &heap->handles.items[first];
+        const struct handle *right = &heap->handles.items[second];
+        if (left->kind == right->kind && left->id != right->id)
+            return compare_u64(left->id, right->id);
+    }
+    struct resolved_root left = root_from(graph, load_u32(a));
+    struct resolved_root right = root_from(graph, load_u32(b));
+    return compare_resolved_roots(&left, &right);
+}
+
+static void add_origins(struct graph *graph)
+{
+    struct graph_roots *roots = &graph->root_table;
+    const struct heap *heap = graph->heap;
+    uint32_t origin = 0;
+    for (; origin < roots->placed.count; origin++)
+        vector_push(&roots->origins, origin);
+    for (size_t i = 0; i < heap->handles.count; i++, origin++)
+        if (handle_is_root(&heap->handles.items[i]))
+            vector_push(&roots->origins, origin);
+    for (size_t i = 0; i < heap->finalizers.count; i++, origin++)
+        if (heap->finalizers.items[i].state == FINALIZER_READY)
+            vector_push(&roots->origins, origin);
+    if (roots->origins.count)
+        qsort_r(roots->origins.items, roots->origins.count, sizeof origin, compare_origins, graph);
+}
+
+static node_t node_held(const struct graph *graph, struct resolved_root root)
+{
+    if (root.object.type)
+        return graph_node(graph, root.object.address);
+    // Nearly every handle names the start of an object, and that needs no look at the heap.
+    node_t node = graph_node(graph, root.value);
+    if (node != NO_NODE || !root_find_object(graph->walk, &root))
+        return node;
+    return graph_node(graph, root.object.address);
+}
+
+void graph_roots_attach(struct graph *graph)
+{
+    struct graph_roots *roots = &graph->root_table;
+    roots->placed = roots_resolve_placed(graph->walk);
+    add_origins(graph);
+    size_t number = 0;
+    VECTOR_EACH(origin, &roots->origins) {
+        struct resolved_root root = root_from(graph, *origin);
+        node_t node = node_held(graph, root);
+        if (node == NO_NODE)
+            continue;
+        vector_push(&graph->digraph.roots, node);
+        vector_push(&roots->by_node, (uint64_t)node << 32 | number);
+        graph->digraph.named_roots += root.kind < ROOT_STACK;
+        roots->origins.items[number++] = *origin;
+    }
+    roots->origins.count = number;
+    addresses_sort_unique(&roots->by_node);
+    roots->resolved = memory_new(number, sizeof *roots->resolved);
+}
+
+void graph_roots_free(struct graph_roots *roots)
+{
+    vector_free(&roots->placed);
+    vector_free(&roots->origins);
+    vector_free(&roots->by_node);
+    free(roots->resolved);
+}
+
+static size_t first_number_from(const struct graph_roots *roots, node_t node, size_t least)
+{
+    uint64_t key = (uint64_t)node << 32 | least;
+    size_t place = key ? vector_count_starting_by(&roots->by_node, key - 1) : 0;
+    return place < roots->by_node.count && roots->by_node.items[place] >> 32 == node
+               ? (uint32_t)roots->by_node.items[place]
+               : NO_ROOT;
+}
+
+size_t graph_root_number(const struct graph *graph, node_t node)
+{
+    return first_number_from(&graph->root_table, node, 0);
+}
+
+const char *graph_root_name(const struct graph *graph, size_t number)
+{
+    return root_from(graph, graph->root_table.origins.items[number]).name;
+}
+
+const struct resolved_root *graph_root_at(const struct graph *graph, size_t number)
+{
+    struct resolved_root *root = &graph->root_table.resolved[number];
+    if (!root->name) {
+        *root = root_from(graph, graph->root_table.origins.items[number]);
+        root->object = graph_object(graph, graph->digraph.roots.items[number]);
+    }
+    return root;
+}
+
+const struct resolved_root *graph_root(const struct graph *graph, node_t node,
+                                       const struct resolved_root *after)
+{
+    const struct graph_roots *roots = &graph->root_table;
+    size_t number = first_number_from(roots, node, after ? after - roots->resolved + 1 : 0);
+    return number == NO_ROOT ? NULL : graph_root_at(graph, number);
+}
+
+node_t graph_root_node(const struct graph *graph, const struct resolved_root *root)
+{
+    return graph->digraph.roots.items[root - graph->root_table.resolved];
+}
