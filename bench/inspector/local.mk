@@ -1,8 +1,10 @@
 # pinspect beside other ways to look at a heap. Built only for `make bench`.
 INSPECTOR_BENCH_TOOLS = bench/inspector/orders bench/inspector/raw-read
 EXTRA_PROGRAMS += $(INSPECTOR_BENCH_TOOLS)
-CLEANFILES += $(INSPECTOR_BENCH_TOOLS) bench/inspector/Orders.exe
-EXTRA_DIST += bench/inspector/Orders.cs bench/inspector/measure.py
+INSPECTOR_BENCH_HEAPS = bench/inspector/Orders.exe bench/inspector/Shapes.exe
+CLEANFILES += $(INSPECTOR_BENCH_TOOLS) $(INSPECTOR_BENCH_HEAPS)
+EXTRA_DIST += $(INSPECTOR_BENCH_HEAPS:.exe=.cs) bench/inspector/Workload.cs \
+	bench/inspector/measure.py
 
 bench_inspector_orders_SOURCES = bench/inspector/orders.c
 bench_inspector_orders_LDADD = target-runtime/libtenure.la
@@ -10,11 +12,11 @@ bench_inspector_orders_LDFLAGS = -static
 bench_inspector_raw_read_SOURCES = bench/inspector/raw_read.c
 bench_inspector_raw_read_LDADD = support/libsupport.a
 
-bench/inspector/Orders.exe: bench/inspector/Orders.cs
+bench/inspector/%.exe: bench/inspector/%.cs bench/inspector/Workload.cs
 	@$(MKDIR_P) $(@D)
-	$(AM_V_GEN)mcs -out:$@ $<
+	$(AM_V_GEN)mcs -out:$@ $^
 
 BENCH_TARGETS += bench-inspector
 .PHONY: bench-inspector
-bench-inspector: pinspect $(INSPECTOR_BENCH_TOOLS) bench/inspector/Orders.exe
+bench-inspector: pinspect $(INSPECTOR_BENCH_TOOLS) $(INSPECTOR_BENCH_HEAPS)
 	$(PYTHON) -B $(srcdir)/bench/inspector/measure.py . $(INSPECTOR_BENCH_FLAGS)
