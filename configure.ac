@@ -6,8 +6,8 @@ AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Werror -Wno-porta
 AM_SILENT_RULES([yes])
 
 AC_CANONICAL_HOST
-AS_CASE([$host], [x86_64-*-linux*], [],
-        [AC_MSG_ERROR([pinspect and libtenure run on x86-64 Linux only])])
+AS_CASE([$host], [x86_64-*-linux* | aarch64-*-linux*], [],
+        [AC_MSG_ERROR([pinspect and libtenure run on x86-64 and arm64 Linux only])])
 
 AC_PROG_CC
 AM_PROG_AR

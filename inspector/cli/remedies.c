@@ -59,7 +59,7 @@ static const char *access_remedy(enum access_error kind)
     case ERROR_NOT_A_PROGRAM:
         return "give the ID of the program to inspect";
     case ERROR_PROCESS_PROCESSOR:
-        return "pinspect reads x86-64 programs only; run a 64-bit build";
+        return "pinspect reads x86-64 and arm64 programs only; run a 64-bit build";
     case ERROR_PROCESS_EXITED:
         return "if it left a core, inspect that with --core";
     case ERROR_PROCESS_REPLACED:
@@ -103,7 +103,7 @@ static const char *access_remedy(enum access_error kind)
     case ERROR_NOT_A_CORE:
         return "give --core a file written by the kernel, `gcore` or `pinspect snapshot`";
     case ERROR_CORE_PROCESSOR:
-        return "pinspect reads cores of x86-64 programs only";
+        return "pinspect reads cores of x86-64 and arm64 programs only";
     case ERROR_CORE_NOTES_LOST:
         return "copy or take it again, with enough disk space and `ulimit -c`";
     case ERROR_TOO_MANY_SEGMENTS:

@@ -58,6 +58,21 @@ static void correct_rule_in_epilog(struct mono *mono, address_t pc, struct unwin
     }
 }
 
+// It has x19 to x28, fp and sp: the callee-saved registers and then the stack pointer.
+static struct registers read_lmf(struct mono *mono, address_t lmf)
+{
+    const struct thread_layout *layout = &mono->layout.thread;
+    const struct arch *arch = mono->base.arch;
+    struct registers registers = {
+        .pc = peek(mono, lmf, layout->lmf.pc) & arch->address_mask,
+        .sp = peek_word(mono, array_element(lmf, layout->lmf.registers, arch->callee_saved_count)),
+    };
+    for (size_t i = 0; i < arch->callee_saved_count; i++)
+        registers.general[arch->callee_saved[i]] =
+            peek_word(mono, array_element(lmf, layout->lmf.registers, i));
+    return registers;
+}
+
 static address_t called_function(struct mono *mono, address_t return_address)
 {
     address_t call = return_address - INSTRUCTION_SIZE;
@@ -88,6 +103,7 @@ static void list_loaded_addresses(struct mono *mono, address_t function, address
 const struct mono_arch mono_arch_arm64 = {
     .frameless = {.cfa_register = SP},
     .correct_rule_in_epilog = correct_rule_in_epilog,
+    .read_lmf = read_lmf,
     .called_function = called_function,
     .list_loaded_addresses = list_loaded_addresses,
 };

@@ -19,7 +19,7 @@ static struct registers read_lmf(struct mono *mono, address_t lmf)
     registers.general[mono->base.arch->frame_pointer] =
         peek(mono, lmf, layout->lmf.previous) & LMF_IS_TRAMPOLINE
             ? peek_word(mono, array_element(peek(mono, lmf, layout->lmf.trampoline_context),
-                                            layout->context.registers, layout->context.rbp))
+                                            layout->context.registers, layout->context.fp))
             : peek(mono, lmf, layout->lmf.rbp);
     return registers;
 }

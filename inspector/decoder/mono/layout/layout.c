@@ -351,12 +351,12 @@ static void resolve_threads(struct resolver *resolver, struct thread_layout *lay
         .cooperative_policy = ENUMERATOR("?MONO_THREADS_SUSPEND_FULL_COOP"),
         .lmf_key = ENUMERATOR("TLS_KEY_LMF_ADDR"),
 
-        .context.registers = MEMBER("MonoThreadUnwindState", "ctx.gregs"),
+        .context.registers = MEMBER("MonoThreadUnwindState", "ctx.gregs|ctx.regs"),
         .context.float_registers = MEMBER("MonoThreadUnwindState", "ctx.fregs"),
         .context.stack_data = MEMBER("MonoThreadUnwindState", "gc_stackdata"),
         .context.stack_data_size = MEMBER("MonoThreadUnwindState", "gc_stackdata_size"),
-        .context.rsp = ENUMERATOR("AMD64_RSP"),
-        .context.rbp = ENUMERATOR("AMD64_RBP"),
+        .context.sp = ENUMERATOR("AMD64_RSP|ARMREG_SP"),
+        .context.fp = ENUMERATOR("AMD64_RBP|ARMREG_FP"),
 
         .internal.tid = MEMBER("_MonoInternalThread", "tid"),
         .internal.managed_id = MEMBER("_MonoInternalThread", "managed_id"),
@@ -375,10 +375,15 @@ static void resolve_threads(struct resolver *resolver, struct thread_layout *lay
 
         .lmf.head = MEMBER("MonoJitTlsData", "lmf"),
         .lmf.previous = MEMBER("MonoLMF", "previous_lmf"),
-        .lmf.rsp = MEMBER("MonoLMF", "rsp"),
-        .lmf.rbp = MEMBER("MonoLMF", "rbp"),
-        .lmf.trampoline_context = MEMBER("MonoLMFTramp", "ctx"),
+        .lmf.registers = MEMBER("MonoLMF", "?gregs"),
     };
+    if (layout->lmf.registers.exists) {
+        layout->lmf.pc = MEMBER("MonoLMF", "pc");
+    } else {
+        layout->lmf.rsp = MEMBER("MonoLMF", "rsp");
+        layout->lmf.rbp = MEMBER("MonoLMF", "rbp");
+        layout->lmf.trampoline_context = MEMBER("MonoLMFTramp", "ctx");
+    }
 }
 
 static void resolve_code(struct resolver *resolver, struct code_layout *layout)

@@ -173,7 +173,7 @@ struct thread_layout {
     int64_t detached, blocking, no_gc_flag, cooperative_policy, lmf_key;
     struct {
         struct member registers, float_registers, stack_data, stack_data_size;
-        int64_t rsp, rbp;
+        int64_t sp, fp; // indexes of `registers`
     } context;
     struct {
         struct member tid, managed_id, static_data, name_utf8, name_utf16, name_length;
@@ -182,7 +182,9 @@ struct thread_layout {
         struct member bottom, top, interior, next, size, elements, objects;
     } handles;
     struct {
-        struct member head, previous, rsp, rbp, trampoline_context;
+        struct member head, previous;
+        struct member rsp, rbp, trampoline_context; // x86-64
+        struct member pc, registers;                // arm64
     } lmf;
 };
 

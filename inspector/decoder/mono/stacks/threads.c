@@ -104,7 +104,7 @@ static address_t scan_saved_state(struct mono *mono, struct heap *heap, address_
     VECTOR_EACH(value, &values)
         decoder_scan_register(heap, index, "saved register", *value);
     vector_free(&values);
-    return peek_word(mono, array_element(state, layout->context.registers, layout->context.rsp));
+    return peek_word(mono, array_element(state, layout->context.registers, layout->context.sp));
 }
 
 // In a signal handler on another stack, as after a crash, the first frame back home tells.
