@@ -2,7 +2,9 @@
 
 enum {
     DIGIT_BITS = 11,
-    DIGIT_VALUES = 1 << DIGIT_BITS
+    DIGIT_VALUES = 1 << DIGIT_BITS,
+    // A shorter list is sorted by comparison in less time than clearing the digits' counts takes.
+    SHORTEST_RADIX_SORTED = 128,
 };
 
 int compare_leading_address(const void *a, const void *b)
@@ -45,11 +47,9 @@ static void sort_by_digit(const address_t *from, address_t *to, size_t count, un
 }
 
 // A radix sort, because the list of blocks is sorted while the target waits.
-void addresses_sort_unique(address_list *addresses)
+static void sort_by_digits(address_list *addresses)
 {
     size_t count = addresses->count;
-    if (count < 2)
-        return;
     address_t *sorted = addresses->items;
     address_t *spare = memory_new(count, sizeof *spare);
     uint64_t differing = 0;
@@ -64,11 +64,22 @@ void addresses_sort_unique(address_list *addresses)
         differing &= ~((uint64_t)(DIGIT_VALUES - 1) << shift);
     }
     free(spare);
+    *addresses = (address_list){.items = sorted, .count = count, .capacity = count};
+}
+
+void addresses_sort_unique(address_list *addresses)
+{
+    if (addresses->count < 2)
+        return;
+    if (addresses->count < SHORTEST_RADIX_SORTED)
+        vector_sort(addresses, compare_leading_address);
+    else
+        sort_by_digits(addresses);
     size_t kept = 1;
-    for (size_t i = 1; i < count; i++)
-        if (sorted[i] != sorted[kept - 1])
-            sorted[kept++] = sorted[i];
-    *addresses = (address_list){.items = sorted, .count = kept, .capacity = count};
+    for (size_t i = 1; i < addresses->count; i++)
+        if (addresses->items[i] != addresses->items[kept - 1])
+            addresses->items[kept++] = addresses->items[i];
+    addresses->count = kept;
 }
 
 size_t count_starting_by(const void *items, size_t count, size_t item_size, address_t address)

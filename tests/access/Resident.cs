@@ -25,9 +25,9 @@ namespace Resident
 
     static class Program
     {
-        const int Links = 1000;
+        static int links;
         static Link head;
-        static object[] large = new object[4000];
+        static object[] large = new object[1100];
         static Dictionary<string, DateTime> dates = new Dictionary<string, DateTime>();
         static ConditionalWeakTable<object, object> table = new ConditionalWeakTable<object, object>();
         [ThreadStatic] static object perThread;
@@ -41,7 +41,7 @@ namespace Resident
 
         static void Check()
         {
-            long expected = Links;
+            long expected = links;
             for (Link link = head; link != null; link = link.Next)
                 if (link.Number != --expected || link.Payload[0] != expected)
                     Environment.Exit(1);
@@ -66,9 +66,10 @@ namespace Resident
             Marshal.Copy(new byte[8], 0, (IntPtr)8, 8);
         }
 
-        static void Main()
+        static void Main(string[] arguments)
         {
-            for (int i = 0; i < Links; i++)
+            links = arguments.Length > 0 && arguments[0] == "tiny" ? 8 : 1000;
+            for (int i = 0; i < links; i++)
                 head = new Link { Next = head, Number = i };
             large[0] = new Mortal();
             GC.Collect();

@@ -10,6 +10,7 @@
 
 enum {
     LINKS = 1000,
+    TINY_LINKS = 8,
     LINE_SIZE = 32,
 };
 
@@ -22,6 +23,7 @@ struct link {
 static const tenure_class *link_class, *numbers_class, *references_class;
 static struct link *head;
 static void *large;
+static int links = LINKS;
 static atomic_long rounds;
 
 static void define_classes(void)
@@ -50,7 +52,7 @@ static void renew(tenure_thread *thread)
 
 static void check(void)
 {
-    int64_t expected = LINKS;
+    int64_t expected = links;
     for (struct link *link = head; link; link = tenure_load(&link->next))
         if (link->number != --expected ||
             *(int64_t *)tenure_elements(tenure_load(&link->payload)) != expected)
@@ -91,13 +93,13 @@ static void populate(tenure_thread *thread)
 {
     tenure_add_root("head", &head);
     tenure_add_root("large", &large);
-    for (int i = 0; i < LINKS; i++) {
+    for (int i = 0; i < links; i++) {
         struct link *link = tenure_alloc(thread, link_class);
         link->number = i;
         tenure_store(&link->next, head);
         head = link;
     }
-    large = tenure_alloc_array(thread, references_class, 4000);
+    large = tenure_alloc_array(thread, references_class, 1100);
     tenure_add_finalizer(large, finalize, NULL);
     tenure_collect(thread, TENURE_MAJOR);
     tenure_collect(thread, TENURE_MAJOR);
@@ -108,10 +110,13 @@ static void populate(tenure_thread *thread)
     tenure_handle_new(large, TENURE_WEAK);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    bool is_tiny = argc > 1 && strcmp(argv[1], "tiny") == 0;
+    if (is_tiny)
+        links = TINY_LINKS;
     tenure_options options = {.flags = TENURE_RECORD_PROMOTIONS | TENURE_RECORD_SITES,
-                              .nursery_size = 512 << 10,
+                              .nursery_size = (is_tiny ? 64 : 512) << 10,
                               .max_heap_size = 64 << 20};
     if (!tenure_init(&options))
         return 1;

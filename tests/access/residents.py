@@ -2,6 +2,7 @@
 
 They answer "busy" by starting to allocate, collect and start threads, "crash" by crashing, and any
 line with the number of rounds of that work so far, having checked that their heap is intact.
+The argument "tiny" leaves them only a few links, for the fuzzers.
 """
 
 import harness
@@ -32,12 +33,12 @@ class Resident(harness.Fixture):
         return int(self.ask("check"))
 
 
-def on_tenure(**options):
-    return Resident(tenure_program(), **options)
+def on_tenure(*arguments, **options):
+    return Resident(tenure_program(), *arguments, **options)
 
 
-def on_mono(**options):
-    return Resident(harness.require("mono-sgen"), assembly(), **options)
+def on_mono(*arguments, **options):
+    return Resident(harness.require("mono-sgen"), assembly(), *arguments, **options)
 
 
 RESIDENTS = {"libtenure": on_tenure, "mono": on_mono}

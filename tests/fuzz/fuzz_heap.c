@@ -1,4 +1,5 @@
-// The input is a list of changes to words of the real core $FUZZ_CORE, which is then analysed.
+// The input is a list of changes to words of the real core $FUZZ_CORE, which is then asked
+// $FUZZ_QUESTION, one of those in analyse.h. Only pages that the question reads are changed.
 #include "inspector/access/core/core.h"
 #include "inspector/decoder/detect.h"
 #include "support/parallel.h"
@@ -21,9 +22,10 @@ struct change {
 };
 
 static struct decoder *decoder;
+static const struct question *question;
 static uint8_t *file;
-static address_list
-    pages; // offsets in `file` of those that a sound run reads, and are not all zero
+// The offsets in `file` of the pages that a sound run reads, and that are not all zero.
+static address_list pages;
 
 static void note_pages(struct target *target, address_t address, size_t size)
 {
@@ -33,6 +35,16 @@ static void note_pages(struct target *target, address_t address, size_t size)
         if (bytes && memcmp(bytes, zeros, PAGE_SIZE) != 0)
             vector_push(&pages, (uint64_t)(bytes - core_of(target)->file.data));
     }
+}
+
+// The core is in memory already, and a system call would cost more than the copy.
+static size_t quick_read(struct target *target, address_t address, void *buffer, size_t size)
+{
+    const uint8_t *bytes = core_view(target, address, size);
+    if (!bytes)
+        return core_read(target, address, buffer, size);
+    memcpy(buffer, bytes, size);
+    return size;
 }
 
 static size_t noting_read(struct target *target, address_t address, void *buffer, size_t size)
@@ -49,21 +61,26 @@ static const uint8_t *noting_view(struct target *target, address_t address, size
 
 static void find_pages_that_matter(struct target *target)
 {
-    const struct target_operations *plain = target->operations;
-    struct target_operations noting = *plain;
-    noting.read = noting_read;
-    noting.view = noting_view;
-    target->operations = &noting;
-    REQUIRE(analyse(decoder));
-    target->operations = plain;
+    static struct target_operations operations;
+    operations = *target->operations;
+    operations.read = noting_read;
+    operations.view = noting_view;
+    operations.release_view = NULL;
+    target->operations = &operations;
+    REQUIRE(ask(decoder, question));
+    operations.read = quick_read;
+    operations.view = core_view;
     addresses_sort_unique(&pages);
 }
 
 int LLVMFuzzerInitialize(int *count, char ***arguments)
 {
     (void)count, (void)arguments;
-    const char *path = getenv("FUZZ_CORE");
-    REQUIRE(path);
+    const char *path = getenv("FUZZ_CORE"), *name = getenv("FUZZ_QUESTION");
+    for (size_t i = 0; name && i < COUNT_OF(QUESTIONS); i++)
+        if (strcmp(QUESTIONS[i].name, name) == 0)
+            question = &QUESTIONS[i];
+    REQUIRE(path && question);
     int original = open(path, O_RDONLY), copy = memfd_create("core", 0);
     while (sendfile(copy, original, NULL, 1 << 30) > 0)
         continue;
@@ -120,7 +137,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         uint64_t word = changed(originals[i], change);
         memcpy(places[i], &word, sizeof word);
     }
-    analyse(decoder);
+    ask(decoder, question);
     while (count--)
         memcpy(places[count], &originals[count], sizeof originals[count]);
     return 0;

@@ -8,15 +8,20 @@ EXTRA_DIST += $(FUZZ_TESTS) $(FUZZ_TARGETS:%=tests/fuzz/%.c) tests/fuzz/__init__
 	tests/fuzz/analyse.h tests/fuzz/fuzz.h tests/fuzz/sanitized.py
 
 SANITIZED = tests/fuzz/sanitized-build
-SANITIZED_CC = $(CLANG) -std=c11 -pthread -O1 -gline-tables-only \
+SANITIZED_CC = $(CLANG) -std=c11 -pthread -O2 -gline-tables-only \
 	-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
 sanitized_objects = $(patsubst %.c,$(SANITIZED)/%.o,$(filter %.c,$(1)))
 SANITIZED_LAYERS = $(call sanitized_objects, \
 	$(foreach layer,$(INSPECTOR_LAYERS),$($(subst /,_,$(layer:.a=_a))_SOURCES)))
 FUZZERS = $(FUZZ_TARGETS:%=$(SANITIZED)/%)
 
+# Tracing comparisons halves the speed, and helps only in code that parses the input's own bytes.
+INPUT_PARSERS = inspector/access/core/% inspector/access/notes.c inspector/snapshot/% %/budget.c
+comparison_flags = $(if $(filter $(INPUT_PARSERS),$*.c),,-fno-sanitize-coverage=trace-cmp)
+
 $(SANITIZED)/%.o: %.c
-	$(AM_V_CC)$(MKDIR_P) $(@D) && $(SANITIZED_CC) $(DEFS) -I. $(AM_CPPFLAGS) $(CPPFLAGS) -MMD -MP -c -o $@ $<
+	$(AM_V_CC)$(MKDIR_P) $(@D) && $(SANITIZED_CC) $(comparison_flags) \
+		$(DEFS) -I. $(AM_CPPFLAGS) $(CPPFLAGS) -MMD -MP -c -o $@ $<
 $(SANITIZED)/libinspector.a: $(SANITIZED_LAYERS)
 	$(AM_V_AR)rm -f $@ && $(AR) qcs $@ $^
 $(SANITIZED)/pinspect: $(call sanitized_objects,$(pinspect_SOURCES)) $(SANITIZED)/libinspector.a

@@ -12,6 +12,12 @@ ENVIRONMENT = {
                     f"max_allocation_size_mb={MEMORY_LIMIT_MB}:quarantine_size_mb=64",
     "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:print_stacktrace=1",
 }
+# Reuses freed memory soon, and records little of each allocation's stack. Run a failing input
+# again without it to see where the memory came from.
+QUICK_ENVIRONMENT = {
+    "ASAN_OPTIONS": ENVIRONMENT["ASAN_OPTIONS"] + ":quarantine_size_mb=4:malloc_context_size=2:"
+                    "allocator_release_to_os_interval_ms=-1",
+}
 
 
 def program(name):
@@ -31,3 +37,9 @@ def evidence_dir():
 @functools.cache
 def real_core(collector):
     return RESIDENTS[collector]().kernel_core()[1]
+
+
+@functools.cache
+def tiny_core(collector):
+    """One of everything and little more, because each input walks all of it."""
+    return RESIDENTS[collector]("tiny", env={"MONO_GC_PARAMS": "nursery-size=64k"}).kernel_core()[1]

@@ -27,21 +27,34 @@ def sample_core():
     return elf_core.build([(PAGE, start), (4 * PAGE, start)], sample_notes())
 
 
+# How many inputs each question of analyse.h gets under `make stress`: over a million in all. A
+# question that reads more of the heap is slower, by up to a hundred times, and gets fewer.
+HEAP_INPUTS = {
+    "libtenure": {"everything": 50_000, "census": 200_000, "fields": 150_000, "pins": 150_000,
+                  "roots": 150_000, "cards": 30_000, "spaces": 100_000},
+    "mono": {"everything": 3_000, "census": 40_000, "fields": 5_000, "pins": 7_000,
+             "roots": 7_000, "cards": 10_000, "spaces": 100_000},
+}
+
+
 class Fuzzers(unittest.TestCase):
-    def fuzz(self, name, samples, runs, env=None):
+    def run_fuzzer(self, name, samples, flags, env=None, label=""):
         corpus = harness.scratch_dir()
         for number, sample in enumerate(samples):
             (corpus / str(number)).write_bytes(sample)
         done = subprocess.run(
-            [sanitized.program(name), f"-seed={harness.seed()}", f"-runs={rounds(runs, -1)}",
-             f"-max_total_time={rounds(5, 120)}", "-timeout=20",
+            [sanitized.program(name), f"-seed={harness.seed()}", *flags, "-timeout=20",
              f"-rss_limit_mb={sanitized.MEMORY_LIMIT_MB}",
-             f"-artifact_prefix={sanitized.evidence_dir()}/{name}-", corpus],
+             f"-artifact_prefix={sanitized.evidence_dir()}/{name}-{label}", corpus],
             cwd=corpus, env={**os.environ, **sanitized.ENVIRONMENT, **(env or {})},
             capture_output=True, text=True, errors="replace")
         report = re.sub(r"(?m)^(#\d+\t|\tNEW_FUNC).*\n", "", done.stderr)
-        self.assertEqual(done.returncode, 0, report[:8000])
-        print(name, re.search(r"Done \d+ runs.*", report)[0], flush=True)
+        self.assertEqual(done.returncode, 0, f"{env}\n{report[:8000]}")
+        print(name, label.strip("-"), re.search(r"Done \d+ runs.*", report)[0], flush=True)
+
+    def fuzz(self, name, samples, runs, env=None):
+        self.run_fuzzer(name, samples,
+                        [f"-runs={rounds(runs, -1)}", f"-max_total_time={rounds(5, 15)}"], env)
 
     def test_core(self):
         plain = harness.scratch_dir() / "core"
@@ -61,8 +74,14 @@ class Fuzzers(unittest.TestCase):
 
     def fuzz_heap(self, collector):
         chance = random.Random(harness.seed())
-        self.fuzz("fuzz_heap", [chance.randbytes(8 * count) for count in (1, 4, 16, 64, 64)], 300,
-                  {"FUZZ_CORE": str(sanitized.real_core(collector))})
+        samples = [chance.randbytes(8 * count) for count in (1, 4, 16, 64, 64)]
+        for question, inputs in HEAP_INPUTS[collector].items():
+            env = {**sanitized.QUICK_ENVIRONMENT, "FUZZ_QUESTION": question,
+                   "FUZZ_CORE": str(sanitized.tiny_core(collector))}
+            with self.subTest(question):
+                self.run_fuzzer("fuzz_heap", samples,
+                                [f"-runs={rounds(inputs // 100, inputs)}", "-entropic=0"], env,
+                                f"{collector}-{question}-")
 
     def test_libtenure_heap(self):
         self.fuzz_heap("libtenure")
@@ -79,7 +98,7 @@ class Fuzzers(unittest.TestCase):
         self.fuzz_snapshot(note.version_1(), 3000)
 
     def test_mono_snapshot(self):
-        self.fuzz_snapshot(shops.save(["--core", sanitized.real_core("mono")])[1].read_bytes(), 300)
+        self.fuzz_snapshot(shops.save(["--core", sanitized.tiny_core("mono")])[1].read_bytes(), 300)
 
 
 if __name__ == "__main__":
