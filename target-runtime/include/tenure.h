@@ -108,6 +108,15 @@ typedef struct tenure_ref32 {
     uint32_t bits;
 } tenure_ref32;
 
+/* A word that holds an object, a pointer to a static object, or an immediate such as a number. */
+typedef uint64_t tenure_value;
+
+/* Holds `value` only while `key` is alive by other means; then both are cleared. */
+typedef struct tenure_ephemeron {
+    tenure_value key;
+    tenure_value value;
+} tenure_ephemeron;
+
 typedef enum tenure_type {
     TENURE_NONE,
     TENURE_REFERENCE, /* NULL or the start of an object */
@@ -122,9 +131,13 @@ typedef enum tenure_type {
     TENURE_FLOAT,
     TENURE_DOUBLE,
     TENURE_BOOL,
-    TENURE_POINTER, /* not followed */
-    TENURE_UTF8,    /* elements only: the array is a string, its length in bytes */
-    TENURE_STRUCT,  /* elements only: see element_fields */
+    TENURE_POINTER,        /* not followed */
+    TENURE_UTF8,           /* elements only: the array is a string, its length in bytes */
+    TENURE_STRUCT,         /* elements only: see element_fields */
+    TENURE_VALUE,          /* a tenure_value, read by the tags of tenure_define_tags() */
+    TENURE_WEAK_REFERENCE, /* cleared when its object is unreachable, before any finalizer runs */
+    TENURE_WEAK_VALUE,     /* likewise */
+    TENURE_EPHEMERON,      /* a tenure_ephemeron */
 } tenure_type;
 
 typedef struct tenure_field {
@@ -146,7 +159,9 @@ typedef struct tenure_class_spec {
     size_t element_size;      /* this and the next two are for TENURE_STRUCT only */
     const tenure_field *element_fields;
     size_t element_field_count;
-    void *data; /* the host's own */
+    void *data;                      /* the host's own */
+    const struct tenure_class *base; /* its fields come first, and need not be listed again */
+    const char *named_by; /* for inspection: fields that lead to a string, as in "klass.name" */
 } tenure_class_spec;
 
 /* Read-only. An object takes base_size + element_size * length bytes, rounded up to 8. */
@@ -169,6 +184,27 @@ TENURE_INLINE const tenure_class *tenure_define_class(const tenure_class_spec *s
 
 TENURE_API const tenure_class *tenure_class_of(const void *object);
 
+/* ---- Tagged values ---- */
+
+#define TENURE_MAX_TAGS 32
+
+/* One kind of tenure_value: those for which (value & mask) == bits. */
+typedef struct tenure_tag {
+    const char *name;
+    /* TENURE_REFERENCE, a number's type, TENURE_BOOL, TENURE_POINTER, or TENURE_NONE: a constant */
+    tenure_type type;
+    uint64_t mask;
+    uint64_t bits;
+    uint64_t payload; /* the bits of the address, in place, or of the number, to be shifted down */
+    uint64_t bias;    /* is subtracted from the value before a number is taken from it */
+} tenure_tag;
+
+/*
+ * Says what values mean; a value has the first tag that fits it. Call it at most once, before the
+ * first allocation. Without it a value is a plain pointer. `cleared` replaces a dead weak value.
+ */
+TENURE_API bool tenure_define_tags(const tenure_tag *tags, size_t count, tenure_value cleared);
+
 /* ---- What the inline functions need; not for direct use ---- */
 
 #define TENURE_CLASS_MASK UINT64_C(0x0000fffffffffff8)
@@ -180,6 +216,7 @@ TENURE_API const tenure_class *tenure_class_of(const void *object);
 typedef uint64_t __attribute__((may_alias)) tenure_word;
 typedef uint32_t __attribute__((may_alias)) tenure_half_word;
 
+/* Programs hold copies of these two structs, made by the linker, so neither may ever grow. */
 struct tenure_inline_state {
     uintptr_t old_start;
     uintptr_t old_size;
@@ -190,7 +227,14 @@ struct tenure_inline_state {
     bool stop_requested;
 };
 
+struct tenure_value_state {
+    uint64_t address_mask;
+    uintptr_t heap_start;
+    uintptr_t heap_size;
+};
+
 TENURE_API extern struct tenure_inline_state tenure_inline_state;
+TENURE_API extern struct tenure_value_state tenure_value_state;
 TENURE_API void *tenure_alloc_slow(tenure_thread *thread, const tenure_class *klass, size_t length);
 TENURE_API void tenure_safepoint_slow(tenure_thread *thread);
 
@@ -201,6 +245,15 @@ TENURE_INLINE void *tenure_publish(tenure_thread *thread, uintptr_t object, size
     thread->next = object + size;
     TENURE_COMPILER_BARRIER();
     return (void *)object;
+}
+
+/* Tells the collector that `slot` now refers to `object`, if it needs to know. */
+TENURE_INLINE void tenure_remember(void *slot, uintptr_t object)
+{
+    const struct tenure_inline_state *state = &tenure_inline_state;
+    if ((uintptr_t)slot - state->old_start < state->old_size && object - 1 < state->remember_up_to)
+        __atomic_store_n((uint8_t *)(state->biased_cards + ((uintptr_t)slot >> TENURE_CARD_SHIFT)),
+                         1, __ATOMIC_RELEASE);
 }
 
 /* ---- Allocation: objects are zeroed, and NULL means that the heap is full but intact ---- */
@@ -291,13 +344,30 @@ TENURE_INLINE void tenure_store(void *slot, const void *value)
         uintptr_t bits = object ? (object - state->reference_base) >> TENURE_REFERENCE_SHIFT : 0;
         __atomic_store_n((tenure_half_word *)slot, (uint32_t)bits, __ATOMIC_RELEASE);
     }
-    if ((uintptr_t)slot - state->old_start < state->old_size && object - 1 < state->remember_up_to)
-        __atomic_store_n((uint8_t *)(state->biased_cards + ((uintptr_t)slot >> TENURE_CARD_SHIFT)),
-                         1, __ATOMIC_RELEASE);
+    tenure_remember(slot, object);
 }
 
 /* memmove for `count` adjacent reference slots, with the barrier. */
 TENURE_API void tenure_copy_references(void *to, const void *from, size_t count);
+
+TENURE_INLINE tenure_value tenure_load_value(const tenure_value *slot)
+{
+    return __atomic_load_n(slot, __ATOMIC_RELAXED);
+}
+
+/* The write barrier for a value, a weak value, or either half of an ephemeron. */
+TENURE_INLINE void tenure_store_value(tenure_value *slot, tenure_value value)
+{
+    __atomic_store_n((tenure_word *)slot, value, __ATOMIC_RELEASE);
+    uintptr_t address = value & tenure_value_state.address_mask;
+    if (address - tenure_value_state.heap_start < tenure_value_state.heap_size)
+        tenure_remember(slot, address);
+}
+
+TENURE_API void tenure_copy_values(tenure_value *to, const tenure_value *from, size_t count);
+
+/* A number that stays the same wherever the object moves. 0 if there is no memory to keep it. */
+TENURE_API uint32_t tenure_hash(const void *object);
 
 /* Keeps `object` alive and in place up to this point, whatever the optimiser does. */
 TENURE_INLINE void tenure_keep_alive(const void *object)
@@ -310,13 +380,19 @@ TENURE_INLINE void tenure_keep_alive(const void *object)
 typedef enum tenure_range_kind {
     TENURE_PRECISE,      /* each word is NULL or an object, and is updated when that moves */
     TENURE_CONSERVATIVE, /* each word may be anything, and pins the object it points into */
+    TENURE_VALUES,       /* each word is a tenure_value, and is updated when its object moves */
 } tenure_range_kind;
 
 /* `variable` is the address of a pointer variable. Names are copied. */
 TENURE_API bool tenure_add_root(const char *name, void *variable);
 TENURE_API bool tenure_add_range(const char *name, void *start, size_t size,
                                  tenure_range_kind kind);
-/* Takes the address of a root or the start of a range. */
+/* A range whose bounds move: from the pointer in the variable `low` up to the one in `high`. */
+TENURE_API bool tenure_add_stack(const char *name, void *low, void *high, tenure_range_kind kind);
+/* Makes memory outside the heap an object, which never dies and whose fields are roots. */
+TENURE_API bool tenure_add_static(const char *name, void *object, const tenure_class *klass,
+                                  size_t length);
+/* Takes the address that followed the name when the root was added. */
 TENURE_API bool tenure_remove_root(void *start);
 
 typedef enum tenure_handle_kind {

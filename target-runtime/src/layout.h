@@ -31,7 +31,7 @@
     }
 
 enum {
-    TENURE_LAYOUT_VERSION = 1,
+    TENURE_LAYOUT_VERSION = 2,
     TENURE_BLOCK_SIZE = 16384,
     TENURE_CARD_SIZE = 1 << TENURE_CARD_SHIFT,
     TENURE_CARDS_PER_BLOCK = TENURE_BLOCK_SIZE / TENURE_CARD_SIZE,
@@ -73,11 +73,20 @@ struct tenure_field_info {
     uint32_t offset; /* from the start of the object, or of the element */
 };
 
+/* A slot that is not a strong reference: a value, a weak slot or an ephemeron. */
+struct tenure_special_slot {
+    TENURE_PADDING
+    enum tenure_type type;
+    uint32_t offset;
+};
+
 /* Immutable, and allocated with malloc like all that it points to. */
 struct tenure_descriptor {
     TENURE_PADDING
     struct tenure_class api; /* name, base_size, element_size; elements start at base_size */
-    bool has_references;
+    bool has_references;     /* of any kind */
+    bool has_more_slots;     /* than reference_offsets lists: in elements, or special ones */
+    bool has_special_slots;
     enum tenure_type element_type; /* TENURE_NONE unless an array */
     uint32_t reference_count;
     uint32_t element_reference_count; /* an array of references has one, at offset 0 */
@@ -87,6 +96,35 @@ struct tenure_descriptor {
     uint32_t element_field_count;
     struct tenure_field_info *fields;
     struct tenure_field_info *element_fields;
+    uint32_t special_count;
+    uint32_t element_special_count;
+    struct tenure_special_slot *special_slots;
+    struct tenure_special_slot *element_special_slots;
+    const struct tenure_descriptor *base; /* or NULL; `fields` starts with its fields */
+    const char *named_by;                 /* or NULL */
+};
+
+/* As a tenure_tag. */
+struct tenure_tag_info {
+    TENURE_PADDING
+    const char *name;
+    enum tenure_type type;
+    uint64_t mask;
+    uint64_t bits;
+    uint64_t payload;
+    uint64_t bias;
+};
+
+/*
+ * A value refers to an object if the first tag that fits it has the type TENURE_REFERENCE and
+ * (value & address_mask) lies in the reservation. Any word that is scanned conservatively is taken
+ * for the address (word & (address_mask | 7)), whatever its tag.
+ */
+struct tenure_values {
+    TENURE_PADDING
+    uint64_t address_mask;
+    uint64_t cleared;
+    TENURE_TABLE(struct tenure_tag_info) tags;
 };
 
 /* ---- Spaces: one reservation holds the nursery, then blocks upwards and large objects down ----
@@ -238,6 +276,8 @@ enum tenure_root_kind {
     TENURE_ROOT_GLOBAL,       /* one precise word */
     TENURE_ROOT_PRECISE,      /* a range of them */
     TENURE_ROOT_CONSERVATIVE, /* a range of words that pin */
+    TENURE_ROOT_VALUES,       /* a range of tagged values */
+    TENURE_ROOT_STATIC,       /* `start` is an object outside the heap, and its slots are roots */
 };
 
 struct tenure_root {
@@ -246,6 +286,8 @@ struct tenure_root {
     enum tenure_root_kind kind;
     void **start;
     size_t words;
+    /* If not NULL, the range is [*start, *end_variable) and `words` is 0. */
+    void **end_variable;
 };
 
 /* An odd slot is free. Any other is a handle, to NULL or to an object. */
@@ -418,6 +460,7 @@ struct tenure_heap {
     struct tenure_cards cards;
 
     TENURE_TABLE(struct tenure_descriptor *) classes; /* without the filler */
+    struct tenure_values values;
     struct tenure_mutator *threads;
     TENURE_TABLE(struct tenure_root) roots;
     struct tenure_handles handles[TENURE_HANDLE_KINDS]; /* by enum tenure_handle_kind */

@@ -1,4 +1,6 @@
 target_runtime_libtenure_la_SOURCES += \
+	target-runtime/src/address_map.c \
+	target-runtime/src/address_map.h \
 	target-runtime/src/heap.c \
 	target-runtime/src/heap.h \
 	target-runtime/src/layout.h \
@@ -7,4 +9,6 @@ target_runtime_libtenure_la_SOURCES += \
 	target-runtime/src/options.h \
 	target-runtime/src/startup.c \
 	target-runtime/src/system.c \
-	target-runtime/src/system.h
+	target-runtime/src/system.h \
+	target-runtime/src/targets.c \
+	target-runtime/src/targets.h

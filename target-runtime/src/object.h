@@ -9,6 +9,9 @@
 
 typedef void object_visitor(void *context, char *object);
 typedef void slot_visitor(void *context, void *slot);
+typedef void special_visitor(void *context, void *slot, tenure_type type);
+/* Deals with an object's special slots in [low, high), usually through each_special_slot(). */
+typedef void special_scanner(char *object, const char *low, const char *high);
 
 TENURE_INLINE uint64_t header_of(const void *object)
 {
@@ -71,6 +74,40 @@ TENURE_INLINE bool in_nursery(const void *address)
     return (uintptr_t)address - tenure_heap.nursery.start < nursery_size();
 }
 
+/* False for NULL and for static objects. */
+TENURE_INLINE bool in_heap(const void *address)
+{
+    return (uintptr_t)address - tenure_value_state.heap_start < tenure_value_state.heap_size;
+}
+
+/* The object in the heap that a value refers to, or NULL. */
+TENURE_INLINE char *value_object(tenure_value value)
+{
+    char *address = (char *)(value & tenure_value_state.address_mask);
+    if (!in_heap(address))
+        return NULL;
+    for (size_t i = 0; i < tenure_heap.values.tags.count; i++) {
+        const struct tenure_tag_info *tag = &tenure_heap.values.tags.items[i];
+        if ((value & tag->mask) == tag->bits)
+            return tag->type == TENURE_REFERENCE ? address : NULL;
+    }
+    return NULL;
+}
+
+/* The same tag on the object's new address. */
+TENURE_INLINE tenure_value value_moved_to(tenure_value value, const void *object)
+{
+    return (value & ~tenure_value_state.address_mask) | (uintptr_t)object;
+}
+
+/* The object in the heap that a special slot refers to, or NULL. For an ephemeron, the key. */
+TENURE_INLINE char *special_object(const void *slot, tenure_type type)
+{
+    if (type == TENURE_WEAK_REFERENCE)
+        return tenure_load(slot);
+    return value_object(__atomic_load_n((const tenure_word *)slot, __ATOMIC_ACQUIRE));
+}
+
 /* For an address that is known to be in one of the two old spaces. */
 TENURE_INLINE bool is_large(const void *address)
 {
@@ -103,20 +140,69 @@ TENURE_INLINE void each_element_slot(char *object, const struct tenure_descripto
     }
 }
 
-/* These are always inlined, so that `visit` is too. */
-TENURE_INLINE void each_slot(char *object, slot_visitor *visit, void *context)
+TENURE_INLINE void each_listed_slot(char *start, const struct tenure_special_slot *slots,
+                                    size_t count, const char *low, const char *high,
+                                    special_visitor *visit, void *context)
+{
+    for (size_t i = 0; i < count; i++) {
+        char *slot = start + slots[i].offset;
+        char *last_word = slots[i].type == TENURE_EPHEMERON ? slot + sizeof(tenure_value) : slot;
+        if (last_word >= low && slot < high)
+            visit(context, slot, slots[i].type);
+    }
+}
+
+/* An ephemeron is visited if either half of it is in [low, high). */
+TENURE_INLINE void each_special_slot(char *object, const char *low, const char *high,
+                                     special_visitor *visit, void *context)
+{
+    const struct tenure_descriptor *descriptor = descriptor_of(object);
+    each_listed_slot(object, descriptor->special_slots, descriptor->special_count, low, high, visit,
+                     context);
+    if (!descriptor->element_special_count)
+        return;
+    size_t stride = descriptor->api.element_size;
+    char *element = object + descriptor->api.base_size;
+    const char *end = element + tenure_length(object) * stride;
+    if (low > element)
+        element += (size_t)(low - element) / stride * stride;
+    for (; element < end && element < high; element += stride)
+        each_listed_slot(element, descriptor->element_special_slots,
+                         descriptor->element_special_count, low, high, visit, context);
+}
+
+#define END_OF_MEMORY ((const char *)UINTPTR_MAX)
+
+TENURE_INLINE void each_further_slot(char *object, const struct tenure_descriptor *descriptor,
+                                     const char *low, const char *high, slot_visitor *visit,
+                                     void *context, special_scanner *scan_special)
+{
+    if (descriptor->element_reference_count)
+        each_element_slot(object, descriptor, low, high, visit, context);
+    if (scan_special && descriptor->has_special_slots)
+        scan_special(object, low, high);
+}
+
+/*
+ * Visits the strong references, and leaves other slots to `scan_special`, which may be NULL. This
+ * is always inlined so that `visit` is too; the scanner stays out of line, so that hosts with only
+ * plain references do not pay for it.
+ */
+TENURE_INLINE void each_slot(char *object, slot_visitor *visit, void *context,
+                             special_scanner *scan_special)
 {
     const struct tenure_descriptor *descriptor = descriptor_of(object);
     const uint32_t *offsets = descriptor->reference_offsets;
     for (size_t i = 0, count = descriptor->reference_count; i < count; i++)
         visit(context, object + offsets[i]);
-    if (descriptor->element_reference_count)
-        each_element_slot(object, descriptor, object, (char *)UINTPTR_MAX, visit, context);
+    if (descriptor->has_more_slots)
+        each_further_slot(object, descriptor, object, END_OF_MEMORY, visit, context, scan_special);
 }
 
 /* Only the slots in [low, high), both of which are 8-aligned. */
 TENURE_INLINE void each_slot_within(char *object, const char *low, const char *high,
-                                    slot_visitor *visit, void *context)
+                                    slot_visitor *visit, void *context,
+                                    special_scanner *scan_special)
 {
     const struct tenure_descriptor *descriptor = descriptor_of(object);
     for (uint32_t i = 0; i < descriptor->reference_count; i++) {
@@ -124,8 +210,8 @@ TENURE_INLINE void each_slot_within(char *object, const char *low, const char *h
         if (slot >= low && slot < high)
             visit(context, slot);
     }
-    if (descriptor->element_reference_count)
-        each_element_slot(object, descriptor, low, high, visit, context);
+    if (descriptor->has_more_slots)
+        each_further_slot(object, descriptor, low, high, visit, context, scan_special);
 }
 
 #endif

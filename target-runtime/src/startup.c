@@ -6,7 +6,9 @@
 #include "target-runtime/src/heap.h"
 #include "target-runtime/src/mutator/class.h"
 #include "target-runtime/src/mutator/finalizers.h"
+#include "target-runtime/src/mutator/hashes.h"
 #include "target-runtime/src/mutator/roots.h"
+#include "target-runtime/src/mutator/tags.h"
 #include "target-runtime/src/options.h"
 #include "target-runtime/src/records/records.h"
 #include "target-runtime/src/spaces/nursery.h"
@@ -17,6 +19,8 @@ static void destroy_heap(void)
     PUBLISH(tenure_heap.phase, TENURE_PHASE_UNINITIALIZED);
     tenure_classes_shutdown();
     tenure_roots_shutdown();
+    tenure_tags_shutdown();
+    tenure_hashes_shutdown();
     tenure_records_shutdown();
     tenure_release_heap();
     tenure_unmap_all();
@@ -41,6 +45,8 @@ static bool create_heap(const tenure_options *options)
         .reference_base = tenure_heap.reference_base,
         .compressed = tenure_heap.compressed,
     };
+    if (!tenure_tags_init())
+        return false;
     tenure_nursery_init();
     tenure_major_init();
     tenure_large_init();

@@ -36,6 +36,14 @@ static inline size_t max_size(size_t a, size_t b)
     return a > b ? a : b;
 }
 
+/* Spreads every bit of a word over all 32 bits of the result. */
+static inline uint32_t scramble(uint64_t word)
+{
+    const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
+    word *= golden_ratio;
+    return (word ^ word >> 32) * golden_ratio >> 32;
+}
+
 /* For qsort and bsearch. */
 static inline int compare_words(uintptr_t a, uintptr_t b)
 {

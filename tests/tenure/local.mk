@@ -28,7 +28,12 @@ TENURE_SCRIPT_TESTS = \
 	tests/tenure/test_docs.py \
 	tests/tenure/test_probes.py \
 	tests/tenure/test_stress.py
-EXTRA_DIST += $(TENURE_SCRIPT_TESTS) tests/tenure/probed.c tests/tenure/stress.c
+EXTRA_DIST += $(TENURE_SCRIPT_TESTS) tests/tenure/probed.c \
+	tests/tenure/stress/check.c \
+	tests/tenure/stress/main.c \
+	tests/tenure/stress/model.c \
+	tests/tenure/stress/operations.c \
+	tests/tenure/stress/stress.h
 
 STRESS_TARGETS += stress-tenure
 .PHONY: stress-tenure

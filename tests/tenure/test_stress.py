@@ -1,4 +1,4 @@
-"""Runs stress.c in every configuration. $STRESS_SEEDS and $STRESS_OPERATIONS lengthen it."""
+"""Runs stress/ in every configuration. $STRESS_SEEDS and $STRESS_OPERATIONS lengthen it."""
 
 import itertools
 import json
@@ -11,6 +11,7 @@ import harness
 SEEDS = int(os.environ.get("STRESS_SEEDS", 1))
 OPERATIONS = int(os.environ.get("STRESS_OPERATIONS", 100_000))
 FEATURES = ("concurrent", "evacuation", "compressed")
+SOURCES = sorted(harness.SOURCE_DIR.glob("tests/tenure/stress/*.c"))
 UBSAN = ("-O1", "-fsanitize=undefined", "-fno-sanitize-recover=all")
 
 
@@ -55,11 +56,11 @@ class Stress(unittest.TestCase):
 
     @staticmethod
     def plain():
-        return harness.compile_tenure("tests/tenure/stress.c")
+        return harness.compile_tenure(SOURCES)
 
     @staticmethod
     def sanitized():
-        return harness.compile_tenure("tests/tenure/stress.c", UBSAN, library_flags=UBSAN,
+        return harness.compile_tenure(SOURCES, UBSAN, library_flags=UBSAN,
                                       shared=True)
 
 

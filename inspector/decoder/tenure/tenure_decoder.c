@@ -8,7 +8,7 @@
 
 enum {
     OLDEST_LAYOUT_VERSION = 1, // never to be raised: old cores keep opening
-    NEWEST_LAYOUT_VERSION = 1,
+    NEWEST_LAYOUT_VERSION = 2,
 };
 
 static const char pin_queue_hook[] = "tenure_pin_queue_ready";

@@ -5,7 +5,9 @@
 #include "target-runtime/src/collect/pin.h"
 #include "target-runtime/src/collect/policy.h"
 #include "target-runtime/src/collect/verify.h"
+#include "target-runtime/src/collect/weak.h"
 #include "target-runtime/src/mutator/finalizers.h"
+#include "target-runtime/src/mutator/hashes.h"
 #include "target-runtime/src/mutator/roots.h"
 #include "target-runtime/src/records/probes.h"
 #include "target-runtime/src/records/records.h"
@@ -73,10 +75,13 @@ static bool trace(enum trace_mode mode)
     tenure_update_precise_roots(tenure_tracer_root, mode == TRACE_MINOR);
     uint64_t start = tenure_now_ns();
     tenure_tracer_cards();
-    tenure_tracer_drain();
+    tenure_weak_drain();
     copying_ns = tenure_now_ns() - start;
     tenure_update_handles(TENURE_WEAK, tenure_tracer_survivor, mode != TRACE_MAJOR);
+    tenure_weak_update_slots();
     tenure_finalizers_collect(mode == TRACE_MAJOR);
+    tenure_weak_update_ephemerons();
+    tenure_hashes_update(tenure_tracer_survivor, mode != TRACE_MAJOR);
     tenure_follow_traced(mode == TRACE_MAJOR);
     return tenure_tracer_end();
 }

@@ -13,4 +13,6 @@ target_runtime_libtenure_la_SOURCES += \
 	target-runtime/src/collect/tracer.c \
 	target-runtime/src/collect/tracer.h \
 	target-runtime/src/collect/verify.c \
-	target-runtime/src/collect/verify.h
+	target-runtime/src/collect/verify.h \
+	target-runtime/src/collect/weak.c \
+	target-runtime/src/collect/weak.h

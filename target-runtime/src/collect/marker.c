@@ -9,11 +9,14 @@
 #define SLICE_SIZE (16 * KIB)
 /* Past this many cards to revisit in the final pause, evacuation is called off. */
 #define MAX_EVACUATION_CARDS 32768
+/* How often the worker returns to undecided weak slots, which leaves fewer for the final pause. */
+#define WEAK_ROUNDS 3
 
 /* The bits of a mod-union byte. Each says that the card is in the queue of the same name. */
 enum {
     MODIFIED = 1,
-    REFERS_TO_EVACUEE = 2
+    REFERS_TO_EVACUEE = 2,
+    UNDECIDED = 4
 };
 
 typedef TENURE_TABLE(struct card) card_queue;
@@ -33,6 +36,8 @@ static struct marker_state {
     card_queue slices; /* where to go on in the large objects that are partly scanned */
     card_queue modified;
     card_queue refers_to_evacuee;
+    card_queue undecided; /* have a weak slot or a key whose object was unmarked */
+    unsigned weak_rounds;
 } __attribute__((aligned(64))) state;
 
 void tenure_marker_init(void)
@@ -63,13 +68,18 @@ void tenure_marker_remember(struct card card)
     enqueue(&state.modified, card, MODIFIED);
 }
 
+static struct card card_of(void *slot, char *large_owner)
+{
+    return (struct card){(char *)((uintptr_t)slot & ~(uintptr_t)(TENURE_CARD_SIZE - 1)),
+                         large_owner};
+}
+
 /* The final pause moves the target, and must then find this slot again. */
 static void remember_evacuee_slot(void *slot, char *large_owner)
 {
     if (state.refers_to_evacuee.count > MAX_EVACUATION_CARDS)
         return;
-    char *start = (char *)((uintptr_t)slot & ~(uintptr_t)(TENURE_CARD_SIZE - 1));
-    enqueue(&state.refers_to_evacuee, (struct card){start, large_owner}, REFERS_TO_EVACUEE);
+    enqueue(&state.refers_to_evacuee, card_of(slot, large_owner), REFERS_TO_EVACUEE);
 }
 
 static void shade_large(char *object)
@@ -109,6 +119,30 @@ TENURE_INLINE void visit_slot(void *large_owner, void *slot)
         shade(object, slot, large_owner);
 }
 
+TENURE_INLINE void visit_special(void *large_owner, void *slot, tenure_type type)
+{
+    char *object = special_object(slot, type);
+    bool is_old = (uintptr_t)object >= tenure_inline_state.old_start;
+    if (type != TENURE_VALUE && object && !(is_old && old_is_marked(object))) {
+        enqueue(&state.undecided, card_of(slot, large_owner), UNDECIDED);
+        return;
+    }
+    /* A weak slot's object is marked by now, but it may be about to move. */
+    if (is_old)
+        shade(object, slot, large_owner);
+    if (type != TENURE_EPHEMERON)
+        return;
+    tenure_value *value = &((tenure_ephemeron *)slot)->value;
+    object = special_object(value, TENURE_VALUE);
+    if ((uintptr_t)object >= tenure_inline_state.old_start)
+        shade(object, value, large_owner);
+}
+
+static __attribute__((noinline)) void scan_special(char *object, const char *low, const char *high)
+{
+    each_special_slot(object, low, high, visit_special, is_large(object) ? object : NULL);
+}
+
 static bool must_yield(void)
 {
     return __atomic_load_n(&state.must_yield, __ATOMIC_RELAXED);
@@ -119,7 +153,7 @@ static void scan_gray(bool interruptible)
     struct gray_window window = {0};
     char *object;
     while ((object = gray_next(&state.gray, &window))) {
-        each_slot(object, visit_slot, NULL);
+        each_slot(object, visit_slot, NULL, scan_special);
         if (interruptible && UNLIKELY(must_yield()))
             break;
     }
@@ -134,7 +168,7 @@ static void scan_slice(void)
     char *end = slice.start + SLICE_SIZE;
     if (end < object + size_of(object))
         TABLE_PUSH(state.slices, (struct card){end, object});
-    each_slot_within(object, slice.start, end, visit_slot, object);
+    each_slot_within(object, slice.start, end, visit_slot, object, scan_special);
 }
 
 /* An object that is still unmarked will be scanned whole if it is ever reached. */
@@ -142,7 +176,17 @@ static void rescan_card(void)
 {
     struct card card = state.modified.items[--state.modified.count];
     *mod_union_byte(card) &= ~MODIFIED;
-    each_card_slot(card, true, visit_slot, card.large_object);
+    each_card_slot(card, true, visit_slot, card.large_object, scan_special);
+}
+
+static void reconsider_undecided(void)
+{
+    TABLE_EACH(card, state.undecided) {
+        *mod_union_byte(*card) &= ~UNDECIDED;
+        enqueue(&state.modified, *card, MODIFIED);
+    }
+    state.undecided.count = 0;
+    state.weak_rounds++;
 }
 
 static void work(void)
@@ -154,6 +198,8 @@ static void work(void)
             scan_slice();
         } else if (state.modified.count) {
             rescan_card();
+        } else if (state.undecided.count && state.weak_rounds < WEAK_ROUNDS) {
+            reconsider_undecided();
         } else {
             __atomic_store_n(&state.idle, true, __ATOMIC_RELAXED);
             pthread_cond_broadcast(&changed);
@@ -245,6 +291,7 @@ static void set_open(bool open)
 void tenure_marker_open(bool evacuating)
 {
     state.evacuating = evacuating;
+    state.weak_rounds = 0;
     set_open(true);
 }
 
@@ -263,6 +310,7 @@ static void end_cycle(bool cancel_evacuation)
         tenure_evacuation_cancel();
     return_to_card_table(&state.modified);
     return_to_card_table(&state.refers_to_evacuee);
+    return_to_card_table(&state.undecided);
     set_open(false);
 }
 

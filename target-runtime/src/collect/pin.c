@@ -11,9 +11,13 @@ __attribute__((no_sanitize_address)) static void add_candidates(const void *star
                                                                 uintptr_t limit)
 {
     const tenure_word *word = start;
-    for (size_t i = 0; i < words; i++)
-        if (word[i] >= tenure_heap.nursery.start && word[i] < limit)
-            TABLE_PUSH(tenure_heap.pin_queue, (void *)word[i]);
+    /* A tag in the high bits is dropped. One in the low bits leaves an interior pointer. */
+    uint64_t mask = tenure_value_state.address_mask | 7;
+    for (size_t i = 0; i < words; i++) {
+        uintptr_t address = word[i] & mask;
+        if (address >= tenure_heap.nursery.start && address < limit)
+            TABLE_PUSH(tenure_heap.pin_queue, (void *)address);
+    }
 }
 
 static void gather_candidates(uintptr_t limit)
@@ -27,9 +31,12 @@ static void gather_candidates(uintptr_t limit)
         add_candidates((void *)mutator->stack_pointer,
                        (mutator->stack_end - mutator->stack_pointer) / sizeof(void *), limit);
     }
-    TABLE_EACH(root, tenure_heap.roots)
-        if (root->kind == TENURE_ROOT_CONSERVATIVE)
-            add_candidates(root->start, root->words, limit);
+    TABLE_EACH(root, tenure_heap.roots) {
+        if (root->kind != TENURE_ROOT_CONSERVATIVE)
+            continue;
+        struct tenure_range words = tenure_root_words(root);
+        add_candidates((void *)words.start, (words.end - words.start) / sizeof(void *), limit);
+    }
     TABLE_EACH(slot, tenure_heap.handles[TENURE_PINNED].slots)
         if (!handle_is_free(*slot))
             add_candidates(slot, 1, limit);

@@ -12,6 +12,7 @@
 static struct tracer_state {
     enum trace_mode mode;
     gray_stack gray;
+    struct deferred deferred;
     struct plab plab;
     uint64_t settled;
     uint64_t tenuring_header; /* a header with age bits this high is due to be tenured */
@@ -38,11 +39,14 @@ void tenure_tracer_begin(enum trace_mode mode)
     state = (struct tracer_state){
         .mode = mode,
         .gray = state.gray,
+        .deferred = state.deferred,
         .settled = settled_bit(),
         .tenuring_header = (tenure_heap.nursery.tenuring_age - 1) * ONE_YEAR,
         .old_start = tenure_inline_state.old_start,
         .recording = tenure_heap.records.promotions_enabled,
     };
+    state.deferred.weak_slots.count = 0;
+    state.deferred.ephemerons.count = 0;
 }
 
 bool tenure_tracer_end(void)
@@ -277,6 +281,88 @@ TENURE_INLINE void visit_slot(void *context, void *slot)
     }
 }
 
+TENURE_INLINE void visit_value(tenure_word *slot, bool shades)
+{
+    char *object = value_object(*slot);
+    if (!object)
+        return;
+    char *copy = object;
+    if (is_young(object))
+        copy = promote(object, state.mode);
+    else if (state.mode == TRACE_MAJOR)
+        copy = mark(object);
+    else if (shades)
+        tenure_marker_shade(object, is_young(slot) ? NULL : slot);
+    *slot = value_moved_to(*slot, copy);
+    if (is_young(copy) && !is_young(slot))
+        *card_byte(slot) = 1;
+}
+
+static bool may_die(const char *object)
+{
+    return object && (is_young(object) || state.mode == TRACE_MAJOR);
+}
+
+/* False if there is no memory to list the slot. */
+static bool defer(void *slot, tenure_type type)
+{
+    struct deferred *deferred = &state.deferred;
+    bool matters = may_die(special_object(slot, type));
+    if (type == TENURE_EPHEMERON) {
+        tenure_ephemeron *ephemeron = slot;
+        if (!matters && !may_die(value_object(ephemeron->value)))
+            return true;
+        if (!TABLE_HAS_ROOM(deferred->ephemerons))
+            return false;
+        TABLE_PUSH(deferred->ephemerons, (struct met_ephemeron){.slots = ephemeron});
+    } else if (matters) {
+        if (!TABLE_HAS_ROOM(deferred->weak_slots))
+            return false;
+        TABLE_PUSH(deferred->weak_slots, (struct weak_slot){slot, type});
+    }
+    return true;
+}
+
+static void visit_weak_slot(void *slot, tenure_type type, bool shades)
+{
+    /* A newly tenured object is born marked, so only a card brings the marker to this slot. */
+    if (shades && !is_young(slot))
+        *card_byte(slot) = 1;
+    if (defer(slot, type))
+        return;
+    /* Better to keep the objects for one more collection than to fail. */
+    if (type == TENURE_WEAK_REFERENCE)
+        visit_slot(&(struct variant){state.mode, tenure_heap.compressed, shades}, slot);
+    else
+        visit_value(slot, shades);
+    if (type == TENURE_EPHEMERON)
+        visit_value((tenure_word *)slot + 1, shades);
+}
+
+TENURE_INLINE void visit_special(void *shades, void *slot, tenure_type type)
+{
+    if (LIKELY(type == TENURE_VALUE))
+        visit_value(slot, *(bool *)shades);
+    else
+        visit_weak_slot(slot, type, *(bool *)shades);
+}
+
+static __attribute__((noinline)) void scan_special(char *object, const char *low, const char *high)
+{
+    each_special_slot(object, low, high, visit_special, &(bool){state.mode == TRACE_SHADING});
+}
+
+static __attribute__((noinline)) void scan_special_on_card(char *object, const char *low,
+                                                           const char *high)
+{
+    each_special_slot(object, low, high, visit_special, &(bool){false});
+}
+
+struct deferred *tenure_tracer_deferred(void)
+{
+    return &state.deferred;
+}
+
 /* A copy has just been written, so only marking gains from the prefetching window. */
 TENURE_INLINE void drain_as(enum trace_mode mode, bool compressed)
 {
@@ -284,10 +370,10 @@ TENURE_INLINE void drain_as(enum trace_mode mode, bool compressed)
     if (mode == TRACE_MAJOR) {
         struct gray_window window = {0};
         for (char *object; (object = gray_next(&state.gray, &window));)
-            each_slot(object, visit_slot, &variant);
+            each_slot(object, visit_slot, &variant, scan_special);
     } else {
         while (state.gray.count)
-            each_slot(state.gray.items[--state.gray.count], visit_slot, &variant);
+            each_slot(state.gray.items[--state.gray.count], visit_slot, &variant, scan_special);
     }
 }
 
@@ -309,13 +395,23 @@ void tenure_tracer_drain(void)
         drain_at_width(false);
 }
 
+void tenure_tracer_drain_watching(void (*watch)(char *object))
+{
+    struct variant variant = {state.mode, tenure_heap.compressed, state.mode == TRACE_SHADING};
+    while (state.gray.count) {
+        char *object = state.gray.items[--state.gray.count];
+        watch(object);
+        each_slot(object, visit_slot, &variant, scan_special);
+    }
+}
+
 /* What a card's slots refer to in the old generation is left to the worker, outside the pause. */
 static void scan_card(struct card card)
 {
     struct variant variant = {state.mode, tenure_heap.compressed, false};
     if (state.mode == TRACE_SHADING)
         tenure_marker_remember(card);
-    each_card_slot(card, state.mode == TRACE_MAJOR, visit_slot, &variant);
+    each_card_slot(card, state.mode == TRACE_MAJOR, visit_slot, &variant, scan_special_on_card);
 }
 
 void tenure_tracer_cards(void)
@@ -340,8 +436,8 @@ void tenure_tracer_pin(char *object)
 
 void *tenure_tracer_root(void *object)
 {
-    if (!object)
-        return NULL;
+    if (!in_heap(object))
+        return object;
     if (is_young(object))
         return promote(object, state.mode);
     if (state.mode == TRACE_MAJOR)
@@ -353,7 +449,7 @@ void *tenure_tracer_root(void *object)
 
 void *tenure_tracer_survivor(void *object)
 {
-    if (!object || (!is_young(object) && state.mode != TRACE_MAJOR))
+    if (!in_heap(object) || !may_die(object))
         return object;
     uint64_t header = header_of(object);
     if (header & TENURE_FORWARDED)

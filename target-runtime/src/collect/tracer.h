@@ -10,15 +10,35 @@ enum trace_mode {
     TRACE_MAJOR,
 };
 
+struct weak_slot {
+    void *slot;
+    tenure_type type;
+};
+
+struct met_ephemeron {
+    tenure_ephemeron *slots;
+    size_t next; /* for weak.c, which links them */
+};
+
+/* What this collection has met and left for weak.c to decide. A slot may be listed twice. */
+struct deferred {
+    TENURE_TABLE(struct weak_slot) weak_slots;
+    TENURE_TABLE(struct met_ephemeron) ephemerons;
+};
+
 void tenure_tracer_init(void);
 void tenure_tracer_begin(enum trace_mode mode);
 
 /* Every pin comes before any root or card, since those move objects. */
 void tenure_tracer_pin(char *object);
-/* For a root that holds `object`, which may be NULL. Returns its new address. */
+/* For a root that holds `object`, which may be NULL or static. Returns its new address. */
 void *tenure_tracer_root(void *object);
 void tenure_tracer_cards(void);
 void tenure_tracer_drain(void);
+/* A slower drain, on this thread alone, that shows each object before it scans it. */
+void tenure_tracer_drain_watching(void (*watch)(char *object));
+/* Complete after a drain. */
+struct deferred *tenure_tracer_deferred(void);
 
 /* After a drain: the object's new address, or NULL if this collection finds it dead. */
 void *tenure_tracer_survivor(void *object);

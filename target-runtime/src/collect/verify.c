@@ -4,6 +4,7 @@
 
 #include "target-runtime/src/mutator/roots.h"
 #include "target-runtime/src/spaces/cards.h"
+#include "target-runtime/src/targets.h"
 
 #define FAULT(format, ...)                                                                         \
     tenure_fatal("%s collection %lu: " format, state.when, tenure_heap.collection, __VA_ARGS__)
@@ -83,29 +84,29 @@ static bool is_object(void *address)
                                          : tenure_major_find((uintptr_t)address));
 }
 
-static void check_slot(void *owner, void *slot)
+static void check_slot(char *owner, void *slot, tenure_type type, char *target)
 {
-    void *target = tenure_load(slot);
+    (void)type;
     const char *name = descriptor_of(owner)->api.name;
-    ptrdiff_t offset = (char *)slot - (char *)owner;
-    if (target && !is_object(target))
-        FAULT("%s at %p, offset %td, refers to %p, which is not an object", name, owner, offset,
-              target);
+    ptrdiff_t offset = (char *)slot - owner;
+    if (!is_object(target))
+        FAULT("%s at %p, offset %td, refers to %p, which is not an object", name, (void *)owner,
+              offset, (void *)target);
     if (in_nursery(target) && !in_nursery(owner) && !*card_byte(slot))
         FAULT("%s at %p, offset %td, refers to the nursery but its card is clean; "
               "was it written without tenure_store()?",
-              name, owner, offset);
+              name, (void *)owner, offset);
 }
 
 static void check_slots(void *unused, char *object)
 {
     (void)unused;
-    each_slot(object, check_slot, object);
+    tenure_each_target(object, check_slot);
 }
 
 static void *check_root(void *object)
 {
-    if (object && !is_object(object))
+    if (object && !is_object(object) && !tenure_is_static(object))
         FAULT("a root or handle holds %p, which is not an object", object);
     return object;
 }

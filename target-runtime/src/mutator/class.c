@@ -13,6 +13,7 @@ static size_t type_size(tenure_type type)
 {
     switch (type) {
     case TENURE_REFERENCE:
+    case TENURE_WEAK_REFERENCE:
         return tenure_heap.compressed ? 4 : 8;
     case TENURE_INT8:
     case TENURE_UINT8:
@@ -29,10 +30,25 @@ static size_t type_size(tenure_type type)
     case TENURE_UINT64:
     case TENURE_DOUBLE:
     case TENURE_POINTER:
+    case TENURE_VALUE:
+    case TENURE_WEAK_VALUE:
         return 8;
+    case TENURE_EPHEMERON:
+        return sizeof(tenure_ephemeron);
     default:
         return 0;
     }
+}
+
+static bool is_special(tenure_type type)
+{
+    return type >= TENURE_VALUE;
+}
+
+/* The collector reads and writes its own slots whole, so only they must be aligned. */
+static size_t type_alignment(tenure_type type)
+{
+    return type == TENURE_REFERENCE || is_special(type) ? min_size(type_size(type), 8) : 1;
 }
 
 static size_t element_size(const tenure_class_spec *spec)
@@ -48,6 +64,7 @@ struct field_list {
     size_t count;
     size_t start;
     size_t end;
+    const struct tenure_descriptor *base; /* or NULL; its fields come first */
 };
 
 static bool check_field(const char *owner, const tenure_field *field, const struct field_list *list)
@@ -58,9 +75,9 @@ static bool check_field(const char *owner, const tenure_field *field, const stru
     if (field->offset < list->start || field->offset + size > list->end)
         return tenure_fail("%s.%s, %zu bytes at offset %u, is outside bytes %zu to %zu", owner,
                            field->name, size, field->offset, list->start, list->end);
-    if (field->type == TENURE_REFERENCE && field->offset % size)
+    if (field->offset % type_alignment(field->type))
         return tenure_fail("%s.%s is a reference at an offset that is not a multiple of %zu", owner,
-                           field->name, size);
+                           field->name, type_alignment(field->type));
     return true;
 }
 
@@ -74,29 +91,56 @@ struct copied_fields {
     uint32_t count;
     uint32_t *reference_offsets;
     uint32_t reference_count;
+    struct tenure_special_slot *special_slots;
+    uint32_t special_count;
+    size_t alignment; /* that the slots need */
 };
+
+static void add_slot(struct copied_fields *copy, tenure_type type, uint32_t offset)
+{
+    copy->alignment = max_size(copy->alignment, type_alignment(type));
+    if (type == TENURE_REFERENCE)
+        copy->reference_offsets[copy->reference_count++] = offset;
+    else if (is_special(type))
+        copy->special_slots[copy->special_count++] =
+            (struct tenure_special_slot){.type = type, .offset = offset};
+}
+
+static bool copy_field(const char *owner, const tenure_field *field, const struct field_list *list,
+                       struct copied_fields *copy)
+{
+    if (!check_field(owner, field, list))
+        return false;
+    char *name = strdup(field->name);
+    if (!name)
+        return tenure_fail("no memory for the class %s", owner);
+    copy->fields[copy->count++] =
+        (struct tenure_field_info){.name = name, .type = field->type, .offset = field->offset};
+    add_slot(copy, field->type, field->offset);
+    return true;
+}
 
 /* On failure, `copy` holds what must be freed. */
 static bool copy_fields(const char *owner, struct field_list list, struct copied_fields *copy)
 {
     if (list.count && !list.fields)
         return tenure_fail("%s has a count of fields but no fields", owner);
-    copy->fields = calloc(list.count + 1, sizeof *copy->fields);
-    copy->reference_offsets = calloc(list.count + 1, sizeof *copy->reference_offsets);
-    if (!copy->fields || !copy->reference_offsets)
+    size_t inherited = list.base ? list.base->field_count : 0;
+    size_t room = inherited + list.count + 1;
+    copy->fields = calloc(room, sizeof *copy->fields);
+    copy->reference_offsets = calloc(room, sizeof *copy->reference_offsets);
+    copy->special_slots = calloc(room, sizeof *copy->special_slots);
+    if (!copy->fields || !copy->reference_offsets || !copy->special_slots)
         return tenure_fail("no memory for the class %s", owner);
-    for (size_t i = 0; i < list.count; i++) {
-        const tenure_field *field = &list.fields[i];
-        if (!check_field(owner, field, &list))
+    for (size_t i = 0; i < inherited; i++) {
+        const struct tenure_field_info *field = &list.base->fields[i];
+        if (!copy_field(owner, &(tenure_field){field->name, field->type, field->offset}, &list,
+                        copy))
             return false;
-        char *name = strdup(field->name);
-        if (!name)
-            return tenure_fail("no memory for the class %s", owner);
-        copy->fields[copy->count++] =
-            (struct tenure_field_info){.name = name, .type = field->type, .offset = field->offset};
-        if (field->type == TENURE_REFERENCE)
-            copy->reference_offsets[copy->reference_count++] = field->offset;
     }
+    for (size_t i = 0; i < list.count; i++)
+        if (!copy_field(owner, &list.fields[i], &list, copy))
+            return false;
     qsort(copy->reference_offsets, copy->reference_count, sizeof(uint32_t), compare_offsets);
     return true;
 }
@@ -105,19 +149,24 @@ static bool describe_fields(struct tenure_descriptor *descriptor, const tenure_c
 {
     bool is_array = spec->element_type != TENURE_NONE;
     size_t header_size = is_array ? sizeof(tenure_array) : sizeof(tenure_object);
-    size_t size = spec->size ? spec->size : header_size;
-    if (size < header_size || size > MAX_CLASS_SIZE)
-        return tenure_fail("the size of %s must be from %zu bytes, its header, to 1 GiB",
-                           spec->name, header_size);
+    size_t least = spec->base ? max_size(spec->base->base_size, header_size) : header_size;
+    size_t size = spec->size ? spec->size : least;
+    if (size < least || size > MAX_CLASS_SIZE)
+        return tenure_fail("the size of %s must be from %zu bytes, its %s, to 1 GiB", spec->name,
+                           least, spec->base ? "base" : "header");
     descriptor->api.base_size = size;
 
     struct copied_fields copy = {0};
     bool copied = copy_fields(
-        spec->name, (struct field_list){spec->fields, spec->field_count, header_size, size}, &copy);
+        spec->name,
+        (struct field_list){spec->fields, spec->field_count, header_size, size, descriptor->base},
+        &copy);
     descriptor->fields = copy.fields;
     descriptor->field_count = copy.count;
     descriptor->reference_offsets = copy.reference_offsets;
     descriptor->reference_count = copy.reference_count;
+    descriptor->special_slots = copy.special_slots;
+    descriptor->special_count = copy.special_count;
     return copied;
 }
 
@@ -134,15 +183,17 @@ static bool describe_elements(struct tenure_descriptor *descriptor, const tenure
 
     struct copied_fields copy = {0};
     size_t count = spec->element_type == TENURE_STRUCT ? spec->element_field_count : 0;
-    bool copied =
-        copy_fields(spec->name, (struct field_list){spec->element_fields, count, 0, size}, &copy);
+    bool copied = copy_fields(
+        spec->name, (struct field_list){spec->element_fields, count, 0, size, NULL}, &copy);
+    if (copied)
+        add_slot(&copy, spec->element_type, 0);
     descriptor->element_fields = copy.fields;
     descriptor->element_field_count = copy.count;
     descriptor->element_reference_offsets = copy.reference_offsets;
-    descriptor->element_reference_count =
-        spec->element_type == TENURE_REFERENCE ? 1 : copy.reference_count;
-    if (copied && descriptor->element_reference_count &&
-        (descriptor->api.base_size | size) % type_size(TENURE_REFERENCE))
+    descriptor->element_reference_count = copy.reference_count;
+    descriptor->element_special_slots = copy.special_slots;
+    descriptor->element_special_count = copy.special_count;
+    if (copied && (descriptor->api.base_size | size) & (copy.alignment - 1))
         return tenure_fail("the references in the elements of %s are not aligned", spec->name);
     return copied;
 }
@@ -160,8 +211,32 @@ static void free_descriptor(struct tenure_descriptor *descriptor)
     free_fields(descriptor->element_fields, descriptor->element_field_count);
     free(descriptor->reference_offsets);
     free(descriptor->element_reference_offsets);
+    free(descriptor->special_slots);
+    free(descriptor->element_special_slots);
+    free((char *)descriptor->named_by);
     free((char *)descriptor->api.name);
     free(descriptor);
+}
+
+/* Later steps of the path depend on each object's class, so only the first can be checked. */
+static bool describe_naming(struct tenure_descriptor *descriptor, const char *path)
+{
+    if (!path && descriptor->base)
+        path = descriptor->base->named_by;
+    if (!path)
+        return true;
+    size_t length = strcspn(path, ".");
+    for (size_t i = 0; i < descriptor->field_count; i++) {
+        const struct tenure_field_info *field = &descriptor->fields[i];
+        if (strlen(field->name) == length && strncmp(field->name, path, length) == 0 &&
+            (field->type == TENURE_REFERENCE || field->type == TENURE_VALUE)) {
+            descriptor->named_by = strdup(path);
+            return descriptor->named_by ||
+                   tenure_fail("no memory for the class %s", descriptor->api.name);
+        }
+    }
+    return tenure_fail("%s is named by '%s', which does not start with a reference or value of it",
+                       descriptor->api.name, path);
 }
 
 static bool describe(struct tenure_descriptor *descriptor, const tenure_class_spec *spec)
@@ -173,9 +248,14 @@ static bool describe(struct tenure_descriptor *descriptor, const tenure_class_sp
     descriptor->api.name = strdup(spec->name);
     if (!descriptor->api.name)
         return tenure_fail("no memory for the class %s", spec->name);
-    if (!describe_fields(descriptor, spec) || !describe_elements(descriptor, spec))
+    descriptor->base = spec->base ? header_address(spec->base->header) : NULL;
+    if (!describe_fields(descriptor, spec) || !describe_elements(descriptor, spec) ||
+        !describe_naming(descriptor, spec->named_by))
         return false;
-    descriptor->has_references = descriptor->reference_count || descriptor->element_reference_count;
+    descriptor->has_special_slots = descriptor->special_count || descriptor->element_special_count;
+    descriptor->has_more_slots =
+        descriptor->has_special_slots || descriptor->element_reference_count;
+    descriptor->has_references = descriptor->has_more_slots || descriptor->reference_count;
     return true;
 }
 

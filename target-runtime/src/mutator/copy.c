@@ -11,3 +11,12 @@ void tenure_copy_references(void *to, const void *from, size_t count)
         tenure_store((char *)to + offset, tenure_load((const char *)from + offset));
     }
 }
+
+void tenure_copy_values(tenure_value *to, const tenure_value *from, size_t count)
+{
+    bool backward = (uintptr_t)to > (uintptr_t)from;
+    for (size_t i = 0; i < count; i++) {
+        size_t index = backward ? count - 1 - i : i;
+        tenure_store_value(&to[index], tenure_load_value(&from[index]));
+    }
+}

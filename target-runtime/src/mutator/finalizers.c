@@ -1,6 +1,7 @@
 #include "target-runtime/src/mutator/finalizers.h"
 
 #include "target-runtime/src/collect/tracer.h"
+#include "target-runtime/src/collect/weak.h"
 #include "target-runtime/src/mutator/roots.h"
 #include "target-runtime/src/mutator/threads.h"
 
@@ -130,7 +131,8 @@ void tenure_finalizers_collect(bool major)
         struct tenure_finalizable *entry = &tenure_heap.finalizers.ready.items[i];
         entry->object = tenure_tracer_root(entry->object);
     }
-    tenure_tracer_drain();
+    tenure_weak_drain();
+    tenure_weak_update_slots();
     if (major) {
         /* That may have evacuated objects that only the concurrent marker had reached. */
         sort_out_registered(0);

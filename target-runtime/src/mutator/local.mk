@@ -5,7 +5,12 @@ target_runtime_libtenure_la_SOURCES += \
 	target-runtime/src/mutator/copy.c \
 	target-runtime/src/mutator/finalizers.c \
 	target-runtime/src/mutator/finalizers.h \
+	target-runtime/src/mutator/handles.c \
+	target-runtime/src/mutator/hashes.c \
+	target-runtime/src/mutator/hashes.h \
 	target-runtime/src/mutator/roots.c \
 	target-runtime/src/mutator/roots.h \
+	target-runtime/src/mutator/tags.c \
+	target-runtime/src/mutator/tags.h \
 	target-runtime/src/mutator/threads.c \
 	target-runtime/src/mutator/threads.h

@@ -2,175 +2,198 @@
 
 #include <string.h>
 
+#include "target-runtime/src/address_map.h"
 #include "target-runtime/src/mutator/threads.h"
 #include "target-runtime/src/object.h"
 
-static bool add_root(const char *name, void *start, size_t size, enum tenure_root_kind kind)
+/* From each root's `start` to its position in tenure_heap.roots. */
+static struct address_map positions;
+
+static bool check_root(const char *name, const void *address)
 {
     if (!tenure_check_initialized())
         return false;
-    if (!name || !start || (uintptr_t)start % sizeof(void *))
+    if (!name || !address || (uintptr_t)address % sizeof(void *))
         return tenure_fail("a root needs a name and an address that is aligned for a pointer");
-    char *copy = strdup(name);
-    if (!copy)
+    return true;
+}
+
+static bool add_root(struct tenure_root root)
+{
+    if (!check_root(root.name, root.start))
+        return false;
+    root.name = strdup(root.name);
+    if (!root.name)
         return tenure_fail("no memory for a root");
     tenure_lock();
-    bool added = TABLE_HAS_ROOM(tenure_heap.roots);
+    bool added = TABLE_HAS_ROOM(tenure_heap.roots) &&
+                 tenure_addresses_add(&positions, root.start, tenure_heap.roots.count);
     if (added)
-        TABLE_PUSH(tenure_heap.roots,
-                   (struct tenure_root){
-                       .name = copy, .kind = kind, .start = start, .words = size / sizeof(void *)});
+        TABLE_PUSH(tenure_heap.roots, root);
     else
-        free(copy);
+        free((char *)root.name);
     tenure_unlock();
     return added;
 }
 
 bool tenure_add_root(const char *name, void *variable)
 {
-    return add_root(name, variable, sizeof(void *), TENURE_ROOT_GLOBAL);
+    return add_root((struct tenure_root){
+        .name = name, .kind = TENURE_ROOT_GLOBAL, .start = variable, .words = 1});
+}
+
+static enum tenure_root_kind root_kind(tenure_range_kind kind)
+{
+    if (kind == TENURE_VALUES)
+        return TENURE_ROOT_VALUES;
+    return kind == TENURE_PRECISE ? TENURE_ROOT_PRECISE : TENURE_ROOT_CONSERVATIVE;
 }
 
 bool tenure_add_range(const char *name, void *start, size_t size, tenure_range_kind kind)
 {
-    return add_root(name, start, size,
-                    kind == TENURE_PRECISE ? TENURE_ROOT_PRECISE : TENURE_ROOT_CONSERVATIVE);
+    return add_root((struct tenure_root){
+        .name = name, .kind = root_kind(kind), .start = start, .words = size / sizeof(void *)});
 }
 
-/* From the end, since roots tend to come and go like a stack. */
+bool tenure_add_stack(const char *name, void *low, void *high, tenure_range_kind kind)
+{
+    return check_root(name, high) &&
+           add_root((struct tenure_root){
+               .name = name, .kind = root_kind(kind), .start = low, .end_variable = high});
+}
+
+static bool all_are_values(const struct tenure_special_slot *slots, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (slots[i].type != TENURE_VALUE)
+            return false;
+    return true;
+}
+
+bool tenure_add_static(const char *name, void *object, const tenure_class *klass, size_t length)
+{
+    if (!check_root(name, object))
+        return false;
+    if (!klass || in_heap(object))
+        return tenure_fail("the static object %s needs a class, and memory outside the heap", name);
+    if (length > (klass->element_size ? UINT32_MAX : 0))
+        return tenure_fail("%s cannot have %zu elements", klass->name, length);
+    const struct tenure_descriptor *descriptor = header_address(klass->header);
+    if (!all_are_values(descriptor->special_slots, descriptor->special_count) ||
+        !all_are_values(descriptor->element_special_slots, descriptor->element_special_count))
+        return tenure_fail("%s cannot be static, since %s has weak slots", name, klass->name);
+    initialize_object(object, descriptor, length);
+    return add_root(
+        (struct tenure_root){.name = name, .kind = TENURE_ROOT_STATIC, .start = object});
+}
+
+/* Of the roots that have this start, the last in the table. */
+static struct address_entry *find_root(const void *start)
+{
+    struct address_entry *last = tenure_addresses_find(&positions, start, NULL);
+    for (struct address_entry *entry = last; entry;
+         entry = tenure_addresses_find(&positions, start, entry))
+        if (entry->number > last->number)
+            last = entry;
+    return last;
+}
+
+/* The last root fills the gap. */
+static void remove_root(struct address_entry *entry)
+{
+    struct tenure_root *roots = tenure_heap.roots.items;
+    size_t position = entry->number;
+    size_t last = tenure_heap.roots.count - 1;
+    const char *name = roots[position].name;
+    find_root(roots[last].start)->number = position;
+    tenure_addresses_remove(&positions, entry);
+    PUBLISH(tenure_heap.busy, true);
+    roots[position] = roots[last];
+    tenure_heap.roots.count = last;
+    PUBLISH(tenure_heap.busy, false);
+    free((char *)name);
+}
+
 bool tenure_remove_root(void *start)
 {
     tenure_lock();
-    struct tenure_root *roots = tenure_heap.roots.items;
-    size_t position = tenure_heap.roots.count;
-    while (position && roots[position - 1].start != start)
-        position--;
-    if (position) {
-        const char *name = roots[position - 1].name;
-        PUBLISH(tenure_heap.busy, true);
-        roots[position - 1] = roots[--tenure_heap.roots.count];
-        PUBLISH(tenure_heap.busy, false);
-        free((char *)name);
-    }
+    struct address_entry *entry = find_root(start);
+    if (entry)
+        remove_root(entry);
     tenure_unlock();
-    return position || tenure_fail("no root starts at %p", start);
+    return entry || tenure_fail("no root starts at %p", start);
+}
+
+bool tenure_is_static(const void *object)
+{
+    const struct address_entry *entry = find_root(object);
+    return entry && tenure_heap.roots.items[entry->number].kind == TENURE_ROOT_STATIC;
 }
 
 void tenure_roots_shutdown(void)
 {
     TABLE_EACH(root, tenure_heap.roots)
         free((char *)root->name);
+    tenure_addresses_free(&positions);
 }
 
-/* Writes only on a change, to leave the host's pages clean. */
-static void update_word(tenure_word *word, root_updater *update)
+struct tenure_range tenure_root_words(const struct tenure_root *root)
 {
-    uintptr_t updated = (uintptr_t)update((void *)*word);
-    if (updated != *word)
-        *word = updated;
+    if (!root->end_variable)
+        return (struct tenure_range){.start = (uintptr_t)root->start,
+                                     .end = (uintptr_t)(root->start + root->words)};
+    uintptr_t start = *(const tenure_word *)root->start;
+    uintptr_t end = *(const tenure_word *)root->end_variable;
+    return (struct tenure_range){.start = start, .end = max_size(start, end)};
 }
 
-static void note_handle(struct tenure_handles *table, size_t index)
+static void update_value(tenure_word *word, root_updater *update)
 {
-    if (index < table->old_count && in_nursery((void *)table->slots.items[index]))
-        table->old_count = index;
+    char *object = value_object(*word);
+    char *updated = object ? update(object) : NULL;
+    if (updated != object)
+        *word = value_moved_to(*word, updated);
 }
 
-void tenure_update_handles(tenure_handle_kind kind, root_updater *update, bool young_only)
+static void update_static_reference(void *update, void *slot)
 {
-    struct tenure_handles *table = &tenure_heap.handles[kind];
-    size_t first = young_only ? table->old_count : 0;
-    table->old_count = table->slots.count;
-    for (size_t i = first; i < table->slots.count; i++) {
-        if (!handle_is_free(table->slots.items[i])) {
-            update_word(&table->slots.items[i], update);
-            note_handle(table, i);
-        }
+    void *object = tenure_load(slot);
+    void *updated = (*(root_updater **)update)(object);
+    if (updated != object)
+        tenure_store(slot, updated);
+}
+
+static void update_static_value(void *update, void *slot, tenure_type type)
+{
+    (void)type;
+    update_value(slot, *(root_updater **)update);
+}
+
+static void update_root(const struct tenure_root *root, root_updater *update)
+{
+    if (root->kind == TENURE_ROOT_STATIC) {
+        char *object = (char *)root->start;
+        each_slot(object, update_static_reference, &update, NULL);
+        each_special_slot(object, object, END_OF_MEMORY, update_static_value, &update);
+        return;
+    }
+    struct tenure_range words = tenure_root_words(root);
+    for (uintptr_t word = words.start; word < words.end; word += sizeof(tenure_word)) {
+        if (root->kind == TENURE_ROOT_VALUES)
+            update_value((tenure_word *)word, update);
+        else
+            update_word((tenure_word *)word, update);
     }
 }
 
 void tenure_update_precise_roots(root_updater *update, bool young_only)
 {
     TABLE_EACH(root, tenure_heap.roots)
-        for (size_t i = 0; root->kind != TENURE_ROOT_CONSERVATIVE && i < root->words; i++)
-            update_word((tenure_word *)&root->start[i], update);
+        if (root->kind != TENURE_ROOT_CONSERVATIVE)
+            update_root(root, update);
     tenure_update_handles(TENURE_STRONG, update, young_only);
     TABLE_EACH(entry, tenure_heap.finalizers.ready)
         entry->object = update(entry->object);
     for (struct tenure_mutator *mutator = tenure_heap.threads; mutator; mutator = mutator->next)
         mutator->finalizing = update(mutator->finalizing);
-}
-
-/* Returns the slot's index + 1, or 0. */
-static size_t fill_handle_slot(struct tenure_handles *table, void *object)
-{
-    size_t position = table->first_free;
-    if (position) {
-        table->first_free = table->slots.items[position - 1] >> 1;
-        table->slots.items[position - 1] = (uintptr_t)object;
-        note_handle(table, position - 1);
-        return position;
-    }
-    /* tenure_handle_get() may be reading the old slots. */
-    if (table->slots.count == table->slots.capacity &&
-        !tenure_table_grow(&table->slots.items, &table->slots.capacity, sizeof(uintptr_t), 1, true))
-        return 0;
-    TABLE_PUSH(table->slots, (uintptr_t)object);
-    return table->slots.count;
-}
-
-tenure_handle tenure_handle_new(void *object, tenure_handle_kind kind)
-{
-    if (!tenure_check_initialized())
-        return 0;
-    if ((unsigned)kind >= TENURE_HANDLE_KINDS)
-        return tenure_fail("%d is not a kind of handle", kind);
-    tenure_lock();
-    size_t position = fill_handle_slot(&tenure_heap.handles[kind], object);
-    tenure_unlock();
-    return position ? (position - 1) << 2 | (kind + 1) : 0;
-}
-
-static struct tenure_handles *table_of(tenure_handle handle)
-{
-    return &tenure_heap.handles[(handle & 3) - 1];
-}
-
-static uintptr_t *handle_slot(tenure_handle handle)
-{
-    if (handle & 3) {
-        struct tenure_handles *table = table_of(handle);
-        if (handle >> 2 < __atomic_load_n(&table->slots.count, __ATOMIC_ACQUIRE)) {
-            uintptr_t *slot =
-                __atomic_load_n(&table->slots.items, __ATOMIC_ACQUIRE) + (handle >> 2);
-            if (!handle_is_free(*slot))
-                return slot;
-        }
-    }
-    tenure_fatal("%#lx is not a handle, or has been freed", handle);
-}
-
-void *tenure_handle_get(tenure_handle handle)
-{
-    return (void *)*handle_slot(handle);
-}
-
-void tenure_handle_set(tenure_handle handle, void *object)
-{
-    tenure_lock();
-    *handle_slot(handle) = (uintptr_t)object;
-    note_handle(table_of(handle), handle >> 2);
-    tenure_unlock();
-}
-
-void tenure_handle_free(tenure_handle handle)
-{
-    if (!handle)
-        return;
-    tenure_lock();
-    uintptr_t *slot = handle_slot(handle);
-    struct tenure_handles *table = table_of(handle);
-    *slot = table->first_free << 1 | 1;
-    table->first_free = (handle >> 2) + 1;
-    tenure_unlock();
 }

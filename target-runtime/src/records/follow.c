@@ -4,6 +4,7 @@
 #include "target-runtime/src/records/records.h"
 #include "target-runtime/src/spaces/cards.h"
 #include "target-runtime/src/spaces/nursery.h"
+#include "target-runtime/src/targets.h"
 
 static struct follow_state {
     size_t capacity;
@@ -114,12 +115,11 @@ static int compare_dying(const void *a, const void *b)
     return locate_dying((*(struct tenure_traced *const *)a)->object, b);
 }
 
-static void check_slot(void *owner, void *slot)
+static void check_slot(char *owner, void *slot, tenure_type type, char *target)
 {
-    void *target = tenure_load(slot);
+    (void)type;
     struct tenure_traced **found =
-        target ? bsearch(target, state.dying.items, state.dying.count, sizeof *found, locate_dying)
-               : NULL;
+        bsearch(target, state.dying.items, state.dying.count, sizeof *found, locate_dying);
     if (!found)
         return;
     struct tenure_traced *traced = *found;
@@ -137,7 +137,7 @@ static void check_if_dead(void *unused, char *object)
 {
     (void)unused;
     if (!tenure_tracer_survivor(object))
-        each_slot(object, check_slot, object);
+        tenure_each_target(object, check_slot);
 }
 
 /* A minor collection takes every old object for live, so then only the nursery has referrers. */

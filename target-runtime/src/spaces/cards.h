@@ -17,12 +17,12 @@ TENURE_INLINE bool old_is_marked(const void *object)
 }
 
 TENURE_INLINE void each_card_slot(struct card card, bool marked_only, slot_visitor *visit,
-                                  void *context)
+                                  void *context, special_scanner *scan_special)
 {
     const char *end = card.start + TENURE_CARD_SIZE;
     if (card.large_object) {
         if (!marked_only || large_is_marked(card.large_object))
-            each_slot_within(card.large_object, card.start, end, visit, context);
+            each_slot_within(card.large_object, card.start, end, visit, context, scan_special);
         return;
     }
     const struct tenure_block *block = block_of(card.start);
@@ -31,7 +31,7 @@ TENURE_INLINE void each_card_slot(struct card card, bool marked_only, slot_visit
         if (object >= end)
             break;
         if (marked_only ? block_is_marked(object) : slot_is_object(object))
-            each_slot_within(object, card.start, end, visit, context);
+            each_slot_within(object, card.start, end, visit, context, scan_special);
     }
 }
 

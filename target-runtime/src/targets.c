@@ -1,0 +1,33 @@
+#include "target-runtime/src/targets.h"
+
+struct listing {
+    char *object;
+    target_visitor *visit;
+};
+
+static void report(const struct listing *listing, void *slot, tenure_type type, char *target)
+{
+    if (target)
+        listing->visit(listing->object, slot, type, target);
+}
+
+static void visit_reference(void *listing, void *slot)
+{
+    report(listing, slot, TENURE_REFERENCE, tenure_load(slot));
+}
+
+static void visit_special(void *listing, void *slot, tenure_type type)
+{
+    report(listing, slot, type, special_object(slot, type));
+    if (type == TENURE_EPHEMERON) {
+        tenure_ephemeron *ephemeron = slot;
+        report(listing, &ephemeron->value, type, value_object(ephemeron->value));
+    }
+}
+
+void tenure_each_target(char *object, target_visitor *visit)
+{
+    struct listing listing = {object, visit};
+    each_slot(object, visit_reference, &listing, NULL);
+    each_special_slot(object, object, END_OF_MEMORY, visit_special, &listing);
+}
