@@ -13,6 +13,7 @@
 #include <sys/types.h>
 
 #include "target-runtime/include/tenure.h"
+#include "target-runtime/src/arch/arch.h"
 
 /* -DTENURE_LAYOUT_PADDING=N moves every member, to prove that a reader assumes no offset. */
 #ifdef TENURE_LAYOUT_PADDING
@@ -37,7 +38,7 @@ enum {
     TENURE_CARDS_PER_BLOCK = TENURE_BLOCK_SIZE / TENURE_CARD_SIZE,
     TENURE_MARK_WORDS = TENURE_BLOCK_SIZE / 8 / 64,
     TENURE_MIN_FRAGMENT_SIZE = 512,
-    TENURE_SAVED_REGISTERS = 7,
+    TENURE_SAVED_REGISTERS = ARCH_SAVED_REGISTERS,
     TENURE_HANDLE_KINDS = 3,
     TENURE_MAX_MAPPINGS = 128,
     TENURE_TRACE_EVENTS = 32,
@@ -65,6 +66,7 @@ struct tenure_range {
 #define TENURE_AGE_SHIFT 48 /* collections survived, in the nursery */
 #define TENURE_MAX_AGE 15
 #define TENURE_LARGE_MARK (UINT64_C(1) << 52)
+#define TENURE_CEMENT_SHIFT 53 /* this bit and those above it are cement.h's, in the nursery */
 
 struct tenure_field_info {
     TENURE_PADDING
@@ -147,6 +149,8 @@ struct tenure_nursery {
     size_t tlab_size;
     size_t plab_size;
     uint32_t tenuring_age;
+    /* Ascending. So many old objects refer to these that they stay pinned, and need no cards. */
+    TENURE_TABLE(void *) cemented;
     bool degraded; /* pins left no room, so small objects are allocated in the major heap */
 };
 
@@ -178,14 +182,14 @@ struct tenure_block {
     void *free_list;     /* linked by first words; may lack a slot that is being allocated */
     struct tenure_block *next_available;
     uint8_t mod_union[TENURE_CARDS_PER_BLOCK]; /* non-zero: to rescan before marking ends */
-    uint64_t marks[TENURE_MARK_WORDS];         /* bit (object - block) / 8 */
+    uint64_t marks[TENURE_MARK_WORDS];         /* bit (object - block) / 8; stale once SWEPT */
 };
 
 #define TENURE_FIRST_SLOT_OFFSET ((sizeof(struct tenure_block) + 15) & ~(size_t)15)
 
 struct tenure_large_object {
     TENURE_PADDING
-    void *object; /* page-aligned */
+    void *object; /* aligned to 4 KiB */
     size_t size;
     uint8_t *mod_union; /* byte (slot - object) / 512; NULL if the class has no references */
 };
@@ -213,8 +217,9 @@ struct tenure_large {
 
 /*
  * The card of a slot is bytes[((slot - origin) >> 9) & mask], and no two cards share a byte. Every
- * old slot that refers to the nursery has a non-zero card, unless a running thread is between its
- * store and its card. Only the cards of the two extents are mapped; the nursery has none.
+ * old slot that refers to the nursery has a non-zero card, unless its target is cemented or a
+ * running thread is between its store and its card. Only the cards of the two extents are mapped;
+ * the nursery has none.
  */
 struct tenure_cards {
     TENURE_PADDING
@@ -258,8 +263,8 @@ struct tenure_mutator {
     uintptr_t stack_start; /* the lowest address */
     uintptr_t stack_end;
 
-    /* Unless RUNNING, a collection scans exactly [stack_pointer, stack_end) and these registers:
-     * rbx, rbp, r12, r13, r14, r15, and rdx (the `data` of a blocking call, or else 0). */
+    /* Unless RUNNING, a collection scans exactly [stack_pointer, stack_end) and the registers
+     * that the processor's file in arch/ lists. One is the `data` of a blocking call, or else 0. */
     enum tenure_thread_state state;
     uintptr_t stack_pointer;
     uintptr_t saved_registers[TENURE_SAVED_REGISTERS];
@@ -420,7 +425,7 @@ struct tenure_records {
 enum tenure_phase {
     TENURE_PHASE_UNINITIALIZED, /* nothing but `layout` means anything */
     TENURE_PHASE_IDLE,
-    TENURE_PHASE_MARKING, /* walkable; every block is SWEPT and the marks are unfinished */
+    TENURE_PHASE_MARKING, /* walkable; the marker keeps its marks apart from the blocks */
     TENURE_PHASE_PAUSE,
 };
 

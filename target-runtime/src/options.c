@@ -135,7 +135,7 @@ static bool settle_sizes(tenure_options *options)
                 min_size(DEFAULT_NURSERY_SIZE, options->max_heap_size / 8), MIN_NURSERY_SIZE,
                 min_size(MAX_NURSERY_SIZE, options->max_heap_size - MIN_OLD_SIZE)))
         return false;
-    options->nursery_size = round_up(options->nursery_size, TENURE_PAGE_SIZE);
+    options->nursery_size = round_up(options->nursery_size, MIN_PAGE_SIZE);
     return true;
 }
 

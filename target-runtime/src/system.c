@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <time.h>
+#include <unistd.h>
 
 static _Thread_local char error_text[200];
 
@@ -42,6 +43,11 @@ uint64_t tenure_now_ns(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+size_t tenure_page_size(void)
+{
+    return (size_t)sysconf(_SC_PAGESIZE);
 }
 
 bool tenure_spawn(pthread_t *thread, const char *name, void *(*function)(void *))
@@ -107,7 +113,7 @@ void tenure_unmap_all(void)
 bool tenure_table_grow(void *items, size_t *capacity, size_t item_size, size_t wanted,
                        bool keep_old)
 {
-    size_t size = round_up(max_size(wanted, *capacity * 2) * item_size, TENURE_PAGE_SIZE);
+    size_t size = round_up(max_size(wanted, *capacity * 2) * item_size, tenure_page_size());
     void *grown = tenure_map(size, PROT_READ | PROT_WRITE);
     if (!grown)
         return false;

@@ -12,7 +12,8 @@
 #define MIB ((size_t)1 << 20)
 #define GIB ((size_t)1 << 30)
 #define CACHE_LINE_SIZE 64
-#define TENURE_PAGE_SIZE (4 * KIB)
+/* Divides every page size. Use tenure_page_size() for what the kernel needs aligned. */
+#define MIN_PAGE_SIZE (4 * KIB)
 
 /* Stores to a member that a reader depends on, after every store that precedes it in the source. */
 #define PUBLISH(member, value)                                                                     \
@@ -55,6 +56,7 @@ bool tenure_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void tenure_fatal(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 uint64_t tenure_now_ns(void);
+size_t tenure_page_size(void);
 
 /* Starts a thread of the library's own, which takes none of the host's signals. */
 bool tenure_spawn(pthread_t *thread, const char *name, void *(*function)(void *));

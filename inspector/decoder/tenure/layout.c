@@ -142,6 +142,9 @@ static void resolve_status(struct tenure_layout *layout, struct resolver *resolv
 
 static void resolve_spaces(struct tenure_layout *layout, struct resolver *resolver)
 {
+    if (heap_member(resolver, "?nursery.cemented.count").size)
+        layout->nursery.cemented =
+            heap_table(resolver, "nursery.cemented", NULL, "cemented objects");
     layout->nursery.start = heap_member(resolver, "nursery.start");
     layout->nursery.end = heap_member(resolver, "nursery.end");
     layout->nursery.filler = heap_member(resolver, "nursery.filler");

@@ -40,6 +40,7 @@ struct tenure_layout {
     struct {
         struct member start, end, filler, min_fragment_size, degraded;
         struct table_layout fragments;
+        struct table_layout cemented; // not in layout 1, where `count` has no size
     } nursery;
     struct counter_layout {
         const char *name;

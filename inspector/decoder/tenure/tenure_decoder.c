@@ -48,6 +48,9 @@ static void read_parts(struct decoder *decoder, struct heap *heap)
         tenure_read_finalizers(self, heap);
     if (heap->parts & PART_CARDS)
         tenure_read_cards(self, heap);
+    if (heap->parts & (PART_PINNING_ROOTS | PART_CARDS) && self->layout.nursery.cemented.count.size)
+        tenure_read_words(self, heap, self->heap_address, &self->layout.nursery.cemented,
+                          &heap->cemented);
     if (heap->parts & PART_LAST_PINS)
         read_pins(self, heap, &heap->last_pins);
     if (heap->parts & PART_AREAS)

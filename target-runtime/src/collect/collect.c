@@ -166,7 +166,7 @@ void tenure_collect_fully(struct tenure_mutator *mutator)
     collect_on_request(mutator, TENURE_MAJOR);
 }
 
-SAFEPOINT_ENTRY(tenure_collect, "$0");
+SAFEPOINT_ENTRY(tenure_collect);
 CALLED_FROM_ENTRY static void tenure_collect_from(tenure_thread *thread, tenure_collection kind,
                                                   uintptr_t third, const struct caller *caller)
 {

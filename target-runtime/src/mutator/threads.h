@@ -2,7 +2,6 @@
 #ifndef TENURE_THREADS_H
 #define TENURE_THREADS_H
 
-#include "target-runtime/src/arch/arch.h"
 #include "target-runtime/src/system.h"
 
 /*
@@ -26,7 +25,7 @@ static inline struct tenure_mutator *mutator_of(tenure_thread *thread)
  * name##_from(a, b, c, const struct caller *). It is in assembly so that a collection scans the
  * host's frames and registers and none of ours, whose dead words would pin at random.
  */
-#define SAFEPOINT_ENTRY(name, ...) DEFINE_ENTRY(name, ARCH_ZERO)
+#define SAFEPOINT_ENTRY(name) DEFINE_ENTRY(name, ARCH_ZERO)
 /* Likewise, and what the third argument points into is pinned. */
 #define SAFEPOINT_ENTRY_PINNING_THIRD(name) DEFINE_ENTRY(name, ARCH_THIRD_ARGUMENT)
 /* clang-format off */

@@ -8,7 +8,7 @@ static struct region region;
 void tenure_large_init(void)
 {
     region = (struct region){.extent = &tenure_heap.large.extent,
-                             .unit_size = TENURE_PAGE_SIZE,
+                             .unit_size = MIN_PAGE_SIZE,
                              .batch = 1,
                              .downward = true};
 }
@@ -16,7 +16,7 @@ void tenure_large_init(void)
 static size_t pages_for(size_t size, bool has_references)
 {
     size_t cards = has_references ? round_up(size, TENURE_CARD_SIZE) / TENURE_CARD_SIZE : 0;
-    return round_up(size + cards, TENURE_PAGE_SIZE) / TENURE_PAGE_SIZE;
+    return round_up(size + cards, MIN_PAGE_SIZE) / MIN_PAGE_SIZE;
 }
 
 void *tenure_large_alloc(const struct tenure_descriptor *descriptor, size_t length)

@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 /* Extents grow by this much: a huge page where pages are 4 KiB, and whole pages everywhere. */
 #define STEP (2 * MIB)
@@ -13,7 +12,7 @@
 /* Covers every page that the range touches. What is only reserved stays out of core files. */
 static bool make_accessible(uintptr_t start, size_t size)
 {
-    size_t offset = start % (size_t)getpagesize();
+    size_t offset = start % tenure_page_size();
     start -= offset;
     size += offset;
     if (mprotect((void *)start, size, PROT_READ | PROT_WRITE))
@@ -201,7 +200,7 @@ void tenure_region_prefault(struct region *region, size_t spare)
     for (size_t unit = first; unit < end; unit++) {
         volatile char *memory = run_address(region, unit, 1);
         for (size_t i = 0; i < region->unit_size && !test_bit(&region->committed, unit);
-             i += TENURE_PAGE_SIZE)
+             i += MIN_PAGE_SIZE)
             memory[i] = 0;
     }
     commit_batch(region, first);
@@ -248,7 +247,7 @@ void tenure_region_trim(struct region *region, size_t spare)
     memset(region->cursors, 0, sizeof region->cursors);
     size_t target = extent->used_bytes + spare;
     /* The system takes back whole pages, and one may hold several units. */
-    size_t step = max_size((size_t)getpagesize() / region->unit_size, 1);
+    size_t step = max_size(tenure_page_size() / region->unit_size, 1);
     size_t unit = unit_count(region);
     while (unit && extent->committed_bytes > target) {
         size_t end = unit;
