@@ -254,12 +254,23 @@ void tenure_marker_suspend(void)
 void tenure_marker_resume(bool wake)
 {
     bool was_idle = state.idle;
-    state.idle = !state.open || (was_idle && !wake);
+    bool idle = !state.open || (was_idle && !wake) || !tenure_marker_available();
+    __atomic_store_n(&state.idle, idle, __ATOMIC_RELAXED);
     __atomic_store_n(&state.must_yield, false, __ATOMIC_RELAXED);
     bool news = !was_idle || !state.idle || state.stopping;
     pthread_mutex_unlock(&lock);
     if (news)
         pthread_cond_broadcast(&changed);
+}
+
+/* Open marking goes on: the next pause starts a new worker, or else does its work. */
+void tenure_marker_forked(void)
+{
+    pthread_cond_init(&changed, NULL);
+    state.started = false;
+    state.idle = true;
+    state.must_yield = false;
+    pthread_mutex_unlock(&lock);
 }
 
 static void *wait_until_idle(void *unused)

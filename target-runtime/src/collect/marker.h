@@ -18,6 +18,8 @@ bool tenure_marker_is_idle(void);
 /* The worker stands still between these two. Without `wake`, an idle one stays idle. */
 void tenure_marker_suspend(void);
 void tenure_marker_resume(bool wake);
+/* Takes the place of the resume in the child of a fork, where no worker exists. */
+void tenure_marker_forked(void);
 
 /* The rest is for while it is suspended. */
 bool tenure_marker_is_open(void);

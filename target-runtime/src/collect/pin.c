@@ -1,15 +1,16 @@
 #include "target-runtime/src/collect/pin.h"
 
-#include "target-runtime/src/mutator/roots.h"
+#include "target-runtime/src/mutator/conservative.h"
 #include "target-runtime/src/records/probes.h"
 #include "target-runtime/src/spaces/large.h"
 #include "target-runtime/src/spaces/major.h"
 #include "target-runtime/src/spaces/nursery.h"
 
 /* A stack has red zones and dead frames that a sanitizer would object to. */
-__attribute__((no_sanitize_address)) static void add_candidates(const void *start, size_t words,
-                                                                uintptr_t limit)
+__attribute__((no_sanitize_address)) static void add_candidates(void *highest, const void *start,
+                                                                size_t words)
 {
+    uintptr_t limit = *(const uintptr_t *)highest;
     const tenure_word *word = start;
     /* A tag in the high bits is dropped. One in the low bits leaves an interior pointer. */
     uint64_t mask = tenure_value_state.address_mask | 7;
@@ -18,28 +19,6 @@ __attribute__((no_sanitize_address)) static void add_candidates(const void *star
         if (address >= tenure_heap.nursery.start && address < limit)
             TABLE_PUSH(tenure_heap.pin_queue, (void *)address);
     }
-}
-
-static void gather_candidates(uintptr_t limit)
-{
-    tenure_heap.pin_queue.count = 0;
-    for (struct tenure_mutator *mutator = tenure_heap.threads; mutator; mutator = mutator->next) {
-        if (mutator->stack_pointer < mutator->stack_start ||
-            mutator->stack_pointer > mutator->stack_end)
-            tenure_fatal("thread %s is not on the stack that it attached with", mutator->name);
-        add_candidates(mutator->saved_registers, TENURE_SAVED_REGISTERS, limit);
-        add_candidates((void *)mutator->stack_pointer,
-                       (mutator->stack_end - mutator->stack_pointer) / sizeof(void *), limit);
-    }
-    TABLE_EACH(root, tenure_heap.roots) {
-        if (root->kind != TENURE_ROOT_CONSERVATIVE)
-            continue;
-        struct tenure_range words = tenure_root_words(root);
-        add_candidates((void *)words.start, (words.end - words.start) / sizeof(void *), limit);
-    }
-    TABLE_EACH(slot, tenure_heap.handles[TENURE_PINNED].slots)
-        if (!handle_is_free(*slot))
-            add_candidates(slot, 1, limit);
 }
 
 static int compare_pointers(const void *a, const void *b)
@@ -82,7 +61,9 @@ __attribute__((noinline, used)) void tenure_pin_queue_ready(void)
 
 void tenure_pin_all(enum trace_mode mode)
 {
-    gather_candidates(mode == TRACE_MINOR ? tenure_heap.nursery.end : tenure_heap.large.extent.end);
+    uintptr_t limit = mode == TRACE_MINOR ? tenure_heap.nursery.end : tenure_heap.large.extent.end;
+    tenure_heap.pin_queue.count = 0;
+    tenure_each_conservative_range(add_candidates, &limit);
     resolve_candidates(mode);
     tenure_pin_queue_ready();
     tenure_heap.stats.objects_pinned += tenure_heap.pin_queue.count;

@@ -2,6 +2,8 @@ target_runtime_libtenure_la_SOURCES += \
 	target-runtime/src/mutator/alloc.c \
 	target-runtime/src/mutator/class.c \
 	target-runtime/src/mutator/class.h \
+	target-runtime/src/mutator/conservative.c \
+	target-runtime/src/mutator/conservative.h \
 	target-runtime/src/mutator/copy.c \
 	target-runtime/src/mutator/finalizers.c \
 	target-runtime/src/mutator/finalizers.h \
