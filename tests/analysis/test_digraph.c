@@ -132,6 +132,26 @@ static void paths_are_shortest_and_start_at_named_roots_first(void **state)
     }
 }
 
+static void a_search_in_steps_finds_the_same_paths(void **state)
+{
+    (void)state;
+    for (int round = 0; round < ROUNDS; round++) {
+        struct digraph graph = random_graph();
+        struct shortest_paths *whole = shortest_paths_from_roots(&graph, NULL);
+        struct shortest_paths *stepped = shortest_paths_begin(&graph, NULL);
+        for (int step = 0; step < 3; step++) {
+            node_t wanted = below(graph.node_count);
+            assert_true(shortest_paths_extend(stepped, &graph, wanted, NULL));
+            assert_int_equal(stepped->ways[wanted], whole->ways[wanted]);
+        }
+        assert_true(shortest_paths_extend(stepped, &graph, NO_NODE, NULL));
+        assert_memory_equal(stepped->ways, whole->ways, graph.node_count * sizeof *whole->ways);
+        shortest_paths_destroy(stepped);
+        shortest_paths_destroy(whole);
+        free_graph(&graph);
+    }
+}
+
 static void paths_towards_a_node_are_shortest(void **state)
 {
     (void)state;
@@ -189,6 +209,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_node_dominates_what_is_lost_without_it),
         cmocka_unit_test(paths_are_shortest_and_start_at_named_roots_first),
+        cmocka_unit_test(a_search_in_steps_finds_the_same_paths),
         cmocka_unit_test(paths_towards_a_node_are_shortest),
         cmocka_unit_test(a_long_list_with_shared_leaves_is_ordinary),
     };

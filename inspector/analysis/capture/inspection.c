@@ -6,7 +6,7 @@ void inspection_destroy(struct inspection *inspection)
         return;
     retention_destroy(inspection->retention);
     inverse_destroy(inspection->inverse);
-    shortest_paths_destroy(inspection->shortest_paths);
+    shortest_paths_destroy(inspection->search);
     graph_destroy(inspection->graph);
     census_destroy(inspection->census);
     heap_bytes_destroy(inspection->heap_bytes);
@@ -24,22 +24,33 @@ const struct census *inspection_census(struct inspection *inspection, struct err
 const struct graph *inspection_graph(struct inspection *inspection, struct error *error)
 {
     if (!inspection->graph)
-        inspection->graph = graph_build(inspection->heap_bytes, error);
+        inspection->graph = graph_build(inspection->heap_bytes, inspection->census, error);
     return inspection->graph;
+}
+
+const struct shortest_paths *inspection_path_to(struct inspection *inspection, node_t node,
+                                                struct error *error)
+{
+    if (!inspection->search && inspection_graph(inspection, error))
+        inspection->search = shortest_paths_begin(&inspection->graph->digraph, error);
+    return inspection->search && shortest_paths_extend(inspection->search,
+                                                       &inspection->graph->digraph, node, error)
+               ? inspection->search
+               : NULL;
 }
 
 const struct shortest_paths *inspection_shortest_paths(struct inspection *inspection,
                                                        struct error *error)
 {
-    if (!inspection->shortest_paths && inspection_graph(inspection, error))
-        inspection->shortest_paths = shortest_paths_from_roots(&inspection->graph->digraph, error);
+    if (!inspection->shortest_paths)
+        inspection->shortest_paths = inspection_path_to(inspection, NO_NODE, error);
     return inspection->shortest_paths;
 }
 
 void inspection_drop_shortest_paths(struct inspection *inspection)
 {
-    shortest_paths_destroy(inspection->shortest_paths);
-    inspection->shortest_paths = NULL;
+    shortest_paths_destroy(inspection->search);
+    inspection->shortest_paths = inspection->search = NULL;
 }
 
 const struct inverse *inspection_inverse(struct inspection *inspection, struct error *error)

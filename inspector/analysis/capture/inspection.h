@@ -40,7 +40,8 @@ struct inspection {
 
     struct census *census;
     struct graph *graph;
-    struct shortest_paths *shortest_paths;
+    struct shortest_paths *search;               // from the roots, as far as it has been needed
+    const struct shortest_paths *shortest_paths; // the same, once it is complete
     struct inverse *inverse;
     struct retention *retention;
 };
@@ -55,6 +56,9 @@ const struct census *inspection_census(struct inspection *inspection, struct err
 const struct graph *inspection_graph(struct inspection *inspection, struct error *error);
 const struct shortest_paths *inspection_shortest_paths(struct inspection *inspection,
                                                        struct error *error);
+// The same search, but taken only as far as `node`; it may not have reached other nodes yet.
+const struct shortest_paths *inspection_path_to(struct inspection *inspection, node_t node,
+                                                struct error *error);
 const struct inverse *inspection_inverse(struct inspection *inspection, struct error *error);
 const struct retention *inspection_retention(struct inspection *inspection, struct error *error);
 

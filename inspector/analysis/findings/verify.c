@@ -10,14 +10,14 @@ struct verifier {
     bool nursery_is_whole;
     struct {
         _Alignas(128) fault_list faults;
-        struct numbering_hint hint;
     } shares[MAX_WORKERS];
+    struct block_cache *caches; // by worker
 };
 
 struct slot_check {
     struct verifier *verifier;
     fault_list *faults;
-    struct numbering_hint *hint;
+    struct block_cache *cache;
     struct object object;
 };
 
@@ -108,7 +108,8 @@ static void check_slot(void *context, uint64_t offset, address_t target)
 {
     struct slot_check *check = context;
     const struct verifier *verifier = check->verifier;
-    bool dangles = numbering_node(&verifier->graph->numbering, check->hint, target) == NO_NODE;
+    bool dangles =
+        numbering_node_cached(&verifier->graph->numbering, check->cache, target) == NO_NODE;
     if (dangles ? !cannot_be_judged(verifier, target)
                 : lacks_barrier(verifier, &check->object, offset, target))
         vector_push(check->faults,
@@ -122,7 +123,7 @@ static void check_region(void *context, struct walk *walk)
     struct verifier *verifier = context;
     struct slot_check check = {.verifier = verifier,
                                .faults = &verifier->shares[walk->worker].faults,
-                               .hint = &verifier->shares[walk->worker].hint};
+                               .cache = &verifier->caches[walk->worker]};
     check_free_list(walk, check.faults);
     for (struct cursor cursor = walk_cursor(walk); cursor_next(&cursor, &check.object);)
         if (layout_has_references(&check.object.type->layout) &&
@@ -169,7 +170,8 @@ bool verify_heap(const struct graph *graph, fault_list *faults, struct error *er
     // In a collection every one of the rules is broken on purpose.
     if (graph->heap->is_collecting)
         return true;
-    struct verifier verifier = {.graph = graph};
+    struct verifier verifier = {.graph = graph,
+                                .caches = memory_new(parallel_workers(), sizeof *verifier.caches)};
     learn_excuses(&verifier);
     progress_begin("verifying", 0);
     bool succeeded = walk_heap(graph->heap_bytes, check_region, &verifier, error);
@@ -188,6 +190,7 @@ bool verify_heap(const struct graph *graph, fault_list *faults, struct error *er
         vector_free(&verifier.shares[worker].faults);
     }
     vector_sort(faults, compare_faults);
+    free(verifier.caches);
     map_free(&verifier.dirty_cards);
     map_free(&verifier.cemented);
     map_free(&verifier.working_values);

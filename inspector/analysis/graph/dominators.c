@@ -62,27 +62,33 @@ static inline vertex_t follow(struct solver *solver, vertex_t source, node_t tar
     return 0;
 }
 
-static bool search_from(struct solver *solver, node_t root, struct error *error)
+static bool search(struct solver *result, struct error *error)
 {
-    const edge_t *first_edge = solver->graph->first_edge;
-    struct descent *stack = solver->stack;
-    size_t depth = 0;
-    struct descent at = {follow(solver, 0, root), first_edge[root], first_edge[root + 1]};
-    if (!at.vertex)
-        return true;
-    while (at.edge < at.end || depth) {
-        if (at.edge == at.end)
-            at = stack[--depth];
-        node_t target = solver->graph->targets[at.edge++];
-        vertex_t found = follow(solver, at.vertex, target);
-        if (!found)
-            continue;
-        if (at.edge < at.end)
-            stack[depth++] = at;
-        at = (struct descent){found, first_edge[target], first_edge[target + 1]};
-        if (found % PROGRESS_STEP == 0 && !progress_advance(PROGRESS_STEP, error))
-            return false;
+    // A local copy, which the compiler can keep in registers.
+    struct solver solver = *result;
+    const edge_t *first_edge = solver.graph->first_edge;
+    const node_t *targets = solver.graph->targets;
+    struct descent *stack = solver.stack;
+    VECTOR_EACH(root, &solver.graph->roots) {
+        size_t depth = 0;
+        struct descent at = {follow(&solver, 0, *root), first_edge[*root], first_edge[*root + 1]};
+        while (at.vertex && (at.edge < at.end || depth)) {
+            if (at.edge == at.end)
+                at = stack[--depth];
+            node_t target = targets[at.edge++];
+            vertex_t found = follow(&solver, at.vertex, target);
+            if (!found)
+                continue;
+            if (found % PROGRESS_STEP == 0 && !progress_advance(PROGRESS_STEP, error))
+                return false;
+            if (first_edge[target] == first_edge[target + 1])
+                continue;
+            if (at.edge < at.end)
+                stack[depth++] = at;
+            at = (struct descent){found, first_edge[target], first_edge[target + 1]};
+        }
     }
+    *result = solver;
     return true;
 }
 
@@ -137,43 +143,65 @@ static bool find_dominators(struct solver *solver, struct error *error)
             return false;
     }
     empty_bucket(solver, 0);
-    for (vertex_t v = 1; v < solver->count; v++)
-        if (vertices[v].dominator != vertices[v].semi)
-            vertices[v].dominator = vertices[vertices[v].dominator].dominator;
     return true;
+}
+
+// By vertex. These take over the vertices' memory, since sweeps over plain arrays are quicker.
+struct layout {
+    place_t *sizes; // of the subtree, without the vertex itself
+    // First how many places the later siblings' subtrees take, then where the own subtree ends.
+    place_t *ends;
+    struct dominator_tree *tree;
+};
+
+// Entry v of the result overwrites a part of vertex v / 4, which has been read by then.
+static vertex_t *settle_dominators(struct solver *solver)
+{
+    vertex_t *dominators = (vertex_t *)solver->vertices;
+    const struct vertex *vertices = solver->vertices;
+    for (vertex_t v = 1, count = solver->count; v < count; v++) {
+        vertex_t candidate = vertices[v].dominator;
+        dominators[v] = candidate == vertices[v].semi ? candidate : dominators[candidate];
+    }
+    return dominators;
+}
+
+static void place_nodes(void *context, unsigned worker, size_t piece)
+{
+    (void)worker;
+    const struct layout *layout = context;
+    struct dominator_tree *tree = layout->tree;
+    size_t end = min_u64((piece + 1) * PROGRESS_STEP, tree->node_count);
+    for (size_t node = piece * PROGRESS_STEP; node < end; node++) {
+        vertex_t v = tree->places[node];
+        if (!v)
+            continue;
+        place_t subtree_end = layout->ends[v], place = subtree_end - layout->sizes[v] - 1;
+        tree->places[node] = place;
+        tree->ends[place] = subtree_end;
+    }
 }
 
 // A dominator comes before what it dominates, so two sweeps give sizes and then places.
 static bool lay_out(struct solver *solver, struct dominator_tree *tree, struct error *error)
 {
-    struct laid_vertex {
-        place_t size, place, next_child;
-        vertex_t dominator;
-    };
-    _Static_assert(sizeof(struct laid_vertex) == sizeof(struct vertex), "they share an array");
-    union {
-        struct vertex solved;
-        struct laid_vertex laid;
-    } *vertices = (void *)solver->vertices;
+    size_t count = tree->count = solver->count;
+    vertex_t *dominators = settle_dominators(solver);
+    place_t *sizes = memset(dominators + count, 0, count * sizeof *sizes), *ends = sizes + count;
+    for (size_t v = count - 1; v > 0; v--) {
+        ends[v] = sizes[dominators[v]];
+        sizes[dominators[v]] += sizes[v] + 1;
+    }
+    ends[0] = count;
+    for (size_t v = 1; v < count; v++)
+        ends[v] = ends[dominators[v]] - ends[v];
 
-    tree->count = solver->count;
-    tree->ends = pages_new_touched(tree->count, sizeof *tree->ends, error);
+    tree->ends = pages_new(count, sizeof *tree->ends, error);
     if (!tree->ends)
         return false;
-    for (vertex_t v = 0; v < solver->count; v++)
-        vertices[v].laid = (struct laid_vertex){1, 0, 1, vertices[v].solved.dominator};
-    for (vertex_t v = solver->count - 1; v > 0; v--)
-        vertices[vertices[v].laid.dominator].laid.size += vertices[v].laid.size;
-    tree->ends[0] = solver->count;
-    for (vertex_t v = 1; v < solver->count; v++) {
-        struct laid_vertex *child = &vertices[v].laid, *parent = &vertices[child->dominator].laid;
-        child->place = parent->next_child;
-        child->next_child = child->place + 1;
-        tree->ends[child->place] = parent->next_child += child->size;
-    }
-    for (node_t node = 0; node < tree->node_count; node++)
-        tree->places[node] = vertices[solver->numbers[node]].laid.place;
-    return true;
+    tree->ends[0] = count;
+    return parallel_for(((size_t)tree->node_count + PROGRESS_STEP - 1) / PROGRESS_STEP, place_nodes,
+                        &(struct layout){sizes, ends, tree}, error);
 }
 
 bool dominator_tree_init(struct dominator_tree *tree, const struct digraph *graph,
@@ -192,9 +220,7 @@ bool dominator_tree_init(struct dominator_tree *tree, const struct digraph *grap
     };
     progress_begin("finding dominators", 2 * nodes);
     bool succeeded = solver.numbers && solver.vertices && solver.backward && solver.stack;
-    VECTOR_EACH(root, &graph->roots)
-        succeeded = succeeded && search_from(&solver, *root, error);
-    succeeded = succeeded && find_dominators(&solver, error);
+    succeeded = succeeded && search(&solver, error) && find_dominators(&solver, error);
     pages_free(solver.backward, edges, sizeof *solver.backward);
     pages_free(solver.stack, nodes, sizeof(struct descent));
     succeeded = succeeded && lay_out(&solver, tree, error);

@@ -1,8 +1,8 @@
-#include "inspector/analysis/graph/graph.h"
+#include "inspector/analysis/graph/node_sizes.h"
 
 node_t graph_node(const struct graph *graph, address_t address)
 {
-    return numbering_node(&graph->numbering, NULL, address);
+    return numbering_node(&graph->numbering, address);
 }
 
 struct object graph_object(const struct graph *graph, node_t node)
@@ -39,17 +39,22 @@ bool graph_visit(const struct graph *graph, node_visitor *visit, void *context, 
 }
 
 struct tallying {
+    const struct graph *graph;
     node_grouping *group_of;
     const void *context;
     struct tally *sums[MAX_WORKERS];
 };
 
-static void tally_node(void *context, unsigned worker, node_t node, const struct object *object)
+static void tally_region(void *context, struct walk *walk)
 {
-    struct tallying *tallying = context;
-    uint32_t group = tallying->group_of(tallying->context, node);
-    if (group != NO_GROUP)
-        tally_add(&tallying->sums[worker][group], (struct tally){1, object->size});
+    const struct tallying *tallying = context;
+    struct tally *sums = tallying->sums[walk->worker];
+    struct node_sizes sizes = node_sizes_of(tallying->graph, walk);
+    for (node_t node = sizes.first; node < sizes.end; node++) {
+        uint32_t group = tallying->group_of(tallying->context, node);
+        if (group != NO_GROUP)
+            tally_add(&sums[group], (struct tally){1, node_size(&sizes, node)});
+    }
 }
 
 bool graph_tally(const struct graph *graph, node_grouping *group_of, const void *context,
@@ -59,11 +64,11 @@ bool graph_tally(const struct graph *graph, node_grouping *group_of, const void 
     enum {
         SPARE = 16
     };
-    struct tallying tallying = {group_of, context, {0}};
+    struct tallying tallying = {graph, group_of, context, {0}};
     for (unsigned worker = 0; worker < parallel_workers(); worker++)
         tallying.sums[worker] = memory_new(count + SPARE, sizeof(struct tally));
     progress_begin("adding up", 0);
-    bool succeeded = graph_visit(graph, tally_node, &tallying, error);
+    bool succeeded = walk_heap(graph->heap_bytes, tally_region, &tallying, error);
     progress_end();
     for (unsigned worker = 1; worker < parallel_workers(); worker++) {
         for (size_t group = 0; group < count; group++)

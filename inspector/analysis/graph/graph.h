@@ -26,8 +26,9 @@ struct graph {
     struct walk *walk; // for look-ups on the calling thread
 };
 
-// The whole heap must be at hand: a core, or a kept copy.
-struct graph *graph_build(struct heap_bytes *heap_bytes, struct error *error);
+// The whole heap must be at hand: a core, or a kept copy. `census` may be NULL; it saves time.
+struct graph *graph_build(struct heap_bytes *heap_bytes, const struct census *census,
+                          struct error *error);
 void graph_destroy(struct graph *graph);
 
 static inline struct heap_type *graph_type(const struct graph *graph, node_t node)

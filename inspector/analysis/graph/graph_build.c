@@ -4,10 +4,11 @@
 
 struct builder {
     struct graph *graph;
-    uint64_t *first_edges; // by region, and one more; a count until the first pass is over
+    const struct census *census;
+    struct block_cache *caches; // by worker
+    uint64_t *first_edges;      // by region, and one more; a count until the first pass is over
     struct {
         _Alignas(128) object_list tables;
-        struct numbering_hint hint;
     } shares[MAX_WORKERS];
 };
 
@@ -27,9 +28,24 @@ static ALWAYS_INLINE void count_reference(void *context, uint64_t offset, addres
     ++*(uint64_t *)context;
 }
 
+// The census of the block that `walk` is in, if that says all there is to say of its objects.
+static const struct block_census *known_leaves(const struct builder *builder,
+                                               const struct walk *walk)
+{
+    if (!builder->census || walk->space != SPACE_MAJOR)
+        return NULL;
+    const struct block_census *block = &builder->census->blocks[walk->index];
+    return block->leaf_type == NO_TYPE ? NULL : block;
+}
+
 static void count_region(void *context, struct walk *walk)
 {
     struct builder *builder = context;
+    const struct block_census *leaves = known_leaves(builder, walk);
+    if (leaves) {
+        numbering_add_region(&builder->graph->numbering, walk, leaves->used);
+        return;
+    }
     uint64_t objects = 0, references = 0;
     struct object object;
     for (struct cursor cursor = walk_cursor(walk); cursor_next(&cursor, &object); objects++) {
@@ -44,25 +60,31 @@ static void count_region(void *context, struct walk *walk)
 }
 
 struct edge_writer {
-    struct graph *graph;
+    const struct numbering *numbering;
+    struct block_cache *cache;
     struct walk *walk;
-    struct numbering_hint *hint;
+    node_t *targets;
+    uint32_t *slots;
     node_t source;
-    edge_t edge, end;
+    size_t edge, end;
 };
 
 static ALWAYS_INLINE void write_edge(void *context, uint64_t offset, address_t address)
 {
     struct edge_writer *writer = context;
-    struct graph *graph = writer->graph;
     if (writer->edge == writer->end)
         return;
-    node_t target = numbering_node(&graph->numbering, writer->hint, address);
-    if (target == NO_NODE && graph->heap->is_collecting)
-        target = graph_node(graph, walk_follow_forwarding(writer->walk, address));
-    graph->digraph.targets[writer->edge] = target == NO_NODE ? writer->source : target;
-    graph->slots[writer->edge++] =
-        target == NO_NODE ? SLOT_DANGLING : min_u64(offset / SLOT_UNIT, SLOT_EPHEMERON - 1);
+    node_t target = numbering_node_cached(writer->numbering, writer->cache, address);
+    uint32_t slot = min_u64(offset / SLOT_UNIT, SLOT_EPHEMERON - 1);
+    if (__builtin_expect(target == NO_NODE, 0)) {
+        if (writer->walk->heap->is_collecting)
+            target =
+                numbering_node(writer->numbering, walk_follow_forwarding(writer->walk, address));
+        slot = target == NO_NODE ? SLOT_DANGLING : slot;
+        target = target == NO_NODE ? writer->source : target;
+    }
+    writer->targets[writer->edge] = target;
+    writer->slots[writer->edge++] = slot;
 }
 
 static void write_region(void *context, struct walk *walk)
@@ -70,19 +92,29 @@ static void write_region(void *context, struct walk *walk)
     struct builder *builder = context;
     struct graph *graph = builder->graph;
     size_t region = heap_region_of(walk->heap, walk->space, walk->index);
-    struct edge_writer writer = {.graph = graph,
+    struct edge_writer writer = {.numbering = &graph->numbering,
+                                 .cache = &builder->caches[walk->worker],
                                  .walk = walk,
-                                 .hint = &builder->shares[walk->worker].hint,
+                                 .targets = graph->digraph.targets,
+                                 .slots = graph->slots,
                                  .source = graph->numbering.regions[region].first,
                                  .edge = builder->first_edges[region],
                                  .end = builder->first_edges[region + 1]};
+    uint32_t *types = graph->types;
+    edge_t *first_edge = graph->digraph.first_edge;
     // The bounds matter only for a region that could not be read in the first pass.
     node_t end = graph->numbering.regions[region + 1].first;
+    const struct block_census *leaves = known_leaves(builder, walk);
+    for (uint32_t type = leaves ? leaves->leaf_type : 0; leaves && writer.source < end;
+         writer.source++) {
+        types[writer.source] = type;
+        first_edge[writer.source] = writer.edge;
+    }
     struct cursor cursor = walk_cursor(walk);
     for (struct object object; writer.source < end && cursor_next(&cursor, &object);
          writer.source++) {
-        graph->types[writer.source] = object.type->index;
-        graph->digraph.first_edge[writer.source] = writer.edge;
+        types[writer.source] = object.type->index;
+        first_edge[writer.source] = writer.edge;
         if (references_at_hand(walk, &object))
             object_visit_references(walk->heap, &object, write_edge, &writer);
     }
@@ -137,7 +169,8 @@ static bool build(struct builder *builder, object_list *tables, struct error *er
     return ephemerons_link(graph, tables, error);
 }
 
-struct graph *graph_build(struct heap_bytes *heap_bytes, struct error *error)
+struct graph *graph_build(struct heap_bytes *heap_bytes, const struct census *census,
+                          struct error *error)
 {
     struct graph *graph = memory_new(1, sizeof *graph);
     graph->heap_bytes = heap_bytes;
@@ -147,6 +180,8 @@ struct graph *graph_build(struct heap_bytes *heap_bytes, struct error *error)
 
     struct builder builder = {
         .graph = graph,
+        .census = census,
+        .caches = memory_new(parallel_workers(), sizeof *builder.caches),
         .first_edges =
             memory_new(heap_region_count(heap_bytes->heap) + 1, sizeof *builder.first_edges),
     };
@@ -154,6 +189,7 @@ struct graph *graph_build(struct heap_bytes *heap_bytes, struct error *error)
     bool is_built = build(&builder, &tables, error);
     progress_end();
     vector_free(&tables);
+    free(builder.caches);
     free(builder.first_edges);
     if (is_built)
         return graph;

@@ -5,6 +5,7 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/graph/graph.c inspector/analysis/graph/graph.h \
 	inspector/analysis/graph/graph_build.c \
 	inspector/analysis/graph/graph_roots.c inspector/analysis/graph/graph_roots.h \
+	inspector/analysis/graph/node_sizes.h \
 	inspector/analysis/graph/numbering.c inspector/analysis/graph/numbering.h \
 	inspector/analysis/graph/path_groups.c inspector/analysis/graph/path_groups.h \
 	inspector/analysis/graph/paths.c inspector/analysis/graph/paths.h \

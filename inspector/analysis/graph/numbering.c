@@ -48,6 +48,25 @@ static size_t word_count(struct range slots, uint32_t slot_size)
     return range_size(slots) / slot_size / 64 + 1;
 }
 
+static void occupy(struct slot_word *words, uint64_t slot)
+{
+    words[slot / 64].occupied |= UINT64_C(1) << (slot % 64);
+}
+
+// Decodes nothing. False if that gives too many objects, because some slots hold damaged ones.
+static bool occupy_by_first_words(struct slot_word *words, const struct walk *walk, uint64_t count)
+{
+    const struct block *block = &walk->block;
+    uint32_t offset = walk->heap->block_format.first_slot;
+    for (uint32_t slot = 0; slot < block->header.slots; slot++, offset += block->header.slot_size) {
+        if (block_slot_has_object(block, offset)) {
+            occupy(words, slot);
+            count--;
+        }
+    }
+    return count == 0;
+}
+
 void numbering_add_region(struct numbering *numbering, struct walk *walk, uint64_t count)
 {
     size_t index = heap_region_of(walk->heap, walk->space, walk->index);
@@ -62,10 +81,11 @@ void numbering_add_region(struct numbering *numbering, struct walk *walk, uint64
     struct range slots = slots_of(walk->heap, index);
     size_t words = word_count(slots, region->slot_size);
     region->words = arena_new(&numbering->arenas[walk->worker], words, sizeof *region->words);
-    walk_enter(walk, walk->space, walk->index);
-    for (struct object object; walk_next(walk, &object);) {
-        uint64_t slot = (object.address - slots.start) / region->slot_size;
-        region->words[slot / 64].occupied |= UINT64_C(1) << (slot % 64);
+    if (!is_block || !occupy_by_first_words(region->words, walk, count)) {
+        memset(region->words, 0, words * sizeof *region->words);
+        walk_enter(walk, walk->space, walk->index);
+        for (struct object object; walk_next(walk, &object);)
+            occupy(region->words, (object.address - slots.start) / region->slot_size);
     }
     for (size_t i = 1; i < words; i++)
         region->words[i].before =
@@ -88,18 +108,47 @@ bool numbering_finish(struct numbering *numbering, struct error *error)
                        MAX_OBJECTS);
 }
 
-node_t numbering_node_outside_blocks(const struct numbering *numbering, address_t address)
+static node_t node_outside_blocks(const struct numbering *numbering, address_t address)
 {
     const struct heap *heap = numbering->heap;
+    const struct region_nodes *region = numbering->regions;
     if (range_contains(heap->nursery.range, address))
-        return address % OBJECT_ALIGNMENT
+        return address % OBJECT_ALIGNMENT || !region->words
                    ? NO_NODE
-                   : region_node(numbering->regions,
-                                 (address - heap->nursery.range.start) / OBJECT_ALIGNMENT);
+                   : node_in_slot(region->first, region->words,
+                                  (address - heap->nursery.range.start) / OBJECT_ALIGNMENT);
     size_t before = vector_count_starting_by(&heap->large, address);
     if (!before || heap->large.items[before - 1].address != address)
         return NO_NODE;
-    return region_node(&numbering->regions[heap_region_of(heap, SPACE_LARGE, before - 1)], 0);
+    region += heap_region_of(heap, SPACE_LARGE, before - 1);
+    return region->first < region[1].first ? region->first : NO_NODE;
+}
+
+node_t numbering_node_slowly(const struct numbering *numbering, struct known_block *entry,
+                             address_t address)
+{
+    uint64_t block = address >> numbering->block_shift;
+    const uint32_t *group = map_get_pointer(&numbering->block_groups, block / BLOCKS_PER_GROUP);
+    if (!group || !group[block % BLOCKS_PER_GROUP])
+        return node_outside_blocks(numbering, address);
+    const struct region_nodes *region = &numbering->regions[group[block % BLOCKS_PER_GROUP]];
+    const struct block_format *format = &numbering->heap->block_format;
+    *entry = (struct known_block){
+        .first_slot = (block << numbering->block_shift) + format->first_slot,
+        .span = region->words ? format->size - format->first_slot
+                              : (region[1].first - region->first) * region->slot_size,
+        .slot_size = region->slot_size,
+        .reciprocal = region->reciprocal,
+        .first = region->first,
+        .words = region->words,
+    };
+    uint64_t offset = address - entry->first_slot;
+    return offset < entry->span ? node_in_block(entry, offset) : NO_NODE;
+}
+
+node_t numbering_node(const struct numbering *numbering, address_t address)
+{
+    return numbering_node_slowly(numbering, &(struct known_block){0}, address);
 }
 
 // The slot of the region's object that has `rank` others before it.

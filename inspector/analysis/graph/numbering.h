@@ -8,7 +8,8 @@
 #include "support/parallel.h"
 
 enum {
-    BLOCKS_PER_GROUP = 256
+    BLOCKS_PER_GROUP = 256,
+    CACHED_BLOCKS = 512
 };
 
 // Which of 64 slots hold objects, and how many objects the region has before them.
@@ -36,58 +37,60 @@ struct numbering {
 void numbering_init(struct numbering *numbering, const struct heap *heap);
 void numbering_deinit(struct numbering *numbering);
 
-// Records a region that `walk` has just gone through, finding `count` objects.
+// Records the region that `walk` is in, which has `count` objects.
 void numbering_add_region(struct numbering *numbering, struct walk *walk, uint64_t count);
 bool numbering_finish(struct numbering *numbering, struct error *error);
 
 address_t numbering_address(const struct numbering *numbering, node_t node);
 
-// The groups of blocks that were looked up last. One for each thread; zero-initialise.
-struct numbering_hint {
-    struct {
-        uint64_t group;
-        const uint32_t *regions;
-    } recent[64];
+// The object that starts at `address`, or NO_NODE.
+node_t numbering_node(const struct numbering *numbering, address_t address);
+
+// All that a look-up needs to know of one block.
+struct known_block {
+    address_t first_slot;
+    uint32_t span; // of its slots, in bytes; if `words` is NULL, of those that hold objects
+    uint32_t slot_size, reciprocal;
+    node_t first;
+    const struct slot_word *words;
 };
 
-node_t numbering_node_outside_blocks(const struct numbering *numbering, address_t address);
+// The blocks that one thread looked up last. Zero-initialise.
+struct block_cache {
+    struct known_block blocks[CACHED_BLOCKS];
+};
 
-static ALWAYS_INLINE node_t region_node(const struct region_nodes *region, uint64_t slot)
+// Does a look-up that missed, and leaves the address's block, if it has one, in `entry`.
+node_t numbering_node_slowly(const struct numbering *numbering, struct known_block *entry,
+                             address_t address);
+
+static ALWAYS_INLINE node_t node_in_slot(node_t first, const struct slot_word *words, uint64_t slot)
 {
-    if (!region->words)
-        return slot < region[1].first - region->first ? region->first + slot : NO_NODE;
-    struct slot_word word = region->words[slot / 64];
+    struct slot_word word = words[slot / 64];
     uint64_t bit = UINT64_C(1) << (slot % 64);
     return word.occupied & bit
-               ? region->first + word.before + __builtin_popcountll(word.occupied & (bit - 1))
+               ? first + word.before + __builtin_popcountll(word.occupied & (bit - 1))
                : NO_NODE;
 }
 
-// The object that starts at `address`, or NO_NODE. `hint` may be NULL.
-static ALWAYS_INLINE node_t numbering_node(const struct numbering *numbering,
-                                           struct numbering_hint *hint, address_t address)
+// `offset` is below the block's span.
+static ALWAYS_INLINE node_t node_in_block(const struct known_block *block, uint32_t offset)
 {
-    uint64_t block = address >> numbering->block_shift;
-    uint64_t group = block / BLOCKS_PER_GROUP;
-    size_t line = group % COUNT_OF(hint->recent);
-    const uint32_t *regions =
-        hint && hint->recent[line].group == group ? hint->recent[line].regions : NULL;
-    if (__builtin_expect(!regions, 0)) {
-        regions = map_get_pointer(&numbering->block_groups, group);
-        if (hint) {
-            hint->recent[line].group = group;
-            hint->recent[line].regions = regions;
-        }
-    }
-    uint32_t index = regions ? regions[block % BLOCKS_PER_GROUP] : 0;
-    if (!index)
-        return numbering_node_outside_blocks(numbering, address);
-    const struct block_format *format = &numbering->heap->block_format;
-    const struct region_nodes *region = &numbering->regions[index];
-    uint32_t offset = (address & (format->size - 1)) - format->first_slot;
-    uint32_t slot = (uint64_t)offset * region->reciprocal >> 32;
-    return offset < format->size && slot * region->slot_size == offset ? region_node(region, slot)
-                                                                       : NO_NODE;
+    uint32_t slot = (uint64_t)offset * block->reciprocal >> 32;
+    if (__builtin_expect(slot * block->slot_size != offset, 0))
+        return NO_NODE;
+    return block->words ? node_in_slot(block->first, block->words, slot) : block->first + slot;
+}
+
+// numbering_node, for a loop over many addresses.
+static ALWAYS_INLINE node_t numbering_node_cached(const struct numbering *numbering,
+                                                  struct block_cache *cache, address_t address)
+{
+    struct known_block *block = &cache->blocks[(address >> numbering->block_shift) % CACHED_BLOCKS];
+    uint64_t offset = address - block->first_slot;
+    return __builtin_expect(offset < block->span, 1)
+               ? node_in_block(block, offset)
+               : numbering_node_slowly(numbering, block, address);
 }
 
 #endif

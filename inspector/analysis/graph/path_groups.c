@@ -40,16 +40,21 @@ struct finder {
 // Children come after their parents, so one backward sweep finds every node with a match below it.
 static void mark_paths(struct finder *finder)
 {
-    const struct digraph *graph = &finder->graph->digraph;
-    for (node_t i = finder->shortest_paths->reached; i-- > 0;) {
-        node_t node = finder->shortest_paths->order[i];
-        bool is_on_path = finder->matches[finder->graph->types[node]];
-        for (edge_t edge = graph->first_edge[node];
-             !is_on_path && edge < graph->first_edge[node + 1]; edge++)
-            is_on_path = finder->by_node[graph->targets[edge]] &&
-                         shortest_paths_edge(finder->shortest_paths, graph->targets[edge]) == edge;
+    // Local copies, which the compiler can keep in registers.
+    const struct digraph graph = finder->graph->digraph;
+    const struct shortest_paths paths = *finder->shortest_paths;
+    const uint32_t *types = finder->graph->types;
+    const bool *matches = finder->matches;
+    uint32_t *by_node = finder->by_node;
+    for (node_t i = paths.reached; i-- > 0;) {
+        node_t node = paths.order[i];
+        bool is_on_path = matches[types[node]];
+        for (edge_t edge = graph.first_edge[node], end = graph.first_edge[node + 1];
+             !is_on_path && edge < end; edge++)
+            is_on_path = by_node[graph.targets[edge]] &&
+                         shortest_paths_edge(&paths, graph.targets[edge]) == edge;
         if (is_on_path)
-            finder->by_node[node] = ON_PATH;
+            by_node[node] = ON_PATH;
     }
 }
 
@@ -85,7 +90,9 @@ static uint32_t look_up_shape(struct finder *finder, struct turn turn, bool is_f
 static inline uint32_t shape_after(struct finder *finder, struct turn turn)
 {
     size_t line = (turn.parent * 31 + turn.field * 7 + turn.class_index) % RECENT_TURNS;
-    if (memcmp(&finder->recent[line].turn, &turn, sizeof turn) != 0) {
+    const struct turn *recent = &finder->recent[line].turn;
+    if (recent->parent != turn.parent || recent->field != turn.field ||
+        recent->class_index != turn.class_index) {
         finder->recent[line].turn = turn;
         finder->recent[line].shape =
             look_up_shape(finder, turn, finder->shapes.items[turn.parent].is_from_stack);
@@ -105,29 +112,33 @@ static uint32_t shape_of_root(struct finder *finder, node_t node)
 static void assign_shapes(struct finder *finder)
 {
     const struct graph *graph = finder->graph;
-    for (node_t i = 0; i < finder->shortest_paths->reached; i++) {
-        node_t node = finder->shortest_paths->order[i];
-        if (finder->by_node[node] == OFF_PATH)
+    const struct shortest_paths paths = *finder->shortest_paths;
+    const edge_t *first_edge = graph->digraph.first_edge;
+    const node_t *targets = graph->digraph.targets;
+    uint32_t *by_node = finder->by_node;
+    for (node_t i = 0; i < paths.reached; i++) {
+        node_t node = paths.order[i];
+        uint32_t own = by_node[node];
+        if (own == OFF_PATH)
             continue;
-        if (finder->by_node[node] == ON_PATH)
-            finder->by_node[node] = shape_of_root(finder, node);
-        uint32_t own = finder->by_node[node];
-        const struct heap_type *type = graph_type(graph, node);
+        if (own == ON_PATH)
+            own = by_node[node] = shape_of_root(finder, node);
         struct shape *shape = &finder->shapes.items[own];
-        if (finder->matches[type->index] && shape->group == NO_GROUP) {
+        if (shape->group == NO_GROUP && finder->matches[graph->types[node]]) {
             shape->group = finder->result->groups.count;
             vector_push(
                 &finder->result->groups,
                 (struct path_group){.example = node, .is_from_stack = shape->is_from_stack});
         }
-        for (edge_t edge = graph->digraph.first_edge[node];
-             edge < graph->digraph.first_edge[node + 1]; edge++) {
-            node_t child = graph->digraph.targets[edge];
-            if (finder->by_node[child] == ON_PATH &&
-                shortest_paths_edge(finder->shortest_paths, child) == edge)
-                finder->by_node[child] =
-                    shape_after(finder, (struct turn){own, edge_field(graph, type, edge),
-                                                      graph_type(graph, child)->class_index});
+        for (edge_t edge = first_edge[node], end = first_edge[node + 1]; edge < end; edge++) {
+            node_t child = targets[edge];
+            if (by_node[child] != ON_PATH || shortest_paths_edge(&paths, child) != edge)
+                continue;
+            const struct heap_type *type = graph_type(graph, node);
+            uint32_t field =
+                type->layout.element_size ? edge_field(graph, type, edge) : graph->slots[edge];
+            by_node[child] = shape_after(
+                finder, (struct turn){own, field, graph_type(graph, child)->class_index});
         }
     }
 }

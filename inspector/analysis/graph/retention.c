@@ -1,5 +1,6 @@
 #include "inspector/analysis/graph/retention.h"
 
+#include "inspector/analysis/graph/node_sizes.h"
 #include "support/text.h"
 
 struct weighing {
@@ -7,15 +8,18 @@ struct weighing {
     const place_t *places;
 };
 
-static void weigh(void *context, unsigned worker, node_t node, const struct object *object)
+static void weigh_region(void *context, struct walk *walk)
 {
-    (void)worker;
-    struct weighing *weighing = context;
-    place_t place = weighing->places[node];
-    if (!place)
-        return;
-    weighing->retention->nodes[place] = node;
-    weighing->retention->bytes_before[place + 1] = object->size;
+    const struct weighing *weighing = context;
+    const struct retention *retention = weighing->retention;
+    struct node_sizes sizes = node_sizes_of(retention->graph, walk);
+    for (node_t node = sizes.first; node < sizes.end; node++) {
+        place_t place = weighing->places[node];
+        if (!place)
+            continue;
+        retention->nodes[place] = node;
+        retention->bytes_before[place + 1] = node_size(&sizes, node);
+    }
 }
 
 struct retention *retention_build(const struct graph *graph, struct error *error)
@@ -34,15 +38,17 @@ struct retention *retention_build(const struct graph *graph, struct error *error
     tree.ends = NULL;
     progress_begin("adding up", 0);
     bool succeeded = retention->nodes && retention->bytes_before &&
-                     graph_visit(graph, weigh, &(struct weighing){retention, tree.places}, error);
+                     walk_heap(graph->heap_bytes, weigh_region,
+                               &(struct weighing){retention, tree.places}, error);
     progress_end();
     dominator_tree_deinit(&tree);
     if (!succeeded) {
         retention_destroy(retention);
         return NULL;
     }
-    for (place_t place = 0; place < retention->count; place++)
-        retention->bytes_before[place + 1] += retention->bytes_before[place];
+    uint64_t sum = 0, *bytes = retention->bytes_before;
+    for (size_t place = 1; place <= retention->count; place++)
+        bytes[place] = sum += bytes[place];
     return retention;
 }
 

@@ -11,8 +11,8 @@ static struct shortest_paths *shortest_paths_create(node_t node_count, struct er
 {
     struct shortest_paths *shortest_paths = memory_new(1, sizeof *shortest_paths);
     shortest_paths->node_count = node_count;
-    shortest_paths->order = pages_new_touched(node_count, sizeof *shortest_paths->order, error);
-    shortest_paths->ways = pages_new_touched(node_count, sizeof *shortest_paths->ways, error);
+    shortest_paths->order = pages_new(node_count, sizeof *shortest_paths->order, error);
+    shortest_paths->ways = pages_new(node_count, sizeof *shortest_paths->ways, error);
     if (shortest_paths->order && shortest_paths->ways)
         return shortest_paths;
     shortest_paths_destroy(shortest_paths);
@@ -36,24 +36,50 @@ static inline void reach(struct shortest_paths *shortest_paths, node_t node, uin
     shortest_paths->order[shortest_paths->reached++] = node;
 }
 
-static bool spread(struct shortest_paths *result, const struct digraph *graph, size_t first_root,
-                   size_t end_root, struct error *error)
+// Before a search that is likely to fill the arrays.
+static void touch_arrays(const struct shortest_paths *shortest_paths)
 {
-    // A local copy, which the compiler can keep in registers.
-    struct shortest_paths shortest_paths = *result;
-    node_t next = shortest_paths.reached;
-    for (size_t i = first_root; i < end_root; i++)
-        reach(&shortest_paths, graph->roots.items[i], WAY_START);
-    for (; next < shortest_paths.reached; next++) {
-        node_t node = shortest_paths.order[next];
-        for (edge_t edge = graph->first_edge[node], end = graph->first_edge[node + 1]; edge < end;
-             edge++)
-            reach(&shortest_paths, graph->targets[edge], WAY_EDGE + edge);
-        if (next % PROGRESS_STEP == 0 && !progress_advance(PROGRESS_STEP, error))
-            return false;
+    parallel_touch(shortest_paths->order, shortest_paths->node_count * sizeof(node_t));
+    parallel_touch(shortest_paths->ways, shortest_paths->node_count * sizeof(uint32_t));
+}
+
+static bool spread(struct shortest_paths *result, const struct digraph *graph, size_t end_root,
+                   node_t wanted, struct error *error)
+{
+    // Local copies, which the compiler can keep in registers.
+    struct shortest_paths paths = *result;
+    const edge_t *first_edge = graph->first_edge;
+    const node_t *targets = graph->targets;
+    for (; paths.roots_taken < end_root; paths.roots_taken++)
+        reach(&paths, graph->roots.items[paths.roots_taken], WAY_START);
+    bool goes_on = true;
+    while (goes_on && paths.expanded < paths.reached &&
+           (wanted == NO_NODE || !paths.ways[wanted])) {
+        node_t node = paths.order[paths.expanded++];
+        for (edge_t edge = first_edge[node], end = first_edge[node + 1]; edge < end; edge++)
+            reach(&paths, targets[edge], WAY_EDGE + edge);
+        goes_on = paths.expanded % PROGRESS_STEP || progress_advance(PROGRESS_STEP, error);
     }
-    *result = shortest_paths;
-    return true;
+    *result = paths;
+    return goes_on;
+}
+
+struct shortest_paths *shortest_paths_begin(const struct digraph *graph, struct error *error)
+{
+    return shortest_paths_create(graph->node_count, error);
+}
+
+bool shortest_paths_extend(struct shortest_paths *shortest_paths, const struct digraph *graph,
+                           node_t wanted, struct error *error)
+{
+    if (wanted == NO_NODE && !shortest_paths->reached)
+        touch_arrays(shortest_paths);
+    progress_begin("tracing from the roots", graph->node_count);
+    bool succeeded = spread(shortest_paths, graph, graph->named_roots, wanted, error);
+    if (succeeded && shortest_paths->expanded == shortest_paths->reached)
+        succeeded = spread(shortest_paths, graph, graph->roots.count, wanted, error);
+    progress_end();
+    return succeeded;
 }
 
 static struct shortest_paths *finish(struct shortest_paths *shortest_paths, bool succeeded)
@@ -67,16 +93,15 @@ static struct shortest_paths *finish(struct shortest_paths *shortest_paths, bool
 
 struct shortest_paths *shortest_paths_from_roots(const struct digraph *graph, struct error *error)
 {
-    struct shortest_paths *shortest_paths = shortest_paths_create(graph->node_count, error);
-    progress_begin("tracing from the roots", graph->node_count);
+    struct shortest_paths *shortest_paths = shortest_paths_begin(graph, error);
     return finish(shortest_paths,
-                  shortest_paths && spread(shortest_paths, graph, 0, graph->named_roots, error) &&
-                      spread(shortest_paths, graph, graph->named_roots, graph->roots.count, error));
+                  shortest_paths && shortest_paths_extend(shortest_paths, graph, NO_NODE, error));
 }
 
 static bool spread_backwards(struct shortest_paths *shortest_paths, const struct inverse *inverse,
                              node_t target, struct error *error)
 {
+    touch_arrays(shortest_paths);
     reach(shortest_paths, target, WAY_START);
     for (node_t next = 0; next < shortest_paths->reached; next++) {
         node_t node = shortest_paths->order[next];

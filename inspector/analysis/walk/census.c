@@ -45,14 +45,16 @@ static void count_region(void *context, struct walk *walk)
             run_type = object.type;
             run = (struct tally){0};
         }
-        tally_add(&run, (struct tally){1, object.size});
+        uint64_t count = 1 + cursor_skip_alike(&cursor);
+        tally_add(&run, (struct tally){count, count * object.size});
     }
+    bool is_one_leaf_type = run_type && !all.count && !layout_has_references(&run_type->layout);
     add_run(share, run_type, run);
     tally_add(&all, run);
     tally_add(&share->by_space[walk->space], all);
     if (walk->space == SPACE_MAJOR)
-        counting->census->blocks[walk->index] =
-            (struct block_census){walk->block.header, all.count};
+        counting->census->blocks[walk->index] = (struct block_census){
+            walk->block.header, all.count, is_one_leaf_type ? run_type->index : NO_TYPE};
     if (walk->space == SPACE_LARGE && all.count) {
         counting->census->large[walk->index] = (struct large_census){object.type, object.size};
         struct object loaded = object;

@@ -4,9 +4,14 @@
 
 #include "inspector/analysis/walk/walk.h"
 
+#define NO_TYPE UINT32_MAX
+
 struct block_census {
     struct block_header header;
     uint32_t used; // slots
+    // The index of the type of all its objects, if that type has no references; else NO_TYPE. The
+    // object graph then has no need to read the block again.
+    uint32_t leaf_type;
 };
 
 struct large_census {

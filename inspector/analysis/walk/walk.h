@@ -139,7 +139,21 @@ static ALWAYS_INLINE bool cursor_next(struct cursor *cursor, struct object *obje
     return true;
 }
 
-// The same, moving the walk itself.
+// Steps over the objects that follow the last one given and are known to be just like it, and
+// returns their number. They fill the next slots of the block.
+static ALWAYS_INLINE uint32_t cursor_skip_alike(struct cursor *cursor)
+{
+    if (!cursor->type || cursor->type->layout.shape != SHAPE_PLAIN || cursor->block.marks)
+        return 0;
+    uint32_t count = 0;
+    for (; cursor->slot < cursor->slots_end &&
+           load_u64(cursor->block.bytes + cursor->slot) == cursor->word;
+         cursor->slot += cursor->block.header.slot_size)
+        count++;
+    return count;
+}
+
+// The same as cursor_next, moving the walk itself.
 bool walk_next(struct walk *walk, struct object *object);
 
 // Narrows the walk of a block to the slots that overlap `range`.
