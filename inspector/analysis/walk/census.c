@@ -16,15 +16,6 @@ struct counting {
     struct share shares[MAX_WORKERS];
 };
 
-// Grows the list if need be.
-static struct tally *tally_at(tally_list *tallies, size_t index)
-{
-    vector_reserve(tallies, index + 1);
-    while (tallies->count <= index)
-        tallies->items[tallies->count++] = (struct tally){0};
-    return &tallies->items[index];
-}
-
 static inline void add_run(struct share *share, const struct heap_type *type, struct tally run)
 {
     if (type)

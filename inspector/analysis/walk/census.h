@@ -21,6 +21,14 @@ struct large_census {
 
 typedef VECTOR(struct tally) tally_list;
 
+// Grows the list if need be.
+static inline struct tally *tally_at(tally_list *tallies, size_t index)
+{
+    while (tallies->count <= index)
+        vector_push(tallies, (struct tally){0});
+    return &tallies->items[index];
+}
+
 struct census {
     tally_list by_type; // may be shorter than heap.types
     struct tally by_space[SPACE_COUNT];
