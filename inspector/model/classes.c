@@ -1,5 +1,19 @@
-// Statics and native names, asked of the decoder when they are first needed.
+// Names and classes, asked of the decoder when they are first needed.
 #include "inspector/model/decoder.h"
+
+void heap_name_parts(struct heap *heap)
+{
+    if (!heap->has_named_parts && heap->decoder->operations->name_parts)
+        heap->decoder->operations->name_parts(heap->decoder, heap);
+    heap->has_named_parts = true;
+}
+
+void heap_list_loaded_classes(struct heap *heap)
+{
+    const struct class_operations *operations = heap->class_operations;
+    if (!heap->loaded_classes.count && operations && operations->read_loaded_classes)
+        operations->read_loaded_classes(heap->decoder, heap);
+}
 
 const char *heap_name_statics(struct heap *heap, struct class_statics *statics)
 {

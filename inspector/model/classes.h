@@ -19,6 +19,13 @@ struct app_domain {
     const struct assembly *assemblies; // in the order of loading
 };
 
+// A class that the program knows, with or without objects.
+struct loaded_class {
+    const char *name;
+    uint32_t base_count;      // 0 if the runtime has not set the class up yet
+    const char *const *bases; // the nearest first
+};
+
 // The static fields of one class in one app domain, as they were at the stop.
 struct class_statics {
     address_t key; // as heap_type.key, although the class may have no objects
@@ -52,6 +59,8 @@ struct heap_type;
 struct class_operations {
     // Fills `bases`, `base_count`, `assembly` and `domain`.
     void (*read_ancestry)(struct decoder *decoder, struct heap *heap, struct heap_type *type);
+    // Fills heap.loaded_classes. May be NULL.
+    void (*read_loaded_classes)(struct decoder *decoder, struct heap *heap);
     // Needed unless the statics come with their types.
     const struct value_type *(*read_static_fields)(struct decoder *decoder, struct heap *heap,
                                                    const struct class_statics *statics);

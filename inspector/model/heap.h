@@ -101,7 +101,8 @@ struct heap {
     struct residency residency;
     VECTOR(struct class_statics) statics; // in the order of their domains
     VECTOR(struct app_domain) domains;
-    VECTOR(struct native_name) native_names; // grows as heap_native_name is asked
+    VECTOR(struct native_name) native_names;    // grows as heap_native_name is asked
+    VECTOR(struct loaded_class) loaded_classes; // see heap_list_loaded_classes
     // It comes from a snapshot of format 1: no base classes, assemblies, statics or native names.
     bool lacks_class_details;
 
@@ -110,6 +111,7 @@ struct heap {
     struct map type_by_key;
     VECTOR(struct heap_type *) types;
     struct name_set classes;
+    bool has_named_parts;
     bool names_types; // new types are named as they are met
 
     // An index of native_names.
@@ -143,6 +145,12 @@ void heap_name_types(struct heap *heap);
 void heap_describe_ancestry(struct heap *heap, struct heap_type *type);
 // The same, and its fields.
 void heap_describe_type(struct heap *heap, struct heap_type *type);
+
+// Fills in the names of roots and frames, if they lack them. It follows every pause.
+void heap_name_parts(struct heap *heap);
+// Fills loaded_classes with every class that the runtime has set up, and every other one in the
+// user's own assemblies. It needs no pause. The list stays empty if the runtime keeps none.
+void heap_list_loaded_classes(struct heap *heap);
 
 // The first fills in the class's name and returns it; the second, its fields too.
 const char *heap_name_statics(struct heap *heap, struct class_statics *statics);

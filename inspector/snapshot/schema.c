@@ -360,6 +360,14 @@ static const struct schema_member app_domain_members[] = {
 static SCHEMA(app_domain);
 #undef OWNER
 
+#define OWNER loaded_class
+static const struct schema_member loaded_class_members[] = {
+    {ONE(1, name), NAME},
+    {ARRAY(2, bases, base_count), NAME},
+};
+static SCHEMA(loaded_class);
+#undef OWNER
+
 #define OWNER class_statics
 static const struct schema_member class_statics_members[] = {
     {ONE(1, key), NUMBER},
@@ -446,6 +454,7 @@ static const struct schema_member heap_members[] = {
     {MANY(33, domains), MESSAGE(app_domain)},
     {MANY(34, native_names), MESSAGE(native_name)},
     {ONE(35, lacks_class_details), FLAG},
+    {MANY(36, loaded_classes), MESSAGE(loaded_class)},
 };
 SCHEMA(heap);
 #undef OWNER

@@ -191,10 +191,8 @@ static bool capture(struct inspection *inspection, const struct plan *plan,
 static void read_names(struct inspection *inspection, const struct plan *plan)
 {
     struct heap *heap = inspection->heap;
-    struct decoder *decoder = heap->decoder;
     heap_name_types(heap);
-    if (decoder->operations->name_parts)
-        decoder->operations->name_parts(decoder, heap);
+    heap_name_parts(heap);
     if (inspection->is_live && plan->extent >= EXTENT_GRAPH)
         for (size_t i = 0; i < heap->types.count; i++)
             heap_describe_type(heap, heap->types.items[i]);

@@ -2,6 +2,7 @@
 #include "inspector/analysis/capture/save.h"
 
 #include "inspector/analysis/spaces/residency.h"
+#include "inspector/analysis/values/view.h"
 #include "inspector/snapshot/file.h"
 #include "inspector/snapshot/note.h"
 #include "support/sort.h"
@@ -102,6 +103,9 @@ bool snapshot_write(struct inspection *inspection, struct atomic_file *file,
 {
     residency_measure(inspection->heap);
     complete_types(inspection->heap_bytes);
+    heap_list_loaded_classes(inspection->heap);
+    if (!values_learn_native_names(inspection->heap_bytes, error))
+        return false;
     piece_list pieces = list_pieces(inspection->heap_bytes);
     text_buffer note = {0};
     note_encode(inspection->heap, inspection->quality, &note);

@@ -1,9 +1,13 @@
 #include "inspector/analysis/values/value.h"
 
+#include "support/clock.h"
+#include "support/parallel.h"
+
 #include <stdio.h>
 
 enum {
-    MAX_GAPS = 8
+    MAX_GAPS = 8,
+    STEPS_PER_CHECK = 32,
 };
 
 struct values *values_create(struct heap_bytes *heap_bytes)
@@ -41,6 +45,16 @@ void values_add_gap(struct values *values, const char *format, ...)
     vector_push(&values->gaps, memory_format("%s", gap));
 }
 
+bool values_step(struct values *values)
+{
+    if (++values->steps % STEPS_PER_CHECK == 0 && !values->has_given_up)
+        values->has_given_up = (values->deadline && clock_milliseconds() > values->deadline) ||
+                               progress_is_cancelled();
+    if (values->has_given_up)
+        values_add_gap(values, "reading values was cut short");
+    return !values->has_given_up;
+}
+
 static struct value unread(struct values *values, address_t address)
 {
     values_add_gap(values, values->heap_bytes->target_has_resumed
@@ -67,6 +81,8 @@ struct value value_at(struct values *values, address_t address)
     struct object object;
     if (!address)
         return (struct value){.form = FORM_NULL};
+    if (!values_step(values))
+        return (struct value){.form = FORM_UNREAD, .object.address = address};
     bool may_read_late =
         values->reads_after_resume && !range_contains(values->heap->nursery.range, address);
     if (!may_read_late && !heap_bytes_has_region(values->heap_bytes, address))
@@ -151,18 +167,38 @@ struct value value_field_slot(struct values *values, struct value owner, const s
     return nothing_in(owner);
 }
 
-struct value value_field(struct values *values, struct value owner, const char *names)
+const struct field *value_find_field(struct value owner, const char *names)
 {
     uint32_t count;
     const struct field *fields = value_fields(owner, &count);
-    for (const char *name = names; *name && count;) {
-        size_t length = strcspn(name, "|");
+    for (const char *name = names;; name++) {
+        size_t length = strcspn(name, "|.");
         for (uint32_t i = 0; i < count; i++)
             if (strncmp(fields[i].name, name, length) == 0 && !fields[i].name[length])
-                return value_follow(values, value_field_slot(values, owner, &fields[i]));
-        name += length + (name[length] == '|');
+                return &fields[i];
+        name += length;
+        if (*name != '|')
+            return NULL;
     }
-    return nothing_in(owner);
+}
+
+struct value value_named_slot(struct values *values, struct value owner, const char *names)
+{
+    for (;;) {
+        const struct field *field = value_find_field(owner, names);
+        if (!field)
+            return nothing_in(owner);
+        struct value slot = value_field_slot(values, owner, field);
+        names = strchr(names, '.');
+        if (!names++)
+            return slot;
+        owner = value_follow(values, slot);
+    }
+}
+
+struct value value_field(struct values *values, struct value owner, const char *names)
+{
+    return value_follow(values, value_named_slot(values, owner, names));
 }
 
 size_t field_source_name(const struct field *field, const char **start)

@@ -38,9 +38,14 @@ struct values {
     struct walk *walk;
     // Reads small old objects from a process that has resumed, although they may have changed.
     bool reads_after_resume;
+    // If set, reading gives up at this clock_milliseconds, and all else is FORM_UNREAD.
+    double deadline;
+    bool has_given_up; // for the deadline, or because the user cancelled
+    uint64_t steps;
     // Why what was read is partial, beyond the heap's own gaps; empty if it is whole.
     string_list gaps;
 
+    uint64_t last_count;       // the bytes of an expression's `.Count`, until the next one
     struct map handle_targets; // by id, made on first use
     struct map known_classes;  // how to show each type that was met
 };
@@ -50,6 +55,9 @@ void values_destroy(struct values *values);
 // Repeats are dropped, and only the first few gaps are kept.
 void values_add_gap(struct values *values, const char *format, ...) PRINTF_LIKE(2);
 
+// For each round of a loop whose length the target decides. False once reading has given up.
+bool values_step(struct values *values);
+
 // The object that starts at `address`; null for 0.
 struct value value_at(struct values *values, address_t address);
 struct value value_of_object(struct values *values, const struct object *object);
@@ -57,8 +65,13 @@ struct value value_of_object(struct values *values, const struct object *object)
 struct value value_of_handle(struct values *values, uint64_t id);
 
 // A field of an object or a struct; a reference is followed. `names` may list alternatives, as
-// "_size|m_size". If a subclass repeats the name, the base class's field is the one meant.
+// "_size|m_size", and go on through further fields, as "_tables|m_tables._buckets|m_buckets". If a
+// subclass repeats a name, the base class's field is the one meant.
 struct value value_field(struct values *values, struct value owner, const char *names);
+// The same, but the last reference is left for value_follow.
+struct value value_named_slot(struct values *values, struct value owner, const char *names);
+// The field that the first step of `names` means, or NULL.
+const struct field *value_find_field(struct value owner, const char *names);
 // The same as the program's source means it: a subclass's field hides its base's, and a property's
 // backing field answers to the property's name.
 struct value value_member(struct values *values, struct value owner, const char *name);

@@ -59,6 +59,11 @@ static void read_ancestry(struct decoder *decoder, struct heap *heap, struct hea
     mono_read_ancestry(mono_of(decoder), heap, type);
 }
 
+static void read_loaded_classes(struct decoder *decoder, struct heap *heap)
+{
+    mono_read_loaded_classes(mono_of(decoder), heap);
+}
+
 static const struct value_type *read_static_fields(struct decoder *decoder, struct heap *heap,
                                                    const struct class_statics *statics)
 {
@@ -73,6 +78,7 @@ static const char *read_native_name(struct decoder *decoder, struct heap *heap,
 
 static const struct class_operations class_operations = {
     .read_ancestry = read_ancestry,
+    .read_loaded_classes = read_loaded_classes,
     .read_static_fields = read_static_fields,
     .read_native_name = read_native_name,
 };

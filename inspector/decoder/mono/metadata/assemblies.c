@@ -5,6 +5,7 @@
 #include "inspector/decoder/mono/metadata/classes.h"
 #include "inspector/decoder/mono/metadata/images.h"
 #include "inspector/decoder/mono/metadata/names.h"
+#include "support/sort.h"
 
 enum {
     KEY_TOKEN_LENGTH = 16
@@ -55,14 +56,19 @@ static struct assembly describe_image(struct mono *mono, struct heap *heap, addr
     };
 }
 
+static bool list_assembly_nodes(struct mono *mono, address_t domain, address_list *nodes)
+{
+    const struct metadata_layout *layout = &mono->layout.metadata;
+    return mono_read_chain(mono, peek(mono, domain, layout->domain.assemblies),
+                           layout->domain.next_assembly, nodes);
+}
+
 static bool read_assemblies(struct mono *mono, struct heap *heap, address_t address,
                             struct app_domain *domain)
 {
     const struct metadata_layout *layout = &mono->layout.metadata;
     address_list nodes = {0};
-    bool is_whole = mono_read_chain(mono, peek(mono, address, layout->domain.assemblies),
-                                    layout->domain.next_assembly, &nodes) &&
-                    nodes.count <= MAX_TYPES;
+    bool is_whole = list_assembly_nodes(mono, address, &nodes) && nodes.count <= MAX_TYPES;
     domain->assembly_count = min_u64(nodes.count, MAX_TYPES);
     struct assembly *assemblies =
         arena_new(&heap->arena, domain->assembly_count, sizeof *assemblies);
@@ -94,6 +100,19 @@ void mono_read_app_domains(struct mono *mono, struct heap *heap)
     vector_free(&domains);
 }
 
+static const char *const *name_bases(struct mono *mono, struct heap *heap, address_t klass,
+                                     uint32_t *count)
+{
+    address_list lineage = {0};
+    mono_list_lineage(mono, klass, &lineage);
+    *count = lineage.count ? lineage.count - 1 : 0;
+    const char **bases = arena_new(&heap->arena, *count, sizeof *bases);
+    for (uint32_t i = 0; i < *count; i++)
+        bases[i] = mono_class_name(mono, heap, lineage.items[i + 1]);
+    vector_free(&lineage);
+    return bases;
+}
+
 void mono_read_ancestry(struct mono *mono, struct heap *heap, struct heap_type *type)
 {
     const struct mono_layout *layout = &mono->layout;
@@ -101,14 +120,76 @@ void mono_read_ancestry(struct mono *mono, struct heap *heap, struct heap_type *
     type->assembly = describe_image(mono, heap, peek(mono, klass, layout->metadata.klass.image));
     type->domain =
         peek(mono, peek(mono, type->key, layout->object.vtable.domain), layout->metadata.domain.id);
-    address_list lineage = {0};
-    mono_list_lineage(mono, klass, &lineage);
-    type->base_count = lineage.count ? lineage.count - 1 : 0;
-    const char **bases = arena_new(&heap->arena, type->base_count, sizeof *bases);
-    for (uint32_t i = 0; i < type->base_count; i++)
-        bases[i] = mono_class_name(mono, heap, lineage.items[i + 1]);
-    type->bases = bases;
-    vector_free(&lineage);
+    type->bases = name_bases(mono, heap, klass, &type->base_count);
+}
+
+struct class_lister {
+    struct mono *mono;
+    struct heap *heap;
+    struct map seen; // classes and images
+    struct name_set names;
+    size_t rows_read;
+};
+
+static void add_class(struct class_lister *lister, const char *name, address_t klass)
+{
+    size_t known = lister->names.count;
+    if (name_set_add(&lister->names, name) < known)
+        return;
+    struct loaded_class loaded = {.name = name};
+    loaded.bases = name_bases(lister->mono, lister->heap, klass, &loaded.base_count);
+    vector_push(&lister->heap->loaded_classes, loaded);
+}
+
+// The process may be running, so whatever is not plainly a class is passed over.
+static void add_classes_in_use(struct class_lister *lister, address_t domain)
+{
+    struct mono *mono = lister->mono;
+    const struct mono_layout *layout = &mono->layout;
+    address_list vtables = {0};
+    mono_read_pointer_array(mono, peek(mono, domain, layout->metadata.domain.vtables), &vtables);
+    for (size_t i = 0; i < vtables.count && lister->seen.count < MAX_TYPES; i++) {
+        address_t klass = peek(mono, vtables.items[i], layout->object.vtable.klass);
+        if (map_add(&lister->seen, klass) && mono_is_class(mono, klass) &&
+            mono_image_is_trusted(mono, peek(mono, klass, layout->metadata.klass.image)))
+            add_class(lister, mono_class_name(mono, lister->heap, klass), klass);
+    }
+    vector_free(&vtables);
+}
+
+static void add_declared_classes(struct class_lister *lister, address_t domain)
+{
+    struct mono *mono = lister->mono;
+    const struct metadata_layout *layout = &mono->layout.metadata;
+    address_list nodes = {0};
+    list_assembly_nodes(mono, domain, &nodes);
+    VECTOR_EACH(node, &nodes) {
+        address_t assembly = peek(mono, *node, layout->domain.assembly);
+        address_t image = peek(mono, assembly, layout->image.of_assembly);
+        if (!map_add(&lister->seen, image) || is_framework(mono, assembly) ||
+            peek(mono, image, layout->image.dynamic) || !mono_image_is_trusted(mono, image))
+            continue;
+        // The first row stands for the module itself.
+        uint32_t rows = mono_table(mono, image, TABLE_TYPE_DEF).rows;
+        for (uint32_t row = 1; row < rows && lister->rows_read++ < MAX_TYPES; row++)
+            add_class(lister, mono_type_row_name(mono, lister->heap, image, row), 0);
+    }
+    vector_free(&nodes);
+}
+
+void mono_read_loaded_classes(struct mono *mono, struct heap *heap)
+{
+    struct class_lister lister = {.mono = mono, .heap = heap};
+    address_list domains = {0};
+    mono_read_domains(mono, &domains);
+    addresses_sort_unique(&domains);
+    VECTOR_EACH(domain, &domains)
+        add_classes_in_use(&lister, *domain);
+    VECTOR_EACH(domain, &domains)
+        add_declared_classes(&lister, *domain);
+    vector_free(&domains);
+    name_set_free(&lister.names);
+    map_free(&lister.seen);
 }
 
 // A dead object may point at a structure that was freed with its app domain.

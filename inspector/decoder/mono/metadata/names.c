@@ -260,6 +260,13 @@ static void append_type_row(struct speller *speller, address_t image, uint32_t n
     append_string(speller, mono_table_string(mono, image, &types, number - 1, TYPE_DEF_NAME), "`");
 }
 
+const char *mono_type_row_name(struct mono *mono, struct heap *heap, address_t image, uint32_t row)
+{
+    struct speller speller = {.mono = mono, .heap = heap};
+    append_type_row(&speller, image, row + 1, 0);
+    return finish(&speller, "class", (uint32_t)TABLE_TYPE_DEF << TOKEN_TABLE_SHIFT | (row + 1));
+}
+
 const char *mono_method_row_name(struct mono *mono, struct heap *heap, address_t image,
                                  uint32_t row)
 {

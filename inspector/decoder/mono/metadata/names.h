@@ -18,5 +18,7 @@ const char *mono_method_name(struct mono *mono, struct heap *heap, address_t met
 // The same from a row of the MethodDef table, for code that Mono has made no MonoMethod for.
 const char *mono_method_row_name(struct mono *mono, struct heap *heap, address_t image,
                                  uint32_t row);
+// Of a row of the TypeDef table, in an image that is trusted. A generic class has no arguments.
+const char *mono_type_row_name(struct mono *mono, struct heap *heap, address_t image, uint32_t row);
 
 #endif

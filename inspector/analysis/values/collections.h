@@ -1,0 +1,39 @@
+// The items of arrays and of the library's collections, in the order that the program sees them.
+//
+// A collection is the target's bytes, and may be circular, half-changed or false. Going through it
+// then stops early and adds a gap to the `values`; no node is visited twice.
+#ifndef INSPECTOR_ANALYSIS_VALUES_COLLECTIONS_H
+#define INSPECTOR_ANALYSIS_VALUES_COLLECTIONS_H
+
+#include "inspector/analysis/values/known_classes.h"
+
+struct collection {
+    struct value owner;              // behind any wrappers
+    const struct known_class *known; // NULL for an array
+    struct value storage;            // its `main` field, or the array itself
+    uint64_t count;                  // as it claims
+    bool has_keys;
+};
+
+// References in an item are not yet followed: see value_follow.
+struct item {
+    uint64_t index;
+    struct value key; // FORM_ABSENT unless the collection has keys
+    struct value value;
+};
+
+// Returns whether to go on.
+typedef bool item_visitor(void *context, const struct item *item);
+
+// False if the value is no collection, or one of an unknown layout.
+bool collection_open(struct values *values, struct value value, struct collection *collection);
+void collection_each(struct values *values, const struct collection *collection,
+                     item_visitor *visit, void *context);
+// The item at `index`. Quick for arrays, lists, stacks and queues.
+bool collection_item(struct values *values, const struct collection *collection, uint64_t index,
+                     struct item *item);
+
+// Whether `storage` is an array with an element for each item that fits in the collection.
+bool collection_has_capacity(const struct collection *collection);
+
+#endif

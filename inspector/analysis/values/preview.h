@@ -1,0 +1,21 @@
+// Values in one line. All text here is fit for a terminal.
+#ifndef INSPECTOR_ANALYSIS_VALUES_PREVIEW_H
+#define INSPECTOR_ANALYSIS_VALUES_PREVIEW_H
+
+#include "inspector/analysis/values/view.h"
+
+// Appends what a value holds, in about 80 characters, without its own class or address:
+//     {Id = 17, Customer = "ann", Lines = List<Line>[3]}
+//     [2] {["ann"] = Cart, ["bob"] = Cart}
+void preview_append(struct values *values, struct value value, text_buffer *text);
+
+// Appends a dictionary's key as an expression takes it, with its brackets: ["ann"], [17], or for
+// an object its address.
+void preview_append_key(struct values *values, struct value key, text_buffer *text);
+
+// Appends the text of a view as C# would write it: a string or a character in its quotes.
+void append_view_text(const struct view *view, const text_buffer *spelled, text_buffer *text);
+// Appends a class's name without its namespaces: "List<Line>".
+void append_short_class(const char *name, text_buffer *text);
+
+#endif

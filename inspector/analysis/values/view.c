@@ -1,0 +1,174 @@
+#include "inspector/analysis/values/view.h"
+
+#include "inspector/analysis/values/library_text.h"
+#include "support/parallel.h"
+
+struct value value_unwrap(struct values *values, struct value value)
+{
+    value = value_unbox(values, value_follow(values, value));
+    const struct known_class *known = known_class_of(values, value);
+    if (known && known->kind == KNOWN_POINTER)
+        return value_field(values, value, known->main);
+    int64_t has_value;
+    if (!known || known->kind != KNOWN_NULLABLE ||
+        !value_integer(values, value_field(values, value, known->state), &has_value))
+        return value;
+    return has_value ? value_field(values, value, known->main)
+                     : (struct value){.form = FORM_NULL, .type = value.type};
+}
+
+struct view raw_view_of(struct values *values, struct value value, uint64_t most_characters,
+                        text_buffer *text)
+{
+    value = value_follow(values, value);
+    struct view view = {.kind = VIEW_FIELDS, .value = value};
+    text->count = 0;
+    if (value.form == FORM_INLINE && value.type->kind != VALUE_STRUCT) {
+        view.kind = VIEW_SCALAR;
+        view.spelling = spell_scalar(value, text);
+    } else if (value_has_shape(value, SHAPE_STRING)) {
+        view.kind = VIEW_SCALAR;
+        view.spelling = SPELLED_STRING;
+        view.is_cut = !value_append_string(values, value, most_characters, text);
+    } else if (value_has_shape(value, SHAPE_ARRAY) &&
+               collection_open(values, value, &view.collection)) {
+        view.kind = VIEW_COLLECTION;
+    } else if (value.form != FORM_INLINE && value.form != FORM_OBJECT) {
+        view.kind = value.form == FORM_NULL ? VIEW_NULL : VIEW_MISSING;
+    }
+    return view;
+}
+
+static enum native_kind native_kind_of(const struct known_class *known)
+{
+    return known->kind == KNOWN_TYPE       ? NATIVE_TYPE
+           : known->kind == KNOWN_ASSEMBLY ? NATIVE_ASSEMBLY
+           : known->kind == KNOWN_DELEGATE ? NATIVE_METHOD
+                                           : NATIVE_KIND_COUNT;
+}
+
+static const char *native_name_in(struct values *values, struct value owner,
+                                  const struct known_class *known)
+{
+    return value_native_name(values, value_field(values, owner, known->main),
+                             native_kind_of(known));
+}
+
+static enum view_kind view_known(struct values *values, const struct known_class *known,
+                                 uint64_t most_characters, struct view *view, text_buffer *text)
+{
+    struct value value = view->value, part;
+    view->spelling = SPELLED_WORD;
+    switch (known->kind) {
+    case KNOWN_TEXT:
+        part = value_field(values, value, known->main);
+        view->spelling = SPELLED_STRING;
+        view->is_cut = !value_append_string(values, part, most_characters, text);
+        return value_has_shape(part, SHAPE_STRING) ? VIEW_NAMED : VIEW_FIELDS;
+    case KNOWN_STRING_BUILDER:
+        view->spelling = SPELLED_STRING;
+        return spell_string_builder(values, value, known, most_characters, text, &view->is_cut)
+                   ? VIEW_NAMED
+                   : VIEW_FIELDS;
+    case KNOWN_TYPE:
+    case KNOWN_ASSEMBLY: {
+        const char *name = native_name_in(values, value, known);
+        text_format(text, "%s", name ? name : "");
+        return name ? VIEW_NAMED : VIEW_FIELDS;
+    }
+    case KNOWN_DELEGATE:
+        return VIEW_DELEGATE;
+    case KNOWN_WEAK_REFERENCE:
+        part = value_field(values, value, known->main);
+        view->target = value_of_handle(values, value_integer_or(values, part, 0));
+        return view->target.form == FORM_ABSENT ? VIEW_FIELDS : VIEW_WEAK_REFERENCE;
+    default:
+        if (known->kind >= KNOWN_WRAPPER)
+            return collection_open(values, value, &view->collection) ? VIEW_COLLECTION
+                                                                     : VIEW_FIELDS;
+        if (known->kind == KNOWN_ENTRY || !spell_library_value(values, value, known, text))
+            return VIEW_FIELDS;
+        return known->kind == KNOWN_VERSION ? VIEW_NAMED : VIEW_SCALAR;
+    }
+}
+
+struct view view_of(struct values *values, struct value value, uint64_t most_characters,
+                    text_buffer *text)
+{
+    struct view view = raw_view_of(values, value_unwrap(values, value), most_characters, text);
+    const struct known_class *known =
+        view.kind == VIEW_FIELDS ? known_class_of(values, view.value) : NULL;
+    if (known)
+        view.kind = view_known(values, known, most_characters, &view, text);
+    return view;
+}
+
+static const struct known_class *delegate_class_of(struct values *values, struct value value)
+{
+    const struct known_class *known = known_class_of(values, value);
+    return known && known->kind == KNOWN_DELEGATE ? known : NULL;
+}
+
+// A delegate with several methods lists a delegate for each.
+uint64_t delegate_call_count(struct values *values, struct value delegate)
+{
+    const struct known_class *known = delegate_class_of(values, delegate);
+    return known ? max_u64(1, value_length(value_field(values, delegate, known->group_items))) : 0;
+}
+
+struct delegate_call delegate_call_at(struct values *values, struct value delegate, uint64_t index)
+{
+    const struct known_class *known = delegate_class_of(values, delegate);
+    if (!known)
+        return (struct delegate_call){0};
+    struct value parts = value_field(values, delegate, known->group_items);
+    if (parts.form != FORM_NULL)
+        delegate = value_element(values, parts, index);
+    return (struct delegate_call){native_name_in(values, delegate, known),
+                                  value_field(values, delegate, known->value)};
+}
+
+struct native_search {
+    const struct known_class **known_by_type; // NULL for a type that points to nothing native
+    size_t type_count;
+    address_list found[MAX_WORKERS];
+};
+
+static void find_native_holders(void *context, struct walk *walk)
+{
+    struct native_search *search = context;
+    struct cursor cursor = walk_cursor(walk);
+    for (struct object object; cursor_next(&cursor, &object);)
+        if (object.type->index < search->type_count && search->known_by_type[object.type->index])
+            vector_push(&search->found[walk->worker], object.address);
+}
+
+bool values_learn_native_names(struct heap_bytes *heap_bytes, struct error *error)
+{
+    struct heap *heap = heap_bytes->heap;
+    struct values *values = values_create(heap_bytes);
+    struct native_search search = {
+        .known_by_type = memory_new(heap->types.count, sizeof(const struct known_class *)),
+        .type_count = heap->types.count};
+    bool has_any = false;
+    for (size_t i = 0; i < search.type_count; i++) {
+        const struct known_class *known = known_class_of(
+            values, value_of_object(values, &(struct object){.type = heap->types.items[i]}));
+        if (known && native_kind_of(known) != NATIVE_KIND_COUNT) {
+            search.known_by_type[i] = known;
+            has_any = true;
+        }
+    }
+    bool succeeded = !has_any || walk_heap(heap_bytes, find_native_holders, &search, error);
+    for (address_list *found = search.found; found < search.found + MAX_WORKERS; found++) {
+        VECTOR_EACH(address, found) {
+            struct value holder = value_at(values, *address);
+            if (holder.form == FORM_OBJECT)
+                native_name_in(values, holder, search.known_by_type[holder.object.type->index]);
+        }
+        vector_free(found);
+    }
+    free((void *)search.known_by_type);
+    values_destroy(values);
+    return succeeded;
+}
