@@ -9,6 +9,7 @@
 #include "target-runtime/src/mutator/finalizers.h"
 #include "target-runtime/src/mutator/hashes.h"
 #include "target-runtime/src/mutator/roots.h"
+#include "target-runtime/src/records/hooks.h"
 #include "target-runtime/src/records/probes.h"
 #include "target-runtime/src/records/records.h"
 #include "target-runtime/src/spaces/nursery.h"
@@ -137,6 +138,7 @@ static bool pause_and_collect(struct tenure_mutator *mutator, const tenure_colle
     if (!tenure_stop_world(mutator))
         return false;
     tenure_marker_suspend();
+    uint64_t suspend_ns = tenure_now_ns() - start;
     PUBLISH(tenure_heap.phase, TENURE_PHASE_PAUSE);
     tenure_collection kind = possible_kind(request ? *request : tenure_policy_choose());
     if (!run_collection(kind, !request) && !request && kind != TENURE_MAJOR)
@@ -146,6 +148,10 @@ static bool pause_and_collect(struct tenure_mutator *mutator, const tenure_colle
     PUBLISH(tenure_heap.phase, tenure_marker_is_open() ? TENURE_PHASE_MARKING : TENURE_PHASE_IDLE);
     tenure_marker_resume(!request || kind == TENURE_START_MARKING);
     tenure_resume_world(mutator);
+    tenure_pause_ended(tenure_heap.collection, tenure_heap.generation,
+                       tenure_heap.stats.last_pause_ns, suspend_ns,
+                       nursery_size() + tenure_heap.major.extent.committed_bytes +
+                           tenure_heap.large.extent.committed_bytes);
     return true;
 }
 

@@ -3,6 +3,7 @@
 
 #include "target-runtime/src/collect/collect.h"
 #include "target-runtime/src/collect/policy.h"
+#include "target-runtime/src/records/hooks.h"
 #include "target-runtime/src/records/records.h"
 #include "target-runtime/src/spaces/large.h"
 #include "target-runtime/src/spaces/major.h"
@@ -44,6 +45,7 @@ static void *place_in_new_tlab(const struct request *request)
         return NULL;
     tenure_policy_note_allocation(size, TENURE_SPACE_NURSERY);
     tenure_unlock();
+    tenure_buffer_taken(request->descriptor, request->size, mutator->retired_tlab_bytes, size);
     memset((void *)mutator->api.next, 0, size);
     /* A limit of 0 sends every allocation here to be recorded, at no cost to the inline path. */
     mutator->api.limit = records_allocations() ? 0 : mutator->tlab_end;
@@ -67,6 +69,9 @@ static void *place(const struct request *request)
     }
     tenure_policy_note_allocation(request->size, large ? TENURE_SPACE_LARGE : TENURE_SPACE_MAJOR);
     tenure_unlock();
+    tenure_old_object_placed(request->descriptor, request->size,
+                             request->mutator->old_object_bytes);
+    request->mutator->old_object_bytes += request->size;
     return object;
 }
 

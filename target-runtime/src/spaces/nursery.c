@@ -24,6 +24,7 @@ static struct nursery_state {
     /* Next-fit cursors. Larger requests have their own, so as not to waste small fragments. */
     size_t small_cursor;
     size_t medium_cursor;
+    uint32_t random;
 } state;
 
 static size_t range_size(const struct tenure_range *range)
@@ -80,13 +81,23 @@ bool tenure_nursery_has_room(size_t size)
     return state.free_bytes > tenure_heap.nursery.survivor_reserve && find_fragment(size);
 }
 
+/* Sizes vary by an eighth either way. With one size, a loop would always run out of room at the
+ * same allocation, and a profiler that samples refills would see no other. */
+static size_t next_tlab_size(void)
+{
+    uint64_t usual = tenure_heap.nursery.tlab_size;
+    state.random = state.random * 1664525 + 1013904223;
+    return round_up(usual - usual / 8 + (usual / 4 * state.random >> 32), sizeof(void *));
+}
+
 size_t tenure_nursery_refill(struct tenure_mutator *mutator, size_t size)
 {
     if (!tenure_nursery_has_room(size) || !TABLE_HAS_ROOM(state.occupied))
         return 0;
     struct tenure_range *fragment = find_fragment(size);
-    struct tenure_range tlab = front_of(fragment, max_size(size, tenure_heap.nursery.tlab_size));
+    struct tenure_range tlab = front_of(fragment, max_size(size, next_tlab_size()));
     TABLE_PUSH(state.occupied, tlab);
+    mutator->retired_tlab_bytes += mutator->api.next - mutator->tlab_start;
 
     /* The old tail is zeros, so needs no hole. The stale bytes are in a hole at every step. */
     mutator->api.limit = 0;
@@ -101,6 +112,7 @@ size_t tenure_nursery_refill(struct tenure_mutator *mutator, size_t size)
 void tenure_nursery_begin(void)
 {
     for (struct tenure_mutator *mutator = tenure_heap.threads; mutator; mutator = mutator->next) {
+        mutator->retired_tlab_bytes += mutator->api.next - mutator->tlab_start;
         mutator->api = (struct tenure_thread){0};
         mutator->tlab_start = 0;
         mutator->tlab_end = 0;
