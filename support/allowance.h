@@ -8,4 +8,8 @@
 uint64_t memory_allowance(void);
 void memory_set_allowance(uint64_t bytes);
 
+// How many processors this process can keep busy. Threads beyond a control group's quota would
+// spend it early, and then all be suspended while the target waits.
+uint64_t processor_allowance(void);
+
 #endif

@@ -9,6 +9,7 @@ support_libsupport_a_SOURCES = \
 	support/map.c support/map.h \
 	support/memory.c support/memory.h \
 	support/parallel.c support/parallel.h \
+	support/scratch_file.c support/scratch_file.h \
 	support/sort.c support/sort.h \
 	support/text.c support/text.h \
 	support/vector.h

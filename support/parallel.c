@@ -1,10 +1,10 @@
 #include "support/parallel.h"
 
 #include "support/address.h"
+#include "support/allowance.h"
 #include "support/memory.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <sys/uio.h>
 
@@ -27,11 +27,8 @@ struct job {
 
 unsigned parallel_workers(void)
 {
-    if (!chosen_workers) {
-        cpu_set_t allowed;
-        parallel_set_workers(sched_getaffinity(0, sizeof allowed, &allowed) ? 1
-                                                                            : CPU_COUNT(&allowed));
-    }
+    if (!chosen_workers)
+        parallel_set_workers((unsigned)processor_allowance());
     return chosen_workers;
 }
 

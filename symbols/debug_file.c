@@ -5,6 +5,7 @@
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
+#include <fts.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -12,7 +13,8 @@
 
 struct search {
     struct module *module;
-    struct build_id id; // wanted; without one, `crc` decides
+    struct build_id id;  // wanted; without one, `crc` decides
+    bool id_is_checksum; // that of a .debug_sup section, rather than a build ID
     const char *link;
     GElf_Word crc;
     text_buffer *searched;
@@ -39,12 +41,38 @@ static bool same_code_layout(Elf *a, Elf *b)
            first.sh_addr == second.sh_addr && first.sh_size == second.sh_size;
 }
 
+// How a file names the one that dwz moved its shared entries to.
+struct dwz_link {
+    const char *name; // NULL if there is none
+    struct build_id id;
+};
+
+// DWARF 5's form, which the shared file has too: a version, a flag, the name, then a checksum after
+// its length.
+static struct dwz_link read_debug_sup(Elf *elf)
+{
+    enum {
+        NAME_OFFSET = 3
+    };
+    Elf_Data *data = elf_getdata(section_named(elf, ".debug_sup"), NULL);
+    if (!data || !data->d_buf || data->d_size <= NAME_OFFSET)
+        return (struct dwz_link){0};
+    const char *name = (const char *)data->d_buf + NAME_OFFSET;
+    size_t left = data->d_size - NAME_OFFSET, length = strnlen(name, left);
+    if (length + 2 > left)
+        return (struct dwz_link){0};
+    size_t size = min_u64((uint8_t)name[length + 1], left - length - 2);
+    return (struct dwz_link){name, build_id_from_bytes(name + length + 2, size)};
+}
+
 // NULL if the file is the wanted one.
 static const char *objection_to(const struct search *search, int fd)
 {
     Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
     bool matches;
-    if (search->id.hex[0])
+    if (search->id_is_checksum)
+        matches = strcmp(read_debug_sup(elf).id.hex, search->id.hex) == 0;
+    else if (search->id.hex[0])
         matches = strcmp(build_id_of_elf(elf).hex, search->id.hex) == 0;
     else if (search->link)
         matches = crc_of_file(fd) == search->crc;
@@ -145,6 +173,42 @@ bool debug_file_find(struct module *module, text_buffer *searched)
     return found && offer(module, search.fd, search.path);
 }
 
+static bool was_rejected(const struct search *search, const char *path)
+{
+    return strstr(text_string(search->searched),
+                  arena_format(&search->module->symbols->arena, ", %s (", path));
+}
+
+static bool try_namesakes(struct search *search, const char *root)
+{
+    char *top = memory_format("%s" DEBUG_DIRECTORY, root ? root : "");
+    FTS *tree = fts_open((char *[]){top, NULL},
+                         FTS_COMFOLLOW | FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+    bool found = false;
+    for (FTSENT *entry; tree && !found && (entry = fts_read(tree));) {
+        if (strcmp(entry->fts_name, ".build-id") == 0)
+            fts_set(tree, entry, FTS_SKIP);
+        else if (strcmp(entry->fts_name, search->link) == 0 &&
+                 !was_rejected(search, entry->fts_path))
+            found = try_path(search, root, entry->fts_path + (root ? strlen(root) : 0));
+    }
+    if (tree)
+        fts_close(tree);
+    if (!found)
+        text_format(search->searched, ", the rest of %s", top);
+    free(top);
+    return found;
+}
+
+bool debug_file_find_anywhere(struct module *module, text_buffer *searched)
+{
+    const char *root = module->symbols->options.root;
+    struct search search = search_for(module, searched);
+    return search.link &&
+           ((root && try_namesakes(&search, root)) || try_namesakes(&search, NULL)) &&
+           offer(module, search.fd, search.path);
+}
+
 bool debug_file_use(struct module *module, const char *path, struct error *error)
 {
     int fd = file_open_regular(NULL, path);
@@ -163,22 +227,33 @@ bool debug_file_use(struct module *module, const char *path, struct error *error
                        objection, build_id_text(&id), module->path, build_id_text(&search.id));
 }
 
-bool debug_file_fetch(struct module *module, text_buffer *searched)
+// libdwfl's own search ends with the servers, if libdebuginfod is installed. Once it has the
+// module's DWARF, it asks them for the dwz file instead.
+static bool try_debuginfod(struct search *search)
 {
+    struct module *module = search->module;
+    if (!module->symbols->options.use_debuginfod)
+        return false;
     const char *servers = getenv("DEBUGINFOD_URLS");
-    text_format(searched, "%sdebuginfod (%s)", searched->count ? ", " : "",
+    text_format(search->searched, "%sdebuginfod (%s)", search->searched->count ? ", " : "",
                 servers && *servers ? servers : "DEBUGINFOD_URLS is not set");
-    // libdwfl's own search ends with the servers, if libdebuginfod is installed.
     char *path = NULL;
     int fd = dwfl_standard_find_debuginfo(module->handle, NULL, module->path, module->range.start,
                                           module->path, NULL, 0, &path);
     free(path);
-    struct search search = search_for(module, searched);
-    if (fd >= 0 && !objection_to(&search, fd))
-        return offer(module, fd, "the file from debuginfod");
+    if (fd >= 0 && !objection_to(search, fd)) {
+        search->fd = fd;
+        return true;
+    }
     if (fd >= 0)
         close(fd);
     return false;
+}
+
+bool debug_file_fetch(struct module *module, text_buffer *searched)
+{
+    struct search search = search_for(module, searched);
+    return try_debuginfod(&search) && offer(module, search.fd, "the file from debuginfod");
 }
 
 int debug_file_hand_over(Dwfl_Module *handle, void **user_data, const char *name, Dwarf_Addr base,
@@ -209,15 +284,18 @@ static bool find_alt(struct search *search, const char *name)
 
 bool debug_file_attach_alt(struct module *module, Dwarf *dwarf, struct error *error)
 {
-    const char *name;
+    struct dwz_link link = read_debug_sup(dwarf_getelf(dwarf));
+    bool is_standard = link.name;
     const void *id;
-    ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &id);
-    if (id_size <= 0 || module->alt_dwarf)
+    ssize_t id_size = is_standard ? 0 : dwelf_dwarf_gnu_debugaltlink(dwarf, &link.name, &id);
+    if (id_size > 0)
+        link.id = build_id_from_bytes(id, (size_t)id_size);
+    if ((!is_standard && id_size <= 0) || module->alt_dwarf)
         return true;
     text_buffer searched = {0};
-    struct search search = {module, build_id_from_bytes(id, (size_t)id_size),
-                            .searched = &searched};
-    if (find_alt(&search, name)) {
+    struct search search = {module, link.id, is_standard, .searched = &searched};
+    // Servers index files by build ID, which a DWARF 5 supplementary file does not have.
+    if (find_alt(&search, link.name) || (!is_standard && try_debuginfod(&search))) {
         module->alt_fd = search.fd;
         module->alt_dwarf = dwarf_begin(search.fd, DWARF_C_READ);
     }
@@ -225,8 +303,9 @@ bool debug_file_attach_alt(struct module *module, Dwarf *dwarf, struct error *er
         dwarf_setalt(dwarf, module->alt_dwarf);
     } else {
         error_raise(error, ERROR_NO_DWZ_FILE,
-                    "the debug information of %s needs the dwz file %s (build ID %s); searched %s",
-                    module->path, name, search.id.hex, text_string(&searched));
+                    "the debug information of %s needs the dwz file %s (%s %s); searched %s",
+                    module->path, link.name, is_standard ? "checksum" : "build ID", search.id.hex,
+                    text_string(&searched));
     }
     vector_free(&searched);
     return module->alt_dwarf;

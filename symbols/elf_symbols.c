@@ -10,19 +10,40 @@ static Elf_Scn *next_section(Elf *elf, Elf_Scn *section, GElf_Word type, GElf_Sh
     return section;
 }
 
+// The length of the name that the source gave. Link-time optimisation renames a static by adding a
+// numbered suffix; other suffixes, such as ".cold", mark different code.
+static size_t source_name_length(const char *symbol)
+{
+    static const char *const suffixes[] = {".lto_priv.", ".llvm."};
+    const char *dot = strchrnul(symbol, '.');
+    for (size_t i = 0; *dot && i < COUNT_OF(suffixes); i++) {
+        size_t length = strlen(suffixes[i]);
+        if (strncmp(dot, suffixes[i], length) == 0 &&
+            !dot[length + strspn(dot + length, "0123456789")])
+            return (size_t)(dot - symbol);
+    }
+    return (size_t)(dot - symbol) + strlen(dot);
+}
+
+static bool is_named(const char *symbol, const char *name, size_t length)
+{
+    return strncmp(symbol, name, length) == 0 && source_name_length(symbol) == length;
+}
+
 // The index of the defined symbol `name` in the file's table of this type, or 0.
 static size_t find_symbol(Elf *elf, GElf_Word table_type, const char *name)
 {
     GElf_Shdr header = {0};
     Elf_Data *table = elf_getdata(next_section(elf, NULL, table_type, &header), NULL);
     Elf_Data *names = table ? elf_getdata(elf_getscn(elf, header.sh_link), NULL) : NULL;
-    if (!names || !names->d_buf)
+    const char *text = names ? names->d_buf : NULL;
+    if (!text || !names->d_size || text[names->d_size - 1])
         return 0;
-    size_t size = strlen(name) + 1;
+    size_t length = strlen(name);
     GElf_Sym symbol;
     for (int i = 1; gelf_getsym(table, i, &symbol); i++)
-        if (symbol.st_shndx != SHN_UNDEF && symbol.st_name + size <= names->d_size &&
-            memcmp((const char *)names->d_buf + symbol.st_name, name, size) == 0)
+        if (symbol.st_shndx != SHN_UNDEF && symbol.st_name < names->d_size &&
+            is_named(text + symbol.st_name, name, length))
             return (size_t)i;
     return 0;
 }
@@ -117,7 +138,7 @@ address_t module_function(struct module *module, const char *name)
     int count = open_symbol_table(module);
     struct function function;
     for (int i = 1; i < count; i++)
-        if (read_function(module, i, &function) && strcmp(function.name, name) == 0)
+        if (read_function(module, i, &function) && is_named(function.name, name, strlen(name)))
             return function.range.start;
     return 0;
 }
@@ -144,9 +165,8 @@ const char *symbols_function_name(struct symbols *symbols, address_t address)
     struct function *function = count ? &module->functions.items[count - 1] : NULL;
     if (!function || !range_contains(function->range, address))
         return NULL;
-    const char *version = strchr(function->name, '@');
-    if (version)
-        function->name =
-            arena_format(&symbols->arena, "%.*s", (int)(version - function->name), function->name);
+    size_t length = min_u64(strcspn(function->name, "@"), source_name_length(function->name));
+    if (function->name[length])
+        function->name = arena_format(&symbols->arena, "%.*s", (int)length, function->name);
     return function->name;
 }

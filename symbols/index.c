@@ -1,5 +1,7 @@
 #include "symbols/index.h"
 
+#include "symbols/die.h"
+
 #include <dwarf.h>
 
 enum {
@@ -14,7 +16,7 @@ static uint64_t key_of(enum name_kind kind, const char *name)
 // True if the name is new.
 static bool add_name(struct name_index *index, enum name_kind kind, Dwarf_Die *die)
 {
-    const char *name = dwarf_diename(die);
+    const char *name = die_name(die);
     if (!name)
         return false;
     uint64_t *latest = map_at(&index->latest, key_of(kind, name));
@@ -31,7 +33,7 @@ static bool add_name(struct name_index *index, enum name_kind kind, Dwarf_Die *d
 static bool is_new_enumeration(struct name_index *index, Dwarf_Die *die)
 {
     Dwarf_Die first, next;
-    const char *name = dwarf_child(die, &first) == 0 ? dwarf_diename(&first) : NULL;
+    const char *name = dwarf_child(die, &first) == 0 ? die_name(&first) : NULL;
     if (!name || dwarf_siblingof(die, &next) != 0)
         return true;
     uint64_t length = (uint64_t)((char *)next.addr - (char *)first.addr);
@@ -101,11 +103,11 @@ void name_index_free(struct name_index *index)
 static bool is_in_unit(Dwarf_Die die, const char *unit)
 {
     // Link-time optimisation defines everything in an artificial unit that refers to the real one.
-    Dwarf_Attribute origin;
-    if (dwarf_attr(&die, DW_AT_abstract_origin, &origin) && !dwarf_formref_die(&origin, &die))
+    if (dwarf_hasattr(&die, DW_AT_abstract_origin) &&
+        !die_follow(&die, DW_AT_abstract_origin, &die))
         return false;
     Dwarf_Die top;
-    const char *path = dwarf_diecu(&die, &top, NULL, NULL) ? dwarf_diename(&top) : NULL;
+    const char *path = dwarf_diecu(&die, &top, NULL, NULL) ? die_name(&top) : NULL;
     if (!path) // dwz moved it to a unit without a name
         path = dwarf_decl_file(&die);
     if (!path || strlen(path) < strlen(unit))
@@ -126,7 +128,7 @@ bool name_index_find(const struct name_index *index, Dwarf *dwarf, enum name_kin
     while (namesakes.count && !exists) {
         if (!dwarf_die_addr_die(dwarf, namesakes.items[--namesakes.count], found))
             continue;
-        const char *own_name = dwarf_diename(found);
+        const char *own_name = die_name(found);
         exists = own_name && strcmp(own_name, name) == 0 && (!unit || is_in_unit(*found, unit));
     }
     vector_free(&namesakes);

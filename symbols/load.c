@@ -21,7 +21,7 @@ static bool find_dwarf(struct module *module, struct error *error)
     text_buffer searched = {0};
     text_format(&searched, "the file itself");
     bool found = debug_file_find(module, &searched) ||
-                 (options->use_debuginfod && debug_file_fetch(module, &searched));
+                 debug_file_find_anywhere(module, &searched) || debug_file_fetch(module, &searched);
     if (!found) {
         struct build_id id = build_id_of_elf(module->elf);
         error_raise(error, ERROR_NO_DEBUG_INFORMATION,

@@ -3,6 +3,7 @@ symbols_libsymbols_a_SOURCES = \
 	symbols/errors.h \
 	symbols/arch/arch.c symbols/arch/arch.h symbols/arch/arm64.c symbols/arch/x86_64.c \
 	symbols/debug_file.c \
+	symbols/die.c symbols/die.h \
 	symbols/elf_symbols.c \
 	symbols/file.c symbols/file.h \
 	symbols/index.c symbols/index.h \

@@ -65,6 +65,8 @@ int debug_file_hand_over(Dwfl_Module *handle, void **user_data, const char *name
                          const char *file_name, const char *link, GElf_Word crc, char **found);
 // Each offers a separate debug file to libdwfl if it finds the right one.
 bool debug_file_find(struct module *module, text_buffer *searched);
+// For a file that was copied from where its package put it. Slow: it reads every debug directory.
+bool debug_file_find_anywhere(struct module *module, text_buffer *searched);
 bool debug_file_use(struct module *module, const char *path, struct error *error);
 bool debug_file_fetch(struct module *module, text_buffer *searched);
 // Attaches the file that dwz moved shared entries to, if `dwarf` names one.

@@ -43,6 +43,9 @@ bool module_load_dwarf(struct module *module, struct error *error);
 struct variable {
     address_t address;   // 0 if there is no such variable
     struct member shape; // the variable itself, as a member at offset 0
+    // The compiler kept only a byte, which chooses between the variable's two values.
+    bool is_shrunken;
+    uint64_t values[2];
 };
 
 // `unit` picks among file-static namesakes by the end of their source path; it may be NULL.

@@ -1,4 +1,5 @@
 // Variables, members and enumerators, from the indexed DWARF.
+#include "symbols/die.h"
 #include "symbols/module.h"
 
 #include <dwarf.h>
@@ -19,23 +20,17 @@ static bool find_name(struct module *module, enum name_kind kind, const char *na
 static bool unsigned_attribute(Dwarf_Die *die, unsigned name, Dwarf_Word *value)
 {
     Dwarf_Attribute attribute;
-    return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), value) == 0;
-}
-
-static bool follow(Dwarf_Die *die, unsigned name, Dwarf_Die *result)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formref_die(dwarf_attr_integrate(die, name, &attribute), result);
+    return dwarf_formudata(die_attribute(die, name, &attribute), value) == 0;
 }
 
 // Strips typedefs and qualifiers, and goes from a declaration to a definition if there is one.
 static bool settle(struct module *module, Dwarf_Die *type)
 {
-    if (dwarf_peel_type(type, type) != 0)
+    if (!die_peel(type))
         return false;
     Dwarf_Die definition;
-    const char *name = dwarf_hasattr(type, DW_AT_declaration) ? dwarf_diename(type) : NULL;
-    if (follow(type, DW_AT_signature, &definition) ||
+    const char *name = dwarf_hasattr(type, DW_AT_declaration) ? die_name(type) : NULL;
+    if (die_follow(type, DW_AT_signature, &definition) ||
         (name && find_name(module, NAME_TAG, name, NULL, &definition)))
         *type = definition;
     return true;
@@ -43,7 +38,7 @@ static bool settle(struct module *module, Dwarf_Die *type)
 
 static bool type_of(struct module *module, Dwarf_Die *die, Dwarf_Die *type)
 {
-    return follow(die, DW_AT_type, type) && settle(module, type);
+    return die_follow(die, DW_AT_type, type) && settle(module, type);
 }
 
 static bool look_through_pointers(struct module *module, Dwarf_Die *type)
@@ -158,7 +153,7 @@ static bool find_member(struct member_search *search, Dwarf_Die *type, uint64_t 
         int tag = dwarf_tag(&die);
         if (tag != DW_TAG_member && tag != DW_TAG_inheritance)
             continue;
-        const char *name = dwarf_diename(&die);
+        const char *name = die_name(&die);
         if (name && strcmp(name, search->name) == 0) {
             search->member = die;
             search->base = base;
@@ -248,36 +243,80 @@ uint32_t module_type_size(struct module *module, const char *type)
                : 0;
 }
 
-// 0 for a variable that is thread-local, optimised into pieces or discarded by the linker.
-static address_t fixed_address_of(Dwarf_Die *variable)
+// 0 for a variable that is thread-local or was discarded by the linker.
+static address_t address_in(Dwarf_Attribute *location, Dwarf_Op *operation)
 {
-    Dwarf_Attribute location, entry;
-    Dwarf_Op *operation;
-    size_t count;
-    if (!dwarf_attr(variable, DW_AT_location, &location) ||
-        dwarf_getlocation(&location, &operation, &count) != 0 || count != 1)
-        return 0;
     if (operation->atom == DW_OP_addr)
         return operation->number;
+    Dwarf_Attribute entry;
     Dwarf_Addr address;
     bool is_indexed = operation->atom == DW_OP_addrx || operation->atom == DW_OP_GNU_addr_index;
-    return is_indexed && dwarf_getlocation_attr(&location, operation, &entry) == 0 &&
+    return is_indexed && dwarf_getlocation_attr(location, operation, &entry) == 0 &&
                    dwarf_formaddr(&entry, &address) == 0
                ? address
                : 0;
 }
 
+// Works out the arithmetic that turns a shrunken variable's byte into its value.
+static bool evaluate(const Dwarf_Op *operations, size_t count, uint64_t byte, uint64_t *value)
+{
+    uint64_t stack[2] = {byte};
+    size_t top = 0;
+    for (const Dwarf_Op *each = operations; each < operations + count; each++) {
+        bool is_literal = each->atom >= DW_OP_lit0 && each->atom <= DW_OP_lit31;
+        if (!top && (is_literal || each->atom == DW_OP_constu))
+            stack[++top] = is_literal ? each->atom - (uint64_t)DW_OP_lit0 : each->number;
+        else if (each->atom == DW_OP_not)
+            stack[top] = ~stack[top];
+        else if (each->atom == DW_OP_plus_uconst)
+            stack[top] += each->number;
+        else if (top && each->atom == DW_OP_mul)
+            stack[0] *= stack[top--];
+        else if (top && each->atom == DW_OP_plus)
+            stack[0] += stack[top--];
+        else
+            return false;
+    }
+    *value = stack[top];
+    return true;
+}
+
+// Clang keeps a static that only ever has two values in one byte. Its location is then an address,
+// a one-byte load, some arithmetic and DW_OP_stack_value.
+static bool describe_shrunken(const Dwarf_Op *operations, size_t count, struct variable *variable)
+{
+    if (count < 3 || operations[1].atom != DW_OP_deref_size || operations[1].number != 1 ||
+        operations[count - 1].atom != DW_OP_stack_value || variable->shape.size > sizeof(uint64_t))
+        return false;
+    for (size_t byte = 0; byte < COUNT_OF(variable->values); byte++) {
+        uint64_t value;
+        if (!evaluate(operations + 2, count - 3, byte, &value))
+            return false;
+        variable->values[byte] = member_decode(variable->shape, &value);
+    }
+    variable->shape = (struct member){.size = 1, .exists = true};
+    variable->is_shrunken = true;
+    return true;
+}
+
 struct variable module_variable(struct module *module, const char *name, const char *unit)
 {
     Dwarf_Die die, type;
-    if (!find_name(module, NAME_VARIABLE, name, unit, &die) || !type_of(module, &die, &type))
+    Dwarf_Attribute attribute;
+    Dwarf_Op *operations;
+    size_t count;
+    if (!find_name(module, NAME_VARIABLE, name, unit, &die) || !type_of(module, &die, &type) ||
+        !dwarf_attr(&die, DW_AT_location, &attribute) ||
+        dwarf_getlocation(&attribute, &operations, &count) != 0 || !count)
         return (struct variable){0};
-    address_t address = fixed_address_of(&die);
-    if (!address)
+    struct variable variable = {.address = address_in(&attribute, operations),
+                                .shape = shape_of(module, &type)};
+    if (!variable.address || (count > 1 && !describe_shrunken(operations, count, &variable)))
         return (struct variable){0};
     address_t copy =
-        dwarf_hasattr_integrate(&die, DW_AT_external) ? module_copied_variable(module, name) : 0;
-    return (struct variable){copy ? copy : address + module->dwarf_bias, shape_of(module, &type)};
+        die_attribute(&die, DW_AT_external, &attribute) ? module_copied_variable(module, name) : 0;
+    variable.address = copy ? copy : variable.address + module->dwarf_bias;
+    return variable;
 }
 
 bool module_enumerator(struct module *module, const char *name, int64_t *value)

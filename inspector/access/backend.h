@@ -22,11 +22,13 @@ struct target_operations {
     bool (*pause)(struct target *target, struct error *error);
     void (*resume)(struct target *target);
     bool (*glance)(struct target *target, struct error *error);
+    bool (*check_present)(struct target *target, struct error *error);
 
     // Reads up to MAX_GATHERED places at once, and returns how many leading ones it could.
     size_t (*gather)(struct target *target, const address_t *addresses, size_t count, size_t size,
                      void *buffer);
 
+    void (*offer_file)(struct target *target, address_t address, const char *path);
     void (*distrust_file)(struct target *target, const char *path);
     const uint8_t *(*view)(struct target *target, address_t address, size_t size);
     void (*release_view)(struct target *target, const uint8_t *view, size_t size);
@@ -42,6 +44,7 @@ struct target {
     const char *program, *root, *damage;
     address_t vdso; // 0 if unknown
     bool can_run;
+    _Atomic bool has_lost_reads;
     double held_milliseconds;
     target_thread_list threads;
     target_mapping_list mappings;
@@ -50,6 +53,8 @@ struct target {
 
 // The kernel marks the name of an unlinked file. This is the length of `path` without the mark.
 size_t length_without_deleted_mark(const char *path);
+// /proc/PID/maps, and so gcore, write a newline in a name as "\012". This turns them back.
+void unescape_newlines(char *path);
 // The mapping that holds `address`, or NULL.
 const struct target_mapping *mapping_at(const target_mapping_list *mappings, address_t address);
 int compare_thread_ids(const void *a, const void *b);

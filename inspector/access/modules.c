@@ -1,6 +1,8 @@
 // Telling the symbols layer which ELF files the target has loaded.
 #include "inspector/access/backend.h"
 
+#include "symbols/file.h"
+
 #include <elf.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -8,10 +10,11 @@
 enum {
     MAX_VDSO_SIZE = 1 << 16,
     MAX_MODULES = 1 << 14,
+    MAX_PROGRAM_HEADERS = 64,
 };
 
-// The loader maps a file in several pieces. A file that is mapped as data is in one.
-static bool starts_module(const target_mapping_list *mappings, size_t index)
+// A first test, which opens no file: the loader maps a file in several pieces.
+static bool may_start_module(const target_mapping_list *mappings, size_t index)
 {
     const struct target_mapping *first = &mappings->items[index];
     if (!first->path || first->file_offset)
@@ -23,6 +26,27 @@ static bool starts_module(const target_mapping_list *mappings, size_t index)
             return true;
     }
     return false;
+}
+
+// A program may map its own file as data too, and right beside the module. Only the loader puts the
+// last segment in a mapping of its own, at the distance that the program headers give.
+static bool was_loaded_at(const target_mapping_list *mappings, const struct target_mapping *start,
+                          int fd)
+{
+    Elf64_Ehdr header = {0};
+    Elf64_Phdr segment, first = {0}, last = {0};
+    file_read(fd, 0, &header, sizeof header);
+    for (size_t i = 0; i < min_u64(header.e_phnum, MAX_PROGRAM_HEADERS); i++) {
+        if (file_read(fd, header.e_phoff + i * sizeof segment, &segment, sizeof segment) <
+            sizeof segment)
+            return false;
+        if (segment.p_type == PT_LOAD && segment.p_filesz)
+            *(first.p_filesz ? &last : &first) = segment;
+    }
+    address_t address = start->range.start + last.p_vaddr - (first.p_vaddr - first.p_offset);
+    const struct target_mapping *data = mapping_at(mappings, address);
+    return data && data != start && data->path && strcmp(data->path, start->path) == 0 &&
+           data->file_offset + (address - data->range.start) == last.p_offset;
 }
 
 static bool may_be_elf(struct target *target, address_t start)
@@ -56,13 +80,15 @@ void target_report_modules(struct target *target, struct symbols *symbols, struc
     const target_mapping_list *mappings = target_mappings(target);
     for (size_t i = 0, reported = 0; i < mappings->count && reported < MAX_MODULES; i++) {
         const struct target_mapping *mapping = &mappings->items[i];
-        if (!starts_module(mappings, i) || symbols_module_at(symbols, mapping->range.start))
+        if (!may_start_module(mappings, i) || symbols_module_at(symbols, mapping->range.start))
             continue;
         reported++;
         struct error error;
         int fd = target_open_mapped_file(target, mapping, &error);
-        if (fd >= 0)
+        if (fd >= 0 && was_loaded_at(mappings, mapping, fd))
             symbols_add_module(symbols, mapping->path, fd, mapping->range);
+        else if (fd >= 0)
+            close(fd);
         else if (!first.cause[0] && may_be_elf(target, mapping->range.start))
             first = error;
     }

@@ -36,7 +36,8 @@ static inline uint64_t reader_word(struct reader *reader, address_t address)
 
 static inline uint64_t reader_variable(struct reader *reader, struct variable variable)
 {
-    return reader_member(reader, variable.address, variable.shape);
+    uint64_t stored = reader_member(reader, variable.address, variable.shape);
+    return variable.is_shrunken ? variable.values[stored & 1] : stored;
 }
 
 #endif

@@ -13,6 +13,16 @@ size_t length_without_deleted_mark(const char *path)
     return is_marked ? length - strlen(mark) : length;
 }
 
+void unescape_newlines(char *path)
+{
+    static const char escape[] = "\\012";
+    for (char *at = path; (at = strstr(at, escape));) {
+        const char *rest = at + strlen(escape);
+        *at++ = '\n';
+        memmove(at, rest, strlen(rest) + 1);
+    }
+}
+
 const struct target_mapping *mapping_at(const target_mapping_list *mappings, address_t address)
 {
     size_t count = vector_count_starting_by(mappings, address);
@@ -95,6 +105,21 @@ bool target_can_run(const struct target *target)
     return target->can_run;
 }
 
+bool target_check_present(struct target *target, struct error *error)
+{
+    return !target->operations->check_present || target->operations->check_present(target, error);
+}
+
+bool target_lost_reads(struct target *target, struct error *why)
+{
+    return target->has_lost_reads && !target_check_present(target, why);
+}
+
+void target_forget_lost_reads(struct target *target)
+{
+    target->has_lost_reads = false;
+}
+
 const target_thread_list *target_threads(const struct target *target)
 {
     return &target->threads;
@@ -112,6 +137,12 @@ int target_open_mapped_file(struct target *target, const struct target_mapping *
         return target->operations->open_mapped_file(target, mapping, error);
     error_set(error, "no file is mapped at " ADDRESS_FORMAT, mapping->range.start);
     return -1;
+}
+
+void target_offer_file(struct target *target, address_t address, const char *path)
+{
+    if (target->operations->offer_file)
+        target->operations->offer_file(target, address, path);
 }
 
 void target_distrust_file(struct target *target, const char *path)

@@ -75,6 +75,12 @@ double target_held_milliseconds(const struct target *target);
 bool target_glance(struct target *target, struct error *error);
 // Whether the target would make progress if resumed: false for a core or a stopped process.
 bool target_can_run(const struct target *target);
+// Fails if the process has exited, or started another program, since it was opened.
+bool target_check_present(struct target *target, struct error *error);
+// Whether a read has failed for that reason since the last target_forget_lost_reads. If so, `why`
+// says which it was. Thread-safe.
+bool target_lost_reads(struct target *target, struct error *why);
+void target_forget_lost_reads(struct target *target);
 
 // As of the last pause or glance, by ascending tid. They outlast the resume.
 const target_thread_list *target_threads(const struct target *target);
@@ -88,6 +94,9 @@ int target_open_mapped_file(struct target *target, const struct target_mapping *
 // Hands every mapped ELF file to `symbols`. On return `skipped` says why the first one that could
 // not be opened was left out, or has an empty cause.
 void target_report_modules(struct target *target, struct symbols *symbols, struct error *skipped);
+// Tells a core that does not list its mapped files that `address` lies in the file at `path`, which
+// was mapped whole. The caller must check the contents.
+void target_offer_file(struct target *target, address_t address, const char *path);
 // Stops serving a core's absent pages from the file at `path`, once it is known to be another.
 void target_distrust_file(struct target *target, const char *path);
 

@@ -2,6 +2,7 @@
 #include "inspector/access/process/breakpoint.h"
 #include "inspector/access/reader.h"
 #include "inspector/cli/remedies.h"
+#include "support/parallel.h"
 
 #include <jansson.h>
 #include <stdatomic.h>
@@ -73,6 +74,11 @@ static json_t *do_about(void)
                      target_damage(target), "can_run", target_can_run(target), "held",
                      target_held_milliseconds(target), "resident",
                      integer(target_total_resident_bytes(target)));
+}
+
+static json_t *do_workers(void)
+{
+    return integer(parallel_workers());
 }
 
 static json_t *do_pause(void)
@@ -241,7 +247,10 @@ static json_t *described(struct member member, address_t structure)
 static json_t *do_variable(void)
 {
     struct variable variable = module_variable(module, words[1], optional(2));
-    return described(variable.shape, variable.address);
+    json_t *answer = described(variable.shape, variable.address);
+    if (variable.is_shrunken)
+        json_object_set_new(answer, "value", integer(reader_variable(&reader, variable)));
+    return answer;
 }
 
 static json_t *do_member(void)
@@ -306,35 +315,21 @@ static const struct {
     const char *name;
     json_t *(*run)(void);
 } commands[] = {
-    {"process", do_open},
-    {"core", do_open},
-    {"about", do_about},
-    {"pause", do_pause},
-    {"resume", do_resume},
-    {"glance", do_glance},
-    {"cycle", do_cycle},
-    {"threads", do_threads},
-    {"mappings", do_mappings},
-    {"read", do_read},
-    {"touched", do_read},
-    {"cached", do_read},
-    {"view", do_view},
-    {"string", do_string},
-    {"resident", do_resident},
-    {"note", do_note},
-    {"distrust", do_distrust},
-    {"modules", do_modules},
-    {"module", do_module},
-    {"contains", do_contains},
-    {"dwarf", do_dwarf},
-    {"variable", do_variable},
-    {"member", do_member},
-    {"size", do_size},
-    {"enumerator", do_enumerator},
-    {"function", do_function},
-    {"break", do_break},
-    {"hits", do_hits},
-    {"unbreak", do_unbreak},
+    {"process", do_open},      {"core", do_open},
+    {"about", do_about},       {"pause", do_pause},
+    {"resume", do_resume},     {"glance", do_glance},
+    {"cycle", do_cycle},       {"threads", do_threads},
+    {"mappings", do_mappings}, {"read", do_read},
+    {"touched", do_read},      {"cached", do_read},
+    {"view", do_view},         {"string", do_string},
+    {"resident", do_resident}, {"workers", do_workers},
+    {"note", do_note},         {"distrust", do_distrust},
+    {"modules", do_modules},   {"module", do_module},
+    {"contains", do_contains}, {"dwarf", do_dwarf},
+    {"variable", do_variable}, {"member", do_member},
+    {"size", do_size},         {"enumerator", do_enumerator},
+    {"function", do_function}, {"break", do_break},
+    {"hits", do_hits},         {"unbreak", do_unbreak},
     {"become", do_become},
 };
 

@@ -35,6 +35,8 @@ struct __attribute__((packed)) squeezed {
 };
 
 extern int exported_counter;
+extern int (*volatile shapes_twin)(int);
+int shapes_turn(int all);
 int shapes_touch(void);
 
 #endif

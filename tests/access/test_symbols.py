@@ -27,6 +27,14 @@ def build_with_library(folder, *flags):
     return folder / "host"
 
 
+def build_with_dwz(*flags, cflags=()):
+    """A program, and the file that dwz moved most of its DWARF to."""
+    program = build(*cflags)
+    twin, shared = shutil.copy(program, program.with_name("twin")), program.with_name("shared")
+    tool("dwz", *flags, "-m", shared, program, twin)
+    return program, shared
+
+
 def build_id(path):
     return re.search(r"Build ID: (\w+)", tool("readelf", "-n", path))[1]
 
@@ -37,8 +45,8 @@ def move(path, destination):
 
 
 class ShapesCase(Case):
-    def start(self, program, **options):
-        process = self.keep(harness.Fixture(program, **options))
+    def start(self, *command, **options):
+        process = self.keep(harness.Fixture(*command, **options))
         self.assertEqual(process.read_line(), "42")
         return process
 
@@ -65,6 +73,10 @@ class ShapesCase(Case):
         self.assertEqual(values("$nameless", "nameless", "right"), [2])
         self.assertEqual(values("shape_t->hidden", "hidden", "secret"), [2])
         self.assertEqual(probe("variable", "exported_counter")["value"], 42)
+        self.assertEqual([probe("variable", name)["value"] for name in
+                          ("turned_on", "turned_off", "turned_negative", "never_turned")],
+                         [1, 0, -5, 7])
+        self.assertNotEqual(probe("function", "twin"), 0)
         table, rest = (probe("member", "shape", name, 0) for name in ("table", "rest"))
         self.assertEqual((table["size"], table["stride"], rest["size"], rest["stride"]),
                          (20, 4, 0, 8))
@@ -104,6 +116,30 @@ class Variants(ShapesCase):
         self.assertEqual(probe("module", "exported_counter"), str(host.with_name("libshapes.so")))
         self.assert_knows_shapes(probe)
 
+    def test_the_fixture_has_what_compilers_rename_and_shrink(self):
+        self.assertIn("twin.lto_priv.0", tool("nm", build("-flto", "-rdynamic")))
+        probe = self.live_module(build(compiler="clang")).must("dwarf")
+        self.assertEqual(probe("variable", "turned_negative")["size"], 1)
+
+    def test_a_library_that_is_also_mapped_as_data(self):
+        host = build_with_library(harness.scratch_dir())
+        process = self.start(host, *[host.with_name("libshapes.so")] * 3)
+        self.assert_knows_shapes(self.module(("process", process.pid)))
+        self.assert_knows_shapes(self.module(("core", process.kernel_core()[1])))
+
+    def test_newlines_and_backslashes_in_a_path(self):
+        for name in "new\nline", "back\\012slash":
+            folder = harness.scratch_dir() / name
+            folder.mkdir()
+            host = build_with_library(folder)
+            library = host.with_name("libshapes.so")
+            split(library)
+            process = self.start(host)
+            self.assertEqual(self.module(("process", process.pid))("module", "exported_counter"),
+                             str(library))
+            for target in ("process", process.pid), ("core", process.gcore()[1]):
+                self.assert_knows_shapes(self.module(target))
+
 
 class DebugFiles(ShapesCase):
     def test_by_link(self):
@@ -123,9 +159,21 @@ class DebugFiles(ShapesCase):
         debug, identity = split(program), build_id(program)
         core = self.start(program).kernel_core()[1]
         root = harness.scratch_dir()
-        for place in f".build-id/{identity[:2]}/{identity[2:]}.debug", f".{debug}":
+        for place in f".build-id/{identity[:2]}/{identity[2:]}.debug", f".{debug}", \
+                f"elsewhere/{debug.name}":
             debug = move(debug, root / "usr/lib/debug" / place)
             self.assert_knows_shapes(self.module(("core", core, "", root)))
+
+    def test_under_chroot(self):
+        require_root()
+        program = build("-static")
+        debug, jail = split(program), program.parent
+        process = self.start(harness.require("chroot"), jail, "/shapes")
+        self.assert_knows_shapes(self.module(("process", process.pid)))
+        debug.unlink()
+        cause = self.module(("process", process.pid))("dwarf")["cause"]
+        self.assertIn(f"/proc/{process.pid}/root/usr/lib/debug/shapes.debug", cause)
+        self.assertNotIn(str(jail), cause)
 
     def test_none_at_all(self):
         program = build()
@@ -133,7 +181,7 @@ class DebugFiles(ShapesCase):
         identity = build_id(program)
         self.assert_refused(self.live_module(program)("dwarf"),
                             rf"no debug information for {program} \(build ID {identity}\); "
-                            rf"searched .*\.build-id/{identity[:2]}/.*/usr/lib/debug{program}\.debug", "^$")
+                            rf"searched .*\.build-id/{identity[:2]}/.*/usr/lib/debug{program}\.debug", "--debug-file")
 
     def test_a_named_file(self):
         for flags in (), ("-Wl,--build-id=none",):
@@ -147,14 +195,13 @@ class DebugFiles(ShapesCase):
         self.assert_refused(self.live_module(program, "/nonexistent")("dwarf"), "No such", "path")
 
     def test_dwz(self):
-        program = build()
-        twin, shared = shutil.copy(program, program.with_name("twin")), program.with_name("shared")
-        tool("dwz", "-m", shared, program, twin)
-        split(program)
-        self.assert_knows_shapes(self.live_module(program))
-        shared.unlink()
-        self.assert_refused(self.live_module(program)("dwarf"), f"needs the dwz file {shared}",
-                            "package")
+        for flags in (), ("-5",):
+            program, shared = build_with_dwz(*flags)
+            split(program)
+            self.assert_knows_shapes(self.live_module(program))
+            shutil.copy(build_with_dwz(*flags, cflags=["-O0"])[1], shared)
+            self.assert_refused(self.live_module(program)("dwarf"),
+                                f"needs the dwz file {shared}.*from another build", "package")
 
     def test_zstd_sections_are_read_or_named(self):
         program = build()
@@ -172,7 +219,8 @@ class DebugFiles(ShapesCase):
     def test_debuginfod_is_asked_only_on_request(self):
         if "libdebuginfod" not in tool("/sbin/ldconfig", "-p"):
             harness.unavailable("libdebuginfod is not installed")
-        program, served, requests = build(), harness.scratch_dir(), []
+        (program, shared), served, requests = build_with_dwz(), harness.scratch_dir(), []
+        move(shared, served / "buildid" / build_id(shared) / "debuginfo")
         move(split(program), served / "buildid" / build_id(program) / "debuginfo")
 
         class Handler(http.server.SimpleHTTPRequestHandler):
@@ -187,7 +235,7 @@ class DebugFiles(ShapesCase):
         env = {"DEBUGINFOD_URLS": f"http://127.0.0.1:{server.server_port}", "no_proxy": "127.0.0.1",
                "DEBUGINFOD_CACHE_PATH": str(harness.scratch_dir())}
         probe = self.live_module(program, env=env)
-        self.assert_refused(probe("dwarf"), "no debug information", "^$")
+        self.assert_refused(probe("dwarf"), "no debug information", "--debug-file")
         probe.must("pause")("threads")
         self.assertEqual(requests, [])
         self.assert_knows_shapes(self.live_module(program, "", "debuginfod", env=env))

@@ -1,8 +1,10 @@
 """pinspect on targets as people have them: contained, upgraded, crashed, cut short or wrong."""
 
 import os
+import re
 import shutil
 import signal
+import subprocess
 from pathlib import Path
 
 import harness
@@ -18,6 +20,13 @@ def copied(path):
 
 def mono():
     return Path(harness.require("mono-sgen")).resolve()
+
+
+def drop_list_of_files(core):
+    """As the kernel does when it is huge. The note is left in place, with a type of no meaning."""
+    with core.open("r+b") as file:
+        file.seek(file.read(1 << 20).index(b"ELIFCORE\0"))
+        file.write(b"NONE")
 
 
 class TargetCase(Case):
@@ -63,8 +72,9 @@ class Errors(TargetCase):
         self.assert_exits_3(target.live, "Boehm", "(?i:sgen)")
 
     def test_mono_without_debug_information(self):
-        # Debian's debug file is found by the program's directory, so a copy has none.
+        # Debian's debug file is found by the name in this section.
         program = copied(mono())
+        tool("objcopy", "--remove-section=.gnu_debuglink", program)
         target = self.keep(Resident(program, assembly(), env={"MONO_PATH": "/usr/lib/mono/4.5",
                                                               "MONO_CFG_DIR": "/etc"}))
         self.assert_exits_3(target.live, f"no debug information for {program} .build ID \\w{{40}}",
@@ -89,6 +99,36 @@ class Cores(TargetCase):
             tool("gzip", "-1k", core)
             for suffix in ".zst", ".gz":
                 self.assertEqual(counts("--core", f"{core}{suffix}"), counts("--core", core))
+
+    def test_long_windows_and_padding(self):
+        core = self.keep(on_tenure()).kernel_core()[1]
+        packed = core.with_name("packed")
+        for command in ["zstd", "-1", "--long=31"], ["gzip", "-1"]:
+            with core.open("rb") as source, packed.open("wb") as result:
+                # Through a pipe, since zstd would fit the window to a file's size.
+                subprocess.run(["sh", "-c", 'cat | "$@"', "sh", *command], stdin=source,
+                               stdout=result, check=True)
+            self.assert_reads("--core", packed)
+            if command[0] == "zstd":
+                self.assert_exits_3(["--memory", "64M", "--core", packed], "more memory",
+                                    "expand it yourself")
+            os.truncate(packed, packed.stat().st_size + 300_000)
+            self.assert_reads("--core", packed)
+
+    def test_no_list_of_mapped_files(self):
+        for start in RESIDENTS.values():
+            core = self.keep(start()).kernel_core()[1]
+            questions = "histogram\nthreads\nroots\n"
+            expected = harness.run("--core", core, stdin=questions).stdout
+            drop_list_of_files(core)
+            self.assertEqual(harness.run("--core", core, stdin=questions).stdout, expected)
+        program = copied(tenure_program())
+        core = self.keep(Resident(program)).kernel_core()
+        drop_list_of_files(core[1])
+        program.unlink()
+        self.assert_exits_3(core, f"cannot open {program}", "--exe")
+        self.assert_exits_3([*core, "--exe", subject_program()], "build ID", "--exe")
+        self.assert_reads(core, "--exe", tenure_program())
 
     def test_truncated(self):
         for start in RESIDENTS.values():
@@ -155,6 +195,64 @@ class Surroundings(TargetCase):
             self.assertEqual([each["tid"] for each in threads], thread_ids(pid))
             self.assertRegex(str(threads[0]["frames"]), "Program.Main|populate")
             harness.run("--pid", pid, "verify")
+
+    def test_gcore_from_outside_the_pid_namespace(self):
+        for command in [tenure_program()], [mono(), assembly()]:
+            outer = self.keep(Resident(*in_namespaces(*command)))
+            pid, core = only_child(outer.pid), outer.directory / "core"
+            harness.gdb(pid, f"gcore {core}", options=["--readnever"])
+            self.assert_reads("--core", core)
+            self.assertEqual(*(harness.query(target, "pins")["pins"]
+                               for target in (["--core", core], ["--pid", pid])))
+            self.assertRegex(harness.run("--core", core, "threads").stdout, "Program.Main|populate")
+
+    def test_a_copy_of_mono(self):
+        program = copied(mono())
+        target = self.keep(Resident(program, assembly(), env={"MONO_PATH": "/usr/lib/mono/4.5",
+                                                              "MONO_CFG_DIR": "/etc"}))
+        self.assert_reads(target.live)
+
+    def test_mono_under_chroot(self):
+        jail = harness.scratch_dir()
+        with RESIDENTS["mono"]() as free:
+            paths = {path for _, _, path, _ in self.probe("process", free.pid)("mappings") if path}
+        paths |= set(re.findall(r"/\S+", tool("ldd", mono())))
+        tool("cp", "--parents", *filter(os.path.isfile, paths), jail)
+        script = 'mkdir "$1/proc" && mount -t proc proc "$1/proc" && exec chroot "$@"'
+        outer = self.keep(Resident(*in_namespaces("sh", "-c", script, "sh", jail, mono(),
+                                                  assembly())))
+        self.assert_reads("--pid", only_child(outer.pid))
+
+    def run_with_hidden(self, folder, setup, *command):
+        """Runs `command` where `folder` is empty but for what the shell commands `setup` put there."""
+        script = f'mount -t tmpfs none {folder} && (cd {folder} && {setup}) && exec "$@"'
+        return tool(*in_namespaces("sh", "-c", script, "sh", *command), input="workers\n")
+
+    def test_without_the_c_librarys_converters(self):
+        core = self.keep(RESIDENTS["mono"]()).kernel_core()
+        converters = [*Path("/usr/lib").glob("*/gconv"), *Path("/usr").glob("lib*/gconv")][0]
+        self.assertIn(LINK, self.run_with_hidden(converters, ":", harness.PINSPECT, *core,
+                                                 "objects", LINK))
+
+    def test_a_processor_quota_limits_the_threads(self):
+        probe = harness.build_dir() / "tests/access/probe"
+        most = min(2, self.probe()("workers"))
+        version_1 = "mkdir cpu; echo 100000 >cpu/cpu.cfs_period_us; echo {} >cpu/cpu.cfs_quota_us"
+        groups = Path("/proc/self/cgroup").read_text()
+        for marker, setup, unlimited in (("0::", "echo {} 100000 >cpu.max", "max"),
+                                         (":cpu[:,]", version_1, -1)):
+            if re.search(marker, groups):
+                found = [int(self.run_with_hidden("/sys/fs/cgroup", setup.format(quota), probe))
+                         for quota in (20000, 100000, 150000, unlimited)]
+                self.assertEqual([min(2, count) for count in found], [1, 1, most, most])
+
+    def test_a_spill_needs_no_nameless_files_and_no_tmpdir(self):
+        target = self.keep(on_tenure())
+        log = target.directory / "calls"
+        tool("strace", "-f", "-o", log, "-e", "trace=openat", harness.PINSPECT, *target.live,
+             "--memory", "1", "verify", env={**os.environ, "TMPDIR": ""})
+        self.assertIn('"/var/tmp/pinspect-', log.read_text())
+        self.assertNotIn("O_TMPFILE", log.read_text())
 
     def test_a_runtime_replaced_since_the_start(self):
         program = copied(tenure_program())

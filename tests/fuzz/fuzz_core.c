@@ -1,5 +1,6 @@
 // The input is a core, plain or compressed.
 #include "inspector/access/reader.h"
+#include "support/allowance.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <sys/mman.h>
@@ -40,6 +41,7 @@ static void explore(struct target *target)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    memory_set_allowance(256 << 20); // as a control group would, in place of libFuzzer's limit
     int fd = memfd_create("core", 0);
     REQUIRE(write(fd, data, size) == (ssize_t)size);
     struct error error = {0};

@@ -51,6 +51,7 @@ static const struct target_operations operations = {
     .read_touched = core_read_touched,
     .resident_bytes = core_resident_bytes,
     .total_resident_bytes = core_total_resident_bytes,
+    .offer_file = core_offer_file,
     .distrust_file = core_distrust_file,
     .view = core_view,
     .release_view = core_release_view,
@@ -118,6 +119,9 @@ static const char *describe_damage(struct core *core)
                             core->file.size, core->layout.expected_size);
     if (core->layout.is_malformed)
         return "the core is damaged: some of its headers or notes make no sense";
+    if (!target->program && core->layout.program_headers)
+        return "the core lists no mapped files, and has no ELF headers (bit 4 of coredump_filter) "
+               "to find them by";
     if (target->program && !core_can_verify_file(core, target->program))
         return "the core has no ELF headers (bit 4 of coredump_filter), so the program and "
                "libraries on disk are unverified";
@@ -162,6 +166,8 @@ static bool load(struct core *core, const char *path, struct error *error)
         return false;
     core_parse_notes(&core->layout, &target->arena);
     target->arch = core->layout.arch;
+    if (!core->layout.files.count)
+        core_recover_files(core);
     list_mappings(core);
     core_files_init(core);
     const struct target_mapping *program = program_mapping(core);

@@ -16,6 +16,12 @@ struct backing_file {
     uint64_t size;
 };
 
+// A file that a decoder has named for a segment of a core that does not say what was mapped.
+struct offered_file {
+    const struct core_segment *segment;
+    struct backing_file file;
+};
+
 struct core {
     struct target target;
     int fd;
@@ -26,6 +32,9 @@ struct core {
     pthread_mutex_t files_lock;
     struct name_set paths;
     struct backing_file *backing_files; // numbered as `paths`
+
+    bool has_recovered_files; // the core lists none, so only the loader's are in `layout`
+    VECTOR(struct offered_file) offered_files;
 };
 
 static inline struct core *core_of(struct target *target)
@@ -45,12 +54,16 @@ void core_release_view(struct target *target, const uint8_t *view, size_t size);
 uint64_t core_resident_bytes(struct target *target, struct range range);
 uint64_t core_total_resident_bytes(struct target *target);
 
+// Lists the program and its libraries, for a core that has no list of mapped files.
+void core_recover_files(struct core *core);
+
 void core_files_init(struct core *core);
 void core_files_deinit(struct core *core);
 // Whether the core has what it takes to tell this file from another.
 bool core_can_verify_file(struct core *core, const char *path);
 int core_open_mapped_file(struct target *target, const struct target_mapping *mapping,
                           struct error *error);
+void core_offer_file(struct target *target, address_t address, const char *path);
 void core_distrust_file(struct target *target, const char *path);
 // Reads from the file that is mapped at `address`, up to the end of that mapping.
 size_t core_read_from_file(struct core *core, address_t address, void *buffer, size_t size);

@@ -2,7 +2,9 @@
 
 #include "inspector/access/core/format.h"
 #include "inspector/access/errors.h"
+#include "support/allowance.h"
 #include "support/parallel.h"
+#include "support/scratch_file.h"
 #include "symbols/file.h"
 
 #include <errno.h>
@@ -11,34 +13,60 @@
 #include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 enum {
     INPUT_SIZE = 128 * 1024,
     OUTPUT_SIZE = 4 << 20,   // holds the longest table of segments that needs no section header
     TRAILER_SIZE = 16 << 20, // allowed after the last segment, for gcore's section headers
     GZIP_WINDOW_BITS = 15 + 16,
+    USUAL_ZSTD_WINDOW_BITS = 27,
 };
 
 #define MAX_EXPANDED_SIZE ((uint64_t)MAX_EXPANDED_GIB << 30)
 
 struct expansion {
-    const char *name, *directory;
+    const char *name;
     int source, result;
     uint64_t consumed, produced, wanted;
     ZSTD_DStream *zstd; // NULL for gzip
     z_stream gzip;
+    bool is_between_members;
     ZSTD_inBuffer input;
     ZSTD_outBuffer output;
 };
 
-// Both return what is wrong with the stream, or NULL.
-static const char *step_zstd(struct expansion *expansion)
+static bool explain_damage(const struct expansion *expansion, const char *problem,
+                           struct error *error)
 {
-    size_t result = ZSTD_decompressStream(expansion->zstd, &expansion->output, &expansion->input);
-    return ZSTD_isError(result) ? ZSTD_getErrorName(result) : NULL;
+    return error_raise(error, ERROR_COMPRESSION_DAMAGED, "cannot expand %s: %s", expansion->name,
+                       problem);
 }
 
-static const char *step_gzip(struct expansion *expansion)
+// `zstd --long` needs a window of up to 2 GiB, which the library refuses unless it is told not to.
+static ZSTD_DStream *open_zstd(void)
+{
+    ZSTD_DStream *stream = ZSTD_createDStream();
+    uint64_t affordable_bits = 63 - (uint64_t)__builtin_clzll(memory_allowance() | 1);
+    uint64_t most_bits = (uint64_t)ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound;
+    ZSTD_DCtx_setParameter(
+        stream, ZSTD_d_windowLogMax,
+        (int)min_u64(max_u64(affordable_bits, USUAL_ZSTD_WINDOW_BITS), most_bits));
+    return stream;
+}
+
+static bool step_zstd(struct expansion *expansion, struct error *error)
+{
+    size_t result = ZSTD_decompressStream(expansion->zstd, &expansion->output, &expansion->input);
+    expansion->is_between_members = result == 0;
+    ZSTD_ErrorCode code = ZSTD_getErrorCode(result);
+    if (code == ZSTD_error_frameParameter_windowTooLarge || code == ZSTD_error_memory_allocation)
+        return error_raise(error, ERROR_EXPANDS_TOO_FAR,
+                           "expanding %s takes more memory than pinspect may use", expansion->name);
+    return !ZSTD_isError(result) || explain_damage(expansion, ZSTD_getErrorName(result), error);
+}
+
+static bool step_gzip(struct expansion *expansion, struct error *error)
 {
     z_stream *stream = &expansion->gzip;
     stream->next_in = (Bytef *)expansion->input.src + expansion->input.pos;
@@ -48,11 +76,21 @@ static const char *step_gzip(struct expansion *expansion)
     int result = inflate(stream, Z_NO_FLUSH);
     expansion->input.pos = expansion->input.size - stream->avail_in;
     expansion->output.pos = expansion->output.size - stream->avail_out;
-    if (result == Z_STREAM_END) // another member may follow
+    expansion->is_between_members = result == Z_STREAM_END;
+    if (expansion->is_between_members)
         result = inflateReset(stream);
-    if (result == Z_OK || result == Z_BUF_ERROR)
-        return NULL;
-    return stream->msg ? stream->msg : zError(result);
+    return result == Z_OK || result == Z_BUF_ERROR ||
+           explain_damage(expansion, stream->msg ? stream->msg : zError(result), error);
+}
+
+// Tapes, block devices and `dd conv=sync` pad a file with zeros. True if they filled the input.
+static bool skip_padding(struct expansion *expansion)
+{
+    ZSTD_inBuffer *input = &expansion->input;
+    while (expansion->is_between_members && input->pos < input->size &&
+           !((const uint8_t *)input->src)[input->pos])
+        input->pos++;
+    return input->size && input->pos == input->size;
 }
 
 // Leaves the output less than full only at the end of the file.
@@ -69,12 +107,11 @@ static bool fill_output(struct expansion *expansion, struct error *error)
             if (!progress_advance(input->size, error))
                 return false;
         }
+        if (skip_padding(expansion))
+            continue;
         size_t before = expansion->output.pos;
-        const char *problem = expansion->zstd ? step_zstd(expansion) : step_gzip(expansion);
-        if (problem) {
-            return error_raise(error, ERROR_COMPRESSION_DAMAGED, "cannot expand %s: %s",
-                               expansion->name, problem);
-        }
+        if (!(expansion->zstd ? step_zstd : step_gzip)(expansion, error))
+            return false;
         if (!input->size && expansion->output.pos == before)
             break;
     }
@@ -84,7 +121,7 @@ static bool fill_output(struct expansion *expansion, struct error *error)
 static bool explain_no_room(const struct expansion *expansion, struct error *error)
 {
     return error_raise(error, ERROR_NO_ROOM_TO_EXPAND, "cannot expand %s in %s: %s",
-                       expansion->name, expansion->directory, strerror(errno));
+                       expansion->name, scratch_directory(), strerror(errno));
 }
 
 static bool refuse_size(const struct expansion *expansion, struct error *error)
@@ -139,11 +176,7 @@ static bool write_sparsely(struct expansion *expansion)
 
 static bool expand(struct expansion *expansion, struct error *error)
 {
-    char *path = memory_format("%s/pinspect-XXXXXX", expansion->directory);
-    expansion->result = mkostemp(path, O_CLOEXEC);
-    if (expansion->result >= 0)
-        unlink(path);
-    free(path);
+    expansion->result = scratch_file_create();
     if (expansion->result < 0)
         return explain_no_room(expansion, error);
     do {
@@ -161,14 +194,12 @@ static bool expand(struct expansion *expansion, struct error *error)
 
 static int expand_file(int fd, const char *name, bool is_zstd, struct error *error)
 {
-    const char *directory = getenv("TMPDIR");
     struct expansion expansion = {
         .name = name,
-        .directory = directory && *directory ? directory : "/var/tmp", // /tmp is often memory
         .source = fd,
         .result = -1,
         .wanted = UINT64_MAX,
-        .zstd = is_zstd ? ZSTD_createDStream() : NULL,
+        .zstd = is_zstd ? open_zstd() : NULL,
         .input = {.src = memory_new(1, INPUT_SIZE)},
         .output = {.dst = memory_new(1, OUTPUT_SIZE), .size = OUTPUT_SIZE},
     };

@@ -24,6 +24,9 @@ void core_files_deinit(struct core *core)
     for (size_t i = 0; i < core->paths.count; i++)
         if (core->backing_files[i].fd >= 0)
             close(core->backing_files[i].fd);
+    VECTOR_EACH(offered, &core->offered_files)
+        close(offered->file.fd);
+    vector_free(&core->offered_files);
     free(core->backing_files);
     name_set_free(&core->paths);
     pthread_mutex_destroy(&core->files_lock);
@@ -58,6 +61,12 @@ static int open_checked(struct core *core, const char *mapped_path, const char *
 {
     char *shown = memory_format("%s%s", root ? root : "", path);
     int fd = file_open_regular(root, path);
+    if (fd < 0 && errno == ENOENT) {
+        char *unescaped = memory_format("%s", path);
+        unescape_newlines(unescaped);
+        fd = file_open_regular(root, unescaped);
+        free(unescaped);
+    }
     if (fd < 0) {
         error_set(error, "cannot open %s, which the core needs: %s", shown, strerror(errno));
     } else if (!identity_matches(first_page_of(core, mapped_path), fd, shown, error)) {
@@ -113,13 +122,42 @@ static const struct backing_file *open_once(struct core *core, const struct targ
     return can_serve ? file : NULL;
 }
 
-size_t core_read_from_file(struct core *core, address_t address, void *buffer, size_t size)
+// Its `fd` is -1 if no file was offered for the segment.
+static struct backing_file offered_for(struct core *core, const struct core_segment *segment)
 {
-    const struct target_mapping *mapping = mapping_at(&core->layout.files, address);
-    const struct backing_file *file = mapping ? open_once(core, mapping) : NULL;
+    struct backing_file file = {.fd = -1};
+    pthread_mutex_lock(&core->files_lock);
+    VECTOR_EACH(offered, &core->offered_files)
+        if (offered->segment == segment)
+            file = offered->file;
+    pthread_mutex_unlock(&core->files_lock);
+    return file;
+}
+
+void core_offer_file(struct target *target, address_t address, const char *path)
+{
+    struct core *core = core_of(target);
+    const struct core_segment *segment = core_segment_at(core, address);
+    if (!core->has_recovered_files || !segment || segment->is_writable ||
+        mapping_at(&core->layout.files, address) || offered_for(core, segment).fd >= 0)
+        return;
+    int fd = file_open_regular(target->root, path);
+    if (fd < 0 && target->root)
+        fd = file_open_regular(NULL, path);
+    if (fd < 0)
+        return;
+    struct backing_file file = {.fd = fd, .size = (uint64_t)lseek(fd, 0, SEEK_END)};
+    pthread_mutex_lock(&core->files_lock);
+    vector_push(&core->offered_files, (struct offered_file){segment, file});
+    pthread_mutex_unlock(&core->files_lock);
+}
+
+static size_t read_mapped(const struct core *core, const struct target_mapping *mapping,
+                          const struct backing_file *file, address_t address, void *buffer,
+                          size_t size)
+{
     uint64_t offset;
-    if (!file ||
-        __builtin_add_overflow(mapping->file_offset, address - mapping->range.start, &offset))
+    if (__builtin_add_overflow(mapping->file_offset, address - mapping->range.start, &offset))
         return 0;
     size = min_u64(size, mapping->range.end - address);
     if (offset < file->size)
@@ -129,4 +167,18 @@ size_t core_read_from_file(struct core *core, address_t address, void *buffer, s
                              offset, align_up(file->size, core->target.arch.page_size)}));
     memset(buffer, 0, size);
     return size;
+}
+
+size_t core_read_from_file(struct core *core, address_t address, void *buffer, size_t size)
+{
+    const struct target_mapping *mapping = mapping_at(&core->layout.files, address);
+    if (mapping) {
+        const struct backing_file *file = open_once(core, mapping);
+        return file ? read_mapped(core, mapping, file, address, buffer, size) : 0;
+    }
+    const struct core_segment *segment = core_segment_at(core, address);
+    struct backing_file offered = offered_for(core, segment);
+    return offered.fd < 0 ? 0
+                          : read_mapped(core, &(struct target_mapping){.range = segment->range},
+                                        &offered, address, buffer, size);
 }

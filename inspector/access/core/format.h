@@ -30,7 +30,7 @@ struct core_layout {
     target_thread_list threads;
     target_mapping_list files; // sorted and disjoint
     pid_t pid;
-    address_t entry_point, vdso;
+    address_t entry_point, vdso, program_headers, program_name;
 };
 
 // Checks the ELF header alone. `name` is for messages.
@@ -39,6 +39,8 @@ bool core_check_header(struct bytes file, const char *name, struct error *error)
 bool core_parse_headers(struct bytes file, const char *name, struct core_layout *layout,
                         struct error *error);
 void core_parse_notes(struct core_layout *layout, struct arena *arena);
+// Sorts `files`, and drops those that overlap.
+void core_sort_files(struct core_layout *layout);
 void core_layout_free(struct core_layout *layout);
 
 #endif

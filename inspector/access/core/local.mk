@@ -4,5 +4,6 @@ inspector_libaccess_a_SOURCES += \
 	inspector/access/core/files.c \
 	inspector/access/core/format.h \
 	inspector/access/core/headers.c \
+	inspector/access/core/link_map.c \
 	inspector/access/core/memory.c \
 	inspector/access/core/notes.c

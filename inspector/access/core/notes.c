@@ -99,14 +99,17 @@ static bool parse_note(struct core_layout *layout, const struct note *note, stru
         return parse_files(layout, note->contents, arena);
     if (note_is(note, "CORE", NT_AUXV)) {
         layout->entry_point = auxiliary_value(note->contents, AT_ENTRY);
+        layout->program_headers = auxiliary_value(note->contents, AT_PHDR);
+        layout->program_name = auxiliary_value(note->contents, AT_EXECFN);
         layout->vdso = auxiliary_value(note->contents, AT_SYSINFO_EHDR);
         kernel_adjust_arch(&layout->arch, note->contents);
     }
     return true;
 }
 
-static void drop_overlapping_files(struct core_layout *layout)
+void core_sort_files(struct core_layout *layout)
 {
+    vector_sort(&layout->files, compare_leading_address);
     size_t kept = 0;
     VECTOR_EACH(file, &layout->files) {
         if (kept && file->range.start < layout->files.items[kept - 1].range.end)
@@ -126,6 +129,5 @@ void core_parse_notes(struct core_layout *layout, struct arena *arena)
         layout->is_malformed |= rest.size >= sizeof(Elf64_Nhdr);
     }
     vector_sort(&layout->threads, compare_thread_ids);
-    vector_sort(&layout->files, compare_leading_address);
-    drop_overlapping_files(layout);
+    core_sort_files(layout);
 }

@@ -2,6 +2,7 @@ inspector_libaccess_a_SOURCES += \
 	inspector/access/process/breakpoint.c inspector/access/process/breakpoint.h \
 	inspector/access/process/maps.c \
 	inspector/access/process/memory.c \
+	inspector/access/process/page_map.c inspector/access/process/page_map.h \
 	inspector/access/process/permission.c inspector/access/process/permission.h \
 	inspector/access/process/process.c inspector/access/process/process.h \
 	inspector/access/process/procfs.c inspector/access/process/procfs.h \

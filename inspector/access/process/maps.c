@@ -5,12 +5,32 @@
 #include "symbols/file.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
-static const char *intern_path(struct process *process, char *path)
+static struct proc_path link_to_file(const struct process *process, struct range range)
+{
+    char name[64];
+    snprintf(name, sizeof name, "map_files/%" PRIx64 "-%" PRIx64, range.start, range.end);
+    return procfs_path(process->live_tid, name);
+}
+
+// The kernel escapes newlines but not backslashes, so only the link tells which a name has.
+static void unescape_path(const struct process *process, struct range range, char *path)
+{
+    char exact[PATH_MAX] = "";
+    if (readlink(link_to_file(process, range).text, exact, sizeof exact - 1) <= 0 ||
+        strchr(exact, '\n'))
+        unescape_newlines(path);
+}
+
+const char *process_own_path(struct process *process, char *path)
 {
     path[length_without_deleted_mark(path)] = '\0';
+    size_t length = process->jail ? strlen(process->jail) : 0;
+    if (length && strncmp(path, process->jail, length) == 0 && path[length] == '/')
+        path += length;
     size_t known = process->paths.count;
     size_t number = name_set_add(&process->paths, path);
     if (number == known)
@@ -34,8 +54,11 @@ static void add_mapping(struct process *process, char *line)
     mapping.is_writable = strchr(permissions, 'w');
     mapping.file_offset = strtoull(line, NULL, 16);
     // A named anonymous mapping, "[anon:a/b]", may have a slash too.
-    if (path && !memchr(line, '[', (size_t)(path - line)))
-        mapping.path = intern_path(process, path);
+    if (path && !memchr(line, '[', (size_t)(path - line))) {
+        if (strchr(path, '\\'))
+            unescape_path(process, mapping.range, path);
+        mapping.path = process_own_path(process, path);
+    }
     // The file of a running process is not read atomically.
     target_mapping_list *mappings = &process->target.mappings;
     if (mappings->count && !mapping.path)
@@ -73,10 +96,7 @@ const target_mapping_list *process_mappings(struct target *target)
 // These links lead to the mapped file itself, wherever it has gone. map_files needs privileges.
 static int open_by_link(struct process *process, const struct target_mapping *mapping)
 {
-    char name[64];
-    snprintf(name, sizeof name, "map_files/%" PRIx64 "-%" PRIx64, mapping->range.start,
-             mapping->range.end);
-    int fd = file_open_regular(NULL, procfs_path(process->live_tid, name).text);
+    int fd = file_open_regular(NULL, link_to_file(process, mapping->range).text);
     const char *program = process->target.program;
     if (fd < 0 && program && strcmp(program, mapping->path) == 0)
         fd = file_open_regular(NULL, procfs_path(process->live_tid, "exe").text);
@@ -110,7 +130,7 @@ int process_open_mapped_file(struct target *target, const struct target_mapping 
     int fd = open_by_link(process_of(target), mapping);
     if (fd < 0)
         fd = open_by_name(target, mapping, target->root, error);
-    // The paths of a process that only changed its root are shown as we would see them.
+    // It may have mapped the file before it changed its root.
     if (fd < 0 && target->root)
         fd = open_by_name(target, mapping, NULL, NULL);
     if (fd < 0)

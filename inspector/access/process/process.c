@@ -21,7 +21,13 @@ static void process_close(struct target *target)
         close(process->page_map_fd);
     pthread_mutex_destroy(&process->mappings_lock);
     name_set_free(&process->paths);
+    vector_free(&process->sharing);
     vector_free(&process->tracees);
+}
+
+static bool check_present(struct target *target, struct error *error)
+{
+    return process_check_unchanged(process_of(target), error);
 }
 
 static const struct target_operations operations = {
@@ -36,6 +42,7 @@ static const struct target_operations operations = {
     .pause = process_pause,
     .resume = process_resume,
     .glance = process_glance,
+    .check_present = check_present,
 };
 
 bool process_find_live_thread(struct process *process)
@@ -54,11 +61,24 @@ bool process_find_live_thread(struct process *process)
     return found;
 }
 
+// Address 0 gives an error while the address space exists, and the end of the file after.
+static bool has_address_space(const struct process *process)
+{
+    char byte;
+    return pread(process->memory_fd, &byte, 1, 0) != 0;
+}
+
+bool process_confirm_read(struct process *process)
+{
+    if (has_address_space(process))
+        return true;
+    process->target.has_lost_reads = true;
+    return false;
+}
+
 bool process_check_unchanged(struct process *process, struct error *error)
 {
-    // Address 0 gives an error while the address space exists, and the end of the file after.
-    char byte;
-    if (pread(process->memory_fd, &byte, 1, 0) != 0)
+    if (has_address_space(process))
         return true;
     if (!process_find_live_thread(process))
         return explain_exit(process->target.pid, error);
@@ -126,10 +146,15 @@ static void describe(struct process *process)
 {
     struct target *target = &process->target;
     pid_t tid = process->live_tid;
-    char text[PATH_MAX] = "";
-    if (readlink(procfs_path(tid, "exe").text, text, sizeof text - 1) > 0)
-        target->program =
-            arena_format(&target->arena, "%.*s", (int)length_without_deleted_mark(text), text);
+    char text[PATH_MAX];
+    ssize_t length = readlink(procfs_path(tid, "root").text, text, sizeof text);
+    if (length > 1)
+        process->jail = arena_format(&target->arena, "%.*s", (int)length, text);
+    length = readlink(procfs_path(tid, "exe").text, text, sizeof text - 1);
+    if (length > 0) {
+        text[length] = '\0';
+        target->program = process_own_path(process, text);
+    }
     if (!shares_with_us(tid, "ns/mnt") || !shares_with_us(tid, "root"))
         target->root = arena_format(&target->arena, "%s", procfs_path(tid, "root").text);
     size_t size = procfs_read(procfs_path(tid, "auxv").text, text, sizeof text);

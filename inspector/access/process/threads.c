@@ -22,7 +22,7 @@ static bool list_threads(struct process *process, struct error *error)
     procfs_list_threads(target->pid, &tids);
     target->threads.count = 0;
     target->can_run = true;
-    process->has_mappings = false;
+    process->has_mappings = process->has_sharing = false;
     VECTOR_EACH(tid, &tids) {
         struct target_thread thread = {.tid = *tid};
         char state = describe_thread(&thread);

@@ -4,6 +4,7 @@
 #include "support/allowance.h"
 #include "support/memory.h"
 #include "support/parallel.h"
+#include "support/scratch_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,11 +25,7 @@ struct copy_buffer {
 
 static uint8_t *map_spill_file(uint64_t expected, uint64_t capacity, struct error *error)
 {
-    // Not /tmp, which is often memory itself.
-    const char *directory = getenv("TMPDIR");
-    if (!directory)
-        directory = "/var/tmp";
-    int fd = open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    int fd = scratch_file_create();
     void *bytes = MAP_FAILED;
     // Allocated now, because a full disk would otherwise be a SIGBUS in the middle of the copy.
     if (fd >= 0 && (errno = posix_fallocate(fd, 0, capacity)) == 0)
@@ -36,7 +33,7 @@ static uint8_t *map_spill_file(uint64_t expected, uint64_t capacity, struct erro
     if (bytes == MAP_FAILED) {
         error_raise(error, ERROR_NO_ROOM_FOR_COPY,
                     "a copy of the heap (%" PRIu64 " MiB) fits neither in memory nor in %s: %s",
-                    expected >> 20, directory, strerror(errno));
+                    expected >> 20, scratch_directory(), strerror(errno));
     }
     if (fd >= 0)
         close(fd);

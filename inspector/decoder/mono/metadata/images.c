@@ -52,6 +52,17 @@ static void distrust_file(struct mono *mono, address_t image)
             target_distrust_file(mono->base.target, mapping->path);
 }
 
+// For a core that does not list its mapped files.
+static void offer_file(struct mono *mono, address_t image)
+{
+    const struct metadata_layout *layout = &mono->layout.metadata;
+    text_buffer path = {0};
+    if (reader_string(mono->base.reader, peek(mono, image, layout->image.name), PATH_MAX, &path))
+        target_offer_file(mono->base.target, peek(mono, image, layout->image.guids),
+                          text_string(&path));
+    vector_free(&path);
+}
+
 static void report_image(struct mono *mono, struct heap *heap, address_t image,
                          enum verdict verdict)
 {
@@ -70,6 +81,8 @@ static enum verdict judge_image(struct mono *mono, address_t image)
 {
     uint64_t *verdict = map_at(&mono->image_verdicts, image);
     if (*verdict == IMAGE_UNCHECKED) {
+        if (!target_is_live(mono->base.target))
+            offer_file(mono, image);
         *verdict = compare_guids(mono, image);
         if (*verdict == IMAGE_REBUILT)
             distrust_file(mono, image);

@@ -28,10 +28,14 @@ static bool is_in_slow_path(struct mono *mono)
     if (!peek(mono, layout->gc_mutex.address, layout->mutex_lock))
         return false;
     pid_t owner = (pid_t)peek(mono, layout->gc_mutex.address, layout->mutex_owner);
-    VECTOR_EACH(thread, target_threads(mono->base.target))
+    bool is_any_running = false;
+    VECTOR_EACH(thread, target_threads(mono->base.target)) {
         if (thread->inner_tid == owner)
             return !thread->in_system_call;
-    return false;
+        is_any_running |= !thread->in_system_call;
+    }
+    // A core taken from outside the PID namespace has other IDs, so any thread may be the owner.
+    return owner && is_any_running;
 }
 
 static bool is_in_fast_path(struct mono *mono)
