@@ -1,7 +1,8 @@
 # libtenure
 lib_LTLIBRARIES += target-runtime/libtenure.la
 include_HEADERS += target-runtime/include/tenure.h
-pkgconfig_DATA += target-runtime/tenure.pc
+pkgconfig_DATA += target-runtime/tenure.pc target-runtime/tenure-clang.pc
+EXTRA_DIST += target-runtime/tenure-clang.pc
 dist_man_MANS += man/tenure.3
 EXTRA_DIST += docs/embedding-libtenure.md docs/libtenure-layout.md docs/libtenure-performance.md
 
@@ -15,6 +16,7 @@ include target-runtime/src/spaces/local.mk
 
 target_runtime_libtenure_la_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)
 # Always with -g: the inspector finds everything through DWARF. No LTO, which would separate the
-# entry points that are in assembly from the static functions that they call.
-target_runtime_libtenure_la_CFLAGS = $(AM_CFLAGS) -g -fvisibility=hidden -fno-lto
-target_runtime_libtenure_la_LDFLAGS = -version-info 1:0:0 -no-undefined -Wl,-Bsymbolic-functions
+# entry points that are in assembly from the static functions that they call. A host's
+# exceptions may pass through blocking calls and finalizers.
+target_runtime_libtenure_la_CFLAGS = $(AM_CFLAGS) -g -fvisibility=hidden -fno-lto -fexceptions
+target_runtime_libtenure_la_LDFLAGS = -version-info 2:0:1 -no-undefined -Wl,-Bsymbolic-functions

@@ -5,7 +5,8 @@
  * - An object starts with a tenure_object, an array with a tenure_array. Its class tells the
  *   collector where its references are; use tenure_load() and tenure_store() on those.
  * - Objects move. Stacks and registers are scanned conservatively and pin what they point into,
- *   so local variables need no care. Any other pointer must be a root or a handle.
+ *   so a local variable holds its object if it is built with the flags that pkg-config gives for
+ *   `tenure` (gcc) or `tenure-clang`. Any other pointer must be a root or a handle.
  * - Collections happen only while every attached thread is at a safepoint: in an allocation,
  *   tenure_safepoint(), tenure_collect() or tenure_call_blocking(). A thread that waits or
  *   computes for long anywhere else holds up all the others.
@@ -16,6 +17,14 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+/*
+ * To index a[i - k] in a loop, an optimiser may keep only a - k, which points at no object and so
+ * holds none. Older releases of gcc would drop the command line's options at this pragma.
+ */
+#if __GNUC__ >= 12 && defined(__OPTIMIZE__) && !defined(__clang__) && !defined(TENURE_NO_PRAGMA)
+#pragma GCC optimize("no-ivopts")
+#endif
 
 #ifdef __cplusplus
 extern "C" {
@@ -85,6 +94,29 @@ TENURE_API void tenure_detach(tenure_thread *thread);
  * other contents of objects that `data` or the caller's frames point into, which stay pinned.
  */
 TENURE_API void *tenure_call_blocking(tenure_thread *thread, void *(*function)(void *), void *data);
+
+/* Returns function(thread, data), which may use the heap even if this is inside a blocking call. */
+TENURE_API void *tenure_call_back(tenure_thread *thread, void *(*function)(tenure_thread *, void *),
+                                  void *data);
+
+/* Call it first wherever a longjmp may land that left a blocking call, a finalizer or a fiber. */
+TENURE_API void tenure_recover(tenure_thread *thread);
+
+/* ---- Fibers: the host owns the stacks and switches between them ---- */
+
+typedef struct tenure_fiber tenure_fiber;
+
+/* Until it is freed, the used part of `stack` is scanned like a thread's. The name is copied. */
+TENURE_API tenure_fiber *tenure_fiber_new(const char *name, void *stack, size_t size);
+TENURE_API void tenure_fiber_free(tenure_fiber *fiber); /* accepts NULL */
+/* The fiber that the thread is on. At first it is one that stands for the thread's own stack. */
+TENURE_API tenure_fiber *tenure_fiber_current(tenure_thread *thread);
+/*
+ * Calls transfer(data), which must do nothing but switch to the stack of `to`, as swapcontext does.
+ * Returns when a thread switches back, and returns that thread.
+ */
+TENURE_API tenure_thread *tenure_fiber_switch(tenure_fiber *to, void (*transfer)(void *),
+                                              void *data);
 
 /* ---- Objects and classes ---- */
 
@@ -418,6 +450,9 @@ TENURE_API bool tenure_add_finalizer(void *object, tenure_finalizer *function, v
 /* Runs those that are ready on this thread, and returns how many. */
 TENURE_API size_t tenure_run_finalizers(tenure_thread *thread);
 
+/* Says how much memory elsewhere is freed when `object` dies, so that it hastens collections. */
+TENURE_API bool tenure_set_external_size(tenure_thread *thread, const void *object, size_t size);
+
 /* ---- Collection ---- */
 
 typedef enum tenure_collection {
@@ -465,6 +500,7 @@ typedef struct tenure_stats {
     uint64_t bytes_degraded; /* allocated in the major heap because the nursery had no room */
     uint64_t finalizers_run;
     uint64_t committed_bytes; /* of the three spaces, now */
+    uint64_t external_bytes;  /* of the objects that are not yet known to be dead */
 } tenure_stats;
 
 TENURE_API void tenure_get_stats_sized(tenure_stats *stats, size_t size);

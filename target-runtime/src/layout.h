@@ -12,6 +12,7 @@
 #include <pthread.h>
 #include <sys/types.h>
 
+#define TENURE_NO_PRAGMA /* the library holds no object in a loop across a safepoint */
 #include "target-runtime/include/tenure.h"
 #include "target-runtime/src/arch/arch.h"
 
@@ -251,6 +252,30 @@ enum tenure_thread_state {
     TENURE_THREAD_PARKED,   /* at a safepoint, collecting or waiting for a collection to end */
 };
 
+/*
+ * A stack. While no thread is on it, a collection scans [stack_pointer, stack_end) and the
+ * registers. A thread that is switching is still on the old stack after `fiber` names the new one,
+ * and until it arrives both have a stack_pointer.
+ */
+struct tenure_fiber {
+    TENURE_PADDING
+    const char *name; /* NULL for a thread's own stack */
+    uintptr_t stack_start;
+    uintptr_t stack_end;
+    uintptr_t stack_pointer; /* 0 if it is running, new, or was left by a jump */
+    uintptr_t resume_address;
+    uintptr_t saved_registers[TENURE_SAVED_REGISTERS];
+    void *fake_stack;
+    bool is_current; /* on some thread */
+    size_t position; /* in tenure_heap.fibers */
+
+    /* As in tenure_mutator, which has them while the fiber is current. */
+    struct tenure_frame *frames;
+    size_t frame_count;
+    size_t frame_capacity;
+    size_t frames_dropped;
+};
+
 struct tenure_mutator {
     TENURE_PADDING
     struct tenure_thread api;
@@ -262,13 +287,21 @@ struct tenure_mutator {
     const char *name;
     uintptr_t stack_start; /* the lowest address */
     uintptr_t stack_end;
+    struct tenure_fiber own_stack;
+    struct tenure_fiber *fiber; /* the current one, which may be `own_stack` */
 
-    /* Unless RUNNING, a collection scans exactly [stack_pointer, stack_end) and the registers
+    /* Unless RUNNING, a collection scans [stack_pointer, fiber->stack_end) and the registers
      * that the processor's file in arch/ lists. One is the `data` of a blocking call, or else 0. */
     enum tenure_thread_state state;
     uintptr_t stack_pointer;
     uintptr_t saved_registers[TENURE_SAVED_REGISTERS];
+    uintptr_t resume_address;
+    /* Where a compiler's instrumentation keeps locals instead; these are scanned too. */
+    struct tenure_range unsafe_stack; /* SafeStack's, as of the last safepoint */
+    void *fake_stack;             /* AddressSanitizer's, whose frames the real stack points at */
+    uintptr_t limit_when_running; /* api.limit, which is 0 during a blocking call */
 
+    uintptr_t finalizer_frame; /* on the stack, while `finalizing` is set */
     void *finalizing; /* a strong root: the object whose finalizer this thread is running */
 
     struct tenure_frame *frames; /* outermost first; kept under TENURE_RECORD_SITES only */
@@ -461,6 +494,7 @@ struct tenure_heap {
     bool compressed; /* a reference is 32 bits: 0, or reference_base + (bits << reference_shift) */
     uintptr_t reference_base;
     size_t max_heap_size;
+    const char *limit_source; /* what set max_heap_size, in words */
     struct tenure_range reservation;
 
     struct tenure_nursery nursery;
@@ -471,6 +505,7 @@ struct tenure_heap {
     TENURE_TABLE(struct tenure_descriptor *) classes; /* without the filler */
     struct tenure_values values;
     struct tenure_mutator *threads;
+    TENURE_TABLE(struct tenure_fiber *) fibers; /* without the threads' own stacks */
     TENURE_TABLE(struct tenure_root) roots;
     struct tenure_handles handles[TENURE_HANDLE_KINDS]; /* by enum tenure_handle_kind */
     struct tenure_finalizers finalizers;

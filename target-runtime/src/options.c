@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #define DEFAULT_NURSERY_SIZE (32 * MIB)
 #define MIN_NURSERY_SIZE (64 * KIB)
@@ -126,11 +127,27 @@ static bool settle(const char *name, size_t *value, size_t fallback, size_t leas
            tenure_fail("the %s is %zu, but must be from %zu to %zu", name, *value, least, most);
 }
 
-static bool settle_sizes(tenure_options *options)
+/* Knowing the system's limit lets the collector pace itself; the rest is the host's and ours. */
+static size_t default_heap_size(struct settings *settings, size_t most)
 {
+    size_t size = min_size(DEFAULT_HEAP_SIZE, most);
+    struct rlimit limit;
+    settings->limit_source = "the default";
+    if (getrlimit(RLIMIT_DATA, &limit) || limit.rlim_cur / 3 * 2 >= size)
+        return size;
+    settings->limit_source = "two thirds of RLIMIT_DATA (ulimit -d)";
+    return max_size(limit.rlim_cur / 3 * 2, MIN_NURSERY_SIZE + MIN_OLD_SIZE);
+}
+
+static bool settle_sizes(struct settings *settings)
+{
+    tenure_options *options = &settings->options;
     size_t most = options->flags & TENURE_COMPRESSED ? MAX_COMPRESSED_HEAP_SIZE : MAX_HEAP_SIZE;
-    if (!settle("heap's limit", &options->max_heap_size, min_size(DEFAULT_HEAP_SIZE, most),
-                MIN_NURSERY_SIZE + MIN_OLD_SIZE, most) ||
+    settings->limit_source = "max_heap_size or max-heap";
+    if (!options->max_heap_size)
+        options->max_heap_size = default_heap_size(settings, most);
+    if (!settle("heap's limit", &options->max_heap_size, 0, MIN_NURSERY_SIZE + MIN_OLD_SIZE,
+                most) ||
         !settle("nursery's size", &options->nursery_size,
                 min_size(DEFAULT_NURSERY_SIZE, options->max_heap_size / 8), MIN_NURSERY_SIZE,
                 min_size(MAX_NURSERY_SIZE, options->max_heap_size - MIN_OLD_SIZE)))
@@ -152,7 +169,7 @@ bool tenure_resolve_settings(struct settings *settings, int reference_bits)
     return apply_environment(settings) &&
            settle("pause goal", &options->pause_goal_us,
                   options->nursery_size ? 0 : DEFAULT_PAUSE_GOAL_US, 0, MAX_PAUSE_GOAL_US) &&
-           settle_sizes(options) &&
+           settle_sizes(settings) &&
            settle("tenuring age", &options->tenuring_age, DEFAULT_TENURING_AGE, 1,
                   TENURE_MAX_AGE) &&
            settle("record capacity", &options->record_capacity, DEFAULT_RECORD_CAPACITY, 1,

@@ -10,6 +10,7 @@ enum {
 
 struct settings {
     tenure_options options;
+    const char *limit_source; /* what set max_heap_size, in words */
     uint64_t traced[MAX_TRACE_OPTIONS];
     size_t traced_count;
 };

@@ -4,15 +4,28 @@
 #include "target-runtime/src/collect/policy.h"
 #include "target-runtime/src/collect/tracer.h"
 #include "target-runtime/src/heap.h"
+#include "target-runtime/src/mutator/attach.h"
 #include "target-runtime/src/mutator/class.h"
+#include "target-runtime/src/mutator/external.h"
+#include "target-runtime/src/mutator/fibers.h"
 #include "target-runtime/src/mutator/finalizers.h"
+#include "target-runtime/src/mutator/fork.h"
 #include "target-runtime/src/mutator/hashes.h"
 #include "target-runtime/src/mutator/roots.h"
 #include "target-runtime/src/mutator/tags.h"
 #include "target-runtime/src/options.h"
 #include "target-runtime/src/records/records.h"
+#include "target-runtime/src/sanitizers.h"
 #include "target-runtime/src/spaces/nursery.h"
 #include "target-runtime/src/spaces/region.h"
+
+/* What objects point at in malloc's memory is not leaked. */
+static void tell_leak_checker(void (*tell)(const void *start, size_t size))
+{
+    const struct tenure_range *reservation = &tenure_heap.reservation;
+    if (tell && reservation->start)
+        tell((void *)reservation->start, reservation->end - reservation->start);
+}
 
 static void destroy_heap(void)
 {
@@ -22,20 +35,30 @@ static void destroy_heap(void)
     tenure_tags_shutdown();
     tenure_hashes_shutdown();
     tenure_records_shutdown();
+    tenure_external_shutdown();
+    tenure_fibers_shutdown();
+    tenure_attach_shutdown();
+    tell_leak_checker(lsan_remove_region);
     tenure_release_heap();
     tenure_unmap_all();
     tenure_heap_reset();
 }
 
-static bool create_heap(const tenure_options *options)
+static bool create_heap(const struct settings *settings)
 {
+    const tenure_options *options = &settings->options;
     tenure_heap.concurrent = !(options->flags & TENURE_NO_CONCURRENT);
     tenure_heap.evacuation = !(options->flags & TENURE_NO_EVACUATION);
     tenure_heap.compressed = options->flags & TENURE_COMPRESSED;
     tenure_heap.max_heap_size = options->max_heap_size;
     tenure_heap.nursery.tenuring_age = options->tenuring_age;
-    if (!tenure_reserve_heap(options->nursery_size) || !tenure_records_init(options))
+    bool reserved = tenure_reserve_heap(options->nursery_size);
+    tell_leak_checker(lsan_add_region);
+    if (!reserved || !tenure_records_init(options) || !tenure_attach_init() || !tenure_fork_init())
         return false;
+    tenure_heap.limit_source = tenure_heap.max_heap_size < options->max_heap_size
+                                   ? "the address space (ulimit -v)"
+                                   : settings->limit_source;
     tenure_inline_state = (struct tenure_inline_state){
         .old_start = tenure_heap.major.extent.start,
         .old_size = tenure_heap.large.extent.end - tenure_heap.major.extent.start,
@@ -66,7 +89,7 @@ bool tenure_init_sized(const tenure_options *options, size_t size, int reference
     if (!tenure_copy_sized(&settings.options, sizeof settings.options, options, size) ||
         !tenure_resolve_settings(&settings, reference_bits))
         return false;
-    if (!create_heap(&settings.options)) {
+    if (!create_heap(&settings)) {
         destroy_heap();
         return false;
     }

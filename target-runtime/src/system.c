@@ -8,10 +8,17 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "target-runtime/src/sanitizers.h"
+
 static _Thread_local char error_text[200];
 
 /* The marker grows its queue without the heap lock. */
 static pthread_mutex_t mappings_lock = PTHREAD_MUTEX_INITIALIZER;
+
+#define MAX_RESERVE (64 * MIB)
+
+static void *reserve;
+static size_t reserve_size;
 
 const char *tenure_error(void)
 {
@@ -84,6 +91,8 @@ void *tenure_map(size_t size, int protection)
     if (mapping)
         memory = mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory != MAP_FAILED) {
+        if (lsan_add_region)
+            lsan_add_region(memory, size);
         mapping->start = (uintptr_t)memory;
         PUBLISH(mapping->end, mapping->start + size);
     }
@@ -98,12 +107,40 @@ static void unmap(struct tenure_range *mapping)
 {
     size_t size = mapping->end - mapping->start;
     PUBLISH(mapping->end, 0);
+    if (lsan_remove_region)
+        lsan_remove_region((void *)mapping->start, size);
     munmap((void *)mapping->start, size);
     mapping->start = 0;
 }
 
+bool tenure_hold_reserve(void)
+{
+    if (__atomic_load_n(&reserve, __ATOMIC_RELAXED))
+        return true;
+    pthread_mutex_lock(&mappings_lock);
+    reserve_size = min_size(tenure_heap.max_heap_size / 8, MAX_RESERVE);
+    void *memory = mmap(NULL, reserve_size, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory != MAP_FAILED) {
+        madvise(memory, reserve_size, MADV_DONTDUMP);
+        reserve = memory;
+    }
+    pthread_mutex_unlock(&mappings_lock);
+    return memory != MAP_FAILED;
+}
+
+static void release_reserve(void)
+{
+    pthread_mutex_lock(&mappings_lock);
+    if (reserve)
+        munmap(reserve, reserve_size);
+    __atomic_store_n(&reserve, NULL, __ATOMIC_RELAXED);
+    pthread_mutex_unlock(&mappings_lock);
+}
+
 void tenure_unmap_all(void)
 {
+    release_reserve();
     for (size_t i = 0; i < TENURE_MAX_MAPPINGS; i++)
         if (tenure_heap.mappings[i].start)
             unmap(&tenure_heap.mappings[i]);
@@ -131,9 +168,13 @@ bool tenure_table_grow(void *items, size_t *capacity, size_t item_size, size_t w
     return true;
 }
 
-void tenure_table_exhausted(void)
+void tenure_table_must_grow(void *items, size_t *capacity, size_t item_size)
 {
-    tenure_fatal("%s", error_text);
+    if (tenure_table_grow(items, capacity, item_size, *capacity + 1, false))
+        return;
+    release_reserve();
+    if (!tenure_table_grow(items, capacity, item_size, *capacity + 1, false))
+        tenure_fatal("%s", error_text);
 }
 
 void tenure_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))

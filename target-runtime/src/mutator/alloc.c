@@ -55,6 +55,9 @@ static void *place_in_new_tlab(const struct request *request)
 /* Releases the lock if it succeeds. */
 static void *place(const struct request *request)
 {
+    /* What is taken without the reserve might leave the next collection no room to work. */
+    if (!tenure_hold_reserve())
+        return NULL;
     void *object = wants_nursery(request) ? place_in_new_tlab(request) : NULL;
     if (object)
         return object;
@@ -90,6 +93,23 @@ static void *place_or_collect(const struct request *request, const struct caller
     return object;
 }
 
+static void report_failure(const struct request *request)
+{
+    const char *name = request->descriptor->api.name;
+    tenure_lock();
+    size_t used =
+        nursery_size() + tenure_heap.major.extent.used_bytes + tenure_heap.large.extent.used_bytes;
+    tenure_unlock();
+    /* Rounding and a large object's cards make it take a little more than its size. */
+    if (used + request->size + request->size / 256 + TENURE_BLOCK_SIZE > tenure_heap.max_heap_size)
+        tenure_fail("out of memory for %zu bytes of %s; the heap's limit is %zu bytes, set by %s",
+                    request->size, name, tenure_heap.max_heap_size, tenure_heap.limit_source);
+    else
+        tenure_fail("out of memory for %zu bytes of %s; the system gives no more to a heap of %zu "
+                    "bytes (see ulimit -d and -v)",
+                    request->size, name, used);
+}
+
 static void *allocate(tenure_thread *thread, const tenure_class *klass, size_t length, bool fixed,
                       const struct caller *caller)
 {
@@ -100,12 +120,11 @@ static void *allocate(tenure_thread *thread, const tenure_class *klass, size_t l
     const struct tenure_descriptor *descriptor = header_address(klass->header);
     struct request request = {mutator_of(thread), descriptor, length,
                               instance_size(descriptor, length), fixed};
-    void *object = place_in_tlab(&request);
+    void *object = request.mutator->state == TENURE_THREAD_RUNNING ? place_in_tlab(&request) : NULL;
     if (!object && request.size <= tenure_heap.max_heap_size)
         object = place_or_collect(&request, caller);
     if (!object)
-        tenure_fail("out of memory for %zu bytes of %s; the heap's limit is %zu bytes",
-                    request.size, klass->name, tenure_heap.max_heap_size);
+        report_failure(&request);
     else if (records_allocations())
         tenure_record_allocation(request.mutator, object);
     return object;

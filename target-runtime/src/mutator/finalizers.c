@@ -2,6 +2,7 @@
 
 #include "target-runtime/src/collect/tracer.h"
 #include "target-runtime/src/collect/weak.h"
+#include "target-runtime/src/mutator/external.h"
 #include "target-runtime/src/mutator/roots.h"
 #include "target-runtime/src/mutator/threads.h"
 
@@ -20,8 +21,15 @@ void tenure_finalizers_init(bool use_thread)
     state = (struct finalizer_state){.use_thread = use_thread};
 }
 
+/* This also runs when an exception leaves the finalizer. */
+static void end_finalizer(struct tenure_mutator *const *mutator)
+{
+    (*mutator)->finalizing = NULL;
+    __atomic_fetch_add(&tenure_heap.stats.finalizers_run, 1, __ATOMIC_RELAXED);
+}
+
 /* The object is always in the queue or in `finalizing`, and so always a root. */
-static bool run_one(struct tenure_mutator *mutator)
+static bool run_one(struct tenure_mutator *mutator, uintptr_t frame)
 {
     tenure_lock();
     /* Finalizers do not nest. */
@@ -32,20 +40,25 @@ static bool run_one(struct tenure_mutator *mutator)
     }
     struct tenure_finalizable entry = tenure_heap.finalizers.ready.items[count - 1];
     mutator->finalizing = entry.object;
+    mutator->finalizer_frame = frame;
     PUBLISH(tenure_heap.finalizers.ready.count, count - 1);
     tenure_unlock();
 
-    entry.function(&mutator->api, entry.object, entry.data);
-    mutator->finalizing = NULL;
-    __atomic_fetch_add(&tenure_heap.stats.finalizers_run, 1, __ATOMIC_RELAXED);
+    __attribute__((cleanup(end_finalizer))) struct tenure_mutator *const running = mutator;
+    entry.function(&running->api, entry.object, entry.data);
     return true;
 }
 
 /* Out of line, so that no finalized object lingers in a frame that stays on the stack. */
 __attribute__((noinline)) size_t tenure_run_finalizers(tenure_thread *thread)
 {
+    struct tenure_mutator *mutator = mutator_of(thread);
+    uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+    /* A call that is no deeper than the last finalizer's is not inside it: that one jumped out. */
+    if (frame >= mutator->finalizer_frame)
+        mutator->finalizing = NULL;
     size_t count = 0;
-    for (; run_one(mutator_of(thread)); count++)
+    for (; run_one(mutator, frame); count++)
         tenure_safepoint(thread);
     return count;
 }
@@ -74,6 +87,23 @@ static void *run_finalizer_thread(void *unused)
     return unused;
 }
 
+/* False if a thread is wanted and cannot be had. */
+static bool ensure_thread(void)
+{
+    if (state.use_thread && !state.started && !state.stopping)
+        state.started = tenure_spawn(&state.thread, "finalizer", run_finalizer_thread);
+    return state.started == state.use_thread;
+}
+
+void tenure_finalizers_forked(void)
+{
+    if (state.started && pthread_equal(state.thread, pthread_self()))
+        return;
+    pthread_cond_init(&work_arrived, NULL);
+    state.started = false;
+    tenure_heap.finalizers.thread = NULL;
+}
+
 void tenure_finalizers_shutdown(void)
 {
     tenure_lock();
@@ -89,10 +119,10 @@ bool tenure_add_finalizer(void *object, tenure_finalizer *function, void *data)
     if (!function || tenure_space_of(object) == TENURE_SPACE_NONE)
         return tenure_fail("a finalizer needs an object and a function");
     tenure_lock();
-    if (state.use_thread && !state.started)
-        state.started = tenure_spawn(&state.thread, "finalizer", run_finalizer_thread);
-    bool added =
-        state.started == state.use_thread && TABLE_HAS_ROOM(tenure_heap.finalizers.registered);
+    /* The queue gets its room now, since a collection could not report a failure. */
+    struct tenure_finalizers *tables = &tenure_heap.finalizers;
+    bool added = ensure_thread() && TABLE_HAS_ROOM(tables->registered) &&
+                 TABLE_RESERVE(tables->ready, tables->ready.count + tables->registered.count + 1);
     if (added)
         TABLE_PUSH(
             tenure_heap.finalizers.registered,
@@ -124,7 +154,11 @@ static void sort_out_registered(size_t first)
 void tenure_finalizers_collect(bool major)
 {
     size_t first_new = tenure_heap.finalizers.ready.count;
+    tenure_external_update(tenure_tracer_survivor, !major);
     sort_out_registered(major ? 0 : state.old_count);
+    /* The child of a fork has finalizers but no thread for them yet. */
+    if (tenure_heap.finalizers.ready.count)
+        ensure_thread();
     if (first_new == tenure_heap.finalizers.ready.count)
         return;
     for (size_t i = first_new; i < tenure_heap.finalizers.ready.count; i++) {
@@ -137,6 +171,7 @@ void tenure_finalizers_collect(bool major)
         /* That may have evacuated objects that only the concurrent marker had reached. */
         sort_out_registered(0);
         tenure_update_handles(TENURE_WEAK, tenure_tracer_survivor, false);
+        tenure_external_update(tenure_tracer_survivor, false);
     }
     pthread_cond_signal(&work_arrived);
 }

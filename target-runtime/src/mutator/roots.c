@@ -124,6 +124,15 @@ bool tenure_remove_root(void *start)
     return entry || tenure_fail("no root starts at %p", start);
 }
 
+void tenure_remove_roots_within(uintptr_t start, uintptr_t end)
+{
+    for (size_t i = tenure_heap.roots.count; i--;) {
+        const void *address = tenure_heap.roots.items[i].start;
+        if ((uintptr_t)address >= start && (uintptr_t)address < end)
+            remove_root(find_root(address));
+    }
+}
+
 bool tenure_is_static(const void *object)
 {
     const struct address_entry *entry = find_root(object);

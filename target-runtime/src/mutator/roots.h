@@ -28,6 +28,8 @@ void tenure_update_handles(tenure_handle_kind kind, root_updater *update, bool y
 struct tenure_range tenure_root_words(const struct tenure_root *root);
 bool tenure_is_static(const void *object);
 
+/* Needs the lock. */
+void tenure_remove_roots_within(uintptr_t start, uintptr_t end);
 void tenure_roots_shutdown(void);
 
 #endif

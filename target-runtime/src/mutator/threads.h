@@ -1,4 +1,4 @@
-/* The heap lock, attached threads, and stopping them at safepoints. */
+/* The heap lock, and stopping threads at safepoints. */
 #ifndef TENURE_THREADS_H
 #define TENURE_THREADS_H
 
@@ -40,6 +40,21 @@ static inline struct tenure_mutator *mutator_of(tenure_thread *thread)
 
 /* Takes the lock at a safepoint, waiting out any pause. The caller's frames may now be scanned. */
 struct tenure_mutator *tenure_enter(tenure_thread *thread, const struct caller *caller);
+
+/* Its first half: records the caller's registers and stack pointer. */
+void tenure_note_position(struct tenure_mutator *mutator, const struct caller *caller);
+
+/* With the lock: whether pauses must wait for the thread. Starting waits out any pause. */
+void tenure_start_running(struct tenure_mutator *mutator);
+void tenure_stop_running(struct tenure_mutator *mutator, enum tenure_thread_state state);
+
+/* Begins a blocking call, after tenure_enter(). */
+void tenure_block(struct tenure_mutator *mutator);
+/* Ends it, if the thread is in one. Takes the lock itself. */
+void tenure_unblock(struct tenure_mutator *mutator);
+
+/* In the child of a fork, whose one thread is `survivor` or is not attached. */
+void tenure_threads_forked(const struct tenure_mutator *survivor);
 
 /* These need the lock. False if another thread's pause came first; it has ended by then. */
 bool tenure_stop_world(struct tenure_mutator *mutator);

@@ -1,7 +1,8 @@
 target_runtime_libtenure_la_SOURCES += \
 	target-runtime/src/records/callstack.c \
 	target-runtime/src/records/follow.c \
-	target-runtime/src/records/hooks.c target-runtime/src/records/hooks.h \
+	target-runtime/src/records/hooks.c \
+	target-runtime/src/records/hooks.h \
 	target-runtime/src/records/probes.c \
 	target-runtime/src/records/probes.h \
 	target-runtime/src/records/records.c \
