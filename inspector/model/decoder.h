@@ -12,6 +12,9 @@ struct decoder {
     const struct arch *arch; // the target's
     struct symbols *symbols;
     struct reader *reader; // its cache is dropped at each new stop, and kept past the resume
+    // As of the last read_spaces; 0 if unknown. While the first stays the same, so does the layout
+    // and name of every type. While the second does, no large object has been freed.
+    uint64_t type_era, large_object_era;
 };
 
 enum stop_quality {

@@ -138,6 +138,11 @@ bool heap_locate(const struct heap *heap, address_t address, enum space *space, 
 
 // The type that `key` names, or NULL if it names none. Thread-safe.
 struct heap_type *heap_type_of(struct heap *heap, address_t key);
+// Gives a new heap the types of an earlier look at its target, so that they need not be read
+// again. Each joins `types` only once it is met. `earlier` is then fit only to be destroyed.
+void heap_inherit_types(struct heap *heap, struct heap *earlier);
+// Undoes that, before any type has been met, if the types may have changed since.
+void heap_forget_inherited_types(struct heap *heap);
 // Names the types met so far, and those met from now on. Names never change and take many reads, so
 // this is called after the pause.
 void heap_name_types(struct heap *heap);

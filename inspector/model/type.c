@@ -1,6 +1,11 @@
 // The table of types, filled from the decoder as objects are met.
 #include "inspector/model/decoder.h"
 
+#include <assert.h>
+
+// The index of a type that is known from before the pause, until an object of it is met.
+#define NOT_MET UINT32_MAX
+
 static bool offsets_fit(struct offset_list offsets, uint32_t reference_size, uint32_t size)
 {
     uint64_t free_from = 0;
@@ -44,18 +49,26 @@ static void name_type(struct heap *heap, struct heap_type *type)
 
 static struct heap_type *learn_type(struct heap *heap, address_t key)
 {
-    if (heap->types.count >= MAX_TYPES) {
-        heap_add_gap(heap, "the heap has more than %d types; the rest were left out", MAX_TYPES);
-        return NULL;
-    }
     struct type_layout layout = {0};
     if (!heap->decoder->operations->read_layout(heap->decoder, heap, key, &layout) ||
         !layout_is_sound(&layout, heap->objects.reference_size))
         return NULL;
     struct heap_type *type = arena_new(&heap->arena, 1, sizeof *type);
-    *type = (struct heap_type){.key = key, .index = heap->types.count, .layout = layout};
+    *type = (struct heap_type){.key = key, .index = NOT_MET, .layout = layout};
+    return type;
+}
+
+static struct heap_type *enlist(struct heap *heap, struct heap_type *type)
+{
+    if (heap->types.count >= MAX_TYPES) {
+        heap_add_gap(heap, "the heap has more than %d types; the rest were left out", MAX_TYPES);
+        return NULL;
+    }
+    type->index = heap->types.count;
     vector_push(&heap->types, type);
-    if (heap->names_types)
+    if (type->name)
+        type->class_index = name_set_add(&heap->classes, type->name);
+    else if (heap->names_types)
         name_type(heap, type);
     return type;
 }
@@ -64,15 +77,40 @@ struct heap_type *heap_type_of(struct heap *heap, address_t key)
 {
     struct heap_type *type = NULL;
     pthread_mutex_lock(&heap->type_lock);
-    if (map_find(&heap->type_by_key, key)) {
-        type = map_get_pointer(&heap->type_by_key, key);
+    const uint64_t *known = map_find(&heap->type_by_key, key);
+    if (known) {
+        type = (struct heap_type *)(uintptr_t)*known;
     } else if (heap->type_by_key.count - heap->types.count < MAX_TYPES) {
         // Misses are kept too; past that many, the heap is junk and no key is tried any more.
         type = learn_type(heap, key);
         map_put_pointer(&heap->type_by_key, key, type);
     }
+    if (type && type->index == NOT_MET)
+        type = enlist(heap, type);
     pthread_mutex_unlock(&heap->type_lock);
     return type;
+}
+
+void heap_inherit_types(struct heap *heap, struct heap *earlier)
+{
+    assert(!heap->arena.chunks && !heap->type_by_key.count);
+    heap->arena = earlier->arena;
+    earlier->arena = (struct arena){0};
+    vector_reserve(&heap->types, earlier->types.count);
+    for (size_t i = 0; i < earlier->types.count; i++) {
+        struct heap_type *type = earlier->types.items[i];
+        // A placeholder for a name comes with a gap, and this heap would not have that gap.
+        const char *name = earlier->gaps.count ? NULL : type->name;
+        *type = (struct heap_type){
+            .key = type->key, .index = NOT_MET, .layout = type->layout, .name = name};
+        map_put_pointer(&heap->type_by_key, type->key, type);
+    }
+}
+
+void heap_forget_inherited_types(struct heap *heap)
+{
+    assert(!heap->types.count);
+    map_free(&heap->type_by_key);
 }
 
 void heap_name_types(struct heap *heap)

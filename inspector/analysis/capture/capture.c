@@ -1,5 +1,5 @@
 // All that happens while the target waits.
-#include "inspector/analysis/capture/inspection.h"
+#include "inspector/analysis/capture/look_ahead.h"
 #include "inspector/analysis/roots/pins.h"
 #include "inspector/analysis/spaces/cards.h"
 #include "inspector/analysis/spaces/residency.h"
@@ -12,69 +12,7 @@ enum {
     RETRY_BUDGET_MS = 10000,
     FIRST_RETRY_MICROSECONDS = 200,
     LONGEST_RETRY_MICROSECONDS = 50000,
-    // What the graph and its dominators add to a copy, for objects of ordinary size.
-    ANALYSIS_BYTES_PER_HEAP_BYTE = 1,
-    STORE_SLACK = 32 << 20,
 };
-
-static enum large_loading loading_for(enum extent extent)
-{
-    return extent == EXTENT_WHOLE   ? LOAD_EVERYTHING
-           : extent == EXTENT_GRAPH ? LOAD_REFERENCES
-                                    : LOAD_HEADERS;
-}
-
-struct estimate {
-    uint64_t touched, reserved;
-};
-
-static struct estimate estimate_copy(struct heap *heap, enum extent extent)
-{
-    struct target *target = heap->decoder->target;
-    uint64_t small = heap->blocks.count * heap->block_format.size + range_size(heap->nursery.range);
-    struct estimate estimate = {small, small};
-    struct heap_bytes *heap_bytes = heap_bytes_create(heap, target, NULL);
-    struct walk *walk = walk_create(heap_bytes);
-    heap_bytes->target_has_resumed = true;
-    VECTOR_EACH(large, &heap->large) {
-        struct object object;
-        if (!walk_find(walk, large->address, &object) ||
-            !large_loading_wants(loading_for(extent), &object))
-            continue;
-        estimate.reserved += object.size;
-        estimate.touched += target_resident_bytes(
-            target, (struct range){object.address, object.address + object.size});
-    }
-    walk_destroy(walk);
-    heap_bytes_destroy(heap_bytes);
-    return estimate;
-}
-
-// Sized from the look ahead. Whatever that missed is allocated during the stop.
-static struct copy_buffer *make_copy_buffer(struct target *target, struct estimate estimate,
-                                            struct error *error)
-{
-    return copy_buffer_create(min_u64(estimate.touched, target_total_resident_bytes(target)),
-                              estimate.reserved + estimate.reserved / 8 + STORE_SLACK,
-                              ANALYSIS_BYTES_PER_HEAP_BYTE * estimate.touched, error);
-}
-
-// Reads the spaces of the running target: to size a copy, and so that the decoder has less to read
-// in the stop.
-static bool look_ahead(struct decoder *decoder, enum extent extent, struct copy_buffer **copy,
-                       struct error *error)
-{
-    bool copies = extent >= EXTENT_GRAPH;
-    struct heap *heap = heap_create(decoder);
-    struct estimate estimate = {0};
-    progress_begin("preparing for the pause", 0);
-    reader_forget(decoder->reader);
-    if (decoder->operations->read_spaces(decoder, heap, NULL) && copies)
-        estimate = estimate_copy(heap, extent);
-    heap_destroy(heap);
-    *copy = copies ? make_copy_buffer(decoder->target, estimate, error) : NULL;
-    return *copy || !copies;
-}
 
 static void resume(struct inspection *inspection)
 {
@@ -146,21 +84,20 @@ static void touch_named_objects(struct heap_bytes *heap_bytes, const struct plan
 }
 
 static bool read_heap(struct inspection *inspection, const struct plan *plan,
-                      struct copy_buffer **copy, struct error *error)
+                      struct look_ahead *ahead, struct error *error)
 {
     struct heap *heap = inspection->heap;
     struct decoder *decoder = heap->decoder;
     heap->parts = plan->parts;
     if (!decoder->operations->read_spaces(decoder, heap, error))
         return false;
+    look_ahead_check_types(ahead, heap);
     decoder->operations->read_parts(decoder, heap);
-    struct heap_bytes *heap_bytes = inspection->heap_bytes =
-        heap_bytes_create(heap, decoder->target, *copy);
-    *copy = NULL;
+    struct heap_bytes *heap_bytes = inspection->heap_bytes = look_ahead_hand_over(ahead, heap);
     heap_bytes->is_read_once = plan->extent < EXTENT_GRAPH;
     // A core's graph needs no pass before it; a process is copied as it is counted.
     if (plan->extent != EXTENT_LITTLE && (inspection->is_live || plan->extent != EXTENT_GRAPH)) {
-        inspection->census = census_take(heap_bytes, loading_for(plan->extent), error);
+        inspection->census = census_take(heap_bytes, large_loading_for(plan->extent), error);
         if (!inspection->census)
             return false;
     }
@@ -170,7 +107,7 @@ static bool read_heap(struct inspection *inspection, const struct plan *plan,
 }
 
 static bool capture(struct inspection *inspection, const struct plan *plan,
-                    struct copy_buffer **copy, struct error *error)
+                    struct look_ahead *ahead, struct error *error)
 {
     struct decoder *decoder = inspection->heap->decoder;
     enum stop_quality quality = STOP_NOT_MADE;
@@ -181,7 +118,7 @@ static bool capture(struct inspection *inspection, const struct plan *plan,
     note_quality(inspection, quality);
     if ((plan->parts & PART_PINNING_ROOTS) && !inspection->is_approximate)
         note_unknown_registers(inspection->heap);
-    bool succeeded = read_heap(inspection, plan, copy, error);
+    bool succeeded = read_heap(inspection, plan, ahead, error);
     if (!inspection->is_approximate)
         resume(inspection);
     return succeeded;
@@ -208,12 +145,13 @@ struct inspection *inspection_take(struct decoder *decoder, const struct plan *p
     inspection->is_live = target_is_live(decoder->target);
     inspection->is_approximate = inspection->is_live && plan->never_pauses;
 
-    struct copy_buffer *copy = NULL;
-    bool is_captured = (!inspection->is_live || look_ahead(decoder, plan->extent, &copy, error)) &&
-                       capture(inspection, plan, &copy, error);
+    struct look_ahead ahead = {0};
+    bool is_captured =
+        (!inspection->is_live || look_ahead(&ahead, plan, inspection->heap, error)) &&
+        capture(inspection, plan, &ahead, error);
     progress_end();
+    look_ahead_free(&ahead);
     if (!is_captured) {
-        copy_buffer_destroy(copy);
         inspection_destroy(inspection);
         return NULL;
     }

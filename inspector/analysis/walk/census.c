@@ -62,7 +62,8 @@ struct census *census_take(struct heap_bytes *heap_bytes, enum large_loading loa
     census->large = memory_new(heap_bytes->heap->large.count, sizeof *census->large);
     struct counting counting = {.census = census, .loading = loading};
     progress_begin("reading the heap", 0);
-    bool succeeded = walk_heap(heap_bytes, count_region, &counting, error);
+    bool succeeded = (loading == LOAD_HEADERS ? walk_heap_sizes : walk_heap)(
+        heap_bytes, count_region, &counting, error);
     progress_end();
 
     for (struct share *share = counting.shares; share < counting.shares + MAX_WORKERS; share++) {

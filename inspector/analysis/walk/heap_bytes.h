@@ -6,6 +6,7 @@
 
 #include "inspector/access/target.h"
 #include "inspector/analysis/walk/copy_buffer.h"
+#include "inspector/analysis/walk/foresight.h"
 #include "inspector/analysis/walk/object.h"
 
 #include <sys/uio.h>
@@ -49,6 +50,7 @@ struct heap_bytes {
     bool nursery_is_exact; // it was copied before the process ran on
     const uint8_t **blocks;
     struct large_bytes *large;
+    foreseen_list foreseen; // large objects that are known to be what they were before the pause
 
     pthread_mutex_t lock; // guards the rest
     VECTOR(struct iovec) allocations;

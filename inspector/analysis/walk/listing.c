@@ -77,8 +77,8 @@ static void list_region(void *context, struct walk *walk)
                                   : object.size + walk->heap->objects.nursery_padding;
             run = (struct object_run){object.address, object.size, object.type, 0, stride};
         }
-        run.count++;
-        next = object.address + run.stride;
+        run.count += 1 + (listing->accepts ? 0 : cursor_skip_alike(&cursor));
+        next = run.address + (uint64_t)run.count * run.stride;
     }
     keep_run(share, run, listing->most);
 }
@@ -90,7 +90,7 @@ bool listing_take(struct listing *listing, struct heap_bytes *heap_bytes, struct
     for (unsigned worker = 0; worker < parallel_workers(); worker++)
         lister.shares[worker].verdicts = memory_new(MAX_TYPES, 1);
     progress_begin("reading the heap", 0);
-    bool succeeded = walk_heap(heap_bytes, list_region, &lister, error);
+    bool succeeded = walk_heap_sizes(heap_bytes, list_region, &lister, error);
     progress_end();
     for (struct share *share = lister.shares; share < lister.shares + MAX_WORKERS; share++) {
         tally_add(&listing->total, share->total);

@@ -5,7 +5,9 @@
 // Small enough to stay in the processor's cache between the read and the walk.
 enum {
     SCRATCH_SIZE = 256 * 1024,
-    MAX_BATCH = SCRATCH_SIZE / PAGE_BYTES
+    MAX_BATCH = SCRATCH_SIZE / PAGE_BYTES,
+    // Large objects are handed out to the cores in about this many batches.
+    LARGE_BATCHES = 1024,
 };
 
 struct walk *walk_create(struct heap_bytes *heap_bytes)
@@ -13,6 +15,16 @@ struct walk *walk_create(struct heap_bytes *heap_bytes)
     struct walk *walk = memory_new(1, sizeof *walk);
     walk->heap_bytes = heap_bytes;
     walk->heap = heap_bytes->heap;
+    return walk;
+}
+
+struct walk *walk_create_streaming(struct heap_bytes *heap_bytes, struct error *error)
+{
+    uint8_t *scratch = pages_new(SCRATCH_SIZE, 1, error);
+    if (!scratch)
+        return NULL;
+    struct walk *walk = walk_create(heap_bytes);
+    walk->scratch = scratch;
     return walk;
 }
 
@@ -44,6 +56,14 @@ void walk_enter(struct walk *walk, enum space space, size_t index)
 {
     enter(walk, space, index,
           space == SPACE_MAJOR ? heap_bytes_block(walk->heap_bytes, index) : NULL);
+}
+
+void walk_enter_streaming(struct walk *walk, enum space space, size_t index)
+{
+    const uint8_t *bytes = NULL;
+    if (space == SPACE_MAJOR)
+        heap_bytes_stream_blocks(walk->heap_bytes, index, 1, walk->scratch, &bytes);
+    enter(walk, space, index, bytes);
 }
 
 void walk_narrow(struct walk *walk, struct range range)
@@ -134,6 +154,23 @@ static bool next_young(struct walk *walk, struct object *object)
     return false;
 }
 
+static bool take_foreseen(struct walk *walk, struct large_object large, struct object *object)
+{
+    const foreseen_list *foreseen = &walk->heap_bytes->foreseen;
+    size_t index = walk->next_foreseen;
+    if (index >= foreseen->count || foreseen->items[index].address != large.address)
+        index = vector_count_starting_by(foreseen, large.address) - 1;
+    if (index >= foreseen->count || foreseen->items[index].address != large.address ||
+        foreseen->items[index].size != large.size)
+        return false;
+    walk->next_foreseen = index + 1;
+    *object = (struct object){.address = large.address,
+                              .size = large.size,
+                              .type = walk_type_of(walk, foreseen->items[index].type_key),
+                              .space = SPACE_LARGE};
+    return object->type;
+}
+
 bool walk_next_outside_blocks(struct walk *walk, struct object *object)
 {
     if (walk->space == SPACE_NURSERY)
@@ -141,6 +178,8 @@ bool walk_next_outside_blocks(struct walk *walk, struct object *object)
     if (walk->run++)
         return false;
     struct large_object large = walk->heap->large.items[walk->index];
+    if (walk->needs_no_bytes && take_foreseen(walk, large, object))
+        return true;
     *object = (struct object){
         .address = large.address,
         .bytes = walk->scratch
@@ -167,52 +206,84 @@ bool walk_next(struct walk *walk, struct object *object)
     return is_found;
 }
 
+// Its units of work are the nursery, then batches of large objects, then batches of blocks. Those
+// that may take long go first.
 struct whole_walk {
     struct heap_bytes *heap_bytes;
     region_visitor *visit;
     void *context;
-    size_t batch;
+    bool needs_no_bytes;
+    size_t large_batch, block_batch; // how many are in one
+    size_t first_block_unit;
     struct walk *walks[MAX_WORKERS];
 };
 
-// The nursery and the large objects go first, since any of them may take long.
+static void visit_region(const struct whole_walk *whole, struct walk *walk, enum space space,
+                         size_t index, const uint8_t *block_bytes)
+{
+    enter(walk, space, index, block_bytes);
+    whole->visit(whole->context, walk);
+}
+
 static void walk_unit(void *context, unsigned worker, size_t unit)
 {
-    struct whole_walk *whole = context;
+    const struct whole_walk *whole = context;
     struct walk *walk = whole->walks[worker];
     const struct heap *heap = walk->heap;
-    if (unit <= heap->large.count) {
-        enter(walk, unit ? SPACE_LARGE : SPACE_NURSERY, unit ? unit - 1 : 0, NULL);
-        whole->visit(whole->context, walk);
-        return;
+    if (unit == 0) {
+        visit_region(whole, walk, SPACE_NURSERY, 0, NULL);
+    } else if (unit < whole->first_block_unit) {
+        size_t end = min_u64(unit * whole->large_batch, heap->large.count);
+        for (size_t i = (unit - 1) * whole->large_batch; i < end; i++)
+            visit_region(whole, walk, SPACE_LARGE, i, NULL);
+    } else {
+        size_t first = (unit - whole->first_block_unit) * whole->block_batch;
+        size_t count = min_u64(whole->block_batch, heap->blocks.count - first);
+        const uint8_t *bytes[MAX_BATCH];
+        heap_bytes_stream_blocks(whole->heap_bytes, first, count, walk->scratch, bytes);
+        for (size_t i = 0; i < count; i++)
+            visit_region(whole, walk, SPACE_MAJOR, first + i, bytes[i]);
+        heap_bytes_release_blocks(whole->heap_bytes, first, count);
     }
-    size_t first = (unit - 1 - heap->large.count) * whole->batch;
-    size_t count = min_u64(whole->batch, heap->blocks.count - first);
-    const uint8_t *bytes[MAX_BATCH];
-    heap_bytes_stream_blocks(whole->heap_bytes, first, count, walk->scratch, bytes);
-    for (size_t i = 0; i < count; i++) {
-        enter(walk, SPACE_MAJOR, first + i, bytes[i]);
-        whole->visit(whole->context, walk);
+}
+
+static size_t batches_for(size_t count, size_t batch)
+{
+    return (count + batch - 1) / batch;
+}
+
+static bool walk_whole(struct whole_walk *whole, struct error *error)
+{
+    const struct heap *heap = whole->heap_bytes->heap;
+    whole->large_batch = heap->large.count / LARGE_BATCHES + 1;
+    whole->block_batch = SCRATCH_SIZE / heap->block_format.size;
+    whole->first_block_unit = 1 + batches_for(heap->large.count, whole->large_batch);
+    unsigned ready = 0;
+    for (; ready < parallel_workers(); ready++) {
+        struct walk *walk = whole->walks[ready] = walk_create_streaming(whole->heap_bytes, error);
+        if (!walk)
+            break;
+        walk->worker = ready;
+        walk->needs_no_bytes = whole->needs_no_bytes;
     }
-    heap_bytes_release_blocks(whole->heap_bytes, first, count);
+    size_t units = whole->first_block_unit + batches_for(heap->blocks.count, whole->block_batch);
+    bool succeeded = ready == parallel_workers() && parallel_for(units, walk_unit, whole, error);
+    while (ready)
+        walk_destroy(whole->walks[--ready]);
+    return succeeded;
 }
 
 bool walk_heap(struct heap_bytes *heap_bytes, region_visitor *visit, void *context,
                struct error *error)
 {
-    const struct heap *heap = heap_bytes->heap;
+    struct whole_walk whole = {.heap_bytes = heap_bytes, .visit = visit, .context = context};
+    return walk_whole(&whole, error);
+}
+
+bool walk_heap_sizes(struct heap_bytes *heap_bytes, region_visitor *visit, void *context,
+                     struct error *error)
+{
     struct whole_walk whole = {
-        heap_bytes, visit, context, SCRATCH_SIZE / heap->block_format.size, {0}};
-    bool succeeded = true;
-    for (unsigned worker = 0; succeeded && worker < parallel_workers(); worker++) {
-        struct walk *walk = whole.walks[worker] = walk_create(heap_bytes);
-        walk->worker = worker;
-        walk->scratch = pages_new(SCRATCH_SIZE, 1, error);
-        succeeded = walk->scratch;
-    }
-    size_t units = 1 + heap->large.count + (heap->blocks.count + whole.batch - 1) / whole.batch;
-    succeeded = succeeded && parallel_for(units, walk_unit, &whole, error);
-    for (unsigned worker = 0; worker < MAX_WORKERS; worker++)
-        walk_destroy(whole.walks[worker]);
-    return succeeded;
+        .heap_bytes = heap_bytes, .visit = visit, .context = context, .needs_no_bytes = true};
+    return walk_whole(&whole, error);
 }

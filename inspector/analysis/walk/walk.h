@@ -34,7 +34,9 @@ struct walk {
     address_t at;
     struct range window;
     const uint8_t *window_bytes;
-    uint8_t *scratch; // if set, what heap_bytes does not keep is streamed through it
+    uint8_t *scratch;     // if set, what heap_bytes does not keep is streamed through it
+    bool needs_no_bytes;  // so a large object may be taken from what was foreseen
+    size_t next_foreseen; // where the next large object is likely to be in that list
 
     struct {
         address_t key;
@@ -46,11 +48,19 @@ struct walk *walk_create(struct heap_bytes *heap_bytes);
 void walk_destroy(struct walk *walk);
 void walk_enter(struct walk *walk, enum space space, size_t index);
 
+// A walk that reads each region into a buffer of its own, unless heap_bytes has it or keeps it.
+struct walk *walk_create_streaming(struct heap_bytes *heap_bytes, struct error *error);
+void walk_enter_streaming(struct walk *walk, enum space space, size_t index);
+
 typedef void region_visitor(void *context, struct walk *walk);
 
 // Enters every region once, on all cores. False if cancelled.
 bool walk_heap(struct heap_bytes *heap_bytes, region_visitor *visit, void *context,
                struct error *error);
+// The same for a visitor that needs only addresses, types and sizes: an object may come without
+// its bytes, which can save a system call for each large one.
+bool walk_heap_sizes(struct heap_bytes *heap_bytes, region_visitor *visit, void *context,
+                     struct error *error);
 
 bool walk_next_outside_blocks(struct walk *walk, struct object *object);
 

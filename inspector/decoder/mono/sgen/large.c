@@ -14,6 +14,7 @@ void mono_forget_large_objects(struct known_large_objects *known)
     vector_free(&known->entries);
     vector_free(&known->objects);
     known->era = 0;
+    known->readings++;
 }
 
 // Not through the page cache, since it is asked twice while the target may be running.
@@ -69,6 +70,18 @@ static bool add_new_objects(struct mono *mono)
     return is_whole;
 }
 
+// Types go only with their app domain. Unloading one changes the list of domains, and it collects
+// before and after, so not even a new domain at the same address gives the same era again.
+static uint64_t type_era(struct mono *mono, uint64_t collection_era)
+{
+    address_list state = {0};
+    bool is_known = collection_era && mono_read_domains(mono, &state);
+    vector_push(&state, collection_era);
+    uint64_t era = hash_bytes(state.items, state.count * sizeof *state.items);
+    vector_free(&state);
+    return is_known ? era : 0;
+}
+
 void mono_read_large_objects(struct mono *mono, struct heap *heap)
 {
     const struct space_layout *layout = &mono->layout.space;
@@ -83,8 +96,11 @@ void mono_read_large_objects(struct mono *mono, struct heap *heap)
     }
     known->era = is_whole && era == current_era(mono) ? era : 0;
     require_whole(heap, is_whole, "list of large objects");
+    mono->base.type_era = type_era(mono, known->era);
+    mono->base.large_object_era = known->era ? known->readings : 0;
 
     vector_sort_by_address(&known->objects);
+    vector_reserve(&heap->large, known->objects.count);
     VECTOR_EACH(object, &known->objects)
         vector_push(&heap->large, *object);
     heap->committed[SPACE_LARGE] = peek_variable(mono, layout->large.committed);

@@ -10,6 +10,7 @@ struct mono;
 // Zero-initialise.
 struct known_large_objects {
     uint64_t era;         // the stretch between major pauses that they are from; 0 if none
+    uint64_t readings;    // how often the list was started afresh
     address_list entries; // of Mono's array of them; of its chain, only the first
     VECTOR(struct large_object) objects;
 };

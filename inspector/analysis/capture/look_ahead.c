@@ -1,0 +1,106 @@
+#include "inspector/analysis/capture/look_ahead.h"
+
+enum {
+    // What the graph and its dominators add to a copy, for objects of ordinary size.
+    ANALYSIS_BYTES_PER_HEAP_BYTE = 1,
+    COPY_SLACK = 32 << 20,
+};
+
+enum large_loading large_loading_for(enum extent extent)
+{
+    return extent == EXTENT_WHOLE   ? LOAD_EVERYTHING
+           : extent == EXTENT_GRAPH ? LOAD_REFERENCES
+                                    : LOAD_HEADERS;
+}
+
+struct estimate {
+    uint64_t touched, reserved;
+};
+
+static struct estimate estimate_copy(struct heap *heap, enum extent extent)
+{
+    struct target *target = heap->decoder->target;
+    uint64_t small = heap->blocks.count * heap->block_format.size + range_size(heap->nursery.range);
+    struct estimate estimate = {small, small};
+    struct heap_bytes *heap_bytes = heap_bytes_create(heap, target, NULL);
+    struct walk *walk = walk_create(heap_bytes);
+    heap_bytes->target_has_resumed = true;
+    VECTOR_EACH(large, &heap->large) {
+        struct object object;
+        if (!walk_find(walk, large->address, &object) ||
+            !large_loading_wants(large_loading_for(extent), &object))
+            continue;
+        estimate.reserved += object.size;
+        estimate.touched += target_resident_bytes(
+            target, (struct range){object.address, object.address + object.size});
+    }
+    walk_destroy(walk);
+    heap_bytes_destroy(heap_bytes);
+    return estimate;
+}
+
+// Sized from the look ahead. Whatever that missed is allocated during the stop.
+static struct copy_buffer *make_copy_buffer(struct target *target, struct estimate estimate,
+                                            struct error *error)
+{
+    return copy_buffer_create(min_u64(estimate.touched, target_total_resident_bytes(target)),
+                              estimate.reserved + estimate.reserved / 8 + COPY_SLACK,
+                              ANALYSIS_BYTES_PER_HEAP_BYTE * estimate.touched, error);
+}
+
+static void foresee(struct look_ahead *ahead, const struct plan *plan, struct heap *glimpse)
+{
+    ahead->type_era = glimpse->decoder->type_era;
+    ahead->large_object_era = glimpse->decoder->large_object_era;
+    if (plan->never_pauses || plan->extent == EXTENT_LITTLE)
+        return;
+    // A copy needs the large objects' bytes, so knowing what they are would save no read.
+    if (ahead->large_object_era && plan->extent < EXTENT_GRAPH)
+        ahead->large_objects = foresee_large_objects(glimpse);
+    if (!ahead->type_era)
+        return;
+    foresee_types(glimpse);
+}
+
+// Reading the spaces also leaves the decoder less to read of them in the pause.
+bool look_ahead(struct look_ahead *ahead, const struct plan *plan, struct heap *heap,
+                struct error *error)
+{
+    struct decoder *decoder = heap->decoder;
+    bool copies = plan->extent >= EXTENT_GRAPH;
+    struct heap *glimpse = heap_create(decoder);
+    struct estimate estimate = {0};
+    progress_begin("preparing for the pause", 0);
+    reader_forget(decoder->reader);
+    if (decoder->operations->read_spaces(decoder, glimpse, NULL)) {
+        estimate = copies ? estimate_copy(glimpse, plan->extent) : estimate;
+        foresee(ahead, plan, glimpse);
+        heap_inherit_types(heap, glimpse);
+    }
+    heap_destroy(glimpse);
+    ahead->copy = copies ? make_copy_buffer(decoder->target, estimate, error) : NULL;
+    return ahead->copy || !copies;
+}
+
+void look_ahead_free(struct look_ahead *ahead)
+{
+    copy_buffer_destroy(ahead->copy);
+    vector_free(&ahead->large_objects);
+}
+
+void look_ahead_check_types(const struct look_ahead *ahead, struct heap *heap)
+{
+    if (!ahead->type_era || ahead->type_era != heap->decoder->type_era)
+        heap_forget_inherited_types(heap);
+}
+
+struct heap_bytes *look_ahead_hand_over(struct look_ahead *ahead, struct heap *heap)
+{
+    struct heap_bytes *heap_bytes = heap_bytes_create(heap, heap->decoder->target, ahead->copy);
+    ahead->copy = NULL;
+    if (ahead->large_object_era == heap->decoder->large_object_era) {
+        heap_bytes->foreseen = ahead->large_objects;
+        ahead->large_objects = (foreseen_list){0};
+    }
+    return heap_bytes;
+}

@@ -1,0 +1,22 @@
+// Learning from the running target what a walk would otherwise have to read in the pause: the
+// layouts of types, and what each large object is. The decoder says whether it still holds then.
+#ifndef INSPECTOR_ANALYSIS_WALK_FORESIGHT_H
+#define INSPECTOR_ANALYSIS_WALK_FORESIGHT_H
+
+#include "inspector/model/heap.h"
+
+struct foreseen_object {
+    address_t address;
+    uint64_t size;
+    address_t type_key;
+};
+
+typedef VECTOR(struct foreseen_object) foreseen_list; // ascending
+
+// Reads the header of every large object of `heap`. Those that cannot be relied on are left out.
+foreseen_list foresee_large_objects(struct heap *heap);
+
+// Learns most of the types of `heap` from a sample of it, which grows wherever new types are dense.
+void foresee_types(struct heap *heap);
+
+#endif
