@@ -16,3 +16,4 @@ include tests/fuzz/local.mk
 include tests/analysis/local.mk
 include tests/shell/local.mk
 include tests/docs/local.mk
+include tests/arm64/local.mk

@@ -10,8 +10,9 @@ from pathlib import Path
 
 import harness
 
-PAGE = 4096
+PAGE = os.sysconf("SC_PAGE_SIZE")
 NOBODY = 65534
+IS_ARM64 = os.uname().machine == "aarch64"
 
 
 def rounds(short, full):

@@ -16,13 +16,14 @@
 #include <unistd.h>
 
 #define VISIBLE __attribute__((noinline, used))
+#define PAGE ((size_t)getpagesize())
 
 enum {
-    PAGE = 4096,
+    LARGEST_PAGE = 1 << 16,
     SPARSE_SIZE = 256 << 20,
 };
 
-static const char constant[2 * PAGE] = {[PAGE] = 'r', 'o', 'd', 'a', 't', 'a'};
+static const char constant[2 * LARGEST_PAGE] = {[LARGEST_PAGE] = 'r', 'o', 'd', 'a', 't', 'a'};
 static char variable[] = "initial";
 static sem_t ready, acknowledged;
 static atomic_long progress, sent, received, urgent;
@@ -37,12 +38,21 @@ VISIBLE static void watched(void)
 VISIBLE static void park(void)
 {
     sem_post(&ready);
-    // Known values in a general and a vector register.
-    for (;;)
+    // Known values in the first callee-saved register and in vector register 7.
+    for (;;) {
+#ifdef __aarch64__
+        __asm__ volatile("mov x19, 0x1234; fmov d7, x19; mov x0, 0; mov x1, 0; mov x2, 0;"
+                         "mov x3, 0; mov x8, %0; svc 0"
+                         :
+                         : "i"(SYS_ppoll)
+                         : "x0", "x1", "x2", "x3", "x8", "x19", "v7", "memory");
+#else
         __asm__ volatile("mov $0x1234, %%ebx; movq %%rbx, %%xmm7; mov %0, %%eax; syscall"
                          :
                          : "i"(SYS_pause)
                          : "rax", "rbx", "rcx", "r11", "xmm7", "memory");
+#endif
+    }
 }
 
 VISIBLE static void parking_handler(int number)
@@ -247,7 +257,7 @@ int main(int count, char **arguments)
     memset(sparse + sparse_size - 4, 'z', 4);
     printf("{\"constant\": %zu, \"variable\": %zu, \"sparse\": %zu, \"sparse_size\": %zu, "
            "\"untouched\": %zu, \"file\": %zu, \"watched\": %zu, \"self\": %zu, \"pid\": %d}\n",
-           (size_t)(constant + PAGE), (size_t)variable, (size_t)sparse, sparse_size,
+           (size_t)(constant + LARGEST_PAGE), (size_t)variable, (size_t)sparse, sparse_size,
            (size_t)untouched, (size_t)file, (size_t)watched, (size_t)pthread_self(), getpid());
     serve(NULL);
 }

@@ -3,11 +3,24 @@
 import os
 import random
 import signal
+import struct
 import time
 
 import harness
-from access.common import (NOBODY, PAGE, Case, Probe, eventually, in_namespaces, only_child,
-                           require_root, rounds, states, status, subject_program, thread_ids, tool)
+from access.common import (IS_ARM64, NOBODY, PAGE, Case, Probe, eventually, in_namespaces,
+                           only_child, require_root, rounds, states, status, subject_program,
+                           thread_ids)
+
+
+def pausing_32_bit_program():
+    """An ELF file for this processor's 32-bit mode, which calls pause()."""
+    machine, flags, code = ((40, 0x5000000, struct.pack("<2I", 0xe3a0701d, 0xef000000)) if IS_ARM64
+                            else (3, 0, bytes.fromhex("b81d000000 cd80")))
+    base, headers = 0x100000, 52 + 32
+    size = headers + len(code)
+    return (b"\x7fELF\1\1\1".ljust(16, b"\0") +
+            struct.pack("<2H5I6H", 2, machine, 1, base + headers, 52, 0, flags, 52, 32, 1, 0, 0, 0) +
+            struct.pack("<8I", 1, 0, base, base, size, size, 5, 0x10000) + code)
 
 
 class Pausing(Case):
@@ -30,7 +43,9 @@ class Pausing(Case):
         idler = held["idler"]
         self.assertEqual((idler["rbx"], idler["xmm7"]), (0x1234, 0x1234))
         self.assertEqual((idler["in_system_call"], idler["partial"]), (True, False))
-        self.assertEqual(held["subject"]["fs_base"], subject.at["self"])
+        # arm64 has the thread's descriptor below the thread pointer.
+        self.assertIn(held["subject"]["fs_base"] - subject.at["self"],
+                      range(1024, 4096) if IS_ARM64 else [0])
         self.assertEqual(glanced["idler"]["rsp"], idler["rsp"])
         self.assertTrue(glanced["idler"]["partial"])
 
@@ -217,12 +232,11 @@ class Refusals(Case):
         second.must("pause")
 
     def test_a_32_bit_program(self):
-        folder = harness.scratch_dir()
-        (folder / "pause.s").write_text(".globl _start\n_start: mov $29, %eax\nint $0x80\n")
-        tool("as", "--32", "-o", "pause.o", "pause.s", cwd=folder)
-        tool("ld", "-m", "elf_i386", "-o", "pause", "pause.o", cwd=folder)
+        program = harness.scratch_dir() / "pause"
+        program.write_bytes(pausing_32_bit_program())
+        program.chmod(0o755)
         try:
-            process = self.keep(harness.Fixture(folder / "pause"))
+            process = self.keep(harness.Fixture(program))
         except OSError:
             self.skipTest("this kernel runs no 32-bit programs")
         self.assert_refused(self.probe()("process", process.pid), "32-bit", "x86-64")

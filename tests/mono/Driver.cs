@@ -32,20 +32,25 @@ static class Driver {
     }
 
     [DllImport("libc")]
-    static extern int syscall(int number);
+    static extern long readlink(byte[] path, byte[] target, long size);
     [DllImport("libc")]
     static extern int access(byte[] path, int mode);
 
-    const int GetTid = 186;
     // So far apart that a thread which stays never inherits a used stack.
     const int SmallStack = 256 << 10, LargeStack = 8 << 20;
+
+    static byte[] OwnTaskDirectory() {
+        var target = new byte[64];
+        long length = readlink(Encoding.ASCII.GetBytes("/proc/thread-self\0"), target, target.Length);
+        return Encoding.ASCII.GetBytes("/proc/" + Encoding.ASCII.GetString(target, 0, (int)length) + "\0");
+    }
 
     // Stacks are scanned conservatively, so work is done on one that is gone afterwards.
     public static string Isolated(Func<string> work) {
         string answer = null;
         byte[] task = null;
         var thread = new Thread(() => {
-            task = Encoding.ASCII.GetBytes("/proc/self/task/" + syscall(GetTid) + "\0");
+            task = OwnTaskDirectory();
             answer = work();
         }, SmallStack);
         thread.Start();

@@ -6,6 +6,14 @@ enum {
     MAX_PAGE_SIZE = 1 << 16
 };
 
+// The linker's name for our own ELF header.
+extern const Elf64_Ehdr own_header __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+
+const struct arch *kernel_own_arch(void)
+{
+    return arch_of_machine(own_header.e_machine);
+}
+
 const struct kernel_abi *kernel_abi(const struct arch *arch)
 {
     return arch->machine == EM_AARCH64 ? &kernel_arm64 : &kernel_x86_64;

@@ -33,6 +33,8 @@ struct kernel_abi {
 
 extern const struct kernel_abi kernel_x86_64, kernel_arm64;
 
+// The processor that we run on, and so that of every 64-bit process beside us.
+const struct arch *kernel_own_arch(void);
 const struct kernel_abi *kernel_abi(const struct arch *arch);
 
 // Sets what depends on how the target's kernel was built, from the target's auxiliary vector.

@@ -2,6 +2,7 @@
 // the target ignores. So our own death, at any moment, leaves nothing behind that can do harm.
 #include "inspector/access/process/breakpoint.h"
 
+#include "inspector/access/arch/stepping.h"
 #include "inspector/access/errors.h"
 #include "inspector/access/process/process.h"
 
@@ -17,6 +18,7 @@ struct armed_thread {
     pid_t tid;
     int fd;               // -1 if it could not be armed
     bool was_at_function; // when it last stopped
+    struct stepping stepping;
 };
 
 struct breakpoint {
@@ -138,15 +140,18 @@ static bool is_our_signal(const struct breakpoint *breakpoint, const struct arme
 static void handle_signal(struct breakpoint *breakpoint, struct armed_thread *thread,
                           struct tracee *tracee)
 {
-    bool is_at_function = tracer_program_counter(&breakpoint->process->target.arch, thread->tid) ==
-                          breakpoint->function;
+    const struct arch *arch = &breakpoint->process->target.arch;
+    bool is_at_function =
+        stepping_is_at(arch, breakpoint->function, tracer_program_counter(arch, thread->tid));
     if (!is_our_signal(breakpoint, thread, tracee->signal)) {
         // If this signal overtook ours, ours arrives in its handler, with the function not begun.
         thread->was_at_function |= is_at_function;
         return;
     }
     tracee->signal = 0;
-    if (is_at_function || thread->was_at_function)
+    if (thread->stepping.will_hit_again)
+        thread->stepping.will_hit_again = false; // two hits, of one call
+    else if (is_at_function || thread->was_at_function)
         breakpoint->hit(breakpoint->context);
     else
         breakpoint->misses++;
@@ -172,7 +177,8 @@ static void handle_stop(struct breakpoint *breakpoint, struct tracee *tracee)
     }
     if (tracee->stop == STOP_SIGNAL)
         handle_signal(breakpoint, thread, tracee);
-    tracer_continue(tracee);
+    stepping_resume(&thread->stepping, &breakpoint->process->target.arch, breakpoint->function,
+                    *tracee);
 }
 
 static void serve(void *context)

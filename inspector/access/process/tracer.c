@@ -189,8 +189,9 @@ void tracer_read_registers(const struct arch *arch, struct target_thread *thread
 
 void tracer_detach(const struct tracee *tracee)
 {
-    // We do not know what a straggler has stopped for since. Our exit frees it.
-    if (tracee->stop != STOP_NONE)
+    // We do not know what a straggler has stopped for since, and detaching would cancel a step over
+    // another tool's breakpoint. Our exit frees both.
+    if (tracee->stop != STOP_NONE && !tracer_is_stepping(tracee->tid))
         ptrace(PTRACE_DETACH, tracee->tid, NULL, (void *)(uintptr_t)tracee->signal);
 }
 
@@ -207,6 +208,19 @@ void tracer_continue(const struct tracee *tracee)
 {
     ptrace(tracee->stop == STOP_GROUP ? PTRACE_LISTEN : PTRACE_CONT, tracee->tid, NULL,
            (void *)(uintptr_t)tracee->signal);
+}
+
+bool tracer_is_stepping(pid_t tid)
+{
+    const struct kernel_abi *abi = kernel_abi(kernel_own_arch());
+    uint8_t bytes[MAX_REGISTER_SET_SIZE];
+    return abi->is_stepping && get_register_set(tid, &abi->sets[0], bytes) &&
+           abi->is_stepping(bytes);
+}
+
+void tracer_keep_stepping(const struct tracee *tracee)
+{
+    ptrace(PTRACE_SINGLESTEP, tracee->tid, NULL, (void *)(uintptr_t)tracee->signal);
 }
 
 address_t tracer_program_counter(const struct arch *arch, pid_t tid)

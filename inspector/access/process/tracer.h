@@ -37,6 +37,10 @@ void tracer_detach(const struct tracee *tracee);
 bool tracer_wait(pid_t pid, struct tracee *tracee);
 // Passes the tracee's signal on, and leaves a thread in STOP_GROUP stopped.
 void tracer_continue(const struct tracee *tracee);
+// Whether the kernel is about to step the thread over a breakpoint.
+bool tracer_is_stepping(pid_t tid);
+// As tracer_continue, without cancelling that step. Harmful on any other thread: see stepping.h.
+void tracer_keep_stepping(const struct tracee *tracee);
 address_t tracer_program_counter(const struct arch *arch, pid_t tid);
 bool tracer_signal_details(pid_t tid, siginfo_t *details);
 
