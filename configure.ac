@@ -18,6 +18,7 @@ PKG_INSTALLDIR
 PKG_CHECK_MODULES([INSPECTOR], [libelf libdw jansson libedit libzstd zlib])
 AC_CHECK_LIB([unistring], [u16_mbtoucr], [INSPECTOR_LIBS="$INSPECTOR_LIBS -lunistring"],
              [AC_MSG_ERROR([libunistring is missing; on Debian, install libunistring-dev])])
+INSPECTOR_LIBS="$INSPECTOR_LIBS -lm"
 AC_CHECK_HEADER([sys/sdt.h], [],
                 [AC_MSG_ERROR([sys/sdt.h is missing; on Debian, install systemtap-sdt-dev])])
 

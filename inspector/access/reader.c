@@ -68,6 +68,12 @@ static const uint8_t *load_page(struct reader *reader, address_t page)
 // Reads no further than the end of the page, and returns how much it read.
 static size_t read_within_page(struct reader *reader, address_t address, void *buffer, size_t size)
 {
+    const struct stack_copy *copy = &reader->stack_copy;
+    if (range_contains(copy->range, address)) {
+        size = min_u64(size, copy->range.end - address);
+        memcpy(buffer, copy->bytes + (address - copy->range.start), size);
+        return size;
+    }
     struct page_cache *cache = reader->cache;
     address_t page = align_down(address, PAGE_BYTES);
     if (!cache->latest || cache->latest_page != page) {

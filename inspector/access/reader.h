@@ -9,11 +9,18 @@
 #include "inspector/access/target.h"
 #include "support/text.h"
 
+// Part of a stack as it was at an earlier moment.
+struct stack_copy {
+    const uint8_t *bytes;
+    struct range range;
+};
+
 struct reader {
     struct target *target;
     uint64_t faults;
     address_t last_fault;
     struct page_cache *cache;
+    struct stack_copy stack_copy; // while set, it is read in place of the target
 };
 
 void reader_init(struct reader *reader, struct target *target);

@@ -9,6 +9,7 @@ pinspect_SOURCES = \
 	inspector/cli/call.c inspector/cli/call.h \
 	inspector/cli/commands.c inspector/cli/commands.h \
 	inspector/cli/execute.c inspector/cli/execute.h \
+	inspector/cli/live.c inspector/cli/live.h \
 	inspector/cli/main.c \
 	inspector/cli/remedies.c inspector/cli/remedies.h \
 	inspector/cli/request.c inspector/cli/request.h \

@@ -89,7 +89,16 @@ static const char *access_remedy(enum access_error kind)
         return "if it was deleted or upgraded since the target started, run pinspect with sudo, "
                "which can still reach the old file";
     case ERROR_NO_BREAKPOINT:
-        return "use `pins --last`, which needs none";
+        return "this kernel or virtual machine may have none to offer; `pins --last`, `summary` "
+               "and `diff` need none";
+    case ERROR_DEBUG_REGISTERS_IN_USE:
+        return "end the debugger, profiler or other pinspect that has them; `pins --last` and "
+               "`summary` need none";
+    case ERROR_LOCKED_MEMORY_LIMIT:
+        return "raise `ulimit -l` or kernel.perf_event_mlock_kb, or run pinspect with sudo; in a "
+               "container, add the capability IPC_LOCK";
+    case ERROR_TOO_MANY_THREADS:
+        return "raise the hard limit with `ulimit -Hn`, to five files for each thread";
     case ERROR_NO_BREAKPOINT_SIGNAL:
         return "use `pins --last`, which needs neither";
     case ERROR_NOT_RUNNING:
@@ -194,6 +203,9 @@ static const char *analysis_remedy(enum analysis_error kind)
         return "set TMPDIR to a directory with room for it";
     case ERROR_GRAPH_TOO_BIG:
         return "histogram, pins and cards need no graph and still work";
+    case ERROR_NO_PROBE_POINTS:
+        return "use a release of Mono that pinspect(1) lists, or the libtenure that came with this "
+               "pinspect; `summary` and `diff` still work";
     case ERROR_CANNOT_WATCH:
         return "use `pins --last`, which reads the last collection's pins";
     }

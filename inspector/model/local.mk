@@ -5,6 +5,7 @@ inspector_libmodel_a_SOURCES = \
 	inspector/model/decoder.h \
 	inspector/model/heap.c inspector/model/heap.h \
 	inspector/model/limits.h \
+	inspector/model/probes.h \
 	inspector/model/records.h \
 	inspector/model/roots.h \
 	inspector/model/spaces.h \

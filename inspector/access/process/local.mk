@@ -1,11 +1,15 @@
 inspector_libaccess_a_SOURCES += \
 	inspector/access/process/breakpoint.c inspector/access/process/breakpoint.h \
+	inspector/access/process/call_log.c inspector/access/process/call_log.h \
 	inspector/access/process/maps.c \
 	inspector/access/process/memory.c \
 	inspector/access/process/page_map.c inspector/access/process/page_map.h \
+	inspector/access/process/perf_events.c inspector/access/process/perf_events.h \
 	inspector/access/process/permission.c inspector/access/process/permission.h \
+	inspector/access/process/probe_hit.h \
 	inspector/access/process/process.c inspector/access/process/process.h \
 	inspector/access/process/procfs.c inspector/access/process/procfs.h \
+	inspector/access/process/sampler.c inspector/access/process/sampler.h \
 	inspector/access/process/threads.c \
 	inspector/access/process/tracer.c inspector/access/process/tracer.h \
 	inspector/access/process/tracing_thread.c inspector/access/process/tracing_thread.h

@@ -3,9 +3,9 @@
 #include "inspector/access/process/breakpoint.h"
 #include "inspector/analysis/errors.h"
 #include "inspector/analysis/roots/pins.h"
+#include "support/clock.h"
+#include "support/group.h"
 #include "support/parallel.h"
-
-#include <time.h>
 
 enum {
     MAX_BACKLOG = 1024,
@@ -17,6 +17,12 @@ struct watch {
     struct breakpoint *breakpoint;
     bool has_missed;
     uint64_t dropped; // since the last one that was queued
+
+    // Of the collections given out so far. The names outlast the collections that they came from.
+    uint64_t given;
+    class_tally_list totals;
+    struct map total_numbers;
+    struct arena names;
 
     pthread_mutex_t lock; // guards the rest
     pthread_cond_t changed;
@@ -37,6 +43,7 @@ void collection_destroy(struct collection *collection)
 static struct collection *read_collection(struct decoder *decoder, const struct pin_queue *queue)
 {
     struct collection *collection = memory_new(1, sizeof *collection);
+    collection->time_ns = clock_calendar_nanoseconds();
     collection->number = queue->collection;
     collection->generation = queue->generation;
     struct heap *heap = collection->heap = heap_create(decoder);
@@ -138,6 +145,9 @@ void watch_stop(struct watch *watch)
         next = watch->first->next;
         collection_destroy(watch->first);
     }
+    vector_free(&watch->totals);
+    map_free(&watch->total_numbers);
+    arena_free(&watch->names);
     pthread_cond_destroy(&watch->changed);
     pthread_mutex_destroy(&watch->lock);
     free(watch);
@@ -146,6 +156,34 @@ void watch_stop(struct watch *watch)
 bool watch_was_whole(const struct watch *watch)
 {
     return !watch->has_missed && !watch->dropped;
+}
+
+static void add_to_totals(struct watch *watch, const struct collection *collection)
+{
+    class_tally_list classes = objects_by_class(collection->heap, &collection->pins);
+    VECTOR_EACH(class, &classes) {
+        struct class_tally *total =
+            vector_group(&watch->totals, &watch->total_numbers, hash_text(class->name));
+        if (!total->name)
+            total->name = arena_format(&watch->names, "%s", class->name);
+        tally_add(&total->tally, class->tally);
+    }
+    vector_free(&classes);
+    watch->given++;
+}
+
+static int compare_by_count(const void *a, const void *b)
+{
+    const struct class_tally *left = a, *right = b;
+    int order = compare_u64(right->tally.count, left->tally.count);
+    return order ? order : compare_class_tallies(a, b);
+}
+
+const class_tally_list *watch_totals(struct watch *watch, uint64_t *collections)
+{
+    vector_sort(&watch->totals, compare_by_count);
+    *collections = watch->given;
+    return &watch->totals;
 }
 
 struct collection *watch_next(struct watch *watch)
@@ -171,5 +209,7 @@ struct collection *watch_next(struct watch *watch)
     pthread_mutex_unlock(&watch->lock);
     if (is_over)
         let_go(watch);
+    if (collection)
+        add_to_totals(watch, collection);
     return collection;
 }

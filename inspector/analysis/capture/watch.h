@@ -2,7 +2,7 @@
 #ifndef INSPECTOR_ANALYSIS_CAPTURE_WATCH_H
 #define INSPECTOR_ANALYSIS_CAPTURE_WATCH_H
 
-#include "inspector/analysis/walk/object.h"
+#include "inspector/analysis/walk/census.h"
 #include "inspector/model/decoder.h"
 
 struct watch;
@@ -10,6 +10,7 @@ struct watch;
 struct collection {
     uint64_t number;
     uint32_t generation;
+    uint64_t time_ns;  // since 1970, when its pins were known
     object_list pins;  // largest first, without their bytes
     struct heap *heap; // owns their types, and says what was missed
     struct collection *next;
@@ -24,6 +25,9 @@ void watch_stop(struct watch *watch);
 struct collection *watch_next(struct watch *watch);
 // Once watch_next has ended: false if a collection may have passed unseen and unreported.
 bool watch_was_whole(const struct watch *watch);
+
+// Once watch_next has ended: the classes pinned in all that it gave, most often first.
+const class_tally_list *watch_totals(struct watch *watch, uint64_t *collections);
 
 void collection_destroy(struct collection *collection);
 

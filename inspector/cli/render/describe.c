@@ -25,12 +25,6 @@ void emit_object_members(struct emitter *json, const struct object *object)
     emit_string(json, "space", space_name(object->space));
 }
 
-void emit_pin_members(struct emitter *json, const struct object *object)
-{
-    emit_object_members(json, object);
-    emit_unsigned(json, "generation", object->space != SPACE_NURSERY);
-}
-
 void emit_root_place(struct emitter *json, const struct resolved_root *root)
 {
     emit_string(json, "thread", root->thread ? root->thread->name : NULL);
@@ -96,38 +90,6 @@ void print_thread(const struct output *output, const struct heap_thread *thread)
                       "  %-7s  %s%s%s", frame_kind_name(frames[i].kind), frames[i].name,
                       run > 1 ? "  x " : "", run > 1 ? label_count(run).text : "");
     }
-}
-
-static void show_list(const struct call *call, const char *key, const object_list *objects,
-                      void (*emit_members)(struct emitter *, const struct object *))
-{
-    if (call->json) {
-        emit_array(call->json, key);
-        for (size_t i = 0; i < call_rows(call, objects->count); i++) {
-            emit_object(call->json, NULL);
-            emit_members(call->json, &objects->items[i]);
-            emit_object_end(call->json);
-        }
-        emit_array_end(call->json);
-        return;
-    }
-    struct table table = table_begin(call->output, "Address\t>Size\tSpace\tClass");
-    for (size_t i = 0; i < call_rows(call, objects->count); i++) {
-        const struct object *object = &objects->items[i];
-        table_row(&table, "%s\t%s\t%s\t%s", label_address(call->output, object->address).text,
-                  label_size(object->size).text, space_name(object->space), object->type->name);
-    }
-    table_end(&table, objects->count);
-}
-
-void show_objects(const struct call *call, const char *key, const object_list *objects)
-{
-    show_list(call, key, objects, emit_object_members);
-}
-
-void show_pinned(const struct call *call, const object_list *objects)
-{
-    show_list(call, "pins", objects, emit_pin_members);
 }
 
 void append_root(text_buffer *text, const struct resolved_root *root)

@@ -11,16 +11,11 @@ const char *space_name(enum space space);
 
 // These add members to the JSON object that is open.
 void emit_object_members(struct emitter *json, const struct object *object);
-void emit_pin_members(struct emitter *json, const struct object *object); // with its generation
 void emit_root_place(struct emitter *json,
                      const struct resolved_root *root); // thread, frame, slot...
 void emit_root_members(struct emitter *json,
                        const struct resolved_root *root); // with kind and name
 void emit_thread_members(struct emitter *json, const struct heap_thread *thread);
-
-// Each writes a list under `key` in JSON, or a table in text.
-void show_objects(const struct call *call, const char *key, const object_list *objects);
-void show_pinned(const struct call *call, const object_list *objects); // under "pins"
 
 // Its name, then its frames.
 void print_thread(const struct output *output, const struct heap_thread *thread);

@@ -6,6 +6,7 @@ inspector_libdecoder_a_SOURCES += \
 include inspector/decoder/mono/arch/local.mk
 include inspector/decoder/mono/layout/local.mk
 include inspector/decoder/mono/metadata/local.mk
+include inspector/decoder/mono/probes/local.mk
 include inspector/decoder/mono/sgen/local.mk
 include inspector/decoder/mono/stacks/local.mk
 

@@ -2,6 +2,7 @@ inspector_libdecoder_a_SOURCES += \
 	inspector/decoder/tenure/frames.c \
 	inspector/decoder/tenure/internal.h \
 	inspector/decoder/tenure/layout.c inspector/decoder/tenure/layout.h \
+	inspector/decoder/tenure/probes.c inspector/decoder/tenure/probes.h \
 	inspector/decoder/tenure/records.c \
 	inspector/decoder/tenure/roots.c \
 	inspector/decoder/tenure/spaces.c \

@@ -65,6 +65,8 @@ static void resolve_collector(struct resolver *resolver, struct collector_layout
         .minor_time = MEMBER("GCStats", "minor_gc_time"),
         .major_time = MEMBER("GCStats", "major_gc_time"),
         .concurrent_time = MEMBER("GCStats", "major_gc_time_concurrent"),
+        .stop_world_time = VARIABLE("?time_stop_world"),
+        .restart_world_time = VARIABLE("?time_restart_world"),
         .cards = VARIABLE("sgen_cardtable"),
         .shadow_cards = VARIABLE("sgen_shadow_cardtable"),
         .build_info_function = FUNCTION("mono_get_runtime_build_info"),
@@ -83,6 +85,7 @@ static void resolve_spaces(struct resolver *resolver, struct space_layout *layou
         .nursery.end_data = MEMBER("GCMemSection", "end_data"),
         .nursery.region_head = MEMBER("SgenFragmentAllocator", "region_head"),
         .nursery.next_in_order = MEMBER("SgenFragment", "next_in_order"),
+        .nursery.fragment_start = MEMBER("SgenFragment", "fragment_start"),
         .nursery.fragment_next = MEMBER("SgenFragment", "fragment_next"),
         .nursery.fragment_end = MEMBER("SgenFragment", "fragment_end"),
 
@@ -432,6 +435,17 @@ static void resolve_code(struct resolver *resolver, struct code_layout *layout)
     };
 }
 
+static void resolve_probes(struct resolver *resolver, struct probe_layout *layout)
+{
+    *layout = (struct probe_layout){
+        .allocate_small = FUNCTION("sgen_try_alloc_obj_nolock"),
+        .allocate_large = FUNCTION("sgen_los_alloc_large_inner"),
+        .stop_world = FUNCTION("sgen_client_stop_world"),
+        .world_stopped = FUNCTION("sgen_memgov_collection_start"),
+        .world_restarted = FUNCTION("sgen_memgov_collection_end"),
+    };
+}
+
 bool mono_resolve_layout(struct module *module, struct mono_layout *layout, struct error *error)
 {
     struct resolver resolver = {.module = module};
@@ -447,5 +461,6 @@ bool mono_resolve_layout(struct module *module, struct mono_layout *layout, stru
     resolve_roots(&resolver, &layout->root);
     resolve_threads(&resolver, &layout->thread);
     resolve_code(&resolver, &layout->code);
+    resolve_probes(&resolver, &layout->probe);
     return resolver_finish(&resolver, error);
 }

@@ -18,6 +18,7 @@ enum {
     SGEN_CARD_COUNT = 1 << 23,
     SGEN_CANARY_SIZE = 8,
     SGEN_CEMENT_THRESHOLD = 1000,
+    NANOSECONDS_PER_TICK = 100,
 };
 
 struct hash_layout {
@@ -53,6 +54,7 @@ struct collector_layout {
     struct member major_is_concurrent, major_is_parallel, minor_is_split, minor_is_parallel;
     struct variable stats, blocks_allocated, blocks_freed, blocks_lazily_swept;
     struct member minor_count, major_count, minor_time, major_time, concurrent_time;
+    struct variable stop_world_time, restart_world_time; // totals; may be missing
     struct variable cards, shadow_cards;
     address_t build_info_function;
 };
@@ -61,7 +63,7 @@ struct space_layout {
     struct {
         struct variable section, reserved_end, canaries, mutator_allocator, collector_allocator;
         struct member data, end_data, region_head;
-        struct member next_in_order, fragment_next, fragment_end;
+        struct member next_in_order, fragment_start, fragment_next, fragment_end;
     } nursery;
     struct {
         struct variable list, size, sweep_state, empty, empty_count;
@@ -210,6 +212,14 @@ struct code_layout {
     } compilation;
 };
 
+// Where allocations are sampled and pauses are timed. Any may be 0, and only that feature is lost.
+struct probe_layout {
+    address_t allocate_small, allocate_large; // both take a vtable and a size
+    address_t stop_world;
+    address_t world_stopped;   // any instruction that runs once, as soon as all have stopped
+    address_t world_restarted; // takes the generation and the length of the pause
+};
+
 struct mono_layout {
     struct container_layout container;
     struct collector_layout collector;
@@ -220,6 +230,7 @@ struct mono_layout {
     struct root_layout root;
     struct thread_layout thread;
     struct code_layout code;
+    struct probe_layout probe;
 };
 
 bool mono_resolve_layout(struct module *module, struct mono_layout *layout, struct error *error);

@@ -7,7 +7,6 @@
 
 enum {
     NO_GENERATION = -1,
-    NANOSECONDS_PER_TICK = 100,
 };
 
 bool mono_is_collecting(struct mono *mono)
@@ -93,6 +92,24 @@ static const char *describe_modes(struct mono *mono, struct heap *heap)
                                                                                  : "");
 }
 
+// Mono's times for collections leave out stopping and restarting the threads, which can be most of
+// what the program feels.
+static void count_whole_pauses(struct mono *mono, struct heap *heap)
+{
+    const struct collector_layout *layout = &mono->layout.collector;
+    if (!layout->stop_world_time.address || !layout->restart_world_time.address)
+        return;
+    uint64_t stopping = peek_variable(mono, layout->stop_world_time);
+    uint64_t restarting = peek_variable(mono, layout->restart_world_time);
+    uint64_t all = stopping + restarting + peek(mono, layout->stats.address, layout->minor_time) +
+                   peek(mono, layout->stats.address, layout->major_time);
+    vector_push(&heap->counters,
+                (struct counter){"stop_world_ns", stopping * NANOSECONDS_PER_TICK});
+    vector_push(&heap->counters,
+                (struct counter){"restart_world_ns", restarting * NANOSECONDS_PER_TICK});
+    vector_push(&heap->counters, (struct counter){"total_pause_ns", all * NANOSECONDS_PER_TICK});
+}
+
 static void read_counters(struct mono *mono, struct heap *heap)
 {
     const struct collector_layout *layout = &mono->layout.collector;
@@ -110,6 +127,7 @@ static void read_counters(struct mono *mono, struct heap *heap)
     };
     for (size_t i = 0; i < COUNT_OF(counters); i++)
         vector_push(&heap->counters, counters[i]);
+    count_whole_pauses(mono, heap);
 }
 
 void mono_describe_collector(struct mono *mono, struct heap *heap)

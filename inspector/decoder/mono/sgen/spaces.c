@@ -26,11 +26,16 @@ static uint32_t state_bit(int64_t state)
     return UINT32_C(1) << (state & 31);
 }
 
+uint32_t mono_block_size(struct mono *mono)
+{
+    struct variable size = mono->layout.space.block.size;
+    return size.address ? peek_variable(mono, size) : SGEN_DEFAULT_BLOCK_SIZE;
+}
+
 static struct block_format read_block_format(struct mono *mono)
 {
     const struct space_layout *layout = &mono->layout.space;
-    uint32_t size = layout->block.size.address ? peek_variable(mono, layout->block.size)
-                                               : SGEN_DEFAULT_BLOCK_SIZE;
+    uint32_t size = mono_block_size(mono);
     uint32_t marks_size = size / OBJECT_ALIGNMENT / 8;
     // Blocks stay in the marking state until the sweeper comes by.
     bool are_marks_final = (int64_t)peek_variable(mono, layout->block.sweep_state) >=

@@ -5,6 +5,7 @@
 #include "inspector/decoder/mono/runtime.h"
 
 struct range mono_nursery_range(struct mono *mono);
+uint32_t mono_block_size(struct mono *mono);
 
 // Fills in the formats and the spaces, and validates them. Reads no block.
 bool mono_read_spaces(struct mono *mono, struct heap *heap, struct error *error);

@@ -25,7 +25,8 @@ static bool calls_compiler(struct mono *mono, const struct activation *caller)
 static void read_methods_in_flight(struct mono *mono, struct map *methods)
 {
     const struct code_layout *layout = &mono->layout.code;
-    if (!layout->compilation.data.address)
+    // What is being compiled now says nothing about a stack that was copied earlier.
+    if (!layout->compilation.data.address || mono->base.reader->stack_copy.bytes)
         return;
     address_list entries = {0};
     mono_read_pointer_array(

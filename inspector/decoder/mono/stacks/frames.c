@@ -27,7 +27,7 @@ void mono_add_frames(struct mono *mono, const activation_list *activations,
     vector_free(&compilations);
 }
 
-static const char *name_of(struct mono *mono, struct heap *heap, const struct code *code,
+const char *mono_code_name(struct mono *mono, struct heap *heap, const struct code *code,
                            address_t ip)
 {
     const char *name;
@@ -54,7 +54,7 @@ void mono_name_frames(struct mono *mono, struct heap *heap, const frame_code_lis
             const struct code *code = &codes->items[next++];
             uint64_t key = code->kind == CODE_METHOD ? code->owner : frame->ip;
             if (!map_find(&names, key))
-                map_put_pointer(&names, key, name_of(mono, heap, code, frame->ip));
+                map_put_pointer(&names, key, mono_code_name(mono, heap, code, frame->ip));
             frame->name = map_get_pointer(&names, key);
         }
     }

@@ -10,6 +10,9 @@ typedef VECTOR(struct code) frame_code_list;
 // Threads are given in the order of heap.threads.
 void mono_add_frames(struct mono *mono, const activation_list *activations,
                      struct heap_thread *thread, frame_code_list *codes);
+// Allocated anew in the heap's arena.
+const char *mono_code_name(struct mono *mono, struct heap *heap, const struct code *code,
+                           address_t ip);
 void mono_name_frames(struct mono *mono, struct heap *heap, const frame_code_list *codes);
 
 #endif

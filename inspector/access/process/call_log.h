@@ -1,0 +1,25 @@
+// Every call of a few rarely called functions, by any thread, with its time and its arguments.
+// Nothing is stopped, and the log ends with our process.
+#ifndef INSPECTOR_ACCESS_PROCESS_CALL_LOG_H
+#define INSPECTOR_ACCESS_PROCESS_CALL_LOG_H
+
+#include "inspector/access/process/probe_hit.h"
+#include "inspector/access/target.h"
+
+struct call_log;
+
+typedef VECTOR(struct probe_hit) probe_hit_list;
+
+// The target must call the functions under one lock, because a thread shares its buffer with the
+// threads that it starts, and the kernel expects one writer at a time. A function of 0 is left out.
+struct call_log *call_log_start(struct target *target, const address_t *functions, size_t count,
+                                struct error *error);
+void call_log_stop(struct call_log *log);
+
+// False if the target has exited or runs another program.
+bool call_log_check(const struct call_log *log, struct error *error);
+// Replaces the list's contents with the calls since the last time, oldest first. Calls are lost
+// without notice if this is not done for long.
+void call_log_read(struct call_log *log, probe_hit_list *calls);
+
+#endif

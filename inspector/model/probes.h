@@ -1,0 +1,92 @@
+// The functions at which a running collector shows its allocations and its pauses, and what a hit
+// at each of them means. All of this is read while the target runs.
+#ifndef INSPECTOR_MODEL_PROBES_H
+#define INSPECTOR_MODEL_PROBES_H
+
+#include "inspector/access/process/probe_hit.h"
+#include "inspector/model/heap.h"
+
+// A thread allocates inline from a buffer of its own, and calls the collector only for a new one.
+enum allocation_probe {
+    PROBE_REFILL,     // an allocation that did not fit the buffer
+    PROBE_UNBUFFERED, // one that never uses a buffer, such as that of a large object
+    PROBE_INLINE,     // any allocation, where the inline path is a function; may have no functions
+    ALLOCATION_PROBE_COUNT,
+};
+
+struct sampled_frame {
+    enum frame_kind kind;
+    const char *name;     // in the heap's arena
+    bool is_the_programs; // a method that the program is made of, and not the runtime's glue
+};
+
+typedef VECTOR(struct sampled_frame) sampled_frame_list;
+
+struct sampled_allocation {
+    const struct heap_type *type;
+    uint64_t size;
+    uint64_t stands_for; // about how many bytes are allocated for each such hit
+    bool is_in_nursery;
+    // If the collector counts them: the bytes that the thread has allocated by this probe's route.
+    bool has_thread_total;
+    uint64_t thread_total;
+    sampled_frame_list frames; // innermost first, without the allocator's own
+    bool is_stack_cut;         // it goes on beyond the hit's copy
+};
+
+// A stretch of the nursery that is handed out from its start.
+struct nursery_fragment {
+    address_t start, next, end;
+};
+
+struct nursery_use {
+    uint64_t collections, major_collections;
+    // The same ones, in the same order, until the next collection.
+    VECTOR(struct nursery_fragment) fragments;
+};
+
+enum pause_probe {
+    PROBE_PAUSE_BEGINS,
+    PROBE_WORLD_STOPPED,
+    PROBE_PAUSE_ENDED, // the only one that every collector has
+    PAUSE_PROBE_COUNT,
+};
+
+struct pause {
+    uint64_t collection; // numbered as pin_queue.collection is; the last, if the pause had two
+    uint32_t generation;
+    uint64_t began_ns;   // since 1970
+    uint64_t pause_ns;   // all of it
+    uint64_t suspend_ns; // the part that went to stopping threads
+    uint64_t heap_bytes; // that the three spaces have from the system afterwards
+};
+
+struct collector_progress {
+    uint64_t collections; // including one that is under way
+    uint64_t heap_bytes;
+    bool is_collecting;
+};
+
+struct allocation_reader; // each decoder's own
+
+struct probe_operations {
+    // Fills a list for each allocation_probe. NULL if this build lacks the functions.
+    struct allocation_reader *(*begin_allocations)(struct decoder *decoder, struct heap *heap,
+                                                   address_list *functions);
+    void (*end_allocations)(struct allocation_reader *reader);
+    // Called before each batch of hits, once the reader's cache has been dropped. May be NULL.
+    void (*refresh_allocations)(struct allocation_reader *reader);
+    // The decoder's reader shows the hit's stack. False if the hit is to be passed over.
+    bool (*read_allocation)(struct allocation_reader *reader, const struct probe_hit *hit,
+                            struct sampled_allocation *allocation);
+    // For a collector that counts no thread's bytes, or NULL. False during a collection.
+    bool (*read_nursery_use)(struct decoder *decoder, struct nursery_use *use);
+
+    // Fills an address for each pause_probe, or 0. False if this build lacks the functions.
+    bool (*find_pause_functions)(struct decoder *decoder, address_t *functions);
+    // Fills what a hit at PROBE_PAUSE_ENDED tells: at least `generation` and `pause_ns`.
+    void (*read_pause)(struct decoder *decoder, const struct probe_hit *hit, struct pause *pause);
+    struct collector_progress (*read_progress)(struct decoder *decoder);
+};
+
+#endif
