@@ -28,6 +28,7 @@ include symbols/local.mk
 include inspector/local.mk
 include target-runtime/local.mk
 include target-runtime/examples/local.mk
+include packaging/local.mk
 include tests/local.mk
 include scripts/local.mk
 include bench/collector/local.mk

@@ -58,9 +58,12 @@ static bool open_beside_destination(struct atomic_file *file, struct error *erro
         unique = getpid();
     file->temporary_path =
         memory_format("%s/.pinspect-%llx", directory, (unsigned long long)unique);
-    file->fd = open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, PRIVATE_MODE);
-    // NFS and FAT have no nameless files, so there a kill leaves the temporary one behind.
-    if (file->fd < 0 && errno == EOPNOTSUPP) {
+    bool has_proc = access("/proc/self/fd", F_OK) == 0;
+    if (has_proc)
+        file->fd = open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, PRIVATE_MODE);
+    // NFS and FAT have no nameless files, and only /proc can name one later. In those cases a kill
+    // leaves the temporary file behind.
+    if (!has_proc || (file->fd < 0 && errno == EOPNOTSUPP)) {
         file->fd =
             open(file->temporary_path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, PRIVATE_MODE);
         file->is_at_temporary_path = file->fd >= 0;

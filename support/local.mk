@@ -6,6 +6,7 @@ support_libsupport_a_SOURCES = \
 	support/atomic_file.c support/atomic_file.h \
 	support/error.c support/error.h \
 	support/group.h \
+	support/linkage.h \
 	support/map.c support/map.h \
 	support/memory.c support/memory.h \
 	support/parallel.c support/parallel.h \

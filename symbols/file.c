@@ -10,25 +10,25 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static int locate(const char *root, const char *path)
+static int locate(const char *root, const char *path, int flags)
 {
     if (!root)
-        return open(path, O_PATH | O_CLOEXEC);
+        return open(path, flags | O_CLOEXEC);
     int directory = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (directory < 0)
         return -1;
-    struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
-    int found = (int)syscall(SYS_openat2, directory, path, &how, sizeof how);
+    struct open_how how = {.flags = flags | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
+    int found = (int)syscall(__NR_openat2, directory, path, &how, sizeof how);
     // Kernels before 5.6, and some containers' filters, lack the call.
     if (found < 0 && (errno == ENOSYS || errno == EPERM))
-        found = openat(directory, path + strspn(path, "/"), O_PATH | O_CLOEXEC);
+        found = openat(directory, path + strspn(path, "/"), flags | O_CLOEXEC);
     close(directory);
     return found;
 }
 
 int file_open_regular(const char *root, const char *path)
 {
-    int found = locate(root, path);
+    int found = locate(root, path, O_PATH);
     if (found < 0)
         return -1;
     int fd = -1;
@@ -37,6 +37,9 @@ int file_open_regular(const char *root, const char *path)
         char link[32];
         snprintf(link, sizeof link, "/proc/self/fd/%d", found);
         fd = open(link, O_RDONLY | O_CLOEXEC);
+        // Without /proc the name has to do, though it may have become a pipe's by now.
+        if (fd < 0 && errno == ENOENT)
+            fd = locate(root, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
     } else {
         errno = S_ISDIR(status.st_mode) ? EISDIR : ESPIPE;
     }

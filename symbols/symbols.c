@@ -68,17 +68,18 @@ static bool is_loadable(const struct arch *arch, int fd)
            (header.e_type == ET_EXEC || header.e_type == ET_DYN);
 }
 
-static const char *path_of_descriptor(struct arena *arena, int fd)
+// `usual` is the answer where /proc is not mounted.
+static const char *path_of_descriptor(struct arena *arena, int fd, const char *usual)
 {
     char link[32], path[PATH_MAX];
     snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
     ssize_t length = readlink(link, path, sizeof path);
-    return arena_format(arena, "%.*s", length > 0 ? (int)length : 0, path);
+    return length > 0 ? arena_format(arena, "%.*s", (int)length, path) : copy_or_null(arena, usual);
 }
 
 void symbols_add_module(struct symbols *symbols, const char *path, int fd, struct range range)
 {
-    const char *local_path = path_of_descriptor(&symbols->arena, fd);
+    const char *local_path = path_of_descriptor(&symbols->arena, fd, path);
     Dwfl_Module *handle = NULL;
     if (!symbols_module_at(symbols, range.start) && is_loadable(symbols->arch, fd)) {
         dwfl_report_begin_add(symbols->dwfl);

@@ -3,6 +3,7 @@
 #include "inspector/cli/render/meter.h"
 #include "inspector/cli/shell/shell.h"
 #include "support/allowance.h"
+#include "support/linkage.h"
 #include "support/text.h"
 
 #include <limits.h>
@@ -109,6 +110,11 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         settings->symbols.debug_file = argument;
         return 0;
     case KEY_DEBUGINFOD:
+        if (linkage_is_static()) {
+            complain("--debuginfod needs libdebuginfod, which a static pinspect cannot load");
+            complain("fetch the file with debuginfod-find, and give it to --debug-file");
+            return EINVAL;
+        }
         settings->symbols.use_debuginfod = true;
         return 0;
     case KEY_NO_PAUSE:

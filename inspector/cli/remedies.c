@@ -56,6 +56,8 @@ static const char *access_remedy(enum access_error kind)
     switch (kind) {
     case ERROR_NO_SUCH_PROCESS:
         return "check the ID with `ps`; a process in a container has another ID outside it";
+    case ERROR_NO_PROC:
+        return "mount it with `mount -t proc proc /proc`";
     case ERROR_NOT_A_PROGRAM:
         return "give the ID of the program to inspect";
     case ERROR_PROCESS_PROCESSOR:

@@ -20,6 +20,7 @@ struct note_header {
 
 struct writer {
     struct atomic_file *file;
+    uint16_t machine;
     VECTOR(Elf64_Phdr) segments; // the note's is the first
     struct snapshot_size *size;
     struct error *error;
@@ -43,13 +44,13 @@ static void list_segments(struct writer *writer, size_t note_size, const piece_l
 }
 
 // ELF keeps a count that is too big for its header in the first section's.
-static Elf64_Ehdr make_header(size_t segment_count)
+static Elf64_Ehdr make_header(uint16_t machine, size_t segment_count)
 {
     bool is_extended = segment_count >= PN_XNUM;
     return (Elf64_Ehdr){
         .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
         .e_type = ET_CORE,
-        .e_machine = EM_X86_64,
+        .e_machine = machine,
         .e_version = EV_CURRENT,
         .e_ehsize = sizeof(Elf64_Ehdr),
         .e_shoff = is_extended ? sizeof(Elf64_Ehdr) : 0,
@@ -81,7 +82,7 @@ static bool put(struct writer *writer, uint64_t offset, const void *bytes, size_
 static bool put_headers_and_note(struct writer *writer, struct bytes note)
 {
     size_t count = writer->segments.count;
-    Elf64_Ehdr header = make_header(count);
+    Elf64_Ehdr header = make_header(writer->machine, count);
     Elf64_Shdr section = {.sh_info = count};
     struct note_header note_header = {{sizeof SNAPSHOT_NOTE_OWNER, note.size, SNAPSHOT_NOTE_TYPE},
                                       SNAPSHOT_NOTE_OWNER};
@@ -138,11 +139,11 @@ static bool check_limits(const struct writer *writer, size_t note_size)
                        MAX_CORE_SEGMENTS);
 }
 
-bool snapshot_file_write(struct atomic_file *file, struct bytes note, const piece_list *pieces,
-                         struct snapshot_size *size, struct error *error)
+bool snapshot_file_write(struct atomic_file *file, uint16_t machine, struct bytes note,
+                         const piece_list *pieces, struct snapshot_size *size, struct error *error)
 {
     *size = (struct snapshot_size){0};
-    struct writer writer = {.file = file, .size = size, .error = error};
+    struct writer writer = {.file = file, .machine = machine, .size = size, .error = error};
     list_segments(&writer, note.size, pieces);
     bool succeeded = check_limits(&writer, note.size) && put_headers_and_note(&writer, note);
     progress_begin("writing the snapshot", size->length);

@@ -18,8 +18,9 @@ struct piece {
 
 typedef VECTOR(struct piece) piece_list;
 
-// `pieces` are ascending, disjoint and not empty. Those that touch share a segment.
-bool snapshot_file_write(struct atomic_file *file, struct bytes note, const piece_list *pieces,
-                         struct snapshot_size *size, struct error *error);
+// `pieces` are ascending, disjoint and not empty. Those that touch share a segment. `machine` is
+// the target's e_machine.
+bool snapshot_file_write(struct atomic_file *file, uint16_t machine, struct bytes note,
+                         const piece_list *pieces, struct snapshot_size *size, struct error *error);
 
 #endif

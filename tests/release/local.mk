@@ -1,2 +1,15 @@
-TESTS += tests/release/test_install.py tests/release/test_scripts.py
-EXTRA_DIST += tests/release/test_install.py tests/release/test_scripts.py
+RELEASE_TESTS = \
+	tests/release/test_install.py \
+	tests/release/test_scripts.py \
+	tests/release/test_static.py
+TESTS += $(RELEASE_TESTS)
+EXTRA_DIST += $(RELEASE_TESTS) tests/release/test_deb.py
+check_SCRIPTS = pinspect-static
+
+# These download whole Debian trees and need root, so `make check` leaves them out.
+.PHONY: check-deb check-debian-releases
+check-deb:
+	$(srcdir)/scripts/deb
+	$(AM_TESTS_ENVIRONMENT) $(PYTHON) -B $(srcdir)/tests/release/test_deb.py
+check-debian-releases: dist-gzip
+	$(srcdir)/scripts/on-debian $(distdir).tar.gz bullseye trixie

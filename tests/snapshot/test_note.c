@@ -102,7 +102,8 @@ static bool write_pieces(const piece_list *pieces, struct error *error)
     assert_non_null(file);
     struct snapshot_size size;
     bool succeeded =
-        snapshot_file_write(file, (struct bytes){(const uint8_t *)"note", 4}, pieces, &size, error);
+        snapshot_file_write(file, arch_x86_64.machine, (struct bytes){(const uint8_t *)"note", 4},
+                            pieces, &size, error);
     atomic_file_destroy(file);
     return succeeded;
 }

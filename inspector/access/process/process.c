@@ -114,20 +114,17 @@ static bool open_memory(struct process *process, struct error *error)
     return permission_explain_read(process->target.pid, process->live_tid, error);
 }
 
-// The linker's name for our own ELF header.
-extern const Elf64_Ehdr own_header __asm__("__ehdr_start") __attribute__((visibility("hidden")));
-
 // A 64-bit process runs on the processor that we run on.
 static bool check_architecture(struct process *process, struct error *error)
 {
-    process->target.arch = *arch_of_machine(own_header.e_machine);
+    process->target.arch = *kernel_own_arch();
     char start[sizeof(Elf64_Ehdr) + 1];
     Elf64_Ehdr header;
     if (procfs_read(procfs_path(process->live_tid, "exe").text, start, sizeof start) <
         sizeof header)
         return true;
     memcpy(&header, start, sizeof header);
-    if (header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_machine == own_header.e_machine)
+    if (header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_machine == process->target.arch.machine)
         return true;
     return error_raise(error, ERROR_PROCESS_PROCESSOR, "process %d is %s", process->target.pid,
                        header.e_ident[EI_CLASS] == ELFCLASS32 ? "a 32-bit program"
@@ -169,7 +166,9 @@ struct target *target_open_process(pid_t pid, struct error *error)
 {
     struct task_status status;
     if (pid <= 0 || !procfs_status(pid, &status)) {
-        if (pid > 0 && kill(pid, 0) != 0 && errno == EPERM) {
+        if (access("/proc/self", F_OK) != 0) {
+            error_raise(error, ERROR_NO_PROC, "cannot read process %d: /proc is not mounted", pid);
+        } else if (pid > 0 && kill(pid, 0) != 0 && errno == EPERM) {
             error_raise(error, ERROR_OTHER_USER,
                         "no permission to read process %d: it belongs to another user", pid);
         } else {

@@ -109,8 +109,9 @@ bool snapshot_write(struct inspection *inspection, struct atomic_file *file,
     piece_list pieces = list_pieces(inspection->heap_bytes);
     text_buffer note = {0};
     note_encode(inspection->heap, inspection->quality, &note);
-    bool succeeded = snapshot_file_write(file, (struct bytes){(uint8_t *)note.items, note.count},
-                                         &pieces, size, error);
+    bool succeeded = snapshot_file_write(file, inspection->heap->decoder->arch->machine,
+                                         (struct bytes){(uint8_t *)note.items, note.count}, &pieces,
+                                         size, error);
     vector_free(&note);
     vector_free(&pieces);
     return succeeded;
