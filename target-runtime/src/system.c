@@ -16,6 +16,7 @@ static _Thread_local char error_text[200];
 static pthread_mutex_t mappings_lock = PTHREAD_MUTEX_INITIALIZER;
 
 #define MAX_RESERVE (64 * MIB)
+#define RESERVE_UNIT (64 * KIB) /* whole pages everywhere */
 
 static void *reserve;
 static size_t reserve_size;
@@ -113,28 +114,36 @@ static void unmap(struct tenure_range *mapping)
     mapping->start = 0;
 }
 
-bool tenure_hold_reserve(void)
+static void *enlarge_reserve(size_t size)
 {
-    if (__atomic_load_n(&reserve, __ATOMIC_RELAXED))
-        return true;
+    if (reserve_size)
+        return mremap(reserve, reserve_size, size, MREMAP_MAYMOVE);
+    return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
+                0);
+}
+
+void tenure_hold_reserve(void)
+{
+    size_t wanted = round_up(min_size(tenure_heap.max_heap_size / 8, MAX_RESERVE), RESERVE_UNIT);
     pthread_mutex_lock(&mappings_lock);
-    reserve_size = min_size(tenure_heap.max_heap_size / 8, MAX_RESERVE);
-    void *memory = mmap(NULL, reserve_size, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory != MAP_FAILED) {
-        madvise(memory, reserve_size, MADV_DONTDUMP);
-        reserve = memory;
+    for (size_t units = (wanted - reserve_size) / RESERVE_UNIT; units; units /= 2) {
+        size_t size = reserve_size + units * RESERVE_UNIT;
+        void *memory = size <= wanted ? enlarge_reserve(size) : MAP_FAILED;
+        if (memory != MAP_FAILED) {
+            madvise(memory, size, MADV_DONTDUMP);
+            reserve = memory;
+            reserve_size = size;
+        }
     }
     pthread_mutex_unlock(&mappings_lock);
-    return memory != MAP_FAILED;
 }
 
 static void release_reserve(void)
 {
     pthread_mutex_lock(&mappings_lock);
-    if (reserve)
+    if (reserve_size)
         munmap(reserve, reserve_size);
-    __atomic_store_n(&reserve, NULL, __ATOMIC_RELAXED);
+    reserve_size = 0;
     pthread_mutex_unlock(&mappings_lock);
 }
 
@@ -175,6 +184,8 @@ void tenure_table_must_grow(void *items, size_t *capacity, size_t item_size)
     release_reserve();
     if (!tenure_table_grow(items, capacity, item_size, *capacity + 1, false))
         tenure_fatal("%s", error_text);
+    /* Or the heap would grow into the rest. */
+    tenure_hold_reserve();
 }
 
 void tenure_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))

@@ -67,9 +67,9 @@ void tenure_unmap_all(void);
 
 /*
  * Holds memory that is never touched but counts against the system's limits, so that a collection
- * can still grow its work lists when the rest is gone. False if the system refuses it.
+ * can still grow its work lists when the rest is gone. Takes what it can get.
  */
-bool tenure_hold_reserve(void);
+void tenure_hold_reserve(void);
 
 /* With `keep_old`, the old items stay readable until shutdown, for readers that take no lock. */
 bool tenure_table_grow(void *items, size_t *capacity, size_t item_size, size_t wanted,

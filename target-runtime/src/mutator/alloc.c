@@ -55,9 +55,6 @@ static void *place_in_new_tlab(const struct request *request)
 /* Releases the lock if it succeeds. */
 static void *place(const struct request *request)
 {
-    /* What is taken without the reserve might leave the next collection no room to work. */
-    if (!tenure_hold_reserve())
-        return NULL;
     void *object = wants_nursery(request) ? place_in_new_tlab(request) : NULL;
     if (object)
         return object;
