@@ -100,7 +100,8 @@ static const char *access_remedy(enum access_error kind)
         return "raise `ulimit -l` or kernel.perf_event_mlock_kb, or run pinspect with sudo; in a "
                "container, add the capability IPC_LOCK";
     case ERROR_TOO_MANY_THREADS:
-        return "raise the hard limit with `ulimit -Hn`, to five files for each thread";
+        return "raise the hard limit with `ulimit -Hn`; each thread takes a few files for each "
+               "processor";
     case ERROR_NO_BREAKPOINT_SIGNAL:
         return "use `pins --last`, which needs neither";
     case ERROR_NOT_RUNNING:

@@ -51,6 +51,8 @@ struct decoder_operations {
     address_t (*pinning_done_function)(struct decoder *decoder);
     // At the entry of that function. False if this entry is not the one to report.
     bool (*read_pin_queue)(struct decoder *decoder, struct pin_queue *queue);
+
+    const struct probe_operations *probes; // see probes.h; NULL for a snapshot
 };
 
 // Each collector has one of these. `base` has all but the operations filled in. If the target has

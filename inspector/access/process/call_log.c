@@ -3,13 +3,15 @@
 #include "inspector/access/process/perf_events.h"
 #include "inspector/access/process/permission.h"
 #include "inspector/access/process/process.h"
+#include "support/clock.h"
 #include "support/sort.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <unistd.h>
 
 enum {
-    SMALLEST_RING = 8 << 10,
+    SMALLEST_RING = 128 << 10,
     LARGEST_RING = 512 << 10,
     MAX_ATTEMPTS = 20,
 };
@@ -19,17 +21,14 @@ struct call_log {
     address_list functions;
     VECTOR(struct perf_ring) rings;
     VECTOR(int) descriptors;
-    probe_hit_list *calls; // during call_log_read
+    probe_hit_list unread;
 };
 
 static void disarm_all(struct call_log *log)
 {
     VECTOR_EACH(fd, &log->descriptors)
         close(*fd);
-    VECTOR_EACH(ring, &log->rings)
-        perf_ring_close(ring);
     vector_free(&log->descriptors);
-    vector_free(&log->rings);
 }
 
 // A new thread inherits the breakpoints of the one that starts it, so it is never seen too late.
@@ -38,6 +37,7 @@ static int add_breakpoint(const struct call_log *log, const struct perf_ring *ri
 {
     struct perf_event_attr event = perf_recording_breakpoint(target_arch(log->target), function);
     event.inherit = event.inherit_thread = true;
+    event.wakeup_events = function == log->functions.items[log->functions.count - 1];
     int fd = perf_ring_add(ring, &event, tid);
     if (fd >= 0 || errno != EINVAL)
         return fd;
@@ -46,30 +46,48 @@ static int add_breakpoint(const struct call_log *log, const struct perf_ring *ri
     return perf_ring_add(ring, &event, tid);
 }
 
-// False with errno set.
-static bool arm_thread(struct call_log *log, pid_t tid, size_t ring_size)
+// Only an event that is tied to one processor can be both inherited and recorded.
+static bool open_rings(struct call_log *log)
 {
-    struct perf_ring ring;
-    if (!perf_ring_open(&ring, tid, ring_size))
-        return false;
-    vector_push(&log->rings, ring);
-    VECTOR_EACH(function, &log->functions) {
-        if (!*function)
-            continue;
-        int fd = add_breakpoint(log, &ring, tid, *function);
-        if (fd < 0)
+    int processors = (int)sysconf(_SC_NPROCESSORS_CONF);
+    size_t size = perf_ring_size(processors, SMALLEST_RING, LARGEST_RING);
+    for (int cpu = 0; cpu < processors; cpu++) {
+        struct perf_ring ring;
+        if (perf_ring_open(&ring, 0, cpu, size))
+            vector_push(&log->rings, ring);
+        else if (errno != ENODEV) // it is offline
             return false;
-        vector_push(&log->descriptors, fd);
+    }
+    return true;
+}
+
+// False with errno set.
+static bool arm_thread(struct call_log *log, pid_t tid)
+{
+    VECTOR_EACH(ring, &log->rings) {
+        VECTOR_EACH(function, &log->functions) {
+            if (!*function)
+                continue;
+            int fd = add_breakpoint(log, ring, tid, *function);
+            if (fd < 0)
+                return false;
+            vector_push(&log->descriptors, fd);
+        }
     }
     return true;
 }
 
 static bool arm_all(struct call_log *log, const tid_list *tids, struct error *error)
 {
-    size_t ring_size = perf_ring_size(tids->count, SMALLEST_RING, LARGEST_RING);
-    VECTOR_EACH(tid, tids)
-        if (!arm_thread(log, *tid, ring_size) && errno != ESRCH)
-            return perf_explain_refusal(errno, tids->count, error);
+    if (!log->rings.count && !open_rings(log))
+        return perf_explain_refusal(errno, tids->count, error);
+    VECTOR_EACH(tid, tids) {
+        if (arm_thread(log, *tid))
+            continue;
+        int cause = errno;
+        if (!perf_is_thread_gone(cause, *tid))
+            return perf_explain_refusal(cause, tids->count, error);
+    }
     return log->descriptors.count || explain_exit(target_pid(log->target), error);
 }
 
@@ -114,8 +132,21 @@ void call_log_stop(struct call_log *log)
     if (!log)
         return;
     disarm_all(log);
+    VECTOR_EACH(ring, &log->rings)
+        perf_ring_close(ring);
+    vector_free(&log->rings);
     vector_free(&log->functions);
+    vector_free(&log->unread);
     free(log);
+}
+
+void call_log_wait(const struct call_log *log, int milliseconds)
+{
+    struct pollfd *rings = memory_new(log->rings.count, sizeof *rings);
+    for (size_t i = 0; i < log->rings.count; i++)
+        rings[i] = (struct pollfd){.fd = log->rings.items[i].fd, .events = POLLIN};
+    poll(rings, log->rings.count, milliseconds);
+    free(rings);
 }
 
 bool call_log_check(const struct call_log *log, struct error *error)
@@ -130,7 +161,7 @@ static void add_call(void *context, struct perf_sample *sample)
         sample->hit.probe = i;
         if (log->functions.items[i] == sample->hit.registers.pc &&
             sample->hit.pid == target_pid(log->target))
-            vector_push(log->calls, sample->hit);
+            vector_push(&log->unread, sample->hit);
     }
 }
 
@@ -144,9 +175,17 @@ void call_log_read(struct call_log *log, probe_hit_list *calls)
 {
     const struct arch *arch = target_arch(log->target);
     uint64_t sample_type = perf_recording_breakpoint(arch, 0).sample_type;
-    log->calls = calls;
-    calls->count = 0;
+    uint64_t now_ns = clock_nanoseconds();
     VECTOR_EACH(ring, &log->rings)
         perf_ring_drain(ring, arch, sample_type, add_call, log);
-    vector_sort(calls, compare_times);
+    vector_sort(&log->unread, compare_times);
+    // A later call has to wait, since one before it may have gone to a ring that we had just read.
+    size_t kept = calls->count = 0;
+    VECTOR_EACH(call, &log->unread) {
+        if (call->time_ns <= now_ns)
+            vector_push(calls, *call);
+        else
+            log->unread.items[kept++] = *call;
+    }
+    log->unread.count = kept;
 }

@@ -10,12 +10,13 @@ struct call_log;
 
 typedef VECTOR(struct probe_hit) probe_hit_list;
 
-// The target must call the functions under one lock, because a thread shares its buffer with the
-// threads that it starts, and the kernel expects one writer at a time. A function of 0 is left out.
+// A function of 0 is left out.
 struct call_log *call_log_start(struct target *target, const address_t *functions, size_t count,
                                 struct error *error);
 void call_log_stop(struct call_log *log);
 
+// Returns once the last of the functions has been called, the time is up, or a signal comes.
+void call_log_wait(const struct call_log *log, int milliseconds);
 // False if the target has exited or runs another program.
 bool call_log_check(const struct call_log *log, struct error *error);
 // Replaces the list's contents with the calls since the last time, oldest first. Calls are lost

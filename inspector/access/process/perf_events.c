@@ -49,9 +49,9 @@ struct perf_event_attr perf_recording_breakpoint(const struct arch *arch, addres
     return event;
 }
 
-int perf_open(const struct perf_event_attr *event, pid_t tid)
+int perf_open(const struct perf_event_attr *event, pid_t tid, int cpu)
 {
-    return (int)syscall(SYS_perf_event_open, event, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    return (int)syscall(SYS_perf_event_open, event, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
 static uint64_t soft_limit(int resource)
@@ -71,6 +71,11 @@ static void raise_limit(int resource)
 void perf_raise_descriptor_limit(void)
 {
     raise_limit(RLIMIT_NOFILE);
+}
+
+bool perf_is_thread_gone(int cause, pid_t tid)
+{
+    return cause == ESRCH || (cause == EACCES && procfs_is_dead(tid));
 }
 
 bool perf_explain_refusal(int cause, size_t threads, struct error *error)
@@ -126,9 +131,9 @@ static size_t our_page_size(void)
     return (size_t)sysconf(_SC_PAGESIZE);
 }
 
-size_t perf_ring_size(size_t threads, size_t least, size_t most)
+size_t perf_ring_size(size_t rings, size_t least, size_t most)
 {
-    uint64_t each = lockable_bytes() / (2 * threads + SPARE_RINGS);
+    uint64_t each = lockable_bytes() / (2 * rings + SPARE_RINGS);
     size_t size = most;
     while (size > least && size > each)
         size /= 2;
@@ -143,11 +148,11 @@ static int close_keeping_errno(int fd)
     return -1;
 }
 
-bool perf_ring_open(struct perf_ring *ring, pid_t tid, size_t size)
+bool perf_ring_open(struct perf_ring *ring, pid_t tid, int cpu, size_t size)
 {
     struct perf_event_attr clock = user_event(PERF_TYPE_SOFTWARE);
     clock.config = PERF_COUNT_SW_TASK_CLOCK;
-    int fd = perf_open(&clock, tid);
+    int fd = perf_open(&clock, tid, cpu);
     if (fd < 0)
         return false;
     // A writable ring is one in which the kernel never overwrites what we have not read.
@@ -157,7 +162,7 @@ bool perf_ring_open(struct perf_ring *ring, pid_t tid, size_t size)
         close_keeping_errno(fd);
         return false;
     }
-    *ring = (struct perf_ring){fd, header, size};
+    *ring = (struct perf_ring){fd, cpu, header, size};
     return true;
 }
 
@@ -172,7 +177,7 @@ void perf_ring_close(struct perf_ring *ring)
 
 int perf_ring_add(const struct perf_ring *ring, const struct perf_event_attr *event, pid_t tid)
 {
-    int fd = perf_open(event, tid);
+    int fd = perf_open(event, tid, ring->cpu);
     if (fd >= 0 && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0)
         return close_keeping_errno(fd);
     return fd;

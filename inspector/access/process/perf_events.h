@@ -12,25 +12,33 @@ struct perf_event_attr perf_breakpoint(const struct arch *arch, address_t functi
 // The same, recording the thread, the time and the registers.
 struct perf_event_attr perf_recording_breakpoint(const struct arch *arch, address_t function);
 
+enum {
+    ANY_CPU = -1
+};
+
 // A descriptor, or -1 with errno set. A `tid` of 0 is our own thread.
-int perf_open(const struct perf_event_attr *event, pid_t tid);
+int perf_open(const struct perf_event_attr *event, pid_t tid, int cpu);
 // Each thread of the target takes a few descriptors.
 void perf_raise_descriptor_limit(void);
+// Whether an event was refused only because its thread has exited.
+bool perf_is_thread_gone(int cause, pid_t tid);
 // Says why an event or a ring was refused for a target of `threads` threads. Always false.
 bool perf_explain_refusal(int cause, size_t threads, struct error *error);
 
-// Where the kernel writes the hits of one thread's events. Zero-initialise.
+// Where the kernel writes the hits of one thread, or of all threads on one processor.
+// Zero-initialise.
 struct perf_ring {
     int fd; // counts the nanoseconds that the thread has run
+    int cpu;
     struct perf_event_mmap_page *header;
     size_t size; // of the records, which follow the header's page
 };
 
-// The largest size between two powers of two that leaves enough lockable memory for the rings of
-// `threads` threads and as many again.
-size_t perf_ring_size(size_t threads, size_t least, size_t most);
+// The largest size between two powers of two that leaves enough lockable memory for this many
+// rings and as many again.
+size_t perf_ring_size(size_t rings, size_t least, size_t most);
 // False with errno set, which is ENOBUFS if no more memory may be locked.
-bool perf_ring_open(struct perf_ring *ring, pid_t tid, size_t size);
+bool perf_ring_open(struct perf_ring *ring, pid_t tid, int cpu, size_t size);
 void perf_ring_close(struct perf_ring *ring);
 // As perf_open, for an event that writes to the ring.
 int perf_ring_add(const struct perf_ring *ring, const struct perf_event_attr *event, pid_t tid);

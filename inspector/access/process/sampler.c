@@ -8,6 +8,7 @@
 #include "support/sort.h"
 
 #include <errno.h>
+#include <math.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -27,15 +28,18 @@ enum {
     LONGEST_LAPSE_MS = 250,
 };
 
+// Each run of hits has an event of its own. One that has spent its hits must not be given more:
+// recent kernels then trap at every hit and count none, so nothing would ever turn it off.
 struct thread_probe {
-    int fd; // -1 if it has no function yet
+    int fd; // -1 if there is none
     address_t function;
-    size_t turn;
-    double credit;     // hits that the thread can afford
-    unsigned given;    // hits that the kernel has yet to spend; the probe is on while any are left
-    double changed_ms; // when it was last turned on or seen to be off
-    uint64_t running_ns; // of the thread with the probe on, at its last hit
-    uint64_t unseen_ns;  // with the probe off, as reported so far
+    size_t runs;
+    double credit;       // hits that the thread can afford
+    unsigned hits_left;  // the probe is on while there are any
+    bool was_affordable; // its last run was so slow that the next could follow at once
+    double changed_ms;   // when it was last turned on or seen to be off
+    uint64_t began_ns;   // the thread's processor time when the run began
+    uint64_t running_ns; // from then to the last hit
 };
 
 struct sampled_thread {
@@ -106,7 +110,7 @@ static uint64_t median_interval(address_list *times)
 static bool measure_hit_cost(struct sampler *sampler, size_t ring_size)
 {
     struct perf_ring ring;
-    if (!perf_ring_open(&ring, 0, ring_size))
+    if (!perf_ring_open(&ring, 0, ANY_CPU, ring_size))
         return false;
     struct perf_event_attr event =
         sampling_breakpoint(sampler->arch, &ring, (uintptr_t)calibration_point);
@@ -134,40 +138,45 @@ static unsigned most_hits(const struct sampled_thread *thread, unsigned index)
     size_t room = thread->ring.size / (stack_size(&thread->ring) + RECORD_OVERHEAD), wanted = 0;
     for (size_t i = 0; i < sampler->probe_count; i++)
         wanted += sampler->probes[i].most_hits;
-    return sampler->probes[index].most_hits * min_u64(room, wanted) / max_u64(wanted, 1);
+    return max_u64(1,
+                   sampler->probes[index].most_hits * min_u64(room, wanted) / max_u64(wanted, 1));
 }
 
-// Giving 0 would turn the probe on without a limit.
-static void give_hits(struct thread_probe *probe, unsigned hits)
+static void close_probe(struct thread_probe *probe)
 {
-    if (hits && ioctl(probe->fd, PERF_EVENT_IOC_REFRESH, hits) == 0) {
-        probe->given += hits;
-        probe->credit -= hits;
-    }
-}
-
-// Moves the probe on to the next of its functions, turned off. False with errno set.
-static bool take_turn(struct sampled_thread *thread, unsigned index)
-{
-    const address_list *functions = &thread->sampler->probes[index].functions;
-    struct thread_probe *probe = &thread->probes[index];
     if (probe->fd >= 0)
         close(probe->fd);
-    *probe = (struct thread_probe){.function = functions->items[probe->turn % functions->count],
-                                   .turn = probe->turn + 1,
-                                   .credit = probe->credit + probe->given,
-                                   .changed_ms = thread->sampler->now_ms};
+    probe->fd = -1;
+    probe->credit += probe->hits_left;
+    probe->hits_left = 0;
+}
+
+// Turns the probe on at the next of its functions. False with errno set.
+static bool begin_run(struct sampled_thread *thread, unsigned index)
+{
+    const struct sampler *sampler = thread->sampler;
+    const address_list *functions = &sampler->probes[index].functions;
+    struct thread_probe *probe = &thread->probes[index];
+    close_probe(probe);
+    probe->function = functions->items[probe->runs++ % functions->count];
+    probe->changed_ms = sampler->now_ms;
+    probe->running_ns = 0;
     struct perf_event_attr event =
-        sampling_breakpoint(thread->sampler->arch, &thread->ring, probe->function);
+        sampling_breakpoint(sampler->arch, &thread->ring, probe->function);
     probe->fd = perf_ring_add(&thread->ring, &event, thread->tid);
-    return probe->fd >= 0;
+    // A limit of 0 would be none.
+    unsigned hits = max_u64(1, min_u64((uint64_t)probe->credit, most_hits(thread, index)));
+    if (probe->fd < 0 || ioctl(probe->fd, PERF_EVENT_IOC_REFRESH, hits) != 0)
+        return false;
+    probe->hits_left = hits;
+    probe->credit -= hits;
+    return true;
 }
 
 static void disarm(struct sampled_thread *thread)
 {
     for (size_t i = 0; i < MAX_SAMPLER_PROBES; i++)
-        if (thread->probes[i].fd >= 0)
-            close(thread->probes[i].fd);
+        close_probe(&thread->probes[i]);
     perf_ring_close(&thread->ring);
 }
 
@@ -177,21 +186,24 @@ static bool arm(struct sampler *sampler, pid_t tid, size_t ring_size)
     struct sampled_thread thread = {.sampler = sampler, .tid = tid};
     for (size_t i = 0; i < MAX_SAMPLER_PROBES; i++)
         thread.probes[i].fd = -1;
-    bool is_armed = perf_ring_open(&thread.ring, tid, ring_size);
-    for (unsigned i = 0; is_armed && i < sampler->probe_count; i++)
-        is_armed = !sampler->probes[i].functions.count || take_turn(&thread, i);
+    bool is_armed = perf_ring_open(&thread.ring, tid, ANY_CPU, ring_size);
+    for (unsigned i = 0; is_armed && i < sampler->probe_count; i++) {
+        thread.probes[i].credit = most_hits(&thread, i);
+        is_armed = !sampler->probes[i].functions.count || begin_run(&thread, i);
+    }
     if (!is_armed) {
         int cause = errno;
         disarm(&thread);
         errno = cause;
         return false;
     }
-    for (unsigned i = 0; i < sampler->probe_count; i++) {
-        thread.probes[i].credit = most_hits(&thread, i);
-        give_hits(&thread.probes[i], most_hits(&thread, i));
-    }
     vector_push(&sampler->threads, thread);
     return true;
+}
+
+static double full_credit(const struct sampled_thread *thread, unsigned index)
+{
+    return most_hits(thread, index) + TURNING_ON_HITS;
 }
 
 static void report_hit(void *context, struct perf_sample *sample)
@@ -200,26 +212,31 @@ static void report_hit(void *context, struct perf_sample *sample)
     const struct sampler *sampler = thread->sampler;
     for (unsigned i = 0; i < sampler->probe_count; i++) {
         struct thread_probe *probe = &thread->probes[i];
-        if (probe->function != sample->hit.registers.pc || !probe->given)
+        if (probe->function != sample->hit.registers.pc || !probe->hits_left)
             continue;
-        if (!--probe->given)
+        if (!--probe->hits_left) {
             probe->changed_ms = sampler->now_ms;
+            probe->was_affordable = probe->credit >= full_credit(thread, i);
+        }
         thread->last_hit_ms = sampler->now_ms;
         sample->hit.probe = i;
         sampler->listener.hit(sampler->listener.context, &sample->hit,
-                              sample->running_ns - probe->running_ns);
+                              sample->running_ns - min_u64(probe->running_ns, sample->running_ns));
         probe->running_ns = sample->running_ns;
     }
 }
 
-static void report_lapse(struct sampled_thread *thread, unsigned index, uint64_t thread_ns)
+static void report_lapse(struct sampled_thread *thread, unsigned index)
 {
-    const struct sampler_listener *listener = &thread->sampler->listener;
+    const struct sampler *sampler = thread->sampler;
     struct thread_probe *probe = &thread->probes[index];
-    uint64_t accounted_ns = probe->running_ns + probe->unseen_ns;
-    uint64_t unseen_ns = thread_ns > accounted_ns ? thread_ns - accounted_ns : 0;
-    probe->unseen_ns += unseen_ns;
-    listener->lapse(listener->context, thread->tid, index, unseen_ns);
+    uint64_t unseen_ns = 0;
+    if (sampler->probes[index].functions.count == 1) {
+        uint64_t now_ns = perf_ring_thread_time(&thread->ring);
+        unseen_ns = now_ns - min_u64(now_ns, probe->began_ns + probe->running_ns);
+        probe->began_ns = now_ns;
+    }
+    sampler->listener.lapse(sampler->listener.context, thread->tid, index, unseen_ns);
 }
 
 static void retire(struct sampled_thread *thread)
@@ -227,8 +244,8 @@ static void retire(struct sampled_thread *thread)
     const struct sampler *sampler = thread->sampler;
     drain(sampler->arch, &thread->ring, report_hit, thread);
     for (unsigned i = 0; i < sampler->probe_count; i++)
-        if (thread->probes[i].fd >= 0 && !thread->probes[i].given)
-            report_lapse(thread, i, perf_ring_thread_time(&thread->ring));
+        if (thread->probes[i].runs && !thread->probes[i].hits_left)
+            report_lapse(thread, i);
     sampler->listener.end(sampler->listener.context, thread->tid);
     disarm(thread);
 }
@@ -239,37 +256,45 @@ static bool is_running(pid_t tid)
     return procfs_status(tid, &status) && status.state == 'R';
 }
 
-static void renew(struct sampled_thread *thread, unsigned index, double elapsed_ms)
+static bool is_run_due(const struct sampled_thread *thread, unsigned index)
 {
-    const struct sampler *sampler = thread->sampler;
-    const struct sampler_probe *wanted = &sampler->probes[index];
-    struct thread_probe *probe = &thread->probes[index];
-    unsigned most = most_hits(thread, index);
-    double cost_ms = (double)max_u64(sampler->hit_cost_ns, LEAST_BUDGETED_COST_NS) / 1e6;
-    double full = most + TURNING_ON_HITS, unchanged_ms = sampler->now_ms - probe->changed_ms;
-    probe->credit += elapsed_ms * wanted->time_share / cost_ms;
-    probe->credit = probe->credit < full ? probe->credit : full;
+    const struct sampler_probe *wanted = &thread->sampler->probes[index];
+    const struct thread_probe *probe = &thread->probes[index];
+    double unchanged_ms = thread->sampler->now_ms - probe->changed_ms;
+    bool is_turn_over = wanted->functions.count > 1 && unchanged_ms >= LONGEST_TURN_MS &&
+                        thread->last_hit_ms > probe->changed_ms;
+    double price = (double)min_u64(wanted->fewest_hits, most_hits(thread, index)) + TURNING_ON_HITS;
+    if ((probe->hits_left && !is_turn_over) || probe->credit + probe->hits_left < price)
+        return false;
+    // A run that begins while a busy thread sleeps sees only what it does first on waking.
+    return probe->was_affordable || unchanged_ms >= LONGEST_LAPSE_MS || is_running(thread->tid);
+}
 
-    bool takes_turns = wanted->functions.count > 1;
-    if (probe->given && !takes_turns) {
-        give_hits(probe, min_u64((uint64_t)probe->credit, most - probe->given));
+static void note_refusal(struct sampler *sampler, int cause, pid_t tid, size_t threads)
+{
+    if (perf_is_thread_gone(cause, tid))
         return;
+    sampler->refusal = cause;
+    sampler->threads_at_refusal = threads;
+}
+
+static void poll_thread(struct sampled_thread *thread, double elapsed_ms)
+{
+    struct sampler *sampler = thread->sampler;
+    double cost_ms = (double)max_u64(sampler->hit_cost_ns, LEAST_BUDGETED_COST_NS) / 1e6;
+    for (unsigned i = 0; i < sampler->probe_count; i++)
+        thread->probes[i].credit =
+            fmin(thread->probes[i].credit + elapsed_ms * sampler->probes[i].time_share / cost_ms,
+                 full_credit(thread, i));
+    drain(sampler->arch, &thread->ring, report_hit, thread);
+    for (unsigned i = 0; i < sampler->probe_count; i++) {
+        if (!sampler->probes[i].functions.count || !is_run_due(thread, i))
+            continue;
+        report_lapse(thread, i);
+        thread->probes[i].credit -= TURNING_ON_HITS;
+        if (!begin_run(thread, i))
+            note_refusal(sampler, errno, thread->tid, sampler->threads.count);
     }
-    if (probe->given &&
-        (unchanged_ms < LONGEST_TURN_MS || thread->last_hit_ms <= probe->changed_ms))
-        return;
-    if (probe->credit + probe->given <
-        (double)(min_u64(wanted->fewest_hits, most) + TURNING_ON_HITS))
-        return;
-    // Turned on while the thread sleeps, a probe would see only what it does first on waking.
-    if (unchanged_ms < LONGEST_LAPSE_MS && !is_running(thread->tid))
-        return;
-    report_lapse(thread, index, takes_turns ? 0 : perf_ring_thread_time(&thread->ring));
-    if (takes_turns)
-        take_turn(thread, index);
-    probe->credit -= TURNING_ON_HITS;
-    probe->changed_ms = sampler->now_ms;
-    give_hits(probe, min_u64((uint64_t)probe->credit, most));
 }
 
 static void follow_threads(struct sampler *sampler)
@@ -297,13 +322,8 @@ static void follow_threads(struct sampler *sampler)
         bool is_armed = arm(sampler, *tid, ring_size) ||
                         (errno == ENOBUFS &&
                          arm(sampler, *tid, perf_ring_size(0, SMALLEST_RING, SMALLEST_RING)));
-        int cause = errno;
-        if (is_armed || cause == ESRCH || (cause == EACCES && procfs_is_dead(*tid)))
-            continue;
-        sampler->refusal = cause;
-        sampler->threads_at_refusal = tids.count;
-        if (cause != ENOSPC) // the others would fare no better
-            break;
+        if (!is_armed)
+            note_refusal(sampler, errno, *tid, tids.count);
     }
     sampler->listed_ms = sampler->now_ms;
     map_free(&listed);
@@ -340,12 +360,8 @@ bool sampler_poll(struct sampler *sampler, struct error *error)
         return false;
     double elapsed_ms = clock_milliseconds() - sampler->now_ms;
     sampler->now_ms += elapsed_ms;
-    VECTOR_EACH(thread, &sampler->threads) {
-        drain(sampler->arch, &thread->ring, report_hit, thread);
-        for (unsigned i = 0; i < sampler->probe_count; i++)
-            if (sampler->probes[i].functions.count)
-                renew(thread, i, elapsed_ms);
-    }
+    VECTOR_EACH(thread, &sampler->threads)
+        poll_thread(thread, elapsed_ms);
     if (sampler->now_ms - sampler->listed_ms >= LISTING_INTERVAL_MS)
         follow_threads(sampler);
     return true;

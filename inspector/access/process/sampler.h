@@ -1,8 +1,7 @@
 // Samples the calls of functions that are called too often to see them all, with their stacks.
 //
-// Each hit costs the thread some microseconds, so a probe is given a few hits at a time and the
-// kernel turns it off when they are spent. That bounds the cost even if we are stopped. A thread
-// that calls rarely never spends its hits, and is seen in full.
+// Each hit costs the thread some microseconds, so a probe is given a run of a few hits at a time,
+// and the kernel turns it off when they are spent. That bounds the cost even if we are stopped.
 #ifndef INSPECTOR_ACCESS_PROCESS_SAMPLER_H
 #define INSPECTOR_ACCESS_PROCESS_SAMPLER_H
 
@@ -19,15 +18,16 @@ struct sampler;
 struct sampler_probe {
     address_list functions; // several take turns at one debug register
     double time_share;      // of each thread's time, which its hits may cost
-    // How many hits it is given when it is turned on again; at most MAX_PROBE_HITS.
+    // How many hits a run has; at most MAX_PROBE_HITS.
     unsigned fewest_hits, most_hits;
 };
 
 // All times are the processor time of the thread.
 struct sampler_listener {
-    // `interval_ns` is for how long the probe has been on since its previous hit.
+    // `interval_ns` is for how long the probe has been on since its previous hit, if any.
     void (*hit)(void *context, const struct probe_hit *hit, uint64_t interval_ns);
-    // The probe was off for `unseen_ns` after its last hit.
+    // A run is over, and the probe was off for `unseen_ns` after its last hit. That is 0 for one
+    // whose functions take turns.
     void (*lapse)(void *context, pid_t tid, unsigned probe, uint64_t unseen_ns);
     // The thread or the sampling has ended, and its last lapses were reported.
     void (*end)(void *context, pid_t tid);

@@ -11,6 +11,7 @@ pinspect_SOURCES += \
 	inspector/cli/commands/nursery.c \
 	inspector/cli/commands/object.c \
 	inspector/cli/commands/objects.c \
+	inspector/cli/commands/pauses.c \
 	inspector/cli/commands/pins.c \
 	inspector/cli/commands/promotions.c \
 	inspector/cli/commands/records.c inspector/cli/commands/records.h \

@@ -8,7 +8,7 @@ const struct records *call_records(struct call *call)
     if (heap->records.are_supported)
         return &heap->records;
     error_set(call->error, "%s keeps no records of allocations or promotions", heap->runtime_name);
-    error_remedy(call->error, "`diff` and `watch` show from outside what changes");
+    error_remedy(call->error, "`sites --seconds 10` samples the allocations of a running process");
     return NULL;
 }
 

@@ -91,6 +91,23 @@ static void show_residency(const struct call *call, const struct residency *resi
     emit_object_end(call->json);
 }
 
+// Times that are sums since the process began, which their keys alone do not say.
+static const char *total_label(const char *key)
+{
+    static const char *const LABELS[][2] = {
+        {"minor_pause_ns", "total time in minor collections"},
+        {"major_pause_ns", "total time in major collections"},
+        {"concurrent_marking_ns", "total time marking concurrently"},
+        {"stop_world_ns", "total time stopping threads"},
+        {"restart_world_ns", "total time restarting threads"},
+        {"total_pause_ns", "total time paused"},
+    };
+    for (size_t i = 0; i < COUNT_OF(LABELS); i++)
+        if (strcmp(key, LABELS[i][0]) == 0)
+            return LABELS[i][1];
+    return NULL;
+}
+
 static void show_counters(const struct call *call, const struct heap *heap)
 {
     output_section(call->output, NULL);
@@ -111,7 +128,8 @@ static void show_counters(const struct call *call, const struct heap *heap)
         }
         for (char *gap = name; (gap = strchr(gap, '_'));)
             *gap = ' ';
-        table_row(&table, "%s\t%s", name, value.text);
+        const char *total = total_label(counter->name);
+        table_row(&table, "%s\t%s", total ? total : name, value.text);
         free(name);
     }
     table_end(&table, 0);

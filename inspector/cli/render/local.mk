@@ -1,4 +1,5 @@
 pinspect_SOURCES += \
+	inspector/cli/render/allocation_profile.c inspector/cli/render/allocation_profile.h \
 	inspector/cli/render/columns.c inspector/cli/render/columns.h \
 	inspector/cli/render/describe.c inspector/cli/render/describe.h \
 	inspector/cli/render/emit.c inspector/cli/render/emit.h \

@@ -5,6 +5,7 @@
 #include "inspector/decoder/mono/metadata/fields.h"
 #include "inspector/decoder/mono/metadata/names.h"
 #include "inspector/decoder/mono/metadata/statics.h"
+#include "inspector/decoder/mono/probes/probes.h"
 #include "inspector/decoder/mono/sgen/areas.h"
 #include "inspector/decoder/mono/sgen/collector.h"
 #include "inspector/decoder/mono/sgen/descriptors.h"
@@ -169,6 +170,7 @@ static const struct decoder_operations operations = {
     .read_fields = read_fields,
     .pinning_done_function = pinning_done_function,
     .read_pin_queue = read_pin_queue,
+    .probes = &mono_probe_operations,
 };
 
 static bool is_library(const struct module *module)

@@ -4,6 +4,7 @@
 #include "inspector/decoder/errors.h"
 #include "inspector/decoder/resolver.h"
 #include "inspector/decoder/tenure/internal.h"
+#include "inspector/decoder/tenure/probes.h"
 #include "symbols/errors.h"
 
 enum {
@@ -84,6 +85,7 @@ static const struct decoder_operations operations = {
     .read_fields = tenure_read_fields,
     .pinning_done_function = pinning_done_function,
     .read_pin_queue = read_pin_queue,
+    .probes = &tenure_probe_operations,
 };
 
 // A stripped program that has libtenure linked in keeps none of its symbols, only its strings.

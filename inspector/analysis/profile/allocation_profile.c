@@ -1,0 +1,179 @@
+#include "inspector/analysis/profile/allocation_profile.h"
+
+#include "inspector/analysis/errors.h"
+#include "inspector/analysis/profile/estimates.h"
+#include "inspector/analysis/profile/nursery_survey.h"
+#include "inspector/analysis/profile/weights.h"
+#include "support/clock.h"
+#include "support/parallel.h"
+
+enum {
+    // The time between polls varies, so that they cannot keep step with the program.
+    SHORTEST_POLL_NS = 1000000,
+    LONGEST_POLL_NS = 5000000,
+};
+
+// Together the probes may take 2% of a thread's time.
+static const struct sampler_probe BUDGETS[ALLOCATION_PROBE_COUNT] = {
+    [PROBE_REFILL] = {.time_share = 0.012, .fewest_hits = 4, .most_hits = 12},
+    [PROBE_UNBUFFERED] = {.time_share = 0.005, .fewest_hits = 5, .most_hits = 6},
+    [PROBE_INLINE] = {.time_share = 0.003, .fewest_hits = 12, .most_hits = 12},
+};
+
+struct profiler {
+    struct heap *heap;
+    const struct probe_operations *operations;
+    struct allocation_reader *reader;
+    struct sampler_probe probes[ALLOCATION_PROBE_COUNT];
+    struct sampler *sampler;
+    struct nursery_survey *survey; // may be NULL
+    struct site_table table;
+    struct map threads; // their struct thread_weights, by tid
+    uint64_t started_ns;
+};
+
+static void on_hit(void *context, const struct probe_hit *hit, uint64_t interval_ns)
+{
+    struct profiler *profiler = context;
+    struct thread_weights *thread = map_get_pointer(&profiler->threads, hit->tid);
+    if (!thread) {
+        thread = memory_new(1, sizeof *thread);
+        thread->table = &profiler->table;
+        thread->hit_cost_ns = (double)sampler_hit_cost_ns(profiler->sampler);
+        map_put_pointer(&profiler->threads, hit->tid, thread);
+    }
+    struct reader *reader = profiler->heap->decoder->reader;
+    reader->stack_copy =
+        (struct stack_copy){hit->stack, {hit->registers.sp, hit->registers.sp + hit->stack_size}};
+    struct sampled_allocation allocation = {0};
+    struct weighed_hit weighed = {.interval_ns = interval_ns};
+    if (profiler->operations->read_allocation(profiler->reader, hit, &allocation)) {
+        weighed.site = site_table_site(&profiler->table, profiler->heap, &allocation);
+        weighed.size = allocation.size;
+        weighed.stands_for = allocation.stands_for;
+    }
+    weighed.has_thread_total = allocation.has_thread_total;
+    weighed.thread_total = allocation.thread_total;
+    weights_add_hit(thread, hit->probe, weighed);
+    vector_free(&allocation.frames);
+    reader->stack_copy = (struct stack_copy){0};
+}
+
+static void on_lapse(void *context, pid_t tid, unsigned probe, uint64_t unseen_ns)
+{
+    struct profiler *profiler = context;
+    struct thread_weights *thread = map_get_pointer(&profiler->threads, tid);
+    if (thread)
+        weights_add_lapse(thread, probe, unseen_ns);
+}
+
+static void on_end(void *context, pid_t tid)
+{
+    struct profiler *profiler = context;
+    struct thread_weights *thread = map_get_pointer(&profiler->threads, tid);
+    if (!thread)
+        return;
+    weights_finish(thread);
+    free(thread);
+    map_put_pointer(&profiler->threads, tid, NULL);
+}
+
+// All but the heap.
+static void profiler_destroy(struct profiler *profiler)
+{
+    if (profiler->reader)
+        profiler->operations->end_allocations(profiler->reader);
+    for (size_t i = 0; i < ALLOCATION_PROBE_COUNT; i++)
+        vector_free(&profiler->probes[i].functions);
+    site_table_free(&profiler->table);
+    map_free(&profiler->threads);
+    free(profiler);
+}
+
+// The heap serves only for its formats and its table of types, so it may well have gaps.
+static bool prepare_heap(struct heap *heap, struct error *error)
+{
+    reader_forget(heap->decoder->reader);
+    if (!heap->decoder->operations->read_spaces(heap->decoder, heap, error))
+        return false;
+    while (heap->gaps.count)
+        free((char *)heap->gaps.items[--heap->gaps.count]);
+    heap_name_types(heap);
+    return true;
+}
+
+static bool find_probes(struct profiler *profiler, struct error *error)
+{
+    address_list functions[ALLOCATION_PROBE_COUNT] = {0};
+    if (profiler->operations)
+        profiler->reader = profiler->operations->begin_allocations(profiler->heap->decoder,
+                                                                   profiler->heap, functions);
+    for (size_t i = 0; i < ALLOCATION_PROBE_COUNT; i++) {
+        profiler->probes[i] = BUDGETS[i];
+        profiler->probes[i].functions = functions[i];
+    }
+    return profiler->reader ||
+           error_raise(error, ERROR_NO_PROBE_POINTS,
+                       "this build of %s lacks the functions at which allocations are sampled",
+                       profiler->heap->runtime_name);
+}
+
+static void survey(struct profiler *profiler)
+{
+    reader_forget(profiler->heap->decoder->reader);
+    if (profiler->survey)
+        nursery_survey_poll(profiler->survey);
+    if (profiler->operations->refresh_allocations)
+        profiler->operations->refresh_allocations(profiler->reader);
+}
+
+struct profiler *profiler_start(struct decoder *decoder, struct error *error)
+{
+    struct profiler *profiler = memory_new(1, sizeof *profiler);
+    profiler->heap = heap_create(decoder);
+    profiler->operations = decoder->operations->probes;
+    struct sampler_listener listener = {on_hit, on_lapse, on_end, profiler};
+    if (prepare_heap(profiler->heap, error) && find_probes(profiler, error))
+        profiler->sampler = sampler_start(decoder->target, profiler->probes, ALLOCATION_PROBE_COUNT,
+                                          listener, error);
+    if (!profiler->sampler) {
+        struct heap *heap = profiler->heap;
+        profiler_destroy(profiler);
+        heap_destroy(heap);
+        return NULL;
+    }
+    profiler->survey = nursery_survey_start(profiler->heap, &profiler->table);
+    profiler->started_ns = clock_nanoseconds();
+    survey(profiler);
+    return profiler;
+}
+
+struct allocation_profile profiler_run(struct profiler *profiler, uint64_t span_ns)
+{
+    struct allocation_profile profile = {.heap = profiler->heap};
+    struct error trouble = {0};
+    unsigned short random[3] = {0};
+    bool is_alive = true;
+    while (is_alive && profile.sampled_ns < span_ns && !progress_is_cancelled()) {
+        clock_sleep(SHORTEST_POLL_NS + nrand48(random) % (LONGEST_POLL_NS - SHORTEST_POLL_NS));
+        profile.sampled_ns = clock_nanoseconds() - profiler->started_ns;
+        survey(profiler);
+        is_alive = sampler_poll(profiler->sampler, &trouble);
+    }
+    if (!is_alive)
+        heap_add_gap(profile.heap, "%s after %.1f s", trouble.cause,
+                     (double)profile.sampled_ns / 1e9);
+    if (!sampler_stop(profiler->sampler, &profile.refusal))
+        heap_add_gap(profile.heap, "some threads that started later were not sampled");
+    nursery_survey_finish(profiler->survey);
+    estimates_fill_profile(&profiler->table, profiler->operations->read_nursery_use, &profile);
+    profiler_destroy(profiler);
+    return profile;
+}
+
+void allocation_profile_free(struct allocation_profile *profile)
+{
+    vector_free(&profile->sites);
+    vector_free(&profile->classes);
+    heap_destroy(profile->heap);
+}

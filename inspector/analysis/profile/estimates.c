@@ -1,0 +1,179 @@
+#include "inspector/analysis/profile/estimates.h"
+
+#include "support/sort.h"
+
+#include <math.h>
+
+enum {
+    LEAST_LOOP_SHARE = 3, // a site belongs to a loop if one in this many of its hits says so
+};
+
+// A kind that refills buffers less than this often for its bytes has sites that never do.
+static const double LEAST_REFILL_SHARE = 0.5;
+
+static const double RARE_SHARE = 0.001;
+
+static const struct call_stack NO_STACK;
+
+static bool is_in_loop(const struct site_sums *site)
+{
+    return site->loop && site->loop_hits * LEAST_LOOP_SHARE >= site->inline_hits;
+}
+
+// In a loop with a fixed pattern, refills fall on some sites and never on others. The inline hits
+// have the true proportions, so the sites of one kind in one loop pool their bytes.
+static void even_out_loops(struct site_table *table)
+{
+    struct pool {
+        double bytes, loop_bytes;
+    } *pools = memory_new(table->sites.count + 1, sizeof *pools);
+    struct map pool_by_key = {0};
+    for (int pass = 0; pass < 2; pass++) {
+        VECTOR_EACH(site, &table->sites) {
+            if (!is_in_loop(site))
+                continue;
+            uint64_t *index = map_at(&pool_by_key, (uint64_t)site->loop << 32 | site->kind);
+            *index = *index ? *index : pool_by_key.count;
+            struct pool *pool = &pools[*index];
+            double size = site->seen.bytes / site->seen.objects,
+                   loop_bytes = size * site->loop_hits;
+            if (pass == 0) {
+                pool->bytes += site->estimated.bytes;
+                pool->loop_bytes += loop_bytes;
+            } else {
+                site->estimated.bytes = pool->bytes * loop_bytes / pool->loop_bytes;
+                site->estimated.objects = site->estimated.bytes / size;
+            }
+        }
+    }
+    map_free(&pool_by_key);
+    free(pools);
+}
+
+struct kind_sums {
+    double estimated, inlined; // bytes, over its sites
+    double refill_factor, inline_factor;
+};
+
+// Leaves in each kind's `surveyed` what none of its sites accounts for.
+static void scale_to_survey(struct site_table *table)
+{
+    struct kind_sums *sums = memory_new(table->kinds.count + 1, sizeof *sums);
+    double estimated = 0, surveyed = 0;
+    VECTOR_EACH(site, &table->sites) {
+        sums[site->kind].estimated += site->estimated.bytes;
+        sums[site->kind].inlined += site->inlined.bytes;
+        estimated += table->kinds.items[site->kind].is_in_nursery ? site->estimated.bytes : 0;
+    }
+    VECTOR_EACH(kind, &table->kinds)
+        surveyed += kind->surveyed.bytes;
+    for (size_t i = 0; i < table->kinds.count; i++) {
+        struct estimate *total = &table->kinds.items[i].surveyed;
+        struct kind_sums *sum = &sums[i];
+        if (total->bytes == 0 || (sum->estimated == 0 && sum->inlined == 0))
+            continue;
+        double by_refills = sum->estimated > 0;
+        if (sum->estimated > 0 && sum->inlined > 0)
+            by_refills = fmin(1, (sum->estimated / estimated) / (total->bytes / surveyed) /
+                                     LEAST_REFILL_SHARE);
+        if (sum->estimated > 0)
+            sum->refill_factor = total->bytes * by_refills / sum->estimated;
+        if (sum->inlined > 0)
+            sum->inline_factor = total->bytes * (1 - by_refills) / sum->inlined;
+        *total = (struct estimate){0, 0};
+    }
+    VECTOR_EACH(site, &table->sites) {
+        if (!table->kinds.items[site->kind].is_in_nursery)
+            continue;
+        struct estimate scaled = {0, 0};
+        estimate_add(&scaled, site->estimated, sums[site->kind].refill_factor);
+        estimate_add(&scaled, site->inlined, sums[site->kind].inline_factor);
+        site->estimated = scaled;
+    }
+    free(sums);
+}
+
+struct profile_builder {
+    struct allocation_profile *profile;
+    struct map site_by_key, class_by_index;
+};
+
+// Several types may share a class's name, and a class has several kinds.
+static void add_site(struct profile_builder *builder, const struct heap_type *type,
+                     uint32_t stack_index, struct profiled_site site, struct estimate amount)
+{
+    struct allocation_profile *profile = builder->profile;
+    uint64_t objects = max_u64(llround(amount.objects), 1), bytes = llround(amount.bytes);
+    uint64_t *entry =
+        map_at(&builder->site_by_key, (uint64_t)type->class_index << 32 | stack_index);
+    if (!*entry) {
+        vector_push(&profile->sites, (struct profiled_site){type->name, site.stack, 0, 0, 0});
+        *entry = profile->sites.count;
+    }
+    profile->sites.items[*entry - 1].objects += objects;
+    profile->sites.items[*entry - 1].bytes += bytes;
+    profile->sites.items[*entry - 1].samples += site.samples;
+
+    entry = map_at(&builder->class_by_index, type->class_index);
+    if (!*entry) {
+        vector_push(&profile->classes, (struct profiled_class){type->name, 0, 0});
+        *entry = profile->classes.count;
+    }
+    profile->classes.items[*entry - 1].objects += objects;
+    profile->classes.items[*entry - 1].bytes += bytes;
+
+    profile->objects += objects;
+    profile->bytes += bytes;
+    profile->samples += site.samples;
+}
+
+static int compare_stacks(const struct call_stack *left, const struct call_stack *right)
+{
+    int order = 0;
+    for (size_t i = 0; !order && i < min_u64(left->frame_count, right->frame_count); i++)
+        order = strcmp(left->frames[i].name, right->frames[i].name);
+    return order ? order : compare_u64(left->frame_count, right->frame_count);
+}
+
+static int compare_sites(const void *a, const void *b)
+{
+    const struct profiled_site *left = a, *right = b;
+    int order = compare_u64(right->bytes, left->bytes);
+    if (!order)
+        order = strcmp(left->class_name, right->class_name);
+    return order ? order : compare_stacks(left->stack, right->stack);
+}
+
+static int compare_classes(const void *a, const void *b)
+{
+    const struct profiled_class *left = a, *right = b;
+    int order = compare_u64(right->bytes, left->bytes);
+    return order ? order : strcmp(left->name, right->name);
+}
+
+void estimates_fill_profile(struct site_table *table, bool was_surveyed,
+                            struct allocation_profile *profile)
+{
+    even_out_loops(table);
+    if (was_surveyed)
+        scale_to_survey(table);
+    struct profile_builder builder = {.profile = profile};
+    VECTOR_EACH(site, &table->sites)
+        add_site(&builder, table->kinds.items[site->kind].type, site->stack,
+                 (struct profiled_site){.stack = table->stacks.items[site->stack],
+                                        .samples = site->samples},
+                 site->estimated.bytes > site->seen.bytes ? site->estimated : site->seen);
+    // The survey sees too little of the rarest classes to say more than that they were there.
+    const struct heap_type rare = {.name = "(rare classes)", .class_index = UINT32_MAX};
+    double least_bytes = RARE_SHARE * (double)profile->bytes;
+    VECTOR_EACH(kind, &table->kinds)
+        if (kind->surveyed.bytes > 0)
+            add_site(&builder, kind->surveyed.bytes < least_bytes ? &rare : kind->type, UINT32_MAX,
+                     (struct profiled_site){.stack = &NO_STACK}, kind->surveyed);
+    map_free(&builder.site_by_key);
+    map_free(&builder.class_by_index);
+    vector_sort(&profile->sites, compare_sites);
+    vector_sort(&profile->classes, compare_classes);
+    profile->bytes_per_second =
+        llround((double)profile->bytes * 1e9 / (double)max_u64(profile->sampled_ns, 1));
+}

@@ -1,0 +1,74 @@
+#include "inspector/analysis/profile/site_groups.h"
+
+#include "support/group.h"
+#include "support/sort.h"
+
+static struct caller_chain chain_of(const struct call_stack *stack)
+{
+    struct caller_chain chain = {0};
+    const char *callee = call_stack_method(stack);
+    for (size_t i = stack->method_index + 1; i < stack->frame_count && chain.count < CHAIN_LENGTH;
+         i++) {
+        // Overloads and recursion would fill the chain with one name.
+        if (stack->frames[i].is_the_programs && strcmp(stack->frames[i].name, callee) != 0)
+            callee = chain.callers[chain.count++] = stack->frames[i].name;
+    }
+    return chain;
+}
+
+static uint64_t hash_more(uint64_t hash, const char *text)
+{
+    const uint64_t both[] = {hash, hash_text(text)};
+    return hash_bytes(both, sizeof both);
+}
+
+static int compare_chains(const void *a, const void *b)
+{
+    const struct caller_chain *left = a, *right = b;
+    return compare_u64(right->bytes, left->bytes);
+}
+
+static int compare_groups(const void *a, const void *b)
+{
+    const struct site_group *left = a, *right = b;
+    int order = compare_u64(right->bytes, left->bytes);
+    if (!order)
+        order = strcmp(left->class_name, right->class_name);
+    return order ? order : strcmp(left->method, right->method);
+}
+
+site_group_list site_groups_of(const struct allocation_profile *profile)
+{
+    site_group_list groups = {0};
+    struct map group_numbers = {0}, chain_numbers = {0};
+    VECTOR_EACH(site, &profile->sites) {
+        const char *method = call_stack_method(site->stack);
+        uint64_t key = hash_more(hash_more(site->stack->while_compiling, site->class_name), method);
+        struct site_group *group = vector_group(&groups, &group_numbers, key);
+        group->class_name = site->class_name;
+        group->method = method;
+        group->while_compiling = site->stack->while_compiling;
+        group->objects += site->objects;
+        group->bytes += site->bytes;
+
+        struct caller_chain chain = chain_of(site->stack);
+        for (size_t i = 0; i < chain.count; i++)
+            key = hash_more(key, chain.callers[i]);
+        struct caller_chain *sum = vector_group(&group->chains, &chain_numbers, key);
+        chain.bytes = sum->bytes + site->bytes;
+        *sum = chain;
+    }
+    map_free(&group_numbers);
+    map_free(&chain_numbers);
+    VECTOR_EACH(group, &groups)
+        vector_sort(&group->chains, compare_chains);
+    vector_sort(&groups, compare_groups);
+    return groups;
+}
+
+void site_groups_free(site_group_list *groups)
+{
+    VECTOR_EACH(group, groups)
+        vector_free(&group->chains);
+    vector_free(groups);
+}

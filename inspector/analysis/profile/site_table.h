@@ -1,0 +1,56 @@
+// The sums that sampling builds up, which stay small however long it runs.
+#ifndef INSPECTOR_ANALYSIS_PROFILE_SITE_TABLE_H
+#define INSPECTOR_ANALYSIS_PROFILE_SITE_TABLE_H
+
+#include "inspector/analysis/profile/allocation_profile.h"
+
+struct estimate {
+    double objects, bytes;
+};
+
+static inline void estimate_add(struct estimate *sum, struct estimate more, double factor)
+{
+    sum->objects += more.objects * factor;
+    sum->bytes += more.bytes * factor;
+}
+
+// Objects of one type and of about one size, which the probes are equally likely to see.
+struct object_kind {
+    const struct heap_type *type;
+    bool is_in_nursery;
+    struct estimate surveyed; // by looking at the nursery
+};
+
+// The allocations of one kind from one call stack.
+struct site_sums {
+    uint32_t kind, stack; // indices in the table
+    uint64_t samples;
+    struct estimate seen;      // the sampled objects themselves
+    struct estimate estimated; // from the hits in the collector
+    struct estimate inlined;   // from the hits in the inline path, on no particular scale
+    uint32_t inline_hits;
+    // If it takes turns with others in a fixed pattern: one of those sites, as an index plus 1, and
+    // how many of its hits showed the pattern.
+    uint32_t loop, loop_hits;
+};
+
+// Zero-initialise.
+struct site_table {
+    VECTOR(struct object_kind) kinds;
+    VECTOR(const struct call_stack *) stacks;
+    VECTOR(struct site_sums) sites;
+    struct map kind_by_key, site_by_key;
+    struct name_set stack_texts;
+    struct arena arena;
+};
+
+void site_table_free(struct site_table *table);
+
+// These give an index, and add an entry if there is none.
+uint32_t site_table_kind(struct site_table *table, const struct heap_type *type, uint64_t size,
+                         bool is_in_nursery);
+// A new stack is allocated in the heap's arena.
+uint32_t site_table_site(struct site_table *table, struct heap *heap,
+                         const struct sampled_allocation *allocation);
+
+#endif

@@ -1,0 +1,164 @@
+#include "inspector/analysis/profile/weights.h"
+
+#include "support/sort.h"
+
+#include <math.h>
+
+// A run's first hit also pays for turning the probe on.
+static const double FIRST_HIT_COSTS = 2;
+// A time this much shorter than a hit is lost in the noise of the hit's cost.
+static const double RESOLUTION = 1.0 / 16;
+// A run begins between two hits: half way if they are regular, and in effect at the earlier one if
+// they are random. This is the middle, in hits.
+static const double HEAD_START = 0.75;
+// How fast the cost of a hit follows what is measured in the target.
+static const double COST_SMOOTHING = 0.25;
+
+static struct estimate one_hit(const struct weighed_hit *hit)
+{
+    return (struct estimate){(double)hit->stands_for / (double)hit->size, (double)hit->stands_for};
+}
+
+static double nominal_bytes(const struct hit_run *run)
+{
+    double bytes = 0;
+    for (size_t i = 0; i < run->count; i++)
+        bytes += (double)run->hits[i].stands_for;
+    return bytes;
+}
+
+// The time from one hit to the next, had they cost nothing.
+static double undisturbed_interval_ns(const struct hit_run *run, double cost_ns)
+{
+    double count = (double)run->count, rest_ns = 0;
+    for (size_t i = 1; i < run->count; i++)
+        rest_ns += (double)run->hits[i].interval_ns - cost_ns;
+    double first_ns = (double)run->hits[0].interval_ns - cost_ns * FIRST_HIT_COSTS;
+    if (run->count > 1)
+        first_ns = fmax(first_ns, rest_ns / (count - 1) * (1 - HEAD_START));
+    double interval_ns = (first_ns + rest_ns) / (count - HEAD_START);
+    return fmax(interval_ns, cost_ns * RESOLUTION);
+}
+
+// `next` is the hit after the run, or NULL.
+static void weigh_run(struct thread_weights *thread, enum allocation_probe probe,
+                      const struct weighed_hit *next)
+{
+    const struct hit_run *run = &thread->runs[probe];
+    double nominal = nominal_bytes(run);
+    if (nominal == 0)
+        return;
+    double run_ns = undisturbed_interval_ns(run, thread->hit_cost_ns) * (double)run->count;
+    double factor = 1 + (double)run->unseen_ns / run_ns;
+    // A thread that detaches and attaches again counts from 0.
+    if (next && next->has_thread_total && next->thread_total >= run->hits[0].thread_total)
+        factor = (double)(next->thread_total - run->hits[0].thread_total) / nominal;
+    if (probe == PROBE_REFILL)
+        thread->bytes_per_ns = nominal / run_ns;
+    for (size_t i = 0; i < run->count; i++)
+        if (run->hits[i].size)
+            estimate_add(&thread->table->sites.items[run->hits[i].site].estimated,
+                         one_hit(&run->hits[i]), factor);
+}
+
+// The length of the pattern that the run's sites repeat at least once, or 0.
+static size_t period_of(const struct hit_run *run)
+{
+    for (size_t period = 1; 2 * period <= run->count; period++) {
+        size_t i = period;
+        while (i < run->count && run->hits[i].site == run->hits[i - period].site)
+            i++;
+        if (i == run->count)
+            return period;
+    }
+    return 0;
+}
+
+static void note_loop(struct site_table *table, const struct hit_run *run)
+{
+    size_t period = period_of(run);
+    if (period < 2)
+        return;
+    uint32_t first_site = UINT32_MAX;
+    for (size_t i = 0; i < period; i++)
+        if (run->hits[i].size)
+            first_site = min_u64(first_site, run->hits[i].site);
+    // As many turns are counted whatever the pattern's length, and only whole ones.
+    for (size_t i = 0; i < run->count - run->count % period; i++) {
+        if (!run->hits[i].size)
+            continue;
+        table->sites.items[run->hits[i].site].loop = first_site + 1;
+        table->sites.items[run->hits[i].site].loop_hits++;
+    }
+}
+
+// Inline allocations mostly follow each other at once, so their intervals are the cost of a hit to
+// this very thread at this very time.
+static void learn_hit_cost(struct thread_weights *thread, const struct hit_run *run)
+{
+    uint64_t intervals[MAX_PROBE_HITS];
+    size_t count = 0;
+    for (size_t i = 1; i < run->count; i++)
+        intervals[count++] = run->hits[i].interval_ns;
+    if (!count)
+        return;
+    qsort(intervals, count, sizeof *intervals, compare_leading_address);
+    size_t middle = count / 2;
+    double median_ns = (double)intervals[middle];
+    if (median_ns < 1.5 * thread->hit_cost_ns)
+        thread->hit_cost_ns += (median_ns - thread->hit_cost_ns) * COST_SMOOTHING;
+}
+
+static void weigh_inline_run(struct thread_weights *thread, const struct hit_run *run)
+{
+    double nominal = nominal_bytes(run);
+    for (size_t i = 0; i < run->count; i++) {
+        if (!run->hits[i].size)
+            continue;
+        struct site_sums *site = &thread->table->sites.items[run->hits[i].site];
+        site->inline_hits++;
+        // A thread that has not refilled its buffer yet is taken to be very slow.
+        estimate_add(&site->inlined, one_hit(&run->hits[i]),
+                     fmax(thread->bytes_per_ns, 1e-6) / nominal);
+    }
+    note_loop(thread->table, run);
+    learn_hit_cost(thread, run);
+}
+
+static void settle(struct thread_weights *thread, enum allocation_probe probe,
+                   const struct weighed_hit *next)
+{
+    struct hit_run *run = &thread->runs[probe];
+    if (probe == PROBE_INLINE)
+        weigh_inline_run(thread, run);
+    else
+        weigh_run(thread, probe, next);
+    *run = (struct hit_run){0};
+}
+
+void weights_add_hit(struct thread_weights *thread, enum allocation_probe probe,
+                     struct weighed_hit hit)
+{
+    struct hit_run *run = &thread->runs[probe];
+    if (run->has_ended || run->count == MAX_PROBE_HITS)
+        settle(thread, probe, &hit);
+    run->hits[run->count++] = hit;
+    if (hit.size) {
+        struct site_sums *site = &thread->table->sites.items[hit.site];
+        site->samples++;
+        estimate_add(&site->seen, (struct estimate){1, (double)hit.size}, 1);
+    }
+}
+
+void weights_add_lapse(struct thread_weights *thread, enum allocation_probe probe,
+                       uint64_t unseen_ns)
+{
+    thread->runs[probe].has_ended = true;
+    thread->runs[probe].unseen_ns += unseen_ns;
+}
+
+void weights_finish(struct thread_weights *thread)
+{
+    for (int probe = 0; probe < ALLOCATION_PROBE_COUNT; probe++)
+        settle(thread, probe, NULL);
+}

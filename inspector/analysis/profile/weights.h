@@ -1,0 +1,41 @@
+// How many bytes each of one thread's hits stands for.
+//
+// A probe sees a run of consecutive hits, and is then off for a while. The run stands for that
+// lapse too: exactly, if the collector counts the thread's bytes, and otherwise at the rate that
+// the thread would have had in the run if the hits had cost it nothing.
+#ifndef INSPECTOR_ANALYSIS_PROFILE_WEIGHTS_H
+#define INSPECTOR_ANALYSIS_PROFILE_WEIGHTS_H
+
+#include "inspector/access/process/sampler.h"
+#include "inspector/analysis/profile/site_table.h"
+
+struct weighed_hit {
+    uint32_t site;
+    uint64_t size, stands_for; // both 0 for a hit that was passed over, and only took time
+    uint64_t interval_ns;
+    bool has_thread_total;
+    uint64_t thread_total;
+};
+
+struct hit_run {
+    struct weighed_hit hits[MAX_PROBE_HITS];
+    size_t count;
+    bool has_ended;
+    uint64_t unseen_ns; // after its end
+};
+
+struct thread_weights {
+    struct site_table *table;
+    double hit_cost_ns;
+    double bytes_per_ns; // of the thread's latest run of refills
+    struct hit_run runs[ALLOCATION_PROBE_COUNT];
+};
+
+// These follow struct sampler_listener, and add to the table's sums.
+void weights_add_hit(struct thread_weights *thread, enum allocation_probe probe,
+                     struct weighed_hit hit);
+void weights_add_lapse(struct thread_weights *thread, enum allocation_probe probe,
+                       uint64_t unseen_ns);
+void weights_finish(struct thread_weights *thread);
+
+#endif

@@ -1,0 +1,160 @@
+#include "inspector/cli/render/allocation_profile.h"
+
+#include "inspector/analysis/profile/site_groups.h"
+#include "inspector/cli/render/columns.h"
+
+enum {
+    CHAINS_SHOWN = 3,
+    FEW_SAMPLES = 500,
+};
+
+static const char CUT_MARK[] = "(outer frames not sampled)";
+
+static void append_frame(text_buffer *text, const struct sampled_frame *frame)
+{
+    text_format(text, "%s%s", frame->kind == FRAME_JITTING ? "(jitting) " : "", frame->name);
+}
+
+static void emit_stack(struct emitter *json, const void *row, struct cell_context *context)
+{
+    const struct call_stack *stack = ((const struct profiled_site *)row)->stack;
+    emit_array(json, "stack");
+    for (size_t i = 0; i < stack->frame_count; i++) {
+        context->scratch.count = 0;
+        append_frame(&context->scratch, &stack->frames[i]);
+        emit_string(json, NULL, text_string(&context->scratch));
+    }
+    if (stack->is_cut)
+        emit_string(json, NULL, CUT_MARK);
+    emit_array_end(json);
+}
+
+static struct cell method_cell(const void *row, struct cell_context *context)
+{
+    (void)context;
+    return (struct cell){.text = call_stack_method(((const struct profiled_site *)row)->stack)};
+}
+
+static struct cell jitting_cell(const void *row, struct cell_context *context)
+{
+    (void)context;
+    return (struct cell){.number = ((const struct profiled_site *)row)->stack->while_compiling};
+}
+
+static const struct column SITE_COLUMNS[] = {
+    {"class", NULL, UNIT_TEXT, MEMBER(struct profiled_site, class_name)},
+    {"method", NULL, UNIT_TEXT, .compute = method_cell},
+    {"jitting", NULL, UNIT_FLAG, .compute = jitting_cell},
+    {"count", NULL, UNIT_COUNT, MEMBER(struct profiled_site, objects)},
+    {"bytes", NULL, UNIT_BYTES, MEMBER(struct profiled_site, bytes)},
+    {"samples", NULL, UNIT_COUNT, MEMBER(struct profiled_site, samples)},
+    {.emit = emit_stack},
+    {0},
+};
+
+static struct cell class_share_cell(const void *row, struct cell_context *context)
+{
+    const struct allocation_profile *profile = context->data;
+    return (struct cell){((const struct profiled_class *)row)->bytes, .whole = profile->bytes};
+}
+
+static const struct column CLASS_COLUMNS[] = {
+    {NULL, "Share", UNIT_SHARE, .compute = class_share_cell},
+    {"bytes", "Size", UNIT_BYTES, MEMBER(struct profiled_class, bytes)},
+    {"count", "Objects", UNIT_COUNT, MEMBER(struct profiled_class, objects)},
+    {"name", "Class", UNIT_TEXT, MEMBER(struct profiled_class, name)},
+    {0},
+};
+
+static void add_chain_row(struct table *table, const struct caller_chain *chain, uint64_t total)
+{
+    text_buffer callers = {0};
+    for (size_t i = 0; i < chain->count; i++)
+        text_format(&callers, "%s%s", i ? " < " : "", chain->callers[i]);
+    table_row(table, "\t\t\t%7s from %s", label_share(chain->bytes, total).text,
+              text_string(&callers));
+    vector_free(&callers);
+}
+
+static void print_sites(const struct call *call, const struct allocation_profile *profile)
+{
+    site_group_list groups = site_groups_of(profile);
+    // The limit counts sites, and not the lines of their callers.
+    struct output unlimited = *call->output;
+    unlimited.row_limit = UINT64_MAX;
+    struct table table = table_begin(&unlimited, ">Share\t>Size\t>Objects\tSite, and its callers");
+    for (size_t i = 0; i < call_rows(call, groups.count); i++) {
+        const struct site_group *group = &groups.items[i];
+        table_row(&table, "%s\t%s\t%s\t%s in %s%s", label_share(group->bytes, profile->bytes).text,
+                  label_size(group->bytes).text, label_count(group->objects).text,
+                  group->class_name, group->method, group->while_compiling ? " (jitting)" : "");
+        for (size_t k = 0; k < min_u64(group->chains.count, CHAINS_SHOWN); k++)
+            if (group->chains.items[k].count)
+                add_chain_row(&table, &group->chains.items[k], profile->bytes);
+    }
+    table_end(&table, 0);
+    output_left_out(call->output, groups.count);
+    site_groups_free(&groups);
+}
+
+static void print_totals(const struct output *output, const struct allocation_profile *profile)
+{
+    if (!profile->bytes) {
+        output_line(output, "No allocation was sampled in %s.",
+                    label_duration(profile->sampled_ns).text);
+        return;
+    }
+    output_styled(output, STYLE_HEADING, "Allocated about %s/s: %s in %s",
+                  label_size(profile->bytes_per_second).text, label_size(profile->bytes).text,
+                  label_duration(profile->sampled_ns).text);
+    output_line(output, "All figures are estimates from %s%s.",
+                label_counted(profile->samples, "sample", "samples").text,
+                profile->samples < FEW_SAMPLES ? ", which is few; sample for longer" : "");
+    output_section(output, NULL);
+}
+
+void render_allocation_profile(const struct call *call, const struct allocation_profile *profile)
+{
+    char seconds[32];
+    snprintf(seconds, sizeof seconds, "%.3f", (double)profile->sampled_ns / 1e9);
+    emit_boolean(call->json, "sampled", true);
+    emit_unsigned(call->json, "samples", profile->samples);
+    emit_literal(call->json, "seconds", seconds);
+    emit_unsigned(call->json, "count", profile->objects);
+    emit_unsigned(call->json, "bytes", profile->bytes);
+    emit_unsigned(call->json, "bytes_per_second", profile->bytes_per_second);
+    print_totals(call->output, profile);
+    render_table(call, "classes", CLASS_COLUMNS, ROWS(&profile->classes), profile);
+    render_table(call, "sites", SITE_COLUMNS, ROWS(&profile->sites), NULL);
+    if (!call->json && profile->bytes) {
+        output_section(call->output, NULL);
+        print_sites(call, profile);
+    }
+}
+
+// Ends the name that starts at `start`, in which a semicolon would start another frame.
+static void end_folded_name(text_buffer *text, size_t start, const char *separator)
+{
+    for (size_t i = start; i < text->count; i++)
+        if (text->items[i] == ';')
+            text->items[i] = ',';
+    text_format(text, "%s", separator);
+}
+
+void append_folded_stacks(text_buffer *text, const struct allocation_profile *profile)
+{
+    VECTOR_EACH(site, &profile->sites) {
+        const struct call_stack *stack = site->stack;
+        if (stack->is_cut || !stack->frame_count)
+            text_format(text, "%s;", stack->is_cut ? CUT_MARK : call_stack_method(stack));
+        for (size_t i = stack->frame_count; i-- > 0;) {
+            size_t start = text->count;
+            append_frame(text, &stack->frames[i]);
+            end_folded_name(text, start, ";");
+        }
+        size_t start = text->count;
+        text_format(text, "%s", site->class_name);
+        end_folded_name(text, start, " ");
+        text_format(text, "%" PRIu64 "\n", site->bytes);
+    }
+}
