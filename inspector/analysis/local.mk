@@ -1,6 +1,7 @@
 noinst_LIBRARIES += inspector/libanalysis.a
 inspector_libanalysis_a_SOURCES = inspector/analysis/errors.h
 
+include inspector/analysis/blame/local.mk
 include inspector/analysis/capture/local.mk
 include inspector/analysis/findings/local.mk
 include inspector/analysis/graph/local.mk

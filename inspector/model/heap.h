@@ -43,7 +43,8 @@ struct area {
 
 // Bytes in memory, as the kernel counts them.
 struct residency {
-    bool is_known; // a snapshot brings it along; otherwise analysis measures it
+    bool is_known;     // a snapshot brings it along; otherwise analysis measures it
+    bool is_from_core; // then it counts the dumped pages, which leave out mapped files
     uint64_t total, spaces[SPACE_COUNT], tables, stacks;
 };
 

@@ -3,7 +3,7 @@
 #define TESTS_FUZZ_ANALYSE_H
 
 #include "inspector/analysis/capture/inspection.h"
-#include "inspector/analysis/findings/suspects.h"
+#include "inspector/analysis/findings/diagnosis.h"
 #include "inspector/analysis/findings/verify.h"
 #include "inspector/analysis/graph/path_groups.h"
 #include "inspector/analysis/roots/pins.h"
@@ -20,9 +20,9 @@ static inline void analyse_graph(struct inspection *inspection)
     struct path_groups path_groups = {0};
     path_groups_find(inspection->graph, inspection->shortest_paths, "*", &path_groups, &error);
     vector_free(&path_groups.groups);
-    suspect_list suspects = {0};
-    suspects_find(inspection, &suspects, &error);
-    vector_free(&suspects);
+    struct diagnosis diagnosis;
+    diagnosis_make(inspection, &diagnosis, &error);
+    diagnosis_free(&diagnosis);
 }
 
 static inline void analyse_fields(struct inspection *inspection)
@@ -70,7 +70,7 @@ static const struct question QUESTIONS[] = {
     {"census", {.extent = EXTENT_CENSUS}, NULL},
     {"fields", {.extent = EXTENT_CENSUS}, analyse_fields},
     {"pins", {.parts = PART_THREADS | PART_PINNING_ROOTS | PART_LAST_PINS}, analyse_pins},
-    {"roots", {.parts = PART_ROOTS | PART_FINALIZERS}, analyse_pins},
+    {"roots", {.parts = PARTS_FOR_GRAPH}, analyse_pins},
     {"cards", {.parts = PART_CARDS}, analyse_cards},
     {"spaces", {.parts = PART_AREAS}, NULL},
 };

@@ -6,7 +6,8 @@ void inspection_destroy(struct inspection *inspection)
         return;
     retention_destroy(inspection->retention);
     inverse_destroy(inspection->inverse);
-    shortest_paths_destroy(inspection->search);
+    shortest_paths_destroy(inspection->shortest_paths);
+    ownership_destroy(inspection->ownership);
     graph_destroy(inspection->graph);
     census_destroy(inspection->census);
     heap_bytes_destroy(inspection->heap_bytes);
@@ -28,29 +29,39 @@ const struct graph *inspection_graph(struct inspection *inspection, struct error
     return inspection->graph;
 }
 
-const struct shortest_paths *inspection_path_to(struct inspection *inspection, node_t node,
-                                                struct error *error)
-{
-    if (!inspection->search && inspection_graph(inspection, error))
-        inspection->search = shortest_paths_begin(&inspection->graph->digraph, error);
-    return inspection->search && shortest_paths_extend(inspection->search,
-                                                       &inspection->graph->digraph, node, error)
-               ? inspection->search
-               : NULL;
-}
-
 const struct shortest_paths *inspection_shortest_paths(struct inspection *inspection,
                                                        struct error *error)
 {
-    if (!inspection->shortest_paths)
-        inspection->shortest_paths = inspection_path_to(inspection, NO_NODE, error);
+    if (!inspection->shortest_paths && inspection_graph(inspection, error))
+        inspection->shortest_paths = shortest_paths_from_roots(&inspection->graph->digraph, error);
     return inspection->shortest_paths;
 }
 
-void inspection_drop_shortest_paths(struct inspection *inspection)
+struct ownership *inspection_ownership(struct inspection *inspection, struct error *error)
 {
-    shortest_paths_destroy(inspection->search);
-    inspection->shortest_paths = inspection->search = NULL;
+    if (!inspection->ownership && inspection_graph(inspection, error))
+        inspection->ownership = ownership_create(inspection->graph, error);
+    return inspection->ownership;
+}
+
+const struct shortest_paths *inspection_owners(struct inspection *inspection, struct error *error)
+{
+    struct ownership *ownership = inspection_ownership(inspection, error);
+    return ownership && ownership_extend(ownership, NO_NODE, error) ? ownership->paths : NULL;
+}
+
+const struct shortest_paths *inspection_reachable(struct inspection *inspection,
+                                                  struct error *error)
+{
+    return inspection->ownership && !inspection->shortest_paths
+               ? inspection_owners(inspection, error)
+               : inspection_shortest_paths(inspection, error);
+}
+
+void inspection_drop_ownership(struct inspection *inspection)
+{
+    ownership_destroy(inspection->ownership);
+    inspection->ownership = NULL;
 }
 
 const struct inverse *inspection_inverse(struct inspection *inspection, struct error *error)
@@ -67,11 +78,16 @@ const struct retention *inspection_retention(struct inspection *inspection, stru
     return inspection->retention;
 }
 
+struct liveness {
+    const struct graph *graph;
+    const struct shortest_paths *reachable;
+};
+
 static uint32_t type_if_live(const void *context, node_t node)
 {
-    const struct inspection *inspection = context;
-    return shortest_paths_reach(inspection->shortest_paths, node) ? inspection->graph->types[node]
-                                                                  : NO_GROUP;
+    const struct liveness *liveness = context;
+    return shortest_paths_reach(liveness->reachable, node) ? liveness->graph->types[node]
+                                                           : NO_GROUP;
 }
 
 bool inspection_classes(struct inspection *inspection, bool only_live, class_tally_list *classes,
@@ -85,9 +101,10 @@ bool inspection_classes(struct inspection *inspection, bool only_live, class_tal
         return census;
     }
     tally_list by_type;
-    if (!inspection_shortest_paths(inspection, error) ||
-        !graph_tally(inspection->graph, type_if_live, inspection, heap->types.count, &by_type,
-                     error))
+    const struct shortest_paths *reachable = inspection_reachable(inspection, error);
+    if (!reachable || !graph_tally(inspection->graph, type_if_live,
+                                   &(struct liveness){inspection->graph, reachable},
+                                   heap->types.count, &by_type, error))
         return false;
     *classes = tallies_by_class(heap, &by_type);
     vector_free(&by_type);

@@ -2,6 +2,7 @@
 #ifndef INSPECTOR_ANALYSIS_CAPTURE_INSPECTION_H
 #define INSPECTOR_ANALYSIS_CAPTURE_INSPECTION_H
 
+#include "inspector/analysis/blame/ownership.h"
 #include "inspector/analysis/graph/retention.h"
 #include "inspector/analysis/graph/shortest_paths.h"
 #include "inspector/model/decoder.h"
@@ -40,8 +41,8 @@ struct inspection {
 
     struct census *census;
     struct graph *graph;
-    struct shortest_paths *search;               // from the roots, as far as it has been needed
-    const struct shortest_paths *shortest_paths; // the same, once it is complete
+    struct shortest_paths *shortest_paths;
+    struct ownership *ownership;
     struct inverse *inverse;
     struct retention *retention;
 };
@@ -56,14 +57,17 @@ const struct census *inspection_census(struct inspection *inspection, struct err
 const struct graph *inspection_graph(struct inspection *inspection, struct error *error);
 const struct shortest_paths *inspection_shortest_paths(struct inspection *inspection,
                                                        struct error *error);
-// The same search, but taken only as far as `node`; it may not have reached other nodes yet.
-const struct shortest_paths *inspection_path_to(struct inspection *inspection, node_t node,
-                                                struct error *error);
+struct ownership *inspection_ownership(struct inspection *inspection, struct error *error);
+// The owners' paths, taken to the end.
+const struct shortest_paths *inspection_owners(struct inspection *inspection, struct error *error);
+// Whichever of the two searches is cheaper to have, for asking only what is alive.
+const struct shortest_paths *inspection_reachable(struct inspection *inspection,
+                                                  struct error *error);
 const struct inverse *inspection_inverse(struct inspection *inspection, struct error *error);
 const struct retention *inspection_retention(struct inspection *inspection, struct error *error);
 
-// Gives the shortest paths' memory back; it is worked out again if it is needed.
-void inspection_drop_shortest_paths(struct inspection *inspection);
+// Gives the ownership's memory back; it is worked out again if it is needed.
+void inspection_drop_ownership(struct inspection *inspection);
 
 // Every class, with all its objects or only the reachable ones. Most bytes first.
 bool inspection_classes(struct inspection *inspection, bool only_live, class_tally_list *classes,

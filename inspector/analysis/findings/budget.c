@@ -13,9 +13,10 @@ static const struct {
     const char *name;
     enum measure measure;
 } MEASURES[] = {
-    {"count", MEASURE_COUNT},       {"bytes", MEASURE_BYTES},   {"live", MEASURE_LIVE},
-    {"retained", MEASURE_RETAINED}, {"pinned", MEASURE_PINNED}, {"cards", MEASURE_CARDS},
-    {"dirty_cards", MEASURE_CARDS},
+    {"count", MEASURE_COUNT},       {"bytes", MEASURE_BYTES},       {"live", MEASURE_LIVE},
+    {"retained", MEASURE_RETAINED}, {"pinned", MEASURE_PINNED},     {"cards", MEASURE_CARDS},
+    {"dirty_cards", MEASURE_CARDS}, {"resident", MEASURE_RESIDENT}, {"managed", MEASURE_MANAGED},
+    {"native", MEASURE_NATIVE},
 };
 
 // Longer symbols come before their prefixes.
@@ -77,12 +78,13 @@ static bool parse_measure(const char **at, struct budget *budget, struct error *
             return true;
         }
     }
-    return error_usage(error, "expected count, bytes, live, retained, pinned or cards");
+    return error_usage(
+        error, "expected count, bytes, live, retained, pinned, cards, resident, managed or native");
 }
 
 static bool parse_pattern(const char **at, struct budget *budget, struct error *error)
 {
-    bool is_optional = budget->measure == MEASURE_CARDS;
+    bool is_optional = budget->measure >= MEASURE_CARDS;
     const char *start = *at, *end = *at;
     if (**at == '(') {
         // Class names may hold any character, but what follows them holds no parenthesis.
@@ -95,6 +97,8 @@ static bool parse_pattern(const char **at, struct budget *budget, struct error *
             end--;
         if (end == start && !is_optional)
             return error_usage(error, "expected a class name or a pattern");
+        if (end > start && measure_is_of_memory(budget->measure))
+            return error_usage(error, "this measure is of the whole process, and takes no class");
         const char *second = strpbrk(start, "&|");
         if (second && memchr(start, ')', second - start)) {
             *at = second;

@@ -18,6 +18,10 @@ enum measure {
     MEASURE_RETAINED,
     MEASURE_PINNED,
     MEASURE_CARDS,
+    // Bytes in memory. These take no class.
+    MEASURE_RESIDENT,
+    MEASURE_MANAGED,
+    MEASURE_NATIVE,
 };
 
 // Each holds the outcomes that satisfy it.
@@ -33,6 +37,11 @@ struct budget {
     unsigned comparison; // of enum comparison
     int64_t limit;
 };
+
+static inline bool measure_is_of_memory(enum measure measure)
+{
+    return measure >= MEASURE_RESIDENT;
+}
 
 // A syntax error is an ERROR_USAGE, and `*column` is where it lies, counted from 0 in bytes.
 bool budget_parse(const char *expression, struct budget *budget, size_t *column,

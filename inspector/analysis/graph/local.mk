@@ -6,10 +6,16 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/graph/graph.c inspector/analysis/graph/graph.h \
 	inspector/analysis/graph/graph_build.c \
 	inspector/analysis/graph/graph_roots.c inspector/analysis/graph/graph_roots.h \
+	inspector/analysis/graph/neighbourhood.c inspector/analysis/graph/neighbourhood.h \
 	inspector/analysis/graph/node_sizes.h \
 	inspector/analysis/graph/numbering.c inspector/analysis/graph/numbering.h \
+	inspector/analysis/graph/outline.c inspector/analysis/graph/outline.h \
 	inspector/analysis/graph/path_groups.c inspector/analysis/graph/path_groups.h \
+	inspector/analysis/graph/path_tree.c inspector/analysis/graph/path_tree.h \
 	inspector/analysis/graph/paths.c inspector/analysis/graph/paths.h \
+	inspector/analysis/graph/referrers.c inspector/analysis/graph/referrers.h \
+	inspector/analysis/graph/retained_set.c inspector/analysis/graph/retained_set.h \
 	inspector/analysis/graph/retention.c inspector/analysis/graph/retention.h \
 	inspector/analysis/graph/shortest_paths.c inspector/analysis/graph/shortest_paths.h \
-	inspector/analysis/graph/slots.c inspector/analysis/graph/slots.h
+	inspector/analysis/graph/slots.c inspector/analysis/graph/slots.h \
+	inspector/analysis/graph/tiles.c inspector/analysis/graph/tiles.h

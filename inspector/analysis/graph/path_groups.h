@@ -1,26 +1,30 @@
-// Why a class is alive: the shortest paths to its objects, merged by shape.
-//
-// A shape is a root's name and the fields and classes after it. Going round a loop of classes
-// does not change it, so all the nodes of a list or a tree share one.
+// Why a class is alive: its objects, counted by the shape of their paths. See path_tree.h.
 #ifndef INSPECTOR_ANALYSIS_GRAPH_PATH_GROUPS_H
 #define INSPECTOR_ANALYSIS_GRAPH_PATH_GROUPS_H
 
-#include "inspector/analysis/graph/graph.h"
-#include "inspector/analysis/graph/shortest_paths.h"
+#include "inspector/analysis/graph/path_tree.h"
 
 struct path_group {
     struct tally tally;
-    node_t example; // the nearest to its root
+    uint64_t chained; // how many lie beyond the first link of a chain, if most do; otherwise 0
+    node_t example;   // the nearest to its root; of the chained ones, if there are any
     bool is_from_stack;
+    uint64_t hash; // of the shape
 };
 
 struct path_groups {
+    const struct shortest_paths *paths;
     VECTOR(struct path_group) groups; // named roots before stack slots, then the most objects
-    struct tally unreachable;
+    struct tally live, unreachable;
 };
 
-// Release with vector_free(&shapes->groups).
-bool path_groups_find(const struct graph *graph, const struct shortest_paths *shortest_paths,
+// Release with vector_free(&path_groups->groups).
+bool path_groups_find(const struct graph *graph, const struct shortest_paths *paths,
                       const char *pattern, struct path_groups *path_groups, struct error *error);
+
+// Puts first the groups that have gained the most objects since `earlier`.
+void path_groups_sort_by_growth(struct path_groups *path_groups, const struct path_groups *earlier);
+
+struct path_group path_group_of_shape(const struct path_shape *shape);
 
 #endif

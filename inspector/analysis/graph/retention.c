@@ -113,21 +113,33 @@ class_tally_list retention_children_by_class(const struct retention *retention, 
     return classes_from(graph->heap, by_type);
 }
 
-class_tally_list retention_by_class(const struct retention *retention)
+class_tally_list retention_by_class_under(const struct retention *retention, const place_list *tops)
 {
     const struct heap *heap = retention->graph->heap;
     struct tally *by_type = memory_new(heap->types.count, sizeof *by_type);
     place_t *counted_until = memory_new(heap->classes.count, sizeof *counted_until);
-    for (place_t place = 1; place < retention->count; place++) {
-        const struct heap_type *type = retention_type(retention, place);
-        by_type[type->index].count++;
-        if (place >= counted_until[type->class_index]) {
-            by_type[type->index].bytes += retained_bytes(retention, place);
-            counted_until[type->class_index] = retention->ends[place];
+    VECTOR_EACH(top, tops) {
+        for (place_t place = *top ? *top : 1, end = retention->ends[*top]; place < end; place++) {
+            const struct heap_type *type = retention_type(retention, place);
+            by_type[type->index].count++;
+            if (place >= counted_until[type->class_index]) {
+                by_type[type->index].bytes += retained_bytes(retention, place);
+                counted_until[type->class_index] = retention->ends[place];
+            }
         }
     }
     free(counted_until);
     return classes_from(heap, by_type);
+}
+
+class_tally_list retention_by_class(const struct retention *retention)
+{
+    return retention_by_class_under(retention, &(place_list){&(place_t){0}, 1, 1});
+}
+
+void retention_sort(const struct retention *retention, place_list *places)
+{
+    sort_places(retention, places->items, places->count);
 }
 
 uint64_t retention_of_pattern(const struct retention *retention, const char *pattern)

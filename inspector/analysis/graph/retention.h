@@ -37,9 +37,14 @@ class_tally_list retention_children_by_class(const struct retention *retention, 
 // For each class, its live objects and what they retain; an object that lies under another of its
 // class is not counted twice. Most bytes first.
 class_tally_list retention_by_class(const struct retention *retention);
+// The same for some subtrees, which are ascending and apart.
+class_tally_list retention_by_class_under(const struct retention *retention,
+                                          const place_list *tops);
 // The same sum, for all the classes that match `pattern` as one.
 uint64_t retention_of_pattern(const struct retention *retention, const char *pattern);
 
+// Those that retain the most first.
+void retention_sort(const struct retention *retention, place_list *places);
 // Every place but 0, those that retain the most first.
 place_list retention_ranking(const struct retention *retention);
 

@@ -2,11 +2,6 @@
 
 #include "support/parallel.h"
 
-enum {
-    WAY_START = 1,
-    WAY_EDGE = 2
-};
-
 static struct shortest_paths *shortest_paths_create(node_t node_count, struct error *error)
 {
     struct shortest_paths *shortest_paths = memory_new(1, sizeof *shortest_paths);
@@ -28,14 +23,6 @@ void shortest_paths_destroy(struct shortest_paths *shortest_paths)
     free(shortest_paths);
 }
 
-static inline void reach(struct shortest_paths *shortest_paths, node_t node, uint32_t way)
-{
-    if (shortest_paths->ways[node])
-        return;
-    shortest_paths->ways[node] = way;
-    shortest_paths->order[shortest_paths->reached++] = node;
-}
-
 // Before a search that is likely to fill the arrays.
 static void touch_arrays(const struct shortest_paths *shortest_paths)
 {
@@ -51,13 +38,13 @@ static bool spread(struct shortest_paths *result, const struct digraph *graph, s
     const edge_t *first_edge = graph->first_edge;
     const node_t *targets = graph->targets;
     for (; paths.roots_taken < end_root; paths.roots_taken++)
-        reach(&paths, graph->roots.items[paths.roots_taken], WAY_START);
+        shortest_paths_add(&paths, graph->roots.items[paths.roots_taken], WAY_START);
     bool goes_on = true;
     while (goes_on && paths.expanded < paths.reached &&
            (wanted == NO_NODE || !paths.ways[wanted])) {
         node_t node = paths.order[paths.expanded++];
         for (edge_t edge = first_edge[node], end = first_edge[node + 1]; edge < end; edge++)
-            reach(&paths, targets[edge], WAY_EDGE + edge);
+            shortest_paths_add(&paths, targets[edge], WAY_EDGE + edge);
         goes_on = paths.expanded % PROGRESS_STEP || progress_advance(PROGRESS_STEP, error);
     }
     *result = paths;
@@ -102,11 +89,12 @@ static bool spread_backwards(struct shortest_paths *shortest_paths, const struct
                              node_t target, struct error *error)
 {
     touch_arrays(shortest_paths);
-    reach(shortest_paths, target, WAY_START);
+    shortest_paths_add(shortest_paths, target, WAY_START);
     for (node_t next = 0; next < shortest_paths->reached; next++) {
         node_t node = shortest_paths->order[next];
         for (edge_t i = inverse->first[node]; i < inverse->first[node + 1]; i++)
-            reach(shortest_paths, inverse->edges[i].source, WAY_EDGE + inverse->edges[i].edge);
+            shortest_paths_add(shortest_paths, inverse->edges[i].source,
+                               WAY_EDGE + inverse->edges[i].edge);
         if (next % PROGRESS_STEP == 0 && !progress_advance(PROGRESS_STEP, error))
             return false;
     }

@@ -4,10 +4,15 @@
 
 #include "inspector/analysis/graph/digraph.h"
 
+enum {
+    WAY_START = 1,
+    WAY_EDGE = 2
+};
+
 struct shortest_paths {
     node_t node_count, reached;
     node_t *order;  // the nodes reached, each after the one that it was reached from
-    uint32_t *ways; // by node: 0 if not reached, 1 if a start, else 2 + the edge that reached it
+    uint32_t *ways; // by node: 0 if not reached, WAY_START, or WAY_EDGE + the edge that reached it
     // Of a search from the roots that has stopped early.
     node_t expanded;    // how many of `order` have had their edges followed
     size_t roots_taken; // how many roots have been started from
@@ -40,10 +45,20 @@ static inline bool shortest_paths_reach(const struct shortest_paths *shortest_pa
     return shortest_paths->ways[node] != 0;
 }
 
+// Does nothing if the node was reached before.
+static inline void shortest_paths_add(struct shortest_paths *shortest_paths, node_t node,
+                                      uint32_t way)
+{
+    if (shortest_paths->ways[node])
+        return;
+    shortest_paths->ways[node] = way;
+    shortest_paths->order[shortest_paths->reached++] = node;
+}
+
 // NO_EDGE for a start, or a node that was not reached.
 static inline edge_t shortest_paths_edge(const struct shortest_paths *shortest_paths, node_t node)
 {
-    return shortest_paths->ways[node] < 2 ? NO_EDGE : shortest_paths->ways[node] - 2;
+    return shortest_paths->ways[node] < WAY_EDGE ? NO_EDGE : shortest_paths->ways[node] - WAY_EDGE;
 }
 
 struct inverse *inverse_build(const struct digraph *graph, struct error *error);

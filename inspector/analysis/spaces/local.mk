@@ -1,8 +1,5 @@
 inspector_libanalysis_a_SOURCES += \
-	inspector/analysis/graph/neighbourhood.c inspector/analysis/graph/neighbourhood.h \
-	inspector/analysis/graph/referrers.c inspector/analysis/graph/referrers.h \
-	inspector/analysis/roots/handle_survey.c inspector/analysis/roots/handle_survey.h \
-	inspector/analysis/roots/root_groups.c inspector/analysis/roots/root_groups.h \
+	inspector/analysis/spaces/block_map.c inspector/analysis/spaces/block_map.h \
 	inspector/analysis/spaces/block_survey.c inspector/analysis/spaces/block_survey.h \
 	inspector/analysis/spaces/card_survey.c inspector/analysis/spaces/card_survey.h \
 	inspector/analysis/spaces/cards.c inspector/analysis/spaces/cards.h \

@@ -59,6 +59,7 @@ const struct residency *residency_measure(struct heap *heap)
     struct target *target = heap->decoder->target;
     *residency = (struct residency){
         .is_known = true,
+        .is_from_core = !target_is_live(target),
         .total = target_total_resident_bytes(target),
         .spaces = {[SPACE_NURSERY] = measure(target, &ranges[AREA_NURSERY]),
                    [SPACE_MAJOR] = measure(target, &ranges[AREA_MAJOR]),

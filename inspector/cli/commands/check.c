@@ -1,24 +1,17 @@
-#include "inspector/analysis/findings/measures.h"
-#include "inspector/analysis/spaces/cards.h"
+#include "inspector/analysis/findings/checks.h"
 #include "inspector/cli/commands.h"
-#include "inspector/cli/render/explain.h"
+#include "inspector/cli/render/blame.h"
+#include "inspector/cli/render/shared_columns.h"
 
 enum {
     HOLDERS_SHOWN = 3
 };
 
-struct check {
-    const char *expression;
-    struct budget budget;
-    int64_t value, before;
-    bool is_met;
-    struct path_groups roots; // of a budget that is not met
-};
+static const char INDENT[] = "      ";
 
 static bool parse_check(struct call *call, const char *expression, struct check *check)
 {
     size_t column;
-    check->expression = expression;
     if (budget_parse(expression, &check->budget, &column, call->error))
         return true;
     if (strlen(expression) <= MAX_EXPRESSION_LENGTH) {
@@ -33,91 +26,82 @@ static bool parse_check(struct call *call, const char *expression, struct check 
     return error_remedy(call->error, "a budget looks like 'count(Shop.*) <= 1000'");
 }
 
-static bool evaluate(struct call *call, struct check *check)
+static void show_pinners(const struct call *call, const struct pins *pins)
 {
-    struct inspection *inspection = call->inspection;
-    if (!measure_take(inspection, &check->budget, &check->value, call->error) ||
-        (call->compared &&
-         !measure_take(call->compared, &check->budget, &check->before, call->error)))
-        return false;
-    check->value -= check->before;
-    check->is_met = budget_allows(&check->budget, check->value);
-    if (check->is_met || check->budget.measure >= MEASURE_PINNED)
-        return true;
-    return inspection_shortest_paths(inspection, call->error) &&
-           path_groups_find(inspection->graph, inspection->shortest_paths, check->budget.pattern,
-                            &check->roots, call->error);
-}
-
-static void show_pinners(const struct call *call, const char *pattern)
-{
-    struct pins pins = pins_find_matching(call->inspection->heap_bytes, pattern);
     text_buffer text = {0};
-    if (call->json)
-        emit_array(call->json, "causes");
-    for (size_t i = 0; i < min_u64(pins.causes.count, HOLDERS_SHOWN); i++) {
-        const struct pin_cause *cause = &pins.causes.items[i];
-        if (call->json) {
-            emit_pin_cause(call->json, cause);
-            continue;
-        }
+    emit_array(call->json, "causes");
+    for (size_t i = 0; i < min_u64(pins->causes.count, HOLDERS_SHOWN); i++) {
+        const struct pin_cause *cause = &pins->causes.items[i];
+        emit_object(call->json, NULL);
+        render_members(call, PIN_CAUSE_COLUMNS, cause, NULL);
+        emit_object_end(call->json);
         text.count = 0;
         append_pin_reason(&text, cause->example);
-        output_line(call->output, "      %s, pinned by %s", label_tally(cause->tally).text,
+        output_line(call->output, "%s%s, pinned by %s", INDENT, label_tally(cause->tally).text,
                     text.items);
     }
-    if (call->json)
-        emit_array_end(call->json);
+    emit_array_end(call->json);
     vector_free(&text);
-    pins_free(&pins);
 }
 
-static void show_holders(const struct call *call, const struct check *check)
+static void show_culprits(const struct call *call, const struct check *check)
 {
-    if (check->budget.measure == MEASURE_PINNED)
-        show_pinners(call, check->budget.pattern);
-    else if (check->budget.measure != MEASURE_CARDS)
-        show_path_groups(call, &check->roots, HOLDERS_SHOWN, "      ");
-    else if (!call->json)
-        output_line(call->output, "      `cards` lists the objects on them");
-    if (!call->json && check->roots.unreachable.count)
-        output_line(call->output, "      %s, unreachable and not yet collected",
-                    label_tally(check->roots.unreachable).text);
+    enum measure measure = check->budget.measure;
+    if (measure == MEASURE_PINNED) {
+        show_pinners(call, &check->pins);
+    } else if (measure_has_holders(measure)) {
+        show_path_groups(call, &check->holders, HOLDERS_SHOWN, INDENT);
+    } else if (check->native_owners.name) {
+        text_buffer text = {0};
+        append_native_owners(&text, &check->native_owners);
+        emit_string(call->json, "text", text.items);
+        output_line(call->output, "%s%s", INDENT, text.items);
+        vector_free(&text);
+    } else {
+        output_line(call->output, "%s%s", INDENT,
+                    measure == MEASURE_CARDS ? "`cards` lists the objects on them"
+                                             : "`summary` shows where the memory goes");
+    }
+    if (check->holders.unreachable.count)
+        output_line(call->output, "%s%s, unreachable and not yet collected", INDENT,
+                    label_tally(check->holders.unreachable).text);
 }
 
-static void show_check(const struct call *call, const struct check *check, bool is_partial)
+static void print_verdict(const struct call *call, const struct check *check,
+                          const char *expression, bool passes)
+{
+    const struct output *output = call->output;
+    enum measure measure = check->budget.measure;
+    bool is_size =
+        measure == MEASURE_BYTES || measure == MEASURE_RETAINED || measure_is_of_memory(measure);
+    struct label size = call->compared ? label_size_change(check->value) : label_size(check->value);
+    output_line(
+        output, "%s%-4s%s  %s: %s %s%s%s%s", output_style(output, passes ? STYLE_GOOD : STYLE_BAD),
+        passes          ? "ok"
+        : check->is_met ? "??"
+                        : "FAIL",
+        output_style(output, STYLE_PLAIN), expression,
+        call->compared ? "the growth is" : "the value is",
+        (call->compared ? label_count_change(check->value) : label_count(check->value)).text,
+        is_size ? " (" : "", is_size ? size.text : "", is_size ? ")" : "");
+}
+
+static void show_check(const struct call *call, const struct check *check, const char *typed,
+                       bool is_partial)
 {
     struct arena arena = {0};
-    const char *expression = text_name(&arena, check->expression, strlen(check->expression), 1);
+    const char *expression = text_name(&arena, typed, strlen(typed), 1);
     bool passes = check->is_met && !is_partial;
-    if (call->json) {
-        emit_object(call->json, NULL);
-        emit_string(call->json, "expression", expression);
-        emit_signed(call->json, "value", check->value);
-        emit_boolean(call->json, "ok", passes);
-        if (call->compared)
-            emit_signed(call->json, "baseline", check->before);
-    } else {
-        const struct output *output = call->output;
-        bool is_size =
-            check->budget.measure == MEASURE_BYTES || check->budget.measure == MEASURE_RETAINED;
-        struct label size =
-            call->compared ? label_size_change(check->value) : label_size(check->value);
-        output_line(
-            output, "%s%-4s%s  %s: %s %s%s%s%s",
-            output_style(output, passes ? STYLE_GOOD : STYLE_BAD),
-            passes          ? "ok"
-            : check->is_met ? "??"
-                            : "FAIL",
-            output_style(output, STYLE_PLAIN), expression,
-            call->compared ? "the growth is" : "the value is",
-            (call->compared ? label_count_change(check->value) : label_count(check->value)).text,
-            is_size ? " (" : "", is_size ? size.text : "", is_size ? ")" : "");
-    }
+    emit_object(call->json, NULL);
+    emit_string(call->json, "expression", expression);
+    emit_signed(call->json, "value", check->value);
+    emit_boolean(call->json, "ok", passes);
+    if (call->compared)
+        emit_signed(call->json, "baseline", check->before);
+    print_verdict(call, check, expression, passes);
     if (!check->is_met)
-        show_holders(call, check);
-    if (call->json)
-        emit_object_end(call->json);
+        show_culprits(call, check);
+    emit_object_end(call->json);
     arena_free(&arena);
 }
 
@@ -127,30 +111,22 @@ static bool run_checks(struct call *call, struct check *checks)
     for (size_t i = 0; i < call->argument_count; i++) {
         if (!parse_check(call, call->arguments[i], &checks[i]))
             return false;
-        enum measure measure = checks[i].budget.measure;
-        plan.parts |= measure == MEASURE_CARDS    ? PART_CARDS
-                      : measure == MEASURE_PINNED ? PARTS_FOR_PINS
-                                                  : PARTS_FOR_GRAPH;
-        // Even a count needs the graph, to say what holds the objects if there are too many.
-        if (measure < MEASURE_PINNED)
-            plan = (struct plan){.parts = plan.parts, .extent = EXTENT_GRAPH};
+        check_plan(&checks[i].budget, &plan);
     }
-    if ((call_text(call, "baseline") && !call_baseline(call, call_text(call, "baseline"), plan)) ||
-        !call_inspect(call, plan))
+    const char *baseline = call_text(call, "baseline");
+    if ((baseline && !call_baseline(call, baseline, plan)) || !call_inspect(call, plan))
         return false;
     for (size_t i = 0; i < call->argument_count; i++)
-        if (!evaluate(call, &checks[i]))
+        if (!check_evaluate(&checks[i], call->inspection, call->compared, call->error))
             return false;
 
     bool is_partial = call_is_partial(call);
-    if (call->json)
-        emit_array(call->json, "checks");
+    emit_array(call->json, "checks");
     for (size_t i = 0; i < call->argument_count; i++) {
-        show_check(call, &checks[i], is_partial);
+        show_check(call, &checks[i], call->arguments[i], is_partial);
         call->found_violation |= !checks[i].is_met && !is_partial;
     }
-    if (call->json)
-        emit_array_end(call->json);
+    emit_array_end(call->json);
     for (size_t i = 0; i < call->argument_count; i++)
         if (call->inspection->graph || call->inspection->census)
             call_suggest_class(call, checks[i].budget.pattern);
@@ -161,10 +137,8 @@ static bool run_check(struct call *call)
 {
     struct check *checks = memory_new(call->argument_count, sizeof *checks);
     bool succeeded = run_checks(call, checks);
-    for (size_t i = 0; i < call->argument_count; i++) {
-        free(checks[i].budget.pattern);
-        vector_free(&checks[i].roots.groups);
-    }
+    for (size_t i = 0; i < call->argument_count; i++)
+        check_free(&checks[i]);
     free(checks);
     return succeeded;
 }

@@ -4,23 +4,55 @@
 
 #include <time.h>
 
+// Arguments may hold secrets, so only the assembly that a runtime was given is named.
+static char *name_program(const struct call *call)
+{
+    const struct heap *heap = call->inspection->heap;
+    const char *program = target_program(call->session->target);
+    const char *line = heap->provenance.command_line;
+    char *words = memory_format("%s", line      ? line
+                                      : program ? program
+                                                : heap->runtime_name),
+         *rest = words;
+    const char *name = basename(strsep(&rest, " "));
+    for (const char *word; (word = strsep(&rest, " ")) && !text_matches("*.exe", name);)
+        if (text_matches("*.exe", word))
+            name = basename(word);
+    char *title = heap->provenance.pid
+                      ? memory_format("%s, process %d", name, (int)heap->provenance.pid)
+                      : memory_format("%s", name);
+    free(words);
+    return title;
+}
+
+static void append_time(text_buffer *text, const char *event, time_t when)
+{
+    char date[32];
+    const struct tm *parts = gmtime(&when);
+    if (when && parts && strftime(date, sizeof date, "%F %R UTC", parts))
+        text_format(text, " \u00b7 %s %s", event, date);
+}
+
 static json_t *describe_target(const struct call *call)
 {
     const struct inspection *inspection = call->inspection;
     const struct heap *heap = inspection->heap;
-    const char *program = target_program(call->session->target),
-               *core = call->session->settings.core;
-    char *name = memory_format("%s, process %d", program ? basename(program) : heap->runtime_name,
-                               (int)target_pid(call->session->target));
-    char written[32];
-    strftime(written, sizeof written, "%F %R UTC", gmtime(&(time_t){time(NULL)}));
-    char *details = memory_format(
-        "%s %s \u00b7 %s \u00b7 %s %s \u00b7 written %s", heap->runtime_name, heap->runtime_version,
-        heap->collector, core ? "read from" : "paused for",
-        core ? basename(core) : label_duration((uint64_t)(inspection->pause_ms * 1e6)).text,
-        written);
-    json_t *data = json_pack("{so so}", "name", data_text(name), "details", data_text(details));
-    free(details);
+    const char *core = call->session->settings.core;
+    text_buffer details = {0};
+    text_format(&details, "%s %s \u00b7 %s", heap->runtime_name, heap->runtime_version,
+                heap->collector);
+    append_time(&details, "heap as of", (time_t)heap->provenance.time);
+    text_format(&details, " \u00b7 %s %s", core ? "read from" : "paused for",
+                core ? basename(core)
+                     : label_duration((uint64_t)(inspection->pause_ms * 1e6)).text);
+    if (core)
+        append_time(&details, "page written", time(NULL));
+    char *name = name_program(call);
+    const char *line = call_has(call, "strings") ? heap->provenance.command_line : NULL;
+    json_t *data =
+        json_pack("{so so so*}", "name", data_text(name), "details", data_text(details.items),
+                  "command_line", line ? data_text(line) : NULL);
+    vector_free(&details);
     free(name);
     return data;
 }
@@ -40,35 +72,51 @@ static bool put(json_t *data, const char *key, json_t *section)
     return json_object_set_new(data, key, section) == 0;
 }
 
-static bool gather(const struct call *call, json_t *data)
+static bool put_sections(const struct call *call, const struct diagnosis *diagnosis,
+                         const struct class_overview *classes, json_t *data)
 {
     struct inspection *inspection = call->inspection;
     struct error *error = call->error;
-    struct pins pins = pins_find(inspection->heap_bytes);
+    bool may_quote = call_has(call, "strings");
     // What fails without a word of its own is jansson.
-    error_set(error, "out of memory");
-    bool succeeded =
-        put(data, "suspects", report_suspects(inspection, error)) &&
-        put(data, "pins", report_pins(&pins)) &&
-        put(data, "finalizers", report_finalizers(inspection->heap_bytes)) &&
-        put(data, "memory", report_memory(inspection->heap)) &&
-        put(data, "treemap", report_treemap(inspection, error)) &&
-        put(data, "nursery", report_nursery(inspection->heap_bytes, &pins)) &&
-        put(data, "blocks", report_blocks(inspection, &pins, error)) &&
-        put(data, "classes", report_classes(inspection, error)) &&
-        (!call_has(call, "strings") || put(data, "strings", report_strings(inspection, error))) &&
-        put(data, "target", describe_target(call)) &&
-        put(data, "pinspect", json_string(argp_program_version)) &&
-        put(data, "gaps", list_gaps(call));
-    pins_free(&pins);
+    error_raise(error, ERROR_OUT_OF_MEMORY, "out of memory");
+    return put(data, "findings", report_findings(diagnosis, may_quote)) &&
+           put(data, "suspects", report_suspects(diagnosis)) &&
+           put(data, "pins", report_pins(&diagnosis->pins)) &&
+           put(data, "finalizers",
+               report_finalizers(inspection->heap_bytes, classes->finalizer_bytes)) &&
+           put(data, "memory", report_memory(inspection->heap)) &&
+           put(data, "treemap", report_treemap(inspection, error)) &&
+           put(data, "nursery", report_nursery(inspection->heap_bytes, &diagnosis->pins)) &&
+           put(data, "blocks",
+               report_blocks(inspection->heap, inspection->census, &diagnosis->pins)) &&
+           put(data, "classes", report_classes(classes)) &&
+           (!may_quote || (inspection_shortest_paths(inspection, error) &&
+                           put(data, "strings", report_strings(inspection, error)))) &&
+           put(data, "target", describe_target(call)) &&
+           put(data, "pinspect", json_string(argp_program_version)) &&
+           put(data, "gaps", list_gaps(call));
+}
+
+static bool gather(const struct call *call, json_t *data)
+{
+    struct diagnosis diagnosis;
+    struct class_overview classes = {0};
+    bool succeeded = diagnosis_make(call->inspection, &diagnosis, call->error) &&
+                     class_overview_make(call->inspection, &classes, call->error) &&
+                     put_sections(call, &diagnosis, &classes, data);
+    class_overview_free(&classes);
+    diagnosis_free(&diagnosis);
     return succeeded;
 }
 
 static bool run_report(struct call *call)
 {
     const char *path = call->arguments[0];
-    struct plan plan = {.parts = PARTS_FOR_GRAPH | PART_CARDS | PART_AREAS,
-                        .extent = call_has(call, "strings") ? EXTENT_WHOLE : EXTENT_GRAPH};
+    struct plan plan = DIAGNOSIS_PLAN;
+    plan.parts |= PART_CARDS;
+    if (call_has(call, "strings"))
+        plan.extent = EXTENT_WHOLE;
     struct atomic_file *file = call_create_file(call, path);
     json_t *data = json_object();
     text_buffer page = {0};
@@ -78,12 +126,11 @@ static bool run_report(struct call *call)
         succeeded = atomic_file_write(file, 0, page.items, page.count, call->error) &&
                     atomic_file_commit(file, call->error);
     }
-    if (succeeded && call->json) {
+    if (succeeded) {
         struct arena arena = {0};
         emit_string(call->json, "file", text_name(&arena, path, strlen(path), 1));
         emit_unsigned(call->json, "bytes", page.count);
         arena_free(&arena);
-    } else if (succeeded) {
         output_line(call->output, "Wrote %s (%s). Open it in a browser.", path,
                     label_size(page.count).text);
     }

@@ -1,195 +1,240 @@
+#include "inspector/analysis/graph/outline.h"
+#include "inspector/analysis/graph/retained_set.h"
 #include "inspector/cli/commands.h"
-#include "inspector/cli/render/explain.h"
+#include "inspector/cli/render/blame.h"
+#include "inspector/cli/render/shared_columns.h"
 
 enum {
     DEFAULT_DEPTH = 4,
     CHILDREN_SHOWN = 3,
-    // A branch that retains less than one part in this many of the live heap is not opened.
+    // A branch that retains less than one part in this many of the whole is not opened.
     OPENED_SHARE = 100,
 };
 
-// A line to each sentence.
-static void print_numbered(const struct output *output, size_t number, const char *text)
+static const struct retention *retention_of(const struct cell_context *context)
 {
-    char margin[24];
-    snprintf(margin, sizeof margin, "%zu.", number);
-    for (const char *stop; (stop = strstr(text, ". ")); text = stop + 2, margin[0] = '\0')
-        output_line(output, "%-2s %.*s.", margin, (int)(stop - text), text);
-    output_line(output, "%-2s %s", margin, text);
+    return context->call->inspection->retention;
 }
 
-static void show_suspects(const struct call *call, const suspect_list *suspects)
+static address_t address_of(const struct retention *retention, place_t place)
 {
-    const struct inspection *inspection = call->inspection;
-    text_buffer text = {0};
-    VECTOR_EACH(suspect, suspects) {
-        struct path path =
-            path_from_roots(inspection->graph, inspection->shortest_paths, suspect->node);
-        text.count = 0;
-        append_suspect(&text, inspection, suspect, &path);
-        if (call->json) {
-            emit_object(call->json, NULL);
-            emit_address(call->json, "address",
-                         numbering_address(&inspection->graph->numbering, suspect->node));
-            emit_string(call->json, "class", graph_type(inspection->graph, suspect->node)->name);
-            emit_unsigned(call->json, "count", suspect->count);
-            emit_unsigned(call->json, "retained", suspect->retained);
-            emit_string(call->json, "text", text.items);
-            emit_path_members(call->json, inspection->graph, &path);
-            emit_object_end(call->json);
-        } else {
-            output_section(call->output, NULL);
-            print_numbered(call->output, suspect - suspects->items + 1, text.items);
-            print_path(call->output, inspection->graph, &path, "     ");
-        }
-        vector_free(&path.steps);
+    return place ? numbering_address(&retention->graph->numbering, retention->nodes[place]) : 0;
+}
+
+static void emit_place(struct emitter *json, const void *row, struct cell_context *context)
+{
+    place_t place = *(const place_t *)row;
+    emit_address(json, "address", address_of(retention_of(context), place));
+    emit_string(json, "class", retention_type(retention_of(context), place)->name);
+    emit_unsigned(json, "retained", retained_bytes(retention_of(context), place));
+}
+
+static const struct column PLACE_COLUMNS[] = {{.emit = emit_place}, {0}};
+
+static struct cell branch_share(const void *row, struct cell_context *context)
+{
+    return (struct cell){((const struct outline_row *)row)->retained,
+                         .whole = retained_bytes(retention_of(context), 0)};
+}
+
+static struct cell branch_objects(const void *row, struct cell_context *context)
+{
+    (void)context;
+    const struct outline_row *branch = row;
+    return (struct cell){branch->count, .is_absent = !branch->place};
+}
+
+static struct cell branch_address(const void *row, struct cell_context *context)
+{
+    place_t place = ((const struct outline_row *)row)->place;
+    return (struct cell){address_of(retention_of(context), place), .is_absent = !place};
+}
+
+static struct cell branch_class(const void *row, struct cell_context *context)
+{
+    const struct outline_row *branch = row;
+    const struct retention *retention = retention_of(context);
+    text_buffer *text = &context->scratch;
+    text_format(text, "%*s", 2 * (int)branch->depth, "");
+    if (!branch->place)
+        text_format(text, "... and %s more, %s ", label_count(branch->count).text,
+                    branch->is_of_one_class ? "all" : "led by");
+    text_format(text, "%s", branch->class_name);
+    const struct resolved_root *root =
+        branch->place && !branch->depth
+            ? graph_root(retention->graph, retention->nodes[branch->place], NULL)
+            : NULL;
+    if (root) {
+        text_format(text, "%s  <- ", output_style(context->call->output, STYLE_FAINT));
+        append_root(text, root);
+        text_format(text, "%s", output_style(context->call->output, STYLE_PLAIN));
     }
-    vector_free(&text);
+    return (struct cell){.text = text->items};
 }
 
-static void emit_retained(const struct call *call, const suspect_list *suspects,
-                          const class_tally_list *classes)
+static const struct column OUTLINE_COLUMNS[] = {
+    {NULL, "Retained", UNIT_BYTES, MEMBER(struct outline_row, retained)},
+    {NULL, "Share", UNIT_SHARE, .compute = branch_share},
+    {NULL, "Objects", UNIT_COUNT, .compute = branch_objects},
+    {NULL, "Address", UNIT_OBJECT, .compute = branch_address},
+    {NULL, "Class", UNIT_TEXT, .compute = branch_class},
+    {0},
+};
+
+static struct cell class_share(const void *row, struct cell_context *context)
 {
-    struct emitter *json = call->json;
+    return (struct cell){((const struct class_tally *)row)->tally.bytes,
+                         .whole = retained_bytes(retention_of(context), 0)};
+}
+
+static const struct column CLASS_COLUMNS[] = {
+    {"retained", "Retained", UNIT_BYTES, MEMBER(struct class_tally, tally.bytes)},
+    {NULL, "Share", UNIT_SHARE, .compute = class_share},
+    {"count", "Instances", UNIT_COUNT, MEMBER(struct class_tally, tally.count)},
+    {"name", "Class", UNIT_TEXT, MEMBER(struct class_tally, name)},
+    {0},
+};
+
+// JSON ranks the objects in a flat list, and text draws the top of their tree. `set` may be NULL.
+static void show_objects_by_size(const struct call *call, const struct retained_set *set,
+                                 bool is_one_object)
+{
     const struct retention *retention = call->inspection->retention;
-    emit_unsigned(json, "live", retention->count - 1);
-    emit_unsigned(json, "live_bytes", retained_bytes(retention, 0));
-    emit_array(json, "suspects");
-    show_suspects(call, suspects);
-    emit_array_end(json);
-    emit_array(json, "classes");
-    for (size_t i = 0; i < call_rows(call, classes->count); i++) {
-        emit_object(json, NULL);
-        emit_string(json, "name", classes->items[i].name);
-        emit_unsigned(json, "count", classes->items[i].tally.count);
-        emit_unsigned(json, "retained", classes->items[i].tally.bytes);
-        emit_object_end(json);
+    place_list ranking = set ? retained_set_ranking(retention, set, call->json && is_one_object)
+                         : call->json ? retention_ranking(retention)
+                                      : (place_list){0};
+    render_table(call, "objects", PLACE_COLUMNS, ROWS(&ranking), NULL);
+    if (!call->json) {
+        uint64_t whole = set ? set->freed.bytes : retained_bytes(retention, 0);
+        outline rows = outline_make(
+            retention, set ? &ranking : NULL,
+            (struct outline_limits){
+                .depth = call_number(call, "depth", DEFAULT_DEPTH),
+                .tops = call->output->row_limit,
+                .children = call_has(call, "limit") ? call->output->row_limit : CHILDREN_SHOWN,
+                .least_opened = call_has(call, "depth") ? 0 : whole / OPENED_SHARE});
+        output_section(call->output, "By object: each would free those indented under it");
+        render_whole_table(call, NULL, OUTLINE_COLUMNS, ROWS(&rows), NULL);
+        output_left_out(call->output, ranking.count);
+        vector_free(&rows);
     }
-    emit_array_end(json);
-
-    inspection_drop_shortest_paths(call->inspection);
-    place_list ranking = retention_ranking(retention);
-    emit_array(json, "objects");
-    for (size_t i = 0; i < call_rows(call, ranking.count); i++) {
-        place_t place = ranking.items[i];
-        emit_object(json, NULL);
-        emit_address(json, "address",
-                     numbering_address(&retention->graph->numbering, retention->nodes[place]));
-        emit_string(json, "class", retention_type(retention, place)->name);
-        emit_unsigned(json, "retained", retained_bytes(retention, place));
-        emit_object_end(json);
-    }
-    emit_array_end(json);
     vector_free(&ranking);
 }
 
-static void add_row(struct table *table, const struct retention *retention, place_t place,
-                    int depth)
+static void show_classes_by_size(const struct call *call, const class_tally_list *classes)
 {
-    const struct graph *graph = retention->graph;
-    node_t node = retention->nodes[place];
-    text_buffer root = {0};
-    if (depth == 0 && graph_root(graph, node, NULL)) {
-        text_format(&root, "  <- ");
-        append_root(&root, graph_root(graph, node, NULL));
-    }
-    table_row(
-        table, "%s\t%s\t%s\t%s\t%*s%s%s%s%s", label_size(retained_bytes(retention, place)).text,
-        label_share(retained_bytes(retention, place), retained_bytes(retention, 0)).text,
-        label_count(retention->ends[place] - place).text,
-        label_address(table->output, numbering_address(&graph->numbering, node)).text, 2 * depth,
-        "", graph_type(graph, node)->name, output_style(table->output, STYLE_FAINT),
-        text_string(&root), output_style(table->output, STYLE_PLAIN));
-    vector_free(&root);
+    output_section(call->output, "By class");
+    render_table(call, "classes", CLASS_COLUMNS, ROWS(classes), NULL);
 }
 
-// The row for the children that are not shown. In a tangled heap they are most of it.
-static void add_rest(struct table *table, const struct retention *retention, place_t parent,
-                     const place_list *shown, int depth)
-{
-    class_tally_list classes = retention_children_by_class(retention, parent);
-    VECTOR_EACH(class, &classes) {
-        VECTOR_EACH(child, shown) {
-            if (strcmp(retention_type(retention, *child)->name, class->name) == 0)
-                class->tally = (struct tally){
-                    class->tally.count - 1, class->tally.bytes - retained_bytes(retention, *child)};
-        }
-    }
-    vector_sort(&classes, compare_class_tallies);
-    struct tally rest = classes_total(&classes);
-    if (rest.count)
-        table_row(table, "%s\t%s\t\t\t%*s... and %s more, %s %s", label_size(rest.bytes).text,
-                  label_share(rest.bytes, retained_bytes(retention, 0)).text, 2 * depth, "",
-                  label_count(rest.count).text,
-                  classes.items[0].tally.count == rest.count ? "all" : "led by",
-                  classes.items[0].name);
-    vector_free(&classes);
-}
-
-// Recurses MAX_DEPTH deep at most.
-static void add_children(struct table *table, const struct call *call, place_t parent, int depth)
+static struct tally emit_live(const struct call *call)
 {
     const struct retention *retention = call->inspection->retention;
-    bool is_chosen = call_has(call, "depth");
-    uint64_t most_depth = call_number(call, "depth", DEFAULT_DEPTH);
-    size_t most = depth && !call_has(call, "limit") ? CHILDREN_SHOWN : call->output->row_limit;
-    place_list children = retention_top_children(retention, parent, most);
-    place_t places_shown = 1;
-    VECTOR_EACH(child, &children) {
-        places_shown += retention->ends[*child] - *child;
-        add_row(table, retention, *child, depth);
-        if ((uint64_t)depth + 1 < most_depth &&
-            (is_chosen ||
-             retained_bytes(retention, *child) >= retained_bytes(retention, 0) / OPENED_SHARE))
-            add_children(table, call, *child, depth + 1);
-    }
-    if (places_shown < retention->ends[parent] - parent)
-        add_rest(table, retention, parent, &children, depth);
-    vector_free(&children);
+    struct tally live = {retention->count - 1, retained_bytes(retention, 0)};
+    emit_unsigned(call->json, "live", live.count);
+    emit_unsigned(call->json, "live_bytes", live.bytes);
+    return live;
 }
 
-static void print_retained(const struct call *call, const suspect_list *suspects,
-                           const class_tally_list *classes)
+static void show_suspect(const struct call *call, const struct suspect *suspect, size_t number)
 {
-    const struct output *output = call->output;
-    const struct retention *retention = call->inspection->retention;
-    uint64_t live = retained_bytes(retention, 0);
-    output_styled(output, STYLE_HEADING, "Leak suspects, in a live heap of %s",
-                  label_tally((struct tally){retention->count - 1, live}).text);
-    if (!suspects->count)
-        output_line(output, "None: no object, and no class of them, keeps a tenth of it alive.");
-    show_suspects(call, suspects);
+    const struct graph *graph = call->inspection->graph;
+    text_buffer text = {0};
+    append_suspect(&text, call->inspection, suspect);
+    emit_object(call->json, NULL);
+    emit_address(call->json, "address", numbering_address(&graph->numbering, suspect->node));
+    emit_string(call->json, "class", graph_type(graph, suspect->node)->name);
+    emit_unsigned(call->json, "count", suspect->count);
+    emit_unsigned(call->json, "retained", suspect->retained);
+    emit_string(call->json, "text", text.items);
+    output_section(call->output, NULL);
+    print_numbered(call->output, number, text.items);
+    show_suspect_paths(call, suspect, "     ");
+    emit_object_end(call->json);
+    vector_free(&text);
+}
 
-    output_section(output, "By object: each would free those indented under it");
-    struct table table = table_begin(output, ">Retained\t>Share\t>Objects\tAddress\tClass");
-    add_children(&table, call, 0, 0);
-    table_end(&table, 0);
-
-    output_section(output, "By class");
-    table = table_begin(output, ">Retained\t>Share\t>Instances\tClass");
-    for (size_t i = 0; i < call_rows(call, classes->count); i++) {
-        struct tally tally = classes->items[i].tally;
-        table_row(&table, "%s\t%s\t%s\t%s", label_size(tally.bytes).text,
-                  label_share(tally.bytes, live).text, label_count(tally.count).text,
-                  classes->items[i].name);
+static bool show_whole_heap(struct call *call)
+{
+    suspect_list suspects = {0};
+    bool succeeded = call_graph(call, 0) && suspects_find(call->inspection, &suspects, call->error);
+    if (succeeded) {
+        inspection_drop_ownership(call->inspection);
+        output_styled(call->output, STYLE_HEADING, "Leak suspects, in a live heap of %s",
+                      label_tally(emit_live(call)).text);
+        if (!suspects.count)
+            output_line(call->output, "None: nothing of the program's keeps a tenth of it alive.");
+        emit_array(call->json, "suspects");
+        VECTOR_EACH(suspect, &suspects)
+            show_suspect(call, suspect, suspect - suspects.items + 1);
+        emit_array_end(call->json);
+        show_objects_by_size(call, NULL, false);
+        class_tally_list classes = retention_by_class(call->inspection->retention);
+        show_classes_by_size(call, &classes);
+        vector_free(&classes);
     }
-    table_end(&table, classes->count);
+    suspects_free(&suspects);
+    return succeeded;
+}
+
+static void show_set(const struct call *call, struct retained_set set, const char *subject,
+                     bool is_one_object)
+{
+    struct tally live = emit_live(call);
+    emit_unsigned(call->json, "count", set.count);
+    emit_unsigned(call->json, "retained", set.freed.bytes);
+    emit_unsigned(call->json, "retained_objects", set.freed.count);
+    output_line(call->output, "With %s would go %s, %s of the live heap.", subject,
+                label_tally(set.freed).text, label_share(set.freed.bytes, live.bytes).text);
+    if (set.count || call->json) {
+        show_objects_by_size(call, &set, is_one_object);
+        show_classes_by_size(call, &set.classes);
+    }
+    retained_set_free(&set);
+}
+
+static bool show_object(struct call *call)
+{
+    node_t node;
+    struct shortest_paths *towards = call_trace_back(call, &node);
+    shortest_paths_destroy(towards);
+    if (!towards || !inspection_retention(call->inspection, call->error))
+        return false;
+    struct object object = graph_object(call->inspection->graph, node);
+    struct retained_set set = retained_set_of_node(call->inspection->retention, node);
+    render_members(call, OBJECT_COLUMNS, &object, NULL);
+    char *subject =
+        memory_format("%s %s%s", label_address(call->output, object.address).text,
+                      object.type->name, set.count ? "" : ", which is garbage already,");
+    show_set(call, set, subject, true);
+    free(subject);
+    return true;
+}
+
+static bool show_class(struct call *call, const char *pattern)
+{
+    if (!call_graph(call, 0) || !inspection_retention(call->inspection, call->error))
+        return false;
+    call_suggest_class(call, pattern);
+    bool *matches = types_matching(call->inspection->heap, pattern);
+    struct retained_set set = retained_set_of_types(call->inspection->retention, matches);
+    show_set(call, set, label_counted(set.count, "live instance", "live instances").text, false);
+    free(matches);
+    return true;
 }
 
 static bool run_retained(struct call *call)
 {
-    suspect_list suspects;
-    if (!call_graph(call, 0) || !suspects_find(call->inspection, &suspects, call->error))
-        return false;
-    class_tally_list classes = retention_by_class(call->inspection->retention);
-    (call->json ? emit_retained : print_retained)(call, &suspects, &classes);
-    vector_free(&classes);
-    vector_free(&suspects);
-    return true;
+    if (!call->argument_count)
+        return show_whole_heap(call);
+    return looks_like_address(call->arguments[0]) ? show_object(call)
+                                                  : show_class(call, call->arguments[0]);
 }
 
 const struct command RETAINED_COMMAND = {
     .name = "retained",
+    .arguments = "[ADDRESS|CLASS]",
+    .most_arguments = 1,
     .options = {{"depth", "N", "How many levels to show", .least = 1, .most = MAX_DEPTH}},
     .summary = "leak suspects, and what each object keeps alive",
     .example = "retained",

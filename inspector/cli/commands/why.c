@@ -31,20 +31,16 @@ static bool explain_class(struct call *call, const char *pattern)
         !path_groups_find(graph, shortest_paths, pattern, &path_groups, call->error))
         return false;
     call_suggest_class(call, pattern);
-    struct tally live = {0};
-    VECTOR_EACH(group, &path_groups.groups)
-        tally_add(&live, group->tally);
-    if (call->json) {
-        emit_unsigned(call->json, "live", live.count);
-        emit_unsigned(call->json, "unreachable", path_groups.unreachable.count);
-    } else {
-        output_line(call->output, "Alive: %s, by %s. Unreachable: %s.", label_tally(live).text,
-                    label_counted(path_groups.groups.count, "kind of path", "kinds of path").text,
-                    label_tally(path_groups.unreachable).text);
-    }
+    emit_unsigned(call->json, "live", path_groups.live.count);
+    emit_unsigned(call->json, "live_bytes", path_groups.live.bytes);
+    emit_unsigned(call->json, "unreachable", path_groups.unreachable.count);
+    emit_unsigned(call->json, "unreachable_bytes", path_groups.unreachable.bytes);
+    output_line(call->output, "Alive: %s, by %s. Unreachable: %s.",
+                label_tally(path_groups.live).text,
+                label_counted(path_groups.groups.count, "kind of path", "kinds of path").text,
+                label_tally(path_groups.unreachable).text);
     show_path_groups(call, &path_groups, paths_shown(call, path_groups.groups.count), "");
-    if (!call->json)
-        print_left_out(call, path_groups.groups.count);
+    print_left_out(call, path_groups.groups.count);
     vector_free(&path_groups.groups);
     return true;
 }
@@ -54,19 +50,15 @@ static void show_approach(const struct call *call, const struct shortest_paths *
 {
     const struct graph *graph = call->inspection->graph;
     struct path path = path_from_root(graph, towards, approach->root);
-    if (call->json) {
-        emit_object(call->json, NULL);
-        emit_unsigned(call->json, "count", 1);
-        emit_unsigned(call->json, "roots", approach->roots);
-        emit_path_members(call->json, graph, &path);
-        emit_object_end(call->json);
-    } else {
-        output_section(call->output, NULL);
-        print_path(call->output, graph, &path, "");
-        if (approach->roots > 1)
-            output_styled(call->output, STYLE_FAINT, "  (the nearest of %s such roots)",
-                          label_count(approach->roots).text);
-    }
+    emit_object(call->json, NULL);
+    emit_unsigned(call->json, "count", 1);
+    emit_unsigned(call->json, "roots", approach->roots);
+    output_section(call->output, NULL);
+    show_path(call, &path, "");
+    if (approach->roots > 1)
+        output_styled(call->output, STYLE_FAINT, "  (the nearest of %s such roots)",
+                      label_count(approach->roots).text);
+    emit_object_end(call->json);
     vector_free(&path.steps);
 }
 
@@ -76,23 +68,18 @@ static void show_approaches(const struct call *call, const struct shortest_paths
     const struct graph *graph = call->inspection->graph;
     struct object object = graph_object(graph, node);
     approach_list approaches = approaches_find(graph, towards);
-    if (call->json) {
-        emit_object_members(call->json, &object);
-        emit_boolean(call->json, "reachable", approaches.count > 0);
-        emit_array(call->json, "paths");
-    } else {
-        output_line(call->output, "%s %s %s", label_address(call->output, object.address).text,
-                    object.type->name,
-                    approaches.count
-                        ? "is kept alive by:"
-                        : "is unreachable: it is garbage that has not been collected yet.");
-    }
+    emit_object_members(call->json, &object);
+    emit_boolean(call->json, "reachable", approaches.count > 0);
+    emit_array(call->json, "paths");
+    output_line(call->output, "%s %s %s", label_address(call->output, object.address).text,
+                object.type->name,
+                approaches.count
+                    ? "is kept alive by:"
+                    : "is unreachable: it is garbage that has not been collected yet.");
     for (size_t i = 0; i < paths_shown(call, approaches.count); i++)
         show_approach(call, towards, &approaches.items[i]);
-    if (call->json)
-        emit_array_end(call->json);
-    else
-        print_left_out(call, approaches.count);
+    emit_array_end(call->json);
+    print_left_out(call, approaches.count);
     vector_free(&approaches);
 }
 

@@ -62,8 +62,8 @@ path_line_list path_lines(const struct graph *graph, const struct path *path, st
     return lines;
 }
 
-void print_path(const struct output *output, const struct graph *graph, const struct path *path,
-                const char *indent)
+static void print_path(const struct output *output, const struct graph *graph,
+                       const struct path *path, const char *indent)
 {
     text_buffer root = {0};
     append_root(&root, path->root);
@@ -81,7 +81,8 @@ void print_path(const struct output *output, const struct graph *graph, const st
     arena_free(&arena);
 }
 
-void emit_path_members(struct emitter *json, const struct graph *graph, const struct path *path)
+static void emit_path_members(struct emitter *json, const struct graph *graph,
+                              const struct path *path)
 {
     emit_object(json, "root");
     emit_root_members(json, path->root);
@@ -101,46 +102,44 @@ void emit_path_members(struct emitter *json, const struct graph *graph, const st
     vector_free(&via);
 }
 
+void show_path(const struct call *call, const struct path *path, const char *indent)
+{
+    if (call->json)
+        emit_path_members(call->json, call->inspection->graph, path);
+    else
+        print_path(call->output, call->inspection->graph, path, indent);
+}
+
+static const char *how_held(const struct path_group *group)
+{
+    if (group->tally.count == 1)
+        return "held by:";
+    return group->chained ? "most of them further along a chain like this:" : "held like this one:";
+}
+
 void show_path_groups(const struct call *call, const struct path_groups *path_groups, size_t most,
                       const char *indent)
 {
-    const struct graph *graph = call->inspection->graph;
-    if (call->json)
-        emit_array(call->json, "paths");
+    char *deeper = memory_format("%s  ", indent);
+    emit_array(call->json, "paths");
     for (size_t i = 0; i < min_u64(most, path_groups->groups.count); i++) {
         const struct path_group *group = &path_groups->groups.items[i];
-        struct path path = path_from_roots(graph, call->inspection->shortest_paths, group->example);
-        if (call->json) {
-            emit_object(call->json, NULL);
-            emit_unsigned(call->json, "count", group->tally.count);
-            emit_unsigned(call->json, "bytes", group->tally.bytes);
-            emit_path_members(call->json, graph, &path);
-            emit_object_end(call->json);
-        } else {
-            char *deeper = memory_format("%s  ", indent);
-            if (!*indent)
-                output_section(call->output, NULL);
-            output_styled(call->output, STYLE_HEADING, "%s%s%s", indent,
-                          label_tally(group->tally).text,
-                          group->tally.count > 1 ? ", held like this one:" : ", held by:");
-            print_path(call->output, graph, &path, deeper);
-            free(deeper);
-        }
+        struct path path =
+            path_from_roots(call->inspection->graph, path_groups->paths, group->example);
+        emit_object(call->json, NULL);
+        emit_unsigned(call->json, "count", group->tally.count);
+        emit_unsigned(call->json, "bytes", group->tally.bytes);
+        emit_unsigned(call->json, "chained", group->chained);
+        if (!*indent)
+            output_section(call->output, NULL);
+        output_styled(call->output, STYLE_HEADING, "%s%s, %s", indent,
+                      label_tally(group->tally).text, how_held(group));
+        show_path(call, &path, deeper);
+        emit_object_end(call->json);
         vector_free(&path.steps);
     }
-    if (call->json)
-        emit_array_end(call->json);
-}
-
-void emit_pin_cause(struct emitter *json, const struct pin_cause *cause)
-{
-    emit_object(json, NULL);
-    emit_string(json, "kind", pin_kind_name(cause->example->kind));
-    emit_string(json, "name", cause->example->root.name);
-    emit_unsigned(json, "count", cause->tally.count);
-    emit_unsigned(json, "bytes", cause->tally.bytes);
-    emit_unsigned(json, "young", cause->young);
-    emit_object_end(json);
+    emit_array_end(call->json);
+    free(deeper);
 }
 
 void append_pin_reason(text_buffer *text, const struct pin_reason *reason)
@@ -149,29 +148,4 @@ void append_pin_reason(text_buffer *text, const struct pin_reason *reason)
         text_format(text, "cementing, for %s", reason->root.name);
     else
         append_root(text, &reason->root);
-}
-
-void append_suspect(text_buffer *text, const struct inspection *inspection,
-                    const struct suspect *suspect, const struct path *path)
-{
-    const char *name = graph_type(inspection->graph, suspect->node)->name;
-    if (suspect->count == 1)
-        text_format(text, "One %s keeps", name);
-    else
-        text_format(text, "%s objects of %s keep", label_count(suspect->count).text, name);
-    text_format(text, " %s alive, %s of the live heap", label_size(suspect->retained).text,
-                label_share(suspect->retained, retained_bytes(inspection->retention, 0)).text);
-    text_format(text, ". %s is held by ", suspect->count == 1 ? "It" : "The largest");
-    append_root(text, path->root);
-    for (size_t i = 0; i < PILED_CLASSES && suspect->piled[i].name; i++) {
-        const struct class_tally *piled = &suspect->piled[i];
-        bool is_last = i + 1 == PILED_CLASSES || !piled[1].name;
-        text_format(text, "%s%s %s (%s)",
-                    !i        ? ". Inside are "
-                    : is_last ? " and "
-                              : ", ",
-                    label_count(piled->tally.count).text, piled->name,
-                    label_size(piled->tally.bytes).text);
-    }
-    text_format(text, ".");
 }

@@ -1,8 +1,7 @@
-// Paths, pins and leak suspects, in words for people and in JSON.
+// Paths and pins, in words for people and in JSON.
 #ifndef INSPECTOR_CLI_RENDER_EXPLAIN_H
 #define INSPECTOR_CLI_RENDER_EXPLAIN_H
 
-#include "inspector/analysis/findings/suspects.h"
 #include "inspector/analysis/graph/path_groups.h"
 #include "inspector/analysis/graph/paths.h"
 #include "inspector/analysis/roots/pins.h"
@@ -20,22 +19,15 @@ typedef VECTOR(struct path_line) path_line_list;
 // A few dozen lines at most, however long the path. The strings are in `arena`.
 path_line_list path_lines(const struct graph *graph, const struct path *path, struct arena *arena);
 
-// The root, then the lines, each after `indent`.
-void print_path(const struct output *output, const struct graph *graph, const struct path *path,
-                const char *indent);
-// Adds `root` and `steps` to the JSON object that is open.
-void emit_path_members(struct emitter *json, const struct graph *graph, const struct path *path);
+// Adds `root` and `steps` to the JSON object that is open, or prints the root and then the lines,
+// each after `indent`.
+void show_path(const struct call *call, const struct path *path, const char *indent);
 
 // The groups of `why CLASS`, at most `most` of them. In JSON they are listed under `paths`.
 void show_path_groups(const struct call *call, const struct path_groups *path_groups, size_t most,
                       const char *indent);
 
-void emit_pin_cause(struct emitter *json, const struct pin_cause *cause);
 // Appends who pins: "a pinned handle", "the stack of thread main, in Run".
 void append_pin_reason(text_buffer *text, const struct pin_reason *reason);
-
-// Appends a sentence or two on what the suspect is, what piles up in it and what holds it.
-void append_suspect(text_buffer *text, const struct inspection *inspection,
-                    const struct suspect *suspect, const struct path *path);
 
 #endif

@@ -1,73 +1,74 @@
-// The class table: as many of the weightiest classes as the page has room for.
+// The class table: as many of the weightiest classes, and of their paths, as the page has room for.
+#include "inspector/analysis/graph/path_groups.h"
+#include "inspector/cli/render/explain.h"
 #include "inspector/cli/report/sections.h"
 
-struct row {
-    const char *name;
-    struct tally all, live;
-    uint64_t retained;
+struct path_writer {
+    const struct path_tree *owners;
+    struct name_table names; // its room is the paths' too
+    json_t *by_row;
 };
 
-typedef VECTOR(struct row) row_list;
-
-static int compare_rows(const void *a, const void *b)
+// [objects, bytes, chained, root, via, class, via, class...], with texts by number. NULL if there
+// is no room.
+static json_t *path_data(struct path_writer *writer, const struct path_shape *shape)
 {
-    const struct row *left = a, *right = b;
-    int order = compare_u64(max_u64(right->all.bytes, right->retained),
-                            max_u64(left->all.bytes, left->retained));
-    return order ? order : strcmp(left->name, right->name);
-}
-
-// A class has one copy of its name, so the pointer identifies it.
-static struct row *row_named(row_list *rows, struct map *numbers, const char *name)
-{
-    uint64_t *number = map_at(numbers, (uintptr_t)name);
-    if (!*number) {
-        vector_push(rows, (struct row){.name = name});
-        *number = rows->count;
+    const struct graph *graph = writer->owners->graph;
+    struct path_group group = path_group_of_shape(shape);
+    struct path path = path_from_roots(graph, writer->owners->paths, group.example);
+    struct arena arena = {0};
+    path_line_list lines = path_lines(graph, &path, &arena);
+    text_buffer root = {0};
+    append_root(&root, path.root);
+    json_int_t number = name_table_add(&writer->names, root.items);
+    json_t *data = json_pack("[IIII]", wide(group.tally.count), wide(group.tally.bytes),
+                             wide(group.chained), number);
+    for (size_t i = 0; number >= 0 && i < 2 * lines.count; i++) {
+        number = name_table_add(&writer->names,
+                                i % 2 ? lines.items[i / 2].what : lines.items[i / 2].via);
+        json_array_append_new(data, json_integer(number));
     }
-    return &rows->items[*number - 1];
+    vector_free(&root);
+    vector_free(&lines);
+    vector_free(&path.steps);
+    arena_free(&arena);
+    if (number >= 0)
+        return data;
+    json_decref(data);
+    return NULL;
 }
 
-static row_list join_lists(const class_tally_list *all, const class_tally_list *live,
-                           const class_tally_list *retained)
+static bool add_paths(struct path_writer *writer, const struct class_overview_row *row)
 {
-    row_list rows = {0};
-    struct map numbers = {0};
-    VECTOR_EACH(class, all)
-        row_named(&rows, &numbers, class->name)->all = class->tally;
-    VECTOR_EACH(class, live)
-        row_named(&rows, &numbers, class->name)->live = class->tally;
-    VECTOR_EACH(class, retained)
-        row_named(&rows, &numbers, class->name)->retained = class->tally.bytes;
-    map_free(&numbers);
-    vector_sort(&rows, compare_rows);
-    return rows;
+    json_t *paths = json_array();
+    bool has_room = true;
+    for (size_t i = 0; has_room && i < SHAPES_OF_CLASS && row->shapes[i]; i++)
+        has_room =
+            json_array_append_new(
+                paths, path_data(writer, &writer->owners->shapes.items[row->shapes[i]])) == 0;
+    if (has_room)
+        return data_add_within(writer->by_row, paths, &writer->names.room);
+    json_decref(paths);
+    return false;
 }
 
-static json_t *row_data(const struct row *row)
+static json_t *row_data(const struct class_overview_row *row)
 {
     return json_pack("[oIIIII]", data_text(row->name), wide(row->all.count), wide(row->all.bytes),
                      wide(row->live.count), wide(row->live.bytes), wide(row->retained));
 }
 
-json_t *report_classes(struct inspection *inspection, struct error *error)
+json_t *report_classes(const struct class_overview *overview)
 {
-    class_tally_list all = {0}, live = {0}, retained = retention_by_class(inspection->retention);
-    json_t *data = NULL;
-    if (inspection_classes(inspection, false, &all, error) &&
-        inspection_classes(inspection, true, &live, error)) {
-        row_list rows = join_lists(&all, &live, &retained);
-        json_t *list = json_array();
-        size_t room = CLASSES_ROOM, shown = 0;
-        while (shown < rows.count && data_add_within(list, row_data(&rows.items[shown]), &room))
-            shown++;
-        struct row total = {"", classes_total(&all), classes_total(&live), 0};
-        data = json_pack("{so so sI}", "rows", list, "total", row_data(&total), "left_out",
-                         wide(rows.count - shown));
-        vector_free(&rows);
-    }
-    vector_free(&all);
-    vector_free(&live);
-    vector_free(&retained);
-    return data;
+    json_t *list = json_array();
+    size_t room = CLASSES_ROOM, shown = 0;
+    while (shown < overview->rows.count &&
+           data_add_within(list, row_data(&overview->rows.items[shown]), &room))
+        shown++;
+    struct path_writer writer = {&overview->owners, name_table_begin(PATHS_ROOM), json_array()};
+    for (size_t i = 0; i < shown && add_paths(&writer, &overview->rows.items[i]); i++)
+        continue;
+    return json_pack("{so so sI so so}", "rows", list, "total", row_data(&overview->total),
+                     "left_out", wide(overview->rows.count - shown), "paths", writer.by_row,
+                     "names", name_table_end(&writer.names));
 }

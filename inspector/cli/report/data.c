@@ -68,3 +68,26 @@ bool data_add_within(json_t *list, json_t *item, size_t *room)
     vector_free(&text);
     return fits;
 }
+
+struct name_table name_table_begin(size_t room)
+{
+    return (struct name_table){json_array(), json_object(), room};
+}
+
+json_int_t name_table_add(struct name_table *table, const char *name)
+{
+    const json_t *known = json_object_get(table->number_by_name, name);
+    if (known)
+        return json_integer_value(known);
+    json_int_t number = json_array_size(table->names);
+    if (!data_add_within(table->names, data_text(name), &table->room))
+        return -1;
+    json_object_set_new(table->number_by_name, name, json_integer(number));
+    return number;
+}
+
+json_t *name_table_end(struct name_table *table)
+{
+    json_decref(table->number_by_name);
+    return table->names;
+}

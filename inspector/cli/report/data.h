@@ -6,12 +6,13 @@
 
 #include <jansson.h>
 
-// A page stays under 5 MB: two lists have room of their own, and all else is a bounded number of
+// A page stays under 5 MB: three lists have room of their own, and all else is a bounded number of
 // texts, which come to less than a megabyte, and of map cells.
 enum {
     TEXT_ROOM = 1024,
     TREEMAP_ROOM = 1400000,
-    CLASSES_ROOM = 1900000,
+    CLASSES_ROOM = 1300000,
+    PATHS_ROOM = 600000,
 };
 
 // For json_pack's "I".
@@ -29,5 +30,16 @@ void data_append(text_buffer *page, const json_t *value);
 
 // Adds `item` to `list` and charges it to `room`, or drops it if it does not fit.
 bool data_add_within(json_t *list, json_t *item, size_t *room);
+// Texts that many entries refer to by number.
+struct name_table {
+    json_t *names, *number_by_name;
+    size_t room;
+};
+
+struct name_table name_table_begin(size_t room);
+// The number of `name`, or -1 if there is no room for it.
+json_int_t name_table_add(struct name_table *table, const char *name);
+// The list of the names.
+json_t *name_table_end(struct name_table *table);
 
 #endif

@@ -1,11 +1,13 @@
 // What the page says first.
 #include "inspector/analysis/roots/finalizers.h"
 #include "inspector/analysis/spaces/residency.h"
-#include "inspector/cli/render/explain.h"
+#include "inspector/cli/findings/wording.h"
 #include "inspector/cli/report/sections.h"
 
 enum {
-    ROWS_SHOWN = 10
+    ROWS_SHOWN = 10,
+    FINDINGS_SHOWN = 20,
+    FINDINGS_ROOM = 300000, // and as much for the suspects
 };
 
 static json_t *path_data(const struct graph *graph, const struct path *path)
@@ -26,26 +28,79 @@ static json_t *path_data(const struct graph *graph, const struct path *path)
     return data;
 }
 
-json_t *report_suspects(struct inspection *inspection, struct error *error)
+static json_t *paths_data(const struct graph *graph, const struct suspect *suspect)
 {
-    suspect_list suspects;
-    if (!suspects_find(inspection, &suspects, error))
-        return NULL;
-    const struct graph *graph = inspection->graph;
+    json_t *paths = json_array();
+    if (!suspect)
+        return paths;
+    json_array_append_new(paths, path_data(graph, &suspect->blame.path));
+    VECTOR_EACH(other, &suspect->co_holders)
+        json_array_append_new(paths, path_data(graph, &other->path));
+    return paths;
+}
+
+// One by one, since a long text loses its middle.
+static json_t *sentences_data(const char *text)
+{
     json_t *list = json_array();
-    VECTOR_EACH(suspect, &suspects) {
-        struct path path = path_from_roots(graph, inspection->shortest_paths, suspect->node);
-        text_buffer text = {0};
-        append_suspect(&text, inspection, suspect, &path);
-        json_array_append_new(list,
-                              json_pack("{so sI so so}", "class",
-                                        data_text(graph_type(graph, suspect->node)->name),
-                                        "retained", wide(suspect->retained), "text",
-                                        data_text(text.items), "path", path_data(graph, &path)));
-        vector_free(&text);
-        vector_free(&path.steps);
+    while (*text) {
+        const char *stop = strstr(text, ". ");
+        int length = stop ? stop + 1 - text : (int)strlen(text);
+        char *sentence = memory_format("%.*s", length, text);
+        json_array_append_new(list, data_text(sentence));
+        free(sentence);
+        text += length + (stop != NULL);
     }
-    vector_free(&suspects);
+    return list;
+}
+
+json_t *report_findings(const struct diagnosis *diagnosis, bool may_quote)
+{
+    json_t *rows = json_array();
+    size_t room = FINDINGS_ROOM;
+    for (size_t i = 0; i < min_u64(diagnosis->findings.count, FINDINGS_SHOWN); i++) {
+        struct worded_finding words =
+            finding_word(diagnosis, &diagnosis->findings.items[i], may_quote);
+        data_add_within(rows,
+                        json_pack("{ss ss so so so so}", "kind", words.kind, "title", words.title,
+                                  "headline", data_text(text_string(&words.headline)), "sentences",
+                                  sentences_data(text_string(&words.details)), "next",
+                                  data_text(text_string(&words.next)), "paths",
+                                  paths_data(diagnosis->inspection->graph, words.suspect)),
+                        &room);
+        worded_finding_free(&words);
+    }
+    return json_pack("{sI so}", "left_out", wide(diagnosis->findings.count - json_array_size(rows)),
+                     "rows", rows);
+}
+
+static bool is_finding(const struct diagnosis *diagnosis, const struct suspect *suspect)
+{
+    VECTOR_EACH(finding, &diagnosis->findings)
+        if (finding->kind == FINDING_LEAK &&
+            ((const struct suspect *)finding->subject)->node == suspect->node)
+            return true;
+    return false;
+}
+
+json_t *report_suspects(const struct diagnosis *diagnosis)
+{
+    const struct graph *graph = diagnosis->inspection->graph;
+    json_t *list = json_array();
+    size_t room = FINDINGS_ROOM;
+    VECTOR_EACH(suspect, &diagnosis->suspects) {
+        if (is_finding(diagnosis, suspect))
+            continue;
+        text_buffer text = {0};
+        append_suspect(&text, diagnosis->inspection, suspect);
+        data_add_within(list,
+                        json_pack("{so sI so so}", "class",
+                                  data_text(graph_type(graph, suspect->node)->name), "retained",
+                                  wide(suspect->retained), "sentences", sentences_data(text.items),
+                                  "paths", paths_data(graph, suspect)),
+                        &room);
+        vector_free(&text);
+    }
     return list;
 }
 
@@ -66,9 +121,6 @@ static json_t *breakdown_data(struct tally total, json_t *rows, size_t row_count
 
 json_t *report_pins(const struct pins *pins)
 {
-    struct tally total = {0};
-    VECTOR_EACH(pin, &pins->pins)
-        tally_add(&total, (struct tally){1, pin->object.size});
     json_t *rows = json_array();
     for (size_t i = 0; i < min_u64(pins->causes.count, ROWS_SHOWN); i++) {
         const struct pin_cause *cause = &pins->causes.items[i];
@@ -80,10 +132,10 @@ json_t *report_pins(const struct pins *pins)
         json_array_append_new(rows, row);
         vector_free(&owner);
     }
-    return breakdown_data(total, rows, pins->causes.count);
+    return breakdown_data(pins->total, rows, pins->causes.count);
 }
 
-json_t *report_finalizers(struct heap_bytes *heap_bytes)
+json_t *report_finalizers(struct heap_bytes *heap_bytes, uint64_t retained)
 {
     object_list ready = finalizers_in_state(heap_bytes, FINALIZER_READY);
     class_tally_list classes = objects_by_class(heap_bytes->heap, &ready);
@@ -94,6 +146,7 @@ json_t *report_finalizers(struct heap_bytes *heap_bytes)
     for (size_t i = 0; thread && i < min_u64(thread->frames.count, 2 * ROWS_SHOWN); i++)
         json_array_append_new(frames, data_text(thread->frames.items[i].name));
     json_t *data = breakdown_data(objects_total(&ready), rows, classes.count);
+    json_object_set_new(data, "retained", json_integer(wide(retained)));
     json_object_set_new(data, "frames", frames);
     vector_free(&classes);
     vector_free(&ready);

@@ -1,4 +1,5 @@
 pinspect_SOURCES += \
+	inspector/cli/render/blame.c inspector/cli/render/blame.h \
 	inspector/cli/report/classes.c \
 	inspector/cli/report/data.c inspector/cli/report/data.h \
 	inspector/cli/report/findings.c \
@@ -6,14 +7,16 @@ pinspect_SOURCES += \
 	inspector/cli/report/page.c inspector/cli/report/page.h \
 	inspector/cli/report/sections.h \
 	inspector/cli/report/strings.c \
-	inspector/cli/report/tiles.c inspector/cli/report/tiles.h \
 	inspector/cli/report/treemap.c
+
+include inspector/cli/findings/local.mk
 
 REPORT_PAGE = \
 	inspector/cli/report/page/classes.js \
 	inspector/cli/report/page/common.js \
 	inspector/cli/report/page/findings.js \
 	inspector/cli/report/page/maps.js \
+	inspector/cli/report/page/names.js \
 	inspector/cli/report/page/page.css \
 	inspector/cli/report/page/page.html \
 	inspector/cli/report/page/treemap.js

@@ -10,8 +10,8 @@
 
 EMBED(PAGE_HTML, EMBEDDED("page.html"));
 EMBED(PAGE_STYLE, EMBEDDED("page.css"));
-EMBED(PAGE_SCRIPT, EMBEDDED("common.js") EMBEDDED("findings.js") EMBEDDED("treemap.js")
-                       EMBEDDED("maps.js") EMBEDDED("classes.js"));
+EMBED(PAGE_SCRIPT, EMBEDDED("common.js") EMBEDDED("names.js") EMBEDDED("findings.js")
+                       EMBEDDED("treemap.js") EMBEDDED("maps.js") EMBEDDED("classes.js"));
 
 // In page.html, a name between two '@' stands for a part of the page.
 text_buffer page_render(const json_t *data)

@@ -2,20 +2,22 @@
 #ifndef INSPECTOR_CLI_REPORT_SECTIONS_H
 #define INSPECTOR_CLI_REPORT_SECTIONS_H
 
-#include "inspector/analysis/capture/inspection.h"
-#include "inspector/analysis/roots/pins.h"
+#include "inspector/analysis/blame/class_overview.h"
+#include "inspector/analysis/findings/diagnosis.h"
 #include "inspector/cli/report/data.h"
 
-// Works out the inspection's forest and retention, which the others need.
-json_t *report_suspects(struct inspection *inspection, struct error *error);
+json_t *report_findings(const struct diagnosis *diagnosis, bool may_quote);
+// Those that did not become findings.
+json_t *report_suspects(const struct diagnosis *diagnosis);
 json_t *report_pins(const struct pins *pins);
-json_t *report_finalizers(struct heap_bytes *heap_bytes);
+json_t *report_finalizers(struct heap_bytes *heap_bytes, uint64_t retained);
 json_t *report_memory(struct heap *heap);
 
 json_t *report_treemap(const struct inspection *inspection, struct error *error);
 json_t *report_nursery(struct heap_bytes *heap_bytes, const struct pins *pins);
-json_t *report_blocks(struct inspection *inspection, const struct pins *pins, struct error *error);
-json_t *report_classes(struct inspection *inspection, struct error *error);
+json_t *report_blocks(const struct heap *heap, const struct census *census,
+                      const struct pins *pins);
+json_t *report_classes(const struct class_overview *overview);
 // The only one that reads the contents of an object.
 json_t *report_strings(const struct inspection *inspection, struct error *error);
 

@@ -1,34 +1,20 @@
 // As many of the largest tiles as the page has room for.
 #include "inspector/analysis/graph/slots.h"
+#include "inspector/analysis/graph/tiles.h"
 #include "inspector/cli/render/describe.h"
 #include "inspector/cli/report/sections.h"
-#include "inspector/cli/report/tiles.h"
 
 struct treemap {
     const struct inspection *inspection;
-    json_t *tiles, *names;
-    json_t *number_by_name;
-    size_t room;
+    json_t *tiles;
+    struct name_table names; // its room is the tiles' too
 };
 
-// The index of `name` in the list of names, or -1 if there is no room for it.
-static json_int_t name_number(struct treemap *treemap, const char *name)
-{
-    const json_t *known = json_object_get(treemap->number_by_name, name);
-    if (known)
-        return json_integer_value(known);
-    json_int_t number = json_array_size(treemap->names);
-    if (!data_add_within(treemap->names, data_text(name), &treemap->room))
-        return -1;
-    json_object_set_new(treemap->number_by_name, name, json_integer(number));
-    return number;
-}
-
-// The last step of the shortest path to a node.
+// The last step of the owner's path to a node.
 static void append_referrer(text_buffer *text, const struct inspection *inspection, node_t node)
 {
     const struct graph *graph = inspection->graph;
-    edge_t edge = shortest_paths_edge(inspection->shortest_paths, node);
+    edge_t edge = shortest_paths_edge(inspection->ownership->paths, node);
     if (edge == NO_EDGE) {
         append_root(text, graph_root(graph, node, NULL));
         return;
@@ -52,15 +38,15 @@ static bool add_tile(struct treemap *treemap, const struct tile *tile, json_int_
         address = numbering_address(&inspection->graph->numbering, node);
         append_referrer(&referrer, inspection, node);
     }
-    json_int_t name = name_number(treemap, class_name);
-    json_int_t via = name_number(treemap, text_string(&referrer));
+    json_int_t name = name_table_add(&treemap->names, class_name);
+    json_int_t via = name_table_add(&treemap->names, text_string(&referrer));
     vector_free(&referrer);
     return name >= 0 && via >= 0 &&
            data_add_within(treemap->tiles,
                            json_pack("[IIIIIIio]", parent, name, via, wide(tile->count),
                                      wide(tile->bytes), wide(tile->own), tile->is_chain,
                                      data_address(address)),
-                           &treemap->room);
+                           &treemap->names.room);
 }
 
 // A parent is never smaller than its child, so it comes first.
@@ -94,12 +80,10 @@ json_t *report_treemap(const struct inspection *inspection, struct error *error)
     tile_list tiles;
     json_t *data = NULL;
     if (tiles_find(inspection->retention, &tiles, error)) {
-        struct treemap treemap = {inspection, json_array(), json_array(), json_object(),
-                                  TREEMAP_ROOM};
+        struct treemap treemap = {inspection, json_array(), name_table_begin(TREEMAP_ROOM)};
         add_largest(&treemap, &tiles);
         data = json_pack("{sb so so}", "is_cut", json_array_size(treemap.tiles) < tiles.count,
-                         "tiles", treemap.tiles, "names", treemap.names);
-        json_decref(treemap.number_by_name);
+                         "tiles", treemap.tiles, "names", name_table_end(&treemap.names));
     }
     vector_free(&tiles);
     return data;

@@ -1,14 +1,44 @@
 // The class table, sorted by any column and filtered by name.
+// It takes a name in any form that the page shows: in full, short, abridged, or with a box's count.
 function nameFilter(pattern) {
-  const pieces = pattern.trim().toLowerCase().split("*");
-  return (row) => {
+  const squeezed = (text) => text.toLowerCase().replace(/\s+/g, "");
+  const pieces = squeezed(pattern.replace(/\s*\u00d7.*/, "")).split(/[*\u2026]/);
+  const matches = (name) => {
     let at = 0;
     return pieces.every((piece) => {
-      const found = row.lowerName.indexOf(piece, at);
+      const found = name.indexOf(piece, at);
       at = found + piece.length;
       return found >= 0;
     });
   };
+  return (row) => (row.spellings ??= [row.name, shortName(row.name)].map(squeezed)).some(matches);
+}
+
+function classPath([count, bytes, chained, root, ...steps]) {
+  const { names } = report.classes;
+  const how = count === 1 ? "held by" : chained ? "most of them further along a chain like this" : "held like this";
+  const path = { root: names[root], steps: [] };
+  for (let at = 0; at < steps.length; at += 2) path.steps.push({ via: names[steps[at]], what: names[steps[at + 1]] });
+  return element("div", "", element("p", "", `${counted(count, "object")}, ${size(bytes)}, ${how}:`), pathList(path));
+}
+
+function classDetails(row) {
+  const paths = report.classes.paths[row.index], tile = treemap.tileOfClass(row.name);
+  const button = tile && element("button", "reveal", "Show its box in the treemap");
+  if (button) button.onclick = () => treemap.reveal(tile);
+  const note = !row.liveCount ? "All of these are garbage that has not been collected yet."
+    : !paths ? "To keep this page small, it leaves out the paths to this class." : "";
+  return [element("p", "quiet", note), ...(paths ?? []).map(classPath),
+    paths && leftOut(row.liveCount - sum(paths, ([count]) => count), "object on another path", "objects on other paths"), button];
+}
+
+function toggleDetails(row, line, button) {
+  const isOpen = button.getAttribute("aria-expanded") === "true";
+  button.setAttribute("aria-expanded", !isOpen);
+  if (isOpen) return line.nextSibling.remove();
+  const cell = element("td", "text", ...classDetails(row));
+  cell.colSpan = line.cells.length;
+  line.after(element("tr", "details", cell));
 }
 
 function showClasses() {
@@ -26,14 +56,18 @@ function showClasses() {
   let sortedBy, isAscending, limit = FIRST_ROWS;
 
   function drawRow(row, largest) {
-    return element("tr", "", ...columns.map((column) => {
+    const button = element("button", "name", row.name);
+    button.setAttribute("aria-expanded", false);
+    const line = element("tr", "", element("td", "text", button), ...columns.slice(1).map((column) => {
       const cell = tableCell(column, row);
-      if (column === sortedBy && column.format) {
+      if (column === sortedBy) {
         cell.classList.add("share");
         cell.style.setProperty("--share", `${(100 * row[column.key]) / largest}%`);
       }
       return cell;
     }));
+    line.onclick = () => getSelection().isCollapsed && toggleDetails(row, line, button);
+    return line;
   }
 
   function draw() {

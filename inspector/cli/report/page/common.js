@@ -1,8 +1,8 @@
 // What every section uses. Text from the target only ever becomes a text node.
 const byId = (id) => document.getElementById(id);
 const report = JSON.parse(byId("data").textContent);
-const classRow = ([name, count, bytes, liveCount, liveBytes, retained]) =>
-  ({ name, lowerName: name.toLowerCase(), count, bytes, liveCount, liveBytes, retained });
+const classRow = ([name, count, bytes, liveCount, liveBytes, retained], index) =>
+  ({ index, name, lowerName: name.toLowerCase(), count, bytes, liveCount, liveBytes, retained });
 const totals = classRow(report.classes.total);
 
 function element(tag, className, ...children) {
@@ -13,7 +13,6 @@ function element(tag, className, ...children) {
 }
 
 const nameSpan = (name) => element("span", "name", name);
-const withoutNamespaces = (name) => name.replace(/(?:[A-Za-z_]\w*\.)+(?=[A-Za-z_<])/g, "");
 const number = (value) => value.toLocaleString("en-US");
 const counted = (count, one, many = one + "s") => `${number(count)} ${count === 1 ? one : many}`;
 const sum = (items, valueOf) => items.reduce((total, item) => total + valueOf(item), 0);
@@ -43,7 +42,7 @@ const legendItems = (entries) =>
 // A column is {title, key, format}; one with no format holds text from the target.
 function tableCell(column, row) {
   const value = row[column.key];
-  return column.format ? element("td", "", column.format(value)) : element("td", "text", nameSpan(value));
+  return column.format ? element("td", "", column.format(value)) : element("td", "text", element("span", "name", ...abridged(value)));
 }
 
 function table(columns, rows) {

@@ -4,6 +4,7 @@ function showHeading() {
   document.title = `Heap of ${target.name}`;
   byId("title").textContent = target.name;
   byId("subtitle").textContent = target.details;
+  byId("command-line").textContent = target.command_line ?? "";
   byId("partial").hidden = !report.gaps.length;
   byId("gaps").append(...report.gaps.map((gap) => element("li", "", gap)));
 
@@ -19,36 +20,50 @@ function showHeading() {
     : "This page holds names, sizes and addresses, and none of the contents of strings or arrays.");
 }
 
-function addFinding(tone, topic, headline, ...details) {
-  const card = element("article", `finding ${tone}`, element("p", "eyebrow", topic), element("h3", "", headline), ...details);
+function addCard(section, tone, topic, headline, ...details) {
+  const card = element("article", `finding ${tone}`, element("p", "eyebrow", topic), element("h3", "", ...abridged(headline)), ...details);
   card.dataset.topic = topic;
-  byId("findings").append(card);
+  byId(section).append(card);
+  return card;
 }
 
+const addFact = (...parts) => addCard("facts", ...parts);
+const paragraph = (sentences) => element("p", "", ...abridged(sentences.join(" ")));
+const hasFinding = (kind) => report.findings.rows.some((finding) => finding.kind === kind);
+
 function pathList(path) {
-  const steps = path.steps.map((step) => element("li", step.address ? "name" : "name quiet",
-    step.via && element("span", "via", `${step.via} `), step.what,
+  const steps = path.steps.map((step) => element("li", step.what.startsWith("... ") ? "name quiet" : "name",
+    step.via && element("span", "via", `${step.via} `), ...abridged(step.what),
     step.address && element("span", "quiet", ` ${step.address}`)));
-  return element("ol", "path", element("li", "name root", path.root), ...steps);
+  return element("ol", "path", element("li", "name root", ...abridged(path.root)), ...steps);
+}
+
+function showFindings() {
+  const { rows, left_out } = report.findings;
+  for (const finding of rows)
+    addCard("verdicts", "alarm", finding.title, finding.headline, paragraph(finding.sentences), ...finding.paths.map(pathList),
+      element("p", "quiet", "Whoever can run pinspect sees more with ", nameSpan(finding.next), ".")).dataset.kind = finding.kind;
+  if (!rows.length)
+    addCard("verdicts", "calm", "No findings", report.gaps.length ? "Nothing looks wrong in what could be read" : "Nothing looks wrong",
+      element("p", "", "There is no sign of a crash, a hang or a leak. A slow leak does not show in one look."));
+  byId("verdicts").append(leftOut(left_out, "lesser finding") || "");
 }
 
 function showSuspects() {
   for (const suspect of report.suspects)
-    addFinding("alarm", "Leak suspect", `${size(suspect.retained)} kept alive by ${withoutNamespaces(suspect.class)}`,
-      element("p", "", suspect.text), pathList(suspect.path));
-  if (!report.suspects.length)
-    addFinding("calm", "Leak suspect", "No object or class keeps a tenth of the live heap");
+    addFact("note", "Leak suspect", `${size(suspect.retained)} kept alive by ${briefName(suspect.class)}`,
+      element("p", "quiet", "This is a large share of the live heap, but too little to be called a leak from one look."),
+      paragraph(suspect.sentences), ...suspect.paths.map(pathList));
 }
 
 function showPins() {
   const { pins, nursery } = report;
-  if (!pins.count) return addFinding("calm", "Pins", "Nothing is pinned");
-  const isHarmful = nursery.degraded || nursery.unusable + nursery.pinned > nursery.size / 10;
+  if (!pins.count) return addFact("calm", "Pins", "Nothing is pinned");
   const effect = nursery.pinned_count
     ? `In the nursery, ${counted(nursery.pinned_count, "pinned object")} (${size(nursery.pinned)}) ` +
       `would leave ${size(nursery.unusable)} of its ${size(nursery.size)} in gaps too small to use.`
     : "None of them is in the nursery.";
-  addFinding(isHarmful ? "alarm" : "note", "Pins",
+  addFact("note", "Pins",
     `${counted(pins.count, "object is", "objects are")} pinned, ${size(pins.bytes)} in all`,
     element("p", "", effect, nursery.degraded && " Allocation is degraded: new objects go straight to the major heap."),
     table([
@@ -56,17 +71,21 @@ function showPins() {
       { title: "Objects", key: "count", format: number }, { title: "In nursery", key: "young", format: number },
       { title: "Bytes", key: "bytes", format: size },
     ], pins.rows),
+    sum(pins.rows, (row) => row.count) > pins.count &&
+      element("p", "quiet", "The rows overlap: an object that several owners pin is counted under each."),
     leftOut(pins.left_out, "other owner"));
 }
 
 function showFinalizers() {
-  const { count, bytes, rows, left_out, frames } = report.finalizers;
-  if (!count) return addFinding("calm", "Finalizers", "No object is waiting for its finalizer");
-  addFinding("alarm", "Finalizers",
-    `${counted(count, "dead object is", "dead objects are")} waiting to be finalized, ${size(bytes)} in all`,
+  const { count, retained, rows, left_out, frames } = report.finalizers;
+  if (!count) return addFact("calm", "Finalizers", "No object is waiting for its finalizer");
+  const isBlocked = hasFinding("blocked-finalizer");
+  addFact(isBlocked ? "alarm" : "note", "Finalizers",
+    (isBlocked ? "The finalizer thread is blocked: " : "") +
+    `${counted(count, "dead object is", "dead objects are")} waiting to be finalized, and ${count === 1 ? "keeps" : "keep"} ${size(retained)} alive`,
     table([
       { title: "Class", key: "name" }, { title: "Objects", key: "count", format: number },
-      { title: "Bytes", key: "bytes", format: size },
+      { title: "Own bytes", key: "bytes", format: size },
     ], rows),
     leftOut(left_out, "other class", "other classes"),
     frames.length > 0 && element("p", "", "The finalizer thread is standing here, innermost frame first:"),
@@ -87,7 +106,7 @@ function showMemory() {
     return part;
   }));
   const isManaged = memory.managed >= memory.native;
-  addFinding("note", "Memory",
+  addFact("note", "Memory",
     `Of ${size(memory.total)} resident, ${size(memory.managed)} is managed and ${size(memory.native)} is native`,
     element("p", "", isManaged
       ? "The collector's heap is the larger part, so growth is likely to show in the sections below."
@@ -105,6 +124,7 @@ function showStrings() {
 }
 
 showHeading();
+showFindings();
 showSuspects();
 showPins();
 showFinalizers();

@@ -36,15 +36,17 @@ function cellMap(name, cells, describe) {
   };
 }
 
+const largestPin = (cell) => (cell.pinName ? ` (${cell.pins > 1 ? "the largest is " : ""}${cell.pinName})` : "");
+
 function showNursery() {
   const { nursery } = report;
-  const cells = nursery.cells.map(([used, pins]) => ({ used, pins }));
+  const cells = nursery.cells.map(([used, pins, name]) => ({ used, pins, pinName: nursery.names[name] }));
   byId("nursery-summary").textContent =
     `New objects fill ${size(sum(cells, (cell) => cell.used))} of ${size(nursery.size)}. ` +
     `After a collection, the largest gap between pinned objects would be ${size(nursery.largest_gap)}. ` +
     `A cell is ${size(nursery.cell_size)}.`;
   const describe = (cell, index) => `${offsetAddress(nursery.start, index * nursery.cell_size)}: ` +
-    `${percent(cell.used, nursery.cell_size)} used` + (cell.pins ? `, ${counted(cell.pins, "pinned object")}` : "");
+    `${percent(cell.used, nursery.cell_size)} used` + (cell.pins ? `, ${counted(cell.pins, "pinned object")}` : "") + largestPin(cell);
   cellMap("nursery", cells, describe).paint(
     (cell) => (cell.pins ? "var(--alarm)" : shade("var(--accent)", cell.used, nursery.cell_size)),
     [["var(--empty)", "Free"], ["var(--accent)", "Used"], ["var(--alarm)", "Holds a pinned object"]]);
@@ -53,13 +55,13 @@ function showNursery() {
 function describeBlocks(cell) {
   const what = cell.isLarge ? `${counted(cell.count, "large object")}, ${size(cell.used)}`
     : `${counted(cell.count, "block")}${cell.slotSize ? ` of ${cell.slotSize}-byte slots` : ""}, ${percent(cell.used, cell.room)} full`;
-  return `${cell.address}: ${what}, ${counted(cell.cards, "marked card")}, ${counted(cell.pins, "pinned object")}`;
+  return `${cell.address}: ${what}, ${counted(cell.cards, "marked card")}, ${counted(cell.pins, "pinned object")}${largestPin(cell)}`;
 }
 
 function showBlocks() {
   const { blocks } = report;
-  const cells = blocks.cells.map(([address, isLarge, count, slotSize, used, room, cards, pins]) =>
-    ({ address, isLarge, count, slotSize, used, room, cards, pins }));
+  const cells = blocks.cells.map(([address, isLarge, count, slotSize, used, room, cards, pins, name]) =>
+    ({ address, isLarge, count, slotSize, used, room, cards, pins, pinName: blocks.names[name] }));
   const small = cells.filter((cell) => !cell.isLarge), large = cells.filter((cell) => cell.isLarge);
   const total = (some, key) => sum(some, (cell) => cell[key]);
   const most = (some, key) => Math.max(1, ...some.map((cell) => cell[key]));

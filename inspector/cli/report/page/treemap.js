@@ -1,14 +1,14 @@
 // The treemap. A tile is one object, or the objects of one class under its parent.
-const TITLE_HEIGHT = 20, TILE_MARGIN = 3, MIN_TILE_SIDE = 4, MAX_NESTING = 5;
+const TITLE_HEIGHT = 20, TILE_MARGIN = 3, MIN_TILE_SIDE = 4, MAX_NESTING = 5, FIRST_LISTED = 8, MORE_LISTED = 200;
 
 function readTiles({ tiles, names }) {
   const read = [];
   for (const [parent, name, via, count, bytes, own, isChain, address] of tiles) {
-    const tile = { parent: read[parent], name: names[name], via: names[via], count, bytes, own, isChain, address, children: [] };
+    const tile = { index: read.length, parent: read[parent], name: names[name], via: names[via], count, bytes, own, isChain, address, children: [] };
     tile.parent?.children.push(tile);
     read.push(tile);
   }
-  return read[0];
+  return read;
 }
 
 // A tile's children, then what they leave of it.
@@ -46,7 +46,7 @@ function squarify(parts, { x, y, width, height }) {
   return boxes;
 }
 
-const tileTitle = (tile) => withoutNamespaces(tile.name) + (tile.count > 1 && tile.parent ? ` \u00d7 ${number(tile.count)}` : "");
+const tileTitle = (tile) => shortName(tile.name) + (tile.count > 1 && tile.parent ? ` \u00d7 ${number(tile.count)}` : "");
 
 // Tiles come largest first, so the classes that matter most never share a hue.
 function huesByName({ tiles, names }) {
@@ -67,16 +67,18 @@ function describeTile(tile) {
   ];
 }
 
+// Returns what the class table needs: the largest tile of a class, and a way to go there.
 function showTreemap() {
   const frame = byId("treemap"), readout = byId("treemap-readout");
   const tileOf = new WeakMap(), hues = huesByName(report.treemap);
-  let shown = readTiles(report.treemap);
+  const tiles = readTiles(report.treemap);
+  let shown = tiles[0], listed = FIRST_LISTED;
 
   function drawBox({ tile, x, y, width, height }, depth, hue) {
     const isNested = tile.children.length > 0 && depth < MAX_NESTING && width > 90 && height > 2.5 * TITLE_HEIGHT;
     const box = element(depth ? "div" : "button", "tile");
     box.classList.toggle("plain", !!tile.isPlain && !depth);
-    box.classList.toggle("leaf", !depth && !tile.children.length);
+    box.classList.toggle("leaf", !depth && !!tile.isPlain);
     box.classList.toggle("stacked", !isNested && height > 2 * TITLE_HEIGHT);
     Object.assign(box.style, { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` });
     box.style.setProperty("--hue", tile.isPlain ? hue : (hue = hues.get(tile.name)));
@@ -84,7 +86,7 @@ function showTreemap() {
     if (width > 44 && height > TITLE_HEIGHT) box.append(element("span", "", tileTitle(tile)));
     if (width > (box.classList.contains("stacked") ? 70 : 200) && height > TITLE_HEIGHT) box.append(element("span", "", size(tile.bytes)));
     if (!depth) box.setAttribute("aria-label", `${tileTitle(tile)}, ${size(tile.bytes)}`);
-    // Or Tab would have thousands of specks to get past.
+    // Tab would have thousands of specks to get past; the list under the map leads to them.
     if (!depth && Math.min(width, height) < TITLE_HEIGHT / 2) box.tabIndex = -1;
     tileOf.set(box, tile);
     frame.append(box);
@@ -98,7 +100,17 @@ function showTreemap() {
       if (Math.min(box.width, box.height) >= (depth ? MIN_TILE_SIDE : 1)) drawBox(box, depth, hue);
   }
 
+  function drawList() {
+    byId("treemap-list").replaceChildren(...shown.children.slice(0, listed).map((tile) => {
+      const button = element("button", "", element("span", "name", tileTitle(tile)), element("span", "", size(tile.bytes)));
+      button.onclick = () => zoom(tile);
+      return element("li", "", button);
+    }));
+    byId("more-tiles").hidden = shown.children.length <= listed;
+  }
+
   function draw() {
+    drawList();
     frame.replaceChildren();
     drawParts(shown, { x: 0, y: 0, width: frame.clientWidth, height: frame.clientHeight }, 0, 0);
     const trail = [];
@@ -112,19 +124,30 @@ function showTreemap() {
     readout.replaceChildren(...describeTile(shown));
   }
 
+  function show(tile) {
+    shown = tile;
+    listed = FIRST_LISTED;
+    draw();
+  }
+
   function zoom(tile) {
     if (!tile || tile === shown) return;
-    shown = tile;
-    draw();
+    history.pushState(tile.index, "");
+    show(tile);
     frame.focus({ preventScroll: true });
   }
+
+  // A link in the menu makes an entry with no state, which leaves the zoom as it is.
+  history.replaceState(0, "");
+  addEventListener("popstate", ({ state }) => (state === null ? history.replaceState(shown.index, "") : show(tiles[state])));
+  byId("more-tiles").onclick = () => { listed += MORE_LISTED; drawList(); };
 
   const describeTarget = (event) => readout.replaceChildren(...describeTile(tileOf.get(event.target) ?? shown));
   // Not mouseover or mouseleave: a resting pointer gets those too, and would overrule the keyboard.
   for (const type of ["mousemove", "focusin"]) frame.addEventListener(type, describeTarget);
   frame.onclick = (event) => {
     const tile = tileOf.get(event.target);
-    zoom(tile?.children.length ? tile : tile?.parent);
+    zoom(tile?.isPlain ? tile.parent : tile);
   };
   byId("retained").onkeydown = (event) => {
     if (event.key === "Escape") zoom(shown.parent);
@@ -139,6 +162,13 @@ function showTreemap() {
   }).observe(frame);
   if (report.treemap.is_cut)
     byId("treemap-note").textContent = "To keep this page small, the least of the boxes are joined as \u201csmaller things\u201d.";
+  return {
+    tileOfClass: (name) => tiles.find((tile) => tile.parent && tile.name === name),
+    reveal(tile) {
+      zoom(tile);
+      byId("retained").scrollIntoView();
+    },
+  };
 }
 
-showTreemap();
+const treemap = showTreemap();

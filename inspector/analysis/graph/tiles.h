@@ -1,7 +1,7 @@
 // The dominator tree made small enough to draw. A large object has a tile of its own, the rest of
 // a tile's children share one for each class, and a chain or a tree folds into its first link.
-#ifndef INSPECTOR_CLI_REPORT_TILES_H
-#define INSPECTOR_CLI_REPORT_TILES_H
+#ifndef INSPECTOR_ANALYSIS_GRAPH_TILES_H
+#define INSPECTOR_ANALYSIS_GRAPH_TILES_H
 
 #include "inspector/analysis/graph/retention.h"
 

@@ -1,4 +1,4 @@
-#include "inspector/cli/report/tiles.h"
+#include "inspector/analysis/graph/tiles.h"
 
 enum {
     ALONE_SHARE = 100, // an object that retains one part in this many of the heap stands alone

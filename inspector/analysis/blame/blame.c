@@ -1,0 +1,112 @@
+#include "inspector/analysis/blame/blame.h"
+
+#include "inspector/analysis/blame/class_roles.h"
+#include "support/text.h"
+
+// A class that marks a pattern when it is among the holder's plumbing, or is itself the item.
+static const struct {
+    const char *class_pattern;
+    enum leak_pattern pattern;
+} MARKS[] = {
+    {"System.Threading.Timer*", PATTERN_TIMERS},
+    {"System.Threading.Cancellation*", PATTERN_CANCELLATION},
+    {"System.Delegate[]", PATTERN_EVENT},
+};
+
+const char *leak_pattern_name(enum leak_pattern pattern)
+{
+    static const char *const NAMES[] = {NULL,         "collection",   "chain",      "event",
+                                        "timers",     "cancellation", "weak-table", "handles",
+                                        "finalizers", "domains",      "thread"};
+    return NAMES[pattern];
+}
+
+static struct heap_type *type_at(const struct graph *graph, const struct path *path, size_t step)
+{
+    return graph_type(graph, path->steps.items[step].node);
+}
+
+static enum leak_pattern marked_pattern(const struct graph *graph, const struct path *path,
+                                        size_t first, size_t end)
+{
+    for (size_t step = first; step < end; step++) {
+        edge_t edge = path->steps.items[step].edge;
+        if (step > first && graph->slots[edge] == SLOT_EPHEMERON)
+            return PATTERN_WEAK_TABLE;
+        for (size_t i = 0; i < COUNT_OF(MARKS); i++)
+            if (text_matches(MARKS[i].class_pattern, type_at(graph, path, step)->name))
+                return MARKS[i].pattern;
+    }
+    return PATTERN_UNKNOWN;
+}
+
+// The pattern of an object that links to another of its class, or else PATTERN_UNKNOWN.
+static enum leak_pattern link_pattern(const struct graph *graph, node_t node)
+{
+    const struct digraph *digraph = &graph->digraph;
+    for (edge_t edge = digraph->first_edge[node]; edge < digraph->first_edge[node + 1]; edge++)
+        if (digraph->targets[edge] != node &&
+            graph->types[digraph->targets[edge]] == graph->types[node])
+            return graph->slots[edge] == SLOT_EPHEMERON ? PATTERN_WEAK_TABLE : PATTERN_CHAIN;
+    return PATTERN_UNKNOWN;
+}
+
+static enum leak_pattern find_pattern(const struct graph *graph, const struct blame *blame,
+                                      size_t items_step)
+{
+    const struct path *path = &blame->path;
+    if (path->root->kind == ROOT_FINALIZER)
+        return PATTERN_FINALIZERS;
+    if (!items_step && path->root->kind == ROOT_HANDLE)
+        return PATTERN_HANDLES;
+    enum leak_pattern marked =
+        marked_pattern(graph, path, blame->holder_step, min_u64(items_step + 1, path->steps.count));
+    if (marked)
+        return marked;
+    size_t pile_step = items_step - (items_step > 0);
+    if (items_step && type_is_collection(type_at(graph, path, pile_step)))
+        return PATTERN_COLLECTION;
+    return link_pattern(graph, path->steps.items[min_u64(items_step, path->steps.count - 1)].node);
+}
+
+struct blame blame_path(const struct graph *graph, struct path path, size_t items_step)
+{
+    struct blame blame = {path, .holder_step = items_step - (items_step > 0)};
+    // Items that hang from an ordinary object, as a list does from its head, are held by that
+    // field.
+    if (items_step && items_step < path.steps.count &&
+        !type_is_plumbing(graph->heap, type_at(graph, &path, items_step - 1)))
+        blame.holder_step = items_step;
+    while (blame.holder_step &&
+           type_is_plumbing(graph->heap, type_at(graph, &path, blame.holder_step - 1)))
+        blame.holder_step--;
+    blame.pattern = find_pattern(graph, &blame, items_step);
+    return blame;
+}
+
+struct blame blame_path_in_tree(const struct path_tree *tree, struct path path,
+                                uint64_t least_count)
+{
+    size_t step = 0;
+    // The last step need not be in the tree.
+    while (step + 1 < path.steps.count &&
+           path_tree_shape(tree, path.steps.items[step].node)->count < least_count)
+        step++;
+    return blame_path(tree->graph, path, step);
+}
+
+bool blame_has_same_holder(const struct blame *a, const struct blame *b)
+{
+    struct step left = a->path.steps.items[a->holder_step],
+                right = b->path.steps.items[b->holder_step];
+    if (!a->holder_step && !b->holder_step)
+        return strcmp(a->path.root->name, b->path.root->name) == 0;
+    return left.node == right.node && left.edge == right.edge;
+}
+
+void blame_list_free(blame_list *blames)
+{
+    VECTOR_EACH(blame, blames)
+        vector_free(&blame->path.steps);
+    vector_free(blames);
+}

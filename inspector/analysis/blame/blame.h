@@ -1,0 +1,45 @@
+// Reading an owner's path as a person would: which field holds the pile, and what kind of leak it
+// is.
+#ifndef INSPECTOR_ANALYSIS_BLAME_BLAME_H
+#define INSPECTOR_ANALYSIS_BLAME_BLAME_H
+
+#include "inspector/analysis/graph/path_tree.h"
+#include "inspector/analysis/graph/paths.h"
+
+enum leak_pattern {
+    PATTERN_UNKNOWN,
+    PATTERN_COLLECTION,
+    PATTERN_CHAIN, // a list or a tree of linked objects
+    PATTERN_EVENT,
+    PATTERN_TIMERS,
+    PATTERN_CANCELLATION,
+    PATTERN_WEAK_TABLE,
+    PATTERN_HANDLES,
+    PATTERN_FINALIZERS,
+    PATTERN_DOMAINS,
+    PATTERN_THREAD,
+};
+
+// Release with vector_free(&blame.path.steps).
+struct blame {
+    struct path path;
+    size_t holder_step; // the field that leads to this step is the one to fix; at 0, the root is
+    enum leak_pattern pattern;
+};
+
+typedef VECTOR(struct blame) blame_list;
+
+// Takes `path`. `items_step` is its first step that stands for many objects; it may be one past the
+// end, if they lie in the last.
+struct blame blame_path(const struct graph *graph, struct path path, size_t items_step);
+// The same, where the first step whose shape has `least_count` objects is taken for the items.
+struct blame blame_path_in_tree(const struct path_tree *tree, struct path path,
+                                uint64_t least_count);
+
+bool blame_has_same_holder(const struct blame *a, const struct blame *b);
+void blame_list_free(blame_list *blames);
+
+// NULL for PATTERN_UNKNOWN.
+const char *leak_pattern_name(enum leak_pattern pattern);
+
+#endif

@@ -1,0 +1,18 @@
+// What the class library's well-known classes do, as far as blame is concerned.
+#ifndef INSPECTOR_ANALYSIS_BLAME_CLASS_ROLES_H
+#define INSPECTOR_ANALYSIS_BLAME_CLASS_ROLES_H
+
+#include "inspector/model/heap.h"
+
+// It is there to call somebody back: a delegate, a timer, a task, a registration.
+bool type_is_callback(struct heap *heap, struct heap_type *type);
+// It only holds things for its owner, so a fix belongs in the field that leads to it.
+bool type_is_plumbing(struct heap *heap, struct heap_type *type);
+bool type_is_collection(const struct heap_type *type);
+
+// It is declared in the program's own code.
+bool type_is_users(struct heap *heap, struct heap_type *type);
+// The compiler made it, for a lambda, an iterator or an async method.
+bool type_is_generated(const struct heap_type *type);
+
+#endif

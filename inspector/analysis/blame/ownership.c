@@ -1,0 +1,156 @@
+#include "inspector/analysis/blame/ownership.h"
+
+#include "inspector/analysis/blame/class_roles.h"
+
+// Each stage starts from more roots, and the last two follow callbacks too.
+enum stage {
+    STAGE_STATICS,
+    STAGE_NAMED_ROOTS,
+    STAGE_CALLBACKS,
+    STAGE_ALL_ROOTS,
+    STAGE_DONE,
+};
+
+struct ownership *ownership_create(const struct graph *graph, struct error *error)
+{
+    struct shortest_paths *paths = shortest_paths_begin(&graph->digraph, error);
+    if (!paths)
+        return NULL;
+    struct heap *heap = graph->heap;
+    struct ownership *ownership = memory_new(1, sizeof *ownership);
+    *ownership = (struct ownership){graph, paths,
+                                    .is_callback = memory_new(heap->types.count, sizeof(bool))};
+    for (size_t i = 0; i < heap->types.count; i++)
+        ownership->is_callback[i] = type_is_callback(heap, heap->types.items[i]);
+    return ownership;
+}
+
+void ownership_destroy(struct ownership *ownership)
+{
+    if (!ownership)
+        return;
+    shortest_paths_destroy(ownership->paths);
+    free(ownership->is_callback);
+    vector_free(&ownership->callbacks);
+    free(ownership);
+}
+
+// Roots are sorted by kind.
+static size_t roots_before(const struct graph *graph, enum root_kind kind)
+{
+    size_t low = 0, high = graph->digraph.roots.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (graph_root_at(graph, middle)->kind < kind)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static bool has_link_of_own_type(const struct graph *graph, node_t node)
+{
+    const struct digraph *digraph = &graph->digraph;
+    for (edge_t edge = digraph->first_edge[node]; edge < digraph->first_edge[node + 1]; edge++)
+        if (graph->types[digraph->targets[edge]] == graph->types[node])
+            return true;
+    return false;
+}
+
+// A static that points into the middle of a linked list is a bookmark, and the list's head owns the
+// rest of it. Otherwise the blame would move from one to the other whenever the bookmark did.
+// Returns a map by node, with 1 for a bookmark.
+static struct map find_bookmarks(const struct graph *graph, size_t static_count)
+{
+    const struct digraph *digraph = &graph->digraph;
+    struct map links = {0};
+    bool *is_link_type = memory_new(graph->heap->types.count, sizeof *is_link_type);
+    for (size_t i = 0; i < static_count; i++) {
+        node_t node = digraph->roots.items[i];
+        if (graph_type(graph, node)->layout.shape == SHAPE_PLAIN &&
+            has_link_of_own_type(graph, node)) {
+            is_link_type[graph->types[node]] = true;
+            *map_at(&links, node) = 0;
+        }
+    }
+    for (node_t node = 0; links.count && node < digraph->node_count; node++) {
+        if (!is_link_type[graph->types[node]])
+            continue;
+        for (edge_t edge = digraph->first_edge[node]; edge < digraph->first_edge[node + 1];
+             edge++) {
+            node_t target = digraph->targets[edge];
+            uint64_t *is_bookmark = map_find(&links, target);
+            if (is_bookmark && target != node && graph->types[target] == graph->types[node])
+                *is_bookmark = 1;
+        }
+    }
+    free(is_link_type);
+    return links;
+}
+
+static void start_stage(struct ownership *ownership, enum stage stage)
+{
+    const struct graph *graph = ownership->graph;
+    size_t end = stage == STAGE_STATICS     ? roots_before(graph, ROOT_THREAD_STATIC)
+                 : stage == STAGE_ALL_ROOTS ? graph->digraph.roots.count
+                                            : roots_before(graph, ROOT_FINALIZER);
+    struct map bookmarks = stage == STAGE_STATICS ? find_bookmarks(graph, end) : (struct map){0};
+    for (size_t i = 0; i < end; i++) {
+        node_t node = graph->digraph.roots.items[i];
+        const uint64_t *is_bookmark = map_find(&bookmarks, node);
+        if (!is_bookmark || !*is_bookmark)
+            shortest_paths_add(ownership->paths, node, WAY_START);
+    }
+    map_free(&bookmarks);
+}
+
+static inline void follow(struct shortest_paths *paths, const struct digraph *digraph, node_t node)
+{
+    for (edge_t edge = digraph->first_edge[node], end = digraph->first_edge[node + 1]; edge < end;
+         edge++)
+        shortest_paths_add(paths, digraph->targets[edge], WAY_EDGE + edge);
+}
+
+// Follows a bounded number of the nodes that wait, so that the caller can stop early.
+static void expand(struct ownership *ownership)
+{
+    // Local copies, which the compiler can keep in registers.
+    struct shortest_paths paths = *ownership->paths;
+    const struct digraph digraph = ownership->graph->digraph;
+    const uint32_t *types = ownership->graph->types;
+    node_t next = ownership->expanded;
+    for (size_t steps = 0; next < paths.reached && steps < PROGRESS_STEP; next++, steps++) {
+        node_t node = paths.order[next];
+        if (ownership->is_callback[types[node]])
+            vector_push(&ownership->callbacks, node);
+        else
+            follow(&paths, &digraph, node);
+    }
+    ownership->expanded = next;
+    *ownership->paths = paths;
+}
+
+bool ownership_extend(struct ownership *ownership, node_t wanted, struct error *error)
+{
+    struct shortest_paths *paths = ownership->paths;
+    bool succeeded = true;
+    progress_begin("finding owners", paths->node_count);
+    while (succeeded && (wanted == NO_NODE || !shortest_paths_reach(paths, wanted))) {
+        if (ownership->expanded < paths->reached) {
+            node_t before = ownership->expanded;
+            expand(ownership);
+            succeeded = progress_advance(ownership->expanded - before, error);
+        } else if (ownership->callbacks.count && ownership->stage > STAGE_CALLBACKS) {
+            VECTOR_EACH(callback, &ownership->callbacks)
+                follow(paths, &ownership->graph->digraph, *callback);
+            ownership->callbacks.count = 0;
+        } else if (ownership->stage < STAGE_DONE) {
+            start_stage(ownership, ownership->stage++);
+        } else {
+            break;
+        }
+    }
+    progress_end();
+    return succeeded;
+}

@@ -1,0 +1,28 @@
+// Gives every live object one owner: the path that a person would cut to free it.
+//
+// That is the shortest path, except that weaker claims are heard later. A static field comes before
+// a handle. Both come before a callback (a delegate, a timer, a task), which reaches whatever it
+// notifies and owns only what nothing else does. Stacks come last, since their slots may be stale.
+#ifndef INSPECTOR_ANALYSIS_BLAME_OWNERSHIP_H
+#define INSPECTOR_ANALYSIS_BLAME_OWNERSHIP_H
+
+#include "inspector/analysis/graph/graph.h"
+#include "inspector/analysis/graph/shortest_paths.h"
+
+struct ownership {
+    const struct graph *graph;
+    struct shortest_paths *paths; // as far as the search has gone
+
+    bool *is_callback;        // by type
+    VECTOR(node_t) callbacks; // reached, and not yet followed
+    node_t expanded;          // how many of `paths->order` were followed or put in `callbacks`
+    unsigned stage;
+};
+
+struct ownership *ownership_create(const struct graph *graph, struct error *error);
+void ownership_destroy(struct ownership *ownership);
+
+// Goes on with the search until `wanted` has an owner, or to its end for NO_NODE.
+bool ownership_extend(struct ownership *ownership, node_t wanted, struct error *error);
+
+#endif

@@ -1,0 +1,247 @@
+#include "inspector/analysis/blame/piles.h"
+
+#include "support/group.h"
+
+enum {
+    PILE_SHARE = 10,     // a pile retains at least one part in this many of the live heap
+    FUNNEL_PERCENT = 80, // a child that retains this much of its parent is where the memory goes
+    MAX_FUNNEL_LENGTH = 64,
+    CHAIN_REPEATS = 3, // a class that a funnel passes this often makes it a chain
+    LEAST_CROWD = 16,  // under one object
+};
+
+struct search {
+    const struct retention *retention;
+    uint64_t bar;
+    pile_list *piles;
+};
+
+static void add_member(struct pile *pile, const struct retention *retention, place_t place)
+{
+    vector_push(&pile->members, place);
+    pile->retained += retained_bytes(retention, place);
+}
+
+static void add_object(struct search *search, place_t place)
+{
+    const struct retention *retention = search->retention;
+    // One buffer cannot be piling anything up, so it is worth a look only if it is most of the
+    // heap.
+    if (retention->ends[place] == place + 1 &&
+        2 * retained_bytes(retention, place) < retained_bytes(retention, 0))
+        return;
+    struct pile pile = {.kind = PILE_OBJECT};
+    add_member(&pile, retention, place);
+    vector_push(search->piles, pile);
+}
+
+// The child that retains `least` bytes, which must be over half of what `parent` does; or 0.
+static place_t main_child(const struct retention *retention, place_t parent, uint64_t least)
+{
+    uint64_t end = retention->bytes_before[retention->ends[parent]];
+    for (place_t child = parent + 1;
+         child < retention->ends[parent] && end - retention->bytes_before[child] >= least;
+         child = retention->ends[child])
+        if (retained_bytes(retention, child) >= least)
+            return child;
+    return 0;
+}
+
+// Goes down through owners and wrappers to the collection, or to the head of a chain.
+static place_t descend(const struct retention *retention, place_t top, bool *is_chain)
+{
+    place_t funnel[MAX_FUNNEL_LENGTH] = {top};
+    uint64_t least = (FUNNEL_PERCENT * retained_bytes(retention, top) + 99) / 100;
+    for (size_t length = 1;; length++) {
+        place_t parent = funnel[length - 1], first = 0;
+        place_t child = length < MAX_FUNNEL_LENGTH ? main_child(retention, parent, least) : 0;
+        size_t repeats = 0;
+        for (size_t i = length; i-- > 0;) {
+            if (retention_type(retention, funnel[i]) == retention_type(retention, parent)) {
+                first = funnel[i];
+                repeats++;
+            }
+        }
+        *is_chain = repeats >= CHAIN_REPEATS ||
+                    (!child && repeats > 1 &&
+                     retention_type(retention, parent)->layout.shape == SHAPE_PLAIN);
+        if (*is_chain || !child)
+            return *is_chain ? first : parent;
+        funnel[length] = child;
+    }
+}
+
+// The children of `parent` that are under the bar, and of the class that retains the most.
+static struct pile crowd_under(const struct search *search, place_t parent)
+{
+    const struct retention *retention = search->retention;
+    class_tally_list classes = retention_children_by_class(retention, parent);
+    struct pile crowd = {.kind = PILE_CROWD};
+    const char *name = NULL;
+    VECTOR_EACH(class, &classes)
+        if (!name && class->tally.count >= LEAST_CROWD)
+            name = class->name;
+    for (place_t child = parent + 1; name && child < retention->ends[parent];
+         child = retention->ends[child])
+        if (retained_bytes(retention, child) < search->bar &&
+            retention->graph->heap->classes.names[retention_type(retention, child)->class_index] ==
+                name)
+            add_member(&crowd, retention, child);
+    vector_free(&classes);
+    return crowd;
+}
+
+// An ordinary object with several collections in it is split into those. Each level retains less
+// than FUNNEL_PERCENT of the one above, which bounds the recursion.
+static void examine(struct search *search, place_t top)
+{
+    const struct retention *retention = search->retention;
+    bool is_chain;
+    place_t place = descend(retention, top, &is_chain);
+    const struct heap_type *type = retention_type(retention, place);
+    if (is_chain || type->layout.shape != SHAPE_PLAIN) {
+        add_object(search, place);
+        return;
+    }
+    place_list large = retention_top_children(retention, place, PILE_SHARE);
+    while (large.count && retained_bytes(retention, large.items[large.count - 1]) < search->bar)
+        large.count--;
+    uint64_t rest = retained_bytes(retention, place);
+    VECTOR_EACH(child, &large) {
+        rest -= retained_bytes(retention, *child);
+        is_chain |= retention_type(retention, *child) == type;
+    }
+    struct pile crowd = crowd_under(search, place);
+    bool has_crowd = crowd.retained >= search->bar && 2 * crowd.retained >= rest;
+    if (is_chain || (!has_crowd && (!large.count || rest >= search->bar))) {
+        add_object(search, place);
+        has_crowd = false;
+    } else {
+        VECTOR_EACH(child, &large)
+            examine(search, *child);
+    }
+    if (has_crowd)
+        vector_push(search->piles, crowd);
+    else
+        vector_free(&crowd.members);
+    vector_free(&large);
+}
+
+bool piles_trace(const struct retention *retention, struct ownership *ownership,
+                 const place_list *places, struct path_tree *tree, struct error *error)
+{
+    node_t *nodes = memory_new(places->count, sizeof *nodes);
+    for (size_t i = 0; i < places->count; i++)
+        nodes[i] = retention->nodes[places->items[i]];
+    *tree = (struct path_tree){0};
+    struct path_selection selection = {
+        .nodes = nodes, .node_count = places->count, .parts_threads = true};
+    bool succeeded = ownership_extend(ownership, NO_NODE, error) &&
+                     path_tree_build(tree, retention->graph, ownership->paths, selection, error);
+    free(nodes);
+    return succeeded;
+}
+
+// What a place at the top of the tree is grouped by, or NO_GROUP.
+typedef uint64_t grouping(const struct search *search, const struct path_tree *tree, place_t place);
+
+static uint64_t by_thread(const struct search *search, const struct path_tree *tree, place_t place)
+{
+    const struct path_shape *shape = path_tree_shape(tree, search->retention->nodes[place]);
+    return shape->thread == NO_THREAD ? NO_GROUP : (uint64_t)shape->thread;
+}
+
+static uint64_t by_root(const struct search *search, const struct path_tree *tree, place_t place)
+{
+    if (retained_bytes(search->retention, place) >= search->bar)
+        return NO_GROUP;
+    return path_tree_shape(tree, search->retention->nodes[place])->root_name;
+}
+
+static uint64_t by_class(const struct search *search, const struct path_tree *tree, place_t place)
+{
+    (void)tree;
+    if (retained_bytes(search->retention, place) >= search->bar)
+        return NO_GROUP;
+    return retention_type(search->retention, place)->class_index;
+}
+
+static uint64_t by_root_and_class(const struct search *search, const struct path_tree *tree,
+                                  place_t place)
+{
+    uint64_t root = by_root(search, tree, place);
+    return root == NO_GROUP ? NO_GROUP : root << 32 | by_class(search, tree, place);
+}
+
+struct group {
+    uint64_t retained, largest;
+    size_t pile; // 1 + its index, once it has one
+};
+
+// Moves the groups that reach the bar from `tops` into piles. A group that is nearly all one object
+// is left to be that object's pile.
+static void take_groups(struct search *search, const struct path_tree *tree, place_list *tops,
+                        grouping *key_of, enum pile_kind kind)
+{
+    VECTOR(struct group) groups = {0};
+    struct map numbers = {0};
+    VECTOR_EACH(top, tops) {
+        struct group *group = vector_group(&groups, &numbers, key_of(search, tree, *top));
+        group->retained += retained_bytes(search->retention, *top);
+        group->largest = max_u64(group->largest, retained_bytes(search->retention, *top));
+    }
+    size_t kept = 0;
+    VECTOR_EACH(top, tops) {
+        uint64_t key = key_of(search, tree, *top);
+        struct group *group = vector_group(&groups, &numbers, key);
+        if (key == NO_GROUP || group->retained < search->bar ||
+            100 * group->largest >= FUNNEL_PERCENT * group->retained) {
+            tops->items[kept++] = *top;
+            continue;
+        }
+        if (!group->pile) {
+            vector_push(search->piles, (struct pile){.kind = kind});
+            group->pile = search->piles->count;
+        }
+        add_member(&search->piles->items[group->pile - 1], search->retention, *top);
+    }
+    tops->count = kept;
+    vector_free(&groups);
+    map_free(&numbers);
+}
+
+bool piles_find(const struct retention *retention, struct ownership *ownership, pile_list *piles,
+                struct error *error)
+{
+    *piles = (pile_list){0};
+    struct search search = {retention, retained_bytes(retention, 0) / PILE_SHARE + 1, piles};
+    place_list tops = {0};
+    uint64_t largest = 0;
+    for (place_t top = 1; top < retention->count; top = retention->ends[top]) {
+        vector_push(&tops, top);
+        largest = max_u64(largest, retained_bytes(retention, top));
+    }
+    // If one object has nearly all of the heap, no group can matter, and nobody's owner is needed.
+    struct path_tree tree = {0};
+    bool may_have_groups = retained_bytes(retention, 0) - largest >= search.bar;
+    bool succeeded = !may_have_groups || piles_trace(retention, ownership, &tops, &tree, error);
+    if (succeeded && may_have_groups) {
+        take_groups(&search, &tree, &tops, by_thread, PILE_THREAD);
+        take_groups(&search, &tree, &tops, by_root_and_class, PILE_CROWD);
+        take_groups(&search, &tree, &tops, by_root, PILE_CROWD);
+        take_groups(&search, &tree, &tops, by_class, PILE_SPREAD);
+    }
+    path_tree_free(&tree);
+    VECTOR_EACH(top, &tops)
+        if (succeeded && retained_bytes(retention, *top) >= search.bar)
+            examine(&search, *top);
+    vector_free(&tops);
+    return succeeded;
+}
+
+void piles_free(pile_list *piles)
+{
+    VECTOR_EACH(pile, piles)
+        vector_free(&pile->members);
+    vector_free(piles);
+}

@@ -1,0 +1,139 @@
+#include "inspector/analysis/findings/checks.h"
+
+#include "inspector/analysis/findings/native_owners.h"
+#include "inspector/analysis/spaces/cards.h"
+#include "inspector/analysis/spaces/residency.h"
+#include "support/text.h"
+
+static bool measure_classes(struct inspection *inspection, const struct budget *budget,
+                            int64_t *value, struct error *error)
+{
+    class_tally_list classes;
+    if (!inspection_classes(inspection, budget->measure == MEASURE_LIVE, &classes, error))
+        return false;
+    VECTOR_EACH(class, &classes)
+        if (text_matches(budget->pattern, class->name))
+            *value += budget->measure == MEASURE_BYTES ? class->tally.bytes : class->tally.count;
+    vector_free(&classes);
+    return true;
+}
+
+static int64_t count_pinned(struct heap_bytes *heap_bytes, const char *pattern)
+{
+    struct pins pins = pins_find_matching(heap_bytes, pattern);
+    int64_t count = pins.pins.count;
+    pins_free(&pins);
+    return count;
+}
+
+static int64_t count_cards(struct heap_bytes *heap_bytes, const char *pattern)
+{
+    int64_t count = 0;
+    struct walk *walk = walk_create(heap_bytes);
+    struct card_contents contents = {0};
+    VECTOR_EACH(card, &heap_bytes->heap->cards) {
+        bool is_match = strcmp(pattern, "*") == 0;
+        if (!is_match)
+            card_read(walk, card, &contents);
+        VECTOR_EACH(object, &contents.objects)
+            is_match = is_match || text_matches(pattern, object->type->name);
+        count += is_match && card->table == CARD_TABLE;
+    }
+    card_contents_free(&contents);
+    walk_destroy(walk);
+    return count;
+}
+
+static bool measure_take(struct inspection *inspection, const struct budget *budget, int64_t *value,
+                         struct error *error)
+{
+    *value = 0;
+    switch (budget->measure) {
+    case MEASURE_RETAINED:
+        if (!inspection_retention(inspection, error))
+            return false;
+        *value = retention_of_pattern(inspection->retention, budget->pattern);
+        return true;
+    case MEASURE_PINNED:
+        *value = count_pinned(inspection->heap_bytes, budget->pattern);
+        return true;
+    case MEASURE_CARDS:
+        *value = count_cards(inspection->heap_bytes, budget->pattern);
+        return true;
+    case MEASURE_RESIDENT:
+        *value = residency_measure(inspection->heap)->total;
+        return true;
+    case MEASURE_MANAGED:
+        *value = residency_managed(residency_measure(inspection->heap));
+        return true;
+    case MEASURE_NATIVE:
+        *value = residency_native(residency_measure(inspection->heap));
+        return true;
+    default:
+        return measure_classes(inspection, budget, value, error);
+    }
+}
+
+void check_plan(const struct budget *budget, struct plan *plan)
+{
+    if (budget->measure == MEASURE_CARDS) {
+        plan->parts |= PART_CARDS;
+    } else if (budget->measure == MEASURE_PINNED) {
+        plan->parts |= PARTS_FOR_PINS;
+    } else {
+        // Even a count needs the graph, to say what holds the objects if there are too many.
+        plan->parts |= PARTS_FOR_GRAPH | (measure_is_of_memory(budget->measure) ? PART_AREAS : 0);
+        plan->extent = EXTENT_GRAPH;
+    }
+}
+
+static bool find_holders(struct inspection *inspection, const struct budget *budget,
+                         struct path_groups *holders, struct error *error)
+{
+    const struct shortest_paths *owners = inspection_owners(inspection, error);
+    return owners && path_groups_find(inspection->graph, owners, budget->pattern, holders, error);
+}
+
+static bool explain(struct check *check, struct inspection *inspection, struct inspection *baseline,
+                    struct error *error)
+{
+    enum measure measure = check->budget.measure;
+    if (measure == MEASURE_PINNED)
+        check->pins = pins_find_matching(inspection->heap_bytes, check->budget.pattern);
+    if (measure == MEASURE_NATIVE ||
+        (measure == MEASURE_RESIDENT &&
+         2 * residency_native(&inspection->heap->residency) > inspection->heap->residency.total))
+        return native_owners_find(inspection, &check->native_owners, error);
+    if (!measure_has_holders(measure))
+        return true;
+    struct path_groups earlier = {0};
+    bool succeeded = find_holders(inspection, &check->budget, &check->holders, error) &&
+                     (!baseline || find_holders(baseline, &check->budget, &earlier, error));
+    if (baseline)
+        path_groups_sort_by_growth(&check->holders, &earlier);
+    vector_free(&earlier.groups);
+    return succeeded;
+}
+
+bool check_evaluate(struct check *check, struct inspection *inspection, struct inspection *baseline,
+                    struct error *error)
+{
+    if (!measure_take(inspection, &check->budget, &check->value, error) ||
+        (baseline && !measure_take(baseline, &check->budget, &check->before, error)))
+        return false;
+    if (baseline && measure_is_of_memory(check->budget.measure) &&
+        check->budget.measure != MEASURE_MANAGED &&
+        baseline->heap->residency.is_from_core != inspection->heap->residency.is_from_core)
+        return error_usage(error, "a core leaves out mapped files, so its memory can only be "
+                                  "compared with another core's");
+    check->value -= check->before;
+    check->is_met = budget_allows(&check->budget, check->value);
+    return check->is_met || explain(check, inspection, baseline, error);
+}
+
+void check_free(struct check *check)
+{
+    free(check->budget.pattern);
+    vector_free(&check->holders.groups);
+    pins_free(&check->pins);
+}

@@ -1,0 +1,34 @@
+// Holding a heap to budgets, and finding who is to blame for one that is not met.
+#ifndef INSPECTOR_ANALYSIS_FINDINGS_CHECKS_H
+#define INSPECTOR_ANALYSIS_FINDINGS_CHECKS_H
+
+#include "inspector/analysis/capture/inspection.h"
+#include "inspector/analysis/findings/budget.h"
+#include "inspector/analysis/graph/path_groups.h"
+#include "inspector/analysis/roots/pins.h"
+
+// Zero-initialise, and fill in the budget.
+struct check {
+    struct budget budget;
+    int64_t value, before; // with a baseline, the value is the growth
+    bool is_met;
+
+    // Of a budget that is not met, whichever fits its measure.
+    struct path_groups holders; // by their owners' paths; with a baseline, the most growth first
+    struct pins pins;
+    struct class_tally native_owners;
+};
+
+// Widens `plan` to what the budget needs.
+void check_plan(const struct budget *budget, struct plan *plan);
+// `baseline` may be NULL.
+bool check_evaluate(struct check *check, struct inspection *inspection, struct inspection *baseline,
+                    struct error *error);
+void check_free(struct check *check);
+
+static inline bool measure_has_holders(enum measure measure)
+{
+    return measure < MEASURE_PINNED;
+}
+
+#endif

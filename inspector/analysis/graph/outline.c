@@ -1,0 +1,69 @@
+#include "inspector/analysis/graph/outline.h"
+
+struct outliner {
+    const struct retention *retention;
+    struct outline_limits limits;
+    outline rows;
+};
+
+// In a tangled heap, the children that are not shown are most of it.
+static void add_rest(struct outliner *outliner, place_t parent, const place_list *shown,
+                     uint32_t depth)
+{
+    const struct retention *retention = outliner->retention;
+    class_tally_list classes = retention_children_by_class(retention, parent);
+    VECTOR_EACH(class, &classes) {
+        VECTOR_EACH(child, shown) {
+            if (strcmp(retention_type(retention, *child)->name, class->name) == 0)
+                class->tally = (struct tally){
+                    class->tally.count - 1, class->tally.bytes - retained_bytes(retention, *child)};
+        }
+    }
+    vector_sort(&classes, compare_class_tallies);
+    struct tally rest = classes_total(&classes);
+    if (rest.count)
+        vector_push(&outliner->rows,
+                    (struct outline_row){0, depth, rest.bytes, rest.count, classes.items[0].name,
+                                         classes.items[0].tally.count == rest.count});
+    vector_free(&classes);
+}
+
+static void add_children(struct outliner *outliner, place_t parent, uint32_t depth);
+
+// These two recurse as deep as the limit.
+static void add_branch(struct outliner *outliner, place_t place, uint32_t depth)
+{
+    const struct retention *retention = outliner->retention;
+    uint64_t retained = retained_bytes(retention, place);
+    vector_push(&outliner->rows,
+                (struct outline_row){place, depth, retained, retention->ends[place] - place,
+                                     retention_type(retention, place)->name, true});
+    if (depth + 1 < outliner->limits.depth && retained >= outliner->limits.least_opened)
+        add_children(outliner, place, depth + 1);
+}
+
+static void add_children(struct outliner *outliner, place_t parent, uint32_t depth)
+{
+    const struct retention *retention = outliner->retention;
+    place_list children = retention_top_children(
+        retention, parent, depth ? outliner->limits.children : outliner->limits.tops);
+    place_t places_shown = 1;
+    VECTOR_EACH(child, &children) {
+        places_shown += retention->ends[*child] - *child;
+        add_branch(outliner, *child, depth);
+    }
+    if (places_shown < retention->ends[parent] - parent)
+        add_rest(outliner, parent, &children, depth);
+    vector_free(&children);
+}
+
+outline outline_make(const struct retention *retention, const place_list *tops,
+                     struct outline_limits limits)
+{
+    struct outliner outliner = {retention, .limits = limits};
+    if (!tops)
+        add_children(&outliner, 0, 0);
+    for (size_t i = 0; tops && i < min_u64(tops->count, limits.tops); i++)
+        add_branch(&outliner, tops->items[i], 0);
+    return outliner.rows;
+}

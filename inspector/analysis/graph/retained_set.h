@@ -1,0 +1,24 @@
+// What would be freed with one object, or with all the objects of some classes.
+#ifndef INSPECTOR_ANALYSIS_GRAPH_RETAINED_SET_H
+#define INSPECTOR_ANALYSIS_GRAPH_RETAINED_SET_H
+
+#include "inspector/analysis/graph/retention.h"
+
+struct retained_set {
+    place_list tops;          // the objects asked about that lie under no other of them, ascending
+    uint64_t count;           // of the objects asked about that are alive
+    struct tally freed;       // those, and all under them
+    class_tally_list classes; // of those freed: how many, and what they retain. Most bytes first
+};
+
+// Empty if the object is unreachable.
+struct retained_set retained_set_of_node(const struct retention *retention, node_t node);
+// `matches` is by type.
+struct retained_set retained_set_of_types(const struct retention *retention, const bool *matches);
+void retained_set_free(struct retained_set *set);
+
+// The set's tops, or all that it would free; those that retain the most first.
+place_list retained_set_ranking(const struct retention *retention, const struct retained_set *set,
+                                bool with_descendants);
+
+#endif

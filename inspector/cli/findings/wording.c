@@ -1,0 +1,46 @@
+#include "inspector/cli/findings/wording.h"
+
+#include <ctype.h>
+
+static const struct {
+    const char *kind, *title;
+    finding_writer *write;
+} KINDS[FINDING_KIND_COUNT] = {
+    [FINDING_LEAK] = {"leak", "Leak suspect", write_leak},
+    [FINDING_DOMAINS] = {"leak", "App domains", write_domains},
+    [FINDING_NATIVE] = {"native", "Native memory", write_native_excess},
+    [FINDING_PINS] = {"pins", "Pins", write_pin_pressure},
+};
+
+struct worded_finding finding_word(const struct diagnosis *diagnosis, const struct finding *finding,
+                                   bool may_quote)
+{
+    struct worded_finding words = {KINDS[finding->kind].kind, .title = KINDS[finding->kind].title,
+                                   .may_quote = may_quote};
+    KINDS[finding->kind].write(&words, diagnosis->inspection, finding->subject);
+    return words;
+}
+
+void worded_finding_free(struct worded_finding *words)
+{
+    vector_free(&words->headline);
+    vector_free(&words->details);
+    vector_free(&words->next);
+}
+
+// The argument is the target's text, and will be pasted into a shell.
+void words_suggest(struct worded_finding *words, const char *command, const char *argument)
+{
+    bool is_plain = true;
+    for (const char *at = argument; *at; at++)
+        is_plain = is_plain && (isalnum((unsigned char)*at) || strchr("._", *at));
+    text_format(&words->next, "%s %s%s", command, *argument == '-' ? "-- " : "",
+                is_plain ? "" : "'");
+    for (; *argument; argument++) {
+        if (*argument == '\'')
+            text_format(&words->next, "'\\''");
+        else
+            text_append(&words->next, argument, 1);
+    }
+    text_format(&words->next, "%s", is_plain ? "" : "'");
+}

@@ -1,0 +1,30 @@
+// Findings in plain words, for `diagnose` and for the report.
+#ifndef INSPECTOR_CLI_FINDINGS_WORDING_H
+#define INSPECTOR_CLI_FINDINGS_WORDING_H
+
+#include "inspector/analysis/findings/diagnosis.h"
+#include "inspector/cli/render/blame.h"
+
+struct worded_finding {
+    const char *kind;  // as in JSON
+    const char *title; // a word or two, for the report
+    bool may_quote;    // the contents of the program's strings, which a report has only on request
+    text_buffer headline; // one sentence that names the culprit
+    text_buffer details;  // more sentences: the evidence, and what to do
+    text_buffer next;     // the command that shows more, with its arguments quoted for a shell
+    const struct suspect *suspect; // whose paths are shown with it; may be NULL
+};
+
+struct worded_finding finding_word(const struct diagnosis *diagnosis, const struct finding *finding,
+                                   bool may_quote);
+void worded_finding_free(struct worded_finding *words);
+
+// Each kind of finding has one of these.
+typedef void finding_writer(struct worded_finding *words, const struct inspection *inspection,
+                            const void *subject);
+finding_writer write_leak, write_domains, write_native_excess, write_pin_pressure;
+
+// Sets `next` to a command and one argument.
+void words_suggest(struct worded_finding *words, const char *command, const char *argument);
+
+#endif
