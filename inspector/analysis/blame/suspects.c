@@ -138,7 +138,7 @@ static bool is_one_for_each_domain(const struct inquiry *inquiry)
 static place_t first_item(const struct retention *retention, place_t pile)
 {
     return retention->ends[pile] > pile + 1 &&
-                   retention_type(retention, pile)->layout.shape == SHAPE_ARRAY
+                   retention_type(retention, pile)->layout.element_references.count
                ? pile + 1
                : pile;
 }
@@ -220,6 +220,10 @@ static bool investigate(const struct inquiry *inquiry, struct error *error)
     bool succeeded = is_group ? blame_group(inquiry, &tree, member, example, error)
                               : blame_object(inquiry, member, example, error);
     suspect->node_step = step_of(&suspect->blame.path, suspect->node);
+    // A bare buffer cannot grow, though one inside a list or a stream can.
+    if (!is_group && suspect->blame.pattern == PATTERN_COLLECTION &&
+        !layout_has_references(&type->layout) && suspect->blame.holder_step == suspect->node_step)
+        suspect->blame.pattern = PATTERN_UNKNOWN;
     path_tree_free(&tree);
     return succeeded;
 }

@@ -36,11 +36,8 @@ static bool looks_like_leak(const struct suspect *suspect, uint64_t live)
     default:
         break;
     }
-    // A bare buffer cannot grow, but one inside a list or a stream does.
-    bool can_grow =
-        suspect->objects >= LEAST_OBJECTS ||
-        (suspect->kind == PILE_OBJECT && suspect->blame.holder_step < suspect->node_step);
-    return can_grow && suspect->retained >= 4 * MIB;
+    return (suspect->objects >= LEAST_OBJECTS || suspect->blame.pattern == PATTERN_COLLECTION) &&
+           suspect->retained >= 4 * MIB;
 }
 
 bool examine_leaks(struct diagnosis *diagnosis, struct error *error)

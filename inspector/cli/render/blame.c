@@ -141,8 +141,7 @@ void append_suspect(text_buffer *text, const struct inspection *inspection,
     text_format(text, ".");
     append_contents(text, suspect);
     append_culprits(text, inspection->graph, suspect);
-    if (suspect->objects > 1)
-        append_advice(text, suspect->blame.pattern);
+    append_advice(text, suspect->blame.pattern);
 }
 
 void append_native_owners(text_buffer *text, const struct class_tally *owners)
