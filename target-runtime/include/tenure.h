@@ -60,6 +60,7 @@ typedef struct tenure_options {
     size_t record_capacity; /* rows in each table of records; default 4096 */
     size_t
         pause_goal_us; /* use less of the nursery to meet it; 10000 if nursery_size is 0, or none */
+    size_t pause_threads; /* that share a pause, 1 to 4; default one for each processor */
 } tenure_options;
 
 TENURE_API bool tenure_init_sized(const tenure_options *options, size_t size, int reference_bits);

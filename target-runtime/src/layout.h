@@ -208,6 +208,7 @@ struct tenure_major {
     TENURE_PADDING
     struct tenure_extent extent;
     TENURE_TABLE(struct tenure_block *) blocks; /* those in use, unordered */
+    uint64_t *marks; /* unfinished, while marking: bit (object - extent.start) / 8; not in cores */
 };
 
 struct tenure_large {

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "target-runtime/src/collect/crew.h"
+
 #define DEFAULT_NURSERY_SIZE (32 * MIB)
 #define MIN_NURSERY_SIZE (64 * KIB)
 #define MAX_NURSERY_SIZE (4 * GIB)
@@ -72,6 +74,8 @@ static size_t *number_option(struct settings *settings, const char *name)
         return &options->tenuring_age;
     if (strcmp(name, "pause-goal-us") == 0)
         return &options->pause_goal_us;
+    if (strcmp(name, "pause-threads") == 0)
+        return &options->pause_threads;
     if (strcmp(name, "record-capacity") == 0)
         return &options->record_capacity;
     return NULL;
@@ -172,6 +176,7 @@ bool tenure_resolve_settings(struct settings *settings, int reference_bits)
            settle_sizes(settings) &&
            settle("tenuring age", &options->tenuring_age, DEFAULT_TENURING_AGE, 1,
                   TENURE_MAX_AGE) &&
+           settle("number of pause threads", &options->pause_threads, 0, 0, MAX_CREW) &&
            settle("record capacity", &options->record_capacity, DEFAULT_RECORD_CAPACITY, 1,
                   MAX_RECORD_CAPACITY);
 }

@@ -1,5 +1,6 @@
 /* Start-up and shutdown: the one file that calls every part. */
 #include "target-runtime/src/collect/collect.h"
+#include "target-runtime/src/collect/crew.h"
 #include "target-runtime/src/collect/marker.h"
 #include "target-runtime/src/collect/policy.h"
 #include "target-runtime/src/collect/tracer.h"
@@ -16,6 +17,8 @@
 #include "target-runtime/src/options.h"
 #include "target-runtime/src/records/records.h"
 #include "target-runtime/src/sanitizers.h"
+#include "target-runtime/src/spaces/large.h"
+#include "target-runtime/src/spaces/major.h"
 #include "target-runtime/src/spaces/nursery.h"
 #include "target-runtime/src/spaces/region.h"
 
@@ -68,12 +71,10 @@ static bool create_heap(const struct settings *settings)
         .reference_base = tenure_heap.reference_base,
         .compressed = tenure_heap.compressed,
     };
-    if (!tenure_tags_init())
+    if (!tenure_tags_init() || !tenure_major_init() || !tenure_tracer_init(options->pause_threads))
         return false;
     tenure_nursery_init();
-    tenure_major_init();
     tenure_large_init();
-    tenure_tracer_init();
     tenure_marker_init();
     tenure_finalizers_init(!(options->flags & TENURE_MANUAL_FINALIZERS));
     tenure_collect_init(options->flags & TENURE_VERIFY);
@@ -107,5 +108,6 @@ void tenure_shutdown(void)
     if (tenure_heap.threads)
         tenure_fatal("thread %s is still attached at shutdown", tenure_heap.threads->name);
     tenure_marker_shutdown();
+    tenure_crew_shutdown();
     destroy_heap();
 }

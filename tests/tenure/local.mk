@@ -1,16 +1,20 @@
 # Tests of libtenure itself.
 TENURE_UNIT_TESTS = \
+	tests/tenure/test_cliffs \
 	tests/tenure/test_marking \
 	tests/tenure/test_records \
 	tests/tenure/test_roots \
 	tests/tenure/test_setup \
 	tests/tenure/test_spaces \
+	tests/tenure/test_tracing \
 	tests/tenure/test_walkable
 check_PROGRAMS += $(TENURE_UNIT_TESTS)
 TESTS += $(TENURE_UNIT_TESTS) $(TENURE_SCRIPT_TESTS)
 
 TENURE_TEST_SOURCES = tests/tenure/support.c tests/tenure/support.h
 TENURE_TEST_LIBS = target-runtime/libtenure.la $(CMOCKA_LIBS)
+tests_tenure_test_cliffs_SOURCES = tests/tenure/test_cliffs.c $(TENURE_TEST_SOURCES)
+tests_tenure_test_cliffs_LDADD = $(TENURE_TEST_LIBS)
 tests_tenure_test_marking_SOURCES = tests/tenure/test_marking.c $(TENURE_TEST_SOURCES)
 tests_tenure_test_marking_LDADD = $(TENURE_TEST_LIBS)
 tests_tenure_test_records_SOURCES = tests/tenure/test_records.c $(TENURE_TEST_SOURCES)
@@ -21,6 +25,8 @@ tests_tenure_test_setup_SOURCES = tests/tenure/test_setup.c $(TENURE_TEST_SOURCE
 tests_tenure_test_setup_LDADD = $(TENURE_TEST_LIBS)
 tests_tenure_test_spaces_SOURCES = tests/tenure/test_spaces.c $(TENURE_TEST_SOURCES)
 tests_tenure_test_spaces_LDADD = $(TENURE_TEST_LIBS)
+tests_tenure_test_tracing_SOURCES = tests/tenure/test_tracing.c $(TENURE_TEST_SOURCES)
+tests_tenure_test_tracing_LDADD = $(TENURE_TEST_LIBS)
 tests_tenure_test_walkable_SOURCES = tests/tenure/test_walkable.c $(TENURE_TEST_SOURCES)
 tests_tenure_test_walkable_LDADD = $(TENURE_TEST_LIBS)
 

@@ -15,8 +15,8 @@ static struct cell *new_old_cell(void)
 
 static bool is_marked(const void *object)
 {
-    size_t bit = (uintptr_t)object % TENURE_BLOCK_SIZE / 8;
-    return block_containing(object)->marks[bit / 64] >> bit % 64 & 1;
+    size_t bit = ((uintptr_t)object - tenure_heap.major.extent.start) / 8;
+    return tenure_heap.major.marks[bit / 64] >> bit % 64 & 1;
 }
 
 static void the_worker_marks_what_is_reachable(void **state)
@@ -134,7 +134,7 @@ static void do_nothing(tenure_thread *self, void *object, void *data)
     (void)data;
 }
 
-static void a_weak_handle_follows_an_object_that_only_a_finalizer_evacuates(void **state)
+static void an_evacuee_that_only_a_finalizer_reaches_counts_as_unreachable(void **state)
 {
     (void)state;
     start_heap((tenure_options){.flags = TENURE_MANUAL_FINALIZERS});
@@ -146,7 +146,8 @@ static void a_weak_handle_follows_an_object_that_only_a_finalizer_evacuates(void
     collect(TENURE_FINISH_MARKING);
     struct cell *finalizable = tenure_heap.finalizers.ready.items[0].object;
     assert_true(block_containing(tenure_load(&finalizable->next))->is_to_space);
-    assert_ptr_equal(tenure_handle_get(weak), tenure_load(&finalizable->next));
+    assert_int_equal(((struct cell *)tenure_load(&finalizable->next))->value, 10);
+    assert_null(tenure_handle_get(weak));
 }
 
 static void allocation_alone_starts_and_finishes_marking(void **state)
@@ -178,7 +179,7 @@ int main(void)
         HEAP_TEST(a_major_collection_discards_the_marks_so_far),
         HEAP_TEST(the_final_pause_evacuates_and_updates_slots_that_the_worker_saw),
         HEAP_TEST(evacuation_is_called_off_for_an_object_referred_to_from_everywhere),
-        HEAP_TEST(a_weak_handle_follows_an_object_that_only_a_finalizer_evacuates),
+        HEAP_TEST(an_evacuee_that_only_a_finalizer_reaches_counts_as_unreachable),
         HEAP_TEST(allocation_alone_starts_and_finishes_marking),
         HEAP_TEST(without_concurrency_marking_is_one_pause),
     };

@@ -2,6 +2,7 @@
 #ifndef TENURE_ARCH_ARM64_H
 #define TENURE_ARCH_ARM64_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* x19 to x29, x2, and d8 to d15, where compilers keep pointers when integer registers run out. */
@@ -46,6 +47,16 @@ struct caller {
 /* clang-format on */
 
 #define ARCH_COUNTS_BITS
+
+__attribute__((no_sanitize_thread)) static inline uint64_t
+arch_find_in_range(const void *words, bool upper, uint32_t first, uint32_t last)
+{
+    const uint32_t __attribute__((may_alias)) *halves = words;
+    uint64_t inside = 0;
+    for (unsigned i = 0; i < 64; i++)
+        inside |= (uint64_t)(halves[2 * i + upper] - first <= last - first) << i;
+    return inside;
+}
 
 static inline void arch_relax(void)
 {

@@ -2,6 +2,8 @@
 #ifndef TENURE_ARCH_X86_64_H
 #define TENURE_ARCH_X86_64_H
 
+#include <emmintrin.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* rbx, rbp, r12 to r15, and rdx. */
@@ -30,6 +32,32 @@ struct caller {
 
 /* Every x86-64 processor since 2008 has the instruction, but compilers do not assume it. */
 #define ARCH_COUNTS_BITS __attribute__((target("popcnt")))
+
+/* SSE2 compares only signed numbers, so both sides have their top bits flipped. */
+__attribute__((no_sanitize_thread)) static inline __m128i
+outside_range(const __m128 *pairs, bool upper, __m128i bias, __m128i limit)
+{
+    __m128 halves = upper ? _mm_shuffle_ps(pairs[0], pairs[1], _MM_SHUFFLE(3, 1, 3, 1))
+                          : _mm_shuffle_ps(pairs[0], pairs[1], _MM_SHUFFLE(2, 0, 2, 0));
+    return _mm_cmpgt_epi32(_mm_sub_epi32(_mm_castps_si128(halves), bias), limit);
+}
+
+static inline uint64_t arch_find_in_range(const void *words, bool upper, uint32_t first,
+                                          uint32_t last)
+{
+    __m128i bias = _mm_set1_epi32((int)(first ^ 0x80000000));
+    __m128i limit = _mm_set1_epi32((int)((last - first) ^ 0x80000000));
+    uint64_t outside = 0;
+    for (size_t i = 0; i < 4; i++) {
+        const __m128 *pairs = (const __m128 *)words + 8 * i;
+        __m128i low = _mm_packs_epi32(outside_range(pairs, upper, bias, limit),
+                                      outside_range(pairs + 2, upper, bias, limit));
+        __m128i high = _mm_packs_epi32(outside_range(pairs + 4, upper, bias, limit),
+                                       outside_range(pairs + 6, upper, bias, limit));
+        outside |= (uint64_t)_mm_movemask_epi8(_mm_packs_epi16(low, high)) << 16 * i;
+    }
+    return ~outside;
+}
 
 static inline void arch_relax(void)
 {

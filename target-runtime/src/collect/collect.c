@@ -1,7 +1,9 @@
 #include "target-runtime/src/collect/collect.h"
 
+#include "target-runtime/src/collect/cement.h"
 #include "target-runtime/src/collect/evacuation.h"
 #include "target-runtime/src/collect/marker.h"
+#include "target-runtime/src/collect/marking.h"
 #include "target-runtime/src/collect/pin.h"
 #include "target-runtime/src/collect/policy.h"
 #include "target-runtime/src/collect/verify.h"
@@ -15,6 +17,7 @@
 #include "target-runtime/src/spaces/nursery.h"
 
 static bool verifying;
+static bool evacuating; /* the major collection in progress has chosen blocks to empty */
 /* The part of the last collection that a smaller window would shorten; roots cost the same. */
 static uint64_t copying_ns;
 
@@ -25,18 +28,19 @@ void tenure_collect_init(bool verify)
 
 static void begin_marking(bool concurrent)
 {
-    bool restarting = tenure_marker_is_open();
+    bool restarting = tenure_marking_is_open();
     if (restarting) {
-        tenure_marker_abandon();
+        tenure_marking_abandon();
         tenure_large_discard_marks();
     }
     tenure_major_begin_marking(restarting);
     tenure_policy_marking_began();
-    bool evacuating = tenure_heap.evacuation && tenure_evacuation_plan(concurrent);
+    tenure_cement_loosen();
+    evacuating = tenure_heap.evacuation && tenure_evacuation_plan(concurrent);
     if (concurrent)
-        tenure_marker_open(evacuating);
+        tenure_marking_open(evacuating);
     else
-        tenure_cards_clear();
+        tenure_cards_consume(NULL);
 }
 
 /* Empty blocks go back to the system, except those that the next round is about to refill. */
@@ -44,22 +48,21 @@ static void end_marking(bool keep_spare)
 {
     tenure_large_sweep();
     size_t live = tenure_major_end_marking() + tenure_heap.large.extent.used_bytes;
-    size_t allowance = tenure_policy_marking_ended(live);
-    size_t spare = keep_spare ? allowance : 0;
-    tenure_major_trim(spare);
-    tenure_large_trim(spare);
+    struct spare spare = tenure_policy_marking_ended(live);
+    tenure_major_trim(keep_spare ? spare.blocks : 0);
+    tenure_large_trim(keep_spare ? spare.large : 0);
 }
 
 static enum trace_mode prepare(tenure_collection kind)
 {
     switch (kind) {
     case TENURE_MINOR:
-        return tenure_marker_is_open() ? TRACE_SHADING : TRACE_MINOR;
+        return tenure_marking_is_open() ? TRACE_SHADING : TRACE_MINOR;
     case TENURE_START_MARKING:
         begin_marking(true);
         return TRACE_SHADING;
     case TENURE_FINISH_MARKING:
-        tenure_marker_close();
+        evacuating = tenure_marking_close();
         tenure_heap.stats.concurrent_collections++;
         return TRACE_MAJOR;
     default:
@@ -71,7 +74,7 @@ static enum trace_mode prepare(tenure_collection kind)
 /* Returns whether all that was due to be tenured found room. */
 static bool trace(enum trace_mode mode)
 {
-    tenure_tracer_begin(mode);
+    tenure_tracer_begin(mode, evacuating && mode != TRACE_MINOR);
     tenure_pin_all(mode);
     tenure_update_precise_roots(tenure_tracer_root, mode == TRACE_MINOR);
     uint64_t start = tenure_now_ns();
@@ -84,6 +87,7 @@ static bool trace(enum trace_mode mode)
     tenure_weak_update_ephemerons();
     tenure_hashes_update(tenure_tracer_survivor, mode != TRACE_MAJOR);
     tenure_follow_traced(mode == TRACE_MAJOR);
+    tenure_cement_end(mode == TRACE_MAJOR);
     return tenure_tracer_end();
 }
 
@@ -114,11 +118,11 @@ static bool run_collection(tenure_collection kind, bool keep_spare)
 
 static tenure_collection possible_kind(tenure_collection kind)
 {
-    if (kind == TENURE_START_MARKING && tenure_marker_is_open())
+    if (kind == TENURE_START_MARKING && tenure_marking_is_open())
         return TENURE_MINOR;
     if (kind == TENURE_START_MARKING && !(tenure_heap.concurrent && tenure_marker_available()))
         return TENURE_MAJOR;
-    if (kind == TENURE_FINISH_MARKING && !tenure_marker_is_open())
+    if (kind == TENURE_FINISH_MARKING && !tenure_marking_is_open())
         return TENURE_MAJOR;
     return kind;
 }
@@ -143,9 +147,11 @@ static bool pause_and_collect(struct tenure_mutator *mutator, const tenure_colle
     tenure_collection kind = possible_kind(request ? *request : tenure_policy_choose());
     if (!run_collection(kind, !request) && !request && kind != TENURE_MAJOR)
         run_collection(TENURE_MAJOR, false);
+    if (!request && tenure_marking_is_open())
+        tenure_policy_advance_marking(kind == TENURE_START_MARKING);
     tenure_policy_pause_ended(request || tenure_heap.generation ? 0 : copying_ns);
     count_pause(tenure_now_ns() - start);
-    PUBLISH(tenure_heap.phase, tenure_marker_is_open() ? TENURE_PHASE_MARKING : TENURE_PHASE_IDLE);
+    PUBLISH(tenure_heap.phase, tenure_marking_is_open() ? TENURE_PHASE_MARKING : TENURE_PHASE_IDLE);
     tenure_marker_resume(!request || kind == TENURE_START_MARKING);
     tenure_resume_world(mutator);
     tenure_pause_ended(tenure_heap.collection, tenure_heap.generation,

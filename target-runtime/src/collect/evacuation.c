@@ -1,5 +1,8 @@
 #include "target-runtime/src/collect/evacuation.h"
 
+#include <string.h>
+
+#include "target-runtime/src/spaces/card_table.h"
 #include "target-runtime/src/spaces/major.h"
 
 /* The copying is done in the final pause, so a concurrent collection takes on only so much. */
@@ -42,6 +45,7 @@ static bool choose(struct tenure_block *block, size_t round, struct budget *budg
     budget->objects -= block->used_slots;
     budget->bytes -= bytes;
     block->evacuation = TENURE_EVACUATION_PLANNED;
+    *block_marks(block) |= MARKS_EVACUATING;
     return true;
 }
 
@@ -80,6 +84,20 @@ bool tenure_evacuation_plan(bool concurrent)
 
 void tenure_evacuation_cancel(void)
 {
-    for (size_t i = 0; i < tenure_heap.major.blocks.count; i++)
-        block_at(i)->evacuation = TENURE_EVACUATION_NONE;
+    TABLE_EACH(block, tenure_heap.major.blocks) {
+        if (block_has_flag(*block, MARKS_EVACUATING)) {
+            (*block)->evacuation = TENURE_EVACUATION_NONE;
+            *block_marks(*block) &= ~(uint64_t)MARKS_EVACUATING;
+        }
+    }
+}
+
+void tenure_evacuation_unmark(void)
+{
+    TABLE_EACH(block, tenure_heap.major.blocks) {
+        if (block_has_flag(*block, MARKS_EVACUATING)) {
+            tenure_marks_clear(*block);
+            memset(card_byte(*block), 0, TENURE_CARDS_PER_BLOCK);
+        }
+    }
 }

@@ -1,14 +1,12 @@
-/* A stack of objects that are marked but not scanned, read through a window that prefetches. */
+/* A queue in which marked objects wait to be scanned while their memory is fetched. */
 #ifndef TENURE_GRAY_H
 #define TENURE_GRAY_H
 
 #include "target-runtime/src/system.h"
 
 enum {
-    GRAY_WINDOW = 8
+    GRAY_WINDOW = 16
 };
-
-typedef TENURE_TABLE(char *) gray_stack;
 
 struct gray_window {
     char *objects[GRAY_WINDOW];
@@ -16,15 +14,19 @@ struct gray_window {
     size_t added;
 };
 
-/* NULL when both are empty. */
-TENURE_INLINE char *gray_next(gray_stack *stack, struct gray_window *window)
+/* NULL if the window is empty. */
+TENURE_INLINE char *gray_take(struct gray_window *window)
 {
-    while (stack->count && window->added - window->taken < GRAY_WINDOW) {
-        char *object = stack->items[--stack->count];
-        __builtin_prefetch(object);
-        window->objects[window->added++ % GRAY_WINDOW] = object;
-    }
     return window->taken < window->added ? window->objects[window->taken++ % GRAY_WINDOW] : NULL;
+}
+
+/* Adds an object. Returns the oldest if the window was full, or else NULL. */
+TENURE_INLINE char *gray_exchange(struct gray_window *window, char *object)
+{
+    char *oldest = window->added - window->taken == GRAY_WINDOW ? gray_take(window) : NULL;
+    __builtin_prefetch(object);
+    window->objects[window->added++ % GRAY_WINDOW] = object;
+    return oldest;
 }
 
 #endif

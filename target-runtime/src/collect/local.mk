@@ -1,17 +1,33 @@
 target_runtime_libtenure_la_SOURCES += \
+	target-runtime/src/collect/cement.c \
+	target-runtime/src/collect/cement.h \
 	target-runtime/src/collect/collect.c \
 	target-runtime/src/collect/collect.h \
+	target-runtime/src/collect/crew.c \
+	target-runtime/src/collect/crew.h \
+	target-runtime/src/collect/drain.c \
+	target-runtime/src/collect/drain.h \
 	target-runtime/src/collect/evacuation.c \
 	target-runtime/src/collect/evacuation.h \
 	target-runtime/src/collect/gray.h \
 	target-runtime/src/collect/marker.c \
 	target-runtime/src/collect/marker.h \
+	target-runtime/src/collect/marking.c \
+	target-runtime/src/collect/marking.h \
+	target-runtime/src/collect/move.c \
+	target-runtime/src/collect/move.h \
 	target-runtime/src/collect/pin.c \
 	target-runtime/src/collect/pin.h \
 	target-runtime/src/collect/policy.c \
 	target-runtime/src/collect/policy.h \
+	target-runtime/src/collect/scan.c \
+	target-runtime/src/collect/scan.h \
+	target-runtime/src/collect/scan_cards.c \
+	target-runtime/src/collect/slots.h \
 	target-runtime/src/collect/tracer.c \
 	target-runtime/src/collect/tracer.h \
+	target-runtime/src/collect/tracing.c \
+	target-runtime/src/collect/tracing.h \
 	target-runtime/src/collect/verify.c \
 	target-runtime/src/collect/verify.h \
 	target-runtime/src/collect/weak.c \

@@ -1,5 +1,6 @@
 #include "target-runtime/src/collect/pin.h"
 
+#include "target-runtime/src/collect/cement.h"
 #include "target-runtime/src/mutator/conservative.h"
 #include "target-runtime/src/records/probes.h"
 #include "target-runtime/src/spaces/large.h"
@@ -63,9 +64,13 @@ void tenure_pin_all(enum trace_mode mode)
 {
     uintptr_t limit = mode == TRACE_MINOR ? tenure_heap.nursery.end : tenure_heap.large.extent.end;
     tenure_heap.pin_queue.count = 0;
+    TABLE_EACH(object, tenure_heap.nursery.cemented)
+        if (tenure_cement_holds(*object, mode == TRACE_MAJOR))
+            add_candidates(&limit, object, 1);
     tenure_each_conservative_range(add_candidates, &limit);
     resolve_candidates(mode);
     tenure_pin_queue_ready();
+    tenure_cement_begin();
     tenure_heap.stats.objects_pinned += tenure_heap.pin_queue.count;
     TABLE_EACH(pinned, tenure_heap.pin_queue) {
         char *object = *pinned;

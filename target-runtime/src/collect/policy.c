@@ -1,28 +1,39 @@
 #include "target-runtime/src/collect/policy.h"
 
 #include "target-runtime/src/collect/marker.h"
+#include "target-runtime/src/collect/marking.h"
 #include "target-runtime/src/spaces/nursery.h"
 
 /* Between major collections the old generation grows by this share of what is live in it. */
-#define GROWTH_PERCENT 60
-#define MIN_ALLOWANCE (4 * MIB)
+#define GROWTH_PERCENT 40
+#define MIN_ALLOWANCE (16 * MIB)
 /* At this multiple of the allowance, waiting for the marker costs more than a longer pause. */
 #define OVERSHOOT 4
+/* Old objects also die while none are added, so this much allocation per old byte starts marking.
+ */
+#define TURNOVER 10
 
 /* Under a pause goal. A smaller window would tenure much that is about to die. */
 #define MIN_WINDOW (2 * MIB)
 #define FIRST_WINDOW (4 * MIB)
+#define USUAL_WINDOW (12 * MIB)
 
 static struct policy_state {
     uint64_t pause_goal_ns;
-    size_t window;          /* how much of the nursery is used between collections */
-    size_t allocated;       /* since the last collection, in any space */
-    size_t allocated_old;   /* the part of it outside the nursery */
+    size_t window;        /* how much of the nursery is used between collections */
+    size_t allocated;     /* since the last collection, in any space */
+    size_t allocated_old; /* the part of it outside the nursery */
+    size_t allocated_since_marking;
     size_t tenured_percent; /* of the last window */
     size_t tenured_before;
-    size_t large_claimed;      /* ever */
-    size_t claimed_at_marking; /* the value of old_claimed() when marking last began */
+    size_t large_claimed;        /* ever */
+    size_t claimed_at_marking;   /* the value of old_claimed() when marking last began */
+    size_t blocks_at_last_sweep; /* how much each space had claimed then */
+    size_t large_at_last_sweep;
     size_t allowance;
+    size_t live;
+    bool marking_caught_up;
+    bool most_survive;
 } state;
 
 static size_t old_claimed(void)
@@ -35,10 +46,17 @@ static size_t old_growth(void)
     return old_claimed() - min_size(old_claimed(), state.claimed_at_marking);
 }
 
+static size_t old_size(void)
+{
+    return tenure_heap.major.extent.used_bytes + tenure_heap.large.extent.used_bytes;
+}
+
 static void set_window(size_t wanted)
 {
+    if (state.pause_goal_ns)
+        wanted = min_size(wanted, max_size(USUAL_WINDOW, state.live / 8));
     state.window = min_size(max_size(wanted, MIN_WINDOW), nursery_size());
-    tenure_nursery_set_window(state.window);
+    tenure_nursery_set_window(state.window, !state.most_survive);
 }
 
 void tenure_policy_init(uint64_t pause_goal_ns)
@@ -51,57 +69,89 @@ void tenure_policy_init(uint64_t pause_goal_ns)
 void tenure_policy_note_allocation(size_t size, tenure_space space)
 {
     state.allocated += size;
+    state.allocated_since_marking += size;
     if (space != TENURE_SPACE_NURSERY)
         state.allocated_old += size;
     if (space == TENURE_SPACE_LARGE)
         state.large_claimed += size;
-    /* Marking needs every block swept: get there within half a window. */
-    if (old_growth() > state.allowance)
-        tenure_major_sweep_some(1 + tenure_heap.major.blocks.count * min_size(size, GIB) /
-                                        (state.window / 2));
     /* Page faults can cost more than all the copying, so take them now for what will be tenured. */
     if (state.pause_goal_ns && space == TENURE_SPACE_NURSERY)
         tenure_major_prefault((state.allocated - state.allocated_old) / 100 *
                               state.tenured_percent);
 }
 
+/* The pauses that end marking have work of their own, so they should not also have a full window.
+ */
+static bool marking_wants_pause(void)
+{
+    if (state.marking_caught_up)
+        return state.allocated >= state.window / 16;
+    return state.allocated >= state.window / 4 && tenure_marker_is_idle();
+}
+
 /* If pins leave little room, collecting again at once would not help: allocation degrades. */
 bool tenure_policy_is_due(size_t size, bool young)
 {
-    if (!young)
-        return state.allocated_old && state.allocated_old + size > nursery_size();
-    if (state.allocated < state.window / 4)
-        return false;
-    /* The final pause has work of its own, so it should not also have a full window. */
-    if (state.pause_goal_ns && tenure_marker_is_open() && tenure_marker_is_idle())
+    if (state.pause_goal_ns && tenure_marking_is_open() && marking_wants_pause())
         return true;
-    return !tenure_nursery_has_room(size);
+    if (young)
+        return state.allocated >= state.window / 4 && !tenure_nursery_has_room(size);
+    if (!tenure_marking_is_open() && old_growth() > state.allowance)
+        return state.allocated >= state.window / 4;
+    return state.allocated_old && state.allocated_old + size > nursery_size();
 }
 
 tenure_collection tenure_policy_choose(void)
 {
-    bool overshot = old_growth() / OVERSHOOT > state.allowance;
-    if (tenure_marker_is_open())
-        return tenure_marker_is_idle() || overshot ? TENURE_FINISH_MARKING : TENURE_MINOR;
-    if (old_growth() <= state.allowance)
-        return TENURE_MINOR;
-    return tenure_major_is_swept() || overshot ? TENURE_START_MARKING : TENURE_MINOR;
+    if (tenure_marking_is_open()) {
+        bool overshot = old_growth() / OVERSHOOT > state.allowance;
+        bool done = state.pause_goal_ns ? state.marking_caught_up : tenure_marker_is_idle();
+        return done || overshot ? TENURE_FINISH_MARKING : TENURE_MINOR;
+    }
+    size_t expected =
+        (state.allocated - state.allocated_old) / 100 * min_size(state.tenured_percent, 100);
+    bool turned_over = old_size() && state.allocated_since_marking / TURNOVER >
+                                         max_size(old_size(), nursery_size());
+    return old_growth() + expected > state.allowance || turned_over ? TENURE_START_MARKING
+                                                                    : TENURE_MINOR;
+}
+
+void tenure_policy_advance_marking(bool just_began)
+{
+    if (state.pause_goal_ns && (just_began || tenure_marker_is_idle()))
+        state.marking_caught_up =
+            tenure_marking_catch_up(state.pause_goal_ns / (just_began ? 50 : 5));
 }
 
 void tenure_policy_marking_began(void)
 {
     state.claimed_at_marking = old_claimed();
+    state.allocated_since_marking = 0;
+    state.marking_caught_up = false;
 }
 
-size_t tenure_policy_marking_ended(size_t live_bytes)
+static size_t take_demand(size_t claimed, size_t *claimed_before)
+{
+    size_t demand = claimed - min_size(claimed, *claimed_before);
+    *claimed_before = claimed;
+    return min_size(demand + demand / 2, 3 * state.allowance);
+}
+
+struct spare tenure_policy_marking_ended(size_t live_bytes)
 {
     /* What arrived during marking is not known to be live, and counts against the allowance. */
     size_t live = live_bytes - min_size(live_bytes, old_growth());
-    size_t wanted = max_size(live / 100 * GROWTH_PERCENT, max_size(nursery_size(), MIN_ALLOWANCE));
+    state.live = live;
+    size_t wanted =
+        max_size(live / 100 * GROWTH_PERCENT,
+                 state.pause_goal_ns ? MIN_ALLOWANCE : max_size(nursery_size(), 4 * MIB));
     /* Near the heap's limit, leave room for what is tenured while marking runs. */
     size_t limit = tenure_heap.max_heap_size - nursery_size();
     state.allowance = min_size(wanted, (limit - min_size(live, limit)) / 2);
-    return state.allowance;
+    return (struct spare){
+        .blocks = take_demand(tenure_major_allocator.claimed_bytes, &state.blocks_at_last_sweep),
+        .large = take_demand(state.large_claimed, &state.large_at_last_sweep),
+    };
 }
 
 /* Takes the pause to be in proportion to the window, but moves by at most a factor of two. */
@@ -120,8 +170,12 @@ void tenure_policy_pause_ended(uint64_t duration_ns)
     };
     size_t tenured = tenure_heap.stats.bytes_tenured - state.tenured_before;
     size_t young = state.allocated - state.allocated_old;
-    if (duration_ns && young)
+    if (young < state.window / 2)
+        duration_ns = 0;
+    if (duration_ns) {
         state.tenured_percent = min_size(tenured * MARGIN_PERCENT / young, MARGIN_PERCENT);
+        state.most_survive = state.pause_goal_ns && tenured > young / 2;
+    }
     state.tenured_before = tenure_heap.stats.bytes_tenured;
     state.allocated = 0;
     state.allocated_old = 0;

@@ -14,9 +14,17 @@ void tenure_policy_note_allocation(size_t size, tenure_space space);
 bool tenure_policy_is_due(size_t size, bool young);
 tenure_collection tenure_policy_choose(void);
 
+/* At the end of an automatic minor collection: may mark for a moment, to see if marking can end. */
+void tenure_policy_advance_marking(bool just_began);
+
 void tenure_policy_marking_began(void);
-/* Returns how much the old generation may grow before the next major collection. */
-size_t tenure_policy_marking_ended(size_t live_bytes);
+/* Free memory to keep in each old space, since the next round is likely to fill it again. */
+struct spare {
+    size_t blocks;
+    size_t large;
+};
+
+struct spare tenure_policy_marking_ended(size_t live_bytes);
 /* `duration_ns` is the time spent on cards and survivors; 0 unless a full window was collected. */
 void tenure_policy_pause_ended(uint64_t duration_ns);
 

@@ -26,8 +26,10 @@ struct deferred {
     TENURE_TABLE(struct met_ephemeron) ephemerons;
 };
 
-void tenure_tracer_init(void);
-void tenure_tracer_begin(enum trace_mode mode);
+/* `threads` share the work of a pause; 0 means one for each processor, up to a limit. */
+bool tenure_tracer_init(size_t threads);
+/* `evacuating` says that some blocks are chosen for evacuation. */
+void tenure_tracer_begin(enum trace_mode mode, bool evacuating);
 
 /* Every pin comes before any root or card, since those move objects. */
 void tenure_tracer_pin(char *object);
@@ -35,7 +37,10 @@ void tenure_tracer_pin(char *object);
 void *tenure_tracer_root(void *object);
 void tenure_tracer_cards(void);
 void tenure_tracer_drain(void);
-/* A slower drain, on this thread alone, that shows each object before it scans it. */
+/*
+ * A slower drain, on this thread alone, that shows each object before it scans it. When memory is
+ * short it may leave work undone, so an ordinary drain must follow.
+ */
 void tenure_tracer_drain_watching(void (*watch)(char *object));
 /* Complete after a drain. */
 struct deferred *tenure_tracer_deferred(void);

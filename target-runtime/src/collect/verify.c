@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "target-runtime/src/collect/cement.h"
 #include "target-runtime/src/mutator/roots.h"
 #include "target-runtime/src/spaces/cards.h"
 #include "target-runtime/src/targets.h"
@@ -92,7 +93,8 @@ static void check_slot(char *owner, void *slot, tenure_type type, char *target)
     if (!is_object(target))
         FAULT("%s at %p, offset %td, refers to %p, which is not an object", name, (void *)owner,
               offset, (void *)target);
-    if (in_nursery(target) && !in_nursery(owner) && !*card_byte(slot))
+    if (in_nursery(target) && !in_nursery(owner) && !*card_byte(slot) &&
+        !tenure_is_cemented(target))
         FAULT("%s at %p, offset %td, refers to the nursery but its card is clean; "
               "was it written without tenure_store()?",
               name, (void *)owner, offset);

@@ -144,6 +144,10 @@ void tenure_weak_drain(void)
             return;
     }
     trace_by_waiting();
+    /* This finds nothing new unless the tracer ran out of memory. */
+    do
+        tenure_tracer_drain();
+    while (trace_values_of_live_keys());
 }
 
 void tenure_weak_update_slots(void)

@@ -7,11 +7,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "target-runtime/src/collect/crew.h"
 #include "target-runtime/src/collect/marker.h"
 #include "target-runtime/src/mutator/attach.h"
 #include "target-runtime/src/mutator/finalizers.h"
 #include "target-runtime/src/mutator/roots.h"
 #include "target-runtime/src/mutator/threads.h"
+#include "target-runtime/src/object.h"
 #include "target-runtime/src/spaces/card_table.h"
 
 static bool is_registered;
@@ -36,20 +38,15 @@ static void in_parent(void)
     tenure_unlock();
 }
 
-static void dirty_cards(const void *start, size_t size)
-{
-    memset(card_byte(start), 1, round_up(size, TENURE_CARD_SIZE) / TENURE_CARD_SIZE);
-}
-
 /* For a thread that vanished between a store and its card. */
 static void dirty_all_cards(void)
 {
     TABLE_EACH(block, tenure_heap.major.blocks)
         if ((*block)->has_references)
-            dirty_cards(*block, TENURE_BLOCK_SIZE);
+            dirty_cards((char *)*block, (char *)*block + TENURE_BLOCK_SIZE);
     TABLE_EACH(large, tenure_heap.large.objects)
         if (descriptor_of(large->object)->has_references)
-            dirty_cards(large->object, large->size);
+            dirty_cards(large->object, (char *)large->object + large->size);
 }
 
 static void forget_thread(struct tenure_mutator *mutator)
@@ -82,6 +79,7 @@ static void in_child(void)
     if (has_heap) {
         struct tenure_mutator *survivor = tenure_current_mutator();
         tenure_marker_forked();
+        tenure_crew_forked();
         tenure_finalizers_forked();
         tenure_threads_forked(survivor);
         forget_other_threads(survivor);

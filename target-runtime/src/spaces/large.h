@@ -9,9 +9,11 @@ TENURE_INLINE bool large_is_marked(const void *object)
     return header_of(object) & TENURE_LARGE_MARK;
 }
 
-TENURE_INLINE void large_mark(void *object)
+/* False if another thread came first. */
+TENURE_INLINE bool large_mark(void *object)
 {
-    set_header(object, header_of(object) | TENURE_LARGE_MARK);
+    return !(__atomic_fetch_or((tenure_word *)object, TENURE_LARGE_MARK, __ATOMIC_RELAXED) &
+             TENURE_LARGE_MARK);
 }
 
 /* The mod-union cards follow the object in its pages. */

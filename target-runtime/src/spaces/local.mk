@@ -6,6 +6,8 @@ target_runtime_libtenure_la_SOURCES += \
 	target-runtime/src/spaces/large.h \
 	target-runtime/src/spaces/major.c \
 	target-runtime/src/spaces/major.h \
+	target-runtime/src/spaces/marks.c \
+	target-runtime/src/spaces/marks.h \
 	target-runtime/src/spaces/nursery.c \
 	target-runtime/src/spaces/nursery.h \
 	target-runtime/src/spaces/region.c \

@@ -2,9 +2,7 @@
 
 #include <string.h>
 
-#include "target-runtime/src/arch/arch.h"
 #include "target-runtime/src/records/probes.h"
-#include "target-runtime/src/spaces/card_table.h"
 #include "target-runtime/src/spaces/region.h"
 
 #define BLOCKS_PER_BATCH 32
@@ -18,9 +16,10 @@ struct major_allocator tenure_major_allocator;
 static struct major_state {
     struct region region;
     uint32_t slot_sizes[SIZE_CLASSES];
-    size_t unswept;
-    size_t sweep_cursor; /* no earlier block in the table needs sweeping */
 } state;
+
+/* Guards the bins, the region and the table of blocks from the other threads of a pause. */
+static pthread_mutex_t claim_lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 
 /* Each size is stretched as far as it can go without losing a slot of the block. */
 static void choose_size_classes(void)
@@ -40,13 +39,14 @@ static void choose_size_classes(void)
     }
 }
 
-void tenure_major_init(void)
+bool tenure_major_init(void)
 {
     tenure_major_allocator = (struct major_allocator){0};
     state = (struct major_state){.region = {.extent = &tenure_heap.major.extent,
                                             .unit_size = TENURE_BLOCK_SIZE,
                                             .batch = BLOCKS_PER_BATCH}};
     choose_size_classes();
+    return tenure_marks_init();
 }
 
 static void link_unmarked_slots(struct tenure_block *block)
@@ -56,7 +56,7 @@ static void link_unmarked_slots(struct tenure_block *block)
     size_t size = block->slot_size;
     char *end = block_slot(block, block->slot_count);
     for (char *slot = block_slot(block, 0); slot < end; slot += size) {
-        if (!block_is_marked(slot)) {
+        if (!slot_survived(slot)) {
             *link = (uintptr_t)slot;
             link = (tenure_word *)slot;
         }
@@ -65,13 +65,14 @@ static void link_unmarked_slots(struct tenure_block *block)
     block->free_list = (void *)head;
 }
 
-static void probe_dead_objects(const struct tenure_block *block)
+static void probe_dead_objects(const struct tenure_block *block, bool all_are_dead)
 {
     if (!PROBE_ENABLED(major__swept))
         return;
     for (size_t i = 0; i < block->slot_count; i++) {
         const char *slot = block_slot(block, i);
-        if (!block_is_marked(slot) && !slot_is_free(slot) && !(header_of(slot) & TENURE_FORWARDED))
+        if ((all_are_dead || !slot_survived(slot)) && !slot_is_free(slot) &&
+            !(header_of(slot) & TENURE_FORWARDED))
             tenure_probe_swept(slot);
     }
 }
@@ -80,43 +81,35 @@ static void probe_dead_objects(const struct tenure_block *block)
 static void sweep(struct tenure_block *block)
 {
     PUBLISH(block->state, TENURE_BLOCK_SWEEPING);
-    probe_dead_objects(block);
+    probe_dead_objects(block, false);
     link_unmarked_slots(block);
     PUBLISH(block->state, TENURE_BLOCK_SWEPT);
-    memset(block->marks, 0, sizeof block->marks);
-    state.unswept--;
 }
 
-static void sweep_lazily(struct tenure_block *block)
+/* Makes the free list of a fresh block that is in use up to `first_free`. */
+static void link_slots_from(struct tenure_block *block, char *first_free)
 {
-    sweep(block);
-    tenure_heap.stats.blocks_lazily_swept++;
+    char *last = block_slot(block, block->slot_count - 1);
+    if (first_free > last)
+        return;
+    for (char *slot = first_free; slot < last; slot += block->slot_size)
+        *(tenure_word *)slot = (uintptr_t)(slot + block->slot_size);
+    *(tenure_word *)last = 0;
+    block->free_list = first_free;
 }
 
-void tenure_major_sweep_some(size_t count)
-{
-    while (count && state.unswept) {
-        struct tenure_block *block = block_at(state.sweep_cursor++);
-        if (block->state != TENURE_BLOCK_SWEPT) {
-            sweep_lazily(block);
-            count--;
-        }
-    }
-}
-
-bool tenure_major_is_swept(void)
-{
-    return !state.unswept;
-}
-
-static struct tenure_block *new_block(const struct bin *bin)
+/* Without `linked` its slots hold stale bytes, which only a pause can allow. */
+static struct tenure_block *new_block(size_t index, bool linked)
 {
     if (!TABLE_HAS_ROOM(tenure_heap.major.blocks))
         return NULL;
     struct tenure_block *block = tenure_region_take(&state.region, 1, false);
     if (!block)
         return NULL;
-    size_t index = (size_t)(bin - tenure_major_allocator.bins);
+    if (!tenure_marks_extend()) {
+        tenure_region_free(&state.region, block, 1);
+        return NULL;
+    }
     size_t size_class = index / bin_index(1, false, false);
     size_t size = state.slot_sizes[size_class];
     *block = (struct tenure_block){
@@ -126,56 +119,125 @@ static struct tenure_block *new_block(const struct bin *bin)
         .has_references = index & bin_index(0, true, false),
         .size_class = size_class,
     };
-    char *last = block_slot(block, block->slot_count - 1);
-    for (char *slot = block_slot(block, 0); slot < last; slot += size)
-        *(tenure_word *)slot = (uintptr_t)(slot + size);
-    *(tenure_word *)last = 0;
-    block->free_list = block_slot(block, 0);
+    *block_marks(block) = block->has_references ? MARKS_HAS_REFERENCES : 0;
+    if (linked)
+        link_slots_from(block, block_slot(block, 0));
     TABLE_PUSH(tenure_heap.major.blocks, block);
     tenure_heap.stats.blocks_allocated++;
     return block;
 }
 
-size_t tenure_major_refill(struct bin *bin)
+static struct tenure_block *take_available(struct bin *bin)
 {
     struct tenure_block *block;
     do {
         block = bin->available;
         if (block)
             bin->available = block->next_available;
-    } while (block && block->evacuation != TENURE_EVACUATION_NONE);
-    if (!block && !(block = new_block(bin)))
-        return 0;
-    if (block->state != TENURE_BLOCK_SWEPT)
-        sweep_lazily(block);
+    } while (block && block_has_flag(block, MARKS_EVACUATING));
+    if (block && block->state != TENURE_BLOCK_SWEPT)
+        tenure_heap.stats.blocks_lazily_swept++;
+    return block;
+}
 
-    size_t free_bytes = (size_t)(block->slot_count - block->used_slots) * block->slot_size;
+/* Counts the block as full from now on. Returns its free bytes. */
+static uint32_t claim(struct tenure_block *block)
+{
+    uint32_t free_bytes = (block->slot_count - block->used_slots) * block->slot_size;
     block->used_slots = block->slot_count;
-    bin->current = block;
     tenure_major_allocator.claimed_bytes += free_bytes;
     return free_bytes;
 }
 
-char *tenure_major_take_to_space(struct bin *bin)
+/* Puts a claimed block back with its true count, which evacuation judges it by. */
+static void unclaim(struct tenure_block *block)
 {
+    if (!block || !block->free_list)
+        return;
+    for (void *slot = block->free_list; slot; slot = (void *)header_of(slot)) {
+        block->used_slots--;
+        tenure_major_allocator.claimed_bytes -= block->slot_size;
+    }
+    struct bin *bin = &tenure_major_allocator.bins[bin_index_of(block)];
+    block->next_available = bin->available;
+    bin->available = block;
+}
+
+static bool has_current(const struct bin *bin)
+{
+    return bin->current && bin->current->free_list;
+}
+
+bool tenure_major_open(struct block_cursor *cursor, size_t index, uint32_t *opened)
+{
+    struct bin *bin = &tenure_major_allocator.bins[index];
+    pthread_mutex_lock(&claim_lock);
+    bool was_open = has_current(bin);
+    struct tenure_block *block = was_open ? bin->current : take_available(bin);
+    bin->current = NULL;
+    bool fresh = !block;
+    if (fresh)
+        block = new_block(index, false);
+    if (block && !was_open)
+        *opened = claim(block);
+    pthread_mutex_unlock(&claim_lock);
+
+    *cursor = (struct block_cursor){.block = block};
+    if (block && fresh)
+        *cursor = (struct block_cursor){block_slot(block, 0), block_slot(block, block->slot_count),
+                                        block->slot_size, block};
+    else if (block && block->state != TENURE_BLOCK_SWEPT)
+        sweep(block);
+    return block;
+}
+
+void tenure_major_close(struct block_cursor *cursor)
+{
+    struct tenure_block *block = cursor->block;
+    if (cursor->next)
+        link_slots_from(block, cursor->next);
+    struct bin *bin = &tenure_major_allocator.bins[bin_index_of(block)];
+    if (has_current(bin))
+        unclaim(block);
+    else
+        bin->current = block;
+    *cursor = (struct block_cursor){0};
+}
+
+char *tenure_major_take_to_space(size_t index)
+{
+    struct bin *bin = &tenure_major_allocator.bins[index];
+    pthread_mutex_lock(&claim_lock);
     char *slot = block_pop(bin->to_space);
-    if (slot)
-        return slot;
-    bin->to_space = new_block(bin);
-    if (bin->to_space)
+    if (!slot && (bin->to_space = new_block(index, true))) {
         bin->to_space->is_to_space = true;
-    return block_pop(bin->to_space);
+        slot = block_pop(bin->to_space);
+    }
+    pthread_mutex_unlock(&claim_lock);
+    return slot;
+}
+
+static bool refill(size_t index)
+{
+    struct bin *bin = &tenure_major_allocator.bins[index];
+    struct tenure_block *block = take_available(bin);
+    if (!block && !(block = new_block(index, true)))
+        return false;
+    if (block->state != TENURE_BLOCK_SWEPT)
+        sweep(block);
+    claim(block);
+    bin->current = block;
+    return true;
 }
 
 void *tenure_major_alloc(const struct tenure_descriptor *descriptor, size_t length, bool pinned)
 {
     size_t size = instance_size(descriptor, length);
-    struct bin *bin = bin_for(size, descriptor->has_references, pinned);
-    char *slot = block_pop(bin->current);
-    if (!slot && tenure_major_refill(bin))
-        slot = block_pop(bin->current);
-    if (!slot)
+    size_t index = bin_index_for(size, descriptor->has_references, pinned);
+    struct bin *bin = &tenure_major_allocator.bins[index];
+    if (!has_current(bin) && !refill(index))
         return NULL;
+    char *slot = block_pop(bin->current);
     TENURE_COMPILER_BARRIER();
     memset(slot + sizeof(tenure_object), 0, size - sizeof(tenure_object));
     initialize_object(slot, descriptor, length);
@@ -204,82 +266,58 @@ void tenure_major_each_object(object_visitor *visit, void *context)
     }
 }
 
-/* Puts each current block back with its true count, so that evacuation can judge it. */
-static void retire_current_blocks(void)
-{
-    for (size_t i = 0; i < BINS; i++) {
-        struct bin *bin = &tenure_major_allocator.bins[i];
-        struct tenure_block *block = bin->current;
-        bin->current = NULL;
-        if (!block || !block->free_list)
-            continue;
-        for (void *slot = block->free_list; slot; slot = (void *)header_of(slot)) {
-            block->used_slots--;
-            tenure_major_allocator.claimed_bytes -= block->slot_size;
-        }
-        block->next_available = bin->available;
-        bin->available = block;
-    }
-}
-
 void tenure_major_begin_marking(bool discard_marks)
 {
-    retire_current_blocks();
+    for (size_t i = 0; i < BINS; i++) {
+        unclaim(tenure_major_allocator.bins[i].current);
+        tenure_major_allocator.bins[i].current = NULL;
+    }
     for (size_t i = 0; i < tenure_heap.major.blocks.count; i++) {
         struct tenure_block *block = block_at(i);
-        if (block->state != TENURE_BLOCK_SWEPT)
+        /* Otherwise a tracer might never hear of the dead in a block that is not needed. */
+        if (PROBE_ENABLED(major__swept) && block->state != TENURE_BLOCK_SWEPT)
             sweep(block);
-        else if (discard_marks)
-            memset(block->marks, 0, sizeof block->marks);
+        if (discard_marks)
+            tenure_marks_clear(block);
         block->has_pinned = false;
         block->is_to_space = false;
     }
 }
 
-ARCH_COUNTS_BITS static size_t count_marks(const struct tenure_block *block)
+static void schedule_sweep(struct tenure_block *block)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < TENURE_MARK_WORDS; i++)
-        count += (size_t)__builtin_popcountl(block->marks[i]);
-    return count;
+    block->evacuation = TENURE_EVACUATION_NONE;
+    *block_marks(block) &= ~(uint64_t)MARKS_EVACUATING;
+    block->free_list = NULL;
+    block->state = TENURE_BLOCK_SWEPT;
+    if (block->used_slots < block->slot_count) {
+        struct bin *bin = &tenure_major_allocator.bins[bin_index_of(block)];
+        memcpy(block->marks, block_marks(block), sizeof block->marks);
+        block->marks[0] &= ~(uint64_t)MARKS_FLAGS;
+        block->state = TENURE_BLOCK_NEEDS_SWEEPING;
+        block->next_available = bin->available;
+        bin->available = block;
+    }
+    tenure_marks_clear(block);
+}
+
+static void free_block(struct tenure_block *block)
+{
+    probe_dead_objects(block, true);
+    tenure_region_free(&state.region, block, 1);
+    tenure_heap.stats.blocks_freed++;
 }
 
 static void prefetch_marks(size_t index)
 {
     enum {
-        AHEAD = 4,
-        WORDS_PER_LINE = 8
+        AHEAD = 4
     };
     if (index + AHEAD >= tenure_heap.major.blocks.count)
         return;
-    const uint64_t *marks = tenure_heap.major.blocks.items[index + AHEAD]->marks;
-    for (size_t i = WORDS_PER_LINE - 1; i < TENURE_MARK_WORDS; i += WORDS_PER_LINE)
-        __builtin_prefetch(&marks[i], 1);
-}
-
-static void schedule_sweep(struct tenure_block *block)
-{
-    block->evacuation = TENURE_EVACUATION_NONE;
-    block->free_list = NULL;
-    if (block->used_slots == block->slot_count) {
-        memset(block->marks, 0, sizeof block->marks);
-        return;
-    }
-    struct bin *bin = &tenure_major_allocator.bins[bin_index_of(block)];
-    block->state = TENURE_BLOCK_NEEDS_SWEEPING;
-    block->next_available = bin->available;
-    bin->available = block;
-    state.unswept++;
-}
-
-static void free_block(struct tenure_block *block)
-{
-    probe_dead_objects(block);
-    /* An object may have dirtied its card again just before it left. */
-    if (block->evacuation != TENURE_EVACUATION_NONE)
-        memset(card_byte(block), 0, TENURE_CARDS_PER_BLOCK);
-    tenure_region_free(&state.region, block, 1);
-    tenure_heap.stats.blocks_freed++;
+    const struct tenure_block *block = tenure_heap.major.blocks.items[index + AHEAD];
+    for (size_t offset = 0; offset < sizeof block->marks; offset += CACHE_LINE_SIZE)
+        __builtin_prefetch((const char *)block_marks(block) + offset, 1);
 }
 
 size_t tenure_major_end_marking(void)
@@ -290,9 +328,10 @@ size_t tenure_major_end_marking(void)
     for (size_t i = 0; i < tenure_heap.major.blocks.count; i++) {
         struct tenure_block *block = block_at(i);
         prefetch_marks(i);
-        block->used_slots = count_marks(block);
-        if (block->used_slots) {
-            live_bytes += (size_t)block->used_slots * block->slot_size;
+        size_t live = tenure_marks_count(block);
+        if (live) {
+            block->used_slots = live;
+            live_bytes += live * block->slot_size;
             schedule_sweep(block);
             tenure_heap.major.blocks.items[kept++] = block;
         } else {
@@ -300,7 +339,6 @@ size_t tenure_major_end_marking(void)
         }
     }
     tenure_heap.major.blocks.count = kept;
-    state.sweep_cursor = 0;
     return live_bytes;
 }
 

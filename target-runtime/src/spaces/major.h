@@ -1,8 +1,8 @@
-/* The mark-sweep heap of blocks. Callers hold the heap lock, but the marker may set marks. */
+/* The mark-sweep heap of blocks. Callers hold the heap lock, or work for a pause that does. */
 #ifndef TENURE_MAJOR_H
 #define TENURE_MAJOR_H
 
-#include "target-runtime/src/object.h"
+#include "target-runtime/src/spaces/marks.h"
 
 enum {
     SIZE_CLASSES = 32,
@@ -11,7 +11,7 @@ enum {
 
 /* The blocks of one size class that agree in `pinned` and `has_references`. */
 struct bin {
-    struct tenure_block *current;   /* swept; its free list is the PLAB for tenuring */
+    struct tenure_block *current;   /* swept, and partly allocated from */
     struct tenure_block *available; /* have free slots, but may need sweeping first */
     struct tenure_block *to_space;  /* receives evacuated objects */
 };
@@ -34,10 +34,9 @@ TENURE_INLINE size_t bin_index_of(const struct tenure_block *block)
     return bin_index(block->size_class, block->has_references, block->pinned);
 }
 
-TENURE_INLINE struct bin *bin_for(size_t size, bool has_references, bool pinned)
+TENURE_INLINE size_t bin_index_for(size_t size, bool has_references, bool pinned)
 {
-    size_t size_class = tenure_major_allocator.size_class[size / 8];
-    return &tenure_major_allocator.bins[bin_index(size_class, has_references, pinned)];
+    return bin_index(tenure_major_allocator.size_class[size / 8], has_references, pinned);
 }
 
 TENURE_INLINE struct tenure_block *block_of(const void *address)
@@ -57,37 +56,24 @@ TENURE_INLINE size_t slot_index(const struct tenure_block *block, const char *ad
     return address < first ? 0 : (uint32_t)(address - first) / block->slot_size;
 }
 
-TENURE_INLINE uint64_t *mark_word(const void *object)
+/* Whether the latest major collection found it alive. Means nothing once the block is swept. */
+TENURE_INLINE bool slot_survived(const void *slot)
 {
-    return &block_of(object)->marks[(uintptr_t)object % TENURE_BLOCK_SIZE / 8 / 64];
+    size_t word = (uintptr_t)slot % TENURE_BLOCK_SIZE / BYTES_PER_MARK_WORD;
+    return block_of(slot)->marks[word] & mark_bit(slot);
 }
 
-TENURE_INLINE uint64_t mark_bit(const void *object)
-{
-    return UINT64_C(1) << (uintptr_t)object / 8 % 64;
-}
-
-TENURE_INLINE bool block_is_marked(const void *object)
-{
-    return *mark_word(object) & mark_bit(object);
-}
-
-/* Only one thread marks at a time, and new objects are born unmarked, so this needs no atomics. */
-TENURE_INLINE void block_mark(const void *object)
-{
-    *mark_word(object) |= mark_bit(object);
-}
-
+/* Another thread of a pause may be filling the slot. Its header goes last. */
 TENURE_INLINE bool slot_is_free(const void *slot)
 {
-    uint64_t word = header_of(slot);
+    uint64_t word = __atomic_load_n((const tenure_word *)slot, __ATOMIC_ACQUIRE);
     return !word || block_of((void *)word) == block_of(slot);
 }
 
 TENURE_INLINE bool slot_is_object(const void *slot)
 {
-    return block_of(slot)->state == TENURE_BLOCK_SWEPT ? !slot_is_free(slot)
-                                                       : block_is_marked(slot);
+    bool swept = __atomic_load_n(&block_of(slot)->state, __ATOMIC_ACQUIRE) == TENURE_BLOCK_SWEPT;
+    return swept ? !slot_is_free(slot) : slot_survived(slot);
 }
 
 /* NULL if the block is missing or full. The slot still looks free until it gets a header. */
@@ -110,23 +96,43 @@ TENURE_INLINE struct tenure_block *block_at(size_t index)
     return tenure_heap.major.blocks.items[index];
 }
 
-void tenure_major_init(void);
+/*
+ * A block that one thread of a pause is tenuring into. A fresh block has no free list until the
+ * cursor is closed, and is filled from `next` to `end`.
+ */
+struct block_cursor {
+    char *next;
+    char *end;
+    size_t slot_size;
+    struct tenure_block *block;
+};
 
-/* Makes a block with free slots the bin's current one. Returns its free bytes, or 0. */
-size_t tenure_major_refill(struct bin *bin);
+TENURE_INLINE char *cursor_take(struct block_cursor *cursor)
+{
+    char *slot = cursor->next;
+    if (slot == cursor->end)
+        return block_pop(cursor->block);
+    cursor->next = slot + cursor->slot_size;
+    return slot;
+}
+
+bool tenure_major_init(void);
+
+/*
+ * Moves an exhausted cursor to a block with free slots; any thread of a pause may. `opened` gets
+ * the free bytes, unless the block was already the bin's current one. False if the heap is full.
+ */
+bool tenure_major_open(struct block_cursor *cursor, size_t bin_index, uint32_t *opened);
+void tenure_major_close(struct block_cursor *cursor);
 /* A slot in a to-space block, or NULL. */
-char *tenure_major_take_to_space(struct bin *bin);
+char *tenure_major_take_to_space(size_t bin_index);
 void *tenure_major_alloc(const struct tenure_descriptor *descriptor, size_t length, bool pinned);
 
 /* The object that contains `address`, or NULL. */
 char *tenure_major_find(uintptr_t address);
 void tenure_major_each_object(object_visitor *visit, void *context);
 
-/* Sweeps up to `count` blocks ahead of need. */
-void tenure_major_sweep_some(size_t count);
-bool tenure_major_is_swept(void);
-
-/* Leaves every block swept and unmarked. */
+/* Leaves every object unmarked. A block need not be swept first: it has its own copy of marks. */
 void tenure_major_begin_marking(bool discard_marks);
 /* Frees empty blocks and leaves the rest to be swept lazily. Returns the bytes in live slots. */
 size_t tenure_major_end_marking(void);

@@ -196,6 +196,16 @@ char *tenure_nursery_place(struct plab *plab, size_t size)
     return place;
 }
 
+void tenure_nursery_each_kept(object_visitor *visit, void *context)
+{
+    for (size_t i = 0; i < state.kept.count; i++) {
+        struct tenure_range range = state.kept.items[i];
+        for (char *object = (char *)range.start; object < (char *)range.end;
+             object += size_of(object))
+            visit(context, object);
+    }
+}
+
 void tenure_nursery_each_dead(object_visitor *visit, void *context)
 {
     TABLE_EACH(range, state.occupied) {
@@ -245,9 +255,10 @@ void tenure_nursery_sweep(void)
     nursery->degraded = !state.free_bytes;
 }
 
-void tenure_nursery_set_window(size_t size)
+void tenure_nursery_set_window(size_t size, bool keeps_survivors)
 {
     size_t usable = min_size(size, state.free_bytes);
-    state.survivor_room = tenure_heap.nursery.tenuring_age > 1 ? usable / SURVIVOR_SHARE : 0;
+    state.survivor_room =
+        keeps_survivors && tenure_heap.nursery.tenuring_age > 1 ? usable / SURVIVOR_SHARE : 0;
     tenure_heap.nursery.survivor_reserve = state.free_bytes - usable + state.survivor_room;
 }

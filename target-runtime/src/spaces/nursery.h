@@ -7,7 +7,7 @@
 void tenure_nursery_init(void);
 
 /* After a sweep: lets threads, and then the next survivors, use this much of the free space. */
-void tenure_nursery_set_window(size_t size);
+void tenure_nursery_set_window(size_t size, bool keeps_survivors);
 
 bool tenure_nursery_has_room(size_t size);
 /* Gives the thread a TLAB, not yet zeroed, of at least `size` bytes. Returns its size, or 0. */
@@ -34,6 +34,8 @@ void tenure_nursery_close_plab(struct plab *plab);
 /* For an object that stays where it is. */
 void tenure_nursery_keep(const char *object);
 
+/* Visits what has been kept or placed so far, except in open PLABs. `visit` may add more. */
+void tenure_nursery_each_kept(object_visitor *visit, void *context);
 /* Visits what was neither moved nor kept, once tracing is over. */
 void tenure_nursery_each_dead(object_visitor *visit, void *context);
 

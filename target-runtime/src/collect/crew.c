@@ -1,0 +1,220 @@
+#include "target-runtime/src/collect/crew.h"
+
+#include <sched.h>
+#include <string.h>
+
+/* Waking a thread takes about this long, so a member waits that long before it sleeps. */
+#define SPIN_NS 60000
+/* These count calls of do_some() between two gifts. */
+#define FIRST_PATIENCE 8
+#define MAX_PATIENCE 256
+
+static struct crew_state {
+    const struct crew_job *job;
+    size_t size;
+    size_t started; /* helpers */
+    pthread_t threads[MAX_CREW];
+    work_stack *stacks[MAX_CREW];
+
+    /* The lock guards the rest. Members also read some of it without the lock, as hints. */
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    uint64_t changes;
+    size_t arrived; /* helpers that have taken their numbers */
+    bool stopping;
+    size_t busy;     /* members with work, the leader included while it is not waiting */
+    size_t holders;  /* those, and the gift if there is one */
+    size_t patience; /* grows while gifts turn out too small to be worth their cost */
+    size_t gift_count;
+    uintptr_t gift[MAX_GIFT];
+} __attribute__((aligned(CACHE_LINE_SIZE))) state;
+
+static size_t peek(const size_t *counter)
+{
+    return __atomic_load_n(counter, __ATOMIC_RELAXED);
+}
+
+static size_t processor_count(void)
+{
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) ? MAX_CREW : (size_t)CPU_COUNT(&allowed);
+}
+
+void tenure_crew_init(const struct crew_job *job, size_t size)
+{
+    state = (struct crew_state){
+        .job = job,
+        .size = min_size(size ? size : processor_count(), MAX_CREW),
+        .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+        .changed = PTHREAD_COND_INITIALIZER,
+        .busy = 1,
+        .holders = 1,
+    };
+}
+
+void tenure_crew_forked(void)
+{
+    tenure_crew_init(state.job, state.size);
+}
+
+/* These four need the lock. */
+
+static void set_counts(size_t busy, size_t gift_count)
+{
+    state.busy = busy;
+    __atomic_store_n(&state.gift_count, gift_count, __ATOMIC_RELAXED);
+    __atomic_store_n(&state.holders, busy + !!gift_count, __ATOMIC_RELEASE);
+}
+
+static void announce_change(void)
+{
+    __atomic_store_n(&state.changes, state.changes + 1, __ATOMIC_RELAXED);
+    pthread_cond_broadcast(&state.changed);
+}
+
+static void await_change(void)
+{
+    uint64_t seen = state.changes;
+    pthread_mutex_unlock(&state.lock);
+    uint64_t deadline = tenure_now_ns() + SPIN_NS;
+    while (__atomic_load_n(&state.changes, __ATOMIC_RELAXED) == seen && tenure_now_ns() < deadline)
+        arch_relax();
+    pthread_mutex_lock(&state.lock);
+    while (state.changes == seen)
+        pthread_cond_wait(&state.changed, &state.lock);
+}
+
+static void take_gift(work_stack *stack)
+{
+    memcpy(stack->items, state.gift, state.gift_count * sizeof *state.gift);
+    stack->count = state.gift_count;
+    set_counts(state.busy + 1, 0);
+}
+
+/*
+ * Removes the oldest items, which in a depth-first walk stand for the most work. A deep stack has
+ * the gap filled from just below its top, which keeps both the cost bounded and the top in order.
+ */
+static void remove_oldest(work_stack *stack, size_t count)
+{
+    uintptr_t *items = stack->items;
+    stack->count -= count;
+    size_t below_top = stack->count > MAX_GIFT + count ? stack->count - MAX_GIFT : 0;
+    if (below_top)
+        memcpy(items, items + below_top, count * sizeof *items);
+    memmove(items + below_top, items + below_top + count,
+            (stack->count - below_top) * sizeof *items);
+}
+
+static void give_half(work_stack *stack)
+{
+    pthread_mutex_lock(&state.lock);
+    if (!state.gift_count) {
+        size_t count = min_size(stack->count / 2, MAX_GIFT);
+        memcpy(state.gift, stack->items, count * sizeof *state.gift);
+        remove_oldest(stack, count);
+        set_counts(state.busy, count);
+        announce_change();
+    }
+    pthread_mutex_unlock(&state.lock);
+}
+
+static void *run_helper(void *unused);
+
+static void start_helper(void)
+{
+    size_t member = state.started + 1;
+    state.stacks[member] = state.job->stack_of(member);
+    if (state.stacks[member] && tenure_spawn(&state.threads[member], "tenure-helper", run_helper))
+        __atomic_store_n(&state.started, member, __ATOMIC_RELAXED);
+    else
+        state.size = member;
+}
+
+static bool someone_wants_work(size_t member)
+{
+    if (peek(&state.gift_count))
+        return false;
+    if (!member && peek(&state.holders) > state.started && state.started + 1 < state.size)
+        start_helper();
+    return peek(&state.holders) <= peek(&state.started);
+}
+
+/*
+ * A member that holds all the work needs no atomic instructions, since others can get some only
+ * from its own gift. Returns how many turns the work took.
+ */
+static size_t empty_stack(size_t member, size_t turns_before_giving)
+{
+    work_stack *stack = state.stacks[member];
+    size_t turns = 0;
+    while (stack->count) {
+        state.job->do_some(member, __atomic_load_n(&state.holders, __ATOMIC_ACQUIRE) > 1);
+        if (++turns > turns_before_giving && stack->count > 1 && someone_wants_work(member)) {
+            give_half(stack);
+            turns_before_giving = turns + peek(&state.patience);
+        }
+    }
+    return turns;
+}
+
+/* Needs the lock, and lets go of it meanwhile. */
+static void work_on_gift(size_t member)
+{
+    take_gift(state.stacks[member]);
+    size_t patience = state.patience;
+    pthread_mutex_unlock(&state.lock);
+    size_t turns = empty_stack(member, 0);
+    pthread_mutex_lock(&state.lock);
+    __atomic_store_n(&state.patience, turns > 1 ? 0 : min_size(2 * patience + 1, MAX_PATIENCE),
+                     __ATOMIC_RELAXED);
+    set_counts(state.busy - 1, state.gift_count);
+    if (member && !state.busy)
+        announce_change();
+}
+
+static void *run_helper(void *unused)
+{
+    pthread_mutex_lock(&state.lock);
+    size_t member = ++state.arrived;
+    while (!state.stopping) {
+        if (state.gift_count)
+            work_on_gift(member);
+        else
+            await_change();
+    }
+    pthread_mutex_unlock(&state.lock);
+    return unused;
+}
+
+void tenure_crew_work(void)
+{
+    state.stacks[0] = state.job->stack_of(0);
+    empty_stack(0, FIRST_PATIENCE);
+    if (__atomic_load_n(&state.holders, __ATOMIC_ACQUIRE) == 1)
+        return;
+    /* Waiting is a cancellation point, and a pause must not be cut short. */
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    pthread_mutex_lock(&state.lock);
+    set_counts(state.busy - 1, state.gift_count);
+    while (state.holders) {
+        if (state.gift_count)
+            work_on_gift(0);
+        else
+            await_change();
+    }
+    set_counts(1, 0);
+    pthread_mutex_unlock(&state.lock);
+    pthread_setcancelstate(cancel_state, NULL);
+}
+
+void tenure_crew_shutdown(void)
+{
+    pthread_mutex_lock(&state.lock);
+    state.stopping = true;
+    announce_change();
+    pthread_mutex_unlock(&state.lock);
+    for (size_t member = 1; member <= state.started; member++)
+        pthread_join(state.threads[member], NULL);
+}

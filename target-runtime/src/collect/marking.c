@@ -1,0 +1,320 @@
+#include "target-runtime/src/collect/marking.h"
+
+#include "target-runtime/src/collect/cement.h"
+#include "target-runtime/src/collect/evacuation.h"
+#include "target-runtime/src/collect/gray.h"
+#include "target-runtime/src/collect/slots.h"
+
+/* A step scans this many objects, or this much of a large one, or this many cards. */
+#define STEP_OBJECTS 512
+#define STEP_BYTES (16 * KIB)
+#define STEP_CARDS 16
+#define CARD_LOOK_AHEAD 4
+/* Past this many cards to revisit in the final pause, evacuation is called off. */
+#define MAX_EVACUATION_CARDS 32768
+/* Catching up leaves more cards than this to the final pause, where threads share them. */
+#define MAX_CATCH_UP_CARDS 4096
+/* How often the worker returns to undecided weak slots, which leaves fewer for the final pause. */
+#define WEAK_ROUNDS 3
+
+/* The bits of a mod-union byte. Each says that the card is in the queue of the same name. */
+enum {
+    MODIFIED = 1,
+    REFERS_TO_EVACUEE = 2,
+    UNDECIDED = 4
+};
+
+typedef TENURE_TABLE(struct card) card_queue;
+
+static struct marking_state {
+    bool open;
+    bool evacuating;
+    TENURE_TABLE(char *) gray;
+    card_queue slices; /* where to go on in the large objects that are partly scanned */
+    card_queue modified;
+    card_queue refers_to_evacuee;
+    card_queue undecided; /* have a weak slot or a key whose object was unmarked */
+    unsigned weak_rounds;
+} __attribute__((aligned(CACHE_LINE_SIZE))) state;
+
+/* `compressed` is constant in each copy of the hot loop. */
+struct owner {
+    char *large_object; /* NULL if the slots are in a block */
+    bool compressed;
+};
+
+void tenure_marking_init(void)
+{
+    state = (struct marking_state){0};
+}
+
+static uint8_t *mod_union_byte(struct card card)
+{
+    if (card.large_object)
+        return large_mod_union(card.large_object) +
+               (card.start - card.large_object) / TENURE_CARD_SIZE;
+    return &block_of(card.start)
+                ->mod_union[(uintptr_t)card.start % TENURE_BLOCK_SIZE / TENURE_CARD_SIZE];
+}
+
+static void enqueue(card_queue *queue, struct card card, uint8_t bit)
+{
+    uint8_t *byte = mod_union_byte(card);
+    if (*byte & bit)
+        return;
+    if (TABLE_HAS_ROOM(*queue)) {
+        *byte |= bit;
+        queue->items[queue->count++] = card;
+    } else {
+        dirty_card(card.start);
+    }
+}
+
+void tenure_marking_remember(struct card_set set)
+{
+    for (struct card card = {0}; set.members;) {
+        card = card_at(take_first_card(&set), card);
+        if (card.large_object || !is_large(card.start))
+            enqueue(&state.modified, card, MODIFIED);
+    }
+}
+
+/* The final pause moves the target, and must then find this slot again. */
+static void remember_evacuee_slot(void *slot, char *large_owner)
+{
+    if (state.refers_to_evacuee.count <= MAX_EVACUATION_CARDS)
+        enqueue(&state.refers_to_evacuee, (struct card){card_start(slot), large_owner},
+                REFERS_TO_EVACUEE);
+}
+
+static void dirty_rest(char *object, const char *from)
+{
+    dirty_cards(from, object + size_of(object));
+}
+
+static void queue_slice(char *object, char *from)
+{
+    if (TABLE_HAS_ROOM(state.slices))
+        state.slices.items[state.slices.count++] = (struct card){from, object};
+    else
+        dirty_rest(object, from);
+}
+
+TENURE_INLINE void queue_gray(char *object)
+{
+    if (TABLE_HAS_ROOM(state.gray))
+        state.gray.items[state.gray.count++] = object;
+    else
+        dirty_rest(object, object);
+}
+
+static void shade_large(char *object)
+{
+    if (!large_is_marked(object) && large_mark(object) && descriptor_of(object)->has_references)
+        queue_slice(object, object);
+}
+
+TENURE_INLINE void shade(char *object, void *slot, char *large_owner)
+{
+    if (UNLIKELY(is_large(object))) {
+        shade_large(object);
+        return;
+    }
+    if (UNLIKELY(state.evacuating) && slot && block_has_flag(object, MARKS_EVACUATING))
+        remember_evacuee_slot(slot, large_owner);
+    if (block_is_marked(object))
+        return;
+    block_mark(object, false);
+    if (block_has_flag(object, MARKS_HAS_REFERENCES))
+        queue_gray(object);
+}
+
+void tenure_marking_shade(char *object, void *slot)
+{
+    shade(object, slot, NULL);
+}
+
+TENURE_INLINE void visit_target(char *object, void *slot, char *large_owner)
+{
+    if ((uintptr_t)object >= tenure_inline_state.old_start)
+        shade(object, slot, large_owner);
+    else if (object && UNLIKELY(tenure_heap.nursery.cemented.count) &&
+             tenure_cement_needs_card_again(object))
+        dirty_card(slot);
+}
+
+TENURE_INLINE void visit_slot(void *context, void *slot)
+{
+    const struct owner *owner = context;
+    visit_target(load_reference(slot, owner->compressed), slot, owner->large_object);
+}
+
+TENURE_INLINE void visit_special(void *large_owner, void *slot, tenure_type type)
+{
+    char *object = load_special(slot, type);
+    bool is_old = (uintptr_t)object >= tenure_inline_state.old_start;
+    if (type != TENURE_VALUE && object && !(is_old && old_is_marked(object))) {
+        enqueue(&state.undecided, (struct card){card_start(slot), large_owner}, UNDECIDED);
+        return;
+    }
+    /* A weak slot's object is marked by now, but it may be about to move. */
+    visit_target(object, slot, large_owner);
+    if (type == TENURE_EPHEMERON) {
+        tenure_value *value = &((tenure_ephemeron *)slot)->value;
+        visit_target(load_special(value, TENURE_VALUE), value, large_owner);
+    }
+}
+
+static __attribute__((noinline)) void scan_special(char *object, const char *low, const char *high)
+{
+    each_special_slot(object, low, high, visit_special, is_large(object) ? object : NULL);
+}
+
+TENURE_INLINE void scan_gray(struct owner owner)
+{
+    struct gray_window window = {0};
+    char *object;
+    for (size_t scanned = 0; scanned < STEP_OBJECTS; scanned++) {
+        object = NULL;
+        /* In a list there is only ever one object to go on with, and nothing to wait for. */
+        if (state.gray.count == 1 && window.taken == window.added)
+            object = state.gray.items[--state.gray.count];
+        while (!object && state.gray.count)
+            object = gray_exchange(&window, state.gray.items[--state.gray.count]);
+        if (!object && !(object = gray_take(&window)))
+            break;
+        each_slot(object, visit_slot, &owner, scan_special);
+    }
+    while ((object = gray_take(&window)))
+        queue_gray(object);
+}
+
+TENURE_INLINE void scan_part(void *owner, char *object, const char *low, const char *high)
+{
+    each_slot_within(object, low, high, visit_slot, owner, scan_special);
+}
+
+static void scan_slice(void)
+{
+    struct card slice = state.slices.items[--state.slices.count];
+    char *object = slice.large_object;
+    char *end = slice.start + STEP_BYTES;
+    if (end < object + size_of(object))
+        queue_slice(object, end);
+    scan_part(&(struct owner){object, tenure_heap.compressed}, object, slice.start, end);
+}
+
+/* An object that is still unmarked will be scanned whole if it is ever reached. */
+static void rescan_cards(void)
+{
+    for (size_t i = 0; i < STEP_CARDS && state.modified.count; i++) {
+        struct card card = state.modified.items[--state.modified.count];
+        if (state.modified.count >= CARD_LOOK_AHEAD)
+            prefetch_card(state.modified.items[state.modified.count - CARD_LOOK_AHEAD]);
+        *mod_union_byte(card) &= ~MODIFIED;
+        each_marked_on_card(card, scan_part,
+                            &(struct owner){card.large_object, tenure_heap.compressed});
+    }
+}
+
+static void reconsider_undecided(void)
+{
+    TABLE_EACH(card, state.undecided) {
+        *mod_union_byte(*card) &= ~UNDECIDED;
+        enqueue(&state.modified, *card, MODIFIED);
+    }
+    state.undecided.count = 0;
+    state.weak_rounds++;
+}
+
+static bool has_gray(void)
+{
+    return state.gray.count || state.slices.count;
+}
+
+bool tenure_marking_step(void)
+{
+    if (state.gray.count && tenure_heap.compressed)
+        scan_gray((struct owner){.compressed = true});
+    else if (state.gray.count)
+        scan_gray((struct owner){.compressed = false});
+    else if (state.slices.count)
+        scan_slice();
+    else if (state.modified.count)
+        rescan_cards();
+    else if (state.undecided.count && state.weak_rounds < WEAK_ROUNDS)
+        reconsider_undecided();
+    else
+        return false;
+    return true;
+}
+
+bool tenure_marking_catch_up(uint64_t budget_ns)
+{
+    uint64_t deadline = tenure_now_ns() + budget_ns;
+    while (has_gray() || (state.modified.count && state.modified.count <= MAX_CATCH_UP_CARDS)) {
+        if (tenure_now_ns() > deadline)
+            return !has_gray();
+        tenure_marking_step();
+    }
+    return true;
+}
+
+bool tenure_marking_is_open(void)
+{
+    return state.open;
+}
+
+/* While marking, the barrier must also record stores of old objects. */
+static void set_open(bool open)
+{
+    state.open = open;
+    tenure_inline_state.remember_up_to = open ? UINTPTR_MAX : tenure_heap.nursery.end - 1;
+}
+
+void tenure_marking_open(bool evacuating)
+{
+    state.evacuating = evacuating;
+    state.weak_rounds = 0;
+    set_open(true);
+}
+
+static void empty_queue(card_queue *queue, bool to_card_table)
+{
+    TABLE_EACH(card, *queue) {
+        *mod_union_byte(*card) = 0;
+        if (to_card_table)
+            dirty_card(card->start);
+    }
+    queue->count = 0;
+}
+
+static void end_cycle(bool evacuates)
+{
+    empty_queue(&state.modified, true);
+    empty_queue(&state.undecided, true);
+    empty_queue(&state.refers_to_evacuee, evacuates);
+    state.gray.count = 0;
+    state.slices.count = 0;
+    if (evacuates)
+        tenure_evacuation_unmark();
+    else if (state.evacuating)
+        tenure_evacuation_cancel();
+    set_open(false);
+}
+
+bool tenure_marking_close(void)
+{
+    TABLE_EACH(object, state.gray)
+        dirty_rest(*object, *object);
+    TABLE_EACH(slice, state.slices)
+        dirty_rest(slice->large_object, slice->start);
+    bool evacuates = state.evacuating && state.refers_to_evacuee.count <= MAX_EVACUATION_CARDS;
+    end_cycle(evacuates);
+    return evacuates;
+}
+
+void tenure_marking_abandon(void)
+{
+    end_cycle(false);
+}

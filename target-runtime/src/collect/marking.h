@@ -1,0 +1,36 @@
+/*
+ * Concurrent marking by incremental update. It marks the old generation and ignores the nursery.
+ * Each minor collection meanwhile shades what roots and survivors refer to, and saves the cards it
+ * cleans as mod-union cards to be rescanned. The final pause traces the rest.
+ *
+ * All this is for one thread at a time: the marker, or a pause that has suspended it. Whatever does
+ * not fit in a queue becomes dirty cards, so marking cannot fail.
+ */
+#ifndef TENURE_MARKING_H
+#define TENURE_MARKING_H
+
+#include "target-runtime/src/spaces/cards.h"
+
+void tenure_marking_init(void);
+
+bool tenure_marking_is_open(void);
+void tenure_marking_open(bool evacuating);
+/* `slot` is where a newly tenured object refers to the old `object`, or else NULL. */
+void tenure_marking_shade(char *object, void *slot);
+void tenure_marking_remember(struct card_set set);
+
+/* Does a few microseconds of work. False if there was none. */
+bool tenure_marking_step(void);
+/*
+ * For the end of a minor pause: works for at most `budget_ns`, and returns whether that was enough.
+ * If so the final pause will find little to mark, which an idle marker does not prove: the program
+ * may have taken a long list from under it.
+ */
+bool tenure_marking_catch_up(uint64_t budget_ns);
+
+/* Turns all that is left into ordinary dirty cards. Returns whether evacuation is still on. */
+bool tenure_marking_close(void);
+/* Forgets all work in hand; the caller discards the marks and the cards. */
+void tenure_marking_abandon(void);
+
+#endif

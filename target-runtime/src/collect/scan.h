@@ -1,0 +1,56 @@
+/*
+ * Scanning in a pause: finds what an object's slots refer to. A slot with a young object is queued,
+ * and the object is copied only when the slot's turn comes. So copies are laid out depth first and
+ * in the order of the fields, which is the order in which programs tend to read them.
+ */
+#ifndef TENURE_SCAN_H
+#define TENURE_SCAN_H
+
+#include "target-runtime/src/collect/move.h"
+#include "target-runtime/src/collect/slots.h"
+
+/* `mode` and `compressed` are constant in each copy of a hot loop, so the other cases drop out. */
+struct scanner {
+    struct tracer *tracer;
+    enum trace_mode mode;
+    bool compressed;
+};
+
+/* Lists an old object for the concurrent marker, if that may not know enough about it. */
+void tenure_scan_shade(struct tracer *tracer, char *object, void *slot);
+/* Those special slots that are in [low, high). */
+void tenure_scan_special(struct scanner scanner, char *object, const char *low, const char *high);
+/* The elements and the special slots. */
+void tenure_scan_further(struct scanner scanner, char *object);
+/* Takes sets of cards off the top of the stack, and queues their slots in their place. */
+void tenure_scan_cards(struct tracer *tracer);
+
+TENURE_INLINE void scan_reference(void *context, void *slot)
+{
+    const struct scanner *scanner = context;
+    char *object = load_reference(slot, scanner->compressed);
+    if (!object)
+        return;
+    if (is_young(object)) {
+        __builtin_prefetch(object, 1);
+        push_work(scanner->tracer, slot, WORK_REFERENCE);
+    } else if (scanner->mode == TRACE_MAJOR) {
+        char *copy = mark(scanner->tracer, object);
+        if (UNLIKELY(copy != object))
+            store_reference(slot, copy, scanner->compressed);
+    } else if (scanner->mode == TRACE_SHADING) {
+        tenure_scan_shade(scanner->tracer, object, slot);
+    }
+}
+
+TENURE_INLINE void scan_object(struct scanner scanner, char *object,
+                               const struct tenure_descriptor *descriptor)
+{
+    if (UNLIKELY(descriptor->has_more_slots))
+        tenure_scan_further(scanner, object);
+    const uint32_t *offsets = descriptor->reference_offsets;
+    for (size_t i = descriptor->reference_count; i--;)
+        scan_reference(&scanner, object + offsets[i]);
+}
+
+#endif

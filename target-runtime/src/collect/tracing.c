@@ -1,0 +1,36 @@
+#include "target-runtime/src/collect/tracing.h"
+
+struct tracing tenure_tracing;
+
+static void leave_to_cards(uintptr_t item)
+{
+    char *address = (char *)(item & ~(uintptr_t)WORK_KIND_MASK);
+    if ((item & WORK_KIND_MASK) == WORK_CARDS) {
+        for (struct card_set set = card_set_of(item); set.members;)
+            dirty_card(take_first_card(&set));
+    } else if (!is_young(address)) {
+        dirty_cards(address,
+                    address + ((item & WORK_KIND_MASK) == WORK_OBJECT ? size_of(address) : 1));
+    }
+}
+
+void tenure_push_slowly(struct tracer *tracer, uintptr_t item)
+{
+    if (!__atomic_load_n(&tenure_tracing.overflowed, __ATOMIC_RELAXED) &&
+        TABLE_HAS_ROOM(tracer->work)) {
+        tracer->work.items[tracer->work.count++] = item;
+        return;
+    }
+    leave_to_cards(item);
+    __atomic_store_n(&tenure_tracing.overflowed, true, __ATOMIC_RELAXED);
+}
+
+void tenure_reverse_from(work_stack *stack, size_t count)
+{
+    for (uintptr_t *low = stack->items + count, *high = stack->items + stack->count;
+         high - low > 1;) {
+        uintptr_t item = *low;
+        *low++ = *--high;
+        *high = item;
+    }
+}

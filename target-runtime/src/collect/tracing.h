@@ -1,0 +1,102 @@
+/* The state that the parts of the tracer share: one of it for the pause, and one for each thread.
+ */
+#ifndef TENURE_TRACING_H
+#define TENURE_TRACING_H
+
+#include "target-runtime/src/collect/crew.h"
+#include "target-runtime/src/collect/tracer.h"
+#include "target-runtime/src/spaces/cards.h"
+#include "target-runtime/src/spaces/nursery.h"
+
+/* An item of work is an address with one of these in its low bits. */
+enum work_kind {
+    WORK_REFERENCE, /* a slot that referred to a young object when it was queued */
+    WORK_VALUE,     /* likewise, with a tagged value */
+    WORK_OBJECT,    /* an object that has reached its place, and is still to be scanned */
+    WORK_CARDS,     /* not an address: see card_set_item() */
+    WORK_KIND_MASK = 3
+};
+
+/* An old object that a minor collection met, for the concurrent marker. */
+struct shading {
+    char *object;
+    void *slot; /* NULL if it is young */
+};
+
+struct tracer {
+    work_stack work;
+    bool shared;              /* other threads are tracing too, so claims must be atomic */
+    uint64_t tenuring_header; /* a header with age bits this high is due to be tenured */
+    size_t bytes_tenured;
+    struct plab plab;
+    TENURE_TABLE(struct shading) shadings;
+    struct block_cursor cursors[BINS];
+} __attribute__((aligned(CACHE_LINE_SIZE)));
+
+struct tracing {
+    enum trace_mode mode;
+    uint64_t settled;
+    uintptr_t old_start;
+    bool recording;
+    bool evacuating;
+
+    /* Guards the rest, the nursery's free space, and the blocks that are being evacuated. */
+    _Alignas(CACHE_LINE_SIZE) pthread_mutex_t lock;
+    bool major_is_full;
+    bool overflowed; /* a stack could not grow, so some objects must be scanned again */
+    struct deferred deferred;
+};
+
+extern struct tracing tenure_tracing __attribute__((visibility("hidden")));
+
+/* True of NULL too. */
+TENURE_INLINE bool is_young(const void *address)
+{
+    return (uintptr_t)address < tenure_tracing.old_start;
+}
+
+TENURE_INLINE void lock_if_shared(const struct tracer *tracer)
+{
+    if (tracer->shared)
+        pthread_mutex_lock(&tenure_tracing.lock);
+}
+
+TENURE_INLINE void unlock_if_shared(const struct tracer *tracer)
+{
+    if (tracer->shared)
+        pthread_mutex_unlock(&tenure_tracing.lock);
+}
+
+/* The members in the upper half, and the set's number in the reservation above the kind. */
+TENURE_INLINE uintptr_t card_set_item(struct card_set set)
+{
+    uintptr_t number = ((uintptr_t)set.start - tenure_tracing.old_start) / TENURE_BLOCK_SIZE;
+    return (uintptr_t)set.members << 32 | number << 2 | WORK_CARDS;
+}
+
+TENURE_INLINE struct card_set card_set_of(uintptr_t item)
+{
+    uintptr_t number = (uint32_t)item >> 2;
+    return (struct card_set){(char *)(tenure_tracing.old_start + number * TENURE_BLOCK_SIZE),
+                             (uint32_t)(item >> 32)};
+}
+
+/* Grows the stack. Failing that, leaves the item to be found again through cards or the nursery. */
+void tenure_push_slowly(struct tracer *tracer, uintptr_t item);
+/* Turns over all above the first `count` items, so that they are taken in the order pushed. */
+void tenure_reverse_from(work_stack *stack, size_t count);
+
+TENURE_INLINE void push_item(struct tracer *tracer, uintptr_t item)
+{
+    if (LIKELY(tracer->work.count < tracer->work.capacity))
+        tracer->work.items[tracer->work.count++] = item;
+    else
+        tenure_push_slowly(tracer, item);
+}
+
+TENURE_INLINE void push_work(struct tracer *tracer, const void *address, enum work_kind kind)
+{
+    push_item(tracer, (uintptr_t)address | kind);
+}
+
+#endif

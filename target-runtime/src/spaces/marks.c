@@ -1,0 +1,53 @@
+#include "target-runtime/src/spaces/marks.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+uintptr_t tenure_biased_marks;
+
+static size_t accessible; /* bytes of the table */
+
+static size_t table_size(uintptr_t end)
+{
+    return (end - tenure_heap.major.extent.start) / BYTES_PER_MARK_WORD * sizeof(uint64_t);
+}
+
+bool tenure_marks_init(void)
+{
+    size_t size = table_size(tenure_heap.large.extent.end);
+    accessible = 0;
+    tenure_heap.major.marks = tenure_map(size, PROT_NONE);
+    if (!tenure_heap.major.marks)
+        return false;
+    madvise(tenure_heap.major.marks, size, MADV_DONTDUMP);
+    tenure_biased_marks = (uintptr_t)tenure_heap.major.marks -
+                          tenure_heap.major.extent.start / BYTES_PER_MARK_WORD * sizeof(uint64_t);
+    return true;
+}
+
+bool tenure_marks_extend(void)
+{
+    size_t wanted = table_size(tenure_heap.major.extent.end);
+    if (wanted <= accessible)
+        return true;
+    if (mprotect(tenure_heap.major.marks, wanted, PROT_READ | PROT_WRITE))
+        return false;
+    accessible = wanted;
+    return true;
+}
+
+ARCH_COUNTS_BITS size_t tenure_marks_count(const struct tenure_block *block)
+{
+    const uint64_t *words = block_marks(block);
+    size_t count = (size_t)__builtin_popcountl(words[0] & ~(uint64_t)MARKS_FLAGS);
+    for (size_t i = 1; i < TENURE_MARK_WORDS; i++)
+        count += (size_t)__builtin_popcountl(words[i]);
+    return count;
+}
+
+void tenure_marks_clear(const struct tenure_block *block)
+{
+    uint64_t *words = block_marks(block);
+    words[0] &= MARKS_FLAGS;
+    memset(words + 1, 0, (TENURE_MARK_WORDS - 1) * sizeof *words);
+}

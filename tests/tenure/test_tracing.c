@@ -1,0 +1,153 @@
+/* The order of copying, pauses that threads share, and tracing without memory for its stacks. */
+#include <dirent.h>
+
+#include "tests/tenure/support.h"
+
+enum {
+    MESH_NODES = 60000
+};
+
+static void *new_pair(void *left, void *right)
+{
+    void *pair = tenure_alloc_array(thread, references_class, 2);
+    tenure_store(tenure_slot(pair, 0), left);
+    tenure_store(tenure_slot(pair, 1), right);
+    return pair;
+}
+
+static void *child(const void *pair, size_t side)
+{
+    return tenure_load(tenure_slot(pair, side));
+}
+
+static void *make_tree(int depth)
+{
+    void *right = depth ? make_tree(depth - 1) : NULL;
+    return new_pair(depth ? make_tree(depth - 1) : NULL, right);
+}
+
+/* Returns the address after the tree. */
+static char *assert_laid_out_in_preorder(char *tree, size_t stride)
+{
+    char *next = tree + stride;
+    for (size_t side = 0; side < 2 && child(tree, side); side++) {
+        assert_ptr_equal(child(tree, side), next);
+        next = assert_laid_out_in_preorder(next, stride);
+    }
+    return next;
+}
+
+static void a_tree_is_tenured_in_the_order_of_a_walk(void **state)
+{
+    (void)state;
+    start_heap((tenure_options){0});
+    roots[0] = make_tree(7);
+    tenure_survivors();
+    assert_laid_out_in_preorder(roots[0], block_containing(roots[0])->slot_size);
+}
+
+static size_t neighbour(size_t node, size_t side)
+{
+    return (node * (side ? 7919 : 31) + side + 1) % MESH_NODES;
+}
+
+/* Every node can be reached in several ways, so threads race to copy it and to mark it. */
+static void make_mesh(void)
+{
+    roots[0] = tenure_alloc_array(thread, references_class, MESH_NODES);
+    for (size_t i = 0; i < MESH_NODES; i++)
+        tenure_store(tenure_slot(roots[0], i), new_pair(NULL, NULL));
+    for (size_t i = 0; i < MESH_NODES; i++)
+        for (size_t side = 0; side < 2; side++)
+            tenure_store(tenure_slot(child(roots[0], i), side),
+                         child(roots[0], neighbour(i, side)));
+}
+
+static void assert_mesh_is_whole(void)
+{
+    for (size_t i = 0; i < MESH_NODES; i++)
+        for (size_t side = 0; side < 2; side++)
+            if (child(child(roots[0], i), side) != child(roots[0], neighbour(i, side)))
+                fail_msg("node %zu has lost an edge", i);
+}
+
+static size_t thread_count(void)
+{
+    DIR *tasks = opendir("/proc/self/task");
+    size_t count = 0;
+    for (struct dirent *entry; (entry = readdir(tasks));)
+        count += entry->d_name[0] != '.';
+    closedir(tasks);
+    return count;
+}
+
+static void threads_that_share_a_pause_copy_each_object_once(void **state)
+{
+    (void)state;
+    start_heap((tenure_options){.nursery_size = 4 * MIB, .pause_threads = 4});
+    make_mesh();
+    tenure_survivors();
+    assert_true(thread_count() > 1);
+    assert_mesh_is_whole();
+    assert_int_equal(stats().bytes_tenured,
+                     MESH_NODES * (sizeof(tenure_array) + 2 * tenure_reference_size()));
+    collect(TENURE_MAJOR);
+    assert_mesh_is_whole();
+}
+
+/* Each link leaves a leaf waiting while the next is followed, so the stack gets as deep as this. */
+static void make_comb(size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        roots[0] = new_pair(roots[0], new_cell((int64_t)i, NULL));
+}
+
+static void assert_comb_is_whole(size_t length)
+{
+    for (void *link = roots[0]; link; link = child(link, 0))
+        assert_int_equal(((struct cell *)child(link, 1))->value, --length);
+    assert_int_equal(length, 0);
+}
+
+static void tracing_ends_even_if_its_stack_cannot_grow(void **state)
+{
+    (void)state;
+    enum {
+        LENGTH = 100000
+    };
+    start_heap((tenure_options){.nursery_size = 16 * MIB, .pause_threads = 1});
+    /* The heap's own tables take their memory now, by shallow work. */
+    for (size_t i = 0; i < 4 * LENGTH; i++)
+        roots[0] = new_cell(0, roots[0]);
+    tenure_survivors();
+    roots[0] = NULL;
+    collect(TENURE_MAJOR);
+    make_comb(LENGTH);
+
+    /* With no free entry in the list of mappings, no table can be replaced by a larger one. */
+    static const struct tenure_range taken = {.start = 1, .end = 1};
+    for (size_t i = 0; i < TENURE_MAX_MAPPINGS; i++)
+        if (!tenure_heap.mappings[i].start)
+            tenure_heap.mappings[i] = taken;
+    tenure_survivors();
+    assert_comb_is_whole(LENGTH);
+    collect(TENURE_MAJOR);
+    assert_comb_is_whole(LENGTH);
+    collect(TENURE_START_MARKING);
+    tenure_await_marker(thread);
+    collect(TENURE_FINISH_MARKING);
+    assert_comb_is_whole(LENGTH);
+    for (size_t i = 0; i < TENURE_MAX_MAPPINGS; i++)
+        if (tenure_heap.mappings[i].start == taken.start)
+            tenure_heap.mappings[i] = (struct tenure_range){0};
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        HEAP_TEST(a_tree_is_tenured_in_the_order_of_a_walk),
+        HEAP_TEST(threads_that_share_a_pause_copy_each_object_once),
+        HEAP_TEST(tracing_ends_even_if_its_stack_cannot_grow),
+    };
+    return run_heap_tests(tests, COUNT(tests));
+}
