@@ -22,7 +22,8 @@ struct target_thread {
     bool has_registers;
     bool lacks_some_registers; // it was not stopped: only sp, pc and system call arguments
     bool in_system_call;
-    int fatal_signal; // in a core, the signal that this thread died of
+    bool has_finished_system_call; // so it was not asleep in it; false where that does not show
+    int fatal_signal;              // in a core, the signal that this thread died of
     struct registers registers;
     address_t thread_pointer;                   // 0 if unknown
     uint64_t vectors[2 * MAX_VECTOR_REGISTERS]; // the low 128 bits of each

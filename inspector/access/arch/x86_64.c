@@ -1,6 +1,7 @@
 #include "inspector/access/arch/kernel.h"
 
 #include <elf.h>
+#include <errno.h>
 
 // The kernel's struct user_regs_struct.
 struct general_set {
@@ -16,6 +17,13 @@ enum {
     VECTOR_SET_SIZE = 512,
 };
 
+// What a call that has not finished has for its result. The codes that restart one are the
+// kernel's own, and in no header.
+static bool was_interrupted(int64_t result)
+{
+    return result == -EINTR || result == -ENOSYS || (result <= -512 && result >= -516);
+}
+
 static void read_general(struct target_thread *thread, const uint8_t *bytes)
 {
     struct general_set set;
@@ -28,6 +36,7 @@ static void read_general(struct target_thread *thread, const uint8_t *bytes)
     };
     thread->thread_pointer = set.fs_base;
     thread->in_system_call = set.system_call >= 0;
+    thread->has_finished_system_call = !was_interrupted((int64_t)set.rax);
     thread->has_registers = true;
 }
 

@@ -462,5 +462,6 @@ bool mono_resolve_layout(struct module *module, struct mono_layout *layout, stru
     resolve_threads(&resolver, &layout->thread);
     resolve_code(&resolver, &layout->code);
     resolve_probes(&resolver, &layout->probe);
+    mono_resolve_execution(&resolver, &layout->execution);
     return resolver_finish(&resolver, error);
 }

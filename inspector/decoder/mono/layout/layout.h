@@ -3,7 +3,7 @@
 #ifndef INSPECTOR_DECODER_MONO_LAYOUT_LAYOUT_H
 #define INSPECTOR_DECODER_MONO_LAYOUT_LAYOUT_H
 
-#include "symbols/symbols.h"
+#include "inspector/decoder/mono/layout/execution_layout.h"
 
 // Macros, which no build describes.
 enum {
@@ -230,6 +230,7 @@ struct mono_layout {
     struct root_layout root;
     struct thread_layout thread;
     struct code_layout code;
+    struct execution_layout execution;
     struct probe_layout probe;
 };
 
