@@ -1,9 +1,9 @@
 #include "inspector/cli/call.h"
 
+#include "inspector/cli/subject.h"
 #include "inspector/cli/suggest.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <sys/stat.h>
 
 uint64_t call_number(const struct call *call, const char *option, uint64_t if_absent)
@@ -37,6 +37,19 @@ bool call_baseline(struct call *call, const char *path, struct plan plan)
     return call->compared;
 }
 
+struct values *call_values(struct call *call)
+{
+    if (!call->values)
+        call->values = values_create(call->inspection->heap_bytes);
+    return call->values;
+}
+
+void call_release(struct call *call)
+{
+    values_destroy(call->values);
+    session_close(&call->baseline);
+}
+
 static bool has_gaps(const struct inspection *inspection, bool counts_damage)
 {
     return inspection && (inspection->heap->gaps.count ||
@@ -45,8 +58,8 @@ static bool has_gaps(const struct inspection *inspection, bool counts_damage)
 
 bool call_is_partial(const struct call *call)
 {
-    return call->is_partial || has_gaps(call->inspection, !call->reports_damage) ||
-           has_gaps(call->compared, true);
+    return call->is_partial || (call->values && call->values->gaps.count) ||
+           has_gaps(call->inspection, !call->reports_damage) || has_gaps(call->compared, true);
 }
 
 static void collect_gaps(const struct inspection *inspection, const char *prefix, bool with_damage,
@@ -68,6 +81,9 @@ string_list call_gaps(const struct call *call)
     string_list gaps = {0};
     collect_gaps(call->inspection, "", !call->reports_damage, &gaps);
     collect_gaps(call->compared, "in the baseline, ", true, &gaps);
+    if (call->values)
+        VECTOR_EACH(gap, &call->values->gaps)
+            vector_push(&gaps, memory_format("%s", *gap));
     return gaps;
 }
 
@@ -86,27 +102,6 @@ struct atomic_file *call_create_file(struct call *call, const char *path)
 bool looks_like_address(const char *text)
 {
     return text[0] == '$' ? isdigit((unsigned char)text[1]) : isdigit((unsigned char)text[0]);
-}
-
-bool call_parse_address(struct call *call, const char *text, address_t *address)
-{
-    bool is_shortcut = text[0] == '$';
-    char *end;
-    errno = 0;
-    *address = strtoull(text + is_shortcut, &end, is_shortcut ? 10 : 16);
-    if (!isxdigit((unsigned char)text[is_shortcut]) || *end || errno) {
-        error_usage(call->error, "'%s' is not an address", text);
-        return error_remedy(call->error, "give one in hexadecimal, as `objects CLASS` prints them");
-    }
-    if (!is_shortcut)
-        return true;
-    const struct shortcuts *shortcuts = call->session->shortcuts;
-    if (!shortcuts || *address - 1 >= shortcuts->addresses.count) {
-        error_usage(call->error, "no address has been printed as %s", text);
-        return error_remedy(call->error, "the shell gives each address that it prints a shortcut");
-    }
-    *address = shortcuts->addresses.items[*address - 1];
-    return true;
 }
 
 bool call_find_object(struct call *call, address_t address, struct object *object)
@@ -133,16 +128,8 @@ bool call_find_object(struct call *call, address_t address, struct object *objec
 
 struct shortest_paths *call_trace_back(struct call *call, node_t *node)
 {
-    address_t address;
-    struct object object;
-    if (!call_parse_address(call, call->arguments[0], &address) || !call_graph(call, 0) ||
-        !call_find_object(call, address, &object))
+    if (!call_find_node(call, call->arguments[0], false, node))
         return NULL;
-    *node = graph_node(call->inspection->graph, object.address);
-    if (*node == NO_NODE) {
-        error_set(call->error, "the object at " ADDRESS_FORMAT " is not in the copy", address);
-        return NULL;
-    }
     const struct inverse *inverse = inspection_inverse(call->inspection, call->error);
     return inverse ? shortest_paths_towards(inverse, *node, call->error) : NULL;
 }

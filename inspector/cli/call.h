@@ -2,6 +2,7 @@
 #ifndef INSPECTOR_CLI_CALL_H
 #define INSPECTOR_CLI_CALL_H
 
+#include "inspector/analysis/values/value.h"
 #include "inspector/cli/render/emit.h"
 #include "inspector/cli/request.h"
 #include "inspector/cli/session.h"
@@ -22,7 +23,9 @@ struct call {
     struct inspection *inspection; // set by call_inspect
     struct session baseline;       // opened by call_baseline
     struct inspection *compared;   // an earlier heap that the answer also rests on
+    struct values *values;         // made by call_values
 
+    bool is_rehearsal; // see call_answer_from_values
     bool found_violation;
     bool reports_damage;  // so damaged objects are its findings, not gaps in its answer
     bool is_partial;      // for a reason that the command has given itself
@@ -52,6 +55,11 @@ const struct graph *call_graph(struct call *call, unsigned more_parts);
 // Opens a snapshot or a core as `call->compared`.
 bool call_baseline(struct call *call, const char *path, struct plan plan);
 
+// The reader of values for `inspection`. Its gaps are the answer's.
+struct values *call_values(struct call *call);
+// Frees what the call has made for itself.
+void call_release(struct call *call);
+
 // Whether the answer so far has a gap.
 bool call_is_partial(const struct call *call);
 // What is missing from it, in words.
@@ -68,7 +76,6 @@ static inline size_t call_rows(const struct call *call, size_t count)
 
 // Whether an argument is meant as an address: hexadecimal, or a shortcut such as $3.
 bool looks_like_address(const char *text);
-bool call_parse_address(struct call *call, const char *text, address_t *address);
 // The object that `address` lies in; it is an error if there is none.
 bool call_find_object(struct call *call, address_t address, struct object *object);
 // Builds the graph, and finds the paths to the object at the first argument. The caller destroys

@@ -136,7 +136,7 @@ enum status execute(struct session *session, const struct request *request, FILE
     enum status status = command && check_usage(command, request, &error) && command->run(&call)
                              ? conclude(&call)
                              : fail_with(&error);
-    session_close(&call.baseline);
+    call_release(&call);
     string_list_free(&words);
     return status;
 }

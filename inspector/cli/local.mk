@@ -14,6 +14,7 @@ pinspect_SOURCES = \
 	inspector/cli/remedies.c inspector/cli/remedies.h \
 	inspector/cli/request.c inspector/cli/request.h \
 	inspector/cli/session.c inspector/cli/session.h \
+	inspector/cli/subject.c inspector/cli/subject.h \
 	inspector/cli/suggest.c inspector/cli/suggest.h
 
 include inspector/cli/commands/local.mk

@@ -373,8 +373,3 @@ bool collection_open(struct values *values, struct value value, struct collectio
     }
     return false;
 }
-
-bool collection_has_capacity(const struct collection *collection)
-{
-    return collection->known && value_has_shape(collection->storage, SHAPE_ARRAY);
-}

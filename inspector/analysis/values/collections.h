@@ -33,7 +33,4 @@ void collection_each(struct values *values, const struct collection *collection,
 bool collection_item(struct values *values, const struct collection *collection, uint64_t index,
                      struct item *item);
 
-// Whether `storage` is an array with an element for each item that fits in the collection.
-bool collection_has_capacity(const struct collection *collection);
-
 #endif

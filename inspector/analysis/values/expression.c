@@ -151,9 +151,9 @@ static bool read_steps(struct parser *parser)
 
 static bool begin(const char *source, struct parser *parser)
 {
-    if (strnlen(source, MAX_EXPRESSION_LENGTH + 1) > MAX_EXPRESSION_LENGTH)
+    if (strnlen(source, MAX_EXPRESSION_BYTES + 1) > MAX_EXPRESSION_BYTES)
         return error_usage(parser->error, "an expression may be %d bytes long at most",
-                           MAX_EXPRESSION_LENGTH);
+                           MAX_EXPRESSION_BYTES);
     parser->at = parser->expression->source =
         arena_format(&parser->expression->arena, "%s", source);
     skip_spaces(parser);

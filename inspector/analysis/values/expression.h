@@ -5,7 +5,7 @@
 #include "inspector/analysis/values/value.h"
 
 enum {
-    MAX_EXPRESSION_LENGTH = 8192,
+    MAX_EXPRESSION_BYTES = 8192,
     MAX_EXPRESSION_STEPS = 256,
 };
 

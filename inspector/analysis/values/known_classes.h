@@ -47,6 +47,7 @@ struct known_class {
     const char *count;        // a number, or an array of numbers to add up
     const char *free_count;   // to take off `count`
     const char *keys;         // an array beside `main`
+    const char *buckets;      // the same, if it only serves to find a key
     const char *used;         // of `main`'s elements
     const char *head, *tail;  // indices
     const char *key, *value;  // of a slot or a node

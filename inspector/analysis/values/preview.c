@@ -154,3 +154,34 @@ void preview_append_key(struct values *values, struct value key, text_buffer *te
     text_format(text, "]");
     vector_free(&spelled);
 }
+
+void append_item_index(struct values *values, const struct collection *collection, uint64_t index,
+                       text_buffer *text)
+{
+    struct dimension dimensions[UINT8_MAX];
+    int64_t indices[UINT8_MAX] = {(int64_t)index};
+    uint32_t rank = 0;
+    while (rank < UINT8_MAX && value_dimension(values, collection->owner, rank, &dimensions[rank]))
+        rank++;
+    for (uint32_t i = rank; i-- > 0;) {
+        uint64_t length = max_u64(dimensions[i].length, 1);
+        indices[i] = (int64_t)(index % length) + dimensions[i].lower_bound;
+        index /= length;
+    }
+    for (uint32_t i = 0; i < max_u64(rank, 1); i++)
+        text_format(text, "%s%" PRId64, i ? "," : "[", indices[i]);
+    text_format(text, "]");
+}
+
+void append_hex_row(const uint8_t *bytes, size_t count, size_t width, text_buffer *text)
+{
+    for (size_t i = 0; i < width; i++) {
+        if (i < count)
+            text_format(text, "%02x ", bytes[i]);
+        else
+            text_format(text, "   ");
+    }
+    text_format(text, " ");
+    for (size_t i = 0; i < count; i++)
+        text_format(text, "%c", bytes[i] >= ' ' && bytes[i] <= '~' ? bytes[i] : '.');
+}

@@ -12,6 +12,11 @@ void preview_append(struct values *values, struct value value, text_buffer *text
 // Appends a dictionary's key as an expression takes it, with its brackets: ["ann"], [17], or for
 // an object its address.
 void preview_append_key(struct values *values, struct value key, text_buffer *text);
+// The same for an index: [3], or in an array of several dimensions [1,0].
+void append_item_index(struct values *values, const struct collection *collection, uint64_t index,
+                       text_buffer *text);
+// Appends a row of a hex dump: up to `width` bytes in hexadecimal, and then as ASCII.
+void append_hex_row(const uint8_t *bytes, size_t count, size_t width, text_buffer *text);
 
 // Appends the text of a view as C# would write it: a string or a character in its quotes.
 void append_view_text(const struct view *view, const text_buffer *spelled, text_buffer *text);

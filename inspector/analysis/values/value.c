@@ -190,8 +190,9 @@ struct value value_named_slot(struct values *values, struct value owner, const c
             return nothing_in(owner);
         struct value slot = value_field_slot(values, owner, field);
         names = strchr(names, '.');
-        if (!names++)
+        if (!names)
             return slot;
+        names++;
         owner = value_follow(values, slot);
     }
 }
@@ -274,6 +275,16 @@ bool value_dimension(struct values *values, struct value array, uint32_t index,
     if (bytes)
         memcpy(dimension, bytes, sizeof *dimension);
     return bytes;
+}
+
+bool value_load(struct values *values, struct value object, uint64_t element_count)
+{
+    const struct type_layout *layout = &object.object.type->layout;
+    uint64_t elements_end = layout->base_size + value_length(object) * layout->element_size;
+    return object_bytes(values, &object.object, 0,
+                        layout->base_size + element_count * layout->element_size) &&
+           (!layout->bounds_offset ||
+            object_bytes(values, &object.object, elements_end, object.object.size - elements_end));
 }
 
 static bool splits_a_character(const uint8_t *units, uint64_t count, uint32_t unit_size)

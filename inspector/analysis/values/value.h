@@ -104,6 +104,14 @@ static inline bool value_has_shape(struct value value, enum type_shape shape)
     return value.form == FORM_OBJECT && value.object.type->layout.shape == shape;
 }
 
+static inline bool value_is_byte_array(struct value value)
+{
+    const struct value_type *element =
+        value_has_shape(value, SHAPE_ARRAY) ? value.object.type->element : NULL;
+    return element && value.object.type->layout.element_size == 1 && !element->enumerator_count &&
+           (element->kind == VALUE_UNSIGNED || element->kind == VALUE_SIGNED);
+}
+
 // Of an array or a string; otherwise 0.
 static inline uint64_t value_length(struct value value)
 {
@@ -118,6 +126,8 @@ struct dimension {
 // Of an array that keeps its bounds, as those with several dimensions do. False past the last.
 bool value_dimension(struct values *values, struct value array, uint32_t index,
                      struct dimension *dimension);
+// Loads an object's fields, its bounds and its first `element_count` elements in few reads.
+bool value_load(struct values *values, struct value object, uint64_t element_count);
 // The bytes of `count` elements of an array or a string; NULL if they cannot be had.
 const uint8_t *value_element_bytes(struct values *values, struct value array, uint64_t first,
                                    uint64_t count);

@@ -1,4 +1,5 @@
 pinspect_SOURCES += \
+	inspector/cli/commands/assemblies.c \
 	inspector/cli/commands/blocks.c \
 	inspector/cli/commands/cards.c \
 	inspector/cli/commands/check.c \
@@ -13,6 +14,7 @@ pinspect_SOURCES += \
 	inspector/cli/commands/objects.c \
 	inspector/cli/commands/pauses.c \
 	inspector/cli/commands/pins.c \
+	inspector/cli/commands/print.c \
 	inspector/cli/commands/promotions.c \
 	inspector/cli/commands/records.c inspector/cli/commands/records.h \
 	inspector/cli/commands/referrers.c \
@@ -22,9 +24,11 @@ pinspect_SOURCES += \
 	inspector/cli/commands/roots.c \
 	inspector/cli/commands/sites.c \
 	inspector/cli/commands/snapshot.c \
+	inspector/cli/commands/statics.c \
 	inspector/cli/commands/summary.c \
 	inspector/cli/commands/threads.c \
 	inspector/cli/commands/trace.c \
 	inspector/cli/commands/verify.c \
+	inspector/cli/commands/waste.c \
 	inspector/cli/commands/watch.c \
 	inspector/cli/commands/why.c

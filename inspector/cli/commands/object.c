@@ -1,112 +1,44 @@
+#include "inspector/analysis/values/preview.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/describe.h"
 #include "inspector/cli/render/values.h"
+#include "inspector/cli/subject.h"
 
 enum {
-    // The targets of more references than this are read once the process runs again.
-    TARGETS_READ_IN_PAUSE = 1000,
-    CHARACTERS_PER_ROW = 100,
+    CHARACTERS_PER_ROW = 100
 };
 
 struct showing {
     const struct call *call;
-    address_t address;
-    struct walk *walk;
-    struct object object;
-    size_t targets_read;
+    struct values *values;
+    const struct expression *subject;
+    struct value value;
 };
 
 static uint64_t elements_shown(const struct showing *showing)
 {
-    uint64_t rows = call_rows(showing->call, object_length(&showing->object));
-    bool is_string = showing->object.type->layout.shape == SHAPE_STRING;
-    return is_string ? min_u64(object_length(&showing->object), rows * CHARACTERS_PER_ROW) : rows;
-}
-
-static struct range offsets_shown(const struct showing *showing)
-{
-    const struct type_layout *layout = &showing->object.type->layout;
-    return (struct range){0, layout->base_size + elements_shown(showing) * layout->element_size};
-}
-
-static struct range bounds_offsets(const struct object *object)
-{
-    const struct type_layout *layout = &object->type->layout;
-    if (!layout->bounds_offset || !load_u64(object->bytes + layout->bounds_offset))
-        return (struct range){0};
-    uint64_t start =
-        align_up(layout->base_size + (uint64_t)layout->element_size * object_length(object),
-                 sizeof(uint32_t));
-    return (struct range){start, start + 2 * sizeof(uint32_t) * layout->rank};
-}
-
-static void read_target(void *context, uint64_t offset, address_t target)
-{
-    (void)offset;
-    struct showing *showing = context;
-    struct object object;
-    if (showing->targets_read++ < TARGETS_READ_IN_PAUSE)
-        walk_find(showing->walk, target, &object);
-}
-
-static bool load_shown(struct heap_bytes *heap_bytes, struct showing *showing)
-{
-    return heap_bytes_load_part(heap_bytes, &showing->object, offsets_shown(showing)) &&
-           heap_bytes_load_part(heap_bytes, &showing->object, bounds_offsets(&showing->object));
-}
-
-static bool read_object(struct heap_bytes *heap_bytes, void *context, struct error *error)
-{
-    (void)error;
-    struct showing *showing = context;
-    showing->walk = walk_create(heap_bytes);
-    if (walk_find(showing->walk, showing->address, &showing->object) &&
-        load_shown(heap_bytes, showing))
-        object_visit_references_in(heap_bytes->heap, &showing->object, offsets_shown(showing),
-                                   read_target, showing);
-    return true;
-}
-
-static bool is_reference(const struct showing *showing, struct value value)
-{
-    return value.type && value.type->kind == VALUE_REFERENCE &&
-           value.type->size >= showing->walk->heap->objects.reference_size;
-}
-
-static bool find_target(const struct showing *showing, struct value value, struct object *target)
-{
-    address_t address = load_reference(&showing->walk->heap->objects, value.bytes);
-    return walk_find(showing->walk, address, target) && target->address == address;
-}
-
-static struct value element_at(const struct object *array, uint64_t index)
-{
-    const struct type_layout *layout = &array->type->layout;
-    const struct value_type *type = array->type->element;
-    if (!type || type->size > layout->element_size)
-        return (struct value){0};
-    return (struct value){type,
-                          array->bytes + layout->elements_offset + index * layout->element_size};
+    uint64_t length = value_length(showing->value), rows = call_rows(showing->call, length);
+    return value_has_shape(showing->value, SHAPE_STRING)
+               ? min_u64(length, rows * CHARACTERS_PER_ROW)
+               : rows;
 }
 
 static void emit_field(const struct showing *showing, const struct field *field)
 {
     struct emitter *json = showing->call->json;
-    const struct object *object = &showing->object;
-    struct value value = value_of_field(field, object->bytes, object->type->layout.base_size);
+    struct value slot = value_field_slot(showing->values, showing->value, field);
     emit_object(json, NULL);
     emit_string(json, "name", field->name);
     emit_string(json, "type", field->type->name);
     emit_unsigned(json, "offset", field->offset);
-    emit_value(json, showing->walk->heap, "value", value);
-    struct object target;
-    if (is_reference(showing, value) && find_target(showing, value, &target)) {
-        emit_string(json, "class", target.type->name);
+    emit_slot(json, showing->values, "value", slot);
+    struct value target = value_follow(showing->values, slot);
+    if (target.form == FORM_OBJECT)
+        emit_string(json, "class", value_class_name(target));
+    if (value_has_shape(target, SHAPE_STRING)) {
         text_buffer text = {0};
-        if (target.type->layout.shape == SHAPE_STRING) {
-            bool is_whole = append_string(&text, &target, STRING_PREVIEW);
-            emit_text(json, is_whole ? "string" : "string_start", text_string(&text), text.count);
-        }
+        bool is_whole = value_append_string(showing->values, target, STRING_PREVIEW, &text);
+        emit_text(json, is_whole ? "string" : "string_start", text_string(&text), text.count);
         vector_free(&text);
     }
     emit_object_end(json);
@@ -115,83 +47,86 @@ static void emit_field(const struct showing *showing, const struct field *field)
 static void emit_contents(const struct showing *showing)
 {
     struct emitter *json = showing->call->json;
-    const struct object *object = &showing->object;
-    emit_unsigned(json, "length", object_length(object));
-    if (object->type->layout.shape == SHAPE_STRING) {
+    emit_unsigned(json, "length", value_length(showing->value));
+    if (value_has_shape(showing->value, SHAPE_STRING)) {
         text_buffer text = {0};
-        append_string(&text, object, elements_shown(showing));
+        value_append_string(showing->values, showing->value, elements_shown(showing), &text);
         emit_text(json, "string", text_string(&text), text.count);
         vector_free(&text);
         return;
     }
-    struct range bounds = bounds_offsets(object);
-    if (range_size(bounds)) {
-        emit_array(json, "dimensions");
-        for (uint64_t at = bounds.start; at < bounds.end; at += 2 * sizeof(uint32_t))
-            emit_unsigned(json, NULL, load_u32(object->bytes + at));
-        emit_array_end(json);
-    }
+    emit_dimensions(json, showing->values, showing->value);
     emit_array(json, "elements");
     for (uint64_t i = 0, count = elements_shown(showing); i < count; i++)
-        emit_value(json, showing->walk->heap, NULL, element_at(object, i));
+        emit_slot(json, showing->values, NULL,
+                  value_element_slot(showing->values, showing->value, i));
     emit_array_end(json);
 }
 
 static void emit_whole(const struct showing *showing)
 {
     struct emitter *json = showing->call->json;
-    const struct heap_type *type = showing->object.type;
-    emit_object_members(json, &showing->object);
+    const struct heap_type *type = showing->value.object.type;
+    emit_object_members(json, &showing->value.object);
     emit_array(json, "fields");
     for (uint32_t i = 0; i < type->field_count; i++)
         emit_field(showing, &type->fields[i]);
     emit_array_end(json);
-    if (type->layout.shape != SHAPE_PLAIN)
+    // The elements are loaded by now, and none is followed.
+    if (type->layout.shape != SHAPE_PLAIN && !showing->call->is_rehearsal)
         emit_contents(showing);
 }
 
-static void append_reference(text_buffer *text, const struct showing *showing, struct value value)
+static void append_raw(text_buffer *text, const struct showing *showing, struct value value,
+                       uint64_t most_characters)
 {
-    address_t address = load_reference(&showing->walk->heap->objects, value.bytes);
-    struct object target;
-    if (!address) {
+    text_buffer spelled = {0};
+    struct view view = raw_view_of(showing->values, value, most_characters, &spelled);
+    append_view_text(&view, &spelled, text);
+    vector_free(&spelled);
+}
+
+static void append_reference(text_buffer *text, const struct showing *showing, struct value slot)
+{
+    struct value target = value_follow(showing->values, slot);
+    if (target.form == FORM_NULL) {
         text_format(text, "null");
         return;
     }
-    text_format(text, "%s ", label_address(showing->call->output, address).text);
-    if (!find_target(showing, value, &target))
-        text_format(text, "(no object)");
-    else if (target.type->layout.shape == SHAPE_STRING)
-        append_quoted_string(text, &target, STRING_PREVIEW);
-    else if (target.type->layout.shape == SHAPE_ARRAY)
-        text_format(text, "%s, length %s", target.type->name,
-                    label_count(object_length(&target)).text);
+    text_format(text, "%s ", label_address(showing->call->output, target.object.address).text);
+    if (target.form != FORM_OBJECT)
+        text_format(text, target.form == FORM_UNREAD ? "(cannot be read)" : "(no object)");
+    else if (value_has_shape(target, SHAPE_STRING))
+        append_raw(text, showing, target, STRING_PREVIEW);
+    else if (value_has_shape(target, SHAPE_ARRAY))
+        text_format(text, "%s, length %s", value_class_name(target),
+                    label_count(value_length(target)).text);
     else
-        text_format(text, "%s", target.type->name);
+        text_format(text, "%s", value_class_name(target));
 }
 
 // A struct takes a row for each of its members. Structs nest MAX_NAME_NESTING deep at most.
 static void add_rows(struct table *table, const struct showing *showing, const char *name,
-                     struct value value)
+                     uint64_t offset, struct value slot)
 {
-    if (!value.type)
+    if (slot.form != FORM_INLINE)
         return;
     text_buffer text = {0};
-    if (value.type->kind == VALUE_STRUCT) {
-        for (uint32_t i = 0; i < value.type->field_count; i++) {
-            const struct field *field = &value.type->fields[i];
+    if (slot.type->kind == VALUE_STRUCT) {
+        for (uint32_t i = 0; i < slot.type->field_count; i++) {
+            const struct field *field = &slot.type->fields[i];
             text.count = 0;
             text_format(&text, "%s.%s", name, field->name);
-            add_rows(table, showing, text.items,
-                     value_of_field(field, value.bytes, value.type->size));
+            add_rows(table, showing, text.items, offset + field->offset,
+                     value_field_slot(showing->values, slot, field));
         }
     } else {
-        if (is_reference(showing, value))
-            append_reference(&text, showing, value);
+        if (slot.type->kind == VALUE_REFERENCE)
+            append_reference(&text, showing, slot);
         else
-            append_scalar(&text, value);
-        table_row(table, "%td\t%s\t%s\t%s", value.bytes - showing->object.bytes, name,
-                  value.type->name, text_string(&text));
+            append_raw(&text, showing, slot, STRING_PREVIEW);
+        table_row(table, "%" PRIu64 "\t%s\t%s\t%s", offset, name, slot.type->name,
+                  text_string(&text));
     }
     vector_free(&text);
 }
@@ -199,21 +134,21 @@ static void add_rows(struct table *table, const struct showing *showing, const c
 static void print_heading(const struct showing *showing)
 {
     const struct output *output = showing->call->output;
-    const struct object *object = &showing->object;
+    const struct object *object = &showing->value.object;
+    const struct expression *subject = showing->subject;
     text_buffer facts = {0};
-    text_format(&facts, "%s, in %s", label_size(object->size).text,
+    text_format(&facts, "%s in %s", label_size(object->size).text,
                 object->space == SPACE_NURSERY ? "the nursery"
                 : object->space == SPACE_MAJOR ? "the major heap"
                                                : "the large-object space");
     if (object->type->layout.shape != SHAPE_PLAIN)
-        text_format(&facts, ", length %s", label_count(object_length(object)).text);
-    struct range bounds = bounds_offsets(object);
-    for (uint64_t at = bounds.start; at < bounds.end; at += 2 * sizeof(uint32_t))
-        text_format(&facts, "%s%" PRIu32, at == bounds.start ? " = " : " x ",
-                    load_u32(object->bytes + at));
-    if (showing->address != object->address)
-        text_format(&facts, "; " ADDRESS_FORMAT " is at offset %" PRIu64, showing->address,
-                    showing->address - object->address);
+        text_format(&facts, ", length %s", label_count(value_length(showing->value)).text);
+    struct dimension dimension;
+    for (uint32_t i = 0; value_dimension(showing->values, showing->value, i, &dimension); i++)
+        text_format(&facts, "%s%" PRIu32, i ? " x " : " = ", dimension.length);
+    if (!subject->steps.count && subject->number != object->address)
+        text_format(&facts, "; " ADDRESS_FORMAT " is at offset %" PRIu64, subject->number,
+                    subject->number - object->address);
     output_line(output, "%s %s%s%s", label_address(output, object->address).text,
                 output_style(output, STYLE_HEADING), object->type->name,
                 output_style(output, STYLE_PLAIN));
@@ -224,45 +159,54 @@ static void print_heading(const struct showing *showing)
 static void print_whole(const struct showing *showing)
 {
     const struct output *output = showing->call->output;
-    const struct object *object = &showing->object;
-    const struct heap_type *type = object->type;
+    const struct heap_type *type = showing->value.object.type;
     print_heading(showing);
     if (type->layout.shape == SHAPE_STRING) {
         text_buffer text = {0};
-        append_quoted_string(&text, object, elements_shown(showing));
-        output_line(output, "%s", text.items);
+        if (!showing->call->is_rehearsal)
+            append_raw(&text, showing, showing->value, elements_shown(showing));
+        output_line(output, "%s", text_string(&text));
         vector_free(&text);
         return;
     }
     struct table table = table_begin(output, ">Offset\tField\tType\tValue");
     for (uint32_t i = 0; i < type->field_count; i++)
-        add_rows(&table, showing, type->fields[i].name,
-                 value_of_field(&type->fields[i], object->bytes, type->layout.base_size));
-    for (uint64_t i = 0, count = elements_shown(showing); i < count; i++) {
+        add_rows(&table, showing, type->fields[i].name, type->fields[i].offset,
+                 value_field_slot(showing->values, showing->value, &type->fields[i]));
+    bool needs_rows = !showing->call->is_rehearsal || layout_has_references(&type->layout);
+    uint64_t count = needs_rows ? elements_shown(showing) : 0;
+    for (uint64_t i = 0; i < count && values_step(showing->values); i++) {
         char name[32];
         snprintf(name, sizeof name, "[%" PRIu64 "]", i);
-        add_rows(&table, showing, name, element_at(object, i));
+        add_rows(&table, showing, name,
+                 type->layout.elements_offset + i * type->layout.element_size,
+                 value_element_slot(showing->values, showing->value, i));
     }
-    table_end(&table, object_length(object));
+    table_end(&table, value_length(showing->value));
+}
+
+static bool show_object(struct call *call, void *subject)
+{
+    struct showing showing = {.call = call, .values = call_values(call), .subject = subject};
+    if (!subject_object(call, subject, &showing.value))
+        return false;
+    // One element more is loaded, to tell whether a string is cut inside a character.
+    uint64_t loaded = min_u64(elements_shown(&showing) + 1, value_length(showing.value));
+    if (!value_load(showing.values, showing.value, loaded)) {
+        error_set(call->error, "only the header of the %s at " ADDRESS_FORMAT " can be read",
+                  value_class_name(showing.value), showing.value.object.address);
+        return error_remedy(call->error, "take the core again, with room for all of it");
+    }
+    (call->json ? emit_whole : print_whole)(&showing);
+    return true;
 }
 
 static bool run_object(struct call *call)
 {
-    struct showing showing = {.call = call};
-    bool succeeded =
-        call_parse_address(call, call->arguments[0], &showing.address) &&
-        call_inspect(call, (struct plan){.prepare = read_object, .context = &showing}) &&
-        call_find_object(call, showing.address, &showing.object);
-    if (succeeded && !load_shown(call->inspection->heap_bytes, &showing)) {
-        error_set(call->error, "only the header of the %s at " ADDRESS_FORMAT " can be read",
-                  showing.object.type->name, showing.object.address);
-        succeeded = error_remedy(call->error, "take the core again, with room for all of it");
-    }
-    if (succeeded) {
-        heap_describe_type(call->inspection->heap, showing.object.type);
-        (call->json ? emit_whole : print_whole)(&showing);
-    }
-    walk_destroy(showing.walk);
+    struct expression subject = {0};
+    bool succeeded = subject_parse(call, call->arguments[0], &subject) &&
+                     call_answer_from_values(call, subject_parts(&subject), show_object, &subject);
+    expression_free(&subject);
     return succeeded;
 }
 

@@ -1,5 +1,5 @@
 // The live strings that take the most memory, equal ones together.
-#include "inspector/cli/render/values.h"
+#include "inspector/analysis/values/preview.h"
 #include "inspector/cli/report/sections.h"
 
 enum {
@@ -70,16 +70,18 @@ json_t *report_strings(const struct inspection *inspection, struct error *error)
     bool succeeded = graph_visit(inspection->graph, note_string, &search, error);
     progress_end();
     copies_list distinct = join_equal(&search);
+    struct values *values = values_create(inspection->heap_bytes);
     json_t *list = succeeded ? json_array() : NULL;
     for (size_t i = 0; list && i < min_u64(distinct.count, STRINGS_SHOWN); i++) {
         const struct copies *copies = &distinct.items[i];
         struct object string = graph_object(inspection->graph, copies->node);
         text_buffer text = {0};
-        append_quoted_string(&text, &string, STRING_PREVIEW);
+        preview_append(values, value_of_object(values, &string), &text);
         json_array_append_new(list, json_pack("{so sI sI}", "text", data_text(text.items), "count",
                                               wide(copies->count), "bytes", wide(copies->bytes)));
         vector_free(&text);
     }
+    values_destroy(values);
     vector_free(&distinct);
     return list;
 }

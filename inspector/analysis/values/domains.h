@@ -1,0 +1,24 @@
+// How much of the live heap belongs to each app domain, and to the classes of each assembly.
+#ifndef INSPECTOR_ANALYSIS_VALUES_DOMAINS_H
+#define INSPECTOR_ANALYSIS_VALUES_DOMAINS_H
+
+#include "inspector/analysis/capture/inspection.h"
+
+struct assembly_size {
+    struct assembly assembly;
+    struct tally live; // of its classes; a generic class belongs to its definition's assembly
+};
+
+struct domain_size {
+    const struct app_domain *domain;
+    struct tally live;
+    VECTOR(struct assembly_size) assemblies; // the user's own first, each kind in order of loading
+};
+
+typedef VECTOR(struct domain_size) domain_size_list;
+
+// Needs the object graph, and PART_DOMAINS.
+bool domains_measure(struct inspection *inspection, domain_size_list *domains, struct error *error);
+void domain_sizes_free(domain_size_list *domains);
+
+#endif

@@ -1,0 +1,6 @@
+inspector_libanalysis_a_SOURCES += \
+	inspector/analysis/waste/duplicates.c \
+	inspector/analysis/waste/holders.c \
+	inspector/analysis/waste/search.h \
+	inspector/analysis/waste/sparse.c \
+	inspector/analysis/waste/waste.c inspector/analysis/waste/waste.h

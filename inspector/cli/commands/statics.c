@@ -1,0 +1,106 @@
+#include "inspector/analysis/values/statics.h"
+#include "inspector/cli/commands.h"
+#include "inspector/cli/render/columns.h"
+#include "inspector/cli/render/value_tree.h"
+#include "inspector/cli/subject.h"
+
+static struct cell expression_cell(const void *row, struct cell_context *context)
+{
+    const struct static_field *field = row;
+    text_format(&context->scratch, "%s%s%s", field->class_name, *field->class_name ? "." : "",
+                field->name);
+    if (field->copy)
+        text_format(&context->scratch, "@%" PRIu32, field->copy);
+    return (struct cell){.text = context->scratch.items};
+}
+
+// A root has no declared type.
+static struct cell type_cell(const void *row, struct cell_context *context)
+{
+    (void)context;
+    const struct static_field *field = row;
+    return (struct cell){.text = value_class_name(field->value)};
+}
+
+static struct cell domain_cell(const void *row, struct cell_context *context)
+{
+    (void)context;
+    const struct app_domain *domain = ((const struct static_field *)row)->domain;
+    return (struct cell){.text = domain ? domain->name : NULL, .is_absent = !domain};
+}
+
+static struct cell thread_cell(const void *row, struct cell_context *context)
+{
+    (void)context;
+    const struct heap_thread *thread = ((const struct static_field *)row)->thread;
+    return (struct cell){.text = thread ? thread->name : NULL, .is_absent = !thread};
+}
+
+static struct cell value_cell(const void *row, struct cell_context *context)
+{
+    const struct static_field *field = row;
+    if (field->thread)
+        text_format(&context->scratch, "in thread %s: ", field->thread->name);
+    else if (field->copy && field->domain)
+        text_format(&context->scratch, "in %s: ", field->domain->name);
+    append_value_line(context->call, field->value, &context->scratch);
+    return (struct cell){.text = context->scratch.items};
+}
+
+static void emit_field_value(struct emitter *json, const void *row, struct cell_context *context)
+{
+    (void)json;
+    emit_value_tree(context->call, "value", ((const struct static_field *)row)->value,
+                    (struct tree_options){.depth = 1});
+}
+
+static const struct column COLUMNS[] = {
+    {"class", NULL, UNIT_TEXT, MEMBER(struct static_field, class_name)},
+    {"name", NULL, UNIT_TEXT, MEMBER(struct static_field, name)},
+    {"type", NULL, UNIT_TEXT, .compute = type_cell},
+    {"domain", NULL, UNIT_TEXT, .compute = domain_cell},
+    {"thread", NULL, UNIT_TEXT, .compute = thread_cell},
+    {"expression", "Static", UNIT_TEXT, .compute = expression_cell},
+    {NULL, "Value", UNIT_TEXT, .compute = value_cell},
+    {.emit = emit_field_value},
+    {0},
+};
+
+static bool matches(const void *pattern, const char *class_name)
+{
+    return text_matches(pattern, class_name) || class_name_ends_with(class_name, pattern);
+}
+
+static bool show_statics(struct call *call, void *pattern)
+{
+    struct values *values = call_values(call);
+    struct static_fields fields = {0};
+    statics_add_declared(values, matches, pattern, &fields);
+    statics_add_rooted(values, matches, pattern, &fields);
+    statics_arrange(&fields);
+    if (values->heap->lacks_class_details)
+        values_add_gap(values, "a snapshot of format 1 keeps only the statics that refer to an "
+                               "object");
+    render_table(call, "statics", COLUMNS, ROWS(&fields.list), NULL);
+    if (!fields.list.count && !call->is_rehearsal)
+        complain("no class that matches '%s' has static fields in use; `statics '*'` lists all",
+                 (const char *)pattern);
+    statics_free(&fields);
+    return true;
+}
+
+static bool run_statics(struct call *call)
+{
+    return call_answer_from_values(call, PART_STATICS | PART_DOMAINS | PART_ROOTS, show_statics,
+                                   call->arguments[0]);
+}
+
+const struct command STATICS_COMMAND = {
+    .name = "statics",
+    .arguments = "CLASS",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .summary = "the static fields of a class",
+    .example = "statics Shop.Store",
+    .run = run_statics,
+};

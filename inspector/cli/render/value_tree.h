@@ -1,0 +1,22 @@
+// A value with its fields and items, as a debugger shows it.
+// Each function needs call_values to have been called.
+#ifndef INSPECTOR_CLI_RENDER_VALUE_TREE_H
+#define INSPECTOR_CLI_RENDER_VALUE_TREE_H
+
+#include "inspector/analysis/values/preview.h"
+#include "inspector/cli/call.h"
+
+struct tree_options {
+    uint64_t depth; // how many objects deep to show what is inside; 0 for none
+    bool is_raw;    // by their fields, even the library's classes
+};
+
+// In JSON, under `key`.
+void emit_value_tree(const struct call *call, const char *key, struct value value,
+                     struct tree_options options);
+void print_value_tree(const struct call *call, struct value value, struct tree_options options);
+
+// Appends a value in one line: an object with its address, its class and a preview.
+void append_value_line(const struct call *call, struct value value, text_buffer *text);
+
+#endif

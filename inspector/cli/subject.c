@@ -1,0 +1,231 @@
+#include "inspector/cli/subject.h"
+
+#include "inspector/cli/suggest.h"
+#include "support/clock.h"
+#include "support/parallel.h"
+
+enum {
+    LEAST_REHEARSAL_MS = 50,
+    BYTES_COPIED_PER_MS = 4 << 20,
+    FIELDS_NAMED = 12,
+};
+
+// An address needs no 0x, even if it starts with a letter.
+static bool is_bare_address(const char *text)
+{
+    return *text && !text[strspn(text, "0123456789abcdefABCDEF")] && strlen(text) >= 8;
+}
+
+bool subject_parse(struct call *call, const char *text, struct expression *subject)
+{
+    char *source = memory_format("%s%s", is_bare_address(text) ? "0x" : "", text);
+    bool is_right = expression_parse(source, subject, call->error);
+    free(source);
+    if (!is_right)
+        return error_remedy(call->error,
+                            "give an address in hexadecimal, as `objects CLASS` prints them, or an "
+                            "expression such as Shop.Api.carts[\"ann\"].Lines[0]");
+    if (subject->start != START_SHORTCUT)
+        return true;
+    const struct shortcuts *shortcuts = call->session->shortcuts;
+    if (!shortcuts || subject->number - 1 >= shortcuts->addresses.count) {
+        error_usage(call->error, "no address has been printed as $%" PRIu64, subject->number);
+        return error_remedy(call->error, "the shell gives each address that it prints a shortcut");
+    }
+    subject->start = START_ADDRESS;
+    subject->number = shortcuts->addresses.items[subject->number - 1];
+    return true;
+}
+
+// Weak references are followed through the handles, which are among the roots.
+unsigned subject_parts(const struct expression *subject)
+{
+    return subject->start == START_NAME ? PART_STATICS | PART_ROOTS
+           : subject->steps.count       ? PART_ROOTS
+                                        : 0;
+}
+
+static void advise_fields(struct call *call, struct value owner, const char *typed)
+{
+    uint32_t count;
+    const struct field *fields = value_fields(owner, &count);
+    struct arena arena = {0};
+    const char **names = arena_new(&arena, count, sizeof *names);
+    text_buffer listed = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        const char *name;
+        int length = (int)field_source_name(&fields[i], &name);
+        names[i] = arena_format(&arena, "%.*s", length, name);
+        if (i <= FIELDS_NAMED)
+            text_format(&listed, "%s%s", i ? ", " : "", i < FIELDS_NAMED ? names[i] : "...");
+    }
+    char *nearest = suggest(typed, names, count);
+    if (nearest)
+        error_remedy(call->error, "did you mean %s?", nearest);
+    else if (count)
+        error_remedy(call->error, "its fields are %s", listed.items);
+    free(nearest);
+    vector_free(&listed);
+    arena_free(&arena);
+}
+
+static bool advise(struct call *call, const struct expression *subject,
+                   const struct evaluation *result)
+{
+    const struct expression_step *next = subject->steps.items;
+    switch (result->fault) {
+    case FAULT_NO_STATIC:
+        if (call->inspection->heap->lacks_class_details)
+            return error_remedy(call->error,
+                                "a snapshot of format 1 keeps only the statics that refer to an "
+                                "object; `roots` lists them");
+        return error_remedy(call->error, "`statics CLASS` lists a class's static fields, and "
+                                         "`objects CLASS` the addresses of its instances");
+    case FAULT_SEVERAL_CLASSES:
+        return error_remedy(call->error, "give the class's full name");
+    case FAULT_SEVERAL_COPIES:
+        return error_remedy(call->error, "choose one by adding @1, @2 and so on to its name; "
+                                         "`statics CLASS` lists them");
+    case FAULT_NO_FIELD:
+        if (next[result->steps_taken].kind == STEP_NAME)
+            advise_fields(call, result->value, next[result->steps_taken].text);
+        return false;
+    default:
+        return false;
+    }
+}
+
+bool subject_value(struct call *call, const struct expression *subject, struct value *value)
+{
+    struct evaluation result;
+    struct object object;
+    if (subject->start == START_ADDRESS && !call_find_object(call, subject->number, &object))
+        return false;
+    if (!expression_evaluate(call_values(call), subject, &result, call->error))
+        return progress_advance(0, call->error) && advise(call, subject, &result);
+    *value = result.value;
+    return true;
+}
+
+bool subject_object(struct call *call, const struct expression *subject, struct value *object)
+{
+    if (!subject_value(call, subject, object))
+        return false;
+    if (object->form == FORM_NULL)
+        return error_usage(call->error, "%s is null", subject->source);
+    if (object->form == FORM_OBJECT)
+        return true;
+    error_usage(call->error, "%s is a %s, not an object", subject->source,
+                value_class_name(*object));
+    return error_remedy(call->error, "`print` shows any value");
+}
+
+static bool names_a_static(struct call *call, const struct expression *subject)
+{
+    const struct name_set *classes = &call->inspection->heap->classes;
+    for (size_t i = 0; i < classes->count; i++)
+        if (strcmp(classes->names[i], subject->source) == 0)
+            return false;
+    // With a reader of its own, so that a class leaves no gap in the answer.
+    struct values *values = values_create(call->inspection->heap_bytes);
+    struct evaluation result;
+    expression_evaluate(values, subject, &result, NULL);
+    values_destroy(values);
+    return result.fault != FAULT_NO_STATIC;
+}
+
+static bool find_node(struct call *call, const struct expression *subject, node_t *node)
+{
+    struct value found;
+    if (!subject_object(call, subject, &found))
+        return false;
+    *node = graph_node(call->inspection->graph, found.object.address);
+    return *node != NO_NODE ||
+           error_set(call->error, "the object at " ADDRESS_FORMAT " is not in the copy",
+                     found.object.address);
+}
+
+bool call_find_node(struct call *call, const char *text, bool may_be_class, node_t *node)
+{
+    struct expression subject = {0};
+    bool succeeded;
+    *node = NO_NODE;
+    if (!may_be_class || looks_like_address(text))
+        succeeded = subject_parse(call, text, &subject) &&
+                    call_graph(call, subject_parts(&subject)) && find_node(call, &subject, node);
+    else if (!expression_parse(text, &subject, NULL))
+        succeeded = call_graph(call, 0);
+    else
+        succeeded = call_graph(call, subject_parts(&subject)) &&
+                    (!names_a_static(call, &subject) || find_node(call, &subject, node));
+    expression_free(&subject);
+    return succeeded;
+}
+
+struct rehearsal {
+    const struct call *call;
+    values_answer *answer;
+    void *context;
+    bool was_too_slow;
+};
+
+static ssize_t discard(void *cookie, const char *bytes, size_t size)
+{
+    (void)cookie, (void)bytes;
+    return (ssize_t)size;
+}
+
+static bool rehearse(struct heap_bytes *heap_bytes, void *context, struct error *error)
+{
+    struct rehearsal *rehearsal = context;
+    if (!target_is_live(heap_bytes->target) || rehearsal->call->session->keeps_copy)
+        return true;
+    struct call call = *rehearsal->call;
+    struct output output = *call.output;
+    output.stream = fopencookie(NULL, "w", (cookie_io_functions_t){.write = discard});
+    if (!output.stream)
+        return error_raise(error, ERROR_OUT_OF_MEMORY, "out of memory");
+    struct emitter json = {.stream = output.stream};
+    struct error ignored = {0};
+    struct inspection inspection = {.heap = heap_bytes->heap, .heap_bytes = heap_bytes};
+    call.output = &output;
+    call.json = call.json ? &json : NULL;
+    call.error = &ignored;
+    call.inspection = &inspection;
+    call.is_rehearsal = true;
+
+    const uint64_t *committed = heap_bytes->heap->committed;
+    call_values(&call)->deadline =
+        clock_milliseconds() + LEAST_REHEARSAL_MS +
+        (double)(committed[SPACE_MAJOR] + committed[SPACE_LARGE]) / BYTES_COPIED_PER_MS;
+    rehearsal->answer(&call, rehearsal->context);
+    rehearsal->was_too_slow = call.values->has_given_up;
+    call_release(&call);
+    fclose(output.stream);
+    return progress_advance(0, error);
+}
+
+bool call_answer_from_values(struct call *call, unsigned parts, values_answer *answer,
+                             void *context)
+{
+    struct rehearsal rehearsal = {call, answer, context, false};
+    if (!call_inspect(call,
+                      (struct plan){.parts = parts, .prepare = rehearse, .context = &rehearsal}))
+        return false;
+    if (rehearsal.was_too_slow) {
+        const struct inspection first = *call->inspection;
+        if (!call_inspect(call, (struct plan){.parts = parts, .extent = EXTENT_WHOLE}))
+            return false;
+        call->inspection->pause_ms += first.pause_ms;
+        call->inspection->stops += first.stops;
+    }
+    return answer(call, context);
+}
+
+bool call_require_class_details(struct call *call, const char *what)
+{
+    if (!call->inspection->heap->lacks_class_details)
+        return true;
+    error_set(call->error, "the snapshot has format 1, which keeps no %s", what);
+    return error_remedy(call->error, "ask the process or a core of it, or take a new snapshot");
+}

@@ -1,0 +1,30 @@
+// What a command is asked about: an address, a shortcut such as $3, or an expression.
+#ifndef INSPECTOR_CLI_SUBJECT_H
+#define INSPECTOR_CLI_SUBJECT_H
+
+#include "inspector/analysis/values/expression.h"
+#include "inspector/cli/call.h"
+
+// Free the expression whatever this returns.
+bool subject_parse(struct call *call, const char *text, struct expression *subject);
+// What the inspection must read for it.
+unsigned subject_parts(const struct expression *subject);
+bool subject_value(struct call *call, const struct expression *subject, struct value *value);
+// The same, but it must be an object.
+bool subject_object(struct call *call, const struct expression *subject, struct value *object);
+
+// Builds the graph, and finds the object that `text` names. If `may_be_class` and the text names no
+// static, or is the name of a class too, the node is NO_NODE.
+bool call_find_node(struct call *call, const char *text, bool may_be_class, node_t *node);
+
+// Answers from values, at the least cost to a process. `answer` first runs in the pause, with its
+// output thrown away, to load the bytes that it needs. If that takes about as long as copying the
+// heap would, the heap is copied in a second stop. Then it runs again, for real.
+typedef bool values_answer(struct call *call, void *context);
+bool call_answer_from_values(struct call *call, unsigned parts, values_answer *answer,
+                             void *context);
+
+// Fails if the heap comes from a snapshot too old to have `what`.
+bool call_require_class_details(struct call *call, const char *what);
+
+#endif

@@ -1,0 +1,328 @@
+// Values of every kind that `print` knows. The program says what each should be, in JSON, by the
+// class library's own enumerators and formats.
+using System;
+using System.Collections;
+using System.Collections.Concurrent;
+using System.Collections.Generic;
+using System.Collections.ObjectModel;
+using System.Globalization;
+using System.Linq;
+using System.Reflection;
+using System.Reflection.Emit;
+using System.Text;
+using System.Threading;
+
+namespace Shop {
+    [Flags] enum Rights { None = 0, Read = 1, Write = 2 }
+
+    struct Spot { public int x; public string label; }
+
+    class Line {
+        public decimal Price { get; set; }
+        public DateTime? Shipped;
+    }
+
+    class Cart {
+        public string Owner;
+        public List<Line> Lines = new List<Line>();
+        public Cart Self;
+    }
+
+    // Its own field must not be taken for the list's.
+    class Basket : List<int> { public int _size = 77; }
+
+    class Till { public void OnSale(object sender, EventArgs e) {} }
+    class Prize {}
+    class Never {}
+    class Cache<T> { public static int hits; }
+
+    static class Api {
+        public static event EventHandler Sold;
+        public static Dictionary<string, Cart> carts = new Dictionary<string, Cart>();
+        public static int visits;
+        public static long Total { get; set; }
+        public static Spot home;
+        public static double? rate;
+        public static Cart nobody;
+        [ThreadStatic] public static string mine;
+        public const int Limit = 5;
+    }
+
+    static class Scalars {
+        public static object boxedInt = -7, boxedDouble = 0.1, boxedBool = true, boxedChar = 'é',
+            boxedEnum = Rights.Read, boxedDecimal = 1.10m, boxedDate = new DateTime(2001, 2, 3),
+            boxedLong = ulong.MaxValue;
+        public static int? some = 4, none = null;
+        public static decimal price = 12.50m, tiny = -0.0000000000000000000000000001m,
+            huge = decimal.MaxValue, zero = 0.00m;
+        public static DateTime utc = new DateTime(2024, 2, 29, 13, 5, 0, DateTimeKind.Utc),
+            first = DateTime.MinValue, last = DateTime.MaxValue,
+            fine = new DateTime(1969, 12, 31, 23, 59, 59, 120);
+        public static DateTimeOffset
+            india = new DateTimeOffset(2024, 1, 1, 0, 10, 0, new TimeSpan(5, 30, 0)),
+            west = new DateTimeOffset(2024, 1, 1, 23, 0, 0, new TimeSpan(-3, -30, 0));
+        public static TimeSpan span = new TimeSpan(1, 12, 0, 0), least = TimeSpan.MinValue,
+            blink = TimeSpan.FromTicks(15000);
+        public static Guid id = new Guid("f81d4fae-7dec-11d0-a765-00a0c91e6bf6");
+        public static string text = "Zoë \"the\" \u001b[31m\\😀", empty = "", missing = null,
+            large = new string('x', 9000) + "end";
+        public static StringBuilder builder = Build();
+        public static Uri uri = new Uri("http://shop.example/a?b=1");
+        public static Version version = new Version(1, 2, 3);
+        public static Type type = typeof(Cart);
+        public static Assembly assembly = typeof(Cart).Assembly;
+
+        static StringBuilder Build() {
+            var built = new StringBuilder();
+            for (int i = 0; i < 40; i++)
+                built.Append(i).Append("😀");
+            return built;
+        }
+    }
+
+    static class Others {
+        public static byte[] bytes = Encoding.ASCII.GetBytes("GET /index.html HTTP/1.1\r\n");
+        public static short[,] grid = { { 1, 2, 3 }, { 4, 5, 6 } };
+        public static WeakReference weak, dead;
+        public static WeakReference<Cart> typed;
+        public static Func<string, int> parse = int.Parse;
+        public static object anonymous = new { Name = "n", Age = 3 };
+        public static Hashtable mixed = new Hashtable { { 1, "number" }, { "1", "text" } };
+        public static Dictionary<Guid, int> byId = new Dictionary<Guid, int> { { Scalars.id, 9 } };
+        public static Dictionary<string, int> odd = new Dictionary<string, int> {
+            { "a]b \"c\"\n", 1 }, { "x > y | z", 2 }, { "", 3 } };
+        public static object view = new SortedSet<int> { 1, 2, 3 }.GetViewBetween(2, 3);
+    }
+
+    // Each has been added to and taken from, so that its storage is not simply its items.
+    static class Collections {
+        public static Dictionary<string, object> all = new Dictionary<string, object>();
+
+        // Mono 4.8 has Queue and Stack in another assembly than the compiler's library has.
+        static object Make(string name) {
+            string full = "System.Collections.Generic." + name + "`1";
+            Type type = typeof(object).Assembly.GetType(full) ?? typeof(Uri).Assembly.GetType(full);
+            return Activator.CreateInstance(type.MakeGenericType(typeof(int)));
+        }
+
+        static void Call(object target, string method, params object[] arguments) {
+            target.GetType().GetMethod(method).Invoke(target, arguments);
+        }
+
+        static void Churn(string name, object collection, Action<int> add, Action<int> remove) {
+            for (int i = 0; i < 100; i++) {
+                add(i * 37 % 100);
+                if (i % 3 == 2)
+                    remove((i - 1) * 37 % 100);
+            }
+            all[name] = collection;
+        }
+
+        static void Map(string name, IDictionary map) {
+            Churn(name, map, i => map.Add("k" + i, i), i => map.Remove("k" + i));
+            map.Remove("k0");
+        }
+
+        static void Bag(string name, ICollection<int> bag) {
+            Churn(name, bag, bag.Add, i => bag.Remove(i));
+            bag.Remove(0);
+        }
+
+        static void Shared(string name, IProducerConsumerCollection<int> shared) {
+            int taken;
+            Churn(name, shared, i => shared.TryAdd(i), i => shared.TryTake(out taken));
+        }
+
+        public static void Fill() {
+            Map("Dictionary", new Dictionary<string, int>());
+            Map("SortedDictionary", new SortedDictionary<string, int>());
+            Map("SortedList", new SortedList<string, int>());
+            Map("ConcurrentDictionary", new ConcurrentDictionary<string, int>());
+            Map("Hashtable", new Hashtable());
+            Map("SyncHashtable", Hashtable.Synchronized(new Hashtable()));
+            Map("OldSortedList", new SortedList());
+            Map("SyncSortedList", SortedList.Synchronized(new SortedList()));
+            Bag("List", new List<int>());
+            Bag("Basket", new Basket());
+            Bag("HashSet", new HashSet<int>());
+            Bag("SortedSet", new SortedSet<int>());
+            Bag("LinkedList", new LinkedList<int>());
+            Bag("Collection", new Collection<int>());
+            Shared("ConcurrentQueue", new ConcurrentQueue<int>());
+            Shared("ConcurrentStack", new ConcurrentStack<int>());
+            Shared("ConcurrentBag", new ConcurrentBag<int>());
+            object queue = Make("Queue"), stack = Make("Stack");
+            Churn("Queue", queue, i => Call(queue, "Enqueue", i), i => Call(queue, "Dequeue"));
+            Churn("Stack", stack, i => Call(stack, "Push", i), i => Call(stack, "Pop"));
+            for (int i = 0; i < 100; i++) {
+                Call(queue, "Dequeue");
+                Call(queue, "Enqueue", i);
+            }
+            foreach (var old in new[] { new Queue(), Queue.Synchronized(new Queue()) })
+                Churn("Old" + old.GetType().Name, old, i => old.Enqueue(i), i => old.Dequeue());
+            foreach (var old in new[] { new Stack(), Stack.Synchronized(new Stack()) })
+                Churn("Old" + old.GetType().Name, old, i => old.Push(i), i => old.Pop());
+            var untyped = new ArrayList { 1, "two", null, 4.5 };
+            all["ArrayList"] = untyped;
+            all["SyncArrayList"] = ArrayList.Synchronized(untyped);
+            all["ReadOnlyArrayList"] = ArrayList.ReadOnly(untyped);
+            all["BlockingCollection"] = new BlockingCollection<string> { "a", "b" };
+            all["ReadOnlyCollection"] = Array.AsReadOnly(new[] { 1m, 2.5m });
+            all["ReadOnlyDictionary"] =
+                new ReadOnlyDictionary<string, int>((Dictionary<string, int>)all["Dictionary"]);
+            all["LargeDictionary"] = Enumerable.Range(0, 1500).ToDictionary(i => i, i => "v" + i);
+            all["Nested"] = new List<int[]> { new[] { 1 }, new int[0], null };
+            all["EmptyDictionary"] = new Dictionary<int, int>();
+            all["EmptyHashSet"] = new HashSet<int>();
+            all["EmptyLinkedList"] = new LinkedList<int>();
+            all["EmptySortedSet"] = new SortedSet<int>();
+            all["EmptyQueue"] = new ConcurrentQueue<int>();
+            all["EmptyBag"] = new ConcurrentBag<int>();
+        }
+    }
+
+    // The only ways to their prizes.
+    static class Holders {
+        public static IDictionary plain = new Dictionary<string, Prize>(),
+            concurrent = new ConcurrentDictionary<int, Prize>(), table = new Hashtable(),
+            tree = new SortedDictionary<string, Prize>(), sorted = new SortedList<string, Prize>();
+
+        public static void Fill() {
+            for (int i = 0; i < 9; i++) {
+                concurrent[i] = new Prize();
+                foreach (var map in new[] { plain, table, tree, sorted })
+                    map["k" + i] = new Prize();
+            }
+        }
+    }
+
+    class Session {
+        public string Country { get; set; }
+        public List<long> Clicks = new List<long>(256) { 1 };
+        public List<int> Full = new List<int> { 1, 2, 3 };
+        public byte[] Icon = Enumerable.Repeat((byte)7, 100).ToArray();
+    }
+
+    static class Wasteful {
+        public static Session[] sessions = Enumerable.Range(0, 50)
+            .Select(i => new Session { Country = new string("Switzerland".ToCharArray()) }).ToArray();
+        public static List<string> pages = new List<string> {
+            new string('p', 20000) + "a", new string('p', 20000) + "a", new string('p', 20000) + "b" };
+        public static Dictionary<int, int> index = new Dictionary<int, int>(1000) { { 1, 1 } };
+    }
+
+    // As a race between two threads can leave them.
+    static class Broken {
+        public static LinkedList<int> loop = new LinkedList<int>(new[] { 1, 2, 3 });
+        public static List<int> liar = new List<int> { 1, 2, 3, 4 };
+        public static SortedSet<int> knot = new SortedSet<int> { 1, 2, 3 };
+
+        static FieldInfo Field(Type type, string part) {
+            return type.GetFields(BindingFlags.Instance | BindingFlags.NonPublic | BindingFlags.Public)
+                .First(field => field.Name.Contains(part));
+        }
+
+        public static void Fill() {
+            Field(loop.Last.GetType(), "next").SetValue(loop.Last, loop.First.Next);
+            Field(liar.GetType(), "_size").SetValue(liar, int.MaxValue);
+            object root = Field(knot.GetType(), "root").GetValue(knot);
+            Field(root.GetType(), "Right").SetValue(root, root);
+        }
+    }
+
+    class Plugin : MarshalByRefObject {
+        static byte[] ballast;
+        public static int loads;
+        public void Start() { ballast = new byte[3 << 20]; loads = 2; }
+    }
+
+    static class Program {
+        static readonly CultureInfo Invariant = CultureInfo.InvariantCulture;
+        static object kept;
+
+        static string Quote(string text) {
+            return "\"" + string.Concat(text.Select(c => c >= ' ' && c <= '~' && c != '"' && c != '\\'
+                ? c.ToString() : "\\u" + ((int)c).ToString("x4"))) + "\"";
+        }
+
+        static string List(IEnumerable<string> items) {
+            return "[" + string.Join(", ", items) + "]";
+        }
+
+        // A dictionary is a list of pairs.
+        static string Json(object value) {
+            const string Date = "yyyy-MM-ddTHH:mm:ss.FFFFFFFK";
+            if (value == null)
+                return "null";
+            if (value is bool)
+                return value.ToString().ToLower();
+            if (value is DateTime || value is DateTimeOffset)
+                return Quote(((IFormattable)value).ToString(Date, Invariant));
+            if (value.GetType().IsPrimitive && !(value is char))
+                return Convert.ToString(value, Invariant);
+            if (value is Assembly)
+                return Quote(((Assembly)value).GetName().Name);
+            if (value is IDictionary) {
+                var pairs = new List<string>();
+                for (var each = ((IDictionary)value).GetEnumerator(); each.MoveNext();)
+                    pairs.Add(List(new[] { Json(each.Key), Json(each.Value) }));
+                return List(pairs);
+            }
+            if (value is IEnumerable && !(value is string))
+                return List(((IEnumerable)value).Cast<object>().Select(Json));
+            return Quote(Convert.ToString(value, Invariant));
+        }
+
+        static string Setup() {
+            foreach (string owner in new[] { "ann", "gone", "bob" })
+                Api.carts[owner] = new Cart { Owner = owner };
+            Api.carts.Remove("gone");
+            Cart ann = Api.carts["ann"];
+            ann.Self = ann;
+            ann.Lines.Add(new Line { Price = 12.50m, Shipped = new DateTime(2024, 3, 1) });
+            ann.Lines.Add(new Line { Price = 3m });
+            Api.Sold += new Till().OnSale;
+            Api.Sold += Log;
+            Api.visits = 42;
+            Api.Total = -5000000000;
+            Api.home = new Spot { x = 3, label = "home" };
+            Api.rate = 0.25;
+            Cache<int>.hits = 1;
+            Cache<Cart>.hits = 2;
+            Others.weak = new WeakReference(ann);
+            Others.typed = new WeakReference<Cart>(ann);
+            Others.dead = new WeakReference(new Prize());
+            Collections.Fill();
+            Holders.Fill();
+            Broken.Fill();
+            kept = new object[] { Wasteful.sessions, AppDomain.CurrentDomain.DefineDynamicAssembly(
+                new AssemblyName("Emitted"), AssemblyBuilderAccess.Run) };
+            return "";
+        }
+
+        static void Log(object sender, EventArgs e) {}
+
+        static string Answer(string request) {
+            if (request == "scalars")
+                return Driver.Json(typeof(Scalars).GetFields().SelectMany(
+                    field => new object[] { field.Name, Json(field.GetValue(null)) }).ToArray());
+            if (request == "collections")
+                return Driver.Json(Collections.all.SelectMany(
+                    pair => new object[] { pair.Key, Json(pair.Value) }).ToArray());
+            if (request == "assemblies")
+                return Json(AppDomain.CurrentDomain.GetAssemblies());
+            return Driver.Hex(Api.carts["ann"]);
+        }
+
+        static void Main() {
+            Driver.Isolated(Setup);
+            Api.mine = "of main";
+            Thread.CurrentThread.Name = "main";
+            Plugin.loads = 1;
+            ((Plugin)AppDomain.CreateDomain("plugin").CreateInstanceAndUnwrap(
+                typeof(Plugin).Assembly.FullName, typeof(Plugin).FullName)).Start();
+            GC.Collect();
+            Driver.Serve(Answer);
+        }
+    }
+}
