@@ -71,6 +71,10 @@ static enum leak_pattern find_pattern(const struct graph *graph, const struct bl
 
 struct blame blame_path(const struct graph *graph, struct path path, size_t items_step)
 {
+    // A chain starts at its first link.
+    while (items_step && items_step < path.steps.count &&
+           type_at(graph, &path, items_step - 1) == type_at(graph, &path, items_step))
+        items_step--;
     struct blame blame = {path, .holder_step = items_step - (items_step > 0)};
     // Items that hang from an ordinary object, as a list does from its head, are held by that
     // field.

@@ -134,9 +134,9 @@ void append_suspect(text_buffer *text, const struct inspection *inspection,
                         label_count(suspect->root_count).text);
     else
         append_sentence(text, "%s held by ",
-                        suspect->count == 1          ? "It is"
-                        : suspect->blame.holder_step ? "They are"
-                                                     : "Each is");
+                        suspect->count == 1                         ? "It is"
+                        : suspect->blame.pattern == PATTERN_HANDLES ? "Each is"
+                                                                    : "They are");
     append_holder(text, inspection->graph, &suspect->blame);
     text_format(text, ".");
     append_contents(text, suspect);

@@ -1,0 +1,204 @@
+// Each line names a way to leak, which is then done on a thread of its own, so that no stale stack
+// slot holds anything. "clear" undoes them all.
+using System;
+using System.Collections.Concurrent;
+using System.Collections.Generic;
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+using System.Threading;
+
+namespace Leaky {
+    class Session {
+        public byte[] buffer = new byte[2000];
+        public void OnChanged() { }
+    }
+
+    class Cache {
+        public List<byte[]> Items { get; } = new List<byte[]>();
+        public void OnChanged() { }
+    }
+
+    class Feed {
+        public event Action Changed;
+    }
+
+    class Model {
+        public List<Session> all = new List<Session>();
+        public Dictionary<int, Session> byId = new Dictionary<int, Session>();
+    }
+
+    class Library {
+        public List<Session> books = new List<Session>();
+        public Queue<byte[]> scans = new Queue<byte[]>();
+    }
+
+    class Link {
+        public Link next;
+        public byte[] payload = new byte[1000];
+    }
+
+    class Step<T> {
+        public byte[] rows = new byte[2 << 20];
+    }
+
+    class Picture {
+        IntPtr pixels = Marshal.AllocHGlobal(1 << 20);
+        public Picture() {
+            for (int i = 0; i < 1 << 20; i += 4096)
+                Marshal.WriteByte(pixels, i, 1);
+        }
+        ~Picture() { Marshal.FreeHGlobal(pixels); }
+    }
+
+    // Sorts before App, and reaches the cache without owning it.
+    static class Audit {
+        public static Action Changed;
+        public static Link bookmark;
+    }
+
+    static class Store {
+        const int Count = 3000;
+
+        static byte[] logo;
+        static Cache cache;
+        static Feed feed;
+        static Model model;
+        static Library library;
+        static List<Session> all;
+        static Dictionary<int, Session> byId;
+        static ConcurrentDictionary<int, Session> concurrent;
+        static Session current;
+        static Link log, firstKey;
+        static ConditionalWeakTable<Link, Link> table;
+        static CancellationTokenSource shutdown;
+        static ManualResetEvent finished;
+        static List<Action> undo = new List<Action>();
+        // Weak handles and plain numbers, so that what undoes a leak does not hold it.
+        static List<GCHandle> handles = new List<GCHandle>(), timers = new List<GCHandle>();
+
+        static void Stage<T>(int stages, ManualResetEvent started) {
+            var step = new Step<T>();
+            if (stages > 1) {
+                Stage<T[]>(stages - 1, started);
+            } else {
+                started.Set();
+                finished.WaitOne();
+            }
+            GC.KeepAlive(step);
+        }
+
+        static void Repeat(Action<int> action) {
+            for (int i = 0; i < Count; i++)
+                action(i);
+        }
+
+        static void Clear() {
+            undo.ForEach(action => action());
+            undo.Clear();
+            timers.ForEach(timer => ((Timer)timer.Target).Dispose());
+            handles.ForEach(handle => handle.Free());
+            timers.Clear();
+            handles.Clear();
+            logo = null; cache = null; feed = null; model = null; library = null; all = null;
+            byId = null; concurrent = null; current = null; table = null; shutdown = null;
+            log = firstKey = Audit.bookmark = null;
+            Audit.Changed = null;
+            GC.Collect();
+            GC.WaitForPendingFinalizers();
+        }
+
+        static void Leak(string way) {
+            switch (way) {
+            case "clear": Clear(); break;
+            case "cache":
+                if (cache == null)
+                    Audit.Changed += (cache = new Cache()).OnChanged;
+                Repeat(i => cache.Items.Add(new byte[2000]));
+                break;
+            case "handles":
+                logo = new byte[50000];
+                Repeat(i => handles.Add(GCHandle.Alloc(new byte[2000])));
+                break;
+            case "two":
+                all = new List<Session>();
+                byId = new Dictionary<int, Session>();
+                Repeat(i => all.Add(byId[i] = current = new Session()));
+                break;
+            case "model":
+                model = new Model();
+                Repeat(i => model.all.Add(model.byId[i] = new Session()));
+                break;
+            case "library":
+                library = new Library();
+                Repeat(i => { library.books.Add(new Session()); library.scans.Enqueue(new byte[3000]); });
+                break;
+            case "concurrent":
+                concurrent = new ConcurrentDictionary<int, Session>();
+                Repeat(i => concurrent[i] = new Session());
+                break;
+            case "event":
+                feed = new Feed();
+                Repeat(i => feed.Changed += new Session().OnChanged);
+                break;
+            case "timers":
+                Repeat(i => {
+                    var session = new Session();
+                    var timer = new Timer(_ => GC.KeepAlive(session), null, 10000000, 10000000);
+                    timers.Add(GCHandle.Alloc(timer, GCHandleType.Weak));
+                });
+                break;
+            case "tokens":
+                shutdown = new CancellationTokenSource();
+                Repeat(i => shutdown.Token.Register(new Session().OnChanged));
+                break;
+            case "chain":
+                for (int round = 0; round < 2; round++)
+                    Repeat(i => log = new Link { next = log });
+                Audit.bookmark = log.next.next;
+                break;
+            case "weak":
+                table = new ConditionalWeakTable<Link, Link>();
+                Link key = firstKey = new Link();
+                for (int i = 0; i < 200; i++)
+                    table.Add(key, key = new Link());
+                break;
+            case "locals":
+                logo = new byte[6 << 20];
+                finished = new ManualResetEvent(false);
+                var started = new ManualResetEvent(false);
+                var export = new Thread(() => Stage<int>(12, started)) { Name = "export", IsBackground = true };
+                export.Start();
+                started.WaitOne();
+                undo.Add(() => { finished.Set(); export.Join(); });
+                break;
+            case "domains":
+                for (int i = 0; i < 9; i++) {
+                    var domain = AppDomain.CreateDomain("plugin " + i);
+                    undo.Add(() => AppDomain.Unload(domain));
+                }
+                break;
+            case "pictures":
+                for (int i = 0; i < 100; i++)
+                    new Picture();
+                break;
+            case "pins":
+                GC.Collect();
+                for (int i = 0; i < 6000; i++) {
+                    handles.Add(GCHandle.Alloc(new byte[64], GCHandleType.Pinned));
+                    logo = new byte[200];
+                }
+                break;
+            default: throw new ArgumentException(way);
+            }
+        }
+
+        static void Main() {
+            Console.WriteLine("ok");
+            for (string line; (line = Console.ReadLine()) != null; Console.WriteLine("ok")) {
+                var thread = new Thread(() => Leak(line));
+                thread.Start();
+                thread.Join();
+            }
+        }
+    }
+}
