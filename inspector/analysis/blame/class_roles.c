@@ -23,6 +23,8 @@ bool type_is_plumbing(struct heap *heap, struct heap_type *type)
 
 bool type_is_users(struct heap *heap, struct heap_type *type)
 {
+    if (heap->lacks_class_details)
+        return !text_matches("System.*", type->name) && !text_matches("Mono.*", type->name);
     heap_describe_ancestry(heap, type);
     return !type->assembly.is_framework;
 }

@@ -185,6 +185,9 @@ static bool blame_group(const struct inquiry *inquiry, const struct path_tree *t
         vector_free(&suspect->blame.path.steps);
         suspect->blame.path = path_from_roots(graph, owners, retention->nodes[example]);
     }
+    // A few objects of mixed classes share nothing but their root.
+    if (!suspect->is_of_one_class && pile->members.count < MEMBERS_PER_ITEM)
+        suspect->blame = (struct blame){suspect->blame.path, 0, PATTERN_UNKNOWN};
     if (pile->kind == PILE_THREAD)
         suspect->blame.pattern = PATTERN_THREAD;
     else if (!suspect->blame.holder_step && is_one_for_each_domain(inquiry))

@@ -5,20 +5,25 @@
 #include "inspector/analysis/spaces/residency.h"
 #include "support/text.h"
 
-static bool measure_classes(struct inspection *inspection, const struct budget *budget,
+static struct class_pattern classes_of(const struct check *check)
+{
+    return (struct class_pattern){check->budget.pattern, check->includes_derived};
+}
+
+static bool measure_classes(struct inspection *inspection, const struct check *check,
                             int64_t *value, struct error *error)
 {
     class_tally_list classes;
-    if (!inspection_classes(inspection, budget->measure == MEASURE_LIVE, &classes, error))
+    if (!inspection_classes(inspection, check->budget.measure == MEASURE_LIVE, &classes, error))
         return false;
+    classes_keep_matching(inspection->heap, classes_of(check), &classes);
     VECTOR_EACH(class, &classes)
-        if (text_matches(budget->pattern, class->name))
-            *value += budget->measure == MEASURE_BYTES ? class->tally.bytes : class->tally.count;
+        *value += check->budget.measure == MEASURE_BYTES ? class->tally.bytes : class->tally.count;
     vector_free(&classes);
     return true;
 }
 
-static int64_t count_pinned(struct heap_bytes *heap_bytes, const char *pattern)
+static int64_t count_pinned(struct heap_bytes *heap_bytes, struct class_pattern pattern)
 {
     struct pins pins = pins_find_matching(heap_bytes, pattern);
     int64_t count = pins.pins.count;
@@ -26,17 +31,17 @@ static int64_t count_pinned(struct heap_bytes *heap_bytes, const char *pattern)
     return count;
 }
 
-static int64_t count_cards(struct heap_bytes *heap_bytes, const char *pattern)
+static int64_t count_cards(struct heap_bytes *heap_bytes, struct class_pattern pattern)
 {
     int64_t count = 0;
     struct walk *walk = walk_create(heap_bytes);
     struct card_contents contents = {0};
     VECTOR_EACH(card, &heap_bytes->heap->cards) {
-        bool is_match = strcmp(pattern, "*") == 0;
+        bool is_match = strcmp(pattern.text, "*") == 0;
         if (!is_match)
             card_read(walk, card, &contents);
         VECTOR_EACH(object, &contents.objects)
-            is_match = is_match || text_matches(pattern, object->type->name);
+            is_match = is_match || class_pattern_matches(heap_bytes->heap, pattern, object->type);
         count += is_match && card->table == CARD_TABLE;
     }
     card_contents_free(&contents);
@@ -44,21 +49,21 @@ static int64_t count_cards(struct heap_bytes *heap_bytes, const char *pattern)
     return count;
 }
 
-static bool measure_take(struct inspection *inspection, const struct budget *budget, int64_t *value,
+static bool measure_take(struct inspection *inspection, const struct check *check, int64_t *value,
                          struct error *error)
 {
     *value = 0;
-    switch (budget->measure) {
+    switch (check->budget.measure) {
     case MEASURE_RETAINED:
         if (!inspection_retention(inspection, error))
             return false;
-        *value = retention_of_pattern(inspection->retention, budget->pattern);
+        *value = retention_of_pattern(inspection->retention, classes_of(check));
         return true;
     case MEASURE_PINNED:
-        *value = count_pinned(inspection->heap_bytes, budget->pattern);
+        *value = count_pinned(inspection->heap_bytes, classes_of(check));
         return true;
     case MEASURE_CARDS:
-        *value = count_cards(inspection->heap_bytes, budget->pattern);
+        *value = count_cards(inspection->heap_bytes, classes_of(check));
         return true;
     case MEASURE_RESIDENT:
         *value = residency_measure(inspection->heap)->total;
@@ -70,12 +75,15 @@ static bool measure_take(struct inspection *inspection, const struct budget *bud
         *value = residency_native(residency_measure(inspection->heap));
         return true;
     default:
-        return measure_classes(inspection, budget, value, error);
+        return measure_classes(inspection, check, value, error);
     }
 }
 
-void check_plan(const struct budget *budget, struct plan *plan)
+void check_plan(const struct budget *budget, bool is_strict, struct plan *plan)
 {
+    // Arrays and generic classes are known to be loaded only by their objects.
+    if (strcmp(budget->pattern, "*") != 0 && plan->extent < EXTENT_CENSUS && is_strict)
+        plan->extent = EXTENT_CENSUS;
     if (budget->measure == MEASURE_CARDS) {
         plan->parts |= PART_CARDS;
     } else if (budget->measure == MEASURE_PINNED) {
@@ -87,11 +95,11 @@ void check_plan(const struct budget *budget, struct plan *plan)
     }
 }
 
-static bool find_holders(struct inspection *inspection, const struct budget *budget,
+static bool find_holders(struct inspection *inspection, const struct check *check,
                          struct path_groups *holders, struct error *error)
 {
     const struct shortest_paths *owners = inspection_owners(inspection, error);
-    return owners && path_groups_find(inspection->graph, owners, budget->pattern, holders, error);
+    return owners && path_groups_find(inspection->graph, owners, classes_of(check), holders, error);
 }
 
 static bool explain(struct check *check, struct inspection *inspection, struct inspection *baseline,
@@ -99,7 +107,7 @@ static bool explain(struct check *check, struct inspection *inspection, struct i
 {
     enum measure measure = check->budget.measure;
     if (measure == MEASURE_PINNED)
-        check->pins = pins_find_matching(inspection->heap_bytes, check->budget.pattern);
+        check->pins = pins_find_matching(inspection->heap_bytes, classes_of(check));
     if (measure == MEASURE_NATIVE ||
         (measure == MEASURE_RESIDENT &&
          2 * residency_native(&inspection->heap->residency) > inspection->heap->residency.total))
@@ -107,8 +115,8 @@ static bool explain(struct check *check, struct inspection *inspection, struct i
     if (!measure_has_holders(measure))
         return true;
     struct path_groups earlier = {0};
-    bool succeeded = find_holders(inspection, &check->budget, &check->holders, error) &&
-                     (!baseline || find_holders(baseline, &check->budget, &earlier, error));
+    bool succeeded = find_holders(inspection, check, &check->holders, error) &&
+                     (!baseline || find_holders(baseline, check, &earlier, error));
     if (baseline)
         path_groups_sort_by_growth(&check->holders, &earlier);
     vector_free(&earlier.groups);
@@ -118,14 +126,16 @@ static bool explain(struct check *check, struct inspection *inspection, struct i
 bool check_evaluate(struct check *check, struct inspection *inspection, struct inspection *baseline,
                     struct error *error)
 {
-    if (!measure_take(inspection, &check->budget, &check->value, error) ||
-        (baseline && !measure_take(baseline, &check->budget, &check->before, error)))
+    if (!measure_take(inspection, check, &check->value, error) ||
+        (baseline && !measure_take(baseline, check, &check->before, error)))
         return false;
     if (baseline && measure_is_of_memory(check->budget.measure) &&
         check->budget.measure != MEASURE_MANAGED &&
         baseline->heap->residency.is_from_core != inspection->heap->residency.is_from_core)
         return error_usage(error, "a core leaves out mapped files, so its memory can only be "
                                   "compared with another core's");
+    check->has_matched = class_pattern_is_known(inspection->heap, classes_of(check)) ||
+                         (baseline && class_pattern_is_known(baseline->heap, classes_of(check)));
     check->value -= check->before;
     check->is_met = budget_allows(&check->budget, check->value);
     return check->is_met || explain(check, inspection, baseline, error);

@@ -7,9 +7,12 @@
 #include "inspector/analysis/graph/path_groups.h"
 #include "inspector/analysis/roots/pins.h"
 
-// Zero-initialise, and fill in the budget.
+// Zero-initialise, and fill in the first two members.
 struct check {
     struct budget budget;
+    bool includes_derived;
+
+    bool has_matched;      // its pattern names a loaded class
     int64_t value, before; // with a baseline, the value is the growth
     bool is_met;
 
@@ -19,8 +22,8 @@ struct check {
     struct class_tally native_owners;
 };
 
-// Widens `plan` to what the budget needs.
-void check_plan(const struct budget *budget, struct plan *plan);
+// Widens `plan` to what the budget needs. If `is_strict`, `has_matched` must be exact, at any cost.
+void check_plan(const struct budget *budget, bool is_strict, struct plan *plan);
 // `baseline` may be NULL.
 bool check_evaluate(struct check *check, struct inspection *inspection, struct inspection *baseline,
                     struct error *error);

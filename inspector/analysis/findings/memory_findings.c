@@ -30,9 +30,7 @@ static bool looks_like_leak(const struct suspect *suspect, uint64_t live)
     case PATTERN_THREAD:
         return is_most && suspect->retained >= 16 * MIB;
     case PATTERN_UNKNOWN:
-        if (suspect->kind == PILE_OBJECT)
-            return is_most && suspect->retained >= 32 * MIB && suspect->objects >= LEAST_OBJECTS;
-        break;
+        return is_most && suspect->retained >= 32 * MIB && suspect->objects >= LEAST_OBJECTS;
     default:
         break;
     }

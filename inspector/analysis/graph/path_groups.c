@@ -22,7 +22,8 @@ struct path_group path_group_of_shape(const struct path_shape *shape)
 }
 
 bool path_groups_find(const struct graph *graph, const struct shortest_paths *paths,
-                      const char *pattern, struct path_groups *path_groups, struct error *error)
+                      struct class_pattern pattern, struct path_groups *path_groups,
+                      struct error *error)
 {
     *path_groups = (struct path_groups){.paths = paths};
     bool *matches = types_matching(graph->heap, pattern);

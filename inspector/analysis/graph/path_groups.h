@@ -20,7 +20,8 @@ struct path_groups {
 
 // Release with vector_free(&path_groups->groups).
 bool path_groups_find(const struct graph *graph, const struct shortest_paths *paths,
-                      const char *pattern, struct path_groups *path_groups, struct error *error);
+                      struct class_pattern pattern, struct path_groups *path_groups,
+                      struct error *error);
 
 // Puts first the groups that have gained the most objects since `earlier`.
 void path_groups_sort_by_growth(struct path_groups *path_groups, const struct path_groups *earlier);

@@ -142,7 +142,7 @@ void retention_sort(const struct retention *retention, place_list *places)
     sort_places(retention, places->items, places->count);
 }
 
-uint64_t retention_of_pattern(const struct retention *retention, const char *pattern)
+uint64_t retention_of_pattern(const struct retention *retention, struct class_pattern pattern)
 {
     bool *matches = types_matching(retention->graph->heap, pattern);
     uint64_t bytes = 0;

@@ -41,7 +41,7 @@ class_tally_list retention_by_class(const struct retention *retention);
 class_tally_list retention_by_class_under(const struct retention *retention,
                                           const place_list *tops);
 // The same sum, for all the classes that match `pattern` as one.
-uint64_t retention_of_pattern(const struct retention *retention, const char *pattern);
+uint64_t retention_of_pattern(const struct retention *retention, struct class_pattern pattern);
 
 // Those that retain the most first.
 void retention_sort(const struct retention *retention, place_list *places);

@@ -41,11 +41,12 @@ static int compare_causes(const void *a, const void *b)
     return order ? order : (left->example > right->example) - (left->example < right->example);
 }
 
-static void find_reasons(struct heap_bytes *heap_bytes, const char *pattern, struct pins *pins)
+static void find_reasons(struct heap_bytes *heap_bytes, struct class_pattern pattern,
+                         struct pins *pins)
 {
     resolved_root_list roots = roots_resolve(heap_bytes);
     VECTOR_EACH(root, &roots)
-        if (root->pins && text_matches(pattern, root->object.type->name))
+        if (root->pins && class_pattern_matches(heap_bytes->heap, pattern, root->object.type))
             vector_push(&pins->reasons, (struct pin_reason){*root, kind_of(root)});
     vector_free(&roots);
 
@@ -53,7 +54,7 @@ static void find_reasons(struct heap_bytes *heap_bytes, const char *pattern, str
     VECTOR_EACH(address, &heap_bytes->heap->cemented) {
         struct resolved_root root = {.name = "many references from old objects", .value = *address};
         if (walk_find(walk, *address, &root.object) &&
-            text_matches(pattern, root.object.type->name))
+            class_pattern_matches(heap_bytes->heap, pattern, root.object.type))
             vector_push(&pins->reasons, (struct pin_reason){root, PIN_CEMENTED});
     }
     walk_destroy(walk);
@@ -99,10 +100,10 @@ static void group_reasons(struct pins *pins)
 
 struct pins pins_find(struct heap_bytes *heap_bytes)
 {
-    return pins_find_matching(heap_bytes, "*");
+    return pins_find_matching(heap_bytes, EVERY_CLASS);
 }
 
-struct pins pins_find_matching(struct heap_bytes *heap_bytes, const char *pattern)
+struct pins pins_find_matching(struct heap_bytes *heap_bytes, struct class_pattern pattern)
 {
     assert((heap_bytes->heap->parts & PART_THREADS) &&
            (heap_bytes->heap->parts & PART_PINNING_ROOTS));

@@ -3,6 +3,7 @@
 #define INSPECTOR_ANALYSIS_ROOTS_PINS_H
 
 #include "inspector/analysis/roots/resolved_roots.h"
+#include "inspector/analysis/walk/class_pattern.h"
 
 enum pin_kind {
     PIN_HANDLE,
@@ -41,7 +42,7 @@ struct pins {
 // What a collection starting now would pin. Needs PART_THREADS and PART_PINNING_ROOTS.
 struct pins pins_find(struct heap_bytes *heap_bytes);
 // The same, for the objects of the classes that match `pattern`.
-struct pins pins_find_matching(struct heap_bytes *heap_bytes, const char *pattern);
+struct pins pins_find_matching(struct heap_bytes *heap_bytes, struct class_pattern pattern);
 void pins_free(struct pins *pins);
 
 const char *pin_kind_name(enum pin_kind kind);

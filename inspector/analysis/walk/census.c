@@ -150,10 +150,17 @@ class_tally_list objects_by_class(const struct heap *heap, const object_list *ob
     return classes;
 }
 
-bool *types_matching(const struct heap *heap, const char *pattern)
+void classes_keep_matching(struct heap *heap, struct class_pattern pattern,
+                           class_tally_list *classes)
 {
-    bool *matches = memory_new(heap->types.count, sizeof *matches);
-    for (size_t i = 0; i < heap->types.count; i++)
-        matches[i] = text_matches(pattern, heap->types.items[i]->name);
-    return matches;
+    struct map wanted = {0};
+    VECTOR_EACH(type, &heap->types)
+        if (class_pattern_matches(heap, pattern, *type))
+            map_add(&wanted, (uintptr_t)heap->classes.names[(*type)->class_index]);
+    size_t kept = 0;
+    VECTOR_EACH(class, classes)
+        if (map_find(&wanted, (uintptr_t) class->name))
+            classes->items[kept++] = *class;
+    classes->count = kept;
+    map_free(&wanted);
 }

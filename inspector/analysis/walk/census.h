@@ -2,6 +2,7 @@
 #ifndef INSPECTOR_ANALYSIS_WALK_CENSUS_H
 #define INSPECTOR_ANALYSIS_WALK_CENSUS_H
 
+#include "inspector/analysis/walk/class_pattern.h"
 #include "inspector/analysis/walk/walk.h"
 
 #define NO_TYPE UINT32_MAX
@@ -72,7 +73,8 @@ struct tally classes_total(const class_tally_list *classes);
 // Most bytes first, then most objects, then by name.
 int compare_class_tallies(const void *a, const void *b);
 
-// By type, whether its name matches `pattern`. The caller frees it.
-bool *types_matching(const struct heap *heap, const char *pattern);
+// The list is from tallies_by_class.
+void classes_keep_matching(struct heap *heap, struct class_pattern pattern,
+                           class_tally_list *classes);
 
 #endif

@@ -48,12 +48,12 @@ static void keep_run(struct share *share, struct object_run run, uint64_t most)
     share->last_kept = share->runs.items[most];
 }
 
-static ALWAYS_INLINE bool is_wanted(const struct listing *listing, uint8_t *verdicts,
-                                    const struct object *object)
+static ALWAYS_INLINE bool is_wanted(struct heap *heap, const struct listing *listing,
+                                    uint8_t *verdicts, const struct object *object)
 {
     uint8_t *verdict = &verdicts[object->type->index];
     if (*verdict == UNDECIDED)
-        *verdict = text_matches(listing->pattern, object->type->name) ? WANTED : UNWANTED;
+        *verdict = class_pattern_matches(heap, listing->pattern, object->type) ? WANTED : UNWANTED;
     return *verdict == WANTED &&
            (!listing->accepts || listing->accepts(listing->context, object->address));
 }
@@ -67,7 +67,7 @@ static void list_region(void *context, struct walk *walk)
     address_t next = 0; // where an object would continue the run
     struct object object;
     for (struct cursor cursor = walk_cursor(walk); cursor_next(&cursor, &object);) {
-        if (!is_wanted(listing, share->verdicts, &object))
+        if (!is_wanted(walk->heap_bytes->heap, listing, share->verdicts, &object))
             continue;
         if (object.address != next || object.type != run.type || object.size != run.size ||
             run.count == UINT32_MAX) {

@@ -2,6 +2,7 @@
 #ifndef INSPECTOR_ANALYSIS_WALK_LISTING_H
 #define INSPECTOR_ANALYSIS_WALK_LISTING_H
 
+#include "inspector/analysis/walk/class_pattern.h"
 #include "inspector/analysis/walk/walk.h"
 
 // Evenly spaced objects of one type and size. Most of a big class lies in long runs.
@@ -16,7 +17,7 @@ typedef VECTOR(struct object_run) object_run_list;
 
 // Zero-initialise, fill in the question, and release with listing_free.
 struct listing {
-    const char *pattern;
+    struct class_pattern pattern;
     uint64_t most; // how many objects are wanted; memory grows with this, not with the heap
     // If set, only the objects that it accepts count. It is called on every core.
     bool (*accepts)(const void *context, address_t address);

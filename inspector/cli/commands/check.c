@@ -2,6 +2,7 @@
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/blame.h"
 #include "inspector/cli/render/shared_columns.h"
+#include "inspector/cli/suggest.h"
 
 enum {
     HOLDERS_SHOWN = 3
@@ -96,6 +97,7 @@ static void show_check(const struct call *call, const struct check *check, const
     emit_string(call->json, "expression", expression);
     emit_signed(call->json, "value", check->value);
     emit_boolean(call->json, "ok", passes);
+    emit_boolean(call->json, "matched", check->has_matched);
     if (call->compared)
         emit_signed(call->json, "baseline", check->before);
     print_verdict(call, check, expression, passes);
@@ -105,13 +107,32 @@ static void show_check(const struct call *call, const struct check *check, const
     arena_free(&arena);
 }
 
+// In a partial answer, the class may be among what could not be read.
+static bool check_patterns(struct call *call, const struct check *checks)
+{
+    const char *unmatched = NULL;
+    for (size_t i = 0; i < call->argument_count; i++) {
+        if (checks[i].has_matched)
+            continue;
+        unmatched = call->arguments[i];
+        if (call->inspection->graph || call->inspection->census)
+            suggest_class(call, call_class_pattern(call, checks[i].budget.pattern));
+    }
+    if (!unmatched || !call_has(call, "strict") || call_is_partial(call))
+        return true;
+    error_usage(call->error, "the budget '%s' is about no loaded class", unmatched);
+    return error_remedy(call->error,
+                        "correct the name, or leave out --strict if the class need not be loaded");
+}
+
 static bool run_checks(struct call *call, struct check *checks)
 {
     struct plan plan = {0};
     for (size_t i = 0; i < call->argument_count; i++) {
         if (!parse_check(call, call->arguments[i], &checks[i]))
             return false;
-        check_plan(&checks[i].budget, &plan);
+        checks[i].includes_derived = call_has(call, "derived");
+        check_plan(&checks[i].budget, call_has(call, "strict"), &plan);
     }
     const char *baseline = call_text(call, "baseline");
     if ((baseline && !call_baseline(call, baseline, plan)) || !call_inspect(call, plan))
@@ -119,6 +140,8 @@ static bool run_checks(struct call *call, struct check *checks)
     for (size_t i = 0; i < call->argument_count; i++)
         if (!check_evaluate(&checks[i], call->inspection, call->compared, call->error))
             return false;
+    if (!check_patterns(call, checks))
+        return false;
 
     bool is_partial = call_is_partial(call);
     emit_array(call->json, "checks");
@@ -127,9 +150,6 @@ static bool run_checks(struct call *call, struct check *checks)
         call->found_violation |= !checks[i].is_met && !is_partial;
     }
     emit_array_end(call->json);
-    for (size_t i = 0; i < call->argument_count; i++)
-        if (call->inspection->graph || call->inspection->census)
-            call_suggest_class(call, checks[i].budget.pattern);
     return true;
 }
 
@@ -148,7 +168,9 @@ const struct command CHECK_COMMAND = {
     .arguments = "EXPRESSION...",
     .least_arguments = 1,
     .most_arguments = ANY_NUMBER,
-    .options = {{"baseline", "FILE", .help = "Measure growth since this snapshot or core"}},
+    .options = {{"baseline", "FILE", .help = "Measure growth since this snapshot or core"},
+                DERIVED_OPTION,
+                {"strict", .help = "Refuse a pattern that matches no loaded class"}},
     .summary = "hold the heap to budgets",
     .example = "check 'count(Shop.*) <= 1000' 'pinned(*) < 50'",
     .run = run_check,

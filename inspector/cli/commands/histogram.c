@@ -1,14 +1,6 @@
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/shared_columns.h"
-
-static void keep_matching(class_tally_list *classes, const char *pattern)
-{
-    size_t kept = 0;
-    VECTOR_EACH(class, classes)
-        if (text_matches(pattern, class->name))
-            classes->items[kept++] = *class;
-    classes->count = kept;
-}
+#include "inspector/cli/suggest.h"
 
 static bool run_histogram(struct call *call)
 {
@@ -19,8 +11,9 @@ static bool run_histogram(struct call *call)
         !inspection_classes(call->inspection, only_live, &classes, call->error))
         return false;
     if (call->argument_count) {
-        call_suggest_class(call, call->arguments[0]);
-        keep_matching(&classes, call->arguments[0]);
+        struct class_pattern pattern = call_class_pattern(call, call->arguments[0]);
+        suggest_class(call, pattern);
+        classes_keep_matching(call->inspection->heap, pattern, &classes);
     }
     render_classes(call, "classes", &classes);
     struct tally total = classes_total(&classes);
@@ -37,7 +30,7 @@ const struct command HISTOGRAM_COMMAND = {
     .name = "histogram",
     .arguments = "[CLASS]",
     .most_arguments = 1,
-    .options = {{"live", .help = "Reachable objects only"}},
+    .options = {{"live", .help = "Reachable objects only"}, DERIVED_OPTION},
     .summary = "objects and bytes by class",
     .example = "histogram 'Shop.*' --live",
     .run = run_histogram,

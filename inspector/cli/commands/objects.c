@@ -2,6 +2,7 @@
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/columns.h"
 #include "inspector/cli/render/describe.h"
+#include "inspector/cli/suggest.h"
 
 static const struct column COLUMNS[] = {
     {"address", "Address", UNIT_OBJECT, MEMBER(struct object, address)},
@@ -34,13 +35,14 @@ static bool list_live_objects(struct call *call, struct listing *listing)
 
 static bool run_objects(struct call *call)
 {
-    struct listing listing = {.pattern = call->arguments[0], .most = call->output->row_limit};
+    struct listing listing = {.pattern = call_class_pattern(call, call->arguments[0]),
+                              .most = call->output->row_limit};
     bool succeeded =
         call_has(call, "live")
             ? list_live_objects(call, &listing)
             : call_inspect(call, (struct plan){.prepare = list_objects, .context = &listing});
     if (succeeded) {
-        call_suggest_class(call, listing.pattern);
+        suggest_class(call, listing.pattern);
         object_list objects = listing_objects(&listing, call->inspection->heap);
         render_table(call, "objects", COLUMNS, FIRST_ROWS(&objects, listing.total.count), NULL);
         emit_unsigned(call->json, "count", listing.total.count);
@@ -57,7 +59,7 @@ const struct command OBJECTS_COMMAND = {
     .arguments = "CLASS",
     .least_arguments = 1,
     .most_arguments = 1,
-    .options = {{"live", .help = "Reachable objects only"}},
+    .options = {{"live", .help = "Reachable objects only"}, DERIVED_OPTION},
     .summary = "the instances of a class",
     .example = "objects Shop.Order",
     .run = run_objects,

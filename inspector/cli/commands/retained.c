@@ -3,6 +3,7 @@
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/blame.h"
 #include "inspector/cli/render/shared_columns.h"
+#include "inspector/cli/suggest.h"
 
 enum {
     DEFAULT_DEPTH = 4,
@@ -211,11 +212,11 @@ static bool show_object(struct call *call)
     return true;
 }
 
-static bool show_class(struct call *call, const char *pattern)
+static bool show_class(struct call *call, struct class_pattern pattern)
 {
     if (!call_graph(call, 0) || !inspection_retention(call->inspection, call->error))
         return false;
-    call_suggest_class(call, pattern);
+    suggest_class(call, pattern);
     bool *matches = types_matching(call->inspection->heap, pattern);
     struct retained_set set = retained_set_of_types(call->inspection->retention, matches);
     show_set(call, set, label_counted(set.count, "live instance", "live instances").text, false);
@@ -227,15 +228,17 @@ static bool run_retained(struct call *call)
 {
     if (!call->argument_count)
         return show_whole_heap(call);
-    return looks_like_address(call->arguments[0]) ? show_object(call)
-                                                  : show_class(call, call->arguments[0]);
+    return looks_like_address(call->arguments[0])
+               ? show_object(call)
+               : show_class(call, call_class_pattern(call, call->arguments[0]));
 }
 
 const struct command RETAINED_COMMAND = {
     .name = "retained",
     .arguments = "[ADDRESS|CLASS]",
     .most_arguments = 1,
-    .options = {{"depth", "N", "How many levels to show", .least = 1, .most = MAX_DEPTH}},
+    .options = {{"depth", "N", "How many levels to show", .least = 1, .most = MAX_DEPTH},
+                DERIVED_OPTION},
     .summary = "leak suspects, and what each object keeps alive",
     .example = "retained",
     .run = run_retained,

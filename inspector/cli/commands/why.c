@@ -1,5 +1,6 @@
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/explain.h"
+#include "inspector/cli/suggest.h"
 
 // A path takes several lines, so text shows fewer of them than of a table's rows.
 enum {
@@ -21,7 +22,7 @@ static void print_left_out(const struct call *call, size_t count)
     output_left_out(&output, count);
 }
 
-static bool explain_class(struct call *call, const char *pattern)
+static bool explain_class(struct call *call, struct class_pattern pattern)
 {
     const struct graph *graph = call_graph(call, 0);
     const struct shortest_paths *shortest_paths =
@@ -30,7 +31,7 @@ static bool explain_class(struct call *call, const char *pattern)
     if (!shortest_paths ||
         !path_groups_find(graph, shortest_paths, pattern, &path_groups, call->error))
         return false;
-    call_suggest_class(call, pattern);
+    suggest_class(call, pattern);
     emit_unsigned(call->json, "live", path_groups.live.count);
     emit_unsigned(call->json, "live_bytes", path_groups.live.bytes);
     emit_unsigned(call->json, "unreachable", path_groups.unreachable.count);
@@ -86,7 +87,7 @@ static void show_approaches(const struct call *call, const struct shortest_paths
 static bool run_why(struct call *call)
 {
     if (!looks_like_address(call->arguments[0]))
-        return explain_class(call, call->arguments[0]);
+        return explain_class(call, call_class_pattern(call, call->arguments[0]));
     node_t node;
     struct shortest_paths *towards = call_trace_back(call, &node);
     if (!towards)
@@ -101,6 +102,7 @@ const struct command WHY_COMMAND = {
     .arguments = "ADDRESS|CLASS",
     .least_arguments = 1,
     .most_arguments = 1,
+    .options = {DERIVED_OPTION},
     .summary = "shortest paths from the roots",
     .example = "why Shop.Order",
     .run = run_why,
