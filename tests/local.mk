@@ -15,5 +15,6 @@ include tests/mono/local.mk
 include tests/fuzz/local.mk
 include tests/analysis/local.mk
 include tests/shell/local.mk
+include tests/diagnose/local.mk
 include tests/docs/local.mk
 include tests/arm64/local.mk

@@ -1,8 +1,5 @@
 #include "inspector/cli/call.h"
 
-#include "inspector/cli/subject.h"
-#include "inspector/cli/suggest.h"
-
 #include <ctype.h>
 #include <sys/stat.h>
 
@@ -126,27 +123,8 @@ bool call_find_object(struct call *call, address_t address, struct object *objec
                         call->inspection->is_live ? "collections move objects; " : "");
 }
 
-struct shortest_paths *call_trace_back(struct call *call, node_t *node)
+struct shortest_paths *call_trace_back(struct call *call, node_t node)
 {
-    if (!call_find_node(call, call->arguments[0], false, node))
-        return NULL;
     const struct inverse *inverse = inspection_inverse(call->inspection, call->error);
-    return inverse ? shortest_paths_towards(inverse, *node, call->error) : NULL;
-}
-
-void call_suggest_class(const struct call *call, const char *pattern)
-{
-    const struct name_set *classes = &call->inspection->heap->classes;
-    for (size_t i = 0; i < classes->count; i++)
-        if (text_matches(pattern, classes->names[i]))
-            return;
-    const char *start = pattern + strspn(pattern, "*");
-    char *stem = memory_format("%.*s", (int)strcspn(start, "*"), start);
-    char *nearest = suggest(stem, classes->names, classes->count);
-    free(stem);
-    if (nearest)
-        complain("no class matches '%s'; did you mean %s?", pattern, nearest);
-    else
-        complain("no class matches '%s'; `histogram` lists the classes", pattern);
-    free(nearest);
+    return inverse ? shortest_paths_towards(inverse, node, call->error) : NULL;
 }

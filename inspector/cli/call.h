@@ -78,11 +78,7 @@ static inline size_t call_rows(const struct call *call, size_t count)
 bool looks_like_address(const char *text);
 // The object that `address` lies in; it is an error if there is none.
 bool call_find_object(struct call *call, address_t address, struct object *object);
-// Builds the graph, and finds the paths to the object at the first argument. The caller destroys
-// them.
-struct shortest_paths *call_trace_back(struct call *call, node_t *node);
-
-// If no class matches `pattern`, says so on stderr with the nearest names.
-void call_suggest_class(const struct call *call, const char *pattern);
+// The shortest paths to a node of the graph. The caller destroys them.
+struct shortest_paths *call_trace_back(struct call *call, node_t node);
 
 #endif

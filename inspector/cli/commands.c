@@ -6,6 +6,7 @@
 // In the order of `help`. Each is declared in its file under commands/.
 // clang-format off
 #define EACH_COMMAND(COMMAND) \
+    COMMAND(DIAGNOSE) \
     COMMAND(SUMMARY) \
     COMMAND(HISTOGRAM) \
     COMMAND(OBJECTS) \

@@ -18,6 +18,7 @@ pinspect_SOURCES = \
 	inspector/cli/suggest.c inspector/cli/suggest.h
 
 include inspector/cli/commands/local.mk
+include inspector/cli/findings/local.mk
 include inspector/cli/render/local.mk
 include inspector/cli/report/local.mk
 include inspector/cli/shell/local.mk

@@ -1,5 +1,5 @@
 // Each line names a way to leak, which is then done on a thread of its own, so that no stale stack
-// slot holds anything. "clear" undoes them all.
+// slot holds anything. "clear" undoes them all but the timers.
 using System;
 using System.Collections.Concurrent;
 using System.Collections.Generic;
@@ -41,6 +41,11 @@ namespace Leaky {
         public byte[] rows = new byte[2 << 20];
     }
 
+    class Basket {
+        public List<object> lines = new List<object>(256) { "one" };
+        public string terms = new string('t', 1000);
+    }
+
     class Picture {
         IntPtr pixels = Marshal.AllocHGlobal(1 << 20);
         public Picture() {
@@ -50,7 +55,7 @@ namespace Leaky {
         ~Picture() { Marshal.FreeHGlobal(pixels); }
     }
 
-    // Sorts before App, and reaches the cache without owning it.
+    // Sorts before Store, and reaches the cache without owning it.
     static class Audit {
         public static Action Changed;
         public static Link bookmark;
@@ -62,6 +67,7 @@ namespace Leaky {
         static byte[] logo;
         static Cache cache;
         static Feed feed;
+        static Basket[] baskets;
         static Model model;
         static Library library;
         static List<Session> all;
@@ -73,8 +79,8 @@ namespace Leaky {
         static CancellationTokenSource shutdown;
         static ManualResetEvent finished;
         static List<Action> undo = new List<Action>();
-        // Weak handles and plain numbers, so that what undoes a leak does not hold it.
-        static List<GCHandle> handles = new List<GCHandle>(), timers = new List<GCHandle>();
+        // A handle is a plain number, so this list does not hold the objects.
+        static List<GCHandle> handles = new List<GCHandle>();
 
         static void Stage<T>(int stages, ManualResetEvent started) {
             var step = new Step<T>();
@@ -95,14 +101,13 @@ namespace Leaky {
         static void Clear() {
             undo.ForEach(action => action());
             undo.Clear();
-            timers.ForEach(timer => ((Timer)timer.Target).Dispose());
             handles.ForEach(handle => handle.Free());
-            timers.Clear();
             handles.Clear();
             logo = null; cache = null; feed = null; model = null; library = null; all = null;
             byId = null; concurrent = null; current = null; table = null; shutdown = null;
             log = firstKey = Audit.bookmark = null;
             Audit.Changed = null;
+            baskets = null;
             GC.Collect();
             GC.WaitForPendingFinalizers();
         }
@@ -143,8 +148,7 @@ namespace Leaky {
             case "timers":
                 Repeat(i => {
                     var session = new Session();
-                    var timer = new Timer(_ => GC.KeepAlive(session), null, 10000000, 10000000);
-                    timers.Add(GCHandle.Alloc(timer, GCHandleType.Weak));
+                    new Timer(_ => GC.KeepAlive(session), null, 10000000, 10000000);
                 });
                 break;
             case "tokens":
@@ -180,6 +184,11 @@ namespace Leaky {
             case "pictures":
                 for (int i = 0; i < 100; i++)
                     new Picture();
+                break;
+            case "waste":
+                baskets = new Basket[6000];
+                for (int i = 0; i < baskets.Length; i++)
+                    baskets[i] = new Basket();
                 break;
             case "pins":
                 GC.Collect();

@@ -1,6 +1,7 @@
 #include "inspector/analysis/findings/diagnosis.h"
 
 #include "inspector/analysis/findings/memory_findings.h"
+#include "inspector/analysis/findings/waste_finding.h"
 
 const struct plan DIAGNOSIS_PLAN = {
     .parts = PARTS_FOR_GRAPH | PART_AREAS | PART_DOMAINS,
@@ -8,10 +9,7 @@ const struct plan DIAGNOSIS_PLAN = {
 };
 
 static examiner *const EXAMINERS[] = {
-    examine_leaks,
-    examine_domains,
-    examine_native_memory,
-    examine_pins,
+    examine_leaks, examine_domains, examine_native_memory, examine_pins, examine_waste,
 };
 
 void diagnosis_add(struct diagnosis *diagnosis, enum finding_kind kind, const void *subject,

@@ -12,6 +12,7 @@ enum finding_kind {
     FINDING_DOMAINS, // domain_pile
     FINDING_NATIVE,  // native_excess
     FINDING_PINS,    // pin_pressure
+    FINDING_WASTE,   // waste_culprit
     FINDING_KIND_COUNT,
 };
 

@@ -4,4 +4,5 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/findings/diagnosis.c inspector/analysis/findings/diagnosis.h \
 	inspector/analysis/findings/memory_findings.c inspector/analysis/findings/memory_findings.h \
 	inspector/analysis/findings/native_owners.c inspector/analysis/findings/native_owners.h \
-	inspector/analysis/findings/verify.c inspector/analysis/findings/verify.h
+	inspector/analysis/findings/verify.c inspector/analysis/findings/verify.h \
+	inspector/analysis/findings/waste_finding.c inspector/analysis/findings/waste_finding.h

@@ -2,6 +2,7 @@
 #include "inspector/analysis/graph/slots.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/describe.h"
+#include "inspector/cli/subject.h"
 
 enum {
     DEFAULT_DEPTH = 2,
@@ -65,7 +66,9 @@ static void draw(text_buffer *dot, const struct neighbourhood *area)
 static bool run_graph(struct call *call)
 {
     node_t centre;
-    struct shortest_paths *towards = call_trace_back(call, &centre);
+    if (!call_find_node(call, call->arguments[0], false, &centre))
+        return false;
+    struct shortest_paths *towards = call_trace_back(call, centre);
     if (!towards)
         return false;
     struct neighbourhood area =

@@ -2,6 +2,7 @@
 #include "inspector/analysis/graph/slots.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/shared_columns.h"
+#include "inspector/cli/subject.h"
 
 enum {
     DEFAULT_DEPTH = 20,
@@ -90,7 +91,9 @@ static void show_branches(struct showing *showing, size_t index, int indent)
 static bool run_referrers(struct call *call)
 {
     node_t node;
-    struct shortest_paths *towards = call_trace_back(call, &node);
+    if (!call_find_node(call, call->arguments[0], false, &node))
+        return false;
+    struct shortest_paths *towards = call_trace_back(call, node);
     if (!towards || !inspection_shortest_paths(call->inspection, call->error)) {
         shortest_paths_destroy(towards);
         return false;

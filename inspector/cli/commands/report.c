@@ -91,8 +91,7 @@ static bool put_sections(const struct call *call, const struct diagnosis *diagno
            put(data, "blocks",
                report_blocks(inspection->heap, inspection->census, &diagnosis->pins)) &&
            put(data, "classes", report_classes(classes)) &&
-           (!may_quote || (inspection_shortest_paths(inspection, error) &&
-                           put(data, "strings", report_strings(inspection, error)))) &&
+           (!may_quote || put(data, "strings", report_strings(inspection, error))) &&
            put(data, "target", describe_target(call)) &&
            put(data, "pinspect", json_string(argp_program_version)) &&
            put(data, "gaps", list_gaps(call));

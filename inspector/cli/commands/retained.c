@@ -3,6 +3,7 @@
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/blame.h"
 #include "inspector/cli/render/shared_columns.h"
+#include "inspector/cli/subject.h"
 #include "inspector/cli/suggest.h"
 
 enum {
@@ -194,13 +195,8 @@ static void show_set(const struct call *call, struct retained_set set, const cha
     retained_set_free(&set);
 }
 
-static bool show_object(struct call *call)
+static void show_object(struct call *call, node_t node)
 {
-    node_t node;
-    struct shortest_paths *towards = call_trace_back(call, &node);
-    shortest_paths_destroy(towards);
-    if (!towards || !inspection_retention(call->inspection, call->error))
-        return false;
     struct object object = graph_object(call->inspection->graph, node);
     struct retained_set set = retained_set_of_node(call->inspection->retention, node);
     render_members(call, OBJECT_COLUMNS, &object, NULL);
@@ -209,28 +205,30 @@ static bool show_object(struct call *call)
                       object.type->name, set.count ? "" : ", which is garbage already,");
     show_set(call, set, subject, true);
     free(subject);
-    return true;
 }
 
-static bool show_class(struct call *call, struct class_pattern pattern)
+static void show_class(struct call *call, struct class_pattern pattern)
 {
-    if (!call_graph(call, 0) || !inspection_retention(call->inspection, call->error))
-        return false;
     suggest_class(call, pattern);
     bool *matches = types_matching(call->inspection->heap, pattern);
     struct retained_set set = retained_set_of_types(call->inspection->retention, matches);
     show_set(call, set, label_counted(set.count, "live instance", "live instances").text, false);
     free(matches);
-    return true;
 }
 
 static bool run_retained(struct call *call)
 {
     if (!call->argument_count)
         return show_whole_heap(call);
-    return looks_like_address(call->arguments[0])
-               ? show_object(call)
-               : show_class(call, call_class_pattern(call, call->arguments[0]));
+    node_t node;
+    if (!call_find_node(call, call->arguments[0], true, &node) ||
+        !inspection_retention(call->inspection, call->error))
+        return false;
+    if (node == NO_NODE)
+        show_class(call, call_class_pattern(call, call->arguments[0]));
+    else
+        show_object(call, node);
+    return true;
 }
 
 const struct command RETAINED_COMMAND = {

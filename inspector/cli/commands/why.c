@@ -1,5 +1,6 @@
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/explain.h"
+#include "inspector/cli/subject.h"
 #include "inspector/cli/suggest.h"
 
 // A path takes several lines, so text shows fewer of them than of a table's rows.
@@ -24,9 +25,9 @@ static void print_left_out(const struct call *call, size_t count)
 
 static bool explain_class(struct call *call, struct class_pattern pattern)
 {
-    const struct graph *graph = call_graph(call, 0);
+    const struct graph *graph = call->inspection->graph;
     const struct shortest_paths *shortest_paths =
-        graph ? inspection_shortest_paths(call->inspection, call->error) : NULL;
+        inspection_shortest_paths(call->inspection, call->error);
     struct path_groups path_groups;
     if (!shortest_paths ||
         !path_groups_find(graph, shortest_paths, pattern, &path_groups, call->error))
@@ -86,10 +87,12 @@ static void show_approaches(const struct call *call, const struct shortest_paths
 
 static bool run_why(struct call *call)
 {
-    if (!looks_like_address(call->arguments[0]))
-        return explain_class(call, call_class_pattern(call, call->arguments[0]));
     node_t node;
-    struct shortest_paths *towards = call_trace_back(call, &node);
+    if (!call_find_node(call, call->arguments[0], true, &node))
+        return false;
+    if (node == NO_NODE)
+        return explain_class(call, call_class_pattern(call, call->arguments[0]));
+    struct shortest_paths *towards = call_trace_back(call, node);
     if (!towards)
         return false;
     show_approaches(call, towards, node);

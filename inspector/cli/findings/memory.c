@@ -1,4 +1,5 @@
 #include "inspector/analysis/findings/memory_findings.h"
+#include "inspector/analysis/findings/waste_finding.h"
 #include "inspector/cli/findings/wording.h"
 
 // Up to and including the verb.
@@ -113,4 +114,27 @@ void write_pin_pressure(struct worded_finding *words, const struct inspection *i
         nursery->is_degraded ? "New objects now go straight to the major heap, which is slow"
                              : "Collections come more often for it");
     text_format(&words->next, "pins");
+}
+
+void write_waste(struct worded_finding *words, const struct inspection *inspection,
+                 const void *subject)
+{
+    const struct waste_culprit *culprit = subject;
+    if (culprit->collection) {
+        text_format(&words->headline, "Empty slots of the collections in %s take", culprit->holder);
+        text_format(&words->details,
+                    "%s of %s %s room for %s items and %s %s. Create them smaller, or only when "
+                    "there is something to put in.",
+                    label_counted(culprit->count, "object", "objects").text, culprit->collection,
+                    culprit->count == 1 ? "has" : "have", label_count(culprit->capacity).text,
+                    culprit->count == 1 ? "holds" : "hold", label_count(culprit->items).text);
+    } else {
+        text_format(&words->headline, "Copies of equal strings in %s take", culprit->holder);
+        text_format(&words->details,
+                    "%s of them repeat another. Keep one of each, in a set or with String.Intern.",
+                    label_count(culprit->count).text);
+    }
+    text_format(&words->headline, " %s, %s of the live heap.", label_size(culprit->wasted).text,
+                label_share(culprit->wasted, retained_bytes(inspection->retention, 0)).text);
+    text_format(&words->next, "waste");
 }

@@ -10,6 +10,7 @@ static const struct {
     [FINDING_DOMAINS] = {"leak", "App domains", write_domains},
     [FINDING_NATIVE] = {"native", "Native memory", write_native_excess},
     [FINDING_PINS] = {"pins", "Pins", write_pin_pressure},
+    [FINDING_WASTE] = {"waste", "Waste", write_waste},
 };
 
 struct worded_finding finding_word(const struct diagnosis *diagnosis, const struct finding *finding,

@@ -1,5 +1,6 @@
 pinspect_SOURCES += \
 	inspector/cli/render/allocation_profile.c inspector/cli/render/allocation_profile.h \
+	inspector/cli/render/blame.c inspector/cli/render/blame.h \
 	inspector/cli/render/columns.c inspector/cli/render/columns.h \
 	inspector/cli/render/describe.c inspector/cli/render/describe.h \
 	inspector/cli/render/emit.c inspector/cli/render/emit.h \

@@ -1,5 +1,4 @@
 pinspect_SOURCES += \
-	inspector/cli/render/blame.c inspector/cli/render/blame.h \
 	inspector/cli/report/classes.c \
 	inspector/cli/report/data.c inspector/cli/report/data.h \
 	inspector/cli/report/findings.c \
@@ -8,8 +7,6 @@ pinspect_SOURCES += \
 	inspector/cli/report/sections.h \
 	inspector/cli/report/strings.c \
 	inspector/cli/report/treemap.c
-
-include inspector/cli/findings/local.mk
 
 REPORT_PAGE = \
 	inspector/cli/report/page/classes.js \

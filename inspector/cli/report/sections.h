@@ -19,6 +19,6 @@ json_t *report_blocks(const struct heap *heap, const struct census *census,
                       const struct pins *pins);
 json_t *report_classes(const struct class_overview *overview);
 // The only one that reads the contents of an object.
-json_t *report_strings(const struct inspection *inspection, struct error *error);
+json_t *report_strings(struct inspection *inspection, struct error *error);
 
 #endif

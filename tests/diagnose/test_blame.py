@@ -1,0 +1,168 @@
+"""Who is blamed for each of Leaky.cs's leaks, on every Mono."""
+
+import json
+import shlex
+import unittest
+
+import harness
+from snapshot import shops
+
+COUNT = 3000
+SESSION = "Leaky.Session"
+
+
+class Blame:
+    mono = None
+
+    @classmethod
+    def start(cls):
+        program = harness.Fixture(cls.mono.program,
+                                  harness.compile_csharp("tests/diagnose/Leaky.cs", ["-warn:0"]))
+        cls.addClassCleanup(program.close)
+        assert program.read_line() == "ok"
+        return program
+
+    @classmethod
+    def setUpClass(cls):
+        cls.program = cls.start()
+
+    def leak(self, way):
+        self.assertEqual(self.program.ask(way), "ok")
+        self.addCleanup(self.program.ask, "clear")
+
+    def findings(self):
+        return harness.query(self.program.live, "diagnose")["findings"]
+
+    def only_leak(self, way, pattern, holder, own_class=None):
+        self.leak(way)
+        finding, = self.findings()
+        self.assertEqual((finding["kind"], finding["pattern"], finding["own_class"]),
+                         ("leak", pattern, own_class))
+        if holder:
+            self.assertEqual(finding["holder"], holder)
+            self.assertIn(holder, finding["text"])
+        if own_class:
+            self.assertIn(own_class, finding["text"])
+            self.assertEqual(finding["steps"][-1]["class"], own_class)
+        return finding
+
+    def test_a_healthy_program_has_no_findings(self):
+        program = self.start()
+        self.assertEqual(harness.query(program.live, "retained")["suspects"], [])
+        self.assertRegex(harness.run(program.live, "diagnose").stdout, "^No findings")
+
+    def test_a_cache_and_not_the_event_that_reaches_it(self):
+        holder = "static Leaky.Store.cache.Items"
+        finding = self.only_leak("cache", "collection", holder)
+        self.assertNotIn("Audit", json.dumps(finding))
+        before = shops.save(self.program.live)
+        self.leak("cache")
+        root = harness.query(self.program.live, "diff", before[1])["roots"][0]
+        self.assertEqual((root["name"], root["holder"], root["count_delta"]),
+                         ("Leaky.Store.cache", holder, COUNT))
+        self.assertEqual(root["steps"][-1]["class"], "System.Byte[]")
+        self.assertRegex(harness.run(self.program.live, "diff", before[1]).stdout,
+                         rf"1\. \+5\.\d MiB, most of all in {holder}\.")
+        check, = harness.query(self.program.live, "check", "--baseline", before[1],
+                               "live(System.Byte[]) < 9", status=1)["checks"]
+        self.assertEqual(check["paths"][0]["root"]["name"], "Leaky.Store.cache")
+
+    def test_handles_and_not_the_largest_array(self):
+        finding = self.only_leak("handles", "handles", None)
+        self.assertRegex(finding["text"], "^3,000 strong handles")
+        self.assertNotIn("logo", json.dumps(finding))
+
+    def test_two_statics_must_both_let_go(self):
+        finding = self.only_leak("two", "collection", "static Leaky.Store.all")
+        self.assertEqual([each["holder"] for each in finding["co_holders"]],
+                         ["static Leaky.Store.byId"])
+        self.assertIn("also held by static Leaky.Store.byId, so both must let go", finding["text"])
+        self.assertNotIn("current", finding["text"])
+
+    def test_two_fields_of_one_object_must_both_let_go(self):
+        finding = self.only_leak("model", "collection", "static Leaky.Store.model.all")
+        self.assertEqual([each["holder"] for each in finding["co_holders"]],
+                         ["static Leaky.Store.model.byId"])
+
+    def test_two_collections_of_one_object_are_two_leaks(self):
+        self.leak("library")
+        self.assertEqual([(each["holder"], each["co_holders"]) for each in self.findings()],
+                         [("static Leaky.Store.library.scans", []),
+                          ("static Leaky.Store.library.books", [])])
+
+    def test_a_concurrent_dictionary(self):
+        finding = self.only_leak("concurrent", "collection", "static Leaky.Store.concurrent", SESSION)
+        self.assertEqual(harness.query(self.program.live, shlex.split(finding["next"]))["live"], COUNT)
+
+    def test_an_event(self):
+        self.only_leak("event", "event", "static Leaky.Store.feed.Changed", SESSION)
+
+    def test_cancellation_registrations(self):
+        self.only_leak("tokens", "cancellation", "static Leaky.Store.shutdown", SESSION)
+
+    def test_timers(self):
+        self.program = self.start()
+        finding = self.only_leak("timers", "timers", None, SESSION)
+        self.assertRegex(finding["text"], "^Timers that have not been disposed")
+
+    def test_a_chain_and_not_a_bookmark_in_it(self):
+        self.only_leak("chain", "chain", "static Leaky.Store.log")
+        before = shops.save(self.program.live)
+        self.leak("chain")
+        roots = harness.query(self.program.live, "diff", before[1])["roots"]
+        self.assertEqual((roots[0]["name"], roots[0]["count_delta"]), ("Leaky.Store.log", 4 * COUNT))
+        self.assertNotIn("bookmark", json.dumps(roots))
+
+    def test_why_shows_a_chain_of_weak_table_values(self):
+        self.leak("weak")
+        path = harness.query(self.program.live, "why", "Leaky.Link")["paths"][0]
+        self.assertEqual((path["count"], path["chained"], path["steps"][-1]["via"]),
+                         (200, 199, "(value in a weak table)"))
+
+    def test_the_locals_of_a_thread_and_not_a_buffer(self):
+        finding = self.only_leak("locals", "thread", None)
+        self.assertRegex(finding["text"], r"^The locals of thread export keep 24\.0 MiB")
+        suspect, = harness.query(self.program.live, "retained")["suspects"]
+        self.assertEqual(suspect["root"]["thread"], "export")
+
+    def test_app_domains(self):
+        self.program = self.start()
+        self.leak("domains")
+        finding, = self.findings()
+        self.assertRegex(finding["text"], "^9 app domains .* plugin 8")
+
+    def test_native_memory_and_its_dead_owners(self):
+        self.program = self.start()
+        before = shops.save(self.program.live)
+        self.leak("pictures")
+        finding, = self.findings()
+        self.assertEqual(finding["kind"], "native")
+        # A stale stack slot may keep one or two alive.
+        self.assertRegex(finding["text"], r"(9\d|100) dead objects of Leaky.Picture")
+        memory = harness.query(self.program.live, "diff", before[1])["memory"]
+        self.assertAlmostEqual(memory["native_delta"] / (100 << 20), 1, delta=0.1)
+        self.assertLess(memory["managed_delta"], 5 << 20)
+        self.assertEqual(memory["native_owners"]["name"], "Leaky.Picture")
+        done = harness.run(self.program.live, "check", "--baseline", before[1], "native < 50M",
+                           "managed < 50M", "resident < 50M", status=1)
+        self.assertRegex(done.stdout, r"FAIL +native.*\n.*Leaky.Picture.*\nok +managed.*\nFAIL +resident")
+
+    def test_pins(self):
+        self.leak("pins")
+        finding, = self.findings()
+        self.assertEqual((finding["kind"], finding["next"]), ("pins", "pins"))
+        self.assertIn("System.Byte[], are pinned by a pinned handle", finding["text"])
+
+    def test_waste(self):
+        self.leak("waste")
+        empty, equal = (each["text"] for each in self.findings() if each["kind"] == "waste")
+        self.assertRegex(empty, r"Basket\.lines take 11\.7 MiB.* room for 1,536,000 items and hold 6,000")
+        self.assertRegex(equal, r"equal strings in .*Basket\.terms.* 5,999 of them")
+
+
+for runtime in harness.mono_runtimes():
+    name = "Blame_" + runtime.version.replace(".", "_")
+    globals()[name] = type(name, (Blame, unittest.TestCase), {"mono": runtime})
+
+if __name__ == "__main__":
+    harness.main()
