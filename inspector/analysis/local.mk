@@ -5,6 +5,7 @@ include inspector/analysis/blame/local.mk
 include inspector/analysis/capture/local.mk
 include inspector/analysis/findings/local.mk
 include inspector/analysis/graph/local.mk
+include inspector/analysis/profile/local.mk
 include inspector/analysis/roots/local.mk
 include inspector/analysis/spaces/local.mk
 include inspector/analysis/values/local.mk

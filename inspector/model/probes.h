@@ -27,7 +27,8 @@ struct sampled_allocation {
     uint64_t size;
     uint64_t stands_for; // about how many bytes are allocated for each such hit
     bool is_in_nursery;
-    // If the collector counts them: the bytes that the thread has allocated by this probe's route.
+    // If the collector keeps it: what the thread has allocated by this probe's route before. That
+    // is in bytes for PROBE_REFILL, and in objects for PROBE_UNBUFFERED.
     bool has_thread_total;
     uint64_t thread_total;
     sampled_frame_list frames; // innermost first, without the allocator's own
@@ -40,7 +41,8 @@ struct nursery_fragment {
 };
 
 struct nursery_use {
-    uint64_t collections, major_collections;
+    uint64_t collections;
+    uint64_t untimely_collections; // those that need not have found the nursery full
     // The same ones, in the same order, until the next collection.
     VECTOR(struct nursery_fragment) fragments;
 };
@@ -79,7 +81,11 @@ struct probe_operations {
     // The decoder's reader shows the hit's stack. False if the hit is to be passed over.
     bool (*read_allocation)(struct allocation_reader *reader, const struct probe_hit *hit,
                             struct sampled_allocation *allocation);
-    // For a collector that counts no thread's bytes, or NULL. False during a collection.
+    // The next two are for a collector whose hits carry no totals, and are otherwise NULL.
+    // All the bytes that the thread with this stack has allocated by now, if they are counted.
+    bool (*read_thread_bytes)(struct allocation_reader *reader, address_t in_stack,
+                              uint64_t *bytes);
+    // False during a collection.
     bool (*read_nursery_use)(struct decoder *decoder, struct nursery_use *use);
 
     // Fills an address for each pause_probe, or 0. False if this build lacks the functions.

@@ -310,9 +310,8 @@ struct tenure_mutator {
     size_t frame_capacity;
     size_t frames_dropped; /* innermost frames that did not fit */
 
-    /* What it has allocated in the TLABs that it no longer has, and outside the nursery. */
-    uint64_t retired_tlab_bytes;
-    uint64_t old_object_bytes;
+    uint64_t retired_tlab_bytes; /* allocated in the TLABs that it no longer has */
+    uint64_t old_objects;        /* allocated outside the nursery */
 };
 
 enum tenure_root_kind {

@@ -4,14 +4,11 @@
 
 #include "inspector/access/arch/stepping.h"
 #include "inspector/access/errors.h"
+#include "inspector/access/process/perf_events.h"
 #include "inspector/access/process/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/hw_breakpoint.h>
-#include <linux/perf_event.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 struct armed_thread {
@@ -35,18 +32,10 @@ struct breakpoint {
 
 static int open_event(const struct breakpoint *breakpoint, pid_t tid)
 {
-    struct perf_event_attr event = {
-        .type = PERF_TYPE_BREAKPOINT,
-        .size = sizeof event,
-        .bp_type = HW_BREAKPOINT_X,
-        .bp_addr = breakpoint->function,
-        .bp_len = breakpoint->process->target.arch.breakpoint_length,
-        .sample_period = 1,
-        .wakeup_events = 1,
-        .exclude_kernel = true,
-        .exclude_hv = true,
-    };
-    int fd = (int)syscall(SYS_perf_event_open, &event, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    struct perf_event_attr event =
+        perf_breakpoint(&breakpoint->process->target.arch, breakpoint->function);
+    event.wakeup_events = 1;
+    int fd = perf_open(&event, tid, ANY_CPU);
     struct f_owner_ex owner = {F_OWNER_TID, tid};
     // O_ASYNC comes last: until the signal is chosen it would be SIGIO, which kills.
     if (fd >= 0 && (fcntl(fd, F_SETSIG, breakpoint->signal) != 0 ||
@@ -69,18 +58,6 @@ static void disarm(struct breakpoint *breakpoint, struct armed_thread *thread)
     if (thread->fd >= 0)
         close(thread->fd);
     *thread = breakpoint->threads.items[--breakpoint->threads.count];
-}
-
-static bool explain_refusal(int cause, struct error *error)
-{
-    if (cause == EACCES || cause == EPERM) {
-        return error_raise(
-            error, ERROR_PERF_FORBIDDEN,
-            "no permission to set a hardware breakpoint (kernel.perf_event_paranoid is %d)",
-            procfs_kernel_setting("perf_event_paranoid"));
-    }
-    return error_raise(error, ERROR_NO_BREAKPOINT, "cannot set a hardware breakpoint: %s",
-                       cause == ENOSPC ? "the debug registers are all in use" : strerror(cause));
 }
 
 // Of the signals that are ignored by default, the best is one that no thread blocks and that has
@@ -116,7 +93,7 @@ static bool arm_all(void *context, struct error *error)
                     choose_signal(breakpoint, &tracees, error);
     for (size_t i = 0; is_armed && i < tracees.count; i++)
         if (arm(breakpoint, tracees.items[i].tid)->fd < 0 && errno != ESRCH)
-            is_armed = explain_refusal(errno, error);
+            is_armed = perf_explain_refusal(errno, tracees.count, error);
     vector_free(&tracees);
     return is_armed;
 }
@@ -208,14 +185,6 @@ static void disarm_all(void *context)
     vector_free(&breakpoint->threads);
 }
 
-// Each thread takes a descriptor.
-static void raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-}
-
 struct breakpoint *breakpoint_set(struct target *target, address_t function, breakpoint_hit *hit,
                                   breakpoint_gone *gone, void *context, struct error *error)
 {
@@ -224,7 +193,7 @@ struct breakpoint *breakpoint_set(struct target *target, address_t function, bre
         error_raise(error, ERROR_NOT_RUNNING, "a core cannot be watched");
         return NULL;
     }
-    raise_descriptor_limit();
+    perf_raise_descriptor_limit();
     struct breakpoint *breakpoint = memory_new(1, sizeof *breakpoint);
     *breakpoint = (struct breakpoint){.process = process_of(target),
                                       .function = function,

@@ -36,10 +36,10 @@ struct thread_probe {
     size_t runs;
     double credit;       // hits that the thread can afford
     unsigned hits_left;  // the probe is on while there are any
-    bool was_affordable; // its last run was so slow that the next could follow at once
     double changed_ms;   // when it was last turned on or seen to be off
     uint64_t began_ns;   // the thread's processor time when the run began
     uint64_t running_ns; // from then to the last hit
+    unsigned other_hits; // of the other probes, since then
 };
 
 struct sampled_thread {
@@ -47,6 +47,10 @@ struct sampled_thread {
     pid_t tid;
     struct perf_ring ring;
     double last_hit_ms;
+    // As of when its probes last earned credit.
+    double observed_ms;
+    uint64_t observed_ns; // of its processor time
+    bool is_running;
     struct thread_probe probes[MAX_SAMPLER_PROBES];
 };
 
@@ -160,7 +164,7 @@ static bool begin_run(struct sampled_thread *thread, unsigned index)
     close_probe(probe);
     probe->function = functions->items[probe->runs++ % functions->count];
     probe->changed_ms = sampler->now_ms;
-    probe->running_ns = 0;
+    probe->running_ns = probe->other_hits = 0;
     struct perf_event_attr event =
         sampling_breakpoint(sampler->arch, &thread->ring, probe->function);
     probe->fd = perf_ring_add(&thread->ring, &event, thread->tid);
@@ -180,10 +184,21 @@ static void disarm(struct sampled_thread *thread)
     perf_ring_close(&thread->ring);
 }
 
+// A few milliseconds out of date, but unlike the ring's clock it costs the thread nothing to read.
+static uint64_t processor_time_ns(pid_t tid)
+{
+    char text[96];
+    procfs_read(procfs_path(tid, "schedstat").text, text, sizeof text);
+    return strtoull(text, NULL, 10);
+}
+
 // False with errno set.
 static bool arm(struct sampler *sampler, pid_t tid, size_t ring_size)
 {
-    struct sampled_thread thread = {.sampler = sampler, .tid = tid};
+    struct sampled_thread thread = {.sampler = sampler,
+                                    .tid = tid,
+                                    .observed_ms = sampler->now_ms,
+                                    .observed_ns = processor_time_ns(tid)};
     for (size_t i = 0; i < MAX_SAMPLER_PROBES; i++)
         thread.probes[i].fd = -1;
     bool is_armed = perf_ring_open(&thread.ring, tid, ANY_CPU, ring_size);
@@ -201,28 +216,25 @@ static bool arm(struct sampler *sampler, pid_t tid, size_t ring_size)
     return true;
 }
 
-static double full_credit(const struct sampled_thread *thread, unsigned index)
-{
-    return most_hits(thread, index) + TURNING_ON_HITS;
-}
-
 static void report_hit(void *context, struct perf_sample *sample)
 {
     struct sampled_thread *thread = context;
     const struct sampler *sampler = thread->sampler;
     for (unsigned i = 0; i < sampler->probe_count; i++) {
         struct thread_probe *probe = &thread->probes[i];
-        if (probe->function != sample->hit.registers.pc || !probe->hits_left)
+        if (probe->function != sample->hit.registers.pc || !probe->hits_left) {
+            probe->other_hits++;
             continue;
-        if (!--probe->hits_left) {
-            probe->changed_ms = sampler->now_ms;
-            probe->was_affordable = probe->credit >= full_credit(thread, i);
         }
+        if (!--probe->hits_left)
+            probe->changed_ms = sampler->now_ms;
         thread->last_hit_ms = sampler->now_ms;
         sample->hit.probe = i;
-        sampler->listener.hit(sampler->listener.context, &sample->hit,
-                              sample->running_ns - min_u64(probe->running_ns, sample->running_ns));
+        struct hit_interval interval = {
+            sample->running_ns - min_u64(probe->running_ns, sample->running_ns), probe->other_hits};
+        sampler->listener.hit(sampler->listener.context, &sample->hit, interval);
         probe->running_ns = sample->running_ns;
+        probe->other_hits = 0;
     }
 }
 
@@ -250,24 +262,52 @@ static void retire(struct sampled_thread *thread)
     disarm(thread);
 }
 
-static bool is_running(pid_t tid)
+static double full_credit(const struct sampled_thread *thread, unsigned index)
 {
-    struct task_status status;
-    return procfs_status(tid, &status) && status.state == 'R';
+    return most_hits(thread, index) + TURNING_ON_HITS;
 }
 
-static bool is_run_due(const struct sampled_thread *thread, unsigned index)
+// A thread can afford a share of the time that it runs or sleeps, but none of the time that it
+// waits for a processor.
+static void earn_credit(struct sampled_thread *thread)
 {
-    const struct sampler_probe *wanted = &thread->sampler->probes[index];
+    const struct sampler *sampler = thread->sampler;
+    struct task_status status;
+    thread->is_running = procfs_status(thread->tid, &status) && status.state == 'R';
+    uint64_t now_ns = processor_time_ns(thread->tid);
+    double earning_ns = thread->is_running && now_ns
+                            ? (double)(now_ns - thread->observed_ns)
+                            : (sampler->now_ms - thread->observed_ms) * 1e6;
+    thread->observed_ms = sampler->now_ms;
+    thread->observed_ns = now_ns;
+    double hits = earning_ns / (double)max_u64(sampler->hit_cost_ns, LEAST_BUDGETED_COST_NS);
+    for (unsigned i = 0; i < sampler->probe_count; i++) {
+        struct thread_probe *probe = &thread->probes[i];
+        probe->credit =
+            fmin(probe->credit + hits * sampler->probes[i].time_share, full_credit(thread, i));
+    }
+}
+
+static bool is_run_over(const struct sampled_thread *thread, unsigned index)
+{
     const struct thread_probe *probe = &thread->probes[index];
-    double unchanged_ms = thread->sampler->now_ms - probe->changed_ms;
-    bool is_turn_over = wanted->functions.count > 1 && unchanged_ms >= LONGEST_TURN_MS &&
+    bool is_turn_over = thread->sampler->probes[index].functions.count > 1 &&
+                        thread->sampler->now_ms - probe->changed_ms >= LONGEST_TURN_MS &&
                         thread->last_hit_ms > probe->changed_ms;
-    double price = (double)min_u64(wanted->fewest_hits, most_hits(thread, index)) + TURNING_ON_HITS;
-    if ((probe->hits_left && !is_turn_over) || probe->credit + probe->hits_left < price)
+    return probe->runs && (!probe->hits_left || is_turn_over);
+}
+
+static bool may_begin_run(const struct sampled_thread *thread, unsigned index)
+{
+    const struct thread_probe *probe = &thread->probes[index];
+    uint64_t hits = min_u64(thread->sampler->probes[index].fewest_hits, most_hits(thread, index));
+    if (probe->credit + probe->hits_left < (double)hits + TURNING_ON_HITS)
         return false;
-    // A run that begins while a busy thread sleeps sees only what it does first on waking.
-    return probe->was_affordable || unchanged_ms >= LONGEST_LAPSE_MS || is_running(thread->tid);
+    // A run that begins while a busy thread sleeps sees only what it does first on waking. A thread
+    // whose run has only just ended, and has paid for the next already, is not busy.
+    double off_ms = thread->sampler->now_ms - probe->changed_ms;
+    return thread->is_running || off_ms >= LONGEST_LAPSE_MS ||
+           (off_ms == 0 && probe->credit >= full_credit(thread, index));
 }
 
 static void note_refusal(struct sampler *sampler, int cause, pid_t tid, size_t threads)
@@ -278,17 +318,16 @@ static void note_refusal(struct sampler *sampler, int cause, pid_t tid, size_t t
     sampler->threads_at_refusal = threads;
 }
 
-static void poll_thread(struct sampled_thread *thread, double elapsed_ms)
+static void poll_thread(struct sampled_thread *thread)
 {
     struct sampler *sampler = thread->sampler;
-    double cost_ms = (double)max_u64(sampler->hit_cost_ns, LEAST_BUDGETED_COST_NS) / 1e6;
-    for (unsigned i = 0; i < sampler->probe_count; i++)
-        thread->probes[i].credit =
-            fmin(thread->probes[i].credit + elapsed_ms * sampler->probes[i].time_share / cost_ms,
-                 full_credit(thread, i));
     drain(sampler->arch, &thread->ring, report_hit, thread);
     for (unsigned i = 0; i < sampler->probe_count; i++) {
-        if (!sampler->probes[i].functions.count || !is_run_due(thread, i))
+        if (!is_run_over(thread, i))
+            continue;
+        if (thread->observed_ms < sampler->now_ms)
+            earn_credit(thread);
+        if (!may_begin_run(thread, i))
             continue;
         report_lapse(thread, i);
         thread->probes[i].credit -= TURNING_ON_HITS;
@@ -358,10 +397,9 @@ bool sampler_poll(struct sampler *sampler, struct error *error)
 {
     if (!process_check_unchanged(sampler->process, error))
         return false;
-    double elapsed_ms = clock_milliseconds() - sampler->now_ms;
-    sampler->now_ms += elapsed_ms;
+    sampler->now_ms = clock_milliseconds();
     VECTOR_EACH(thread, &sampler->threads)
-        poll_thread(thread, elapsed_ms);
+        poll_thread(thread);
     if (sampler->now_ms - sampler->listed_ms >= LISTING_INTERVAL_MS)
         follow_threads(sampler);
     return true;

@@ -4,5 +4,3 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/capture/look_ahead.c inspector/analysis/capture/look_ahead.h \
 	inspector/analysis/capture/save.c inspector/analysis/capture/save.h \
 	inspector/analysis/capture/watch.c inspector/analysis/capture/watch.h
-
-include inspector/analysis/profile/local.mk

@@ -15,8 +15,8 @@ enum {
 
 // Together the probes may take 2% of a thread's time.
 static const struct sampler_probe BUDGETS[ALLOCATION_PROBE_COUNT] = {
-    [PROBE_REFILL] = {.time_share = 0.012, .fewest_hits = 4, .most_hits = 12},
-    [PROBE_UNBUFFERED] = {.time_share = 0.005, .fewest_hits = 5, .most_hits = 6},
+    [PROBE_REFILL] = {.time_share = 0.012, .fewest_hits = 6, .most_hits = 10},
+    [PROBE_UNBUFFERED] = {.time_share = 0.005, .fewest_hits = 7, .most_hits = 8},
     [PROBE_INLINE] = {.time_share = 0.003, .fewest_hits = 12, .most_hits = 12},
 };
 
@@ -32,7 +32,7 @@ struct profiler {
     uint64_t started_ns;
 };
 
-static void on_hit(void *context, const struct probe_hit *hit, uint64_t interval_ns)
+static void on_hit(void *context, const struct probe_hit *hit, struct hit_interval interval)
 {
     struct profiler *profiler = context;
     struct thread_weights *thread = map_get_pointer(&profiler->threads, hit->tid);
@@ -42,11 +42,12 @@ static void on_hit(void *context, const struct probe_hit *hit, uint64_t interval
         thread->hit_cost_ns = (double)sampler_hit_cost_ns(profiler->sampler);
         map_put_pointer(&profiler->threads, hit->tid, thread);
     }
+    thread->in_stack = hit->registers.sp;
     struct reader *reader = profiler->heap->decoder->reader;
     reader->stack_copy =
         (struct stack_copy){hit->stack, {hit->registers.sp, hit->registers.sp + hit->stack_size}};
     struct sampled_allocation allocation = {0};
-    struct weighed_hit weighed = {.interval_ns = interval_ns};
+    struct weighed_hit weighed = {.interval = interval};
     if (profiler->operations->read_allocation(profiler->reader, hit, &allocation)) {
         weighed.site = site_table_site(&profiler->table, profiler->heap, &allocation);
         weighed.size = allocation.size;
@@ -63,8 +64,13 @@ static void on_lapse(void *context, pid_t tid, unsigned probe, uint64_t unseen_n
 {
     struct profiler *profiler = context;
     struct thread_weights *thread = map_get_pointer(&profiler->threads, tid);
-    if (thread)
-        weights_add_lapse(thread, probe, unseen_ns);
+    if (!thread)
+        return;
+    weights_add_lapse(thread, probe, unseen_ns);
+    uint64_t bytes;
+    if (probe == PROBE_REFILL && profiler->operations->read_thread_bytes &&
+        profiler->operations->read_thread_bytes(profiler->reader, thread->in_stack, &bytes))
+        weights_add_reading(thread, bytes);
 }
 
 static void on_end(void *context, pid_t tid)

@@ -166,15 +166,17 @@ static void survey_same_cycle(struct nursery_survey *survey)
 static double unseen_bytes(struct nursery_survey *survey)
 {
     double collections = (double)(survey->now.collections - survey->last.collections);
-    double majors =
-        fmin(collections, (double)(survey->now.major_collections - survey->last.major_collections));
+    double untimely = fmin(collections, (double)(survey->now.untimely_collections -
+                                                 survey->last.untimely_collections));
     double seen = used_bytes(&survey->last), room = capacity(&survey->last);
-    bool fills_up = survey->fullest >= 0.75 * room || collections - 2 * majors >= 2;
+    bool fills_up = survey->fullest >= 0.75 * room || collections - untimely >= 2;
     double full = fills_up ? room : fmin(survey->fullest, room);
     survey->fullest *= FULLEST_DECAY;
-    if (collections == 1 && majors == 1)
-        return fmin(fmax(full - seen, 0) / 2, survey->latest_step);
-    return fmax((collections - majors / 2) * full - seen, 0);
+    if (untimely < collections)
+        return fmax((collections - untimely / 2) * full - seen, 0);
+    // On average, a look finds a cycle half done.
+    return fmin(fmax(full - seen, 0) / 2, survey->latest_step) +
+           (collections - 1) * fmin(seen + used_bytes(&survey->now), room);
 }
 
 // A collection leaves the dead objects in place, so those that we did not see in time are still

@@ -1,16 +1,16 @@
 #include "inspector/analysis/profile/weights.h"
 
-#include "support/sort.h"
-
 #include <math.h>
 
-// A run's first hit also pays for turning the probe on.
-static const double FIRST_HIT_COSTS = 2;
+// A run's first hit also pays for turning the probe on, and finds the caches cold.
+static const double FIRST_HIT_COSTS = 6;
 // A time this much shorter than a hit is lost in the noise of the hit's cost.
 static const double RESOLUTION = 1.0 / 16;
 // A run begins between two hits: half way if they are regular, and in effect at the earlier one if
 // they are random. This is the middle, in hits.
 static const double HEAD_START = 0.75;
+// Large objects are estimated in lumps, which are taken off several readings, and not all off one.
+static const double MOST_UNBUFFERED_SHARE = 0.75;
 // How fast the cost of a hit follows what is measured in the target.
 static const double COST_SMOOTHING = 0.25;
 
@@ -27,17 +27,61 @@ static double nominal_bytes(const struct hit_run *run)
     return bytes;
 }
 
+static double less_hits_ns(struct hit_interval interval, double own_hits, double cost_ns)
+{
+    return (double)interval.nanoseconds - (own_hits + interval.other_hits) * cost_ns;
+}
+
+static int compare_doubles(const void *a, const void *b)
+{
+    double left = *(const double *)a, right = *(const double *)b;
+    return (left > right) - (left < right);
+}
+
+// The median of the intervals between the run's hits, of which there are at least two, each less
+// the cost of a hit.
+static double median_interval_ns(const struct hit_run *run, double cost_ns)
+{
+    double intervals[MAX_PROBE_HITS];
+    for (size_t i = 1; i < run->count; i++)
+        intervals[i - 1] = less_hits_ns(run->hits[i].interval, 1, cost_ns);
+    qsort(intervals, run->count - 1, sizeof *intervals, compare_doubles);
+    return intervals[(run->count - 2) / 2];
+}
+
 // The time from one hit to the next, had they cost nothing.
 static double undisturbed_interval_ns(const struct hit_run *run, double cost_ns)
 {
     double count = (double)run->count, rest_ns = 0;
-    for (size_t i = 1; i < run->count; i++)
-        rest_ns += (double)run->hits[i].interval_ns - cost_ns;
-    double first_ns = (double)run->hits[0].interval_ns - cost_ns * FIRST_HIT_COSTS;
-    if (run->count > 1)
+    double first_ns = less_hits_ns(run->hits[0].interval, FIRST_HIT_COSTS, cost_ns);
+    if (run->count > 1) {
+        double median_ns = fmax(median_interval_ns(run, cost_ns), cost_ns * RESOLUTION);
+        for (size_t i = 1; i < run->count; i++) {
+            // Some hits cost a few times the usual, which would swamp short intervals.
+            double interval_ns = less_hits_ns(run->hits[i].interval, 1, cost_ns);
+            bool is_noise = median_ns < 2 * cost_ns && interval_ns < FIRST_HIT_COSTS * cost_ns;
+            rest_ns += is_noise ? median_ns : interval_ns;
+        }
         first_ns = fmax(first_ns, rest_ns / (count - 1) * (1 - HEAD_START));
-    double interval_ns = (first_ns + rest_ns) / (count - HEAD_START);
-    return fmax(interval_ns, cost_ns * RESOLUTION);
+    }
+    return fmax((first_ns + rest_ns) / (count - HEAD_START), cost_ns * RESOLUTION);
+}
+
+// By how much to multiply a run's hits, if the collector's own counts tell; otherwise -1. A count
+// can fall, when a thread detaches and attaches again.
+static double counted_factor(struct thread_weights *thread, enum allocation_probe probe,
+                             const struct weighed_hit *next)
+{
+    const struct hit_run *run = &thread->runs[probe];
+    if (next && next->has_thread_total && next->thread_total >= run->hits[0].thread_total)
+        return (double)(next->thread_total - run->hits[0].thread_total) /
+               (probe == PROBE_REFILL ? nominal_bytes(run) : (double)run->count);
+    if (!run->bytes_before || run->bytes_after < run->bytes_before)
+        return -1;
+    double bytes = (double)(run->bytes_after - run->bytes_before);
+    double unbuffered = fmin(thread->unbuffered_bytes, bytes * MOST_UNBUFFERED_SHARE);
+    thread->unbuffered_bytes -= unbuffered;
+    return (bytes - unbuffered) / nominal_bytes(run);
 }
 
 // `next` is the hit after the run, or NULL.
@@ -49,12 +93,13 @@ static void weigh_run(struct thread_weights *thread, enum allocation_probe probe
     if (nominal == 0)
         return;
     double run_ns = undisturbed_interval_ns(run, thread->hit_cost_ns) * (double)run->count;
-    double factor = 1 + (double)run->unseen_ns / run_ns;
-    // A thread that detaches and attaches again counts from 0.
-    if (next && next->has_thread_total && next->thread_total >= run->hits[0].thread_total)
-        factor = (double)(next->thread_total - run->hits[0].thread_total) / nominal;
+    double factor = counted_factor(thread, probe, next);
+    if (factor < 0)
+        factor = 1 + (double)run->unseen_ns / run_ns;
     if (probe == PROBE_REFILL)
         thread->bytes_per_ns = nominal / run_ns;
+    else
+        thread->unbuffered_bytes += nominal * factor;
     for (size_t i = 0; i < run->count; i++)
         if (run->hits[i].size)
             estimate_add(&thread->table->sites.items[run->hits[i].site].estimated,
@@ -96,15 +141,9 @@ static void note_loop(struct site_table *table, const struct hit_run *run)
 // this very thread at this very time.
 static void learn_hit_cost(struct thread_weights *thread, const struct hit_run *run)
 {
-    uint64_t intervals[MAX_PROBE_HITS];
-    size_t count = 0;
-    for (size_t i = 1; i < run->count; i++)
-        intervals[count++] = run->hits[i].interval_ns;
-    if (!count)
+    if (run->count < 2)
         return;
-    qsort(intervals, count, sizeof *intervals, compare_leading_address);
-    size_t middle = count / 2;
-    double median_ns = (double)intervals[middle];
+    double median_ns = median_interval_ns(run, 0);
     if (median_ns < 1.5 * thread->hit_cost_ns)
         thread->hit_cost_ns += (median_ns - thread->hit_cost_ns) * COST_SMOOTHING;
 }
@@ -133,7 +172,7 @@ static void settle(struct thread_weights *thread, enum allocation_probe probe,
         weigh_inline_run(thread, run);
     else
         weigh_run(thread, probe, next);
-    *run = (struct hit_run){0};
+    *run = (struct hit_run){.bytes_before = run->bytes_after};
 }
 
 void weights_add_hit(struct thread_weights *thread, enum allocation_probe probe,
@@ -155,6 +194,11 @@ void weights_add_lapse(struct thread_weights *thread, enum allocation_probe prob
 {
     thread->runs[probe].has_ended = true;
     thread->runs[probe].unseen_ns += unseen_ns;
+}
+
+void weights_add_reading(struct thread_weights *thread, uint64_t bytes)
+{
+    thread->runs[PROBE_REFILL].bytes_after = bytes;
 }
 
 void weights_finish(struct thread_weights *thread)

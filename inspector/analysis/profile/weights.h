@@ -1,7 +1,7 @@
 // How many bytes each of one thread's hits stands for.
 //
 // A probe sees a run of consecutive hits, and is then off for a while. The run stands for that
-// lapse too: exactly, if the collector counts the thread's bytes, and otherwise at the rate that
+// lapse too: exactly, if the collector keeps a total for the thread, and otherwise at the rate that
 // the thread would have had in the run if the hits had cost it nothing.
 #ifndef INSPECTOR_ANALYSIS_PROFILE_WEIGHTS_H
 #define INSPECTOR_ANALYSIS_PROFILE_WEIGHTS_H
@@ -12,7 +12,7 @@
 struct weighed_hit {
     uint32_t site;
     uint64_t size, stands_for; // both 0 for a hit that was passed over, and only took time
-    uint64_t interval_ns;
+    struct hit_interval interval;
     bool has_thread_total;
     uint64_t thread_total;
 };
@@ -22,12 +22,16 @@ struct hit_run {
     size_t count;
     bool has_ended;
     uint64_t unseen_ns; // after its end
+    // All the thread's bytes before the run and after its lapse; 0 if unknown.
+    uint64_t bytes_before, bytes_after;
 };
 
 struct thread_weights {
     struct site_table *table;
+    address_t in_stack;
     double hit_cost_ns;
-    double bytes_per_ns; // of the thread's latest run of refills
+    double unbuffered_bytes; // estimated, and not yet taken off a reading of all its bytes
+    double bytes_per_ns;     // of the thread's latest run of refills
     struct hit_run runs[ALLOCATION_PROBE_COUNT];
 };
 
@@ -36,6 +40,8 @@ void weights_add_hit(struct thread_weights *thread, enum allocation_probe probe,
                      struct weighed_hit hit);
 void weights_add_lapse(struct thread_weights *thread, enum allocation_probe probe,
                        uint64_t unseen_ns);
+// All that the thread has allocated, read just after a lapse of PROBE_REFILL.
+void weights_add_reading(struct thread_weights *thread, uint64_t bytes);
 void weights_finish(struct thread_weights *thread);
 
 #endif

@@ -69,9 +69,7 @@ static void *place(const struct request *request)
     }
     tenure_policy_note_allocation(request->size, large ? TENURE_SPACE_LARGE : TENURE_SPACE_MAJOR);
     tenure_unlock();
-    tenure_old_object_placed(request->descriptor, request->size,
-                             request->mutator->old_object_bytes);
-    request->mutator->old_object_bytes += request->size;
+    tenure_old_object_placed(request->descriptor, request->size, request->mutator->old_objects++);
     return object;
 }
 

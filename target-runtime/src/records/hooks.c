@@ -10,9 +10,9 @@ HOOK void tenure_buffer_taken(const void *descriptor, uint64_t size, uint64_t th
     __asm__ volatile("nop; nop" ::"r"(descriptor), "r"(size), "r"(thread_bytes), "r"(buffer_size));
 }
 
-HOOK void tenure_old_object_placed(const void *descriptor, uint64_t size, uint64_t thread_bytes)
+HOOK void tenure_old_object_placed(const void *descriptor, uint64_t size, uint64_t earlier)
 {
-    __asm__ volatile("nop; nop; nop" ::"r"(descriptor), "r"(size), "r"(thread_bytes));
+    __asm__ volatile("nop; nop; nop" ::"r"(descriptor), "r"(size), "r"(earlier));
 }
 
 HOOK void tenure_pause_ended(uint64_t collection, uint64_t generation, uint64_t pause_ns,

@@ -10,8 +10,8 @@
 void tenure_buffer_taken(const void *descriptor, uint64_t size, uint64_t thread_bytes,
                          uint64_t buffer_size);
 
-/* An object was born outside the nursery. `thread_bytes` counts the thread's earlier ones. */
-void tenure_old_object_placed(const void *descriptor, uint64_t size, uint64_t thread_bytes);
+/* An object was born outside the nursery. `earlier` counts the thread's earlier ones. */
+void tenure_old_object_placed(const void *descriptor, uint64_t size, uint64_t earlier);
 
 /* Called with the heap's lock held, once the threads may run again. `suspend_ns` is the part of the
  * pause that went to stopping them. */

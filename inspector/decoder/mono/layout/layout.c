@@ -440,6 +440,7 @@ static void resolve_probes(struct resolver *resolver, struct probe_layout *layou
     *layout = (struct probe_layout){
         .allocate_small = FUNCTION("sgen_try_alloc_obj_nolock"),
         .allocate_large = FUNCTION("sgen_los_alloc_large_inner"),
+        .thread_bytes = MEMBER("SgenThreadInfo", "?total_bytes_allocated"),
         .stop_world = FUNCTION("sgen_client_stop_world"),
         .world_stopped = FUNCTION("sgen_memgov_collection_start"),
         .world_restarted = FUNCTION("sgen_memgov_collection_end"),

@@ -215,6 +215,7 @@ struct code_layout {
 // Where allocations are sampled and pauses are timed. Any may be 0, and only that feature is lost.
 struct probe_layout {
     address_t allocate_small, allocate_large; // both take a vtable and a size
+    struct member thread_bytes;               // all that a thread has allocated, since 6.x
     address_t stop_world;
     address_t world_stopped;   // any instruction that runs once, as soon as all have stopped
     address_t world_restarted; // takes the generation and the length of the pause

@@ -18,7 +18,8 @@ struct allocation_reader {
     struct unwinder unwinder;
     double unwinder_born_ms;
     bool has_current_tables;
-    struct map names; // by method, or else by instruction
+    mono_thread_list threads; // as last listed
+    struct map names;         // by method, or else by instruction
 };
 
 static bool is_managed_allocator(struct mono *mono, address_t method)
@@ -70,6 +71,7 @@ struct allocation_reader *mono_begin_allocations(struct decoder *decoder, struct
 void mono_end_allocations(struct allocation_reader *reader)
 {
     mono_unwinder_deinit(&reader->unwinder);
+    vector_free(&reader->threads);
     map_free(&reader->names);
     free(reader);
 }
@@ -183,4 +185,28 @@ bool mono_read_allocation(struct allocation_reader *reader, const struct probe_h
     if (hit->probe == PROBE_REFILL && is_managed && allocation->is_in_nursery)
         allocation->stands_for = bytes_between_refills(allocation->size);
     return true;
+}
+
+// A thread that has exited since the listing leaves its record to be used for anything.
+static address_t find_listed_thread(struct allocation_reader *reader, address_t in_stack)
+{
+    struct mono *mono = reader->mono;
+    VECTOR_EACH(thread, &reader->threads)
+        if (range_contains(thread->stack, in_stack) &&
+            peek(mono, thread->info, mono->layout.thread.key) == thread->pthread)
+            return thread->info;
+    return 0;
+}
+
+bool mono_read_thread_bytes(struct allocation_reader *reader, address_t in_stack, uint64_t *bytes)
+{
+    struct mono *mono = reader->mono;
+    if (!mono->layout.probe.thread_bytes.exists)
+        return false;
+    if (!find_listed_thread(reader, in_stack)) {
+        reader->threads.count = 0;
+        mono_list_threads(mono, &reader->threads);
+    }
+    address_t info = find_listed_thread(reader, in_stack);
+    return info && peek_uncached(mono, info, mono->layout.probe.thread_bytes, bytes);
 }

@@ -10,5 +10,6 @@ void mono_end_allocations(struct allocation_reader *reader);
 void mono_refresh_allocations(struct allocation_reader *reader);
 bool mono_read_allocation(struct allocation_reader *reader, const struct probe_hit *hit,
                           struct sampled_allocation *allocation);
+bool mono_read_thread_bytes(struct allocation_reader *reader, address_t in_stack, uint64_t *bytes);
 
 #endif

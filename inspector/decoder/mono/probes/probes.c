@@ -44,7 +44,11 @@ static bool read_nursery_use(struct decoder *decoder, struct nursery_use *use)
 {
     struct mono *mono = (struct mono *)decoder;
     use->collections = count_collections(mono);
-    use->major_collections = statistic(mono, mono->layout.collector.major_count);
+    // A concurrent major collection empties the nursery when it begins and when it ends.
+    const struct collector_layout *layout = &mono->layout.collector;
+    uint64_t majors = statistic(mono, layout->major_count);
+    bool is_concurrent = peek(mono, layout->major.address, layout->major_is_concurrent);
+    use->untimely_collections = is_concurrent ? 2 * majors - mono_is_marking(mono) : majors;
     if (mono_is_collecting(mono) || !read_fragments(mono, use))
         return false;
     reader_forget(decoder->reader);
@@ -87,6 +91,7 @@ const struct probe_operations mono_probe_operations = {
     .end_allocations = mono_end_allocations,
     .refresh_allocations = mono_refresh_allocations,
     .read_allocation = mono_read_allocation,
+    .read_thread_bytes = mono_read_thread_bytes,
     .read_nursery_use = read_nursery_use,
     .find_pause_functions = find_pause_functions,
     .read_pause = read_pause,
