@@ -1,6 +1,8 @@
 // Names, threads and conservative roots.
 #include "inspector/decoder/common.h"
 
+#include "inspector/decoder/signals.h"
+
 enum {
     WORD_SIZE = sizeof(uint64_t),
     SCAN_WORDS = 8192,   // read at a time
@@ -89,6 +91,31 @@ void decoder_scan_registers(struct heap *heap, int32_t thread_index,
                               thread->vectors[half]);
 }
 
+address_t decoder_stack_top(const struct heap_thread *thread, address_t sp, uint32_t red_zone)
+{
+    if (range_contains(thread->stack, sp))
+        return max_u64(thread->stack.start, sp - red_zone);
+    // A stack that has overflowed leaves its innermost frame partly outside.
+    VECTOR_EACH(frame, &thread->frames)
+        if (range_contains(thread->stack, frame->stack.start) ||
+            range_contains(thread->stack, frame->stack.end - 1))
+            return max_u64(thread->stack.start, frame->stack.start);
+    return 0;
+}
+
+void decoder_scan_stack(struct decoder *decoder, struct heap *heap, int32_t thread_index,
+                        address_t top)
+{
+    const struct heap_thread *thread = &heap->threads.items[thread_index];
+    if (range_contains(thread->stack, top))
+        decoder_scan_range(
+            decoder, heap, (struct range){top, thread->stack.end},
+            (struct root){.kind = ROOT_STACK, .is_conservative = true, .thread = thread_index});
+    else
+        heap_add_gap(heap, "the stack of thread %d was not scanned: its top is unknown",
+                     thread->tid);
+}
+
 static void read_working_values(struct decoder *decoder, const struct target_thread *thread,
                                 address_list *values)
 {
@@ -114,6 +141,7 @@ void decoder_list_threads(struct decoder *decoder, struct heap *heap)
             .name = length ? text_name(&heap->arena, thread->name, length, 1)
                            : arena_format(&heap->arena, "thread %d", thread->tid),
             .fatal_signal = thread->fatal_signal,
+            .fault = decoder_fatal_fault(decoder, thread),
         };
         if (thread->has_registers && !thread->in_system_call)
             read_working_values(decoder, thread, &listed.working_values);

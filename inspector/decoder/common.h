@@ -19,6 +19,13 @@ void decoder_scan_registers(struct heap *heap, int32_t thread_index,
 void decoder_scan_register(struct heap *heap, int32_t thread_index, const char *name,
                            uint64_t value);
 
+// The lowest slot in use on a thread's own stack, `red_zone` bytes below its stack pointer; 0 if it
+// is unknown. In a signal handler on another stack, as after a crash, the thread's frames tell.
+address_t decoder_stack_top(const struct heap_thread *thread, address_t sp, uint32_t red_zone);
+// Adds the roots of a thread's stack from `top` on, or a gap if that is not in the stack.
+void decoder_scan_stack(struct decoder *decoder, struct heap *heap, int32_t thread_index,
+                        address_t top);
+
 // Fills heap.threads, in the order of target_threads, with what the kernel knows: tid, name,
 // fatal signal and working values.
 void decoder_list_threads(struct decoder *decoder, struct heap *heap);
@@ -27,6 +34,19 @@ void decoder_list_threads(struct decoder *decoder, struct heap *heap);
 struct range decoder_guess_stack(struct decoder *decoder, const struct target_thread *thread);
 // As symbols_unwind, on the target's stack.
 enum unwind_result decoder_unwind_native(struct decoder *decoder, struct unwind_state *state);
+
+enum {
+    // Below MAX_FRAMES, since a frame is added for each method that is being compiled.
+    MAX_UNWOUND_FRAMES = MAX_FRAMES - 1024,
+    OUTERMOST_FRAMES_KEPT = 4096,
+};
+
+// Makes room in a full list of frames by dropping those from `stand_in + 1` up to the outermost
+// few. Returns how many it dropped. The frame at `stand_in` should then stand for them too.
+size_t decoder_drop_middle_frames(void *frames, size_t *count, size_t frame_size, size_t stand_in);
+// The name of a frame that stands for `count` omitted ones.
+const char *decoder_name_omission(struct heap *heap, uint64_t count);
+
 // The name of the native function at `ip`, or else its address and file. Too slow for the pause.
 const char *decoder_function_name(struct decoder *decoder, struct heap *heap, address_t ip);
 

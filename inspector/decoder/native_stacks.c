@@ -33,6 +33,20 @@ enum unwind_result decoder_unwind_native(struct decoder *decoder, struct unwind_
     return symbols_unwind(decoder->symbols, state, read_stack_word, decoder->reader);
 }
 
+size_t decoder_drop_middle_frames(void *frames, size_t *count, size_t frame_size, size_t stand_in)
+{
+    size_t dropped = *count - OUTERMOST_FRAMES_KEPT - (stand_in + 1);
+    char *gap = (char *)frames + (stand_in + 1) * frame_size;
+    memmove(gap, gap + dropped * frame_size, OUTERMOST_FRAMES_KEPT * frame_size);
+    *count -= dropped;
+    return dropped;
+}
+
+const char *decoder_name_omission(struct heap *heap, uint64_t count)
+{
+    return arena_format(&heap->arena, "<%" PRIu64 " frames omitted>", count);
+}
+
 const char *decoder_function_name(struct decoder *decoder, struct heap *heap, address_t ip)
 {
     const char *name = symbols_function_name(decoder->symbols, ip);

@@ -42,6 +42,8 @@ enum native_kind {
     NATIVE_METHOD,
     NATIVE_TYPE,
     NATIVE_ASSEMBLY,
+    NATIVE_CODE,        // an instruction, named by its method
+    NATIVE_CODE_RECORD, // the runtime's record of a method's code
     NATIVE_KIND_COUNT,
 };
 

@@ -44,6 +44,7 @@ void heap_destroy(struct heap *heap)
     vector_free(&heap->cards);
     vector_free(&heap->last_pins.addresses);
     vector_free(&heap->areas);
+    vector_free(&heap->execution.monitors);
     vector_free(&heap->records.promotions);
     vector_free(&heap->records.promotion_sums);
     vector_free(&heap->records.sites);

@@ -24,7 +24,9 @@ enum heap_part {
     PART_RECORDS = 1 << 7,
     PART_STATICS = 1 << 8,
     PART_DOMAINS = 1 << 9,
-    PART_ALL = (1 << 10) - 1,
+    PART_WAITS = 1 << 10,    // execution, and each thread's wait and fault; needs threads
+    PART_MONITORS = 1 << 11, // execution.monitors; needs waits
+    PART_ALL = (1 << 12) - 1,
 };
 
 enum area_kind {
@@ -100,6 +102,7 @@ struct heap {
     VECTOR(struct area) areas;
     struct records records;
     struct residency residency;
+    struct execution execution;
     VECTOR(struct class_statics) statics; // in the order of their domains
     VECTOR(struct app_domain) domains;
     VECTOR(struct native_name) native_names;    // grows as heap_native_name is asked

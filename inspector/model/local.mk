@@ -3,6 +3,7 @@ inspector_libmodel_a_SOURCES = \
 	inspector/model/classes.c inspector/model/classes.h \
 	inspector/model/errors.h \
 	inspector/model/decoder.h \
+	inspector/model/execution.h \
 	inspector/model/heap.c inspector/model/heap.h \
 	inspector/model/limits.h \
 	inspector/model/probes.h \

@@ -2,7 +2,7 @@
 #ifndef INSPECTOR_MODEL_ROOTS_H
 #define INSPECTOR_MODEL_ROOTS_H
 
-#include "support/vector.h"
+#include "inspector/model/execution.h"
 
 // In the order in which `why` prefers them.
 enum root_kind {
@@ -68,8 +68,11 @@ enum frame_kind {
 struct frame {
     enum frame_kind kind;
     const char *name;
-    address_t ip;       // 0 for a frame that the host reported
-    struct range stack; // the slots that it owns; may be empty
+    address_t ip;           // 0 for a frame that the host reported
+    struct range stack;     // the slots that it owns; may be empty
+    const char *parameters; // "(int, string)"; NULL if unknown
+    enum frame_role role;
+    uint64_t omitted; // past MAX_FRAMES, one frame stands for this many in the middle of the stack
 };
 
 struct heap_thread {
@@ -82,6 +85,13 @@ struct heap_thread {
     // Of a thread that was not blocked in the kernel: its registers and the top of its stack,
     // where a write barrier that it is half-way through has its operands.
     address_list working_values;
+    address_t object; // the runtime's own object for the thread; 0 if it has none
+
+    // Read with PART_WAITS.
+    uint32_t lock_id; // what the locks that it holds call it; 0 if it can hold none
+    struct thread_wait wait;
+    struct first_signal fault;
+    enum stop_role stop_role;
 };
 
 #endif

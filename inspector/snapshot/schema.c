@@ -46,7 +46,15 @@ static const int FRAME_KINDS[] = {FRAME_MANAGED, FRAME_NATIVE, FRAME_JITTING};
 static const int ROUTES[] = {PROMOTED_IN_PLAB, PROMOTED_IN_NEW_PLAB, PROMOTED_OUTSIDE_PLAB};
 static const int TRACE_KINDS[] = {TRACE_ALLOCATED, TRACE_MOVED, TRACE_PINNED,
                                   TRACE_PROMOTED,  TRACE_DIED,  TRACE_DEAD_REFERRER};
-static const int NATIVE_KINDS[] = {NATIVE_METHOD, NATIVE_TYPE, NATIVE_ASSEMBLY};
+static const int NATIVE_KINDS[] = {NATIVE_METHOD, NATIVE_TYPE, NATIVE_ASSEMBLY, NATIVE_CODE,
+                                   NATIVE_CODE_RECORD};
+static const int FRAME_ROLES[] = {FRAME_ROLE_NONE, FRAME_ROLE_THROWS, FRAME_ROLE_REPORTS_UNHANDLED};
+static const int WAIT_LIMITS[] = {WAIT_LIMIT_UNKNOWN, WAIT_FOREVER, WAIT_TIMED};
+static const int RESOURCES[] = {RESOURCE_NONE,        RESOURCE_MONITOR, RESOURCE_PULSE,
+                                RESOURCE_THREAD,      RESOURCE_MUTEX,   RESOURCE_STATIC_CONSTRUCTOR,
+                                RESOURCE_NATIVE_MUTEX};
+static const int STOP_ROLES[] = {STOP_ROLE_NONE, STOP_ROLE_COLLECTOR, STOP_ROLE_STOPPED,
+                                 STOP_ROLE_LATE};
 
 #define OWNER range
 static const struct schema_member range_members[] = {
@@ -176,12 +184,74 @@ static const struct schema_member residency_members[] = {
 static SCHEMA(residency);
 #undef OWNER
 
+#define OWNER thread_wait
+static const struct schema_member thread_wait_members[] = {
+    {ONE(1, is_asleep), FLAG},      {ONE(2, limit), CHOICE(WAIT_LIMITS)},
+    {ONE(3, milliseconds), NUMBER}, {ONE(4, resource), CHOICE(RESOURCES)},
+    {ONE(5, object), NUMBER},       {ONE(6, holder), NUMBER},
+};
+static SCHEMA(thread_wait);
+#undef OWNER
+
+#define OWNER first_signal
+static const struct schema_member first_signal_members[] = {
+    {ONE(1, signal), NUMBER},    {ONE(2, sender), NUMBER},          {ONE(3, is_external), FLAG},
+    {ONE(4, has_address), FLAG}, {ONE(5, is_stack_overflow), FLAG}, {ONE(6, address), NUMBER},
+    {ONE(7, frame), NUMBER},
+};
+static SCHEMA(first_signal);
+#undef OWNER
+
+#define OWNER lock_format
+static const struct schema_member lock_format_members[] = {
+    {ONE(1, offset), NUMBER},      {ONE(2, owner_shift), NUMBER},  {ONE(3, depth_shift), NUMBER},
+    {ONE(4, status_mask), NUMBER}, {ONE(5, inflated_bit), NUMBER}, {ONE(6, depth_mask), NUMBER},
+};
+static SCHEMA(lock_format);
+#undef OWNER
+
+#define OWNER monitor
+static const struct schema_member monitor_members[] = {
+    {ONE(1, address), NUMBER},
+    {ONE(2, owner), NUMBER},
+    {ONE(3, depth), NUMBER},
+};
+static SCHEMA(monitor);
+#undef OWNER
+
+#define OWNER pool_state
+static const struct schema_member pool_state_members[] = {
+    {ONE(1, is_known), FLAG},
+    {ONE(2, busy), NUMBER},
+    {ONE(3, allowed), NUMBER},
+    {ONE(4, limit), NUMBER},
+};
+static SCHEMA(pool_state);
+#undef OWNER
+
+#define OWNER execution
+static const struct schema_member execution_members[] = {
+    {ONE(1, is_known), FLAG},
+    {ONE(2, has_class_library), FLAG},
+    {ONE(3, locks), MESSAGE(lock_format)},
+    {ONE(4, has_monitors), FLAG},
+    {MANY(5, monitors), MESSAGE(monitor)},
+    {ONE(6, pool), MESSAGE(pool_state)},
+    {ONE(7, stop_milliseconds), NUMBER},
+    {ONE(8, trace_entry_words), NUMBER},
+};
+static SCHEMA(execution);
+#undef OWNER
+
 #define OWNER frame
 static const struct schema_member frame_members[] = {
     {ONE(1, kind), CHOICE(FRAME_KINDS)},
     {ONE(2, name), NAME},
     {ONE(3, ip), NUMBER},
     {ONE(4, stack), MESSAGE(range)},
+    {ONE(5, parameters), OPTIONAL_NAME},
+    {ONE(6, role), CHOICE(FRAME_ROLES)},
+    {ONE(7, omitted), NUMBER},
 };
 static SCHEMA(frame);
 #undef OWNER
@@ -195,6 +265,11 @@ static const struct schema_member heap_thread_members[] = {
     {ONE(5, stack), MESSAGE(range)},
     {MANY(6, frames), MESSAGE(frame)},
     {MANY(7, working_values), NUMBER},
+    {ONE(8, object), NUMBER},
+    {ONE(9, lock_id), NUMBER},
+    {ONE(10, wait), MESSAGE(thread_wait)},
+    {ONE(11, fault), MESSAGE(first_signal)},
+    {ONE(12, stop_role), CHOICE(STOP_ROLES)},
 };
 static SCHEMA(heap_thread);
 #undef OWNER
@@ -455,6 +530,7 @@ static const struct schema_member heap_members[] = {
     {MANY(34, native_names), MESSAGE(native_name)},
     {ONE(35, lacks_class_details), FLAG},
     {MANY(36, loaded_classes), MESSAGE(loaded_class)},
+    {ONE(37, execution), MESSAGE(execution)},
 };
 SCHEMA(heap);
 #undef OWNER

@@ -23,6 +23,7 @@ struct mono_decoder {
     struct root_namer roots;
     frame_code_list frames;
     struct empty_blocks empty_blocks;
+    struct code_tables code_tables; // for naming the frames of exceptions
 };
 
 static struct mono_decoder *self_of(struct decoder *decoder)
@@ -39,6 +40,7 @@ static void drop_leftovers(struct mono_decoder *self)
 {
     mono_root_namer_clear(&self->roots);
     vector_free(&self->frames);
+    mono_code_tables_free(&self->code_tables);
     self->empty_blocks = (struct empty_blocks){0};
 }
 
@@ -74,6 +76,9 @@ static const struct value_type *read_static_fields(struct decoder *decoder, stru
 static const char *read_native_name(struct decoder *decoder, struct heap *heap,
                                     enum native_kind kind, address_t address)
 {
+    if (kind == NATIVE_CODE || kind == NATIVE_CODE_RECORD)
+        return mono_name_traced_code(mono_of(decoder), heap, &self_of(decoder)->code_tables, kind,
+                                     address);
     return mono_read_native_name(mono_of(decoder), heap, kind, address);
 }
 

@@ -1,6 +1,12 @@
 // Call stacks. The host's reported frames have no place on the machine's stack, so they are listed
 // first and the native frames after them.
+#include "inspector/decoder/signals.h"
 #include "inspector/decoder/tenure/internal.h"
+
+enum {
+    INNERMOST_REPORTED_FRAMES = MAX_FRAMES / 2 - OUTERMOST_FRAMES_KEPT - 1,
+    FIRST_OMITTED_NATIVE_FRAME = MAX_FRAMES / 4 * 3,
+};
 
 void tenure_add_reported_frames(struct tenure_decoder *self, struct heap *heap, address_t mutator,
                                 struct heap_thread *thread)
@@ -14,7 +20,12 @@ void tenure_add_reported_frames(struct tenure_decoder *self, struct heap *heap, 
     address_t frames = member_at(self, mutator, layout->mutator.frames);
     uint64_t left = member_at(self, mutator, layout->mutator.frame_count);
     // Half of the limit is kept for the native frames.
-    for (; left && thread->frames.count < MAX_FRAMES / 2; left--) {
+    for (; left; left--) {
+        if (thread->frames.count == INNERMOST_REPORTED_FRAMES && left > OUTERMOST_FRAMES_KEPT) {
+            vector_push(&thread->frames, (struct frame){.kind = FRAME_MANAGED,
+                                                        .omitted = left - OUTERMOST_FRAMES_KEPT});
+            left = OUTERMOST_FRAMES_KEPT;
+        }
         address_t frame = frames + (left - 1) * layout->frame.size;
         address_t method = member_at(self, frame, layout->frame.method);
         if (!method)
@@ -30,6 +41,27 @@ void tenure_add_reported_frames(struct tenure_decoder *self, struct heap *heap, 
                      left, thread->tid);
 }
 
+static void omit_middle(struct heap_thread *thread)
+{
+    struct frame *stand_in = &thread->frames.items[FIRST_OMITTED_NATIVE_FRAME];
+    stand_in->omitted = max_u64(stand_in->omitted, 1) +
+                        decoder_drop_middle_frames(thread->frames.items, &thread->frames.count,
+                                                   sizeof *stand_in, FIRST_OMITTED_NATIVE_FRAME);
+    stand_in->stack.end = stand_in[1].stack.start;
+}
+
+// A host's handler may answer a crash by aborting. Frames come innermost first, so the signal that
+// is noted last came first.
+static void note_signal(struct tenure_decoder *self, address_t signal_frame, address_t sp,
+                        struct heap_thread *thread)
+{
+    struct first_signal fault =
+        decoder_read_fault(&self->base, signal_frame + self->base.arch->signal_info_offset, sp);
+    fault.frame = thread->frames.count;
+    if (fault.signal)
+        thread->fault = fault;
+}
+
 void tenure_add_native_frames(struct tenure_decoder *self, const struct target_thread *state,
                               struct heap_thread *thread)
 {
@@ -37,7 +69,10 @@ void tenure_add_native_frames(struct tenure_decoder *self, const struct target_t
         return;
     struct unwind_state unwind = {state->registers, .is_interrupted = true};
     bool has_changed_stack = false;
-    while (thread->frames.count < MAX_FRAMES) {
+    thread->fault.frame = thread->frames.count;
+    for (;;) {
+        if (thread->frames.count == MAX_UNWOUND_FRAMES)
+            omit_middle(thread);
         struct unwind_state callee = unwind;
         address_t pointer = unwind.registers.sp;
         struct frame frame = {
@@ -59,6 +94,8 @@ void tenure_add_native_frames(struct tenure_decoder *self, const struct target_t
             (!unwind_rises(&callee, &unwind) && (!comes_home || has_changed_stack)))
             break;
         has_changed_stack |= comes_home;
+        if (unwind.is_interrupted)
+            note_signal(self, pointer, caller, thread);
     }
 }
 
@@ -67,6 +104,8 @@ void tenure_name_frames(struct decoder *decoder, struct heap *heap)
     struct map names = {0};
     VECTOR_EACH(thread, &heap->threads) {
         VECTOR_EACH(frame, &thread->frames) {
+            if (frame->omitted)
+                frame->name = decoder_name_omission(heap, frame->omitted);
             if (frame->name)
                 continue;
             if (!map_find(&names, frame->ip))

@@ -131,6 +131,10 @@ static void resolve_status(struct tenure_layout *layout, struct resolver *resolv
     layout->heap.reference_base = heap_member(resolver, "reference_base");
     layout->heap.collection = heap_member(resolver, "collection");
     layout->heap.generation = heap_member(resolver, "generation");
+    layout->stop.state = resolve_variable(resolver, "?tenure_inline_state");
+    layout->stop.is_requested = resolve_member(resolver, "?$tenure_inline_state", "stop_requested");
+    layout->stop.waited = heap_member(resolver, "?stop_waited_ms");
+    layout->mutator.blocking = resolve_enumerator(resolver, "TENURE_THREAD_BLOCKING");
     layout->heap.uninitialized = resolve_enumerator(resolver, "TENURE_PHASE_UNINITIALIZED");
     layout->heap.marking = resolve_enumerator(resolver, "TENURE_PHASE_MARKING");
     layout->heap.pause = resolve_enumerator(resolver, "TENURE_PHASE_PAUSE");

@@ -82,8 +82,13 @@ struct tenure_layout {
         struct member next, tid, pthread, name, tlab_start, tlab_next, tlab_end;
         struct member stack_start, stack_end, state, stack_pointer, saved_registers, finalizing;
         struct member frames, frame_count, frames_dropped;
-        int64_t running;
+        int64_t running, blocking;
     } mutator;
+    struct {
+        struct variable state; // tenure_inline_state
+        struct member is_requested;
+        struct member waited; // of `tenure_heap`
+    } stop;
     struct {
         struct member method, compiling;
         uint32_t size;

@@ -1,4 +1,5 @@
 // Attached threads, and what a collection would scan of each.
+#include "inspector/decoder/sleepers.h"
 #include "inspector/decoder/tenure/internal.h"
 
 // tenure_mutator.saved_registers has the callee-saved general registers, the argument that holds
@@ -43,26 +44,13 @@ const struct target_thread *tenure_thread_of(const struct tenure_decoder *self, 
     return found;
 }
 
-// The lowest slot in use on the thread's own stack, or 0 if that is unknown.
-static address_t running_stack_top(const struct arch *arch, const struct target_thread *state,
-                                   const struct heap_thread *thread)
-{
-    address_t pointer = state->registers.sp;
-    if (range_contains(thread->stack, pointer))
-        return max_u64(thread->stack.start, pointer - (state->in_system_call ? 0 : arch->red_zone));
-    // It is in a signal handler on another stack, as after a crash.
-    VECTOR_EACH(frame, &thread->frames)
-        if (range_contains(thread->stack, frame->stack.start))
-            return frame->stack.start;
-    return 0;
-}
-
 // A running thread would first reach a safepoint; the nearest we have is where it stands now.
 static address_t scan_running_registers(struct heap *heap, int32_t index,
                                         const struct target_thread *state)
 {
     decoder_scan_registers(heap, index, state, !state->in_system_call);
-    return running_stack_top(heap->decoder->arch, state, &heap->threads.items[index]);
+    return decoder_stack_top(&heap->threads.items[index], state->registers.sp,
+                             state->in_system_call ? 0 : heap->decoder->arch->red_zone);
 }
 
 static address_t scan_saved_registers(struct tenure_decoder *self, struct heap *heap, int32_t index,
@@ -85,18 +73,11 @@ static address_t scan_saved_registers(struct tenure_decoder *self, struct heap *
 static void scan_thread(struct tenure_decoder *self, struct heap *heap, int32_t index,
                         address_t mutator, const struct target_thread *state)
 {
-    const struct heap_thread *thread = &heap->threads.items[index];
     address_t top =
         member_is(self, mutator, self->layout.mutator.state, self->layout.mutator.running)
             ? scan_running_registers(heap, index, state)
             : scan_saved_registers(self, heap, index, mutator);
-    if (!range_contains(thread->stack, top)) {
-        heap_add_gap(heap, "the stack of thread %d was not scanned: its top is unknown",
-                     thread->tid);
-        return;
-    }
-    decoder_scan_range(&self->base, heap, (struct range){top, thread->stack.end},
-                       (struct root){.kind = ROOT_STACK, .is_conservative = true, .thread = index});
+    decoder_scan_stack(&self->base, heap, index, top);
 }
 
 static void add_finalizing_root(struct tenure_decoder *self, struct heap *heap, int32_t index,
@@ -144,6 +125,36 @@ static void read_thread(struct tenure_decoder *self, struct heap *heap, int32_t 
         add_finalizing_root(self, heap, index, mutator);
 }
 
+// A thread in a blocking call counts as stopped without doing anything.
+static enum stop_role stop_role_of(struct tenure_decoder *self, address_t mutator)
+{
+    const struct tenure_layout *layout = &self->layout;
+    if (!mutator || member_is(self, mutator, layout->mutator.state, layout->mutator.blocking))
+        return STOP_ROLE_NONE;
+    return member_is(self, mutator, layout->mutator.state, layout->mutator.running)
+               ? STOP_ROLE_LATE
+               : STOP_ROLE_STOPPED;
+}
+
+static void read_waits(struct tenure_decoder *self, struct heap *heap, const address_t *mutator_of)
+{
+    const struct tenure_layout *layout = &self->layout;
+    bool is_stopping = !heap->is_collecting &&
+                       member_at(self, layout->stop.state.address, layout->stop.is_requested);
+    heap->execution.is_known = true;
+    heap->execution.stop_milliseconds = is_stopping ? heap_value(self, layout->stop.waited) : 0;
+    struct sleepers sleepers;
+    sleepers_init(&sleepers, &self->base);
+    for (size_t i = 0; i < heap->threads.count; i++) {
+        const struct target_thread *state = &target_threads(self->base.target)->items[i];
+        if (thread_is_asleep(state))
+            sleepers_read(&sleepers, &state->registers, &heap->threads.items[i]);
+        if (is_stopping)
+            heap->threads.items[i].stop_role = stop_role_of(self, mutator_of[i]);
+    }
+    sleepers_finish(&sleepers);
+}
+
 void tenure_read_threads(struct tenure_decoder *self, struct heap *heap)
 {
     decoder_list_threads(&self->base, heap);
@@ -159,5 +170,7 @@ void tenure_read_threads(struct tenure_decoder *self, struct heap *heap)
     }
     for (size_t i = 0; i < heap->threads.count; i++)
         read_thread(self, heap, (int32_t)i, mutator_of[i]);
+    if (heap->parts & PART_WAITS)
+        read_waits(self, heap, mutator_of);
     free(mutator_of);
 }

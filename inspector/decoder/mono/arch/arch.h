@@ -15,6 +15,10 @@ struct mono_arch {
     void (*correct_rule_in_epilog)(struct mono *mono, address_t pc, struct unwind_rule *rule);
     // The registers that a "last managed frame" record has kept.
     struct registers (*read_lmf)(struct mono *mono, address_t lmf);
+    // Mono handles a fault on a signal stack by making the thread seem to call a function from
+    // where it stood. If `registers` are what returning from that function would give, replaces
+    // them with those of the fault. NULL where Mono uses no signal stack.
+    bool (*undo_diversion)(struct mono *mono, struct registers *registers);
 
     // Where the direct call that returns to `return_address` went, or 0 if there is none.
     address_t (*called_function)(struct mono *mono, address_t return_address);

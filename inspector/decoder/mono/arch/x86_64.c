@@ -9,6 +9,8 @@ enum {
     LEA_SIZE = 7,
     LEA_DISPLACEMENT = 3,
     SEARCHED_CODE_SIZE = 64,
+    MAX_CONTEXT_DISTANCE = 8, // words
+    MAX_DIVERSION_SIZE = 2048,
 };
 
 static struct registers read_lmf(struct mono *mono, address_t lmf)
@@ -22,6 +24,27 @@ static struct registers read_lmf(struct mono *mono, address_t lmf)
                                             layout->context.registers, layout->context.fp))
             : peek(mono, lmf, layout->lmf.rbp);
     return registers;
+}
+
+// The fault's MonoContext lies just above the made-up return address, which it repeats.
+static bool undo_diversion(struct mono *mono, struct registers *registers)
+{
+    // Mono numbers the registers as instructions encode them, and puts rip after them.
+    static const uint8_t DWARF_NUMBERS[] = {0, 2, 1, 3, RSP, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
+    uint64_t words[MAX_CONTEXT_DISTANCE + COUNT_OF(DWARF_NUMBERS) + 1];
+    if (!reader_bytes(mono->base.reader, registers->sp, words, sizeof words))
+        return false;
+    for (const uint64_t *context = words; context <= words + MAX_CONTEXT_DISTANCE; context++) {
+        address_t sp = context[mono->layout.thread.context.sp % COUNT_OF(DWARF_NUMBERS)];
+        if (context[COUNT_OF(DWARF_NUMBERS)] != registers->pc ||
+            sp - (registers->sp + sizeof words) > MAX_DIVERSION_SIZE)
+            continue;
+        for (size_t i = 0; i < COUNT_OF(DWARF_NUMBERS); i++)
+            registers->general[DWARF_NUMBERS[i]] = context[i];
+        registers->sp = sp;
+        return true;
+    }
+    return false;
 }
 
 static address_t called_function(struct mono *mono, address_t return_address)
@@ -48,6 +71,7 @@ static void list_loaded_addresses(struct mono *mono, address_t function, address
 const struct mono_arch mono_arch_x86_64 = {
     .frameless = {.cfa_register = RSP, .cfa_offset = WORD_SIZE, .saved_at[RIP] = -WORD_SIZE},
     .read_lmf = read_lmf,
+    .undo_diversion = undo_diversion,
     .called_function = called_function,
     .list_loaded_addresses = list_loaded_addresses,
 };

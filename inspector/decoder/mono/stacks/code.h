@@ -39,6 +39,11 @@ bool mono_find_jit_code(struct mono *mono, struct code_tables *tables, address_t
 bool mono_find_aot_code(struct mono *mono, struct code_tables *tables, address_t ip,
                         struct code *code);
 
+// Of the code that a MonoJitInfo describes. False if that is none.
+bool mono_identify_jit_info(struct mono *mono, address_t info, struct code *code);
+
+void mono_code_tables_free(struct code_tables *tables);
+
 // False if the list is damaged.
 bool mono_list_jit_tables(struct mono *mono, struct code_tables *tables);
 bool mono_list_aot_modules(struct mono *mono, struct code_tables *tables);

@@ -1,8 +1,10 @@
 #include "inspector/decoder/mono/stacks/frames.h"
 
 #include "inspector/decoder/common.h"
+#include "inspector/decoder/mono/execution/crashes.h"
 #include "inspector/decoder/mono/metadata/names.h"
 #include "inspector/decoder/mono/stacks/compilation.h"
+#include "inspector/decoder/mono/stacks/signatures.h"
 
 void mono_add_frames(struct mono *mono, const activation_list *activations,
                      struct heap_thread *thread, frame_code_list *codes)
@@ -11,12 +13,12 @@ void mono_add_frames(struct mono *mono, const activation_list *activations,
     mono_find_compilations(mono, activations, &compilations);
     for (size_t i = 0; i < activations->count; i++) {
         const struct activation *activation = &activations->items[i];
-        enum code_kind kind = activation->point->code.kind;
-        bool is_native = kind == CODE_NATIVE || kind == CODE_TRAMPOLINE;
+        bool is_native = !activation_is_managed(activation) || activation->omitted;
         vector_push(&thread->frames,
                     (struct frame){.kind = is_native ? FRAME_NATIVE : FRAME_MANAGED,
                                    .ip = activation->point->ip,
-                                   .stack = activation->stack});
+                                   .stack = activation->stack,
+                                   .omitted = activation->omitted});
         vector_push(codes, activation->point->code);
         if (compilations.count && compilations.items[compilations.count - 1].activation == i) {
             address_t method = compilations.items[--compilations.count].method;
@@ -44,19 +46,51 @@ const char *mono_code_name(struct mono *mono, struct heap *heap, const struct co
     }
 }
 
+// `named` has the first frame of each method, and of each instruction in other code.
+static void name_frame(struct mono *mono, struct heap *heap, const struct code *code,
+                       struct frame *frame, struct map *named)
+{
+    uint64_t key = code->kind == CODE_METHOD ? code->owner : frame->ip;
+    const struct frame *twin = map_get_pointer(named, key);
+    if (frame->omitted) {
+        frame->name = decoder_name_omission(heap, frame->omitted);
+    } else if (twin) {
+        frame->name = twin->name;
+        frame->parameters = twin->parameters;
+        frame->role = twin->role;
+    } else {
+        frame->name = mono_code_name(mono, heap, code, frame->ip);
+        frame->parameters = mono_parameters_of(mono, heap, code);
+        frame->role = mono_role_of_frame(frame);
+        map_put_pointer(named, key, frame);
+    }
+}
+
 void mono_name_frames(struct mono *mono, struct heap *heap, const frame_code_list *codes)
 {
-    struct map names = {0};
+    struct map named = {0};
     size_t next = 0;
     VECTOR_EACH(thread, &heap->threads) {
-        for (size_t i = 0; i < thread->frames.count && next < codes->count; i++) {
-            struct frame *frame = &thread->frames.items[i];
-            const struct code *code = &codes->items[next++];
-            uint64_t key = code->kind == CODE_METHOD ? code->owner : frame->ip;
-            if (!map_find(&names, key))
-                map_put_pointer(&names, key, mono_code_name(mono, heap, code, frame->ip));
-            frame->name = map_get_pointer(&names, key);
-        }
+        for (size_t i = 0; i < thread->frames.count && next < codes->count; i++)
+            name_frame(mono, heap, &codes->items[next++], &thread->frames.items[i], &named);
+        mono_drop_thrown_fault(thread);
     }
-    map_free(&names);
+    map_free(&named);
+}
+
+const char *mono_name_traced_code(struct mono *mono, struct heap *heap, struct code_tables *tables,
+                                  enum native_kind kind, address_t address)
+{
+    struct code code;
+    if (kind == NATIVE_CODE_RECORD)
+        return mono_identify_jit_info(mono, address, &code) ? mono_code_name(mono, heap, &code, 0)
+                                                            : NULL;
+    if (!tables->jit_tables.count) {
+        mono_list_jit_tables(mono, tables);
+        mono_list_aot_modules(mono, tables);
+    }
+    return mono_find_jit_code(mono, tables, address, &code) ||
+                   mono_find_aot_code(mono, tables, address, &code)
+               ? mono_code_name(mono, heap, &code, address)
+               : NULL;
 }

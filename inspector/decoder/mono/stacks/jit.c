@@ -1,5 +1,6 @@
 // Finding code in each app domain's table of compiled methods.
 #include "inspector/decoder/mono/containers.h"
+#include "inspector/decoder/mono/metadata/classes.h"
 #include "inspector/decoder/mono/stacks/code.h"
 
 bool mono_list_jit_tables(struct mono *mono, struct code_tables *tables)
@@ -8,6 +9,14 @@ bool mono_list_jit_tables(struct mono *mono, struct code_tables *tables)
     VECTOR_EACH(entry, &tables->jit_tables)
         *entry = peek(mono, *entry, mono->layout.metadata.domain.jit_info_table);
     return is_whole;
+}
+
+void mono_code_tables_free(struct code_tables *tables)
+{
+    VECTOR_EACH(module, &tables->aot_modules)
+        vector_free(&module->methods);
+    vector_free(&tables->aot_modules);
+    vector_free(&tables->jit_tables);
 }
 
 typedef address_t end_reader(struct mono *mono, address_t item);
@@ -106,6 +115,14 @@ static void describe_code(struct mono *mono, struct code_tables *tables, address
         code->kind = CODE_TRAMPOLINE;
         code->owner = peek(mono, code->owner, layout->jit.trampoline_name);
     }
+}
+
+bool mono_identify_jit_info(struct mono *mono, address_t info, struct code *code)
+{
+    *code =
+        (struct code){.kind = CODE_METHOD, .owner = peek(mono, info, mono->layout.code.jit.method)};
+    return !peek(mono, info, mono->layout.code.jit.is_trampoline) &&
+           mono_is_class(mono, peek(mono, code->owner, mono->layout.metadata.method.klass));
 }
 
 bool mono_find_jit_code(struct mono *mono, struct code_tables *tables, address_t ip,

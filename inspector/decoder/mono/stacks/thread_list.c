@@ -78,3 +78,23 @@ bool mono_list_threads(struct mono *mono, mono_thread_list *threads)
     vector_free(&infos);
     return is_whole;
 }
+
+int64_t mono_thread_state(struct mono *mono, address_t info)
+{
+    return (int64_t)peek(mono, info, mono->layout.thread.state) & mono->layout.thread.state_mask;
+}
+
+// An idle finalizer or pool thread tells the collector to pass it over.
+bool mono_thread_is_scanned(struct mono *mono, address_t info)
+{
+    const struct thread_layout *layout = &mono->layout.thread;
+    return mono_thread_state(mono, info) != layout->detached &&
+           !peek(mono, info, layout->gc_disabled) &&
+           !(peek(mono, info, layout->flags) & layout->no_gc_flag);
+}
+
+bool mono_suspends_cooperatively(struct mono *mono)
+{
+    const struct thread_layout *layout = &mono->layout.thread;
+    return (int64_t)peek_variable(mono, layout->suspend_policy) == layout->cooperative_policy;
+}

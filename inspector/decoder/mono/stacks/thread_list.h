@@ -16,4 +16,11 @@ typedef VECTOR(struct mono_thread) mono_thread_list;
 // False if the list is damaged.
 bool mono_list_threads(struct mono *mono, mono_thread_list *threads);
 
+// One of Mono's STATE_ enumerators.
+int64_t mono_thread_state(struct mono *mono, address_t info);
+// Whether a collection would stop the thread and scan it.
+bool mono_thread_is_scanned(struct mono *mono, address_t info);
+// Whether a collection leaves the threads in native code running.
+bool mono_suspends_cooperatively(struct mono *mono);
+
 #endif

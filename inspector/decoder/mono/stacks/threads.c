@@ -2,17 +2,24 @@
 
 #include "inspector/decoder/common.h"
 #include "inspector/decoder/mono/containers.h"
-#include "inspector/decoder/mono/stacks/saved_registers.h"
+#include "inspector/decoder/mono/execution/crashes.h"
+#include "inspector/decoder/mono/execution/monitors.h"
+#include "inspector/decoder/mono/execution/pool.h"
+#include "inspector/decoder/mono/execution/waits.h"
+#include "inspector/decoder/mono/execution/world_stop.h"
+#include "inspector/decoder/mono/stacks/thread_roots.h"
 
+// 4.8 has no structure for an entry of an exception's trace, which is an ip and generic
+// information.
 enum {
-    VECTOR_SIZE = 16,
-    MAX_SAVED_WORDS = 1024,
+    OLDEST_TRACE_ENTRY_WORDS = 2
 };
 
 struct thread_reader {
     struct mono *mono;
     struct heap *heap;
     struct unwinder unwinder;
+    struct wait_reader waits;
     frame_code_list *codes;
 };
 
@@ -60,138 +67,11 @@ static void read_identities(struct mono *mono, struct heap *heap,
             continue;
         struct heap_thread *thread = &heap->threads.items[*index];
         thread->name = name_thread(mono, heap, *internal, thread->tid);
+        thread->object = *internal;
         thread->is_finalizer = *internal == finalizer;
         *map_at(thread_by_statics, peek(mono, *internal, layout->internal.static_data)) = *index;
     }
     vector_free(&internals);
-}
-
-static int64_t thread_state(struct mono *mono, address_t info)
-{
-    return (int64_t)peek(mono, info, mono->layout.thread.state) & mono->layout.thread.state_mask;
-}
-
-// An idle finalizer or pool thread tells the collector to pass it over.
-static bool is_scanned(struct mono *mono, address_t info)
-{
-    const struct thread_layout *layout = &mono->layout.thread;
-    return thread_state(mono, info) != layout->detached && !peek(mono, info, layout->gc_disabled) &&
-           !(peek(mono, info, layout->flags) & layout->no_gc_flag);
-}
-
-// Under cooperative suspension a thread in native code runs on, and the collector takes what the
-// thread saved on its way out of managed code.
-static bool has_saved_itself(struct mono *mono, address_t info)
-{
-    const struct thread_layout *layout = &mono->layout.thread;
-    return (int64_t)peek_variable(mono, layout->suspend_policy) == layout->cooperative_policy &&
-           thread_state(mono, info) == layout->blocking;
-}
-
-// Returns the stack pointer that was saved.
-static address_t scan_saved_state(struct mono *mono, struct heap *heap, address_t info,
-                                  int32_t index)
-{
-    const struct thread_layout *layout = &mono->layout.thread;
-    address_t state = info + layout->saved_states.offset;
-    address_list values = {0};
-    mono_read_words(mono, state + layout->context.registers.offset,
-                    array_length(layout->context.registers), &values);
-    mono_read_words(
-        mono, peek(mono, state, layout->context.stack_data),
-        min_u64(peek(mono, state, layout->context.stack_data_size) / WORD_SIZE, MAX_SAVED_WORDS),
-        &values);
-    VECTOR_EACH(value, &values)
-        decoder_scan_register(heap, index, "saved register", *value);
-    vector_free(&values);
-    return peek_word(mono, array_element(state, layout->context.registers, layout->context.sp));
-}
-
-// In a signal handler on another stack, as after a crash, the first frame back home tells.
-static address_t home_stack_pointer(const struct target_thread *state, struct range stack,
-                                    const activation_list *activations)
-{
-    if (range_contains(stack, state->registers.sp))
-        return state->registers.sp;
-    VECTOR_EACH(activation, activations)
-        if (range_contains(stack, activation->state.registers.sp))
-            return activation->state.registers.sp;
-    return 0;
-}
-
-static void scan_stack(struct thread_reader *reader, const struct mono_thread *thread,
-                       const activation_list *activations)
-{
-    struct mono *mono = reader->mono;
-    struct heap *heap = reader->heap;
-    const struct target_thread *state = &target_threads(mono->base.target)->items[thread->index];
-    size_t first = heap->roots.count;
-    address_t sp;
-    if (has_saved_itself(mono, thread->info)) {
-        sp = scan_saved_state(mono, heap, thread->info, thread->index);
-    } else {
-        // 4.8's context has room for only half of each vector register, and does not fill it.
-        decoder_scan_registers(heap, thread->index, state,
-                               mono->layout.thread.context.float_registers.stride == VECTOR_SIZE);
-        sp = home_stack_pointer(state, thread->stack, activations);
-    }
-    if (!range_contains(thread->stack, sp)) {
-        heap_add_gap(heap, "the stack of thread %d was not scanned: its top is unknown",
-                     state->tid);
-        return;
-    }
-    struct range used = {max_u64(thread->stack.start, sp - mono->base.arch->red_zone),
-                         thread->stack.end};
-    decoder_scan_range(
-        &mono->base, heap, used,
-        (struct root){.kind = ROOT_STACK, .is_conservative = true, .thread = thread->index});
-    if (heap->roots.count > first)
-        mono_trace_saved_registers(mono->base.arch, activations, heap->roots.items + first,
-                                   heap->roots.count - first);
-}
-
-// The runtime's own code keeps its references in chunks, of which those up to `top` are in use.
-static void scan_handle_chunks(struct thread_reader *reader, address_t bottom, address_t top,
-                               struct root model)
-{
-    struct mono *mono = reader->mono;
-    const struct thread_layout *layout = &mono->layout.thread;
-    if (!(reader->heap->parts & (model.is_conservative ? PART_PINNING_ROOTS : PART_ROOTS)))
-        return;
-    address_list chunks = {0};
-    require_whole(reader->heap, mono_read_chain(mono, bottom, layout->handles.next, &chunks),
-                  "handle stacks");
-    VECTOR_EACH(chunk, &chunks) {
-        uint64_t count = min_u64(peek(mono, *chunk, layout->handles.size),
-                                 array_length(layout->handles.elements));
-        struct range slots = {array_element(*chunk, layout->handles.elements, 0),
-                              array_element(*chunk, layout->handles.elements, count)};
-        decoder_scan_range(&mono->base, reader->heap, slots, model);
-        if (*chunk == top)
-            break;
-    }
-    vector_free(&chunks);
-}
-
-static void scan_handle_stack(struct thread_reader *reader, const struct mono_thread *thread)
-{
-    struct mono *mono = reader->mono;
-    const struct thread_layout *layout = &mono->layout.thread;
-    address_t stack = peek(mono, thread->info, layout->handle_stack);
-    if (!stack)
-        return;
-    // 4.8 has no handles that pin, 5.14 keeps them in a chunk apart, and later all of them do.
-    struct root model = {
-        .kind = ROOT_RANGE,
-        .is_conservative = !layout->handles.objects.exists && !layout->handles.interior.exists,
-        .thread = thread->index,
-        .name = "handle stack",
-    };
-    scan_handle_chunks(reader, peek(mono, stack, layout->handles.bottom),
-                       peek(mono, stack, layout->handles.top), model);
-    model.is_conservative = true;
-    address_t interior = peek(mono, stack, layout->handles.interior);
-    scan_handle_chunks(reader, interior, interior, model);
 }
 
 // `thread->info` is 0 for a thread that Mono does not know.
@@ -207,11 +87,11 @@ static void read_thread(struct thread_reader *reader, const struct mono_thread *
         mono_unwind(&reader->unwinder, state, thread->info, thread->stack, &activations);
         mono_add_frames(mono, &activations, listed, reader->codes);
     }
-    if (thread->info && is_scanned(mono, thread->info)) {
-        if (heap->parts & PART_PINNING_ROOTS)
-            scan_stack(reader, thread, &activations);
-        scan_handle_stack(reader, thread);
+    if (heap->parts & PART_WAITS) {
+        mono_read_wait(&reader->waits, state, &activations, listed);
+        mono_find_first_signal(mono, thread->info, &activations, listed);
     }
+    mono_read_thread_roots(mono, heap, thread, &activations);
     vector_free(&activations);
 }
 
@@ -226,13 +106,26 @@ static struct mono_thread *match_threads(struct mono *mono, struct heap *heap,
         if (thread->index != NO_THREAD && (size_t)thread->index < heap->threads.count) {
             matched[thread->index] = *thread;
             *map_at(index_by_pthread, thread->pthread) = thread->index;
-        } else if (heap->parts & PART_PINNING_ROOTS && is_scanned(mono, thread->info)) {
+        } else if (heap->parts & PART_PINNING_ROOTS && mono_thread_is_scanned(mono, thread->info)) {
             heap_add_gap(heap,
                          "a thread that Mono lists was not found, so its stack was not scanned");
         }
     }
     vector_free(&registered);
     return matched;
+}
+
+static void read_execution(struct mono *mono, struct heap *heap, const struct mono_thread *threads)
+{
+    struct execution *execution = &heap->execution;
+    execution->is_known = execution->has_class_library = true;
+    execution->locks = mono_lock_format(mono);
+    execution->pool = mono_read_pool(mono);
+    execution->trace_entry_words =
+        max_u64(mono->layout.execution.trace_entry_size / WORD_SIZE, OLDEST_TRACE_ENTRY_WORDS);
+    mono_read_world_stop(mono, heap, threads);
+    if (heap->parts & PART_MONITORS)
+        mono_read_monitors(mono, heap);
 }
 
 void mono_read_threads(struct mono *mono, struct heap *heap, frame_code_list *codes,
@@ -245,6 +138,10 @@ void mono_read_threads(struct mono *mono, struct heap *heap, frame_code_list *co
     struct thread_reader reader = {.mono = mono, .heap = heap, .codes = codes};
     if (heap->parts & PART_THREADS)
         mono_unwinder_init(&reader.unwinder, mono, heap);
+    if (heap->parts & PART_WAITS) {
+        read_execution(mono, heap, threads);
+        mono_wait_reader_init(&reader.waits, mono, heap, threads);
+    }
     for (size_t i = 0; i < heap->threads.count; i++) {
         const struct target_thread *state = &target_threads(mono->base.target)->items[i];
         if (!threads[i].info)
@@ -252,6 +149,8 @@ void mono_read_threads(struct mono *mono, struct heap *heap, frame_code_list *co
                                               .index = (int32_t)i};
         read_thread(&reader, &threads[i]);
     }
+    if (heap->parts & PART_WAITS)
+        mono_wait_reader_finish(&reader.waits);
     mono_unwinder_deinit(&reader.unwinder);
     map_free(&index_by_pthread);
     free(threads);

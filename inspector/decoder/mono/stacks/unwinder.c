@@ -17,10 +17,7 @@ void mono_unwinder_init(struct unwinder *unwinder, struct mono *mono, struct hea
 
 void mono_unwinder_deinit(struct unwinder *unwinder)
 {
-    VECTOR_EACH(module, &unwinder->tables.aot_modules)
-        vector_free(&module->methods);
-    vector_free(&unwinder->tables.aot_modules);
-    vector_free(&unwinder->tables.jit_tables);
+    mono_code_tables_free(&unwinder->tables);
     map_free(&unwinder->points);
     arena_free(&unwinder->arena);
 }
@@ -158,6 +155,27 @@ static enum unwind_result step(struct walk *walk, const struct activation *activ
     return step_by_lmf(walk, caller) ? UNWIND_STEPPED : UNWIND_UNKNOWN;
 }
 
+static bool undo_diversion(const struct walk *walk, const struct activation *callee,
+                           struct unwind_state *caller)
+{
+    struct mono *mono = walk->unwinder->mono;
+    if (!mono_arch(mono)->undo_diversion || caller->is_interrupted ||
+        callee->point->code.kind != CODE_NATIVE ||
+        symbols_module_at(mono->base.symbols, callee->point->ip) != mono->module)
+        return false;
+    caller->is_interrupted = mono_arch(mono)->undo_diversion(mono, &caller->registers);
+    return caller->is_interrupted;
+}
+
+static void omit_middle(activation_list *activations)
+{
+    struct activation *stand_in = &activations->items[MAX_FRAMES / 2];
+    stand_in->omitted = max_u64(stand_in->omitted, 1) +
+                        decoder_drop_middle_frames(activations->items, &activations->count,
+                                                   sizeof *stand_in, MAX_FRAMES / 2);
+    stand_in->stack.end = stand_in[1].stack.start;
+}
+
 void mono_unwind(struct unwinder *unwinder, const struct target_thread *thread, address_t info,
                  struct range stack, activation_list *activations)
 {
@@ -165,12 +183,11 @@ void mono_unwind(struct unwinder *unwinder, const struct target_thread *thread, 
     struct unwind_state state = {thread->registers, .is_interrupted = true};
     if (!thread->has_registers && !step_by_lmf(&walk, &state))
         return;
+    bool was_diverted = false;
+    bool may_be_diverted = thread->fatal_signal || unwinder->heap->parts & PART_WAITS;
     for (enum unwind_result result = UNWIND_STEPPED; result == UNWIND_STEPPED;) {
-        if (activations->count == MAX_FRAMES) {
-            heap_add_gap(unwinder->heap, "only the innermost %d frames of thread %d were read",
-                         MAX_FRAMES, thread->tid);
-            return;
-        }
+        if (activations->count == MAX_UNWOUND_FRAMES)
+            omit_middle(activations);
         address_t sp = state.registers.sp;
         if (range_contains(stack, sp))
             walk.reached = sp;
@@ -178,8 +195,11 @@ void mono_unwind(struct unwinder *unwinder, const struct target_thread *thread, 
             .state = state,
             .stack = {sp - (state.is_interrupted ? unwinder->mono->base.arch->red_zone : 0), sp},
             .point = point_of(unwinder, &state),
+            .was_diverted = was_diverted,
         };
         result = step(&walk, &activation, &state);
+        was_diverted = result == UNWIND_STEPPED && may_be_diverted &&
+                       undo_diversion(&walk, &activation, &state);
         address_t end = result == UNWIND_OUTERMOST ? stack.end : state.registers.sp;
         if (walk.reached || !range_contains(stack, end - 1))
             activation.stack.end = max_u64(sp, end);

@@ -18,7 +18,15 @@ struct activation {
     struct unwind_state state;
     struct range stack; // the slots that it owns
     const struct code_point *point;
+    bool was_diverted; // a signal interrupted it, and the handler runs on the thread's own stack
+    uint64_t omitted;  // how many frames it stands for, in a stack that is past the limit
 };
+
+static inline bool activation_is_managed(const struct activation *activation)
+{
+    enum code_kind kind = activation->point->code.kind;
+    return kind != CODE_NATIVE && kind != CODE_TRAMPOLINE;
+}
 
 typedef VECTOR(struct activation) activation_list;
 

@@ -1,0 +1,92 @@
+#include "inspector/decoder/mono/execution/crashes.h"
+
+#include "inspector/decoder/signals.h"
+
+enum {
+    SEARCHED_SIGNAL_STACK = 16 << 10, // the largest register state that a kernel saves, and more
+    STACK_IN_CONTEXT = 16,            // where a ucontext_t names the signal stack
+};
+
+// A diverted handler has returned, but its signal frame is still at the top of the signal stack.
+// The frame starts with a ucontext_t, which names that stack.
+static address_t find_abandoned_frame(struct mono *mono, address_t info)
+{
+    const struct execution_layout *layout = &mono->layout.execution;
+    address_t jit_data = info ? peek(mono, info, mono->layout.thread.jit_data) : 0;
+    address_t start = jit_data ? peek(mono, jit_data, layout->signal_stack) : 0;
+    uint64_t size = start ? peek(mono, jit_data, layout->signal_stack_size) : 0;
+    for (uint64_t below = 3 * WORD_SIZE; below <= min_u64(size, SEARCHED_SIGNAL_STACK);
+         below += WORD_SIZE) {
+        address_t slot = start + size - below;
+        if (peek_word(mono, slot) == start && peek_word(mono, slot + 2 * WORD_SIZE) == size)
+            return slot - STACK_IN_CONTEXT;
+    }
+    return 0;
+}
+
+static struct first_signal fault_at(struct mono *mono, address_t info,
+                                    const struct activation *interrupted)
+{
+    address_t frame = interrupted->was_diverted ? find_abandoned_frame(mono, info)
+                                                : interrupted[-1].state.registers.sp;
+    return frame ? decoder_read_fault(&mono->base, frame + mono->base.arch->signal_info_offset,
+                                      interrupted->state.registers.sp)
+                 : (struct first_signal){0};
+}
+
+// Frames that are being compiled have no activation.
+static uint32_t frame_index(const struct heap_thread *thread, size_t activation)
+{
+    uint32_t index = 0;
+    for (; index < thread->frames.count; index++)
+        if (thread->frames.items[index].kind != FRAME_JITTING && !activation--)
+            break;
+    return index;
+}
+
+// A fault in managed code usually becomes a NullReferenceException or the like. It is a crash only
+// if its handler has gone on to abort, to exit, or to wait for a debugger.
+static bool has_given_up(const struct heap_thread *thread, bool is_innermost_signal)
+{
+    return (thread->fault.signal && !thread->fault.is_external) ||
+           (is_innermost_signal && thread->wait.is_asleep && thread->wait.limit != WAIT_FOREVER);
+}
+
+void mono_find_first_signal(struct mono *mono, address_t info, const activation_list *activations,
+                            struct heap_thread *thread)
+{
+    bool is_innermost_signal = true, handler_runs_managed_code = false;
+    for (size_t i = 1; i < activations->count; i++) {
+        const struct activation *activation = &activations->items[i];
+        handler_runs_managed_code |= activation_is_managed(activation - 1);
+        if (!activation->state.is_interrupted)
+            continue;
+        struct first_signal fault = fault_at(mono, info, activation);
+        if (fault.signal &&
+            (activation->point->code.kind == CODE_NATIVE || fault.is_external ||
+             (!handler_runs_managed_code && has_given_up(thread, is_innermost_signal)))) {
+            thread->fault = fault;
+            thread->fault.frame = frame_index(thread, i);
+        }
+        is_innermost_signal = false;
+    }
+}
+
+enum frame_role mono_role_of_frame(const struct frame *frame)
+{
+    if (frame->kind != FRAME_NATIVE)
+        return FRAME_ROLE_NONE;
+    if (text_matches("mono_*unhandled_exception*", frame->name))
+        return FRAME_ROLE_REPORTS_UNHANDLED;
+    return text_matches("mono_handle_exception*", frame->name) ||
+                   text_matches("(trampoline) *throw_*exception*", frame->name)
+               ? FRAME_ROLE_THROWS
+               : FRAME_ROLE_NONE;
+}
+
+void mono_drop_thrown_fault(struct heap_thread *thread)
+{
+    for (size_t i = 0; i < min_u64(thread->fault.frame, thread->frames.count); i++)
+        if (thread->frames.items[i].role == FRAME_ROLE_REPORTS_UNHANDLED && !thread->fatal_signal)
+            thread->fault = (struct first_signal){0};
+}

@@ -1,0 +1,27 @@
+// Which lock or thread each sleeping thread waits for.
+#ifndef INSPECTOR_DECODER_MONO_EXECUTION_WAITS_H
+#define INSPECTOR_DECODER_MONO_EXECUTION_WAITS_H
+
+#include "inspector/decoder/mono/stacks/unwinder.h"
+#include "inspector/decoder/sleepers.h"
+
+// One serves all the threads of a pause.
+struct wait_reader {
+    struct mono *mono;
+    struct heap *heap;
+    struct sleepers sleepers;
+    struct map tid_by_lock_id, tid_by_pthread, tid_by_mutex;
+    struct map thread_by_handle; // to a struct heap_thread
+    struct map seen_monitors;
+    struct map object_by_event; // of each thread in Monitor.Wait on one of `seen_monitors`
+};
+
+// `threads` has one entry for each of heap.threads.
+void mono_wait_reader_init(struct wait_reader *reader, struct mono *mono, struct heap *heap,
+                           const struct mono_thread *threads);
+void mono_wait_reader_finish(struct wait_reader *reader);
+
+void mono_read_wait(struct wait_reader *reader, const struct target_thread *state,
+                    const activation_list *activations, struct heap_thread *thread);
+
+#endif

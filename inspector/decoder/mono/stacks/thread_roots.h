@@ -1,0 +1,11 @@
+// What a collection would scan of one thread.
+#ifndef INSPECTOR_DECODER_MONO_STACKS_THREAD_ROOTS_H
+#define INSPECTOR_DECODER_MONO_STACKS_THREAD_ROOTS_H
+
+#include "inspector/decoder/mono/stacks/unwinder.h"
+
+// Adds those of its roots that `heap->parts` asks for. Needs the thread's frames.
+void mono_read_thread_roots(struct mono *mono, struct heap *heap, const struct mono_thread *thread,
+                            const activation_list *activations);
+
+#endif
