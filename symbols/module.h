@@ -44,13 +44,18 @@ struct module_place {
     struct module *module;
 };
 
+struct known_frame {
+    Dwarf_Frame *frame;
+    uint64_t changed_registers; // a bit for each that the caller may have another value in
+};
+
 struct symbols {
     struct symbols_options options;
     const struct arch *arch;
     Dwfl *dwfl;
     VECTOR(struct module_place) modules; // sorted
-    struct map frame_by_address;
-    VECTOR(Dwarf_Frame *) frames;
+    struct map frame_by_address;         // to an index in `frames`
+    VECTOR(struct known_frame) frames;
     struct arena arena;
 };
 

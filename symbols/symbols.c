@@ -41,8 +41,8 @@ void symbols_destroy(struct symbols *symbols)
 {
     if (!symbols)
         return;
-    VECTOR_EACH(frame, &symbols->frames)
-        free(*frame);
+    VECTOR_EACH(known, &symbols->frames)
+        free(known->frame);
     vector_free(&symbols->frames);
     map_free(&symbols->frame_by_address);
     dwfl_end(symbols->dwfl);

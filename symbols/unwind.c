@@ -145,24 +145,40 @@ static Dwarf_Frame *look_up_frame(struct module *module, address_t address)
     return NULL;
 }
 
-static Dwarf_Frame *frame_at(struct symbols *symbols, address_t address)
+// Most registers have no rule, and asking libdw about each is most of the cost of a step.
+static uint64_t registers_with_rules(const struct arch *arch, Dwarf_Frame *frame)
 {
-    Dwarf_Frame *frame = map_get_pointer(&symbols->frame_by_address, address);
-    if (frame)
-        return frame;
-    struct module *module = symbols_module_at(symbols, address);
-    frame = module ? look_up_frame(module, address) : NULL;
-    if (frame) {
-        vector_push(&symbols->frames, frame);
-        map_put_pointer(&symbols->frame_by_address, address, frame);
+    uint64_t registers = 0;
+    for (int number = 0; number < arch->general_count; number++) {
+        Dwarf_Op room[3], *operations;
+        size_t count;
+        if (dwarf_frame_register(frame, number, room, &operations, &count) == 0 && count)
+            registers |= UINT64_C(1) << number;
     }
-    return frame;
+    return registers;
 }
 
-static enum unwind_result step_by_frame(struct machine *machine, Dwarf_Frame *frame,
+// Its `frame` is NULL if no table covers the address.
+static struct known_frame frame_at(struct symbols *symbols, address_t address)
+{
+    const uint64_t *index = map_find(&symbols->frame_by_address, address);
+    if (index)
+        return symbols->frames.items[*index];
+    struct module *module = symbols_module_at(symbols, address);
+    struct known_frame known = {module ? look_up_frame(module, address) : NULL, 0};
+    if (known.frame) {
+        known.changed_registers = registers_with_rules(symbols->arch, known.frame);
+        *map_at(&symbols->frame_by_address, address) = symbols->frames.count;
+        vector_push(&symbols->frames, known);
+    }
+    return known;
+}
+
+static enum unwind_result step_by_frame(struct machine *machine, struct known_frame known,
                                         struct unwind_state *state)
 {
     const struct arch *arch = machine->arch;
+    Dwarf_Frame *frame = known.frame;
     struct unwind_state caller = *state;
     Dwarf_Op *operations;
     size_t count;
@@ -182,7 +198,8 @@ static enum unwind_result step_by_frame(struct machine *machine, Dwarf_Frame *fr
     caller.registers.pc = pc & arch->address_mask;
     caller.registers.sp = machine->frame_address;
     for (int number = 0; number < arch->general_count; number++)
-        recover(machine, frame, number, register_numbered(arch, &caller.registers, number));
+        if (known.changed_registers >> number & 1)
+            recover(machine, frame, number, register_numbered(arch, &caller.registers, number));
     *state = caller;
     return UNWIND_STEPPED;
 }
@@ -199,13 +216,13 @@ enum unwind_result symbols_unwind(struct symbols *symbols, struct unwind_state *
                                   word_reader *read, void *context)
 {
     const struct arch *arch = symbols->arch;
-    Dwarf_Frame *frame = frame_at(symbols, unwind_instruction(state));
-    if (arch->leave_signal_frame && may_be_signal_frame(frame) &&
+    struct known_frame known = frame_at(symbols, unwind_instruction(state));
+    if (arch->leave_signal_frame && may_be_signal_frame(known.frame) &&
         arch->leave_signal_frame(&state->registers, read, context)) {
         state->is_interrupted = true;
         return UNWIND_STEPPED;
     }
     struct machine machine = {
         .arch = arch, .registers = &state->registers, .read = read, .context = context};
-    return frame ? step_by_frame(&machine, frame, state) : UNWIND_UNKNOWN;
+    return known.frame ? step_by_frame(&machine, known, state) : UNWIND_UNKNOWN;
 }

@@ -3,15 +3,15 @@
 #include "support/map.h"
 
 enum {
-    KEPT_PAGES = 4096,
+    KEPT_PAGES = 16384,
     RECYCLED_PAGES = 64,
     CACHED_PAGES = KEPT_PAGES + RECYCLED_PAGES,
     LARGEST_CACHED_READ = 64 * 1024,
 };
 
 struct page_cache {
-    struct map slot_by_page; // of the kept pages
-    size_t kept;
+    struct map slot_by_page;            // of the kept pages
+    address_list kept;                  // their addresses, by slot
     address_t recycled[RECYCLED_PAGES]; // each page's address plus 1
     address_t latest_page;
     const uint8_t *latest; // NULL if there is none
@@ -31,6 +31,7 @@ void reader_deinit(struct reader *reader)
 {
     if (reader->cache) {
         map_free(&reader->cache->slot_by_page);
+        vector_free(&reader->cache->kept);
         free(reader->cache->allocation);
     }
     free(reader->cache);
@@ -41,7 +42,26 @@ void reader_forget(struct reader *reader)
 {
     struct page_cache *cache = reader->cache;
     map_free(&cache->slot_by_page);
+    vector_free(&cache->kept);
     *cache = (struct page_cache){.pages = cache->pages, .allocation = cache->allocation};
+}
+
+const address_list *reader_pages(const struct reader *reader)
+{
+    return &reader->cache->kept;
+}
+
+void reader_reload(struct reader *reader, const address_list *pages)
+{
+    struct page_cache *cache = reader->cache;
+    reader_forget(reader);
+    if (!pages->count || pages->count > KEPT_PAGES)
+        return;
+    bool is_whole = target_gather(reader->target, pages, PAGE_BYTES, cache->pages);
+    for (size_t slot = 0; is_whole && slot < pages->count; slot++) {
+        *map_at(&cache->slot_by_page, pages->items[slot]) = slot;
+        vector_push(&cache->kept, pages->items[slot]);
+    }
 }
 
 static const uint8_t *load_page(struct reader *reader, address_t page)
@@ -50,11 +70,12 @@ static const uint8_t *load_page(struct reader *reader, address_t page)
     const uint64_t *slot = map_find(&cache->slot_by_page, page);
     if (slot)
         return cache->pages + *slot * PAGE_BYTES;
-    if (cache->kept < KEPT_PAGES) {
-        uint8_t *bytes = cache->pages + cache->kept * PAGE_BYTES;
+    if (cache->kept.count < KEPT_PAGES) {
+        uint8_t *bytes = cache->pages + cache->kept.count * PAGE_BYTES;
         if (target_read(reader->target, page, bytes, PAGE_BYTES) < PAGE_BYTES)
             return NULL;
-        *map_at(&cache->slot_by_page, page) = cache->kept++;
+        *map_at(&cache->slot_by_page, page) = cache->kept.count;
+        vector_push(&cache->kept, page);
         return bytes;
     }
     size_t index = page / PAGE_BYTES % RECYCLED_PAGES;

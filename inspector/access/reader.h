@@ -1,7 +1,7 @@
 // Small reads of the target's structures, through a page cache. Not thread-safe.
 //
 // A read that fails gives zeros and counts a fault, so that a decoder can read a whole structure
-// and check once. The first 16 MiB of pages stay until reader_forget; later ones evict each other.
+// and check once. The first 64 MiB of pages stay until reader_forget; later ones evict each other.
 // Reads of more than 64 KiB bypass the cache.
 #ifndef INSPECTOR_ACCESS_READER_H
 #define INSPECTOR_ACCESS_READER_H
@@ -27,6 +27,11 @@ void reader_init(struct reader *reader, struct target *target);
 void reader_deinit(struct reader *reader);
 // Drops the cache; needed at each new stop.
 void reader_forget(struct reader *reader);
+// The pages that have stayed in the cache since then.
+const address_list *reader_pages(const struct reader *reader);
+// Drops the cache and fills it with these pages as they are now, which is several times quicker
+// than meeting them one by one. If any of them cannot be read, the cache is left empty.
+void reader_reload(struct reader *reader, const address_list *pages);
 
 bool reader_bytes(struct reader *reader, address_t address, void *buffer, size_t size);
 // A little-endian integer of up to eight bytes.

@@ -22,8 +22,8 @@ static void resume(struct inspection *inspection)
 }
 
 // On success the target is held.
-static bool stop_when_walkable(struct inspection *inspection, enum stop_quality *quality,
-                               struct error *error)
+static bool stop_when_walkable(struct inspection *inspection, const struct look_ahead *ahead,
+                               enum stop_quality *quality, struct error *error)
 {
     struct decoder *decoder = inspection->heap->decoder;
     double deadline = clock_milliseconds() + RETRY_BUDGET_MS;
@@ -32,7 +32,7 @@ static bool stop_when_walkable(struct inspection *inspection, enum stop_quality 
         if (!target_pause(decoder->target, error))
             return false;
         inspection->stops++;
-        reader_forget(decoder->reader);
+        reader_reload(decoder->reader, &ahead->pages);
         *quality = decoder->operations->judge_stop(decoder);
         if (*quality == STOP_EXACT || !target_can_run(decoder->target) ||
             clock_milliseconds() > deadline)
@@ -113,7 +113,7 @@ static bool capture(struct inspection *inspection, const struct plan *plan,
     enum stop_quality quality = STOP_NOT_MADE;
     reader_forget(decoder->reader);
     if (inspection->is_approximate ? !target_glance(decoder->target, error)
-                                   : !stop_when_walkable(inspection, &quality, error))
+                                   : !stop_when_walkable(inspection, ahead, &quality, error))
         return false;
     note_quality(inspection, quality);
     if ((plan->parts & PART_PINNING_ROOTS) && !inspection->is_approximate)

@@ -24,6 +24,7 @@ struct plan {
     enum extent extent;
     bool never_pauses;
     bool copies_nursery; // all of it, since the next collection will empty it
+    bool walks_by_name;  // `prepare` goes through every object, and needs the names of their types
     // Runs last in the stop, to touch the bytes that will be needed. May be NULL.
     bool (*prepare)(struct heap_bytes *heap_bytes, void *context, struct error *error);
     void *context;

@@ -4,6 +4,8 @@ enum {
     // What the graph and its dominators add to a copy, for objects of ordinary size.
     ANALYSIS_BYTES_PER_HEAP_BYTE = 1,
     COPY_SLACK = 32 << 20,
+    // The spaces take this many pages of the collector's structures only if there are many threads.
+    MANY_PAGES = 100,
 };
 
 enum large_loading large_loading_for(enum extent extent)
@@ -52,7 +54,7 @@ static void foresee(struct look_ahead *ahead, const struct plan *plan, struct he
 {
     ahead->type_era = glimpse->decoder->type_era;
     ahead->large_object_era = glimpse->decoder->large_object_era;
-    if (plan->never_pauses || plan->extent == EXTENT_LITTLE)
+    if (plan->never_pauses || (plan->extent == EXTENT_LITTLE && !plan->walks_by_name))
         return;
     // A copy needs the large objects' bytes, so knowing what they are would save no read.
     if (ahead->large_object_era && plan->extent < EXTENT_GRAPH)
@@ -60,6 +62,25 @@ static void foresee(struct look_ahead *ahead, const struct plan *plan, struct he
     if (!ahead->type_era)
         return;
     foresee_types(glimpse);
+    if (plan->walks_by_name)
+        heap_name_types(glimpse);
+}
+
+// Each thread is a few small reads of scattered pages, and mostly the same ones a moment later.
+// So they are read once now, only to learn which pages to fetch together in the pause.
+static void rehearse_threads(struct look_ahead *ahead, const struct plan *plan,
+                             struct decoder *decoder)
+{
+    if (plan->never_pauses || reader_pages(decoder->reader)->count < MANY_PAGES)
+        return;
+    struct heap *rehearsed = heap_create(decoder);
+    rehearsed->parts = plan->parts & PARTS_FOR_PINS;
+    if (rehearsed->parts && target_glance(decoder->target, NULL) &&
+        decoder->operations->read_spaces(decoder, rehearsed, NULL))
+        decoder->operations->read_parts(decoder, rehearsed);
+    heap_destroy(rehearsed);
+    VECTOR_EACH(page, reader_pages(decoder->reader))
+        vector_push(&ahead->pages, *page);
 }
 
 // Reading the spaces also leaves the decoder less to read of them in the pause.
@@ -73,6 +94,7 @@ bool look_ahead(struct look_ahead *ahead, const struct plan *plan, struct heap *
     progress_begin("preparing for the pause", 0);
     reader_forget(decoder->reader);
     if (decoder->operations->read_spaces(decoder, glimpse, NULL)) {
+        rehearse_threads(ahead, plan, decoder);
         estimate = copies ? estimate_copy(glimpse, plan->extent) : estimate;
         foresee(ahead, plan, glimpse);
         heap_inherit_types(heap, glimpse);
@@ -86,6 +108,7 @@ void look_ahead_free(struct look_ahead *ahead)
 {
     copy_buffer_destroy(ahead->copy);
     vector_free(&ahead->large_objects);
+    vector_free(&ahead->pages);
 }
 
 void look_ahead_check_types(const struct look_ahead *ahead, struct heap *heap)

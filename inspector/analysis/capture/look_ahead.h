@@ -7,6 +7,7 @@
 // Zero-initialise.
 struct look_ahead {
     struct copy_buffer *copy; // if the plan needs one
+    address_list pages;       // that the decoder is likely to read, if they are many
     foreseen_list large_objects;
     uint64_t type_era, large_object_era; // the decoder's, at the time
 };
