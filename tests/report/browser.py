@@ -78,13 +78,17 @@ class Browser:
                    deviceScaleFactor=1, mobile=False)
         self._call("Emulation.setEmulatedMedia",
                    features=[{"name": "prefers-color-scheme", "value": scheme}])
+        self.visit(path.as_uri())
+
+    def visit(self, url):
         self.problems, self.requests, self._is_loaded = [], [], False
-        self._call("Page.navigate", url=path.as_uri())
+        self._call("Page.navigate", url=url)
         while not self._is_loaded:
             self._receive()
 
     def evaluate(self, expression):
-        reply = self._call("Runtime.evaluate", expression=expression, returnByValue=True)
+        reply = self._call("Runtime.evaluate", expression=expression, returnByValue=True,
+                           awaitPromise=True)
         assert "exceptionDetails" not in reply, reply
         return reply["result"].get("value")
 

@@ -102,6 +102,11 @@ size_t graph_root_number(const struct graph *graph, node_t node)
     return first_number_from(&graph->root_table, node, 0);
 }
 
+enum root_kind graph_root_kind(const struct graph *graph, size_t number)
+{
+    return root_from(graph, graph->root_table.origins.items[number]).kind;
+}
+
 const char *graph_root_name(const struct graph *graph, size_t number)
 {
     return root_from(graph, graph->root_table.origins.items[number]).name;

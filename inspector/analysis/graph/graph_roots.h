@@ -24,7 +24,8 @@ void graph_roots_free(struct graph_roots *roots);
 
 // The number of the first root that holds a node directly, or NO_ROOT.
 size_t graph_root_number(const struct graph *graph, node_t node);
-// What a loop over all the roots should use, since it costs no memory.
+// What a loop over all the roots should use, since they cost no memory.
+enum root_kind graph_root_kind(const struct graph *graph, size_t number);
 const char *graph_root_name(const struct graph *graph, size_t number);
 
 // These may be called on one thread only.

@@ -10,6 +10,12 @@ const char *root_kind_name(enum root_kind kind)
     return NAMES[kind];
 }
 
+const char *frame_kind_name(enum frame_kind kind)
+{
+    static const char *const NAMES[] = {"managed", "native", "jitting"};
+    return NAMES[kind];
+}
+
 const char *handle_kind_name(enum handle_kind kind)
 {
     static const char *const NAMES[HANDLE_KIND_COUNT] = {"weak", "weak-tracking", "strong",

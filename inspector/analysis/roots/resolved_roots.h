@@ -42,6 +42,7 @@ int compare_resolved_roots(const void *a, const void *b);
 void roots_prepare(struct heap_bytes *heap_bytes);
 
 const char *root_kind_name(enum root_kind kind);
+const char *frame_kind_name(enum frame_kind kind);
 const char *handle_kind_name(enum handle_kind kind);
 
 #endif

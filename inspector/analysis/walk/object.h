@@ -17,6 +17,8 @@ struct object {
 
 typedef VECTOR(struct object) object_list;
 
+const char *space_name(enum space space);
+
 struct tally {
     uint64_t count, bytes;
 };

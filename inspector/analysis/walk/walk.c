@@ -10,6 +10,12 @@ enum {
     LARGE_BATCHES = 1024,
 };
 
+const char *space_name(enum space space)
+{
+    static const char *const NAMES[SPACE_COUNT] = {"nursery", "major", "large"};
+    return NAMES[space];
+}
+
 struct walk *walk_create(struct heap_bytes *heap_bytes)
 {
     struct walk *walk = memory_new(1, sizeof *walk);
@@ -56,6 +62,15 @@ void walk_enter(struct walk *walk, enum space space, size_t index)
 {
     enter(walk, space, index,
           space == SPACE_MAJOR ? heap_bytes_block(walk->heap_bytes, index) : NULL);
+}
+
+void walk_enter_region(struct walk *walk, size_t region)
+{
+    size_t blocks = walk->heap->blocks.count;
+    if (region > blocks)
+        walk_enter(walk, SPACE_LARGE, region - 1 - blocks);
+    else
+        walk_enter(walk, region ? SPACE_MAJOR : SPACE_NURSERY, region ? region - 1 : 0);
 }
 
 void walk_enter_streaming(struct walk *walk, enum space space, size_t index)

@@ -47,6 +47,8 @@ struct walk {
 struct walk *walk_create(struct heap_bytes *heap_bytes);
 void walk_destroy(struct walk *walk);
 void walk_enter(struct walk *walk, enum space space, size_t index);
+// The same, by the region's number.
+void walk_enter_region(struct walk *walk, size_t region);
 
 // A walk that reads each region into a buffer of its own, unless heap_bytes has it or keeps it.
 struct walk *walk_create_streaming(struct heap_bytes *heap_bytes, struct error *error);

@@ -5,18 +5,6 @@ enum {
     FRAMES_PER_ROW = 3
 };
 
-const char *space_name(enum space space)
-{
-    static const char *const NAMES[SPACE_COUNT] = {"nursery", "major", "large"};
-    return NAMES[space];
-}
-
-static const char *frame_kind_name(enum frame_kind kind)
-{
-    static const char *const NAMES[] = {"managed", "native", "jitting"};
-    return NAMES[kind];
-}
-
 void emit_object_members(struct emitter *json, const struct object *object)
 {
     emit_address(json, "address", object->address);

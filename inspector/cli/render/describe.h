@@ -7,8 +7,6 @@
 #include "inspector/cli/call.h"
 #include "inspector/cli/render/table.h"
 
-const char *space_name(enum space space);
-
 // These add members to the JSON object that is open.
 void emit_object_members(struct emitter *json, const struct object *object);
 void emit_root_place(struct emitter *json,

@@ -75,12 +75,14 @@ struct table table_begin(const struct output *output, const char *headings)
 {
     struct table table = {.output = output, .has_heading = headings[strspn(headings, ">\t")]};
     text_buffer line = {0};
+    bool is_first = true; // of a heading's characters
     for (size_t column = 0; *headings && column < MAX_COLUMNS; headings++) {
-        if (*headings == '>')
+        if (is_first && *headings == '>')
             table.is_right_aligned[column] = true;
         else
             text_append(&line, headings, 1);
-        column += *headings == '\t';
+        is_first = *headings == '\t';
+        column += is_first;
     }
     if (table.has_heading)
         add_line(&table, text_string(&line));
