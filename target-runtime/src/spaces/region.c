@@ -134,14 +134,21 @@ static bool extend(struct region *region, size_t units)
     size_t size = round_up((units - unit_count(region)) * region->unit_size, STEP);
     if (size > tenure_heap.large.extent.start - tenure_heap.major.extent.end)
         return false;
+    /* Or each survivor and each allocation would ask the system again. */
+    if (region->refused_size && size >= region->refused_size &&
+        region->refused_in == tenure_heap.collection)
+        return false;
     uintptr_t start = region->downward ? extent->start - size : extent->end;
     uint8_t *cards =
         tenure_heap.cards.bytes + ((start - tenure_heap.cards.origin) >> TENURE_CARD_SHIFT);
     size_t words = (unit_count(region) + size / region->unit_size) / 64;
     if (!TABLE_RESERVE(region->used, words) || !TABLE_RESERVE(region->committed, words) ||
         !make_accessible((uintptr_t)cards, size >> TENURE_CARD_SHIFT) ||
-        !make_accessible(start, size))
+        !make_accessible(start, size)) {
+        region->refused_size = size;
+        region->refused_in = tenure_heap.collection;
         return false;
+    }
     if (region->downward)
         PUBLISH(extent->start, start);
     else

@@ -18,6 +18,8 @@ struct region {
     size_t unit_size;
     size_t batch; /* units taken from the system at a time */
     bool downward;
+    size_t refused_size; /* the latest growth that the system refused, or 0 */
+    uint64_t refused_in; /* and the number of the collection at the time */
     region_bitmap used;
     region_bitmap committed;
     size_t cursors[REGION_CURSORS]; /* where to search for a run, by the log of its length */
