@@ -1,12 +1,14 @@
 # Tests of libtenure itself.
 TENURE_UNIT_TESTS = \
 	tests/tenure/test_cliffs \
+	tests/tenure/test_control \
 	tests/tenure/test_marking \
 	tests/tenure/test_records \
 	tests/tenure/test_roots \
 	tests/tenure/test_setup \
 	tests/tenure/test_spaces \
 	tests/tenure/test_tracing \
+	tests/tenure/test_values \
 	tests/tenure/test_walkable
 check_PROGRAMS += $(TENURE_UNIT_TESTS)
 TESTS += $(TENURE_UNIT_TESTS) $(TENURE_SCRIPT_TESTS)
@@ -15,6 +17,8 @@ TENURE_TEST_SOURCES = tests/tenure/support.c tests/tenure/support.h
 TENURE_TEST_LIBS = target-runtime/libtenure.la $(CMOCKA_LIBS)
 tests_tenure_test_cliffs_SOURCES = tests/tenure/test_cliffs.c $(TENURE_TEST_SOURCES)
 tests_tenure_test_cliffs_LDADD = $(TENURE_TEST_LIBS)
+tests_tenure_test_control_SOURCES = tests/tenure/test_control.c $(TENURE_TEST_SOURCES)
+tests_tenure_test_control_LDADD = $(TENURE_TEST_LIBS)
 tests_tenure_test_marking_SOURCES = tests/tenure/test_marking.c $(TENURE_TEST_SOURCES)
 tests_tenure_test_marking_LDADD = $(TENURE_TEST_LIBS)
 tests_tenure_test_records_SOURCES = tests/tenure/test_records.c $(TENURE_TEST_SOURCES)
@@ -27,15 +31,27 @@ tests_tenure_test_spaces_SOURCES = tests/tenure/test_spaces.c $(TENURE_TEST_SOUR
 tests_tenure_test_spaces_LDADD = $(TENURE_TEST_LIBS)
 tests_tenure_test_tracing_SOURCES = tests/tenure/test_tracing.c $(TENURE_TEST_SOURCES)
 tests_tenure_test_tracing_LDADD = $(TENURE_TEST_LIBS)
+tests_tenure_test_values_SOURCES = tests/tenure/test_values.c $(TENURE_TEST_SOURCES)
+tests_tenure_test_values_LDADD = $(TENURE_TEST_LIBS)
 tests_tenure_test_walkable_SOURCES = tests/tenure/test_walkable.c $(TENURE_TEST_SOURCES)
 tests_tenure_test_walkable_LDADD = $(TENURE_TEST_LIBS)
 
 TENURE_SCRIPT_TESTS = \
 	tests/tenure/test_docs.py \
+	tests/tenure/test_hosts.py \
 	tests/tenure/test_probes.py \
 	tests/tenure/test_stress.py
 EXTRA_DIST += $(TENURE_SCRIPT_TESTS) tests/tenure/probed.c \
+	tests/tenure/hosts/exceptions.cc \
+	tests/tenure/hosts/exhaust.c \
+	tests/tenure/hosts/host.h \
+	tests/tenure/hosts/locals.c \
+	tests/tenure/hosts/loops.c \
+	tests/tenure/hosts/released/host.c \
+	tests/tenure/hosts/released/tenure.h \
+	tests/tenure/hosts/reload.c \
 	tests/tenure/stress/check.c \
+	tests/tenure/stress/fibers.c \
 	tests/tenure/stress/main.c \
 	tests/tenure/stress/model.c \
 	tests/tenure/stress/operations.c \

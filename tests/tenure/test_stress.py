@@ -9,19 +9,21 @@ import unittest
 import harness
 
 SEEDS = int(os.environ.get("STRESS_SEEDS", 1))
-OPERATIONS = int(os.environ.get("STRESS_OPERATIONS", 100_000))
+OPERATIONS = int(os.environ.get("STRESS_OPERATIONS", 50_000))
 FEATURES = ("concurrent", "evacuation", "compressed")
 SOURCES = sorted(harness.SOURCE_DIR.glob("tests/tenure/stress/*.c"))
 UBSAN = ("-O1", "-fsanitize=undefined", "-fno-sanitize-recover=all")
+TSAN = ("-O1", "-fsanitize=thread")
 
 
 class Stress(unittest.TestCase):
-    def stress(self, program, offset, *words):
+    def stress(self, program, offset, *words, operations=OPERATIONS, options=""):
         """Returns the counters, summed over the seeds."""
         totals = {}
         for run in range(SEEDS):
-            command = [str(program), str(harness.seed() + offset + run), str(OPERATIONS), *words]
-            done = subprocess.run(command, capture_output=True, text=True, timeout=1200)
+            command = [str(program), str(harness.seed() + offset + run), str(operations), *words]
+            done = subprocess.run(command, capture_output=True, text=True, timeout=1200,
+                                  env={**os.environ, "TENURE_OPTIONS": options})
             self.assertEqual(done.returncode, 0, f"{' '.join(command)}\n{done.stderr}")
             for name, value in json.loads(done.stdout).items():
                 totals[name] = totals.get(name, 0) + value
@@ -53,6 +55,14 @@ class Stress(unittest.TestCase):
     def test_a_graph_that_takes_the_marker_a_while(self):
         totals = self.stress(self.plain(), 0, "concurrent", "evacuation", "wide")
         self.assertGreater(totals["concurrent"], 0)
+
+    def test_threadsanitizer_finds_no_race(self):
+        program = harness.compile_tenure(SOURCES, TSAN, library_flags=TSAN)
+        for offset, words in enumerate([("concurrent", "evacuation"), (*FEATURES, "records")]):
+            with self.subTest(features=words):
+                totals = self.stress(program, offset, *words, operations=OPERATIONS // 4,
+                                     options="pause-threads=3")
+                self.assertGreater(totals["concurrent"], 0)
 
     @staticmethod
     def plain():

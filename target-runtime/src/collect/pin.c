@@ -7,9 +7,13 @@
 #include "target-runtime/src/spaces/major.h"
 #include "target-runtime/src/spaces/nursery.h"
 
-/* A stack has red zones and dead frames that a sanitizer would object to. */
-__attribute__((no_sanitize_address)) static void add_candidates(void *highest, const void *start,
-                                                                size_t words)
+/*
+ * A stack has red zones and dead frames that AddressSanitizer would object to. A thread in a
+ * blocking call also goes on writing to its errno and its callers' frames, though never an object's
+ * address.
+ */
+__attribute__((no_sanitize("address", "thread"))) static void
+add_candidates(void *highest, const void *start, size_t words)
 {
     uintptr_t limit = *(const uintptr_t *)highest;
     const tenure_word *word = start;

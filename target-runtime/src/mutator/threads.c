@@ -32,7 +32,7 @@ void tenure_wait(pthread_cond_t *condition)
 
 bool tenure_check_initialized(void)
 {
-    return tenure_heap.phase != TENURE_PHASE_UNINITIALIZED ||
+    return __atomic_load_n(&tenure_heap.phase, __ATOMIC_ACQUIRE) != TENURE_PHASE_UNINITIALIZED ||
            tenure_fail("tenure_init() has not been called");
 }
 

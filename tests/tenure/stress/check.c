@@ -73,8 +73,11 @@ static void check_weak_slots(const struct model *holder)
 
 static void *check_unreachable_are_dead(void *unused)
 {
+    tenure_stats stats;
+    tenure_get_stats(&stats);
     for (uint32_t id = 1; id < model_count; id++) {
         struct model *model = &models[id];
+        stats.external_bytes -= model->reachable ? model->external_size : 0;
         if (model->reachable && (model->shape == WEAK || model->shape == TABLE))
             check_weak_slots(model);
         if (model->reachable)
@@ -84,6 +87,7 @@ static void *check_unreachable_are_dead(void *unused)
         tenure_handle_free(model->weak);
         model->weak = 0;
     }
+    CHECK(!stats.external_bytes);
     return unused;
 }
 

@@ -114,6 +114,7 @@ int main(int argc, char **argv)
     size_t reachable = 0;
     for (int round = 0; round < ROUNDS; round++) {
         run_round(seed * ROUNDS + round, operations / ROUNDS / THREADS);
+        abandon_fibers();
         reachable = check_round();
     }
 

@@ -1,4 +1,6 @@
 /* What a worker does at random. */
+#include <setjmp.h>
+
 #include "tests/tenure/stress/stress.h"
 
 /* Some object a few steps from a root, or NULL. */
@@ -71,6 +73,10 @@ void *create_as(struct worker *worker, enum shape shape, uint32_t length)
         model->weak = tenure_handle_new(object, TENURE_WEAK);
     if (below(worker, 64) == 0)
         model->has_finalizer = tenure_add_finalizer(object, note_finalized, model);
+    if (below(worker, 64) == 0) {
+        model->external_size = below(worker, 1 << 18);
+        CHECK(tenure_set_external_size(worker->thread, object, model->external_size));
+    }
     return object;
 }
 
@@ -128,6 +134,34 @@ static void *yield(void *unused)
     return unused;
 }
 
+static void *operate_in_callback(tenure_thread *thread, void *worker)
+{
+    (void)thread;
+    for (int i = 0; i < 10; i++)
+        operate(worker);
+    return NULL;
+}
+
+static void *call_back(void *worker)
+{
+    tenure_call_back(((struct worker *)worker)->thread, operate_in_callback, worker);
+    return yield(NULL);
+}
+
+static void *yield_and_jump(void *landing)
+{
+    yield(NULL);
+    longjmp(*(jmp_buf *)landing, 1);
+}
+
+static void jump_out_of_a_wait(struct worker *worker)
+{
+    jmp_buf landing;
+    if (!setjmp(landing))
+        tenure_call_blocking(worker->thread, yield_and_jump, &landing);
+    tenure_recover(worker->thread);
+}
+
 static void interrupt(struct worker *worker)
 {
     static const tenure_collection kinds[] = {TENURE_MINOR, TENURE_START_MARKING,
@@ -139,8 +173,14 @@ static void interrupt(struct worker *worker)
         tenure_collect(worker->thread, kinds[below(worker, 4)]);
     else if (choice < 16)
         tenure_await_marker(worker->thread);
-    else if (choice < 80)
+    else if (choice < 70)
         tenure_run_finalizers(worker->thread);
+    else if (choice < 110)
+        give_a_fiber_a_turn(worker);
+    else if (choice < 125)
+        tenure_call_blocking(worker->thread, call_back, worker);
+    else if (choice < 135)
+        jump_out_of_a_wait(worker);
     else
         tenure_call_blocking(worker->thread, yield, NULL);
 }
@@ -162,7 +202,7 @@ static void push_on_root(struct worker *worker)
     write_root(index, object);
 }
 
-static void operate(struct worker *worker)
+void operate(struct worker *worker)
 {
     uint32_t choice = below(worker, 1000);
     if (choice < 300)
@@ -199,16 +239,26 @@ static void operate(struct worker *worker)
     tenure_safepoint(worker->thread);
 }
 
+void begin_work(struct worker *worker)
+{
+    CHECK(tenure_add_stack("values", &worker->stack, &worker->stack_top, TENURE_VALUES));
+}
+
+void end_work(struct worker *worker)
+{
+    CHECK(tenure_remove_root(&worker->stack));
+    free(worker->stack);
+}
+
 void *run_worker(void *plan)
 {
     struct worker worker = *(const struct worker *)plan;
     worker.thread = tenure_attach("worker");
     CHECK(worker.thread);
-    CHECK(tenure_add_stack("values", &worker.stack, &worker.stack_top, TENURE_VALUES));
+    begin_work(&worker);
     for (size_t i = 0; i < worker.operations; i++)
         operate(&worker);
-    CHECK(tenure_remove_root(&worker.stack));
-    free(worker.stack);
+    end_work(&worker);
     tenure_detach(worker.thread);
     return NULL;
 }

@@ -81,6 +81,7 @@ struct model {
     void *address;   /* during a check, if it is reachable */
     void *fixed_at;  /* its address, if it must never move */
     tenure_handle weak;
+    uint32_t external_size;
     bool has_finalizer;
     bool finalized;
     bool cleared; /* a weak slot has lost it, so nothing but a finalizer may see it again */
@@ -91,6 +92,7 @@ struct worker {
     tenure_thread *thread;
     uint64_t random;
     size_t operations;
+    bool is_on_fiber;
     char *locals[LOCALS]; /* on the worker's stack, pointing anywhere inside an object */
     tenure_value boxed;   /* likewise, under a tag */
     uint32_t boxed_id;
@@ -152,7 +154,14 @@ void *exchange_with_boxed_local(struct worker *worker, void *object);
 void *pop(struct worker *worker);
 void push(struct worker *worker, void *object);
 
+/* fibers.c */
+void give_a_fiber_a_turn(struct worker *worker);
+void abandon_fibers(void);
+
 /* operations.c */
+void begin_work(struct worker *worker);
+void operate(struct worker *worker);
+void end_work(struct worker *worker);
 void *create_as(struct worker *worker, enum shape shape, uint32_t length);
 void *run_worker(void *plan);
 

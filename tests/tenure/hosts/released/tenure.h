@@ -1,0 +1,422 @@
+/*
+ * libtenure: a generational garbage collector for C programs and language runtimes.
+ * tenure(3) is the reference. The rules in brief:
+ *
+ * - An object starts with a tenure_object, an array with a tenure_array. Its class tells the
+ *   collector where its references are; use tenure_load() and tenure_store() on those.
+ * - Objects move. Stacks and registers are scanned conservatively and pin what they point into,
+ *   so local variables need no care. Any other pointer must be a root or a handle.
+ * - Collections happen only while every attached thread is at a safepoint: in an allocation,
+ *   tenure_safepoint(), tenure_collect() or tenure_call_blocking(). A thread that waits or
+ *   computes for long anywhere else holds up all the others.
+ */
+#ifndef TENURE_H
+#define TENURE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define TENURE_API __attribute__((visibility("default")))
+#define TENURE_INLINE static inline __attribute__((always_inline, unused))
+
+/* Define as 32 or 64 to fix the width of references at compile time and save a test per access. */
+#ifndef TENURE_REFERENCE_BITS
+#define TENURE_REFERENCE_BITS 0
+#endif
+
+/* ---- Start-up ---- */
+
+enum tenure_flag {
+    TENURE_COMPRESSED = 1 << 0,        /* 32-bit references; the heap is under 32 GiB */
+    TENURE_NO_CONCURRENT = 1 << 1,     /* mark the major heap inside the pause */
+    TENURE_NO_EVACUATION = 1 << 2,     /* never move an object that has been tenured */
+    TENURE_MANUAL_FINALIZERS = 1 << 3, /* no finalizer thread; call tenure_run_finalizers() */
+    TENURE_VERIFY = 1 << 4,            /* check the whole heap around every collection */
+    TENURE_RECORD_PROMOTIONS = 1 << 5,
+    TENURE_RECORD_SITES = 1 << 6,
+    TENURE_RECORD_TRACE = 1 << 7,
+};
+
+/* Zero means the default in every member, including those that later releases add. */
+typedef struct tenure_options {
+    uint64_t flags;         /* enum tenure_flag */
+    size_t nursery_size;    /* at least 64 KiB */
+    size_t max_heap_size;   /* nursery, blocks and large objects together */
+    size_t tenuring_age;    /* an object is tenured by its nth collection; 1 to 15, default 2 */
+    size_t record_capacity; /* rows in each table of records; default 4096 */
+    size_t
+        pause_goal_us; /* use less of the nursery to meet it; 10000 if nursery_size is 0, or none */
+} tenure_options;
+
+TENURE_API bool tenure_init_sized(const tenure_options *options, size_t size, int reference_bits);
+
+/* Creates the process's heap. `options` may be NULL; $TENURE_OPTIONS overrides it. */
+TENURE_INLINE bool tenure_init(const tenure_options *options)
+{
+    return tenure_init_sized(options, sizeof *options, TENURE_REFERENCE_BITS);
+}
+
+/* Frees the heap and every class, method and handle. Every thread must have detached. */
+TENURE_API void tenure_shutdown(void);
+
+/* Why the calling thread's last failed call returned false, NULL or 0. */
+TENURE_API const char *tenure_error(void);
+
+/* ---- Threads ---- */
+
+/* The members are for the inline functions only. */
+typedef struct tenure_thread {
+    uintptr_t next;
+    uintptr_t limit;
+} tenure_thread;
+
+/* A thread attaches before it touches an object. The result is for that thread alone. */
+TENURE_API tenure_thread *tenure_attach(const char *name);
+TENURE_API void tenure_detach(tenure_thread *thread);
+
+/*
+ * Returns function(data), letting collections run meanwhile. Wrap every wait in it: I/O, locks,
+ * joins. The function must not allocate or touch references, roots or handles. It may use the
+ * other contents of objects that `data` or the caller's frames point into, which stay pinned.
+ */
+TENURE_API void *tenure_call_blocking(tenure_thread *thread, void *(*function)(void *), void *data);
+
+/* ---- Objects and classes ---- */
+
+typedef struct tenure_object {
+    uint64_t header;
+} tenure_object;
+
+typedef struct tenure_array {
+    uint64_t header;
+    uint32_t length; /* read-only */
+    uint32_t reserved;
+} tenure_array;
+
+/* Room for a reference of either width. A compressed one takes the first four bytes. */
+typedef struct tenure_ref {
+    uint64_t bits;
+} tenure_ref;
+
+/* Room for a compressed reference only. */
+typedef struct tenure_ref32 {
+    uint32_t bits;
+} tenure_ref32;
+
+typedef enum tenure_type {
+    TENURE_NONE,
+    TENURE_REFERENCE, /* NULL or the start of an object */
+    TENURE_INT8,
+    TENURE_INT16,
+    TENURE_INT32,
+    TENURE_INT64,
+    TENURE_UINT8,
+    TENURE_UINT16,
+    TENURE_UINT32,
+    TENURE_UINT64,
+    TENURE_FLOAT,
+    TENURE_DOUBLE,
+    TENURE_BOOL,
+    TENURE_POINTER, /* not followed */
+    TENURE_UTF8,    /* elements only: the array is a string, its length in bytes */
+    TENURE_STRUCT,  /* elements only: see element_fields */
+} tenure_type;
+
+typedef struct tenure_field {
+    const char *name;
+    tenure_type type;
+    uint32_t offset;
+} tenure_field;
+
+/* clang-format off */
+#define TENURE_FIELD(owner, member, type) {#member, type, offsetof(owner, member)}
+/* clang-format on */
+
+typedef struct tenure_class_spec {
+    const char *name;
+    size_t size; /* with the header; in an array, where the elements start. 0: the header alone */
+    const tenure_field *fields; /* every reference must be listed; the rest is for inspection */
+    size_t field_count;
+    tenure_type element_type; /* anything but TENURE_NONE makes an array class */
+    size_t element_size;      /* this and the next two are for TENURE_STRUCT only */
+    const tenure_field *element_fields;
+    size_t element_field_count;
+    void *data; /* the host's own */
+} tenure_class_spec;
+
+/* Read-only. An object takes base_size + element_size * length bytes, rounded up to 8. */
+typedef struct tenure_class {
+    uint64_t header;
+    uint32_t base_size;
+    uint32_t element_size;
+    const char *name;
+    void *data;
+} tenure_class;
+
+TENURE_API const tenure_class *tenure_define_class_sized(const tenure_class_spec *spec,
+                                                         size_t size);
+
+/* Copies all that `spec` points to. Returns NULL if it makes no sense. */
+TENURE_INLINE const tenure_class *tenure_define_class(const tenure_class_spec *spec)
+{
+    return tenure_define_class_sized(spec, sizeof *spec);
+}
+
+TENURE_API const tenure_class *tenure_class_of(const void *object);
+
+/* ---- What the inline functions need; not for direct use ---- */
+
+#define TENURE_CLASS_MASK UINT64_C(0x0000fffffffffff8)
+#define TENURE_MAX_SMALL_SIZE 8000
+#define TENURE_CARD_SHIFT 9
+#define TENURE_REFERENCE_SHIFT 3
+#define TENURE_COMPILER_BARRIER() __asm__ volatile("" ::: "memory")
+
+typedef uint64_t __attribute__((may_alias)) tenure_word;
+typedef uint32_t __attribute__((may_alias)) tenure_half_word;
+
+struct tenure_inline_state {
+    uintptr_t old_start;
+    uintptr_t old_size;
+    uintptr_t remember_up_to; /* storing a higher address needs no card */
+    uintptr_t biased_cards;
+    uintptr_t reference_base;
+    bool compressed;
+    bool stop_requested;
+};
+
+TENURE_API extern struct tenure_inline_state tenure_inline_state;
+TENURE_API void *tenure_alloc_slow(tenure_thread *thread, const tenure_class *klass, size_t length);
+TENURE_API void tenure_safepoint_slow(tenure_thread *thread);
+
+/* The object is complete before the bump makes it part of the heap, for readers from outside. */
+TENURE_INLINE void *tenure_publish(tenure_thread *thread, uintptr_t object, size_t size)
+{
+    TENURE_COMPILER_BARRIER();
+    thread->next = object + size;
+    TENURE_COMPILER_BARRIER();
+    return (void *)object;
+}
+
+/* ---- Allocation: objects are zeroed, and NULL means that the heap is full but intact ---- */
+
+TENURE_INLINE void *tenure_alloc(tenure_thread *thread, const tenure_class *klass)
+{
+    size_t size = klass->base_size;
+    uintptr_t object = thread->next;
+    if (__builtin_expect(size > TENURE_MAX_SMALL_SIZE || object + size > thread->limit, 0))
+        return tenure_alloc_slow(thread, klass, 0);
+    *(tenure_word *)object = klass->header;
+    return tenure_publish(thread, object, (size + 7) & ~(size_t)7);
+}
+
+TENURE_INLINE void *tenure_alloc_array(tenure_thread *thread, const tenure_class *klass,
+                                       size_t length)
+{
+    size_t size = (klass->base_size + klass->element_size * length + 7) & ~(size_t)7;
+    uintptr_t object = thread->next;
+    if (__builtin_expect((length | size) > TENURE_MAX_SMALL_SIZE || !klass->element_size ||
+                             object + size > thread->limit,
+                         0))
+        return tenure_alloc_slow(thread, klass, length);
+    *(tenure_word *)object = klass->header;
+    *(tenure_half_word *)(object + offsetof(tenure_array, length)) = (uint32_t)length;
+    return tenure_publish(thread, object, size);
+}
+
+/* An object that is born old and never moves. `length` is 0 unless the class is an array. */
+TENURE_API void *tenure_alloc_fixed(tenure_thread *thread, const tenure_class *klass,
+                                    size_t length);
+
+/* ---- Access ---- */
+
+TENURE_INLINE bool tenure_is(const void *object, const tenure_class *klass)
+{
+    return (__atomic_load_n((const tenure_word *)object, __ATOMIC_RELAXED) & TENURE_CLASS_MASK) ==
+           klass->header;
+}
+
+TENURE_INLINE size_t tenure_length(const void *array)
+{
+    return *(const tenure_half_word *)((const char *)array + offsetof(tenure_array, length));
+}
+
+/* The elements of an array whose class adds nothing to tenure_array. */
+TENURE_INLINE void *tenure_elements(const void *array)
+{
+    return (char *)array + sizeof(tenure_array);
+}
+
+/* 4 or 8: the bytes that a reference takes, and the stride of an array of them. */
+TENURE_INLINE size_t tenure_reference_size(void)
+{
+#if TENURE_REFERENCE_BITS
+    return TENURE_REFERENCE_BITS / 8;
+#else
+    return tenure_inline_state.compressed ? 4 : 8;
+#endif
+}
+
+/* The slot of element `index` in such an array of references. */
+TENURE_INLINE void *tenure_slot(const void *array, size_t index)
+{
+    return (char *)tenure_elements(array) + index * tenure_reference_size();
+}
+
+TENURE_INLINE void *tenure_load(const void *slot)
+{
+    if (tenure_reference_size() == 8)
+        return (void *)__atomic_load_n((const tenure_word *)slot, __ATOMIC_RELAXED);
+    uintptr_t bits = __atomic_load_n((const tenure_half_word *)slot, __ATOMIC_RELAXED);
+    uintptr_t object =
+        bits ? tenure_inline_state.reference_base + (bits << TENURE_REFERENCE_SHIFT) : 0;
+    /* Or the compiler might keep only `bits` across a safepoint, which would not pin. */
+    __asm__("" : "+r"(object));
+    return (void *)object;
+}
+
+/* The write barrier. `slot` is a reference field or element of an object. */
+TENURE_INLINE void tenure_store(void *slot, const void *value)
+{
+    const struct tenure_inline_state *state = &tenure_inline_state;
+    uintptr_t object = (uintptr_t)value;
+    if (tenure_reference_size() == 8) {
+        __atomic_store_n((tenure_word *)slot, object, __ATOMIC_RELEASE);
+    } else {
+        uintptr_t bits = object ? (object - state->reference_base) >> TENURE_REFERENCE_SHIFT : 0;
+        __atomic_store_n((tenure_half_word *)slot, (uint32_t)bits, __ATOMIC_RELEASE);
+    }
+    if ((uintptr_t)slot - state->old_start < state->old_size && object - 1 < state->remember_up_to)
+        __atomic_store_n((uint8_t *)(state->biased_cards + ((uintptr_t)slot >> TENURE_CARD_SHIFT)),
+                         1, __ATOMIC_RELEASE);
+}
+
+/* memmove for `count` adjacent reference slots, with the barrier. */
+TENURE_API void tenure_copy_references(void *to, const void *from, size_t count);
+
+/* Keeps `object` alive and in place up to this point, whatever the optimiser does. */
+TENURE_INLINE void tenure_keep_alive(const void *object)
+{
+    __asm__ volatile("" : : "r"(object) : "memory");
+}
+
+/* ---- Roots and handles: these hold ordinary pointers and need no barrier ---- */
+
+typedef enum tenure_range_kind {
+    TENURE_PRECISE,      /* each word is NULL or an object, and is updated when that moves */
+    TENURE_CONSERVATIVE, /* each word may be anything, and pins the object it points into */
+} tenure_range_kind;
+
+/* `variable` is the address of a pointer variable. Names are copied. */
+TENURE_API bool tenure_add_root(const char *name, void *variable);
+TENURE_API bool tenure_add_range(const char *name, void *start, size_t size,
+                                 tenure_range_kind kind);
+/* Takes the address of a root or the start of a range. */
+TENURE_API bool tenure_remove_root(void *start);
+
+typedef enum tenure_handle_kind {
+    TENURE_STRONG,
+    TENURE_WEAK, /* becomes NULL when the object is unreachable, before any finalizer runs */
+    TENURE_PINNED,
+} tenure_handle_kind;
+
+/* (index in its table << 2) | (kind + 1); never 0. */
+typedef uint64_t tenure_handle;
+
+TENURE_API tenure_handle tenure_handle_new(void *object, tenure_handle_kind kind);
+TENURE_API void *tenure_handle_get(tenure_handle handle);
+TENURE_API void tenure_handle_set(tenure_handle handle, void *object);
+TENURE_API void tenure_handle_free(tenure_handle handle); /* accepts 0 */
+
+/* ---- Finalizers ---- */
+
+typedef void tenure_finalizer(tenure_thread *thread, void *object, void *data);
+
+/* Runs once, in no set order, after `object` becomes unreachable. It may allocate or resurrect. */
+TENURE_API bool tenure_add_finalizer(void *object, tenure_finalizer *function, void *data);
+/* Runs those that are ready on this thread, and returns how many. */
+TENURE_API size_t tenure_run_finalizers(tenure_thread *thread);
+
+/* ---- Collection ---- */
+
+typedef enum tenure_collection {
+    TENURE_MINOR, /* the nursery only; leaves concurrent marking open */
+    TENURE_MAJOR, /* everything, in one pause; exactly the reachable objects survive */
+    /* These two are TENURE_MAJOR under TENURE_NO_CONCURRENT. */
+    TENURE_START_MARKING,  /* a minor collection that starts concurrent marking */
+    TENURE_FINISH_MARKING, /* the pause that ends it; TENURE_MAJOR if none is open */
+} tenure_collection;
+
+TENURE_API void tenure_collect(tenure_thread *thread, tenure_collection kind);
+
+/* Waits until the concurrent marker has run out of work. */
+TENURE_API void tenure_await_marker(tenure_thread *thread);
+
+/* Call it in long loops that do not allocate. */
+TENURE_INLINE void tenure_safepoint(tenure_thread *thread)
+{
+    if (__builtin_expect(__atomic_load_n(&tenure_inline_state.stop_requested, __ATOMIC_RELAXED), 0))
+        tenure_safepoint_slow(thread);
+}
+
+typedef enum tenure_space {
+    TENURE_SPACE_NONE,
+    TENURE_SPACE_NURSERY,
+    TENURE_SPACE_MAJOR,
+    TENURE_SPACE_LARGE,
+} tenure_space;
+
+TENURE_API tenure_space tenure_space_of(const void *object);
+
+typedef struct tenure_stats {
+    uint64_t minor_collections;
+    uint64_t major_collections;
+    uint64_t concurrent_collections; /* the major ones that were marked concurrently */
+    uint64_t total_pause_ns;
+    uint64_t longest_pause_ns;
+    uint64_t last_pause_ns;
+    uint64_t blocks_allocated;
+    uint64_t blocks_freed;
+    uint64_t blocks_lazily_swept;
+    uint64_t objects_evacuated;
+    uint64_t objects_pinned;
+    uint64_t bytes_tenured;
+    uint64_t bytes_degraded; /* allocated in the major heap because the nursery had no room */
+    uint64_t finalizers_run;
+    uint64_t committed_bytes; /* of the three spaces, now */
+} tenure_stats;
+
+TENURE_API void tenure_get_stats_sized(tenure_stats *stats, size_t size);
+
+TENURE_INLINE void tenure_get_stats(tenure_stats *stats)
+{
+    tenure_get_stats_sized(stats, sizeof *stats);
+}
+
+/* ---- Records: these do nothing unless their TENURE_RECORD_ flag is set ---- */
+
+typedef struct tenure_method tenure_method;
+
+TENURE_API tenure_method *tenure_define_method(const char *name);
+
+/* An exit or an end pops every frame down to its match, so an exception needs only one. */
+TENURE_API void tenure_method_enter(tenure_thread *thread, tenure_method *method);
+TENURE_API void tenure_method_exit(tenure_thread *thread, tenure_method *method);
+TENURE_API void tenure_compile_begin(tenure_thread *thread, tenure_method *method);
+TENURE_API void tenure_compile_end(tenure_thread *thread, tenure_method *method);
+
+/* Allocations are numbered from 1 across all threads. This is the latest number given out. */
+TENURE_API uint64_t tenure_allocation_count(void);
+/* Follows the object that will get `number`. */
+TENURE_API bool tenure_trace(uint64_t number);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

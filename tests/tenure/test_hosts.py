@@ -1,0 +1,110 @@
+"""Small hosts, built and run in the ways that have broken conservative collectors."""
+
+import os
+import re
+import resource
+import subprocess
+import unittest
+
+import harness
+
+HOSTS = harness.SOURCE_DIR / "tests/tenure/hosts"
+RUNTIME = harness.SOURCE_DIR / "target-runtime"
+LIBRARIES = harness.build_dir() / "target-runtime/.libs"
+LIBRARY = LIBRARIES / "libtenure.so"
+MIB = 1 << 20
+
+
+def output_of(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
+    if done.returncode:
+        raise AssertionError(f"{command} ended with {done.returncode}\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+def build(compiler, source, *flags, libraries=(LIBRARY,)):
+    program = harness.scratch_dir() / "host"
+    output_of(harness.require(compiler), "-D_GNU_SOURCE", "-Wall", "-Werror", "-pthread", *flags,
+              f"-I{harness.SOURCE_DIR}", f"-I{RUNTIME}/include", HOSTS / source, "-o", program,
+              *libraries, f"-Wl,-rpath,{LIBRARIES}")
+    return program
+
+
+def documented_flags(package):
+    path = f"{harness.build_dir() / 'target-runtime'}:{RUNTIME}"
+    return output_of("pkg-config", "--cflags-only-other", package,
+                     env={**os.environ, "PKG_CONFIG_PATH": path}).split()
+
+
+class Compilers(unittest.TestCase):
+    def test_loops_keep_their_arrays_when_built_as_documented(self):
+        builds = [("gcc", "-DTENURE_NO_PRAGMA", *documented_flags("tenure")),
+                  ("clang", *documented_flags("tenure-clang"))]
+        for compiler, *flags in builds:
+            for level in "-Os", "-O2", "-O3":
+                with self.subTest(compiler=compiler, level=level):
+                    self.assertEqual(output_of(build(compiler, "loops.c", level, *flags)), "")
+
+    def test_the_header_is_enough_for_a_recent_gcc(self):
+        is_recent = int(output_of("gcc", "-dumpversion").split(".")[0]) >= 12
+        flags = () if is_recent else documented_flags("tenure")
+        self.assertEqual(output_of(build("gcc", "loops.c", "-O2", *flags)), "")
+
+    def test_locals_on_a_fake_stack_hold_their_objects_and_nothing_leaks(self):
+        options = {"ASAN_OPTIONS": "detect_stack_use_after_return=1:detect_leaks=1"}
+        for compiler in "gcc", "clang":
+            with self.subTest(compiler):
+                program = build(compiler, "locals.c", "-O1", "-fsanitize=address")
+                self.assertEqual(output_of(program, env=options), "fibers: yes\n")
+
+    def test_locals_on_a_safestack_hold_their_objects(self):
+        program = build("clang", "locals.c", "-O1", "-fsanitize=safe-stack")
+        self.assertIn("cannot be scanned under SafeStack", output_of(program))
+
+    def test_exceptions_pass_through(self):
+        self.assertEqual(output_of(build("clang++", "exceptions.cc", "-O1")), "")
+
+
+class Loading(unittest.TestCase):
+    def test_the_library_can_be_loaded_again_and_again(self):
+        program = build("gcc", "reload.c", "-O1", libraries=["-ldl"])
+        self.assertEqual(output_of(program, LIBRARY), "")
+
+    def test_a_program_built_against_the_released_header_runs(self):
+        for width in 0, 32, 64:
+            with self.subTest(width=width):
+                size = output_of(build("gcc", "released/host.c", "-O2",
+                                       f"-DTENURE_REFERENCE_BITS={width}"))
+        # A program that was linked earlier has its own copy of this variable, at the old size.
+        symbols = output_of(harness.require("nm"), "-DS", LIBRARY)
+        self.assertRegex(symbols, rf" {int(size):016x} B tenure_inline_state\n")
+        self.assertIn("[libtenure.so.1]", output_of(harness.require("readelf"), "-d", LIBRARY))
+
+
+class Limits(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.program = build("gcc", "exhaust.c", "-O2")
+
+    def exhaust(self, limit, size, *arguments):
+        printed = output_of(self.program, *arguments,
+                            preexec_fn=lambda: resource.setrlimit(limit, (size, size)))
+        self.assertLess(int(re.search(r"(\d+) major", printed)[1]), 30)
+        return printed
+
+    def test_a_limit_on_data_is_named(self):
+        self.assertIn("set by two thirds of RLIMIT_DATA (ulimit -d)",
+                      self.exhaust(resource.RLIMIT_DATA, 100 * MIB, "list"))
+
+    def test_a_limit_on_address_space_is_named(self):
+        self.assertIn("ulimit -v", self.exhaust(resource.RLIMIT_AS, 250 * MIB, "list"))
+
+    def test_collections_finish_after_the_host_has_taken_all_memory(self):
+        for shape in "list", "wide":
+            with self.subTest(shape):
+                self.assertIn("the system gives no more",
+                              self.exhaust(resource.RLIMIT_DATA, 220 * MIB, shape, "hog"))
+
+
+if __name__ == "__main__":
+    harness.main()
