@@ -14,16 +14,19 @@ target_runtime_examples_docstore_docstore_LDADD = target-runtime/libtenure.la -l
 target_runtime_examples_lisp_lisp_SOURCES = $(EXAMPLE_COMMON) \
 	target-runtime/examples/lisp/builtins.c \
 	target-runtime/examples/lisp/compiler.c \
+	target-runtime/examples/lisp/coroutines.c \
 	target-runtime/examples/lisp/lisp.h \
 	target-runtime/examples/lisp/machine.c \
 	target-runtime/examples/lisp/main.c \
 	target-runtime/examples/lisp/reader.c \
+	target-runtime/examples/lisp/symbols.c \
 	target-runtime/examples/lisp/values.c
 target_runtime_examples_lisp_lisp_CPPFLAGS = $(EXAMPLE_INCLUDES)
 target_runtime_examples_lisp_lisp_LDFLAGS = -static
 target_runtime_examples_lisp_lisp_LDADD = target-runtime/libtenure.la
 
-EXTRA_DIST += target-runtime/examples/docstore/demo.sh target-runtime/examples/lisp/sample.lisp
+EXTRA_DIST += target-runtime/examples/docstore/demo.sh \
+	target-runtime/examples/lisp/leak.lisp target-runtime/examples/lisp/sample.lisp
 
 # make demo FILES='a.json b.json' loads those files instead of the iso-codes.
 .PHONY: demo

@@ -10,51 +10,69 @@
 #define BUILTIN(name)                                                                              \
     static void *name(void *first __attribute__((unused)), void *second __attribute__((unused)))
 
-static int64_t number(void *value)
-{
-    return ((struct integer *)expect(value, integer_class))->value;
-}
-
 static void *truth(bool condition)
 {
     return condition ? intern("true", strlen("true")) : NULL;
 }
 
-static void *checked(bool overflowed, const int64_t *result)
-{
-    if (overflowed)
-        fail("a result does not fit in 64 bits", NULL);
-    return new_integer(*result);
-}
-
 BUILTIN(add)
 {
-    int64_t result;
-    return checked(__builtin_add_overflow(number(first), number(second), &result), &result);
+    return new_integer(integer_of(first) + integer_of(second));
 }
 
 BUILTIN(subtract)
 {
-    int64_t result;
-    return checked(__builtin_sub_overflow(number(first), number(second), &result), &result);
+    return new_integer(integer_of(first) - integer_of(second));
 }
 
 BUILTIN(multiply)
 {
     int64_t result;
-    return checked(__builtin_mul_overflow(number(first), number(second), &result), &result);
+    bool overflowed = __builtin_mul_overflow(integer_of(first), integer_of(second), &result);
+    return new_integer(overflowed ? INT64_MAX : result);
 }
 
 BUILTIN(less)
 {
-    return truth(number(first) < number(second));
+    return truth(integer_of(first) < integer_of(second));
 }
 
 BUILTIN(equal)
 {
-    return truth(is(first, integer_class) && is(second, integer_class)
-                     ? number(first) == number(second)
-                     : first == second);
+    return truth(first == second);
+}
+
+// (get RECORD 'FIELD)
+BUILTIN(get_field)
+{
+    struct record *record = expect(first, record_class);
+    struct record_type *type = tenure_load(&record->type);
+    tenure_value *slot = record->fields;
+    for (void *names = tenure_load(&type->fields); names; names = cdr(names), slot++)
+        if (car(names) == second)
+            return load(slot);
+    fail("the record has no field", second);
+}
+
+BUILTIN(numbered_symbol)
+{
+    char name[32];
+    return intern(name, (size_t)snprintf(name, sizeof name, "#%" PRId64, integer_of(first)));
+}
+
+BUILTIN(symbol_count)
+{
+    return new_integer((int64_t)count_symbols());
+}
+
+BUILTIN(spawn_coroutine)
+{
+    return spawn(first);
+}
+
+BUILTIN(yield_value)
+{
+    return yield(first);
 }
 
 BUILTIN(make_pair)
@@ -143,6 +161,12 @@ const struct builtin builtins[] = {
     {"traced-cons", 2, make_traced_pair},
     {"car", 1, take_car},
     {"cdr", 1, take_cdr},
+    {"get", 2, get_field},
+    {"symbol", 1, numbered_symbol},
+    {"symbol-count", 0, symbol_count},
+    {"spawn", 1, spawn_coroutine},
+    {"resume", 2, resume},
+    {"yield", 1, yield_value},
     {"print", 1, print},
     {"open", 1, open_port},
     {"read-line", 1, read_line},

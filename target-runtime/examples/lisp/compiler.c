@@ -9,7 +9,7 @@ static struct code *new_code(enum operation operation, uint32_t number, void *co
     struct code *code = new_object(thread, code_class);
     code->operation = operation;
     code->number = number;
-    tenure_store(&code->constant, constant);
+    store(&code->constant, constant);
     return code;
 }
 
@@ -18,7 +18,7 @@ static bool is_named(struct symbol *symbol, const char *name)
     return text_equals(tenure_load(&symbol->name), name, strlen(name));
 }
 
-static uint32_t count_items(void *list)
+uint32_t count_items(void *list)
 {
     uint32_t count = 0;
     for (; list; list = cdr(list))
@@ -66,6 +66,14 @@ static struct function *new_function(void *signature, void *body)
     return function;
 }
 
+static struct code *assign_constant(void *symbol, void *constant)
+{
+    struct code *value = new_code(OPERATION_CONSTANT, 0, constant);
+    struct code *code = new_code(OPERATION_ASSIGN, 0, symbol);
+    tenure_store(&code->operands, value);
+    return code;
+}
+
 // (define NAME VALUE) or (define (NAME PARAMETER...) BODY...). Both set a global.
 static struct code *compile_definition(void *form, void *parameters)
 {
@@ -73,10 +81,18 @@ static struct code *compile_definition(void *form, void *parameters)
     if (!is(target, pair_class))
         return with_operands(new_code(OPERATION_ASSIGN, 0, expect(target, symbol_class)),
                              cdr(expect_operands(form, 2)), parameters);
-    struct code *value = new_code(OPERATION_CONSTANT, 0, new_function(target, cdr(cdr(form))));
-    struct code *code = new_code(OPERATION_ASSIGN, 0, car(target));
-    tenure_store(&code->operands, value);
-    return code;
+    return assign_constant(car(target), new_function(target, cdr(cdr(form))));
+}
+
+// (define-record NAME FIELD...) makes NAME a type, which is called like a function to make a
+// record.
+static struct code *compile_record_type(void *form)
+{
+    struct symbol *symbol = expect(car(cdr(form)), symbol_class);
+    struct record_type *type = new_object(thread, record_type_class);
+    tenure_store(&type->name, tenure_load(&symbol->name));
+    tenure_store(&type->fields, cdr(cdr(form)));
+    return assign_constant(symbol, type);
 }
 
 static struct code *compile_form(void *form, void *parameters)
@@ -84,6 +100,8 @@ static struct code *compile_form(void *form, void *parameters)
     struct symbol *head = expect(car(form), symbol_class);
     if (is_named(head, "define"))
         return compile_definition(form, parameters);
+    if (is_named(head, "define-record"))
+        return compile_record_type(form);
     if (is_named(head, "quote"))
         return new_code(OPERATION_CONSTANT, 0, car(expect_operands(form, 1)));
     if (is_named(head, "constant")) // evaluated once, by the compiler
@@ -91,6 +109,9 @@ static struct code *compile_form(void *form, void *parameters)
                         run(compile(car(expect_operands(form, 1)), NULL), NULL));
     if (is_named(head, "if"))
         return with_operands(new_code(OPERATION_IF, 0, NULL), expect_operands(form, 3), parameters);
+    if (is_named(head, "while"))
+        return with_operands(new_code(OPERATION_WHILE, 0, NULL), expect(cdr(form), pair_class),
+                             parameters);
     if (is_named(head, "begin"))
         return with_operands(new_code(OPERATION_SEQUENCE, 0, NULL), cdr(form), parameters);
     for (uint32_t i = 0; builtins[i].name; i++)

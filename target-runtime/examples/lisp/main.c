@@ -13,6 +13,8 @@ int main(int argc, char **argv)
         allow_tracing();
     thread = start_heap(TENURE_RECORD_PROMOTIONS | TENURE_RECORD_SITES | TENURE_RECORD_TRACE);
     define_classes();
+    define_coroutine_class();
+    create_symbol_table();
     tenure_method *top_level = tenure_define_method("top level");
     require(top_level);
 

@@ -34,6 +34,13 @@ void ascend(void)
     depth--;
 }
 
+int exchange_depth(int new_depth)
+{
+    int before = depth;
+    depth = new_depth;
+    return before;
+}
+
 void open_program(const char *path)
 {
     program_path = path;
@@ -66,7 +73,7 @@ static void *read_list(void)
     for (skip_space(); *next != ')'; skip_space()) {
         struct pair *pair = cons(read_value(), NULL);
         if (last)
-            tenure_store(&last->cdr, pair);
+            store(&last->cdr, pair);
         else
             first = pair;
         last = pair;
@@ -94,7 +101,7 @@ static void *read_word(void)
     if (end != next)
         return intern(start, (size_t)(next - start));
     if (errno)
-        fail("an integer does not fit in 64 bits", NULL);
+        fail("an integer does not fit in 63 bits", NULL);
     return new_integer(value);
 }
 

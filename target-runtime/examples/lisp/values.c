@@ -11,23 +11,37 @@ enum {
 };
 
 tenure_thread *thread;
-const tenure_class *integer_class, *pair_class, *symbol_class, *function_class;
-const tenure_class *port_class, *code_class, *arguments_class;
+const tenure_class *pair_class, *symbol_class, *function_class;
+const tenure_class *port_class, *code_class, *arguments_class, *record_type_class, *record_class;
 
-static void *symbol_table[1024];
+static void define_tags(void)
+{
+    static const tenure_tag tags[] = {
+        {"integer", TENURE_INT64, .mask = 1, .bits = 1, .payload = ~UINT64_C(1)},
+        {"()", TENURE_NONE, .mask = UINT64_MAX, .bits = 0},
+        {"tombstone", TENURE_NONE, .mask = UINT64_MAX, .bits = TOMBSTONE},
+        {"object", TENURE_REFERENCE, .payload = UINT64_MAX},
+    };
+    require(tenure_define_tags(tags, COUNT_OF(tags), TOMBSTONE));
+}
 
 void define_classes(void)
 {
-    integer_class = define_class((tenure_class_spec){
-        "Integer", LAYOUT(struct integer, TENURE_FIELD(struct integer, value, TENURE_INT64))});
+    define_tags();
     pair_class = define_class((tenure_class_spec){
-        "Pair", LAYOUT(struct pair, TENURE_FIELD(struct pair, car, TENURE_REFERENCE),
-                       TENURE_FIELD(struct pair, cdr, TENURE_REFERENCE))});
+        "Pair", LAYOUT(struct pair, TENURE_FIELD(struct pair, car, TENURE_VALUE),
+                       TENURE_FIELD(struct pair, cdr, TENURE_VALUE))});
     symbol_class = define_class((tenure_class_spec){
         "Symbol", LAYOUT(struct symbol, TENURE_FIELD(struct symbol, name, TENURE_REFERENCE),
-                         TENURE_FIELD(struct symbol, value, TENURE_REFERENCE),
-                         TENURE_FIELD(struct symbol, next, TENURE_REFERENCE),
-                         TENURE_FIELD(struct symbol, is_defined, TENURE_BOOL))});
+                         TENURE_FIELD(struct symbol, global, TENURE_POINTER))});
+    record_type_class = define_class((tenure_class_spec){
+        "RecordType",
+        LAYOUT(struct record_type, TENURE_FIELD(struct record_type, name, TENURE_REFERENCE),
+               TENURE_FIELD(struct record_type, fields, TENURE_REFERENCE))});
+    // pinspect calls each record by the name of its type.
+    record_class = define_class((tenure_class_spec){
+        "Record", LAYOUT(struct record, TENURE_FIELD(struct record, type, TENURE_REFERENCE)),
+        .element_type = TENURE_VALUE, .named_by = "type.name"});
     function_class = define_class((tenure_class_spec){
         "Function", LAYOUT(struct function, TENURE_FIELD(struct function, name, TENURE_REFERENCE),
                            TENURE_FIELD(struct function, parameters, TENURE_REFERENCE),
@@ -39,64 +53,78 @@ void define_classes(void)
     code_class = define_class((tenure_class_spec){
         "Code", LAYOUT(struct code, TENURE_FIELD(struct code, operation, TENURE_UINT32),
                        TENURE_FIELD(struct code, number, TENURE_UINT32),
-                       TENURE_FIELD(struct code, constant, TENURE_REFERENCE),
+                       TENURE_FIELD(struct code, constant, TENURE_VALUE),
                        TENURE_FIELD(struct code, operands, TENURE_REFERENCE),
                        TENURE_FIELD(struct code, next, TENURE_REFERENCE))});
     arguments_class =
-        define_class((tenure_class_spec){.name = "Arguments", .element_type = TENURE_REFERENCE});
-    require(tenure_add_range("symbol table", symbol_table, sizeof symbol_table, TENURE_PRECISE));
+        define_class((tenure_class_spec){.name = "Arguments", .element_type = TENURE_VALUE});
 }
 
-struct integer *new_integer(int64_t value)
+void *load(const tenure_value *slot)
 {
-    struct integer *integer = new_object(thread, integer_class);
-    integer->value = value;
-    return integer;
+    return (void *)tenure_load_value(slot);
+}
+
+void store(tenure_value *slot, void *value)
+{
+    tenure_store_value(slot, (tenure_value)value);
+}
+
+void *new_integer(int64_t number)
+{
+    int64_t doubled;
+    if (__builtin_mul_overflow(number, 2, &doubled))
+        fail("an integer does not fit in 63 bits", NULL);
+    return (void *)(doubled + 1);
+}
+
+bool is_integer(const void *value)
+{
+    return (uintptr_t)value & 1;
 }
 
 struct pair *cons(void *car, void *cdr)
 {
     struct pair *pair = new_object(thread, pair_class);
-    tenure_store(&pair->car, car);
-    tenure_store(&pair->cdr, cdr);
+    store(&pair->car, car);
+    store(&pair->cdr, cdr);
     return pair;
-}
-
-struct symbol *intern(const char *name, size_t length)
-{
-    void **bucket = &symbol_table[hash_bytes(name, length) % COUNT_OF(symbol_table)];
-    for (struct symbol *symbol = *bucket; symbol; symbol = tenure_load(&symbol->next))
-        if (text_equals(tenure_load(&symbol->name), name, length))
-            return symbol;
-    struct symbol *symbol = new_object(thread, symbol_class);
-    tenure_store(&symbol->name, new_text(thread, name, length));
-    tenure_store(&symbol->next, *bucket);
-    *bucket = symbol;
-    return symbol;
 }
 
 bool is(const void *value, const tenure_class *klass)
 {
-    return value && tenure_is(value, klass);
+    return value && !is_integer(value) && tenure_is(value, klass);
+}
+
+static _Noreturn void fail_to_be(const char *wanted, void *value)
+{
+    char message[64];
+    snprintf(message, sizeof message, "%s expected, but found%s", wanted, value ? "" : " ()");
+    fail(message, value);
 }
 
 void *expect(void *value, const tenure_class *klass)
 {
-    if (is(value, klass))
-        return value;
-    char message[64];
-    snprintf(message, sizeof message, "%s expected, but found%s", klass->name, value ? "" : " ()");
-    fail(message, value);
+    if (!is(value, klass))
+        fail_to_be(klass->name, value);
+    return value;
+}
+
+int64_t integer_of(void *value)
+{
+    if (!is_integer(value))
+        fail_to_be("Integer", value);
+    return (intptr_t)value >> 1;
 }
 
 void *car(void *pair)
 {
-    return tenure_load(&((struct pair *)expect(pair, pair_class))->car);
+    return load(&((struct pair *)expect(pair, pair_class))->car);
 }
 
 void *cdr(void *pair)
 {
-    return tenure_load(&((struct pair *)expect(pair, pair_class))->cdr);
+    return load(&((struct pair *)expect(pair, pair_class))->cdr);
 }
 
 char *c_string(const void *text)
@@ -113,8 +141,8 @@ static void print_atom(void *value, FILE *output)
         value = tenure_load(&((struct symbol *)value)->name);
     if (!value)
         fputs("()", output);
-    else if (is(value, integer_class))
-        fprintf(output, "%" PRId64, ((struct integer *)value)->value);
+    else if (is_integer(value))
+        fprintf(output, "%" PRId64, integer_of(value));
     else if (is(value, text_class))
         fwrite(tenure_elements(value), 1, tenure_length(value), output);
     else
