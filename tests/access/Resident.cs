@@ -33,6 +33,9 @@ namespace Resident
         [ThreadStatic] static object perThread;
         static long rounds;
 
+        [DllImport("libc")] static extern void _exit(int status);
+        [DllImport("libc")] static extern int execv(string path, string[] arguments);
+
         static void Renew()
         {
             for (Link link = head; link != null; link = link.Next)
@@ -84,6 +87,10 @@ namespace Resident
                     new Thread(Work) { IsBackground = true, Name = "worker" }.Start();
                 if (line == "crash")
                     Crash();
+                if (line == "exit")
+                    _exit(0);
+                if (line == "exec")
+                    execv("/bin/sh", new[] { "sh", "-c", "echo; read line", null });
                 Check();
                 Console.WriteLine(Interlocked.Read(ref rounds));
             }

@@ -2,10 +2,12 @@
 #include <tenure.h>
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 enum {
@@ -129,6 +131,14 @@ int main(int argc, char **argv)
             pthread_create(&worker, NULL, work, NULL);
         if (strcmp(line, "crash\n") == 0)
             abort();
+        if (strcmp(line, "exit\n") == 0)
+            _exit(0);
+        if (strcmp(line, "exec\n") == 0)
+            execl("/bin/sh", "sh", "-c", "echo; read line", NULL);
+        if (strcmp(line, "fork\n") == 0 && fork() == 0) {
+            prctl(PR_SET_PDEATHSIG, SIGKILL);
+            pause();
+        }
         check();
         printf("%ld\n", (long)rounds);
         fflush(stdout);

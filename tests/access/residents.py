@@ -2,7 +2,8 @@
 
 They answer "busy" by starting to allocate, collect and start threads, "crash" by crashing, and any
 line with the number of rounds of that work so far, having checked that their heap is intact.
-The argument "tiny" leaves them only a few links, for the fuzzers.
+"exit" and "exec" end them, and the C one also takes "fork". The argument "tiny" leaves them only a
+few links, for the fuzzers.
 """
 
 import harness

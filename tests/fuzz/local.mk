@@ -35,11 +35,16 @@ SANITIZED_TOOLS = $(FUZZERS) $(SANITIZED)/pinspect
 endif
 check_DATA = $(SANITIZED_TOOLS)
 
+# Each test case is one process at a time, so two run side by side. The longest come first.
+FUZZ_STRESS_CASES = \
+	fuzzers.py:Fuzzers.test_mono_heap fuzzers.py:Fuzzers.test_libtenure_heap damage.py:Damage \
+	$(foreach case,core notes expression libtenure_snapshot mono_snapshot, \
+		fuzzers.py:Fuzzers.test_$(case))
 .PHONY: stress-fuzz clean-sanitized
 STRESS_TARGETS += stress-fuzz
 stress-fuzz: $(SANITIZED_TOOLS)
-	$(AM_TESTS_ENVIRONMENT) for test in $(FUZZ_TESTS); do \
-		STRESS=1 $(PYTHON) -B $(srcdir)/$$test || exit; done
+	$(AM_TESTS_ENVIRONMENT) echo $(FUZZ_STRESS_CASES:%=$(srcdir)/tests/fuzz/test_%) | tr : ' ' | \
+		STRESS=1 xargs -n 2 -P 2 $(PYTHON) -B
 
 mostlyclean-local: clean-sanitized
 clean-sanitized:

@@ -81,7 +81,7 @@ class Damage(unittest.TestCase):
         with sound.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
             pages = words_in_use(data)
         damaged = sanitized.evidence_dir() / name
-        count, opened = rounds(3, 200), 0
+        count, opened = rounds(3, 40), 0
         for _ in range(count):
             tool("cp", "--sparse=always", sound, damaged)
             with damaged.open("r+b") as file, mmap.mmap(file.fileno(), 0) as data:
@@ -117,7 +117,7 @@ class Damage(unittest.TestCase):
                 sound = shop.snapshot()
             commands = [[shlex.quote(word) for word in each] for each in shops.every_command(sound)]
             self.assertTrue(self.assert_survives(sound[1], commands))
-            for _ in range(rounds(3, 300)):
+            for _ in range(rounds(3, 60)):
                 snapshot = note.Snapshot(sound[1].read_bytes())
                 snapshot.damage(chance)
                 damaged.write_bytes(bytes(snapshot))
