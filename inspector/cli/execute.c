@@ -1,9 +1,9 @@
 #include "inspector/cli/execute.h"
 
 #include "inspector/cli/commands.h"
+#include "inspector/cli/render/standard_output.h"
 
 #include <ctype.h>
-#include <errno.h>
 
 enum {
     DEFAULT_TEXT_ROWS = 20
@@ -91,21 +91,30 @@ static enum status conclude(struct call *call)
     string_list gaps = call_gaps(call);
     if (call->json && !call->writes_own_json)
         finish_json(call, &gaps);
-    FILE *stream = call->output->stream;
-    errno = 0;
-    // A reader that has seen enough, such as a pager, is no failure.
-    bool is_written = (fflush(stream) == 0 && !ferror(stream)) || errno != ENOSPC;
-    clearerr(stream);
+    standard_output_flush();
+    fflush(call->output->stream);
     VECTOR_EACH(gap, &gaps)
         complain("partial answer: %s", *gap);
     string_list_free(&gaps);
-    if (!is_written) {
-        complain("cannot write the answer: %s", strerror(ENOSPC));
-        return STATUS_UNREADABLE;
-    }
     return call->found_violation   ? STATUS_VIOLATION
            : call_is_partial(call) ? STATUS_PARTIAL
                                    : STATUS_ANSWERED;
+}
+
+// If the process went away under a command, that is why it failed or what its answer lacks.
+static bool run_command(const struct command *command, struct call *call)
+{
+    bool succeeded = command->run(call);
+    struct target *target = call->session->target;
+    struct error departure;
+    if (!target || !target_lost_reads(target, &departure))
+        return succeeded;
+    if (succeeded && call->inspection)
+        heap_add_gap(call->inspection->heap, "%s", departure.cause);
+    if (!succeeded && call->error->kind != ERROR_CANCELLED)
+        *call->error = departure;
+    target_forget_lost_reads(target);
+    return succeeded;
 }
 
 static uint64_t row_limit(const struct call *call)
@@ -133,10 +142,15 @@ enum status execute(struct session *session, const struct request *request, FILE
                         .error = &error};
     output.row_limit = row_limit(&call);
     const struct command *command = command_named(words.count ? words.items[0] : "", &error);
-    enum status status = command && check_usage(command, request, &error) && command->run(&call)
-                             ? conclude(&call)
-                             : fail_with(&error);
+    enum status status =
+        command && check_usage(command, request, &error) && run_command(command, &call)
+            ? conclude(&call)
+            : fail_with(&error);
     call_release(&call);
+    if (!standard_output_check()) {
+        status = STATUS_UNREADABLE;
+        session->is_finished = true;
+    }
     string_list_free(&words);
     return status;
 }

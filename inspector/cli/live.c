@@ -1,5 +1,6 @@
 #include "inspector/cli/live.h"
 
+#include "inspector/cli/render/standard_output.h"
 #include "support/parallel.h"
 
 #include <time.h>
@@ -35,6 +36,7 @@ void live_begin_event(struct call *call)
 void live_end_event(struct call *call)
 {
     emit_finish(call->json);
+    standard_output_flush();
     if (fflush(call->output->stream) != 0 || ferror(call->output->stream))
         progress_set_cancelled(true);
 }

@@ -1,6 +1,7 @@
 #include "inspector/cli/aliases.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/meter.h"
+#include "inspector/cli/render/standard_output.h"
 #include "inspector/cli/shell/shell.h"
 #include "support/allowance.h"
 #include "support/linkage.h"
@@ -164,8 +165,17 @@ static void exit_for_lack_of_memory(void)
     _exit(STATUS_UNREADABLE);
 }
 
+// This runs at exit because argp exits by itself after --help.
+static void check_last_output(void)
+{
+    if (!standard_output_check())
+        _exit(STATUS_UNREADABLE);
+}
+
 int main(int argc, char **argv)
 {
+    standard_streams_prepare();
+    atexit(check_last_output);
     setlocale(LC_CTYPE, "");
     // A file over `ulimit -f` is then an error like any other, with a message.
     signal(SIGXFSZ, SIG_IGN);

@@ -1,5 +1,6 @@
 #include "inspector/model/heap.h"
 
+#include "inspector/model/decoder.h"
 #include "support/sort.h"
 
 #include <stdarg.h>
@@ -71,6 +72,11 @@ void heap_add_gap(struct heap *heap, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(gap, sizeof gap, format, arguments);
     va_end(arguments);
+    // Whoever met the failure can only guess at its cause, and would blame a file or damage.
+    struct error departure;
+    if (heap->decoder && heap->decoder->target &&
+        target_lost_reads(heap->decoder->target, &departure))
+        snprintf(gap, sizeof gap, "%.900s, and not everything had been read yet", departure.cause);
 
     pthread_mutex_lock(&gap_lock);
     bool is_wanted = heap->gaps.count < MAX_GAPS;

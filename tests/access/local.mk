@@ -9,6 +9,8 @@ tests_access_test_permission_LDADD = $(INSPECTOR_LAYERS) $(INSPECTOR_LIBS) $(CMO
 ACCESS_TESTS = \
 	tests/access/test_breakpoint.py \
 	tests/access/test_cores.py \
+	tests/access/test_departure.py \
+	tests/access/test_failed_writes.py \
 	tests/access/test_harmless.py \
 	tests/access/test_process.py \
 	tests/access/test_symbols.py \
@@ -18,6 +20,8 @@ EXTRA_DIST += $(ACCESS_TESTS) \
 	tests/access/__init__.py \
 	tests/access/common.py \
 	tests/access/elf_core.py \
+	tests/access/interlude.c \
+	tests/access/interlude.py \
 	tests/access/Resident.cs \
 	tests/access/resident.c \
 	tests/access/residents.py \

@@ -157,5 +157,7 @@ struct inspection *inspection_take(struct decoder *decoder, const struct plan *p
     }
     inspection->heap_bytes->target_has_resumed = inspection->is_live;
     read_names(inspection, plan);
+    if (target_lost_reads(decoder->target, NULL))
+        heap_add_gap(inspection->heap, "the process has gone");
     return inspection;
 }

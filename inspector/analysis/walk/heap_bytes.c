@@ -69,12 +69,17 @@ void heap_bytes_note_missing(struct heap_bytes *heap_bytes, enum space space)
 {
     static const char *const PARTS[] = {"part of the nursery", "some major blocks",
                                         "some large objects"};
-    if (!heap_bytes->target_has_resumed)
-        heap_add_gap(heap_bytes->heap, "%s could not be read", PARTS[space]);
+    heap_add_gap(heap_bytes->heap, "%s could not be read%s", PARTS[space],
+                 heap_bytes->target_has_resumed ? ": the collector freed them after the pause"
+                                                : "");
 }
 
 void heap_bytes_note_damage(struct heap_bytes *heap_bytes, struct damage damage)
 {
+    if (target_lost_reads(heap_bytes->target, NULL)) {
+        heap_add_gap(heap_bytes->heap, "some objects could not be decoded");
+        return;
+    }
     pthread_mutex_lock(&heap_bytes->lock);
     bool is_real = !heap_bytes->target_has_resumed ||
                    (heap_bytes->nursery_is_exact &&
@@ -330,7 +335,8 @@ bool heap_bytes_load_part(struct heap_bytes *heap_bytes, struct object *object,
     size_t index = vector_count_starting_by(&heap_bytes->heap->large, object->address) - 1;
     bool succeeded = load_large(heap_bytes, index, offsets);
     object->bytes = heap_bytes->large[index].bytes;
-    if (!succeeded)
+    // After the resume no read was tried, and the caller knows best what is then missing.
+    if (!succeeded && !heap_bytes->target_has_resumed)
         heap_bytes_note_missing(heap_bytes, SPACE_LARGE);
     return succeeded;
 }

@@ -35,6 +35,9 @@ static void follow(struct call *call, struct watch *watch)
         show_collection(call, collection);
         collection_destroy(collection);
     }
+    struct error departure;
+    if (!target_check_present(call->session->target, &departure))
+        complain("%s", departure.cause);
     if (!watch_was_whole(watch)) {
         complain("partial answer: some collections passed unseen");
         call->is_partial = true;

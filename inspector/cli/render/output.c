@@ -1,6 +1,7 @@
 #include "inspector/cli/render/output.h"
 
 #include "inspector/cli/render/meter.h"
+#include "inspector/cli/render/standard_output.h"
 #include "support/text.h"
 
 #include <stdarg.h>
@@ -157,7 +158,7 @@ void complain(const char *format, ...)
     va_end(arguments);
     struct arena arena = {0};
     meter_clear();
-    fflush(stdout);
+    standard_output_flush();
     fprintf(complaints.stream ? complaints.stream : stderr, "%s\n",
             text_name(&arena, message, strlen(message), 1));
     arena_free(&arena);
