@@ -5,7 +5,8 @@
 
 enum {
     WORD_SIZE = sizeof(uint64_t),
-    SCAN_WORDS = 8192,   // read at a time
+    SCAN_WORDS = 8192, // read at a time
+    CACHED_SCAN_SIZE = 16384,
     WORKING_WORDS = 128, // enough for the frame of an unoptimised barrier and of its caller
     MAX_SCANNED_ROOTS = 1 << 25,
 };
@@ -28,6 +29,37 @@ void decoder_offer_root(struct heap *heap, struct root root)
         vector_push(&heap->roots, root);
 }
 
+// From the lowest address in any space to the highest.
+static struct range heap_bounds(const struct heap *heap)
+{
+    struct range bounds = heap->nursery.range;
+    if (heap->blocks.count) {
+        address_t last = heap->blocks.items[heap->blocks.count - 1];
+        bounds.start = min_u64(bounds.start, heap->blocks.items[0]);
+        bounds.end = max_u64(bounds.end, last + heap->block_format.size);
+    }
+    if (heap->large.count) {
+        struct large_object last = heap->large.items[heap->large.count - 1];
+        bounds.start = min_u64(bounds.start, heap->large.items[0].address);
+        bounds.end = max_u64(bounds.end, last.address + last.size);
+    }
+    return bounds;
+}
+
+// Returns how many bytes it could read.
+static size_t read_scanned(struct decoder *decoder, address_t start, uint64_t *words, size_t size,
+                           bool may_be_sparse)
+{
+    if (may_be_sparse)
+        return target_read_touched(decoder->target, start, memset(words, 0, size), size);
+    // Unwinding has usually brought a stack into the cache.
+    uint64_t faults = decoder->reader->faults;
+    if (size <= CACHED_SCAN_SIZE && reader_bytes(decoder->reader, start, words, size))
+        return size;
+    decoder->reader->faults = faults;
+    return target_read(decoder->target, start, words, size);
+}
+
 void decoder_scan_range(struct decoder *decoder, struct heap *heap, struct range range,
                         struct root model)
 {
@@ -43,19 +75,23 @@ void decoder_scan_range(struct decoder *decoder, struct heap *heap, struct range
     // A big registered range may be mostly untouched; for a small one, asking costs more.
     bool may_be_sparse = left > SCAN_WORDS;
     uint64_t words[SCAN_WORDS];
+    struct range bounds = heap_bounds(heap);
     while (left) {
         if (heap->roots.count >= MAX_SCANNED_ROOTS) {
             heap_add_gap(heap, "only the first %d roots were read", MAX_SCANNED_ROOTS);
             return;
         }
         size_t wanted = min_u64(left, SCAN_WORDS) * WORD_SIZE;
-        size_t size = may_be_sparse ? target_read_touched(decoder->target, model.slot,
-                                                          memset(words, 0, wanted), wanted)
-                                    : target_read(decoder->target, model.slot, words, wanted);
-        for (size_t i = 0; i < size / WORD_SIZE; i++, model.slot += WORD_SIZE) {
+        size_t size = read_scanned(decoder, model.slot, words, wanted, may_be_sparse);
+        address_t first = model.slot;
+        for (size_t i = 0; i < size / WORD_SIZE; i++) {
+            if (words[i] - bounds.start >= bounds.end - bounds.start)
+                continue;
+            model.slot = first + i * WORD_SIZE;
             model.value = words[i];
             decoder_offer_root(heap, model);
         }
+        model.slot = first + size / WORD_SIZE * WORD_SIZE;
         if (size < wanted) {
             heap_add_gap(heap, "roots are missing: %s cannot be read at " ADDRESS_FORMAT, label,
                          model.slot);

@@ -128,6 +128,23 @@ static void read_execution(struct mono *mono, struct heap *heap, const struct mo
         mono_read_monitors(mono, heap);
 }
 
+// Of a thread that Mono does not list, such as the collector's worker. Only the measure of memory
+// needs its unused part, which takes the list of mappings, and with many threads that is long.
+static struct range stack_of_stranger(struct mono *mono, const struct heap *heap,
+                                      const struct target_thread *state)
+{
+    // The C library puts a thread's descriptor at the top of its stack.
+    enum {
+        NEAR_DISTANCE = 64 * 1024
+    };
+    const struct arch *arch = mono->base.arch;
+    if (heap->parts & PART_AREAS || !state->thread_pointer ||
+        state->thread_pointer - state->registers.sp >= NEAR_DISTANCE)
+        return decoder_guess_stack(&mono->base, state);
+    return (struct range){state->registers.sp - arch->red_zone,
+                          align_up(state->thread_pointer + 1, arch->page_size)};
+}
+
 void mono_read_threads(struct mono *mono, struct heap *heap, frame_code_list *codes,
                        struct map *thread_by_statics)
 {
@@ -145,7 +162,7 @@ void mono_read_threads(struct mono *mono, struct heap *heap, frame_code_list *co
     for (size_t i = 0; i < heap->threads.count; i++) {
         const struct target_thread *state = &target_threads(mono->base.target)->items[i];
         if (!threads[i].info)
-            threads[i] = (struct mono_thread){.stack = decoder_guess_stack(&mono->base, state),
+            threads[i] = (struct mono_thread){.stack = stack_of_stranger(mono, heap, state),
                                               .index = (int32_t)i};
         read_thread(&reader, &threads[i]);
     }
