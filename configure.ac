@@ -15,7 +15,7 @@ LT_INIT
 PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 
-PKG_CHECK_MODULES([INSPECTOR], [libelf libdw jansson libedit libzstd zlib])
+PKG_CHECK_MODULES([INSPECTOR], [libelf libdw jansson libedit libzstd zlib sqlite3 >= 3.31])
 AC_CHECK_LIB([unistring], [u16_mbtoucr], [INSPECTOR_LIBS="$INSPECTOR_LIBS -lunistring"],
              [AC_MSG_ERROR([libunistring is missing; on Debian, install libunistring-dev])])
 INSPECTOR_LIBS="$INSPECTOR_LIBS -lm"

@@ -16,5 +16,7 @@ include tests/fuzz/local.mk
 include tests/analysis/local.mk
 include tests/shell/local.mk
 include tests/diagnose/local.mk
+include tests/sql/local.mk
+include tests/export/local.mk
 include tests/docs/local.mk
 include tests/arm64/local.mk

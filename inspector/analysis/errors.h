@@ -7,6 +7,9 @@ enum analysis_error {
     ERROR_GRAPH_TOO_BIG,
     ERROR_CANNOT_WATCH,
     ERROR_NO_PROBE_POINTS,
+    ERROR_BAD_QUERY,
+    ERROR_QUERY_WRITES,
+    ERROR_TOO_BIG_TO_EXPORT,
 };
 
 #endif

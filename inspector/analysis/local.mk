@@ -3,10 +3,12 @@ inspector_libanalysis_a_SOURCES = inspector/analysis/errors.h
 
 include inspector/analysis/blame/local.mk
 include inspector/analysis/capture/local.mk
+include inspector/analysis/export/local.mk
 include inspector/analysis/findings/local.mk
 include inspector/analysis/graph/local.mk
 include inspector/analysis/profile/local.mk
 include inspector/analysis/roots/local.mk
 include inspector/analysis/spaces/local.mk
+include inspector/analysis/sql/local.mk
 include inspector/analysis/values/local.mk
 include inspector/analysis/walk/local.mk

@@ -209,6 +209,11 @@ static const char *analysis_remedy(enum analysis_error kind)
     case ERROR_NO_PROBE_POINTS:
         return "use a release of Mono that pinspect(1) lists, or the libtenure that came with this "
                "pinspect; `summary` and `diff` still work";
+    case ERROR_BAD_QUERY:
+    case ERROR_QUERY_WRITES:
+        return "write one SELECT statement; pinspect(1) lists the tables and functions";
+    case ERROR_TOO_BIG_TO_EXPORT:
+        return "use `report` or `sql`, which have no such limit";
     case ERROR_CANNOT_WATCH:
         return "use `pins --last`, which reads the last collection's pins";
     }
@@ -235,7 +240,8 @@ const char *remedy_for(const struct error *error)
 bool error_is_usage(const struct error *error)
 {
     return error->kind == ERROR_USAGE || error->kind == ERROR_NOT_A_REGULAR_FILE ||
-           error->kind == ERROR_NOT_RUNNING;
+           error->kind == ERROR_NOT_RUNNING || error->kind == ERROR_BAD_QUERY ||
+           error->kind == ERROR_QUERY_WRITES;
 }
 
 void error_record_remedy(struct error *error, const char *format, ...)

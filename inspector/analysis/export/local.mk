@@ -1,0 +1,3 @@
+inspector_libanalysis_a_SOURCES += \
+	inspector/analysis/export/devtools.c inspector/analysis/export/devtools.h \
+	inspector/analysis/export/text_file.c inspector/analysis/export/text_file.h

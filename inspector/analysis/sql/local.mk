@@ -1,0 +1,10 @@
+inspector_libanalysis_a_SOURCES += \
+	inspector/analysis/sql/class_index.c inspector/analysis/sql/class_index.h \
+	inspector/analysis/sql/functions.c \
+	inspector/analysis/sql/list_table.c inspector/analysis/sql/list_table.h \
+	inspector/analysis/sql/objects_table.c \
+	inspector/analysis/sql/query.c inspector/analysis/sql/query.h \
+	inspector/analysis/sql/refs_table.c \
+	inspector/analysis/sql/small_tables.c \
+	inspector/analysis/sql/tables.h \
+	inspector/analysis/sql/virtual_table.c
