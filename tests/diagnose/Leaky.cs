@@ -29,7 +29,7 @@ namespace Leaky {
 
     class Library {
         public List<Session> books = new List<Session>();
-        public Queue<byte[]> scans = new Queue<byte[]>();
+        public List<byte[]> scans = new List<byte[]>();
     }
 
     class Link {
@@ -129,13 +129,18 @@ namespace Leaky {
                 byId = new Dictionary<int, Session>();
                 Repeat(i => all.Add(byId[i] = current = new Session()));
                 break;
+            case "partly":
+                all = new List<Session>();
+                byId = new Dictionary<int, Session>();
+                Repeat(i => all.Add(i % 3 == 0 ? byId[i] = new Session() : new Session()));
+                break;
             case "model":
                 model = new Model();
                 Repeat(i => model.all.Add(model.byId[i] = new Session()));
                 break;
             case "library":
                 library = new Library();
-                Repeat(i => { library.books.Add(new Session()); library.scans.Enqueue(new byte[3000]); });
+                Repeat(i => { library.books.Add(new Session()); library.scans.Add(new byte[3000]); });
                 break;
             case "concurrent":
                 concurrent = new ConcurrentDictionary<int, Session>();

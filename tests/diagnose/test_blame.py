@@ -79,6 +79,11 @@ class Blame:
         self.assertIn("also held by static Leaky.Store.byId, so both must let go", finding["text"])
         self.assertNotIn("current", finding["text"])
 
+    def test_a_collection_is_one_leak_although_some_items_are_shared(self):
+        finding = self.only_leak("partly", "collection", "static Leaky.Store.all")
+        self.assertIn("3,000 objects of Leaky.Session", finding["text"])
+        self.assertEqual(finding["co_holders"], [])
+
     def test_two_fields_of_one_object_must_both_let_go(self):
         finding = self.only_leak("model", "collection", "static Leaky.Store.model.all")
         self.assertEqual([each["holder"] for each in finding["co_holders"]],

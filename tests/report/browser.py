@@ -111,6 +111,12 @@ class Browser:
         for kind in "mouseMoved", "mousePressed", "mouseReleased":
             self._call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
 
+    def go_back(self):
+        self._call("Runtime.evaluate", awaitPromise=True, expression="""new Promise((done) => {
+            addEventListener("popstate", () => done(), {once: true});
+            history.back();
+        })""")
+
     def type(self, text):
         self._call("Input.insertText", text=text)
 

@@ -2,6 +2,7 @@ TESTS += tests/report/test_report.py
 EXTRA_DIST += \
 	tests/report/__init__.py \
 	tests/report/browser.py \
+	tests/report/Carts.cs \
 	tests/report/heaps.c \
 	tests/report/test_report.py
 

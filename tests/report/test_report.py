@@ -8,7 +8,7 @@ import unittest
 
 import harness
 from report.browser import Browser
-from snapshot.shops import ORDERS, Shop
+from snapshot.shops import ORDERS, Shop, save
 
 ODD_CLASS = "</script><img src=x onerror=alert(1)><!-- @data@"
 PAIR = 24
@@ -61,7 +61,7 @@ class Page(BrowserCase):
                          r"(?s)1\.1 MiB kept alive by Order\[\].*static Shop\.orders"
                          r".*703\.1 KiB kept alive by Link.*static Queue\.head")
         self.assertRegex(self.finding("Pins"), r"a pinned handle\s+Net.Buffer\s+25\s+25\s+25.0 KiB")
-        self.assertRegex(self.finding("Finalizers"), r"(?s)300 dead objects.*Net\.Socket\s+300")
+        self.assertRegex(self.finding("Finalizers"), r"(?s)300 dead objects.* keep [\d.]+ KiB alive.*Net\.Socket\s+300")
         self.assertRegex(self.finding("Memory"), r"MiB resident, .* is managed and .* is native")
 
     def test_names_stay_text(self):
@@ -137,7 +137,8 @@ class Page(BrowserCase):
                          [count > 0 for count in expected])
         first = next(index for index, count in enumerate(expected) if count)
         browser.click(f"#nursery-map i:nth-child({first + 1})")
-        self.assertIn(f"{expected[first]} pinned object", browser.text("#nursery-readout"))
+        self.assertRegex(browser.text("#nursery-readout"),
+                         rf"{expected[first]} pinned object.*Net\.Buffer, pinned by a pinned handle")
         browser.press("End")
         last = int(nursery["start"], 16) + nursery["size"] - nursery["cell_size"]
         self.assertEqual(browser.text("#nursery-readout"), f"{last:#x}: 0% used")
@@ -163,6 +164,32 @@ class Page(BrowserCase):
     def test_a_narrow_screen(self):
         browser.open(page, width=360)
         self.assertEqual(browser.each("html", "node.scrollWidth - node.clientWidth"), [0])
+        edges = browser.each("td, th, nav a:not([hidden])", "node.getBoundingClientRect().right")
+        self.assertGreater(len(edges), 40)
+        self.assertLessEqual(max(edges), 360)
+
+    def test_back_undoes_a_zoom(self):
+        browser.click("button.tile")
+        browser.click("button.tile")
+        for trail in ["Live heap", "Order[]"], ["Live heap"]:
+            browser.go_back()
+            self.assertEqual(browser.each("#trail li"), trail)
+
+    def test_the_list_reaches_the_smallest_box(self):
+        browser.evaluate('document.querySelector("#more-tiles").click()')
+        smallest = browser.each("#treemap-list .name")[-1]
+        browser.evaluate('document.querySelector("#treemap-list li:last-child button").focus()')
+        browser.press("Enter")
+        self.assertEqual(browser.each("#trail li"), ["Live heap", smallest])
+
+    def test_a_class_opens_its_paths_and_its_box(self):
+        browser.click("#filter")
+        browser.type("Line \u00d7 20,000")
+        browser.click(CLASS_NAMES + " button")
+        self.assertRegex(browser.text("tr.details"),
+                         r"(?s)20,000 objects.*static Shop\.orders.*Shop\.Order\[\].*Shop\.Line")
+        browser.click("button.reveal")
+        self.assertEqual(browser.each("#trail li")[-1], "Line \u00d7 20,000")
 
     def test_a_partial_answer_says_so_at_the_top(self):
         browser.open(write(heap.live, "--no-pause", status=4))
@@ -176,6 +203,45 @@ class Page(BrowserCase):
             browser.open(path)
             self.assertIn("static Shop.Store.archive", self.finding("Leak suspect"))
             self.assertRegex(browser.text("#class-table"), f"Shop.Order\t{ORDERS}\t")
+
+
+class Findings(BrowserCase):
+    @classmethod
+    def setUpClass(cls):
+        with harness.Fixture(harness.mono_runtimes()[0].program,
+                             harness.compile_csharp("tests/report/Carts.cs"), "--token=s3cret") as carts:
+            assert carts.read_line() == "ready"
+            cls.pid, snapshot = carts.pid, save(carts.live)
+        cls.findings = harness.query(snapshot, "diagnose")["findings"]
+        cls.page = write(snapshot)
+
+    def setUp(self):
+        browser.open(self.page)
+
+    def test_they_are_those_of_diagnose(self):
+        self.assertEqual(browser.each("#verdicts .finding", "node.dataset.kind"),
+                         [each["kind"] for each in self.findings])
+        self.assertIn("blocked-finalizer", [each["kind"] for each in self.findings])
+        self.assertIn("The collection in static Shop.Program.carts keeps", browser.text("#verdicts h3"))
+        self.assertRegex(browser.text('#facts [data-topic="Finalizers"] h3'),
+                         r"finalizer thread is blocked.* keep 1\.\d MiB alive")
+
+    def test_the_page_says_which_program_and_when_but_no_arguments(self):
+        self.assertEqual(browser.text("#title"), f"Carts.exe, process {self.pid}")
+        self.assertRegex(browser.text("#subtitle"), r"heap as of \d{4}-\d\d-\d\d \d\d:\d\d UTC")
+        self.assertNotIn(b"s3cret", self.page.read_bytes())
+
+    def test_short_names_stay_distinct_and_find_their_class(self):
+        for short in "Order.Item[]", "Cart.Item[]":
+            self.assertEqual(browser.evaluate(f'shortName("Shop.{short}")'), short)
+        button, *_ = browser.each("#verdicts button.abridged", "[node.innerText, node.title]")
+        self.assertLess(len(button[0]), len(button[1]) / 2)
+        browser.click("#filter")
+        browser.type(button[0])
+        self.assertIn(button[1], browser.each(CLASS_NAMES))
+
+    def test_pin_rows_say_that_they_overlap(self):
+        self.assertIn("rows overlap", browser.text('#facts [data-topic="Pins"]'))
 
 
 class Budget(BrowserCase):

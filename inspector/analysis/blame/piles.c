@@ -239,6 +239,19 @@ bool piles_find(const struct retention *retention, struct ownership *ownership, 
     return succeeded;
 }
 
+static int compare_places(const void *a, const void *b)
+{
+    return compare_u64(*(const place_t *)a, *(const place_t *)b);
+}
+
+void pile_take_children(struct pile *crowd, const struct retention *retention, place_t parent)
+{
+    for (place_t child = parent + 1; child < retention->ends[parent];
+         child = retention->ends[child])
+        add_member(crowd, retention, child);
+    vector_sort(&crowd->members, compare_places);
+}
+
 void piles_free(pile_list *piles)
 {
     VECTOR_EACH(pile, piles)

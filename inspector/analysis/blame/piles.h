@@ -26,6 +26,9 @@ bool piles_find(const struct retention *retention, struct ownership *ownership, 
                 struct error *error);
 void piles_free(pile_list *piles);
 
+// Adds to a crowd the objects directly under `parent`.
+void pile_take_children(struct pile *crowd, const struct retention *retention, place_t parent);
+
 // The tree of the owners' paths to these places.
 bool piles_trace(const struct retention *retention, struct ownership *ownership,
                  const place_list *places, struct path_tree *tree, struct error *error);

@@ -253,6 +253,44 @@ static int compare_suspects(const void *a, const void *b)
     return order ? order : compare_u64(left->node, right->node);
 }
 
+static bool open_case(struct inspection *inspection, const struct pile *pile,
+                      struct suspect *suspect, struct error *error)
+{
+    *suspect = (struct suspect){pile->kind, pile->members.count, pile->retained,
+                                .is_of_one_class = true, .root_count = 1};
+    return investigate(&(struct inquiry){inspection->retention, inspection->heap,
+                                         inspection->ownership, pile, suspect},
+                       error);
+}
+
+// A collection whose items are partly held elsewhere too is found twice: as itself, with the items
+// that only it holds, and as a crowd of the others.
+static bool is_same_collection(const struct suspect *crowd, const struct suspect *object)
+{
+    return crowd->kind == PILE_CROWD && object->kind == PILE_OBJECT && object->blame.path.root &&
+           object->node_step + 1 == crowd->node_step &&
+           crowd->blame.path.steps.items[object->node_step].node == object->node;
+}
+
+// The suspects are those of the piles, one for one. One that is merged away loses its path's root.
+static bool merge_collections(struct inspection *inspection, pile_list *piles,
+                              suspect_list *suspects, struct error *error)
+{
+    for (size_t i = 0; i < suspects->count; i++) {
+        for (size_t k = 0; k < suspects->count; k++) {
+            if (!is_same_collection(&suspects->items[i], &suspects->items[k]))
+                continue;
+            pile_take_children(&piles->items[i], inspection->retention,
+                               piles->items[k].members.items[0]);
+            suspects->items[k].blame.path.root = NULL;
+            suspect_free(&suspects->items[i]);
+            if (!open_case(inspection, &piles->items[i], &suspects->items[i], error))
+                return false;
+        }
+    }
+    return true;
+}
+
 bool suspects_find(struct inspection *inspection, suspect_list *suspects, struct error *error)
 {
     *suspects = (suspect_list){0};
@@ -262,17 +300,20 @@ bool suspects_find(struct inspection *inspection, suspect_list *suspects, struct
     pile_list piles = {0};
     bool succeeded = ownership && piles_find(retention, ownership, &piles, error);
     for (size_t i = 0; succeeded && i < piles.count; i++) {
-        const struct pile *pile = &piles.items[i];
-        struct suspect suspect = {pile->kind, pile->members.count, pile->retained,
-                                  .is_of_one_class = true, .root_count = 1};
-        succeeded = investigate(
-            &(struct inquiry){retention, inspection->heap, ownership, pile, &suspect}, error);
-        if (succeeded && !is_start_up_data(inspection, &suspect))
-            vector_push(suspects, suspect);
-        else
-            suspect_free(&suspect);
+        vector_push(suspects, (struct suspect){0});
+        succeeded = open_case(inspection, &piles.items[i], &suspects->items[i], error);
     }
+    succeeded = succeeded && merge_collections(inspection, &piles, suspects, error);
     piles_free(&piles);
+
+    size_t kept = 0;
+    VECTOR_EACH(suspect, suspects) {
+        if (succeeded && suspect->blame.path.root && !is_start_up_data(inspection, suspect))
+            suspects->items[kept++] = *suspect;
+        else
+            suspect_free(suspect);
+    }
+    suspects->count = kept;
     vector_sort(suspects, compare_suspects);
     return succeeded;
 }
