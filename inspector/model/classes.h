@@ -42,8 +42,9 @@ enum native_kind {
     NATIVE_METHOD,
     NATIVE_TYPE,
     NATIVE_ASSEMBLY,
-    NATIVE_CODE,        // an instruction, named by its method
-    NATIVE_CODE_RECORD, // the runtime's record of a method's code
+    NATIVE_CODE,          // an instruction, named by its method
+    NATIVE_CODE_RECORD,   // the runtime's record of a method's code
+    NATIVE_STATIC_OBJECT, // one that lies outside the heap
     NATIVE_KIND_COUNT,
 };
 

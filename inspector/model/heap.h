@@ -142,6 +142,11 @@ bool heap_locate(const struct heap *heap, address_t address, enum space *space, 
 
 // The type that `key` names, or NULL if it names none. Thread-safe.
 struct heap_type *heap_type_of(struct heap *heap, address_t key);
+// A copy of `host` under a name of a guest language; NULL if there is no room. Thread-safe.
+struct heap_type *heap_add_guest_type(struct heap *heap, struct heap_type *host, const char *name,
+                                      size_t length);
+// As heap_describe_type, while other threads may meet new types.
+void heap_describe_type_safely(struct heap *heap, struct heap_type *type);
 // Gives a new heap the types of an earlier look at its target, so that they need not be read
 // again. Each joins `types` only once it is met. `earlier` is then fit only to be destroyed.
 void heap_inherit_types(struct heap *heap, struct heap *earlier);

@@ -10,5 +10,6 @@ inspector_libmodel_a_SOURCES = \
 	inspector/model/records.h \
 	inspector/model/roots.h \
 	inspector/model/spaces.h \
+	inspector/model/tags.h \
 	inspector/model/type.c inspector/model/type.h \
 	inspector/model/validate_spaces.c

@@ -2,6 +2,7 @@
 #ifndef INSPECTOR_MODEL_SPACES_H
 #define INSPECTOR_MODEL_SPACES_H
 
+#include "inspector/model/tags.h"
 #include "support/vector.h"
 #include "symbols/member.h"
 
@@ -24,7 +25,15 @@ struct object_format {
     address_t reference_base;
     uint32_t nursery_padding; // bytes after each nursery object, fillers excepted
     uint32_t max_small_size;  // no object in the nursery or in a block is bigger
+    struct tag_format values;
 };
+
+static inline __attribute__((always_inline)) address_t
+load_reference(const struct object_format *format, const uint8_t *slot)
+{
+    uint64_t value = format->reference_size == sizeof(uint64_t) ? load_u64(slot) : load_u32(slot);
+    return value ? format->reference_base + (value << format->reference_shift) : 0;
+}
 
 // A block is aligned to its size and starts with its header. A slot is occupied if its first word
 // is neither 0 nor a link into the same block. Bit (object - block) / 8 of the marks is its mark.

@@ -1,6 +1,8 @@
 // The table of types, filled from the decoder as objects are met.
 #include "inspector/model/decoder.h"
 
+#include "support/text.h"
+
 #include <assert.h>
 
 // The index of a type that is known from before the pause, until an object of it is met.
@@ -17,17 +19,33 @@ static bool offsets_fit(struct offset_list offsets, uint32_t reference_size, uin
     return free_from <= size;
 }
 
+static bool specials_fit(struct special_list slots, uint32_t reference_size, uint32_t size)
+{
+    for (uint32_t i = 0; i < slots.count; i++) {
+        enum special_kind kind = slots.items[i].kind;
+        uint64_t words = kind == SPECIAL_EPHEMERON ? 2 : 1;
+        uint64_t width = kind == SPECIAL_WEAK_REFERENCE ? reference_size : words * sizeof(uint64_t);
+        if (slots.items[i].offset + width > size)
+            return false;
+    }
+    return slots.count <= size;
+}
+
 // What lets the walker read an object of a checked size with no further bounds checks.
 static bool layout_is_sound(const struct type_layout *layout, uint32_t reference_size)
 {
     uint64_t header_size = min_u64(layout->base_size, MAX_HEADER_SIZE);
     if (layout->base_size < sizeof(uint64_t) ||
         !offsets_fit(layout->references, reference_size, layout->base_size) ||
-        !offsets_fit(layout->element_references, reference_size, layout->element_size))
+        !offsets_fit(layout->element_references, reference_size, layout->element_size) ||
+        !specials_fit(layout->specials, reference_size, layout->base_size) ||
+        !specials_fit(layout->element_specials, reference_size, layout->element_size))
         return false;
     if (layout->shape == SHAPE_PLAIN)
         return !layout->element_size && !layout->bounds_offset && !layout->holds_ephemerons;
     if (layout->shape == SHAPE_STRING && layout->element_size != 1 && layout->element_size != 2)
+        return false;
+    if (layout->element_specials.count && !layout->elements_offset)
         return false;
     if (layout->holds_ephemerons && layout->element_size < 2 * reference_size)
         return false;
@@ -47,12 +65,24 @@ static void name_type(struct heap *heap, struct heap_type *type)
     type->class_index = name_set_add(&heap->classes, type->name);
 }
 
+static bool lists_an_ephemeron(struct special_list slots)
+{
+    for (uint32_t i = 0; i < slots.count; i++)
+        if (slots.items[i].kind == SPECIAL_EPHEMERON)
+            return true;
+    return false;
+}
+
 static struct heap_type *learn_type(struct heap *heap, address_t key)
 {
     struct type_layout layout = {0};
     if (!heap->decoder->operations->read_layout(heap->decoder, heap, key, &layout) ||
         !layout_is_sound(&layout, heap->objects.reference_size))
         return NULL;
+    layout.has_more_slots =
+        layout.element_references.count || layout.specials.count || layout.element_specials.count;
+    layout.has_ephemerons = layout.holds_ephemerons || lists_an_ephemeron(layout.specials) ||
+                            lists_an_ephemeron(layout.element_specials);
     struct heap_type *type = arena_new(&heap->arena, 1, sizeof *type);
     *type = (struct heap_type){.key = key, .index = NOT_MET, .layout = layout};
     return type;
@@ -80,7 +110,7 @@ struct heap_type *heap_type_of(struct heap *heap, address_t key)
     const uint64_t *known = map_find(&heap->type_by_key, key);
     if (known) {
         type = (struct heap_type *)(uintptr_t)*known;
-    } else if (heap->type_by_key.count - heap->types.count < MAX_TYPES) {
+    } else if (heap->type_by_key.count < heap->types.count + MAX_TYPES) {
         // Misses are kept too; past that many, the heap is junk and no key is tried any more.
         type = learn_type(heap, key);
         map_put_pointer(&heap->type_by_key, key, type);
@@ -91,6 +121,32 @@ struct heap_type *heap_type_of(struct heap *heap, address_t key)
     return type;
 }
 
+void heap_describe_type_safely(struct heap *heap, struct heap_type *type)
+{
+    pthread_mutex_lock(&heap->type_lock);
+    heap_describe_type(heap, type);
+    pthread_mutex_unlock(&heap->type_lock);
+}
+
+struct heap_type *heap_add_guest_type(struct heap *heap, struct heap_type *host, const char *name,
+                                      size_t length)
+{
+    pthread_mutex_lock(&heap->type_lock);
+    heap_describe_type(heap, host);
+    const char **bases = arena_new(&heap->arena, host->base_count + 1, sizeof *bases);
+    bases[0] = host->name;
+    for (uint32_t i = 0; i < host->base_count; i++)
+        bases[i + 1] = host->bases[i];
+    struct heap_type *guest = arena_copy(&heap->arena, host, 1, sizeof *guest);
+    guest->name = text_name(&heap->arena, name, length, 1);
+    guest->is_guest = true;
+    guest->bases = bases;
+    guest->base_count++;
+    guest = enlist(heap, guest);
+    pthread_mutex_unlock(&heap->type_lock);
+    return guest;
+}
+
 void heap_inherit_types(struct heap *heap, struct heap *earlier)
 {
     assert(!heap->arena.chunks && !heap->type_by_key.count);
@@ -99,6 +155,8 @@ void heap_inherit_types(struct heap *heap, struct heap *earlier)
     vector_reserve(&heap->types, earlier->types.count);
     for (size_t i = 0; i < earlier->types.count; i++) {
         struct heap_type *type = earlier->types.items[i];
+        if (type->is_guest)
+            continue;
         // A placeholder for a name comes with a gap, and this heap would not have that gap.
         const char *name = earlier->gaps.count ? NULL : type->name;
         *type = (struct heap_type){

@@ -14,6 +14,7 @@ enum value_kind {
     VALUE_POINTER, // not traced
     VALUE_REFERENCE,
     VALUE_STRUCT,
+    VALUE_TAGGED, // 64 bits, read by the heap's tag_format
 };
 
 struct field {
@@ -50,6 +51,24 @@ struct offset_list {
     uint32_t count;
 };
 
+// A slot that the collector looks at, but that is not simply a strong reference.
+enum special_kind {
+    SPECIAL_TAGGED,
+    SPECIAL_WEAK_REFERENCE,
+    SPECIAL_WEAK_TAGGED,
+    SPECIAL_EPHEMERON, // a tagged key, then a tagged value that lives only while the key does
+};
+
+struct special_slot {
+    uint32_t offset;
+    enum special_kind kind;
+};
+
+struct special_list {
+    const struct special_slot *items;
+    uint32_t count;
+};
+
 // An object's size is base_size + element_size * length, rounded up to 8; the length is the 32
 // bits at length_offset. If `bounds_offset` is set and the word there is not null, the size is
 // first rounded up to 4 and a tail of `rank` {u32 length, i32 lower bound} pairs is added.
@@ -64,6 +83,12 @@ struct type_layout {
     // Each element is a key, then a value that lives only while the key does. Neither is listed
     // in element_references.
     bool holds_ephemerons;
+    // Set by heap_type_of. The first lets one test pass over the three lists that most types lack.
+    bool has_more_slots, has_ephemerons; // the latter of either sort
+    struct special_list specials, element_specials;
+    // If set, field names joined by dots. They lead from each object to a string that names its
+    // class in a guest language.
+    const char *name_path;
 };
 
 struct heap_type {
@@ -75,6 +100,7 @@ struct heap_type {
     uint32_t class_index; // in heap.classes, once named
 
     bool has_ancestry, has_fields;
+    bool is_guest; // a copy of the type with this key, for the objects that a name_path names so
 
     uint32_t base_count;
     const char *const *bases; // their names, the nearest first

@@ -143,7 +143,8 @@ void note_encode(const struct heap *heap, enum stop_quality quality, text_buffer
     VECTOR_EACH(gap, &heap->gaps)
         vector_push(&saved.gaps, *gap);
     VECTOR_EACH(type, &heap->types)
-        vector_push(&saved.types, **type);
+        if (!(*type)->is_guest) // a reader finds those again from the objects
+            vector_push(&saved.types, **type);
 
     struct encoder encoder = {0};
     uint32_t version = SNAPSHOT_VERSION;

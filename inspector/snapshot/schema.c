@@ -32,9 +32,11 @@
 // NOLINTEND(bugprone-macro-parentheses)
 
 static const int QUALITIES[] = {STOP_EXACT, STOP_IN_ALLOCATOR, STOP_IN_COLLECTION, STOP_NOT_MADE};
-static const int VALUE_KINDS[] = {VALUE_OPAQUE,  VALUE_SIGNED,    VALUE_UNSIGNED,
-                                  VALUE_FLOAT,   VALUE_BOOLEAN,   VALUE_CHARACTER,
-                                  VALUE_POINTER, VALUE_REFERENCE, VALUE_STRUCT};
+static const int VALUE_KINDS[] = {VALUE_OPAQUE,  VALUE_SIGNED,    VALUE_UNSIGNED, VALUE_FLOAT,
+                                  VALUE_BOOLEAN, VALUE_CHARACTER, VALUE_POINTER,  VALUE_REFERENCE,
+                                  VALUE_STRUCT,  VALUE_TAGGED};
+static const int SPECIAL_KINDS[] = {SPECIAL_TAGGED, SPECIAL_WEAK_REFERENCE, SPECIAL_WEAK_TAGGED,
+                                    SPECIAL_EPHEMERON};
 static const int SHAPES[] = {SHAPE_PLAIN, SHAPE_ARRAY, SHAPE_STRING, SHAPE_FILLER};
 static const int CARD_TABLES[] = {CARD_TABLE, CARD_MOD_UNION};
 static const int AREA_KINDS[] = {AREA_NURSERY, AREA_MAJOR, AREA_LARGE, AREA_TABLES};
@@ -46,8 +48,8 @@ static const int FRAME_KINDS[] = {FRAME_MANAGED, FRAME_NATIVE, FRAME_JITTING};
 static const int ROUTES[] = {PROMOTED_IN_PLAB, PROMOTED_IN_NEW_PLAB, PROMOTED_OUTSIDE_PLAB};
 static const int TRACE_KINDS[] = {TRACE_ALLOCATED, TRACE_MOVED, TRACE_PINNED,
                                   TRACE_PROMOTED,  TRACE_DIED,  TRACE_DEAD_REFERRER};
-static const int NATIVE_KINDS[] = {NATIVE_METHOD, NATIVE_TYPE, NATIVE_ASSEMBLY, NATIVE_CODE,
-                                   NATIVE_CODE_RECORD};
+static const int NATIVE_KINDS[] = {NATIVE_METHOD, NATIVE_TYPE,        NATIVE_ASSEMBLY,
+                                   NATIVE_CODE,   NATIVE_CODE_RECORD, NATIVE_STATIC_OBJECT};
 static const int FRAME_ROLES[] = {FRAME_ROLE_NONE, FRAME_ROLE_THROWS, FRAME_ROLE_REPORTS_UNHANDLED};
 static const int WAIT_LIMITS[] = {WAIT_LIMIT_UNKNOWN, WAIT_FOREVER, WAIT_TIMED};
 static const int RESOURCES[] = {RESOURCE_NONE,        RESOURCE_MONITOR, RESOURCE_PULSE,
@@ -73,12 +75,31 @@ static const struct schema_member member_members[] = {
 static SCHEMA(member);
 #undef OWNER
 
+#define OWNER value_tag
+static const struct schema_member value_tag_members[] = {
+    {ONE(1, type.name), NAME},   {ONE(2, type.kind), CHOICE(VALUE_KINDS)},
+    {ONE(3, type.size), NUMBER}, {ONE(4, mask), NUMBER},
+    {ONE(5, bits), NUMBER},      {ONE(6, payload), NUMBER},
+    {ONE(7, bias), NUMBER},
+};
+static SCHEMA(value_tag);
+#undef OWNER
+
+#define OWNER tag_format
+static const struct schema_member tag_format_members[] = {
+    {ARRAY(1, tags, count), MESSAGE(value_tag)},
+    {ONE(2, address_mask), NUMBER},
+    {ONE(3, heap), MESSAGE(range)},
+};
+static SCHEMA(tag_format);
+#undef OWNER
+
 #define OWNER object_format
 static const struct schema_member object_format_members[] = {
     {ONE(1, type_mask), NUMBER},      {ONE(2, forwarded_bit), NUMBER},
     {ONE(3, reference_size), NUMBER}, {ONE(4, reference_shift), NUMBER},
     {ONE(5, reference_base), NUMBER}, {ONE(6, nursery_padding), NUMBER},
-    {ONE(7, max_small_size), NUMBER},
+    {ONE(7, max_small_size), NUMBER}, {ONE(8, values), MESSAGE(tag_format)},
 };
 static SCHEMA(object_format);
 #undef OWNER
@@ -400,6 +421,14 @@ static const struct schema_member value_type_members[] = {
 SCHEMA(value_type);
 #undef OWNER
 
+#define OWNER special_slot
+static const struct schema_member special_slot_members[] = {
+    {ONE(1, offset), NUMBER},
+    {ONE(2, kind), CHOICE(SPECIAL_KINDS)},
+};
+static SCHEMA(special_slot);
+#undef OWNER
+
 #define OWNER type_layout
 static const struct schema_member type_layout_members[] = {
     {ONE(1, shape), CHOICE(SHAPES)},
@@ -412,6 +441,9 @@ static const struct schema_member type_layout_members[] = {
     {ARRAY(8, references.items, references.count), NUMBER},
     {ARRAY(9, element_references.items, element_references.count), NUMBER},
     {ONE(10, holds_ephemerons), FLAG},
+    {ARRAY(11, specials.items, specials.count), MESSAGE(special_slot)},
+    {ARRAY(12, element_specials.items, element_specials.count), MESSAGE(special_slot)},
+    {ONE(13, name_path), OPTIONAL_NAME},
 };
 static SCHEMA(type_layout);
 #undef OWNER

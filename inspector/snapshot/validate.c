@@ -13,6 +13,8 @@ static bool size_suits_kind(const struct value_type *type, uint32_t reference_si
         return true;
     case VALUE_REFERENCE:
         return type->size == reference_size;
+    case VALUE_TAGGED:
+        return type->size == sizeof(uint64_t);
     case VALUE_FLOAT:
         return type->size == sizeof(float) || type->size == sizeof(double);
     case VALUE_CHARACTER:
@@ -120,10 +122,23 @@ static bool statics_are_sound(const struct heap *heap)
     return true;
 }
 
+static bool tags_are_sound(const struct tag_format *format)
+{
+    for (uint32_t i = 0; i < format->count; i++) {
+        const struct value_type *type = &format->tags[i].type;
+        if (!type->name || type->kind >= VALUE_STRUCT || type->size > sizeof(uint64_t) ||
+            !size_suits_kind(type, sizeof(uint64_t)))
+            return false;
+    }
+    return format->count <= MAX_TAGS;
+}
+
 bool validate_heap(struct heap *heap, struct error *error)
 {
     if (!heap_validate_spaces(heap, error))
         return false;
+    if (!tags_are_sound(&heap->objects.values))
+        return snapshot_fail(error, "its list of tags makes no sense");
     const char *damaged = !threads_are_sound(heap)   ? "threads"
                           : !roots_are_sound(heap)   ? "roots"
                           : !cards_are_sound(heap)   ? "cards"

@@ -118,6 +118,14 @@ static void check_slot(void *context, uint64_t offset, address_t target)
                                    check->object.type, offset, target, NULL});
 }
 
+static void check_object(const struct heap *heap, struct slot_check *check)
+{
+    object_visit_references(heap, &check->object, check_slot, check);
+    if (check->object.type->layout.has_more_slots)
+        object_visit_weak_references_in(heap, &check->object, (struct range){0, UINT64_MAX},
+                                        check_slot, check);
+}
+
 static void check_region(void *context, struct walk *walk)
 {
     struct verifier *verifier = context;
@@ -128,7 +136,7 @@ static void check_region(void *context, struct walk *walk)
     for (struct cursor cursor = walk_cursor(walk); cursor_next(&cursor, &check.object);)
         if (layout_has_references(&check.object.type->layout) &&
             heap_bytes_load(walk->heap_bytes, &check.object))
-            object_visit_references(walk->heap, &check.object, check_slot, &check);
+            check_object(walk->heap, &check);
 }
 
 static void learn_excuses(struct verifier *verifier)

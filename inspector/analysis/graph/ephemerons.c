@@ -22,6 +22,31 @@ struct marking {
     struct map first_waiting;
 };
 
+uint64_t ephemerons_count(const struct object *table)
+{
+    const struct type_layout *layout = &table->type->layout;
+    return layout->specials.count + (uint64_t)object_length(table) *
+                                        (layout->holds_ephemerons + layout->element_specials.count);
+}
+
+// A key that is an immediate or static never dies, so the table itself then holds the value.
+static void read_tagged_entries(const struct graph *graph, const struct object *table,
+                                node_t table_node, entry_list *entries)
+{
+    const struct tag_format *format = &graph->heap->objects.values;
+    for (struct special_cursor cursor = {.object = table, .offsets = {0, UINT64_MAX}};
+         special_next(&cursor);) {
+        if (cursor.kind != SPECIAL_EPHEMERON)
+            continue;
+        const uint8_t *pair = table->bytes + cursor.offset;
+        address_t key_address = tagged_target(format, load_u64(pair));
+        node_t key = key_address ? graph_node(graph, key_address) : table_node;
+        node_t value = graph_node(graph, tagged_target(format, load_u64(pair + sizeof(uint64_t))));
+        if (key != NO_NODE && value != NO_NODE)
+            vector_push(entries, (struct entry){key, value, table_node, 0});
+    }
+}
+
 static entry_list read_entries(const struct graph *graph, const object_list *tables)
 {
     const struct object_format *format = &graph->heap->objects;
@@ -29,7 +54,9 @@ static entry_list read_entries(const struct graph *graph, const object_list *tab
     VECTOR_EACH(table, tables) {
         const struct type_layout *layout = &table->type->layout;
         node_t table_node = graph_node(graph, table->address);
-        for (uint64_t i = 0; i < object_length(table); i++) {
+        if (table_node != NO_NODE)
+            read_tagged_entries(graph, table, table_node, &entries);
+        for (uint64_t i = 0; layout->holds_ephemerons && i < object_length(table); i++) {
             const uint8_t *pair = table->bytes + layout->elements_offset + i * layout->element_size;
             node_t key = graph_node(graph, load_reference(format, pair));
             node_t value = graph_node(graph, load_reference(format, pair + format->reference_size));

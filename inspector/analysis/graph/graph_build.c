@@ -52,7 +52,7 @@ static void count_region(void *context, struct walk *walk)
         if (!references_at_hand(walk, &object))
             continue;
         object_visit_references(walk->heap, &object, count_reference, &references);
-        if (object.type->layout.holds_ephemerons)
+        if (object.type->layout.has_ephemerons)
             vector_push(&builder->shares[walk->worker].tables, object);
     }
     builder->first_edges[heap_region_of(walk->heap, walk->space, walk->index)] = references;
@@ -131,7 +131,7 @@ static bool allocate_arrays(struct builder *builder, const object_list *tables, 
     }
     graph->edge_capacity = edges;
     VECTOR_EACH(table, tables)
-        graph->edge_capacity += object_length(table);
+        graph->edge_capacity += ephemerons_count(table);
     if (graph->edge_capacity > MAX_REFERENCES) {
         return error_raise(error, ERROR_GRAPH_TOO_BIG,
                            "the heap has %" PRIu64

@@ -6,7 +6,8 @@ static const struct field *field_at(const struct field *fields, uint32_t count, 
     const struct field *found = NULL;
     for (uint32_t i = 0; i < count; i++)
         if (offset - fields[i].offset < fields[i].type->size &&
-            (!found || fields[i].type->kind == VALUE_REFERENCE))
+            (!found || fields[i].type->kind == VALUE_REFERENCE ||
+             fields[i].type->kind == VALUE_TAGGED))
             found = &fields[i];
     return found;
 }
@@ -59,6 +60,8 @@ uint32_t edge_field(const struct graph *graph, const struct heap_type *source, e
     if (graph->slots[edge] == SLOT_EPHEMERON || !is_in_elements(layout, offset))
         return graph->slots[edge];
     offset -= layout->elements_offset;
-    offset = layout->element_references.count == 1 ? 0 : offset % layout->element_size;
+    offset = layout->element_references.count + layout->element_specials.count == 1
+                 ? 0
+                 : offset % layout->element_size;
     return (layout->elements_offset + offset) / SLOT_UNIT;
 }

@@ -52,10 +52,12 @@ static void visit_card(struct walk *walk, const struct card *card, struct card_c
         struct object *object = &contents->objects.items[i];
         struct range offsets = {range.start - min_u64(range.start, object->address),
                                 range.end - object->address};
-        if (layout_has_references(&object->type->layout) &&
-            heap_bytes_load_part(walk->heap_bytes, object, offsets) && visit)
-            object_visit_references_in(walk->heap, object, offsets, visit,
-                                       &(struct slot_search){walk, contents, i});
+        if (!layout_has_references(&object->type->layout) ||
+            !heap_bytes_load_part(walk->heap_bytes, object, offsets) || !visit)
+            continue;
+        struct slot_search search = {walk, contents, i};
+        object_visit_references_in(walk->heap, object, offsets, visit, &search);
+        object_visit_weak_references_in(walk->heap, object, offsets, visit, &search);
     }
 }
 

@@ -7,6 +7,7 @@
 #include "inspector/access/target.h"
 #include "inspector/analysis/walk/copy_buffer.h"
 #include "inspector/analysis/walk/foresight.h"
+#include "inspector/analysis/walk/guest_types.h"
 #include "inspector/analysis/walk/object.h"
 
 #include <sys/uio.h>
@@ -51,6 +52,7 @@ struct heap_bytes {
     const uint8_t **blocks;
     struct large_bytes *large;
     foreseen_list foreseen; // large objects that are known to be what they were before the pause
+    struct guest_types guests;
 
     pthread_mutex_t lock; // guards the rest
     VECTOR(struct iovec) allocations;

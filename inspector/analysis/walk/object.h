@@ -65,14 +65,7 @@ static ALWAYS_INLINE uint64_t layout_size(const struct type_layout *layout, cons
 
 static inline bool layout_has_references(const struct type_layout *layout)
 {
-    return layout->references.count || layout->element_references.count || layout->holds_ephemerons;
-}
-
-static ALWAYS_INLINE address_t load_reference(const struct object_format *format,
-                                              const uint8_t *slot)
-{
-    uint64_t value = format->reference_size == sizeof(uint64_t) ? load_u64(slot) : load_u32(slot);
-    return value ? format->reference_base + (value << format->reference_shift) : 0;
+    return layout->references.count || layout->has_more_slots || layout->holds_ephemerons;
 }
 
 typedef void reference_visitor(void *context, uint64_t offset, address_t target);
@@ -91,6 +84,24 @@ static ALWAYS_INLINE void visit_slots(const struct object_format *format, const 
     }
 }
 
+// Goes through the special slots that start at `offsets` in an object. Set the first two members.
+struct special_cursor {
+    const struct object *object;
+    struct range offsets;
+    uint64_t element; // the offset of the element that it is in; 0 among the fields
+    uint32_t index;   // of the next slot there
+    // What special_next found.
+    uint64_t offset;
+    enum special_kind kind;
+};
+
+bool special_next(struct special_cursor *cursor);
+// Steps to the next strong tagged slot that points into the heap, and returns where; 0 at the end.
+address_t special_next_target(const struct object_format *format, struct special_cursor *cursor);
+// Visits what the weak slots and both halves of the ephemerons at `offsets` refer to.
+void object_visit_weak_references_in(const struct heap *heap, const struct object *object,
+                                     struct range offsets, reference_visitor *visit, void *context);
+
 // Visits the strong references that are not null and lie at `offsets` in the object. Inlined, so
 // that the visitor is too.
 static ALWAYS_INLINE void object_visit_references_in(const struct heap *heap,
@@ -100,8 +111,17 @@ static ALWAYS_INLINE void object_visit_references_in(const struct heap *heap,
 {
     const struct type_layout *layout = &object->type->layout;
     visit_slots(&heap->objects, object->bytes, 0, layout->references, offsets, visit, context);
-    if (!layout->element_references.count)
+    if (!layout->has_more_slots)
         return;
+    if (__builtin_expect(layout->specials.count || layout->element_specials.count, 0)) {
+        // Through a copy, so that the caller's object can stay in registers.
+        struct object copy = *object;
+        struct special_cursor cursor = {.object = &copy, .offsets = offsets};
+        for (address_t target; (target = special_next_target(&heap->objects, &cursor));)
+            visit(context, cursor.offset, target);
+        if (!layout->element_references.count)
+            return;
+    }
     uint64_t at = layout->elements_offset, stride = layout->element_size;
     uint64_t end = min_u64(offsets.end, at + stride * object_length(object));
     if (offsets.start > at)

@@ -183,7 +183,7 @@ static bool take_foreseen(struct walk *walk, struct large_object large, struct o
                               .size = large.size,
                               .type = walk_type_of(walk, foreseen->items[index].type_key),
                               .space = SPACE_LARGE};
-    return object->type;
+    return object->type && !object->type->layout.name_path;
 }
 
 bool walk_next_outside_blocks(struct walk *walk, struct object *object)

@@ -42,6 +42,7 @@ struct walk {
         address_t key;
         struct heap_type *type;
     } types[1 << TYPE_CACHE_BITS];
+    struct guest_cache guests;
 };
 
 struct walk *walk_create(struct heap_bytes *heap_bytes);
@@ -97,6 +98,8 @@ static ALWAYS_INLINE bool walk_decode(struct walk *walk, struct object *object, 
     if (size > room)
         heap_bytes_note_damage(walk->heap_bytes,
                                (struct damage){object->address, DAMAGE_SIZE, size, type});
+    else if (__builtin_expect(type->layout.name_path != NULL, 0))
+        object->type = guest_type_of(walk->heap_bytes, &walk->guests, object);
     return size <= room;
 }
 
@@ -106,7 +109,7 @@ struct cursor {
     struct walk *walk;
     struct block block;
     uint32_t slot, slots_end;
-    // Neighbours mostly share a type, and then need no look-up.
+    // Neighbours mostly share a type, and then need no look-up, unless a field names each one.
     uint64_t word;
     struct heap_type *type;
 };
@@ -140,7 +143,7 @@ static ALWAYS_INLINE bool cursor_next(struct cursor *cursor, struct object *obje
         }
         if (walk_decode_in_block(cursor->walk, offset, &found)) {
             cursor->word = load_u64(bytes);
-            cursor->type = found.type;
+            cursor->type = found.type->layout.name_path ? NULL : found.type;
             *object = found;
             return true;
         }

@@ -3,16 +3,26 @@
 #define INSPECTOR_DECODER_TENURE_INTERNAL_H
 
 #include "inspector/decoder/common.h"
-#include "inspector/decoder/tenure/layout.h"
+#include "inspector/decoder/tenure/language_layout.h"
+
+// Roots that a suspended frame holds, whose function is named once the target has resumed.
+struct fiber_roots {
+    size_t first, end; // in heap.roots
+    address_t ip;
+};
 
 struct tenure_decoder {
     struct decoder base;
     struct tenure_layout layout;
+    struct language_layout language;
     address_t heap_address; // of `tenure_heap`
     address_t pin_queue_ready;
     address_t filler;      // the descriptor of dead space, as of the last read_spaces
     address_list mutators; // likewise, the attached threads
     struct map names;      // by the address of the text; lasts for one read_parts
+    VECTOR(struct fiber_roots) fiber_roots;
+    struct map static_names; // from a static object to its name's address; filled on first use
+    bool has_static_names;
 };
 
 static inline struct tenure_decoder *tenure_decoder_of(struct decoder *decoder)
@@ -84,6 +94,28 @@ bool tenure_read_layout(struct decoder *decoder, struct heap *heap, address_t ke
                         struct type_layout *layout);
 const char *tenure_read_name(struct decoder *decoder, struct heap *heap, address_t key);
 void tenure_read_fields(struct decoder *decoder, struct heap *heap, struct heap_type *type);
+// NULL if `code` names no type that a field can have.
+const struct value_type *tenure_value_type(struct tenure_decoder *self, struct heap *heap,
+                                           int64_t code);
+
+// language.c
+extern const struct class_operations tenure_class_operations;
+void tenure_read_tags(struct tenure_decoder *self, struct heap *heap);
+// Adds to a layout its special slots and its name path.
+bool tenure_read_specials(struct tenure_decoder *self, struct heap *heap, address_t descriptor,
+                          struct type_layout *layout);
+// NULL unless `code` is a special slot's.
+const struct value_type *tenure_special_type(struct tenure_decoder *self, struct heap *heap,
+                                             int64_t code);
+
+// fibers.c
+// The fiber that a thread is on, or 0 if it is on its own stack.
+address_t tenure_current_fiber(const struct tenure_decoder *self, address_t mutator);
+struct range tenure_fiber_stack(const struct tenure_decoder *self, address_t fiber);
+// Whether the thread is still on the stack that it is leaving, which is scanned as suspended.
+bool tenure_is_switching(struct tenure_decoder *self, address_t mutator, address_t stack_pointer);
+void tenure_scan_fibers(struct tenure_decoder *self, struct heap *heap);
+void tenure_name_fiber_roots(struct tenure_decoder *self, struct heap *heap);
 
 // threads.c
 // The thread that `mutator` belongs to, or NULL.
@@ -100,6 +132,8 @@ void tenure_name_frames(struct decoder *decoder, struct heap *heap);
 
 // roots.c
 void tenure_read_roots(struct tenure_decoder *self, struct heap *heap);
+// The name that a static object was added under, or NULL.
+const char *tenure_static_name(struct tenure_decoder *self, struct heap *heap, address_t object);
 void tenure_read_finalizers(struct tenure_decoder *self, struct heap *heap);
 
 // records.c

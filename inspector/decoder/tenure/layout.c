@@ -1,8 +1,6 @@
 // Everything required here is in layout version 1. Cores of that version must keep opening, so
-// whatever a later libtenure adds is to be resolved as optional.
+// whatever a later libtenure adds is optional here, or else is in language_layout.c.
 #include "inspector/decoder/tenure/layout.h"
-
-#include "inspector/decoder/resolver.h"
 
 #include <stdio.h>
 
@@ -81,7 +79,7 @@ static struct table_layout resolve_table(struct resolver *resolver, const char *
     };
 }
 
-static struct table_layout heap_table(struct resolver *resolver, const char *path,
+struct table_layout tenure_heap_table(struct resolver *resolver, const char *path,
                                       const char *row_type, const char *contents)
 {
     return resolve_table(resolver, "tenure_heap", path, row_type, contents);
@@ -96,7 +94,7 @@ static struct extent_layout resolve_extent(struct resolver *resolver, const char
     };
 }
 
-static struct list_layout descriptor_list(struct resolver *resolver, const char *items,
+struct list_layout tenure_descriptor_list(struct resolver *resolver, const char *items,
                                           const char *count)
 {
     return (struct list_layout){resolve_member(resolver, "tenure_descriptor", items),
@@ -138,7 +136,7 @@ static void resolve_status(struct tenure_layout *layout, struct resolver *resolv
     layout->heap.uninitialized = resolve_enumerator(resolver, "TENURE_PHASE_UNINITIALIZED");
     layout->heap.marking = resolve_enumerator(resolver, "TENURE_PHASE_MARKING");
     layout->heap.pause = resolve_enumerator(resolver, "TENURE_PHASE_PAUSE");
-    layout->heap.pin_queue = heap_table(resolver, "pin_queue", NULL, "pinned objects");
+    layout->heap.pin_queue = tenure_heap_table(resolver, "pin_queue", NULL, "pinned objects");
     for (size_t i = 0; i < COUNT_OF(counters); i++)
         layout->counters[i] =
             (struct counter_layout){counters[i].name, heap_member(resolver, counters[i].path)};
@@ -148,19 +146,20 @@ static void resolve_spaces(struct tenure_layout *layout, struct resolver *resolv
 {
     if (heap_member(resolver, "?nursery.cemented.count").size)
         layout->nursery.cemented =
-            heap_table(resolver, "nursery.cemented", NULL, "cemented objects");
+            tenure_heap_table(resolver, "nursery.cemented", NULL, "cemented objects");
     layout->nursery.start = heap_member(resolver, "nursery.start");
     layout->nursery.end = heap_member(resolver, "nursery.end");
     layout->nursery.filler = heap_member(resolver, "nursery.filler");
     layout->nursery.min_fragment_size = heap_member(resolver, "nursery.min_fragment_size");
     layout->nursery.degraded = heap_member(resolver, "nursery.degraded");
     layout->nursery.fragments =
-        heap_table(resolver, "nursery.fragments", "tenure_range", "nursery fragments");
+        tenure_heap_table(resolver, "nursery.fragments", "tenure_range", "nursery fragments");
     layout->heap.major = resolve_extent(resolver, "major.extent");
     layout->heap.large = resolve_extent(resolver, "large.extent");
-    layout->heap.blocks = heap_table(resolver, "major.blocks", NULL, "blocks");
+    layout->heap.classes = tenure_heap_table(resolver, "classes", NULL, "classes");
+    layout->heap.blocks = tenure_heap_table(resolver, "major.blocks", NULL, "blocks");
     layout->heap.large_objects =
-        heap_table(resolver, "large.objects", "tenure_large_object", "large objects");
+        tenure_heap_table(resolver, "large.objects", "tenure_large_object", "large objects");
     layout->heap.card_bytes = heap_member(resolver, "cards.bytes");
     layout->heap.card_origin = heap_member(resolver, "cards.origin");
     layout->heap.card_mask = heap_member(resolver, "cards.mask");
@@ -198,12 +197,12 @@ static void resolve_types(struct tenure_layout *layout, struct resolver *resolve
         resolve_member(resolver, "tenure_descriptor", "api.element_size");
     layout->descriptor.element_type = resolve_member(resolver, "tenure_descriptor", "element_type");
     layout->descriptor.references =
-        descriptor_list(resolver, "reference_offsets", "reference_count");
+        tenure_descriptor_list(resolver, "reference_offsets", "reference_count");
     layout->descriptor.element_references =
-        descriptor_list(resolver, "element_reference_offsets", "element_reference_count");
-    layout->descriptor.fields = descriptor_list(resolver, "fields", "field_count");
+        tenure_descriptor_list(resolver, "element_reference_offsets", "element_reference_count");
+    layout->descriptor.fields = tenure_descriptor_list(resolver, "fields", "field_count");
     layout->descriptor.element_fields =
-        descriptor_list(resolver, "element_fields", "element_field_count");
+        tenure_descriptor_list(resolver, "element_fields", "element_field_count");
     layout->field.name = resolve_member(resolver, "tenure_field_info", "name");
     layout->field.type = resolve_member(resolver, "tenure_field_info", "type");
     layout->field.offset = resolve_member(resolver, "tenure_field_info", "offset");
@@ -243,7 +242,7 @@ static void resolve_threads(struct tenure_layout *layout, struct resolver *resol
 
 static void resolve_roots(struct tenure_layout *layout, struct resolver *resolver)
 {
-    layout->heap.roots = heap_table(resolver, "roots", "tenure_root", "roots");
+    layout->heap.roots = tenure_heap_table(resolver, "roots", "tenure_root", "roots");
     layout->root.name = resolve_member(resolver, "tenure_root", "name");
     layout->root.kind = resolve_member(resolver, "tenure_root", "kind");
     layout->root.start = resolve_member(resolver, "tenure_root", "start");
@@ -256,9 +255,9 @@ static void resolve_roots(struct tenure_layout *layout, struct resolver *resolve
     layout->handles.weak = resolve_enumerator(resolver, "TENURE_WEAK");
     layout->handles.pinned = resolve_enumerator(resolver, "TENURE_PINNED");
     layout->heap.registered_finalizers =
-        heap_table(resolver, "finalizers.registered", "tenure_finalizable", "finalizers");
+        tenure_heap_table(resolver, "finalizers.registered", "tenure_finalizable", "finalizers");
     layout->heap.ready_finalizers =
-        heap_table(resolver, "finalizers.ready", "tenure_finalizable", "ready finalizers");
+        tenure_heap_table(resolver, "finalizers.ready", "tenure_finalizable", "ready finalizers");
     layout->finalizable_object = resolve_member(resolver, "tenure_finalizable", "object");
 }
 
@@ -268,9 +267,9 @@ static void resolve_promotions(struct tenure_layout *layout, struct resolver *re
     layout->records.promotions_dropped = heap_member(resolver, "records.promotions_dropped");
     layout->records.sums_dropped = heap_member(resolver, "records.promotion_sums_dropped");
     layout->records.promotions =
-        heap_table(resolver, "records.promotions", "tenure_promotion", "promotions");
-    layout->records.sums =
-        heap_table(resolver, "records.promotion_sums", "tenure_promotion_sum", "promotion sums");
+        tenure_heap_table(resolver, "records.promotions", "tenure_promotion", "promotions");
+    layout->records.sums = tenure_heap_table(resolver, "records.promotion_sums",
+                                             "tenure_promotion_sum", "promotion sums");
     layout->promotion.descriptor = resolve_member(resolver, "tenure_promotion", "descriptor");
     layout->promotion.collection = resolve_member(resolver, "tenure_promotion", "collection");
     layout->promotion.size = resolve_member(resolver, "tenure_promotion", "size");
@@ -295,8 +294,8 @@ static void resolve_sites(struct tenure_layout *layout, struct resolver *resolve
     layout->records.sites_enabled = heap_member(resolver, "records.sites_enabled");
     layout->records.sites_dropped = heap_member(resolver, "records.sites_dropped");
     layout->records.sites =
-        heap_table(resolver, "records.sites", "tenure_site", "allocation sites");
-    layout->records.methods = heap_table(resolver, "records.methods", NULL, "methods");
+        tenure_heap_table(resolver, "records.sites", "tenure_site", "allocation sites");
+    layout->records.methods = tenure_heap_table(resolver, "records.methods", NULL, "methods");
     layout->site.descriptor = resolve_member(resolver, "tenure_site", "descriptor");
     layout->site.method = resolve_member(resolver, "tenure_site", "method");
     layout->site.compiling = resolve_member(resolver, "tenure_site", "compiling");
@@ -313,7 +312,7 @@ static void resolve_traces(struct tenure_layout *layout, struct resolver *resolv
     layout->records.trace_enabled = heap_member(resolver, "records.trace_enabled");
     layout->records.traced_dropped = heap_member(resolver, "records.traced_dropped");
     layout->records.traced =
-        heap_table(resolver, "records.traced", "tenure_traced", "traced objects");
+        tenure_heap_table(resolver, "records.traced", "tenure_traced", "traced objects");
     layout->traced.number = resolve_member(resolver, "tenure_traced", "number");
     layout->traced.descriptor = resolve_member(resolver, "tenure_traced", "descriptor");
     layout->traced.died_in = resolve_member(resolver, "tenure_traced", "died_in");

@@ -3,6 +3,7 @@
 #ifndef INSPECTOR_DECODER_TENURE_LAYOUT_H
 #define INSPECTOR_DECODER_TENURE_LAYOUT_H
 
+#include "inspector/decoder/resolver.h"
 #include "inspector/model/heap.h"
 #include "symbols/symbols.h"
 
@@ -33,7 +34,7 @@ struct tenure_layout {
         struct member threads, handles, finalizer_thread, collection, generation, mappings;
         struct member card_bytes, card_origin, card_mask;
         struct extent_layout major, large;
-        struct table_layout blocks, large_objects, roots, pin_queue;
+        struct table_layout classes, blocks, large_objects, roots, pin_queue;
         struct table_layout registered_finalizers, ready_finalizers;
         int64_t uninitialized, marking, pause;
     } heap;
@@ -132,6 +133,12 @@ struct tenure_layout {
         struct member address, descriptor, offset;
     } referrer;
 };
+
+// A table in `tenure_heap`. `row_type` is NULL for one of words.
+struct table_layout tenure_heap_table(struct resolver *resolver, const char *path,
+                                      const char *row_type, const char *contents);
+struct list_layout tenure_descriptor_list(struct resolver *resolver, const char *items,
+                                          const char *count);
 
 bool tenure_layout_resolve(struct tenure_layout *layout, struct module *module,
                            struct error *error);

@@ -1,6 +1,10 @@
 inspector_libdecoder_a_SOURCES += \
+	inspector/decoder/tenure/fibers.c \
 	inspector/decoder/tenure/frames.c \
 	inspector/decoder/tenure/internal.h \
+	inspector/decoder/tenure/language.c \
+	inspector/decoder/tenure/language_layout.c \
+	inspector/decoder/tenure/language_layout.h \
 	inspector/decoder/tenure/layout.c inspector/decoder/tenure/layout.h \
 	inspector/decoder/tenure/probes.c inspector/decoder/tenure/probes.h \
 	inspector/decoder/tenure/records.c \

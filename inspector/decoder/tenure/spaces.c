@@ -44,6 +44,9 @@ static void read_status(struct tenure_decoder *self, struct heap *heap)
         vector_push(&heap->counters,
                     (struct counter){counter->name, heap_value(self, counter->member)});
     }
+    uint64_t external = self->language.exists ? heap_value(self, self->language.external_bytes) : 0;
+    if (external)
+        vector_push(&heap->counters, (struct counter){"external_bytes", external});
 }
 
 static void read_formats(struct tenure_decoder *self, struct heap *heap)
@@ -164,6 +167,11 @@ bool tenure_read_spaces(struct decoder *decoder, struct heap *heap, struct error
         return error_raise(error, ERROR_TENURE_NOT_STARTED,
                            "the target uses libtenure but has no heap");
     }
+    heap->class_operations = &tenure_class_operations;
+    map_free(&self->static_names);
+    self->has_static_names = false;
+    self->fiber_roots.count = 0;
+    tenure_read_tags(self, heap);
     list_mutators(self, heap);
     read_nursery(self, heap);
     read_old_spaces(self, heap);

@@ -9,6 +9,7 @@
 
 enum {
     OLDEST_LAYOUT_VERSION = 1, // never to be raised: old cores keep opening
+    LANGUAGE_LAYOUT_VERSION = 2,
     NEWEST_LAYOUT_VERSION = 2,
 };
 
@@ -18,6 +19,8 @@ static void destroy(struct decoder *decoder)
 {
     struct tenure_decoder *self = tenure_decoder_of(decoder);
     vector_free(&self->mutators);
+    vector_free(&self->fiber_roots);
+    map_free(&self->static_names);
     free(self);
 }
 
@@ -64,6 +67,12 @@ static void read_parts(struct decoder *decoder, struct heap *heap)
                      decoder->reader->last_fault);
 }
 
+static void name_parts(struct decoder *decoder, struct heap *heap)
+{
+    tenure_name_frames(decoder, heap);
+    tenure_name_fiber_roots(tenure_decoder_of(decoder), heap);
+}
+
 static address_t pinning_done_function(struct decoder *decoder)
 {
     return tenure_decoder_of(decoder)->pin_queue_ready;
@@ -79,7 +88,7 @@ static const struct decoder_operations operations = {
     .judge_stop = judge_stop,
     .read_spaces = tenure_read_spaces,
     .read_parts = read_parts,
-    .name_parts = tenure_name_frames,
+    .name_parts = name_parts,
     .read_layout = tenure_read_layout,
     .read_name = tenure_read_name,
     .read_fields = tenure_read_fields,
@@ -129,7 +138,8 @@ static bool find_heap(struct tenure_decoder *self, struct module *module, struct
     if (self->base.reader->faults != faults)
         return tenure_fail_unreadable(self, error);
     if (version >= OLDEST_LAYOUT_VERSION && version <= NEWEST_LAYOUT_VERSION)
-        return true;
+        return version < LANGUAGE_LAYOUT_VERSION ||
+               tenure_language_layout_resolve(&self->language, module, error);
     return error_raise(error, ERROR_TENURE_TOO_NEW,
                        "the libtenure in %s has layout version %" PRIu64
                        ", and the newest that this pinspect reads is %d",

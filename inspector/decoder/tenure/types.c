@@ -49,7 +49,7 @@ bool tenure_read_layout(struct decoder *decoder, struct heap *heap, address_t ke
     return read_offsets(self, heap, key, known->descriptor.references, &layout->references) &&
            read_offsets(self, heap, key, known->descriptor.element_references,
                         &layout->element_references) &&
-           decoder->reader->faults == faults;
+           tenure_read_specials(self, heap, key, layout) && decoder->reader->faults == faults;
 }
 
 const char *tenure_read_name(struct decoder *decoder, struct heap *heap, address_t key)
@@ -64,9 +64,8 @@ const char *tenure_read_name(struct decoder *decoder, struct heap *heap, address
     return arena_format(&heap->arena, "<class " ADDRESS_FORMAT ">", key);
 }
 
-// NULL if `code` names no scalar type.
-static const struct value_type *scalar_type(struct tenure_decoder *self, struct heap *heap,
-                                            int64_t code)
+const struct value_type *tenure_value_type(struct tenure_decoder *self, struct heap *heap,
+                                           int64_t code)
 {
     for (size_t i = 0; i < COUNT_OF(self->layout.value_types); i++) {
         if (self->layout.value_types[i].code != code)
@@ -76,7 +75,7 @@ static const struct value_type *scalar_type(struct tenure_decoder *self, struct 
             type.size = heap->objects.reference_size;
         return arena_copy(&heap->arena, &type, 1, sizeof type);
     }
-    return NULL;
+    return tenure_special_type(self, heap, code);
 }
 
 static int compare_offsets(const void *a, const void *b)
@@ -98,7 +97,8 @@ static void read_field_list(struct tenure_decoder *self, struct heap *heap, addr
         struct field field = {
             .name = decoder_read_name(&self->base, heap, member_at(self, row, layout->field.name)),
             .offset = member_at(self, row, layout->field.offset),
-            .type = scalar_type(self, heap, (int64_t)member_at(self, row, layout->field.type)),
+            .type =
+                tenure_value_type(self, heap, (int64_t)member_at(self, row, layout->field.type)),
         };
         if (!field.name || !field.type || (uint64_t)field.offset + field.type->size > owner->size)
             break;
@@ -119,7 +119,7 @@ static const struct value_type *element_type(struct tenure_decoder *self, struct
 {
     const struct tenure_layout *layout = &self->layout;
     int64_t code = (int64_t)member_at(self, type->key, layout->descriptor.element_type);
-    const struct value_type *scalar = scalar_type(self, heap, code);
+    const struct value_type *scalar = tenure_value_type(self, heap, code);
     if (scalar && scalar->size == type->layout.element_size)
         return scalar;
     struct value_type element = {
