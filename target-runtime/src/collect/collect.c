@@ -72,13 +72,15 @@ static enum trace_mode prepare(tenure_collection kind)
 }
 
 /* Returns whether all that was due to be tenured found room. */
-static bool trace(enum trace_mode mode)
+static bool trace(enum trace_mode mode, bool automatic)
 {
     tenure_tracer_begin(mode, evacuating && mode != TRACE_MINOR);
     tenure_pin_all(mode);
     tenure_update_precise_roots(tenure_tracer_root, mode == TRACE_MINOR);
     uint64_t start = tenure_now_ns();
     tenure_tracer_cards();
+    if (mode == TRACE_SHADING && automatic)
+        tenure_tracer_drain_beside_marker(tenure_policy_marker_patience());
     tenure_weak_drain();
     copying_ns = tenure_now_ns() - start;
     tenure_update_handles(TENURE_WEAK, tenure_tracer_survivor, mode != TRACE_MAJOR);
@@ -91,7 +93,7 @@ static bool trace(enum trace_mode mode)
     return tenure_tracer_end();
 }
 
-static bool run_collection(tenure_collection kind, bool keep_spare)
+static bool run_collection(tenure_collection kind, bool automatic)
 {
     bool major = kind == TENURE_MAJOR || kind == TENURE_FINISH_MARKING;
     tenure_heap.collection++;
@@ -106,10 +108,10 @@ static bool run_collection(tenure_collection kind, bool keep_spare)
     tenure_large_sort();
     if (verifying)
         tenure_verify_heap("before");
-    bool had_room = trace(prepare(kind));
+    bool had_room = trace(prepare(kind), automatic);
     tenure_nursery_sweep();
     if (major)
-        end_marking(keep_spare);
+        end_marking(automatic);
     if (verifying)
         tenure_verify_heap("after");
     PROBE(collection__end, (uint64_t)tenure_heap.collection, (int)major);
@@ -163,6 +165,12 @@ static bool pause_and_collect(struct tenure_mutator *mutator, const tenure_colle
 
 void tenure_collect_if_due(struct tenure_mutator *mutator, size_t size, bool young)
 {
+    uint64_t delay_ns = tenure_policy_delay();
+    if (delay_ns) {
+        tenure_unlock();
+        tenure_marker_await_briefly(delay_ns);
+        tenure_lock();
+    }
     while (tenure_policy_is_due(size, young) && !pause_and_collect(mutator, NULL))
         continue;
 }

@@ -1,7 +1,8 @@
 #include "target-runtime/src/collect/crew.h"
 
-#include <sched.h>
 #include <string.h>
+
+#include "target-runtime/src/collect/placement.h"
 
 /* Waking a thread takes about this long, so a member waits that long before it sleeps. */
 #define SPIN_NS 60000
@@ -15,6 +16,7 @@ static struct crew_state {
     size_t started; /* helpers */
     pthread_t threads[MAX_CREW];
     work_stack *stacks[MAX_CREW];
+    size_t placed; /* helpers that have been sent to other processors for this piece of work */
 
     /* The lock guards the rest. Members also read some of it without the lock, as hints. */
     pthread_mutex_t lock;
@@ -34,17 +36,11 @@ static size_t peek(const size_t *counter)
     return __atomic_load_n(counter, __ATOMIC_RELAXED);
 }
 
-static size_t processor_count(void)
-{
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) ? MAX_CREW : (size_t)CPU_COUNT(&allowed);
-}
-
 void tenure_crew_init(const struct crew_job *job, size_t size)
 {
     state = (struct crew_state){
         .job = job,
-        .size = min_size(size ? size : processor_count(), MAX_CREW),
+        .size = min_size(size ? size : tenure_processor_count(), MAX_CREW),
         .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
         .changed = PTHREAD_COND_INITIALIZER,
         .busy = 1,
@@ -131,13 +127,21 @@ static void start_helper(void)
         state.size = member;
 }
 
+static bool recruit(void)
+{
+    if (state.size == 1 || !state.job->wants_help())
+        return false;
+    if (peek(&state.holders) > state.started && state.started + 1 < state.size)
+        start_helper();
+    while (state.placed < state.started)
+        tenure_place_elsewhere(state.threads[++state.placed]);
+    return true;
+}
+
 static bool someone_wants_work(size_t member)
 {
-    if (peek(&state.gift_count))
-        return false;
-    if (!member && peek(&state.holders) > state.started && state.started + 1 < state.size)
-        start_helper();
-    return peek(&state.holders) <= peek(&state.started);
+    return !peek(&state.gift_count) && (member || recruit()) &&
+           peek(&state.holders) <= peek(&state.started);
 }
 
 /*
@@ -190,6 +194,7 @@ static void *run_helper(void *unused)
 void tenure_crew_work(void)
 {
     state.stacks[0] = state.job->stack_of(0);
+    state.placed = 0;
     empty_stack(0, FIRST_PATIENCE);
     if (__atomic_load_n(&state.holders, __ATOMIC_ACQUIRE) == 1)
         return;

@@ -20,6 +20,8 @@ struct crew_job {
     work_stack *(*stack_of)(size_t member);
     /* Does about a microsecond's worth of the member's stack, or all of it if that is less. */
     void (*do_some)(size_t member, bool shared);
+    /* Asked by the leader before each of its gifts. */
+    bool (*wants_help)(void);
 };
 
 /* `size` counts the leader, which is member 0. 0 means one for each processor. */

@@ -18,6 +18,8 @@ target_runtime_libtenure_la_SOURCES += \
 	target-runtime/src/collect/move.h \
 	target-runtime/src/collect/pin.c \
 	target-runtime/src/collect/pin.h \
+	target-runtime/src/collect/placement.c \
+	target-runtime/src/collect/placement.h \
 	target-runtime/src/collect/policy.c \
 	target-runtime/src/collect/policy.h \
 	target-runtime/src/collect/scan.c \

@@ -1,8 +1,14 @@
 #include "target-runtime/src/collect/marker.h"
 
 #include <sched.h>
+#include <time.h>
 
 #include "target-runtime/src/collect/marking.h"
+#include "target-runtime/src/collect/placement.h"
+
+/* Falling asleep and waking take longer than a step of marking, or than most suspensions. */
+#define SPIN_NS 100000
+#define NAP_NS 50000
 
 static struct marker_state {
     pthread_mutex_t lock; /* held by whoever is marking */
@@ -42,14 +48,26 @@ static void set_idle(bool idle)
     __atomic_store_n(&state.idle, idle, __ATOMIC_RELAXED);
 }
 
+static void give_way(void)
+{
+    pthread_mutex_unlock(&state.lock);
+    for (uint64_t deadline = tenure_now_ns() + SPIN_NS; must_yield() && tenure_now_ns() < deadline;)
+        arch_relax();
+    pthread_mutex_lock(&state.lock);
+    if (must_yield())
+        pthread_cond_wait(&state.changed, &state.lock);
+}
+
 static void *run_marker(void *unused)
 {
     /* So that waking this thread does not preempt the one that has just ended a pause. */
     pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
     pthread_mutex_lock(&state.lock);
     while (!state.stopping) {
-        if (state.idle || must_yield()) {
+        if (state.idle) {
             pthread_cond_wait(&state.changed, &state.lock);
+        } else if (must_yield()) {
+            give_way();
         } else if (!tenure_marking_step()) {
             set_idle(true);
             pthread_cond_broadcast(&state.changed);
@@ -84,6 +102,9 @@ bool tenure_marker_is_idle(void)
 void tenure_marker_suspend(void)
 {
     __atomic_store_n(&state.must_yield, true, __ATOMIC_RELAXED);
+    for (uint64_t deadline = tenure_now_ns() + SPIN_NS; tenure_now_ns() < deadline; arch_relax())
+        if (!pthread_mutex_trylock(&state.lock))
+            return;
     pthread_mutex_lock(&state.lock);
 }
 
@@ -92,10 +113,23 @@ void tenure_marker_resume(bool wake)
     bool was_idle = state.idle;
     set_idle(!tenure_marking_is_open() || (was_idle && !wake) || !tenure_marker_available());
     __atomic_store_n(&state.must_yield, false, __ATOMIC_RELAXED);
+    if (was_idle && !state.idle)
+        tenure_place_elsewhere(state.thread);
     bool news = !was_idle || !state.idle || state.stopping;
     pthread_mutex_unlock(&state.lock);
     if (news)
         pthread_cond_broadcast(&state.changed);
+}
+
+void tenure_marker_await_briefly(uint64_t limit_ns)
+{
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    uint64_t deadline = tenure_now_ns() + limit_ns;
+    while (!tenure_marker_is_idle() && tenure_now_ns() < deadline &&
+           !__atomic_load_n(&tenure_inline_state.stop_requested, __ATOMIC_RELAXED))
+        nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
+    pthread_setcancelstate(cancel_state, NULL);
 }
 
 static void *wait_until_idle(void *unused)

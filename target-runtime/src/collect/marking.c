@@ -29,6 +29,7 @@ typedef TENURE_TABLE(struct card) card_queue;
 static struct marking_state {
     bool open;
     bool evacuating;
+    bool shared;
     TENURE_TABLE(char *) gray;
     card_queue slices; /* where to go on in the large objects that are partly scanned */
     card_queue modified;
@@ -122,10 +123,7 @@ TENURE_INLINE void shade(char *object, void *slot, char *large_owner)
     }
     if (UNLIKELY(state.evacuating) && slot && block_has_flag(object, MARKS_EVACUATING))
         remember_evacuee_slot(slot, large_owner);
-    if (block_is_marked(object))
-        return;
-    block_mark(object, false);
-    if (block_has_flag(object, MARKS_HAS_REFERENCES))
+    if (!block_is_marked(object) && block_mark(object, state.shared) && block_has_flag(object, MARKS_HAS_REFERENCES))
         queue_gray(object);
 }
 
@@ -258,6 +256,16 @@ bool tenure_marking_catch_up(uint64_t budget_ns)
         tenure_marking_step();
     }
     return true;
+}
+
+size_t tenure_marking_cards_left(void)
+{
+    return state.modified.count;
+}
+
+void tenure_marking_share(bool shared)
+{
+    state.shared = shared;
 }
 
 bool tenure_marking_is_open(void)

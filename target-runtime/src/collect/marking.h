@@ -18,6 +18,9 @@ void tenure_marking_open(bool evacuating);
 /* `slot` is where a newly tenured object refers to the old `object`, or else NULL. */
 void tenure_marking_shade(char *object, void *slot);
 void tenure_marking_remember(struct card_set set);
+size_t tenure_marking_cards_left(void);
+/* Says whether a minor collection is marking what it tenures at the same time. */
+void tenure_marking_share(bool shared);
 
 /* Does a few microseconds of work. False if there was none. */
 bool tenure_marking_step(void);

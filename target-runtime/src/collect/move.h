@@ -50,9 +50,9 @@ TENURE_INLINE void move(const struct tracer *tracer, char *object, char *copy, s
 {
     copy_body(copy, object, size);
     publish_header(copy, new_header);
-    /* In a minor collection, only the thread that is filling a block sets marks in it. */
+    /* In a minor collection, no other tracer sets marks in the block that this one is filling. */
     if (marks_for != TRACE_MINOR)
-        block_mark(copy, marks_for == TRACE_MAJOR && tracer->shared);
+        block_mark(copy, marks_for == TRACE_MAJOR ? tracer->shared : tenure_tracing.marker_is_running);
     publish_header(object, (uintptr_t)copy | TENURE_FORWARDED);
 }
 

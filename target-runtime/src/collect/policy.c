@@ -2,6 +2,7 @@
 
 #include "target-runtime/src/collect/marker.h"
 #include "target-runtime/src/collect/marking.h"
+#include "target-runtime/src/collect/tracer.h"
 #include "target-runtime/src/spaces/nursery.h"
 
 /* Between major collections the old generation grows by this share of what is live in it. */
@@ -12,6 +13,11 @@
 /* Old objects also die while none are added, so this much allocation per old byte starts marking.
  */
 #define TURNOVER 10
+#define PACE_PERCENT 60
+#define FINAL_CARDS 30000
+#define PATIENCE_SHARE 3
+#define AIM_PERCENT 80
+#define SURVIVING_WINDOW (4 * MIB)
 
 /* Under a pause goal. A smaller window would tenure much that is about to die. */
 #define MIN_WINDOW (2 * MIB)
@@ -33,7 +39,11 @@ static struct policy_state {
     size_t allowance;
     size_t live;
     bool marking_caught_up;
+    bool marker_was_idle;
+    bool has_too_many_cards;
+    uint64_t last_copying_ns;
     bool most_survive;
+    bool cheap_survivors;
 } state;
 
 static size_t old_claimed(void)
@@ -54,7 +64,7 @@ static size_t old_size(void)
 static void set_window(size_t wanted)
 {
     if (state.pause_goal_ns)
-        wanted = min_size(wanted, max_size(USUAL_WINDOW, state.live / 8));
+        wanted = min_size(wanted, state.most_survive && state.cheap_survivors ? SURVIVING_WINDOW : max_size(USUAL_WINDOW, state.live / 16));
     state.window = min_size(max_size(wanted, MIN_WINDOW), nursery_size());
     tenure_nursery_set_window(state.window, !state.most_survive);
 }
@@ -84,9 +94,23 @@ void tenure_policy_note_allocation(size_t size, tenure_space space)
  */
 static bool marking_wants_pause(void)
 {
-    if (state.marking_caught_up)
-        return state.allocated >= state.window / 16;
+    if (state.marking_caught_up || state.has_too_many_cards)
+        return state.allocated >= state.window / 64 && (!state.has_too_many_cards || tenure_marker_is_idle());
     return state.allocated >= state.window / 4 && tenure_marker_is_idle();
+}
+
+uint64_t tenure_policy_delay(void)
+{
+    if (!tenure_marking_is_open() || state.marking_caught_up || tenure_marker_is_idle())
+        return 0;
+    bool is_behind = state.has_too_many_cards || old_growth() > state.allowance / 100 * PACE_PERCENT;
+    return is_behind ? state.pause_goal_ns / 10 : 0;
+}
+
+uint64_t tenure_policy_marker_patience(void)
+{
+    uint64_t patience = state.pause_goal_ns / PATIENCE_SHARE;
+    return state.last_copying_ns < patience ? patience : 0;
 }
 
 /* If pins leave little room, collecting again at once would not help: allocation degrades. */
@@ -103,9 +127,10 @@ bool tenure_policy_is_due(size_t size, bool young)
 
 tenure_collection tenure_policy_choose(void)
 {
+    state.marker_was_idle = tenure_marker_is_idle();
     if (tenure_marking_is_open()) {
         bool overshot = old_growth() / OVERSHOOT > state.allowance;
-        bool done = state.pause_goal_ns ? state.marking_caught_up : tenure_marker_is_idle();
+        bool done = state.pause_goal_ns ? state.marking_caught_up && !state.has_too_many_cards : tenure_marker_is_idle();
         return done || overshot ? TENURE_FINISH_MARKING : TENURE_MINOR;
     }
     size_t expected =
@@ -118,9 +143,11 @@ tenure_collection tenure_policy_choose(void)
 
 void tenure_policy_advance_marking(bool just_began)
 {
-    if (state.pause_goal_ns && (just_began || tenure_marker_is_idle()))
-        state.marking_caught_up =
-            tenure_marking_catch_up(state.pause_goal_ns / (just_began ? 50 : 5));
+    if (!state.pause_goal_ns || !(just_began || state.marker_was_idle || tenure_marker_is_idle()))
+        return;
+    bool done = tenure_marking_catch_up(state.pause_goal_ns / (just_began ? 50 : 5));
+    state.has_too_many_cards = done && tenure_marking_cards_left() > FINAL_CARDS;
+    state.marking_caught_up = done && !state.has_too_many_cards;
 }
 
 void tenure_policy_marking_began(void)
@@ -128,6 +155,7 @@ void tenure_policy_marking_began(void)
     state.claimed_at_marking = old_claimed();
     state.allocated_since_marking = 0;
     state.marking_caught_up = false;
+    state.has_too_many_cards = false;
 }
 
 static size_t take_demand(size_t claimed, size_t *claimed_before)
@@ -159,7 +187,7 @@ static size_t window_after(uint64_t duration_ns)
 {
     if (!state.pause_goal_ns || !duration_ns)
         return state.window;
-    size_t percent = min_size(max_size(state.pause_goal_ns * 100 / duration_ns, 50), 200);
+    size_t percent = min_size(max_size(state.pause_goal_ns * AIM_PERCENT / duration_ns, 50), 200);
     return state.window / 100 * percent;
 }
 
@@ -170,11 +198,13 @@ void tenure_policy_pause_ended(uint64_t duration_ns)
     };
     size_t tenured = tenure_heap.stats.bytes_tenured - state.tenured_before;
     size_t young = state.allocated - state.allocated_old;
+    state.last_copying_ns = duration_ns ? duration_ns : state.last_copying_ns;
     if (young < state.window / 2)
         duration_ns = 0;
     if (duration_ns) {
         state.tenured_percent = min_size(tenured * MARGIN_PERCENT / young, MARGIN_PERCENT);
         state.most_survive = state.pause_goal_ns && tenured > young / 2;
+        state.cheap_survivors = tenure_tracer_cards_scanned() * TENURE_CARD_SIZE < young;
     }
     state.tenured_before = tenure_heap.stats.bytes_tenured;
     state.allocated = 0;

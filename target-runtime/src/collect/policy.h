@@ -10,6 +10,11 @@ void tenure_policy_init(uint64_t pause_goal_ns);
 /* Counts memory given to a thread, and in step with it does work that the next pause would do. */
 void tenure_policy_note_allocation(size_t size, tenure_space space);
 
+/* How long an allocating thread should first wait for the marker, which is falling behind. */
+uint64_t tenure_policy_delay(void);
+/* How long a minor pause should leave its second processor to the marker. */
+uint64_t tenure_policy_marker_patience(void);
+
 /* Whether to collect before taking `size` bytes from the nursery, or else from an old space. */
 bool tenure_policy_is_due(size_t size, bool young);
 tenure_collection tenure_policy_choose(void);

@@ -1,6 +1,7 @@
 #include "target-runtime/src/collect/tracer.h"
 
 #include "target-runtime/src/collect/drain.h"
+#include "target-runtime/src/collect/marker.h"
 #include "target-runtime/src/collect/marking.h"
 #include "target-runtime/src/collect/move.h"
 
@@ -10,6 +11,8 @@
 
 static struct tracer tracers[MAX_CREW];
 static struct tracer *const leader = &tracers[0];
+static uint64_t marker_deadline;
+static size_t cards_scanned;
 
 static work_stack *stack_of(size_t member)
 {
@@ -22,9 +25,28 @@ static void do_some(size_t member, bool shared)
     tenure_drain_some(&tracers[member]);
 }
 
+static void let_marker_run(bool runs)
+{
+    if (!runs)
+        tenure_marker_suspend();
+    tenure_tracing.marker_is_running = runs;
+    tenure_marking_share(runs);
+    if (runs)
+        tenure_marker_resume(true);
+}
+
+/* A processor does more good marking than helping with a short pause, but not with a long one. */
+static bool wants_help(void)
+{
+    if (tenure_tracing.marker_is_running &&
+        (tenure_marker_is_idle() || tenure_now_ns() > marker_deadline))
+        let_marker_run(false);
+    return !tenure_tracing.marker_is_running;
+}
+
 bool tenure_tracer_init(size_t threads)
 {
-    static const struct crew_job job = {stack_of, do_some};
+    static const struct crew_job job = {stack_of, do_some, wants_help};
     tenure_tracing = (struct tracing){
         .old_start = tenure_inline_state.old_start,
         .recording = tenure_heap.records.promotions_enabled,
@@ -38,6 +60,7 @@ bool tenure_tracer_init(size_t threads)
 
 void tenure_tracer_begin(enum trace_mode mode, bool evacuating)
 {
+    cards_scanned = 0;
     tenure_tracing.mode = mode;
     tenure_tracing.evacuating = evacuating;
     tenure_tracing.settled = settled_bit();
@@ -89,6 +112,7 @@ static void queue_cards(struct card_set set)
 {
     if (tenure_tracing.mode == TRACE_SHADING)
         tenure_marking_remember(set);
+    cards_scanned += (size_t)__builtin_popcount(set.members);
     bool has_room = TABLE_RESERVE(leader->work, leader->work.count + MIN_STACK / 2);
     push_item(leader, card_set_item(set));
     if (!has_room)
@@ -98,6 +122,11 @@ static void queue_cards(struct card_set set)
 void tenure_tracer_cards(void)
 {
     tenure_cards_consume(queue_cards);
+}
+
+size_t tenure_tracer_cards_scanned(void)
+{
+    return cards_scanned;
 }
 
 static void scan_again(void *unused, char *object)
@@ -117,6 +146,15 @@ static void recover_from_overflow(void)
         tenure_tracer_cards();
         work_together();
     }
+}
+
+void tenure_tracer_drain_beside_marker(uint64_t patience_ns)
+{
+    marker_deadline = tenure_now_ns() + patience_ns;
+    let_marker_run(true);
+    work_together();
+    if (tenure_tracing.marker_is_running)
+        let_marker_run(false);
 }
 
 void tenure_tracer_drain(void)

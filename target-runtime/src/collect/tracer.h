@@ -36,7 +36,14 @@ void tenure_tracer_pin(char *object);
 /* For a root that holds `object`, which may be NULL or static. Returns its new address. */
 void *tenure_tracer_root(void *object);
 void tenure_tracer_cards(void);
+/* In the latest collection. */
+size_t tenure_tracer_cards_scanned(void);
 void tenure_tracer_drain(void);
+/*
+ * For TRACE_SHADING: the marker works meanwhile, and gives way to helpers after `patience_ns`. An
+ * ordinary drain must follow.
+ */
+void tenure_tracer_drain_beside_marker(uint64_t patience_ns);
 /*
  * A slower drain, on this thread alone, that shows each object before it scans it. When memory is
  * short it may leave work undone, so an ordinary drain must follow.

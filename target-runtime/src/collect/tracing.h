@@ -39,6 +39,7 @@ struct tracing {
     uintptr_t old_start;
     bool recording;
     bool evacuating;
+    bool marker_is_running; /* during this minor collection, so marks must be set atomically */
 
     /* Guards the rest, the nursery's free space, and the blocks that are being evacuated. */
     _Alignas(CACHE_LINE_SIZE) pthread_mutex_t lock;

@@ -1,0 +1,21 @@
+#include "target-runtime/src/collect/placement.h"
+
+#include <sched.h>
+
+size_t tenure_processor_count(void)
+{
+    cpu_set_t allowed;
+    /* The call fails only on a machine with more processors than the set can hold. */
+    return sched_getaffinity(0, sizeof allowed, &allowed) ? CPU_SETSIZE
+                                                          : (size_t)CPU_COUNT(&allowed);
+}
+
+void tenure_place_elsewhere(pthread_t thread)
+{
+    cpu_set_t allowed;
+    int here = sched_getcpu();
+    if (here < 0 || sched_getaffinity(0, sizeof allowed, &allowed) || CPU_COUNT(&allowed) < 2)
+        return;
+    CPU_CLR(here, &allowed);
+    pthread_setaffinity_np(thread, sizeof allowed, &allowed);
+}
