@@ -249,7 +249,7 @@ TENURE_API bool tenure_define_tags(const tenure_tag *tags, size_t count, tenure_
 typedef uint64_t __attribute__((may_alias)) tenure_word;
 typedef uint32_t __attribute__((may_alias)) tenure_half_word;
 
-/* Programs hold copies of these two structs, made by the linker, so neither may ever grow. */
+/* Programs hold copies of these three structs, made by the linker, so none may ever grow. */
 struct tenure_inline_state {
     uintptr_t old_start;
     uintptr_t old_size;
@@ -266,6 +266,13 @@ struct tenure_value_state {
     uintptr_t heap_size;
 };
 
+/* While marking is open, a bit for each word of the first `size` bytes from old_start. */
+struct tenure_mark_state {
+    const uint64_t *bits;
+    uintptr_t size;
+};
+
+TENURE_API extern struct tenure_mark_state tenure_mark_state;
 TENURE_API extern struct tenure_inline_state tenure_inline_state;
 TENURE_API extern struct tenure_value_state tenure_value_state;
 TENURE_API void *tenure_alloc_slow(tenure_thread *thread, const tenure_class *klass, size_t length);
@@ -280,11 +287,21 @@ TENURE_INLINE void *tenure_publish(tenure_thread *thread, uintptr_t object, size
     return (void *)object;
 }
 
+TENURE_INLINE bool tenure_is_marked(uintptr_t object)
+{
+    uintptr_t offset = object - tenure_inline_state.old_start;
+    return offset < tenure_mark_state.size &&
+           __atomic_load_n(&tenure_mark_state.bits[offset / 512], __ATOMIC_RELAXED) >>
+                   offset / 8 % 64 &
+               1;
+}
+
 /* Tells the collector that `slot` now refers to `object`, if it needs to know. */
 TENURE_INLINE void tenure_remember(void *slot, uintptr_t object)
 {
     const struct tenure_inline_state *state = &tenure_inline_state;
-    if ((uintptr_t)slot - state->old_start < state->old_size && object - 1 < state->remember_up_to)
+    if ((uintptr_t)slot - state->old_start < state->old_size &&
+        object - 1 < state->remember_up_to && !tenure_is_marked(object))
         __atomic_store_n((uint8_t *)(state->biased_cards + ((uintptr_t)slot >> TENURE_CARD_SHIFT)),
                          1, __ATOMIC_RELEASE);
 }

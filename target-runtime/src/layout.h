@@ -186,7 +186,8 @@ struct tenure_block {
     uint64_t marks[TENURE_MARK_WORDS];         /* bit (object - block) / 8; stale once SWEPT */
 };
 
-#define TENURE_FIRST_SLOT_OFFSET ((sizeof(struct tenure_block) + 15) & ~(size_t)15)
+/* On a cache line, so that no slot of 16, 32 or 64 bytes straddles two. */
+#define TENURE_FIRST_SLOT_OFFSET ((sizeof(struct tenure_block) + 63) & ~(size_t)63)
 
 struct tenure_large_object {
     TENURE_PADDING

@@ -8,6 +8,7 @@
 #include "target-runtime/src/collect/policy.h"
 #include "target-runtime/src/collect/verify.h"
 #include "target-runtime/src/collect/weak.h"
+#include "target-runtime/src/collect/window.h"
 #include "target-runtime/src/mutator/finalizers.h"
 #include "target-runtime/src/mutator/hashes.h"
 #include "target-runtime/src/mutator/roots.h"
@@ -46,8 +47,9 @@ static void begin_marking(bool concurrent)
 /* Empty blocks go back to the system, except those that the next round is about to refill. */
 static void end_marking(bool keep_spare)
 {
-    tenure_large_sweep();
-    size_t live = tenure_major_end_marking() + tenure_heap.large.extent.used_bytes;
+    struct live_bytes live = {0};
+    tenure_large_sweep(&live);
+    tenure_major_end_marking(&live);
     struct spare spare = tenure_policy_marking_ended(live);
     tenure_major_trim(keep_spare ? spare.blocks : 0);
     tenure_large_trim(keep_spare ? spare.large : 0);
@@ -80,7 +82,7 @@ static bool trace(enum trace_mode mode, bool automatic)
     uint64_t start = tenure_now_ns();
     tenure_tracer_cards();
     if (mode == TRACE_SHADING && automatic)
-        tenure_tracer_drain_beside_marker(tenure_policy_marker_patience());
+        tenure_tracer_drain_beside_marker(tenure_window_marker_patience());
     tenure_weak_drain();
     copying_ns = tenure_now_ns() - start;
     tenure_update_handles(TENURE_WEAK, tenure_tracer_survivor, mode != TRACE_MAJOR);
@@ -152,6 +154,7 @@ static bool pause_and_collect(struct tenure_mutator *mutator, const tenure_colle
     if (!request && tenure_marking_is_open())
         tenure_policy_advance_marking(kind == TENURE_START_MARKING);
     tenure_policy_pause_ended(request || tenure_heap.generation ? 0 : copying_ns);
+    tenure_marking_update_barrier();
     count_pause(tenure_now_ns() - start);
     PUBLISH(tenure_heap.phase, tenure_marking_is_open() ? TENURE_PHASE_MARKING : TENURE_PHASE_IDLE);
     tenure_marker_resume(!request || kind == TENURE_START_MARKING);

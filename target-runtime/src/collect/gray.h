@@ -25,6 +25,7 @@ TENURE_INLINE char *gray_exchange(struct gray_window *window, char *object)
 {
     char *oldest = window->added - window->taken == GRAY_WINDOW ? gray_take(window) : NULL;
     __builtin_prefetch(object);
+    __builtin_prefetch(object + 3 * sizeof(tenure_word)); /* may lie in the next line */
     window->objects[window->added++ % GRAY_WINDOW] = object;
     return oldest;
 }

@@ -33,4 +33,6 @@ target_runtime_libtenure_la_SOURCES += \
 	target-runtime/src/collect/verify.c \
 	target-runtime/src/collect/verify.h \
 	target-runtime/src/collect/weak.c \
-	target-runtime/src/collect/weak.h
+	target-runtime/src/collect/weak.h \
+	target-runtime/src/collect/window.c \
+	target-runtime/src/collect/window.h

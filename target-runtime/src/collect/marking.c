@@ -12,8 +12,6 @@
 #define CARD_LOOK_AHEAD 4
 /* Past this many cards to revisit in the final pause, evacuation is called off. */
 #define MAX_EVACUATION_CARDS 32768
-/* Catching up leaves more cards than this to the final pause, where threads share them. */
-#define MAX_CATCH_UP_CARDS 4096
 /* How often the worker returns to undecided weak slots, which leaves fewer for the final pause. */
 #define WEAK_ROUNDS 3
 
@@ -123,7 +121,8 @@ TENURE_INLINE void shade(char *object, void *slot, char *large_owner)
     }
     if (UNLIKELY(state.evacuating) && slot && block_has_flag(object, MARKS_EVACUATING))
         remember_evacuee_slot(slot, large_owner);
-    if (!block_is_marked(object) && block_mark(object, state.shared) && block_has_flag(object, MARKS_HAS_REFERENCES))
+    if (!block_is_marked(object) && block_mark(object, state.shared) &&
+        block_has_flag(object, MARKS_HAS_REFERENCES))
         queue_gray(object);
 }
 
@@ -168,20 +167,50 @@ static __attribute__((noinline)) void scan_special(char *object, const char *low
     each_special_slot(object, low, high, visit_special, is_large(object) ? object : NULL);
 }
 
+/*
+ * The slots of the class that was scanned last. Objects of one class tend to come together, and
+ * then the processor can read an object's slots without waiting to follow its header.
+ */
+struct last_class {
+    uint64_t header;
+    const uint32_t *offsets;
+    size_t count;
+    bool has_more_slots;
+};
+
+TENURE_INLINE void scan_object(struct owner *owner, struct last_class *last, char *object)
+{
+    uint64_t header = header_of(object);
+    if (header != last->header) {
+        const struct tenure_descriptor *descriptor = header_address(header);
+        *last = (struct last_class){header, descriptor->reference_offsets,
+                                    descriptor->reference_count, descriptor->has_more_slots};
+    }
+    if (UNLIKELY(last->has_more_slots))
+        each_further_slot(object, header_address(header), object, END_OF_MEMORY, visit_slot, owner,
+                          scan_special);
+    /* Backwards, so that the first field is followed first, as it was when they were copied. */
+    for (size_t i = last->count; i--;)
+        visit_slot(owner, object + last->offsets[i]);
+}
+
 TENURE_INLINE void scan_gray(struct owner owner)
 {
     struct gray_window window = {0};
+    struct last_class last = {0};
     char *object;
     for (size_t scanned = 0; scanned < STEP_OBJECTS; scanned++) {
         object = NULL;
-        /* In a list there is only ever one object to go on with, and nothing to wait for. */
-        if (state.gray.count == 1 && window.taken == window.added)
+        /* In a list there is only ever one object to go on with, and it was copied in order. */
+        if (state.gray.count == 1 && window.taken == window.added) {
             object = state.gray.items[--state.gray.count];
+            __builtin_prefetch(object + 8 * CACHE_LINE_SIZE);
+        }
         while (!object && state.gray.count)
             object = gray_exchange(&window, state.gray.items[--state.gray.count]);
         if (!object && !(object = gray_take(&window)))
             break;
-        each_slot(object, visit_slot, &owner, scan_special);
+        scan_object(&owner, &last, object);
     }
     while ((object = gray_take(&window)))
         queue_gray(object);
@@ -273,11 +302,23 @@ bool tenure_marking_is_open(void)
     return state.open;
 }
 
+static bool will_evacuate(void)
+{
+    return state.evacuating && state.refers_to_evacuee.count <= MAX_EVACUATION_CARDS;
+}
+
+/* A new slot that refers to a marked object is of no interest, unless that object is to move. */
+void tenure_marking_update_barrier(void)
+{
+    tenure_marks_show_to_barrier(state.open && !will_evacuate());
+}
+
 /* While marking, the barrier must also record stores of old objects. */
 static void set_open(bool open)
 {
     state.open = open;
     tenure_inline_state.remember_up_to = open ? UINTPTR_MAX : tenure_heap.nursery.end - 1;
+    tenure_marking_update_barrier();
 }
 
 void tenure_marking_open(bool evacuating)
@@ -317,7 +358,7 @@ bool tenure_marking_close(void)
         dirty_rest(*object, *object);
     TABLE_EACH(slice, state.slices)
         dirty_rest(slice->large_object, slice->start);
-    bool evacuates = state.evacuating && state.refers_to_evacuee.count <= MAX_EVACUATION_CARDS;
+    bool evacuates = will_evacuate();
     end_cycle(evacuates);
     return evacuates;
 }

@@ -11,6 +11,9 @@
 
 #include "target-runtime/src/spaces/cards.h"
 
+/* Catching up leaves more cards than this to the marker, or to the final pause. */
+#define MAX_CATCH_UP_CARDS 4096
+
 void tenure_marking_init(void);
 
 bool tenure_marking_is_open(void);
@@ -18,6 +21,8 @@ void tenure_marking_open(bool evacuating);
 /* `slot` is where a newly tenured object refers to the old `object`, or else NULL. */
 void tenure_marking_shade(char *object, void *slot);
 void tenure_marking_remember(struct card_set set);
+/* For the end of a pause, since the blocks may have grown. */
+void tenure_marking_update_barrier(void);
 size_t tenure_marking_cards_left(void);
 /* Says whether a minor collection is marking what it tenures at the same time. */
 void tenure_marking_share(bool shared);

@@ -52,7 +52,8 @@ TENURE_INLINE void move(const struct tracer *tracer, char *object, char *copy, s
     publish_header(copy, new_header);
     /* In a minor collection, no other tracer sets marks in the block that this one is filling. */
     if (marks_for != TRACE_MINOR)
-        block_mark(copy, marks_for == TRACE_MAJOR ? tracer->shared : tenure_tracing.marker_is_running);
+        block_mark(copy,
+                   marks_for == TRACE_MAJOR ? tracer->shared : tenure_tracing.marker_is_running);
     publish_header(object, (uintptr_t)copy | TENURE_FORWARDED);
 }
 
@@ -90,6 +91,8 @@ TENURE_INLINE char *promote(struct tracer *tracer, char *object, enum trace_mode
     if (UNLIKELY(tenure_tracing.recording))
         return tenure_promote_slowly(tracer, object, header);
 
+    /* What was allocated together tends to survive together. */
+    __builtin_prefetch(object + 6 * CACHE_LINE_SIZE, 1);
     const struct tenure_descriptor *descriptor = header_address(header);
     size_t size = size_with(object, descriptor);
     char *copy;
@@ -103,7 +106,7 @@ TENURE_INLINE char *promote(struct tracer *tracer, char *object, enum trace_mode
             cursor_take(&tracer->cursors[bin_index_for(size, descriptor->has_references, false)]);
         if (UNLIKELY(!copy))
             return tenure_promote_slowly(tracer, object, header);
-        __builtin_prefetch(copy + 6 * CACHE_LINE_SIZE, 1);
+        __builtin_prefetch(copy + 8 * CACHE_LINE_SIZE, 1);
         tracer->bytes_tenured += size;
         move(tracer, object, copy, size, (uintptr_t)descriptor, mode);
     }

@@ -2,7 +2,7 @@
 #ifndef TENURE_POLICY_H
 #define TENURE_POLICY_H
 
-#include "target-runtime/src/system.h"
+#include "target-runtime/src/spaces/marks.h"
 
 /* A goal of 0 uses the whole nursery between collections. */
 void tenure_policy_init(uint64_t pause_goal_ns);
@@ -12,8 +12,6 @@ void tenure_policy_note_allocation(size_t size, tenure_space space);
 
 /* How long an allocating thread should first wait for the marker, which is falling behind. */
 uint64_t tenure_policy_delay(void);
-/* How long a minor pause should leave its second processor to the marker. */
-uint64_t tenure_policy_marker_patience(void);
 
 /* Whether to collect before taking `size` bytes from the nursery, or else from an old space. */
 bool tenure_policy_is_due(size_t size, bool young);
@@ -29,8 +27,8 @@ struct spare {
     size_t large;
 };
 
-struct spare tenure_policy_marking_ended(size_t live_bytes);
-/* `duration_ns` is the time spent on cards and survivors; 0 unless a full window was collected. */
-void tenure_policy_pause_ended(uint64_t duration_ns);
+struct spare tenure_policy_marking_ended(struct live_bytes live);
+/* `copying_ns` is the time spent on cards and survivors; 0 but for an automatic minor pause. */
+void tenure_policy_pause_ended(uint64_t copying_ns);
 
 #endif

@@ -2,8 +2,8 @@
 #include "target-runtime/src/collect/scan.h"
 
 enum {
-    BATCH = TENURE_CARDS_PER_BLOCK, /* cards, at least, unless they run out */
-    LOOK_AHEAD = 4
+    BATCH = 2 * TENURE_CARDS_PER_BLOCK, /* cards, at least, unless they run out */
+    LOOK_AHEAD = 6
 };
 
 TENURE_INLINE void scan_part(void *context, char *object, const char *low, const char *high)

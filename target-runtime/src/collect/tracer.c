@@ -4,13 +4,15 @@
 #include "target-runtime/src/collect/marker.h"
 #include "target-runtime/src/collect/marking.h"
 #include "target-runtime/src/collect/move.h"
+#include "target-runtime/src/collect/placement.h"
 
 /* Items. Any batch of cards fits in half of this, so even a stack that cannot grow makes progress.
  */
-#define MIN_STACK 16384
+#define MIN_STACK 32768
 
 static struct tracer tracers[MAX_CREW];
 static struct tracer *const leader = &tracers[0];
+static bool has_spare_processor;
 static uint64_t marker_deadline;
 static size_t cards_scanned;
 
@@ -52,6 +54,7 @@ bool tenure_tracer_init(size_t threads)
         .recording = tenure_heap.records.promotions_enabled,
         .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
     };
+    has_spare_processor = tenure_processor_count() > 1;
     memset(tracers, 0, sizeof tracers);
     /* The record of promotions lists copies in the order of one thread. */
     tenure_crew_init(&job, tenure_tracing.recording ? 1 : threads);
@@ -121,7 +124,10 @@ static void queue_cards(struct card_set set)
 
 void tenure_tracer_cards(void)
 {
+    size_t before = leader->work.count;
     tenure_cards_consume(queue_cards);
+    /* The processor prefetches best upwards. */
+    tenure_reverse_from(&leader->work, min_size(before, leader->work.count));
 }
 
 size_t tenure_tracer_cards_scanned(void)
@@ -150,6 +156,8 @@ static void recover_from_overflow(void)
 
 void tenure_tracer_drain_beside_marker(uint64_t patience_ns)
 {
+    if (!has_spare_processor)
+        return;
     marker_deadline = tenure_now_ns() + patience_ns;
     let_marker_run(true);
     work_together();

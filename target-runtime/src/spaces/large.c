@@ -79,12 +79,18 @@ void tenure_large_discard_marks(void)
         unmark(entry->object);
 }
 
-void tenure_large_sweep(void)
+void tenure_large_sweep(struct live_bytes *live)
 {
+    enum {
+        AHEAD = 8
+    };
     size_t kept = 0;
     TABLE_EACH(entry, tenure_heap.large.objects) {
+        if (entry + AHEAD < tenure_heap.large.objects.items + tenure_heap.large.objects.count)
+            __builtin_prefetch(entry[AHEAD].object, 1);
         if (large_is_marked(entry->object)) {
             unmark(entry->object);
+            add_live_bytes(live, entry->size, entry->mod_union);
             tenure_heap.large.objects.items[kept++] = *entry;
         } else {
             tenure_probe_swept(entry->object);

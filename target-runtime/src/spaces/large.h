@@ -2,7 +2,7 @@
 #ifndef TENURE_LARGE_H
 #define TENURE_LARGE_H
 
-#include "target-runtime/src/object.h"
+#include "target-runtime/src/spaces/marks.h"
 
 TENURE_INLINE bool large_is_marked(const void *object)
 {
@@ -30,8 +30,8 @@ void tenure_large_sort(void);
 /* The object that contains `address`, or NULL. */
 char *tenure_large_find(uintptr_t address);
 void tenure_large_discard_marks(void);
-/* Frees the unmarked and unmarks the rest. */
-void tenure_large_sweep(void);
+/* Frees the unmarked. Unmarks the rest, and adds them to `live`. */
+void tenure_large_sweep(struct live_bytes *live);
 void tenure_large_trim(size_t spare);
 
 #endif

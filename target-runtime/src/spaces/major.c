@@ -49,14 +49,20 @@ bool tenure_major_init(void)
     return tenure_marks_init();
 }
 
-static void link_unmarked_slots(struct tenure_block *block)
+static char *end_of_slots(const struct tenure_block *block)
+{
+    return block_slot(block, block->slot_count);
+}
+
+/* Makes a free list of the slots from `first` on, except the survivors of an unswept block. */
+static void link_free_slots(struct tenure_block *block, char *first)
 {
     tenure_word head = 0;
     tenure_word *link = &head;
     size_t size = block->slot_size;
-    char *end = block_slot(block, block->slot_count);
-    for (char *slot = block_slot(block, 0); slot < end; slot += size) {
-        if (!slot_survived(slot)) {
+    bool all = block->state == TENURE_BLOCK_SWEPT;
+    for (char *slot = first, *end = end_of_slots(block); slot < end; slot += size) {
+        if (all || !slot_survived(slot)) {
             *link = (uintptr_t)slot;
             link = (tenure_word *)slot;
         }
@@ -82,20 +88,8 @@ static void sweep(struct tenure_block *block)
 {
     PUBLISH(block->state, TENURE_BLOCK_SWEEPING);
     probe_dead_objects(block, false);
-    link_unmarked_slots(block);
+    link_free_slots(block, block_slot(block, 0));
     PUBLISH(block->state, TENURE_BLOCK_SWEPT);
-}
-
-/* Makes the free list of a fresh block that is in use up to `first_free`. */
-static void link_slots_from(struct tenure_block *block, char *first_free)
-{
-    char *last = block_slot(block, block->slot_count - 1);
-    if (first_free > last)
-        return;
-    for (char *slot = first_free; slot < last; slot += block->slot_size)
-        *(tenure_word *)slot = (uintptr_t)(slot + block->slot_size);
-    *(tenure_word *)last = 0;
-    block->free_list = first_free;
 }
 
 /* Without `linked` its slots hold stale bytes, which only a pause can allow. */
@@ -121,7 +115,7 @@ static struct tenure_block *new_block(size_t index, bool linked)
     };
     *block_marks(block) = block->has_references ? MARKS_HAS_REFERENCES : 0;
     if (linked)
-        link_slots_from(block, block_slot(block, 0));
+        link_free_slots(block, block_slot(block, 0));
     TABLE_PUSH(tenure_heap.major.blocks, block);
     tenure_heap.stats.blocks_allocated++;
     return block;
@@ -135,6 +129,9 @@ static struct tenure_block *take_available(struct bin *bin)
         if (block)
             bin->available = block->next_available;
     } while (block && block_has_flag(block, MARKS_EVACUATING));
+    for (size_t offset = 0; bin->available && offset < TENURE_FIRST_SLOT_OFFSET;
+         offset += CACHE_LINE_SIZE)
+        __builtin_prefetch((char *)bin->available + offset, 1);
     if (block && block->state != TENURE_BLOCK_SWEPT)
         tenure_heap.stats.blocks_lazily_swept++;
     return block;
@@ -183,19 +180,69 @@ bool tenure_major_open(struct block_cursor *cursor, size_t index, uint32_t *open
     pthread_mutex_unlock(&claim_lock);
 
     *cursor = (struct block_cursor){.block = block};
-    if (block && fresh)
-        *cursor = (struct block_cursor){block_slot(block, 0), block_slot(block, block->slot_count),
-                                        block->slot_size, block};
-    else if (block && block->state != TENURE_BLOCK_SWEPT)
-        sweep(block);
-    return block;
+    if (!block || (!fresh && block->state == TENURE_BLOCK_SWEPT))
+        return block;
+    if (!fresh)
+        probe_dead_objects(block, false);
+    for (size_t offset = 0; offset < sizeof block->marks; offset += CACHE_LINE_SIZE)
+        __builtin_prefetch((char *)block_marks(block) + offset, 1);
+    cursor->slot_size = block->slot_size;
+    cursor->next = block_slot(block, 0);
+    cursor->end = fresh ? end_of_slots(block) : cursor->next;
+    return true;
+}
+
+static void finish_runs(struct block_cursor *cursor)
+{
+    link_free_slots(cursor->block, cursor->next);
+    PUBLISH(cursor->block->state, TENURE_BLOCK_SWEPT);
+    cursor->next = NULL;
+    cursor->end = NULL;
+}
+
+/* The first survivor from `slot` on, or else the end of the slots. */
+static char *next_survivor(const struct tenure_block *block, const char *slot)
+{
+    size_t word = (size_t)(slot - (char *)block) / BYTES_PER_MARK_WORD;
+    uint64_t marks = block->marks[word] & -mark_bit(slot);
+    while (!marks) {
+        if (++word == TENURE_MARK_WORDS)
+            return end_of_slots(block);
+        marks = block->marks[word];
+    }
+    return (char *)block + word * BYTES_PER_MARK_WORD + (size_t)__builtin_ctzl(marks) * 8;
+}
+
+char *tenure_cursor_take_slowly(struct block_cursor *cursor)
+{
+    enum {
+        PREFETCHED = 8 * CACHE_LINE_SIZE
+    };
+    char *slot = cursor->next;
+    if (!slot)
+        return block_pop(cursor->block);
+    const char *end = end_of_slots(cursor->block);
+    while (slot < end && slot_survived(slot))
+        slot += cursor->slot_size;
+    if (slot == end) {
+        cursor->next = slot;
+        finish_runs(cursor);
+        return NULL;
+    }
+    /* Copying prefetches only beyond this distance, and only within a run. */
+    size_t skipped = min_size((size_t)(slot - cursor->next), PREFETCHED);
+    for (size_t offset = PREFETCHED - skipped; offset < PREFETCHED; offset += CACHE_LINE_SIZE)
+        __builtin_prefetch(slot + offset, 1);
+    cursor->next = slot + cursor->slot_size;
+    cursor->end = next_survivor(cursor->block, slot);
+    return slot;
 }
 
 void tenure_major_close(struct block_cursor *cursor)
 {
     struct tenure_block *block = cursor->block;
     if (cursor->next)
-        link_slots_from(block, cursor->next);
+        finish_runs(cursor);
     struct bin *bin = &tenure_major_allocator.bins[bin_index_of(block)];
     if (has_current(bin))
         unclaim(block);
@@ -320,18 +367,17 @@ static void prefetch_marks(size_t index)
         __builtin_prefetch((const char *)block_marks(block) + offset, 1);
 }
 
-size_t tenure_major_end_marking(void)
+void tenure_major_end_marking(struct live_bytes *live)
 {
     memset(tenure_major_allocator.bins, 0, sizeof tenure_major_allocator.bins);
-    size_t live_bytes = 0;
     size_t kept = 0;
     for (size_t i = 0; i < tenure_heap.major.blocks.count; i++) {
         struct tenure_block *block = block_at(i);
         prefetch_marks(i);
-        size_t live = tenure_marks_count(block);
-        if (live) {
-            block->used_slots = live;
-            live_bytes += live * block->slot_size;
+        size_t marked = tenure_marks_count(block);
+        if (marked) {
+            block->used_slots = marked;
+            add_live_bytes(live, marked * block->slot_size, block->has_references);
             schedule_sweep(block);
             tenure_heap.major.blocks.items[kept++] = block;
         } else {
@@ -339,7 +385,6 @@ size_t tenure_major_end_marking(void)
         }
     }
     tenure_heap.major.blocks.count = kept;
-    return live_bytes;
 }
 
 void tenure_major_prefault(size_t spare)

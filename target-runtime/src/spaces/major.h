@@ -97,21 +97,25 @@ TENURE_INLINE struct tenure_block *block_at(size_t index)
 }
 
 /*
- * A block that one thread of a pause is tenuring into. A fresh block has no free list until the
- * cursor is closed, and is filled from `next` to `end`.
+ * A block that one thread of a pause is tenuring into, one run of free slots after another. Writing
+ * a free list first would wait for all the memory that copying can fetch as it goes, so a block
+ * gets one only for what is left when the cursor closes.
  */
 struct block_cursor {
     char *next;
-    char *end;
+    char *end; /* of the run */
     size_t slot_size;
     struct tenure_block *block;
 };
 
+/* Finds the next run, or else takes from the free list. NULL if the block is full or missing. */
+char *tenure_cursor_take_slowly(struct block_cursor *cursor);
+
 TENURE_INLINE char *cursor_take(struct block_cursor *cursor)
 {
     char *slot = cursor->next;
-    if (slot == cursor->end)
-        return block_pop(cursor->block);
+    if (UNLIKELY(slot == cursor->end))
+        return tenure_cursor_take_slowly(cursor);
     cursor->next = slot + cursor->slot_size;
     return slot;
 }
@@ -134,8 +138,8 @@ void tenure_major_each_object(object_visitor *visit, void *context);
 
 /* Leaves every object unmarked. A block need not be swept first: it has its own copy of marks. */
 void tenure_major_begin_marking(bool discard_marks);
-/* Frees empty blocks and leaves the rest to be swept lazily. Returns the bytes in live slots. */
-size_t tenure_major_end_marking(void);
+/* Frees empty blocks and leaves the rest to be swept lazily. Adds live slots to `live`. */
+void tenure_major_end_marking(struct live_bytes *live);
 /* Takes a step towards having this many bytes of empty blocks resident. */
 void tenure_major_prefault(size_t spare);
 void tenure_major_trim(size_t spare);

@@ -3,7 +3,11 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#define HUGE_PAGE_SIZE (2 * MIB)
+
 uintptr_t tenure_biased_marks;
+/* A cache line of its own, since every thread's barrier reads it. */
+struct tenure_mark_state tenure_mark_state __attribute__((aligned(CACHE_LINE_SIZE)));
 
 static size_t accessible; /* bytes of the table */
 
@@ -16,10 +20,12 @@ bool tenure_marks_init(void)
 {
     size_t size = table_size(tenure_heap.large.extent.end);
     accessible = 0;
+    tenure_marks_show_to_barrier(false);
     tenure_heap.major.marks = tenure_map(size, PROT_NONE);
     if (!tenure_heap.major.marks)
         return false;
     madvise(tenure_heap.major.marks, size, MADV_DONTDUMP);
+    madvise(tenure_heap.major.marks, size, MADV_HUGEPAGE);
     tenure_biased_marks = (uintptr_t)tenure_heap.major.marks -
                           tenure_heap.major.extent.start / BYTES_PER_MARK_WORD * sizeof(uint64_t);
     return true;
@@ -30,10 +36,18 @@ bool tenure_marks_extend(void)
     size_t wanted = table_size(tenure_heap.major.extent.end);
     if (wanted <= accessible)
         return true;
+    /* Marking reads the table at random, so it gains much from huge pages. */
+    wanted = min_size(round_up(wanted, HUGE_PAGE_SIZE), table_size(tenure_heap.large.extent.end));
     if (mprotect(tenure_heap.major.marks, wanted, PROT_READ | PROT_WRITE))
         return false;
     accessible = wanted;
     return true;
+}
+
+void tenure_marks_show_to_barrier(bool shown)
+{
+    size_t covered = accessible / sizeof(uint64_t) * BYTES_PER_MARK_WORD;
+    tenure_mark_state = (struct tenure_mark_state){tenure_heap.major.marks, shown ? covered : 0};
 }
 
 ARCH_COUNTS_BITS size_t tenure_marks_count(const struct tenure_block *block)

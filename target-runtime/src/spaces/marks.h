@@ -15,6 +15,18 @@ enum {
     BYTES_PER_MARK_WORD = 8 * 64
 };
 
+/* What marking found. */
+struct live_bytes {
+    size_t all;
+    size_t with_references;
+};
+
+static inline void add_live_bytes(struct live_bytes *live, size_t bytes, bool has_references)
+{
+    live->all += bytes;
+    live->with_references += has_references ? bytes : 0;
+}
+
 extern uintptr_t tenure_biased_marks __attribute__((visibility("hidden")));
 
 TENURE_INLINE uint64_t *mark_word(const void *object)
@@ -59,6 +71,9 @@ TENURE_INLINE bool block_mark(const void *object, bool shared)
 bool tenure_marks_init(void);
 /* Makes the table cover every block up to the end of the major extent. */
 bool tenure_marks_extend(void);
+
+/* For pauses: lets the barrier leave the card clean when it stores a marked object. */
+void tenure_marks_show_to_barrier(bool shown);
 
 size_t tenure_marks_count(const struct tenure_block *block);
 /* Leaves the flags. */

@@ -1,0 +1,92 @@
+#include "target-runtime/src/collect/window.h"
+
+#include "target-runtime/src/collect/tracer.h"
+
+/* A smaller window would tenure much that is about to die. */
+#define MIN_WINDOW (2 * MIB)
+#define FIRST_WINDOW (4 * MIB)
+/* The most, unless this share of the old generation is more. It bounds a sudden rise in survival.
+ */
+#define USUAL_WINDOW (12 * MIB)
+#define OLD_SHARE 16
+/* Of the goal, since a pause does more than copy. */
+#define AIM_PERCENT 70
+#define PATIENCE_SHARE 3
+
+static struct window_state {
+    uint64_t pause_goal_ns;
+    size_t size;
+    size_t tenured_before;
+    /* These describe the last collection of a full window. */
+    uint64_t copying_ns;
+    size_t tenured_percent;
+    bool had_many_cards;
+} state;
+
+/* Then waiting longer saves no copying, and neither does keeping survivors young. */
+static bool most_survive(void)
+{
+    return state.pause_goal_ns && state.copying_ns && state.tenured_percent > 50;
+}
+
+static void set_size(size_t wanted)
+{
+    state.size = min_size(max_size(wanted, MIN_WINDOW), nursery_size());
+    tenure_nursery_set_window(state.size, !most_survive());
+}
+
+void tenure_window_init(uint64_t pause_goal_ns)
+{
+    state = (struct window_state){.pause_goal_ns = pause_goal_ns, .tenured_percent = 100};
+    set_size(pause_goal_ns ? FIRST_WINDOW : SIZE_MAX);
+}
+
+size_t tenure_window_size(void)
+{
+    return state.size;
+}
+
+size_t tenure_window_forecast(size_t allocated)
+{
+    return allocated / 100 * state.tenured_percent;
+}
+
+uint64_t tenure_window_marker_patience(void)
+{
+    uint64_t patience = state.pause_goal_ns / PATIENCE_SHARE;
+    return state.copying_ns < patience ? patience : 0;
+}
+
+/* Takes the pause to be in proportion to the window, but grows with caution. */
+static size_t size_for_goal(void)
+{
+    size_t percent = state.pause_goal_ns * AIM_PERCENT / state.copying_ns;
+    percent = percent < 100 ? max_size(percent, 50) : min_size(100 + (percent - 100) / 4, 200);
+    return state.size / 100 * percent;
+}
+
+/*
+ * What must be copied anyway is cheapest to copy while it is still in the cache. Cards are another
+ * matter: the longer the wait, the more stores share each.
+ */
+static size_t largest_useful_size(size_t old_live)
+{
+    if (most_survive() && !state.had_many_cards)
+        return MIN_WINDOW;
+    return max_size(USUAL_WINDOW, old_live / OLD_SHARE);
+}
+
+void tenure_window_resize(size_t allocated, uint64_t copying_ns, size_t old_live)
+{
+    size_t tenured = tenure_heap.stats.bytes_tenured - state.tenured_before;
+    state.tenured_before = tenure_heap.stats.bytes_tenured;
+    size_t size = state.size;
+    if (copying_ns && allocated >= size / 2) {
+        state.copying_ns = copying_ns;
+        state.tenured_percent = min_size(tenured * 100 / allocated, 100);
+        state.had_many_cards = tenure_tracer_cards_scanned() * TENURE_CARD_SIZE > allocated;
+        if (state.pause_goal_ns)
+            size = min_size(size_for_goal(), largest_useful_size(old_live));
+    }
+    set_size(size);
+}
