@@ -41,7 +41,8 @@ struct target {
     const struct target_operations *operations;
     struct arch arch;
     pid_t pid;
-    const char *program, *root, *damage;
+    const char *program, *root, *damage, *command_line;
+    time_t file_time;
     address_t vdso; // 0 if unknown
     bool can_run;
     _Atomic bool has_lost_reads;

@@ -1,5 +1,7 @@
 #include "inspector/access/backend.h"
 
+#include <time.h>
+
 #include "support/parallel.h"
 #include "support/sort.h"
 
@@ -67,6 +69,16 @@ pid_t target_pid(const struct target *target)
 const char *target_program(const struct target *target)
 {
     return target->program;
+}
+
+const char *target_command_line(const struct target *target)
+{
+    return target->command_line;
+}
+
+time_t target_time(const struct target *target)
+{
+    return target_is_live(target) ? time(NULL) : target->file_time;
 }
 
 const char *target_root(const struct target *target)

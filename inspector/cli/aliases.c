@@ -6,11 +6,20 @@
 
 // A flag that alias_expand does not mention asks for what the command shows anyway.
 const struct alias ALIASES[] = {
-    {"dumpheap", "objects", " -stat -type -live "},
+    {"dumpheap", "objects", " -stat -type -live -min -strings "},
     {"dumpobj", "object", ""},
     {"dumparray", "object", ""},
     {"do", "object", ""},
+    {"p", "print", ""},
+    {"dumpdelegate", "print", ""},
+    {"dumpconcurrentdictionary", "print", ""},
+    {"dcd", "print", ""},
+    {"dumpconcurrentqueue", "print", ""},
+    {"dcq", "print", ""},
+    {"dumpclass", "statics", ""},
+    {"dumpdomain", "assemblies", ""},
     {"gcroot", "why", " -all "},
+    {"objsize", "retained", ""},
     {"gchandles", "handles", " -stat "},
     {"finalizequeue", "finalizers", " -allready -detail "},
     {"verifyheap", "verify", ""},
@@ -50,8 +59,10 @@ static error_t apply_flag(const struct alias *alias, const char *flag, struct re
                  alias->name);
         return EINVAL;
     }
-    if (is_spelling_of(flag, "-stat") && strcmp(alias->command, "objects") == 0)
+    if (is_spelling_of(flag, "-stat") && strcmp(request->words.items[0], "objects") == 0)
         request->words.items[0] = "histogram";
+    if (is_spelling_of(flag, "-strings"))
+        request->words.items[0] = "waste";
     if (is_spelling_of(flag, "-live"))
         request_set_option(request, "live", "");
     if (is_spelling_of(flag, "-all"))
@@ -77,15 +88,25 @@ error_t alias_expand(const struct alias *alias, struct argp_state *state, struct
         const char *flag = take_word(state, i);
         if (apply_flag(alias, flag, request))
             return EINVAL;
-        if (!is_spelling_of(flag, "-type"))
+        bool is_type = is_spelling_of(flag, "-type");
+        if (!is_type && !is_spelling_of(flag, "-min"))
             continue;
         if (++i == state->argc) {
-            complain("-type needs a part of a class name");
+            complain("%s needs %s", flag, is_type ? "a part of a class name" : "a size in bytes");
             return EINVAL;
         }
-        pattern = arena_format(&request->arena, "*%s*", take_word(state, i));
+        if (is_type)
+            pattern = arena_format(&request->arena, "*%s*", take_word(state, i));
+        else
+            request_set_option(request, "min", take_word(state, i));
     }
-    if (strstr(alias->flags, " -type "))
-        vector_push(&request->words, pattern);
+    if (strcmp(request->words.items[0], "waste") != 0) {
+        if (strstr(alias->flags, " -type "))
+            vector_push(&request->words, pattern);
+    } else if (strcmp(pattern, "*") != 0 || request_option(request, "min") ||
+               request_option(request, "live")) {
+        complain("-strings compares all live strings, and takes no -type, -min or -live");
+        return EINVAL;
+    }
     return 0;
 }

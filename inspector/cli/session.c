@@ -1,5 +1,6 @@
 #include "inspector/cli/session.h"
 
+#include "inspector/analysis/values/view.h"
 #include "inspector/decoder/detect.h"
 
 #include <stdio.h>
@@ -27,6 +28,21 @@ static bool blame_damage(const struct target *target, struct error *error)
     return false;
 }
 
+// A snapshot names no process of its own, and brings that of its source along.
+static void note_provenance(struct heap *heap)
+{
+    const struct target *target = heap->decoder->target;
+    const char *words = target_command_line(target);
+    if (!target_pid(target))
+        return;
+    size_t length = words ? strlen(words) : 0;
+    while (length && words[length - 1] == ' ')
+        length--;
+    heap->provenance = (struct provenance){
+        target_pid(target), length ? text_name(&heap->arena, words, length, 1) : NULL,
+        target_time(target)};
+}
+
 static bool take(struct session *session, struct plan plan, struct error *error)
 {
     plan.never_pauses = session->settings.never_pauses;
@@ -34,6 +50,7 @@ static bool take(struct session *session, struct plan plan, struct error *error)
     struct inspection *inspection = decoder ? inspection_take(decoder, &plan, error) : NULL;
     if (!inspection)
         return blame_damage(session->target, error);
+    note_provenance(inspection->heap);
     inspection_destroy(session->previous);
     session->previous = session->current;
     session->current = inspection;
@@ -42,7 +59,12 @@ static bool take(struct session *session, struct plan plan, struct error *error)
 
 bool session_refresh(struct session *session, struct error *error)
 {
-    return take(session, (struct plan){.parts = PART_ALL, .extent = EXTENT_WHOLE}, error);
+    if (!take(session, (struct plan){.parts = PART_ALL, .extent = EXTENT_WHOLE}, error))
+        return false;
+    // If this is cancelled, the names are read when they are needed.
+    if (session->current->is_live)
+        values_learn_names(session->current->heap_bytes, NULL);
+    return true;
 }
 
 struct inspection *session_inspect(struct session *session, const struct plan *plan,

@@ -33,7 +33,8 @@ namespace Shop {
 
     class Till { public void OnSale(object sender, EventArgs e) {} }
     class Prize {}
-    class Never {}
+    class Twin {}
+    class Young { public string name = new string('y', 3); }
     class Cache<T> { public static int hits; }
 
     static class Api {
@@ -205,7 +206,7 @@ namespace Shop {
 
     static class Wasteful {
         public static Session[] sessions = Enumerable.Range(0, 50)
-            .Select(i => new Session { Country = new string("Switzerland".ToCharArray()) }).ToArray();
+            .Select(i => new Session { Country = "SWITZERLAND".ToLowerInvariant() }).ToArray();
         public static List<string> pages = new List<string> {
             new string('p', 20000) + "a", new string('p', 20000) + "a", new string('p', 20000) + "b" };
         public static Dictionary<int, int> index = new Dictionary<int, int>(1000) { { 1, 1 } };
@@ -238,7 +239,7 @@ namespace Shop {
 
     static class Program {
         static readonly CultureInfo Invariant = CultureInfo.InvariantCulture;
-        static object kept;
+        static object kept, young;
 
         static string Quote(string text) {
             return "\"" + string.Concat(text.Select(c => c >= ' ' && c <= '~' && c != '"' && c != '\\'
@@ -295,8 +296,10 @@ namespace Shop {
             Collections.Fill();
             Holders.Fill();
             Broken.Fill();
-            kept = new object[] { Wasteful.sessions, AppDomain.CurrentDomain.DefineDynamicAssembly(
-                new AssemblyName("Emitted"), AssemblyBuilderAccess.Run) };
+            Type twin = AppDomain.CurrentDomain
+                .DefineDynamicAssembly(new AssemblyName("Emitted"), AssemblyBuilderAccess.Run)
+                .DefineDynamicModule("Emitted").DefineType("Shop.Twin").CreateType();
+            kept = new[] { Wasteful.sessions, new Twin(), new Twin(), Activator.CreateInstance(twin) };
             return "";
         }
 
@@ -309,6 +312,8 @@ namespace Shop {
             if (request == "collections")
                 return Driver.Json(Collections.all.SelectMany(
                     pair => new object[] { pair.Key, Json(pair.Value) }).ToArray());
+            if (request == "young")
+                return Driver.Hex(young = new Young());
             if (request == "assemblies")
                 return Json(AppDomain.CurrentDomain.GetAssemblies());
             return Driver.Hex(Api.carts["ann"]);

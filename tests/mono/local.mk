@@ -7,6 +7,7 @@ MONO_TESTS = \
 	tests/mono/test_pins.py \
 	tests/mono/test_roots.py \
 	tests/mono/test_threads.py \
+	tests/mono/test_values.py \
 	tests/mono/test_watch.py
 
 TESTS += $(MONO_TESTS)
@@ -20,6 +21,7 @@ EXTRA_DIST += $(MONO_TESTS) \
 	tests/mono/Oddities.cs \
 	tests/mono/Pins.cs \
 	tests/mono/Stacks.cs \
+	tests/mono/Values.cs \
 	tests/mono/host.c \
 	tests/mono/monotest.py
 

@@ -185,6 +185,41 @@ Shop.Spot
             self.assertEqual(*ask(self.saved, f"{command} {CART}", f"{command} {address}"))
         self.assertIn("is a System.Int32, not an object", self.text("object Api.visits", status=2))
 
+    def test_paths_show_keys_and_handlers(self):
+        keys = {"plain": '["k3"]', "concurrent": "[3]", "table": '["k3"]', "tree": '["k3"]',
+                "sorted": '["k3"]'}
+        *answers, till = ask(self.saved, *(f"why Holders.{name}{key}" for name, key in keys.items()),
+                             "why Shop.Till")
+        self.assertEqual([each["paths"][0]["steps"][-1]["key"] for each in answers], [*keys.values()])
+        self.assertRegex(answers[0]["paths"][0]["steps"][-1]["via"], r"^\[3\]\.value$")
+        self.assertEqual(till["paths"][0]["steps"][-1]["handler"], "Shop.Till.OnSale")
+        text = self.text('why Holders.tree["k3"]', "why Shop.Till")
+        self.assertRegex(text, r'-> @ +\S+SortedDictionary<\S+>\n +\["k3"\] +-> @ +Shop.Prize\n')
+        self.assertRegex(text, r"\.m_target +-> @ +Shop.Till, for its handler Shop.Till.OnSale\n")
+
+    def test_objects_have_previews(self):
+        for target in self.program.live, self.saved:
+            lines = harness.query(target, "objects", "Shop.Line")["objects"]
+            self.assertCountEqual([each["preview"] for each in lines],
+                                  ["{Price = 12.50, Shipped = 2024-03-01T00:00:00}",
+                                   "{Price = 3, Shipped = null}"])
+        self.assertRegex(self.text("objects Shop.Cart"),
+                         r'Shop.Cart +\{Owner = "bob", Lines = List<Line>\[0\], Self = null\}\n')
+
+    def test_young_objects_have_previews_too(self):
+        self.program.request("young")
+        found = self.program.query("objects", "Shop.Young")["objects"]
+        self.assertEqual([(each["space"], each["preview"]) for each in found],
+                         [("nursery", '{name = "yyy"}')])
+
+    def test_classes_of_one_name_show_their_assemblies(self):
+        twin, = harness.query(self.saved, "histogram", "Shop.Twin")["classes"]
+        self.assertEqual((twin["count"], [(each["name"], each["count"]) for each in twin["assemblies"]]),
+                         (3, [("Values", 2), ("Emitted", 1)]))
+        self.assertIn("Shop.Twin (2 in Values, 1 in Emitted)\n", self.text("histogram Shop.Twin"))
+        # One class in two app domains is still one class.
+        self.assertNotIn("assemblies", harness.query(self.saved, "histogram", "*.String")["classes"][0])
+
     def test_statics(self):
         api, plugin = (each["statics"] for each in ask(self.saved, "statics Api", "statics *.Plugin"))
         self.assertCountEqual([each["name"] for each in api],
@@ -213,7 +248,7 @@ Shop.Spot
         waste, country, page = ask(self.saved, "waste", "object Wasteful.sessions[0].Country",
                                    "object Wasteful.pages[0]")
         duplicates, sparse = waste["duplicates"], waste["sparse"]
-        self.only(duplicates, text="Switzerland", count=50, wasted=49 * country["size"],
+        self.only(duplicates, text="switzerland", count=50, wasted=49 * country["size"],
                   holder="Shop.Session.Country")
         self.assertEqual(self.only(duplicates, length=20001, count=2, wasted=page["size"],
                                    holder="Shop.Wasteful.pages"), duplicates[0])
@@ -225,7 +260,7 @@ Shop.Spot
         self.assertEqual(index["wasted"], (index["capacity"] - 1) * 20)
         self.assertEqual(matching(sparse, holder="Shop.Session.Full"), [])
         self.assertEqual(waste["sparse_bytes"], sum(each["wasted"] for each in sparse))
-        self.assertRegex(self.text("waste"), r'50 +@ +Shop.Session.Country +"Switzerland"\n')
+        self.assertRegex(self.text("waste"), r'50 +@ +Shop.Session.Country +"switzerland"\n')
 
     def test_format_1_says_what_it_lacks(self):
         snapshot = note.Snapshot(self.saved[1].read_bytes())

@@ -68,7 +68,7 @@ class Manual(unittest.TestCase):
         rows = re.findall(r"^\.It Li (.*) Ta Li \"?(\w+)", section("COMMANDS"), re.MULTILINE)
         listed = {(alias, command) for aliases, command in rows
                   for alias in re.findall(r'(?:^"?|, |&)([\w?]+)', aliases)}
-        self.assertEqual(listed - {("dumpheap", "histogram")},
+        self.assertEqual(listed - {("dumpheap", "histogram"), ("dumpheap", "waste")},
                          {(alias, name) for name, each in COMMANDS.items()
                           for alias in each["aliases"]})
 

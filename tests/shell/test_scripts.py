@@ -115,6 +115,56 @@ class Scripts(unittest.TestCase):
         self.assertNotIn("\033", run_file("\033[2Jx\nwhy \033[2J\n", status=2).stderr)
 
 
+class Redirection(unittest.TestCase):
+    def setUp(self):
+        self.home = harness.scratch_dir()
+
+    def run_lines(self, *lines, status=0):
+        return harness.run(core, stdin="\n".join(lines), status=status, cwd=self.home)
+
+    def test_to_a_file(self):
+        done = self.run_lines("histogram > one", "histogram >'t w o' # comment")
+        self.assertEqual(done.stdout + done.stderr, "")
+        for name in "one", "t w o":
+            self.assertEqual((self.home / name).read_text(), self.run_lines("histogram").stdout)
+
+    def test_to_a_command_in_order(self):
+        done = self.run_lines("print Shop.Store.orders.id",
+                              "objects Shop.Order --limit 0 | grep -c Shop.Order | tr 0 o",
+                              "histogram |grep nothing", "print Shop.Store.orders.id")
+        self.assertEqual(done.stdout.split(), [str(ORDERS), str(ORDERS).replace("0", "o"), str(ORDERS)])
+
+    def test_a_command_that_stops_reading_is_no_failure(self):
+        done = self.run_lines("objects * --json | true", "objects * --json | head -1", "help quit")
+        self.assertEqual((done.stdout[:2], done.stderr), ("{\n", ""))
+        self.assertIn("quit", done.stdout)
+
+    def test_a_budget_still_compares(self):
+        for budget in "count(*) > 1", "count(*) >1", "count(*) >= 1", "count(*)> 1", "'count(*) > 1'":
+            plain = self.run_lines(f"check {budget}").stdout
+            self.assertEqual(list(self.home.iterdir()), [])
+            self.assertEqual(self.run_lines(f"check {budget} | cat").stdout, plain)
+            self.run_lines(f"check {budget} > out")
+            self.assertEqual((self.home / "out").read_text(), plain)
+            (self.home / "out").unlink()
+        self.run_lines("check count(*) < 1 > out", status=1)
+        self.assertTrue((self.home / "out").exists())
+
+    def test_a_failure_loses_nothing(self):
+        (self.home / "kept").write_text("old")
+        before = core[1].read_bytes()
+        for line, status, cause in [
+                ("pnis > kept", 2, "no command"), (f"pins > {core[1]}", 2, "is the core"),
+                ("pins > no/such", 3, "no/such"), ("pins >> kept", 2, "no >>"),
+                ("pins > kept more", 2, "one file name"), ("pins >", 2, "one file name"),
+                ("pins |", 2, "a command must follow"), ("> kept", 2, "no command before"),
+                ("pins | ./no-such-program", 2, "did not run")]:
+            with self.subTest(line):
+                self.assertIn(cause, self.run_lines(line, status=status).stderr)
+        self.assertEqual([each.read_text() for each in self.home.iterdir()], ["old"])
+        self.assertEqual(core[1].read_bytes(), before)
+
+
 class Aliases(unittest.TestCase):
     def test_each_answers_as_its_command_does(self):
         order = harness.query(core, "objects", "Shop.Order")["objects"][0]["address"]
@@ -122,6 +172,14 @@ class Aliases(unittest.TestCase):
                  ("!DumpHeap -Type Order -live -STAT", "histogram *Order* --live"),
                  ("dumpheap --limit 2 -type Order", "objects *Order* --limit 2"),
                  ("dumpheap", "objects *"),
+                 ("dumpheap -min 85000", "objects * --min 85000"),
+                 ("dumpheap -stat -min 1K -live", "histogram --min 1024 --live"),
+                 ("dumpheap -strings -stat", "waste"),
+                 ("p Shop.Store.orders", "print Shop.Store.orders"),
+                 (f"!dcd {order}", f"print {order}"),
+                 ("DumpClass Shop.Store", "statics Shop.Store"),
+                 ("dumpdomain", "assemblies"),
+                 (f"objsize {order}", f"retained {order}"),
                  (f"dumpobj {int(order, 16):016x}", f"object {order}"),
                  (f"!do {order}", f"object {order}"),
                  (f"GCRoot -all {order}", f"why {order}"),
@@ -138,7 +196,16 @@ class Aliases(unittest.TestCase):
                 self.assertEqual(in_script, expected)
                 self.assertEqual(harness.query(alias.split(), "-c", core[1]), expected)
 
+    def test_min_leaves_out_smaller_objects(self):
+        everything = harness.query(core, "objects", "*")["objects"]
+        for least in 48, 49, 85000:
+            sizes = [each["size"] for each in everything if each["size"] >= least]
+            for command in "objects", "histogram":
+                answer = harness.query(core, command, "*", "--min", least)
+                self.assertEqual((answer["count"], answer["bytes"]), (len(sizes), sum(sizes)))
+
     def test_wrong_flags(self):
+        self.assertIn("no -type", harness.run(core, "dumpheap", "-strings", "-min", 9, status=2).stderr)
         self.assertIn("does not take -mt", harness.run(core, "dumpheap", "-mt", status=2).stderr)
         self.assertIn("-type needs", harness.run(core, "dumpheap", "-type", status=2).stderr)
 

@@ -129,9 +129,11 @@ class Keys(ShellCase):
         for typed, meant in [("hist\tShop.Or\t--liv\t", "histogram Shop.Order --live"),
                              ("objects scra\t", "objects Shop.Scrap"),
                              ("objects 'Shop.Sc\t--limit 1", "objects Shop.Scrap --limit 1"),
-                             ("!dumph\t-st\t-ty\tShop.Or\t", "histogram *Shop.Order*"),
+                             ("!dumph\t-sta\t-ty\tShop.Or\t", "histogram *Shop.Order*"),
                              ("help refe\t", "help referrers"),
                              ("check cou\tShop.Or\t < 5", "check 'count(Shop.Order) < 5'"),
+                             ("print sto\to\t.pr\t", "print Shop.Store.orders.price"),
+                             ("object Shop.Store.or\t", "object Shop.Store.orders"),
                              ("diff my\t", "diff 'my base.snap'")]:
             with self.subTest(typed):
                 self.assertEqual(terminal.ask(typed), terminal.ask(meant))

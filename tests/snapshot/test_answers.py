@@ -3,6 +3,7 @@
 import copy
 import json
 import subprocess
+import time
 import unittest
 
 import harness
@@ -11,6 +12,10 @@ from snapshot import shops
 # These say how the answer was got, not what the heap holds.
 INCIDENTAL_KEYS = {"pause_ms", "stops"}
 RESIDENCY_DRIFT = 4 << 20  # two huge pages
+
+
+def now():
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
 
 def answers(target, commands):
@@ -37,6 +42,8 @@ class Answers:
     @classmethod
     def setUpClass(cls):
         with shops.Shop(cls.runtime, *cls.arguments) as shop:
+            cls.started = now()
+            cls.process = {"pid": shop.pid, "command": " ".join(shop.process.args)}
             with shop.stopped():
                 cls.commands = shops.every_command(shop.live)
                 cls.of_process = answers(shop.live, cls.commands)
@@ -55,6 +62,9 @@ class Answers:
         found, expected = copy.deepcopy((self.of_snapshot, self.of_process))
         for saved, live in zip(take_residency(found["summary"]), take_residency(expected["summary"])):
             self.assertAlmostEqual(saved, live, delta=RESIDENCY_DRIFT)
+        times = [each["summary"]["process"].pop("time") for each in (expected, found)]
+        self.assertTrue(self.started <= times[0] <= times[1] <= now(), times)
+        self.assertEqual(found["summary"]["process"], self.process)
         self.assert_same(found, expected)
 
     def test_as_the_core(self):

@@ -7,8 +7,10 @@
 #include "support/sort.h"
 #include "symbols/file.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <sys/mman.h>
+#include <sys/procfs.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -69,8 +71,10 @@ static bool map_file(struct core *core, const char *path, struct error *error)
         return error_raise(error, ERROR_CANNOT_OPEN_CORE, "cannot open the core %s: %s", path,
                            strerror(errno));
     }
-    core->fd = expand_if_compressed(fd, path, error);
     struct stat status;
+    if (fstat(fd, &status) == 0)
+        core->target.file_time = status.st_mtime;
+    core->fd = expand_if_compressed(fd, path, error);
     if (core->fd < 0)
         return false;
     if (fstat(core->fd, &status) != 0 || !status.st_size)
@@ -182,6 +186,16 @@ static bool load(struct core *core, const char *path, struct error *error)
     return check_notes(core, path, error) && check_executable(core, error);
 }
 
+static void read_command_line(struct target *target)
+{
+    size_t size;
+    const uint8_t *note = core_note(target, "CORE", NT_PRPSINFO, &size);
+    if (note && size >= sizeof(struct elf_prpsinfo))
+        target->command_line =
+            arena_format(&target->arena, "%.*s", ELF_PRARGSZ,
+                         (const char *)note + offsetof(struct elf_prpsinfo, pr_psargs));
+}
+
 struct target *target_open_core(const char *path, const struct target_options *options,
                                 struct error *error)
 {
@@ -192,8 +206,10 @@ struct target *target_open_core(const char *path, const struct target_options *o
         core->target.root = arena_format(&core->target.arena, "%s", options->sysroot);
     if (options && options->executable)
         core->executable = arena_format(&core->target.arena, "%s", options->executable);
-    if (load(core, path, error))
+    if (load(core, path, error)) {
+        read_command_line(&core->target);
         return &core->target;
+    }
     target_close(&core->target);
     return NULL;
 }

@@ -154,7 +154,11 @@ static void describe(struct process *process)
     }
     if (!shares_with_us(tid, "ns/mnt") || !shares_with_us(tid, "root"))
         target->root = arena_format(&target->arena, "%s", procfs_path(tid, "root").text);
-    size_t size = procfs_read(procfs_path(tid, "auxv").text, text, sizeof text);
+    size_t size = procfs_read(procfs_path(tid, "cmdline").text, text, sizeof text);
+    for (char *end = text; (end = memchr(end, '\0', text + size - end));)
+        *end = ' ';
+    target->command_line = arena_format(&target->arena, "%s", text);
+    size = procfs_read(procfs_path(tid, "auxv").text, text, sizeof text);
     struct bytes auxiliary_vector = {(const uint8_t *)text, size};
     target->vdso = auxiliary_value(auxiliary_vector, AT_SYSINFO_EHDR);
     // A process that has been made undumpable hides its vector, but shares our kernel.

@@ -21,8 +21,6 @@ static void complete_types(struct heap_bytes *heap_bytes)
     // By index, since describing one type may add another.
     for (size_t i = 0; i < heap->types.count; i++)
         heap_describe_type(heap, heap->types.items[i]);
-    VECTOR_EACH(statics, &heap->statics)
-        heap_describe_statics(heap, statics);
 }
 
 // Between the runs lie stale bytes that nothing reads, so they are not given away.
@@ -103,8 +101,7 @@ bool snapshot_write(struct inspection *inspection, struct atomic_file *file,
 {
     residency_measure(inspection->heap);
     complete_types(inspection->heap_bytes);
-    heap_list_loaded_classes(inspection->heap);
-    if (!values_learn_native_names(inspection->heap_bytes, error))
+    if (!values_learn_names(inspection->heap_bytes, error))
         return false;
     piece_list pieces = list_pieces(inspection->heap_bytes);
     text_buffer note = {0};

@@ -1,5 +1,7 @@
 #include "inspector/analysis/values/domains.h"
 
+#include "support/group.h"
+
 static uint32_t type_if_live(const void *context, node_t node)
 {
     const struct inspection *inspection = context;
@@ -7,11 +9,26 @@ static uint32_t type_if_live(const void *context, node_t node)
                                                                   : NO_GROUP;
 }
 
-static uint64_t assembly_key(uint32_t domain, const struct assembly *assembly)
+bool inspection_types(struct inspection *inspection, bool only_live, tally_list *by_type,
+                      struct error *error)
+{
+    if (only_live)
+        return inspection_shortest_paths(inspection, error) &&
+               graph_tally(inspection->graph, type_if_live, inspection,
+                           inspection->heap->types.count, by_type, error);
+    const struct census *census = inspection_census(inspection, error);
+    *by_type = (tally_list){0};
+    if (census)
+        VECTOR_EACH(tally, &census->by_type)
+            vector_push(by_type, *tally);
+    return census;
+}
+
+static uint64_t assembly_key(uint32_t scope, const struct assembly *assembly)
 {
     return 31 * (31 * hash_text(assembly->name ? assembly->name : "") +
                  hash_text(assembly->path ? assembly->path : "")) +
-           domain;
+           scope;
 }
 
 // Assemblies that were loaded from bytes may share a name, and then the first stands for them all.
@@ -32,9 +49,7 @@ bool domains_measure(struct inspection *inspection, domain_size_list *domains, s
 {
     struct heap *heap = inspection->heap;
     tally_list by_type;
-    if (!inspection_shortest_paths(inspection, error) ||
-        !graph_tally(inspection->graph, type_if_live, inspection, heap->types.count, &by_type,
-                     error))
+    if (!inspection_types(inspection, true, &by_type, error))
         return false;
     struct map domain_by_id = {0}, places = {0};
     VECTOR_EACH(domain, &heap->domains) {
@@ -67,4 +82,48 @@ void domain_sizes_free(domain_size_list *domains)
     VECTOR_EACH(domain, domains)
         vector_free(&domain->assemblies);
     vector_free(domains);
+}
+
+static int compare_namesakes(const void *a, const void *b)
+{
+    const struct namesake *left = a, *right = b;
+    int order = compare_u64(left->class_index, right->class_index);
+    if (!order)
+        order = compare_u64(right->tally.bytes, left->tally.bytes);
+    return order ? order : strcmp(left->assembly.name, right->assembly.name);
+}
+
+namesake_list namesakes_find(struct heap *heap, const tally_list *by_type)
+{
+    // Most names belong to one type, whose assembly need not be read.
+    uint32_t *types_named = memory_new(heap->classes.count, sizeof *types_named);
+    uint32_t *assemblies = memory_new(heap->classes.count, sizeof *assemblies);
+    for (size_t i = 0; i < by_type->count; i++)
+        types_named[heap->types.items[i]->class_index] += by_type->items[i].count > 0;
+    namesake_list found = {0};
+    struct map numbers = {0};
+    for (size_t i = 0; i < by_type->count; i++) {
+        struct heap_type *type = heap->types.items[i];
+        if (!by_type->items[i].count || types_named[type->class_index] < 2)
+            continue;
+        heap_describe_ancestry(heap, type);
+        if (!type->assembly.name)
+            continue;
+        struct namesake *namesake =
+            vector_group(&found, &numbers, assembly_key(type->class_index, &type->assembly));
+        assemblies[type->class_index] += !namesake->tally.count;
+        namesake->class_index = type->class_index;
+        namesake->assembly = type->assembly;
+        tally_add(&namesake->tally, by_type->items[i]);
+    }
+    size_t kept = 0;
+    VECTOR_EACH(namesake, &found)
+        if (assemblies[namesake->class_index] > 1)
+            found.items[kept++] = *namesake;
+    found.count = kept;
+    vector_sort(&found, compare_namesakes);
+    map_free(&numbers);
+    free(assemblies);
+    free(types_named);
+    return found;
 }

@@ -17,8 +17,24 @@ struct domain_size {
 
 typedef VECTOR(struct domain_size) domain_size_list;
 
+// By type, all objects or only the reachable ones. The caller frees the list.
+bool inspection_types(struct inspection *inspection, bool only_live, tally_list *by_type,
+                      struct error *error);
+
 // Needs the object graph, and PART_DOMAINS.
 bool domains_measure(struct inspection *inspection, domain_size_list *domains, struct error *error);
 void domain_sizes_free(domain_size_list *domains);
+
+// A class whose name another assembly has too.
+struct namesake {
+    uint32_t class_index;
+    struct assembly assembly;
+    struct tally tally;
+};
+
+typedef VECTOR(struct namesake) namesake_list;
+
+// Those that have objects in `by_type`, by class and then most bytes first.
+namesake_list namesakes_find(struct heap *heap, const tally_list *by_type);
 
 #endif

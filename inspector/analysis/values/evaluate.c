@@ -256,7 +256,7 @@ static bool flat_index(const struct evaluator *evaluator, const struct expressio
         if (has_bounds &&
             value_dimension(evaluator->values, evaluator->result->value, i, &dimension))
             count = dimension.length;
-        if (step->kind != STEP_KEY || !read_index(&at, &index) || (i + 1 == rank && *at))
+        if (step->kind != STEP_KEY || !read_index(&at, &index) || (i + 1 == rank) == (*at != 0))
             return fail(evaluator, FAULT_NO_ITEM, "takes %s, not [%s]",
                         rank == 1 ? "one number as its index" : "a number for each dimension",
                         step->text);

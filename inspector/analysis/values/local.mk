@@ -1,5 +1,6 @@
 inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/values/collections.c inspector/analysis/values/collections.h \
+	inspector/analysis/values/continuations.c inspector/analysis/values/continuations.h \
 	inspector/analysis/values/domains.c inspector/analysis/values/domains.h \
 	inspector/analysis/values/evaluate.c \
 	inspector/analysis/values/expression.c inspector/analysis/values/expression.h \

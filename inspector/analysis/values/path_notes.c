@@ -81,6 +81,10 @@ struct path_note path_note_of(struct values *values, const struct graph *graph,
         note.handler =
             value_native_name(values, value_field(values, source, known->main), NATIVE_METHOD);
 
+    // Only an entry, or an array of them or of values, can hold a dictionary's value.
+    if (!value_has_shape(source, SHAPE_ARRAY) &&
+        !text_matches("System.Collections.*", value_class_name(source)))
+        return note;
     struct collection dictionary;
     note.dictionary = find_dictionary(values, graph, path, index, &dictionary);
     if (note.dictionary + 1 >= index)

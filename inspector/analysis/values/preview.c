@@ -5,6 +5,7 @@ enum {
     PART_CHARACTERS = 32,
     KEY_CHARACTERS = 80,
     MAX_STRUCT_DEPTH = 2,
+    BRIEF_STEPS = 4096,
 };
 
 struct previewer {
@@ -138,6 +139,21 @@ static void append_value(struct previewer *previewer, struct value value, unsign
 void preview_append(struct values *values, struct value value, text_buffer *text)
 {
     append_value(&(struct previewer){values, text, text->count + PREVIEW_LENGTH, false}, value, 0);
+}
+
+bool preview_append_briefly(struct values *values, address_t address, text_buffer *text)
+{
+    size_t start = text->count;
+    values->spares_nursery = true;
+    values->most_steps = BRIEF_STEPS;
+    values->steps = 0;
+    values->has_given_up = false;
+    struct value value = value_at(values, address);
+    if (value.form == FORM_OBJECT)
+        preview_append(values, value, text);
+    if (values->has_given_up && text->count > start)
+        text->items[text->count = start] = '\0';
+    return text->count > start;
 }
 
 void preview_append_key(struct values *values, struct value key, text_buffer *text)

@@ -8,6 +8,9 @@
 //     {Id = 17, Customer = "ann", Lines = List<Line>[3]}
 //     [2] {["ann"] = Cart, ["bob"] = Cart}
 void preview_append(struct values *values, struct value value, text_buffer *text);
+// The same for the object at `address`, at a small cost that is the same for any target. False,
+// with nothing appended, if that is not enough or there is no object. `values` serves nothing else.
+bool preview_append_briefly(struct values *values, address_t address, text_buffer *text);
 
 // Appends a dictionary's key as an expression takes it, with its brackets: ["ann"], [17], or for
 // an object its address.

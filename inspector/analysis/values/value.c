@@ -27,6 +27,7 @@ void values_destroy(struct values *values)
     string_list_free(&values->gaps);
     map_free(&values->handle_targets);
     map_free(&values->known_classes);
+    arena_free(&values->young_copies);
     free(values);
 }
 
@@ -49,6 +50,7 @@ bool values_step(struct values *values)
 {
     if (++values->steps % STEPS_PER_CHECK == 0 && !values->has_given_up)
         values->has_given_up = (values->deadline && clock_milliseconds() > values->deadline) ||
+                               (values->most_steps && values->steps > values->most_steps) ||
                                progress_is_cancelled();
     if (values->has_given_up)
         values_add_gap(values, "reading values was cut short");
@@ -76,6 +78,30 @@ struct value value_of_object(struct values *values, const struct object *object)
     return (struct value){.form = FORM_OBJECT, .object = *object};
 }
 
+// Without a walk, all that shows an object to be there is a sound header in a part that is in use.
+static bool copy_young(struct values *values, address_t address, struct object *object)
+{
+    struct heap *heap = values->heap;
+    struct target *target = values->heap_bytes->target;
+    size_t runs = vector_count_starting_by(&heap->nursery.runs, address);
+    uint64_t room =
+        runs ? range_size((struct range){address, heap->nursery.runs.items[runs - 1].end}) : 0;
+    uint8_t header[MAX_HEADER_SIZE] = {0};
+    target_read(target, address, header, min_u64(sizeof header, room));
+    struct heap_type *type = heap_type_of(heap, load_u64(header) & heap->objects.type_mask);
+    if (!type || type->layout.shape == SHAPE_FILLER)
+        return false;
+    uint64_t size = layout_size(&type->layout, header);
+    if (size > min_u64(room, heap->objects.max_small_size))
+        return false;
+    uint8_t *bytes = arena_new(&values->young_copies, size, 1);
+    size_t known = min_u64(size, sizeof header);
+    memcpy(bytes, header, known);
+    *object = (struct object){address, size, type, bytes, SPACE_NURSERY};
+    return known == size ||
+           target_read(target, address + known, bytes + known, size - known) == size - known;
+}
+
 struct value value_at(struct values *values, address_t address)
 {
     struct object object;
@@ -83,11 +109,12 @@ struct value value_at(struct values *values, address_t address)
         return (struct value){.form = FORM_NULL};
     if (!values_step(values))
         return (struct value){.form = FORM_UNREAD, .object.address = address};
-    bool may_read_late =
-        values->reads_after_resume && !range_contains(values->heap->nursery.range, address);
-    if (!may_read_late && !heap_bytes_has_region(values->heap_bytes, address))
+    if (!heap_bytes_has_region(values->heap_bytes, address))
         return unread(values, address);
-    if (walk_find(values->walk, address, &object) && object.address == address)
+    bool is_read_alone = values->spares_nursery && !values->heap_bytes->nursery &&
+                         range_contains(values->heap->nursery.range, address);
+    if (is_read_alone ? copy_young(values, address, &object)
+                      : walk_find(values->walk, address, &object) && object.address == address)
         return value_of_object(values, &object);
     return (struct value){.form = FORM_DANGLING, .object.address = address};
 }

@@ -36,16 +36,19 @@ struct values {
     struct heap *heap;
     struct heap_bytes *heap_bytes;
     struct walk *walk;
-    // Reads small old objects from a process that has resumed, although they may have changed.
-    bool reads_after_resume;
+    // Reads a young object alone, unless the nursery has been copied. That shortens a pause, but
+    // the object cannot be read again after it.
+    bool spares_nursery;
     // If set, reading gives up at this clock_milliseconds, and all else is FORM_UNREAD.
     double deadline;
-    bool has_given_up; // for the deadline, or because the user cancelled
+    uint64_t most_steps; // the same, if set, after so many calls of values_step
+    bool has_given_up;   // for one of those, or because the user cancelled
     uint64_t steps;
     // Why what was read is partial, beyond the heap's own gaps; empty if it is whole.
     string_list gaps;
 
-    uint64_t last_count;       // the bytes of an expression's `.Count`, until the next one
+    uint64_t last_count; // the bytes of an expression's `.Count`, until the next one
+    struct arena young_copies;
     struct map handle_targets; // by id, made on first use
     struct map known_classes;  // how to show each type that was met
 };

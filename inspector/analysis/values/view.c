@@ -143,7 +143,7 @@ static void find_native_holders(void *context, struct walk *walk)
             vector_push(&search->found[walk->worker], object.address);
 }
 
-bool values_learn_native_names(struct heap_bytes *heap_bytes, struct error *error)
+static bool learn_native_names(struct heap_bytes *heap_bytes, struct error *error)
 {
     struct heap *heap = heap_bytes->heap;
     struct values *values = values_create(heap_bytes);
@@ -171,4 +171,13 @@ bool values_learn_native_names(struct heap_bytes *heap_bytes, struct error *erro
     free((void *)search.known_by_type);
     values_destroy(values);
     return succeeded;
+}
+
+bool values_learn_names(struct heap_bytes *heap_bytes, struct error *error)
+{
+    struct heap *heap = heap_bytes->heap;
+    VECTOR_EACH(statics, &heap->statics)
+        heap_describe_statics(heap, statics);
+    heap_list_loaded_classes(heap);
+    return learn_native_names(heap_bytes, error);
 }

@@ -46,7 +46,9 @@ struct delegate_call {
 uint64_t delegate_call_count(struct values *values, struct value delegate);
 struct delegate_call delegate_call_at(struct values *values, struct value delegate, uint64_t index);
 
-// Asks for the name behind every delegate, Type and Assembly, so that a snapshot keeps them.
-bool values_learn_native_names(struct heap_bytes *heap_bytes, struct error *error);
+// Reads what is otherwise read when it is asked for: the loaded classes, the types of statics, and
+// the name behind every delegate, Type and Assembly. A snapshot, or a copy that is to outlast the
+// process, needs them all.
+bool values_learn_names(struct heap_bytes *heap_bytes, struct error *error);
 
 #endif

@@ -54,7 +54,7 @@ static ALWAYS_INLINE bool is_wanted(struct heap *heap, const struct listing *lis
     uint8_t *verdict = &verdicts[object->type->index];
     if (*verdict == UNDECIDED)
         *verdict = class_pattern_matches(heap, listing->pattern, object->type) ? WANTED : UNWANTED;
-    return *verdict == WANTED &&
+    return *verdict == WANTED && object->size >= listing->least_size &&
            (!listing->accepts || listing->accepts(listing->context, object->address));
 }
 
@@ -116,6 +116,27 @@ object_list listing_objects(struct listing *listing, const struct heap *heap)
             vector_push(&objects, object);
     }
     return objects;
+}
+
+object_list listing_first_objects(const struct listing *listing, const struct heap *heap,
+                                  uint64_t count)
+{
+    struct share share = {0};
+    VECTOR_EACH(run, &listing->runs)
+        keep_run(&share, *run, count);
+    struct listing first = {.most = count, .total = share.total, .runs = share.runs};
+    object_list objects = listing_objects(&first, heap);
+    listing_free(&first);
+    return objects;
+}
+
+tally_list listing_tally_types(const struct listing *listing)
+{
+    tally_list by_type = {0};
+    VECTOR_EACH(run, &listing->runs)
+        tally_add(tally_at(&by_type, run->type->index),
+                  (struct tally){run->count, run->count * run->size});
+    return by_type;
 }
 
 void listing_free(struct listing *listing)

@@ -2,6 +2,7 @@
 #ifndef INSPECTOR_ANALYSIS_WALK_LISTING_H
 #define INSPECTOR_ANALYSIS_WALK_LISTING_H
 
+#include "inspector/analysis/walk/census.h"
 #include "inspector/analysis/walk/class_pattern.h"
 #include "inspector/analysis/walk/walk.h"
 
@@ -19,6 +20,7 @@ typedef VECTOR(struct object_run) object_run_list;
 struct listing {
     struct class_pattern pattern;
     uint64_t most; // how many objects are wanted; memory grows with this, not with the heap
+    uint64_t least_size;
     // If set, only the objects that it accepts count. It is called on every core.
     bool (*accepts)(const void *context, address_t address);
     const void *context;
@@ -31,6 +33,11 @@ struct listing {
 bool listing_take(struct listing *listing, struct heap_bytes *heap_bytes, struct error *error);
 // The largest `most` objects, then by address, without their bytes. Reads nothing of the target.
 object_list listing_objects(struct listing *listing, const struct heap *heap);
+// The first `count` of those, found without sorting the rest.
+object_list listing_first_objects(const struct listing *listing, const struct heap *heap,
+                                  uint64_t count);
+// Of the runs; that is of all that match if `most` had no limit.
+tally_list listing_tally_types(const struct listing *listing);
 void listing_free(struct listing *listing);
 
 #endif

@@ -1,21 +1,118 @@
+#include "inspector/analysis/values/domains.h"
 #include "inspector/cli/commands.h"
+#include "inspector/cli/commands/objects.h"
 #include "inspector/cli/render/shared_columns.h"
 #include "inspector/cli/suggest.h"
+
+enum {
+    NAMESAKES_IN_TEXT = 3
+};
+
+struct histogram {
+    struct tally total;
+    namesake_list namesakes;
+    struct map first_namesake; // by the address of a class's name, counting from 1
+};
+
+// The assemblies of a row that stands for classes of several; otherwise none.
+static struct rows namesakes_of(const struct histogram *histogram, const struct class_tally *row)
+{
+    const uint64_t *number = map_find(&histogram->first_namesake, (uintptr_t)row->name);
+    if (!number)
+        return (struct rows){0};
+    const struct namesake *first = histogram->namesakes.items + *number - 1;
+    size_t count = 1, most = histogram->namesakes.count - (*number - 1);
+    while (count < most && first[count].class_index == first->class_index)
+        count++;
+    return (struct rows){first, count, sizeof *first, count};
+}
+
+static struct cell share_cell(const void *row, struct cell_context *context)
+{
+    const struct histogram *histogram = context->data;
+    return (struct cell){((const struct class_tally *)row)->tally.bytes,
+                         .whole = histogram->total.bytes};
+}
+
+static struct cell name_cell(const void *row, struct cell_context *context)
+{
+    struct rows rows = namesakes_of(context->data, row);
+    const struct namesake *namesakes = rows.items;
+    text_format(&context->scratch, "%s", ((const struct class_tally *)row)->name);
+    for (size_t i = 0; i < min_u64(rows.count, NAMESAKES_IN_TEXT); i++)
+        text_format(&context->scratch, "%s%s in %s", i ? ", " : " (",
+                    label_count(namesakes[i].tally.count).text, namesakes[i].assembly.name);
+    if (rows.count > NAMESAKES_IN_TEXT)
+        text_format(&context->scratch, ", the rest in %s more",
+                    label_count(rows.count - NAMESAKES_IN_TEXT).text);
+    text_format(&context->scratch, "%s", rows.count ? ")" : "");
+    return (struct cell){.text = context->scratch.items};
+}
+
+static void emit_namesakes(struct emitter *json, const void *row, struct cell_context *context)
+{
+    static const struct column NAMESAKE_COLUMNS[] = {
+        {"name", NULL, UNIT_TEXT, MEMBER(struct namesake, assembly.name)},
+        {"path", NULL, UNIT_TEXT, MEMBER(struct namesake, assembly.path)},
+        {"count", NULL, UNIT_COUNT, MEMBER(struct namesake, tally.count)},
+        {"bytes", NULL, UNIT_BYTES, MEMBER(struct namesake, tally.bytes)},
+        {0},
+    };
+    (void)json;
+    struct rows rows = namesakes_of(context->data, row);
+    if (rows.count)
+        render_whole_table(context->call, "assemblies", NAMESAKE_COLUMNS, rows, NULL);
+}
+
+static const struct column COLUMNS[] = {
+    {"count", "Objects", UNIT_COUNT, MEMBER(struct class_tally, tally.count)},
+    {"bytes", "Size", UNIT_BYTES, MEMBER(struct class_tally, tally.bytes)},
+    {NULL, "Share", UNIT_SHARE, .compute = share_cell},
+    {"name", NULL, UNIT_TEXT, MEMBER(struct class_tally, name)},
+    {NULL, "Class", UNIT_TEXT, .compute = name_cell},
+    {.emit = emit_namesakes},
+    {0},
+};
+
+static void show_classes(const struct call *call, const class_tally_list *classes,
+                         const tally_list *by_type)
+{
+    struct heap *heap = call->inspection->heap;
+    struct histogram histogram = {classes_total(classes), namesakes_find(heap, by_type), {0}};
+    for (size_t i = histogram.namesakes.count; i > 0; i--) {
+        const char *name = heap->classes.names[histogram.namesakes.items[i - 1].class_index];
+        *map_at(&histogram.first_namesake, (uintptr_t)name) = i;
+    }
+    render_table(call, "classes", COLUMNS, ROWS(classes), &histogram);
+    map_free(&histogram.first_namesake);
+    vector_free(&histogram.namesakes);
+}
+
+static bool tally_types(struct call *call, bool only_live, tally_list *by_type)
+{
+    if (call_has(call, "min"))
+        return call_tally_listed_types(call, by_type);
+    return (only_live ? call_graph(call, 0) != NULL
+                      : call_inspect(call, (struct plan){.extent = EXTENT_CENSUS})) &&
+           inspection_types(call->inspection, only_live, by_type, call->error);
+}
 
 static bool run_histogram(struct call *call)
 {
     bool only_live = call_has(call, "live");
-    class_tally_list classes;
-    if (!(only_live ? call_graph(call, 0) != NULL
-                    : call_inspect(call, (struct plan){.extent = EXTENT_CENSUS})) ||
-        !inspection_classes(call->inspection, only_live, &classes, call->error))
+    tally_list by_type = {0};
+    if (!tally_types(call, only_live, &by_type)) {
+        vector_free(&by_type);
         return false;
+    }
+    class_tally_list classes = tallies_by_class(call->inspection->heap, &by_type);
     if (call->argument_count) {
         struct class_pattern pattern = call_class_pattern(call, call->arguments[0]);
         suggest_class(call, pattern);
         classes_keep_matching(call->inspection->heap, pattern, &classes);
     }
-    render_classes(call, "classes", &classes);
+    show_classes(call, &classes, &by_type);
+    vector_free(&by_type);
     struct tally total = classes_total(&classes);
     emit_unsigned(call->json, "count", total.count);
     emit_unsigned(call->json, "bytes", total.bytes);
@@ -30,7 +127,7 @@ const struct command HISTOGRAM_COMMAND = {
     .name = "histogram",
     .arguments = "[CLASS]",
     .most_arguments = 1,
-    .options = {{"live", .help = "Reachable objects only"}, DERIVED_OPTION},
+    .options = {{"live", .help = "Reachable objects only"}, DERIVED_OPTION, MIN_OPTION},
     .summary = "objects and bytes by class",
     .example = "histogram 'Shop.*' --live",
     .run = run_histogram,

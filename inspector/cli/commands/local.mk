@@ -12,7 +12,7 @@ pinspect_SOURCES += \
 	inspector/cli/commands/histogram.c \
 	inspector/cli/commands/nursery.c \
 	inspector/cli/commands/object.c \
-	inspector/cli/commands/objects.c \
+	inspector/cli/commands/objects.c inspector/cli/commands/objects.h \
 	inspector/cli/commands/pauses.c \
 	inspector/cli/commands/pins.c \
 	inspector/cli/commands/print.c \

@@ -1,20 +1,72 @@
-#include "inspector/analysis/walk/listing.h"
+#include "inspector/cli/commands/objects.h"
+
+#include "inspector/analysis/values/preview.h"
 #include "inspector/cli/commands.h"
-#include "inspector/cli/render/columns.h"
 #include "inspector/cli/render/describe.h"
+#include "inspector/cli/render/shared_columns.h"
 #include "inspector/cli/suggest.h"
 
+enum {
+    // No more rows than this get a preview while the process waits, or in JSON with no limit.
+    FEW_PREVIEWS = 100
+};
+
+// Without a copy of the heap, the previews are made in the pause and kept.
+struct search {
+    struct listing listing;
+    bool previews_in_pause;
+    struct map preview_by_address;
+    struct arena arena;
+};
+
+struct previewing {
+    const struct search *search;
+    struct values *values;
+    const struct object *end; // of the rows that get a preview
+};
+
+static struct cell preview_cell(const void *row, struct cell_context *context)
+{
+    const struct previewing *previewing = context->data;
+    const struct object *object = row;
+    const char *preview = map_get_pointer(&previewing->search->preview_by_address, object->address);
+    if (!previewing->search->previews_in_pause && object < previewing->end &&
+        preview_append_briefly(previewing->values, object->address, &context->scratch))
+        preview = context->scratch.items;
+    return (struct cell){.text = preview, .is_absent = !preview};
+}
+
 static const struct column COLUMNS[] = {
-    {"address", "Address", UNIT_OBJECT, MEMBER(struct object, address)},
-    {"size", "Size", UNIT_BYTES, MEMBER(struct object, size)},
-    {"space", "Space", UNIT_TEXT, MEMBER(struct object, space), .name_of = space_name},
-    {"class", "Class", UNIT_TEXT, MEMBER(struct object, type)},
+    {.columns = OBJECT_COLUMNS},
+    {"preview", "Value", UNIT_TEXT, .compute = preview_cell},
     {0},
 };
 
-static bool list_objects(struct heap_bytes *heap_bytes, void *listing, struct error *error)
+static void keep_previews(struct heap_bytes *heap_bytes, struct search *search)
 {
-    return listing_take(listing, heap_bytes, error);
+    object_list objects = listing_first_objects(&search->listing, heap_bytes->heap,
+                                                min_u64(search->listing.most, FEW_PREVIEWS));
+    struct values *values = values_create(heap_bytes);
+    text_buffer text = {0};
+    VECTOR_EACH(object, &objects) {
+        text.count = 0;
+        if (preview_append_briefly(values, object->address, &text))
+            map_put_pointer(&search->preview_by_address, object->address,
+                            arena_format(&search->arena, "%s", text.items));
+    }
+    vector_free(&text);
+    values_destroy(values);
+    vector_free(&objects);
+}
+
+static bool list_objects(struct heap_bytes *heap_bytes, void *context, struct error *error)
+{
+    struct search *search = context;
+    if (!listing_take(&search->listing, heap_bytes, error))
+        return false;
+    if (search->previews_in_pause)
+        keep_previews(heap_bytes, search);
+    return true;
 }
 
 static bool is_reachable(const void *context, address_t address)
@@ -33,24 +85,55 @@ static bool list_live_objects(struct call *call, struct listing *listing)
     return listing_take(listing, call->inspection->heap_bytes, call->error);
 }
 
+static bool take_listing(struct call *call, struct search *search)
+{
+    search->listing.least_size = call_number(call, "min", 0);
+    return call_has(call, "live")
+               ? list_live_objects(call, &search->listing)
+               : call_inspect(call, (struct plan){.prepare = list_objects, .context = search});
+}
+
+bool call_tally_listed_types(struct call *call, tally_list *by_type)
+{
+    struct search search = {.listing = {.pattern = EVERY_CLASS, .most = UINT64_MAX}};
+    bool succeeded = take_listing(call, &search);
+    *by_type = listing_tally_types(&search.listing);
+    listing_free(&search.listing);
+    return succeeded;
+}
+
+static void show_objects(struct call *call, struct search *search)
+{
+    struct tally total = search->listing.total;
+    object_list objects = listing_objects(&search->listing, call->inspection->heap);
+    size_t previews = call->json && !call_has(call, "limit") ? FEW_PREVIEWS : SIZE_MAX;
+    struct previewing previewing = {search, values_create(call->inspection->heap_bytes),
+                                    objects.items + min_u64(objects.count, previews)};
+    render_table(call, "objects", COLUMNS, FIRST_ROWS(&objects, total.count), &previewing);
+    emit_unsigned(call->json, "count", total.count);
+    emit_unsigned(call->json, "bytes", total.bytes);
+    output_line(call->output, "%s", label_tally(total).text);
+    values_destroy(previewing.values);
+    vector_free(&objects);
+}
+
 static bool run_objects(struct call *call)
 {
-    struct listing listing = {.pattern = call_class_pattern(call, call->arguments[0]),
-                              .most = call->output->row_limit};
-    bool succeeded =
-        call_has(call, "live")
-            ? list_live_objects(call, &listing)
-            : call_inspect(call, (struct plan){.prepare = list_objects, .context = &listing});
+    const struct session *session = call->session;
+    struct search search = {
+        .listing = {.pattern = call_class_pattern(call, call->arguments[0]),
+                    .most = call->output->row_limit},
+        .previews_in_pause =
+            !session->settings.core && !session->keeps_copy && !call_has(call, "live"),
+    };
+    bool succeeded = take_listing(call, &search);
     if (succeeded) {
-        suggest_class(call, listing.pattern);
-        object_list objects = listing_objects(&listing, call->inspection->heap);
-        render_table(call, "objects", COLUMNS, FIRST_ROWS(&objects, listing.total.count), NULL);
-        emit_unsigned(call->json, "count", listing.total.count);
-        emit_unsigned(call->json, "bytes", listing.total.bytes);
-        output_line(call->output, "%s", label_tally(listing.total).text);
-        vector_free(&objects);
+        suggest_class(call, search.listing.pattern);
+        show_objects(call, &search);
     }
-    listing_free(&listing);
+    listing_free(&search.listing);
+    map_free(&search.preview_by_address);
+    arena_free(&search.arena);
     return succeeded;
 }
 
@@ -59,7 +142,7 @@ const struct command OBJECTS_COMMAND = {
     .arguments = "CLASS",
     .least_arguments = 1,
     .most_arguments = 1,
-    .options = {{"live", .help = "Reachable objects only"}, DERIVED_OPTION},
+    .options = {{"live", .help = "Reachable objects only"}, DERIVED_OPTION, MIN_OPTION},
     .summary = "the instances of a class",
     .example = "objects Shop.Order",
     .run = run_objects,

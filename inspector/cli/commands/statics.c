@@ -3,6 +3,7 @@
 #include "inspector/cli/render/columns.h"
 #include "inspector/cli/render/value_tree.h"
 #include "inspector/cli/subject.h"
+#include "inspector/cli/suggest.h"
 
 static struct cell expression_cell(const void *row, struct cell_context *context)
 {
@@ -66,17 +67,42 @@ static const struct column COLUMNS[] = {
     {0},
 };
 
-static bool matches(const void *pattern, const char *class_name)
+struct wanted_classes {
+    const char *pattern;
+    struct map derived; // hashed names of those that match through a base class
+};
+
+static bool matches(const char *pattern, const char *class_name)
 {
-    return text_matches(pattern, class_name) || class_name_ends_with(class_name, pattern);
+    return class_name_matches(pattern, class_name) || class_name_ends_with(class_name, pattern);
+}
+
+static bool is_wanted(const void *context, const char *class_name)
+{
+    const struct wanted_classes *wanted = context;
+    return matches(wanted->pattern, class_name) ||
+           map_find(&wanted->derived, hash_text(class_name));
+}
+
+static void note_derived(struct heap *heap, struct wanted_classes *wanted)
+{
+    heap_list_loaded_classes(heap);
+    VECTOR_EACH(class, &heap->loaded_classes)
+        for (uint32_t i = 0; i < class->base_count; i++)
+            if (matches(wanted->pattern, class->bases[i]))
+                map_add(&wanted->derived, hash_text(class->name));
 }
 
 static bool show_statics(struct call *call, void *pattern)
 {
     struct values *values = call_values(call);
     struct static_fields fields = {0};
-    statics_add_declared(values, matches, pattern, &fields);
-    statics_add_rooted(values, matches, pattern, &fields);
+    struct wanted_classes wanted = {.pattern = pattern};
+    if (call_has(call, "derived"))
+        note_derived(values->heap, &wanted);
+    statics_add_declared(values, is_wanted, &wanted, &fields);
+    statics_add_rooted(values, is_wanted, &wanted, &fields);
+    map_free(&wanted.derived);
     statics_arrange(&fields);
     if (values->heap->lacks_class_details)
         values_add_gap(values, "a snapshot of format 1 keeps only the statics that refer to an "
@@ -100,6 +126,7 @@ const struct command STATICS_COMMAND = {
     .arguments = "CLASS",
     .least_arguments = 1,
     .most_arguments = 1,
+    .options = {DERIVED_OPTION},
     .summary = "the static fields of a class",
     .example = "statics Shop.Store",
     .run = run_statics,

@@ -2,12 +2,32 @@
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/shared_columns.h"
 
+#include <time.h>
+
 static const struct heap_thread *crashed_thread(const struct heap *heap)
 {
     VECTOR_EACH(thread, &heap->threads)
         if (thread->fatal_signal)
             return thread;
     return NULL;
+}
+
+static void show_provenance(const struct call *call, const struct provenance *provenance)
+{
+    char time[32] = "";
+    struct tm parts;
+    if (!provenance->pid)
+        return;
+    if (provenance->time && gmtime_r(&(time_t){(time_t)provenance->time}, &parts))
+        strftime(time, sizeof time, "%Y-%m-%dT%H:%M:%SZ", &parts);
+    emit_object(call->json, "process");
+    emit_signed(call->json, "pid", provenance->pid);
+    emit_string(call->json, "command", provenance->command_line);
+    emit_string(call->json, "time", *time ? time : NULL);
+    emit_object_end(call->json);
+    output_line(call->output, "process %d%s%s%s%s", (int)provenance->pid, *time ? " at " : "", time,
+                provenance->command_line ? ": " : "",
+                provenance->command_line ? provenance->command_line : "");
 }
 
 static void emit_state(struct emitter *json, const struct heap *heap)
@@ -148,6 +168,7 @@ static bool run_summary(struct call *call)
     const struct residency *residency = residency_measure(heap);
     emit_state(call->json, heap);
     print_state(call->output, heap);
+    show_provenance(call, &heap->provenance);
     show_spaces(call, heap, census);
     show_residency(call, residency);
     show_counters(call, heap);

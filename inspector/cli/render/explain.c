@@ -1,6 +1,7 @@
 #include "inspector/cli/render/explain.h"
 
 #include "inspector/analysis/graph/slots.h"
+#include "inspector/analysis/values/path_notes.h"
 
 enum {
     LINES_AT_EACH_END = 16
@@ -35,7 +36,29 @@ static struct path_line line_of(const struct graph *graph, const struct path *pa
     return (struct path_line){via, what, 0};
 }
 
-path_line_list path_lines(const struct graph *graph, const struct path *path, struct arena *arena)
+// The line of a dictionary's value takes the place of those of the dictionary's parts.
+static void annotate_last_line(struct values *values, const struct graph *graph,
+                               const struct path *path, size_t step, path_line_list *lines,
+                               struct arena *arena)
+{
+    struct path_note note = path_note_of(values, graph, path, step, arena);
+    struct path_line line = lines->items[lines->count - 1];
+    if (note.handler)
+        line.what = arena_format(arena, "%s, for its handler %s", line.what, note.handler);
+    if (note.key) {
+        line.via = note.key;
+        address_t dictionary =
+            numbering_address(&graph->numbering, path->steps.items[note.dictionary].node);
+        for (size_t i = 0; i < lines->count; i++)
+            if (lines->items[i].address == dictionary)
+                lines->count = i + 2;
+    }
+    lines->items[lines->count - 1] = line;
+}
+
+// With `values`, the lines have the program's own data in them.
+static path_line_list annotated_lines(struct values *values, const struct graph *graph,
+                                      const struct path *path, struct arena *arena)
 {
     struct stretch head[LINES_AT_EACH_END], tail[LINES_AT_EACH_END];
     size_t count = 0;
@@ -57,13 +80,20 @@ path_line_list path_lines(const struct graph *graph, const struct path *path, st
                                                  label_count(stretch.first - shown_steps).text),
                                     0});
         vector_push(&lines, line_of(graph, path, stretch, arena));
+        if (values && stretch.count == 1)
+            annotate_last_line(values, graph, path, stretch.first, &lines, arena);
         shown_steps = stretch.first + stretch.count;
     }
     return lines;
 }
 
-static void print_path(const struct output *output, const struct graph *graph,
-                       const struct path *path, const char *indent)
+path_line_list path_lines(const struct graph *graph, const struct path *path, struct arena *arena)
+{
+    return annotated_lines(NULL, graph, path, arena);
+}
+
+static void print_path(const struct output *output, struct values *values,
+                       const struct graph *graph, const struct path *path, const char *indent)
 {
     text_buffer root = {0};
     append_root(&root, path->root);
@@ -71,7 +101,7 @@ static void print_path(const struct output *output, const struct graph *graph,
     vector_free(&root);
 
     struct arena arena = {0};
-    path_line_list lines = path_lines(graph, path, &arena);
+    path_line_list lines = annotated_lines(values, graph, path, &arena);
     struct table table = table_begin(output, "");
     VECTOR_EACH(line, &lines)
         table_row(&table, "%s  %s\t-> %s\t%s", indent, line->via,
@@ -81,13 +111,14 @@ static void print_path(const struct output *output, const struct graph *graph,
     arena_free(&arena);
 }
 
-static void emit_path_members(struct emitter *json, const struct graph *graph,
-                              const struct path *path)
+static void emit_path_members(struct emitter *json, struct values *values,
+                              const struct graph *graph, const struct path *path)
 {
     emit_object(json, "root");
     emit_root_members(json, path->root);
     emit_object_end(json);
     text_buffer via = {0};
+    struct arena arena = {0};
     emit_array(json, "steps");
     VECTOR_EACH(step, &path->steps) {
         emit_object(json, NULL);
@@ -96,18 +127,27 @@ static void emit_path_members(struct emitter *json, const struct graph *graph,
         emit_string(json, "via",
                     step->edge == NO_EDGE ? path->root->name
                                           : edge_name(graph, step[-1].node, step->edge, &via));
+        struct path_note note = path_note_of(values, graph, path, step - path->steps.items, &arena);
+        if (note.key)
+            emit_string(json, "key", note.key);
+        if (note.handler)
+            emit_string(json, "handler", note.handler);
         emit_object_end(json);
     }
     emit_array_end(json);
+    arena_free(&arena);
     vector_free(&via);
 }
 
 void show_path(const struct call *call, const struct path *path, const char *indent)
 {
+    // A reader of its own, since a path is whole even if a key in it cannot be read.
+    struct values *values = values_create(call->inspection->heap_bytes);
     if (call->json)
-        emit_path_members(call->json, call->inspection->graph, path);
+        emit_path_members(call->json, values, call->inspection->graph, path);
     else
-        print_path(call->output, call->inspection->graph, path, indent);
+        print_path(call->output, values, call->inspection->graph, path, indent);
+    values_destroy(values);
 }
 
 static const char *how_held(const struct path_group *group)

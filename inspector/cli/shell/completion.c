@@ -1,14 +1,17 @@
 #include "inspector/cli/shell/completion.h"
 
 #include "inspector/analysis/findings/budget.h"
+#include "inspector/analysis/values/continuations.h"
 #include "inspector/cli/aliases.h"
 #include "inspector/cli/commands.h"
+#include "inspector/cli/subject.h"
 
 #include <glob.h>
 
 struct search {
     const char *typed;
     string_list found;
+    bool has_expressions;
 };
 
 static bool starts_with(const char *text, const char *start)
@@ -74,6 +77,42 @@ static void offer_budgets(struct search *search, const struct name_set *classes)
             offer(search, measure_name(i), "(");
 }
 
+// Goes on from the longest start of the word that has a value, or else looks for a static.
+static void offer_expressions(struct search *search, struct session *session)
+{
+    const char *typed = search->typed;
+    struct error ignored = {0};
+    struct call call = {.session = session, .inspection = session->current, .error = &ignored};
+    bool has_owner = false;
+    for (size_t length = strnlen(typed, MAX_EXPRESSION_BYTES); length-- > 1 && !has_owner;) {
+        if (!strchr(".[", typed[length]))
+            continue;
+        char *start = memory_format("%.*s", (int)length, typed);
+        struct expression expression = {0};
+        struct value owner;
+        has_owner =
+            subject_parse(&call, start, &expression) && subject_value(&call, &expression, &owner);
+        if (has_owner)
+            continuations_of_value(call.values, owner, typed, length, &search->found);
+        expression_free(&expression);
+        free(start);
+    }
+    if (!has_owner)
+        continuations_of_static(call_values(&call), typed, &search->found);
+    search->has_expressions = true;
+    call_release(&call);
+}
+
+// A class with statics need have no objects.
+static void offer_static_classes(struct search *search, struct heap *heap)
+{
+    struct name_set classes = {0};
+    VECTOR_EACH(statics, &heap->statics)
+        name_set_add(&classes, heap_name_statics(heap, statics));
+    offer_classes(search, &classes, 0, "");
+    name_set_free(&classes);
+}
+
 static void offer_files(struct search *search)
 {
     char *pattern = memory_format("%s*", search->typed);
@@ -97,8 +136,22 @@ static int compare_strings(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-string_list completion_candidates(const string_list *words, const struct name_set *classes)
+static struct completion conclude(struct search *search)
 {
+    vector_sort(&search->found, compare_strings);
+    return (struct completion){search->found, search->has_expressions};
+}
+
+struct completion complete_file(const char *typed)
+{
+    struct search search = {.typed = typed};
+    offer_files(&search);
+    return conclude(&search);
+}
+
+struct completion complete_word(const string_list *words, struct session *session)
+{
+    const struct name_set *classes = &session->current->heap->classes;
     struct search search = {.typed = words->items[words->count - 1]};
     const char *previous = words->count > 1 ? words->items[words->count - 2] : NULL;
     const struct command *command = previous ? command_named(words->items[0], NULL) : NULL;
@@ -109,12 +162,17 @@ string_list completion_candidates(const string_list *words, const struct name_se
         offer_options(&search, command, alias_named(words->items[0]));
     else if (command && takes_file(command, previous))
         offer_files(&search);
+    else if (command && strcmp(command->name, "statics") == 0)
+        offer_static_classes(&search, session->current->heap);
     else if (strstr(usage, "CLASS"))
         offer_classes(&search, classes, 0, "");
-    else if (strstr(usage, "EXPRESSION"))
+    else if (command && strcmp(command->name, "check") == 0)
         offer_budgets(&search, classes);
     else if (strstr(usage, "FILE") || strstr(usage, "BASELINE"))
         offer_files(&search);
-    vector_sort(&search.found, compare_strings);
-    return search.found;
+    bool takes_expression = command && strcmp(command->name, "check") != 0 &&
+                            (strstr(usage, "ADDRESS") || strstr(usage, "EXPRESSION"));
+    if (takes_expression && !search.found.count)
+        offer_expressions(&search, session);
+    return conclude(&search);
 }

@@ -2,11 +2,17 @@
 #ifndef INSPECTOR_CLI_SHELL_COMPLETION_H
 #define INSPECTOR_CLI_SHELL_COMPLETION_H
 
-#include "support/map.h"
+#include "inspector/cli/session.h"
 #include "support/text.h"
 
-// `words` ends with the one being typed, which may be empty. The result is sorted. A candidate that
-// ends in '/', '(' or ')' is only the start of a word.
-string_list completion_candidates(const string_list *words, const struct name_set *classes);
+struct completion {
+    string_list candidates; // sorted; one that ends in '/', '(' or ')' is only the start of a word
+    bool are_expressions;   // which can all go on
+};
+
+// `words` ends with the one being typed, which may be empty. Names come from the session's copy.
+struct completion complete_word(const string_list *words, struct session *session);
+// The same for the file that an answer is sent to.
+struct completion complete_file(const char *typed);
 
 #endif

@@ -17,7 +17,7 @@ enum {
 };
 
 struct editor {
-    const struct session *session;
+    struct session *session;
     FILE *screen;
     EditLine *line;
     History *history;
@@ -70,8 +70,10 @@ static size_t common_length(const string_list *candidates)
 }
 
 // Puts what the candidates share in place of the word before the cursor.
-static void replace_word(EditLine *line, const struct words *words, const string_list *candidates)
+static void replace_word(EditLine *line, const struct words *words,
+                         const struct completion *completion)
 {
+    const string_list *candidates = &completion->candidates;
     const LineInfo *info = el_line(line);
     const char *word = info->buffer + words->open_word, *candidate = candidates->items[0];
     size_t length = common_length(candidates);
@@ -79,7 +81,8 @@ static void replace_word(EditLine *line, const struct words *words, const string
     text_buffer text = {0};
     text_format(&text, "%s", quote);
     words_append_quoted(&text, candidate, length, words->open_quote);
-    if (candidates->count == 1 && !strchr("/()", candidate[length - 1]))
+    if (candidates->count == 1 && !completion->are_expressions &&
+        !strchr("/()", candidate[length - 1]))
         text_format(&text, "%s ", quote);
     el_deletestr(line, mbsnrtowcs(NULL, &word, info->cursor - word, 0, NULL));
     el_insertstr(line, text.items);
@@ -94,14 +97,25 @@ static unsigned char complete(EditLine *line, int key)
     const LineInfo *info = el_line(line);
     size_t cursor = info->cursor - info->buffer;
     struct words words = words_split(info->buffer, cursor);
+    // What follows a '|' is for sh, so only the file after a '>' is completed.
+    size_t redirection = words.redirection;
+    if (redirection < cursor) {
+        string_list_free(&words.list);
+        if (info->buffer[redirection] == '|')
+            return CC_ERROR;
+        words = words_split(info->buffer + redirection + 1, cursor - redirection - 1);
+        words.open_word += redirection + 1;
+    }
     if (words.open_word == cursor)
         vector_push(&words.list, memory_format("%s", ""));
-    string_list candidates =
-        completion_candidates(&words.list, &editor->session->current->heap->classes);
-    size_t typed = strlen(words.list.items[words.list.count - 1]);
+    const char *last = words.list.items[words.list.count - 1];
+    struct completion completion =
+        redirection < cursor ? complete_file(last) : complete_word(&words.list, editor->session);
+    string_list candidates = completion.candidates;
+    size_t typed = strlen(last);
     unsigned char outcome = CC_ERROR;
     if (candidates.count == 1 || (candidates.count && common_length(&candidates) > typed)) {
-        replace_word(line, &words, &candidates);
+        replace_word(line, &words, &completion);
         outcome = CC_REFRESH;
     } else if (candidates.count) {
         list_candidates(editor->screen, &candidates);
@@ -118,7 +132,7 @@ static char *prompt(EditLine *line)
     return "(pinspect) ";
 }
 
-struct editor *editor_open(const struct session *session)
+struct editor *editor_open(struct session *session)
 {
     struct editor *editor = memory_new(1, sizeof *editor);
     *editor = (struct editor){.session = session,

@@ -6,8 +6,8 @@
 
 struct editor;
 
-// Class names are completed from the session's current copy.
-struct editor *editor_open(const struct session *session);
+// Classes and expressions are completed from the session's current copy.
+struct editor *editor_open(struct session *session);
 void editor_close(struct editor *editor);
 
 // The line lasts until the next call. It is empty after Ctrl-C, and NULL at the end of the input.

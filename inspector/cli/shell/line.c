@@ -50,8 +50,29 @@ static void join_budgets(struct request *request)
     request->words.count = kept;
 }
 
-bool line_parse(const char *line, struct request *request)
+// `text` starts with its '|' or '>'.
+static bool parse_redirection(const char *text, struct arena *arena,
+                              struct redirection *redirection)
 {
+    const char *rest = text + 1;
+    struct words words = words_split(rest, strlen(rest));
+    if (*text == '|' && rest[strspn(rest, " \t\r\n")])
+        redirection->command = arena_format(arena, "%.*s", (int)strcspn(rest, "\r\n"), rest);
+    else if (*text == '|')
+        complain("a command must follow the |");
+    else if (*rest == '>')
+        complain("there is no >>; to add to a file, end the line with | cat >> FILE");
+    else if (words.list.count != 1 || words.open_quote || rest[words.redirection])
+        complain("one file name must follow the >, and end the line");
+    else
+        redirection->path = arena_format(arena, "%s", words.list.items[0]);
+    string_list_free(&words.list);
+    return is_redirected(redirection);
+}
+
+bool line_parse(const char *line, struct request *request, struct redirection *redirection)
+{
+    *redirection = (struct redirection){0};
     struct words words = words_split(line, strlen(line));
     VECTOR(char *) arguments = {0};
     vector_push(&arguments, arena_format(&request->arena, "%s", complaints.speaker));
@@ -62,8 +83,10 @@ bool line_parse(const char *line, struct request *request)
     const struct argp_child children[] = {{.argp = request_parser()}, {0}};
     const struct argp parser = {.options = OPTIONS, .parser = parse, .children = children};
     bool is_right = false;
-    if (words.open_quote)
-        complain("the quote %c is never closed", words.open_quote);
+    if (words.open_quote || words.has_open_key)
+        complain("the quote %c is never closed", words.has_open_key ? '"' : words.open_quote);
+    else if (line[words.redirection] && !words.list.count)
+        complain("there is no command before the %c", line[words.redirection]);
     else if (words.list.count > MAX_LINE_WORDS)
         complain("a line may have %d words at most", MAX_LINE_WORDS);
     else
@@ -75,6 +98,8 @@ bool line_parse(const char *line, struct request *request)
     }
     if (is_right && request->words.count > 2 && is_spelling_of(request->words.items[0], "check"))
         join_budgets(request);
+    if (is_right && line[words.redirection])
+        is_right = parse_redirection(line + words.redirection, &request->arena, redirection);
     vector_free(&arguments);
     string_list_free(&words.list);
     return is_right;

@@ -3,6 +3,7 @@
 #define INSPECTOR_CLI_SHELL_LINE_H
 
 #include "inspector/cli/request.h"
+#include "inspector/cli/shell/redirect.h"
 
 enum {
     MAX_LINE_LENGTH = 1 << 16,
@@ -10,7 +11,8 @@ enum {
 };
 
 // `request` starts as the defaults, and has no words if the line is blank. Complains, and returns
-// false, if the line is wrong. Either way the caller releases the request.
-bool line_parse(const char *line, struct request *request);
+// false, if the line is wrong. Either way the caller releases the request, which holds the
+// redirection's texts too.
+bool line_parse(const char *line, struct request *request, struct redirection *redirection);
 
 #endif

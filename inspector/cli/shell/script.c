@@ -51,8 +51,11 @@ static enum status run_line(struct session *session, struct request request, str
     if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         line += strlen(BYTE_ORDER_MARK);
     enum status status = STATUS_ANSWERED;
-    if (!line_parse(line, &request))
+    struct redirection redirection;
+    if (!line_parse(line, &request, &redirection))
         status = STATUS_USAGE;
+    else if (is_redirected(&redirection))
+        status = execute_redirected(session, &request, &redirection);
     else if (request.words.count)
         status = execute(session, &request, stdout, stream_wants_colour(stdout));
     script->has_commands |= request.words.count > 0;

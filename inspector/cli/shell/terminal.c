@@ -20,9 +20,11 @@ static void greet(const struct session *session)
 {
     const struct inspection *copy = session->current;
     struct output output = {.stream = stderr, .has_colour = stream_wants_colour(stderr)};
-    output_styled(&output, STYLE_HEADING, "Process %d, %s %s: %s", (int)target_pid(session->target),
-                  copy->heap->runtime_name, copy->heap->runtime_version,
-                  label_tally(census_total(copy->census)).text);
+    char process[32] = "A process";
+    if (copy->heap->provenance.pid)
+        snprintf(process, sizeof process, "Process %d", (int)copy->heap->provenance.pid);
+    output_styled(&output, STYLE_HEADING, "%s, %s %s: %s", process, copy->heap->runtime_name,
+                  copy->heap->runtime_version, label_tally(census_total(copy->census)).text);
     if (copy->is_approximate)
         output_line(&output, "Copied with no pause, so every answer is approximate.");
     else if (copy->is_live)
@@ -61,7 +63,11 @@ static void execute_paged(struct session *session, const struct request *request
 
 static void run_line(struct session *session, struct request request, const char *line)
 {
-    if (line_parse(line, &request) && request.words.count) {
+    struct redirection redirection;
+    bool is_right = line_parse(line, &request, &redirection);
+    if (is_right && is_redirected(&redirection)) {
+        execute_redirected(session, &request, &redirection);
+    } else if (is_right && request.words.count) {
         // A watch is read as it comes.
         if (is_spelling_of(request.words.items[0], "watch"))
             execute(session, &request, stdout, stream_wants_colour(stdout));
