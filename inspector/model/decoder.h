@@ -24,6 +24,13 @@ enum stop_quality {
     STOP_NOT_MADE, // the target ran on while it was read
 };
 
+// How long the types that a stop saw can be trusted to stay readable after it.
+enum type_lifetime {
+    TYPES_STAY,
+    TYPES_MAY_GO,      // some could be unloaded, but the program has never done so
+    TYPES_COME_AND_GO, // it has, or is about to
+};
+
 struct decoder_operations {
     void (*destroy)(struct decoder *decoder);
 
@@ -34,6 +41,11 @@ struct decoder_operations {
     bool (*read_spaces)(struct decoder *decoder, struct heap *heap, struct error *error);
     // Fills the lists of `heap->parts`. What cannot be read becomes a gap.
     void (*read_parts)(struct decoder *decoder, struct heap *heap);
+
+    // Both are NULL if types are never unloaded. The first is for the stop; the second says whether
+    // any type has been freed since.
+    enum type_lifetime (*judge_types)(struct decoder *decoder);
+    bool (*has_freed_types)(struct decoder *decoder);
 
     // Right after the resume: fills in the names that read_parts left out. May be NULL.
     void (*name_parts)(struct decoder *decoder, struct heap *heap);

@@ -106,6 +106,52 @@ static bool read_heap(struct inspection *inspection, const struct plan *plan,
     return !plan->prepare || plan->prepare(heap_bytes, plan->context, error);
 }
 
+// Asks now all that will be asked about types.
+static void learn_types(struct inspection *inspection, const struct plan *plan,
+                        enum type_lifetime lifetime)
+{
+    struct heap *heap = inspection->heap;
+    if (lifetime != TYPES_STAY && !inspection->census && inspection->heap_bytes->nursery) {
+        struct walk *walk = walk_create(inspection->heap_bytes);
+        walk_enter(walk, SPACE_NURSERY, 0);
+        for (struct object object; walk_next(walk, &object);)
+            continue;
+        walk_destroy(walk);
+    }
+    heap_name_types(heap);
+    heap_name_parts(heap);
+    if ((inspection->is_live && plan->extent >= EXTENT_GRAPH) ||
+        (lifetime != TYPES_STAY && plan->prepare))
+        for (size_t i = 0; i < heap->types.count; i++)
+            heap_describe_type(heap, heap->types.items[i]);
+}
+
+// Done at once, since the process may be about to exit.
+static void learn_types_after_resume(struct inspection *inspection, const struct plan *plan,
+                                     enum type_lifetime lifetime)
+{
+    struct heap *heap = inspection->heap;
+    struct heap_bytes *heap_bytes = inspection->heap_bytes;
+    size_t gaps_before = heap->gaps.count, damage_before = heap_bytes->damage.count;
+    learn_types(inspection, plan, lifetime);
+    if (lifetime == TYPES_STAY || !heap->decoder->operations->has_freed_types(heap->decoder))
+        return;
+    // What looked like damage was freed memory.
+    while (heap->gaps.count > gaps_before)
+        free((char *)heap->gaps.items[--heap->gaps.count]);
+    heap_bytes->damage.count = damage_before;
+    heap_add_gap(heap, "classes were unloaded just after the pause, so some names may be wrong; "
+                       "asking again will put that right");
+}
+
+static enum type_lifetime judge_types(const struct inspection *inspection)
+{
+    struct decoder *decoder = inspection->heap->decoder;
+    return inspection->is_live && decoder->operations->judge_types
+               ? decoder->operations->judge_types(decoder)
+               : TYPES_STAY;
+}
+
 static bool capture(struct inspection *inspection, const struct plan *plan,
                     struct look_ahead *ahead, struct error *error)
 {
@@ -119,22 +165,18 @@ static bool capture(struct inspection *inspection, const struct plan *plan,
     if ((plan->parts & PART_PINNING_ROOTS) && !inspection->is_approximate)
         note_unknown_registers(inspection->heap);
     bool succeeded = read_heap(inspection, plan, ahead, error);
+    // Names lengthen the pause, so it has them only if they may not outlast it.
+    enum type_lifetime lifetime = judge_types(inspection);
+    if (succeeded && lifetime == TYPES_COME_AND_GO)
+        learn_types(inspection, plan, lifetime);
     if (!inspection->is_approximate)
         resume(inspection);
-    return succeeded;
-}
-
-// Done at once, since the process may be about to exit.
-static void read_names(struct inspection *inspection, const struct plan *plan)
-{
-    struct heap *heap = inspection->heap;
-    heap_name_types(heap);
-    heap_name_parts(heap);
-    if (inspection->is_live && plan->extent >= EXTENT_GRAPH)
-        for (size_t i = 0; i < heap->types.count; i++)
-            heap_describe_type(heap, heap->types.items[i]);
-    if (inspection->is_live && (plan->parts & PART_AREAS))
-        residency_measure(heap);
+    if (!succeeded)
+        return false;
+    inspection->heap_bytes->target_has_resumed = inspection->is_live;
+    if (lifetime != TYPES_COME_AND_GO)
+        learn_types_after_resume(inspection, plan, lifetime);
+    return true;
 }
 
 struct inspection *inspection_take(struct decoder *decoder, const struct plan *plan,
@@ -155,8 +197,8 @@ struct inspection *inspection_take(struct decoder *decoder, const struct plan *p
         inspection_destroy(inspection);
         return NULL;
     }
-    inspection->heap_bytes->target_has_resumed = inspection->is_live;
-    read_names(inspection, plan);
+    if (inspection->is_live && (plan->parts & PART_AREAS))
+        residency_measure(inspection->heap);
     if (target_lost_reads(decoder->target, NULL))
         heap_add_gap(inspection->heap, "the process has gone");
     return inspection;

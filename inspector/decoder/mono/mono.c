@@ -5,6 +5,7 @@
 #include "inspector/decoder/mono/metadata/fields.h"
 #include "inspector/decoder/mono/metadata/names.h"
 #include "inspector/decoder/mono/metadata/statics.h"
+#include "inspector/decoder/mono/metadata/unloading.h"
 #include "inspector/decoder/mono/probes/probes.h"
 #include "inspector/decoder/mono/sgen/areas.h"
 #include "inspector/decoder/mono/sgen/collector.h"
@@ -89,6 +90,16 @@ static const struct class_operations class_operations = {
     .read_native_name = read_native_name,
 };
 
+static enum type_lifetime judge_types(struct decoder *decoder)
+{
+    return mono_judge_types(mono_of(decoder));
+}
+
+static bool has_freed_types(struct decoder *decoder)
+{
+    return mono_has_freed_types(mono_of(decoder));
+}
+
 static bool read_spaces(struct decoder *decoder, struct heap *heap, struct error *error)
 {
     struct mono_decoder *self = self_of(decoder);
@@ -167,6 +178,8 @@ static bool read_pin_queue(struct decoder *decoder, struct pin_queue *queue)
 static const struct decoder_operations operations = {
     .destroy = destroy,
     .judge_stop = judge_stop,
+    .judge_types = judge_types,
+    .has_freed_types = has_freed_types,
     .read_spaces = read_spaces,
     .read_parts = read_parts,
     .name_parts = name_parts,

@@ -12,6 +12,7 @@ struct mono {
     struct mono_layout layout;
     struct known_large_objects large;
     struct map image_verdicts;  // by MonoImage; forgotten at each stop
+    uint64_t freed_code_size;   // of all unloaded app domains, as of the last stop
     uint64_t last_major_number; // major collections begun, as of the last pin queue read
 };
 

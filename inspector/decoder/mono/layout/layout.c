@@ -269,6 +269,10 @@ static void resolve_images_and_domains(struct resolver *resolver, struct metadat
     layout->domain.next_assembly = MEMBER("_MonoDomain->domain_assemblies", "next");
     layout->domain.list = VARIABLE("appdomains_list");
     layout->domain.count = VARIABLE("appdomain_list_size");
+    layout->domain.state = MEMBER("_MonoDomain", "state");
+    layout->domain.created_state = ENUMERATOR("MONO_APPDOMAIN_CREATED");
+    layout->domain.unloaded_state = ENUMERATOR("MONO_APPDOMAIN_UNLOADED");
+    layout->domain.freed_code_size = VARIABLE("?total_domain_code_alloc");
     layout->domain.vtables = MEMBER("_MonoDomain", "class_vtable_array");
     layout->domain.special_static_fields = MEMBER("_MonoDomain", "special_static_fields");
     layout->domain.jit_info_table = MEMBER("_MonoDomain", "jit_info_table");

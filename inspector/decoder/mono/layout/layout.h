@@ -135,7 +135,9 @@ struct metadata_layout {
     } assembly;
     struct {
         struct variable list, count;
-        struct member vtables, special_static_fields, jit_info_table;
+        struct member vtables, special_static_fields, jit_info_table, state;
+        struct variable freed_code_size;
+        int64_t created_state, unloaded_state;
         struct member id, name, assemblies, assembly, next_assembly;
     } domain;
 };

@@ -4,4 +4,5 @@ inspector_libdecoder_a_SOURCES += \
 	inspector/decoder/mono/metadata/fields.c inspector/decoder/mono/metadata/fields.h \
 	inspector/decoder/mono/metadata/images.c inspector/decoder/mono/metadata/images.h \
 	inspector/decoder/mono/metadata/names.c inspector/decoder/mono/metadata/names.h \
-	inspector/decoder/mono/metadata/statics.c inspector/decoder/mono/metadata/statics.h
+	inspector/decoder/mono/metadata/statics.c inspector/decoder/mono/metadata/statics.h \
+	inspector/decoder/mono/metadata/unloading.c inspector/decoder/mono/metadata/unloading.h

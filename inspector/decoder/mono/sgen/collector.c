@@ -1,6 +1,7 @@
 #include "inspector/decoder/mono/sgen/collector.h"
 
 #include "inspector/decoder/mono/arch/arch.h"
+#include "inspector/decoder/mono/metadata/unloading.h"
 #include "inspector/decoder/mono/stacks/thread_list.h"
 
 #include <stdio.h>
@@ -50,7 +51,8 @@ static bool is_in_fast_path(struct mono *mono)
 
 enum stop_quality mono_judge_stop(struct mono *mono)
 {
-    if (mono_is_collecting(mono))
+    // Freeing an app domain takes its objects out of the heap, as a collection would.
+    if (mono_is_collecting(mono) || mono_is_freeing_domain(mono))
         return STOP_IN_COLLECTION;
     return is_in_slow_path(mono) || is_in_fast_path(mono) ? STOP_IN_ALLOCATOR : STOP_EXACT;
 }
