@@ -64,6 +64,12 @@ namespace Resident
             }
         }
 
+        static void Allocate()
+        {
+            for (;; Thread.Sleep(1))
+                Renew();
+        }
+
         static void Crash()
         {
             Marshal.Copy(new byte[8], 0, (IntPtr)8, 8);
@@ -85,6 +91,8 @@ namespace Resident
             {
                 if (line == "busy")
                     new Thread(Work) { IsBackground = true, Name = "worker" }.Start();
+                if (line == "allocate")
+                    new Thread(Allocate) { IsBackground = true, Name = "allocator" }.Start();
                 if (line == "crash")
                     Crash();
                 if (line == "exit")

@@ -81,6 +81,13 @@ static void *work(void *unused)
     return unused;
 }
 
+static void *allocate(void *unused)
+{
+    for (tenure_thread *thread = tenure_attach("allocator");; usleep(1000))
+        renew(thread);
+    return unused;
+}
+
 static void finalize(tenure_thread *thread, void *object, void *data)
 {
     (void)thread, (void)object, (void)data;
@@ -129,6 +136,8 @@ int main(int argc, char **argv)
         pthread_t worker;
         if (strcmp(line, "busy\n") == 0)
             pthread_create(&worker, NULL, work, NULL);
+        if (strcmp(line, "allocate\n") == 0)
+            pthread_create(&worker, NULL, allocate, NULL);
         if (strcmp(line, "crash\n") == 0)
             abort();
         if (strcmp(line, "exit\n") == 0)

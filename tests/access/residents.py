@@ -1,7 +1,8 @@
 """One small program for each collector. Both hold LINKS objects of class Resident.Link.
 
-They answer "busy" by starting to allocate, collect and start threads, "crash" by crashing, and any
-line with the number of rounds of that work so far, having checked that their heap is intact.
+They answer "busy" by starting to allocate, collect and start threads, "allocate" by starting one
+thread that only allocates, "crash" by crashing, and any line with the number of rounds of busy work
+so far, having checked that their heap is intact.
 "exit" and "exec" end them, and the C one also takes "fork". The argument "tiny" leaves them only a
 few links, for the fuzzers.
 """

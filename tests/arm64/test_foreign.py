@@ -25,8 +25,7 @@ QUESTIONS = ["summary", "histogram --live", "threads", "pins", "roots", "cards",
 
 
 def answers(*target):
-    done = harness.run("--json", *target, "--script", "/dev/stdin", stdin="\n".join(QUESTIONS),
-                       timeout=300)
+    done = harness.run("--json", *target, stdin="\n".join(QUESTIONS), timeout=300)
     documents, rest = [], done.stdout.strip()
     while rest:
         document, length = json.JSONDecoder().raw_decode(rest)

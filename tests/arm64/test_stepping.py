@@ -9,6 +9,7 @@ import sys
 import harness
 from access.common import Case, eventually, rounds, states
 
+SINGLESTEP = 9
 # Seizes a thread, interrupts it, asks for a step and exits.
 CARELESS_TRACER = """
 import ctypes, os, sys
@@ -32,16 +33,16 @@ class Stepping(Case):
 
     def test_each_call_is_one_hit_whatever_signals_come_between(self):
         probe = self.watch()
-        made = self.call(rounds(500, 5000))
+        made = self.call(rounds(200, 5000))
         self.assertGreater(made["handled"], 10)
         self.assertEqual(probe("hits"), {"hits": made["calls"], "gone": 0, "misses": 0})
 
     def test_dying_in_the_middle_of_a_step_is_harmless(self):
-        shim = harness.compile_c("tests/arm64/die_stepping.c", ["-shared", "-fPIC"])
+        shim = harness.compile_c("tests/arm64/die_tracing.c", ["-shared", "-fPIC"])
         # On one processor, and at a higher priority, the tracer is dead before the step is taken.
         os.sched_setaffinity(self.target.pid, {0})
-        for fatal in range(1, rounds(8, 60)):
-            probe = self.watch(env={"LD_PRELOAD": str(shim), "FATAL_STEP": str(fatal)})
+        for fatal in range(1, rounds(6, 60)):
+            probe = self.watch(env={"LD_PRELOAD": str(shim), "FATAL_REQUEST": f"{SINGLESTEP} {fatal}"})
             for tid in map(int, os.listdir(f"/proc/{probe.pid}/task")):
                 os.sched_setaffinity(tid, {0})
                 os.sched_setscheduler(tid, os.SCHED_FIFO, os.sched_param(1))

@@ -126,8 +126,8 @@ static void handle_signal(struct breakpoint *breakpoint, struct armed_thread *th
         return;
     }
     tracee->signal = 0;
-    if (thread->stepping.will_hit_again)
-        thread->stepping.will_hit_again = false; // two hits, of one call
+    if (thread->stepping.repeats)
+        thread->stepping.repeats--;
     else if (is_at_function || thread->was_at_function)
         breakpoint->hit(breakpoint->context);
     else
@@ -155,7 +155,7 @@ static void handle_stop(struct breakpoint *breakpoint, struct tracee *tracee)
     if (tracee->stop == STOP_SIGNAL)
         handle_signal(breakpoint, thread, tracee);
     stepping_resume(&thread->stepping, &breakpoint->process->target.arch, breakpoint->function,
-                    *tracee);
+                    tracee);
 }
 
 static void serve(void *context)

@@ -62,8 +62,6 @@ static void parse_status_line(const char *key, char *value, struct task_status *
     } else if (strcmp(key, "VmRSS") == 0) {
         status->has_memory = true;
         status->resident_bytes = strtoull(value, NULL, 10) * 1024;
-    } else if (strcmp(key, "SigPnd") == 0) {
-        status->pending_signals = strtoull(value, NULL, 16);
     } else if (strcmp(key, "SigBlk") == 0) {
         status->blocked_signals = strtoull(value, NULL, 16);
     } else if (strcmp(key, "SigCgt") == 0) {

@@ -14,8 +14,7 @@ struct task_status {
     gid_t groups[3];
     bool has_memory; // kernel threads and dead threads have none
     uint64_t resident_bytes;
-    // Bit 0 is signal 1. Those that are pending for the whole process are left out.
-    uint64_t pending_signals, blocked_signals, caught_signals;
+    uint64_t blocked_signals, caught_signals; // bit 0 is signal 1
 };
 
 struct proc_path {

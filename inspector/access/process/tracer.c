@@ -98,7 +98,7 @@ static bool await_stop(struct roundup *roundup, struct tracee *tracee, struct er
 static bool seize(struct roundup *roundup, pid_t tid, struct error *error)
 {
     if (ptrace(PTRACE_SEIZE, tid, NULL, (void *)roundup->options) == 0) {
-        ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+        tracer_interrupt(tid);
     } else {
         // An exiting thread gives ESRCH or EPERM, and so does one that we follow already.
         struct task_status status;
@@ -218,9 +218,14 @@ bool tracer_is_stepping(pid_t tid)
            abi->is_stepping(bytes);
 }
 
-void tracer_keep_stepping(const struct tracee *tracee)
+void tracer_step(pid_t tid)
 {
-    ptrace(PTRACE_SINGLESTEP, tracee->tid, NULL, (void *)(uintptr_t)tracee->signal);
+    ptrace(PTRACE_SINGLESTEP, tid, NULL, NULL);
+}
+
+void tracer_interrupt(pid_t tid)
+{
+    ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
 }
 
 address_t tracer_program_counter(const struct arch *arch, pid_t tid)

@@ -39,8 +39,10 @@ bool tracer_wait(pid_t pid, struct tracee *tracee);
 void tracer_continue(const struct tracee *tracee);
 // Whether the kernel is about to step the thread over a breakpoint.
 bool tracer_is_stepping(pid_t tid);
-// As tracer_continue, without cancelling that step. Harmful on any other thread: see stepping.h.
-void tracer_keep_stepping(const struct tracee *tracee);
+// Resumes the thread with that step. This can do harm: see stepping.h.
+void tracer_step(pid_t tid);
+// Has a stopped thread stop once more, as soon as it is resumed.
+void tracer_interrupt(pid_t tid);
 address_t tracer_program_counter(const struct arch *arch, pid_t tid);
 bool tracer_signal_details(pid_t tid, siginfo_t *details);
 

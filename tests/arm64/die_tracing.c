@@ -1,6 +1,5 @@
-// Preloaded into a tracer, kills it right after its single step number $FATAL_STEP.
+// Preloaded into a tracer with FATAL_REQUEST="R N", kills it right after its Nth ptrace request R.
 #include <dlfcn.h>
-#include <linux/ptrace.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -10,10 +9,10 @@ ptrace_function ptrace;
 
 long ptrace(int request, pid_t tid, void *address, void *data)
 {
-    static long steps;
+    static long made;
     long result = ((ptrace_function *)dlsym(RTLD_NEXT, "ptrace"))(request, tid, address, data);
-    const char *fatal = getenv("FATAL_STEP");
-    if (request == PTRACE_SINGLESTEP && fatal && ++steps == strtol(fatal, NULL, 10))
+    char *fatal = getenv("FATAL_REQUEST");
+    if (fatal && request == strtol(fatal, &fatal, 0) && ++made == strtol(fatal, NULL, 0))
         kill(getpid(), SIGKILL);
     return result;
 }
