@@ -20,3 +20,22 @@ BENCH_TARGETS += bench-inspector
 .PHONY: bench-inspector
 bench-inspector: pinspect $(INSPECTOR_BENCH_TOOLS) $(INSPECTOR_BENCH_HEAPS)
 	$(PYTHON) -B $(srcdir)/bench/inspector/measure.py . $(INSPECTOR_BENCH_FLAGS)
+
+# What sampling and timing cost the process that is followed.
+EXTRA_PROGRAMS += bench/inspector/allocators
+CLEANFILES += bench/inspector/allocators bench/inspector/Allocators.exe
+EXTRA_DIST += bench/inspector/profiling.py
+
+bench_inspector_allocators_SOURCES = tests/profile/allocators.c
+bench_inspector_allocators_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/target-runtime/include
+bench_inspector_allocators_LDADD = target-runtime/libtenure.la
+bench_inspector_allocators_LDFLAGS = -static
+
+bench/inspector/Allocators.exe: tests/profile/Allocators.cs
+	@$(MKDIR_P) $(@D)
+	$(AM_V_GEN)mcs -optimize -warn:0 -out:$@ $<
+
+BENCH_TARGETS += bench-profiling
+.PHONY: bench-profiling
+bench-profiling: pinspect bench/inspector/allocators bench/inspector/Allocators.exe
+	$(PYTHON) -B $(srcdir)/bench/inspector/profiling.py . $(PROFILING_BENCH_FLAGS)

@@ -22,11 +22,17 @@ struct sampled_frame {
 
 typedef VECTOR(struct sampled_frame) sampled_frame_list;
 
+enum allocation_route {
+    ROUTE_NURSERY,
+    ROUTE_DEGRADED, // to the major heap, because the nursery had no room
+    ROUTE_UNBUFFERED,
+};
+
 struct sampled_allocation {
     const struct heap_type *type;
     uint64_t size;
     uint64_t stands_for; // about how many bytes are allocated for each such hit
-    bool is_in_nursery;
+    enum allocation_route route;
     // If the collector keeps it: what the thread has allocated by this probe's route before. That
     // is in bytes for PROBE_REFILL, and in objects for PROBE_UNBUFFERED.
     bool has_thread_total;
@@ -43,6 +49,7 @@ struct nursery_fragment {
 struct nursery_use {
     uint64_t collections;
     uint64_t untimely_collections; // those that need not have found the nursery full
+    uint64_t degraded_bytes;       // since the last collection, at most a nursery's worth
     // The same ones, in the same order, until the next collection.
     VECTOR(struct nursery_fragment) fragments;
 };

@@ -81,15 +81,19 @@ class Promise:
         target = self.start()
         target.ask("busy")
         chance = random.Random(harness.seed())
-        commands = (["watch"], ["watch"], ["histogram"], ["pins"], ["threads"], ["retained"])
+        commands = (["watch"], ["watch"], ["histogram"], ["pins"], ["threads"], ["retained"],
+                    ["sites", "--seconds", "60"], ["pauses"])
         caught_attached = 0
         for number in range(rounds(24, 1000)):
-            with subprocess.Popen([harness.PINSPECT, *target.live,
-                                   *commands[number % len(commands)]],
-                                  stdout=subprocess.DEVNULL,
-                                  stderr=subprocess.DEVNULL) as inspector:
+            command = commands[number % len(commands)]
+            with subprocess.Popen([harness.PINSPECT, *target.live, *command],
+                                  stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as inspector:
                 # Most of an inspector's life passes before it attaches, so aim at what follows.
                 aims = chance.random() < 0.9
+                if aims and command[0] in ("sites", "pauses"):
+                    # These two are no tracers, and say when their breakpoints are set.
+                    self.assertIn(b"process %d" % target.pid, inspector.stderr.readline())
+                    aims = False
                 while aims and inspector.poll() is None and status(target.pid)["TracerPid"] == "0":
                     pass
                 time.sleep(chance.choice([0, 0.001, 0.02]) * chance.random())

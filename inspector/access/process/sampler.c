@@ -3,6 +3,7 @@
 #include "inspector/access/process/perf_events.h"
 #include "inspector/access/process/permission.h"
 #include "inspector/access/process/process.h"
+#include "inspector/access/process/thread_activity.h"
 #include "support/clock.h"
 #include "support/map.h"
 #include "support/sort.h"
@@ -23,7 +24,7 @@ enum {
     // Where hits are cheaper than this, more of them would only keep us busy.
     LEAST_BUDGETED_COST_NS = 5000,
     TURNING_ON_HITS = 2, // what it costs to turn a probe on and off, in hits
-    LISTING_INTERVAL_MS = 10,
+    LISTING_INTERVAL_MS = 8,
     LONGEST_TURN_MS = 50,
     LONGEST_LAPSE_MS = 250,
 };
@@ -47,10 +48,9 @@ struct sampled_thread {
     pid_t tid;
     struct perf_ring ring;
     double last_hit_ms;
+    struct thread_activity activity;
     // As of when its probes last earned credit.
     double observed_ms;
-    uint64_t observed_ns; // of its processor time
-    bool is_running;
     struct thread_probe probes[MAX_SAMPLER_PROBES];
 };
 
@@ -182,23 +182,13 @@ static void disarm(struct sampled_thread *thread)
     for (size_t i = 0; i < MAX_SAMPLER_PROBES; i++)
         close_probe(&thread->probes[i]);
     perf_ring_close(&thread->ring);
-}
-
-// A few milliseconds out of date, but unlike the ring's clock it costs the thread nothing to read.
-static uint64_t processor_time_ns(pid_t tid)
-{
-    char text[96];
-    procfs_read(procfs_path(tid, "schedstat").text, text, sizeof text);
-    return strtoull(text, NULL, 10);
+    thread_activity_close(&thread->activity);
 }
 
 // False with errno set.
 static bool arm(struct sampler *sampler, pid_t tid, size_t ring_size)
 {
-    struct sampled_thread thread = {.sampler = sampler,
-                                    .tid = tid,
-                                    .observed_ms = sampler->now_ms,
-                                    .observed_ns = processor_time_ns(tid)};
+    struct sampled_thread thread = {.sampler = sampler, .tid = tid, .observed_ms = sampler->now_ms};
     for (size_t i = 0; i < MAX_SAMPLER_PROBES; i++)
         thread.probes[i].fd = -1;
     bool is_armed = perf_ring_open(&thread.ring, tid, ANY_CPU, ring_size);
@@ -272,14 +262,12 @@ static double full_credit(const struct sampled_thread *thread, unsigned index)
 static void earn_credit(struct sampled_thread *thread)
 {
     const struct sampler *sampler = thread->sampler;
-    struct task_status status;
-    thread->is_running = procfs_status(thread->tid, &status) && status.state == 'R';
-    uint64_t now_ns = processor_time_ns(thread->tid);
-    double earning_ns = thread->is_running && now_ns
-                            ? (double)(now_ns - thread->observed_ns)
+    uint64_t before_ns = thread->activity.processor_ns;
+    thread_activity_read(&thread->activity, sampler->process->target.pid, thread->tid);
+    double earning_ns = thread->activity.is_running && before_ns
+                            ? (double)(thread->activity.processor_ns - before_ns)
                             : (sampler->now_ms - thread->observed_ms) * 1e6;
     thread->observed_ms = sampler->now_ms;
-    thread->observed_ns = now_ns;
     double hits = earning_ns / (double)max_u64(sampler->hit_cost_ns, LEAST_BUDGETED_COST_NS);
     for (unsigned i = 0; i < sampler->probe_count; i++) {
         struct thread_probe *probe = &thread->probes[i];
@@ -306,7 +294,7 @@ static bool may_begin_run(const struct sampled_thread *thread, unsigned index)
     // A run that begins while a busy thread sleeps sees only what it does first on waking. A thread
     // whose run has only just ended, and has paid for the next already, is not busy.
     double off_ms = thread->sampler->now_ms - probe->changed_ms;
-    return thread->is_running || off_ms >= LONGEST_LAPSE_MS ||
+    return thread->activity.is_running || off_ms >= LONGEST_LAPSE_MS ||
            (off_ms == 0 && probe->credit >= full_credit(thread, index));
 }
 

@@ -33,6 +33,8 @@ struct profiled_class {
 struct allocation_profile {
     struct heap *heap;    // owns the names and the stacks, and says what was missed
     struct error refusal; // why some threads were not sampled; its cause is empty if all were
+    bool was_degraded;    // at times the nursery had no room, and what was allocated then is
+                          // undercounted
     uint64_t sampled_ns, samples;
     uint64_t objects, bytes, bytes_per_second;
     VECTOR(struct profiled_site) sites;    // most bytes first

@@ -59,11 +59,11 @@ struct kind_sums {
 static void scale_to_survey(struct site_table *table)
 {
     struct kind_sums *sums = memory_new(table->kinds.count + 1, sizeof *sums);
-    double estimated = 0, surveyed = 0;
+    double by_route[ROUTE_UNBUFFERED + 1] = {0}, surveyed = 0;
     VECTOR_EACH(site, &table->sites) {
         sums[site->kind].estimated += site->estimated.bytes;
         sums[site->kind].inlined += site->inlined.bytes;
-        estimated += table->kinds.items[site->kind].is_in_nursery ? site->estimated.bytes : 0;
+        by_route[table->kinds.items[site->kind].route] += site->estimated.bytes;
     }
     VECTOR_EACH(kind, &table->kinds)
         surveyed += kind->surveyed.bytes;
@@ -74,8 +74,8 @@ static void scale_to_survey(struct site_table *table)
             continue;
         double by_refills = sum->estimated > 0;
         if (sum->estimated > 0 && sum->inlined > 0)
-            by_refills = fmin(1, (sum->estimated / estimated) / (total->bytes / surveyed) /
-                                     LEAST_REFILL_SHARE);
+            by_refills = fmin(1, (sum->estimated / by_route[ROUTE_NURSERY]) /
+                                     (total->bytes / surveyed) / LEAST_REFILL_SHARE);
         if (sum->estimated > 0)
             sum->refill_factor = total->bytes * by_refills / sum->estimated;
         if (sum->inlined > 0)
@@ -83,7 +83,12 @@ static void scale_to_survey(struct site_table *table)
         *total = (struct estimate){0, 0};
     }
     VECTOR_EACH(site, &table->sites) {
-        if (!table->kinds.items[site->kind].is_in_nursery)
+        enum allocation_route route = table->kinds.items[site->kind].route;
+        if (route == ROUTE_DEGRADED && table->degraded_bytes > by_route[route] &&
+            by_route[route] > 0)
+            estimate_add(&site->estimated, site->estimated,
+                         table->degraded_bytes / by_route[route] - 1);
+        if (route != ROUTE_NURSERY)
             continue;
         struct estimate scaled = {0, 0};
         estimate_add(&scaled, site->estimated, sums[site->kind].refill_factor);
@@ -174,6 +179,7 @@ void estimates_fill_profile(struct site_table *table, bool was_surveyed,
     map_free(&builder.class_by_index);
     vector_sort(&profile->sites, compare_sites);
     vector_sort(&profile->classes, compare_classes);
+    profile->was_degraded = table->degraded_bytes > RARE_SHARE * (double)profile->bytes;
     profile->bytes_per_second =
         llround((double)profile->bytes * 1e9 / (double)max_u64(profile->sampled_ns, 1));
 }

@@ -80,7 +80,7 @@ static void read_piece(struct nursery_survey *survey, const struct piece *piece)
             layout_size(&type->layout, bytes + at) > heap->objects.max_small_size)
             continue;
         size = layout_size(&type->layout, bytes + at);
-        uint32_t kind = site_table_kind(survey->table, type, size, true);
+        uint32_t kind = site_table_kind(survey->table, type, size, ROUTE_NURSERY);
         estimate_add(&survey->table->kinds.items[kind].surveyed, (struct estimate){1, (double)size},
                      piece->weight);
     }
@@ -200,6 +200,21 @@ static void survey_new_cycle(struct nursery_survey *survey)
     vector_free(&ranges);
 }
 
+// Once allocation is degraded, it goes on until a nursery's worth or a major collection is due.
+static void survey_degraded(struct nursery_survey *survey)
+{
+    double room = (double)range_size(survey->heap->nursery.range);
+    double before = fmin((double)survey->last.degraded_bytes, room);
+    double added = fmin((double)survey->now.degraded_bytes, room);
+    if (survey->now.collections == survey->last.collections)
+        added = fmax(added - before, 0);
+    else if (before > 0 && survey->now.untimely_collections == survey->last.untimely_collections)
+        added += room - before;
+    else if (before > 0)
+        added += (room - before) / 2;
+    survey->table->degraded_bytes += added;
+}
+
 void nursery_survey_poll(struct nursery_survey *survey)
 {
     struct decoder *decoder = survey->heap->decoder;
@@ -210,6 +225,8 @@ void nursery_survey_poll(struct nursery_survey *survey)
         survey_same_cycle(survey);
     else if (survey->has_last)
         survey_new_cycle(survey);
+    if (survey->has_last)
+        survey_degraded(survey);
     read_pieces_due_by(survey, survey->handed_out);
     survey->fullest = fmax(survey->fullest, used_bytes(&survey->now));
     struct nursery_use spare = survey->last;

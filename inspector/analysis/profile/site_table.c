@@ -18,13 +18,13 @@ void site_table_free(struct site_table *table)
 }
 
 uint32_t site_table_kind(struct site_table *table, const struct heap_type *type, uint64_t size,
-                         bool is_in_nursery)
+                         enum allocation_route route)
 {
     uint64_t magnitude = __builtin_clzll(size | 1);
     uint64_t *entry =
-        map_at(&table->kind_by_key, (uint64_t)type->index << 8 | magnitude << 1 | is_in_nursery);
+        map_at(&table->kind_by_key, (uint64_t)type->index << 8 | magnitude << 2 | route);
     if (!*entry) {
-        vector_push(&table->kinds, (struct object_kind){type, is_in_nursery, {0, 0}});
+        vector_push(&table->kinds, (struct object_kind){type, route, {0, 0}});
         *entry = table->kinds.count;
     }
     return *entry - 1;
@@ -70,8 +70,7 @@ static uint32_t stack_index(struct site_table *table, struct heap *heap,
 uint32_t site_table_site(struct site_table *table, struct heap *heap,
                          const struct sampled_allocation *allocation)
 {
-    uint32_t kind =
-        site_table_kind(table, allocation->type, allocation->size, allocation->is_in_nursery);
+    uint32_t kind = site_table_kind(table, allocation->type, allocation->size, allocation->route);
     uint32_t stack = stack_index(table, heap, &allocation->frames, allocation->is_stack_cut);
     uint64_t *entry = map_at(&table->site_by_key, (uint64_t)kind << 32 | stack);
     if (!*entry) {

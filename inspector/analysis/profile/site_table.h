@@ -17,7 +17,7 @@ static inline void estimate_add(struct estimate *sum, struct estimate more, doub
 // Objects of one type and of about one size, which the probes are equally likely to see.
 struct object_kind {
     const struct heap_type *type;
-    bool is_in_nursery;
+    enum allocation_route route;
     struct estimate surveyed; // by looking at the nursery
 };
 
@@ -39,6 +39,7 @@ struct site_table {
     VECTOR(struct object_kind) kinds;
     VECTOR(const struct call_stack *) stacks;
     VECTOR(struct site_sums) sites;
+    double degraded_bytes; // as surveyed
     struct map kind_by_key, site_by_key;
     struct name_set stack_texts;
     struct arena arena;
@@ -48,7 +49,7 @@ void site_table_free(struct site_table *table);
 
 // These give an index, and add an entry if there is none.
 uint32_t site_table_kind(struct site_table *table, const struct heap_type *type, uint64_t size,
-                         bool is_in_nursery);
+                         enum allocation_route route);
 // A new stack is allocated in the heap's arena.
 uint32_t site_table_site(struct site_table *table, struct heap *heap,
                          const struct sampled_allocation *allocation);

@@ -83,9 +83,9 @@ static bool sample(struct call *call, struct decoder *decoder, struct atomic_fil
     if (!profiler)
         return false;
     uint64_t seconds = call_number(call, "seconds", 0);
+    struct interrupt_handlers handlers = live_catch_interrupts();
     complain("sampling process %d for %" PRIu64 " s; Ctrl-C ends it sooner",
              (int)call->session->settings.pid, seconds);
-    struct interrupt_handlers handlers = live_catch_interrupts();
     struct allocation_profile profile = profiler_run(profiler, seconds * NANOSECONDS_PER_SECOND);
     live_release_interrupts(&handlers);
     bool is_written = !folded || write_folded(folded, &profile, call->error);

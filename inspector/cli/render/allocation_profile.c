@@ -110,6 +110,10 @@ static void print_totals(const struct output *output, const struct allocation_pr
     output_line(output, "All figures are estimates from %s%s.",
                 label_counted(profile->samples, "sample", "samples").text,
                 profile->samples < FEW_SAMPLES ? ", which is few; sample for longer" : "");
+    if (profile->was_degraded)
+        output_styled(output, STYLE_BAD,
+                      "The nursery had no room at times, and what was allocated then is "
+                      "undercounted; see `pins`.");
     output_section(output, NULL);
 }
 
@@ -119,6 +123,7 @@ void render_allocation_profile(const struct call *call, const struct allocation_
     snprintf(seconds, sizeof seconds, "%.3f", (double)profile->sampled_ns / 1e9);
     emit_boolean(call->json, "sampled", true);
     emit_unsigned(call->json, "samples", profile->samples);
+    emit_boolean(call->json, "degraded", profile->was_degraded);
     emit_literal(call->json, "seconds", seconds);
     emit_unsigned(call->json, "count", profile->objects);
     emit_unsigned(call->json, "bytes", profile->bytes);

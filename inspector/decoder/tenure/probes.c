@@ -75,9 +75,9 @@ static bool read_allocation(struct allocation_reader *reader, const struct probe
     allocation->size = probe_argument(arch, hit, 1);
     allocation->has_thread_total = true;
     allocation->thread_total = probe_argument(arch, hit, 2);
-    allocation->is_in_nursery = hit->probe == PROBE_REFILL;
+    allocation->route = hit->probe == PROBE_REFILL ? ROUTE_NURSERY : ROUTE_UNBUFFERED;
     allocation->stands_for =
-        allocation->is_in_nursery ? probe_argument(arch, hit, 3) : allocation->size;
+        hit->probe == PROBE_REFILL ? probe_argument(arch, hit, 3) : allocation->size;
     if (allocation->type)
         read_frames(reader, hit, allocation);
     return allocation->type && allocation->size;

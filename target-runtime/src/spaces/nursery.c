@@ -81,13 +81,15 @@ bool tenure_nursery_has_room(size_t size)
     return state.free_bytes > tenure_heap.nursery.survivor_reserve && find_fragment(size);
 }
 
-/* Sizes vary by an eighth either way. With one size, a loop would always run out of room at the
- * same allocation, and a profiler that samples refills would see no other. */
-static size_t next_tlab_size(void)
+/* With one size, a loop would always run out of room at the same allocation, and a profiler that
+ * samples refills would see no other. Sizes vary by an eighth either way and make up for the last
+ * TLAB's unused tail, so that each allocated byte is as likely as any other to cause a refill. */
+static size_t next_tlab_size(const struct tenure_mutator *mutator)
 {
     uint64_t usual = tenure_heap.nursery.tlab_size;
     state.random = state.random * 1664525 + 1013904223;
-    return round_up(usual - usual / 8 + (usual / 4 * state.random >> 32), sizeof(void *));
+    uint64_t tail = min_size(mutator->tlab_end - mutator->api.next, TENURE_MAX_SMALL_SIZE);
+    return round_up(tail + usual - usual / 8 + (usual / 4 * state.random >> 32), sizeof(void *));
 }
 
 size_t tenure_nursery_refill(struct tenure_mutator *mutator, size_t size)
@@ -95,7 +97,7 @@ size_t tenure_nursery_refill(struct tenure_mutator *mutator, size_t size)
     if (!tenure_nursery_has_room(size) || !TABLE_HAS_ROOM(state.occupied))
         return 0;
     struct tenure_range *fragment = find_fragment(size);
-    struct tenure_range tlab = front_of(fragment, max_size(size, next_tlab_size()));
+    struct tenure_range tlab = front_of(fragment, max_size(size, next_tlab_size(mutator)));
     TABLE_PUSH(state.occupied, tlab);
     mutator->retired_tlab_bytes += mutator->api.next - mutator->tlab_start;
 

@@ -180,9 +180,11 @@ bool mono_read_allocation(struct allocation_reader *reader, const struct probe_h
     allocation->size = allocation->stands_for = align_up(size, OBJECT_ALIGNMENT);
     bool is_managed = read_frames(reader, hit, allocation);
     // With no room in the nursery there are no buffers, and each object calls the collector.
-    allocation->is_in_nursery = hit->probe != PROBE_UNBUFFERED &&
-                                !peek_variable(mono, mono->layout.collector.degraded_mode);
-    if (hit->probe == PROBE_REFILL && is_managed && allocation->is_in_nursery)
+    bool is_degraded = peek_variable(mono, mono->layout.collector.degraded_mode);
+    allocation->route = hit->probe == PROBE_UNBUFFERED ? ROUTE_UNBUFFERED
+                        : is_degraded                  ? ROUTE_DEGRADED
+                                                       : ROUTE_NURSERY;
+    if (hit->probe == PROBE_REFILL && is_managed && !is_degraded)
         allocation->stands_for = bytes_between_refills(allocation->size);
     return true;
 }

@@ -49,6 +49,7 @@ static bool read_nursery_use(struct decoder *decoder, struct nursery_use *use)
     uint64_t majors = statistic(mono, layout->major_count);
     bool is_concurrent = peek(mono, layout->major.address, layout->major_is_concurrent);
     use->untimely_collections = is_concurrent ? 2 * majors - mono_is_marking(mono) : majors;
+    use->degraded_bytes = peek_variable(mono, layout->degraded_mode);
     if (mono_is_collecting(mono) || !read_fragments(mono, use))
         return false;
     reader_forget(decoder->reader);

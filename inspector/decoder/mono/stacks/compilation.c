@@ -44,7 +44,7 @@ static bool is_method(struct mono *mono, address_t word)
            (peek(mono, word, layout->method.token) >> TOKEN_TABLE_SHIFT == TABLE_METHOD_DEF ||
             peek(mono, word, layout->method.wrapper_type)) &&
            mono_is_class(mono, peek(mono, word, layout->method.klass)) &&
-           peek(mono, word, layout->method.name);
+           reader_unsigned(mono->base.reader, peek(mono, word, layout->method.name), 1) > ' ';
 }
 
 static void read_frame_values(struct mono *mono, const struct activation *activation,

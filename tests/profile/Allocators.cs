@@ -1,0 +1,224 @@
+// Allocates from known sites and counts what it allocates. Requests come one a line:
+//   run NAME...   starts a thread for each workload
+//   counts        the bytes so far of each site, by its method's name
+//   rest          ends the threads
+//   minor, major  a collection, on a thread that is new
+//   stall MS      a collection that takes MS to stop one thread
+//   compile       has the JIT run a static constructor that allocates
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+using System.Threading;
+
+class Small { public long a, b; }
+class Medium { public long a, b, c, d, e, f, g, h, i, j; }
+class Shared { public long a; }
+class Fast { public long a, b, c, d; }
+class Slow { public long a, b, c, d; }
+class Brief { public long a, b, c, d; }
+
+// Each thread has its own.
+class Sites {
+    const MethodImplOptions Apart = MethodImplOptions.NoInlining;
+    public static readonly string[] Names = {
+        "MakeSmall", "MakeMedium", "MakeBytes", "MakeString", "MakeLarge", "MakeMatrix", "MakeClone",
+        "MakeOneShared", "MakeOtherShared", "MakeFast", "MakeSlow", "MakeBrief", "MakeVarying",
+        "MakeHuge", "MakeFastBytes", "MakeSlowBytes",
+    };
+    public readonly long[] bytes = new long[Names.Length + 16];
+    public object sink;
+    readonly long[] model = new long[12];
+    uint seed = 1;
+
+    public int Next(int bound) {
+        seed = seed * 1664525 + 1013904223;
+        return (int)((seed >> 8) % bound);
+    }
+
+    // An object's header has 16 bytes, an array's 32, a string's 20 and its terminator 2.
+    [MethodImpl(Apart)] public void MakeSmall() { sink = new Small(); bytes[0] += 32; }
+    [MethodImpl(Apart)] public void MakeMedium() { sink = new Medium(); bytes[1] += 96; }
+    [MethodImpl(Apart)] public void MakeBytes() { sink = new byte[1000]; bytes[2] += 1032; }
+    [MethodImpl(Apart)] public void MakeString() { sink = new string('x', 53); bytes[3] += 128; }
+    [MethodImpl(Apart)] public void MakeLarge() { sink = new int[10000]; bytes[4] += 40032; }
+    [MethodImpl(Apart)] public void MakeMatrix() { sink = new short[10, 10]; bytes[5] += 248; }
+    [MethodImpl(Apart)] public void MakeClone() { sink = model.Clone(); bytes[6] += 128; }
+    [MethodImpl(Apart)] public void MakeOneShared() { sink = new Shared(); bytes[7] += 24; }
+    [MethodImpl(Apart)] public void MakeOtherShared() { sink = new Shared(); bytes[8] += 24; }
+    [MethodImpl(Apart)] public void MakeFast() { sink = new Fast(); bytes[9] += 48; }
+    [MethodImpl(Apart)] public void MakeSlow() { sink = new Slow(); bytes[10] += 48; }
+    [MethodImpl(Apart)] public void MakeBrief() { sink = new Brief(); bytes[11] += 48; }
+    [MethodImpl(Apart)] public void MakeHuge() { sink = new double[250000]; bytes[13] += 2000032; }
+    [MethodImpl(Apart)] public void MakeFastBytes() { sink = new sbyte[96]; bytes[14] += 128; }
+    [MethodImpl(Apart)] public void MakeSlowBytes() { sink = new sbyte[96]; bytes[15] += 128; }
+
+    [MethodImpl(Apart)] public void MakeVarying() {
+        int length = Next(900);
+        sink = new ulong[length];
+        bytes[12] += 32 + 8 * length;
+    }
+
+    public void Think(int steps) {
+        for (int i = 0; i < steps; i++)
+            Next(7);
+    }
+}
+
+static class Table {
+    public static readonly object[] rows = new object[200];
+
+    // Written out, it would not run until the class is used. This way the JIT runs it.
+    static readonly bool isFilled = Fill();
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static bool Fill() {
+        for (int i = 0; i < rows.Length; i++) {
+            rows[i] = new decimal[1000];
+            Thread.Sleep(1);
+        }
+        return true;
+    }
+}
+
+static class Allocators {
+    static readonly List<Sites> counted = new List<Sites>();
+    static readonly List<Thread> threads = new List<Thread>();
+    static volatile bool isResting;
+
+    [DllImport("libc")] static extern int pthread_sigmask(int how, long[] set, long[] old);
+    [DllImport("libc")] static extern int usleep(int microseconds);
+
+    static void Repeat(int times, Action action) {
+        for (int i = 0; i < times; i++)
+            action();
+    }
+
+    // A fixed pattern, in which the same objects end every buffer.
+    static void Pattern(Sites sites) {
+        for (int round = 0; round < 100; round++) {
+            for (int i = 0; i < 10; i++)
+                sites.MakeSmall();
+            sites.MakeMedium();
+            sites.MakeBytes();
+            sites.MakeString();
+            sites.MakeString();
+            sites.MakeMatrix();
+            sites.MakeClone();
+        }
+        sites.MakeLarge();
+    }
+
+    static void Shuffled(Sites sites) {
+        int choice = sites.Next(10000);
+        if (choice < 7000) sites.MakeSmall();
+        else if (choice < 8500) sites.MakeString();
+        else if (choice < 9200) sites.MakeClone();
+        else if (choice < 9700) sites.MakeMatrix();
+        else if (choice < 9900) sites.MakeBytes();
+        else if (choice < 9995) sites.MakeVarying();
+        else sites.MakeLarge();
+    }
+
+    static void Phases(Sites sites) {
+        for (int i = 0; i < 100000; i++)
+            sites.MakeSmall();
+        for (int i = 0; i < 20000; i++) {
+            sites.MakeString();
+            sites.Think(40);
+        }
+        sites.MakeHuge();
+    }
+
+    static void Twins(Sites sites) {
+        sites.MakeOneShared();
+        for (int i = 0; i < 3; i++)
+            sites.MakeOtherShared();
+    }
+
+    static void Gentle(Sites sites) {
+        for (int i = 0; i < 20; i++)
+            Shuffled(sites);
+        Thread.Sleep(1);
+    }
+
+    // Keeps one thread at a time alive for a few milliseconds.
+    static void Relay(Sites sites) {
+        var thread = new Thread(() => Repeat(200000, sites.MakeBrief));
+        thread.Start();
+        thread.Join();
+    }
+
+    static readonly Dictionary<string, Action<Sites>> workloads =
+        new Dictionary<string, Action<Sites>> {
+            {"pattern", Pattern}, {"shuffled", Shuffled}, {"phases", Phases}, {"twins", Twins},
+            {"gentle", Gentle}, {"relay", Relay},
+            {"large", sites => sites.MakeLarge()},
+            {"fast", sites => sites.MakeFast()},
+            {"slow", sites => { sites.MakeSlow(); sites.Think(10); }},
+            {"fast-bytes", sites => sites.MakeFastBytes()},
+            {"slow-bytes", sites => { sites.MakeSlowBytes(); sites.Think(20); }},
+        };
+
+    static void Run(Action<Sites> workload) {
+        var sites = new Sites();
+        counted.Add(sites);
+        threads.Add(new Thread(() => { while (!isResting) workload(sites); }) { IsBackground = true });
+        threads.Last().Start();
+    }
+
+    static string Counts() {
+        return "{" + string.Join(", ", Sites.Names.Select((name, i) =>
+            "\"" + name + "\": " + counted.Sum(sites => sites.bytes[i]))) + "}";
+    }
+
+    static void Collect(int generation) {
+        var thread = new Thread(() => GC.Collect(generation));
+        thread.Start();
+        thread.Join();
+    }
+
+    // A thread that blocks every signal cannot be suspended by one.
+    static void Stall(int milliseconds) {
+        long[] all = new long[16], old = new long[16];
+        all[0] = -1;
+        var isDeaf = new ManualResetEvent(false);
+        var deaf = new Thread(() => {
+            usleep(0);
+            pthread_sigmask(0, all, old);
+            isDeaf.Set();
+            usleep(milliseconds * 1000);
+            pthread_sigmask(2, old, null);
+        });
+        deaf.Start();
+        isDeaf.WaitOne();
+        GC.Collect(0);
+        deaf.Join();
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static int UseTable() { return Table.rows.Length; }
+
+    static void Main() {
+        Console.WriteLine("ready");
+        for (string line; (line = Console.ReadLine()) != null; Console.WriteLine(Counts())) {
+            string[] words = line.Split(new[] {' '});
+            switch (words[0]) {
+            case "run":
+                foreach (string name in words.Skip(1))
+                    Run(workloads[name]);
+                break;
+            case "rest":
+                isResting = true;
+                threads.ForEach(thread => thread.Join());
+                isResting = false;
+                break;
+            case "minor": Collect(0); break;
+            case "major": Collect(1); break;
+            case "stall": Stall(int.Parse(words[1])); break;
+            case "compile": UseTable(); break;
+            }
+        }
+    }
+}

@@ -1,0 +1,134 @@
+"""`pauses`, and the times in `summary` and `watch`, against each collector's own figures."""
+
+import datetime
+import json
+import re
+import time
+
+import harness
+from profiled import OnMono, OnTenure, let_work, on_every_mono
+
+STALL_MS = 300
+LOGGING = {"MONO_LOG_LEVEL": "debug", "MONO_LOG_MASK": "gc", "MONO_THREADS_SUSPEND": "preemptive"}
+
+
+def json_lines(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def seconds_of(timestamp):
+    return datetime.datetime.strptime(timestamp, "%Y-%m-%dT%H:%M:%S.%f%z").timestamp()
+
+
+class Timing:
+    def assert_timed_since(self, start, events):
+        times = [start - 0.001, *(seconds_of(event["time"]) for event in events), time.time()]
+        self.assertEqual(times, sorted(times))
+
+    def assert_mostly_suspension(self, pause):
+        self.assertGreater(pause["suspend_ms"], STALL_MS / 3)
+        self.assertLessEqual(pause["suspend_ms"], pause["pause_ms"])
+
+
+@on_every_mono
+class Pauses(Timing, OnMono):
+    def logged_pauses(self, target):
+        """Each pause's `stw`, which the last line about it has."""
+        return [float(found) for line in target.log
+                for found in re.findall(r"stw ([\d.]+)ms", line)]
+
+    def test_each_agrees_with_the_log(self):
+        target, start = self.start(env=LOGGING), time.time()
+        watcher = self.follow(target, "--json", "pauses")
+        # The first two are made by threads that start now.
+        for request in "minor", "major", f"stall {STALL_MS}":
+            target.request(request)
+        summary = harness.query(target.live, "summary")
+        text = harness.run(target.live, "summary").stdout
+        target.request("run pattern")
+        let_work(target, 0.3)
+        target.request("rest")
+        seen = json_lines(watcher.interrupt())
+
+        logged = self.logged_pauses(target)
+        self.assertEqual(len(seen), len(logged), target.log[:10])
+        for pause, milliseconds in zip(seen, logged):
+            self.assertAlmostEqual(pause["pause_ms"], milliseconds, delta=0.011)
+        self.assertEqual([(each["collection"], each["generation"]) for each in seen[:3]],
+                         [(1, 0), (2, 1), (3, 0)])
+        numbers = [each["collection"] for each in seen]
+        self.assertEqual(numbers, sorted(numbers))
+        self.assert_timed_since(start, seen)
+        self.assert_mostly_suspension(seen[2])
+        self.assertEqual(seen[2]["heap_bytes"], sum(space["bytes"] for space in summary["spaces"]))
+
+        counters = summary["counters"]
+        self.assertGreater(counters["stop_world_ns"], STALL_MS / 3 * 1e6)
+        self.assertEqual(counters["total_pause_ns"], sum(counters[f"{part}_ns"] for part in (
+            "minor_pause", "major_pause", "stop_world", "restart_world")))
+        self.assertLessEqual(counters["total_pause_ns"] / 1e6, sum(logged[:3]) + 0.1)
+        for label in "in minor collections", "stopping threads", "restarting threads", "paused":
+            self.assertRegex(text, rf"\ntotal time {label} +[\d.]+ m?s\n")
+
+
+class TenurePauses(Timing, OnTenure):
+    def test_each_agrees_with_the_statistics(self):
+        target, start = self.start(), time.time()
+        watcher = self.follow(target, "--json", "pauses", "--count", 3)
+        truth = []
+        for request in "minor", "major", f"stall {STALL_MS}":
+            target.request(request)
+            truth.append(target.request("stats"))
+        seen = json_lines(watcher.finish())
+        self.assertEqual([each["generation"] for each in seen], [0, 1, 0])
+        for pause, stats in zip(seen, truth):
+            self.assertEqual((pause["collection"], pause["heap_bytes"]),
+                             (stats["collections"], stats["committed_bytes"]))
+            self.assertAlmostEqual(pause["pause_ms"], stats["last_pause_ns"] / 1e6, delta=0.001)
+        self.assert_mostly_suspension(seen[2])
+        self.assert_timed_since(start, seen)
+
+    def test_text_ends_with_a_histogram_and_percentiles(self):
+        target = self.start()
+        watcher = self.follow(target, "pauses", "--count", 4)
+        pauses_ns = []
+        for request in "minor", "major", "minor", "stall 120":
+            target.request(request)
+            pauses_ns.append(target.request("stats")["last_pause_ns"])
+        rows, histogram, summary = watcher.finish().split("\n\n")
+        self.assertRegex(rows, r"^Began +Collection +Generation +Pause +Stopping +Heap\n"
+                               r"\d\d:\d\d:\d\d\.\d{3} +1 +minor +[\d.]+ m?s +[\d.]+ m?s +[\d.]+ MiB\n"
+                               r".* 2 +major ")
+        buckets = re.findall(r"([\d.]+) (m?s) +(\d+) +[\d.]+ m?s +[#.]+", histogram)
+        bounds = [0] + [float(bound) * (1e6 if unit == "ms" else 1e9) for bound, unit, _ in buckets]
+        self.assertEqual([int(count) for *_, count in buckets],
+                         [sum(low <= each < high for each in pauses_ns)
+                          for low, high in zip(bounds, bounds[1:])])
+        lengths = [re.search(r"(?:minor|major) +([\d.]+ m?s)", row)[1]
+                   for row in rows.splitlines()[1:]]
+        _, median, _, longest = (length for _, length in sorted(zip(pauses_ns, lengths)))
+        self.assertIn(f"4 pauses (1 major): median {median}, 90% within {longest}, "
+                      f"99% within {longest}, longest {longest}.\n", summary)
+        self.assertRegex(summary, r"Paused for [\d.]+ m?s of [\d.]+ m?s \([\d.]+%\); "
+                                  r"[\d.]+% of that went to stopping threads")
+
+    def test_it_ends_with_its_seconds_or_its_target(self):
+        target = self.start()
+        self.assertRegex(harness.run(target.live, "pauses", "--seconds", 1).stdout,
+                         r"^No pause ended in [\d.]+ s\.\n$")
+        watcher = self.follow(target, "--json", "pauses")
+        target.request("minor")
+        target.process.kill()
+        self.assertEqual(len(json_lines(watcher.finish(status=4))), 1)
+        self.assertIn("exited", watcher.messages)
+
+    def test_watch_gives_the_time(self):
+        target, start = self.start(), time.time()
+        watcher = self.follow(target, "--json", "watch", "--count", 2)
+        target.request("minor")
+        target.request("major")
+        self.assert_timed_since(start, json_lines(watcher.finish()))
+
+
+if __name__ == "__main__":
+    harness.main()
