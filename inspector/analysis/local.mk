@@ -10,5 +10,6 @@ include inspector/analysis/profile/local.mk
 include inspector/analysis/roots/local.mk
 include inspector/analysis/spaces/local.mk
 include inspector/analysis/sql/local.mk
+include inspector/analysis/threads/local.mk
 include inspector/analysis/values/local.mk
 include inspector/analysis/walk/local.mk

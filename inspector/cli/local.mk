@@ -22,3 +22,4 @@ include inspector/cli/findings/local.mk
 include inspector/cli/render/local.mk
 include inspector/cli/report/local.mk
 include inspector/cli/shell/local.mk
+include inspector/cli/threads/local.mk

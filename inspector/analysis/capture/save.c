@@ -2,6 +2,7 @@
 #include "inspector/analysis/capture/save.h"
 
 #include "inspector/analysis/spaces/residency.h"
+#include "inspector/analysis/threads/traces.h"
 #include "inspector/analysis/values/view.h"
 #include "inspector/snapshot/file.h"
 #include "inspector/snapshot/note.h"
@@ -101,7 +102,8 @@ bool snapshot_write(struct inspection *inspection, struct atomic_file *file,
 {
     residency_measure(inspection->heap);
     complete_types(inspection->heap_bytes);
-    if (!values_learn_names(inspection->heap_bytes, error))
+    if (!values_learn_names(inspection->heap_bytes, error) ||
+        !traces_learn_names(inspection->heap_bytes, error))
         return false;
     piece_list pieces = list_pieces(inspection->heap_bytes);
     text_buffer note = {0};

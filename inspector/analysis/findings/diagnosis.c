@@ -1,15 +1,18 @@
 #include "inspector/analysis/findings/diagnosis.h"
 
+#include "inspector/analysis/findings/crash_findings.h"
+#include "inspector/analysis/findings/hang_findings.h"
 #include "inspector/analysis/findings/memory_findings.h"
 #include "inspector/analysis/findings/waste_finding.h"
 
 const struct plan DIAGNOSIS_PLAN = {
-    .parts = PARTS_FOR_GRAPH | PART_AREAS | PART_DOMAINS,
+    .parts = PARTS_FOR_GRAPH | PART_AREAS | PART_DOMAINS | PART_WAITS,
     .extent = EXTENT_GRAPH,
 };
 
 static examiner *const EXAMINERS[] = {
-    examine_leaks, examine_domains, examine_native_memory, examine_pins, examine_waste,
+    examine_crashes,       examine_hangs, examine_leaks, examine_domains,
+    examine_native_memory, examine_pins,  examine_waste,
 };
 
 void diagnosis_add(struct diagnosis *diagnosis, enum finding_kind kind, const void *subject,

@@ -8,11 +8,18 @@
 
 // Worst first. Each says which struct its subject is.
 enum finding_kind {
-    FINDING_LEAK,    // suspect
-    FINDING_DOMAINS, // domain_pile
-    FINDING_NATIVE,  // native_excess
-    FINDING_PINS,    // pin_pressure
-    FINDING_WASTE,   // waste_culprit
+    FINDING_CRASH,             // crash
+    FINDING_EXCEPTION,         // unhandled_exception
+    FINDING_DEADLOCK,          // deadlocked_threads
+    FINDING_BLOCKED_CONTEXT,   // blocked_context
+    FINDING_STUCK_COLLECTION,  // stuck_collection
+    FINDING_STARVED_POOL,      // starved_pool
+    FINDING_BLOCKED_FINALIZER, // blocked_finalizer
+    FINDING_LEAK,              // suspect
+    FINDING_DOMAINS,           // domain_pile
+    FINDING_NATIVE,            // native_excess
+    FINDING_PINS,              // pin_pressure
+    FINDING_WASTE,             // waste_culprit
     FINDING_KIND_COUNT,
 };
 

@@ -1,7 +1,9 @@
 inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/findings/budget.c inspector/analysis/findings/budget.h \
 	inspector/analysis/findings/checks.c inspector/analysis/findings/checks.h \
+	inspector/analysis/findings/crash_findings.c inspector/analysis/findings/crash_findings.h \
 	inspector/analysis/findings/diagnosis.c inspector/analysis/findings/diagnosis.h \
+	inspector/analysis/findings/hang_findings.c inspector/analysis/findings/hang_findings.h \
 	inspector/analysis/findings/memory_findings.c inspector/analysis/findings/memory_findings.h \
 	inspector/analysis/findings/native_owners.c inspector/analysis/findings/native_owners.h \
 	inspector/analysis/findings/verify.c inspector/analysis/findings/verify.h \

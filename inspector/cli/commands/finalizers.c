@@ -1,6 +1,7 @@
 #include "inspector/analysis/roots/finalizers.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/shared_columns.h"
+#include "inspector/cli/threads/stacks.h"
 
 struct entry {
     struct object object;

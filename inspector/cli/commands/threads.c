@@ -1,32 +1,181 @@
 #include "inspector/cli/commands.h"
-#include "inspector/cli/render/describe.h"
+#include "inspector/cli/threads/stacks.h"
+#include "inspector/cli/threads/words.h"
+#include "support/group.h"
+
+static const char *const STOP_ROLE_NAMES[] = {[STOP_ROLE_COLLECTOR] = "collector",
+                                              [STOP_ROLE_STOPPED] = "stopped",
+                                              [STOP_ROLE_LATE] = "late"};
+
+// The crashed thread comes first, and the rest by tid.
+static thread_list choose_threads(const struct heap *heap, const char *filter)
+{
+    thread_list chosen = {0};
+    const struct heap_thread *first = signalled_thread(heap);
+    if (first && (!filter || thread_matches(first, filter)))
+        vector_push(&chosen, first);
+    VECTOR_EACH(thread, &heap->threads)
+        if (thread != first && (!filter || thread_matches(thread, filter)))
+            vector_push(&chosen, thread);
+    return chosen;
+}
+
+static void emit_wait(struct emitter *json, const struct wait *wait)
+{
+    if (wait->kind == WAIT_NONE) {
+        emit_string(json, "wait", NULL);
+        return;
+    }
+    emit_object(json, "wait");
+    emit_string(json, "kind", wait_kind_name(wait->kind));
+    emit_address(json, "address", wait->object.address);
+    emit_string(json, "class", wait->object.type ? wait->object.type->name : NULL);
+    emit_string(json, "holder", wait->holder ? wait->holder->name : NULL);
+    if (wait->holder)
+        emit_signed(json, "holder_tid", wait->holder->tid);
+    emit_boolean(json, "timed", wait->thread->wait.limit == WAIT_TIMED);
+    emit_object_end(json);
+}
+
+static void emit_chosen(const struct call *call, const thread_list *chosen, const wait_list *waits)
+{
+    emit_array(call->json, "threads");
+    VECTOR_EACH(thread, chosen) {
+        emit_object(call->json, NULL);
+        emit_thread_members(call->json, *thread);
+        if (call->inspection->heap->execution.is_known)
+            emit_wait(call->json, wait_of(waits, *thread));
+        if ((*thread)->stop_role)
+            emit_string(call->json, "stop", STOP_ROLE_NAMES[(*thread)->stop_role]);
+        emit_object_end(call->json);
+    }
+    emit_array_end(call->json);
+}
+
+// Empty for a thread that runs, or whose stack says all that is known.
+static void append_doing(text_buffer *text, const struct call *call, const struct wait *wait)
+{
+    static const char *const ROLES[] = {
+        [STOP_ROLE_COLLECTOR] = "waiting for the other threads to stop, to collect",
+        [STOP_ROLE_STOPPED] = "stopped for a collection",
+        [STOP_ROLE_LATE] = "has not stopped for a collection, which is waiting for it"};
+    bool is_told = wait->kind != WAIT_NONE && wait->kind != WAIT_SYSTEM_CALL;
+    if (wait->thread->stop_role)
+        text_format(text, "%s%s", ROLES[wait->thread->stop_role], is_told ? "; " : "");
+    if (is_told) {
+        text_format(text, "waiting ");
+        append_wait(text, call->inspection->heap, call->output, wait);
+    }
+}
+
+struct doing {
+    char *words;
+    thread_list threads;
+};
+
+// Threads with one stack may still wait for different things.
+static void print_doings(const struct call *call, const thread_list *group, const wait_list *waits)
+{
+    VECTOR(struct doing) doings = {0};
+    struct map numbers = {0};
+    VECTOR_EACH(thread, group) {
+        text_buffer words = {0};
+        append_doing(&words, call, wait_of(waits, *thread));
+        struct doing *doing = vector_group(&doings, &numbers, hash_text(text_string(&words)));
+        vector_push(&doing->threads, *thread);
+        free(doing->words);
+        doing->words = words.items;
+    }
+    for (size_t i = 0; i < doings.count; i++) {
+        struct doing *doing = &doings.items[i];
+        text_buffer who = {0};
+        if (doing->words && i < call->output->row_limit) {
+            if (doings.count > 1)
+                append_threads(&who, call->inspection->heap, &doing->threads,
+                               call->output->row_limit);
+            output_styled(call->output,
+                          doing->threads.items[0]->stop_role == STOP_ROLE_LATE ? STYLE_BAD
+                                                                               : STYLE_PLAIN,
+                          "  %s%s%s", text_string(&who), who.count ? ": " : "", doing->words);
+        }
+        vector_free(&who);
+        vector_free(&doing->threads);
+        free(doing->words);
+    }
+    output_left_out(call->output, doings.count);
+    map_free(&numbers);
+    vector_free(&doings);
+}
+
+static void print_group(const struct call *call, const thread_list *group, const wait_list *waits)
+{
+    if (group->count == 1) {
+        print_thread_heading(call->output, group->items[0]);
+    } else {
+        text_buffer names = {0};
+        append_threads(&names, call->inspection->heap, group, call->output->row_limit);
+        output_styled(call->output, STYLE_HEADING, "%s threads with one stack: %s",
+                      label_count(group->count).text, names.items);
+        vector_free(&names);
+    }
+    print_doings(call, group, waits);
+    print_stack(call->output, group->items[0]);
+}
+
+static void print_chosen(const struct call *call, const thread_list *chosen, const wait_list *waits)
+{
+    VECTOR(thread_list) groups = {0};
+    struct map numbers = {0};
+    VECTOR_EACH(each, chosen) {
+        const struct heap_thread *thread = *each;
+        bool stands_alone = thread_fault(thread).signal || thread->is_finalizer;
+        thread_list *group = vector_group(
+            &groups, &numbers, stands_alone ? (uint64_t)thread->tid : stack_hash(thread));
+        vector_push(group, thread);
+    }
+    VECTOR_EACH(group, &groups) {
+        if (group > groups.items)
+            output_section(call->output, NULL);
+        print_group(call, group, waits);
+        vector_free(group);
+    }
+    map_free(&numbers);
+    vector_free(&groups);
+}
+
+static bool has_omitted_frames(const thread_list *threads)
+{
+    VECTOR_EACH(thread, threads)
+        VECTOR_EACH(frame, &(*thread)->frames)
+            if (frame->omitted)
+                return true;
+    return false;
+}
 
 static bool run_threads(struct call *call)
 {
-    if (!call_inspect(call, (struct plan){.parts = PART_THREADS}))
+    if (!call_inspect(call,
+                      (struct plan){.parts = PART_THREADS | PART_WAITS, .prepare = waits_prepare}))
         return false;
-    const struct heap *heap = call->inspection->heap;
-    if (call->json) {
-        emit_array(call->json, "threads");
-        VECTOR_EACH(thread, &heap->threads) {
-            emit_object(call->json, NULL);
-            emit_thread_members(call->json, thread);
-            emit_object_end(call->json);
-        }
-        emit_array_end(call->json);
-        return true;
-    }
-    VECTOR_EACH(thread, &heap->threads) {
-        if (thread > heap->threads.items)
-            output_section(call->output, NULL);
-        print_thread(call->output, thread);
-    }
+    const char *filter = call->argument_count ? call->arguments[0] : NULL;
+    thread_list chosen = choose_threads(call->inspection->heap, filter);
+    wait_list waits = waits_list(call->inspection->heap_bytes);
+    if (!chosen.count && filter)
+        complain("no thread or frame matches '%s'", filter);
+    if (has_omitted_frames(&chosen))
+        values_add_gap(call_values(call),
+                       "a stack is deeper than %d frames, so its middle is left out", MAX_FRAMES);
+    (call->json ? emit_chosen : print_chosen)(call, &chosen, &waits);
+    vector_free(&waits);
+    vector_free(&chosen);
     return true;
 }
 
 const struct command THREADS_COMMAND = {
     .name = "threads",
-    .summary = "stacks, managed and native",
-    .example = "threads",
+    .arguments = "[FILTER]",
+    .most_arguments = 1,
+    .summary = "stacks, and what each thread waits for",
+    .example = "threads Shop.Api",
     .run = run_threads,
 };

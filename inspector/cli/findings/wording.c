@@ -6,6 +6,14 @@ static const struct {
     const char *kind, *title;
     finding_writer *write;
 } KINDS[FINDING_KIND_COUNT] = {
+    [FINDING_CRASH] = {"crash", "Crash", write_crash},
+    [FINDING_EXCEPTION] = {"exception", "Unhandled exception", write_unhandled_exception},
+    [FINDING_DEADLOCK] = {"deadlock", "Deadlock", write_deadlock},
+    [FINDING_BLOCKED_CONTEXT] = {"deadlock", "Deadlock", write_blocked_context},
+    [FINDING_STUCK_COLLECTION] = {"stuck-collection", "Stuck collection", write_stuck_collection},
+    [FINDING_STARVED_POOL] = {"starved-pool", "Starved pool", write_starved_pool},
+    [FINDING_BLOCKED_FINALIZER] = {"blocked-finalizer", "Blocked finalizer",
+                                   write_blocked_finalizer},
     [FINDING_LEAK] = {"leak", "Leak suspect", write_leak},
     [FINDING_DOMAINS] = {"leak", "App domains", write_domains},
     [FINDING_NATIVE] = {"native", "Native memory", write_native_excess},
@@ -27,6 +35,11 @@ void worded_finding_free(struct worded_finding *words)
     vector_free(&words->headline);
     vector_free(&words->details);
     vector_free(&words->next);
+}
+
+void words_suggest_thread(struct worded_finding *words, const struct heap_thread *thread)
+{
+    text_format(&words->next, "threads %d", thread->tid);
 }
 
 // The argument is the target's text, and will be pasted into a shell.

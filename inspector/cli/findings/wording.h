@@ -22,9 +22,13 @@ void worded_finding_free(struct worded_finding *words);
 // Each kind of finding has one of these.
 typedef void finding_writer(struct worded_finding *words, const struct inspection *inspection,
                             const void *subject);
+finding_writer write_crash, write_unhandled_exception;
+finding_writer write_deadlock, write_blocked_context, write_stuck_collection, write_starved_pool,
+    write_blocked_finalizer;
 finding_writer write_leak, write_domains, write_native_excess, write_pin_pressure, write_waste;
 
 // Sets `next` to a command and one argument.
 void words_suggest(struct worded_finding *words, const char *command, const char *argument);
+void words_suggest_thread(struct worded_finding *words, const struct heap_thread *thread);
 
 #endif

@@ -13,10 +13,6 @@ void emit_root_place(struct emitter *json,
                      const struct resolved_root *root); // thread, frame, slot...
 void emit_root_members(struct emitter *json,
                        const struct resolved_root *root); // with kind and name
-void emit_thread_members(struct emitter *json, const struct heap_thread *thread);
-
-// Its name, then its frames.
-void print_thread(const struct output *output, const struct heap_thread *thread);
 
 // Appends a root in words: "static Shop.Program.orders", "the stack of thread main, in Run".
 void append_root(text_buffer *text, const struct resolved_root *root);

@@ -147,10 +147,14 @@ static void read_waits(struct tenure_decoder *self, struct heap *heap, const add
     sleepers_init(&sleepers, &self->base);
     for (size_t i = 0; i < heap->threads.count; i++) {
         const struct target_thread *state = &target_threads(self->base.target)->items[i];
-        if (thread_is_asleep(state))
+        enum stop_role role = stop_role_of(self, mutator_of[i]);
+        // A parked thread waits only for the collector.
+        if (thread_is_asleep(state) && role == STOP_ROLE_STOPPED)
+            heap->threads.items[i].wait.is_asleep = true;
+        else if (thread_is_asleep(state))
             sleepers_read(&sleepers, &state->registers, &heap->threads.items[i]);
         if (is_stopping)
-            heap->threads.items[i].stop_role = stop_role_of(self, mutator_of[i]);
+            heap->threads.items[i].stop_role = role;
     }
     sleepers_finish(&sleepers);
 }

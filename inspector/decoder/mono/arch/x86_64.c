@@ -9,7 +9,8 @@ enum {
     LEA_SIZE = 7,
     LEA_DISPLACEMENT = 3,
     SEARCHED_CODE_SIZE = 64,
-    MAX_CONTEXT_DISTANCE = 8, // words
+    STACK_ALIGNMENT = 16,
+    MAX_CONTEXT_DISTANCE = 64,
     MAX_DIVERSION_SIZE = 2048,
 };
 
@@ -26,24 +27,38 @@ static struct registers read_lmf(struct mono *mono, address_t lmf)
     return registers;
 }
 
-// The fault's MonoContext lies just above the made-up return address, which it repeats.
-static bool undo_diversion(struct mono *mono, struct registers *registers)
+// Mono numbers the registers as instructions encode them, and puts rip after them.
+static const uint8_t DWARF_NUMBERS[] = {0, 2, 1, 3, RSP, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
+
+// The context of a fault repeats the made-up return address, and its stack pointer is in `above`.
+static bool load_if_diverted(struct mono *mono, address_t context, struct range above,
+                             struct registers *registers)
 {
-    // Mono numbers the registers as instructions encode them, and puts rip after them.
-    static const uint8_t DWARF_NUMBERS[] = {0, 2, 1, 3, RSP, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
-    uint64_t words[MAX_CONTEXT_DISTANCE + COUNT_OF(DWARF_NUMBERS) + 1];
-    if (!reader_bytes(mono->base.reader, registers->sp, words, sizeof words))
+    uint64_t words[COUNT_OF(DWARF_NUMBERS) + 1];
+    if (!reader_bytes(mono->base.reader, context, words, sizeof words) ||
+        words[COUNT_OF(DWARF_NUMBERS)] != registers->pc)
         return false;
-    for (const uint64_t *context = words; context <= words + MAX_CONTEXT_DISTANCE; context++) {
-        address_t sp = context[mono->layout.thread.context.sp % COUNT_OF(DWARF_NUMBERS)];
-        if (context[COUNT_OF(DWARF_NUMBERS)] != registers->pc ||
-            sp - (registers->sp + sizeof words) > MAX_DIVERSION_SIZE)
-            continue;
-        for (size_t i = 0; i < COUNT_OF(DWARF_NUMBERS); i++)
-            registers->general[DWARF_NUMBERS[i]] = context[i];
-        registers->sp = sp;
+    address_t sp = words[mono->layout.thread.context.sp % COUNT_OF(DWARF_NUMBERS)];
+    if (!range_contains(above, sp))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(DWARF_NUMBERS); i++)
+        registers->general[DWARF_NUMBERS[i]] = words[i];
+    registers->sp = sp;
+    return true;
+}
+
+// 6.12 saves the context with the thread. Before, it lies just above the return address.
+static bool undo_diversion(struct mono *mono, address_t saved_context, struct registers *registers)
+{
+    address_t sp = registers->sp;
+    if (saved_context &&
+        load_if_diverted(mono, saved_context, (struct range){sp, sp + STACK_ALIGNMENT}, registers))
         return true;
-    }
+    for (address_t context = sp; context <= sp + MAX_CONTEXT_DISTANCE; context += WORD_SIZE)
+        if (load_if_diverted(
+                mono, context,
+                (struct range){context + MAX_CONTEXT_DISTANCE, sp + MAX_DIVERSION_SIZE}, registers))
+            return true;
     return false;
 }
 

@@ -86,7 +86,10 @@ enum frame_role mono_role_of_frame(const struct frame *frame)
 
 void mono_drop_thrown_fault(struct heap_thread *thread)
 {
-    for (size_t i = 0; i < min_u64(thread->fault.frame, thread->frames.count); i++)
-        if (thread->frames.items[i].role == FRAME_ROLE_REPORTS_UNHANDLED && !thread->fatal_signal)
+    if (thread->fatal_signal || thread->fault.frame >= thread->frames.count ||
+        thread->frames.items[thread->fault.frame].kind == FRAME_NATIVE)
+        return;
+    for (size_t i = 0; i < thread->fault.frame; i++)
+        if (thread->frames.items[i].role == FRAME_ROLE_REPORTS_UNHANDLED)
             thread->fault = (struct first_signal){0};
 }

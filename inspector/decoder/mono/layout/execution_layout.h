@@ -39,7 +39,7 @@ struct execution_layout {
         struct variable worker, pointer; // 4.8 has the second
         struct member working, max_working, limit;
     } pool;
-    struct member signal_stack, signal_stack_size;
+    struct member signal_stack, signal_stack_size, fault_context;
     uint32_t trace_entry_size; // 0 in 4.8
     struct {
         struct member context, first, current;

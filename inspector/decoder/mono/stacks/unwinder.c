@@ -101,6 +101,7 @@ struct walk {
     struct range stack;
     address_t lmf;     // the next record to try
     address_t reached; // the last stack pointer on the thread's own stack; 0 before the first
+    address_t info;
 };
 
 // Resumes at the nearest managed frame beyond the current one. The records lie on the stack, each
@@ -163,7 +164,10 @@ static bool undo_diversion(const struct walk *walk, const struct activation *cal
         callee->point->code.kind != CODE_NATIVE ||
         symbols_module_at(mono->base.symbols, callee->point->ip) != mono->module)
         return false;
-    caller->is_interrupted = mono_arch(mono)->undo_diversion(mono, &caller->registers);
+    struct member context = mono->layout.execution.fault_context;
+    address_t jit_data = walk->info ? peek(mono, walk->info, mono->layout.thread.jit_data) : 0;
+    caller->is_interrupted = mono_arch(mono)->undo_diversion(
+        mono, jit_data && context.exists ? jit_data + context.offset : 0, &caller->registers);
     return caller->is_interrupted;
 }
 
@@ -179,7 +183,7 @@ static void omit_middle(activation_list *activations)
 void mono_unwind(struct unwinder *unwinder, const struct target_thread *thread, address_t info,
                  struct range stack, activation_list *activations)
 {
-    struct walk walk = {unwinder, stack, first_lmf(unwinder->mono, info), 0};
+    struct walk walk = {unwinder, stack, first_lmf(unwinder->mono, info), 0, info};
     struct unwind_state state = {thread->registers, .is_interrupted = true};
     if (!thread->has_registers && !step_by_lmf(&walk, &state))
         return;

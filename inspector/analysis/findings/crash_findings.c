@@ -1,0 +1,72 @@
+#include "inspector/analysis/findings/crash_findings.h"
+
+#include "inspector/analysis/threads/exceptions.h"
+
+#include <signal.h>
+
+static struct exception_summary summarise(struct diagnosis *diagnosis, struct values *values,
+                                          struct value exception)
+{
+    struct exception_summary summary = {.class_name = exception.object.type->name};
+    text_buffer message = {0};
+    if (exception_message(values, exception, &message))
+        summary.message = text_name(&diagnosis->arena, text_string(&message), message.count, 1);
+    vector_free(&message);
+    method_list frames = exception_trace(values, exception);
+    for (size_t i = frames.count; i-- > 0;)
+        if (!is_library_method(frames.items[i]) || (!i && !summary.method))
+            summary.method = frames.items[i];
+    vector_free(&frames);
+    return summary;
+}
+
+static void add_unhandled(struct diagnosis *diagnosis, struct values *values,
+                          const struct exception *exception)
+{
+    struct unhandled_exception found = {.thread = exception->thread};
+    struct value value = value_of_object(values, &exception->object);
+    for (size_t depth = 0; depth < MAX_INNER_DEPTH && value.form == FORM_OBJECT; depth++) {
+        found.count = min_u64(depth + 1, CAUSES_TOLD);
+        found.chain[found.count - 1] = summarise(diagnosis, values, value);
+        value = exception_inner(values, value);
+    }
+    diagnosis_add(diagnosis, FINDING_EXCEPTION, &found, sizeof found);
+}
+
+static void add_crash(struct diagnosis *diagnosis, const struct heap_thread *thread)
+{
+    struct crash crash = {.thread = thread};
+    frame_run_list runs = stack_runs(thread);
+    VECTOR_EACH(run, &runs)
+        if (run->repeats > crash.recursion.repeats)
+            crash.recursion = *run;
+    vector_free(&runs);
+    VECTOR_EACH(frame, &thread->frames)
+        crash.is_fail_fast |= strcmp(frame->name, "System.Environment.FailFast") == 0;
+    diagnosis_add(diagnosis, FINDING_CRASH, &crash, sizeof crash);
+}
+
+bool examine_crashes(struct diagnosis *diagnosis, struct error *error)
+{
+    (void)error;
+    struct inspection *inspection = diagnosis->inspection;
+    struct values *values = values_create(inspection->heap_bytes);
+    exception_list exceptions = exceptions_in_flight(inspection->graph, values);
+    struct map dying = {0};
+    VECTOR_EACH(exception, &exceptions) {
+        if (exception->state == EXCEPTION_UNHANDLED) {
+            add_unhandled(diagnosis, values, exception);
+            map_add(&dying, exception->thread->tid);
+        }
+    }
+    // A signal from outside is how an operator gets a core, and an abort after an unhandled
+    // exception is only how that ends. A snapshot of format 1 cannot tell either from a crash.
+    VECTOR_EACH(thread, &inspection->heap->threads)
+        if (thread->fault.signal && !thread->fault.is_external &&
+            !(thread->fault.signal == SIGABRT && map_find(&dying, thread->tid)))
+            add_crash(diagnosis, thread);
+    map_free(&dying);
+    vector_free(&exceptions);
+    values_destroy(values);
+    return true;
+}

@@ -1,0 +1,209 @@
+#include "inspector/analysis/findings/hang_findings.h"
+
+#include "inspector/analysis/roots/finalizers.h"
+#include "inspector/analysis/threads/backlog.h"
+#include "inspector/analysis/threads/deadlocks.h"
+#include "inspector/analysis/threads/locks.h"
+#include "inspector/analysis/threads/progress.h"
+
+enum {
+    // How long a running process is watched: to confirm what its waits show, and where only time
+    // can tell.
+    CONFIRMING_MILLISECONDS = 100,
+    STUCK_MILLISECONDS = 1000,
+    // A pool below its limit adds two workers a second, so a shorter queue is soon served.
+    LEAST_QUEUE_OF_GROWING_POOL = 8,
+    LEAST_BACKLOG_OF_SLEEPING_FINALIZER = 1000,
+};
+
+struct examination {
+    struct diagnosis *diagnosis;
+    struct inspection *inspection;
+    struct blockage blockage;
+    enum patience *patience;
+};
+
+static enum progress watch(struct examination *examination, const struct heap_thread *thread,
+                           unsigned milliseconds)
+{
+    return threads_watch(examination->inspection, &(thread_list){&thread, 1, 1}, milliseconds);
+}
+
+static struct wait named_wait(struct examination *examination, const struct heap_thread *thread)
+{
+    struct wait wait = *wait_of(&examination->blockage.waits, thread);
+    wait.field = lock_field(examination->inspection, wait.object.address);
+    return wait;
+}
+
+static enum patience patience_of(const struct examination *examination,
+                                 const struct heap_thread *thread)
+{
+    return examination->patience[thread - examination->inspection->heap->threads.items];
+}
+
+static void examine_deadlocks(struct examination *examination)
+{
+    struct diagnosis *diagnosis = examination->diagnosis;
+    VECTOR_EACH(deadlock, &examination->blockage.deadlocks) {
+        struct wait *waits = arena_new(&diagnosis->arena, deadlock->threads.count, sizeof *waits);
+        for (size_t i = 0; i < deadlock->threads.count; i++)
+            waits[i] = named_wait(examination, deadlock->threads.items[i]);
+        struct deadlocked_threads found = {waits, deadlock->threads.count, deadlock->behind.count};
+        diagnosis_add(diagnosis, FINDING_DEADLOCK, &found, sizeof found);
+    }
+}
+
+static void examine_contexts(struct examination *examination)
+{
+    const struct blockage *blockage = &examination->blockage;
+    for (size_t i = 0; i < blockage->waits.count; i++) {
+        const struct wait *wait = &blockage->waits.items[i];
+        if (!blockage->contexts[i] || wait->thread->wait.limit != WAIT_FOREVER ||
+            watch(examination, wait->thread, CONFIRMING_MILLISECONDS) == PROGRESS_MADE)
+            continue;
+        const char *method = awaits_cause_of(&blockage->awaits, wait->thread)->method;
+        struct blocked_context found = {*wait,
+                                        arena_format(&examination->diagnosis->arena, "%s", method),
+                                        blockage->contexts[i]};
+        diagnosis_add(examination->diagnosis, FINDING_BLOCKED_CONTEXT, &found, sizeof found);
+    }
+}
+
+// A core does not say how long the stop has taken, and a debugger that stops threads one by one, in
+// the order of their tids, makes the first of them late itself. But a thread that sleeps in the
+// program's own native code, after an earlier thread has answered, is very likely not listening.
+static bool seems_deaf(const struct heap *heap, const struct heap_thread *late)
+{
+    bool has_earlier_answer = false;
+    for (const struct heap_thread *thread = heap->threads.items; thread < late; thread++)
+        has_earlier_answer |=
+            thread->stop_role == STOP_ROLE_STOPPED || thread->stop_role == STOP_ROLE_COLLECTOR;
+    return has_earlier_answer && late->wait.is_asleep &&
+           (heap->execution.has_class_library ? foreign_call(late, 0) != NULL
+                                              : late->wait.resource != RESOURCE_NATIVE_MUTEX);
+}
+
+static void examine_world_stop(struct examination *examination)
+{
+    const struct heap *heap = examination->inspection->heap;
+    thread_list late = late_threads(heap);
+    if (!late.count)
+        return;
+    uint64_t waited = heap->execution.stop_milliseconds;
+    enum progress progress =
+        waited >= STUCK_MILLISECONDS
+            ? PROGRESS_NONE
+            : threads_watch(examination->inspection, &late, STUCK_MILLISECONDS - (unsigned)waited);
+    bool are_all_deaf = progress == PROGRESS_UNKNOWN;
+    VECTOR_EACH(thread, &late)
+        are_all_deaf = are_all_deaf && seems_deaf(heap, *thread);
+    struct stuck_collection found = {late.items[0], progress == PROGRESS_NONE};
+    // A thread that is crashing does not stop either, but that is not what is wrong.
+    if ((found.is_proven || are_all_deaf) && !found.first->fault.has_address)
+        diagnosis_add(examination->diagnosis, FINDING_STUCK_COLLECTION, &found, sizeof found);
+    vector_free(&late);
+}
+
+static void find_commonest_wait(struct examination *examination, struct starved_pool *found)
+{
+    struct map counts = {0};
+    const struct heap_thread *example = NULL;
+    VECTOR_EACH(worker, &examination->blockage.pool.workers) {
+        const struct wait *wait = wait_of(&examination->blockage.waits, *worker);
+        uint64_t count =
+            ++*map_at(&counts, (wait->caller ? hash_text(wait->caller->name) : 0) + wait->kind);
+        if (count > found->alike) {
+            found->alike = count;
+            example = *worker;
+        }
+    }
+    found->commonest = named_wait(examination, example);
+    map_free(&counts);
+}
+
+static void examine_pool(struct examination *examination)
+{
+    const struct pool *pool = &examination->blockage.pool;
+    bool is_full = pool->state.is_known && pool->state.busy >= pool->state.limit;
+    bool is_long = pool->queued.count >= LEAST_QUEUE_OF_GROWING_POOL;
+    if (!pool->workers.count || pool->workers.count < pool->state.busy ||
+        pool->state.busy < pool->state.allowed || !(is_long || (is_full && pool->queued.count)))
+        return;
+    // Workers that read sockets may be served fast enough.
+    enum patience least = is_full && is_long ? PATIENCE_INPUT : PATIENCE_LASTING;
+    VECTOR_EACH(worker, &pool->workers)
+        if (patience_of(examination, *worker) < least)
+            return;
+    if (threads_watch(examination->inspection, &pool->workers, CONFIRMING_MILLISECONDS) ==
+        PROGRESS_MADE)
+        return;
+    struct starved_pool found = {.state = pool->state, .queued = pool->queued.count};
+    find_commonest_wait(examination, &found);
+    diagnosis_add(examination->diagnosis, FINDING_STARVED_POOL, &found, sizeof found);
+}
+
+static bool is_finalizing(const struct heap *heap, const struct heap_thread *thread)
+{
+    VECTOR_EACH(root, &heap->roots)
+        if (root->kind == ROOT_FINALIZER && root->thread == thread - heap->threads.items)
+            return true;
+    return finalizer_frame(thread);
+}
+
+static bool is_finalizer_blocked(struct examination *examination, struct blocked_finalizer *found)
+{
+    const struct heap_thread *thread = found->wait.thread;
+    bool is_patient = patience_of(examination, thread) != PATIENCE_BRIEF;
+    enum progress progress =
+        watch(examination, thread, is_patient ? CONFIRMING_MILLISECONDS : STUCK_MILLISECONDS);
+    found->is_proven = progress == PROGRESS_NONE || (progress == PROGRESS_UNKNOWN && is_patient);
+    return found->is_proven || (progress == PROGRESS_UNKNOWN && found->wait.kind == WAIT_SLEEP &&
+                                found->backlog.count >= LEAST_BACKLOG_OF_SLEEPING_FINALIZER);
+}
+
+static bool examine_finalizer(struct examination *examination, struct error *error)
+{
+    struct inspection *inspection = examination->inspection;
+    const struct heap_thread *thread = finalizer_thread(inspection->heap);
+    if (!thread || thread->stop_role || thread->fault.signal ||
+        !is_finalizing(inspection->heap, thread))
+        return true;
+    object_list backlog = finalizers_in_state(inspection->heap_bytes, FINALIZER_READY);
+    struct blocked_finalizer found = {.wait = *wait_of(&examination->blockage.waits, thread),
+                                      .method = finalizer_frame(thread),
+                                      .backlog = objects_total(&backlog)};
+    bool succeeded = true;
+    if (backlog.count && is_finalizer_blocked(examination, &found)) {
+        class_tally_list classes = objects_by_class(inspection->heap, &backlog);
+        found.commonest_class = classes.items[0].name;
+        vector_free(&classes);
+        found.wait = named_wait(examination, thread);
+        succeeded = backlog_retained_bytes(inspection->retention, &found.retained, error);
+        diagnosis_add(examination->diagnosis, FINDING_BLOCKED_FINALIZER, &found, sizeof found);
+    }
+    vector_free(&backlog);
+    return succeeded;
+}
+
+bool examine_hangs(struct diagnosis *diagnosis, struct error *error)
+{
+    struct inspection *inspection = diagnosis->inspection;
+    if (!inspection->heap->execution.is_known) {
+        heap_add_gap(inspection->heap, "a snapshot of format 1 does not show hangs or crashes");
+        return true;
+    }
+    struct values *values = values_create(inspection->heap_bytes);
+    struct examination examination = {diagnosis, inspection,
+                                      blockage_find(inspection->graph, values, false), NULL};
+    examination.patience = waits_patience(inspection->heap, &examination.blockage.waits);
+    examine_deadlocks(&examination);
+    examine_contexts(&examination);
+    examine_world_stop(&examination);
+    examine_pool(&examination);
+    bool succeeded = examine_finalizer(&examination, error);
+    free(examination.patience);
+    blockage_free(&examination.blockage);
+    values_destroy(values);
+    return succeeded;
+}

@@ -1,0 +1,186 @@
+#include "inspector/analysis/threads/waits.h"
+
+#include "inspector/analysis/roots/finalizers.h"
+#include "support/text.h"
+
+enum {
+    LASTING_MILLISECONDS = 5000
+};
+
+// The class library builds one kind of wait on another, so the outermost of these counts.
+static const struct {
+    const char *pattern;
+    enum wait_kind kind;
+} WAITING_METHODS[] = {
+    {"System.Threading.Monitor.Wait", WAIT_PULSE},
+    {"System.Threading.Thread.Join", WAIT_JOIN},
+    {"System.Threading.Thread.Sleep", WAIT_SLEEP},
+    {"System.Threading.WaitHandle.Wait*", WAIT_HANDLE},
+    {"System.Threading.ManualResetEventSlim.Wait", WAIT_EVENT},
+    {"System.Threading.CountdownEvent.Wait", WAIT_EVENT},
+    {"System.Threading.Barrier.SignalAndWait", WAIT_EVENT},
+    {"System.Threading.SemaphoreSlim.Wait", WAIT_SEMAPHORE},
+    {"System.Threading.ReaderWriterLock*.*", WAIT_READER_WRITER_LOCK},
+    {"System.Threading.Tasks.Task.SpinThenBlockingWait", WAIT_TASK},
+    {"System.Threading.Tasks.Task.WaitAllBlockingCore", WAIT_TASK},
+    {"System*Concurrent*BlockingCollection*", WAIT_QUEUE},
+    {"*System.GC.WaitForPendingFinalizers", WAIT_FINALIZERS},
+    {"System.Console.Read*", WAIT_CONSOLE},
+    {"System.IO.TextReader.SyncTextReader.Read*", WAIT_CONSOLE},
+    {"*System.Net.Sockets.Socket.*", WAIT_SOCKET},
+    {"System.Diagnostics.Process.WaitForExit", WAIT_PROCESS},
+};
+
+// Beyond one of these are the frames of whoever called the code that waits.
+static bool runs_a_callback(const struct frame *frame)
+{
+    return text_matches("*InnerInvoke*", frame->name) ||
+           text_matches("*ExecutionContext.Run*", frame->name);
+}
+
+static enum wait_kind kind_by_frames(const struct heap_thread *thread)
+{
+    enum wait_kind kind = WAIT_SYSTEM_CALL;
+    bool has_met_managed_code = false;
+    VECTOR_EACH(frame, &thread->frames) {
+        if (frame->kind != FRAME_MANAGED && !has_met_managed_code)
+            continue;
+        has_met_managed_code = true;
+        if (frame->kind != FRAME_MANAGED || !is_library_method(frame->name) ||
+            runs_a_callback(frame))
+            break;
+        for (size_t i = 0; i < COUNT_OF(WAITING_METHODS); i++)
+            if (text_matches(WAITING_METHODS[i].pattern, frame->name))
+                kind = WAITING_METHODS[i].kind;
+    }
+    return kind;
+}
+
+static enum wait_kind kind_of(const struct heap_thread *thread)
+{
+    static const enum wait_kind LOCKS[] = {[RESOURCE_MONITOR] = WAIT_MONITOR,
+                                           [RESOURCE_MUTEX] = WAIT_MUTEX,
+                                           [RESOURCE_STATIC_CONSTRUCTOR] = WAIT_STATIC_CONSTRUCTOR,
+                                           [RESOURCE_NATIVE_MUTEX] = WAIT_NATIVE_MUTEX};
+    if (!thread->wait.is_asleep)
+        return WAIT_NONE;
+    if (LOCKS[thread->wait.resource])
+        return LOCKS[thread->wait.resource];
+    enum wait_kind kind = kind_by_frames(thread);
+    // Interpreted methods have no frames.
+    return kind == WAIT_SYSTEM_CALL && thread->wait.resource == RESOURCE_PULSE ? WAIT_PULSE : kind;
+}
+
+bool waits_prepare(struct heap_bytes *heap_bytes, void *context, struct error *error)
+{
+    (void)context, (void)error;
+    struct walk *walk = walk_create(heap_bytes);
+    VECTOR_EACH(thread, &heap_bytes->heap->threads)
+        if (thread->wait.object)
+            walk_prepare_find(walk, thread->wait.object);
+    walk_destroy(walk);
+    return true;
+}
+
+static struct wait describe_wait(struct walk *walk, const struct heap_thread *thread)
+{
+    const struct thread_wait *known = &thread->wait;
+    struct wait wait = {.thread = thread, .kind = kind_of(thread)};
+    wait.caller = program_frame(thread, 0);
+    if ((wait.kind == WAIT_MONITOR || wait.kind == WAIT_PULSE) &&
+        !walk_find(walk, known->object, &wait.object))
+        wait.object = (struct object){.address = known->object};
+    if (wait.kind == WAIT_FINALIZERS) {
+        wait.holder = finalizer_thread(walk->heap);
+    } else if (known->resource != RESOURCE_THREAD || wait.kind == WAIT_JOIN) {
+        wait.holder = known->holder > 0 ? thread_with_tid(walk->heap, known->holder) : NULL;
+        wait.is_abandoned = known->holder == HOLDER_EXITED;
+    }
+    return wait;
+}
+
+wait_list waits_list(struct heap_bytes *heap_bytes)
+{
+    struct walk *walk = walk_create(heap_bytes);
+    wait_list waits = {0};
+    VECTOR_EACH(thread, &heap_bytes->heap->threads)
+        vector_push(&waits, describe_wait(walk, thread));
+    walk_destroy(walk);
+    return waits;
+}
+
+static bool reads_input(const struct heap_thread *thread)
+{
+    static const char *const CALLS[] = {"*read", "*recv*", "*accept*", "*pause", "*wait4"};
+    for (size_t i = 0; i < min_u64(thread->frames.count, 3); i++)
+        for (size_t k = 0; k < COUNT_OF(CALLS); k++)
+            if (thread->frames.items[i].kind == FRAME_NATIVE &&
+                text_matches(CALLS[k], thread->frames.items[i].name) &&
+                !strstr(thread->frames.items[i].name, "thread"))
+                return true;
+    return false;
+}
+
+static enum patience own_patience(const struct heap *heap, const struct wait *wait)
+{
+    const struct thread_wait *known = &wait->thread->wait;
+    bool is_lock = wait->kind == WAIT_MONITOR || wait->kind == WAIT_NATIVE_MUTEX;
+    // A lock with no holder is being handed over. The runtime's own waits end by themselves.
+    if (wait->kind == WAIT_NONE || (is_lock && !wait->holder && !wait->is_abandoned) ||
+        (wait->kind == WAIT_SYSTEM_CALL && known->limit == WAIT_FOREVER &&
+         heap->execution.has_class_library && !foreign_call(wait->thread, 0)))
+        return PATIENCE_BRIEF;
+    if (wait->kind == WAIT_CONSOLE || wait->kind == WAIT_SOCKET || wait->kind == WAIT_PROCESS ||
+        reads_input(wait->thread))
+        return PATIENCE_INPUT;
+    return known->limit == WAIT_FOREVER ||
+                   (known->limit == WAIT_TIMED && known->milliseconds >= LASTING_MILLISECONDS)
+               ? PATIENCE_LASTING
+               : PATIENCE_BRIEF;
+}
+
+enum patience *waits_patience(const struct heap *heap, const wait_list *waits)
+{
+    enum patience *patience = memory_new(waits->count + 1, sizeof *patience);
+    size_t *next = memory_new(waits->count + 1, sizeof *next);
+    for (size_t i = 0; i < waits->count; i++) {
+        const struct wait *wait = &waits->items[i];
+        patience[i] = own_patience(heap, wait);
+        next[i] = wait->holder ? (size_t)(wait->holder - heap->threads.items) : i;
+    }
+    // Each round doubles the length of the chains of holders that have been followed.
+    for (size_t reach = 1; reach < 2 * waits->count; reach *= 2) {
+        for (size_t i = 0; i < waits->count; i++) {
+            patience[i] = (enum patience)min_u64(patience[i], patience[next[i]]);
+            next[i] = next[next[i]];
+        }
+    }
+    free(next);
+    return patience;
+}
+
+const char *wait_kind_name(unsigned kind)
+{
+    static const char *const NAMES[WAIT_KIND_COUNT] = {
+        [WAIT_NONE] = "none",
+        [WAIT_MONITOR] = "monitor",
+        [WAIT_MUTEX] = "mutex",
+        [WAIT_READER_WRITER_LOCK] = "reader-writer-lock",
+        [WAIT_NATIVE_MUTEX] = "native-mutex",
+        [WAIT_STATIC_CONSTRUCTOR] = "static-constructor",
+        [WAIT_JOIN] = "join",
+        [WAIT_TASK] = "task",
+        [WAIT_FINALIZERS] = "finalizers",
+        [WAIT_PULSE] = "pulse",
+        [WAIT_EVENT] = "event",
+        [WAIT_SEMAPHORE] = "semaphore",
+        [WAIT_QUEUE] = "queue",
+        [WAIT_HANDLE] = "handle",
+        [WAIT_SLEEP] = "sleep",
+        [WAIT_CONSOLE] = "console",
+        [WAIT_SOCKET] = "socket",
+        [WAIT_PROCESS] = "process",
+        [WAIT_SYSTEM_CALL] = "system-call",
+    };
+    return NAMES[kind];
+}

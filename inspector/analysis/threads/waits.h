@@ -1,0 +1,80 @@
+// What each thread waits for. Needs PART_THREADS and PART_WAITS.
+#ifndef INSPECTOR_ANALYSIS_THREADS_WAITS_H
+#define INSPECTOR_ANALYSIS_THREADS_WAITS_H
+
+#include "inspector/analysis/threads/stacks.h"
+#include "inspector/analysis/walk/walk.h"
+
+enum wait_kind {
+    WAIT_NONE, // the thread runs
+    WAIT_MONITOR,
+    WAIT_MUTEX,
+    WAIT_READER_WRITER_LOCK,
+    WAIT_NATIVE_MUTEX,
+    WAIT_STATIC_CONSTRUCTOR,
+    WAIT_JOIN,
+    WAIT_TASK,
+    WAIT_FINALIZERS,
+    WAIT_PULSE,
+    WAIT_EVENT,
+    WAIT_SEMAPHORE,
+    WAIT_QUEUE,
+    WAIT_HANDLE,
+    WAIT_SLEEP,
+    WAIT_CONSOLE,
+    WAIT_SOCKET,
+    WAIT_PROCESS,
+    WAIT_SYSTEM_CALL, // any other
+    WAIT_KIND_COUNT,
+};
+
+// How unlikely a wait is to end soon, in ascending order.
+enum patience {
+    PATIENCE_BRIEF,
+    PATIENCE_INPUT,   // it ends when something arrives from outside the process
+    PATIENCE_LASTING, // it has no timeout, or a distant one
+};
+
+struct wait {
+    const struct heap_thread *thread;
+    enum wait_kind kind;
+    struct object object; // the lock; its type is NULL if that is unknown
+    const char *field;    // that holds the lock, for whoever asks lock_field; may be NULL
+    const struct heap_thread *holder; // that has to act before the wait can end; may be NULL
+    bool is_abandoned;                // the holder has exited
+    const struct frame *caller;       // as program_frame
+};
+
+typedef VECTOR(struct wait) wait_list;
+
+// As a plan's `prepare`: loads the objects that threads wait for.
+bool waits_prepare(struct heap_bytes *heap_bytes, void *context, struct error *error);
+// One for each of heap.threads. Holders are those that the runtime's own structures show;
+// waits_find_holders adds more.
+wait_list waits_list(struct heap_bytes *heap_bytes);
+
+static inline struct wait *wait_of(const wait_list *waits, const struct heap_thread *thread)
+{
+    return &waits->items[thread - waits->items->thread];
+}
+
+static inline bool wait_is_for_a_lock(const struct wait *wait)
+{
+    return wait->kind >= WAIT_MONITOR && wait->kind <= WAIT_NATIVE_MUTEX;
+}
+
+static inline bool waits_include(const wait_list *waits, enum wait_kind kind)
+{
+    VECTOR_EACH(wait, waits)
+        if (wait->kind == kind)
+            return true;
+    return false;
+}
+
+// A wait for a holder is as brief as the holder's own. The caller frees the array, which is in the
+// order of the waits.
+enum patience *waits_patience(const struct heap *heap, const wait_list *waits);
+
+const char *wait_kind_name(unsigned kind);
+
+#endif

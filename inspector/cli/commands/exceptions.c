@@ -1,0 +1,164 @@
+#include "inspector/analysis/threads/exceptions.h"
+
+#include "inspector/cli/commands.h"
+#include "inspector/cli/threads/execution.h"
+#include "inspector/cli/threads/words.h"
+#include "support/group.h"
+
+struct details {
+    text_buffer message;
+    bool has_message;
+    method_list frames;
+};
+
+static struct details read_details(struct values *values, const struct exception *exception)
+{
+    struct value value = value_of_object(values, &exception->object);
+    struct details details = {.frames = exception_trace(values, value)};
+    details.has_message = exception_message(values, value, &details.message);
+    return details;
+}
+
+static void free_details(struct details *details)
+{
+    vector_free(&details->message);
+    vector_free(&details->frames);
+}
+
+static void emit_exception(struct emitter *json, struct values *values,
+                           const struct exception *exception)
+{
+    struct details details = read_details(values, exception);
+    emit_object(json, NULL);
+    emit_address(json, "address", exception->object.address);
+    emit_string(json, "class", exception->object.type->name);
+    if (details.has_message)
+        emit_text(json, "message", text_string(&details.message), details.message.count);
+    else
+        emit_string(json, "message", NULL);
+    emit_string(json, "thread", exception->thread ? exception->thread->name : NULL);
+    emit_boolean(json, "unhandled", exception->state == EXCEPTION_UNHANDLED);
+    emit_string(json, "state", exception_state_name(exception->state));
+    emit_address(
+        json, "inner",
+        exception_inner(values, value_of_object(values, &exception->object)).object.address);
+    emit_array(json, "frames");
+    VECTOR_EACH(name, &details.frames) {
+        emit_object(json, NULL);
+        emit_string(json, "name", *name);
+        emit_object_end(json);
+    }
+    emit_array_end(json);
+    emit_object_end(json);
+    free_details(&details);
+}
+
+static void print_exception(const struct call *call, const struct exception *exception)
+{
+    const struct output *output = call->output;
+    struct details details = read_details(call->values, exception);
+    text_buffer message = {0};
+    text_append_printable(&message, text_string(&details.message), details.message.count);
+    output_line(output, "  %s%s %s%s%s", exception->is_inner ? "caused by " : "",
+                label_address(output, exception->object.address).text, exception->object.type->name,
+                details.has_message ? ": " : "", text_string(&message));
+    for (size_t i = 0; i < call_rows(call, details.frames.count); i++)
+        output_styled(output, STYLE_FAINT, "    at %s", details.frames.items[i]);
+    if (details.frames.count > output->row_limit)
+        output_styled(output, STYLE_FAINT, "    ... and %s more (--limit 0 shows all)",
+                      label_count(details.frames.count - output->row_limit).text);
+    vector_free(&message);
+    free_details(&details);
+}
+
+// An exception with its inner ones, standing for `count` that read the same.
+struct family {
+    const struct exception *first, *end;
+    uint64_t count;
+};
+
+static uint64_t hash_family(struct values *values, struct family family)
+{
+    uint64_t hash = family.first->state + (uintptr_t)family.first->thread;
+    for (const struct exception *each = family.first; each < family.end; each++) {
+        struct details details = read_details(values, each);
+        hash = hash * 31 + each->object.type->class_index;
+        hash = hash * 31 + hash_text(text_string(&details.message));
+        VECTOR_EACH(name, &details.frames)
+            hash = hash * 31 + hash_text(*name);
+        free_details(&details);
+    }
+    return hash;
+}
+
+static void print_family(const struct call *call, const struct family *family)
+{
+    static const char *const STATES[EXCEPTION_STATE_COUNT] = {
+        [EXCEPTION_UNHANDLED] = "Unhandled, on thread ",
+        [EXCEPTION_THROWN] = "Being thrown on thread ",
+        [EXCEPTION_CAUGHT] = "Being handled, or lately handled, on thread ",
+        [EXCEPTION_KEPT] = "Kept by the program",
+        [EXCEPTION_DEAD] = "Over, and not yet collected"};
+    const struct exception *first = family->first;
+    text_buffer heading = {0};
+    text_format(&heading, "%s", STATES[first->state]);
+    if (first->thread)
+        append_thread(&heading, call->inspection->heap, first->thread);
+    if (family->count > 1)
+        text_format(&heading, ": %s like this one", label_count(family->count).text);
+    output_section(call->output, NULL);
+    output_styled(call->output, first->state == EXCEPTION_UNHANDLED ? STYLE_BAD : STYLE_HEADING,
+                  "%s", heading.items);
+    for (size_t i = 0; i < call_rows(call, family->end - first); i++)
+        print_exception(call, first + i);
+    vector_free(&heading);
+}
+
+static void print_exceptions(const struct call *call, const exception_list *exceptions)
+{
+    VECTOR(struct family) families = {0};
+    struct map numbers = {0};
+    for (size_t first = 0, end; first < exceptions->count; first = end) {
+        for (end = first + 1; end < exceptions->count && exceptions->items[end].is_inner;)
+            end++;
+        struct family found = {exceptions->items + first, exceptions->items + end, 0};
+        struct family *family = vector_group(&families, &numbers, hash_family(call->values, found));
+        if (!family->count)
+            *family = found;
+        family->count++;
+    }
+    output_line(call->output, "%s in the heap.",
+                exceptions->count
+                    ? label_counted(exceptions->count, "exception is", "exceptions are").text
+                    : "No exception is");
+    for (size_t i = 0; i < call_rows(call, families.count); i++)
+        print_family(call, &families.items[i]);
+    output_left_out(call->output, families.count);
+    map_free(&numbers);
+    vector_free(&families);
+}
+
+static bool run_exceptions(struct call *call)
+{
+    const struct graph *graph;
+    exception_list exceptions = {0};
+    if (!call_execution(call, 0, "exceptions", &graph) ||
+        (graph && !exceptions_find(call->inspection, call_values(call), &exceptions, call->error)))
+        return false;
+    emit_unsigned(call->json, "count", exceptions.count);
+    emit_array(call->json, "exceptions");
+    for (size_t i = 0; call->json && i < call_rows(call, exceptions.count); i++)
+        emit_exception(call->json, call->values, &exceptions.items[i]);
+    emit_array_end(call->json);
+    if (graph && !call->json)
+        print_exceptions(call, &exceptions);
+    vector_free(&exceptions);
+    return true;
+}
+
+const struct command EXCEPTIONS_COMMAND = {
+    .name = "exceptions",
+    .summary = "exceptions, their messages and where they were thrown",
+    .example = "exceptions",
+    .run = run_exceptions,
+};

@@ -1,0 +1,157 @@
+#include "inspector/analysis/threads/chains.h"
+#include "inspector/cli/commands.h"
+#include "inspector/cli/threads/execution.h"
+#include "inspector/cli/threads/words.h"
+
+static void show_pool(const struct call *call, const struct pool *pool)
+{
+    emit_object(call->json, "pool");
+    emit_unsigned(call->json, "busy", pool->state.busy);
+    if (pool->state.is_known)
+        emit_unsigned(call->json, "limit", pool->state.limit);
+    else
+        emit_string(call->json, "limit", NULL);
+    emit_unsigned(call->json, "queued", pool->queued.count);
+    emit_object_end(call->json);
+    if (pool->state.is_known && !pool->state.limit)
+        output_line(call->output, "The program has not used the thread pool.");
+    else
+        output_line(call->output, "Thread pool: %s busy, of at most %s; %s queued.",
+                    label_counted(pool->state.busy, "worker", "workers").text,
+                    pool->state.is_known ? label_count(pool->state.limit).text
+                                         : "an unknown number",
+                    label_counted(pool->queued.count, "work item", "work items").text);
+}
+
+static void emit_chain(struct emitter *json, const struct chain *chain)
+{
+    emit_object(json, NULL);
+    emit_unsigned(json, "count", chain->count);
+    emit_array(json, "methods");
+    VECTOR_EACH(method, &chain->methods)
+        emit_string(json, NULL, *method);
+    emit_array_end(json);
+    emit_string(json, "awaiting", chain->innermost->awaited_class);
+    emit_string(json, "state", await_state_name(chain->innermost->state));
+    emit_boolean(json, "abandoned", chain->is_abandoned);
+    emit_boolean(json, "circular", chain->is_circular);
+    emit_threads(json, "blocked", NULL, &chain->blocked);
+    emit_object_end(json);
+}
+
+static void print_chain(const struct call *call, const struct chain *chain)
+{
+    const struct output *output = call->output;
+    text_buffer text = {0};
+    if (chain->is_circular && chain->innermost->awaits_another)
+        text_format(&text, "itself, and so can never finish");
+    else
+        append_awaited(&text, call->inspection->heap, chain->innermost);
+    output_section(output, NULL);
+    output_styled(output, STYLE_HEADING, "%s for %s",
+                  label_counted(chain->count, "chain waits", "chains wait").text, text.items);
+    for (size_t i = 0, run; i < chain->methods.count; i += run) {
+        for (run = 1; i + run < chain->methods.count; run++)
+            if (chain->methods.items[i + run] != chain->methods.items[i])
+                break;
+        output_line(output, "  async  %s%s%s", chain->methods.items[i], run > 1 ? "  x " : "",
+                    run > 1 ? label_count(run).text : "");
+    }
+    if (chain->is_cut)
+        output_styled(output, STYLE_FAINT, "  ... and more");
+    if (chain->is_abandoned)
+        output_line(output, "  abandoned: nothing that is alive can resume it");
+    text.count = 0;
+    append_threads(&text, call->inspection->heap, &chain->blocked, output->row_limit);
+    if (chain->blocked.count)
+        output_styled(output, STYLE_BAD, "  blocks thread%s %s",
+                      chain->blocked.count > 1 ? "s" : "", text.items);
+    vector_free(&text);
+}
+
+static void show_chains(const struct call *call, const chain_list *chains)
+{
+    if (!chains->count)
+        output_line(call->output, "No async method is pending.");
+    emit_array(call->json, "chains");
+    for (size_t i = 0; i < call_rows(call, chains->count); i++) {
+        emit_chain(call->json, &chains->items[i]);
+        print_chain(call, &chains->items[i]);
+    }
+    emit_array_end(call->json);
+    output_left_out(call->output, chains->count);
+}
+
+static void show_blocked_thread(const struct call *call, const struct wait *wait,
+                                const struct await *cause, const char *context)
+{
+    emit_object(call->json, NULL);
+    emit_string(call->json, "thread", wait->thread->name);
+    emit_signed(call->json, "tid", wait->thread->tid);
+    emit_string(call->json, "method", cause ? cause->method : NULL);
+    emit_string(call->json, "state", cause ? await_state_name(cause->state) : NULL);
+    emit_string(call->json, "context", context);
+    emit_object_end(call->json);
+
+    text_buffer text = {0};
+    append_thread(&text, call->inspection->heap, wait->thread);
+    if (wait->caller)
+        text_format(&text, ", in %s", wait->caller->name);
+    if (context) {
+        text_format(&text, ": %s can resume only on this thread, through its %s", cause->method,
+                    context);
+    } else if (cause) {
+        text_format(&text, ": %s waits for ", cause->method ? cause->method : "it");
+        append_awaited(&text, call->inspection->heap, cause);
+    }
+    output_styled(call->output, context ? STYLE_BAD : STYLE_PLAIN, "  %s", text.items);
+    vector_free(&text);
+}
+
+static void show_blocked_threads(const struct call *call, const struct blockage *blockage)
+{
+    emit_array(call->json, "blocked");
+    uint64_t count = 0;
+    VECTOR_EACH(wait, &blockage->waits) {
+        if (wait->kind != WAIT_TASK)
+            continue;
+        if (!count++)
+            output_section(call->output, "Threads blocked on tasks");
+        if (count <= call->output->row_limit)
+            show_blocked_thread(call, wait, awaits_cause_of(&blockage->awaits, wait->thread),
+                                blockage->contexts[wait - blockage->waits.items]);
+    }
+    emit_array_end(call->json);
+    output_left_out(call->output, count);
+}
+
+static bool run_tasks(struct call *call)
+{
+    const struct graph *graph;
+    if (!call_execution(call, 0, "tasks or thread pool", &graph))
+        return false;
+    if (!graph) {
+        emit_string(call->json, "pool", NULL);
+        emit_literal(call->json, "chains", "[]");
+        emit_literal(call->json, "blocked", "[]");
+        return true;
+    }
+    const struct shortest_paths *reachable = inspection_reachable(call->inspection, call->error);
+    if (!reachable)
+        return false;
+    struct blockage blockage = blockage_find(graph, call_values(call), true);
+    chain_list chains = chains_find(&blockage.awaits, reachable);
+    show_pool(call, &blockage.pool);
+    show_chains(call, &chains);
+    show_blocked_threads(call, &blockage);
+    chains_free(&chains);
+    blockage_free(&blockage);
+    return true;
+}
+
+const struct command TASKS_COMMAND = {
+    .name = "tasks",
+    .summary = "pending awaits, and the thread pool",
+    .example = "tasks",
+    .run = run_tasks,
+};

@@ -1,0 +1,155 @@
+#include "inspector/analysis/findings/hang_findings.h"
+#include "inspector/cli/findings/wording.h"
+#include "inspector/cli/threads/words.h"
+
+#include <ctype.h>
+
+enum {
+    DEADLOCKED_THREADS_NAMED = 8
+};
+
+// Starts a sentence with words that were made for the middle of one.
+static void capitalise(text_buffer *text, size_t at)
+{
+    text->items[at] = (char)toupper((unsigned char)text->items[at]);
+}
+
+static void append_cycle(struct worded_finding *words, const struct heap *heap,
+                         const struct deadlocked_threads *deadlock)
+{
+    thread_list threads = {0};
+    bool are_all_locks = true;
+    for (size_t i = 0; i < deadlock->count; i++) {
+        const struct wait *wait = &deadlock->waits[i];
+        vector_push(&threads, wait->thread);
+        are_all_locks &= wait_is_for_a_lock(wait);
+        if (i >= DEADLOCKED_THREADS_NAMED)
+            continue;
+        size_t start = words->details.count;
+        append_waiter(&words->details, heap, wait);
+        capitalise(&words->details, start);
+        text_format(&words->details, ". ");
+    }
+    text_format(&words->headline, "Thread%s ", threads.count > 1 ? "s" : "");
+    append_threads(&words->headline, heap, &threads, DEADLOCKED_THREADS_NAMED);
+    text_format(&words->headline, threads.count > 1 ? " are deadlocked." : " waits for itself.");
+    text_format(&words->details, are_all_locks ? "Take these locks in one order everywhere."
+                                               : "Do not wait for another thread while holding "
+                                                 "what it needs.");
+    vector_free(&threads);
+}
+
+void write_deadlock(struct worded_finding *words, const struct inspection *inspection,
+                    const void *subject)
+{
+    const struct deadlocked_threads *deadlock = subject;
+    if (deadlock->waits->is_abandoned) {
+        append_waiter(&words->headline, inspection->heap, deadlock->waits);
+        capitalise(&words->headline, 0);
+        text_format(&words->headline, ".");
+        text_format(&words->details, "Nothing can release that lock now. Pair each Monitor.Enter "
+                                     "with an Exit in a finally block, as `lock` does.");
+    } else {
+        append_cycle(words, inspection->heap, deadlock);
+    }
+    if (deadlock->behind)
+        text_format(&words->details, " %s stuck behind this.",
+                    label_counted(deadlock->behind, "more thread is", "more threads are").text);
+    if (inspection->heap->execution.has_class_library)
+        text_format(&words->next, "locks");
+    else
+        text_format(&words->next, "threads");
+}
+
+void write_blocked_context(struct worded_finding *words, const struct inspection *inspection,
+                           const void *subject)
+{
+    const struct blocked_context *found = subject;
+    append_waiter(&words->headline, inspection->heap, &found->wait);
+    capitalise(&words->headline, 0);
+    text_format(&words->headline, " that can finish only on that same thread.");
+    text_format(&words->details,
+                "The task needs %s, which is ready to resume and has been posted to the thread's "
+                "%s. Await the task instead of calling Wait or Result, or use "
+                "ConfigureAwait(false) in the methods that it runs.",
+                found->method, found->context_class);
+    text_format(&words->next, "tasks");
+}
+
+void write_stuck_collection(struct worded_finding *words, const struct inspection *inspection,
+                            const void *subject)
+{
+    const struct stuck_collection *found = subject;
+    const struct heap *heap = inspection->heap;
+    const struct heap_thread *thread = found->first;
+    thread_list late = late_threads(heap);
+    append_pending_stop(&words->headline, heap, &late);
+    capitalise(&words->headline, 0);
+    text_format(&words->headline, ", and the other threads wait with it.");
+    vector_free(&late);
+    const char *call = foreign_call(thread, 0);
+    const struct frame *place = program_frame(thread, 0);
+    if (!place && thread->frames.count)
+        place = thread->frames.items;
+    text_format(&words->details, "Thread %s is %s", thread->name,
+                thread->wait.is_asleep ? "asleep" : "running");
+    if (call)
+        text_format(&words->details, " in the native function %s", call);
+    if (place)
+        text_format(&words->details, "%s %s", call ? ", called from" : " in", place->name);
+    text_format(&words->details,
+                call ? ". Native code that blocks the collector's signals has this effect."
+                     : ". It has to reach a safepoint, or to tell the collector before it blocks.");
+    if (!found->is_proven)
+        text_format(&words->details,
+                    " A core does not show for how long; a second core would confirm it.");
+    words_suggest_thread(words, thread);
+}
+
+void write_starved_pool(struct worded_finding *words, const struct inspection *inspection,
+                        const void *subject)
+{
+    const struct starved_pool *pool = subject;
+    text_format(&words->headline, "The thread pool is starved: %s busy",
+                label_counted(pool->state.busy, "worker is", "workers are").text);
+    if (pool->state.is_known)
+        text_format(&words->headline, " (the limit is %s)", label_count(pool->state.limit).text);
+    text_format(&words->headline, ", all blocked, and %s queued.",
+                label_counted(pool->queued, "work item is", "work items are").text);
+    text_format(&words->details, "%s ",
+                label_counted(pool->alike, "worker waits", "workers wait").text);
+    if (pool->commonest.caller)
+        text_format(&words->details, "in %s ", pool->commonest.caller->name);
+    struct wait typical = pool->commonest;
+    typical.holder = wait_is_for_a_lock(&typical) ? typical.holder : NULL;
+    append_wait(&words->details, inspection->heap, NULL, &typical);
+    text_format(&words->details,
+                typical.kind == WAIT_TASK
+                    ? ". Await tasks instead of calling Wait or Result on a pool thread."
+                    : ". Wait asynchronously, or give such work a thread of its own.");
+    text_format(&words->next, typical.kind == WAIT_TASK ? "tasks" : "threads");
+}
+
+void write_blocked_finalizer(struct worded_finding *words, const struct inspection *inspection,
+                             const void *subject)
+{
+    const struct blocked_finalizer *found = subject;
+    text_format(&words->headline, "The finalizer thread is %s in %s",
+                found->is_proven ? "blocked" : "blocked or slow",
+                found->method ? found->method->name : "a finalizer");
+    text_format(&words->headline, ", and the %s %s in memory.",
+                label_counted(found->backlog.count, "dead object behind it keeps",
+                              "dead objects behind it keep")
+                    .text,
+                label_size(found->retained).text);
+    if (found->wait.kind == WAIT_NONE) {
+        text_format(&words->details, "It has run for over a second without returning");
+    } else {
+        text_format(&words->details, "It waits ");
+        append_wait(&words->details, inspection->heap, NULL, &found->wait);
+    }
+    text_format(&words->details,
+                ". Most of the backlog is %s. One thread runs every finalizer, so none may wait.",
+                found->commonest_class);
+    text_format(&words->next, "finalizers");
+}

@@ -1,0 +1,22 @@
+#include "inspector/cli/threads/execution.h"
+
+#include "inspector/cli/render/output.h"
+
+bool call_execution(struct call *call, unsigned more_parts, const char *things,
+                    const struct graph **graph)
+{
+    *graph = NULL;
+    if (!call_inspect(call, (struct plan){.parts = PARTS_FOR_GRAPH | PART_WAITS | more_parts,
+                                          .extent = EXTENT_GRAPH}))
+        return false;
+    struct heap *heap = call->inspection->heap;
+    if (heap->execution.has_class_library) {
+        *graph = inspection_graph(call->inspection, call->error);
+        return *graph;
+    }
+    if (heap->lacks_class_details)
+        heap_add_gap(heap, "a snapshot of format 1 does not show %s", things);
+    else
+        output_line(call->output, "%s has no %s.", heap->runtime_name, things);
+    return true;
+}

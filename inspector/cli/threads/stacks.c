@@ -1,0 +1,88 @@
+#include "inspector/cli/threads/stacks.h"
+
+#include "inspector/cli/threads/words.h"
+
+// A stack is of little use cut as short as a table.
+enum {
+    FRAMES_PER_ROW = 3
+};
+
+void emit_thread_members(struct emitter *json, const struct heap_thread *thread)
+{
+    emit_signed(json, "tid", thread->tid);
+    emit_string(json, "name", thread->name);
+    emit_boolean(json, "finalizer", thread->is_finalizer);
+    emit_fault(json, thread);
+    emit_array(json, "frames");
+    VECTOR_EACH(frame, &thread->frames) {
+        emit_object(json, NULL);
+        emit_string(json, "name", frame->name);
+        if (frame->parameters)
+            emit_string(json, "parameters", frame->parameters);
+        emit_string(json, "kind", frame_kind_name(frame->kind));
+        emit_address(json, "ip", frame->ip);
+        if (frame->omitted)
+            emit_unsigned(json, "omitted", frame->omitted);
+        emit_object_end(json);
+    }
+    emit_array_end(json);
+}
+
+void print_thread_heading(const struct output *output, const struct heap_thread *thread)
+{
+    output_styled(output, STYLE_HEADING, "Thread %s (tid %d)%s", thread->name, thread->tid,
+                  thread->is_finalizer ? ", which runs the finalizers" : "");
+    struct first_signal fault = thread_fault(thread);
+    if (!fault.signal)
+        return;
+    text_buffer text = {0};
+    append_fault(&text, thread);
+    output_styled(output, STYLE_BAD, "  %s", text.items);
+    if (thread->fatal_signal && thread->fatal_signal != fault.signal)
+        output_line(output, "  its handler then ended the process with signal %d (%s)",
+                    thread->fatal_signal, strsignal(thread->fatal_signal));
+    vector_free(&text);
+}
+
+static void print_run(const struct output *output, const struct heap_thread *thread,
+                      struct frame_run run)
+{
+    if (run.period > 1)
+        output_line(output, "  these %zu frames  x %s:", run.period, label_count(run.repeats).text);
+    bool is_folded = run.period == 1 && run.repeats > 1;
+    for (size_t i = run.first; i < run.first + run.period; i++) {
+        const struct frame *frame = &thread->frames.items[i];
+        bool has_faulted = thread->fault.has_address && thread->fault.frame == i;
+        output_styled(
+            output,
+            has_faulted                   ? STYLE_BAD
+            : frame->kind == FRAME_NATIVE ? STYLE_FAINT
+                                          : STYLE_PLAIN,
+            "  %s%-7s  %s%s%s%s%s", run.period > 1 ? "| " : "", frame_kind_name(frame->kind),
+            frame->name, frame->parameters ? frame->parameters : "", is_folded ? "  x " : "",
+            is_folded ? label_count(run.repeats).text : "", has_faulted ? "  <- the fault" : "");
+    }
+}
+
+void print_stack(const struct output *output, const struct heap_thread *thread)
+{
+    frame_run_list runs = stack_runs(thread);
+    size_t most = FRAMES_PER_ROW * min_u64(output->row_limit, MAX_FRAMES);
+    size_t outermost = most / FRAMES_PER_ROW;
+    for (size_t i = 0; i < runs.count; i++) {
+        if (runs.count > most && i == most - outermost) {
+            size_t next = runs.count - outermost;
+            output_styled(output, STYLE_FAINT, "  ... %s more (--limit 0 shows all)",
+                          label_count(runs.items[next].first - runs.items[i].first).text);
+            i = next;
+        }
+        print_run(output, thread, runs.items[i]);
+    }
+    vector_free(&runs);
+}
+
+void print_thread(const struct output *output, const struct heap_thread *thread)
+{
+    print_thread_heading(output, thread);
+    print_stack(output, thread);
+}
