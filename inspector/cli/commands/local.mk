@@ -5,11 +5,13 @@ pinspect_SOURCES += \
 	inspector/cli/commands/check.c \
 	inspector/cli/commands/diagnose.c \
 	inspector/cli/commands/diff.c \
+	inspector/cli/commands/exceptions.c \
 	inspector/cli/commands/finalizers.c \
 	inspector/cli/commands/graph.c \
 	inspector/cli/commands/handles.c \
 	inspector/cli/commands/help.c \
 	inspector/cli/commands/histogram.c \
+	inspector/cli/commands/locks.c \
 	inspector/cli/commands/nursery.c \
 	inspector/cli/commands/object.c \
 	inspector/cli/commands/objects.c inspector/cli/commands/objects.h \
@@ -27,6 +29,7 @@ pinspect_SOURCES += \
 	inspector/cli/commands/snapshot.c \
 	inspector/cli/commands/statics.c \
 	inspector/cli/commands/summary.c \
+	inspector/cli/commands/tasks.c \
 	inspector/cli/commands/threads.c \
 	inspector/cli/commands/trace.c \
 	inspector/cli/commands/verify.c \

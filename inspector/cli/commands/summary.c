@@ -1,16 +1,9 @@
 #include "inspector/analysis/spaces/residency.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/shared_columns.h"
+#include "inspector/cli/threads/words.h"
 
 #include <time.h>
-
-static const struct heap_thread *crashed_thread(const struct heap *heap)
-{
-    VECTOR_EACH(thread, &heap->threads)
-        if (thread->fatal_signal)
-            return thread;
-    return NULL;
-}
 
 static void show_provenance(const struct call *call, const struct provenance *provenance)
 {
@@ -30,7 +23,7 @@ static void show_provenance(const struct call *call, const struct provenance *pr
                 provenance->command_line ? provenance->command_line : "");
 }
 
-static void emit_state(struct emitter *json, const struct heap *heap)
+static void emit_state(struct emitter *json, const struct heap *heap, const thread_list *late)
 {
     emit_object(json, "runtime");
     emit_string(json, "name", heap->runtime_name);
@@ -41,22 +34,39 @@ static void emit_state(struct emitter *json, const struct heap *heap)
     emit_boolean(json, "marking", heap->is_marking);
     emit_boolean(json, "degraded", heap->nursery.is_degraded);
     emit_unsigned(json, "threads", heap->threads.count);
-    if (crashed_thread(heap))
-        emit_signed(json, "signal", crashed_thread(heap)->fatal_signal);
+    const struct heap_thread *crashed = signalled_thread(heap);
+    if (crashed)
+        emit_fault(json, crashed);
+    if (crashed && heap->execution.is_known)
+        emit_string(json, "signal_thread", crashed->name);
+    if (late->count) {
+        emit_threads(json, "waiting_for", NULL, late);
+        if (heap->execution.stop_milliseconds)
+            emit_unsigned(json, "waited_ms", heap->execution.stop_milliseconds);
+    }
 }
 
-static void print_state(const struct output *output, const struct heap *heap)
+static void print_state(const struct output *output, const struct heap *heap,
+                        const thread_list *late)
 {
     output_styled(output, STYLE_HEADING, "%s %s", heap->runtime_name, heap->runtime_version);
     output_line(output, "%s", heap->collector);
-    output_line(output, "%s; %s", label_counted(heap->threads.count, "thread", "threads").text,
-                heap->is_collecting ? "in the middle of a collection"
-                : heap->is_marking  ? "concurrent marking is under way"
-                                    : "no collection is running");
-    const struct heap_thread *crashed = crashed_thread(heap);
-    if (crashed)
-        output_styled(output, STYLE_BAD, "Thread %s received signal %d (%s); see `threads`.",
-                      crashed->name, crashed->fatal_signal, strsignal(crashed->fatal_signal));
+    text_buffer text = {0};
+    if (late->count)
+        append_pending_stop(&text, heap, late);
+    output_styled(output, late->count ? STYLE_BAD : STYLE_PLAIN, "%s; %s",
+                  label_counted(heap->threads.count, "thread", "threads").text,
+                  late->count           ? text.items
+                  : heap->is_collecting ? "in the middle of a collection"
+                  : heap->is_marking    ? "concurrent marking is under way"
+                                        : "no collection is running");
+    const struct heap_thread *crashed = signalled_thread(heap);
+    if (crashed) {
+        text.count = 0;
+        append_fault(&text, crashed);
+        output_styled(output, STYLE_BAD, "Thread %s %s; see `threads`.", crashed->name, text.items);
+    }
+    vector_free(&text);
     if (heap->nursery.is_degraded)
         output_styled(output, STYLE_BAD,
                       "Allocation is degraded: pins fill the nursery; see `pins`.");
@@ -159,15 +169,18 @@ static void show_counters(const struct call *call, const struct heap *heap)
 static bool run_summary(struct call *call)
 {
     // The old heap is counted after the pause.
-    if (!call_inspect(call, (struct plan){.parts = PART_AREAS, .copies_nursery = true}))
+    if (!call_inspect(call, (struct plan){.parts = PART_AREAS | PART_THREADS | PART_WAITS,
+                                          .copies_nursery = true}))
         return false;
     struct heap *heap = call->inspection->heap;
     const struct census *census = inspection_census(call->inspection, call->error);
     if (!census)
         return false;
     const struct residency *residency = residency_measure(heap);
-    emit_state(call->json, heap);
-    print_state(call->output, heap);
+    thread_list late = late_threads(heap);
+    emit_state(call->json, heap, &late);
+    print_state(call->output, heap, &late);
+    vector_free(&late);
     show_provenance(call, &heap->provenance);
     show_spaces(call, heap, census);
     show_residency(call, residency);

@@ -1,7 +1,4 @@
 pinspect_SOURCES += \
-	inspector/cli/commands/exceptions.c \
-	inspector/cli/commands/locks.c \
-	inspector/cli/commands/tasks.c \
 	inspector/cli/threads/execution.c inspector/cli/threads/execution.h \
 	inspector/cli/threads/stacks.c inspector/cli/threads/stacks.h \
 	inspector/cli/threads/words.c inspector/cli/threads/words.h
