@@ -54,7 +54,11 @@ COMMANDS = {
     "histogram": ["histogram"],
     "why": ["why", "Shop.Line"],
     "retained": ["retained"],
+    "diagnose": ["diagnose"],
+    "sql": ["sql", "SELECT count(*) FROM objects"
+                   " WHERE class = 'Shop.Line' AND value(address, 'quantity') % 1000 = 7"],
     "snapshot": ["snapshot", "snapshot"],
+    "export": ["export", "heap.heapsnapshot"],
 }
 FROM_A_CORE = ["histogram", "why", "retained"]
 

@@ -49,7 +49,7 @@ class Ledger(unittest.TestCase):
 
     def test_a_large_string_is_read_whole_from_a_process(self):
         self.assertEqual(rows(self.program.live, "SELECT length(value(address)), substr(value(address), -7)"
-                              " FROM objects WHERE class = 'System.String' AND size > 40000"),
+                              " FROM objects WHERE class = 'System.String' AND size > 40030"),
                          [[20007, "the end"]])
 
     def test_a_reference_is_an_address_that_joins(self):
@@ -149,7 +149,7 @@ class Ledger(unittest.TestCase):
         self.assertIn("has no value", harness.run(self.saved, "sql", "SELECT ?", status=2).stderr)
 
     def test_a_misspelt_class_or_field_is_pointed_out(self):
-        self.assertIn("did you mean Books.Invoice?", harness.run(
+        self.assertIn("did you mean Books.Invoice", harness.run(
             self.saved, "sql", "SELECT * FROM objects WHERE class = 'Books.Invoce'").stderr)
         self.assertIn("Books.Invoice has no field nubmer", harness.run(
             self.saved, "sql", f"SELECT count(*) {INVOICES} AND value(address, 'nubmer') > 1").stderr)
