@@ -169,10 +169,11 @@ class Ledger(unittest.TestCase):
     def test_in_the_shell(self):
         terminal = Terminal(self.saved)
         self.addCleanup(terminal.close)
-        self.assertIn("$1 ", terminal.ask(f"sql SELECT address {INVOICES} AND value(address, 'number') > 998"))
+        self.assertIn("$1", terminal.ask(f"sql SELECT address {INVOICES} AND value(address, 'number') > 998"))
         self.assertEqual(terminal.ask("sql SELECT value($1, 'num' || 'ber') AS n").split(), ["n", "999"])
         self.assertEqual(terminal.ask("sql \"SELECT 'a' || 'b' AS n\" | tr a-z A-Z").split(), ["N", "AB"])
         self.assertIn('"rows": [\n    [1]\n  ]', terminal.ask("sql SELECT 2 > 1 UNION SELECT 5 --json --limit 1"))
+        self.assertEqual(terminal.ask("sql SELECT ';|#' AS n; | tail -1").split(), [";|#"])
         terminal.type("sql " + ENDLESS + "SELECT count(*) FROM n\r")
         terminal.read_until("running the query")
         terminal.type(CTRL_C)

@@ -61,12 +61,35 @@ static const char *command_of(const struct words *words)
     return "";
 }
 
-// In a budget, a '>' before a number compares. A query that is not in quotes ends at its ';'.
-static bool starts_redirection(const struct words *words, const char *at, const char *end,
-                               bool has_ended_query)
+// Whether a query that is not in quotes starts at `at`.
+static bool starts_query(const struct words *words, const char *at)
+{
+    return isalpha((unsigned char)*at) && is_spelling_of(command_of(words), "sql");
+}
+
+// It is one word, just as it was typed. It ends with its ';', before an option, or with the line.
+static const char *read_query(const char *at, const char *end, struct words *words)
+{
+    const char *start = at;
+    char quote = 0;
+    for (bool has_ended = false; at < end && !has_ended;) {
+        if (!quote && isspace((unsigned char)*at) && end - at > 3 && memcmp(at + 1, "--", 2) == 0 &&
+            isalpha((unsigned char)at[3]))
+            break;
+        if (quote ? *at == quote : *at == '\'' || *at == '"')
+            quote = quote ? 0 : *at;
+        has_ended = *at++ == ';' && !quote;
+    }
+    vector_push(&words->list, memory_format("%.*s", (int)(at - start), start));
+    words->open_quote = quote;
+    return at;
+}
+
+// In a budget, a '>' before a number compares.
+static bool starts_redirection(const struct words *words, const char *at, const char *end)
 {
     const char *command = command_of(words);
-    if ((*at != '|' && *at != '>') || (is_spelling_of(command, "sql") && !has_ended_query))
+    if (*at != '|' && *at != '>')
         return false;
     if (*at == '|' || !is_spelling_of(command, "check"))
         return true;
@@ -79,20 +102,16 @@ static bool starts_redirection(const struct words *words, const char *at, const 
 struct words words_split(const char *line, size_t length)
 {
     struct words words = {.open_word = length, .redirection = length};
-    bool has_query = false, has_ended_query = false;
     for (const char *at = line, *end = line + length; at < end && *at != '#';) {
         const char *start = at;
         at += space_length(at, end);
         if (at > start)
             continue;
-        if (starts_redirection(&words, at, end, has_ended_query)) {
+        if (starts_redirection(&words, at, end)) {
             words.redirection = at - line;
             break;
         }
-        bool is_argument = *command_of(&words) && *at != '-' && !isdigit((unsigned char)*at);
-        at = read_word(at, end, &words);
-        has_ended_query |= at[-1] == ';' || (is_argument && !has_query && strchr("'\"", *start));
-        has_query |= is_argument;
+        at = (starts_query(&words, at) ? read_query : read_word)(at, end, &words);
         if (at == end)
             words.open_word = start - line;
     }

@@ -1,7 +1,7 @@
 // The words of a line. Spaces separate them, quotes or a backslash keep a space in one, and a word
 // that starts with '#' ends the line. Nothing is expanded. A key in brackets, as in
 // carts["ann"], keeps its quotes. The words end at a redirection: a word that starts with an
-// unquoted '|' or '>' and is not part of a budget or a query.
+// unquoted '|' or '>' and is not part of a budget. An SQL query needs no quotes.
 #ifndef INSPECTOR_CLI_SHELL_WORDS_H
 #define INSPECTOR_CLI_SHELL_WORDS_H
 
