@@ -118,6 +118,14 @@ static bool fault(struct reader *reader, address_t address)
 
 bool reader_bytes(struct reader *reader, address_t address, void *buffer, size_t size)
 {
+    // Most reads are of a word, next to the last one.
+    const struct page_cache *cache = reader->cache;
+    uint64_t offset = address - cache->latest_page;
+    if (size == sizeof(uint64_t) && cache->latest && offset <= PAGE_BYTES - size &&
+        !range_size(reader->stack_copy.range)) {
+        memcpy(buffer, cache->latest + offset, sizeof(uint64_t));
+        return true;
+    }
     size_t done = 0;
     if (size > LARGEST_CACHED_READ)
         done = target_read(reader->target, address, buffer, size);

@@ -1,8 +1,11 @@
 #include "inspector/analysis/capture/look_ahead.h"
 
+#include "support/allowance.h"
+
 enum {
     // What the graph and its dominators add to a copy, for objects of ordinary size.
     ANALYSIS_BYTES_PER_HEAP_BYTE = 1,
+    SMALL_NURSERY = 16 << 20,
     COPY_SLACK = 32 << 20,
     // The spaces take this many pages of the collector's structures only if there are many threads.
     MANY_PAGES = 100,
@@ -16,14 +19,14 @@ enum large_loading large_loading_for(enum extent extent)
 }
 
 struct estimate {
-    uint64_t touched, reserved;
+    uint64_t touched, reserved, nursery;
 };
 
 static struct estimate estimate_copy(struct heap *heap, enum extent extent)
 {
     struct target *target = heap->decoder->target;
     uint64_t small = heap->blocks.count * heap->block_format.size + range_size(heap->nursery.range);
-    struct estimate estimate = {small, small};
+    struct estimate estimate = {small, small, range_size(heap->nursery.range)};
     struct heap_bytes *heap_bytes = heap_bytes_create(heap, target, NULL);
     struct walk *walk = walk_create(heap_bytes);
     heap_bytes->target_has_resumed = true;
@@ -45,8 +48,12 @@ static struct estimate estimate_copy(struct heap *heap, enum extent extent)
 static struct copy_buffer *make_copy_buffer(struct target *target, struct estimate estimate,
                                             struct error *error)
 {
-    return copy_buffer_create(min_u64(estimate.touched, target_total_resident_bytes(target)),
-                              estimate.reserved + estimate.reserved / 8 + COPY_SLACK,
+    // A big nursery may be mostly untouched. Asking makes the kernel go through all the target's
+    // pages, so it is done only if the answer can matter.
+    uint64_t expected = estimate.touched;
+    if (estimate.nursery > SMALL_NURSERY || expected > memory_allowance() / 4)
+        expected = min_u64(expected, target_total_resident_bytes(target));
+    return copy_buffer_create(expected, estimate.reserved + estimate.reserved / 8 + COPY_SLACK,
                               ANALYSIS_BYTES_PER_HEAP_BYTE * estimate.touched, error);
 }
 

@@ -3,6 +3,10 @@
 #include "inspector/analysis/graph/node_sizes.h"
 #include "support/text.h"
 
+enum {
+    MAX_SLICES = 8 // of the tree, when it is added up on several cores
+};
+
 struct weighing {
     struct retention *retention;
     const place_t *places;
@@ -113,28 +117,82 @@ class_tally_list retention_children_by_class(const struct retention *retention, 
     return classes_from(graph->heap, by_type);
 }
 
+// `counted_until` has, by class, where the subtree of its last counted object ends.
+static void tally_places(const struct retention *retention, place_t first, place_t end,
+                         struct tally *by_type, place_t *counted_until)
+{
+    const uint32_t *types = retention->graph->types;
+    struct heap_type *const *type_table = retention->graph->heap->types.items;
+    const node_t *nodes = retention->nodes;
+    const place_t *ends = retention->ends;
+    const uint64_t *bytes_before = retention->bytes_before;
+    for (place_t place = first; place < end; place++) {
+        uint32_t type = types[nodes[place]];
+        place_t *until = &counted_until[type_table[type]->class_index];
+        by_type[type].count++;
+        if (place >= *until) {
+            *until = ends[place];
+            by_type[type].bytes += bytes_before[ends[place]] - bytes_before[place];
+        }
+    }
+}
+
 class_tally_list retention_by_class_under(const struct retention *retention, const place_list *tops)
 {
     const struct heap *heap = retention->graph->heap;
     struct tally *by_type = memory_new(heap->types.count, sizeof *by_type);
     place_t *counted_until = memory_new(heap->classes.count, sizeof *counted_until);
-    VECTOR_EACH(top, tops) {
-        for (place_t place = *top ? *top : 1, end = retention->ends[*top]; place < end; place++) {
-            const struct heap_type *type = retention_type(retention, place);
-            by_type[type->index].count++;
-            if (place >= counted_until[type->class_index]) {
-                by_type[type->index].bytes += retained_bytes(retention, place);
-                counted_until[type->class_index] = retention->ends[place];
-            }
-        }
-    }
+    VECTOR_EACH(top, tops)
+        tally_places(retention, *top ? *top : 1, retention->ends[*top], by_type, counted_until);
     free(counted_until);
     return classes_from(heap, by_type);
 }
 
+struct class_tallying {
+    const struct retention *retention;
+    size_t slice_count;
+    struct tally *by_type[MAX_SLICES];
+};
+
+static void tally_slice(void *context, unsigned worker, size_t slice)
+{
+    (void)worker;
+    struct class_tallying *tallying = context;
+    const struct retention *retention = tallying->retention;
+    const struct heap *heap = retention->graph->heap;
+    uint64_t count = retention->count - 1;
+    place_t first = 1 + count * slice / tallying->slice_count;
+    place_t *counted_until = memory_new(heap->classes.count, sizeof *counted_until);
+    // The ancestors of the slice's first place are counted by earlier slices.
+    for (place_t place = 1; place < first;) {
+        if (retention->ends[place] <= first) {
+            place = retention->ends[place];
+            continue;
+        }
+        place_t *until = &counted_until[retention_type(retention, place)->class_index];
+        *until = max_u64(*until, retention->ends[place++]);
+    }
+    tallying->by_type[slice] = memory_new(heap->types.count, sizeof(struct tally));
+    tally_places(retention, first, 1 + count * (slice + 1) / tallying->slice_count,
+                 tallying->by_type[slice], counted_until);
+    free(counted_until);
+}
+
 class_tally_list retention_by_class(const struct retention *retention)
 {
-    return retention_by_class_under(retention, &(place_list){&(place_t){0}, 1, 1});
+    const struct heap *heap = retention->graph->heap;
+    struct class_tallying tallying = {retention, min_u64(parallel_workers(), MAX_SLICES), {0}};
+    parallel_for(tallying.slice_count, tally_slice, &tallying, NULL);
+    struct tally *by_type = memory_new(heap->types.count, sizeof *by_type);
+    for (size_t slice = 0; slice < tallying.slice_count; slice++) {
+        // The caller has no way to fail, so a slice is done even after a cancellation.
+        if (!tallying.by_type[slice])
+            tally_slice(&tallying, 0, slice);
+        for (size_t type = 0; type < heap->types.count; type++)
+            tally_add(&by_type[type], tallying.by_type[slice][type]);
+        free(tallying.by_type[slice]);
+    }
+    return classes_from(heap, by_type);
 }
 
 void retention_sort(const struct retention *retention, place_list *places)

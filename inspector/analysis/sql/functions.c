@@ -103,6 +103,19 @@ static void note_failure(struct field_path *path, const struct evaluation *resul
         path->failure = memory_format("%s has no field %s", class_name, step->text);
 }
 
+// A filter on one class's field asks for the same few bytes of millions of objects.
+static void remember_field(struct field_path *path, const struct object *object, struct value value)
+{
+    const struct type_layout *layout = &object->type->layout;
+    uintptr_t offset = (uintptr_t)value.bytes - (uintptr_t)object->bytes;
+    if (path->expression.steps.count != 1 || path->expression.steps.items->kind != STEP_NAME ||
+        value.form != FORM_INLINE || object->space == SPACE_LARGE || offset >= layout->base_size)
+        return;
+    path->known_type = object->type;
+    path->known_field_type = value.type;
+    path->known_offset = offset;
+}
+
 static void call_value(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
     struct database *database = sqlite3_user_data(context);
@@ -116,8 +129,16 @@ static void call_value(sqlite3_context *context, int count, sqlite3_value **argu
                                   : path_argument(context, arguments[1]);
     if (!path)
         return;
-    if (expression_follow(database->values, &path->expression, &result, NULL)) {
+    if (result.value.form != FORM_OBJECT)
+        return;
+    struct object object = result.value.object;
+    if (object.type == path->known_type && object.space != SPACE_LARGE) {
+        give_value(context, database,
+                   (struct value){FORM_INLINE, path->known_field_type,
+                                  .bytes = object.bytes + path->known_offset});
+    } else if (expression_follow(database->values, &path->expression, &result, NULL)) {
         path->was_found = true;
+        remember_field(path, &object, result.value);
         give_value(context, database, result.value);
     } else {
         note_failure(path, &result);

@@ -31,6 +31,10 @@ struct field_path {
     struct expression expression;
     bool was_found;
     char *failure; // the first, while it has not been found
+    // If the path is one field that holds no reference, where it lay in the last object's class.
+    const struct heap_type *known_type;
+    const struct value_type *known_field_type;
+    uint32_t known_offset;
 };
 
 struct database {

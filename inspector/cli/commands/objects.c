@@ -88,9 +88,10 @@ static bool list_live_objects(struct call *call, struct listing *listing)
 static bool take_listing(struct call *call, struct search *search)
 {
     search->listing.least_size = call_number(call, "min", 0);
-    return call_has(call, "live")
-               ? list_live_objects(call, &search->listing)
-               : call_inspect(call, (struct plan){.prepare = list_objects, .context = search});
+    return call_has(call, "live") ? list_live_objects(call, &search->listing)
+                                  : call_inspect(call, (struct plan){.walks_by_name = true,
+                                                                     .prepare = list_objects,
+                                                                     .context = search});
 }
 
 bool call_tally_listed_types(struct call *call, tally_list *by_type)
