@@ -11,7 +11,7 @@ from snapshot.shops import Shop
 
 COMMANDS = (["histogram"], ["histogram", "--live"], ["objects", "*", "--limit", "5"],
             ["objects", "*", "--live", "--limit", "5"], ["why", "*"], ["retained", "--limit", "50"],
-            ["verify"])
+            ["verify"], ["waste"], ["sql", "SELECT count(*) FROM objects WHERE class LIKE '%e%'"])
 
 
 def without_timing(document):
