@@ -26,7 +26,7 @@ class FailedWrites(Case):
         return [(["--help"], ""), (["--version"], ""), (["help"], ""), ([*live, "histogram"], ""),
                 ([*live, "--json", "objects", LINK], ""), ([*live, "check", "count(*) < 0"], ""),
                 ([*live, "watch"], ""), ([*live, "--json", "watch"], ""),
-                (live, "histogram\nsummary\n")]
+                (live, "histogram\nsummary\n"), ([*live, "--json"], "nonsense\n")]
 
     def test_every_failure_is_reported_once(self):
         for obstacle, cause in OBSTACLES.items():

@@ -18,7 +18,8 @@ static inline void analyse_graph(struct inspection *inspection)
     verify_heap(inspection->graph, &faults, &error);
     vector_free(&faults);
     struct path_groups path_groups = {0};
-    path_groups_find(inspection->graph, inspection->shortest_paths, "*", &path_groups, &error);
+    path_groups_find(inspection->graph, inspection->shortest_paths, EVERY_CLASS, &path_groups,
+                     &error);
     vector_free(&path_groups.groups);
     struct diagnosis diagnosis;
     diagnosis_make(inspection, &diagnosis, &error);

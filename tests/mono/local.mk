@@ -8,6 +8,7 @@ MONO_TESTS = \
 	tests/mono/test_roots.py \
 	tests/mono/test_threads.py \
 	tests/mono/test_values.py \
+	tests/mono/test_unloading.py \
 	tests/mono/test_watch.py
 
 TESTS += $(MONO_TESTS)
@@ -22,6 +23,7 @@ EXTRA_DIST += $(MONO_TESTS) \
 	tests/mono/Pins.cs \
 	tests/mono/Stacks.cs \
 	tests/mono/Values.cs \
+	tests/mono/Unloading.cs \
 	tests/mono/host.c \
 	tests/mono/monotest.py
 

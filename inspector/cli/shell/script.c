@@ -1,5 +1,6 @@
 // Commands from a file or a pipe.
 #include "inspector/cli/render/emit.h"
+#include "inspector/cli/render/standard_output.h"
 #include "inspector/cli/shell/line.h"
 #include "inspector/cli/shell/shell.h"
 #include "support/text.h"
@@ -61,14 +62,14 @@ static enum status run_line(struct session *session, struct request request, str
     script->has_commands |= request.words.count > 0;
 
     // So that the nth document always answers the nth command.
-    if (request_option(&request, "json") &&
+    if (request_option(&request, "json") && !session->is_finished &&
         (status == STATUS_USAGE || status == STATUS_UNREADABLE)) {
         struct emitter json = {.stream = stdout};
         emit_boolean(&json, "complete", false);
         emit_unsigned(&json, "line", script->line_number);
         emit_unsigned(&json, "status", status);
         emit_finish(&json);
-        fflush(stdout);
+        standard_output_flush();
     }
     request_free(&request);
     return status;
