@@ -28,21 +28,6 @@ static bool blame_damage(const struct target *target, struct error *error)
     return false;
 }
 
-// A snapshot names no process of its own, and brings that of its source along.
-static void note_provenance(struct heap *heap)
-{
-    const struct target *target = heap->decoder->target;
-    const char *words = target_command_line(target);
-    if (!target_pid(target))
-        return;
-    size_t length = words ? strlen(words) : 0;
-    while (length && words[length - 1] == ' ')
-        length--;
-    heap->provenance = (struct provenance){
-        target_pid(target), length ? text_name(&heap->arena, words, length, 1) : NULL,
-        target_time(target)};
-}
-
 static bool take(struct session *session, struct plan plan, struct error *error)
 {
     plan.never_pauses = session->settings.never_pauses;
@@ -50,7 +35,6 @@ static bool take(struct session *session, struct plan plan, struct error *error)
     struct inspection *inspection = decoder ? inspection_take(decoder, &plan, error) : NULL;
     if (!inspection)
         return blame_damage(session->target, error);
-    note_provenance(inspection->heap);
     inspection_destroy(session->previous);
     session->previous = session->current;
     session->current = inspection;

@@ -1,6 +1,6 @@
 # libFuzzer targets, and a pinspect, built by clang under ASan and UBSan.
 # A new target is one file, tests/fuzz/NAME.c, named here and run from test_fuzzers.py.
-FUZZ_TARGETS = fuzz_core fuzz_expression fuzz_heap fuzz_notes fuzz_snapshot
+FUZZ_TARGETS = fuzz_core fuzz_expression fuzz_heap fuzz_notes fuzz_snapshot fuzz_values
 
 FUZZ_TESTS = tests/fuzz/test_damage.py tests/fuzz/test_fuzzers.py
 TESTS += $(FUZZ_TESTS)
@@ -16,7 +16,8 @@ SANITIZED_LAYERS = $(call sanitized_objects, \
 FUZZERS = $(FUZZ_TARGETS:%=$(SANITIZED)/%)
 
 # Tracing comparisons halves the speed, and helps only in code that parses the input's own bytes.
-INPUT_PARSERS = inspector/access/core/% inspector/access/notes.c inspector/snapshot/% %/budget.c
+INPUT_PARSERS = inspector/access/core/% inspector/access/notes.c inspector/snapshot/% %/budget.c \
+	%/expression.c
 comparison_flags = $(if $(filter $(INPUT_PARSERS),$*.c),,-fno-sanitize-coverage=trace-cmp)
 
 $(SANITIZED)/%.o: %.c

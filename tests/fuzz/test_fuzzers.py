@@ -89,6 +89,20 @@ class Fuzzers(unittest.TestCase):
     def test_mono_heap(self):
         self.fuzz_heap("mono")
 
+    def test_collections_and_expressions(self):
+        chance = random.Random(harness.seed())
+        path = harness.scratch_dir() / "snapshot"
+        path.write_bytes(gzip.decompress((note.FOLDER / "version-2-values.gz").read_bytes()))
+        env = {**sanitized.QUICK_ENVIRONMENT, "FUZZ_CORE": str(path)}
+        damage = [bytes([count]) + chance.randbytes(8 * count) for count in (1, 4, 16, 31, 31)]
+        self.fuzz("fuzz_values", damage, 150, env)
+        self.fuzz("fuzz_values",
+                  [b"\0" + each for each in (
+                      b'Shop.Api.carts["ann"].Lines[0].Shipped.Value', b"Others.grid[1,2]",
+                      rb'Others.odd["a]b \"c\"\u000a"]', b"Cache`1<Shop.Cart>.hits", b"$1.x",
+                      b"Plugin.loads@2", b"Collections.all[Queue].Count", b"0x7f00 .Target")],
+                  5000, env)
+
     def fuzz_snapshot(self, data, runs):
         path = harness.scratch_dir() / "snapshot"
         path.write_bytes(data)

@@ -255,7 +255,7 @@ Shop.Spot
         self.only(duplicates, cls="System.Byte[]", count=50, holder="Shop.Session.Icon")
         self.assertEqual(matching(duplicates, holder="Shop.Session.Clicks"), [])
         self.assertEqual(self.only(sparse, cls=f"{LIST}<System.Int64>", holder="Shop.Session.Clicks",
-                                   count=50, items=50, wasted=50 * 255 * 8), sparse[0])
+                                   count=50, capacity=50 * 256, wasted=50 * 255 * 8), sparse[0])
         index = self.only(sparse, holder="Shop.Wasteful.index")
         self.assertEqual(index["wasted"], (index["capacity"] - 1) * 20)
         self.assertEqual(matching(sparse, holder="Shop.Session.Full"), [])

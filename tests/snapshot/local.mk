@@ -18,4 +18,6 @@ EXTRA_DIST += $(SNAPSHOT_TESTS) \
 	tests/snapshot/shops.py \
 	tests/snapshot/released-answers.json.gz \
 	tests/snapshot/version-1-mono.gz \
-	tests/snapshot/version-1.gz
+	tests/snapshot/version-1.gz \
+	tests/snapshot/version-2-values.gz \
+	tests/snapshot/version-2.gz

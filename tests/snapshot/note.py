@@ -6,6 +6,7 @@ import struct
 
 import harness
 
+FOLDER = harness.SOURCE_DIR / "tests/snapshot"
 NOTE_TYPE = 0x534E4150
 _SEGMENT = struct.Struct("<IIQQQQQQ")
 _NOTE_HEADER = struct.Struct("<III12s")
@@ -85,7 +86,7 @@ class Message:
 
 def version_1():
     """The bytes of the snapshot that the first release wrote of shop.c."""
-    return gzip.decompress((harness.SOURCE_DIR / "tests/snapshot/version-1.gz").read_bytes())
+    return gzip.decompress((FOLDER / "version-1.gz").read_bytes())
 
 
 class Snapshot:

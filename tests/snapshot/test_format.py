@@ -1,4 +1,4 @@
-"""The first release's snapshot opens, later additions are skipped, and nonsense is caught."""
+"""A stored snapshot of each version opens, later additions are skipped, and nonsense is caught."""
 
 import re
 import unittest
@@ -8,6 +8,8 @@ from snapshot import note, shops
 from snapshot.note import Message
 
 VERSION_1 = ["--core", harness.SOURCE_DIR / "tests/snapshot/version-1.gz"]
+VERSION_2 = ["--core", note.FOLDER / "version-2.gz"]
+VALUES_2 = ["--core", note.FOLDER / "version-2-values.gz"]
 VALUE_UNSIGNED, VALUE_FLOAT, VALUE_REFERENCE, VALUE_STRUCT = 2, 3, 7, 8
 
 
@@ -24,8 +26,10 @@ class Version1(unittest.TestCase):
     Never write this file anew. A new format version gets a file of its own.
     """
 
+    target = VERSION_1
+
     def query(self, *command):
-        return harness.query(VERSION_1, *command)
+        return harness.query(self.target, *command)
 
     def test_classes(self):
         self.assertEqual(
@@ -35,9 +39,21 @@ class Version1(unittest.TestCase):
              "String": (2, 64), "System.SByte[]": (2, 10032)})
 
     def test_fields(self):
-        order = newest_order(VERSION_1)
+        order = newest_order(self.target)
         self.assertEqual((order["id"], order["price"], order["is_paid"]), (3, 2.5, True))
-        self.assertIn("rush é", harness.run(VERSION_1, "object", order["note"]).stdout)
+        self.assertIn("rush é", harness.run(self.target, "object", order["note"]).stdout)
+
+    def test_values(self):
+        order = self.query("print", "Shop.Store.orders", "--depth", "2")["value"]["fields"]
+        self.assertEqual((order["id"], order["note"], order["next"]["fields"]["id"]), (3, "rush é", 2))
+        self.assertEqual(self.query("print", "Store.orders.next.next.price")["value"], 2.5)
+        self.assertIn("Shop.Store.orders", [each["expression"] for each in
+                                            self.query("statics", "Shop.Store")["statics"]])
+        self.assertEqual(harness.run(self.target, "assemblies").stdout,
+                         "libtenure has no app domains or assemblies.\n")
+
+    def test_process(self):
+        self.assertNotIn("process", self.query("summary"))
 
     def test_holders(self):
         self.assertEqual({path["root"]["name"] for path in self.query("why", "Shop.Order")["paths"]},
@@ -54,8 +70,32 @@ class Version1(unittest.TestCase):
         self.assertEqual(young, [("Shop.Order", "note", "String")])
         clerk, = (each for each in self.query("threads")["threads"] if each["name"] == "clerk")
         self.assertIn("main", [frame["name"] for frame in clerk["frames"]])
-        self.assertIn("Shop.Store.TakeOrder", harness.run(VERSION_1, "sites").stdout)
+        self.assertIn("Shop.Store.TakeOrder", harness.run(self.target, "sites").stdout)
         self.assertEqual(self.query("verify")["faults"], [])
+
+
+class Version2(Version1):
+    """The same program, and tests/mono/Values.cs on Mono 6.8. Never write these files anew."""
+
+    target = VERSION_2
+
+    def test_process(self):
+        self.assertEqual(harness.query(VALUES_2, "summary")["process"],
+                         {"pid": 16906, "command": "/usr/bin/mono Values.exe", "time": "2026-12-25T17:13:55Z"})
+
+    def test_what_mono_knows_of_its_classes(self):
+        def query(*command):
+            return harness.query(VALUES_2, *command)
+
+        self.assertEqual(query("print", "Shop.Api.visits")["value"], 42)
+        self.assertEqual(query("print", "Shop.Scalars.type")["value"]["text"], "Shop.Cart")
+        self.assertEqual([call["method"] for call in query("print", "Shop.Api.Sold")["value"]["calls"]],
+                         ["Shop.Till.OnSale", "Shop.Program.Log"])
+        self.assertEqual([each["name"] for each in query("assemblies")["domains"]],
+                         ["Values.exe", "plugin"])
+        self.assertIn("Shop.Basket", [each["name"] for each in query(
+            "histogram", "System.Collections.Generic.List<*>", "--derived")["classes"]])
+        query("check", "--strict", "count(Shop.Young) == 0")
 
 
 class Edited(unittest.TestCase):
@@ -136,6 +176,11 @@ class Edited(unittest.TestCase):
         last = self.message["cards"][-1]["address"][0]
         self.message["cards"].append(Message("card", address=last - 512))
         self.assert_refused("list of cards")
+
+    def test_statics_that_outgrow_their_bytes(self):
+        wide = self.snapshot.add("values", Message("value_type", kind=VALUE_STRUCT, size=16))
+        self.message["statics"] = Message("class_statics", type=wide, words=[1])
+        self.assert_refused("list of statics")
 
     def test_a_block_size_that_is_no_power_of_two(self):
         self.message["block_format"][0]["size"] = 5000

@@ -152,6 +152,21 @@ static enum type_lifetime judge_types(const struct inspection *inspection)
                : TYPES_STAY;
 }
 
+// A snapshot names no process of its own, and brings that of its source along.
+static void note_provenance(struct heap *heap)
+{
+    const struct target *target = heap->decoder->target;
+    const char *words = target_command_line(target);
+    if (!target_pid(target))
+        return;
+    size_t length = words ? strlen(words) : 0;
+    while (length && words[length - 1] == ' ')
+        length--;
+    heap->provenance = (struct provenance){
+        target_pid(target), length ? text_name(&heap->arena, words, length, 1) : NULL,
+        target_time(target)};
+}
+
 static bool capture(struct inspection *inspection, const struct plan *plan,
                     struct look_ahead *ahead, struct error *error)
 {
@@ -162,6 +177,7 @@ static bool capture(struct inspection *inspection, const struct plan *plan,
                                    : !stop_when_walkable(inspection, ahead, &quality, error))
         return false;
     note_quality(inspection, quality);
+    note_provenance(inspection->heap);
     if ((plan->parts & PART_PINNING_ROOTS) && !inspection->is_approximate)
         note_unknown_registers(inspection->heap);
     bool succeeded = read_heap(inspection, plan, ahead, error);

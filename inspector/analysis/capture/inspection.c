@@ -90,23 +90,29 @@ static uint32_t type_if_live(const void *context, node_t node)
                                                            : NO_GROUP;
 }
 
+bool inspection_types(struct inspection *inspection, bool only_live, tally_list *by_type,
+                      struct error *error)
+{
+    *by_type = (tally_list){0};
+    if (!only_live) {
+        const struct census *census = inspection_census(inspection, error);
+        for (size_t i = 0; census && i < census->by_type.count; i++)
+            vector_push(by_type, census->by_type.items[i]);
+        return census;
+    }
+    const struct shortest_paths *reachable = inspection_reachable(inspection, error);
+    return reachable && graph_tally(inspection->graph, type_if_live,
+                                    &(struct liveness){inspection->graph, reachable},
+                                    inspection->heap->types.count, by_type, error);
+}
+
 bool inspection_classes(struct inspection *inspection, bool only_live, class_tally_list *classes,
                         struct error *error)
 {
-    struct heap *heap = inspection->heap;
-    if (!only_live) {
-        const struct census *census = inspection_census(inspection, error);
-        if (census)
-            *classes = tallies_by_class(heap, &census->by_type);
-        return census;
-    }
     tally_list by_type;
-    const struct shortest_paths *reachable = inspection_reachable(inspection, error);
-    if (!reachable || !graph_tally(inspection->graph, type_if_live,
-                                   &(struct liveness){inspection->graph, reachable},
-                                   heap->types.count, &by_type, error))
+    if (!inspection_types(inspection, only_live, &by_type, error))
         return false;
-    *classes = tallies_by_class(heap, &by_type);
+    *classes = tallies_by_class(inspection->heap, &by_type);
     vector_free(&by_type);
     return true;
 }

@@ -70,7 +70,10 @@ const struct retention *inspection_retention(struct inspection *inspection, stru
 // Gives the ownership's memory back; it is worked out again if it is needed.
 void inspection_drop_ownership(struct inspection *inspection);
 
-// Every class, with all its objects or only the reachable ones. Most bytes first.
+// By type, all objects or only the reachable ones. The caller frees the list.
+bool inspection_types(struct inspection *inspection, bool only_live, tally_list *by_type,
+                      struct error *error);
+// The same by class, most bytes first.
 bool inspection_classes(struct inspection *inspection, bool only_live, class_tally_list *classes,
                         struct error *error);
 

@@ -2,28 +2,6 @@
 
 #include "support/group.h"
 
-static uint32_t type_if_live(const void *context, node_t node)
-{
-    const struct inspection *inspection = context;
-    return shortest_paths_reach(inspection->shortest_paths, node) ? inspection->graph->types[node]
-                                                                  : NO_GROUP;
-}
-
-bool inspection_types(struct inspection *inspection, bool only_live, tally_list *by_type,
-                      struct error *error)
-{
-    if (only_live)
-        return inspection_shortest_paths(inspection, error) &&
-               graph_tally(inspection->graph, type_if_live, inspection,
-                           inspection->heap->types.count, by_type, error);
-    const struct census *census = inspection_census(inspection, error);
-    *by_type = (tally_list){0};
-    if (census)
-        VECTOR_EACH(tally, &census->by_type)
-            vector_push(by_type, *tally);
-    return census;
-}
-
 static uint64_t assembly_key(uint32_t scope, const struct assembly *assembly)
 {
     return 31 * (31 * hash_text(assembly->name ? assembly->name : "") +
@@ -32,17 +10,29 @@ static uint64_t assembly_key(uint32_t scope, const struct assembly *assembly)
 }
 
 // Assemblies that were loaded from bytes may share a name, and then the first stands for them all.
-static void add_assemblies(struct domain_size *size, bool of_framework, struct map *places)
+static void add_assemblies(struct domain_size *size, struct map *places)
 {
     for (uint32_t i = 0; i < size->domain->assembly_count; i++) {
         const struct assembly *assembly = &size->domain->assemblies[i];
-        if (assembly->is_framework != of_framework)
-            continue;
         vector_push(&size->assemblies, (struct assembly_size){.assembly = *assembly});
         uint64_t *place = map_at(places, assembly_key(size->domain->id, assembly));
         if (!*place)
             *place = size->assemblies.count;
     }
+}
+
+static const char *name_of(const struct assembly *assembly)
+{
+    return assembly->name ? assembly->name : "";
+}
+
+static int compare_assembly_sizes(const void *a, const void *b)
+{
+    const struct assembly_size *left = a, *right = b;
+    int order = left->assembly.is_framework - right->assembly.is_framework;
+    if (!order)
+        order = compare_u64(right->live.bytes, left->live.bytes);
+    return order ? order : strcmp(name_of(&left->assembly), name_of(&right->assembly));
 }
 
 bool domains_measure(struct inspection *inspection, domain_size_list *domains, struct error *error)
@@ -54,8 +44,7 @@ bool domains_measure(struct inspection *inspection, domain_size_list *domains, s
     struct map domain_by_id = {0}, places = {0};
     VECTOR_EACH(domain, &heap->domains) {
         struct domain_size size = {.domain = domain};
-        add_assemblies(&size, false, &places);
-        add_assemblies(&size, true, &places);
+        add_assemblies(&size, &places);
         *map_at(&domain_by_id, domain->id) = domains->count;
         vector_push(domains, size);
     }
@@ -71,6 +60,8 @@ bool domains_measure(struct inspection *inspection, domain_size_list *domains, s
         if (place && *place <= size->assemblies.count)
             tally_add(&size->assemblies.items[*place - 1].live, by_type.items[i]);
     }
+    VECTOR_EACH(size, domains)
+        vector_sort(&size->assemblies, compare_assembly_sizes);
     map_free(&domain_by_id);
     map_free(&places);
     vector_free(&by_type);

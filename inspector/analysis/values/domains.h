@@ -1,4 +1,4 @@
-// How much of the live heap belongs to each app domain, and to the classes of each assembly.
+// How much of the heap belongs to each app domain, and to the classes of each assembly.
 #ifndef INSPECTOR_ANALYSIS_VALUES_DOMAINS_H
 #define INSPECTOR_ANALYSIS_VALUES_DOMAINS_H
 
@@ -12,14 +12,10 @@ struct assembly_size {
 struct domain_size {
     const struct app_domain *domain;
     struct tally live;
-    VECTOR(struct assembly_size) assemblies; // the user's own first, each kind in order of loading
+    VECTOR(struct assembly_size) assemblies; // the user's own first, then by bytes
 };
 
 typedef VECTOR(struct domain_size) domain_size_list;
-
-// By type, all objects or only the reachable ones. The caller frees the list.
-bool inspection_types(struct inspection *inspection, bool only_live, tally_list *by_type,
-                      struct error *error);
 
 // Needs the object graph, and PART_DOMAINS.
 bool domains_measure(struct inspection *inspection, domain_size_list *domains, struct error *error);

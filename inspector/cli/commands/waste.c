@@ -24,6 +24,7 @@ static void emit_contents(struct emitter *json, const void *row, struct cell_con
 {
     struct values *values = context->call->values;
     struct value example = value_of_object(values, &((const struct duplicate *)row)->example);
+    context->scratch.count = 0;
     if (value_has_shape(example, SHAPE_STRING))
         value_append_string(values, example, JSON_CHARACTERS, &context->scratch);
     else
