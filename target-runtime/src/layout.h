@@ -521,6 +521,9 @@ struct tenure_heap {
     struct tenure_stats stats; /* committed_bytes is not kept here: see the extents */
     struct tenure_records records;
     struct tenure_range mappings[TENURE_MAX_MAPPINGS]; /* of cards and tables; many are empty */
+
+    /* How long the pause that is asked for has waited for running threads, in whole seconds. */
+    uint64_t stop_waited_ms;
 };
 
 TENURE_API extern struct tenure_heap tenure_heap;

@@ -1,6 +1,8 @@
 #include "target-runtime/src/mutator/threads.h"
 
+#include <errno.h>
 #include <string.h>
+#include <time.h>
 
 #include "target-runtime/src/sanitizers.h"
 
@@ -121,14 +123,31 @@ struct tenure_mutator *tenure_enter(tenure_thread *thread, const struct caller *
     return mutator;
 }
 
+/* A core does not record the time, so the wait leaves its length where a debugger can read it. */
+static void wait_for_running_threads(void)
+{
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    while (running) {
+        struct timespec deadline;
+        clock_gettime(CLOCK_MONOTONIC, &deadline);
+        deadline.tv_sec++;
+        if (pthread_cond_clockwait(&all_stopped, &heap_lock, CLOCK_MONOTONIC, &deadline) ==
+            ETIMEDOUT)
+            PUBLISH(tenure_heap.stop_waited_ms, tenure_heap.stop_waited_ms + 1000);
+    }
+    PUBLISH(tenure_heap.stop_waited_ms, 0);
+    pthread_setcancelstate(cancel_state, NULL);
+}
+
 bool tenure_stop_world(struct tenure_mutator *mutator)
 {
     if (park_if_requested(mutator))
         return false;
     PUBLISH(tenure_inline_state.stop_requested, true);
     tenure_stop_running(mutator, TENURE_THREAD_PARKED);
-    while (running)
-        tenure_wait(&all_stopped);
+    if (running)
+        wait_for_running_threads();
     return true;
 }
 

@@ -76,6 +76,6 @@ void mono_resolve_execution(struct resolver *resolver, struct execution_layout *
     resolve_interpreter(resolver, layout);
     layout->signal_stack = MEMBER("MonoJitTlsData", "signal_stack");
     layout->signal_stack_size = MEMBER("MonoJitTlsData", "signal_stack_size");
-    layout->fault_context = MEMBER("MonoJitTlsData", "ex_ctx");
+    layout->fault_context = MEMBER("MonoJitTlsData", "orig_ex_ctx");
     layout->trace_entry_size = SIZE("ExceptionTraceIp");
 }

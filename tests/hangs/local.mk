@@ -1,0 +1,16 @@
+HANG_TESTS = tests/hangs/test_crashes.py tests/hangs/test_hangs.py
+
+TESTS += $(HANG_TESTS)
+EXTRA_DIST += $(HANG_TESTS) \
+	docs/hangs-and-crashes.md \
+	tests/hangs/__init__.py \
+	tests/hangs/Crashes.cs \
+	tests/hangs/Hangs.cs \
+	tests/hangs/Healthy.cs \
+	tests/hangs/common.py \
+	tests/hangs/stuck.c
+
+STRESS_TARGETS += stress-hangs
+.PHONY: stress-hangs
+stress-hangs: all
+	$(AM_TESTS_ENVIRONMENT) HEALTHY_LOOKS=40 EVERY_CORE=1 $(PYTHON) -B $(srcdir)/tests/hangs/test_hangs.py
