@@ -56,26 +56,33 @@ class Crashes(Case):
         self.assertRegex(text, r"caused by 0x\w+ System.FormatException")
         self.assertNotIn("\x1b", text)
 
-    def test_a_native_crash_is_told_by_its_first_signal(self):
-        # 5.14 does not always go on to abort, but it can be made to wait for a debugger.
-        waits = self.mono.version.startswith("5.")
-        program = self.run_to("fault", **({"MONO_DEBUG": "suspend-on-sigsegv"} if waits else {}))
-        program.allow_core()
-        program.send()
-        if waits:
-            wait_until(lambda: "signal" in harness.query(program.live, "summary"))
-        found = answers(program.live if waits else program.kernel_core(None),
-                        "summary", "threads", "diagnose")
+    def check_fault(self, target, final_signal, addresses=("0x1234",)):
+        found = answers(target, "summary", "threads", "diagnose")
         crashed = found["threads"]["threads"][0]
         for each in found["summary"], crashed:
-            self.only([each], signal=signal.SIGSEGV, fault_address="0x1234",
-                      final_signal=None if waits else signal.SIGABRT)
-        frames = names(crashed["frames"])
-        call = frames.index("(wrapper managed-to-native) Crashes.Program.strlen")
-        self.assertRegex(frames[call - 1], "strlen|libc")
+            self.only([each], signal=signal.SIGSEGV, final_signal=final_signal)
+            self.assertIn(each.get("fault_address"), addresses)
         [finding] = found["diagnose"]["findings"]
         self.assertEqual(finding["kind"], "crash")
-        self.assertRegex(finding["text"], "main.*SIGSEGV.*0x1234.*called from Crashes.Program.Measure")
+        self.assertRegex(finding["text"], r"main.*SIGSEGV.*, in \w*(strlen|0x\w+ in libc)\S*, called "
+                                          r"from Crashes.Program.Measure")
+        return finding["text"]
+
+    def test_a_native_crash_is_told_by_its_first_signal(self):
+        # 5.14 does not go on to abort, and the crash report of 6.12 may itself crash and lose the
+        # address. Both can be made to wait for a debugger instead.
+        release = self.mono.version[:4]
+        if release in ("5.14", "6.12"):
+            program = self.run_to("fault", MONO_DEBUG="suspend-on-sigsegv")
+            program.send()
+            wait_until(lambda: "signal" in harness.query(program.live, "summary"))
+            self.assertIn("at address 0x1234", self.check_fault(program.live, None))
+        if release != "5.14":
+            program = self.run_to("fault")
+            program.allow_core()
+            program.send()
+            self.check_fault(program.kernel_core(None), signal.SIGABRT,
+                             ("0x1234", None) if release == "6.12" else ("0x1234",))
 
     def test_a_stack_past_the_limit_keeps_both_ends(self):
         program = self.run_to("deep")

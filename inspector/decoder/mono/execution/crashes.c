@@ -5,6 +5,7 @@
 enum {
     SEARCHED_SIGNAL_STACK = 16 << 10, // the largest register state that a kernel saves, and more
     STACK_IN_CONTEXT = 16,            // where a ucontext_t names the signal stack
+    LAST_PAGE_FAULT_IN_CONTEXT = 216, // cr2; only x86-64 has diverted handlers
 };
 
 // A diverted handler has returned, but its signal frame is still at the top of the signal stack.
@@ -29,9 +30,13 @@ static struct first_signal fault_at(struct mono *mono, address_t info,
 {
     address_t frame = interrupted->was_diverted ? find_abandoned_frame(mono, info)
                                                 : interrupted[-1].state.registers.sp;
-    return frame ? decoder_read_fault(&mono->base, frame + mono->base.arch->signal_info_offset,
-                                      interrupted->state.registers.sp)
-                 : (struct first_signal){0};
+    if (!frame)
+        return (struct first_signal){0};
+    struct first_signal fault = decoder_read_fault(
+        &mono->base, frame + mono->base.arch->signal_info_offset, interrupted->state.registers.sp);
+    if (interrupted->was_diverted && !fault.has_address)
+        fault.address = peek_word(mono, frame + LAST_PAGE_FAULT_IN_CONTEXT);
+    return fault;
 }
 
 // Frames that are being compiled have no activation.
@@ -84,7 +89,26 @@ enum frame_role mono_role_of_frame(const struct frame *frame)
                : FRAME_ROLE_NONE;
 }
 
-void mono_drop_thrown_fault(struct heap_thread *thread)
+// The crash report of 6.12 may itself fault, and that overwrites the first signal's frame. If the
+// second signal has no address, the kernel still shows that of the last page fault; but a low one
+// may be an earlier NullReferenceException's.
+static void look_past_failed_report(struct heap_thread *thread)
+{
+    struct first_signal *fault = &thread->fault;
+    for (size_t i = fault->frame + 1; fault->signal && i + 1 < thread->frames.count; i++) {
+        const struct frame *frame = &thread->frames.items[i];
+        if (frame->kind == FRAME_NATIVE &&
+            text_matches("altstack_handle_and_restore*", frame->name) &&
+            text_matches("mono_handle_native_crash*", frame[-1].name)) {
+            fault->has_address = !fault->has_address && fault->address >= PAGE_BYTES;
+            fault->is_stack_overflow = false;
+            fault->frame = i + 1;
+            return;
+        }
+    }
+}
+
+static void drop_if_thrown(struct heap_thread *thread)
 {
     if (thread->fatal_signal || thread->fault.frame >= thread->frames.count ||
         thread->frames.items[thread->fault.frame].kind == FRAME_NATIVE)
@@ -92,4 +116,10 @@ void mono_drop_thrown_fault(struct heap_thread *thread)
     for (size_t i = 0; i < thread->fault.frame; i++)
         if (thread->frames.items[i].role == FRAME_ROLE_REPORTS_UNHANDLED)
             thread->fault = (struct first_signal){0};
+}
+
+void mono_review_fault(struct heap_thread *thread)
+{
+    look_past_failed_report(thread);
+    drop_if_thrown(thread);
 }

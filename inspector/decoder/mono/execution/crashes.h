@@ -9,9 +9,9 @@
 void mono_find_first_signal(struct mono *mono, address_t info, const activation_list *activations,
                             struct heap_thread *thread);
 
-// Once the frames have names: gives a frame its role, and takes back the fault of a thread whose
-// signal has become an exception.
+// These two need the frames' names.
 enum frame_role mono_role_of_frame(const struct frame *frame);
-void mono_drop_thrown_fault(struct heap_thread *thread);
+// Takes back a signal that has become an exception, and looks past one that hit the crash report.
+void mono_review_fault(struct heap_thread *thread);
 
 #endif

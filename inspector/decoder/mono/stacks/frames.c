@@ -73,7 +73,7 @@ void mono_name_frames(struct mono *mono, struct heap *heap, const frame_code_lis
     VECTOR_EACH(thread, &heap->threads) {
         for (size_t i = 0; i < thread->frames.count && next < codes->count; i++)
             name_frame(mono, heap, &codes->items[next++], &thread->frames.items[i], &named);
-        mono_drop_thrown_fault(thread);
+        mono_review_fault(thread);
     }
     map_free(&named);
 }
