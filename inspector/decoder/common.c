@@ -25,6 +25,8 @@ void decoder_offer_root(struct heap *heap, struct root root)
 {
     enum space space;
     size_t index;
+    if (root.is_conservative)
+        root.value = conservative_target(&heap->objects.values, root.value);
     if (root.value && heap_locate(heap, root.value, &space, &index))
         vector_push(&heap->roots, root);
 }
@@ -60,8 +62,8 @@ static size_t read_scanned(struct decoder *decoder, address_t start, uint64_t *w
     return target_read(decoder->target, start, words, size);
 }
 
-void decoder_scan_range(struct decoder *decoder, struct heap *heap, struct range range,
-                        struct root model)
+static void scan_words(struct decoder *decoder, struct heap *heap, struct range range,
+                       struct root model, bool are_tagged)
 {
     const char *label = model.name ? model.name : "a stack";
     uint64_t left = range_size(range);
@@ -76,6 +78,8 @@ void decoder_scan_range(struct decoder *decoder, struct heap *heap, struct range
     bool may_be_sparse = left > SCAN_WORDS;
     uint64_t words[SCAN_WORDS];
     struct range bounds = heap_bounds(heap);
+    const struct tag_format *tags = &heap->objects.values;
+    uint64_t address_bits = conservative_target(tags, UINT64_MAX);
     while (left) {
         if (heap->roots.count >= MAX_SCANNED_ROOTS) {
             heap_add_gap(heap, "only the first %d roots were read", MAX_SCANNED_ROOTS);
@@ -85,10 +89,10 @@ void decoder_scan_range(struct decoder *decoder, struct heap *heap, struct range
         size_t size = read_scanned(decoder, model.slot, words, wanted, may_be_sparse);
         address_t first = model.slot;
         for (size_t i = 0; i < size / WORD_SIZE; i++) {
-            if (words[i] - bounds.start >= bounds.end - bounds.start)
+            if ((words[i] & address_bits) - bounds.start >= bounds.end - bounds.start)
                 continue;
             model.slot = first + i * WORD_SIZE;
-            model.value = words[i];
+            model.value = are_tagged ? tagged_target(tags, words[i]) : words[i];
             decoder_offer_root(heap, model);
         }
         model.slot = first + size / WORD_SIZE * WORD_SIZE;
@@ -99,6 +103,18 @@ void decoder_scan_range(struct decoder *decoder, struct heap *heap, struct range
         }
         left -= wanted / WORD_SIZE;
     }
+}
+
+void decoder_scan_range(struct decoder *decoder, struct heap *heap, struct range range,
+                        struct root model)
+{
+    scan_words(decoder, heap, range, model, false);
+}
+
+void decoder_scan_tagged(struct decoder *decoder, struct heap *heap, struct range range,
+                         struct root model)
+{
+    scan_words(decoder, heap, range, model, true);
 }
 
 void decoder_scan_register(struct heap *heap, int32_t thread_index, const char *name,

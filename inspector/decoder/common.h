@@ -12,6 +12,9 @@ void decoder_offer_root(struct heap *heap, struct root root);
 // Adds a copy of `model` for each aligned word of `range` that points into a space.
 void decoder_scan_range(struct decoder *decoder, struct heap *heap, struct range range,
                         struct root model);
+// The same for a range of tagged values.
+void decoder_scan_tagged(struct decoder *decoder, struct heap *heap, struct range range,
+                         struct root model);
 // The same for a thread's general registers, and its vector registers if the collector scans those.
 void decoder_scan_registers(struct heap *heap, int32_t thread_index,
                             const struct target_thread *thread, bool with_vectors);

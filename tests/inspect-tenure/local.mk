@@ -4,6 +4,7 @@ INSPECT_TENURE_TESTS = \
 	tests/inspect-tenure/test_churn.py \
 	tests/inspect-tenure/test_examples.py \
 	tests/inspect-tenure/test_heap.py \
+	tests/inspect-tenure/test_languages.py \
 	tests/inspect-tenure/test_liveness.py \
 	tests/inspect-tenure/test_pins.py \
 	tests/inspect-tenure/test_records.py \
@@ -13,6 +14,7 @@ INSPECT_TENURE_TESTS = \
 TESTS += $(INSPECT_TENURE_TESTS)
 EXTRA_DIST += $(INSPECT_TENURE_TESTS) \
 	tests/inspect-tenure/churn.c \
+	tests/inspect-tenure/guest.c \
 	tests/inspect-tenure/layout-1.tar.xz \
 	tests/inspect-tenure/puppet.c tests/inspect-tenure/puppet.py \
 	tests/inspect-tenure/vandal.c

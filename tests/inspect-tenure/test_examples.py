@@ -96,11 +96,30 @@ class Lisp(unittest.TestCase):
                                  (b"(" * 100000, "nested too deeply"),
                                  (b"(print 1", "ends inside an expression"),
                                  (b"(* 4294967296 4294967296)", "does not fit"),
+                                 (b"(yield 1)", "only a coroutine can yield"),
+                                 (b"(define (f x) x) (define c (spawn f)) (resume c 1) (resume c 1)",
+                                  "a coroutine has ended"),
+                                 (b"(define (f x) (f x)) (resume (spawn f) 1)", "nested too deeply"),
+                                 (b"(define-record P x) (get (P 1) 'y)", "has no field y"),
                                  (b'(open "/absent")', "No such file or directory: /absent"),
                                  ("(print 1)".encode("utf-16"), "save it as UTF-8")]:
             done = run(LISP, saved(program))
             self.assertEqual(done.returncode, 1)
             self.assertIn(message, done.stderr)
+
+    def test_abandoned_coroutines_are_collected(self):
+        program = b"""(define (count n) (while 1 (yield n)))
+                      (define sum 0)
+                      (define i 0)
+                      (while (< i 3000)
+                        (define sum (+ sum (resume (spawn count) i)))
+                        (define i (+ i 1)))
+                      (print sum)
+                      (wait)"""
+        with harness.Fixture(LISP, saved(program)) as lisp:
+            self.assertEqual(lisp.read_until(f"process {lisp.pid} is waiting for Enter"),
+                             [str(sum(range(3000)))])
+            self.assertLess(histogram(lisp.live)["Coroutine"][0], 1500)
 
     def test_pinspect_shows_what_the_sample_did(self):
         with harness.Fixture(LISP, SAMPLE) as lisp:

@@ -10,6 +10,8 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/values/preview.c inspector/analysis/values/preview.h \
 	inspector/analysis/values/scalars.c inspector/analysis/values/scalars.h \
 	inspector/analysis/values/statics.c inspector/analysis/values/statics.h \
+	inspector/analysis/values/tagged.c \
+	inspector/analysis/values/tagged.h \
 	inspector/analysis/values/value.c inspector/analysis/values/value.h \
 	inspector/analysis/values/view.c inspector/analysis/values/view.h
 include inspector/analysis/waste/local.mk

@@ -8,16 +8,11 @@ enum {
     MAX_OPAQUE_BYTES = 64
 };
 
-static uint64_t bits_of(struct value value)
-{
-    return load_unsigned(value.bytes, value.type->size);
-}
-
 // One name, or the names of flags that make up the whole value.
 static bool append_enumerators(text_buffer *text, struct value value)
 {
     const struct enumerator *all = value.type->enumerators;
-    uint64_t bits = bits_of(value), named = 0;
+    uint64_t bits = value_bits(value), named = 0;
     for (uint32_t i = 0; i < value.type->enumerator_count; i++) {
         if (all[i].value == bits) {
             text_format(text, "%s", all[i].name);
@@ -39,7 +34,7 @@ static bool append_enumerators(text_buffer *text, struct value value)
 // With the fewest digits that read back as the same number. Returns whether it is finite.
 static bool append_float(text_buffer *text, struct value value)
 {
-    uint64_t bits = bits_of(value);
+    uint64_t bits = value_bits(value);
     float narrow;
     double number;
     memcpy(&narrow, &bits, sizeof narrow);
@@ -64,25 +59,33 @@ static bool append_float(text_buffer *text, struct value value)
 enum spelling spell_scalar(struct value value, text_buffer *text)
 {
     uint32_t size = value.type->size;
+    if (value.tagged.static_name) {
+        text_format(text, "static %s", value.tagged.static_name);
+        return SPELLED_WORD;
+    }
+    if (value.tagged.declared && value.type->kind == VALUE_OPAQUE) {
+        text_format(text, "%s", value.type->name);
+        return SPELLED_WORD;
+    }
     if (value.type->enumerator_count && append_enumerators(text, value))
         return SPELLED_WORD;
     switch (value.type->kind) {
     case VALUE_SIGNED:
-        text_format(text, "%" PRId64, sign_extend(bits_of(value), 8 * size));
+        text_format(text, "%" PRId64, sign_extend(value_bits(value), 8 * size));
         return SPELLED_LITERAL;
     case VALUE_UNSIGNED:
-        text_format(text, "%" PRIu64, bits_of(value));
+        text_format(text, "%" PRIu64, value_bits(value));
         return SPELLED_LITERAL;
     case VALUE_FLOAT:
         return append_float(text, value) ? SPELLED_LITERAL : SPELLED_WORD;
     case VALUE_BOOLEAN:
-        text_format(text, "%s", bits_of(value) ? "true" : "false");
+        text_format(text, "%s", value_bits(value) ? "true" : "false");
         return SPELLED_LITERAL;
     case VALUE_CHARACTER:
         text_append_units(text, value.bytes, size > 0, size >= 2 ? 2 : 1);
         return SPELLED_CHARACTER;
     case VALUE_POINTER:
-        text_format(text, ADDRESS_FORMAT, bits_of(value));
+        text_format(text, ADDRESS_FORMAT, value_bits(value));
         return SPELLED_WORD;
     default:
         for (uint32_t i = 0; i < min_u64(size, MAX_OPAQUE_BYTES); i++)

@@ -1,5 +1,6 @@
 #include "inspector/analysis/values/value.h"
 
+#include "inspector/analysis/values/tagged.h"
 #include "support/clock.h"
 #include "support/parallel.h"
 
@@ -137,7 +138,8 @@ static bool is_reference_slot(const struct values *values, struct value value)
 address_t value_address(const struct values *values, struct value value)
 {
     if (is_reference_slot(values, value))
-        return load_reference(&values->heap->objects, value.bytes);
+        return value.tagged.declared ? value.tagged.bits
+                                     : load_reference(&values->heap->objects, value.bytes);
     return value.form == FORM_INLINE ? 0 : value.object.address;
 }
 
@@ -168,9 +170,11 @@ static const uint8_t *object_bytes(struct values *values, struct object *object,
     return NULL;
 }
 
-static struct value inline_value(const struct value_type *type, const uint8_t *bytes)
+static struct value inline_value(struct values *values, const struct value_type *type,
+                                 const uint8_t *bytes)
 {
-    return (struct value){.form = bytes ? FORM_INLINE : FORM_UNREAD, .type = type, .bytes = bytes};
+    struct value value = {.form = bytes ? FORM_INLINE : FORM_UNREAD, .type = type, .bytes = bytes};
+    return type->kind == VALUE_TAGGED ? value_untag(values, value) : value;
 }
 
 const struct field *value_fields(struct value value, uint32_t *count)
@@ -187,9 +191,9 @@ struct value value_field_slot(struct values *values, struct value owner, const s
 {
     uint64_t end = (uint64_t)field->offset + field->type->size;
     if (owner.form == FORM_INLINE && end <= owner.type->size)
-        return inline_value(field->type, owner.bytes + field->offset);
+        return inline_value(values, field->type, owner.bytes + field->offset);
     if (owner.form == FORM_OBJECT && end <= owner.object.type->layout.base_size)
-        return inline_value(field->type,
+        return inline_value(values, field->type,
                             object_bytes(values, &owner.object, field->offset, field->type->size));
     return nothing_in(owner);
 }
@@ -278,7 +282,7 @@ struct value value_element_slot(struct values *values, struct value array, uint6
     const struct heap_type *type = array.object.type;
     if (!type->element || type->element->size > type->layout.element_size)
         return nothing_in(array);
-    return inline_value(type->element, value_element_bytes(values, array, index, 1));
+    return inline_value(values, type->element, value_element_bytes(values, array, index, 1));
 }
 
 struct value value_element(struct values *values, struct value array, uint64_t index)
@@ -363,7 +367,7 @@ bool value_integer(struct values *values, struct value value, int64_t *number)
     if (kind != VALUE_SIGNED && kind != VALUE_UNSIGNED && kind != VALUE_BOOLEAN &&
         kind != VALUE_CHARACTER && kind != VALUE_POINTER)
         return false;
-    uint64_t bits = load_unsigned(value.bytes, value.type->size);
+    uint64_t bits = value_bits(value);
     *number = kind == VALUE_SIGNED ? sign_extend(bits, 8 * value.type->size) : (int64_t)bits;
     return true;
 }
@@ -379,7 +383,7 @@ bool value_float(struct values *values, struct value value, double *number)
     value = value_unbox(values, value);
     if (value.form != FORM_INLINE || value.type->kind != VALUE_FLOAT)
         return false;
-    uint64_t bits = load_unsigned(value.bytes, value.type->size);
+    uint64_t bits = value_bits(value);
     float narrow;
     memcpy(&narrow, &bits, sizeof narrow);
     memcpy(number, &bits, sizeof *number);
@@ -408,7 +412,7 @@ bool value_is_a(struct values *values, struct value value, const char *pattern)
 struct value value_of_statics(struct values *values, struct class_statics *statics)
 {
     heap_describe_statics(values->heap, statics);
-    return inline_value(statics->type, (const uint8_t *)statics->words);
+    return inline_value(values, statics->type, (const uint8_t *)statics->words);
 }
 
 struct value value_static(struct values *values, const char *class_name, const char *names)

@@ -29,7 +29,19 @@ struct value {
     const struct value_type *type; // as declared; NULL for an object that was found by its address
     const uint8_t *bytes;          // of FORM_INLINE
     struct object object;          // of FORM_OBJECT; of a reference that led nowhere, the address
+    // Set for a tagged value in FORM_INLINE, whose `type` is then its tag's.
+    struct {
+        const struct value_type *declared;
+        uint64_t bits;           // the number or the address, without the tag
+        const char *static_name; // if it points at a static object that has one
+    } tagged;
 };
+
+// The bits of a number in FORM_INLINE.
+static inline uint64_t value_bits(struct value value)
+{
+    return value.tagged.declared ? value.tagged.bits : load_unsigned(value.bytes, value.type->size);
+}
 
 // One for each thread that reads, and only one thread may meet a type that is not yet described.
 struct values {

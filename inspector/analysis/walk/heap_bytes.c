@@ -22,6 +22,7 @@ struct heap_bytes *heap_bytes_create(struct heap *heap, struct target *target,
     heap_bytes->blocks = memory_new(heap->blocks.count, sizeof *heap_bytes->blocks);
     heap_bytes->large = memory_new(heap->large.count, sizeof *heap_bytes->large);
     pthread_mutex_init(&heap_bytes->lock, NULL);
+    pthread_mutex_init(&heap_bytes->guests.lock, NULL);
     return heap_bytes;
 }
 
@@ -42,6 +43,7 @@ void heap_bytes_destroy(struct heap_bytes *heap_bytes)
     vector_free(&heap_bytes->damage);
     vector_free(&heap_bytes->nursery_starts);
     map_free(&heap_bytes->damaged_addresses);
+    guest_types_free(&heap_bytes->guests);
     pthread_mutex_destroy(&heap_bytes->lock);
     copy_buffer_destroy(heap_bytes->copy);
     free(heap_bytes->blocks);

@@ -125,7 +125,8 @@ static void add_rows(struct table *table, const struct showing *showing, const c
             append_reference(&text, showing, slot);
         else
             append_raw(&text, showing, slot, STRING_PREVIEW);
-        table_row(table, "%" PRIu64 "\t%s\t%s\t%s", offset, name, slot.type->name,
+        table_row(table, "%" PRIu64 "\t%s\t%s\t%s", offset, name,
+                  (slot.tagged.declared ? slot.tagged.declared : slot.type)->name,
                   text_string(&text));
     }
     vector_free(&text);

@@ -120,7 +120,7 @@ static void read_registered_root(struct tenure_decoder *self, struct heap *heap,
              (is_tagged && member_at(self, row, layout->root.words) == 1))
         add_global(self, heap, root, is_tagged);
     else if (spend(heap, budget, range_size(range) / sizeof(address_t), root.name))
-        decoder_scan_range(&self->base, heap, range, root);
+        (is_tagged ? decoder_scan_tagged : decoder_scan_range)(&self->base, heap, range, root);
 }
 
 static void read_registered_roots(struct tenure_decoder *self, struct heap *heap)
