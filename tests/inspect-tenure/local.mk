@@ -16,6 +16,7 @@ EXTRA_DIST += $(INSPECT_TENURE_TESTS) \
 	tests/inspect-tenure/churn.c \
 	tests/inspect-tenure/guest.c \
 	tests/inspect-tenure/layout-1.tar.xz \
+	tests/inspect-tenure/layout-2.tar.xz \
 	tests/inspect-tenure/puppet.c tests/inspect-tenure/puppet.py \
 	tests/inspect-tenure/vandal.c
 

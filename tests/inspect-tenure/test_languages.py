@@ -99,6 +99,19 @@ class CompressedSnapshot(Guest, unittest.TestCase):
         cls.target = snapshot_of(start_guest(cls, "compressed"))
 
 
+class StoredCore(Guest, unittest.TestCase):
+    """layout-2.tar.xz holds guest.c, built when layout 2 was new, and its core. Never make it anew."""
+
+    @classmethod
+    def setUpClass(cls):
+        folder = harness.scratch_dir()
+        with tarfile.open(HERE / "layout-2.tar.xz") as archive:
+            for name in ("guest", "core"):
+                (folder / name).write_bytes(archive.extractfile(name).read())
+            cls.at = json.load(archive.extractfile("addresses.json"))
+        cls.target = ["--core", folder / "core", "--exe", folder / "guest"]
+
+
 class Lisp(unittest.TestCase):
     def test_its_leaks_are_found_by_their_lisp_names(self):
         for options in "", "verify,nursery=128K":

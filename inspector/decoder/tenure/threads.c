@@ -70,6 +70,25 @@ static address_t scan_saved_registers(struct tenure_decoder *self, struct heap *
     return top;
 }
 
+// Sanitizers keep some locals off the real stack.
+static void scan_instrumented_locals(struct tenure_decoder *self, struct heap *heap, int32_t index,
+                                     address_t mutator)
+{
+    const struct language_layout *layout = &self->language;
+    if (!layout->exists)
+        return;
+    if (member_at(self, mutator, layout->mutator.fake_stack))
+        heap_add_gap(heap,
+                     "the locals that AddressSanitizer keeps on a fake stack were not scanned");
+    address_t bounds = mutator + layout->mutator.unsafe_stack.offset;
+    struct range range = {member_at(self, bounds, self->layout.range.start),
+                          member_at(self, bounds, self->layout.range.end)};
+    decoder_scan_range(
+        &self->base, heap, range,
+        (struct root){
+            .kind = ROOT_STACK, .is_conservative = true, .thread = index, .name = "its SafeStack"});
+}
+
 static void scan_thread(struct tenure_decoder *self, struct heap *heap, int32_t index,
                         address_t mutator, const struct target_thread *state)
 {
@@ -77,7 +96,10 @@ static void scan_thread(struct tenure_decoder *self, struct heap *heap, int32_t 
         member_is(self, mutator, self->layout.mutator.state, self->layout.mutator.running)
             ? scan_running_registers(heap, index, state)
             : scan_saved_registers(self, heap, index, mutator);
-    decoder_scan_stack(&self->base, heap, index, top);
+    if (range_contains(heap->threads.items[index].stack, top) ||
+        !tenure_is_switching(self, mutator, state->registers.sp))
+        decoder_scan_stack(&self->base, heap, index, top);
+    scan_instrumented_locals(self, heap, index, mutator);
 }
 
 static void add_finalizing_root(struct tenure_decoder *self, struct heap *heap, int32_t index,
@@ -102,6 +124,12 @@ static void describe_mutator(struct tenure_decoder *self, struct heap *heap, add
     thread->is_finalizer = mutator == heap_value(self, layout->heap.finalizer_thread);
     thread->stack = (struct range){member_at(self, mutator, layout->mutator.stack_start),
                                    member_at(self, mutator, layout->mutator.stack_end)};
+    address_t fiber = tenure_current_fiber(self, mutator);
+    if (fiber) {
+        thread->name = arena_format(&heap->arena, "%s (on fiber %s)", thread->name,
+                                    tenure_name_at(self, heap, fiber, self->language.fiber.name));
+        thread->stack = tenure_fiber_stack(self, fiber);
+    }
 }
 
 // `mutator` is 0 for a thread that is not attached.
