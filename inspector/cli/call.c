@@ -15,6 +15,10 @@ uint64_t call_number(const struct call *call, const char *option, uint64_t if_ab
 bool call_inspect(struct call *call, struct plan plan)
 {
     call->inspection = session_inspect(call->session, &plan, call->error);
+    if (call->inspection && call->inspection->heap->lacks_class_details &&
+        call_has(call, "derived"))
+        values_add_gap(call_values(call),
+                       "a snapshot of format 1 has no base classes, so subclasses are left out");
     return call->inspection;
 }
 
@@ -104,10 +108,7 @@ bool looks_like_address(const char *text)
 bool call_find_object(struct call *call, address_t address, struct object *object)
 {
     const struct heap *heap = call->inspection->heap;
-    struct walk *walk = walk_create(call->inspection->heap_bytes);
-    bool is_found = walk_find(walk, address, object);
-    walk_destroy(walk);
-    if (is_found)
+    if (heap_bytes_find(call->inspection->heap_bytes, address, object))
         return true;
     enum space space;
     size_t index;

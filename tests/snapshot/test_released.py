@@ -39,6 +39,10 @@ class Released(unittest.TestCase):
                         released["suspects"] = []
                 self.assertEqual(narrowed(answer, released), released)
 
+    def test_reports_are_still_whole(self):
+        for snapshot in "version-1.gz", "version-1-mono.gz":
+            harness.query("--core", FOLDER / snapshot, "report", harness.scratch_dir() / "heap.html")
+
 
 if __name__ == "__main__":
     harness.main()

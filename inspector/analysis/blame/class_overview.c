@@ -35,19 +35,13 @@ static void add_shapes(struct class_overview *overview, struct map *numbers)
 {
     const struct path_tree *tree = &overview->owners;
     const struct path_shape *shapes = tree->shapes.items;
-    bool *is_finalizers = memory_new(tree->root_names.count, sizeof *is_finalizers);
     for (uint32_t i = FIRST_SHAPE; i < tree->shapes.count; i++) {
         struct class_overview_row *row =
             row_named(overview, numbers, tree->graph->heap->classes.names[shapes[i].class_index]);
         tally_add(&row->live, shapes[i].tally);
         tally_add(&overview->total.live, shapes[i].tally);
         rank_shape(row, shapes, i);
-        if (!shapes[i].parent)
-            is_finalizers[shapes[i].root_name] =
-                graph_root(tree->graph, shapes[i].nearest, NULL)->kind == ROOT_FINALIZER;
-        overview->finalizer_bytes += is_finalizers[shapes[i].root_name] ? shapes[i].tally.bytes : 0;
     }
-    free(is_finalizers);
 }
 
 bool class_overview_make(struct inspection *inspection, struct class_overview *overview,

@@ -19,8 +19,7 @@ struct class_overview_row {
 struct class_overview {
     VECTOR(struct class_overview_row) rows; // the weightiest first, by own or by retained bytes
     struct class_overview_row total;
-    struct path_tree owners;  // of the whole live heap
-    uint64_t finalizer_bytes; // that only the finalizer queue keeps alive
+    struct path_tree owners; // of the whole live heap
 };
 
 // The caller frees it even if this fails.

@@ -189,10 +189,8 @@ static bool examine_finalizer(struct examination *examination, struct error *err
 bool examine_hangs(struct diagnosis *diagnosis, struct error *error)
 {
     struct inspection *inspection = diagnosis->inspection;
-    if (!inspection->heap->execution.is_known) {
-        heap_add_gap(inspection->heap, "a snapshot of format 1 does not show hangs or crashes");
+    if (!inspection->heap->execution.is_known)
         return true;
-    }
     struct values *values = values_create(inspection->heap_bytes);
     struct examination examination = {diagnosis, inspection,
                                       blockage_find(inspection->graph, values, false), NULL};

@@ -42,8 +42,13 @@ bool examine_leaks(struct diagnosis *diagnosis, struct error *error)
 {
     (void)error;
     uint64_t live = retained_bytes(diagnosis->inspection->retention, 0);
+    // A blocked finalizer thread is the cause of its backlog, and has been reported already.
+    bool is_backlog_explained = false;
+    VECTOR_EACH(finding, &diagnosis->findings)
+        is_backlog_explained |= finding->kind == FINDING_BLOCKED_FINALIZER;
     VECTOR_EACH(suspect, &diagnosis->suspects)
-        if (looks_like_leak(suspect, live))
+        if (looks_like_leak(suspect, live) &&
+            !(is_backlog_explained && suspect->blame.pattern == PATTERN_FINALIZERS))
             diagnosis_add(diagnosis, FINDING_LEAK, suspect, sizeof *suspect);
     return true;
 }

@@ -98,9 +98,6 @@ bool class_pattern_matches(struct heap *heap, struct class_pattern pattern, stru
     pthread_mutex_lock(&heap->type_lock);
     heap_describe_ancestry(heap, type);
     pthread_mutex_unlock(&heap->type_lock);
-    if (heap->lacks_class_details)
-        heap_add_gap(heap,
-                     "a snapshot of format 1 has no base classes, so subclasses are left out");
     for (uint32_t i = 0; i < type->base_count && !matches; i++)
         matches = class_name_matches(pattern.text, type->bases[i]);
     return matches;

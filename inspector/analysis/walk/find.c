@@ -54,6 +54,14 @@ bool walk_find_pinned(struct walk *walk, address_t address, struct object *objec
     return address - object->address < (has_padding ? walk->block.header.slot_size : object->size);
 }
 
+bool heap_bytes_find(struct heap_bytes *heap_bytes, address_t address, struct object *object)
+{
+    struct walk *walk = walk_create(heap_bytes);
+    bool is_found = walk_find(walk, address, object);
+    walk_destroy(walk);
+    return is_found;
+}
+
 void walk_prepare_find(struct walk *walk, address_t address)
 {
     struct object object;

@@ -178,8 +178,10 @@ void walk_narrow(struct walk *walk, struct range range);
 bool walk_find(struct walk *walk, address_t address, struct object *object);
 // The object that the collector pins for a conservative root with this value.
 bool walk_find_pinned(struct walk *walk, address_t address, struct object *object);
-// The same, but a nursery address is trusted to be an object's start, so that the nursery need not
-// be read or even walkable. Such an object may come without its bytes.
+// The same for one look-up, with a walk of its own.
+bool heap_bytes_find(struct heap_bytes *heap_bytes, address_t address, struct object *object);
+// As walk_find, but a nursery address is trusted to be an object's start, so that the nursery need
+// not be read or even walkable. Such an object may come without its bytes.
 bool walk_find_start(struct walk *walk, address_t address, struct object *object);
 // Reads the bytes that walk_find will need, and leaves walking the nursery until after the pause.
 void walk_prepare_find(struct walk *walk, address_t address);

@@ -1,3 +1,4 @@
+#include "inspector/analysis/threads/backlog.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/report/page.h"
 #include "inspector/cli/report/sections.h"
@@ -80,11 +81,12 @@ static bool put_sections(const struct call *call, const struct diagnosis *diagno
     bool may_quote = call_has(call, "strings");
     // What fails without a word of its own is jansson.
     error_raise(error, ERROR_OUT_OF_MEMORY, "out of memory");
-    return put(data, "findings", report_findings(diagnosis, may_quote)) &&
+    uint64_t backlog_bytes;
+    return backlog_retained_bytes(inspection->retention, &backlog_bytes, error) &&
+           put(data, "findings", report_findings(diagnosis, may_quote)) &&
            put(data, "suspects", report_suspects(diagnosis)) &&
            put(data, "pins", report_pins(&diagnosis->pins)) &&
-           put(data, "finalizers",
-               report_finalizers(inspection->heap_bytes, classes->finalizer_bytes)) &&
+           put(data, "finalizers", report_finalizers(inspection->heap_bytes, backlog_bytes)) &&
            put(data, "memory", report_memory(inspection->heap)) &&
            put(data, "treemap", report_treemap(inspection, error)) &&
            put(data, "nursery", report_nursery(inspection->heap_bytes, &diagnosis->pins)) &&

@@ -70,8 +70,9 @@ json_t *report_findings(const struct diagnosis *diagnosis, bool may_quote)
                         &room);
         worded_finding_free(&words);
     }
-    return json_pack("{sI so}", "left_out", wide(diagnosis->findings.count - json_array_size(rows)),
-                     "rows", rows);
+    return json_pack("{sb sI so}", "shows_hangs", diagnosis->inspection->heap->execution.is_known,
+                     "left_out", wide(diagnosis->findings.count - json_array_size(rows)), "rows",
+                     rows);
 }
 
 static bool is_finding(const struct diagnosis *diagnosis, const struct suspect *suspect)
