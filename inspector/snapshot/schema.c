@@ -75,11 +75,12 @@ static const struct schema_member member_members[] = {
 static SCHEMA(member);
 #undef OWNER
 
+#define OF_TYPE(field, member) ONE(field, type.member)
 #define OWNER value_tag
 static const struct schema_member value_tag_members[] = {
-    {ONE(1, type.name), NAME},   {ONE(2, type.kind), CHOICE(VALUE_KINDS)},
-    {ONE(3, type.size), NUMBER}, {ONE(4, mask), NUMBER},
-    {ONE(5, bits), NUMBER},      {ONE(6, payload), NUMBER},
+    {OF_TYPE(1, name), NAME},   {OF_TYPE(2, kind), CHOICE(VALUE_KINDS)},
+    {OF_TYPE(3, size), NUMBER}, {ONE(4, mask), NUMBER},
+    {ONE(5, bits), NUMBER},     {ONE(6, payload), NUMBER},
     {ONE(7, bias), NUMBER},
 };
 static SCHEMA(value_tag);
