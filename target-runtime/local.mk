@@ -4,6 +4,7 @@ include_HEADERS += target-runtime/include/tenure.h
 pkgconfig_DATA += target-runtime/tenure.pc target-runtime/tenure-clang.pc
 EXTRA_DIST += target-runtime/tenure-clang.pc
 dist_man_MANS += man/tenure.3
+EXTRA_DIST += docs/libtenure-memory-order.md
 EXTRA_DIST += docs/embedding-libtenure.md docs/libtenure-layout.md docs/libtenure-performance.md
 
 target_runtime_libtenure_la_SOURCES =

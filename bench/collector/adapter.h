@@ -68,6 +68,7 @@ void collector_start(void);
 #define ELEMENTS(array) ((void *)(array))
 #define LOAD(slot) (slot)
 #define STORE(slot, value) ((slot) = (value))
+#define SAFEPOINT(thread) ((void)(thread))
 
 #define collector_attach() NULL
 #define collector_detach(thread) ((void)(thread))
@@ -83,6 +84,7 @@ extern const tenure_class *references_class, *bytes_class;
 #define ELEMENTS(array) tenure_elements(array)
 #define LOAD(slot) tenure_load(&(slot))
 #define STORE(slot, value) tenure_store(&(slot), value)
+#define SAFEPOINT(thread) tenure_safepoint(thread)
 
 #define collector_attach() tenure_attach("bench")
 #define collector_detach(thread) tenure_detach(thread)

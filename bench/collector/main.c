@@ -15,6 +15,7 @@ static double now(void)
 
 void tick(struct worker *worker)
 {
+    SAFEPOINT(worker->thread); /* which tenure(3) asks of long loops that do not allocate */
     double time = now();
     if (time - worker->last_tick > worker->longest_gap)
         worker->longest_gap = time - worker->last_tick;

@@ -45,5 +45,7 @@ tenure_space tenure_space_of(const void *object)
         return TENURE_SPACE_NURSERY;
     if ((uintptr_t)object - tenure_inline_state.old_start >= tenure_inline_state.old_size)
         return TENURE_SPACE_NONE;
+    /* The thread that made the object may have extended the space for it a moment before. */
+    arch_order_loads();
     return is_large(object) ? TENURE_SPACE_LARGE : TENURE_SPACE_MAJOR;
 }

@@ -72,6 +72,19 @@ class Pins(PuppetTest):
         puppet.do("collect", MAJOR)
         self.assertEqual(by_address(puppet.query("pins", "--last")["pins"]).keys(), foretold.keys())
 
+    def test_a_cemented_object_stays_pinned_and_needs_no_cards(self):
+        puppet = self.start()
+        hub, array = puppet.do("new", "Node"), puppet.rooted("array", "new", "Node[]", 5000)
+        puppet.do("handle", PINNED, hub)
+        puppet.do_each(("store", puppet.slot(array, index), hub) for index in range(0, 5000, 10))
+        puppet.tenure_all()
+        self.assertIn("cementing, for many references", harness.run("pins", puppet.live).stdout)
+        for target in puppet.each_form():
+            self.assertEqual(pins(target), {
+                hub: ("Node", "nursery", {("handle", None, None), ("cemented", None, None)})})
+            self.assertEqual(young_slots(target, "card"), {})
+            self.assertEqual(harness.query(target, "verify")["faults"], [])
+
     def test_a_register_and_a_thread_outside_any_blocking_call(self):
         puppet = self.start()
         passed, held = puppet.do("new", "Passed"), puppet.do("new", "Held")

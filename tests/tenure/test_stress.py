@@ -56,8 +56,14 @@ class Stress(unittest.TestCase):
         totals = self.stress(self.plain(), 0, "concurrent", "evacuation", "wide")
         self.assertGreater(totals["concurrent"], 0)
 
+    def test_with_a_pause_goal(self):
+        totals = self.stress(self.sanitized(), 0, "concurrent", "wide", operations=OPERATIONS // 2,
+                             options="pause-goal-us=2000,pause-threads=3")
+        self.assertGreater(totals["concurrent"], 0)
+
     def test_threadsanitizer_finds_no_race(self):
-        program = harness.compile_tenure(SOURCES, TSAN, library_flags=TSAN)
+        program = harness.compile_tenure(SOURCES, TSAN,
+                                         library_flags=(*TSAN, "-DTENURE_CEMENT_THRESHOLD=2"))
         for offset, words in enumerate([("concurrent", "evacuation"), (*FEATURES, "records")]):
             with self.subTest(features=words):
                 totals = self.stress(program, offset, *words, operations=OPERATIONS // 4,

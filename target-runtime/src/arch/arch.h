@@ -11,6 +11,7 @@
  * - arch_find_in_range(words, upper, first, last): a bit for each of 64 words whose lower or
  *   `upper` half lies from `first` to `last`, a range that may wrap around. Other threads may be
  *   writing the words, so the result is a hint and ThreadSanitizer is kept out.
+ * - arch_order_loads(): keeps later loads after earlier ones.
  * - arch_relax(): a pause for the body of a spin loop.
  */
 #ifndef TENURE_ARCH_H

@@ -58,6 +58,11 @@ arch_find_in_range(const void *words, bool upper, uint32_t first, uint32_t last)
     return inside;
 }
 
+static inline void arch_order_loads(void)
+{
+    __asm__ volatile("dmb ishld" ::: "memory");
+}
+
 static inline void arch_relax(void)
 {
     __asm__ volatile("yield");

@@ -59,6 +59,11 @@ static inline uint64_t arch_find_in_range(const void *words, bool upper, uint32_
     return ~outside;
 }
 
+static inline void arch_order_loads(void)
+{
+    __asm__ volatile("" ::: "memory");
+}
+
 static inline void arch_relax(void)
 {
     __builtin_ia32_pause();

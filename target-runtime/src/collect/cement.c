@@ -1,8 +1,9 @@
 #include "target-runtime/src/collect/cement.h"
 
-enum {
-    THRESHOLD = 200 /* old slots; the count has eight bits */
-};
+/* Old slots; the count has eight bits. The stress test lowers it, to cement all the time. */
+#ifndef TENURE_CEMENT_THRESHOLD
+#define TENURE_CEMENT_THRESHOLD 200
+#endif
 
 static int compare_pointers(const void *a, const void *b)
 {
@@ -51,7 +52,7 @@ bool tenure_cement_needs_card(char *object)
         if ((header & (CEMENT_PINNED | CEMENT_SET)) != CEMENT_PINNED)
             return !(header & CEMENT_SET);
         counted = header + (UINT64_C(1) << CEMENT_COUNT_SHIFT);
-        if (counted >> CEMENT_COUNT_SHIFT == THRESHOLD)
+        if (counted >> CEMENT_COUNT_SHIFT == TENURE_CEMENT_THRESHOLD)
             counted |= CEMENT_SET;
     } while (!__atomic_compare_exchange_n((tenure_word *)object, &header, counted, true,
                                           __ATOMIC_RELAXED, __ATOMIC_RELAXED));

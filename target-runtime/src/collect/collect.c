@@ -18,9 +18,8 @@
 #include "target-runtime/src/spaces/nursery.h"
 
 static bool verifying;
-static bool evacuating; /* the major collection in progress has chosen blocks to empty */
-/* The part of the last collection that a smaller window would shorten; roots cost the same. */
-static uint64_t copying_ns;
+static bool evacuating;          /* the major collection in progress has chosen blocks to empty */
+static struct pause_costs costs; /* of the last collection */
 
 void tenure_collect_init(bool verify)
 {
@@ -76,15 +75,16 @@ static enum trace_mode prepare(tenure_collection kind)
 /* Returns whether all that was due to be tenured found room. */
 static bool trace(enum trace_mode mode, bool automatic)
 {
+    uint64_t start = tenure_now_ns();
     tenure_tracer_begin(mode, evacuating && mode != TRACE_MINOR);
     tenure_pin_all(mode);
     tenure_update_precise_roots(tenure_tracer_root, mode == TRACE_MINOR);
-    uint64_t start = tenure_now_ns();
+    costs.roots_ns = tenure_now_ns() - start;
     tenure_tracer_cards();
     if (mode == TRACE_SHADING && automatic)
         tenure_tracer_drain_beside_marker(tenure_window_marker_patience());
     tenure_weak_drain();
-    copying_ns = tenure_now_ns() - start;
+    costs.copying_ns = tenure_now_ns() - start - costs.roots_ns;
     tenure_update_handles(TENURE_WEAK, tenure_tracer_survivor, mode != TRACE_MAJOR);
     tenure_weak_update_slots();
     tenure_finalizers_collect(mode == TRACE_MAJOR);
@@ -153,7 +153,7 @@ static bool pause_and_collect(struct tenure_mutator *mutator, const tenure_colle
         run_collection(TENURE_MAJOR, false);
     if (!request && tenure_marking_is_open())
         tenure_policy_advance_marking(kind == TENURE_START_MARKING);
-    tenure_policy_pause_ended(request || tenure_heap.generation ? 0 : copying_ns);
+    tenure_policy_pause_ended(request || tenure_heap.generation ? (struct pause_costs){0} : costs);
     tenure_marking_update_barrier();
     count_pause(tenure_now_ns() - start);
     PUBLISH(tenure_heap.phase, tenure_marking_is_open() ? TENURE_PHASE_MARKING : TENURE_PHASE_IDLE);

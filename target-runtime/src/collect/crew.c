@@ -4,8 +4,10 @@
 
 #include "target-runtime/src/collect/placement.h"
 
-/* Waking a thread takes about this long, so a member waits that long before it sleeps. */
+/* Waking a thread takes about this long, so a helper waits that long before it sleeps. */
 #define SPIN_NS 60000
+/* A helper that takes no turn for this long is not running. */
+#define STALL_NS 200000
 /* These count calls of do_some() between two gifts. */
 #define FIRST_PATIENCE 8
 #define MAX_PATIENCE 256
@@ -31,13 +33,24 @@ static struct crew_state {
     uintptr_t gift[MAX_GIFT];
 } __attribute__((aligned(CACHE_LINE_SIZE))) state;
 
+/* How many turns each member has spent on its present work; 0 while it has none. */
+static struct progress {
+    _Alignas(CACHE_LINE_SIZE) size_t turns;
+} progress[MAX_CREW];
+
 static size_t peek(const size_t *counter)
 {
     return __atomic_load_n(counter, __ATOMIC_RELAXED);
 }
 
+static void set_progress(size_t member, size_t turns)
+{
+    __atomic_store_n(&progress[member].turns, turns, __ATOMIC_RELAXED);
+}
+
 void tenure_crew_init(const struct crew_job *job, size_t size)
 {
+    memset(progress, 0, sizeof progress);
     state = (struct crew_state){
         .job = job,
         .size = min_size(size ? size : tenure_processor_count(), MAX_CREW),
@@ -53,7 +66,7 @@ void tenure_crew_forked(void)
     tenure_crew_init(state.job, state.size);
 }
 
-/* These four need the lock. */
+/* These five need the lock. */
 
 static void set_counts(size_t busy, size_t gift_count)
 {
@@ -68,14 +81,20 @@ static void announce_change(void)
     pthread_cond_broadcast(&state.changed);
 }
 
-static void await_change(void)
+/* Returns the count of changes as it was at the start. */
+static uint64_t spin_for_change(uint64_t limit_ns)
 {
     uint64_t seen = state.changes;
     pthread_mutex_unlock(&state.lock);
-    uint64_t deadline = tenure_now_ns() + SPIN_NS;
+    uint64_t deadline = tenure_now_ns() + limit_ns;
     while (__atomic_load_n(&state.changes, __ATOMIC_RELAXED) == seen && tenure_now_ns() < deadline)
         arch_relax();
     pthread_mutex_lock(&state.lock);
+    return seen;
+}
+
+static void sleep_until_change(uint64_t seen)
+{
     while (state.changes == seen)
         pthread_cond_wait(&state.changed, &state.lock);
 }
@@ -153,6 +172,7 @@ static size_t empty_stack(size_t member, size_t turns_before_giving)
     work_stack *stack = state.stacks[member];
     size_t turns = 0;
     while (stack->count) {
+        set_progress(member, turns + 1);
         state.job->do_some(member, __atomic_load_n(&state.holders, __ATOMIC_ACQUIRE) > 1);
         if (++turns > turns_before_giving && stack->count > 1 && someone_wants_work(member)) {
             give_half(stack);
@@ -166,12 +186,14 @@ static size_t empty_stack(size_t member, size_t turns_before_giving)
 static void work_on_gift(size_t member)
 {
     take_gift(state.stacks[member]);
+    set_progress(member, 1);
     size_t patience = state.patience;
     pthread_mutex_unlock(&state.lock);
     size_t turns = empty_stack(member, 0);
     pthread_mutex_lock(&state.lock);
     __atomic_store_n(&state.patience, turns > 1 ? 0 : min_size(2 * patience + 1, MAX_PATIENCE),
                      __ATOMIC_RELAXED);
+    set_progress(member, 0);
     set_counts(state.busy - 1, state.gift_count);
     if (member && !state.busy)
         announce_change();
@@ -185,10 +207,30 @@ static void *run_helper(void *unused)
         if (state.gift_count)
             work_on_gift(member);
         else
-            await_change();
+            sleep_until_change(spin_for_change(SPIN_NS));
     }
     pthread_mutex_unlock(&state.lock);
     return unused;
+}
+
+/* A helper that has lost its processor holds up the whole pause, so it gets the leader's. */
+static void await_helpers(void)
+{
+    size_t before[MAX_CREW] = {0};
+    for (size_t member = 1; member <= state.started; member++)
+        before[member] = peek(&progress[member].turns);
+    uint64_t seen = spin_for_change(STALL_NS);
+    bool has_lent = false;
+    for (size_t member = 1; member <= state.started && state.changes == seen; member++) {
+        if (before[member] && peek(&progress[member].turns) == before[member]) {
+            tenure_place_here(state.threads[member]);
+            has_lent = true;
+        }
+    }
+    if (has_lent) {
+        state.placed = 0;
+        sleep_until_change(seen);
+    }
 }
 
 void tenure_crew_work(void)
@@ -207,7 +249,7 @@ void tenure_crew_work(void)
         if (state.gift_count)
             work_on_gift(0);
         else
-            await_change();
+            await_helpers();
     }
     set_counts(1, 0);
     pthread_mutex_unlock(&state.lock);

@@ -15,6 +15,7 @@ static struct marker_state {
     pthread_cond_t changed;
     pthread_t thread;
     bool started;
+    bool is_placed; /* away from the thread that last woke it */
     bool stopping;
     bool must_yield;
     bool idle;
@@ -105,7 +106,10 @@ void tenure_marker_suspend(void)
     for (uint64_t deadline = tenure_now_ns() + SPIN_NS; tenure_now_ns() < deadline; arch_relax())
         if (!pthread_mutex_trylock(&state.lock))
             return;
+    if (state.started)
+        tenure_place_here(state.thread);
     pthread_mutex_lock(&state.lock);
+    state.is_placed = false;
 }
 
 void tenure_marker_resume(bool wake)
@@ -113,8 +117,10 @@ void tenure_marker_resume(bool wake)
     bool was_idle = state.idle;
     set_idle(!tenure_marking_is_open() || (was_idle && !wake) || !tenure_marker_available());
     __atomic_store_n(&state.must_yield, false, __ATOMIC_RELAXED);
-    if (was_idle && !state.idle)
+    if (!state.idle && (was_idle || !state.is_placed)) {
         tenure_place_elsewhere(state.thread);
+        state.is_placed = true;
+    }
     bool news = !was_idle || !state.idle || state.stopping;
     pthread_mutex_unlock(&state.lock);
     if (news)

@@ -19,3 +19,14 @@ void tenure_place_elsewhere(pthread_t thread)
     CPU_CLR(here, &allowed);
     pthread_setaffinity_np(thread, sizeof allowed, &allowed);
 }
+
+void tenure_place_here(pthread_t thread)
+{
+    int here = sched_getcpu();
+    if (here < 0 || here >= CPU_SETSIZE)
+        return;
+    cpu_set_t only;
+    CPU_ZERO(&only);
+    CPU_SET(here, &only);
+    pthread_setaffinity_np(thread, sizeof only, &only);
+}

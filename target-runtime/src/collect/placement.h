@@ -13,5 +13,7 @@ size_t tenure_processor_count(void);
  * idle, Linux tends to wake a thread beside its waker, and the two then merely take turns.
  */
 void tenure_place_elsewhere(pthread_t thread);
+/* Lends the caller's processor to a thread that it must wait for, and that has lost its own. */
+void tenure_place_here(pthread_t thread);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "target-runtime/src/collect/marker.h"
 #include "target-runtime/src/collect/marking.h"
-#include "target-runtime/src/collect/window.h"
 
 /*
  * Between major collections the old generation grows by an allowance: a share of all that is live,
@@ -10,7 +9,7 @@
  */
 #define GROWTH_PERCENT 25
 #define SCANNED_PERCENT 45
-#define MIN_ALLOWANCE (18 * MIB)
+#define MIN_ALLOWANCE (16 * MIB)
 /* Once marking has used this much of the allowance, threads wait for it as they allocate. */
 #define PACE_PERCENT 75
 /* At this multiple of the allowance, waiting for the marker costs more than a longer pause. */
@@ -23,7 +22,7 @@
 #define CATCH_UP_SHARE 5
 #define FIRST_TRY_SHARE 50
 /* What the final pause may be left for each card to rescan, with room to spare. */
-#define FINAL_NS_PER_CARD 300
+#define FINAL_NS_PER_CARD 600
 
 /* How far concurrent marking has come, under a pause goal. */
 enum progress {
@@ -41,7 +40,6 @@ static struct policy_state {
     size_t claimed_at_marking;   /* the value of old_claimed() when marking last began */
     size_t blocks_at_last_sweep; /* how much each space had claimed then */
     size_t large_at_last_sweep;
-    size_t live;
     size_t allowance;
     enum progress progress;
     bool marker_was_idle; /* when this pause began */
@@ -77,9 +75,10 @@ void tenure_policy_note_allocation(size_t size, tenure_space space)
         state.allocated_old += size;
     if (space == TENURE_SPACE_LARGE)
         state.large_claimed += size;
-    /* Page faults can cost more than all the copying, so take them now for what will be tenured. */
+    /* Page faults can cost more than all the copying, so take them now for what may be tenured. */
     if (state.pause_goal_ns && space == TENURE_SPACE_NURSERY)
-        tenure_major_prefault(tenure_window_forecast(allocated_young()) / 4 * 5);
+        tenure_major_prefault(
+            max_size(tenure_window_forecast(allocated_young()) / 4 * 5, allocated_young() / 2));
 }
 
 uint64_t tenure_policy_delay(void)
@@ -163,22 +162,22 @@ static size_t spare_for(size_t claimed, size_t *claimed_before)
 struct spare tenure_policy_marking_ended(struct live_bytes found)
 {
     /* What arrived during marking is not known to be live, and counts against the allowance. */
-    state.live = found.all - min_size(found.all, old_growth());
+    size_t live = found.all - min_size(found.all, old_growth());
     size_t percent = GROWTH_PERCENT + SCANNED_PERCENT * found.with_references / (found.all + 1);
     size_t least = state.pause_goal_ns ? MIN_ALLOWANCE : max_size(nursery_size(), 4 * MIB);
-    size_t wanted = max_size(state.live / 100 * percent, least);
+    size_t wanted = max_size(live / 100 * percent, least);
     /* Near the heap's limit, leave room for what is tenured while marking runs. */
     size_t limit = tenure_heap.max_heap_size - nursery_size();
-    state.allowance = min_size(wanted, (limit - min_size(state.live, limit)) / 2);
+    state.allowance = min_size(wanted, (limit - min_size(live, limit)) / 2);
     return (struct spare){
         .blocks = spare_for(tenure_major_allocator.claimed_bytes, &state.blocks_at_last_sweep),
         .large = spare_for(state.large_claimed, &state.large_at_last_sweep),
     };
 }
 
-void tenure_policy_pause_ended(uint64_t copying_ns)
+void tenure_policy_pause_ended(struct pause_costs costs)
 {
-    tenure_window_resize(allocated_young(), copying_ns, state.live);
+    tenure_window_resize(allocated_young(), costs);
     state.allocated = 0;
     state.allocated_old = 0;
 }

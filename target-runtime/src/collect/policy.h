@@ -2,6 +2,7 @@
 #ifndef TENURE_POLICY_H
 #define TENURE_POLICY_H
 
+#include "target-runtime/src/collect/window.h"
 #include "target-runtime/src/spaces/marks.h"
 
 /* A goal of 0 uses the whole nursery between collections. */
@@ -28,7 +29,6 @@ struct spare {
 };
 
 struct spare tenure_policy_marking_ended(struct live_bytes live);
-/* `copying_ns` is the time spent on cards and survivors; 0 but for an automatic minor pause. */
-void tenure_policy_pause_ended(uint64_t copying_ns);
+void tenure_policy_pause_ended(struct pause_costs costs);
 
 #endif

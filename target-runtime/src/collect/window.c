@@ -5,10 +5,12 @@
 /* A smaller window would tenure much that is about to die. */
 #define MIN_WINDOW (2 * MIB)
 #define FIRST_WINDOW (4 * MIB)
-/* The most, unless this share of the old generation is more. It bounds a sudden rise in survival.
- */
-#define USUAL_WINDOW (12 * MIB)
-#define OLD_SHARE 16
+/* Survival can rise at any time, so a window is no more than can all be copied within the goal. */
+#define COPIED_BYTES_PER_US 840
+/* Unless roots take so long to visit that a small window would spend its time on them. */
+#define BYTES_PER_ROOT_NS 16
+/* When nearly all survive the smallest window, every so many are larger, to see if that helps. */
+#define TRIAL_PERIOD 16
 /* Of the goal, since a pause does more than copy. */
 #define AIM_PERCENT 70
 #define PATIENCE_SHARE 3
@@ -17,13 +19,15 @@ static struct window_state {
     uint64_t pause_goal_ns;
     size_t size;
     size_t tenured_before;
+    size_t measured; /* full windows so far */
     /* These describe the last collection of a full window. */
     uint64_t copying_ns;
+    uint64_t roots_ns;
     size_t tenured_percent;
     bool had_many_cards;
 } state;
 
-/* Then waiting longer saves no copying, and neither does keeping survivors young. */
+/* Then keeping survivors young would only copy them twice. */
 static bool most_survive(void)
 {
     return state.pause_goal_ns && state.copying_ns && state.tenured_percent > 50;
@@ -61,7 +65,7 @@ uint64_t tenure_window_marker_patience(void)
 static size_t size_for_goal(void)
 {
     size_t percent = state.pause_goal_ns * AIM_PERCENT / state.copying_ns;
-    percent = percent < 100 ? max_size(percent, 50) : min_size(100 + (percent - 100) / 4, 200);
+    percent = percent < 100 ? max_size(percent, 50) : min_size(100 + (percent - 100) / 3, 200);
     return state.size / 100 * percent;
 }
 
@@ -69,24 +73,28 @@ static size_t size_for_goal(void)
  * What must be copied anyway is cheapest to copy while it is still in the cache. Cards are another
  * matter: the longer the wait, the more stores share each.
  */
-static size_t largest_useful_size(size_t old_live)
+static size_t largest_useful_size(void)
 {
-    if (most_survive() && !state.had_many_cards)
-        return MIN_WINDOW;
-    return max_size(USUAL_WINDOW, old_live / OLD_SHARE);
+    if (state.tenured_percent < 85 || state.had_many_cards)
+        return state.pause_goal_ns / 1000 * COPIED_BYTES_PER_US;
+    return state.measured % TRIAL_PERIOD ? MIN_WINDOW : 2 * MIN_WINDOW;
 }
 
-void tenure_window_resize(size_t allocated, uint64_t copying_ns, size_t old_live)
+void tenure_window_resize(size_t allocated, struct pause_costs costs)
 {
     size_t tenured = tenure_heap.stats.bytes_tenured - state.tenured_before;
     state.tenured_before = tenure_heap.stats.bytes_tenured;
     size_t size = state.size;
-    if (copying_ns && allocated >= size / 2) {
-        state.copying_ns = copying_ns;
+    if (costs.copying_ns && allocated >= size / 2) {
+        /* The lesser of two, since one may have been stretched by the scheduler. */
+        size_t for_roots = min_size(costs.roots_ns, state.roots_ns) * BYTES_PER_ROOT_NS;
+        state.measured++;
+        state.roots_ns = costs.roots_ns;
+        state.copying_ns = costs.copying_ns;
         state.tenured_percent = min_size(tenured * 100 / allocated, 100);
         state.had_many_cards = tenure_tracer_cards_scanned() * TENURE_CARD_SIZE > allocated;
         if (state.pause_goal_ns)
-            size = min_size(size_for_goal(), largest_useful_size(old_live));
+            size = min_size(size_for_goal(), max_size(largest_useful_size(), for_roots));
     }
     set_size(size);
 }

@@ -15,7 +15,13 @@ size_t tenure_window_forecast(size_t allocated);
 /* How long a minor pause should leave its second processor to the marker. */
 uint64_t tenure_window_marker_patience(void);
 
-/* After each pause. `copying_ns` is 0 if the pause says nothing about the window. */
-void tenure_window_resize(size_t allocated, uint64_t copying_ns, size_t old_live);
+/* Both are 0 but for an automatic minor pause, since no other says anything about the window. */
+struct pause_costs {
+    uint64_t copying_ns; /* cards and survivors, which a smaller window would make fewer */
+    uint64_t roots_ns;   /* the same for any window */
+};
+
+/* After each pause. */
+void tenure_window_resize(size_t allocated, struct pause_costs costs);
 
 #endif

@@ -22,8 +22,8 @@ static uint32_t hash_of(uint64_t seed)
 /* Such an object has had one address all its life, which can then be its hash. */
 static bool never_moves(const void *object)
 {
-    return !in_heap(object) ||
-           (!in_nursery(object) && (is_large(object) || block_of(object)->pinned));
+    tenure_space space = tenure_space_of(object);
+    return space == TENURE_SPACE_MAJOR ? block_of(object)->pinned : space != TENURE_SPACE_NURSERY;
 }
 
 static uint32_t issue_hash(const void *object)

@@ -49,6 +49,12 @@ bool tenure_major_init(void)
     return tenure_marks_init();
 }
 
+TENURE_INLINE void prefetch_for_writing(const void *start, size_t size)
+{
+    for (size_t offset = 0; offset < size; offset += CACHE_LINE_SIZE)
+        __builtin_prefetch((const char *)start + offset, 1);
+}
+
 static char *end_of_slots(const struct tenure_block *block)
 {
     return block_slot(block, block->slot_count);
@@ -129,9 +135,8 @@ static struct tenure_block *take_available(struct bin *bin)
         if (block)
             bin->available = block->next_available;
     } while (block && block_has_flag(block, MARKS_EVACUATING));
-    for (size_t offset = 0; bin->available && offset < TENURE_FIRST_SLOT_OFFSET;
-         offset += CACHE_LINE_SIZE)
-        __builtin_prefetch((char *)bin->available + offset, 1);
+    if (bin->available)
+        prefetch_for_writing(bin->available, TENURE_FIRST_SLOT_OFFSET);
     if (block && block->state != TENURE_BLOCK_SWEPT)
         tenure_heap.stats.blocks_lazily_swept++;
     return block;
@@ -184,8 +189,7 @@ bool tenure_major_open(struct block_cursor *cursor, size_t index, uint32_t *open
         return block;
     if (!fresh)
         probe_dead_objects(block, false);
-    for (size_t offset = 0; offset < sizeof block->marks; offset += CACHE_LINE_SIZE)
-        __builtin_prefetch((char *)block_marks(block) + offset, 1);
+    prefetch_for_writing(block_marks(block), sizeof block->marks);
     cursor->slot_size = block->slot_size;
     cursor->next = block_slot(block, 0);
     cursor->end = fresh ? end_of_slots(block) : cursor->next;
@@ -231,8 +235,7 @@ char *tenure_cursor_take_slowly(struct block_cursor *cursor)
     }
     /* Copying prefetches only beyond this distance, and only within a run. */
     size_t skipped = min_size((size_t)(slot - cursor->next), PREFETCHED);
-    for (size_t offset = PREFETCHED - skipped; offset < PREFETCHED; offset += CACHE_LINE_SIZE)
-        __builtin_prefetch(slot + offset, 1);
+    prefetch_for_writing(slot + PREFETCHED - skipped, skipped);
     cursor->next = slot + cursor->slot_size;
     cursor->end = next_survivor(cursor->block, slot);
     return slot;
@@ -355,29 +358,39 @@ static void free_block(struct tenure_block *block)
     tenure_heap.stats.blocks_freed++;
 }
 
-static void prefetch_marks(size_t index)
+/* Runs ahead of the sweep, so that a block that will get a copy of its marks is fetched in time. */
+static void count_marks_ahead(size_t index)
 {
     enum {
-        AHEAD = 4
+        AHEAD = 8
     };
-    if (index + AHEAD >= tenure_heap.major.blocks.count)
+    size_t count = tenure_heap.major.blocks.count;
+    if (index + AHEAD < count)
+        prefetch_for_writing(block_marks(tenure_heap.major.blocks.items[index + AHEAD]),
+                             TENURE_MARK_WORDS * sizeof(uint64_t));
+    if (index >= count)
         return;
-    const struct tenure_block *block = tenure_heap.major.blocks.items[index + AHEAD];
-    for (size_t offset = 0; offset < sizeof block->marks; offset += CACHE_LINE_SIZE)
-        __builtin_prefetch((const char *)block_marks(block) + offset, 1);
+    struct tenure_block *block = block_at(index);
+    block->used_slots = tenure_marks_count(block);
+    if (block->used_slots && block->used_slots < block->slot_count)
+        prefetch_for_writing(block, TENURE_FIRST_SLOT_OFFSET);
 }
 
 void tenure_major_end_marking(struct live_bytes *live)
 {
+    enum {
+        AHEAD = 4
+    };
     memset(tenure_major_allocator.bins, 0, sizeof tenure_major_allocator.bins);
+    for (size_t i = 0; i < AHEAD; i++)
+        count_marks_ahead(i);
     size_t kept = 0;
     for (size_t i = 0; i < tenure_heap.major.blocks.count; i++) {
-        struct tenure_block *block = block_at(i);
-        prefetch_marks(i);
-        size_t marked = tenure_marks_count(block);
-        if (marked) {
-            block->used_slots = marked;
-            add_live_bytes(live, marked * block->slot_size, block->has_references);
+        count_marks_ahead(i + AHEAD);
+        struct tenure_block *block = tenure_heap.major.blocks.items[i];
+        if (block->used_slots) {
+            add_live_bytes(live, (size_t)block->used_slots * block->slot_size,
+                           block->has_references);
             schedule_sweep(block);
             tenure_heap.major.blocks.items[kept++] = block;
         } else {
