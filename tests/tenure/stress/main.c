@@ -7,10 +7,20 @@
  */
 #include "tests/tenure/stress/stress.h"
 
+static void collect(tenure_collection kind)
+{
+    tenure_thread *thread = tenure_attach("main");
+    CHECK(thread);
+    tenure_collect(thread, kind);
+    tenure_detach(thread);
+}
+
+/* Marking is open at both ends, so that even a short run has the marker race with the workers. */
 static void run_round(uint64_t seed, size_t operations)
 {
     pthread_t threads[THREADS];
     struct worker plans[THREADS];
+    collect(TENURE_START_MARKING);
     for (int i = 0; i < THREADS; i++) {
         plans[i] = (struct worker){.random = (seed * THREADS + i) * 0x9e3779b97f4a7c15,
                                    .operations = operations};
@@ -18,6 +28,8 @@ static void run_round(uint64_t seed, size_t operations)
     }
     for (int i = 0; i < THREADS; i++)
         CHECK(!pthread_join(threads[i], NULL));
+    collect(TENURE_START_MARKING);
+    collect(TENURE_FINISH_MARKING);
 }
 
 static void define_classes(void)
