@@ -1,3 +1,2 @@
 TESTS += tests/sql/test_sql.py
 EXTRA_DIST += tests/sql/__init__.py tests/sql/Ledger.cs tests/sql/ledger.py tests/sql/test_sql.py
-pinspect_SOURCES += inspector/cli/commands/sql.c inspector/cli/commands/export.c

@@ -6,6 +6,7 @@ pinspect_SOURCES += \
 	inspector/cli/commands/diagnose.c \
 	inspector/cli/commands/diff.c \
 	inspector/cli/commands/exceptions.c \
+	inspector/cli/commands/export.c \
 	inspector/cli/commands/finalizers.c \
 	inspector/cli/commands/graph.c \
 	inspector/cli/commands/handles.c \
@@ -27,6 +28,7 @@ pinspect_SOURCES += \
 	inspector/cli/commands/roots.c \
 	inspector/cli/commands/sites.c \
 	inspector/cli/commands/snapshot.c \
+	inspector/cli/commands/sql.c \
 	inspector/cli/commands/statics.c \
 	inspector/cli/commands/summary.c \
 	inspector/cli/commands/tasks.c \
