@@ -1,7 +1,6 @@
 #include "inspector/cli/subject.h"
 
 #include "inspector/cli/suggest.h"
-#include "support/clock.h"
 #include "support/parallel.h"
 
 enum {
@@ -37,12 +36,9 @@ bool subject_parse(struct call *call, const char *text, struct expression *subje
     return true;
 }
 
-// Weak references are followed through the handles, which are among the roots.
 unsigned subject_parts(const struct expression *subject)
 {
-    return subject->start == START_NAME ? PART_STATICS | PART_ROOTS
-           : subject->steps.count       ? PART_ROOTS
-                                        : 0;
+    return subject->start == START_NAME ? PART_STATICS : 0;
 }
 
 static void advise_fields(struct call *call, struct value owner, const char *typed)
@@ -166,7 +162,7 @@ struct rehearsal {
     const struct call *call;
     values_answer *answer;
     void *context;
-    bool was_too_slow;
+    bool was_too_slow, has_missed_roots;
 };
 
 static ssize_t discard(void *cookie, const char *bytes, size_t size)
@@ -196,29 +192,43 @@ static bool rehearse(struct heap_bytes *heap_bytes, void *context, struct error 
 
     const uint64_t *committed = heap_bytes->heap->committed;
     call_values(&call)->deadline =
-        clock_milliseconds() + LEAST_REHEARSAL_MS +
+        values_clock() + LEAST_REHEARSAL_MS +
         (double)(committed[SPACE_MAJOR] + committed[SPACE_LARGE]) / BYTES_COPIED_PER_MS;
     rehearsal->answer(&call, rehearsal->context);
     rehearsal->was_too_slow = call.values->has_given_up;
+    rehearsal->has_missed_roots = call.values->has_missed_roots;
     call_release(&call);
     fclose(output.stream);
     return progress_advance(0, error);
 }
 
+static bool inspect_again(struct call *call, struct plan plan)
+{
+    double pause_ms = call->inspection->pause_ms;
+    unsigned stops = call->inspection->stops;
+    if (!call_inspect(call, plan))
+        return false;
+    call->inspection->pause_ms += pause_ms;
+    call->inspection->stops += stops;
+    return true;
+}
+
 bool call_answer_from_values(struct call *call, unsigned parts, values_answer *answer,
                              void *context)
 {
-    struct rehearsal rehearsal = {call, answer, context, false};
-    if (!call_inspect(call,
-                      (struct plan){.parts = parts, .prepare = rehearse, .context = &rehearsal}))
+    struct rehearsal rehearsal = {.call = call, .answer = answer, .context = context};
+    // Reading the roots takes most of a short pause, and few answers need them.
+    struct plan plan = {.parts = parts | (call->session->settings.core ? PART_ROOTS : 0),
+                        .prepare = rehearse,
+                        .context = &rehearsal};
+    if (!call_inspect(call, plan))
         return false;
-    if (rehearsal.was_too_slow) {
-        const struct inspection first = *call->inspection;
-        if (!call_inspect(call, (struct plan){.parts = parts, .extent = EXTENT_WHOLE}))
-            return false;
-        call->inspection->pause_ms += first.pause_ms;
-        call->inspection->stops += first.stops;
-    }
+    plan.parts |= PART_ROOTS;
+    if (rehearsal.has_missed_roots && !rehearsal.was_too_slow && !inspect_again(call, plan))
+        return false;
+    if (rehearsal.was_too_slow &&
+        !inspect_again(call, (struct plan){.parts = plan.parts, .extent = EXTENT_WHOLE}))
+        return false;
     return answer(call, context);
 }
 

@@ -7,7 +7,7 @@
 
 // Free the expression whatever this returns.
 bool subject_parse(struct call *call, const char *text, struct expression *subject);
-// What the inspection must read for it.
+// What the inspection must read for it, apart from the roots.
 unsigned subject_parts(const struct expression *subject);
 bool subject_value(struct call *call, const struct expression *subject, struct value *value);
 // The same, but it must be an object.
@@ -19,7 +19,8 @@ bool call_find_node(struct call *call, const char *text, bool may_be_class, node
 
 // Answers from values, at the least cost to a process. `answer` first runs in the pause, with its
 // output thrown away, to load the bytes that it needs. If that takes about as long as copying the
-// heap would, the heap is copied in a second stop. Then it runs again, for real.
+// heap would, the heap is copied in another stop; if it needed the roots, another stop reads them.
+// Then it runs again, for real.
 typedef bool values_answer(struct call *call, void *context);
 bool call_answer_from_values(struct call *call, unsigned parts, values_answer *answer,
                              void *context);

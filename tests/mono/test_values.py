@@ -61,11 +61,12 @@ class Values(Case):
     def test_from_a_core(self):
         self.assert_as_the_program_says(self.program.gcore())
 
-    def test_from_the_process_in_one_pause(self):
+    def test_from_the_process(self):
         found = self.program.query("print", "Shop.Collections.all", "--depth", "3")["value"]
         self.assertEqual(dict(plain(found))["LargeDictionary"],
                          self.said["collections"]["LargeDictionary"])
-        # A thread static is known only as a root, which is named late.
+        # These need the roots, which the first stop leaves out.
+        self.assertEqual(self.program.query("print", "Others.weak.Target.Owner")["value"], "ann")
         self.assertEqual(self.program.query("print", "Shop.Api.mine")["value"], "of main")
 
     def test_expressions(self):

@@ -44,6 +44,7 @@ void statics_add_rooted(struct values *values, class_filter *wants, const void *
 {
     struct heap *heap = values->heap;
     text_buffer class_name = {0};
+    values->has_missed_roots |= !(heap->parts & PART_ROOTS);
     heap_name_parts(heap);
     VECTOR_EACH(root, &heap->roots) {
         if (!root->name || (root->kind != ROOT_THREAD_STATIC &&

@@ -47,10 +47,15 @@ void values_add_gap(struct values *values, const char *format, ...)
     vector_push(&values->gaps, memory_format("%s", gap));
 }
 
+double values_clock(void)
+{
+    return (double)clock_read_nanoseconds(CLOCK_THREAD_CPUTIME_ID) / 1e6;
+}
+
 bool values_step(struct values *values)
 {
     if (++values->steps % STEPS_PER_CHECK == 0 && !values->has_given_up)
-        values->has_given_up = (values->deadline && clock_milliseconds() > values->deadline) ||
+        values->has_given_up = (values->deadline && values_clock() > values->deadline) ||
                                (values->most_steps && values->steps > values->most_steps) ||
                                progress_is_cancelled();
     if (values->has_given_up)
@@ -122,6 +127,7 @@ struct value value_at(struct values *values, address_t address)
 
 struct value value_of_handle(struct values *values, uint64_t id)
 {
+    values->has_missed_roots |= !(values->heap->parts & PART_ROOTS);
     if (!values->handle_targets.count)
         VECTOR_EACH(handle, &values->heap->handles)
             *map_at(&values->handle_targets, handle->id) = handle->target;

@@ -51,11 +51,12 @@ struct values {
     // Reads a young object alone, unless the nursery has been copied. That shortens a pause, but
     // the object cannot be read again after it.
     bool spares_nursery;
-    // If set, reading gives up at this clock_milliseconds, and all else is FORM_UNREAD.
+    // If set, reading gives up at this values_clock, and all else is FORM_UNREAD.
     double deadline;
     uint64_t most_steps; // the same, if set, after so many calls of values_step
     bool has_given_up;   // for one of those, or because the user cancelled
     uint64_t steps;
+    bool has_missed_roots; // it was asked for something that needs PART_ROOTS, which the heap lacks
     // Why what was read is partial, beyond the heap's own gaps; empty if it is whole.
     string_list gaps;
 
@@ -70,6 +71,8 @@ void values_destroy(struct values *values);
 // Repeats are dropped, and only the first few gaps are kept.
 void values_add_gap(struct values *values, const char *format, ...) PRINTF_LIKE(2);
 
+// The processor time of the calling thread, in milliseconds, so that a busy machine does not count.
+double values_clock(void);
 // For each round of a loop whose length the target decides. False once reading has given up.
 bool values_step(struct values *values);
 

@@ -18,10 +18,8 @@ static bool show_value(struct call *call, void *subject)
 static bool run_print(struct call *call)
 {
     struct expression subject = {0};
-    // Any value may hold a weak reference, whose target only the handles know.
-    bool succeeded =
-        subject_parse(call, call->arguments[0], &subject) &&
-        call_answer_from_values(call, subject_parts(&subject) | PART_ROOTS, show_value, &subject);
+    bool succeeded = subject_parse(call, call->arguments[0], &subject) &&
+                     call_answer_from_values(call, subject_parts(&subject), show_value, &subject);
     expression_free(&subject);
     return succeeded;
 }
