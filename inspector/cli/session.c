@@ -1,5 +1,6 @@
 #include "inspector/cli/session.h"
 
+#include "inspector/analysis/threads/traces.h"
 #include "inspector/analysis/values/view.h"
 #include "inspector/decoder/detect.h"
 
@@ -46,8 +47,8 @@ bool session_refresh(struct session *session, struct error *error)
     if (!take(session, (struct plan){.parts = PART_ALL, .extent = EXTENT_WHOLE}, error))
         return false;
     // If this is cancelled, the names are read when they are needed.
-    if (session->current->is_live)
-        values_learn_names(session->current->heap_bytes, NULL);
+    if (session->current->is_live && values_learn_names(session->current->heap_bytes, NULL))
+        traces_learn_names(session->current->heap_bytes, NULL);
     return true;
 }
 

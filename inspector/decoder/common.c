@@ -8,6 +8,7 @@ enum {
     SCAN_WORDS = 8192, // read at a time
     CACHED_SCAN_SIZE = 16384,
     WORKING_WORDS = 128, // enough for the frame of an unoptimised barrier and of its caller
+    MAX_GUARD_SIZE = 64 << 10,
     MAX_SCANNED_ROOTS = 1 << 25,
 };
 
@@ -155,13 +156,25 @@ address_t decoder_stack_top(const struct heap_thread *thread, address_t sp, uint
     return 0;
 }
 
+// A stack that has overflowed reaches into guard pages, which hold nothing and cannot be read.
+static address_t skip_guard_pages(struct decoder *decoder, struct range stack, address_t top)
+{
+    uint8_t byte;
+    address_t end = min_u64(stack.start + MAX_GUARD_SIZE, stack.end);
+    for (address_t at = top; at < end; at = align_up(at + 1, PAGE_BYTES))
+        if (target_read(decoder->target, at, &byte, 1))
+            return at;
+    return top;
+}
+
 void decoder_scan_stack(struct decoder *decoder, struct heap *heap, int32_t thread_index,
                         address_t top)
 {
     const struct heap_thread *thread = &heap->threads.items[thread_index];
     if (range_contains(thread->stack, top))
         decoder_scan_range(
-            decoder, heap, (struct range){top, thread->stack.end},
+            decoder, heap,
+            (struct range){skip_guard_pages(decoder, thread->stack, top), thread->stack.end},
             (struct root){.kind = ROOT_STACK, .is_conservative = true, .thread = thread_index});
     else
         heap_add_gap(heap, "the stack of thread %d was not scanned: its top is unknown",

@@ -51,6 +51,7 @@ static class Program {
     [MethodImpl(MethodImplOptions.NoInlining)]
     static int Odd(int n) { return Even(n - 1) + 1; }
     static void Descend() { Even(100000); }
+    static void Fall() { Even(-1); }
 
     static void Crunch() {
         var all = new long[16];
@@ -84,6 +85,9 @@ static class Program {
             break;
         case "deep":
             Start("diver", Descend, 32 << 20);
+            break;
+        case "overflow":
+            Start("faller", Fall, 256 << 10);
             break;
         case "deaf":
             Start("cruncher", Crunch);

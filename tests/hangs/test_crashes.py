@@ -1,5 +1,6 @@
 """Exceptions, native crashes, very deep stacks and stuck collections."""
 
+import os
 import re
 import signal
 import subprocess
@@ -83,6 +84,18 @@ class Crashes(Case):
             program.send()
             self.check_fault(program.kernel_core(None), signal.SIGABRT,
                              ("0x1234", None) if release == "6.12" else ("0x1234",))
+
+    def test_the_core_of_an_overflow_names_the_recursion(self):
+        # Mono would turn the signal into an exception and exit, so gdb takes the core at once.
+        core = harness.scratch_dir() / "core"
+        subprocess.run([harness.require("gdb"), "-nx", "-batch", "--readnever", "-iex", "set auto-load off",
+                        "-ex", "handle all nostop noprint", "-ex", "handle SIGSEGV stop", "-ex", "run",
+                        "-ex", f"gcore {core}", "--args", self.mono.program, assembly("Crashes"), "overflow"],
+                       env={**os.environ, **QUICK_CORES}, stdin=subprocess.DEVNULL, capture_output=True,
+                       timeout=300)
+        [finding] = harness.query("--core", core, "diagnose")["findings"]
+        self.assertRegex(finding["text"], r"Thread faller crashed: it overflowed its stack.*recursion is in "
+                                          r"\S+(Even|Odd) and \S+(Even|Odd), entered from \S+Fall")
 
     def test_a_stack_past_the_limit_keeps_both_ends(self):
         program = self.run_to("deep")

@@ -125,10 +125,11 @@ static enum patience own_patience(const struct heap *heap, const struct wait *wa
 {
     const struct thread_wait *known = &wait->thread->wait;
     bool is_lock = wait->kind == WAIT_MONITOR || wait->kind == WAIT_NATIVE_MUTEX;
+    bool is_native = wait->kind == WAIT_NATIVE_MUTEX ||
+                     (wait->kind == WAIT_SYSTEM_CALL && known->limit == WAIT_FOREVER);
     // A lock with no holder is being handed over. The runtime's own waits end by themselves.
     if (wait->kind == WAIT_NONE || (is_lock && !wait->holder && !wait->is_abandoned) ||
-        (wait->kind == WAIT_SYSTEM_CALL && known->limit == WAIT_FOREVER &&
-         heap->execution.has_class_library && !foreign_call(wait->thread, 0)))
+        (is_native && heap->execution.has_class_library && !foreign_call(wait->thread, 0)))
         return PATIENCE_BRIEF;
     if (wait->kind == WAIT_CONSOLE || wait->kind == WAIT_SOCKET || wait->kind == WAIT_PROCESS ||
         reads_input(wait->thread))

@@ -219,7 +219,7 @@ static size_t find_sleeper(const activation_list *activations)
     return sleeper;
 }
 
-void mono_read_wait(struct wait_reader *reader, const struct target_thread *state,
+void mono_read_wait(struct wait_reader *reader, address_t info, const struct target_thread *state,
                     const activation_list *activations, struct heap_thread *thread)
 {
     if (!activations->count || !thread_is_asleep(state))
@@ -228,12 +228,19 @@ void mono_read_wait(struct wait_reader *reader, const struct target_thread *stat
     struct thread_wait *wait = &thread->wait;
     address_t futex =
         sleepers_read(&reader->sleepers, &activations->items[sleeper].state.registers, thread);
-    if (!futex)
+    // At a safepoint a thread suspends itself, on a semaphore in its own record. That may be in the
+    // middle of any other wait, and ends with the collection.
+    if (info && lies_in(futex, info, reader->mono->layout.execution.stop.stack_start.offset))
+        *wait = (struct thread_wait){.is_asleep = true};
+    if (!futex || !wait->limit)
         return;
     address_list words = gather_words(reader->mono, activations, sleeper);
     if (!find_monitor(reader, &words, futex, wait) &&
         !find_native_lock(reader, &words, futex, thread) && !wait->resource &&
         !find_pulse(reader, &words, futex, wait))
         find_joined_thread(reader, &words, thread);
+    // The signal came just after the thread got its lock, with the registers still as for the wait.
+    if (sleeper && wait->holder == thread->tid)
+        *wait = (struct thread_wait){.is_asleep = true};
     vector_free(&words);
 }

@@ -21,7 +21,8 @@ void mono_wait_reader_init(struct wait_reader *reader, struct mono *mono, struct
                            const struct mono_thread *threads);
 void mono_wait_reader_finish(struct wait_reader *reader);
 
-void mono_read_wait(struct wait_reader *reader, const struct target_thread *state,
+// `info` is the thread's SgenThreadInfo, or 0.
+void mono_read_wait(struct wait_reader *reader, address_t info, const struct target_thread *state,
                     const activation_list *activations, struct heap_thread *thread);
 
 #endif

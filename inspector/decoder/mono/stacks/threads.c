@@ -88,7 +88,7 @@ static void read_thread(struct thread_reader *reader, const struct mono_thread *
         mono_add_frames(mono, &activations, listed, reader->codes);
     }
     if (heap->parts & PART_WAITS) {
-        mono_read_wait(&reader->waits, state, &activations, listed);
+        mono_read_wait(&reader->waits, thread->info, state, &activations, listed);
         mono_find_first_signal(mono, thread->info, &activations, listed);
     }
     mono_read_thread_roots(mono, heap, thread, &activations);
