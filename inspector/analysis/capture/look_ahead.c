@@ -6,6 +6,7 @@ enum {
     // What the graph and its dominators add to a copy, for objects of ordinary size.
     ANALYSIS_BYTES_PER_HEAP_BYTE = 1,
     SMALL_NURSERY = 16 << 20,
+    ASSUMED_TOUCHED = 256 << 20,
     COPY_SLACK = 32 << 20,
     // The spaces take this many pages of the collector's structures only if there are many threads.
     MANY_PAGES = 100,
@@ -36,8 +37,11 @@ static struct estimate estimate_copy(struct heap *heap, enum extent extent)
             !large_loading_wants(large_loading_for(extent), &object))
             continue;
         estimate.reserved += object.size;
-        estimate.touched += target_resident_bytes(
-            target, (struct range){object.address, object.address + object.size});
+        // The collector reads all of an array of references, so there is no need to ask about one.
+        bool is_all_touched =
+            layout_has_references(&object.type->layout) && object.size <= ASSUMED_TOUCHED;
+        struct range range = {object.address, object.address + object.size};
+        estimate.touched += is_all_touched ? object.size : target_resident_bytes(target, range);
     }
     walk_destroy(walk);
     heap_bytes_destroy(heap_bytes);

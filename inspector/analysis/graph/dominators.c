@@ -196,7 +196,7 @@ static bool lay_out(struct solver *solver, struct dominator_tree *tree, struct e
     for (size_t v = 1; v < count; v++)
         ends[v] = ends[dominators[v]] - ends[v];
 
-    tree->ends = pages_new(count, sizeof *tree->ends, error);
+    tree->ends = pages_new_touched(count, sizeof *tree->ends, error);
     if (!tree->ends)
         return false;
     tree->ends[0] = count;

@@ -139,10 +139,11 @@ static bool allocate_arrays(struct builder *builder, const object_list *tables, 
                            graph->edge_capacity, MAX_REFERENCES);
     }
     size_t nodes = graph->digraph.node_count = graph->numbering.count;
-    graph->types = pages_new(nodes, sizeof *graph->types, error);
-    graph->digraph.first_edge = pages_new(nodes + 1, sizeof(edge_t), error);
-    graph->digraph.targets = pages_new(graph->edge_capacity, sizeof(node_t), error);
-    graph->slots = pages_new(graph->edge_capacity, sizeof *graph->slots, error);
+    // Touched first, or two cores that write side by side would each clear the same huge page.
+    graph->types = pages_new_touched(nodes, sizeof *graph->types, error);
+    graph->digraph.first_edge = pages_new_touched(nodes + 1, sizeof(edge_t), error);
+    graph->digraph.targets = pages_new_touched(graph->edge_capacity, sizeof(node_t), error);
+    graph->slots = pages_new_touched(graph->edge_capacity, sizeof *graph->slots, error);
     if (!graph->types || !graph->digraph.first_edge || !graph->digraph.targets || !graph->slots)
         return false;
     graph->digraph.first_edge[nodes] = edges;

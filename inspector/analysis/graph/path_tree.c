@@ -261,7 +261,7 @@ bool path_tree_build(struct path_tree *tree, const struct graph *graph,
 {
     node_t node_count = graph->digraph.node_count;
     *tree = (struct path_tree){graph, paths,
-                               .marks = pages_new(node_count, sizeof *tree->marks, error)};
+                               .marks = pages_new_touched(node_count, sizeof *tree->marks, error)};
     struct finder finder = {
         .graph = graph,
         .shortest_paths = paths,

@@ -36,8 +36,8 @@ struct retention *retention_build(const struct graph *graph, struct error *error
         .graph = graph,
         .count = tree.count,
         .ends = tree.ends,
-        .nodes = pages_new(tree.count, sizeof(node_t), error),
-        .bytes_before = pages_new((size_t)tree.count + 1, sizeof(uint64_t), error),
+        .nodes = pages_new_touched(tree.count, sizeof(node_t), error),
+        .bytes_before = pages_new_touched((size_t)tree.count + 1, sizeof(uint64_t), error),
     };
     tree.ends = NULL;
     progress_begin("adding up", 0);
