@@ -1,6 +1,8 @@
 // A task lists its continuations, so links lead from the inside out.
 #include "inspector/analysis/threads/awaits.h"
 
+#include "inspector/analysis/threads/kin.h"
+
 enum {
     MAX_WRAPPINGS = 8
 };
@@ -143,6 +145,22 @@ static void link_task(struct builder *builder, struct value task)
         link_to(builder, task, value_element(values, several, i));
 }
 
+static void find_queued_methods(struct builder *builder, const struct pool *pool)
+{
+    bool is_any_ready = false;
+    VECTOR_EACH(await, &builder->awaits.items)
+        is_any_ready |= await->state == AWAIT_READY;
+    for (size_t i = 0; is_any_ready && i < pool->queued.count; i++) {
+        struct value item = value_at(builder->values, pool->queued.items[i]);
+        int32_t index =
+            item.form == FORM_OBJECT && !type_is_task(builder->values->heap, item.object.type)
+                ? resolve(builder, item)
+                : NO_AWAIT;
+        if (index != NO_AWAIT)
+            builder->awaits.items.items[index].is_in_pool = true;
+    }
+}
+
 static void find_task_runners(struct builder *builder)
 {
     const struct heap *heap = builder->graph->heap;
@@ -204,23 +222,21 @@ static void find_causes(struct awaits *awaits, const wait_list *waits)
 }
 
 struct awaits awaits_find(const struct graph *graph, struct values *values, const wait_list *waits,
-                          const struct pool *pool)
+                          const struct pool *pool, bool wants_all)
 {
     struct builder builder = {.graph = graph, .values = values};
     VECTOR_EACH(wait, waits)
         if (wait->thread->wait.resource == RESOURCE_PULSE)
             map_put_pointer(&builder.thread_by_object, wait->thread->wait.object, wait->thread);
     instance_list machines = instances_find(graph, type_is_machine);
+    instance_list tasks = instances_find(graph, type_is_task);
+    if (!wants_all)
+        keep_kin_of_blocked_threads(graph, waits, &machines, &tasks);
     VECTOR_EACH(node, &machines)
         add_machine(&builder, *node);
-    instance_list tasks = instances_find(graph, type_is_task);
     VECTOR_EACH(node, &tasks)
         link_task(&builder, instance_value(graph, values, *node));
-    VECTOR_EACH(item, &pool->queued) {
-        int32_t index = resolve(&builder, value_at(values, *item));
-        if (index != NO_AWAIT)
-            builder.awaits.items.items[index].is_in_pool = true;
-    }
+    find_queued_methods(&builder, pool);
     find_task_runners(&builder);
     find_causes(&builder.awaits, waits);
     vector_free(&machines);

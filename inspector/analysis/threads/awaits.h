@@ -46,8 +46,9 @@ static inline const struct await_link *await_link_at(const struct awaits *awaits
     return index == NO_AWAIT ? NULL : &awaits->links.items[index];
 }
 
+// Unless all are wanted, it may leave out those that no blocked thread depends on.
 struct awaits awaits_find(const struct graph *graph, struct values *values, const wait_list *waits,
-                          const struct pool *pool);
+                          const struct pool *pool, bool wants_all);
 void awaits_free(struct awaits *awaits);
 
 // What keeps a thread blocked on a task; NULL if it is not, or if nothing in particular does.

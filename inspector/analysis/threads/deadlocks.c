@@ -126,7 +126,7 @@ struct blockage blockage_find(const struct graph *graph, struct values *values, 
     if (waits_include(&blockage.waits, WAIT_READER_WRITER_LOCK))
         find_writers(&blockage.waits, graph, values);
     if (wants_awaits || waits_include(&blockage.waits, WAIT_TASK))
-        blockage.awaits = awaits_find(graph, values, &blockage.waits, &blockage.pool);
+        blockage.awaits = awaits_find(graph, values, &blockage.waits, &blockage.pool, wants_awaits);
     VECTOR_EACH(wait, &blockage.waits) {
         const struct await *cause = awaits_cause_of(&blockage.awaits, wait->thread);
         if (cause && cause->runner != wait->thread)

@@ -24,8 +24,8 @@ struct blockage {
     deadlock_list deadlocks;
 };
 
-// Reading every task is costly, so `awaits` is left empty unless it is wanted or a thread is
-// blocked on a task.
+// Reading every task is costly, so unless they are wanted `awaits` has only those that blocked
+// threads depend on.
 struct blockage blockage_find(const struct graph *graph, struct values *values, bool wants_awaits);
 void blockage_free(struct blockage *blockage);
 

@@ -1,12 +1,19 @@
 #include "inspector/analysis/threads/instances.h"
 
+bool *types_passing(struct heap *heap, type_test *test)
+{
+    size_t count = heap->types.count;
+    bool *passes = memory_new(count + 1, sizeof *passes);
+    for (size_t i = 0; i < count; i++)
+        passes[i] = test(heap, heap->types.items[i]);
+    return passes;
+}
+
 instance_list instances_find(const struct graph *graph, type_test *test)
 {
-    struct heap *heap = graph->heap;
-    size_t type_count = heap->types.count;
-    bool *is_wanted = memory_new(type_count + 1, sizeof *is_wanted), is_any_wanted = false;
-    for (size_t i = 0; i < type_count; i++)
-        is_any_wanted |= is_wanted[i] = test(heap, heap->types.items[i]);
+    size_t type_count = graph->heap->types.count;
+    bool *is_wanted = types_passing(graph->heap, test);
+    bool is_any_wanted = memchr(is_wanted, true, type_count);
     instance_list instances = {0};
     for (node_t node = 0; is_any_wanted && node < graph->digraph.node_count; node++)
         if (is_wanted[graph->types[node]])

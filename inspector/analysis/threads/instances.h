@@ -8,6 +8,8 @@
 typedef VECTOR(node_t) instance_list;
 typedef bool type_test(struct heap *heap, struct heap_type *type);
 
+// By type. The caller frees it.
+bool *types_passing(struct heap *heap, type_test *test);
 // Ascending. Reads only the graph's table of types, and not even that if no type passes.
 instance_list instances_find(const struct graph *graph, type_test *test);
 

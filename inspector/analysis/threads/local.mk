@@ -5,6 +5,7 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/threads/deadlocks.c inspector/analysis/threads/deadlocks.h \
 	inspector/analysis/threads/exceptions.c inspector/analysis/threads/exceptions.h \
 	inspector/analysis/threads/instances.c inspector/analysis/threads/instances.h \
+	inspector/analysis/threads/kin.c inspector/analysis/threads/kin.h \
 	inspector/analysis/threads/locks.c inspector/analysis/threads/locks.h \
 	inspector/analysis/threads/machines.c inspector/analysis/threads/machines.h \
 	inspector/analysis/threads/pool.c inspector/analysis/threads/pool.h \

@@ -13,10 +13,13 @@ enum {
     STATE_RUNNING = -1 // in mcs's machines also once the method has returned
 };
 
+// Asked of every link between tasks, so it looks only at the class just below System.Object.
 bool type_is_task(struct heap *heap, struct heap_type *type)
 {
-    return type->layout.shape == SHAPE_PLAIN &&
-           type_is_a(heap, type, "System.Threading.Tasks.Task");
+    if (!type->has_ancestry)
+        heap_describe_ancestry(heap, type);
+    return strcmp(type->base_count > 1 ? type->bases[type->base_count - 2] : type->name,
+                  "System.Threading.Tasks.Task") == 0;
 }
 
 static int64_t task_flags(struct values *values, struct value task)
