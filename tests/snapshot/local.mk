@@ -6,6 +6,7 @@ tests_snapshot_test_note_LDADD = $(INSPECTOR_LAYERS) $(INSPECTOR_LIBS) $(CMOCKA_
 SNAPSHOT_TESTS = \
 	tests/snapshot/test_answers.py \
 	tests/snapshot/test_check.py \
+	tests/snapshot/test_expected.py \
 	tests/snapshot/test_file.py \
 	tests/snapshot/test_format.py \
 	tests/snapshot/test_released.py
@@ -13,6 +14,10 @@ TESTS += tests/snapshot/test_note $(SNAPSHOT_TESTS)
 EXTRA_DIST += $(SNAPSHOT_TESTS) \
 	tests/snapshot/Shop.cs \
 	tests/snapshot/__init__.py \
+	tests/snapshot/expected/version-1.txt \
+	tests/snapshot/expected/version-1-mono.txt \
+	tests/snapshot/expected/version-2.txt \
+	tests/snapshot/expected/version-2-values.txt \
 	tests/snapshot/note.py \
 	tests/snapshot/shop.c \
 	tests/snapshot/shops.py \

@@ -45,11 +45,9 @@ class Expected(unittest.TestCase):
 
     def test_every_command_is_there_for_both_collectors(self):
         names = {command["name"] for command in harness.query("help")["commands"]} - {"help"}
-        for runtime in "mono", "libtenure":
-            given = {command.split()[0] for transcript in TRANSCRIPTS
-                     if ("mono" in transcript.stem) == (runtime == "mono")
-                     for command in commands(transcript)}
-            self.assertEqual(names - given, set(), runtime)
+        for name in "version-1.txt", "version-1-mono.txt":
+            given = {command.split()[0] for command in commands(FOLDER / "expected" / name)}
+            self.assertEqual(names - given, set(), name)
 
 
 if __name__ == "__main__":

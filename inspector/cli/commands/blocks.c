@@ -56,11 +56,12 @@ static bool run_blocks(struct call *call)
     emit_unsigned(call->json, "block_size", heap->block_format.size);
     emit_unsigned(call->json, "block_count", heap->blocks.count);
     render_tally(call, "major_total", major);
-    output_line(call->output, "%s of %s hold %s: %s of their room",
+    output_line(call->output, "In %s of %s are %s: %s of the room",
                 label_counted(heap->blocks.count, "block", "blocks").text,
                 label_size(heap->block_format.size).text, label_tally(major).text,
                 label_share(major.bytes, heap->blocks.count * heap->block_format.size).text);
-    render_whole_table(call, "size_classes", SIZE_CLASS_COLUMNS, ROWS(&survey.size_classes), NULL);
+    (call->json ? render_whole_table : render_table)(call, "size_classes", SIZE_CLASS_COLUMNS,
+                                                     ROWS(&survey.size_classes), NULL);
     render_table(call, "blocks", BLOCK_COLUMNS, ROWS(&survey.blocks), NULL);
 
     render_tally(call, "large_total", large);

@@ -165,7 +165,9 @@ static bool show_whole_heap(struct call *call)
         output_styled(call->output, STYLE_HEADING, "Leak suspects, in a live heap of %s",
                       label_tally(emit_live(call)).text);
         if (!suspects.count)
-            output_line(call->output, "None: nothing of the program's keeps a tenth of it alive.");
+            output_line(
+                call->output,
+                "None: no collection, crowd or thread of the program's piles up a tenth of it.");
         emit_array(call->json, "suspects");
         VECTOR_EACH(suspect, &suspects)
             show_suspect(call, suspect, suspect - suspects.items + 1);
