@@ -51,6 +51,11 @@ static inline int compare_words(uintptr_t a, uintptr_t b)
     return (a > b) - (a < b);
 }
 
+static inline int compare_pointers(const void *a, const void *b)
+{
+    return compare_words((uintptr_t) * (void *const *)a, (uintptr_t) * (void *const *)b);
+}
+
 /* Sets the text of tenure_error() and returns false. */
 bool tenure_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void tenure_fatal(const char *format, ...) __attribute__((format(printf, 1, 2)));

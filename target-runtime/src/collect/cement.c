@@ -5,11 +5,6 @@
 #define TENURE_CEMENT_THRESHOLD 200
 #endif
 
-static int compare_pointers(const void *a, const void *b)
-{
-    return compare_words((uintptr_t) * (void *const *)a, (uintptr_t) * (void *const *)b);
-}
-
 bool tenure_is_cemented(const void *object)
 {
     const struct tenure_nursery *nursery = &tenure_heap.nursery;

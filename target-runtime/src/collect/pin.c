@@ -26,11 +26,6 @@ add_candidates(void *highest, const void *start, size_t words)
     }
 }
 
-static int compare_pointers(const void *a, const void *b)
-{
-    return compare_words((uintptr_t) * (void *const *)a, (uintptr_t) * (void *const *)b);
-}
-
 static char *containing_object(void *address, char *previous)
 {
     if (in_nursery(address))

@@ -167,11 +167,5 @@ void tenure_finalizers_collect(bool major)
     }
     tenure_weak_drain();
     tenure_weak_update_slots();
-    if (major) {
-        /* That may have evacuated objects that only the concurrent marker had reached. */
-        sort_out_registered(0);
-        tenure_update_handles(TENURE_WEAK, tenure_tracer_survivor, false);
-        tenure_external_update(tenure_tracer_survivor, false);
-    }
     pthread_cond_signal(&work_arrived);
 }
