@@ -42,6 +42,7 @@ class Program:
                    for task in Path(f"/proc/{self.process.pid}/task").iterdir()) / 1e9
 
     def measure(self, seconds: float) -> Speed:
+        time.sleep(seconds / 4)  # pinspect's start and end leave the caches cold
         start = self.allocated_after("counts"), time.monotonic(), self.processor_seconds()
         time.sleep(seconds)
         allocated = self.allocated_after("counts") - start[0]
@@ -111,8 +112,8 @@ def measure_fresh(command: list[str], workload: str, seconds: float) -> Speed:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
-    parser.add_argument("--rounds", type=int, default=31)
-    parser.add_argument("--seconds", type=float, default=0.3)
+    parser.add_argument("--rounds", type=int, default=61)
+    parser.add_argument("--seconds", type=float, default=0.15)
     options = parser.parse_args()
     build = options.build.absolute()
     mono = ["mono-sgen", str(build / "bench/inspector/Allocators.exe")]

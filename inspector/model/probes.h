@@ -64,10 +64,11 @@ enum pause_probe {
 struct pause {
     uint64_t collection; // numbered as pin_queue.collection is; the last, if the pause had two
     uint32_t generation;
-    uint64_t began_ns;   // since 1970
-    uint64_t pause_ns;   // all of it
-    uint64_t suspend_ns; // the part that went to stopping threads
-    uint64_t heap_bytes; // that the three spaces have from the system afterwards
+    bool collected_nothing; // the world also stops for other work, such as unloading a domain
+    uint64_t began_ns;      // since 1970
+    uint64_t pause_ns;      // all of it
+    uint64_t suspend_ns;    // the part that went to stopping threads
+    uint64_t heap_bytes;    // that the three spaces have from the system afterwards
 };
 
 struct collector_progress {

@@ -23,7 +23,7 @@ enum {
     CALIBRATION_HITS = 15,
     // Where hits are cheaper than this, more of them would only keep us busy.
     LEAST_BUDGETED_COST_NS = 5000,
-    TURNING_ON_HITS = 2, // what it costs to turn a probe on and off, in hits
+    TURNING_ON_HITS = 5, // what the interrupts that begin and end a run cost, in hits
     LISTING_INTERVAL_MS = 8,
     LONGEST_TURN_MS = 50,
     LONGEST_LAPSE_MS = 250,

@@ -9,15 +9,15 @@
 
 enum {
     // The time between polls varies, so that they cannot keep step with the program.
-    SHORTEST_POLL_NS = 1000000,
-    LONGEST_POLL_NS = 5000000,
+    SHORTEST_POLL_NS = 2000000,
+    LONGEST_POLL_NS = 7000000,
 };
 
-// Together the probes may take 2% of a thread's time.
+// Together 1.4% of a thread's time. A probe that is on also makes each context switch dearer.
 static const struct sampler_probe BUDGETS[ALLOCATION_PROBE_COUNT] = {
-    [PROBE_REFILL] = {.time_share = 0.012, .fewest_hits = 6, .most_hits = 10},
-    [PROBE_UNBUFFERED] = {.time_share = 0.005, .fewest_hits = 7, .most_hits = 8},
-    [PROBE_INLINE] = {.time_share = 0.003, .fewest_hits = 12, .most_hits = 12},
+    [PROBE_REFILL] = {.time_share = 0.008, .fewest_hits = 6, .most_hits = 10},
+    [PROBE_UNBUFFERED] = {.time_share = 0.004, .fewest_hits = 7, .most_hits = 8},
+    [PROBE_INLINE] = {.time_share = 0.002, .fewest_hits = 12, .most_hits = 12},
 };
 
 struct profiler {

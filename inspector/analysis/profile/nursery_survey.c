@@ -55,11 +55,6 @@ static const struct heap_type *type_of_header(struct heap *heap, uint64_t word, 
     return NULL;
 }
 
-static bool is_known_header(const struct heap *heap, uint64_t word)
-{
-    return map_get_pointer(&heap->type_by_key, word);
-}
-
 // Counts the objects that start in the piece, which may itself start inside one.
 static void read_piece(struct nursery_survey *survey, const struct piece *piece)
 {
@@ -73,9 +68,11 @@ static void read_piece(struct nursery_survey *survey, const struct piece *piece)
         size = OBJECT_ALIGNMENT;
         if (!word)
             continue;
-        if (is_known_header(heap, word))
+        const struct heap_type *type = map_get_pointer(&heap->type_by_key, word);
+        if (type)
             misses = 0;
-        const struct heap_type *type = type_of_header(heap, word, &misses);
+        else
+            type = type_of_header(heap, word, &misses);
         if (!type || type->layout.shape == SHAPE_FILLER ||
             layout_size(&type->layout, bytes + at) > heap->objects.max_small_size)
             continue;

@@ -95,6 +95,8 @@ static void complete_pauses(struct pause_watch *watch, struct collector_progress
             pause->collection = min_u64(pause->collection, now.collections);
         if (!pause->heap_bytes)
             pause->heap_bytes = now.heap_bytes;
+        pause->collected_nothing =
+            !pause->generation && pause->collection == watch->last_collection;
         watch->last_collection = pause->collection;
     }
 }

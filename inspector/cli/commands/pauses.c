@@ -17,6 +17,11 @@ static void emit_milliseconds(struct emitter *json, const char *key, uint64_t na
     emit_literal(json, key, number);
 }
 
+static const char *generation_name(const struct pause *pause)
+{
+    return pause->collected_nothing ? "none" : pause->generation ? "major" : "minor";
+}
+
 static void show_pause(struct call *call, const struct pause *pause)
 {
     live_begin_event(call);
@@ -27,7 +32,7 @@ static void show_pause(struct call *call, const struct pause *pause)
     emit_milliseconds(call->json, "suspend_ms", pause->suspend_ns);
     emit_unsigned(call->json, "heap_bytes", pause->heap_bytes);
     output_line(call->output, LINE_FORMAT, label_time_of_day(pause->began_ns).text,
-                label_count(pause->collection).text, pause->generation ? "major" : "minor",
+                label_count(pause->collection).text, generation_name(pause),
                 label_duration(pause->pause_ns).text, label_duration(pause->suspend_ns).text,
                 label_size(pause->heap_bytes).text);
     live_end_event(call);
