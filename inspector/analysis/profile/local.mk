@@ -8,3 +8,5 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/profile/site_groups.c inspector/analysis/profile/site_groups.h \
 	inspector/analysis/profile/site_table.c inspector/analysis/profile/site_table.h \
 	inspector/analysis/profile/weights.c inspector/analysis/profile/weights.h
+
+EXTRA_DIST += docs/allocation-and-pauses.md

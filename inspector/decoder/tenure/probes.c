@@ -76,8 +76,10 @@ static bool read_allocation(struct allocation_reader *reader, const struct probe
     allocation->has_thread_total = true;
     allocation->thread_total = probe_argument(arch, hit, 2);
     allocation->route = hit->probe == PROBE_REFILL ? ROUTE_NURSERY : ROUTE_UNBUFFERED;
+    // A TLAB is longer by the tail that the object did not fit, which is half its size on average.
+    uint64_t buffer_size = hit->probe == PROBE_REFILL ? probe_argument(arch, hit, 3) : 0;
     allocation->stands_for =
-        hit->probe == PROBE_REFILL ? probe_argument(arch, hit, 3) : allocation->size;
+        max_u64(allocation->size, buffer_size - min_u64(buffer_size, allocation->size / 2));
     if (allocation->type)
         read_frames(reader, hit, allocation);
     return allocation->type && allocation->size;
