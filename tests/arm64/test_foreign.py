@@ -42,6 +42,7 @@ def needed_files(pid):
                            capture_output=True).stdout
     debug = {Path(f"/usr/lib/debug/.build-id/{start}/{rest}.debug")
              for start, rest in re.findall(r"Build ID: (\w\w)(\w+)", notes)}
+    debug.update(Path(f"/usr/lib/debug{path}") for path in mapped)
     debug.update(Path("/usr/lib/debug/.dwz").glob("*/*mono*"))
     return mapped | {path for path in debug if path.exists()}
 
@@ -56,7 +57,7 @@ def export():
             harness.run(program.live, "snapshot", program.directory / "snapshot")
             files = {"core": program.kernel_core()[1], "snapshot": program.directory / "snapshot"}
             for kind, path in files.items():
-                tool("cp", "--sparse=always", path, folder / kind)
+                tool("cp", "--sparse=always", "--preserve=timestamps", path, folder / kind)
                 (folder / f"{kind}.json").write_text(json.dumps(answers("--core", path)))
 
 
