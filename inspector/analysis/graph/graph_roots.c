@@ -1,5 +1,7 @@
 #include "inspector/analysis/graph/graph.h"
 
+#include <malloc.h>
+
 // Without its object, unless it is one of `placed`.
 static struct resolved_root root_from(const struct graph *graph, uint32_t origin)
 {
@@ -59,6 +61,19 @@ static node_t node_held(const struct graph *graph, struct resolved_root root)
     return graph_node(graph, root.object.address);
 }
 
+static uint32_t *numbers_by_node(const struct digraph *digraph)
+{
+    address_list keys = {0};
+    for (size_t number = 0; number < digraph->roots.count; number++)
+        vector_push(&keys, (uint64_t)digraph->roots.items[number] << 32 | number);
+    addresses_sort_unique(&keys);
+    uint32_t *numbers = memory_new(keys.count, sizeof *numbers);
+    for (size_t i = 0; i < keys.count; i++)
+        numbers[i] = (uint32_t)keys.items[i];
+    vector_free(&keys);
+    return numbers;
+}
+
 void graph_roots_attach(struct graph *graph)
 {
     struct graph_roots *roots = &graph->root_table;
@@ -71,12 +86,13 @@ void graph_roots_attach(struct graph *graph)
         if (node == NO_NODE)
             continue;
         vector_push(&graph->digraph.roots, node);
-        vector_push(&roots->by_node, (uint64_t)node << 32 | number);
         graph->digraph.named_roots += root.kind < ROOT_STACK;
         roots->origins.items[number++] = *origin;
     }
     roots->origins.count = number;
-    addresses_sort_unique(&roots->by_node);
+    roots->by_node = numbers_by_node(&graph->digraph);
+    // Sorting millions of roots leaves holes in malloc's heap, which the graph's arrays cannot use.
+    malloc_trim(0);
     roots->resolved = memory_new(number, sizeof *roots->resolved);
 }
 
@@ -84,22 +100,28 @@ void graph_roots_free(struct graph_roots *roots)
 {
     vector_free(&roots->placed);
     vector_free(&roots->origins);
-    vector_free(&roots->by_node);
+    free(roots->by_node);
     free(roots->resolved);
 }
 
-static size_t first_number_from(const struct graph_roots *roots, node_t node, size_t least)
+static size_t first_number_from(const struct graph *graph, node_t node, size_t least)
 {
-    uint64_t key = (uint64_t)node << 32 | least;
-    size_t place = key ? vector_count_starting_by(&roots->by_node, key - 1) : 0;
-    return place < roots->by_node.count && roots->by_node.items[place] >> 32 == node
-               ? (uint32_t)roots->by_node.items[place]
-               : NO_ROOT;
+    const uint32_t *numbers = graph->root_table.by_node;
+    const node_t *nodes = graph->digraph.roots.items;
+    size_t low = 0, count = graph->digraph.roots.count;
+    for (size_t high = count; low < high;) {
+        size_t middle = low + (high - low) / 2, number = numbers[middle];
+        if (nodes[number] < node || (nodes[number] == node && number < least))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < count && nodes[numbers[low]] == node ? numbers[low] : NO_ROOT;
 }
 
 size_t graph_root_number(const struct graph *graph, node_t node)
 {
-    return first_number_from(&graph->root_table, node, 0);
+    return first_number_from(graph, node, 0);
 }
 
 enum root_kind graph_root_kind(const struct graph *graph, size_t number)
@@ -126,7 +148,7 @@ const struct resolved_root *graph_root(const struct graph *graph, node_t node,
                                        const struct resolved_root *after)
 {
     const struct graph_roots *roots = &graph->root_table;
-    size_t number = first_number_from(roots, node, after ? after - roots->resolved + 1 : 0);
+    size_t number = first_number_from(graph, node, after ? after - roots->resolved + 1 : 0);
     return number == NO_ROOT ? NULL : graph_root_at(graph, number);
 }
 

@@ -12,7 +12,7 @@ struct graph_roots {
     resolved_root_list placed; // those of heap.roots
     // By number: an index that counts through `placed`, then heap.handles, then heap.finalizers.
     VECTOR(uint32_t) origins;
-    address_list by_node;           // node << 32 | number, ascending
+    uint32_t *by_node;              // the numbers, in the order of their nodes
     struct resolved_root *resolved; // by number; zero, and in no memory, until it is asked for
 };
 

@@ -8,7 +8,7 @@ enum {
     LARGEST_NURSERY_READ = 16 << 20,
     HEADER_BATCH = 8192,
     MOST_SAMPLES = 256,
-    LEAST_STRIDE = 16, // in blocks
+    LEAST_STRIDE = 2, // in blocks
     // Learning this many types takes longer than reading a block does.
     TYPES_WORTH_A_BLOCK = 4,
 };
