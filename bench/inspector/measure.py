@@ -183,7 +183,7 @@ class Bench:
                 show: Callable[[str, Sample], None]) -> None:
         """With another build, the two take turns, so that they share the machine's moods."""
         programs = {name: self.pinspect}
-        if self.other_build and self.has_command(self.other_build, words[2]):
+        if self.other_build and self.can_answer(self.other_build, words):
             programs["  the other build"] = str(self.other_build)
         samples = [[run([program, *words], workload) for program in programs.values()]
                    for _ in range(self.runs)]
@@ -191,8 +191,10 @@ class Bench:
             show(label, median(own))
 
     @staticmethod
-    def has_command(program: Path, command: str) -> bool:
-        return subprocess.run([program, "help", command], capture_output=True).returncode == 0
+    def can_answer(program: Path, words: list[str]) -> bool:
+        """An older build may lack the command, or not know this libtenure."""
+        return all(subprocess.run([program, *trial], capture_output=True).returncode == 0
+                   for trial in (["help", words[2]], [*words[:2], "cards"]))
 
     def inspect(self, title: str, workload: Workload, unit_ms: float) -> Heap:
         spaces = self.query(workload, "summary")["spaces"]

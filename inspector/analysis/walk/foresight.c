@@ -8,7 +8,6 @@ enum {
     LARGEST_NURSERY_READ = 16 << 20,
     HEADER_BATCH = 8192,
     MOST_SAMPLES = 256,
-    LEAST_STRIDE = 2, // in blocks
     // Learning this many types takes longer than reading a block does.
     TYPES_WORTH_A_BLOCK = 4,
 };
@@ -81,7 +80,8 @@ void foresee_types(struct heap *heap)
     if (range_size(heap->nursery.range) <= LARGEST_NURSERY_READ)
         learn_from(walk, SPACE_NURSERY, 0);
     size_t count = heap->blocks.count;
-    size_t stride = max_u64(count / MOST_SAMPLES, LEAST_STRIDE);
+    // Odd, since the blocks of two classes that are made together often alternate.
+    size_t stride = count / MOST_SAMPLES | 1;
     size_t unread = 0; // the first block after those that were read around a sample
     for (size_t sample = 0; sample < count && !progress_is_cancelled(); sample += stride) {
         if (learn_from(walk, SPACE_MAJOR, sample) < TYPES_WORTH_A_BLOCK)
