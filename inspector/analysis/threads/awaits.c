@@ -225,6 +225,7 @@ struct awaits awaits_find(const struct graph *graph, struct values *values, cons
                           const struct pool *pool, bool wants_all)
 {
     struct builder builder = {.graph = graph, .values = values};
+    vector_reserve(&builder.awaits.items, 1);
     VECTOR_EACH(wait, waits)
         if (wait->thread->wait.resource == RESOURCE_PULSE)
             map_put_pointer(&builder.thread_by_object, wait->thread->wait.object, wait->thread);

@@ -36,10 +36,12 @@ struct awaits {
     struct arena arena;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a declared name cannot be parenthesised
 #define AWAIT_EACH_LINK(link, awaits, index)                                                       \
     for (const struct await_link *link =                                                           \
              await_link_at(awaits, (awaits)->items.items[index].first_link);                       \
          link; link = await_link_at(awaits, link->next))
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline const struct await_link *await_link_at(const struct awaits *awaits, int32_t index)
 {

@@ -75,6 +75,8 @@ static void find_outers(struct finder *finder, int32_t method)
 static struct chain trace_path(struct finder *finder, int32_t inner, int32_t outer)
 {
     index_list *path = &finder->path;
+    vector_reserve(path, 1);
+    path->items[0] = inner;
     path->count = 0;
     finder->visits++;
     int32_t at = inner;

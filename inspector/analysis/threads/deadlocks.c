@@ -87,9 +87,10 @@ static size_t judge_end(struct search *search, const struct wait *last)
     return *known ? *known : (*known = add_deadlock(search, last));
 }
 
-static void follow(struct search *search, size_t first)
+static void follow(struct search *search, const struct wait *start)
 {
-    const struct wait *start = &search->waits->items[first], *wait = start, *last = start;
+    size_t first = start - search->waits->items;
+    const struct wait *wait = start, *last = start;
     for (; wait && !fate_of(search, wait)->search; wait = awaited(search->waits, wait)) {
         fate_of(search, wait)->search = first + 1;
         last = wait;
@@ -107,10 +108,10 @@ static deadlock_list find_deadlocks(const wait_list *waits)
 {
     struct search search = {.waits = waits,
                             .fates = memory_new(waits->count + 1, sizeof(struct fate))};
-    for (size_t i = 0; i < waits->count; i++)
-        if (!search.fates[i].search)
-            follow(&search, i);
-    for (size_t i = 0; i < waits->count; i++)
+    VECTOR_EACH(wait, waits)
+        if (!fate_of(&search, wait)->search)
+            follow(&search, wait);
+    for (size_t i = 0; search.deadlocks.count && i < waits->count; i++)
         if (search.fates[i].deadlock && !search.fates[i].is_inside)
             vector_push(&search.deadlocks.items[search.fates[i].deadlock - 1].behind,
                         waits->items[i].thread);
