@@ -153,11 +153,12 @@ static void stall(int milliseconds)
 static void print_counts(void)
 {
     const char *separator = "{";
+    uint64_t sum;
 #define PRINT_COUNT(name, allocation, size)                                                        \
-    uint64_t name = 0;                                                                             \
+    sum = 0;                                                                                       \
     for (size_t i = 0; i < worker_count; i++)                                                      \
-        name += workers[i].name;                                                                   \
-    printf("%s\"" #name "\": %" PRIu64, separator, name);                                          \
+        sum += workers[i].name;                                                                    \
+    printf("%s\"" #name "\": %" PRIu64, separator, sum);                                           \
     separator = ", ";
     EACH_SITE(PRINT_COUNT)
     puts("}");

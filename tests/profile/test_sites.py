@@ -101,7 +101,7 @@ class TenureSites(Accuracy, OnTenure):
     def test_threads_of_every_kind_at_once(self):
         target = self.start()
         folded = target.directory / "stacks"
-        profile, truth = self.sample(target, "pattern fast slow", "--folded", folded)
+        profile, truth = self.sample(target, "pattern fast slow", "--folded", folded, seconds=4)
         self.assert_accurate(profile, truth)
         self.assert_consistent(profile, folded)
         for method in "make_page", "make_fixed":
