@@ -36,6 +36,13 @@ AM_CONDITIONAL([HAVE_LIBFUZZER], [test "$have_libfuzzer" = yes])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla"
+dnl gcc before 11 takes a nested compound literal for a missing initializer.
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
+#if __GNUC__ < 11 && !defined __clang__
+#error
+#endif
+]])], [],
+                  [WARNING_CFLAGS="$WARNING_CFLAGS -Wno-missing-field-initializers"])
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
 

@@ -31,18 +31,28 @@ static void disarm_all(struct call_log *log)
     vector_free(&log->descriptors);
 }
 
+// Debian 11's headers have no name for this bit of the flags that follow read_format.
+static struct perf_event_attr with_inherit_thread(struct perf_event_attr event)
+{
+    uint8_t *flags = (uint8_t *)&event + offsetof(struct perf_event_attr, read_format) +
+                     sizeof event.read_format;
+    uint64_t bits = load_u64(flags) | UINT64_C(1) << 35;
+    memcpy(flags, &bits, sizeof bits);
+    return event;
+}
+
 // A new thread inherits the breakpoints of the one that starts it, so it is never seen too late.
 static int add_breakpoint(const struct call_log *log, const struct perf_ring *ring, pid_t tid,
                           address_t function)
 {
     struct perf_event_attr event = perf_recording_breakpoint(target_arch(log->target), function);
-    event.inherit = event.inherit_thread = true;
+    event.inherit = true;
     event.wakeup_events = function == log->functions.items[log->functions.count - 1];
-    int fd = perf_ring_add(ring, &event, tid);
+    struct perf_event_attr threads_only = with_inherit_thread(event);
+    int fd = perf_ring_add(ring, &threads_only, tid);
     if (fd >= 0 || errno != EINVAL)
         return fd;
     // Before Linux 5.13 child processes inherit them too, and their calls have to be left out.
-    event.inherit_thread = false;
     return perf_ring_add(ring, &event, tid);
 }
 

@@ -1,6 +1,7 @@
 #include "target-runtime/examples/docstore/store.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -256,9 +257,11 @@ static void print_texts(const struct record *record, FILE *output)
     for (size_t i = 0; i < tenure_length(record); i++) {
         const void *key = tenure_load(&record->members[i].key);
         const void *value = tenure_load(&record->members[i].value);
-        if (is_text(value))
-            json_object_setn_new(json, tenure_elements(key), tenure_length(key),
-                                 json_stringn(tenure_elements(value), tenure_length(value)));
+        char *name = is_text(value) ? strndup(tenure_elements(key), tenure_length(key)) : NULL;
+        if (name)
+            json_object_set_new(json, name,
+                                json_stringn(tenure_elements(value), tenure_length(value)));
+        free(name);
     }
     json_dumpf(json, output, 0);
     fputc('\n', output);
