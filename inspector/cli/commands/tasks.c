@@ -97,7 +97,7 @@ static void show_blocked_thread(const struct call *call, const struct wait *wait
     append_thread(&text, call->inspection->heap, wait->thread);
     if (wait->caller)
         text_format(&text, ", in %s", wait->caller->name);
-    if (context) {
+    if (cause && context) {
         text_format(&text, ": %s can resume only on this thread, through its %s", cause->method,
                     context);
     } else if (cause) {
