@@ -83,6 +83,15 @@ bool module_defines(struct module *module, const char *name)
     return find_symbol(module->elf, SHT_SYMTAB, name);
 }
 
+address_t module_exported(struct module *module, const char *name)
+{
+    GElf_Shdr header;
+    GElf_Sym symbol;
+    size_t index = find_symbol(module->elf, SHT_DYNSYM, name);
+    Elf_Data *table = elf_getdata(next_section(module->elf, NULL, SHT_DYNSYM, &header), NULL);
+    return index && gelf_getsym(table, (int)index, &symbol) ? symbol.st_value + module->bias : 0;
+}
+
 struct module *symbols_module_defining(struct symbols *symbols, const char *name)
 {
     VECTOR_EACH(place, &symbols->modules)
@@ -152,6 +161,13 @@ static void sort_functions(struct module *module)
             vector_push(&module->functions, function);
     vector_sort(&module->functions, compare_functions);
     module->has_functions = true;
+}
+
+void module_name_function(struct module *module, const char *name, struct range range)
+{
+    vector_push(&module->functions, (struct function){range, name, 0});
+    if (module->has_functions)
+        vector_sort(&module->functions, compare_functions);
 }
 
 const char *symbols_function_name(struct symbols *symbols, address_t address)

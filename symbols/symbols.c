@@ -122,6 +122,11 @@ const char *module_path(const struct module *module)
     return module->path;
 }
 
+address_t module_bias(const struct module *module)
+{
+    return module->bias;
+}
+
 Elf_Scn *section_named(Elf *elf, const char *name)
 {
     size_t names;

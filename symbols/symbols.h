@@ -33,6 +33,12 @@ const char *symbols_function_name(struct symbols *symbols, address_t address);
 
 const char *module_path(const struct module *module);
 bool module_defines(struct module *module, const char *name);
+// The address of what the file exports under this name, or 0. Opens no debug file.
+address_t module_exported(struct module *module, const char *name);
+// Names a function for symbols_function_name, where no symbol does. `name` is not copied.
+void module_name_function(struct module *module, const char *name, struct range range);
+// What to subtract from an address to get the one that the file, and addr2line, know it by.
+address_t module_bias(const struct module *module);
 // Whether the file's read-only data holds `text`.
 bool module_contains_text(struct module *module, const char *text);
 
