@@ -18,6 +18,7 @@ include tests/analysis/local.mk
 include tests/shell/local.mk
 include tests/diagnose/local.mk
 include tests/hangs/local.mk
+include tests/stripped/local.mk
 include tests/sql/local.mk
 include tests/export/local.mk
 include tests/docs/local.mk

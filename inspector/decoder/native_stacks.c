@@ -56,6 +56,6 @@ const char *decoder_function_name(struct decoder *decoder, struct heap *heap, ad
     if (!module)
         return arena_format(&heap->arena, ADDRESS_FORMAT, ip);
     const char *file = basename(module_path(module));
-    return arena_format(&heap->arena, ADDRESS_FORMAT " in %s", ip,
-                        text_name(&heap->arena, file, strlen(file), 1));
+    return arena_format(&heap->arena, "%s+" ADDRESS_FORMAT,
+                        text_name(&heap->arena, file, strlen(file), 1), ip - module_bias(module));
 }

@@ -32,22 +32,32 @@ static void note_missing(struct resolver *resolver, const char *type, const char
 
 struct variable resolve_variable(struct resolver *resolver, const char *names)
 {
+    struct layout_source *source = resolver->source;
     for (struct alternatives each = alternatives_of(names); next_alternative(&each);) {
         char *unit = each.name;
         const char *name = strsep(&unit, "@");
-        struct variable variable = module_variable(resolver->module, name, unit);
-        if (variable.address)
+        struct variable variable;
+        if (source ? source->variable(source, name, unit, &variable)
+                   : (variable = module_variable(resolver->module, name, unit)).address != 0)
             return variable;
     }
     note_missing(resolver, "", names);
     return (struct variable){0};
 }
 
+address_t resolve_function(struct resolver *resolver, const char *name)
+{
+    struct layout_source *source = resolver->source;
+    return source ? source->function(source, name) : module_function(resolver->module, name);
+}
+
 struct member resolve_member(struct resolver *resolver, const char *types, const char *paths)
 {
+    struct layout_source *source = resolver->source;
     for (struct alternatives type = alternatives_of(types); next_alternative(&type);) {
         for (struct alternatives path = alternatives_of(paths); next_alternative(&path);) {
-            struct member member = module_member(resolver->module, type.name, path.name);
+            struct member member = source ? source->member(source, type.name, path.name)
+                                          : module_member(resolver->module, type.name, path.name);
             if (member.exists)
                 return member;
         }
@@ -59,8 +69,10 @@ struct member resolve_member(struct resolver *resolver, const char *types, const
 
 uint32_t resolve_size(struct resolver *resolver, const char *types)
 {
+    struct layout_source *source = resolver->source;
     for (struct alternatives each = alternatives_of(types); next_alternative(&each);) {
-        uint32_t size = module_type_size(resolver->module, each.name);
+        uint32_t size = source ? source->type_size(source, each.name)
+                               : module_type_size(resolver->module, each.name);
         if (size)
             return size;
     }
@@ -70,9 +82,11 @@ uint32_t resolve_size(struct resolver *resolver, const char *types)
 
 int64_t resolve_enumerator(struct resolver *resolver, const char *names)
 {
+    struct layout_source *source = resolver->source;
     int64_t value;
     for (struct alternatives each = alternatives_of(names); next_alternative(&each);)
-        if (module_enumerator(resolver->module, each.name, &value))
+        if (source ? source->enumerator(source, each.name, &value)
+                   : module_enumerator(resolver->module, each.name, &value))
             return value;
     note_missing(resolver, "", names);
     return -1;

@@ -78,7 +78,8 @@ struct heap {
     // Always read.
     const char *runtime_name; // "mono" or "libtenure"
     const char *runtime_version;
-    const char *collector; // its modes, in a few words for people
+    bool has_built_in_layout; // the runtime had no DWARF, and was read by our own tables
+    const char *collector;    // its modes, in a few words for people
     struct provenance provenance;
     bool is_collecting; // stopped inside a pause
     bool is_marking;    // concurrent marking is under way

@@ -564,6 +564,7 @@ static const struct schema_member heap_members[] = {
     {ONE(35, lacks_class_details), FLAG},
     {MANY(36, loaded_classes), MESSAGE(loaded_class)},
     {ONE(37, execution), MESSAGE(execution)},
+    {ONE(38, has_built_in_layout), FLAG},
 };
 SCHEMA(heap);
 #undef OWNER

@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import harness
+from harness.stripped import relabel
 from access.common import (NOBODY, Case, in_namespaces, only_child, require_root, split,
                            subject_program, thread_ids, tool)
 from access.residents import (LINK, LINKS, RESIDENTS, Resident, assembly, counts, on_tenure,
@@ -75,6 +76,8 @@ class Errors(TargetCase):
         # Debian's debug file is found by the name in this section.
         program = copied(mono())
         tool("objcopy", "--remove-section=.gnu_debuglink", program)
+        # The older releases that have no table have no build ID either.
+        relabel(program, harness.mono_runtimes()[0].version, "5.4.0.1")
         target = self.keep(Resident(program, assembly(), env={"MONO_PATH": "/usr/lib/mono/4.5",
                                                               "MONO_CFG_DIR": "/etc"}))
         self.assert_exits_3(target.live, f"no debug information for {program} .build ID \\w{{40}}",

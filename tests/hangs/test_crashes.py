@@ -65,7 +65,7 @@ class Crashes(Case):
             self.assertIn(each.get("fault_address"), addresses)
         [finding] = found["diagnose"]["findings"]
         self.assertEqual(finding["kind"], "crash")
-        self.assertRegex(finding["text"], r"main.*SIGSEGV.*, in \w*(strlen|0x\w+ in libc)\S*, called "
+        self.assertRegex(finding["text"], r"main.*SIGSEGV.*, in \w*(strlen|libc\.so\.6\+0x)\S*, called "
                                           r"from Crashes.Program.Measure")
         return finding["text"]
 

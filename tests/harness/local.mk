@@ -3,7 +3,8 @@ EXTRA_DIST += \
 	tests/harness/build.py \
 	tests/harness/command.py \
 	tests/harness/fixture.py \
-	tests/harness/runner.py
+	tests/harness/runner.py \
+	tests/harness/stripped.py
 
 .PHONY: clean-fixture-cache
 mostlyclean-local: clean-fixture-cache

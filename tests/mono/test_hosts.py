@@ -4,6 +4,7 @@ import shutil
 import subprocess
 
 import harness
+from harness.stripped import mono_without_table
 from monotest import Case, Program, assembly, counts, frame_names, matching, on_every_mono
 
 
@@ -146,16 +147,19 @@ class Refusals(Case):
         self.assertRegex(self.refusal(harness.require("mono-boehm")), r"(?s)Boehm.*mono-sgen")
 
     def test_a_program_without_debug_information_names_its_package(self):
+        self.mono = mono_without_table()
         copy = self.stripped(self.mono.program, "mono-sgen")
         message = self.refusal(copy, env={"MONO_PATH": str(self.mono.prefix / "lib/mono/4.5")})
         self.assertIn(str(copy), message)
         self.assertIn("install mono-runtime-dbg", message)
 
     def test_a_library_without_debug_information_names_its_own_package(self):
+        self.mono = mono_without_table()
         host = build_host(self.mono)
         copy = self.stripped(self.mono.prefix / "lib/libmonosgen-2.0.so", "libmonosgen-2.0.so.1")
         self.assertIn("install libmonosgen-2.0-1-dbg",
-                      self.refusal(host, env={"LD_LIBRARY_PATH": str(copy.parent)}))
+                      self.refusal(host, env={"LD_PRELOAD": str(copy), "MONO_PATH": str(
+                          self.mono.prefix / "lib/mono/4.5")}))
 
 
 if __name__ == "__main__":

@@ -133,7 +133,7 @@ class Edited(unittest.TestCase):
         for name in "runtime_version", "collector", "records", "counters", "residency":
             self.message[name] = []
         self.assertEqual(harness.query(self.target(), "summary")["runtime"],
-                         {"name": "libtenure", "version": "", "collector": ""})
+                         {"name": "libtenure", "version": "", "collector": "", "layout": "dwarf"})
 
     def test_a_newer_version(self):
         self.snapshot.version = 3

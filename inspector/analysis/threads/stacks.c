@@ -41,8 +41,7 @@ const struct heap_thread *signalled_thread(const struct heap *heap)
 
 const struct frame *signal_origin(const struct heap_thread *thread)
 {
-    static const char *const RAISERS[] = {"*kill*", "*raise", "gsignal", "*abort",
-                                          "0x* in libc.so*"};
+    static const char *const RAISERS[] = {"*kill*", "*raise", "gsignal", "*abort", "libc.so*+0x*"};
     for (size_t i = thread->fault.frame; i < thread->frames.count; i++) {
         const struct frame *frame = &thread->frames.items[i];
         bool is_raiser = false;

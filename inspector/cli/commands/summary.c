@@ -29,6 +29,7 @@ static void emit_state(struct emitter *json, const struct heap *heap, const thre
     emit_string(json, "name", heap->runtime_name);
     emit_string(json, "version", heap->runtime_version);
     emit_string(json, "collector", heap->collector);
+    emit_string(json, "layout", heap->has_built_in_layout ? "built-in" : "dwarf");
     emit_object_end(json);
     emit_boolean(json, "collecting", heap->is_collecting);
     emit_boolean(json, "marking", heap->is_marking);
@@ -51,6 +52,9 @@ static void print_state(const struct output *output, const struct heap *heap,
 {
     output_styled(output, STYLE_HEADING, "%s %s", heap->runtime_name, heap->runtime_version);
     output_line(output, "%s", heap->collector);
+    if (heap->has_built_in_layout)
+        output_line(output,
+                    "no debug information: read by built-in tables, checked against the process");
     text_buffer text = {0};
     if (late->count)
         append_pending_stop(&text, heap, late);

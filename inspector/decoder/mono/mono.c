@@ -1,6 +1,8 @@
 #include "inspector/decoder/mono/mono.h"
 
 #include "inspector/decoder/errors.h"
+#include "inspector/decoder/mono/layout/stripped/checks.h"
+#include "inspector/decoder/mono/layout/stripped/stripped.h"
 #include "inspector/decoder/mono/metadata/assemblies.h"
 #include "inspector/decoder/mono/metadata/fields.h"
 #include "inspector/decoder/mono/metadata/names.h"
@@ -20,6 +22,7 @@
 struct mono_decoder {
     struct mono mono;
     char version[32];
+    struct error no_dwarf; // why a stripped Mono's layout is not from DWARF
     // What read_parts leaves to name_parts.
     struct root_namer roots;
     frame_code_list frames;
@@ -50,6 +53,7 @@ static void destroy(struct decoder *decoder)
     drop_leftovers(self_of(decoder));
     map_free(&mono_of(decoder)->image_verdicts);
     mono_forget_large_objects(&mono_of(decoder)->large);
+    stripped_mono_close(mono_of(decoder)->stripped);
     free(decoder);
 }
 
@@ -100,9 +104,20 @@ static bool has_freed_types(struct decoder *decoder)
     return mono_has_freed_types(mono_of(decoder));
 }
 
+// The way out of any trouble with a stripped Mono is its debug information.
+static bool explain_stripped(struct mono_decoder *self, struct error *error)
+{
+    if (error->kind != ERROR_UNREADABLE)
+        return false;
+    return error_raise(error, self->no_dwarf.kind, "%s; %s", self->no_dwarf.cause, error->cause);
+}
+
 static bool read_spaces(struct decoder *decoder, struct heap *heap, struct error *error)
 {
     struct mono_decoder *self = self_of(decoder);
+    if (!mono_confirm_layout(&self->mono, error))
+        return explain_stripped(self, error);
+    heap->has_built_in_layout = self->mono.stripped;
     map_free(&self->mono.image_verdicts);
     self->mono.image_verdicts = (struct map){0};
     heap->class_operations = &class_operations;
@@ -117,6 +132,8 @@ static void read_parts(struct decoder *decoder, struct heap *heap)
     struct mono_decoder *self = self_of(decoder);
     struct mono *mono = &self->mono;
     drop_leftovers(self);
+    if (mono->stripped)
+        stripped_mono_add_gaps(mono->stripped, heap);
     struct map thread_by_statics = {0};
     if (heap->parts & (PART_THREADS | PART_PINNING_ROOTS | PART_ROOTS | PART_AREAS))
         mono_read_threads(mono, heap, &self->frames, &thread_by_statics);
@@ -206,28 +223,41 @@ static bool check_collector(struct module *module, struct error *error)
                        module_path(module));
 }
 
-static bool load_debug_information(struct module *module, struct error *error)
+static bool read_stripped_layout(struct mono_decoder *self, struct error *error)
 {
-    if (module_load_dwarf(module, error))
-        return true;
-    if (error->kind != ERROR_NO_DEBUG_INFORMATION)
-        return false;
-    return error_refine(error, is_library(module) ? ERROR_MONO_LIBRARY_STRIPPED
-                                                  : ERROR_MONO_PROGRAM_STRIPPED);
+    struct mono *mono = &self->mono;
+    self->no_dwarf = *error;
+    self->no_dwarf.kind =
+        is_library(mono->module) ? ERROR_MONO_LIBRARY_STRIPPED : ERROR_MONO_PROGRAM_STRIPPED;
+    mono->stripped = stripped_mono_open(mono->module, mono->base.arch, error);
+    if (!mono->stripped || !stripped_mono_resolve(mono->stripped, &mono->layout, error))
+        return explain_stripped(self, error);
+    // Checking now keeps it out of the pause. What cannot be checked yet is left to read_spaces.
+    return mono_confirm_layout(mono, error) || error->kind != ERROR_UNREADABLE ||
+           explain_stripped(self, error);
+}
+
+static bool find_layout(struct mono_decoder *self, struct error *error)
+{
+    struct resolver resolver = {.module = self->mono.module};
+    if (!module_load_dwarf(resolver.module, error))
+        return error->kind == ERROR_NO_DEBUG_INFORMATION && read_stripped_layout(self, error);
+    mono_resolve_layout(&resolver, &self->mono.layout);
+    return resolver_finish(&resolver, error);
 }
 
 struct decoder *mono_decoder_create(const struct decoder *base, struct error *error)
 {
     // The program and the library are each a whole runtime, and a host may have any name.
     struct module *module = symbols_module_defining(base->symbols, "mono_get_root_domain");
-    if (!module || !check_collector(module, error) || !load_debug_information(module, error))
+    if (!module || !check_collector(module, error))
         return NULL;
     struct mono_decoder *self = memory_new(1, sizeof *self);
     self->mono.base = *base;
     self->mono.base.operations = &operations;
     self->mono.module = module;
-    if (!mono_resolve_layout(module, &self->mono.layout, error)) {
-        free(self);
+    if (!find_layout(self, error)) {
+        destroy(&self->mono.base);
         return NULL;
     }
     mono_read_version(&self->mono, self->version, sizeof self->version);

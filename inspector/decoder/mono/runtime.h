@@ -10,6 +10,8 @@ struct mono {
     struct decoder base;
     struct module *module;
     struct mono_layout layout;
+    struct stripped_mono *stripped; // NULL if the layout is from DWARF
+    bool is_layout_confirmed;
     struct known_large_objects large;
     struct map image_verdicts;  // by MonoImage; forgotten at each stop
     uint64_t freed_code_size;   // of all unloaded app domains, as of the last stop

@@ -6,7 +6,7 @@
 #define VARIABLE(names) resolve_variable(resolver, names)
 #define MEMBER(types, paths) resolve_member(resolver, types, paths)
 #define ENUMERATOR(names) resolve_enumerator(resolver, names)
-#define FUNCTION(name) module_function(resolver->module, name)
+#define FUNCTION(name) resolve_function(resolver, name)
 
 static void resolve_containers(struct resolver *resolver, struct container_layout *layout)
 {
@@ -425,7 +425,6 @@ static void resolve_code(struct resolver *resolver, struct code_layout *layout)
         .aot.code_start = MEMBER("?MonoAotModule", "jit_code_start"),
         .aot.code_end = MEMBER("?MonoAotModule", "jit_code_end"),
         .aot.methods = MEMBER("?MonoAotModule", "methods"),
-        .aot.method_count = MEMBER("?MonoAotModule", "info.nmethods"),
         .aot.assembly = MEMBER("?MonoAotModule", "assembly"),
         .aot.extra_methods = MEMBER("?MonoAotModule", "extra_methods"),
         .aot.records = MEMBER("?MonoAotModule", "ex_info_offsets"),
@@ -451,22 +450,20 @@ static void resolve_probes(struct resolver *resolver, struct probe_layout *layou
     };
 }
 
-bool mono_resolve_layout(struct module *module, struct mono_layout *layout, struct error *error)
+void mono_resolve_layout(struct resolver *resolver, struct mono_layout *layout)
 {
-    struct resolver resolver = {.module = module};
-    resolve_containers(&resolver, &layout->container);
-    resolve_collector(&resolver, &layout->collector);
-    resolve_spaces(&resolver, &layout->space);
-    resolve_pinning(&resolver, &layout->pinning);
-    resolve_objects(&resolver, &layout->object);
-    resolve_classes(&resolver, &layout->metadata);
-    resolve_types(&resolver, &layout->metadata);
-    resolve_methods(&resolver, &layout->metadata);
-    resolve_images_and_domains(&resolver, &layout->metadata);
-    resolve_roots(&resolver, &layout->root);
-    resolve_threads(&resolver, &layout->thread);
-    resolve_code(&resolver, &layout->code);
-    resolve_probes(&resolver, &layout->probe);
-    mono_resolve_execution(&resolver, &layout->execution);
-    return resolver_finish(&resolver, error);
+    resolve_containers(resolver, &layout->container);
+    resolve_collector(resolver, &layout->collector);
+    resolve_spaces(resolver, &layout->space);
+    resolve_pinning(resolver, &layout->pinning);
+    resolve_objects(resolver, &layout->object);
+    resolve_classes(resolver, &layout->metadata);
+    resolve_types(resolver, &layout->metadata);
+    resolve_methods(resolver, &layout->metadata);
+    resolve_images_and_domains(resolver, &layout->metadata);
+    resolve_roots(resolver, &layout->root);
+    resolve_threads(resolver, &layout->thread);
+    resolve_code(resolver, &layout->code);
+    resolve_probes(resolver, &layout->probe);
+    mono_resolve_execution(resolver, &layout->execution);
 }

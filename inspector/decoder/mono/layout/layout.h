@@ -1,5 +1,5 @@
-// Where one build of Mono keeps things, resolved from its DWARF. Members are named as Mono names
-// them. One that only some releases have does not exist in the others, and reads as 0.
+// Where one build of Mono keeps things, by its DWARF or a built-in table. Members are named as Mono
+// names them. One that only some releases have does not exist in the others, and reads as 0.
 #ifndef INSPECTOR_DECODER_MONO_LAYOUT_LAYOUT_H
 #define INSPECTOR_DECODER_MONO_LAYOUT_LAYOUT_H
 
@@ -204,7 +204,7 @@ struct code_layout {
     } jit;
     struct {
         struct variable modules;
-        struct member code_start, code_end, methods, method_count, assembly, extra_methods;
+        struct member code_start, code_end, methods, assembly, extra_methods;
         struct member records, blob, programs;
     } aot;
     struct {
@@ -237,6 +237,7 @@ struct mono_layout {
     struct probe_layout probe;
 };
 
-bool mono_resolve_layout(struct module *module, struct mono_layout *layout, struct error *error);
+// After a change to what it asks for, `make mono-tables` brings the built-in tables up to date.
+void mono_resolve_layout(struct resolver *resolver, struct mono_layout *layout);
 
 #endif

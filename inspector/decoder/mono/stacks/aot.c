@@ -47,9 +47,12 @@ static void index_methods(struct mono *mono, struct aot_module *module)
     const struct code_layout *layout = &mono->layout.code;
     address_list *methods = &module->methods;
     vector_reserve(methods, 1);
+    // The table of records starts with the number of methods. The module has that number too, but
+    // at an offset that differs among builds of 6.12.
+    uint64_t count = reader_unsigned(
+        mono->base.reader, peek(mono, module->address, layout->aot.records), sizeof(uint32_t));
     mono_read_words(mono, peek(mono, module->address, layout->aot.methods),
-                    min_u64(peek(mono, module->address, layout->aot.method_count), MAX_METHODS),
-                    methods);
+                    min_u64(count, MAX_METHODS), methods);
     size_t kept = 0;
     for (size_t i = 0; i < methods->count; i++)
         if (range_contains(module->code, methods->items[i]))
