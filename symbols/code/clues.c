@@ -116,11 +116,18 @@ static void follow_string(const struct clue_search *search, const struct clue *c
 static void add_users(const struct clue_search *search, unsigned kinds, const address_list *targets,
                       address_list *found)
 {
-    VECTOR_EACH(function, &search->code.functions) {
-        const struct reference *end = end_of_references(search, function);
-        for (const struct reference *each = first_reference(search, function); each < end; each++)
-            if (has(targets, each->target) && each->kind & kinds)
-                vector_push(found, entry_of(function));
+    if (!targets->count)
+        return;
+    address_t lowest = targets->items[0], span = targets->items[targets->count - 1] - lowest;
+    const struct code_function *function = search->code.functions.items;
+    const struct reference *references = search->code.references.items;
+    for (size_t i = 0, count = search->code.references.count; i < count; i++) {
+        if (references[i].target - lowest > span || !(references[i].kind & kinds) ||
+            !has(targets, references[i].target))
+            continue;
+        while (function->first + function->count <= i)
+            function++;
+        vector_push(found, entry_of(function));
     }
 }
 

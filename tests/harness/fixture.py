@@ -25,6 +25,8 @@ def _allow_tracing():
 
 def gdb(pid, *commands, options=()):
     """Attaches gdb to a fixture, runs the commands and returns all that it printed."""
+    folders = ":".join(filter(None, ["/usr/lib/debug", os.environ.get("GDB_DEBUG_FOLDERS")]))
+    options = [*options, "-iex", f"set debug-file-directory {folders}"]
     command = [require("gdb"), "-nx", "-batch", *options, "-iex", "set auto-load off", "-iex",
                "set debuginfod enabled off", "-p", str(pid), *(f"-ex={each}" for each in commands)]
     return subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,

@@ -1,11 +1,15 @@
 """Monos with no debug information."""
 
 import platform
+import re
 import subprocess
+import unittest
 from pathlib import Path
 
 from .build import Mono, mono_runtimes
 from .runner import require, scratch_dir, unavailable
+
+GDB_FOLDER = "debug-for-gdb"
 
 
 def has_table(mono):
@@ -21,15 +25,21 @@ def mono_without_table():
 
 
 def debug_file_of(path):
-    """Debian's separate file, or else the file itself."""
-    separate = Path(f"/usr/lib/debug{path.resolve()}")
+    """Debian's separate file, in the tree that has `path`, or else the file itself."""
+    root, _, rest = str(path.resolve()).rpartition("/usr/")
+    separate = Path(f"{root}/usr/lib/debug/usr/{rest}")
     return separate if separate.exists() else path
 
 
-def strip(path, copy):
-    """Makes a copy with no symbols and no link to a debug file."""
-    subprocess.run([require("objcopy"), "--strip-all", "-R", ".gnu_debuglink", path, copy],
-                   check=True)
+def _strip(path, copy, prefix):
+    """Makes a copy with no symbols. Its debug link leads to the original's only for the tests' gdb,
+    but lets --debug-file match a runtime that has no build ID."""
+    objcopy = require("objcopy")
+    subprocess.run([objcopy, "--strip-all", "-R", ".gnu_debuglink", path, copy], check=True)
+    link = Path(f"{prefix}/{GDB_FOLDER}{copy}.for-gdb")
+    link.parent.mkdir(parents=True)
+    link.symlink_to(debug_file_of(path))
+    subprocess.run([objcopy, f"--add-gnu-debuglink={link}", copy], check=True)
     return copy
 
 
@@ -48,12 +58,34 @@ def stripped_mono(mono):
         (prefix / folder).mkdir()
     (prefix / "etc").symlink_to((mono.prefix.parent if mono.prefix.name == "usr" else mono.prefix)
                                 / "etc")
-    program = strip(mono.program, prefix / "bin/mono-sgen")
+    program = _strip(mono.program, prefix / "bin/mono-sgen", prefix)
     (prefix / "bin/mono").symlink_to(program.name)
-    library = strip(mono.prefix / "lib/libmonosgen-2.0.so.1", prefix / "lib/libmonosgen-2.0.so.1")
+    library = _strip(mono.prefix / "lib/libmonosgen-2.0.so.1",
+                     prefix / "lib/libmonosgen-2.0.so.1", prefix)
     (prefix / "lib/libmonosgen-2.0.so").symlink_to(library.name)
-    for entry in [*(mono.prefix / "lib").iterdir(), *(mono.prefix / "bin").glob("mprof-*")]:
-        link = prefix / entry.parent.name / entry.name
+    report = mono.prefix / "bin/mprof-report"
+    (prefix / "bin" / report.name).symlink_to(report if report.exists() else require(report.name))
+    for entry in (mono.prefix / "lib").iterdir():
         if not entry.name.startswith("libmonosgen"):
-            link.symlink_to(entry)
+            (prefix / "lib" / entry.name).symlink_to(entry)
     return Mono(mono.version, program, prefix)
+
+
+def require_symbols(mono):
+    """The file that has the runtime's symbols. Only Debian 13's packages come with none."""
+    link = Path(f"{mono.prefix}/{GDB_FOLDER}{mono.program}.for-gdb")
+    if not link.exists():
+        return debug_file_of(mono.program)
+    if b".debug_info" not in subprocess.check_output([require("objdump"), "-h", link]):
+        raise unittest.SkipTest(f"there is no debug file for Mono {mono.version}")
+    return link
+
+
+def function_name(mono, frame_name):
+    """The function that a frame like mono-sgen+0x35f6b is in. Other names stay as they are."""
+    offset = re.fullmatch(r"mono-sgen\+(0x\w+)", frame_name)
+    if not offset:
+        return frame_name
+    lines = subprocess.check_output(
+        [require("addr2line"), "-fie", require_symbols(mono), offset[1]], text=True).splitlines()
+    return lines[-2]  # each inlined call adds a name and a place before these

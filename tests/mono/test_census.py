@@ -5,6 +5,7 @@ import re
 import subprocess
 
 import harness
+from harness.stripped import require_symbols
 from monotest import Case, counts, on_every_mono, since, tallies
 
 UNNAMED = "unresolved class (nil)"
@@ -131,6 +132,7 @@ class LargeObjects(Case):
 class Sweeper(Case):
     def test_a_block_that_is_freed_but_still_listed_is_no_damage(self):
         """A stop lands there once in a thousand, so gdb leaves the list as the sweeper would."""
+        require_symbols(self.mono)
         program = self.start("Large", env={"MONO_GC_PARAMS": "major=marksweep"})
         before = {block["address"] for block in program.query("blocks")["blocks"]}
         entry = "((unsigned long *) allocated_blocks.entries[0])"

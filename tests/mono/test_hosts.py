@@ -4,7 +4,7 @@ import shutil
 import subprocess
 
 import harness
-from harness.stripped import mono_without_table
+from harness.stripped import mono_without_table, require_symbols
 from monotest import Case, Program, assembly, counts, frame_names, matching, on_every_mono
 
 
@@ -39,6 +39,7 @@ class Embedded(Case):
 class Collecting(Case):
     def core_at(self, program, request, function):
         """A core written as `request` brings the collector to `function`."""
+        require_symbols(self.mono)
         core = program.directory / "gcore.collecting"
         output = harness.gdb(program.pid, "handle all nostop noprint pass", f"break {function}",
                              f"shell echo {request} >/proc/{program.pid}/fd/0", "continue",
@@ -107,6 +108,7 @@ class Assemblies(Case):
 class Damage(Case):
     def test_circular_and_absurd_structures_give_a_partial_answer(self):
         self.mono = harness.mono_runtimes()[0]
+        require_symbols(self.mono)
         program = self.start("Fields")
         cat = program.request("addresses")["cat"]
         thread = "((SgenThreadInfo *)thread_list.head)"

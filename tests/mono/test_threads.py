@@ -5,6 +5,7 @@ import re
 import subprocess
 
 import harness
+from harness.stripped import function_name
 from monotest import Case, frame_names, matching, on_every_mono
 
 TRACED = "a name longer than the kernel's, ü"
@@ -29,7 +30,8 @@ class Threads(Case):
         self.assertEqual([thread["tid"] for thread in self.threads],
                          sorted(map(int, os.listdir(f"/proc/{self.program.pid}/task"))))
         finalizer = self.only(self.threads, name="Finalizer", finalizer=True)
-        self.assertIn("finalizer_thread", frame_names(finalizer, "native"))
+        self.assertIn("finalizer_thread", [function_name(self.mono, name)
+                                           for name in frame_names(finalizer, "native")])
 
     def test_managed_frames_are_those_of_monos_own_stack_trace(self):
         names = frame_names(self.only(self.threads, name=TRACED), "managed")
@@ -39,7 +41,8 @@ class Threads(Case):
                          self.trace)
 
     def test_native_frames_lie_between_the_managed_ones(self):
-        frames = self.only(self.threads, name=TRACED)["frames"]
+        frames = [{**frame, "name": function_name(self.mono, frame["name"])}
+                  for frame in self.only(self.threads, name=TRACED)["frames"]]
         names = [frame["name"] for frame in frames]
         inner, outer = map(names.index, ["Stacks.Program.Reflected", "Stacks.Program.Reflect"])
         self.only(frames[inner:outer], name="mono_jit_runtime_invoke", kind="native")

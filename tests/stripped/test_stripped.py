@@ -54,10 +54,6 @@ class Stripped:
         for line in output(harness.require("nm"), "--defined-only", cls.debug_file).splitlines():
             address, _, name = line.split()
             cls.symbols.setdefault(name.partition(".")[0], []).append(int(address, 16))
-        # A runtime with no build ID is matched to a debug file by the checksum in this link.
-        link = harness.scratch_dir() / "elsewhere.debug"
-        link.symlink_to(cls.debug_file)
-        output("objcopy", f"--add-gnu-debuglink={link}", cls.copy.program)
         cls.program = Program(cls.copy.program, assembly("Leaks"))
         cls.addClassCleanup(cls.program.close)
         for request in "subscribe", "major", "block finalizer":

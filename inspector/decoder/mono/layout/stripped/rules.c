@@ -17,6 +17,9 @@ enum {
     QUEUE_NEXT_SLOT = 16,
     QUEUE_TAG = 24,
     MAJOR_IS_CONCURRENT = 8,
+    MAJOR_ALLOCATE_DEGRADED = 48,
+    MINOR_RELEASE_FRAGMENTS = 208,
+    MINOR_FINISH_FRAGMENTS = 216,
     POOL_COUNTERS = 64,
     TINY = 48, // bytes of code: a statement or two
     ALL_ROOTS = PART_ROOTS | PART_PINNING_ROOTS,
@@ -54,6 +57,7 @@ enum {
 #define BEGINS_HANDLING SHORT(TINY, CALLERS(HANDLES_EXCEPTION))
 #define REPORTS_CRASH SAYING("Got a %s while executing native code")
 #define REPORTS_UNHANDLED SAYING("mono_unhandled_exception_internal")
+#define USES_HANDLES CALLERS(CALLED(REPORTS_UNHANDLED))
 #define CALLS_UNHANDLED_HOOK SAYING("[ERROR] FATAL UNHANDLED")
 
 // Variables that several rules start from.
@@ -91,13 +95,12 @@ const struct rule MONO_RULES[] = {
             DEBUG_LEVEL),
      ESSENTIAL},
     {"sgen_major_collector",
-     ALL(OWNER_OF(MAJOR_IS_CONCURRENT, LOADED(4, REMEMBERS_SLOT)), ADDRESSED(STARTS_COLLECTOR),
-         OWNER_OF(48, LOADED(8, SAYING("mature allocation failure")))),
+     ALL(OWNER_OF(MAJOR_IS_CONCURRENT, LOADED(4, REMEMBERS_SLOT)),
+         OWNER_OF(MAJOR_ALLOCATE_DEGRADED, LOADED(8, SAYING("mature allocation failure")))),
      ESSENTIAL},
     {"sgen_minor_collector",
-     EXCEPT(ALL(LOADED(4, REMEMBERS_SLOT), ADDRESSED(STARTS_COLLECTOR),
-                OWNER_OF(208, LOADED(8, BUILDS_FRAGMENTS))),
-            DEBUG_LEVEL),
+     ALL(LOADED(4, REMEMBERS_SLOT), OWNER_OF(MINOR_RELEASE_FRAGMENTS, LOADED(8, BUILDS_FRAGMENTS)),
+         OWNER_OF(MINOR_FINISH_FRAGMENTS, LOADED(8, BUILDS_FRAGMENTS))),
      ESSENTIAL},
     {"mono_gc_stats", COUNTER("Minor GC collections"), ESSENTIAL},
     {"stat_major_blocks_alloced", ALL(COUNTER("# major blocks allocated"), USED(ALLOCATES_BLOCK)),
@@ -247,7 +250,8 @@ const struct rule MONO_RULES[] = {
     {"sgen_alloc_obj_nolock", ALL(MAY_COLLECT_FIRST, CALLERS(ALLOCATES_LARGE)), WATCHING},
     {"sgen_alloc_obj_pinned", ALLOCATES_PINNED, WATCHING},
     {"mono_gc_alloc_*", ALLOCATES_FOR_RUNTIME, WATCHING},
-    {"mono_gc_alloc_handle_*", SHORT(TINY, CALLERS(ALLOCATES_FOR_RUNTIME)), WATCHING},
+    {"mono_gc_alloc_handle_*", ALL(SHORT(TINY, CALLERS(ALLOCATES_FOR_RUNTIME)), USES_HANDLES),
+     WATCHING},
     {"mono_handle_exception_internal", HANDLES_EXCEPTION, PART_WAITS},
     {"mono_handle_native_crash", REPORTS_CRASH, PART_WAITS},
     {"altstack_handle_and_restore", ALL(CALLERS(REPORTS_CRASH), CALLERS(BEGINS_HANDLING)),
