@@ -2,6 +2,7 @@
 
 import fnmatch
 import itertools
+import platform
 import re
 import shutil
 import struct
@@ -170,6 +171,7 @@ class Stripped:
         self.assert_refused(lambda path: relabel(path, "none", "com"), "--enable-minimal=com")
 
 
+@unittest.skipUnless(platform.machine() == "x86_64", "it reads this machine's own programs")
 class Instructions(unittest.TestCase):
     def test_they_start_where_objdump_says(self):
         # The mathematics library has the vector instructions that Mono lacks.
