@@ -163,7 +163,10 @@ class AgainstTheLogProfiler(Accuracy, Case):
         table = subprocess.check_output([report, "--reports=alloc", logged.directory / "log"],
                                         text=True)
         truth = collections.Counter({name: int(size) for size, name in
-                                     re.findall(r"(?m)^ *(\d+) +\d+ +\d+ (\S+)$", table)})
+                                     re.findall(r"(?m)^ *(\d+) +\d+ +\d+ (\S.*)$", table)})
+        # Debian 11's log has no name for this class.
+        if "System.Int64[]" not in truth:
+            truth["System.Int64[]"] = truth.pop("unresolved class (nil)")
         profile, _ = self.sample(self.keep(Allocators(mono, assembly())), "pattern", seconds=3)
         found = {each["name"]: each["bytes"] for each in profile["classes"]}
         for name, size in truth.most_common(7):
