@@ -38,12 +38,39 @@ static struct present_bytes count_present(struct process *process, struct range 
     return present;
 }
 
-// smaps says how much of each mapping is shared, and leaves the page of zeros out.
+// The loader writes a file's relocated constants once and then makes them read-only, just before
+// its data. Such a page stays shared for as long as a forked relative lives, and only then.
+static bool may_have_forked_relative(struct process *process)
+{
+    const target_mapping_list *mappings = process_mappings(&process->target);
+    bool has_evidence = false;
+    for (size_t i = 1; i < mappings->count; i++) {
+        const struct target_mapping *constants = &mappings->items[i - 1],
+                                    *data = &mappings->items[i];
+        if (!constants->path || constants->is_writable || !data->path || !data->is_writable ||
+            constants->range.end != data->range.start)
+            continue;
+        uint64_t entries[PAGES_PER_QUERY];
+        struct range last_page = {constants->range.end - 1, constants->range.end};
+        if (!page_map_read(process, last_page, entries) ||
+            (entries[0] & (PAGE_IS_PRESENT | PAGE_IS_FILE)) != PAGE_IS_PRESENT)
+            continue;
+        if (!(entries[0] & PAGE_IS_EXCLUSIVE))
+            return true;
+        has_evidence = true;
+    }
+    return !has_evidence;
+}
+
+// smaps says how much of each mapping is shared, and leaves the page of zeros out. Reading it
+// makes the kernel visit every page of the process, so it is avoided where nothing can be shared.
 static void read_sharing(struct process *process)
 {
     process->sharing.count = 0;
     process->has_sharing = true;
-    FILE *file = fopen(procfs_path(process->live_tid, "smaps").text, "re");
+    FILE *file = may_have_forked_relative(process)
+                     ? fopen(procfs_path(process->live_tid, "smaps").text, "re")
+                     : NULL;
     if (!file)
         return;
     char *line = NULL;
