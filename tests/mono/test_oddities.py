@@ -47,6 +47,7 @@ class Oddities(monotest.Case):
         harness.run(self.program.live, "snapshot", path)
         self.assert_padding_pins(["--core", path])
         older = note.Snapshot(path.read_bytes())
+        older.version = 1
         older.message["block_format"][0]["pins_whole_slots"] = []
         path.write_bytes(bytes(older))
         self.assert_padding_pins(["--core", path])

@@ -56,8 +56,8 @@ struct column {
     enum unit unit;
 
     // The value comes from a MEMBER, which `name_of` turns into text if it is an enum...
-    size_t offset, size;
     enum storage storage;
+    size_t offset, size;
     const char *(*name_of)(unsigned value);
     // ...or from a function.
     struct cell (*compute)(const void *row, struct cell_context *context);
