@@ -111,7 +111,7 @@ static bool run_command(const struct command *command, struct call *call)
         return succeeded;
     if (succeeded && call->inspection)
         heap_add_gap(call->inspection->heap, "%s", departure.cause);
-    if (!succeeded && call->error->kind != ERROR_CANCELLED)
+    if (!succeeded && call->error->kind != ERROR_CANCELLED && call->error->kind != departure.kind)
         *call->error = departure;
     target_forget_lost_reads(target);
     return succeeded;
