@@ -53,7 +53,7 @@ class Accuracy:
         target = self.start()
         for each in workloads:
             with self.subTest(each):
-                self.assert_accurate(*self.sample(target, each, seconds=0.3 if each == "gentle" else 6))
+                self.assert_accurate(*self.sample(target, each, seconds=0.3 if each == "gentle" else 10))
 
 
 @on_every_mono
@@ -66,7 +66,8 @@ class Sites(Accuracy, OnMono):
     def test_threads_of_every_kind_at_once(self):
         target = self.start()
         folded = target.directory / "stacks"
-        profile, truth = self.sample(target, "pattern shuffled twins fast slow", "--folded", folded)
+        profile, truth = self.sample(target, "pattern shuffled twins fast slow", "--folded", folded,
+                                     seconds=6)
         self.assert_accurate(profile, truth)
         self.assert_consistent(profile, folded)
 
@@ -101,7 +102,7 @@ class TenureSites(Accuracy, OnTenure):
     def test_threads_of_every_kind_at_once(self):
         target = self.start()
         folded = target.directory / "stacks"
-        profile, truth = self.sample(target, "pattern fast slow", "--folded", folded, seconds=4)
+        profile, truth = self.sample(target, "pattern fast slow", "--folded", folded, seconds=12)
         self.assert_accurate(profile, truth)
         self.assert_consistent(profile, folded)
         for method in "make_page", "make_fixed":

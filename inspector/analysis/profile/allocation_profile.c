@@ -11,6 +11,7 @@ enum {
     // The time between polls varies, so that they cannot keep step with the program.
     SHORTEST_POLL_NS = 2000000,
     LONGEST_POLL_NS = 7000000,
+    URGENT_POLLS = 6, // in the time of a usual one
 };
 
 // Together 1.4% of a thread's time. A probe that is on also makes each context switch dearer.
@@ -30,18 +31,44 @@ struct profiler {
     struct site_table table;
     struct map threads; // their struct thread_weights, by tid
     uint64_t started_ns;
+    uint64_t forgot_ns; // all that is cached of the target was read since then
 };
+
+static void forget_reads(struct profiler *profiler)
+{
+    profiler->forgot_ns = clock_nanoseconds();
+    reader_forget(profiler->heap->decoder->reader);
+    if (profiler->operations->refresh_allocations)
+        profiler->operations->refresh_allocations(profiler->reader);
+}
+
+static bool read_thread_bytes(const struct profiler *profiler, address_t in_stack, uint64_t *bytes)
+{
+    return profiler->operations->read_thread_bytes &&
+           profiler->operations->read_thread_bytes(profiler->reader, in_stack, bytes);
+}
+
+static struct thread_weights *add_thread(struct profiler *profiler, const struct probe_hit *hit)
+{
+    struct thread_weights *thread = memory_new(1, sizeof *thread);
+    thread->table = &profiler->table;
+    thread->hit_cost_ns = (double)sampler_hit_cost_ns(profiler->sampler);
+    uint64_t bytes;
+    if (read_thread_bytes(profiler, hit->registers.sp, &bytes))
+        weights_start_counting(thread, bytes);
+    map_put_pointer(&profiler->threads, hit->tid, thread);
+    return thread;
+}
 
 static void on_hit(void *context, const struct probe_hit *hit, struct hit_interval interval)
 {
     struct profiler *profiler = context;
+    // A later hit may name a class or a method that the cached pages do not have yet.
+    if (hit->time_ns > profiler->forgot_ns)
+        forget_reads(profiler);
     struct thread_weights *thread = map_get_pointer(&profiler->threads, hit->tid);
-    if (!thread) {
-        thread = memory_new(1, sizeof *thread);
-        thread->table = &profiler->table;
-        thread->hit_cost_ns = (double)sampler_hit_cost_ns(profiler->sampler);
-        map_put_pointer(&profiler->threads, hit->tid, thread);
-    }
+    if (!thread)
+        thread = add_thread(profiler, hit);
     thread->in_stack = hit->registers.sp;
     struct reader *reader = profiler->heap->decoder->reader;
     reader->stack_copy =
@@ -49,7 +76,8 @@ static void on_hit(void *context, const struct probe_hit *hit, struct hit_interv
     struct sampled_allocation allocation = {0};
     struct weighed_hit weighed = {.interval = interval};
     if (profiler->operations->read_allocation(profiler->reader, hit, &allocation)) {
-        weighed.site = site_table_site(&profiler->table, profiler->heap, &allocation);
+        weighed.site =
+            site_table_site(&profiler->table, profiler->heap, thread->number, &allocation);
         weighed.size = allocation.size;
         weighed.stands_for = allocation.stands_for;
     }
@@ -68,8 +96,7 @@ static void on_lapse(void *context, pid_t tid, unsigned probe, uint64_t unseen_n
         return;
     weights_add_lapse(thread, probe, unseen_ns);
     uint64_t bytes;
-    if (probe == PROBE_REFILL && profiler->operations->read_thread_bytes &&
-        profiler->operations->read_thread_bytes(profiler->reader, thread->in_stack, &bytes))
+    if (probe == PROBE_REFILL && read_thread_bytes(profiler, thread->in_stack, &bytes))
         weights_add_reading(thread, bytes);
 }
 
@@ -124,13 +151,13 @@ static bool find_probes(struct profiler *profiler, struct error *error)
                        profiler->heap->runtime_name);
 }
 
-static void survey(struct profiler *profiler)
+// True if the next look should come soon. A nursery that fills unseen hides the fastest thread,
+// unless the runtime counts each thread's bytes.
+static bool survey(struct profiler *profiler)
 {
-    reader_forget(profiler->heap->decoder->reader);
-    if (profiler->survey)
-        nursery_survey_poll(profiler->survey);
-    if (profiler->operations->refresh_allocations)
-        profiler->operations->refresh_allocations(profiler->reader);
+    forget_reads(profiler);
+    return profiler->survey && nursery_survey_poll(profiler->survey) &&
+           !profiler->table.counted_threads;
 }
 
 struct profiler *profiler_start(struct decoder *decoder, struct error *error)
@@ -159,11 +186,13 @@ struct allocation_profile profiler_run(struct profiler *profiler, uint64_t span_
     struct allocation_profile profile = {.heap = profiler->heap};
     struct error trouble = {0};
     unsigned short random[3] = {0};
-    bool is_alive = true;
+    bool is_alive = true, is_urgent = false;
     while (is_alive && profile.sampled_ns < span_ns && !progress_is_cancelled()) {
-        clock_sleep(SHORTEST_POLL_NS + nrand48(random) % (LONGEST_POLL_NS - SHORTEST_POLL_NS));
+        uint64_t wait_ns =
+            SHORTEST_POLL_NS + nrand48(random) % (LONGEST_POLL_NS - SHORTEST_POLL_NS);
+        clock_sleep(is_urgent ? wait_ns / URGENT_POLLS : wait_ns);
         profile.sampled_ns = clock_nanoseconds() - profiler->started_ns;
-        survey(profiler);
+        is_urgent = survey(profiler);
         is_alive = sampler_poll(profiler->sampler, &trouble);
     }
     if (!is_alive)

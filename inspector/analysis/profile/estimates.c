@@ -98,6 +98,38 @@ static void scale_to_survey(struct site_table *table)
     free(sums);
 }
 
+// The bytes in the nursery of each counted thread, by its number. Entry 0 is their sum.
+static double *sum_counted_threads(const struct site_table *table)
+{
+    double *bytes = memory_new(table->counted_threads + 1, sizeof *bytes);
+    VECTOR_EACH(site, &table->sites) {
+        if (!site->thread || table->kinds.items[site->kind].route != ROUTE_NURSERY)
+            continue;
+        bytes[site->thread] += site->estimated.bytes;
+        bytes[0] += site->estimated.bytes;
+    }
+    return bytes;
+}
+
+// When the nursery fills several times between two looks, the survey sees too much of slow threads.
+// It still gives the mix within each thread, but the threads' own counts divide the bytes among
+// them.
+static void scale_to_survey_and_counts(struct site_table *table)
+{
+    double *counted = sum_counted_threads(table);
+    scale_to_survey(table);
+    double *surveyed = sum_counted_threads(table);
+    VECTOR_EACH(site, &table->sites) {
+        uint32_t thread = site->thread;
+        if (thread && table->kinds.items[site->kind].route == ROUTE_NURSERY &&
+            counted[thread] > 0 && surveyed[thread] > 0)
+            estimate_add(&site->estimated, site->estimated,
+                         (counted[thread] / counted[0]) / (surveyed[thread] / surveyed[0]) - 1);
+    }
+    free(counted);
+    free(surveyed);
+}
+
 struct profile_builder {
     struct allocation_profile *profile;
     struct map site_by_key, class_by_index;
@@ -161,7 +193,7 @@ void estimates_fill_profile(struct site_table *table, bool was_surveyed,
 {
     even_out_loops(table);
     if (was_surveyed)
-        scale_to_survey(table);
+        scale_to_survey_and_counts(table);
     struct profile_builder builder = {.profile = profile};
     VECTOR_EACH(site, &table->sites)
         add_site(&builder, table->kinds.items[site->kind].type, site->stack,

@@ -1,6 +1,7 @@
 #include "inspector/analysis/profile/nursery_survey.h"
 
 #include "inspector/analysis/walk/object.h"
+#include "support/clock.h"
 
 #include <math.h>
 
@@ -9,6 +10,7 @@ enum {
     PIECES_IN_A_POLL = 8,
     // A piece is read once this much more has been handed out, when its thread will have filled it.
     FILLING_BYTES = 1 << 20,
+    QUICK_CYCLE_MS = 10,
     MAX_FALSE_HEADERS = 8, // in a piece; each costs a read or two
 };
 
@@ -30,6 +32,7 @@ struct nursery_survey {
     struct nursery_use last, now;
     bool has_last;
     double handed_out, latest_step;
+    double collected_ms;         // when a collection was last noticed
     double fullest;              // of late
     VECTOR(struct piece) pieces; // not read yet, oldest first
     unsigned short random[3];
@@ -212,12 +215,14 @@ static void survey_degraded(struct nursery_survey *survey)
     survey->table->degraded_bytes += added;
 }
 
-void nursery_survey_poll(struct nursery_survey *survey)
+bool nursery_survey_poll(struct nursery_survey *survey)
 {
     struct decoder *decoder = survey->heap->decoder;
     if (!decoder->operations->probes->read_nursery_use(decoder, &survey->now) ||
         survey->now.collections < survey->last.collections)
-        return;
+        return false;
+    if (survey->now.collections > survey->last.collections && survey->has_last)
+        survey->collected_ms = clock_milliseconds();
     if (survey->has_last && survey->now.collections == survey->last.collections)
         survey_same_cycle(survey);
     else if (survey->has_last)
@@ -230,6 +235,7 @@ void nursery_survey_poll(struct nursery_survey *survey)
     survey->last = survey->now;
     survey->now = spare;
     survey->has_last = true;
+    return clock_milliseconds() - survey->collected_ms < QUICK_CYCLE_MS;
 }
 
 struct nursery_survey *nursery_survey_start(struct heap *heap, struct site_table *table)

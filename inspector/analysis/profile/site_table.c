@@ -4,6 +4,9 @@ enum {
     // How many bytes of a stack are copied is fixed, so how many frames they hold varies a little.
     // Cutting at a round number of frames makes the samples of one site agree.
     CUT_STACK_STEP = 16,
+    // Each has sites of its own, so a program that keeps starting threads must not add them for
+    // ever.
+    MAX_COUNTED_THREADS = 512,
 };
 
 void site_table_free(struct site_table *table)
@@ -12,6 +15,7 @@ void site_table_free(struct site_table *table)
     vector_free(&table->stacks);
     vector_free(&table->sites);
     map_free(&table->kind_by_key);
+    map_free(&table->place_by_key);
     map_free(&table->site_by_key);
     name_set_free(&table->stack_texts);
     arena_free(&table->arena);
@@ -67,15 +71,22 @@ static uint32_t stack_index(struct site_table *table, struct heap *heap,
     return index;
 }
 
-uint32_t site_table_site(struct site_table *table, struct heap *heap,
+uint32_t site_table_site(struct site_table *table, struct heap *heap, uint32_t thread,
                          const struct sampled_allocation *allocation)
 {
     uint32_t kind = site_table_kind(table, allocation->type, allocation->size, allocation->route);
     uint32_t stack = stack_index(table, heap, &allocation->frames, allocation->is_stack_cut);
-    uint64_t *entry = map_at(&table->site_by_key, (uint64_t)kind << 32 | stack);
+    uint64_t *place = map_at(&table->place_by_key, (uint64_t)kind << 32 | stack);
+    *place = *place ? *place : table->place_by_key.count;
+    uint64_t *entry = map_at(&table->site_by_key, *place << 32 | thread);
     if (!*entry) {
-        vector_push(&table->sites, (struct site_sums){.kind = kind, .stack = stack});
+        vector_push(&table->sites, (struct site_sums){kind, stack, .thread = thread});
         *entry = table->sites.count;
     }
     return *entry - 1;
+}
+
+uint32_t site_table_count_thread(struct site_table *table)
+{
+    return table->counted_threads < MAX_COUNTED_THREADS ? ++table->counted_threads : 0;
 }

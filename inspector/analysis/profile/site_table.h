@@ -21,9 +21,11 @@ struct object_kind {
     struct estimate surveyed; // by looking at the nursery
 };
 
-// The allocations of one kind from one call stack.
+// The allocations of one kind from one call stack, and by one thread if the runtime counts its
+// bytes.
 struct site_sums {
     uint32_t kind, stack; // indices in the table
+    uint32_t thread;      // its number among the counted ones, from 1; otherwise 0
     uint64_t samples;
     struct estimate seen;      // the sampled objects themselves
     struct estimate estimated; // from the hits in the collector
@@ -40,7 +42,8 @@ struct site_table {
     VECTOR(const struct call_stack *) stacks;
     VECTOR(struct site_sums) sites;
     double degraded_bytes; // as surveyed
-    struct map kind_by_key, site_by_key;
+    uint32_t counted_threads;
+    struct map kind_by_key, place_by_key, site_by_key;
     struct name_set stack_texts;
     struct arena arena;
 };
@@ -51,7 +54,9 @@ void site_table_free(struct site_table *table);
 uint32_t site_table_kind(struct site_table *table, const struct heap_type *type, uint64_t size,
                          enum allocation_route route);
 // A new stack is allocated in the heap's arena.
-uint32_t site_table_site(struct site_table *table, struct heap *heap,
+uint32_t site_table_site(struct site_table *table, struct heap *heap, uint32_t thread,
                          const struct sampled_allocation *allocation);
+// A number for one more thread whose bytes are counted, or 0 if there are too many.
+uint32_t site_table_count_thread(struct site_table *table);
 
 #endif

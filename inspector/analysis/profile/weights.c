@@ -84,6 +84,21 @@ static double counted_factor(struct thread_weights *thread, enum allocation_prob
     return (bytes - unbuffered) / nominal_bytes(run);
 }
 
+// A run often begins while its thread waits for a collection, and then its first refill is for
+// whatever comes next, however small. So that hit stands only for itself, if others can do the
+// rest.
+static void share_out(struct site_table *table, const struct hit_run *run, double factor,
+                      bool is_of_refills)
+{
+    double first = (double)run->hits[0].stands_for, rest = nominal_bytes(run) - first;
+    double first_factor = is_of_refills && rest > 0 ? fmin(factor, 1) : factor;
+    double rest_factor = rest > 0 ? factor + (factor - first_factor) * first / rest : 0;
+    for (size_t i = 0; i < run->count; i++)
+        if (run->hits[i].size)
+            estimate_add(&table->sites.items[run->hits[i].site].estimated, one_hit(&run->hits[i]),
+                         i ? rest_factor : first_factor);
+}
+
 // `next` is the hit after the run, or NULL.
 static void weigh_run(struct thread_weights *thread, enum allocation_probe probe,
                       const struct weighed_hit *next)
@@ -94,16 +109,21 @@ static void weigh_run(struct thread_weights *thread, enum allocation_probe probe
         return;
     double run_ns = undisturbed_interval_ns(run, thread->hit_cost_ns) * (double)run->count;
     double factor = counted_factor(thread, probe, next);
-    if (factor < 0)
-        factor = 1 + (double)run->unseen_ns / run_ns;
+    double whole_ns = run_ns + (double)run->unseen_ns;
+    if (probe == PROBE_REFILL && factor >= 0) {
+        thread->counted_bytes += nominal * factor;
+        thread->counted_ns += whole_ns;
+    } else if (probe == PROBE_REFILL && thread->counted_ns > 0) {
+        // A thread takes its count with it when it exits.
+        factor = fmax(1, whole_ns * thread->counted_bytes / thread->counted_ns / nominal);
+    } else if (factor < 0) {
+        factor = whole_ns / run_ns;
+    }
     if (probe == PROBE_REFILL)
         thread->bytes_per_ns = nominal / run_ns;
     else
         thread->unbuffered_bytes += nominal * factor;
-    for (size_t i = 0; i < run->count; i++)
-        if (run->hits[i].size)
-            estimate_add(&thread->table->sites.items[run->hits[i].site].estimated,
-                         one_hit(&run->hits[i]), factor);
+    share_out(thread->table, run, factor, probe == PROBE_REFILL);
 }
 
 // The length of the pattern that the run's sites repeat at least once, or 0.
@@ -194,6 +214,12 @@ void weights_add_lapse(struct thread_weights *thread, enum allocation_probe prob
 {
     thread->runs[probe].has_ended = true;
     thread->runs[probe].unseen_ns += unseen_ns;
+}
+
+void weights_start_counting(struct thread_weights *thread, uint64_t bytes)
+{
+    thread->number = site_table_count_thread(thread->table);
+    thread->runs[PROBE_REFILL].bytes_before = bytes;
 }
 
 void weights_add_reading(struct thread_weights *thread, uint64_t bytes)

@@ -28,10 +28,12 @@ struct hit_run {
 
 struct thread_weights {
     struct site_table *table;
+    uint32_t number; // for struct site_sums
     address_t in_stack;
     double hit_cost_ns;
-    double unbuffered_bytes; // estimated, and not yet taken off a reading of all its bytes
-    double bytes_per_ns;     // of the thread's latest run of refills
+    double unbuffered_bytes;          // estimated, and not yet taken off a reading of all its bytes
+    double bytes_per_ns;              // of the thread's latest run of refills
+    double counted_bytes, counted_ns; // in the runs of refills that the collector's count weighed
     struct hit_run runs[ALLOCATION_PROBE_COUNT];
 };
 
@@ -40,7 +42,8 @@ void weights_add_hit(struct thread_weights *thread, enum allocation_probe probe,
                      struct weighed_hit hit);
 void weights_add_lapse(struct thread_weights *thread, enum allocation_probe probe,
                        uint64_t unseen_ns);
-// All that the thread has allocated, read just after a lapse of PROBE_REFILL.
+// All that the thread has allocated: at its first hit, and then just after a lapse of PROBE_REFILL.
+void weights_start_counting(struct thread_weights *thread, uint64_t bytes);
 void weights_add_reading(struct thread_weights *thread, uint64_t bytes);
 void weights_finish(struct thread_weights *thread);
 

@@ -20,6 +20,7 @@ struct allocation_reader {
     bool has_current_tables;
     mono_thread_list threads; // as last listed
     struct map names;         // by method, or else by instruction
+    struct map looked_twice;  // instructions that an earlier unwinder did not find either
 };
 
 static bool is_managed_allocator(struct mono *mono, address_t method)
@@ -73,12 +74,20 @@ void mono_end_allocations(struct allocation_reader *reader)
     mono_unwinder_deinit(&reader->unwinder);
     vector_free(&reader->threads);
     map_free(&reader->names);
+    map_free(&reader->looked_twice);
     free(reader);
 }
 
 void mono_refresh_allocations(struct allocation_reader *reader)
 {
     reader->has_current_tables = false;
+}
+
+static void renew_unwinder(struct allocation_reader *reader)
+{
+    mono_unwinder_deinit(&reader->unwinder);
+    mono_unwinder_init(&reader->unwinder, reader->mono, reader->heap);
+    reader->unwinder_born_ms = clock_milliseconds();
 }
 
 // Mono replaces a table of compiled methods whenever it outgrows it.
@@ -92,9 +101,38 @@ static void update_code_tables(struct allocation_reader *reader)
         mono_list_jit_tables(reader->mono, &reader->unwinder.tables);
         return;
     }
-    mono_unwinder_deinit(&reader->unwinder);
-    mono_unwinder_init(&reader->unwinder, reader->mono, reader->heap);
-    reader->unwinder_born_ms = clock_milliseconds();
+    map_free(&reader->looked_twice);
+    renew_unwinder(reader);
+}
+
+static bool has_new_unknown_code(struct allocation_reader *reader,
+                                 const activation_list *activations)
+{
+    bool found = false;
+    VECTOR_EACH(activation, activations) {
+        const struct code_point *point = activation->point;
+        if (point->has_rule || symbols_module_at(reader->mono->base.symbols, point->ip) ||
+            map_find(&reader->looked_twice, point->ip))
+            continue;
+        map_add(&reader->looked_twice, point->ip);
+        found = true;
+    }
+    return found;
+}
+
+// A search of a table that Mono is adding to can miss, and the unwinder would remember the miss.
+static void unwind_copy(struct allocation_reader *reader, const struct probe_hit *hit,
+                        struct range copied, activation_list *activations)
+{
+    struct target_thread state = {hit->tid, .has_registers = true, .registers = hit->registers};
+    update_code_tables(reader);
+    mono_unwind(&reader->unwinder, &state, 0, copied, activations);
+    if (!has_new_unknown_code(reader, activations))
+        return;
+    reader_forget(reader->mono->base.reader);
+    renew_unwinder(reader);
+    activations->count = 0;
+    mono_unwind(&reader->unwinder, &state, 0, copied, activations);
 }
 
 static bool starts_with(const char *text, const char *prefix)
@@ -120,11 +158,9 @@ static bool read_frames(struct allocation_reader *reader, const struct probe_hit
                         struct sampled_allocation *allocation)
 {
     sampled_frame_list *frames = &allocation->frames;
-    update_code_tables(reader);
     struct range copied = {hit->registers.sp, hit->registers.sp + hit->stack_size};
-    struct target_thread state = {hit->tid, .has_registers = true, .registers = hit->registers};
     activation_list activations = {0};
-    mono_unwind(&reader->unwinder, &state, 0, copied, &activations);
+    unwind_copy(reader, hit, copied, &activations);
     while (activations.count &&
            activations.items[activations.count - 1].state.registers.sp > copied.end) {
         activations.count--;
