@@ -90,6 +90,15 @@ class Sites(Accuracy, OnMono):
         self.assertEqual((site["method"], site["jitting"]), ("Table.Fill", True))
         self.assertIn("(jitting) Allocators.UseTable", site["stack"])
 
+    def test_a_sample_that_is_read_late_names_what_was_being_compiled_then(self):
+        target = self.start()
+        sampler = self.follow(target, "--json", "sites", "--seconds", 3600)
+        sampler.process.send_signal(signal.SIGSTOP)
+        target.request("compile")
+        sampler.process.send_signal(signal.SIGCONT)
+        site = self.only(json.loads(sampler.interrupt())["sites"], cls="System.Decimal[]")
+        self.assertIn("(jitting) Allocators.UseTable", site["stack"])
+
     if IS_LONG:
         def test_each_workload_alone(self):
             # Older releases count no thread's bytes, which alone tell apart two threads that

@@ -53,8 +53,10 @@ static void read_frame_values(struct mono *mono, const struct activation *activa
     const struct arch *arch = mono->base.arch;
     for (size_t i = 0; i < arch->callee_saved_count; i++)
         vector_push(values, activation->state.registers.general[arch->callee_saved[i]]);
-    mono_read_words(mono, activation->stack.start,
-                    min_u64(range_size(activation->stack) / WORD_SIZE, MAX_VOTING_WORDS), values);
+    // Word by word, because the reader may have a sample's copy of a stack that has moved on.
+    uint64_t count = min_u64(range_size(activation->stack) / WORD_SIZE, MAX_VOTING_WORDS);
+    for (uint64_t i = 0; i < count; i++)
+        vector_push(values, peek_word(mono, activation->stack.start + i * WORD_SIZE));
 }
 
 // `taken` holds the methods of the compilations further out.
