@@ -9,7 +9,7 @@ from access.residents import RESIDENTS, on_tenure
 
 DEPARTURES = {"exit": "has exited", "exec": "has started another program"}
 # Commands that still read after the pause, and after how many of those reads the target goes.
-LATE_READERS = {"libtenure": [("summary", 0), ("summary", 2)],
+LATE_READERS = {"libtenure": [("summary", 0), ("summary", 1)],
                 "mono": [("summary", 0), ("summary", 2), ("roots", 0), ("verify", 0)]}
 
 

@@ -8,6 +8,7 @@ import subprocess
 import unittest
 
 import harness
+from access.common import eventually
 from puppet import histogram, pick
 
 EXAMPLES = harness.SOURCE_DIR / "target-runtime" / "examples"
@@ -119,7 +120,9 @@ class Lisp(unittest.TestCase):
         with harness.Fixture(LISP, saved(program)) as lisp:
             self.assertEqual(lisp.read_until(f"process {lisp.pid} is waiting for Enter"),
                              [str(sum(range(3000)))])
-            self.assertLess(histogram(lisp.live)["Coroutine"][0], 1500)
+            # Each counts as 64 KiB, and a collection is due after a nursery's worth: 512 of them.
+            eventually(lambda: harness.query(lisp.live, "summary")["counters"]["finalizers_run"]
+                       >= 3000 - 2 * 512, "the stacks are freed")
 
     def test_pinspect_shows_what_the_sample_did(self):
         with harness.Fixture(LISP, SAMPLE) as lisp:

@@ -140,7 +140,7 @@ class Cards(PuppetTest):
         puppet = self.start()
         small = puppet.rooted("small", "fixed", "Owner")
         large = puppet.rooted("large", "new", "Node[]", 5000)
-        old = puppet.rooted("old", "fixed", "Node")
+        old = puppet.do("fixed", "Node")  # no root, since a store of what is marked dirties no card
         puppet.do("collect", START_MARKING)
         puppet.do("await_marker")
         slots = (small + LEFT, puppet.slot(large, 4000))

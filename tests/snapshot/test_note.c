@@ -25,9 +25,12 @@ static const struct {
     const char *schema;
     size_t start, end;
 } UNSAVED[] = {
-    BETWEEN(heap, arena, runtime_name), FROM(heap, type_lock),
-    BETWEEN(heap_type, index, layout),  BETWEEN(heap_type, class_index, base_count),
+    BETWEEN(heap, arena, runtime_name),
+    FROM(heap, type_lock),
+    BETWEEN(heap_type, index, layout),
+    BETWEEN(heap_type, class_index, base_count),
     FROM(saved_heap, message),
+    BETWEEN(value_tag, type.field_count, mask), // a tagged value is never a struct or an enum
 };
 
 static size_t footprint(const struct schema_member *member)
