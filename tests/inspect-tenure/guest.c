@@ -67,6 +67,7 @@ static void define_classes(void)
 {
     static const tenure_tag tags[] = {
         {"object", TENURE_REFERENCE, OBJECT, OBJECT, ~OBJECT, 0},
+        // NOLINTNEXTLINE(misc-redundant-expression): the two tags share the bits of a NaN
         {"int", TENURE_INT64, OBJECT | INTEGER, INTEGER, UINT32_MAX, 0},
         {"nil", TENURE_NONE, UINT64_MAX, NIL, 0, 0},
         {"bool", TENURE_BOOL, ~UINT64_C(1), BOOLEAN, 1, 0},

@@ -134,7 +134,7 @@ bool co_holders_find(struct ownership *ownership, const struct retention *retent
     struct search search = {ownership->graph, ownership->paths,
                             .class_index =
                                 retention_type(retention, members->items[0])->class_index};
-    node_t sampled[SAMPLE_SIZE];
+    node_t sampled[SAMPLE_SIZE] = {0};
     bool *filter = memory_new(FILTER_BITS, sizeof *filter);
     for (size_t i = 0, count = min_u64(members->count, SAMPLE_SIZE); i < count; i++) {
         sampled[i] = retention->nodes[members->items[i * members->count / count]];
@@ -149,10 +149,10 @@ bool co_holders_find(struct ownership *ownership, const struct retention *retent
                                        .node_count = search.sources.count};
     bool succeeded = !search.sources.count ||
                      path_tree_build(&tree, search.graph, search.owners, selection, error);
-    if (succeeded) {
+    if (succeeded && tree.marks)
         add_references(&search, &tree, first, others);
+    if (succeeded)
         add_handles(&search, sampled, first, others);
-    }
     path_tree_free(&tree);
     map_free(&search.sample);
     vector_free(&search.sources);

@@ -145,10 +145,10 @@ static place_t first_item(const struct retention *retention, place_t pile)
 
 static size_t step_of(const struct path *path, node_t node)
 {
-    size_t step = 0;
-    while (step < path->steps.count && path->steps.items[step].node != node)
-        step++;
-    return step;
+    VECTOR_EACH(step, &path->steps)
+        if (step->node == node)
+            return step - path->steps.items;
+    return path->steps.count;
 }
 
 static bool blame_object(const struct inquiry *inquiry, place_t pile, place_t example,

@@ -3,14 +3,14 @@
 #include <assert.h>
 
 struct verifier {
+    struct {
+        _Alignas(128) fault_list faults;
+    } shares[MAX_WORKERS];
     const struct graph *graph;
     struct map dirty_cards, cemented;
     struct map working_values; // of the threads that may be inside a write barrier
     address_list sorted_working_values;
     bool nursery_is_whole;
-    struct {
-        _Alignas(128) fault_list faults;
-    } shares[MAX_WORKERS];
     struct block_cache *caches; // by worker
 };
 

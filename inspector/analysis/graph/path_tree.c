@@ -277,7 +277,7 @@ bool path_tree_build(struct path_tree *tree, const struct graph *graph,
     bool succeeded =
         tree->marks && edge_sources_init(&finder.sources, &graph->digraph, error) &&
         (selection.nodes || walk_heap(graph->heap_bytes, group_region, &finder, error));
-    for (size_t i = 0; succeeded && i < selection.node_count; i++)
+    for (size_t i = 0; succeeded && selection.nodes && i < selection.node_count; i++)
         mark_of(&finder, finder.climbers, selection.nodes[i]);
     if (succeeded)
         list_shapes(tree, &finder);

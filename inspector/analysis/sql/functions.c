@@ -190,14 +190,14 @@ static void call_preview(sqlite3_context *context, int count, sqlite3_value **ar
 
 static const struct function {
     const char *name;
-    int argument_count;
     void (*call)(sqlite3_context *context, int count, sqlite3_value **arguments);
+    int argument_count;
     unsigned needs;
 } FUNCTIONS[] = {
-    {"value", 1, call_value, NEED_CONTENTS},
-    {"value", 2, call_value, NEED_CONTENTS},
-    {"is_a", 2, call_is_a, NEED_OBJECTS},
-    {"preview", 1, call_preview, NEED_CONTENTS},
+    {"value", call_value, 1, NEED_CONTENTS},
+    {"value", call_value, 2, NEED_CONTENTS},
+    {"is_a", call_is_a, 2, NEED_OBJECTS},
+    {"preview", call_preview, 1, NEED_CONTENTS},
 };
 
 int functions_register(sqlite3 *connection, struct database *database)

@@ -135,7 +135,7 @@ address_t address_from_sql(sqlite3_value *value);
 
 int functions_register(sqlite3 *connection, struct database *database);
 unsigned function_needs(const char *name);
-void field_path_destroy(void *path);
+void field_path_destroy(void *memory);
 
 static inline struct table_cell number_cell(uint64_t number)
 {

@@ -69,6 +69,7 @@ static bool enter(struct tour *tour, struct value object)
 static bool read_element(struct tour *tour, struct value array, uint64_t index,
                          struct value *element)
 {
+    *element = (struct value){0};
     if (!step(tour) || !is_present(tour, array))
         return false;
     if (!value_has_shape(array, SHAPE_ARRAY) || index >= value_length(array))
@@ -218,7 +219,7 @@ static void tour_group(struct tour *tour, struct value group)
                (known->kind == KNOWN_THREAD_RINGS && tail > head && tail - head > length)) {
         end_tour(tour, TOUR_BROKEN);
     } else if (known->kind == KNOWN_THREAD_RINGS) {
-        while (tail > head && offer_element(tour, items, (tail - 1) % length))
+        while (length && tail > head && offer_element(tour, items, (tail - 1) % length))
             tail--;
     } else {
         while (head <= tail && head < length && offer_element(tour, items, head))

@@ -85,9 +85,9 @@ struct path_note path_note_of(struct values *values, const struct graph *graph,
     if (!value_has_shape(source, SHAPE_ARRAY) &&
         !text_matches("System.Collections.*", value_class_name(source)))
         return note;
-    struct collection dictionary;
+    struct collection dictionary = {0};
     note.dictionary = find_dictionary(values, graph, path, index, &dictionary);
-    if (note.dictionary + 1 >= index)
+    if (!dictionary.known || note.dictionary + 1 >= index)
         return note;
     text_buffer way = {0};
     const struct type_layout *layout = &source.object.type->layout;

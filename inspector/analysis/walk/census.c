@@ -46,7 +46,7 @@ static void count_region(void *context, struct walk *walk)
     if (walk->space == SPACE_MAJOR)
         counting->census->blocks[walk->index] = (struct block_census){
             walk->block.header, all.count, is_one_leaf_type ? run_type->index : NO_TYPE};
-    if (walk->space == SPACE_LARGE && all.count) {
+    if (walk->space == SPACE_LARGE && run_type) {
         counting->census->large[walk->index] = (struct large_census){object.type, object.size};
         struct object loaded = object;
         if (large_loading_wants(counting->loading, &loaded))

@@ -160,7 +160,8 @@ struct completion complete_word(const string_list *words, struct session *sessio
         offer_commands(&search);
     else if (command && search.typed[0] == '-')
         offer_options(&search, command, alias_named(words->items[0]));
-    else if (command && takes_file(command, previous))
+    else if (command &&
+             (takes_file(command, previous) || strstr(usage, "FILE") || strstr(usage, "BASELINE")))
         offer_files(&search);
     else if (command && strcmp(command->name, "statics") == 0)
         offer_static_classes(&search, session->current->heap);
@@ -168,8 +169,6 @@ struct completion complete_word(const string_list *words, struct session *sessio
         offer_classes(&search, classes, 0, "");
     else if (command && strcmp(command->name, "check") == 0)
         offer_budgets(&search, classes);
-    else if (strstr(usage, "FILE") || strstr(usage, "BASELINE"))
-        offer_files(&search);
     bool takes_expression = command && strcmp(command->name, "check") != 0 &&
                             (strstr(usage, "ADDRESS") || strstr(usage, "EXPRESSION"));
     if (takes_expression && !search.found.count)

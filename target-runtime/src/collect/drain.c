@@ -17,6 +17,8 @@ TENURE_INLINE char *update_slot(struct scanner scanner, void *slot, enum work_ki
     /* A slot of a new copy can be queued twice, since a thread may find it through a card. */
     if (UNLIKELY(!is_young(object)))
         return NULL;
+    if (!object) /* Only a slot that holds an object is queued. */
+        __builtin_unreachable();
     char *copy = promote(scanner.tracer, object, scanner.mode, descriptor);
     if (kind == WORK_VALUE)
         store_value(slot, value_moved_to(value, copy));

@@ -28,12 +28,12 @@ static struct marking_state {
     bool open;
     bool evacuating;
     bool shared;
+    unsigned weak_rounds;
     TENURE_TABLE(char *) gray;
     card_queue slices; /* where to go on in the large objects that are partly scanned */
     card_queue modified;
     card_queue refers_to_evacuee;
     card_queue undecided; /* have a weak slot or a key whose object was unmarked */
-    unsigned weak_rounds;
 } __attribute__((aligned(CACHE_LINE_SIZE))) state;
 
 /* `compressed` is constant in each copy of the hot loop. */

@@ -28,7 +28,7 @@ struct spare {
     size_t large;
 };
 
-struct spare tenure_policy_marking_ended(struct live_bytes live);
+struct spare tenure_policy_marking_ended(struct live_bytes found);
 void tenure_policy_pause_ended(struct pause_costs costs);
 
 #endif

@@ -33,6 +33,7 @@ struct tracer {
     struct block_cursor cursors[BINS];
 } __attribute__((aligned(CACHE_LINE_SIZE)));
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the lock has its own cache line
 struct tracing {
     enum trace_mode mode;
     uint64_t settled;

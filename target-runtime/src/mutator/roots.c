@@ -22,7 +22,7 @@ static bool add_root(struct tenure_root root)
 {
     if (!check_root(root.name, root.start))
         return false;
-    root.name = strdup(root.name);
+    root.name = strdup(root.name); // NOLINT(clang-analyzer-core.NonNullParamChecker): just checked
     if (!root.name)
         return tenure_fail("no memory for a root");
     tenure_lock();

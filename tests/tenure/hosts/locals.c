@@ -38,6 +38,7 @@ NOINLINE static void use_every_table(void)
     static struct cell *owner;
     static char stack[4096];
     CHECK(tenure_add_root("owner", &owner));
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): only the heap may refer to the block
     owner = new_cell((intptr_t)malloc(100), NULL);
     CHECK(tenure_add_finalizer(owner, free_nothing, malloc(100)));
     CHECK(tenure_hash(owner) && tenure_set_external_size(thread, owner, 100));

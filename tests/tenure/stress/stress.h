@@ -92,10 +92,10 @@ struct worker {
     tenure_thread *thread;
     uint64_t random;
     size_t operations;
-    bool is_on_fiber;
     char *locals[LOCALS]; /* on the worker's stack, pointing anywhere inside an object */
     tenure_value boxed;   /* likewise, under a tag */
     uint32_t boxed_id;
+    bool is_on_fiber;
     tenure_value *stack, *stack_top; /* in malloc memory, which moves */
     uint32_t stack_ids[STACK_DEPTH];
     uint32_t local_ids[LOCALS];

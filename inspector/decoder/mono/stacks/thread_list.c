@@ -8,10 +8,12 @@ struct place {
     int32_t index; // in target_threads
 };
 
+typedef VECTOR(struct place) place_vector;
+
 // A thread is known by its thread pointer. One that was only glanced at shows just its stack
 // pointer. Both lists are sorted.
 struct kernel_threads {
-    VECTOR(struct place) thread_pointers, stack_pointers;
+    place_vector thread_pointers, stack_pointers;
 };
 
 static void index_kernel_threads(struct target *target, struct kernel_threads *index)
@@ -29,17 +31,21 @@ static void index_kernel_threads(struct target *target, struct kernel_threads *i
     vector_sort(&index->stack_pointers, compare_leading_address);
 }
 
+static const struct place *last_up_to(const place_vector *places, address_t address)
+{
+    size_t count = vector_count_starting_by(places, address);
+    return count ? &places->items[count - 1] : NULL;
+}
+
 static int32_t find_kernel_thread(const struct arch *arch, const struct kernel_threads *index,
                                   const struct mono_thread *thread)
 {
-    size_t below = vector_count_starting_by(&index->thread_pointers,
-                                            thread->pthread + arch->max_pthread_distance);
-    if (below && index->thread_pointers.items[below - 1].address >= thread->pthread)
-        return index->thread_pointers.items[below - 1].index;
-    below = vector_count_starting_by(&index->stack_pointers, thread->stack.end);
-    if (below && range_contains(thread->stack, index->stack_pointers.items[below - 1].address))
-        return index->stack_pointers.items[below - 1].index;
-    return NO_THREAD;
+    const struct place *place =
+        last_up_to(&index->thread_pointers, thread->pthread + arch->max_pthread_distance);
+    if (place && place->address >= thread->pthread)
+        return place->index;
+    place = last_up_to(&index->stack_pointers, thread->stack.end);
+    return place && range_contains(thread->stack, place->address) ? place->index : NO_THREAD;
 }
 
 static struct mono_thread read_thread(struct mono *mono, address_t info)
