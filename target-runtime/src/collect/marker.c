@@ -9,6 +9,7 @@
 /* Falling asleep and waking take longer than a step of marking, or than most suspensions. */
 #define SPIN_NS 100000
 #define NAP_NS 50000
+#define TURN_NS 500000
 
 static struct marker_state {
     pthread_mutex_t lock; /* held by whoever is marking */
@@ -59,12 +60,23 @@ static void give_way(void)
         pthread_cond_wait(&state.changed, &state.lock);
 }
 
+/* With every processor busy, one of the host's threads would wait for a whole time slice. */
+static void offer_processor(uint64_t *turn_began_ns)
+{
+    if (tenure_now_ns() - *turn_began_ns < TURN_NS)
+        return;
+    pthread_mutex_unlock(&state.lock);
+    sched_yield();
+    pthread_mutex_lock(&state.lock);
+    *turn_began_ns = tenure_now_ns();
+}
+
 static void *run_marker(void *unused)
 {
     /* So that waking this thread does not preempt the one that has just ended a pause. */
     pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
     pthread_mutex_lock(&state.lock);
-    while (!state.stopping) {
+    for (uint64_t turn_began_ns = 0; !state.stopping; offer_processor(&turn_began_ns)) {
         if (state.idle) {
             pthread_cond_wait(&state.changed, &state.lock);
         } else if (must_yield()) {
