@@ -57,7 +57,7 @@ static void assert_schema_is_whole(const struct schema *schema)
     alignments[schema->size] = sizeof(uint64_t);
     for (size_t i = 0; i < COUNT_OF(UNSAVED); i++)
         if (strcmp(UNSAVED[i].schema, schema->name) == 0)
-            memset(alignments + UNSAVED[i].start, sizeof(uint64_t),
+            memset(alignments + UNSAVED[i].start, (int)sizeof(uint64_t),
                    UNSAVED[i].end - UNSAVED[i].start);
     for (size_t i = 0; i < schema->member_count; i++) {
         const struct schema_member *member = &schema->members[i];

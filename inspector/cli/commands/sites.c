@@ -128,7 +128,7 @@ const struct command SITES_COMMAND = {
     .name = "sites",
     .options = {{"seconds", "N", "Follow the process for N seconds", .least = 1,
                  .most = MAX_SECONDS},
-                {"folded", "FILE", "Also write the sampled stacks for flame-graph tools"}},
+                {"folded", "FILE", .help = "Also write the sampled stacks for flame-graph tools"}},
     .summary = "who allocates what, sampled or as recorded",
     .example = "sites --seconds 10",
     .run = run_sites,
