@@ -200,8 +200,8 @@ struct target *target_open_core(const char *path, const struct target_options *o
                                 struct error *error)
 {
     struct core *core = memory_new(1, sizeof *core);
-    *core =
-        (struct core){.target = {&operations}, .fd = -1, .files_lock = PTHREAD_MUTEX_INITIALIZER};
+    *core = (struct core){
+        .target.operations = &operations, .fd = -1, .files_lock = PTHREAD_MUTEX_INITIALIZER};
     if (options && options->sysroot)
         core->target.root = arena_format(&core->target.arena, "%s", options->sysroot);
     if (options && options->executable)
