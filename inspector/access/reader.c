@@ -7,6 +7,8 @@ enum {
     RECYCLED_PAGES = 64,
     CACHED_PAGES = KEPT_PAGES + RECYCLED_PAGES,
     LARGEST_CACHED_READ = 64 * 1024,
+    LARGEST_PREFETCH = 8 * 1024,
+    CACHE_LINE_BYTES = 64,
 };
 
 struct page_cache {
@@ -61,6 +63,20 @@ void reader_reload(struct reader *reader, const address_list *pages)
     for (size_t slot = 0; is_whole && slot < pages->count; slot++) {
         *map_at(&cache->slot_by_page, pages->items[slot]) = slot;
         vector_push(&cache->kept, pages->items[slot]);
+    }
+}
+
+void reader_prefetch(const struct reader *reader, struct range range)
+{
+    const struct page_cache *cache = reader->cache;
+    address_t end = range.start + min_u64(range_size(range), LARGEST_PREFETCH);
+    for (address_t at = range.start; at < end;) {
+        address_t page = align_down(at, PAGE_BYTES);
+        const uint64_t *slot = map_find(&cache->slot_by_page, page);
+        if (!slot)
+            return;
+        for (; at < end && at - page < PAGE_BYTES; at += CACHE_LINE_BYTES)
+            __builtin_prefetch(cache->pages + *slot * PAGE_BYTES + (at - page));
     }
 }
 

@@ -33,6 +33,9 @@ const address_list *reader_pages(const struct reader *reader);
 // than meeting them one by one. If any of them cannot be read, the cache is left empty.
 void reader_reload(struct reader *reader, const address_list *pages);
 
+// Has the processor fetch what the cache holds of the range's start, which will soon be read.
+void reader_prefetch(const struct reader *reader, struct range range);
+
 bool reader_bytes(struct reader *reader, address_t address, void *buffer, size_t size);
 // A little-endian integer of up to eight bytes.
 uint64_t reader_unsigned(struct reader *reader, address_t address, size_t size);

@@ -121,6 +121,8 @@ void decoder_scan_tagged(struct decoder *decoder, struct heap *heap, struct rang
 void decoder_scan_register(struct heap *heap, int32_t thread_index, const char *name,
                            uint64_t value)
 {
+    if (!value)
+        return;
     decoder_offer_root(heap, (struct root){.kind = ROOT_REGISTER,
                                            .is_conservative = true,
                                            .thread = thread_index,

@@ -50,6 +50,8 @@ static void parse_status_line(const char *key, char *value, struct task_status *
         status->state = value[0];
     } else if (strcmp(key, "Tgid") == 0) {
         status->process = (pid_t)strtol(value, NULL, 10);
+    } else if (strcmp(key, "Threads") == 0) {
+        status->thread_count = strtoul(value, NULL, 10);
     } else if (strcmp(key, "TracerPid") == 0) {
         status->tracer = (pid_t)strtol(value, NULL, 10);
     } else if (strcmp(key, "NSpid") == 0) {

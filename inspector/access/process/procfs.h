@@ -12,7 +12,8 @@ struct task_status {
     pid_t process, tracer, inner_tid;
     uid_t users[3]; // real, effective and saved
     gid_t groups[3];
-    bool has_memory; // kernel threads and dead threads have none
+    size_t thread_count; // of its process
+    bool has_memory;     // kernel threads and dead threads have none
     uint64_t resident_bytes;
     uint64_t blocked_signals, caught_signals; // bit 0 is signal 1
 };

@@ -137,6 +137,16 @@ static void forget_the_dead(tracee_list *tracees)
     tracees->count = kept;
 }
 
+// Much quicker than listing thousands of threads again. A stopped thread cannot leave the count.
+static bool are_all_stopped(const struct roundup *roundup)
+{
+    VECTOR_EACH(tracee, roundup->tracees)
+        if (tracee->stop == STOP_NONE || tracee->stop == STOP_EXITED || tracee->stop == STOP_EXEC)
+            return false;
+    struct task_status status;
+    return procfs_status(roundup->pid, &status) && status.thread_count == roundup->tracees->count;
+}
+
 bool tracer_stop_all(pid_t pid, bool follow, tracee_list *tracees, struct error *error)
 {
     prctl(PR_SET_TIMERSLACK, 1000UL); // or each nap would last 50 microseconds more
@@ -152,7 +162,7 @@ bool tracer_stop_all(pid_t pid, bool follow, tracee_list *tracees, struct error 
     do {
         procfs_list_threads(pid, &tids);
         stopped = stop_new_threads(&roundup, &tids, error);
-    } while (stopped && roundup.newly_seen);
+    } while (stopped && roundup.newly_seen && !are_all_stopped(&roundup));
     vector_free(&tids);
     map_free(&roundup.seen);
     forget_the_dead(tracees);

@@ -82,6 +82,8 @@ static void read_thread(struct thread_reader *reader, const struct mono_thread *
     const struct target_thread *state = &target_threads(mono->base.target)->items[thread->index];
     struct heap_thread *listed = &heap->threads.items[thread->index];
     listed->stack = thread->stack;
+    // Unwinding would otherwise wait for memory at every frame.
+    reader_prefetch(mono->base.reader, (struct range){state->registers.sp, thread->stack.end});
     activation_list activations = {0};
     if (heap->parts & PART_THREADS) {
         mono_unwind(&reader->unwinder, state, thread->info, thread->stack, &activations);

@@ -136,12 +136,12 @@ static bool is_progress(const struct walk *walk, const struct unwind_state *from
     return unwind_rises(from, to) && (!walk->reached || caller - callee <= range_size(walk->stack));
 }
 
+// `caller` starts as a copy of the activation's state.
 static enum unwind_result step(struct walk *walk, const struct activation *activation,
                                struct unwind_state *caller)
 {
     struct mono *mono = walk->unwinder->mono;
     enum unwind_result result = UNWIND_UNKNOWN;
-    *caller = activation->state;
     if (activation->point->has_rule)
         result = apply_rule(mono, &activation->point->rule, caller) ? UNWIND_STEPPED : result;
     else if (activation->point->code.kind == CODE_NATIVE)
@@ -195,18 +195,20 @@ void mono_unwind(struct unwinder *unwinder, const struct target_thread *thread, 
         address_t sp = state.registers.sp;
         if (range_contains(stack, sp))
             walk.reached = sp;
-        struct activation activation = {
-            .state = state,
-            .stack = {sp - (state.is_interrupted ? unwinder->mono->base.arch->red_zone : 0), sp},
-            .point = point_of(unwinder, &state),
-            .was_diverted = was_diverted,
-        };
-        result = step(&walk, &activation, &state);
+        // Filled in place, since copying registers is much of the cost of a frame.
+        vector_reserve(activations, activations->count + 1);
+        struct activation *activation = &activations->items[activations->count++];
+        activation->state = state;
+        activation->stack = (struct range){
+            sp - (state.is_interrupted ? unwinder->mono->base.arch->red_zone : 0), sp};
+        activation->point = point_of(unwinder, &state);
+        activation->was_diverted = was_diverted;
+        activation->omitted = 0;
+        result = step(&walk, activation, &state);
         was_diverted = result == UNWIND_STEPPED && may_be_diverted &&
-                       undo_diversion(&walk, &activation, &state);
+                       undo_diversion(&walk, activation, &state);
         address_t end = result == UNWIND_OUTERMOST ? stack.end : state.registers.sp;
         if (walk.reached || !range_contains(stack, end - 1))
-            activation.stack.end = max_u64(sp, end);
-        vector_push(activations, activation);
+            activation->stack.end = max_u64(sp, end);
     }
 }
