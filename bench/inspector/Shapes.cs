@@ -10,7 +10,7 @@ class Item { public long number; }
 class Triple<A, B, C> { }
 
 static class Shapes {
-    static object[] kept;
+    public static object[] kept, alsoKept;
     static readonly ManualResetEvent never = new ManualResetEvent(false);
 
     static void Keep(int count, Func<int, object> make) {
@@ -45,6 +45,7 @@ static class Shapes {
         int count = int.Parse(args[1]);
         switch (args[0]) {
         case "instances": Keep(count, i => new Item { number = i }); break;
+        case "shared": Keep(count, i => new Item { number = i }); alsoKept = (object[])kept.Clone(); break;
         case "frames": Stacks(1, count); break;
         case "large": Keep(count, i => new byte[8200]); break;
         case "classes": Classes(count); break;

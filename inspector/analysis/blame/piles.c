@@ -178,22 +178,36 @@ struct group {
     size_t pile; // 1 + its index, once it has one
 };
 
+struct groups {
+    VECTOR(struct group) list;
+    struct map numbers;
+    uint64_t latest_key; // neighbours are mostly of one group
+    struct group *latest;
+};
+
+static struct group *group_of(struct groups *groups, uint64_t key)
+{
+    if (!groups->latest || groups->latest_key != key)
+        groups->latest = vector_group(&groups->list, &groups->numbers, key);
+    groups->latest_key = key;
+    return groups->latest;
+}
+
 // Moves the groups that reach the bar from `tops` into piles. A group that is nearly all one object
 // is left to be that object's pile.
 static void take_groups(struct search *search, const struct path_tree *tree, place_list *tops,
                         grouping *key_of, enum pile_kind kind)
 {
-    VECTOR(struct group) groups = {0};
-    struct map numbers = {0};
+    struct groups groups = {0};
     VECTOR_EACH(top, tops) {
-        struct group *group = vector_group(&groups, &numbers, key_of(search, tree, *top));
+        struct group *group = group_of(&groups, key_of(search, tree, *top));
         group->retained += retained_bytes(search->retention, *top);
         group->largest = max_u64(group->largest, retained_bytes(search->retention, *top));
     }
     size_t kept = 0;
     VECTOR_EACH(top, tops) {
         uint64_t key = key_of(search, tree, *top);
-        struct group *group = vector_group(&groups, &numbers, key);
+        struct group *group = group_of(&groups, key);
         if (key == NO_GROUP || group->retained < search->bar ||
             100 * group->largest >= FUNNEL_PERCENT * group->retained) {
             tops->items[kept++] = *top;
@@ -206,8 +220,8 @@ static void take_groups(struct search *search, const struct path_tree *tree, pla
         add_member(&search->piles->items[group->pile - 1], search->retention, *top);
     }
     tops->count = kept;
-    vector_free(&groups);
-    map_free(&numbers);
+    vector_free(&groups.list);
+    map_free(&groups.numbers);
 }
 
 bool piles_find(const struct retention *retention, struct ownership *ownership, pile_list *piles,

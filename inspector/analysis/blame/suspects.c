@@ -23,20 +23,10 @@ struct inquiry {
 static class_tally_list list_contents(const struct inquiry *inquiry)
 {
     const struct retention *retention = inquiry->retention;
-    const uint32_t *types = retention->graph->types;
-    struct tally *by_type = memory_new(inquiry->heap->types.count, sizeof *by_type);
-    VECTOR_EACH(member, &inquiry->pile->members) {
-        place_t end = retention->ends[*member];
-        for (place_t place = *member + inquiry->suspect->is_of_one_class; place < end; place++)
-            tally_add(&by_type[types[retention->nodes[place]]],
-                      (struct tally){1, retention->bytes_before[place + 1] -
-                                            retention->bytes_before[place]});
-        inquiry->suspect->objects += end - *member;
-    }
-    class_tally_list classes =
-        tallies_by_class(inquiry->heap, &(tally_list){by_type, inquiry->heap->types.count, 0});
-    free(by_type);
-    return classes;
+    VECTOR_EACH(member, &inquiry->pile->members)
+        inquiry->suspect->objects += retention->ends[*member] - *member;
+    return retention_contents(retention, &inquiry->pile->members,
+                              !inquiry->suspect->is_of_one_class);
 }
 
 struct candidate {

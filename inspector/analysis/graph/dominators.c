@@ -6,6 +6,10 @@
 
 typedef uint32_t vertex_t;
 
+enum {
+    SPARE_VERTICES = 2 // the root of roots, and the 8 bytes that end the tree's room
+};
+
 // An edge from a later vertex to an earlier one. Only these need a list: one that leads to a
 // later vertex is a candidate semidominator as it stands.
 struct backward_edge {
@@ -196,9 +200,7 @@ static bool lay_out(struct solver *solver, struct dominator_tree *tree, struct e
     for (size_t v = 1; v < count; v++)
         ends[v] = ends[dominators[v]] - ends[v];
 
-    tree->ends = pages_new_touched(count, sizeof *tree->ends, error);
-    if (!tree->ends)
-        return false;
+    tree->ends = ends + count + sizeof(uint64_t) / sizeof *ends;
     tree->ends[0] = count;
     return parallel_for(((size_t)tree->node_count + PROGRESS_STEP - 1) / PROGRESS_STEP, place_nodes,
                         &(struct layout){sizes, ends, tree}, error);
@@ -208,12 +210,15 @@ bool dominator_tree_init(struct dominator_tree *tree, const struct digraph *grap
                          struct error *error)
 {
     size_t nodes = graph->node_count, edges = digraph_edge_count(graph);
-    *tree = (struct dominator_tree){.node_count = nodes,
-                                    .places = pages_new_touched(nodes, sizeof(place_t), error)};
+    *tree = (struct dominator_tree){
+        .node_count = nodes,
+        .places = pages_new_touched(nodes, sizeof(place_t), error),
+        .room = pages_new_touched(nodes + SPARE_VERTICES, sizeof(struct vertex), error),
+    };
     struct solver solver = {
         .graph = graph,
         .numbers = tree->places,
-        .vertices = pages_new_touched(nodes + 1, sizeof *solver.vertices, error),
+        .vertices = tree->room,
         .count = 1,
         .backward = pages_new(edges, sizeof *solver.backward, error),
         .stack = pages_new(nodes, sizeof(struct descent), error),
@@ -224,16 +229,21 @@ bool dominator_tree_init(struct dominator_tree *tree, const struct digraph *grap
     pages_free(solver.backward, edges, sizeof *solver.backward);
     pages_free(solver.stack, nodes, sizeof(struct descent));
     succeeded = succeeded && lay_out(&solver, tree, error);
-    pages_free(solver.vertices, nodes + 1, sizeof *solver.vertices);
     progress_end();
     if (!succeeded)
         dominator_tree_deinit(tree);
     return succeeded;
 }
 
-void dominator_tree_deinit(struct dominator_tree *tree)
+void dominator_tree_drop_places(struct dominator_tree *tree)
 {
     pages_free(tree->places, tree->node_count, sizeof *tree->places);
-    pages_free(tree->ends, tree->count, sizeof *tree->ends);
+    tree->places = NULL;
+}
+
+void dominator_tree_deinit(struct dominator_tree *tree)
+{
+    dominator_tree_drop_places(tree);
+    pages_free(tree->room, (size_t)tree->node_count + SPARE_VERTICES, sizeof(struct vertex));
     *tree = (struct dominator_tree){0};
 }

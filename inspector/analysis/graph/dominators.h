@@ -13,10 +13,15 @@ struct dominator_tree {
     node_t node_count; // of the graph
     place_t *places;   // by node; 0 if it is unreachable
     place_t *ends;     // by place
+    // Left over from the search, and already in memory: 12 bytes for each place and 8 more, for the
+    // caller. `ends` lies in the same allocation.
+    void *room;
 };
 
 bool dominator_tree_init(struct dominator_tree *tree, const struct digraph *graph,
                          struct error *error);
+// Frees `places` alone.
+void dominator_tree_drop_places(struct dominator_tree *tree);
 void dominator_tree_deinit(struct dominator_tree *tree);
 
 #endif

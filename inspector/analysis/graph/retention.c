@@ -1,6 +1,7 @@
 #include "inspector/analysis/graph/retention.h"
 
 #include "inspector/analysis/graph/node_sizes.h"
+#include "support/sort.h"
 #include "support/text.h"
 
 enum {
@@ -32,25 +33,27 @@ struct retention *retention_build(const struct graph *graph, struct error *error
     if (!dominator_tree_init(&tree, &graph->digraph, error))
         return NULL;
     struct retention *retention = memory_new(1, sizeof *retention);
+    uint64_t *bytes = tree.room;
     *retention = (struct retention){
         .graph = graph,
         .count = tree.count,
         .ends = tree.ends,
-        .nodes = pages_new_touched(tree.count, sizeof(node_t), error),
-        .bytes_before = pages_new_touched((size_t)tree.count + 1, sizeof(uint64_t), error),
+        .nodes = (node_t *)(bytes + tree.count + 1),
+        .bytes_before = bytes,
+        .tree = tree,
     };
-    tree.ends = NULL;
+    // The room is not zeroed, and no object has place 0.
+    bytes[0] = bytes[1] = retention->nodes[0] = 0;
     progress_begin("adding up", 0);
-    bool succeeded = retention->nodes && retention->bytes_before &&
-                     walk_heap(graph->heap_bytes, weigh_region,
+    bool succeeded = walk_heap(graph->heap_bytes, weigh_region,
                                &(struct weighing){retention, tree.places}, error);
     progress_end();
-    dominator_tree_deinit(&tree);
+    dominator_tree_drop_places(&retention->tree);
     if (!succeeded) {
         retention_destroy(retention);
         return NULL;
     }
-    uint64_t sum = 0, *bytes = retention->bytes_before;
+    uint64_t sum = 0;
     for (size_t place = 1; place <= retention->count; place++)
         bytes[place] = sum += bytes[place];
     return retention;
@@ -60,9 +63,7 @@ void retention_destroy(struct retention *retention)
 {
     if (!retention)
         return;
-    pages_free(retention->ends, retention->count, sizeof *retention->ends);
-    pages_free(retention->nodes, retention->count, sizeof *retention->nodes);
-    pages_free(retention->bytes_before, (size_t)retention->count + 1, sizeof(uint64_t));
+    dominator_tree_deinit(&retention->tree);
     free(retention);
 }
 
@@ -178,21 +179,65 @@ static void tally_slice(void *context, unsigned worker, size_t slice)
     free(counted_until);
 }
 
-class_tally_list retention_by_class(const struct retention *retention)
+// `tally` leaves each slice's sums in `by_slice`.
+static class_tally_list tally_in_slices(const struct heap *heap, size_t count, parallel_task *tally,
+                                        void *context, struct tally **by_slice)
 {
-    const struct heap *heap = retention->graph->heap;
-    struct class_tallying tallying = {retention, min_u64(parallel_workers(), MAX_SLICES), {0}};
-    parallel_for(tallying.slice_count, tally_slice, &tallying, NULL);
+    parallel_for(count, tally, context, NULL);
     struct tally *by_type = memory_new(heap->types.count, sizeof *by_type);
-    for (size_t slice = 0; slice < tallying.slice_count; slice++) {
+    for (size_t slice = 0; slice < count; slice++) {
         // The caller has no way to fail, so a slice is done even after a cancellation.
-        if (!tallying.by_type[slice])
-            tally_slice(&tallying, 0, slice);
+        if (!by_slice[slice])
+            tally(context, 0, slice);
         for (size_t type = 0; type < heap->types.count; type++)
-            tally_add(&by_type[type], tallying.by_type[slice][type]);
-        free(tallying.by_type[slice]);
+            tally_add(&by_type[type], by_slice[slice][type]);
+        free(by_slice[slice]);
     }
     return classes_from(heap, by_type);
+}
+
+class_tally_list retention_by_class(const struct retention *retention)
+{
+    struct class_tallying tallying = {retention, min_u64(parallel_workers(), MAX_SLICES), {0}};
+    return tally_in_slices(retention->graph->heap, tallying.slice_count, tally_slice, &tallying,
+                           tallying.by_type);
+}
+
+struct content_tallying {
+    const struct retention *retention;
+    const place_list *tops;
+    bool counts_tops;
+    struct tally *by_type[MAX_SLICES];
+};
+
+static void tally_contents(void *context, unsigned worker, size_t slice)
+{
+    (void)worker;
+    struct content_tallying *tallying = context;
+    const struct retention *retention = tallying->retention;
+    const place_list *tops = tallying->tops;
+    const uint32_t *types = retention->graph->types;
+    const uint64_t *bytes_before = retention->bytes_before;
+    uint64_t start = tops->items[0], span = retention->ends[tops->items[tops->count - 1]] - start;
+    place_t low = start + span * slice / MAX_SLICES, high = start + span * (slice + 1) / MAX_SLICES;
+    struct tally *by_type = memory_new(retention->graph->heap->types.count, sizeof *by_type);
+    size_t first = last_at_most(tops->items, tops->count, sizeof(place_t), low);
+    for (size_t i = first; i < tops->count && tops->items[i] < high; i++) {
+        place_t end = min_u64(retention->ends[tops->items[i]], high);
+        for (place_t place = max_u64(tops->items[i] + !tallying->counts_tops, low); place < end;
+             place++)
+            tally_add(&by_type[types[retention->nodes[place]]],
+                      (struct tally){1, bytes_before[place + 1] - bytes_before[place]});
+    }
+    tallying->by_type[slice] = by_type;
+}
+
+class_tally_list retention_contents(const struct retention *retention, const place_list *tops,
+                                    bool counts_tops)
+{
+    struct content_tallying tallying = {retention, tops, counts_tops, {0}};
+    return tally_in_slices(retention->graph->heap, tops->count ? MAX_SLICES : 0, tally_contents,
+                           &tallying, tallying.by_type);
 }
 
 void retention_sort(const struct retention *retention, place_list *places)

@@ -12,6 +12,7 @@ struct retention {
     place_t *ends;
     node_t *nodes;          // by place; nothing at place 0
     uint64_t *bytes_before; // by place, and one more: the sizes of the objects at earlier places
+    struct dominator_tree tree; // owns the three arrays
 };
 
 typedef VECTOR(place_t) place_list;
@@ -40,7 +41,10 @@ class_tally_list retention_by_class(const struct retention *retention);
 // The same for some subtrees, which are ascending and apart.
 class_tally_list retention_by_class_under(const struct retention *retention,
                                           const place_list *tops);
-// The same sum, for all the classes that match `pattern` as one.
+// For each class, the objects in such subtrees and their own sizes, with or without the tops.
+class_tally_list retention_contents(const struct retention *retention, const place_list *tops,
+                                    bool counts_tops);
+// The sum of retention_by_class, for all the classes that match `pattern` as one.
 uint64_t retention_of_pattern(const struct retention *retention, struct class_pattern pattern);
 
 // Those that retain the most first.
