@@ -75,12 +75,16 @@ static bool hold(void *context, struct error *error)
     return true;
 }
 
+// The tracing thread's exit releases all that are left at one go, which is quicker for thousands.
 static void release(void *context)
 {
     struct process *process = context;
-    VECTOR_EACH(tracee, &process->tracees)
-        tracer_detach(tracee);
-    process->target.held_milliseconds = clock_milliseconds() - process->paused_at;
+    enum {
+        DETACHED_SINGLY = 64
+    };
+    for (size_t i = 0; i < process->tracees.count; i++)
+        if (i < DETACHED_SINGLY || process->tracees.items[i].signal)
+            tracer_detach(&process->tracees.items[i]);
 }
 
 bool process_pause(struct target *target, struct error *error)
@@ -97,8 +101,10 @@ bool process_pause(struct target *target, struct error *error)
 void process_resume(struct target *target)
 {
     struct process *process = process_of(target);
-    if (process->is_paused)
-        tracing_thread_finish(&process->tracing);
+    if (!process->is_paused)
+        return;
+    tracing_thread_finish(&process->tracing);
+    target->held_milliseconds = clock_milliseconds() - process->paused_at;
     process->is_paused = false;
 }
 

@@ -2,6 +2,8 @@
 
 #include "support/allowance.h"
 
+#include <malloc.h>
+
 enum {
     // What the graph and its dominators add to a copy, for objects of ordinary size.
     ANALYSIS_BYTES_PER_HEAP_BYTE = 1,
@@ -10,6 +12,7 @@ enum {
     COPY_SLACK = 32 << 20,
     // The spaces take this many pages of the collector's structures only if there are many threads.
     MANY_PAGES = 100,
+    KEPT_ALLOCATION = 16 << 20,
 };
 
 enum large_loading large_loading_for(enum extent extent)
@@ -84,6 +87,9 @@ static void rehearse_threads(struct look_ahead *ahead, const struct plan *plan,
 {
     if (plan->never_pauses || reader_pages(decoder->reader)->count < MANY_PAGES)
         return;
+    // What the rehearsal frees then stays in memory, and the pause takes no page faults for it.
+    mallopt(M_MMAP_THRESHOLD, KEPT_ALLOCATION);
+    mallopt(M_TRIM_THRESHOLD, 4 * KEPT_ALLOCATION);
     struct heap *rehearsed = heap_create(decoder);
     rehearsed->parts = plan->parts & PARTS_FOR_PINS;
     if (rehearsed->parts && target_glance(decoder->target, NULL) &&
