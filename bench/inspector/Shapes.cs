@@ -28,7 +28,11 @@ static class Shapes {
     [MethodImpl(MethodImplOptions.NoInlining)]
     static long Descend(int depth, CountdownEvent arrived) {
         var local = new Item { number = depth };
-        if (depth > 1) return Descend(depth - 1, arrived) + local.number;
+        if (depth > 1) {
+            long result = Descend(depth - 1, arrived);
+            GC.KeepAlive(local); // so that it lives in a register, which the next frame saves
+            return result;
+        }
         arrived.Signal();
         never.WaitOne();
         return local.number;
