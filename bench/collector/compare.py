@@ -39,7 +39,15 @@ def contenders(folder: Path, everyone: bool) -> list[Contender]:
     return pair + others if everyone else pair
 
 
-def measure(contender: Contender, workload: str) -> Result:
+def measure(contender: Contender, workload: str, is_cold: bool) -> Result:
+    # Some hypervisors take back a guest's free memory, and need tens of milliseconds to hand over a
+    # huge page again. A first run leaves the kernel with pages that have just been in use.
+    if not is_cold:
+        run(contender, workload)
+    return run(contender, workload)
+
+
+def run(contender: Contender, workload: str) -> Result:
     with subprocess.Popen([*contender.command, workload], stdout=subprocess.PIPE, text=True,
                           env=os.environ | contender.environment) as process:
         assert process.stdout
@@ -54,9 +62,9 @@ def median(results: list[Result]) -> Result:
     return Result(*(statistics.median_low(column) for column in zip(*results)))
 
 
-def compare(field: list[Contender], workload: str, runs: int) -> list[Result]:
+def compare(field: list[Contender], workload: str, runs: int, is_cold: bool) -> list[Result]:
     # Interleaved, so that a slow spell of the machine falls on all alike.
-    rounds = [[measure(contender, workload) for contender in field] for _ in range(runs)]
+    rounds = [[measure(contender, workload, is_cold) for contender in field] for _ in range(runs)]
     if len({result.checksum for results in rounds for result in results}) != 1:
         sys.exit(f"the programs did not all do the same work in {workload}")
     medians = [median(list(results)) for results in zip(*rounds)]
@@ -86,12 +94,13 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="where make built the programs")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--workload", choices=WORKLOADS, action="append")
+    parser.add_argument("--cold", action="store_true", help="leave out the run before each measured one")
     parser.add_argument("--all", action="store_true",
                         help="also run Mono, compressed references and larger initial heaps")
     arguments = parser.parse_args()
     print(f"Medians of {arguments.runs} runs. Ratios are to libtenure; pause is the longest.")
     field = contenders(arguments.folder.absolute(), arguments.all)
-    summarize({workload: compare(field, workload, arguments.runs)
+    summarize({workload: compare(field, workload, arguments.runs, arguments.cold)
                for workload in arguments.workload or WORKLOADS})
 
 
