@@ -14,10 +14,10 @@ enum {
     URGENT_POLLS = 6, // in the time of a usual one
 };
 
-// Together 1.4% of a thread's time. A probe that is on also makes each context switch dearer.
+// Together 1.2% of a thread's time. A probe that is on also makes each context switch dearer.
 static const struct sampler_probe BUDGETS[ALLOCATION_PROBE_COUNT] = {
-    [PROBE_REFILL] = {.time_share = 0.008, .fewest_hits = 6, .most_hits = 10},
-    [PROBE_UNBUFFERED] = {.time_share = 0.004, .fewest_hits = 7, .most_hits = 8},
+    [PROBE_REFILL] = {.time_share = 0.007, .fewest_hits = 6, .most_hits = 10},
+    [PROBE_UNBUFFERED] = {.time_share = 0.003, .fewest_hits = 7, .most_hits = 8},
     [PROBE_INLINE] = {.time_share = 0.002, .fewest_hits = 12, .most_hits = 12},
 };
 

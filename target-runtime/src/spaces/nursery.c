@@ -243,7 +243,8 @@ void tenure_nursery_sweep(void)
 {
     struct tenure_nursery *nursery = &tenure_heap.nursery;
     range_table kept = state.kept;
-    state = (struct nursery_state){.occupied = kept, .kept = state.occupied};
+    state =
+        (struct nursery_state){.occupied = kept, .kept = state.occupied, .random = state.random};
     state.kept.count = 0;
     nursery->fragments.count = 0;
 
