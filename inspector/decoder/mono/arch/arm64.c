@@ -81,10 +81,11 @@ static address_t called_function(struct mono *mono, address_t return_address)
     return is_bl ? call + sign_extend(instruction, 26) * INSTRUCTION_SIZE : 0;
 }
 
-// Each is an `adrp` for all but the last twelve bits, and a later `add` for those.
+// Each is an `adrp` for all but the last twelve bits, and a later `add` for those. Literals
+// that lie together are reached by a further `add` from one such address.
 static void list_loaded_addresses(struct mono *mono, address_t function, address_list *addresses)
 {
-    address_t pages[SP + 1] = {0}; // by register
+    address_t bases[SP + 1] = {0}; // by register
     for (size_t i = 0; i < SEARCHED_INSTRUCTIONS; i++) {
         address_t at = function + i * INSTRUCTION_SIZE;
         uint32_t instruction = instruction_at(mono, at);
@@ -93,9 +94,11 @@ static void list_loaded_addresses(struct mono *mono, address_t function, address
         if ((instruction & 0x9f000000) == 0x90000000) {
             int64_t distance =
                 sign_extend(bits(instruction, 5, 19) << 2 | bits(instruction, 29, 2), 21);
-            pages[destination_of(instruction)] = ((at >> ADRP_SHIFT) + distance) << ADRP_SHIFT;
-        } else if (is_addition(instruction) && pages[source_of(instruction)]) {
-            vector_push(addresses, pages[source_of(instruction)] + addend_of(instruction));
+            bases[destination_of(instruction)] = ((at >> ADRP_SHIFT) + distance) << ADRP_SHIFT;
+        } else if (is_addition(instruction) && bases[source_of(instruction)]) {
+            address_t sum = bases[source_of(instruction)] + addend_of(instruction);
+            vector_push(addresses, sum);
+            bases[destination_of(instruction)] = sum;
         }
     }
 }

@@ -73,10 +73,13 @@ void mono_read_version(struct mono *mono, char *version, size_t size)
         mono_arch(mono)->list_loaded_addresses(mono, function, &literals);
     VECTOR_EACH(literal, &literals) {
         text_buffer text = {0};
-        if (reader_string(mono->base.reader, *literal, size - 1, &text) &&
-            is_version(text_string(&text)))
+        bool is_found = reader_string(mono->base.reader, *literal, size - 1, &text) &&
+                        is_version(text_string(&text));
+        if (is_found)
             snprintf(version, size, "%s", text_string(&text));
         vector_free(&text);
+        if (is_found)
+            break;
     }
     vector_free(&literals);
 }
