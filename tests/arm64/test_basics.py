@@ -56,6 +56,9 @@ class OnMono(Basics, Case):
     collector, allocated = "mono", "System.Int64[]"
     frames = ["System.IO.StreamReader.ReadLine", "Resident.Program.Main", "mono_jit_exec", "_start"]
 
+    def test_the_version(self):
+        self.assertRegex(harness.query(self.target.live, "summary")["runtime"]["version"], r"^6\.\d+\.")
+
 
 if __name__ == "__main__":
     harness.main()

@@ -2,6 +2,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "tests/tenure/support.h"
 
@@ -123,9 +124,10 @@ static void a_block_is_swept_when_it_is_needed(void **state)
     assert_int_equal(tenure_heap.major.blocks.count, blocks);
 }
 
-static bool is_resident(const void *page)
+static bool is_resident(const void *address)
 {
     unsigned char status;
+    uintptr_t page = (uintptr_t)address - (uintptr_t)address % sysconf(_SC_PAGESIZE);
     assert_int_equal(mincore((void *)page, 1, &status), 0);
     return status & 1;
 }
