@@ -59,6 +59,18 @@ class Pausing(Case):
         self.probe("process", subject.pid).must("cycle", rounds(300, 3000))
         self.assert_no_signal_was_lost(subject)
 
+    def test_a_crowd_that_is_released_at_one_go_fares_the_same(self):
+        subject = self.subject(*["idle"] * 100, "signals")
+        probe = self.probe("process", subject.pid).must("cycle", rounds(100, 1000))
+        self.assertNotIn("t", states(subject.pid))
+        self.assertEqual({status(tid)["TracerPid"] for tid in thread_ids(subject.pid)}, {"0"})
+        os.kill(subject.pid, signal.SIGSTOP)
+        eventually(lambda: states(subject.pid) == {"T"}, "it stops")
+        probe.must("cycle", 3)
+        eventually(lambda: states(subject.pid) == {"T"}, "it is stopped again")
+        os.kill(subject.pid, signal.SIGCONT)
+        self.assert_no_signal_was_lost(subject)
+
     def test_no_thread_escapes_under_churn(self):
         subject = self.subject("churn", "churn")
         probe = self.probe("process", subject.pid)
