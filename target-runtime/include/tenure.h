@@ -300,8 +300,8 @@ TENURE_INLINE bool tenure_is_marked(uintptr_t object)
 TENURE_INLINE void tenure_remember(void *slot, uintptr_t object)
 {
     const struct tenure_inline_state *state = &tenure_inline_state;
-    if ((uintptr_t)slot - state->old_start < state->old_size &&
-        object - 1 < state->remember_up_to && !tenure_is_marked(object))
+    if (object - 1 < state->remember_up_to &&
+        (uintptr_t)slot - state->old_start < state->old_size && !tenure_is_marked(object))
         __atomic_store_n((uint8_t *)(state->biased_cards + ((uintptr_t)slot >> TENURE_CARD_SHIFT)),
                          1, __ATOMIC_RELEASE);
 }

@@ -10,6 +10,9 @@
 #define GROWTH_PERCENT 25
 #define SCANNED_PERCENT 45
 #define MIN_ALLOWANCE (16 * MIB)
+/* Marking costs more still where stores are scattered, since it scans their cards again and again.
+ */
+#define CARDS_ALLOWANCE (16 * MIB)
 /* Once marking has used this much of the allowance, threads wait for it as they allocate. */
 #define PACE_PERCENT 75
 /* At this multiple of the allowance, waiting for the marker costs more than a longer pause. */
@@ -94,7 +97,7 @@ uint64_t tenure_policy_delay(void)
  */
 static bool marking_wants_pause(void)
 {
-    size_t least = tenure_window_size() / (state.progress == MARKING_OBJECTS ? 4 : 64);
+    size_t least = tenure_window_size() / (state.progress == MARKING_OBJECTS ? 2 : 64);
     return state.allocated >= least && (state.progress == MARKING_DONE || tenure_marker_is_idle());
 }
 
@@ -166,6 +169,8 @@ struct spare tenure_policy_marking_ended(struct live_bytes found)
     size_t percent = GROWTH_PERCENT + SCANNED_PERCENT * found.with_references / (found.all + 1);
     size_t least = state.pause_goal_ns ? MIN_ALLOWANCE : max_size(nursery_size(), 4 * MIB);
     size_t wanted = max_size(live / 100 * percent, least);
+    if (state.pause_goal_ns && tenure_window_had_many_cards())
+        wanted += min_size(CARDS_ALLOWANCE, live / 3);
     /* Near the heap's limit, leave room for what is tenured while marking runs. */
     size_t limit = tenure_heap.max_heap_size - nursery_size();
     state.allowance = min_size(wanted, (limit - min_size(live, limit)) / 2);

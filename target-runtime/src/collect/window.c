@@ -50,6 +50,11 @@ size_t tenure_window_size(void)
     return state.size;
 }
 
+bool tenure_window_had_many_cards(void)
+{
+    return state.had_many_cards;
+}
+
 size_t tenure_window_forecast(size_t allocated)
 {
     return allocated / 100 * state.tenured_percent;
