@@ -10,8 +10,7 @@
 #define GROWTH_PERCENT 25
 #define SCANNED_PERCENT 45
 #define MIN_ALLOWANCE (16 * MIB)
-/* Marking costs more still where stores are scattered, since it scans their cards again and again.
- */
+/* Extra where stores are scattered, since marking then scans their cards again and again. */
 #define CARDS_ALLOWANCE (16 * MIB)
 /* Once marking has used this much of the allowance, threads wait for it as they allocate. */
 #define PACE_PERCENT 75
