@@ -16,8 +16,10 @@ include target-runtime/src/records/local.mk
 include target-runtime/src/spaces/local.mk
 
 target_runtime_libtenure_la_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)
-# Always with -g: the inspector finds everything through DWARF. No LTO, which would separate the
-# entry points that are in assembly from the static functions that they call. A host's
-# exceptions may pass through blocking calls and finalizers.
-target_runtime_libtenure_la_CFLAGS = $(AM_CFLAGS) -g -fvisibility=hidden -fno-lto -fexceptions
+# Always with -g: the inspector finds everything through DWARF. A host's exceptions may pass
+# through blocking calls and finalizers.
+target_runtime_libtenure_la_CFLAGS = $(AM_CFLAGS) -g -fvisibility=hidden -fexceptions
+# LTO would separate the entry points that are in assembly from the static functions that they
+# call. Distributions turn it on in CFLAGS, which comes after the flags above.
+target-runtime/src/%.lo: override CFLAGS += -fno-lto
 target_runtime_libtenure_la_LDFLAGS = -version-info 2:0:1 -no-undefined -Wl,-Bsymbolic-functions

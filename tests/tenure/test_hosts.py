@@ -45,6 +45,15 @@ class Compilers(unittest.TestCase):
                 with self.subTest(compiler=compiler, level=level):
                     self.assertEqual(output_of(build(compiler, "loops.c", level, *flags)), "")
 
+    def test_the_library_works_when_a_distribution_asks_for_lto(self):
+        tree = harness.scratch_dir()
+        output_of(harness.SOURCE_DIR / "configure", "CFLAGS=-O1 -flto", "--disable-static", cwd=tree)
+        output_of("make", "-j2", "target-runtime/libtenure.la", cwd=tree)
+        built = tree / "target-runtime/.libs"
+        program = build("gcc", "loops.c", "-O2", *documented_flags("tenure"),
+                        libraries=(built / "libtenure.so", f"-Wl,-rpath,{built}"))
+        self.assertEqual(output_of(program), "")
+
     def test_the_header_is_enough_for_a_recent_gcc(self):
         is_recent = int(output_of("gcc", "-dumpversion").split(".")[0]) >= 12
         flags = () if is_recent else documented_flags("tenure")
