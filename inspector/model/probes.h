@@ -50,6 +50,7 @@ struct nursery_use {
     uint64_t collections;
     uint64_t untimely_collections; // those that need not have found the nursery full
     uint64_t degraded_bytes;       // since the last collection, at most a nursery's worth
+    uint64_t large_objects;        // that have not been freed; 0 if they are not counted
     // The same ones, in the same order, until the next collection.
     VECTOR(struct nursery_fragment) fragments;
 };

@@ -25,7 +25,7 @@ class Sites {
     public static readonly string[] Names = {
         "MakeSmall", "MakeMedium", "MakeBytes", "MakeString", "MakeLarge", "MakeMatrix", "MakeClone",
         "MakeOneShared", "MakeOtherShared", "MakeFast", "MakeSlow", "MakeBrief", "MakeVarying",
-        "MakeHuge", "MakeFastBytes", "MakeSlowBytes",
+        "MakeHuge", "MakeFastBytes", "MakeSlowBytes", "MakeBarelyLarge",
     };
     public readonly long[] bytes = new long[Names.Length + 16];
     public object sink;
@@ -53,6 +53,7 @@ class Sites {
     [MethodImpl(Apart)] public void MakeHuge() { sink = new double[250000]; bytes[13] += 2000032; }
     [MethodImpl(Apart)] public void MakeFastBytes() { sink = new sbyte[96]; bytes[14] += 128; }
     [MethodImpl(Apart)] public void MakeSlowBytes() { sink = new sbyte[96]; bytes[15] += 128; }
+    [MethodImpl(Apart)] public void MakeBarelyLarge() { sink = new char[4500]; bytes[16] += 9032; }
 
     [MethodImpl(Apart)] public void MakeVarying() {
         int length = Next(900);
@@ -155,6 +156,7 @@ static class Allocators {
             {"pattern", Pattern}, {"shuffled", Shuffled}, {"phases", Phases}, {"twins", Twins},
             {"gentle", Gentle}, {"relay", Relay},
             {"large", sites => sites.MakeLarge()},
+            {"barely-large", sites => sites.MakeBarelyLarge()},
             {"fast", sites => sites.MakeFast()},
             {"slow", sites => { sites.MakeSlow(); sites.Think(10); }},
             {"fast-bytes", sites => sites.MakeFastBytes()},

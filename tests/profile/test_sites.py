@@ -81,6 +81,13 @@ class Sites(Accuracy, OnMono):
         self.assertEqual((matrix["class"], matrix["method"]), ("System.Int16[,]", "Sites.MakeMatrix"))
         self.assertNotEqual(matrix["stack"][0], "Sites.MakeMatrix")
 
+    def test_threads_that_end_before_they_are_found_keep_their_share(self):
+        points, _ = errors(*self.sample(self.start(), "relay slow"))
+        self.assertAlmostEqual(points["MakeBrief"], 0, delta=MOST_POINTS)
+
+    def test_nothing_but_large_objects(self):
+        self.assert_accurate(*self.sample(self.start(), "large"))
+
     def test_what_the_jit_allocates_is_marked(self):
         target = self.start()
         sampler = self.follow(target, "--json", "sites", "--seconds", 3600)
@@ -103,8 +110,9 @@ class Sites(Accuracy, OnMono):
         def test_each_workload_alone(self):
             # Older releases count no thread's bytes, which alone tell apart two threads that
             # allocate one kind of object at more than 100 MB/s each.
-            self.try_each(["pattern", "shuffled", "phases", "twins", "large", "gentle", "fast slow",
-                           "relay slow", *["fast-bytes slow-bytes"] * self.is_at_least(6)])
+            self.try_each(["pattern", "shuffled", "phases", "twins", "large", "barely-large",
+                           "gentle", "fast slow", "relay slow",
+                           *["fast-bytes slow-bytes"] * self.is_at_least(6)])
 
 
 class TenureSites(Accuracy, OnTenure):
@@ -120,7 +128,7 @@ class TenureSites(Accuracy, OnTenure):
                              ("byte[]", method, [method, "pattern", "work"]))
 
     def test_text_and_an_optimised_shared_library(self):
-        program = tenure_host(library_flags=["-O2", "-flto"] if IS_LONG else None, shared=True)
+        program = tenure_host(library_flags=["-O3"] if IS_LONG else None, shared=True)
         target = self.keep(Allocators(program))
         target.request("run slow")
         text = harness.run(target.live, "sites", "--seconds", 1).stdout

@@ -12,6 +12,8 @@ enum {
     SHORTEST_POLL_NS = 2000000,
     LONGEST_POLL_NS = 7000000,
     URGENT_POLLS = 6, // in the time of a usual one
+    // Much of a thread that ends sooner than this may have gone by before it was found.
+    BRIEF_LIFE_NS = 500000000,
 };
 
 // Together 1.2% of a thread's time. A probe that is on also makes each context switch dearer.
@@ -31,6 +33,7 @@ struct profiler {
     struct site_table table;
     struct map threads; // their struct thread_weights, by tid
     uint64_t started_ns;
+    bool is_stopping;
     uint64_t forgot_ns; // all that is cached of the target was read since then
 };
 
@@ -52,10 +55,12 @@ static struct thread_weights *add_thread(struct profiler *profiler, const struct
 {
     struct thread_weights *thread = memory_new(1, sizeof *thread);
     thread->table = &profiler->table;
+    thread->first_hit_ns = hit->time_ns;
     thread->hit_cost_ns = (double)sampler_hit_cost_ns(profiler->sampler);
     uint64_t bytes;
     if (read_thread_bytes(profiler, hit->registers.sp, &bytes))
         weights_start_counting(thread, bytes);
+    profiler->table.has_uncounted_threads |= !thread->number;
     map_put_pointer(&profiler->threads, hit->tid, thread);
     return thread;
 }
@@ -107,6 +112,8 @@ static void on_end(void *context, pid_t tid)
     if (!thread)
         return;
     weights_finish(thread);
+    if (!profiler->is_stopping && clock_nanoseconds() - thread->first_hit_ns < BRIEF_LIFE_NS)
+        site_table_uncount_thread(&profiler->table, thread->number);
     free(thread);
     map_put_pointer(&profiler->threads, tid, NULL);
 }
@@ -151,13 +158,11 @@ static bool find_probes(struct profiler *profiler, struct error *error)
                        profiler->heap->runtime_name);
 }
 
-// True if the next look should come soon. A nursery that fills unseen hides the fastest thread,
-// unless the runtime counts each thread's bytes.
+// True if the next look should come soon.
 static bool survey(struct profiler *profiler)
 {
     forget_reads(profiler);
-    return profiler->survey && nursery_survey_poll(profiler->survey) &&
-           !profiler->table.counted_threads;
+    return profiler->survey && nursery_survey_poll(profiler->survey);
 }
 
 struct profiler *profiler_start(struct decoder *decoder, struct error *error)
@@ -198,6 +203,7 @@ struct allocation_profile profiler_run(struct profiler *profiler, uint64_t span_
     if (!is_alive)
         heap_add_gap(profile.heap, "%s after %.1f s", trouble.cause,
                      (double)profile.sampled_ns / 1e9);
+    profiler->is_stopping = true;
     if (!sampler_stop(profiler->sampler, &profile.refusal))
         heap_add_gap(profile.heap, "some threads that started later were not sampled");
     nursery_survey_finish(profiler->survey);

@@ -11,6 +11,10 @@ enum {
 // A kind that refills buffers less than this often for its bytes has sites that never do.
 static const double LEAST_REFILL_SHARE = 0.5;
 
+// Large objects beyond this multiple of the estimate more likely came from threads that were
+// missed.
+static const double MOST_LARGE_FACTOR = 3;
+
 static const double RARE_SHARE = 0.001;
 
 static const struct call_stack NO_STACK;
@@ -130,6 +134,28 @@ static void scale_to_survey_and_counts(struct site_table *table)
     free(surveyed);
 }
 
+// The objects that hits saw are certain, so only what was inferred from them is corrected.
+static void scale_to_large_tally(struct site_table *table)
+{
+    double seen = 0, estimated = 0;
+    VECTOR_EACH(site, &table->sites) {
+        if (table->kinds.items[site->kind].route != ROUTE_UNBUFFERED)
+            continue;
+        seen += site->seen.objects;
+        estimated += site->estimated.objects;
+    }
+    if (estimated <= seen)
+        return;
+    double factor = (large_tally_clamp(&table->large, estimated) - seen) / (estimated - seen);
+    factor = fmin(fmax(factor, 0), MOST_LARGE_FACTOR);
+    VECTOR_EACH(site, &table->sites) {
+        if (table->kinds.items[site->kind].route != ROUTE_UNBUFFERED)
+            continue;
+        estimate_add(&site->estimated, site->estimated, factor - 1);
+        estimate_add(&site->estimated, site->seen, 1 - factor);
+    }
+}
+
 struct profile_builder {
     struct allocation_profile *profile;
     struct map site_by_key, class_by_index;
@@ -192,6 +218,7 @@ void estimates_fill_profile(struct site_table *table, bool was_surveyed,
                             struct allocation_profile *profile)
 {
     even_out_loops(table);
+    scale_to_large_tally(table);
     if (was_surveyed)
         scale_to_survey_and_counts(table);
     struct profile_builder builder = {.profile = profile};

@@ -11,6 +11,7 @@ enum {
     // A piece is read once this much more has been handed out, when its thread will have filled it.
     FILLING_BYTES = 1 << 20,
     QUICK_CYCLE_MS = 10,
+    QUICK_MAJOR_CYCLE_MS = 40,
     MAX_FALSE_HEADERS = 8, // in a piece; each costs a read or two
 };
 
@@ -33,6 +34,7 @@ struct nursery_survey {
     bool has_last;
     double handed_out, latest_step;
     double collected_ms;         // when a collection was last noticed
+    double swept_ms;             // likewise, one that may have freed large objects
     double fullest;              // of late
     VECTOR(struct piece) pieces; // not read yet, oldest first
     unsigned short random[3];
@@ -215,12 +217,21 @@ static void survey_degraded(struct nursery_survey *survey)
     survey->table->degraded_bytes += added;
 }
 
+// A nursery that fills unseen hides the fastest thread, unless every thread's bytes are counted.
+static bool is_urgent(const struct nursery_survey *survey)
+{
+    double now_ms = clock_milliseconds();
+    return (survey->table->has_uncounted_threads &&
+            now_ms - survey->collected_ms < QUICK_CYCLE_MS) ||
+           (survey->table->large.objects > 0 && now_ms - survey->swept_ms < QUICK_MAJOR_CYCLE_MS);
+}
+
 bool nursery_survey_poll(struct nursery_survey *survey)
 {
     struct decoder *decoder = survey->heap->decoder;
     if (!decoder->operations->probes->read_nursery_use(decoder, &survey->now) ||
         survey->now.collections < survey->last.collections)
-        return false;
+        return is_urgent(survey);
     if (survey->now.collections > survey->last.collections && survey->has_last)
         survey->collected_ms = clock_milliseconds();
     if (survey->has_last && survey->now.collections == survey->last.collections)
@@ -229,13 +240,16 @@ bool nursery_survey_poll(struct nursery_survey *survey)
         survey_new_cycle(survey);
     if (survey->has_last)
         survey_degraded(survey);
+    if (survey->has_last &&
+        large_tally_add_step(&survey->table->large, &survey->last, &survey->now))
+        survey->swept_ms = clock_milliseconds();
     read_pieces_due_by(survey, survey->handed_out);
     survey->fullest = fmax(survey->fullest, used_bytes(&survey->now));
     struct nursery_use spare = survey->last;
     survey->last = survey->now;
     survey->now = spare;
     survey->has_last = true;
-    return clock_milliseconds() - survey->collected_ms < QUICK_CYCLE_MS;
+    return is_urgent(survey);
 }
 
 struct nursery_survey *nursery_survey_start(struct heap *heap, struct site_table *table)

@@ -11,8 +11,8 @@ struct nursery_survey;
 
 // NULL for a collector that needs none.
 struct nursery_survey *nursery_survey_start(struct heap *heap, struct site_table *table);
-// To be called every few milliseconds, with the reader's cache just dropped. True if the nursery
-// fills so fast that the next call should come sooner.
+// To be called every few milliseconds, with the reader's cache just dropped. True if collections
+// come so fast that the next call should come sooner.
 bool nursery_survey_poll(struct nursery_survey *survey);
 // Completes `surveyed` in the table's kinds, and frees the survey.
 void nursery_survey_finish(struct nursery_survey *survey);

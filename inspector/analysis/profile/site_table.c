@@ -90,3 +90,13 @@ uint32_t site_table_count_thread(struct site_table *table)
 {
     return table->counted_threads < MAX_COUNTED_THREADS ? ++table->counted_threads : 0;
 }
+
+void site_table_uncount_thread(struct site_table *table, uint32_t thread)
+{
+    table->has_uncounted_threads = true;
+    if (!thread)
+        return;
+    VECTOR_EACH(site, &table->sites)
+        if (site->thread == thread)
+            site->thread = 0;
+}

@@ -3,6 +3,7 @@
 #define INSPECTOR_ANALYSIS_PROFILE_SITE_TABLE_H
 
 #include "inspector/analysis/profile/allocation_profile.h"
+#include "inspector/analysis/profile/large_tally.h"
 
 struct estimate {
     double objects, bytes;
@@ -42,7 +43,9 @@ struct site_table {
     VECTOR(const struct call_stack *) stacks;
     VECTOR(struct site_sums) sites;
     double degraded_bytes; // as surveyed
+    struct large_tally large;
     uint32_t counted_threads;
+    bool has_uncounted_threads;
     struct map kind_by_key, place_by_key, site_by_key;
     struct name_set stack_texts;
     struct arena arena;
@@ -58,5 +61,7 @@ uint32_t site_table_site(struct site_table *table, struct heap *heap, uint32_t t
                          const struct sampled_allocation *allocation);
 // A number for one more thread whose bytes are counted, or 0 if there are too many.
 uint32_t site_table_count_thread(struct site_table *table);
+// For a thread whose count turned out to cover too little of what it allocated.
+void site_table_uncount_thread(struct site_table *table, uint32_t thread);
 
 #endif

@@ -6,6 +6,8 @@
 static const double FIRST_HIT_COSTS = 6;
 // A time this much shorter than a hit is lost in the noise of the hit's cost.
 static const double RESOLUTION = 1.0 / 16;
+// Large objects are seldom quicker than this for long, and one such run would outweigh all others.
+static const double UNBUFFERED_RESOLUTION = 1.0 / 4;
 // A run begins between two hits: half way if they are regular, and in effect at the earlier one if
 // they are random. This is the middle, in hits.
 static const double HEAD_START = 0.75;
@@ -50,21 +52,24 @@ static double median_interval_ns(const struct hit_run *run, double cost_ns)
 }
 
 // The time from one hit to the next, had they cost nothing.
-static double undisturbed_interval_ns(const struct hit_run *run, double cost_ns)
+static double undisturbed_interval_ns(const struct hit_run *run, double cost_ns, bool is_of_refills)
 {
+    double least_ns = cost_ns * (is_of_refills ? RESOLUTION : UNBUFFERED_RESOLUTION);
     double count = (double)run->count, rest_ns = 0;
     double first_ns = less_hits_ns(run->hits[0].interval, FIRST_HIT_COSTS, cost_ns);
     if (run->count > 1) {
-        double median_ns = fmax(median_interval_ns(run, cost_ns), cost_ns * RESOLUTION);
+        double median_ns = fmax(median_interval_ns(run, cost_ns), least_ns);
         for (size_t i = 1; i < run->count; i++) {
-            // Some hits cost a few times the usual, which would swamp short intervals.
+            // Some hits cost a few times the usual, which would swamp short intervals. Large
+            // objects vary as much by themselves, as memory is reused or is new.
             double interval_ns = less_hits_ns(run->hits[i].interval, 1, cost_ns);
-            bool is_noise = median_ns < 2 * cost_ns && interval_ns < FIRST_HIT_COSTS * cost_ns;
+            bool is_noise =
+                is_of_refills && median_ns < 2 * cost_ns && interval_ns < FIRST_HIT_COSTS * cost_ns;
             rest_ns += is_noise ? median_ns : interval_ns;
         }
         first_ns = fmax(first_ns, rest_ns / (count - 1) * (1 - HEAD_START));
     }
-    return fmax((first_ns + rest_ns) / (count - HEAD_START), cost_ns * RESOLUTION);
+    return fmax((first_ns + rest_ns) / (count - HEAD_START), least_ns);
 }
 
 // By how much to multiply a run's hits, if the collector's own counts tell; otherwise -1. A count
@@ -107,7 +112,8 @@ static void weigh_run(struct thread_weights *thread, enum allocation_probe probe
     double nominal = nominal_bytes(run);
     if (nominal == 0)
         return;
-    double run_ns = undisturbed_interval_ns(run, thread->hit_cost_ns) * (double)run->count;
+    double run_ns = undisturbed_interval_ns(run, thread->hit_cost_ns, probe == PROBE_REFILL) *
+                    (double)run->count;
     double factor = counted_factor(thread, probe, next);
     double whole_ns = run_ns + (double)run->unseen_ns;
     if (probe == PROBE_REFILL && factor >= 0) {

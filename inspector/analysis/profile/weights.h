@@ -30,6 +30,7 @@ struct thread_weights {
     struct site_table *table;
     uint32_t number; // for struct site_sums
     address_t in_stack;
+    uint64_t first_hit_ns;
     double hit_cost_ns;
     double unbuffered_bytes;          // estimated, and not yet taken off a reading of all its bytes
     double bytes_per_ns;              // of the thread's latest run of refills

@@ -50,6 +50,8 @@ static bool read_nursery_use(struct decoder *decoder, struct nursery_use *use)
     bool is_concurrent = peek(mono, layout->major.address, layout->major_is_concurrent);
     use->untimely_collections = is_concurrent ? 2 * majors - mono_is_marking(mono) : majors;
     use->degraded_bytes = peek_variable(mono, layout->degraded_mode);
+    struct variable large_count = mono->layout.space.large.count;
+    use->large_objects = large_count.address ? peek_variable(mono, large_count) : 0;
     if (mono_is_collecting(mono) || !read_fragments(mono, use))
         return false;
     reader_forget(decoder->reader);

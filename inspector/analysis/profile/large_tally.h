@@ -1,0 +1,23 @@
+// How many large objects are allocated, found by watching the collector's count of them rise.
+//
+// Hits alone can be far out: reusing memory takes less time than a hit does, and one run of such
+// hits would stand for a flood.
+#ifndef INSPECTOR_ANALYSIS_PROFILE_LARGE_TALLY_H
+#define INSPECTOR_ANALYSIS_PROFILE_LARGE_TALLY_H
+
+#include "inspector/model/probes.h"
+
+// Zero-initialise. A step goes from one look at the collector to the next.
+struct large_tally {
+    double objects; // allocated in the clear steps
+    double clear_steps;
+    double blind_steps; // in which a collection may have freed some
+};
+
+// True if the step was blind.
+bool large_tally_add_step(struct large_tally *tally, const struct nursery_use *before,
+                          const struct nursery_use *after);
+// The number nearest to `objects` that agrees with the tally.
+double large_tally_clamp(const struct large_tally *tally, double objects);
+
+#endif
