@@ -47,6 +47,8 @@ struct nursery_fragment {
 };
 
 struct nursery_use {
+    uint64_t time_ns;       // of this look, by CLOCK_MONOTONIC
+    uint64_t collecting_ns; // all the time that collections have taken
     uint64_t collections;
     uint64_t untimely_collections; // those that need not have found the nursery full
     uint64_t degraded_bytes;       // since the last collection, at most a nursery's worth

@@ -7,11 +7,12 @@
 
 #include "inspector/model/probes.h"
 
-// Zero-initialise. A step goes from one look at the collector to the next.
+// Zero-initialise. A step goes from one look at the collector to the next, and is blind if
+// a collection in it may have freed large objects.
 struct large_tally {
     double objects; // allocated in the clear steps
-    double clear_steps;
-    double blind_steps; // in which a collection may have freed some
+    double blind_steps;
+    double clear_ns, blind_ns; // outside collections
 };
 
 // True if the step was blind.

@@ -8,7 +8,7 @@
 enum {
     PIECE_BYTES = 4096,
     PIECES_IN_A_POLL = 8,
-    // A piece is read once this much more has been handed out, when its thread will have filled it.
+    // A piece that is not full yet is read once this much more has been handed out.
     FILLING_BYTES = 1 << 20,
     QUICK_CYCLE_MS = 10,
     QUICK_MAJOR_CYCLE_MS = 40,
@@ -25,6 +25,7 @@ struct piece {
     struct range range;
     double weight; // the bytes that each of its bytes stands for
     double due;    // at this total of bytes handed out
+    bool was_tried;
 };
 
 struct nursery_survey {
@@ -60,9 +61,17 @@ static const struct heap_type *type_of_header(struct heap *heap, uint64_t word, 
     return NULL;
 }
 
-// Counts the objects that start in the piece, which may itself start inside one.
-static void read_piece(struct nursery_survey *survey, const struct piece *piece)
+// Counts the objects that start in the piece, which may itself start inside one. False, and
+// nothing is counted, if they fill less than `least_density` of it.
+static bool read_piece(struct nursery_survey *survey, const struct piece *piece,
+                       double least_density)
 {
+    struct {
+        const struct heap_type *type;
+        uint64_t size;
+    } found[PIECE_BYTES / OBJECT_ALIGNMENT];
+    size_t count = 0;
+    uint64_t filled = 0;
     struct heap *heap = survey->heap;
     uint8_t bytes[PIECE_BYTES + MAX_HEADER_SIZE] = {0};
     uint64_t length = range_size(piece->range);
@@ -82,19 +91,30 @@ static void read_piece(struct nursery_survey *survey, const struct piece *piece)
             layout_size(&type->layout, bytes + at) > heap->objects.max_small_size)
             continue;
         size = layout_size(&type->layout, bytes + at);
-        uint32_t kind = site_table_kind(survey->table, type, size, ROUTE_NURSERY);
-        estimate_add(&survey->table->kinds.items[kind].surveyed, (struct estimate){1, (double)size},
-                     piece->weight);
+        found[count].type = type;
+        found[count++].size = size;
+        filled += size;
     }
+    if ((double)filled < least_density * (double)length)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t kind = site_table_kind(survey->table, found[i].type, found[i].size, ROUTE_NURSERY);
+        estimate_add(&survey->table->kinds.items[kind].surveyed,
+                     (struct estimate){1, (double)found[i].size}, piece->weight);
+    }
+    return true;
 }
 
+// A piece that is full is read before it is due, since a burst could overwrite it by then.
 static void read_pieces_due_by(struct nursery_survey *survey, double total)
 {
     size_t kept = 0;
     VECTOR_EACH(piece, &survey->pieces) {
-        if (piece->due <= total)
-            read_piece(survey, piece);
-        else
+        bool is_due = piece->due <= total;
+        bool is_read =
+            (is_due || !piece->was_tried) && read_piece(survey, piece, is_due ? 0 : LEAST_DENSITY);
+        piece->was_tried = true;
+        if (!is_read)
             survey->pieces.items[kept++] = *piece;
     }
     survey->pieces.count = kept;

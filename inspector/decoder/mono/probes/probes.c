@@ -4,6 +4,7 @@
 #include "inspector/decoder/mono/probes/allocations.h"
 #include "inspector/decoder/mono/sgen/collector.h"
 #include "inspector/decoder/mono/sgen/spaces.h"
+#include "support/clock.h"
 
 static uint64_t statistic(struct mono *mono, struct member member)
 {
@@ -52,6 +53,10 @@ static bool read_nursery_use(struct decoder *decoder, struct nursery_use *use)
     use->degraded_bytes = peek_variable(mono, layout->degraded_mode);
     struct variable large_count = mono->layout.space.large.count;
     use->large_objects = large_count.address ? peek_variable(mono, large_count) : 0;
+    use->time_ns = clock_nanoseconds();
+    use->collecting_ns =
+        (statistic(mono, layout->minor_time) + statistic(mono, layout->major_time)) *
+        NANOSECONDS_PER_TICK;
     if (mono_is_collecting(mono) || !read_fragments(mono, use))
         return false;
     reader_forget(decoder->reader);
