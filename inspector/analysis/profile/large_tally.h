@@ -13,6 +13,7 @@ struct large_tally {
     double objects; // allocated in the clear steps
     double blind_steps;
     double clear_ns, blind_ns; // outside collections
+    bool was_blind;            // the latest step
 };
 
 // True if the step was blind.
