@@ -65,10 +65,15 @@ class Pins(PinsCase):
 
     def test_a_cemented_object_is_pinned_and_needs_no_cards(self):
         program = self.start_aged()
-        address = program.request("cement")["popular"]
-        pin = self.only(program.query("pins")["pins"], address=address, space="nursery")
-        self.assertEqual([reason["kind"] for reason in pin["reasons"]], ["cemented"])
-        self.assertEqual(program.query("verify")["faults"], [])
+        # SGen cannot cement an object whose slot in its small table is taken, and keeps the cards.
+        # Had we overlooked one that it did cement, verify would miss those cards.
+        for _ in range(5):
+            address = program.request("cement")["popular"]
+            self.assertEqual(program.query("verify")["faults"], [])
+            pins = matching(program.query("pins")["pins"], address=address, space="nursery")
+            if pins:
+                break
+        self.assertEqual([reason["kind"] for reason in self.only(pins)["reasons"]], ["cemented"])
 
     def test_pinned_buffers_fragment_the_nursery(self):
         program = self.start_aged()
