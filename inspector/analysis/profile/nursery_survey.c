@@ -237,6 +237,19 @@ static void survey_degraded(struct nursery_survey *survey)
     survey->table->degraded_bytes += added;
 }
 
+static void survey_since_last(struct nursery_survey *survey)
+{
+    if (survey->now.collections == survey->last.collections) {
+        survey_same_cycle(survey);
+    } else {
+        survey->collected_ms = clock_milliseconds();
+        survey_new_cycle(survey);
+    }
+    survey_degraded(survey);
+    if (large_tally_add_step(&survey->table->large, &survey->last, &survey->now))
+        survey->swept_ms = clock_milliseconds();
+}
+
 // A nursery that fills unseen hides the fastest thread, unless every thread's bytes are counted.
 static bool is_urgent(const struct nursery_survey *survey)
 {
@@ -252,17 +265,8 @@ bool nursery_survey_poll(struct nursery_survey *survey)
     if (!decoder->operations->probes->read_nursery_use(decoder, &survey->now) ||
         survey->now.collections < survey->last.collections)
         return is_urgent(survey);
-    if (survey->now.collections > survey->last.collections && survey->has_last)
-        survey->collected_ms = clock_milliseconds();
-    if (survey->has_last && survey->now.collections == survey->last.collections)
-        survey_same_cycle(survey);
-    else if (survey->has_last)
-        survey_new_cycle(survey);
     if (survey->has_last)
-        survey_degraded(survey);
-    if (survey->has_last &&
-        large_tally_add_step(&survey->table->large, &survey->last, &survey->now))
-        survey->swept_ms = clock_milliseconds();
+        survey_since_last(survey);
     read_pieces_due_by(survey, survey->handed_out);
     survey->fullest = fmax(survey->fullest, used_bytes(&survey->now));
     struct nursery_use spare = survey->last;

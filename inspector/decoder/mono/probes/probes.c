@@ -51,8 +51,7 @@ static bool read_nursery_use(struct decoder *decoder, struct nursery_use *use)
     bool is_concurrent = peek(mono, layout->major.address, layout->major_is_concurrent);
     use->untimely_collections = is_concurrent ? 2 * majors - mono_is_marking(mono) : majors;
     use->degraded_bytes = peek_variable(mono, layout->degraded_mode);
-    struct variable large_count = mono->layout.space.large.count;
-    use->large_objects = large_count.address ? peek_variable(mono, large_count) : 0;
+    use->large_objects = peek_variable(mono, mono->layout.space.large.count);
     use->time_ns = clock_nanoseconds();
     use->collecting_ns =
         (statistic(mono, layout->minor_time) + statistic(mono, layout->major_time)) *
