@@ -11,8 +11,10 @@ enum {
 };
 
 struct card_window {
-    uint8_t *bytes;
+    void *bytes; // room for WINDOW_CARDS of each table
     struct range indices;
+    address_t second_table; // or 0
+    address_t last_read;    // in either table
 };
 
 static address_t card_address(const struct card_format *format, uint64_t number)
@@ -68,6 +70,25 @@ static range_list old_card_numbers(const struct heap *heap)
     return spans;
 }
 
+static size_t read_table(struct decoder *decoder, struct card_window *window, address_t from,
+                         void *bytes, size_t count)
+{
+    window->last_read = from;
+    memset(bytes, 0, count);
+    return target_read_touched(decoder->target, from, bytes, count);
+}
+
+// Returns how many of the window's `count` cards the second table has too.
+static size_t merge_second_table(struct decoder *decoder, struct card_window *window,
+                                 uint64_t index, size_t count)
+{
+    uint64_t *first = window->bytes, *second = first + WINDOW_CARDS / sizeof *first;
+    count = read_table(decoder, window, window->second_table + index, second, count);
+    for (size_t i = 0; i * sizeof *first < count; i++)
+        first[i] |= second[i];
+    return count;
+}
+
 // `wanted` holds the next card's number, and the end of the last span.
 static void move_window(struct decoder *decoder, const struct card_format *format,
                         struct card_window *window, struct range wanted)
@@ -75,8 +96,9 @@ static void move_window(struct decoder *decoder, const struct card_format *forma
     uint64_t index = wanted.start & format->index_mask;
     size_t count = min_u64(range_size(wanted), WINDOW_CARDS);
     count = min_u64(count - 1, format->index_mask - index) + 1;
-    memset(window->bytes, 0, count);
-    count = target_read_touched(decoder->target, format->table + index, window->bytes, count);
+    count = read_table(decoder, window, format->table + index, window->bytes, count);
+    if (count && window->second_table)
+        count = merge_second_table(decoder, window, index, count);
     window->indices = (struct range){index, index + count};
 }
 
@@ -90,12 +112,13 @@ static bool read_span(struct decoder *decoder, struct heap *heap, struct card_wi
             move_window(decoder, format, window, (struct range){span.start, last_end});
         if (!range_size(window->indices)) {
             heap_add_gap(heap, "the card table cannot be read at " ADDRESS_FORMAT,
-                         format->table + index);
+                         window->last_read);
             return true;
         }
         struct range piece = span;
         piece.end = span.start + min_u64(range_size(span), window->indices.end - index);
-        if (!add_dirty(heap, window->bytes + (index - window->indices.start), piece, CARD_TABLE))
+        const uint8_t *bytes = window->bytes;
+        if (!add_dirty(heap, bytes + (index - window->indices.start), piece, CARD_TABLE))
             return false;
         span.start = piece.end;
     }
@@ -109,11 +132,12 @@ static int compare_cards(const void *a, const void *b)
     return order ? order : compare_u64(left->table, right->table);
 }
 
-void decoder_read_cards(struct decoder *decoder, struct heap *heap)
+void decoder_read_cards(struct decoder *decoder, struct heap *heap, address_t second_table)
 {
     size_t mod_union_count = heap->cards.count;
     range_list spans = old_card_numbers(heap);
-    struct card_window window = {.bytes = memory_resize(NULL, WINDOW_CARDS, 1)};
+    struct card_window window = {.bytes = memory_new(WINDOW_CARDS, 2),
+                                 .second_table = second_table};
     uint64_t total = 0;
     VECTOR_EACH(span, &spans) {
         total += range_size(*span);

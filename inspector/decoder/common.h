@@ -54,8 +54,9 @@ const char *decoder_name_omission(struct heap *heap, uint64_t count);
 const char *decoder_function_name(struct decoder *decoder, struct heap *heap, address_t ip);
 
 // Adds the dirty cards of heap.card_format that lie over blocks and large objects, and leaves
-// heap.cards in order: call it after decoder_read_mod_union.
-void decoder_read_cards(struct decoder *decoder, struct heap *heap);
+// heap.cards in order: call it after decoder_read_mod_union. Unless `second_table` is 0, a card is
+// also dirty if it is so there.
+void decoder_read_cards(struct decoder *decoder, struct heap *heap, address_t second_table);
 // Adds the dirty cards of a mod-union table with one byte for each card that `covered` touches.
 // `table` may be 0.
 void decoder_read_mod_union(struct decoder *decoder, struct heap *heap, struct range covered,

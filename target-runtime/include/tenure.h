@@ -243,18 +243,19 @@ TENURE_API bool tenure_define_tags(const tenure_tag *tags, size_t count, tenure_
 #define TENURE_CLASS_MASK UINT64_C(0x0000fffffffffff8)
 #define TENURE_MAX_SMALL_SIZE 8000
 #define TENURE_CARD_SHIFT 9
+#define TENURE_STRIP_SHIFT 7
 #define TENURE_REFERENCE_SHIFT 3
 #define TENURE_COMPILER_BARRIER() __asm__ volatile("" ::: "memory")
 
 typedef uint64_t __attribute__((may_alias)) tenure_word;
 typedef uint32_t __attribute__((may_alias)) tenure_half_word;
 
-/* Programs hold copies of these three structs, made by the linker, so none may ever grow. */
+/* Programs hold copies of these four structs, made by the linker, so none may ever grow. */
 struct tenure_inline_state {
     uintptr_t old_start;
     uintptr_t old_size;
     uintptr_t remember_up_to; /* storing a higher address needs no card */
-    uintptr_t biased_cards;
+    uintptr_t biased_cards;   /* for the barrier of earlier headers, which knows no strips */
     uintptr_t reference_base;
     bool compressed;
     bool stop_requested;
@@ -272,6 +273,13 @@ struct tenure_mark_state {
     uintptr_t size;
 };
 
+/* A byte for each strip, which is a quarter of a card, and one for each card with a dirty strip. */
+struct tenure_strip_state {
+    uintptr_t biased_strips;
+    uintptr_t biased_cards;
+};
+
+TENURE_API extern struct tenure_strip_state tenure_strip_state;
 TENURE_API extern struct tenure_mark_state tenure_mark_state;
 TENURE_API extern struct tenure_inline_state tenure_inline_state;
 TENURE_API extern struct tenure_value_state tenure_value_state;
@@ -296,14 +304,21 @@ TENURE_INLINE bool tenure_is_marked(uintptr_t object)
                1;
 }
 
+TENURE_INLINE void tenure_dirty_strip(const void *slot)
+{
+    uintptr_t strip = (uintptr_t)slot >> TENURE_STRIP_SHIFT;
+    __atomic_store_n((uint8_t *)(tenure_strip_state.biased_strips + strip), 1, __ATOMIC_RELAXED);
+    uintptr_t card = strip >> (TENURE_CARD_SHIFT - TENURE_STRIP_SHIFT);
+    __atomic_store_n((uint8_t *)(tenure_strip_state.biased_cards + card), 1, __ATOMIC_RELEASE);
+}
+
 /* Tells the collector that `slot` now refers to `object`, if it needs to know. */
 TENURE_INLINE void tenure_remember(void *slot, uintptr_t object)
 {
     const struct tenure_inline_state *state = &tenure_inline_state;
     if (object - 1 < state->remember_up_to &&
         (uintptr_t)slot - state->old_start < state->old_size && !tenure_is_marked(object))
-        __atomic_store_n((uint8_t *)(state->biased_cards + ((uintptr_t)slot >> TENURE_CARD_SHIFT)),
-                         1, __ATOMIC_RELEASE);
+        tenure_dirty_strip(slot);
 }
 
 /* ---- Allocation: objects are zeroed, and NULL means that the heap is full but intact ---- */

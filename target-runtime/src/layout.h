@@ -33,10 +33,11 @@
     }
 
 enum {
-    TENURE_LAYOUT_VERSION = 2,
+    TENURE_LAYOUT_VERSION = 3,
     TENURE_BLOCK_SIZE = 16384,
     TENURE_CARD_SIZE = 1 << TENURE_CARD_SHIFT,
     TENURE_CARDS_PER_BLOCK = TENURE_BLOCK_SIZE / TENURE_CARD_SIZE,
+    TENURE_STRIP_SIZE = 1 << TENURE_STRIP_SHIFT,
     TENURE_MARK_WORDS = TENURE_BLOCK_SIZE / 8 / 64,
     TENURE_MIN_FRAGMENT_SIZE = 512,
     TENURE_SAVED_REGISTERS = ARCH_SAVED_REGISTERS,
@@ -95,7 +96,8 @@ struct tenure_descriptor {
     uint32_t element_reference_count; /* an array of references has one, at offset 0 */
     uint32_t *reference_offsets;      /* both lists ascend */
     uint32_t *element_reference_offsets;
-    uint32_t field_count; /* an array may have fields too, before its elements */
+    uint64_t reference_map; /* bit offset / 4 for each slot of a small, plain class; or else 0 */
+    uint32_t field_count;   /* an array may have fields too, before its elements */
     uint32_t element_field_count;
     struct tenure_field_info *fields;
     struct tenure_field_info *element_fields;
@@ -219,14 +221,16 @@ struct tenure_large {
 };
 
 /*
- * The card of a slot is bytes[((slot - origin) >> 9) & mask], and no two cards share a byte. Every
- * old slot that refers to the nursery has a non-zero card, unless its target is cemented or a
- * running thread is between its store and its card. Only the cards of the two extents are mapped;
- * the nursery has none.
+ * The card of a slot has the index ((slot - origin) >> 9) & mask, which no other card shares. It is
+ * dirty if its byte in `bytes` or in `partial_bytes` is not zero. Every old slot that refers to the
+ * nursery has a dirty card, unless its target is cemented or a running thread is between its store
+ * and its card. Only the cards of the two extents are mapped; the nursery has none.
  */
 struct tenure_cards {
     TENURE_PADDING
-    uint8_t *bytes;
+    uint8_t *bytes;         /* all of the card is to be scanned */
+    uint8_t *partial_bytes; /* only its dirty strips are */
+    uint8_t *strips;        /* index (slot - origin) >> 7 */
     uintptr_t origin;
     uintptr_t mask;
 };

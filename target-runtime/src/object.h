@@ -6,6 +6,7 @@
 
 #define TENURE_SETTLED (TENURE_SETTLED_EVEN | TENURE_SETTLED_ODD)
 #define TENURE_AGE_BITS ((uint64_t)TENURE_MAX_AGE << TENURE_AGE_SHIFT)
+#define MAX_MAPPED_SIZE (64 * sizeof(tenure_half_word)) /* that a reference_map covers */
 
 typedef void object_visitor(void *context, char *object);
 typedef void slot_visitor(void *context, void *slot);

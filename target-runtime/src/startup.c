@@ -47,6 +47,12 @@ static void destroy_heap(void)
     tenure_heap_reset();
 }
 
+/* So that a shifted address is its own index. */
+static uintptr_t biased(const uint8_t *table, int shift)
+{
+    return (uintptr_t)table - (tenure_heap.cards.origin >> shift);
+}
+
 static bool create_heap(const struct settings *settings)
 {
     const tenure_options *options = &settings->options;
@@ -66,10 +72,13 @@ static bool create_heap(const struct settings *settings)
         .old_start = tenure_heap.major.extent.start,
         .old_size = tenure_heap.large.extent.end - tenure_heap.major.extent.start,
         .remember_up_to = tenure_heap.nursery.end - 1,
-        .biased_cards =
-            (uintptr_t)tenure_heap.cards.bytes - (tenure_heap.cards.origin >> TENURE_CARD_SHIFT),
+        .biased_cards = biased(tenure_heap.cards.bytes, TENURE_CARD_SHIFT),
         .reference_base = tenure_heap.reference_base,
         .compressed = tenure_heap.compressed,
+    };
+    tenure_strip_state = (struct tenure_strip_state){
+        .biased_strips = biased(tenure_heap.cards.strips, TENURE_STRIP_SHIFT),
+        .biased_cards = biased(tenure_heap.cards.partial_bytes, TENURE_CARD_SHIFT),
     };
     if (!tenure_tags_init() || !tenure_major_init() || !tenure_tracer_init(options->pause_threads))
         return false;

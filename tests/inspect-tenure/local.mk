@@ -17,7 +17,9 @@ EXTRA_DIST += $(INSPECT_TENURE_TESTS) \
 	tests/inspect-tenure/guest.c \
 	tests/inspect-tenure/layout-1.tar.xz \
 	tests/inspect-tenure/layout-2.tar.xz \
+	tests/inspect-tenure/layout-3.tar.xz \
 	tests/inspect-tenure/puppet.c tests/inspect-tenure/puppet.py \
+	tests/inspect-tenure/released_store.c \
 	tests/inspect-tenure/vandal.c
 
 STRESS_TARGETS += stress-inspect-tenure

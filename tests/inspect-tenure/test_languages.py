@@ -100,16 +100,22 @@ class CompressedSnapshot(Guest, unittest.TestCase):
 
 
 class StoredCore(Guest, unittest.TestCase):
-    """layout-2.tar.xz holds guest.c, built when layout 2 was new, and its core. Never make it anew."""
+    """Each archive holds guest.c, built when that layout was new, and its core. Never make it anew."""
+
+    ARCHIVE = "layout-2.tar.xz"
 
     @classmethod
     def setUpClass(cls):
         folder = harness.scratch_dir()
-        with tarfile.open(HERE / "layout-2.tar.xz") as archive:
+        with tarfile.open(HERE / cls.ARCHIVE) as archive:
             for name in ("guest", "core"):
                 (folder / name).write_bytes(archive.extractfile(name).read())
             cls.at = json.load(archive.extractfile("addresses.json"))
         cls.target = ["--core", folder / "core", "--exe", folder / "guest"]
+
+
+class StoredCoreOfLayout3(StoredCore):
+    ARCHIVE = "layout-3.tar.xz"
 
 
 class Lisp(unittest.TestCase):

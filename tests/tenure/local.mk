@@ -7,6 +7,7 @@ TENURE_UNIT_TESTS = \
 	tests/tenure/test_roots \
 	tests/tenure/test_setup \
 	tests/tenure/test_spaces \
+	tests/tenure/test_strips \
 	tests/tenure/test_tracing \
 	tests/tenure/test_values \
 	tests/tenure/test_walkable
@@ -29,6 +30,8 @@ tests_tenure_test_setup_SOURCES = tests/tenure/test_setup.c $(TENURE_TEST_SOURCE
 tests_tenure_test_setup_LDADD = $(TENURE_TEST_LIBS)
 tests_tenure_test_spaces_SOURCES = tests/tenure/test_spaces.c $(TENURE_TEST_SOURCES)
 tests_tenure_test_spaces_LDADD = $(TENURE_TEST_LIBS)
+tests_tenure_test_strips_SOURCES = tests/tenure/test_strips.c $(TENURE_TEST_SOURCES)
+tests_tenure_test_strips_LDADD = $(TENURE_TEST_LIBS)
 tests_tenure_test_tracing_SOURCES = tests/tenure/test_tracing.c $(TENURE_TEST_SOURCES)
 tests_tenure_test_tracing_LDADD = $(TENURE_TEST_LIBS)
 tests_tenure_test_values_SOURCES = tests/tenure/test_values.c $(TENURE_TEST_SOURCES)

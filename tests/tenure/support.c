@@ -115,7 +115,8 @@ struct tenure_block *block_containing(const void *object)
 bool card_is_dirty(const void *slot)
 {
     const struct tenure_cards *cards = &tenure_heap.cards;
-    return cards->bytes[((uintptr_t)slot - cards->origin) / TENURE_CARD_SIZE & cards->mask];
+    size_t index = ((uintptr_t)slot - cards->origin) / TENURE_CARD_SIZE & cards->mask;
+    return cards->bytes[index] || cards->partial_bytes[index];
 }
 
 bool in_pin_queue(const void *object)

@@ -16,7 +16,7 @@ def declared(prefix):
 
 class Docs(unittest.TestCase):
     def test_the_manual_covers_the_interface(self):
-        internal = re.compile(r".*_(sized|slow|publish|is_marked|remember|state)$")
+        internal = re.compile(r".*_(sized|slow|publish|is_marked|remember|dirty_strip|state)$")
         functions = {name for name in declared("TENURE_(?:API|INLINE)") if not internal.match(name)}
         documented = set(re.findall(r"^\.Fn (tenure_\w+)", MANUAL.read_text(), re.MULTILINE))
         self.assertEqual(documented, functions)

@@ -161,6 +161,7 @@ static void resolve_spaces(struct tenure_layout *layout, struct resolver *resolv
     layout->heap.large_objects =
         tenure_heap_table(resolver, "large.objects", "tenure_large_object", "large objects");
     layout->heap.card_bytes = heap_member(resolver, "cards.bytes");
+    layout->heap.partial_card_bytes = heap_member(resolver, "?cards.partial_bytes");
     layout->heap.card_origin = heap_member(resolver, "cards.origin");
     layout->heap.card_mask = heap_member(resolver, "cards.mask");
     layout->heap.mappings = heap_member(resolver, "mappings");

@@ -214,7 +214,8 @@ void tenure_read_cards(struct tenure_decoder *self, struct heap *heap)
 {
     if (heap->is_marking)
         read_mod_union_cards(self, heap);
-    decoder_read_cards(&self->base, heap);
+    struct member partial = self->layout.heap.partial_card_bytes;
+    decoder_read_cards(&self->base, heap, partial.size ? heap_value(self, partial) : 0);
 }
 
 static void add_area(struct heap *heap, struct range range, enum area_kind kind)

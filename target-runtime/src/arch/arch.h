@@ -8,9 +8,10 @@
  *   which calls name##_from(a, b, c, const struct caller *). `third` is ARCH_THIRD_ARGUMENT to save
  *   that argument among the registers, or else ARCH_ZERO.
  * - ARCH_COUNTS_BITS: an attribute for a function whose speed depends on __builtin_popcountl.
- * - arch_find_in_range(words, upper, first, last): a bit for each of 64 words whose lower or
+ * - arch_find_in_range(words, upper, first, last): a bit for each of 16 words whose lower or
  *   `upper` half lies from `first` to `last`, a range that may wrap around. Other threads may be
  *   writing the words, so the result is a hint and ThreadSanitizer is kept out.
+ * - arch_prefetch_to_own(address): fetches the line and takes it from other processors' caches.
  * - arch_order_loads(): keeps later loads after earlier ones.
  * - arch_relax(): a pause for the body of a spin loop.
  */

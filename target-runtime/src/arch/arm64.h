@@ -48,14 +48,19 @@ struct caller {
 
 #define ARCH_COUNTS_BITS
 
-__attribute__((no_sanitize_thread)) static inline uint64_t
+__attribute__((no_sanitize_thread)) static inline uint32_t
 arch_find_in_range(const void *words, bool upper, uint32_t first, uint32_t last)
 {
     const uint32_t __attribute__((may_alias)) *halves = words;
-    uint64_t inside = 0;
-    for (unsigned i = 0; i < 64; i++)
-        inside |= (uint64_t)(halves[2 * i + upper] - first <= last - first) << i;
+    uint32_t inside = 0;
+    for (unsigned i = 0; i < 16; i++)
+        inside |= (uint32_t)(halves[2 * i + upper] - first <= last - first) << i;
     return inside;
+}
+
+static inline void arch_prefetch_to_own(const void *address)
+{
+    __builtin_prefetch(address, 1);
 }
 
 static inline void arch_order_loads(void)

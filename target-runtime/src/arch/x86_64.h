@@ -42,21 +42,23 @@ outside_range(const __m128 *pairs, bool upper, __m128i bias, __m128i limit)
     return _mm_cmpgt_epi32(_mm_sub_epi32(_mm_castps_si128(halves), bias), limit);
 }
 
-static inline uint64_t arch_find_in_range(const void *words, bool upper, uint32_t first,
+static inline uint32_t arch_find_in_range(const void *words, bool upper, uint32_t first,
                                           uint32_t last)
 {
     __m128i bias = _mm_set1_epi32((int)(first ^ 0x80000000));
     __m128i limit = _mm_set1_epi32((int)((last - first) ^ 0x80000000));
-    uint64_t outside = 0;
-    for (size_t i = 0; i < 4; i++) {
-        const __m128 *pairs = (const __m128 *)words + 8 * i;
-        __m128i low = _mm_packs_epi32(outside_range(pairs, upper, bias, limit),
-                                      outside_range(pairs + 2, upper, bias, limit));
-        __m128i high = _mm_packs_epi32(outside_range(pairs + 4, upper, bias, limit),
-                                       outside_range(pairs + 6, upper, bias, limit));
-        outside |= (uint64_t)_mm_movemask_epi8(_mm_packs_epi16(low, high)) << 16 * i;
-    }
-    return ~outside;
+    const __m128 *pairs = (const __m128 *)words;
+    __m128i low = _mm_packs_epi32(outside_range(pairs, upper, bias, limit),
+                                  outside_range(pairs + 2, upper, bias, limit));
+    __m128i high = _mm_packs_epi32(outside_range(pairs + 4, upper, bias, limit),
+                                   outside_range(pairs + 6, upper, bias, limit));
+    return (uint32_t)_mm_movemask_epi8(_mm_packs_epi16(low, high)) ^ UINT16_MAX;
+}
+
+/* Compilers use this instruction only if told that the processor has it, as all since 2008 do. */
+static inline void arch_prefetch_to_own(const void *address)
+{
+    __asm__("prefetchw (%0)" : : "r"(address));
 }
 
 static inline void arch_order_loads(void)

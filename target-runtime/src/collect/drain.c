@@ -25,20 +25,16 @@ TENURE_INLINE char *update_slot(struct scanner scanner, void *slot, enum work_ki
     else
         store_reference(slot, copy, scanner.compressed);
     if (is_young(copy) && !is_young(slot) && (copy != object || tenure_cement_needs_card(object)))
-        dirty_card(slot);
+        tenure_dirty_strip(slot);
     return copy;
 }
 
-/* As cards, so that threads can share it and the stack never holds all its slots. */
+/* As strips, so that threads can share it and the stack never holds all its slots. */
 static void queue_large(struct tracer *tracer, char *object)
 {
     const char *end = object + size_of(object);
-    for (char *card = object; card < end;) {
-        struct card_set set = {.start = (char *)block_of(card)};
-        for (; card < end && block_of(card) == block_of(set.start); card += TENURE_CARD_SIZE)
-            set.members |= UINT32_C(1) << (card - set.start) / TENURE_CARD_SIZE;
-        push_item(tracer, card_set_item(set));
-    }
+    for (char *start = object; start < end; start += SET_SIZE)
+        push_item(tracer, strip_set_item(strips_between(start, end)));
 }
 
 TENURE_INLINE void scan_queued(struct scanner scanner, char *object)
@@ -112,7 +108,7 @@ void tenure_drain_one(struct tracer *tracer, void (*watch)(char *object))
     struct scanner scanner = {tracer, tenure_tracing.mode, tenure_heap.compressed};
     uintptr_t item = tracer->work.items[tracer->work.count - 1];
     enum work_kind kind = item & WORK_KIND_MASK;
-    if (kind == WORK_CARDS) {
+    if (kind == WORK_STRIPS) {
         tenure_scan_cards(tracer);
         return;
     }

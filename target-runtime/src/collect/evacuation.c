@@ -1,9 +1,6 @@
 #include "target-runtime/src/collect/evacuation.h"
 
-#include <string.h>
-
-#include "target-runtime/src/spaces/card_table.h"
-#include "target-runtime/src/spaces/major.h"
+#include "target-runtime/src/spaces/cards.h"
 
 /* The copying is done in the final pause, so a concurrent collection takes on only so much. */
 #define CONCURRENT_OBJECTS 32768
@@ -97,7 +94,7 @@ void tenure_evacuation_unmark(void)
     TABLE_EACH(block, tenure_heap.major.blocks) {
         if (block_has_flag(*block, MARKS_EVACUATING)) {
             tenure_marks_clear(*block);
-            memset(card_byte(*block), 0, TENURE_CARDS_PER_BLOCK);
+            tenure_cards_clean(*block);
         }
     }
 }

@@ -8,8 +8,8 @@
 /* A step scans this many objects, or this much of a large one, or this many cards. */
 #define STEP_OBJECTS 512
 #define STEP_BYTES (16 * KIB)
-#define STEP_CARDS 16
-#define CARD_LOOK_AHEAD 4
+#define STEP_CARDS 32
+#define CARD_LOOK_AHEAD ((size_t)12)
 /* Past this many cards to revisit in the final pause, evacuation is called off. */
 #define MAX_EVACUATION_CARDS 32768
 /* How often the worker returns to undecided weak slots, which leaves fewer for the final pause. */
@@ -17,9 +17,14 @@
 
 /* The bits of a mod-union byte. Each says that the card is in the queue of the same name. */
 enum {
-    MODIFIED = 1,
-    REFERS_TO_EVACUEE = 2,
-    UNDECIDED = 4
+    MODIFIED = ALL_STRIPS_OF_CARD, /* a bit for each strip that was */
+    REFERS_TO_EVACUEE = 1 << STRIPS_PER_CARD,
+    UNDECIDED = 2 << STRIPS_PER_CARD
+};
+
+struct card {
+    char *start;
+    char *large_object; /* NULL if the card is in a block */
 };
 
 typedef TENURE_TABLE(struct card) card_queue;
@@ -56,25 +61,46 @@ static uint8_t *mod_union_byte(struct card card)
                 ->mod_union[(uintptr_t)card.start % TENURE_BLOCK_SIZE / TENURE_CARD_SIZE];
 }
 
+/* False if there is no room, and the card has been dirtied instead. */
+TENURE_INLINE bool push_card(card_queue *queue, struct card card)
+{
+    if (!TABLE_HAS_ROOM(*queue)) {
+        dirty_card(card.start);
+        return false;
+    }
+    queue->items[queue->count++] = card;
+    return true;
+}
+
 static void enqueue(card_queue *queue, struct card card, uint8_t bit)
 {
     uint8_t *byte = mod_union_byte(card);
-    if (*byte & bit)
-        return;
-    if (TABLE_HAS_ROOM(*queue)) {
+    if (!(*byte & bit) && push_card(queue, card))
         *byte |= bit;
-        queue->items[queue->count++] = card;
-    } else {
-        dirty_card(card.start);
-    }
 }
 
-void tenure_marking_remember(struct card_set set)
+TENURE_INLINE void note_modified(struct card card, uint8_t strips)
 {
-    for (struct card card = {0}; set.members;) {
-        card = card_at(take_first_card(&set), card);
-        if (card.large_object || !is_large(card.start))
-            enqueue(&state.modified, card, MODIFIED);
+    uint8_t *byte = mod_union_byte(card);
+    if (*byte & MODIFIED || push_card(&state.modified, card))
+        *byte |= strips;
+}
+
+static struct strip_set modified_strips_of(struct card card)
+{
+    return (struct strip_set){card.start, *mod_union_byte(card) & MODIFIED};
+}
+
+void tenure_marking_remember(struct strip_set set)
+{
+    char *large_owner = find_large_owner(&set, NULL);
+    /* Sets ascend, and where they are many, nearly every block has one. */
+    __builtin_prefetch(block_of(set.start + (size_t)4 * TENURE_BLOCK_SIZE)->mod_union, 1);
+    while (set.members) {
+        int first = __builtin_ctz(set.members) / STRIPS_PER_CARD * STRIPS_PER_CARD;
+        note_modified((struct card){card_start(first_strip(set)), large_owner},
+                      set.members >> first & ALL_STRIPS_OF_CARD);
+        set.members &= ~((uint32_t)ALL_STRIPS_OF_CARD << first);
     }
 }
 
@@ -231,16 +257,26 @@ static void scan_slice(void)
     scan_part(&(struct owner){object, tenure_heap.compressed}, object, slice.start, end);
 }
 
+/* A card's mod-union byte says which strips to fetch, so it is fetched earlier still. */
+static void prefetch_modified(void)
+{
+    if (state.modified.count < 2 * CARD_LOOK_AHEAD)
+        return;
+    const struct card *soon = &state.modified.items[state.modified.count - CARD_LOOK_AHEAD];
+    __builtin_prefetch(mod_union_byte(*(soon - CARD_LOOK_AHEAD)));
+    prefetch_strips(modified_strips_of(*soon));
+}
+
 /* An object that is still unmarked will be scanned whole if it is ever reached. */
 static void rescan_cards(void)
 {
     for (size_t i = 0; i < STEP_CARDS && state.modified.count; i++) {
         struct card card = state.modified.items[--state.modified.count];
-        if (state.modified.count >= CARD_LOOK_AHEAD)
-            prefetch_card(state.modified.items[state.modified.count - CARD_LOOK_AHEAD]);
+        prefetch_modified();
+        struct strip_set strips = modified_strips_of(card);
         *mod_union_byte(card) &= ~MODIFIED;
-        each_marked_on_card(card, scan_part,
-                            &(struct owner){card.large_object, tenure_heap.compressed});
+        each_marked_on_strips(strips, card.large_object, scan_part,
+                              &(struct owner){card.large_object, tenure_heap.compressed});
     }
 }
 
@@ -248,7 +284,7 @@ static void reconsider_undecided(void)
 {
     TABLE_EACH(card, state.undecided) {
         *mod_union_byte(*card) &= ~UNDECIDED;
-        enqueue(&state.modified, *card, MODIFIED);
+        note_modified(*card, ALL_STRIPS_OF_CARD);
     }
     state.undecided.count = 0;
     state.weak_rounds++;
@@ -340,7 +376,10 @@ static void empty_queue(card_queue *queue, bool to_card_table)
 
 static void end_cycle(bool evacuates)
 {
-    empty_queue(&state.modified, true);
+    TABLE_EACH(card, state.modified)
+        for (struct strip_set set = modified_strips_of(*card); set.members;)
+            tenure_dirty_strip(take_first_strip(&set));
+    empty_queue(&state.modified, false);
     empty_queue(&state.undecided, true);
     empty_queue(&state.refers_to_evacuee, evacuates);
     state.gray.count = 0;

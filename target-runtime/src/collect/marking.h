@@ -20,7 +20,7 @@ bool tenure_marking_is_open(void);
 void tenure_marking_open(bool evacuating);
 /* `slot` is where a newly tenured object refers to the old `object`, or else NULL. */
 void tenure_marking_shade(char *object, void *slot);
-void tenure_marking_remember(struct card_set set);
+void tenure_marking_remember(struct strip_set set);
 /* For the end of a pause, since the blocks may have grown. */
 void tenure_marking_update_barrier(void);
 size_t tenure_marking_cards_left(void);

@@ -22,7 +22,7 @@ TENURE_INLINE void scan_value(const struct scanner *scanner, void *slot)
     if (!object)
         return;
     if (is_young(object)) {
-        __builtin_prefetch(object, 1);
+        arch_prefetch_to_own(object);
         push_work(scanner->tracer, slot, WORK_VALUE);
     } else if (scanner->mode == TRACE_MAJOR) {
         char *copy = mark(scanner->tracer, object);

@@ -22,7 +22,7 @@ void tenure_scan_shade(struct tracer *tracer, char *object, void *slot);
 void tenure_scan_special(struct scanner scanner, char *object, const char *low, const char *high);
 /* The elements and the special slots. */
 void tenure_scan_further(struct scanner scanner, char *object);
-/* Takes sets of cards off the top of the stack, and queues their slots in their place. */
+/* Takes sets of strips off the top of the stack, and queues their slots in their place. */
 void tenure_scan_cards(struct tracer *tracer);
 
 TENURE_INLINE void scan_reference(void *context, void *slot)
@@ -32,7 +32,7 @@ TENURE_INLINE void scan_reference(void *context, void *slot)
     if (!object)
         return;
     if (is_young(object)) {
-        __builtin_prefetch(object, 1);
+        arch_prefetch_to_own(object);
         push_work(scanner->tracer, slot, WORK_REFERENCE);
     } else if (scanner->mode == TRACE_MAJOR) {
         char *copy = mark(scanner->tracer, object);

@@ -2,8 +2,8 @@
 #include "target-runtime/src/collect/scan.h"
 
 enum {
-    BATCH = 2 * TENURE_CARDS_PER_BLOCK, /* cards, at least, unless they run out */
-    LOOK_AHEAD = 6
+    BATCH = 64,    /* strips, at least, unless they run out */
+    LOOK_AHEAD = 4 /* sets */
 };
 
 TENURE_INLINE void scan_part(void *context, char *object, const char *low, const char *high)
@@ -19,118 +19,149 @@ static uint32_t compress(uintptr_t address)
 }
 
 /*
- * A bit for each word of the card that might refer to the nursery. Most objects on a dirty card do
- * not, and comparing every word costs less than asking their classes where the slots are. A tagged
- * value keeps the lower half of an address, give or take the lowest three bits.
+ * A bit for each word of the strip that might refer to the nursery. Most objects on a dirty strip
+ * do not, and comparing every word costs less than asking their classes where the slots are. A
+ * tagged value keeps the lower half of an address, give or take the lowest three bits.
  */
-TENURE_INLINE uint64_t suspect_words(const char *card, bool compressed)
+TENURE_INLINE uint32_t suspect_words(const char *strip, bool compressed)
 {
     uintptr_t first = tenure_heap.nursery.start;
     uintptr_t last = tenure_heap.nursery.end - 1;
-    uint64_t suspects = arch_find_in_range(card, false, (uint32_t)first, (uint32_t)last);
+    uint32_t suspects = arch_find_in_range(strip, false, (uint32_t)first, (uint32_t)last);
     if (compressed)
-        suspects |= arch_find_in_range(card, false, compress(first), compress(last)) |
-                    arch_find_in_range(card, true, compress(first), compress(last));
+        suspects |= arch_find_in_range(strip, false, compress(first), compress(last)) |
+                    arch_find_in_range(strip, true, compress(first), compress(last));
     return suspects;
 }
 
-TENURE_INLINE char *first_suspect(struct card card, uint64_t suspects)
+TENURE_INLINE char *first_suspect(char *strip, uint32_t suspects)
 {
-    return card.start + (size_t)__builtin_ctzl(suspects) * sizeof(tenure_word);
+    return strip + (size_t)__builtin_ctz(suspects) * sizeof(tenure_word);
 }
 
-TENURE_INLINE void scan_suspects_in_block(struct scanner *scanner, struct card card,
-                                          uint64_t suspects)
+/* `halves` has a bit for each half of the word at which a reference starts. */
+TENURE_INLINE void scan_word(struct scanner *scanner, char *word, uint64_t halves)
 {
-    const struct tenure_block *block = block_of(card.start);
-    const char *end = card.start + TENURE_CARD_SIZE;
-    while (suspects) {
-        size_t index = slot_index(block, first_suspect(card, suspects));
+    if (halves & 1)
+        scan_reference(scanner, word);
+    if (scanner->compressed && halves & 2)
+        scan_reference(scanner, word + sizeof(tenure_half_word));
+}
+
+TENURE_INLINE void scan_strip_in_block(struct scanner *scanner, char *strip)
+{
+    const struct tenure_block *block = block_of(strip);
+    const char *end = strip + TENURE_STRIP_SIZE;
+    for (uint32_t suspects = suspect_words(strip, scanner->compressed); suspects;) {
+        char *word = first_suspect(strip, suspects);
+        size_t index = slot_index(block, word);
         if (index >= block->slot_count)
             return;
         char *object = block_slot(block, index);
-        if (slot_is_object(object))
-            scan_part(scanner, object, card.start, end);
+        if (slot_is_object(object)) {
+            uint64_t map = descriptor_of(object)->reference_map;
+            size_t offset = (size_t)(word - object);
+            if (map && offset < MAX_MAPPED_SIZE) {
+                scan_word(scanner, word, map >> offset / sizeof(tenure_half_word));
+                suspects &= suspects - 1;
+                continue;
+            }
+            scan_part(scanner, object, strip, end);
+        }
         const char *next = object + block->slot_size;
         if (next >= end)
             return;
-        suspects &= UINT64_MAX << (size_t)(next - card.start) / sizeof(tenure_word);
+        suspects &= UINT32_MAX << (size_t)(next - strip) / sizeof(tenure_word);
     }
 }
 
-TENURE_INLINE void scan_suspects_in_large(struct scanner *scanner, struct card card,
-                                          uint64_t suspects)
+TENURE_INLINE void scan_strips_in_large(struct scanner *scanner, struct strip_set set, char *object)
 {
-    char *object = card.large_object;
     const struct tenure_descriptor *descriptor = descriptor_of(object);
-    const char *end = card.start + TENURE_CARD_SIZE;
     const char *elements = object + descriptor->api.base_size;
-    if (descriptor->element_type != TENURE_REFERENCE || card.start < elements ||
-        end > elements + tenure_length(object) * descriptor->api.element_size) {
-        scan_part(scanner, object, card.start, end);
-        return;
-    }
-    for (; suspects; suspects &= suspects - 1) {
-        char *word = first_suspect(card, suspects);
-        scan_reference(scanner, word);
-        if (scanner->compressed)
-            scan_reference(scanner, word + sizeof(tenure_half_word));
-    }
-}
-
-TENURE_INLINE void scan_card(struct scanner scanner, struct card card)
-{
-    if (scanner.mode == TRACE_MAJOR) {
-        each_marked_on_card(card, scan_part, &scanner);
-        return;
-    }
-    uint64_t suspects = suspect_words(card.start, scanner.compressed);
-    if (!card.large_object)
-        scan_suspects_in_block(&scanner, card, suspects);
-    else if (suspects)
-        scan_suspects_in_large(&scanner, card, suspects);
-}
-
-/* Dirty cards are scattered, so each is fetched while those before it are scanned. */
-TENURE_INLINE void scan_batch(struct scanner scanner, const struct card *cards, size_t count)
-{
-    for (size_t i = 0; i < count + LOOK_AHEAD; i++) {
-        if (i < count)
-            prefetch_card(cards[i]);
-        if (i >= LOOK_AHEAD)
-            scan_card(scanner, cards[i - LOOK_AHEAD]);
-    }
-}
-
-static size_t take_batch(work_stack *stack, struct card *cards)
-{
-    size_t count = 0;
-    struct card card = {0};
-    while (count < BATCH && stack->count &&
-           (stack->items[stack->count - 1] & WORK_KIND_MASK) == WORK_CARDS) {
-        for (struct card_set set = card_set_of(stack->items[--stack->count]); set.members;) {
-            card = card_at(take_first_card(&set), card);
-            if (card.large_object || !is_large(card.start))
-                cards[count++] = card;
+    bool is_all_references =
+        descriptor->element_type == TENURE_REFERENCE && set.start >= elements &&
+        set.start + SET_SIZE <= elements + tenure_length(object) * descriptor->api.element_size;
+    while (set.members) {
+        char *strip = take_first_strip(&set);
+        uint32_t suspects = suspect_words(strip, scanner->compressed);
+        if (is_all_references) {
+            for (; suspects; suspects &= suspects - 1)
+                scan_word(scanner, first_suspect(strip, suspects), 3);
+        } else if (suspects) {
+            scan_part(scanner, object, strip, strip + TENURE_STRIP_SIZE);
         }
     }
-    return count;
+}
+
+TENURE_INLINE void scan_strips(struct scanner scanner, struct strip_set set, char *large_owner)
+{
+    if (scanner.mode == TRACE_MAJOR)
+        each_marked_on_strips(set, large_owner, scan_part, &scanner);
+    else if (large_owner)
+        scan_strips_in_large(&scanner, set, large_owner);
+    else
+        while (set.members)
+            scan_strip_in_block(&scanner, take_first_strip(&set));
+}
+
+static bool is_strip_set(uintptr_t item)
+{
+    return (item & WORK_KIND_MASK) == WORK_STRIPS;
+}
+
+/* The sets to scan now, followed by those that the next batch will start with. */
+struct batch {
+    size_t count;
+    size_t known;
+    uintptr_t items[BATCH + LOOK_AHEAD];
+};
+
+static void take_batch(work_stack *stack, struct batch *batch)
+{
+    size_t top = stack->count;
+    size_t count = 0;
+    for (size_t strips = 0; strips < BATCH && top && is_strip_set(stack->items[top - 1]);) {
+        batch->items[count] = stack->items[--top];
+        strips += strip_count(strip_set_of(batch->items[count++]));
+    }
+    stack->count = top;
+    batch->count = count;
+    while (count < batch->count + LOOK_AHEAD && top && is_strip_set(stack->items[top - 1]))
+        batch->items[count++] = stack->items[--top];
+    batch->known = count;
+}
+
+/* Dirty strips are scattered, so each set is fetched while those before it are scanned. */
+TENURE_INLINE void scan_batch(struct scanner scanner, const struct batch *batch)
+{
+    char *large_owner = NULL;
+    for (size_t i = 0; i < batch->count; i++) {
+        if (i + LOOK_AHEAD < batch->known) {
+            struct strip_set next = strip_set_of(batch->items[i + LOOK_AHEAD]);
+            __builtin_prefetch(block_of(next.start));
+            prefetch_strips(next);
+        }
+        struct strip_set set = strip_set_of(batch->items[i]);
+        large_owner = find_large_owner(&set, large_owner);
+        scan_strips(scanner, set, large_owner);
+    }
 }
 
 void tenure_scan_cards(struct tracer *tracer)
 {
-    struct card cards[BATCH + TENURE_CARDS_PER_BLOCK];
-    size_t count = take_batch(&tracer->work, cards);
+    struct batch batch;
+    take_batch(&tracer->work, &batch);
     size_t before = tracer->work.count;
     /* While marking is open, the marker deals with what these cards refer to among old objects. */
     bool major = tenure_tracing.mode == TRACE_MAJOR;
     if (major && tenure_heap.compressed)
-        scan_batch((struct scanner){tracer, TRACE_MAJOR, true}, cards, count);
+        scan_batch((struct scanner){tracer, TRACE_MAJOR, true}, &batch);
     else if (major)
-        scan_batch((struct scanner){tracer, TRACE_MAJOR, false}, cards, count);
+        scan_batch((struct scanner){tracer, TRACE_MAJOR, false}, &batch);
     else if (tenure_heap.compressed)
-        scan_batch((struct scanner){tracer, TRACE_MINOR, true}, cards, count);
+        scan_batch((struct scanner){tracer, TRACE_MINOR, true}, &batch);
     else
-        scan_batch((struct scanner){tracer, TRACE_MINOR, false}, cards, count);
+        scan_batch((struct scanner){tracer, TRACE_MINOR, false}, &batch);
     tenure_reverse_from(&tracer->work, before);
 }

@@ -14,7 +14,7 @@ static struct tracer tracers[MAX_CREW];
 static struct tracer *const leader = &tracers[0];
 static bool has_spare_processor;
 static uint64_t marker_deadline;
-static size_t cards_scanned;
+static size_t strips_scanned;
 
 static work_stack *stack_of(size_t member)
 {
@@ -63,7 +63,7 @@ bool tenure_tracer_init(size_t threads)
 
 void tenure_tracer_begin(enum trace_mode mode, bool evacuating)
 {
-    cards_scanned = 0;
+    strips_scanned = 0;
     tenure_tracing.mode = mode;
     tenure_tracing.evacuating = evacuating;
     tenure_tracing.settled = settled_bit();
@@ -111,13 +111,13 @@ static void work_together(void)
 }
 
 /* If the stack cannot grow, the cards so far are scanned to make room for the rest. */
-static void queue_cards(struct card_set set)
+static void queue_cards(struct strip_set set)
 {
     if (tenure_tracing.mode == TRACE_SHADING)
         tenure_marking_remember(set);
-    cards_scanned += (size_t)__builtin_popcount(set.members);
+    strips_scanned += strip_count(set);
     bool has_room = TABLE_RESERVE(leader->work, leader->work.count + MIN_STACK / 2);
-    push_item(leader, card_set_item(set));
+    push_item(leader, strip_set_item(set));
     if (!has_room)
         work_together();
 }
@@ -130,9 +130,9 @@ void tenure_tracer_cards(void)
     tenure_reverse_from(&leader->work, min_size(before, leader->work.count));
 }
 
-size_t tenure_tracer_cards_scanned(void)
+size_t tenure_tracer_strips_scanned(void)
 {
-    return cards_scanned;
+    return strips_scanned;
 }
 
 static void scan_again(void *unused, char *object)

@@ -37,7 +37,7 @@ void tenure_tracer_pin(char *object);
 void *tenure_tracer_root(void *object);
 void tenure_tracer_cards(void);
 /* In the latest collection. */
-size_t tenure_tracer_cards_scanned(void);
+size_t tenure_tracer_strips_scanned(void);
 void tenure_tracer_drain(void);
 /*
  * For TRACE_SHADING: the marker works meanwhile, and gives way to helpers after `patience_ns`. An

@@ -13,7 +13,7 @@ enum work_kind {
     WORK_REFERENCE, /* a slot that referred to a young object when it was queued */
     WORK_VALUE,     /* likewise, with a tagged value */
     WORK_OBJECT,    /* an object that has reached its place, and is still to be scanned */
-    WORK_CARDS,     /* not an address: see card_set_item() */
+    WORK_STRIPS,    /* not an address: see strip_set_item() */
     WORK_KIND_MASK = 3
 };
 
@@ -70,17 +70,17 @@ TENURE_INLINE void unlock_if_shared(const struct tracer *tracer)
 }
 
 /* The members in the upper half, and the set's number in the reservation above the kind. */
-TENURE_INLINE uintptr_t card_set_item(struct card_set set)
+TENURE_INLINE uintptr_t strip_set_item(struct strip_set set)
 {
-    uintptr_t number = ((uintptr_t)set.start - tenure_tracing.old_start) / TENURE_BLOCK_SIZE;
-    return (uintptr_t)set.members << 32 | number << 2 | WORK_CARDS;
+    uintptr_t number = ((uintptr_t)set.start - tenure_tracing.old_start) / SET_SIZE;
+    return (uintptr_t)set.members << 32 | number << 2 | WORK_STRIPS;
 }
 
-TENURE_INLINE struct card_set card_set_of(uintptr_t item)
+TENURE_INLINE struct strip_set strip_set_of(uintptr_t item)
 {
     uintptr_t number = (uint32_t)item >> 2;
-    return (struct card_set){(char *)(tenure_tracing.old_start + number * TENURE_BLOCK_SIZE),
-                             (uint32_t)(item >> 32)};
+    return (struct strip_set){(char *)(tenure_tracing.old_start + number * SET_SIZE),
+                              (uint32_t)(item >> 32)};
 }
 
 /* Grows the stack. Failing that, leaves the item to be found again through cards or the nursery. */

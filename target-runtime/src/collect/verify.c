@@ -93,7 +93,7 @@ static void check_slot(char *owner, void *slot, tenure_type type, char *target)
     if (!is_object(target))
         FAULT("%s at %p, offset %td, refers to %p, which is not an object", name, (void *)owner,
               offset, (void *)target);
-    if (in_nursery(target) && !in_nursery(owner) && !*card_byte(slot) &&
+    if (in_nursery(target) && !in_nursery(owner) && !slot_is_dirty(slot) &&
         !tenure_is_cemented(target))
         FAULT("%s at %p, offset %td, refers to the nursery but its card is clean; "
               "was it written without tenure_store()?",

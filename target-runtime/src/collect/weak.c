@@ -28,7 +28,7 @@ static size_t ephemeron_count(void)
 static void keep_card_dirty(void *slot, const void *object)
 {
     if (in_nursery(object) && !in_nursery(slot))
-        *card_byte(slot) = 1;
+        dirty_card(slot);
 }
 
 static bool is_dead(tenure_value value)

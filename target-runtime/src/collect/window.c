@@ -74,13 +74,10 @@ static size_t size_for_goal(void)
     return state.size / 100 * percent;
 }
 
-/*
- * What must be copied anyway is cheapest to copy while it is still in the cache. Cards are another
- * matter: the longer the wait, the more stores share each.
- */
+/* What must be copied anyway is cheapest to copy while it is still in the cache. */
 static size_t largest_useful_size(void)
 {
-    if (state.tenured_percent < 85 || state.had_many_cards)
+    if (state.tenured_percent < 85)
         return state.pause_goal_ns / 1000 * COPIED_BYTES_PER_US;
     return state.measured % TRIAL_PERIOD ? MIN_WINDOW : 2 * MIN_WINDOW;
 }
@@ -97,7 +94,7 @@ void tenure_window_resize(size_t allocated, struct pause_costs costs)
         state.roots_ns = costs.roots_ns;
         state.copying_ns = costs.copying_ns;
         state.tenured_percent = min_size(tenured * 100 / allocated, 100);
-        state.had_many_cards = tenure_tracer_cards_scanned() * TENURE_CARD_SIZE > allocated;
+        state.had_many_cards = tenure_tracer_strips_scanned() * TENURE_STRIP_SIZE > allocated;
         if (state.pause_goal_ns)
             size = min_size(size_for_goal(), max_size(largest_useful_size(), for_roots));
     }

@@ -9,7 +9,7 @@
 
 void tenure_window_init(uint64_t pause_goal_ns);
 size_t tenure_window_size(void);
-/* Whether the last full window dirtied more bytes of cards than it allocated. */
+/* Whether the last full window dirtied more bytes of strips than it allocated. */
 bool tenure_window_had_many_cards(void);
 
 /* How much a collection is expected to tenure after this much allocation in the nursery. */

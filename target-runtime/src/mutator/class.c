@@ -239,6 +239,17 @@ static bool describe_naming(struct tenure_descriptor *descriptor, const char *pa
                        descriptor->api.name, path);
 }
 
+static uint64_t map_references(const struct tenure_descriptor *descriptor)
+{
+    if (descriptor->has_more_slots || descriptor->api.element_size ||
+        descriptor->api.base_size > MAX_MAPPED_SIZE)
+        return 0;
+    uint64_t map = 0;
+    for (size_t i = 0; i < descriptor->reference_count; i++)
+        map |= UINT64_C(1) << descriptor->reference_offsets[i] / sizeof(tenure_half_word);
+    return map;
+}
+
 static bool describe(struct tenure_descriptor *descriptor, const tenure_class_spec *spec)
 {
     if (!spec->name || !*spec->name)
@@ -256,6 +267,7 @@ static bool describe(struct tenure_descriptor *descriptor, const tenure_class_sp
     descriptor->has_more_slots =
         descriptor->has_special_slots || descriptor->element_reference_count;
     descriptor->has_references = descriptor->has_more_slots || descriptor->reference_count;
+    descriptor->reference_map = map_references(descriptor);
     return true;
 }
 

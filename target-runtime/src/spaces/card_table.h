@@ -1,13 +1,40 @@
-/* The card table: one byte for every 512 bytes of the old generation, set by the write barrier. */
+/*
+ * The card tables, which say where the old generation has been written to. The write barrier
+ * dirties a strip of 128 bytes, so that a scattered store costs a pause little, and also the
+ * strip's card of 512 bytes, so that finding the strips does too. Programs built with an earlier
+ * tenure.h dirty only a card. They have a table of their own, or a strip would hide the rest of
+ * such a card.
+ */
 #ifndef TENURE_CARD_TABLE_H
 #define TENURE_CARD_TABLE_H
 
 #include "target-runtime/src/system.h"
 
-TENURE_INLINE uint8_t *card_byte(const void *address)
+enum {
+    STRIPS_PER_CARD = TENURE_CARD_SIZE / TENURE_STRIP_SIZE,
+    ALL_STRIPS_OF_CARD = (1 << STRIPS_PER_CARD) - 1,
+    STRIPS_PER_SET = 32,
+    SET_SIZE = STRIPS_PER_SET * TENURE_STRIP_SIZE
+};
+
+/* Of the reservation, since an item of work has 30 bits to number a set of strips. */
+#define MAX_SPAN (SET_SIZE * GIB)
+
+TENURE_INLINE uint8_t *whole_card_byte(const void *address)
 {
     return (uint8_t *)(tenure_inline_state.biased_cards +
                        ((uintptr_t)address >> TENURE_CARD_SHIFT));
+}
+
+TENURE_INLINE uint8_t *partial_card_byte(const void *address)
+{
+    return (uint8_t *)(tenure_strip_state.biased_cards + ((uintptr_t)address >> TENURE_CARD_SHIFT));
+}
+
+TENURE_INLINE uint8_t *strip_byte(const void *address)
+{
+    return (uint8_t *)(tenure_strip_state.biased_strips +
+                       ((uintptr_t)address >> TENURE_STRIP_SHIFT));
 }
 
 TENURE_INLINE char *card_start(const void *address)
@@ -15,10 +42,16 @@ TENURE_INLINE char *card_start(const void *address)
     return (char *)((uintptr_t)address & ~(uintptr_t)(TENURE_CARD_SIZE - 1));
 }
 
-/* Any thread may do this at any time, as the barrier does. */
+/* Whether the next collection will scan the slot. */
+static inline bool slot_is_dirty(const void *slot)
+{
+    return *whole_card_byte(slot) || (*partial_card_byte(slot) && *strip_byte(slot));
+}
+
+/* Any thread may do this at any time, and likewise tenure_dirty_strip(). */
 TENURE_INLINE void dirty_card(const void *address)
 {
-    __atomic_store_n(card_byte(address), 1, __ATOMIC_RELAXED);
+    __atomic_store_n(whole_card_byte(address), 1, __ATOMIC_RELAXED);
 }
 
 static inline void dirty_cards(const char *start, const char *end)

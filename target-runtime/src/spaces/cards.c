@@ -2,45 +2,72 @@
 
 #include <string.h>
 
-enum {
-    WORDS_PER_SET = TENURE_CARDS_PER_BLOCK / sizeof(tenure_word)
-};
+_Static_assert(SET_SIZE / TENURE_CARD_SIZE == sizeof(tenure_word), "a set's cards are one word");
 
-static bool are_clean(const tenure_word *cards)
+static bool is_clean(const char *block)
 {
+    const tenure_word *whole = (tenure_word *)whole_card_byte(block);
+    const tenure_word *partial = (tenure_word *)partial_card_byte(block);
     uint64_t dirt = 0;
-    for (size_t i = 0; i < WORDS_PER_SET; i++)
-        dirt |= cards[i];
+    for (size_t i = 0; i < TENURE_CARDS_PER_BLOCK / sizeof(tenure_word); i++)
+        dirt |= whole[i] | partial[i];
     return !dirt;
 }
 
-/* A card is 0 or 1, and this multiplication gathers the low bits of eight bytes in the top one. */
-static uint32_t dirty_members(const tenure_word *cards)
+/* Each byte is 0 or 1, and this multiplication gathers their low bits in the top one. */
+static uint32_t bit_for_each(uint64_t bytes)
 {
+    return (uint32_t)(bytes * UINT64_C(0x0102040810204080) >> 56);
+}
+
+/* These two write only to what is dirty, so the system need not back the rest of the tables. */
+
+static uint32_t consume_whole_cards(const char *start)
+{
+    tenure_word *cards = (tenure_word *)whole_card_byte(start);
+    if (!*cards)
+        return 0;
     uint32_t members = 0;
-    for (size_t i = 0; i < WORDS_PER_SET; i++)
-        members |= (uint32_t)(cards[i] * UINT64_C(0x0102040810204080) >> 56) << 8 * i;
+    for (uint32_t dirty = bit_for_each(*cards); dirty; dirty &= dirty - 1)
+        members |= (uint32_t)ALL_STRIPS_OF_CARD << __builtin_ctz(dirty) * STRIPS_PER_CARD;
+    *cards = 0;
     return members;
 }
 
-/* Writes only to dirty sets, so the system need not back the rest of the table. */
-static void consume_extent(struct tenure_extent extent, void (*visit)(struct card_set set))
+static uint32_t consume_strips(const char *start)
 {
-    const tenure_word *end = (tenure_word *)card_byte((char *)extent.end);
-    char *start = (char *)extent.start;
-    for (tenure_word *cards = (tenure_word *)card_byte(start); cards < end;
-         cards += WORDS_PER_SET, start += TENURE_BLOCK_SIZE) {
-        if (LIKELY(are_clean(cards)))
+    tenure_word *cards = (tenure_word *)partial_card_byte(start);
+    if (!*cards)
+        return 0;
+    tenure_word *strips = (tenure_word *)strip_byte(start);
+    uint32_t members = 0;
+    for (size_t i = 0; i < STRIPS_PER_SET / sizeof *strips; i++)
+        members |= bit_for_each(strips[i]) << i * sizeof *strips;
+    memset(strips, 0, STRIPS_PER_SET);
+    *cards = 0;
+    return members;
+}
+
+static void consume_between(uintptr_t start, uintptr_t end, strip_visitor *visit)
+{
+    for (char *block = (char *)start; block < (char *)end; block += TENURE_BLOCK_SIZE) {
+        if (LIKELY(is_clean(block)))
             continue;
-        struct card_set set = {start, dirty_members(cards)};
-        memset(cards, 0, TENURE_CARDS_PER_BLOCK);
-        if (visit)
-            visit(set);
+        for (char *first = block; first < block + TENURE_BLOCK_SIZE; first += SET_SIZE) {
+            uint32_t members = consume_whole_cards(first) | consume_strips(first);
+            if (members && visit)
+                visit((struct strip_set){first, members});
+        }
     }
 }
 
-void tenure_cards_consume(void (*visit)(struct card_set set))
+void tenure_cards_consume(strip_visitor *visit)
 {
-    consume_extent(tenure_heap.major.extent, visit);
-    consume_extent(tenure_heap.large.extent, visit);
+    consume_between(tenure_heap.major.extent.start, tenure_heap.major.extent.end, visit);
+    consume_between(tenure_heap.large.extent.start, tenure_heap.large.extent.end, visit);
+}
+
+void tenure_cards_clean(struct tenure_block *block)
+{
+    consume_between((uintptr_t)block, (uintptr_t)block + TENURE_BLOCK_SIZE, NULL);
 }

@@ -1,4 +1,4 @@
-/* Finding the dirty cards, and the objects that lie on a card. */
+/* Finding the dirty strips of cards, and the objects that lie on them. */
 #ifndef TENURE_CARDS_H
 #define TENURE_CARDS_H
 
@@ -6,43 +6,64 @@
 #include "target-runtime/src/spaces/large.h"
 #include "target-runtime/src/spaces/major.h"
 
-struct card {
+/* Some of the strips of 4 aligned KiB, which are all in one block or all in one large object. */
+struct strip_set {
     char *start;
-    char *large_object; /* NULL if the card is in a block */
+    uint32_t members; /* a bit for each, counted from `start` */
 };
 
-/* Some of the 32 cards of one block, or of an aligned stretch of that size among large objects. */
-struct card_set {
-    char *start;
-    uint32_t members; /* a bit for each */
-};
+_Static_assert(SET_SIZE == MIN_PAGE_SIZE, "large objects start at multiples of this");
 
-_Static_assert(TENURE_CARDS_PER_BLOCK == 32, "a set of cards is one 32-bit word");
-
-TENURE_INLINE char *take_first_card(struct card_set *set)
+TENURE_INLINE size_t strip_count(struct strip_set set)
 {
-    char *start = set->start + (size_t)__builtin_ctz(set->members) * TENURE_CARD_SIZE;
+    return (size_t)__builtin_popcount(set.members);
+}
+
+TENURE_INLINE char *first_strip(struct strip_set set)
+{
+    return set.start + (size_t)__builtin_ctz(set.members) * TENURE_STRIP_SIZE;
+}
+
+TENURE_INLINE char *take_first_strip(struct strip_set *set)
+{
+    char *strip = first_strip(*set);
     set->members &= set->members - 1;
-    return start;
+    return strip;
 }
 
-/* For pauses. Cards come in runs, so the `previous` one's large object is tried first. */
-TENURE_INLINE struct card card_at(char *start, struct card previous)
+/* All from `start` that begin before `end`, as far as a set goes. */
+TENURE_INLINE struct strip_set strips_between(char *start, const char *end)
 {
-    char *large = previous.large_object;
-    if (!is_large(start))
-        large = NULL;
-    else if (!large || (size_t)(start - large) >= size_of(large))
-        large = tenure_large_find((uintptr_t)start);
-    return (struct card){start, large};
+    size_t size = round_up(min_size((size_t)(end - start), SET_SIZE), TENURE_STRIP_SIZE);
+    return (struct strip_set){start, UINT32_MAX >> (STRIPS_PER_SET - size / TENURE_STRIP_SIZE)};
 }
 
-TENURE_INLINE void prefetch_card(struct card card)
+/*
+ * For pauses. Returns the large object that the set is in, or NULL if it is in a block, and drops
+ * any members that lie on neither. Sets come in order, so the `previous` result is tried first.
+ */
+TENURE_INLINE char *find_large_owner(struct strip_set *set, char *previous)
 {
-    if (!card.large_object)
-        __builtin_prefetch(block_of(card.start));
-    for (size_t offset = 0; offset < TENURE_CARD_SIZE; offset += CACHE_LINE_SIZE)
-        __builtin_prefetch(card.start + offset);
+    if (!is_large(set->start))
+        return NULL;
+    char *owner = previous && (size_t)(set->start - previous) < size_of(previous)
+                      ? previous
+                      : tenure_large_find((uintptr_t)set->start);
+    set->members &= owner ? strips_between(set->start, owner + size_of(owner)).members : 0;
+    return owner;
+}
+
+/* Into the second-level cache, which can wait for more lines at once than the first. */
+TENURE_INLINE void prefetch_strips(struct strip_set set)
+{
+    enum {
+        SECOND_LEVEL = 2
+    };
+    while (set.members) {
+        const char *strip = take_first_strip(&set);
+        for (size_t offset = 0; offset < TENURE_STRIP_SIZE; offset += CACHE_LINE_SIZE)
+            __builtin_prefetch(strip + offset, 0, SECOND_LEVEL);
+    }
 }
 
 TENURE_INLINE bool old_is_marked(const void *object)
@@ -53,26 +74,46 @@ TENURE_INLINE bool old_is_marked(const void *object)
 /* Deals with those of an object's slots that are in [low, high). */
 typedef void part_visitor(void *context, char *object, const char *low, const char *high);
 
-TENURE_INLINE void each_marked_on_card(struct card card, part_visitor *visit, void *context)
+TENURE_INLINE void each_marked_on_strip(char *strip, part_visitor *visit, void *context)
 {
-    const char *end = card.start + TENURE_CARD_SIZE;
-    if (card.large_object) {
-        if (large_is_marked(card.large_object))
-            visit(context, card.large_object, card.start, end);
+    const char *end = strip + TENURE_STRIP_SIZE;
+    const struct tenure_block *block = block_of(strip);
+    char *straddling = block_slot(block, slot_index(block, strip));
+    if (straddling < strip && block_is_marked(straddling))
+        visit(context, straddling, strip, end);
+    if (strip == (char *)block) /* Its marks are the block's flags. */
         return;
-    }
-    const struct tenure_block *block = block_of(card.start);
-    char *straddling = block_slot(block, slot_index(block, card.start));
-    if (straddling < card.start && block_is_marked(straddling))
-        visit(context, straddling, card.start, end);
-    uint64_t marks = __atomic_load_n(mark_word(card.start), __ATOMIC_ACQUIRE);
-    if (card.start == (char *)block)
-        marks &= ~(uint64_t)MARKS_FLAGS;
+    uint64_t word = __atomic_load_n(mark_word(strip), __ATOMIC_ACQUIRE);
+    uint32_t marks = (uint16_t)(word >> (uintptr_t)strip / 8 % 64);
     for (; marks; marks &= marks - 1)
-        visit(context, card.start + (size_t)__builtin_ctzl(marks) * 8, card.start, end);
+        visit(context, strip + (size_t)__builtin_ctz(marks) * 8, strip, end);
 }
 
-/* For pauses: cleans the dirty cards, and visits them in ascending sets. `visit` may be NULL. */
-void tenure_cards_consume(void (*visit)(struct card_set set));
+_Static_assert(TENURE_STRIP_SIZE == 16 * 8 && TENURE_FIRST_SLOT_OFFSET >= TENURE_STRIP_SIZE,
+               "a strip has 16 marks, and a block's first has no objects");
+
+TENURE_INLINE void each_marked_on_strips(struct strip_set set, char *large_owner,
+                                         part_visitor *visit, void *context)
+{
+    if (!large_owner) {
+        while (set.members)
+            each_marked_on_strip(take_first_strip(&set), visit, context);
+        return;
+    }
+    while (set.members && large_is_marked(large_owner)) {
+        const char *low = take_first_strip(&set);
+        const char *high = low + TENURE_STRIP_SIZE;
+        for (; set.members && first_strip(set) == high; high += TENURE_STRIP_SIZE)
+            take_first_strip(&set);
+        visit(context, large_owner, low, high);
+    }
+}
+
+typedef void strip_visitor(struct strip_set set);
+
+/* These are for pauses. This one cleans all cards, and shows `visit`, if any, the ascending sets.
+ */
+void tenure_cards_consume(strip_visitor *visit);
+void tenure_cards_clean(struct tenure_block *block);
 
 #endif

@@ -5,6 +5,8 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+#include "target-runtime/src/spaces/card_table.h"
+
 /* Extents grow by this much: a huge page where pages are 4 KiB, and whole pages everywhere. */
 #define STEP (2 * MIB)
 #define COMPRESSED_SPAN (32 * GIB)
@@ -29,19 +31,36 @@ static size_t wanted_span(void)
     struct rlimit limit;
     if (!getrlimit(RLIMIT_AS, &limit))
         span = min_size(span, limit.rlim_cur / 2 / STEP * STEP);
-    return tenure_heap.compressed ? min_size(span, COMPRESSED_SPAN - STEP) : span;
+    return min_size(span, tenure_heap.compressed ? COMPRESSED_SPAN - STEP : MAX_SPAN);
+}
+
+static uint8_t *reserve_table(size_t size)
+{
+    uint8_t *table = tenure_map(size, PROT_NONE);
+    if (table)
+        madvise(table, size, MADV_DONTDUMP);
+    return table;
 }
 
 static bool reserve_cards(uintptr_t start, size_t span)
 {
-    size_t size = span >> TENURE_CARD_SHIFT;
-    uint8_t *bytes = tenure_map(size, PROT_NONE);
-    if (!bytes)
-        return false;
-    madvise(bytes, size, MADV_DONTDUMP);
-    tenure_heap.cards =
-        (struct tenure_cards){.bytes = bytes, .origin = start, .mask = UINTPTR_MAX >> 1};
-    return true;
+    struct tenure_cards *cards = &tenure_heap.cards;
+    *cards = (struct tenure_cards){
+        .bytes = reserve_table(span >> TENURE_CARD_SHIFT),
+        .partial_bytes = reserve_table(span >> TENURE_CARD_SHIFT),
+        .strips = reserve_table(span >> TENURE_STRIP_SHIFT),
+        .origin = start,
+        .mask = UINTPTR_MAX >> 1,
+    };
+    return cards->bytes && cards->partial_bytes && cards->strips;
+}
+
+static bool make_cards_accessible(uintptr_t start, size_t size)
+{
+    char *first = (char *)start;
+    return make_accessible((uintptr_t)whole_card_byte(first), size >> TENURE_CARD_SHIFT) &&
+           make_accessible((uintptr_t)partial_card_byte(first), size >> TENURE_CARD_SHIFT) &&
+           make_accessible((uintptr_t)strip_byte(first), size >> TENURE_STRIP_SHIFT);
 }
 
 bool tenure_reserve_heap(size_t nursery_size)
@@ -139,12 +158,9 @@ static bool extend(struct region *region, size_t units)
         region->refused_in == tenure_heap.collection)
         return false;
     uintptr_t start = region->downward ? extent->start - size : extent->end;
-    uint8_t *cards =
-        tenure_heap.cards.bytes + ((start - tenure_heap.cards.origin) >> TENURE_CARD_SHIFT);
     size_t words = (unit_count(region) + size / region->unit_size) / 64;
     if (!TABLE_RESERVE(region->used, words) || !TABLE_RESERVE(region->committed, words) ||
-        !make_accessible((uintptr_t)cards, size >> TENURE_CARD_SHIFT) ||
-        !make_accessible(start, size)) {
+        !make_cards_accessible(start, size) || !make_accessible(start, size)) {
         region->refused_size = size;
         region->refused_in = tenure_heap.collection;
         return false;

@@ -253,5 +253,5 @@ void mono_read_cards(struct mono *mono, struct heap *heap)
         read_block_mod_unions(mono, heap);
         read_large_mod_unions(mono, heap);
     }
-    decoder_read_cards(&mono->base, heap);
+    decoder_read_cards(&mono->base, heap, 0);
 }
