@@ -521,6 +521,7 @@ struct tenure_heap {
     uint32_t generation; /* 0 minor, 1 major */
     /* The objects that it pinned, ascending, each once. A minor one pins only in the nursery. */
     TENURE_TABLE(void *) pin_queue;
+    bool pin_queue_overflowed; /* there was no memory to list them all */
 
     struct tenure_stats stats; /* committed_bytes is not kept here: see the extents */
     struct tenure_records records;

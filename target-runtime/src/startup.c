@@ -80,9 +80,9 @@ static bool create_heap(const struct settings *settings)
         .biased_strips = biased(tenure_heap.cards.strips, TENURE_STRIP_SHIFT),
         .biased_cards = biased(tenure_heap.cards.partial_bytes, TENURE_CARD_SHIFT),
     };
-    if (!tenure_tags_init() || !tenure_major_init() || !tenure_tracer_init(options->pause_threads))
+    if (!tenure_tags_init() || !tenure_major_init() ||
+        !tenure_tracer_init(options->pause_threads) || !tenure_nursery_init())
         return false;
-    tenure_nursery_init();
     tenure_large_init();
     tenure_marker_init();
     tenure_finalizers_init(!(options->flags & TENURE_MANUAL_FINALIZERS));

@@ -15,11 +15,7 @@ static _Thread_local char error_text[200];
 /* The marker grows its queue without the heap lock. */
 static pthread_mutex_t mappings_lock = PTHREAD_MUTEX_INITIALIZER;
 
-#define MAX_RESERVE (64 * MIB)
-#define RESERVE_UNIT (64 * KIB) /* whole pages everywhere */
-
-static void *reserve;
-static size_t reserve_size;
+static uint64_t refused_in; /* the number of a collection, or 0 */
 
 const char *tenure_error(void)
 {
@@ -114,45 +110,24 @@ static void unmap(struct tenure_range *mapping)
     mapping->start = 0;
 }
 
-static void *enlarge_reserve(size_t size)
-{
-    if (reserve_size)
-        return mremap(reserve, reserve_size, size, MREMAP_MAYMOVE);
-    return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
-                0);
-}
-
-void tenure_hold_reserve(void)
-{
-    size_t wanted = round_up(min_size(tenure_heap.max_heap_size / 8, MAX_RESERVE), RESERVE_UNIT);
-    pthread_mutex_lock(&mappings_lock);
-    for (size_t units = (wanted - reserve_size) / RESERVE_UNIT; units; units /= 2) {
-        size_t size = reserve_size + units * RESERVE_UNIT;
-        void *memory = size <= wanted ? enlarge_reserve(size) : MAP_FAILED;
-        if (memory != MAP_FAILED) {
-            madvise(memory, size, MADV_DONTDUMP);
-            reserve = memory;
-            reserve_size = size;
-        }
-    }
-    pthread_mutex_unlock(&mappings_lock);
-}
-
-static void release_reserve(void)
-{
-    pthread_mutex_lock(&mappings_lock);
-    if (reserve_size)
-        munmap(reserve, reserve_size);
-    reserve_size = 0;
-    pthread_mutex_unlock(&mappings_lock);
-}
-
 void tenure_unmap_all(void)
 {
-    release_reserve();
+    refused_in = 0;
     for (size_t i = 0; i < TENURE_MAX_MAPPINGS; i++)
         if (tenure_heap.mappings[i].start)
             unmap(&tenure_heap.mappings[i]);
+}
+
+/* A pause that has been refused memory does not ask again, or it would for every object. */
+static void *map_for_table(size_t size)
+{
+    bool is_pause = __atomic_load_n(&tenure_heap.phase, __ATOMIC_ACQUIRE) == TENURE_PHASE_PAUSE;
+    if (is_pause && __atomic_load_n(&refused_in, __ATOMIC_RELAXED) == tenure_heap.collection)
+        return NULL;
+    void *memory = tenure_map(size, PROT_READ | PROT_WRITE);
+    if (is_pause && !memory)
+        __atomic_store_n(&refused_in, tenure_heap.collection, __ATOMIC_RELAXED);
+    return memory;
 }
 
 /* Copies where mremap would move, so that `items` never points at unmapped memory. */
@@ -160,7 +135,7 @@ bool tenure_table_grow(void *items, size_t *capacity, size_t item_size, size_t w
                        bool keep_old)
 {
     size_t size = round_up(max_size(wanted, *capacity * 2) * item_size, tenure_page_size());
-    void *grown = tenure_map(size, PROT_READ | PROT_WRITE);
+    void *grown = map_for_table(size);
     if (!grown)
         return false;
     tenure_word *pointer = items;
@@ -175,17 +150,6 @@ bool tenure_table_grow(void *items, size_t *capacity, size_t item_size, size_t w
         pthread_mutex_unlock(&mappings_lock);
     }
     return true;
-}
-
-void tenure_table_must_grow(void *items, size_t *capacity, size_t item_size)
-{
-    if (tenure_table_grow(items, capacity, item_size, *capacity + 1, false))
-        return;
-    release_reserve();
-    if (!tenure_table_grow(items, capacity, item_size, *capacity + 1, false))
-        tenure_fatal("%s", error_text);
-    /* Or the heap would grow into the rest. */
-    tenure_hold_reserve();
 }
 
 void tenure_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))

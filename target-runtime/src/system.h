@@ -2,6 +2,7 @@
 #ifndef TENURE_SYSTEM_H
 #define TENURE_SYSTEM_H
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "target-runtime/src/layout.h"
@@ -70,17 +71,9 @@ bool tenure_spawn(pthread_t *thread, const char *name, void *(*function)(void *)
 void *tenure_map(size_t size, int protection);
 void tenure_unmap_all(void);
 
-/*
- * Holds memory that is never touched but counts against the system's limits, so that a collection
- * can still grow its work lists when the rest is gone. Takes what it can get.
- */
-void tenure_hold_reserve(void);
-
 /* With `keep_old`, the old items stay readable until shutdown, for readers that take no lock. */
 bool tenure_table_grow(void *items, size_t *capacity, size_t item_size, size_t wanted,
                        bool keep_old);
-/* Gives up the reserve if it has to, and aborts if that is not enough. */
-void tenure_table_must_grow(void *items, size_t *capacity, size_t item_size);
 
 #define TABLE_RESERVE(table, wanted)                                                               \
     (LIKELY((wanted) <= (table).capacity) ||                                                       \
@@ -88,11 +81,10 @@ void tenure_table_must_grow(void *items, size_t *capacity, size_t item_size);
 
 #define TABLE_HAS_ROOM(table) TABLE_RESERVE(table, (table).count + 1)
 
-/* Aborts if the table cannot grow. Where failure can be reported, ask TABLE_HAS_ROOM first. */
+/* The caller has made sure of the room, since only it knows what to do without. */
 #define TABLE_PUSH(table, ...)                                                                     \
     do {                                                                                           \
-        if (UNLIKELY((table).count == (table).capacity))                                           \
-            tenure_table_must_grow(&(table).items, &(table).capacity, sizeof *(table).items);      \
+        assert((table).count < (table).capacity);                                                  \
         size_t pushed_at = (table).count;                                                          \
         (table).items[pushed_at] = __VA_ARGS__;                                                    \
         PUBLISH((table).count, pushed_at + 1);                                                     \

@@ -44,17 +44,20 @@ TENURE_SCRIPT_TESTS = \
 	tests/tenure/test_hosts.py \
 	tests/tenure/test_probes.py \
 	tests/tenure/test_stress.py
-EXTRA_DIST += $(TENURE_SCRIPT_TESTS) tests/tenure/probed.c \
+EXTRA_DIST += $(TENURE_SCRIPT_TESTS) tests/tenure/probed.c tests/tenure/starve.c \
 	tests/tenure/hosts/exceptions.cc \
 	tests/tenure/hosts/exhaust.c \
 	tests/tenure/hosts/host.h \
+	tests/tenure/hosts/late_finalizer.c \
 	tests/tenure/hosts/locals.c \
 	tests/tenure/hosts/loops.c \
 	tests/tenure/hosts/released/host.c \
 	tests/tenure/hosts/released/tenure.h \
 	tests/tenure/hosts/reload.c \
+	tests/tenure/hosts/starved.c \
 	tests/tenure/stress/check.c \
 	tests/tenure/stress/fibers.c \
+	tests/tenure/stress/fork.c \
 	tests/tenure/stress/main.c \
 	tests/tenure/stress/model.c \
 	tests/tenure/stress/operations.c \

@@ -114,6 +114,24 @@ class Limits(unittest.TestCase):
                 self.assertIn("the system gives no more",
                               self.exhaust(resource.RLIMIT_DATA, 220 * MIB, shape, "hog"))
 
+    def test_a_collection_needs_no_memory_for_what_it_keeps_in_place(self):
+        program = build("gcc", "starved.c", "-O2")
+        for how in "pinned", "held":
+            with self.subTest(how):
+                self.assertEqual(output_of("prlimit", f"--data={200 * MIB}", program, how), "")
+
+    def test_pinspect_says_when_not_all_pins_were_listed(self):
+        program = build("gcc", "starved.c", "-O2")
+        with harness.Fixture("prlimit", f"--data={200 * MIB}", program, "pinned", "wait") as host:
+            host.read_line()
+            self.assertIn("no memory to list all that it pinned",
+                          harness.run(host.live, "pins", "--last", status=4).stderr)
+            self.assertGreaterEqual(harness.query(host.live, "pins")["young"], 100000)
+            self.assertEqual(harness.query(host.live, "verify")["faults"], [])
+
+    def test_the_finalizer_thread_waits_for_memory(self):
+        self.assertEqual(output_of(build("gcc", "late_finalizer.c", "-O2")), "")
+
 
 if __name__ == "__main__":
     harness.main()

@@ -52,6 +52,16 @@ class Stress(unittest.TestCase):
         totals = self.stress(self.sanitized(), 0, "concurrent", "evacuation", "tight")
         self.assertGreater(totals["failed_allocations"], 0)
 
+    def test_pauses_that_the_system_gives_no_memory(self):
+        program = harness.compile_tenure([*SOURCES, "tests/tenure/starve.c"])
+        for offset, words in enumerate([FEATURES, ("concurrent", "evacuation", "records")]):
+            with self.subTest(features=words):
+                self.assertGreater(self.stress(program, offset, *words)["reachable"], 0)
+
+    def test_children_that_are_forked_at_any_moment(self):
+        totals = self.stress(self.plain(), 0, "concurrent", "evacuation", "fork")
+        self.assertGreater(totals["forks"], 0)
+
     def test_a_graph_that_takes_the_marker_a_while(self):
         totals = self.stress(self.plain(), 0, "concurrent", "evacuation", "wide")
         self.assertGreater(totals["concurrent"], 0)

@@ -52,6 +52,8 @@ static struct collection *read_collection(struct decoder *decoder, const struct 
         heap_add_gap(heap, "%s", error.cause);
         return collection;
     }
+    if (queue->has_overflowed)
+        heap_add_gap(heap, PIN_QUEUE_OVERFLOW_GAP);
     heap_name_types(heap);
     struct heap_bytes *heap_bytes = heap_bytes_create(heap, decoder->target, NULL);
     collection->pins = pins_of_queue(heap_bytes, queue);

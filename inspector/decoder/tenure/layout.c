@@ -137,6 +137,7 @@ static void resolve_status(struct tenure_layout *layout, struct resolver *resolv
     layout->heap.marking = resolve_enumerator(resolver, "TENURE_PHASE_MARKING");
     layout->heap.pause = resolve_enumerator(resolver, "TENURE_PHASE_PAUSE");
     layout->heap.pin_queue = tenure_heap_table(resolver, "pin_queue", NULL, "pinned objects");
+    layout->heap.pin_queue_overflowed = heap_member(resolver, "?pin_queue_overflowed");
     for (size_t i = 0; i < COUNT_OF(counters); i++)
         layout->counters[i] =
             (struct counter_layout){counters[i].name, heap_member(resolver, counters[i].path)};

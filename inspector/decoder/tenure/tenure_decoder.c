@@ -36,6 +36,10 @@ static bool read_pins(struct tenure_decoder *self, struct heap *heap, struct pin
 {
     queue->collection = heap_value(self, self->layout.heap.collection);
     queue->generation = heap_value(self, self->layout.heap.generation);
+    struct member overflowed = self->layout.heap.pin_queue_overflowed;
+    queue->has_overflowed = overflowed.size && heap_value(self, overflowed);
+    if (heap && queue->has_overflowed)
+        heap_add_gap(heap, PIN_QUEUE_OVERFLOW_GAP);
     return tenure_read_words(self, heap, self->heap_address, &self->layout.heap.pin_queue,
                              &queue->addresses);
 }

@@ -94,7 +94,6 @@ tenure_thread *tenure_attach(const char *name)
     if (!mutator)
         return NULL;
     tenure_lock();
-    tenure_hold_reserve();
     tenure_start_running(mutator);
     mutator->next = tenure_heap.threads;
     PUBLISH(tenure_heap.threads, mutator);

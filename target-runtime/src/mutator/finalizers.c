@@ -1,10 +1,14 @@
 #include "target-runtime/src/mutator/finalizers.h"
 
+#include <time.h>
+
 #include "target-runtime/src/collect/tracer.h"
 #include "target-runtime/src/collect/weak.h"
 #include "target-runtime/src/mutator/external.h"
 #include "target-runtime/src/mutator/roots.h"
 #include "target-runtime/src/mutator/threads.h"
+
+#define ATTACH_RETRY_NS 10000000
 
 static pthread_cond_t work_arrived = PTHREAD_COND_INITIALIZER;
 
@@ -74,11 +78,20 @@ static void *wait_for_work(void *thread)
     return stopping ? NULL : thread;
 }
 
+/* Attaching takes a little memory, which the host may have to free first. NULL if told to stop. */
+static tenure_thread *attach_when_possible(void)
+{
+    tenure_thread *thread;
+    while (!(thread = tenure_attach("finalizer")) && wait_for_work(&state))
+        nanosleep(&(struct timespec){.tv_nsec = ATTACH_RETRY_NS}, NULL);
+    return thread;
+}
+
 static void *run_finalizer_thread(void *unused)
 {
-    tenure_thread *thread = tenure_attach("finalizer");
+    tenure_thread *thread = attach_when_possible();
     if (!thread)
-        tenure_fatal("%s", tenure_error());
+        return unused;
     PUBLISH(tenure_heap.finalizers.thread, mutator_of(thread));
     while (tenure_call_blocking(thread, wait_for_work, thread))
         tenure_run_finalizers(thread);

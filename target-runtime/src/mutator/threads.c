@@ -159,7 +159,6 @@ void tenure_resume_world(struct tenure_mutator *mutator)
     pauses_ended++;
     tenure_start_running(mutator);
     pthread_cond_broadcast(&pause_ended);
-    tenure_hold_reserve();
 }
 
 SAFEPOINT_ENTRY(tenure_safepoint_slow);

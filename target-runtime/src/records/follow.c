@@ -39,7 +39,8 @@ static bool add_traced(uint64_t number)
             return true;
     if (number <= records->allocation_count)
         return tenure_fail("allocation %lu is not in the future", number);
-    if (records->traced.count == state.capacity || !TABLE_HAS_ROOM(records->traced)) {
+    if (records->traced.count == state.capacity || !TABLE_HAS_ROOM(records->traced) ||
+        !TABLE_RESERVE(state.dying, records->traced.count + 1)) {
         records->traced_dropped++;
         return tenure_fail("no room to trace more than %zu objects", records->traced.count);
     }

@@ -11,4 +11,6 @@ target_runtime_libtenure_la_SOURCES += \
 	target-runtime/src/spaces/nursery.c \
 	target-runtime/src/spaces/nursery.h \
 	target-runtime/src/spaces/region.c \
-	target-runtime/src/spaces/region.h
+	target-runtime/src/spaces/region.h \
+	target-runtime/src/spaces/start_map.c \
+	target-runtime/src/spaces/start_map.h

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "target-runtime/src/records/probes.h"
+#include "target-runtime/src/spaces/start_map.h"
 
 #define TLAB_SIZE (32 * KIB)
 #define PLAB_SIZE (16 * KIB)
@@ -16,9 +17,15 @@ static struct tenure_descriptor filler = {
     .element_type = TENURE_UINT64,
 };
 
+struct contents {
+    range_table buffers;     /* each holds adjacent objects from its start, then perhaps zeros */
+    struct start_map stayed; /* the objects that a collection has left where they were */
+};
+
 static struct nursery_state {
-    range_table occupied; /* each holds adjacent objects from its start, then perhaps zeros */
-    range_table kept;     /* what will be occupied after this collection */
+    struct contents occupied;
+    struct contents kept; /* what will be occupied after this collection */
+    size_t open_plabs;    /* `kept` has room for these */
     size_t free_bytes;
     size_t survivor_room; /* what the next collection may still fill */
     /* Next-fit cursors. Larger requests have their own, so as not to waste small fragments. */
@@ -38,7 +45,20 @@ static int compare_ranges(const void *a, const void *b)
                          ((const struct tenure_range *)b)->start);
 }
 
-void tenure_nursery_init(void)
+/* Tables have room for so many from the start, so that all of the nursery is of use when the system
+ * gives no more memory. */
+static size_t most_fragments(void)
+{
+    return nursery_size() / TENURE_MIN_FRAGMENT_SIZE;
+}
+
+static bool init_contents(struct contents *contents)
+{
+    return TABLE_RESERVE(contents->buffers, most_fragments()) &&
+           tenure_starts_init(&contents->stayed);
+}
+
+bool tenure_nursery_init(void)
 {
     struct tenure_nursery *nursery = &tenure_heap.nursery;
     size_t size = nursery_size();
@@ -48,7 +68,11 @@ void tenure_nursery_init(void)
     nursery->min_fragment_size = TENURE_MIN_FRAGMENT_SIZE;
     nursery->tlab_size = min_size(TLAB_SIZE, size / 32);
     nursery->plab_size = min_size(PLAB_SIZE, size / 32);
+    if (!init_contents(&state.occupied) || !init_contents(&state.kept) ||
+        !TABLE_RESERVE(nursery->fragments, most_fragments()))
+        return false;
     tenure_nursery_sweep();
+    return true;
 }
 
 static struct tenure_range *find_fragment(size_t size)
@@ -94,11 +118,11 @@ static size_t next_tlab_size(const struct tenure_mutator *mutator)
 
 size_t tenure_nursery_refill(struct tenure_mutator *mutator, size_t size)
 {
-    if (!tenure_nursery_has_room(size) || !TABLE_HAS_ROOM(state.occupied))
+    if (!tenure_nursery_has_room(size) || !TABLE_HAS_ROOM(state.occupied.buffers))
         return 0;
     struct tenure_range *fragment = find_fragment(size);
     struct tenure_range tlab = front_of(fragment, max_size(size, next_tlab_size(mutator)));
-    TABLE_PUSH(state.occupied, tlab);
+    TABLE_PUSH(state.occupied.buffers, tlab);
     mutator->retired_tlab_bytes += mutator->api.next - mutator->tlab_start;
 
     /* The old tail is zeros, so needs no hole. The stale bytes are in a hole at every step. */
@@ -119,7 +143,7 @@ void tenure_nursery_begin(void)
         mutator->tlab_start = 0;
         mutator->tlab_end = 0;
     }
-    TABLE_SORT(state.occupied, compare_ranges);
+    TABLE_SORT(state.occupied.buffers, compare_ranges);
     state.small_cursor = 0;
     state.medium_cursor = 0;
 }
@@ -133,12 +157,11 @@ static int locate_in_range(const void *key, const void *item)
 
 char *tenure_nursery_find(uintptr_t address, char *hint)
 {
-    if (!state.occupied.count)
-        return NULL;
-    const struct tenure_range *range = bsearch(&address, state.occupied.items, state.occupied.count,
-                                               sizeof *range, locate_in_range);
+    const range_table *buffers = &state.occupied.buffers;
+    const struct tenure_range *range =
+        bsearch(&address, buffers->items, buffers->count, sizeof *range, locate_in_range);
     if (!range)
-        return NULL;
+        return tenure_starts_find(&state.occupied.stayed, address);
     char *object = (char *)max_size(range->start, (uintptr_t)hint);
     for (; header_of(object); object += size_of(object))
         if (address < (uintptr_t)object + size_of(object))
@@ -148,29 +171,21 @@ char *tenure_nursery_find(uintptr_t address, char *hint)
 
 static void keep_range(const char *start, const char *end)
 {
-    /* Merging keeps the table short; the bound keeps a search inside one range short. */
-    if (state.kept.count) {
-        struct tenure_range *last = &state.kept.items[state.kept.count - 1];
-        bool adjacent = last->end == (uintptr_t)start || last->start == (uintptr_t)end;
-        if (adjacent && range_size(last) < PLAB_SIZE / 2) {
-            last->start = min_size(last->start, (uintptr_t)start);
-            last->end = max_size(last->end, (uintptr_t)end);
-            return;
-        }
-    }
-    if (start != end)
-        TABLE_PUSH(state.kept,
-                   (struct tenure_range){.start = (uintptr_t)start, .end = (uintptr_t)end});
+    TABLE_PUSH(state.kept.buffers,
+               (struct tenure_range){.start = (uintptr_t)start, .end = (uintptr_t)end});
 }
 
 void tenure_nursery_keep(const char *object)
 {
-    keep_range(object, object + size_of(object));
+    tenure_starts_add(&state.kept.stayed, object);
 }
 
 void tenure_nursery_close_plab(struct plab *plab)
 {
+    if (!plab->start)
+        return;
     keep_range(plab->start, plab->next);
+    state.open_plabs--;
     *plab = (struct plab){0};
 }
 
@@ -183,7 +198,8 @@ static void consume_for_survivors(struct tenure_range *fragment, size_t size)
 char *tenure_nursery_place(struct plab *plab, size_t size)
 {
     struct tenure_range *fragment = state.survivor_room ? find_fragment(size) : NULL;
-    if (!fragment)
+    range_table *kept = &state.kept.buffers;
+    if (!fragment || !TABLE_RESERVE(*kept, kept->count + state.open_plabs + 1))
         return NULL;
     char *place = (char *)fragment->start;
     if (size > tenure_heap.nursery.plab_size / PLAB_WASTE_SHARE) {
@@ -194,27 +210,38 @@ char *tenure_nursery_place(struct plab *plab, size_t size)
     tenure_nursery_close_plab(plab);
     struct tenure_range buffer = front_of(fragment, tenure_heap.nursery.plab_size);
     consume_for_survivors(fragment, range_size(&buffer));
+    state.open_plabs++;
     *plab = (struct plab){.start = place, .next = place + size, .end = (char *)buffer.end};
     return place;
 }
 
 void tenure_nursery_each_kept(object_visitor *visit, void *context)
 {
-    for (size_t i = 0; i < state.kept.count; i++) {
-        struct tenure_range range = state.kept.items[i];
+    for (char *object = NULL; (object = tenure_starts_next(&state.kept.stayed, object));)
+        visit(context, object);
+    for (size_t i = 0; i < state.kept.buffers.count; i++) {
+        struct tenure_range range = state.kept.buffers.items[i];
         for (char *object = (char *)range.start; object < (char *)range.end;
              object += size_of(object))
             visit(context, object);
     }
 }
 
+static bool is_dead(const char *object)
+{
+    return !(header_of(object) & (TENURE_FORWARDED | settled_bit()));
+}
+
 void tenure_nursery_each_dead(object_visitor *visit, void *context)
 {
-    TABLE_EACH(range, state.occupied) {
+    for (char *object = NULL; (object = tenure_starts_next(&state.occupied.stayed, object));)
+        if (is_dead(object))
+            visit(context, object);
+    TABLE_EACH(range, state.occupied.buffers) {
         char *object = (char *)range->start;
         while (object < (char *)range->end && header_of(object)) {
             uint64_t header = header_of(object);
-            if (!(header & (TENURE_FORWARDED | settled_bit())))
+            if (is_dead(object))
                 visit(context, object);
             object += size_of(header & TENURE_FORWARDED ? header_address(header) : object);
         }
@@ -239,23 +266,38 @@ static void free_gap(uintptr_t start, uintptr_t end)
     }
 }
 
+static void free_gaps(const struct contents *contents)
+{
+    uintptr_t start = tenure_heap.nursery.start;
+    char *object = tenure_starts_next(&contents->stayed, NULL);
+    for (size_t i = 0; object || i < contents->buffers.count;) {
+        struct tenure_range next;
+        if (i < contents->buffers.count &&
+            (!object || contents->buffers.items[i].start < (uintptr_t)object)) {
+            next = contents->buffers.items[i++];
+        } else {
+            next = (struct tenure_range){.start = (uintptr_t)object,
+                                         .end = (uintptr_t)object + size_of(object)};
+            object = tenure_starts_next(&contents->stayed, object);
+        }
+        free_gap(start, next.start);
+        start = next.end;
+    }
+    free_gap(start, tenure_heap.nursery.end);
+}
+
 void tenure_nursery_sweep(void)
 {
-    struct tenure_nursery *nursery = &tenure_heap.nursery;
-    range_table kept = state.kept;
+    struct contents kept = state.kept;
     state =
         (struct nursery_state){.occupied = kept, .kept = state.occupied, .random = state.random};
-    state.kept.count = 0;
-    nursery->fragments.count = 0;
+    state.kept.buffers.count = 0;
+    tenure_starts_clear(&state.kept.stayed);
+    tenure_heap.nursery.fragments.count = 0;
 
-    TABLE_SORT(state.occupied, compare_ranges);
-    uintptr_t start = nursery->start;
-    TABLE_EACH(range, state.occupied) {
-        free_gap(start, range->start);
-        start = range->end;
-    }
-    free_gap(start, nursery->end);
-    nursery->degraded = !state.free_bytes;
+    TABLE_SORT(state.occupied.buffers, compare_ranges);
+    free_gaps(&state.occupied);
+    tenure_heap.nursery.degraded = !state.free_bytes;
 }
 
 void tenure_nursery_set_window(size_t size, bool keeps_survivors)

@@ -4,7 +4,7 @@
 
 #include "target-runtime/src/object.h"
 
-void tenure_nursery_init(void);
+bool tenure_nursery_init(void);
 
 /* After a sweep: lets threads, and then the next survivors, use this much of the free space. */
 void tenure_nursery_set_window(size_t size, bool keeps_survivors);

@@ -195,6 +195,9 @@ void *tenure_region_take(struct region *region, size_t units, bool zeroed)
         return NULL;
     size_t *cursor = &region->cursors[min_size(63 - __builtin_clzl(units), REGION_CURSORS - 1)];
     size_t first = find_run(region, *cursor, units);
+    /* Or, once the system refuses, each survivor would search the whole region in vain. */
+    if (units == 1)
+        *cursor = first;
     if (!extend(region, first + units))
         return NULL;
     *cursor = first + units;

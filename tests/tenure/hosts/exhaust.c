@@ -4,25 +4,14 @@
  * all the rest once the heap is full.
  */
 #include <string.h>
-#include <sys/mman.h>
 
 #include "tests/tenure/hosts/host.h"
 
 enum {
-    WIDTH = 1 << 21,
-    MORSEL = 1 << 16
+    WIDTH = 1 << 21
 };
 
 static void *list, *array;
-
-static size_t take_from_system(size_t most)
-{
-    size_t taken = 0;
-    while (taken < most && mmap(NULL, MORSEL, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
-                                -1, 0) != MAP_FAILED)
-        taken += MORSEL;
-    return taken;
-}
 
 static void ignore(tenure_thread *self, void *object, void *data)
 {

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <tenure.h>
 
 #define NOINLINE __attribute__((noinline))
@@ -50,6 +51,15 @@ static inline struct cell *new_cell(int64_t value, void *next)
         tenure_store(&cell->next, next);
     }
     return cell;
+}
+
+/* Uses up the limit on data, in ever smaller pieces, or `most` bytes of it. */
+static inline void take_from_system(size_t most)
+{
+    for (size_t piece = 1 << 20; piece >= 4096; piece /= 2)
+        while (most >= piece && mmap(NULL, piece, PROT_READ | PROT_WRITE,
+                                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED)
+            most -= piece;
 }
 
 /* Overwrites all that is dead in a nursery of 64 KiB. */

@@ -4,6 +4,7 @@
  * graph is still the model's, and that exactly the reachable objects survive a major collection.
  *
  * usage: stress SEED OPERATIONS [concurrent] [evacuation] [compressed] [records] [tight] [wide]
+ *               [fork]
  */
 #include "tests/tenure/stress/stress.h"
 
@@ -88,6 +89,7 @@ static bool has_word(char **words, const char *word)
 static void start_heap(uint64_t seed, char **words)
 {
     tight = has_word(words, "tight");
+    may_fork = has_word(words, "fork");
     root_count = has_word(words, "wide") ? MANY_ROOTS : FEW_ROOTS;
     tenure_options options = {
         .flags = TENURE_VERIFY | TENURE_MANUAL_FINALIZERS,
@@ -135,9 +137,9 @@ int main(int argc, char **argv)
     tenure_shutdown();
     printf("{\"objects\": %u, \"reachable\": %zu, \"minor\": %lu, \"major\": %lu, "
            "\"concurrent\": %lu, \"evacuated\": %lu, \"lazily_swept\": %lu, \"finalized\": %lu, "
-           "\"degraded\": %lu, \"failed_allocations\": %zu}\n",
+           "\"degraded\": %lu, \"failed_allocations\": %zu, \"forks\": %zu}\n",
            model_count - 1, reachable, stats.minor_collections, stats.major_collections,
            stats.concurrent_collections, stats.objects_evacuated, stats.blocks_lazily_swept,
-           stats.finalizers_run, stats.bytes_degraded, failed_allocations);
+           stats.finalizers_run, stats.bytes_degraded, failed_allocations, forks);
     return 0;
 }

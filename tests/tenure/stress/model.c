@@ -288,8 +288,11 @@ void push(struct worker *worker, void *object)
     if (depth == STACK_DEPTH)
         return;
     if (depth % 4 == 0) {
+        pthread_mutex_lock(&stripes[MOVING_STACKS_STRIPE]);
         worker->stack = realloc(worker->stack, (depth + 4) * sizeof *worker->stack);
         CHECK(worker->stack);
+        worker->stack_top = worker->stack + depth;
+        pthread_mutex_unlock(&stripes[MOVING_STACKS_STRIPE]);
     }
     worker->stack[depth] = box(object);
     worker->stack_ids[depth] = id_of(object);

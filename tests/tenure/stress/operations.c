@@ -181,6 +181,8 @@ static void interrupt(struct worker *worker)
         tenure_call_blocking(worker->thread, call_back, worker);
     else if (choice < 135)
         jump_out_of_a_wait(worker);
+    else if (choice < 145 && may_fork)
+        fork_and_collect(worker);
     else
         tenure_call_blocking(worker->thread, yield, NULL);
 }

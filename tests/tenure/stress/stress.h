@@ -19,6 +19,7 @@ enum {
     MAX_WALK = 6,
     LARGE_EDGES = 2200,
     STRIPES = 64,
+    MOVING_STACKS_STRIPE = 0, /* a child must not inherit a stack of values in mid-move */
     STACK_DEPTH = 32,
     SHARED_ENTRIES = 700,
     CHAIN_LINKS = 8,
@@ -157,6 +158,11 @@ void push(struct worker *worker, void *object);
 /* fibers.c */
 void give_a_fiber_a_turn(struct worker *worker);
 void abandon_fibers(void);
+
+/* fork.c */
+extern bool may_fork;
+extern size_t forks;
+void fork_and_collect(struct worker *worker);
 
 /* operations.c */
 void begin_work(struct worker *worker);
