@@ -204,6 +204,7 @@ typedef struct tenure_class {
     uint32_t element_size;
     const char *name;
     void *data;
+    uint64_t bump; /* for tenure_alloc(): base_size rounded up, or more than any thread has left */
 } tenure_class;
 
 TENURE_API const tenure_class *tenure_define_class_sized(const tenure_class_spec *spec,
@@ -273,10 +274,11 @@ struct tenure_mark_state {
     uintptr_t size;
 };
 
-/* A byte for each strip, which is a quarter of a card, and one for each card with a dirty strip. */
+/* From old_start on, a byte for each strip and one for each card, which has four strips. */
 struct tenure_strip_state {
-    uintptr_t biased_strips;
-    uintptr_t biased_cards;
+    uint8_t *young_strips;    /* were given a young object */
+    uint8_t *unmarked_strips; /* were given an unmarked old one */
+    uint8_t *cards;           /* have either */
 };
 
 TENURE_API extern struct tenure_strip_state tenure_strip_state;
@@ -304,33 +306,43 @@ TENURE_INLINE bool tenure_is_marked(uintptr_t object)
                1;
 }
 
-TENURE_INLINE void tenure_dirty_strip(const void *slot)
+TENURE_INLINE void tenure_dirty_strip(uint8_t *strips, uintptr_t offset_from_old_start)
 {
-    uintptr_t strip = (uintptr_t)slot >> TENURE_STRIP_SHIFT;
-    __atomic_store_n((uint8_t *)(tenure_strip_state.biased_strips + strip), 1, __ATOMIC_RELAXED);
-    uintptr_t card = strip >> (TENURE_CARD_SHIFT - TENURE_STRIP_SHIFT);
-    __atomic_store_n((uint8_t *)(tenure_strip_state.biased_cards + card), 1, __ATOMIC_RELEASE);
+    uint8_t *cards = tenure_strip_state.cards;
+    uintptr_t strip = offset_from_old_start >> TENURE_STRIP_SHIFT;
+    __atomic_store_n(&strips[strip], 1, __ATOMIC_RELAXED);
+    __atomic_store_n(&cards[strip >> (TENURE_CARD_SHIFT - TENURE_STRIP_SHIFT)], 1,
+                     __ATOMIC_RELEASE);
 }
 
-/* Tells the collector that `slot` now refers to `object`, if it needs to know. */
+/*
+ * Tells the collector that `slot` now refers to `object`, if it needs to know. Where a program
+ * waits for memory, each instruction here lets the processor start fewer of its loads early.
+ */
 TENURE_INLINE void tenure_remember(void *slot, uintptr_t object)
 {
     const struct tenure_inline_state *state = &tenure_inline_state;
-    if (object - 1 < state->remember_up_to &&
-        (uintptr_t)slot - state->old_start < state->old_size && !tenure_is_marked(object))
-        tenure_dirty_strip(slot);
+    if (object > state->remember_up_to)
+        return;
+    uintptr_t offset = (uintptr_t)slot - state->old_start;
+    if (offset >= state->old_size || !object)
+        return;
+    if (__builtin_expect(object < state->old_start, 1))
+        tenure_dirty_strip(tenure_strip_state.young_strips, offset);
+    else if (!tenure_is_marked(object))
+        tenure_dirty_strip(tenure_strip_state.unmarked_strips, offset);
 }
 
 /* ---- Allocation: objects are zeroed, and NULL means that the heap is full but intact ---- */
 
 TENURE_INLINE void *tenure_alloc(tenure_thread *thread, const tenure_class *klass)
 {
-    size_t size = klass->base_size;
+    size_t size = klass->bump;
     uintptr_t object = thread->next;
-    if (__builtin_expect(size > TENURE_MAX_SMALL_SIZE || object + size > thread->limit, 0))
+    if (__builtin_expect(object + size > thread->limit, 0))
         return tenure_alloc_slow(thread, klass, 0);
     *(tenure_word *)object = klass->header;
-    return tenure_publish(thread, object, (size + 7) & ~(size_t)7);
+    return tenure_publish(thread, object, size);
 }
 
 TENURE_INLINE void *tenure_alloc_array(tenure_thread *thread, const tenure_class *klass,

@@ -27,11 +27,11 @@ struct tenure_heap tenure_heap = {
 
 /* A cache line of its own: every store in every thread reads it. */
 struct tenure_inline_state tenure_inline_state __attribute__((aligned(64)));
-struct tenure_strip_state tenure_strip_state __attribute__((aligned(16)));
+struct tenure_strip_state tenure_strip_state __attribute__((aligned(32)));
 struct tenure_value_state tenure_value_state __attribute__((aligned(32)));
 
 _Static_assert(sizeof tenure_inline_state == 48 && sizeof tenure_value_state == 24 &&
-                   sizeof tenure_strip_state == 16,
+                   sizeof tenure_strip_state == 24,
                "programs that are already linked have room for only this much");
 
 void tenure_heap_reset(void)

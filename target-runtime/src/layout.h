@@ -230,7 +230,9 @@ struct tenure_cards {
     TENURE_PADDING
     uint8_t *bytes;         /* all of the card is to be scanned */
     uint8_t *partial_bytes; /* only its dirty strips are */
-    uint8_t *strips;        /* index (slot - origin) >> 7 */
+    /* Index (slot - origin) >> 7. The first is for minor collections, the second for the marker. */
+    uint8_t *young_strips;
+    uint8_t *unmarked_strips;
     uintptr_t origin;
     uintptr_t mask;
 };

@@ -47,12 +47,6 @@ static void destroy_heap(void)
     tenure_heap_reset();
 }
 
-/* So that a shifted address is its own index. */
-static uintptr_t biased(const uint8_t *table, int shift)
-{
-    return (uintptr_t)table - (tenure_heap.cards.origin >> shift);
-}
-
 static bool create_heap(const struct settings *settings)
 {
     const tenure_options *options = &settings->options;
@@ -72,13 +66,16 @@ static bool create_heap(const struct settings *settings)
         .old_start = tenure_heap.major.extent.start,
         .old_size = tenure_heap.large.extent.end - tenure_heap.major.extent.start,
         .remember_up_to = tenure_heap.nursery.end - 1,
-        .biased_cards = biased(tenure_heap.cards.bytes, TENURE_CARD_SHIFT),
+        .biased_cards =
+            (uintptr_t)tenure_heap.cards.bytes - (tenure_heap.cards.origin >> TENURE_CARD_SHIFT),
         .reference_base = tenure_heap.reference_base,
         .compressed = tenure_heap.compressed,
     };
+    size_t young_span = tenure_inline_state.old_start - tenure_heap.cards.origin;
     tenure_strip_state = (struct tenure_strip_state){
-        .biased_strips = biased(tenure_heap.cards.strips, TENURE_STRIP_SHIFT),
-        .biased_cards = biased(tenure_heap.cards.partial_bytes, TENURE_CARD_SHIFT),
+        .young_strips = tenure_heap.cards.young_strips + young_span / TENURE_STRIP_SIZE,
+        .unmarked_strips = tenure_heap.cards.unmarked_strips + young_span / TENURE_STRIP_SIZE,
+        .cards = tenure_heap.cards.partial_bytes + young_span / TENURE_CARD_SIZE,
     };
     if (!tenure_tags_init() || !tenure_major_init() ||
         !tenure_tracer_init(options->pause_threads) || !tenure_nursery_init())

@@ -109,7 +109,7 @@ static size_t dirty_strips_on_card_of(const void *slot)
     size_t start = ((uintptr_t)slot - cards->origin) / TENURE_CARD_SIZE * TENURE_CARD_SIZE;
     size_t count = 0;
     for (size_t offset = start; offset < start + TENURE_CARD_SIZE; offset += TENURE_STRIP_SIZE)
-        count += cards->strips[offset / TENURE_STRIP_SIZE];
+        count += cards->young_strips[offset / TENURE_STRIP_SIZE];
     return cards->bytes[start / TENURE_CARD_SIZE] ? TENURE_CARD_SIZE / TENURE_STRIP_SIZE : count;
 }
 

@@ -25,7 +25,7 @@ TENURE_INLINE char *update_slot(struct scanner scanner, void *slot, enum work_ki
     else
         store_reference(slot, copy, scanner.compressed);
     if (is_young(copy) && !is_young(slot) && (copy != object || tenure_cement_needs_card(object)))
-        tenure_dirty_strip(slot);
+        dirty_strip(slot);
     return copy;
 }
 

@@ -378,7 +378,7 @@ static void end_cycle(bool evacuates)
 {
     TABLE_EACH(card, state.modified)
         for (struct strip_set set = modified_strips_of(*card); set.members;)
-            tenure_dirty_strip(take_first_strip(&set));
+            dirty_strip(take_first_strip(&set));
     empty_queue(&state.modified, false);
     empty_queue(&state.undecided, true);
     empty_queue(&state.refers_to_evacuee, evacuates);

@@ -1,7 +1,8 @@
 /*
  * Concurrent marking by incremental update. It marks the old generation and ignores the nursery.
- * Each minor collection meanwhile shades what roots and survivors refer to, and saves the cards it
- * cleans as mod-union cards to be rescanned. The final pause traces the rest.
+ * Each minor collection meanwhile shades what roots and survivors refer to, and saves the strips
+ * that were given unmarked objects as mod-union cards to be rescanned. The final pause traces the
+ * rest.
  *
  * All this is for one thread at a time: the marker, or a pause that has suspended it. Whatever does
  * not fit in a queue becomes dirty cards, so marking cannot fail.

@@ -111,10 +111,14 @@ static void work_together(void)
 }
 
 /* If the stack cannot grow, the cards so far are scanned to make room for the rest. */
-static void queue_cards(struct strip_set set)
+static void queue_cards(struct strip_set set, struct strip_set unmarked)
 {
-    if (tenure_tracing.mode == TRACE_SHADING)
-        tenure_marking_remember(set);
+    if (tenure_tracing.mode == TRACE_MAJOR)
+        set.members |= unmarked.members;
+    else if (tenure_tracing.mode == TRACE_SHADING && unmarked.members)
+        tenure_marking_remember(unmarked);
+    if (!set.members)
+        return;
     strips_scanned += strip_count(set);
     bool has_room = TABLE_RESERVE(leader->work, leader->work.count + MIN_STACK / 2);
     push_item(leader, strip_set_item(set));

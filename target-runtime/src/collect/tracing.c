@@ -7,7 +7,7 @@ static void leave_to_cards(uintptr_t item)
     char *address = (char *)(item & ~(uintptr_t)WORK_KIND_MASK);
     if ((item & WORK_KIND_MASK) == WORK_STRIPS) {
         for (struct strip_set set = strip_set_of(item); set.members;)
-            tenure_dirty_strip(take_first_strip(&set));
+            dirty_strip(take_first_strip(&set));
     } else if (!is_young(address)) {
         dirty_cards(address,
                     address + ((item & WORK_KIND_MASK) == WORK_OBJECT ? size_of(address) : 1));

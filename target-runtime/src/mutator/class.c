@@ -155,6 +155,7 @@ static bool describe_fields(struct tenure_descriptor *descriptor, const tenure_c
         return tenure_fail("the size of %s must be from %zu bytes, its %s, to 1 GiB", spec->name,
                            least, spec->base ? "base" : "header");
     descriptor->api.base_size = size;
+    descriptor->api.bump = size <= TENURE_MAX_SMALL_SIZE ? round_up(size, 8) : UINT64_MAX / 2;
 
     struct copied_fields copy = {0};
     bool copied = copy_fields(

@@ -2,8 +2,8 @@
  * The card tables, which say where the old generation has been written to. The write barrier
  * dirties a strip of 128 bytes, so that a scattered store costs a pause little, and also the
  * strip's card of 512 bytes, so that finding the strips does too. Programs built with an earlier
- * tenure.h dirty only a card. They have a table of their own, or a strip would hide the rest of
- * such a card.
+ * tenure.h dirty only a card. Whole cards have a table of their own, or a strip that is dirtied
+ * later would hide the rest of its card.
  */
 #ifndef TENURE_CARD_TABLE_H
 #define TENURE_CARD_TABLE_H
@@ -26,15 +26,24 @@ TENURE_INLINE uint8_t *whole_card_byte(const void *address)
                        ((uintptr_t)address >> TENURE_CARD_SHIFT));
 }
 
-TENURE_INLINE uint8_t *partial_card_byte(const void *address)
+TENURE_INLINE uintptr_t old_offset(const void *address)
 {
-    return (uint8_t *)(tenure_strip_state.biased_cards + ((uintptr_t)address >> TENURE_CARD_SHIFT));
+    return (uintptr_t)address - tenure_inline_state.old_start;
 }
 
-TENURE_INLINE uint8_t *strip_byte(const void *address)
+TENURE_INLINE uint8_t *partial_card_byte(const void *address)
 {
-    return (uint8_t *)(tenure_strip_state.biased_strips +
-                       ((uintptr_t)address >> TENURE_STRIP_SHIFT));
+    return &tenure_strip_state.cards[old_offset(address) >> TENURE_CARD_SHIFT];
+}
+
+TENURE_INLINE uint8_t *young_strip_byte(const void *address)
+{
+    return &tenure_strip_state.young_strips[old_offset(address) >> TENURE_STRIP_SHIFT];
+}
+
+TENURE_INLINE uint8_t *unmarked_strip_byte(const void *address)
+{
+    return &tenure_strip_state.unmarked_strips[old_offset(address) >> TENURE_STRIP_SHIFT];
 }
 
 TENURE_INLINE char *card_start(const void *address)
@@ -45,10 +54,17 @@ TENURE_INLINE char *card_start(const void *address)
 /* Whether the next collection will scan the slot. */
 static inline bool slot_is_dirty(const void *slot)
 {
-    return *whole_card_byte(slot) || (*partial_card_byte(slot) && *strip_byte(slot));
+    return *whole_card_byte(slot) || (*partial_card_byte(slot) && *young_strip_byte(slot));
 }
 
-/* Any thread may do this at any time, and likewise tenure_dirty_strip(). */
+/* Any thread may use these three at any time, as the barrier does. */
+
+/* For the next collection, and not for the marker. */
+TENURE_INLINE void dirty_strip(const void *address)
+{
+    tenure_dirty_strip(tenure_strip_state.young_strips, old_offset(address));
+}
+
 TENURE_INLINE void dirty_card(const void *address)
 {
     __atomic_store_n(whole_card_byte(address), 1, __ATOMIC_RELAXED);

@@ -20,7 +20,7 @@ static uint32_t bit_for_each(uint64_t bytes)
     return (uint32_t)(bytes * UINT64_C(0x0102040810204080) >> 56);
 }
 
-/* These two write only to what is dirty, so the system need not back the rest of the tables. */
+/* These write only to what is dirty, so the system need not back the rest of the tables. */
 
 static uint32_t consume_whole_cards(const char *start)
 {
@@ -34,18 +34,29 @@ static uint32_t consume_whole_cards(const char *start)
     return members;
 }
 
-static uint32_t consume_strips(const char *start)
+static uint32_t consume_strips(uint8_t *bytes)
 {
-    tenure_word *cards = (tenure_word *)partial_card_byte(start);
-    if (!*cards)
-        return 0;
-    tenure_word *strips = (tenure_word *)strip_byte(start);
+    const tenure_word *words = (tenure_word *)bytes;
     uint32_t members = 0;
-    for (size_t i = 0; i < STRIPS_PER_SET / sizeof *strips; i++)
-        members |= bit_for_each(strips[i]) << i * sizeof *strips;
-    memset(strips, 0, STRIPS_PER_SET);
-    *cards = 0;
+    for (size_t i = 0; i < STRIPS_PER_SET / sizeof *words; i++)
+        members |= bit_for_each(words[i]) << i * sizeof *words;
+    if (members)
+        memset(bytes, 0, STRIPS_PER_SET);
     return members;
+}
+
+static void consume_set(char *start, strip_visitor *visit)
+{
+    struct strip_set young = {start, consume_whole_cards(start)};
+    struct strip_set unmarked = young;
+    tenure_word *cards = (tenure_word *)partial_card_byte(start);
+    if (*cards) {
+        *cards = 0;
+        young.members |= consume_strips(young_strip_byte(start));
+        unmarked.members |= consume_strips(unmarked_strip_byte(start));
+    }
+    if (visit && young.members | unmarked.members)
+        visit(young, unmarked);
 }
 
 static void consume_between(uintptr_t start, uintptr_t end, strip_visitor *visit)
@@ -53,18 +64,19 @@ static void consume_between(uintptr_t start, uintptr_t end, strip_visitor *visit
     for (char *block = (char *)start; block < (char *)end; block += TENURE_BLOCK_SIZE) {
         if (LIKELY(is_clean(block)))
             continue;
-        for (char *first = block; first < block + TENURE_BLOCK_SIZE; first += SET_SIZE) {
-            uint32_t members = consume_whole_cards(first) | consume_strips(first);
-            if (members && visit)
-                visit((struct strip_set){first, members});
-        }
+        for (char *first = block; first < block + TENURE_BLOCK_SIZE; first += SET_SIZE)
+            consume_set(first, visit);
     }
 }
 
+/*
+ * The thread that collects scans what is visited first, and its helpers the rest. A large table is
+ * what a program is likeliest to read again, so it should stay in that thread's cache.
+ */
 void tenure_cards_consume(strip_visitor *visit)
 {
-    consume_between(tenure_heap.major.extent.start, tenure_heap.major.extent.end, visit);
     consume_between(tenure_heap.large.extent.start, tenure_heap.large.extent.end, visit);
+    consume_between(tenure_heap.major.extent.start, tenure_heap.major.extent.end, visit);
 }
 
 void tenure_cards_clean(struct tenure_block *block)

@@ -109,10 +109,10 @@ TENURE_INLINE void each_marked_on_strips(struct strip_set set, char *large_owner
     }
 }
 
-typedef void strip_visitor(struct strip_set set);
+/* The same stretch twice: the strips that may refer to young objects, and to unmarked old ones. */
+typedef void strip_visitor(struct strip_set young, struct strip_set unmarked);
 
-/* These are for pauses. This one cleans all cards, and shows `visit`, if any, the ascending sets.
- */
+/* These are for pauses. This one cleans all cards, and shows the dirt to `visit`, if any. */
 void tenure_cards_consume(strip_visitor *visit);
 void tenure_cards_clean(struct tenure_block *block);
 

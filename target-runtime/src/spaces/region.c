@@ -48,11 +48,12 @@ static bool reserve_cards(uintptr_t start, size_t span)
     *cards = (struct tenure_cards){
         .bytes = reserve_table(span >> TENURE_CARD_SHIFT),
         .partial_bytes = reserve_table(span >> TENURE_CARD_SHIFT),
-        .strips = reserve_table(span >> TENURE_STRIP_SHIFT),
+        .young_strips = reserve_table(span >> TENURE_STRIP_SHIFT),
+        .unmarked_strips = reserve_table(span >> TENURE_STRIP_SHIFT),
         .origin = start,
         .mask = UINTPTR_MAX >> 1,
     };
-    return cards->bytes && cards->partial_bytes && cards->strips;
+    return cards->bytes && cards->partial_bytes && cards->young_strips && cards->unmarked_strips;
 }
 
 static bool make_cards_accessible(uintptr_t start, size_t size)
@@ -60,7 +61,8 @@ static bool make_cards_accessible(uintptr_t start, size_t size)
     char *first = (char *)start;
     return make_accessible((uintptr_t)whole_card_byte(first), size >> TENURE_CARD_SHIFT) &&
            make_accessible((uintptr_t)partial_card_byte(first), size >> TENURE_CARD_SHIFT) &&
-           make_accessible((uintptr_t)strip_byte(first), size >> TENURE_STRIP_SHIFT);
+           make_accessible((uintptr_t)young_strip_byte(first), size >> TENURE_STRIP_SHIFT) &&
+           make_accessible((uintptr_t)unmarked_strip_byte(first), size >> TENURE_STRIP_SHIFT);
 }
 
 bool tenure_reserve_heap(size_t nursery_size)
