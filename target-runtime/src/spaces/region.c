@@ -191,6 +191,17 @@ static size_t bytes_below_limit(void)
            tenure_heap.major.extent.used_bytes - tenure_heap.large.extent.used_bytes;
 }
 
+/* Uncommitted units read as zero already. The rest go in as few pieces as possible, for speed. */
+static void zero_run(const struct region *region, size_t first, size_t units)
+{
+    for (size_t end = first + units; first < end; first++) {
+        size_t start = first;
+        while (first < end && test_bit(&region->committed, first))
+            first++;
+        memset(run_address(region, start, first - start), 0, (first - start) * region->unit_size);
+    }
+}
+
 void *tenure_region_take(struct region *region, size_t units, bool zeroed)
 {
     if (units > bytes_below_limit() / region->unit_size)
@@ -203,11 +214,11 @@ void *tenure_region_take(struct region *region, size_t units, bool zeroed)
     if (!extend(region, first + units))
         return NULL;
     *cursor = first + units;
+    if (zeroed)
+        zero_run(region, first, units);
     for (size_t unit = first; unit < first + units; unit++) {
         if (!test_bit(&region->committed, unit))
             commit_batch(region, unit);
-        else if (zeroed)
-            memset(run_address(region, unit, 1), 0, region->unit_size);
         flip_bit(&region->used, unit);
     }
     region->extent->used_bytes += units * region->unit_size;
