@@ -25,6 +25,12 @@ class Result(NamedTuple):
     peak_mb: float
 
 
+class Comparison(NamedTuple):
+    ours: Result  # both are medians
+    boehm: Result
+    longest_pause_ms: float  # ours, in any round
+
+
 def contenders(folder: Path, everyone: bool) -> list[Contender]:
     """libtenure and Boehm with their defaults come first: the summary is about those two."""
     boehm = [str(folder / "on-boehm")]
@@ -37,14 +43,6 @@ def contenders(folder: Path, everyone: bool) -> list[Contender]:
         Contender("Mono, 32 MB nursery", mono, {"MONO_GC_PARAMS": "nursery-size=32m"}),
     ]
     return pair + others if everyone else pair
-
-
-def measure(contender: Contender, workload: str, is_cold: bool) -> Result:
-    # Some hypervisors take back a guest's free memory, and need tens of milliseconds to hand over a
-    # huge page again. A first run leaves the kernel with pages that have just been in use.
-    if not is_cold:
-        run(contender, workload)
-    return run(contender, workload)
 
 
 def run(contender: Contender, workload: str) -> Result:
@@ -62,9 +60,9 @@ def median(results: list[Result]) -> Result:
     return Result(*(statistics.median_low(column) for column in zip(*results)))
 
 
-def compare(field: list[Contender], workload: str, runs: int, is_cold: bool) -> list[Result]:
+def compare(field: list[Contender], workload: str, runs: int) -> Comparison:
     # Interleaved, so that a slow spell of the machine falls on all alike.
-    rounds = [[measure(contender, workload, is_cold) for contender in field] for _ in range(runs)]
+    rounds = [[run(contender, workload) for contender in field] for _ in range(runs)]
     if len({result.checksum for results in rounds for result in results}) != 1:
         sys.exit(f"the programs did not all do the same work in {workload}")
     medians = [median(list(results)) for results in zip(*rounds)]
@@ -73,17 +71,23 @@ def compare(field: list[Contender], workload: str, runs: int, is_cold: bool) -> 
         print(f"{contender.name:<24}{result.seconds:>9.2f}"
               f"{result.seconds / medians[0].seconds:>8.2f}{result.pause_ms:>10.1f}"
               f"{result.pause_ms / medians[0].pause_ms:>8.2f}{result.peak_mb:>9.0f}", flush=True)
-    return medians
+    ratios = [boehm.seconds / ours.seconds for ours, boehm, *_ in rounds]
+    longest_pause_ms = max(ours.pause_ms for ours, *_ in rounds)
+    print(f"single rounds: {min(ratios):.2f} to {max(ratios):.2f} times Boehm's speed, "
+          f"pauses up to {longest_pause_ms:.1f} ms", flush=True)
+    return Comparison(medians[0], medians[1], longest_pause_ms)
 
 
-def summarize(results: dict[str, list[Result]]) -> None:
-    speed = {name: boehm.seconds / ours.seconds for name, (ours, boehm, *_) in results.items()}
-    memory = {name: ours.peak_mb / boehm.peak_mb for name, (ours, boehm, *_) in results.items()}
-    pause = {name: ours.pause_ms for name, (ours, *_) in results.items()}
+def summarize(results: dict[str, Comparison]) -> None:
+    speed = {name: boehm.seconds / ours.seconds for name, (ours, boehm, _) in results.items()}
+    memory = {name: ours.peak_mb / boehm.peak_mb for name, (ours, boehm, _) in results.items()}
+    pause = {name: result.ours.pause_ms for name, result in results.items()}
+    worst_pause = {name: result.longest_pause_ms for name, result in results.items()}
     print(f"\n{'libtenure':<24}{'geometric mean':>15}{'worst':>8}")
     for title, figures, worst_of in (("speed against Boehm", speed, min),
                                      ("memory against Boehm", memory, max),
-                                     ("longest pause, ms", pause, max)):
+                                     ("longest pause, ms", pause, max),
+                                     ("the same in any round", worst_pause, max)):
         worst, name = worst_of((figure, name) for name, figure in figures.items())
         print(f"{title:<24}{statistics.geometric_mean(figures.values()):>15.2f}{worst:>8.2f}"
               f"  {name}")
@@ -92,15 +96,14 @@ def summarize(results: dict[str, list[Result]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where make built the programs")
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--workload", choices=WORKLOADS, action="append")
-    parser.add_argument("--cold", action="store_true", help="leave out the run before each measured one")
     parser.add_argument("--all", action="store_true",
                         help="also run Mono, compressed references and larger initial heaps")
     arguments = parser.parse_args()
     print(f"Medians of {arguments.runs} runs. Ratios are to libtenure; pause is the longest.")
     field = contenders(arguments.folder.absolute(), arguments.all)
-    summarize({workload: compare(field, workload, arguments.runs, arguments.cold)
+    summarize({workload: compare(field, workload, arguments.runs)
                for workload in arguments.workload or WORKLOADS})
 
 

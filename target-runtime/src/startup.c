@@ -80,6 +80,11 @@ static bool create_heap(const struct settings *settings)
     if (!tenure_tags_init() || !tenure_major_init() ||
         !tenure_tracer_init(options->pause_threads) || !tenure_nursery_init())
         return false;
+    /* Finding a huge page can stop a thread for longer than any pause goal. */
+    if (!options->pause_goal_us) {
+        tenure_heap_use_huge_pages();
+        tenure_marks_use_huge_pages();
+    }
     tenure_large_init();
     tenure_marker_init();
     tenure_finalizers_init(!(options->flags & TENURE_MANUAL_FINALIZERS));

@@ -1,6 +1,8 @@
 /* Options, class definitions, and what misuse is told. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tests/tenure/support.h"
 
@@ -178,6 +180,33 @@ static void misuse_aborts_with_its_cause(void **state)
     assert_aborts(tenure_shutdown, "thread test is still attached");
 }
 
+static bool asks_for_huge_pages(void)
+{
+    FILE *maps = fopen("/proc/self/smaps", "r");
+    assert_non_null(maps);
+    bool is_nursery = false;
+    bool asks = false;
+    for (char line[512]; fgets(line, sizeof line, maps);) {
+        is_nursery |= strtoul(line, NULL, 16) == tenure_heap.nursery.start;
+        if (is_nursery && strstr(line, "VmFlags:")) {
+            asks = strstr(line, " hg");
+            break;
+        }
+    }
+    fclose(maps);
+    assert_true(is_nursery);
+    return asks;
+}
+
+static void huge_pages_are_asked_for_only_without_a_pause_goal(void **state)
+{
+    start_heap((tenure_options){.pause_goal_us = 10000});
+    assert_false(asks_for_huge_pages());
+    end_heap(state);
+    start_heap((tenure_options){0});
+    assert_int_equal(asks_for_huge_pages(), !access("/sys/kernel/mm/transparent_hugepage", F_OK));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -188,6 +217,7 @@ int main(void)
         HEAP_TEST(bad_classes_are_refused),
         HEAP_TEST(a_class_outlives_its_spec),
         HEAP_TEST(misuse_aborts_with_its_cause),
+        HEAP_TEST(huge_pages_are_asked_for_only_without_a_pause_goal),
     };
     return run_heap_tests(tests, COUNT(tests));
 }

@@ -25,10 +25,14 @@ bool tenure_marks_init(void)
     if (!tenure_heap.major.marks)
         return false;
     madvise(tenure_heap.major.marks, size, MADV_DONTDUMP);
-    madvise(tenure_heap.major.marks, size, MADV_HUGEPAGE);
     tenure_biased_marks = (uintptr_t)tenure_heap.major.marks -
                           tenure_heap.major.extent.start / BYTES_PER_MARK_WORD * sizeof(uint64_t);
     return true;
+}
+
+void tenure_marks_use_huge_pages(void)
+{
+    madvise(tenure_heap.major.marks, table_size(tenure_heap.large.extent.end), MADV_HUGEPAGE);
 }
 
 bool tenure_marks_extend(void)
@@ -36,7 +40,7 @@ bool tenure_marks_extend(void)
     size_t wanted = table_size(tenure_heap.major.extent.end);
     if (wanted <= accessible)
         return true;
-    /* Marking reads the table at random, so it gains much from huge pages. */
+    /* The system gives a huge page only where all of it is accessible. */
     wanted = min_size(round_up(wanted, HUGE_PAGE_SIZE), table_size(tenure_heap.large.extent.end));
     if (mprotect(tenure_heap.major.marks, wanted, PROT_READ | PROT_WRITE))
         return false;

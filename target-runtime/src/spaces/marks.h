@@ -69,6 +69,7 @@ TENURE_INLINE bool block_mark(const void *object, bool shared)
 }
 
 bool tenure_marks_init(void);
+void tenure_marks_use_huge_pages(void);
 /* Makes the table cover every block up to the end of the major extent. */
 bool tenure_marks_extend(void);
 

@@ -80,7 +80,6 @@ bool tenure_reserve_heap(size_t nursery_size)
     tenure_heap.reservation =
         (struct tenure_range){.start = (uintptr_t)memory, .end = (uintptr_t)memory + span + STEP};
     madvise(memory, span + STEP, MADV_DONTDUMP);
-    madvise(memory, span + STEP, MADV_HUGEPAGE);
 
     uintptr_t start = round_up((uintptr_t)memory, STEP);
     if (!reserve_cards(start, span))
@@ -96,6 +95,12 @@ bool tenure_reserve_heap(size_t nursery_size)
     tenure_heap.large.extent.start = start + span;
     tenure_heap.large.extent.end = start + span;
     return true;
+}
+
+void tenure_heap_use_huge_pages(void)
+{
+    const struct tenure_range *reservation = &tenure_heap.reservation;
+    madvise((void *)reservation->start, reservation->end - reservation->start, MADV_HUGEPAGE);
 }
 
 void tenure_release_heap(void)

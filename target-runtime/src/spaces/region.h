@@ -27,6 +27,7 @@ struct region {
 
 /* Reserves the heap and its cards, and sets the bounds of all three spaces. */
 bool tenure_reserve_heap(size_t nursery_size);
+void tenure_heap_use_huge_pages(void);
 void tenure_release_heap(void);
 
 /* NULL if the heap's limit or the system forbids it. */
