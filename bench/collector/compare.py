@@ -28,7 +28,7 @@ class Result(NamedTuple):
 class Comparison(NamedTuple):
     ours: Result  # both are medians
     boehm: Result
-    longest_pause_ms: float  # ours, in any round
+    longest_pause_ms: float  # ours, in any run
 
 
 def contenders(folder: Path, everyone: bool) -> list[Contender]:
@@ -61,8 +61,11 @@ def median(results: list[Result]) -> Result:
 
 
 def compare(field: list[Contender], workload: str, runs: int) -> Comparison:
-    # Interleaved, so that a slow spell of the machine falls on all alike.
-    rounds = [[run(contender, workload) for contender in field] for _ in range(runs)]
+    # Interleaved, so that a slow spell of the machine falls on all alike. Each runs twice, since some
+    # hypervisors are slow to hand over memory that the previous program did not use.
+    pairs = [[(run(contender, workload), run(contender, workload)) for contender in field]
+             for _ in range(runs)]
+    rounds = [[second for _, second in results] for results in pairs]
     if len({result.checksum for results in rounds for result in results}) != 1:
         sys.exit(f"the programs did not all do the same work in {workload}")
     medians = [median(list(results)) for results in zip(*rounds)]
@@ -72,7 +75,7 @@ def compare(field: list[Contender], workload: str, runs: int) -> Comparison:
               f"{result.seconds / medians[0].seconds:>8.2f}{result.pause_ms:>10.1f}"
               f"{result.pause_ms / medians[0].pause_ms:>8.2f}{result.peak_mb:>9.0f}", flush=True)
     ratios = [boehm.seconds / ours.seconds for ours, boehm, *_ in rounds]
-    longest_pause_ms = max(ours.pause_ms for ours, *_ in rounds)
+    longest_pause_ms = max(result.pause_ms for ours, *_ in pairs for result in ours)
     print(f"single rounds: {min(ratios):.2f} to {max(ratios):.2f} times Boehm's speed, "
           f"pauses up to {longest_pause_ms:.1f} ms", flush=True)
     return Comparison(medians[0], medians[1], longest_pause_ms)
@@ -87,7 +90,7 @@ def summarize(results: dict[str, Comparison]) -> None:
     for title, figures, worst_of in (("speed against Boehm", speed, min),
                                      ("memory against Boehm", memory, max),
                                      ("longest pause, ms", pause, max),
-                                     ("the same in any round", worst_pause, max)):
+                                     ("the same in any run", worst_pause, max)):
         worst, name = worst_of((figure, name) for name, figure in figures.items())
         print(f"{title:<24}{statistics.geometric_mean(figures.values()):>15.2f}{worst:>8.2f}"
               f"  {name}")
@@ -96,7 +99,7 @@ def summarize(results: dict[str, Comparison]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where make built the programs")
-    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--workload", choices=WORKLOADS, action="append")
     parser.add_argument("--all", action="store_true",
                         help="also run Mono, compressed references and larger initial heaps")

@@ -2,6 +2,7 @@
 #include "target-runtime/src/collect/collect.h"
 #include "target-runtime/src/collect/crew.h"
 #include "target-runtime/src/collect/marker.h"
+#include "target-runtime/src/collect/pager.h"
 #include "target-runtime/src/collect/policy.h"
 #include "target-runtime/src/collect/tracer.h"
 #include "target-runtime/src/heap.h"
@@ -87,6 +88,7 @@ static bool create_heap(const struct settings *settings)
     }
     tenure_large_init();
     tenure_marker_init();
+    tenure_pager_init(options->pause_threads != 1);
     tenure_finalizers_init(!(options->flags & TENURE_MANUAL_FINALIZERS));
     tenure_collect_init(options->flags & TENURE_VERIFY);
     tenure_policy_init(options->pause_goal_us * 1000);
@@ -120,5 +122,6 @@ void tenure_shutdown(void)
         tenure_fatal("thread %s is still attached at shutdown", tenure_heap.threads->name);
     tenure_marker_shutdown();
     tenure_crew_shutdown();
+    tenure_pager_shutdown();
     destroy_heap();
 }

@@ -40,7 +40,7 @@ static void begin_marking(bool concurrent)
     if (concurrent)
         tenure_marking_open(evacuating);
     else
-        tenure_cards_consume(NULL);
+        tenure_cards_consume(restarting, NULL);
 }
 
 /* Empty blocks go back to the system, except those that the next round is about to refill. */

@@ -16,6 +16,8 @@ target_runtime_libtenure_la_SOURCES += \
 	target-runtime/src/collect/marking.h \
 	target-runtime/src/collect/move.c \
 	target-runtime/src/collect/move.h \
+	target-runtime/src/collect/pager.c \
+	target-runtime/src/collect/pager.h \
 	target-runtime/src/collect/pin.c \
 	target-runtime/src/collect/pin.h \
 	target-runtime/src/collect/placement.c \

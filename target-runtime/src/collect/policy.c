@@ -2,6 +2,7 @@
 
 #include "target-runtime/src/collect/marker.h"
 #include "target-runtime/src/collect/marking.h"
+#include "target-runtime/src/collect/pager.h"
 
 /*
  * Between major collections the old generation grows by an allowance: a share of all that is live,
@@ -69,6 +70,14 @@ void tenure_policy_init(uint64_t pause_goal_ns)
     tenure_policy_marking_ended((struct live_bytes){0});
 }
 
+static void prepare_room_for_tenuring(void)
+{
+    struct tenure_range fresh = tenure_major_commit_ahead(
+        max_size(tenure_window_forecast(allocated_young()) / 4 * 5, allocated_young() / 2));
+    if (fresh.end)
+        tenure_pager_populate(fresh);
+}
+
 void tenure_policy_note_allocation(size_t size, tenure_space space)
 {
     state.allocated += size;
@@ -77,10 +86,8 @@ void tenure_policy_note_allocation(size_t size, tenure_space space)
         state.allocated_old += size;
     if (space == TENURE_SPACE_LARGE)
         state.large_claimed += size;
-    /* Page faults can cost more than all the copying, so take them now for what may be tenured. */
     if (state.pause_goal_ns && space == TENURE_SPACE_NURSERY)
-        tenure_major_prefault(
-            max_size(tenure_window_forecast(allocated_young()) / 4 * 5, allocated_young() / 2));
+        prepare_room_for_tenuring();
 }
 
 uint64_t tenure_policy_delay(void)

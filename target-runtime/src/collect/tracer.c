@@ -129,7 +129,7 @@ static void queue_cards(struct strip_set set, struct strip_set unmarked)
 void tenure_tracer_cards(void)
 {
     size_t before = leader->work.count;
-    tenure_cards_consume(queue_cards);
+    tenure_cards_consume(tenure_tracing.mode != TRACE_MINOR, queue_cards);
     /* The processor prefetches best upwards. */
     tenure_reverse_from(&leader->work, min_size(before, leader->work.count));
 }

@@ -9,6 +9,7 @@
 
 #include "target-runtime/src/collect/crew.h"
 #include "target-runtime/src/collect/marker.h"
+#include "target-runtime/src/collect/pager.h"
 #include "target-runtime/src/mutator/attach.h"
 #include "target-runtime/src/mutator/finalizers.h"
 #include "target-runtime/src/mutator/roots.h"
@@ -80,6 +81,7 @@ static void in_child(void)
         struct tenure_mutator *survivor = tenure_current_mutator();
         tenure_marker_forked();
         tenure_crew_forked();
+        tenure_pager_forked();
         tenure_finalizers_forked();
         tenure_threads_forked(survivor);
         forget_other_threads(survivor);

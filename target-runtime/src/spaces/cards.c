@@ -45,7 +45,7 @@ static uint32_t consume_strips(uint8_t *bytes)
     return members;
 }
 
-static void consume_set(char *start, strip_visitor *visit)
+static void consume_set(char *start, bool was_marking, strip_visitor *visit)
 {
     struct strip_set young = {start, consume_whole_cards(start)};
     struct strip_set unmarked = young;
@@ -53,19 +53,20 @@ static void consume_set(char *start, strip_visitor *visit)
     if (*cards) {
         *cards = 0;
         young.members |= consume_strips(young_strip_byte(start));
-        unmarked.members |= consume_strips(unmarked_strip_byte(start));
+        if (was_marking)
+            unmarked.members |= consume_strips(unmarked_strip_byte(start));
     }
     if (visit && young.members | unmarked.members)
         visit(young, unmarked);
 }
 
-static void consume_between(uintptr_t start, uintptr_t end, strip_visitor *visit)
+static void consume_between(uintptr_t start, uintptr_t end, bool was_marking, strip_visitor *visit)
 {
     for (char *block = (char *)start; block < (char *)end; block += TENURE_BLOCK_SIZE) {
         if (LIKELY(is_clean(block)))
             continue;
         for (char *first = block; first < block + TENURE_BLOCK_SIZE; first += SET_SIZE)
-            consume_set(first, visit);
+            consume_set(first, was_marking, visit);
     }
 }
 
@@ -73,13 +74,15 @@ static void consume_between(uintptr_t start, uintptr_t end, strip_visitor *visit
  * The thread that collects scans what is visited first, and its helpers the rest. A large table is
  * what a program is likeliest to read again, so it should stay in that thread's cache.
  */
-void tenure_cards_consume(strip_visitor *visit)
+void tenure_cards_consume(bool was_marking, strip_visitor *visit)
 {
-    consume_between(tenure_heap.large.extent.start, tenure_heap.large.extent.end, visit);
-    consume_between(tenure_heap.major.extent.start, tenure_heap.major.extent.end, visit);
+    consume_between(tenure_heap.large.extent.start, tenure_heap.large.extent.end, was_marking,
+                    visit);
+    consume_between(tenure_heap.major.extent.start, tenure_heap.major.extent.end, was_marking,
+                    visit);
 }
 
 void tenure_cards_clean(struct tenure_block *block)
 {
-    consume_between((uintptr_t)block, (uintptr_t)block + TENURE_BLOCK_SIZE, NULL);
+    consume_between((uintptr_t)block, (uintptr_t)block + TENURE_BLOCK_SIZE, true, NULL);
 }

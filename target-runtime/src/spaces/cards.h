@@ -112,8 +112,11 @@ TENURE_INLINE void each_marked_on_strips(struct strip_set set, char *large_owner
 /* The same stretch twice: the strips that may refer to young objects, and to unmarked old ones. */
 typedef void strip_visitor(struct strip_set young, struct strip_set unmarked);
 
-/* These are for pauses. This one cleans all cards, and shows the dirt to `visit`, if any. */
-void tenure_cards_consume(strip_visitor *visit);
+/*
+ * For pauses: cleans all cards, and shows the dirt to `visit`, which may be NULL. `was_marking` may
+ * be false if marking has not been open since the last call.
+ */
+void tenure_cards_consume(bool was_marking, strip_visitor *visit);
 void tenure_cards_clean(struct tenure_block *block);
 
 #endif

@@ -400,9 +400,9 @@ void tenure_major_end_marking(struct live_bytes *live)
     tenure_heap.major.blocks.count = kept;
 }
 
-void tenure_major_prefault(size_t spare)
+struct tenure_range tenure_major_commit_ahead(size_t spare)
 {
-    tenure_region_prefault(&state.region, spare);
+    return tenure_region_commit_ahead(&state.region, spare);
 }
 
 void tenure_major_trim(size_t spare)

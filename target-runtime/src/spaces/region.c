@@ -230,24 +230,24 @@ void *tenure_region_take(struct region *region, size_t units, bool zeroed)
     return run_address(region, first, units);
 }
 
-void tenure_region_prefault(struct region *region, size_t spare)
+struct tenure_range tenure_region_commit_ahead(struct region *region, size_t spare)
 {
-    const struct tenure_extent *extent = region->extent;
+    struct tenure_extent *extent = region->extent;
     if (extent->committed_bytes - extent->used_bytes >= min_size(spare, bytes_below_limit()))
-        return;
+        return (struct tenure_range){0};
     size_t first = region->cursors[0];
     for (size_t count = unit_count(region); first < count && test_bit(&region->committed, first);)
         first++;
     if (!extend(region, first + 1))
-        return;
-    size_t end = round_up(first + 1, region->batch);
-    for (size_t unit = first; unit < end; unit++) {
-        volatile char *memory = run_address(region, unit, 1);
-        for (size_t i = 0; i < region->unit_size && !test_bit(&region->committed, unit);
-             i += MIN_PAGE_SIZE)
-            memory[i] = 0;
-    }
-    commit_batch(region, first);
+        return (struct tenure_range){0};
+    size_t end = first;
+    do
+        flip_bit(&region->committed, end++);
+    while (end % region->batch && !test_bit(&region->committed, end));
+    size_t size = (end - first) * region->unit_size;
+    extent->committed_bytes += size;
+    uintptr_t start = (uintptr_t)run_address(region, first, end - first);
+    return (struct tenure_range){.start = start, .end = start + size};
 }
 
 void tenure_region_free(struct region *region, void *memory, size_t units)
