@@ -1,5 +1,9 @@
 /* The order of copying, pauses that threads share, and tracing without memory for its stacks. */
 #include <dirent.h>
+#include <glob.h>
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "tests/tenure/support.h"
 
@@ -142,12 +146,51 @@ static void tracing_ends_even_if_its_stack_cannot_grow(void **state)
             tenure_heap.mappings[i] = (struct tenure_range){0};
 }
 
+static bool has_thread_named(const char *line)
+{
+    glob_t paths;
+    assert_int_equal(glob("/proc/self/task/*/comm", 0, NULL, &paths), 0);
+    bool found = false;
+    for (size_t i = 0; i < paths.gl_pathc && !found; i++) {
+        char name[32];
+        FILE *file = fopen(paths.gl_pathv[i], "r");
+        found = file && fgets(name, sizeof name, file) && strcmp(name, line) == 0;
+        if (file)
+            fclose(file);
+    }
+    globfree(&paths);
+    return found;
+}
+
+static void a_growing_heap_gets_a_thread_for_its_faults_unless_it_may_have_none(void **state)
+{
+    enum {
+        LENGTH = 800000
+    };
+    cpu_set_t allowed;
+    assert_int_equal(sched_getaffinity(0, sizeof allowed, &allowed), 0);
+    for (size_t pause_threads = 1; pause_threads <= 2; pause_threads++) {
+        if (pause_threads > 1)
+            end_heap(state);
+        start_heap((tenure_options){.pause_goal_us = 10000, .pause_threads = pause_threads});
+        for (int64_t i = 0; i < LENGTH; i++)
+            roots[0] = new_cell(i, roots[0]);
+        int64_t expected = LENGTH;
+        for (struct cell *cell = roots[0]; cell; cell = tenure_load(&cell->next))
+            assert_int_equal(cell->value, --expected);
+        assert_int_equal(expected, 0);
+        assert_int_equal(has_thread_named("tenure-pager\n"),
+                         pause_threads > 1 && CPU_COUNT(&allowed) > 1);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         HEAP_TEST(a_tree_is_tenured_in_the_order_of_a_walk),
         HEAP_TEST(threads_that_share_a_pause_copy_each_object_once),
         HEAP_TEST(tracing_ends_even_if_its_stack_cannot_grow),
+        HEAP_TEST(a_growing_heap_gets_a_thread_for_its_faults_unless_it_may_have_none),
     };
     return run_heap_tests(tests, COUNT(tests));
 }

@@ -2,8 +2,8 @@
 #include "target-runtime/src/collect/scan.h"
 
 enum {
-    BATCH = 64,    /* strips, at least, unless they run out */
-    LOOK_AHEAD = 4 /* sets */
+    BATCH = 32,    /* strips, at least, unless they run out */
+    LOOK_AHEAD = 8 /* sets */
 };
 
 TENURE_INLINE void scan_part(void *context, char *object, const char *low, const char *high)
