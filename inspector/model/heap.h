@@ -67,7 +67,7 @@ struct pin_queue {
     uint32_t generation; // 0 minor, 1 major
     // May repeat, and may point inside an old object or at nothing. Analysis sorts that out.
     address_list addresses;
-    bool has_overflowed; // a snapshot has only the gap that says so
+    bool has_overflowed; // so some are missing
 };
 
 #define PIN_QUEUE_OVERFLOW_GAP "the collector had no memory to list all that it pinned"

@@ -189,6 +189,7 @@ static const struct schema_member pin_queue_members[] = {
     {ONE(1, collection), NUMBER},
     {ONE(2, generation), NUMBER},
     {MANY(3, addresses), NUMBER},
+    {ONE(4, has_overflowed), FLAG},
 };
 static SCHEMA(pin_queue);
 #undef OWNER
