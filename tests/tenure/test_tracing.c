@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "tests/tenure/support.h"
 
@@ -184,6 +185,39 @@ static void a_growing_heap_gets_a_thread_for_its_faults_unless_it_may_have_none(
     }
 }
 
+static bool touching;
+
+static void *keep_touching(void *address)
+{
+    while (__atomic_load_n(&touching, __ATOMIC_RELAXED))
+        arch_touch(address);
+    return NULL;
+}
+
+static void touching_a_page_makes_it_resident_and_loses_no_store(void **state)
+{
+    enum {
+        STORES = 1000000
+    };
+    (void)state;
+    void *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    unsigned char residency;
+    arch_touch(page);
+    assert_int_equal(mincore(page, 1, &residency), 0);
+    assert_true(residency & 1);
+
+    pthread_t toucher;
+    volatile uint32_t *counter = page;
+    touching = true;
+    assert_int_equal(pthread_create(&toucher, NULL, keep_touching, page), 0);
+    for (size_t i = 0; i < STORES; i++)
+        ++*counter;
+    __atomic_store_n(&touching, false, __ATOMIC_RELAXED);
+    assert_int_equal(pthread_join(toucher, NULL), 0);
+    assert_int_equal(*counter, STORES);
+    munmap(page, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -191,6 +225,7 @@ int main(void)
         HEAP_TEST(threads_that_share_a_pause_copy_each_object_once),
         HEAP_TEST(tracing_ends_even_if_its_stack_cannot_grow),
         HEAP_TEST(a_growing_heap_gets_a_thread_for_its_faults_unless_it_may_have_none),
+        cmocka_unit_test(touching_a_page_makes_it_resident_and_loses_no_store),
     };
     return run_heap_tests(tests, COUNT(tests));
 }

@@ -12,6 +12,8 @@
  *   `upper` half lies from `first` to `last`, a range that may wrap around. Other threads may be
  *   writing the words, so the result is a hint and ThreadSanitizer is kept out.
  * - arch_prefetch_to_own(address): fetches the line and takes it from other processors' caches.
+ * - arch_touch(address): atomically rewrites the byte as it is, so that its page is resident. A
+ *   compiler might turn such an operation in C into a load.
  * - arch_order_loads(): keeps later loads after earlier ones.
  * - arch_relax(): a pause for the body of a spin loop.
  */

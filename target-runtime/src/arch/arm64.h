@@ -63,6 +63,14 @@ static inline void arch_prefetch_to_own(const void *address)
     __builtin_prefetch(address, 1);
 }
 
+static inline void arch_touch(void *address)
+{
+    uint32_t byte, failed;
+    __asm__ volatile("1: ldxrb %w0, [%2]\nstxrb %w1, %w0, [%2]\ncbnz %w1, 1b"
+                     : "=&r"(byte), "=&r"(failed)
+                     : "r"(address));
+}
+
 static inline void arch_order_loads(void)
 {
     __asm__ volatile("dmb ishld" ::: "memory");

@@ -61,6 +61,11 @@ static inline void arch_prefetch_to_own(const void *address)
     __asm__("prefetchw (%0)" : : "r"(address));
 }
 
+static inline void arch_touch(void *address)
+{
+    __asm__ volatile("lock orb $0, (%0)" : : "r"(address) : "cc");
+}
+
 static inline void arch_order_loads(void)
 {
     __asm__ volatile("" ::: "memory");

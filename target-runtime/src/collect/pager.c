@@ -1,24 +1,19 @@
 #include "target-runtime/src/collect/pager.h"
 
-#include <errno.h>
-#include <sys/mman.h>
-
 #include "target-runtime/src/collect/placement.h"
-
-#ifndef MADV_POPULATE_WRITE
-#define MADV_POPULATE_WRITE 23 /* since Linux 5.14 */
-#endif
 
 /* A heap that stays smaller has too few faults to be worth a thread. */
 #define LEAST_HEAP (8 * MIB)
+/* What an allocating thread touches itself at one time: enough to outrun its TLABs. */
+#define OWN_STEP (64 * KIB)
 
 static struct pager_state {
+    bool is_usable;
     bool started;
     pthread_t thread;
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed;
-    bool is_usable;
     bool stopping;
     struct tenure_range wanted; /* empty once the thread has taken it */
 } state;
@@ -37,7 +32,16 @@ void tenure_pager_forked(void)
     tenure_pager_init(state.is_usable);
 }
 
-/* The pages may be in use by the time this gets to them, so it must not write to them itself. */
+/*
+ * The pages may be in use by now. MADV_POPULATE_WRITE would be as harmless, but it keeps every mmap
+ * and mprotect in the process waiting until it is done.
+ */
+static void touch_pages(struct tenure_range range)
+{
+    for (uintptr_t page = range.start; page < range.end; page += MIN_PAGE_SIZE)
+        arch_touch((void *)page);
+}
+
 static void *run_pager(void *unused)
 {
     pthread_mutex_lock(&state.lock);
@@ -49,23 +53,34 @@ static void *run_pager(void *unused)
         }
         state.wanted.end = 0;
         pthread_mutex_unlock(&state.lock);
-        bool is_unknown =
-            madvise((void *)range.start, range.end - range.start, MADV_POPULATE_WRITE) &&
-            errno == EINVAL;
+        touch_pages(range);
         pthread_mutex_lock(&state.lock);
-        state.is_usable &= !is_unknown;
     }
     pthread_mutex_unlock(&state.lock);
     return unused;
 }
 
-/* Refuses while a request is waiting, so that a thread that lags leaves few faults to a pause. */
+/* Not while a request is waiting, so that a thread that lags leaves few faults to a pause. */
+static bool accepts_work(void)
+{
+    return state.is_usable && !state.wanted.end &&
+           tenure_heap.major.extent.committed_bytes >= LEAST_HEAP;
+}
+
+size_t tenure_pager_step(void)
+{
+    pthread_mutex_lock(&state.lock);
+    size_t step = accepts_work() ? SIZE_MAX : OWN_STEP;
+    pthread_mutex_unlock(&state.lock);
+    return step;
+}
+
 static bool hand_over(struct tenure_range range)
 {
     pthread_mutex_lock(&state.lock);
-    if (state.is_usable && !state.started)
+    if (!state.started && accepts_work())
         state.is_usable = state.started = tenure_spawn(&state.thread, "tenure-pager", run_pager);
-    bool accepted = state.is_usable && !state.wanted.end;
+    bool accepted = accepts_work();
     if (accepted)
         state.wanted = range;
     pthread_mutex_unlock(&state.lock);
@@ -78,10 +93,8 @@ static bool hand_over(struct tenure_range range)
 
 void tenure_pager_populate(struct tenure_range range)
 {
-    if (tenure_heap.major.extent.committed_bytes >= LEAST_HEAP && hand_over(range))
-        return;
-    for (uintptr_t page = range.start; page < range.end; page += MIN_PAGE_SIZE)
-        *(volatile char *)page = 0;
+    if (!hand_over(range))
+        touch_pages(range);
 }
 
 void tenure_pager_shutdown(void)

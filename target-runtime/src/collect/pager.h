@@ -13,6 +13,8 @@ void tenure_pager_shutdown(void);
 /* In the child of a fork, which does not have the thread. */
 void tenure_pager_forked(void);
 
+/* The most that should be populated now, if the caller is not to be held up for long. */
+size_t tenure_pager_step(void);
 /* Makes free memory of the old generation resident, now or very soon. */
 void tenure_pager_populate(struct tenure_range range);
 

@@ -72,8 +72,9 @@ void tenure_policy_init(uint64_t pause_goal_ns)
 
 static void prepare_room_for_tenuring(void)
 {
-    struct tenure_range fresh = tenure_major_commit_ahead(
-        max_size(tenure_window_forecast(allocated_young()) / 4 * 5, allocated_young() / 2));
+    size_t spare =
+        max_size(tenure_window_forecast(allocated_young()) / 4 * 5, allocated_young() / 2);
+    struct tenure_range fresh = tenure_major_commit_ahead(spare, tenure_pager_step());
     if (fresh.end)
         tenure_pager_populate(fresh);
 }

@@ -400,9 +400,9 @@ void tenure_major_end_marking(struct live_bytes *live)
     tenure_heap.major.blocks.count = kept;
 }
 
-struct tenure_range tenure_major_commit_ahead(size_t spare)
+struct tenure_range tenure_major_commit_ahead(size_t spare, size_t step)
 {
-    return tenure_region_commit_ahead(&state.region, spare);
+    return tenure_region_commit_ahead(&state.region, spare, step);
 }
 
 void tenure_major_trim(size_t spare)

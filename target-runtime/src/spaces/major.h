@@ -140,8 +140,8 @@ void tenure_major_each_object(object_visitor *visit, void *context);
 void tenure_major_begin_marking(bool discard_marks);
 /* Frees empty blocks and leaves the rest to be swept lazily. Adds live slots to `live`. */
 void tenure_major_end_marking(struct live_bytes *live);
-/* Takes a step towards having this many bytes of empty blocks. Returns the untouched memory. */
-struct tenure_range tenure_major_commit_ahead(size_t spare);
+/* Goes up to `step` towards having `spare` bytes of empty blocks. Returns the untouched memory. */
+struct tenure_range tenure_major_commit_ahead(size_t spare, size_t step);
 void tenure_major_trim(size_t spare);
 
 #endif

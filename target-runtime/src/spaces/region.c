@@ -230,7 +230,7 @@ void *tenure_region_take(struct region *region, size_t units, bool zeroed)
     return run_address(region, first, units);
 }
 
-struct tenure_range tenure_region_commit_ahead(struct region *region, size_t spare)
+struct tenure_range tenure_region_commit_ahead(struct region *region, size_t spare, size_t step)
 {
     struct tenure_extent *extent = region->extent;
     if (extent->committed_bytes - extent->used_bytes >= min_size(spare, bytes_below_limit()))
@@ -243,7 +243,8 @@ struct tenure_range tenure_region_commit_ahead(struct region *region, size_t spa
     size_t end = first;
     do
         flip_bit(&region->committed, end++);
-    while (end % region->batch && !test_bit(&region->committed, end));
+    while (end % region->batch && (end - first) * region->unit_size < step &&
+           !test_bit(&region->committed, end));
     size_t size = (end - first) * region->unit_size;
     extent->committed_bytes += size;
     uintptr_t start = (uintptr_t)run_address(region, first, end - first);

@@ -35,8 +35,8 @@ void *tenure_region_take(struct region *region, size_t units, bool zeroed);
 void tenure_region_free(struct region *region, void *memory, size_t units);
 bool tenure_region_in_use(const struct region *region, uintptr_t address);
 
-/* If fewer than `spare` free bytes are committed, commits up to a batch more and returns that. */
-struct tenure_range tenure_region_commit_ahead(struct region *region, size_t spare);
+/* If under `spare` free bytes are committed, commits and returns up to `step` more of a batch. */
+struct tenure_range tenure_region_commit_ahead(struct region *region, size_t spare, size_t step);
 
 /* Gives free units back to the system, keeping `spare` bytes of them. Ends a round of frees. */
 void tenure_region_trim(struct region *region, size_t spare);
