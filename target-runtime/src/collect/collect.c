@@ -38,7 +38,7 @@ static void begin_marking(bool concurrent)
     tenure_cement_loosen();
     evacuating = tenure_heap.evacuation && tenure_evacuation_plan(concurrent);
     if (concurrent)
-        tenure_marking_open(evacuating);
+        tenure_marking_open(evacuating, tenure_tracer_strips_scanned());
     else
         tenure_cards_consume(restarting, NULL);
 }

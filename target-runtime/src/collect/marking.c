@@ -14,6 +14,8 @@
 #define MAX_EVACUATION_CARDS 32768
 /* How often the worker returns to undecided weak slots, which leaves fewer for the final pause. */
 #define WEAK_ROUNDS 3
+/* More cards than this would not fit a pause at the default goal. */
+#define MAX_EXPECTED_CARDS 131072
 
 /* The bits of a mod-union byte. Each says that the card is in the queue of the same name. */
 enum {
@@ -37,6 +39,8 @@ static struct marking_state {
     TENURE_TABLE(char *) gray;
     card_queue slices; /* where to go on in the large objects that are partly scanned */
     card_queue modified;
+    size_t expected_cards; /* in that queue, after the next pause */
+    size_t resident_cards; /* its room for so many has been touched */
     card_queue refers_to_evacuee;
     card_queue undecided; /* have a weak slot or a key whose object was unmarked */
 } __attribute__((aligned(CACHE_LINE_SIZE))) state;
@@ -295,7 +299,7 @@ static bool has_gray(void)
     return state.gray.count || state.slices.count;
 }
 
-bool tenure_marking_step(void)
+static bool mark_some(void)
 {
     if (state.gray.count && tenure_heap.compressed)
         scan_gray((struct owner){.compressed = true});
@@ -312,13 +316,32 @@ bool tenure_marking_step(void)
     return true;
 }
 
+/* Or the first pause that has many cards to save would take hundreds of page faults. */
+static void prepare_page_for_cards(void)
+{
+    if (!TABLE_RESERVE(state.modified, 2 * state.expected_cards)) {
+        state.expected_cards = 0;
+        return;
+    }
+    arch_touch(&state.modified.items[state.resident_cards]);
+    state.resident_cards += MIN_PAGE_SIZE / sizeof(struct card);
+}
+
+bool tenure_marking_step(void)
+{
+    if (state.resident_cards >= state.expected_cards)
+        return mark_some();
+    prepare_page_for_cards();
+    return true;
+}
+
 bool tenure_marking_catch_up(uint64_t budget_ns)
 {
     uint64_t deadline = tenure_now_ns() + budget_ns;
     while (has_gray() || (state.modified.count && state.modified.count <= MAX_CATCH_UP_CARDS)) {
         if (tenure_now_ns() > deadline)
             return !has_gray();
-        tenure_marking_step();
+        mark_some();
     }
     return true;
 }
@@ -357,8 +380,9 @@ static void set_open(bool open)
     tenure_marking_update_barrier();
 }
 
-void tenure_marking_open(bool evacuating)
+void tenure_marking_open(bool evacuating, size_t expected_cards)
 {
+    state.expected_cards = min_size(expected_cards, MAX_EXPECTED_CARDS);
     state.evacuating = evacuating;
     state.weak_rounds = 0;
     set_open(true);

@@ -18,7 +18,8 @@
 void tenure_marking_init(void);
 
 bool tenure_marking_is_open(void);
-void tenure_marking_open(bool evacuating);
+/* `expected_cards` is about how many each pause will find dirty. */
+void tenure_marking_open(bool evacuating, size_t expected_cards);
 /* `slot` is where a newly tenured object refers to the old `object`, or else NULL. */
 void tenure_marking_shade(char *object, void *slot);
 void tenure_marking_remember(struct strip_set set);
