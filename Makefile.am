@@ -16,7 +16,7 @@ pkgconfig_DATA =
 BUILT_SOURCES =
 CLEANFILES =
 TESTS =
-EXTRA_DIST = LICENSE docs/architecture.md docs/checks-in-ci.md docs/examples/Shop.cs \
+EXTRA_DIST = LICENSE NEWS docs/architecture.md docs/checks-in-ci.md docs/examples/Shop.cs \
 	docs/finding-a-leak.md docs/finding-who-pins.md docs/performance.md
 
 # Targets that the local.mk files add their own work to.
