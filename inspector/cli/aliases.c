@@ -51,11 +51,11 @@ const struct alias *alias_named(const char *typed)
     return NULL;
 }
 
-// pinspect's own -p and -c may follow the command too.
+// pinspect's own -p, -c and -h may follow the command too.
 static bool is_flag(const char *word)
 {
     return word[0] == '-' && isalpha((unsigned char)word[1]) &&
-           !(strchr("pc", word[1]) && !isalpha((unsigned char)word[2]));
+           !(strchr("pch", word[1]) && !isalpha((unsigned char)word[2]));
 }
 
 static error_t apply_flag(const struct alias *alias, const char *flag, struct request *request)

@@ -3,55 +3,58 @@
 #include "inspector/cli/aliases.h"
 #include "inspector/cli/suggest.h"
 
-// In the order of `help`. Each is declared in its file under commands/.
+// In the order of `help`, with the heading of each group. Each is declared in its file under
+// commands/.
 // clang-format off
 #define EACH_COMMAND(COMMAND) \
-    COMMAND(DIAGNOSE) \
-    COMMAND(SUMMARY) \
-    COMMAND(HISTOGRAM) \
-    COMMAND(OBJECTS) \
-    COMMAND(OBJECT) \
-    COMMAND(PRINT) \
-    COMMAND(STATICS) \
-    COMMAND(ASSEMBLIES) \
-    COMMAND(WASTE) \
-    COMMAND(NURSERY) \
-    COMMAND(BLOCKS) \
-    COMMAND(PINS) \
-    COMMAND(CARDS) \
-    COMMAND(ROOTS) \
-    COMMAND(HANDLES) \
-    COMMAND(FINALIZERS) \
-    COMMAND(THREADS) \
-    COMMAND(LOCKS) \
-    COMMAND(TASKS) \
-    COMMAND(EXCEPTIONS) \
-    COMMAND(WHY) \
-    COMMAND(REFERRERS) \
-    COMMAND(RETAINED) \
-    COMMAND(GRAPH) \
-    COMMAND(SQL) \
-    COMMAND(REPORT) \
-    COMMAND(EXPORT) \
-    COMMAND(VERIFY) \
-    COMMAND(CHECK) \
-    COMMAND(SNAPSHOT) \
-    COMMAND(DIFF) \
-    COMMAND(WATCH) \
-    COMMAND(PAUSES) \
-    COMMAND(PROMOTIONS) \
-    COMMAND(SITES) \
-    COMMAND(TRACE) \
-    COMMAND(REFRESH) \
-    COMMAND(HELP) \
-    COMMAND(QUIT)
+    COMMAND(DIAGNOSE, "What is wrong?") \
+    COMMAND(SUMMARY, "Where does the memory go?") \
+    COMMAND(HISTOGRAM, NULL) \
+    COMMAND(OBJECTS, NULL) \
+    COMMAND(WASTE, NULL) \
+    COMMAND(ASSEMBLIES, NULL) \
+    COMMAND(BLOCKS, NULL) \
+    COMMAND(PRINT, "What is in it?") \
+    COMMAND(STATICS, NULL) \
+    COMMAND(OBJECT, NULL) \
+    COMMAND(SQL, NULL) \
+    COMMAND(RETAINED, "What keeps it alive?") \
+    COMMAND(WHY, NULL) \
+    COMMAND(REFERRERS, NULL) \
+    COMMAND(GRAPH, NULL) \
+    COMMAND(ROOTS, NULL) \
+    COMMAND(HANDLES, NULL) \
+    COMMAND(FINALIZERS, NULL) \
+    COMMAND(SNAPSHOT, "What grew?") \
+    COMMAND(DIFF, NULL) \
+    COMMAND(THREADS, "Why does it hang, or why did it crash?") \
+    COMMAND(LOCKS, NULL) \
+    COMMAND(TASKS, NULL) \
+    COMMAND(EXCEPTIONS, NULL) \
+    COMMAND(SITES, "Who allocates, and what does each pause cost?") \
+    COMMAND(PAUSES, NULL) \
+    COMMAND(PINS, "What is pinned, and what is marked?") \
+    COMMAND(NURSERY, NULL) \
+    COMMAND(CARDS, NULL) \
+    COMMAND(WATCH, NULL) \
+    COMMAND(VERIFY, "Is it sound, and within budget?") \
+    COMMAND(CHECK, NULL) \
+    COMMAND(PROMOTIONS, "What did libtenure record?") \
+    COMMAND(TRACE, NULL) \
+    COMMAND(REPORT, "What can I send to someone?") \
+    COMMAND(EXPORT, NULL) \
+    COMMAND(REFRESH, "In the shell") \
+    COMMAND(HELP, NULL) \
+    COMMAND(QUIT, NULL)
 // clang-format on
 
-#define DECLARE(name) extern const struct command name##_COMMAND;
-#define LIST(name) &name##_COMMAND,
+#define DECLARE(name, heading) extern const struct command name##_COMMAND;
+#define LIST(name, heading) &name##_COMMAND,
+#define HEADING(name, heading) heading,
 
 EACH_COMMAND(DECLARE)
 const struct command *const COMMANDS[] = {EACH_COMMAND(LIST)};
+static const char *const HEADINGS[] = {EACH_COMMAND(HEADING)};
 const size_t COMMAND_COUNT = COUNT_OF(COMMANDS);
 
 const struct command *command_named(const char *name, struct error *error)
@@ -88,10 +91,13 @@ char *command_usage(const struct command *command)
     return usage.items;
 }
 
-struct label command_synopsis(const struct command *command)
+void commands_list(text_buffer *text)
 {
-    struct label synopsis;
-    const char *arguments = command->least_arguments ? command->arguments : "";
-    snprintf(synopsis.text, sizeof synopsis.text, "%s %s", command->name, arguments);
-    return synopsis;
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        const struct command *command = COMMANDS[i];
+        if (HEADINGS[i])
+            text_format(text, "%s%s\n", i ? "\n" : "", HEADINGS[i]);
+        text_format(text, "  %s %-*s %s\n", command->name, 20 - (int)strlen(command->name),
+                    command->least_arguments ? command->arguments : "", command->summary);
+    }
 }

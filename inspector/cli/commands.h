@@ -32,7 +32,7 @@ const struct command *command_named(const char *name, struct error *error);
 
 // All that may follow the name: "CLASS [--live]". The caller frees it.
 char *command_usage(const struct command *command);
-// The name, and the arguments if it needs them.
-struct label command_synopsis(const struct command *command);
+// Adds a line for each command, grouped by the question that it answers.
+void commands_list(text_buffer *text);
 
 #endif

@@ -137,10 +137,7 @@ static char *add_commands_to_help(int key, const char *text, void *input)
     if (key != ARGP_KEY_HELP_POST_DOC)
         return (char *)text;
     text_buffer help = {0};
-    text_format(&help, "Commands:\n");
-    for (size_t i = 0; i < COMMAND_COUNT; i++)
-        text_format(&help, "  %-22s %s\n", command_synopsis(COMMANDS[i]).text,
-                    COMMANDS[i]->summary);
+    commands_list(&help);
     text_format(&help, "\n%s", text);
     return help.items;
 }
@@ -151,7 +148,8 @@ static const struct argp PARSER = {
     .args_doc = "--pid PID [COMMAND [ARG...]]\n--core FILE [COMMAND [ARG...]]",
     .doc = "Inspect the heap of a Mono or libtenure program without changing it. With no command, "
            "read commands from the terminal or a pipe."
-           "\vExit status: 0 answered, 1 check or verify found a violation, 2 wrong usage, "
+           "\v`pinspect COMMAND --help` gives a command's options and an example.\n\n"
+           "Exit status: 0 answered, 1 check or verify found a violation, 2 wrong usage,\n"
            "3 the target cannot be read, 4 answered in part.",
     .help_filter = add_commands_to_help,
 };

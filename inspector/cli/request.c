@@ -7,6 +7,7 @@
 #include <assert.h>
 
 enum {
+    KEY_HELP = 'h',
     FIRST_KEY = 0x100 // above every character, so that argp makes no short options
 };
 
@@ -17,7 +18,7 @@ const struct command_option COMMON_OPTIONS[] = {
     {0},
 };
 
-static struct argp_option all_options[MAX_GIVEN_OPTIONS + 1];
+static struct argp_option all_options[MAX_GIVEN_OPTIONS + 2];
 static size_t all_option_count;
 
 void request_free(struct request *request)
@@ -77,9 +78,29 @@ const struct command_option *option_named(const struct command_option *options, 
     return NULL;
 }
 
+// Whatever else was given, the request becomes `help COMMAND`.
+static void ask_for_help(struct request *request, struct argp_state *state)
+{
+    char *command = request->words.count ? request->words.items[0] : NULL;
+    if (!command && !(state->flags & ARGP_NO_HELP))
+        argp_state_help(state, state->out_stream, ARGP_HELP_STD_HELP);
+    bool is_json = request_option(request, "json");
+    request->words.count = request->option_count = 0;
+    if (is_json)
+        request_set_option(request, "json", "");
+    vector_push(&request->words, "help");
+    if (command)
+        vector_push(&request->words, command);
+    state->next = state->argc;
+}
+
 static error_t parse(int key, char *argument, struct argp_state *state)
 {
     struct request *request = state->input;
+    if (key == KEY_HELP) {
+        ask_for_help(request, state);
+        return 0;
+    }
     if (key == ARGP_KEY_ARG) {
         const struct alias *alias = request->words.count ? NULL : alias_named(argument);
         if (alias)
@@ -126,6 +147,9 @@ const struct argp *request_parser(void)
         add_options(COMMON_OPTIONS);
         for (size_t i = 0; i < COMMAND_COUNT; i++)
             add_options(COMMANDS[i]->options);
+        // This comes before argp's own, which lists it.
+        all_options[all_option_count] =
+            (struct argp_option){"help", KEY_HELP, .flags = OPTION_HIDDEN};
     }
     return &PARSER;
 }

@@ -8,7 +8,7 @@
 
 enum {
     MAX_DEPTH = 1000,
-    MAX_GIVEN_OPTIONS = 32, // more than all commands have together
+    MAX_GIVEN_OPTIONS = 48, // more than all commands have together
 };
 
 // Commands that share an option's name agree on whether it has an argument.

@@ -129,6 +129,27 @@ class Manual(unittest.TestCase):
         self.assertRegex(done.stdout, r"\$1 Shop.Order is kept alive by")
 
 
+class Help(unittest.TestCase):
+    def test_a_command_gives_its_own(self):
+        for name in *COMMANDS, "gcroot":
+            for words in [name, "--help"], ["--pid", "1", name, "x", "-h"]:
+                self.assertEqual(harness.run(words).stdout, harness.run("help", name).stdout)
+
+    def test_commands_are_grouped_as_in_the_readme(self):
+        readme = (harness.SOURCE_DIR / "README.md").read_text()
+        rows = dict(re.findall(r"^\| (.*\?) \| (.*) \|$", readme, re.MULTILINE))
+        for text in HELP, harness.run("help").stdout:
+            groups = dict(re.findall(r"^(\w.*\?)\n((?:  .*\n)+)", text, re.MULTILINE))
+            self.assertEqual(list(groups), list(rows))
+            for question, lines in groups.items():
+                self.assertLessEqual(set(re.findall(r"^  (\w+)", lines, re.MULTILINE)),
+                                     set(re.findall(r"`(\w+)", rows[question])))
+
+    def test_no_summary_is_wrapped(self):
+        for command in COMMANDS.values():
+            self.assertIn(f" {command['summary']}\n", HELP)
+
+
 class Completion(unittest.TestCase):
     def complete(self, *words, cwd=None):
         script = """source "$0"; COMP_WORDS=(pinspect "$@"); COMP_CWORD=$#; _pinspect

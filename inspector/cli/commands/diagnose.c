@@ -61,7 +61,7 @@ static bool run_diagnose(struct call *call)
 
 const struct command DIAGNOSE_COMMAND = {
     .name = "diagnose",
-    .summary = "what is wrong: a leak, a hang or a crash, and its culprit",
+    .summary = "a leak, a hang or a crash, and its culprit",
     .example = "diagnose",
     .run = run_diagnose,
 };

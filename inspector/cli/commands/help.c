@@ -27,15 +27,10 @@ static void emit_command(struct emitter *json, const struct command *command)
 
 static void print_overview(const struct output *output)
 {
-    struct table table = table_begin(output, "");
-    for (size_t i = 0; i < COMMAND_COUNT; i++) {
-        const struct command *command = COMMANDS[i];
-        table_row(&table, "%s%s%s%s\t%s", output_style(output, STYLE_HEADING), command->name,
-                  output_style(output, STYLE_PLAIN),
-                  command_synopsis(command).text + strlen(command->name), command->summary);
-    }
-    table_end(&table, 0);
-    output_section(output, NULL);
+    text_buffer list = {0};
+    commands_list(&list);
+    output_line(output, "%s", list.items);
+    vector_free(&list);
     output_line(output, "`help COMMAND` gives options and an example. CLASS is a name or a * "
                         "pattern.\nIn the shell, $3 stands for the address that was printed beside "
                         "it.\nSOS names such as `dumpheap -stat` and `gcroot` work too.");

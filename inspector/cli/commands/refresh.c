@@ -45,7 +45,7 @@ static bool run_quit(struct call *call)
 
 const struct command REFRESH_COMMAND = {
     .name = "refresh",
-    .summary = "in the shell, take a new copy of the heap",
+    .summary = "take a new copy of the heap",
     .example = "refresh",
     .run = run_refresh,
 };

@@ -6,35 +6,16 @@
 
 #include <ctype.h>
 
-enum {
-    KEY_HELP = 1
-};
-
 static error_t parse(int key, char *argument, struct argp_state *state)
 {
     (void)argument;
-    struct request *request = state->input;
-    if (key == ARGP_KEY_INIT) {
-        state->child_inputs[0] = request;
-        // getopt still names a wrong option; this drops argp's advice, which is for a command line.
-        state->err_stream = NULL;
-    } else if (key == KEY_HELP) {
-        char *command = request->words.count ? request->words.items[0] : "help";
-        request->words.count = 0;
-        bool is_json = request_option(request, "json");
-        request->option_count = 0;
-        if (is_json)
-            request_set_option(request, "json", "");
-        vector_push(&request->words, "help");
-        vector_push(&request->words, command);
-        state->next = state->argc;
-    } else {
+    if (key != ARGP_KEY_INIT)
         return ARGP_ERR_UNKNOWN;
-    }
+    state->child_inputs[0] = state->input;
+    // getopt still names a wrong option; this drops argp's advice, which is for a command line.
+    state->err_stream = NULL;
     return 0;
 }
-
-static const struct argp_option OPTIONS[] = {{.name = "help", .key = KEY_HELP}, {0}};
 
 // Every budget starts with a letter, so `check count(X) <= 10` needs no quotes.
 static void join_budgets(struct request *request)
@@ -81,7 +62,7 @@ bool line_parse(const char *line, struct request *request, struct redirection *r
     vector_push(&arguments, NULL);
 
     const struct argp_child children[] = {{.argp = request_parser()}, {0}};
-    const struct argp parser = {.options = OPTIONS, .parser = parse, .children = children};
+    const struct argp parser = {.parser = parse, .children = children};
     bool is_right = false;
     if (words.open_quote || words.has_open_key)
         complain("the quote %c is never closed", words.has_open_key ? '"' : words.open_quote);
