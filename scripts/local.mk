@@ -6,6 +6,8 @@ EXTRA_DIST += \
 	scripts/debian-root \
 	scripts/demo \
 	scripts/lint \
+	scripts/lint-exempt \
+	scripts/lint-scripts \
 	scripts/on-debian \
 	scripts/packages \
 	scripts/tally.py \
