@@ -34,6 +34,8 @@ struct target_operations {
     void (*release_view)(struct target *target, const uint8_t *view, size_t size);
     const uint8_t *(*note)(const struct target *target, const char *owner, uint32_t type,
                            size_t *size);
+    bool (*use_checksums)(struct target *target, struct bytes note);
+    bool (*check_all)(struct target *target, struct error *error);
 };
 
 // The first member of each back end's own state.
@@ -45,7 +47,7 @@ struct target {
     time_t file_time;
     address_t vdso; // 0 if unknown
     bool can_run;
-    _Atomic bool has_lost_reads;
+    _Atomic bool has_lost_reads, has_checksum_mismatch;
     double held_milliseconds;
     target_thread_list threads;
     target_mapping_list mappings;

@@ -88,6 +88,9 @@ const char *target_root(const struct target *target)
 
 const char *target_damage(const struct target *target)
 {
+    if (!target->damage && target->has_checksum_mismatch)
+        return "the snapshot is damaged: parts of it do not match their checksums, as after an "
+               "interrupted copy";
     return target->damage;
 }
 
@@ -237,4 +240,14 @@ const uint8_t *target_note(const struct target *target, const char *owner, uint3
                            size_t *size)
 {
     return target->operations->note ? target->operations->note(target, owner, type, size) : NULL;
+}
+
+bool target_use_checksums(struct target *target, struct bytes note)
+{
+    return target->operations->use_checksums && target->operations->use_checksums(target, note);
+}
+
+bool target_check_all(struct target *target, struct error *error)
+{
+    return !target->operations->check_all || target->operations->check_all(target, error);
 }

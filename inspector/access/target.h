@@ -2,6 +2,7 @@
 #ifndef INSPECTOR_ACCESS_TARGET_H
 #define INSPECTOR_ACCESS_TARGET_H
 
+#include "inspector/access/notes.h"
 #include "support/error.h"
 #include "support/vector.h"
 #include "symbols/unwind.h"
@@ -66,7 +67,7 @@ const char *target_command_line(const struct target *target);
 time_t target_time(const struct target *target);
 // The directory that stands for the target's "/", or NULL if it is ours.
 const char *target_root(const struct target *target);
-// What is wrong with a core as a whole, such as truncation, or NULL.
+// What is wrong with a core as a whole, such as truncation, or NULL. A read may bring it to light.
 const char *target_damage(const struct target *target);
 
 // Stops every thread and reads its registers. A thread stuck in the kernel (state D) cannot run
@@ -113,7 +114,8 @@ size_t target_read_touched(struct target *target, address_t address, void *buffe
 // Reads `size` bytes from each address into one zeroed buffer, on every core and with few system
 // calls. False if any could not be read.
 bool target_gather(struct target *target, const address_list *addresses, size_t size, void *buffer);
-// The bytes in place, if they lie whole in a mapped core; otherwise NULL.
+// The bytes in place, if they lie whole in a mapped core; otherwise NULL. A long view of a file
+// with checksums needs target_check_all first.
 const uint8_t *target_view(struct target *target, address_t address, size_t size);
 // Says that a view was consumed, so that its pages stop counting against our memory.
 void target_release_view(struct target *target, const uint8_t *view, size_t size);
@@ -126,5 +128,10 @@ uint64_t target_total_resident_bytes(struct target *target);
 // The contents of a core's first note of this owner and type, or NULL.
 const uint8_t *target_note(const struct target *target, const char *owner, uint32_t type,
                            size_t *size);
+// Takes the checksums of core/checksums.h from the contents of their note. From then on, bytes that
+// do not agree with them cannot be read. False if the headers and notes do not.
+bool target_use_checksums(struct target *target, struct bytes note);
+// Holds the whole file to its checksums, if it has any, on every core. False if cancelled.
+bool target_check_all(struct target *target, struct error *error);
 
 #endif

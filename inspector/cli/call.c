@@ -53,8 +53,11 @@ void call_release(struct call *call)
 
 static bool has_gaps(const struct inspection *inspection, bool counts_damage)
 {
-    return inspection && (inspection->heap->gaps.count ||
-                          (counts_damage && inspection->heap_bytes->damage.count));
+    if (!inspection)
+        return false;
+    const struct heap_bytes *bytes = inspection->heap_bytes;
+    return inspection->heap->gaps.count ||
+           (counts_damage && (bytes->damage.count || bytes->dangling));
 }
 
 bool call_is_partial(const struct call *call)
@@ -75,6 +78,13 @@ static void collect_gaps(const struct inspection *inspection, const char *prefix
         vector_push(gaps, memory_format("%s%s%s could not be decoded; `verify` lists them", prefix,
                                         damaged == MAX_DAMAGE_KEPT ? "at least " : "",
                                         label_counted(damaged, "object", "objects").text));
+    uint64_t dangling = inspection->heap_bytes->dangling;
+    if (dangling && with_damage && !gaps->count)
+        vector_push(gaps, memory_format(
+                              "%sthe heap or its file is damaged: %s to no object; "
+                              "`verify` lists them",
+                              prefix,
+                              label_counted(dangling, "reference leads", "references lead").text));
 }
 
 string_list call_gaps(const struct call *call)

@@ -101,12 +101,22 @@ static enum status conclude(struct call *call)
                                    : STATUS_ANSWERED;
 }
 
+// In a damaged file, an expression that leads nowhere need not be the user's mistake.
+static void blame_damaged_file(struct call *call)
+{
+    const char *damage = call->values ? target_damage(call->session->target) : NULL;
+    if (damage && call->error->kind != ERROR_CANCELLED)
+        error_set(call->error, "%.500s; %s", call->error->cause, damage);
+}
+
 // If the process went away under a command, that is why it failed or what its answer lacks.
 static bool run_command(const struct command *command, struct call *call)
 {
     bool succeeded = command->run(call);
     struct target *target = call->session->target;
     struct error departure;
+    if (!succeeded)
+        blame_damaged_file(call);
     if (!target || !target_lost_reads(target, &departure))
         return succeeded;
     if (succeeded && call->inspection)

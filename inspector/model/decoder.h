@@ -15,6 +15,7 @@ struct decoder {
     // As of the last read_spaces; 0 if unknown. While the first stays the same, so does the layout
     // and name of every type. While the second does, no large object has been freed.
     uint64_t type_era, large_object_era;
+    bool is_snapshot, has_checksums;
 };
 
 enum stop_quality {

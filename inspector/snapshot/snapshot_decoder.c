@@ -1,5 +1,6 @@
 #include "inspector/snapshot/snapshot_decoder.h"
 
+#include "inspector/access/core/checksums.h"
 #include "inspector/snapshot/validate.h"
 
 struct snapshot_decoder {
@@ -113,6 +114,21 @@ static bool check_segments(struct target *target, struct error *error)
     return true;
 }
 
+// They are used whatever the version says, since it may be what is damaged.
+static bool use_checksums(struct decoder *decoder, struct bytes note, struct error *error)
+{
+    struct bytes sums = {0};
+    sums.data = target_note(decoder->target, SNAPSHOT_NOTE_OWNER, CHECKSUM_NOTE_TYPE, &sums.size);
+    decoder->has_checksums = sums.data;
+    if (sums.data)
+        return target_use_checksums(decoder->target, sums) ||
+               snapshot_fail(error, "its headers and note do not match their checksum");
+    uint32_t version = note.size < sizeof version ? 0 : load_u32(note.data);
+    // note_decode refuses a newer version by name.
+    return version < FIRST_VERSION_WITH_CHECKSUMS || version > SNAPSHOT_VERSION ||
+           snapshot_fail(error, "it has lost its checksums");
+}
+
 struct decoder *snapshot_decoder_create(const struct decoder *base, struct error *error)
 {
     struct bytes note = {0};
@@ -122,7 +138,10 @@ struct decoder *snapshot_decoder_create(const struct decoder *base, struct error
     struct snapshot_decoder *self = memory_new(1, sizeof *self);
     self->base = *base;
     self->base.operations = &operations;
-    if (!note_decode(note, &self->saved, error) || !check_segments(base->target, error)) {
+    self->base.is_snapshot = true;
+    // The segments come first, since looking at each would otherwise check a chunk of it.
+    if (!check_segments(base->target, error) || !use_checksums(&self->base, note, error) ||
+        !note_decode(note, &self->saved, error)) {
         destroy(&self->base);
         return NULL;
     }

@@ -9,12 +9,19 @@
 static struct target *snapshot;
 static struct bytes input;
 
+// It stands for the note of checksums too, which is then taken on trust.
 static const uint8_t *input_as_note(const struct target *target, const char *owner, uint32_t type,
                                     size_t *size)
 {
     (void)target, (void)owner, (void)type;
     *size = input.size;
     return input.data;
+}
+
+static bool trust_checksums(struct target *target, struct bytes note)
+{
+    (void)target, (void)note;
+    return true;
 }
 
 int LLVMFuzzerInitialize(int *count, char ***arguments)
@@ -27,6 +34,7 @@ int LLVMFuzzerInitialize(int *count, char ***arguments)
     static struct target_operations operations;
     operations = *snapshot->operations;
     operations.note = input_as_note;
+    operations.use_checksums = trust_checksums;
     snapshot->operations = &operations;
     parallel_set_workers(1);
     return 0;

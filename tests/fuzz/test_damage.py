@@ -86,6 +86,8 @@ class Damage(unittest.TestCase):
             tool("cp", "--sparse=always", sound, damaged)
             with damaged.open("r+b") as file, mmap.mmap(file.fileno(), 0) as data:
                 damage(data, pages, chance)
+                if name.endswith(".snapshot"):
+                    note.reseal(data)
             if chance.random() < 0.15:
                 os.truncate(damaged, chance.choice(chance.choice(pages)))
             opened += self.assert_survives(damaged, commands)

@@ -6,6 +6,7 @@ tests_snapshot_test_note_LDADD = $(INSPECTOR_LAYERS) $(INSPECTOR_LIBS) $(CMOCKA_
 SNAPSHOT_TESTS = \
 	tests/snapshot/test_answers.py \
 	tests/snapshot/test_check.py \
+	tests/snapshot/test_damaged.py \
 	tests/snapshot/test_expected.py \
 	tests/snapshot/test_file.py \
 	tests/snapshot/test_format.py \

@@ -3,11 +3,15 @@
 import gzip
 import re
 import struct
+import zlib
 
 import harness
 
 FOLDER = harness.SOURCE_DIR / "tests/snapshot"
 NOTE_TYPE = 0x534E4150
+SUMS_TYPE = 0x53554D53
+PAGE = 4096
+CHUNK = 65536
 _SEGMENT = struct.Struct("<IIQQQQQQ")
 _NOTE_HEADER = struct.Struct("<III12s")
 _FIELD = re.compile(r"(\d+) `(\w+)`(?:\[\])? ?(\w*)")
@@ -131,9 +135,40 @@ class Snapshot:
                                        values[i] + 1, values[i] + 8, other[k]]) % limit
 
     def __bytes__(self):
-        """The note goes to the end, where it has room to grow."""
-        contents = self.contents()
-        note = _NOTE_HEADER.pack(9, len(contents), NOTE_TYPE, b"PINSPECT") + contents
-        self.segments[0][2], self.segments[0][5] = len(self.data), len(note)
-        table = b"".join(_SEGMENT.pack(*segment) for segment in self.segments)
-        return self.data[:self.table] + table + self.data[self.table + len(table):] + note
+        """Laid out anew, with checksums if its version has them."""
+        old_start = min(segment[2] for segment in self.segments[1:]) // PAGE * PAGE
+        body = self.data[old_start:]
+        notes = _note(NOTE_TYPE, self.contents())
+        if self.version >= 3:
+            sums = [zlib.crc32(body[at:at + CHUNK]) for at in range(0, len(body), CHUNK)]
+            notes += _note(SUMS_TYPE, struct.pack(f"<{len(sums) + 1}I", *sums, 0))
+        segments = [list(segment) for segment in self.segments]
+        segments[0][2], segments[0][5] = self.table + len(segments) * _SEGMENT.size, len(notes)
+        start = -(-(segments[0][2] + len(notes)) // PAGE) * PAGE
+        for segment in segments[1:]:
+            segment[2] += start - old_start
+        table = b"".join(_SEGMENT.pack(*segment) for segment in segments)
+        head = self.data[:self.table] + table + notes
+        if self.version >= 3:
+            head = head[:-4] + struct.pack("<I", zlib.crc32(head[:-4]))
+        return head.ljust(start, b"\0") + body
+
+
+def _note(kind, contents):
+    padding = bytes(-len(contents) % 4)
+    return _NOTE_HEADER.pack(9, len(contents), kind, b"PINSPECT") + contents + padding
+
+
+def reseal(data):
+    """Makes the checksums in a mutable buffer agree with it, so that its damage gets past them."""
+    at = data.find(struct.pack("<I", SUMS_TYPE) + b"PINSPECT") - 8
+    if at < 0:
+        return
+    first = at + _NOTE_HEADER.size
+    last = first + _NOTE_HEADER.unpack_from(data, at)[1] - 4
+    if not first <= last <= len(data) - 4:
+        return
+    start = -(-(last + 4) // PAGE) * PAGE
+    for place, chunk in zip(range(first, last, 4), range(start, len(data), CHUNK)):
+        struct.pack_into("<I", data, place, zlib.crc32(data[chunk:chunk + CHUNK]))
+    struct.pack_into("<I", data, last, zlib.crc32(data[:last]))

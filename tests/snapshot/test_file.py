@@ -41,7 +41,7 @@ class File(unittest.TestCase):
                               capture_output=True, text=True, env={**os.environ, "LC_ALL": "C"})
         self.assertEqual(done.stderr, "")
         self.assertIn("CORE (Core file)", done.stdout)
-        self.assertEqual(re.findall(r"(?m)^  (\w+) +0x\w{8}\t", done.stdout), ["PINSPECT"])
+        self.assertEqual(re.findall(r"(?m)^  (\w+) +0x\w{8}\t", done.stdout), ["PINSPECT"] * 2)
 
     def test_holds_the_three_spaces_and_nothing_else(self):
         self.save()

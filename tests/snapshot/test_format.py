@@ -136,8 +136,8 @@ class Edited(unittest.TestCase):
                          {"name": "libtenure", "version": "", "collector": "", "layout": "dwarf"})
 
     def test_a_newer_version(self):
-        self.snapshot.version = 3
-        self.assert_refused("format version 3, and the newest that this pinspect reads is 2")
+        self.snapshot.version = 4
+        self.assert_refused("format version 4, and the newest that this pinspect reads is 3")
 
     def test_truncation(self):
         whole = self.snapshot.data

@@ -19,6 +19,7 @@ static void core_close(struct target *target)
     struct core *core = core_of(target);
     core_files_deinit(core);
     core_layout_free(&core->layout);
+    free(core->checksums.states);
     if (core->file.size)
         munmap((void *)core->file.data, core->file.size);
     if (core->fd >= 0)
@@ -58,6 +59,8 @@ static const struct target_operations operations = {
     .view = core_view,
     .release_view = core_release_view,
     .note = core_note,
+    .use_checksums = core_use_checksums,
+    .check_all = core_check_all,
 };
 
 static bool map_file(struct core *core, const char *path, struct error *error)

@@ -3,6 +3,7 @@
 #define INSPECTOR_ACCESS_CORE_CORE_H
 
 #include "inspector/access/backend.h"
+#include "inspector/access/core/checksums.h"
 #include "inspector/access/core/format.h"
 #include "support/map.h"
 
@@ -27,6 +28,7 @@ struct core {
     int fd;
     struct bytes file;
     struct core_layout layout;
+    struct checksums checksums;
     const char *executable; // --exe
 
     pthread_mutex_t files_lock;
@@ -53,6 +55,16 @@ const uint8_t *core_view(struct target *target, address_t address, size_t size);
 void core_release_view(struct target *target, const uint8_t *view, size_t size);
 uint64_t core_resident_bytes(struct target *target, struct range range);
 uint64_t core_total_resident_bytes(struct target *target);
+
+// How many whole pages' worth of bytes at `offset` are a hole in a sparse file.
+uint64_t core_hole_at(const struct core *core, uint64_t offset);
+
+bool core_use_checksums(struct target *target, struct bytes note);
+bool core_check_all(struct target *target, struct error *error);
+// How many leading bytes at this offset of the file agree with its checksums, if it has any.
+size_t core_sound_length(struct core *core, uint64_t offset, size_t size);
+// Whether all of them do, and that could be found out cheaply.
+bool core_may_view(struct core *core, uint64_t offset, size_t size);
 
 // Lists the program and its libraries, for a core that has no list of mapped files.
 void core_recover_files(struct core *core);

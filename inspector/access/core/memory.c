@@ -38,9 +38,11 @@ static size_t read_piece(struct core *core, address_t address, void *buffer, siz
 {
     // Not through the mapping, whose pages would count against our memory.
     struct bytes dumped = core_bytes_at(core, address);
-    if (dumped.size)
-        return file_read(core->fd, offset_in_file(core, dumped.data), buffer,
-                         min_u64(size, dumped.size));
+    if (dumped.size) {
+        uint64_t offset = offset_in_file(core, dumped.data);
+        return file_read(core->fd, offset, buffer,
+                         core_sound_length(core, offset, min_u64(size, dumped.size)));
+    }
     const struct core_segment *segment = core_segment_at(core, address);
     if (!segment) {
         size_t next = vector_count_starting_by(&core->layout.segments, address);
@@ -79,8 +81,11 @@ size_t core_read_touched(struct target *target, address_t address, void *buffer,
 
 const uint8_t *core_view(struct target *target, address_t address, size_t size)
 {
-    struct bytes dumped = core_bytes_at(core_of(target), address);
-    return dumped.size && size <= dumped.size ? dumped.data : NULL;
+    struct core *core = core_of(target);
+    struct bytes dumped = core_bytes_at(core, address);
+    if (!dumped.size || size > dumped.size)
+        return NULL;
+    return core_may_view(core, offset_in_file(core, dumped.data), size) ? dumped.data : NULL;
 }
 
 void core_release_view(struct target *target, const uint8_t *view, size_t size)
@@ -105,8 +110,7 @@ static uint64_t count_nonzero_pages(struct bytes bytes, address_t address)
     return total;
 }
 
-// How many whole pages' worth of bytes at `offset` are a hole in a sparse file.
-static uint64_t hole_at(const struct core *core, uint64_t offset)
+uint64_t core_hole_at(const struct core *core, uint64_t offset)
 {
     off_t data = lseek(core->fd, (off_t)offset, SEEK_DATA);
     if (data < 0)
@@ -119,7 +123,8 @@ static uint64_t resident_in_segment(struct core *core, struct range range)
     struct bytes rest = bytes_slice(core_bytes_at(core, range.start), 0, range_size(range));
     uint64_t total = 0;
     while (rest.size) {
-        uint64_t size = rest.size > SCAN_STEP ? hole_at(core, offset_in_file(core, rest.data)) : 0;
+        uint64_t size =
+            rest.size > SCAN_STEP ? core_hole_at(core, offset_in_file(core, rest.data)) : 0;
         if (!size) {
             struct bytes step = bytes_slice(rest, 0, SCAN_STEP - range.start % PAGE_BYTES);
             total += count_nonzero_pages(step, range.start);

@@ -124,6 +124,8 @@ void core_parse_notes(struct core_layout *layout, struct arena *arena)
 {
     VECTOR_EACH(notes, &layout->notes) {
         struct bytes rest = *notes;
+        // Zeros would read as a run of empty notes.
+        layout->is_malformed |= rest.size >= sizeof(uint64_t) && !load_u64(rest.data);
         for (struct note note; note_next(&rest, &note);)
             layout->is_malformed |= !parse_note(layout, &note, arena);
         layout->is_malformed |= rest.size >= sizeof(Elf64_Nhdr);

@@ -195,8 +195,17 @@ static bool capture(struct inspection *inspection, const struct plan *plan,
     return true;
 }
 
-struct inspection *inspection_take(struct decoder *decoder, const struct plan *plan,
-                                   struct error *error)
+// Without checksums, a page of zeros looks like free memory until something refers to it.
+static bool must_follow_references(const struct decoder *decoder, const struct plan *plan)
+{
+    if (target_is_live(decoder->target) || decoder->has_checksums)
+        return false;
+    return plan->distrusts_cores ||
+           (decoder->is_snapshot && (plan->extent != EXTENT_LITTLE || plan->walks_by_name));
+}
+
+static struct inspection *take(struct decoder *decoder, const struct plan *plan,
+                               struct error *error)
 {
     struct inspection *inspection = memory_new(1, sizeof *inspection);
     inspection->heap = heap_create(decoder);
@@ -218,4 +227,18 @@ struct inspection *inspection_take(struct decoder *decoder, const struct plan *p
     if (target_lost_reads(decoder->target, NULL))
         heap_add_gap(inspection->heap, "the process has gone");
     return inspection;
+}
+
+struct inspection *inspection_take(struct decoder *decoder, const struct plan *plan,
+                                   struct error *error)
+{
+    if (!must_follow_references(decoder, plan))
+        return take(decoder, plan, error);
+    struct plan wider = *plan;
+    wider.parts |= PARTS_FOR_GRAPH;
+    struct inspection *inspection = take(decoder, &wider, error);
+    if (!inspection || inspection_graph(inspection, error))
+        return inspection;
+    inspection_destroy(inspection);
+    return NULL;
 }

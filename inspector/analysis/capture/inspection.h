@@ -23,8 +23,9 @@ struct plan {
     unsigned parts; // of enum heap_part
     enum extent extent;
     bool never_pauses;
-    bool copies_nursery; // all of it, since the next collection will empty it
-    bool walks_by_name;  // `prepare` goes through every object, and needs the names of their types
+    bool copies_nursery;  // all of it, since the next collection will empty it
+    bool walks_by_name;   // `prepare` goes through every object, and needs the names of their types
+    bool distrusts_cores; // a core's references are followed, which alone shows some damage
     // Runs last in the stop, to touch the bytes that will be needed. May be NULL.
     bool (*prepare)(struct heap_bytes *heap_bytes, void *context, struct error *error);
     void *context;

@@ -1,12 +1,14 @@
 // Two passes over the heap: one counts objects and references, one writes them down.
 #include "inspector/analysis/errors.h"
 #include "inspector/analysis/graph/ephemerons.h"
+#include "inspector/analysis/graph/shortest_paths.h"
 
 struct builder {
     struct graph *graph;
     const struct census *census;
     struct block_cache *caches; // by worker
     uint64_t *first_edges;      // by region, and one more; a count until the first pass is over
+    _Atomic bool has_dangling;
     struct {
         _Alignas(128) object_list tables;
     } shares[MAX_WORKERS];
@@ -67,6 +69,7 @@ struct edge_writer {
     uint32_t *slots;
     node_t source;
     size_t edge, end;
+    bool has_dangling;
 };
 
 static ALWAYS_INLINE void write_edge(void *context, uint64_t offset, address_t address)
@@ -80,6 +83,7 @@ static ALWAYS_INLINE void write_edge(void *context, uint64_t offset, address_t a
         if (writer->walk->heap->is_collecting)
             target =
                 numbering_node(writer->numbering, walk_follow_forwarding(writer->walk, address));
+        writer->has_dangling |= target == NO_NODE;
         slot = target == NO_NODE ? SLOT_DANGLING : slot;
         target = target == NO_NODE ? writer->source : target;
     }
@@ -118,6 +122,24 @@ static void write_region(void *context, struct walk *walk)
         if (references_at_hand(walk, &object))
             object_visit_references(walk->heap, &object, write_edge, &writer);
     }
+    if (writer.has_dangling)
+        builder->has_dangling = true;
+}
+
+// What a dead object refers to may have been freed, so only the live ones show damage.
+static bool count_dangling(struct graph *graph, struct error *error)
+{
+    struct shortest_paths *live = shortest_paths_from_roots(&graph->digraph, error);
+    if (!live)
+        return false;
+    const edge_t *first_edge = graph->digraph.first_edge;
+    uint64_t count = 0;
+    for (const node_t *node = live->order; node < live->order + live->reached; node++)
+        for (edge_t edge = first_edge[*node]; edge < first_edge[*node + 1]; edge++)
+            count += graph->slots[edge] == SLOT_DANGLING;
+    graph->heap_bytes->dangling = count;
+    shortest_paths_destroy(live);
+    return true;
 }
 
 static bool allocate_arrays(struct builder *builder, const object_list *tables, struct error *error)
@@ -167,7 +189,8 @@ static bool build(struct builder *builder, object_list *tables, struct error *er
     if (!walk_heap(graph->heap_bytes, write_region, builder, error))
         return false;
     graph_roots_attach(graph);
-    return ephemerons_link(graph, tables, error);
+    return ephemerons_link(graph, tables, error) &&
+           (!builder->has_dangling || count_dangling(graph, error));
 }
 
 struct graph *graph_build(struct heap_bytes *heap_bytes, const struct census *census,

@@ -61,6 +61,29 @@ static node_t node_held(const struct graph *graph, struct resolved_root root)
     return graph_node(graph, root.object.address);
 }
 
+// An exact root that points into the heap names an object, unless the heap is damaged.
+static void note_lost_root(const struct graph *graph, address_t value)
+{
+    enum space space;
+    size_t index;
+    if (!graph->heap->gaps.count && !graph->heap_bytes->damage.count &&
+        heap_locate(graph->heap, value, &space, &index))
+        heap_add_gap(graph->heap,
+                     "the heap or its file is damaged: a root leads to " ADDRESS_FORMAT
+                     ", where there is no object",
+                     value);
+}
+
+static void check_exact_roots(const struct graph *graph)
+{
+    VECTOR_EACH(root, &graph->heap->roots) {
+        struct object object;
+        if (!root->is_conservative && graph_node(graph, root->value) == NO_NODE &&
+            !walk_find(graph->walk, root->value, &object))
+            note_lost_root(graph, root->value);
+    }
+}
+
 static uint32_t *numbers_by_node(const struct digraph *digraph)
 {
     address_list keys = {0};
@@ -78,13 +101,16 @@ void graph_roots_attach(struct graph *graph)
 {
     struct graph_roots *roots = &graph->root_table;
     roots->placed = roots_resolve_placed(graph->walk);
+    check_exact_roots(graph);
     add_origins(graph);
     size_t number = 0;
     VECTOR_EACH(origin, &roots->origins) {
         struct resolved_root root = root_from(graph, *origin);
         node_t node = node_held(graph, root);
-        if (node == NO_NODE)
+        if (node == NO_NODE) {
+            note_lost_root(graph, root.value);
             continue;
+        }
         vector_push(&graph->digraph.roots, node);
         graph->digraph.named_roots += root.kind < ROOT_STACK;
         roots->origins.items[number++] = *origin;

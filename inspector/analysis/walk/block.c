@@ -14,9 +14,8 @@ bool block_open(const struct block_format *format, address_t address, const uint
     *block = (struct block){.address = address, .bytes = bytes, .size = format->size};
     uint64_t slot_size = member_load(format->slot_size, bytes);
     uint64_t state = member_load(format->state, bytes);
-    if (!slot_size)
-        return true;
-    if (slot_size % OBJECT_ALIGNMENT || slot_size > format->size - format->first_slot || state > 31)
+    if (!slot_size || slot_size % OBJECT_ALIGNMENT ||
+        slot_size > format->size - format->first_slot || state > 31)
         return false;
 
     const uint8_t *marks = bytes + format->marks_offset;

@@ -5,7 +5,7 @@
 #include "inspector/model/heap.h"
 
 struct block_header {
-    uint32_t slot_size; // 0 while a sweeper frees the block
+    uint32_t slot_size; // 0 if the header is damaged
     uint16_t slots;
     bool is_pinned : 1, has_references : 1, has_pinned : 1, is_to_space : 1, is_swept : 1;
 };

@@ -79,8 +79,9 @@ bool walk_find_start(struct walk *walk, address_t address, struct object *object
     if (walk->heap_bytes->nursery)
         return walk_find(walk, address, object) && object->address == address;
     uint8_t header[MAX_HEADER_SIZE] = {0};
-    target_read(walk->heap_bytes->target, address, header,
-                min_u64(sizeof header, nursery.end - address));
+    size_t size = min_u64(sizeof header, nursery.end - address);
+    if (target_read_touched(walk->heap_bytes->target, address, header, size) < size)
+        heap_bytes_note_missing(walk->heap_bytes, SPACE_NURSERY);
     *object = (struct object){.address = address, .bytes = header, .space = SPACE_NURSERY};
     bool is_found = load_u64(header) &&
                     walk_decode(walk, object, walk->heap->objects.max_small_size) &&

@@ -67,10 +67,25 @@ static uint8_t *allocate(struct heap_bytes *heap_bytes, address_t source, uint64
     return bytes + skew;
 }
 
+static void note_damaged_file(struct heap_bytes *heap_bytes)
+{
+    if (target_damage(heap_bytes->target))
+        heap_add_gap(heap_bytes->heap, "%s", target_damage(heap_bytes->target));
+}
+
+bool heap_bytes_check_file(struct heap_bytes *heap_bytes, struct error *error)
+{
+    if (!target_check_all(heap_bytes->target, error))
+        return false;
+    note_damaged_file(heap_bytes);
+    return true;
+}
+
 void heap_bytes_note_missing(struct heap_bytes *heap_bytes, enum space space)
 {
     static const char *const PARTS[] = {"part of the nursery", "some major blocks",
                                         "some large objects"};
+    note_damaged_file(heap_bytes);
     heap_add_gap(heap_bytes->heap, "%s could not be read%s", PARTS[space],
                  heap_bytes->target_has_resumed ? ": the collector freed them after the pause"
                                                 : "");

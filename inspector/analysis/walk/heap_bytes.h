@@ -58,6 +58,7 @@ struct heap_bytes {
     VECTOR(struct iovec) allocations;
     VECTOR(struct damage) damage; // the first MAX_DAMAGE_KEPT
     struct map damaged_addresses;
+    uint64_t dangling; // references in live objects that lead to no object; counted with the graph
     address_list nursery_starts;
     bool has_nursery_starts;
 };
@@ -94,6 +95,8 @@ bool heap_bytes_load_part(struct heap_bytes *heap_bytes, struct object *object,
                           struct range offsets);
 bool heap_bytes_load(struct heap_bytes *heap_bytes, struct object *object);
 
+// Holds all of a snapshot to its checksums, and adds a gap if it is damaged. False if cancelled.
+bool heap_bytes_check_file(struct heap_bytes *heap_bytes, struct error *error);
 void heap_bytes_note_missing(struct heap_bytes *heap_bytes, enum space space);
 void heap_bytes_note_damage(struct heap_bytes *heap_bytes, struct damage damage);
 

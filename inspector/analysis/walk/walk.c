@@ -270,6 +270,8 @@ static size_t batches_for(size_t count, size_t batch)
 static bool walk_whole(struct whole_walk *whole, struct error *error)
 {
     const struct heap *heap = whole->heap_bytes->heap;
+    if (!heap_bytes_check_file(whole->heap_bytes, error))
+        return false;
     whole->large_batch = heap->large.count / LARGE_BATCHES + 1;
     whole->block_batch = SCRATCH_SIZE / heap->block_format.size;
     whole->first_block_unit = 1 + batches_for(heap->large.count, whole->large_batch);
