@@ -18,6 +18,7 @@ struct target_operations {
     size_t (*read_touched)(struct target *target, address_t address, void *buffer, size_t size);
     uint64_t (*resident_bytes)(struct target *target, struct range range);
     uint64_t (*total_resident_bytes)(struct target *target);
+    uint64_t (*file_resident_bytes)(struct target *target);
 
     bool (*pause)(struct target *target, struct error *error);
     void (*resume)(struct target *target);
@@ -60,6 +61,8 @@ size_t length_without_deleted_mark(const char *path);
 void unescape_newlines(char *path);
 // The mapping that holds `address`, or NULL.
 const struct target_mapping *mapping_at(const target_mapping_list *mappings, address_t address);
+// False for anonymous memory, even if the kernel gives it a path, as it does when it is shared.
+bool mapping_is_of_file(const struct target_mapping *mapping);
 int compare_thread_ids(const void *a, const void *b);
 
 #endif

@@ -32,6 +32,17 @@ const struct target_mapping *mapping_at(const target_mapping_list *mappings, add
     return mapping && range_contains(mapping->range, address) ? mapping : NULL;
 }
 
+bool mapping_is_of_file(const struct target_mapping *mapping)
+{
+    static const char *const MADE_UP[] = {"/dev/zero", "/SYSV", "/memfd:", "/anon_hugepage"};
+    if (!mapping->path || mapping->path[0] != '/')
+        return false;
+    for (size_t i = 0; i < COUNT_OF(MADE_UP); i++)
+        if (strncmp(mapping->path, MADE_UP[i], strlen(MADE_UP[i])) == 0)
+            return false;
+    return true;
+}
+
 int compare_thread_ids(const void *a, const void *b)
 {
     pid_t left = ((const struct target_thread *)a)->tid;
@@ -234,6 +245,11 @@ uint64_t target_resident_bytes(struct target *target, struct range range)
 uint64_t target_total_resident_bytes(struct target *target)
 {
     return target->operations->total_resident_bytes(target);
+}
+
+uint64_t target_file_resident_bytes(struct target *target)
+{
+    return target->operations->file_resident_bytes(target);
 }
 
 const uint8_t *target_note(const struct target *target, const char *owner, uint32_t type,

@@ -42,6 +42,7 @@ struct target_mapping {
     uint64_t file_offset;
     const char *path; // as the target names it, without " (deleted)"; NULL if anonymous
     bool is_writable;
+    bool is_shared; // a core does not tell
 };
 
 typedef VECTOR(struct target_thread) target_thread_list;
@@ -124,6 +125,9 @@ void target_release_view(struct target *target, const uint8_t *view, size_t size
 // zero. Neither needs a pause.
 uint64_t target_resident_bytes(struct target *target, struct range range);
 uint64_t target_total_resident_bytes(struct target *target);
+// The part of that total which mapped files back, on a tmpfs too. It leaves out private copies of
+// their pages, and shared memory that is a file only to the kernel.
+uint64_t target_file_resident_bytes(struct target *target);
 
 // The contents of a core's first note of this owner and type, or NULL.
 const uint8_t *target_note(const struct target *target, const char *owner, uint32_t type,

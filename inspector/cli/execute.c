@@ -112,6 +112,8 @@ static void blame_damaged_file(struct call *call)
 // If the process went away under a command, that is why it failed or what its answer lacks.
 static bool run_command(const struct command *command, struct call *call)
 {
+    call->withholds_strings =
+        option_named(command->options, "strings") && !call_has(call, "strings");
     bool succeeded = command->run(call);
     struct target *target = call->session->target;
     struct error departure;

@@ -47,7 +47,8 @@ struct area {
 struct residency {
     bool is_known;     // a snapshot brings it along; otherwise analysis measures it
     bool is_from_core; // then it counts the dumped pages, which leave out mapped files
-    uint64_t total, spaces[SPACE_COUNT], tables, stacks;
+    bool has_files;    // a core does not tell, and formats 1 and 2 count them in `total` alone
+    uint64_t total, spaces[SPACE_COUNT], tables, stacks, files;
 };
 
 struct counter {

@@ -203,6 +203,9 @@ static const struct schema_member residency_members[] = {
     {ONE(5, spaces[SPACE_LARGE]), NUMBER},
     {ONE(6, tables), NUMBER},
     {ONE(7, stacks), NUMBER},
+    {ONE(8, is_from_core), FLAG},
+    {ONE(9, has_files), FLAG},
+    {ONE(10, files), NUMBER},
 };
 static SCHEMA(residency);
 #undef OWNER
@@ -323,6 +326,7 @@ static SCHEMA(handle);
 static const struct schema_member finalizer_members[] = {
     {ONE(1, object), NUMBER},
     {ONE(2, state), CHOICE(FINALIZER_STATES)},
+    {ONE(3, native_kib), NUMBER},
 };
 static SCHEMA(finalizer);
 #undef OWNER

@@ -54,6 +54,7 @@ static const struct target_operations operations = {
     .read_touched = core_read_touched,
     .resident_bytes = core_resident_bytes,
     .total_resident_bytes = core_total_resident_bytes,
+    .file_resident_bytes = core_file_resident_bytes,
     .offer_file = core_offer_file,
     .distrust_file = core_distrust_file,
     .view = core_view,

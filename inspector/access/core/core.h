@@ -55,6 +55,7 @@ const uint8_t *core_view(struct target *target, address_t address, size_t size);
 void core_release_view(struct target *target, const uint8_t *view, size_t size);
 uint64_t core_resident_bytes(struct target *target, struct range range);
 uint64_t core_total_resident_bytes(struct target *target);
+uint64_t core_file_resident_bytes(struct target *target);
 
 // How many whole pages' worth of bytes at `offset` are a hole in a sparse file.
 uint64_t core_hole_at(const struct core *core, uint64_t offset);

@@ -155,3 +155,36 @@ uint64_t core_total_resident_bytes(struct target *target)
 {
     return core_resident_bytes(target, (struct range){0, UINT64_MAX});
 }
+
+// The dumped pages of `range` that are not as the file has them, so that the process wrote to them.
+static uint64_t count_changed_pages(struct core *core, struct range range)
+{
+    uint8_t dumped[PAGE_BYTES], original[PAGE_BYTES];
+    uint64_t total = 0;
+    for (address_t at = range.start; at < range.end; at += PAGE_BYTES) {
+        if (core_bytes_at(core, at).size < PAGE_BYTES ||
+            core_read(&core->target, at, dumped, PAGE_BYTES) != PAGE_BYTES)
+            break;
+        size_t size = core_read_from_file(core, at, original, PAGE_BYTES);
+        if (!size)
+            break;
+        if (memcmp(dumped, original, size) != 0)
+            total += count_nonzero_pages((struct bytes){dumped, PAGE_BYTES}, at);
+    }
+    return total;
+}
+
+// A mapping is dumped whole if one page of it was written to, or if its file was deleted.
+uint64_t core_file_resident_bytes(struct target *target)
+{
+    struct core *core = core_of(target);
+    uint64_t total = 0;
+    VECTOR_EACH(mapping, &core->layout.files) {
+        uint64_t dumped =
+            mapping_is_of_file(mapping) ? core_resident_bytes(target, mapping->range) : 0;
+        if (dumped && mapping->is_writable)
+            dumped -= min_u64(dumped, count_changed_pages(core, mapping->range));
+        total += dumped;
+    }
+    return total;
+}

@@ -18,6 +18,7 @@ size_t page_map_read(struct process *process, struct range range, uint64_t entri
 // ever read, which is the kernel's page of zeros and costs nothing.
 struct present_bytes {
     uint64_t certain, shared_or_zero;
+    uint64_t of_files; // part of `certain`; to the page map, all shared memory is a file
 };
 
 static struct present_bytes count_present(struct process *process, struct range range)
@@ -32,6 +33,7 @@ static struct present_bytes count_present(struct process *process, struct range 
                 present.certain += size;
             else
                 present.shared_or_zero += size;
+            present.of_files += entries[page] & PAGE_IS_FILE ? size : 0;
             range.start = end;
         }
     }
@@ -130,4 +132,19 @@ uint64_t process_total_resident_bytes(struct target *target)
     struct task_status status;
     bool is_known = procfs_status(process->live_tid, &status);
     return process_confirm_read(process) && is_known ? status.resident_bytes : 0;
+}
+
+uint64_t process_file_resident_bytes(struct target *target)
+{
+    struct process *process = process_of(target);
+    struct task_status status;
+    if (!procfs_status(process->live_tid, &status))
+        return 0;
+    uint64_t nameless = 0;
+    VECTOR_EACH(mapping, process_mappings(target))
+        if ((mapping->is_shared || mapping->path) && !mapping_is_of_file(mapping) &&
+            nameless < status.shared_memory_bytes)
+            nameless += count_present(process, mapping->range).of_files;
+    return status.file_bytes + status.shared_memory_bytes -
+           min_u64(nameless, status.shared_memory_bytes);
 }

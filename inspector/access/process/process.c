@@ -39,6 +39,7 @@ static const struct target_operations operations = {
     .read_touched = process_read_touched,
     .resident_bytes = process_resident_bytes,
     .total_resident_bytes = process_total_resident_bytes,
+    .file_resident_bytes = process_file_resident_bytes,
     .pause = process_pause,
     .resume = process_resume,
     .glance = process_glance,

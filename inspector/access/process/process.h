@@ -61,5 +61,6 @@ size_t process_gather(struct target *target, const address_t *addresses, size_t 
 size_t process_read_touched(struct target *target, address_t address, void *buffer, size_t size);
 uint64_t process_resident_bytes(struct target *target, struct range range);
 uint64_t process_total_resident_bytes(struct target *target);
+uint64_t process_file_resident_bytes(struct target *target);
 
 #endif

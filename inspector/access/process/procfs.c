@@ -64,6 +64,10 @@ static void parse_status_line(const char *key, char *value, struct task_status *
     } else if (strcmp(key, "VmRSS") == 0) {
         status->has_memory = true;
         status->resident_bytes = strtoull(value, NULL, 10) * 1024;
+    } else if (strcmp(key, "RssFile") == 0) {
+        status->file_bytes = strtoull(value, NULL, 10) * 1024;
+    } else if (strcmp(key, "RssShmem") == 0) {
+        status->shared_memory_bytes = strtoull(value, NULL, 10) * 1024;
     } else if (strcmp(key, "SigBlk") == 0) {
         status->blocked_signals = strtoull(value, NULL, 16);
     } else if (strcmp(key, "SigCgt") == 0) {

@@ -165,10 +165,15 @@ struct memory_growth growth_of_memory(struct inspection *before, struct inspecti
 {
     const struct residency *earlier = residency_measure(before->heap),
                            *later = residency_measure(after->heap);
+    bool has_files = earlier->has_files && later->has_files;
     return (struct memory_growth){
         .resident = (int64_t)(later->total - earlier->total),
         .managed = (int64_t)(residency_managed(later) - residency_managed(earlier)),
-        .native = (int64_t)(residency_native(later) - residency_native(earlier)),
+        .native = (int64_t)(residency_native_like(later, earlier) -
+                            residency_native_like(earlier, later)),
+        .files = has_files ? (int64_t)(later->files - earlier->files) : 0,
+        .has_files = has_files,
+        .mixes_files = residency_mixes_files(earlier) || residency_mixes_files(later),
         .is_comparable = earlier->is_from_core == later->is_from_core,
     };
 }

@@ -33,7 +33,9 @@ bool growth_by_root(struct inspection *before, struct inspection *after, growth_
 void growth_list_free(growth_list *growth);
 
 struct memory_growth {
-    int64_t resident, managed, native;
+    int64_t resident, managed, native, files;
+    bool has_files;     // both sides tell; otherwise `files` is 0
+    bool mixes_files;   // one side has them in its native rest, so they are in `native`
     bool is_comparable; // a core holds other pages than the kernel counts as resident
 };
 

@@ -1,6 +1,7 @@
 // What goes into a snapshot.
 #include "inspector/analysis/capture/save.h"
 
+#include "inspector/analysis/findings/native_owners.h"
 #include "inspector/analysis/spaces/residency.h"
 #include "inspector/analysis/threads/traces.h"
 #include "inspector/analysis/values/view.h"
@@ -101,6 +102,7 @@ bool snapshot_write(struct inspection *inspection, struct atomic_file *file,
                     struct snapshot_size *size, struct error *error)
 {
     residency_measure(inspection->heap);
+    native_owners_measure(inspection->heap_bytes);
     complete_types(inspection->heap_bytes);
     if (!values_learn_names(inspection->heap_bytes, error) ||
         !traces_learn_names(inspection->heap_bytes, error))

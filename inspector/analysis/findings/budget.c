@@ -13,10 +13,10 @@ static const struct {
     const char *name;
     enum measure measure;
 } MEASURES[] = {
-    {"count", MEASURE_COUNT},       {"bytes", MEASURE_BYTES},       {"live", MEASURE_LIVE},
-    {"retained", MEASURE_RETAINED}, {"pinned", MEASURE_PINNED},     {"cards", MEASURE_CARDS},
-    {"dirty_cards", MEASURE_CARDS}, {"resident", MEASURE_RESIDENT}, {"managed", MEASURE_MANAGED},
-    {"native", MEASURE_NATIVE},
+    {"count", MEASURE_COUNT},     {"bytes", MEASURE_BYTES},       {"live", MEASURE_LIVE},
+    {"held", MEASURE_HELD},       {"retained", MEASURE_RETAINED}, {"pinned", MEASURE_PINNED},
+    {"cards", MEASURE_CARDS},     {"dirty_cards", MEASURE_CARDS}, {"resident", MEASURE_RESIDENT},
+    {"managed", MEASURE_MANAGED}, {"native", MEASURE_NATIVE},     {"files", MEASURE_FILES},
 };
 
 // Longer symbols come before their prefixes.
@@ -79,7 +79,8 @@ static bool parse_measure(const char **at, struct budget *budget, struct error *
         }
     }
     return error_usage(
-        error, "expected count, bytes, live, retained, pinned, cards, resident, managed or native");
+        error, "expected count, bytes, live, held, retained, pinned, cards, resident, managed, "
+               "native or files");
 }
 
 static bool parse_pattern(const char **at, struct budget *budget, struct error *error)

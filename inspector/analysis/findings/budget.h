@@ -15,6 +15,7 @@ enum measure {
     MEASURE_COUNT,
     MEASURE_BYTES,
     MEASURE_LIVE,
+    MEASURE_HELD,
     MEASURE_RETAINED,
     MEASURE_PINNED,
     MEASURE_CARDS,
@@ -22,6 +23,7 @@ enum measure {
     MEASURE_RESIDENT,
     MEASURE_MANAGED,
     MEASURE_NATIVE,
+    MEASURE_FILES,
 };
 
 // Each holds the outcomes that satisfy it.

@@ -1,6 +1,7 @@
 #include "inspector/analysis/findings/checks.h"
 
 #include "inspector/analysis/findings/native_owners.h"
+#include "inspector/analysis/graph/survivors.h"
 #include "inspector/analysis/spaces/cards.h"
 #include "inspector/analysis/spaces/residency.h"
 #include "support/text.h"
@@ -20,6 +21,56 @@ static bool measure_classes(struct inspection *inspection, const struct check *c
     VECTOR_EACH(class, &classes)
         *value += check->budget.measure == MEASURE_BYTES ? class->tally.bytes : class->tally.count;
     vector_free(&classes);
+    return true;
+}
+
+struct selection {
+    uint64_t *survivors;
+    const struct shortest_paths *reachable;
+};
+
+static uint32_t group_if_freed(const void *context, node_t node)
+{
+    const struct selection *selection = context;
+    return shortest_paths_reach(selection->reachable, node) &&
+                   !node_survives(selection->survivors, node)
+               ? 0
+               : NO_GROUP;
+}
+
+// Takes two searches, which cost less than the dominator tree would.
+static bool measure_retained(struct inspection *inspection, struct class_pattern pattern,
+                             int64_t *value, struct error *error)
+{
+    const struct shortest_paths *reachable = inspection_reachable(inspection, error);
+    if (!reachable)
+        return false;
+    const struct graph *graph = inspection->graph;
+    bool *matches = types_matching(graph->heap, pattern);
+    struct selection selection = {survivors_without_types(graph, matches, error), reachable};
+    tally_list freed = {0};
+    bool succeeded =
+        selection.survivors && graph_tally(graph, group_if_freed, &selection, 1, &freed, error);
+    *value = succeeded ? (int64_t)freed.items[0].bytes : 0;
+    vector_free(&freed);
+    free(selection.survivors);
+    free(matches);
+    return succeeded;
+}
+
+static bool measure_held(struct inspection *inspection, struct class_pattern pattern,
+                         int64_t *value, struct error *error)
+{
+    const struct graph *graph = inspection_graph(inspection, error);
+    uint64_t *survivors = graph ? survivors_without_stacks(graph, error) : NULL;
+    if (!survivors)
+        return false;
+    bool *matches = types_matching(graph->heap, pattern);
+    *value = 0;
+    for (node_t node = 0; node < graph->digraph.node_count; node++)
+        *value += matches[graph->types[node]] && node_survives(survivors, node);
+    free(matches);
+    free(survivors);
     return true;
 }
 
@@ -49,16 +100,26 @@ static int64_t count_cards(struct heap_bytes *heap_bytes, struct class_pattern p
     return count;
 }
 
-static bool measure_take(struct inspection *inspection, const struct check *check, int64_t *value,
-                         struct error *error)
+static bool measure_files(const struct residency *residency, int64_t *value, struct error *error)
+{
+    *value = (int64_t)residency->files;
+    return residency->has_files ||
+           error_usage(error,
+                       "%s does not say how much of the mapped files was in memory; measure "
+                       "`files` on the process or on a new snapshot of it",
+                       residency->is_from_core ? "a core" : "a snapshot from pinspect 1");
+}
+
+// `other` is the other side of a comparison, or else `inspection` again.
+static bool measure_take(struct inspection *inspection, struct inspection *other,
+                         const struct check *check, int64_t *value, struct error *error)
 {
     *value = 0;
     switch (check->budget.measure) {
     case MEASURE_RETAINED:
-        if (!inspection_retention(inspection, error))
-            return false;
-        *value = retention_of_pattern(inspection->retention, classes_of(check));
-        return true;
+        return measure_retained(inspection, classes_of(check), value, error);
+    case MEASURE_HELD:
+        return measure_held(inspection, classes_of(check), value, error);
     case MEASURE_PINNED:
         *value = count_pinned(inspection->heap_bytes, classes_of(check));
         return true;
@@ -72,8 +133,11 @@ static bool measure_take(struct inspection *inspection, const struct check *chec
         *value = residency_managed(residency_measure(inspection->heap));
         return true;
     case MEASURE_NATIVE:
-        *value = residency_native(residency_measure(inspection->heap));
+        *value = residency_native_like(residency_measure(inspection->heap),
+                                       residency_measure(other->heap));
         return true;
+    case MEASURE_FILES:
+        return measure_files(residency_measure(inspection->heap), value, error);
     default:
         return measure_classes(inspection, check, value, error);
     }
@@ -102,16 +166,47 @@ static bool find_holders(struct inspection *inspection, const struct check *chec
     return owners && path_groups_find(inspection->graph, owners, classes_of(check), holders, error);
 }
 
+static void drop_stack_holders(struct path_groups *holders)
+{
+    size_t kept = 0;
+    VECTOR_EACH(group, &holders->groups)
+        if (!group->is_from_stack)
+            holders->groups.items[kept++] = *group;
+    holders->groups.count = kept;
+    holders->unreachable = (struct tally){0};
+}
+
+static bool count_stack_only(struct check *check, struct inspection *inspection,
+                             struct error *error)
+{
+    int64_t held;
+    if (!measure_held(inspection, classes_of(check), &held, error))
+        return false;
+    check->stack_only = check->holders.live.count - (uint64_t)held;
+    return true;
+}
+
+// Nobody is named unless native memory is most of what broke the budget.
+static bool explain_memory(struct check *check, struct inspection *inspection,
+                           struct inspection *baseline, struct error *error)
+{
+    const struct residency *now = &inspection->heap->residency;
+    int64_t native = (int64_t)residency_native(now);
+    if (baseline)
+        native = (int64_t)(residency_native_like(now, &baseline->heap->residency) -
+                           residency_native_like(&baseline->heap->residency, now));
+    return native <= 0 || native <= check->value / 2 ||
+           native_owners_find(inspection, native, &check->native_owners, error);
+}
+
 static bool explain(struct check *check, struct inspection *inspection, struct inspection *baseline,
                     struct error *error)
 {
     enum measure measure = check->budget.measure;
     if (measure == MEASURE_PINNED)
         check->pins = pins_find_matching(inspection->heap_bytes, classes_of(check));
-    if (measure == MEASURE_NATIVE ||
-        (measure == MEASURE_RESIDENT &&
-         2 * residency_native(&inspection->heap->residency) > inspection->heap->residency.total))
-        return native_owners_find(inspection, &check->native_owners, error);
+    if (measure == MEASURE_NATIVE || measure == MEASURE_RESIDENT)
+        return explain_memory(check, inspection, baseline, error);
     if (!measure_has_holders(measure))
         return true;
     struct path_groups earlier = {0};
@@ -120,14 +215,16 @@ static bool explain(struct check *check, struct inspection *inspection, struct i
     if (baseline)
         path_groups_sort_by_growth(&check->holders, &earlier);
     vector_free(&earlier.groups);
-    return succeeded;
+    if (measure == MEASURE_HELD)
+        drop_stack_holders(&check->holders);
+    return succeeded && (measure != MEASURE_LIVE || count_stack_only(check, inspection, error));
 }
 
 bool check_evaluate(struct check *check, struct inspection *inspection, struct inspection *baseline,
                     struct error *error)
 {
-    if (!measure_take(inspection, check, &check->value, error) ||
-        (baseline && !measure_take(baseline, check, &check->before, error)))
+    if (!measure_take(inspection, baseline ? baseline : inspection, check, &check->value, error) ||
+        (baseline && !measure_take(baseline, inspection, check, &check->before, error)))
         return false;
     if (baseline && measure_is_of_memory(check->budget.measure) &&
         check->budget.measure != MEASURE_MANAGED &&
@@ -136,6 +233,9 @@ bool check_evaluate(struct check *check, struct inspection *inspection, struct i
                                   "compared with another core's");
     check->has_matched = class_pattern_is_known(inspection->heap, classes_of(check)) ||
                          (baseline && class_pattern_is_known(baseline->heap, classes_of(check)));
+    check->mixes_files = check->budget.measure == MEASURE_NATIVE &&
+                         (residency_mixes_files(&inspection->heap->residency) ||
+                          (baseline && residency_mixes_files(&baseline->heap->residency)));
     check->value -= check->before;
     check->is_met = budget_allows(&check->budget, check->value);
     return check->is_met || explain(check, inspection, baseline, error);

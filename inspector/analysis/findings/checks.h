@@ -15,9 +15,11 @@ struct check {
     bool has_matched;      // its pattern names a loaded class
     int64_t value, before; // with a baseline, the value is the growth
     bool is_met;
+    bool mixes_files; // `native` includes mapped files, since an old snapshot does
 
     // Of a budget that is not met, whichever fits its measure.
     struct path_groups holders; // by their owners' paths; with a baseline, the most growth first
+    uint64_t stack_only;        // of `live`: the objects that nothing but stacks and registers hold
     struct pins pins;
     struct class_tally native_owners;
 };

@@ -78,9 +78,11 @@ bool examine_native_memory(struct diagnosis *diagnosis, struct error *error)
 {
     const struct residency *residency = residency_measure(diagnosis->inspection->heap);
     struct native_excess excess = {residency_native(residency), .resident = residency->total};
-    if (excess.native < LEAST_NATIVE_WITH_OWNERS || 3 * excess.native < 2 * excess.resident)
+    // Files come and go with the kernel's cache, and must neither raise the alarm nor hide it.
+    uint64_t anonymous = residency->total - min_u64(residency->total, residency->files);
+    if (excess.native < LEAST_NATIVE_WITH_OWNERS || 3 * excess.native < 2 * anonymous)
         return true;
-    if (!native_owners_find(diagnosis->inspection, &excess.owners, error))
+    if (!native_owners_find(diagnosis->inspection, excess.native, &excess.owners, error))
         return false;
     if (excess.owners.name || excess.native >= LEAST_NATIVE)
         diagnosis_add(diagnosis, FINDING_NATIVE, &excess, sizeof excess);

@@ -18,4 +18,5 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/graph/retention.c inspector/analysis/graph/retention.h \
 	inspector/analysis/graph/shortest_paths.c inspector/analysis/graph/shortest_paths.h \
 	inspector/analysis/graph/slots.c inspector/analysis/graph/slots.h \
+	inspector/analysis/graph/survivors.c inspector/analysis/graph/survivors.h \
 	inspector/analysis/graph/tiles.c inspector/analysis/graph/tiles.h

@@ -1,11 +1,15 @@
 #include "inspector/analysis/graph/retained_set.h"
 
-static void sum_up(const struct retention *retention, struct retained_set *set)
+#include "inspector/analysis/graph/survivors.h"
+
+// `subtrees` are ascending and apart.
+static void sum_up(const struct retention *retention, const place_list *subtrees,
+                   struct retained_set *set)
 {
-    VECTOR_EACH(top, &set->tops)
+    VECTOR_EACH(top, subtrees)
         tally_add(&set->freed,
                   (struct tally){retention->ends[*top] - *top, retained_bytes(retention, *top)});
-    set->classes = retention_by_class_under(retention, &set->tops);
+    set->classes = retention_by_class_under(retention, subtrees);
 }
 
 struct retained_set retained_set_of_node(const struct retention *retention, node_t node)
@@ -17,29 +21,55 @@ struct retained_set retained_set_of_node(const struct retention *retention, node
             set.count = 1;
         }
     }
-    sum_up(retention, &set);
+    sum_up(retention, &set.tops, &set);
     return set;
 }
 
-struct retained_set retained_set_of_types(const struct retention *retention, const bool *matches)
+// If the objects are all of one class, its row need be no lower bound.
+static void correct_own_row(const struct retention *retention, struct retained_set *set)
 {
-    struct retained_set set = {0};
-    for (place_t place = 1, covered_until = 0; place < retention->count; place++) {
-        if (!matches[retention->graph->types[retention->nodes[place]]])
-            continue;
-        set.count++;
-        if (place >= covered_until) {
-            vector_push(&set.tops, place);
+    VECTOR_EACH(class, &set->classes)
+        if (class->tally.count == set->count &&
+            strcmp(class->name, retention_type(retention, set->tops.items[0])->name) == 0)
+            class->tally.bytes = set->freed.bytes;
+    vector_sort(&set->classes, compare_class_tallies);
+}
+
+bool retained_set_of_types(const struct retention *retention, const bool *matches,
+                           struct retained_set *set, struct error *error)
+{
+    *set = (struct retained_set){0};
+    uint64_t *survivors = survivors_without_types(retention->graph, matches, error);
+    if (!survivors)
+        return false;
+    // With an object goes all that lies under it, so what is freed is whole subtrees.
+    place_list subtrees = {0};
+    for (place_t place = 1, freed_until = 0, covered_until = 0; place < retention->count; place++) {
+        node_t node = retention->nodes[place];
+        bool is_match = matches[retention->graph->types[node]];
+        if (place >= freed_until && !node_survives(survivors, node)) {
+            vector_push(&subtrees, place);
+            freed_until = retention->ends[place];
+            if (!is_match)
+                vector_push(&set->joint, place);
+        }
+        set->count += is_match;
+        if (is_match && place >= covered_until) {
+            vector_push(&set->tops, place);
             covered_until = retention->ends[place];
         }
     }
-    sum_up(retention, &set);
-    return set;
+    sum_up(retention, &subtrees, set);
+    correct_own_row(retention, set);
+    vector_free(&subtrees);
+    free(survivors);
+    return true;
 }
 
 void retained_set_free(struct retained_set *set)
 {
     vector_free(&set->tops);
+    vector_free(&set->joint);
     vector_free(&set->classes);
 }
 

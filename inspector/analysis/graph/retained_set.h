@@ -6,15 +6,17 @@
 
 struct retained_set {
     place_list tops;          // the objects asked about that lie under no other of them, ascending
+    place_list joint;         // the tops of what they keep alive only together, ascending
     uint64_t count;           // of the objects asked about that are alive
-    struct tally freed;       // those, and all under them
-    class_tally_list classes; // of those freed: how many, and what they retain. Most bytes first
+    struct tally freed;       // those, and all that only they keep alive
+    class_tally_list classes; // of those freed: as retention_by_class has them
 };
 
 // Empty if the object is unreachable.
 struct retained_set retained_set_of_node(const struct retention *retention, node_t node);
 // `matches` is by type.
-struct retained_set retained_set_of_types(const struct retention *retention, const bool *matches);
+bool retained_set_of_types(const struct retention *retention, const bool *matches,
+                           struct retained_set *set, struct error *error);
 void retained_set_free(struct retained_set *set);
 
 // The set's tops, or all that it would free; those that retain the most first.

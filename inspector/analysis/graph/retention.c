@@ -245,19 +245,6 @@ void retention_sort(const struct retention *retention, place_list *places)
     sort_places(retention, places->items, places->count);
 }
 
-uint64_t retention_of_pattern(const struct retention *retention, struct class_pattern pattern)
-{
-    bool *matches = types_matching(retention->graph->heap, pattern);
-    uint64_t bytes = 0;
-    for (place_t place = 1; place < retention->count;) {
-        bool is_match = matches[retention->graph->types[retention->nodes[place]]];
-        bytes += is_match ? retained_bytes(retention, place) : 0;
-        place = is_match ? retention->ends[place] : place + 1;
-    }
-    free(matches);
-    return bytes;
-}
-
 // Nearly all objects retain little, and those are sorted by counting.
 place_list retention_ranking(const struct retention *retention)
 {

@@ -36,7 +36,8 @@ place_list retention_top_children(const struct retention *retention, place_t par
 class_tally_list retention_children_by_class(const struct retention *retention, place_t parent);
 
 // For each class, its live objects and what they retain; an object that lies under another of its
-// class is not counted twice. Most bytes first.
+// class is not counted twice. Most bytes first. These are lower bounds: what only several objects
+// keep alive together lies under none of them. See retained_set.h for the exact figure.
 class_tally_list retention_by_class(const struct retention *retention);
 // The same for some subtrees, which are ascending and apart.
 class_tally_list retention_by_class_under(const struct retention *retention,
@@ -44,8 +45,6 @@ class_tally_list retention_by_class_under(const struct retention *retention,
 // For each class, the objects in such subtrees and their own sizes, with or without the tops.
 class_tally_list retention_contents(const struct retention *retention, const place_list *tops,
                                     bool counts_tops);
-// The sum of retention_by_class, for all the classes that match `pattern` as one.
-uint64_t retention_of_pattern(const struct retention *retention, struct class_pattern pattern);
 
 // Those that retain the most first.
 void retention_sort(const struct retention *retention, place_list *places);

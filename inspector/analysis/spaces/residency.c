@@ -37,6 +37,11 @@ static uint64_t measure(struct target *target, range_list *ranges)
     return bytes;
 }
 
+static uint64_t accounted_for(const struct residency *residency)
+{
+    return residency_managed(residency) + residency->tables + residency->stacks + residency->files;
+}
+
 const struct residency *residency_measure(struct heap *heap)
 {
     struct residency *residency = &heap->residency;
@@ -60,6 +65,7 @@ const struct residency *residency_measure(struct heap *heap)
     *residency = (struct residency){
         .is_known = true,
         .is_from_core = !target_is_live(target),
+        .has_files = target_is_live(target),
         .total = target_total_resident_bytes(target),
         .spaces = {[SPACE_NURSERY] = measure(target, &ranges[AREA_NURSERY]),
                    [SPACE_MAJOR] = measure(target, &ranges[AREA_MAJOR]),
@@ -67,9 +73,14 @@ const struct residency *residency_measure(struct heap *heap)
         .tables = measure(target, &ranges[AREA_TABLES]),
         .stacks = measure(target, &ranges[KIND_STACKS]),
     };
+    // A core has some files' pages whether or not they were in memory, and lacks the others.
+    uint64_t files = min_u64(target_file_resident_bytes(target), residency->total);
+    if (residency->has_files)
+        residency->files = files;
+    else
+        residency->total -= files;
     // The kernel's total lags a little behind its page tables.
-    residency->total = max_u64(residency->total, residency_managed(residency) + residency->tables +
-                                                     residency->stacks);
+    residency->total = max_u64(residency->total, accounted_for(residency));
     return residency;
 }
 
@@ -81,6 +92,10 @@ uint64_t residency_managed(const struct residency *residency)
 
 uint64_t residency_native(const struct residency *residency)
 {
-    uint64_t known = residency_managed(residency) + residency->tables + residency->stacks;
-    return residency->total - min_u64(residency->total, known);
+    return residency->total - min_u64(residency->total, accounted_for(residency));
+}
+
+uint64_t residency_native_like(const struct residency *residency, const struct residency *other)
+{
+    return residency_native(residency) + (residency_mixes_files(other) ? residency->files : 0);
 }

@@ -8,7 +8,16 @@
 const struct residency *residency_measure(struct heap *heap);
 
 uint64_t residency_managed(const struct residency *residency);
-// What no space, table or stack accounts for: code, malloc, mapped files.
+// What no space, table, stack or file accounts for: malloc, compiled code, shared memory.
 uint64_t residency_native(const struct residency *residency);
+
+// Whether the native rest has the mapped files in it, as it does in an old snapshot.
+static inline bool residency_mixes_files(const struct residency *residency)
+{
+    return !residency->has_files && !residency->is_from_core;
+}
+
+// The native rest in a form that can be compared with that of `other`.
+uint64_t residency_native_like(const struct residency *residency, const struct residency *other);
 
 #endif

@@ -45,9 +45,27 @@ static void show_pinners(const struct call *call, const struct pins *pins)
     vector_free(&text);
 }
 
+static void show_stack_only(const struct call *call, const struct check *check)
+{
+    emit_unsigned(call->json, "stack_only", check->stack_only);
+    if (!check->stack_only)
+        return;
+    output_line(call->output, "%sOnly stacks or registers hold %s%s.", INDENT,
+                check->stack_only < check->holders.live.count ? label_count(check->stack_only).text
+                : check->stack_only == 1                      ? "this object"
+                                                              : "these objects",
+                check->stack_only < check->holders.live.count ? " of these objects" : "");
+    output_line(
+        call->output,
+        "%sA stale slot does that with no leak; the measure `held` leaves such objects out.",
+        INDENT);
+}
+
 static void show_culprits(const struct call *call, const struct check *check)
 {
     enum measure measure = check->budget.measure;
+    if (measure == MEASURE_LIVE)
+        show_stack_only(call, check);
     if (measure == MEASURE_PINNED) {
         show_pinners(call, &check->pins);
     } else if (measure_has_holders(measure)) {
@@ -101,6 +119,13 @@ static void show_check(const struct call *call, const struct check *check, const
     if (call->compared)
         emit_signed(call->json, "baseline", check->before);
     print_verdict(call, check, expression, passes);
+    if (check->mixes_files) {
+        emit_boolean(call->json, "includes_files", true);
+        output_line(
+            call->output,
+            "%sThis includes mapped files, which a snapshot from pinspect 1 counts as native.",
+            INDENT);
+    }
     if (!check->is_met)
         show_culprits(call, check);
     emit_object_end(call->json);
@@ -170,7 +195,8 @@ const struct command CHECK_COMMAND = {
     .most_arguments = ANY_NUMBER,
     .options = {{"baseline", "FILE", .help = "Measure growth since this snapshot or core"},
                 DERIVED_OPTION,
-                {"strict", .help = "Refuse a pattern that matches no loaded class"}},
+                {"strict", .help = "Refuse a pattern that matches no loaded class"},
+                {"strings", .help = "Show the keys of dictionaries in paths"}},
     .summary = "hold the heap to budgets",
     .example = "check 'count(Shop.*) <= 1000' 'pinned(*) < 50'",
     .run = run_check,

@@ -92,11 +92,17 @@ static void show_memory(const struct call *call, const struct difference *differ
     emit_signed(call->json, "resident_delta", memory->resident);
     emit_signed(call->json, "managed_delta", memory->managed);
     emit_signed(call->json, "native_delta", memory->native);
+    if (memory->has_files)
+        emit_signed(call->json, "files_delta", memory->files);
+    else
+        emit_literal(call->json, "files_delta", "null");
     emit_boolean(call->json, "comparable", memory->is_comparable);
-    output_styled(call->output, STYLE_HEADING,
-                  "Resident memory: %s, of which managed %s and native %s",
-                  label_size_change(memory->resident).text, label_size_change(memory->managed).text,
-                  label_size_change(memory->native).text);
+    output_styled(
+        call->output, STYLE_HEADING, "Resident memory: %s, of which managed %s, %s %s%s%s",
+        label_size_change(memory->resident).text, label_size_change(memory->managed).text,
+        memory->mixes_files ? "native and mapped files" : "native",
+        label_size_change(memory->native).text, memory->has_files ? ", mapped files " : "",
+        memory->has_files ? label_size_change(memory->files).text : "");
     if (!memory->is_comparable)
         output_line(
             call->output,
@@ -150,7 +156,7 @@ static bool compare(struct call *call, struct difference *difference)
            growth_by_class(before, after, call_has(call, "live"), &difference->classes,
                            call->error) &&
            (!is_mostly_native ||
-            native_owners_find(after, &difference->native_owners, call->error));
+            native_owners_find(after, memory.native, &difference->native_owners, call->error));
 }
 
 static bool run_diff(struct call *call)

@@ -90,12 +90,29 @@ static struct cell class_share(const void *row, struct cell_context *context)
 }
 
 static const struct column CLASS_COLUMNS[] = {
-    {"retained", "Retained", UNIT_BYTES, MEMBER(struct class_tally, tally.bytes)},
+    {"retained", "At least", UNIT_BYTES, MEMBER(struct class_tally, tally.bytes)},
     {NULL, "Share", UNIT_SHARE, .compute = class_share},
     {"count", "Instances", UNIT_COUNT, MEMBER(struct class_tally, tally.count)},
     {"name", "Class", UNIT_TEXT, MEMBER(struct class_tally, name)},
     {0},
 };
+
+// Draws the top of the tree from `tops`, or from the roots if that is NULL.
+static void print_outline(const struct call *call, const char *title, const place_list *tops,
+                          uint64_t whole)
+{
+    outline rows = outline_make(
+        call->inspection->retention, tops,
+        (struct outline_limits){
+            .depth = call_number(call, "depth", DEFAULT_DEPTH),
+            .tops = call->output->row_limit,
+            .children = call_has(call, "limit") ? call->output->row_limit : CHILDREN_SHOWN,
+            .least_opened = call_has(call, "depth") ? 0 : whole / OPENED_SHARE});
+    output_section(call->output, title);
+    render_whole_table(call, NULL, OUTLINE_COLUMNS, ROWS(&rows), NULL);
+    output_left_out(call->output, tops ? tops->count : 0);
+    vector_free(&rows);
+}
 
 // JSON ranks the objects in a flat list, and text draws the top of their tree. `set` may be NULL.
 static void show_objects_by_size(const struct call *call, const struct retained_set *set,
@@ -106,26 +123,28 @@ static void show_objects_by_size(const struct call *call, const struct retained_
                          : call->json ? retention_ranking(retention)
                                       : (place_list){0};
     render_table(call, "objects", PLACE_COLUMNS, ROWS(&ranking), NULL);
-    if (!call->json) {
-        uint64_t whole = set ? set->freed.bytes : retained_bytes(retention, 0);
-        outline rows = outline_make(
-            retention, set ? &ranking : NULL,
-            (struct outline_limits){
-                .depth = call_number(call, "depth", DEFAULT_DEPTH),
-                .tops = call->output->row_limit,
-                .children = call_has(call, "limit") ? call->output->row_limit : CHILDREN_SHOWN,
-                .least_opened = call_has(call, "depth") ? 0 : whole / OPENED_SHARE});
-        output_section(call->output, "By object: each would free those indented under it");
-        render_whole_table(call, NULL, OUTLINE_COLUMNS, ROWS(&rows), NULL);
-        output_left_out(call->output, ranking.count);
-        vector_free(&rows);
-    }
+    if (!call->json)
+        print_outline(call, "By object: each would free those indented under it",
+                      set ? &ranking : NULL, set ? set->freed.bytes : retained_bytes(retention, 0));
     vector_free(&ranking);
+}
+
+static void show_joint(const struct call *call, struct retained_set *set)
+{
+    retention_sort(call->inspection->retention, &set->joint);
+    render_table(call, "joint", PLACE_COLUMNS, ROWS(&set->joint), NULL);
+    if (!call->json && set->joint.count)
+        print_outline(call,
+                      "Held jointly: no one instance would free these, but all together would",
+                      &set->joint, set->freed.bytes);
 }
 
 static void show_classes_by_size(const struct call *call, const class_tally_list *classes)
 {
-    output_section(call->output, "By class");
+    output_section(
+        call->output,
+        "By class: lower bounds, without what instances hold jointly (`retained CLASS` is exact)");
+    emit_boolean(call->json, "classes_are_lower_bounds", true);
     render_table(call, "classes", CLASS_COLUMNS, ROWS(classes), NULL);
 }
 
@@ -192,6 +211,8 @@ static void show_set(const struct call *call, struct retained_set set, const cha
                 label_tally(set.freed).text, label_share(set.freed.bytes, live.bytes).text);
     if (set.count || call->json) {
         show_objects_by_size(call, &set, is_one_object);
+        if (!is_one_object)
+            show_joint(call, &set);
         show_classes_by_size(call, &set.classes);
     }
     retained_set_free(&set);
@@ -209,13 +230,17 @@ static void show_object(struct call *call, node_t node)
     free(subject);
 }
 
-static void show_class(struct call *call, struct class_pattern pattern)
+static bool show_class(struct call *call, struct class_pattern pattern)
 {
     suggest_class(call, pattern);
     bool *matches = types_matching(call->inspection->heap, pattern);
-    struct retained_set set = retained_set_of_types(call->inspection->retention, matches);
-    show_set(call, set, label_counted(set.count, "live instance", "live instances").text, false);
+    struct retained_set set;
+    bool succeeded = retained_set_of_types(call->inspection->retention, matches, &set, call->error);
+    if (succeeded)
+        show_set(call, set, label_counted(set.count, "live instance", "live instances").text,
+                 false);
     free(matches);
+    return succeeded;
 }
 
 static bool run_retained(struct call *call)
@@ -227,9 +252,8 @@ static bool run_retained(struct call *call)
         !inspection_retention(call->inspection, call->error))
         return false;
     if (node == NO_NODE)
-        show_class(call, call_class_pattern(call, call->arguments[0]));
-    else
-        show_object(call, node);
+        return show_class(call, call_class_pattern(call, call->arguments[0]));
+    show_object(call, node);
     return true;
 }
 

@@ -108,20 +108,32 @@ static void show_residency(const struct call *call, const struct residency *resi
     const struct {
         const char *key, *name;
         uint64_t bytes;
-    } parts[] = {{"managed", "managed heap", residency_managed(residency)},
-                 {"tables", "collector tables", residency->tables},
-                 {"stacks", "stacks", residency->stacks},
-                 {"native", "native rest", residency_native(residency)},
-                 {"resident", "total", residency->total}};
+        bool is_known;
+    } parts[] = {{"managed", "managed heap", residency_managed(residency), true},
+                 {"tables", "collector tables", residency->tables, true},
+                 {"stacks", "stacks", residency->stacks, true},
+                 {"files", "mapped files", residency->files, residency->has_files},
+                 {"native",
+                  residency_mixes_files(residency) ? "native rest and mapped files" : "native rest",
+                  residency_native(residency), true},
+                 {"resident", "total", residency->total, true}};
     output_section(call->output, NULL);
     emit_object(call->json, "memory");
     struct table table = table_begin(call->output, "Resident memory\t>Size\t>Share");
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (!parts[i].is_known) {
+            emit_literal(call->json, parts[i].key, "null");
+            continue;
+        }
         emit_unsigned(call->json, parts[i].key, parts[i].bytes);
         table_row(&table, "%s\t%s\t%s", parts[i].name, label_size(parts[i].bytes).text,
                   label_share(parts[i].bytes, residency->total).text);
     }
     table_end(&table, 0);
+    if (residency->is_from_core)
+        output_line(
+            call->output,
+            "Mapped files are left out: a core does not say how much of them was in memory.");
     emit_object_end(call->json);
 }
 

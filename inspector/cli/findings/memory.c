@@ -1,5 +1,6 @@
 #include "inspector/analysis/findings/memory_findings.h"
 #include "inspector/analysis/findings/waste_finding.h"
+#include "inspector/analysis/spaces/residency.h"
 #include "inspector/cli/findings/wording.h"
 
 // Up to and including the verb.
@@ -81,17 +82,18 @@ void write_domains(struct worded_finding *words, const struct inspection *inspec
 void write_native_excess(struct worded_finding *words, const struct inspection *inspection,
                          const void *subject)
 {
-    (void)inspection;
     const struct native_excess *excess = subject;
-    text_format(&words->headline, "%s of the %s in memory is native, outside the managed heap.",
-                label_size(excess->native).text, label_size(excess->resident).text);
+    text_format(&words->headline, "%s of the %s in memory is %s, outside the managed heap.",
+                label_size(excess->native).text, label_size(excess->resident).text,
+                residency_mixes_files(&inspection->heap->residency) ? "native or mapped files"
+                                                                    : "native");
     if (excess->owners.name)
         append_native_owners(&words->details, &excess->owners);
     else
         text_format(
             &words->details,
-            "No class of dead objects is waiting to release it. If it keeps growing, look at "
-            "native libraries, at unmanaged allocations, and at live objects that wrap them.");
+            "No class of dead objects was found to own it. If it keeps growing, look at "
+            "native libraries, at unmanaged allocations, and at the objects that wrap them.");
     text_format(&words->next, "%s", excess->owners.name ? "finalizers" : "summary");
 }
 

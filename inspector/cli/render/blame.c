@@ -146,11 +146,14 @@ void append_suspect(text_buffer *text, const struct inspection *inspection,
 
 void append_native_owners(text_buffer *text, const struct class_tally *owners)
 {
+    bool is_one = owners->tally.count == 1;
     append_sentence(text,
-                    "%s dead objects of %s have finalizers that have not run, and may own it. "
-                    "The collector does not see native memory, so it is in no hurry to run them: "
+                    "%s dead %s of %s still %s about %s of it, until %s run. "
+                    "The collector does not see native memory, so it is in no hurry to finalize: "
                     "dispose each one when it is done with.",
-                    label_count(owners->tally.count).text, owners->name);
+                    label_count(owners->tally.count).text, is_one ? "object" : "objects",
+                    owners->name, is_one ? "owns" : "own", label_size(owners->tally.bytes).text,
+                    is_one ? "its finalizer has" : "their finalizers have");
 }
 
 void show_blame(const struct call *call, const struct blame *blame, const char *indent)

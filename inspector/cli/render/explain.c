@@ -7,6 +7,12 @@ enum {
     LINES_AT_EACH_END = 16
 };
 
+// Reads what the steps of a path mean to the program.
+struct annotator {
+    struct values *values;
+    bool withholds_keys;
+};
+
 static const char *via_of(const struct graph *graph, const struct path *path, size_t index,
                           struct arena *arena)
 {
@@ -37,16 +43,16 @@ static struct path_line line_of(const struct graph *graph, const struct path *pa
 }
 
 // The line of a dictionary's value takes the place of those of the dictionary's parts.
-static void annotate_last_line(struct values *values, const struct graph *graph,
+static void annotate_last_line(const struct annotator *annotator, const struct graph *graph,
                                const struct path *path, size_t step, path_line_list *lines,
                                struct arena *arena)
 {
-    struct path_note note = path_note_of(values, graph, path, step, arena);
+    struct path_note note = path_note_of(annotator->values, graph, path, step, arena);
     struct path_line line = lines->items[lines->count - 1];
     if (note.handler)
         line.what = arena_format(arena, "%s, for its handler %s", line.what, note.handler);
     if (note.key) {
-        line.via = note.key;
+        line.via = annotator->withholds_keys ? "[key withheld]" : note.key;
         address_t dictionary =
             numbering_address(&graph->numbering, path->steps.items[note.dictionary].node);
         for (size_t i = 0; i < lines->count; i++)
@@ -56,8 +62,8 @@ static void annotate_last_line(struct values *values, const struct graph *graph,
     lines->items[lines->count - 1] = line;
 }
 
-// With `values`, the lines have the program's own data in them.
-static path_line_list annotated_lines(struct values *values, const struct graph *graph,
+// With an annotator, the lines have the program's own data in them.
+static path_line_list annotated_lines(const struct annotator *annotator, const struct graph *graph,
                                       const struct path *path, struct arena *arena)
 {
     struct stretch head[LINES_AT_EACH_END], tail[LINES_AT_EACH_END];
@@ -80,8 +86,8 @@ static path_line_list annotated_lines(struct values *values, const struct graph 
                                                  label_count(stretch.first - shown_steps).text),
                                     0});
         vector_push(&lines, line_of(graph, path, stretch, arena));
-        if (values && stretch.count == 1)
-            annotate_last_line(values, graph, path, stretch.first, &lines, arena);
+        if (annotator && stretch.count == 1)
+            annotate_last_line(annotator, graph, path, stretch.first, &lines, arena);
         shown_steps = stretch.first + stretch.count;
     }
     return lines;
@@ -92,7 +98,7 @@ path_line_list path_lines(const struct graph *graph, const struct path *path, st
     return annotated_lines(NULL, graph, path, arena);
 }
 
-static void print_path(const struct output *output, struct values *values,
+static void print_path(const struct output *output, const struct annotator *annotator,
                        const struct graph *graph, const struct path *path, const char *indent)
 {
     text_buffer root = {0};
@@ -101,7 +107,7 @@ static void print_path(const struct output *output, struct values *values,
     vector_free(&root);
 
     struct arena arena = {0};
-    path_line_list lines = annotated_lines(values, graph, path, &arena);
+    path_line_list lines = annotated_lines(annotator, graph, path, &arena);
     struct table table = table_begin(output, "");
     VECTOR_EACH(line, &lines)
         table_row(&table, "%s  %s\t-> %s\t%s", indent, line->via,
@@ -111,7 +117,7 @@ static void print_path(const struct output *output, struct values *values,
     arena_free(&arena);
 }
 
-static void emit_path_members(struct emitter *json, struct values *values,
+static void emit_path_members(struct emitter *json, const struct annotator *annotator,
                               const struct graph *graph, const struct path *path)
 {
     emit_object(json, "root");
@@ -127,8 +133,11 @@ static void emit_path_members(struct emitter *json, struct values *values,
         emit_string(json, "via",
                     step->edge == NO_EDGE ? path->root->name
                                           : edge_name(graph, step[-1].node, step->edge, &via));
-        struct path_note note = path_note_of(values, graph, path, step - path->steps.items, &arena);
-        if (note.key)
+        struct path_note note =
+            path_note_of(annotator->values, graph, path, step - path->steps.items, &arena);
+        if (note.key && annotator->withholds_keys)
+            emit_boolean(json, "key_withheld", true);
+        else if (note.key)
             emit_string(json, "key", note.key);
         if (note.handler)
             emit_string(json, "handler", note.handler);
@@ -142,12 +151,13 @@ static void emit_path_members(struct emitter *json, struct values *values,
 void show_path(const struct call *call, const struct path *path, const char *indent)
 {
     // A reader of its own, since a path is whole even if a key in it cannot be read.
-    struct values *values = values_create(call->inspection->heap_bytes);
+    struct annotator annotator = {values_create(call->inspection->heap_bytes),
+                                  call->withholds_strings};
     if (call->json)
-        emit_path_members(call->json, values, call->inspection->graph, path);
+        emit_path_members(call->json, &annotator, call->inspection->graph, path);
     else
-        print_path(call->output, values, call->inspection->graph, path, indent);
-    values_destroy(values);
+        print_path(call->output, &annotator, call->inspection->graph, path, indent);
+    values_destroy(annotator.values);
 }
 
 static const char *how_held(const struct path_group *group)

@@ -157,8 +157,9 @@ json_t *report_finalizers(struct heap_bytes *heap_bytes, uint64_t retained)
 json_t *report_memory(struct heap *heap)
 {
     const struct residency *residency = residency_measure(heap);
-    return json_pack("{sI sI sI sI sI}", "total", wide(residency->total), "managed",
+    return json_pack("{sI sI sI sI sI sI sb}", "total", wide(residency->total), "managed",
                      wide(residency_managed(residency)), "tables", wide(residency->tables),
-                     "stacks", wide(residency->stacks), "native",
-                     wide(residency_native(residency)));
+                     "stacks", wide(residency->stacks), "native", wide(residency_native(residency)),
+                     "files", wide(residency->files), "mixesFiles",
+                     residency_mixes_files(residency));
 }

@@ -183,7 +183,7 @@ static void read_finalizer_table(struct tenure_decoder *self, struct heap *heap,
     for (struct rows rows = tenure_rows(self, heap, table); tenure_next_row(&rows);) {
         address_t object = member_at(self, rows.address, self->layout.finalizable_object);
         if (object)
-            vector_push(&heap->finalizers, (struct finalizer){object, state});
+            vector_push(&heap->finalizers, (struct finalizer){object, .state = state});
     }
 }
 

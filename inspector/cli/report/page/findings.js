@@ -99,7 +99,8 @@ function showMemory() {
     ["var(--accent)", "Managed heap", memory.managed],
     ["var(--calm)", "Collector tables", memory.tables],
     ["var(--heat)", "Stacks", memory.stacks],
-    ["var(--quiet)", "Native: code, malloc, mapped files", memory.native],
+    ["var(--line)", "Mapped files", memory.files],
+    ["var(--quiet)", `Native: compiled code, malloc${memory.mixesFiles ? ", mapped files" : ""}`, memory.native],
   ].filter(([, , bytes]) => bytes);
   const bar = element("div", "stack", ...parts.map(([colour, , bytes]) => {
     const part = swatch(colour);
@@ -108,10 +109,11 @@ function showMemory() {
   }));
   const isManaged = memory.managed >= memory.native;
   addFact("note", "Memory",
-    `Of ${size(memory.total)} resident, ${size(memory.managed)} is managed and ${size(memory.native)} is native`,
+    `Of ${size(memory.total)} resident, ${size(memory.managed)} is managed and ${size(memory.native)} is native` +
+      (memory.mixesFiles ? " or mapped files" : ""),
     element("p", "", isManaged
-      ? "The collector's heap is the larger part, so growth is likely to show in the sections below."
-      : "Native memory is the larger part. If that is what grows, no managed object below need be the cause."),
+      ? "The collector's heap is the larger of the two, so growth is likely to show in the sections below."
+      : "Native memory is the larger of the two. If that is what grows, no managed object below need be the cause."),
     bar, element("ul", "legend", ...legendItems(parts.map(([colour, label, bytes]) => [colour, `${label} ${size(bytes)}`]))));
 }
 

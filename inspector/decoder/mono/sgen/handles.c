@@ -48,7 +48,7 @@ static void add_finalizer(struct heap *heap, uint64_t tagged, enum finalizer_sta
 {
     address_t object = tagged & ~(uint64_t)SGEN_TAG_MASK;
     if (object)
-        vector_push(&heap->finalizers, (struct finalizer){object, state});
+        vector_push(&heap->finalizers, (struct finalizer){object, .state = state});
 }
 
 static void read_ready_queue(struct mono *mono, struct heap *heap, struct variable queue)

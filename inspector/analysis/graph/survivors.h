@@ -1,0 +1,17 @@
+// What would stay alive without some of the roots, or without the objects of some classes.
+#ifndef INSPECTOR_ANALYSIS_GRAPH_SURVIVORS_H
+#define INSPECTOR_ANALYSIS_GRAPH_SURVIVORS_H
+
+#include "inspector/analysis/graph/graph.h"
+
+// Each returns a bit for each node, which the caller frees, or NULL. `is_removed` is by type.
+uint64_t *survivors_without_stacks(const struct graph *graph, struct error *error);
+uint64_t *survivors_without_types(const struct graph *graph, const bool *is_removed,
+                                  struct error *error);
+
+static inline bool node_survives(const uint64_t *survivors, node_t node)
+{
+    return survivors[node / 64] >> (node % 64) & 1;
+}
+
+#endif
