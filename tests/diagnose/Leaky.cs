@@ -32,6 +32,10 @@ namespace Leaky {
         public List<byte[]> scans = new List<byte[]>();
     }
 
+    class Shelf {
+        public List<Session> sessions = new List<Session>();
+    }
+
     class Link {
         public Link next;
         public byte[] payload = new byte[1000];
@@ -62,13 +66,16 @@ namespace Leaky {
     }
 
     static class Store {
-        const int Count = 3000;
+        const int Count = 3000, Huge = 33 << 20;
 
         static byte[] logo;
         static Cache cache;
         static Feed feed;
         static Basket[] baskets;
         static Model model;
+        static object huge;
+        static Shelf[] shelves, spares;
+        static Shelf left, right;
         static Library library;
         static List<Session> all;
         static Dictionary<int, Session> byId;
@@ -107,7 +114,7 @@ namespace Leaky {
             byId = null; concurrent = null; current = null; table = null; shutdown = null;
             log = firstKey = Audit.bookmark = null;
             Audit.Changed = null;
-            baskets = null;
+            baskets = null; huge = null; shelves = spares = null; left = right = null;
             GC.Collect();
             GC.WaitForPendingFinalizers();
         }
@@ -137,6 +144,26 @@ namespace Leaky {
             case "model":
                 model = new Model();
                 Repeat(i => model.all.Add(model.byId[i] = new Session()));
+                break;
+            case "shelves":
+                shelves = new[] { new Shelf() };
+                Repeat(i => shelves[0].sessions.Add(new Session()));
+                spares = new[] { new Shelf { sessions = new List<Session>(shelves[0].sessions) } };
+                break;
+            case "pair":
+                left = new Shelf();
+                Repeat(i => left.sessions.Add(new Session()));
+                (right = new Shelf()).sessions.AddRange(left.sessions);
+                break;
+            case "string": huge = new string('x', Huge / 2); break;
+            case "array": huge = new long[Huge / 8]; break;
+            case "builder":
+                huge = new System.Text.StringBuilder();
+                Repeat(i => ((System.Text.StringBuilder)huge).Append('x', Huge / 2 / Count));
+                break;
+            case "stream":
+                huge = new System.IO.MemoryStream(Huge);
+                logo = new byte[Huge + 1000];
                 break;
             case "library":
                 library = new Library();

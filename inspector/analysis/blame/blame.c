@@ -1,7 +1,11 @@
 #include "inspector/analysis/blame/blame.h"
 
 #include "inspector/analysis/blame/class_roles.h"
-#include "support/text.h"
+#include "inspector/analysis/graph/slots.h"
+
+enum {
+    MAX_SPELLED_STEPS = 4
+};
 
 // A class that marks a pattern when it is among the holder's plumbing, or is itself the item.
 static const struct {
@@ -11,6 +15,7 @@ static const struct {
     {"System.Threading.Timer*", PATTERN_TIMERS},
     {"System.Threading.Cancellation*", PATTERN_CANCELLATION},
     {"System.Delegate[]", PATTERN_EVENT},
+    {"System.Text.StringBuilder", PATTERN_COLLECTION}, // its chunks are not the program's chain
 };
 
 const char *leak_pattern_name(enum leak_pattern pattern)
@@ -92,20 +97,47 @@ struct blame blame_path_in_tree(const struct path_tree *tree, struct path path,
                                 uint64_t least_count)
 {
     size_t step = 0;
-    // The last step need not be in the tree.
+    // The last step need not be in the tree. A shape before an object that all the paths pass may
+    // count many too, if it comes round again later.
+    for (size_t i = 0; i + 1 < path.steps.count; i++)
+        if (path_tree_shape(tree, path.steps.items[i].node)->count == 1)
+            step = i + 1;
     while (step + 1 < path.steps.count &&
            path_tree_shape(tree, path.steps.items[step].node)->count < least_count)
         step++;
     return blame_path(tree->graph, path, step);
 }
 
-bool blame_has_same_holder(const struct blame *a, const struct blame *b)
+bool blame_is_expression(const struct graph *graph, const struct blame *blame)
 {
-    struct step left = a->path.steps.items[a->holder_step],
-                right = b->path.steps.items[b->holder_step];
-    if (!a->holder_step && !b->holder_step)
-        return strcmp(a->path.root->name, b->path.root->name) == 0;
-    return left.node == right.node && left.edge == right.edge;
+    bool is_expression =
+        blame->path.root->kind == ROOT_STATIC && blame->holder_step <= MAX_SPELLED_STEPS;
+    for (const struct step *step = blame->path.steps.items + 1;
+         is_expression && step <= blame->path.steps.items + blame->holder_step; step++)
+        is_expression = edge_outer_field(graph, step[-1].node, step->edge);
+    return is_expression;
+}
+
+static bool is_same_field(const struct graph *graph, const struct step *a, const struct step *b)
+{
+    return graph->slots[a->edge] == graph->slots[b->edge] &&
+           strcmp(edge_declarer(graph, a[-1].node, a->edge),
+                  edge_declarer(graph, b[-1].node, b->edge)) == 0;
+}
+
+bool blame_has_same_holder(const struct graph *graph, const struct blame *a, const struct blame *b)
+{
+    const struct step *left = a->path.steps.items, *right = b->path.steps.items;
+    bool is_same =
+        a->holder_step == b->holder_step && strcmp(a->path.root->name, b->path.root->name) == 0;
+    if (!a->holder_step || !b->holder_step)
+        return is_same;
+    // One field of two objects is one holder, unless each object has a name to tell it by.
+    if (!blame_is_expression(graph, a) || !blame_is_expression(graph, b))
+        return is_same_field(graph, &left[a->holder_step], &right[b->holder_step]);
+    for (size_t i = 1; is_same && i <= a->holder_step; i++)
+        is_same = is_same_field(graph, &left[i], &right[i]);
+    return is_same;
 }
 
 void blame_list_free(blame_list *blames)

@@ -36,7 +36,9 @@ struct blame blame_path(const struct graph *graph, struct path path, size_t item
 struct blame blame_path_in_tree(const struct path_tree *tree, struct path path,
                                 uint64_t least_count);
 
-bool blame_has_same_holder(const struct blame *a, const struct blame *b);
+// Whether a few fields lead from a static to the holder, so that C# could name it.
+bool blame_is_expression(const struct graph *graph, const struct blame *blame);
+bool blame_has_same_holder(const struct graph *graph, const struct blame *a, const struct blame *b);
 void blame_list_free(blame_list *blames);
 
 // NULL for PATTERN_UNKNOWN.

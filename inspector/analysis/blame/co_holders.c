@@ -77,11 +77,12 @@ static claim_list group_claims(const struct search *search, const struct path_tr
     return claims;
 }
 
-static void add_if_new(blame_list *others, const struct blame *first, struct blame blame)
+static void add_if_new(const struct graph *graph, blame_list *others, const struct blame *first,
+                       struct blame blame)
 {
-    bool is_new = others->count < MAX_CO_HOLDERS && !blame_has_same_holder(first, &blame);
+    bool is_new = others->count < MAX_CO_HOLDERS && !blame_has_same_holder(graph, first, &blame);
     VECTOR_EACH(other, others)
-        is_new = is_new && !blame_has_same_holder(other, &blame);
+        is_new = is_new && !blame_has_same_holder(graph, other, &blame);
     if (is_new)
         vector_push(others, blame);
     else
@@ -98,7 +99,8 @@ static void add_references(const struct search *search, const struct path_tree *
             continue;
         struct path path = path_from_roots(graph, search->owners, claim->source);
         vector_push(&path.steps, (struct step){graph->digraph.targets[claim->edge], claim->edge});
-        add_if_new(others, first, blame_path_in_tree(tree, path, search->sample.count / 4 + 1));
+        add_if_new(graph, others, first,
+                   blame_path_in_tree(tree, path, search->sample.count / 4 + 1));
     }
     vector_free(&claims);
 }
@@ -122,7 +124,7 @@ static void add_handles(const struct search *search, const node_t *sampled,
     if (!held || 2 * held < search->sample.count)
         return;
     vector_push(&path.steps, (struct step){example, NO_EDGE});
-    add_if_new(others, first, blame_path(search->graph, path, 0));
+    add_if_new(search->graph, others, first, blame_path(search->graph, path, 0));
 }
 
 bool co_holders_find(struct ownership *ownership, const struct retention *retention,

@@ -8,6 +8,7 @@ enum {
     MAX_FUNNEL_LENGTH = 64,
     CHAIN_REPEATS = 3, // a class that a funnel passes this often makes it a chain
     LEAST_CROWD = 16,  // under one object
+    HUGE_BUFFER = 32 << 20,
 };
 
 struct search {
@@ -25,9 +26,9 @@ static void add_member(struct pile *pile, const struct retention *retention, pla
 static void add_object(struct search *search, place_t place)
 {
     const struct retention *retention = search->retention;
-    // One buffer cannot be piling anything up, so it is worth a look only if it is most of the
-    // heap.
-    if (retention->ends[place] == place + 1 &&
+    // Programs keep buffers for good reasons, so one is worth a look only if it is huge or most of
+    // the heap.
+    if (retention->ends[place] == place + 1 && retained_bytes(retention, place) < HUGE_BUFFER &&
         2 * retained_bytes(retention, place) < retained_bytes(retention, 0))
         return;
     struct pile pile = {.kind = PILE_OBJECT};

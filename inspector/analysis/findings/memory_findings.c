@@ -15,10 +15,16 @@ enum {
     PINNED_SHARE = 10, // of the nursery: one part in this many
 };
 
-// One look cannot tell a leak from a big cache, so the weaker the pattern, the more it must hold.
-static bool looks_like_leak(const struct suspect *suspect, uint64_t live)
+static bool is_huge_object(const struct suspect *suspect)
 {
-    bool is_most = 2 * suspect->retained >= live;
+    return suspect->objects < LEAST_OBJECTS && suspect->retained >= 32 * MIB;
+}
+
+// One look cannot tell a leak from a big cache, so the weaker the pattern, the more it must hold.
+// `huge` is the size of all huge objects together.
+static bool looks_like_leak(const struct suspect *suspect, uint64_t live, uint64_t huge)
+{
+    bool is_most = 2 * (is_huge_object(suspect) ? huge : suspect->retained) >= live;
     switch (suspect->blame.pattern) {
     case PATTERN_EVENT:
     case PATTERN_TIMERS:
@@ -30,7 +36,7 @@ static bool looks_like_leak(const struct suspect *suspect, uint64_t live)
     case PATTERN_THREAD:
         return is_most && suspect->retained >= 16 * MIB;
     case PATTERN_UNKNOWN:
-        return is_most && suspect->retained >= 32 * MIB && suspect->objects >= LEAST_OBJECTS;
+        return is_most && suspect->retained >= 32 * MIB;
     default:
         break;
     }
@@ -46,8 +52,11 @@ bool examine_leaks(struct diagnosis *diagnosis, struct error *error)
     bool is_backlog_explained = false;
     VECTOR_EACH(finding, &diagnosis->findings)
         is_backlog_explained |= finding->kind == FINDING_BLOCKED_FINALIZER;
+    uint64_t huge = 0;
     VECTOR_EACH(suspect, &diagnosis->suspects)
-        if (looks_like_leak(suspect, live) &&
+        huge += is_huge_object(suspect) ? suspect->retained : 0;
+    VECTOR_EACH(suspect, &diagnosis->suspects)
+        if (looks_like_leak(suspect, live, huge) &&
             !(is_backlog_explained && suspect->blame.pattern == PATTERN_FINALIZERS))
             diagnosis_add(diagnosis, FINDING_LEAK, suspect, sizeof *suspect);
     return true;

@@ -53,6 +53,22 @@ const char *edge_name(const struct graph *graph, node_t source, edge_t edge, tex
     return text->items;
 }
 
+const struct field *edge_outer_field(const struct graph *graph, node_t source, edge_t edge)
+{
+    struct heap_type *type = graph_type(graph, source);
+    uint64_t offset = (uint64_t)graph->slots[edge] * SLOT_UNIT;
+    if (graph->slots[edge] == SLOT_EPHEMERON || is_in_elements(&type->layout, offset))
+        return NULL;
+    heap_describe_type(graph->heap, type);
+    return field_at(type->fields, type->field_count, offset);
+}
+
+const char *edge_declarer(const struct graph *graph, node_t source, edge_t edge)
+{
+    (void)edge;
+    return graph_type(graph, source)->name;
+}
+
 uint32_t edge_field(const struct graph *graph, const struct heap_type *source, edge_t edge)
 {
     const struct type_layout *layout = &source->layout;

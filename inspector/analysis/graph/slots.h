@@ -10,6 +10,12 @@ const char *slot_name(struct heap *heap, struct heap_type *type, uint64_t offset
                       text_buffer *text);
 const char *edge_name(const struct graph *graph, node_t source, edge_t edge, text_buffer *text);
 
+// The field of the source that the edge leaves by, or the struct that has that field; NULL for an
+// element or a weak table's value.
+const struct field *edge_outer_field(const struct graph *graph, node_t source, edge_t edge);
+// The class that declares that field, or else the source's class.
+const char *edge_declarer(const struct graph *graph, node_t source, edge_t edge);
+
 // Equal for two edges from one type if they leave by the same field, in whichever element.
 uint32_t edge_field(const struct graph *graph, const struct heap_type *source, edge_t edge);
 

@@ -27,6 +27,10 @@ static void append_who_keeps(text_buffer *text, const struct graph *graph,
                     label_count(suspect->count).text, blame->path.root->name);
     } else if (blame->pattern == PATTERN_TIMERS) {
         text_format(text, "Timers that have not been disposed keep");
+    } else if (blame->pattern == PATTERN_UNKNOWN && suspect->count == 1) {
+        text_format(text, "One %s, held by ", graph_type(graph, suspect->node)->name);
+        append_holder(text, graph, blame);
+        text_format(text, ", keeps");
     } else {
         text_format(text, "%s", SUBJECTS[blame->pattern].opening);
         append_holder(text, graph, blame);

@@ -3,10 +3,6 @@
 #include "inspector/analysis/graph/slots.h"
 #include "inspector/analysis/values/value.h"
 
-enum {
-    MAX_SPELLED_STEPS = 4 // of a holder that is spelled as an expression
-};
-
 void append_sentence(text_buffer *text, const char *format, ...)
 {
     text_format(text, "%s", text->count ? " " : "");
@@ -16,33 +12,28 @@ void append_sentence(text_buffer *text, const char *format, ...)
     va_end(arguments);
 }
 
-// A property's backing field is spelled as the property. False if the step is no field.
-static bool append_field(text_buffer *text, const struct graph *graph, const struct step *step)
+// A property's backing field is spelled as the property.
+static void append_field(text_buffer *text, const struct graph *graph, const struct step *step)
 {
     text_buffer name = {0};
     const char *start;
     const char *spelled = edge_name(graph, step[-1].node, step->edge, &name);
     size_t length = field_source_name(&(struct field){.name = spelled}, &start);
-    bool is_field = !strchr("[(+", spelled[0]);
-    text_format(text, "%s%.*s", is_field ? "." : " ", (int)length, start);
+    text_format(text, "%s%.*s", strchr("[(+", spelled[0]) ? " " : ".", (int)length, start);
     vector_free(&name);
-    return is_field;
 }
 
 void append_holder(text_buffer *text, const struct graph *graph, const struct blame *blame)
 {
-    const struct step *steps = blame->path.steps.items;
-    size_t start = text->count;
-    append_root(text, blame->path.root);
-    bool is_expression =
-        blame->path.root->kind == ROOT_STATIC && blame->holder_step <= MAX_SPELLED_STEPS;
-    for (size_t i = 1; is_expression && i <= blame->holder_step; i++)
-        is_expression = append_field(text, graph, &steps[i]);
-    if (is_expression || !blame->holder_step)
+    const struct step *steps = blame->path.steps.items, *held = &steps[blame->holder_step];
+    if (held == steps || blame_is_expression(graph, blame)) {
+        append_root(text, blame->path.root);
+        for (const struct step *step = steps + 1; step <= held; step++)
+            append_field(text, graph, step);
         return;
-    text->count = start;
-    text_format(text, "the field %s", graph_type(graph, steps[blame->holder_step - 1].node)->name);
-    append_field(text, graph, &steps[blame->holder_step]);
+    }
+    text_format(text, "the field %s", edge_declarer(graph, held[-1].node, held->edge));
+    append_field(text, graph, held);
     text_format(text, " (reached from ");
     append_root(text, blame->path.root);
     text_format(text, ")");
