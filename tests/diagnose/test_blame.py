@@ -62,7 +62,7 @@ class Blame:
                          ("Leaky.Store.cache", holder, COUNT))
         self.assertEqual(root["steps"][-1]["class"], "System.Byte[]")
         self.assertRegex(harness.run(self.program.live, "diff", before[1]).stdout,
-                         rf"1\. \+5\.\d MiB, most of all in {holder}\.")
+                         rf"1\. \+5\.\d MiB in {holder}\.")
         check, = harness.query(self.program.live, "check", "--baseline", before[1],
                                "live(System.Byte[]) < 9", status=1)["checks"]
         self.assertEqual(check["paths"][0]["root"]["name"], "Leaky.Store.cache")
@@ -88,6 +88,27 @@ class Blame:
         finding = self.only_leak("model", "collection", "static Leaky.Store.model.all")
         self.assertEqual([each["holder"] for each in finding["co_holders"]],
                          ["static Leaky.Store.model.byId"])
+
+    def test_a_field_is_not_also_held_by_itself(self):
+        finding = self.only_leak("shelves", "collection", None)
+        self.assertRegex(finding["holder"], r"^the field Leaky\.Shelf\.sessions ")
+        self.assertEqual(finding["co_holders"], [])
+
+    def test_one_field_of_two_named_objects_must_both_let_go(self):
+        finding = self.only_leak("pair", "collection", "static Leaky.Store.left.sessions")
+        self.assertEqual([each["holder"] for each in finding["co_holders"]],
+                         ["static Leaky.Store.right.sessions"])
+
+    def test_one_huge_object(self):
+        for way, pattern in ("string", None), ("array", None), ("builder", "collection"):
+            with self.subTest(way):
+                self.only_leak(way, pattern, "static Leaky.Store.huge")
+
+    def test_huge_objects_that_are_only_together_most_of_the_heap(self):
+        self.leak("stream")
+        self.assertEqual([(each["holder"], each["pattern"]) for each in self.findings()],
+                         [("static Leaky.Store.logo", None),
+                          ("static Leaky.Store.huge", "collection")])
 
     def test_two_collections_of_one_object_are_two_leaks(self):
         self.leak("library")

@@ -21,10 +21,15 @@ bool type_is_plumbing(struct heap *heap, struct heap_type *type)
            text_matches("System.Runtime.CompilerServices.*", type->name);
 }
 
+bool name_is_frameworks(const char *name)
+{
+    return text_matches("System.*", name) || text_matches("Mono.*", name);
+}
+
 bool type_is_users(struct heap *heap, struct heap_type *type)
 {
     if (heap->lacks_class_details)
-        return !text_matches("System.*", type->name) && !text_matches("Mono.*", type->name);
+        return !name_is_frameworks(type->name);
     heap_describe_ancestry(heap, type);
     return !type->assembly.is_framework;
 }

@@ -10,6 +10,8 @@ bool type_is_callback(struct heap *heap, struct heap_type *type);
 bool type_is_plumbing(struct heap *heap, struct heap_type *type);
 bool type_is_collection(const struct heap_type *type);
 
+// A guess, for a class or a field whose assembly is not known.
+bool name_is_frameworks(const char *name);
 // It is declared in the program's own code.
 bool type_is_users(struct heap *heap, struct heap_type *type);
 // The compiler made it, for a lambda, an iterator or an async method.

@@ -1,4 +1,4 @@
-// What has grown between two inspections, and whose it is.
+// What has grown between two inspections. For whose it is, see holder_growth.h.
 #ifndef INSPECTOR_ANALYSIS_BLAME_GROWTH_H
 #define INSPECTOR_ANALYSIS_BLAME_GROWTH_H
 
@@ -6,9 +6,9 @@
 #include "inspector/analysis/capture/inspection.h"
 
 struct growth {
-    const char *name; // belongs to one of the inspections
+    const char *name; // not owned
     struct tally before, after;
-    struct blame blame; // of a root among the first few that grew; otherwise its path has no root
+    struct blame blame; // in the later look; if there is none, its path has no root
 };
 
 typedef VECTOR(struct growth) growth_list;
@@ -23,13 +23,15 @@ static inline int64_t growth_in_bytes(const struct growth *growth)
     return (int64_t)(growth->after.bytes - growth->before.bytes);
 }
 
-// Both leave out what did not change, and put the most growth in bytes first. The caller frees
-// the list even if they fail.
-bool growth_by_class(struct inspection *before, struct inspection *after, bool only_live,
-                     growth_list *growth, struct error *error);
-// Each live object is charged to the root of its owner's path; see ownership.h.
-bool growth_by_root(struct inspection *before, struct inspection *after, growth_list *growth,
-                    struct error *error);
+static inline bool growth_has_changed(const struct growth *growth)
+{
+    return growth_in_count(growth) || growth_in_bytes(growth);
+}
+
+// Drops what did not change, and puts the most growth in bytes first.
+void growth_list_sort(growth_list *growth);
+// Sorted so.
+growth_list growth_by_class(const class_tally_list *before, const class_tally_list *after);
 void growth_list_free(growth_list *growth);
 
 struct memory_growth {

@@ -2,6 +2,10 @@
 
 #include "inspector/analysis/blame/class_roles.h"
 
+enum {
+    MAX_CHOOSY_STEPS = 64 // since a path that is refused is climbed again
+};
+
 // Each stage starts from more roots, and the last two follow callbacks too.
 enum stage {
     STAGE_STATICS,
@@ -129,6 +133,60 @@ static void expand(struct ownership *ownership)
     }
     ownership->expanded = next;
     *ownership->paths = paths;
+}
+
+static bool expand_all(struct ownership *ownership, struct error *error)
+{
+    bool succeeded = true;
+    while (succeeded && ownership->expanded < ownership->paths->reached) {
+        node_t before = ownership->expanded;
+        expand(ownership);
+        succeeded = progress_advance(ownership->expanded - before, error);
+    }
+    return succeeded;
+}
+
+// Takes over the usual path to a node, whose steps then wait as callbacks do. With `is_choosy` it
+// refuses a path that would hand a collection to a root, since some later node may have it in a
+// field.
+static bool adopt_path(struct ownership *ownership, const struct shortest_paths *usual, node_t node,
+                       bool is_choosy)
+{
+    const struct graph *graph = ownership->graph;
+    size_t first = ownership->callbacks.count;
+    for (size_t steps = 0; !shortest_paths_reach(ownership->paths, node); steps++) {
+        vector_push(&ownership->callbacks, node);
+        edge_t edge = shortest_paths_edge(usual, node);
+        if (is_choosy && (steps == MAX_CHOOSY_STEPS ||
+                          (edge == NO_EDGE && type_is_collection(graph_type(graph, node))))) {
+            ownership->callbacks.count = first;
+            return false;
+        }
+        if (edge == NO_EDGE)
+            break;
+        node = digraph_source(&graph->digraph, edge);
+    }
+    for (size_t i = ownership->callbacks.count; i-- > first;) {
+        node_t step = ownership->callbacks.items[i];
+        shortest_paths_add(ownership->paths, step, usual->ways[step]);
+    }
+    ownership->expanded = ownership->paths->reached;
+    return true;
+}
+
+bool ownership_favour(struct ownership *ownership, const struct shortest_paths *usual,
+                      const node_t *nodes, size_t count, struct error *error)
+{
+    progress_begin("finding owners", usual->node_count);
+    start_stage(ownership, ownership->stage++);
+    bool succeeded = expand_all(ownership, error);
+    for (size_t i = 0; succeeded && i < 2 * count; i++) {
+        if (adopt_path(ownership, usual, nodes[i % count], i < count))
+            follow(ownership->paths, &ownership->graph->digraph, nodes[i % count]);
+        succeeded = expand_all(ownership, error);
+    }
+    progress_end();
+    return succeeded;
 }
 
 bool ownership_extend(struct ownership *ownership, node_t wanted, struct error *error)

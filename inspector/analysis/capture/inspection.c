@@ -1,14 +1,23 @@
 #include "inspector/analysis/capture/inspection.h"
 
+void inspection_drop_graph(struct inspection *inspection)
+{
+    retention_destroy(inspection->retention);
+    inverse_destroy(inspection->inverse);
+    shortest_paths_destroy(inspection->shortest_paths);
+    inspection_drop_ownership(inspection);
+    graph_destroy(inspection->graph);
+    inspection->retention = NULL;
+    inspection->inverse = NULL;
+    inspection->shortest_paths = NULL;
+    inspection->graph = NULL;
+}
+
 void inspection_destroy(struct inspection *inspection)
 {
     if (!inspection)
         return;
-    retention_destroy(inspection->retention);
-    inverse_destroy(inspection->inverse);
-    shortest_paths_destroy(inspection->shortest_paths);
-    ownership_destroy(inspection->ownership);
-    graph_destroy(inspection->graph);
+    inspection_drop_graph(inspection);
     census_destroy(inspection->census);
     heap_bytes_destroy(inspection->heap_bytes);
     heap_destroy(inspection->heap);

@@ -70,6 +70,8 @@ const struct retention *inspection_retention(struct inspection *inspection, stru
 
 // Gives the ownership's memory back; it is worked out again if it is needed.
 void inspection_drop_ownership(struct inspection *inspection);
+// The same for the graph, and all that rests on it.
+void inspection_drop_graph(struct inspection *inspection);
 
 // By type, all objects or only the reachable ones. The caller frees the list.
 bool inspection_types(struct inspection *inspection, bool only_live, tally_list *by_type,

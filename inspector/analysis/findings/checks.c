@@ -1,5 +1,6 @@
 #include "inspector/analysis/findings/checks.h"
 
+#include "inspector/analysis/blame/holder_growth.h"
 #include "inspector/analysis/findings/native_owners.h"
 #include "inspector/analysis/graph/survivors.h"
 #include "inspector/analysis/spaces/cards.h"
@@ -209,12 +210,7 @@ static bool explain(struct check *check, struct inspection *inspection, struct i
         return explain_memory(check, inspection, baseline, error);
     if (!measure_has_holders(measure))
         return true;
-    struct path_groups earlier = {0};
-    bool succeeded = find_holders(inspection, check, &check->holders, error) &&
-                     (!baseline || find_holders(baseline, check, &earlier, error));
-    if (baseline)
-        path_groups_sort_by_growth(&check->holders, &earlier);
-    vector_free(&earlier.groups);
+    bool succeeded = find_holders(inspection, check, &check->holders, error);
     if (measure == MEASURE_HELD)
         drop_stack_holders(&check->holders);
     return succeeded && (measure != MEASURE_LIVE || count_stack_only(check, inspection, error));
@@ -239,6 +235,25 @@ bool check_evaluate(struct check *check, struct inspection *inspection, struct i
     check->value -= check->before;
     check->is_met = budget_allows(&check->budget, check->value);
     return check->is_met || explain(check, inspection, baseline, error);
+}
+
+bool checks_sort_by_growth(struct check *checks, size_t count, struct inspection *inspection,
+                           struct inspection *baseline, struct error *error)
+{
+    struct holder_growth growth = {0};
+    bool succeeded = true;
+    for (struct check *check = checks; succeeded && check < checks + count; check++) {
+        if (check->holders.groups.count > 1 && !growth.looks.count)
+            succeeded = holder_growth_add(&growth, baseline, error) &&
+                        holder_growth_finish(&growth, inspection, error);
+        if (!succeeded || !growth.looks.count)
+            continue;
+        VECTOR_EACH(group, &check->holders.groups)
+            group->gain = holder_growth_around(&growth, group->example);
+        path_groups_sort(&check->holders);
+    }
+    holder_growth_free(&growth);
+    return succeeded;
 }
 
 void check_free(struct check *check)

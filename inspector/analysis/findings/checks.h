@@ -18,7 +18,7 @@ struct check {
     bool mixes_files; // `native` includes mapped files, since an old snapshot does
 
     // Of a budget that is not met, whichever fits its measure.
-    struct path_groups holders; // by their owners' paths; with a baseline, the most growth first
+    struct path_groups holders; // by their owners' paths
     uint64_t stack_only;        // of `live`: the objects that nothing but stacks and registers hold
     struct pins pins;
     struct class_tally native_owners;
@@ -29,6 +29,9 @@ void check_plan(const struct budget *budget, bool is_strict, struct plan *plan);
 // `baseline` may be NULL.
 bool check_evaluate(struct check *check, struct inspection *inspection, struct inspection *baseline,
                     struct error *error);
+// Puts first, in each evaluated check, the paths through the holders that gained the most.
+bool checks_sort_by_growth(struct check *checks, size_t count, struct inspection *inspection,
+                           struct inspection *baseline, struct error *error);
 void check_free(struct check *check);
 
 static inline bool measure_has_holders(enum measure measure)

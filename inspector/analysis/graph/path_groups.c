@@ -7,6 +7,8 @@ enum {
 static int compare_groups(const void *a, const void *b)
 {
     const struct path_group *left = a, *right = b;
+    if (left->gain != right->gain)
+        return left->gain > right->gain ? -1 : 1;
     int order = left->is_from_stack - right->is_from_stack;
     if (!order)
         order = compare_u64(right->tally.count, left->tally.count);
@@ -18,7 +20,7 @@ struct path_group path_group_of_shape(const struct path_shape *shape)
     bool is_chain = shape->chained >= LEAST_CHAIN && 2 * shape->chained > shape->tally.count;
     return (struct path_group){shape->tally, is_chain ? shape->chained : 0,
                                is_chain ? shape->nearest_chained : shape->nearest,
-                               shape->is_from_stack, shape->hash};
+                               .is_from_stack = shape->is_from_stack};
 }
 
 bool path_groups_find(const struct graph *graph, const struct shortest_paths *paths,
@@ -36,31 +38,13 @@ bool path_groups_find(const struct graph *graph, const struct shortest_paths *pa
         if (is_live && shape->tally.count)
             vector_push(&path_groups->groups, path_group_of_shape(shape));
     }
-    vector_sort(&path_groups->groups, compare_groups);
+    path_groups_sort(path_groups);
     path_tree_free(&tree);
     free(matches);
     return succeeded;
 }
 
-static int64_t gain(const struct path_group *group, const struct map *earlier_counts)
+void path_groups_sort(struct path_groups *path_groups)
 {
-    const uint64_t *earlier = map_find(earlier_counts, group->hash);
-    return (int64_t)(group->tally.count - (earlier ? *earlier : 0));
-}
-
-static int compare_gains(const void *a, const void *b, void *earlier_counts)
-{
-    int64_t left = gain(a, earlier_counts), right = gain(b, earlier_counts);
-    return left == right ? compare_groups(a, b) : left > right ? -1 : 1;
-}
-
-void path_groups_sort_by_growth(struct path_groups *path_groups, const struct path_groups *earlier)
-{
-    struct map counts = {0};
-    VECTOR_EACH(group, &earlier->groups)
-        *map_at(&counts, group->hash) += group->tally.count;
-    if (path_groups->groups.count)
-        qsort_r(path_groups->groups.items, path_groups->groups.count, sizeof(struct path_group),
-                compare_gains, &counts);
-    map_free(&counts);
+    vector_sort(&path_groups->groups, compare_groups);
 }

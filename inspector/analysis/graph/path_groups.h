@@ -9,7 +9,7 @@ struct path_group {
     uint64_t chained; // how many lie beyond the first link of a chain, if most do; otherwise 0
     node_t example;   // the nearest to its root; of the chained ones, if there are any
     bool is_from_stack;
-    uint64_t hash; // of the shape
+    int64_t gain; // 0, unless the caller knows how the group has grown
 };
 
 struct path_groups {
@@ -23,8 +23,8 @@ bool path_groups_find(const struct graph *graph, const struct shortest_paths *pa
                       struct class_pattern pattern, struct path_groups *path_groups,
                       struct error *error);
 
-// Puts first the groups that have gained the most objects since `earlier`.
-void path_groups_sort_by_growth(struct path_groups *path_groups, const struct path_groups *earlier);
+// Sorts the groups again, the highest `gain` first.
+void path_groups_sort(struct path_groups *path_groups);
 
 struct path_group path_group_of_shape(const struct path_shape *shape);
 

@@ -177,30 +177,19 @@ static void group_region(void *context, struct walk *walk)
     }
 }
 
-static uint64_t mix(uint64_t hash, uint64_t more)
-{
-    const uint64_t pair[] = {hash, more};
-    return hash_bytes(pair, sizeof pair);
-}
-
 static void add_shape(struct path_tree *tree, const struct finder *finder,
                       const struct tally *by_mark, node_t node)
 {
     uint32_t number = tree->marks[node] / 2;
     struct turn turn = finder->shapes.items[number];
     struct path_shape shape = tree->shapes.items[tree->index_by_mark[turn.parent]];
-    if (turn.parent) {
-        shape.hash = mix(shape.hash, turn.field);
-    } else {
+    if (!turn.parent) {
         struct root_key key = finder->root_keys.items[turn.field];
-        shape = (struct path_shape){.root_name = key.name,
-                                    .is_from_stack = key.is_from_stack,
-                                    .thread = key.thread,
-                                    .hash = hash_text(finder->root_names.names[key.name])};
+        shape = (struct path_shape){
+            .root_name = key.name, .is_from_stack = key.is_from_stack, .thread = key.thread};
     }
     shape.parent = tree->index_by_mark[turn.parent];
     shape.class_index = turn.class_index;
-    shape.hash = mix(shape.hash, hash_text(graph_type(tree->graph, node)->name));
     shape.nearest = node;
     shape.nearest_chained = NO_NODE;
     shape.tally = by_mark[2 * number];

@@ -18,7 +18,6 @@ struct path_shape {
     uint32_t root_name; // in the tree's `root_names`
     bool is_from_stack;
     int32_t thread; // of a stack root, if the selection parts threads; otherwise NO_THREAD
-    uint64_t hash;  // equal for the same shape in another heap of the same program
 
     node_t nearest;         // the first of its objects that the search reached
     node_t nearest_chained; // the same, of the selected ones whose path goes round a loop

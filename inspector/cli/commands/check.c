@@ -165,6 +165,9 @@ static bool run_checks(struct call *call, struct check *checks)
     for (size_t i = 0; i < call->argument_count; i++)
         if (!check_evaluate(&checks[i], call->inspection, call->compared, call->error))
             return false;
+    if (baseline && !checks_sort_by_growth(checks, call->argument_count, call->inspection,
+                                           call->compared, call->error))
+        return false;
     if (!check_patterns(call, checks))
         return false;
 

@@ -1,18 +1,24 @@
-#include "inspector/analysis/blame/growth.h"
+#include "inspector/analysis/blame/holder_growth.h"
+#include "inspector/analysis/blame/interval.h"
 #include "inspector/analysis/findings/native_owners.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/blame.h"
 #include "inspector/cli/render/columns.h"
 
 enum {
-    HOLDERS_SHOWN = 3,
-    HOLDER_SHARE = 10, // text explains a root with one part in this many of the first one's growth
+    // Text shows the path of a few holders that grew by either amount, and by one part in so many
+    // of what the first did.
+    HOLDERS_SHOWN = 5,
+    LEAST_BYTES = 64 << 10,
+    LEAST_OBJECTS = 20,
+    HOLDER_SHARE = 20,
     // Less is the noise of compiling code and growing stacks.
     LEAST_NATIVE_GROWTH = 16 << 20,
 };
 
 struct difference {
-    growth_list classes, roots;
+    struct holder_growth growth;
+    class_tally_list earlier_classes, later_classes;
     struct memory_growth memory;
     struct class_tally native_owners;
 };
@@ -31,10 +37,11 @@ static struct cell bytes_delta(const void *row, struct cell_context *context)
 
 static void emit_blame(struct emitter *json, const void *row, struct cell_context *context)
 {
-    (void)json;
     const struct growth *growth = row;
     if (growth->blame.path.root)
         show_blame(context->call, &growth->blame, "");
+    else
+        emit_string(json, "pattern", NULL);
 }
 
 static const struct column GROWTH_COLUMNS[] = {
@@ -51,9 +58,9 @@ static const struct column CLASS_COLUMNS[] = {
     {0},
 };
 
-static const struct column ROOT_COLUMNS[] = {
+static const struct column HOLDER_COLUMNS[] = {
     {.columns = GROWTH_COLUMNS},
-    {"name", "Root", UNIT_TEXT, MEMBER(struct growth, name)},
+    {"name", "Holder", UNIT_TEXT, MEMBER(struct growth, name)},
     {.emit = emit_blame},
     {0},
 };
@@ -66,23 +73,84 @@ static void print_total(const struct call *call, const char *title, const growth
                   label_size_change(growth_in_bytes(&total)).text);
 }
 
-static void print_holders(const struct call *call, const growth_list *roots)
+static void print_holders(const struct call *call, const growth_list *holders)
 {
-    for (size_t i = 0; i < min_u64(roots->count, HOLDERS_SHOWN); i++) {
-        const struct growth *root = &roots->items[i];
-        if (!root->blame.path.root ||
-            growth_in_bytes(root) < growth_in_bytes(roots->items) / HOLDER_SHARE)
+    size_t shown = 0;
+    VECTOR_EACH(holder, holders) {
+        int64_t bytes = growth_in_bytes(holder);
+        if (shown == call_rows(call, HOLDERS_SHOWN) || bytes <= 0 ||
+            bytes < growth_in_bytes(holders->items) / HOLDER_SHARE)
             return;
+        if (bytes < LEAST_BYTES && growth_in_count(holder) < LEAST_OBJECTS)
+            continue;
         text_buffer text = {0};
-        text_format(&text, "%s, most of all in ", label_size_change(growth_in_bytes(root)).text);
-        append_holder(&text, call->inspection->graph, &root->blame);
+        text_format(&text, "%s in ", label_size_change(bytes).text);
+        append_holder(&text, call->inspection->graph, &holder->blame);
         text_format(&text, ".");
-        append_advice(&text, root->blame.pattern);
+        append_advice(&text, holder->blame.pattern);
         output_section(call->output, NULL);
-        print_numbered(call->output, i + 1, text.items);
-        show_path(call, &root->blame.path, "     ");
+        print_numbered(call->output, ++shown, text.items);
+        show_path(call, &holder->blame.path, "     ");
         vector_free(&text);
     }
+}
+
+static char *describe_process(const struct heap *heap)
+{
+    const struct provenance *provenance = &heap->provenance;
+    char *name =
+        program_name(provenance->command_line ? provenance->command_line : heap->runtime_name);
+    char *text = provenance->pid ? memory_format("%s, process %d", name, (int)provenance->pid)
+                                 : memory_format("a %s program", name);
+    free(name);
+    return text;
+}
+
+static void show_mismatch(const struct call *call, enum mismatch mismatch)
+{
+    static const char *const NAMES[] = {NULL, "program", "run", "order"};
+    emit_string(call->json, "mismatch", NAMES[mismatch]);
+    char *before = describe_process(call->compared->heap),
+         *after = describe_process(call->inspection->heap);
+    if (mismatch == MISMATCH_ORDER)
+        output_styled(call->output, STYLE_BAD,
+                      "The baseline is the later look, so growth shows as a loss: swap the two.");
+    else if (mismatch)
+        output_styled(call->output, STYLE_BAD,
+                      "These are different %s, so a difference is not growth: the baseline is of "
+                      "%s, and the target is %s.",
+                      mismatch == MISMATCH_RUN ? "runs" : "programs", before, after);
+    free(before);
+    free(after);
+}
+
+static void append_span(text_buffer *text, uint64_t seconds)
+{
+    if (seconds < 120)
+        text_format(text, "%" PRIu64 " s", seconds);
+    else if (seconds < 3600)
+        text_format(text, "%" PRIu64 " min %" PRIu64 " s", seconds / 60, seconds % 60);
+    else
+        text_format(text, "%" PRIu64 " h %" PRIu64 " min", seconds / 3600, seconds / 60 % 60);
+}
+
+static void show_headline(const struct call *call, const growth_list *holders)
+{
+    struct interval interval = interval_between(call->compared->heap, call->inspection->heap);
+    show_mismatch(call, interval.mismatch);
+    text_buffer span = {0};
+    if (interval.has_seconds) {
+        emit_signed(call->json, "seconds", interval.seconds);
+        text_format(&span, ", in ");
+        append_span(&span, llabs(interval.seconds));
+    } else {
+        emit_literal(call->json, "seconds", "null");
+    }
+    struct growth total = growth_total(holders);
+    output_styled(call->output, STYLE_HEADING, "Live heap: %s objects, %s%s",
+                  label_count_change(growth_in_count(&total)).text,
+                  label_size_change(growth_in_bytes(&total)).text, text_string(&span));
+    vector_free(&span);
 }
 
 static void show_memory(const struct call *call, const struct difference *difference)
@@ -122,17 +190,23 @@ static void show_memory(const struct call *call, const struct difference *differ
 
 static void show_difference(const struct call *call, const struct difference *difference)
 {
+    const growth_list *holders = &difference->growth.holders;
+    show_headline(call, holders);
     show_memory(call, difference);
+    if (holders->count)
+        output_section(call->output, NULL);
+    render_table(call, "holders", HOLDER_COLUMNS, ROWS(holders), NULL);
+    if (call->json)
+        render_table(call, "roots", HOLDER_COLUMNS, ROWS(&difference->growth.roots), NULL);
+    else
+        print_holders(call, holders);
+    growth_list classes = growth_by_class(&difference->earlier_classes, &difference->later_classes);
     output_section(call->output, NULL);
     print_total(call,
                 call_has(call, "live") ? "By class, reachable only" : "By class, garbage included",
-                &difference->classes);
-    render_table(call, "classes", CLASS_COLUMNS, ROWS(&difference->classes), NULL);
-    output_section(call->output, NULL);
-    print_total(call, "By holding root", &difference->roots);
-    render_table(call, "roots", ROOT_COLUMNS, ROWS(&difference->roots), NULL);
-    if (!call->json)
-        print_holders(call, &difference->roots);
+                &classes);
+    render_table(call, "classes", CLASS_COLUMNS, ROWS(&classes), NULL);
+    growth_list_free(&classes);
 }
 
 static bool find_baseline(struct call *call, struct plan plan)
@@ -152,9 +226,12 @@ static bool compare(struct call *call, struct difference *difference)
     struct inspection *before = call->compared, *after = call->inspection;
     struct memory_growth memory = difference->memory = growth_of_memory(before, after);
     bool is_mostly_native = memory.native >= LEAST_NATIVE_GROWTH && memory.native > memory.managed;
-    return growth_by_root(before, after, &difference->roots, call->error) &&
-           growth_by_class(before, after, call_has(call, "live"), &difference->classes,
-                           call->error) &&
+    // The baseline's graph is gone before the other is built.
+    bool only_live = call_has(call, "live");
+    return inspection_classes(before, only_live, &difference->earlier_classes, call->error) &&
+           holder_growth_add(&difference->growth, before, call->error) &&
+           holder_growth_finish(&difference->growth, after, call->error) &&
+           inspection_classes(after, only_live, &difference->later_classes, call->error) &&
            (!is_mostly_native ||
             native_owners_find(after, memory.native, &difference->native_owners, call->error));
 }
@@ -167,8 +244,9 @@ static bool run_diff(struct call *call)
         find_baseline(call, plan) && call_inspect(call, plan) && compare(call, &difference);
     if (succeeded)
         show_difference(call, &difference);
-    growth_list_free(&difference.classes);
-    growth_list_free(&difference.roots);
+    holder_growth_free(&difference.growth);
+    vector_free(&difference.earlier_classes);
+    vector_free(&difference.later_classes);
     return succeeded;
 }
 
