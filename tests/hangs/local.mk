@@ -1,12 +1,14 @@
-HANG_TESTS = tests/hangs/test_crashes.py tests/hangs/test_hangs.py
+HANG_TESTS = tests/hangs/test_awaits.py tests/hangs/test_crashes.py tests/hangs/test_hangs.py
 
 TESTS += $(HANG_TESTS)
 EXTRA_DIST += $(HANG_TESTS) \
 	docs/hangs-and-crashes.md \
 	tests/hangs/__init__.py \
+	tests/hangs/Awaits.cs \
 	tests/hangs/Crashes.cs \
 	tests/hangs/Hangs.cs \
 	tests/hangs/Healthy.cs \
+	tests/hangs/Traces.cs \
 	tests/hangs/common.py \
 	tests/hangs/stuck.c
 

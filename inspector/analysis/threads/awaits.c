@@ -4,7 +4,7 @@
 #include "inspector/analysis/threads/kin.h"
 
 enum {
-    MAX_WRAPPINGS = 8
+    MAX_WRAPPINGS = 64
 };
 
 struct builder {
@@ -14,6 +14,8 @@ struct builder {
     struct map by_address;       // of a machine or a task: 1 + its index
     struct map thread_by_object; // whose monitor the thread's event waits on
     struct map method_by_type;
+    address_list awaited;   // by the index of a machine
+    address_list iterators; // the machines of async iterators
 };
 
 static int32_t add_await(struct builder *builder, struct await await)
@@ -63,6 +65,9 @@ static void add_machine(struct builder *builder, node_t node)
             .needs_context = machine.needs_context,
             .runner = machine.state == AWAIT_RUNNING ? find_runner(builder->graph, node) : NULL,
         });
+    vector_push(&builder->awaited, machine.awaited);
+    if (machine_promise(builder->values, object).form == FORM_INLINE)
+        vector_push(&builder->iterators, object.object.address);
     *map_at(&builder->by_address, object.object.address) = index + 1;
     if (machine.task)
         *map_at(&builder->by_address, machine.task) = index + 1;
@@ -143,6 +148,51 @@ static void link_task(struct builder *builder, struct value task)
         link_to(builder, task, continuation);
     for (uint64_t i = 0; i < value_length(several); i++)
         link_to(builder, task, value_element(values, several, i));
+}
+
+static void link_iterator(struct builder *builder, struct value machine)
+{
+    struct values *values = builder->values;
+    struct value promise = machine_promise(values, machine);
+    if (!value_integer_or(values, value_field(values, promise, "_completed"), true))
+        link_to(builder, machine, value_field(values, promise, "_continuationState"));
+}
+
+// A task made by ContinueWith or Unwrap has nothing to do until another ends, so a method that
+// awaits it needs what that one needs.
+static void look_through_continuations(struct builder *builder)
+{
+    struct awaits *awaits = &builder->awaits;
+    struct await *items = awaits->items.items;
+    int32_t *sources = memory_new(awaits->items.count + 1, sizeof *sources); // 1 + an index
+    VECTOR(int32_t) pending = {0};
+    for (int32_t i = 0; i < (int32_t)awaits->items.count; i++) {
+        if (items[i].method || items[i].state != AWAIT_COMPLETION || !items[i].awaits_another) {
+            sources[i] = 1 + i;
+            vector_push(&pending, i);
+        }
+    }
+    while (pending.count) {
+        int32_t inner = pending.items[--pending.count];
+        AWAIT_EACH_LINK(link, awaits, inner)
+        {
+            if (!sources[link->outer]) {
+                sources[link->outer] = sources[inner];
+                vector_push(&pending, link->outer);
+            }
+        }
+    }
+    for (size_t i = 0; i < builder->awaited.count; i++) {
+        int32_t task = known_await(builder, builder->awaited.items[i]);
+        const struct await *source =
+            task != NO_AWAIT && sources[task] ? &items[sources[task] - 1] : NULL;
+        if (source && !source->method && items[i].state == AWAIT_COMPLETION) {
+            items[i].state = source->state;
+            items[i].awaited_class = source->awaited_class;
+        }
+    }
+    vector_free(&pending);
+    free(sources);
 }
 
 static void find_queued_methods(struct builder *builder, const struct pool *pool)
@@ -237,11 +287,16 @@ struct awaits awaits_find(const struct graph *graph, struct values *values, cons
         add_machine(&builder, *node);
     VECTOR_EACH(node, &tasks)
         link_task(&builder, instance_value(graph, values, *node));
+    VECTOR_EACH(iterator, &builder.iterators)
+        link_iterator(&builder, value_at(values, *iterator));
+    look_through_continuations(&builder);
     find_queued_methods(&builder, pool);
     find_task_runners(&builder);
     find_causes(&builder.awaits, waits);
     vector_free(&machines);
     vector_free(&tasks);
+    vector_free(&builder.awaited);
+    vector_free(&builder.iterators);
     map_free(&builder.by_address);
     map_free(&builder.thread_by_object);
     map_free(&builder.method_by_type);

@@ -1,31 +1,44 @@
+// Chains are grown from the inside out, in one pass. Those that read the same so far are merged at
+// each await, so a thousand methods that await a thousand others take no million steps.
 #include "inspector/analysis/threads/chains.h"
 
 #include "support/group.h"
+#include "support/sort.h"
 
-// The tasks between two methods are passed over, but no more than this many from one method.
 enum {
-    MAX_TASKS_PASSED = 64
+    NO_WAY = -1
 };
 
 typedef VECTOR(int32_t) index_list;
 
-// An async method's nearest neighbours that are no plain tasks.
-struct neighbours {
-    size_t first_outer, outer_count; // in `outers`: methods and threads
-    int32_t inner;                   // the first method that it awaits
-    int32_t outer;                   // the first method that awaits it
-    uint64_t visit;                  // the last search or chain that met it; 0 for none
-    bool is_in_a_chain;
+// The inner part of `count` chains, with one example.
+struct way {
+    uint64_t hash, count;
+    int32_t method, innermost; // of the example
+    int32_t inner;             // the same way without `method`
+    int32_t last_blocking;     // the outermost part of it that ends in a method which blocks
+    int32_t next;              // that has arrived at the same await
+};
+
+struct place {
+    int32_t first_way;
+    uint32_t rank;           // every link leads to a lower one, unless it closes a circle
+    uint32_t optional_links; // between the start of the search and here
+    bool is_met;
+    bool leads_on; // to another method, or round in a circle
+    bool blocks;   // a thread, with no other method between them
 };
 
 struct finder {
     const struct awaits *awaits;
     const struct shortest_paths *reachable;
-    struct neighbours *of;
-    index_list outers, path;
-    uint64_t visits;
+    struct place *at;
+    index_list order, pending;
+    VECTOR(struct way) ways;
+    size_t steps_left, methods_left;
+    bool is_whole;
     chain_list chains;
-    struct map numbers, listed_threads;
+    struct map numbers, listed;
 };
 
 static const struct await *await_at(const struct finder *finder, int32_t index)
@@ -33,123 +46,216 @@ static const struct await *await_at(const struct finder *finder, int32_t index)
     return &finder->awaits->items.items[index];
 }
 
-static bool is_first_visit(struct finder *finder, int32_t index)
+enum link_role {
+    LINK_IGNORED,
+    LINK_LEADS_ON,
+    LINK_CLOSES_CIRCLE
+};
+
+// A circle through Task.WhenAny can still be left. `inner` must have its rank.
+static enum link_role role_of(const struct finder *finder, int32_t inner,
+                              const struct await_link *link)
 {
-    bool is_first = finder->of[index].visit != finder->visits;
-    finder->of[index].visit = finder->visits;
-    return is_first;
+    const struct place *from = &finder->at[inner], *to = &finder->at[link->outer];
+    if (!to->rank || to->rank >= from->rank)
+        return from->optional_links + link->is_optional == to->optional_links ? LINK_CLOSES_CIRCLE
+                                                                              : LINK_IGNORED;
+    return await_at(finder, link->outer)->method || to->leads_on ? LINK_LEADS_ON : LINK_IGNORED;
 }
 
-static void note_outer(struct finder *finder, int32_t method, int32_t outer)
+static void give_rank(struct finder *finder, int32_t index)
 {
-    vector_push(&finder->outers, outer);
-    finder->of[method].outer_count++;
-    if (!await_at(finder, outer)->method)
-        return;
-    if (finder->of[method].outer == NO_AWAIT)
-        finder->of[method].outer = outer;
-    if (finder->of[outer].inner == NO_AWAIT)
-        finder->of[outer].inner = method;
+    struct place *place = &finder->at[index];
+    vector_push(&finder->order, index);
+    place->rank = finder->order.count;
+    AWAIT_EACH_LINK(link, finder->awaits, index)
+    {
+        const struct await *outer = await_at(finder, link->outer);
+        place->leads_on |= role_of(finder, index, link) != LINK_IGNORED;
+        place->blocks |= outer->thread || (!outer->method && finder->at[link->outer].blocks);
+    }
 }
 
-static void find_outers(struct finder *finder, int32_t method)
+// A depth-first search outwards.
+static void rank_from(struct finder *finder, int32_t start)
 {
-    int32_t passed[MAX_TASKS_PASSED] = {method};
-    finder->of[method].first_outer = finder->outers.count;
-    finder->visits++;
-    for (size_t next = 0, count = 1; next < count; next++) {
-        AWAIT_EACH_LINK(link, finder->awaits, passed[next])
+    struct visit {
+        int32_t index, link;
+    };
+    VECTOR(struct visit) stack = {0};
+    finder->at[start].is_met = true;
+    vector_push(&stack, (struct visit){start, await_at(finder, start)->first_link});
+    while (stack.count) {
+        struct visit *visit = &stack.items[stack.count - 1];
+        const struct await_link *link = await_link_at(finder->awaits, visit->link);
+        if (!link) {
+            give_rank(finder, stack.items[--stack.count].index);
+            continue;
+        }
+        visit->link = link->next;
+        struct place *outer = &finder->at[link->outer];
+        if (outer->is_met)
+            continue;
+        outer->is_met = true;
+        outer->optional_links = finder->at[visit->index].optional_links + link->is_optional;
+        vector_push(&stack, (struct visit){link->outer, await_at(finder, link->outer)->first_link});
+    }
+    vector_free(&stack);
+}
+
+static bool take_one(struct finder *finder, size_t *left)
+{
+    finder->is_whole &= *left > 0;
+    return *left && (*left)--;
+}
+
+static void add_count(struct finder *finder, uint64_t *count, uint64_t more)
+{
+    finder->is_whole &= more <= INT64_MAX - *count;
+    *count = min_u64(*count + more, INT64_MAX);
+}
+
+static uint64_t mixed(uint64_t hash, uint64_t more)
+{
+    hash = (hash ^ more) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 32;
+}
+
+static bool is_abandoned(const struct finder *finder, int32_t innermost)
+{
+    return !shortest_paths_reach(finder->reachable, await_at(finder, innermost)->node);
+}
+
+static void send(struct finder *finder, struct way way, int32_t outer)
+{
+    way.next = finder->at[outer].first_way;
+    finder->at[outer].first_way = (int32_t)finder->ways.count;
+    vector_push(&finder->ways, way);
+}
+
+static void begin_way(struct finder *finder, int32_t method)
+{
+    const struct await *await = await_at(finder, method);
+    uint64_t hash = await->awaited_class ? hash_text(await->awaited_class) : 0;
+    send(finder,
+         (struct way){.hash = mixed(hash, await->state << 1 | is_abandoned(finder, method)),
+                      .count = 1,
+                      .method = NO_AWAIT,
+                      .innermost = method,
+                      .inner = NO_WAY,
+                      .last_blocking = NO_WAY},
+         method);
+}
+
+// Ways that block different threads stay apart, since they may yet part.
+static void merge_ways(struct finder *finder, int32_t first)
+{
+    struct map kept = {0};
+    struct way *ways = finder->ways.items;
+    for (int32_t at = first, before = NO_WAY; at != NO_WAY; at = ways[at].next) {
+        uint64_t *number = map_at(&kept, mixed(ways[at].hash, ways[at].last_blocking));
+        if (!*number) {
+            *number = 1 + (before = at);
+            continue;
+        }
+        add_count(finder, &ways[*number - 1].count, ways[at].count);
+        ways[before].next = ways[at].next;
+    }
+    map_free(&kept);
+}
+
+static void list_blocked(struct finder *finder, struct chain *chain, int32_t method)
+{
+    uint64_t number = (uint64_t)(chain - finder->chains.items) << 32;
+    if (map_add(&finder->listed, number | method))
+        vector_push(&finder->pending, method);
+    while (finder->pending.count) {
+        int32_t inner = finder->pending.items[--finder->pending.count];
+        AWAIT_EACH_LINK(link, finder->awaits, inner)
         {
             const struct await *outer = await_at(finder, link->outer);
-            if (!is_first_visit(finder, link->outer))
+            if (outer->method || !(outer->thread || finder->at[link->outer].blocks) ||
+                !map_add(&finder->listed, number | link->outer))
                 continue;
-            if (outer->method || outer->thread)
-                note_outer(finder, method, link->outer);
-            else if (count < COUNT_OF(passed))
-                passed[count++] = link->outer;
+            if (outer->thread)
+                vector_push(&chain->blocked, outer->thread);
+            else
+                vector_push(&finder->pending, link->outer);
         }
     }
 }
 
-// Fills `path` with the chain that leads from `inner` to `outer`, by first neighbours otherwise.
-static struct chain trace_path(struct finder *finder, int32_t inner, int32_t outer)
+static bool fill_methods(struct finder *finder, const struct way *last, struct chain *chain)
 {
-    index_list *path = &finder->path;
-    vector_reserve(path, 1);
-    path->items[0] = inner;
-    path->count = 0;
-    finder->visits++;
-    int32_t at = inner;
-    for (; at != NO_AWAIT && path->count < MAX_CHAIN_LENGTH && is_first_visit(finder, at);
-         at = finder->of[at].inner)
-        vector_push(path, at);
-    for (size_t i = 0; i < path->count / 2; i++) {
-        int32_t swapped = path->items[i];
-        path->items[i] = path->items[path->count - 1 - i];
-        path->items[path->count - 1 - i] = swapped;
-    }
-    bool is_cut = at != NO_AWAIT && path->count == MAX_CHAIN_LENGTH;
-    for (at = outer; at != NO_AWAIT && path->count < MAX_CHAIN_LENGTH && is_first_visit(finder, at);
-         at = finder->of[at].outer)
-        vector_push(path, at);
-    VECTOR_EACH(index, path)
-        finder->of[*index].is_in_a_chain = true;
-    is_cut |= at != NO_AWAIT && path->count == MAX_CHAIN_LENGTH;
-    bool is_circular = at != NO_AWAIT && !is_cut;
-    for (; at != NO_AWAIT && !finder->of[at].is_in_a_chain; at = finder->of[at].outer)
-        finder->of[at].is_in_a_chain = true;
-    const struct await *innermost = await_at(finder, path->items[0]);
-    return (struct chain){.is_cut = is_cut,
-                          .is_circular = is_circular,
-                          .innermost = innermost,
-                          .is_abandoned =
-                              !shortest_paths_reach(finder->reachable, innermost->node)};
+    const struct way *ways = finder->ways.items;
+    size_t count = 1;
+    for (const struct way *way = last; way->inner != NO_WAY; way = &ways[way->inner], count++)
+        if (!take_one(finder, &finder->methods_left))
+            return false;
+    vector_reserve(&chain->methods, count);
+    chain->methods.count = count;
+    for (const struct way *way = last; count; way = count ? &ways[way->inner] : NULL)
+        chain->methods.items[--count] = await_at(finder, way->method);
+    return true;
 }
 
-static uint64_t hash_chain(const struct finder *finder, const struct chain *chain)
+static void end_way(struct finder *finder, const struct way *way, bool is_circular)
 {
-    const struct await *innermost = chain->innermost;
-    uint64_t hash = innermost->awaited_class ? hash_text(innermost->awaited_class) : 0;
-    hash +=
-        innermost->state << 3 | chain->is_cut << 2 | chain->is_circular << 1 | chain->is_abandoned;
-    VECTOR_EACH(index, &finder->path)
-        hash = hash * UINT64_C(0x9e3779b97f4a7c15) + hash_text(await_at(finder, *index)->method);
-    return hash;
-}
-
-static void add_chain(struct finder *finder, int32_t inner, int32_t outer)
-{
-    struct chain found = trace_path(finder, inner, outer);
-    uint64_t key = hash_chain(finder, &found);
+    uint64_t key = mixed(way->hash, is_circular);
+    struct chain found = {.is_circular = is_circular,
+                          .is_abandoned = is_abandoned(finder, way->innermost)};
+    if (!map_find(&finder->numbers, key) && !fill_methods(finder, way, &found))
+        return;
     struct chain *chain = vector_group(&finder->chains, &finder->numbers, key);
-    if (!chain->count) {
+    if (!chain->count)
         *chain = found;
-        VECTOR_EACH(index, &finder->path)
-            vector_push(&chain->methods, await_at(finder, *index)->method);
+    add_count(finder, &chain->count, way->count);
+    const struct way *ways = finder->ways.items;
+    for (int32_t at = way->last_blocking; at != NO_WAY && take_one(finder, &finder->methods_left);
+         at = ways[at].inner == NO_WAY ? NO_WAY : ways[ways[at].inner].last_blocking)
+        list_blocked(finder, chain, ways[at].method);
+}
+
+static void pass_on(struct finder *finder, int32_t index, int32_t at)
+{
+    const struct await *await = await_at(finder, index);
+    struct way *way = &finder->ways.items[at];
+    if (await->method) {
+        way->hash = mixed(way->hash, hash_text(await->method));
+        way->method = index;
+        way->last_blocking = finder->at[index].blocks ? at : way->last_blocking;
     }
-    chain->count++;
-    VECTOR_EACH(index, &finder->path) {
-        const struct neighbours *neighbours = &finder->of[*index];
-        // A method that thousands await has had its threads listed with the first of them.
-        if (neighbours->outer_count > 1 && !map_add(&finder->listed_threads, key + *index))
-            continue;
-        for (size_t i = 0; i < neighbours->outer_count; i++) {
-            int32_t waiter = finder->outers.items[neighbours->first_outer + i];
-            const struct heap_thread *thread = await_at(finder, waiter)->thread;
-            if (thread && map_add(&finder->listed_threads, key + waiter))
-                vector_push(&chain->blocked, thread);
+    // A plain task adds nothing, so behind it the way still ends in the last method.
+    struct way onward = *way;
+    if (await->method)
+        onward.inner = at;
+    if (await->method && !finder->at[index].leads_on)
+        end_way(finder, way, false);
+    AWAIT_EACH_LINK(link, finder->awaits, index)
+    {
+        enum link_role role = role_of(finder, index, link);
+        // Past the limit one way still goes on from each await, so that some chains are found.
+        if (at != finder->at[index].first_way && !take_one(finder, &finder->steps_left))
+            break;
+        if (role == LINK_LEADS_ON) {
+            send(finder, onward, link->outer);
+        } else if (role == LINK_CLOSES_CIRCLE) {
+            struct way whole = finder->ways.items[onward.inner];
+            whole.count = onward.count;
+            end_way(finder, &whole, true);
         }
     }
 }
 
-static void add_branches(struct finder *finder, int32_t method)
+static void grow_ways(struct finder *finder, int32_t index)
 {
-    const struct neighbours *neighbours = &finder->of[method];
-    for (size_t i = 0; i < neighbours->outer_count; i++) {
-        int32_t outer = finder->outers.items[neighbours->first_outer + i];
-        if (outer != neighbours->outer && await_at(finder, outer)->method)
-            add_chain(finder, method, outer);
-    }
+    const struct place *place = &finder->at[index];
+    if (place->first_way == NO_WAY && await_at(finder, index)->method)
+        begin_way(finder, index);
+    if (place->first_way != NO_WAY && finder->ways.items[place->first_way].next != NO_WAY)
+        merge_ways(finder, place->first_way);
+    for (int32_t at = place->first_way; at != NO_WAY; at = finder->ways.items[at].next)
+        pass_on(finder, index, at);
 }
 
 static int compare_chains(const void *a, const void *b)
@@ -157,39 +263,39 @@ static int compare_chains(const void *a, const void *b)
     const struct chain *left = a, *right = b;
     int order = compare_u64(right->blocked.count, left->blocked.count);
     order = order ? order : compare_u64(right->count, left->count);
-    return order ? order : compare_u64(left->innermost->node, right->innermost->node);
+    order = order ? order : compare_u64(left->methods.count, right->methods.count);
+    for (size_t i = 0; !order && i < left->methods.count; i++)
+        order = strcmp(left->methods.items[i]->method, right->methods.items[i]->method);
+    return order ? order : compare_u64(left->methods.items[0]->node, right->methods.items[0]->node);
 }
 
-chain_list chains_find(const struct awaits *awaits, const struct shortest_paths *reachable)
+chain_list chains_find(const struct awaits *awaits, const struct shortest_paths *reachable,
+                       bool *is_whole)
 {
     int32_t count = (int32_t)awaits->items.count;
     struct finder finder = {.awaits = awaits,
                             .reachable = reachable,
-                            .of = memory_new(awaits->items.count + 1, sizeof(struct neighbours))};
-    index_list methods = {0};
-    for (int32_t i = 0; i < count; i++) {
-        finder.of[i].inner = finder.of[i].outer = NO_AWAIT;
-        if (await_at(&finder, i)->method)
-            vector_push(&methods, i);
-    }
-    VECTOR_EACH(method, &methods)
-        find_outers(&finder, *method);
-    VECTOR_EACH(method, &methods) {
-        if (finder.of[*method].inner == NO_AWAIT)
-            add_chain(&finder, *method, finder.of[*method].outer);
-        add_branches(&finder, *method);
-    }
-    // What is left awaits itself.
-    VECTOR_EACH(method, &methods)
-        if (!finder.of[*method].is_in_a_chain)
-            add_chain(&finder, *method, finder.of[*method].outer);
+                            .at = memory_new(awaits->items.count + 1, sizeof(struct place)),
+                            .steps_left = MAX_CHAIN_STEPS + awaits->links.count,
+                            .methods_left = MAX_CHAIN_METHODS + awaits->items.count,
+                            .is_whole = true};
+    for (int32_t i = 0; i < count; i++)
+        finder.at[i].first_way = NO_WAY;
+    // What the first round leaves is in a circle, or awaits one.
+    for (int round = 0; round < 2; round++)
+        for (int32_t i = 0; i < count; i++)
+            if (!finder.at[i].is_met && (round || !await_at(&finder, i)->awaits_another))
+                rank_from(&finder, i);
+    for (size_t i = finder.order.count; i-- > 0;)
+        grow_ways(&finder, finder.order.items[i]);
     vector_sort(&finder.chains, compare_chains);
-    vector_free(&methods);
-    vector_free(&finder.outers);
-    vector_free(&finder.path);
+    vector_free(&finder.order);
+    vector_free(&finder.pending);
+    vector_free(&finder.ways);
     map_free(&finder.numbers);
-    map_free(&finder.listed_threads);
-    free(finder.of);
+    map_free(&finder.listed);
+    free(finder.at);
+    *is_whole = finder.is_whole;
     return finder.chains;
 }
 

@@ -10,6 +10,8 @@ enum {
     VOTES_OF_EVENT = 1 << 20,
 };
 
+static const char MESSAGE[] = "_message|message";
+
 struct value exception_inner(struct values *values, struct value exception)
 {
     struct value inner = value_field(values, exception, "_innerException|inner_exception");
@@ -19,13 +21,21 @@ struct value exception_inner(struct values *values, struct value exception)
 
 bool exception_message(struct values *values, struct value exception, text_buffer *text)
 {
-    struct value message = value_field(values, exception, "_message|message");
+    struct value message = value_field(values, exception, MESSAGE);
     text->count = 0;
     if (!value_has_shape(message, SHAPE_STRING))
         return false;
+    // With room for the header, and for a look at the next character.
+    heap_bytes_load_constant(values->heap_bytes, &message.object,
+                             MAX_HEADER_SIZE + sizeof(uint16_t) * MAX_MESSAGE_LENGTH);
     if (!value_append_string(values, message, MAX_MESSAGE_LENGTH, text))
         text_format(text, "...");
     return true;
+}
+
+bool exception_message_is_cut(struct values *values, struct value exception)
+{
+    return value_length(value_field(values, exception, MESSAGE)) > MAX_MESSAGE_LENGTH;
 }
 
 struct candidate {

@@ -39,6 +39,8 @@ bool exceptions_find(struct inspection *inspection, struct values *values,
 struct value exception_inner(struct values *values, struct value exception);
 // Replaces `text`. False if it has no message of its own.
 bool exception_message(struct values *values, struct value exception, text_buffer *text);
+// Whether that gives only the first MAX_MESSAGE_LENGTH characters.
+bool exception_message_is_cut(struct values *values, struct value exception);
 
 const char *exception_state_name(unsigned state);
 

@@ -11,5 +11,6 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/threads/pool.c inspector/analysis/threads/pool.h \
 	inspector/analysis/threads/progress.c inspector/analysis/threads/progress.h \
 	inspector/analysis/threads/stacks.c inspector/analysis/threads/stacks.h \
+	inspector/analysis/threads/trace_names.c inspector/analysis/threads/trace_names.h \
 	inspector/analysis/threads/traces.c inspector/analysis/threads/traces.h \
 	inspector/analysis/threads/waits.c inspector/analysis/threads/waits.h

@@ -2,6 +2,7 @@
 
 // Task.m_stateFlags
 enum {
+    TASK_STARTED = 0x10000,
     TASK_DELEGATE_INVOKED = 0x20000,
     TASK_FAULTED = 0x200000,
     TASK_CANCELED = 0x400000,
@@ -41,11 +42,15 @@ enum await_state task_state(struct values *values, struct value task)
         return AWAIT_DELAY;
     if (text_matches("System.Threading.SemaphoreSlim.*", name))
         return AWAIT_SEMAPHORE;
-    if (text_matches("*.WhenAllPromise*", name) || text_matches("*.CompleteOnInvokePromise*", name))
+    if (text_matches("*.WhenAllPromise*", name) ||
+        text_matches("*.CompleteOnInvokePromise*", name) ||
+        text_matches("*.CompleteOnCountdownPromise*", name))
         return AWAIT_TASKS;
     if (flags & TASK_DELEGATE_INVOKED)
         return AWAIT_WORK;
-    return flags & TASK_WAITING_FOR_ACTIVATION ? AWAIT_COMPLETION : AWAIT_QUEUED;
+    // A continuation keeps the first flag once it is started.
+    return flags & TASK_WAITING_FOR_ACTIVATION && !(flags & TASK_STARTED) ? AWAIT_COMPLETION
+                                                                          : AWAIT_QUEUED;
 }
 
 bool type_is_machine(struct heap *heap, struct heap_type *type)
@@ -66,9 +71,23 @@ static bool is_awaiter(const struct field *field)
            text_matches("$A*", field->name);
 }
 
-// Roslyn clears an awaiter that it has used, but mcs does not, so only a pending task is certain to
-// be the one awaited. True if it has found that.
-static bool read_awaiter(struct values *values, struct value awaiter, struct machine *machine)
+struct value machine_promise(struct values *values, struct value object)
+{
+    return value_field(values, object, "<>v__promiseOfValueOrEnd");
+}
+
+static bool resumes_on_context(struct values *values, struct value awaiter)
+{
+    struct value flag = value_field(values, awaiter, "m_continueOnCapturedContext");
+    if (flag.form == FORM_ABSENT)
+        flag = value_field(values, awaiter, "_value._continueOnCapturedContext");
+    return value_integer_or(values, flag, 1);
+}
+
+// True if this is certainly the one awaited. Roslyn clears an awaiter that it has used, but mcs
+// does not, so there only a pending task is certain.
+static bool read_awaiter(struct values *values, struct value awaiter, bool is_cleared_after_use,
+                         struct machine *machine)
 {
     struct value task = value_field(values, awaiter, "m_task|_task");
     if (task.form == FORM_ABSENT)
@@ -76,19 +95,25 @@ static bool read_awaiter(struct values *values, struct value awaiter, struct mac
     if (task.form == FORM_NULL || awaiter.form == FORM_NULL)
         return false;
     bool is_pending = task_is_pending(values, task);
-    bool is_done = !is_pending && value_is_a(values, task, "System.Threading.Tasks.Task");
+    struct value has_item = value_field(values, machine_promise(values, task), "_completed");
+    bool is_done = !is_pending && (value_is_a(values, task, "System.Threading.Tasks.Task") ||
+                                   value_integer_or(values, has_item, false));
+    bool is_certain = is_pending || (is_cleared_after_use && task.form == FORM_OBJECT);
     if (is_pending) {
         machine->state = task_state(values, task);
+        machine->awaited = task.object.address;
+    } else if (is_certain) {
+        machine->state = is_done ? AWAIT_READY : AWAIT_OTHER;
+        machine->needs_context = is_done && resumes_on_context(values, awaiter);
     } else if (machine->state == AWAIT_OTHER) {
         return false;
     } else if (!is_done && !value_is_a(values, awaiter, "*.YieldAwaitable.YieldAwaiter")) {
         machine->state = AWAIT_OTHER;
     } else {
-        machine->needs_context |= value_integer_or(
-            values, value_field(values, awaiter, "m_continueOnCapturedContext"), 1);
+        machine->needs_context |= resumes_on_context(values, awaiter);
     }
     machine->awaited_class = value_class_name(task.form == FORM_OBJECT ? task : awaiter);
-    return is_pending;
+    return is_certain;
 }
 
 // The builders of Task and of ValueTask each wrap another.
@@ -122,8 +147,12 @@ bool machine_read(struct values *values, struct value object, struct machine *ma
     for (uint32_t i = 0; i < count; i++)
         if (is_awaiter(&fields[i]) &&
             read_awaiter(values, value_follow(values, value_field_slot(values, object, &fields[i])),
-                         machine))
+                         counter.form != FORM_INLINE, machine))
             break;
+    // With a timeout or a token, WaitAsync awaits either of two tasks.
+    if (machine->state == AWAIT_TASKS &&
+        text_matches("System.Threading.SemaphoreSlim.*", object.object.type->name))
+        machine->state = AWAIT_SEMAPHORE;
     return true;
 }
 

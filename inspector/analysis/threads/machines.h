@@ -19,7 +19,8 @@ enum await_state {
 };
 
 struct machine {
-    address_t task; // its own; 0 for an `async void`
+    address_t task;    // its own; 0 for an `async void`
+    address_t awaited; // the pending task, if it awaits one
     enum await_state state;
     const char *awaited_class; // of the task or the awaiter; may be NULL
     bool needs_context;        // it resumes on the SynchronizationContext that it was started on
@@ -28,6 +29,8 @@ struct machine {
 bool type_is_machine(struct heap *heap, struct heap_type *type);
 // False if the method has returned.
 bool machine_read(struct values *values, struct value object, struct machine *machine);
+// Of an async iterator, the struct through which it hands each item to the method that awaits it.
+struct value machine_promise(struct values *values, struct value object);
 // From "Shop.Api.<Save>d__3", "Shop.Api.Save".
 const char *machine_method_name(struct arena *arena, const char *class_name);
 

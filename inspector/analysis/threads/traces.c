@@ -1,5 +1,6 @@
 #include "inspector/analysis/threads/traces.h"
 
+#include "inspector/analysis/threads/trace_names.h"
 #include "support/parallel.h"
 
 enum {
@@ -19,17 +20,35 @@ bool exception_was_thrown(struct values *values, struct value exception)
            value_field(values, exception, "captured_traces").form == FORM_OBJECT;
 }
 
-// The code of a dynamic method or of an unloaded app domain may be gone.
-static void add_frame(struct heap *heap, method_list *frames, const char *name, address_t ip)
+struct tracer {
+    struct values *values;
+    method_list frames;
+    size_t met; // with those that are hidden
+};
+
+static bool has_room(struct tracer *tracer)
 {
-    if (frames->count < MAX_FRAMES)
-        vector_push(frames, name ? name : arena_format(&heap->arena, ADDRESS_FORMAT, ip));
+    if (tracer->met++ < MAX_FRAMES)
+        return true;
+    values_add_gap(tracer->values, "an exception's stack is too deep, so its end is left out");
+    return false;
 }
 
-static void add_captured(struct values *values, struct value stack, method_list *frames)
+// The code of a dynamic method or of an unloaded app domain may be gone.
+static void add_frame(struct tracer *tracer, const char *name, address_t ip)
 {
+    struct heap *heap = tracer->values->heap;
+    name = name ? trace_frame_name(&heap->arena, name)
+                : arena_format(&heap->arena, ADDRESS_FORMAT, ip);
+    if (name)
+        vector_push(&tracer->frames, name);
+}
+
+static void add_captured(struct tracer *tracer, struct value stack)
+{
+    struct values *values = tracer->values;
     struct value captured = value_field(values, stack, "frames");
-    for (uint64_t i = 0; i < value_length(captured) && frames->count < MAX_FRAMES; i++) {
+    for (uint64_t i = 0; i < value_length(captured) && has_room(tracer); i++) {
         struct value frame = value_element(values, captured, i);
         address_t start = value_integer_or(values, value_field(values, frame, "methodAddress"), 0);
         const char *name = heap_native_name(values->heap, NATIVE_CODE, start);
@@ -37,36 +56,63 @@ static void add_captured(struct values *values, struct value stack, method_list 
             name = value_native_name(values, value_field(values, frame, "methodBase.mhandle"),
                                      NATIVE_METHOD);
         if (name || start)
-            add_frame(values->heap, frames, name, start);
+            add_frame(tracer, name, start);
     }
 }
 
-static void add_recorded(struct values *values, struct value words, method_list *frames)
+static void add_recorded(struct tracer *tracer, struct value words)
 {
-    struct heap *heap = values->heap;
-    uint64_t stride = heap->execution.trace_entry_words;
+    struct values *values = tracer->values;
+    uint64_t stride = values->heap->execution.trace_entry_words;
     if (!stride || !value_is_a(values, words, "System.IntPtr[]"))
         return;
-    for (uint64_t i = 0; i + stride <= value_length(words) && frames->count < MAX_FRAMES;
+    heap_bytes_load_constant(values->heap_bytes, &words.object, words.object.size);
+    int64_t ip;
+    for (uint64_t i = 0; i + stride <= value_length(words) && has_room(tracer) &&
+                         value_integer(values, value_element(values, words, i), &ip);
          i += stride) {
-        address_t ip = value_integer_or(values, value_element(values, words, i), 0);
-        const char *name = heap_native_name(heap, NATIVE_CODE, ip);
+        const char *name = heap_native_name(values->heap, NATIVE_CODE, ip);
         // An interpreted method has no machine code.
         if (!name && stride > CODE_RECORD_WORD)
             name = value_native_name(values, value_element(values, words, i + CODE_RECORD_WORD),
                                      NATIVE_CODE_RECORD);
-        add_frame(heap, frames, name, ip);
+        add_frame(tracer, name, ip);
     }
+}
+
+// An exception that was serialized, as between app domains, keeps its stack as text.
+static bool add_written(struct tracer *tracer, struct value string)
+{
+    if (!value_has_shape(string, SHAPE_STRING))
+        return false;
+    struct values *values = tracer->values;
+    text_buffer text = {0};
+    heap_bytes_load_constant(values->heap_bytes, &string.object, string.object.size);
+    value_append_string(values, string, UINT64_MAX, &text);
+    for (const char *line = text_string(&text), *end; *line && has_room(tracer);
+         line = end + (*end != 0)) {
+        end = strchrnul(line, '\n');
+        const char *name = trace_line_method(&values->heap->arena, line, end - line);
+        if (name)
+            add_frame(tracer, name, 0);
+    }
+    vector_free(&text);
+    return true;
 }
 
 method_list exception_trace(struct values *values, struct value exception)
 {
-    method_list frames = {0};
+    struct tracer tracer = {.values = values};
+    add_written(&tracer, value_field(values, exception, "_remoteStackTraceString"));
+    struct value words = value_field(values, exception, IPS);
+    if (words.form != FORM_OBJECT &&
+        add_written(&tracer, value_field(values, exception, "_stackTraceString")))
+        return tracer.frames;
     struct value earlier = value_field(values, exception, "captured_traces");
-    for (uint64_t i = 0; i < min_u64(value_length(earlier), MAX_FRAMES); i++)
-        add_captured(values, value_element(values, earlier, i), &frames);
-    add_recorded(values, value_field(values, exception, IPS), &frames);
-    return frames;
+    for (uint64_t i = 0; i < value_length(earlier) && has_room(&tracer); i++)
+        add_captured(&tracer, value_element(values, earlier, i));
+    add_recorded(&tracer, words);
+    return tracer.frames;
 }
 
 struct search {

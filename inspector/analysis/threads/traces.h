@@ -10,7 +10,8 @@ typedef VECTOR(const char *) method_list;
 bool type_is_exception(struct heap *heap, struct heap_type *type);
 
 bool exception_was_thrown(struct values *values, struct value exception);
-// One that was rethrown with ExceptionDispatchInfo, as `await` does, has its earlier stacks first.
+// One that was rethrown with ExceptionDispatchInfo, as `await` does, has its earlier stacks first,
+// and so has one that came from another app domain.
 method_list exception_trace(struct values *values, struct value exception);
 
 // Asks for the name of every frame of every exception, so that a snapshot keeps them.

@@ -310,7 +310,8 @@ static void note_loaded(range_list *loaded, struct range offsets)
     loaded->count += 1 - (end - first);
 }
 
-static bool load_large(struct heap_bytes *heap_bytes, size_t index, struct range offsets)
+static bool load_large(struct heap_bytes *heap_bytes, size_t index, struct range offsets,
+                       bool may_read)
 {
     struct large_bytes *large = &heap_bytes->large[index];
     struct large_object object = heap_bytes->heap->large.items[index];
@@ -319,7 +320,7 @@ static bool load_large(struct heap_bytes *heap_bytes, size_t index, struct range
     offsets = range_overlap(offsets, body);
     if (!range_size(offsets) || is_loaded(large, offsets))
         return true;
-    if (heap_bytes->target_has_resumed)
+    if (!may_read)
         return false;
     if (large->capacity < object.size) {
         uint8_t last;
@@ -350,7 +351,7 @@ bool heap_bytes_load_part(struct heap_bytes *heap_bytes, struct object *object,
     if (object->space != SPACE_LARGE)
         return true;
     size_t index = vector_count_starting_by(&heap_bytes->heap->large, object->address) - 1;
-    bool succeeded = load_large(heap_bytes, index, offsets);
+    bool succeeded = load_large(heap_bytes, index, offsets, !heap_bytes->target_has_resumed);
     object->bytes = heap_bytes->large[index].bytes;
     // After the resume no read was tried, and the caller knows best what is then missing.
     if (!succeeded && !heap_bytes->target_has_resumed)
@@ -361,4 +362,24 @@ bool heap_bytes_load_part(struct heap_bytes *heap_bytes, struct object *object,
 bool heap_bytes_load(struct heap_bytes *heap_bytes, struct object *object)
 {
     return heap_bytes_load_part(heap_bytes, object, (struct range){0, UINT64_MAX});
+}
+
+// A large object never moves, so if its start is as it was in the pause, it has not been freed.
+void heap_bytes_load_constant(struct heap_bytes *heap_bytes, const struct object *object,
+                              uint64_t size)
+{
+    if (object->space != SPACE_LARGE || !heap_bytes->target_has_resumed)
+        return;
+    size_t index = vector_count_starting_by(&heap_bytes->heap->large, object->address) - 1;
+    struct large_bytes *large = &heap_bytes->large[index];
+    struct range offsets = {0, size};
+    if (!large->bytes || load_large(heap_bytes, index, offsets, false))
+        return;
+    load_large(heap_bytes, index, offsets, true);
+    uint8_t header[MAX_HEADER_SIZE];
+    if (target_read(heap_bytes->target, object->address, header, sizeof header) < sizeof header ||
+        memcmp(header, large->bytes, sizeof header) != 0) {
+        large->is_whole = false;
+        large->loaded.count = 0;
+    }
 }

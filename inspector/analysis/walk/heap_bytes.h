@@ -94,6 +94,10 @@ bool heap_bytes_has_region(const struct heap_bytes *heap_bytes, address_t addres
 bool heap_bytes_load_part(struct heap_bytes *heap_bytes, struct object *object,
                           struct range offsets);
 bool heap_bytes_load(struct heap_bytes *heap_bytes, struct object *object);
+// Lets those two succeed after the resume, for the first `size` bytes of an object that the program
+// cannot change, such as a string. It reads them now, unless the object has been freed.
+void heap_bytes_load_constant(struct heap_bytes *heap_bytes, const struct object *object,
+                              uint64_t size);
 
 // Holds all of a snapshot to its checksums, and adds a gap if it is damaged. False if cancelled.
 bool heap_bytes_check_file(struct heap_bytes *heap_bytes, struct error *error);

@@ -19,6 +19,16 @@ static struct details read_details(struct values *values, const struct exception
     return details;
 }
 
+// For an exception that is shown.
+static void note_cut_message(struct values *values, const struct exception *exception)
+{
+    if (exception_message_is_cut(values, value_of_object(values, &exception->object)))
+        values_add_gap(values,
+                       "a message is cut at %s characters; `print ADDRESS._message --limit 0` "
+                       "shows all of it",
+                       label_count(MAX_MESSAGE_LENGTH).text);
+}
+
 static void free_details(struct details *details)
 {
     vector_free(&details->message);
@@ -29,6 +39,7 @@ static void emit_exception(struct emitter *json, struct values *values,
                            const struct exception *exception)
 {
     struct details details = read_details(values, exception);
+    note_cut_message(values, exception);
     emit_object(json, NULL);
     emit_address(json, "address", exception->object.address);
     emit_string(json, "class", exception->object.type->name);
@@ -57,6 +68,7 @@ static void print_exception(const struct call *call, const struct exception *exc
 {
     const struct output *output = call->output;
     struct details details = read_details(call->values, exception);
+    note_cut_message(call->values, exception);
     text_buffer message = {0};
     text_append_printable(&message, text_string(&details.message), details.message.count);
     output_line(output, "  %s%s %s%s%s", exception->is_inner ? "caused by " : "",

@@ -25,40 +25,57 @@ static void show_pool(const struct call *call, const struct pool *pool)
 
 static void emit_chain(struct emitter *json, const struct chain *chain)
 {
+    const struct await *innermost = chain->methods.items[0];
     emit_object(json, NULL);
     emit_unsigned(json, "count", chain->count);
     emit_array(json, "methods");
     VECTOR_EACH(method, &chain->methods)
-        emit_string(json, NULL, *method);
+        emit_string(json, NULL, (*method)->method);
     emit_array_end(json);
-    emit_string(json, "awaiting", chain->innermost->awaited_class);
-    emit_string(json, "state", await_state_name(chain->innermost->state));
+    emit_string(json, "awaiting", innermost->awaited_class);
+    emit_string(json, "state", await_state_name(innermost->state));
     emit_boolean(json, "abandoned", chain->is_abandoned);
     emit_boolean(json, "circular", chain->is_circular);
     emit_threads(json, "blocked", NULL, &chain->blocked);
     emit_object_end(json);
 }
 
+// Of a long chain, shows both ends.
+static void print_methods(const struct output *output, const struct chain *chain)
+{
+    const struct await *const *methods = chain->methods.items;
+    size_t count = chain->methods.count, lines = 1, left_out = 0;
+    for (size_t i = 1; i < count; i++)
+        lines += methods[i]->method != methods[i - 1]->method;
+    for (size_t i = 0, line = 0, run; i < count; i += run, line++) {
+        for (run = 1; i + run < count && methods[i + run]->method == methods[i]->method;)
+            run++;
+        if (line >= output->row_limit && lines - line > output->row_limit) {
+            left_out += run;
+            continue;
+        }
+        if (left_out)
+            output_styled(output, STYLE_FAINT, "  ... %s more (--limit 0 shows all)",
+                          label_count(left_out).text);
+        left_out = 0;
+        output_line(output, "  async  %s%s%s", methods[i]->method, run > 1 ? "  x " : "",
+                    run > 1 ? label_count(run).text : "");
+    }
+}
+
 static void print_chain(const struct call *call, const struct chain *chain)
 {
     const struct output *output = call->output;
+    const struct await *innermost = chain->methods.items[0];
     text_buffer text = {0};
-    if (chain->is_circular && chain->innermost->awaits_another)
+    if (chain->is_circular && innermost->awaits_another)
         text_format(&text, "itself, and so can never finish");
     else
-        append_awaited(&text, call->inspection->heap, chain->innermost);
+        append_awaited(&text, call->inspection->heap, innermost);
     output_section(output, NULL);
     output_styled(output, STYLE_HEADING, "%s for %s",
                   label_counted(chain->count, "chain waits", "chains wait").text, text.items);
-    for (size_t i = 0, run; i < chain->methods.count; i += run) {
-        for (run = 1; i + run < chain->methods.count; run++)
-            if (chain->methods.items[i + run] != chain->methods.items[i])
-                break;
-        output_line(output, "  async  %s%s%s", chain->methods.items[i], run > 1 ? "  x " : "",
-                    run > 1 ? label_count(run).text : "");
-    }
-    if (chain->is_cut)
-        output_styled(output, STYLE_FAINT, "  ... and more");
+    print_methods(output, chain);
     if (chain->is_abandoned)
         output_line(output, "  abandoned: nothing that is alive can resume it");
     text.count = 0;
@@ -140,7 +157,10 @@ static bool run_tasks(struct call *call)
     if (!reachable)
         return false;
     struct blockage blockage = blockage_find(graph, call_values(call), true);
-    chain_list chains = chains_find(&blockage.awaits, reachable);
+    bool is_whole;
+    chain_list chains = chains_find(&blockage.awaits, reachable, &is_whole);
+    if (!is_whole)
+        values_add_gap(call->values, "the awaits form too many different chains to count them all");
     show_pool(call, &blockage.pool);
     show_chains(call, &chains);
     show_blocked_threads(call, &blockage);
