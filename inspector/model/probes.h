@@ -60,6 +60,7 @@ struct nursery_use {
 enum pause_probe {
     PROBE_PAUSE_BEGINS,
     PROBE_WORLD_STOPPED,
+    PROBE_COLLECTS,    // in each collection, and as concurrent marking begins
     PROBE_PAUSE_ENDED, // the only one that every collector has
     PAUSE_PROBE_COUNT,
 };
@@ -67,11 +68,12 @@ enum pause_probe {
 struct pause {
     uint64_t collection; // numbered as pin_queue.collection is; the last, if the pause had two
     uint32_t generation;
-    bool collected_nothing; // the world also stops for other work, such as unloading a domain
-    uint64_t began_ns;      // since 1970
-    uint64_t pause_ns;      // all of it
-    uint64_t suspend_ns;    // the part that went to stopping threads
-    uint64_t heap_bytes;    // that the three spaces have from the system afterwards
+    uint64_t collections; // 0 if the world stopped for other work, such as unloading a domain
+    uint64_t missed;      // collections since the pause before, whose own pauses were not seen
+    uint64_t began_ns;    // since 1970
+    uint64_t pause_ns;    // all of it
+    uint64_t suspend_ns;  // the part that went to stopping threads
+    uint64_t heap_bytes;  // that the three spaces have from the system afterwards; 0 if unknown
 };
 
 struct collector_progress {

@@ -49,6 +49,18 @@ class Records(PuppetTest):
         self.assertEqual(document["dropped"], 94)
         self.assertEqual([row["count"] for row in document["classes"]], [100, 7, 3])
 
+    def test_records_that_found_no_room_make_the_answer_partial(self):
+        puppet = self.start(RECORD_PROMOTIONS | RECORD_SITES | RECORD_TRACE,
+                            env={"TENURE_OPTIONS": "record-capacity=2"})
+        number = puppet.do("trace")
+        puppet.do("handle", PINNED, puppet.do("new", "Traced"))
+        for name in "First", "Second", "Third":
+            puppet.rooted(name, "chain", name, 5)
+        puppet.do_each([("collect", MINOR)] * 100)
+        for command in ["promotions"], ["sites"], ["trace", number]:
+            self.assertIn("had no room for", harness.run(puppet.live, command, status=4).stderr)
+            self.assertFalse(puppet.query(command, status=4)["complete"])
+
     def test_sites_and_jitting_frames(self):
         puppet = self.start(RECORD_SITES)
         puppet.do_each([

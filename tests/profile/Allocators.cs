@@ -3,6 +3,9 @@
 //   counts        the bytes so far of each site, by its method's name
 //   rest          ends the threads
 //   minor, major  a collection, on a thread that is new
+//   minors N      that many, quickly; also `majors N`
+//   collections   how many there have been
+//   unload        unloads an app domain, which stops the world to collect nothing
 //   stall MS      a collection that takes MS to stop one thread
 //   compile       has the JIT run a static constructor that allocates
 using System;
@@ -170,7 +173,9 @@ static class Allocators {
         threads.Last().Start();
     }
 
-    static string Counts() {
+    static string Counts(string request) {
+        if (request == "collections")
+            return "{\"all\": " + (GC.CollectionCount(0) + GC.CollectionCount(1)) + "}";
         return "{" + string.Join(", ", Sites.Names.Select((name, i) =>
             "\"" + name + "\": " + counted.Sum(sites => sites.bytes[i]))) + "}";
     }
@@ -204,7 +209,7 @@ static class Allocators {
 
     static void Main() {
         Console.WriteLine("ready");
-        for (string line; (line = Console.ReadLine()) != null; Console.WriteLine(Counts())) {
+        for (string line; (line = Console.ReadLine()) != null; Console.WriteLine(Counts(line))) {
             string[] words = line.Split(new[] {' '});
             switch (words[0]) {
             case "run":
@@ -218,6 +223,9 @@ static class Allocators {
                 break;
             case "minor": Collect(0); break;
             case "major": Collect(1); break;
+            case "minors": Repeat(int.Parse(words[1]), () => GC.Collect(0)); break;
+            case "majors": Repeat(int.Parse(words[1]), () => GC.Collect(1)); break;
+            case "unload": AppDomain.Unload(AppDomain.CreateDomain("brief")); break;
             case "stall": Stall(int.Parse(words[1])); break;
             case "compile": UseTable(); break;
             }

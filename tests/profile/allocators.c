@@ -186,6 +186,11 @@ static void obey(const char *request)
         is_resting = false;
     } else if (strcmp(request, "minor") == 0) {
         collect_on_new_thread(TENURE_MINOR);
+    } else if (strcmp(request, "minors") == 0) {
+        tenure_thread *thread = tenure_attach("collector");
+        for (long left = strtol(strtok(NULL, " \n"), NULL, 10); left > 0; left--)
+            tenure_collect(thread, TENURE_MINOR);
+        tenure_detach(thread);
     } else if (strcmp(request, "major") == 0) {
         collect_on_new_thread(TENURE_MAJOR);
     } else if (strcmp(request, "stall") == 0) {

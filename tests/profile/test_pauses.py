@@ -3,6 +3,7 @@
 import datetime
 import json
 import re
+import signal
 import time
 
 import harness
@@ -20,7 +21,24 @@ def seconds_of(timestamp):
     return datetime.datetime.strptime(timestamp, "%Y-%m-%dT%H:%M:%S.%f%z").timestamp()
 
 
+def unseen(watcher):
+    counts = re.findall(r"([\d,]+) collections? (?:before this one )?passed", watcher.messages)
+    return sum(int(count.replace(",", "")) for count in counts)
+
+
 class Timing:
+    def while_stopped(self, watcher, target, *requests):
+        watcher.process.send_signal(signal.SIGSTOP)
+        for request in requests:
+            target.request(request)
+        watcher.process.send_signal(signal.SIGCONT)
+
+    def assert_numbered(self, seen, last):
+        """Each pause accounts for all the collections since the one before."""
+        for pause in seen:
+            last += pause["missed"] + pause["collections"]
+            self.assertEqual(pause["collection"], last)
+
     def assert_timed_since(self, start, events):
         times = [start - 0.001, *(seconds_of(event["time"]) for event in events), time.time()]
         self.assertEqual(times, sorted(times))
@@ -70,8 +88,62 @@ class Pauses(Timing, OnMono):
         for label in "in minor collections", "stopping threads", "restarting threads", "paused":
             self.assertRegex(text, rf"\ntotal time {label} +[\d.]+ m?s\n")
 
+    def test_those_seen_and_those_missed_are_all(self):
+        target = self.start()
+        before = target.request("collections")["all"]
+        watcher = self.follow(target, "--json", "pauses")
+        target.request("majors 100")
+        self.while_stopped(watcher, target, "minors 1500")
+        target.request("minors 50")
+        seen = json_lines(watcher.interrupt(status=4))
+        self.assertEqual(len(seen) + unseen(watcher), 1650)
+        self.assertEqual(target.request("collections")["all"] - before, 1650)
+        self.assert_numbered(seen, before)
+
+    def test_a_stop_that_collects_nothing_has_no_generation_even_if_read_late(self):
+        target = self.start()
+        before = target.request("collections")["all"]
+        watcher = self.follow(target, "--json", "pauses")
+        self.while_stopped(watcher, target, "unload", "minors 2")
+        after = target.request("collections")["all"]
+        seen = json_lines(watcher.interrupt())
+        self.assertEqual([(each["generation"], each["collections"]) for each in seen[-4:]],
+                         [(None, 0), (1, 1), (0, 1), (0, 1)])  # a major one ends the unloading
+        self.assertEqual(seen[-1]["collection"], after)
+        self.assert_numbered(seen, before)
+
+    def test_concurrent_collections_are_not_taken_for_missed_ones(self):
+        target = self.start(env={"MONO_GC_PARAMS": "major=marksweep-conc"})
+        before = target.request("collections")["all"]
+        watcher = self.follow(target, "--json", "pauses")
+        target.request("run large slow")
+        while target.request("collections")["all"] < before + 60:
+            let_work(target, 0.02)
+        target.request("rest")
+        target.request("major")
+        after = target.request("collections")["all"]
+        seen = json_lines(watcher.interrupt())
+        self.assertEqual(seen[-1]["collection"], after)
+        self.assert_numbered(seen, before)
+
 
 class TenurePauses(Timing, OnTenure):
+    def test_those_seen_and_those_missed_are_all(self):
+        target = self.start()
+        watcher = self.follow(target, "--json", "pauses")
+        self.while_stopped(watcher, target, "minors 8000")
+        target.request("minors 50")
+        seen = json_lines(watcher.interrupt(status=4))
+        self.assertEqual(len(seen) + unseen(watcher), 8050)
+        self.assert_numbered(seen, 0)
+
+    def test_watch_counts_what_it_skips_for_a_slow_reader(self):
+        target = self.start()
+        watcher = self.follow(target, "--json", "watch")
+        target.request("minors 2500")
+        seen = json_lines(watcher.interrupt(status=4))
+        self.assertEqual(len(seen) + unseen(watcher), 2500)
+
     def test_each_agrees_with_the_statistics(self):
         target, start = self.start(), time.time()
         watcher = self.follow(target, "--json", "pauses", "--count", 3)

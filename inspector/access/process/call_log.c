@@ -22,6 +22,7 @@ struct call_log {
     VECTOR(struct perf_ring) rings;
     VECTOR(int) descriptors;
     probe_hit_list unread;
+    uint64_t latest_ns; // in the ring that is being read
 };
 
 static void disarm_all(struct call_log *log)
@@ -167,6 +168,7 @@ bool call_log_check(const struct call_log *log, struct error *error)
 static void add_call(void *context, struct perf_sample *sample)
 {
     struct call_log *log = context;
+    log->latest_ns = sample->hit.time_ns;
     for (unsigned i = 0; i < log->functions.count; i++) {
         sample->hit.probe = i;
         if (log->functions.items[i] == sample->hit.registers.pc &&
@@ -181,21 +183,27 @@ static int compare_times(const void *a, const void *b)
     return compare_u64(left->time_ns, right->time_ns);
 }
 
-void call_log_read(struct call_log *log, probe_hit_list *calls)
+bool call_log_read(struct call_log *log, probe_hit_list *calls)
 {
     const struct arch *arch = target_arch(log->target);
     uint64_t sample_type = perf_recording_breakpoint(arch, 0).sample_type;
-    uint64_t now_ns = clock_nanoseconds();
-    VECTOR_EACH(ring, &log->rings)
-        perf_ring_drain(ring, arch, sample_type, add_call, log);
+    uint64_t now_ns = clock_nanoseconds(), whole_until_ns = UINT64_MAX;
+    VECTOR_EACH(ring, &log->rings) {
+        log->latest_ns = 0;
+        if (!perf_ring_drain(ring, arch, sample_type, add_call, log))
+            whole_until_ns = min_u64(whole_until_ns, log->latest_ns);
+    }
     vector_sort(&log->unread, compare_times);
     // A later call has to wait, since one before it may have gone to a ring that we had just read.
     size_t kept = calls->count = 0;
     VECTOR_EACH(call, &log->unread) {
+        if (call->time_ns > whole_until_ns)
+            break;
         if (call->time_ns <= now_ns)
             vector_push(calls, *call);
         else
             log->unread.items[kept++] = *call;
     }
     log->unread.count = kept;
+    return whole_until_ns == UINT64_MAX;
 }

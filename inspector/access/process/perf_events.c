@@ -17,6 +17,7 @@
 enum {
     MOST_LOCKED_BYTES = 256 << 20, // even where there is no limit
     SPARE_RINGS = 8,
+    LARGEST_STACKLESS_RECORD = 512,
 };
 
 static struct perf_event_attr user_event(uint32_t type)
@@ -236,13 +237,14 @@ static bool parse_sample(struct record_cursor *cursor, const struct arch *arch,
     return cursor->next;
 }
 
-void perf_ring_drain(struct perf_ring *ring, const struct arch *arch, uint64_t sample_type,
+bool perf_ring_drain(struct perf_ring *ring, const struct arch *arch, uint64_t sample_type,
                      perf_sample_visitor *visit, void *context)
 {
     const uint8_t *records = (const uint8_t *)ring->header + our_page_size();
     uint64_t head = __atomic_load_n(&ring->header->data_head, __ATOMIC_ACQUIRE);
     uint8_t joined[UINT16_MAX];
-    for (uint64_t tail = ring->header->data_tail; tail < head;) {
+    uint64_t first = ring->header->data_tail;
+    for (uint64_t tail = first; tail < head;) {
         size_t offset = tail % ring->size, before_end = ring->size - offset;
         struct perf_event_header record;
         memcpy(&record, records + offset, sizeof record);
@@ -260,5 +262,8 @@ void perf_ring_drain(struct perf_ring *ring, const struct arch *arch, uint64_t s
             visit(context, &sample);
         tail += record.size;
     }
-    __atomic_store_n(&ring->header->data_tail, head, __ATOMIC_RELEASE);
+    __atomic_store_n(&ring->header->data_tail, head, __ATOMIC_SEQ_CST);
+    // The kernel's own notice of a loss comes only with the next sample, if there ever is one.
+    head = __atomic_load_n(&ring->header->data_head, __ATOMIC_SEQ_CST);
+    return head - first + LARGEST_STACKLESS_RECORD <= ring->size;
 }

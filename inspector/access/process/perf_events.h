@@ -51,8 +51,9 @@ struct perf_sample {
 
 typedef void perf_sample_visitor(void *context, struct perf_sample *sample);
 
-// Visits the samples written since the last call. `sample_type` is that of the ring's events.
-void perf_ring_drain(struct perf_ring *ring, const struct arch *arch, uint64_t sample_type,
+// Visits the samples written since the last call. `sample_type` is that of the ring's events. False
+// if the ring had filled up, so that later ones may be lost.
+bool perf_ring_drain(struct perf_ring *ring, const struct arch *arch, uint64_t sample_type,
                      perf_sample_visitor *visit, void *context);
 
 #endif

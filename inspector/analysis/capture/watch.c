@@ -3,6 +3,7 @@
 #include "inspector/access/process/breakpoint.h"
 #include "inspector/analysis/errors.h"
 #include "inspector/analysis/roots/pins.h"
+#include "inspector/model/probes.h"
 #include "support/clock.h"
 #include "support/group.h"
 #include "support/parallel.h"
@@ -15,8 +16,12 @@ enum {
 struct watch {
     struct decoder *decoder;
     struct breakpoint *breakpoint;
+    uint64_t unseen; // after the last one that was queued
     bool has_missed;
-    uint64_t dropped; // since the last one that was queued
+
+    pthread_mutex_t decoder_lock; // guards the decoder and the next two
+    uint64_t latest;              // the number of the last collection that was queued
+    bool has_dropped;             // some since, because the output was not being read
 
     // Of the collections given out so far. The names outlast the collections that they came from.
     uint64_t given;
@@ -75,19 +80,23 @@ static void on_collection(void *context)
     pthread_mutex_unlock(&watch->lock);
 
     struct pin_queue queue = {0};
+    pthread_mutex_lock(&watch->decoder_lock);
     reader_forget(decoder->reader);
     bool is_collection = is_wanted && decoder->operations->read_pin_queue(decoder, &queue);
     struct collection *collection =
         is_collection && has_room ? read_collection(decoder, &queue) : NULL;
     vector_free(&queue.addresses);
-    watch->dropped += is_collection && !has_room;
+    if (is_collection)
+        watch->has_dropped = !has_room;
+    if (collection) {
+        if (queue.collection > watch->latest + 1)
+            heap_add_gap(collection->heap, "%" PRIu64 " collections before this one passed unseen",
+                         queue.collection - watch->latest - 1);
+        watch->latest = queue.collection;
+    }
+    pthread_mutex_unlock(&watch->decoder_lock);
     if (!collection)
         return;
-    if (watch->dropped)
-        heap_add_gap(collection->heap,
-                     "%" PRIu64 " collections were skipped, because the output was not being read",
-                     watch->dropped);
-    watch->dropped = 0;
 
     pthread_mutex_lock(&watch->lock);
     *watch->last = collection;
@@ -107,6 +116,12 @@ static void on_gone(void *context)
     pthread_mutex_unlock(&watch->lock);
 }
 
+static struct collector_progress read_progress(struct watch *watch)
+{
+    reader_forget(watch->decoder->reader);
+    return watch->decoder->operations->probes->read_progress(watch->decoder);
+}
+
 struct watch *watch_start(struct decoder *decoder, uint64_t most, struct error *error)
 {
     address_t function = decoder->operations->pinning_done_function(decoder);
@@ -120,21 +135,37 @@ struct watch *watch_start(struct decoder *decoder, uint64_t most, struct error *
     watch->wanted = most;
     watch->last = &watch->first;
     pthread_mutex_init(&watch->lock, NULL);
+    pthread_mutex_init(&watch->decoder_lock, NULL);
+    watch->latest = UINT64_MAX - 1;
     pthread_cond_init(&watch->changed, NULL);
     watch->breakpoint =
         breakpoint_set(decoder->target, function, on_collection, on_gone, watch, error);
-    if (watch->breakpoint)
-        return watch;
-    watch_stop(watch);
-    return NULL;
+    if (!watch->breakpoint) {
+        watch_stop(watch);
+        return NULL;
+    }
+    // Only a collection that begins from now on is sure to be seen.
+    pthread_mutex_lock(&watch->decoder_lock);
+    watch->latest = min_u64(watch->latest, read_progress(watch).collections);
+    pthread_mutex_unlock(&watch->decoder_lock);
+    return watch;
 }
 
 static void let_go(struct watch *watch)
 {
     if (!watch->breakpoint)
         return;
+    // The collector's own count also shows what a thread did while its breakpoint was off.
+    pthread_mutex_lock(&watch->decoder_lock);
+    struct collector_progress progress = read_progress(watch);
+    pthread_mutex_unlock(&watch->decoder_lock);
+    pthread_mutex_lock(&watch->lock);
+    bool wants_more = watch->wanted;
+    pthread_mutex_unlock(&watch->lock);
     watch->has_missed = breakpoint_misses(watch->breakpoint) > 0;
     breakpoint_remove(watch->breakpoint);
+    if (wants_more && progress.collections > watch->latest + progress.is_collecting)
+        watch->unseen = progress.collections - progress.is_collecting - watch->latest;
     watch->breakpoint = NULL;
 }
 
@@ -151,13 +182,15 @@ void watch_stop(struct watch *watch)
     map_free(&watch->total_numbers);
     arena_free(&watch->names);
     pthread_cond_destroy(&watch->changed);
+    pthread_mutex_destroy(&watch->decoder_lock);
     pthread_mutex_destroy(&watch->lock);
     free(watch);
 }
 
-bool watch_was_whole(const struct watch *watch)
+bool watch_was_whole(const struct watch *watch, uint64_t *unseen)
 {
-    return !watch->has_missed && !watch->dropped;
+    *unseen = watch->unseen;
+    return !watch->has_missed && !watch->unseen && !watch->has_dropped;
 }
 
 static void add_to_totals(struct watch *watch, const struct collection *collection)

@@ -24,7 +24,8 @@ void watch_stop(struct watch *watch);
 // Waits for the next one. NULL once there were `most`, the target is gone, or the user cancels.
 struct collection *watch_next(struct watch *watch);
 // Once watch_next has ended: false if a collection may have passed unseen and unreported.
-bool watch_was_whole(const struct watch *watch);
+// `unseen` is how many are known to have, after the last that was given.
+bool watch_was_whole(const struct watch *watch, uint64_t *unseen);
 
 // Once watch_next has ended: the classes pinned in all that it gave, most often first.
 const class_tally_list *watch_totals(struct watch *watch, uint64_t *collections);

@@ -7,21 +7,37 @@
 
 enum {
     LONGEST_WAIT_MS = 20,
-    // A minor collection that finds no room is followed by a major one in the same pause.
-    MOST_COLLECTIONS_IN_A_PAUSE = 2,
+    // A concurrent one may end, a full one follow, and a minor one then look for more room.
+    MOST_COLLECTIONS_IN_A_PAUSE = 3,
+    // After this long, the heap's present size says little about a pause.
+    STALE_NS = 1000000000,
 };
 
+// The collector's own counters, and between which times they were read.
+struct reading {
+    struct collector_progress progress;
+    uint64_t before_ns, after_ns;
+};
+
+// Collections are counted by their hits, and whatever more the collector has counted was missed.
 struct pause_watch {
     struct decoder *decoder;
     const struct probe_operations *probes;
     struct call_log *log; // NULL once the watch has ended
-    bool times_its_own_suspension;
+    bool has_only_ends;   // and each tells all about its pause
     uint64_t wanted, started_ns, span_ns;
 
-    uint64_t begun_ns, stopped_ns; // of the pause under way, or 0
-    uint64_t last_collection;
-    // Where the count of collections would stand at most, if every pause had been seen.
-    uint64_t accounted;
+    struct pause_under_way {
+        uint64_t begun_ns, stopped_ns; // or 0
+        uint64_t collections;
+        bool is_counted; // by a reading that was taken in it
+    } current;
+    uint64_t counted;       // collections, whether seen or missed
+    uint64_t doubt;         // by how many that may be too low though none was missed
+    uint64_t missed;        // since the latest pause that was seen
+    uint64_t count_from_ns; // earlier hits are in `counted` already
+    bool has_lost_hits;
+    uint64_t heap_bytes; // at the previous reading
 
     VECTOR(struct pause) ready;
     size_t next_ready;
@@ -29,10 +45,32 @@ struct pause_watch {
     struct pause_summary summary;
 };
 
-static struct collector_progress read_progress(const struct pause_watch *watch)
+static struct reading take_reading(const struct pause_watch *watch)
 {
+    struct reading reading = {.before_ns = clock_nanoseconds()};
     reader_forget(watch->decoder->reader);
-    return watch->probes->read_progress(watch->decoder);
+    reading.progress = watch->probes->read_progress(watch->decoder);
+    reading.after_ns = clock_nanoseconds();
+    return reading;
+}
+
+static uint64_t excess(uint64_t number, uint64_t over)
+{
+    return number - min_u64(number, over);
+}
+
+static void catch_up(struct pause_watch *watch, uint64_t collections)
+{
+    watch->missed += excess(collections, watch->counted + watch->doubt);
+    watch->doubt -= min_u64(watch->doubt, excess(collections, watch->counted));
+    watch->counted = max_u64(watch->counted, collections);
+}
+
+static void count_afresh(struct pause_watch *watch, struct reading now)
+{
+    catch_up(watch, now.progress.collections);
+    watch->current = (struct pause_under_way){.is_counted = now.progress.is_collecting};
+    watch->count_from_ns = now.after_ns;
 }
 
 struct pause_watch *pause_watch_start(struct decoder *decoder, uint64_t most, uint64_t span_ns,
@@ -52,79 +90,116 @@ struct pause_watch *pause_watch_start(struct decoder *decoder, uint64_t most, ui
     *watch = (struct pause_watch){.decoder = decoder,
                                   .probes = probes,
                                   .log = log,
-                                  .times_its_own_suspension = !functions[PROBE_WORLD_STOPPED],
+                                  .has_only_ends = !functions[PROBE_WORLD_STOPPED],
                                   .wanted = most,
                                   .started_ns = clock_nanoseconds(),
                                   .span_ns = span_ns};
-    struct collector_progress progress = read_progress(watch);
-    watch->last_collection = progress.collections - progress.is_collecting;
-    watch->accounted = progress.collections + progress.is_collecting;
+    struct reading now = take_reading(watch);
+    watch->counted = now.progress.collections;
+    watch->heap_bytes = now.progress.heap_bytes;
+    count_afresh(watch, now);
     return watch;
 }
 
-static void end_pause(struct pause_watch *watch, const struct probe_hit *hit)
+// For a collector that numbers its pauses. A major collection may follow a minor one in a pause.
+static bool count_numbered(struct pause_watch *watch, struct pause *pause)
+{
+    catch_up(watch, excess(pause->collection, 1 + pause->generation));
+    pause->collections = excess(pause->collection, watch->counted);
+    watch->counted += pause->collections;
+    return pause->collections;
+}
+
+// False if the pause's beginning was not seen.
+static bool count_by_hits(struct pause_watch *watch, struct pause *pause, struct reading now)
+{
+    struct pause_under_way current = watch->current;
+    // Concurrent marking begins in a minor pause, and is counted in the major one that ends it.
+    pause->collections = pause->generation ? current.collections : current.collections > 0;
+    watch->doubt += current.collections - pause->collections;
+    if (now.progress.collections) // the target may be gone
+        pause->collections =
+            min_u64(pause->collections, excess(now.progress.collections, watch->counted));
+    if (!current.begun_ns || !current.stopped_ns) {
+        uint64_t unseen = current.is_counted ? 0 : pause->collections;
+        watch->counted += unseen;
+        if (watch->has_lost_hits)
+            watch->missed += unseen;
+        else
+            watch->doubt = MOST_COLLECTIONS_IN_A_PAUSE;
+        return false;
+    }
+    pause->collection = watch->counted += pause->collections;
+    pause->suspend_ns = min_u64(current.stopped_ns - current.begun_ns, pause->pause_ns);
+    return true;
+}
+
+static void end_pause(struct pause_watch *watch, const struct probe_hit *hit, struct reading now)
 {
     struct pause pause = {0};
     watch->probes->read_pause(watch->decoder, hit, &pause);
-    watch->accounted += pause.generation ? MOST_COLLECTIONS_IN_A_PAUSE : 1;
-    uint64_t begun_ns = watch->begun_ns, stopped_ns = watch->stopped_ns;
-    watch->begun_ns = watch->stopped_ns = 0;
-    if (watch->times_its_own_suspension) {
-        begun_ns = hit->time_ns - pause.pause_ns;
-    } else if (begun_ns && stopped_ns) {
-        pause.suspend_ns = min_u64(stopped_ns - begun_ns, pause.pause_ns);
-    } else {
-        watch->last_collection++;
-        return; // it began before the watch did
-    }
+    bool is_seen =
+        watch->has_only_ends ? count_numbered(watch, &pause) : count_by_hits(watch, &pause, now);
+    uint64_t begun_ns =
+        watch->has_only_ends ? hit->time_ns - pause.pause_ns : watch->current.begun_ns;
+    watch->current = (struct pause_under_way){0};
+    if (!is_seen)
+        return;
+    if (!pause.heap_bytes &&
+        (now.after_ns - hit->time_ns < STALE_NS || now.progress.heap_bytes == watch->heap_bytes))
+        pause.heap_bytes = now.progress.heap_bytes;
     pause.began_ns = clock_calendar_nanoseconds() - (clock_nanoseconds() - begun_ns);
+    pause.missed = watch->missed;
+    watch->missed = 0;
     vector_push(&watch->ready, pause);
 }
 
-// For a collector that does not tell a pause's number and the heap's size along with it. `now` was
-// read just after the pauses, and a stop of the world that collected nothing repeats a number.
-static void complete_pauses(struct pause_watch *watch, struct collector_progress now,
-                            uint64_t collections_before)
+static void add_hit(struct pause_watch *watch, const struct probe_hit *hit, struct reading now)
 {
-    VECTOR_EACH(pause, &watch->ready) {
-        size_t later = &watch->ready.items[watch->ready.count - 1] - pause;
-        uint64_t least = collections_before > later ? collections_before - later : 0;
-        if (!pause->collection)
-            pause->collection = max_u64(watch->last_collection + 1, least);
-        if (now.collections)
-            pause->collection = min_u64(pause->collection, now.collections);
-        if (!pause->heap_bytes)
-            pause->heap_bytes = now.heap_bytes;
-        pause->collected_nothing =
-            !pause->generation && pause->collection == watch->last_collection;
-        watch->last_collection = pause->collection;
+    if (hit->time_ns <= watch->count_from_ns) {
+        if (!watch->has_lost_hits) // a pause overlapped the start of the watch
+            watch->doubt = MOST_COLLECTIONS_IN_A_PAUSE;
+    } else if (hit->probe == PROBE_PAUSE_BEGINS) {
+        watch->current = (struct pause_under_way){.begun_ns = hit->time_ns};
+    } else if (hit->probe == PROBE_WORLD_STOPPED) {
+        watch->current.stopped_ns = hit->time_ns;
+    } else if (hit->probe == PROBE_COLLECTS) {
+        watch->current.collections++;
+    } else {
+        end_pause(watch, hit, now);
     }
+}
+
+// Whether the hits so far must show every collection that the reading has.
+static bool was_between_pauses(const struct pause_watch *watch, struct reading reading,
+                               const probe_hit_list *hits)
+{
+    return !watch->has_only_ends && !reading.progress.is_collecting && !watch->current.begun_ns &&
+           !watch->current.collections &&
+           (!hits->count || hits->items[hits->count - 1].time_ns < reading.before_ns);
 }
 
 static void read_pauses(struct pause_watch *watch)
 {
-    struct collector_progress before = read_progress(watch);
+    struct reading before = take_reading(watch);
     probe_hit_list hits = {0};
-    call_log_read(watch->log, &hits);
+    bool is_whole = call_log_read(watch->log, &hits);
+    struct reading now = take_reading(watch);
     watch->ready.count = watch->next_ready = 0;
-    VECTOR_EACH(hit, &hits) {
-        if (hit->probe == PROBE_PAUSE_ENDED)
-            end_pause(watch, hit);
-        else
-            *(hit->probe == PROBE_PAUSE_BEGINS ? &watch->begun_ns : &watch->stopped_ns) =
-                hit->time_ns;
+    VECTOR_EACH(hit, &hits)
+        add_hit(watch, hit, now);
+    if (!is_whole) {
+        watch->has_lost_hits = true;
+        watch->doubt = 0;
+        count_afresh(watch, now);
+    } else if (was_between_pauses(watch, before, &hits)) {
+        catch_up(watch, before.progress.collections);
+        watch->doubt = 0;
+    } else {
+        catch_up(watch, excess(before.progress.collections, MOST_COLLECTIONS_IN_A_PAUSE));
     }
+    watch->heap_bytes = now.progress.heap_bytes;
     vector_free(&hits);
-    // The latest collection that was counted may have yet to end its pause.
-    uint64_t ended = before.collections - min_u64(before.collections, MOST_COLLECTIONS_IN_A_PAUSE);
-    if (ended > watch->accounted) {
-        watch->summary.missed += ended - watch->accounted;
-        watch->accounted = ended;
-    }
-    if (!watch->ready.count)
-        return;
-    bool is_between_pauses = !before.is_collecting && !watch->begun_ns;
-    complete_pauses(watch, read_progress(watch), is_between_pauses ? before.collections : 0);
 }
 
 static void end_watch(struct pause_watch *watch)
@@ -133,9 +208,9 @@ static void end_watch(struct pause_watch *watch)
         return;
     uint64_t now_ns = clock_nanoseconds();
     watch->summary.watched_ns = now_ns - watch->started_ns;
-    if (watch->begun_ns && watch->wanted && !watch->summary.loss.cause[0]) {
-        watch->summary.unfinished_ns = now_ns - watch->begun_ns;
-        watch->summary.is_still_suspending = !watch->stopped_ns;
+    if (watch->current.begun_ns && watch->wanted && !watch->summary.loss.cause[0]) {
+        watch->summary.unfinished_ns = now_ns - watch->current.begun_ns;
+        watch->summary.is_still_suspending = !watch->current.stopped_ns;
     }
     call_log_stop(watch->log);
     watch->log = NULL;
@@ -156,6 +231,7 @@ bool pause_watch_next(struct pause_watch *watch, struct pause *pause)
         return false;
     *pause = watch->ready.items[watch->next_ready++];
     vector_push(&watch->durations, pause->pause_ns);
+    watch->summary.missed += pause->missed;
     watch->summary.major_pauses += pause->generation;
     watch->summary.suspend_ns += pause->suspend_ns;
     if (!--watch->wanted) {
@@ -171,6 +247,8 @@ struct pause_summary pause_watch_stop(struct pause_watch *watch)
 {
     end_watch(watch);
     struct pause_summary summary = watch->summary;
+    if (watch->wanted)
+        summary.missed += watch->missed;
     summary.pauses = durations_summarize(&watch->durations);
     // The first pause may have begun before the watch did.
     summary.watched_ns = max_u64(summary.watched_ns, summary.pauses.total_ns);

@@ -19,22 +19,33 @@ static void emit_milliseconds(struct emitter *json, const char *key, uint64_t na
 
 static const char *generation_name(const struct pause *pause)
 {
-    return pause->collected_nothing ? "none" : pause->generation ? "major" : "minor";
+    return !pause->collections ? "none" : pause->generation ? "major" : "minor";
 }
 
 static void show_pause(struct call *call, const struct pause *pause)
 {
     live_begin_event(call);
     emit_unsigned(call->json, "collection", pause->collection);
-    emit_unsigned(call->json, "generation", pause->generation);
+    emit_literal(call->json, "generation",
+                 !pause->collections ? "null"
+                 : pause->generation ? "1"
+                                     : "0");
+    emit_unsigned(call->json, "collections", pause->collections);
+    emit_unsigned(call->json, "missed", pause->missed);
     emit_string(call->json, "time", label_timestamp(pause->began_ns).text);
     emit_milliseconds(call->json, "pause_ms", pause->pause_ns);
     emit_milliseconds(call->json, "suspend_ms", pause->suspend_ns);
-    emit_unsigned(call->json, "heap_bytes", pause->heap_bytes);
+    if (pause->heap_bytes)
+        emit_unsigned(call->json, "heap_bytes", pause->heap_bytes);
+    else
+        emit_literal(call->json, "heap_bytes", "null");
+    if (pause->missed)
+        output_line(call->output, "(%s not seen)",
+                    label_counted(pause->missed, "collection", "collections").text);
     output_line(call->output, LINE_FORMAT, label_time_of_day(pause->began_ns).text,
                 label_count(pause->collection).text, generation_name(pause),
                 label_duration(pause->pause_ns).text, label_duration(pause->suspend_ns).text,
-                label_size(pause->heap_bytes).text);
+                pause->heap_bytes ? label_size(pause->heap_bytes).text : "unknown");
     live_end_event(call);
 }
 
@@ -58,7 +69,8 @@ static void print_summary(const struct call *call, const struct pause_summary *s
     const struct output *output = call->output;
     const struct duration_summary *pauses = &summary->pauses;
     if (!pauses->count) {
-        output_line(output, "No pause ended in %s.", label_duration(summary->watched_ns).text);
+        output_line(output, "No pause %s in %s.", summary->missed ? "was seen" : "ended",
+                    label_duration(summary->watched_ns).text);
         return;
     }
     output_section(output, NULL);
@@ -70,8 +82,9 @@ static void print_summary(const struct call *call, const struct pause_summary *s
                 label_duration(pauses->p90_ns).text, label_duration(pauses->p99_ns).text,
                 label_duration(pauses->longest_ns).text);
     output_styled(output, STYLE_HEADING,
-                  "Paused for %s of %s (%s); %s of that went to stopping threads.",
-                  label_duration(pauses->total_ns).text, label_duration(summary->watched_ns).text,
+                  "Paused for %s%s of %s (%s); %s of that went to stopping threads.",
+                  summary->missed ? "at least " : "", label_duration(pauses->total_ns).text,
+                  label_duration(summary->watched_ns).text,
                   label_share(pauses->total_ns, summary->watched_ns).text,
                   label_share(summary->suspend_ns, pauses->total_ns).text);
 }
@@ -134,7 +147,7 @@ static bool run_pauses(struct call *call)
 
 const struct command PAUSES_COMMAND = {
     .name = "pauses",
-    .options = {{"count", "N", "Stop after N collections", .least = 1, .most = INT64_MAX},
+    .options = {{"count", "N", "Stop after N pauses", .least = 1, .most = INT64_MAX},
                 {"seconds", "N", "Follow the process for N seconds", .least = 1,
                  .most = MAX_SECONDS}},
     .summary = "each stop of the world, as it happens",

@@ -43,12 +43,10 @@ static bool run_promotions(struct call *call)
     if (!records)
         return false;
     history_sort_promotions(records);
-    // Text shows only the sums, which lose nothing when the list of single promotions does.
-    struct record_table table = records->promotion_table;
-    if (!call->json)
-        table.dropped = records->promotion_sums_dropped;
-    if (!show_record_table(call, "promotions", table))
+    if (!show_record_table(call, "promotions", records->promotion_table))
         return true;
+    // The single promotions are only ever the latest, and the sums lose nothing when those do.
+    report_dropped_records(call, records->promotion_sums_dropped, "the sums are too low");
     emit_unsigned(call->json, "dropped_from_classes", records->promotion_sums_dropped);
     if (!records->promotion_sums.count)
         output_line(call->output, "No object has been promoted yet.");

@@ -14,16 +14,17 @@ const struct records *call_records(struct call *call)
 
 bool show_record_table(const struct call *call, const char *what, struct record_table table)
 {
-    if (call->json) {
-        emit_boolean(call->json, "enabled", table.is_enabled);
-        emit_unsigned(call->json, "dropped", table.dropped);
-        return true;
-    }
+    emit_boolean(call->json, "enabled", table.is_enabled);
+    emit_unsigned(call->json, "dropped", table.dropped);
     if (!table.is_enabled)
         output_line(call->output,
                     "The program has not turned on the recording of %s; see tenure(3).", what);
-    else if (table.dropped)
-        output_line(call->output, "%s dropped for lack of room.",
-                    label_counted(table.dropped, "record was", "records were").text);
-    return table.is_enabled;
+    return table.is_enabled || call->json;
+}
+
+void report_dropped_records(struct call *call, uint64_t dropped, const char *consequence)
+{
+    if (dropped)
+        values_add_gap(call_values(call), "the collector had no room for %s, so %s",
+                       label_counted(dropped, "record", "records").text, consequence);
 }

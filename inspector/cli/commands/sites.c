@@ -40,6 +40,7 @@ static bool show_recorded_sites(struct call *call)
         output_line(call->output, "`sites --seconds 10` samples a running process without it.");
         return true;
     }
+    report_dropped_records(call, records->site_table.dropped, "some allocations are left out");
     if (!records->sites.count)
         output_line(call->output, "No allocation has been recorded yet.");
     render_table(call, "sites", SITE_COLUMNS, ROWS(&records->sites), NULL);

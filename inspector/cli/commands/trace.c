@@ -53,6 +53,7 @@ static bool run_trace(struct call *call)
         return false;
     if (!show_record_table(call, "traces", records->trace_table))
         return true;
+    report_dropped_records(call, records->trace_table.dropped, "this trace may lack events");
     struct object_history history = history_of_object(records, id);
     emit_unsigned(call->json, "id", id);
     if (!history.events.count)

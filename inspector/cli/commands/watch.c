@@ -38,8 +38,11 @@ static void follow(struct call *call, struct watch *watch)
     struct error departure;
     if (!target_check_present(call->session->target, &departure))
         complain("%s", departure.cause);
-    if (!watch_was_whole(watch)) {
-        complain("partial answer: some collections passed unseen");
+    uint64_t unseen;
+    if (!watch_was_whole(watch, &unseen)) {
+        complain("partial answer: %s passed unseen",
+                 unseen ? label_counted(unseen, "collection", "collections").text
+                        : "some collections");
         call->is_partial = true;
     }
     uint64_t collections;

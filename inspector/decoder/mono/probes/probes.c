@@ -67,8 +67,10 @@ static bool find_pause_functions(struct decoder *decoder, address_t *functions)
     const struct probe_layout *layout = &((struct mono *)decoder)->layout.probe;
     functions[PROBE_PAUSE_BEGINS] = layout->stop_world;
     functions[PROBE_WORLD_STOPPED] = layout->world_stopped;
+    functions[PROBE_COLLECTS] = ((struct mono *)decoder)->layout.pinning.done_function;
     functions[PROBE_PAUSE_ENDED] = layout->world_restarted;
-    return layout->stop_world && layout->world_stopped && layout->world_restarted;
+    return layout->stop_world && layout->world_stopped && functions[PROBE_COLLECTS] &&
+           layout->world_restarted;
 }
 
 // The second argument is the very figure that Mono's log gives as `stw`.
