@@ -2,11 +2,11 @@
 
 #include "support/address.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 enum {
     ARENA_CHUNK_SIZE = 64 * 1024,
@@ -27,18 +27,26 @@ void memory_on_exhaustion(void (*handler)(void))
     on_exhaustion = handler;
 }
 
-static _Noreturn void exhausted(void)
+_Noreturn void memory_exhausted(void)
 {
     if (on_exhaustion)
         on_exhaustion();
     abort();
 }
 
+uint64_t memory_limit(void)
+{
+    struct rlimit space = {RLIM_INFINITY, RLIM_INFINITY}, data = space;
+    getrlimit(RLIMIT_AS, &space);
+    getrlimit(RLIMIT_DATA, &data);
+    return min_u64(space.rlim_cur, data.rlim_cur);
+}
+
 static size_t product(size_t count, size_t size)
 {
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
-        exhausted();
+        memory_exhausted();
     return bytes ? bytes : 1;
 }
 
@@ -46,7 +54,7 @@ void *memory_new(size_t count, size_t size)
 {
     void *memory = calloc(1, product(count, size));
     if (!memory)
-        exhausted();
+        memory_exhausted();
     return memory;
 }
 
@@ -54,7 +62,7 @@ void *memory_resize(void *memory, size_t count, size_t size)
 {
     void *resized = realloc(memory, product(count, size));
     if (!resized)
-        exhausted();
+        memory_exhausted();
     return resized;
 }
 
@@ -62,7 +70,7 @@ static char *format_list(const char *format, va_list arguments)
 {
     char *text;
     if (vasprintf(&text, format, arguments) < 0)
-        exhausted();
+        memory_exhausted();
     return text;
 }
 
@@ -81,8 +89,11 @@ void *pages_new(size_t count, size_t size, struct error *error)
     void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (pages == MAP_FAILED) {
-        error_raise(error, ERROR_OUT_OF_MEMORY, "cannot allocate %zu MiB: %s", bytes >> 20,
-                    strerror(errno));
+        // A caller that takes no error would blame the target for our own limit.
+        if (!error && memory_limit() != UINT64_MAX)
+            memory_exhausted();
+        error_raise(error, ERROR_OUT_OF_MEMORY, "out of memory: cannot allocate %zu KiB more",
+                    (bytes + 1023) >> 10);
         return NULL;
     }
     if (bytes >= 2 * HUGE_PAGE_SIZE)

@@ -4,12 +4,28 @@
 
 #include "support/error.h"
 
+#include <errno.h>
 #include <stddef.h>
 #include <stdint.h>
 
 // The top layer decides how the program ends when bookkeeping cannot be allocated. The handler
 // does not return.
 void memory_on_exhaustion(void (*handler)(void));
+_Noreturn void memory_exhausted(void);
+
+// The lower of `ulimit -v` and `ulimit -d`, or UINT64_MAX.
+uint64_t memory_limit(void);
+
+// The result of a library's call, which is 0 or NULL on failure. libelf and libdw report a lack of
+// memory as a bad file, or go on without a section, so that is caught here by errno.
+#define or_exhausted(call)                                                                         \
+    __extension__({                                                                                \
+        errno = 0;                                                                                 \
+        __typeof__(call) result_ = (call);                                                         \
+        if (errno == ENOMEM && (!result_ || memory_limit() != UINT64_MAX))                         \
+            memory_exhausted();                                                                    \
+        result_;                                                                                   \
+    })
 
 // Zeroed, never NULL, released with free().
 void *memory_new(size_t count, size_t size) __attribute__((returns_nonnull));

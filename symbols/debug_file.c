@@ -68,7 +68,7 @@ static struct dwz_link read_debug_sup(Elf *elf)
 // NULL if the file is the wanted one.
 static const char *objection_to(const struct search *search, int fd)
 {
-    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    Elf *elf = file_open_elf(fd);
     bool matches;
     if (search->id_is_checksum)
         matches = strcmp(read_debug_sup(elf).id.hex, search->id.hex) == 0;
@@ -182,10 +182,11 @@ static bool was_rejected(const struct search *search, const char *path)
 static bool try_namesakes(struct search *search, const char *root)
 {
     char *top = memory_format("%s" DEBUG_DIRECTORY, root ? root : "");
-    FTS *tree = fts_open((char *[]){top, NULL},
-                         FTS_COMFOLLOW | FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+    char *tops[] = {top, NULL};
+    FTS *tree =
+        or_exhausted(fts_open(tops, FTS_COMFOLLOW | FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL));
     bool found = false;
-    for (FTSENT *entry; tree && !found && (entry = fts_read(tree));) {
+    for (FTSENT *entry; tree && !found && (entry = or_exhausted(fts_read(tree)));) {
         if (strcmp(entry->fts_name, ".build-id") == 0)
             fts_set(tree, entry, FTS_SKIP);
         else if (strcmp(entry->fts_name, search->link) == 0 &&
@@ -263,7 +264,8 @@ int debug_file_hand_over(Dwfl_Module *handle, void **user_data, const char *name
     struct module *module = *user_data;
     int fd = module->offered_fd;
     module->offered_fd = -1;
-    errno = 0;
+    if (errno != ENOMEM) // for or_exhausted, around the call that led here
+        errno = 0;
     return fd;
 }
 
@@ -297,7 +299,7 @@ bool debug_file_attach_alt(struct module *module, Dwarf *dwarf, struct error *er
     // Servers index files by build ID, which a DWARF 5 supplementary file does not have.
     if (find_alt(&search, link.name) || (!is_standard && try_debuginfod(&search))) {
         module->alt_fd = search.fd;
-        module->alt_dwarf = dwarf_begin(search.fd, DWARF_C_READ);
+        module->alt_dwarf = or_exhausted(dwarf_begin(search.fd, DWARF_C_READ));
     }
     if (module->alt_dwarf) {
         dwarf_setalt(dwarf, module->alt_dwarf);

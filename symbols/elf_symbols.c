@@ -124,7 +124,9 @@ static int open_symbol_table(struct module *module)
         debug_file_find(module, &searched);
         vector_free(&searched);
     }
-    return dwfl_module_getsymtab(module->handle);
+    return or_exhausted(dwfl_module_getsymtab(module->handle) > 0)
+               ? dwfl_module_getsymtab(module->handle)
+               : 0;
 }
 
 static bool read_function(struct module *module, int index, struct function *function)

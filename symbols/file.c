@@ -1,5 +1,7 @@
 #include "symbols/file.h"
 
+#include "support/memory.h"
+
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -83,10 +85,15 @@ struct build_id build_id_of_elf(Elf *elf)
     return build_id_from_bytes(bytes, size > 0 ? (size_t)size : 0);
 }
 
-struct build_id build_id_of_file(int fd)
+Elf *file_open_elf(int fd)
 {
     elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    return or_exhausted(elf_begin(fd, ELF_C_READ_MMAP, NULL));
+}
+
+struct build_id build_id_of_file(int fd)
+{
+    Elf *elf = file_open_elf(fd);
     struct build_id id = build_id_of_elf(elf);
     elf_end(elf);
     return id;

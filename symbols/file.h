@@ -20,6 +20,9 @@ enum {
     MAX_BUILD_ID_SIZE = 64
 };
 
+// Released with elf_end; NULL if it cannot be read.
+Elf *file_open_elf(int fd);
+
 struct build_id {
     char hex[2 * MAX_BUILD_ID_SIZE + 1]; // empty if there is none
 };

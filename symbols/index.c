@@ -86,7 +86,8 @@ void name_index_add(struct name_index *index, Dwarf *dwarf)
     Dwarf_CU *unit = NULL;
     uint8_t type;
     Dwarf_Die die, split;
-    while (dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, &split) == 0) {
+    dwarf_new_oom_handler(dwarf, memory_exhausted); // libdw's own would exit with status 1
+    while (or_exhausted(dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, &split) == 0)) {
         Dwarf_Die *top = type == DW_UT_skeleton ? &split : &die;
         if (top->addr)
             add_children(index, top, 0);

@@ -45,7 +45,7 @@ static bool is_zstd_compressed(struct module *module)
 {
     if (module->offered_fd < 0)
         return uses_zstd(module->elf);
-    Elf *elf = elf_begin(module->offered_fd, ELF_C_READ_MMAP, NULL);
+    Elf *elf = file_open_elf(module->offered_fd);
     bool found = uses_zstd(elf);
     elf_end(elf);
     return found;
@@ -101,7 +101,7 @@ bool module_load_dwarf(struct module *module, struct error *error)
     if (!find_dwarf(module, error))
         return false;
     bool is_zstd = is_zstd_compressed(module);
-    Dwarf *dwarf = open_dwarf(module);
+    Dwarf *dwarf = or_exhausted(open_dwarf(module));
     if (!dwarf)
         return explain_unreadable(module, is_zstd, error);
     if (!debug_file_attach_alt(module, dwarf, error))

@@ -21,7 +21,7 @@ struct symbols *symbols_create(const struct symbols_options *options)
         .debug_file = copy_or_null(&symbols->arena, options->debug_file),
         .use_debuginfod = options->use_debuginfod,
     };
-    symbols->dwfl = dwfl_begin(&callbacks);
+    symbols->dwfl = or_exhausted(dwfl_begin(&callbacks));
     return symbols;
 }
 
@@ -83,7 +83,7 @@ void symbols_add_module(struct symbols *symbols, const char *path, int fd, struc
     Dwfl_Module *handle = NULL;
     if (!symbols_module_at(symbols, range.start) && is_loadable(symbols->arch, fd)) {
         dwfl_report_begin_add(symbols->dwfl);
-        handle = dwfl_report_elf(symbols->dwfl, path, path, fd, range.start, false);
+        handle = or_exhausted(dwfl_report_elf(symbols->dwfl, path, path, fd, range.start, false));
         dwfl_report_end(symbols->dwfl, NULL, NULL);
     }
     if (!handle) {
@@ -102,7 +102,7 @@ void symbols_add_module(struct symbols *symbols, const char *path, int fd, struc
     void **user_data;
     dwfl_module_info(handle, &user_data, &module.range.start, &module.range.end, NULL, NULL, NULL,
                      NULL);
-    module.elf = dwfl_module_getelf(handle, &module.bias);
+    module.elf = or_exhausted(dwfl_module_getelf(handle, &module.bias));
     if (!module.elf || *user_data)
         return;
     *user_data = arena_copy(&symbols->arena, &module, 1, sizeof module);
@@ -141,6 +141,25 @@ Elf_Scn *section_named(Elf *elf, const char *name)
             return section;
     }
     return NULL;
+}
+
+// Alpine gives the C library a name of its own; musl's is the plain one.
+bool module_uses_musl(struct module *module)
+{
+    Elf_Scn *section = section_named(module->elf, ".dynamic");
+    Elf_Data *entries = elf_getdata(section, NULL);
+    GElf_Shdr header;
+    GElf_Dyn entry;
+    for (int i = 0; gelf_getshdr(section, &header) && gelf_getdyn(entries, i, &entry); i++) {
+        const char *name = entry.d_tag == DT_NEEDED
+                               ? elf_strptr(module->elf, header.sh_link, entry.d_un.d_val)
+                               : NULL;
+        if (name && (strcmp(name, "libc.so") == 0 || text_matches("libc.musl*", name)))
+            return true;
+    }
+    Elf_Data *loader = elf_getdata(section_named(module->elf, ".interp"), NULL);
+    return loader && loader->d_buf &&
+           memmem(loader->d_buf, loader->d_size, "ld-musl", strlen("ld-musl"));
 }
 
 bool module_contains_text(struct module *module, const char *text)

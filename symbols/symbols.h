@@ -39,6 +39,8 @@ address_t module_exported(struct module *module, const char *name);
 void module_name_function(struct module *module, const char *name, struct range range);
 // What to subtract from an address to get the one that the file, and addr2line, know it by.
 address_t module_bias(const struct module *module);
+// Whether the file was linked against musl's C library.
+bool module_uses_musl(struct module *module);
 // Whether the file's read-only data holds `text`.
 bool module_contains_text(struct module *module, const char *text);
 

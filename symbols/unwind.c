@@ -116,7 +116,7 @@ static enum recovery recover(struct machine *machine, Dwarf_Frame *frame, int nu
 {
     Dwarf_Op room[3], *operations;
     size_t count;
-    if (dwarf_frame_register(frame, number, room, &operations, &count) != 0)
+    if (!or_exhausted(dwarf_frame_register(frame, number, room, &operations, &count) == 0))
         return LOST;
     if (!count)
         return operations ? UNDEFINED : UNCHANGED;
@@ -135,12 +135,13 @@ static Dwarf_Frame *look_up_frame(struct module *module, address_t address)
 {
     Dwarf_Addr bias;
     Dwarf_Frame *frame;
-    Dwarf_CFI *table = dwfl_module_eh_cfi(module->handle, &bias);
-    if (table && dwarf_cfi_addrframe(table, address - bias, &frame) == 0)
+    Dwarf_CFI *table = or_exhausted(dwfl_module_eh_cfi(module->handle, &bias));
+    if (table && or_exhausted(dwarf_cfi_addrframe(table, address - bias, &frame) == 0))
         return frame;
     // .debug_frame serves only where DWARF is open already: the target is waiting.
     table = module->dwarf ? dwarf_getcfi(module->dwarf) : NULL;
-    if (table && dwarf_cfi_addrframe(table, address - module->dwarf_bias, &frame) == 0)
+    if (table &&
+        or_exhausted(dwarf_cfi_addrframe(table, address - module->dwarf_bias, &frame) == 0))
         return frame;
     return NULL;
 }
@@ -152,7 +153,8 @@ static uint64_t registers_with_rules(const struct arch *arch, Dwarf_Frame *frame
     for (int number = 0; number < arch->general_count; number++) {
         Dwarf_Op room[3], *operations;
         size_t count;
-        if (dwarf_frame_register(frame, number, room, &operations, &count) == 0 && count)
+        if (or_exhausted(dwarf_frame_register(frame, number, room, &operations, &count) == 0) &&
+            count)
             registers |= UINT64_C(1) << number;
     }
     return registers;
@@ -183,7 +185,7 @@ static enum unwind_result step_by_frame(struct machine *machine, struct known_fr
     Dwarf_Op *operations;
     size_t count;
     if (dwarf_frame_info(frame, NULL, NULL, &caller.is_interrupted) != arch->return_address ||
-        dwarf_frame_cfa(frame, &operations, &count) != 0 ||
+        !or_exhausted(dwarf_frame_cfa(frame, &operations, &count) == 0) ||
         !evaluate(machine, operations, count, &machine->frame_address))
         return UNWIND_UNKNOWN;
 

@@ -1,5 +1,6 @@
 #include "inspector/cli/aliases.h"
 #include "inspector/cli/commands.h"
+#include "inspector/cli/remedies.h"
 #include "inspector/cli/render/meter.h"
 #include "inspector/cli/render/standard_output.h"
 #include "inspector/cli/shell/shell.h"
@@ -157,10 +158,16 @@ static const struct argp PARSER = {
 // Exiting also releases a target that is being held.
 static void exit_for_lack_of_memory(void)
 {
-    fputs("pinspect: out of memory\npinspect: raise the memory limit, or save a snapshot and open "
-          "it elsewhere\n",
-          stderr);
+    fprintf(stderr, "pinspect: out of memory\npinspect: %s\n", memory_remedy());
     _exit(STATUS_UNREADABLE);
+}
+
+// libdw asserts that some of its allocations succeed.
+static void explain_abort(int signal_number)
+{
+    if (errno == ENOMEM)
+        exit_for_lack_of_memory();
+    raise(signal_number);
 }
 
 // This runs at exit because argp exits by itself after --help.
@@ -178,6 +185,8 @@ int main(int argc, char **argv)
     // A file over `ulimit -f` is then an error like any other, with a message.
     signal(SIGXFSZ, SIG_IGN);
     memory_on_exhaustion(exit_for_lack_of_memory);
+    sigaction(SIGABRT, &(struct sigaction){.sa_handler = explain_abort, .sa_flags = SA_RESETHAND},
+              NULL);
     argp_err_exit_status = STATUS_USAGE;
     struct invocation invocation = {0};
     enum status status = STATUS_USAGE;

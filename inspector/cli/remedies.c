@@ -5,10 +5,24 @@
 #include "inspector/analysis/errors.h"
 #include "inspector/decoder/errors.h"
 #include "inspector/model/errors.h"
+#include "support/memory.h"
 #include "symbols/errors.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+
+const char *memory_remedy(void)
+{
+    static char text[160];
+    if (memory_limit() == UINT64_MAX)
+        return "raise the memory limit, or save a snapshot and open it elsewhere";
+    snprintf(text, sizeof text,
+             "`ulimit -v` or `ulimit -d` allows only %" PRIu64
+             " KiB; raise that memory limit, or save a snapshot and open it elsewhere",
+             memory_limit() / 1024);
+    return text;
+}
 
 static const char *support_remedy(enum support_error kind)
 {
@@ -26,7 +40,7 @@ static const char *support_remedy(enum support_error kind)
     case ERROR_NOT_A_REGULAR_FILE:
         return "name a new file, or one that may be replaced";
     case ERROR_OUT_OF_MEMORY:
-        return "raise the memory limit, or save a snapshot and open it elsewhere";
+        return memory_remedy();
     }
     return NULL;
 }

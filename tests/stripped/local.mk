@@ -5,8 +5,9 @@ tests_stripped_scan_LDADD = $(INSPECTOR_LAYERS) $(INSPECTOR_LIBS)
 tests_stripped_tamper_SOURCES = tests/stripped/tamper.c
 tests_stripped_tamper_LDADD = $(INSPECTOR_LAYERS) $(INSPECTOR_LIBS)
 
-TESTS += tests/stripped/test_stripped.py
-EXTRA_DIST += tests/stripped/test_stripped.py tests/stripped/whole_suite.py
+TESTS += tests/stripped/test_memory_limits.py tests/stripped/test_stripped.py
+EXTRA_DIST += tests/stripped/test_memory_limits.py tests/stripped/test_stripped.py \
+	tests/stripped/whole_suite.py
 
 # Every Mono test, on stripped copies of the runtimes at hand, or on other Debian releases' own.
 STRIPPED_SUITE = $(AM_TESTS_ENVIRONMENT) $(PYTHON) -B $(srcdir)/tests/stripped/whole_suite.py

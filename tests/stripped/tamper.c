@@ -30,6 +30,21 @@ static void shift(struct mono *mono, const char *item, struct member *member)
     member->offset -= WORD_SIZE;
 }
 
+// As if the contexts in a thread's record had another size, as they have on musl.
+static void resize_contexts(struct mono *mono, int bytes)
+{
+    struct thread_layout *thread = &mono->layout.thread, right = *thread;
+    struct member *after[] = {
+        &thread->tls,        &thread->jit_data,  &thread->handle_stack, &thread->in_critical_region,
+        &thread->tlab_start, &thread->tlab_next, &thread->tlab_end};
+    for (size_t i = 0; i < COUNT_OF(after); i++)
+        after[i]->offset += bytes;
+    char item[64];
+    snprintf(item, sizeof item, "contexts longer by %d", bytes);
+    report(mono, item);
+    *thread = right;
+}
+
 #define TO_POINTER(item) misplace(mono, #item, &mono->layout.item, false)
 #define ANYWHERE(item)                                                                             \
     (TO_POINTER(item), misplace(mono, #item " at zeros", &mono->layout.item, true))
@@ -73,6 +88,10 @@ static void shift_members(struct mono *mono)
     SHIFT(metadata.domain.vtables);
     SHIFT(root.label);
     SHIFT(thread.key);
+    SHIFT(thread.tls);
+    SHIFT(thread.tlab_end);
+    SHIFT(thread.jit_data);
+    SHIFT(thread.handle_stack);
     SHIFT(thread.internal.tid);
 }
 
@@ -90,6 +109,10 @@ int main(int count, char **arguments)
     report(mono, "nothing");
     misplace_variables(mono);
     shift_members(mono);
+    for (int bytes = WORD_SIZE; bytes <= 256; bytes += WORD_SIZE) {
+        resize_contexts(mono, bytes);
+        resize_contexts(mono, -bytes);
+    }
     decoder_close(decoder);
     target_close(target);
     return 0;

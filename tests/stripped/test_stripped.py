@@ -2,11 +2,13 @@
 
 import fnmatch
 import itertools
+import os
 import platform
 import re
 import shutil
 import struct
 import subprocess
+import tempfile
 import unittest
 
 import harness
@@ -169,6 +171,18 @@ class Stripped:
         self.assert_refused(lambda path: relabel(path, "softdebug ", "bigarrays "),
                             "--enable-big-arrays")
         self.assert_refused(lambda path: relabel(path, "none", "com"), "--enable-minimal=com")
+
+    def test_a_build_on_musl_is_refused_by_name(self):
+        core, path = self.program.gcore(), self.copy.program.with_name("on-musl")
+        for library in "libc.so", "libc.musl":
+            shutil.copy(self.copy.program, path)
+            relabel(path, "libc.so.6", library)
+            self.assertIn("no built-in table for a build on musl",
+                          harness.run(core, "--exe", path, "threads", status=3).stderr)
+        loader = "/lib64/ld-linux-x86-64.so.2"
+        with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # the new name must fit the old
+            os.symlink(loader, f"{folder}/ld-musl")
+            self.assert_refused(lambda path: relabel(path, loader, f"{folder}/ld-musl"), "on musl")
 
 
 @unittest.skipUnless(platform.machine() == "x86_64", "it reads this machine's own programs")

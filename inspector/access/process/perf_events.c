@@ -96,6 +96,9 @@ bool perf_explain_refusal(int cause, size_t threads, struct error *error)
                            "the buffers for %zu threads do not fit the limit on locked memory, "
                            "which is %" PRIu64 " KiB",
                            threads, soft_limit(RLIMIT_MEMLOCK) / 1024);
+    case ENOMEM:
+        return error_raise(error, ERROR_OUT_OF_MEMORY,
+                           "out of memory: the buffers for %zu threads do not fit", threads);
     case EMFILE:
     case ENFILE:
         return error_raise(error, ERROR_TOO_MANY_THREADS,

@@ -73,9 +73,13 @@ bool tracing_thread_start(struct tracing_thread *thread, const struct tracing_wo
     sem_init(&thread->begun, 0, 0);
     sem_init(&thread->may_end, 0, 0);
     take_signals(thread);
+    errno = 0;
     int failure = pthread_create(&thread->handle, NULL, run, thread);
     if (failure) {
+        bool lacks_stack = errno == ENOMEM; // the result is EAGAIN, whichever limit was met
         return_signals(thread);
+        if (lacks_stack)
+            return error_raise(error, ERROR_OUT_OF_MEMORY, "out of memory: cannot start a thread");
         return error_raise(error, ERROR_CANNOT_START_THREAD, "cannot start a thread: %s",
                            strerror(failure));
     }

@@ -11,6 +11,7 @@
 enum {
     ATTEMPTS = 3, // a running process may change under a check
     SAMPLE_SIZE = 16,
+    MAX_CHECKED_THREADS = 256,
     MAX_SEARCHED_SLOTS = 1 << 16,
     MAX_TEXT_LENGTH = 4096,
     MAX_SMALL_SIZE = 4096, // of one of the first classes, or of an unwind program
@@ -204,19 +205,52 @@ static bool check_root_domain(struct mono *mono)
 }
 
 // A thread's descriptor starts with a pointer to itself.
+static bool is_sound_before_contexts(struct mono *mono, address_t info)
+{
+    const struct thread_layout *layout = &mono->layout.thread;
+    address_t pthread = peek(mono, info, layout->key);
+    return pthread && peek_word(mono, pthread) == pthread &&
+           peek(mono, info, layout->stack_limit) < peek(mono, info, layout->stack_end);
+}
+
+// A thread's record has saved contexts in it, whose size depends on the C library and the compiler.
+// These members come after them, and agree with each other only at their true offsets.
+static bool is_sound_after_contexts(struct mono *mono, address_t info)
+{
+    const struct thread_layout *layout = &mono->layout.thread;
+    address_t jit_data = peek(mono, info, layout->jit_data);
+    address_t handles = peek(mono, info, layout->handle_stack);
+    address_t chunk = peek(mono, handles, layout->handles.bottom);
+    return jit_data &&
+           peek_word(mono, array_element(info, layout->tls, layout->lmf_key)) ==
+               jit_data + layout->lmf.head.offset &&
+           chunk && peek(mono, handles, layout->handles.top) &&
+           peek(mono, chunk, layout->handles.size) <= array_length(layout->handles.elements) &&
+           peek(mono, info, layout->in_critical_region) <= 1;
+}
+
+// The buffer comes after one more context. Its `next` may be anything for a moment.
+static bool has_sound_buffer(struct mono *mono, address_t info)
+{
+    return is_young_or_null(mono, peek(mono, info, mono->layout.thread.tlab_start)) &&
+           is_young_or_null(mono, peek(mono, info, mono->layout.thread.tlab_end));
+}
+
+// Some thread may be half way through starting or ending.
 static bool check_threads(struct mono *mono)
 {
     const struct thread_layout *layout = &mono->layout.thread;
     address_t info = peek(mono, layout->list.address, layout->head);
-    for (unsigned i = 0; i < SAMPLE_SIZE && (info &= ~(address_t)SGEN_TAG_MASK); i++) {
-        address_t pthread = peek(mono, info, layout->key);
-        if (pthread && peek_word(mono, pthread) == pthread &&
-            peek(mono, info, layout->stack_limit) < peek(mono, info, layout->stack_end) &&
-            is_young_or_null(mono, peek(mono, info, layout->tlab_next)))
-            return true;
+    bool is_any_sound = false;
+    for (unsigned i = 0; i < MAX_CHECKED_THREADS && (info &= ~(address_t)SGEN_TAG_MASK); i++) {
+        if (is_sound_before_contexts(mono, info) && is_sound_after_contexts(mono, info)) {
+            if (!has_sound_buffer(mono, info))
+                return false;
+            is_any_sound = true;
+        }
         info = peek(mono, info, layout->next);
     }
-    return false;
+    return is_any_sound;
 }
 
 static bool check_managed_threads(struct mono *mono)

@@ -109,9 +109,11 @@ static const char *find_string(const struct clue_search *search, const struct cl
     return count == 1 ? found : NULL;
 }
 
-// Either option moves members.
+// Each of these moves members. On musl a saved context is aligned otherwise, and so is longer.
 static bool check_options(const struct clue_search *search, struct error *error)
 {
+    if (module_uses_musl(search->code.image.module))
+        return error_set(error, "there is no built-in table for a build on musl, such as Alpine's");
     if (module_contains_text(search->code.image.module, "bigarrays "))
         return error_set(error, "there is no built-in table for a build with --enable-big-arrays");
     const char *disabled =
