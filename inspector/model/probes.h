@@ -53,6 +53,7 @@ struct nursery_use {
     uint64_t untimely_collections; // those that need not have found the nursery full
     uint64_t degraded_bytes;       // since the last collection, at most a nursery's worth
     uint64_t large_objects;        // that have not been freed; 0 if they are not counted
+    uint64_t large_bytes;          // that their space has from the system
     // The same ones, in the same order, until the next collection.
     VECTOR(struct nursery_fragment) fragments;
 };
@@ -85,6 +86,7 @@ struct collector_progress {
 struct allocation_reader; // each decoder's own
 
 struct probe_operations {
+    const char *never_sampled; // the allocations that pass none of the probes, in words
     // Fills a list for each allocation_probe. NULL if this build lacks the functions.
     struct allocation_reader *(*begin_allocations)(struct decoder *decoder, struct heap *heap,
                                                    address_list *functions);

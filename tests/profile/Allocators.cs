@@ -6,6 +6,8 @@
 //   minors N      that many, quickly; also `majors N`
 //   collections   how many there have been
 //   unload        unloads an app domain, which stops the world to collect nothing
+//   pin           fills the nursery with pinned objects, which degrades allocation
+//   hoard         keeps large objects that a short-lived thread makes
 //   stall MS      a collection that takes MS to stop one thread
 //   compile       has the JIT run a static constructor that allocates
 using System;
@@ -149,15 +151,20 @@ static class Allocators {
 
     // Keeps one thread at a time alive for a few milliseconds.
     static void Relay(Sites sites) {
-        var thread = new Thread(() => Repeat(200000, sites.MakeBrief));
-        thread.Start();
-        thread.Join();
+        OnNewThread(() => Repeat(200000, sites.MakeBrief));
+    }
+
+    // Too short-lived to be sampled at all, as a rule.
+    static void HugeRelay(Sites sites) {
+        OnNewThread(sites.MakeHuge);
+        Thread.Sleep(2);
     }
 
     static readonly Dictionary<string, Action<Sites>> workloads =
         new Dictionary<string, Action<Sites>> {
             {"pattern", Pattern}, {"shuffled", Shuffled}, {"phases", Phases}, {"twins", Twins},
-            {"gentle", Gentle}, {"relay", Relay},
+            {"gentle", Gentle}, {"relay", Relay}, {"huge-relay", HugeRelay},
+            {"rare-large", sites => { sites.MakeLarge(); sites.Think(3000000); }},
             {"large", sites => sites.MakeLarge()},
             {"barely-large", sites => sites.MakeBarelyLarge()},
             {"fast", sites => sites.MakeFast()},
@@ -180,8 +187,8 @@ static class Allocators {
             "\"" + name + "\": " + counted.Sum(sites => sites.bytes[i]))) + "}";
     }
 
-    static void Collect(int generation) {
-        var thread = new Thread(() => GC.Collect(generation));
+    static void OnNewThread(ThreadStart action) {
+        var thread = new Thread(action);
         thread.Start();
         thread.Join();
     }
@@ -221,11 +228,13 @@ static class Allocators {
                 threads.ForEach(thread => thread.Join());
                 isResting = false;
                 break;
-            case "minor": Collect(0); break;
-            case "major": Collect(1); break;
+            case "minor": OnNewThread(() => GC.Collect(0)); break;
+            case "major": OnNewThread(() => GC.Collect(1)); break;
             case "minors": Repeat(int.Parse(words[1]), () => GC.Collect(0)); break;
             case "majors": Repeat(int.Parse(words[1]), () => GC.Collect(1)); break;
             case "unload": AppDomain.Unload(AppDomain.CreateDomain("brief")); break;
+            case "pin": Repeat(100000, () => GCHandle.Alloc(new byte[64], GCHandleType.Pinned)); break;
+            case "hoard": OnNewThread(() => Repeat(10, () => GCHandle.Alloc(new byte[2 << 20]))); break;
             case "stall": Stall(int.Parse(words[1])); break;
             case "compile": UseTable(); break;
             }

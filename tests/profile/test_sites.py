@@ -6,6 +6,7 @@ import os
 import re
 import signal
 import subprocess
+import time
 
 import harness
 from profiled import (Allocators, Case, OnMono, OnTenure, assembly, errors, let_work, on_every_mono,
@@ -16,7 +17,7 @@ IS_LONG = bool(os.environ.get("STRESS"))
 
 
 class Accuracy:
-    def sample(self, target, workloads, *options, seconds=2.0):
+    def sample(self, target, workloads, *options, seconds=2.0, status=0):
         """The profile and the truth. All the threads start after the sampling does."""
         before = target.request("counts")
         sampler = self.follow(target, "--json", "sites", "--seconds", 3600, *options)
@@ -24,7 +25,7 @@ class Accuracy:
         let_work(target, seconds)
         truth = target.request("rest")
         truth.subtract(before)
-        return json.loads(sampler.interrupt()), truth
+        return json.loads(sampler.interrupt(status)), truth
 
     def assert_accurate(self, profile, truth):
         points, ratio = errors(profile, truth)
@@ -86,6 +87,21 @@ class Sites(Accuracy, OnMono):
         # So short a span is rough. The long test holds this workload to the usual limit.
         self.assertAlmostEqual(points["MakeBrief"], 0, delta=4 * MOST_POINTS)
 
+    def test_degraded_allocation_makes_the_answer_partial(self):
+        target = OnMono.start(self)
+        target.request("pin")
+        profile, _ = self.sample(target, "slow", seconds=0.3, status=4)
+        self.assertEqual((profile["degraded"], profile["complete"]), (True, False))
+        self.assertIn("the nursery had no room", profile["missing"][0])
+
+    def test_large_objects_that_no_sample_caught_make_the_answer_partial(self):
+        target = self.start()
+        sampler = self.follow(target, "--json", "sites", "--seconds", 3600)
+        sampler.process.send_signal(signal.SIGSTOP)
+        target.request("hoard")
+        sampler.process.send_signal(signal.SIGCONT)
+        self.assertIn("many large objects are left out", str(json.loads(sampler.interrupt(4))["missing"]))
+
     def test_what_the_jit_allocates_is_marked(self):
         target = self.start()
         sampler = self.follow(target, "--json", "sites", "--seconds", 3600)
@@ -131,7 +147,7 @@ class TenureSites(Accuracy, OnTenure):
         target.request("run slow")
         text = harness.run(target.live, "sites", "--seconds", 1).stdout
         self.assertRegex(text, r"^Allocated about [\d.]+ \w+/s: [\d.]+ \w+ in 1\.\d\d s\n"
-                               r"All figures are estimates from [\d,]+ samples")
+                               r"All figures are estimates from [\d,]+ samples.*\nNot sampled: what a new")
         self.assertRegex(text, r"Share +Size +Objects +Class\n100\.0% +[\d.]+ \w+ +[\d,]+ +Small\n")
         self.assertRegex(text, r"Site, and its callers\n100\.0% .* Small in make_slow\n"
                                r" +100\.0% from slow < work < \w+")
@@ -148,6 +164,14 @@ class TenureSites(Accuracy, OnTenure):
         self.assertFalse(profile["complete"])
         self.assertIn("exited", profile["missing"][0])
         self.assertEqual(profile["sites"][0]["method"], "make_fast")
+
+    def test_a_sampler_that_was_stopped_for_long_says_so(self):
+        sampler = self.follow(self.start(), "sites", "--seconds", 2)
+        sampler.process.send_signal(signal.SIGSTOP)
+        time.sleep(2.1)
+        sampler.process.send_signal(signal.SIGCONT)
+        sampler.finish(status=4)
+        self.assertIn("in which pinspect did not run", sampler.messages)
 
     def test_the_target_runs_on_while_the_sampler_is_stopped(self):
         target = self.start()

@@ -14,6 +14,11 @@ enum {
     URGENT_POLLS = 6, // in the time of a usual one
     // Much of a thread that ends sooner than this may have gone by before it was found.
     BRIEF_LIFE_NS = 500000000,
+    // A few threads that end this soon after they were found are a sign of others that never were.
+    VERY_BRIEF_LIFE_NS = 50000000,
+    FEW_THREADS = 3,
+    LONGEST_ABSENCE_NS = 2000000000,
+    FAST_BYTES_PER_SECOND = 200 << 20,
 };
 
 // Together 1.2% of a thread's time. A probe that is on also makes each context switch dearer.
@@ -34,6 +39,7 @@ struct profiler {
     struct map threads; // their struct thread_weights, by tid
     uint64_t started_ns;
     bool is_stopping;
+    size_t very_brief_threads, uncounted_threads;
     uint64_t forgot_ns; // all that is cached of the target was read since then
 };
 
@@ -112,7 +118,11 @@ static void on_end(void *context, pid_t tid)
     if (!thread)
         return;
     weights_finish(thread);
-    if (!profiler->is_stopping && clock_nanoseconds() - thread->first_hit_ns < BRIEF_LIFE_NS)
+    uint64_t life_ns =
+        profiler->is_stopping ? UINT64_MAX : clock_nanoseconds() - thread->first_hit_ns;
+    profiler->very_brief_threads += life_ns < VERY_BRIEF_LIFE_NS;
+    profiler->uncounted_threads += !thread->number || life_ns < BRIEF_LIFE_NS;
+    if (life_ns < BRIEF_LIFE_NS)
         site_table_uncount_thread(&profiler->table, thread->number);
     free(thread);
     map_put_pointer(&profiler->threads, tid, NULL);
@@ -186,28 +196,52 @@ struct profiler *profiler_start(struct decoder *decoder, struct error *error)
     return profiler;
 }
 
+static void add_shortcomings(const struct profiler *profiler, struct allocation_profile *profile)
+{
+    bool was_surveyed = profiler->operations->read_nursery_use;
+    profile->never_sampled = profiler->operations->never_sampled;
+    profile->has_rough_threads = was_surveyed && profiler->uncounted_threads > 1 &&
+                                 profile->bytes_per_second > FAST_BYTES_PER_SECOND;
+    if (profile->was_degraded)
+        heap_add_gap(profile->heap, "the nursery had no room at times, and the figures for those "
+                                    "times are too low; `pins` shows what fills it");
+    if (profile->lacks_large_objects)
+        heap_add_gap(profile->heap, "many large objects are left out, because no sample caught "
+                                    "where they were allocated, as happens in short-lived threads");
+    if (!was_surveyed && profiler->very_brief_threads >= FEW_THREADS)
+        heap_add_gap(profile->heap,
+                     "threads come and go too quickly to be sampled, so the figures are too low");
+}
+
 struct allocation_profile profiler_run(struct profiler *profiler, uint64_t span_ns)
 {
     struct allocation_profile profile = {.heap = profiler->heap};
     struct error trouble = {0};
     unsigned short random[3] = {0};
+    uint64_t absent_ns = 0;
     bool is_alive = true, is_urgent = false;
     while (is_alive && profile.sampled_ns < span_ns && !progress_is_cancelled()) {
         uint64_t wait_ns =
             SHORTEST_POLL_NS + nrand48(random) % (LONGEST_POLL_NS - SHORTEST_POLL_NS);
         clock_sleep(is_urgent ? wait_ns / URGENT_POLLS : wait_ns);
-        profile.sampled_ns = clock_nanoseconds() - profiler->started_ns;
+        uint64_t step_ns = clock_nanoseconds() - profiler->started_ns - profile.sampled_ns;
+        profile.sampled_ns += step_ns;
+        absent_ns += step_ns > LONGEST_ABSENCE_NS ? step_ns : 0;
         is_urgent = survey(profiler);
         is_alive = sampler_poll(profiler->sampler, &trouble);
     }
     if (!is_alive)
         heap_add_gap(profile.heap, "%s after %.1f s", trouble.cause,
                      (double)profile.sampled_ns / 1e9);
+    if (absent_ns > profile.sampled_ns / 4)
+        heap_add_gap(profile.heap, "nothing was sampled for %.1f s, in which pinspect did not run",
+                     (double)absent_ns / 1e9);
     profiler->is_stopping = true;
     if (!sampler_stop(profiler->sampler, &profile.refusal))
         heap_add_gap(profile.heap, "some threads that started later were not sampled");
     nursery_survey_finish(profiler->survey);
     estimates_fill_profile(&profiler->table, profiler->operations->read_nursery_use, &profile);
+    add_shortcomings(profiler, &profile);
     profiler_destroy(profiler);
     return profile;
 }

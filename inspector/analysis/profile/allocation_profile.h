@@ -33,8 +33,11 @@ struct profiled_class {
 struct allocation_profile {
     struct heap *heap;    // owns the names and the stacks, and says what was missed
     struct error refusal; // why some threads were not sampled; its cause is empty if all were
-    bool was_degraded;    // at times the nursery had no room, and what was allocated then is
-                          // undercounted
+    bool was_degraded;    // at times the nursery had no room
+    // Where shares rest on the time between hits, which is the roughest of the measures.
+    bool has_rough_threads, has_rough_large_objects;
+    const char *never_sampled; // see struct probe_operations
+    bool lacks_large_objects;  // the collector counted far more than the sites account for
     uint64_t sampled_ns, samples;
     uint64_t objects, bytes, bytes_per_second;
     VECTOR(struct profiled_site) sites;    // most bytes first

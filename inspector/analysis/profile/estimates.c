@@ -5,7 +5,8 @@
 #include <math.h>
 
 enum {
-    LEAST_LOOP_SHARE = 3, // a site belongs to a loop if one in this many of its hits says so
+    LARGE_SPACE_STEP = 1 << 20, // by which it grows, even for a smaller object
+    LEAST_LOOP_SHARE = 3,       // a site belongs to a loop if one in this many of its hits says so
 };
 
 // A kind that refills buffers less than this often for its bytes has sites that never do.
@@ -16,6 +17,7 @@ static const double LEAST_REFILL_SHARE = 0.5;
 static const double MOST_LARGE_FACTOR = 3;
 
 static const double RARE_SHARE = 0.001;
+static const double NOTABLE_SHARE = 0.01;
 
 static const struct call_stack NO_STACK;
 
@@ -135,19 +137,23 @@ static void scale_to_survey_and_counts(struct site_table *table)
 }
 
 // The objects that hits saw are certain, so only what was inferred from them is corrected.
-static void scale_to_large_tally(struct site_table *table)
+static void scale_to_large_tally(struct site_table *table, struct allocation_profile *profile)
 {
-    double seen = 0, estimated = 0;
+    double seen = 0, estimated = 0, bytes = 0;
     VECTOR_EACH(site, &table->sites) {
         if (table->kinds.items[site->kind].route != ROUTE_UNBUFFERED)
             continue;
         seen += site->seen.objects;
+        bytes += site->estimated.bytes;
         estimated += site->estimated.objects;
     }
-    if (estimated <= seen)
+    double counted = large_tally_clamp(&table->large, estimated);
+    profile->lacks_large_objects =
+        counted > MOST_LARGE_FACTOR * (estimated + 1) ||
+        table->large.growth > MOST_LARGE_FACTOR * (bytes + LARGE_SPACE_STEP);
+    if (profile->lacks_large_objects || estimated <= seen)
         return;
-    double factor = (large_tally_clamp(&table->large, estimated) - seen) / (estimated - seen);
-    factor = fmin(fmax(factor, 0), MOST_LARGE_FACTOR);
+    double factor = fmax((counted - seen) / (estimated - seen), 0);
     VECTOR_EACH(site, &table->sites) {
         if (table->kinds.items[site->kind].route != ROUTE_UNBUFFERED)
             continue;
@@ -218,7 +224,7 @@ void estimates_fill_profile(struct site_table *table, bool was_surveyed,
                             struct allocation_profile *profile)
 {
     even_out_loops(table);
-    scale_to_large_tally(table);
+    scale_to_large_tally(table, profile);
     if (was_surveyed)
         scale_to_survey_and_counts(table);
     struct profile_builder builder = {.profile = profile};
@@ -238,7 +244,12 @@ void estimates_fill_profile(struct site_table *table, bool was_surveyed,
     map_free(&builder.class_by_index);
     vector_sort(&profile->sites, compare_sites);
     vector_sort(&profile->classes, compare_classes);
-    profile->was_degraded = table->degraded_bytes > RARE_SHARE * (double)profile->bytes;
+    double by_route[ROUTE_UNBUFFERED + 1] = {0}, total = (double)profile->bytes;
+    VECTOR_EACH(site, &table->sites)
+        by_route[table->kinds.items[site->kind].route] += site->estimated.bytes;
+    profile->was_degraded =
+        fmax(table->degraded_bytes, by_route[ROUTE_DEGRADED]) > NOTABLE_SHARE * total;
+    profile->has_rough_large_objects = was_surveyed && by_route[ROUTE_UNBUFFERED] > total / 2;
     profile->bytes_per_second =
         llround((double)profile->bytes * 1e9 / (double)max_u64(profile->sampled_ns, 1));
 }

@@ -19,6 +19,7 @@ bool large_tally_add_step(struct large_tally *tally, const struct nursery_use *b
         tally->blind_steps++;
     else
         tally->objects += (double)(after->large_objects - before->large_objects);
+    tally->growth += fmax((double)after->large_bytes - (double)before->large_bytes, 0);
     tally->was_blind = is_blind;
     return is_blind;
 }

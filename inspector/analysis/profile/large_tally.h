@@ -11,6 +11,7 @@
 // a collection in it may have freed large objects.
 struct large_tally {
     double objects; // allocated in the clear steps
+    double growth;  // of their space, in all the steps in which it grew; in bytes
     double blind_steps;
     double clear_ns, blind_ns; // outside collections
     bool was_blind;            // the latest step

@@ -107,14 +107,30 @@ static void print_totals(const struct output *output, const struct allocation_pr
     output_styled(output, STYLE_HEADING, "Allocated about %s/s: %s in %s",
                   label_size(profile->bytes_per_second).text, label_size(profile->bytes).text,
                   label_duration(profile->sampled_ns).text);
+    if (profile->heap->gaps.count)
+        output_styled(output, STYLE_BAD, "Some allocations are missing from these figures.");
     output_line(output, "All figures are estimates from %s%s.",
                 label_counted(profile->samples, "sample", "samples").text,
                 profile->samples < FEW_SAMPLES ? ", which is few; sample for longer" : "");
-    if (profile->was_degraded)
-        output_styled(output, STYLE_BAD,
-                      "The nursery had no room at times, and what was allocated then is "
-                      "undercounted; see `pins`.");
-    output_section(output, NULL);
+}
+
+static void show_note(const struct call *call, const char *start, const char *end)
+{
+    char *note = memory_format("%s%s.", start, end);
+    emit_string(call->json, NULL, note);
+    output_line(call->output, "%s", note);
+    free(note);
+}
+
+static void show_notes(const struct call *call, const struct allocation_profile *profile)
+{
+    emit_array(call->json, "notes");
+    if (profile->has_rough_threads)
+        show_note(call, "Shares are rough between ", "fast threads that allocate the same class");
+    if (profile->has_rough_large_objects)
+        show_note(call, "Most of this is large objects, ", "whose shares and total are rough");
+    show_note(call, "Not sampled: ", profile->never_sampled);
+    emit_array_end(call->json);
 }
 
 void render_allocation_profile(const struct call *call, const struct allocation_profile *profile)
@@ -129,6 +145,9 @@ void render_allocation_profile(const struct call *call, const struct allocation_
     emit_unsigned(call->json, "bytes", profile->bytes);
     emit_unsigned(call->json, "bytes_per_second", profile->bytes_per_second);
     print_totals(call->output, profile);
+    show_notes(call, profile);
+    if (profile->bytes)
+        output_section(call->output, NULL);
     render_table(call, "classes", CLASS_COLUMNS, ROWS(&profile->classes), profile);
     render_table(call, "sites", SITE_COLUMNS, ROWS(&profile->sites), NULL);
     if (!call->json && profile->bytes) {

@@ -113,6 +113,7 @@ static struct collector_progress read_progress(struct decoder *decoder)
 }
 
 const struct probe_operations tenure_probe_operations = {
+    .never_sampled = "what a new thread allocates in about its first 10 ms",
     .begin_allocations = begin_allocations,
     .end_allocations = end_allocations,
     .read_allocation = read_allocation,

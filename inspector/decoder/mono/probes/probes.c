@@ -52,6 +52,7 @@ static bool read_nursery_use(struct decoder *decoder, struct nursery_use *use)
     use->untimely_collections = is_concurrent ? 2 * majors - mono_is_marking(mono) : majors;
     use->degraded_bytes = peek_variable(mono, layout->degraded_mode);
     use->large_objects = peek_variable(mono, mono->layout.space.large.count);
+    use->large_bytes = peek_variable(mono, mono->layout.space.large.committed);
     use->time_ns = clock_nanoseconds();
     use->collecting_ns =
         (statistic(mono, layout->minor_time) + statistic(mono, layout->major_time)) *
@@ -96,6 +97,8 @@ static struct collector_progress read_progress(struct decoder *decoder)
 }
 
 const struct probe_operations mono_probe_operations = {
+    .never_sampled =
+        "interned strings, and other small objects that Mono itself allocates pinned or old",
     .begin_allocations = mono_begin_allocations,
     .end_allocations = mono_end_allocations,
     .refresh_allocations = mono_refresh_allocations,
