@@ -1,6 +1,7 @@
 #include "support/text.h"
 
 #include <stdio.h>
+#include <unictype.h>
 #include <unistr.h>
 
 enum {
@@ -65,41 +66,77 @@ void text_append_units(text_buffer *text, const void *units, size_t count, size_
     text->items[text->count] = '\0';
 }
 
-// The character at `bytes` if it could steer a terminal or reorder a line, else -1.
-static int32_t unsafe_character(const unsigned char *bytes, size_t left, size_t *length)
+// Whether it could steer a terminal, reorder a line, or make two different names look alike.
+static bool needs_escape(ucs4_t character)
 {
-    *length = 1;
-    if (bytes[0] < 0x20 || bytes[0] == 0x7f)
-        return bytes[0];
-    if (bytes[0] == 0xc2 && left >= 2 && bytes[1] < 0xa0) {
-        *length = 2;
-        return bytes[1];
-    }
-    if (bytes[0] == 0xe2 && left >= 3) {
-        int32_t code = 0x2000 | (bytes[1] & 0x3f) << 6 | (bytes[2] & 0x3f);
-        if ((code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069)) {
-            *length = 3;
-            return code;
-        }
-    }
-    return -1;
+    enum {
+        BLANK_BRAILLE = 0x2800
+    };
+    if (character < 0x80)
+        return character < ' ' || character == 0x7f;
+    return uc_is_general_category_withtable(character, UC_CATEGORY_MASK_Cc | UC_CATEGORY_MASK_Cf |
+                                                           UC_CATEGORY_MASK_Co |
+                                                           UC_CATEGORY_MASK_Z) ||
+           uc_is_property_default_ignorable_code_point(character) ||
+           uc_is_property_not_a_character(character) || character == BLANK_BRAILLE;
+}
+
+// Control characters are spelled as JSON usually has them, and the rest as C# does.
+static void append_escape(text_buffer *text, ucs4_t character)
+{
+    if (character == '\n' || character == '\t' || character == '\r')
+        text_format(text, "\\%c", character == '\n' ? 'n' : character == '\t' ? 't' : 'r');
+    else if (character < 0xa0)
+        text_format(text, "\\u%04x", (unsigned)character);
+    else if (character <= UINT16_MAX)
+        text_format(text, "\\u%04X", (unsigned)character);
+    else
+        text_format(text, "\\U%08X", (unsigned)character);
 }
 
 void text_append_printable(text_buffer *text, const char *utf8, size_t length)
 {
     size_t copied = 0;
     for (size_t at = 0, step; at < length; at += step) {
-        int32_t code = unsafe_character((const unsigned char *)utf8 + at, length - at, &step);
-        if (code < 0)
+        ucs4_t character = (uint8_t)utf8[at];
+        step = character < 0x80
+                   ? 1
+                   : decode_character((const uint8_t *)utf8 + at, length - at, 1, &character);
+        if (!needs_escape(character))
             continue;
         text_append(text, utf8 + copied, at - copied);
+        append_escape(text, character);
         copied = at + step;
-        if (code == '\n' || code == '\t' || code == '\r')
-            text_format(text, "\\%c", code == '\n' ? 'n' : code == '\t' ? 't' : 'r');
-        else
-            text_format(text, "\\u%04x", (unsigned)code);
     }
     text_append(text, utf8 + copied, length - copied);
+}
+
+static size_t read_code(const char *at, ucs4_t *code)
+{
+    size_t count = at[0] != '\\' ? 0 : at[1] == 'u' ? 4 : at[1] == 'U' ? 8 : 0;
+    if (!count || strspn(at + 2, "0123456789abcdefABCDEF") < count)
+        return 0;
+    char digits[9] = {0};
+    *code = strtoul(memcpy(digits, at + 2, count), NULL, 16);
+    return 2 + count;
+}
+
+size_t text_append_unescaped(text_buffer *text, const char *at)
+{
+    ucs4_t code, low;
+    size_t length = read_code(at, &code);
+    if (!length)
+        return 0;
+    size_t more = code >> 10 == 0xd800 >> 10 ? read_code(at + length, &low) : 0;
+    if (more && low >> 10 == 0xdc00 >> 10) {
+        code = 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff));
+        length += more;
+    }
+    uint8_t bytes[LONGEST_UTF8];
+    int count = u8_uctomb(bytes, code, sizeof bytes);
+    if (count > 0)
+        text_append(text, (const char *)bytes, count);
+    return count > 0 ? length : 0;
 }
 
 const char *text_name(struct arena *arena, const void *units, size_t count, size_t unit_size)
@@ -110,6 +147,17 @@ const char *text_name(struct arena *arena, const void *units, size_t count, size
     const char *name = arena_copy(arena, printable.items, printable.count + 1, 1);
     vector_free(&valid);
     vector_free(&printable);
+    return name;
+}
+
+const char *text_typed_name(struct arena *arena, const char *typed)
+{
+    text_buffer plain = {0};
+    for (size_t length; *typed; typed += length)
+        if (!(length = text_append_unescaped(&plain, typed)))
+            text_append(&plain, typed, length = 1);
+    const char *name = text_name(arena, text_string(&plain), plain.count, 1);
+    vector_free(&plain);
     return name;
 }
 

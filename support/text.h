@@ -23,11 +23,17 @@ static inline const char *text_string(const text_buffer *text)
 // 2 for UTF-16.
 void text_append_units(text_buffer *text, const void *units, size_t count, size_t unit_size);
 
-// Appends UTF-8 with its control and direction-changing characters spelled as escapes.
+// Appends UTF-8 with its control, invisible and direction-changing characters spelled as escapes.
 void text_append_printable(text_buffer *text, const char *utf8, size_t length);
 
 // Both of the above: what every name from the target goes through before it is stored.
 const char *text_name(struct arena *arena, const void *units, size_t count, size_t unit_size);
+
+// If `at` starts with \uXXXX, a surrogate pair of those or \UXXXXXXXX, appends the character and
+// returns the escape's length; otherwise 0.
+size_t text_append_unescaped(text_buffer *text, const char *at);
+// A name as it is stored, whichever of its characters were typed as escapes.
+const char *text_typed_name(struct arena *arena, const char *typed);
 
 // Owns its strings.
 typedef VECTOR(char *) string_list;

@@ -179,7 +179,11 @@ static bool add_name(struct saved_heap *saved, struct bytes name, struct error *
 {
     if (name.size > MAX_SAVED_NAME_LENGTH)
         return snapshot_fail(error, "a name is over %d bytes long", MAX_SAVED_NAME_LENGTH);
-    vector_push(&saved->names, text_name(&saved->arena, name.data, name.size, 1));
+    // Up to format 2, every escape was in lower case.
+    const char *text = text_name(&saved->arena, name.data, name.size, 1);
+    vector_push(&saved->names, saved->version < 3 && strchr(text, '\\')
+                                   ? text_typed_name(&saved->arena, text)
+                                   : text);
     return true;
 }
 

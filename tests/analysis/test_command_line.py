@@ -8,7 +8,7 @@ import harness
 from analysis.built import build
 
 HOSTILE = 'E\x1b[2J\x07"\\N&amp;<b>\u202e\udcff\u00e9'
-SHOWN = 'E\\u001b[2J\\u0007"\\N&amp;<b>\\u202e\ufffd\u00e9'
+SHOWN = 'E\\u001b[2J\\u0007"\\N&amp;<b>\\u202E\ufffd\u00e9'
 
 
 class CommandLine(unittest.TestCase):

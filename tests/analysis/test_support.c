@@ -24,12 +24,19 @@ static void names_come_out_as_valid_printable_text(void **state)
     struct arena arena = {0};
     const char escape[] = "a\033[2J\tb\xc2\x9b\xe2\x80\xae\xc3\xa9";
     assert_string_equal(text_name(&arena, escape, strlen(escape), 1),
-                        "a\\u001b[2J\\tb\\u009b\\u202e\xc3\xa9");
+                        "a\\u001b[2J\\tb\\u009b\\u202E\xc3\xa9");
     assert_string_equal(text_name(&arena, "x\xff\xe2\x82", 4, 1),
                         "x\xef\xbf\xbd\xef\xbf\xbd\xef\xbf\xbd");
     const uint16_t wide[] = {0xd83d, 0xde00, 0, 0xd800};
     assert_string_equal(text_name(&arena, wide, 4, 2), "\xf0\x9f\x98\x80\\u0000\xef\xbf\xbd");
     assert_string_equal(text_name(&arena, "", 0, 1), "");
+    const uint16_t unseen[] = {0x200b, 0x206a, 0xad, 0x3164, 0x2003, 0xe000, 0xdb40, 0xdc41, ' '};
+    const char shown[] = "\\u200B\\u206A\\u00AD\\u3164\\u2003\\uE000\\U000E0041 ";
+    assert_string_equal(text_name(&arena, unseen, COUNT_OF(unseen), 2), shown);
+    assert_string_equal(text_typed_name(&arena, shown), shown);
+    assert_string_equal(
+        text_typed_name(&arena, "\xe2\x80\x8b\\u206a\\u00e9\\udb40\\udc41\\ud800\\u1"),
+        "\\u200B\\u206A\xc3\xa9\\U000E0041\\ud800\\u1");
     arena_free(&arena);
 }
 

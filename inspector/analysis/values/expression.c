@@ -85,12 +85,10 @@ static bool read_escape(struct parser *parser)
         parser->at++;
         return true;
     }
-    char digits[5] = {0};
-    if (*parser->at != 'u' || strspn(parser->at + 1, "0123456789abcdefABCDEF") < 4)
+    size_t length = text_append_unescaped(&parser->text, parser->at - 1);
+    if (!length)
         return expected(parser, "n, t, r, u, a quote or a backslash after the backslash");
-    memcpy(digits, parser->at + 1, 4);
-    text_append_units(&parser->text, &(uint16_t){strtoul(digits, NULL, 16)}, 1, 2);
-    parser->at += 5;
+    parser->at += length - 1;
     return true;
 }
 
@@ -133,6 +131,10 @@ static bool read_step(struct parser *parser, bool needs_dot)
     step.length = parser->text.count;
     step.text = memcpy(arena_new(&expression->arena, step.length + 1, 1),
                        text_string(&parser->text), step.length);
+    if (step.kind == STEP_NAME) {
+        step.text = text_typed_name(&expression->arena, step.text);
+        step.length = strlen(step.text);
+    }
     step.end = parser->at - expression->source;
     vector_push(&expression->steps, step);
     return true;
