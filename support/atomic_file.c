@@ -1,6 +1,7 @@
 #include "support/atomic_file.h"
 
 #include "support/memory.h"
+#include "support/scratch_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,6 +22,7 @@ struct atomic_file {
     char *path;
     char *temporary_path;
     bool is_at_temporary_path; // otherwise it has no name, and goes when `fd` is closed
+    FILE *stream;              // if set, it gets the contents, and `path` is only for messages
 };
 
 static bool fail(const struct atomic_file *file, struct error *error)
@@ -83,6 +85,19 @@ struct atomic_file *atomic_file_create(const char *path, struct error *error)
     return NULL;
 }
 
+struct atomic_file *atomic_file_for_stream(FILE *stream, struct error *error)
+{
+    struct atomic_file *file = memory_new(1, sizeof *file);
+    *file = (struct atomic_file){
+        .path = memory_format("a temporary file in %s", scratch_directory()), .stream = stream};
+    file->fd = scratch_file_create();
+    if (file->fd >= 0)
+        return file;
+    fail(file, error);
+    atomic_file_destroy(file);
+    return NULL;
+}
+
 void atomic_file_destroy(struct atomic_file *file)
 {
     if (!file)
@@ -121,8 +136,23 @@ static bool link_as(const struct atomic_file *file, const char *path)
     return linkat(AT_FDCWD, source, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
 }
 
+static bool copy_to_stream(const struct atomic_file *file, struct error *error)
+{
+    char buffer[1 << 16];
+    ssize_t count;
+    for (off_t at = 0; (count = pread(file->fd, buffer, sizeof buffer, at)) > 0; at += count)
+        if (fwrite(buffer, 1, count, file->stream) != (size_t)count)
+            break;
+    if (count == 0 && fflush(file->stream) == 0)
+        return true;
+    clearerr(file->stream); // so that it is reported once
+    return error_set(error, "cannot write to standard output: %s", strerror(errno));
+}
+
 bool atomic_file_commit(struct atomic_file *file, struct error *error)
 {
+    if (file->stream)
+        return copy_to_stream(file, error);
     if (fdatasync(file->fd) != 0)
         return fail(file, error);
     if (!file->is_at_temporary_path) {

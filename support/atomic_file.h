@@ -6,11 +6,14 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 struct atomic_file;
 
 // The file gets mode 0600. Refuses a `path` that exists and is not a regular file.
 struct atomic_file *atomic_file_create(const char *path, struct error *error);
+// One that is put together in a scratch file, and copied to `stream` when it is committed.
+struct atomic_file *atomic_file_for_stream(FILE *stream, struct error *error);
 // Discards the file unless it was committed.
 void atomic_file_destroy(struct atomic_file *file);
 

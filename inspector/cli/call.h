@@ -19,6 +19,7 @@ struct call {
     const struct output *output;
     struct emitter *json;
     struct error *error;
+    struct output diverted; // what `output` points to while a file goes to standard output
 
     struct inspection *inspection; // set by call_inspect
     struct session baseline;       // opened by call_baseline

@@ -8,6 +8,7 @@ pinspect_SOURCES = \
 	inspector/cli/aliases.c inspector/cli/aliases.h \
 	inspector/cli/call.c inspector/cli/call.h \
 	inspector/cli/commands.c inspector/cli/commands.h \
+	inspector/cli/destination.c inspector/cli/destination.h \
 	inspector/cli/execute.c inspector/cli/execute.h \
 	inspector/cli/live.c inspector/cli/live.h \
 	inspector/cli/main.c \

@@ -19,6 +19,7 @@ struct session {
     // Many commands will come: the first takes a whole copy, which all of them then share.
     bool keeps_copy;
     struct shortcuts *shortcuts; // not owned; NULL outside the shell
+    FILE *script;                // where the shell reads its commands; NULL outside it
     bool is_finished;            // by `quit`
 
     struct target *target;

@@ -266,12 +266,13 @@ class Budget(BrowserCase):
 class File(unittest.TestCase):
     def test_is_written_whole_or_not_at_all(self):
         path = harness.scratch_dir() / "heap.html"
-        path.write_text("earlier")
+        harness.run(heap.live, "report", path)
+        earlier = path.read_text()
         limit = resource.RLIMIT_FSIZE, (9999, 9999)
         done = harness.run(heap.live, "report", path, status=3,
                            preexec_fn=lambda: resource.setrlimit(*limit))
         self.assertIn("too large", done.stderr)
-        self.assertEqual([each.read_text() for each in path.parent.iterdir()], ["earlier"])
+        self.assertEqual([each.read_text() for each in path.parent.iterdir()], [earlier])
 
     def test_never_replaces_the_core(self):
         path = harness.scratch_dir() / "heap.snap"

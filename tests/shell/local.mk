@@ -1,4 +1,5 @@
 SHELL_TESTS = \
+	tests/shell/test_files.py \
 	tests/shell/test_manual.py \
 	tests/shell/test_scripts.py \
 	tests/shell/test_terminal.py

@@ -53,7 +53,7 @@ class File(unittest.TestCase):
         self.assertEqual(sum(segment[6] for segment in segments), expected)
 
     def test_is_private_and_sparse(self):
-        self.path.write_text("readable by all")
+        self.path.touch()
         self.path.chmod(0o644)
         self.save(umask=0)
         status = self.path.stat()
@@ -80,7 +80,8 @@ class File(unittest.TestCase):
                    ("fdatasync:signal=KILL", -signal.SIGKILL, ""),
                    ("pwrite64:signal=TERM:when=6", -signal.SIGTERM, ""),
                    ("pwrite64:signal=INT:when=6", None, "")]
-        for before in {}, {"heap": b"an older file"}:
+        older = self.shop.snapshot()[1].read_bytes()[:4096]
+        for before in {}, {"heap": older}:
             for name, contents in before.items():
                 (self.directory / name).write_bytes(contents)
             for injection, status, complaint in mishaps:

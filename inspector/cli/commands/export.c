@@ -1,12 +1,13 @@
 #include "inspector/analysis/export/devtools.h"
 #include "inspector/cli/commands.h"
+#include "inspector/cli/destination.h"
 #include "inspector/cli/render/describe.h"
 
 static void show_exported(const struct call *call, const char *path,
                           const struct export_summary *summary)
 {
     struct arena arena = {0};
-    const char *name = text_name(&arena, path, strlen(path), 1);
+    const char *name = destination_name(&arena, path);
     emit_string(call->json, "file", name);
     emit_unsigned(call->json, "objects", summary->objects.count);
     emit_unsigned(call->json, "bytes", summary->objects.bytes);
@@ -28,7 +29,7 @@ static bool run_export(struct call *call)
     bool with_strings = call_has(call, "strings");
     struct plan plan = {.parts = PARTS_FOR_GRAPH,
                         .extent = with_strings ? EXTENT_WHOLE : EXTENT_GRAPH};
-    struct atomic_file *file = call_create_file(call, path);
+    struct atomic_file *file = destination_open(call, path, FILE_EXPORT);
     struct export_summary summary;
     bool succeeded = file && call_inspect(call, plan) &&
                      devtools_export(call->inspection, with_strings ? call_values(call) : NULL,

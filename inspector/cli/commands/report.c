@@ -1,5 +1,6 @@
 #include "inspector/analysis/threads/backlog.h"
 #include "inspector/cli/commands.h"
+#include "inspector/cli/destination.h"
 #include "inspector/cli/report/page.h"
 #include "inspector/cli/report/sections.h"
 
@@ -118,7 +119,7 @@ static bool run_report(struct call *call)
     plan.parts |= PART_CARDS;
     if (call_has(call, "strings"))
         plan.extent = EXTENT_WHOLE;
-    struct atomic_file *file = call_create_file(call, path);
+    struct atomic_file *file = destination_open(call, path, FILE_REPORT);
     json_t *data = json_object();
     text_buffer page = {0};
     bool succeeded = file && call_inspect(call, plan) && gather(call, data);
@@ -129,11 +130,12 @@ static bool run_report(struct call *call)
     }
     if (succeeded) {
         struct arena arena = {0};
-        emit_string(call->json, "file", text_name(&arena, path, strlen(path), 1));
+        const char *name = destination_name(&arena, path);
+        emit_string(call->json, "file", name);
         emit_unsigned(call->json, "bytes", page.count);
-        arena_free(&arena);
-        output_line(call->output, "Wrote %s (%s). Open it in a browser.", path,
+        output_line(call->output, "Wrote %s (%s). Open it in a browser.", name,
                     label_size(page.count).text);
+        arena_free(&arena);
     }
     vector_free(&page);
     json_decref(data);

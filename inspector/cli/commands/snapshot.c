@@ -1,11 +1,12 @@
 #include "inspector/analysis/capture/save.h"
 #include "inspector/cli/commands.h"
+#include "inspector/cli/destination.h"
 #include "inspector/cli/render/describe.h"
 
 static void show_saved(const struct call *call, const char *path, struct snapshot_size size)
 {
     struct tally all = census_total(call->inspection->census);
-    const char *name = text_name(&call->inspection->heap->arena, path, strlen(path), 1);
+    const char *name = destination_name(&call->inspection->heap->arena, path);
     if (!call->json) {
         output_line(call->output, "Saved %s, in %s (%s on disk).", label_tally(all).text, name,
                     label_size(size.written).text);
@@ -21,7 +22,7 @@ static void show_saved(const struct call *call, const char *path, struct snapsho
 static bool run_snapshot(struct call *call)
 {
     const char *path = call->arguments[0];
-    struct atomic_file *file = call_create_file(call, path);
+    struct atomic_file *file = destination_open(call, path, FILE_SNAPSHOT);
     struct snapshot_size size;
     bool succeeded = file &&
                      call_inspect(call, (struct plan){.parts = PART_ALL, .extent = EXTENT_WHOLE}) &&

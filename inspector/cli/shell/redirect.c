@@ -1,6 +1,6 @@
 #include "inspector/cli/shell/redirect.h"
 
-#include "inspector/cli/call.h"
+#include "inspector/cli/destination.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -36,8 +36,10 @@ static enum status execute_to_file(struct session *session, const struct request
                                    const char *path)
 {
     struct file_writer writer = {0};
-    writer.file =
-        call_create_file(&(struct call){.session = session, .error = &writer.error}, path);
+    struct call call = {.session = session, .request = request, .error = &writer.error};
+    if (destination_is_standard_output(path))
+        return execute(session, request, stdout, false);
+    writer.file = destination_open(&call, path, FILE_TEXT);
     if (!writer.file)
         return fail_with(&writer.error);
     FILE *stream = fopencookie(&writer, "w", (cookie_io_functions_t){.write = write_to_file});
@@ -48,7 +50,9 @@ static enum status execute_to_file(struct session *session, const struct request
     }
     bool has_answer =
         status == STATUS_ANSWERED || status == STATUS_VIOLATION || status == STATUS_PARTIAL;
-    if (writer.has_failed || (has_answer && !atomic_file_commit(writer.file, &writer.error)))
+    // The command itself may have written a file of this name.
+    if (writer.has_failed || (has_answer && !(destination_check(&call, path, FILE_TEXT) &&
+                                              atomic_file_commit(writer.file, &writer.error))))
         status = fail_with(&writer.error);
     atomic_file_destroy(writer.file);
     return status;

@@ -30,6 +30,7 @@ enum status shell_run(struct session *session, const struct request *defaults, c
     struct shortcuts shortcuts = {0};
     session->keeps_copy = true;
     session->shortcuts = &shortcuts;
+    session->script = input;
     enum status status;
     if (!session_decoder(session, &error))
         status = fail_with(&error);
@@ -38,6 +39,7 @@ enum status shell_run(struct session *session, const struct request *defaults, c
     else
         status = script_run(session, defaults, input, is_file ? script : NULL);
     session->shortcuts = NULL;
+    session->script = NULL;
     shortcuts_free(&shortcuts);
     if (is_file)
         fclose(input);
