@@ -78,11 +78,16 @@ void target_report_modules(struct target *target, struct symbols *symbols, struc
     struct error first = {0};
     symbols_set_arch(symbols, &target->arch);
     const target_mapping_list *mappings = target_mappings(target);
-    for (size_t i = 0, reported = 0; i < mappings->count && reported < MAX_MODULES; i++) {
+    for (size_t i = 0, reported = 0; i < mappings->count; i++) {
         const struct target_mapping *mapping = &mappings->items[i];
         if (!may_start_module(mappings, i) || symbols_module_at(symbols, mapping->range.start))
             continue;
-        reported++;
+        if (reported++ == MAX_MODULES) {
+            if (!target->damage)
+                target->damage = arena_format(
+                    &target->arena, "only the first %d mapped libraries were read", MAX_MODULES);
+            break;
+        }
         struct error error;
         int fd = target_open_mapped_file(target, mapping, &error);
         if (fd >= 0 && was_loaded_at(mappings, mapping, fd))

@@ -50,6 +50,8 @@ const char *decoder_name_omission(struct heap *heap, uint64_t count)
 const char *decoder_function_name(struct decoder *decoder, struct heap *heap, address_t ip)
 {
     const char *name = symbols_function_name(decoder->symbols, ip);
+    if (name && strnlen(name, MAX_NAME_LENGTH + 1) > MAX_NAME_LENGTH)
+        heap_add_gap(heap, "a function's name is cut at %d bytes", MAX_NAME_LENGTH);
     if (name)
         return text_name(&heap->arena, name, strnlen(name, MAX_NAME_LENGTH), 1);
     struct module *module = symbols_module_at(decoder->symbols, ip);

@@ -107,6 +107,9 @@ bool snapshot_write(struct inspection *inspection, struct atomic_file *file,
     if (!values_learn_names(inspection->heap_bytes, error) ||
         !traces_learn_names(inspection->heap_bytes, error))
         return false;
+    // The new checksums must not vouch for damage that was there already.
+    if (inspection->heap_bytes->dangling)
+        heap_add_gap(inspection->heap, "the heap was damaged before it was saved");
     piece_list pieces = list_pieces(inspection->heap_bytes);
     text_buffer note = {0};
     note_encode(inspection->heap, inspection->quality, &note);

@@ -25,11 +25,13 @@ static void add_unhandled(struct diagnosis *diagnosis, struct values *values,
 {
     struct unhandled_exception found = {.thread = exception->thread};
     struct value value = value_of_object(values, &exception->object);
-    for (size_t depth = 0; depth < MAX_INNER_DEPTH && value.form == FORM_OBJECT; depth++) {
-        found.count = min_u64(depth + 1, CAUSES_TOLD);
+    struct map seen = {0};
+    while (value.form == FORM_OBJECT && map_add(&seen, value.object.address)) {
+        found.count = min_u64(seen.count, CAUSES_TOLD);
         found.chain[found.count - 1] = summarise(diagnosis, values, value);
         value = exception_inner(values, value);
     }
+    map_free(&seen);
     diagnosis_add(diagnosis, FINDING_EXCEPTION, &found, sizeof found);
 }
 

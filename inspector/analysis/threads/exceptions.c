@@ -8,6 +8,7 @@ enum {
     // slots, and those of their neighbours, may still hold an earlier one.
     VOTES_OF_DISPATCHER = 4,
     VOTES_OF_EVENT = 1 << 20,
+    MAX_INNER_DEPTH = 64, // between two exceptions that one stack holds
 };
 
 static const char MESSAGE[] = "_message|message";

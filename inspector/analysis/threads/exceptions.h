@@ -7,7 +7,6 @@
 
 enum {
     MAX_MESSAGE_LENGTH = 4000, // characters
-    MAX_INNER_DEPTH = 64,
 };
 
 // The most pressing first.

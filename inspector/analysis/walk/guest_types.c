@@ -109,6 +109,8 @@ static size_t read_name(struct heap_bytes *heap_bytes, address_t address, const 
     if (!type || type->layout.shape != SHAPE_STRING || type->layout.element_size != 1 ||
         !read_bytes(heap_bytes, address + type->layout.length_offset, &length, sizeof length))
         return 0;
+    if (length > MAX_GUEST_NAME)
+        heap_add_gap(heap_bytes->heap, "a class's name is cut at %d bytes", MAX_GUEST_NAME);
     length = min_u64(length, MAX_GUEST_NAME);
     if (!length || !read_bytes(heap_bytes, address + type->layout.elements_offset, name, length))
         return 0;

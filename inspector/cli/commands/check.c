@@ -152,7 +152,7 @@ static bool check_patterns(struct call *call, const struct check *checks)
 
 static bool run_checks(struct call *call, struct check *checks)
 {
-    struct plan plan = {0};
+    struct plan plan = {.distrusts_cores = true};
     for (size_t i = 0; i < call->argument_count; i++) {
         if (!parse_check(call, call->arguments[i], &checks[i]))
             return false;

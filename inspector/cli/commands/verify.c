@@ -90,6 +90,9 @@ static bool run_verify(struct call *call)
                                    : "No faults",
                       label_counted(graph->digraph.node_count, "object", "objects").text,
                       label_counted(graph->heap->blocks.count, "block", "blocks").text);
+    if (graph->heap_bytes->damage.count == MAX_DAMAGE_KEPT)
+        values_add_gap(call_values(call), "only the first %s damaged objects are listed",
+                       label_count(MAX_DAMAGE_KEPT).text);
     call->reports_damage = true;
     // In a heap that was changing as it was read, a fault may be ours.
     call->found_violation = faults.count && call->inspection->is_exact;

@@ -116,10 +116,13 @@ static void read_ancestry(struct decoder *decoder, struct heap *heap, struct hea
     struct tenure_decoder *self = tenure_decoder_of(decoder);
     const char *bases[MAX_NAME_NESTING];
     uint32_t count = 0;
-    for (address_t base = type->key;
-         self->language.exists && count < MAX_NAME_NESTING &&
-         (base = member_at(self, base, self->language.descriptor.base));)
+    address_t base = self->language.exists ? type->key : 0;
+    while (base && (base = member_at(self, base, self->language.descriptor.base)) &&
+           count < MAX_NAME_NESTING)
         bases[count++] = tenure_read_name(decoder, heap, base);
+    if (base)
+        heap_add_gap(heap, "a class has more than %d base classes; the rest are left out",
+                     MAX_NAME_NESTING);
     type->base_count = count;
     if (count)
         type->bases = arena_copy(&heap->arena, bases, count, sizeof *bases);
@@ -130,6 +133,8 @@ static void read_loaded_classes(struct decoder *decoder, struct heap *heap)
     struct tenure_decoder *self = tenure_decoder_of(decoder);
     address_list descriptors = {0};
     tenure_read_words(self, heap, self->heap_address, &self->layout.heap.classes, &descriptors);
+    if (descriptors.count > MAX_TYPES)
+        heap_add_gap(heap, "only the first %d classes were read", MAX_TYPES);
     for (size_t i = 0; i < min_u64(descriptors.count, MAX_TYPES); i++) {
         struct heap_type type = {.key = descriptors.items[i]};
         read_ancestry(decoder, heap, &type);

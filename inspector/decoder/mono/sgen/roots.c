@@ -38,7 +38,9 @@ static void add_slot(struct root_reader *reader, struct root model, address_t sl
 {
     model.slot = slot;
     model.value = peek_word(reader->mono, slot);
-    if (model.value && reader->heap->roots.count < MAX_LIST_LENGTH)
+    bool has_room = reader->heap->roots.count < MAX_LIST_LENGTH;
+    require_whole(reader->heap, has_room, "list of roots");
+    if (model.value && has_room)
         vector_push(&reader->heap->roots, model);
 }
 
@@ -217,8 +219,10 @@ static void read_toggle_references(struct root_reader *reader)
     struct root model = {.kind = ROOT_RANGE, .thread = NO_THREAD, .name = "toggle reference"};
     address_t entry = peek_variable(mono, layout->toggle.array);
     uint64_t faults = fault_count(mono);
-    for (uint64_t left = min_u64(peek_variable(mono, layout->toggle.count), MAX_LIST_LENGTH);
-         left && fault_count(mono) == faults; left--, entry += layout->toggle.size)
+    uint64_t count = peek_variable(mono, layout->toggle.count);
+    require_whole(reader->heap, count <= MAX_LIST_LENGTH, "list of toggle references");
+    for (uint64_t left = min_u64(count, MAX_LIST_LENGTH); left && fault_count(mono) == faults;
+         left--, entry += layout->toggle.size)
         add_slot(reader, model, entry + layout->toggle.strong_ref.offset);
 }
 
