@@ -17,6 +17,7 @@ include tests/fuzz/local.mk
 include tests/analysis/local.mk
 include tests/shell/local.mk
 include tests/diagnose/local.mk
+include tests/budgets/local.mk
 include tests/hangs/local.mk
 include tests/stripped/local.mk
 include tests/sql/local.mk

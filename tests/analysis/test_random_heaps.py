@@ -29,11 +29,13 @@ class Model:
         return 16 + 8 * self.lengths[node]
 
     def distances(self, starts, without=None):
-        found = {node: 0 for node in starts if node != without}
+        """`without` is a node, or the name of a class."""
+        gone = {node for node, name in enumerate(self.classes) if without in (node, name)}
+        found = {node: 0 for node in starts if node not in gone}
         queue = list(found)
         for node in queue:
             for (source, _), target in self.links.items():
-                if source == node and target not in found and target != without:
+                if source == node and target not in found and target not in gone:
                     found[target] = found[node] + 1
                     queue.append(target)
         return found
@@ -74,6 +76,16 @@ class RandomHeaps(unittest.TestCase):
                         for name in {model.classes[node] for node in live}}
             self.assertEqual({each["name"]: each["retained"] for each in answer["classes"]},
                              {name: sum(map(model.size, nodes)) for name, nodes in by_class.items()})
+
+    def test_what_would_be_freed_with_a_class(self):
+        for _, model, fixture in self.each_heap():
+            for name in set(model.classes):
+                freed = set(model.live()) - set(model.live(without=name))
+                size = sum(map(model.size, freed))
+                answer = harness.query(fixture.live, "retained", name)
+                self.assertEqual((answer["retained_objects"], answer["retained"]),
+                                 (len(freed), size))
+                harness.run(fixture.live, "check", f"retained({name}) == {size}")
 
     def test_paths_to_an_object(self):
         for rng, model, fixture in self.each_heap():

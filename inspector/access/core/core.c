@@ -195,9 +195,10 @@ static void read_command_line(struct target *target)
     size_t size;
     const uint8_t *note = core_note(target, "CORE", NT_PRPSINFO, &size);
     if (note && size >= sizeof(struct elf_prpsinfo))
-        target->command_line =
+        target->command_line = core_complete_command_line(
+            core_of(target),
             arena_format(&target->arena, "%.*s", ELF_PRARGSZ,
-                         (const char *)note + offsetof(struct elf_prpsinfo, pr_psargs));
+                         (const char *)note + offsetof(struct elf_prpsinfo, pr_psargs)));
 }
 
 struct target *target_open_core(const char *path, const struct target_options *options,

@@ -67,6 +67,9 @@ size_t core_sound_length(struct core *core, uint64_t offset, size_t size);
 // Whether all of them do, and that could be found out cheaply.
 bool core_may_view(struct core *core, uint64_t offset, size_t size);
 
+// The whole command line if the core has it, and otherwise `start`.
+const char *core_complete_command_line(struct core *core, const char *start);
+
 // Lists the program and its libraries, for a core that has no list of mapped files.
 void core_recover_files(struct core *core);
 

@@ -1,5 +1,6 @@
 inspector_libaccess_a_SOURCES += \
 	inspector/access/core/checksums.c inspector/access/core/checksums.h \
+	inspector/access/core/command_line.c \
 	inspector/access/core/core.c inspector/access/core/core.h \
 	inspector/access/core/expand.c inspector/access/core/expand.h \
 	inspector/access/core/files.c \

@@ -14,6 +14,13 @@ enum {
     SLOT_UNIT = 4
 };
 
+// An entry of a weak table. Its value lives while both its key and its table do.
+struct ephemeron {
+    node_t key, value, table;
+};
+
+typedef VECTOR(struct ephemeron) ephemeron_list;
+
 struct graph {
     struct digraph digraph; // its roots are those of `root_table`, by number
     struct heap_bytes *heap_bytes;
@@ -22,6 +29,7 @@ struct graph {
     uint32_t *types; // by node, the index in heap.types
     uint32_t *slots; // by edge, its offset in the source, in SLOT_UNITs
     uint64_t edge_capacity;
+    ephemeron_list ephemerons; // those that have an edge
     struct graph_roots root_table;
     struct walk *walk; // for look-ups on the calling thread
 };

@@ -230,6 +230,7 @@ void graph_destroy(struct graph *graph)
     pages_free(graph->digraph.targets, graph->edge_capacity, sizeof(node_t));
     pages_free(graph->slots, graph->edge_capacity, sizeof *graph->slots);
     vector_free(&graph->digraph.roots);
+    vector_free(&graph->ephemerons);
     graph_roots_free(&graph->root_table);
     numbering_deinit(&graph->numbering);
     walk_destroy(graph->walk);

@@ -4,7 +4,8 @@
 
 #include "inspector/analysis/graph/graph.h"
 
-// Each returns a bit for each node, which the caller frees, or NULL. `is_removed` is by type.
+// Each returns a bit for each node, which the caller frees, or NULL. `is_removed` is by type, and
+// may be NULL.
 uint64_t *survivors_without_stacks(const struct graph *graph, struct error *error);
 uint64_t *survivors_without_types(const struct graph *graph, const bool *is_removed,
                                   struct error *error);

@@ -154,6 +154,11 @@ struct plan query_plan(const struct query *query)
     return plan;
 }
 
+bool query_reads_lower_bounds(const struct query *query)
+{
+    return query->database.needs & NEED_CLASS_RETENTION;
+}
+
 size_t query_parameter_count(const struct query *query)
 {
     return sqlite3_bind_parameter_count(query->statement);

@@ -56,6 +56,9 @@ struct query_cell query_cell(struct query *query, size_t column);
 const char *query_unknown_class(const struct query *query);
 const char *query_unknown_field(const struct query *query);
 
+// Whether it reads `classes.retained`; see retention_by_class.
+bool query_reads_lower_bounds(const struct query *query);
+
 // Each table, with its columns in parentheses.
 void query_append_schema(text_buffer *text);
 

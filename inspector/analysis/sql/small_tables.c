@@ -15,7 +15,7 @@ static const struct table_column CLASS_COLUMNS[] = {
     {"bytes", COLUMN_INTEGER, 0},
     {"live", COLUMN_INTEGER, NEED_LIVENESS},
     {"live_bytes", COLUMN_INTEGER, NEED_LIVENESS},
-    {"retained", COLUMN_INTEGER, NEED_RETENTION},
+    {"retained", COLUMN_INTEGER, NEED_RETENTION | NEED_CLASS_RETENTION},
     {"base", COLUMN_TEXT, 0},
     {"assembly", COLUMN_TEXT, 0},
     {0},
@@ -60,7 +60,7 @@ static bool list_classes(struct database *database, struct listed_rows *listed)
     bool succeeded = inspection_classes(inspection, false, &all, database->error) &&
                      (!(database->needs & NEED_LIVENESS) ||
                       inspection_classes(inspection, true, &live, database->error));
-    if (database->needs & NEED_RETENTION)
+    if (database->needs & NEED_CLASS_RETENTION)
         retained = retention_by_class(inspection->retention);
     struct class_row *rows = memory_new(all.count + 1, sizeof *rows);
     struct name_set names = {0};

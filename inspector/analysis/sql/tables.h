@@ -19,6 +19,7 @@ enum need {
     NEED_THREADS = 1 << 6,
     NEED_PINS = 1 << 7,
     NEED_ROOTS = 1 << 8,
+    NEED_CLASS_RETENTION = 1 << 9, // with NEED_RETENTION
 };
 
 enum {

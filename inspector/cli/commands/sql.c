@@ -148,6 +148,11 @@ static bool answer(struct call *call, struct query *query)
         return false;
     if (step == QUERY_FAILED)
         values_add_gap(call_values(call), "rows are missing: %s", call->error->cause);
+    if (query_reads_lower_bounds(query)) {
+        emit_boolean(call->json, "classes_are_lower_bounds", true);
+        output_styled(call->output, STYLE_FAINT,
+                      "classes.retained is a lower bound; `retained CLASS` is exact.");
+    }
     if (query_unknown_class(query))
         suggest_class(call, (struct class_pattern){query_unknown_class(query), false});
     if (step == QUERY_DONE && query_unknown_field(query))

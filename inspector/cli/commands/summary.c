@@ -5,8 +5,11 @@
 
 #include <time.h>
 
-static void show_provenance(const struct call *call, const struct provenance *provenance)
+static void show_provenance(const struct call *call, const struct heap *heap)
 {
+    const struct provenance *provenance = &heap->provenance;
+    // A core records no time, and copying it changes that of its file.
+    const char *when = heap->residency.is_from_core ? ", from a core file dated " : " at ";
     char time[32] = "";
     struct tm parts;
     if (!provenance->pid)
@@ -18,7 +21,7 @@ static void show_provenance(const struct call *call, const struct provenance *pr
     emit_string(call->json, "command", provenance->command_line);
     emit_string(call->json, "time", *time ? time : NULL);
     emit_object_end(call->json);
-    output_line(call->output, "process %d%s%s%s%s", (int)provenance->pid, *time ? " at " : "", time,
+    output_line(call->output, "process %d%s%s%s%s", (int)provenance->pid, *time ? when : "", time,
                 provenance->command_line ? ": " : "",
                 provenance->command_line ? provenance->command_line : "");
 }
@@ -197,7 +200,7 @@ static bool run_summary(struct call *call)
     emit_state(call->json, heap, &late);
     print_state(call->output, heap, &late);
     vector_free(&late);
-    show_provenance(call, &heap->provenance);
+    show_provenance(call, heap);
     show_spaces(call, heap, census);
     show_residency(call, residency);
     show_counters(call, heap);

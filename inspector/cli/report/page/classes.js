@@ -49,7 +49,7 @@ function showClasses() {
     { title: "Bytes", key: "bytes", format: size },
     { title: "Live objects", key: "liveCount", format: number },
     { title: "Live bytes", key: "liveBytes", format: size },
-    { title: "Retained", key: "retained", format: size },
+    { title: "Retained, at least", key: "retained", format: size },
   ];
   const rows = report.classes.rows.map(classRow);
   const view = byId("class-table");

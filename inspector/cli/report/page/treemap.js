@@ -62,7 +62,7 @@ function describeTile(tile) {
   const isOne = tile.count === 1;
   return [
     isOne ? "" : `${tile.isChain ? "A chain or tree of " : ""}${number(tile.count)} \u00d7 `, nameSpan(tile.name),
-    ` ${isOne || tile.isChain ? "retains" : "retain"} ${share}. ${isOne ? "It" : "The largest"} is at `, nameSpan(tile.address),
+    ` ${isOne || tile.isChain ? "retains" : "retain at least"} ${share}. ${isOne ? "It" : "The largest"} is at `, nameSpan(tile.address),
     tile.via ? ", held by " : "", nameSpan(tile.via), ".",
   ];
 }

@@ -1,0 +1,173 @@
+"""What the budgets measure and what they print, on every Mono."""
+
+import gzip
+import os
+import unittest
+from pathlib import Path
+
+import harness
+from snapshot import shops
+
+MIB = 1 << 20
+SECRET = "token-8f3a"
+LONG_ARGUMENT = "x" * 200
+
+
+def start(mono, *lines):
+    program = harness.Fixture(
+        mono.program, harness.compile_csharp("tests/budgets/Budgets.cs", ["-warn:0"]), LONG_ARGUMENT)
+    for line in lines:
+        assert program.ask(line) == "ok"
+    return program
+
+
+def check(target, *arguments, status=0):
+    return harness.query(target, "check", *arguments, status=status)["checks"]
+
+
+def memory(target):
+    return harness.query(target, "summary")["memory"]
+
+
+def findings(target):
+    return harness.query(target, "diagnose")["findings"]
+
+
+class Objects:
+    mono = None
+
+    @classmethod
+    def setUpClass(cls):
+        cls.program = start(cls.mono, "objects")
+        cls.addClassCleanup(cls.program.close)
+        cls.live = cls.program.live
+        cls.targets = [cls.live, shops.save(cls.live)]
+
+    def test_a_class_retains_what_its_instances_share(self):
+        for target in self.targets:
+            answer = harness.query(target, "retained", "View")
+            self.assertEqual((answer["count"], answer["retained_objects"]), (2, 1004))
+            self.assertAlmostEqual(answer["retained"], 1000 * 4032 + 1024 * 8, delta=200)
+            self.assertEqual([each["class"] for each in answer["objects"]], ["View", "View"])
+            self.assertEqual([each["class"] for each in answer["joint"]],
+                             ["System.Collections.Generic.List<System.Byte[]>"])
+            self.assertEqual(check(target, "retained(View) < 1K", status=1)[0]["value"],
+                             answer["retained"])
+        self.assertRegex(harness.run(self.live, "retained", "View").stdout,
+                         r"(?s)would go 1,004 objects, 3.9 MiB.*Held jointly.*3.9 MiB .* 2  View")
+
+    def test_a_weak_table_takes_its_values_with_it(self):
+        self.assertAlmostEqual(check(self.live, "retained(Binder) > 0")[0]["value"], MIB, delta=2000)
+
+    def test_tables_of_all_classes_say_that_they_are_lower_bounds(self):
+        for command in ["retained"], ["sql", "SELECT retained FROM classes"]:
+            self.assertIn("lower bound", harness.run(self.live, *command).stdout)
+            self.assertTrue(harness.query(self.live, *command)["classes_are_lower_bounds"])
+        self.assertNotIn("lower bound", harness.run(self.live, "sql", "SELECT retained FROM objects").stdout)
+
+    def test_keys_are_shown_only_on_request(self):
+        for options in [], ["--json"]:
+            command = [self.live, *options, "check", "live(Login) == 0", "retained(Login) == 0"]
+            self.assertEqual(harness.run(*command, "--strings", status=1).stdout.count(SECRET), 6)
+            done = harness.run(*command, status=1)
+            self.assertNotIn(SECRET, done.stdout + done.stderr)
+            self.assertEqual(done.stdout.count("withheld"), 6)
+
+    def test_files_for_others_have_no_strings(self):
+        for command in "report", "export":
+            path = harness.scratch_dir() / command
+            harness.run(self.live, command, path)
+            for secret in SECRET, LONG_ARGUMENT:
+                self.assertNotIn(secret, path.read_text())
+        login = harness.query(self.live, "objects", "Login")["objects"][0]["address"]
+        self.assertNotIn(SECRET, harness.run(self.live, "graph", login, "--depth", 4).stdout)
+
+    def test_held_leaves_out_what_only_stacks_hold(self):
+        for target in self.targets:
+            check(target, "held(Local) == 0", "live(Local) == 1", "held(Mixed) == 1", "held(View) == 2")
+            local, mixed, view, held = check(target, "live(Local) == 0", "live(Mixed) == 0",
+                                             "live(View) == 0", "held(Mixed) == 0", status=1)
+            self.assertEqual([each["stack_only"] for each in (local, mixed, view)], [1, 1, 0])
+            self.assertEqual([path["root"]["kind"] for path in held["paths"]], ["static"])
+        text = harness.run(self.live, "check", "live(Local) == 0", "live(Mixed) == 0", status=1).stdout
+        self.assertRegex(text, r"(?s)registers hold this object\..*`held`.*registers hold 1 of these")
+
+
+for runtime in harness.mono_runtimes():
+    name = "Objects_" + runtime.version.replace(".", "_")
+    globals()[name] = type(name, (Objects, unittest.TestCase), {"mono": runtime})
+
+
+class Memory(unittest.TestCase):
+    def start(self, *lines):
+        program = start(harness.mono_runtimes()[0], "nothing", *lines)
+        self.addCleanup(program.close)
+        return program
+
+    def assert_mib(self, found, expected):
+        self.assertAlmostEqual(found / MIB, expected, delta=4)
+
+    def test_each_kind_of_mapping(self):
+        program = self.start()
+        for line, files, native in [("file mapped", 80, 0), (f"file /dev/shm/mapped{os.getpid()}", 80, 0),
+                                    ("copy copied", 0, 80), ("memfd", 0, 80), ("shared", 0, 80)]:
+            with self.subTest(line):
+                before = shops.save(program.live)[1]
+                program.ask(line)
+                growth = harness.query(program.live, "diff", before)["memory"]
+                budgets = check(program.live, "--baseline", before, "files < 1G", "native < 1G")
+                for found in [growth["files_delta"], growth["native_delta"]], [each["value"] for each in budgets]:
+                    self.assert_mib(found[0], files)
+                    self.assert_mib(found[1], native)
+        parts = memory(program.live)
+        self.assertEqual(parts.pop("resident"), sum(parts.values()))
+
+    def test_a_mapped_file_is_no_finding(self):
+        program = self.start("file one", "file two", "file three")
+        status = Path(f"/proc/{program.pid}/status").read_text().split()
+        self.assert_mib(memory(program.live)["files"],
+                        sum(int(status[status.index(key) + 1]) for key in ("RssFile:", "RssShmem:")) / 1024)
+        self.assertEqual(findings(program.live), [])
+        self.assertEqual(findings(shops.save(program.live)), [])
+
+    def test_a_core_does_not_know_its_files(self):
+        program = self.start("file mapped", "shared")
+        native = memory(program.live)["native"] / MIB
+        for core in program.gcore(), program.kernel_core():
+            for target in core, shops.save(core):
+                summary = harness.query(target, "summary")
+                self.assertIsNone(summary["memory"]["files"])
+                self.assert_mib(summary["memory"]["native"], native)
+                self.assertEqual(summary["process"]["command"], " ".join(map(str, program.process.args)))
+                self.assertIn("a core does not say", harness.run(target, "check", "files < 1G", status=2).stderr)
+
+    def test_an_old_snapshot_counts_files_as_native(self):
+        old = harness.scratch_dir() / "old"
+        old.write_bytes(gzip.decompress((harness.SOURCE_DIR / "tests/snapshot/version-1-mono.gz").read_bytes()))
+        then = memory(["--core", old])
+        self.assertIsNone(then["files"])
+        harness.run("--core", old, "check", "files < 1G", status=2)
+        new = shops.save(self.start().live)
+        now = memory(new)
+        budget, = check(new, "--baseline", old, "native < 1G")
+        self.assertEqual((budget["value"], budget["includes_files"]),
+                         (now["native"] + now["files"] - then["native"], True))
+        growth = harness.query(new, "diff", old)["memory"]
+        self.assertEqual((growth["native_delta"], growth["files_delta"]), (budget["value"], None))
+
+    def test_bystanders_are_not_blamed(self):
+        program = self.start("bystanders", "bystanders", "bystanders")
+        for target in program.live, shops.save(program.live):
+            finding, = findings(target)
+            self.assertIn("No class of dead objects was found", finding["text"])
+
+    def test_owners_are_blamed_however_many(self):
+        for count in 4, 5000:
+            program = self.start("bystanders", f"pictures {count}", "file mapped")
+            for target in program.live, shops.save(program.live), program.gcore():
+                finding, = findings(target)
+                self.assertRegex(finding["text"], rf"{count:,} dead objects of Picture still own")
+
+
+if __name__ == "__main__":
+    harness.main()
