@@ -27,30 +27,44 @@ void heap_describe_statics(struct heap *heap, struct class_statics *statics)
 {
     heap_name_statics(heap, statics);
     if (!statics->type)
-        statics->type = heap->class_operations->read_static_fields(heap->decoder, heap, statics);
+        heap->class_operations->read_static_fields(heap->decoder, heap, statics);
 }
 
-static uint64_t native_key(enum native_kind kind, address_t address)
+static uint64_t native_key(const struct native_name *native)
 {
-    return address * NATIVE_KIND_COUNT + kind;
+    const uint64_t parts[] = {native->address, native->kind, native->receiver};
+    return hash_bytes(parts, sizeof parts);
 }
 
-const char *heap_native_name(struct heap *heap, enum native_kind kind, address_t address)
+static const char *name_of(struct heap *heap, struct native_name wanted)
 {
     // A snapshot brings the list along, without the map.
     for (; heap->native_names_mapped < heap->native_names.count; heap->native_names_mapped++) {
         const struct native_name *known = &heap->native_names.items[heap->native_names_mapped];
-        map_put_pointer(&heap->native_name_by_key, native_key(known->kind, known->address),
-                        known->name);
+        map_put_pointer(&heap->native_name_by_key, native_key(known), known->name);
     }
     const struct class_operations *operations = heap->class_operations;
-    uint64_t key = native_key(kind, address);
-    if (map_find(&heap->native_name_by_key, key) || !address || !operations ||
-        !operations->read_native_name)
+    uint64_t key = native_key(&wanted);
+    if (map_find(&heap->native_name_by_key, key) || !wanted.address || !operations)
         return map_get_pointer(&heap->native_name_by_key, key);
-    const char *name = operations->read_native_name(heap->decoder, heap, kind, address);
-    if (name)
-        vector_push(&heap->native_names, (struct native_name){address, kind, name});
-    map_put_pointer(&heap->native_name_by_key, key, name);
-    return name;
+    if (wanted.receiver && operations->read_override_name)
+        wanted.name =
+            operations->read_override_name(heap->decoder, heap, wanted.address, wanted.receiver);
+    else if (!wanted.receiver && operations->read_native_name)
+        wanted.name =
+            operations->read_native_name(heap->decoder, heap, wanted.kind, wanted.address);
+    if (wanted.name)
+        vector_push(&heap->native_names, wanted);
+    map_put_pointer(&heap->native_name_by_key, key, wanted.name);
+    return wanted.name;
+}
+
+const char *heap_native_name(struct heap *heap, enum native_kind kind, address_t address)
+{
+    return name_of(heap, (struct native_name){.address = address, .kind = kind});
+}
+
+const char *heap_override_name(struct heap *heap, address_t method, address_t receiver)
+{
+    return name_of(heap, (struct native_name){method, NATIVE_METHOD, .receiver = receiver});
 }

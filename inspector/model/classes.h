@@ -26,16 +26,25 @@ struct loaded_class {
     const char *const *bases; // the nearest first
 };
 
+enum statics_state {
+    STATICS_SET,
+    // In these the static constructor has not finished: it has yet to run, is running, or threw.
+    STATICS_UNSET,
+    STATICS_PARTLY_SET,
+};
+
 // The static fields of one class in one app domain, as they were at the stop.
 struct class_statics {
     address_t key; // as heap_type.key, although the class may have no objects
     uint32_t domain;
     uint32_t word_count;
     const uint64_t *words;
+    enum statics_state state;
 
     // NULL until heap_name_statics and heap_describe_statics.
     const char *class_name;
     const struct value_type *type; // a struct that lies in `words`
+    uint32_t constant_count;       // so many of its last fields are constants
 };
 
 enum native_kind {
@@ -52,6 +61,7 @@ struct native_name {
     address_t address;
     enum native_kind kind;
     const char *name;
+    address_t receiver; // if set, `name` is that of the override in the type with this key
 };
 
 struct decoder;
@@ -64,12 +74,19 @@ struct class_operations {
     void (*read_ancestry)(struct decoder *decoder, struct heap *heap, struct heap_type *type);
     // Fills heap.loaded_classes. May be NULL.
     void (*read_loaded_classes)(struct decoder *decoder, struct heap *heap);
-    // Needed unless the statics come with their types.
-    const struct value_type *(*read_static_fields)(struct decoder *decoder, struct heap *heap,
-                                                   const struct class_statics *statics);
+    // Fills `type`, and adds the constants. Needed unless the statics come with their types.
+    void (*read_static_fields)(struct decoder *decoder, struct heap *heap,
+                               struct class_statics *statics);
     // NULL if nothing of that kind is at `address`. The operation itself may be NULL.
     const char *(*read_native_name)(struct decoder *decoder, struct heap *heap,
                                     enum native_kind kind, address_t address);
+    // As heap_override_name. May be NULL.
+    const char *(*read_override_name)(struct decoder *decoder, struct heap *heap, address_t method,
+                                      address_t receiver);
 };
+
+// The name of what runs when the virtual `method` is called on an object of the type with the key
+// `receiver`; NULL if no override is known. It is kept as those of heap_native_name are.
+const char *heap_override_name(struct heap *heap, address_t method, address_t receiver);
 
 #endif

@@ -15,6 +15,7 @@ enum value_kind {
     VALUE_REFERENCE,
     VALUE_STRUCT,
     VALUE_TAGGED, // 64 bits, read by the heap's tag_format
+    VALUE_TEXT,   // UTF-16 that is in no object, as that of a constant
 };
 
 struct field {
@@ -28,6 +29,13 @@ struct enumerator {
     uint64_t value; // zero-extended from the type's size
 };
 
+// How a value that is none of the enumerators is spelled.
+enum enum_style {
+    ENUM_UNKNOWN, // by single bits, if they are all named
+    ENUM_PLAIN,   // as a number
+    ENUM_FLAGS,   // by the enumerators that make it up
+};
+
 // The type of a field or an array element. Structs never contain themselves.
 struct value_type {
     const char *name;
@@ -36,6 +44,7 @@ struct value_type {
     uint32_t field_count, enumerator_count;
     const struct field *fields;           // of a struct, by offset
     const struct enumerator *enumerators; // of an integer that is an enum
+    enum enum_style enum_style;
 };
 
 enum type_shape {

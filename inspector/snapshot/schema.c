@@ -34,7 +34,9 @@
 static const int QUALITIES[] = {STOP_EXACT, STOP_IN_ALLOCATOR, STOP_IN_COLLECTION, STOP_NOT_MADE};
 static const int VALUE_KINDS[] = {VALUE_OPAQUE,  VALUE_SIGNED,    VALUE_UNSIGNED, VALUE_FLOAT,
                                   VALUE_BOOLEAN, VALUE_CHARACTER, VALUE_POINTER,  VALUE_REFERENCE,
-                                  VALUE_STRUCT,  VALUE_TAGGED};
+                                  VALUE_STRUCT,  VALUE_TAGGED,    VALUE_TEXT};
+static const int ENUM_STYLES[] = {ENUM_UNKNOWN, ENUM_PLAIN, ENUM_FLAGS};
+static const int STATICS_STATES[] = {STATICS_SET, STATICS_UNSET, STATICS_PARTLY_SET};
 static const int SPECIAL_KINDS[] = {SPECIAL_TAGGED, SPECIAL_WEAK_REFERENCE, SPECIAL_WEAK_TAGGED,
                                     SPECIAL_EPHEMERON};
 static const int SHAPES[] = {SHAPE_PLAIN, SHAPE_ARRAY, SHAPE_STRING, SHAPE_FILLER};
@@ -423,6 +425,7 @@ static const struct schema_member value_type_members[] = {
     {ONE(3, size), NUMBER},
     {ARRAY(4, fields, field_count), MESSAGE(field)},
     {ARRAY(5, enumerators, enumerator_count), MESSAGE(enumerator)},
+    {ONE(6, enum_style), CHOICE(ENUM_STYLES)},
 };
 SCHEMA(value_type);
 #undef OWNER
@@ -488,6 +491,8 @@ static const struct schema_member class_statics_members[] = {
     {ONE(3, class_name), NAME},
     {ONE(4, type), VALUE_TYPE},
     {ARRAY(5, words, word_count), NUMBER},
+    {ONE(6, state), CHOICE(STATICS_STATES)},
+    {ONE(7, constant_count), NUMBER},
 };
 static SCHEMA(class_statics);
 #undef OWNER
@@ -497,6 +502,7 @@ static const struct schema_member native_name_members[] = {
     {ONE(1, address), NUMBER},
     {ONE(2, kind), CHOICE(NATIVE_KINDS)},
     {ONE(3, name), NAME},
+    {ONE(4, receiver), NUMBER},
 };
 static SCHEMA(native_name);
 #undef OWNER

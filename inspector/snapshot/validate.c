@@ -10,6 +10,7 @@ static bool size_suits_kind(const struct value_type *type, uint32_t reference_si
     switch (type->kind) {
     case VALUE_OPAQUE:
     case VALUE_STRUCT:
+    case VALUE_TEXT:
         return true;
     case VALUE_REFERENCE:
         return type->size == reference_size;

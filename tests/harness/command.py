@@ -34,10 +34,17 @@ def run(*arguments, status=0, timeout=60, stdin="", env=None, **options):
     return done
 
 
+def unique_keys(pairs):
+    """For json.loads, which would silently keep only the last of two equal keys."""
+    members = dict(pairs)
+    assert len(members) == len(pairs), f"a key comes twice in {[key for key, _ in pairs]}"
+    return members
+
+
 def query(*arguments, **options):
     """As run(), with --json; returns the document."""
     done = run("--json", *arguments, **options)
-    document = json.loads(done.stdout)
+    document = json.loads(done.stdout, object_pairs_hook=unique_keys)
     assert document["schema"] == 1, document["schema"]
     assert done.returncode != 0 or document["complete"], "a partial answer exited with 0"
     assert done.returncode != 4 or not document["complete"], "a whole answer exited with 4"

@@ -9,11 +9,100 @@ using System.Globalization;
 using System.Linq;
 using System.Reflection;
 using System.Reflection.Emit;
+using System.Runtime.CompilerServices;
 using System.Text;
 using System.Threading;
 
 namespace Shop {
     [Flags] enum Rights { None = 0, Read = 1, Write = 2 }
+
+    [Flags] enum Seats : ulong { Pair = 3, Solo = 4, Top = 1UL << 63 }
+    enum Stage : sbyte { Idle, Running, Stopped }
+
+    unsafe struct Packet { public fixed int data[4]; public fixed char tag[3]; public fixed byte mac[2]; }
+
+    class Animal { int legs = 1; public virtual string Name { get; set; } }
+    class Bird : Animal { int legs = 2; public override string Name { get; set; } }
+    class Emu : Bird { int legs = 3; }
+
+    class Order { public int id; }
+    class ById : KeyedCollection<int, Order> {
+        public ById(int threshold) : base(null, threshold) {}
+        protected override int GetKeyForItem(Order order) { return order.id; }
+    }
+    class ByName : KeyedCollection<string, Order> {
+        protected override string GetKeyForItem(Order order) { return "n" + order.id; }
+    }
+
+    interface IHandler<in T> { void Handle(T message); }
+    interface IStarter { void Stop(); void Start(); }
+    abstract class Listener {
+        public abstract void OnOpen();
+        public virtual void OnChange() {}
+        public virtual void OnClose() {}
+        public virtual void OnAny<T>() {}
+    }
+    class Mailer : Listener, IStarter, IHandler<object> {
+        public override void OnOpen() {}
+        public override void OnChange() {}
+        public override void OnAny<T>() {}
+        public void Handle(object message) {}
+        public void Stop() {}
+        void IStarter.Start() {}
+        public Action OfBase() { return base.OnChange; }
+    }
+    class Spammer : Mailer { public new virtual void OnChange() {} }
+    class Relay<T> : Listener { public override void OnOpen() {} }
+
+    // The compiler sees only the declared types, as when a library is handed a subscriber.
+    static class Handlers {
+        public static List<Delegate> all = new List<Delegate>();
+        public static Delegate lone;
+
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        static void Add(Listener listener) {
+            all.AddRange(new Action[] {
+                listener.OnOpen, listener.OnChange, listener.OnClose, listener.OnAny<int> });
+        }
+
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        static void Add(IStarter starter, IHandler<string> handler, object text, IList list,
+                        IDisposable stream) {
+            all.AddRange(new Action[] { starter.Start, starter.Stop, list.Clear, stream.Dispose });
+            all.Add(new Action<string>(handler.Handle));
+            all.Add(new Func<string>(text.ToString));
+        }
+
+        public static void Fill() {
+            Add(new Mailer());
+            lone = all[1];
+            all.Clear();
+            Add(new Mailer());
+            Add(new Spammer());
+            Add(new Relay<string>());
+            Add(new Spammer(), new Mailer(), new Version(1, 2), new ArrayList(),
+                new System.IO.StringWriter());
+            all.Add(new Mailer().OfBase());
+        }
+
+        // Asked only after pinspect has looked, because Delegate.Method makes Mono look it up.
+        public static IEnumerable<string> Methods() {
+            return all.Select(each => each.Method).Select(
+                method => method.DeclaringType.Namespace + "." + method.DeclaringType.Name.Replace("`1", "") + "." + method.Name);
+        }
+    }
+
+    // Mono sets up a class when it compiles a method that uses it, which is before it constructs it.
+    static class Late {
+        public static readonly int retries;
+        public const int Most = 9;
+        static Late() { retries = 5; }
+    }
+
+    static class Failed {
+        public static int first, second;
+        static Failed() { first = 1; second = int.Parse("none"); }
+    }
 
     struct Spot { public int x; public string label; }
 
@@ -47,6 +136,8 @@ namespace Shop {
         public static Cart nobody;
         [ThreadStatic] public static string mine;
         public const int Limit = 5;
+        public const string Motto = "süß", Nothing = null, Blank = "";
+        public const Rights Granted = Rights.Write;
     }
 
     static class Scalars {
@@ -70,7 +161,12 @@ namespace Shop {
         public static StringBuilder builder = Build();
         public static Uri uri = new Uri("http://shop.example/a?b=1");
         public static Version version = new Version(1, 2, 3);
-        public static Type type = typeof(Cart);
+        public static Uri iri = new Uri("http://shop.example/café?q=ü");
+        public static Type type = typeof(Cart), byReference = typeof(int).MakeByRefType(),
+            parameter = typeof(List<>).GetGenericArguments()[0];
+        public static object unnamed = (Stage)3, below = (Stage)(-5), noDay = (DayOfWeek)7,
+            both = Rights.Read | Rights.Write, beyond = (Rights)5, seats = Seats.Pair | Seats.Solo | Seats.Top,
+            halfPair = (Seats)5, ofLibrary = AttributeTargets.Class | AttributeTargets.Enum;
         public static Assembly assembly = typeof(Cart).Assembly;
 
         static StringBuilder Build() {
@@ -92,6 +188,12 @@ namespace Shop {
         public static Dictionary<Guid, int> byId = new Dictionary<Guid, int> { { Scalars.id, 9 } };
         public static Dictionary<string, int> odd = new Dictionary<string, int> {
             { "a]b \"c\"\n", 1 }, { "x > y | z", 2 }, { "", 3 } };
+        public static Type open = typeof(Dictionary<,>);
+        public static Packet packet;
+        public static Emu emu = new Emu { Name = "emu" };
+        public static ById orders = new ById(0) { new Order { id = 1 }, new Order { id = 0 } },
+            fewOrders = new ById(9) { new Order { id = 1 }, new Order { id = 0 } };
+        public static ByName named = new ByName { new Order { id = 1 }, new Order { id = 0 } };
         public static object view = new SortedSet<int> { 1, 2, 3 }.GetViewBetween(2, 3);
     }
 
@@ -167,6 +269,9 @@ namespace Shop {
             all["ArrayList"] = untyped;
             all["SyncArrayList"] = ArrayList.Synchronized(untyped);
             all["ReadOnlyArrayList"] = ArrayList.ReadOnly(untyped);
+            all["Range"] = untyped.GetRange(1, 3).GetRange(1, 2);
+            all["Segment"] = new ArraySegment<int>(new[] { 1, 2, 3, 4 }, 1, 2);
+            all["OverSegment"] = new ReadOnlyCollection<int>((IList<int>)all["Segment"]);
             all["BlockingCollection"] = new BlockingCollection<string> { "a", "b" };
             all["ReadOnlyCollection"] = Array.AsReadOnly(new[] { 1m, 2.5m });
             all["ReadOnlyDictionary"] =
@@ -261,6 +366,11 @@ namespace Shop {
                 return Quote(((IFormattable)value).ToString(Date, Invariant));
             if (value.GetType().IsPrimitive && !(value is char))
                 return Convert.ToString(value, Invariant);
+            if (value is Enum)
+                return char.IsLetter(value.ToString()[0])
+                    ? Quote(value.ToString().Replace(",", " |")) : value.ToString();
+            if (value is Uri)
+                return Quote(((Uri)value).OriginalString);
             if (value is Assembly)
                 return Quote(((Assembly)value).GetName().Name);
             if (value is IDictionary) {
@@ -293,6 +403,18 @@ namespace Shop {
             Others.weak = new WeakReference(ann);
             Others.typed = new WeakReference<Cart>(ann);
             Others.dead = new WeakReference(new Prize());
+            unsafe {
+                var packet = new Packet();
+                for (int i = 0; i < 4; i++)
+                    packet.data[i] = 11 * (i + 1);
+                packet.tag[2] = 'c';
+                packet.mac[1] = 200;
+                Others.packet = packet;
+            }
+            try {
+                RuntimeHelpers.RunClassConstructor(typeof(Failed).TypeHandle);
+            } catch (TypeInitializationException) {}
+            Handlers.Fill();
             Collections.Fill();
             Holders.Fill();
             Broken.Fill();
@@ -312,6 +434,8 @@ namespace Shop {
             if (request == "collections")
                 return Driver.Json(Collections.all.SelectMany(
                     pair => new object[] { pair.Key, Json(pair.Value) }).ToArray());
+            if (request == "handlers")
+                return Json(Handlers.Methods());
             if (request == "young")
                 return Driver.Hex(young = new Young());
             if (request == "assemblies")
@@ -328,6 +452,7 @@ namespace Shop {
                 typeof(Plugin).Assembly.FullName, typeof(Plugin).FullName)).Start();
             GC.Collect();
             Driver.Serve(Answer);
+            Console.WriteLine(Late.retries);
         }
     }
 }

@@ -26,7 +26,8 @@ def plain(value):
 def ask(target, *lines, status=0):
     """One document for each line."""
     text = harness.run(target, "--json", stdin="\n".join(lines), status=status).stdout
-    return json.loads("[" + re.sub(r"\n}\n(?=.)", "},", text) + "]")
+    return json.loads("[" + re.sub(r"\n}\n(?=.)", "},", text) + "]",
+                      object_pairs_hook=harness.unique_keys)
 
 
 def values(target, *expressions):
@@ -40,6 +41,7 @@ class Values(Case):
         cls.program = cls.share("Values")
         cls.said = {key: cls.program.request(key) for key in ("scalars", "collections", "assemblies")}
         cls.saved = shops.save(cls.program.live)
+        cls.handlers = cls.program.query("print", "Handlers.all", "--depth", "2")["value"]
 
     def assert_as_the_program_says(self, target):
         scalars, collections = ask(target, "statics Shop.Scalars", "print Collections.all --depth 3")
@@ -86,7 +88,13 @@ class Values(Case):
             "Cache`1<Shop.Cart>.hits": 2,
             "Shop.Plugin.loads@1": 1,
             "Shop.Plugin.loads@2": 2,
+            "Api.Limit": 5, "Api.Motto": "süß", "Api.Nothing": None, "Api.Blank": "",
+            "Api.Granted": "Write",
             "Others.grid[1,2]": 6,
+            "Others.packet.data[2]": 33, "Others.packet.data.Length": 4,
+            "Others.orders[0].id": 0, "Others.orders.items[0].id": 1,
+            "Others.named[0].id": 1, "Others.named[n0].id": 0,
+            "Collections.all[Range][1]": 4.5,
             "Others.mixed[1]": "number",
             'Others.mixed["1"]': "text",
             f"Others.byId[{self.said['scalars']['id']}]": 9,
@@ -112,6 +120,9 @@ class Values(Case):
                 "Api.carts[ann].Lines[2]": r"Lines has no \[2\]: its length is 2",
                 "Api.carts[ann].Lines[-1]": r"has no \[-1\]",
                 "Api.nobody.Owner": "Api.nobody is null",
+                "Others.packet.data[4]": "its length is 4",
+                "Others.orders[2]": "has no key 2",
+                "Others.fewOrders[0]": "has not stored its keys",
                 "Api.visits[0]": "no collection",
                 "Others.grid[4]": "a number for each dimension",
                 "Plugin.loads": "has 2 copies, one for each app domain",
@@ -138,6 +149,37 @@ class Values(Case):
         self.assertEqual(raw["fields"]["_size"], len(self.said["collections"]["List"]))
         # A view of a set shares nodes that are not its items.
         self.assertIn("fields", view)
+
+    def test_a_delegate_names_the_override(self):
+        said = self.program.request("handlers")
+        self.assertIn("Shop.Mailer.OnChange", said)
+        for found in self.handlers, *values(self.saved, "Handlers.all --depth 2"):
+            names = [each["calls"][0]["method"] for each in found["items"]]
+            self.assertEqual([re.sub("<.*?>", "", name) for name in names], said)
+            self.assertIn("Shop.Mailer.OnAny<System.Int32>", names)
+        self.assertIn("for its handler Shop.Mailer.OnChange", self.text("why Handlers.lone.Target"))
+
+    def test_hidden_fields_have_names_of_their_own(self):
+        fields = {"legs": 3, "base.legs": 2, "base@2.legs": 1, "Name": "emu", "base.Name": None}
+        self.assertEqual(values(self.saved, "Others.emu")[0]["fields"], fields)
+        self.assertEqual(values(self.saved, *(f"Others.emu.{name}" for name in fields),
+                                "Others.emu.base.base.legs"), [*fields.values(), 1])
+
+    def test_statics_have_no_values_before_their_constructor(self):
+        for target in self.program.live, self.saved:
+            late = harness.query(target, "statics", "Shop.Late")
+            self.assertEqual((late["statics"], late["uninitialized"]), ([], ["Shop.Late"]))
+            self.assertIn("has no value yet", harness.run(target, "print", "Late.retries", status=2).stderr)
+            self.assertEqual(values(target, "Late.Most"), [9])
+        self.only(ask(self.saved, "statics Shop.Failed")[0]["statics"], name="first", value=1, initialized=False)
+        self.assertIn("still running, or threw", self.text("print Failed.second", status=4))
+
+    def test_fixed_buffers_keys_and_open_types(self):
+        packet, opened = values(self.saved, "Others.packet", "Others.open")
+        self.assertEqual({name: plain(each) for name, each in packet["fields"].items()},
+                         {"data": [11, 22, 33, 44], "tag": ["\0", "\0", "c"], "mac": [0, 200]})
+        self.assertEqual(opened["text"], "System.Collections.Generic.Dictionary<TKey,TValue>")
+        self.assertIn("  items[0] = @ Order {id = 1}\n", self.text("print Others.orders"))
 
     def test_text(self):
         self.assertEqual(

@@ -66,15 +66,34 @@ static bool enter(struct tour *tour, struct value object)
            end_tour(tour, TOUR_BROKEN);
 }
 
+bool value_is_fixed_buffer(struct value value)
+{
+    return value.form == FORM_INLINE && value.type->field_count == 1 &&
+           value.type->fields->type->size &&
+           strcmp(value.type->fields->name, "FixedElementField") == 0;
+}
+
+static uint64_t length_of(struct value array)
+{
+    return value_is_fixed_buffer(array) ? array.type->size / array.type->fields->type->size
+                                        : value_length(array);
+}
+
 static bool read_element(struct tour *tour, struct value array, uint64_t index,
                          struct value *element)
 {
     *element = (struct value){0};
     if (!step(tour) || !is_present(tour, array))
         return false;
-    if (!value_has_shape(array, SHAPE_ARRAY) || index >= value_length(array))
+    if (value_has_shape(array, SHAPE_STRING) || index >= length_of(array))
         return end_tour(tour, TOUR_BROKEN);
-    *element = value_element_slot(tour->values, array, index);
+    if (array.form == FORM_INLINE) {
+        struct field item = *array.type->fields;
+        item.offset = index * item.type->size;
+        *element = value_field_slot(tour->values, array, &item);
+    } else {
+        *element = value_element_slot(tour->values, array, index);
+    }
     return is_present(tour, *element);
 }
 
@@ -113,8 +132,8 @@ static void tour_indexed(struct tour *tour)
     const struct collection *collection = tour->collection;
     const struct known_class *known = tour->known;
     struct value keys = {0}, key = {0}, value;
-    uint64_t length = value_length(collection->storage), count = min_u64(collection->count, length);
-    int64_t head = 0;
+    uint64_t length = length_of(collection->storage), count = min_u64(collection->count, length);
+    int64_t head = (int64_t)collection->skipped;
     if (known && known->head && !read_number(tour, collection->owner, known->head, &head))
         return;
     if (collection->has_keys)
@@ -272,14 +291,14 @@ static struct tour tour_of(struct values *values, const struct collection *colle
 
 static void note_outcome(const struct tour *tour)
 {
-    const struct object *owner = &tour->collection->owner.object;
+    struct value owner = tour->collection->owner;
     if (tour->outcome == TOUR_STOPPED ||
         (tour->outcome == TOUR_GOES_ON && tour->index == tour->collection->count))
         return;
     values_add_gap(tour->values,
                    "the %s at " ADDRESS_FORMAT " is garbage, damaged or in the middle of a change, "
                    "so its items may be incomplete",
-                   owner->type->name, owner->address);
+                   value_class_name(owner), owner.object.address);
 }
 
 void collection_each(struct values *values, const struct collection *collection,
@@ -359,18 +378,56 @@ static bool open_known(struct values *values, struct collection *collection)
     return tour.outcome == TOUR_GOES_ON || (tour.outcome == TOUR_BROKEN && !known->count);
 }
 
+// Narrows an array or a list to the part that `slice` stands for.
+static bool take_slice(struct values *values, struct value slice, const struct known_class *known,
+                       struct collection *collection)
+{
+    uint64_t first = value_integer_or(values, value_field(values, slice, known->head), -1);
+    uint64_t count = value_integer_or(values, value_field(values, slice, known->count), -1);
+    if ((collection->known && collection->known->kind != KNOWN_LIST) || first > collection->count ||
+        count > collection->count - first)
+        return false;
+    collection->skipped += first;
+    collection->count = count;
+    return true;
+}
+
+static bool open_within(struct values *values, struct value value, unsigned depth,
+                        struct collection *collection)
+{
+    *collection = (struct collection){.owner = value, .storage = value, .count = length_of(value)};
+    if (value_has_shape(value, SHAPE_ARRAY))
+        return value.object.type->element;
+    if (value_is_fixed_buffer(value))
+        return true;
+    const struct known_class *known = collection->known = known_class_of(values, value);
+    if (!known || known->kind < KNOWN_WRAPPER || depth == MAX_WRAPPERS)
+        return false;
+    if (known->kind >= KNOWN_LIST)
+        return open_known(values, collection);
+    if (!open_within(values, value_field(values, value, known->main), depth + 1, collection))
+        return false;
+    collection->index = known->kind == KNOWN_KEYED ? value_find_field(value, known->buckets) : NULL;
+    return known->kind != KNOWN_SLICE || take_slice(values, value, known, collection);
+}
+
 bool collection_open(struct values *values, struct value value, struct collection *collection)
 {
-    for (int depth = 0; depth < MAX_WRAPPERS && value.form == FORM_OBJECT; depth++) {
-        *collection = (struct collection){value, NULL, value, value_length(value), false};
-        if (value_has_shape(value, SHAPE_ARRAY))
-            return value.object.type->element;
-        collection->known = known_class_of(values, value);
-        if (!collection->known || collection->known->kind < KNOWN_WRAPPER)
-            return false;
-        if (collection->known->kind != KNOWN_WRAPPER)
-            return open_known(values, collection);
-        value = value_field(values, value, collection->known->main);
-    }
+    bool is_open = open_within(values, value, 0, collection);
+    collection->shown = value;
+    return is_open;
+}
+
+bool collection_takes_numbers_as_keys(const struct collection *collection)
+{
+    static const char *const KEYS[] = {"Int16", "UInt16", "Int32",  "UInt32", "Int64",   "UInt64",
+                                       "Byte",  "SByte",  "Single", "Double", "Decimal", "Object"};
+    static const char START[] = "System.Collections.Generic.Dictionary<System.";
+    if (!collection->index || strncmp(collection->index->type->name, START, strlen(START)) != 0)
+        return false;
+    const char *key = collection->index->type->name + strlen(START);
+    for (size_t i = 0; i < COUNT_OF(KEYS); i++)
+        if (strncmp(key, KEYS[i], strlen(KEYS[i])) == 0 && key[strlen(KEYS[i])] == ',')
+            return true;
     return false;
 }

@@ -8,11 +8,14 @@
 #include "inspector/analysis/values/known_classes.h"
 
 struct collection {
+    struct value shown;              // as it was given
     struct value owner;              // behind any wrappers
-    const struct known_class *known; // NULL for an array
+    const struct known_class *known; // NULL for an array or a fixed buffer
     struct value storage;            // its `main` field, or the array itself
     uint64_t count;                  // as it claims
+    uint64_t skipped;                // of the owner's items, before a slice of them
     bool has_keys;
+    const struct field *index; // of a KeyedCollection, the field with its dictionary
 };
 
 // References in an item are not yet followed: see value_follow.
@@ -24,6 +27,11 @@ struct item {
 
 // Returns whether to go on.
 typedef bool item_visitor(void *context, const struct item *item);
+
+// Of `fixed int data[4]`, for which the compiler makes a struct that declares only the first item.
+bool value_is_fixed_buffer(struct value value);
+// In C#, [1] is a key of a KeyedCollection whenever a number can be one.
+bool collection_takes_numbers_as_keys(const struct collection *collection);
 
 // False if the value is no collection, or one of an unknown layout.
 bool collection_open(struct values *values, struct value value, struct collection *collection);

@@ -101,7 +101,17 @@ static bool choose_copy(const struct evaluator *evaluator, struct static_fields 
     if (!copy && count > 1)
         return fail(evaluator, FAULT_SEVERAL_COPIES, "has %zu copies, one for each %s", count,
                     first->thread ? "thread" : "app domain or assembly");
-    evaluator->result->value = value_follow(evaluator->values, first[copy ? copy - 1 : 0].value);
+    const struct static_field *chosen = &first[copy ? copy - 1 : 0];
+    if (chosen->state == STATICS_UNSET)
+        return fail(evaluator, FAULT_UNSET_STATIC,
+                    "has no value yet: the static constructor of %s has not run to its end",
+                    chosen->class_name);
+    if (chosen->state == STATICS_PARTLY_SET)
+        values_add_gap(evaluator->values,
+                       "the static constructor of %s is still running, or threw, so its fields may "
+                       "not have their values",
+                       chosen->class_name);
+    evaluator->result->value = value_follow(evaluator->values, chosen->value);
     return true;
 }
 
@@ -160,20 +170,40 @@ static struct value property_of(struct values *values, struct value owner, const
     return (struct value){.form = FORM_ABSENT};
 }
 
+// "base.name" is the field that a subclass hides, and "base.base.name" or "base@2.name" the next.
+// Takes all of those steps but the last, or none.
+static bool take_hidden(const struct evaluator *evaluator, struct value *next)
+{
+    const struct expression_step *steps = evaluator->expression->steps.items;
+    size_t at = evaluator->result->steps_taken;
+    uint64_t skipped = 0;
+    for (; at + 1 < evaluator->expression->steps.count && steps[at + 1].kind == STEP_NAME &&
+           strcmp(steps[at].text, "base") == 0;
+         at++)
+        skipped += max_u64(steps[at].copy, 1);
+    if (skipped)
+        *next = value_member(evaluator->values, evaluator->result->value, steps[at].text, skipped);
+    if (next->form != FORM_ABSENT)
+        evaluator->result->steps_taken = at;
+    return next->form != FORM_ABSENT;
+}
+
 static bool take_name(const struct evaluator *evaluator, const struct expression_step *step,
                       struct value *next)
 {
     struct values *values = evaluator->values;
     struct value owner = evaluator->result->value, inner = value_unwrap(values, owner);
-    if (step->copy)
+    if (take_hidden(evaluator, next))
+        return true;
+    if (step->copy && strcmp(step->text, "base") != 0)
         return fail(evaluator, FAULT_NO_FIELD, "is no class, so its fields have no copies");
-    *next = value_member(values, owner, step->text);
+    *next = value_member(values, owner, step->text, 0);
     if (next->form == FORM_ABSENT)
         *next = property_of(values, owner, step->text);
     if (next->form == FORM_ABSENT && inner.form == FORM_NULL)
         return fail(evaluator, FAULT_NULL, "is null");
     if (next->form == FORM_ABSENT)
-        *next = value_member(values, inner, step->text);
+        *next = value_member(values, inner, step->text, 0);
     return next->form != FORM_ABSENT ||
            fail(evaluator, FAULT_NO_FIELD, "is a %s, which has no field %s",
                 value_class_name(owner), step->text);
@@ -227,6 +257,21 @@ static bool take_key(const struct evaluator *evaluator, const struct collection 
                     evaluator->values->gaps.items[gaps]);
     return fail(evaluator, FAULT_NO_ITEM, "has no key %s among its %" PRIu64, step->text,
                 collection->count);
+}
+
+// The program's own code says what each item's key is, so only the dictionary can tell.
+static bool take_indexed_key(const struct evaluator *evaluator, const struct collection *keyed,
+                             const struct expression_step *step, struct value *next)
+{
+    struct values *values = evaluator->values;
+    struct value index = value_follow(values, value_field_slot(values, keyed->shown, keyed->index));
+    struct collection dictionary = {0};
+    if (!keyed->count)
+        return fail(evaluator, FAULT_NO_ITEM, "is empty");
+    if (collection_open(values, index, &dictionary) && dictionary.has_keys)
+        return take_key(evaluator, &dictionary, step, next);
+    return fail(evaluator, index.form == FORM_NULL ? FAULT_NO_ITEM : FAULT_UNREAD,
+                "has not stored its keys; take an item by its position, as in .items[0]");
 }
 
 // Takes a number and then the comma or the end that follows it.
@@ -289,6 +334,10 @@ static bool take_brackets(const struct evaluator *evaluator, const struct expres
                     "is a %s, which is no collection that can be read", value_class_name(owner));
     if (collection.has_keys)
         return take_key(evaluator, &collection, step, next);
+    if (collection.index &&
+        (collection_takes_numbers_as_keys(&collection) || step->kind == STEP_QUOTED_KEY ||
+         step->text[strspn(step->text, "0123456789")]))
+        return take_indexed_key(evaluator, &collection, step, next);
     if (!flat_index(evaluator, step, collection.count, &index))
         return false;
     if (!collection_item(values, &collection, index, &item))

@@ -20,13 +20,13 @@ static const struct known_class KNOWN_CLASSES[] = {
     {"System.TimeSpan", KNOWN_TIME_SPAN, .main = "_ticks"},
     {"System.Guid", KNOWN_GUID, .main = "_a"},
     {"System.Version", KNOWN_VERSION, .main = "_Major"},
-    {"System.Uri", KNOWN_TEXT, .main = "m_String"},
+    {"System.Uri", KNOWN_TEXT, "m_String", .value = "m_originalUnicodeString"},
     {"System.Text.StringBuilder", KNOWN_STRING_BUILDER, "m_ChunkChars", .count = "m_ChunkLength",
      .head = "m_ChunkOffset", .next = "m_ChunkPrevious"},
     {"System.RuntimeType", KNOWN_TYPE, .main = "_impl.value"},
     {"System.Reflection.Assembly", KNOWN_ASSEMBLY, .main = "_mono_assembly"},
     {"System.MulticastDelegate", KNOWN_DELEGATE, "method", .value = "m_target",
-     .group_items = "delegates"},
+     .state = "method_is_virtual", .group_items = "delegates"},
     {"System.WeakReference", KNOWN_WEAK_REFERENCE, .main = "gcHandle.handle"},
     {"System.WeakReference<*>", KNOWN_WEAK_REFERENCE, .main = "handle.handle"},
 
@@ -74,12 +74,16 @@ static const struct known_class KNOWN_CLASSES[] = {
      .group_items = "m_head", .next = "m_next", .value = "m_value"},
     {CONCURRENT "BlockingCollection<*>", KNOWN_WRAPPER, .main = "_collection|m_collection"},
 
+    {"System.ArraySegment<*>", KNOWN_SLICE, "_array", .count = "_count", .head = "_offset"},
+
+    {OBJECT_MODEL "KeyedCollection<*>", KNOWN_KEYED, "items", .buckets = "dict"},
     {OBJECT_MODEL "Collection<*>", KNOWN_WRAPPER, .main = "items"},
     {OBJECT_MODEL "ReadOnlyCollection<*>", KNOWN_WRAPPER, .main = "list"},
     {OBJECT_MODEL "ReadOnlyDictionary<*>", KNOWN_WRAPPER, .main = "m_dictionary"},
 
     // These nested classes inherit a collection's fields and leave them empty.
-    {UNTYPED "ArrayList.Range", .kind = KNOWN_BY_FIELDS},
+    {UNTYPED "ArrayList.Range", KNOWN_SLICE, "_baseList", .count = "_baseSize",
+     .head = "_baseIndex"},
     {UNTYPED "ArrayList.*List", KNOWN_WRAPPER, .main = "_list"},
     {UNTYPED "ArrayList.IListWrapper", KNOWN_WRAPPER, .main = "_list"},
     {UNTYPED "Hashtable.SyncHashtable", KNOWN_WRAPPER, .main = "_table"},

@@ -14,7 +14,7 @@ enum known_kind {
     KNOWN_TIME_SPAN,
     KNOWN_GUID,
     KNOWN_VERSION,
-    KNOWN_TEXT, // stands for one of its strings
+    KNOWN_TEXT, // stands for the string `value`, or if that is null for `main`
     KNOWN_STRING_BUILDER,
     KNOWN_TYPE,
     KNOWN_ASSEMBLY,
@@ -23,10 +23,12 @@ enum known_kind {
     KNOWN_ENTRY, // a dictionary's record of one key and its value
 
     // Collections, by how they store their items.
-    KNOWN_WRAPPER,         // in another collection
-    KNOWN_LIST,            // at the start of an array; keys, if any, in a second one
-    KNOWN_STACK,           // the same, the last first
-    KNOWN_RING,            // in an array, from `head` on and round its end
+    KNOWN_WRAPPER, // in another collection
+    KNOWN_KEYED,   // the same, and by their keys in the dictionary `buckets`, if it has been made
+    KNOWN_SLICE,   // in `count` items of an array or a list, from `head` on
+    KNOWN_LIST,    // at the start of an array; keys, if any, in a second one
+    KNOWN_STACK,   // the same, the last first
+    KNOWN_RING,    // in an array, from `head` on and round its end
     KNOWN_HASHED_SLOTS,    // among an array's first `used` structs, if `state` is not negative
     KNOWN_OPEN_BUCKETS,    // in an array's structs, if the key is neither null nor the array
     KNOWN_CHAIN,           // in nodes from `first` on, up to null or back to the first
@@ -51,7 +53,8 @@ struct known_class {
     const char *used;         // of `main`'s elements
     const char *head, *tail;  // indices
     const char *key, *value;  // of a slot or a node
-    const char *state;        // of a slot, or of a whole Nullable: whether it holds anything
+    const char *state;        // of a slot, or of a whole Nullable: whether it holds anything;
+                              // of a delegate: whether its method is virtual
     const char *next;         // of a node
     const char *left, *right; // of a node
     const char *group_items, *next_group;

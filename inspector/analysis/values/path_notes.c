@@ -35,10 +35,10 @@ static void append_entry_way(struct values *values, struct value owner, uint64_t
 {
     for (const struct field *field; (field = field_holding(owner, offset));) {
         const struct known_class *known = known_class_of(values, owner);
-        const char *name;
-        int length = (int)field_source_name(field, &name);
+        uint32_t count;
         if (way->count)
-            text_format(way, ".%.*s", length, name);
+            text_format(way, ".%s",
+                        value_field_labels(values, owner)[field - value_fields(owner, &count)]);
         else if (known && known->kind == KNOWN_ENTRY &&
                  field == value_find_field(owner, known->value))
             preview_append_key(values, value_field(values, owner, known->main), way);
@@ -78,8 +78,7 @@ struct path_note path_note_of(struct values *values, const struct graph *graph,
     const struct known_class *known = known_class_of(values, source);
     if (known && known->kind == KNOWN_DELEGATE &&
         holds(value_find_field(source, known->value), offset))
-        note.handler =
-            value_native_name(values, value_field(values, source, known->main), NATIVE_METHOD);
+        note.handler = delegate_own_call(values, source).method;
 
     // Only an entry, or an array of them or of values, can hold a dictionary's value.
     if (!value_has_shape(source, SHAPE_ARRAY) &&

@@ -60,9 +60,7 @@ static void append_fields(struct previewer *previewer, struct value owner, unsig
     const struct field *fields = value_fields(owner, &count);
     text_format(previewer->text, "{");
     for (uint32_t i = 0; i < count && begin_part(previewer, i); i++) {
-        const char *name;
-        int length = (int)field_source_name(&fields[i], &name);
-        text_format(previewer->text, "%.*s = ", length, name);
+        text_format(previewer->text, "%s = ", value_field_labels(previewer->values, owner)[i]);
         append_value(previewer, value_field_slot(previewer->values, owner, &fields[i]), depth + 1);
     }
     text_format(previewer->text, "}");
@@ -85,7 +83,7 @@ static bool append_item(void *context, const struct item *item)
 static void append_collection(struct previewer *previewer, const struct view *view, unsigned depth)
 {
     text_buffer *text = previewer->text;
-    if (depth) {
+    if (depth && !value_is_fixed_buffer(view->value)) {
         append_short_class(value_class_name(view->value), text);
         if (text->count >= 2 && strcmp(text->items + text->count - 2, "[]") == 0)
             text->count -= 2;
@@ -177,13 +175,14 @@ void append_item_index(struct values *values, const struct collection *collectio
     struct dimension dimensions[UINT8_MAX];
     int64_t indices[UINT8_MAX] = {(int64_t)index};
     uint32_t rank = 0;
-    while (rank < UINT8_MAX && value_dimension(values, collection->owner, rank, &dimensions[rank]))
+    while (rank < UINT8_MAX && value_dimension(values, collection->shown, rank, &dimensions[rank]))
         rank++;
     for (uint32_t i = rank; i-- > 0;) {
         uint64_t length = max_u64(dimensions[i].length, 1);
         indices[i] = (int64_t)(index % length) + dimensions[i].lower_bound;
         index /= length;
     }
+    text_format(text, "%s", collection_takes_numbers_as_keys(collection) ? "items" : "");
     for (uint32_t i = 0; i < max_u64(rank, 1); i++)
         text_format(text, "%s%" PRId64, i ? "," : "[", indices[i]);
     text_format(text, "]");

@@ -15,7 +15,8 @@ bool preview_append_briefly(struct values *values, address_t address, text_buffe
 // Appends a dictionary's key as an expression takes it, with its brackets: ["ann"], [17], or for
 // an object its address.
 void preview_append_key(struct values *values, struct value key, text_buffer *text);
-// The same for an index: [3], or in an array of several dimensions [1,0].
+// The same for an index: [3], or in an array of several dimensions [1,0]. Where
+// that would be taken for a key, it is items[3].
 void append_item_index(struct values *values, const struct collection *collection, uint64_t index,
                        text_buffer *text);
 // Appends a row of a hex dump: up to `width` bytes in hexadecimal, and then as ASCII.

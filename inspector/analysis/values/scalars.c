@@ -8,26 +8,37 @@ enum {
     MAX_OPAQUE_BYTES = 64
 };
 
-// One name, or the names of flags that make up the whole value.
+// The largest enumerator that has only some of `bits`, or NULL.
+static const struct enumerator *largest_within(const struct value_type *type, uint64_t bits)
+{
+    const struct enumerator *best = NULL;
+    for (const struct enumerator *each = type->enumerators;
+         each < type->enumerators + type->enumerator_count; each++)
+        if (each->value && !(each->value & ~bits) && (!best || each->value > best->value) &&
+            (type->enum_style == ENUM_FLAGS || __builtin_popcountll(each->value) == 1))
+            best = each;
+    return best;
+}
+
+// One name, or the names of flags that make up the whole value, chosen as Enum.ToString does.
 static bool append_enumerators(text_buffer *text, struct value value)
 {
-    const struct enumerator *all = value.type->enumerators;
-    uint64_t bits = value_bits(value), named = 0;
+    const struct enumerator *parts[64];
+    uint64_t bits = value_bits(value);
     for (uint32_t i = 0; i < value.type->enumerator_count; i++) {
-        if (all[i].value == bits) {
-            text_format(text, "%s", all[i].name);
+        if (value.type->enumerators[i].value == bits) {
+            text_format(text, "%s", value.type->enumerators[i].name);
             return true;
         }
-        named |= __builtin_popcountll(all[i].value) == 1 ? all[i].value : 0;
     }
-    if (!bits || (bits & ~named))
+    if (!bits || value.type->enum_style == ENUM_PLAIN)
         return false;
-    for (uint32_t i = 0; i < value.type->enumerator_count; i++) {
-        if (__builtin_popcountll(all[i].value) != 1 || !(bits & all[i].value))
-            continue;
-        bits &= ~all[i].value;
-        text_format(text, "%s%s", all[i].name, bits ? " | " : "");
-    }
+    size_t count = 0;
+    for (; bits; bits &= ~parts[count++]->value)
+        if (!(parts[count] = largest_within(value.type, bits)))
+            return false;
+    while (count-- > 0)
+        text_format(text, "%s%s", parts[count]->name, count ? " | " : "");
     return true;
 }
 
@@ -84,6 +95,9 @@ enum spelling spell_scalar(struct value value, text_buffer *text)
     case VALUE_CHARACTER:
         text_append_units(text, value.bytes, size > 0, size >= 2 ? 2 : 1);
         return SPELLED_CHARACTER;
+    case VALUE_TEXT:
+        text_append_units(text, value.bytes, size / 2, 2);
+        return SPELLED_STRING;
     case VALUE_POINTER:
         text_format(text, ADDRESS_FORMAT, value_bits(value));
         return SPELLED_WORD;

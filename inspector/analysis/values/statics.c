@@ -21,6 +21,8 @@ void statics_add_declared(struct values *values, class_filter *wants, const void
             const char *name;
             int length = (int)field_source_name(&statics->type->fields[i], &name);
             found.name = arena_format(&fields->arena, "%.*s", length, name);
+            found.is_constant = statics->type->field_count - i <= statics->constant_count;
+            found.state = found.is_constant ? STATICS_SET : statics->state;
             found.value = value_field_slot(values, all, &statics->type->fields[i]);
             vector_push(&fields->list, found);
         }

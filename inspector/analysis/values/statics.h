@@ -12,7 +12,9 @@ struct static_field {
     // Each app domain, and for a thread static each thread, has a copy. They count from 1; this is
     // 0 if there is only one.
     uint32_t copy;
-    struct value value; // a reference may not be followed yet
+    bool is_constant;
+    enum statics_state state; // of its class; a constant is always set
+    struct value value;       // a reference may not be followed yet
 };
 
 // Zero-initialise.

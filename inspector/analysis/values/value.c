@@ -28,6 +28,8 @@ void values_destroy(struct values *values)
     string_list_free(&values->gaps);
     map_free(&values->handle_targets);
     map_free(&values->known_classes);
+    map_free(&values->labels);
+    arena_free(&values->label_texts);
     arena_free(&values->young_copies);
     free(values);
 }
@@ -255,15 +257,44 @@ size_t field_source_name(const struct field *field, const char **start)
     return strlen(name);
 }
 
-struct value value_member(struct values *values, struct value owner, const char *name)
+const char *const *value_field_labels(struct values *values, struct value value)
+{
+    uint32_t count;
+    const struct field *fields = value_fields(value, &count);
+    const char **labels = (const char **)map_get_pointer(&values->labels, (uintptr_t)fields);
+    if (labels || !count)
+        return labels;
+    struct arena *arena = &values->label_texts;
+    struct name_set names = {0};
+    struct map uses = {0};
+    labels = (const char **)arena_new(arena, count, sizeof *labels);
+    // A subclass's fields lie after those of its base.
+    while (count-- > 0) {
+        const char *name;
+        int length = (int)field_source_name(&fields[count], &name);
+        name = arena_format(arena, "%.*s", length, name);
+        uint64_t hiders = (*map_at(&uses, name_set_add(&names, name)))++;
+        labels[count] = !hiders       ? name
+                        : hiders == 1 ? arena_format(arena, "base.%s", name)
+                                      : arena_format(arena, "base@%" PRIu64 ".%s", hiders, name);
+    }
+    map_put_pointer(&values->labels, (uintptr_t)fields, (const void *)labels);
+    map_free(&uses);
+    name_set_free(&names);
+    return labels;
+}
+
+struct value value_member(struct values *values, struct value owner, const char *name,
+                          uint64_t skipped)
 {
     uint32_t count;
     const struct field *fields = value_fields(owner, &count);
     while (count-- > 0) {
         const char *source;
         size_t length = field_source_name(&fields[count], &source);
-        if ((strncmp(source, name, length) == 0 && !name[length]) ||
-            strcmp(fields[count].name, name) == 0)
+        if (((strncmp(source, name, length) == 0 && !name[length]) ||
+             strcmp(fields[count].name, name) == 0) &&
+            skipped-- == 0)
             return value_follow(values, value_field_slot(values, owner, &fields[count]));
     }
     return nothing_in(owner);

@@ -64,6 +64,8 @@ struct values {
     struct arena young_copies;
     struct map handle_targets; // by id, made on first use
     struct map known_classes;  // how to show each type that was met
+    struct map labels;         // by a type's fields
+    struct arena label_texts;
 };
 
 struct values *values_create(struct heap_bytes *heap_bytes);
@@ -91,13 +93,17 @@ struct value value_named_slot(struct values *values, struct value owner, const c
 // The field that the first step of `names` means, or NULL.
 const struct field *value_find_field(struct value owner, const char *names);
 // The same as the program's source means it: a subclass's field hides its base's, and a property's
-// backing field answers to the property's name.
-struct value value_member(struct values *values, struct value owner, const char *name);
+// backing field answers to the property's name. It passes over the nearest `skipped` of that name.
+struct value value_member(struct values *values, struct value owner, const char *name,
+                          uint64_t skipped);
 // An element of an array, counted through all its dimensions; a reference is followed.
 struct value value_element(struct values *values, struct value array, uint64_t index);
 
 // The fields of an object or a struct, by offset, inherited ones too.
 const struct field *value_fields(struct value value, uint32_t *count);
+// For each of those, the steps by which an expression names it, no two the same: its name in the
+// source, or if a subclass hides it "base.name", then "base@2.name" and so on.
+const char *const *value_field_labels(struct values *values, struct value value);
 // A field's name in the program's source. Returns its length.
 size_t field_source_name(const struct field *field, const char **start);
 // These two leave a reference as it is, in FORM_INLINE, for value_follow.

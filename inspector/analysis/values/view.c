@@ -30,7 +30,7 @@ struct view raw_view_of(struct values *values, struct value value, uint64_t most
         view.kind = VIEW_SCALAR;
         view.spelling = SPELLED_STRING;
         view.is_cut = !value_append_string(values, value, most_characters, text);
-    } else if (value_has_shape(value, SHAPE_ARRAY) &&
+    } else if ((value_has_shape(value, SHAPE_ARRAY) || value_is_fixed_buffer(value)) &&
                collection_open(values, value, &view.collection)) {
         view.kind = VIEW_COLLECTION;
     } else if (value.form != FORM_INLINE && value.form != FORM_OBJECT) {
@@ -61,7 +61,9 @@ static enum view_kind view_known(struct values *values, const struct known_class
     view->spelling = SPELLED_WORD;
     switch (known->kind) {
     case KNOWN_TEXT:
-        part = value_field(values, value, known->main);
+        part = value_field(values, value, known->value);
+        if (!value_has_shape(part, SHAPE_STRING))
+            part = value_field(values, value, known->main);
         view->spelling = SPELLED_STRING;
         view->is_cut = !value_append_string(values, part, most_characters, text);
         return value_has_shape(part, SHAPE_STRING) ? VIEW_NAMED : VIEW_FIELDS;
@@ -116,6 +118,22 @@ uint64_t delegate_call_count(struct values *values, struct value delegate)
     return known ? max_u64(1, value_length(value_field(values, delegate, known->group_items))) : 0;
 }
 
+// Mono may store the method as it was declared, and choose the override at each call.
+struct delegate_call delegate_own_call(struct values *values, struct value delegate)
+{
+    const struct known_class *known = delegate_class_of(values, delegate);
+    if (!known)
+        return (struct delegate_call){0};
+    struct delegate_call call = {.target = value_field(values, delegate, known->value)};
+    address_t method = value_integer_or(values, value_field(values, delegate, known->main), 0);
+    if (call.target.form == FORM_OBJECT &&
+        value_integer_or(values, value_field(values, delegate, known->state), 0))
+        call.method = heap_override_name(values->heap, method, call.target.object.type->key);
+    if (!call.method)
+        call.method = heap_native_name(values->heap, NATIVE_METHOD, method);
+    return call;
+}
+
 struct delegate_call delegate_call_at(struct values *values, struct value delegate, uint64_t index)
 {
     const struct known_class *known = delegate_class_of(values, delegate);
@@ -124,8 +142,7 @@ struct delegate_call delegate_call_at(struct values *values, struct value delega
     struct value parts = value_field(values, delegate, known->group_items);
     if (parts.form != FORM_NULL)
         delegate = value_element(values, parts, index);
-    return (struct delegate_call){native_name_in(values, delegate, known),
-                                  value_field(values, delegate, known->value)};
+    return delegate_own_call(values, delegate);
 }
 
 struct native_search {
@@ -163,7 +180,7 @@ static bool learn_native_names(struct heap_bytes *heap_bytes, struct error *erro
     for (address_list *found = search.found; found < search.found + MAX_WORKERS; found++) {
         VECTOR_EACH(address, found) {
             struct value holder = value_at(values, *address);
-            if (holder.form == FORM_OBJECT)
+            if (holder.form == FORM_OBJECT && !delegate_own_call(values, holder).method)
                 native_name_in(values, holder, search.known_by_type[holder.object.type->index]);
         }
         vector_free(found);

@@ -45,6 +45,8 @@ struct delegate_call {
 // How many methods a delegate calls; 0 for anything else.
 uint64_t delegate_call_count(struct values *values, struct value delegate);
 struct delegate_call delegate_call_at(struct values *values, struct value delegate, uint64_t index);
+// The call that a delegate holds itself, whatever others it lists.
+struct delegate_call delegate_own_call(struct values *values, struct value delegate);
 
 // Reads what is otherwise read when it is asked for: the loaded classes, the types of statics, and
 // the name behind every delegate, Type and Assembly. A snapshot, or a copy that is to outlast the

@@ -45,14 +45,16 @@ static struct cell value_cell(const void *row, struct cell_context *context)
     else if (field->copy && field->domain)
         text_format(&context->scratch, "in %s: ", field->domain->name);
     append_value_line(context->call, field->value, &context->scratch);
+    if (field->state != STATICS_SET)
+        text_format(&context->scratch, " (the static constructor is still running, or threw)");
     return (struct cell){.text = context->scratch.items};
 }
 
 static void emit_field_value(struct emitter *json, const void *row, struct cell_context *context)
 {
-    (void)json;
-    emit_value_tree(context->call, "value", ((const struct static_field *)row)->value,
-                    (struct tree_options){.depth = 1});
+    const struct static_field *field = row;
+    emit_boolean(json, "initialized", field->state == STATICS_SET);
+    emit_value_tree(context->call, "value", field->value, (struct tree_options){.depth = 1});
 }
 
 static const struct column COLUMNS[] = {
@@ -93,6 +95,37 @@ static void note_derived(struct heap *heap, struct wanted_classes *wanted)
                 map_add(&wanted->derived, hash_text(class->name));
 }
 
+// Leaves out the constants, and the fields that have no value yet. Returns the latter's classes.
+static struct name_set keep_stored(struct static_fields *fields)
+{
+    struct name_set unset = {0};
+    size_t kept = 0;
+    VECTOR_EACH(field, &fields->list) {
+        if (field->state == STATICS_UNSET)
+            name_set_add(&unset, field->class_name);
+        else if (!field->is_constant)
+            fields->list.items[kept++] = *field;
+    }
+    fields->list.count = kept;
+    return unset;
+}
+
+static void show_unset(struct call *call, const struct name_set *classes)
+{
+    emit_array(call->json, "uninitialized");
+    for (size_t i = 0; i < classes->count; i++)
+        emit_string(call->json, NULL, classes->names[i]);
+    emit_array_end(call->json);
+    size_t shown = call_rows(call, classes->count);
+    for (size_t i = 0; i < shown; i++)
+        output_line(call->output,
+                    "%s has no values yet: its static constructor has not run to its end.",
+                    classes->names[i]);
+    if (shown < classes->count)
+        output_styled(call->output, STYLE_FAINT, "... and %s more (--limit 0 shows all)",
+                      label_count(classes->count - shown).text);
+}
+
 static bool show_statics(struct call *call, void *pattern)
 {
     struct values *values = call_values(call);
@@ -104,13 +137,16 @@ static bool show_statics(struct call *call, void *pattern)
     statics_add_rooted(values, is_wanted, &wanted, &fields);
     map_free(&wanted.derived);
     statics_arrange(&fields);
+    struct name_set unset = keep_stored(&fields);
     if (values->heap->lacks_class_details)
         values_add_gap(values, "a snapshot of format 1 keeps only the statics that refer to an "
                                "object");
     render_table(call, "statics", COLUMNS, ROWS(&fields.list), NULL);
-    if (!fields.list.count && !call->is_rehearsal)
+    show_unset(call, &unset);
+    if (!fields.list.count && !unset.count && !call->is_rehearsal)
         complain("no class that matches '%s' has static fields in use; `statics '*'` lists all",
                  (const char *)pattern);
+    name_set_free(&unset);
     statics_free(&fields);
     return true;
 }

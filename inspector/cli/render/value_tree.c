@@ -127,11 +127,7 @@ static void emit_inside(struct tree *tree, const struct view *view)
     const struct field *fields = value_fields(view->value, &count);
     emit_object(json, "fields");
     for (uint32_t i = 0; i < count; i++) {
-        const char *start;
-        int length = (int)field_source_name(&fields[i], &start);
-        char *name = memory_format("%.*s", length, start);
-        emit_key(json, name);
-        free(name);
+        emit_key(json, value_field_labels(tree->values, view->value)[i]);
         emit_node(tree, NULL, value_field_slot(tree->values, view->value, &fields[i]));
     }
     emit_object_end(json);
@@ -220,7 +216,9 @@ static void print_calls(struct tree *tree, struct value delegate)
 
 static void print_inside(struct tree *tree, const struct view *view)
 {
-    if (view->kind == VIEW_COLLECTION && value_is_byte_array(view->value)) {
+    struct dimension dimension;
+    if (view->kind == VIEW_COLLECTION && value_is_byte_array(view->value) &&
+        !value_dimension(tree->values, view->value, 0, &dimension)) {
         print_hex_dump(tree, view->value);
     } else if (view->kind == VIEW_COLLECTION) {
         collection_each(tree->values, &view->collection, print_item,
@@ -233,13 +231,9 @@ static void print_inside(struct tree *tree, const struct view *view)
     } else {
         uint32_t count;
         const struct field *fields = value_fields(view->value, &count);
-        for (uint32_t i = 0; i < count; i++) {
-            const char *start;
-            int length = (int)field_source_name(&fields[i], &start);
-            char *name = memory_format("%.*s", length, start);
-            print_node(tree, name, value_field_slot(tree->values, view->value, &fields[i]));
-            free(name);
-        }
+        for (uint32_t i = 0; i < count; i++)
+            print_node(tree, value_field_labels(tree->values, view->value)[i],
+                       value_field_slot(tree->values, view->value, &fields[i]));
     }
 }
 
@@ -250,7 +244,9 @@ static void append_heading(const struct tree *tree, const struct view *view, boo
     const struct output *output = tree->call->output;
     if (view->value.form == FORM_OBJECT)
         text_format(line, "%s ", label_address(output, view->value.object.address).text);
-    if (is_top)
+    if (value_is_fixed_buffer(view->value))
+        text_format(line, "fixed %s[]", view->value.type->fields->type->name);
+    else if (is_top)
         text_format(line, "%s%s%s", output_style(output, STYLE_HEADING),
                     value_class_name(view->value), output_style(output, STYLE_PLAIN));
     else

@@ -18,7 +18,8 @@ void emit_slot(struct emitter *json, struct values *values, const char *key, str
         emit_object(json, key);
         for (uint32_t i = 0; i < slot.type->field_count; i++) {
             const struct field *field = &slot.type->fields[i];
-            emit_key(json, field->name);
+            const char *label = value_field_labels(values, slot)[i];
+            emit_key(json, text_matches("base*.*", label) ? label : field->name);
             emit_slot(json, values, NULL, value_field_slot(values, slot, field));
         }
         emit_object_end(json);

@@ -6,6 +6,7 @@
 #include "inspector/decoder/mono/metadata/assemblies.h"
 #include "inspector/decoder/mono/metadata/fields.h"
 #include "inspector/decoder/mono/metadata/names.h"
+#include "inspector/decoder/mono/metadata/overrides.h"
 #include "inspector/decoder/mono/metadata/statics.h"
 #include "inspector/decoder/mono/metadata/unloading.h"
 #include "inspector/decoder/mono/probes/probes.h"
@@ -72,10 +73,16 @@ static void read_loaded_classes(struct decoder *decoder, struct heap *heap)
     mono_read_loaded_classes(mono_of(decoder), heap);
 }
 
-static const struct value_type *read_static_fields(struct decoder *decoder, struct heap *heap,
-                                                   const struct class_statics *statics)
+static void read_static_fields(struct decoder *decoder, struct heap *heap,
+                               struct class_statics *statics)
 {
-    return mono_read_static_fields(mono_of(decoder), heap, statics);
+    mono_read_static_fields(mono_of(decoder), heap, statics);
+}
+
+static const char *read_override_name(struct decoder *decoder, struct heap *heap, address_t method,
+                                      address_t receiver)
+{
+    return mono_override_name(mono_of(decoder), heap, method, receiver);
 }
 
 static const char *read_native_name(struct decoder *decoder, struct heap *heap,
@@ -92,6 +99,7 @@ static const struct class_operations class_operations = {
     .read_loaded_classes = read_loaded_classes,
     .read_static_fields = read_static_fields,
     .read_native_name = read_native_name,
+    .read_override_name = read_override_name,
 };
 
 static enum type_lifetime judge_types(struct decoder *decoder)

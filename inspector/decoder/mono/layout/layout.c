@@ -164,6 +164,7 @@ static void resolve_objects(struct resolver *resolver, struct object_layout *lay
         .vtable.gc_descr = MEMBER("MonoVTable", "gc_descr"),
         .vtable.domain = MEMBER("MonoVTable", "domain"),
         .vtable.rank = MEMBER("MonoVTable", "rank"),
+        .vtable.initialized = MEMBER("MonoVTable", "initialized"),
         .vtable.has_static_fields = MEMBER("MonoVTable", "has_static_fields"),
         .vtable.slots = MEMBER("MonoVTable", "vtable"),
     };
@@ -185,6 +186,11 @@ static void resolve_classes(struct resolver *resolver, struct metadata_layout *l
     layout->klass.element_size = MEMBER("_MonoClass", "sizes.element_size");
     layout->klass.static_size = MEMBER("_MonoClass", "sizes.class_size");
     layout->klass.vtable_size = MEMBER("_MonoClass", "vtable_size");
+    layout->klass.methods_by_slot = MEMBER("_MonoClass", "vtable");
+    layout->klass.interface_count = MEMBER("_MonoClass", "interface_offsets_count");
+    layout->klass.interfaces = MEMBER("_MonoClass", "interfaces_packed");
+    layout->klass.interface_offsets = MEMBER("_MonoClass", "interface_offsets_packed");
+    layout->klass.has_cctor = MEMBER("_MonoClass", "has_cctor");
     layout->klass.valuetype = MEMBER("_MonoClass", "valuetype");
     layout->klass.enumtype = MEMBER("_MonoClass", "enumtype");
     layout->klass.has_references = MEMBER("_MonoClass", "has_references");
@@ -238,8 +244,11 @@ static void resolve_methods(struct resolver *resolver, struct metadata_layout *l
     layout->method.klass = MEMBER("_MonoMethod", "klass");
     layout->method.name = MEMBER("_MonoMethod", "name");
     layout->method.token = MEMBER("_MonoMethod", "token");
+    layout->method.flags = MEMBER("_MonoMethod", "flags");
+    layout->method.slot = MEMBER("_MonoMethod", "slot");
     layout->method.wrapper_type = MEMBER("_MonoMethod", "wrapper_type");
     layout->method.is_inflated = MEMBER("_MonoMethod", "is_inflated");
+    layout->method.declaring = MEMBER("_MonoMethodInflated", "declaring");
     layout->method.method_inst = MEMBER("_MonoMethodInflated", "context.method_inst");
 }
 

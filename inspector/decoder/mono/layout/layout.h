@@ -93,7 +93,7 @@ struct object_layout {
             complex_pointer_free;
     } descriptor;
     struct {
-        struct member klass, gc_descr, domain, rank, has_static_fields, slots;
+        struct member klass, gc_descr, domain, rank, initialized, has_static_fields, slots;
     } vtable;
 };
 
@@ -106,7 +106,8 @@ struct metadata_layout {
         struct member name, name_space, nested_in, parent, image, type_token, element_class;
         struct member byval_arg, gc_descr, rank, instance_size, element_size, vtable_size;
         struct member valuetype, enumtype, has_references, fields, field_count, first_field;
-        struct member static_size;
+        struct member static_size, has_cctor, methods_by_slot;
+        struct member interface_count, interfaces, interface_offsets;
     } klass;
     struct {
         struct member data, attrs, type, byref, array_element, array_rank;
@@ -121,6 +122,7 @@ struct metadata_layout {
     } field;
     struct {
         struct member klass, name, token, wrapper_type, is_inflated, method_inst;
+        struct member flags, slot, declaring;
         struct {
             int64_t type;
             const char *label;

@@ -203,7 +203,8 @@ static bool is_type(struct mono *mono, address_t address)
         return mono_is_class(mono,
                              peek(mono, type.data, mono->layout.metadata.generic.container_class));
     return mono_builtin_type(type.element) || type.element == ELEMENT_POINTER ||
-           type.element == ELEMENT_ARRAY;
+           type.element == ELEMENT_ARRAY || type.element == ELEMENT_CLASS_PARAMETER ||
+           type.element == ELEMENT_METHOD_PARAMETER;
 }
 
 const char *mono_read_native_name(struct mono *mono, struct heap *heap, enum native_kind kind,
@@ -215,7 +216,7 @@ const char *mono_read_native_name(struct mono *mono, struct heap *heap, enum nat
                    ? mono_method_name(mono, heap, address)
                    : NULL;
     if (kind == NATIVE_TYPE)
-        return is_type(mono, address) ? mono_type_name(mono, heap, address) : NULL;
+        return is_type(mono, address) ? mono_reflected_type_name(mono, heap, address) : NULL;
     address_t image = peek(mono, address, layout->image.of_assembly);
     return image && peek(mono, image, layout->image.assembly) == address
                ? describe_image(mono, heap, image).name

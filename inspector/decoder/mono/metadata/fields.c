@@ -2,6 +2,7 @@
 
 #include "inspector/decoder/common.h"
 #include "inspector/decoder/mono/metadata/classes.h"
+#include "inspector/decoder/mono/metadata/constants.h"
 #include "inspector/decoder/mono/metadata/images.h"
 #include "inspector/decoder/mono/metadata/names.h"
 #include "support/sort.h"
@@ -15,9 +16,7 @@ enum {
 
 enum {
     FIELD_ROW_NAME = 1,
-    CONSTANT_PARENT = 2,
-    CONSTANT_VALUE = 3,
-    CONSTANT_PARENT_TAG_BITS = 2, // the tag of a field is 0
+    MAX_CONSTANT_SIZE = 1 << 16,
     // For one class with all that it embeds, so that damaged metadata cannot multiply the work.
     FIELD_BUDGET = 4 * MAX_FIELDS,
 };
@@ -53,7 +52,7 @@ static void list_fields(struct mono *mono, address_t klass, uint32_t flags, addr
         uint32_t attributes = peek(mono, type, layout->type.attrs);
         // Thread and context statics have the offset -1.
         if (type && (attributes & (FIELD_STATIC | FIELD_LITERAL | FIELD_HAS_RVA)) == flags &&
-            (int32_t)peek(mono, field, layout->field.offset) >= 0)
+            (flags & FIELD_LITERAL || (int32_t)peek(mono, field, layout->field.offset) >= 0))
             vector_push(fields, field);
     }
 }
@@ -128,23 +127,22 @@ static void read_enumerators(struct describer *describer, address_t klass, struc
         !mono_trust_image(mono, describer->heap, image))
         return;
     struct metadata_table fields = mono_table(mono, image, TABLE_FIELD);
-    struct metadata_table constants = mono_table(mono, image, TABLE_CONSTANT);
     struct enumerator *enumerators = arena_new(&describer->heap->arena, count, sizeof *enumerators);
     type->enumerators = enumerators;
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t parent = (first + i + 1) << CONSTANT_PARENT_TAG_BITS;
-        uint32_t row = mono_table_count_up_to(mono, &constants, CONSTANT_PARENT, parent) - 1;
-        if (mono_table_cell(mono, &constants, row, CONSTANT_PARENT) != parent)
+    type->enum_style =
+        mono_has_flags_attribute(mono, image, peek(mono, definition, layout->klass.type_token))
+            ? ENUM_FLAGS
+            : ENUM_PLAIN;
+    for (uint32_t row = first; row - first < count; row++) {
+        struct range value = mono_find_constant(mono, image, row);
+        if (range_size(value) != type->size)
             continue;
         const char *name =
             decoder_read_name(&mono->base, describer->heap,
-                              mono_table_string(mono, image, &fields, first + i, FIELD_ROW_NAME));
-        address_t blob = peek(mono, image, layout->image.blobs) +
-                         mono_table_cell(mono, &constants, row, CONSTANT_VALUE);
-        // A blob this short starts with one byte of length.
-        if (name && reader_unsigned(mono->base.reader, blob, 1) == type->size)
-            enumerators[type->enumerator_count++] =
-                (struct enumerator){name, reader_unsigned(mono->base.reader, blob + 1, type->size)};
+                              mono_table_string(mono, image, &fields, row, FIELD_ROW_NAME));
+        if (name)
+            enumerators[type->enumerator_count++] = (struct enumerator){
+                name, reader_unsigned(mono->base.reader, value.start, type->size)};
     }
 }
 
@@ -280,18 +278,70 @@ void mono_read_fields(struct mono *mono, struct heap *heap, struct heap_type *ty
     map_free(&describer.by_class);
 }
 
-const struct value_type *mono_read_static_fields(struct mono *mono, struct heap *heap,
-                                                 const struct class_statics *statics)
+// Puts a constant's value after `words`, as if it were a static field. Adds nothing if it is none.
+static void add_constant(struct describer *describer, address_t field, struct range value,
+                         field_vector *fields, address_list *words)
+{
+    struct mono *mono = describer->mono;
+    address_t declared = peek(mono, field, mono->layout.metadata.field.type);
+    uint64_t size = range_size(value), first = words->count;
+    if (!value.start || size > MAX_CONSTANT_SIZE || !spend(describer, size / WORD_SIZE))
+        return;
+    const struct value_type *type = describe_type(describer, declared, 1);
+    // A null is stored as four zeros, whatever its type.
+    bool is_null = type->kind == VALUE_REFERENCE && size == 4 &&
+                   !reader_unsigned(mono->base.reader, value.start, 4);
+    if (!is_null && mono_read_type(mono, declared).element == ELEMENT_STRING)
+        type = keep_type(describer, (struct value_type){type->name, VALUE_TEXT, .size = size});
+    else if (!is_null && (type->kind == VALUE_REFERENCE || type->size != size))
+        return;
+    for (uint64_t at = 0; at < size || !at; at += WORD_SIZE)
+        vector_push(words, 0);
+    if (reader_bytes(mono->base.reader, value.start, words->items + first, size))
+        vector_push(fields, (struct field){mono_field_name(mono, describer->heap, field),
+                                           first * WORD_SIZE, type});
+}
+
+static void add_constants(struct describer *describer, address_t klass,
+                          struct class_statics *statics, field_vector *fields)
+{
+    struct mono *mono = describer->mono;
+    const struct metadata_layout *layout = &mono->layout.metadata;
+    address_t definition = mono_class_definition(mono, klass);
+    address_t image = peek(mono, definition, layout->klass.image);
+    address_list constants = {0}, words = {0};
+    size_t stored = fields->count;
+    if (!peek(mono, image, layout->image.dynamic) && mono_image_is_trusted(mono, image))
+        list_fields(mono, klass, FIELD_STATIC | FIELD_LITERAL, &constants);
+    for (uint32_t i = 0; constants.count && i < statics->word_count; i++)
+        vector_push(&words, statics->words[i]);
+    VECTOR_EACH(field, &constants) {
+        uint32_t row = peek(mono, definition, layout->klass.first_field) +
+                       (*field - peek(mono, klass, layout->klass.fields)) / layout->field.size;
+        add_constant(describer, *field, mono_find_constant(mono, image, row), fields, &words);
+    }
+    statics->constant_count = fields->count - stored;
+    if (statics->constant_count) {
+        statics->word_count = words.count;
+        statics->words = arena_copy(&describer->heap->arena, words.items, words.count, WORD_SIZE);
+    }
+    vector_free(&constants);
+    vector_free(&words);
+}
+
+void mono_read_static_fields(struct mono *mono, struct heap *heap, struct class_statics *statics)
 {
     struct describer describer = {.mono = mono, .heap = heap};
+    address_t klass = peek(mono, statics->key, mono->layout.object.vtable.klass);
+    field_vector fields = {0};
+    add_fields(&describer, klass, FIELD_STATIC,
+               (struct range){0, (uint64_t)statics->word_count * WORD_SIZE}, 1, &fields);
+    add_constants(&describer, klass, statics, &fields);
     struct value_type type = {
         .name = statics->class_name, .kind = VALUE_STRUCT, .size = statics->word_count * WORD_SIZE};
-    field_vector fields = {0};
-    add_fields(&describer, peek(mono, statics->key, mono->layout.object.vtable.klass), FIELD_STATIC,
-               (struct range){0, type.size}, 1, &fields);
     type.fields = keep_fields(heap, &fields, &type.field_count);
+    statics->type = keep_type(&describer, type);
     map_free(&describer.by_class);
-    return keep_type(&describer, type);
 }
 
 // The field of a struct that holds the byte at `offset`.

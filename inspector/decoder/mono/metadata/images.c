@@ -161,3 +161,16 @@ address_t mono_table_string(struct mono *mono, address_t image, const struct met
     return peek(mono, image, mono->layout.metadata.image.strings) +
            mono_table_cell(mono, table, row, column);
 }
+
+// A blob starts with its length, big-endian, in 1, 2 or 4 bytes.
+struct range mono_table_blob(struct mono *mono, address_t image, const struct metadata_table *table,
+                             uint32_t row, unsigned column)
+{
+    address_t address = peek(mono, image, mono->layout.metadata.image.blobs) +
+                        mono_table_cell(mono, table, row, column);
+    uint64_t length = reader_unsigned(mono->base.reader, address++, 1);
+    unsigned more = length < 0x80 ? 0 : length < 0xc0 ? 1 : 3;
+    for (length &= more ? 0x3f : 0x7f; more; more--)
+        length = length << 8 | reader_unsigned(mono->base.reader, address++, 1);
+    return (struct range){address, address + length};
+}

@@ -14,15 +14,25 @@ bool mono_image_is_trusted(struct mono *mono, address_t image);
 void mono_append_placeholder(struct mono *mono, text_buffer *text, address_t image, uint32_t token);
 
 enum table_id {
+    TABLE_TYPE_REF = 0x01,
     TABLE_TYPE_DEF = 0x02,
     TABLE_FIELD = 0x04,
     TABLE_METHOD_DEF = 0x06,
+    TABLE_MEMBER_REF = 0x0a,
     TABLE_CONSTANT = 0x0b,
+    TABLE_CUSTOM_ATTRIBUTE = 0x0c,
     TABLE_NESTED_CLASS = 0x29,
+    TABLE_GENERIC_PARAMETER = 0x2a,
 };
 
 enum {
-    TOKEN_TABLE_SHIFT = 24
+    TOKEN_TABLE_SHIFT = 24,
+    TOKEN_ROW_MASK = (1 << TOKEN_TABLE_SHIFT) - 1,
+    // Columns; the first two are the same in TypeDef and TypeRef.
+    TYPE_ROW_NAME = 1,
+    TYPE_ROW_NAMESPACE = 2,
+    TYPE_DEF_FIRST_METHOD = 5,
+    METHOD_DEF_NAME = 3,
 };
 
 // Rows are counted from 0 here, and from 1 in tokens and in the cells that refer to them.
@@ -41,5 +51,7 @@ uint32_t mono_table_count_up_to(struct mono *mono, const struct metadata_table *
 // The address of the string that a cell refers to.
 address_t mono_table_string(struct mono *mono, address_t image, const struct metadata_table *table,
                             uint32_t row, unsigned column);
+struct range mono_table_blob(struct mono *mono, address_t image, const struct metadata_table *table,
+                             uint32_t row, unsigned column);
 
 #endif

@@ -5,12 +5,10 @@
 #include "inspector/decoder/mono/metadata/images.h"
 
 enum {
-    TYPE_DEF_NAME = 1,
-    TYPE_DEF_NAMESPACE = 2,
-    TYPE_DEF_FIRST_METHOD = 5,
-    METHOD_DEF_NAME = 3,
     NESTED_CLASS_INNER = 0,
     NESTED_CLASS_OUTER = 1,
+    PARAMETER_OWNER = 2, // twice the number of a TypeDef row
+    PARAMETER_NAME = 3,
 };
 
 // The first problem ends all further work, so a circular or branching type costs no more than the
@@ -20,6 +18,7 @@ struct speller {
     struct heap *heap;
     text_buffer text;
     const char *problem;
+    bool names_parameters;
 };
 
 static const char UNREADABLE[] = "cannot be read";
@@ -115,15 +114,36 @@ static void append_parameter(struct speller *speller, struct mono_type type)
 {
     struct mono *mono = speller->mono;
     const struct metadata_layout *layout = &mono->layout.metadata;
-    address_t name = peek(mono, type.data, layout->generic.parameter_constraint)
-                         ? peek(mono, type.data, layout->generic.parameter_name)
-                         : 0;
+    address_t name =
+        speller->names_parameters || peek(mono, type.data, layout->generic.parameter_constraint)
+            ? peek(mono, type.data, layout->generic.parameter_name)
+            : 0;
     if (name)
         append_string(speller, name, "");
     else
         text_format(&speller->text, "%s%" PRIu64,
                     type.element == ELEMENT_METHOD_PARAMETER ? "!!" : "!",
                     peek(mono, type.data, layout->generic.parameter_number));
+}
+
+// Of a generic definition; nothing for any other class.
+static void append_declared_parameters(struct speller *speller, address_t klass)
+{
+    struct mono *mono = speller->mono;
+    const struct metadata_layout *layout = &mono->layout.metadata;
+    address_t image = peek(mono, klass, layout->klass.image);
+    if (peek(mono, image, layout->image.dynamic) || !mono_image_is_trusted(mono, image))
+        return;
+    struct metadata_table table = mono_table(mono, image, TABLE_GENERIC_PARAMETER);
+    uint32_t owner = 2 * (peek(mono, klass, layout->klass.type_token) & TOKEN_ROW_MASK);
+    uint32_t first = mono_table_count_up_to(mono, &table, PARAMETER_OWNER, owner - 1), row = first;
+    for (; owner && mono_table_cell(mono, &table, row, PARAMETER_OWNER) == owner &&
+           may_go_on(speller, 0);
+         row++) {
+        append(speller, row == first ? "<" : ",");
+        append_string(speller, mono_table_string(mono, image, &table, row, PARAMETER_NAME), "");
+    }
+    append(speller, row == first ? "" : ">");
 }
 
 static void append_type(struct speller *speller, address_t address, unsigned depth)
@@ -137,6 +157,8 @@ static void append_type(struct speller *speller, address_t address, unsigned dep
     case ELEMENT_STRUCT:
     case ELEMENT_CLASS:
         append_class_path(speller, type.data, depth);
+        if (speller->names_parameters)
+            append_declared_parameters(speller, type.data);
         break;
     case ELEMENT_GENERIC_INSTANCE:
         append_class_path(speller, peek(mono, type.data, layout->generic.container_class), depth);
@@ -188,6 +210,14 @@ const char *mono_type_name(struct mono *mono, struct heap *heap, address_t type)
     return finish(&speller, "class", type);
 }
 
+const char *mono_reflected_type_name(struct mono *mono, struct heap *heap, address_t type)
+{
+    struct speller speller = {.mono = mono, .heap = heap, .names_parameters = true};
+    append_type(&speller, type, 0);
+    append(&speller, peek(mono, type, mono->layout.metadata.type.byref) ? "&" : "");
+    return finish(&speller, "class", type);
+}
+
 const char *mono_class_name(struct mono *mono, struct heap *heap, address_t klass)
 {
     return mono_type_name(mono, heap, mono_type_of_class(mono, klass));
@@ -216,6 +246,21 @@ static void append_wrapper_label(struct speller *speller, int64_t wrapper_type)
     append(speller, ") ");
 }
 
+// `name` is the address of the method's own name, and `method` has its generic arguments.
+static const char *finish_method(struct speller *speller, address_t klass, address_t name,
+                                 address_t method)
+{
+    struct mono *mono = speller->mono;
+    const struct metadata_layout *layout = &mono->layout.metadata;
+    append_type(speller, mono_type_of_class(mono, klass), 0);
+    append(speller, ".");
+    append_string(speller, name, "");
+    if (peek(mono, method, layout->method.is_inflated) &&
+        peek(mono, method, layout->method.method_inst))
+        append_arguments(speller, peek(mono, method, layout->method.method_inst), 0);
+    return finish(speller, "method", method);
+}
+
 const char *mono_method_name(struct mono *mono, struct heap *heap, address_t method)
 {
     const struct metadata_layout *layout = &mono->layout.metadata;
@@ -230,13 +275,13 @@ const char *mono_method_name(struct mono *mono, struct heap *heap, address_t met
                                 peek(mono, method, layout->method.token));
         return finish(&speller, "method", method);
     }
-    append_type(&speller, mono_type_of_class(mono, klass), 0);
-    append(&speller, ".");
-    append_string(&speller, peek(mono, method, layout->method.name), "");
-    if (peek(mono, method, layout->method.is_inflated) &&
-        peek(mono, method, layout->method.method_inst))
-        append_arguments(&speller, peek(mono, method, layout->method.method_inst), 0);
-    return finish(&speller, "method", method);
+    return finish_method(&speller, klass, peek(mono, method, layout->method.name), method);
+}
+
+const char *mono_method_name_in(struct mono *mono, struct heap *heap, address_t klass,
+                                address_t name, address_t method)
+{
+    return finish_method(&(struct speller){.mono = mono, .heap = heap}, klass, name, method);
 }
 
 // `number` counts the rows of the TypeDef table from 1.
@@ -255,9 +300,9 @@ static void append_type_row(struct speller *speller, address_t image, uint32_t n
         append(speller, ".");
     } else {
         append_namespace(speller,
-                         mono_table_string(mono, image, &types, number - 1, TYPE_DEF_NAMESPACE));
+                         mono_table_string(mono, image, &types, number - 1, TYPE_ROW_NAMESPACE));
     }
-    append_string(speller, mono_table_string(mono, image, &types, number - 1, TYPE_DEF_NAME), "`");
+    append_string(speller, mono_table_string(mono, image, &types, number - 1, TYPE_ROW_NAME), "`");
 }
 
 const char *mono_type_row_name(struct mono *mono, struct heap *heap, address_t image, uint32_t row)

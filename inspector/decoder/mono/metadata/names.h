@@ -10,11 +10,16 @@
 // Of a MonoType.
 const char *mono_type_name(struct mono *mono, struct heap *heap, address_t type);
 // Of a MonoClass.
+// The same as a Type object means it, which may also be List<T>, T or System.Int32&.
+const char *mono_reflected_type_name(struct mono *mono, struct heap *heap, address_t type);
 const char *mono_class_name(struct mono *mono, struct heap *heap, address_t klass);
 // Of a MonoClassField, without its class.
 const char *mono_field_name(struct mono *mono, struct heap *heap, address_t field);
 // Of a MonoMethod: "Shop.Program.Main".
 const char *mono_method_name(struct mono *mono, struct heap *heap, address_t method);
+// The same for its override in `klass`, whose image is trusted and has the string at `name`.
+const char *mono_method_name_in(struct mono *mono, struct heap *heap, address_t klass,
+                                address_t name, address_t method);
 // The same from a row of the MethodDef table, for code that Mono has made no MonoMethod for.
 const char *mono_method_row_name(struct mono *mono, struct heap *heap, address_t image,
                                  uint32_t row);

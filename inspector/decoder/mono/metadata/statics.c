@@ -35,6 +35,13 @@ static bool copy_block(struct mono *mono, struct heap *heap, struct class_static
     statics.words = words;
     if (!reader_bytes(mono->base.reader, block, words, size))
         return false;
+    if (!peek(mono, statics.key, mono->layout.object.vtable.initialized) &&
+        peek(mono, klass, mono->layout.metadata.klass.has_cctor)) {
+        statics.state = STATICS_UNSET;
+        for (uint32_t i = 0; i < statics.word_count; i++)
+            if (words[i])
+                statics.state = STATICS_PARTLY_SET;
+    }
     if (size)
         vector_push(&heap->statics, statics);
     return true;

@@ -6,7 +6,6 @@
 #include "inspector/decoder/mono/metadata/images.h"
 
 enum {
-    TABLE_TYPE_REF = 0x01,
     TYPE_NAME_COLUMN = 1, // in both tables of types
     METHOD_SIGNATURE_COLUMN = 4,
     CONVENTION_IS_GENERIC = 0x10,
