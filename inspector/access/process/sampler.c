@@ -40,7 +40,6 @@ struct thread_probe {
     double changed_ms;   // when it was last turned on or seen to be off
     uint64_t began_ns;   // the thread's processor time when the run began
     uint64_t running_ns; // from then to the last hit
-    unsigned other_hits; // of the other probes, since then
 };
 
 struct sampled_thread {
@@ -164,7 +163,7 @@ static bool begin_run(struct sampled_thread *thread, unsigned index)
     close_probe(probe);
     probe->function = functions->items[probe->runs++ % functions->count];
     probe->changed_ms = sampler->now_ms;
-    probe->running_ns = probe->other_hits = 0;
+    probe->running_ns = 0;
     struct perf_event_attr event =
         sampling_breakpoint(sampler->arch, &thread->ring, probe->function);
     probe->fd = perf_ring_add(&thread->ring, &event, thread->tid);
@@ -212,19 +211,15 @@ static void report_hit(void *context, struct perf_sample *sample)
     const struct sampler *sampler = thread->sampler;
     for (unsigned i = 0; i < sampler->probe_count; i++) {
         struct thread_probe *probe = &thread->probes[i];
-        if (probe->function != sample->hit.registers.pc || !probe->hits_left) {
-            probe->other_hits++;
+        if (probe->function != sample->hit.registers.pc || !probe->hits_left)
             continue;
-        }
         if (!--probe->hits_left)
             probe->changed_ms = sampler->now_ms;
         thread->last_hit_ms = sampler->now_ms;
         sample->hit.probe = i;
-        struct hit_interval interval = {
-            sample->running_ns - min_u64(probe->running_ns, sample->running_ns), probe->other_hits};
-        sampler->listener.hit(sampler->listener.context, &sample->hit, interval);
+        uint64_t interval_ns = sample->running_ns - min_u64(probe->running_ns, sample->running_ns);
+        sampler->listener.hit(sampler->listener.context, &sample->hit, interval_ns);
         probe->running_ns = sample->running_ns;
-        probe->other_hits = 0;
     }
 }
 

@@ -22,14 +22,10 @@ struct sampler_probe {
     unsigned fewest_hits, most_hits;
 };
 
-// From a run's beginning or its previous hit to a hit. All times are the thread's processor time.
-struct hit_interval {
-    uint64_t nanoseconds;
-    unsigned other_hits; // of the thread's other probes, which took some of that time
-};
-
 struct sampler_listener {
-    void (*hit)(void *context, const struct probe_hit *hit, struct hit_interval interval);
+    // `interval_ns` is since the run's beginning or its previous hit, in the thread's processor
+    // time.
+    void (*hit)(void *context, const struct probe_hit *hit, uint64_t interval_ns);
     // A run is over, and the probe was off for `unseen_ns` after its last hit. That is 0 for one
     // whose functions take turns.
     void (*lapse)(void *context, pid_t tid, unsigned probe, uint64_t unseen_ns);

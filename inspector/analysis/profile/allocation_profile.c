@@ -71,7 +71,7 @@ static struct thread_weights *add_thread(struct profiler *profiler, const struct
     return thread;
 }
 
-static void on_hit(void *context, const struct probe_hit *hit, struct hit_interval interval)
+static void on_hit(void *context, const struct probe_hit *hit, uint64_t interval_ns)
 {
     struct profiler *profiler = context;
     // A later hit may name a class or a method that the cached pages do not have yet.
@@ -85,7 +85,7 @@ static void on_hit(void *context, const struct probe_hit *hit, struct hit_interv
     reader->stack_copy =
         (struct stack_copy){hit->stack, {hit->registers.sp, hit->registers.sp + hit->stack_size}};
     struct sampled_allocation allocation = {0};
-    struct weighed_hit weighed = {.interval = interval};
+    struct weighed_hit weighed = {.interval_ns = interval_ns};
     if (profiler->operations->read_allocation(profiler->reader, hit, &allocation)) {
         weighed.site =
             site_table_site(&profiler->table, profiler->heap, thread->number, &allocation);

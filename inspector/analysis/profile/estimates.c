@@ -6,7 +6,6 @@
 
 enum {
     LARGE_SPACE_STEP = 1 << 20, // by which it grows, even for a smaller object
-    LEAST_LOOP_SHARE = 3,       // a site belongs to a loop if one in this many of its hits says so
 };
 
 // A kind that refills buffers less than this often for its bytes has sites that never do.
@@ -21,11 +20,6 @@ static const double NOTABLE_SHARE = 0.01;
 
 static const struct call_stack NO_STACK;
 
-static bool is_in_loop(const struct site_sums *site)
-{
-    return site->loop && site->loop_hits * LEAST_LOOP_SHARE >= site->inline_hits;
-}
-
 // In a loop with a fixed pattern, refills fall on some sites and never on others. The inline hits
 // have the true proportions, so the sites of one kind in one loop pool their bytes.
 static void even_out_loops(struct site_table *table)
@@ -36,7 +30,7 @@ static void even_out_loops(struct site_table *table)
     struct map pool_by_key = {0};
     for (int pass = 0; pass < 2; pass++) {
         VECTOR_EACH(site, &table->sites) {
-            if (!is_in_loop(site))
+            if (!site->loop)
                 continue;
             uint64_t *index = map_at(&pool_by_key, (uint64_t)site->loop << 32 | site->kind);
             *index = *index ? *index : pool_by_key.count;

@@ -31,7 +31,6 @@ struct site_sums {
     struct estimate seen;      // the sampled objects themselves
     struct estimate estimated; // from the hits in the collector
     struct estimate inlined;   // from the hits in the inline path, on no particular scale
-    uint32_t inline_hits;
     // If it takes turns with others in a fixed pattern: one of those sites, as an index plus 1, and
     // how many of its hits showed the pattern.
     uint32_t loop, loop_hits;

@@ -8,11 +8,6 @@ static const double FIRST_HIT_COSTS = 6;
 static const double RESOLUTION = 1.0 / 16;
 // Large objects are seldom quicker than this for long, and one such run would outweigh all others.
 static const double UNBUFFERED_RESOLUTION = 1.0 / 4;
-// A run begins between two hits: half way if they are regular, and in effect at the earlier one if
-// they are random. This is the middle, in hits.
-static const double HEAD_START = 0.75;
-// Large objects are estimated in lumps, which are taken off several readings, and not all off one.
-static const double MOST_UNBUFFERED_SHARE = 0.75;
 // How fast the cost of a hit follows what is measured in the target.
 static const double COST_SMOOTHING = 0.25;
 
@@ -29,11 +24,6 @@ static double nominal_bytes(const struct hit_run *run)
     return bytes;
 }
 
-static double less_hits_ns(struct hit_interval interval, double own_hits, double cost_ns)
-{
-    return (double)interval.nanoseconds - (own_hits + interval.other_hits) * cost_ns;
-}
-
 static int compare_doubles(const void *a, const void *b)
 {
     double left = *(const double *)a, right = *(const double *)b;
@@ -46,30 +36,31 @@ static double median_interval_ns(const struct hit_run *run, double cost_ns)
 {
     double intervals[MAX_PROBE_HITS];
     for (size_t i = 1; i < run->count; i++)
-        intervals[i - 1] = less_hits_ns(run->hits[i].interval, 1, cost_ns);
+        intervals[i - 1] = (double)run->hits[i].interval_ns - cost_ns;
     qsort(intervals, run->count - 1, sizeof *intervals, compare_doubles);
     return intervals[(run->count - 2) / 2];
 }
 
-// The time from one hit to the next, had they cost nothing.
-static double undisturbed_interval_ns(const struct hit_run *run, double cost_ns, bool is_of_refills)
+// How long the run would have taken, had its hits cost nothing.
+static double run_time_ns(const struct hit_run *run, double cost_ns, bool is_of_refills)
 {
     double least_ns = cost_ns * (is_of_refills ? RESOLUTION : UNBUFFERED_RESOLUTION);
     double count = (double)run->count, rest_ns = 0;
-    double first_ns = less_hits_ns(run->hits[0].interval, FIRST_HIT_COSTS, cost_ns);
+    double first_ns = (double)run->hits[0].interval_ns - FIRST_HIT_COSTS * cost_ns;
     if (run->count > 1) {
         double median_ns = fmax(median_interval_ns(run, cost_ns), least_ns);
         for (size_t i = 1; i < run->count; i++) {
             // Some hits cost a few times the usual, which would swamp short intervals. Large
             // objects vary as much by themselves, as memory is reused or is new.
-            double interval_ns = less_hits_ns(run->hits[i].interval, 1, cost_ns);
+            double interval_ns = (double)run->hits[i].interval_ns - cost_ns;
             bool is_noise =
                 is_of_refills && median_ns < 2 * cost_ns && interval_ns < FIRST_HIT_COSTS * cost_ns;
             rest_ns += is_noise ? median_ns : interval_ns;
         }
-        first_ns = fmax(first_ns, rest_ns / (count - 1) * (1 - HEAD_START));
+        // The run began part of the way through its first interval.
+        first_ns = fmax(first_ns, rest_ns / (count - 1));
     }
-    return fmax((first_ns + rest_ns) / (count - HEAD_START), least_ns);
+    return fmax(first_ns + rest_ns, count * least_ns);
 }
 
 // By how much to multiply a run's hits, if the collector's own counts tell; otherwise -1. A count
@@ -84,7 +75,7 @@ static double counted_factor(struct thread_weights *thread, enum allocation_prob
     if (!run->bytes_before || run->bytes_after < run->bytes_before)
         return -1;
     double bytes = (double)(run->bytes_after - run->bytes_before);
-    double unbuffered = fmin(thread->unbuffered_bytes, bytes * MOST_UNBUFFERED_SHARE);
+    double unbuffered = fmin(thread->unbuffered_bytes, bytes);
     thread->unbuffered_bytes -= unbuffered;
     return (bytes - unbuffered) / nominal_bytes(run);
 }
@@ -112,22 +103,11 @@ static void weigh_run(struct thread_weights *thread, enum allocation_probe probe
     double nominal = nominal_bytes(run);
     if (nominal == 0)
         return;
-    double run_ns = undisturbed_interval_ns(run, thread->hit_cost_ns, probe == PROBE_REFILL) *
-                    (double)run->count;
     double factor = counted_factor(thread, probe, next);
-    double whole_ns = run_ns + (double)run->unseen_ns;
-    if (probe == PROBE_REFILL && factor >= 0) {
-        thread->counted_bytes += nominal * factor;
-        thread->counted_ns += whole_ns;
-    } else if (probe == PROBE_REFILL && thread->counted_ns > 0) {
-        // A thread takes its count with it when it exits.
-        factor = fmax(1, whole_ns * thread->counted_bytes / thread->counted_ns / nominal);
-    } else if (factor < 0) {
-        factor = whole_ns / run_ns;
-    }
-    if (probe == PROBE_REFILL)
-        thread->bytes_per_ns = nominal / run_ns;
-    else
+    if (factor < 0)
+        factor = 1 + (double)run->unseen_ns /
+                         run_time_ns(run, thread->hit_cost_ns, probe == PROBE_REFILL);
+    if (probe != PROBE_REFILL)
         thread->unbuffered_bytes += nominal * factor;
     share_out(thread->table, run, factor, probe == PROBE_REFILL);
 }
@@ -177,15 +157,10 @@ static void learn_hit_cost(struct thread_weights *thread, const struct hit_run *
 static void weigh_inline_run(struct thread_weights *thread, const struct hit_run *run)
 {
     double nominal = nominal_bytes(run);
-    for (size_t i = 0; i < run->count; i++) {
-        if (!run->hits[i].size)
-            continue;
-        struct site_sums *site = &thread->table->sites.items[run->hits[i].site];
-        site->inline_hits++;
-        // A thread that has not refilled its buffer yet is taken to be very slow.
-        estimate_add(&site->inlined, one_hit(&run->hits[i]),
-                     fmax(thread->bytes_per_ns, 1e-6) / nominal);
-    }
+    for (size_t i = 0; i < run->count; i++)
+        if (run->hits[i].size)
+            estimate_add(&thread->table->sites.items[run->hits[i].site].inlined,
+                         one_hit(&run->hits[i]), 1 / nominal);
     note_loop(thread->table, run);
     learn_hit_cost(thread, run);
 }

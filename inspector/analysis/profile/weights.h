@@ -12,7 +12,7 @@
 struct weighed_hit {
     uint32_t site;
     uint64_t size, stands_for; // both 0 for a hit that was passed over, and only took time
-    struct hit_interval interval;
+    uint64_t interval_ns;
     bool has_thread_total;
     uint64_t thread_total;
 };
@@ -32,9 +32,7 @@ struct thread_weights {
     address_t in_stack;
     uint64_t first_hit_ns;
     double hit_cost_ns;
-    double unbuffered_bytes;          // estimated, and not yet taken off a reading of all its bytes
-    double bytes_per_ns;              // of the thread's latest run of refills
-    double counted_bytes, counted_ns; // in the runs of refills that the collector's count weighed
+    double unbuffered_bytes; // estimated, and not yet taken off a reading of all its bytes
     struct hit_run runs[ALLOCATION_PROBE_COUNT];
 };
 
