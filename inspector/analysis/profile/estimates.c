@@ -1,5 +1,6 @@
 #include "inspector/analysis/profile/estimates.h"
 
+#include "support/group.h"
 #include "support/sort.h"
 
 #include <math.h>
@@ -26,15 +27,15 @@ static void even_out_loops(struct site_table *table)
 {
     struct pool {
         double bytes, loop_bytes;
-    } *pools = memory_new(table->sites.count + 1, sizeof *pools);
+    };
+    VECTOR(struct pool) pools = {0};
     struct map pool_by_key = {0};
     for (int pass = 0; pass < 2; pass++) {
         VECTOR_EACH(site, &table->sites) {
             if (!site->loop)
                 continue;
-            uint64_t *index = map_at(&pool_by_key, (uint64_t)site->loop << 32 | site->kind);
-            *index = *index ? *index : pool_by_key.count;
-            struct pool *pool = &pools[*index];
+            struct pool *pool =
+                vector_group(&pools, &pool_by_key, (uint64_t)site->loop << 32 | site->kind);
             double size = site->seen.bytes / site->seen.objects,
                    loop_bytes = size * site->loop_hits;
             if (pass == 0) {
@@ -47,7 +48,7 @@ static void even_out_loops(struct site_table *table)
         }
     }
     map_free(&pool_by_key);
-    free(pools);
+    vector_free(&pools);
 }
 
 struct kind_sums {
@@ -167,24 +168,13 @@ static void add_site(struct profile_builder *builder, const struct heap_type *ty
 {
     struct allocation_profile *profile = builder->profile;
     uint64_t objects = max_u64(llround(amount.objects), 1), bytes = llround(amount.bytes);
-    uint64_t *entry =
-        map_at(&builder->site_by_key, (uint64_t)type->class_index << 32 | stack_index);
-    if (!*entry) {
-        vector_push(&profile->sites, (struct profiled_site){type->name, site.stack, 0, 0, 0});
-        *entry = profile->sites.count;
-    }
-    profile->sites.items[*entry - 1].objects += objects;
-    profile->sites.items[*entry - 1].bytes += bytes;
-    profile->sites.items[*entry - 1].samples += site.samples;
-
-    entry = map_at(&builder->class_by_index, type->class_index);
-    if (!*entry) {
-        vector_push(&profile->classes, (struct profiled_class){type->name, 0, 0});
-        *entry = profile->classes.count;
-    }
-    profile->classes.items[*entry - 1].objects += objects;
-    profile->classes.items[*entry - 1].bytes += bytes;
-
+    struct profiled_site *sum = vector_group(&profile->sites, &builder->site_by_key,
+                                             (uint64_t)type->class_index << 32 | stack_index);
+    *sum = (struct profiled_site){type->name, site.stack, sum->objects + objects,
+                                  sum->bytes + bytes, sum->samples + site.samples};
+    struct profiled_class *class =
+        vector_group(&profile->classes, &builder->class_by_index, type->class_index);
+    *class = (struct profiled_class){type->name, class->objects + objects, class->bytes + bytes};
     profile->objects += objects;
     profile->bytes += bytes;
     profile->samples += site.samples;

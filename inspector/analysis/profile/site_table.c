@@ -1,5 +1,7 @@
 #include "inspector/analysis/profile/site_table.h"
 
+#include "support/group.h"
+
 enum {
     // How many bytes of a stack are copied is fixed, so how many frames they hold varies a little.
     // Cutting at a round number of frames makes the samples of one site agree.
@@ -25,13 +27,11 @@ uint32_t site_table_kind(struct site_table *table, const struct heap_type *type,
                          enum allocation_route route)
 {
     uint64_t magnitude = __builtin_clzll(size | 1);
-    uint64_t *entry =
-        map_at(&table->kind_by_key, (uint64_t)type->index << 8 | magnitude << 2 | route);
-    if (!*entry) {
-        vector_push(&table->kinds, (struct object_kind){type, route, {0, 0}});
-        *entry = table->kinds.count;
-    }
-    return *entry - 1;
+    struct object_kind *kind = vector_group(&table->kinds, &table->kind_by_key,
+                                            (uint64_t)type->index << 8 | magnitude << 2 | route);
+    kind->type = type;
+    kind->route = route;
+    return kind - table->kinds.items;
 }
 
 static const struct call_stack *new_stack(struct heap *heap, const struct sampled_frame *frames,
@@ -78,12 +78,12 @@ uint32_t site_table_site(struct site_table *table, struct heap *heap, uint32_t t
     uint32_t stack = stack_index(table, heap, &allocation->frames, allocation->is_stack_cut);
     uint64_t *place = map_at(&table->place_by_key, (uint64_t)kind << 32 | stack);
     *place = *place ? *place : table->place_by_key.count;
-    uint64_t *entry = map_at(&table->site_by_key, *place << 32 | thread);
-    if (!*entry) {
-        vector_push(&table->sites, (struct site_sums){kind, stack, .thread = thread});
-        *entry = table->sites.count;
-    }
-    return *entry - 1;
+    struct site_sums *site =
+        vector_group(&table->sites, &table->site_by_key, *place << 32 | thread);
+    site->kind = kind;
+    site->stack = stack;
+    site->thread = thread;
+    return site - table->sites.items;
 }
 
 uint32_t site_table_count_thread(struct site_table *table)
