@@ -50,10 +50,10 @@ struct nursery_use {
     uint64_t time_ns;       // of this look, by CLOCK_MONOTONIC
     uint64_t collecting_ns; // all the time that collections have taken
     uint64_t collections;
-    uint64_t untimely_collections; // those that need not have found the nursery full
-    uint64_t degraded_bytes;       // since the last collection, at most a nursery's worth
-    uint64_t large_objects;        // that have not been freed; 0 if they are not counted
-    uint64_t large_bytes;          // that their space has from the system
+    uint64_t early_collections; // those that need not have found the nursery full
+    uint64_t degraded_bytes;    // since the last collection, at most a nursery's worth
+    uint64_t large_objects;     // that have not been freed; 0 if they are not counted
+    uint64_t large_bytes;       // that their space has from the system
     // The same ones, in the same order, until the next collection.
     VECTOR(struct nursery_fragment) fragments;
 };
@@ -77,7 +77,7 @@ struct pause {
     uint64_t heap_bytes;  // that the three spaces have from the system afterwards; 0 if unknown
 };
 
-struct collector_progress {
+struct collector_counts {
     uint64_t collections; // including one that is under way
     uint64_t heap_bytes;
     bool is_collecting;
@@ -107,7 +107,7 @@ struct probe_operations {
     bool (*find_pause_functions)(struct decoder *decoder, address_t *functions);
     // Fills what a hit at PROBE_PAUSE_ENDED tells: at least `generation` and `pause_ns`.
     void (*read_pause)(struct decoder *decoder, const struct probe_hit *hit, struct pause *pause);
-    struct collector_progress (*read_progress)(struct decoder *decoder);
+    struct collector_counts (*read_counts)(struct decoder *decoder);
 };
 
 #endif

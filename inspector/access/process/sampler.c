@@ -26,7 +26,7 @@ enum {
     TURNING_ON_HITS = 5, // what the interrupts that begin and end a run cost, in hits
     LISTING_INTERVAL_MS = 8,
     LONGEST_TURN_MS = 50,
-    LONGEST_LAPSE_MS = 250,
+    LONGEST_OFF_MS = 250,
 };
 
 // Each run of hits has an event of its own. One that has spent its hits must not be given more:
@@ -223,7 +223,7 @@ static void report_hit(void *context, struct perf_sample *sample)
     }
 }
 
-static void report_lapse(struct sampled_thread *thread, unsigned index)
+static void report_off_time(struct sampled_thread *thread, unsigned index)
 {
     const struct sampler *sampler = thread->sampler;
     struct thread_probe *probe = &thread->probes[index];
@@ -233,16 +233,16 @@ static void report_lapse(struct sampled_thread *thread, unsigned index)
         unseen_ns = now_ns - min_u64(now_ns, probe->began_ns + probe->running_ns);
         probe->began_ns = now_ns;
     }
-    sampler->listener.lapse(sampler->listener.context, thread->tid, index, unseen_ns);
+    sampler->listener.off_time(sampler->listener.context, thread->tid, index, unseen_ns);
 }
 
-static void retire(struct sampled_thread *thread)
+static void finish_thread(struct sampled_thread *thread)
 {
     const struct sampler *sampler = thread->sampler;
     drain(sampler->arch, &thread->ring, report_hit, thread);
     for (unsigned i = 0; i < sampler->probe_count; i++)
         if (thread->probes[i].runs && !thread->probes[i].hits_left)
-            report_lapse(thread, i);
+            report_off_time(thread, i);
     sampler->listener.end(sampler->listener.context, thread->tid);
     disarm(thread);
 }
@@ -254,7 +254,7 @@ static double full_credit(const struct sampled_thread *thread, unsigned index)
 
 // A thread can afford a share of the time that it runs or sleeps, but none of the time that it
 // waits for a processor.
-static void earn_credit(struct sampled_thread *thread)
+static void add_credit(struct sampled_thread *thread)
 {
     const struct sampler *sampler = thread->sampler;
     uint64_t before_ns = thread->activity.processor_ns;
@@ -289,7 +289,7 @@ static bool may_begin_run(const struct sampled_thread *thread, unsigned index)
     // A run that begins while a busy thread sleeps sees only what it does first on waking. A thread
     // whose run has only just ended, and has paid for the next already, is not busy.
     double off_ms = thread->sampler->now_ms - probe->changed_ms;
-    return thread->activity.is_running || off_ms >= LONGEST_LAPSE_MS ||
+    return thread->activity.is_running || off_ms >= LONGEST_OFF_MS ||
            (off_ms == 0 && probe->credit >= full_credit(thread, index));
 }
 
@@ -309,10 +309,10 @@ static void poll_thread(struct sampled_thread *thread)
         if (!is_run_over(thread, i))
             continue;
         if (thread->observed_ms < sampler->now_ms)
-            earn_credit(thread);
+            add_credit(thread);
         if (!may_begin_run(thread, i))
             continue;
-        report_lapse(thread, i);
+        report_off_time(thread, i);
         thread->probes[i].credit -= TURNING_ON_HITS;
         if (!begin_run(thread, i))
             note_refusal(sampler, errno, thread->tid, sampler->threads.count);
@@ -331,7 +331,7 @@ static void follow_threads(struct sampler *sampler)
         map_add(&armed, thread->tid);
         // A listing can skip a thread while others exit.
         if (!map_find(&listed, thread->tid) && procfs_is_dead(thread->tid)) {
-            retire(thread);
+            finish_thread(thread);
             *thread = sampler->threads.items[--sampler->threads.count];
         }
     }
@@ -391,7 +391,7 @@ bool sampler_poll(struct sampler *sampler, struct error *error)
 bool sampler_stop(struct sampler *sampler, struct error *error)
 {
     VECTOR_EACH(thread, &sampler->threads)
-        retire(thread);
+        finish_thread(thread);
     bool was_whole = !sampler->refusal ||
                      perf_explain_refusal(sampler->refusal, sampler->threads_at_refusal, error);
     vector_free(&sampler->threads);

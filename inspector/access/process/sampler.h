@@ -28,8 +28,8 @@ struct sampler_listener {
     void (*hit)(void *context, const struct probe_hit *hit, uint64_t interval_ns);
     // A run is over, and the probe was off for `unseen_ns` after its last hit. That is 0 for one
     // whose functions take turns.
-    void (*lapse)(void *context, pid_t tid, unsigned probe, uint64_t unseen_ns);
-    // The thread or the sampling has ended, and its last lapses were reported.
+    void (*off_time)(void *context, pid_t tid, unsigned probe, uint64_t unseen_ns);
+    // The thread or the sampling has ended, and its last off times were reported.
     void (*end)(void *context, pid_t tid);
     void *context;
 };

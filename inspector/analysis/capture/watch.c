@@ -116,10 +116,10 @@ static void on_gone(void *context)
     pthread_mutex_unlock(&watch->lock);
 }
 
-static struct collector_progress read_progress(struct watch *watch)
+static struct collector_counts read_counts(struct watch *watch)
 {
     reader_forget(watch->decoder->reader);
-    return watch->decoder->operations->probes->read_progress(watch->decoder);
+    return watch->decoder->operations->probes->read_counts(watch->decoder);
 }
 
 struct watch *watch_start(struct decoder *decoder, uint64_t most, struct error *error)
@@ -146,7 +146,7 @@ struct watch *watch_start(struct decoder *decoder, uint64_t most, struct error *
     }
     // Only a collection that begins from now on is sure to be seen.
     pthread_mutex_lock(&watch->decoder_lock);
-    watch->latest = min_u64(watch->latest, read_progress(watch).collections);
+    watch->latest = min_u64(watch->latest, read_counts(watch).collections);
     pthread_mutex_unlock(&watch->decoder_lock);
     return watch;
 }
@@ -157,15 +157,15 @@ static void let_go(struct watch *watch)
         return;
     // The collector's own count also shows what a thread did while its breakpoint was off.
     pthread_mutex_lock(&watch->decoder_lock);
-    struct collector_progress progress = read_progress(watch);
+    struct collector_counts counts = read_counts(watch);
     pthread_mutex_unlock(&watch->decoder_lock);
     pthread_mutex_lock(&watch->lock);
     bool wants_more = watch->wanted;
     pthread_mutex_unlock(&watch->lock);
     watch->has_missed = breakpoint_misses(watch->breakpoint) > 0;
     breakpoint_remove(watch->breakpoint);
-    if (wants_more && progress.collections > watch->latest + progress.is_collecting)
-        watch->unseen = progress.collections - progress.is_collecting - watch->latest;
+    if (wants_more && counts.collections > watch->latest + counts.is_collecting)
+        watch->unseen = counts.collections - counts.is_collecting - watch->latest;
     watch->breakpoint = NULL;
 }
 

@@ -11,7 +11,7 @@ enum {
     // The time between polls varies, so that they cannot keep step with the program.
     SHORTEST_POLL_NS = 2000000,
     LONGEST_POLL_NS = 7000000,
-    URGENT_POLLS = 6, // in the time of a usual one
+    QUICK_POLLS = 6, // in the time of a usual one
     // Much of a thread that ends sooner than this may have gone by before it was found.
     BRIEF_LIFE_NS = 500000000,
     // A few threads that end this soon after they were found are a sign of others that never were.
@@ -99,13 +99,13 @@ static void on_hit(void *context, const struct probe_hit *hit, uint64_t interval
     reader->stack_copy = (struct stack_copy){0};
 }
 
-static void on_lapse(void *context, pid_t tid, unsigned probe, uint64_t unseen_ns)
+static void on_off_time(void *context, pid_t tid, unsigned probe, uint64_t unseen_ns)
 {
     struct profiler *profiler = context;
     struct thread_weights *thread = map_get_pointer(&profiler->threads, tid);
     if (!thread)
         return;
-    weights_add_lapse(thread, probe, unseen_ns);
+    weights_add_off_time(thread, probe, unseen_ns);
     uint64_t bytes;
     if (probe == PROBE_REFILL && read_thread_bytes(profiler, thread->in_stack, &bytes))
         weights_add_reading(thread, bytes);
@@ -180,7 +180,7 @@ struct profiler *profiler_start(struct decoder *decoder, struct error *error)
     struct profiler *profiler = memory_new(1, sizeof *profiler);
     profiler->heap = heap_create(decoder);
     profiler->operations = decoder->operations->probes;
-    struct sampler_listener listener = {on_hit, on_lapse, on_end, profiler};
+    struct sampler_listener listener = {on_hit, on_off_time, on_end, profiler};
     if (prepare_heap(profiler->heap, error) && find_probes(profiler, error))
         profiler->sampler = sampler_start(decoder->target, profiler->probes, ALLOCATION_PROBE_COUNT,
                                           listener, error);
@@ -219,15 +219,15 @@ struct allocation_profile profiler_run(struct profiler *profiler, uint64_t span_
     struct error trouble = {0};
     unsigned short random[3] = {0};
     uint64_t absent_ns = 0;
-    bool is_alive = true, is_urgent = false;
+    bool is_alive = true, needs_quick_poll = false;
     while (is_alive && profile.sampled_ns < span_ns && !progress_is_cancelled()) {
         uint64_t wait_ns =
             SHORTEST_POLL_NS + nrand48(random) % (LONGEST_POLL_NS - SHORTEST_POLL_NS);
-        clock_sleep(is_urgent ? wait_ns / URGENT_POLLS : wait_ns);
+        clock_sleep(needs_quick_poll ? wait_ns / QUICK_POLLS : wait_ns);
         uint64_t step_ns = clock_nanoseconds() - profiler->started_ns - profile.sampled_ns;
         profile.sampled_ns += step_ns;
         absent_ns += step_ns > LONGEST_ABSENCE_NS ? step_ns : 0;
-        is_urgent = survey(profiler);
+        needs_quick_poll = survey(profiler);
         is_alive = sampler_poll(profiler->sampler, &trouble);
     }
     if (!is_alive)

@@ -23,7 +23,7 @@ static const struct call_stack NO_STACK;
 
 // In a loop with a fixed pattern, refills fall on some sites and never on others. The inline hits
 // have the true proportions, so the sites of one kind in one loop pool their bytes.
-static void even_out_loops(struct site_table *table)
+static void pool_sites_in_loops(struct site_table *table)
 {
     struct pool {
         double bytes, loop_bytes;
@@ -132,7 +132,7 @@ static void scale_to_survey_and_counts(struct site_table *table)
 }
 
 // The objects that hits saw are certain, so only what was inferred from them is corrected.
-static void scale_to_large_tally(struct site_table *table, struct allocation_profile *profile)
+static void scale_to_large_count(struct site_table *table, struct allocation_profile *profile)
 {
     double seen = 0, estimated = 0, bytes = 0;
     VECTOR_EACH(site, &table->sites) {
@@ -142,7 +142,7 @@ static void scale_to_large_tally(struct site_table *table, struct allocation_pro
         bytes += site->estimated.bytes;
         estimated += site->estimated.objects;
     }
-    double counted = large_tally_clamp(&table->large, estimated);
+    double counted = large_count_clamp(&table->large, estimated);
     profile->lacks_large_objects =
         counted > MOST_LARGE_FACTOR * (estimated + 1) ||
         table->large.growth > MOST_LARGE_FACTOR * (bytes + LARGE_SPACE_STEP);
@@ -207,8 +207,8 @@ static int compare_classes(const void *a, const void *b)
 void estimates_fill_profile(struct site_table *table, bool was_surveyed,
                             struct allocation_profile *profile)
 {
-    even_out_loops(table);
-    scale_to_large_tally(table, profile);
+    pool_sites_in_loops(table);
+    scale_to_large_count(table, profile);
     if (was_surveyed)
         scale_to_survey_and_counts(table);
     struct profile_builder builder = {.profile = profile};

@@ -2,7 +2,7 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/profile/allocation_profile.c inspector/analysis/profile/allocation_profile.h \
 	inspector/analysis/profile/durations.c inspector/analysis/profile/durations.h \
 	inspector/analysis/profile/estimates.c inspector/analysis/profile/estimates.h \
-	inspector/analysis/profile/large_tally.c inspector/analysis/profile/large_tally.h \
+	inspector/analysis/profile/large_count.c inspector/analysis/profile/large_count.h \
 	inspector/analysis/profile/nursery_survey.c inspector/analysis/profile/nursery_survey.h \
 	inspector/analysis/profile/pause_watch.c inspector/analysis/profile/pause_watch.h \
 	inspector/analysis/profile/recorded_sites.c inspector/analysis/profile/recorded_sites.h \

@@ -188,14 +188,14 @@ static void survey_same_cycle(struct nursery_survey *survey)
 static double unseen_bytes(struct nursery_survey *survey)
 {
     double collections = (double)(survey->now.collections - survey->last.collections);
-    double untimely = fmin(collections, (double)(survey->now.untimely_collections -
-                                                 survey->last.untimely_collections));
+    double early =
+        fmin(collections, (double)(survey->now.early_collections - survey->last.early_collections));
     double seen = used_bytes(&survey->last), room = capacity(&survey->last);
-    bool fills_up = survey->fullest >= 0.75 * room || collections - untimely >= 2;
+    bool fills_up = survey->fullest >= 0.75 * room || collections - early >= 2;
     double full = fills_up ? room : fmin(survey->fullest, room);
     survey->fullest *= FULLEST_DECAY;
-    if (untimely < collections)
-        return fmax((collections - untimely / 2) * full - seen, 0);
+    if (early < collections)
+        return fmax((collections - early / 2) * full - seen, 0);
     // On average, a look finds a cycle half done.
     return fmin(fmax(full - seen, 0) / 2, survey->latest_step) +
            (collections - 1) * fmin(seen + used_bytes(&survey->now), room);
@@ -230,7 +230,7 @@ static void survey_degraded(struct nursery_survey *survey)
     double added = fmin((double)survey->now.degraded_bytes, room);
     if (survey->now.collections == survey->last.collections)
         added = fmax(added - before, 0);
-    else if (before > 0 && survey->now.untimely_collections == survey->last.untimely_collections)
+    else if (before > 0 && survey->now.early_collections == survey->last.early_collections)
         added += room - before;
     else if (before > 0)
         added += (room - before) / 2;
@@ -246,12 +246,12 @@ static void survey_since_last(struct nursery_survey *survey)
         survey_new_cycle(survey);
     }
     survey_degraded(survey);
-    if (large_tally_add_step(&survey->table->large, &survey->last, &survey->now))
+    if (large_count_add_step(&survey->table->large, &survey->last, &survey->now))
         survey->swept_ms = clock_milliseconds();
 }
 
 // A nursery that fills unseen hides the fastest thread, unless every thread's bytes are counted.
-static bool is_urgent(const struct nursery_survey *survey)
+static bool needs_quick_poll(const struct nursery_survey *survey)
 {
     double now_ms = clock_milliseconds();
     return (survey->table->has_uncounted_threads &&
@@ -264,7 +264,7 @@ bool nursery_survey_poll(struct nursery_survey *survey)
     struct decoder *decoder = survey->heap->decoder;
     if (!decoder->operations->probes->read_nursery_use(decoder, &survey->now) ||
         survey->now.collections < survey->last.collections)
-        return is_urgent(survey);
+        return needs_quick_poll(survey);
     if (survey->has_last)
         survey_since_last(survey);
     read_pieces_due_by(survey, survey->handed_out);
@@ -273,7 +273,7 @@ bool nursery_survey_poll(struct nursery_survey *survey)
     survey->last = survey->now;
     survey->now = spare;
     survey->has_last = true;
-    return is_urgent(survey);
+    return needs_quick_poll(survey);
 }
 
 struct nursery_survey *nursery_survey_start(struct heap *heap, struct site_table *table)

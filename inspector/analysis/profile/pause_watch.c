@@ -15,7 +15,7 @@ enum {
 
 // The collector's own counters, and between which times they were read.
 struct reading {
-    struct collector_progress progress;
+    struct collector_counts counts;
     uint64_t before_ns, after_ns;
 };
 
@@ -49,7 +49,7 @@ static struct reading take_reading(const struct pause_watch *watch)
 {
     struct reading reading = {.before_ns = clock_nanoseconds()};
     reader_forget(watch->decoder->reader);
-    reading.progress = watch->probes->read_progress(watch->decoder);
+    reading.counts = watch->probes->read_counts(watch->decoder);
     reading.after_ns = clock_nanoseconds();
     return reading;
 }
@@ -68,8 +68,8 @@ static void catch_up(struct pause_watch *watch, uint64_t collections)
 
 static void count_afresh(struct pause_watch *watch, struct reading now)
 {
-    catch_up(watch, now.progress.collections);
-    watch->current = (struct pause_under_way){.is_counted = now.progress.is_collecting};
+    catch_up(watch, now.counts.collections);
+    watch->current = (struct pause_under_way){.is_counted = now.counts.is_collecting};
     watch->count_from_ns = now.after_ns;
 }
 
@@ -95,8 +95,8 @@ struct pause_watch *pause_watch_start(struct decoder *decoder, uint64_t most, ui
                                   .started_ns = clock_nanoseconds(),
                                   .span_ns = span_ns};
     struct reading now = take_reading(watch);
-    watch->counted = now.progress.collections;
-    watch->heap_bytes = now.progress.heap_bytes;
+    watch->counted = now.counts.collections;
+    watch->heap_bytes = now.counts.heap_bytes;
     count_afresh(watch, now);
     return watch;
 }
@@ -117,9 +117,9 @@ static bool count_by_hits(struct pause_watch *watch, struct pause *pause, struct
     // Concurrent marking begins in a minor pause, and is counted in the major one that ends it.
     pause->collections = pause->generation ? current.collections : current.collections > 0;
     watch->doubt += current.collections - pause->collections;
-    if (now.progress.collections) // the target may be gone
+    if (now.counts.collections) // the target may be gone
         pause->collections =
-            min_u64(pause->collections, excess(now.progress.collections, watch->counted));
+            min_u64(pause->collections, excess(now.counts.collections, watch->counted));
     if (!current.begun_ns || !current.stopped_ns) {
         uint64_t unseen = current.is_counted ? 0 : pause->collections;
         watch->counted += unseen;
@@ -146,8 +146,8 @@ static void end_pause(struct pause_watch *watch, const struct probe_hit *hit, st
     if (!is_seen)
         return;
     if (!pause.heap_bytes &&
-        (now.after_ns - hit->time_ns < STALE_NS || now.progress.heap_bytes == watch->heap_bytes))
-        pause.heap_bytes = now.progress.heap_bytes;
+        (now.after_ns - hit->time_ns < STALE_NS || now.counts.heap_bytes == watch->heap_bytes))
+        pause.heap_bytes = now.counts.heap_bytes;
     pause.began_ns = clock_calendar_nanoseconds() - (clock_nanoseconds() - begun_ns);
     pause.missed = watch->missed;
     watch->missed = 0;
@@ -174,7 +174,7 @@ static void add_hit(struct pause_watch *watch, const struct probe_hit *hit, stru
 static bool was_between_pauses(const struct pause_watch *watch, struct reading reading,
                                const probe_hit_list *hits)
 {
-    return !watch->has_only_ends && !reading.progress.is_collecting && !watch->current.begun_ns &&
+    return !watch->has_only_ends && !reading.counts.is_collecting && !watch->current.begun_ns &&
            !watch->current.collections &&
            (!hits->count || hits->items[hits->count - 1].time_ns < reading.before_ns);
 }
@@ -193,12 +193,12 @@ static void read_pauses(struct pause_watch *watch)
         watch->doubt = 0;
         count_afresh(watch, now);
     } else if (was_between_pauses(watch, before, &hits)) {
-        catch_up(watch, before.progress.collections);
+        catch_up(watch, before.counts.collections);
         watch->doubt = 0;
     } else {
-        catch_up(watch, excess(before.progress.collections, MOST_COLLECTIONS_IN_A_PAUSE));
+        catch_up(watch, excess(before.counts.collections, MOST_COLLECTIONS_IN_A_PAUSE));
     }
-    watch->heap_bytes = now.progress.heap_bytes;
+    watch->heap_bytes = now.counts.heap_bytes;
     vector_free(&hits);
 }
 

@@ -3,7 +3,7 @@
 #define INSPECTOR_ANALYSIS_PROFILE_SITE_TABLE_H
 
 #include "inspector/analysis/profile/allocation_profile.h"
-#include "inspector/analysis/profile/large_tally.h"
+#include "inspector/analysis/profile/large_count.h"
 
 struct estimate {
     double objects, bytes;
@@ -42,7 +42,7 @@ struct site_table {
     VECTOR(const struct call_stack *) stacks;
     VECTOR(struct site_sums) sites;
     double degraded_bytes; // as surveyed
-    struct large_tally large;
+    struct large_count large;
     uint32_t counted_threads;
     bool has_uncounted_threads;
     struct map kind_by_key, place_by_key, site_by_key;

@@ -16,7 +16,7 @@ static struct estimate one_hit(const struct weighed_hit *hit)
     return (struct estimate){(double)hit->stands_for / (double)hit->size, (double)hit->stands_for};
 }
 
-static double nominal_bytes(const struct hit_run *run)
+static double unweighted_bytes(const struct hit_run *run)
 {
     double bytes = 0;
     for (size_t i = 0; i < run->count; i++)
@@ -71,22 +71,22 @@ static double counted_factor(struct thread_weights *thread, enum allocation_prob
     const struct hit_run *run = &thread->runs[probe];
     if (next && next->has_thread_total && next->thread_total >= run->hits[0].thread_total)
         return (double)(next->thread_total - run->hits[0].thread_total) /
-               (probe == PROBE_REFILL ? nominal_bytes(run) : (double)run->count);
+               (probe == PROBE_REFILL ? unweighted_bytes(run) : (double)run->count);
     if (!run->bytes_before || run->bytes_after < run->bytes_before)
         return -1;
     double bytes = (double)(run->bytes_after - run->bytes_before);
     double unbuffered = fmin(thread->unbuffered_bytes, bytes);
     thread->unbuffered_bytes -= unbuffered;
-    return (bytes - unbuffered) / nominal_bytes(run);
+    return (bytes - unbuffered) / unweighted_bytes(run);
 }
 
 // A run often begins while its thread waits for a collection, and then its first refill is for
 // whatever comes next, however small. So that hit stands only for itself, if others can do the
 // rest.
-static void share_out(struct site_table *table, const struct hit_run *run, double factor,
-                      bool is_of_refills)
+static void add_run_to_sites(struct site_table *table, const struct hit_run *run, double factor,
+                             bool is_of_refills)
 {
-    double first = (double)run->hits[0].stands_for, rest = nominal_bytes(run) - first;
+    double first = (double)run->hits[0].stands_for, rest = unweighted_bytes(run) - first;
     double first_factor = is_of_refills && rest > 0 ? fmin(factor, 1) : factor;
     double rest_factor = rest > 0 ? factor + (factor - first_factor) * first / rest : 0;
     for (size_t i = 0; i < run->count; i++)
@@ -100,16 +100,16 @@ static void weigh_run(struct thread_weights *thread, enum allocation_probe probe
                       const struct weighed_hit *next)
 {
     const struct hit_run *run = &thread->runs[probe];
-    double nominal = nominal_bytes(run);
-    if (nominal == 0)
+    double unweighted = unweighted_bytes(run);
+    if (unweighted == 0)
         return;
     double factor = counted_factor(thread, probe, next);
     if (factor < 0)
         factor = 1 + (double)run->unseen_ns /
                          run_time_ns(run, thread->hit_cost_ns, probe == PROBE_REFILL);
     if (probe != PROBE_REFILL)
-        thread->unbuffered_bytes += nominal * factor;
-    share_out(thread->table, run, factor, probe == PROBE_REFILL);
+        thread->unbuffered_bytes += unweighted * factor;
+    add_run_to_sites(thread->table, run, factor, probe == PROBE_REFILL);
 }
 
 // The length of the pattern that the run's sites repeat at least once, or 0.
@@ -156,17 +156,17 @@ static void learn_hit_cost(struct thread_weights *thread, const struct hit_run *
 
 static void weigh_inline_run(struct thread_weights *thread, const struct hit_run *run)
 {
-    double nominal = nominal_bytes(run);
+    double unweighted = unweighted_bytes(run);
     for (size_t i = 0; i < run->count; i++)
         if (run->hits[i].size)
             estimate_add(&thread->table->sites.items[run->hits[i].site].inlined,
-                         one_hit(&run->hits[i]), 1 / nominal);
+                         one_hit(&run->hits[i]), 1 / unweighted);
     note_loop(thread->table, run);
     learn_hit_cost(thread, run);
 }
 
-static void settle(struct thread_weights *thread, enum allocation_probe probe,
-                   const struct weighed_hit *next)
+static void finish_run(struct thread_weights *thread, enum allocation_probe probe,
+                       const struct weighed_hit *next)
 {
     struct hit_run *run = &thread->runs[probe];
     if (probe == PROBE_INLINE)
@@ -181,7 +181,7 @@ void weights_add_hit(struct thread_weights *thread, enum allocation_probe probe,
 {
     struct hit_run *run = &thread->runs[probe];
     if (run->has_ended || run->count == MAX_PROBE_HITS)
-        settle(thread, probe, &hit);
+        finish_run(thread, probe, &hit);
     run->hits[run->count++] = hit;
     if (hit.size) {
         struct site_sums *site = &thread->table->sites.items[hit.site];
@@ -190,8 +190,8 @@ void weights_add_hit(struct thread_weights *thread, enum allocation_probe probe,
     }
 }
 
-void weights_add_lapse(struct thread_weights *thread, enum allocation_probe probe,
-                       uint64_t unseen_ns)
+void weights_add_off_time(struct thread_weights *thread, enum allocation_probe probe,
+                          uint64_t unseen_ns)
 {
     thread->runs[probe].has_ended = true;
     thread->runs[probe].unseen_ns += unseen_ns;
@@ -211,5 +211,5 @@ void weights_add_reading(struct thread_weights *thread, uint64_t bytes)
 void weights_finish(struct thread_weights *thread)
 {
     for (int probe = 0; probe < ALLOCATION_PROBE_COUNT; probe++)
-        settle(thread, probe, NULL);
+        finish_run(thread, probe, NULL);
 }

@@ -1,8 +1,8 @@
 // How many bytes each of one thread's hits stands for.
 //
 // A probe sees a run of consecutive hits, and is then off for a while. The run stands for that
-// lapse too: exactly, if the collector keeps a total for the thread, and otherwise at the rate that
-// the thread would have had in the run if the hits had cost it nothing.
+// off time too: exactly, if the collector keeps a total for the thread, and otherwise at the rate
+// that the thread would have had in the run if the hits had cost it nothing.
 #ifndef INSPECTOR_ANALYSIS_PROFILE_WEIGHTS_H
 #define INSPECTOR_ANALYSIS_PROFILE_WEIGHTS_H
 
@@ -22,7 +22,7 @@ struct hit_run {
     size_t count;
     bool has_ended;
     uint64_t unseen_ns; // after its end
-    // All the thread's bytes before the run and after its lapse; 0 if unknown.
+    // All the thread's bytes before the run and after its off time; 0 if unknown.
     uint64_t bytes_before, bytes_after;
 };
 
@@ -39,9 +39,10 @@ struct thread_weights {
 // These follow struct sampler_listener, and add to the table's sums.
 void weights_add_hit(struct thread_weights *thread, enum allocation_probe probe,
                      struct weighed_hit hit);
-void weights_add_lapse(struct thread_weights *thread, enum allocation_probe probe,
-                       uint64_t unseen_ns);
-// All that the thread has allocated: at its first hit, and then just after a lapse of PROBE_REFILL.
+void weights_add_off_time(struct thread_weights *thread, enum allocation_probe probe,
+                          uint64_t unseen_ns);
+// All that the thread has allocated: at its first hit, and then just after an off time of
+// PROBE_REFILL.
 void weights_start_counting(struct thread_weights *thread, uint64_t bytes);
 void weights_add_reading(struct thread_weights *thread, uint64_t bytes);
 void weights_finish(struct thread_weights *thread);

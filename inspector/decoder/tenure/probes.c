@@ -101,11 +101,11 @@ static void read_pause(struct decoder *decoder, const struct probe_hit *hit, str
 }
 
 // The heap's size comes with each pause.
-static struct collector_progress read_progress(struct decoder *decoder)
+static struct collector_counts read_counts(struct decoder *decoder)
 {
     struct tenure_decoder *self = tenure_decoder_of(decoder);
     const struct tenure_layout *layout = &self->layout;
-    return (struct collector_progress){
+    return (struct collector_counts){
         .collections = heap_value(self, layout->heap.collection),
         .is_collecting =
             member_is(self, self->heap_address, layout->heap.phase, layout->heap.pause),
@@ -119,5 +119,5 @@ const struct probe_operations tenure_probe_operations = {
     .read_allocation = read_allocation,
     .find_pause_functions = find_pause_functions,
     .read_pause = read_pause,
-    .read_progress = read_progress,
+    .read_counts = read_counts,
 };

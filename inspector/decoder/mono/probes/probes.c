@@ -49,7 +49,7 @@ static bool read_nursery_use(struct decoder *decoder, struct nursery_use *use)
     const struct collector_layout *layout = &mono->layout.collector;
     uint64_t majors = statistic(mono, layout->major_count);
     bool is_concurrent = peek(mono, layout->major.address, layout->major_is_concurrent);
-    use->untimely_collections = is_concurrent ? 2 * majors - mono_is_marking(mono) : majors;
+    use->early_collections = is_concurrent ? 2 * majors - mono_is_marking(mono) : majors;
     use->degraded_bytes = peek_variable(mono, layout->degraded_mode);
     use->large_objects = peek_variable(mono, mono->layout.space.large.count);
     use->large_bytes = peek_variable(mono, mono->layout.space.large.committed);
@@ -82,13 +82,13 @@ static void read_pause(struct decoder *decoder, const struct probe_hit *hit, str
     pause->pause_ns = probe_argument(decoder->arch, hit, 1) * NANOSECONDS_PER_TICK;
 }
 
-static struct collector_progress read_progress(struct decoder *decoder)
+static struct collector_counts read_counts(struct decoder *decoder)
 {
     struct mono *mono = (struct mono *)decoder;
     const struct space_layout *layout = &mono->layout.space;
     uint64_t blocks = peek_variable(mono, mono->layout.collector.blocks_allocated) -
                       peek_variable(mono, mono->layout.collector.blocks_freed);
-    return (struct collector_progress){
+    return (struct collector_counts){
         .collections = count_collections(mono),
         .heap_bytes = range_size(mono_nursery_range(mono)) + blocks * mono_block_size(mono) +
                       peek_variable(mono, layout->large.committed),
@@ -107,5 +107,5 @@ const struct probe_operations mono_probe_operations = {
     .read_nursery_use = read_nursery_use,
     .find_pause_functions = find_pause_functions,
     .read_pause = read_pause,
-    .read_progress = read_progress,
+    .read_counts = read_counts,
 };
