@@ -115,6 +115,7 @@ static void on_end(void *context, pid_t tid)
 {
     struct profiler *profiler = context;
     struct thread_weights *thread = map_get_pointer(&profiler->threads, tid);
+    profiler->table.has_ended_threads |= !profiler->is_stopping;
     if (!thread)
         return;
     weights_finish(thread);
@@ -220,7 +221,9 @@ struct allocation_profile profiler_run(struct profiler *profiler, uint64_t span_
     unsigned short random[3] = {0};
     uint64_t absent_ns = 0;
     bool is_alive = true, needs_quick_poll = false;
-    while (is_alive && profile.sampled_ns < span_ns && !progress_is_cancelled()) {
+    // One more poll follows a cancellation, for what happened up to then.
+    for (bool is_last = false; is_alive && !is_last && profile.sampled_ns < span_ns;) {
+        is_last = progress_is_cancelled();
         uint64_t wait_ns =
             SHORTEST_POLL_NS + nrand48(random) % (LONGEST_POLL_NS - SHORTEST_POLL_NS);
         clock_sleep(needs_quick_poll ? wait_ns / QUICK_POLLS : wait_ns);

@@ -13,7 +13,7 @@ enum {
 static const double LEAST_REFILL_SHARE = 0.5;
 
 // Large objects beyond this multiple of the estimate more likely came from threads that were
-// missed.
+// missed, if any have come and gone.
 static const double MOST_LARGE_FACTOR = 3;
 
 static const double RARE_SHARE = 0.001;
@@ -143,10 +143,14 @@ static void scale_to_large_count(struct site_table *table, struct allocation_pro
         estimated += site->estimated.objects;
     }
     double counted = large_count_clamp(&table->large, estimated);
+    bool may_scale =
+        estimated > seen && (!table->has_ended_threads || counted <= MOST_LARGE_FACTOR * estimated);
+    double explained = may_scale ? counted : estimated;
     profile->lacks_large_objects =
-        counted > MOST_LARGE_FACTOR * (estimated + 1) ||
-        table->large.growth > MOST_LARGE_FACTOR * (bytes + LARGE_SPACE_STEP);
-    if (profile->lacks_large_objects || estimated <= seen)
+        counted > MOST_LARGE_FACTOR * (explained + 1) ||
+        table->large.growth >
+            MOST_LARGE_FACTOR * (bytes * explained / fmax(estimated, 1) + LARGE_SPACE_STEP);
+    if (!may_scale)
         return;
     double factor = fmax((counted - seen) / (estimated - seen), 0);
     VECTOR_EACH(site, &table->sites) {

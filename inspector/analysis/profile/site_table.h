@@ -44,7 +44,7 @@ struct site_table {
     double degraded_bytes; // as surveyed
     struct large_count large;
     uint32_t counted_threads;
-    bool has_uncounted_threads;
+    bool has_uncounted_threads, has_ended_threads;
     struct map kind_by_key, place_by_key, site_by_key;
     struct name_set stack_texts;
     struct arena arena;
