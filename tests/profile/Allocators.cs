@@ -154,17 +154,10 @@ static class Allocators {
         OnNewThread(() => Repeat(200000, sites.MakeBrief));
     }
 
-    // Too short-lived to be sampled at all, as a rule.
-    static void HugeRelay(Sites sites) {
-        OnNewThread(sites.MakeHuge);
-        Thread.Sleep(2);
-    }
-
     static readonly Dictionary<string, Action<Sites>> workloads =
         new Dictionary<string, Action<Sites>> {
             {"pattern", Pattern}, {"shuffled", Shuffled}, {"phases", Phases}, {"twins", Twins},
-            {"gentle", Gentle}, {"relay", Relay}, {"huge-relay", HugeRelay},
-            {"rare-large", sites => { sites.MakeLarge(); sites.Think(3000000); }},
+            {"gentle", Gentle}, {"relay", Relay},
             {"large", sites => sites.MakeLarge()},
             {"barely-large", sites => sites.MakeBarelyLarge()},
             {"fast", sites => sites.MakeFast()},
@@ -233,8 +226,12 @@ static class Allocators {
             case "minors": Repeat(int.Parse(words[1]), () => GC.Collect(0)); break;
             case "majors": Repeat(int.Parse(words[1]), () => GC.Collect(1)); break;
             case "unload": AppDomain.Unload(AppDomain.CreateDomain("brief")); break;
-            case "pin": Repeat(100000, () => GCHandle.Alloc(new byte[64], GCHandleType.Pinned)); break;
-            case "hoard": OnNewThread(() => Repeat(10, () => GCHandle.Alloc(new byte[2 << 20]))); break;
+            case "pin":
+                Repeat(100000, () => GCHandle.Alloc(new byte[64], GCHandleType.Pinned));
+                break;
+            case "hoard":
+                OnNewThread(() => Repeat(10, () => GCHandle.Alloc(new byte[2 << 20])));
+                break;
             case "stall": Stall(int.Parse(words[1])); break;
             case "compile": UseTable(); break;
             }

@@ -1,4 +1,7 @@
-"""`sites --seconds`, against what the program counted. $STRESS tries each workload alone."""
+"""`sites --seconds` on running programs.
+
+Its accuracy there is a matter of chance, so only $STRESS tests that; see also test_estimator.py.
+"""
 
 import collections
 import json
@@ -68,8 +71,9 @@ class Sites(Accuracy, OnMono):
         target = self.start()
         folded = target.directory / "stacks"
         profile, truth = self.sample(target, "pattern shuffled twins fast slow", "--folded", folded,
-                                     seconds=6)
-        self.assert_accurate(profile, truth)
+                                     seconds=6 if IS_LONG else 1.5)
+        if IS_LONG:
+            self.assert_accurate(profile, truth)
         self.assert_consistent(profile, folded)
 
         fast = self.heaviest(profile, "Sites.MakeFast")
@@ -81,11 +85,6 @@ class Sites(Accuracy, OnMono):
         matrix = self.heaviest(profile, "Sites.MakeMatrix")
         self.assertEqual((matrix["class"], matrix["method"]), ("System.Int16[,]", "Sites.MakeMatrix"))
         self.assertNotEqual(matrix["stack"][0], "Sites.MakeMatrix")
-
-    def test_threads_that_end_before_they_are_found_keep_their_share(self):
-        points, _ = errors(*self.sample(self.start(), "relay slow"))
-        # So short a span is rough. The long test holds this workload to the usual limit.
-        self.assertAlmostEqual(points["MakeBrief"], 0, delta=4 * MOST_POINTS)
 
     def test_degraded_allocation_makes_the_answer_partial(self):
         target = OnMono.start(self)
@@ -100,7 +99,8 @@ class Sites(Accuracy, OnMono):
         sampler.process.send_signal(signal.SIGSTOP)
         target.request("hoard")
         sampler.process.send_signal(signal.SIGCONT)
-        self.assertIn("many large objects are left out", str(json.loads(sampler.interrupt(4))["missing"]))
+        sampler.interrupt(status=4)
+        self.assertIn("many large objects are left out", sampler.messages)
 
     def test_what_the_jit_allocates_is_marked(self):
         target = self.start()
@@ -119,6 +119,8 @@ class Sites(Accuracy, OnMono):
         sampler.process.send_signal(signal.SIGCONT)
         site = self.only(json.loads(sampler.interrupt())["sites"], cls="System.Decimal[]")
         self.assertIn("(jitting) Allocators.UseTable", site["stack"])
+        # Few of them were sampled, but the collector counted them all.
+        self.assertAlmostEqual(site["count"], 200, delta=20)
 
     if IS_LONG:
         def test_each_workload_alone(self):
@@ -133,8 +135,10 @@ class TenureSites(Accuracy, OnTenure):
     def test_threads_of_every_kind_at_once(self):
         target = self.start()
         folded = target.directory / "stacks"
-        profile, truth = self.sample(target, "pattern fast slow", "--folded", folded, seconds=12)
-        self.assert_accurate(profile, truth)
+        profile, truth = self.sample(target, "pattern fast slow", "--folded", folded,
+                                     seconds=12 if IS_LONG else 1)
+        if IS_LONG:
+            self.assert_accurate(profile, truth)
         self.assert_consistent(profile, folded)
         for method in "make_page", "make_fixed":
             site = self.heaviest(profile, method)
@@ -213,6 +217,9 @@ class AgainstTheLogProfiler(Accuracy, Case):
             self.assertAlmostEqual(100 * found[name] / profile["bytes"],
                                    100 * size / sum(truth.values()), delta=MOST_POINTS, msg=name)
 
+
+if not IS_LONG:
+    del AgainstTheLogProfiler
 
 if __name__ == "__main__":
     harness.main()

@@ -16,3 +16,8 @@ check-stripped: all
 	$(STRIPPED_SUITE)
 check-stripped-debian: all
 	$(STRIPPED_SUITE) bullseye trixie
+
+STRESS_TARGETS += stress-memory-limits
+.PHONY: stress-memory-limits
+stress-memory-limits: all
+	$(AM_TESTS_ENVIRONMENT) STRESS=1 $(PYTHON) -B $(srcdir)/tests/stripped/test_memory_limits.py

@@ -26,8 +26,9 @@ class MemoryLimits(unittest.TestCase):
         expected = harness.run(*arguments).stdout
         refusals = 0
         for limit in range(16 * MIB, 2048 * MIB, STEP):
-            done = subprocess.run([harness.PINSPECT, *map(str, arguments)], capture_output=True,
-                                  text=True, preexec_fn=lambda: resource.setrlimit(kind, (limit, limit)))
+            done = subprocess.run(
+                [harness.PINSPECT, *map(str, arguments)], capture_output=True, text=True,
+                preexec_fn=lambda: resource.setrlimit(kind, (limit, limit)))
             if done.returncode == 0:
                 self.assertEqual(done.stdout, expected, limit)
                 self.assertGreater(refusals, 0)
