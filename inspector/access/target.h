@@ -62,7 +62,7 @@ const struct arch *target_arch(const struct target *target);
 pid_t target_pid(const struct target *target);
 // The program's path as the target knows it; may be NULL.
 const char *target_program(const struct target *target);
-// Its words, joined by spaces, as raw bytes. A core has only the first 80. May be NULL.
+// Its words, joined by spaces, as raw bytes. May be NULL.
 const char *target_command_line(const struct target *target);
 // The present for a process; for a core, when its file was last written.
 time_t target_time(const struct target *target);

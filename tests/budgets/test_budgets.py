@@ -14,8 +14,8 @@ LONG_ARGUMENT = "x" * 200
 
 
 def start(mono, *lines):
-    program = harness.Fixture(
-        mono.program, harness.compile_csharp("tests/budgets/Budgets.cs", ["-warn:0"]), LONG_ARGUMENT)
+    assembly = harness.compile_csharp("tests/budgets/Budgets.cs", ["-warn:0"])
+    program = harness.Fixture(mono.program, assembly, LONG_ARGUMENT)
     for line in lines:
         assert program.ask(line) == "ok"
     return program
@@ -57,13 +57,15 @@ class Objects:
                          r"(?s)would go 1,004 objects, 3.9 MiB.*Held jointly.*3.9 MiB .* 2  View")
 
     def test_a_weak_table_takes_its_values_with_it(self):
-        self.assertAlmostEqual(check(self.live, "retained(Binder) > 0")[0]["value"], MIB, delta=2000)
+        budget, = check(self.live, "retained(Binder) > 0")
+        self.assertAlmostEqual(budget["value"], MIB, delta=2000)
 
     def test_tables_of_all_classes_say_that_they_are_lower_bounds(self):
         for command in ["retained"], ["sql", "SELECT retained FROM classes"]:
             self.assertIn("lower bound", harness.run(self.live, *command).stdout)
             self.assertTrue(harness.query(self.live, *command)["classes_are_lower_bounds"])
-        self.assertNotIn("lower bound", harness.run(self.live, "sql", "SELECT retained FROM objects").stdout)
+        done = harness.run(self.live, "sql", "SELECT retained FROM objects")
+        self.assertNotIn("lower bound", done.stdout)
 
     def test_keys_are_shown_only_on_request(self):
         for options in [], ["--json"]:
@@ -84,13 +86,15 @@ class Objects:
 
     def test_held_leaves_out_what_only_stacks_hold(self):
         for target in self.targets:
-            check(target, "held(Local) == 0", "live(Local) == 1", "held(Mixed) == 1", "held(View) == 2")
+            check(target, "held(Local) == 0", "live(Local) == 1", "held(Mixed) == 1",
+                  "held(View) == 2")
             local, mixed, view, held = check(target, "live(Local) == 0", "live(Mixed) == 0",
                                              "live(View) == 0", "held(Mixed) == 0", status=1)
             self.assertEqual([each["stack_only"] for each in (local, mixed, view)], [1, 1, 0])
             self.assertEqual([path["root"]["kind"] for path in held["paths"]], ["static"])
-        text = harness.run(self.live, "check", "live(Local) == 0", "live(Mixed) == 0", status=1).stdout
-        self.assertRegex(text, r"(?s)registers hold this object\..*`held`.*registers hold 1 of these")
+        done = harness.run(self.live, "check", "live(Local) == 0", "live(Mixed) == 0", status=1)
+        self.assertRegex(done.stdout,
+                         r"(?s)registers hold this object\..*`held`.*registers hold 1 of these")
 
 
 for runtime in harness.mono_runtimes():
@@ -109,24 +113,26 @@ class Memory(unittest.TestCase):
 
     def test_each_kind_of_mapping(self):
         program = self.start()
-        for line, files, native in [("file mapped", 80, 0), (f"file /dev/shm/mapped{os.getpid()}", 80, 0),
+        for line, files, native in [("file mapped", 80, 0),
+                                    (f"file /dev/shm/mapped{os.getpid()}", 80, 0),
                                     ("copy copied", 0, 80), ("memfd", 0, 80), ("shared", 0, 80)]:
             with self.subTest(line):
                 before = shops.save(program.live)[1]
                 program.ask(line)
                 growth = harness.query(program.live, "diff", before)["memory"]
                 budgets = check(program.live, "--baseline", before, "files < 1G", "native < 1G")
-                for found in [growth["files_delta"], growth["native_delta"]], [each["value"] for each in budgets]:
-                    self.assert_mib(found[0], files)
-                    self.assert_mib(found[1], native)
+                self.assert_mib(growth["files_delta"], files)
+                self.assert_mib(growth["native_delta"], native)
+                self.assert_mib(budgets[0]["value"], files)
+                self.assert_mib(budgets[1]["value"], native)
         parts = memory(program.live)
         self.assertEqual(parts.pop("resident"), sum(parts.values()))
 
     def test_a_mapped_file_is_no_finding(self):
         program = self.start("file one", "file two", "file three")
         status = Path(f"/proc/{program.pid}/status").read_text().split()
-        self.assert_mib(memory(program.live)["files"],
-                        sum(int(status[status.index(key) + 1]) for key in ("RssFile:", "RssShmem:")) / 1024)
+        kib = sum(int(status[status.index(key) + 1]) for key in ("RssFile:", "RssShmem:"))
+        self.assert_mib(memory(program.live)["files"], kib / 1024)
         self.assertEqual(findings(program.live), [])
         self.assertEqual(findings(shops.save(program.live)), [])
 
@@ -138,12 +144,15 @@ class Memory(unittest.TestCase):
                 summary = harness.query(target, "summary")
                 self.assertIsNone(summary["memory"]["files"])
                 self.assert_mib(summary["memory"]["native"], native)
-                self.assertEqual(summary["process"]["command"], " ".join(map(str, program.process.args)))
-                self.assertIn("a core does not say", harness.run(target, "check", "files < 1G", status=2).stderr)
+                self.assertEqual(summary["process"]["command"],
+                                 " ".join(map(str, program.process.args)))
+                done = harness.run(target, "check", "files < 1G", status=2)
+                self.assertIn("a core does not say", done.stderr)
 
     def test_an_old_snapshot_counts_files_as_native(self):
         old = harness.scratch_dir() / "old"
-        old.write_bytes(gzip.decompress((harness.SOURCE_DIR / "tests/snapshot/version-1-mono.gz").read_bytes()))
+        sample = harness.SOURCE_DIR / "tests/snapshot/version-1-mono.gz"
+        old.write_bytes(gzip.decompress(sample.read_bytes()))
         then = memory(["--core", old])
         self.assertIsNone(then["files"])
         harness.run("--core", old, "check", "files < 1G", status=2)

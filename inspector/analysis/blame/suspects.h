@@ -29,6 +29,12 @@ struct suspect {
     blame_list co_holders;
 };
 
+// The sum over a crowd leaves out what its members hold jointly.
+static inline bool suspect_may_retain_more(const struct suspect *suspect)
+{
+    return suspect->count > 1 && suspect->kind != PILE_THREAD;
+}
+
 typedef VECTOR(struct suspect) suspect_list;
 
 // Largest first. The caller frees them even if this fails.

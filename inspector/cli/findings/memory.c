@@ -49,7 +49,8 @@ void write_leak(struct worded_finding *words, const struct inspection *inspectio
                     label_count(suspect->count).text, name, label_count(suspect->root_count).text);
     else
         append_who_keeps(&words->headline, graph, suspect);
-    text_format(&words->headline, " %s alive, %s of the live heap.",
+    text_format(&words->headline, " %s%s alive, %s of the live heap.",
+                suspect_may_retain_more(suspect) ? "at least " : "",
                 label_size(suspect->retained).text,
                 label_share(suspect->retained, retained_bytes(inspection->retention, 0)).text);
     bool is_crowd = suspect->count > 1 && suspect->is_of_one_class;

@@ -57,9 +57,9 @@ void append_culprits(text_buffer *text, const struct graph *graph, const struct 
 {
     const struct class_tally *users = &suspect->users_class;
     if (users->name)
-        append_sentence(text, "The program's own class in it is %s: %s of them keep %s alive.",
-                        users->name, label_count(users->tally.count).text,
-                        label_size(users->tally.bytes).text);
+        append_sentence(
+            text, "The program's own class in it is %s: %s of them keep at least %s alive.",
+            users->name, label_count(users->tally.count).text, label_size(users->tally.bytes).text);
     VECTOR_EACH(other, &suspect->co_holders) {
         if (other == suspect->co_holders.items)
             append_sentence(text, "They are also held by ");
@@ -118,7 +118,9 @@ void append_suspect(text_buffer *text, const struct inspection *inspection,
                     const struct suspect *suspect)
 {
     append_subject(text, inspection->graph, suspect);
-    text_format(text, " %s alive, %s of the live heap.", label_size(suspect->retained).text,
+    text_format(text, " %s%s alive, %s of the live heap.",
+                suspect_may_retain_more(suspect) ? "at least " : "",
+                label_size(suspect->retained).text,
                 label_share(suspect->retained, retained_bytes(inspection->retention, 0)).text);
     if (suspect->root_count > 1)
         append_sentence(text, "They are held in %s places, most of all by ",
@@ -160,6 +162,7 @@ void show_blame(const struct call *call, const struct blame *blame, const char *
 
 void show_suspect_paths(const struct call *call, const struct suspect *suspect, const char *indent)
 {
+    emit_boolean(call->json, "retained_is_lower_bound", suspect_may_retain_more(suspect));
     emit_string(call->json, "own_class", suspect->users_class.name);
     show_blame(call, &suspect->blame, indent);
     emit_array(call->json, "co_holders");
