@@ -1,7 +1,6 @@
 #include "inspector/cli/call.h"
 
 #include <ctype.h>
-#include <sys/stat.h>
 
 uint64_t call_number(const struct call *call, const char *option, uint64_t if_absent)
 {
@@ -96,18 +95,6 @@ string_list call_gaps(const struct call *call)
         VECTOR_EACH(gap, &call->values->gaps)
             vector_push(&gaps, memory_format("%s", *gap));
     return gaps;
-}
-
-struct atomic_file *call_create_file(struct call *call, const char *path)
-{
-    const char *core = call->session->settings.core;
-    struct stat source, destination;
-    if (!core || stat(core, &source) != 0 || stat(path, &destination) != 0 ||
-        source.st_dev != destination.st_dev || source.st_ino != destination.st_ino)
-        return atomic_file_create(path, call->error);
-    error_usage(call->error, "%s is the core that is being read", path);
-    error_remedy(call->error, "give the new file another name");
-    return NULL;
 }
 
 bool looks_like_address(const char *text)

@@ -6,7 +6,6 @@
 #include "inspector/cli/render/emit.h"
 #include "inspector/cli/request.h"
 #include "inspector/cli/session.h"
-#include "support/atomic_file.h"
 #include "support/text.h"
 
 struct call {
@@ -66,9 +65,6 @@ void call_release(struct call *call);
 bool call_is_partial(const struct call *call);
 // What is missing from it, in words.
 string_list call_gaps(const struct call *call);
-
-// Starts a file that the command writes. Call it first, so that a wrong name costs no pause.
-struct atomic_file *call_create_file(struct call *call, const char *path);
 
 // How many of `count` rows to write: none once the reader has gone.
 static inline size_t call_rows(const struct call *call, size_t count)

@@ -1,5 +1,6 @@
 #include "inspector/analysis/profile/recorded_sites.h"
 #include "inspector/cli/commands/records.h"
+#include "inspector/cli/destination.h"
 #include "inspector/cli/live.h"
 #include "inspector/cli/render/allocation_profile.h"
 #include "inspector/cli/render/columns.h"
@@ -107,7 +108,8 @@ static bool show_sampled_sites(struct call *call)
         return error_remedy(call->error, "use --pid; `histogram` shows what a core's heap holds");
     }
     struct atomic_file *folded = NULL;
-    if (call_has(call, "folded") && !(folded = call_create_file(call, call_text(call, "folded"))))
+    if (call_has(call, "folded") &&
+        !(folded = destination_open(call, call_text(call, "folded"), FILE_FOLDED)))
         return false;
     struct decoder *decoder = session_decoder(call->session, call->error);
     bool is_shown = decoder && sample(call, decoder, folded);

@@ -7,6 +7,11 @@ static void show_saved(const struct call *call, const char *path, struct snapsho
 {
     struct tally all = census_total(call->inspection->census);
     const char *name = destination_name(&call->inspection->heap->arena, path);
+    if (destination_is_standard_output(path)) {
+        output_line(call->output, "Wrote %s, to %s (%s).", label_tally(all).text, name,
+                    label_size(size.length).text);
+        return;
+    }
     if (!call->json) {
         output_line(call->output, "Saved %s, in %s (%s on disk).", label_tally(all).text, name,
                     label_size(size.written).text);
