@@ -51,17 +51,15 @@ static struct digraph random_graph(void)
     }
     for (uint32_t left = below(4); left > 0; left--)
         vector_push(&graph.roots, below(nodes));
-    graph.named_roots = below(graph.roots.count + 1);
     return graph;
 }
 
-// Distances from some of the roots, never entering a node that is `barred`.
-static void relax(const struct digraph *graph, size_t first_root, size_t end_root,
-                  const bool *barred, uint32_t *distances)
+// Distances from the roots, never entering a node that is `barred`.
+static void relax(const struct digraph *graph, const bool *barred, uint32_t *distances)
 {
     for (node_t node = 0; node < MAX_NODES; node++)
         distances[node] = FAR;
-    for (size_t i = first_root; i < end_root; i++)
+    for (size_t i = 0; i < graph->roots.count; i++)
         if (!barred[graph->roots.items[i]])
             distances[graph->roots.items[i]] = 0;
     for (bool changed = true; changed;) {
@@ -88,66 +86,18 @@ static void a_node_dominates_what_is_lost_without_it(void **state)
         assert_true(dominator_tree_init(&tree, &graph, NULL));
         bool barred[MAX_NODES] = {0};
         uint32_t whole[MAX_NODES], without[MAX_NODES];
-        relax(&graph, 0, graph.roots.count, barred, whole);
+        relax(&graph, barred, whole);
         for (node_t removed = 0; removed < graph.node_count; removed++) {
             place_t place = tree.places[removed];
             assert_int_equal(place != 0, whole[removed] < FAR);
             barred[removed] = true;
-            relax(&graph, 0, graph.roots.count, barred, without);
+            relax(&graph, barred, without);
             barred[removed] = false;
             for (node_t node = 0; place && node < graph.node_count; node++)
                 assert_int_equal(tree.places[node] >= place && tree.places[node] < tree.ends[place],
                                  whole[node] < FAR && without[node] == FAR);
         }
         dominator_tree_deinit(&tree);
-        free_graph(&graph);
-    }
-}
-
-static void paths_are_shortest_and_start_at_named_roots_first(void **state)
-{
-    (void)state;
-    for (int round = 0; round < ROUNDS; round++) {
-        struct digraph graph = random_graph();
-        struct shortest_paths *shortest_paths = shortest_paths_from_roots(&graph, NULL);
-        bool barred[MAX_NODES] = {0};
-        uint32_t named[MAX_NODES], other[MAX_NODES];
-        relax(&graph, 0, graph.named_roots, barred, named);
-        relax(&graph, graph.named_roots, graph.roots.count, barred, other);
-        for (node_t node = 0; node < graph.node_count; node++) {
-            uint32_t length = 0;
-            node_t at = node;
-            for (edge_t edge; (edge = shortest_paths_edge(shortest_paths, at)) != NO_EDGE;
-                 length++) {
-                assert_int_equal(graph.targets[edge], at);
-                at = digraph_source(&graph, edge);
-            }
-            const uint32_t *expected = named[node] < FAR ? named : other;
-            assert_int_equal(shortest_paths_reach(shortest_paths, node) ? length : FAR,
-                             expected[node]);
-            assert_true(expected[node] == FAR || expected[at] == 0);
-        }
-        shortest_paths_destroy(shortest_paths);
-        free_graph(&graph);
-    }
-}
-
-static void a_search_in_steps_finds_the_same_paths(void **state)
-{
-    (void)state;
-    for (int round = 0; round < ROUNDS; round++) {
-        struct digraph graph = random_graph();
-        struct shortest_paths *whole = shortest_paths_from_roots(&graph, NULL);
-        struct shortest_paths *stepped = shortest_paths_begin(&graph, NULL);
-        for (int step = 0; step < 3; step++) {
-            node_t wanted = below(graph.node_count);
-            assert_true(shortest_paths_extend(stepped, &graph, wanted, NULL));
-            assert_int_equal(stepped->ways[wanted], whole->ways[wanted]);
-        }
-        assert_true(shortest_paths_extend(stepped, &graph, NO_NODE, NULL));
-        assert_memory_equal(stepped->ways, whole->ways, graph.node_count * sizeof *whole->ways);
-        shortest_paths_destroy(stepped);
-        shortest_paths_destroy(whole);
         free_graph(&graph);
     }
 }
@@ -161,7 +111,7 @@ static void paths_towards_a_node_are_shortest(void **state)
         graph.roots.count = 0;
         vector_push(&graph.roots, source);
         uint32_t distances[MAX_NODES], length = 0;
-        relax(&graph, 0, 1, (bool[MAX_NODES]){0}, distances);
+        relax(&graph, (bool[MAX_NODES]){0}, distances);
         struct inverse *inverse = inverse_build(&graph, NULL);
         struct shortest_paths *towards = shortest_paths_towards(inverse, target, NULL);
         node_t at = source;
@@ -208,8 +158,6 @@ int main(void)
     printf("SEED=%u\n", seed);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_node_dominates_what_is_lost_without_it),
-        cmocka_unit_test(paths_are_shortest_and_start_at_named_roots_first),
-        cmocka_unit_test(a_search_in_steps_finds_the_same_paths),
         cmocka_unit_test(paths_towards_a_node_are_shortest),
         cmocka_unit_test(a_long_list_with_shared_leaves_is_ordinary),
     };

@@ -1,6 +1,7 @@
 """Who is blamed for each of Leaky.cs's leaks, on every Mono."""
 
 import json
+import re
 import shlex
 import unittest
 
@@ -33,6 +34,18 @@ class Blame:
     def findings(self):
         return harness.query(self.program.live, "diagnose")["findings"]
 
+    def check_why_agrees(self, finding):
+        """For a class, `why` may take another item, or go on into the collection."""
+        def route(path):
+            return list(dict.fromkeys(
+                (re.sub(r"\d+|_head|_tail", "", step["via"]), step["class"])
+                for step in path["steps"] if not step["via"].endswith(("_next", "_prev"))))
+        shown = route(finding)
+        by_class = harness.query(self.program.live, shlex.split(finding["next"]))["paths"][0]
+        self.assertEqual(route(by_class)[:len(shown)], shown)
+        by_address = harness.query(self.program.live, "why", finding["steps"][-1]["address"])
+        self.assertEqual(by_address["paths"][0]["steps"], finding["steps"])
+
     def only_leak(self, way, pattern, holder, own_class=None):
         self.leak(way)
         finding, = self.findings()
@@ -44,6 +57,8 @@ class Blame:
         if own_class:
             self.assertIn(own_class, finding["text"])
             self.assertEqual(finding["steps"][-1]["class"], own_class)
+        if finding["next"].startswith("why "):
+            self.check_why_agrees(finding)
         return finding
 
     def test_a_healthy_program_has_no_findings(self):

@@ -74,7 +74,8 @@ class Growth:
         self.change("fill", "retire")
         holders = self.changes("evict", "retire")
         self.assertEqual([(name, row["count_delta"]) for name, row in holders.items()],
-                         [("Growing.Program.retired", 2 * COUNT), ("Growing.Cache.items", -2 * COUNT)])
+                         [("Growing.Program.retired", 2 * COUNT),
+                          ("Growing.Cache.items", -2 * COUNT)])
 
     def test_no_growth_when_another_root_reaches_a_service(self):
         self.program = self.start()

@@ -49,7 +49,7 @@ bool class_overview_make(struct inspection *inspection, struct class_overview *o
 {
     *overview = (struct class_overview){.total.name = ""};
     class_tally_list all;
-    const struct shortest_paths *owners = inspection_owners(inspection, error);
+    const struct shortest_paths *owners = inspection_shortest_paths(inspection, error);
     if (!owners || !inspection_retention(inspection, error) ||
         !path_tree_build(&overview->owners, inspection->graph, owners,
                          (struct path_selection){.takes_all = true}, error) ||

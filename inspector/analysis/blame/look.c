@@ -261,7 +261,7 @@ bool look_take(struct inspection *inspection, struct look_names *names, struct l
     *look = (struct look){0};
     *paths = (struct look_paths){0};
     tally_list live;
-    const struct shortest_paths *usual = inspection_owners(inspection, error);
+    const struct shortest_paths *usual = inspection_shortest_paths(inspection, error);
     if (!usual || !inspection_types(inspection, true, &live, error))
         return false;
     // So that 0 is no name, no branch and no leaf.

@@ -3,21 +3,17 @@
 #include "inspector/analysis/blame/class_roles.h"
 
 enum {
-    MAX_CHOOSY_STEPS = 64 // since a path that is refused is climbed again
+    CALLBACK_STAGE = 2,
+    MAX_CHOOSY_STEPS = 64, // since a path that is refused is climbed again
 };
 
-// Each stage starts from more roots, and the last two follow callbacks too.
-enum stage {
-    STAGE_STATICS,
-    STAGE_NAMED_ROOTS,
-    STAGE_CALLBACKS,
-    STAGE_ALL_ROOTS,
-    STAGE_DONE,
-};
+// Each stage starts from the roots before a kind. The third and those after it follow callbacks.
+static const enum root_kind STAGE_ENDS[] = {ROOT_THREAD_STATIC, ROOT_FINALIZER, ROOT_FINALIZER,
+                                            ROOT_STACK, ROOT_KIND_COUNT};
 
 struct ownership *ownership_create(const struct graph *graph, struct error *error)
 {
-    struct shortest_paths *paths = shortest_paths_begin(&graph->digraph, error);
+    struct shortest_paths *paths = shortest_paths_create(graph->digraph.node_count, error);
     if (!paths)
         return NULL;
     struct heap *heap = graph->heap;
@@ -45,7 +41,7 @@ static size_t roots_before(const struct graph *graph, enum root_kind kind)
     size_t low = 0, high = graph->digraph.roots.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (graph_root_at(graph, middle)->kind < kind)
+        if (graph_root_kind(graph, middle) < kind)
             low = middle + 1;
         else
             high = middle;
@@ -93,13 +89,11 @@ static struct map find_bookmarks(const struct graph *graph, size_t static_count)
     return links;
 }
 
-static void start_stage(struct ownership *ownership, enum stage stage)
+static void start_stage(struct ownership *ownership)
 {
     const struct graph *graph = ownership->graph;
-    size_t end = stage == STAGE_STATICS     ? roots_before(graph, ROOT_THREAD_STATIC)
-                 : stage == STAGE_ALL_ROOTS ? graph->digraph.roots.count
-                                            : roots_before(graph, ROOT_FINALIZER);
-    struct map bookmarks = stage == STAGE_STATICS ? find_bookmarks(graph, end) : (struct map){0};
+    size_t end = roots_before(graph, STAGE_ENDS[ownership->stage]);
+    struct map bookmarks = ownership->stage++ ? (struct map){0} : find_bookmarks(graph, end);
     for (size_t i = 0; i < end; i++) {
         node_t node = graph->digraph.roots.items[i];
         const uint64_t *is_bookmark = map_find(&bookmarks, node);
@@ -177,8 +171,9 @@ static bool adopt_path(struct ownership *ownership, const struct shortest_paths 
 bool ownership_favour(struct ownership *ownership, const struct shortest_paths *usual,
                       const node_t *nodes, size_t count, struct error *error)
 {
-    progress_begin("finding owners", usual->node_count);
-    start_stage(ownership, ownership->stage++);
+    shortest_paths_touch(ownership->paths);
+    progress_begin("tracing from the roots", usual->node_count);
+    start_stage(ownership);
     bool succeeded = expand_all(ownership, error);
     for (size_t i = 0; succeeded && i < 2 * count; i++) {
         if (adopt_path(ownership, usual, nodes[i % count], i < count))
@@ -193,18 +188,20 @@ bool ownership_extend(struct ownership *ownership, node_t wanted, struct error *
 {
     struct shortest_paths *paths = ownership->paths;
     bool succeeded = true;
-    progress_begin("finding owners", paths->node_count);
+    if (wanted == NO_NODE && !paths->reached)
+        shortest_paths_touch(paths);
+    progress_begin("tracing from the roots", paths->node_count);
     while (succeeded && (wanted == NO_NODE || !shortest_paths_reach(paths, wanted))) {
         if (ownership->expanded < paths->reached) {
             node_t before = ownership->expanded;
             expand(ownership);
             succeeded = progress_advance(ownership->expanded - before, error);
-        } else if (ownership->callbacks.count && ownership->stage > STAGE_CALLBACKS) {
+        } else if (ownership->callbacks.count && ownership->stage > CALLBACK_STAGE) {
             VECTOR_EACH(callback, &ownership->callbacks)
                 follow(paths, &ownership->graph->digraph, *callback);
             ownership->callbacks.count = 0;
-        } else if (ownership->stage < STAGE_DONE) {
-            start_stage(ownership, ownership->stage++);
+        } else if (ownership->stage < COUNT_OF(STAGE_ENDS)) {
+            start_stage(ownership);
         } else {
             break;
         }

@@ -1,8 +1,10 @@
-// Gives every live object one owner: the path that a person would cut to free it.
+// The search from the roots. It gives every live object one owner: the path that a person would cut
+// to free it.
 //
-// That is the shortest path, except that weaker claims are heard later. A static field comes before
-// a handle. Both come before a callback (a delegate, a timer, a task), which reaches whatever it
-// notifies and owns only what nothing else does. Stacks come last, since their slots may be stale.
+// That is the shortest path, except that some references are tried later. A static field comes
+// before a handle. Both come before a callback (a delegate, a timer, a task), which reaches
+// whatever it notifies and owns only what nothing else does. Stacks come last, since their slots
+// may be stale.
 #ifndef INSPECTOR_ANALYSIS_BLAME_OWNERSHIP_H
 #define INSPECTOR_ANALYSIS_BLAME_OWNERSHIP_H
 

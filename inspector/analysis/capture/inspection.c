@@ -4,12 +4,10 @@ void inspection_drop_graph(struct inspection *inspection)
 {
     retention_destroy(inspection->retention);
     inverse_destroy(inspection->inverse);
-    shortest_paths_destroy(inspection->shortest_paths);
     inspection_drop_ownership(inspection);
     graph_destroy(inspection->graph);
     inspection->retention = NULL;
     inspection->inverse = NULL;
-    inspection->shortest_paths = NULL;
     inspection->graph = NULL;
 }
 
@@ -38,14 +36,6 @@ const struct graph *inspection_graph(struct inspection *inspection, struct error
     return inspection->graph;
 }
 
-const struct shortest_paths *inspection_shortest_paths(struct inspection *inspection,
-                                                       struct error *error)
-{
-    if (!inspection->shortest_paths && inspection_graph(inspection, error))
-        inspection->shortest_paths = shortest_paths_from_roots(&inspection->graph->digraph, error);
-    return inspection->shortest_paths;
-}
-
 struct ownership *inspection_ownership(struct inspection *inspection, struct error *error)
 {
     if (!inspection->ownership && inspection_graph(inspection, error))
@@ -53,24 +43,20 @@ struct ownership *inspection_ownership(struct inspection *inspection, struct err
     return inspection->ownership;
 }
 
-const struct shortest_paths *inspection_owners(struct inspection *inspection, struct error *error)
+const struct shortest_paths *inspection_shortest_paths(struct inspection *inspection,
+                                                       struct error *error)
 {
     struct ownership *ownership = inspection_ownership(inspection, error);
-    return ownership && ownership_extend(ownership, NO_NODE, error) ? ownership->paths : NULL;
-}
-
-const struct shortest_paths *inspection_reachable(struct inspection *inspection,
-                                                  struct error *error)
-{
-    return inspection->ownership && !inspection->shortest_paths
-               ? inspection_owners(inspection, error)
-               : inspection_shortest_paths(inspection, error);
+    if (ownership && ownership_extend(ownership, NO_NODE, error))
+        inspection->shortest_paths = ownership->paths;
+    return inspection->shortest_paths;
 }
 
 void inspection_drop_ownership(struct inspection *inspection)
 {
     ownership_destroy(inspection->ownership);
     inspection->ownership = NULL;
+    inspection->shortest_paths = NULL;
 }
 
 const struct inverse *inspection_inverse(struct inspection *inspection, struct error *error)
@@ -109,7 +95,7 @@ bool inspection_types(struct inspection *inspection, bool only_live, tally_list 
             vector_push(by_type, census->by_type.items[i]);
         return census;
     }
-    const struct shortest_paths *reachable = inspection_reachable(inspection, error);
+    const struct shortest_paths *reachable = inspection_shortest_paths(inspection, error);
     return reachable && graph_tally(inspection->graph, type_if_live,
                                     &(struct liveness){inspection->graph, reachable},
                                     inspection->heap->types.count, by_type, error);

@@ -43,8 +43,8 @@ struct inspection {
 
     struct census *census;
     struct graph *graph;
-    struct shortest_paths *shortest_paths;
     struct ownership *ownership;
+    const struct shortest_paths *shortest_paths; // those of `ownership`, once it has ended
     struct inverse *inverse;
     struct retention *retention;
 };
@@ -57,14 +57,10 @@ void inspection_destroy(struct inspection *inspection);
 // Each is worked out on first use and then kept. All but the census need EXTENT_GRAPH.
 const struct census *inspection_census(struct inspection *inspection, struct error *error);
 const struct graph *inspection_graph(struct inspection *inspection, struct error *error);
-const struct shortest_paths *inspection_shortest_paths(struct inspection *inspection,
-                                                       struct error *error);
 struct ownership *inspection_ownership(struct inspection *inspection, struct error *error);
 // The owners' paths, taken to the end.
-const struct shortest_paths *inspection_owners(struct inspection *inspection, struct error *error);
-// Whichever of the two searches is cheaper to have, for asking only what is alive.
-const struct shortest_paths *inspection_reachable(struct inspection *inspection,
-                                                  struct error *error);
+const struct shortest_paths *inspection_shortest_paths(struct inspection *inspection,
+                                                       struct error *error);
 const struct inverse *inspection_inverse(struct inspection *inspection, struct error *error);
 const struct retention *inspection_retention(struct inspection *inspection, struct error *error);
 

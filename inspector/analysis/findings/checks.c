@@ -43,7 +43,7 @@ static uint32_t group_if_freed(const void *context, node_t node)
 static bool measure_retained(struct inspection *inspection, struct class_pattern pattern,
                              int64_t *value, struct error *error)
 {
-    const struct shortest_paths *reachable = inspection_reachable(inspection, error);
+    const struct shortest_paths *reachable = inspection_shortest_paths(inspection, error);
     if (!reachable)
         return false;
     const struct graph *graph = inspection->graph;
@@ -163,7 +163,7 @@ void check_plan(const struct budget *budget, bool is_strict, struct plan *plan)
 static bool find_holders(struct inspection *inspection, const struct check *check,
                          struct path_groups *holders, struct error *error)
 {
-    const struct shortest_paths *owners = inspection_owners(inspection, error);
+    const struct shortest_paths *owners = inspection_shortest_paths(inspection, error);
     return owners && path_groups_find(inspection->graph, owners, classes_of(check), holders, error);
 }
 

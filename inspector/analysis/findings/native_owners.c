@@ -150,7 +150,7 @@ bool native_owners_find(struct inspection *inspection, uint64_t native_bytes,
 {
     struct heap *heap = inspection->heap;
     assert(heap->parts & PART_FINALIZERS);
-    const struct shortest_paths *reachable = inspection_reachable(inspection, error);
+    const struct shortest_paths *reachable = inspection_shortest_paths(inspection, error);
     if (!reachable)
         return false;
     native_owners_measure(inspection->heap_bytes);

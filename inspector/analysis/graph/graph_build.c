@@ -1,7 +1,7 @@
 // Two passes over the heap: one counts objects and references, one writes them down.
 #include "inspector/analysis/errors.h"
 #include "inspector/analysis/graph/ephemerons.h"
-#include "inspector/analysis/graph/shortest_paths.h"
+#include "inspector/analysis/graph/survivors.h"
 
 struct builder {
     struct graph *graph;
@@ -129,16 +129,16 @@ static void write_region(void *context, struct walk *walk)
 // What a dead object refers to may have been freed, so only the live ones show damage.
 static bool count_dangling(struct graph *graph, struct error *error)
 {
-    struct shortest_paths *live = shortest_paths_from_roots(&graph->digraph, error);
+    uint64_t *live = survivors_without_types(graph, NULL, error);
     if (!live)
         return false;
     const edge_t *first_edge = graph->digraph.first_edge;
     uint64_t count = 0;
-    for (const node_t *node = live->order; node < live->order + live->reached; node++)
-        for (edge_t edge = first_edge[*node]; edge < first_edge[*node + 1]; edge++)
-            count += graph->slots[edge] == SLOT_DANGLING;
+    for (node_t node = 0; node < graph->digraph.node_count; node++)
+        for (edge_t edge = first_edge[node]; edge < first_edge[node + 1]; edge++)
+            count += graph->slots[edge] == SLOT_DANGLING && node_survives(live, node);
     graph->heap_bytes->dangling = count;
-    shortest_paths_destroy(live);
+    free(live);
     return true;
 }
 

@@ -1,17 +1,26 @@
 #include "inspector/analysis/graph/path_groups.h"
 
 enum {
-    LEAST_CHAIN = 16 // a shorter one hides too little to be worth a longer path
+    LEAST_CHAIN = 16, // a shorter one hides too little to be worth a longer path
+    // A stack that holds as much as either of these is worth a look even if its slot is stale.
+    MANY_OBJECTS = 100,
+    MANY_BYTES = 1 << 20,
 };
+
+static bool may_be_stale(const struct path_group *group)
+{
+    return group->is_from_stack && group->tally.count < MANY_OBJECTS &&
+           group->tally.bytes < MANY_BYTES;
+}
 
 static int compare_groups(const void *a, const void *b)
 {
     const struct path_group *left = a, *right = b;
     if (left->gain != right->gain)
         return left->gain > right->gain ? -1 : 1;
-    int order = left->is_from_stack - right->is_from_stack;
+    int order = may_be_stale(left) - may_be_stale(right);
     if (!order)
-        order = compare_u64(right->tally.count, left->tally.count);
+        order = compare_u64(right->tally.bytes, left->tally.bytes);
     return order ? order : compare_u64(left->example, right->example);
 }
 

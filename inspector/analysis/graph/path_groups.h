@@ -14,7 +14,7 @@ struct path_group {
 
 struct path_groups {
     const struct shortest_paths *paths;
-    VECTOR(struct path_group) groups; // named roots before stack slots, then the most objects
+    VECTOR(struct path_group) groups; // the most bytes first, but small ones from stacks last
     struct tally live, unreachable;
 };
 

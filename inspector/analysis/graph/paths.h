@@ -18,7 +18,7 @@ struct path {
     step_list steps;
 };
 
-// The path that shortest_paths_from_roots found to a reachable node.
+// The path that the search from the roots found to a reachable node.
 struct path path_from_roots(const struct graph *graph, const struct shortest_paths *shortest_paths,
                             node_t node);
 // The path that shortest_paths_towards found from a root.

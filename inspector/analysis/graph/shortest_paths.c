@@ -2,7 +2,7 @@
 
 #include "support/parallel.h"
 
-static struct shortest_paths *shortest_paths_create(node_t node_count, struct error *error)
+struct shortest_paths *shortest_paths_create(node_t node_count, struct error *error)
 {
     struct shortest_paths *shortest_paths = memory_new(1, sizeof *shortest_paths);
     shortest_paths->node_count = node_count;
@@ -23,72 +23,15 @@ void shortest_paths_destroy(struct shortest_paths *shortest_paths)
     free(shortest_paths);
 }
 
-// Before a search that is likely to fill the arrays.
-static void touch_arrays(const struct shortest_paths *shortest_paths)
+void shortest_paths_touch(const struct shortest_paths *shortest_paths)
 {
     parallel_touch(shortest_paths->order, shortest_paths->node_count * sizeof(node_t));
     parallel_touch(shortest_paths->ways, shortest_paths->node_count * sizeof(uint32_t));
 }
 
-static bool spread(struct shortest_paths *result, const struct digraph *graph, size_t end_root,
-                   node_t wanted, struct error *error)
-{
-    // Local copies, which the compiler can keep in registers.
-    struct shortest_paths paths = *result;
-    const edge_t *first_edge = graph->first_edge;
-    const node_t *targets = graph->targets;
-    for (; paths.roots_taken < end_root; paths.roots_taken++)
-        shortest_paths_add(&paths, graph->roots.items[paths.roots_taken], WAY_START);
-    bool goes_on = true;
-    while (goes_on && paths.expanded < paths.reached &&
-           (wanted == NO_NODE || !paths.ways[wanted])) {
-        node_t node = paths.order[paths.expanded++];
-        for (edge_t edge = first_edge[node], end = first_edge[node + 1]; edge < end; edge++)
-            shortest_paths_add(&paths, targets[edge], WAY_EDGE + edge);
-        goes_on = paths.expanded % PROGRESS_STEP || progress_advance(PROGRESS_STEP, error);
-    }
-    *result = paths;
-    return goes_on;
-}
-
-struct shortest_paths *shortest_paths_begin(const struct digraph *graph, struct error *error)
-{
-    return shortest_paths_create(graph->node_count, error);
-}
-
-bool shortest_paths_extend(struct shortest_paths *shortest_paths, const struct digraph *graph,
-                           node_t wanted, struct error *error)
-{
-    if (wanted == NO_NODE && !shortest_paths->reached)
-        touch_arrays(shortest_paths);
-    progress_begin("tracing from the roots", graph->node_count);
-    bool succeeded = spread(shortest_paths, graph, graph->named_roots, wanted, error);
-    if (succeeded && shortest_paths->expanded == shortest_paths->reached)
-        succeeded = spread(shortest_paths, graph, graph->roots.count, wanted, error);
-    progress_end();
-    return succeeded;
-}
-
-static struct shortest_paths *finish(struct shortest_paths *shortest_paths, bool succeeded)
-{
-    progress_end();
-    if (succeeded)
-        return shortest_paths;
-    shortest_paths_destroy(shortest_paths);
-    return NULL;
-}
-
-struct shortest_paths *shortest_paths_from_roots(const struct digraph *graph, struct error *error)
-{
-    struct shortest_paths *shortest_paths = shortest_paths_begin(graph, error);
-    return finish(shortest_paths,
-                  shortest_paths && shortest_paths_extend(shortest_paths, graph, NO_NODE, error));
-}
-
 static bool spread_backwards(struct shortest_paths *shortest_paths, const struct inverse *inverse,
                              node_t target, struct error *error)
 {
-    touch_arrays(shortest_paths);
     shortest_paths_add(shortest_paths, target, WAY_START);
     for (node_t next = 0; next < shortest_paths->reached; next++) {
         node_t node = shortest_paths->order[next];
@@ -106,8 +49,12 @@ struct shortest_paths *shortest_paths_towards(const struct inverse *inverse, nod
 {
     struct shortest_paths *shortest_paths = shortest_paths_create(inverse->node_count, error);
     progress_begin("tracing back", inverse->node_count);
-    return finish(shortest_paths,
-                  shortest_paths && spread_backwards(shortest_paths, inverse, target, error));
+    bool succeeded = shortest_paths && spread_backwards(shortest_paths, inverse, target, error);
+    progress_end();
+    if (succeeded)
+        return shortest_paths;
+    shortest_paths_destroy(shortest_paths);
+    return NULL;
 }
 
 struct inverse *inverse_build(const struct digraph *graph, struct error *error)

@@ -1,4 +1,5 @@
-// Breadth-first searches: forwards from the roots, and backwards from one node.
+// What a breadth-first search has found, and the search backwards from one node. The one from the
+// roots is in blame/ownership.h.
 #ifndef INSPECTOR_ANALYSIS_GRAPH_SHORTEST_PATHS_H
 #define INSPECTOR_ANALYSIS_GRAPH_SHORTEST_PATHS_H
 
@@ -13,9 +14,6 @@ struct shortest_paths {
     node_t node_count, reached;
     node_t *order;  // the nodes reached, each after the one that it was reached from
     uint32_t *ways; // by node: 0 if not reached, WAY_START, or WAY_EDGE + the edge that reached it
-    // Of a search from the roots that has stopped early.
-    node_t expanded;    // how many of `order` have had their edges followed
-    size_t roots_taken; // how many roots have been started from
 };
 
 // The edges into each node.
@@ -29,12 +27,9 @@ struct inverse {
     } * edges;
 };
 
-// Shortest paths from the named roots, then from the other roots to whatever those do not reach.
-struct shortest_paths *shortest_paths_from_roots(const struct digraph *graph, struct error *error);
-// The same search in steps. It goes on until `wanted` is reached, or to its end for NO_NODE.
-struct shortest_paths *shortest_paths_begin(const struct digraph *graph, struct error *error);
-bool shortest_paths_extend(struct shortest_paths *shortest_paths, const struct digraph *graph,
-                           node_t wanted, struct error *error);
+struct shortest_paths *shortest_paths_create(node_t node_count, struct error *error);
+// Before a search that is likely to fill the arrays.
+void shortest_paths_touch(const struct shortest_paths *shortest_paths);
 // Shortest paths to `target`. A node's edge is the first step from it.
 struct shortest_paths *shortest_paths_towards(const struct inverse *inverse, node_t target,
                                               struct error *error);

@@ -49,7 +49,7 @@ bool largest_strings_find(struct inspection *inspection, string_copies_list *str
                           struct error *error)
 {
     struct search search = {inspection->heap_bytes,
-                            .reachable = inspection_reachable(inspection, error)};
+                            .reachable = inspection_shortest_paths(inspection, error)};
     progress_begin("comparing strings", 0);
     bool succeeded =
         search.reachable && graph_visit(inspection->graph, note_string, &search, error);

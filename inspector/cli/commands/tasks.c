@@ -153,7 +153,8 @@ static bool run_tasks(struct call *call)
         emit_literal(call->json, "blocked", "[]");
         return true;
     }
-    const struct shortest_paths *reachable = inspection_reachable(call->inspection, call->error);
+    const struct shortest_paths *reachable =
+        inspection_shortest_paths(call->inspection, call->error);
     if (!reachable)
         return false;
     struct blockage blockage = blockage_find(graph, call_values(call), true);

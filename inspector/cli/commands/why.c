@@ -48,15 +48,16 @@ static bool explain_class(struct call *call, struct class_pattern pattern)
 }
 
 static void show_approach(const struct call *call, const struct shortest_paths *towards,
-                          const struct approach *approach)
+                          const struct approach *approach, const struct path *owners)
 {
-    const struct graph *graph = call->inspection->graph;
-    struct path path = path_from_root(graph, towards, approach->root);
+    struct path path = {0};
+    if (!owners)
+        path = path_from_root(call->inspection->graph, towards, approach->root);
     emit_object(call->json, NULL);
     emit_unsigned(call->json, "count", 1);
     emit_unsigned(call->json, "roots", approach->roots);
     output_section(call->output, NULL);
-    show_path(call, &path, "");
+    show_path(call, owners ? owners : &path, "");
     if (approach->roots > 1)
         output_styled(call->output, STYLE_FAINT, "  (the nearest of %s such roots)",
                       label_count(approach->roots).text);
@@ -70,6 +71,18 @@ static void show_approaches(const struct call *call, const struct shortest_paths
     const struct graph *graph = call->inspection->graph;
     struct object object = graph_object(graph, node);
     approach_list approaches = approaches_find(graph, towards);
+    // The owner's path comes first, since it is the one that `diagnose` shows.
+    struct path owners = {0};
+    if (approaches.count)
+        owners = path_from_roots(graph, call->inspection->ownership->paths, node);
+    VECTOR_EACH(approach, &approaches) {
+        struct approach found = *approach;
+        if (strcmp(found.root->name, owners.root->name) != 0)
+            continue;
+        memmove(approaches.items + 1, approaches.items,
+                (approach - approaches.items) * sizeof found);
+        approaches.items[0] = found;
+    }
     emit_object_members(call->json, &object);
     emit_boolean(call->json, "reachable", approaches.count > 0);
     emit_array(call->json, "paths");
@@ -79,10 +92,11 @@ static void show_approaches(const struct call *call, const struct shortest_paths
                     ? "is kept alive by:"
                     : "is unreachable: it is garbage that has not been collected yet.");
     for (size_t i = 0; i < paths_shown(call, approaches.count); i++)
-        show_approach(call, towards, &approaches.items[i]);
+        show_approach(call, towards, &approaches.items[i], i ? NULL : &owners);
     emit_array_end(call->json);
     print_left_out(call, approaches.count);
     vector_free(&approaches);
+    vector_free(&owners.steps);
 }
 
 static bool run_why(struct call *call)
@@ -92,6 +106,9 @@ static bool run_why(struct call *call)
         return false;
     if (node == NO_NODE)
         return explain_class(call, call_class_pattern(call, call->arguments[0]));
+    struct ownership *ownership = inspection_ownership(call->inspection, call->error);
+    if (!ownership || !ownership_extend(ownership, node, call->error))
+        return false;
     struct shortest_paths *towards = call_trace_back(call, node);
     if (!towards)
         return false;
