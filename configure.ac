@@ -46,5 +46,23 @@ AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
 
-AC_CONFIG_FILES([Makefile target-runtime/tenure.pc])
+dnl These turn off the passes that tests/tenure/test_shapes.py has seen hide a pointer from libtenure.
+AC_SUBST([TENURE_GCC_FLAGS], ["-fno-ivopts -fno-tree-slsr -fno-tree-ter"])
+AS_VAR_APPEND([TENURE_GCC_FLAGS], [" -fno-schedule-insns -fno-schedule-insns2 -DTENURE_GCC_FLAGS"])
+AC_SUBST([TENURE_CLANG16_FLAGS], [-Wp,-DTENURE_CLANG16_FLAGS])
+AC_SUBST([TENURE_CLANG16_LTO_FLAGS], [-Wl])
+dnl One word each, because build systems drop a repeated -mllvm.
+for option in -disable-lsr -fast-isel -instcombine-max-iterations=0; do
+    AS_VAR_APPEND([TENURE_CLANG16_FLAGS], [,-mllvm,$option])
+    AS_VAR_APPEND([TENURE_CLANG16_LTO_FLAGS], [,-plugin-opt=$option])
+done
+dnl For the programs in this tree that use libtenure.
+AC_COMPUTE_INT([clang_release], [__clang_major__], [], [clang_release=none])
+AS_CASE([$clang_release], [none], [TENURE_CPPFLAGS=$TENURE_GCC_FLAGS],
+        [? | 1[[0-6]]], [TENURE_CPPFLAGS=$TENURE_CLANG16_FLAGS],
+        [TENURE_CPPFLAGS=-DTENURE_CLANG_NO_OPTIMIZE])
+AC_SUBST([TENURE_CPPFLAGS])
+
+AC_CONFIG_FILES([Makefile target-runtime/tenure.pc target-runtime/tenure.specs
+                 target-runtime/tenure-clang.pc target-runtime/tenure-clang16.pc])
 AC_OUTPUT

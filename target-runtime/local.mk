@@ -1,8 +1,8 @@
 # libtenure
 lib_LTLIBRARIES += target-runtime/libtenure.la
 include_HEADERS += target-runtime/include/tenure.h
-pkgconfig_DATA += target-runtime/tenure.pc target-runtime/tenure-clang.pc
-EXTRA_DIST += target-runtime/tenure-clang.pc
+pkgconfig_DATA += target-runtime/tenure.pc target-runtime/tenure.specs \
+	target-runtime/tenure-clang.pc target-runtime/tenure-clang16.pc
 dist_man_MANS += man/tenure.3
 EXTRA_DIST += docs/libtenure-memory-order.md
 EXTRA_DIST += docs/embedding-libtenure.md docs/libtenure-layout.md docs/libtenure-performance.md

@@ -19,10 +19,12 @@ bench_collector_on_boehm_SOURCES = $(COLLECTOR_WORKLOADS)
 bench_collector_on_boehm_CPPFLAGS = $(AM_CPPFLAGS) -DUSE_BOEHM
 bench_collector_on_boehm_LDADD = -lgc
 bench_collector_on_tenure_SOURCES = $(COLLECTOR_WORKLOADS)
-bench_collector_on_tenure_CPPFLAGS = $(AM_CPPFLAGS) -DTENURE_REFERENCE_BITS=64
+bench_collector_on_tenure_CPPFLAGS = $(AM_CPPFLAGS) $(TENURE_CPPFLAGS) \
+	-DTENURE_REFERENCE_BITS=64
 bench_collector_on_tenure_LDADD = target-runtime/libtenure.la
 bench_collector_on_tenure_compressed_SOURCES = $(COLLECTOR_WORKLOADS)
-bench_collector_on_tenure_compressed_CPPFLAGS = $(AM_CPPFLAGS) -DTENURE_REFERENCE_BITS=32
+bench_collector_on_tenure_compressed_CPPFLAGS = $(AM_CPPFLAGS) $(TENURE_CPPFLAGS) \
+	-DTENURE_REFERENCE_BITS=32
 bench_collector_on_tenure_compressed_LDADD = target-runtime/libtenure.la
 
 bench/collector/Workloads.exe: bench/collector/Workloads.cs

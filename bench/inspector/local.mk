@@ -7,6 +7,7 @@ EXTRA_DIST += $(INSPECTOR_BENCH_HEAPS:.exe=.cs) bench/inspector/Workload.cs \
 	bench/inspector/measure.py
 
 bench_inspector_orders_SOURCES = bench/inspector/orders.c
+bench_inspector_orders_CPPFLAGS = $(AM_CPPFLAGS) $(TENURE_CPPFLAGS)
 bench_inspector_orders_LDADD = target-runtime/libtenure.la
 bench_inspector_orders_LDFLAGS = -static
 bench_inspector_raw_read_SOURCES = bench/inspector/raw_read.c
@@ -27,7 +28,8 @@ CLEANFILES += bench/inspector/allocators bench/inspector/Allocators.exe
 EXTRA_DIST += bench/inspector/profiling.py
 
 bench_inspector_allocators_SOURCES = tests/profile/allocators.c
-bench_inspector_allocators_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/target-runtime/include
+bench_inspector_allocators_CPPFLAGS = $(AM_CPPFLAGS) $(TENURE_CPPFLAGS) \
+	-I$(srcdir)/target-runtime/include
 bench_inspector_allocators_LDADD = target-runtime/libtenure.la
 bench_inspector_allocators_LDFLAGS = -static
 

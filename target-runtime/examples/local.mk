@@ -1,7 +1,7 @@
 # Two hosts of libtenure. Linked statically, they are real programs rather than libtool's scripts.
 noinst_PROGRAMS += target-runtime/examples/docstore/docstore target-runtime/examples/lisp/lisp
 EXAMPLE_COMMON = target-runtime/examples/example.c target-runtime/examples/example.h
-EXAMPLE_INCLUDES = $(AM_CPPFLAGS) -I$(top_srcdir)/target-runtime/include
+EXAMPLE_INCLUDES = $(AM_CPPFLAGS) $(TENURE_CPPFLAGS) -I$(top_srcdir)/target-runtime/include
 
 target_runtime_examples_docstore_docstore_SOURCES = $(EXAMPLE_COMMON) \
 	target-runtime/examples/docstore/input.c target-runtime/examples/docstore/input.h \

@@ -5,8 +5,7 @@
  * - An object starts with a tenure_object, an array with a tenure_array. Its class tells the
  *   collector where its references are; use tenure_load() and tenure_store() on those.
  * - Objects move. Stacks and registers are scanned conservatively and pin what they point into,
- *   so a local variable holds its object if it is built with the flags that pkg-config gives for
- *   `tenure` (gcc) or `tenure-clang`. Any other pointer must be a root or a handle.
+ *   so a local variable holds its object. Any other pointer must be a root or a handle.
  * - Collections happen only while every attached thread is at a safepoint: in an allocation,
  *   tenure_safepoint(), tenure_collect() or tenure_call_blocking(). A thread that waits or
  *   computes for long anywhere else holds up all the others.
@@ -19,11 +18,42 @@
 #include <stdint.h>
 
 /*
- * To index a[i - k] in a loop, an optimiser may keep only a - k, which points at no object and so
- * holds none. Older releases of gcc would drop the command line's options at this pragma.
+ * For a[i - k], an optimiser may keep only a - k or a + i, which points at no object and so holds
+ * none. Unless the program indexes only through TENURE_AT(), the passes that do so must be off.
  */
-#if __GNUC__ >= 12 && defined(__OPTIMIZE__) && !defined(__clang__) && !defined(TENURE_NO_PRAGMA)
-#pragma GCC optimize("no-ivopts")
+#if defined(__OPTIMIZE__) && !defined(TENURE_ACCESSORS_ONLY) && !defined(__clang_analyzer__)
+#ifndef __clang__
+/* Older releases of gcc would drop the command line's options at this pragma. */
+#if __GNUC__ >= 12 && !defined(TENURE_NO_PRAGMA)
+#pragma GCC optimize("no-ivopts,no-tree-slsr,no-tree-ter,no-schedule-insns,no-schedule-insns2")
+#elif !defined(TENURE_GCC_FLAGS)
+#error "optimised like this, gcc can hide a pointer and libtenure would free a live object: \
+add the flags from `pkg-config --cflags tenure`, or see TENURE_ACCESSORS_ONLY in tenure(3)"
+#endif
+#elif defined(TENURE_CLANG16_FLAGS)
+/*
+ * Under -flto the linker generates the code, and is not given the compiler's flags. These two
+ * operands share a register only if it has reduced the loop's strength.
+ */
+__attribute__((used)) static void tenure_check_link_flags(size_t count)
+{
+    for (size_t i = 0, triple = 0; i < count; i++, triple += 3)
+        __asm__ volatile(
+            ".ifc \"%0\",\"%1\"\n.error \"with -flto, libtenure needs the linker flags "
+            "from `pkg-config --variable=lto_flags tenure-clang16`\"\n.endif"
+            :
+            : "r"(i * 3), "r"(triple));
+}
+#elif defined(TENURE_CLANG_NO_OPTIMIZE)
+/* No flag turns off all such passes in every release of clang. */
+#pragma clang optimize off
+#pragma message("libtenure has turned optimisation off for this file; to keep it, "                \
+                "see tenure-clang16 and TENURE_ACCESSORS_ONLY in tenure(3)")
+#else
+#error "optimised like this, clang can hide a pointer and libtenure would free a live object: \
+use the flags from `pkg-config --cflags tenure-clang` (up to clang 16, tenure-clang16 gives faster \
+code), or see TENURE_ACCESSORS_ONLY in tenure(3)"
+#endif
 #endif
 
 #ifdef __cplusplus
@@ -382,6 +412,22 @@ TENURE_INLINE void *tenure_elements(const void *array)
     return (char *)array + sizeof(tenure_array);
 }
 
+/*
+ * The address of element `index` of those of `size` bytes that start at `first`. The optimiser can
+ * move no part of the sum out from between the two statements, and so none across a safepoint.
+ */
+TENURE_INLINE void *tenure_element(const void *first, size_t index, size_t size)
+{
+    __asm__ volatile("" : "+r"(first));
+    char *element = (char *)first + index * size;
+    __asm__ volatile("" : "+r"(element));
+    return element;
+}
+
+/* elements[index], safe however the program is optimised. */
+#define TENURE_AT(elements, index)                                                                 \
+    (*(__typeof__(&(elements)[0]))tenure_element(elements, index, sizeof((elements)[0])))
+
 /* 4 or 8: the bytes that a reference takes, and the stride of an array of them. */
 TENURE_INLINE size_t tenure_reference_size(void)
 {
@@ -395,7 +441,7 @@ TENURE_INLINE size_t tenure_reference_size(void)
 /* The slot of element `index` in such an array of references. */
 TENURE_INLINE void *tenure_slot(const void *array, size_t index)
 {
-    return (char *)tenure_elements(array) + index * tenure_reference_size();
+    return tenure_element(tenure_elements(array), index, tenure_reference_size());
 }
 
 TENURE_INLINE void *tenure_load(const void *slot)

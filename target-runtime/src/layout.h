@@ -12,7 +12,9 @@
 #include <pthread.h>
 #include <sys/types.h>
 
-#define TENURE_NO_PRAGMA /* the library holds no object in a loop across a safepoint */
+#ifndef TENURE_ACCESSORS_ONLY
+#define TENURE_ACCESSORS_ONLY /* the library indexes no object across a safepoint */
+#endif
 #include "target-runtime/include/tenure.h"
 #include "target-runtime/src/arch/arch.h"
 

@@ -72,7 +72,8 @@ def compile_tenure(sources, flags=("-O2",), libraries=(), library_flags=None, sh
                             name="libtenure.so" if shared else "libtenure.o")
     # The digest makes the command, and so the cache's key, follow the library's contents.
     stamp = f"-DLIBRARY_DIGEST={hashlib.sha256(library.read_bytes()).hexdigest()}"
-    return compile_c(sources, [*flags, stamp],
+    protection = shlex.split(os.environ.get("TENURE_CPPFLAGS", ""))
+    return compile_c(sources, [*protection, *flags, stamp],
                      [library, f"-Wl,-rpath,{library.parent}", *libraries])
 
 

@@ -39,12 +39,15 @@ tests_tenure_test_values_LDADD = $(TENURE_TEST_LIBS)
 tests_tenure_test_walkable_SOURCES = tests/tenure/test_walkable.c $(TENURE_TEST_SOURCES)
 tests_tenure_test_walkable_LDADD = $(TENURE_TEST_LIBS)
 
+AM_TESTS_ENVIRONMENT += export TENURE_CPPFLAGS='$(TENURE_CPPFLAGS)';
 TENURE_SCRIPT_TESTS = \
 	tests/tenure/test_docs.py \
 	tests/tenure/test_hosts.py \
 	tests/tenure/test_probes.py \
+	tests/tenure/test_shapes.py \
 	tests/tenure/test_stress.py
 EXTRA_DIST += $(TENURE_SCRIPT_TESTS) tests/tenure/probed.c tests/tenure/starve.c \
+	tests/tenure/building.py \
 	tests/tenure/hosts/exceptions.cc \
 	tests/tenure/hosts/exhaust.c \
 	tests/tenure/hosts/host.h \
@@ -55,6 +58,9 @@ EXTRA_DIST += $(TENURE_SCRIPT_TESTS) tests/tenure/probed.c tests/tenure/starve.c
 	tests/tenure/hosts/released/tenure.h \
 	tests/tenure/hosts/reload.c \
 	tests/tenure/hosts/starved.c \
+	tests/tenure/shapes/generate.py \
+	tests/tenure/shapes/run.c \
+	tests/tenure/shapes/shapes.h \
 	tests/tenure/stress/check.c \
 	tests/tenure/stress/fibers.c \
 	tests/tenure/stress/fork.c \
@@ -68,3 +74,8 @@ STRESS_TARGETS += stress-tenure
 stress-tenure: target-runtime/libtenure.la
 	$(AM_TESTS_ENVIRONMENT) STRESS_SEEDS=9 STRESS_OPERATIONS=500000 \
 		$(PYTHON) -B $(srcdir)/tests/tenure/test_stress.py
+
+STRESS_TARGETS += stress-shapes
+.PHONY: stress-shapes
+stress-shapes: target-runtime/libtenure.la
+	$(AM_TESTS_ENVIRONMENT) SHAPES=4000 $(PYTHON) -B $(srcdir)/tests/tenure/test_shapes.py

@@ -1,63 +1,35 @@
 """Small hosts, built and run in the ways that have broken conservative collectors."""
 
-import os
 import re
 import resource
-import subprocess
 import unittest
 
 import harness
+from building import LIBRARY, documented_flags, link, output_of
 
 HOSTS = harness.SOURCE_DIR / "tests/tenure/hosts"
-RUNTIME = harness.SOURCE_DIR / "target-runtime"
-LIBRARIES = harness.build_dir() / "target-runtime/.libs"
-LIBRARY = LIBRARIES / "libtenure.so"
 MIB = 1 << 20
 
 
-def output_of(*command, **options):
-    done = subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
-    if done.returncode:
-        raise AssertionError(f"{command} ended with {done.returncode}\n{done.stdout}{done.stderr}")
-    return done.stdout
-
-
-def build(compiler, source, *flags, libraries=(LIBRARY,)):
-    program = harness.scratch_dir() / "host"
-    output_of(harness.require(compiler), "-D_GNU_SOURCE", "-Wall", "-Werror", "-pthread", *flags,
-              f"-I{harness.SOURCE_DIR}", f"-I{RUNTIME}/include", HOSTS / source, "-o", program,
-              *libraries, f"-Wl,-rpath,{LIBRARIES}")
-    return program
-
-
-def documented_flags(package):
-    path = f"{harness.build_dir() / 'target-runtime'}:{RUNTIME}"
-    return output_of("pkg-config", "--cflags-only-other", package,
-                     env={**os.environ, "PKG_CONFIG_PATH": path}).split()
+def build(compiler, source, *flags, **options):
+    return link(compiler, HOSTS / source, "-Wall", "-Werror", *flags, *documented_flags(compiler),
+                **options)
 
 
 class Compilers(unittest.TestCase):
     def test_loops_keep_their_arrays_when_built_as_documented(self):
-        builds = [("gcc", "-DTENURE_NO_PRAGMA", *documented_flags("tenure")),
-                  ("clang", *documented_flags("tenure-clang"))]
-        for compiler, *flags in builds:
-            for level in "-Os", "-O2", "-O3":
-                with self.subTest(compiler=compiler, level=level):
-                    self.assertEqual(output_of(build(compiler, "loops.c", level, *flags)), "")
+        for compiler in "gcc", "clang":
+            with self.subTest(compiler):
+                self.assertEqual(output_of(build(compiler, "loops.c", "-O2")), "")
 
     def test_the_library_works_when_a_distribution_asks_for_lto(self):
         tree = harness.scratch_dir()
         output_of(harness.SOURCE_DIR / "configure", "CFLAGS=-O1 -flto", "--disable-static", cwd=tree)
         output_of("make", "-j2", "target-runtime/libtenure.la", cwd=tree)
         built = tree / "target-runtime/.libs"
-        program = build("gcc", "loops.c", "-O2", *documented_flags("tenure"),
+        program = build("gcc", "loops.c", "-O2",
                         libraries=(built / "libtenure.so", f"-Wl,-rpath,{built}"))
         self.assertEqual(output_of(program), "")
-
-    def test_the_header_is_enough_for_a_recent_gcc(self):
-        is_recent = int(output_of("gcc", "-dumpversion").split(".")[0]) >= 12
-        flags = () if is_recent else documented_flags("tenure")
-        self.assertEqual(output_of(build("gcc", "loops.c", "-O2", *flags)), "")
 
     def test_locals_on_a_fake_stack_hold_their_objects_and_nothing_leaks(self):
         options = {"ASAN_OPTIONS": "detect_stack_use_after_return=1:detect_leaks=1"}
