@@ -34,8 +34,7 @@ def printed_methods(trace):
     """As Mono 6 prints them, without generic arguments."""
     methods = re.findall(r"\|?  at ((?:\(wrapper \S+\) )?[^ (\[]+)", trace)
     methods = (re.sub(r"\+<(\w+)>c__async\d\.MoveNext", r".\1", each) for each in methods)
-    return [re.sub("[:+]", ".", each).replace(" remoting-invoke-with-check", "")
-            for each in methods if not each.startswith("System.Runtime.")]
+    return [re.sub("[:+]", ".", each) for each in methods if not each.startswith("System.Runtime.")]
 
 
 @on_every_mono
@@ -82,7 +81,7 @@ class Awaits(Case):
         printed = dict(program.read_line().split("|", 1) for _ in range(5))
         program.read_until("ready")
         for target in program.live, shops.save(program.live):
-            kept = {each["message"]: [re.sub(r"(?<=\w)<\w+>$| remoting-invoke-with-check", "", name)
+            kept = {each["message"]: [re.sub(r"(?<=\w)<\w+>$", "", name)
                                       for name in names(each["frames"])]
                     for each in harness.query(target, "exceptions")["exceptions"]
                     if each["state"] != "dead"}

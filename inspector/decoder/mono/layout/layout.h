@@ -98,7 +98,7 @@ struct object_layout {
 };
 
 enum {
-    WRAPPER_LABEL_COUNT = 9
+    WRAPPER_LABEL_COUNT = 17
 };
 
 struct metadata_layout {

@@ -105,6 +105,7 @@ static const char *const *name_bases(struct mono *mono, struct heap *heap, addre
 {
     address_list lineage = {0};
     mono_list_lineage(mono, klass, &lineage);
+    require_whole(heap, lineage.count < MAX_CLASS_DEPTH, "list of a class's bases");
     *count = lineage.count ? lineage.count - 1 : 0;
     const char **bases = arena_new(&heap->arena, *count, sizeof *bases);
     for (uint32_t i = 0; i < *count; i++)
@@ -187,6 +188,8 @@ void mono_read_loaded_classes(struct mono *mono, struct heap *heap)
         add_classes_in_use(&lister, *domain);
     VECTOR_EACH(domain, &domains)
         add_declared_classes(&lister, *domain);
+    require_whole(heap, lister.seen.count < MAX_TYPES && lister.rows_read <= MAX_TYPES,
+                  "list of classes");
     vector_free(&domains);
     name_set_free(&lister.names);
     map_free(&lister.seen);

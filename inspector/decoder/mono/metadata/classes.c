@@ -1,9 +1,5 @@
 #include "inspector/decoder/mono/metadata/classes.h"
 
-enum {
-    MAX_CLASS_DEPTH = 4096
-};
-
 struct mono_type mono_read_type(struct mono *mono, address_t type)
 {
     const struct metadata_layout *layout = &mono->layout.metadata;

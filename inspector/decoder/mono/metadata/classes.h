@@ -4,6 +4,10 @@
 
 #include "inspector/decoder/mono/runtime.h"
 
+enum {
+    MAX_CLASS_DEPTH = 4096 // of a lineage
+};
+
 // ECMA-335, II.23.1.16. Those not listed here are primitives.
 enum element_type {
     ELEMENT_CHAR = 0x03,

@@ -65,7 +65,7 @@ void mono_list_static_fields(struct mono *mono, address_t klass, address_list *f
 static bool spend(struct describer *describer, uint64_t fields)
 {
     describer->fields_met += fields;
-    if (describer->fields_met > FIELD_BUDGET)
+    if (describer->fields_met > FIELD_BUDGET || fields >= MAX_FIELDS)
         heap_add_gap(describer->heap, "a class has too many fields, and some are left out");
     return describer->fields_met <= FIELD_BUDGET;
 }
@@ -168,8 +168,11 @@ static void describe_struct(struct describer *describer, address_t klass, unsign
     if (boxed_size <= (int32_t)header_size)
         return;
     type->size = boxed_size - header_size;
-    if (depth >= MAX_NAME_NESTING)
+    if (depth >= MAX_NAME_NESTING) {
+        heap_add_gap(describer->heap, "structs nest more than %d deep, and the rest are left out",
+                     MAX_NAME_NESTING);
         return;
+    }
     field_vector fields = {0};
     add_fields(describer, klass, 0, (struct range){header_size, boxed_size}, depth + 1, &fields);
     type->fields = keep_fields(describer->heap, &fields, &type->field_count);
