@@ -42,9 +42,9 @@ class Ledger(unittest.TestCase):
         for target in self.program.live, self.saved, self.program.gcore():
             self.assertEqual(rows(target, query), [
                 [30, 7.5, 1, "Open", "2020-01-31T00:00:00", None, None, 30.5, 1,
-                 "{x = 1, y = 2}", 2, 2.0 ** 64, None],
+                 "{x = 1, y = 2}", 2, 2 ** 64 - 1, None],
                 [701, 175.25, 0, "Paid", "2021-12-02T00:00:00", 701, "bob", 701.5, 1,
-                 "{x = 1, y = 2}", 2, 2.0 ** 64, None]])
+                 "{x = 1, y = 2}", 2, 2 ** 64 - 1, None]])
         self.assertEqual(self.one(f"SELECT count(*) {INVOICES} AND value(address, 'Lines[0].Price') > 900"), 100)
 
     def test_a_large_string_is_read_whole_from_a_process(self):

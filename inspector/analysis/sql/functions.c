@@ -1,7 +1,26 @@
-// value(address, path), is_a(address, class) and preview(address).
+// value(address, path), number(address, path), is_a(address, class), preview(address) and
+// address(text).
 #include "inspector/analysis/sql/tables.h"
 #include "inspector/analysis/values/preview.h"
 #include "inspector/analysis/walk/class_pattern.h"
+
+// A number, or text that spells one as pinspect prints addresses. 0 for anything else.
+static address_t address_from_sql(sqlite3_value *value)
+{
+    if (sqlite3_value_type(value) == SQLITE_INTEGER)
+        return sqlite3_value_int64(value);
+    const char *text =
+        sqlite3_value_type(value) == SQLITE_TEXT ? (const char *)sqlite3_value_text(value) : NULL;
+    char *end;
+    address_t address = text ? strtoull(text, &end, 0) : 0;
+    return address && !*end ? address : 0;
+}
+
+// Every function is registered with a call.
+static struct database *database_of(sqlite3_context *context)
+{
+    return ((struct value_call *)sqlite3_user_data(context))->database;
+}
 
 static struct value object_argument(struct database *database, sqlite3_value *argument)
 {
@@ -9,58 +28,6 @@ static struct value object_argument(struct database *database, sqlite3_value *ar
     return address && address == database->current.address
                ? value_of_object(database->values, &database->current)
                : value_at(database->values, address);
-}
-
-static void give_text(sqlite3_context *context, const text_buffer *text)
-{
-    sqlite3_result_text64(context, text_string(text), text->count, SQLITE_TRANSIENT, SQLITE_UTF8);
-}
-
-// False for an enum, which is given by name, and for whatever else is no plain number.
-static bool give_number(sqlite3_context *context, struct values *values, struct value value)
-{
-    if (value.form != FORM_INLINE || value.type->enumerator_count ||
-        value.type->kind == VALUE_CHARACTER)
-        return false;
-    int64_t integer;
-    double real;
-    if (value_integer(values, value, &integer)) {
-        // SQL has no integer for the upper half of an unsigned long.
-        if (integer < 0 && value.type->kind == VALUE_UNSIGNED)
-            sqlite3_result_double(context, (double)(uint64_t)integer);
-        else
-            sqlite3_result_int64(context, integer);
-        return true;
-    }
-    if (!value_float(values, value, &real))
-        return false;
-    sqlite3_result_double(context, real);
-    return true;
-}
-
-static void give_value(sqlite3_context *context, struct database *database, struct value value)
-{
-    struct values *values = database->values;
-    text_buffer *text = &database->scratch;
-    if (give_number(context, values, value))
-        return;
-    struct view view = view_of(values, value, UINT64_MAX, text);
-    if (view.kind == VIEW_NULL || view.kind == VIEW_MISSING ||
-        give_number(context, values, view.value))
-        return;
-    if (view.kind != VIEW_SCALAR && view.kind != VIEW_NAMED) {
-        if (view.value.form == FORM_OBJECT) {
-            sqlite3_result_int64(context, (sqlite3_int64)view.value.object.address);
-            return;
-        }
-        text->count = 0;
-        preview_append(values, view.value, text);
-    } else if (strcmp(value_class_name(view.value), "System.Decimal") == 0) {
-        // As text it would compare greater than every number.
-        sqlite3_result_double(context, strtod(text_string(text), NULL));
-        return;
-    }
-    give_text(context, text);
 }
 
 void field_path_destroy(void *memory)
@@ -74,7 +41,7 @@ void field_path_destroy(void *memory)
 // NULL after an error. SQLite keeps a constant argument's path until the query ends.
 static struct field_path *path_argument(sqlite3_context *context, sqlite3_value *argument)
 {
-    struct database *database = sqlite3_user_data(context);
+    struct database *database = database_of(context);
     struct field_path *path = sqlite3_get_auxdata(context, 1);
     if (path)
         return path;
@@ -118,10 +85,11 @@ static void remember_field(struct field_path *path, const struct object *object,
 
 static void call_value(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
-    struct database *database = sqlite3_user_data(context);
+    struct value_call *call = sqlite3_user_data(context);
+    struct database *database = call->database;
     struct evaluation result = {.value = object_argument(database, arguments[0])};
     if (count == 1) {
-        give_value(context, database, result.value);
+        result_give(context, call, result.value);
         return;
     }
     struct field_path *path = sqlite3_value_type(arguments[1]) == SQLITE_NULL
@@ -133,13 +101,13 @@ static void call_value(sqlite3_context *context, int count, sqlite3_value **argu
         return;
     struct object object = result.value.object;
     if (object.type == path->known_type && object.space != SPACE_LARGE) {
-        give_value(context, database,
-                   (struct value){FORM_INLINE, path->known_field_type,
-                                  .bytes = object.bytes + path->known_offset});
+        result_give(context, call,
+                    (struct value){FORM_INLINE, path->known_field_type,
+                                   .bytes = object.bytes + path->known_offset});
     } else if (expression_follow(database->values, &path->expression, &result, NULL)) {
         path->was_found = true;
         remember_field(path, &object, result.value);
-        give_value(context, database, result.value);
+        result_give(context, call, result.value);
     } else {
         note_failure(path, &result);
     }
@@ -154,7 +122,7 @@ static void free_verdicts(void *verdicts)
 static void call_is_a(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
     (void)count;
-    struct database *database = sqlite3_user_data(context);
+    struct database *database = database_of(context);
     struct value value = object_argument(database, arguments[0]);
     const char *pattern = (const char *)sqlite3_value_text(arguments[1]);
     if (value.form != FORM_OBJECT || !pattern)
@@ -179,13 +147,27 @@ static void call_is_a(sqlite3_context *context, int count, sqlite3_value **argum
 static void call_preview(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
     (void)count;
-    struct database *database = sqlite3_user_data(context);
+    struct database *database = database_of(context);
     struct value value = object_argument(database, arguments[0]);
     if (value.form != FORM_OBJECT)
         return;
     database->scratch.count = 0;
     preview_append(database->values, value, &database->scratch);
-    give_text(context, &database->scratch);
+    sqlite3_result_text64(context, text_string(&database->scratch), database->scratch.count,
+                          SQLITE_TRANSIENT, SQLITE_UTF8);
+}
+
+static void call_address(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    const struct heap *heap = database_of(context)->heap;
+    address_t address = address_from_sql(arguments[0]);
+    enum space space;
+    size_t index;
+    if (address && heap_locate(heap, address, &space, &index))
+        sqlite3_result_int64(context, (sqlite3_int64)address);
+    else
+        sqlite3_result_value(context, arguments[0]);
 }
 
 static const struct function {
@@ -196,17 +178,48 @@ static const struct function {
 } FUNCTIONS[] = {
     {"value", call_value, 1, NEED_CONTENTS},
     {"value", call_value, 2, NEED_CONTENTS},
+    {"number", call_value, 1, NEED_CONTENTS},
+    {"number", call_value, 2, NEED_CONTENTS},
+    {"address", call_address, 1, 0},
     {"is_a", call_is_a, 2, NEED_OBJECTS},
     {"preview", call_preview, 1, NEED_CONTENTS},
 };
 
+// value() is there only for the first look at a query. Each of its calls then gets a function.
 int functions_register(sqlite3 *connection, struct database *database)
 {
+    database->as_number = (struct value_call){.uses = USE_AS_NUMBER, .database = database};
     int status = SQLITE_OK;
     for (size_t i = 0; i < COUNT_OF(FUNCTIONS) && status == SQLITE_OK; i++)
         status = sqlite3_create_function(connection, FUNCTIONS[i].name, FUNCTIONS[i].argument_count,
-                                         SQLITE_UTF8 | SQLITE_DETERMINISTIC, database,
+                                         SQLITE_UTF8 | SQLITE_DETERMINISTIC, &database->as_number,
                                          FUNCTIONS[i].call, NULL, NULL);
+    return status;
+}
+
+static int compare_results(void *context, int left_length, const void *left, int right_length,
+                           const void *right)
+{
+    struct value_call *call = context;
+    call->was_compared = true;
+    return ordering_compare(call->ordering,
+                            (struct text_span){left, (const char *)left + left_length},
+                            (struct text_span){right, (const char *)right + right_length});
+}
+
+int value_calls_register(sqlite3 *connection, struct database *database)
+{
+    int status = SQLITE_OK;
+    for (size_t i = 0; i < database->calls.count && status == SQLITE_OK; i++) {
+        struct value_call *call = &database->calls.items[i];
+        char *name = memory_format(VALUE_CALL_PREFIX "%zu", i);
+        call->database = database;
+        status = sqlite3_create_function(connection, name, -1, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
+                                         call, call_value, NULL, NULL);
+        if (status == SQLITE_OK)
+            status = sqlite3_create_collation(connection, name, SQLITE_UTF8, call, compare_results);
+        free(name);
+    }
     return status;
 }
 

@@ -14,7 +14,8 @@ enum {
 
 struct query {
     sqlite3 *connection;
-    sqlite3_stmt *statement;
+    sqlite3_stmt *typed;     // the query as it was given, for its mistakes and the columns' names
+    sqlite3_stmt *statement; // as it was rewritten
     struct database database;
     bool was_refused; // by the authorizer
     char number[32];  // the text of the last cell, if that is a number
@@ -84,29 +85,40 @@ static bool open_connection(struct query *query, struct error *error)
     return true;
 }
 
-static bool compile(struct query *query, const char *text, struct error *error)
+static bool compile(struct query *query, const char *text, sqlite3_stmt **only, struct error *error)
 {
     // A stretch with only semicolons and comments compiles to nothing.
     while (*text) {
         sqlite3_stmt *statement;
         if (sqlite3_prepare_v2(query->connection, text, -1, &statement, &text) != SQLITE_OK)
             return fail(query, error);
-        if (statement && query->statement) {
+        if (statement && *only) {
             sqlite3_finalize(statement);
             return error_raise(error, ERROR_BAD_QUERY, "the query has more than one statement");
         }
-        query->statement = statement ? statement : query->statement;
+        *only = statement ? statement : *only;
     }
-    if (!query->statement)
+    if (!*only)
         return error_raise(error, ERROR_BAD_QUERY, "the query is empty");
     // The authorizer is not asked about VACUUM.
-    return sqlite3_stmt_readonly(query->statement) || refuse(error);
+    return sqlite3_stmt_readonly(*only) || refuse(error);
+}
+
+static bool compile_rewritten(struct query *query, const char *text, struct error *error)
+{
+    char *rewritten = query_rewrite(text, &query->database.calls);
+    bool succeeded = value_calls_register(query->connection, &query->database) == SQLITE_OK
+                         ? compile(query, rewritten, &query->statement, error)
+                         : fail(query, error);
+    free(rewritten);
+    return succeeded;
 }
 
 struct query *query_prepare(const char *text, struct error *error)
 {
     struct query *query = memory_new(1, sizeof *query);
-    if (open_connection(query, error) && compile(query, text, error))
+    if (open_connection(query, error) && compile(query, text, &query->typed, error) &&
+        compile_rewritten(query, text, error))
         return query;
     query_destroy(query);
     return NULL;
@@ -117,6 +129,7 @@ void query_destroy(struct query *query)
     if (!query)
         return;
     struct database *database = &query->database;
+    sqlite3_finalize(query->typed);
     sqlite3_finalize(query->statement);
     sqlite3_close(query->connection);
     sqlite3_hard_heap_limit64(0);
@@ -131,6 +144,9 @@ void query_destroy(struct query *query)
         field_path_destroy(*path);
     vector_free(&database->paths);
     vector_free(&database->scratch);
+    value_calls_free(&database->calls);
+    map_free(&database->long_decimals);
+    arena_free(&database->arena);
     free(query);
 }
 
@@ -216,6 +232,13 @@ enum query_step query_step(struct query *query, struct error *error)
 {
     query->database.error = error;
     int status = sqlite3_step(query->statement);
+    // Once for each call of value() at most.
+    while (status == SQLITE_ERROR && query->database.must_restart) {
+        query->database.must_restart = false;
+        sqlite3_reset(query->statement);
+        status = sqlite3_step(query->statement);
+    }
+    query->database.has_given_rows = true;
     // Once cancelled, the functions give nulls, and no row that was made of those may be shown.
     if ((status == SQLITE_ROW || status == SQLITE_DONE) && !progress_is_cancelled())
         return status == SQLITE_ROW ? QUERY_ROW : QUERY_DONE;
@@ -230,7 +253,7 @@ size_t query_column_count(const struct query *query)
 
 const char *query_column_name(const struct query *query, size_t column)
 {
-    const char *name = sqlite3_column_name(query->statement, (int)column);
+    const char *name = sqlite3_column_name(query->typed, (int)column);
     return name ? name : "";
 }
 
@@ -252,6 +275,9 @@ static struct query_cell real_cell(struct query *query, double real)
     if (!isfinite(real))
         return (struct query_cell){RESULT_TEXT, .text = real < 0 ? "-Infinity" : "Infinity",
                                    .length = 8 + (real < 0)};
+    const char *digits = result_decimal_digits(&query->database, real);
+    if (digits)
+        return (struct query_cell){RESULT_NUMBER, .text = digits, .length = strlen(digits)};
     int length = snprintf(query->number, sizeof query->number, "%.15g", real);
     if (strtod(query->number, NULL) != real)
         length = snprintf(query->number, sizeof query->number, "%.17g", real);
@@ -267,10 +293,16 @@ struct query_cell query_cell(struct query *query, size_t column)
     if (type == SQLITE_FLOAT)
         return real_cell(query, sqlite3_column_double(statement, index));
     if (type != SQLITE_INTEGER) {
-        const char *bytes = sqlite3_column_blob(statement, index);
-        return (struct query_cell){type == SQLITE_TEXT ? RESULT_TEXT : RESULT_BLOB,
-                                   .text = bytes ? bytes : "",
-                                   .length = bytes ? sqlite3_column_bytes(statement, index) : 0};
+        const char *bytes = type == SQLITE_TEXT
+                                ? (const void *)sqlite3_column_text(statement, index)
+                                : sqlite3_column_blob(statement, index);
+        struct query_cell cell = {RESULT_BLOB, .text = bytes ? bytes : "",
+                                  .length = bytes ? sqlite3_column_bytes(statement, index) : 0};
+        if (type == SQLITE_TEXT)
+            cell.kind = result_is_large_number(&query->database, cell.text, cell.length)
+                            ? RESULT_NUMBER
+                            : RESULT_TEXT;
+        return cell;
     }
     int64_t number = sqlite3_column_int64(statement, index);
     if (is_object(query, number))

@@ -4,6 +4,7 @@
 
 #include "inspector/analysis/capture/inspection.h"
 #include "inspector/analysis/sql/class_index.h"
+#include "inspector/analysis/sql/rewrite.h"
 #include "inspector/analysis/values/expression.h"
 
 #include <sqlite3.h>
@@ -56,6 +57,12 @@ struct database {
     char *unknown_class; // if the first search was for one
     VECTOR(struct field_path *) paths;
     text_buffer scratch;
+
+    value_call_list calls;
+    struct value_call as_number; // for every call of number()
+    bool has_given_rows, must_restart;
+    struct map long_decimals; // their digits, by the bits of their doubles; "" if several share one
+    struct arena arena;
 };
 
 enum column_type {
@@ -131,12 +138,17 @@ int table_register(sqlite3 *connection, struct database *database, const struct 
 // The cursor's first equality on a column, or NULL.
 struct condition *cursor_equality(struct table_cursor *cursor, int column);
 
-// A number, or text that spells one as pinspect prints addresses. 0 for anything else.
-address_t address_from_sql(sqlite3_value *value);
-
 int functions_register(sqlite3 *connection, struct database *database);
+int value_calls_register(sqlite3 *connection, struct database *database);
 unsigned function_needs(const char *name);
 void field_path_destroy(void *memory);
+
+// Makes `value` the result of a call.
+void result_give(sqlite3_context *context, struct value_call *call, struct value value);
+// All the digits of the decimal that was given as `real`, if it has more than that; or NULL.
+const char *result_decimal_digits(const struct database *database, double real);
+// Whether a text in the answer stands for an integer that is too large for SQL.
+bool result_is_large_number(const struct database *database, const char *text, size_t length);
 
 static inline struct table_cell number_cell(uint64_t number)
 {

@@ -12,17 +12,6 @@ struct virtual_table {
     void *shared;
 };
 
-address_t address_from_sql(sqlite3_value *value)
-{
-    if (sqlite3_value_type(value) == SQLITE_INTEGER)
-        return sqlite3_value_int64(value);
-    const char *text =
-        sqlite3_value_type(value) == SQLITE_TEXT ? (const char *)sqlite3_value_text(value) : NULL;
-    char *end;
-    address_t address = text ? strtoull(text, &end, 0) : 0;
-    return address && !*end ? address : 0;
-}
-
 static int connect_table(sqlite3 *connection, void *context, int count, const char *const *words,
                          sqlite3_vtab **result, char **message)
 {
@@ -64,7 +53,13 @@ static void note_needs(const struct registration *registration, uint64_t columns
             registration->database->needs |= table->columns[i].needs;
 }
 
-// Takes every condition that helps, and every equality on an address, which may be spelled as text.
+// Those of value() leave numbers, and the names that the tables hold, as they are.
+static bool is_plain_collation(const char *name)
+{
+    return sqlite3_stricmp(name, "BINARY") == 0 || text_matches(VALUE_CALL_PREFIX "*", name);
+}
+
+// Takes every condition that helps.
 // The plan is written as a column and an operation for each, one character apiece.
 static int choose_plan(sqlite3_vtab *base, sqlite3_index_info *info)
 {
@@ -83,15 +78,14 @@ static int choose_plan(sqlite3_vtab *base, sqlite3_index_info *info)
     for (int i = 0, taken = 0; i < info->nConstraint && taken < MOST_TAKEN; i++) {
         int column = info->aConstraint[i].iColumn, operation = info->aConstraint[i].op;
         if (!info->aConstraint[i].usable || column < 0 ||
-            sqlite3_stricmp(sqlite3_vtab_collation(info, i), "BINARY") != 0)
+            !is_plain_collation(sqlite3_vtab_collation(info, i)))
             continue;
         bool is_equality = operation == SQLITE_INDEX_CONSTRAINT_EQ;
         double cost = table->operations->cost(table, column, operation);
-        if (!cost && !(is_equality && table->columns[column].type == COLUMN_ADDRESS))
+        if (!cost)
             continue;
         // A plan with one more condition is always a little better.
-        info->estimatedCost =
-            0.9 * (cost && cost < info->estimatedCost ? cost : info->estimatedCost);
+        info->estimatedCost = 0.9 * (cost < info->estimatedCost ? cost : info->estimatedCost);
         info->aConstraintUsage[i].argvIndex = ++taken;
         info->aConstraintUsage[i].omit = is_equality;
         *plan++ = (char)('a' + column);
@@ -172,10 +166,6 @@ static bool read_condition(struct condition *condition, enum column_type type, s
         if (text && strlen(text) == (size_t)sqlite3_value_bytes(value))
             condition->text = memory_format("%s", text);
         return condition->text;
-    }
-    if (type == COLUMN_ADDRESS && kind == SQLITE_TEXT) {
-        condition->number = address_from_sql(value);
-        return condition->number && condition->operation == SQLITE_INDEX_CONSTRAINT_EQ;
     }
     kind = sqlite3_value_numeric_type(value);
     int64_t number = sqlite3_value_int64(value);

@@ -4,6 +4,8 @@
 
 #include "inspector/analysis/values/known_classes.h"
 
+#define TICKS_PER_SECOND INT64_C(10000000)
+
 // False, with nothing appended, if `known` is no such kind or the fields make no sense.
 bool spell_library_value(struct values *values, struct value value, const struct known_class *known,
                          text_buffer *text);
