@@ -18,6 +18,11 @@ def build_host(mono):
 
 @on_every_mono
 class Embedded(Case):
+    def test_the_gc_bridge_makes_what_is_alive_a_partial_answer(self):
+        program = self.start("Census", env={"MONO_GC_DEBUG": "bridge=Bridged"})
+        self.assertIn("GC bridge", program.query("histogram", "--live", status=4)["missing"][0])
+        self.assertTrue(program.query("histogram")["complete"])
+
     def test_a_c_host_is_read_like_the_program(self):
         program = self.adopt(Program(build_host(self.mono), assembly("Census"),
                                      env={"MONO_PATH": str(self.mono.prefix / "lib/mono/4.5")}))

@@ -114,7 +114,7 @@ int main(int count, char **arguments)
     struct profiler *profiler = decoder ? profiler_start(decoder, &error) : NULL;
     if (!profiler)
         errx(1, "%s", error.cause);
-    signal(SIGINT, cancel);
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = cancel}, NULL);
     warnx("sampling process %s", arguments[1]);
     struct allocation_profile profile = profiler_run(profiler, UINT64_MAX);
     allocation_profile_free(&profile);

@@ -323,6 +323,7 @@ static void resolve_roots(struct resolver *resolver, struct root_layout *layout)
         .toggle.count = VARIABLE("?toggleref_array_size"),
         .toggle.size = resolve_size(resolver, "?MonoGCToggleRef"),
         .toggle.strong_ref = MEMBER("?MonoGCToggleRef", "strong_ref"),
+        .bridge = VARIABLE("?pending_bridge_callbacks"),
 
         .handle.tables = VARIABLE("gc_handles"),
         .handle.entries = MEMBER("$gc_handles", "entries_array"),

@@ -158,6 +158,7 @@ struct root_layout {
         uint32_t size;
         struct member strong_ref;
     } toggle;
+    struct variable bridge; // the callbacks that a host registered, which start with a version
     struct {
         struct variable tables;
         struct member entries;

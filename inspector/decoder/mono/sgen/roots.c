@@ -239,6 +239,9 @@ void mono_read_roots(struct mono *mono, struct heap *heap, const struct map *thr
     }
     if (heap->parts & PART_ROOTS) {
         read_toggle_references(&reader);
+        if (layout->bridge.address && peek_word(mono, layout->bridge.address))
+            heap_add_gap(heap, "the host uses Mono's GC bridge, by which another collector may "
+                               "keep alive objects that look dead here");
         mono_copy_static_tables(mono, heap, namer);
     }
     require_whole(heap, fault_count(mono) == faults, "roots");

@@ -41,6 +41,7 @@ enum {
 #define STAGES_FINALIZER SAYING("Invalid next entry index")
 #define WALKS_HEAP EXPORTED("mono_gc_walk_heap")
 #define ADDS_TOGGLE EXPORTED("mono_gc_toggleref_add")
+#define BRIDGE_PARTS STORED(0, EXPORTED("mono_gc_register_bridge_callbacks"))
 #define STOPS_WORLD USERS(REFERENCE_ADD, COUNTER("World stop"))
 #define COMPILES USERS(REFERENCE_ADD | REFERENCE_STORE, COUNTER("Discarded method code"))
 #define MARKS_THREAD_STATICS FIRST_POINTED_TO(SAYING("ThreadStatic Fields"))
@@ -191,6 +192,10 @@ const struct rule MONO_RULES[] = {
     {"context_reference_bitmaps", USED(MARKS_CONTEXT_STATICS), PART_ROOTS},
     {"toggleref_array", STORED(8, ADDS_TOGGLE), PART_ROOTS},
     {"toggleref_array_size", EXCEPT(STORED(4, ADDS_TOGGLE), SET_TO(32, ADDS_TOGGLE)), PART_ROOTS},
+    // It is copied in pieces of 8 or 16 bytes. So few hosts have one that no answer depends on
+    // this.
+    {"pending_bridge_callbacks",
+     EXCEPT(BRIDGE_PARTS, EITHER(MEMBER_AT(8, BRIDGE_PARTS), MEMBER_AT(16, BRIDGE_PARTS))), 0},
 
     // Finalizers
     {"fin_ready_queue",

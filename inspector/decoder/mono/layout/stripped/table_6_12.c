@@ -244,6 +244,7 @@ const struct table_row MONO_6_12_TABLE[] = {
     VARIABLE_ROW("toggleref_array_size", 0, 4, 0, 0, 0, true),
     SIZE_ROW("MonoGCToggleRef", 16),
     MEMBER_ROW("MonoGCToggleRef", "strong_ref", 0, 8, 0, 0, 0, false),
+    VARIABLE_ROW("pending_bridge_callbacks", 0, 32, 0, 0, 0, false),
     VARIABLE_ROW("gc_handles", 0, 1560, 312, 0, 0, false),
     MEMBER_ROW("$gc_handles", "entries_array", 0, 304, 0, 0, 0, false),
     ENUMERATOR_ROW("HANDLE_WEAK", 0),
