@@ -2,7 +2,6 @@
 #include "inspector/analysis/values/preview.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/columns.h"
-#include "inspector/cli/render/values.h"
 
 enum {
     JSON_CHARACTERS = 1000

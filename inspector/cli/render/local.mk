@@ -10,5 +10,4 @@ pinspect_SOURCES += \
 	inspector/cli/render/shared_columns.c inspector/cli/render/shared_columns.h \
 	inspector/cli/render/standard_output.c inspector/cli/render/standard_output.h \
 	inspector/cli/render/table.c inspector/cli/render/table.h \
-	inspector/cli/render/value_tree.c inspector/cli/render/value_tree.h \
-	inspector/cli/render/values.c inspector/cli/render/values.h
+	inspector/cli/render/value_tree.c inspector/cli/render/value_tree.h

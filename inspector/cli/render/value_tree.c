@@ -1,9 +1,8 @@
 #include "inspector/cli/render/value_tree.h"
 
-#include "inspector/cli/render/values.h"
+#include "inspector/cli/render/table.h"
 
 enum {
-    CHARACTERS_PER_ROW = 100,
     BYTES_PER_ROW = 16,
     // Of objects and structs together, for the sake of our stack.
     MAX_NESTING = 1000,
@@ -25,6 +24,10 @@ struct tree {
     struct map visits; // by address
     unsigned nesting, repeats_open;
     uint64_t repeated_values;
+    // With `is_stored`:
+    struct table table;
+    const uint8_t *object_bytes;
+    const char *struct_name;
 };
 
 // The items of one collection.
@@ -36,8 +39,8 @@ struct branch {
 static struct view view_in(struct tree *tree, struct value value, uint64_t most_characters)
 {
     tree->repeated_values += tree->repeats_open > 0;
-    return (tree->options.is_raw ? raw_view_of : view_of)(tree->values, value, most_characters,
-                                                          &tree->spelled);
+    return (tree->options.is_raw || tree->options.is_stored ? raw_view_of : view_of)(
+        tree->values, value, most_characters, &tree->spelled);
 }
 
 typedef void inside_shower(struct tree *tree, const struct view *view);
@@ -79,6 +82,25 @@ static bool wants_row(const struct tree *tree, uint64_t index)
 
 static void emit_node(struct tree *tree, const char *key, struct value value);
 
+static void emit_spelled(const struct tree *tree, const char *key, enum spelling spelling)
+{
+    if (spelling == SPELLED_LITERAL)
+        emit_literal(tree->call->json, key, tree->spelled.items);
+    else
+        emit_text(tree->call->json, key, text_string(&tree->spelled), tree->spelled.count);
+}
+
+void emit_dimensions(const struct call *call, struct value array)
+{
+    struct dimension dimension;
+    if (!value_dimension(call->values, array, 0, &dimension))
+        return;
+    emit_array(call->json, "dimensions");
+    for (uint32_t i = 0; value_dimension(call->values, array, i, &dimension); i++)
+        emit_unsigned(call->json, NULL, dimension.length);
+    emit_array_end(call->json);
+}
+
 static bool emit_item(void *context, const struct item *item)
 {
     const struct branch *branch = context;
@@ -109,50 +131,67 @@ static void emit_calls(struct tree *tree, struct value delegate)
     emit_array_end(json);
 }
 
-static void emit_inside(struct tree *tree, const struct view *view)
+static void emit_parts(struct tree *tree, const char *key, const struct view *view)
 {
     struct emitter *json = tree->call->json;
     if (view->kind == VIEW_COLLECTION) {
-        emit_array(json, view->collection.has_keys ? "entries" : "items");
+        emit_array(json, key);
         collection_each(tree->values, &view->collection, emit_item,
                         &(struct branch){tree, &view->collection});
         emit_array_end(json);
         return;
     }
-    if (view->kind == VIEW_DELEGATE)
-        emit_calls(tree, view->value);
-    if (view->kind == VIEW_WEAK_REFERENCE)
-        emit_node(tree, "target", view->target);
     uint32_t count;
     const struct field *fields = value_fields(view->value, &count);
-    emit_object(json, "fields");
+    emit_object(json, key);
     for (uint32_t i = 0; i < count; i++) {
-        emit_key(json, value_field_labels(tree->values, view->value)[i]);
+        const char *label = value_field_labels(tree->values, view->value)[i];
+        emit_key(json, tree->options.is_stored && !text_matches("base*.*", label) ? fields[i].name
+                                                                                  : label);
         emit_node(tree, NULL, value_field_slot(tree->values, view->value, &fields[i]));
     }
     emit_object_end(json);
 }
 
+static void emit_inside(struct tree *tree, const struct view *view)
+{
+    if (view->kind == VIEW_DELEGATE)
+        emit_calls(tree, view->value);
+    if (view->kind == VIEW_WEAK_REFERENCE)
+        emit_node(tree, "target", view->target);
+    const char *items = view->collection.has_keys ? "entries" : "items";
+    emit_parts(tree, view->kind == VIEW_COLLECTION ? items : "fields", view);
+}
+
 static void emit_node(struct tree *tree, const char *key, struct value value)
 {
     struct emitter *json = tree->call->json;
+    if (tree->options.is_stored && value.form != FORM_OBJECT &&
+        (value.form != FORM_INLINE || value.type->kind == VALUE_REFERENCE)) {
+        emit_address(json, key, value.form == FORM_INLINE ? value_address(tree->values, value) : 0);
+        return;
+    }
     struct view view = view_in(tree, value, UINT64_MAX);
     if (view.kind == VIEW_NULL) {
         emit_string(json, key, NULL);
         return;
     }
     if (view.kind == VIEW_SCALAR) {
-        emit_spelled(json, key, view.spelling, &tree->spelled);
+        emit_spelled(tree, key, view.spelling);
+        return;
+    }
+    if (tree->options.is_stored) {
+        emit_parts(tree, key, &view);
         return;
     }
     emit_object(json, key);
     emit_string(json, "class", view.kind == VIEW_MISSING ? NULL : value_class_name(view.value));
     emit_address(json, "address", view.value.object.address);
     if (view.kind == VIEW_NAMED)
-        emit_spelled(json, "text", view.spelling, &tree->spelled);
+        emit_spelled(tree, "text", view.spelling);
     if (view.kind == VIEW_COLLECTION) {
         emit_unsigned(json, "count", view.collection.count);
-        emit_dimensions(json, tree->values, view.value);
+        emit_dimensions(tree->call, view.value);
     }
     if (view.kind != VIEW_MISSING && may_open(tree, view.value))
         show_inside(tree, &view, emit_inside);
@@ -163,7 +202,7 @@ static void print_node(struct tree *tree, const char *label, struct value value)
 
 static void print_left_out(const struct tree *tree, uint64_t total, uint64_t shown)
 {
-    if (total > shown)
+    if (total > shown && !tree->options.is_stored)
         output_styled(tree->call->output, STYLE_FAINT, "%*s... and %s more (--limit 0 shows all)",
                       (int)(2 * tree->nesting), "", label_count(total - shown).text);
 }
@@ -217,7 +256,7 @@ static void print_calls(struct tree *tree, struct value delegate)
 static void print_inside(struct tree *tree, const struct view *view)
 {
     struct dimension dimension;
-    if (view->kind == VIEW_COLLECTION && value_is_byte_array(view->value) &&
+    if (value_is_byte_array(view->value) && !tree->options.is_stored &&
         !value_dimension(tree->values, view->value, 0, &dimension)) {
         print_hex_dump(tree, view->value);
     } else if (view->kind == VIEW_COLLECTION) {
@@ -275,9 +314,51 @@ static void append_leaf(const struct tree *tree, const struct view *view, text_b
     }
 }
 
+// A struct takes a row for each of its parts. Structs nest MAX_NAME_NESTING deep at most.
+static void add_rows(struct tree *tree, const char *label, struct value slot)
+{
+    const char *outer = tree->struct_name;
+    char *name = memory_format("%s%s%s", outer, *outer && *label != '[' ? "." : "", label);
+    struct view view = view_in(tree, slot, STRING_PREVIEW);
+    text_buffer text = {0};
+    if (view.value.object.address && view.value.form != FORM_DANGLING)
+        text_format(&text, "%s ",
+                    label_address(tree->call->output, view.value.object.address).text);
+    if (view.kind < VIEW_COLLECTION)
+        append_leaf(tree, &view, &text);
+    else if (view.value.form == FORM_OBJECT)
+        text_format(&text, "%s", value_class_name(view.value));
+    if (value_has_shape(view.value, SHAPE_ARRAY))
+        text_format(&text, ", length %s", label_count(value_length(view.value)).text);
+    tree->struct_name = name;
+    if (view.kind >= VIEW_COLLECTION && view.value.form == FORM_INLINE)
+        print_inside(tree, &view);
+    else if (slot.form == FORM_INLINE)
+        table_row(&tree->table, "%td\t%s\t%s\t%s", slot.bytes - tree->object_bytes, name,
+                  (slot.tagged.declared ? slot.tagged.declared : slot.type)->name,
+                  text_string(&text));
+    tree->struct_name = outer;
+    vector_free(&text);
+    free(name);
+}
+
+static void print_table(struct tree *tree, struct value object)
+{
+    struct view view = view_in(tree, object, 0);
+    tree->table = table_begin(tree->call->output, ">Offset\tField\tType\tValue");
+    tree->object_bytes = object.object.bytes;
+    tree->struct_name = "";
+    print_inside(tree, &view);
+    table_end(&tree->table, value_length(object));
+}
+
 static void print_node(struct tree *tree, const char *label, struct value value)
 {
     const struct output *output = tree->call->output;
+    if (tree->options.is_stored && label) {
+        add_rows(tree, label, value);
+        return;
+    }
     uint64_t rows =
         label && output->row_limit != UINT64_MAX ? 1 : min_u64(output->row_limit, UINT32_MAX);
     struct view view = view_in(tree, value, rows * CHARACTERS_PER_ROW);
@@ -326,7 +407,10 @@ void emit_value_tree(const struct call *call, const char *key, struct value valu
 void print_value_tree(const struct call *call, struct value value, struct tree_options options)
 {
     struct tree tree = tree_of(call, options);
-    print_node(&tree, NULL, value);
+    if (options.is_stored && !value_has_shape(value, SHAPE_STRING))
+        print_table(&tree, value);
+    else
+        print_node(&tree, NULL, value);
     tree_free(&tree);
 }
 
