@@ -10,6 +10,9 @@ namespace Growing {
     class Item { public byte[] data = new byte[1000]; }
     class Cache { public Dictionary<int, Item> items = new Dictionary<int, Item>(); }
     class Audit { public List<object> Entries { get; } = new List<object>(); }
+    class Mailbox { public List<object> letters = new List<object> { new Letter() }; }
+    class Outbox { public List<object> letters = new List<object> { new Letter() }; }
+    class Letter { }
     class Bus { public event Action Published; }
     class View {
         byte[] state;
@@ -83,7 +86,7 @@ namespace Growing {
         const int Count = 1000;
 
         static List<object> services = new List<object> {
-            new Cache(), new Audit(), new Bus(), new Journal()
+            new Cache(), new Audit(), new Bus(), new Journal(), new Mailbox(), new Outbox()
         };
         static List<Party> parties = new List<Party>();
         static List<Channel> channels = new List<Channel> { new Channel() };

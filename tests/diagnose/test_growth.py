@@ -93,6 +93,11 @@ class Growth:
                                "live(Growing.Link) < 9", status=1)["checks"]
         self.assertEqual(check["paths"][0]["root"]["name"], "Growing.Program.services")
 
+    def test_why_keeps_apart_lists_that_lie_in_a_list_of_their_class(self):
+        paths = harness.query(self.program.live, "why", "Growing.Letter")["paths"]
+        self.assertCountEqual([(path["count"], path["steps"][2]["class"]) for path in paths],
+                              [(1, "Growing.Mailbox"), (1, "Growing.Outbox")])
+
     def test_one_more_subscriber(self):
         self.change("window", "window")
         self.only_holder("window", "Growing.Bus.Published", "event", 3)

@@ -3,6 +3,7 @@
 // out the same shape, and nothing in the answer depends on the numbers that shapes were given.
 #include "inspector/analysis/graph/path_tree.h"
 
+#include "inspector/analysis/blame/class_roles.h"
 #include "inspector/analysis/graph/edge_sources.h"
 #include "inspector/analysis/graph/node_sizes.h"
 #include "inspector/analysis/graph/slots.h"
@@ -20,6 +21,7 @@ enum {
 // One step from a shape. A root's shape has no parent, and the number of its key as its field.
 struct turn {
     uint32_t parent, field, class_index;
+    bool is_collection;
 };
 
 struct root_key {
@@ -55,12 +57,15 @@ struct finder {
 };
 
 // The earlier shape that this turn comes back to, or NO_SHAPE. The first step into a weak table is
-// never merged away, since nothing else would tell the reader that the table is involved.
+// never merged away, since nothing else would tell the reader that the table is involved. Nor are
+// two collections of one class a loop if an object between them has the second in a field.
 static uint32_t find_loop(const struct finder *finder, struct turn turn)
 {
     uint32_t at = turn.parent;
     for (int length = 0; at && length < MAX_LOOP_LENGTH; length++) {
         struct turn earlier = finder->shapes.items[at];
+        if (turn.is_collection && !earlier.is_collection)
+            break;
         if (earlier.class_index == turn.class_index &&
             ((length == 0 && turn.field != SLOT_EPHEMERON) ||
              (earlier.parent && earlier.field == turn.field)))
@@ -71,11 +76,11 @@ static uint32_t find_loop(const struct finder *finder, struct turn turn)
 }
 
 static uint32_t look_up_mark(struct finder *finder, uint32_t parent_mark, uint32_t field,
-                             uint32_t class_index)
+                             const struct heap_type *type)
 {
-    struct turn turn = {parent_mark / 2, field, class_index};
+    struct turn turn = {parent_mark / 2, field, type->class_index, type_is_collection(type)};
     pthread_mutex_lock(&finder->lock);
-    uint64_t *step = map_at(&finder->step_numbers, (uint64_t)field << 32 | class_index);
+    uint64_t *step = map_at(&finder->step_numbers, (uint64_t)field << 32 | turn.class_index);
     if (!*step)
         *step = finder->step_numbers.count;
     uint64_t *known = map_at(&finder->shape_by_turn, *step << 32 | turn.parent);
@@ -99,8 +104,8 @@ static ALWAYS_INLINE uint32_t mark_after(struct finder *finder, struct climber *
         &climber->recent[(parent * 251 + field * 31 + class_index) % RECENT_TURNS];
     if (recent->turn.parent != parent || recent->turn.field != field ||
         recent->turn.class_index != class_index || !recent->mark) {
-        recent->turn = (struct turn){parent, field, class_index};
-        recent->mark = look_up_mark(finder, parent, field, class_index);
+        recent->turn = (struct turn){parent, field, .class_index = class_index};
+        recent->mark = look_up_mark(finder, parent, field, graph_type(finder->graph, node));
     }
     atomic_store_explicit(&finder->by_node[node], recent->mark, memory_order_relaxed);
     return recent->mark;
