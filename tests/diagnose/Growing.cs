@@ -92,6 +92,7 @@ namespace Growing {
         static List<Channel> channels = new List<Channel> { new Channel() };
         static Dictionary<int, List<byte[]>> nested = new Dictionary<int, List<byte[]>>();
         static List<Item> retired = new List<Item>();
+        static Channel full = new Channel { queue = { new byte[9000000] } }, filling = new Channel();
         static Rows rows = new Rows();
         static Bus windows = new Bus();
         static string text = "";
@@ -137,6 +138,7 @@ namespace Growing {
                 channels.Add(new Channel());
                 Repeat(i => channels[0].queue.Add(new byte[1000]));
                 break;
+            case "filling": Repeat(i => filling.queue.Add(new byte[1000])); break;
             case "nested":
                 if (nested.Count == 0)
                     Repeat(i => nested[i] = new List<byte[]>());

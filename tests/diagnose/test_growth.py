@@ -106,6 +106,10 @@ class Growth:
         self.change("channel")
         self.only_holder("channel", "Growing.Channel.queue", "collection")
 
+    def test_the_path_is_to_the_owner_that_grew_and_not_the_largest(self):
+        row = self.changes("filling")["Growing.Channel.queue"]
+        self.assertEqual(row["holder"], "static Growing.Program.filling.queue")
+
     def test_other_shapes(self):
         for way, name, pattern, objects in [
                 ("chain", "Growing.Journal.newest", "chain", 2 * COUNT),

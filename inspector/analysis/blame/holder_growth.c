@@ -13,7 +13,7 @@ enum {
 struct class_growth {
     uint32_t holder;
     struct growth growth;
-    const struct leaf *largest; // in the last look; NULL if there are none
+    const struct leaf *leaf; // of the last look, where they grew the most; NULL if there are none
 };
 
 static bool add_look(struct holder_growth *growth, struct inspection *inspection,
@@ -48,16 +48,27 @@ static const struct leaf *leaf_of(const struct holder_growth *growth, node_t nod
     return &last_look(growth)->leaves.items[growth->paths.leaf_by_node[node]];
 }
 
-static const struct class_growth *class_of(const struct holder_growth *growth, node_t node)
+static struct class_growth *class_of(const struct holder_growth *growth, node_t node)
 {
     const struct leaf *leaf = leaf_of(growth, node);
     uint64_t key = pair(growth->holder_by_branch[leaf->branch], leaf->class_name);
     return &growth->classes.items[*map_find(&growth->class_numbers, key) - 1];
 }
 
+static uint64_t route_key(const struct look *look, const struct leaf *leaf)
+{
+    return look->branches.items[leaf->branch].route ^ leaf->class_name;
+}
+
+static const struct growth *route_of(const struct holder_growth *growth, const struct leaf *leaf)
+{
+    uint64_t key = route_key(last_look(growth), leaf);
+    return &growth->routes.items[*map_find(&growth->route_numbers, key) - 1];
+}
+
 int64_t holder_growth_around(const struct holder_growth *growth, node_t node)
 {
-    return growth_in_count(&class_of(growth, node)->growth);
+    return growth_in_count(route_of(growth, leaf_of(growth, node)));
 }
 
 static void tally_holders(struct holder_growth *growth, const struct look *look,
@@ -72,8 +83,23 @@ static void tally_holders(struct holder_growth *growth, const struct look *look,
         class->holder = holder;
         tally_add(is_last ? &whole->after : &whole->before, leaf->tally);
         tally_add(is_last ? &class->growth.after : &class->growth.before, leaf->tally);
-        if (is_last && leaf->tally.bytes > (class->largest ? class->largest->tally.bytes : 0))
-            class->largest = leaf;
+        struct growth *route =
+            vector_group(&growth->routes, &growth->route_numbers, route_key(look, leaf));
+        tally_add(is_last ? &route->after : &route->before, leaf->tally);
+    }
+}
+
+static void choose_leaves(struct holder_growth *growth)
+{
+    VECTOR_EACH(leaf, &last_look(growth)->leaves) {
+        if (!leaf->tally.count)
+            continue;
+        const struct leaf **best = &class_of(growth, leaf->nearest)->leaf;
+        int64_t lead = *best ? growth_in_bytes(route_of(growth, leaf)) -
+                                   growth_in_bytes(route_of(growth, *best))
+                             : 1;
+        if (lead ? lead > 0 : leaf->tally.bytes > (*best)->tally.bytes)
+            *best = leaf;
     }
 }
 
@@ -110,7 +136,7 @@ static bool has_multiplied(const struct class_growth *class)
 static bool is_telling(const struct holder_growth *growth, const struct class_growth *class)
 {
     const struct graph *graph = growth->paths.graph;
-    struct heap_type *type = graph_type(graph, class->largest->nearest);
+    struct heap_type *type = graph_type(graph, class->leaf->nearest);
     return has_multiplied(class) &&
            OBJECTS_PER_ITEM * growth_in_count(&class->growth) >=
                growth_in_count(&growth->holders.items[class->holder]) &&
@@ -133,7 +159,7 @@ static struct blame blame_holder(const struct holder_growth *growth,
 {
     const struct graph *graph = growth->paths.graph;
     struct path path =
-        path_from_roots(graph, growth->paths.ownership->paths, example->largest->nearest);
+        path_from_roots(graph, growth->paths.ownership->paths, example->leaf->nearest);
     const struct step *steps = path.steps.items;
     size_t holder_step = 0;
     while (class_of(growth, steps[holder_step].node)->holder != example->holder)
@@ -160,7 +186,7 @@ static void explain(struct holder_growth *growth)
     uint32_t *holder_by_root = memory_new(count, sizeof *holder_by_root);
     struct growth *holders = growth->holders.items;
     VECTOR_EACH(class, &growth->classes)
-        if (class->largest && growth_has_changed(&holders[class->holder]) &&
+        if (class->leaf && growth_has_changed(&holders[class->holder]) &&
             is_better_example(growth, class, examples[class->holder]))
             examples[class->holder] = class;
     for (size_t i = 0; i < count; i++) {
@@ -169,7 +195,7 @@ static void explain(struct holder_growth *growth)
         holders[i].blame = blame_holder(growth, examples[i]);
         if (!holders[i].blame.holder_step)
             holders[i].name = holders[i].blame.path.root->name;
-        uint32_t root = last_look(growth)->branches.items[examples[i]->largest->branch].root;
+        uint32_t root = last_look(growth)->branches.items[examples[i]->leaf->branch].root;
         if (growth_in_bytes(&holders[i]) > growth_in_bytes(&holders[holder_by_root[root]]))
             holder_by_root[root] = i;
     }
@@ -197,6 +223,7 @@ bool holder_growth_finish(struct holder_growth *growth, struct inspection *inspe
     tally_holders(growth, first, earlier_holders);
     tally_holders(growth, last, growth->holder_by_branch);
     tally_roots(growth, earlier_holders);
+    choose_leaves(growth);
     explain(growth);
     growth_list_sort(&growth->holders);
     growth_list_sort(&growth->roots);
@@ -217,4 +244,6 @@ void holder_growth_free(struct holder_growth *growth)
     free(growth->holder_by_branch);
     vector_free(&growth->classes);
     map_free(&growth->class_numbers);
+    vector_free(&growth->routes);
+    map_free(&growth->route_numbers);
 }

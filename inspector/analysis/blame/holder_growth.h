@@ -18,6 +18,9 @@ struct holder_growth {
     uint32_t *holder_by_branch; // of the last look
     VECTOR(struct class_growth) classes;
     struct map class_numbers; // by holder and class
+    // One field of several objects is one holder, and these tell which of them grew.
+    growth_list routes;
+    struct map route_numbers; // by route and class
 };
 
 // Drops the inspection's graph afterwards, so that no two are in memory together.
@@ -27,7 +30,7 @@ bool holder_growth_finish(struct holder_growth *growth, struct inspection *inspe
                           struct error *error);
 void holder_growth_free(struct holder_growth *growth);
 
-// Of a live object of the last look: how many more of its class its holder has than it had.
+// Of a live object of the last look: how many more of its class lie behind the same fields.
 int64_t holder_growth_around(const struct holder_growth *growth, node_t node);
 
 #endif

@@ -105,10 +105,14 @@ static bool find_steady_owners(struct reducer *reducer, struct ownership *owners
     return succeeded;
 }
 
-static uint32_t add_branch(struct look *look, uint32_t parent, uint32_t holder, uint32_t root)
+static uint32_t add_branch(struct reducer *reducer, uint32_t parent, uint32_t holder, uint32_t root)
 {
-    vector_push(&look->branches, (struct branch){parent, holder, root,
-                                                 .depth = look->branches.items[parent].depth + 1});
+    struct look *look = reducer->look;
+    struct branch before = look->branches.items[parent];
+    const uint64_t route[] = {
+        reducer->names->list.items[before.holder].is_passing ? 0 : before.route, holder};
+    vector_push(&look->branches, (struct branch){parent, holder, root, before.depth + 1,
+                                                 .route = hash_bytes(route, sizeof route)});
     return look->branches.count - 1;
 }
 
@@ -132,7 +136,7 @@ static uint32_t branch_of_root(struct reducer *reducer, node_t node)
         names->list.items[name].is_users = true;
         names->list.items[name].is_passing = false;
     }
-    return *branch = add_branch(reducer->look, 0, holder, name);
+    return *branch = add_branch(reducer, 0, holder, name);
 }
 
 // 0 if the program's class has only inherited the field, as it does a collection's array.
@@ -180,7 +184,7 @@ static uint32_t branch_of_field(struct reducer *reducer, uint32_t from, node_t o
     for (uint32_t earlier = from; earlier; earlier = branches[earlier].parent)
         if (branches[earlier].holder == holder)
             return earlier;
-    return add_branch(reducer->look, from, holder, branches[from].root);
+    return add_branch(reducer, from, holder, branches[from].root);
 }
 
 static uint32_t branch_after(struct reducer *reducer, uint32_t leaf, node_t owner, edge_t edge)

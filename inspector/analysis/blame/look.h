@@ -31,6 +31,7 @@ struct branch {
     uint32_t parent;       // an earlier branch; 0 for a root's
     uint32_t holder, root; // names
     uint32_t depth;
+    uint64_t route; // a hash of the holders since the last passing one, which other looks share
     uint64_t bytes_below; // in it and in all the branches that come from it
 };
 
