@@ -3,7 +3,6 @@
 import os
 import re
 import subprocess
-import unittest
 
 import harness
 from hangs.common import QUICK_CORES, assembly, names

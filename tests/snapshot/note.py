@@ -127,7 +127,8 @@ class Snapshot:
             for number, values in message.fields.items():
                 places.setdefault((message.kind, number), []).extend(
                     (values, i) for i, value in enumerate(values) if isinstance(value, int))
-        for alike in chance.sample([each for each in places.values() if each], chance.choice([1, 3, 6])):
+        kinds = [each for each in places.values() if each]
+        for alike in chance.sample(kinds, chance.choice([1, 3, 6])):
             values, i = chance.choice(alike)
             other, k = chance.choice(alike)
             limit = 1 << (64 if values[i] >> 32 else 32)
