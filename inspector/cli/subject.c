@@ -44,17 +44,11 @@ unsigned subject_parts(const struct expression *subject)
 static void advise_fields(struct call *call, struct value owner, const char *typed)
 {
     uint32_t count;
-    const struct field *fields = value_fields(owner, &count);
-    struct arena arena = {0};
-    const char **names = arena_new(&arena, count, sizeof *names);
+    value_fields(owner, &count);
+    const char *const *names = value_field_labels(call->values, owner);
     text_buffer listed = {0};
-    for (uint32_t i = 0; i < count; i++) {
-        const char *name;
-        int length = (int)field_source_name(&fields[i], &name);
-        names[i] = arena_format(&arena, "%.*s", length, name);
-        if (i <= FIELDS_NAMED)
-            text_format(&listed, "%s%s", i ? ", " : "", i < FIELDS_NAMED ? names[i] : "...");
-    }
+    for (uint32_t i = 0; i < count && i <= FIELDS_NAMED; i++)
+        text_format(&listed, "%s%s", i ? ", " : "", i < FIELDS_NAMED ? names[i] : "...");
     char *nearest = suggest(typed, names, count);
     if (nearest)
         error_remedy(call->error, "did you mean %s?", nearest);
@@ -62,7 +56,6 @@ static void advise_fields(struct call *call, struct value owner, const char *typ
         error_remedy(call->error, "its fields are %s", listed.items);
     free(nearest);
     vector_free(&listed);
-    arena_free(&arena);
 }
 
 static bool advise(struct call *call, const struct expression *subject,

@@ -179,6 +179,7 @@ class Values(Case):
         self.assertEqual({name: plain(each) for name, each in packet["fields"].items()},
                          {"data": [11, 22, 33, 44], "tag": ["\0", "\0", "c"], "mac": [0, 200]})
         self.assertEqual(opened["text"], "System.Collections.Generic.Dictionary<TKey,TValue>")
+        self.assertIn("{data = [4] {11, 22, 33, 44}, ", self.text("statics Others"))
         self.assertIn("  items[0] = @ Order {id = 1}\n", self.text("print Others.orders"))
 
     def test_text(self):

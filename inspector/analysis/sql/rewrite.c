@@ -287,7 +287,8 @@ static void rewrite_call(struct rewriter *rewriter, size_t place, value_call_lis
     text_buffer text = {0};
     for (size_t i = place + 1; i <= last; i++)
         text_append(&text, tokens[i].start, tokens[i].length);
-    struct value_call call = {.text = text.items};
+    struct value_call call = {.text = memory_format("%s", text_string(&text))};
+    vector_free(&text);
     bool is_collated = note_uses(rewriter, operand, &call);
     is_collated |= note_uses_of_alias(rewriter, operand, &call);
     size_t number = add_call(calls, call), opener = tokens[operand.first].opener;

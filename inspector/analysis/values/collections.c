@@ -136,7 +136,7 @@ static void tour_indexed(struct tour *tour)
     int64_t head = (int64_t)collection->skipped;
     if (known && known->head && !read_number(tour, collection->owner, known->head, &head))
         return;
-    if (collection->has_keys)
+    if (known && known->keys)
         keys = value_field(tour->values, collection->owner, known->keys);
     if (count && (uint64_t)head >= length)
         end_tour(tour, TOUR_BROKEN);

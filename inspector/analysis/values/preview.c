@@ -83,17 +83,20 @@ static bool append_item(void *context, const struct item *item)
 static void append_collection(struct previewer *previewer, const struct view *view, unsigned depth)
 {
     text_buffer *text = previewer->text;
-    if (depth && !value_is_fixed_buffer(view->value)) {
+    // A fixed buffer is a part of its struct.
+    bool is_only_named = depth && !value_is_fixed_buffer(view->value);
+    if (is_only_named) {
         append_short_class(value_class_name(view->value), text);
         if (text->count >= 2 && strcmp(text->items + text->count - 2, "[]") == 0)
             text->count -= 2;
     }
     text_format(text, "[%" PRIu64 "]", view->collection.count);
-    if (depth)
+    if (is_only_named)
         return;
-    previewer->has_keys = view->collection.has_keys;
+    struct previewer items = *previewer;
+    items.has_keys = view->collection.has_keys;
     text_format(text, " {");
-    collection_each(previewer->values, &view->collection, append_item, previewer);
+    collection_each(previewer->values, &view->collection, append_item, &items);
     text_format(text, "}");
 }
 
