@@ -3,6 +3,7 @@ inspector_libanalysis_a_SOURCES = inspector/analysis/errors.h
 
 include inspector/analysis/blame/local.mk
 include inspector/analysis/capture/local.mk
+include inspector/analysis/dotnet/local.mk
 include inspector/analysis/export/local.mk
 include inspector/analysis/findings/local.mk
 include inspector/analysis/graph/local.mk

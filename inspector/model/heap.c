@@ -28,6 +28,7 @@ void heap_destroy(struct heap *heap)
     VECTOR_EACH(thread, &heap->threads) {
         vector_free(&thread->frames);
         vector_free(&thread->working_values);
+        vector_free(&thread->mutexes);
     }
     VECTOR_EACH(gap, &heap->gaps)
         free((char *)*gap);

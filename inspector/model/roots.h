@@ -89,7 +89,8 @@ struct heap_thread {
     address_t object; // the runtime's own object for the thread; 0 if it has none
 
     // Read with PART_WAITS.
-    uint32_t lock_id; // what the locks that it holds call it; 0 if it can hold none
+    uint32_t lock_id;     // what the locks that it holds call it; 0 if it can hold none
+    address_list mutexes; // the handles of the Mutexes that it owns
     struct thread_wait wait;
     struct first_signal fault;
     enum stop_role stop_role;

@@ -298,6 +298,7 @@ static const struct schema_member heap_thread_members[] = {
     {ONE(10, wait), MESSAGE(thread_wait)},
     {ONE(11, fault), MESSAGE(first_signal)},
     {ONE(12, stop_role), CHOICE(STOP_ROLES)},
+    {MANY(13, mutexes), NUMBER},
 };
 static SCHEMA(heap_thread);
 #undef OWNER

@@ -1,4 +1,4 @@
-HANG_TESTS = tests/hangs/test_awaits.py tests/hangs/test_crashes.py tests/hangs/test_hangs.py
+HANG_TESTS = tests/hangs/test_awaits.py tests/hangs/test_crashes.py tests/hangs/test_hangs.py tests/hangs/test_waits.py
 
 TESTS += $(HANG_TESTS)
 EXTRA_DIST += $(HANG_TESTS) \
@@ -9,6 +9,7 @@ EXTRA_DIST += $(HANG_TESTS) \
 	tests/hangs/Hangs.cs \
 	tests/hangs/Healthy.cs \
 	tests/hangs/Traces.cs \
+	tests/hangs/Waits.cs \
 	tests/hangs/common.py \
 	tests/hangs/stuck.c
 

@@ -63,7 +63,7 @@ class Hangs(Case):
             "searcher": ("reader-writer-lock", None), "listener": ("pulse", None),
             "sleeper": ("sleep", None), "consumer": ("queue", None), "keeper": ("handle", None),
             "native waiter": ("native-mutex", "mutex owner"), "ui": ("task", None),
-            "mutex waiter": ("mutex", "mutex owner") if self.is_at_least(5) else ("handle", None),
+            "mutex waiter": ("mutex", "mutex owner"),
             "main": ("console", None)}
         waits = {name: self.only(self.threads, name=name)["wait"] for name in expected}
         self.assertEqual({name: (wait["kind"], wait["holder"]) for name, wait in waits.items()}, expected)

@@ -11,7 +11,8 @@ enum finding_kind {
     FINDING_CRASH,             // crash
     FINDING_EXCEPTION,         // unhandled_exception
     FINDING_DEADLOCK,          // deadlocked_threads
-    FINDING_BLOCKED_CONTEXT,   // blocked_context
+    FINDING_BLOCKED_CONTEXT,   // deadlocked_threads
+    FINDING_POSSIBLE_DEADLOCK, // deadlocked_threads
     FINDING_STUCK_COLLECTION,  // stuck_collection
     FINDING_STARVED_POOL,      // starved_pool
     FINDING_BLOCKED_FINALIZER, // blocked_finalizer

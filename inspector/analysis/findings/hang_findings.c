@@ -2,7 +2,6 @@
 
 #include "inspector/analysis/roots/finalizers.h"
 #include "inspector/analysis/threads/backlog.h"
-#include "inspector/analysis/threads/deadlocks.h"
 #include "inspector/analysis/threads/locks.h"
 #include "inspector/analysis/threads/progress.h"
 
@@ -31,8 +30,15 @@ static enum progress watch(struct examination *examination, const struct heap_th
 
 static struct wait named_wait(struct examination *examination, const struct heap_thread *thread)
 {
-    struct wait wait = *wait_of(&examination->blockage.waits, thread);
-    wait.field = lock_field(examination->inspection, wait.object.address);
+    struct arena *arena = &examination->diagnosis->arena;
+    struct wait wait =
+        wait_with_field(examination->inspection, wait_of(&examination->blockage.waits, thread));
+    // The finding outlasts the blockage.
+    if (wait.holders.count)
+        wait.holders.items =
+            arena_copy(arena, wait.holders.items, wait.holders.count, sizeof(struct holder));
+    if (wait.posted_method)
+        wait.posted_method = arena_format(arena, "%s", wait.posted_method);
     return wait;
 }
 
@@ -42,31 +48,32 @@ static enum patience patience_of(const struct examination *examination,
     return examination->patience[thread - examination->inspection->heap->threads.items];
 }
 
+// Locks prove a deadlock by themselves. A posted method may be just about to run elsewhere.
+static bool ends_by_itself(struct examination *examination, const struct deadlock *deadlock)
+{
+    bool is_proven = deadlock->is_certain;
+    VECTOR_EACH(thread, &deadlock->threads)
+        is_proven &= !wait_of(&examination->blockage.waits, *thread)->context_class;
+    return !is_proven && threads_watch(examination->inspection, &deadlock->threads,
+                                       CONFIRMING_MILLISECONDS) == PROGRESS_MADE;
+}
+
 static void examine_deadlocks(struct examination *examination)
 {
     struct diagnosis *diagnosis = examination->diagnosis;
     VECTOR_EACH(deadlock, &examination->blockage.deadlocks) {
+        if (ends_by_itself(examination, deadlock))
+            continue;
         struct wait *waits = arena_new(&diagnosis->arena, deadlock->threads.count, sizeof *waits);
         for (size_t i = 0; i < deadlock->threads.count; i++)
             waits[i] = named_wait(examination, deadlock->threads.items[i]);
-        struct deadlocked_threads found = {waits, deadlock->threads.count, deadlock->behind.count};
-        diagnosis_add(diagnosis, FINDING_DEADLOCK, &found, sizeof found);
-    }
-}
-
-static void examine_contexts(struct examination *examination)
-{
-    const struct blockage *blockage = &examination->blockage;
-    for (size_t i = 0; i < blockage->waits.count; i++) {
-        const struct wait *wait = &blockage->waits.items[i];
-        if (!blockage->contexts[i] || wait->thread->wait.limit != WAIT_FOREVER ||
-            watch(examination, wait->thread, CONFIRMING_MILLISECONDS) == PROGRESS_MADE)
-            continue;
-        const char *method = awaits_cause_of(&blockage->awaits, wait->thread)->method;
-        struct blocked_context found = {*wait,
-                                        arena_format(&examination->diagnosis->arena, "%s", method),
-                                        blockage->contexts[i]};
-        diagnosis_add(examination->diagnosis, FINDING_BLOCKED_CONTEXT, &found, sizeof found);
+        struct deadlocked_threads found = {waits, deadlock->threads.count, deadlock->behind.count,
+                                           deadlock->is_certain, deadlock->is_abandoned};
+        diagnosis_add(diagnosis,
+                      !found.is_certain                          ? FINDING_POSSIBLE_DEADLOCK
+                      : found.count == 1 && waits->context_class ? FINDING_BLOCKED_CONTEXT
+                                                                 : FINDING_DEADLOCK,
+                      &found, sizeof found);
     }
 }
 
@@ -196,7 +203,6 @@ bool examine_hangs(struct diagnosis *diagnosis, struct error *error)
                                       blockage_find(inspection->graph, values, false), NULL};
     examination.patience = waits_patience(inspection->heap, &examination.blockage.waits);
     examine_deadlocks(&examination);
-    examine_contexts(&examination);
     examine_world_stop(&examination);
     examine_pool(&examination);
     bool succeeded = examine_finalizer(&examination, error);

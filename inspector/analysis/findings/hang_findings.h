@@ -9,12 +9,7 @@
 struct deadlocked_threads {
     const struct wait *waits;
     size_t count, behind;
-};
-
-// A thread that is blocked on an async method which can resume only on that thread.
-struct blocked_context {
-    struct wait wait;
-    const char *method, *context_class;
+    bool is_certain, is_abandoned;
 };
 
 struct stuck_collection {

@@ -1,6 +1,7 @@
 // A task lists its continuations, so links lead from the inside out.
 #include "inspector/analysis/threads/awaits.h"
 
+#include "inspector/analysis/dotnet/task_threads.h"
 #include "inspector/analysis/threads/kin.h"
 
 enum {
@@ -140,8 +141,7 @@ static void link_task(struct builder *builder, struct value task)
     if (!task_is_pending(values, task))
         return;
     // A parent, such as that of Parallel.For, completes only after its attached children.
-    link_to(builder, task, value_field(values, task, "m_parent"));
-    link_to(builder, task, value_field(values, task, "m_contingentProperties.m_parent"));
+    link_to(builder, task, task_attached_parent(values, task));
     struct value continuation = value_field(values, task, "m_continuationObject");
     struct value several = value_field(values, continuation, "_items");
     if (!value_has_shape(several, SHAPE_ARRAY))
@@ -221,6 +221,9 @@ static void find_task_runners(struct builder *builder)
             builder->awaits.items.items[index].runner = &heap->threads.items[i];
     }
     free(tasks);
+    VECTOR_EACH(await, &builder->awaits.items)
+        if (!await->runner && !await->method && await->state == AWAIT_WORK)
+            await->runner = task_outer_runner(builder->graph, await->node);
 }
 
 static void spread_cause(struct awaits *awaits, int32_t cause)
@@ -316,34 +319,4 @@ const struct await *awaits_cause_of(const struct awaits *awaits, const struct he
     const uint64_t *index = map_find(&awaits->by_thread, thread->tid);
     int32_t cause = index ? awaits->items.items[*index].cause : NO_AWAIT;
     return cause == NO_AWAIT ? NULL : &awaits->items.items[cause];
-}
-
-static struct value context_of(struct values *values, address_t thread)
-{
-    struct value execution = value_field(values, value_at(values, thread), "m_ExecutionContext");
-    return value_field(values, execution, "_syncContext");
-}
-
-const char **awaits_blocked_contexts(const struct awaits *awaits, struct values *values)
-{
-    const struct heap *heap = values->heap;
-    const char **classes = memory_new(heap->threads.count + 1, sizeof *classes);
-    address_t *threads = thread_static_values(heap, "System.Threading.Thread.current_thread");
-    struct map users = {0};
-    for (size_t i = 0; i < heap->threads.count; i++)
-        ++*map_at(&users, value_address(values, context_of(values, threads[i])));
-    for (size_t i = 0; i < heap->threads.count; i++) {
-        const struct heap_thread *thread = &heap->threads.items[i];
-        const struct await *cause = awaits_cause_of(awaits, thread);
-        struct value context = context_of(values, threads[i]);
-        // The base class posts to the pool, and any thread that shares a context may run its work.
-        if (cause && cause->method && cause->state == AWAIT_READY && cause->needs_context &&
-            !cause->is_in_pool && context.form == FORM_OBJECT &&
-            *map_at(&users, context.object.address) == 1 &&
-            strcmp(context.object.type->name, "System.Threading.SynchronizationContext") != 0)
-            classes[i] = context.object.type->name;
-    }
-    map_free(&users);
-    free(threads);
-    return classes;
 }

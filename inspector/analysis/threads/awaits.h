@@ -56,8 +56,4 @@ void awaits_free(struct awaits *awaits);
 // What keeps a thread blocked on a task; NULL if it is not, or if nothing in particular does.
 const struct await *awaits_cause_of(const struct awaits *awaits, const struct heap_thread *thread);
 
-// If a thread is blocked on an async method that only its own SynchronizationContext can resume,
-// the class of that context; otherwise NULL. By the thread's index; the caller frees the array.
-const char **awaits_blocked_contexts(const struct awaits *awaits, struct values *values);
-
 #endif

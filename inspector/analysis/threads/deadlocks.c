@@ -1,152 +1,214 @@
-#include "inspector/analysis/threads/deadlocks.h"
-
-#include "inspector/analysis/threads/instances.h"
-
-static bool is_reader_writer_lock(struct heap *heap, struct heap_type *type)
-{
-    return type_is_a(heap, type, "System.Threading.ReaderWriterLockSlim");
-}
-
-// The lock's own methods are on the stack, and keep it in their frames.
-static void find_writer(wait_list *waits, const struct graph *graph, struct values *values,
-                        const struct map *thread_by_managed_id, node_t node)
-{
-    struct value lock = instance_value(graph, values, node);
-    int64_t writer = value_integer_or(
-        values, value_field(values, lock, "writeLockOwnerId|_writeLockOwnerId"), -1);
-    for (const struct resolved_root *root = NULL; (root = graph_root(graph, node, root));) {
-        struct wait *wait = root->thread && root->frame ? wait_of(waits, root->thread) : NULL;
-        if (!wait || wait->kind != WAIT_READER_WRITER_LOCK ||
-            !text_matches("System.Threading.ReaderWriterLockSlim.TryEnter*", root->frame->name))
-            continue;
-        const struct heap_thread *holder = map_get_pointer(thread_by_managed_id, writer);
-        // A thread may hold one such lock while it waits for another.
-        if (holder == wait->thread)
-            continue;
-        wait->object = lock.object;
-        wait->holder = holder;
-    }
-}
-
-static void find_writers(wait_list *waits, const struct graph *graph, struct values *values)
-{
-    struct map thread_by_managed_id = {0};
-    VECTOR_EACH(wait, waits) {
-        struct value id = value_field(values, value_at(values, wait->thread->object), "managed_id");
-        if (id.form == FORM_INLINE)
-            map_put_pointer(&thread_by_managed_id, value_integer_or(values, id, 0), wait->thread);
-    }
-    instance_list locks = instances_find(graph, is_reader_writer_lock);
-    VECTOR_EACH(node, &locks)
-        find_writer(waits, graph, values, &thread_by_managed_id, *node);
-    vector_free(&locks);
-    map_free(&thread_by_managed_id);
-}
-
-static struct wait *awaited(const wait_list *waits, const struct wait *wait)
-{
-    return wait->holder && wait->thread->wait.limit == WAIT_FOREVER ? wait_of(waits, wait->holder)
-                                                                    : NULL;
-}
-
-// Where following the holders from a thread leads.
-struct fate {
-    size_t search;   // 1 + the index of the thread from which it was first reached
-    size_t deadlock; // 1 + its index; 0 for none
-    bool is_inside;
-};
+#include "inspector/analysis/threads/blockage.h"
+#include "support/group.h"
 
 struct search {
-    const wait_list *waits;
-    struct fate *fates;
+    struct blockage *blockage;
+    const struct graph *graph;
+    bool *is_stuck, *is_surely_stuck; // by waiter, as are the next three
+    uint32_t *cycles;
+    size_t *numbers;   // 1 + the index of the deadlock that it is in or behind
+    uint32_t *nearest; // 1 + the first thread of its cycle that it needs
     deadlock_list deadlocks;
-    struct map deadlock_by_abandoned_lock;
 };
 
-static struct fate *fate_of(const struct search *search, const struct wait *wait)
+// By node: whether anything but the stuck threads can reach it.
+static bool *reach_from_the_others(const struct search *search)
 {
-    return &search->fates[wait - search->waits->items];
-}
-
-static size_t add_deadlock(struct search *search, const struct wait *wait)
-{
-    struct deadlock deadlock = {0};
-    for (; wait && !fate_of(search, wait)->is_inside; wait = awaited(search->waits, wait)) {
-        fate_of(search, wait)->is_inside = true;
-        vector_push(&deadlock.threads, wait->thread);
+    const struct graph *graph = search->graph;
+    const struct digraph *digraph = &graph->digraph;
+    bool *is_reached = memory_new((size_t)digraph->node_count + 1, sizeof *is_reached);
+    instance_list pending = {0};
+    for (size_t i = 0; i < digraph->roots.count; i++) {
+        enum root_kind kind = graph_root_kind(graph, i);
+        const struct heap_thread *thread = kind >= ROOT_STACK || kind == ROOT_THREAD_STATIC
+                                               ? graph_root_at(graph, i)->thread
+                                               : NULL;
+        if (!thread || !search->is_stuck[thread - graph->heap->threads.items]) {
+            is_reached[digraph->roots.items[i]] = true;
+            vector_push(&pending, digraph->roots.items[i]);
+        }
     }
-    vector_push(&search->deadlocks, deadlock);
-    return search->deadlocks.count;
-}
-
-static size_t judge_end(struct search *search, const struct wait *last)
-{
-    if (!last->is_abandoned || last->thread->wait.limit != WAIT_FOREVER)
-        return 0;
-    uint64_t *known = map_at(&search->deadlock_by_abandoned_lock, last->object.address);
-    return *known ? *known : (*known = add_deadlock(search, last));
-}
-
-static void follow(struct search *search, const struct wait *start)
-{
-    size_t first = start - search->waits->items;
-    const struct wait *wait = start, *last = start;
-    for (; wait && !fate_of(search, wait)->search; wait = awaited(search->waits, wait)) {
-        fate_of(search, wait)->search = first + 1;
-        last = wait;
+    while (pending.count) {
+        node_t node = pending.items[--pending.count];
+        for (edge_t edge = digraph->first_edge[node]; edge < digraph->first_edge[node + 1];
+             edge++) {
+            if (!is_reached[digraph->targets[edge]])
+                vector_push(&pending, digraph->targets[edge]);
+            is_reached[digraph->targets[edge]] = true;
+        }
     }
-    size_t deadlock = !wait ? judge_end(search, last)
-                      : fate_of(search, wait)->search == first + 1
-                          ? add_deadlock(search, wait)
-                          : fate_of(search, wait)->deadlock;
-    for (wait = start; deadlock && wait && !fate_of(search, wait)->deadlock;
-         wait = awaited(search->waits, wait))
-        fate_of(search, wait)->deadlock = deadlock;
+    vector_free(&pending);
+    return is_reached;
 }
 
-static deadlock_list find_deadlocks(const wait_list *waits)
+static void drop_unreachable_tokens(const struct search *search)
 {
-    struct search search = {.waits = waits,
-                            .fates = memory_new(waits->count + 1, sizeof(struct fate))};
-    VECTOR_EACH(wait, waits)
-        if (!fate_of(&search, wait)->search)
-            follow(&search, wait);
-    for (size_t i = 0; search.deadlocks.count && i < waits->count; i++)
-        if (search.fates[i].deadlock && !search.fates[i].is_inside)
-            vector_push(&search.deadlocks.items[search.fates[i].deadlock - 1].behind,
-                        waits->items[i].thread);
-    map_free(&search.deadlock_by_abandoned_lock);
-    free(search.fates);
+    struct blockage *blockage = search->blockage;
+    bool *is_reached = NULL;
+    for (size_t i = 0; i < blockage->needs.count; i++) {
+        struct token *token = &blockage->tokens[i];
+        node_t source = token->source ? graph_node(search->graph, token->source) : NO_NODE;
+        if (!search->is_stuck[i] || source == NO_NODE)
+            continue;
+        is_reached = is_reached ? is_reached : reach_from_the_others(search);
+        if (!is_reached[source])
+            token->source = 0;
+        if (i < blockage->waits.count)
+            blockage->waits.items[i].token_source = token->source;
+    }
+    free(is_reached);
+}
+
+// Those that stay stuck if every doubt turns out well.
+static bool *find_surely_stuck(const struct blockage *blockage)
+{
+    wait_graph hopeful = {0};
+    VECTOR_EACH(waiter, &blockage->needs)
+        vector_push(&hopeful, *waiter);
+    for (size_t i = 0; i < hopeful.count; i++)
+        hopeful.items[i].has_way_out |=
+            blockage->tokens[i].source ||
+            (i < blockage->waits.count && blockage->waits.items[i].may_be_abandoned);
+    bool *is_stuck = wait_graph_stuck(&hopeful);
+    vector_free(&hopeful);
+    return is_stuck;
+}
+
+// Sets what a wait should say of the tasks between it and the next thread of its cycle.
+static void describe_path(struct search *search, const uint32_t *steps, size_t thread)
+{
+    struct blockage *blockage = search->blockage;
+    size_t threads = blockage->waits.count;
+    struct wait *wait = &blockage->waits.items[thread];
+    wait->holder = blockage->waits.items[search->nearest[thread] - 1].thread;
+    for (uint32_t at = steps[thread]; at >= threads; at = steps[at]) {
+        if (!wait->token_source)
+            wait->token_source = blockage->tokens[at].source;
+        if (steps[at] < threads && blockage->postings[at - threads].thread) {
+            wait->posted_method = blockage->awaits.items.items[at - threads].method;
+            wait->context_class = blockage->postings[at - threads].context_class;
+        }
+    }
+}
+
+// Goes backwards from each thread through the tasks of its cycle, as far as the next threads.
+static void find_nearest_threads(struct search *search)
+{
+    const struct blockage *blockage = search->blockage;
+    size_t threads = blockage->waits.count;
+    uint32_t *steps = memory_new(blockage->needs.count + 1, sizeof *steps); // towards the nearest
+    waiter_list met = {0};
+    for (uint32_t i = 0; i < threads; i++)
+        if (search->cycles[i])
+            vector_push(&met, i);
+    for (size_t next = 0; next < met.count; next++) {
+        uint32_t at = met.items[next];
+        VECTOR_EACH(other, &blockage->needs.items[at].needed_by) {
+            if (search->cycles[*other] != search->cycles[at] || search->nearest[*other])
+                continue;
+            search->nearest[*other] = at < threads ? at + 1 : search->nearest[at];
+            steps[*other] = at;
+            if (*other >= threads)
+                vector_push(&met, *other);
+        }
+    }
+    for (size_t i = 0; i < threads; i++)
+        if (search->nearest[i])
+            describe_path(search, steps, i);
+    vector_free(&met);
+    free(steps);
+}
+
+static void add_member(struct search *search, struct deadlock *deadlock, size_t thread)
+{
+    const struct wait *wait = &search->blockage->waits.items[thread];
+    deadlock->is_certain =
+        (!deadlock->threads.count || deadlock->is_certain) && search->is_surely_stuck[thread];
+    vector_push(&deadlock->threads, wait->thread);
+    search->numbers[thread] = deadlock - search->deadlocks.items + 1;
+}
+
+static void add_cycles(struct search *search, struct map *by_cause)
+{
+    for (size_t first = 0; first < search->blockage->waits.count; first++)
+        for (size_t i = first; search->nearest[i] && !search->numbers[i];
+             i = search->nearest[i] - 1)
+            add_member(search, vector_group(&search->deadlocks, by_cause, search->cycles[i]), i);
+}
+
+// The first thread that waits for such a lock stands for it, and the others are behind.
+static void add_abandoned_locks(struct search *search, struct map *by_cause)
+{
+    const wait_list *waits = &search->blockage->waits;
+    for (size_t i = 0; i < waits->count; i++) {
+        const struct wait *wait = &waits->items[i];
+        bool is_cause =
+            wait->is_abandoned || (wait->may_be_abandoned &&
+                                   !search->is_stuck[wait_of(waits, wait->holder) - waits->items]);
+        if (!is_cause || !search->is_stuck[i] || search->numbers[i])
+            continue;
+        struct deadlock *deadlock =
+            vector_group(&search->deadlocks, by_cause, ~wait->object.address);
+        deadlock->is_abandoned = true;
+        if (!deadlock->threads.count)
+            add_member(search, deadlock, i);
+        search->numbers[i] = deadlock - search->deadlocks.items + 1;
+    }
+}
+
+static void add_those_behind(struct search *search)
+{
+    const struct blockage *blockage = search->blockage;
+    waiter_list met = {0};
+    for (uint32_t i = 0; i < blockage->waits.count; i++)
+        if (search->numbers[i])
+            vector_push(&met, i);
+    for (size_t next = 0; next < met.count; next++) {
+        VECTOR_EACH(other, &blockage->needs.items[met.items[next]].needed_by) {
+            if (search->is_stuck[*other] && !search->numbers[*other]) {
+                search->numbers[*other] = search->numbers[met.items[next]];
+                vector_push(&met, *other);
+            }
+        }
+    }
+    for (size_t i = 0; search->deadlocks.count && i < blockage->waits.count; i++) {
+        if (!search->numbers[i] || search->nearest[i])
+            continue;
+        struct deadlock *deadlock = &search->deadlocks.items[search->numbers[i] - 1];
+        if (deadlock->threads.items[0] != blockage->waits.items[i].thread)
+            vector_push(&deadlock->behind, blockage->waits.items[i].thread);
+    }
+    vector_free(&met);
+}
+
+deadlock_list deadlocks_find(struct blockage *blockage, const struct graph *graph)
+{
+    size_t count = blockage->needs.count + 1;
+    struct search search = {blockage, graph, .is_stuck = wait_graph_stuck(&blockage->needs),
+                            .numbers = memory_new(count, sizeof(size_t)),
+                            .nearest = memory_new(count, sizeof(uint32_t))};
+    struct map by_cause = {0};
+    drop_unreachable_tokens(&search);
+    search.is_surely_stuck = find_surely_stuck(blockage);
+    search.cycles = wait_graph_cycles(&blockage->needs, search.is_stuck);
+    find_nearest_threads(&search);
+    add_cycles(&search, &by_cause);
+    add_abandoned_locks(&search, &by_cause);
+    add_those_behind(&search);
+    map_free(&by_cause);
+    free(search.is_stuck);
+    free(search.is_surely_stuck);
+    free(search.cycles);
+    free(search.numbers);
+    free(search.nearest);
     return search.deadlocks;
 }
 
-struct blockage blockage_find(const struct graph *graph, struct values *values, bool wants_awaits)
+void deadlocks_free(deadlock_list *deadlocks)
 {
-    struct blockage blockage = {.waits = waits_list(graph->heap_bytes),
-                                .pool = pool_read(graph, values)};
-    if (waits_include(&blockage.waits, WAIT_READER_WRITER_LOCK))
-        find_writers(&blockage.waits, graph, values);
-    if (wants_awaits || waits_include(&blockage.waits, WAIT_TASK))
-        blockage.awaits = awaits_find(graph, values, &blockage.waits, &blockage.pool, wants_awaits);
-    VECTOR_EACH(wait, &blockage.waits) {
-        const struct await *cause = awaits_cause_of(&blockage.awaits, wait->thread);
-        if (cause && cause->runner != wait->thread)
-            wait->holder = cause->runner;
-    }
-    blockage.contexts = awaits_blocked_contexts(&blockage.awaits, values);
-    blockage.deadlocks = find_deadlocks(&blockage.waits);
-    return blockage;
-}
-
-void blockage_free(struct blockage *blockage)
-{
-    VECTOR_EACH(deadlock, &blockage->deadlocks) {
+    VECTOR_EACH(deadlock, deadlocks) {
         vector_free(&deadlock->threads);
         vector_free(&deadlock->behind);
     }
-    vector_free(&blockage->deadlocks);
-    free((void *)blockage->contexts);
-    awaits_free(&blockage->awaits);
-    pool_free(&blockage->pool);
-    vector_free(&blockage->waits);
+    vector_free(deadlocks);
 }

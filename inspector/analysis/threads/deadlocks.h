@@ -4,29 +4,23 @@
 
 #include "inspector/analysis/threads/awaits.h"
 
+struct blockage;
+
 struct deadlock {
-    // Each waits for the next without a timeout. The last waits for the first, unless it is alone
-    // and its lock's holder has exited.
+    // Each waits for another of them without a timeout, and in a simple cycle for the next. One
+    // that is alone waits for itself, or for a lock whose holder has exited.
     thread_list threads;
     thread_list behind; // the others that wait for one of those, directly or not
+    // Otherwise a token may yet be cancelled, or a monitor's owner is in doubt.
+    bool is_certain;
+    bool is_abandoned;
 };
 
 typedef VECTOR(struct deadlock) deadlock_list;
 
-// All that is known of who waits for whom.
-struct blockage {
-    // With the holders that only objects show: the writer of a ReaderWriterLockSlim, and the thread
-    // that runs an awaited task.
-    wait_list waits;
-    struct pool pool;
-    struct awaits awaits;
-    const char **contexts; // as awaits_blocked_contexts
-    deadlock_list deadlocks;
-};
-
-// Reading every task is costly, so unless they are wanted `awaits` has only those that blocked
-// threads depend on.
-struct blockage blockage_find(const struct graph *graph, struct values *values, bool wants_awaits);
-void blockage_free(struct blockage *blockage);
+// Makes the `holder` of each deadlocked wait one that is in the deadlock, and drops the tokens that
+// nothing can cancel.
+deadlock_list deadlocks_find(struct blockage *blockage, const struct graph *graph);
+void deadlocks_free(deadlock_list *deadlocks);
 
 #endif

@@ -63,26 +63,48 @@ static void add_held(const struct graph *graph, const struct search *search, loc
     map_free(&thread_by_lock_id);
 }
 
+static void add_shared(const struct reader_writer_lock *shared, struct lock *lock)
+{
+    *lock = (struct lock){.object = shared->object,
+                          .depth = shared->writer || shared->has_exited_writer,
+                          .owner = shared->is_in_doubt ? NULL : shared->writer,
+                          .possible_owner = shared->is_in_doubt ? shared->writer : NULL,
+                          .shared = shared};
+}
+
 static void add_waiter(const struct wait *wait, struct lock *lock)
 {
     lock->object = wait->object;
-    lock->is_inflated = wait->kind != WAIT_READER_WRITER_LOCK;
-    if (wait->holder || wait->is_abandoned) {
+    lock->is_inflated = !lock->shared;
+    if (!lock->shared && (wait->holder || wait->is_abandoned)) {
         lock->owner = wait->holder;
         lock->depth = max_u64(lock->depth, 1);
     }
     vector_push(wait->kind == WAIT_PULSE ? &lock->listeners : &lock->waiters, wait->thread);
 }
 
+static void check_owners(const struct graph *graph, const struct thread_ids *ids, lock_list *locks)
+{
+    struct owners owners = owners_gather(graph->heap, graph, ids);
+    VECTOR_EACH(lock, locks) {
+        if (lock->owner && !lock->shared &&
+            !owner_is_certain(&owners, lock->owner, lock->object.address)) {
+            lock->possible_owner = lock->owner;
+            lock->owner = NULL;
+        }
+    }
+    owners_free(&owners);
+}
+
 static int compare_locks(const void *a, const void *b)
 {
     const struct lock *left = a, *right = b;
     int order = compare_u64(right->waiters.count, left->waiters.count);
-    order = order ? order : (right->depth > 0) - (left->depth > 0);
+    order = order ? order : (right->depth || right->shared) - (left->depth || left->shared);
     return order ? order : compare_u64(left->object.address, right->object.address);
 }
 
-bool locks_find(const struct graph *graph, const wait_list *waits, lock_list *locks,
+bool locks_find(const struct graph *graph, const struct blockage *blockage, lock_list *locks,
                 struct error *error)
 {
     struct search search = {.execution = &graph->heap->execution};
@@ -94,9 +116,15 @@ bool locks_find(const struct graph *graph, const wait_list *waits, lock_list *lo
     *locks = (lock_list){0};
     if (succeeded) {
         add_held(graph, &search, locks, &numbers);
-        VECTOR_EACH(wait, waits)
+        // An object may be held as a reader-writer lock and as a monitor at once.
+        VECTOR_EACH(shared, &blockage->reader_writer_locks)
+            add_shared(shared, vector_group(locks, &numbers, ~shared->object.address));
+        VECTOR_EACH(wait, &blockage->waits) {
+            address_t key = wait->mode ? ~wait->object.address : wait->object.address;
             if (wait->object.type)
-                add_waiter(wait, vector_group(locks, &numbers, wait->object.address));
+                add_waiter(wait, vector_group(locks, &numbers, key));
+        }
+        check_owners(graph, &blockage->ids, locks);
         vector_sort(locks, compare_locks);
     }
     for (size_t worker = 0; worker < MAX_WORKERS; worker++)
@@ -135,4 +163,12 @@ const char *lock_field(struct inspection *inspection, address_t address)
                                     edge_name(graph, source, edge, &field));
     vector_free(&field);
     return name;
+}
+
+struct wait wait_with_field(struct inspection *inspection, const struct wait *wait)
+{
+    struct wait named = *wait;
+    named.field =
+        lock_field(inspection, wait->token_source ? wait->token_source : wait->object.address);
+    return named;
 }

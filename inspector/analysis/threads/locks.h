@@ -1,28 +1,33 @@
-// The monitors that are held or awaited. Needs PART_MONITORS.
+// The locks that are held or awaited. Needs PART_MONITORS.
 #ifndef INSPECTOR_ANALYSIS_THREADS_LOCKS_H
 #define INSPECTOR_ANALYSIS_THREADS_LOCKS_H
 
 #include "inspector/analysis/capture/inspection.h"
-#include "inspector/analysis/threads/waits.h"
+#include "inspector/analysis/threads/blockage.h"
 
 struct lock {
     struct object object;
     bool is_inflated;
     uint32_t depth;                  // how often its owner has entered it; 0 if it is free
-    const struct heap_thread *owner; // NULL if it is free, or if its owner has exited
-    thread_list waiters;             // to enter it
-    thread_list listeners;           // in Monitor.Wait
+    const struct heap_thread *owner; // NULL if it is free, or if its owner has exited or may have
+    // Instead of `owner`, a thread that may only have inherited the owner's lock_id.
+    const struct heap_thread *possible_owner;
+    const struct reader_writer_lock *shared; // NULL for a monitor
+    thread_list waiters;                     // to enter it
+    thread_list listeners;                   // in Monitor.Wait
 };
 
 typedef VECTOR(struct lock) lock_list;
 
-// Those with the most waiters first. Awaited ReaderWriterLockSlims are among them.
-bool locks_find(const struct graph *graph, const wait_list *waits, lock_list *locks,
+// Those with the most waiters first.
+bool locks_find(const struct graph *graph, const struct blockage *blockage, lock_list *locks,
                 struct error *error);
 void locks_free(lock_list *locks);
 
 // The field that a program would name a lock by: "Shop.Cart.gate". NULL if the path from the
 // object's owner ends in no field.
 const char *lock_field(struct inspection *inspection, address_t address);
+// A copy, with its `field`. It shares the holders.
+struct wait wait_with_field(struct inspection *inspection, const struct wait *wait);
 
 #endif

@@ -82,20 +82,33 @@ bool waits_prepare(struct heap_bytes *heap_bytes, void *context, struct error *e
     return true;
 }
 
+void wait_add_holder(struct wait *wait, struct holder holder)
+{
+    // A thread that holds a lock in several ways, or several mutexes, is named once.
+    VECTOR_EACH(known, &wait->holders)
+        if (known->thread == holder.thread)
+            return;
+    vector_push(&wait->holders, holder);
+    wait->holder = wait->holders.items[0].thread;
+}
+
 static struct wait describe_wait(struct walk *walk, const struct heap_thread *thread)
 {
     const struct thread_wait *known = &thread->wait;
-    struct wait wait = {.thread = thread, .kind = kind_of(thread)};
+    struct wait wait = {.thread = thread, .kind = kind_of(thread), .limit = known->limit};
     wait.caller = program_frame(thread, 0);
     if ((wait.kind == WAIT_MONITOR || wait.kind == WAIT_PULSE) &&
         !walk_find(walk, known->object, &wait.object))
         wait.object = (struct object){.address = known->object};
+    const struct heap_thread *holder = NULL;
     if (wait.kind == WAIT_FINALIZERS) {
-        wait.holder = finalizer_thread(walk->heap);
+        holder = finalizer_thread(walk->heap);
     } else if (known->resource != RESOURCE_THREAD || wait.kind == WAIT_JOIN) {
-        wait.holder = known->holder > 0 ? thread_with_tid(walk->heap, known->holder) : NULL;
+        holder = known->holder > 0 ? thread_with_tid(walk->heap, known->holder) : NULL;
         wait.is_abandoned = known->holder == HOLDER_EXITED;
     }
+    if (holder)
+        wait_add_holder(&wait, (struct holder){holder, LOCK_EXCLUSIVE});
     return wait;
 }
 
@@ -107,6 +120,25 @@ wait_list waits_list(struct heap_bytes *heap_bytes)
         vector_push(&waits, describe_wait(walk, thread));
     walk_destroy(walk);
     return waits;
+}
+
+void waits_check_owners(wait_list *waits, const struct heap *heap, const struct graph *graph,
+                        const struct thread_ids *ids)
+{
+    if (!waits_include(waits, WAIT_MONITOR))
+        return;
+    struct owners owners = owners_gather(heap, graph, ids);
+    VECTOR_EACH(wait, waits)
+        wait->may_be_abandoned = wait->kind == WAIT_MONITOR && wait->holder &&
+                                 !owner_is_certain(&owners, wait->holder, wait->object.address);
+    owners_free(&owners);
+}
+
+void waits_free(wait_list *waits)
+{
+    VECTOR_EACH(wait, waits)
+        vector_free(&wait->holders);
+    vector_free(waits);
 }
 
 static bool reads_input(const struct heap_thread *thread)
@@ -147,7 +179,8 @@ enum patience *waits_patience(const struct heap *heap, const wait_list *waits)
     for (size_t i = 0; i < waits->count; i++) {
         const struct wait *wait = &waits->items[i];
         patience[i] = own_patience(heap, wait);
-        next[i] = wait->holder ? (size_t)(wait->holder - heap->threads.items) : i;
+        next[i] =
+            wait->holder && !wait->is_abandoned ? (size_t)(wait->holder - heap->threads.items) : i;
     }
     // Each round doubles the length of the chains of holders that have been followed.
     for (size_t reach = 1; reach < 2 * waits->count; reach *= 2) {

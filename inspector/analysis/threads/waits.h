@@ -1,8 +1,8 @@
-// What each thread waits for. Needs PART_THREADS and PART_WAITS.
+// What each thread waits for. Needs PARTS_FOR_PINS and PART_WAITS.
 #ifndef INSPECTOR_ANALYSIS_THREADS_WAITS_H
 #define INSPECTOR_ANALYSIS_THREADS_WAITS_H
 
-#include "inspector/analysis/threads/stacks.h"
+#include "inspector/analysis/threads/owners.h"
 #include "inspector/analysis/walk/walk.h"
 
 enum wait_kind {
@@ -35,14 +35,36 @@ enum patience {
     PATIENCE_LASTING, // it has no timeout, or a distant one
 };
 
+enum lock_mode {
+    LOCK_EXCLUSIVE, // also of whatever is no reader-writer lock
+    LOCK_READ,
+    LOCK_UPGRADEABLE,
+    LOCK_WRITE,
+    LOCK_QUEUED, // it has no lock yet, but will be let in first
+};
+
+struct holder {
+    const struct heap_thread *thread;
+    enum lock_mode mode;
+};
+
 struct wait {
     const struct heap_thread *thread;
     enum wait_kind kind;
-    struct object object; // the lock; its type is NULL if that is unknown
-    const char *field;    // that holds the lock, for whoever asks lock_field; may be NULL
-    const struct heap_thread *holder; // that has to act before the wait can end; may be NULL
-    bool is_abandoned;                // the holder has exited
-    const struct frame *caller;       // as program_frame
+    enum wait_limit limit; // a token that cancels itself counts as a timeout
+    struct object object;  // the lock; its type is NULL if that is unknown
+    const char *field;     // that holds the lock or the token's source; see wait_with_field
+    enum lock_mode mode;   // that it asks for
+    // They have to act before the wait can end. Those behind a task are in blockage.needs only.
+    VECTOR(struct holder) holders;
+    bool needs_any;                   // one of them is enough
+    const struct heap_thread *holder; // the one that matters most; may be NULL
+    bool is_abandoned;                // a holder has exited
+    bool may_be_abandoned;            // `holder` may only have inherited an exited owner's id
+    address_t token_source;           // that may yet end it, if it is stuck otherwise
+    // In a deadlock, the async method that only `holder` can resume, and its context's class.
+    const char *posted_method, *context_class;
+    const struct frame *caller; // as program_frame
 };
 
 typedef VECTOR(struct wait) wait_list;
@@ -50,8 +72,14 @@ typedef VECTOR(struct wait) wait_list;
 // As a plan's `prepare`: loads the objects that threads wait for.
 bool waits_prepare(struct heap_bytes *heap_bytes, void *context, struct error *error);
 // One for each of heap.threads. Holders are those that the runtime's own structures show;
-// waits_find_holders adds more.
+// blockage_find adds more.
 wait_list waits_list(struct heap_bytes *heap_bytes);
+// Sets `may_be_abandoned`. The last two are as for owners_gather.
+void waits_check_owners(wait_list *waits, const struct heap *heap, const struct graph *graph,
+                        const struct thread_ids *ids);
+void waits_free(wait_list *waits);
+
+void wait_add_holder(struct wait *wait, struct holder holder);
 
 static inline struct wait *wait_of(const wait_list *waits, const struct heap_thread *thread)
 {

@@ -13,18 +13,19 @@ static void emit_lock(struct emitter *json, const struct lock *lock, const char 
     emit_string(json, "owner", lock->owner ? lock->owner->name : NULL);
     if (lock->owner)
         emit_signed(json, "owner_tid", lock->owner->tid);
+    if (lock->possible_owner)
+        emit_string(json, "possible_owner", lock->possible_owner->name);
+    if (lock->shared) {
+        const struct heap_thread *upgrader = lock->shared->upgrader;
+        emit_string(json, "upgradeable_owner", upgrader ? upgrader->name : NULL);
+        emit_threads(json, "readers", "reader_tids", &lock->shared->readers);
+        emit_unsigned(json, "exited_readers", lock->shared->exited_readers);
+    }
     emit_unsigned(json, "depth", lock->depth);
     emit_boolean(json, "inflated", lock->is_inflated);
     emit_threads(json, "waiters", "waiter_tids", &lock->waiters);
     emit_threads(json, "pulse_waiters", NULL, &lock->listeners);
     emit_object_end(json);
-}
-
-static struct wait name_lock(const struct call *call, const struct wait *wait)
-{
-    struct wait named = *wait;
-    named.field = lock_field(call->inspection, wait->object.address);
-    return named;
 }
 
 static void print_threads(const struct call *call, const char *label, const thread_list *threads)
@@ -36,33 +37,71 @@ static void print_threads(const struct call *call, const char *label, const thre
     vector_free(&names);
 }
 
+static void append_activity(text_buffer *text, const struct call *call, const struct wait *wait)
+{
+    append_thread(text, call->inspection->heap, wait->thread);
+    text_format(text, ", which %s", wait->kind == WAIT_NONE ? "is running" : "waits");
+    if (wait->caller)
+        text_format(text, " in %s", wait->caller->name);
+    if (wait->kind != WAIT_NONE) {
+        text_format(text, " ");
+        struct wait named = wait_with_field(call->inspection, wait);
+        append_wait(text, call->inspection->heap, NULL, &named);
+    }
+}
+
+// `thread` is NULL if it has exited.
+static void print_holder(const struct call *call, const wait_list *waits, const char *how,
+                         const struct heap_thread *thread)
+{
+    text_buffer text = {0};
+    if (thread)
+        append_activity(&text, call, wait_of(waits, thread));
+    output_line(call->output, "  held %sby %s", how,
+                thread ? text.items : "a thread that has exited");
+    vector_free(&text);
+}
+
+static void print_sharers(const struct call *call, const struct reader_writer_lock *lock,
+                          const wait_list *waits)
+{
+    if (lock->writer || lock->has_exited_writer)
+        print_holder(call, waits, "for writing ", lock->writer);
+    if (lock->upgrader || lock->has_exited_upgrader)
+        print_holder(call, waits, "as upgradeable ", lock->upgrader);
+    for (size_t i = 0; i < call_rows(call, lock->readers.count); i++)
+        print_holder(call, waits, "for reading ", lock->readers.items[i]);
+    output_left_out(call->output, lock->readers.count);
+    if (lock->is_in_doubt)
+        output_line(call->output, "  or held by a thread that had the same id and has exited");
+    if (lock->exited_readers)
+        output_line(
+            call->output, "  held for reading by %s exited",
+            label_counted(lock->exited_readers, "thread that has", "threads that have").text);
+}
+
 static void print_owner(const struct call *call, const struct lock *lock, const wait_list *waits)
 {
     text_buffer text = {0};
-    const struct wait *wait = lock->owner ? wait_of(waits, lock->owner) : NULL;
-    if (wait)
-        append_thread(&text, call->inspection->heap, lock->owner);
-    else
-        text_format(&text, "%s", lock->depth ? "a thread that has exited" : "nobody");
-    if (lock->depth > 1)
-        text_format(&text, ", %s times over", label_count(lock->depth).text);
-    if (wait)
-        text_format(&text, ", which %s", wait->kind == WAIT_NONE ? "is running" : "waits");
-    if (wait && wait->caller)
-        text_format(&text, " in %s", wait->caller->name);
-    if (wait && wait->kind != WAIT_NONE) {
-        text_format(&text, " ");
-        struct wait named = name_lock(call, wait);
-        append_wait(&text, call->inspection->heap, NULL, &named);
+    if (lock->shared) {
+        print_sharers(call, lock->shared, waits);
+    } else if (lock->possible_owner) {
+        append_possible_owner(&text, call->inspection->heap, lock->possible_owner);
+        output_line(call->output, "  held by %s", text.items);
+    } else if (lock->depth) {
+        if (lock->depth > 1)
+            text_format(&text, "%s times over ", label_count(lock->depth).text);
+        print_holder(call, waits, text_string(&text), lock->owner);
+    } else {
+        output_line(call->output, "  held by nobody");
     }
-    output_line(call->output, "  held by %s", text.items);
     vector_free(&text);
 }
 
 // A lock that threads only await a pulse on is no trouble, and idle threads have many of them.
 static bool is_in_use(const struct lock *lock)
 {
-    return lock->depth || lock->waiters.count;
+    return lock->depth || lock->shared || lock->waiters.count;
 }
 
 static void show_locks(const struct call *call, const lock_list *locks, const wait_list *waits)
@@ -93,10 +132,12 @@ static void show_locks(const struct call *call, const lock_list *locks, const wa
 static void print_deadlock(const struct call *call, const struct deadlock *deadlock,
                            const wait_list *waits)
 {
-    output_styled(call->output, STYLE_BAD, "Deadlock:");
+    output_styled(call->output, STYLE_BAD,
+                  "%s:", deadlock->is_certain ? "Deadlock" : "Possible deadlock");
     for (size_t i = 0; i < call_rows(call, deadlock->threads.count); i++) {
         text_buffer text = {0};
-        struct wait wait = name_lock(call, wait_of(waits, deadlock->threads.items[i]));
+        struct wait wait =
+            wait_with_field(call->inspection, wait_of(waits, deadlock->threads.items[i]));
         append_waiter(&text, call->inspection->heap, &wait);
         output_line(call->output, "  %s", text.items);
         vector_free(&text);
@@ -105,18 +146,26 @@ static void print_deadlock(const struct call *call, const struct deadlock *deadl
     print_threads(call, "stuck behind that:", &deadlock->behind);
 }
 
-static void show_deadlocks(const struct call *call, const deadlock_list *deadlocks,
-                           const wait_list *waits)
+// Returns how many there are. A thread that blocks its own context is left to `tasks`.
+static size_t show_deadlocks(const struct call *call, const struct blockage *blockage,
+                             bool are_certain)
 {
-    if (!deadlocks->count)
-        output_styled(call->output, STYLE_GOOD, "No threads wait for each other's locks.");
-    emit_array(call->json, "deadlocks");
-    for (size_t i = 0; i < call_rows(call, deadlocks->count); i++) {
-        emit_threads(call->json, NULL, NULL, &deadlocks->items[i].threads);
-        print_deadlock(call, &deadlocks->items[i], waits);
+    size_t count = 0;
+    emit_array(call->json, are_certain ? "deadlocks" : "possible_deadlocks");
+    VECTOR_EACH(deadlock, &blockage->deadlocks) {
+        const thread_list *threads = &deadlock->threads;
+        if (deadlock->is_certain != are_certain ||
+            (threads->count == 1 && wait_of(&blockage->waits, threads->items[0])->context_class))
+            continue;
+        count++;
+        if (call_rows(call, count) < count)
+            continue;
+        emit_threads(call->json, NULL, NULL, threads);
+        print_deadlock(call, deadlock, &blockage->waits);
     }
     emit_array_end(call->json);
-    output_left_out(call->output, deadlocks->count);
+    output_left_out(call->output, count);
+    return count;
 }
 
 static bool run_locks(struct call *call)
@@ -126,14 +175,17 @@ static bool run_locks(struct call *call)
         return false;
     if (!graph) {
         emit_literal(call->json, "deadlocks", "[]");
+        emit_literal(call->json, "possible_deadlocks", "[]");
         emit_literal(call->json, "locks", "[]");
         return true;
     }
     struct blockage blockage = blockage_find(graph, call_values(call), false);
     lock_list locks;
-    bool succeeded = locks_find(graph, &blockage.waits, &locks, call->error);
+    bool succeeded = locks_find(graph, &blockage, &locks, call->error);
     if (succeeded) {
-        show_deadlocks(call, &blockage.deadlocks, &blockage.waits);
+        size_t certain = show_deadlocks(call, &blockage, true);
+        if (!show_deadlocks(call, &blockage, false) && !certain)
+            output_styled(call->output, STYLE_GOOD, "No threads wait for each other's locks.");
         show_locks(call, &locks, &blockage.waits);
     }
     locks_free(&locks);

@@ -30,9 +30,12 @@ static void emit_wait(struct emitter *json, const struct wait *wait)
     emit_string(json, "kind", wait_kind_name(wait->kind));
     emit_address(json, "address", wait->object.address);
     emit_string(json, "class", wait->object.type ? wait->object.type->name : NULL);
-    emit_string(json, "holder", wait->holder ? wait->holder->name : NULL);
-    if (wait->holder)
-        emit_signed(json, "holder_tid", wait->holder->tid);
+    const struct heap_thread *holder = wait->may_be_abandoned ? NULL : wait->holder;
+    emit_string(json, "holder", holder ? holder->name : NULL);
+    if (holder)
+        emit_signed(json, "holder_tid", holder->tid);
+    if (wait->may_be_abandoned)
+        emit_string(json, "possible_holder", wait->holder->name);
     emit_boolean(json, "timed", wait->thread->wait.limit == WAIT_TIMED);
     emit_object_end(json);
 }
@@ -154,19 +157,20 @@ static bool has_omitted_frames(const thread_list *threads)
 
 static bool run_threads(struct call *call)
 {
-    if (!call_inspect(call,
-                      (struct plan){.parts = PART_THREADS | PART_WAITS, .prepare = waits_prepare}))
+    if (!call_inspect(
+            call, (struct plan){.parts = PARTS_FOR_PINS | PART_WAITS, .prepare = waits_prepare}))
         return false;
     const char *filter = call->argument_count ? call->arguments[0] : NULL;
     thread_list chosen = choose_threads(call->inspection->heap, filter);
     wait_list waits = waits_list(call->inspection->heap_bytes);
+    waits_check_owners(&waits, call->inspection->heap, NULL, NULL);
     if (!chosen.count && filter)
         complain("no thread or frame matches '%s'", filter);
     if (has_omitted_frames(&chosen))
         values_add_gap(call_values(call),
                        "a stack is deeper than %d frames, so its middle is left out", MAX_FRAMES);
     (call->json ? emit_chosen : print_chosen)(call, &chosen, &waits);
-    vector_free(&waits);
+    waits_free(&waits);
     vector_free(&chosen);
     return true;
 }

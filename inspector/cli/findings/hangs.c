@@ -18,11 +18,13 @@ static void append_cycle(struct worded_finding *words, const struct heap *heap,
                          const struct deadlocked_threads *deadlock)
 {
     thread_list threads = {0};
-    bool are_all_locks = true;
+    bool are_all_locks = true, has_queue = false, has_token = false;
     for (size_t i = 0; i < deadlock->count; i++) {
         const struct wait *wait = &deadlock->waits[i];
         vector_push(&threads, wait->thread);
         are_all_locks &= wait_is_for_a_lock(wait);
+        has_token |= wait->token_source != 0;
+        has_queue |= wait->holders.count && wait->holders.items->mode == LOCK_QUEUED;
         if (i >= DEADLOCKED_THREADS_NAMED)
             continue;
         size_t start = words->details.count;
@@ -32,23 +34,47 @@ static void append_cycle(struct worded_finding *words, const struct heap *heap,
     }
     text_format(&words->headline, "Thread%s ", threads.count > 1 ? "s" : "");
     append_threads(&words->headline, heap, &threads, DEADLOCKED_THREADS_NAMED);
-    text_format(&words->headline, threads.count > 1 ? " are deadlocked." : " waits for itself.");
+    if (deadlock->is_certain)
+        text_format(&words->headline,
+                    threads.count > 1 ? " are deadlocked." : " waits for itself.");
+    else
+        text_format(&words->headline, " may be deadlocked.");
+    if (has_token)
+        text_format(&words->details, "Other code can reach that token's source, and may yet "
+                                     "cancel it. ");
+    if (has_queue)
+        text_format(&words->details, "No new reader is let in while a writer waits. ");
     text_format(&words->details, are_all_locks ? "Take these locks in one order everywhere."
                                                : "Do not wait for another thread while holding "
                                                  "what it needs.");
     vector_free(&threads);
 }
 
+static const char *remedy_for_abandoned(const struct deadlocked_threads *deadlock)
+{
+    if (deadlock->waits->mode && !deadlock->is_certain)
+        return "This lock knows its holders by an id, which passes to a new thread once a holder "
+               "has exited. Release it in a finally block.";
+    if (deadlock->waits->mode)
+        return "Nothing can release that lock now. Exit it in a finally block, on the thread that "
+               "entered it, with no await between the two.";
+    if (deadlock->is_certain)
+        return "Nothing can release that lock now. Pair each Monitor.Enter with an Exit in a "
+               "finally block, as `lock` does.";
+    return "A monitor knows its owner by a number, which Mono gives to a new thread once the owner "
+           "has exited, and no method of the living thread refers to this lock. Pair each "
+           "Monitor.Enter with an Exit in a finally block, as `lock` does.";
+}
+
 void write_deadlock(struct worded_finding *words, const struct inspection *inspection,
                     const void *subject)
 {
     const struct deadlocked_threads *deadlock = subject;
-    if (deadlock->waits->is_abandoned) {
+    if (deadlock->is_abandoned) {
         append_waiter(&words->headline, inspection->heap, deadlock->waits);
         capitalise(&words->headline, 0);
         text_format(&words->headline, ".");
-        text_format(&words->details, "Nothing can release that lock now. Pair each Monitor.Enter "
-                                     "with an Exit in a finally block, as `lock` does.");
+        text_format(&words->details, "%s", remedy_for_abandoned(deadlock));
     } else {
         append_cycle(words, inspection->heap, deadlock);
     }
@@ -64,15 +90,16 @@ void write_deadlock(struct worded_finding *words, const struct inspection *inspe
 void write_blocked_context(struct worded_finding *words, const struct inspection *inspection,
                            const void *subject)
 {
-    const struct blocked_context *found = subject;
-    append_waiter(&words->headline, inspection->heap, &found->wait);
+    const struct wait *wait = ((const struct deadlocked_threads *)subject)->waits;
+    struct wait plain = {.thread = wait->thread, .kind = wait->kind, .caller = wait->caller};
+    append_waiter(&words->headline, inspection->heap, &plain);
     capitalise(&words->headline, 0);
     text_format(&words->headline, " that can finish only on that same thread.");
     text_format(&words->details,
                 "The task needs %s, which is ready to resume and has been posted to the thread's "
                 "%s. Await the task instead of calling Wait or Result, or use "
                 "ConfigureAwait(false) in the methods that it runs.",
-                found->method, found->context_class);
+                wait->posted_method, wait->context_class);
     text_format(&words->next, "tasks");
 }
 
@@ -121,7 +148,11 @@ void write_starved_pool(struct worded_finding *words, const struct inspection *i
     if (pool->commonest.caller)
         text_format(&words->details, "in %s ", pool->commonest.caller->name);
     struct wait typical = pool->commonest;
-    typical.holder = wait_is_for_a_lock(&typical) ? typical.holder : NULL;
+    if (!wait_is_for_a_lock(&typical))
+        typical = (struct wait){.kind = typical.kind,
+                                .limit = typical.limit,
+                                .object = typical.object,
+                                .field = typical.field};
     append_wait(&words->details, inspection->heap, NULL, &typical);
     text_format(&words->details,
                 typical.kind == WAIT_TASK

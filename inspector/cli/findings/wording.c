@@ -10,6 +10,7 @@ static const struct {
     [FINDING_EXCEPTION] = {"exception", "Unhandled exception", write_unhandled_exception},
     [FINDING_DEADLOCK] = {"deadlock", "Deadlock", write_deadlock},
     [FINDING_BLOCKED_CONTEXT] = {"deadlock", "Deadlock", write_blocked_context},
+    [FINDING_POSSIBLE_DEADLOCK] = {"stall", "Possible deadlock", write_deadlock},
     [FINDING_STUCK_COLLECTION] = {"stuck-collection", "Stuck collection", write_stuck_collection},
     [FINDING_STARVED_POOL] = {"starved-pool", "Starved pool", write_starved_pool},
     [FINDING_BLOCKED_FINALIZER] = {"blocked-finalizer", "Blocked finalizer",

@@ -3,7 +3,8 @@
 #include <signal.h>
 
 enum {
-    LATE_THREADS_NAMED = 5
+    LATE_THREADS_NAMED = 5,
+    HOLDERS_NAMED = 5,
 };
 
 void append_thread(text_buffer *text, const struct heap *heap, const struct heap_thread *thread)
@@ -53,6 +54,49 @@ static void append_lock(text_buffer *text, const struct output *output, const st
         text_format(text, " at %s", label_address(output, wait->object.address).text);
 }
 
+static void append_reader_writer_wait(text_buffer *text, const struct output *output,
+                                      const struct wait *wait)
+{
+    static const char *const MODES[] = {[LOCK_READ] = "the read lock",
+                                        [LOCK_UPGRADEABLE] = "the upgradeable lock",
+                                        [LOCK_WRITE] = "the write lock"};
+    text_format(text, "for %s of ", MODES[wait->mode]);
+    append_lock(text, output, wait);
+}
+
+// `relation` is for those that hold a lock in no particular mode.
+static void append_holders(text_buffer *text, const struct heap *heap, const struct wait *wait,
+                           const char *relation)
+{
+    static const char *const RELATIONS[] = {[LOCK_READ] = ", held for reading by",
+                                            [LOCK_UPGRADEABLE] = ", held as upgradeable by",
+                                            [LOCK_WRITE] = ", held for writing by",
+                                            [LOCK_QUEUED] = ", queued behind the writing"};
+    for (enum lock_mode mode = LOCK_EXCLUSIVE; mode <= LOCK_QUEUED; mode++) {
+        thread_list threads = {0};
+        VECTOR_EACH(holder, &wait->holders)
+            if (holder->mode == mode && holder->thread == wait->holder)
+                vector_push(&threads, holder->thread);
+        VECTOR_EACH(holder, &wait->holders)
+            if (holder->mode == mode && holder->thread != wait->holder)
+                vector_push(&threads, holder->thread);
+        if (!mode && !wait->holders.count && wait->holder)
+            vector_push(&threads, wait->holder);
+        if (threads.count)
+            text_format(text, "%s thread%s ", mode ? RELATIONS[mode] : relation,
+                        threads.count > 1 ? "s" : "");
+        append_threads(text, heap, &threads, HOLDERS_NAMED);
+        vector_free(&threads);
+    }
+}
+
+void append_possible_owner(text_buffer *text, const struct heap *heap,
+                           const struct heap_thread *thread)
+{
+    text_format(text, "a thread that has exited, or else by thread ");
+    append_thread(text, heap, thread);
+}
+
 void append_wait(text_buffer *text, const struct heap *heap, const struct output *output,
                  const struct wait *wait)
 {
@@ -79,19 +123,34 @@ void append_wait(text_buffer *text, const struct heap *heap, const struct output
         [WAIT_PROCESS] = {"for a process to exit", NULL},
         [WAIT_SYSTEM_CALL] = {"for a system call to return", NULL},
     };
-    text_format(text, "%s", WORDS[wait->kind].what);
+    if (wait->mode)
+        append_reader_writer_wait(text, output, wait);
+    else if (wait->holders.count > 1)
+        text_format(text, "for %s of several Mutexes", wait->needs_any ? "any" : "all");
+    else
+        text_format(text, "%s", WORDS[wait->kind].what);
     if (wait->kind == WAIT_MONITOR || wait->kind == WAIT_PULSE)
         append_lock(text, wait->kind == WAIT_MONITOR ? output : NULL, wait);
-    if (wait->holder && WORDS[wait->kind].holder) {
-        text_format(text, "%s thread ", WORDS[wait->kind].holder);
+    if (wait->may_be_abandoned) {
+        text_format(text, ", held by ");
+        append_possible_owner(text, heap, wait->holder);
+    } else if (wait->context_class) {
+        text_format(text, " that needs %s, which has been posted to the %s of thread ",
+                    wait->posted_method, wait->context_class);
         append_thread(text, heap, wait->holder);
-    } else if (wait->is_abandoned) {
-        text_format(text, ", held by a thread that has exited");
+    } else if (wait->holder && WORDS[wait->kind].holder) {
+        append_holders(text, heap, wait, WORDS[wait->kind].holder);
     } else if (wait->kind == WAIT_JOIN) {
         text_format(text, " another thread");
     }
-    if (wait->thread->wait.limit == WAIT_TIMED && wait->kind != WAIT_SLEEP)
+    if (wait->is_abandoned)
+        text_format(text, ", %sheld by a thread that has exited", wait->holder ? "and " : "");
+    if (wait->limit == WAIT_TIMED && wait->kind != WAIT_SLEEP)
         text_format(text, ", with a timeout");
+    else if (wait->token_source)
+        text_format(text, ", until %s%s is cancelled",
+                    wait->field ? "the CancellationTokenSource in " : "its CancellationToken",
+                    wait->field ? wait->field : "");
 }
 
 void append_waiter(text_buffer *text, const struct heap *heap, const struct wait *wait)

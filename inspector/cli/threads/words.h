@@ -2,7 +2,7 @@
 #ifndef INSPECTOR_CLI_THREADS_WORDS_H
 #define INSPECTOR_CLI_THREADS_WORDS_H
 
-#include "inspector/analysis/threads/deadlocks.h"
+#include "inspector/analysis/threads/blockage.h"
 #include "inspector/cli/render/emit.h"
 #include "inspector/cli/render/output.h"
 
@@ -19,6 +19,9 @@ void emit_threads(struct emitter *json, const char *key, const char *tids_key,
 // NULL to leave the address out.
 void append_wait(text_buffer *text, const struct heap *heap, const struct output *output,
                  const struct wait *wait);
+// What follows "held by", where a monitor names a thread that may not be its owner.
+void append_possible_owner(text_buffer *text, const struct heap *heap,
+                           const struct heap_thread *thread);
 // "thread reader waits in Shop.Api.Save for ..."
 void append_waiter(text_buffer *text, const struct heap *heap, const struct wait *wait);
 // What an await needs: "Task.Delay", "a task that no thread has started".

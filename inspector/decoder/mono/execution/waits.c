@@ -5,6 +5,7 @@
 
 #include "inspector/decoder/mono/containers.h"
 #include "inspector/decoder/mono/execution/monitors.h"
+#include "support/sort.h"
 
 enum {
     MAX_SEARCHED_WORDS = 512
@@ -24,12 +25,56 @@ static void index_thread(struct wait_reader *reader, const struct mono_thread *k
     if (handle)
         map_put_pointer(&reader->thread_by_handle, handle, thread);
     address_t owned = peek(mono, thread->object, layout->thread.owned_mutexes);
-    address_list mutexes = {0};
     if (owned)
-        mono_read_pointer_array(mono, owned, &mutexes);
-    VECTOR_EACH(mutex, &mutexes)
-        *map_at(&reader->tid_by_mutex, *mutex) = thread->tid;
-    vector_free(&mutexes);
+        mono_read_pointer_array(mono, owned, &thread->mutexes);
+    VECTOR_EACH(mutex, &thread->mutexes)
+        vector_push(&reader->handles,
+                    (struct owned_handle){{*mutex, *mutex + layout->thread.handle_size},
+                                          RESOURCE_MUTEX,
+                                          thread->tid});
+}
+
+static void index_numbered_handle(struct wait_reader *reader, const struct map *thread_by_pthread,
+                                  uint64_t number, address_t handle)
+{
+    struct mono *mono = reader->mono;
+    const struct execution_layout *layout = &mono->layout.execution;
+    struct range range = {handle, handle + layout->handle_table.size};
+    int64_t type = (int64_t)peek(mono, handle, layout->handle_table.type);
+    struct heap_thread *thread = map_get_pointer(&reader->thread_by_handle, number);
+    if (thread)
+        vector_push(&reader->handles, (struct owned_handle){range, RESOURCE_THREAD, thread->tid});
+    if (type != layout->handle_table.mutex && type != layout->handle_table.named_mutex)
+        return;
+    address_t mutex = peek(mono, handle, layout->handle_table.specific);
+    thread = mutex
+                 ? map_get_pointer(thread_by_pthread, peek(mono, mutex, layout->handle_table.owner))
+                 : NULL;
+    if (thread) {
+        vector_push(&thread->mutexes, number);
+        vector_push(&reader->handles, (struct owned_handle){range, RESOURCE_MUTEX, thread->tid});
+    }
+}
+
+// In 4.8 a handle is an index into a table, and a mutex names its owner.
+static void index_handle_table(struct wait_reader *reader, const struct mono_thread *threads)
+{
+    const struct execution_layout *layout = &reader->mono->layout.execution;
+    struct map thread_by_pthread = {0};
+    for (size_t i = 0; i < reader->heap->threads.count; i++)
+        if (threads[i].info)
+            map_put_pointer(&thread_by_pthread, threads[i].pthread,
+                            &reader->heap->threads.items[i]);
+    address_list slots = {0};
+    mono_read_words(reader->mono, layout->handle_table.slots.address,
+                    array_length(layout->handle_table.slots.shape), &slots);
+    uint64_t faults = fault_count(reader->mono);
+    for (size_t slot = 0; slot < slots.count && fault_count(reader->mono) == faults; slot++)
+        for (uint64_t i = 0; slots.items[slot] && i < HANDLES_PER_SLOT; i++)
+            index_numbered_handle(reader, &thread_by_pthread, slot * HANDLES_PER_SLOT + i,
+                                  slots.items[slot] + i * layout->handle_table.size);
+    vector_free(&slots);
+    map_free(&thread_by_pthread);
 }
 
 void mono_wait_reader_init(struct wait_reader *reader, struct mono *mono, struct heap *heap,
@@ -40,6 +85,9 @@ void mono_wait_reader_init(struct wait_reader *reader, struct mono *mono, struct
     for (size_t i = 0; i < heap->threads.count; i++)
         if (threads[i].info)
             index_thread(reader, &threads[i], &heap->threads.items[i]);
+    if (mono->layout.execution.handle_table.slots.address)
+        index_handle_table(reader, threads);
+    vector_sort(&reader->handles, compare_leading_address);
 }
 
 void mono_wait_reader_finish(struct wait_reader *reader)
@@ -47,7 +95,7 @@ void mono_wait_reader_finish(struct wait_reader *reader)
     sleepers_finish(&reader->sleepers);
     map_free(&reader->tid_by_lock_id);
     map_free(&reader->tid_by_pthread);
-    map_free(&reader->tid_by_mutex);
+    vector_free(&reader->handles);
     map_free(&reader->thread_by_handle);
     map_free(&reader->seen_monitors);
     map_free(&reader->object_by_event);
@@ -142,24 +190,27 @@ static bool find_pulse(struct wait_reader *reader, const address_list *words, ad
     return false;
 }
 
-// A Mutex, or the lock of a class whose static constructor runs.
-static bool find_native_lock(struct wait_reader *reader, const address_list *words, address_t futex,
-                             struct heap_thread *thread)
+static bool find_handle(struct wait_reader *reader, address_t futex, struct thread_wait *wait)
+{
+    size_t before = vector_count_starting_by(&reader->handles, futex);
+    const struct owned_handle *handle = before ? &reader->handles.items[before - 1] : NULL;
+    if (!handle || !range_contains(handle->range, futex))
+        return false;
+    hold(wait, handle->resource, handle->tid);
+    return true;
+}
+
+// The lock of a class whose static constructor runs.
+static bool find_type_lock(struct wait_reader *reader, const address_list *words, address_t futex,
+                           struct heap_thread *thread)
 {
     struct mono *mono = reader->mono;
     const struct execution_layout *layout = &mono->layout.execution;
     VECTOR_EACH(word, words) {
-        const uint64_t *tid = lies_in(futex, *word, layout->thread.handle_size)
-                                  ? map_find(&reader->tid_by_mutex, *word)
-                                  : NULL;
-        if (tid) {
-            hold(&thread->wait, RESOURCE_MUTEX, (int32_t)*tid);
-            return true;
-        }
         if (!lies_in(futex, *word, layout->type_lock.size))
             continue;
-        tid = map_find(&reader->tid_by_pthread,
-                       peek(mono, *word, layout->type_lock.initializing_thread));
+        const uint64_t *tid = map_find(&reader->tid_by_pthread,
+                                       peek(mono, *word, layout->type_lock.initializing_thread));
         if (tid && (int32_t)*tid != thread->tid &&
             peek(mono, *word, layout->type_lock.waiting_count) - 1 < MAX_THREADS) {
             hold(&thread->wait, RESOURCE_STATIC_CONSTRUCTOR, (int32_t)*tid);
@@ -235,8 +286,8 @@ void mono_read_wait(struct wait_reader *reader, address_t info, const struct tar
     if (!futex || !wait->limit)
         return;
     address_list words = gather_words(reader->mono, activations, sleeper);
-    if (!find_monitor(reader, &words, futex, wait) &&
-        !find_native_lock(reader, &words, futex, thread) && !wait->resource &&
+    if (!find_monitor(reader, &words, futex, wait) && !find_handle(reader, futex, wait) &&
+        !find_type_lock(reader, &words, futex, thread) && !wait->resource &&
         !find_pulse(reader, &words, futex, wait))
         find_joined_thread(reader, &words, thread);
     // The signal came just after the thread got its lock, with the registers still as for the wait.

@@ -5,13 +5,21 @@
 #include "inspector/decoder/mono/stacks/unwinder.h"
 #include "inspector/decoder/sleepers.h"
 
+// A Mutex and its owner, or in 4.8 also a thread's own handle. Its waiters sleep inside `range`.
+struct owned_handle {
+    struct range range;
+    enum resource_kind resource;
+    int32_t tid;
+};
+
 // One serves all the threads of a pause.
 struct wait_reader {
     struct mono *mono;
     struct heap *heap;
     struct sleepers sleepers;
-    struct map tid_by_lock_id, tid_by_pthread, tid_by_mutex;
-    struct map thread_by_handle; // to a struct heap_thread
+    struct map tid_by_lock_id, tid_by_pthread;
+    VECTOR(struct owned_handle) handles; // ascending
+    struct map thread_by_handle;         // to a struct heap_thread
     struct map seen_monitors;
     struct map object_by_event; // of each thread in Monitor.Wait on one of `seen_monitors`
 };

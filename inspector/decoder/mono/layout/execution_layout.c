@@ -30,12 +30,25 @@ static void resolve_monitors(struct resolver *resolver, struct execution_layout 
                                     : SIZE("MonoCoopSem");
 }
 
+static void resolve_handle_table(struct resolver *resolver, struct execution_layout *layout)
+{
+    layout->handle_table.slots = VARIABLE("private_handles");
+    layout->handle_table.size = SIZE("MonoW32HandleBase");
+    layout->handle_table.type = MEMBER("MonoW32HandleBase", "type");
+    layout->handle_table.specific = MEMBER("MonoW32HandleBase", "specific");
+    layout->handle_table.owner = MEMBER("_WapiHandle_mutex", "tid");
+    layout->handle_table.mutex = ENUMERATOR("MONO_W32HANDLE_MUTEX");
+    layout->handle_table.named_mutex = ENUMERATOR("MONO_W32HANDLE_NAMEDMUTEX");
+}
+
 static void resolve_waits(struct resolver *resolver, struct execution_layout *layout)
 {
     layout->thread.small_id = MEMBER("SgenThreadInfo", "client_info.info.small_id");
     layout->thread.handle = MEMBER("_MonoInternalThread", "handle");
     layout->thread.owned_mutexes = MEMBER("_MonoInternalThread", "owned_mutexes");
     layout->thread.handle_size = SIZE("MonoW32Handle");
+    if (!layout->thread.handle_size)
+        resolve_handle_table(resolver, layout);
 
     layout->type_lock.size = SIZE("TypeInitializationLock");
     layout->type_lock.initializing_thread = MEMBER("TypeInitializationLock", "initializing_tid");

@@ -5,9 +5,10 @@
 
 #include "inspector/decoder/resolver.h"
 
-// A macro, which no build describes.
+// Macros, which no build describes.
 enum {
-    MONITOR_OWNER_MASK = 0xffff
+    MONITOR_OWNER_MASK = 0xffff,
+    HANDLES_PER_SLOT = 256,
 };
 
 struct execution_layout {
@@ -26,6 +27,12 @@ struct execution_layout {
         struct member small_id, handle, owned_mutexes;
         uint32_t handle_size; // 0 in 4.8, where a handle is a small number
     } thread;
+    struct { // of 4.8 only
+        struct variable slots;
+        struct member type, specific, owner;
+        int64_t mutex, named_mutex;
+        uint32_t size;
+    } handle_table;
     struct {
         uint32_t size;
         struct member initializing_thread, waiting_count;

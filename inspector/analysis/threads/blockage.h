@@ -1,0 +1,33 @@
+// All that is known of who waits for whom.
+#ifndef INSPECTOR_ANALYSIS_THREADS_BLOCKAGE_H
+#define INSPECTOR_ANALYSIS_THREADS_BLOCKAGE_H
+
+#include "inspector/analysis/dotnet/reader_writer_locks.h"
+#include "inspector/analysis/dotnet/task_threads.h"
+#include "inspector/analysis/dotnet/tokens.h"
+#include "inspector/analysis/threads/deadlocks.h"
+#include "inspector/analysis/threads/owners.h"
+#include "inspector/analysis/threads/wait_graph.h"
+
+struct blockage {
+    wait_list waits; // with the holders and the tokens that only objects show
+    struct pool pool;
+    struct awaits awaits;
+    // A waiter for each of `waits`, and then one for each of `awaits`.
+    wait_graph needs;
+    struct token *tokens;     // by waiter
+    struct posting *postings; // by await
+    // By thread: if it is blocked on an async method that only its own SynchronizationContext can
+    // resume, the class of that context.
+    const char **contexts;
+    struct thread_ids ids;
+    reader_writer_list reader_writer_locks;
+    deadlock_list deadlocks;
+};
+
+// Reading every task is costly, so unless they are wanted `awaits` has only those that blocked
+// threads depend on.
+struct blockage blockage_find(const struct graph *graph, struct values *values, bool wants_awaits);
+void blockage_free(struct blockage *blockage);
+
+#endif
