@@ -107,7 +107,7 @@ class Manual(unittest.TestCase):
                 "entries of any other table in the target": "LIST_LENGTH",
                 "fields of a class": "FIELDS", "length of a name": "NAME_LENGTH",
                 "nesting of generics, classes and structs": "NAME_NESTING",
-                "frames of a thread": "FRAMES", "mapped ELF files": "MODULES",
+                "frames of a thread or an exception": "FRAMES", "mapped ELF files": "MODULES",
                 "segments of a core": "CORE_SEGMENTS",
                 "a compressed core, expanded": "EXPANDED_GIB",
                 "damaged objects listed": "DAMAGE_KEPT", "length of a budget": "EXPRESSION_LENGTH",
