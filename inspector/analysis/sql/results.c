@@ -60,6 +60,23 @@ static void give_real(sqlite3_context *context, struct value_call *call, double 
     give_digits(context, call);
 }
 
+// 0.1f is to equal the 0.1 that `print` shows and the user types.
+static double as_shown(struct value single, double exact, text_buffer *text)
+{
+    // Printing is slow. Up to 1e22 the powers of ten are exact, and adding ROUNDER drops a
+    // fraction.
+    static const double ROUNDER = 0x1.8p52;
+    double scale = 1;
+    for (int decimals = 0; decimals <= 22 && exact > -1e6 && exact < 1e6; decimals++) {
+        double scaled = exact * scale, rounded = (scaled + ROUNDER - ROUNDER) / scale;
+        if ((float)rounded == (float)exact)
+            return rounded;
+        scale *= 10;
+    }
+    text->count = 0;
+    return spell_scalar(single, text) == SPELLED_LITERAL ? strtod(text->items, NULL) : exact;
+}
+
 // False for whatever is no number, and for an enum that is wanted by name.
 static bool give_number(sqlite3_context *context, struct value_call *call, struct value value)
 {
@@ -82,11 +99,8 @@ static bool give_number(sqlite3_context *context, struct value_call *call, struc
     }
     if (!value_float(values, value, &real))
         return false;
-    // 0.1f is to equal the 0.1 that `print` shows and the user types.
-    text->count = 0;
-    if (value.type->size == sizeof(float) && spell_scalar(value, text) == SPELLED_LITERAL)
-        real = strtod(text->items, NULL);
-    give_real(context, call, real);
+    give_real(context, call,
+              value.type->size == sizeof(float) ? as_shown(value, real, text) : real);
     return true;
 }
 
