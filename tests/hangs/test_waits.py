@@ -6,7 +6,7 @@ import harness
 from hangs.common import QUICK_CORES, answers, assembly, troubles, wait_until_asleep
 from mono.monotest import Case, matching, on_every_mono
 
-COMMANDS = "threads", "locks", "diagnose"
+COMMANDS = "locks", "diagnose"
 PROGRAM = "Waits.Program."
 DEADLOCKED_PAIRS = ("all any named join upgradeable read upgrade two classic unshared none "
                     "parallel inline allTasks anyTask attached context machine").split()
@@ -42,7 +42,8 @@ class Waits(Case):
 
     def test_a_token_that_others_can_cancel(self):
         self.assertCountEqual(map(sorted, self.live["locks"]["possible_deadlocks"]),
-                              [["shutdownA", "shutdownB"], ["stoppingA", "stoppingB"], ["claimant"]])
+                              [["shutdownA", "shutdownB"], ["stoppingA", "stoppingB"],
+                               ["claimant"]])
         self.assertRegex(self.finding("stall", "shutdownB"),
                          "may be deadlocked.*Source in Waits.Program.shutdown is cancelled")
 
@@ -57,8 +58,11 @@ class Waits(Case):
 
     def test_an_heir_is_not_called_the_owner(self):
         self.only(self.locks, field=PROGRAM + "orphan", owner=None, possible_owner="heir")
-        wait = self.only(self.live["threads"]["threads"], name="claimant")["wait"]
+        threads = harness.query(self.program.live, "threads")["threads"]
+        wait = self.only(threads, name="claimant")["wait"]
         self.assertEqual((wait["holder"], wait["possible_holder"]), (None, "heir"))
+        self.assertEqual(self.only(threads, name="allA")["wait"]["holder"], "allB")
+        self.assertEqual(self.only(threads, name="machineB")["wait"]["holder"], "machineA")
         self.assertIn("held by a thread that has exited, or else by thread heir",
                       self.finding("stall", "claimant"))
         self.assertEqual(len([lock for lock in self.locks if "possible_owner" in lock]), 1)

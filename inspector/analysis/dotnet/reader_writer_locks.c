@@ -118,7 +118,7 @@ static bool read_slim(struct finder *finder, struct value value, struct reader_w
     lock->upgrader = thread_in(finder, value, "upgradeLockOwnerId|_upgradeLockOwnerId",
                                &lock->has_exited_upgrader);
     const uint64_t *number = map_find(&finder->reader_numbers, key_of(finder, value));
-    if (number)
+    if (number && finder->readers.items)
         VECTOR_EACH(reader, &finder->readers.items[*number - 1])
             vector_push(&lock->readers, *reader);
     uint64_t known = lock->readers.count + (lock->upgrader || lock->has_exited_upgrader);

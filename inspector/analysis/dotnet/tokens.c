@@ -46,7 +46,7 @@ static struct token follow_sources(const struct registrations *all, struct value
     vector_push(&pending, start);
     while (pending.count) {
         const uint64_t *number = map_find(&all->numbers, pending.items[--pending.count]);
-        if (!number)
+        if (!number || !all->sources.items)
             continue;
         VECTOR_EACH(source, &all->sources.items[*number - 1]) {
             if (!*source || !map_add(&seen, *source))

@@ -11,7 +11,8 @@ struct owners {
     struct map references; // pairs of a thread and an object that one of its methods has
 };
 
-// Needs PART_PINNING_ROOTS. `graph` and `ids` add evidence, and may be NULL.
+// PART_WAITS is enough for awaited monitors, and the rest need PART_PINNING_ROOTS. `graph` and
+// `ids` add evidence, and may be NULL.
 struct owners owners_gather(const struct heap *heap, const struct graph *graph,
                             const struct thread_ids *ids);
 bool owner_is_certain(const struct owners *owners, const struct heap_thread *thread,

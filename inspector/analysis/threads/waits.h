@@ -1,4 +1,4 @@
-// What each thread waits for. Needs PARTS_FOR_PINS and PART_WAITS.
+// What each thread waits for. Needs PART_THREADS and PART_WAITS.
 #ifndef INSPECTOR_ANALYSIS_THREADS_WAITS_H
 #define INSPECTOR_ANALYSIS_THREADS_WAITS_H
 

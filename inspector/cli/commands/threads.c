@@ -157,8 +157,8 @@ static bool has_omitted_frames(const thread_list *threads)
 
 static bool run_threads(struct call *call)
 {
-    if (!call_inspect(
-            call, (struct plan){.parts = PARTS_FOR_PINS | PART_WAITS, .prepare = waits_prepare}))
+    if (!call_inspect(call,
+                      (struct plan){.parts = PART_THREADS | PART_WAITS, .prepare = waits_prepare}))
         return false;
     const char *filter = call->argument_count ? call->arguments[0] : NULL;
     thread_list chosen = choose_threads(call->inspection->heap, filter);

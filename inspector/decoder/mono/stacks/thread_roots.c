@@ -132,3 +132,21 @@ void mono_read_thread_roots(struct mono *mono, struct heap *heap, const struct m
     }
     scan_handle_stack(mono, heap, thread);
 }
+
+void mono_scan_monitor_owners(struct mono *mono, struct heap *heap,
+                              const struct mono_thread *threads)
+{
+    if (heap->parts & PART_PINNING_ROOTS)
+        return;
+    struct map owners = {0};
+    VECTOR_EACH(thread, &heap->threads)
+        if (thread->wait.resource == RESOURCE_MONITOR)
+            map_add(&owners, thread->wait.holder);
+    for (size_t i = 0; i < heap->threads.count; i++) {
+        if (threads[i].info && map_find(&owners, heap->threads.items[i].tid)) {
+            scan_stack(mono, heap, &threads[i], &(activation_list){0});
+            scan_interpreter_stack(mono, heap, &threads[i]);
+        }
+    }
+    map_free(&owners);
+}

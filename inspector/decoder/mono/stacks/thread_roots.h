@@ -7,5 +7,9 @@
 // Adds those of its roots that `heap->parts` asks for. Needs the thread's frames.
 void mono_read_thread_roots(struct mono *mono, struct heap *heap, const struct mono_thread *thread,
                             const activation_list *activations);
+// Without PART_PINNING_ROOTS, scans just the stacks of the threads that awaited monitors name,
+// which show whether they are the owners. `threads` has one entry for each of heap.threads.
+void mono_scan_monitor_owners(struct mono *mono, struct heap *heap,
+                              const struct mono_thread *threads);
 
 #endif

@@ -168,8 +168,10 @@ void mono_read_threads(struct mono *mono, struct heap *heap, frame_code_list *co
                                               .index = (int32_t)i};
         read_thread(&reader, &threads[i]);
     }
-    if (heap->parts & PART_WAITS)
+    if (heap->parts & PART_WAITS) {
         mono_wait_reader_finish(&reader.waits);
+        mono_scan_monitor_owners(mono, heap, threads);
+    }
     mono_unwinder_deinit(&reader.unwinder);
     map_free(&index_by_pthread);
     free(threads);
