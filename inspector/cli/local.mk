@@ -7,6 +7,7 @@ pinspect_LDADD = $(INSPECTOR_LAYERS) $(INSPECTOR_LIBS)
 pinspect_SOURCES = \
 	inspector/cli/aliases.c inspector/cli/aliases.h \
 	inspector/cli/call.c inspector/cli/call.h \
+	inspector/cli/classes.c inspector/cli/classes.h \
 	inspector/cli/commands.c inspector/cli/commands.h \
 	inspector/cli/destination.c inspector/cli/destination.h \
 	inspector/cli/execute.c inspector/cli/execute.h \

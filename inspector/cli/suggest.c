@@ -1,6 +1,7 @@
 #include "inspector/cli/suggest.h"
 
 #include "support/sort.h"
+#include "support/text.h"
 
 #include <ctype.h>
 
@@ -78,26 +79,4 @@ char *suggest(const char *typed, const char *const *names, size_t count)
                     candidates.items[i].name);
     vector_free(&candidates);
     return text.items;
-}
-
-void suggest_class(const struct call *call, struct class_pattern pattern)
-{
-    struct heap *heap = call->inspection->heap;
-    if (class_pattern_is_known(heap, pattern))
-        return;
-    struct name_set classes = {0};
-    for (size_t i = 0; i < heap->classes.count; i++)
-        name_set_add(&classes, heap->classes.names[i]);
-    VECTOR_EACH(class, &heap->loaded_classes)
-        name_set_add(&classes, class->name);
-    const char *start = pattern.text + strspn(pattern.text, "*");
-    char *stem = memory_format("%.*s", (int)strcspn(start, "*`"), start);
-    char *nearest = suggest(stem, classes.names, classes.count);
-    if (nearest)
-        complain("no class matches '%s'; did you mean %s?", pattern.text, nearest);
-    else
-        complain("no class matches '%s'; `histogram` lists the classes", pattern.text);
-    free(nearest);
-    free(stem);
-    name_set_free(&classes);
 }

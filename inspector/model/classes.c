@@ -15,6 +15,13 @@ void heap_list_loaded_classes(struct heap *heap)
         operations->read_loaded_classes(heap->decoder, heap);
 }
 
+void heap_list_defined_classes(struct heap *heap)
+{
+    const struct class_operations *operations = heap->class_operations;
+    if (!heap->defined_classes.count && operations && operations->read_defined_classes)
+        operations->read_defined_classes(heap->decoder, heap);
+}
+
 const char *heap_name_statics(struct heap *heap, struct class_statics *statics)
 {
     if (!statics->class_name)

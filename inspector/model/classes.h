@@ -24,6 +24,14 @@ struct loaded_class {
     const char *name;
     uint32_t base_count;      // 0 if the runtime has not set the class up yet
     const char *const *bases; // the nearest first
+    bool names_guests;        // its objects have a name_path
+};
+
+// A class that a loaded assembly defines, whether or not the program has touched it.
+struct defined_class {
+    const char *name; // without its type parameters
+    uint32_t arity;   // those of its outer classes count too
+    bool is_framework, is_public;
 };
 
 enum statics_state {
@@ -72,8 +80,9 @@ struct heap_type;
 struct class_operations {
     // Fills `bases`, `base_count`, `assembly` and `domain`.
     void (*read_ancestry)(struct decoder *decoder, struct heap *heap, struct heap_type *type);
-    // Fills heap.loaded_classes. May be NULL.
+    // These fill heap.loaded_classes and heap.defined_classes. Each may be NULL.
     void (*read_loaded_classes)(struct decoder *decoder, struct heap *heap);
+    void (*read_defined_classes)(struct decoder *decoder, struct heap *heap);
     // Fills `type`, and adds the constants. Needed unless the statics come with their types.
     void (*read_static_fields)(struct decoder *decoder, struct heap *heap,
                                struct class_statics *statics);

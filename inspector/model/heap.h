@@ -110,8 +110,10 @@ struct heap {
     struct execution execution;
     VECTOR(struct class_statics) statics; // in the order of their domains
     VECTOR(struct app_domain) domains;
-    VECTOR(struct native_name) native_names;    // grows as heap_native_name is asked
-    VECTOR(struct loaded_class) loaded_classes; // see heap_list_loaded_classes
+    VECTOR(struct native_name) native_names;      // grows as heap_native_name is asked
+    VECTOR(struct loaded_class) loaded_classes;   // see heap_list_loaded_classes
+    VECTOR(struct defined_class) defined_classes; // see heap_list_defined_classes
+    bool lacks_some_definitions;                  // an assembly's file could not be read
     // It comes from a snapshot of format 1: no base classes, assemblies, statics or native names.
     bool lacks_class_details;
 
@@ -170,6 +172,9 @@ void heap_name_parts(struct heap *heap);
 // Fills loaded_classes with every class that the runtime has set up, and every other one in the
 // user's own assemblies. It needs no pause. The list stays empty if the runtime keeps none.
 void heap_list_loaded_classes(struct heap *heap);
+// The same for defined_classes, which stays empty without assemblies, and in snapshots before
+// format 3.
+void heap_list_defined_classes(struct heap *heap);
 
 // The first fills in the class's name and returns it; the second, its fields too.
 const char *heap_name_statics(struct heap *heap, struct class_statics *statics);

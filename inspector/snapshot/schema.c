@@ -481,8 +481,19 @@ static SCHEMA(app_domain);
 static const struct schema_member loaded_class_members[] = {
     {ONE(1, name), NAME},
     {ARRAY(2, bases, base_count), NAME},
+    {ONE(3, names_guests), FLAG},
 };
 static SCHEMA(loaded_class);
+#undef OWNER
+
+#define OWNER defined_class
+static const struct schema_member defined_class_members[] = {
+    {ONE(1, name), NAME},
+    {ONE(2, arity), NUMBER},
+    {ONE(3, is_framework), FLAG},
+    {ONE(4, is_public), FLAG},
+};
+static SCHEMA(defined_class);
 #undef OWNER
 
 #define OWNER class_statics
@@ -577,6 +588,8 @@ static const struct schema_member heap_members[] = {
     {MANY(36, loaded_classes), MESSAGE(loaded_class)},
     {ONE(37, execution), MESSAGE(execution)},
     {ONE(38, has_built_in_layout), FLAG},
+    {MANY(39, defined_classes), MESSAGE(defined_class)},
+    {ONE(40, lacks_some_definitions), FLAG},
 };
 SCHEMA(heap);
 #undef OWNER

@@ -7,18 +7,13 @@
 #include "inspector/analysis/spaces/residency.h"
 #include "support/text.h"
 
-static struct class_pattern classes_of(const struct check *check)
-{
-    return (struct class_pattern){check->budget.pattern, check->includes_derived};
-}
-
 static bool measure_classes(struct inspection *inspection, const struct check *check,
                             int64_t *value, struct error *error)
 {
     class_tally_list classes;
     if (!inspection_classes(inspection, check->budget.measure == MEASURE_LIVE, &classes, error))
         return false;
-    classes_keep_matching(inspection->heap, classes_of(check), &classes);
+    classes_keep_matching(inspection->heap, check->classes, &classes);
     VECTOR_EACH(class, &classes)
         *value += check->budget.measure == MEASURE_BYTES ? class->tally.bytes : class->tally.count;
     vector_free(&classes);
@@ -118,14 +113,14 @@ static bool measure_take(struct inspection *inspection, struct inspection *other
     *value = 0;
     switch (check->budget.measure) {
     case MEASURE_RETAINED:
-        return measure_retained(inspection, classes_of(check), value, error);
+        return measure_retained(inspection, check->classes, value, error);
     case MEASURE_HELD:
-        return measure_held(inspection, classes_of(check), value, error);
+        return measure_held(inspection, check->classes, value, error);
     case MEASURE_PINNED:
-        *value = count_pinned(inspection->heap_bytes, classes_of(check));
+        *value = count_pinned(inspection->heap_bytes, check->classes);
         return true;
     case MEASURE_CARDS:
-        *value = count_cards(inspection->heap_bytes, classes_of(check));
+        *value = count_cards(inspection->heap_bytes, check->classes);
         return true;
     case MEASURE_RESIDENT:
         *value = residency_measure(inspection->heap)->total;
@@ -164,7 +159,7 @@ static bool find_holders(struct inspection *inspection, const struct check *chec
                          struct path_groups *holders, struct error *error)
 {
     const struct shortest_paths *owners = inspection_shortest_paths(inspection, error);
-    return owners && path_groups_find(inspection->graph, owners, classes_of(check), holders, error);
+    return owners && path_groups_find(inspection->graph, owners, check->classes, holders, error);
 }
 
 static void drop_stack_holders(struct path_groups *holders)
@@ -181,7 +176,7 @@ static bool count_stack_only(struct check *check, struct inspection *inspection,
                              struct error *error)
 {
     int64_t held;
-    if (!measure_held(inspection, classes_of(check), &held, error))
+    if (!measure_held(inspection, check->classes, &held, error))
         return false;
     check->stack_only = check->holders.live.count - (uint64_t)held;
     return true;
@@ -205,7 +200,7 @@ static bool explain(struct check *check, struct inspection *inspection, struct i
 {
     enum measure measure = check->budget.measure;
     if (measure == MEASURE_PINNED)
-        check->pins = pins_find_matching(inspection->heap_bytes, classes_of(check));
+        check->pins = pins_find_matching(inspection->heap_bytes, check->classes);
     if (measure == MEASURE_NATIVE || measure == MEASURE_RESIDENT)
         return explain_memory(check, inspection, baseline, error);
     if (!measure_has_holders(measure))
@@ -227,8 +222,6 @@ bool check_evaluate(struct check *check, struct inspection *inspection, struct i
         baseline->heap->residency.is_from_core != inspection->heap->residency.is_from_core)
         return error_usage(error, "a core leaves out mapped files, so its memory can only be "
                                   "compared with another core's");
-    check->has_matched = class_pattern_is_known(inspection->heap, classes_of(check)) ||
-                         (baseline && class_pattern_is_known(baseline->heap, classes_of(check)));
     check->mixes_files = check->budget.measure == MEASURE_NATIVE &&
                          (residency_mixes_files(&inspection->heap->residency) ||
                           (baseline && residency_mixes_files(&baseline->heap->residency)));

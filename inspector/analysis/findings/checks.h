@@ -7,12 +7,12 @@
 #include "inspector/analysis/graph/path_groups.h"
 #include "inspector/analysis/roots/pins.h"
 
-// Zero-initialise, and fill in the first two members.
+// Zero-initialise, and fill in the first three members.
 struct check {
     struct budget budget;
-    bool includes_derived;
+    struct class_pattern classes; // that the budget's pattern stands for
+    bool has_matched;             // one of them is loaded
 
-    bool has_matched;      // its pattern names a loaded class
     int64_t value, before; // with a baseline, the value is the growth
     bool is_met;
     bool mixes_files; // `native` includes mapped files, since an old snapshot does

@@ -113,10 +113,20 @@ static void call_value(sqlite3_context *context, int count, sqlite3_value **argu
     }
 }
 
-static void free_verdicts(void *verdicts)
+// A name is looked up once for the whole query. NULL if it is refused.
+static struct class_test *class_test_for(struct database *database, const char *typed)
 {
-    map_free(verdicts);
-    free(verdicts);
+    struct name_set *names = &database->tested_names;
+    size_t index = name_set_add(names, typed);
+    if (index == database->class_tests.count) {
+        names->names[index] = arena_format(&database->tested_texts, "%s", typed);
+        struct class_test test = {0};
+        database->has_failed |=
+            !database->find_classes(database->finder_context, typed, &test.pattern);
+        test.pattern.includes_derived = true;
+        vector_push(&database->class_tests, test);
+    }
+    return database->has_failed ? NULL : &database->class_tests.items[index];
 }
 
 static void call_is_a(sqlite3_context *context, int count, sqlite3_value **arguments)
@@ -129,18 +139,14 @@ static void call_is_a(sqlite3_context *context, int count, sqlite3_value **argum
         return;
     if (database->heap->lacks_class_details)
         values_add_gap(database->values, "the snapshot is of format 1, which has no base classes");
-    if (!sqlite3_get_auxdata(context, 1))
-        sqlite3_set_auxdata(context, 1, memory_new(1, sizeof(struct map)), free_verdicts);
-    // By type: 0 if not yet known, else 1 + the answer.
-    struct map *verdicts = sqlite3_get_auxdata(context, 1);
-    if (!verdicts) {
-        sqlite3_result_error_nomem(context);
+    struct class_test *test = class_test_for(database, pattern);
+    if (!test) {
+        sqlite3_result_error_code(context, SQLITE_ABORT);
         return;
     }
-    uint64_t *verdict = map_at(verdicts, value.object.type->index);
+    uint64_t *verdict = map_at(&test->verdicts, value.object.type->index);
     if (!*verdict)
-        *verdict = 1 + class_pattern_matches(database->heap, (struct class_pattern){pattern, true},
-                                             value.object.type);
+        *verdict = 1 + class_pattern_matches(database->heap, test->pattern, value.object.type);
     sqlite3_result_int(context, *verdict == 2);
 }
 

@@ -140,6 +140,11 @@ void query_destroy(struct query *query)
     }
     class_index_free(&database->classes);
     free(database->unknown_class);
+    VECTOR_EACH(test, &database->class_tests)
+        map_free(&test->verdicts);
+    vector_free(&database->class_tests);
+    name_set_free(&database->tested_names);
+    arena_free(&database->tested_texts);
     VECTOR_EACH(path, &database->paths)
         field_path_destroy(*path);
     vector_free(&database->paths);
@@ -211,12 +216,14 @@ static bool index_dominators(struct database *database, struct error *error)
 }
 
 bool query_start(struct query *query, struct inspection *inspection, struct values *values,
-                 struct error *error)
+                 class_finder *find_classes, void *context, struct error *error)
 {
     struct database *database = &query->database;
     database->inspection = inspection;
     database->heap = inspection->heap;
     database->values = values;
+    database->find_classes = find_classes;
+    database->finder_context = context;
     if (database->needs & NEED_RETENTION  ? !index_dominators(database, error)
         : database->needs & NEED_LIVENESS ? !inspection_shortest_paths(inspection, error)
         : database->needs & NEED_GRAPH    ? !inspection_graph(inspection, error)

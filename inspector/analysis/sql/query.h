@@ -21,7 +21,7 @@ void query_bind(struct query *query, size_t index, address_t address);
 
 // `inspection` has followed the plan; `values` reads its heap. Both must outlast the query's rows.
 bool query_start(struct query *query, struct inspection *inspection, struct values *values,
-                 struct error *error);
+                 class_finder *find_classes, void *context, struct error *error);
 
 enum query_step {
     QUERY_ROW,

@@ -39,6 +39,11 @@ struct field_path {
     uint32_t known_offset;
 };
 
+struct class_test {
+    struct class_pattern pattern;
+    struct map verdicts; // by type: 0 if not yet known, else 1 + the answer
+};
+
 struct database {
     unsigned needs; // of the query
     struct inspection *inspection;
@@ -52,6 +57,12 @@ struct database {
     struct class_index classes;
     place_t *places;     // by node, with NEED_RETENTION; 0 if it is unreachable
     place_t *dominators; // by place
+
+    class_finder *find_classes; // which says in `error` why it fails
+    void *finder_context;
+    VECTOR(struct class_test) class_tests; // of is_a(), in the order of their names
+    struct name_set tested_names;
+    struct arena tested_texts;
 
     uint64_t class_searches;
     char *unknown_class; // if the first search was for one

@@ -2,6 +2,7 @@
 #include "inspector/analysis/values/expression.h"
 #include "inspector/analysis/values/statics.h"
 #include "inspector/analysis/values/view.h"
+#include "inspector/analysis/walk/class_name.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -43,22 +44,28 @@ static bool is_reached(const struct evaluator *evaluator)
            fail(evaluator, FAULT_UNREAD, "cannot be read");
 }
 
+// A star would make a pattern of what is to name one value.
 static bool is_class_named(const void *typed, const char *class_name)
 {
-    return class_name_ends_with(class_name, typed);
+    return strchr(typed, '*') ? strcmp(typed, class_name) == 0
+                              : class_name_fit(typed, class_name) != FIT_NONE;
 }
 
-// Keeps the fields called `name`, and if the class was typed in full, only that class's.
+// Keeps the fields called `name`, of the classes that fit best.
 static void narrow_statics(struct static_fields *fields, const char *class_name, const char *name)
 {
-    bool is_in_full = false;
-    VECTOR_EACH(field, &fields->list)
-        is_in_full |= strcmp(field->class_name, class_name) == 0 && strcmp(field->name, name) == 0;
+    enum class_fit best = FIT_NONE;
     size_t kept = 0;
-    VECTOR_EACH(field, &fields->list)
-        if (strcmp(field->name, name) == 0 &&
-            (!is_in_full || strcmp(field->class_name, class_name) == 0))
+    VECTOR_EACH(field, &fields->list) {
+        if (strcmp(field->name, name) != 0)
+            continue;
+        enum class_fit fit = class_name_fit(class_name, field->class_name);
+        if (fit < best)
+            kept = 0;
+        best = min_u64(best, fit);
+        if (fit == best)
             fields->list.items[kept++] = *field;
+    }
     fields->list.count = kept;
 }
 

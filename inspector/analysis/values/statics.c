@@ -106,11 +106,3 @@ void statics_free(struct static_fields *fields)
     arena_free(&fields->arena);
     *fields = (struct static_fields){0};
 }
-
-bool class_name_ends_with(const char *class_name, const char *typed)
-{
-    size_t length = strlen(class_name), wanted = strlen(typed);
-    if (wanted > length || strcmp(class_name + length - wanted, typed) != 0)
-        return false;
-    return wanted == length || (wanted && class_name[length - wanted - 1] == '.');
-}

@@ -37,7 +37,4 @@ void statics_add_rooted(struct values *values, class_filter *wants, const void *
 void statics_arrange(struct static_fields *fields);
 void statics_free(struct static_fields *fields);
 
-// Whether `typed` is the class's name with or without its namespace or its outer classes.
-bool class_name_ends_with(const char *class_name, const char *typed);
-
 #endif

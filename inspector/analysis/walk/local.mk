@@ -1,6 +1,8 @@
 inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/walk/block.c inspector/analysis/walk/block.h \
 	inspector/analysis/walk/census.c inspector/analysis/walk/census.h \
+	inspector/analysis/walk/class_lookup.c inspector/analysis/walk/class_lookup.h \
+	inspector/analysis/walk/class_name.c inspector/analysis/walk/class_name.h \
 	inspector/analysis/walk/class_pattern.c inspector/analysis/walk/class_pattern.h \
 	inspector/analysis/walk/copy_buffer.c inspector/analysis/walk/copy_buffer.h \
 	inspector/analysis/walk/find.c \

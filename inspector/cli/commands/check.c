@@ -1,8 +1,8 @@
 #include "inspector/analysis/findings/checks.h"
+#include "inspector/cli/classes.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/blame.h"
 #include "inspector/cli/render/shared_columns.h"
-#include "inspector/cli/suggest.h"
 
 enum {
     HOLDERS_SHOWN = 3
@@ -132,43 +132,26 @@ static void show_check(const struct call *call, const struct check *check, const
     arena_free(&arena);
 }
 
-// In a partial answer, the class may be among what could not be read.
-static bool check_patterns(struct call *call, const struct check *checks)
-{
-    const char *unmatched = NULL;
-    for (size_t i = 0; i < call->argument_count; i++) {
-        if (checks[i].has_matched)
-            continue;
-        unmatched = call->arguments[i];
-        if (call->inspection->graph || call->inspection->census)
-            suggest_class(call, call_class_pattern(call, checks[i].budget.pattern));
-    }
-    if (!unmatched || !call_has(call, "strict") || call_is_partial(call))
-        return true;
-    error_usage(call->error, "the budget '%s' is about no loaded class", unmatched);
-    return error_remedy(call->error,
-                        "correct the name, or leave out --strict if the class need not be loaded");
-}
-
 static bool run_checks(struct call *call, struct check *checks)
 {
     struct plan plan = {.distrusts_cores = true};
     for (size_t i = 0; i < call->argument_count; i++) {
         if (!parse_check(call, call->arguments[i], &checks[i]))
             return false;
-        checks[i].includes_derived = call_has(call, "derived");
         check_plan(&checks[i].budget, call_has(call, "strict"), &plan);
     }
     const char *baseline = call_text(call, "baseline");
     if ((baseline && !call_baseline(call, baseline, plan)) || !call_inspect(call, plan))
         return false;
     for (size_t i = 0; i < call->argument_count; i++)
+        if (!call_find_budget_classes(call, checks[i].budget.pattern, &checks[i].classes,
+                                      &checks[i].has_matched))
+            return false;
+    for (size_t i = 0; i < call->argument_count; i++)
         if (!check_evaluate(&checks[i], call->inspection, call->compared, call->error))
             return false;
     if (baseline && !checks_sort_by_growth(checks, call->argument_count, call->inspection,
                                            call->compared, call->error))
-        return false;
-    if (!check_patterns(call, checks))
         return false;
 
     bool is_partial = call_is_partial(call);
@@ -198,7 +181,7 @@ const struct command CHECK_COMMAND = {
     .most_arguments = ANY_NUMBER,
     .options = {{"baseline", "FILE", .help = "Measure growth since this snapshot or core"},
                 DERIVED_OPTION,
-                {"strict", .help = "Refuse a pattern that matches no loaded class"},
+                {"strict", .help = "Also refuse a class that was never loaded"},
                 {"strings", .help = "Show the keys of dictionaries in paths"}},
     .summary = "hold the heap to budgets",
     .example = "check 'count(Shop.*) <= 1000' 'pinned(*) < 50'",

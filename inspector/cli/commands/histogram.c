@@ -1,8 +1,8 @@
 #include "inspector/analysis/values/domains.h"
+#include "inspector/cli/classes.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/commands/objects.h"
 #include "inspector/cli/render/shared_columns.h"
-#include "inspector/cli/suggest.h"
 
 enum {
     NAMESAKES_IN_TEXT = 3
@@ -101,16 +101,15 @@ static bool run_histogram(struct call *call)
 {
     bool only_live = call_has(call, "live");
     tally_list by_type = {0};
-    if (!tally_types(call, only_live, &by_type)) {
+    struct class_pattern pattern = EVERY_CLASS;
+    if (!tally_types(call, only_live, &by_type) ||
+        (call->argument_count && !call_find_classes(call, call->arguments[0], &pattern))) {
         vector_free(&by_type);
         return false;
     }
     class_tally_list classes = tallies_by_class(call->inspection->heap, &by_type);
-    if (call->argument_count) {
-        struct class_pattern pattern = call_class_pattern(call, call->arguments[0]);
-        suggest_class(call, pattern);
+    if (call->argument_count)
         classes_keep_matching(call->inspection->heap, pattern, &classes);
-    }
     show_classes(call, &classes, &by_type);
     vector_free(&by_type);
     struct tally total = classes_total(&classes);

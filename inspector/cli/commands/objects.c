@@ -1,10 +1,10 @@
 #include "inspector/cli/commands/objects.h"
 
 #include "inspector/analysis/values/preview.h"
+#include "inspector/cli/classes.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/describe.h"
 #include "inspector/cli/render/shared_columns.h"
-#include "inspector/cli/suggest.h"
 
 enum {
     // No more rows than this get a preview while the process waits, or in JSON with no limit.
@@ -118,23 +118,53 @@ static void show_objects(struct call *call, struct search *search)
     vector_free(&objects);
 }
 
+static void search_clear(struct search *search)
+{
+    listing_free(&search->listing);
+    map_free(&search->preview_by_address);
+    arena_free(&search->arena);
+    *search = (struct search){
+        .listing = {.pattern = search->listing.pattern, .most = search->listing.most},
+        .previews_in_pause = search->previews_in_pause};
+}
+
+static bool match_alike(struct heap *heap, struct class_pattern a, struct class_pattern b)
+{
+    bool *left = types_matching(heap, a), *right = types_matching(heap, b);
+    bool are_alike = memcmp(left, right, heap->types.count * sizeof *left) == 0;
+    free(left);
+    free(right);
+    return are_alike;
+}
+
+// The walk needs the classes, and may meet one that changes what the name means.
+static bool find_objects(struct call *call, struct search *search)
+{
+    struct class_pattern *listed = &search->listing.pattern, found;
+    if (!take_listing(call, search) || !call_find_classes(call, call->arguments[0], &found))
+        return false;
+    if (match_alike(call->inspection->heap, *listed, found))
+        return true;
+    *listed = found;
+    search_clear(search);
+    return take_listing(call, search);
+}
+
 static bool run_objects(struct call *call)
 {
     const struct session *session = call->session;
+    struct arena arena = {0};
     struct search search = {
-        .listing = {.pattern = call_class_pattern(call, call->arguments[0]),
+        .listing = {.pattern = call_foresee_classes(call, call->arguments[0], &arena),
                     .most = call->output->row_limit},
         .previews_in_pause =
             !session->settings.core && !session->keeps_copy && !call_has(call, "live"),
     };
-    bool succeeded = take_listing(call, &search);
-    if (succeeded) {
-        suggest_class(call, search.listing.pattern);
+    bool succeeded = find_objects(call, &search);
+    if (succeeded)
         show_objects(call, &search);
-    }
-    listing_free(&search.listing);
-    map_free(&search.preview_by_address);
-    arena_free(&search.arena);
+    search_clear(&search);
+    arena_free(&arena);
     return succeeded;
 }
 

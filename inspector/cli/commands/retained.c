@@ -1,10 +1,10 @@
 #include "inspector/analysis/graph/outline.h"
 #include "inspector/analysis/graph/retained_set.h"
+#include "inspector/cli/classes.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/blame.h"
 #include "inspector/cli/render/shared_columns.h"
 #include "inspector/cli/subject.h"
-#include "inspector/cli/suggest.h"
 
 enum {
     DEFAULT_DEPTH = 4,
@@ -230,9 +230,11 @@ static void show_object(struct call *call, node_t node)
     free(subject);
 }
 
-static bool show_class(struct call *call, struct class_pattern pattern)
+static bool show_class(struct call *call)
 {
-    suggest_class(call, pattern);
+    struct class_pattern pattern;
+    if (!call_find_classes(call, call->arguments[0], &pattern))
+        return false;
     bool *matches = types_matching(call->inspection->heap, pattern);
     struct retained_set set;
     bool succeeded = retained_set_of_types(call->inspection->retention, matches, &set, call->error);
@@ -252,7 +254,7 @@ static bool run_retained(struct call *call)
         !inspection_retention(call->inspection, call->error))
         return false;
     if (node == NO_NODE)
-        return show_class(call, call_class_pattern(call, call->arguments[0]));
+        return show_class(call);
     show_object(call, node);
     return true;
 }

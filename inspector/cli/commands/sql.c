@@ -1,9 +1,9 @@
 #include "inspector/analysis/errors.h"
 #include "inspector/analysis/sql/query.h"
+#include "inspector/cli/classes.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/table.h"
 #include "inspector/cli/subject.h"
-#include "inspector/cli/suggest.h"
 
 // Rows are written as they come, so that a long answer takes no memory.
 struct result_writer {
@@ -133,10 +133,15 @@ static bool bind_shortcuts(struct call *call, struct query *query)
     return true;
 }
 
+static bool find_classes(void *call, const char *typed, struct class_pattern *pattern)
+{
+    return call_find_classes(call, typed, pattern);
+}
+
 static bool answer(struct call *call, struct query *query)
 {
     if (!bind_shortcuts(call, query) || !call_inspect(call, query_plan(query)) ||
-        !query_start(query, call->inspection, call_values(call), call->error))
+        !query_start(query, call->inspection, call_values(call), find_classes, call, call->error))
         return false;
     progress_begin("running the query", 0);
     enum query_step step = query_step(query, call->error);
@@ -154,7 +159,7 @@ static bool answer(struct call *call, struct query *query)
                       "classes.retained is a lower bound; `retained CLASS` is exact.");
     }
     if (query_unknown_class(query))
-        suggest_class(call, (struct class_pattern){query_unknown_class(query), false});
+        call_doubt_class(call, query_unknown_class(query));
     if (step == QUERY_DONE && query_unknown_field(query))
         complain("value() found nothing: %s", query_unknown_field(query));
     return true;

@@ -1,9 +1,9 @@
 #include "inspector/analysis/values/statics.h"
+#include "inspector/cli/classes.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/columns.h"
 #include "inspector/cli/render/value_tree.h"
 #include "inspector/cli/subject.h"
-#include "inspector/cli/suggest.h"
 
 static struct cell expression_cell(const void *row, struct cell_context *context)
 {
@@ -70,19 +70,14 @@ static const struct column COLUMNS[] = {
 };
 
 struct wanted_classes {
-    const char *pattern;
+    struct class_pattern pattern;
     struct map derived; // hashed names of those that match through a base class
 };
-
-static bool matches(const char *pattern, const char *class_name)
-{
-    return class_name_matches(pattern, class_name) || class_name_ends_with(class_name, pattern);
-}
 
 static bool is_wanted(const void *context, const char *class_name)
 {
     const struct wanted_classes *wanted = context;
-    return matches(wanted->pattern, class_name) ||
+    return class_name_matches(wanted->pattern, class_name) ||
            map_find(&wanted->derived, hash_text(class_name));
 }
 
@@ -91,7 +86,7 @@ static void note_derived(struct heap *heap, struct wanted_classes *wanted)
     heap_list_loaded_classes(heap);
     VECTOR_EACH(class, &heap->loaded_classes)
         for (uint32_t i = 0; i < class->base_count; i++)
-            if (matches(wanted->pattern, class->bases[i]))
+            if (class_name_matches(wanted->pattern, class->bases[i]))
                 map_add(&wanted->derived, hash_text(class->name));
 }
 
@@ -126,11 +121,13 @@ static void show_unset(struct call *call, const struct name_set *classes)
                       label_count(classes->count - shown).text);
 }
 
-static bool show_statics(struct call *call, void *pattern)
+static bool show_statics(struct call *call, void *foreseen)
 {
     struct values *values = call_values(call);
     struct static_fields fields = {0};
-    struct wanted_classes wanted = {.pattern = pattern};
+    struct wanted_classes wanted = {.pattern = *(struct class_pattern *)foreseen};
+    if (!call->is_rehearsal && !call_find_classes(call, call->arguments[0], &wanted.pattern))
+        return false;
     if (call_has(call, "derived"))
         note_derived(values->heap, &wanted);
     statics_add_declared(values, is_wanted, &wanted, &fields);
@@ -145,7 +142,7 @@ static bool show_statics(struct call *call, void *pattern)
     show_unset(call, &unset);
     if (!fields.list.count && !unset.count && !call->is_rehearsal)
         complain("no class that matches '%s' has static fields in use; `statics '*'` lists all",
-                 (const char *)pattern);
+                 wanted.pattern.text);
     name_set_free(&unset);
     statics_free(&fields);
     return true;
@@ -153,8 +150,12 @@ static bool show_statics(struct call *call, void *pattern)
 
 static bool run_statics(struct call *call)
 {
-    return call_answer_from_values(call, PART_STATICS | PART_DOMAINS | PART_ROOTS, show_statics,
-                                   call->arguments[0]);
+    struct arena arena = {0};
+    struct class_pattern foreseen = call_foresee_classes(call, call->arguments[0], &arena);
+    bool succeeded = call_answer_from_values(call, PART_STATICS | PART_DOMAINS | PART_ROOTS,
+                                             show_statics, &foreseen);
+    arena_free(&arena);
+    return succeeded;
 }
 
 const struct command STATICS_COMMAND = {

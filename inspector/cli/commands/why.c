@@ -1,7 +1,7 @@
+#include "inspector/cli/classes.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/explain.h"
 #include "inspector/cli/subject.h"
-#include "inspector/cli/suggest.h"
 
 // A path takes several lines, so text shows fewer of them than of a table's rows.
 enum {
@@ -23,8 +23,11 @@ static void print_left_out(const struct call *call, size_t count)
     output_left_out(&output, count);
 }
 
-static bool explain_class(struct call *call, struct class_pattern pattern)
+static bool explain_class(struct call *call)
 {
+    struct class_pattern pattern;
+    if (!call_find_classes(call, call->arguments[0], &pattern))
+        return false;
     const struct graph *graph = call->inspection->graph;
     const struct shortest_paths *shortest_paths =
         inspection_shortest_paths(call->inspection, call->error);
@@ -32,7 +35,6 @@ static bool explain_class(struct call *call, struct class_pattern pattern)
     if (!shortest_paths ||
         !path_groups_find(graph, shortest_paths, pattern, &path_groups, call->error))
         return false;
-    suggest_class(call, pattern);
     emit_unsigned(call->json, "live", path_groups.live.count);
     emit_unsigned(call->json, "live_bytes", path_groups.live.bytes);
     emit_unsigned(call->json, "unreachable", path_groups.unreachable.count);
@@ -105,7 +107,7 @@ static bool run_why(struct call *call)
     if (!call_find_node(call, call->arguments[0], true, &node))
         return false;
     if (node == NO_NODE)
-        return explain_class(call, call_class_pattern(call, call->arguments[0]));
+        return explain_class(call);
     struct ownership *ownership = inspection_ownership(call->inspection, call->error);
     if (!ownership || !ownership_extend(ownership, node, call->error))
         return false;

@@ -68,6 +68,11 @@ static void read_ancestry(struct decoder *decoder, struct heap *heap, struct hea
     mono_read_ancestry(mono_of(decoder), heap, type);
 }
 
+static void read_defined_classes(struct decoder *decoder, struct heap *heap)
+{
+    mono_read_defined_classes(mono_of(decoder), heap);
+}
+
 static void read_loaded_classes(struct decoder *decoder, struct heap *heap)
 {
     mono_read_loaded_classes(mono_of(decoder), heap);
@@ -97,6 +102,7 @@ static const char *read_native_name(struct decoder *decoder, struct heap *heap,
 static const struct class_operations class_operations = {
     .read_ancestry = read_ancestry,
     .read_loaded_classes = read_loaded_classes,
+    .read_defined_classes = read_defined_classes,
     .read_static_fields = read_static_fields,
     .read_native_name = read_native_name,
     .read_override_name = read_override_name,

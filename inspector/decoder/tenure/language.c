@@ -138,9 +138,11 @@ static void read_loaded_classes(struct decoder *decoder, struct heap *heap)
     for (size_t i = 0; i < min_u64(descriptors.count, MAX_TYPES); i++) {
         struct heap_type type = {.key = descriptors.items[i]};
         read_ancestry(decoder, heap, &type);
+        bool names_guests =
+            self->language.exists && member_at(self, type.key, self->language.descriptor.named_by);
         vector_push(&heap->loaded_classes,
                     (struct loaded_class){tenure_read_name(decoder, heap, type.key),
-                                          type.base_count, type.bases});
+                                          type.base_count, type.bases, names_guests});
     }
     vector_free(&descriptors);
 }

@@ -8,7 +8,13 @@
 #include "support/sort.h"
 
 enum {
-    KEY_TOKEN_LENGTH = 16
+    KEY_TOKEN_LENGTH = 16,
+    // ECMA-335, II.22 and II.23.1.15.
+    TYPE_DEF_FLAGS = 0,
+    GENERIC_PARAM_OWNER = 2,
+    VISIBILITY_MASK = 7,
+    PUBLIC = 1,
+    NESTED_PUBLIC = 2,
 };
 
 // The class library is told by who signed it, because a bundled program keeps it in one folder
@@ -127,7 +133,7 @@ void mono_read_ancestry(struct mono *mono, struct heap *heap, struct heap_type *
 struct class_lister {
     struct mono *mono;
     struct heap *heap;
-    struct map seen; // classes and images
+    struct map seen; // classes
     struct name_set names;
     size_t rows_read;
 };
@@ -158,24 +164,78 @@ static void add_classes_in_use(struct class_lister *lister, address_t domain)
     vector_free(&vtables);
 }
 
-static void add_declared_classes(struct class_lister *lister, address_t domain)
+// Each once, leaving out the dynamic ones, which have no tables.
+static address_list list_images(struct mono *mono)
+{
+    const struct metadata_layout *layout = &mono->layout.metadata;
+    address_list domains = {0}, images = {0};
+    struct map seen = {0};
+    mono_read_domains(mono, &domains);
+    addresses_sort_unique(&domains);
+    VECTOR_EACH(domain, &domains) {
+        address_list nodes = {0};
+        list_assembly_nodes(mono, *domain, &nodes);
+        VECTOR_EACH(node, &nodes) {
+            address_t assembly = peek(mono, *node, layout->domain.assembly);
+            address_t image = peek(mono, assembly, layout->image.of_assembly);
+            if (map_add(&seen, image) && !peek(mono, image, layout->image.dynamic))
+                vector_push(&images, image);
+        }
+        vector_free(&nodes);
+    }
+    map_free(&seen);
+    vector_free(&domains);
+    return images;
+}
+
+static bool is_framework_image(struct mono *mono, address_t image)
+{
+    return is_framework(mono, peek(mono, image, mono->layout.metadata.image.assembly));
+}
+
+static void add_declared_classes(struct class_lister *lister)
 {
     struct mono *mono = lister->mono;
-    const struct metadata_layout *layout = &mono->layout.metadata;
-    address_list nodes = {0};
-    list_assembly_nodes(mono, domain, &nodes);
-    VECTOR_EACH(node, &nodes) {
-        address_t assembly = peek(mono, *node, layout->domain.assembly);
-        address_t image = peek(mono, assembly, layout->image.of_assembly);
-        if (!map_add(&lister->seen, image) || is_framework(mono, assembly) ||
-            peek(mono, image, layout->image.dynamic) || !mono_image_is_trusted(mono, image))
+    address_list images = list_images(mono);
+    VECTOR_EACH(image, &images) {
+        if (is_framework_image(mono, *image) || !mono_image_is_trusted(mono, *image))
             continue;
         // The first row stands for the module itself.
-        uint32_t rows = mono_table(mono, image, TABLE_TYPE_DEF).rows;
+        uint32_t rows = mono_table(mono, *image, TABLE_TYPE_DEF).rows;
         for (uint32_t row = 1; row < rows && lister->rows_read++ < MAX_TYPES; row++)
-            add_class(lister, mono_type_row_name(mono, lister->heap, image, row), 0);
+            add_class(lister, mono_type_row_name(mono, lister->heap, *image, row), 0);
     }
-    vector_free(&nodes);
+    vector_free(&images);
+}
+
+static void add_defined_classes(struct mono *mono, struct heap *heap, address_t image)
+{
+    struct metadata_table types = mono_table(mono, image, TABLE_TYPE_DEF);
+    struct metadata_table parameters = mono_table(mono, image, TABLE_GENERIC_PARAM);
+    bool is_of_framework = is_framework_image(mono, image);
+    for (uint32_t row = 1; row < types.rows && heap->defined_classes.count < MAX_TYPES; row++) {
+        // The lowest bit of an owner tells a method from a class.
+        uint32_t owner = (row + 1) << 1;
+        uint32_t arity = mono_table_count_up_to(mono, &parameters, GENERIC_PARAM_OWNER, owner) -
+                         mono_table_count_up_to(mono, &parameters, GENERIC_PARAM_OWNER, owner - 1);
+        uint32_t visibility = mono_table_cell(mono, &types, row, TYPE_DEF_FLAGS) & VISIBILITY_MASK;
+        vector_push(&heap->defined_classes,
+                    (struct defined_class){mono_type_row_name(mono, heap, image, row), arity,
+                                           is_of_framework,
+                                           visibility == PUBLIC || visibility == NESTED_PUBLIC});
+    }
+}
+
+void mono_read_defined_classes(struct mono *mono, struct heap *heap)
+{
+    address_list images = list_images(mono);
+    VECTOR_EACH(image, &images) {
+        if (mono_image_is_trusted(mono, *image))
+            add_defined_classes(mono, heap, *image);
+        else
+            heap->lacks_some_definitions = true;
+    }
+    vector_free(&images);
 }
 
 void mono_read_loaded_classes(struct mono *mono, struct heap *heap)
@@ -186,8 +246,7 @@ void mono_read_loaded_classes(struct mono *mono, struct heap *heap)
     addresses_sort_unique(&domains);
     VECTOR_EACH(domain, &domains)
         add_classes_in_use(&lister, *domain);
-    VECTOR_EACH(domain, &domains)
-        add_declared_classes(&lister, *domain);
+    add_declared_classes(&lister);
     require_whole(heap, lister.seen.count < MAX_TYPES && lister.rows_read <= MAX_TYPES,
                   "list of classes");
     vector_free(&domains);
