@@ -27,7 +27,7 @@ void memory_on_exhaustion(void (*handler)(void))
     on_exhaustion = handler;
 }
 
-_Noreturn void memory_exhausted(void)
+void memory_exhausted(void)
 {
     if (on_exhaustion)
         on_exhaustion();

@@ -11,7 +11,7 @@
 // The top layer decides how the program ends when bookkeeping cannot be allocated. The handler
 // does not return.
 void memory_on_exhaustion(void (*handler)(void));
-_Noreturn void memory_exhausted(void);
+__attribute__((noreturn)) void memory_exhausted(void);
 
 // The lower of `ulimit -v` and `ulimit -d`, or UINT64_MAX.
 uint64_t memory_limit(void);
