@@ -3,6 +3,7 @@
 #define INSPECTOR_MODEL_ROOTS_H
 
 #include "inspector/model/execution.h"
+#include "inspector/model/methods.h"
 
 // In the order in which `why` prefers them.
 enum root_kind {
@@ -72,6 +73,7 @@ struct frame {
     address_t ip;           // 0 for a frame that the host reported
     struct range stack;     // the slots that it owns; may be empty
     const char *parameters; // "(int, string)"; NULL if unknown
+    struct method method;   // set along with the name; it means little for a native frame
     enum frame_role role;
     uint64_t omitted; // past MAX_FRAMES, one frame stands for this many in the middle of the stack
 };

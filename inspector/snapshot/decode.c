@@ -252,5 +252,8 @@ bool note_decode_heap(const struct saved_heap *saved, struct heap *heap, struct 
     // Format 1 records neither how Mono pins nor what it knows of its classes.
     if (saved->version == 1 && strcmp(heap->runtime_name, "mono") == 0)
         heap->block_format.pins_whole_slots = heap->lacks_class_details = true;
-    return validate_heap(heap, error);
+    if (!validate_heap(heap, error))
+        return false;
+    heap_derive_methods(heap);
+    return true;
 }

@@ -14,7 +14,7 @@ static struct exception_summary summarise(struct diagnosis *diagnosis, struct va
     vector_free(&message);
     method_list frames = exception_trace(values, exception);
     for (size_t i = frames.count; i-- > 0;)
-        if (!is_library_method(frames.items[i]) || (!i && !summary.method))
+        if (!is_library_name(frames.items[i]) || (!i && !summary.method))
             summary.method = frames.items[i];
     vector_free(&frames);
     return summary;

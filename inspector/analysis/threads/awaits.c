@@ -112,7 +112,7 @@ static int32_t resolve(struct builder *builder, struct value value)
             return task_is_pending(values, value) ? await_of_task(builder, value) : NO_AWAIT;
         if (value_is_a(values, value, "System.Threading.ManualResetEventSlim"))
             return await_of_event(builder, value);
-        if (!is_library_method(value.object.type->name) &&
+        if (!is_library_name(value.object.type->name) &&
             !value_is_a(values, value, "System.Delegate"))
             break;
         value = value_field(values, value,

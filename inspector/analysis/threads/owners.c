@@ -31,7 +31,7 @@ static void add_machines(struct owners *owners, const struct graph *graph)
     const struct digraph *digraph = &graph->digraph;
     VECTOR_EACH(root, &graph->root_table.placed) {
         if (!root->thread || !root->method || !text_matches("*.MoveNext", root->method->name) ||
-            !strpbrk(root->object.type->name, "<$") || is_library_method(root->object.type->name) ||
+            !strpbrk(root->object.type->name, "<$") || is_library_name(root->object.type->name) ||
             root->object.type->layout.shape != SHAPE_PLAIN)
             continue;
         node_t node = graph_node(graph, root->object.address);

@@ -8,8 +8,6 @@ enum {
     MAX_PERIOD = 64
 };
 
-static const char NATIVE_CALL[] = "(wrapper managed-to-native) ";
-
 static int compare_tid(const void *tid, const void *thread)
 {
     int32_t left = *(const int32_t *)tid, right = ((const struct heap_thread *)thread)->tid;
@@ -149,22 +147,6 @@ const struct frame *recursion_entry(const struct heap_thread *thread, struct fra
     return frame < end ? frame : NULL;
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
-bool is_library_method(const char *name)
-{
-    // Code that was compiled ahead of time may be known only by a symbol, such as System_Foo_Bar.
-    static const char *const STARTS[] = {"System.",   "Microsoft.", "Mono.",    "Interop.",
-                                         "Internal.", "System_",    "wrapper_", "(wrapper"};
-    for (size_t i = 0; i < COUNT_OF(STARTS); i++)
-        if (starts_with(name, STARTS[i]))
-            return true;
-    return false;
-}
-
 const struct frame *program_frame(const struct heap_thread *thread, size_t first)
 {
     const struct frame *fallback = NULL;
@@ -172,10 +154,11 @@ const struct frame *program_frame(const struct heap_thread *thread, size_t first
         const struct frame *frame = &thread->frames.items[i];
         if (frame->kind != FRAME_MANAGED || frame->omitted)
             continue;
-        if (!is_library_method(frame->name) || starts_with(frame->name, "(wrapper synchronized)"))
+        const struct method *method = &frame->method;
+        if (method_is_users(method) || method->wrapper == WRAPPER_SYNCHRONIZED)
             return frame;
-        if (!fallback && !starts_with(frame->name, "(wrapper") &&
-            !starts_with(frame->name, "System.Threading.") && !starts_with(frame->name, "System_"))
+        if (!fallback && !method->wrapper && *method->class_name &&
+            !text_matches("System.Threading.*", method->class_name))
             fallback = frame;
     }
     return fallback;
@@ -185,12 +168,10 @@ const char *foreign_call(const struct heap_thread *thread, size_t first)
 {
     for (size_t i = first; i < thread->frames.count; i++) {
         const struct frame *frame = &thread->frames.items[i];
-        if (frame->kind != FRAME_MANAGED)
-            continue;
-        if (!starts_with(frame->name, NATIVE_CALL))
-            return NULL;
-        const char *name = frame->name + strlen(NATIVE_CALL);
-        return is_library_method(name) ? NULL : name;
+        if (frame->kind == FRAME_MANAGED)
+            return frame->method.wrapper == WRAPPER_NATIVE_CALL && !frame->method.is_framework
+                       ? frame->method.full_name
+                       : NULL;
     }
     return NULL;
 }

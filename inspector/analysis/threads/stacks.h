@@ -37,8 +37,6 @@ frame_run_list stack_runs(const struct heap_thread *thread);
 // The frame outside a recursion that began it, or NULL.
 const struct frame *recursion_entry(const struct heap_thread *thread, struct frame_run run);
 
-// Whether a method is the class library's or the runtime's, as far as its name tells.
-bool is_library_method(const char *name);
 // The first frame from `first` outwards that is the program's own. Failing that, the first managed
 // one that is not about threading; failing that, NULL.
 const struct frame *program_frame(const struct heap_thread *thread, size_t first);

@@ -46,7 +46,7 @@ static enum wait_kind kind_by_frames(const struct heap_thread *thread)
         if (frame->kind != FRAME_MANAGED && !has_met_managed_code)
             continue;
         has_met_managed_code = true;
-        if (frame->kind != FRAME_MANAGED || !is_library_method(frame->name) ||
+        if (frame->kind != FRAME_MANAGED || method_is_users(&frame->method) ||
             runs_a_callback(frame))
             break;
         for (size_t i = 0; i < COUNT_OF(WAITING_METHODS); i++)

@@ -114,4 +114,5 @@ void tenure_name_frames(struct decoder *decoder, struct heap *heap)
         }
     }
     map_free(&names);
+    heap_derive_methods(heap);
 }

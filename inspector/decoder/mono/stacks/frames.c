@@ -76,6 +76,7 @@ void mono_name_frames(struct mono *mono, struct heap *heap, const frame_code_lis
         mono_review_fault(thread);
     }
     map_free(&named);
+    heap_derive_methods(heap);
 }
 
 const char *mono_name_traced_code(struct mono *mono, struct heap *heap, struct code_tables *tables,
