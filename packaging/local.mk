@@ -16,8 +16,8 @@ EXTRA_DIST += \
 	packaging/debian/copyright \
 	packaging/debian/libtenure-dev.docs \
 	packaging/debian/libtenure-dev.install \
-	packaging/debian/libtenure1.install \
-	packaging/debian/libtenure1.lintian-overrides \
+	packaging/debian/libtenure2.install \
+	packaging/debian/libtenure2.lintian-overrides \
 	packaging/debian/not-installed \
 	packaging/debian/pinspect.docs \
 	packaging/debian/pinspect.install \

@@ -22,4 +22,4 @@ target_runtime_libtenure_la_CFLAGS = $(AM_CFLAGS) -g -fvisibility=hidden -fexcep
 # LTO would separate the entry points that are in assembly from the static functions that they
 # call. Distributions turn it on in CFLAGS, which comes after the flags above.
 target-runtime/src/%.lo: override CFLAGS += -fno-lto
-target_runtime_libtenure_la_LDFLAGS = -version-info 2:0:1 -no-undefined -Wl,-Bsymbolic-functions
+target_runtime_libtenure_la_LDFLAGS = -version-info 2:0:0 -no-undefined -Wl,-Bsymbolic-functions

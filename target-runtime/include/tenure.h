@@ -281,40 +281,31 @@ TENURE_API bool tenure_define_tags(const tenure_tag *tags, size_t count, tenure_
 typedef uint64_t __attribute__((may_alias)) tenure_word;
 typedef uint32_t __attribute__((may_alias)) tenure_half_word;
 
-/* Programs hold copies of these four structs, made by the linker, so none may ever grow. */
+/* The linker copies this into programs, so a change to it needs a new soname. */
 struct tenure_inline_state {
+    /* One cache line has all that a store of a young object reads. */
     uintptr_t old_start;
     uintptr_t old_size;
     uintptr_t remember_up_to; /* storing a higher address needs no card */
-    uintptr_t biased_cards;   /* for the barrier of earlier headers, which knows no strips */
     uintptr_t reference_base;
     bool compressed;
     bool stop_requested;
-};
 
-struct tenure_value_state {
-    uint64_t address_mask;
+    /* From old_start on, a byte for each card and one for each of its four strips. */
+    uint8_t *cards;           /* have a dirty strip of either kind */
+    uint8_t *young_strips;    /* were given a young object */
+    uint8_t *unmarked_strips; /* were given an unmarked old one */
+
+    /* While marking is open, a bit for each word of the first marked_size bytes from old_start. */
+    const uint64_t *marks;
+    uintptr_t marked_size;
+
+    uint64_t address_mask; /* of a tenure_value */
     uintptr_t heap_start;
     uintptr_t heap_size;
 };
 
-/* While marking is open, a bit for each word of the first `size` bytes from old_start. */
-struct tenure_mark_state {
-    const uint64_t *bits;
-    uintptr_t size;
-};
-
-/* From old_start on, a byte for each strip and one for each card, which has four strips. */
-struct tenure_strip_state {
-    uint8_t *young_strips;    /* were given a young object */
-    uint8_t *unmarked_strips; /* were given an unmarked old one */
-    uint8_t *cards;           /* have either */
-};
-
-TENURE_API extern struct tenure_strip_state tenure_strip_state;
-TENURE_API extern struct tenure_mark_state tenure_mark_state;
 TENURE_API extern struct tenure_inline_state tenure_inline_state;
-TENURE_API extern struct tenure_value_state tenure_value_state;
 TENURE_API void *tenure_alloc_slow(tenure_thread *thread, const tenure_class *klass, size_t length);
 TENURE_API void tenure_safepoint_slow(tenure_thread *thread);
 
@@ -330,15 +321,15 @@ TENURE_INLINE void *tenure_publish(tenure_thread *thread, uintptr_t object, size
 TENURE_INLINE bool tenure_is_marked(uintptr_t object)
 {
     uintptr_t offset = object - tenure_inline_state.old_start;
-    return offset < tenure_mark_state.size &&
-           __atomic_load_n(&tenure_mark_state.bits[offset / 512], __ATOMIC_RELAXED) >>
+    return offset < tenure_inline_state.marked_size &&
+           __atomic_load_n(&tenure_inline_state.marks[offset / 512], __ATOMIC_RELAXED) >>
                    offset / 8 % 64 &
                1;
 }
 
 TENURE_INLINE void tenure_dirty_strip(uint8_t *strips, uintptr_t offset_from_old_start)
 {
-    uint8_t *cards = tenure_strip_state.cards;
+    uint8_t *cards = tenure_inline_state.cards;
     uintptr_t strip = offset_from_old_start >> TENURE_STRIP_SHIFT;
     __atomic_store_n(&strips[strip], 1, __ATOMIC_RELAXED);
     __atomic_store_n(&cards[strip >> (TENURE_CARD_SHIFT - TENURE_STRIP_SHIFT)], 1,
@@ -358,9 +349,9 @@ TENURE_INLINE void tenure_remember(void *slot, uintptr_t object)
     if (offset >= state->old_size || !object)
         return;
     if (__builtin_expect(object < state->old_start, 1))
-        tenure_dirty_strip(tenure_strip_state.young_strips, offset);
+        tenure_dirty_strip(tenure_inline_state.young_strips, offset);
     else if (!tenure_is_marked(object))
-        tenure_dirty_strip(tenure_strip_state.unmarked_strips, offset);
+        tenure_dirty_strip(tenure_inline_state.unmarked_strips, offset);
 }
 
 /* ---- Allocation: objects are zeroed, and NULL means that the heap is full but intact ---- */
@@ -482,8 +473,8 @@ TENURE_INLINE tenure_value tenure_load_value(const tenure_value *slot)
 TENURE_INLINE void tenure_store_value(tenure_value *slot, tenure_value value)
 {
     __atomic_store_n((tenure_word *)slot, value, __ATOMIC_RELEASE);
-    uintptr_t address = value & tenure_value_state.address_mask;
-    if (address - tenure_value_state.heap_start < tenure_value_state.heap_size)
+    uintptr_t address = value & tenure_inline_state.address_mask;
+    if (address - tenure_inline_state.heap_start < tenure_inline_state.heap_size)
         tenure_remember(slot, address);
 }
 

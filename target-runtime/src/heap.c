@@ -25,21 +25,12 @@ struct tenure_heap tenure_heap = {
     .release = PACKAGE_VERSION,
 };
 
-/* A cache line of its own: every store in every thread reads it. */
-struct tenure_inline_state tenure_inline_state __attribute__((aligned(64)));
-struct tenure_strip_state tenure_strip_state __attribute__((aligned(32)));
-struct tenure_value_state tenure_value_state __attribute__((aligned(32)));
-
-_Static_assert(sizeof tenure_inline_state == 48 && sizeof tenure_value_state == 24 &&
-                   sizeof tenure_strip_state == 24,
-               "programs that are already linked have room for only this much");
+struct tenure_inline_state tenure_inline_state __attribute__((aligned(CACHE_LINE_SIZE)));
 
 void tenure_heap_reset(void)
 {
     tenure_heap = (struct tenure_heap){.layout = tenure_heap.layout, .release = PACKAGE_VERSION};
     tenure_inline_state = (struct tenure_inline_state){0};
-    tenure_strip_state = (struct tenure_strip_state){0};
-    tenure_value_state = (struct tenure_value_state){0};
 }
 
 tenure_space tenure_space_of(const void *object)

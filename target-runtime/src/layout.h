@@ -35,7 +35,7 @@
     }
 
 enum {
-    TENURE_LAYOUT_VERSION = 3,
+    TENURE_LAYOUT_VERSION = 4,
     TENURE_BLOCK_SIZE = 16384,
     TENURE_CARD_SIZE = 1 << TENURE_CARD_SHIFT,
     TENURE_CARDS_PER_BLOCK = TENURE_BLOCK_SIZE / TENURE_CARD_SIZE,
@@ -224,14 +224,13 @@ struct tenure_large {
 
 /*
  * The card of a slot has the index ((slot - origin) >> 9) & mask, which no other card shares. It is
- * dirty if its byte in `bytes` or in `partial_bytes` is not zero. Every old slot that refers to the
+ * dirty if its byte in `bytes` is not zero. Every old slot that refers to the
  * nursery has a dirty card, unless its target is cemented or a running thread is between its store
  * and its card. Only the cards of the two extents are mapped; the nursery has none.
  */
 struct tenure_cards {
     TENURE_PADDING
-    uint8_t *bytes;         /* all of the card is to be scanned */
-    uint8_t *partial_bytes; /* only its dirty strips are */
+    uint8_t *bytes; /* only the dirty strips of a dirty card are scanned */
     /* Index (slot - origin) >> 7. The first is for minor collections, the second for the marker. */
     uint8_t *young_strips;
     uint8_t *unmarked_strips;

@@ -78,13 +78,13 @@ TENURE_INLINE bool in_nursery(const void *address)
 /* False for NULL and for static objects. */
 TENURE_INLINE bool in_heap(const void *address)
 {
-    return (uintptr_t)address - tenure_value_state.heap_start < tenure_value_state.heap_size;
+    return (uintptr_t)address - tenure_inline_state.heap_start < tenure_inline_state.heap_size;
 }
 
 /* The object in the heap that a value refers to, or NULL. */
 TENURE_INLINE char *value_object(tenure_value value)
 {
-    char *address = (char *)(value & tenure_value_state.address_mask);
+    char *address = (char *)(value & tenure_inline_state.address_mask);
     if (!in_heap(address))
         return NULL;
     for (size_t i = 0; i < tenure_heap.values.tags.count; i++) {
@@ -98,7 +98,7 @@ TENURE_INLINE char *value_object(tenure_value value)
 /* The same tag on the object's new address. */
 TENURE_INLINE tenure_value value_moved_to(tenure_value value, const void *object)
 {
-    return (value & ~tenure_value_state.address_mask) | (uintptr_t)object;
+    return (value & ~tenure_inline_state.address_mask) | (uintptr_t)object;
 }
 
 /* The object in the heap that a special slot refers to, or NULL. For an ephemeron, the key. */

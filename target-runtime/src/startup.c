@@ -63,20 +63,16 @@ static bool create_heap(const struct settings *settings)
     tenure_heap.limit_source = tenure_heap.max_heap_size < options->max_heap_size
                                    ? "the address space (ulimit -v)"
                                    : settings->limit_source;
+    size_t young_span = tenure_heap.major.extent.start - tenure_heap.cards.origin;
     tenure_inline_state = (struct tenure_inline_state){
         .old_start = tenure_heap.major.extent.start,
         .old_size = tenure_heap.large.extent.end - tenure_heap.major.extent.start,
         .remember_up_to = tenure_heap.nursery.end - 1,
-        .biased_cards =
-            (uintptr_t)tenure_heap.cards.bytes - (tenure_heap.cards.origin >> TENURE_CARD_SHIFT),
         .reference_base = tenure_heap.reference_base,
         .compressed = tenure_heap.compressed,
-    };
-    size_t young_span = tenure_inline_state.old_start - tenure_heap.cards.origin;
-    tenure_strip_state = (struct tenure_strip_state){
+        .cards = tenure_heap.cards.bytes + young_span / TENURE_CARD_SIZE,
         .young_strips = tenure_heap.cards.young_strips + young_span / TENURE_STRIP_SIZE,
         .unmarked_strips = tenure_heap.cards.unmarked_strips + young_span / TENURE_STRIP_SIZE,
-        .cards = tenure_heap.cards.partial_bytes + young_span / TENURE_CARD_SIZE,
     };
     if (!tenure_tags_init() || !tenure_major_init() ||
         !tenure_tracer_init(options->pause_threads) || !tenure_nursery_init())

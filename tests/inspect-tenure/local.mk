@@ -19,7 +19,6 @@ EXTRA_DIST += $(INSPECT_TENURE_TESTS) \
 	tests/inspect-tenure/layout-2.tar.xz \
 	tests/inspect-tenure/layout-3.tar.xz \
 	tests/inspect-tenure/puppet.c tests/inspect-tenure/puppet.py \
-	tests/inspect-tenure/released_store.c \
 	tests/inspect-tenure/vandal.c
 
 STRESS_TARGETS += stress-inspect-tenure

@@ -79,14 +79,6 @@ class Builds(PuppetTest):
         message = harness.run(self.start(program=program).live, "pins", status=3).stderr
         self.assertIn("build libtenure with -g", message)
 
-    def test_the_cards_of_a_host_built_with_the_released_header(self):
-        program = harness.compile_tenure("tests/inspect-tenure/released_store.c")
-        with harness.Fixture(program) as host:
-            young = host.read_json()
-            self.assertEqual([pick(target, "address", "cards") for target in
-                              harness.query(host.live, "cards")["targets"]], [(young, 1)])
-            self.assertEqual(harness.query(host.live, "verify")["faults"], [])
-
     def test_a_core_of_layout_version_1_still_opens(self):
         """layout-1.tar.xz holds puppet.c of release 1.0.0 and its core. Never make it anew."""
         folder = harness.scratch_dir()
@@ -119,8 +111,7 @@ class UnreadableState(unittest.TestCase):
                 ("root-table", "roots", 4, "roots cannot be read"),
                 ("root-size", "pins", 4, "too big to scan"),
                 ("root-name", "roots", 4, "name at 0x1000"),
-                ("card-table", "cards", 4, "card table cannot be read"),
-                ("partial-card-table", "cards", 4, "card table cannot be read at 0x4000")]:
+                ("card-table", "cards", 4, "card table cannot be read")]:
             with self.subTest(damage), harness.Fixture(program, damage) as host:
                 host.read_line()
                 self.assertRegex(harness.run(host.live, command, status=status).stderr, message)

@@ -34,8 +34,6 @@ static void *damage_heap(void *unused)
         tenure_heap.roots.items[0].name = UNMAPPED;
     if (is_chosen("card-table"))
         tenure_heap.cards.bytes = (uint8_t *)(UINT64_C(1) << 62);
-    if (is_chosen("partial-card-table"))
-        tenure_heap.cards.partial_bytes = (uint8_t *)(UINT64_C(1) << 62);
     if (is_chosen("block-size"))
         tenure_heap.layout.block_size = 3;
     if (is_chosen("version"))

@@ -33,7 +33,7 @@ class Installed(unittest.TestCase):
 
     def test_there_are_three_with_their_manuals(self):
         self.assertEqual([each.name.split("_")[0] for each in PACKAGES],
-                         ["libtenure-dev", "libtenure1", "pinspect"])
+                         ["libtenure-dev", "libtenure2", "pinspect"])
         for path in ("man/man1/pinspect.1.gz", "man/man3/tenure.3.gz", "doc/pinspect/README.md",
                      "bash-completion/completions/pinspect"):
             self.assertTrue((self.root / "usr/share" / path).exists(), path)
@@ -51,7 +51,7 @@ class Installed(unittest.TestCase):
                 with harness.Fixture(*self.inside("/tmp/cells")) as cells:
                     self.assertEqual(cells.read_line(), "10000 cells")
                     with open(f"/proc/{cells.pid}/maps") as maps:
-                        self.assertEqual("libtenure.so.1" in maps.read(), not linking)
+                        self.assertEqual("libtenure.so.2" in maps.read(), not linking)
                     paths = self.pinspect(*cells.live, "why", "Cell")["paths"]
                 self.assertEqual(
                     sum(path["count"] for path in paths if path["root"]["name"] == "list"), 10000)

@@ -54,8 +54,6 @@ EXTRA_DIST += $(TENURE_SCRIPT_TESTS) tests/tenure/probed.c tests/tenure/starve.c
 	tests/tenure/hosts/late_finalizer.c \
 	tests/tenure/hosts/locals.c \
 	tests/tenure/hosts/loops.c \
-	tests/tenure/hosts/released/host.c \
-	tests/tenure/hosts/released/tenure.h \
 	tests/tenure/hosts/reload.c \
 	tests/tenure/hosts/starved.c \
 	tests/tenure/shapes/generate.py \

@@ -116,7 +116,7 @@ bool card_is_dirty(const void *slot)
 {
     const struct tenure_cards *cards = &tenure_heap.cards;
     size_t index = ((uintptr_t)slot - cards->origin) / TENURE_CARD_SIZE & cards->mask;
-    return cards->bytes[index] || cards->partial_bytes[index];
+    return cards->bytes[index];
 }
 
 bool in_pin_queue(const void *object)

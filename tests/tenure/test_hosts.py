@@ -51,16 +51,6 @@ class Loading(unittest.TestCase):
         program = build("gcc", "reload.c", "-O1", libraries=["-ldl"])
         self.assertEqual(output_of(program, LIBRARY), "")
 
-    def test_a_program_built_against_the_released_header_runs(self):
-        for width in 0, 32, 64:
-            with self.subTest(width=width):
-                size = output_of(build("gcc", "released/host.c", "-O2",
-                                       f"-DTENURE_REFERENCE_BITS={width}"))
-        # A program that was linked earlier has its own copy of this variable, at the old size.
-        symbols = output_of(harness.require("nm"), "-DS", LIBRARY)
-        self.assertRegex(symbols, rf" {int(size):016x} B tenure_inline_state\n")
-        self.assertIn("[libtenure.so.1]", output_of(harness.require("readelf"), "-d", LIBRARY))
-
 
 class Limits(unittest.TestCase):
     @classmethod

@@ -1,4 +1,4 @@
-/* Stores into old objects of many sizes, through this header's barrier and release 1.0.0's. */
+/* Stores into old objects of many sizes. */
 #include <stdlib.h>
 
 #include "tests/tenure/support.h"
@@ -46,15 +46,6 @@ static void make_old_holders(size_t pairs_each)
     tenure_survivors();
 }
 
-/* The same store into a local has the right bits and no barrier. */
-static void store_as_released(tenure_ref *slot, const void *object)
-{
-    tenure_ref local = {0};
-    tenure_store(&local, object);
-    __atomic_store_n(&slot->bits, local.bits, __ATOMIC_RELEASE);
-    *(uint8_t *)(tenure_inline_state.biased_cards + ((uintptr_t)slot >> TENURE_CARD_SHIFT)) = 1;
-}
-
 /* An object that is born old is unmarked, so while marking is open only a card can save it. */
 static void store_at_random(bool old_ones_too)
 {
@@ -64,10 +55,7 @@ static void store_at_random(bool old_ones_too)
         size_t index = (size_t)rand_r(&model.random) % PAIRS;
         struct pair *pair = pair_at(index);
         model.values[index] = cell->value = ++model.last_value;
-        if (rand_r(&model.random) % 4)
-            tenure_store(&pair->reference, cell);
-        else
-            store_as_released(&pair->reference, cell);
+        tenure_store(&pair->reference, cell);
         model.numbers[index] = pair->number = pair->reference.bits;
     }
 }
@@ -110,7 +98,7 @@ static size_t dirty_strips_on_card_of(const void *slot)
     size_t count = 0;
     for (size_t offset = start; offset < start + TENURE_CARD_SIZE; offset += TENURE_STRIP_SIZE)
         count += cards->young_strips[offset / TENURE_STRIP_SIZE];
-    return cards->bytes[start / TENURE_CARD_SIZE] ? TENURE_CARD_SIZE / TENURE_STRIP_SIZE : count;
+    return count;
 }
 
 static void a_store_costs_one_strip_while_its_object_is_young(void **state)

@@ -33,7 +33,8 @@ struct tenure_layout {
         struct member release, phase, busy, concurrent, evacuation, compressed, reference_base;
         struct member threads, handles, finalizer_thread, collection, generation, mappings;
         struct member card_bytes, card_origin, card_mask;
-        struct member partial_card_bytes, pin_queue_overflowed; // no size in older heaps
+        struct member partial_card_bytes;   // has a size in layout 3 only
+        struct member pin_queue_overflowed; // no size in older heaps
         struct extent_layout major, large;
         struct table_layout classes, blocks, large_objects, roots, pin_queue;
         struct table_layout registered_finalizers, ready_finalizers;

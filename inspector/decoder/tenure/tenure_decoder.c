@@ -10,7 +10,7 @@
 enum {
     OLDEST_LAYOUT_VERSION = 1, // never to be raised: old cores keep opening
     LANGUAGE_LAYOUT_VERSION = 2,
-    NEWEST_LAYOUT_VERSION = 3,
+    NEWEST_LAYOUT_VERSION = 4,
 };
 
 static const char pin_queue_hook[] = "tenure_pin_queue_ready";

@@ -12,7 +12,7 @@ TENURE_INLINE char *update_slot(struct scanner scanner, void *slot, enum work_ki
                                 const struct tenure_descriptor **descriptor)
 {
     tenure_value value = kind == WORK_VALUE ? load_value(slot) : 0;
-    char *object = kind == WORK_VALUE ? (char *)(value & tenure_value_state.address_mask)
+    char *object = kind == WORK_VALUE ? (char *)(value & tenure_inline_state.address_mask)
                                       : load_reference(slot, scanner.compressed);
     /* A slot of a new copy can be queued twice, since a thread may find it through a card. */
     if (UNLIKELY(!is_young(object)))

@@ -24,7 +24,7 @@ find_candidates(void *context, const void *start, size_t words)
     struct search search = *(const struct search *)context;
     const tenure_word *word = start;
     /* A tag in the high bits is dropped. One in the low bits leaves an interior pointer. */
-    uint64_t mask = tenure_value_state.address_mask | 7;
+    uint64_t mask = tenure_inline_state.address_mask | 7;
     for (size_t i = 0; i < words; i++) {
         uintptr_t address = word[i] & mask;
         if (address >= tenure_heap.nursery.start && address < search.limit)

@@ -34,7 +34,7 @@ static bool set_tags(const tenure_tag *tags, size_t count, uint64_t address_mask
                                                                      .payload = tags[i].payload,
                                                                      .bias = tags[i].bias});
     tenure_heap.values.address_mask = address_mask;
-    tenure_value_state.address_mask = address_mask;
+    tenure_inline_state.address_mask = address_mask;
     return true;
 }
 
@@ -43,8 +43,8 @@ bool tenure_tags_init(void)
     static const tenure_tag plain = {
         .name = "pointer", .type = TENURE_REFERENCE, .payload = UINT64_MAX};
     is_defined = false;
-    tenure_value_state.heap_start = tenure_heap.nursery.start;
-    tenure_value_state.heap_size = tenure_heap.large.extent.end - tenure_heap.nursery.start;
+    tenure_inline_state.heap_start = tenure_heap.nursery.start;
+    tenure_inline_state.heap_size = tenure_heap.large.extent.end - tenure_heap.nursery.start;
     return set_tags(&plain, 1, plain.payload);
 }
 

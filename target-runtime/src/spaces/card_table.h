@@ -1,9 +1,7 @@
 /*
  * The card tables, which say where the old generation has been written to. The write barrier
  * dirties a strip of 128 bytes, so that a scattered store costs a pause little, and also the
- * strip's card of 512 bytes, so that finding the strips does too. Programs built with an earlier
- * tenure.h dirty only a card. Whole cards have a table of their own, or a strip that is dirtied
- * later would hide the rest of its card.
+ * strip's card of 512 bytes, so that finding the strips does too.
  */
 #ifndef TENURE_CARD_TABLE_H
 #define TENURE_CARD_TABLE_H
@@ -20,30 +18,24 @@ enum {
 /* Of the reservation, since an item of work has 30 bits to number a set of strips. */
 #define MAX_SPAN (SET_SIZE * GIB)
 
-TENURE_INLINE uint8_t *whole_card_byte(const void *address)
-{
-    return (uint8_t *)(tenure_inline_state.biased_cards +
-                       ((uintptr_t)address >> TENURE_CARD_SHIFT));
-}
-
 TENURE_INLINE uintptr_t old_offset(const void *address)
 {
     return (uintptr_t)address - tenure_inline_state.old_start;
 }
 
-TENURE_INLINE uint8_t *partial_card_byte(const void *address)
+TENURE_INLINE uint8_t *card_byte(const void *address)
 {
-    return &tenure_strip_state.cards[old_offset(address) >> TENURE_CARD_SHIFT];
+    return &tenure_inline_state.cards[old_offset(address) >> TENURE_CARD_SHIFT];
 }
 
 TENURE_INLINE uint8_t *young_strip_byte(const void *address)
 {
-    return &tenure_strip_state.young_strips[old_offset(address) >> TENURE_STRIP_SHIFT];
+    return &tenure_inline_state.young_strips[old_offset(address) >> TENURE_STRIP_SHIFT];
 }
 
 TENURE_INLINE uint8_t *unmarked_strip_byte(const void *address)
 {
-    return &tenure_strip_state.unmarked_strips[old_offset(address) >> TENURE_STRIP_SHIFT];
+    return &tenure_inline_state.unmarked_strips[old_offset(address) >> TENURE_STRIP_SHIFT];
 }
 
 TENURE_INLINE char *card_start(const void *address)
@@ -54,7 +46,7 @@ TENURE_INLINE char *card_start(const void *address)
 /* Whether the next collection will scan the slot. */
 static inline bool slot_is_dirty(const void *slot)
 {
-    return *whole_card_byte(slot) || (*partial_card_byte(slot) && *young_strip_byte(slot));
+    return *card_byte(slot) && *young_strip_byte(slot);
 }
 
 /* Any thread may use these three at any time, as the barrier does. */
@@ -62,12 +54,20 @@ static inline bool slot_is_dirty(const void *slot)
 /* For the next collection, and not for the marker. */
 TENURE_INLINE void dirty_strip(const void *address)
 {
-    tenure_dirty_strip(tenure_strip_state.young_strips, old_offset(address));
+    tenure_dirty_strip(tenure_inline_state.young_strips, old_offset(address));
 }
 
+_Static_assert(STRIPS_PER_CARD == sizeof(tenure_half_word), "a card's strips are half a word");
+
+/* All its strips, for the next collection and for the marker if it is at work. */
 TENURE_INLINE void dirty_card(const void *address)
 {
-    __atomic_store_n(whole_card_byte(address), 1, __ATOMIC_RELAXED);
+    const char *start = card_start(address);
+    __atomic_store_n((tenure_half_word *)young_strip_byte(start), 0x01010101, __ATOMIC_RELAXED);
+    if (tenure_inline_state.remember_up_to == UINTPTR_MAX)
+        __atomic_store_n((tenure_half_word *)unmarked_strip_byte(start), 0x01010101,
+                         __ATOMIC_RELAXED);
+    __atomic_store_n(card_byte(start), 1, __ATOMIC_RELAXED);
 }
 
 static inline void dirty_cards(const char *start, const char *end)

@@ -6,12 +6,11 @@ _Static_assert(SET_SIZE / TENURE_CARD_SIZE == sizeof(tenure_word), "a set's card
 
 static bool is_clean(const char *block)
 {
-    const tenure_word *whole = (tenure_word *)whole_card_byte(block);
-    const tenure_word *partial = (tenure_word *)partial_card_byte(block);
-    uint64_t dirt = 0;
+    const tenure_word *cards = (tenure_word *)card_byte(block);
+    uint64_t dirty = 0;
     for (size_t i = 0; i < TENURE_CARDS_PER_BLOCK / sizeof(tenure_word); i++)
-        dirt |= whole[i] | partial[i];
-    return !dirt;
+        dirty |= cards[i];
+    return !dirty;
 }
 
 /* Each byte is 0 or 1, and this multiplication gathers their low bits in the top one. */
@@ -21,18 +20,6 @@ static uint32_t bit_for_each(uint64_t bytes)
 }
 
 /* These write only to what is dirty, so the system need not back the rest of the tables. */
-
-static uint32_t consume_whole_cards(const char *start)
-{
-    tenure_word *cards = (tenure_word *)whole_card_byte(start);
-    if (!*cards)
-        return 0;
-    uint32_t members = 0;
-    for (uint32_t dirty = bit_for_each(*cards); dirty; dirty &= dirty - 1)
-        members |= (uint32_t)ALL_STRIPS_OF_CARD << __builtin_ctz(dirty) * STRIPS_PER_CARD;
-    *cards = 0;
-    return members;
-}
 
 static uint32_t consume_strips(uint8_t *bytes)
 {
@@ -47,15 +34,13 @@ static uint32_t consume_strips(uint8_t *bytes)
 
 static void consume_set(char *start, bool was_marking, strip_visitor *visit)
 {
-    struct strip_set young = {start, consume_whole_cards(start)};
-    struct strip_set unmarked = young;
-    tenure_word *cards = (tenure_word *)partial_card_byte(start);
-    if (*cards) {
-        *cards = 0;
-        young.members |= consume_strips(young_strip_byte(start));
-        if (was_marking)
-            unmarked.members |= consume_strips(unmarked_strip_byte(start));
-    }
+    tenure_word *cards = (tenure_word *)card_byte(start);
+    if (!*cards)
+        return;
+    *cards = 0;
+    struct strip_set young = {start, consume_strips(young_strip_byte(start))};
+    struct strip_set unmarked = {start,
+                                 was_marking ? consume_strips(unmarked_strip_byte(start)) : 0};
     if (visit && young.members | unmarked.members)
         visit(young, unmarked);
 }

@@ -6,8 +6,6 @@
 #define HUGE_PAGE_SIZE (2 * MIB)
 
 uintptr_t tenure_biased_marks;
-/* A cache line of its own, since every thread's barrier reads it. */
-struct tenure_mark_state tenure_mark_state __attribute__((aligned(CACHE_LINE_SIZE)));
 
 static size_t accessible; /* bytes of the table */
 
@@ -51,7 +49,8 @@ bool tenure_marks_extend(void)
 void tenure_marks_show_to_barrier(bool shown)
 {
     size_t covered = accessible / sizeof(uint64_t) * BYTES_PER_MARK_WORD;
-    tenure_mark_state = (struct tenure_mark_state){tenure_heap.major.marks, shown ? covered : 0};
+    tenure_inline_state.marks = tenure_heap.major.marks;
+    tenure_inline_state.marked_size = shown ? covered : 0;
 }
 
 ARCH_COUNTS_BITS size_t tenure_marks_count(const struct tenure_block *block)

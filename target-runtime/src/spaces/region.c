@@ -47,20 +47,18 @@ static bool reserve_cards(uintptr_t start, size_t span)
     struct tenure_cards *cards = &tenure_heap.cards;
     *cards = (struct tenure_cards){
         .bytes = reserve_table(span >> TENURE_CARD_SHIFT),
-        .partial_bytes = reserve_table(span >> TENURE_CARD_SHIFT),
         .young_strips = reserve_table(span >> TENURE_STRIP_SHIFT),
         .unmarked_strips = reserve_table(span >> TENURE_STRIP_SHIFT),
         .origin = start,
         .mask = UINTPTR_MAX >> 1,
     };
-    return cards->bytes && cards->partial_bytes && cards->young_strips && cards->unmarked_strips;
+    return cards->bytes && cards->young_strips && cards->unmarked_strips;
 }
 
 static bool make_cards_accessible(uintptr_t start, size_t size)
 {
     char *first = (char *)start;
-    return make_accessible((uintptr_t)whole_card_byte(first), size >> TENURE_CARD_SHIFT) &&
-           make_accessible((uintptr_t)partial_card_byte(first), size >> TENURE_CARD_SHIFT) &&
+    return make_accessible((uintptr_t)card_byte(first), size >> TENURE_CARD_SHIFT) &&
            make_accessible((uintptr_t)young_strip_byte(first), size >> TENURE_STRIP_SHIFT) &&
            make_accessible((uintptr_t)unmarked_strip_byte(first), size >> TENURE_STRIP_SHIFT);
 }
