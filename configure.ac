@@ -1,4 +1,4 @@
-AC_INIT([pinspect], [1.0.0])
+AC_INIT([pinspect], [2.0.0])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
 AC_CONFIG_SRCDIR([Makefile.am])

@@ -60,6 +60,8 @@ code), or see TENURE_ACCESSORS_ONLY in tenure(3)"
 extern "C" {
 #endif
 
+#define TENURE_VERSION "2.0.0"
+
 #define TENURE_API __attribute__((visibility("default")))
 #define TENURE_INLINE static inline __attribute__((always_inline, unused))
 

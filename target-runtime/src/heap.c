@@ -2,11 +2,6 @@
 
 #include "target-runtime/src/object.h"
 
-/* For builds that do not come from configure. */
-#ifndef PACKAGE_VERSION
-#define PACKAGE_VERSION "unreleased"
-#endif
-
 struct tenure_heap tenure_heap = {
     .layout =
         {
@@ -22,14 +17,14 @@ struct tenure_heap tenure_heap = {
             .card_shift = TENURE_CARD_SHIFT,
             .reference_shift = TENURE_REFERENCE_SHIFT,
         },
-    .release = PACKAGE_VERSION,
+    .release = TENURE_VERSION,
 };
 
 struct tenure_inline_state tenure_inline_state __attribute__((aligned(CACHE_LINE_SIZE)));
 
 void tenure_heap_reset(void)
 {
-    tenure_heap = (struct tenure_heap){.layout = tenure_heap.layout, .release = PACKAGE_VERSION};
+    tenure_heap = (struct tenure_heap){.layout = tenure_heap.layout, .release = TENURE_VERSION};
     tenure_inline_state = (struct tenure_inline_state){0};
 }
 

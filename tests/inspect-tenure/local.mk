@@ -18,6 +18,7 @@ EXTRA_DIST += $(INSPECT_TENURE_TESTS) \
 	tests/inspect-tenure/layout-1.tar.xz \
 	tests/inspect-tenure/layout-2.tar.xz \
 	tests/inspect-tenure/layout-3.tar.xz \
+	tests/inspect-tenure/layout-4.tar.xz \
 	tests/inspect-tenure/puppet.c tests/inspect-tenure/puppet.py \
 	tests/inspect-tenure/vandal.c
 
