@@ -4,7 +4,7 @@
 
 static size_t home_of(const struct address_map *map, const void *address)
 {
-    return scramble((uintptr_t)address) & (map->capacity - 1);
+    return hash_word((uintptr_t)address) & (map->capacity - 1);
 }
 
 static size_t after(const struct address_map *map, size_t index)

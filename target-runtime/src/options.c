@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "target-runtime/src/collect/crew.h"
+#include "target-runtime/src/collect/workers.h"
 
 #define DEFAULT_NURSERY_SIZE (32 * MIB)
 #define MIN_NURSERY_SIZE (64 * KIB)
@@ -176,7 +176,7 @@ bool tenure_resolve_settings(struct settings *settings, int reference_bits)
            settle_sizes(settings) &&
            settle("tenuring age", &options->tenuring_age, DEFAULT_TENURING_AGE, 1,
                   TENURE_MAX_AGE) &&
-           settle("number of pause threads", &options->pause_threads, 0, 0, MAX_CREW) &&
+           settle("number of pause threads", &options->pause_threads, 0, 0, MAX_WORKERS) &&
            settle("record capacity", &options->record_capacity, DEFAULT_RECORD_CAPACITY, 1,
                   MAX_RECORD_CAPACITY);
 }

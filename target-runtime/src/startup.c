@@ -1,10 +1,10 @@
 /* Start-up and shutdown: the one file that calls every part. */
 #include "target-runtime/src/collect/collect.h"
-#include "target-runtime/src/collect/crew.h"
 #include "target-runtime/src/collect/marker.h"
 #include "target-runtime/src/collect/pager.h"
 #include "target-runtime/src/collect/policy.h"
 #include "target-runtime/src/collect/tracer.h"
+#include "target-runtime/src/collect/workers.h"
 #include "target-runtime/src/heap.h"
 #include "target-runtime/src/mutator/attach.h"
 #include "target-runtime/src/mutator/class.h"
@@ -117,7 +117,7 @@ void tenure_shutdown(void)
     if (tenure_heap.threads)
         tenure_fatal("thread %s is still attached at shutdown", tenure_heap.threads->name);
     tenure_marker_shutdown();
-    tenure_crew_shutdown();
+    tenure_workers_shutdown();
     tenure_pager_shutdown();
     destroy_heap();
 }

@@ -39,7 +39,7 @@ static inline size_t max_size(size_t a, size_t b)
 }
 
 /* Spreads every bit of a word over all 32 bits of the result. */
-static inline uint32_t scramble(uint64_t word)
+static inline uint32_t hash_word(uint64_t word)
 {
     const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
     word *= golden_ratio;

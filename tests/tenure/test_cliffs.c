@@ -144,7 +144,7 @@ static void a_dropped_peak_is_collected_and_returned(void **state)
         ARRAYS = 2000,
         LENGTH = 7000,
         PEAK = ARRAYS * LENGTH,
-        PATIENCE = 30 /* times the peak, in garbage */
+        MAX_GARBAGE = 30 /* times the peak, in garbage */
     };
     start_heap((tenure_options){.flags = TENURE_MANUAL_FINALIZERS});
     int finalized = 0;
@@ -159,13 +159,13 @@ static void a_dropped_peak_is_collected_and_returned(void **state)
         roots[i] = NULL;
 
     uint64_t majors = stats().major_collections;
-    for (size_t i = 0; i < PATIENCE * ARRAYS && stats().major_collections == majors; i++) {
+    for (size_t i = 0; i < MAX_GARBAGE * ARRAYS && stats().major_collections == majors; i++) {
         tenure_alloc_array(thread, bytes_class, LENGTH);
         tenure_await_marker(thread);
     }
     tenure_run_finalizers(thread);
     assert_in_range(finalized, ARRAYS - 10, ARRAYS); /* our stack may hold a few */
-    for (size_t i = 0; i < PATIENCE * ARRAYS && stats().committed_bytes > PEAK / 4; i++) {
+    for (size_t i = 0; i < MAX_GARBAGE * ARRAYS && stats().committed_bytes > PEAK / 4; i++) {
         tenure_alloc_array(thread, bytes_class, LENGTH);
         tenure_await_marker(thread);
     }

@@ -13,10 +13,11 @@ bool tenure_is_cemented(const void *object)
                    compare_pointers);
 }
 
-void tenure_cement_loosen(void)
+void tenure_cement_recount(void)
 {
     TABLE_EACH(object, tenure_heap.nursery.cemented)
-        set_header(*object, (header_of(*object) & ~CEMENT_BITS) | CEMENT_PINNED | CEMENT_LOOSE);
+        set_header(*object,
+                   (header_of(*object) & ~CEMENT_BITS) | CEMENT_PINNED | CEMENT_RECOUNTING);
 }
 
 bool tenure_cement_holds(const void *object, bool major)
@@ -34,7 +35,7 @@ void tenure_cement_begin(void)
     for (size_t i = 0; i < young; i++) {
         void *object = tenure_heap.pin_queue.items[i];
         uint64_t header = header_of(object);
-        uint64_t kept = header & (CEMENT_SET | CEMENT_LOOSE);
+        uint64_t kept = header & (CEMENT_SET | CEMENT_RECOUNTING);
         set_header(object, (header & ~CEMENT_BITS) | kept | counted);
     }
 }
@@ -66,9 +67,9 @@ void tenure_cement_end(bool major)
     TABLE_EACH(object, tenure_heap.pin_queue) {
         if (!in_nursery(*object))
             break;
-        uint64_t header = header_of(*object) & ~(major ? CEMENT_LOOSE : 0);
+        uint64_t header = header_of(*object) & ~(major ? CEMENT_RECOUNTING : 0);
         set_header(*object, header);
-        if (header & (CEMENT_SET | CEMENT_LOOSE))
+        if (header & (CEMENT_SET | CEMENT_RECOUNTING))
             tenure_heap.nursery.cemented.items[count++] = *object;
     }
     tenure_heap.nursery.cemented.count = count;

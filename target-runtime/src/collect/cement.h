@@ -2,7 +2,7 @@
  * Cementing. A pinned object stays young, so every old slot that refers to it would keep its card
  * dirty and be visited by every minor collection. Once many do, the object is cemented instead: it
  * stays pinned, and those slots need no cards. A major collection visits them all anyway, so it
- * loosens the object and counts them again.
+ * counts them again.
  */
 #ifndef TENURE_CEMENT_H
 #define TENURE_CEMENT_H
@@ -11,14 +11,14 @@
 
 #define CEMENT_PINNED (UINT64_C(1) << TENURE_CEMENT_SHIFT) /* its old referrers are counted */
 #define CEMENT_SET (CEMENT_PINNED << 1)
-#define CEMENT_LOOSE (CEMENT_PINNED << 2) /* was set; stays pinned until marking ends */
+#define CEMENT_RECOUNTING (CEMENT_PINNED << 2) /* was set; stays pinned until marking ends */
 #define CEMENT_COUNT_SHIFT (TENURE_CEMENT_SHIFT + 3)
 #define CEMENT_BITS (UINT64_MAX << TENURE_CEMENT_SHIFT)
 
 /* These are for pauses, in this order. */
 
 /* When a major collection begins. */
-void tenure_cement_loosen(void);
+void tenure_cement_recount(void);
 /* Whether an object in the table of cemented ones must be pinned by this collection. */
 bool tenure_cement_holds(const void *object, bool major);
 /* Starts the counts of the young objects in the pin queue. */
@@ -28,7 +28,7 @@ void tenure_cement_end(bool major);
 
 /* For an old slot that refers to the young `object`, which has not moved. */
 bool tenure_cement_needs_card(char *object);
-/* The same for the concurrent marker, which must find the slots that refer to loosened objects. */
+/* The same for the concurrent marker, which must find the slots that refer to recounted objects. */
 bool tenure_cement_needs_card_again(char *object);
 
 bool tenure_is_cemented(const void *object);

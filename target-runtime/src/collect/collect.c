@@ -35,7 +35,7 @@ static void begin_marking(bool concurrent)
     }
     tenure_major_begin_marking(restarting);
     tenure_policy_marking_began();
-    tenure_cement_loosen();
+    tenure_cement_recount();
     evacuating = tenure_heap.evacuation && tenure_evacuation_plan(concurrent);
     if (concurrent)
         tenure_marking_open(evacuating, tenure_tracer_strips_scanned());
@@ -82,7 +82,7 @@ static bool trace(enum trace_mode mode, bool automatic)
     costs.roots_ns = tenure_now_ns() - start;
     tenure_tracer_cards();
     if (mode == TRACE_SHADING && automatic)
-        tenure_tracer_drain_beside_marker(tenure_window_marker_patience());
+        tenure_tracer_drain_beside_marker(tenure_window_marker_time());
     tenure_weak_drain();
     costs.copying_ns = tenure_now_ns() - start - costs.roots_ns;
     tenure_update_handles(TENURE_WEAK, tenure_tracer_survivor, mode != TRACE_MAJOR);

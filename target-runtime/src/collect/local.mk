@@ -3,8 +3,6 @@ target_runtime_libtenure_la_SOURCES += \
 	target-runtime/src/collect/cement.h \
 	target-runtime/src/collect/collect.c \
 	target-runtime/src/collect/collect.h \
-	target-runtime/src/collect/crew.c \
-	target-runtime/src/collect/crew.h \
 	target-runtime/src/collect/drain.c \
 	target-runtime/src/collect/drain.h \
 	target-runtime/src/collect/evacuation.c \
@@ -37,4 +35,6 @@ target_runtime_libtenure_la_SOURCES += \
 	target-runtime/src/collect/weak.c \
 	target-runtime/src/collect/weak.h \
 	target-runtime/src/collect/window.c \
-	target-runtime/src/collect/window.h
+	target-runtime/src/collect/window.h \
+	target-runtime/src/collect/workers.c \
+	target-runtime/src/collect/workers.h

@@ -28,7 +28,7 @@
 #define FINAL_NS_PER_CARD 600
 
 /* How far concurrent marking has come, under a pause goal. */
-enum progress {
+enum marking_stage {
     MARKING_OBJECTS,
     MARKING_CARDS, /* only cards are left, but too many for the final pause */
     MARKING_DONE,
@@ -44,7 +44,7 @@ static struct policy_state {
     size_t blocks_at_last_sweep; /* how much each space had claimed then */
     size_t large_at_last_sweep;
     size_t allowance;
-    enum progress progress;
+    enum marking_stage stage;
     bool marker_was_idle; /* when this pause began */
 } state;
 
@@ -73,7 +73,7 @@ void tenure_policy_init(uint64_t pause_goal_ns)
 static void prepare_room_for_tenuring(void)
 {
     size_t spare =
-        max_size(tenure_window_forecast(allocated_young()) / 4 * 5, allocated_young() / 2);
+        max_size(tenure_window_expected_tenured(allocated_young()) / 4 * 5, allocated_young() / 2);
     struct tenure_range fresh = tenure_major_commit_ahead(spare, tenure_pager_step());
     if (fresh.end)
         tenure_pager_populate(fresh);
@@ -93,10 +93,10 @@ void tenure_policy_note_allocation(size_t size, tenure_space space)
 
 uint64_t tenure_policy_delay(void)
 {
-    if (!tenure_marking_is_open() || state.progress == MARKING_DONE || tenure_marker_is_idle())
+    if (!tenure_marking_is_open() || state.stage == MARKING_DONE || tenure_marker_is_idle())
         return 0;
     bool is_behind =
-        state.progress == MARKING_CARDS || old_growth() > state.allowance / 100 * PACE_PERCENT;
+        state.stage == MARKING_CARDS || old_growth() > state.allowance / 100 * PACE_PERCENT;
     return is_behind ? state.pause_goal_ns / DELAY_SHARE : 0;
 }
 
@@ -104,8 +104,8 @@ uint64_t tenure_policy_delay(void)
  */
 static bool marking_wants_pause(void)
 {
-    size_t least = tenure_window_size() / (state.progress == MARKING_OBJECTS ? 2 : 64);
-    return state.allocated >= least && (state.progress == MARKING_DONE || tenure_marker_is_idle());
+    size_t least = tenure_window_size() / (state.stage == MARKING_OBJECTS ? 2 : 64);
+    return state.allocated >= least && (state.stage == MARKING_DONE || tenure_marker_is_idle());
 }
 
 bool tenure_policy_is_due(size_t size, bool young)
@@ -125,7 +125,7 @@ bool tenure_policy_is_due(size_t size, bool young)
 static bool should_start_marking(void)
 {
     size_t old_size = tenure_heap.major.extent.used_bytes + tenure_heap.large.extent.used_bytes;
-    return old_growth() + tenure_window_forecast(allocated_young()) > state.allowance ||
+    return old_growth() + tenure_window_expected_tenured(allocated_young()) > state.allowance ||
            (old_size &&
             state.allocated_since_marking / TURNOVER > max_size(old_size, nursery_size()));
 }
@@ -135,7 +135,7 @@ tenure_collection tenure_policy_choose(void)
     state.marker_was_idle = tenure_marker_is_idle();
     if (!tenure_marking_is_open())
         return should_start_marking() ? TENURE_START_MARKING : TENURE_MINOR;
-    bool done = state.pause_goal_ns ? state.progress == MARKING_DONE : state.marker_was_idle;
+    bool done = state.pause_goal_ns ? state.stage == MARKING_DONE : state.marker_was_idle;
     return done || old_growth() / OVERSHOOT > state.allowance ? TENURE_FINISH_MARKING
                                                               : TENURE_MINOR;
 }
@@ -146,19 +146,19 @@ void tenure_policy_advance_marking(bool just_began)
     if (!goal_ns || !(state.marker_was_idle || tenure_marker_is_idle()))
         return;
     if (!tenure_marking_catch_up(goal_ns / (just_began ? FIRST_TRY_SHARE : CATCH_UP_SHARE)))
-        state.progress = MARKING_OBJECTS;
+        state.stage = MARKING_OBJECTS;
     else if (tenure_marking_cards_left() >
              max_size(goal_ns / FINAL_NS_PER_CARD, MAX_CATCH_UP_CARDS))
-        state.progress = MARKING_CARDS;
+        state.stage = MARKING_CARDS;
     else
-        state.progress = MARKING_DONE;
+        state.stage = MARKING_DONE;
 }
 
 void tenure_policy_marking_began(void)
 {
     state.claimed_at_marking = old_claimed();
     state.allocated_since_marking = 0;
-    state.progress = MARKING_OBJECTS;
+    state.stage = MARKING_OBJECTS;
 }
 
 /* A space is expected to need about what it took in the last round. */

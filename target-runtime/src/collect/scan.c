@@ -52,7 +52,7 @@ static bool defer(const struct tracer *tracer, void *slot, tenure_type type)
     bool has_room = type == TENURE_EPHEMERON ? TABLE_HAS_ROOM(deferred->ephemerons)
                                              : TABLE_HAS_ROOM(deferred->weak_slots);
     if (has_room && type == TENURE_EPHEMERON)
-        TABLE_PUSH(deferred->ephemerons, (struct met_ephemeron){.slots = slot});
+        TABLE_PUSH(deferred->ephemerons, (struct listed_ephemeron){.slots = slot});
     else if (has_room)
         TABLE_PUSH(deferred->weak_slots, (struct weak_slot){slot, type});
     unlock_if_shared(tracer);

@@ -23,20 +23,20 @@ static uint32_t compress(uintptr_t address)
  * do not, and comparing every word costs less than asking their classes where the slots are. A
  * tagged value keeps the lower half of an address, give or take the lowest three bits.
  */
-TENURE_INLINE uint32_t suspect_words(const char *strip, bool compressed)
+TENURE_INLINE uint32_t maybe_young_words(const char *strip, bool compressed)
 {
     uintptr_t first = tenure_heap.nursery.start;
     uintptr_t last = tenure_heap.nursery.end - 1;
-    uint32_t suspects = arch_find_in_range(strip, false, (uint32_t)first, (uint32_t)last);
+    uint32_t candidates = arch_find_in_range(strip, false, (uint32_t)first, (uint32_t)last);
     if (compressed)
-        suspects |= arch_find_in_range(strip, false, compress(first), compress(last)) |
-                    arch_find_in_range(strip, true, compress(first), compress(last));
-    return suspects;
+        candidates |= arch_find_in_range(strip, false, compress(first), compress(last)) |
+                      arch_find_in_range(strip, true, compress(first), compress(last));
+    return candidates;
 }
 
-TENURE_INLINE char *first_suspect(char *strip, uint32_t suspects)
+TENURE_INLINE char *first_candidate(char *strip, uint32_t candidates)
 {
-    return strip + (size_t)__builtin_ctz(suspects) * sizeof(tenure_word);
+    return strip + (size_t)__builtin_ctz(candidates) * sizeof(tenure_word);
 }
 
 /* `halves` has a bit for each half of the word at which a reference starts. */
@@ -52,8 +52,8 @@ TENURE_INLINE void scan_strip_in_block(struct scanner *scanner, char *strip)
 {
     const struct tenure_block *block = block_of(strip);
     const char *end = strip + TENURE_STRIP_SIZE;
-    for (uint32_t suspects = suspect_words(strip, scanner->compressed); suspects;) {
-        char *word = first_suspect(strip, suspects);
+    for (uint32_t candidates = maybe_young_words(strip, scanner->compressed); candidates;) {
+        char *word = first_candidate(strip, candidates);
         size_t index = slot_index(block, word);
         if (index >= block->slot_count)
             return;
@@ -63,7 +63,7 @@ TENURE_INLINE void scan_strip_in_block(struct scanner *scanner, char *strip)
             size_t offset = (size_t)(word - object);
             if (map && offset < MAX_MAPPED_SIZE) {
                 scan_word(scanner, word, map >> offset / sizeof(tenure_half_word));
-                suspects &= suspects - 1;
+                candidates &= candidates - 1;
                 continue;
             }
             scan_part(scanner, object, strip, end);
@@ -71,7 +71,7 @@ TENURE_INLINE void scan_strip_in_block(struct scanner *scanner, char *strip)
         const char *next = object + block->slot_size;
         if (next >= end)
             return;
-        suspects &= UINT32_MAX << (size_t)(next - strip) / sizeof(tenure_word);
+        candidates &= UINT32_MAX << (size_t)(next - strip) / sizeof(tenure_word);
     }
 }
 
@@ -84,11 +84,11 @@ TENURE_INLINE void scan_strips_in_large(struct scanner *scanner, struct strip_se
         set.start + SET_SIZE <= elements + tenure_length(object) * descriptor->api.element_size;
     while (set.members) {
         char *strip = take_first_strip(&set);
-        uint32_t suspects = suspect_words(strip, scanner->compressed);
+        uint32_t candidates = maybe_young_words(strip, scanner->compressed);
         if (is_all_references) {
-            for (; suspects; suspects &= suspects - 1)
-                scan_word(scanner, first_suspect(strip, suspects), 3);
-        } else if (suspects) {
+            for (; candidates; candidates &= candidates - 1)
+                scan_word(scanner, first_candidate(strip, candidates), 3);
+        } else if (candidates) {
             scan_part(scanner, object, strip, strip + TENURE_STRIP_SIZE);
         }
     }

@@ -10,7 +10,7 @@
  */
 #define MIN_STACK 32768
 
-static struct tracer tracers[MAX_CREW];
+static struct tracer tracers[MAX_WORKERS];
 static struct tracer *const leader = &tracers[0];
 static bool has_spare_processor;
 static uint64_t marker_deadline;
@@ -48,7 +48,7 @@ static bool wants_help(void)
 
 bool tenure_tracer_init(size_t threads)
 {
-    static const struct crew_job job = {stack_of, do_some, wants_help};
+    static const struct workers_job job = {stack_of, do_some, wants_help};
     tenure_tracing = (struct tracing){
         .old_start = tenure_inline_state.old_start,
         .recording = tenure_heap.records.promotions_enabled,
@@ -57,7 +57,7 @@ bool tenure_tracer_init(size_t threads)
     has_spare_processor = tenure_processor_count() > 1;
     memset(tracers, 0, sizeof tracers);
     /* The record of promotions lists copies in the order of one thread. */
-    tenure_crew_init(&job, tenure_tracing.recording ? 1 : threads);
+    tenure_workers_init(&job, tenure_tracing.recording ? 1 : threads);
     return stack_of(0);
 }
 
@@ -70,14 +70,14 @@ void tenure_tracer_begin(enum trace_mode mode, bool evacuating)
     tenure_tracing.major_is_full = false;
     tenure_tracing.deferred.weak_slots.count = 0;
     tenure_tracing.deferred.ephemerons.count = 0;
-    for (size_t i = 0; i < MAX_CREW; i++)
+    for (size_t i = 0; i < MAX_WORKERS; i++)
         tracers[i].tenuring_header = (tenure_heap.nursery.tenuring_age - 1) * ONE_YEAR;
 }
 
 /* Afterwards the blocks can be walked. */
 static void close_cursors(void)
 {
-    for (struct tracer *tracer = tracers; tracer < tracers + MAX_CREW; tracer++) {
+    for (struct tracer *tracer = tracers; tracer < tracers + MAX_WORKERS; tracer++) {
         for (size_t i = 0; tracer->bytes_tenured && i < BINS; i++)
             if (tracer->cursors[i].block)
                 tenure_major_close(&tracer->cursors[i]);
@@ -88,14 +88,14 @@ static void close_cursors(void)
 
 static void close_plabs(void)
 {
-    for (size_t i = 0; i < MAX_CREW; i++)
+    for (size_t i = 0; i < MAX_WORKERS; i++)
         tenure_nursery_close_plab(&tracers[i].plab);
 }
 
 bool tenure_tracer_end(void)
 {
     close_plabs();
-    for (struct tracer *tracer = tracers; tracer < tracers + MAX_CREW; tracer++) {
+    for (struct tracer *tracer = tracers; tracer < tracers + MAX_WORKERS; tracer++) {
         TABLE_EACH(shading, tracer->shadings)
             tenure_marking_shade(shading->object, shading->slot);
         tracer->shadings.count = 0;
@@ -105,7 +105,7 @@ bool tenure_tracer_end(void)
 
 static void work_together(void)
 {
-    tenure_crew_work();
+    tenure_workers_run();
     leader->shared = false;
     close_cursors();
 }
@@ -158,11 +158,11 @@ static void recover_from_overflow(void)
     }
 }
 
-void tenure_tracer_drain_beside_marker(uint64_t patience_ns)
+void tenure_tracer_drain_beside_marker(uint64_t marker_ns)
 {
     if (!has_spare_processor)
         return;
-    marker_deadline = tenure_now_ns() + patience_ns;
+    marker_deadline = tenure_now_ns() + marker_ns;
     let_marker_run(true);
     work_together();
     if (tenure_tracing.marker_is_running)

@@ -15,7 +15,7 @@ struct weak_slot {
     tenure_type type;
 };
 
-struct met_ephemeron {
+struct listed_ephemeron {
     tenure_ephemeron *slots;
     size_t next; /* for weak.c, which links them */
 };
@@ -23,7 +23,7 @@ struct met_ephemeron {
 /* What this collection has met and left for weak.c to decide. A slot may be listed twice. */
 struct deferred {
     TENURE_TABLE(struct weak_slot) weak_slots;
-    TENURE_TABLE(struct met_ephemeron) ephemerons;
+    TENURE_TABLE(struct listed_ephemeron) ephemerons;
 };
 
 /* `threads` share the work of a pause; 0 means one for each processor, up to a limit. */
@@ -40,10 +40,10 @@ void tenure_tracer_cards(void);
 size_t tenure_tracer_strips_scanned(void);
 void tenure_tracer_drain(void);
 /*
- * For TRACE_SHADING: the marker works meanwhile, and gives way to helpers after `patience_ns`. An
+ * For TRACE_SHADING: the marker works meanwhile, and gives way to helpers after `marker_ns`. An
  * ordinary drain must follow.
  */
-void tenure_tracer_drain_beside_marker(uint64_t patience_ns);
+void tenure_tracer_drain_beside_marker(uint64_t marker_ns);
 /*
  * A slower drain, on this thread alone, that shows each object before it scans it. When memory is
  * short it may leave work undone, so an ordinary drain must follow.

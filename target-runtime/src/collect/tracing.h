@@ -3,8 +3,8 @@
 #ifndef TENURE_TRACING_H
 #define TENURE_TRACING_H
 
-#include "target-runtime/src/collect/crew.h"
 #include "target-runtime/src/collect/tracer.h"
+#include "target-runtime/src/collect/workers.h"
 #include "target-runtime/src/spaces/cards.h"
 #include "target-runtime/src/spaces/nursery.h"
 

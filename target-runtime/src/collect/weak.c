@@ -15,7 +15,7 @@ static struct weak_state {
     size_t ready;               /* the first of those whose keys have since been reached */
 } state;
 
-static struct met_ephemeron *ephemeron_at(size_t index)
+static struct listed_ephemeron *ephemeron_at(size_t index)
 {
     return &tenure_tracer_deferred()->ephemerons.items[index];
 }
@@ -76,12 +76,12 @@ static bool trace_values_of_live_keys(void)
 {
     size_t before = state.traced;
     for (size_t i = state.traced; i < ephemeron_count(); i++) {
-        struct met_ephemeron met = *ephemeron_at(i);
-        if (is_dead(met.slots->key))
+        struct listed_ephemeron listed = *ephemeron_at(i);
+        if (is_dead(listed.slots->key))
             continue;
         *ephemeron_at(i) = *ephemeron_at(state.traced);
-        *ephemeron_at(state.traced++) = met;
-        trace(met.slots->value);
+        *ephemeron_at(state.traced++) = listed;
+        trace(listed.slots->value);
     }
     return state.traced > before;
 }
@@ -127,9 +127,9 @@ static void trace_by_waiting(void)
         for (; seen < ephemeron_count(); seen++)
             wait_or_trace(seen);
         while (state.ready) {
-            const struct met_ephemeron *met = ephemeron_at(state.ready - 1);
-            state.ready = met->next;
-            trace(met->slots->value);
+            const struct listed_ephemeron *listed = ephemeron_at(state.ready - 1);
+            state.ready = listed->next;
+            trace(listed->slots->value);
         }
         tenure_tracer_drain_watching(wake_targets);
     } while (state.ready || seen < ephemeron_count());
@@ -162,12 +162,12 @@ void tenure_weak_update_slots(void)
 
 void tenure_weak_update_ephemerons(void)
 {
-    TABLE_EACH(met, tenure_tracer_deferred()->ephemerons) {
-        if (is_dead(met->slots->key))
-            *met->slots =
+    TABLE_EACH(listed, tenure_tracer_deferred()->ephemerons) {
+        if (is_dead(listed->slots->key))
+            *listed->slots =
                 (tenure_ephemeron){tenure_heap.values.cleared, tenure_heap.values.cleared};
-        update_value(&met->slots->key);
-        update_value(&met->slots->value);
+        update_value(&listed->slots->key);
+        update_value(&listed->slots->value);
     }
     state.traced = 0;
 }

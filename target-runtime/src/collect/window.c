@@ -13,7 +13,7 @@
 #define TRIAL_PERIOD 16
 /* Of the goal, since a pause does more than copy. */
 #define AIM_PERCENT 70
-#define PATIENCE_SHARE 3
+#define MARKER_TIME_DIVISOR 3
 
 static struct window_state {
     uint64_t pause_goal_ns;
@@ -55,18 +55,18 @@ bool tenure_window_had_many_cards(void)
     return state.had_many_cards;
 }
 
-size_t tenure_window_forecast(size_t allocated)
+size_t tenure_window_expected_tenured(size_t allocated)
 {
     return allocated / 100 * state.tenured_percent;
 }
 
-uint64_t tenure_window_marker_patience(void)
+uint64_t tenure_window_marker_time(void)
 {
-    uint64_t patience = state.pause_goal_ns / PATIENCE_SHARE;
-    return state.copying_ns < patience ? patience : 0;
+    uint64_t marker_ns = state.pause_goal_ns / MARKER_TIME_DIVISOR;
+    return state.copying_ns < marker_ns ? marker_ns : 0;
 }
 
-/* Takes the pause to be in proportion to the window, but grows with caution. */
+/* Takes the pause to be in proportion to the window, but grows slowly. */
 static size_t size_for_goal(void)
 {
     size_t percent = state.pause_goal_ns * AIM_PERCENT / state.copying_ns;

@@ -13,9 +13,9 @@ size_t tenure_window_size(void);
 bool tenure_window_had_many_cards(void);
 
 /* How much a collection is expected to tenure after this much allocation in the nursery. */
-size_t tenure_window_forecast(size_t allocated);
+size_t tenure_window_expected_tenured(size_t allocated);
 /* How long a minor pause should leave its second processor to the marker. */
-uint64_t tenure_window_marker_patience(void);
+uint64_t tenure_window_marker_time(void);
 
 /* Both are 0 but for an automatic minor pause, since no other says anything about the window. */
 struct pause_costs {

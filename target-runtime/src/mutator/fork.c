@@ -1,15 +1,15 @@
 /*
  * A fork is no safepoint, and does not wait for one: other threads may be anywhere outside the
- * heap lock. They do not exist in the child, which mends what they may have left half done.
+ * heap lock. They do not exist in the child, which repairs what they may have left half done.
  */
 #include "target-runtime/src/mutator/fork.h"
 
 #include <string.h>
 #include <unistd.h>
 
-#include "target-runtime/src/collect/crew.h"
 #include "target-runtime/src/collect/marker.h"
 #include "target-runtime/src/collect/pager.h"
+#include "target-runtime/src/collect/workers.h"
 #include "target-runtime/src/mutator/attach.h"
 #include "target-runtime/src/mutator/finalizers.h"
 #include "target-runtime/src/mutator/roots.h"
@@ -39,7 +39,7 @@ static void in_parent(void)
     tenure_unlock();
 }
 
-/* For a thread that vanished between a store and its card. */
+/* For a thread that the fork cut off between a store and its card. */
 static void dirty_all_cards(void)
 {
     TABLE_EACH(block, tenure_heap.major.blocks)
@@ -80,7 +80,7 @@ static void in_child(void)
     if (has_heap) {
         struct tenure_mutator *survivor = tenure_current_mutator();
         tenure_marker_forked();
-        tenure_crew_forked();
+        tenure_workers_forked();
         tenure_pager_forked();
         tenure_finalizers_forked();
         tenure_threads_forked(survivor);

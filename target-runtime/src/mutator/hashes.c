@@ -15,7 +15,7 @@ void tenure_hashes_shutdown(void)
 
 static uint32_t hash_of(uint64_t seed)
 {
-    uint32_t hash = scramble(seed);
+    uint32_t hash = hash_word(seed);
     return hash ? hash : 1;
 }
 

@@ -67,7 +67,7 @@ static bool park_if_requested(struct tenure_mutator *mutator)
     return true;
 }
 
-/* The inline allocator is shut meanwhile, so that any use of it reaches tenure_enter(). */
+/* The inline allocator is disabled meanwhile, so that any use of it reaches tenure_enter(). */
 void tenure_block(struct tenure_mutator *mutator)
 {
     mutator->limit_when_running = mutator->api.limit;

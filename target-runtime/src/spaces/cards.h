@@ -113,8 +113,8 @@ TENURE_INLINE void each_marked_on_strips(struct strip_set set, char *large_owner
 typedef void strip_visitor(struct strip_set young, struct strip_set unmarked);
 
 /*
- * For pauses: cleans all cards, and shows the dirt to `visit`, which may be NULL. `was_marking` may
- * be false if marking has not been open since the last call.
+ * For pauses: cleans all cards, and passes the dirty strips to `visit`, which may be NULL.
+ * `was_marking` may be false if marking has not been open since the last call.
  */
 void tenure_cards_consume(bool was_marking, strip_visitor *visit);
 void tenure_cards_clean(struct tenure_block *block);

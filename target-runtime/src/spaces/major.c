@@ -324,7 +324,7 @@ void tenure_major_begin_marking(bool discard_marks)
     }
     for (size_t i = 0; i < tenure_heap.major.blocks.count; i++) {
         struct tenure_block *block = block_at(i);
-        /* Otherwise a tracer might never hear of the dead in a block that is not needed. */
+        /* Otherwise a tracer might never be told of dead objects in a block that is not needed. */
         if (PROBE_ENABLED(major__swept) && block->state != TENURE_BLOCK_SWEPT)
             sweep(block);
         if (discard_marks)

@@ -3,34 +3,34 @@
  * gives half its work away only once there proves to be plenty. It never waits for a helper to
  * arrive, so a busy machine costs only the help.
  */
-#ifndef TENURE_CREW_H
-#define TENURE_CREW_H
+#ifndef TENURE_WORKERS_H
+#define TENURE_WORKERS_H
 
 #include "target-runtime/src/system.h"
 
 enum {
-    MAX_CREW = 4,
-    MAX_GIFT = 1024 /* items; every stack must have room for so many */
+    MAX_WORKERS = 4,
+    MAX_HANDOFF = 1024 /* items; every stack must have room for so many */
 };
 
 typedef TENURE_TABLE(uintptr_t) work_stack;
 
-struct crew_job {
+struct workers_job {
     /* Called by the leader before it starts a helper. NULL if there is no memory for the stack. */
     work_stack *(*stack_of)(size_t member);
     /* Does about a microsecond's worth of the member's stack, or all of it if that is less. */
     void (*do_some)(size_t member, bool shared);
-    /* Asked by the leader before each of its gifts. */
+    /* Asked by the leader before each of its handoffs. */
     bool (*wants_help)(void);
 };
 
 /* `size` counts the leader, which is member 0. 0 means one for each processor. */
-void tenure_crew_init(const struct crew_job *job, size_t size);
-void tenure_crew_shutdown(void);
+void tenure_workers_init(const struct workers_job *job, size_t size);
+void tenure_workers_shutdown(void);
 /* In the child of a fork, which has none of the threads. */
-void tenure_crew_forked(void);
+void tenure_workers_forked(void);
 
 /* For the leader: returns when every member's stack is empty. */
-void tenure_crew_work(void);
+void tenure_workers_run(void);
 
 #endif
