@@ -70,6 +70,17 @@ extern "C" {
 #define TENURE_REFERENCE_BITS 0
 #endif
 
+/* Through these tenure_init() learns the width that any file of the program has fixed. */
+TENURE_API extern char tenure_fixed_32 __attribute__((weak));
+TENURE_API extern char tenure_fixed_64 __attribute__((weak));
+#if TENURE_REFERENCE_BITS == 32
+char tenure_fixed_32;
+#elif TENURE_REFERENCE_BITS == 64
+char tenure_fixed_64;
+#elif TENURE_REFERENCE_BITS
+#error "TENURE_REFERENCE_BITS must be 32 or 64"
+#endif
+
 /* ---- Start-up ---- */
 
 enum tenure_flag {

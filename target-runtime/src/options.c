@@ -165,11 +165,15 @@ bool tenure_resolve_settings(struct settings *settings, int reference_bits)
     tenure_options *options = &settings->options;
     if (options->flags & ~(uint64_t)KNOWN_FLAGS)
         return tenure_fail("the program sets a flag that needs a newer libtenure");
-    if (reference_bits == 32)
+    bool needs_32 = reference_bits == 32 || &tenure_fixed_32;
+    bool needs_64 = reference_bits == 64 || &tenure_fixed_64;
+    if (needs_32 && needs_64)
+        return tenure_fail("some files of the program define TENURE_REFERENCE_BITS as 32, and "
+                           "others as 64");
+    if (needs_64 && options->flags & TENURE_COMPRESSED)
+        return tenure_fail("TENURE_COMPRESSED conflicts with TENURE_REFERENCE_BITS=64");
+    if (needs_32)
         options->flags |= TENURE_COMPRESSED;
-    else if (reference_bits && options->flags & TENURE_COMPRESSED)
-        return tenure_fail("TENURE_COMPRESSED conflicts with TENURE_REFERENCE_BITS=%d",
-                           reference_bits);
     return apply_environment(settings) &&
            settle("pause goal", &options->pause_goal_us,
                   options->nursery_size ? 0 : DEFAULT_PAUSE_GOAL_US, 0, MAX_PAUSE_GOAL_US) &&

@@ -56,6 +56,7 @@ EXTRA_DIST += $(TENURE_SCRIPT_TESTS) tests/tenure/probed.c tests/tenure/starve.c
 	tests/tenure/hosts/loops.c \
 	tests/tenure/hosts/reload.c \
 	tests/tenure/hosts/starved.c \
+	tests/tenure/hosts/width.c \
 	tests/tenure/shapes/generate.py \
 	tests/tenure/shapes/run.c \
 	tests/tenure/shapes/shapes.h \

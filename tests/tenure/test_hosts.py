@@ -24,12 +24,24 @@ class Compilers(unittest.TestCase):
 
     def test_the_library_works_when_a_distribution_asks_for_lto(self):
         tree = harness.scratch_dir()
-        output_of(harness.SOURCE_DIR / "configure", "CFLAGS=-O1 -flto", "--disable-static", cwd=tree)
+        output_of(harness.SOURCE_DIR / "configure", "CFLAGS=-O1 -flto", "--disable-static",
+                  cwd=tree)
         output_of("make", "-j2", "target-runtime/libtenure.la", cwd=tree)
         built = tree / "target-runtime/.libs"
         program = build("gcc", "loops.c", "-O2",
                         libraries=(built / "libtenure.so", f"-Wl,-rpath,{built}"))
         self.assertEqual(output_of(program), "")
+
+    def test_one_file_fixes_the_width_of_references_for_all(self):
+        files = {bits: harness.scratch_dir() / "fixed.c" for bits in (32, 64)}
+        for bits, path in files.items():
+            path.write_text(f"#define TENURE_REFERENCE_BITS {bits}\n#include <tenure.h>\n")
+        for library in LIBRARY, LIBRARY.with_suffix(".a"):
+            for widths, printed in ((), "^8"), ((32,), "^4"), ((32, 64), "others as 64"):
+                with self.subTest(library=library.name, widths=widths):
+                    program = build("gcc", "width.c", "-O1", "-flto", *map(files.get, widths),
+                                    libraries=[library])
+                    self.assertRegex(output_of(program), printed)
 
     def test_locals_on_a_fake_stack_hold_their_objects_and_nothing_leaks(self):
         options = {"ASAN_OPTIONS": "detect_stack_use_after_return=1:detect_leaks=1"}
