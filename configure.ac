@@ -52,7 +52,7 @@ AS_VAR_APPEND([TENURE_GCC_FLAGS], [" -fno-schedule-insns -fno-schedule-insns2 -D
 AC_SUBST([TENURE_CLANG16_FLAGS], [-Wp,-DTENURE_CLANG16_FLAGS])
 AC_SUBST([TENURE_CLANG16_LTO_FLAGS], [-Wl])
 dnl One word each, because build systems drop a repeated -mllvm.
-for option in -disable-lsr -fast-isel -instcombine-max-iterations=0; do
+for option in -disable-lsr -disable-loop-idiom-all -fast-isel -instcombine-max-iterations=0; do
     AS_VAR_APPEND([TENURE_CLANG16_FLAGS], [,-mllvm,$option])
     AS_VAR_APPEND([TENURE_CLANG16_LTO_FLAGS], [,-plugin-opt=$option])
 done

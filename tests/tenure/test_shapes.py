@@ -23,6 +23,7 @@ KNOWN = {
     "tree-ter": [113, 212, 273],
     "schedule-insns2": [430, 496, 532],
     "loop strength reduction": [739, 980],
+    "loop idioms": [1631],
     "SelectionDAG": [253, 540, 595],
     "InstCombine": [69, 676, 684],
 }
