@@ -1,5 +1,6 @@
 #include "inspector/analysis/roots/pins.h"
 
+#include "support/group.h"
 #include "support/sort.h"
 #include "support/text.h"
 
@@ -66,7 +67,6 @@ static void group_reasons(struct pins *pins)
     struct name_set names = {0};
     struct map cause_numbers = {0}, last_counted = {0};
     const struct pin_reason *previous = NULL;
-    vector_reserve(&pins->causes, 1);
     VECTOR_EACH(reason, &pins->reasons) {
         const struct object *object = &reason->root.object;
         bool is_new = !previous || previous->root.object.address != object->address;
@@ -77,16 +77,13 @@ static void group_reasons(struct pins *pins)
         }
         pins->pins.items[pins->pins.count - 1].reason_count++;
 
-        uint64_t *number =
-            map_at(&cause_numbers, name_set_add(&names, reason->root.name) << 8 | reason->kind);
-        if (!*number) {
-            vector_push(&pins->causes, (struct pin_cause){.example = reason});
-            *number = pins->causes.count;
-        }
-        uint64_t *counted = map_at(&last_counted, *number);
+        uint64_t key = name_set_add(&names, reason->root.name) << 8 | reason->kind;
+        struct pin_cause *cause = vector_group(&pins->causes, &cause_numbers, key);
+        if (!cause->example)
+            cause->example = reason;
+        uint64_t *counted = map_at(&last_counted, key);
         if (*counted != object->address) {
             *counted = object->address;
-            struct pin_cause *cause = &pins->causes.items[*number - 1];
             tally_add(&cause->tally, (struct tally){1, object->size});
             cause->young += object->space == SPACE_NURSERY;
         }

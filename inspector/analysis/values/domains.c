@@ -43,18 +43,17 @@ bool domains_measure(struct inspection *inspection, domain_size_list *domains, s
         return false;
     struct map domain_by_id = {0}, places = {0};
     VECTOR_EACH(domain, &heap->domains) {
-        struct domain_size size = {.domain = domain};
-        add_assemblies(&size, &places);
-        *map_at(&domain_by_id, domain->id) = domains->count;
-        vector_push(domains, size);
+        struct domain_size *size = vector_group(domains, &domain_by_id, domain->id);
+        size->domain = domain;
+        add_assemblies(size, &places);
     }
     for (size_t i = 0; i < by_type.count; i++) {
         struct heap_type *type = heap->types.items[i];
         heap_describe_ancestry(heap, type);
-        const uint64_t *index = map_find(&domain_by_id, type->domain);
-        if (!index)
+        const uint64_t *number = map_find(&domain_by_id, type->domain);
+        if (!number)
             continue;
-        struct domain_size *size = &domains->items[*index];
+        struct domain_size *size = &domains->items[*number - 1];
         const uint64_t *place = map_find(&places, assembly_key(type->domain, &type->assembly));
         tally_add(&size->live, by_type.items[i]);
         if (place && *place <= size->assemblies.count)
