@@ -22,7 +22,7 @@ struct target_operations {
 
     bool (*pause)(struct target *target, struct error *error);
     void (*resume)(struct target *target);
-    bool (*glance)(struct target *target, struct error *error);
+    bool (*list_running_threads)(struct target *target, struct error *error);
     bool (*check_present)(struct target *target, struct error *error);
 
     // Reads up to MAX_GATHERED places at once, and returns how many leading ones it could.

@@ -121,9 +121,10 @@ double target_held_milliseconds(const struct target *target)
     return target->held_milliseconds;
 }
 
-bool target_glance(struct target *target, struct error *error)
+bool target_list_running_threads(struct target *target, struct error *error)
 {
-    return !target->operations->glance || target->operations->glance(target, error);
+    return !target->operations->list_running_threads ||
+           target->operations->list_running_threads(target, error);
 }
 
 bool target_can_run(const struct target *target)

@@ -79,7 +79,7 @@ void target_resume(struct target *target);
 // How long the last finished pause held the target, from the first seize to the last detach.
 double target_held_milliseconds(const struct target *target);
 // In place of a pause: lists the threads, with what registers can be had, and stops nothing.
-bool target_glance(struct target *target, struct error *error);
+bool target_list_running_threads(struct target *target, struct error *error);
 // Whether the target would make progress if resumed: false for a core or a stopped process.
 bool target_can_run(const struct target *target);
 // Fails if the process has exited, or started another program, since it was opened.
@@ -89,9 +89,9 @@ bool target_check_present(struct target *target, struct error *error);
 bool target_lost_reads(struct target *target, struct error *why);
 void target_forget_lost_reads(struct target *target);
 
-// As of the last pause or glance, by ascending tid. They outlast the resume.
+// As of the last pause or listing, by ascending tid. They outlast the resume.
 const target_thread_list *target_threads(const struct target *target);
-// Sorted. Those of a live target are read anew on the first call after each pause or glance.
+// Sorted. Those of a live target are read anew on the first call after each pause or listing.
 const target_mapping_list *target_mappings(struct target *target);
 
 // Opens the very file behind a mapping, even if it was deleted or replaced, or lies in another

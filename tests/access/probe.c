@@ -93,9 +93,9 @@ static json_t *do_resume(void)
     return json_true();
 }
 
-static json_t *do_glance(void)
+static json_t *do_list_running_threads(void)
 {
-    return outcome(target_glance(target, &error));
+    return outcome(target_list_running_threads(target, &error));
 }
 
 // Pauses and resumes so many times.
@@ -317,7 +317,7 @@ static const struct {
 } commands[] = {
     {"process", do_open},      {"core", do_open},
     {"about", do_about},       {"pause", do_pause},
-    {"resume", do_resume},     {"glance", do_glance},
+    {"resume", do_resume},     {"list_running_threads", do_list_running_threads},
     {"cycle", do_cycle},       {"threads", do_threads},
     {"mappings", do_mappings}, {"read", do_read},
     {"touched", do_read},      {"cached", do_read},

@@ -37,8 +37,8 @@ class Pausing(Case):
     def test_registers_and_names(self):
         subject = self.subject("idle")
         eventually(lambda: states(subject.pid) == {"S"}, "all threads sleep")
-        probe = self.probe("process", subject.pid).must("glance")
-        glanced = {each["name"]: each for each in probe("threads")}
+        probe = self.probe("process", subject.pid).must("list_running_threads")
+        running = {each["name"]: each for each in probe("threads")}
         held = {each["name"]: each for each in probe.must("pause")("threads")}
         idler = held["idler"]
         self.assertEqual((idler["rbx"], idler["xmm7"]), (0x1234, 0x1234))
@@ -46,8 +46,8 @@ class Pausing(Case):
         # arm64 has the thread's descriptor below the thread pointer.
         self.assertIn(held["subject"]["fs_base"] - subject.at["self"],
                       range(1024, 4096) if IS_ARM64 else [0])
-        self.assertEqual(glanced["idler"]["rsp"], idler["rsp"])
-        self.assertTrue(glanced["idler"]["partial"])
+        self.assertEqual(running["idler"]["rsp"], idler["rsp"])
+        self.assertTrue(running["idler"]["partial"])
 
     def test_a_thread_id_stands_for_its_process(self):
         subject = self.subject("idle")
@@ -239,7 +239,7 @@ class Refusals(Case):
         second = self.probe("process", subject.pid)
         self.assert_refused(second("pause"), rf"already traced by probe \(process {first.pid}\)",
                             "--no-pause")
-        second.must("glance")
+        second.must("list_running_threads")
         first.must("resume")
         second.must("pause")
 

@@ -4,7 +4,7 @@ MONO_TESTS = \
 	tests/mono/test_fields.py \
 	tests/mono/test_hosts.py \
 	tests/mono/test_oddities.py \
-	tests/mono/test_look_ahead.py \
+	tests/mono/test_prefetch.py \
 	tests/mono/test_pins.py \
 	tests/mono/test_roots.py \
 	tests/mono/test_threads.py \
@@ -20,7 +20,7 @@ EXTRA_DIST += $(MONO_TESTS) \
 	tests/mono/Fields.cs \
 	tests/mono/Large.cs \
 	tests/mono/Leaks.cs \
-	tests/mono/LookAhead.cs \
+	tests/mono/Prefetch.cs \
 	tests/mono/Oddities.cs \
 	tests/mono/Pins.cs \
 	tests/mono/Stacks.cs \

@@ -42,7 +42,7 @@ static const struct target_operations operations = {
     .file_resident_bytes = process_file_resident_bytes,
     .pause = process_pause,
     .resume = process_resume,
-    .glance = process_glance,
+    .list_running_threads = process_list_running_threads,
     .check_present = check_present,
 };
 

@@ -47,7 +47,7 @@ bool process_confirm_read(struct process *process);
 
 bool process_pause(struct target *target, struct error *error);
 void process_resume(struct target *target);
-bool process_glance(struct target *target, struct error *error);
+bool process_list_running_threads(struct target *target, struct error *error);
 
 // A path from /proc, as the target itself names the file. It lasts as long as the process.
 const char *process_own_path(struct process *process, char *path);

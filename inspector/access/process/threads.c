@@ -108,7 +108,7 @@ void process_resume(struct target *target)
     process->is_paused = false;
 }
 
-bool process_glance(struct target *target, struct error *error)
+bool process_list_running_threads(struct target *target, struct error *error)
 {
     struct process *process = process_of(target);
     if (process->is_paused)

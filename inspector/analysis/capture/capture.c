@@ -1,5 +1,5 @@
 // All that happens while the target waits.
-#include "inspector/analysis/capture/look_ahead.h"
+#include "inspector/analysis/capture/prefetch.h"
 #include "inspector/analysis/roots/pins.h"
 #include "inspector/analysis/spaces/cards.h"
 #include "inspector/analysis/spaces/residency.h"
@@ -22,7 +22,7 @@ static void resume(struct inspection *inspection)
 }
 
 // On success the target is held.
-static bool stop_when_walkable(struct inspection *inspection, const struct look_ahead *ahead,
+static bool stop_when_walkable(struct inspection *inspection, const struct prefetch *prefetch,
                                enum stop_quality *quality, struct error *error)
 {
     struct decoder *decoder = inspection->heap->decoder;
@@ -32,7 +32,7 @@ static bool stop_when_walkable(struct inspection *inspection, const struct look_
         if (!target_pause(decoder->target, error))
             return false;
         inspection->stops++;
-        reader_reload(decoder->reader, &ahead->pages);
+        reader_reload(decoder->reader, &prefetch->pages);
         *quality = decoder->operations->judge_stop(decoder);
         if (*quality == STOP_EXACT || !target_can_run(decoder->target) ||
             clock_milliseconds() > deadline)
@@ -84,16 +84,17 @@ static void touch_named_objects(struct heap_bytes *heap_bytes, const struct plan
 }
 
 static bool read_heap(struct inspection *inspection, const struct plan *plan,
-                      struct look_ahead *ahead, struct error *error)
+                      struct prefetch *prefetch, struct error *error)
 {
     struct heap *heap = inspection->heap;
     struct decoder *decoder = heap->decoder;
     heap->parts = plan->parts;
     if (!decoder->operations->read_spaces(decoder, heap, error))
         return false;
-    look_ahead_check_types(ahead, heap);
+    prefetch_check_types(prefetch, heap);
     decoder->operations->read_parts(decoder, heap);
-    struct heap_bytes *heap_bytes = inspection->heap_bytes = look_ahead_hand_over(ahead, heap);
+    struct heap_bytes *heap_bytes = inspection->heap_bytes =
+        prefetch_create_heap_bytes(prefetch, heap);
     heap_bytes->is_read_once = plan->extent < EXTENT_GRAPH;
     // A core's graph needs no pass before it; a process is copied as it is counted.
     if (plan->extent != EXTENT_LITTLE && (inspection->is_live || plan->extent != EXTENT_GRAPH)) {
@@ -168,19 +169,19 @@ static void note_provenance(struct heap *heap)
 }
 
 static bool capture(struct inspection *inspection, const struct plan *plan,
-                    struct look_ahead *ahead, struct error *error)
+                    struct prefetch *prefetch, struct error *error)
 {
     struct decoder *decoder = inspection->heap->decoder;
     enum stop_quality quality = STOP_NOT_MADE;
     reader_forget(decoder->reader);
-    if (inspection->is_approximate ? !target_glance(decoder->target, error)
-                                   : !stop_when_walkable(inspection, ahead, &quality, error))
+    if (inspection->is_approximate ? !target_list_running_threads(decoder->target, error)
+                                   : !stop_when_walkable(inspection, prefetch, &quality, error))
         return false;
     note_quality(inspection, quality);
     note_provenance(inspection->heap);
     if ((plan->parts & PART_PINNING_ROOTS) && !inspection->is_approximate)
         note_unknown_registers(inspection->heap);
-    bool succeeded = read_heap(inspection, plan, ahead, error);
+    bool succeeded = read_heap(inspection, plan, prefetch, error);
     // Names lengthen the pause, so it has them only if they may not outlast it.
     enum type_lifetime lifetime = judge_types(inspection);
     if (succeeded && lifetime == TYPES_COME_AND_GO)
@@ -212,12 +213,12 @@ static struct inspection *take(struct decoder *decoder, const struct plan *plan,
     inspection->is_live = target_is_live(decoder->target);
     inspection->is_approximate = inspection->is_live && plan->never_pauses;
 
-    struct look_ahead ahead = {0};
+    struct prefetch prefetch = {0};
     bool is_captured =
-        (!inspection->is_live || look_ahead(&ahead, plan, inspection->heap, error)) &&
-        capture(inspection, plan, &ahead, error);
+        (!inspection->is_live || prefetch_read(&prefetch, plan, inspection->heap, error)) &&
+        capture(inspection, plan, &prefetch, error);
     progress_end();
-    look_ahead_free(&ahead);
+    prefetch_free(&prefetch);
     if (!is_captured) {
         inspection_destroy(inspection);
         return NULL;

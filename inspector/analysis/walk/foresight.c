@@ -13,7 +13,7 @@ enum {
 };
 
 // What cannot be decoded in a running target is neither damage nor a gap, and is not kept.
-static struct walk *begin_glancing(struct heap *heap)
+static struct walk *begin_walk(struct heap *heap)
 {
     struct heap_bytes *heap_bytes = heap_bytes_create(heap, heap->decoder->target, NULL);
     heap_bytes->target_has_resumed = heap_bytes->is_read_once = true;
@@ -23,14 +23,14 @@ static struct walk *begin_glancing(struct heap *heap)
     return walk;
 }
 
-static void end_glancing(struct walk *walk)
+static void end_walk(struct walk *walk)
 {
     if (walk)
         heap_bytes_destroy(walk->heap_bytes);
     walk_destroy(walk);
 }
 
-static void foresee_batch(struct walk *walk, size_t first, size_t count, foreseen_list *objects)
+static void prefetch_batch(struct walk *walk, size_t first, size_t count, prefetched_list *objects)
 {
     const struct large_object *listed = walk->heap->large.items + first;
     address_list addresses = {0};
@@ -45,19 +45,19 @@ static void foresee_batch(struct walk *walk, size_t first, size_t count, foresee
         // One that is only half written gives too small a size.
         if (walk_decode(walk, &object, listed[i].size) && object.size == listed[i].size)
             vector_push(objects,
-                        (struct foreseen_object){object.address, object.size, object.type->key});
+                        (struct prefetched_object){object.address, object.size, object.type->key});
     }
     free(headers);
     vector_free(&addresses);
 }
 
-foreseen_list foresee_large_objects(struct heap *heap)
+prefetched_list prefetch_large_objects(struct heap *heap)
 {
-    foreseen_list objects = {0};
-    struct walk *walk = begin_glancing(heap);
+    prefetched_list objects = {0};
+    struct walk *walk = begin_walk(heap);
     for (size_t i = 0; walk && i < heap->large.count && !progress_is_cancelled(); i += HEADER_BATCH)
-        foresee_batch(walk, i, min_u64(HEADER_BATCH, heap->large.count - i), &objects);
-    end_glancing(walk);
+        prefetch_batch(walk, i, min_u64(HEADER_BATCH, heap->large.count - i), &objects);
+    end_walk(walk);
     return objects;
 }
 
@@ -72,9 +72,9 @@ static size_t learn_from(struct walk *walk, enum space space, size_t index)
     return walk->heap->types.count - known;
 }
 
-void foresee_types(struct heap *heap)
+void prefetch_types(struct heap *heap)
 {
-    struct walk *walk = begin_glancing(heap);
+    struct walk *walk = begin_walk(heap);
     if (!walk)
         return;
     if (range_size(heap->nursery.range) <= LARGEST_NURSERY_READ)
@@ -91,5 +91,5 @@ void foresee_types(struct heap *heap)
         for (size_t block = first; block < unread; block++)
             learn_from(walk, SPACE_MAJOR, block);
     }
-    end_glancing(walk);
+    end_walk(walk);
 }

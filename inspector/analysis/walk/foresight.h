@@ -5,18 +5,18 @@
 
 #include "inspector/model/heap.h"
 
-struct foreseen_object {
+struct prefetched_object {
     address_t address;
     uint64_t size;
     address_t type_key;
 };
 
-typedef VECTOR(struct foreseen_object) foreseen_list; // ascending
+typedef VECTOR(struct prefetched_object) prefetched_list; // ascending
 
 // Reads the header of every large object of `heap`. Those that cannot be relied on are left out.
-foreseen_list foresee_large_objects(struct heap *heap);
+prefetched_list prefetch_large_objects(struct heap *heap);
 
 // Learns most of the types of `heap` from a sample of it, which grows wherever new types are dense.
-void foresee_types(struct heap *heap);
+void prefetch_types(struct heap *heap);
 
 #endif

@@ -39,7 +39,7 @@ void heap_bytes_destroy(struct heap_bytes *heap_bytes)
     vector_free(&heap_bytes->allocations);
     for (size_t i = 0; i < heap_bytes->heap->large.count; i++)
         free(heap_bytes->large[i].loaded.items);
-    vector_free(&heap_bytes->foreseen);
+    vector_free(&heap_bytes->prefetched);
     vector_free(&heap_bytes->damage);
     vector_free(&heap_bytes->nursery_starts);
     map_free(&heap_bytes->damaged_addresses);

@@ -51,7 +51,8 @@ struct heap_bytes {
     bool nursery_is_exact; // it was copied before the process ran on
     const uint8_t **blocks;
     struct large_bytes *large;
-    foreseen_list foreseen; // large objects that are known to be what they were before the pause
+    prefetched_list
+        prefetched; // large objects that are known to be what they were before the pause
     struct guest_types guests;
 
     pthread_mutex_t lock; // guards the rest

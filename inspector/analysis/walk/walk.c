@@ -169,19 +169,19 @@ static bool next_young(struct walk *walk, struct object *object)
     return false;
 }
 
-static bool take_foreseen(struct walk *walk, struct large_object large, struct object *object)
+static bool take_prefetched(struct walk *walk, struct large_object large, struct object *object)
 {
-    const foreseen_list *foreseen = &walk->heap_bytes->foreseen;
-    size_t index = walk->next_foreseen;
-    if (index >= foreseen->count || foreseen->items[index].address != large.address)
-        index = vector_count_starting_by(foreseen, large.address) - 1;
-    if (index >= foreseen->count || foreseen->items[index].address != large.address ||
-        foreseen->items[index].size != large.size)
+    const prefetched_list *prefetched = &walk->heap_bytes->prefetched;
+    size_t index = walk->next_prefetched;
+    if (index >= prefetched->count || prefetched->items[index].address != large.address)
+        index = vector_count_starting_by(prefetched, large.address) - 1;
+    if (index >= prefetched->count || prefetched->items[index].address != large.address ||
+        prefetched->items[index].size != large.size)
         return false;
-    walk->next_foreseen = index + 1;
+    walk->next_prefetched = index + 1;
     *object = (struct object){.address = large.address,
                               .size = large.size,
-                              .type = walk_type_of(walk, foreseen->items[index].type_key),
+                              .type = walk_type_of(walk, prefetched->items[index].type_key),
                               .space = SPACE_LARGE};
     return object->type && !object->type->layout.name_path;
 }
@@ -193,7 +193,7 @@ bool walk_next_outside_blocks(struct walk *walk, struct object *object)
     if (walk->run++)
         return false;
     struct large_object large = walk->heap->large.items[walk->index];
-    if (walk->needs_no_bytes && take_foreseen(walk, large, object))
+    if (walk->needs_no_bytes && take_prefetched(walk, large, object))
         return true;
     *object = (struct object){
         .address = large.address,

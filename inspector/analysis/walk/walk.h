@@ -34,9 +34,9 @@ struct walk {
     address_t at;
     struct range window;
     const uint8_t *window_bytes;
-    uint8_t *scratch;     // if set, what heap_bytes does not keep is streamed through it
-    bool needs_no_bytes;  // so a large object may be taken from what was foreseen
-    size_t next_foreseen; // where the next large object is likely to be in that list
+    uint8_t *scratch;       // if set, what heap_bytes does not keep is streamed through it
+    bool needs_no_bytes;    // so a large object may be taken from what was prefetched
+    size_t next_prefetched; // where the next large object is likely to be in that list
 
     struct {
         address_t key;

@@ -10,7 +10,7 @@ struct place {
 
 typedef VECTOR(struct place) place_vector;
 
-// A thread is known by its thread pointer. One that was only glanced at shows just its stack
+// A thread is known by its thread pointer. One that was listed while it ran shows just its stack
 // pointer. Both lists are sorted.
 struct kernel_threads {
     place_vector thread_pointers, stack_pointers;

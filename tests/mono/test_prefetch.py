@@ -8,10 +8,10 @@ from mono.monotest import Case, counts, on_every_mono
 
 
 @on_every_mono
-class LookAhead(Case):
+class Prefetch(Case):
     @classmethod
     def setUpClass(cls):
-        cls.program = cls.share("LookAhead")
+        cls.program = cls.share("Prefetch")
 
     def answer_despite(self, request, *command):
         """gdb holds pinspect back just before its pause, while the program obeys `request`."""
@@ -39,7 +39,7 @@ class LookAhead(Case):
         _, answer = self.answer_despite("step", "pins")
         methods = [{reason.get("method") for reason in pin["reasons"]}
                    for pin in answer["pins"] if pin["class"] == "SecondHeld"]
-        self.assertEqual(sum("LookAhead.HoldSecond" in each for each in methods), 450)
+        self.assertEqual(sum("Prefetch.HoldSecond" in each for each in methods), 450)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-#include "inspector/analysis/capture/look_ahead.h"
+#include "inspector/analysis/capture/prefetch.h"
 
 #include "support/allowance.h"
 
@@ -51,7 +51,7 @@ static struct estimate estimate_copy(struct heap *heap, enum extent extent)
     return estimate;
 }
 
-// Sized from the look ahead. Whatever that missed is allocated during the stop.
+// Sized before the pause. Whatever that missed is allocated during the stop.
 static struct copy_buffer *make_copy_buffer(struct target *target, struct estimate estimate,
                                             struct error *error)
 {
@@ -64,83 +64,84 @@ static struct copy_buffer *make_copy_buffer(struct target *target, struct estima
                               ANALYSIS_BYTES_PER_HEAP_BYTE * estimate.touched, error);
 }
 
-static void foresee(struct look_ahead *ahead, const struct plan *plan, struct heap *glimpse)
+static void prefetch_objects(struct prefetch *prefetch, const struct plan *plan,
+                             struct heap *running)
 {
-    ahead->type_era = glimpse->decoder->type_era;
-    ahead->large_object_era = glimpse->decoder->large_object_era;
+    prefetch->type_era = running->decoder->type_era;
+    prefetch->large_object_era = running->decoder->large_object_era;
     if (plan->never_pauses || (plan->extent == EXTENT_LITTLE && !plan->walks_by_name))
         return;
     // A copy needs the large objects' bytes, so knowing what they are would save no read.
-    if (ahead->large_object_era && plan->extent < EXTENT_GRAPH)
-        ahead->large_objects = foresee_large_objects(glimpse);
-    if (!ahead->type_era)
+    if (prefetch->large_object_era && plan->extent < EXTENT_GRAPH)
+        prefetch->large_objects = prefetch_large_objects(running);
+    if (!prefetch->type_era)
         return;
-    foresee_types(glimpse);
+    prefetch_types(running);
     if (plan->walks_by_name)
-        heap_name_types(glimpse);
+        heap_name_types(running);
 }
 
 // Each thread is a few small reads of scattered pages, and mostly the same ones a moment later.
 // So they are read once now, only to learn which pages to fetch together in the pause.
-static void rehearse_threads(struct look_ahead *ahead, const struct plan *plan,
+static void prefetch_threads(struct prefetch *prefetch, const struct plan *plan,
                              struct decoder *decoder)
 {
     if (plan->never_pauses || reader_pages(decoder->reader)->count < MANY_PAGES)
         return;
-    // What the rehearsal frees then stays in memory, and the pause takes no page faults for it.
+    // What this first read frees then stays in memory, and the pause takes no page faults for it.
     mallopt(M_MMAP_THRESHOLD, KEPT_ALLOCATION);
     mallopt(M_TRIM_THRESHOLD, 4 * KEPT_ALLOCATION);
-    struct heap *rehearsed = heap_create(decoder);
-    rehearsed->parts = plan->parts & PARTS_FOR_PINS;
-    if (rehearsed->parts && target_glance(decoder->target, NULL) &&
-        decoder->operations->read_spaces(decoder, rehearsed, NULL))
-        decoder->operations->read_parts(decoder, rehearsed);
-    heap_destroy(rehearsed);
+    struct heap *scratch = heap_create(decoder);
+    scratch->parts = plan->parts & PARTS_FOR_PINS;
+    if (scratch->parts && target_list_running_threads(decoder->target, NULL) &&
+        decoder->operations->read_spaces(decoder, scratch, NULL))
+        decoder->operations->read_parts(decoder, scratch);
+    heap_destroy(scratch);
     VECTOR_EACH(page, reader_pages(decoder->reader))
-        vector_push(&ahead->pages, *page);
+        vector_push(&prefetch->pages, *page);
 }
 
 // Reading the spaces also leaves the decoder less to read of them in the pause.
-bool look_ahead(struct look_ahead *ahead, const struct plan *plan, struct heap *heap,
-                struct error *error)
+bool prefetch_read(struct prefetch *prefetch, const struct plan *plan, struct heap *heap,
+                   struct error *error)
 {
     struct decoder *decoder = heap->decoder;
     bool copies = plan->extent >= EXTENT_GRAPH;
-    struct heap *glimpse = heap_create(decoder);
+    struct heap *running = heap_create(decoder);
     struct estimate estimate = {0};
     progress_begin("preparing for the pause", 0);
     reader_forget(decoder->reader);
-    if (decoder->operations->read_spaces(decoder, glimpse, NULL)) {
-        rehearse_threads(ahead, plan, decoder);
-        estimate = copies ? estimate_copy(glimpse, plan->extent) : estimate;
-        foresee(ahead, plan, glimpse);
-        heap_inherit_types(heap, glimpse);
+    if (decoder->operations->read_spaces(decoder, running, NULL)) {
+        prefetch_threads(prefetch, plan, decoder);
+        estimate = copies ? estimate_copy(running, plan->extent) : estimate;
+        prefetch_objects(prefetch, plan, running);
+        heap_inherit_types(heap, running);
     }
-    heap_destroy(glimpse);
-    ahead->copy = copies ? make_copy_buffer(decoder->target, estimate, error) : NULL;
-    return ahead->copy || !copies;
+    heap_destroy(running);
+    prefetch->copy = copies ? make_copy_buffer(decoder->target, estimate, error) : NULL;
+    return prefetch->copy || !copies;
 }
 
-void look_ahead_free(struct look_ahead *ahead)
+void prefetch_free(struct prefetch *prefetch)
 {
-    copy_buffer_destroy(ahead->copy);
-    vector_free(&ahead->large_objects);
-    vector_free(&ahead->pages);
+    copy_buffer_destroy(prefetch->copy);
+    vector_free(&prefetch->large_objects);
+    vector_free(&prefetch->pages);
 }
 
-void look_ahead_check_types(const struct look_ahead *ahead, struct heap *heap)
+void prefetch_check_types(const struct prefetch *prefetch, struct heap *heap)
 {
-    if (!ahead->type_era || ahead->type_era != heap->decoder->type_era)
+    if (!prefetch->type_era || prefetch->type_era != heap->decoder->type_era)
         heap_forget_inherited_types(heap);
 }
 
-struct heap_bytes *look_ahead_hand_over(struct look_ahead *ahead, struct heap *heap)
+struct heap_bytes *prefetch_create_heap_bytes(struct prefetch *prefetch, struct heap *heap)
 {
-    struct heap_bytes *heap_bytes = heap_bytes_create(heap, heap->decoder->target, ahead->copy);
-    ahead->copy = NULL;
-    if (ahead->large_object_era == heap->decoder->large_object_era) {
-        heap_bytes->foreseen = ahead->large_objects;
-        ahead->large_objects = (foreseen_list){0};
+    struct heap_bytes *heap_bytes = heap_bytes_create(heap, heap->decoder->target, prefetch->copy);
+    prefetch->copy = NULL;
+    if (prefetch->large_object_era == heap->decoder->large_object_era) {
+        heap_bytes->prefetched = prefetch->large_objects;
+        prefetch->large_objects = (prefetched_list){0};
     }
     return heap_bytes;
 }
