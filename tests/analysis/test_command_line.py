@@ -44,7 +44,7 @@ class CommandLine(unittest.TestCase):
 
     def test_a_mistyped_class_gets_the_nearest(self):
         for typed in ("Shop.Ordre", "order", "shop.order"):
-            done = harness.run(self.live, "objects", typed)
+            done = harness.run(self.live, "objects", typed, status=2)
             self.assertIn("did you mean Shop.Order", done.stderr)
 
     def test_text_shows_the_top_rows_and_json_all(self):

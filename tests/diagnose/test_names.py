@@ -107,6 +107,18 @@ class Names(Case):
             self.assertNotRegex(text, "[\u200b\u200c\u202e\u206a\u206b\ue000]")
 
 
+class Guests(unittest.TestCase):
+    def test_a_class_of_an_interpreted_language_is_known_without_objects(self):
+        with harness.Fixture(harness.compile_tenure("tests/inspect-tenure/guest.c")) as guest:
+            guest.read_line()
+            for target in guest.live, shops.save(guest.live):
+                for name in "Piont", "string":
+                    harness.run(target, "check", f"live({name}) == 0", status=2)
+                # None is pinned, so this look meets no Line.
+                harness.run(target, "check", "pinned(Line) == 0", "pinned(Unused) == 0")
+                self.assertEqual(harness.query(target, "objects", "Line")["count"], 500)
+
+
 class OlderSnapshots(unittest.TestCase):
     def test_a_class_that_they_may_not_list_is_neither_refused_nor_passed(self):
         for file in "version-1-mono.gz", "version-2-values.gz":

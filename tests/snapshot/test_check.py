@@ -158,7 +158,7 @@ class Expressions(unittest.TestCase):
         self.assertIn("8192", done.stderr)
 
     def test_a_mistyped_class_is_mentioned(self):
-        done = harness.run(VERSION_1, "check", "count(Shop.Ordre) < 1")
+        done = harness.run(VERSION_1, "check", "count(Shop.Ordre) < 1", status=4)
         self.assertIn("did you mean Shop.Order", done.stderr)
 
     def test_exit_codes(self):

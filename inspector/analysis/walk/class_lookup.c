@@ -228,6 +228,16 @@ static bool refuse(struct catalogue *catalogue, const struct class_name *name,
     return false;
 }
 
+// Whether any class shares the first word of `name`.
+static bool has_namespace(const struct catalogue *catalogue, const char *name)
+{
+    size_t length = strcspn(name, ".");
+    VECTOR_EACH(definition, &catalogue->definitions)
+        if (name[length] && strncmp(definition->path, name, length + 1) == 0)
+            return true;
+    return false;
+}
+
 // Gives the class its full name. `*found` stays NULL for one with a star.
 static bool settle_class(struct catalogue *catalogue, struct class_name *name, bool is_argument,
                          const struct definition **found)
@@ -247,7 +257,8 @@ static bool settle_class(struct catalogue *catalogue, struct class_name *name, b
         if (!name->arguments)
             name->arity = (*found)->arity;
         catalogue->lookup->was_short |= is_short;
-    } else if (fits.count || !name->is_keyword) {
+    } else if (fits.count || !class_has_keyword(name->path) ||
+               !has_namespace(catalogue, name->path)) {
         is_settled = refuse(catalogue, name, &fits);
     }
     vector_free(&fits);
@@ -266,9 +277,10 @@ static bool settle(struct catalogue *catalogue, struct class_name *name, bool is
             return false;
     if (!name->is_question || !first)
         return true;
-    bool is_value_type = first->is_keyword ? strcmp(first->path, "System.String") != 0 &&
-                                                 strcmp(first->path, "System.Object") != 0
-                                           : inner && inner->is_value_type;
+    bool is_value_type =
+        class_has_keyword(first->path)
+            ? strcmp(first->path, "System.String") != 0 && strcmp(first->path, "System.Object") != 0
+            : inner && inner->is_value_type;
     // On a class, the question mark is only a note for the compiler.
     if (!is_value_type)
         *name = (struct class_name){first->path, first->arity, first->arguments, name->next,
@@ -322,14 +334,8 @@ static bool look_up_parts(struct catalogue *catalogue, struct class_name *name)
 // What a snapshot of format 2 lacks is the framework's, and so not in the program's namespaces.
 static bool is_in_own_namespace(const struct catalogue *catalogue, const char *name)
 {
-    size_t length = strcspn(name, ".");
-    if (!name[length] || text_matches("System.*", name) || text_matches("Microsoft.*", name) ||
-        text_matches("Mono.*", name))
-        return false;
-    VECTOR_EACH(definition, &catalogue->definitions)
-        if (strncmp(definition->path, name, length + 1) == 0)
-            return true;
-    return false;
+    return !text_matches("System.*", name) && !text_matches("Microsoft.*", name) &&
+           !text_matches("Mono.*", name) && has_namespace(catalogue, name);
 }
 
 static bool would_know(const struct catalogue *catalogue, const struct heap *heap, const char *name)

@@ -29,6 +29,14 @@ static const char *keyword_class(const char *word, size_t length)
     return NULL;
 }
 
+bool class_has_keyword(const char *path)
+{
+    for (size_t i = 0; i < COUNT_OF(KEYWORDS); i++)
+        if (strcmp(path, KEYWORDS[i].path) == 0)
+            return true;
+    return false;
+}
+
 struct parser {
     struct arena *arena;
     const char *at;

@@ -21,6 +21,8 @@ struct class_name {
 // NULL if it is no such name, as those of libtenure's classes need not be.
 struct class_name *class_name_parse(struct arena *arena, const char *text);
 void class_name_append(text_buffer *text, const struct class_name *name);
+// As System.Int32 has.
+bool class_has_keyword(const char *path);
 // What C# calls Order[][,] is Order[,][] to the runtime and to us.
 void class_name_reverse_ranks(struct arena *arena, struct class_name *name);
 

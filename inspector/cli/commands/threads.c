@@ -11,12 +11,16 @@ static const char *const STOP_ROLE_NAMES[] = {[STOP_ROLE_COLLECTOR] = "collector
 static thread_list choose_threads(const struct heap *heap, const char *filter)
 {
     thread_list chosen = {0};
+    struct arena arena = {0};
+    if (filter)
+        filter = text_typed_name(&arena, filter);
     const struct heap_thread *first = signalled_thread(heap);
     if (first && (!filter || thread_matches(first, filter)))
         vector_push(&chosen, first);
     VECTOR_EACH(thread, &heap->threads)
         if (thread != first && (!filter || thread_matches(thread, filter)))
             vector_push(&chosen, thread);
+    arena_free(&arena);
     return chosen;
 }
 
