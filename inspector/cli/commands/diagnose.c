@@ -3,23 +3,20 @@
 
 static void show_finding(const struct call *call, const struct worded_finding *words, size_t number)
 {
-    text_buffer text = {0};
-    append_sentence(&text, "%s", text_string(&words->headline));
-    if (words->details.count)
-        append_sentence(&text, "%s", words->details.items);
+    sentence_list sentences = {0};
+    add_sentence(&sentences, "%s", text_string(&words->headline));
+    VECTOR_EACH(detail, &words->details)
+        add_sentence(&sentences, "%s", text_string(detail));
     emit_object(call->json, NULL);
     emit_string(call->json, "kind", words->kind);
-    emit_string(call->json, "text", text.items);
+    show_sentences(call, number, &sentences);
     emit_string(call->json, "next", text_string(&words->next));
-    output_section(call->output, NULL);
-    print_numbered(call->output, number, text.items);
     if (words->suspect) {
         emit_unsigned(call->json, "retained", words->suspect->retained);
         show_suspect_paths(call, words->suspect, "     ");
     }
     output_styled(call->output, STYLE_FAINT, "   Next: %s", text_string(&words->next));
     emit_object_end(call->json);
-    vector_free(&text);
 }
 
 static void show_diagnosis(const struct call *call, const struct diagnosis *diagnosis)

@@ -83,15 +83,13 @@ static void print_holders(const struct call *call, const growth_list *holders)
             return;
         if (bytes < LEAST_BYTES && growth_in_count(holder) < LEAST_OBJECTS)
             continue;
-        text_buffer text = {0};
-        text_format(&text, "%s in ", label_size_change(bytes).text);
-        append_holder(&text, call->inspection->graph, &holder->blame);
-        text_format(&text, ".");
-        append_advice(&text, holder->blame.pattern);
-        output_section(call->output, NULL);
-        print_numbered(call->output, ++shown, text.items);
+        sentence_list sentences = {0};
+        text_buffer *text = add_sentence(&sentences, "%s in ", label_size_change(bytes).text);
+        append_holder(text, call->inspection->graph, &holder->blame);
+        text_format(text, ".");
+        add_advice(&sentences, holder->blame.pattern);
+        show_sentences(call, ++shown, &sentences);
         show_path(call, &holder->blame.path, "     ");
-        vector_free(&text);
     }
 }
 

@@ -160,19 +160,15 @@ static struct tally emit_live(const struct call *call)
 static void show_suspect(const struct call *call, const struct suspect *suspect, size_t number)
 {
     const struct graph *graph = call->inspection->graph;
-    text_buffer text = {0};
-    append_suspect(&text, call->inspection, suspect);
+    sentence_list sentences = describe_suspect(call->inspection, suspect);
     emit_object(call->json, NULL);
     emit_address(call->json, "address", numbering_address(&graph->numbering, suspect->node));
     emit_string(call->json, "class", graph_type(graph, suspect->node)->name);
     emit_unsigned(call->json, "count", suspect->count);
     emit_unsigned(call->json, "retained", suspect->retained);
-    emit_string(call->json, "text", text.items);
-    output_section(call->output, NULL);
-    print_numbered(call->output, number, text.items);
+    show_sentences(call, number, &sentences);
     show_suspect_paths(call, suspect, "     ");
     emit_object_end(call->json);
-    vector_free(&text);
 }
 
 static bool show_whole_heap(struct call *call)

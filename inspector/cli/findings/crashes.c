@@ -6,11 +6,11 @@ enum {
     RECURSIVE_METHODS_NAMED = 6
 };
 
-static void append_recursion(text_buffer *text, const struct heap_thread *thread,
-                             struct frame_run run)
+static void add_recursion(sentence_list *sentences, const struct heap_thread *thread,
+                          struct frame_run run)
 {
     size_t named = min_u64(run.period, RECURSIVE_METHODS_NAMED);
-    text_format(text, "The recursion is in ");
+    text_buffer *text = add_sentence(sentences, "The recursion is in ");
     for (size_t i = 0; i < named; i++)
         text_format(text, "%s%s",
                     !i                    ? ""
@@ -21,7 +21,8 @@ static void append_recursion(text_buffer *text, const struct heap_thread *thread
     const struct frame *entry = recursion_entry(thread, run);
     if (entry)
         text_format(text, ", entered from %s", entry->name);
-    text_format(text, ". Give it a limit, or make it a loop.");
+    text_format(text, ".");
+    add_sentence(sentences, "Give it a limit, or make it a loop.");
 }
 
 void write_crash(struct worded_finding *words, const struct inspection *inspection,
@@ -36,16 +37,17 @@ void write_crash(struct worded_finding *words, const struct inspection *inspecti
     text_format(&words->headline, ".");
     const char *call = foreign_call(thread, thread->fault.frame);
     if (thread->fault.is_stack_overflow && crash->recursion.repeats > 2)
-        append_recursion(&words->details, thread, crash->recursion);
+        add_recursion(&words->details, thread, crash->recursion);
     else if (crash->is_fail_fast)
-        text_format(&words->details, "The program ended itself with Environment.FailFast.");
+        add_sentence(&words->details, "The program ended itself with Environment.FailFast.");
     else if (call)
-        text_format(&words->details,
-                    "That is native code, entered through %s. Check the arguments of that call and "
-                    "its DllImport declaration.",
-                    call);
+        add_sentence(
+            &words->details,
+            "That is native code, entered through %s: check the arguments of that call and "
+            "its DllImport declaration.",
+            call);
     else if (thread->fault.has_address && thread->fault.address < PAGE_BYTES)
-        text_format(&words->details, "An address this low means a null pointer.");
+        add_sentence(&words->details, "An address this low means a null pointer.");
     words_suggest_thread(words, thread);
 }
 
@@ -68,9 +70,8 @@ void write_unhandled_exception(struct worded_finding *words, const struct inspec
     append_thread(&words->headline, inspection->heap, found->thread);
     text_format(&words->headline, " is ending the process with an unhandled ");
     append_exception(&words->headline, &found->chain[0], words->may_quote);
-    for (size_t i = 1; i < found->count; i++) {
-        text_format(&words->details, "%s was caused by ", i > 1 ? " That" : "It");
-        append_exception(&words->details, &found->chain[i], words->may_quote);
-    }
+    for (size_t i = 1; i < found->count; i++)
+        append_exception(add_sentence(&words->details, "%s was caused by ", i > 1 ? "That" : "It"),
+                         &found->chain[i], words->may_quote);
     text_format(&words->next, "exceptions");
 }

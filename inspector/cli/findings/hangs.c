@@ -8,10 +8,11 @@ enum {
     DEADLOCKED_THREADS_NAMED = 8
 };
 
-// Starts a sentence with words that were made for the middle of one.
-static void capitalise(text_buffer *text, size_t at)
+// Makes a sentence of words that were made for the middle of one.
+static void finish_sentence(text_buffer *text, const char *ending)
 {
-    text->items[at] = (char)toupper((unsigned char)text->items[at]);
+    text->items[0] = (char)toupper((unsigned char)text->items[0]);
+    text_format(text, "%s", ending);
 }
 
 static void append_cycle(struct worded_finding *words, const struct heap *heap,
@@ -27,10 +28,9 @@ static void append_cycle(struct worded_finding *words, const struct heap *heap,
         has_queue |= wait->holders.count && wait->holders.items->mode == LOCK_QUEUED;
         if (i >= DEADLOCKED_THREADS_NAMED)
             continue;
-        size_t start = words->details.count;
-        append_waiter(&words->details, heap, wait);
-        capitalise(&words->details, start);
-        text_format(&words->details, ". ");
+        text_buffer *text = new_sentence(&words->details);
+        append_waiter(text, heap, wait);
+        finish_sentence(text, ".");
     }
     text_format(&words->headline, "Thread%s ", threads.count > 1 ? "s" : "");
     append_threads(&words->headline, heap, &threads, DEADLOCKED_THREADS_NAMED);
@@ -40,30 +40,30 @@ static void append_cycle(struct worded_finding *words, const struct heap *heap,
     else
         text_format(&words->headline, " may be deadlocked.");
     if (has_token)
-        text_format(&words->details, "Other code can reach that token's source, and may yet "
-                                     "cancel it. ");
+        add_sentence(&words->details, "Other code can reach that token's source, and may yet "
+                                      "cancel it.");
     if (has_queue)
-        text_format(&words->details, "No new reader is let in while a writer waits. ");
-    text_format(&words->details, are_all_locks ? "Take these locks in one order everywhere."
-                                               : "Do not wait for another thread while holding "
-                                                 "what it needs.");
+        add_sentence(&words->details, "No new reader is let in while a writer waits.");
+    add_sentence(&words->details, are_all_locks ? "Take these locks in one order everywhere."
+                                                : "Do not wait for another thread while holding "
+                                                  "what it needs.");
     vector_free(&threads);
 }
 
-static const char *remedy_for_abandoned(const struct deadlocked_threads *deadlock)
+static void add_remedy_for_abandoned(sentence_list *sentences,
+                                     const struct deadlocked_threads *deadlock)
 {
-    if (deadlock->waits->mode && !deadlock->is_certain)
-        return "This lock knows its holders by an id, which passes to a new thread once a holder "
-               "has exited. Release it in a finally block.";
-    if (deadlock->waits->mode)
-        return "Nothing can release that lock now. Exit it in a finally block, on the thread that "
-               "entered it, with no await between the two.";
-    if (deadlock->is_certain)
-        return "Nothing can release that lock now. Pair each Monitor.Enter with an Exit in a "
-               "finally block, as `lock` does.";
-    return "A monitor knows its owner by a number, which Mono gives to a new thread once the owner "
-           "has exited, and no method of the living thread refers to this lock. Pair each "
-           "Monitor.Enter with an Exit in a finally block, as `lock` does.";
+    add_sentence(sentences,
+                 deadlock->waits->mode || deadlock->is_certain
+                     ? "Nothing can release that lock now."
+                     : "A monitor knows its owner by a number, which Mono gives to a new thread "
+                       "once the owner "
+                       "has exited, and no method of the living thread refers to this lock.");
+    add_sentence(sentences,
+                 deadlock->waits->mode
+                     ? "Exit it in a finally block, on the thread that entered it, "
+                       "with no await between the two."
+                     : "Pair each Monitor.Enter with an Exit in a finally block, as `lock` does.");
 }
 
 void write_deadlock(struct worded_finding *words, const struct inspection *inspection,
@@ -72,15 +72,14 @@ void write_deadlock(struct worded_finding *words, const struct inspection *inspe
     const struct deadlocked_threads *deadlock = subject;
     if (deadlock->is_abandoned) {
         append_waiter(&words->headline, inspection->heap, deadlock->waits);
-        capitalise(&words->headline, 0);
-        text_format(&words->headline, ".");
-        text_format(&words->details, "%s", remedy_for_abandoned(deadlock));
+        finish_sentence(&words->headline, ".");
+        add_remedy_for_abandoned(&words->details, deadlock);
     } else {
         append_cycle(words, inspection->heap, deadlock);
     }
     if (deadlock->behind)
-        text_format(&words->details, " %s stuck behind this.",
-                    label_counted(deadlock->behind, "more thread is", "more threads are").text);
+        add_sentence(&words->details, "%s stuck behind this.",
+                     label_counted(deadlock->behind, "more thread is", "more threads are").text);
     if (inspection->heap->execution.has_class_library)
         text_format(&words->next, "locks");
     else
@@ -93,13 +92,13 @@ void write_blocked_context(struct worded_finding *words, const struct inspection
     const struct wait *wait = ((const struct deadlocked_threads *)subject)->waits;
     struct wait plain = {.thread = wait->thread, .kind = wait->kind, .caller = wait->caller};
     append_waiter(&words->headline, inspection->heap, &plain);
-    capitalise(&words->headline, 0);
-    text_format(&words->headline, " that can finish only on that same thread.");
-    text_format(&words->details,
-                "The task needs %s, which is ready to resume and has been posted to the thread's "
-                "%s. Await the task instead of calling Wait or Result, or use "
-                "ConfigureAwait(false) in the methods that it runs.",
-                wait->posted_method, wait->context_class);
+    finish_sentence(&words->headline, " that can finish only on that same thread.");
+    add_sentence(
+        &words->details,
+        "The task needs %s, which is ready to resume and has been posted to the thread's %s.",
+        wait->posted_method, wait->context_class);
+    add_sentence(&words->details, "Await the task instead of calling Wait or Result, or use "
+                                  "ConfigureAwait(false) in the methods that it runs.");
     text_format(&words->next, "tasks");
 }
 
@@ -111,25 +110,25 @@ void write_stuck_collection(struct worded_finding *words, const struct inspectio
     const struct heap_thread *thread = found->first;
     thread_list late = late_threads(heap);
     append_pending_stop(&words->headline, heap, &late);
-    capitalise(&words->headline, 0);
-    text_format(&words->headline, ", and the other threads wait with it.");
+    finish_sentence(&words->headline, ", and the other threads wait with it.");
     vector_free(&late);
     const char *call = foreign_call(thread, 0);
     const struct frame *place = program_frame(thread, 0);
     if (!place && thread->frames.count)
         place = thread->frames.items;
-    text_format(&words->details, "Thread %s is %s", thread->name,
-                thread->wait.is_asleep ? "asleep" : "running");
+    text_buffer *text = add_sentence(&words->details, "Thread %s is %s", thread->name,
+                                     thread->wait.is_asleep ? "asleep" : "running");
     if (call)
-        text_format(&words->details, " in the native function %s", call);
+        text_format(text, " in the native function %s", call);
     if (place)
-        text_format(&words->details, "%s %s", call ? ", called from" : " in", place->name);
-    text_format(&words->details,
-                call ? ". Native code that blocks the collector's signals has this effect."
-                     : ". It has to reach a safepoint, or to tell the collector before it blocks.");
+        text_format(text, "%s %s", call ? ", called from" : " in", place->name);
+    text_format(text, ".");
+    add_sentence(&words->details,
+                 call ? "Native code that blocks the collector's signals has this effect."
+                      : "It has to reach a safepoint, or to tell the collector before it blocks.");
     if (!found->is_proven)
-        text_format(&words->details,
-                    " A core does not show for how long; a second core would confirm it.");
+        add_sentence(&words->details,
+                     "A core does not show for how long; a second core would confirm it.");
     words_suggest_thread(words, thread);
 }
 
@@ -143,21 +142,22 @@ void write_starved_pool(struct worded_finding *words, const struct inspection *i
         text_format(&words->headline, " (the limit is %s)", label_count(pool->state.limit).text);
     text_format(&words->headline, ", all blocked, and %s queued.",
                 label_counted(pool->queued, "work item is", "work items are").text);
-    text_format(&words->details, "%s ",
-                label_counted(pool->alike, "worker waits", "workers wait").text);
+    text_buffer *text = add_sentence(
+        &words->details, "%s ", label_counted(pool->alike, "worker waits", "workers wait").text);
     if (pool->commonest.caller)
-        text_format(&words->details, "in %s ", pool->commonest.caller->name);
+        text_format(text, "in %s ", pool->commonest.caller->name);
     struct wait typical = pool->commonest;
     if (!wait_is_for_a_lock(&typical))
         typical = (struct wait){.kind = typical.kind,
                                 .limit = typical.limit,
                                 .object = typical.object,
                                 .field = typical.field};
-    append_wait(&words->details, inspection->heap, NULL, &typical);
-    text_format(&words->details,
-                typical.kind == WAIT_TASK
-                    ? ". Await tasks instead of calling Wait or Result on a pool thread."
-                    : ". Wait asynchronously, or give such work a thread of its own.");
+    append_wait(text, inspection->heap, NULL, &typical);
+    text_format(text, ".");
+    add_sentence(&words->details,
+                 typical.kind == WAIT_TASK
+                     ? "Await tasks instead of calling Wait or Result on a pool thread."
+                     : "Wait asynchronously, or give such work a thread of its own.");
     text_format(&words->next, typical.kind == WAIT_TASK ? "tasks" : "threads");
 }
 
@@ -173,14 +173,13 @@ void write_blocked_finalizer(struct worded_finding *words, const struct inspecti
                               "dead objects behind it keep")
                     .text,
                 label_size(found->retained).text);
-    if (found->wait.kind == WAIT_NONE) {
-        text_format(&words->details, "It has run for over a second without returning");
-    } else {
-        text_format(&words->details, "It waits ");
-        append_wait(&words->details, inspection->heap, NULL, &found->wait);
-    }
-    text_format(&words->details,
-                ". Most of the backlog is %s. One thread runs every finalizer, so none may wait.",
-                found->commonest_class);
+    bool waits = found->wait.kind != WAIT_NONE;
+    text_buffer *text = add_sentence(
+        &words->details, waits ? "It waits " : "It has run for over a second without returning");
+    if (waits)
+        append_wait(text, inspection->heap, NULL, &found->wait);
+    text_format(text, ".");
+    add_sentence(&words->details, "Most of the backlog is %s.", found->commonest_class);
+    add_sentence(&words->details, "One thread runs every finalizer, so none may wait.");
     text_format(&words->next, "finalizers");
 }

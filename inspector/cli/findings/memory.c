@@ -55,11 +55,9 @@ void write_leak(struct worded_finding *words, const struct inspection *inspectio
                 label_share(suspect->retained, retained_bytes(inspection->retention, 0)).text);
     bool is_crowd = suspect->count > 1 && suspect->is_of_one_class;
     if (is_crowd && suspect->kind != PILE_SPREAD)
-        append_sentence(&words->details, "That is through %s objects of %s.",
-                        label_count(suspect->count).text, name);
-    append_contents(&words->details, suspect);
-    append_culprits(&words->details, graph, suspect);
-    append_advice(&words->details, suspect->blame.pattern);
+        add_sentence(&words->details, "That is through %s objects of %s.",
+                     label_count(suspect->count).text, name);
+    add_evidence(&words->details, graph, suspect);
 
     if (suspect->kind == PILE_THREAD)
         text_format(&words->next, "threads");
@@ -78,9 +76,9 @@ void write_domains(struct worded_finding *words, const struct inspection *inspec
     text_format(&words->headline,
                 "%s app domains have loaded the same assemblies; the newest is %s.",
                 label_count(pile->count).text, pile->example->name);
-    text_format(&words->details,
-                "Each keeps its own statics and compiled code. Unless they are all in use, call "
-                "AppDomain.Unload on each one that is done with.");
+    add_sentence(&words->details,
+                 "Each keeps its own statics and compiled code. Unless they are all in use, call "
+                 "AppDomain.Unload on each one that is done with.");
     text_format(&words->next, "assemblies");
 }
 
@@ -93,11 +91,11 @@ void write_native_excess(struct worded_finding *words, const struct inspection *
                 residency_mixes_files(&inspection->heap->residency) ? "native or mapped files"
                                                                     : "native");
     if (excess->owners.name)
-        append_native_owners(&words->details, &excess->owners);
+        append_native_owners(new_sentence(&words->details), &excess->owners);
     else
-        text_format(
+        add_sentence(
             &words->details,
-            "No class of dead objects was found to own it. If it keeps growing, look at "
+            "No class of dead objects was found to own it; if it keeps growing, look at "
             "native libraries, at unmanaged allocations, and at the objects that wrap them.");
     text_format(&words->next, "%s", excess->owners.name ? "finalizers" : "summary");
 }
@@ -112,14 +110,16 @@ void write_pin_pressure(struct worded_finding *words, const struct inspection *i
         &words->headline, "%s take %s of the nursery out of use.",
         label_counted(pressure->fragmentation.pinned.count, "pinned object", "pinned objects").text,
         label_share(lost, range_size(nursery->range)).text);
-    text_format(&words->details, "%s of them, such as %s, are pinned by ",
-                label_count(pressure->cause->young).text,
-                pressure->cause->example->root.object.type->name);
-    append_pin_reason(&words->details, pressure->cause->example);
-    text_format(
-        &words->details, ". %s. Pin for less time, or pin a few large buffers and share them.",
-        nursery->is_degraded ? "New objects now go straight to the major heap, which is slow"
-                             : "Collections come more often for it");
+    text_buffer *text = add_sentence(&words->details, "%s of them, such as %s, are pinned by ",
+                                     label_count(pressure->cause->young).text,
+                                     pressure->cause->example->root.object.type->name);
+    append_pin_reason(text, pressure->cause->example);
+    text_format(text, ".");
+    add_sentence(&words->details, "%s.",
+                 nursery->is_degraded
+                     ? "New objects now go straight to the major heap, which is slow"
+                     : "Collections come more often for it");
+    add_sentence(&words->details, "Pin for less time, or pin a few large buffers and share them.");
     text_format(&words->next, "pins");
 }
 
@@ -129,17 +129,17 @@ void write_waste(struct worded_finding *words, const struct inspection *inspecti
     const struct waste_culprit *culprit = subject;
     if (culprit->collection) {
         text_format(&words->headline, "Empty slots of the collections in %s take", culprit->holder);
-        text_format(&words->details,
-                    "%s of %s %s room for %s items and %s %s. Create them smaller, or only when "
-                    "there is something to put in.",
-                    label_counted(culprit->count, "object", "objects").text, culprit->collection,
-                    culprit->count == 1 ? "has" : "have", label_count(culprit->capacity).text,
-                    culprit->count == 1 ? "holds" : "hold", label_count(culprit->items).text);
+        add_sentence(&words->details, "%s of %s %s room for %s items and %s %s.",
+                     label_counted(culprit->count, "object", "objects").text, culprit->collection,
+                     culprit->count == 1 ? "has" : "have", label_count(culprit->capacity).text,
+                     culprit->count == 1 ? "holds" : "hold", label_count(culprit->items).text);
+        add_sentence(&words->details,
+                     "Create them smaller, or only when there is something to put in.");
     } else {
         text_format(&words->headline, "Copies of equal strings in %s take", culprit->holder);
-        text_format(&words->details,
-                    "%s of them repeat another. Keep one of each, in a set or with String.Intern.",
-                    label_count(culprit->count).text);
+        add_sentence(&words->details, "%s of them repeat another.",
+                     label_count(culprit->count).text);
+        add_sentence(&words->details, "Keep one of each, in a set or with String.Intern.");
     }
     text_format(&words->headline, " %s, %s of the live heap.", label_size(culprit->wasted).text,
                 label_share(culprit->wasted, retained_bytes(inspection->retention, 0)).text);

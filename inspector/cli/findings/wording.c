@@ -34,7 +34,7 @@ struct worded_finding finding_word(const struct diagnosis *diagnosis, const stru
 void worded_finding_free(struct worded_finding *words)
 {
     vector_free(&words->headline);
-    vector_free(&words->details);
+    sentences_free(&words->details);
     vector_free(&words->next);
 }
 

@@ -9,9 +9,9 @@ struct worded_finding {
     const char *kind;  // as in JSON
     const char *title; // a word or two, for the report
     bool may_quote;    // the contents of the program's strings, which a report has only on request
-    text_buffer headline; // one sentence that names the culprit
-    text_buffer details;  // more sentences: the evidence, and what to do
-    text_buffer next;     // the command that shows more, with its arguments quoted for a shell
+    text_buffer headline;  // one sentence that names the culprit
+    sentence_list details; // the evidence, and what to do
+    text_buffer next;      // the command that shows more, with its arguments quoted for a shell
     const struct suspect *suspect; // whose paths are shown with it; may be NULL
 };
 

@@ -3,13 +3,42 @@
 #include "inspector/analysis/graph/slots.h"
 #include "inspector/analysis/values/value.h"
 
-void append_sentence(text_buffer *text, const char *format, ...)
+text_buffer *new_sentence(sentence_list *sentences)
 {
-    text_format(text, "%s", text->count ? " " : "");
+    vector_push(sentences, (text_buffer){0});
+    return &sentences->items[sentences->count - 1];
+}
+
+text_buffer *add_sentence(sentence_list *sentences, const char *format, ...)
+{
+    text_buffer *text = new_sentence(sentences);
     va_list arguments;
     va_start(arguments, format);
     text_format_list(text, format, arguments);
     va_end(arguments);
+    return text;
+}
+
+void sentences_free(sentence_list *sentences)
+{
+    VECTOR_EACH(sentence, sentences)
+        vector_free(sentence);
+    vector_free(sentences);
+}
+
+void show_sentences(const struct call *call, size_t number, sentence_list *sentences)
+{
+    char margin[24];
+    snprintf(margin, sizeof margin, "%zu.", number);
+    text_buffer all = {0};
+    output_section(call->output, NULL);
+    VECTOR_EACH(sentence, sentences) {
+        output_line(call->output, "%-2s %s", all.count ? "" : margin, text_string(sentence));
+        text_format(&all, "%s%s", all.count ? " " : "", text_string(sentence));
+    }
+    emit_string(call->json, "text", text_string(&all));
+    vector_free(&all);
+    sentences_free(sentences);
 }
 
 // A property's backing field is spelled as the property.
@@ -39,40 +68,7 @@ void append_holder(text_buffer *text, const struct graph *graph, const struct bl
     text_format(text, ")");
 }
 
-void append_contents(text_buffer *text, const struct suspect *suspect)
-{
-    for (size_t i = 0; i < PILED_CLASSES && suspect->piled[i].name; i++) {
-        const struct class_tally *piled = &suspect->piled[i];
-        bool is_last = i + 1 == PILED_CLASSES || !piled[1].name;
-        if (!i)
-            append_sentence(text, "Inside are ");
-        else
-            text_format(text, "%s", is_last ? " and " : ", ");
-        text_format(text, "%s %s (%s)%s", label_count(piled->tally.count).text, piled->name,
-                    label_size(piled->tally.bytes).text, is_last ? "." : "");
-    }
-}
-
-void append_culprits(text_buffer *text, const struct graph *graph, const struct suspect *suspect)
-{
-    const struct class_tally *users = &suspect->users_class;
-    if (users->name)
-        append_sentence(
-            text, "The program's own class in it is %s: %s of them keep at least %s alive.",
-            users->name, label_count(users->tally.count).text, label_size(users->tally.bytes).text);
-    VECTOR_EACH(other, &suspect->co_holders) {
-        if (other == suspect->co_holders.items)
-            append_sentence(text, "They are also held by ");
-        else
-            text_format(text, " and by ");
-        append_holder(text, graph, other);
-    }
-    if (suspect->co_holders.count)
-        text_format(text, ", so %s must let go of them.",
-                    suspect->co_holders.count > 1 ? "all these" : "both");
-}
-
-void append_advice(text_buffer *text, enum leak_pattern pattern)
+void add_advice(sentence_list *sentences, enum leak_pattern pattern)
 {
     static const char *const ADVICE[] = {
         [PATTERN_COLLECTION] = "If this collection keeps growing, remove what is no longer needed "
@@ -97,56 +93,80 @@ void append_advice(text_buffer *text, enum leak_pattern pattern)
                            "a time, or clear each local that is done with.",
     };
     if (ADVICE[pattern])
-        append_sentence(text, "%s", ADVICE[pattern]);
+        add_sentence(sentences, "%s", ADVICE[pattern]);
 }
 
-static void append_subject(text_buffer *text, const struct graph *graph,
-                           const struct suspect *suspect)
+void add_evidence(sentence_list *sentences, const struct graph *graph,
+                  const struct suspect *suspect)
 {
-    const char *name = graph_type(graph, suspect->node)->name;
+    text_buffer *text = suspect->piled[0].name ? add_sentence(sentences, "Inside are") : NULL;
+    for (size_t i = 0; i < PILED_CLASSES && suspect->piled[i].name; i++) {
+        const struct class_tally *piled = &suspect->piled[i];
+        bool is_last = i + 1 == PILED_CLASSES || !piled[1].name;
+        text_format(text, "%s %s %s (%s)%s",
+                    !i        ? ""
+                    : is_last ? " and"
+                              : ",",
+                    label_count(piled->tally.count).text, piled->name,
+                    label_size(piled->tally.bytes).text, is_last ? "." : "");
+    }
+    const struct class_tally *users = &suspect->users_class;
+    if (users->name)
+        add_sentence(
+            sentences, "The program's own class in it is %s: %s of them keep at least %s alive.",
+            users->name, label_count(users->tally.count).text, label_size(users->tally.bytes).text);
+    if (suspect->co_holders.count) {
+        text = add_sentence(sentences, "They are also held");
+        VECTOR_EACH(other, &suspect->co_holders) {
+            text_format(text, "%s by ", other == suspect->co_holders.items ? "" : " and");
+            append_holder(text, graph, other);
+        }
+        text_format(text, ", so %s must let go of them.",
+                    suspect->co_holders.count > 1 ? "all these" : "both");
+    }
+    add_advice(sentences, suspect->blame.pattern);
+}
+
+sentence_list describe_suspect(const struct inspection *inspection, const struct suspect *suspect)
+{
+    sentence_list sentences = {0};
+    const char *name = graph_type(inspection->graph, suspect->node)->name;
+    text_buffer *text;
     if (suspect->kind == PILE_THREAD)
-        append_sentence(text, "The locals of thread %s keep",
-                        suspect->blame.path.root->thread->name);
+        text = add_sentence(&sentences, "The locals of thread %s keep",
+                            suspect->blame.path.root->thread->name);
     else if (suspect->count == 1)
-        append_sentence(text, "One %s keeps", name);
+        text = add_sentence(&sentences, "One %s keeps", name);
     else
-        append_sentence(text, "%s objects of %s keep", label_count(suspect->count).text,
-                        suspect->is_of_one_class ? name : "several classes");
-}
-
-void append_suspect(text_buffer *text, const struct inspection *inspection,
-                    const struct suspect *suspect)
-{
-    append_subject(text, inspection->graph, suspect);
+        text = add_sentence(&sentences, "%s objects of %s keep", label_count(suspect->count).text,
+                            suspect->is_of_one_class ? name : "several classes");
     text_format(text, " %s%s alive, %s of the live heap.",
                 suspect_may_retain_more(suspect) ? "at least " : "",
                 label_size(suspect->retained).text,
                 label_share(suspect->retained, retained_bytes(inspection->retention, 0)).text);
     if (suspect->root_count > 1)
-        append_sentence(text, "They are held in %s places, most of all by ",
-                        label_count(suspect->root_count).text);
+        text = add_sentence(&sentences, "They are held in %s places, most of all by ",
+                            label_count(suspect->root_count).text);
     else
-        append_sentence(text, "%s held by ",
-                        suspect->count == 1                         ? "It is"
-                        : suspect->blame.pattern == PATTERN_HANDLES ? "Each is"
-                                                                    : "They are");
+        text = add_sentence(&sentences, "%s held by ",
+                            suspect->count == 1                         ? "It is"
+                            : suspect->blame.pattern == PATTERN_HANDLES ? "Each is"
+                                                                        : "They are");
     append_holder(text, inspection->graph, &suspect->blame);
     text_format(text, ".");
-    append_contents(text, suspect);
-    append_culprits(text, inspection->graph, suspect);
-    append_advice(text, suspect->blame.pattern);
+    add_evidence(&sentences, inspection->graph, suspect);
+    return sentences;
 }
 
 void append_native_owners(text_buffer *text, const struct class_tally *owners)
 {
     bool is_one = owners->tally.count == 1;
-    append_sentence(text,
-                    "%s dead %s of %s still %s about %s of it, until %s run. "
-                    "The collector does not see native memory, so it is in no hurry to finalize: "
-                    "dispose each one when it is done with.",
-                    label_count(owners->tally.count).text, is_one ? "object" : "objects",
-                    owners->name, is_one ? "owns" : "own", label_size(owners->tally.bytes).text,
-                    is_one ? "its finalizer has" : "their finalizers have");
+    text_format(text,
+                "%s dead %s of %s still %s about %s of it, until %s run: dispose each one when "
+                "it is done with, since the collector does not see native memory.",
+                label_count(owners->tally.count).text, is_one ? "object" : "objects", owners->name,
+                is_one ? "owns" : "own", label_size(owners->tally.bytes).text,
+                is_one ? "its finalizer has" : "their finalizers have");
 }
 
 void show_blame(const struct call *call, const struct blame *blame, const char *indent)
@@ -172,13 +192,4 @@ void show_suspect_paths(const struct call *call, const struct suspect *suspect, 
         emit_object_end(call->json);
     }
     emit_array_end(call->json);
-}
-
-void print_numbered(const struct output *output, size_t number, const char *text)
-{
-    char margin[24];
-    snprintf(margin, sizeof margin, "%zu.", number);
-    for (const char *stop; (stop = strstr(text, ". ")); text = stop + 2, margin[0] = '\0')
-        output_line(output, "%-2s %.*s.", margin, (int)(stop - text), text);
-    output_line(output, "%-2s %s", margin, text);
 }

@@ -8,28 +8,30 @@
 // The field to fix: "static Shop.Program.prices.Changed".
 void append_holder(text_buffer *text, const struct graph *graph, const struct blame *blame);
 
-// Each of these appends whole sentences, with a space in front unless `text` is empty.
-void append_contents(text_buffer *text, const struct suspect *suspect);
-// The program's own class, and the holders that must let go too.
-void append_culprits(text_buffer *text, const struct graph *graph, const struct suspect *suspect);
-// What the pattern is, and what to do about it; nothing if it is unknown.
-void append_advice(text_buffer *text, enum leak_pattern pattern);
-// All of those, after what the suspect is and what holds it.
-void append_suspect(text_buffer *text, const struct inspection *inspection,
-                    const struct suspect *suspect);
+typedef VECTOR(text_buffer) sentence_list;
 
-// The dead objects that may own native memory.
+// Each starts a sentence, which may be added to until the next one starts.
+text_buffer *new_sentence(sentence_list *sentences);
+text_buffer *add_sentence(sentence_list *sentences, const char *format, ...) PRINTF_LIKE(2);
+void sentences_free(sentence_list *sentences);
+// Adds `text` to the JSON object that is open, or prints a numbered paragraph, with a line to each
+// sentence. Frees the list.
+void show_sentences(const struct call *call, size_t number, sentence_list *sentences);
+
+// What the pattern is, and what to do about it; nothing if it is unknown.
+void add_advice(sentence_list *sentences, enum leak_pattern pattern);
+// What is inside, the program's own class, the holders that must let go too, and the advice.
+void add_evidence(sentence_list *sentences, const struct graph *graph,
+                  const struct suspect *suspect);
+// What the suspect is and what holds it, and then the evidence.
+sentence_list describe_suspect(const struct inspection *inspection, const struct suspect *suspect);
+
+// The dead objects that own native memory, in one sentence.
 void append_native_owners(text_buffer *text, const struct class_tally *owners);
 
 // Adds `holder`, `pattern` and the path to the JSON object that is open, or prints the path.
 void show_blame(const struct call *call, const struct blame *blame, const char *indent);
 // The same, and then the suspect's `co_holders`.
 void show_suspect_paths(const struct call *call, const struct suspect *suspect, const char *indent);
-
-// Prints a numbered paragraph, with a line to each sentence.
-void print_numbered(const struct output *output, size_t number, const char *text);
-
-// Starts a sentence.
-void append_sentence(text_buffer *text, const char *format, ...) PRINTF_LIKE(2);
 
 #endif

@@ -40,17 +40,11 @@ static json_t *paths_data(const struct graph *graph, const struct suspect *suspe
 }
 
 // One by one, since a long text loses its middle.
-static json_t *sentences_data(const char *text)
+static json_t *sentences_data(const sentence_list *sentences)
 {
     json_t *list = json_array();
-    while (*text) {
-        const char *stop = strstr(text, ". ");
-        int length = stop ? stop + 1 - text : (int)strlen(text);
-        char *sentence = memory_format("%.*s", length, text);
-        json_array_append_new(list, data_text(sentence));
-        free(sentence);
-        text += length + (stop != NULL);
-    }
+    VECTOR_EACH(sentence, sentences)
+        json_array_append_new(list, data_text(text_string(sentence)));
     return list;
 }
 
@@ -64,7 +58,7 @@ json_t *report_findings(const struct diagnosis *diagnosis, bool may_quote)
         data_add_within(rows,
                         json_pack("{ss ss so so so so}", "kind", words.kind, "title", words.title,
                                   "headline", data_text(text_string(&words.headline)), "sentences",
-                                  sentences_data(text_string(&words.details)), "next",
+                                  sentences_data(&words.details), "next",
                                   data_text(text_string(&words.next)), "paths",
                                   paths_data(diagnosis->inspection->graph, words.suspect)),
                         &room);
@@ -92,15 +86,14 @@ json_t *report_suspects(const struct diagnosis *diagnosis)
     VECTOR_EACH(suspect, &diagnosis->suspects) {
         if (is_finding(diagnosis, suspect))
             continue;
-        text_buffer text = {0};
-        append_suspect(&text, diagnosis->inspection, suspect);
+        sentence_list sentences = describe_suspect(diagnosis->inspection, suspect);
         data_add_within(list,
                         json_pack("{so sI so so}", "class",
                                   data_text(graph_type(graph, suspect->node)->name), "retained",
-                                  wide(suspect->retained), "sentences", sentences_data(text.items),
+                                  wide(suspect->retained), "sentences", sentences_data(&sentences),
                                   "paths", paths_data(graph, suspect)),
                         &room);
-        vector_free(&text);
+        sentences_free(&sentences);
     }
     return list;
 }
