@@ -48,6 +48,9 @@ struct class_statics {
     uint32_t word_count;
     const uint64_t *words;
     enum statics_state state;
+    // Of a thread static, which has an entry to itself in each thread; otherwise 0.
+    int32_t tid;
+    address_t thread_field; // for the decoder
 
     // NULL until heap_name_statics and heap_describe_statics.
     const char *class_name;

@@ -505,6 +505,7 @@ static const struct schema_member class_statics_members[] = {
     {ARRAY(5, words, word_count), NUMBER},
     {ONE(6, state), CHOICE(STATICS_STATES)},
     {ONE(7, constant_count), NUMBER},
+    {ONE(8, tid), NUMBER},
 };
 static SCHEMA(class_statics);
 #undef OWNER

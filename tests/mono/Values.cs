@@ -135,6 +135,8 @@ namespace Shop {
         public static double? rate;
         public static Cart nobody;
         [ThreadStatic] public static string mine;
+        [ThreadStatic] public static int depth;
+        [ThreadStatic] public static DateTime? since;
         public const int Limit = 5;
         public const string Motto = "süß", Nothing = null, Blank = "";
         public const Rights Granted = Rights.Write;
@@ -446,6 +448,8 @@ namespace Shop {
         static void Main() {
             Driver.Isolated(Setup);
             Api.mine = "of main";
+            Api.depth = 7;
+            Api.since = new DateTime(2020, 1, 2);
             Thread.CurrentThread.Name = "main";
             Plugin.loads = 1;
             ((Plugin)AppDomain.CreateDomain("plugin").CreateInstanceAndUnwrap(

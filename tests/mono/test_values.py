@@ -70,6 +70,7 @@ class Values(Case):
         # These need the roots, which the first stop leaves out.
         self.assertEqual(self.program.query("print", "Others.weak.Target.Owner")["value"], "ann")
         self.assertEqual(self.program.query("print", "Shop.Api.mine")["value"], "of main")
+        self.assertEqual(self.program.query("print", "Shop.Api.depth")["value"], 7)
 
     def test_expressions(self):
         expected = {
@@ -267,9 +268,11 @@ Shop.Spot
     def test_statics(self):
         api, plugin = (each["statics"] for each in ask(self.saved, "statics Api", "statics *.Plugin"))
         self.assertCountEqual([each["name"] for each in api],
-                              "Sold carts visits Total home rate nobody mine".split())
+                              "Sold carts visits Total home rate nobody mine depth since".split())
         self.only(api, cls="Shop.Api", name="visits", type="System.Int32", value=42)
         self.only(api, name="mine", thread="main", value="of main")
+        self.only(api, name="depth", thread="main", value=7)
+        self.only(api, name="since", thread="main", value="2020-01-02T00:00:00")
         self.assertEqual([(each["expression"], each["domain"], each["value"])
                           for each in matching(plugin, name="loads")],
                          [("Shop.Plugin.loads@1", "Values.exe", 1), ("Shop.Plugin.loads@2", "plugin", 2)])

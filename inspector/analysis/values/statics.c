@@ -8,6 +8,14 @@ static const struct app_domain *domain_with_id(const struct heap *heap, uint32_t
     return NULL;
 }
 
+static const struct heap_thread *thread_with_id(const struct heap *heap, int32_t tid)
+{
+    for (size_t i = 0; tid && i < heap->threads.count; i++)
+        if (heap->threads.items[i].tid == tid)
+            return &heap->threads.items[i];
+    return NULL;
+}
+
 void statics_add_declared(struct values *values, class_filter *wants, const void *context,
                           struct static_fields *fields)
 {
@@ -16,7 +24,8 @@ void statics_add_declared(struct values *values, class_filter *wants, const void
             continue;
         struct value all = value_of_statics(values, statics);
         struct static_field found = {.class_name = statics->class_name,
-                                     .domain = domain_with_id(values->heap, statics->domain)};
+                                     .domain = domain_with_id(values->heap, statics->domain),
+                                     .thread = thread_with_id(values->heap, statics->tid)};
         for (uint32_t i = 0; i < statics->type->field_count; i++) {
             const char *name;
             int length = (int)field_source_name(&statics->type->fields[i], &name);

@@ -337,9 +337,17 @@ void mono_read_static_fields(struct mono *mono, struct heap *heap, struct class_
     struct describer describer = {.mono = mono, .heap = heap};
     address_t klass = peek(mono, statics->key, mono->layout.object.vtable.klass);
     field_vector fields = {0};
-    add_fields(&describer, klass, FIELD_STATIC,
-               (struct range){0, (uint64_t)statics->word_count * WORD_SIZE}, 1, &fields);
-    add_constants(&describer, klass, statics, &fields);
+    uint64_t size = (uint64_t)statics->word_count * WORD_SIZE;
+    if (statics->thread_field) {
+        address_t declared = peek(mono, statics->thread_field, mono->layout.metadata.field.type);
+        struct field field = {mono_field_name(mono, heap, statics->thread_field), 0,
+                              describe_type(&describer, declared, 1)};
+        if (field.type->size <= size)
+            vector_push(&fields, field);
+    } else {
+        add_fields(&describer, klass, FIELD_STATIC, (struct range){0, size}, 1, &fields);
+        add_constants(&describer, klass, statics, &fields);
+    }
     struct value_type type = {
         .name = statics->class_name, .kind = VALUE_STRUCT, .size = statics->word_count * WORD_SIZE};
     type.fields = keep_fields(heap, &fields, &type.field_count);

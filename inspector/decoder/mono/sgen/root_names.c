@@ -6,14 +6,6 @@
 #include "inspector/decoder/mono/metadata/statics.h"
 #include "support/sort.h"
 
-// How Mono packs the place of a thread or context static.
-enum {
-    PACKED_CHUNK_MASK = 0x3f,
-    PACKED_OFFSET_SHIFT = 6,
-    PACKED_OFFSET_MASK = 0x1ffffff,
-    PACKED_CONTEXT_SHIFT = 31,
-};
-
 typedef VECTOR(struct placed_field) static_list;
 
 // Ordinary statics are in chunk 0 of a storage of their own.
