@@ -1,7 +1,7 @@
 #include "inspector/cli/session.h"
 
-#include "inspector/analysis/threads/traces.h"
-#include "inspector/analysis/values/view.h"
+#include "inspector/analysis/dotnet/exceptions/traces.h"
+#include "inspector/analysis/dotnet/values/view.h"
 #include "inspector/decoder/detect.h"
 
 #include <stdio.h>

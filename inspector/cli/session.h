@@ -2,7 +2,7 @@
 #ifndef INSPECTOR_CLI_SESSION_H
 #define INSPECTOR_CLI_SESSION_H
 
-#include "inspector/analysis/capture/inspection.h"
+#include "inspector/analysis/capture/capture.h"
 #include "inspector/cli/render/output.h"
 
 struct session_settings {

@@ -2,7 +2,7 @@
 #ifndef INSPECTOR_CLI_SUBJECT_H
 #define INSPECTOR_CLI_SUBJECT_H
 
-#include "inspector/analysis/values/expression.h"
+#include "inspector/analysis/expressions/expression.h"
 #include "inspector/cli/call.h"
 
 // Free the expression whatever this returns.

@@ -2,10 +2,10 @@
 #ifndef TESTS_FUZZ_ANALYSE_H
 #define TESTS_FUZZ_ANALYSE_H
 
-#include "inspector/analysis/capture/inspection.h"
+#include "inspector/analysis/blame/path_groups.h"
+#include "inspector/analysis/capture/capture.h"
 #include "inspector/analysis/findings/diagnosis.h"
 #include "inspector/analysis/findings/verify.h"
-#include "inspector/analysis/graph/path_groups.h"
 #include "inspector/analysis/roots/pins.h"
 #include "inspector/analysis/spaces/cards.h"
 

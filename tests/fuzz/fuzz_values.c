@@ -1,9 +1,9 @@
 // The input is a count, that many changes to the collections in the snapshot $FUZZ_CORE, and an
 // expression. Every collection is then read, and the expression evaluated.
 #include "inspector/access/core/core.h"
-#include "inspector/analysis/capture/inspection.h"
-#include "inspector/analysis/values/expression.h"
-#include "inspector/analysis/values/preview.h"
+#include "inspector/analysis/capture/capture.h"
+#include "inspector/analysis/expressions/expression.h"
+#include "inspector/analysis/expressions/preview.h"
 #include "inspector/decoder/detect.h"
 #include "support/parallel.h"
 #include "tests/fuzz/fuzz.h"

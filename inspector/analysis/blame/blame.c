@@ -1,21 +1,9 @@
 #include "inspector/analysis/blame/blame.h"
 
-#include "inspector/analysis/blame/class_roles.h"
 #include "inspector/analysis/graph/slots.h"
 
 enum {
     MAX_SPELLED_STEPS = 4
-};
-
-// A class that marks a pattern when it is among the holder's plumbing, or is itself the item.
-static const struct {
-    const char *class_pattern;
-    enum leak_pattern pattern;
-} MARKS[] = {
-    {"System.Threading.Timer*", PATTERN_TIMERS},
-    {"System.Threading.Cancellation*", PATTERN_CANCELLATION},
-    {"System.Delegate[]", PATTERN_EVENT},
-    {"System.Text.StringBuilder", PATTERN_COLLECTION}, // its chunks are not the program's chain
 };
 
 const char *leak_pattern_name(enum leak_pattern pattern)
@@ -38,9 +26,9 @@ static enum leak_pattern marked_pattern(const struct graph *graph, const struct 
         edge_t edge = path->steps.items[step].edge;
         if (step > first && graph->slots[edge] == SLOT_EPHEMERON)
             return PATTERN_WEAK_TABLE;
-        for (size_t i = 0; i < COUNT_OF(MARKS); i++)
-            if (text_matches(MARKS[i].class_pattern, type_at(graph, path, step)->name))
-                return MARKS[i].pattern;
+        enum leak_pattern pattern = type_leak_pattern(type_at(graph, path, step));
+        if (pattern)
+            return pattern;
     }
     return PATTERN_UNKNOWN;
 }

@@ -3,22 +3,9 @@
 #ifndef INSPECTOR_ANALYSIS_BLAME_BLAME_H
 #define INSPECTOR_ANALYSIS_BLAME_BLAME_H
 
-#include "inspector/analysis/graph/path_tree.h"
+#include "inspector/analysis/blame/path_tree.h"
+#include "inspector/analysis/dotnet/roles.h"
 #include "inspector/analysis/graph/paths.h"
-
-enum leak_pattern {
-    PATTERN_UNKNOWN,
-    PATTERN_COLLECTION,
-    PATTERN_CHAIN, // a list or a tree of linked objects
-    PATTERN_EVENT,
-    PATTERN_TIMERS,
-    PATTERN_CANCELLATION,
-    PATTERN_WEAK_TABLE,
-    PATTERN_HANDLES,
-    PATTERN_FINALIZERS,
-    PATTERN_DOMAINS,
-    PATTERN_THREAD,
-};
 
 // Release with vector_free(&blame.path.steps).
 struct blame {

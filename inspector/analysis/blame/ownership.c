@@ -1,6 +1,6 @@
 #include "inspector/analysis/blame/ownership.h"
 
-#include "inspector/analysis/blame/class_roles.h"
+#include "inspector/analysis/dotnet/roles.h"
 
 enum {
     CALLBACK_STAGE = 2,

@@ -3,7 +3,7 @@
 #define INSPECTOR_ANALYSIS_BLAME_PILES_H
 
 #include "inspector/analysis/blame/ownership.h"
-#include "inspector/analysis/graph/path_tree.h"
+#include "inspector/analysis/blame/path_tree.h"
 #include "inspector/analysis/graph/retention.h"
 
 enum pile_kind {

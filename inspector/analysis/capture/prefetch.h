@@ -2,7 +2,7 @@
 #ifndef INSPECTOR_ANALYSIS_CAPTURE_PREFETCH_H
 #define INSPECTOR_ANALYSIS_CAPTURE_PREFETCH_H
 
-#include "inspector/analysis/capture/inspection.h"
+#include "inspector/analysis/capture/capture.h"
 
 // Zero-initialise.
 struct prefetch {

@@ -1,6 +1,9 @@
 inspector_libanalysis_a_SOURCES += \
-	inspector/analysis/dotnet/reader_writer_locks.c inspector/analysis/dotnet/reader_writer_locks.h \
-	inspector/analysis/dotnet/task_threads.c inspector/analysis/dotnet/task_threads.h \
-	inspector/analysis/dotnet/thread_ids.c inspector/analysis/dotnet/thread_ids.h \
-	inspector/analysis/dotnet/tokens.c inspector/analysis/dotnet/tokens.h \
-	inspector/analysis/dotnet/wait_handles.c inspector/analysis/dotnet/wait_handles.h
+	inspector/analysis/dotnet/instances.c inspector/analysis/dotnet/instances.h \
+	inspector/analysis/dotnet/methods.c inspector/analysis/dotnet/methods.h \
+	inspector/analysis/dotnet/roles.c inspector/analysis/dotnet/roles.h
+
+include inspector/analysis/dotnet/exceptions/local.mk
+include inspector/analysis/dotnet/locks/local.mk
+include inspector/analysis/dotnet/tasks/local.mk
+include inspector/analysis/dotnet/values/local.mk

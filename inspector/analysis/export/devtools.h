@@ -2,7 +2,7 @@
 #ifndef INSPECTOR_ANALYSIS_EXPORT_DEVTOOLS_H
 #define INSPECTOR_ANALYSIS_EXPORT_DEVTOOLS_H
 
-#include "inspector/analysis/capture/inspection.h"
+#include "inspector/analysis/inspection/inspection.h"
 #include "inspector/analysis/values/value.h"
 #include "support/atomic_file.h"
 

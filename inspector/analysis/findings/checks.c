@@ -1,8 +1,8 @@
 #include "inspector/analysis/findings/checks.h"
 
-#include "inspector/analysis/blame/holder_growth.h"
 #include "inspector/analysis/findings/native_owners.h"
 #include "inspector/analysis/graph/survivors.h"
+#include "inspector/analysis/leaks/holder_growth.h"
 #include "inspector/analysis/spaces/cards.h"
 #include "inspector/analysis/spaces/residency.h"
 #include "support/text.h"

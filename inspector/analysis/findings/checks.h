@@ -2,9 +2,9 @@
 #ifndef INSPECTOR_ANALYSIS_FINDINGS_CHECKS_H
 #define INSPECTOR_ANALYSIS_FINDINGS_CHECKS_H
 
-#include "inspector/analysis/capture/inspection.h"
+#include "inspector/analysis/blame/path_groups.h"
+#include "inspector/analysis/capture/capture.h"
 #include "inspector/analysis/findings/budget.h"
-#include "inspector/analysis/graph/path_groups.h"
 #include "inspector/analysis/roots/pins.h"
 
 // Zero-initialise, and fill in the first three members.

@@ -1,6 +1,7 @@
 #include "inspector/analysis/findings/crash_findings.h"
 
-#include "inspector/analysis/threads/exceptions.h"
+#include "inspector/analysis/dotnet/exceptions/exceptions.h"
+#include "inspector/analysis/dotnet/methods.h"
 
 #include <signal.h>
 
@@ -37,14 +38,12 @@ static void add_unhandled(struct diagnosis *diagnosis, struct values *values,
 
 static void add_crash(struct diagnosis *diagnosis, const struct heap_thread *thread)
 {
-    struct crash crash = {.thread = thread};
+    struct crash crash = {.thread = thread, .is_fail_fast = calls_fail_fast(thread)};
     frame_run_list runs = stack_runs(thread);
     VECTOR_EACH(run, &runs)
         if (run->repeats > crash.recursion.repeats)
             crash.recursion = *run;
     vector_free(&runs);
-    VECTOR_EACH(frame, &thread->frames)
-        crash.is_fail_fast |= strcmp(frame->name, "System.Environment.FailFast") == 0;
     diagnosis_add(diagnosis, FINDING_CRASH, &crash, sizeof crash);
 }
 

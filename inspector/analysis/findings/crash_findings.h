@@ -3,7 +3,7 @@
 #define INSPECTOR_ANALYSIS_FINDINGS_CRASH_FINDINGS_H
 
 #include "inspector/analysis/findings/diagnosis.h"
-#include "inspector/analysis/threads/stacks.h"
+#include "inspector/analysis/stacks/stacks.h"
 
 struct crash {
     const struct heap_thread *thread;

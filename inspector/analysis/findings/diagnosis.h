@@ -3,7 +3,8 @@
 #ifndef INSPECTOR_ANALYSIS_FINDINGS_DIAGNOSIS_H
 #define INSPECTOR_ANALYSIS_FINDINGS_DIAGNOSIS_H
 
-#include "inspector/analysis/blame/suspects.h"
+#include "inspector/analysis/capture/capture.h"
+#include "inspector/analysis/leaks/suspects.h"
 #include "inspector/analysis/roots/pins.h"
 
 // Worst first. Each says which struct its subject is.

@@ -1,9 +1,10 @@
 #include "inspector/analysis/findings/hang_findings.h"
 
+#include "inspector/analysis/dotnet/methods.h"
 #include "inspector/analysis/roots/finalizers.h"
 #include "inspector/analysis/threads/backlog.h"
 #include "inspector/analysis/threads/locks.h"
-#include "inspector/analysis/threads/progress.h"
+#include "inspector/analysis/threads/movement.h"
 
 enum {
     // How long a running process is watched: to confirm what its waits show, and where only time

@@ -2,7 +2,7 @@
 #ifndef INSPECTOR_ANALYSIS_FINDINGS_NATIVE_OWNERS_H
 #define INSPECTOR_ANALYSIS_FINDINGS_NATIVE_OWNERS_H
 
-#include "inspector/analysis/capture/inspection.h"
+#include "inspector/analysis/inspection/inspection.h"
 
 // Gives each of heap.finalizers the size of the blocks from malloc that only its object points to,
 // directly or through a small block. In a large class, a sample stands for the rest. A snapshot has

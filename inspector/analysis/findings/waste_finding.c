@@ -1,6 +1,6 @@
 #include "inspector/analysis/findings/waste_finding.h"
 
-#include "inspector/analysis/blame/class_roles.h"
+#include "inspector/analysis/dotnet/roles.h"
 #include "inspector/analysis/values/value.h"
 #include "inspector/analysis/waste/waste.h"
 #include "support/group.h"

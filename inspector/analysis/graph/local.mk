@@ -10,8 +10,6 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/graph/node_sizes.h \
 	inspector/analysis/graph/numbering.c inspector/analysis/graph/numbering.h \
 	inspector/analysis/graph/outline.c inspector/analysis/graph/outline.h \
-	inspector/analysis/graph/path_groups.c inspector/analysis/graph/path_groups.h \
-	inspector/analysis/graph/path_tree.c inspector/analysis/graph/path_tree.h \
 	inspector/analysis/graph/paths.c inspector/analysis/graph/paths.h \
 	inspector/analysis/graph/referrers.c inspector/analysis/graph/referrers.h \
 	inspector/analysis/graph/retained_set.c inspector/analysis/graph/retained_set.h \

@@ -5,9 +5,8 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/profile/large_count.c inspector/analysis/profile/large_count.h \
 	inspector/analysis/profile/nursery_survey.c inspector/analysis/profile/nursery_survey.h \
 	inspector/analysis/profile/pause_watch.c inspector/analysis/profile/pause_watch.h \
+	inspector/analysis/profile/pin_watch.c inspector/analysis/profile/pin_watch.h \
 	inspector/analysis/profile/recorded_sites.c inspector/analysis/profile/recorded_sites.h \
 	inspector/analysis/profile/site_groups.c inspector/analysis/profile/site_groups.h \
 	inspector/analysis/profile/site_table.c inspector/analysis/profile/site_table.h \
 	inspector/analysis/profile/weights.c inspector/analysis/profile/weights.h
-
-EXTRA_DIST += docs/allocation-and-pauses.md

@@ -1,7 +1,7 @@
 // value(address, path), number(address, path), is_a(address, class), preview(address) and
 // address(text).
+#include "inspector/analysis/expressions/preview.h"
 #include "inspector/analysis/sql/tables.h"
-#include "inspector/analysis/values/preview.h"
 #include "inspector/analysis/walk/class_pattern.h"
 
 // A number, or text that spells one as pinspect prints addresses. 0 for anything else.

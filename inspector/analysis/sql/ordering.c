@@ -1,6 +1,6 @@
 #include "inspector/analysis/sql/ordering.h"
 
-#include "inspector/analysis/values/library_text.h"
+#include "inspector/analysis/dotnet/values/library_text.h"
 
 #include <ctype.h>
 

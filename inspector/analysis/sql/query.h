@@ -2,7 +2,7 @@
 #ifndef INSPECTOR_ANALYSIS_SQL_QUERY_H
 #define INSPECTOR_ANALYSIS_SQL_QUERY_H
 
-#include "inspector/analysis/capture/inspection.h"
+#include "inspector/analysis/capture/capture.h"
 #include "inspector/analysis/values/value.h"
 
 struct query;

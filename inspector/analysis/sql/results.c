@@ -1,7 +1,7 @@
 // From the program's values to SQL's.
+#include "inspector/analysis/dotnet/values/library_text.h"
+#include "inspector/analysis/expressions/preview.h"
 #include "inspector/analysis/sql/tables.h"
-#include "inspector/analysis/values/library_text.h"
-#include "inspector/analysis/values/preview.h"
 
 #include <errno.h>
 #include <float.h>

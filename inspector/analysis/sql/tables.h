@@ -2,10 +2,10 @@
 #ifndef INSPECTOR_ANALYSIS_SQL_TABLES_H
 #define INSPECTOR_ANALYSIS_SQL_TABLES_H
 
-#include "inspector/analysis/capture/inspection.h"
+#include "inspector/analysis/expressions/expression.h"
+#include "inspector/analysis/inspection/inspection.h"
 #include "inspector/analysis/sql/class_index.h"
 #include "inspector/analysis/sql/rewrite.h"
-#include "inspector/analysis/values/expression.h"
 
 #include <sqlite3.h>
 

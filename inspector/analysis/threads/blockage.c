@@ -1,6 +1,6 @@
 #include "inspector/analysis/threads/blockage.h"
 
-#include "inspector/analysis/dotnet/wait_handles.h"
+#include "inspector/analysis/dotnet/locks/wait_handles.h"
 
 static void link_await(struct blockage *blockage, const struct graph *graph, size_t index)
 {

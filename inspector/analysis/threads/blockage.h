@@ -2,12 +2,13 @@
 #ifndef INSPECTOR_ANALYSIS_THREADS_BLOCKAGE_H
 #define INSPECTOR_ANALYSIS_THREADS_BLOCKAGE_H
 
-#include "inspector/analysis/dotnet/reader_writer_locks.h"
-#include "inspector/analysis/dotnet/task_threads.h"
-#include "inspector/analysis/dotnet/tokens.h"
+#include "inspector/analysis/dotnet/locks/reader_writer_locks.h"
+#include "inspector/analysis/dotnet/tasks/task_threads.h"
+#include "inspector/analysis/dotnet/tasks/tokens.h"
 #include "inspector/analysis/threads/deadlocks.h"
 #include "inspector/analysis/threads/owners.h"
 #include "inspector/analysis/threads/wait_graph.h"
+#include "inspector/analysis/threads/waits.h"
 
 struct blockage {
     wait_list waits; // with the holders and the tokens that only objects show

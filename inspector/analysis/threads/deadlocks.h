@@ -2,7 +2,7 @@
 #ifndef INSPECTOR_ANALYSIS_THREADS_DEADLOCKS_H
 #define INSPECTOR_ANALYSIS_THREADS_DEADLOCKS_H
 
-#include "inspector/analysis/threads/awaits.h"
+#include "inspector/analysis/dotnet/tasks/awaits.h"
 
 struct blockage;
 

@@ -2,7 +2,7 @@
 #ifndef INSPECTOR_ANALYSIS_THREADS_LOCKS_H
 #define INSPECTOR_ANALYSIS_THREADS_LOCKS_H
 
-#include "inspector/analysis/capture/inspection.h"
+#include "inspector/analysis/inspection/inspection.h"
 #include "inspector/analysis/threads/blockage.h"
 
 struct lock {

@@ -1,6 +1,7 @@
 // A `lock` statement keeps its object in the method's frame, to release it with.
 #include "inspector/analysis/threads/owners.h"
 
+#include "inspector/analysis/dotnet/methods.h"
 #include "inspector/analysis/roots/frame_index.h"
 
 static uint64_t pair_of(const struct heap_thread *thread, address_t object)
@@ -30,9 +31,7 @@ static void add_machines(struct owners *owners, const struct graph *graph)
 {
     const struct digraph *digraph = &graph->digraph;
     VECTOR_EACH(root, &graph->root_table.placed) {
-        if (!root->thread || !root->method || !text_matches("*.MoveNext", root->method->name) ||
-            !strpbrk(root->object.type->name, "<$") || is_library_name(root->object.type->name) ||
-            root->object.type->layout.shape != SHAPE_PLAIN)
+        if (!root->thread || !root->method || !runs_state_machine(root->method, root->object.type))
             continue;
         node_t node = graph_node(graph, root->object.address);
         if (node == NO_NODE)

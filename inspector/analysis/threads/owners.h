@@ -3,7 +3,7 @@
 #ifndef INSPECTOR_ANALYSIS_THREADS_OWNERS_H
 #define INSPECTOR_ANALYSIS_THREADS_OWNERS_H
 
-#include "inspector/analysis/dotnet/thread_ids.h"
+#include "inspector/analysis/dotnet/locks/thread_ids.h"
 
 struct owners {
     const struct heap *heap;

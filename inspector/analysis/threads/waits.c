@@ -1,60 +1,12 @@
 #include "inspector/analysis/threads/waits.h"
 
+#include "inspector/analysis/dotnet/methods.h"
 #include "inspector/analysis/roots/finalizers.h"
 #include "support/text.h"
 
 enum {
     LASTING_MILLISECONDS = 5000
 };
-
-// The class library builds one kind of wait on another, so the outermost of these counts.
-static const struct {
-    const char *pattern;
-    enum wait_kind kind;
-} WAITING_METHODS[] = {
-    {"System.Threading.Monitor.Wait", WAIT_PULSE},
-    {"System.Threading.Thread.Join", WAIT_JOIN},
-    {"System.Threading.Thread.Sleep", WAIT_SLEEP},
-    {"System.Threading.WaitHandle.Wait*", WAIT_HANDLE},
-    {"System.Threading.ManualResetEventSlim.Wait", WAIT_EVENT},
-    {"System.Threading.CountdownEvent.Wait", WAIT_EVENT},
-    {"System.Threading.Barrier.SignalAndWait", WAIT_EVENT},
-    {"System.Threading.SemaphoreSlim.Wait", WAIT_SEMAPHORE},
-    {"System.Threading.ReaderWriterLock*.*", WAIT_READER_WRITER_LOCK},
-    {"System.Threading.Tasks.Task.SpinThenBlockingWait", WAIT_TASK},
-    {"System.Threading.Tasks.Task.WaitAllBlockingCore", WAIT_TASK},
-    {"System*Concurrent*BlockingCollection*", WAIT_QUEUE},
-    {"*System.GC.WaitForPendingFinalizers", WAIT_FINALIZERS},
-    {"System.Console.Read*", WAIT_CONSOLE},
-    {"System.IO.TextReader.SyncTextReader.Read*", WAIT_CONSOLE},
-    {"*System.Net.Sockets.Socket.*", WAIT_SOCKET},
-    {"System.Diagnostics.Process.WaitForExit", WAIT_PROCESS},
-};
-
-// Beyond one of these are the frames of whoever called the code that waits.
-static bool runs_a_callback(const struct frame *frame)
-{
-    return text_matches("*InnerInvoke*", frame->name) ||
-           text_matches("*ExecutionContext.Run*", frame->name);
-}
-
-static enum wait_kind kind_by_frames(const struct heap_thread *thread)
-{
-    enum wait_kind kind = WAIT_SYSTEM_CALL;
-    bool has_met_managed_code = false;
-    VECTOR_EACH(frame, &thread->frames) {
-        if (frame->kind != FRAME_MANAGED && !has_met_managed_code)
-            continue;
-        has_met_managed_code = true;
-        if (frame->kind != FRAME_MANAGED || method_is_users(&frame->method) ||
-            runs_a_callback(frame))
-            break;
-        for (size_t i = 0; i < COUNT_OF(WAITING_METHODS); i++)
-            if (text_matches(WAITING_METHODS[i].pattern, frame->name))
-                kind = WAITING_METHODS[i].kind;
-    }
-    return kind;
-}
 
 static enum wait_kind kind_of(const struct heap_thread *thread)
 {
@@ -66,7 +18,7 @@ static enum wait_kind kind_of(const struct heap_thread *thread)
         return WAIT_NONE;
     if (LOCKS[thread->wait.resource])
         return LOCKS[thread->wait.resource];
-    enum wait_kind kind = kind_by_frames(thread);
+    enum wait_kind kind = wait_kind_by_frames(thread);
     // Interpreted methods have no frames.
     return kind == WAIT_SYSTEM_CALL && thread->wait.resource == RESOURCE_PULSE ? WAIT_PULSE : kind;
 }
@@ -80,16 +32,6 @@ bool waits_prepare(struct heap_bytes *heap_bytes, void *context, struct error *e
             walk_prepare_find(walk, thread->wait.object);
     walk_destroy(walk);
     return true;
-}
-
-void wait_add_holder(struct wait *wait, struct holder holder)
-{
-    // A thread that holds a lock in several ways, or several mutexes, is named once.
-    VECTOR_EACH(known, &wait->holders)
-        if (known->thread == holder.thread)
-            return;
-    vector_push(&wait->holders, holder);
-    wait->holder = wait->holders.items[0].thread;
 }
 
 static struct wait describe_wait(struct walk *walk, const struct heap_thread *thread)

@@ -1,5 +1,6 @@
 // Grouping equal strings and arrays.
-#include "inspector/analysis/values/known_classes.h"
+#include "inspector/analysis/dotnet/roles.h"
+#include "inspector/analysis/dotnet/values/known_classes.h"
 #include "inspector/analysis/waste/search.h"
 #include "support/parallel.h"
 
@@ -67,7 +68,7 @@ static bool is_private_storage(struct waste_search *search, node_t node)
     if (parent == NO_NODE || graph_type(graph, parent)->layout.shape != SHAPE_PLAIN)
         return false;
     struct heap_type *type = graph_type(graph, parent);
-    return text_matches("System.Collections.*", type->name) ||
+    return name_is_collection(type->name) ||
            known_class_of(search->values,
                           value_of_object(search->values, &(struct object){.type = type}));
 }

@@ -2,7 +2,7 @@
 #ifndef INSPECTOR_ANALYSIS_WASTE_LARGEST_STRINGS_H
 #define INSPECTOR_ANALYSIS_WASTE_LARGEST_STRINGS_H
 
-#include "inspector/analysis/capture/inspection.h"
+#include "inspector/analysis/inspection/inspection.h"
 
 struct string_copies {
     uint64_t hash, bytes;

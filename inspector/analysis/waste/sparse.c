@@ -1,5 +1,5 @@
 // Grouping the collections that are mostly empty.
-#include "inspector/analysis/values/collections.h"
+#include "inspector/analysis/dotnet/values/collections.h"
 #include "inspector/analysis/waste/search.h"
 #include "support/group.h"
 #include "support/parallel.h"

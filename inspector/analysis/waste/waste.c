@@ -1,5 +1,6 @@
 #include "inspector/analysis/waste/search.h"
 
+#include "inspector/analysis/dotnet/roles.h"
 #include "support/parallel.h"
 
 enum role {
@@ -46,7 +47,7 @@ static void gather(void *context, unsigned worker, node_t node, const struct obj
 static bool is_plumbing(struct heap *heap, struct heap_type *type)
 {
     heap_describe_ancestry(heap, type);
-    return type->layout.shape == SHAPE_ARRAY || text_matches("System.Collections.*", type->name);
+    return type->layout.shape == SHAPE_ARRAY || name_is_collection(type->name);
 }
 
 static void classify_types(struct waste_search *search, uint8_t *roles)

@@ -3,7 +3,7 @@
 #ifndef INSPECTOR_ANALYSIS_WASTE_WASTE_H
 #define INSPECTOR_ANALYSIS_WASTE_WASTE_H
 
-#include "inspector/analysis/capture/inspection.h"
+#include "inspector/analysis/inspection/inspection.h"
 
 // Equal strings, or equal arrays without references.
 struct duplicate {

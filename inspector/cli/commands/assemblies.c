@@ -1,4 +1,4 @@
-#include "inspector/analysis/values/domains.h"
+#include "inspector/analysis/leaks/domains.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/columns.h"
 #include "inspector/cli/render/describe.h"

@@ -1,6 +1,6 @@
-#include "inspector/analysis/blame/holder_growth.h"
-#include "inspector/analysis/blame/interval.h"
 #include "inspector/analysis/findings/native_owners.h"
+#include "inspector/analysis/leaks/holder_growth.h"
+#include "inspector/analysis/leaks/interval.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/blame.h"
 #include "inspector/cli/render/columns.h"

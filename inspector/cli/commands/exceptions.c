@@ -1,9 +1,8 @@
-#include "inspector/analysis/threads/exceptions.h"
+#include "inspector/analysis/dotnet/exceptions/exceptions.h"
 
 #include "inspector/cli/commands.h"
 #include "inspector/cli/threads/execution.h"
 #include "inspector/cli/threads/words.h"
-#include "support/group.h"
 
 struct details {
     text_buffer message;
@@ -83,27 +82,7 @@ static void print_exception(const struct call *call, const struct exception *exc
     free_details(&details);
 }
 
-// An exception with its inner ones, standing for `count` that read the same.
-struct family {
-    const struct exception *first, *end;
-    uint64_t count;
-};
-
-static uint64_t hash_family(struct values *values, struct family family)
-{
-    uint64_t hash = family.first->state + (uintptr_t)family.first->thread;
-    for (const struct exception *each = family.first; each < family.end; each++) {
-        struct details details = read_details(values, each);
-        hash = hash * 31 + each->object.type->class_index;
-        hash = hash * 31 + hash_text(text_string(&details.message));
-        VECTOR_EACH(name, &details.frames)
-            hash = hash * 31 + hash_text(*name);
-        free_details(&details);
-    }
-    return hash;
-}
-
-static void print_family(const struct call *call, const struct family *family)
+static void print_group(const struct call *call, const struct exception_group *group)
 {
     static const char *const STATES[EXCEPTION_STATE_COUNT] = {
         [EXCEPTION_UNHANDLED] = "Unhandled, on thread ",
@@ -111,52 +90,45 @@ static void print_family(const struct call *call, const struct family *family)
         [EXCEPTION_CAUGHT] = "Being handled, or lately handled, on thread ",
         [EXCEPTION_KEPT] = "Kept by the program",
         [EXCEPTION_DEAD] = "Over, and not yet collected"};
-    const struct exception *first = family->first;
+    const struct exception *first = group->first;
     text_buffer heading = {0};
     text_format(&heading, "%s", STATES[first->state]);
     if (first->thread)
         append_thread(&heading, call->inspection->heap, first->thread);
-    if (family->count > 1)
-        text_format(&heading, ": %s like this one", label_count(family->count).text);
+    if (group->count > 1)
+        text_format(&heading, ": %s like this one", label_count(group->count).text);
     output_section(call->output, NULL);
     output_styled(call->output, first->state == EXCEPTION_UNHANDLED ? STYLE_BAD : STYLE_HEADING,
                   "%s", heading.items);
-    for (size_t i = 0; i < call_rows(call, family->end - first); i++)
+    for (size_t i = 0; i < call_rows(call, group->end - first); i++)
         print_exception(call, first + i);
     vector_free(&heading);
 }
 
 static void print_exceptions(const struct call *call, const exception_list *exceptions)
 {
-    VECTOR(struct family) families = {0};
-    struct map numbers = {0};
-    for (size_t first = 0, end; first < exceptions->count; first = end) {
-        for (end = first + 1; end < exceptions->count && exceptions->items[end].is_inner;)
-            end++;
-        struct family found = {exceptions->items + first, exceptions->items + end, 0};
-        struct family *family = vector_group(&families, &numbers, hash_family(call->values, found));
-        if (!family->count)
-            *family = found;
-        family->count++;
-    }
+    exception_group_list groups = exceptions_group(call->values, exceptions);
     output_line(call->output, "%s in the heap.",
                 exceptions->count
                     ? label_counted(exceptions->count, "exception is", "exceptions are").text
                     : "No exception is");
-    for (size_t i = 0; i < call_rows(call, families.count); i++)
-        print_family(call, &families.items[i]);
-    output_left_out(call->output, families.count);
-    map_free(&numbers);
-    vector_free(&families);
+    for (size_t i = 0; i < call_rows(call, groups.count); i++)
+        print_group(call, &groups.items[i]);
+    output_left_out(call->output, groups.count);
+    vector_free(&groups);
 }
 
 static bool run_exceptions(struct call *call)
 {
     const struct graph *graph;
-    exception_list exceptions = {0};
-    if (!call_execution(call, 0, "exceptions", &graph) ||
-        (graph && !exceptions_find(call->inspection, call_values(call), &exceptions, call->error)))
+    if (!call_execution(call, 0, "exceptions", &graph))
         return false;
+    const struct shortest_paths *paths =
+        graph ? inspection_shortest_paths(call->inspection, call->error) : NULL;
+    if (graph && !paths)
+        return false;
+    exception_list exceptions =
+        graph ? exceptions_find(graph, paths, call_values(call)) : (exception_list){0};
     emit_unsigned(call->json, "count", exceptions.count);
     emit_array(call->json, "exceptions");
     for (size_t i = 0; call->json && i < call_rows(call, exceptions.count); i++)

@@ -1,6 +1,6 @@
 #include "inspector/cli/commands/objects.h"
 
-#include "inspector/analysis/values/preview.h"
+#include "inspector/analysis/expressions/preview.h"
 #include "inspector/cli/classes.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/describe.h"

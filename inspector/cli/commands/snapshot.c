@@ -1,4 +1,4 @@
-#include "inspector/analysis/capture/save.h"
+#include "inspector/analysis/export/save.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/destination.h"
 #include "inspector/cli/render/describe.h"

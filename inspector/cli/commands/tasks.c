@@ -1,4 +1,4 @@
-#include "inspector/analysis/threads/chains.h"
+#include "inspector/analysis/dotnet/tasks/chains.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/threads/execution.h"
 #include "inspector/cli/threads/words.h"

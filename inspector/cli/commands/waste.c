@@ -1,5 +1,5 @@
 #include "inspector/analysis/waste/waste.h"
-#include "inspector/analysis/values/preview.h"
+#include "inspector/analysis/expressions/preview.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/columns.h"
 

@@ -1,4 +1,4 @@
-#include "inspector/analysis/capture/watch.h"
+#include "inspector/analysis/profile/pin_watch.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/live.h"
 #include "inspector/cli/render/shared_columns.h"

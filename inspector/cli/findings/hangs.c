@@ -1,3 +1,4 @@
+#include "inspector/analysis/dotnet/methods.h"
 #include "inspector/analysis/findings/hang_findings.h"
 #include "inspector/cli/findings/wording.h"
 #include "inspector/cli/threads/words.h"

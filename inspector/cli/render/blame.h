@@ -2,7 +2,7 @@
 #ifndef INSPECTOR_CLI_RENDER_BLAME_H
 #define INSPECTOR_CLI_RENDER_BLAME_H
 
-#include "inspector/analysis/blame/suspects.h"
+#include "inspector/analysis/leaks/suspects.h"
 #include "inspector/cli/render/explain.h"
 
 // The field to fix: "static Shop.Program.prices.Changed".

@@ -1,7 +1,7 @@
 #include "inspector/cli/render/explain.h"
 
+#include "inspector/analysis/expressions/path_notes.h"
 #include "inspector/analysis/graph/slots.h"
-#include "inspector/analysis/values/path_notes.h"
 
 enum {
     LINES_AT_EACH_END = 16

@@ -2,7 +2,7 @@
 #ifndef INSPECTOR_CLI_RENDER_EXPLAIN_H
 #define INSPECTOR_CLI_RENDER_EXPLAIN_H
 
-#include "inspector/analysis/graph/path_groups.h"
+#include "inspector/analysis/blame/path_groups.h"
 #include "inspector/analysis/graph/paths.h"
 #include "inspector/analysis/roots/pins.h"
 #include "inspector/cli/render/describe.h"

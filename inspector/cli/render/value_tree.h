@@ -3,7 +3,7 @@
 #ifndef INSPECTOR_CLI_RENDER_VALUE_TREE_H
 #define INSPECTOR_CLI_RENDER_VALUE_TREE_H
 
-#include "inspector/analysis/values/preview.h"
+#include "inspector/analysis/expressions/preview.h"
 #include "inspector/cli/call.h"
 
 enum {

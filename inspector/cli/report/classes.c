@@ -1,5 +1,5 @@
 // The class table: as many of the weightiest classes, and of their paths, as the page has room for.
-#include "inspector/analysis/graph/path_groups.h"
+#include "inspector/analysis/blame/path_groups.h"
 #include "inspector/cli/render/explain.h"
 #include "inspector/cli/report/sections.h"
 

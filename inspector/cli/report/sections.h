@@ -2,8 +2,8 @@
 #ifndef INSPECTOR_CLI_REPORT_SECTIONS_H
 #define INSPECTOR_CLI_REPORT_SECTIONS_H
 
-#include "inspector/analysis/blame/class_overview.h"
 #include "inspector/analysis/findings/diagnosis.h"
+#include "inspector/analysis/leaks/class_overview.h"
 #include "inspector/cli/report/data.h"
 
 json_t *report_findings(const struct diagnosis *diagnosis, bool may_quote);

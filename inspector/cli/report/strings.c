@@ -1,5 +1,5 @@
 // The table of strings, which a report has only on request.
-#include "inspector/analysis/values/preview.h"
+#include "inspector/analysis/expressions/preview.h"
 #include "inspector/analysis/waste/largest_strings.h"
 #include "inspector/cli/report/sections.h"
 

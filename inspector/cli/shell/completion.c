@@ -1,7 +1,7 @@
 #include "inspector/cli/shell/completion.h"
 
+#include "inspector/analysis/expressions/continuations.h"
 #include "inspector/analysis/findings/budget.h"
-#include "inspector/analysis/values/continuations.h"
 #include "inspector/cli/aliases.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/subject.h"

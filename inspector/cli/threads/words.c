@@ -1,5 +1,7 @@
 #include "inspector/cli/threads/words.h"
 
+#include "inspector/analysis/dotnet/methods.h"
+
 #include <signal.h>
 
 enum {

@@ -3,6 +3,7 @@
 #define INSPECTOR_CLI_THREADS_WORDS_H
 
 #include "inspector/analysis/threads/blockage.h"
+#include "inspector/analysis/threads/waits.h"
 #include "inspector/cli/render/emit.h"
 #include "inspector/cli/render/output.h"
 

@@ -1,0 +1,295 @@
+// An object's shape follows from its parent's. So each core climbs from the matching objects to
+// an ancestor whose shape is known, and hands shapes back down. Cores that meet on the way work
+// out the same shape, and nothing in the answer depends on the numbers that shapes were given.
+#include "inspector/analysis/blame/path_tree.h"
+
+#include "inspector/analysis/dotnet/roles.h"
+#include "inspector/analysis/graph/edge_sources.h"
+#include "inspector/analysis/graph/node_sizes.h"
+#include "inspector/analysis/graph/slots.h"
+#include "support/group.h"
+
+#include <stdatomic.h>
+
+enum {
+    MAX_LOOP_LENGTH = 64,
+    RECENT_TURNS = 4096,
+    // A node's mark is twice the number of its shape, plus this if its path goes round a loop.
+    CHAINED = 1,
+};
+
+// One step from a shape. A root's shape has no parent, and the number of its key as its field.
+struct turn {
+    uint32_t parent, field, class_index;
+    bool is_collection;
+};
+
+struct root_key {
+    uint32_t name;
+    bool is_from_stack;
+    int32_t thread;
+};
+
+struct climber {
+    _Alignas(128) tally_list by_mark; // of the matching objects; at 0, the unreachable ones
+    VECTOR(node_t) trail;             // the nodes climbed over
+    const char *root_name;            // the last one met, and the number of its key
+    uint32_t root_key;
+    struct recent_turn {
+        struct turn turn; // with a mark for its parent
+        uint32_t mark;
+    } * recent;
+};
+
+struct finder {
+    const struct graph *graph;
+    const struct shortest_paths *shortest_paths;
+    struct edge_sources sources;
+    struct path_selection selection;
+    _Atomic(uint32_t) *by_node; // its mark, if it is on the path to a match
+    struct climber climbers[MAX_WORKERS];
+
+    pthread_mutex_t lock; // guards the rest
+    VECTOR(struct turn) shapes;
+    VECTOR(struct root_key) root_keys;
+    struct map step_numbers, shape_by_turn, root_key_numbers;
+    struct name_set root_names;
+};
+
+// The earlier shape that this turn comes back to, or NO_SHAPE. The first step into a weak table is
+// never merged away, since nothing else would tell the reader that the table is involved. Nor are
+// two collections of one class a loop if an object between them has the second in a field.
+static uint32_t find_loop(const struct finder *finder, struct turn turn)
+{
+    uint32_t at = turn.parent;
+    for (int length = 0; at && length < MAX_LOOP_LENGTH; length++) {
+        struct turn earlier = finder->shapes.items[at];
+        if (turn.is_collection && !earlier.is_collection)
+            break;
+        if (earlier.class_index == turn.class_index &&
+            ((length == 0 && turn.field != SLOT_EPHEMERON) ||
+             (earlier.parent && earlier.field == turn.field)))
+            return at;
+        at = earlier.parent;
+    }
+    return NO_SHAPE;
+}
+
+static uint32_t look_up_mark(struct finder *finder, uint32_t parent_mark, uint32_t field,
+                             const struct heap_type *type)
+{
+    struct turn turn = {parent_mark / 2, field, type->class_index, type_is_collection(type)};
+    pthread_mutex_lock(&finder->lock);
+    uint64_t *step = map_at(&finder->step_numbers, (uint64_t)field << 32 | turn.class_index);
+    if (!*step)
+        *step = finder->step_numbers.count;
+    uint64_t *known = map_at(&finder->shape_by_turn, *step << 32 | turn.parent);
+    if (!*known)
+        *known = find_loop(finder, turn);
+    if (!*known) {
+        *known = finder->shapes.count;
+        vector_push(&finder->shapes, turn);
+    }
+    uint32_t mark = 2 * *known | (parent_mark & CHAINED) |
+                    (finder->shapes.items[*known].parent != turn.parent ? CHAINED : 0);
+    pthread_mutex_unlock(&finder->lock);
+    return mark;
+}
+
+static ALWAYS_INLINE uint32_t mark_after(struct finder *finder, struct climber *climber,
+                                         uint32_t parent, uint32_t field, node_t node)
+{
+    uint32_t class_index = graph_type(finder->graph, node)->class_index;
+    struct recent_turn *recent =
+        &climber->recent[(parent * 251 + field * 31 + class_index) % RECENT_TURNS];
+    if (recent->turn.parent != parent || recent->turn.field != field ||
+        recent->turn.class_index != class_index || !recent->mark) {
+        recent->turn = (struct turn){parent, field, .class_index = class_index};
+        recent->mark = look_up_mark(finder, parent, field, graph_type(finder->graph, node));
+    }
+    atomic_store_explicit(&finder->by_node[node], recent->mark, memory_order_relaxed);
+    return recent->mark;
+}
+
+static uint32_t number_root_key(struct finder *finder, const char *name, size_t root)
+{
+    const struct graph *graph = finder->graph;
+    pthread_mutex_lock(&finder->lock);
+    struct root_key key = {name_set_add(&finder->root_names, name),
+                           root >= graph->digraph.named_roots, NO_THREAD};
+    if (key.is_from_stack && finder->selection.parts_threads && graph_root_at(graph, root)->thread)
+        key.thread = graph_root_at(graph, root)->thread - graph->heap->threads.items;
+    struct root_key *known = vector_group(&finder->root_keys, &finder->root_key_numbers,
+                                          (uint64_t)key.name << 32 |
+                                              (uint32_t)(key.thread + 1) << 1 | key.is_from_stack);
+    *known = key;
+    uint32_t number = known - finder->root_keys.items;
+    pthread_mutex_unlock(&finder->lock);
+    return number;
+}
+
+static uint32_t mark_of_root(struct finder *finder, struct climber *climber, node_t node)
+{
+    size_t root = graph_root_number(finder->graph, node);
+    const char *name = graph_root_name(finder->graph, root);
+    if (name != climber->root_name || root >= finder->graph->digraph.named_roots) {
+        climber->root_name = name;
+        climber->root_key = number_root_key(finder, name, root);
+    }
+    return mark_after(finder, climber, 0, climber->root_key, node);
+}
+
+// `node` is reachable.
+static ALWAYS_INLINE uint32_t mark_of(struct finder *finder, struct climber *climber, node_t node)
+{
+    const struct graph *graph = finder->graph;
+    size_t depth = 0;
+    uint32_t mark;
+    while (!(mark = atomic_load_explicit(&finder->by_node[node], memory_order_relaxed))) {
+        edge_t edge = shortest_paths_edge(finder->shortest_paths, node);
+        if (edge == NO_EDGE) {
+            mark = mark_of_root(finder, climber, node);
+            break;
+        }
+        if (depth == climber->trail.capacity)
+            vector_reserve(&climber->trail, depth + 1);
+        climber->trail.items[depth++] = node;
+        node = edge_source(&finder->sources, edge);
+    }
+    while (depth) {
+        const struct heap_type *parent = graph_type(graph, node);
+        node = climber->trail.items[--depth];
+        edge_t edge = shortest_paths_edge(finder->shortest_paths, node);
+        uint32_t field =
+            parent->layout.element_size ? edge_field(graph, parent, edge) : graph->slots[edge];
+        mark = mark_after(finder, climber, mark, field, node);
+    }
+    return mark;
+}
+
+static void group_region(void *context, struct walk *walk)
+{
+    struct finder *finder = context;
+    struct climber *climber = &finder->climbers[walk->worker];
+    const bool *types = finder->selection.types;
+    struct node_sizes sizes = node_sizes_of(finder->graph, walk);
+    for (node_t node = sizes.first; node < sizes.end; node++) {
+        if (types && !types[sizes.types[node]])
+            continue;
+        uint32_t mark =
+            shortest_paths_reach(finder->shortest_paths, node) ? mark_of(finder, climber, node) : 0;
+        tally_add(tally_at(&climber->by_mark, mark), (struct tally){1, node_size(&sizes, node)});
+    }
+}
+
+static void add_shape(struct path_tree *tree, const struct finder *finder,
+                      const struct tally *by_mark, node_t node)
+{
+    uint32_t number = tree->marks[node] / 2;
+    struct turn turn = finder->shapes.items[number];
+    struct path_shape shape = tree->shapes.items[tree->index_by_mark[turn.parent]];
+    if (!turn.parent) {
+        struct root_key key = finder->root_keys.items[turn.field];
+        shape = (struct path_shape){
+            .root_name = key.name, .is_from_stack = key.is_from_stack, .thread = key.thread};
+    }
+    shape.parent = tree->index_by_mark[turn.parent];
+    shape.class_index = turn.class_index;
+    shape.nearest = node;
+    shape.nearest_chained = NO_NODE;
+    shape.tally = by_mark[2 * number];
+    tally_add(&shape.tally, by_mark[2 * number + CHAINED]);
+    shape.chained = by_mark[2 * number + CHAINED].count;
+    shape.count = finder->selection.takes_all ? shape.tally.count : 0;
+    tree->index_by_mark[number] = tree->shapes.count;
+    vector_push(&tree->shapes, shape);
+}
+
+// Goes along the search only until every shape has its examples.
+static void list_shapes(struct path_tree *tree, const struct finder *finder)
+{
+    struct tally *by_mark = memory_new(2 * finder->shapes.count, sizeof *by_mark);
+    for (unsigned worker = 0; worker < MAX_WORKERS; worker++)
+        for (size_t mark = 0; mark < finder->climbers[worker].by_mark.count; mark++)
+            tally_add(&by_mark[mark], finder->climbers[worker].by_mark.items[mark]);
+    tree->index_by_mark = memory_new(finder->shapes.count, sizeof *tree->index_by_mark);
+    vector_push(&tree->shapes, (struct path_shape){.thread = NO_THREAD, .tally = by_mark[0]});
+    size_t lacking = 0;
+    for (size_t number = FIRST_SHAPE; number < finder->shapes.count; number++)
+        lacking += 1 + (by_mark[2 * number + CHAINED].count > 0);
+
+    for (node_t i = 0; i < tree->paths->reached && lacking; i++) {
+        node_t node = tree->paths->order[i];
+        uint32_t mark = tree->marks[node];
+        if (mark && !tree->index_by_mark[mark / 2]) {
+            add_shape(tree, finder, by_mark, node);
+            lacking--;
+        }
+        if ((mark & CHAINED) && by_mark[mark].count) {
+            tree->shapes.items[tree->index_by_mark[mark / 2]].nearest_chained = node;
+            by_mark[mark].count = 0;
+            lacking--;
+        }
+    }
+    free(by_mark);
+}
+
+static void finder_deinit(struct finder *finder)
+{
+    for (struct climber *each = finder->climbers; each < finder->climbers + MAX_WORKERS; each++) {
+        vector_free(&each->by_mark);
+        vector_free(&each->trail);
+        free(each->recent);
+    }
+    free(finder->sources.samples);
+    vector_free(&finder->shapes);
+    map_free(&finder->step_numbers);
+    map_free(&finder->shape_by_turn);
+    vector_free(&finder->root_keys);
+    map_free(&finder->root_key_numbers);
+}
+
+bool path_tree_build(struct path_tree *tree, const struct graph *graph,
+                     const struct shortest_paths *paths, struct path_selection selection,
+                     struct error *error)
+{
+    node_t node_count = graph->digraph.node_count;
+    *tree = (struct path_tree){graph, paths,
+                               .marks = pages_new_touched(node_count, sizeof *tree->marks, error)};
+    struct finder finder = {
+        .graph = graph,
+        .shortest_paths = paths,
+        .selection = selection,
+        .by_node = (_Atomic(uint32_t) *)tree->marks,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    vector_push(&finder.shapes, (struct turn){0}); // NO_SHAPE
+    for (unsigned worker = 0; worker < parallel_workers(); worker++)
+        finder.climbers[worker].recent = memory_new(RECENT_TURNS, sizeof(struct recent_turn));
+
+    progress_begin("merging paths", 0);
+    bool succeeded =
+        tree->marks && edge_sources_init(&finder.sources, &graph->digraph, error) &&
+        (selection.nodes || walk_heap(graph->heap_bytes, group_region, &finder, error));
+    for (size_t i = 0; succeeded && selection.nodes && i < selection.node_count; i++)
+        mark_of(&finder, finder.climbers, selection.nodes[i]);
+    if (succeeded)
+        list_shapes(tree, &finder);
+    for (node_t node = 0; succeeded && selection.nodes && node < node_count; node++)
+        if (tree->marks[node])
+            tree->shapes.items[path_tree_index(tree, node)].count++;
+    progress_end();
+    tree->root_names = finder.root_names;
+    finder_deinit(&finder);
+    return succeeded;
+}
+
+void path_tree_free(struct path_tree *tree)
+{
+    if (tree->graph)
+        pages_free(tree->marks, tree->graph->digraph.node_count, sizeof *tree->marks);
+    free(tree->index_by_mark);
+    vector_free(&tree->shapes);
+    name_set_free(&tree->root_names);
+    *tree = (struct path_tree){0};
+}

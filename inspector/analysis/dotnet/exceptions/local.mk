@@ -1,0 +1,4 @@
+inspector_libanalysis_a_SOURCES += \
+	inspector/analysis/dotnet/exceptions/exceptions.c inspector/analysis/dotnet/exceptions/exceptions.h \
+	inspector/analysis/dotnet/exceptions/trace_names.c inspector/analysis/dotnet/exceptions/trace_names.h \
+	inspector/analysis/dotnet/exceptions/traces.c inspector/analysis/dotnet/exceptions/traces.h

@@ -1,0 +1,63 @@
+#include "inspector/analysis/dotnet/roles.h"
+
+#include "inspector/analysis/values/value.h"
+
+bool type_is_callback(struct heap *heap, struct heap_type *type)
+{
+    return type->layout.shape == SHAPE_PLAIN && (text_matches("System.Threading.*", type->name) ||
+                                                 type_is_a(heap, type, "System.Delegate"));
+}
+
+bool name_is_collection(const char *class_name)
+{
+    return text_matches("System.Collections.*", class_name);
+}
+
+bool type_is_collection(const struct heap_type *type)
+{
+    return type->layout.shape == SHAPE_ARRAY || name_is_collection(type->name) ||
+           strcmp(type->name, "System.Text.StringBuilder") == 0 ||
+           strcmp(type->name, "System.IO.MemoryStream") == 0;
+}
+
+bool type_is_plumbing(struct heap *heap, struct heap_type *type)
+{
+    return type_is_collection(type) || type_is_callback(heap, type) ||
+           text_matches("System.Runtime.CompilerServices.*", type->name);
+}
+
+bool name_is_frameworks(const char *name)
+{
+    return text_matches("System.*", name) || text_matches("Mono.*", name);
+}
+
+bool type_is_users(struct heap *heap, struct heap_type *type)
+{
+    if (heap->lacks_class_details)
+        return !name_is_frameworks(type->name);
+    heap_describe_ancestry(heap, type);
+    return !type->assembly.is_framework;
+}
+
+bool type_is_generated(const struct heap_type *type)
+{
+    const char *bracket = strchr(type->name, '<');
+    return bracket && (bracket == type->name || bracket[-1] == '.');
+}
+
+enum leak_pattern type_leak_pattern(const struct heap_type *type)
+{
+    static const struct {
+        const char *class_pattern;
+        enum leak_pattern pattern;
+    } MARKS[] = {
+        {"System.Threading.Timer*", PATTERN_TIMERS},
+        {"System.Threading.Cancellation*", PATTERN_CANCELLATION},
+        {"System.Delegate[]", PATTERN_EVENT},
+        {"System.Text.StringBuilder", PATTERN_COLLECTION}, // its chunks are not the program's chain
+    };
+    for (size_t i = 0; i < COUNT_OF(MARKS); i++)
+        if (text_matches(MARKS[i].class_pattern, type->name))
+            return MARKS[i].pattern;
+    return PATTERN_UNKNOWN;
+}

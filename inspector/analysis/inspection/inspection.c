@@ -1,0 +1,113 @@
+#include "inspector/analysis/inspection/inspection.h"
+
+void inspection_drop_graph(struct inspection *inspection)
+{
+    retention_destroy(inspection->retention);
+    inverse_destroy(inspection->inverse);
+    inspection_drop_ownership(inspection);
+    graph_destroy(inspection->graph);
+    inspection->retention = NULL;
+    inspection->inverse = NULL;
+    inspection->graph = NULL;
+}
+
+void inspection_destroy(struct inspection *inspection)
+{
+    if (!inspection)
+        return;
+    inspection_drop_graph(inspection);
+    census_destroy(inspection->census);
+    heap_bytes_destroy(inspection->heap_bytes);
+    heap_destroy(inspection->heap);
+    free(inspection);
+}
+
+const struct census *inspection_census(struct inspection *inspection, struct error *error)
+{
+    if (!inspection->census)
+        inspection->census = census_take(inspection->heap_bytes, LOAD_HEADERS, error);
+    return inspection->census;
+}
+
+const struct graph *inspection_graph(struct inspection *inspection, struct error *error)
+{
+    if (!inspection->graph)
+        inspection->graph = graph_build(inspection->heap_bytes, inspection->census, error);
+    return inspection->graph;
+}
+
+struct ownership *inspection_ownership(struct inspection *inspection, struct error *error)
+{
+    if (!inspection->ownership && inspection_graph(inspection, error))
+        inspection->ownership = ownership_create(inspection->graph, error);
+    return inspection->ownership;
+}
+
+const struct shortest_paths *inspection_shortest_paths(struct inspection *inspection,
+                                                       struct error *error)
+{
+    struct ownership *ownership = inspection_ownership(inspection, error);
+    if (ownership && ownership_extend(ownership, NO_NODE, error))
+        inspection->shortest_paths = ownership->paths;
+    return inspection->shortest_paths;
+}
+
+void inspection_drop_ownership(struct inspection *inspection)
+{
+    ownership_destroy(inspection->ownership);
+    inspection->ownership = NULL;
+    inspection->shortest_paths = NULL;
+}
+
+const struct inverse *inspection_inverse(struct inspection *inspection, struct error *error)
+{
+    if (!inspection->inverse && inspection_graph(inspection, error))
+        inspection->inverse = inverse_build(&inspection->graph->digraph, error);
+    return inspection->inverse;
+}
+
+const struct retention *inspection_retention(struct inspection *inspection, struct error *error)
+{
+    if (!inspection->retention && inspection_graph(inspection, error))
+        inspection->retention = retention_build(inspection->graph, error);
+    return inspection->retention;
+}
+
+struct liveness {
+    const struct graph *graph;
+    const struct shortest_paths *reachable;
+};
+
+static uint32_t type_if_live(const void *context, node_t node)
+{
+    const struct liveness *liveness = context;
+    return shortest_paths_reach(liveness->reachable, node) ? liveness->graph->types[node]
+                                                           : NO_GROUP;
+}
+
+bool inspection_types(struct inspection *inspection, bool only_live, tally_list *by_type,
+                      struct error *error)
+{
+    *by_type = (tally_list){0};
+    if (!only_live) {
+        const struct census *census = inspection_census(inspection, error);
+        for (size_t i = 0; census && i < census->by_type.count; i++)
+            vector_push(by_type, census->by_type.items[i]);
+        return census;
+    }
+    const struct shortest_paths *reachable = inspection_shortest_paths(inspection, error);
+    return reachable && graph_tally(inspection->graph, type_if_live,
+                                    &(struct liveness){inspection->graph, reachable},
+                                    inspection->heap->types.count, by_type, error);
+}
+
+bool inspection_classes(struct inspection *inspection, bool only_live, class_tally_list *classes,
+                        struct error *error)
+{
+    tally_list by_type;
+    if (!inspection_types(inspection, only_live, &by_type, error))
+        return false;
+    *classes = tallies_by_class(inspection->heap, &by_type);
+    vector_free(&by_type);
+    return true;
+}

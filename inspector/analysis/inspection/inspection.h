@@ -1,0 +1,52 @@
+// One look at a target: the stop, what was read in it, and what has been worked out since.
+#ifndef INSPECTOR_ANALYSIS_INSPECTION_INSPECTION_H
+#define INSPECTOR_ANALYSIS_INSPECTION_INSPECTION_H
+
+#include "inspector/analysis/blame/ownership.h"
+#include "inspector/analysis/graph/retention.h"
+#include "inspector/analysis/graph/shortest_paths.h"
+#include "inspector/model/decoder.h"
+
+struct inspection {
+    struct heap *heap;
+    struct heap_bytes *heap_bytes;
+    enum stop_quality quality;
+    bool is_live;
+    bool is_exact;       // no thread was changing the heap's structure
+    bool is_approximate; // the target was not stopped at all
+    double pause_ms;     // of all the stops together
+    unsigned stops;
+
+    struct census *census;
+    struct graph *graph;
+    struct ownership *ownership;
+    const struct shortest_paths *shortest_paths; // those of `ownership`, once it has ended
+    struct inverse *inverse;
+    struct retention *retention;
+};
+
+void inspection_destroy(struct inspection *inspection);
+
+// Each is worked out on first use and then kept. All but the census need EXTENT_GRAPH.
+const struct census *inspection_census(struct inspection *inspection, struct error *error);
+const struct graph *inspection_graph(struct inspection *inspection, struct error *error);
+struct ownership *inspection_ownership(struct inspection *inspection, struct error *error);
+// The owners' paths, taken to the end.
+const struct shortest_paths *inspection_shortest_paths(struct inspection *inspection,
+                                                       struct error *error);
+const struct inverse *inspection_inverse(struct inspection *inspection, struct error *error);
+const struct retention *inspection_retention(struct inspection *inspection, struct error *error);
+
+// Gives the ownership's memory back; it is worked out again if it is needed.
+void inspection_drop_ownership(struct inspection *inspection);
+// The same for the graph, and all that rests on it.
+void inspection_drop_graph(struct inspection *inspection);
+
+// By type, all objects or only the reachable ones. The caller frees the list.
+bool inspection_types(struct inspection *inspection, bool only_live, tally_list *by_type,
+                      struct error *error);
+// The same by class, most bytes first.
+bool inspection_classes(struct inspection *inspection, bool only_live, class_tally_list *classes,
+                        struct error *error);
+
+#endif

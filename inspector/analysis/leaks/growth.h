@@ -1,0 +1,50 @@
+// What has grown between two inspections. For whose it is, see holder_growth.h.
+#ifndef INSPECTOR_ANALYSIS_LEAKS_GROWTH_H
+#define INSPECTOR_ANALYSIS_LEAKS_GROWTH_H
+
+#include "inspector/analysis/blame/blame.h"
+#include "inspector/analysis/inspection/inspection.h"
+
+struct growth {
+    const char *name; // not owned
+    struct tally before, after;
+    struct blame blame; // in the later look; if there is none, its path has no root
+};
+
+typedef VECTOR(struct growth) growth_list;
+
+static inline int64_t growth_in_count(const struct growth *growth)
+{
+    return (int64_t)(growth->after.count - growth->before.count);
+}
+
+static inline int64_t growth_in_bytes(const struct growth *growth)
+{
+    return (int64_t)(growth->after.bytes - growth->before.bytes);
+}
+
+static inline bool growth_has_changed(const struct growth *growth)
+{
+    return growth_in_count(growth) || growth_in_bytes(growth);
+}
+
+// Drops what did not change, and puts the most growth in bytes first.
+void growth_list_sort(growth_list *growth);
+// Sorted so.
+growth_list growth_by_class(const class_tally_list *before, const class_tally_list *after);
+void growth_list_free(growth_list *growth);
+
+struct memory_growth {
+    int64_t resident, managed, native, files;
+    bool has_files;     // both sides tell; otherwise `files` is 0
+    bool mixes_files;   // one side has them in its native rest, so they are in `native`
+    bool is_comparable; // a core holds other pages than the kernel counts as resident
+};
+
+// Needs PART_AREAS of both.
+struct memory_growth growth_of_memory(struct inspection *before, struct inspection *after);
+
+// The sum of the list.
+struct growth growth_total(const growth_list *growth);
+
+#endif

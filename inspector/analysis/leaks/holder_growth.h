@@ -1,0 +1,36 @@
+// What has grown in each holder, over two looks or more.
+#ifndef INSPECTOR_ANALYSIS_LEAKS_HOLDER_GROWTH_H
+#define INSPECTOR_ANALYSIS_LEAKS_HOLDER_GROWTH_H
+
+#include "inspector/analysis/leaks/growth.h"
+#include "inspector/analysis/leaks/look.h"
+
+// Zero-initialise, add the earlier looks, oldest first, and finish with the last.
+struct holder_growth {
+    struct look_names names;
+    VECTOR(struct look) looks;
+    struct look_paths paths; // of the last look
+
+    // From the first look to the last, without what did not change; the most growth first.
+    growth_list holders;
+    growth_list roots; // a holder that went to another root counts under that one in both looks
+
+    uint32_t *holder_by_branch; // of the last look
+    VECTOR(struct class_growth) classes;
+    struct map class_numbers; // by holder and class
+    // One field of several objects is one holder, and these tell which of them grew.
+    growth_list routes;
+    struct map route_numbers; // by route and class
+};
+
+// Drops the inspection's graph afterwards, so that no two are in memory together.
+bool holder_growth_add(struct holder_growth *growth, struct inspection *inspection,
+                       struct error *error);
+bool holder_growth_finish(struct holder_growth *growth, struct inspection *inspection,
+                          struct error *error);
+void holder_growth_free(struct holder_growth *growth);
+
+// Of a live object of the last look: how many more of its class lie behind the same fields.
+int64_t holder_growth_around(const struct holder_growth *growth, node_t node);
+
+#endif

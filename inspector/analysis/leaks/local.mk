@@ -1,0 +1,9 @@
+inspector_libanalysis_a_SOURCES += \
+	inspector/analysis/leaks/class_overview.c inspector/analysis/leaks/class_overview.h \
+	inspector/analysis/leaks/domains.c inspector/analysis/leaks/domains.h \
+	inspector/analysis/leaks/growth.c inspector/analysis/leaks/growth.h \
+	inspector/analysis/leaks/holder_growth.c inspector/analysis/leaks/holder_growth.h \
+	inspector/analysis/leaks/holders.c inspector/analysis/leaks/holders.h \
+	inspector/analysis/leaks/interval.c inspector/analysis/leaks/interval.h \
+	inspector/analysis/leaks/look.c inspector/analysis/leaks/look.h \
+	inspector/analysis/leaks/suspects.c inspector/analysis/leaks/suspects.h

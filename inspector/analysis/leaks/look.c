@@ -1,0 +1,316 @@
+#include "inspector/analysis/leaks/look.h"
+
+#include "inspector/analysis/dotnet/roles.h"
+#include "inspector/analysis/graph/edge_sources.h"
+#include "inspector/analysis/graph/slots.h"
+#include "inspector/analysis/values/value.h"
+
+enum {
+    MAX_DEPTH = 256,
+    MAX_OF_RARE_CLASS = 256,
+};
+
+// In the order in which rare objects lay claim to what they share.
+enum role {
+    ROLE_USERS,
+    ROLE_FRAMEWORK,
+    ROLE_GENERATED,
+    ROLE_PLUMBING,
+};
+
+struct type_facts {
+    enum role role;
+    uint32_t name;
+    uint64_t live; // objects of its class
+};
+
+struct reducer {
+    const struct graph *graph;
+    struct look_names *names;
+    struct look *look;
+    struct type_facts *types;
+    struct map holder_by_field, root_branches, leaves;
+    struct map shared_branches, own_branches; // by the owner's leaf, or its node, and the slot
+};
+
+static uint32_t number_name(struct look_names *names, const char *text)
+{
+    size_t number = name_set_add(&names->set, text);
+    if (number == names->list.count) {
+        text = names->set.names[number] = arena_format(&names->arena, "%s", text);
+        vector_push(&names->list, (struct look_name){text, .is_passing = true});
+    }
+    return number;
+}
+
+static enum role role_of(struct heap *heap, struct heap_type *type)
+{
+    if (type->layout.shape != SHAPE_PLAIN || type_is_plumbing(heap, type))
+        return ROLE_PLUMBING;
+    return !type_is_users(heap, type) ? ROLE_FRAMEWORK
+           : type_is_generated(type)  ? ROLE_GENERATED
+                                      : ROLE_USERS;
+}
+
+static void learn_types(struct reducer *reducer, const tally_list *live)
+{
+    struct heap *heap = reducer->graph->heap;
+    uint64_t *by_class = memory_new(heap->classes.count, sizeof *by_class);
+    for (size_t i = 0; i < live->count; i++)
+        by_class[heap->types.items[i]->class_index] += live->items[i].count;
+    reducer->types = memory_new(live->count, sizeof *reducer->types);
+    for (size_t i = 0; i < live->count; i++) {
+        struct heap_type *type = heap->types.items[i];
+        if (live->items[i].count)
+            reducer->types[i] =
+                (struct type_facts){role_of(heap, type), number_name(reducer->names, type->name),
+                                    by_class[type->class_index]};
+    }
+    free(by_class);
+}
+
+static int compare_rare(const void *a, const void *b, void *context)
+{
+    const struct reducer *reducer = context;
+    const struct graph *graph = reducer->graph;
+    node_t first = load_u32(a), second = load_u32(b);
+    const struct type_facts *left = &reducer->types[graph->types[first]],
+                            *right = &reducer->types[graph->types[second]];
+    int order = compare_u64(left->role, right->role);
+    if (!order)
+        order = compare_u64(left->live, right->live);
+    if (!order)
+        order = strcmp(graph_type(graph, first)->name, graph_type(graph, second)->name);
+    return order ? order : compare_u64(first, second);
+}
+
+// A service is reached by a timer in one look and by a stack in the next, and a stack may also
+// point straight at its list. So objects of rare classes claim what they hold before any such root
+// does, in an order that is the same in every look.
+static bool find_steady_owners(struct reducer *reducer, struct ownership *ownership,
+                               const struct shortest_paths *usual, struct error *error)
+{
+    VECTOR(node_t) rare = {0};
+    for (node_t node = 0; node < usual->node_count; node++) {
+        const struct type_facts *type = &reducer->types[reducer->graph->types[node]];
+        if (type->live <= MAX_OF_RARE_CLASS && type->role != ROLE_PLUMBING &&
+            shortest_paths_reach(usual, node))
+            vector_push(&rare, node);
+    }
+    if (rare.count)
+        qsort_r(rare.items, rare.count, sizeof(node_t), compare_rare, reducer);
+    bool succeeded = ownership_favour(ownership, usual, rare.items, rare.count, error) &&
+                     ownership_extend(ownership, NO_NODE, error);
+    vector_free(&rare);
+    return succeeded;
+}
+
+static uint32_t add_branch(struct reducer *reducer, uint32_t parent, uint32_t holder, uint32_t root)
+{
+    struct look *look = reducer->look;
+    struct branch before = look->branches.items[parent];
+    const uint64_t route[] = {
+        reducer->names->list.items[before.holder].is_passing ? 0 : before.route, holder};
+    vector_push(&look->branches, (struct branch){parent, holder, root, before.depth + 1,
+                                                 .route = hash_bytes(route, sizeof route)});
+    return look->branches.count - 1;
+}
+
+static uint32_t branch_of_root(struct reducer *reducer, node_t node)
+{
+    const struct graph *graph = reducer->graph;
+    size_t number = graph_root_number(graph, node);
+    const char *text = graph_root_name(graph, number);
+    uint64_t *branch = map_at(&reducer->root_branches, (uintptr_t)text);
+    if (*branch)
+        return *branch;
+    struct look_names *names = reducer->names;
+    const struct resolved_root *root = graph_root_at(graph, number);
+    uint32_t name = number_name(names, text), holder = name;
+    // A thread's locals are one holder, whichever method has them now.
+    if (root->kind >= ROOT_STACK && root->thread) {
+        char *thread = memory_format("thread %s", root->thread->name);
+        holder = number_name(names, thread);
+        free(thread);
+    } else if (root->kind <= ROOT_THREAD_STATIC && !name_is_frameworks(text)) {
+        names->list.items[name].is_users = true;
+        names->list.items[name].is_passing = false;
+    }
+    return *branch = add_branch(reducer, 0, holder, name);
+}
+
+// 0 if the program's class has only inherited the field, as it does a collection's array.
+static uint32_t name_field(struct reducer *reducer, node_t owner, edge_t edge)
+{
+    const struct graph *graph = reducer->graph;
+    struct heap_type *type = graph_type(graph, owner);
+    const struct type_facts *facts = &reducer->types[type->index];
+    const struct field *field = edge_outer_field(graph, owner, edge);
+    const char *declarer = edge_declarer(graph, owner, edge);
+    if (facts->role != ROLE_FRAMEWORK && declarer != type->name && name_is_frameworks(declarer))
+        return 0;
+    text_buffer slot = {0};
+    const char *name;
+    int length = (int)field_source_name(
+        field ? field : &(struct field){.name = edge_name(graph, owner, edge, &slot)}, &name);
+    char *text = memory_format("%s%s%.*s", declarer, field ? "." : " ", length, name);
+    struct look_names *names = reducer->names;
+    uint32_t holder = number_name(names, text);
+    names->list.items[holder].is_users = facts->role != ROLE_FRAMEWORK;
+    names->list.items[holder].is_passing = facts->role != ROLE_USERS;
+    if (map_add(&names->class_fields, (uint64_t)facts->name << 32 | holder))
+        vector_push(&names->list.items[facts->name].fields, holder);
+    free(text);
+    vector_free(&slot);
+    return holder;
+}
+
+static uint32_t branch_of_field(struct reducer *reducer, uint32_t from, node_t owner, edge_t edge)
+{
+    const struct graph *graph = reducer->graph;
+    const struct branch *branches = reducer->look->branches.items;
+    // The framework's fields are not the program's to fix, so they count only if nothing else does.
+    if (branches[from].depth == MAX_DEPTH ||
+        (reducer->types[graph->types[owner]].role == ROLE_FRAMEWORK &&
+         reducer->names->list.items[branches[from].holder].is_users))
+        return from;
+    uint64_t *known =
+        map_at(&reducer->holder_by_field, (uint64_t)graph->types[owner] << 32 | graph->slots[edge]);
+    if (!*known)
+        *known = 1 + name_field(reducer, owner, edge);
+    uint32_t holder = *known - 1;
+    if (!holder)
+        return from;
+    for (uint32_t earlier = from; earlier; earlier = branches[earlier].parent)
+        if (branches[earlier].holder == holder)
+            return earlier;
+    return add_branch(reducer, from, holder, branches[from].root);
+}
+
+static uint32_t branch_after(struct reducer *reducer, uint32_t leaf, node_t owner, edge_t edge)
+{
+    const struct graph *graph = reducer->graph;
+    const struct type_facts *type = &reducer->types[graph->types[owner]];
+    uint32_t from = reducer->look->leaves.items[leaf].branch;
+    if (type->role == ROLE_PLUMBING ||
+        graph->types[graph->digraph.targets[edge]] == graph->types[owner])
+        return from;
+    bool is_few = type->live <= FEW_OWNERS;
+    uint64_t *branch = map_at(is_few ? &reducer->own_branches : &reducer->shared_branches,
+                              (uint64_t)(is_few ? owner : leaf) << 32 | graph->slots[edge]);
+    if (!*branch)
+        *branch = branch_of_field(reducer, from, owner, edge);
+    return *branch;
+}
+
+static bool find_leaves(struct reducer *reducer, struct look_paths *paths, struct error *error)
+{
+    const struct graph *graph = reducer->graph;
+    const struct shortest_paths *owners = paths->ownership->paths;
+    struct edge_sources sources;
+    bool succeeded = edge_sources_init(&sources, &graph->digraph, error);
+    progress_begin("finding holders", owners->reached);
+    for (node_t i = 0; succeeded && i < owners->reached; i++) {
+        node_t node = owners->order[i];
+        edge_t edge = shortest_paths_edge(owners, node);
+        node_t owner = edge == NO_EDGE ? NO_NODE : edge_source(&sources, edge);
+        uint32_t branch = edge == NO_EDGE
+                              ? branch_of_root(reducer, node)
+                              : branch_after(reducer, paths->leaf_by_node[owner], owner, edge);
+        uint64_t *leaf = map_at(&reducer->leaves, (uint64_t)branch << 32 | graph->types[node]);
+        if (!*leaf) {
+            *leaf = reducer->look->leaves.count;
+            vector_push(
+                &reducer->look->leaves,
+                (struct leaf){branch, reducer->types[graph->types[node]].name, .nearest = node});
+        }
+        // A stack slot that points at one of a collection's items says nothing of the others.
+        node_t *nearest = &reducer->look->leaves.items[*leaf].nearest;
+        if (edge != NO_EDGE && shortest_paths_edge(owners, *nearest) == NO_EDGE)
+            *nearest = node;
+        paths->leaf_by_node[node] = *leaf;
+        succeeded = (i + 1) % PROGRESS_STEP || progress_advance(PROGRESS_STEP, error);
+    }
+    progress_end();
+    free(sources.samples);
+    return succeeded;
+}
+
+static uint32_t leaf_if_live(const void *leaf_by_node, node_t node)
+{
+    uint32_t leaf = ((const uint32_t *)leaf_by_node)[node];
+    return leaf ? leaf : NO_GROUP;
+}
+
+static bool add_up(struct look *look, const struct look_paths *paths, struct error *error)
+{
+    tally_list tallies;
+    if (!graph_tally(paths->graph, leaf_if_live, paths->leaf_by_node, look->leaves.count, &tallies,
+                     error))
+        return false;
+    struct branch *branches = look->branches.items;
+    for (size_t i = 0; i < tallies.count; i++) {
+        look->leaves.items[i].tally = tallies.items[i];
+        branches[look->leaves.items[i].branch].bytes_below += tallies.items[i].bytes;
+    }
+    for (size_t i = look->branches.count; i-- > 1;)
+        branches[branches[i].parent].bytes_below += branches[i].bytes_below;
+    vector_free(&tallies);
+    return true;
+}
+
+bool look_take(struct inspection *inspection, struct look_names *names, struct look *look,
+               struct look_paths *paths, struct error *error)
+{
+    *look = (struct look){0};
+    *paths = (struct look_paths){0};
+    tally_list live;
+    const struct shortest_paths *usual = inspection_shortest_paths(inspection, error);
+    if (!usual || !inspection_types(inspection, true, &live, error))
+        return false;
+    // So that 0 is no name, no branch and no leaf.
+    number_name(names, "");
+    vector_push(&look->branches, (struct branch){0});
+    vector_push(&look->leaves, (struct leaf){0});
+
+    struct reducer reducer = {inspection->graph, names, .look = look};
+    learn_types(&reducer, &live);
+    *paths = (struct look_paths){
+        reducer.graph, ownership_create(reducer.graph, error),
+        pages_new_touched(usual->node_count, sizeof *paths->leaf_by_node, error),
+        usual->node_count};
+    bool succeeded = paths->ownership && paths->leaf_by_node &&
+                     find_steady_owners(&reducer, paths->ownership, usual, error) &&
+                     find_leaves(&reducer, paths, error) && add_up(look, paths, error);
+    vector_free(&live);
+    free(reducer.types);
+    map_free(&reducer.holder_by_field);
+    map_free(&reducer.root_branches);
+    map_free(&reducer.leaves);
+    map_free(&reducer.shared_branches);
+    map_free(&reducer.own_branches);
+    return succeeded;
+}
+
+void look_free(struct look *look)
+{
+    vector_free(&look->branches);
+    vector_free(&look->leaves);
+}
+
+void look_paths_free(struct look_paths *paths)
+{
+    ownership_destroy(paths->ownership);
+    pages_free(paths->leaf_by_node, paths->node_count, sizeof *paths->leaf_by_node);
+    *paths = (struct look_paths){0};
+}
+
+void look_names_free(struct look_names *names)
+{
+    VECTOR_EACH(name, &names->list)
+        vector_free(&name->fields);
+    vector_free(&names->list);
+    name_set_free(&names->set);
+    map_free(&names->class_fields);
+    arena_free(&names->arena);
+}

@@ -1,0 +1,65 @@
+// One look at the live heap, reduced to a table that outlives the heap: which classes lie behind
+// which fields. Tables of several looks share their names, so they can be compared.
+#ifndef INSPECTOR_ANALYSIS_LEAKS_LOOK_H
+#define INSPECTOR_ANALYSIS_LEAKS_LOOK_H
+
+#include "inspector/analysis/inspection/inspection.h"
+
+enum {
+    FEW_OWNERS = 16 // up to this many objects of a class each have branches of their own
+};
+
+// Of a holder, a root or a class.
+struct look_name {
+    const char *text;
+    bool is_users;           // it is a field of the program's own
+    bool is_passing;         // a stack, an async method or the like, which objects enter and leave
+    VECTOR(uint32_t) fields; // of a class: the names of the holders that were seen in it
+};
+
+// Zero-initialise.
+struct look_names {
+    VECTOR(struct look_name) list;
+    struct name_set set;
+    struct map class_fields;
+    struct arena arena;
+};
+
+// What lies behind a root or a field, up to the next fields. Collections, delegates and the links
+// of a chain start no branch.
+struct branch {
+    uint32_t parent;       // an earlier branch; 0 for a root's
+    uint32_t holder, root; // names
+    uint32_t depth;
+    uint64_t route; // a hash of the holders since the last passing one, which other looks share
+    uint64_t bytes_below; // in it and in all the branches that come from it
+};
+
+// The objects of one type in one branch.
+struct leaf {
+    uint32_t branch, class_name;
+    struct tally tally;
+    node_t nearest; // to the root, but not held by it directly unless all are
+};
+
+struct look {
+    VECTOR(struct branch) branches; // the first is unused
+    VECTOR(struct leaf) leaves;
+};
+
+// What ties a look to its heap. It is as large as the heap, so only the last look's is kept.
+struct look_paths {
+    const struct graph *graph;
+    struct ownership *ownership;
+    uint32_t *leaf_by_node;
+    node_t node_count;
+};
+
+// The caller frees both results even if this fails.
+bool look_take(struct inspection *inspection, struct look_names *names, struct look *look,
+               struct look_paths *paths, struct error *error);
+void look_free(struct look *look);
+void look_paths_free(struct look_paths *paths);
+void look_names_free(struct look_names *names);
+
+#endif

@@ -1,0 +1,316 @@
+#include "inspector/analysis/leaks/suspects.h"
+
+#include "inspector/analysis/blame/co_holders.h"
+#include "inspector/analysis/dotnet/roles.h"
+
+enum {
+    // The runtime's own start-up data comes to less than this, and is never a suspect.
+    LEAST_FRAMEWORK_BYTES = 1 << 20,
+    LEAST_DOMAINS = 4,
+    // A step of a path stands for the items if it has one object for every so many members.
+    MEMBERS_PER_ITEM = 16,
+};
+
+struct inquiry {
+    const struct retention *retention;
+    struct heap *heap;
+    struct ownership *ownership;
+    const struct pile *pile;
+    struct suspect *suspect;
+};
+
+// Members of a mixed crowd count among its contents, since no one class names them.
+static class_tally_list list_contents(const struct inquiry *inquiry)
+{
+    const struct retention *retention = inquiry->retention;
+    VECTOR_EACH(member, &inquiry->pile->members)
+        inquiry->suspect->objects += retention->ends[*member] - *member;
+    return retention_contents(retention, &inquiry->pile->members,
+                              !inquiry->suspect->is_of_one_class);
+}
+
+struct candidate {
+    struct tally tally; // bytes are retained ones, with nothing counted twice
+    place_t counted_until;
+    place_t example;
+};
+
+// A lambda's class says where it was written, but a class with a name says more.
+static uint64_t merit(const struct inquiry *inquiry, const struct candidate *candidate)
+{
+    bool is_generated = type_is_generated(retention_type(inquiry->retention, candidate->example));
+    return candidate->tally.bytes / (is_generated ? 8 : 1);
+}
+
+// Looks under `owner` first for the example, so that one path can lead through both.
+static place_t find_users_class(const struct inquiry *inquiry, place_t owner)
+{
+    const struct retention *retention = inquiry->retention;
+    struct heap *heap = inquiry->heap;
+    bool *is_users = memory_new(heap->types.count, sizeof *is_users);
+    for (size_t i = 0; i < heap->types.count; i++)
+        is_users[i] = heap->types.items[i]->layout.shape == SHAPE_PLAIN &&
+                      type_is_users(heap, heap->types.items[i]);
+    struct candidate *by_class = memory_new(heap->classes.count, sizeof *by_class), best = {0};
+    VECTOR_EACH(member, &inquiry->pile->members) {
+        for (place_t place = *member + 1; place < retention->ends[*member]; place++) {
+            const struct heap_type *type = retention_type(retention, place);
+            if (!is_users[type->index])
+                continue;
+            struct candidate *candidate = &by_class[type->class_index];
+            if (!candidate->example || (*member == owner && candidate->example < owner))
+                candidate->example = place;
+            candidate->tally.count++;
+            if (place >= candidate->counted_until) {
+                candidate->tally.bytes += retained_bytes(retention, place);
+                candidate->counted_until = retention->ends[place];
+            }
+        }
+    }
+    // A few stray objects explain nothing: they must be heavy, or about as many as the members.
+    for (struct candidate *candidate = by_class; candidate < by_class + heap->classes.count;
+         candidate++)
+        if (candidate->tally.count > 1 &&
+            (4 * candidate->tally.bytes >= inquiry->pile->retained ||
+             MEMBERS_PER_ITEM * candidate->tally.count >= inquiry->suspect->objects) &&
+            (!best.example || merit(inquiry, candidate) > merit(inquiry, &best)))
+            best = *candidate;
+    if (best.example)
+        inquiry->suspect->users_class =
+            (struct class_tally){retention_type(retention, best.example)->name, best.tally};
+    free(by_class);
+    free(is_users);
+    return best.example;
+}
+
+// The member that is nearest to its root, of those whose shape of path retains the most.
+static place_t commonest_member(const struct inquiry *inquiry, const struct path_tree *tree)
+{
+    const struct retention *retention = inquiry->retention;
+    uint64_t *by_shape = memory_new(tree->shapes.count, sizeof *by_shape);
+    struct map roots = {0};
+    uint32_t best = 0;
+    VECTOR_EACH(member, &inquiry->pile->members) {
+        uint32_t shape = path_tree_index(tree, retention->nodes[*member]);
+        if (!by_shape[shape])
+            map_add(&roots, tree->shapes.items[shape].root_name);
+        by_shape[shape] += retained_bytes(retention, *member);
+        best = by_shape[shape] > by_shape[best] ? shape : best;
+    }
+    inquiry->suspect->root_count = roots.count;
+    map_free(&roots);
+    free(by_shape);
+    place_t chosen = 0;
+    VECTOR_EACH(member, &inquiry->pile->members) {
+        node_t node = retention->nodes[*member];
+        if (node == tree->shapes.items[best].nearest ||
+            (!chosen && path_tree_index(tree, node) == best))
+            chosen = *member;
+    }
+    return chosen;
+}
+
+// Each domain has its own copy of every static, so the members are then about one to a domain.
+static bool is_one_for_each_domain(const struct inquiry *inquiry)
+{
+    struct map domains = {0};
+    VECTOR_EACH(member, &inquiry->pile->members) {
+        struct heap_type *type = retention_type(inquiry->retention, *member);
+        heap_describe_ancestry(inquiry->heap, type);
+        map_add(&domains, type->domain);
+    }
+    size_t count = domains.count;
+    map_free(&domains);
+    return count >= LEAST_DOMAINS && MEMBERS_PER_ITEM * count >= inquiry->pile->members.count;
+}
+
+// The objects directly under a collection say what it is for, as timers in a list do.
+static place_t first_item(const struct retention *retention, place_t pile)
+{
+    return retention->ends[pile] > pile + 1 &&
+                   retention_type(retention, pile)->layout.element_references.count
+               ? pile + 1
+               : pile;
+}
+
+static size_t step_of(const struct path *path, node_t node)
+{
+    VECTOR_EACH(step, &path->steps)
+        if (step->node == node)
+            return step - path->steps.items;
+    return path->steps.count;
+}
+
+static bool blame_object(const struct inquiry *inquiry, place_t pile, place_t example,
+                         struct error *error)
+{
+    const struct retention *retention = inquiry->retention;
+    node_t end = retention->nodes[example ? example : first_item(retention, pile)];
+    if (!ownership_extend(inquiry->ownership, end, error))
+        return false;
+    struct path path = path_from_roots(retention->graph, inquiry->ownership->paths, end);
+    size_t pile_step = step_of(&path, retention->nodes[pile]);
+    struct blame *blame = &inquiry->suspect->blame;
+    // The first link of a chain is an item itself.
+    bool is_link = retention_type(retention, pile)->layout.shape == SHAPE_PLAIN;
+    *blame = blame_path(retention->graph, path, pile_step + !is_link);
+    if (!example)
+        blame->path.steps.count = pile_step + 1;
+    if (is_link && blame->pattern == PATTERN_HANDLES)
+        blame->pattern = PATTERN_UNKNOWN;
+    return true;
+}
+
+static bool blame_group(const struct inquiry *inquiry, const struct path_tree *tree, place_t member,
+                        place_t example, struct error *error)
+{
+    const struct retention *retention = inquiry->retention;
+    const struct graph *graph = retention->graph;
+    const struct pile *pile = inquiry->pile;
+    struct suspect *suspect = inquiry->suspect;
+    const struct shortest_paths *owners = inquiry->ownership->paths;
+    suspect->blame = blame_path_in_tree(tree, path_from_roots(graph, owners, suspect->node),
+                                        pile->members.count / MEMBERS_PER_ITEM + 2);
+    if (example > member && example < retention->ends[member]) {
+        vector_free(&suspect->blame.path.steps);
+        suspect->blame.path = path_from_roots(graph, owners, retention->nodes[example]);
+    }
+    // A few objects of mixed classes share nothing but their root.
+    if (!suspect->is_of_one_class && pile->members.count < MEMBERS_PER_ITEM)
+        suspect->blame = (struct blame){suspect->blame.path, 0, PATTERN_UNKNOWN};
+    if (pile->kind == PILE_THREAD)
+        suspect->blame.pattern = PATTERN_THREAD;
+    else if (!suspect->blame.holder_step && is_one_for_each_domain(inquiry))
+        suspect->blame.pattern = PATTERN_DOMAINS;
+    return pile->kind != PILE_CROWD || !suspect->is_of_one_class ||
+           co_holders_find(inquiry->ownership, retention, &pile->members, &suspect->blame,
+                           &suspect->co_holders, error);
+}
+
+static bool investigate(const struct inquiry *inquiry, struct error *error)
+{
+    const struct retention *retention = inquiry->retention;
+    const struct pile *pile = inquiry->pile;
+    struct suspect *suspect = inquiry->suspect;
+    struct path_tree tree = {0};
+    bool is_group = pile->kind != PILE_OBJECT;
+    if (is_group && !piles_trace(retention, inquiry->ownership, &pile->members, &tree, error))
+        return false;
+    place_t member = is_group ? commonest_member(inquiry, &tree) : pile->members.items[0];
+    struct heap_type *type = retention_type(retention, member);
+    suspect->node = retention->nodes[member];
+    VECTOR_EACH(other, &pile->members)
+        suspect->is_of_one_class &=
+            retention_type(retention, *other)->class_index == type->class_index;
+
+    class_tally_list contents = list_contents(inquiry);
+    for (size_t i = 0; i < min_u64(contents.count, PILED_CLASSES); i++)
+        suspect->piled[i] = contents.items[i];
+    vector_free(&contents);
+    bool needs_explaining = !type_is_users(inquiry->heap, type) || type_is_generated(type);
+    place_t example = needs_explaining ? find_users_class(inquiry, member) : 0;
+
+    bool succeeded = is_group ? blame_group(inquiry, &tree, member, example, error)
+                              : blame_object(inquiry, member, example, error);
+    suspect->node_step = step_of(&suspect->blame.path, suspect->node);
+    // A bare buffer cannot grow, though one inside a list or a stream can.
+    if (!is_group && suspect->blame.pattern == PATTERN_COLLECTION &&
+        !layout_has_references(&type->layout) && suspect->blame.holder_step == suspect->node_step)
+        suspect->blame.pattern = PATTERN_UNKNOWN;
+    path_tree_free(&tree);
+    return succeeded;
+}
+
+static bool is_start_up_data(const struct inspection *inspection, const struct suspect *suspect)
+{
+    bool is_framework = suspect->retained < LEAST_FRAMEWORK_BYTES;
+    VECTOR_EACH(step, &suspect->blame.path.steps)
+        is_framework = is_framework &&
+                       !type_is_users(inspection->heap, graph_type(inspection->graph, step->node));
+    return is_framework;
+}
+
+static void suspect_free(struct suspect *suspect)
+{
+    vector_free(&suspect->blame.path.steps);
+    blame_list_free(&suspect->co_holders);
+}
+
+static int compare_suspects(const void *a, const void *b)
+{
+    const struct suspect *left = a, *right = b;
+    int order = compare_u64(right->retained, left->retained);
+    return order ? order : compare_u64(left->node, right->node);
+}
+
+static bool open_case(struct inspection *inspection, const struct pile *pile,
+                      struct suspect *suspect, struct error *error)
+{
+    *suspect = (struct suspect){pile->kind, pile->members.count, pile->retained,
+                                .is_of_one_class = true, .root_count = 1};
+    return investigate(&(struct inquiry){inspection->retention, inspection->heap,
+                                         inspection->ownership, pile, suspect},
+                       error);
+}
+
+// A collection whose items are partly held elsewhere too is found twice: as itself, with the items
+// that only it holds, and as a crowd of the others.
+static bool is_same_collection(const struct suspect *crowd, const struct suspect *object)
+{
+    return crowd->kind == PILE_CROWD && object->kind == PILE_OBJECT && object->blame.path.root &&
+           object->node_step + 1 == crowd->node_step &&
+           crowd->blame.path.steps.items[object->node_step].node == object->node;
+}
+
+// The suspects are those of the piles, one for one. One that is merged away loses its path's root.
+static bool merge_collections(struct inspection *inspection, pile_list *piles,
+                              suspect_list *suspects, struct error *error)
+{
+    for (size_t i = 0; i < suspects->count; i++) {
+        for (size_t k = 0; k < suspects->count; k++) {
+            if (!is_same_collection(&suspects->items[i], &suspects->items[k]))
+                continue;
+            pile_take_children(&piles->items[i], inspection->retention,
+                               piles->items[k].members.items[0]);
+            suspects->items[k].blame.path.root = NULL;
+            suspect_free(&suspects->items[i]);
+            if (!open_case(inspection, &piles->items[i], &suspects->items[i], error))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool suspects_find(struct inspection *inspection, suspect_list *suspects, struct error *error)
+{
+    *suspects = (suspect_list){0};
+    // In this order, the search's arrays and the dominators' scratch are never there together.
+    const struct retention *retention = inspection_retention(inspection, error);
+    struct ownership *ownership = retention ? inspection_ownership(inspection, error) : NULL;
+    pile_list piles = {0};
+    bool succeeded = ownership && piles_find(retention, ownership, &piles, error);
+    for (size_t i = 0; succeeded && i < piles.count; i++) {
+        vector_push(suspects, (struct suspect){0});
+        succeeded = open_case(inspection, &piles.items[i], &suspects->items[i], error);
+    }
+    succeeded = succeeded && merge_collections(inspection, &piles, suspects, error);
+    piles_free(&piles);
+
+    size_t kept = 0;
+    VECTOR_EACH(suspect, suspects) {
+        if (succeeded && suspect->blame.path.root && !is_start_up_data(inspection, suspect))
+            suspects->items[kept++] = *suspect;
+        else
+            suspect_free(suspect);
+    }
+    suspects->count = kept;
+    vector_sort(suspects, compare_suspects);
+    return succeeded;
+}
+
+void suspects_free(suspect_list *suspects)
+{
+    VECTOR_EACH(suspect, suspects)
+        suspect_free(suspect);
+    vector_free(suspects);
+}

@@ -1,0 +1,44 @@
+// Leak suspects: the piles, each with what is in it and who is to blame.
+#ifndef INSPECTOR_ANALYSIS_LEAKS_SUSPECTS_H
+#define INSPECTOR_ANALYSIS_LEAKS_SUSPECTS_H
+
+#include "inspector/analysis/blame/blame.h"
+#include "inspector/analysis/blame/piles.h"
+#include "inspector/analysis/inspection/inspection.h"
+
+enum {
+    PILED_CLASSES = 3
+};
+
+struct suspect {
+    enum pile_kind kind;
+    uint64_t count, retained; // of its members
+    uint64_t objects;         // the members and all that they retain
+    node_t node;              // a member with the commonest kind of path
+    size_t node_step;         // where that is on the path
+    bool is_of_one_class;     // all its members are of that one's class
+    uint64_t root_count;      // how many differently named roots hold the members
+
+    // The classes with the most bytes under the members; those after the last have no name.
+    struct class_tally piled[PILED_CLASSES];
+    // If the members are the framework's, the program's own class that explains them, and what its
+    // objects retain here; otherwise it has no name.
+    struct class_tally users_class;
+
+    struct blame blame; // its path passes `node`, and goes on to an object of `users_class`
+    blame_list co_holders;
+};
+
+// The sum over a crowd leaves out what its members hold jointly.
+static inline bool suspect_may_retain_more(const struct suspect *suspect)
+{
+    return suspect->count > 1 && suspect->kind != PILE_THREAD;
+}
+
+typedef VECTOR(struct suspect) suspect_list;
+
+// Largest first. The caller frees them even if this fails.
+bool suspects_find(struct inspection *inspection, suspect_list *suspects, struct error *error);
+void suspects_free(suspect_list *suspects);
+
+#endif
