@@ -1,6 +1,6 @@
 #include "inspector/cli/aliases.h"
 
-#include "inspector/cli/render/output.h"
+#include "inspector/cli/output/output.h"
 
 #include <ctype.h>
 

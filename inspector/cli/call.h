@@ -3,7 +3,7 @@
 #define INSPECTOR_CLI_CALL_H
 
 #include "inspector/analysis/values/value.h"
-#include "inspector/cli/render/emit.h"
+#include "inspector/cli/output/emit.h"
 #include "inspector/cli/request.h"
 #include "inspector/cli/session.h"
 #include "support/text.h"

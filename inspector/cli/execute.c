@@ -1,7 +1,7 @@
 #include "inspector/cli/execute.h"
 
 #include "inspector/cli/commands.h"
-#include "inspector/cli/render/standard_output.h"
+#include "inspector/cli/output/standard_output.h"
 
 #include <ctype.h>
 

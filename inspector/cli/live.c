@@ -1,6 +1,6 @@
 #include "inspector/cli/live.h"
 
-#include "inspector/cli/render/standard_output.h"
+#include "inspector/cli/output/standard_output.h"
 #include "support/parallel.h"
 
 #include <time.h>

@@ -12,8 +12,6 @@ pinspect_SOURCES = \
 	inspector/cli/destination.c inspector/cli/destination.h \
 	inspector/cli/execute.c inspector/cli/execute.h \
 	inspector/cli/live.c inspector/cli/live.h \
-	inspector/cli/main.c \
-	inspector/cli/remedies.c inspector/cli/remedies.h \
 	inspector/cli/request.c inspector/cli/request.h \
 	inspector/cli/session.c inspector/cli/session.h \
 	inspector/cli/subject.c inspector/cli/subject.h \
@@ -21,6 +19,8 @@ pinspect_SOURCES = \
 
 include inspector/cli/commands/local.mk
 include inspector/cli/findings/local.mk
+include inspector/cli/main/local.mk
+include inspector/cli/output/local.mk
 include inspector/cli/render/local.mk
 include inspector/cli/report/local.mk
 include inspector/cli/shell/local.mk

@@ -3,7 +3,7 @@
 #define INSPECTOR_CLI_SESSION_H
 
 #include "inspector/analysis/capture/capture.h"
-#include "inspector/cli/render/output.h"
+#include "inspector/cli/output/output.h"
 
 struct session_settings {
     pid_t pid;        // either this

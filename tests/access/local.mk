@@ -1,7 +1,7 @@
 # Tests of symbols/ and inspector/access/, and of the promise that the target is left unharmed.
 check_PROGRAMS += tests/access/probe tests/access/test_permission
-tests_access_probe_SOURCES = tests/access/probe.c inspector/cli/remedies.c
-tests_access_test_permission_SOURCES = tests/access/test_permission.c inspector/cli/remedies.c
+tests_access_probe_SOURCES = tests/access/probe.c inspector/cli/output/remedies.c
+tests_access_test_permission_SOURCES = tests/access/test_permission.c inspector/cli/output/remedies.c
 tests_access_probe_LDADD = $(INSPECTOR_LAYERS) $(INSPECTOR_LIBS)
 tests_access_test_permission_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_access_test_permission_LDADD = $(INSPECTOR_LAYERS) $(INSPECTOR_LIBS) $(CMOCKA_LIBS)

@@ -1,7 +1,7 @@
 // Drives the target and symbols layers for the tests: a command a line, answered by a line of JSON.
 #include "inspector/access/process/breakpoint.h"
 #include "inspector/access/reader.h"
-#include "inspector/cli/remedies.h"
+#include "inspector/cli/output/remedies.h"
 #include "support/parallel.h"
 
 #include <jansson.h>

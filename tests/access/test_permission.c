@@ -1,6 +1,6 @@
 // The diagnoses that depend on machine-wide settings, which a test may not change.
 #include "inspector/access/process/permission.h"
-#include "inspector/cli/remedies.h"
+#include "inspector/cli/output/remedies.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -3,11 +3,7 @@ pinspect_SOURCES += \
 	inspector/cli/render/blame.c inspector/cli/render/blame.h \
 	inspector/cli/render/columns.c inspector/cli/render/columns.h \
 	inspector/cli/render/describe.c inspector/cli/render/describe.h \
-	inspector/cli/render/emit.c inspector/cli/render/emit.h \
 	inspector/cli/render/explain.c inspector/cli/render/explain.h \
-	inspector/cli/render/meter.c inspector/cli/render/meter.h \
-	inspector/cli/render/output.c inspector/cli/render/output.h \
 	inspector/cli/render/shared_columns.c inspector/cli/render/shared_columns.h \
-	inspector/cli/render/standard_output.c inspector/cli/render/standard_output.h \
 	inspector/cli/render/table.c inspector/cli/render/table.h \
 	inspector/cli/render/value_tree.c inspector/cli/render/value_tree.h

@@ -2,7 +2,7 @@
 #ifndef INSPECTOR_CLI_RENDER_TABLE_H
 #define INSPECTOR_CLI_RENDER_TABLE_H
 
-#include "inspector/cli/render/output.h"
+#include "inspector/cli/output/output.h"
 #include "support/text.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "inspector/cli/shell/line.h"
 
 #include "inspector/cli/aliases.h"
-#include "inspector/cli/render/output.h"
+#include "inspector/cli/output/output.h"
 #include "inspector/cli/shell/words.h"
 
 #include <ctype.h>

@@ -1,6 +1,6 @@
 // Commands from a file or a pipe.
-#include "inspector/cli/render/emit.h"
-#include "inspector/cli/render/standard_output.h"
+#include "inspector/cli/output/emit.h"
+#include "inspector/cli/output/standard_output.h"
 #include "inspector/cli/shell/line.h"
 #include "inspector/cli/shell/shell.h"
 #include "support/text.h"

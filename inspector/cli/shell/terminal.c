@@ -1,7 +1,7 @@
 // Commands from a user at a terminal.
 #include "inspector/cli/aliases.h"
+#include "inspector/cli/output/meter.h"
 #include "inspector/cli/render/describe.h"
-#include "inspector/cli/render/meter.h"
 #include "inspector/cli/shell/editor.h"
 #include "inspector/cli/shell/line.h"
 #include "inspector/cli/shell/pager.h"

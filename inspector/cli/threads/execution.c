@@ -1,6 +1,6 @@
 #include "inspector/cli/threads/execution.h"
 
-#include "inspector/cli/render/output.h"
+#include "inspector/cli/output/output.h"
 
 bool call_execution(struct call *call, unsigned more_parts, const char *things,
                     const struct graph **graph)

@@ -2,8 +2,8 @@
 #ifndef INSPECTOR_CLI_THREADS_STACKS_H
 #define INSPECTOR_CLI_THREADS_STACKS_H
 
-#include "inspector/cli/render/emit.h"
-#include "inspector/cli/render/output.h"
+#include "inspector/cli/output/emit.h"
+#include "inspector/cli/output/output.h"
 #include "inspector/model/heap.h"
 
 // Adds members to the JSON object that is open.

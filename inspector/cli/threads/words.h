@@ -4,8 +4,8 @@
 
 #include "inspector/analysis/threads/blockage.h"
 #include "inspector/analysis/threads/waits.h"
-#include "inspector/cli/render/emit.h"
-#include "inspector/cli/render/output.h"
+#include "inspector/cli/output/emit.h"
+#include "inspector/cli/output/output.h"
 
 // Its name, with its tid if another thread has the same.
 void append_thread(text_buffer *text, const struct heap *heap, const struct heap_thread *thread);

@@ -1,6 +1,6 @@
 // What the user can do about each kind of error.
-#ifndef INSPECTOR_CLI_REMEDIES_H
-#define INSPECTOR_CLI_REMEDIES_H
+#ifndef INSPECTOR_CLI_OUTPUT_REMEDIES_H
+#define INSPECTOR_CLI_OUTPUT_REMEDIES_H
 
 #include "support/error.h"
 

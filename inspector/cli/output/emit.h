@@ -2,8 +2,8 @@
 //
 // `key` is NULL inside an array. Keys are ours, except in emit_key. Every function does nothing if
 // the emitter is NULL, as it is when the answer is text.
-#ifndef INSPECTOR_CLI_RENDER_EMIT_H
-#define INSPECTOR_CLI_RENDER_EMIT_H
+#ifndef INSPECTOR_CLI_OUTPUT_EMIT_H
+#define INSPECTOR_CLI_OUTPUT_EMIT_H
 
 #include "support/address.h"
 

@@ -1,8 +1,8 @@
 // Where an answer goes, and the small pieces that text for people is made of.
-#ifndef INSPECTOR_CLI_RENDER_OUTPUT_H
-#define INSPECTOR_CLI_RENDER_OUTPUT_H
+#ifndef INSPECTOR_CLI_OUTPUT_OUTPUT_H
+#define INSPECTOR_CLI_OUTPUT_OUTPUT_H
 
-#include "inspector/cli/remedies.h"
+#include "inspector/cli/output/remedies.h"
 #include "support/map.h"
 #include "support/vector.h"
 

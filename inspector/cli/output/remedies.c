@@ -1,5 +1,5 @@
 // No switch here has a default, so the compiler finds a kind that lacks its remedy.
-#include "inspector/cli/remedies.h"
+#include "inspector/cli/output/remedies.h"
 
 #include "inspector/access/errors.h"
 #include "inspector/analysis/errors.h"

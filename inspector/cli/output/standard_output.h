@@ -1,6 +1,6 @@
 // Making sure that an answer which could not be written never passes for one that was.
-#ifndef INSPECTOR_CLI_RENDER_STANDARD_OUTPUT_H
-#define INSPECTOR_CLI_RENDER_STANDARD_OUTPUT_H
+#ifndef INSPECTOR_CLI_OUTPUT_STANDARD_OUTPUT_H
+#define INSPECTOR_CLI_OUTPUT_STANDARD_OUTPUT_H
 
 #include <stdbool.h>
 

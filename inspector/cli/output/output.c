@@ -1,7 +1,7 @@
-#include "inspector/cli/render/output.h"
+#include "inspector/cli/output/output.h"
 
-#include "inspector/cli/render/meter.h"
-#include "inspector/cli/render/standard_output.h"
+#include "inspector/cli/output/meter.h"
+#include "inspector/cli/output/standard_output.h"
 #include "support/text.h"
 
 #include <stdarg.h>

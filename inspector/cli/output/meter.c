@@ -1,4 +1,4 @@
-#include "inspector/cli/render/meter.h"
+#include "inspector/cli/output/meter.h"
 
 #include "support/clock.h"
 #include "support/parallel.h"

@@ -1,6 +1,6 @@
-#include "inspector/cli/render/emit.h"
+#include "inspector/cli/output/emit.h"
 
-#include "inspector/cli/render/meter.h"
+#include "inspector/cli/output/meter.h"
 
 #include <jansson.h>
 

@@ -1,6 +1,6 @@
-#include "inspector/cli/render/standard_output.h"
+#include "inspector/cli/output/standard_output.h"
 
-#include "inspector/cli/render/output.h"
+#include "inspector/cli/output/output.h"
 
 #include <errno.h>
 #include <fcntl.h>

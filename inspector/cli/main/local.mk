@@ -1,0 +1,2 @@
+pinspect_SOURCES += \
+	inspector/cli/main/main.c
