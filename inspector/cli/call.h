@@ -26,7 +26,7 @@ struct call {
     struct values *values;         // made by call_values
 
     bool withholds_strings; // the command offers --strings, and it was not given
-    bool is_rehearsal;      // see call_answer_from_values
+    bool is_dry_run;        // see call_answer_from_values
     bool found_violation;
     bool reports_damage;  // so damaged objects are its findings, not gaps in its answer
     bool is_partial;      // for a reason that the command has given itself

@@ -56,7 +56,7 @@ static bool judge_missing(struct call *call, const struct class_lookup *lookup, 
     char *advice = advise(lookup);
     bool may_go_on = true;
     if (is_pattern && !is_budget) {
-        if (!call->is_rehearsal)
+        if (!call->is_dry_run)
             complain("no class matches '%s'; %s", lookup->culprit, advice);
     } else if (call_is_partial(call)) {
         values_add_gap(call_values(call), "no class that could be read matches '%s'; %s",
@@ -80,7 +80,7 @@ static bool judge_unloaded(struct call *call, const struct class_lookup *lookup,
         return error_remedy(call->error, "leave out --strict if the class need not be loaded");
     }
     // An empty answer would not show which class it is about.
-    if (lookup->was_short && !call->is_rehearsal)
+    if (lookup->was_short && !call->is_dry_run)
         complain("'%s' is taken to be %s", typed, lookup->pattern.text);
     return true;
 }

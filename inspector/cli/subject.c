@@ -1,11 +1,10 @@
 #include "inspector/cli/subject.h"
 
+#include "inspector/analysis/capture/dry_run.h"
 #include "inspector/cli/suggest.h"
 #include "support/parallel.h"
 
 enum {
-    LEAST_REHEARSAL_MS = 50,
-    BYTES_COPIED_PER_MS = 4 << 20,
     FIELDS_NAMED = 12,
 };
 
@@ -151,11 +150,11 @@ bool call_find_node(struct call *call, const char *text, bool may_be_class, node
     return succeeded;
 }
 
-struct rehearsal {
+struct silent_answer {
     const struct call *call;
+    FILE *nowhere;
     values_answer *answer;
     void *context;
-    bool was_too_slow, has_missed_roots;
 };
 
 static ssize_t discard(void *cookie, const char *bytes, size_t size)
@@ -164,35 +163,19 @@ static ssize_t discard(void *cookie, const char *bytes, size_t size)
     return (ssize_t)size;
 }
 
-static bool rehearse(struct heap_bytes *heap_bytes, void *context, struct error *error)
+static void answer_silently(struct values *values, void *context)
 {
-    struct rehearsal *rehearsal = context;
-    if (!target_is_live(heap_bytes->target) || rehearsal->call->session->keeps_copy)
-        return true;
-    struct call call = *rehearsal->call;
+    const struct silent_answer *silent = context;
+    struct call call = *silent->call;
     struct output output = *call.output;
-    output.stream = fopencookie(NULL, "w", (cookie_io_functions_t){.write = discard});
-    if (!output.stream)
-        return error_raise(error, ERROR_OUT_OF_MEMORY, "out of memory");
-    struct emitter json = {.stream = output.stream};
-    struct error ignored = {0};
-    struct inspection inspection = {.heap = heap_bytes->heap, .heap_bytes = heap_bytes};
+    output.stream = silent->nowhere;
     call.output = &output;
-    call.json = call.json ? &json : NULL;
-    call.error = &ignored;
-    call.inspection = &inspection;
-    call.is_rehearsal = true;
-
-    const uint64_t *committed = heap_bytes->heap->committed;
-    call_values(&call)->deadline =
-        values_clock() + LEAST_REHEARSAL_MS +
-        (double)(committed[SPACE_MAJOR] + committed[SPACE_LARGE]) / BYTES_COPIED_PER_MS;
-    rehearsal->answer(&call, rehearsal->context);
-    rehearsal->was_too_slow = call.values->has_given_up;
-    rehearsal->has_missed_roots = call.values->has_missed_roots;
-    call_release(&call);
-    fclose(output.stream);
-    return progress_advance(0, error);
+    call.json = call.json ? &(struct emitter){.stream = output.stream} : NULL;
+    call.error = &(struct error){0};
+    call.inspection = &(struct inspection){.heap = values->heap, .heap_bytes = values->heap_bytes};
+    call.values = values;
+    call.is_dry_run = true;
+    silent->answer(&call, silent->context);
 }
 
 static bool inspect_again(struct call *call, struct plan plan)
@@ -209,20 +192,20 @@ static bool inspect_again(struct call *call, struct plan plan)
 bool call_answer_from_values(struct call *call, unsigned parts, values_answer *answer,
                              void *context)
 {
-    struct rehearsal rehearsal = {.call = call, .answer = answer, .context = context};
+    FILE *nowhere = fopencookie(NULL, "w", (cookie_io_functions_t){.write = discard});
+    if (!nowhere)
+        return error_raise(call->error, ERROR_OUT_OF_MEMORY, "out of memory");
+    struct dry_run run = {.read = answer_silently,
+                          .context = &(struct silent_answer){call, nowhere, answer, context}};
     // Reading the roots takes most of a short pause, and few answers need them.
     struct plan plan = {.parts = parts | (call->session->settings.core ? PART_ROOTS : 0),
-                        .prepare = rehearse,
-                        .context = &rehearsal};
-    if (!call_inspect(call, plan))
-        return false;
-    plan.parts |= PART_ROOTS;
-    if (rehearsal.has_missed_roots && !rehearsal.was_too_slow && !inspect_again(call, plan))
-        return false;
-    if (rehearsal.was_too_slow &&
-        !inspect_again(call, (struct plan){.parts = plan.parts, .extent = EXTENT_WHOLE}))
-        return false;
-    return answer(call, context);
+                        .prepare = call->session->keeps_copy ? NULL : dry_run_prepare,
+                        .context = &run};
+    bool succeeded = call_inspect(call, plan);
+    while (succeeded && dry_run_replan(&run, &plan))
+        succeeded = inspect_again(call, plan);
+    fclose(nowhere);
+    return succeeded && answer(call, context);
 }
 
 bool call_require_class_details(struct call *call, const char *what)

@@ -17,10 +17,7 @@ bool subject_object(struct call *call, const struct expression *subject, struct 
 // static, or is the name of a class too, the node is NO_NODE.
 bool call_find_node(struct call *call, const char *text, bool may_be_class, node_t *node);
 
-// Answers from values, at the least cost to a process. `answer` first runs in the pause, with its
-// output thrown away, to load the bytes that it needs. If that takes about as long as copying the
-// heap would, the heap is copied in another stop; if it needed the roots, another stop reads them.
-// Then it runs again, for real.
+// `answer` first runs as a dry run, with its output thrown away, and then for real.
 typedef bool values_answer(struct call *call, void *context);
 bool call_answer_from_values(struct call *call, unsigned parts, values_answer *answer,
                              void *context);

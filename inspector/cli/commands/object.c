@@ -46,7 +46,7 @@ static void emit_whole(const struct call *call, struct value object)
         emit_field(call, object, &type->fields[i]);
     emit_array_end(call->json);
     // The elements are loaded by now, and none is followed.
-    if (type->layout.shape == SHAPE_PLAIN || call->is_rehearsal)
+    if (type->layout.shape == SHAPE_PLAIN || call->is_dry_run)
         return;
     emit_unsigned(call->json, "length", value_length(object));
     emit_dimensions(call, object);
@@ -95,7 +95,7 @@ static bool show_object(struct call *call, void *subject)
     }
     if (call->json) {
         emit_whole(call, value);
-    } else if (!call->is_rehearsal || layout_has_references(&value.object.type->layout)) {
+    } else if (!call->is_dry_run || layout_has_references(&value.object.type->layout)) {
         print_heading(call, subject, value);
         print_value_tree(call, value, AS_STORED);
     }

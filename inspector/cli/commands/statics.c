@@ -126,7 +126,7 @@ static bool show_statics(struct call *call, void *foreseen)
     struct values *values = call_values(call);
     struct static_fields fields = {0};
     struct wanted_classes wanted = {.pattern = *(struct class_pattern *)foreseen};
-    if (!call->is_rehearsal && !call_find_classes(call, call->arguments[0], &wanted.pattern))
+    if (!call->is_dry_run && !call_find_classes(call, call->arguments[0], &wanted.pattern))
         return false;
     if (call_has(call, "derived"))
         note_derived(values->heap, &wanted);
@@ -140,7 +140,7 @@ static bool show_statics(struct call *call, void *foreseen)
                                "object");
     render_table(call, "statics", COLUMNS, ROWS(&fields.list), NULL);
     show_unset(call, &unset);
-    if (!fields.list.count && !unset.count && !call->is_rehearsal)
+    if (!fields.list.count && !unset.count && !call->is_dry_run)
         complain("no class that matches '%s' has static fields in use; `statics '*'` lists all",
                  wanted.pattern.text);
     name_set_free(&unset);
