@@ -9,6 +9,7 @@ EXTRA_DIST += docs/embedding-libtenure.md docs/libtenure-layout.md docs/libtenur
 
 target_runtime_libtenure_la_SOURCES =
 include target-runtime/src/local.mk
+include target-runtime/src/api/local.mk
 include target-runtime/src/arch/local.mk
 include target-runtime/src/collect/local.mk
 include target-runtime/src/mutator/local.mk

@@ -7,8 +7,9 @@ target_runtime_libtenure_la_SOURCES += \
 	target-runtime/src/object.h \
 	target-runtime/src/options.c \
 	target-runtime/src/options.h \
+	target-runtime/src/probes.c \
+	target-runtime/src/probes.h \
 	target-runtime/src/sanitizers.h \
-	target-runtime/src/startup.c \
 	target-runtime/src/system.c \
 	target-runtime/src/system.h \
 	target-runtime/src/targets.c \

@@ -5,8 +5,6 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "target-runtime/src/collect/workers.h"
-
 #define DEFAULT_NURSERY_SIZE (32 * MIB)
 #define MIN_NURSERY_SIZE (64 * KIB)
 #define MAX_NURSERY_SIZE (4 * GIB)

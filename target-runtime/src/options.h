@@ -5,6 +5,10 @@
 #include "target-runtime/src/system.h"
 
 enum {
+    MAX_WORKERS = 4 /* the limit of pause_threads */
+};
+
+enum {
     MAX_TRACE_OPTIONS = 16
 };
 

@@ -2,6 +2,7 @@
 
 #include "target-runtime/src/collect/cement.h"
 #include "target-runtime/src/collect/evacuation.h"
+#include "target-runtime/src/collect/finalizers.h"
 #include "target-runtime/src/collect/marker.h"
 #include "target-runtime/src/collect/marking.h"
 #include "target-runtime/src/collect/pin.h"
@@ -9,11 +10,10 @@
 #include "target-runtime/src/collect/verify.h"
 #include "target-runtime/src/collect/weak.h"
 #include "target-runtime/src/collect/window.h"
-#include "target-runtime/src/mutator/finalizers.h"
 #include "target-runtime/src/mutator/hashes.h"
 #include "target-runtime/src/mutator/roots.h"
+#include "target-runtime/src/probes.h"
 #include "target-runtime/src/records/hooks.h"
-#include "target-runtime/src/records/probes.h"
 #include "target-runtime/src/records/records.h"
 #include "target-runtime/src/spaces/nursery.h"
 

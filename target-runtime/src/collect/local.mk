@@ -7,6 +7,11 @@ target_runtime_libtenure_la_SOURCES += \
 	target-runtime/src/collect/drain.h \
 	target-runtime/src/collect/evacuation.c \
 	target-runtime/src/collect/evacuation.h \
+	target-runtime/src/collect/external.c \
+	target-runtime/src/collect/external.h \
+	target-runtime/src/collect/finalizers.c \
+	target-runtime/src/collect/finalizers.h \
+	target-runtime/src/collect/follow.c \
 	target-runtime/src/collect/gray.h \
 	target-runtime/src/collect/marker.c \
 	target-runtime/src/collect/marker.h \

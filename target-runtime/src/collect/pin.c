@@ -2,7 +2,7 @@
 
 #include "target-runtime/src/collect/cement.h"
 #include "target-runtime/src/mutator/conservative.h"
-#include "target-runtime/src/records/probes.h"
+#include "target-runtime/src/probes.h"
 #include "target-runtime/src/spaces/large.h"
 #include "target-runtime/src/spaces/major.h"
 #include "target-runtime/src/spaces/nursery.h"

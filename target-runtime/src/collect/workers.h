@@ -6,10 +6,10 @@
 #ifndef TENURE_WORKERS_H
 #define TENURE_WORKERS_H
 
+#include "target-runtime/src/options.h"
 #include "target-runtime/src/system.h"
 
 enum {
-    MAX_WORKERS = 4,
     MAX_HANDOFF = 1024 /* items; every stack must have room for so many */
 };
 

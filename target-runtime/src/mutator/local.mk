@@ -1,5 +1,4 @@
 target_runtime_libtenure_la_SOURCES += \
-	target-runtime/src/mutator/alloc.c \
 	target-runtime/src/mutator/attach.c \
 	target-runtime/src/mutator/attach.h \
 	target-runtime/src/mutator/blocking.c \
@@ -8,14 +7,8 @@ target_runtime_libtenure_la_SOURCES += \
 	target-runtime/src/mutator/conservative.c \
 	target-runtime/src/mutator/conservative.h \
 	target-runtime/src/mutator/copy.c \
-	target-runtime/src/mutator/external.c \
-	target-runtime/src/mutator/external.h \
 	target-runtime/src/mutator/fibers.c \
 	target-runtime/src/mutator/fibers.h \
-	target-runtime/src/mutator/finalizers.c \
-	target-runtime/src/mutator/finalizers.h \
-	target-runtime/src/mutator/fork.c \
-	target-runtime/src/mutator/fork.h \
 	target-runtime/src/mutator/handles.c \
 	target-runtime/src/mutator/hashes.c \
 	target-runtime/src/mutator/hashes.h \

@@ -1,6 +1,6 @@
 #include "target-runtime/src/spaces/large.h"
 
-#include "target-runtime/src/records/probes.h"
+#include "target-runtime/src/probes.h"
 #include "target-runtime/src/spaces/region.h"
 
 static struct region region;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "target-runtime/src/records/probes.h"
+#include "target-runtime/src/probes.h"
 #include "target-runtime/src/spaces/region.h"
 
 #define BLOCKS_PER_BATCH 32

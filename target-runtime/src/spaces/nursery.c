@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "target-runtime/src/records/probes.h"
+#include "target-runtime/src/probes.h"
 #include "target-runtime/src/spaces/start_map.h"
 
 #define TLAB_SIZE (32 * KIB)

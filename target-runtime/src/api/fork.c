@@ -2,16 +2,16 @@
  * A fork is no safepoint, and does not wait for one: other threads may be anywhere outside the
  * heap lock. They do not exist in the child, which repairs what they may have left half done.
  */
-#include "target-runtime/src/mutator/fork.h"
+#include "target-runtime/src/api/fork.h"
 
 #include <string.h>
 #include <unistd.h>
 
+#include "target-runtime/src/collect/finalizers.h"
 #include "target-runtime/src/collect/marker.h"
 #include "target-runtime/src/collect/pager.h"
 #include "target-runtime/src/collect/workers.h"
 #include "target-runtime/src/mutator/attach.h"
-#include "target-runtime/src/mutator/finalizers.h"
 #include "target-runtime/src/mutator/roots.h"
 #include "target-runtime/src/mutator/threads.h"
 #include "target-runtime/src/object.h"

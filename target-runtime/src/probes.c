@@ -1,4 +1,4 @@
-#include "target-runtime/src/records/probes.h"
+#include "target-runtime/src/probes.h"
 
 #include "target-runtime/src/object.h"
 

@@ -1,4 +1,4 @@
-#include "target-runtime/src/mutator/external.h"
+#include "target-runtime/src/collect/external.h"
 
 #include "target-runtime/src/collect/marker.h"
 #include "target-runtime/src/mutator/side_table.h"
