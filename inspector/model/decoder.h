@@ -1,9 +1,9 @@
-// The interface that each collector implements. One call runs at a time.
+// The interface that each collector implements. One call runs at a time, but for read_block.
 #ifndef INSPECTOR_MODEL_DECODER_H
 #define INSPECTOR_MODEL_DECODER_H
 
 #include "inspector/access/reader.h"
-#include "inspector/model/heap.h"
+#include "inspector/model/block.h"
 
 // The first member of each decoder's own state.
 struct decoder {
@@ -42,6 +42,11 @@ struct decoder_operations {
     bool (*read_spaces)(struct decoder *decoder, struct heap *heap, struct error *error);
     // Fills the lists of `heap->parts`. What cannot be read becomes a gap.
     void (*read_parts)(struct decoder *decoder, struct heap *heap);
+
+    // Completes `block`, which is zero but for its address and bytes. It runs on every core, in the
+    // pause or after it, so it reads only those bytes and what read_spaces kept. False, with no
+    // slots, if the header is damaged.
+    bool (*read_block)(const struct heap *heap, size_t index, struct block *block);
 
     // Both are NULL if types are never unloaded. The first is for the stop; the second says whether
     // any type has been freed since.

@@ -1,5 +1,6 @@
 noinst_LIBRARIES += inspector/libmodel.a
 inspector_libmodel_a_SOURCES = \
+	inspector/model/block.c inspector/model/block.h \
 	inspector/model/classes.c inspector/model/classes.h \
 	inspector/model/errors.h \
 	inspector/model/decoder.h \

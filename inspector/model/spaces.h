@@ -35,17 +35,19 @@ load_reference(const struct object_format *format, const uint8_t *slot)
     return value ? format->reference_base + (value << format->reference_shift) : 0;
 }
 
-// A block is aligned to its size and starts with its header. A slot is occupied if its first word
-// is neither 0 nor a link into the same block. Bit (object - block) / 8 of the marks is its mark.
+// A block is aligned to its size.
 struct block_format {
-    uint32_t size, first_slot, marks_offset;
+    uint32_t size, first_slot;
+    // A conservative root keeps an object even from the padding between its end and its slot's.
+    bool pins_whole_slots;
+
+    // For block_read_inline_header alone, and all 0 if the headers lie elsewhere.
+    uint32_t marks_offset;
     struct member slot_size, state, free_list;
     struct member pinned, has_references, has_pinned, is_to_space;
     // Sets of values of `state`, one bit each.
     uint32_t unswept_states;  // only marked slots hold objects
     uint32_t sweeping_states; // the same while any mark is left; the free list is being rebuilt
-    // A conservative root keeps an object even from the padding between its end and its slot's.
-    bool pins_whole_slots;
 };
 
 // The card of a slot is the byte at table + (((slot - origin) >> shift) & index_mask).

@@ -92,6 +92,7 @@ static const struct decoder_operations operations = {
     .destroy = destroy,
     .judge_stop = judge_stop,
     .read_spaces = read_spaces,
+    .read_block = block_read_inline_header,
     .read_parts = read_parts,
     .read_layout = read_layout,
     .read_name = read_name,

@@ -32,7 +32,7 @@ static const char *link_problem(const struct walk *walk, address_t link, uint32_
 {
     const struct block *block = &walk->block;
     uint64_t offset = link - block->address, first = walk->heap->block_format.first_slot;
-    if (offset >= block->size)
+    if (offset >= walk->heap->block_format.size)
         return "leaves the block";
     if (offset < first || offset >= walk->slots_end || (offset - first) % block->header.slot_size)
         return "is not the start of a slot";
@@ -44,9 +44,7 @@ static const char *link_problem(const struct walk *walk, address_t link, uint32_
 static void check_free_list(const struct walk *walk, fault_list *faults)
 {
     const struct block *block = &walk->block;
-    if (!block->header.slots || !block->header.is_swept)
-        return;
-    address_t link = member_load(walk->heap->block_format.free_list, block->bytes);
+    address_t link = block->free_list;
     for (uint32_t links = 0; link; links++) {
         const char *problem = link_problem(walk, link, links);
         if (problem) {

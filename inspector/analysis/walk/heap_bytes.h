@@ -6,9 +6,9 @@
 
 #include "inspector/access/target.h"
 #include "inspector/analysis/walk/copy_buffer.h"
-#include "inspector/analysis/walk/foresight.h"
 #include "inspector/analysis/walk/guest_types.h"
 #include "inspector/analysis/walk/object.h"
+#include "inspector/analysis/walk/prefetch_objects.h"
 
 #include <sys/uio.h>
 

@@ -1,5 +1,6 @@
 #include "inspector/analysis/walk/walk.h"
 
+#include "inspector/model/decoder.h"
 #include "support/parallel.h"
 
 // Small enough to stay in the processor's cache between the read and the walk.
@@ -43,19 +44,20 @@ void walk_destroy(struct walk *walk)
 
 static void enter(struct walk *walk, enum space space, size_t index, const uint8_t *block_bytes)
 {
-    const struct block_format *format = &walk->heap->block_format;
+    const struct heap *heap = walk->heap;
+    struct block *block = &walk->block;
     walk->space = space;
     walk->index = index;
     walk->run = walk->at = 0;
     walk->window = (struct range){0};
-    walk->block = (struct block){0};
-    if (block_bytes &&
-        !block_open(format, walk->heap->blocks.items[index], block_bytes, &walk->block))
-        heap_bytes_note_damage(walk->heap_bytes,
-                               (struct damage){walk->block.address, DAMAGE_BLOCK_HEADER,
-                                               member_load(format->slot_size, block_bytes), NULL});
-    walk->slot = format->first_slot;
-    walk->slots_end = walk->slot + walk->block.header.slots * walk->block.header.slot_size;
+    *block = (struct block){.address = block_bytes ? heap->blocks.items[index] : 0,
+                            .bytes = block_bytes};
+    if (block_bytes && !heap->decoder->operations->read_block(heap, index, block))
+        heap_bytes_note_damage(
+            walk->heap_bytes,
+            (struct damage){block->address, DAMAGE_BLOCK_HEADER, block->damage, NULL});
+    walk->slot = heap->block_format.first_slot;
+    walk->slots_end = walk->slot + block->header.slots * block->header.slot_size;
 }
 
 void walk_enter(struct walk *walk, enum space space, size_t index)

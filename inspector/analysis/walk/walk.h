@@ -2,8 +2,8 @@
 #ifndef INSPECTOR_ANALYSIS_WALK_WALK_H
 #define INSPECTOR_ANALYSIS_WALK_WALK_H
 
-#include "inspector/analysis/walk/block.h"
 #include "inspector/analysis/walk/heap_bytes.h"
+#include "inspector/model/block.h"
 
 enum {
     TYPE_CACHE_BITS = 10

@@ -212,6 +212,7 @@ static const struct decoder_operations operations = {
     .judge_types = judge_types,
     .has_freed_types = has_freed_types,
     .read_spaces = read_spaces,
+    .read_block = block_read_inline_header,
     .read_parts = read_parts,
     .name_parts = name_parts,
     .read_layout = read_layout,

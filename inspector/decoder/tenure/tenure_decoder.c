@@ -91,6 +91,7 @@ static const struct decoder_operations operations = {
     .destroy = destroy,
     .judge_stop = judge_stop,
     .read_spaces = tenure_read_spaces,
+    .read_block = block_read_inline_header,
     .read_parts = read_parts,
     .name_parts = name_parts,
     .read_layout = tenure_read_layout,

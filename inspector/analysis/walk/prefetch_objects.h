@@ -1,7 +1,7 @@
 // Learning from the running target what a walk would otherwise have to read in the pause: the
 // layouts of types, and what each large object is. The decoder says whether it still holds then.
-#ifndef INSPECTOR_ANALYSIS_WALK_FORESIGHT_H
-#define INSPECTOR_ANALYSIS_WALK_FORESIGHT_H
+#ifndef INSPECTOR_ANALYSIS_WALK_PREFETCH_OBJECTS_H
+#define INSPECTOR_ANALYSIS_WALK_PREFETCH_OBJECTS_H
 
 #include "inspector/model/heap.h"
 

@@ -1,4 +1,4 @@
-#include "inspector/analysis/walk/block.h"
+#include "inspector/model/block.h"
 
 static bool any_mark(const struct block_format *format, const uint8_t *marks)
 {
@@ -8,16 +8,19 @@ static bool any_mark(const struct block_format *format, const uint8_t *marks)
     return false;
 }
 
-bool block_open(const struct block_format *format, address_t address, const uint8_t *bytes,
-                struct block *block)
+bool block_read_inline_header(const struct heap *heap, size_t index, struct block *block)
 {
-    *block = (struct block){.address = address, .bytes = bytes, .size = format->size};
+    const struct block_format *format = &heap->block_format;
+    const uint8_t *bytes = block->bytes;
     uint64_t slot_size = member_load(format->slot_size, bytes);
     uint64_t state = member_load(format->state, bytes);
     if (!slot_size || slot_size % OBJECT_ALIGNMENT ||
-        slot_size > format->size - format->first_slot || state > 31)
+        slot_size > format->size - format->first_slot || state > 31) {
+        block->damage = slot_size;
         return false;
-
+    }
+    block->links_start = heap->blocks.items[index];
+    block->links_size = format->size;
     const uint8_t *marks = bytes + format->marks_offset;
     bool is_unswept = format->unswept_states >> state & 1;
     bool is_sweeping = format->sweeping_states >> state & 1;
@@ -32,5 +35,7 @@ bool block_open(const struct block_format *format, address_t address, const uint
         .is_to_space = member_load(format->is_to_space, bytes) != 0,
         .is_swept = !is_unswept && !is_sweeping,
     };
+    if (block->header.is_swept)
+        block->free_list = member_load(format->free_list, bytes);
     return true;
 }

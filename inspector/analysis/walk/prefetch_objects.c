@@ -1,4 +1,4 @@
-#include "inspector/analysis/walk/foresight.h"
+#include "inspector/analysis/walk/prefetch_objects.h"
 
 #include "inspector/analysis/walk/walk.h"
 #include "inspector/model/decoder.h"

@@ -1,0 +1,43 @@
+// A block of equal slots as its decoder describes it: its header, and which slots hold objects.
+#ifndef INSPECTOR_MODEL_BLOCK_H
+#define INSPECTOR_MODEL_BLOCK_H
+
+#include "inspector/model/heap.h"
+
+struct block_header {
+    uint32_t slot_size; // a multiple of OBJECT_ALIGNMENT; 0 if the header is damaged
+    uint16_t slots;     // they start at block_format.first_slot, and end within the block
+    bool is_pinned : 1, has_references : 1, has_pinned : 1, is_to_space : 1, is_swept : 1;
+};
+
+// Occupancy is a rule and not a list, so that finding one object need not look at every slot.
+struct block {
+    address_t address;
+    const uint8_t *bytes;
+    // A slot is free if its first word is 0, or a link to one of these addresses.
+    address_t links_start;
+    uint64_t links_size;
+    // If set, a slot holds an object only if bit (slot - address) / OBJECT_ALIGNMENT is set too.
+    const uint8_t *marks;
+    address_t free_list; // the first link of a list that stays within the block; 0 if there is none
+    struct block_header header;
+    uint64_t damage; // the slot size that a damaged header states
+};
+
+// The read_block of a collector whose blocks start with their header, as block_format describes.
+bool block_read_inline_header(const struct heap *heap, size_t index, struct block *block);
+
+static inline bool block_slot_is_free(const struct block *block, uint32_t offset)
+{
+    uint64_t word = load_u64(block->bytes + offset);
+    return !word || word - block->links_start < block->links_size;
+}
+
+static inline bool block_slot_has_object(const struct block *block, uint32_t offset)
+{
+    uint32_t bit = offset / OBJECT_ALIGNMENT;
+    return !block_slot_is_free(block, offset) &&
+           (!block->marks || (block->marks[bit / 8] >> (bit % 8) & 1));
+}
+
+#endif
