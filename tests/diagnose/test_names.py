@@ -48,7 +48,8 @@ class Names(Case):
     def test_each_spelling(self):
         for target in self.live, self.process.gcore(), self.snapshot:
             checks = harness.query(target, "check", [f"live({name}) >= 0" for name in COUNTS])
-            self.assertEqual(dict(zip(COUNTS, (each["value"] for each in checks["checks"]))), COUNTS)
+            values = [each["value"] for each in checks["checks"]]
+            self.assertEqual(dict(zip(COUNTS, values)), COUNTS)
 
     def test_every_command_agrees(self):
         for target in self.live, self.snapshot:
@@ -86,7 +87,8 @@ class Names(Case):
         for target in self.live, self.snapshot:
             self.assertEqual(harness.run(target, "print", "Box<int?>.made").stdout, "11\n")
             self.assertEqual(len(harness.query(target, "statics", "Box<>")["statics"]), 6)
-            self.assertIn("may be a field", harness.run(target, "print", "Box.made", status=2).stderr)
+            done = harness.run(target, "print", "Box.made", status=2)
+            self.assertIn("may be a field", done.stderr)
 
     def test_invisible_names_are_told_apart_and_can_be_pasted(self):
         for target in self.live, self.snapshot:

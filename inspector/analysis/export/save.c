@@ -104,7 +104,6 @@ bool snapshot_write(struct inspection *inspection, struct atomic_file *file,
     residency_measure(inspection->heap);
     native_owners_measure(inspection->heap_bytes);
     complete_types(inspection->heap_bytes);
-    heap_list_defined_classes(inspection->heap);
     if (!values_learn_names(inspection->heap_bytes, error) ||
         !traces_learn_names(inspection->heap_bytes, error))
         return false;
