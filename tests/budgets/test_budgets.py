@@ -54,7 +54,7 @@ class Objects:
             self.assertEqual(check(target, "retained(View) < 1K", status=1)[0]["value"],
                              answer["retained"])
         self.assertRegex(harness.run(self.live, "retained", "View").stdout,
-                         r"(?s)would go 1,004 objects, 3.9 MiB.*Held jointly.*3.9 MiB .* 2  View")
+                         r"(?s)would free 1,004 objects, 3.9 MiB.*Held jointly.*3.9 MiB .* 2  View")
 
     def test_a_weak_table_takes_its_values_with_it(self):
         budget, = check(self.live, "retained(Binder) > 0")

@@ -69,7 +69,7 @@ class Patterns(unittest.TestCase):
         self.assertEqual([(each["class"], each["retained"]) for each in king["objects"]],
                          [("Zoo.Lion", CAT + FOOD), ("System.Byte[]", FOOD)])
         self.assertRegex(harness.run(self.snapshot, "retained", king["address"]).stdout,
-                         r"Zoo.Lion would go 2 objects, 1.0 KiB")
+                         r"Zoo.Lion would free 2 objects, 1.0 KiB")
         self.assertEqual(harness.query(self.snapshot, "why", "Zoo.Keeper.king")["address"],
                          king["address"])
 

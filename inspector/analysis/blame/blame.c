@@ -72,10 +72,10 @@ struct blame blame_path(const struct graph *graph, struct path path, size_t item
     // Items that hang from an ordinary object, as a list does from its head, are held by that
     // field.
     if (items_step && items_step < path.steps.count &&
-        !type_is_plumbing(graph->heap, type_at(graph, &path, items_step - 1)))
+        !type_is_container(graph->heap, type_at(graph, &path, items_step - 1)))
         blame.holder_step = items_step;
     while (blame.holder_step &&
-           type_is_plumbing(graph->heap, type_at(graph, &path, blame.holder_step - 1)))
+           type_is_container(graph->heap, type_at(graph, &path, blame.holder_step - 1)))
         blame.holder_step--;
     blame.pattern = find_pattern(graph, &blame, items_step);
     return blame;

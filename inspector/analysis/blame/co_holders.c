@@ -20,13 +20,13 @@ struct search {
 };
 
 // References of one field, from objects with one shape of path.
-struct claim {
+struct referrer_group {
     uint64_t members; // a bit for each one of the sample
     node_t source;
     edge_t edge;
 };
 
-typedef VECTOR(struct claim) claim_list;
+typedef VECTOR(struct referrer_group) referrer_group_list;
 
 // One pass over the edges costs far less than inverting the graph would.
 static void find_references(struct search *search, const bool *filter)
@@ -56,10 +56,11 @@ static bool is_behind_member(const struct search *search, const struct path_tree
     return shape->class_index == search->class_index;
 }
 
-static claim_list group_claims(const struct search *search, const struct path_tree *tree)
+static referrer_group_list group_referrer_groups(const struct search *search,
+                                                 const struct path_tree *tree)
 {
     const struct graph *graph = search->graph;
-    claim_list claims = {0};
+    referrer_group_list referrer_groups = {0};
     struct map numbers = {0};
     for (size_t i = 0; i < search->edges.count; i++) {
         node_t source = search->sources.items[i];
@@ -68,13 +69,13 @@ static claim_list group_claims(const struct search *search, const struct path_tr
             continue;
         uint64_t key = (uint64_t)path_tree_index(tree, source) << 32 |
                        edge_field(graph, graph_type(graph, source), edge);
-        struct claim *claim = vector_group(&claims, &numbers, key);
-        if (!claim->members)
-            *claim = (struct claim){0, source, edge};
-        claim->members |= *map_find(&search->sample, graph->digraph.targets[edge]);
+        struct referrer_group *referrer_group = vector_group(&referrer_groups, &numbers, key);
+        if (!referrer_group->members)
+            *referrer_group = (struct referrer_group){0, source, edge};
+        referrer_group->members |= *map_find(&search->sample, graph->digraph.targets[edge]);
     }
     map_free(&numbers);
-    return claims;
+    return referrer_groups;
 }
 
 static void add_if_new(const struct graph *graph, blame_list *others, const struct blame *first,
@@ -93,16 +94,17 @@ static void add_references(const struct search *search, const struct path_tree *
                            const struct blame *first, blame_list *others)
 {
     const struct graph *graph = search->graph;
-    claim_list claims = group_claims(search, tree);
-    VECTOR_EACH(claim, &claims) {
-        if (2 * (size_t)__builtin_popcountll(claim->members) < search->sample.count)
+    referrer_group_list referrer_groups = group_referrer_groups(search, tree);
+    VECTOR_EACH(referrer_group, &referrer_groups) {
+        if (2 * (size_t)__builtin_popcountll(referrer_group->members) < search->sample.count)
             continue;
-        struct path path = path_from_roots(graph, search->owners, claim->source);
-        vector_push(&path.steps, (struct step){graph->digraph.targets[claim->edge], claim->edge});
+        struct path path = path_from_roots(graph, search->owners, referrer_group->source);
+        vector_push(&path.steps, (struct step){graph->digraph.targets[referrer_group->edge],
+                                               referrer_group->edge});
         add_if_new(graph, others, first,
                    blame_path_in_tree(tree, path, search->sample.count / 4 + 1));
     }
-    vector_free(&claims);
+    vector_free(&referrer_groups);
 }
 
 // Handles hold their objects with no edge.

@@ -1,4 +1,4 @@
-// Other holders that must let go too, before a crowd of objects is freed.
+// Other holders that must let go too, before a group of objects is freed.
 #ifndef INSPECTOR_ANALYSIS_BLAME_CO_HOLDERS_H
 #define INSPECTOR_ANALYSIS_BLAME_CO_HOLDERS_H
 

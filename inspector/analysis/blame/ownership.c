@@ -140,19 +140,20 @@ static bool expand_all(struct ownership *ownership, struct error *error)
     return succeeded;
 }
 
-// Takes over the usual path to a node, whose steps then wait as callbacks do. With `is_choosy` it
-// refuses a path that would hand a collection to a root, since some later node may have it in a
-// field.
+// Takes over the usual path to a node, whose steps then wait as callbacks do. With
+// `spares_collections` it refuses a path that would hand a collection to a root, since some later
+// node may have it in a field.
 static bool adopt_path(struct ownership *ownership, const struct shortest_paths *usual, node_t node,
-                       bool is_choosy)
+                       bool spares_collections)
 {
     const struct graph *graph = ownership->graph;
     size_t first = ownership->callbacks.count;
     for (size_t steps = 0; !shortest_paths_reach(ownership->paths, node); steps++) {
         vector_push(&ownership->callbacks, node);
         edge_t edge = shortest_paths_edge(usual, node);
-        if (is_choosy && (steps == MAX_CHOOSY_STEPS ||
-                          (edge == NO_EDGE && type_is_collection(graph_type(graph, node))))) {
+        if (spares_collections &&
+            (steps == MAX_CHOOSY_STEPS ||
+             (edge == NO_EDGE && type_is_collection(graph_type(graph, node))))) {
             ownership->callbacks.count = first;
             return false;
         }
@@ -168,7 +169,7 @@ static bool adopt_path(struct ownership *ownership, const struct shortest_paths 
     return true;
 }
 
-bool ownership_favour(struct ownership *ownership, const struct shortest_paths *usual,
+bool ownership_prefer(struct ownership *ownership, const struct shortest_paths *usual,
                       const node_t *nodes, size_t count, struct error *error)
 {
     shortest_paths_touch(ownership->paths);

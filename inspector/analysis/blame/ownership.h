@@ -27,9 +27,9 @@ void ownership_destroy(struct ownership *ownership);
 // Goes on with the search until `wanted` has an owner, or to its end for NO_NODE.
 bool ownership_extend(struct ownership *ownership, node_t wanted, struct error *error);
 
-// Begins a search in which these nodes, one after another, claim all that they hold right after the
-// statics have. Each is itself reached as in `usual`, a search that has ended.
-bool ownership_favour(struct ownership *ownership, const struct shortest_paths *usual,
+// Begins a search in which these nodes, one after another, are tried as owners right after the
+// statics. Each is itself reached as in `usual`, a search that has ended.
+bool ownership_prefer(struct ownership *ownership, const struct shortest_paths *usual,
                       const node_t *nodes, size_t count, struct error *error);
 
 #endif

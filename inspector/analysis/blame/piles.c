@@ -6,14 +6,14 @@ enum {
     PILE_SHARE = 10,     // a pile retains at least one part in this many of the live heap
     FUNNEL_PERCENT = 80, // a child that retains this much of its parent is where the memory goes
     MAX_FUNNEL_LENGTH = 64,
-    CHAIN_REPEATS = 3, // a class that a funnel passes this often makes it a chain
-    LEAST_CROWD = 16,  // under one object
+    CHAIN_REPEATS = 3,   // a class that a funnel passes this often makes it a chain
+    LEAST_SIBLINGS = 16, // under one object
     HUGE_BUFFER = 32 << 20,
 };
 
 struct search {
     const struct retention *retention;
-    uint64_t bar;
+    uint64_t min_bytes;
     pile_list *piles;
 };
 
@@ -72,24 +72,24 @@ static place_t descend(const struct retention *retention, place_t top, bool *is_
     }
 }
 
-// The children of `parent` that are under the bar, and of the class that retains the most.
-static struct pile crowd_under(const struct search *search, place_t parent)
+// The children of `parent` that are under `min_bytes`, and of the class that retains the most.
+static struct pile siblings_under(const struct search *search, place_t parent)
 {
     const struct retention *retention = search->retention;
     class_tally_list classes = retention_children_by_class(retention, parent);
-    struct pile crowd = {.kind = PILE_CROWD};
+    struct pile siblings = {.kind = PILE_SIBLINGS};
     const char *name = NULL;
     VECTOR_EACH(class, &classes)
-        if (!name && class->tally.count >= LEAST_CROWD)
+        if (!name && class->tally.count >= LEAST_SIBLINGS)
             name = class->name;
     for (place_t child = parent + 1; name && child < retention->ends[parent];
          child = retention->ends[child])
-        if (retained_bytes(retention, child) < search->bar &&
+        if (retained_bytes(retention, child) < search->min_bytes &&
             retention->graph->heap->classes.names[retention_type(retention, child)->class_index] ==
                 name)
-            add_member(&crowd, retention, child);
+            add_member(&siblings, retention, child);
     vector_free(&classes);
-    return crowd;
+    return siblings;
 }
 
 // An ordinary object with several collections in it is split into those. Each level retains less
@@ -105,26 +105,27 @@ static void examine(struct search *search, place_t top)
         return;
     }
     place_list large = retention_top_children(retention, place, PILE_SHARE);
-    while (large.count && retained_bytes(retention, large.items[large.count - 1]) < search->bar)
+    while (large.count &&
+           retained_bytes(retention, large.items[large.count - 1]) < search->min_bytes)
         large.count--;
     uint64_t rest = retained_bytes(retention, place);
     VECTOR_EACH(child, &large) {
         rest -= retained_bytes(retention, *child);
         is_chain |= retention_type(retention, *child) == type;
     }
-    struct pile crowd = crowd_under(search, place);
-    bool has_crowd = crowd.retained >= search->bar && 2 * crowd.retained >= rest;
-    if (is_chain || (!has_crowd && (!large.count || rest >= search->bar))) {
+    struct pile siblings = siblings_under(search, place);
+    bool has_siblings = siblings.retained >= search->min_bytes && 2 * siblings.retained >= rest;
+    if (is_chain || (!has_siblings && (!large.count || rest >= search->min_bytes))) {
         add_object(search, place);
-        has_crowd = false;
+        has_siblings = false;
     } else {
         VECTOR_EACH(child, &large)
             examine(search, *child);
     }
-    if (has_crowd)
-        vector_push(search->piles, crowd);
+    if (has_siblings)
+        vector_push(search->piles, siblings);
     else
-        vector_free(&crowd.members);
+        vector_free(&siblings.members);
     vector_free(&large);
 }
 
@@ -154,7 +155,7 @@ static uint64_t by_thread(const struct search *search, const struct path_tree *t
 
 static uint64_t by_root(const struct search *search, const struct path_tree *tree, place_t place)
 {
-    if (retained_bytes(search->retention, place) >= search->bar)
+    if (retained_bytes(search->retention, place) >= search->min_bytes)
         return NO_GROUP;
     return path_tree_shape(tree, search->retention->nodes[place])->root_name;
 }
@@ -162,7 +163,7 @@ static uint64_t by_root(const struct search *search, const struct path_tree *tre
 static uint64_t by_class(const struct search *search, const struct path_tree *tree, place_t place)
 {
     (void)tree;
-    if (retained_bytes(search->retention, place) >= search->bar)
+    if (retained_bytes(search->retention, place) >= search->min_bytes)
         return NO_GROUP;
     return retention_type(search->retention, place)->class_index;
 }
@@ -194,8 +195,8 @@ static struct group *group_of(struct groups *groups, uint64_t key)
     return groups->latest;
 }
 
-// Moves the groups that reach the bar from `tops` into piles. A group that is nearly all one object
-// is left to be that object's pile.
+// Moves the groups that reach `min_bytes` from `tops` into piles. A group that is nearly all one
+// object is left to be that object's pile.
 static void take_groups(struct search *search, const struct path_tree *tree, place_list *tops,
                         grouping *key_of, enum pile_kind kind)
 {
@@ -209,7 +210,7 @@ static void take_groups(struct search *search, const struct path_tree *tree, pla
     VECTOR_EACH(top, tops) {
         uint64_t key = key_of(search, tree, *top);
         struct group *group = group_of(&groups, key);
-        if (key == NO_GROUP || group->retained < search->bar ||
+        if (key == NO_GROUP || group->retained < search->min_bytes ||
             100 * group->largest >= FUNNEL_PERCENT * group->retained) {
             tops->items[kept++] = *top;
             continue;
@@ -238,17 +239,17 @@ bool piles_find(const struct retention *retention, struct ownership *ownership, 
     }
     // If one object has nearly all of the heap, no group can matter, and nobody's owner is needed.
     struct path_tree tree = {0};
-    bool may_have_groups = retained_bytes(retention, 0) - largest >= search.bar;
+    bool may_have_groups = retained_bytes(retention, 0) - largest >= search.min_bytes;
     bool succeeded = !may_have_groups || piles_trace(retention, ownership, &tops, &tree, error);
     if (succeeded && may_have_groups) {
         take_groups(&search, &tree, &tops, by_thread, PILE_THREAD);
-        take_groups(&search, &tree, &tops, by_root_and_class, PILE_CROWD);
-        take_groups(&search, &tree, &tops, by_root, PILE_CROWD);
+        take_groups(&search, &tree, &tops, by_root_and_class, PILE_SIBLINGS);
+        take_groups(&search, &tree, &tops, by_root, PILE_SIBLINGS);
         take_groups(&search, &tree, &tops, by_class, PILE_SPREAD);
     }
     path_tree_free(&tree);
     VECTOR_EACH(top, &tops)
-        if (succeeded && retained_bytes(retention, *top) >= search.bar)
+        if (succeeded && retained_bytes(retention, *top) >= search.min_bytes)
             examine(&search, *top);
     vector_free(&tops);
     return succeeded;
@@ -259,12 +260,12 @@ static int compare_places(const void *a, const void *b)
     return compare_u64(*(const place_t *)a, *(const place_t *)b);
 }
 
-void pile_take_children(struct pile *crowd, const struct retention *retention, place_t parent)
+void pile_take_children(struct pile *siblings, const struct retention *retention, place_t parent)
 {
     for (place_t child = parent + 1; child < retention->ends[parent];
          child = retention->ends[child])
-        add_member(crowd, retention, child);
-    vector_sort(&crowd->members, compare_places);
+        add_member(siblings, retention, child);
+    vector_sort(&siblings->members, compare_places);
 }
 
 void piles_free(pile_list *piles)

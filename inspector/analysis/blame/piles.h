@@ -1,4 +1,4 @@
-// Where in the dominator tree a large share of the live heap piles up.
+// Piles: the parts of the dominator tree that retain a large share of the live heap.
 #ifndef INSPECTOR_ANALYSIS_BLAME_PILES_H
 #define INSPECTOR_ANALYSIS_BLAME_PILES_H
 
@@ -7,10 +7,10 @@
 #include "inspector/analysis/graph/retention.h"
 
 enum pile_kind {
-    PILE_OBJECT, // a collection, the head of a chain, or any other one object
-    PILE_CROWD,  // many objects, which share their holder but no dominator near to them
-    PILE_SPREAD, // many objects of one class, under many different roots
-    PILE_THREAD, // all that only one thread's stack keeps alive
+    PILE_OBJECT,   // a collection, the head of a chain, or any other one object
+    PILE_SIBLINGS, // many objects, which share their holder but no dominator near to them
+    PILE_SPREAD,   // many objects of one class, under many different roots
+    PILE_THREAD,   // all that only one thread's stack keeps alive
 };
 
 struct pile {
@@ -26,8 +26,8 @@ bool piles_find(const struct retention *retention, struct ownership *ownership, 
                 struct error *error);
 void piles_free(pile_list *piles);
 
-// Adds to a crowd the objects directly under `parent`.
-void pile_take_children(struct pile *crowd, const struct retention *retention, place_t parent);
+// Adds to a group the objects directly under `parent`.
+void pile_take_children(struct pile *siblings, const struct retention *retention, place_t parent);
 
 // The tree of the owners' paths to these places.
 bool piles_trace(const struct retention *retention, struct ownership *ownership,

@@ -20,13 +20,13 @@ bool type_is_collection(const struct heap_type *type)
            strcmp(type->name, "System.IO.MemoryStream") == 0;
 }
 
-bool type_is_plumbing(struct heap *heap, struct heap_type *type)
+bool type_is_container(struct heap *heap, struct heap_type *type)
 {
     return type_is_collection(type) || type_is_callback(heap, type) ||
            text_matches("System.Runtime.CompilerServices.*", type->name);
 }
 
-bool name_is_frameworks(const char *name)
+bool name_is_framework(const char *name)
 {
     return text_matches("System.*", name) || text_matches("Mono.*", name);
 }
@@ -34,7 +34,7 @@ bool name_is_frameworks(const char *name)
 bool type_is_users(struct heap *heap, struct heap_type *type)
 {
     if (heap->lacks_class_details)
-        return !name_is_frameworks(type->name);
+        return !name_is_framework(type->name);
     heap_describe_ancestry(heap, type);
     return !type->assembly.is_framework;
 }

@@ -7,13 +7,13 @@
 // It is there to call somebody back: a delegate, a timer, a task, a registration.
 bool type_is_callback(struct heap *heap, struct heap_type *type);
 // It only holds things for its owner, so a fix belongs in the field that leads to it.
-bool type_is_plumbing(struct heap *heap, struct heap_type *type);
+bool type_is_container(struct heap *heap, struct heap_type *type);
 bool type_is_collection(const struct heap_type *type);
 // Only the library's collections and their parts: no array, StringBuilder or stream.
 bool name_is_collection(const char *class_name);
 
 // A guess, for a class or a field whose assembly is not known.
-bool name_is_frameworks(const char *name);
+bool name_is_framework(const char *name);
 // It is declared in the program's own code.
 bool type_is_users(struct heap *heap, struct heap_type *type);
 // The compiler made it, for a lambda, an iterator or an async method.

@@ -9,7 +9,7 @@ enum {
     MAX_KEYS_OFFERED = 1000
 };
 
-struct continuer {
+struct continuation_search {
     struct values *values;
     const char *typed;
     size_t owner_length;
@@ -22,52 +22,53 @@ static bool starts_with(const char *text, const char *start)
     return strncasecmp(text, start, strlen(start)) == 0;
 }
 
-static void offer_step(struct continuer *continuer)
+static void offer_step(struct continuation_search *continuation_search)
 {
-    const char *step = text_string(&continuer->step);
-    const char *begun = continuer->typed + continuer->owner_length;
+    const char *step = text_string(&continuation_search->step);
+    const char *begun = continuation_search->typed + continuation_search->owner_length;
     // The quote of a key need not be typed.
     if (starts_with(step, begun) || (starts_with(step, "[\"") && starts_with(step + 2, begun + 1)))
-        vector_push(continuer->found,
-                    memory_format("%.*s%s", (int)continuer->owner_length, continuer->typed, step));
-    continuer->step.count = 0;
+        vector_push(continuation_search->found,
+                    memory_format("%.*s%s", (int)continuation_search->owner_length,
+                                  continuation_search->typed, step));
+    continuation_search->step.count = 0;
 }
 
 static bool offer_key(void *context, const struct item *item)
 {
-    struct continuer *continuer = context;
-    preview_append_key(continuer->values, item->key, &continuer->step);
-    offer_step(continuer);
-    if (continuer->found->count < MAX_KEYS_OFFERED)
+    struct continuation_search *continuation_search = context;
+    preview_append_key(continuation_search->values, item->key, &continuation_search->step);
+    offer_step(continuation_search);
+    if (continuation_search->found->count < MAX_KEYS_OFFERED)
         return true;
-    vector_push(continuer->found, memory_format("%s", continuer->typed));
+    vector_push(continuation_search->found, memory_format("%s", continuation_search->typed));
     return false;
 }
 
 void continuations_of_value(struct values *values, struct value owner, const char *typed,
                             size_t owner_length, string_list *found)
 {
-    struct continuer continuer = {values, typed, owner_length, found, {0}};
+    struct continuation_search continuation_search = {values, typed, owner_length, found, {0}};
     struct collection collection;
     bool is_collection = collection_open(values, owner, &collection);
     if (typed[owner_length] == '[') {
         if (is_collection && collection.has_keys)
-            collection_each(values, &collection, offer_key, &continuer);
+            collection_each(values, &collection, offer_key, &continuation_search);
     } else {
         uint32_t count;
         const struct field *fields = value_fields(value_unwrap(values, owner), &count);
         for (uint32_t i = 0; i < count; i++) {
             const char *name;
             int length = (int)field_source_name(&fields[i], &name);
-            text_format(&continuer.step, ".%.*s", length, name);
-            offer_step(&continuer);
+            text_format(&continuation_search.step, ".%.*s", length, name);
+            offer_step(&continuation_search);
         }
         if (is_collection) {
-            text_format(&continuer.step, collection.known ? ".Count" : ".Length");
-            offer_step(&continuer);
+            text_format(&continuation_search.step, collection.known ? ".Count" : ".Length");
+            offer_step(&continuation_search);
         }
     }
-    vector_free(&continuer.step);
+    vector_free(&continuation_search.step);
 }
 
 static bool is_any_class(const void *context, const char *class_name)

@@ -236,10 +236,10 @@ bool checks_sort_by_growth(struct check *checks, size_t count, struct inspection
     struct holder_growth growth = {0};
     bool succeeded = true;
     for (struct check *check = checks; succeeded && check < checks + count; check++) {
-        if (check->holders.groups.count > 1 && !growth.looks.count)
+        if (check->holders.groups.count > 1 && !growth.tables.count)
             succeeded = holder_growth_add(&growth, baseline, error) &&
                         holder_growth_finish(&growth, inspection, error);
-        if (!succeeded || !growth.looks.count)
+        if (!succeeded || !growth.tables.count)
             continue;
         VECTOR_EACH(group, &check->holders.groups)
             group->gain = holder_growth_around(&growth, group->example);

@@ -19,12 +19,12 @@ enum {
 struct examination {
     struct diagnosis *diagnosis;
     struct inspection *inspection;
-    struct blockage blockage;
-    enum patience *patience;
+    struct wait_analysis wait_analysis;
+    enum wait_duration *duration;
 };
 
-static enum progress watch(struct examination *examination, const struct heap_thread *thread,
-                           unsigned milliseconds)
+static enum thread_movement watch(struct examination *examination, const struct heap_thread *thread,
+                                  unsigned milliseconds)
 {
     return threads_watch(examination->inspection, &(thread_list){&thread, 1, 1}, milliseconds);
 }
@@ -32,8 +32,8 @@ static enum progress watch(struct examination *examination, const struct heap_th
 static struct wait named_wait(struct examination *examination, const struct heap_thread *thread)
 {
     struct arena *arena = &examination->diagnosis->arena;
-    struct wait wait =
-        wait_with_field(examination->inspection, wait_of(&examination->blockage.waits, thread));
+    struct wait wait = wait_with_field(examination->inspection,
+                                       wait_of(&examination->wait_analysis.waits, thread));
     // The finding outlasts the blockage.
     if (wait.holders.count)
         wait.holders.items =
@@ -43,10 +43,10 @@ static struct wait named_wait(struct examination *examination, const struct heap
     return wait;
 }
 
-static enum patience patience_of(const struct examination *examination,
-                                 const struct heap_thread *thread)
+static enum wait_duration duration_of(const struct examination *examination,
+                                      const struct heap_thread *thread)
 {
-    return examination->patience[thread - examination->inspection->heap->threads.items];
+    return examination->duration[thread - examination->inspection->heap->threads.items];
 }
 
 // Locks prove a deadlock by themselves. A posted method may be just about to run elsewhere.
@@ -54,15 +54,15 @@ static bool ends_by_itself(struct examination *examination, const struct deadloc
 {
     bool is_proven = deadlock->is_certain;
     VECTOR_EACH(thread, &deadlock->threads)
-        is_proven &= !wait_of(&examination->blockage.waits, *thread)->context_class;
+        is_proven &= !wait_of(&examination->wait_analysis.waits, *thread)->context_class;
     return !is_proven && threads_watch(examination->inspection, &deadlock->threads,
-                                       CONFIRMING_MILLISECONDS) == PROGRESS_MADE;
+                                       CONFIRMING_MILLISECONDS) == MOVEMENT_SEEN;
 }
 
 static void examine_deadlocks(struct examination *examination)
 {
     struct diagnosis *diagnosis = examination->diagnosis;
-    VECTOR_EACH(deadlock, &examination->blockage.deadlocks) {
+    VECTOR_EACH(deadlock, &examination->wait_analysis.deadlocks) {
         if (ends_by_itself(examination, deadlock))
             continue;
         struct wait *waits = arena_new(&diagnosis->arena, deadlock->threads.count, sizeof *waits);
@@ -81,7 +81,7 @@ static void examine_deadlocks(struct examination *examination)
 // A core does not say how long the stop has taken, and a debugger that stops threads one by one, in
 // the order of their tids, makes the first of them late itself. But a thread that sleeps in the
 // program's own native code, after an earlier thread has answered, is very likely not listening.
-static bool seems_deaf(const struct heap *heap, const struct heap_thread *late)
+static bool ignores_suspension(const struct heap *heap, const struct heap_thread *late)
 {
     bool has_earlier_answer = false;
     for (const struct heap_thread *thread = heap->threads.items; thread < late; thread++)
@@ -99,16 +99,16 @@ static void examine_world_stop(struct examination *examination)
     if (!late.count)
         return;
     uint64_t waited = heap->execution.stop_milliseconds;
-    enum progress progress =
+    enum thread_movement movement =
         waited >= STUCK_MILLISECONDS
-            ? PROGRESS_NONE
+            ? MOVEMENT_NONE
             : threads_watch(examination->inspection, &late, STUCK_MILLISECONDS - (unsigned)waited);
-    bool are_all_deaf = progress == PROGRESS_UNKNOWN;
+    bool all_ignore_suspension = movement == MOVEMENT_UNKNOWN;
     VECTOR_EACH(thread, &late)
-        are_all_deaf = are_all_deaf && seems_deaf(heap, *thread);
-    struct stuck_collection found = {late.items[0], progress == PROGRESS_NONE};
+        all_ignore_suspension = all_ignore_suspension && ignores_suspension(heap, *thread);
+    struct stuck_collection found = {late.items[0], movement == MOVEMENT_NONE};
     // A thread that is crashing does not stop either, but that is not what is wrong.
-    if ((found.is_proven || are_all_deaf) && !found.first->fault.has_address)
+    if ((found.is_proven || all_ignore_suspension) && !found.first->fault.has_address)
         diagnosis_add(examination->diagnosis, FINDING_STUCK_COLLECTION, &found, sizeof found);
     vector_free(&late);
 }
@@ -117,8 +117,8 @@ static void find_commonest_wait(struct examination *examination, struct starved_
 {
     struct map counts = {0};
     const struct heap_thread *example = NULL;
-    VECTOR_EACH(worker, &examination->blockage.pool.workers) {
-        const struct wait *wait = wait_of(&examination->blockage.waits, *worker);
+    VECTOR_EACH(worker, &examination->wait_analysis.pool.workers) {
+        const struct wait *wait = wait_of(&examination->wait_analysis.waits, *worker);
         uint64_t count =
             ++*map_at(&counts, (wait->caller ? hash_text(wait->caller->name) : 0) + wait->kind);
         if (count > found->alike) {
@@ -132,19 +132,19 @@ static void find_commonest_wait(struct examination *examination, struct starved_
 
 static void examine_pool(struct examination *examination)
 {
-    const struct pool *pool = &examination->blockage.pool;
+    const struct pool *pool = &examination->wait_analysis.pool;
     bool is_full = pool->state.is_known && pool->state.busy >= pool->state.limit;
     bool is_long = pool->queued.count >= LEAST_QUEUE_OF_GROWING_POOL;
     if (!pool->workers.count || pool->workers.count < pool->state.busy ||
         pool->state.busy < pool->state.allowed || !(is_long || (is_full && pool->queued.count)))
         return;
     // Workers that read sockets may be served fast enough.
-    enum patience least = is_full && is_long ? PATIENCE_INPUT : PATIENCE_LASTING;
+    enum wait_duration least = is_full && is_long ? DURATION_UNTIL_INPUT : DURATION_LONG;
     VECTOR_EACH(worker, &pool->workers)
-        if (patience_of(examination, *worker) < least)
+        if (duration_of(examination, *worker) < least)
             return;
     if (threads_watch(examination->inspection, &pool->workers, CONFIRMING_MILLISECONDS) ==
-        PROGRESS_MADE)
+        MOVEMENT_SEEN)
         return;
     struct starved_pool found = {.state = pool->state, .queued = pool->queued.count};
     find_commonest_wait(examination, &found);
@@ -162,11 +162,11 @@ static bool is_finalizing(const struct heap *heap, const struct heap_thread *thr
 static bool is_finalizer_blocked(struct examination *examination, struct blocked_finalizer *found)
 {
     const struct heap_thread *thread = found->wait.thread;
-    bool is_patient = patience_of(examination, thread) != PATIENCE_BRIEF;
-    enum progress progress =
+    bool is_patient = duration_of(examination, thread) != DURATION_SHORT;
+    enum thread_movement movement =
         watch(examination, thread, is_patient ? CONFIRMING_MILLISECONDS : STUCK_MILLISECONDS);
-    found->is_proven = progress == PROGRESS_NONE || (progress == PROGRESS_UNKNOWN && is_patient);
-    return found->is_proven || (progress == PROGRESS_UNKNOWN && found->wait.kind == WAIT_SLEEP &&
+    found->is_proven = movement == MOVEMENT_NONE || (movement == MOVEMENT_UNKNOWN && is_patient);
+    return found->is_proven || (movement == MOVEMENT_UNKNOWN && found->wait.kind == WAIT_SLEEP &&
                                 found->backlog.count >= LEAST_BACKLOG_OF_SLEEPING_FINALIZER);
 }
 
@@ -178,7 +178,7 @@ static bool examine_finalizer(struct examination *examination, struct error *err
         !is_finalizing(inspection->heap, thread))
         return true;
     object_list backlog = finalizers_in_state(inspection->heap_bytes, FINALIZER_READY);
-    struct blocked_finalizer found = {.wait = *wait_of(&examination->blockage.waits, thread),
+    struct blocked_finalizer found = {.wait = *wait_of(&examination->wait_analysis.waits, thread),
                                       .method = finalizer_frame(thread),
                                       .backlog = objects_total(&backlog)};
     bool succeeded = true;
@@ -201,14 +201,14 @@ bool examine_hangs(struct diagnosis *diagnosis, struct error *error)
         return true;
     struct values *values = values_create(inspection->heap_bytes);
     struct examination examination = {diagnosis, inspection,
-                                      blockage_find(inspection->graph, values, false), NULL};
-    examination.patience = waits_patience(inspection->heap, &examination.blockage.waits);
+                                      wait_analysis_find(inspection->graph, values, false), NULL};
+    examination.duration = waits_duration(inspection->heap, &examination.wait_analysis.waits);
     examine_deadlocks(&examination);
     examine_world_stop(&examination);
     examine_pool(&examination);
     bool succeeded = examine_finalizer(&examination, error);
-    free(examination.patience);
-    blockage_free(&examination.blockage);
+    free(examination.duration);
+    wait_analysis_free(&examination.wait_analysis);
     values_destroy(values);
     return succeeded;
 }

@@ -137,7 +137,7 @@ static void check_region(void *context, struct walk *walk)
             check_object(walk->heap, &check);
 }
 
-static void learn_excuses(struct verifier *verifier)
+static void find_exemptions(struct verifier *verifier)
 {
     const struct heap_bytes *heap_bytes = verifier->graph->heap_bytes;
     const struct heap *heap = heap_bytes->heap;
@@ -178,7 +178,7 @@ bool verify_heap(const struct graph *graph, fault_list *faults, struct error *er
         return true;
     struct verifier verifier = {.graph = graph,
                                 .caches = memory_new(parallel_workers(), sizeof *verifier.caches)};
-    learn_excuses(&verifier);
+    find_exemptions(&verifier);
     progress_begin("verifying", 0);
     bool succeeded = walk_heap(graph->heap_bytes, check_region, &verifier, error);
     progress_end();

@@ -74,23 +74,23 @@ void domain_sizes_free(domain_size_list *domains)
     vector_free(domains);
 }
 
-static int compare_namesakes(const void *a, const void *b)
+static int compare_same_name_classes(const void *a, const void *b)
 {
-    const struct namesake *left = a, *right = b;
+    const struct same_name_class *left = a, *right = b;
     int order = compare_u64(left->class_index, right->class_index);
     if (!order)
         order = compare_u64(right->tally.bytes, left->tally.bytes);
     return order ? order : strcmp(left->assembly.name, right->assembly.name);
 }
 
-namesake_list namesakes_find(struct heap *heap, const tally_list *by_type)
+same_name_class_list same_name_classes_find(struct heap *heap, const tally_list *by_type)
 {
     // Most names belong to one type, whose assembly need not be read.
     uint32_t *types_named = memory_new(heap->classes.count, sizeof *types_named);
     uint32_t *assemblies = memory_new(heap->classes.count, sizeof *assemblies);
     for (size_t i = 0; i < by_type->count; i++)
         types_named[heap->types.items[i]->class_index] += by_type->items[i].count > 0;
-    namesake_list found = {0};
+    same_name_class_list found = {0};
     struct map numbers = {0};
     for (size_t i = 0; i < by_type->count; i++) {
         struct heap_type *type = heap->types.items[i];
@@ -99,19 +99,19 @@ namesake_list namesakes_find(struct heap *heap, const tally_list *by_type)
         heap_describe_ancestry(heap, type);
         if (!type->assembly.name)
             continue;
-        struct namesake *namesake =
+        struct same_name_class *same_name_class =
             vector_group(&found, &numbers, assembly_key(type->class_index, &type->assembly));
-        assemblies[type->class_index] += !namesake->tally.count;
-        namesake->class_index = type->class_index;
-        namesake->assembly = type->assembly;
-        tally_add(&namesake->tally, by_type->items[i]);
+        assemblies[type->class_index] += !same_name_class->tally.count;
+        same_name_class->class_index = type->class_index;
+        same_name_class->assembly = type->assembly;
+        tally_add(&same_name_class->tally, by_type->items[i]);
     }
     size_t kept = 0;
-    VECTOR_EACH(namesake, &found)
-        if (assemblies[namesake->class_index] > 1)
-            found.items[kept++] = *namesake;
+    VECTOR_EACH(same_name_class, &found)
+        if (assemblies[same_name_class->class_index] > 1)
+            found.items[kept++] = *same_name_class;
     found.count = kept;
-    vector_sort(&found, compare_namesakes);
+    vector_sort(&found, compare_same_name_classes);
     map_free(&numbers);
     free(assemblies);
     free(types_named);

@@ -22,15 +22,15 @@ bool domains_measure(struct inspection *inspection, domain_size_list *domains, s
 void domain_sizes_free(domain_size_list *domains);
 
 // A class whose name another assembly has too.
-struct namesake {
+struct same_name_class {
     uint32_t class_index;
     struct assembly assembly;
     struct tally tally;
 };
 
-typedef VECTOR(struct namesake) namesake_list;
+typedef VECTOR(struct same_name_class) same_name_class_list;
 
 // Those that have objects in `by_type`, by class and then most bytes first.
-namesake_list namesakes_find(struct heap *heap, const tally_list *by_type);
+same_name_class_list same_name_classes_find(struct heap *heap, const tally_list *by_type);
 
 #endif

@@ -8,7 +8,7 @@
 struct growth {
     const char *name; // not owned
     struct tally before, after;
-    struct blame blame; // in the later look; if there is none, its path has no root
+    struct blame blame; // in the later inspection; if there is none, its path has no root
 };
 
 typedef VECTOR(struct growth) growth_list;

@@ -13,22 +13,24 @@ enum {
 struct class_growth {
     uint32_t holder;
     struct growth growth;
-    const struct leaf *leaf; // of the last look, where they grew the most; NULL if there are none
+    const struct leaf
+        *leaf; // of the last inspection, where they grew the most; NULL if there are none
 };
 
-static bool add_look(struct holder_growth *growth, struct inspection *inspection,
-                     struct error *error)
+static bool add_table(struct holder_growth *growth, struct inspection *inspection,
+                      struct error *error)
 {
-    vector_push(&growth->looks, (struct look){0});
-    return look_take(inspection, &growth->names, &growth->looks.items[growth->looks.count - 1],
-                     &growth->paths, error);
+    vector_push(&growth->tables, (struct holder_table){0});
+    return holder_table_take(inspection, &growth->names,
+                             &growth->tables.items[growth->tables.count - 1], &growth->paths,
+                             error);
 }
 
 bool holder_growth_add(struct holder_growth *growth, struct inspection *inspection,
                        struct error *error)
 {
-    bool succeeded = add_look(growth, inspection, error);
-    look_paths_free(&growth->paths);
+    bool succeeded = add_table(growth, inspection, error);
+    holder_paths_free(&growth->paths);
     inspection_drop_graph(inspection);
     return succeeded;
 }
@@ -38,14 +40,14 @@ static uint64_t pair(uint32_t first, uint32_t second)
     return (uint64_t)first << 32 | second;
 }
 
-static const struct look *last_look(const struct holder_growth *growth)
+static const struct holder_table *last_table(const struct holder_growth *growth)
 {
-    return &growth->looks.items[growth->looks.count - 1];
+    return &growth->tables.items[growth->tables.count - 1];
 }
 
 static const struct leaf *leaf_of(const struct holder_growth *growth, node_t node)
 {
-    return &last_look(growth)->leaves.items[growth->paths.leaf_by_node[node]];
+    return &last_table(growth)->leaves.items[growth->paths.leaf_by_node[node]];
 }
 
 static struct class_growth *class_of(const struct holder_growth *growth, node_t node)
@@ -55,14 +57,14 @@ static struct class_growth *class_of(const struct holder_growth *growth, node_t 
     return &growth->classes.items[*map_find(&growth->class_numbers, key) - 1];
 }
 
-static uint64_t route_key(const struct look *look, const struct leaf *leaf)
+static uint64_t route_key(const struct holder_table *table, const struct leaf *leaf)
 {
-    return look->branches.items[leaf->branch].route ^ leaf->class_name;
+    return table->branches.items[leaf->branch].route ^ leaf->class_name;
 }
 
 static const struct growth *route_of(const struct holder_growth *growth, const struct leaf *leaf)
 {
-    uint64_t key = route_key(last_look(growth), leaf);
+    uint64_t key = route_key(last_table(growth), leaf);
     return &growth->routes.items[*map_find(&growth->route_numbers, key) - 1];
 }
 
@@ -71,11 +73,11 @@ int64_t holder_growth_around(const struct holder_growth *growth, node_t node)
     return growth_in_count(route_of(growth, leaf_of(growth, node)));
 }
 
-static void tally_holders(struct holder_growth *growth, const struct look *look,
+static void tally_holders(struct holder_growth *growth, const struct holder_table *table,
                           const uint32_t *holders)
 {
-    bool is_last = look == last_look(growth);
-    VECTOR_EACH(leaf, &look->leaves) {
+    bool is_last = table == last_table(growth);
+    VECTOR_EACH(leaf, &table->leaves) {
         uint32_t holder = holders[leaf->branch];
         struct growth *whole = &growth->holders.items[holder];
         struct class_growth *class =
@@ -84,14 +86,14 @@ static void tally_holders(struct holder_growth *growth, const struct look *look,
         tally_add(is_last ? &whole->after : &whole->before, leaf->tally);
         tally_add(is_last ? &class->growth.after : &class->growth.before, leaf->tally);
         struct growth *route =
-            vector_group(&growth->routes, &growth->route_numbers, route_key(look, leaf));
+            vector_group(&growth->routes, &growth->route_numbers, route_key(table, leaf));
         tally_add(is_last ? &route->after : &route->before, leaf->tally);
     }
 }
 
 static void choose_leaves(struct holder_growth *growth)
 {
-    VECTOR_EACH(leaf, &last_look(growth)->leaves) {
+    VECTOR_EACH(leaf, &last_table(growth)->leaves) {
         if (!leaf->tally.count)
             continue;
         const struct leaf **best = &class_of(growth, leaf->nearest)->leaf;
@@ -105,7 +107,7 @@ static void choose_leaves(struct holder_growth *growth)
 
 static void tally_roots(struct holder_growth *growth, const uint32_t *earlier_holders)
 {
-    const struct look *first = growth->looks.items, *last = last_look(growth);
+    const struct holder_table *first = growth->tables.items, *last = last_table(growth);
     struct map pairs = {0};
     const struct leaf **largest = memory_new(growth->names.list.count, sizeof(struct leaf *));
     VECTOR_EACH(leaf, &last->leaves) {
@@ -133,7 +135,8 @@ static bool has_multiplied(const struct class_growth *class)
 }
 
 // The program's own class says the most, if it is a fair part of what is new.
-static bool is_telling(const struct holder_growth *growth, const struct class_growth *class)
+static bool is_significant_user_class(const struct holder_growth *growth,
+                                      const struct class_growth *class)
 {
     const struct graph *graph = growth->paths.graph;
     struct heap_type *type = graph_type(graph, class->leaf->nearest);
@@ -149,7 +152,7 @@ static bool is_better_example(const struct holder_growth *growth, const struct c
 {
     if (!best)
         return true;
-    int order = is_telling(growth, class) - is_telling(growth, best);
+    int order = is_significant_user_class(growth, class) - is_significant_user_class(growth, best);
     return order ? order > 0 : growth_in_bytes(&class->growth) > growth_in_bytes(&best->growth);
 }
 
@@ -168,7 +171,7 @@ static struct blame blame_holder(const struct holder_growth *growth,
     while (step < path.steps.count &&
            (!has_multiplied(class_of(growth, steps[step].node)) ||
             (step + 1 < path.steps.count &&
-             type_is_plumbing(graph->heap, graph_type(graph, steps[step].node)))))
+             type_is_container(graph->heap, graph_type(graph, steps[step].node)))))
         step++;
     enum root_kind kind = path.root->kind;
     struct blame blame = blame_path(graph, path, !holder_step && kind == ROOT_HANDLE ? 0 : step);
@@ -195,7 +198,7 @@ static void explain(struct holder_growth *growth)
         holders[i].blame = blame_holder(growth, examples[i]);
         if (!holders[i].blame.holder_step)
             holders[i].name = holders[i].blame.path.root->name;
-        uint32_t root = last_look(growth)->branches.items[examples[i]->leaf->branch].root;
+        uint32_t root = last_table(growth)->branches.items[examples[i]->leaf->branch].root;
         if (growth_in_bytes(&holders[i]) > growth_in_bytes(&holders[holder_by_root[root]]))
             holder_by_root[root] = i;
     }
@@ -209,9 +212,9 @@ static void explain(struct holder_growth *growth)
 bool holder_growth_finish(struct holder_growth *growth, struct inspection *inspection,
                           struct error *error)
 {
-    if (!add_look(growth, inspection, error))
+    if (!add_table(growth, inspection, error))
         return false;
-    const struct look *first = growth->looks.items, *last = last_look(growth);
+    const struct holder_table *first = growth->tables.items, *last = last_table(growth);
     bool *is_passed_up = holders_choose(&growth->names, first, last);
     uint32_t *earlier_holders = holders_of_branches(first, is_passed_up);
     growth->holder_by_branch = holders_of_branches(last, is_passed_up);
@@ -234,11 +237,11 @@ bool holder_growth_finish(struct holder_growth *growth, struct inspection *inspe
 
 void holder_growth_free(struct holder_growth *growth)
 {
-    VECTOR_EACH(look, &growth->looks)
-        look_free(look);
-    vector_free(&growth->looks);
-    look_names_free(&growth->names);
-    look_paths_free(&growth->paths);
+    VECTOR_EACH(table, &growth->tables)
+        holder_table_free(table);
+    vector_free(&growth->tables);
+    holder_names_free(&growth->names);
+    holder_paths_free(&growth->paths);
     growth_list_free(&growth->holders);
     growth_list_free(&growth->roots);
     free(growth->holder_by_branch);

@@ -1,21 +1,22 @@
-// What has grown in each holder, over two looks or more.
+// What has grown in each holder, over two inspections or more.
 #ifndef INSPECTOR_ANALYSIS_LEAKS_HOLDER_GROWTH_H
 #define INSPECTOR_ANALYSIS_LEAKS_HOLDER_GROWTH_H
 
 #include "inspector/analysis/leaks/growth.h"
-#include "inspector/analysis/leaks/look.h"
+#include "inspector/analysis/leaks/holder_table.h"
 
-// Zero-initialise, add the earlier looks, oldest first, and finish with the last.
+// Zero-initialise, add the earlier inspections, oldest first, and finish with the last.
 struct holder_growth {
-    struct look_names names;
-    VECTOR(struct look) looks;
-    struct look_paths paths; // of the last look
+    struct holder_names names;
+    VECTOR(struct holder_table) tables;
+    struct holder_paths paths; // of the last inspection
 
-    // From the first look to the last, without what did not change; the most growth first.
+    // From the first inspection to the last, without what did not change; the most growth first.
     growth_list holders;
-    growth_list roots; // a holder that went to another root counts under that one in both looks
+    growth_list
+        roots; // a holder that went to another root counts under that one in both inspections
 
-    uint32_t *holder_by_branch; // of the last look
+    uint32_t *holder_by_branch; // of the last inspection
     VECTOR(struct class_growth) classes;
     struct map class_numbers; // by holder and class
     // One field of several objects is one holder, and these tell which of them grew.
@@ -30,7 +31,7 @@ bool holder_growth_finish(struct holder_growth *growth, struct inspection *inspe
                           struct error *error);
 void holder_growth_free(struct holder_growth *growth);
 
-// Of a live object of the last look: how many more of its class lie behind the same fields.
+// Of a live object of the last inspection: how many more of its class lie behind the same fields.
 int64_t holder_growth_around(const struct holder_growth *growth, node_t node);
 
 #endif

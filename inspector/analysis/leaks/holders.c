@@ -11,7 +11,7 @@ enum {
     LARGEST_SHARE = 4,
 };
 
-// Both members are by look: the first and the last.
+// Both members are by inspection: the first and the last.
 struct spread {
     double owners[2], bytes[2];
 };
@@ -29,17 +29,17 @@ struct evidence {
 };
 
 struct survey {
-    const struct look_names *names;
+    const struct holder_names *names;
     struct evidence *by_field;
     VECTOR(struct group) groups;
     struct map numbers;
 };
 
-uint32_t *holders_of_branches(const struct look *look, const bool *is_passed_up)
+uint32_t *holders_of_branches(const struct holder_table *table, const bool *is_passed_up)
 {
-    uint32_t *holders = memory_new(look->branches.count, sizeof *holders);
-    for (size_t i = 1; i < look->branches.count; i++) {
-        const struct branch *branch = &look->branches.items[i];
+    uint32_t *holders = memory_new(table->branches.count, sizeof *holders);
+    for (size_t i = 1; i < table->branches.count; i++) {
+        const struct branch *branch = &table->branches.items[i];
         holders[i] = branch->parent && is_passed_up[branch->holder] ? holders[branch->parent]
                                                                     : branch->holder;
     }
@@ -60,14 +60,14 @@ static void count_in(struct survey *survey, uint32_t field, uint32_t holder, int
     survey->by_field[field].all.bytes[side] += (double)bytes;
 }
 
-static void survey_look(struct survey *survey, const struct look *look, int side,
-                        const bool *is_passed_up)
+static void survey_table(struct survey *survey, const struct holder_table *table, int side,
+                         const bool *is_passed_up)
 {
-    uint32_t *holders = holders_of_branches(look, is_passed_up);
-    VECTOR_EACH(leaf, &look->leaves)
+    uint32_t *holders = holders_of_branches(table, is_passed_up);
+    VECTOR_EACH(leaf, &table->leaves)
         VECTOR_EACH(field, &survey->names->list.items[leaf->class_name].fields)
             count_in(survey, *field, holders[leaf->branch], side, leaf->tally.count, 0);
-    VECTOR_EACH(branch, &look->branches) {
+    VECTOR_EACH(branch, &table->branches) {
         if (!branch->parent)
             continue;
         count_in(survey, branch->holder, holders[branch->parent], side, 0, branch->bytes_below);
@@ -99,15 +99,15 @@ static bool follows_its_owners(const struct evidence *evidence)
            LARGEST_SHARE * change >= fmax(largest[0], largest[1]);
 }
 
-bool *holders_choose(const struct look_names *names, const struct look *first,
-                     const struct look *last)
+bool *holders_choose(const struct holder_names *names, const struct holder_table *first,
+                     const struct holder_table *last)
 {
     size_t count = names->list.count;
     bool *is_passed_up = memory_new(count, sizeof *is_passed_up), has_changed = true;
     for (int round = 0; has_changed && round < MAX_ROUNDS; round++) {
         struct survey survey = {names, .by_field = memory_new(count, sizeof *survey.by_field)};
-        survey_look(&survey, first, 0, is_passed_up);
-        survey_look(&survey, last, 1, is_passed_up);
+        survey_table(&survey, first, 0, is_passed_up);
+        survey_table(&survey, last, 1, is_passed_up);
         VECTOR_EACH(group, &survey.groups)
             split_change(&group->spread, &survey.by_field[group->field]);
         has_changed = false;

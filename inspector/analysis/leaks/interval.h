@@ -1,4 +1,5 @@
-// How two looks relate: the time between them, and whether comparing them shows growth at all.
+// How two inspections relate: the time between them, and whether comparing them shows growth at
+// all.
 #ifndef INSPECTOR_ANALYSIS_LEAKS_INTERVAL_H
 #define INSPECTOR_ANALYSIS_LEAKS_INTERVAL_H
 

@@ -5,5 +5,5 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/leaks/holder_growth.c inspector/analysis/leaks/holder_growth.h \
 	inspector/analysis/leaks/holders.c inspector/analysis/leaks/holders.h \
 	inspector/analysis/leaks/interval.c inspector/analysis/leaks/interval.h \
-	inspector/analysis/leaks/look.c inspector/analysis/leaks/look.h \
+	inspector/analysis/leaks/holder_table.c inspector/analysis/leaks/holder_table.h \
 	inspector/analysis/leaks/suspects.c inspector/analysis/leaks/suspects.h

@@ -11,7 +11,7 @@ enum {
     MEMBERS_PER_ITEM = 16,
 };
 
-struct inquiry {
+struct search {
     const struct retention *retention;
     struct heap *heap;
     struct ownership *ownership;
@@ -19,14 +19,13 @@ struct inquiry {
     struct suspect *suspect;
 };
 
-// Members of a mixed crowd count among its contents, since no one class names them.
-static class_tally_list list_contents(const struct inquiry *inquiry)
+// Members of a mixed group count among its contents, since no one class names them.
+static class_tally_list list_contents(const struct search *search)
 {
-    const struct retention *retention = inquiry->retention;
-    VECTOR_EACH(member, &inquiry->pile->members)
-        inquiry->suspect->objects += retention->ends[*member] - *member;
-    return retention_contents(retention, &inquiry->pile->members,
-                              !inquiry->suspect->is_of_one_class);
+    const struct retention *retention = search->retention;
+    VECTOR_EACH(member, &search->pile->members)
+        search->suspect->objects += retention->ends[*member] - *member;
+    return retention_contents(retention, &search->pile->members, !search->suspect->is_of_one_class);
 }
 
 struct candidate {
@@ -36,23 +35,23 @@ struct candidate {
 };
 
 // A lambda's class says where it was written, but a class with a name says more.
-static uint64_t merit(const struct inquiry *inquiry, const struct candidate *candidate)
+static uint64_t score(const struct search *search, const struct candidate *candidate)
 {
-    bool is_generated = type_is_generated(retention_type(inquiry->retention, candidate->example));
+    bool is_generated = type_is_generated(retention_type(search->retention, candidate->example));
     return candidate->tally.bytes / (is_generated ? 8 : 1);
 }
 
 // Looks under `owner` first for the example, so that one path can lead through both.
-static place_t find_users_class(const struct inquiry *inquiry, place_t owner)
+static place_t find_users_class(const struct search *search, place_t owner)
 {
-    const struct retention *retention = inquiry->retention;
-    struct heap *heap = inquiry->heap;
+    const struct retention *retention = search->retention;
+    struct heap *heap = search->heap;
     bool *is_users = memory_new(heap->types.count, sizeof *is_users);
     for (size_t i = 0; i < heap->types.count; i++)
         is_users[i] = heap->types.items[i]->layout.shape == SHAPE_PLAIN &&
                       type_is_users(heap, heap->types.items[i]);
     struct candidate *by_class = memory_new(heap->classes.count, sizeof *by_class), best = {0};
-    VECTOR_EACH(member, &inquiry->pile->members) {
+    VECTOR_EACH(member, &search->pile->members) {
         for (place_t place = *member + 1; place < retention->ends[*member]; place++) {
             const struct heap_type *type = retention_type(retention, place);
             if (!is_users[type->index])
@@ -71,12 +70,12 @@ static place_t find_users_class(const struct inquiry *inquiry, place_t owner)
     for (struct candidate *candidate = by_class; candidate < by_class + heap->classes.count;
          candidate++)
         if (candidate->tally.count > 1 &&
-            (4 * candidate->tally.bytes >= inquiry->pile->retained ||
-             MEMBERS_PER_ITEM * candidate->tally.count >= inquiry->suspect->objects) &&
-            (!best.example || merit(inquiry, candidate) > merit(inquiry, &best)))
+            (4 * candidate->tally.bytes >= search->pile->retained ||
+             MEMBERS_PER_ITEM * candidate->tally.count >= search->suspect->objects) &&
+            (!best.example || score(search, candidate) > score(search, &best)))
             best = *candidate;
     if (best.example)
-        inquiry->suspect->users_class =
+        search->suspect->users_class =
             (struct class_tally){retention_type(retention, best.example)->name, best.tally};
     free(by_class);
     free(is_users);
@@ -84,24 +83,24 @@ static place_t find_users_class(const struct inquiry *inquiry, place_t owner)
 }
 
 // The member that is nearest to its root, of those whose shape of path retains the most.
-static place_t commonest_member(const struct inquiry *inquiry, const struct path_tree *tree)
+static place_t commonest_member(const struct search *search, const struct path_tree *tree)
 {
-    const struct retention *retention = inquiry->retention;
+    const struct retention *retention = search->retention;
     uint64_t *by_shape = memory_new(tree->shapes.count, sizeof *by_shape);
     struct map roots = {0};
     uint32_t best = 0;
-    VECTOR_EACH(member, &inquiry->pile->members) {
+    VECTOR_EACH(member, &search->pile->members) {
         uint32_t shape = path_tree_index(tree, retention->nodes[*member]);
         if (!by_shape[shape])
             map_add(&roots, tree->shapes.items[shape].root_name);
         by_shape[shape] += retained_bytes(retention, *member);
         best = by_shape[shape] > by_shape[best] ? shape : best;
     }
-    inquiry->suspect->root_count = roots.count;
+    search->suspect->root_count = roots.count;
     map_free(&roots);
     free(by_shape);
     place_t chosen = 0;
-    VECTOR_EACH(member, &inquiry->pile->members) {
+    VECTOR_EACH(member, &search->pile->members) {
         node_t node = retention->nodes[*member];
         if (node == tree->shapes.items[best].nearest ||
             (!chosen && path_tree_index(tree, node) == best))
@@ -111,17 +110,17 @@ static place_t commonest_member(const struct inquiry *inquiry, const struct path
 }
 
 // Each domain has its own copy of every static, so the members are then about one to a domain.
-static bool is_one_for_each_domain(const struct inquiry *inquiry)
+static bool is_one_for_each_domain(const struct search *search)
 {
     struct map domains = {0};
-    VECTOR_EACH(member, &inquiry->pile->members) {
-        struct heap_type *type = retention_type(inquiry->retention, *member);
-        heap_describe_ancestry(inquiry->heap, type);
+    VECTOR_EACH(member, &search->pile->members) {
+        struct heap_type *type = retention_type(search->retention, *member);
+        heap_describe_ancestry(search->heap, type);
         map_add(&domains, type->domain);
     }
     size_t count = domains.count;
     map_free(&domains);
-    return count >= LEAST_DOMAINS && MEMBERS_PER_ITEM * count >= inquiry->pile->members.count;
+    return count >= LEAST_DOMAINS && MEMBERS_PER_ITEM * count >= search->pile->members.count;
 }
 
 // The objects directly under a collection say what it is for, as timers in a list do.
@@ -141,16 +140,16 @@ static size_t step_of(const struct path *path, node_t node)
     return path->steps.count;
 }
 
-static bool blame_object(const struct inquiry *inquiry, place_t pile, place_t example,
+static bool blame_object(const struct search *search, place_t pile, place_t example,
                          struct error *error)
 {
-    const struct retention *retention = inquiry->retention;
+    const struct retention *retention = search->retention;
     node_t end = retention->nodes[example ? example : first_item(retention, pile)];
-    if (!ownership_extend(inquiry->ownership, end, error))
+    if (!ownership_extend(search->ownership, end, error))
         return false;
-    struct path path = path_from_roots(retention->graph, inquiry->ownership->paths, end);
+    struct path path = path_from_roots(retention->graph, search->ownership->paths, end);
     size_t pile_step = step_of(&path, retention->nodes[pile]);
-    struct blame *blame = &inquiry->suspect->blame;
+    struct blame *blame = &search->suspect->blame;
     // The first link of a chain is an item itself.
     bool is_link = retention_type(retention, pile)->layout.shape == SHAPE_PLAIN;
     *blame = blame_path(retention->graph, path, pile_step + !is_link);
@@ -161,14 +160,14 @@ static bool blame_object(const struct inquiry *inquiry, place_t pile, place_t ex
     return true;
 }
 
-static bool blame_group(const struct inquiry *inquiry, const struct path_tree *tree, place_t member,
+static bool blame_group(const struct search *search, const struct path_tree *tree, place_t member,
                         place_t example, struct error *error)
 {
-    const struct retention *retention = inquiry->retention;
+    const struct retention *retention = search->retention;
     const struct graph *graph = retention->graph;
-    const struct pile *pile = inquiry->pile;
-    struct suspect *suspect = inquiry->suspect;
-    const struct shortest_paths *owners = inquiry->ownership->paths;
+    const struct pile *pile = search->pile;
+    struct suspect *suspect = search->suspect;
+    const struct shortest_paths *owners = search->ownership->paths;
     suspect->blame = blame_path_in_tree(tree, path_from_roots(graph, owners, suspect->node),
                                         pile->members.count / MEMBERS_PER_ITEM + 2);
     if (example > member && example < retention->ends[member]) {
@@ -180,38 +179,38 @@ static bool blame_group(const struct inquiry *inquiry, const struct path_tree *t
         suspect->blame = (struct blame){suspect->blame.path, 0, PATTERN_UNKNOWN};
     if (pile->kind == PILE_THREAD)
         suspect->blame.pattern = PATTERN_THREAD;
-    else if (!suspect->blame.holder_step && is_one_for_each_domain(inquiry))
+    else if (!suspect->blame.holder_step && is_one_for_each_domain(search))
         suspect->blame.pattern = PATTERN_DOMAINS;
-    return pile->kind != PILE_CROWD || !suspect->is_of_one_class ||
-           co_holders_find(inquiry->ownership, retention, &pile->members, &suspect->blame,
+    return pile->kind != PILE_SIBLINGS || !suspect->is_of_one_class ||
+           co_holders_find(search->ownership, retention, &pile->members, &suspect->blame,
                            &suspect->co_holders, error);
 }
 
-static bool investigate(const struct inquiry *inquiry, struct error *error)
+static bool fill_suspect(const struct search *search, struct error *error)
 {
-    const struct retention *retention = inquiry->retention;
-    const struct pile *pile = inquiry->pile;
-    struct suspect *suspect = inquiry->suspect;
+    const struct retention *retention = search->retention;
+    const struct pile *pile = search->pile;
+    struct suspect *suspect = search->suspect;
     struct path_tree tree = {0};
     bool is_group = pile->kind != PILE_OBJECT;
-    if (is_group && !piles_trace(retention, inquiry->ownership, &pile->members, &tree, error))
+    if (is_group && !piles_trace(retention, search->ownership, &pile->members, &tree, error))
         return false;
-    place_t member = is_group ? commonest_member(inquiry, &tree) : pile->members.items[0];
+    place_t member = is_group ? commonest_member(search, &tree) : pile->members.items[0];
     struct heap_type *type = retention_type(retention, member);
     suspect->node = retention->nodes[member];
     VECTOR_EACH(other, &pile->members)
         suspect->is_of_one_class &=
             retention_type(retention, *other)->class_index == type->class_index;
 
-    class_tally_list contents = list_contents(inquiry);
+    class_tally_list contents = list_contents(search);
     for (size_t i = 0; i < min_u64(contents.count, PILED_CLASSES); i++)
         suspect->piled[i] = contents.items[i];
     vector_free(&contents);
-    bool needs_explaining = !type_is_users(inquiry->heap, type) || type_is_generated(type);
-    place_t example = needs_explaining ? find_users_class(inquiry, member) : 0;
+    bool needs_explaining = !type_is_users(search->heap, type) || type_is_generated(type);
+    place_t example = needs_explaining ? find_users_class(search, member) : 0;
 
-    bool succeeded = is_group ? blame_group(inquiry, &tree, member, example, error)
-                              : blame_object(inquiry, member, example, error);
+    bool succeeded = is_group ? blame_group(search, &tree, member, example, error)
+                              : blame_object(search, member, example, error);
     suspect->node_step = step_of(&suspect->blame.path, suspect->node);
     // A bare buffer cannot grow, though one inside a list or a stream can.
     if (!is_group && suspect->blame.pattern == PATTERN_COLLECTION &&
@@ -243,23 +242,23 @@ static int compare_suspects(const void *a, const void *b)
     return order ? order : compare_u64(left->node, right->node);
 }
 
-static bool open_case(struct inspection *inspection, const struct pile *pile,
-                      struct suspect *suspect, struct error *error)
+static bool describe_pile(struct inspection *inspection, const struct pile *pile,
+                          struct suspect *suspect, struct error *error)
 {
     *suspect = (struct suspect){pile->kind, pile->members.count, pile->retained,
                                 .is_of_one_class = true, .root_count = 1};
-    return investigate(&(struct inquiry){inspection->retention, inspection->heap,
+    return fill_suspect(&(struct search){inspection->retention, inspection->heap,
                                          inspection->ownership, pile, suspect},
-                       error);
+                        error);
 }
 
 // A collection whose items are partly held elsewhere too is found twice: as itself, with the items
-// that only it holds, and as a crowd of the others.
-static bool is_same_collection(const struct suspect *crowd, const struct suspect *object)
+// that only it holds, and as a group of the others.
+static bool is_same_collection(const struct suspect *siblings, const struct suspect *object)
 {
-    return crowd->kind == PILE_CROWD && object->kind == PILE_OBJECT && object->blame.path.root &&
-           object->node_step + 1 == crowd->node_step &&
-           crowd->blame.path.steps.items[object->node_step].node == object->node;
+    return siblings->kind == PILE_SIBLINGS && object->kind == PILE_OBJECT &&
+           object->blame.path.root && object->node_step + 1 == siblings->node_step &&
+           siblings->blame.path.steps.items[object->node_step].node == object->node;
 }
 
 // The suspects are those of the piles, one for one. One that is merged away loses its path's root.
@@ -274,7 +273,7 @@ static bool merge_collections(struct inspection *inspection, pile_list *piles,
                                piles->items[k].members.items[0]);
             suspects->items[k].blame.path.root = NULL;
             suspect_free(&suspects->items[i]);
-            if (!open_case(inspection, &piles->items[i], &suspects->items[i], error))
+            if (!describe_pile(inspection, &piles->items[i], &suspects->items[i], error))
                 return false;
         }
     }
@@ -291,7 +290,7 @@ bool suspects_find(struct inspection *inspection, suspect_list *suspects, struct
     bool succeeded = ownership && piles_find(retention, ownership, &piles, error);
     for (size_t i = 0; succeeded && i < piles.count; i++) {
         vector_push(suspects, (struct suspect){0});
-        succeeded = open_case(inspection, &piles.items[i], &suspects->items[i], error);
+        succeeded = describe_pile(inspection, &piles.items[i], &suspects->items[i], error);
     }
     succeeded = succeeded && merge_collections(inspection, &piles, suspects, error);
     piles_free(&piles);

@@ -29,7 +29,7 @@ struct suspect {
     blame_list co_holders;
 };
 
-// The sum over a crowd leaves out what its members hold jointly.
+// The sum over a group leaves out what its members hold jointly.
 static inline bool suspect_may_retain_more(const struct suspect *suspect)
 {
     return suspect->count > 1 && suspect->kind != PILE_THREAD;

@@ -48,7 +48,8 @@ struct wait {
     struct object object;  // the lock; its type is NULL if that is unknown
     const char *field;     // that holds the lock or the token's source; see wait_with_field
     enum lock_mode mode;   // that it asks for
-    // They have to act before the wait can end. Those behind a task are in blockage.needs only.
+    // They have to act before the wait can end. Those behind a task are in wait_analysis.needs
+    // only.
     VECTOR(struct holder) holders;
     bool needs_any;                   // one of them is enough
     const struct heap_thread *holder; // the one that matters most; may be NULL

@@ -1,8 +1,8 @@
-#include "inspector/analysis/threads/blockage.h"
+#include "inspector/analysis/threads/wait_analysis.h"
 #include "support/group.h"
 
 struct search {
-    struct blockage *blockage;
+    struct wait_analysis *wait_analysis;
     const struct graph *graph;
     bool *is_stuck, *is_surely_stuck; // by waiter, as are the next three
     uint32_t *cycles;
@@ -43,32 +43,32 @@ static bool *reach_from_the_others(const struct search *search)
 
 static void drop_unreachable_tokens(const struct search *search)
 {
-    struct blockage *blockage = search->blockage;
+    struct wait_analysis *wait_analysis = search->wait_analysis;
     bool *is_reached = NULL;
-    for (size_t i = 0; i < blockage->needs.count; i++) {
-        struct token *token = &blockage->tokens[i];
+    for (size_t i = 0; i < wait_analysis->needs.count; i++) {
+        struct token *token = &wait_analysis->tokens[i];
         node_t source = token->source ? graph_node(search->graph, token->source) : NO_NODE;
         if (!search->is_stuck[i] || source == NO_NODE)
             continue;
         is_reached = is_reached ? is_reached : reach_from_the_others(search);
         if (!is_reached[source])
             token->source = 0;
-        if (i < blockage->waits.count)
-            blockage->waits.items[i].token_source = token->source;
+        if (i < wait_analysis->waits.count)
+            wait_analysis->waits.items[i].token_source = token->source;
     }
     free(is_reached);
 }
 
 // Those that stay stuck if every doubt turns out well.
-static bool *find_surely_stuck(const struct blockage *blockage)
+static bool *find_surely_stuck(const struct wait_analysis *wait_analysis)
 {
     wait_graph hopeful = {0};
-    VECTOR_EACH(waiter, &blockage->needs)
+    VECTOR_EACH(waiter, &wait_analysis->needs)
         vector_push(&hopeful, *waiter);
     for (size_t i = 0; i < hopeful.count; i++)
         hopeful.items[i].has_way_out |=
-            blockage->tokens[i].source ||
-            (i < blockage->waits.count && blockage->waits.items[i].may_be_abandoned);
+            wait_analysis->tokens[i].source ||
+            (i < wait_analysis->waits.count && wait_analysis->waits.items[i].may_be_abandoned);
     bool *is_stuck = wait_graph_stuck(&hopeful);
     vector_free(&hopeful);
     return is_stuck;
@@ -77,16 +77,16 @@ static bool *find_surely_stuck(const struct blockage *blockage)
 // Sets what a wait should say of the tasks between it and the next thread of its cycle.
 static void describe_path(struct search *search, const uint32_t *steps, size_t thread)
 {
-    struct blockage *blockage = search->blockage;
-    size_t threads = blockage->waits.count;
-    struct wait *wait = &blockage->waits.items[thread];
-    wait->holder = blockage->waits.items[search->nearest[thread] - 1].thread;
+    struct wait_analysis *wait_analysis = search->wait_analysis;
+    size_t threads = wait_analysis->waits.count;
+    struct wait *wait = &wait_analysis->waits.items[thread];
+    wait->holder = wait_analysis->waits.items[search->nearest[thread] - 1].thread;
     for (uint32_t at = steps[thread]; at >= threads; at = steps[at]) {
         if (!wait->token_source)
-            wait->token_source = blockage->tokens[at].source;
-        if (steps[at] < threads && blockage->postings[at - threads].thread) {
-            wait->posted_method = blockage->awaits.items.items[at - threads].method;
-            wait->context_class = blockage->postings[at - threads].context_class;
+            wait->token_source = wait_analysis->tokens[at].source;
+        if (steps[at] < threads && wait_analysis->postings[at - threads].thread) {
+            wait->posted_method = wait_analysis->awaits.items.items[at - threads].method;
+            wait->context_class = wait_analysis->postings[at - threads].context_class;
         }
     }
 }
@@ -94,16 +94,17 @@ static void describe_path(struct search *search, const uint32_t *steps, size_t t
 // Goes backwards from each thread through the tasks of its cycle, as far as the next threads.
 static void find_nearest_threads(struct search *search)
 {
-    const struct blockage *blockage = search->blockage;
-    size_t threads = blockage->waits.count;
-    uint32_t *steps = memory_new(blockage->needs.count + 1, sizeof *steps); // towards the nearest
+    const struct wait_analysis *wait_analysis = search->wait_analysis;
+    size_t threads = wait_analysis->waits.count;
+    uint32_t *steps =
+        memory_new(wait_analysis->needs.count + 1, sizeof *steps); // towards the nearest
     waiter_list met = {0};
     for (uint32_t i = 0; i < threads; i++)
         if (search->cycles[i])
             vector_push(&met, i);
     for (size_t next = 0; next < met.count; next++) {
         uint32_t at = met.items[next];
-        VECTOR_EACH(other, &blockage->needs.items[at].needed_by) {
+        VECTOR_EACH(other, &wait_analysis->needs.items[at].needed_by) {
             if (search->cycles[*other] != search->cycles[at] || search->nearest[*other])
                 continue;
             search->nearest[*other] = at < threads ? at + 1 : search->nearest[at];
@@ -121,7 +122,7 @@ static void find_nearest_threads(struct search *search)
 
 static void add_member(struct search *search, struct deadlock *deadlock, size_t thread)
 {
-    const struct wait *wait = &search->blockage->waits.items[thread];
+    const struct wait *wait = &search->wait_analysis->waits.items[thread];
     deadlock->is_certain =
         (!deadlock->threads.count || deadlock->is_certain) && search->is_surely_stuck[thread];
     vector_push(&deadlock->threads, wait->thread);
@@ -130,7 +131,7 @@ static void add_member(struct search *search, struct deadlock *deadlock, size_t 
 
 static void add_cycles(struct search *search, struct map *by_cause)
 {
-    for (size_t first = 0; first < search->blockage->waits.count; first++)
+    for (size_t first = 0; first < search->wait_analysis->waits.count; first++)
         for (size_t i = first; search->nearest[i] && !search->numbers[i];
              i = search->nearest[i] - 1)
             add_member(search, vector_group(&search->deadlocks, by_cause, search->cycles[i]), i);
@@ -139,7 +140,7 @@ static void add_cycles(struct search *search, struct map *by_cause)
 // The first thread that waits for such a lock stands for it, and the others are behind.
 static void add_abandoned_locks(struct search *search, struct map *by_cause)
 {
-    const wait_list *waits = &search->blockage->waits;
+    const wait_list *waits = &search->wait_analysis->waits;
     for (size_t i = 0; i < waits->count; i++) {
         const struct wait *wait = &waits->items[i];
         bool is_cause =
@@ -158,39 +159,40 @@ static void add_abandoned_locks(struct search *search, struct map *by_cause)
 
 static void add_those_behind(struct search *search)
 {
-    const struct blockage *blockage = search->blockage;
+    const struct wait_analysis *wait_analysis = search->wait_analysis;
     waiter_list met = {0};
-    for (uint32_t i = 0; i < blockage->waits.count; i++)
+    for (uint32_t i = 0; i < wait_analysis->waits.count; i++)
         if (search->numbers[i])
             vector_push(&met, i);
     for (size_t next = 0; next < met.count; next++) {
-        VECTOR_EACH(other, &blockage->needs.items[met.items[next]].needed_by) {
+        VECTOR_EACH(other, &wait_analysis->needs.items[met.items[next]].needed_by) {
             if (search->is_stuck[*other] && !search->numbers[*other]) {
                 search->numbers[*other] = search->numbers[met.items[next]];
                 vector_push(&met, *other);
             }
         }
     }
-    for (size_t i = 0; search->deadlocks.count && i < blockage->waits.count; i++) {
+    for (size_t i = 0; search->deadlocks.count && i < wait_analysis->waits.count; i++) {
         if (!search->numbers[i] || search->nearest[i])
             continue;
         struct deadlock *deadlock = &search->deadlocks.items[search->numbers[i] - 1];
-        if (deadlock->threads.items[0] != blockage->waits.items[i].thread)
-            vector_push(&deadlock->behind, blockage->waits.items[i].thread);
+        if (deadlock->threads.items[0] != wait_analysis->waits.items[i].thread)
+            vector_push(&deadlock->behind, wait_analysis->waits.items[i].thread);
     }
     vector_free(&met);
 }
 
-deadlock_list deadlocks_find(struct blockage *blockage, const struct graph *graph)
+deadlock_list deadlocks_find(struct wait_analysis *wait_analysis, const struct graph *graph)
 {
-    size_t count = blockage->needs.count + 1;
-    struct search search = {blockage, graph, .is_stuck = wait_graph_stuck(&blockage->needs),
+    size_t count = wait_analysis->needs.count + 1;
+    struct search search = {wait_analysis, graph,
+                            .is_stuck = wait_graph_stuck(&wait_analysis->needs),
                             .numbers = memory_new(count, sizeof(size_t)),
                             .nearest = memory_new(count, sizeof(uint32_t))};
     struct map by_cause = {0};
     drop_unreachable_tokens(&search);
-    search.is_surely_stuck = find_surely_stuck(blockage);
-    search.cycles = wait_graph_cycles(&blockage->needs, search.is_stuck);
+    search.is_surely_stuck = find_surely_stuck(wait_analysis);
+    search.cycles = wait_graph_cycles(&wait_analysis->needs, search.is_stuck);
     find_nearest_threads(&search);
     add_cycles(&search, &by_cause);
     add_abandoned_locks(&search, &by_cause);

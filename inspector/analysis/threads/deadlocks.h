@@ -4,7 +4,7 @@
 
 #include "inspector/analysis/dotnet/tasks/awaits.h"
 
-struct blockage;
+struct wait_analysis;
 
 struct deadlock {
     // Each waits for another of them without a timeout, and in a simple cycle for the next. One
@@ -20,7 +20,7 @@ typedef VECTOR(struct deadlock) deadlock_list;
 
 // Makes the `holder` of each deadlocked wait one that is in the deadlock, and drops the tokens that
 // nothing can cancel.
-deadlock_list deadlocks_find(struct blockage *blockage, const struct graph *graph);
+deadlock_list deadlocks_find(struct wait_analysis *wait_analysis, const struct graph *graph);
 void deadlocks_free(deadlock_list *deadlocks);
 
 #endif

@@ -104,8 +104,8 @@ static int compare_locks(const void *a, const void *b)
     return order ? order : compare_u64(left->object.address, right->object.address);
 }
 
-bool locks_find(const struct graph *graph, const struct blockage *blockage, lock_list *locks,
-                struct error *error)
+bool locks_find(const struct graph *graph, const struct wait_analysis *wait_analysis,
+                lock_list *locks, struct error *error)
 {
     struct search search = {.execution = &graph->heap->execution};
     struct map numbers = {0};
@@ -117,14 +117,14 @@ bool locks_find(const struct graph *graph, const struct blockage *blockage, lock
     if (succeeded) {
         add_held(graph, &search, locks, &numbers);
         // An object may be held as a reader-writer lock and as a monitor at once.
-        VECTOR_EACH(shared, &blockage->reader_writer_locks)
+        VECTOR_EACH(shared, &wait_analysis->reader_writer_locks)
             add_shared(shared, vector_group(locks, &numbers, ~shared->object.address));
-        VECTOR_EACH(wait, &blockage->waits) {
+        VECTOR_EACH(wait, &wait_analysis->waits) {
             address_t key = wait->mode ? ~wait->object.address : wait->object.address;
             if (wait->object.type)
                 add_waiter(wait, vector_group(locks, &numbers, key));
         }
-        check_owners(graph, &blockage->ids, locks);
+        check_owners(graph, &wait_analysis->ids, locks);
         vector_sort(locks, compare_locks);
     }
     for (size_t worker = 0; worker < MAX_WORKERS; worker++)

@@ -3,7 +3,7 @@
 #define INSPECTOR_ANALYSIS_THREADS_LOCKS_H
 
 #include "inspector/analysis/inspection/inspection.h"
-#include "inspector/analysis/threads/blockage.h"
+#include "inspector/analysis/threads/wait_analysis.h"
 
 struct lock {
     struct object object;
@@ -20,8 +20,8 @@ struct lock {
 typedef VECTOR(struct lock) lock_list;
 
 // Those with the most waiters first.
-bool locks_find(const struct graph *graph, const struct blockage *blockage, lock_list *locks,
-                struct error *error);
+bool locks_find(const struct graph *graph, const struct wait_analysis *wait_analysis,
+                lock_list *locks, struct error *error);
 void locks_free(lock_list *locks);
 
 // The field that a program would name a lock by: "Shop.Cart.gate". NULL if the path from the

@@ -53,12 +53,12 @@ static uint64_t position_of(const struct heap *heap, const thread_list *threads)
     return position;
 }
 
-enum progress threads_watch(struct inspection *inspection, const thread_list *threads,
-                            unsigned milliseconds)
+enum thread_movement threads_watch(struct inspection *inspection, const thread_list *threads,
+                                   unsigned milliseconds)
 {
     struct decoder *decoder = inspection->heap->decoder;
     if (inspection->is_approximate || !target_can_run(decoder->target))
-        return PROGRESS_UNKNOWN;
+        return MOVEMENT_UNKNOWN;
     // Only where a finalizer has no frame is its object among the other roots.
     struct plan plan = {.parts = PARTS_FOR_PINS | PART_WAITS |
                                  (inspection->heap->execution.has_class_library ? 0 : PART_ROOTS)};
@@ -68,13 +68,13 @@ enum progress threads_watch(struct inspection *inspection, const thread_list *th
         usleep(wait * 1000);
         struct inspection *later = inspection_take(decoder, &plan, NULL);
         if (!later)
-            return PROGRESS_UNKNOWN;
+            return MOVEMENT_UNKNOWN;
         inspection->pause_ms += later->pause_ms;
         inspection->stops += later->stops;
         bool has_moved = position_of(later->heap, threads) != position;
         inspection_destroy(later);
         if (has_moved)
-            return PROGRESS_MADE;
+            return MOVEMENT_SEEN;
     }
-    return PROGRESS_NONE;
+    return MOVEMENT_NONE;
 }

@@ -6,15 +6,15 @@
 #include "inspector/analysis/capture/capture.h"
 #include "inspector/analysis/stacks/stacks.h"
 
-enum progress {
-    PROGRESS_UNKNOWN, // the target cannot run, or may not be stopped again
-    PROGRESS_MADE,
-    PROGRESS_NONE,
+enum thread_movement {
+    MOVEMENT_UNKNOWN, // the target cannot run, or may not be stopped again
+    MOVEMENT_SEEN,
+    MOVEMENT_NONE,
 };
 
 // Stops the target a few times, briefly, until one of the threads has moved on or `milliseconds`
 // have passed. The stops count towards the inspection's pause.
-enum progress threads_watch(struct inspection *inspection, const thread_list *threads,
-                            unsigned milliseconds);
+enum thread_movement threads_watch(struct inspection *inspection, const thread_list *threads,
+                                   unsigned milliseconds);
 
 #endif

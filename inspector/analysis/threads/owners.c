@@ -13,12 +13,12 @@ static uint64_t pair_of(const struct heap_thread *thread, address_t object)
 // Native frames and wrappers have many unused slots, and a new thread also inherits the stack.
 static bool can_lock(const struct frame *frame)
 {
-    return frame->kind == FRAME_MANAGED && (!text_matches("(wrapper*", frame->name) ||
-                                            text_matches("(wrapper synchronized)*", frame->name));
+    return frame->kind == FRAME_MANAGED &&
+           (!frame->method.wrapper || frame->method.wrapper == WRAPPER_SYNCHRONIZED);
 }
 
 // Interpreted methods have no frames, and a thread that runs may be entering or leaving the lock.
-static bool are_frames_telling(const struct heap_thread *thread)
+static bool are_frames_reliable(const struct heap_thread *thread)
 {
     VECTOR_EACH(frame, &thread->frames)
         if (can_lock(frame))
@@ -27,7 +27,7 @@ static bool are_frames_telling(const struct heap_thread *thread)
 }
 
 // The locals of an async method or an iterator are fields of its state machine.
-static void add_machines(struct owners *owners, const struct graph *graph)
+static void add_state_machines(struct owners *owners, const struct graph *graph)
 {
     const struct digraph *digraph = &graph->digraph;
     VECTOR_EACH(root, &graph->root_table.placed) {
@@ -54,7 +54,7 @@ struct owners owners_gather(const struct heap *heap, const struct graph *graph,
         const struct heap_thread *thread = &heap->threads.items[root->thread];
         if (index.thread != thread) {
             frame_index_fill(&index, thread);
-            uses_frames = are_frames_telling(thread);
+            uses_frames = are_frames_reliable(thread);
         }
         const struct frame_span *span =
             frame_index_find(&index, root->owner ? root->owner : root->slot);
@@ -63,7 +63,7 @@ struct owners owners_gather(const struct heap *heap, const struct graph *graph,
     }
     vector_free(&index.spans);
     if (graph)
-        add_machines(&owners, graph);
+        add_state_machines(&owners, graph);
     return owners;
 }
 

@@ -5,7 +5,7 @@
 #include "support/text.h"
 
 enum {
-    LASTING_MILLISECONDS = 5000
+    LONG_WAIT_MILLISECONDS = 5000
 };
 
 static enum wait_kind kind_of(const struct heap_thread *thread)
@@ -95,7 +95,7 @@ static bool reads_input(const struct heap_thread *thread)
     return false;
 }
 
-static enum patience own_patience(const struct heap *heap, const struct wait *wait)
+static enum wait_duration own_duration(const struct heap *heap, const struct wait *wait)
 {
     const struct thread_wait *known = &wait->thread->wait;
     bool is_lock = wait->kind == WAIT_MONITOR || wait->kind == WAIT_NATIVE_MUTEX;
@@ -104,35 +104,35 @@ static enum patience own_patience(const struct heap *heap, const struct wait *wa
     // A lock with no holder is being handed over. The runtime's own waits end by themselves.
     if (wait->kind == WAIT_NONE || (is_lock && !wait->holder && !wait->is_abandoned) ||
         (is_native && heap->execution.has_class_library && !foreign_call(wait->thread, 0)))
-        return PATIENCE_BRIEF;
+        return DURATION_SHORT;
     if (wait->kind == WAIT_CONSOLE || wait->kind == WAIT_SOCKET || wait->kind == WAIT_PROCESS ||
         reads_input(wait->thread))
-        return PATIENCE_INPUT;
+        return DURATION_UNTIL_INPUT;
     return known->limit == WAIT_FOREVER ||
-                   (known->limit == WAIT_TIMED && known->milliseconds >= LASTING_MILLISECONDS)
-               ? PATIENCE_LASTING
-               : PATIENCE_BRIEF;
+                   (known->limit == WAIT_TIMED && known->milliseconds >= LONG_WAIT_MILLISECONDS)
+               ? DURATION_LONG
+               : DURATION_SHORT;
 }
 
-enum patience *waits_patience(const struct heap *heap, const wait_list *waits)
+enum wait_duration *waits_duration(const struct heap *heap, const wait_list *waits)
 {
-    enum patience *patience = memory_new(waits->count + 1, sizeof *patience);
+    enum wait_duration *duration = memory_new(waits->count + 1, sizeof *duration);
     size_t *next = memory_new(waits->count + 1, sizeof *next);
     for (size_t i = 0; i < waits->count; i++) {
         const struct wait *wait = &waits->items[i];
-        patience[i] = own_patience(heap, wait);
+        duration[i] = own_duration(heap, wait);
         next[i] =
             wait->holder && !wait->is_abandoned ? (size_t)(wait->holder - heap->threads.items) : i;
     }
     // Each round doubles the length of the chains of holders that have been followed.
     for (size_t reach = 1; reach < 2 * waits->count; reach *= 2) {
         for (size_t i = 0; i < waits->count; i++) {
-            patience[i] = (enum patience)min_u64(patience[i], patience[next[i]]);
+            duration[i] = (enum wait_duration)min_u64(duration[i], duration[next[i]]);
             next[i] = next[next[i]];
         }
     }
     free(next);
-    return patience;
+    return duration;
 }
 
 const char *wait_kind_name(unsigned kind)

@@ -10,7 +10,7 @@ struct waste_search {
     const struct shortest_paths *paths;
     struct values *values;
     struct waste *waste;
-    bool *is_plumbing;       // by type: an array, or a part of one of the library's collections
+    bool *is_container;      // by type: an array, or a part of one of the library's collections
     struct map holder_names; // by type and field
     struct name_set holders;
 };

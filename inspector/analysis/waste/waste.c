@@ -44,7 +44,7 @@ static void gather(void *context, unsigned worker, node_t node, const struct obj
     vector_push(&share->hashed, (uint64_t)folded << 32 | node);
 }
 
-static bool is_plumbing(struct heap *heap, struct heap_type *type)
+static bool is_container(struct heap *heap, struct heap_type *type)
 {
     heap_describe_ancestry(heap, type);
     return type->layout.shape == SHAPE_ARRAY || name_is_collection(type->name);
@@ -56,7 +56,7 @@ static void classify_types(struct waste_search *search, uint8_t *roles)
     for (size_t i = 0, count = heap->types.count; i < count; i++) {
         struct heap_type *type = heap->types.items[i];
         enum type_shape shape = type->layout.shape;
-        search->is_plumbing[i] = is_plumbing(heap, type);
+        search->is_container[i] = is_container(heap, type);
         if (shape == SHAPE_PLAIN)
             roles[i] = waste_can_be_sparse(search, type) ? ROLE_COLLECTION : ROLE_NONE;
         else if (shape != SHAPE_FILLER && !layout_has_references(&type->layout))
@@ -85,7 +85,7 @@ bool waste_find(struct inspection *inspection, struct waste *waste, struct error
                                   .paths = inspection->shortest_paths,
                                   .values = values_create(inspection->heap_bytes),
                                   .waste = waste,
-                                  .is_plumbing = memory_new(type_count, sizeof(bool))};
+                                  .is_container = memory_new(type_count, sizeof(bool))};
     struct gathering gathering = {.search = &search, .roles = memory_new(type_count, 1)};
     classify_types(&search, gathering.roles);
 
@@ -107,7 +107,7 @@ bool waste_find(struct inspection *inspection, struct waste *waste, struct error
     vector_free(&hashed);
     vector_free(&collections);
     free(gathering.roles);
-    free(search.is_plumbing);
+    free(search.is_container);
     map_free(&search.holder_names);
     name_set_free(&search.holders);
     values_destroy(search.values);

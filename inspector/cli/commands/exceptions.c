@@ -89,7 +89,7 @@ static void print_group(const struct call *call, const struct exception_group *g
         [EXCEPTION_THROWN] = "Being thrown on thread ",
         [EXCEPTION_CAUGHT] = "Being handled, or lately handled, on thread ",
         [EXCEPTION_KEPT] = "Kept by the program",
-        [EXCEPTION_DEAD] = "Over, and not yet collected"};
+        [EXCEPTION_DEAD] = "Unreachable, and not yet collected"};
     const struct exception *first = group->first;
     text_buffer heading = {0};
     text_format(&heading, "%s", STATES[first->state]);

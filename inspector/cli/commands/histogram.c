@@ -5,23 +5,24 @@
 #include "inspector/cli/render/shared_columns.h"
 
 enum {
-    NAMESAKES_IN_TEXT = 3
+    SAME_NAME_CLASSES_IN_TEXT = 3
 };
 
 struct histogram {
     struct tally total;
-    namesake_list namesakes;
-    struct map first_namesake; // by the address of a class's name, counting from 1
+    same_name_class_list same_name_classes;
+    struct map first_same_name_class; // by the address of a class's name, counting from 1
 };
 
 // The assemblies of a row that stands for classes of several; otherwise none.
-static struct rows namesakes_of(const struct histogram *histogram, const struct class_tally *row)
+static struct rows same_name_classes_of(const struct histogram *histogram,
+                                        const struct class_tally *row)
 {
-    const uint64_t *number = map_find(&histogram->first_namesake, (uintptr_t)row->name);
+    const uint64_t *number = map_find(&histogram->first_same_name_class, (uintptr_t)row->name);
     if (!number)
         return (struct rows){0};
-    const struct namesake *first = histogram->namesakes.items + *number - 1;
-    size_t count = 1, most = histogram->namesakes.count - (*number - 1);
+    const struct same_name_class *first = histogram->same_name_classes.items + *number - 1;
+    size_t count = 1, most = histogram->same_name_classes.count - (*number - 1);
     while (count < most && first[count].class_index == first->class_index)
         count++;
     return (struct rows){first, count, sizeof *first, count};
@@ -36,32 +37,34 @@ static struct cell share_cell(const void *row, struct cell_context *context)
 
 static struct cell name_cell(const void *row, struct cell_context *context)
 {
-    struct rows rows = namesakes_of(context->data, row);
-    const struct namesake *namesakes = rows.items;
+    struct rows rows = same_name_classes_of(context->data, row);
+    const struct same_name_class *same_name_classes = rows.items;
     text_format(&context->scratch, "%s", ((const struct class_tally *)row)->name);
-    for (size_t i = 0; i < min_u64(rows.count, NAMESAKES_IN_TEXT); i++)
+    for (size_t i = 0; i < min_u64(rows.count, SAME_NAME_CLASSES_IN_TEXT); i++)
         text_format(&context->scratch, "%s%s in %s", i ? ", " : " (",
-                    label_count(namesakes[i].tally.count).text, namesakes[i].assembly.name);
-    if (rows.count > NAMESAKES_IN_TEXT)
+                    label_count(same_name_classes[i].tally.count).text,
+                    same_name_classes[i].assembly.name);
+    if (rows.count > SAME_NAME_CLASSES_IN_TEXT)
         text_format(&context->scratch, ", the rest in %s more",
-                    label_count(rows.count - NAMESAKES_IN_TEXT).text);
+                    label_count(rows.count - SAME_NAME_CLASSES_IN_TEXT).text);
     text_format(&context->scratch, "%s", rows.count ? ")" : "");
     return (struct cell){.text = context->scratch.items};
 }
 
-static void emit_namesakes(struct emitter *json, const void *row, struct cell_context *context)
+static void emit_same_name_classes(struct emitter *json, const void *row,
+                                   struct cell_context *context)
 {
-    static const struct column NAMESAKE_COLUMNS[] = {
-        {"name", NULL, UNIT_TEXT, MEMBER(struct namesake, assembly.name)},
-        {"path", NULL, UNIT_TEXT, MEMBER(struct namesake, assembly.path)},
-        {"count", NULL, UNIT_COUNT, MEMBER(struct namesake, tally.count)},
-        {"bytes", NULL, UNIT_BYTES, MEMBER(struct namesake, tally.bytes)},
+    static const struct column SAME_NAME_CLASS_COLUMNS[] = {
+        {"name", NULL, UNIT_TEXT, MEMBER(struct same_name_class, assembly.name)},
+        {"path", NULL, UNIT_TEXT, MEMBER(struct same_name_class, assembly.path)},
+        {"count", NULL, UNIT_COUNT, MEMBER(struct same_name_class, tally.count)},
+        {"bytes", NULL, UNIT_BYTES, MEMBER(struct same_name_class, tally.bytes)},
         {0},
     };
     (void)json;
-    struct rows rows = namesakes_of(context->data, row);
+    struct rows rows = same_name_classes_of(context->data, row);
     if (rows.count)
-        render_whole_table(context->call, "assemblies", NAMESAKE_COLUMNS, rows, NULL);
+        render_whole_table(context->call, "assemblies", SAME_NAME_CLASS_COLUMNS, rows, NULL);
 }
 
 static const struct column COLUMNS[] = {
@@ -70,7 +73,7 @@ static const struct column COLUMNS[] = {
     {NULL, "Share", UNIT_SHARE, .compute = share_cell},
     {"name", NULL, UNIT_TEXT, MEMBER(struct class_tally, name)},
     {NULL, "Class", UNIT_TEXT, .compute = name_cell},
-    {.emit = emit_namesakes},
+    {.emit = emit_same_name_classes},
     {0},
 };
 
@@ -78,14 +81,16 @@ static void show_classes(const struct call *call, const class_tally_list *classe
                          const tally_list *by_type)
 {
     struct heap *heap = call->inspection->heap;
-    struct histogram histogram = {classes_total(classes), namesakes_find(heap, by_type), {0}};
-    for (size_t i = histogram.namesakes.count; i > 0; i--) {
-        const char *name = heap->classes.names[histogram.namesakes.items[i - 1].class_index];
-        *map_at(&histogram.first_namesake, (uintptr_t)name) = i;
+    struct histogram histogram = {
+        classes_total(classes), same_name_classes_find(heap, by_type), {0}};
+    for (size_t i = histogram.same_name_classes.count; i > 0; i--) {
+        const char *name =
+            heap->classes.names[histogram.same_name_classes.items[i - 1].class_index];
+        *map_at(&histogram.first_same_name_class, (uintptr_t)name) = i;
     }
     render_table(call, "classes", COLUMNS, ROWS(classes), &histogram);
-    map_free(&histogram.first_namesake);
-    vector_free(&histogram.namesakes);
+    map_free(&histogram.first_same_name_class);
+    vector_free(&histogram.same_name_classes);
 }
 
 static bool tally_types(struct call *call, bool only_live, tally_list *by_type)

@@ -147,21 +147,22 @@ static void print_deadlock(const struct call *call, const struct deadlock *deadl
 }
 
 // Returns how many there are. A thread that blocks its own context is left to `tasks`.
-static size_t show_deadlocks(const struct call *call, const struct blockage *blockage,
+static size_t show_deadlocks(const struct call *call, const struct wait_analysis *wait_analysis,
                              bool are_certain)
 {
     size_t count = 0;
     emit_array(call->json, are_certain ? "deadlocks" : "possible_deadlocks");
-    VECTOR_EACH(deadlock, &blockage->deadlocks) {
+    VECTOR_EACH(deadlock, &wait_analysis->deadlocks) {
         const thread_list *threads = &deadlock->threads;
         if (deadlock->is_certain != are_certain ||
-            (threads->count == 1 && wait_of(&blockage->waits, threads->items[0])->context_class))
+            (threads->count == 1 &&
+             wait_of(&wait_analysis->waits, threads->items[0])->context_class))
             continue;
         count++;
         if (call_rows(call, count) < count)
             continue;
         emit_threads(call->json, NULL, NULL, threads);
-        print_deadlock(call, deadlock, &blockage->waits);
+        print_deadlock(call, deadlock, &wait_analysis->waits);
     }
     emit_array_end(call->json);
     output_left_out(call->output, count);
@@ -179,17 +180,17 @@ static bool run_locks(struct call *call)
         emit_literal(call->json, "locks", "[]");
         return true;
     }
-    struct blockage blockage = blockage_find(graph, call_values(call), false);
+    struct wait_analysis wait_analysis = wait_analysis_find(graph, call_values(call), false);
     lock_list locks;
-    bool succeeded = locks_find(graph, &blockage, &locks, call->error);
+    bool succeeded = locks_find(graph, &wait_analysis, &locks, call->error);
     if (succeeded) {
-        size_t certain = show_deadlocks(call, &blockage, true);
-        if (!show_deadlocks(call, &blockage, false) && !certain)
+        size_t certain = show_deadlocks(call, &wait_analysis, true);
+        if (!show_deadlocks(call, &wait_analysis, false) && !certain)
             output_styled(call->output, STYLE_GOOD, "No threads wait for each other's locks.");
-        show_locks(call, &locks, &blockage.waits);
+        show_locks(call, &locks, &wait_analysis.waits);
     }
     locks_free(&locks);
-    blockage_free(&blockage);
+    wait_analysis_free(&wait_analysis);
     return succeeded;
 }
 

@@ -180,9 +180,8 @@ static bool show_whole_heap(struct call *call)
         output_styled(call->output, STYLE_HEADING, "Leak suspects, in a live heap of %s",
                       label_tally(emit_live(call)).text);
         if (!suspects.count)
-            output_line(
-                call->output,
-                "None: no collection, crowd or thread of the program's piles up a tenth of it.");
+            output_line(call->output,
+                        "None: no collection, group of objects or thread retains a tenth of it.");
         emit_array(call->json, "suspects");
         VECTOR_EACH(suspect, &suspects)
             show_suspect(call, suspect, suspect - suspects.items + 1);
@@ -203,7 +202,7 @@ static void show_set(const struct call *call, struct retained_set set, const cha
     emit_unsigned(call->json, "count", set.count);
     emit_unsigned(call->json, "retained", set.freed.bytes);
     emit_unsigned(call->json, "retained_objects", set.freed.count);
-    output_line(call->output, "With %s would go %s, %s of the live heap.", subject,
+    output_line(call->output, "Freeing %s would free %s, %s of the live heap.", subject,
                 label_tally(set.freed).text, label_share(set.freed.bytes, live.bytes).text);
     if (set.count || call->json) {
         show_objects_by_size(call, &set, is_one_object);

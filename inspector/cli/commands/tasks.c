@@ -125,18 +125,18 @@ static void show_blocked_thread(const struct call *call, const struct wait *wait
     vector_free(&text);
 }
 
-static void show_blocked_threads(const struct call *call, const struct blockage *blockage)
+static void show_blocked_threads(const struct call *call, const struct wait_analysis *wait_analysis)
 {
     emit_array(call->json, "blocked");
     uint64_t count = 0;
-    VECTOR_EACH(wait, &blockage->waits) {
+    VECTOR_EACH(wait, &wait_analysis->waits) {
         if (wait->kind != WAIT_TASK)
             continue;
         if (!count++)
             output_section(call->output, "Threads blocked on tasks");
         if (count <= call->output->row_limit)
-            show_blocked_thread(call, wait, awaits_cause_of(&blockage->awaits, wait->thread),
-                                blockage->contexts[wait - blockage->waits.items]);
+            show_blocked_thread(call, wait, awaits_cause_of(&wait_analysis->awaits, wait->thread),
+                                wait_analysis->contexts[wait - wait_analysis->waits.items]);
     }
     emit_array_end(call->json);
     output_left_out(call->output, count);
@@ -157,16 +157,16 @@ static bool run_tasks(struct call *call)
         inspection_shortest_paths(call->inspection, call->error);
     if (!reachable)
         return false;
-    struct blockage blockage = blockage_find(graph, call_values(call), true);
+    struct wait_analysis wait_analysis = wait_analysis_find(graph, call_values(call), true);
     bool is_whole;
-    chain_list chains = chains_find(&blockage.awaits, reachable, &is_whole);
+    chain_list chains = chains_find(&wait_analysis.awaits, reachable, &is_whole);
     if (!is_whole)
         values_add_gap(call->values, "the awaits form too many different chains to count them all");
-    show_pool(call, &blockage.pool);
+    show_pool(call, &wait_analysis.pool);
     show_chains(call, &chains);
-    show_blocked_threads(call, &blockage);
+    show_blocked_threads(call, &wait_analysis);
     chains_free(&chains);
-    blockage_free(&blockage);
+    wait_analysis_free(&wait_analysis);
     return true;
 }
 

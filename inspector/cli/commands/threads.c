@@ -60,7 +60,8 @@ static void emit_chosen(const struct call *call, const thread_list *chosen, cons
 }
 
 // Empty for a thread that runs, or whose stack says all that is known.
-static void append_doing(text_buffer *text, const struct call *call, const struct wait *wait)
+static void append_thread_activity(text_buffer *text, const struct call *call,
+                                   const struct wait *wait)
 {
     static const char *const ROLES[] = {
         [STOP_ROLE_COLLECTOR] = "waiting for the other threads to stop, to collect",
@@ -75,43 +76,46 @@ static void append_doing(text_buffer *text, const struct call *call, const struc
     }
 }
 
-struct doing {
+struct thread_activity {
     char *words;
     thread_list threads;
 };
 
 // Threads with one stack may still wait for different things.
-static void print_doings(const struct call *call, const thread_list *group, const wait_list *waits)
+static void print_activities(const struct call *call, const thread_list *group,
+                             const wait_list *waits)
 {
-    VECTOR(struct doing) doings = {0};
+    VECTOR(struct thread_activity) activities = {0};
     struct map numbers = {0};
     VECTOR_EACH(thread, group) {
         text_buffer words = {0};
-        append_doing(&words, call, wait_of(waits, *thread));
-        struct doing *doing = vector_group(&doings, &numbers, hash_text(text_string(&words)));
-        vector_push(&doing->threads, *thread);
-        free(doing->words);
-        doing->words = words.items;
+        append_thread_activity(&words, call, wait_of(waits, *thread));
+        struct thread_activity *thread_activity =
+            vector_group(&activities, &numbers, hash_text(text_string(&words)));
+        vector_push(&thread_activity->threads, *thread);
+        free(thread_activity->words);
+        thread_activity->words = words.items;
     }
-    for (size_t i = 0; i < doings.count; i++) {
-        struct doing *doing = &doings.items[i];
+    for (size_t i = 0; i < activities.count; i++) {
+        struct thread_activity *thread_activity = &activities.items[i];
         text_buffer who = {0};
-        if (doing->words && i < call->output->row_limit) {
-            if (doings.count > 1)
-                append_threads(&who, call->inspection->heap, &doing->threads,
+        if (thread_activity->words && i < call->output->row_limit) {
+            if (activities.count > 1)
+                append_threads(&who, call->inspection->heap, &thread_activity->threads,
                                call->output->row_limit);
-            output_styled(call->output,
-                          doing->threads.items[0]->stop_role == STOP_ROLE_LATE ? STYLE_BAD
+            output_styled(
+                call->output,
+                thread_activity->threads.items[0]->stop_role == STOP_ROLE_LATE ? STYLE_BAD
                                                                                : STYLE_PLAIN,
-                          "  %s%s%s", text_string(&who), who.count ? ": " : "", doing->words);
+                "  %s%s%s", text_string(&who), who.count ? ": " : "", thread_activity->words);
         }
         vector_free(&who);
-        vector_free(&doing->threads);
-        free(doing->words);
+        vector_free(&thread_activity->threads);
+        free(thread_activity->words);
     }
-    output_left_out(call->output, doings.count);
+    output_left_out(call->output, activities.count);
     map_free(&numbers);
-    vector_free(&doings);
+    vector_free(&activities);
 }
 
 static void print_group(const struct call *call, const thread_list *group, const wait_list *waits)
@@ -125,7 +129,7 @@ static void print_group(const struct call *call, const thread_list *group, const
                       label_count(group->count).text, names.items);
         vector_free(&names);
     }
-    print_doings(call, group, waits);
+    print_activities(call, group, waits);
     print_stack(call->output, group->items[0]);
 }
 

@@ -53,8 +53,8 @@ void write_leak(struct worded_finding *words, const struct inspection *inspectio
                 suspect_may_retain_more(suspect) ? "at least " : "",
                 label_size(suspect->retained).text,
                 label_share(suspect->retained, retained_bytes(inspection->retention, 0)).text);
-    bool is_crowd = suspect->count > 1 && suspect->is_of_one_class;
-    if (is_crowd && suspect->kind != PILE_SPREAD)
+    bool is_siblings = suspect->count > 1 && suspect->is_of_one_class;
+    if (is_siblings && suspect->kind != PILE_SPREAD)
         add_sentence(&words->details, "That is through %s objects of %s.",
                      label_count(suspect->count).text, name);
     add_evidence(&words->details, graph, suspect);
@@ -65,7 +65,7 @@ void write_leak(struct worded_finding *words, const struct inspection *inspectio
         words_suggest(words, "why", suspect->users_class.name);
     else
         words_suggest(words, "why",
-                      is_crowd || !suspect->piled[0].name ? name : suspect->piled[0].name);
+                      is_siblings || !suspect->piled[0].name ? name : suspect->piled[0].name);
 }
 
 void write_domains(struct worded_finding *words, const struct inspection *inspection,

@@ -11,7 +11,7 @@
 
 enum {
     TICK_MS = 100,
-    PATIENCE_MS = 800
+    DURATION_MS = 800
 };
 
 static pthread_mutex_t drawing = PTHREAD_MUTEX_INITIALIZER;
@@ -48,7 +48,7 @@ static void *show_progress(void *unused)
 {
     double idle_at = clock_milliseconds();
     for (;; usleep(TICK_MS * 1000)) {
-        if (!draw(clock_milliseconds() - idle_at >= PATIENCE_MS)) {
+        if (!draw(clock_milliseconds() - idle_at >= DURATION_MS)) {
             meter_clear();
             idle_at = clock_milliseconds();
         }

@@ -43,7 +43,7 @@ static struct view view_in(struct tree *tree, struct value value, uint64_t most_
         tree->values, value, most_characters, &tree->spelled);
 }
 
-typedef void inside_shower(struct tree *tree, const struct view *view);
+typedef void contents_printer(struct tree *tree, const struct view *view);
 
 // An object is not opened inside itself. A struct is part of its owner, and takes no depth.
 static bool may_open(struct tree *tree, struct value value)
@@ -57,7 +57,7 @@ static bool may_open(struct tree *tree, struct value value)
     return false;
 }
 
-static void show_inside(struct tree *tree, const struct view *view, inside_shower *show)
+static void show_inside(struct tree *tree, const struct view *view, contents_printer *show)
 {
     bool is_object = view->value.form == FORM_OBJECT;
     address_t address = view->value.object.address;

@@ -2,7 +2,7 @@
 #ifndef INSPECTOR_CLI_THREADS_WORDS_H
 #define INSPECTOR_CLI_THREADS_WORDS_H
 
-#include "inspector/analysis/threads/blockage.h"
+#include "inspector/analysis/threads/wait_analysis.h"
 #include "inspector/analysis/threads/waits.h"
 #include "inspector/cli/output/emit.h"
 #include "inspector/cli/output/output.h"

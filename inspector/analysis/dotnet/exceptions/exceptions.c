@@ -107,7 +107,7 @@ static void drop_inner_candidates(struct values *values, candidate_list *candida
 
 typedef VECTOR(const struct resolved_root *) root_list;
 
-static void elect(struct values *values, const root_list *roots, exception_list *exceptions)
+static void choose_thrown(struct values *values, const root_list *roots, exception_list *exceptions)
 {
     const struct heap_thread *thread = roots->items[0]->thread;
     struct candidate *weights = weigh_frames(thread);
@@ -155,7 +155,7 @@ exception_list exceptions_in_flight(const struct graph *graph, struct values *va
     exception_list exceptions = {0};
     for (size_t i = 0; i < heap->threads.count; i++) {
         if (by_thread[i].count)
-            elect(values, &by_thread[i], &exceptions);
+            choose_thrown(values, &by_thread[i], &exceptions);
         vector_free(&by_thread[i]);
     }
     free(by_thread);

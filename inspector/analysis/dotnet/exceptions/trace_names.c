@@ -50,7 +50,7 @@ const char *trace_frame_name(struct arena *arena, const char *method)
     bool is_move_next = strstr(method, ".MoveNext");
     for (size_t i = 0; is_move_next && i < COUNT_OF(MACHINES); i++)
         if (text_matches(MACHINES[i], method))
-            return machine_method_name(
+            return async_method_name(
                 arena, arena_format(arena, "%.*s", (int)(strrchr(method, '.') - method), method));
     return method;
 }

@@ -49,13 +49,13 @@ static const struct heap_thread *find_runner(const struct graph *graph, node_t n
 static void add_machine(struct builder *builder, node_t node)
 {
     struct value object = instance_value(builder->graph, builder->values, node);
-    struct machine machine;
-    if (!machine_read(builder->values, object, &machine))
+    struct async_state_machine machine;
+    if (!state_machine_read(builder->values, object, &machine))
         return;
     const struct heap_type *type = object.object.type;
     if (!map_find(&builder->method_by_type, type->index))
         map_put_pointer(&builder->method_by_type, type->index,
-                        machine_method_name(&builder->awaits.arena, type->name));
+                        async_method_name(&builder->awaits.arena, type->name));
     int32_t index = add_await(
         builder,
         (struct await){
@@ -67,7 +67,7 @@ static void add_machine(struct builder *builder, node_t node)
             .runner = machine.state == AWAIT_RUNNING ? find_runner(builder->graph, node) : NULL,
         });
     vector_push(&builder->awaited, machine.awaited);
-    if (machine_promise(builder->values, object).form == FORM_INLINE)
+    if (state_machine_promise(builder->values, object).form == FORM_INLINE)
         vector_push(&builder->iterators, object.object.address);
     *map_at(&builder->by_address, object.object.address) = index + 1;
     if (machine.task)
@@ -153,7 +153,7 @@ static void link_task(struct builder *builder, struct value task)
 static void link_iterator(struct builder *builder, struct value machine)
 {
     struct values *values = builder->values;
-    struct value promise = machine_promise(values, machine);
+    struct value promise = state_machine_promise(values, machine);
     if (!value_integer_or(values, value_field(values, promise, "_completed"), true))
         link_to(builder, machine, value_field(values, promise, "_continuationState"));
 }
@@ -282,10 +282,10 @@ struct awaits awaits_find(const struct graph *graph, struct values *values, cons
     VECTOR_EACH(wait, waits)
         if (wait->thread->wait.resource == RESOURCE_PULSE)
             map_put_pointer(&builder.thread_by_object, wait->thread->wait.object, wait->thread);
-    instance_list machines = instances_find(graph, type_is_machine);
+    instance_list machines = instances_find(graph, type_is_state_machine);
     instance_list tasks = instances_find(graph, type_is_task);
     if (!wants_all)
-        keep_kin_of_blocked_threads(graph, waits, &machines, &tasks);
+        keep_tasks_linked_to_threads(graph, waits, &machines, &tasks);
     VECTOR_EACH(node, &machines)
         add_machine(&builder, *node);
     VECTOR_EACH(node, &tasks)

@@ -13,7 +13,7 @@ static bool can_link_tasks(struct heap *heap, struct heap_type *type)
     for (size_t i = 0; i < COUNT_OF(PATTERNS); i++)
         if (type_is_a(heap, type, PATTERNS[i]))
             return !type_is_a(heap, type, "System.Threading.Tasks.TaskScheduler");
-    return type_is_machine(heap, type);
+    return type_is_state_machine(heap, type);
 }
 
 // Sets of nodes. `parents` has 1 + a node's parent, or 0 if the node stands for its set.
@@ -45,8 +45,8 @@ static void keep_set(node_t *parents, node_t set, instance_list *nodes)
     nodes->count = kept;
 }
 
-void keep_kin_of_blocked_threads(const struct graph *graph, const wait_list *waits,
-                                 instance_list *machines, instance_list *tasks)
+void keep_tasks_linked_to_threads(const struct graph *graph, const wait_list *waits,
+                                  instance_list *machines, instance_list *tasks)
 {
     const struct digraph *digraph = &graph->digraph;
     // One more node stands for all the blocked threads.

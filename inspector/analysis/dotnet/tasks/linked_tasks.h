@@ -8,7 +8,7 @@
 
 // Keeps, in both lists, the objects that a blocked thread's event is connected to, in either
 // direction, through nothing but tasks, state machines and continuations.
-void keep_kin_of_blocked_threads(const struct graph *graph, const wait_list *waits,
-                                 instance_list *machines, instance_list *tasks);
+void keep_tasks_linked_to_threads(const struct graph *graph, const wait_list *waits,
+                                  instance_list *machines, instance_list *tasks);
 
 #endif

@@ -53,7 +53,7 @@ enum await_state task_state(struct values *values, struct value task)
                                                                           : AWAIT_QUEUED;
 }
 
-bool type_is_machine(struct heap *heap, struct heap_type *type)
+bool type_is_state_machine(struct heap *heap, struct heap_type *type)
 {
     if (type->layout.shape != SHAPE_PLAIN || !strpbrk(type->name, "<$"))
         return false;
@@ -71,7 +71,7 @@ static bool is_awaiter(const struct field *field)
            text_matches("$A*", field->name);
 }
 
-struct value machine_promise(struct values *values, struct value object)
+struct value state_machine_promise(struct values *values, struct value object)
 {
     return value_field(values, object, "<>v__promiseOfValueOrEnd");
 }
@@ -87,7 +87,7 @@ static bool resumes_on_context(struct values *values, struct value awaiter)
 // True if this is certainly the one awaited. Roslyn clears an awaiter that it has used, but mcs
 // does not, so there only a pending task is certain.
 static bool read_awaiter(struct values *values, struct value awaiter, bool is_cleared_after_use,
-                         struct machine *machine)
+                         struct async_state_machine *machine)
 {
     struct value task = value_field(values, awaiter, "m_task|_task");
     if (task.form == FORM_ABSENT)
@@ -95,7 +95,7 @@ static bool read_awaiter(struct values *values, struct value awaiter, bool is_cl
     if (task.form == FORM_NULL || awaiter.form == FORM_NULL)
         return false;
     bool is_pending = task_is_pending(values, task);
-    struct value has_item = value_field(values, machine_promise(values, task), "_completed");
+    struct value has_item = value_field(values, state_machine_promise(values, task), "_completed");
     bool is_done = !is_pending && (value_is_a(values, task, "System.Threading.Tasks.Task") ||
                                    value_integer_or(values, has_item, false));
     bool is_certain = is_pending || (is_cleared_after_use && task.form == FORM_OBJECT);
@@ -126,11 +126,13 @@ static struct value own_task(struct values *values, struct value object)
     return value_field(values, builder, "m_task");
 }
 
-bool machine_read(struct values *values, struct value object, struct machine *machine)
+bool state_machine_read(struct values *values, struct value object,
+                        struct async_state_machine *machine)
 {
     struct value task = own_task(values, object), counter = value_field(values, object, "$PC");
     bool has_task = task_is_pending(values, task);
-    *machine = (struct machine){.task = has_task ? task.object.address : 0, .state = AWAIT_READY};
+    *machine = (struct async_state_machine){.task = has_task ? task.object.address : 0,
+                                            .state = AWAIT_READY};
     int64_t state = value_integer_or(
         values,
         counter.form == FORM_INLINE ? counter : value_field(values, object, "<>1__state|$State"),
@@ -165,7 +167,7 @@ static size_t bracketed_length(const char *text)
     return length;
 }
 
-const char *machine_method_name(struct arena *arena, const char *class_name)
+const char *async_method_name(struct arena *arena, const char *class_name)
 {
     const char *basic = strstr(class_name, ".VB$StateMachine_");
     const char *basic_method = basic ? strchr(basic + strlen(".VB$StateMachine_"), '_') : NULL;

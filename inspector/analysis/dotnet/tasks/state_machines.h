@@ -18,7 +18,7 @@ enum await_state {
     AWAIT_STATE_COUNT,
 };
 
-struct machine {
+struct async_state_machine {
     address_t task;    // its own; 0 for an `async void`
     address_t awaited; // the pending task, if it awaits one
     enum await_state state;
@@ -26,13 +26,14 @@ struct machine {
     bool needs_context;        // it resumes on the SynchronizationContext that it was started on
 };
 
-bool type_is_machine(struct heap *heap, struct heap_type *type);
+bool type_is_state_machine(struct heap *heap, struct heap_type *type);
 // False if the method has returned.
-bool machine_read(struct values *values, struct value object, struct machine *machine);
+bool state_machine_read(struct values *values, struct value object,
+                        struct async_state_machine *machine);
 // Of an async iterator, the struct through which it hands each item to the method that awaits it.
-struct value machine_promise(struct values *values, struct value object);
+struct value state_machine_promise(struct values *values, struct value object);
 // From "Shop.Api.<Save>d__3", "Shop.Api.Save".
-const char *machine_method_name(struct arena *arena, const char *class_name);
+const char *async_method_name(struct arena *arena, const char *class_name);
 
 bool type_is_task(struct heap *heap, struct heap_type *type);
 // False for anything but a task that has yet to complete.

@@ -5,14 +5,14 @@ enum {
 };
 
 enum outcome {
-    TOUR_GOES_ON,
-    TOUR_STOPPED, // by the visitor, or for lack of bytes or time
-    TOUR_BROKEN,
-    TOUR_UNKNOWN_LAYOUT,
+    ENUMERATION_CONTINUES,
+    ENUMERATION_STOPPED, // by the visitor, or for lack of bytes or time
+    ENUMERATION_BROKEN,
+    ENUMERATION_UNKNOWN_LAYOUT,
 };
 
 // One pass through a collection. Its functions return whether it goes on.
-struct tour {
+struct enumeration {
     struct values *values;
     const struct collection *collection;
     const struct known_class *known;
@@ -23,47 +23,49 @@ struct tour {
     enum outcome outcome;
 };
 
-static bool end_tour(struct tour *tour, enum outcome outcome)
+static bool stop_enumerating(struct enumeration *enumeration, enum outcome outcome)
 {
-    if (tour->outcome == TOUR_GOES_ON)
-        tour->outcome = outcome;
+    if (enumeration->outcome == ENUMERATION_CONTINUES)
+        enumeration->outcome = outcome;
     return false;
 }
 
-static bool step(struct tour *tour)
+static bool step(struct enumeration *enumeration)
 {
-    return tour->outcome == TOUR_GOES_ON &&
-           (values_step(tour->values) || end_tour(tour, TOUR_STOPPED));
+    return enumeration->outcome == ENUMERATION_CONTINUES &&
+           (values_step(enumeration->values) || stop_enumerating(enumeration, ENUMERATION_STOPPED));
 }
 
-static bool is_present(struct tour *tour, struct value value)
+static bool is_present(struct enumeration *enumeration, struct value value)
 {
     switch (value.form) {
     case FORM_ABSENT:
-        return end_tour(tour, TOUR_UNKNOWN_LAYOUT);
+        return stop_enumerating(enumeration, ENUMERATION_UNKNOWN_LAYOUT);
     case FORM_UNREAD:
-        return end_tour(tour, TOUR_STOPPED);
+        return stop_enumerating(enumeration, ENUMERATION_STOPPED);
     case FORM_DANGLING:
-        return end_tour(tour, TOUR_BROKEN);
+        return stop_enumerating(enumeration, ENUMERATION_BROKEN);
     default:
         return true;
     }
 }
 
-static bool read_number(struct tour *tour, struct value owner, const char *names, int64_t *number)
+static bool read_number(struct enumeration *enumeration, struct value owner, const char *names,
+                        int64_t *number)
 {
-    struct value value = value_field(tour->values, owner, names);
-    return is_present(tour, value) &&
-           (value_integer(tour->values, value, number) || end_tour(tour, TOUR_UNKNOWN_LAYOUT));
+    struct value value = value_field(enumeration->values, owner, names);
+    return is_present(enumeration, value) &&
+           (value_integer(enumeration->values, value, number) ||
+            stop_enumerating(enumeration, ENUMERATION_UNKNOWN_LAYOUT));
 }
 
-// False for null too, which ends no tour.
-static bool enter(struct tour *tour, struct value object)
+// False for null too, which ends no enumeration.
+static bool enter(struct enumeration *enumeration, struct value object)
 {
-    if (!step(tour) || !is_present(tour, object) || object.form == FORM_NULL)
+    if (!step(enumeration) || !is_present(enumeration, object) || object.form == FORM_NULL)
         return false;
-    return (object.form == FORM_OBJECT && map_add(&tour->seen, object.object.address)) ||
-           end_tour(tour, TOUR_BROKEN);
+    return (object.form == FORM_OBJECT && map_add(&enumeration->seen, object.object.address)) ||
+           stop_enumerating(enumeration, ENUMERATION_BROKEN);
 }
 
 bool value_is_fixed_buffer(struct value value)
@@ -79,45 +81,47 @@ static uint64_t length_of(struct value array)
                                         : value_length(array);
 }
 
-static bool read_element(struct tour *tour, struct value array, uint64_t index,
+static bool read_element(struct enumeration *enumeration, struct value array, uint64_t index,
                          struct value *element)
 {
     *element = (struct value){0};
-    if (!step(tour) || !is_present(tour, array))
+    if (!step(enumeration) || !is_present(enumeration, array))
         return false;
     if (value_has_shape(array, SHAPE_STRING) || index >= length_of(array))
-        return end_tour(tour, TOUR_BROKEN);
+        return stop_enumerating(enumeration, ENUMERATION_BROKEN);
     if (array.form == FORM_INLINE) {
         struct field item = *array.type->fields;
         item.offset = index * item.type->size;
-        *element = value_field_slot(tour->values, array, &item);
+        *element = value_field_slot(enumeration->values, array, &item);
     } else {
-        *element = value_element_slot(tour->values, array, index);
+        *element = value_element_slot(enumeration->values, array, index);
     }
-    return is_present(tour, *element);
+    return is_present(enumeration, *element);
 }
 
-static bool offer(struct tour *tour, struct value key, struct value value)
+static bool offer(struct enumeration *enumeration, struct value key, struct value value)
 {
-    struct item item = {tour->index++, key, value};
-    return tour->visit(tour->context, &item) || end_tour(tour, TOUR_STOPPED);
+    struct item item = {enumeration->index++, key, value};
+    return enumeration->visit(enumeration->context, &item) ||
+           stop_enumerating(enumeration, ENUMERATION_STOPPED);
 }
 
 // Offers the key and the value that a slot or a node holds.
-static bool offer_fields(struct tour *tour, struct value holder)
+static bool offer_fields(struct enumeration *enumeration, struct value holder)
 {
-    const struct known_class *known = tour->known;
-    struct value key = {0}, value = value_named_slot(tour->values, holder, known->value);
+    const struct known_class *known = enumeration->known;
+    struct value key = {0}, value = value_named_slot(enumeration->values, holder, known->value);
     if (known->key)
-        key = value_named_slot(tour->values, holder, known->key);
-    return is_present(tour, value) && (!known->key || is_present(tour, key)) &&
-           offer(tour, key, value);
+        key = value_named_slot(enumeration->values, holder, known->key);
+    return is_present(enumeration, value) && (!known->key || is_present(enumeration, key)) &&
+           offer(enumeration, key, value);
 }
 
-static bool offer_element(struct tour *tour, struct value array, uint64_t index)
+static bool offer_element(struct enumeration *enumeration, struct value array, uint64_t index)
 {
     struct value element;
-    return read_element(tour, array, index, &element) && offer(tour, (struct value){0}, element);
+    return read_element(enumeration, array, index, &element) &&
+           offer(enumeration, (struct value){0}, element);
 }
 
 static bool is_indexed(const struct collection *collection)
@@ -126,176 +130,183 @@ static bool is_indexed(const struct collection *collection)
     return kind == KNOWN_LIST || kind == KNOWN_STACK || kind == KNOWN_RING;
 }
 
-// Starts at tour->index.
-static void tour_indexed(struct tour *tour)
+// Starts at enumeration->index.
+static void enumerate_indexed(struct enumeration *enumeration)
 {
-    const struct collection *collection = tour->collection;
-    const struct known_class *known = tour->known;
+    const struct collection *collection = enumeration->collection;
+    const struct known_class *known = enumeration->known;
     struct value keys = {0}, key = {0}, value;
     uint64_t length = length_of(collection->storage), count = min_u64(collection->count, length);
     int64_t head = (int64_t)collection->skipped;
-    if (known && known->head && !read_number(tour, collection->owner, known->head, &head))
+    if (known && known->head && !read_number(enumeration, collection->owner, known->head, &head))
         return;
     if (known && known->keys)
-        keys = value_field(tour->values, collection->owner, known->keys);
+        keys = value_field(enumeration->values, collection->owner, known->keys);
     if (count && (uint64_t)head >= length)
-        end_tour(tour, TOUR_BROKEN);
-    while (tour->index < count) {
-        uint64_t at = known && known->kind == KNOWN_STACK ? count - 1 - tour->index
-                                                          : (head + tour->index) % length;
-        if (!read_element(tour, collection->storage, at, &value) ||
-            (collection->has_keys && !read_element(tour, keys, at, &key)) ||
-            !offer(tour, key, value))
+        stop_enumerating(enumeration, ENUMERATION_BROKEN);
+    while (enumeration->index < count) {
+        uint64_t at = known && known->kind == KNOWN_STACK ? count - 1 - enumeration->index
+                                                          : (head + enumeration->index) % length;
+        if (!read_element(enumeration, collection->storage, at, &value) ||
+            (collection->has_keys && !read_element(enumeration, keys, at, &key)) ||
+            !offer(enumeration, key, value))
             return;
     }
 }
 
-static void tour_hashed_slots(struct tour *tour)
+static void enumerate_hashed_slots(struct enumeration *enumeration)
 {
     int64_t used, hash;
     struct value slot;
-    if (!read_number(tour, tour->collection->owner, tour->known->used, &used))
+    if (!read_number(enumeration, enumeration->collection->owner, enumeration->known->used, &used))
         return;
-    for (int64_t i = 0; i < used && read_element(tour, tour->collection->storage, i, &slot); i++)
-        if (read_number(tour, slot, tour->known->state, &hash) && hash >= 0)
-            offer_fields(tour, slot);
+    for (int64_t i = 0;
+         i < used && read_element(enumeration, enumeration->collection->storage, i, &slot); i++)
+        if (read_number(enumeration, slot, enumeration->known->state, &hash) && hash >= 0)
+            offer_fields(enumeration, slot);
 }
 
-static void tour_open_buckets(struct tour *tour)
+static void enumerate_open_buckets(struct enumeration *enumeration)
 {
-    struct value buckets = tour->collection->storage, bucket;
-    for (uint64_t i = 0; i < value_length(buckets) && read_element(tour, buckets, i, &bucket);
-         i++) {
-        struct value key = value_named_slot(tour->values, bucket, tour->known->key);
-        address_t address = value_address(tour->values, key);
-        if (is_present(tour, key) && address && address != buckets.object.address)
-            offer_fields(tour, bucket);
+    struct value buckets = enumeration->collection->storage, bucket;
+    for (uint64_t i = 0;
+         i < value_length(buckets) && read_element(enumeration, buckets, i, &bucket); i++) {
+        struct value key = value_named_slot(enumeration->values, bucket, enumeration->known->key);
+        address_t address = value_address(enumeration->values, key);
+        if (is_present(enumeration, key) && address && address != buckets.object.address)
+            offer_fields(enumeration, bucket);
     }
 }
 
-static void tour_chain(struct tour *tour, struct value node)
+static void enumerate_chain(struct enumeration *enumeration, struct value node)
 {
-    for (address_t first = node.object.address; enter(tour, node) && offer_fields(tour, node);) {
-        node = value_field(tour->values, node, tour->known->next);
+    for (address_t first = node.object.address;
+         enter(enumeration, node) && offer_fields(enumeration, node);) {
+        node = value_field(enumeration->values, node, enumeration->known->next);
         // A list that keeps its count is a ring; any other ends in null.
-        if (tour->known->kind == KNOWN_CHAIN && tour->known->count && node.object.address == first)
+        if (enumeration->known->kind == KNOWN_CHAIN && enumeration->known->count &&
+            node.object.address == first)
             return;
     }
 }
 
-static void tour_tree(struct tour *tour)
+static void enumerate_tree(struct enumeration *enumeration)
 {
     address_list above = {0};
-    for (struct value node = tour->collection->storage;;) {
-        for (; enter(tour, node); node = value_field(tour->values, node, tour->known->left))
+    for (struct value node = enumeration->collection->storage;;) {
+        for (; enter(enumeration, node);
+             node = value_field(enumeration->values, node, enumeration->known->left))
             vector_push(&above, node.object.address);
-        if (!step(tour) || !above.count)
+        if (!step(enumeration) || !above.count)
             break;
-        node = value_at(tour->values, above.items[--above.count]);
-        offer_fields(tour, node);
-        node = value_field(tour->values, node, tour->known->right);
+        node = value_at(enumeration->values, above.items[--above.count]);
+        offer_fields(enumeration, node);
+        node = value_field(enumeration->values, node, enumeration->known->right);
     }
     vector_free(&above);
 }
 
-static void tour_chained_buckets(struct tour *tour)
+static void enumerate_chained_buckets(struct enumeration *enumeration)
 {
-    struct value buckets = tour->collection->storage, first;
-    for (uint64_t i = 0; i < value_length(buckets) && read_element(tour, buckets, i, &first); i++)
-        tour_chain(tour, value_follow(tour->values, first));
+    struct value buckets = enumeration->collection->storage, first;
+    for (uint64_t i = 0; i < value_length(buckets) && read_element(enumeration, buckets, i, &first);
+         i++)
+        enumerate_chain(enumeration, value_follow(enumeration->values, first));
 }
 
 // A slot is filled when its number is one more than its position, which only ever grows. The tail
 // of a segment that takes no more items is put far ahead, so it is only an upper bound.
-static void tour_ring_segment(struct tour *tour, struct value slots, uint32_t head, uint32_t tail)
+static void enumerate_ring_segment(struct enumeration *enumeration, struct value slots,
+                                   uint32_t head, uint32_t tail)
 {
     uint64_t length = value_length(slots);
     struct value slot;
     int64_t number;
-    for (uint32_t i = 0;
-         i < min_u64(tail - head, length) && read_element(tour, slots, (head + i) % length, &slot);
+    for (uint32_t i = 0; i < min_u64(tail - head, length) &&
+                         read_element(enumeration, slots, (head + i) % length, &slot);
          i++)
-        if (read_number(tour, slot, tour->known->state, &number) &&
+        if (read_number(enumeration, slot, enumeration->known->state, &number) &&
             (uint32_t)number == head + i + 1)
-            offer_fields(tour, slot);
+            offer_fields(enumeration, slot);
 }
 
-static void tour_group(struct tour *tour, struct value group)
+static void enumerate_group(struct enumeration *enumeration, struct value group)
 {
-    const struct known_class *known = tour->known;
-    struct value items = value_field(tour->values, group, known->group_items);
+    const struct known_class *known = enumeration->known;
+    struct value items = value_field(enumeration->values, group, known->group_items);
     if (known->kind == KNOWN_THREAD_CHAINS) {
-        tour_chain(tour, items);
+        enumerate_chain(enumeration, items);
         return;
     }
     int64_t head, tail, length = (int64_t)value_length(items);
-    if (!enter(tour, items) || !read_number(tour, group, known->head, &head) ||
-        !read_number(tour, group, known->tail, &tail))
+    if (!enter(enumeration, items) || !read_number(enumeration, group, known->head, &head) ||
+        !read_number(enumeration, group, known->tail, &tail))
         return;
     if (known->kind == KNOWN_RING_SEGMENTS) {
-        tour_ring_segment(tour, items, head, tail);
+        enumerate_ring_segment(enumeration, items, head, tail);
     } else if (head < 0 ||
                (known->kind == KNOWN_THREAD_RINGS && tail > head && tail - head > length)) {
-        end_tour(tour, TOUR_BROKEN);
+        stop_enumerating(enumeration, ENUMERATION_BROKEN);
     } else if (known->kind == KNOWN_THREAD_RINGS) {
-        while (length && tail > head && offer_element(tour, items, (tail - 1) % length))
+        while (length && tail > head && offer_element(enumeration, items, (tail - 1) % length))
             tail--;
     } else {
-        while (head <= tail && head < length && offer_element(tour, items, head))
+        while (head <= tail && head < length && offer_element(enumeration, items, head))
             head++;
     }
 }
 
-static void run_tour(struct tour *tour)
+static void run_enumeration(struct enumeration *enumeration)
 {
-    struct value storage = tour->collection->storage;
-    if (!is_present(tour, storage))
+    struct value storage = enumeration->collection->storage;
+    if (!is_present(enumeration, storage))
         return;
-    if (is_indexed(tour->collection)) {
-        tour_indexed(tour);
+    if (is_indexed(enumeration->collection)) {
+        enumerate_indexed(enumeration);
         return;
     }
-    switch (tour->known->kind) {
+    switch (enumeration->known->kind) {
     case KNOWN_HASHED_SLOTS:
-        tour_hashed_slots(tour);
+        enumerate_hashed_slots(enumeration);
         break;
     case KNOWN_OPEN_BUCKETS:
-        tour_open_buckets(tour);
+        enumerate_open_buckets(enumeration);
         break;
     case KNOWN_CHAIN:
-        tour_chain(tour, storage);
+        enumerate_chain(enumeration, storage);
         break;
     case KNOWN_TREE:
-        tour_tree(tour);
+        enumerate_tree(enumeration);
         break;
     case KNOWN_CHAINED_BUCKETS:
-        tour_chained_buckets(tour);
+        enumerate_chained_buckets(enumeration);
         break;
     default:
-        for (struct value group = storage; enter(tour, group);
-             group = value_field(tour->values, group, tour->known->next_group))
-            tour_group(tour, group);
+        for (struct value group = storage; enter(enumeration, group);
+             group = value_field(enumeration->values, group, enumeration->known->next_group))
+            enumerate_group(enumeration, group);
     }
-    map_free(&tour->seen);
+    map_free(&enumeration->seen);
 }
 
-static struct tour tour_of(struct values *values, const struct collection *collection,
-                           item_visitor *visit, void *context)
+static struct enumeration enumerate_of(struct values *values, const struct collection *collection,
+                                       item_visitor *visit, void *context)
 {
-    return (struct tour){.values = values,
-                         .collection = collection,
-                         .known = collection->known,
-                         .visit = visit,
-                         .context = context};
+    return (struct enumeration){.values = values,
+                                .collection = collection,
+                                .known = collection->known,
+                                .visit = visit,
+                                .context = context};
 }
 
-static void note_outcome(const struct tour *tour)
+static void note_outcome(const struct enumeration *enumeration)
 {
-    struct value owner = tour->collection->owner;
-    if (tour->outcome == TOUR_STOPPED ||
-        (tour->outcome == TOUR_GOES_ON && tour->index == tour->collection->count))
+    struct value owner = enumeration->collection->owner;
+    if (enumeration->outcome == ENUMERATION_STOPPED ||
+        (enumeration->outcome == ENUMERATION_CONTINUES &&
+         enumeration->index == enumeration->collection->count))
         return;
-    values_add_gap(tour->values,
+    values_add_gap(enumeration->values,
                    "the %s at " ADDRESS_FORMAT " is garbage, damaged or in the middle of a change, "
                    "so its items may be incomplete",
                    value_class_name(owner), owner.object.address);
@@ -304,9 +315,9 @@ static void note_outcome(const struct tour *tour)
 void collection_each(struct values *values, const struct collection *collection,
                      item_visitor *visit, void *context)
 {
-    struct tour tour = tour_of(values, collection, visit, context);
-    run_tour(&tour);
-    note_outcome(&tour);
+    struct enumeration enumeration = enumerate_of(values, collection, visit, context);
+    run_enumeration(&enumeration);
+    note_outcome(&enumeration);
 }
 
 struct item_search {
@@ -327,29 +338,30 @@ bool collection_item(struct values *values, const struct collection *collection,
                      struct item *item)
 {
     struct item_search search = {index, item, false};
-    struct tour tour = tour_of(values, collection, keep_if_wanted, &search);
+    struct enumeration enumeration = enumerate_of(values, collection, keep_if_wanted, &search);
     if (index >= collection->count)
         return false;
     if (is_indexed(collection))
-        tour.index = index;
-    run_tour(&tour);
-    note_outcome(&tour);
+        enumeration.index = index;
+    run_enumeration(&enumeration);
+    note_outcome(&enumeration);
     return search.is_found;
 }
 
-static bool read_count(struct tour *tour, uint64_t *count)
+static bool read_count(struct enumeration *enumeration, uint64_t *count)
 {
-    const struct known_class *known = tour->known;
-    struct value owner = tour->collection->owner, part;
-    struct value parts = value_field(tour->values, owner, known->count);
+    const struct known_class *known = enumeration->known;
+    struct value owner = enumeration->collection->owner, part;
+    struct value parts = value_field(enumeration->values, owner, known->count);
     int64_t sum = 0, spare = 0;
-    for (uint64_t i = 0; i < value_length(parts) && read_element(tour, parts, i, &part); i++)
-        sum += (int32_t)value_integer_or(tour->values, part, 0);
-    if ((parts.form != FORM_OBJECT && !read_number(tour, owner, known->count, &sum)) ||
-        (known->free_count && !read_number(tour, owner, known->free_count, &spare)))
+    for (uint64_t i = 0; i < value_length(parts) && read_element(enumeration, parts, i, &part); i++)
+        sum += (int32_t)value_integer_or(enumeration->values, part, 0);
+    if ((parts.form != FORM_OBJECT && !read_number(enumeration, owner, known->count, &sum)) ||
+        (known->free_count && !read_number(enumeration, owner, known->free_count, &spare)))
         return false;
     *count = sum > spare ? (uint64_t)sum - spare : 0;
-    return tour->outcome == TOUR_GOES_ON && (sum >= spare || end_tour(tour, TOUR_BROKEN));
+    return enumeration->outcome == ENUMERATION_CONTINUES &&
+           (sum >= spare || stop_enumerating(enumeration, ENUMERATION_BROKEN));
 }
 
 static bool go_on(void *context, const struct item *item)
@@ -364,18 +376,20 @@ static bool open_known(struct values *values, struct collection *collection)
     const struct known_class *known = collection->known;
     collection->storage = value_field(values, collection->owner, known->main);
     collection->has_keys = known->key || known->keys;
-    struct tour tour = tour_of(values, collection, go_on, NULL);
+    struct enumeration enumeration = enumerate_of(values, collection, go_on, NULL);
     if (known->count) {
-        read_count(&tour, &collection->count);
+        read_count(&enumeration, &collection->count);
     } else {
-        run_tour(&tour);
-        collection->count = tour.index;
+        run_enumeration(&enumeration);
+        collection->count = enumeration.index;
     }
-    if (tour.outcome == TOUR_BROKEN)
-        note_outcome(&tour);
-    if (tour.outcome == TOUR_UNKNOWN_LAYOUT || collection->storage.form == FORM_ABSENT)
+    if (enumeration.outcome == ENUMERATION_BROKEN)
+        note_outcome(&enumeration);
+    if (enumeration.outcome == ENUMERATION_UNKNOWN_LAYOUT ||
+        collection->storage.form == FORM_ABSENT)
         return false;
-    return tour.outcome == TOUR_GOES_ON || (tour.outcome == TOUR_BROKEN && !known->count);
+    return enumeration.outcome == ENUMERATION_CONTINUES ||
+           (enumeration.outcome == ENUMERATION_BROKEN && !known->count);
 }
 
 // Narrows an array or a list to the part that `slice` stands for.

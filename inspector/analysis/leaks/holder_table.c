@@ -1,4 +1,4 @@
-#include "inspector/analysis/leaks/look.h"
+#include "inspector/analysis/leaks/holder_table.h"
 
 #include "inspector/analysis/dotnet/roles.h"
 #include "inspector/analysis/graph/edge_sources.h"
@@ -10,7 +10,7 @@ enum {
     MAX_OF_RARE_CLASS = 256,
 };
 
-// In the order in which rare objects lay claim to what they share.
+// In the order in which rare objects are tried as owners of what they share.
 enum role {
     ROLE_USERS,
     ROLE_FRAMEWORK,
@@ -26,26 +26,26 @@ struct type_facts {
 
 struct reducer {
     const struct graph *graph;
-    struct look_names *names;
-    struct look *look;
+    struct holder_names *names;
+    struct holder_table *table;
     struct type_facts *types;
     struct map holder_by_field, root_branches, leaves;
     struct map shared_branches, own_branches; // by the owner's leaf, or its node, and the slot
 };
 
-static uint32_t number_name(struct look_names *names, const char *text)
+static uint32_t number_name(struct holder_names *names, const char *text)
 {
     size_t number = name_set_add(&names->set, text);
     if (number == names->list.count) {
         text = names->set.names[number] = arena_format(&names->arena, "%s", text);
-        vector_push(&names->list, (struct look_name){text, .is_passing = true});
+        vector_push(&names->list, (struct holder_name){text, .is_passing = true});
     }
     return number;
 }
 
 static enum role role_of(struct heap *heap, struct heap_type *type)
 {
-    if (type->layout.shape != SHAPE_PLAIN || type_is_plumbing(heap, type))
+    if (type->layout.shape != SHAPE_PLAIN || type_is_container(heap, type))
         return ROLE_PLUMBING;
     return !type_is_users(heap, type) ? ROLE_FRAMEWORK
            : type_is_generated(type)  ? ROLE_GENERATED
@@ -84,9 +84,9 @@ static int compare_rare(const void *a, const void *b, void *context)
     return order ? order : compare_u64(first, second);
 }
 
-// A service is reached by a timer in one look and by a stack in the next, and a stack may also
-// point straight at its list. So objects of rare classes claim what they hold before any such root
-// does, in an order that is the same in every look.
+// A service is reached by a timer in one inspection and by a stack in the next, and a stack may
+// also point straight at its list. So objects of rare classes are tried as owners before any such
+// root, in an order that is the same in every inspection.
 static bool find_steady_owners(struct reducer *reducer, struct ownership *ownership,
                                const struct shortest_paths *usual, struct error *error)
 {
@@ -99,7 +99,7 @@ static bool find_steady_owners(struct reducer *reducer, struct ownership *owners
     }
     if (rare.count)
         qsort_r(rare.items, rare.count, sizeof(node_t), compare_rare, reducer);
-    bool succeeded = ownership_favour(ownership, usual, rare.items, rare.count, error) &&
+    bool succeeded = ownership_prefer(ownership, usual, rare.items, rare.count, error) &&
                      ownership_extend(ownership, NO_NODE, error);
     vector_free(&rare);
     return succeeded;
@@ -107,13 +107,13 @@ static bool find_steady_owners(struct reducer *reducer, struct ownership *owners
 
 static uint32_t add_branch(struct reducer *reducer, uint32_t parent, uint32_t holder, uint32_t root)
 {
-    struct look *look = reducer->look;
-    struct branch before = look->branches.items[parent];
+    struct holder_table *table = reducer->table;
+    struct branch before = table->branches.items[parent];
     const uint64_t route[] = {
         reducer->names->list.items[before.holder].is_passing ? 0 : before.route, holder};
-    vector_push(&look->branches, (struct branch){parent, holder, root, before.depth + 1,
-                                                 .route = hash_bytes(route, sizeof route)});
-    return look->branches.count - 1;
+    vector_push(&table->branches, (struct branch){parent, holder, root, before.depth + 1,
+                                                  .route = hash_bytes(route, sizeof route)});
+    return table->branches.count - 1;
 }
 
 static uint32_t branch_of_root(struct reducer *reducer, node_t node)
@@ -124,7 +124,7 @@ static uint32_t branch_of_root(struct reducer *reducer, node_t node)
     uint64_t *branch = map_at(&reducer->root_branches, (uintptr_t)text);
     if (*branch)
         return *branch;
-    struct look_names *names = reducer->names;
+    struct holder_names *names = reducer->names;
     const struct resolved_root *root = graph_root_at(graph, number);
     uint32_t name = number_name(names, text), holder = name;
     // A thread's locals are one holder, whichever method has them now.
@@ -132,7 +132,7 @@ static uint32_t branch_of_root(struct reducer *reducer, node_t node)
         char *thread = memory_format("thread %s", root->thread->name);
         holder = number_name(names, thread);
         free(thread);
-    } else if (root->kind <= ROOT_THREAD_STATIC && !name_is_frameworks(text)) {
+    } else if (root->kind <= ROOT_THREAD_STATIC && !name_is_framework(text)) {
         names->list.items[name].is_users = true;
         names->list.items[name].is_passing = false;
     }
@@ -147,14 +147,14 @@ static uint32_t name_field(struct reducer *reducer, node_t owner, edge_t edge)
     const struct type_facts *facts = &reducer->types[type->index];
     const struct field *field = edge_outer_field(graph, owner, edge);
     const char *declarer = edge_declarer(graph, owner, edge);
-    if (facts->role != ROLE_FRAMEWORK && declarer != type->name && name_is_frameworks(declarer))
+    if (facts->role != ROLE_FRAMEWORK && declarer != type->name && name_is_framework(declarer))
         return 0;
     text_buffer slot = {0};
     const char *name;
     int length = (int)field_source_name(
         field ? field : &(struct field){.name = edge_name(graph, owner, edge, &slot)}, &name);
     char *text = memory_format("%s%s%.*s", declarer, field ? "." : " ", length, name);
-    struct look_names *names = reducer->names;
+    struct holder_names *names = reducer->names;
     uint32_t holder = number_name(names, text);
     names->list.items[holder].is_users = facts->role != ROLE_FRAMEWORK;
     names->list.items[holder].is_passing = facts->role != ROLE_USERS;
@@ -168,7 +168,7 @@ static uint32_t name_field(struct reducer *reducer, node_t owner, edge_t edge)
 static uint32_t branch_of_field(struct reducer *reducer, uint32_t from, node_t owner, edge_t edge)
 {
     const struct graph *graph = reducer->graph;
-    const struct branch *branches = reducer->look->branches.items;
+    const struct branch *branches = reducer->table->branches.items;
     // The framework's fields are not the program's to fix, so they count only if nothing else does.
     if (branches[from].depth == MAX_DEPTH ||
         (reducer->types[graph->types[owner]].role == ROLE_FRAMEWORK &&
@@ -191,7 +191,7 @@ static uint32_t branch_after(struct reducer *reducer, uint32_t leaf, node_t owne
 {
     const struct graph *graph = reducer->graph;
     const struct type_facts *type = &reducer->types[graph->types[owner]];
-    uint32_t from = reducer->look->leaves.items[leaf].branch;
+    uint32_t from = reducer->table->leaves.items[leaf].branch;
     if (type->role == ROLE_PLUMBING ||
         graph->types[graph->digraph.targets[edge]] == graph->types[owner])
         return from;
@@ -203,7 +203,7 @@ static uint32_t branch_after(struct reducer *reducer, uint32_t leaf, node_t owne
     return *branch;
 }
 
-static bool find_leaves(struct reducer *reducer, struct look_paths *paths, struct error *error)
+static bool find_leaves(struct reducer *reducer, struct holder_paths *paths, struct error *error)
 {
     const struct graph *graph = reducer->graph;
     const struct shortest_paths *owners = paths->ownership->paths;
@@ -219,13 +219,13 @@ static bool find_leaves(struct reducer *reducer, struct look_paths *paths, struc
                               : branch_after(reducer, paths->leaf_by_node[owner], owner, edge);
         uint64_t *leaf = map_at(&reducer->leaves, (uint64_t)branch << 32 | graph->types[node]);
         if (!*leaf) {
-            *leaf = reducer->look->leaves.count;
+            *leaf = reducer->table->leaves.count;
             vector_push(
-                &reducer->look->leaves,
+                &reducer->table->leaves,
                 (struct leaf){branch, reducer->types[graph->types[node]].name, .nearest = node});
         }
         // A stack slot that points at one of a collection's items says nothing of the others.
-        node_t *nearest = &reducer->look->leaves.items[*leaf].nearest;
+        node_t *nearest = &reducer->table->leaves.items[*leaf].nearest;
         if (edge != NO_EDGE && shortest_paths_edge(owners, *nearest) == NO_EDGE)
             *nearest = node;
         paths->leaf_by_node[node] = *leaf;
@@ -242,46 +242,47 @@ static uint32_t leaf_if_live(const void *leaf_by_node, node_t node)
     return leaf ? leaf : NO_GROUP;
 }
 
-static bool add_up(struct look *look, const struct look_paths *paths, struct error *error)
+static bool add_up(struct holder_table *table, const struct holder_paths *paths,
+                   struct error *error)
 {
     tally_list tallies;
-    if (!graph_tally(paths->graph, leaf_if_live, paths->leaf_by_node, look->leaves.count, &tallies,
+    if (!graph_tally(paths->graph, leaf_if_live, paths->leaf_by_node, table->leaves.count, &tallies,
                      error))
         return false;
-    struct branch *branches = look->branches.items;
+    struct branch *branches = table->branches.items;
     for (size_t i = 0; i < tallies.count; i++) {
-        look->leaves.items[i].tally = tallies.items[i];
-        branches[look->leaves.items[i].branch].bytes_below += tallies.items[i].bytes;
+        table->leaves.items[i].tally = tallies.items[i];
+        branches[table->leaves.items[i].branch].bytes_below += tallies.items[i].bytes;
     }
-    for (size_t i = look->branches.count; i-- > 1;)
+    for (size_t i = table->branches.count; i-- > 1;)
         branches[branches[i].parent].bytes_below += branches[i].bytes_below;
     vector_free(&tallies);
     return true;
 }
 
-bool look_take(struct inspection *inspection, struct look_names *names, struct look *look,
-               struct look_paths *paths, struct error *error)
+bool holder_table_take(struct inspection *inspection, struct holder_names *names,
+                       struct holder_table *table, struct holder_paths *paths, struct error *error)
 {
-    *look = (struct look){0};
-    *paths = (struct look_paths){0};
+    *table = (struct holder_table){0};
+    *paths = (struct holder_paths){0};
     tally_list live;
     const struct shortest_paths *usual = inspection_shortest_paths(inspection, error);
     if (!usual || !inspection_types(inspection, true, &live, error))
         return false;
     // So that 0 is no name, no branch and no leaf.
     number_name(names, "");
-    vector_push(&look->branches, (struct branch){0});
-    vector_push(&look->leaves, (struct leaf){0});
+    vector_push(&table->branches, (struct branch){0});
+    vector_push(&table->leaves, (struct leaf){0});
 
-    struct reducer reducer = {inspection->graph, names, .look = look};
+    struct reducer reducer = {inspection->graph, names, .table = table};
     learn_types(&reducer, &live);
-    *paths = (struct look_paths){
+    *paths = (struct holder_paths){
         reducer.graph, ownership_create(reducer.graph, error),
         pages_new_touched(usual->node_count, sizeof *paths->leaf_by_node, error),
         usual->node_count};
     bool succeeded = paths->ownership && paths->leaf_by_node &&
                      find_steady_owners(&reducer, paths->ownership, usual, error) &&
-                     find_leaves(&reducer, paths, error) && add_up(look, paths, error);
+                     find_leaves(&reducer, paths, error) && add_up(table, paths, error);
     vector_free(&live);
     free(reducer.types);
     map_free(&reducer.holder_by_field);
@@ -292,20 +293,20 @@ bool look_take(struct inspection *inspection, struct look_names *names, struct l
     return succeeded;
 }
 
-void look_free(struct look *look)
+void holder_table_free(struct holder_table *table)
 {
-    vector_free(&look->branches);
-    vector_free(&look->leaves);
+    vector_free(&table->branches);
+    vector_free(&table->leaves);
 }
 
-void look_paths_free(struct look_paths *paths)
+void holder_paths_free(struct holder_paths *paths)
 {
     ownership_destroy(paths->ownership);
     pages_free(paths->leaf_by_node, paths->node_count, sizeof *paths->leaf_by_node);
-    *paths = (struct look_paths){0};
+    *paths = (struct holder_paths){0};
 }
 
-void look_names_free(struct look_names *names)
+void holder_names_free(struct holder_names *names)
 {
     VECTOR_EACH(name, &names->list)
         vector_free(&name->fields);

@@ -1,7 +1,7 @@
-// One look at the live heap, reduced to a table that outlives the heap: which classes lie behind
-// which fields. Tables of several looks share their names, so they can be compared.
-#ifndef INSPECTOR_ANALYSIS_LEAKS_LOOK_H
-#define INSPECTOR_ANALYSIS_LEAKS_LOOK_H
+// The live heap, reduced to a table that outlives the heap: which classes lie behind
+// which fields. Tables of several inspections share their names, so they can be compared.
+#ifndef INSPECTOR_ANALYSIS_LEAKS_HOLDER_TABLE_H
+#define INSPECTOR_ANALYSIS_LEAKS_HOLDER_TABLE_H
 
 #include "inspector/analysis/inspection/inspection.h"
 
@@ -10,7 +10,7 @@ enum {
 };
 
 // Of a holder, a root or a class.
-struct look_name {
+struct holder_name {
     const char *text;
     bool is_users;           // it is a field of the program's own
     bool is_passing;         // a stack, an async method or the like, which objects enter and leave
@@ -18,8 +18,8 @@ struct look_name {
 };
 
 // Zero-initialise.
-struct look_names {
-    VECTOR(struct look_name) list;
+struct holder_names {
+    VECTOR(struct holder_name) list;
     struct name_set set;
     struct map class_fields;
     struct arena arena;
@@ -31,7 +31,8 @@ struct branch {
     uint32_t parent;       // an earlier branch; 0 for a root's
     uint32_t holder, root; // names
     uint32_t depth;
-    uint64_t route; // a hash of the holders since the last passing one, which other looks share
+    uint64_t
+        route; // a hash of the holders since the last passing one, which other inspections share
     uint64_t bytes_below; // in it and in all the branches that come from it
 };
 
@@ -42,13 +43,13 @@ struct leaf {
     node_t nearest; // to the root, but not held by it directly unless all are
 };
 
-struct look {
+struct holder_table {
     VECTOR(struct branch) branches; // the first is unused
     VECTOR(struct leaf) leaves;
 };
 
-// What ties a look to its heap. It is as large as the heap, so only the last look's is kept.
-struct look_paths {
+// What ties a table to its heap. It is as large as the heap, so only the last table's is kept.
+struct holder_paths {
     const struct graph *graph;
     struct ownership *ownership;
     uint32_t *leaf_by_node;
@@ -56,10 +57,10 @@ struct look_paths {
 };
 
 // The caller frees both results even if this fails.
-bool look_take(struct inspection *inspection, struct look_names *names, struct look *look,
-               struct look_paths *paths, struct error *error);
-void look_free(struct look *look);
-void look_paths_free(struct look_paths *paths);
-void look_names_free(struct look_names *names);
+bool holder_table_take(struct inspection *inspection, struct holder_names *names,
+                       struct holder_table *table, struct holder_paths *paths, struct error *error);
+void holder_table_free(struct holder_table *table);
+void holder_paths_free(struct holder_paths *paths);
+void holder_names_free(struct holder_names *names);
 
 #endif

@@ -1,6 +1,6 @@
 // All that is known of who waits for whom.
-#ifndef INSPECTOR_ANALYSIS_THREADS_BLOCKAGE_H
-#define INSPECTOR_ANALYSIS_THREADS_BLOCKAGE_H
+#ifndef INSPECTOR_ANALYSIS_THREADS_WAIT_ANALYSIS_H
+#define INSPECTOR_ANALYSIS_THREADS_WAIT_ANALYSIS_H
 
 #include "inspector/analysis/dotnet/locks/reader_writer_locks.h"
 #include "inspector/analysis/dotnet/tasks/task_threads.h"
@@ -10,7 +10,7 @@
 #include "inspector/analysis/threads/wait_graph.h"
 #include "inspector/analysis/threads/waits.h"
 
-struct blockage {
+struct wait_analysis {
     wait_list waits; // with the holders and the tokens that only objects show
     struct pool pool;
     struct awaits awaits;
@@ -28,7 +28,8 @@ struct blockage {
 
 // Reading every task is costly, so unless they are wanted `awaits` has only those that blocked
 // threads depend on.
-struct blockage blockage_find(const struct graph *graph, struct values *values, bool wants_awaits);
-void blockage_free(struct blockage *blockage);
+struct wait_analysis wait_analysis_find(const struct graph *graph, struct values *values,
+                                        bool wants_awaits);
+void wait_analysis_free(struct wait_analysis *wait_analysis);
 
 #endif
