@@ -22,6 +22,7 @@ struct field {
     const char *name;
     uint32_t offset; // from the start of the object, or of the embedded struct
     const struct value_type *type;
+    uint32_t inherited; // how many classes up it is declared; 0 in the class itself, or if unknown
 };
 
 struct enumerator {

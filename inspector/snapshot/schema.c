@@ -407,6 +407,7 @@ static const struct schema_member field_members[] = {
     {ONE(1, name), NAME},
     {ONE(2, offset), NUMBER},
     {ONE(3, type), VALUE_TYPE},
+    {ONE(4, inherited), NUMBER},
 };
 static SCHEMA(field);
 #undef OWNER

@@ -98,6 +98,14 @@ class Growth:
         self.assertCountEqual([(path["count"], path["steps"][2]["class"]) for path in paths],
                               [(1, "Growing.Mailbox"), (1, "Growing.Outbox")])
 
+    def test_more_owners_or_more_in_each_owner(self):
+        self.program = self.start()
+        self.change("parties")
+        self.only_holder("history", "Growing.Party.history", "collection", 3 * COUNT)
+        self.only_holder("history", "Growing.Party.history", "collection", COUNT)
+        # Twice as many parties, whose histories are on average as long as before.
+        self.assertEqual(list(self.changes("parties", "history")), ["Growing.Program.parties"])
+
     def test_one_more_subscriber(self):
         self.change("window", "window")
         self.only_holder("window", "Growing.Bus.Published", "event", 3)
@@ -114,6 +122,7 @@ class Growth:
         for way, name, pattern, objects in [
                 ("chain", "Growing.Journal.newest", "chain", 2 * COUNT),
                 ("nested", "Growing.Program.nested", "collection", COUNT),
+                ("rows", "Growing.Program.rows", "collection", COUNT),
                 ("text", "Growing.Program.text", None, 0),
                 ("handles", "strong handle", "handles", None),
                 ("async", r"Growing.Program.<Collect>.*batch.*", "collection", COUNT),

@@ -65,8 +65,11 @@ const struct field *edge_outer_field(const struct graph *graph, node_t source, e
 
 const char *edge_declarer(const struct graph *graph, node_t source, edge_t edge)
 {
-    (void)edge;
-    return graph_type(graph, source)->name;
+    const struct heap_type *type = graph_type(graph, source);
+    const struct field *field = edge_outer_field(graph, source, edge);
+    return field && field->inherited && field->inherited <= type->base_count
+               ? type->bases[field->inherited - 1]
+               : type->name;
 }
 
 uint32_t edge_field(const struct graph *graph, const struct heap_type *source, edge_t edge)

@@ -58,7 +58,7 @@ const struct value_type *tenure_special_type(struct tenure_decoder *self, struct
     static const struct value_type key = {.kind = VALUE_TAGGED, .name = "ephemeron key", .size = 8};
     static const struct value_type value = {
         .kind = VALUE_TAGGED, .name = "ephemeron value", .size = 8};
-    static const struct field pair[] = {{"key", 0, &key}, {"value", 8, &value}};
+    static const struct field pair[] = {{"key", 0, .type = &key}, {"value", 8, .type = &value}};
     static const struct value_type types[TENURE_SPECIAL_KINDS] = {
         [SPECIAL_TAGGED] = {.kind = VALUE_TAGGED, .name = "value", .size = 8},
         [SPECIAL_WEAK_REFERENCE] = {.kind = VALUE_REFERENCE, .name = "weak reference"},

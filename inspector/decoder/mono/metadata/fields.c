@@ -244,8 +244,12 @@ static void describe_instance(struct describer *describer, address_t klass, stru
     field_vector fields = {0};
     address_list lineage = {0};
     mono_list_lineage(mono, klass, &lineage);
-    VECTOR_EACH(level, &lineage)
-        add_fields(describer, *level, 0, (struct range){0, type->layout.base_size}, 0, &fields);
+    for (size_t level = 0, first = 0; level < lineage.count; level++) {
+        add_fields(describer, lineage.items[level], 0, (struct range){0, type->layout.base_size}, 0,
+                   &fields);
+        for (; first < fields.count; first++)
+            fields.items[first].inherited = level;
+    }
     vector_free(&lineage);
     // A boxed enum declares its one field as the underlying integer.
     if (fields.count == 1 && peek(mono, klass, layout->klass.enumtype)) {
@@ -302,7 +306,7 @@ static void add_constant(struct describer *describer, address_t field, struct ra
         vector_push(words, 0);
     if (reader_bytes(mono->base.reader, value.start, words->items + first, size))
         vector_push(fields, (struct field){mono_field_name(mono, describer->heap, field),
-                                           first * WORD_SIZE, type});
+                                           first * WORD_SIZE, .type = type});
 }
 
 static void add_constants(struct describer *describer, address_t klass,
@@ -341,7 +345,7 @@ void mono_read_static_fields(struct mono *mono, struct heap *heap, struct class_
     if (statics->thread_field) {
         address_t declared = peek(mono, statics->thread_field, mono->layout.metadata.field.type);
         struct field field = {mono_field_name(mono, heap, statics->thread_field), 0,
-                              describe_type(&describer, declared, 1)};
+                              .type = describe_type(&describer, declared, 1)};
         if (field.type->size <= size)
             vector_push(&fields, field);
     } else {
