@@ -4,7 +4,7 @@ import shlex
 import unittest
 
 import harness
-from mono.monotest import Case, on_every_mono
+from mono.monotest import Case, on_every_mono, since
 from snapshot import shops
 
 BOXES = 9 + 10 + 11 + 12 + 13 + 16
@@ -21,7 +21,7 @@ COUNTS = {
     "System.Int16[,][]": 18, "Cart[][,]": 20, "decimal?[]": 21, "Box<>": BOXES, "Box`1": BOXES,
     "Box<T>": BOXES, "Box<*>": BOXES, "Box": BOXES, "Acme.Shop.Box": BOXES, "Legacy.*": 6,
     "Acme.Shop.Cart, Names, Version=0.0.0.0, Culture=neutral": 3,
-    "NeverUsed": 0, "NeverUsed[]": 0, "Unused<Cart>": 0, "Box<Price>": 0, "Box<(int, Cart c)>": 0,
+    "NeverUsed": 0, "NeverUsed[]": 0, "Unused<Cart>": 0, "Box<Price>": 0,
     "UTF7Encoding": 0, "System.Text.UTF7Encoding": 0, "System.Security.Cryptography.SHA*": 0,
 }
 GUILTY, INNOCENT = r"\u200B\u206A\u202E", r"\u200B\u206B\u202E"
@@ -50,6 +50,10 @@ class Names(Case):
             checks = harness.query(target, "check", [f"live({name}) >= 0" for name in COUNTS])
             values = [each["value"] for each in checks["checks"]]
             self.assertEqual(dict(zip(COUNTS, values)), COUNTS)
+
+    @since(5)
+    def test_a_tuple(self):
+        self.assertEqual(shops.counts(self.snapshot, "Box<(int, Cart c)>"), {})
 
     def test_every_command_agrees(self):
         for target in self.live, self.snapshot:
