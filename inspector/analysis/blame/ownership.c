@@ -177,8 +177,9 @@ bool ownership_prefer(struct ownership *ownership, const struct shortest_paths *
     start_stage(ownership);
     bool succeeded = expand_all(ownership, error);
     for (size_t i = 0; succeeded && i < 2 * count; i++) {
-        if (adopt_path(ownership, usual, nodes[i % count], i < count))
-            follow(ownership->paths, &ownership->graph->digraph, nodes[i % count]);
+        node_t node = nodes[i < count ? i : i - count];
+        if (adopt_path(ownership, usual, node, i < count))
+            follow(ownership->paths, &ownership->graph->digraph, node);
         succeeded = expand_all(ownership, error);
     }
     progress_end();
