@@ -1,7 +1,7 @@
 // usage: scripts/mono_table FILE NAME >inspector/decoder/mono/layout/stripped/table_NAME.c
 // Writes the built-in table for the release of FILE, a Mono for x86-64 with debug information. It
 // resolves the decoder's own layout and records each answer, so a table cannot miss a member.
-#include "inspector/decoder/mono/layout/layout.h"
+#include "inspector/decoder/mono/sgen/layout.h"
 #include "support/map.h"
 #include "support/text.h"
 
@@ -111,6 +111,8 @@ int main(int count, char **arguments)
     struct resolver resolver = {.module = recorder.module, .source = &recorder.source};
     static struct mono_layout layout;
     mono_resolve_layout(&resolver, &layout);
+    static struct sgen_layout sgen;
+    sgen_resolve_layout(&resolver, &sgen);
     printf("    {0},\n};\n");
     if (!resolver_finish(&resolver, &error))
         errx(1, "%s", error.cause);

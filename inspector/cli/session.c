@@ -2,7 +2,7 @@
 
 #include "inspector/analysis/dotnet/exceptions/traces.h"
 #include "inspector/analysis/dotnet/values/view.h"
-#include "inspector/decoder/detect.h"
+#include "inspector/decoder/detect/detect.h"
 
 #include <stdio.h>
 

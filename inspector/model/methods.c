@@ -13,7 +13,7 @@ bool is_library_name(const char *name)
     return false;
 }
 
-static enum wrapper_kind wrapper_of(const char *name)
+enum wrapper_kind wrapper_kind_of(const char *name)
 {
     if (text_matches("(wrapper managed-to-native) *", name))
         return WRAPPER_NATIVE_CALL;
@@ -25,9 +25,9 @@ static enum wrapper_kind wrapper_of(const char *name)
                                                                                  : WRAPPER_NONE;
 }
 
-struct method method_from_name(struct arena *arena, const char *name)
+static struct method method_from_name(struct arena *arena, const char *name)
 {
-    enum wrapper_kind wrapper = wrapper_of(name);
+    enum wrapper_kind wrapper = wrapper_kind_of(name);
     if (wrapper && name[0] == '(')
         name = strstr(name, ") ") + 2;
     // The last dot outside generic arguments, but for the one that starts ".ctor".

@@ -30,8 +30,8 @@ struct heap;
 
 // Gives each frame that lacks a method as much as its name tells.
 void heap_derive_methods(struct heap *heap);
-// From a name such as "(wrapper synchronized) Shop.Cart.Add". The result points into it.
-struct method method_from_name(struct arena *arena, const char *name);
+// Of a name such as "(wrapper synchronized) Shop.Cart.Add".
+enum wrapper_kind wrapper_kind_of(const char *name);
 // For a method or a class of which only the name is known. True of every wrapper.
 bool is_library_name(const char *name);
 

@@ -1,7 +1,7 @@
 // The input is a list of changes to words of the real core $FUZZ_CORE, which is then asked
 // $FUZZ_QUESTION, one of those in analyse.h. Only pages that the question reads are changed.
 #include "inspector/access/core/core.h"
-#include "inspector/decoder/detect.h"
+#include "inspector/decoder/detect/detect.h"
 #include "support/parallel.h"
 #include "support/sort.h"
 #include "tests/fuzz/analyse.h"

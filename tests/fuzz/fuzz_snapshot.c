@@ -1,6 +1,6 @@
 // The input stands for the note of the real snapshot $FUZZ_CORE, which is then analysed.
 #include "inspector/access/backend.h"
-#include "inspector/decoder/detect.h"
+#include "inspector/decoder/detect/detect.h"
 #include "inspector/snapshot/note.h"
 #include "support/parallel.h"
 #include "tests/fuzz/analyse.h"

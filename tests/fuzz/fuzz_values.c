@@ -4,7 +4,7 @@
 #include "inspector/analysis/capture/capture.h"
 #include "inspector/analysis/expressions/expression.h"
 #include "inspector/analysis/expressions/preview.h"
-#include "inspector/decoder/detect.h"
+#include "inspector/decoder/detect/detect.h"
 #include "support/parallel.h"
 #include "tests/fuzz/fuzz.h"
 

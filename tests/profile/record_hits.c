@@ -3,7 +3,7 @@
 // linker sends the estimator's calls here first.
 #include "inspector/analysis/profile/estimates.h"
 #include "inspector/analysis/profile/weights.h"
-#include "inspector/decoder/detect.h"
+#include "inspector/decoder/detect/detect.h"
 #include "support/parallel.h"
 
 #include <err.h>

@@ -1,6 +1,6 @@
 // usage: scan instructions|rules FILE
 // Prints the address of each instruction in FILE's functions, or what each rule for Mono leaves.
-#include "inspector/decoder/mono/layout/stripped/rules.h"
+#include "inspector/decoder/mono/sgen/internal.h"
 #include "symbols/code/instruction.h"
 
 #include <elf.h>
@@ -22,11 +22,11 @@ static void print_instructions(const struct code_references *code)
     }
 }
 
-static void print_rules(const struct clue_search *search)
+static void print_rules(const struct clue_search *search, const struct rule *rule)
 {
-    for (size_t i = 0; i < MONO_RULE_COUNT; i++) {
-        address_list found = clue_follow(search, MONO_RULES[i].clue);
-        printf("%s", MONO_RULES[i].name);
+    for (; rule->name; rule++) {
+        address_list found = clue_follow(search, rule->clue);
+        printf("%s", rule->name);
         VECTOR_EACH(address, &found)
             printf(" %" PRIx64, *address);
         printf("\n");
@@ -44,10 +44,12 @@ int main(int count, char **arguments)
     symbols_set_arch(symbols, arch_of_machine(EM_X86_64));
     symbols_add_module(symbols, arguments[2], fd, (struct range){start, start + 1});
     struct clue_search search = clue_search_begin(symbols_module_at(symbols, start));
-    if (strcmp(arguments[1], "rules") == 0)
-        print_rules(&search);
-    else
+    if (strcmp(arguments[1], "rules") == 0) {
+        print_rules(&search, MONO_RULES);
+        print_rules(&search, SGEN_RULES);
+    } else {
         print_instructions(&search.code);
+    }
     clue_search_end(&search);
     symbols_destroy(symbols);
     return 0;

@@ -1,8 +1,9 @@
 // usage: tamper PID
 // Opens a stripped Mono, and spoils one item of its layout at a time. Prints each with the check
 // that catches it, or with "believed".
-#include "inspector/decoder/detect.h"
+#include "inspector/decoder/detect/detect.h"
 #include "inspector/decoder/mono/layout/stripped/checks.h"
+#include "inspector/decoder/mono/sgen/internal.h"
 
 #include <err.h>
 #include <stdio.h>
@@ -17,7 +18,7 @@ static void report(struct mono *mono, const char *item)
 static void misplace(struct mono *mono, const char *item, struct variable *variable, bool to_zeros)
 {
     address_t right = variable->address;
-    variable->address = to_zeros ? mono->layout.root.context_bitmaps.address + WORD_SIZE
+    variable->address = to_zeros ? sgen_layout(mono)->root.context_bitmaps.address + WORD_SIZE
                                  : mono->layout.object.defaults.address + WORD_SIZE;
     report(mono, item);
     variable->address = right;
@@ -34,65 +35,69 @@ static void shift(struct mono *mono, const char *item, struct member *member)
 static void resize_contexts(struct mono *mono, int bytes)
 {
     struct thread_layout *thread = &mono->layout.thread, right = *thread;
-    struct member *after[] = {
-        &thread->tls,        &thread->jit_data,  &thread->handle_stack, &thread->in_critical_region,
-        &thread->tlab_start, &thread->tlab_next, &thread->tlab_end};
+    struct mutator_layout *mutator = &sgen_of(mono)->layout.mutator, right_mutator = *mutator;
+    struct member *after[] = {&thread->tls,          &thread->jit_data,
+                              &thread->handle_stack, &mutator->in_critical_region,
+                              &mutator->tlab_start,  &mutator->tlab_next,
+                              &mutator->tlab_end};
     for (size_t i = 0; i < COUNT_OF(after); i++)
         after[i]->offset += bytes;
     char item[64];
     snprintf(item, sizeof item, "contexts longer by %d", bytes);
     report(mono, item);
     *thread = right;
+    *mutator = right_mutator;
 }
 
-#define TO_POINTER(item) misplace(mono, #item, &mono->layout.item, false)
-#define ANYWHERE(item)                                                                             \
-    (TO_POINTER(item), misplace(mono, #item " at zeros", &mono->layout.item, true))
-#define SHIFT(item) shift(mono, #item, &mono->layout.item)
+#define RUNTIME mono->layout
+#define SGEN sgen_of(mono)->layout
+#define TO_POINTER(item) misplace(mono, #item, &(item), false)
+#define ANYWHERE(item) (TO_POINTER(item), misplace(mono, #item " at zeros", &(item), true))
+#define SHIFT(item) shift(mono, #item, &(item))
 
 static void misplace_variables(struct mono *mono)
 {
-    ANYWHERE(space.nursery.section);
-    ANYWHERE(space.nursery.reserved_end);
-    ANYWHERE(space.block.list);
-    ANYWHERE(space.block.size);
-    ANYWHERE(collector.major);
-    ANYWHERE(collector.minor);
-    ANYWHERE(object.defaults);
-    ANYWHERE(metadata.domain.list);
-    ANYWHERE(thread.list);
-    ANYWHERE(thread.managed);
-    ANYWHERE(thread.suspend_policy);
-    ANYWHERE(root.tables);
-    ANYWHERE(root.markers);
-    TO_POINTER(space.nursery.mutator_allocator);
-    TO_POINTER(collector.generation);
-    TO_POINTER(collector.concurrent_in_progress);
-    TO_POINTER(pinning.cement_hash);
-    TO_POINTER(thread.finalizer);
+    ANYWHERE(SGEN.space.nursery.section);
+    ANYWHERE(SGEN.space.nursery.reserved_end);
+    ANYWHERE(SGEN.space.block.list);
+    ANYWHERE(SGEN.space.block.size);
+    ANYWHERE(SGEN.collector.major);
+    ANYWHERE(SGEN.collector.minor);
+    ANYWHERE(RUNTIME.object.defaults);
+    ANYWHERE(RUNTIME.metadata.domain.list);
+    ANYWHERE(RUNTIME.thread.list);
+    ANYWHERE(RUNTIME.thread.managed);
+    ANYWHERE(RUNTIME.thread.suspend_policy);
+    ANYWHERE(SGEN.root.tables);
+    ANYWHERE(SGEN.root.markers);
+    TO_POINTER(SGEN.space.nursery.mutator_allocator);
+    TO_POINTER(SGEN.collector.generation);
+    TO_POINTER(SGEN.collector.concurrent_in_progress);
+    TO_POINTER(SGEN.pinning.cement_hash);
+    TO_POINTER(RUNTIME.thread.finalizer);
 }
 
 static void shift_members(struct mono *mono)
 {
-    SHIFT(space.nursery.data);
-    SHIFT(space.block.obj_size);
-    SHIFT(object.vtable.klass);
-    SHIFT(object.vtable.gc_descr);
-    SHIFT(object.vtable.domain);
-    SHIFT(metadata.klass.name);
-    SHIFT(metadata.klass.byval_arg);
-    SHIFT(metadata.klass.gc_descr);
-    SHIFT(metadata.image.assembly);
-    SHIFT(metadata.image.guid);
-    SHIFT(metadata.assembly.name);
-    SHIFT(metadata.domain.vtables);
-    SHIFT(root.label);
-    SHIFT(thread.key);
-    SHIFT(thread.tls);
-    SHIFT(thread.tlab_end);
-    SHIFT(thread.jit_data);
-    SHIFT(thread.handle_stack);
-    SHIFT(thread.internal.tid);
+    SHIFT(SGEN.space.nursery.data);
+    SHIFT(SGEN.space.block.obj_size);
+    SHIFT(RUNTIME.object.vtable.klass);
+    SHIFT(RUNTIME.object.vtable.gc_descr);
+    SHIFT(RUNTIME.object.vtable.domain);
+    SHIFT(RUNTIME.metadata.klass.name);
+    SHIFT(RUNTIME.metadata.klass.byval_arg);
+    SHIFT(RUNTIME.metadata.klass.gc_descr);
+    SHIFT(RUNTIME.metadata.image.assembly);
+    SHIFT(RUNTIME.metadata.image.guid);
+    SHIFT(RUNTIME.metadata.assembly.name);
+    SHIFT(RUNTIME.metadata.domain.vtables);
+    SHIFT(SGEN.root.label);
+    SHIFT(RUNTIME.thread.key);
+    SHIFT(RUNTIME.thread.tls);
+    SHIFT(SGEN.mutator.tlab_end);
+    SHIFT(RUNTIME.thread.jit_data);
+    SHIFT(RUNTIME.thread.handle_stack);
+    SHIFT(RUNTIME.thread.internal.tid);
 }
 
 int main(int count, char **arguments)

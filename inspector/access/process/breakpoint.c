@@ -2,10 +2,10 @@
 // the target ignores. So our own death, at any moment, leaves nothing behind that can do harm.
 #include "inspector/access/process/breakpoint.h"
 
-#include "inspector/access/arch/stepping.h"
 #include "inspector/access/errors.h"
 #include "inspector/access/process/perf_events.h"
 #include "inspector/access/process/process.h"
+#include "inspector/access/process/stepping.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -10,6 +10,7 @@ inspector_libaccess_a_SOURCES += \
 	inspector/access/process/process.c inspector/access/process/process.h \
 	inspector/access/process/procfs.c inspector/access/process/procfs.h \
 	inspector/access/process/sampler.c inspector/access/process/sampler.h \
+	inspector/access/process/stepping.c inspector/access/process/stepping.h \
 	inspector/access/process/thread_activity.c inspector/access/process/thread_activity.h \
 	inspector/access/process/threads.c \
 	inspector/access/process/tracer.c inspector/access/process/tracer.h \

@@ -3,7 +3,6 @@
 #include "support/sort.h"
 
 enum {
-    FIRST_BUCKET_SHIFT = 5,
     WORDS_PER_READ = 1 << 16,
     // Mono rehashes at two entries for each bucket, so a table far denser than that is damaged.
     MAX_HASH_LOAD = 16,
@@ -35,45 +34,8 @@ bool mono_read_words(struct mono *mono, address_t start, uint64_t count, address
     return true;
 }
 
-static uint64_t bucket_size(unsigned bucket)
-{
-    return UINT64_C(1) << (bucket + FIRST_BUCKET_SHIFT);
-}
-
-static address_t bucket_start(struct mono *mono, address_t list, unsigned bucket)
-{
-    return peek_word(mono, array_element(list, mono->layout.container.array_list.entries, bucket));
-}
-
-bool mono_read_array_list(struct mono *mono, address_t list, address_list *words)
-{
-    uint64_t faults = fault_count(mono);
-    uint64_t left = peek(mono, list, mono->layout.container.array_list.next_slot);
-    if (left > MAX_LIST_LENGTH)
-        return false;
-    for (unsigned bucket = 0; left; bucket++) {
-        uint64_t count = min_u64(left, bucket_size(bucket));
-        if (!mono_read_words(mono, bucket_start(mono, list, bucket), count, words))
-            return false;
-        left -= count;
-    }
-    return fault_count(mono) == faults;
-}
-
-address_t mono_array_list_slot(struct mono *mono, address_t list, uint64_t index)
-{
-    if (index >= peek(mono, list, mono->layout.container.array_list.next_slot) ||
-        index > MAX_LIST_LENGTH)
-        return 0;
-    unsigned bucket = 0;
-    for (; index >= bucket_size(bucket); bucket++)
-        index -= bucket_size(bucket);
-    address_t start = bucket_start(mono, list, bucket);
-    return start ? start + index * WORD_SIZE : 0;
-}
-
-static bool read_counted(struct mono *mono, address_t structure, struct member data,
-                         struct member count, address_list *words)
+bool mono_read_counted(struct mono *mono, address_t structure, struct member data,
+                       struct member count, address_list *words)
 {
     uint64_t faults = fault_count(mono);
     return mono_read_words(mono, peek(mono, structure, data), peek(mono, structure, count),
@@ -81,19 +43,12 @@ static bool read_counted(struct mono *mono, address_t structure, struct member d
            fault_count(mono) == faults;
 }
 
-bool mono_read_pointer_queue(struct mono *mono, address_t queue, address_list *words)
-{
-    const struct container_layout *layout = &mono->layout.container;
-    return read_counted(mono, queue, layout->pointer_queue.data, layout->pointer_queue.next_slot,
-                        words);
-}
-
 bool mono_read_pointer_array(struct mono *mono, address_t array, address_list *words)
 {
     const struct container_layout *layout = &mono->layout.container;
     return !array || (peek(mono, array, layout->pointer_array.len) <= MAX_TYPES &&
-                      read_counted(mono, array, layout->pointer_array.pdata,
-                                   layout->pointer_array.len, words));
+                      mono_read_counted(mono, array, layout->pointer_array.pdata,
+                                        layout->pointer_array.len, words));
 }
 
 // Each node is compared with the one half-way along, which finds a cycle on its second lap at the
@@ -101,7 +56,7 @@ bool mono_read_pointer_array(struct mono *mono, address_t array, address_list *w
 bool mono_follow_chain(address_t node, link_reader *read_link, void *context, address_list *nodes)
 {
     size_t first = nodes->count;
-    while ((node &= ~(address_t)SGEN_TAG_MASK)) {
+    while ((node &= ~(address_t)POINTER_TAG_MASK)) {
         size_t length = nodes->count - first;
         if (length >= MAX_LIST_LENGTH || (length && nodes->items[first + length / 2] == node))
             return false;
@@ -148,7 +103,7 @@ bool mono_read_hash(struct mono *mono, address_t table, const struct hash_layout
 {
     address_list level = {0};
     uint64_t faults = fault_count(mono);
-    bool is_whole = !table || read_counted(mono, table, layout->table, layout->size, &level);
+    bool is_whole = !table || mono_read_counted(mono, table, layout->table, layout->size, &level);
     size_t limit = MAX_CHAIN_LENGTH + MAX_HASH_LOAD * level.count;
     drop_nulls(&level);
     for (size_t depth = 0; level.count && depth < MAX_CHAIN_LENGTH && entries->count < limit;
@@ -175,8 +130,8 @@ bool mono_read_object_hash_values(struct mono *mono, address_t table, address_li
         VECTOR_EACH(entry, values)
             *entry = peek(mono, *entry, chained->value);
     } else if (table) {
-        is_whole = read_counted(mono, table, mono->layout.container.object_hash.values,
-                                chained->size, values);
+        is_whole = mono_read_counted(mono, table, mono->layout.container.object_hash.values,
+                                     chained->size, values);
     }
     drop_nulls(values);
     return is_whole;

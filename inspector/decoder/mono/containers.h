@@ -8,15 +8,11 @@
 // Refuses at once a long range whose end is nowhere, which is what a damaged length gives.
 bool mono_may_be_readable(struct mono *mono, struct range range);
 bool mono_read_words(struct mono *mono, address_t start, uint64_t count, address_list *words);
-
-// These three keep null elements, so that indices hold.
-bool mono_read_array_list(struct mono *mono, address_t list, address_list *words);
-bool mono_read_pointer_queue(struct mono *mono, address_t queue, address_list *words);
-// Those that are read list types or methods, so the limit on types applies.
+// An array whose address and length are members of `structure`.
+bool mono_read_counted(struct mono *mono, address_t structure, struct member data,
+                       struct member count, address_list *words);
+// Keeps null elements. Those that are read list types or methods, so the limit on types applies.
 bool mono_read_pointer_array(struct mono *mono, address_t array, address_list *words);
-
-// The address of one slot of an SgenArrayList, or 0.
-address_t mono_array_list_slot(struct mono *mono, address_t list, uint64_t index);
 
 // The nodes of a linked list, whose links may carry tags.
 bool mono_read_chain(struct mono *mono, address_t first, struct member next, address_list *nodes);

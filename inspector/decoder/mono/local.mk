@@ -1,13 +1,13 @@
 inspector_libdecoder_a_SOURCES += \
+	inspector/decoder/mono/collector.h \
 	inspector/decoder/mono/containers.c inspector/decoder/mono/containers.h \
-	inspector/decoder/mono/mono.c inspector/decoder/mono/mono.h \
 	inspector/decoder/mono/runtime.h
 
 include inspector/decoder/mono/arch/local.mk
+include inspector/decoder/mono/decoder/local.mk
 include inspector/decoder/mono/execution/local.mk
 include inspector/decoder/mono/layout/local.mk
 include inspector/decoder/mono/metadata/local.mk
-include inspector/decoder/mono/probes/local.mk
 include inspector/decoder/mono/sgen/local.mk
 include inspector/decoder/mono/stacks/local.mk
 

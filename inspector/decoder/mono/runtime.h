@@ -2,20 +2,20 @@
 #ifndef INSPECTOR_DECODER_MONO_RUNTIME_H
 #define INSPECTOR_DECODER_MONO_RUNTIME_H
 
+#include "inspector/decoder/mono/collector.h"
 #include "inspector/decoder/mono/layout/layout.h"
-#include "inspector/decoder/mono/sgen/large.h"
 #include "inspector/model/decoder.h"
 
 struct mono {
     struct decoder base;
     struct module *module;
     struct mono_layout layout;
+    const struct mono_collector *collector;
+    void *collector_state;
     struct stripped_mono *stripped; // NULL if the layout is from DWARF
     bool is_layout_confirmed;
-    struct known_large_objects large;
-    struct map image_verdicts;  // by MonoImage; forgotten at each stop
-    uint64_t freed_code_size;   // of all unloaded app domains, as of the last stop
-    uint64_t last_major_number; // major collections begun, as of the last pin queue read
+    struct map image_verdicts; // by MonoImage; forgotten at each stop
+    uint64_t freed_code_size;  // of all unloaded app domains, as of the last stop
 };
 
 static inline uint64_t peek(struct mono *mono, address_t structure, struct member member)

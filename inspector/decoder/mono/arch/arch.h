@@ -3,9 +3,16 @@
 #define INSPECTOR_DECODER_MONO_ARCH_ARCH_H
 
 #include "inspector/decoder/mono/runtime.h"
-#include "inspector/decoder/mono/stacks/unwind_program.h"
+#include "symbols/unwind.h"
 
 #include <elf.h>
+
+// How to get from a frame to its caller at one instruction.
+struct unwind_rule {
+    uint32_t cfa_register;
+    int32_t cfa_offset;
+    int32_t saved_at[MAX_REGISTER_NUMBER + 1]; // from the CFA; 0 for a register that was not saved
+};
 
 struct mono_arch {
     // How to leave code that has no frame, such as a stub.

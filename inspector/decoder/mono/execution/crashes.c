@@ -77,18 +77,6 @@ void mono_find_first_signal(struct mono *mono, address_t info, const activation_
     }
 }
 
-enum frame_role mono_role_of_frame(const struct frame *frame)
-{
-    if (frame->kind != FRAME_NATIVE)
-        return FRAME_ROLE_NONE;
-    if (text_matches("mono_*unhandled_exception*", frame->name))
-        return FRAME_ROLE_REPORTS_UNHANDLED;
-    return text_matches("mono_handle_exception*", frame->name) ||
-                   text_matches("(trampoline) *throw_*exception*", frame->name)
-               ? FRAME_ROLE_THROWS
-               : FRAME_ROLE_NONE;
-}
-
 // The crash report of 6.12 may itself fault, and that overwrites the first signal's frame. If the
 // second signal has no address, the kernel still shows that of the last page fault; but a low one
 // may be an earlier NullReferenceException's.

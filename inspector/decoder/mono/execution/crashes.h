@@ -5,13 +5,12 @@
 #include "inspector/decoder/mono/stacks/unwinder.h"
 
 // Replaces `thread->fault` if the stack shows an earlier signal. Needs the thread's frames and its
-// wait. `info` is its SgenThreadInfo, or 0.
+// wait. `info` is its MonoThreadInfo, or 0.
 void mono_find_first_signal(struct mono *mono, address_t info, const activation_list *activations,
                             struct heap_thread *thread);
 
-// These two need the frames' names.
-enum frame_role mono_role_of_frame(const struct frame *frame);
 // Takes back a signal that has become an exception, and looks past one that hit the crash report.
+// Needs the frames' names.
 void mono_review_fault(struct heap_thread *thread);
 
 #endif

@@ -281,7 +281,7 @@ void mono_read_wait(struct wait_reader *reader, address_t info, const struct tar
         sleepers_read(&reader->sleepers, &activations->items[sleeper].state.registers, thread);
     // At a safepoint a thread suspends itself, on a semaphore in its own record. That may be in the
     // middle of any other wait, and ends with the collection.
-    if (info && lies_in(futex, info, reader->mono->layout.execution.stop.stack_start.offset))
+    if (info && lies_in(futex, info, reader->mono->layout.execution.thread.info_size))
         *wait = (struct thread_wait){.is_asleep = true};
     if (!futex || !wait->limit)
         return;

@@ -29,7 +29,7 @@ void mono_wait_reader_init(struct wait_reader *reader, struct mono *mono, struct
                            const struct mono_thread *threads);
 void mono_wait_reader_finish(struct wait_reader *reader);
 
-// `info` is the thread's SgenThreadInfo, or 0.
+// `info` is the thread's MonoThreadInfo, or 0.
 void mono_read_wait(struct wait_reader *reader, address_t info, const struct target_thread *state,
                     const activation_list *activations, struct heap_thread *thread);
 

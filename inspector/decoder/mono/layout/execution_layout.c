@@ -43,7 +43,8 @@ static void resolve_handle_table(struct resolver *resolver, struct execution_lay
 
 static void resolve_waits(struct resolver *resolver, struct execution_layout *layout)
 {
-    layout->thread.small_id = MEMBER("SgenThreadInfo", "client_info.info.small_id");
+    layout->thread.info_size = SIZE("MonoThreadInfo");
+    layout->thread.small_id = MEMBER("MonoThreadInfo", "small_id");
     layout->thread.handle = MEMBER("_MonoInternalThread", "handle");
     layout->thread.owned_mutexes = MEMBER("_MonoInternalThread", "owned_mutexes");
     layout->thread.handle_size = SIZE("MonoW32Handle");
@@ -54,9 +55,6 @@ static void resolve_waits(struct resolver *resolver, struct execution_layout *la
     layout->type_lock.initializing_thread = MEMBER("TypeInitializationLock", "initializing_tid");
     layout->type_lock.waiting_count = MEMBER("TypeInitializationLock", "waiting_count");
 
-    layout->stop.began = VARIABLE("stop_world_time");
-    layout->stop.stack_start = MEMBER("SgenThreadInfo", "client_info.stack_start");
-    layout->stop.skip = MEMBER("SgenThreadInfo", "client_info.skip");
     layout->stop.running = ENUMERATOR("STATE_RUNNING");
     layout->stop.suspend_requested = ENUMERATOR("STATE_ASYNC_SUSPEND_REQUESTED");
     layout->stop.blocking_suspend_requested = ENUMERATOR("STATE_BLOCKING_SUSPEND_REQUESTED");

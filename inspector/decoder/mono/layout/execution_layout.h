@@ -25,6 +25,7 @@ struct execution_layout {
     } monitor;
     struct {
         struct member small_id, handle, owned_mutexes;
+        uint32_t info_size;
         uint32_t handle_size; // 0 in 4.8, where a handle is a small number
     } thread;
     struct { // of 4.8 only
@@ -38,8 +39,6 @@ struct execution_layout {
         struct member initializing_thread, waiting_count;
     } type_lock;
     struct {
-        struct variable began;
-        struct member stack_start, skip;
         int64_t running, suspend_requested, blocking_suspend_requested;
     } stop;
     struct {

@@ -10,21 +10,10 @@
 
 static void resolve_containers(struct resolver *resolver, struct container_layout *layout)
 {
-    layout->array_list.entries = MEMBER("SgenArrayList", "entries");
-    layout->array_list.next_slot = MEMBER("SgenArrayList", "next_slot");
-    layout->pointer_queue.data = MEMBER("SgenPointerQueue", "data");
-    layout->pointer_queue.next_slot = MEMBER("SgenPointerQueue", "next_slot");
     layout->pointer_array.pdata = MEMBER("GPtrArray", "pdata");
     layout->pointer_array.len = MEMBER("GPtrArray", "len");
     layout->bit_set.size = MEMBER("MonoBitSet", "size");
     layout->bit_set.data = MEMBER("MonoBitSet", "data");
-    layout->sgen_hash = (struct hash_layout){
-        .table = MEMBER("SgenHashTable", "table"),
-        .size = MEMBER("SgenHashTable", "size"),
-        .next = MEMBER("SgenHashTableEntry", "next"),
-        .key = MEMBER("SgenHashTableEntry", "key"),
-        .value = MEMBER("SgenHashTableEntry", "data"),
-    };
     layout->glib_hash = (struct hash_layout){
         .table = MEMBER("_GHashTable", "table"),
         .size = MEMBER("_GHashTable", "table_size"),
@@ -39,105 +28,6 @@ static void resolve_containers(struct resolver *resolver, struct container_layou
     layout->object_hash.gc_type = MEMBER("_MonoGHashTable", "gc_type");
 }
 
-static void resolve_collector(struct resolver *resolver, struct collector_layout *layout)
-{
-    *layout = (struct collector_layout){
-        .generation = VARIABLE("sgen_current_collection_generation|current_collection_generation"),
-        .concurrent_in_progress =
-            VARIABLE("sgen_concurrent_collection_in_progress|concurrent_collection_in_progress"),
-        .gc_mutex = VARIABLE("sgen_gc_mutex|gc_mutex"),
-        .degraded_mode = VARIABLE("sgen_degraded_mode|degraded_mode"),
-        .mutex_lock = MEMBER("MonoCoopMutex", "?m.__data.__lock"),
-        .mutex_owner = MEMBER("MonoCoopMutex", "?m.__data.__owner"),
-        .generation_old = ENUMERATOR("GENERATION_OLD"),
-        .major = VARIABLE("sgen_major_collector|major_collector"),
-        .minor = VARIABLE("sgen_minor_collector"),
-        .major_is_concurrent = MEMBER("SgenMajorCollector", "is_concurrent"),
-        .major_is_parallel = MEMBER("SgenMajorCollector", "?is_parallel"),
-        .minor_is_split = MEMBER("SgenMinorCollector", "is_split"),
-        .minor_is_parallel = MEMBER("SgenMinorCollector", "?is_parallel"),
-        .stats = VARIABLE("mono_gc_stats|gc_stats"),
-        .blocks_allocated = VARIABLE("?stat_major_blocks_alloced"),
-        .blocks_freed = VARIABLE("?stat_major_blocks_freed"),
-        .blocks_lazily_swept = VARIABLE("?stat_major_blocks_lazy_swept"),
-        .minor_count = MEMBER("GCStats", "minor_gc_count"),
-        .major_count = MEMBER("GCStats", "major_gc_count"),
-        .minor_time = MEMBER("GCStats", "minor_gc_time"),
-        .major_time = MEMBER("GCStats", "major_gc_time"),
-        .concurrent_time = MEMBER("GCStats", "major_gc_time_concurrent"),
-        .stop_world_time = VARIABLE("?time_stop_world"),
-        .restart_world_time = VARIABLE("?time_restart_world"),
-        .cards = VARIABLE("sgen_cardtable"),
-        .shadow_cards = VARIABLE("sgen_shadow_cardtable"),
-        .build_info_function = FUNCTION("mono_get_runtime_build_info"),
-    };
-}
-
-static void resolve_spaces(struct resolver *resolver, struct space_layout *layout)
-{
-    *layout = (struct space_layout){
-        .nursery.section = VARIABLE("sgen_nursery_section|nursery_section"),
-        .nursery.reserved_end = VARIABLE("sgen_nursery_end"),
-        .nursery.canaries = VARIABLE("enable_nursery_canaries"),
-        .nursery.mutator_allocator = VARIABLE("mutator_allocator"),
-        .nursery.collector_allocator = VARIABLE("?collector_allocator"),
-        .nursery.data = MEMBER("GCMemSection", "data"),
-        .nursery.end_data = MEMBER("GCMemSection", "end_data"),
-        .nursery.region_head = MEMBER("SgenFragmentAllocator", "region_head"),
-        .nursery.next_in_order = MEMBER("SgenFragment", "next_in_order"),
-        .nursery.fragment_start = MEMBER("SgenFragment", "fragment_start"),
-        .nursery.fragment_next = MEMBER("SgenFragment", "fragment_next"),
-        .nursery.fragment_end = MEMBER("SgenFragment", "fragment_end"),
-
-        .block.list = VARIABLE("allocated_blocks"),
-        .block.size = VARIABLE("?ms_block_size"),
-        .block.sweep_state = VARIABLE("sweep_state"),
-        .block.empty = VARIABLE("empty_blocks"),
-        .block.empty_count = VARIABLE("num_empty_blocks"),
-        .block.obj_size = MEMBER("MSBlockInfo", "obj_size"),
-        .block.state = MEMBER("MSBlockInfo", "state"),
-        .block.free_list = MEMBER("MSBlockInfo", "free_list"),
-        .block.mark_words = MEMBER("MSBlockInfo", "mark_words"),
-        .block.mod_union = MEMBER("MSBlockInfo", "cardtable_mod_union"),
-        .block.pinned = MEMBER("MSBlockInfo", "pinned"),
-        .block.has_references = MEMBER("MSBlockInfo", "has_references"),
-        .block.has_pinned = MEMBER("MSBlockInfo", "has_pinned"),
-        .block.is_to_space = MEMBER("MSBlockInfo", "is_to_space"),
-        .block.marking = ENUMERATOR("BLOCK_STATE_MARKING"),
-        .block.checking = ENUMERATOR("BLOCK_STATE_CHECKING"),
-        .block.need_sweeping = ENUMERATOR("BLOCK_STATE_NEED_SWEEPING"),
-        .block.sweeping = ENUMERATOR("BLOCK_STATE_SWEEPING"),
-        .block.first_state_after_marking = ENUMERATOR("SWEEP_STATE_SWEEPING"),
-
-        .large.array_list = VARIABLE("?sgen_los_object_array_list"),
-        .large.committed = VARIABLE("sgen_los_memory_usage_total|los_memory_usage_total"),
-        .large.count = VARIABLE("?los_num_objects"),
-        .large.sections = VARIABLE("los_sections"),
-        .large.size = MEMBER("LOSObject", "size"),
-        .large.mod_union = MEMBER("LOSObject", "cardtable_mod_union"),
-        .large.data = MEMBER("LOSObject", "data"),
-        .large.next_section = MEMBER("LOSSection", "next"),
-    };
-    if (!layout->large.array_list.address) {
-        layout->large.chain = VARIABLE("sgen_los_object_list|los_object_list");
-        layout->large.next = MEMBER("LOSObject", "next");
-    }
-}
-
-static void resolve_pinning(struct resolver *resolver, struct pinning_layout *layout)
-{
-    *layout = (struct pinning_layout){
-        .queue = VARIABLE("pin_queue"),
-        .last_count = VARIABLE("last_num_pinned"),
-        .cement_hash = VARIABLE("cement_hash"),
-        .first_entry = MEMBER("GCMemSection", "pin_queue_first_entry"),
-        .last_entry = MEMBER("GCMemSection", "pin_queue_last_entry"),
-        .cement_object = MEMBER("CementHashEntry", "obj"),
-        .cement_count = MEMBER("CementHashEntry", "count"),
-        .done_function = FUNCTION("sgen_finish_pinning"),
-    };
-}
-
 static void resolve_objects(struct resolver *resolver, struct object_layout *layout)
 {
     *layout = (struct object_layout){
@@ -147,18 +37,8 @@ static void resolve_objects(struct resolver *resolver, struct object_layout *lay
         .array_bounds = MEMBER("_MonoArray", "bounds"),
         .array_length = MEMBER("_MonoArray", "max_length"),
         .array_data = MEMBER("_MonoArray", "vector"),
-        .filler_vtable = VARIABLE("array_fill_vtable"),
-        .complex_descriptors = VARIABLE("complex_descriptors"),
         .defaults = VARIABLE("mono_defaults"),
         .corlib = MEMBER("MonoDefaults", "corlib"),
-
-        .descriptor.run_length = ENUMERATOR("DESC_TYPE_RUN_LENGTH"),
-        .descriptor.bitmap = ENUMERATOR("DESC_TYPE_BITMAP"),
-        .descriptor.small_pointer_free = ENUMERATOR("DESC_TYPE_SMALL_PTRFREE"),
-        .descriptor.complex = ENUMERATOR("DESC_TYPE_COMPLEX"),
-        .descriptor.vector = ENUMERATOR("DESC_TYPE_VECTOR"),
-        .descriptor.complex_array = ENUMERATOR("DESC_TYPE_COMPLEX_ARR"),
-        .descriptor.complex_pointer_free = ENUMERATOR("DESC_TYPE_COMPLEX_PTRFREE"),
 
         .vtable.klass = MEMBER("MonoVTable", "klass"),
         .vtable.gc_descr = MEMBER("MonoVTable", "gc_descr"),
@@ -295,55 +175,6 @@ static void resolve_images_and_domains(struct resolver *resolver, struct metadat
     layout->domain.jit_info_table = MEMBER("_MonoDomain", "jit_info_table");
 }
 
-static void resolve_roots(struct resolver *resolver, struct root_layout *layout)
-{
-    *layout = (struct root_layout){
-        .tables = VARIABLE("sgen_roots_hash|roots_hash"),
-        .markers = VARIABLE("user_descriptors"),
-        .thread_bitmaps = VARIABLE("thread_reference_bitmaps"),
-        .context_bitmaps = VARIABLE("context_reference_bitmaps"),
-        .end = MEMBER("RootRecord", "end_root"),
-        .descriptor = MEMBER("RootRecord", "root_desc"),
-        .source = MEMBER("RootRecord", "source"),
-        .label = MEMBER("RootRecord", "msg"),
-        .pinned_table = ENUMERATOR("ROOT_TYPE_PINNED"),
-        .kind.conservative = ENUMERATOR("ROOT_DESC_CONSERVATIVE"),
-        .kind.bitmap = ENUMERATOR("ROOT_DESC_BITMAP"),
-        .kind.complex = ENUMERATOR("ROOT_DESC_COMPLEX"),
-        .kind.vector = ENUMERATOR("?ROOT_DESC_VECTOR"),
-        .kind.user = ENUMERATOR("ROOT_DESC_USER"),
-        .static_source = ENUMERATOR("MONO_ROOT_SOURCE_STATIC"),
-        .handle_source = ENUMERATOR("MONO_ROOT_SOURCE_GC_HANDLE"),
-        .thread_marker = FUNCTION("mark_tls_slots"),
-        .context_marker = FUNCTION("mark_ctx_slots"),
-        .handle_marker = FUNCTION("sgen_mark_normal_gc_handles"),
-        .hash_marker = FUNCTION("mono_g_hash_mark"),
-
-        .toggle.array = VARIABLE("?toggleref_array"),
-        .toggle.count = VARIABLE("?toggleref_array_size"),
-        .toggle.size = resolve_size(resolver, "?MonoGCToggleRef"),
-        .toggle.strong_ref = MEMBER("?MonoGCToggleRef", "strong_ref"),
-        .bridge = VARIABLE("?pending_bridge_callbacks"),
-
-        .handle.tables = VARIABLE("gc_handles"),
-        .handle.entries = MEMBER("$gc_handles", "entries_array"),
-        .handle.weak = ENUMERATOR("HANDLE_WEAK"),
-        .handle.weak_tracking = ENUMERATOR("HANDLE_WEAK_TRACK"),
-        .handle.normal = ENUMERATOR("HANDLE_NORMAL"),
-        .handle.pinned = ENUMERATOR("HANDLE_PINNED"),
-
-        .finalizer.ready = VARIABLE("fin_ready_queue"),
-        .finalizer.critical_ready = VARIABLE("critical_fin_queue"),
-        .finalizer.minor_hash = VARIABLE("minor_finalizable_hash"),
-        .finalizer.major_hash = VARIABLE("major_finalizable_hash"),
-        .finalizer.stage = VARIABLE("fin_stage_entries"),
-        .finalizer.stage_count = VARIABLE("next_fin_stage_entry"),
-        .finalizer.stage_state = MEMBER("$fin_stage_entries", "state"),
-        .finalizer.stage_object = MEMBER("$fin_stage_entries", "obj"),
-        .finalizer.stage_data = MEMBER("$fin_stage_entries", "user_data"),
-    };
-}
-
 static void resolve_threads(struct resolver *resolver, struct thread_layout *layout)
 {
     *layout = (struct thread_layout){
@@ -352,23 +183,16 @@ static void resolve_threads(struct resolver *resolver, struct thread_layout *lay
         .finalizer = VARIABLE("gc_thread"),
         .suspend_policy = VARIABLE("?mono_threads_suspend_policy_hidden_dont_modify"),
         .head = MEMBER("MonoLinkedListSet", "head"),
-        .next = MEMBER("SgenThreadInfo", "client_info.info.node.next"),
-        .key = MEMBER("SgenThreadInfo", "client_info.info.node.key"),
-        .state = MEMBER("SgenThreadInfo",
-                        "client_info.info.thread_state.state|client_info.info.thread_state"),
-        .flags = MEMBER("SgenThreadInfo", "?client_info.info.flags"),
-        .gc_disabled = MEMBER("SgenThreadInfo", "?client_info.gc_disabled"),
-        .in_critical_region = MEMBER("SgenThreadInfo", "client_info.in_critical_region"),
-        .stack_limit = MEMBER("SgenThreadInfo", "client_info.info.stack_start_limit"),
-        .stack_end = MEMBER("SgenThreadInfo", "client_info.info.stack_end"),
-        .old_stack_end = MEMBER("SgenThreadInfo", "?client_info.stack_end"),
-        .tlab_start = MEMBER("SgenThreadInfo", "tlab_start"),
-        .tlab_next = MEMBER("SgenThreadInfo", "tlab_next"),
-        .tlab_end = MEMBER("SgenThreadInfo", "tlab_real_end"),
-        .handle_stack = MEMBER("SgenThreadInfo", "client_info.info.handle_stack"),
-        .jit_data = MEMBER("SgenThreadInfo", "client_info.info.jit_data"),
-        .tls = MEMBER("SgenThreadInfo", "client_info.info.tls"),
-        .saved_states = MEMBER("SgenThreadInfo", "client_info.info.thread_saved_state"),
+        .next = MEMBER("MonoThreadInfo", "node.next"),
+        .key = MEMBER("MonoThreadInfo", "node.key"),
+        .state = MEMBER("MonoThreadInfo", "thread_state.state|thread_state"),
+        .flags = MEMBER("MonoThreadInfo", "?flags"),
+        .stack_limit = MEMBER("MonoThreadInfo", "stack_start_limit"),
+        .stack_end = MEMBER("MonoThreadInfo", "stack_end"),
+        .handle_stack = MEMBER("MonoThreadInfo", "handle_stack"),
+        .jit_data = MEMBER("MonoThreadInfo", "jit_data"),
+        .tls = MEMBER("MonoThreadInfo", "tls"),
+        .saved_states = MEMBER("MonoThreadInfo", "thread_saved_state"),
         .state_mask = ENUMERATOR("?THREAD_STATE_MASK"),
         .detached = ENUMERATOR("STATE_DETACHED"),
         .blocking = ENUMERATOR("STATE_BLOCKING"),
@@ -456,32 +280,16 @@ static void resolve_code(struct resolver *resolver, struct code_layout *layout)
     };
 }
 
-static void resolve_probes(struct resolver *resolver, struct probe_layout *layout)
-{
-    *layout = (struct probe_layout){
-        .allocate_small = FUNCTION("sgen_try_alloc_obj_nolock"),
-        .allocate_large = FUNCTION("sgen_los_alloc_large_inner"),
-        .thread_bytes = MEMBER("SgenThreadInfo", "?total_bytes_allocated"),
-        .stop_world = FUNCTION("sgen_client_stop_world"),
-        .world_stopped = FUNCTION("sgen_memgov_collection_start"),
-        .world_restarted = FUNCTION("sgen_memgov_collection_end"),
-    };
-}
-
 void mono_resolve_layout(struct resolver *resolver, struct mono_layout *layout)
 {
     resolve_containers(resolver, &layout->container);
-    resolve_collector(resolver, &layout->collector);
-    resolve_spaces(resolver, &layout->space);
-    resolve_pinning(resolver, &layout->pinning);
     resolve_objects(resolver, &layout->object);
     resolve_classes(resolver, &layout->metadata);
     resolve_types(resolver, &layout->metadata);
     resolve_methods(resolver, &layout->metadata);
     resolve_images_and_domains(resolver, &layout->metadata);
-    resolve_roots(resolver, &layout->root);
     resolve_threads(resolver, &layout->thread);
     resolve_code(resolver, &layout->code);
-    resolve_probes(resolver, &layout->probe);
     mono_resolve_execution(resolver, &layout->execution);
+    layout->build_info_function = FUNCTION("mono_get_runtime_build_info");
 }

@@ -1,6 +1,4 @@
-#include "inspector/decoder/mono/sgen/areas.h"
-
-#include "inspector/decoder/mono/containers.h"
+#include "inspector/decoder/mono/sgen/internal.h"
 #include "support/sort.h"
 
 enum {
@@ -13,9 +11,9 @@ static void add_area(struct heap *heap, address_t start, uint64_t size, enum are
         vector_push(&heap->areas, (struct area){{start, start + size}, kind});
 }
 
-static void read_empty_blocks(struct mono *mono, struct heap *heap, struct empty_blocks *list,
-                              uint64_t limit)
+static void read_empty_blocks(struct mono *mono, struct heap *heap, uint64_t limit)
 {
+    struct empty_blocks *list = &sgen_of(mono)->empty_blocks;
     const struct member link = {.size = WORD_SIZE, .exists = true};
     uint32_t size = heap->block_format.size;
     struct map seen = {0};
@@ -46,7 +44,7 @@ static void add_section_rest(struct heap *heap, address_t start)
 
 static void read_large_sections(struct mono *mono, struct heap *heap)
 {
-    const struct space_layout *layout = &mono->layout.space;
+    const struct space_layout *layout = &sgen_layout(mono)->space;
     address_list sections = {0};
     require_whole(heap,
                   mono_read_chain(mono, peek_variable(mono, layout->large.sections),
@@ -59,9 +57,9 @@ static void read_large_sections(struct mono *mono, struct heap *heap)
     vector_free(&sections);
 }
 
-void mono_read_areas(struct mono *mono, struct heap *heap, struct empty_blocks *rest)
+void sgen_read_areas(struct mono *mono, struct heap *heap)
 {
-    const struct mono_layout *layout = &mono->layout;
+    const struct sgen_layout *layout = sgen_layout(mono);
     add_area(heap, heap->card_format.table, SGEN_CARD_COUNT, AREA_TABLES);
     add_area(heap, peek_variable(mono, layout->collector.shadow_cards), SGEN_CARD_COUNT,
              AREA_TABLES);
@@ -71,12 +69,14 @@ void mono_read_areas(struct mono *mono, struct heap *heap, struct empty_blocks *
     if (range_size(reserve) <= MAX_NURSERY_SIZE)
         add_area(heap, reserve.start, range_size(reserve), AREA_NURSERY);
     read_large_sections(mono, heap);
-    *rest = (struct empty_blocks){peek_variable(mono, layout->space.block.empty),
-                                  peek_variable(mono, layout->space.block.empty_count)};
-    read_empty_blocks(mono, heap, rest, EMPTY_BLOCKS_IN_PAUSE);
+    sgen_of(mono)->empty_blocks =
+        (struct empty_blocks){peek_variable(mono, layout->space.block.empty),
+                              peek_variable(mono, layout->space.block.empty_count)};
+    read_empty_blocks(mono, heap, EMPTY_BLOCKS_IN_PAUSE);
 }
 
-void mono_finish_areas(struct mono *mono, struct heap *heap, struct empty_blocks *rest)
+void sgen_finish_areas(struct mono *mono, struct heap *heap)
 {
-    read_empty_blocks(mono, heap, rest, MAX_BLOCKS);
+    read_empty_blocks(mono, heap, MAX_BLOCKS);
+    sgen_of(mono)->empty_blocks.left = 0;
 }

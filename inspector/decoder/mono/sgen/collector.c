@@ -1,30 +1,24 @@
-#include "inspector/decoder/mono/sgen/collector.h"
-
-#include "inspector/decoder/mono/arch/arch.h"
-#include "inspector/decoder/mono/metadata/unloading.h"
-#include "inspector/decoder/mono/stacks/thread_list.h"
-
-#include <stdio.h>
+#include "inspector/decoder/mono/sgen/internal.h"
 
 enum {
     NO_GENERATION = -1,
 };
 
-bool mono_is_collecting(struct mono *mono)
+bool sgen_is_collecting(struct mono *mono)
 {
-    return (int32_t)peek_variable(mono, mono->layout.collector.generation) != NO_GENERATION;
+    return (int32_t)peek_variable(mono, sgen_layout(mono)->collector.generation) != NO_GENERATION;
 }
 
-bool mono_is_marking(struct mono *mono)
+bool sgen_is_marking(struct mono *mono)
 {
-    return peek_variable(mono, mono->layout.collector.concurrent_in_progress) != 0;
+    return peek_variable(mono, sgen_layout(mono)->collector.concurrent_in_progress) != 0;
 }
 
 // The slow allocation path runs under the GC mutex and sets no flag. The mutex is held most of the
 // time in a busy process, but an owner that waits in the kernel has nothing half-built.
 static bool is_in_slow_path(struct mono *mono)
 {
-    const struct collector_layout *layout = &mono->layout.collector;
+    const struct collector_layout *layout = &sgen_layout(mono)->collector;
     if (!peek(mono, layout->gc_mutex.address, layout->mutex_lock))
         return false;
     pid_t owner = (pid_t)peek(mono, layout->gc_mutex.address, layout->mutex_owner);
@@ -44,64 +38,36 @@ static bool is_in_fast_path(struct mono *mono)
     mono_list_threads(mono, &threads);
     bool is_inside = false;
     VECTOR_EACH(thread, &threads)
-        is_inside |= peek(mono, thread->info, mono->layout.thread.in_critical_region) != 0;
+        is_inside |= peek(mono, thread->info, sgen_layout(mono)->mutator.in_critical_region) != 0;
     vector_free(&threads);
     return is_inside;
 }
 
-enum stop_quality mono_judge_stop(struct mono *mono)
+enum stop_quality sgen_judge_stop(struct mono *mono)
 {
-    // Freeing an app domain takes its objects out of the heap, as a collection would.
-    if (mono_is_collecting(mono) || mono_is_freeing_domain(mono))
+    if (sgen_is_collecting(mono))
         return STOP_IN_COLLECTION;
     return is_in_slow_path(mono) || is_in_fast_path(mono) ? STOP_IN_ALLOCATOR : STOP_EXACT;
 }
 
-static bool is_version(const char *text)
-{
-    return strchr(text, '.') && text[strspn(text, "0123456789.")] == '\0';
-}
-
-// No variable holds the version. The function that formats it loads the literal among its first
-// few instructions.
-void mono_read_version(struct mono *mono, char *version, size_t size)
-{
-    snprintf(version, size, "unknown");
-    address_t function = mono->layout.collector.build_info_function;
-    address_list literals = {0};
-    if (function)
-        mono_arch(mono)->list_loaded_addresses(mono, function, &literals);
-    VECTOR_EACH(literal, &literals) {
-        text_buffer text = {0};
-        bool is_found = reader_string(mono->base.reader, *literal, size - 1, &text) &&
-                        is_version(text_string(&text));
-        if (is_found)
-            snprintf(version, size, "%s", text_string(&text));
-        vector_free(&text);
-        if (is_found)
-            break;
-    }
-    vector_free(&literals);
-}
-
 static const char *describe_modes(struct mono *mono, struct heap *heap)
 {
-    const struct collector_layout *layout = &mono->layout.collector;
+    const struct collector_layout *layout = &sgen_layout(mono)->collector;
     address_t major = layout->major.address, minor = layout->minor.address;
-    return arena_format(&heap->arena, "SGen, %s%s mark-sweep, %s%s nursery%s",
-                        peek(mono, major, layout->major_is_concurrent) ? "concurrent" : "serial",
-                        peek(mono, major, layout->major_is_parallel) ? " parallel" : "",
-                        peek(mono, minor, layout->minor_is_split) ? "split" : "simple",
-                        peek(mono, minor, layout->minor_is_parallel) ? " parallel" : "",
-                        peek_variable(mono, mono->layout.space.nursery.canaries) ? " with canaries"
-                                                                                 : "");
+    return arena_format(
+        &heap->arena, "SGen, %s%s mark-sweep, %s%s nursery%s",
+        peek(mono, major, layout->major_is_concurrent) ? "concurrent" : "serial",
+        peek(mono, major, layout->major_is_parallel) ? " parallel" : "",
+        peek(mono, minor, layout->minor_is_split) ? "split" : "simple",
+        peek(mono, minor, layout->minor_is_parallel) ? " parallel" : "",
+        peek_variable(mono, sgen_layout(mono)->space.nursery.canaries) ? " with canaries" : "");
 }
 
 // Mono's times for collections leave out stopping and restarting the threads, which can be most of
 // what the program feels.
 static void count_whole_pauses(struct mono *mono, struct heap *heap)
 {
-    const struct collector_layout *layout = &mono->layout.collector;
+    const struct collector_layout *layout = &sgen_layout(mono)->collector;
     if (!layout->stop_world_time.address || !layout->restart_world_time.address)
         return;
     uint64_t stopping = peek_variable(mono, layout->stop_world_time);
@@ -117,7 +83,7 @@ static void count_whole_pauses(struct mono *mono, struct heap *heap)
 
 static void read_counters(struct mono *mono, struct heap *heap)
 {
-    const struct collector_layout *layout = &mono->layout.collector;
+    const struct collector_layout *layout = &sgen_layout(mono)->collector;
     address_t stats = layout->stats.address;
     const struct counter counters[] = {
         {"minor_collections", peek(mono, stats, layout->minor_count)},
@@ -135,10 +101,10 @@ static void read_counters(struct mono *mono, struct heap *heap)
     count_whole_pauses(mono, heap);
 }
 
-void mono_describe_collector(struct mono *mono, struct heap *heap)
+void sgen_describe_collector(struct mono *mono, struct heap *heap)
 {
     heap->collector = describe_modes(mono, heap);
-    heap->is_collecting = mono_is_collecting(mono);
-    heap->is_marking = mono_is_marking(mono);
+    heap->is_collecting = sgen_is_collecting(mono);
+    heap->is_marking = sgen_is_marking(mono);
     read_counters(mono, heap);
 }

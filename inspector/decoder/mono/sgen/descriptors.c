@@ -1,7 +1,5 @@
-#include "inspector/decoder/mono/sgen/descriptors.h"
-
-#include "inspector/decoder/mono/containers.h"
 #include "inspector/decoder/mono/metadata/classes.h"
+#include "inspector/decoder/mono/sgen/internal.h"
 
 enum {
     SMALL_SIZE_MASK = 0xfff8,
@@ -22,30 +20,30 @@ enum vector_subtype {
     VECTOR_BITMAP,
 };
 
-void mono_add_bitmap(offset_vector *offsets, uint64_t bitmap, uint32_t first_word)
+void sgen_add_bitmap(offset_vector *offsets, uint64_t bitmap, uint32_t first_word)
 {
     for (; bitmap; bitmap &= bitmap - 1)
         vector_push(offsets, (first_word + __builtin_ctzll(bitmap)) * WORD_SIZE);
 }
 
-bool mono_add_long_bitmap(struct mono *mono, offset_vector *offsets, address_t words,
+bool sgen_add_long_bitmap(struct mono *mono, offset_vector *offsets, address_t words,
                           uint64_t count)
 {
     if (count > MAX_BITMAP_WORDS)
         return false;
     uint64_t faults = fault_count(mono);
     for (uint32_t i = 0; i < count && fault_count(mono) == faults; i++)
-        mono_add_bitmap(offsets, peek_word(mono, words + i * WORD_SIZE), i * 64);
+        sgen_add_bitmap(offsets, peek_word(mono, words + i * WORD_SIZE), i * 64);
     return fault_count(mono) == faults;
 }
 
-bool mono_add_complex_bitmap(struct mono *mono, offset_vector *offsets, uint64_t index)
+bool sgen_add_complex_bitmap(struct mono *mono, offset_vector *offsets, uint64_t index)
 {
     address_t entry =
-        mono_array_list_slot(mono, mono->layout.object.complex_descriptors.address, index);
+        sgen_array_list_slot(mono, sgen_layout(mono)->descriptor.complex_table.address, index);
     // The count that comes first includes itself.
     return entry &&
-           mono_add_long_bitmap(mono, offsets, entry + WORD_SIZE, peek_word(mono, entry) - 1);
+           sgen_add_long_bitmap(mono, offsets, entry + WORD_SIZE, peek_word(mono, entry) - 1);
 }
 
 static void add_run(offset_vector *offsets, uint32_t first_word, uint32_t count)
@@ -68,31 +66,31 @@ static uint32_t vector_element_size(uint64_t descriptor)
 static bool decode_plain(struct mono *mono, uint64_t descriptor, uint32_t size,
                          offset_vector *offsets)
 {
-    const struct object_layout *layout = &mono->layout.object;
+    const struct descriptor_layout *layout = &sgen_layout(mono)->descriptor;
     int64_t kind = descriptor & DESCRIPTOR_KIND_MASK;
     uint64_t payload = descriptor >> DESCRIPTOR_KIND_BITS;
-    if (kind == layout->descriptor.complex)
-        return mono_add_complex_bitmap(mono, offsets, payload);
-    if (kind == layout->descriptor.bitmap) {
-        mono_add_bitmap(offsets, payload, layout->header_size / WORD_SIZE);
+    if (kind == layout->complex)
+        return sgen_add_complex_bitmap(mono, offsets, payload);
+    if (kind == layout->bitmap) {
+        sgen_add_bitmap(offsets, payload, mono->layout.object.header_size / WORD_SIZE);
         return true;
     }
-    if (kind == layout->descriptor.run_length)
+    if (kind == layout->run_length)
         add_described_run(offsets, descriptor);
-    else if (kind != layout->descriptor.small_pointer_free)
-        return kind == layout->descriptor.complex_pointer_free;
+    else if (kind != layout->small_pointer_free)
+        return kind == layout->complex_pointer_free;
     return (descriptor & SMALL_SIZE_MASK) == align_up(size, OBJECT_ALIGNMENT);
 }
 
 static bool decode_array(struct mono *mono, uint64_t descriptor, uint32_t element_size,
                          offset_vector *offsets)
 {
-    const struct object_layout *layout = &mono->layout.object;
+    const struct descriptor_layout *layout = &sgen_layout(mono)->descriptor;
     int64_t kind = descriptor & DESCRIPTOR_KIND_MASK;
-    if (kind == layout->descriptor.complex_array)
-        return mono_add_complex_bitmap(mono, offsets, descriptor >> DESCRIPTOR_KIND_BITS);
-    if (kind != layout->descriptor.vector)
-        return kind == layout->descriptor.complex_pointer_free;
+    if (kind == layout->complex_array)
+        return sgen_add_complex_bitmap(mono, offsets, descriptor >> DESCRIPTOR_KIND_BITS);
+    if (kind != layout->vector)
+        return kind == layout->complex_pointer_free;
     if (vector_element_size(descriptor) != element_size)
         return false;
     switch ((enum vector_subtype)(descriptor >> VECTOR_SUBTYPE_SHIFT & VECTOR_SUBTYPE_MASK)) {
@@ -105,7 +103,7 @@ static bool decode_array(struct mono *mono, uint64_t descriptor, uint32_t elemen
         add_described_run(offsets, descriptor);
         break;
     case VECTOR_BITMAP:
-        mono_add_bitmap(offsets, descriptor >> VECTOR_BITMAP_SHIFT, 0);
+        sgen_add_bitmap(offsets, descriptor >> VECTOR_BITMAP_SHIFT, 0);
         break;
     }
     return true;
@@ -194,7 +192,7 @@ static bool read_class_layout(struct mono *mono, struct heap *heap, address_t kl
     return is_valid;
 }
 
-bool mono_read_layout(struct mono *mono, struct heap *heap, address_t vtable,
+bool sgen_read_layout(struct mono *mono, struct heap *heap, address_t vtable,
                       struct type_layout *layout)
 {
     const struct object_layout *objects = &mono->layout.object;
@@ -204,7 +202,7 @@ bool mono_read_layout(struct mono *mono, struct heap *heap, address_t vtable,
     uint64_t descriptor = peek(mono, vtable, objects->vtable.gc_descr);
     if (!(descriptor & DESCRIPTOR_KIND_MASK))
         return false;
-    if (vtable == peek_variable(mono, objects->filler_vtable)) {
+    if (vtable == peek_variable(mono, sgen_layout(mono)->descriptor.filler_vtable)) {
         *layout = array_layout(objects, SHAPE_FILLER, vector_element_size(descriptor));
         return true;
     }

@@ -1,6 +1,4 @@
-#include "inspector/decoder/mono/sgen/large.h"
-
-#include "inspector/decoder/mono/containers.h"
+#include "inspector/decoder/mono/sgen/internal.h"
 #include "support/sort.h"
 
 enum {
@@ -9,7 +7,7 @@ enum {
     OLD_GENERATION = 1,
 };
 
-void mono_forget_large_objects(struct known_large_objects *known)
+void sgen_forget_large_objects(struct known_large_objects *known)
 {
     vector_free(&known->entries);
     vector_free(&known->objects);
@@ -20,7 +18,7 @@ void mono_forget_large_objects(struct known_large_objects *known)
 // Not through the page cache, since it is asked twice while the target may be running.
 static uint64_t current_era(struct mono *mono)
 {
-    const struct collector_layout *layout = &mono->layout.collector;
+    const struct collector_layout *layout = &sgen_layout(mono)->collector;
     struct variable flag = layout->concurrent_in_progress;
     uint64_t generation, majors, is_marking;
     if (!peek_uncached(mono, layout->generation.address, layout->generation.shape, &generation) ||
@@ -34,8 +32,8 @@ static uint64_t current_era(struct mono *mono)
 static bool read_header(void *context, address_t header, address_t *next)
 {
     struct mono *mono = context;
-    struct known_large_objects *known = &mono->large;
-    const struct space_layout *layout = &mono->layout.space;
+    struct known_large_objects *known = &sgen_of(mono)->large;
+    const struct space_layout *layout = &sgen_layout(mono)->space;
     uint8_t bytes[MAX_LARGE_HEADER_SIZE];
     uint32_t size = layout->large.data.offset;
     if (size > sizeof bytes || layout->large.size.offset + WORD_SIZE > size ||
@@ -52,11 +50,11 @@ static bool read_header(void *context, address_t header, address_t *next)
 
 static bool add_new_objects(struct mono *mono)
 {
-    const struct space_layout *layout = &mono->layout.space;
-    address_list entries = {0}, *known = &mono->large.entries;
+    const struct space_layout *layout = &sgen_layout(mono)->space;
+    address_list entries = {0}, *known = &sgen_of(mono)->large.entries;
     bool is_whole = true;
     if (layout->large.array_list.address)
-        is_whole = mono_read_array_list(mono, layout->large.array_list.address, &entries);
+        is_whole = sgen_read_array_list(mono, layout->large.array_list.address, &entries);
     else
         vector_push(&entries, peek_variable(mono, layout->large.chain));
     // An entry of the array is a chain of one, since its header has no link.
@@ -82,16 +80,16 @@ static uint64_t type_era(struct mono *mono, uint64_t collection_era)
     return is_known ? era : 0;
 }
 
-void mono_read_large_objects(struct mono *mono, struct heap *heap)
+void sgen_read_large_objects(struct mono *mono, struct heap *heap)
 {
-    const struct space_layout *layout = &mono->layout.space;
-    struct known_large_objects *known = &mono->large;
+    const struct space_layout *layout = &sgen_layout(mono)->space;
+    struct known_large_objects *known = &sgen_of(mono)->large;
     uint64_t era = current_era(mono);
     // Unloading a domain frees objects with no collection, and then the count gives it away.
     bool is_whole = era && era == known->era && add_new_objects(mono) &&
                     known->objects.count == peek_variable(mono, layout->large.count);
     if (!is_whole) {
-        mono_forget_large_objects(known);
+        sgen_forget_large_objects(known);
         is_whole = add_new_objects(mono);
     }
     known->era = is_whole && era == current_era(mono) ? era : 0;

@@ -1,8 +1,5 @@
-#include "inspector/decoder/mono/sgen/roots.h"
-
 #include "inspector/decoder/common.h"
-#include "inspector/decoder/mono/containers.h"
-#include "inspector/decoder/mono/sgen/descriptors.h"
+#include "inspector/decoder/mono/sgen/internal.h"
 #include "support/sort.h"
 
 enum {
@@ -64,7 +61,7 @@ static void read_special_statics(struct root_reader *reader, const struct regist
         uint64_t words = align_up(peek(mono, bitmap, layout->bit_set.size), 64) / 64;
         require_whole(
             reader->heap,
-            mono_add_long_bitmap(mono, &offsets, bitmap + layout->bit_set.data.offset, words),
+            sgen_add_long_bitmap(mono, &offsets, bitmap + layout->bit_set.data.offset, words),
             "thread statics");
         // Mono flags the wrong words of a large struct, so a slot may hold anything.
         VECTOR_EACH(offset, &offsets) {
@@ -101,10 +98,10 @@ static bool read_bitmap(struct root_reader *reader, const struct registration *e
     offset_vector offsets = {0};
     bool is_whole = true;
     if ((int64_t)(entry->descriptor & DESCRIPTOR_KIND_MASK) ==
-        reader->mono->layout.root.kind.bitmap)
-        mono_add_bitmap(&offsets, payload, 0);
+        sgen_layout(reader->mono)->root.kind.bitmap)
+        sgen_add_bitmap(&offsets, payload, 0);
     else
-        is_whole = mono_add_complex_bitmap(reader->mono, &offsets, payload);
+        is_whole = sgen_add_complex_bitmap(reader->mono, &offsets, payload);
     VECTOR_EACH(offset, &offsets)
         add_slot(reader, model, entry->range.start + *offset);
     vector_free(&offsets);
@@ -130,7 +127,7 @@ static void scan_every_word(struct root_reader *reader, struct range range, stru
 // The function that a descriptor leaves the marking to, or 0.
 static address_t marker_of(struct mono *mono, uint64_t descriptor)
 {
-    const struct root_layout *layout = &mono->layout.root;
+    const struct root_layout *layout = &sgen_layout(mono)->root;
     uint64_t index = descriptor >> DESCRIPTOR_KIND_BITS;
     if ((int64_t)(descriptor & DESCRIPTOR_KIND_MASK) != layout->kind.user ||
         index >= array_length(layout->markers.shape))
@@ -142,7 +139,7 @@ static void read_range(struct root_reader *reader, const struct registration *en
                        bool is_pinning)
 {
     struct mono *mono = reader->mono;
-    const struct root_layout *layout = &mono->layout.root;
+    const struct root_layout *layout = &sgen_layout(mono)->root;
     int64_t kind = (int64_t)(entry->descriptor & DESCRIPTOR_KIND_MASK);
     address_t marker = marker_of(mono, entry->descriptor);
     bool is_static = entry->source == layout->static_source;
@@ -172,7 +169,7 @@ static void read_range(struct root_reader *reader, const struct registration *en
 static void read_registration(struct root_reader *reader, const struct registration *entry,
                               bool is_pinning)
 {
-    const struct root_layout *layout = &reader->mono->layout.root;
+    const struct root_layout *layout = &sgen_layout(reader->mono)->root;
     address_t marker = is_pinning ? 0 : marker_of(reader->mono, entry->descriptor);
     // The handle tables are registered as roots too, and are read as handles instead.
     if ((marker && marker == layout->handle_marker) ||
@@ -189,8 +186,8 @@ static void read_registration(struct root_reader *reader, const struct registrat
 static void read_table(struct root_reader *reader, address_t table, bool is_pinning)
 {
     struct mono *mono = reader->mono;
-    const struct root_layout *layout = &mono->layout.root;
-    const struct hash_layout *hash = &mono->layout.container.sgen_hash;
+    const struct root_layout *layout = &sgen_layout(mono)->root;
+    const struct hash_layout *hash = &sgen_layout(mono)->hash;
     address_list entries = {0};
     require_whole(reader->heap, mono_read_hash(mono, table, hash, &entries), "table of roots");
     VECTOR(struct registration) registrations = {0};
@@ -215,7 +212,7 @@ static void read_table(struct root_reader *reader, address_t table, bool is_pinn
 static void read_toggle_references(struct root_reader *reader)
 {
     struct mono *mono = reader->mono;
-    const struct root_layout *layout = &mono->layout.root;
+    const struct root_layout *layout = &sgen_layout(mono)->root;
     struct root model = {.kind = ROOT_RANGE, .thread = NO_THREAD, .name = "toggle reference"};
     address_t entry = peek_variable(mono, layout->toggle.array);
     uint64_t faults = fault_count(mono);
@@ -226,10 +223,10 @@ static void read_toggle_references(struct root_reader *reader)
         add_slot(reader, model, entry + layout->toggle.strong_ref.offset);
 }
 
-void mono_read_roots(struct mono *mono, struct heap *heap, const struct map *thread_by_statics,
+void sgen_read_roots(struct mono *mono, struct heap *heap, const struct map *thread_by_statics,
                      struct root_namer *namer)
 {
-    const struct root_layout *layout = &mono->layout.root;
+    const struct root_layout *layout = &sgen_layout(mono)->root;
     struct root_reader reader = {mono, heap, thread_by_statics, namer, 0};
     uint64_t faults = fault_count(mono);
     for (uint32_t i = 0; i < array_length(layout->tables.shape); i++) {

@@ -1,9 +1,6 @@
-#include "inspector/decoder/mono/sgen/spaces.h"
-
 #include "inspector/decoder/common.h"
 #include "inspector/decoder/errors.h"
-#include "inspector/decoder/mono/containers.h"
-#include "inspector/decoder/mono/stacks/thread_list.h"
+#include "inspector/decoder/mono/sgen/internal.h"
 #include "support/sort.h"
 
 // The tags of an entry in the list of blocks.
@@ -18,7 +15,7 @@ enum {
 
 static address_t untagged(uint64_t entry)
 {
-    return entry & ~(address_t)SGEN_TAG_MASK;
+    return entry & ~(address_t)POINTER_TAG_MASK;
 }
 
 static uint32_t state_bit(int64_t state)
@@ -26,16 +23,16 @@ static uint32_t state_bit(int64_t state)
     return UINT32_C(1) << (state & 31);
 }
 
-uint32_t mono_block_size(struct mono *mono)
+uint32_t sgen_block_size(struct mono *mono)
 {
-    struct variable size = mono->layout.space.block.size;
+    struct variable size = sgen_layout(mono)->space.block.size;
     return size.address ? peek_variable(mono, size) : SGEN_DEFAULT_BLOCK_SIZE;
 }
 
 static struct block_format read_block_format(struct mono *mono)
 {
-    const struct space_layout *layout = &mono->layout.space;
-    uint32_t size = mono_block_size(mono);
+    const struct space_layout *layout = &sgen_layout(mono)->space;
+    uint32_t size = sgen_block_size(mono);
     uint32_t marks_size = size / OBJECT_ALIGNMENT / 8;
     // Blocks stay in the marking state until the sweeper comes by.
     bool are_marks_final = (int64_t)peek_variable(mono, layout->block.sweep_state) >=
@@ -61,9 +58,9 @@ static struct block_format read_block_format(struct mono *mono)
 
 static void read_formats(struct mono *mono, struct heap *heap)
 {
-    bool has_canaries = peek_variable(mono, mono->layout.space.nursery.canaries);
+    bool has_canaries = peek_variable(mono, sgen_layout(mono)->space.nursery.canaries);
     heap->objects = (struct object_format){
-        .type_mask = ~(uint64_t)SGEN_TAG_MASK,
+        .type_mask = ~(uint64_t)POINTER_TAG_MASK,
         .forwarded_bit = SGEN_FORWARDED_BIT,
         .reference_size = WORD_SIZE,
         .nursery_padding = has_canaries ? SGEN_CANARY_SIZE : 0,
@@ -71,15 +68,15 @@ static void read_formats(struct mono *mono, struct heap *heap)
     };
     heap->block_format = read_block_format(mono);
     heap->card_format = (struct card_format){
-        .table = peek_variable(mono, mono->layout.collector.cards),
+        .table = peek_variable(mono, sgen_layout(mono)->collector.cards),
         .index_mask = SGEN_CARD_COUNT - 1,
         .shift = SGEN_CARD_SHIFT,
     };
 }
 
-struct range mono_nursery_range(struct mono *mono)
+struct range sgen_nursery_range(struct mono *mono)
 {
-    const struct space_layout *layout = &mono->layout.space;
+    const struct space_layout *layout = &sgen_layout(mono)->space;
     address_t section = peek_variable(mono, layout->nursery.section);
     return (struct range){peek(mono, section, layout->nursery.data),
                           peek(mono, section, layout->nursery.end_data)};
@@ -87,7 +84,7 @@ struct range mono_nursery_range(struct mono *mono)
 
 static void read_fragments(struct mono *mono, struct heap *heap, struct variable allocator)
 {
-    const struct space_layout *layout = &mono->layout.space;
+    const struct space_layout *layout = &sgen_layout(mono)->space;
     if (!allocator.address)
         return;
     address_list fragments = {0};
@@ -106,7 +103,7 @@ static void read_fragments(struct mono *mono, struct heap *heap, struct variable
 
 static void read_tlabs(struct mono *mono, struct heap *heap)
 {
-    const struct thread_layout *layout = &mono->layout.thread;
+    const struct mutator_layout *layout = &sgen_layout(mono)->mutator;
     const target_thread_list *kernel_threads = target_threads(mono->base.target);
     mono_thread_list threads = {0};
     require_whole(heap, mono_list_threads(mono, &threads), "list of threads");
@@ -129,9 +126,9 @@ static void read_nursery(struct mono *mono, struct heap *heap)
 {
     struct nursery *nursery = &heap->nursery;
     nursery->min_fragment_size = SGEN_MAX_NURSERY_WASTE;
-    nursery->is_degraded = peek_variable(mono, mono->layout.collector.degraded_mode) != 0;
-    read_fragments(mono, heap, mono->layout.space.nursery.mutator_allocator);
-    read_fragments(mono, heap, mono->layout.space.nursery.collector_allocator);
+    nursery->is_degraded = peek_variable(mono, sgen_layout(mono)->collector.degraded_mode) != 0;
+    read_fragments(mono, heap, sgen_layout(mono)->space.nursery.mutator_allocator);
+    read_fragments(mono, heap, sgen_layout(mono)->space.nursery.collector_allocator);
     ranges_merge(&nursery->fragments);
     read_tlabs(mono, heap);
 
@@ -147,9 +144,9 @@ static void read_nursery(struct mono *mono, struct heap *heap)
 
 static void read_blocks(struct mono *mono, struct heap *heap)
 {
-    const struct space_layout *layout = &mono->layout.space;
+    const struct space_layout *layout = &sgen_layout(mono)->space;
     address_list *blocks = &heap->blocks;
-    require_whole(heap, mono_read_array_list(mono, layout->block.list.address, blocks),
+    require_whole(heap, sgen_read_array_list(mono, layout->block.list.address, blocks),
                   "list of major blocks");
     size_t kept = 0;
     VECTOR_EACH(entry, blocks) {
@@ -169,15 +166,15 @@ static void read_blocks(struct mono *mono, struct heap *heap)
         (blocks->count + peek_variable(mono, layout->block.empty_count)) * heap->block_format.size;
 }
 
-bool mono_read_spaces(struct mono *mono, struct heap *heap, struct error *error)
+bool sgen_read_spaces(struct mono *mono, struct heap *heap, struct error *error)
 {
     uint64_t faults = fault_count(mono);
-    bool has_started = peek_variable(mono, mono->layout.space.nursery.section) != 0;
+    bool has_started = peek_variable(mono, sgen_layout(mono)->space.nursery.section) != 0;
     if (!has_started && fault_count(mono) == faults) {
         return error_raise(error, ERROR_MONO_NOT_STARTED,
                            "Mono is loaded, but has not set up its heap yet");
     }
-    heap->nursery.range = mono_nursery_range(mono);
+    heap->nursery.range = sgen_nursery_range(mono);
     read_formats(mono, heap);
     if (fault_count(mono) != faults) {
         return error_raise(error, ERROR_MONO_STATE_UNREADABLE,
@@ -186,7 +183,7 @@ bool mono_read_spaces(struct mono *mono, struct heap *heap, struct error *error)
     }
     read_nursery(mono, heap);
     read_blocks(mono, heap);
-    mono_read_large_objects(mono, heap);
+    sgen_read_large_objects(mono, heap);
     return heap_validate_spaces(heap, error);
 }
 
@@ -206,9 +203,9 @@ static address_list read_table_pointers(struct mono *mono, struct heap *heap,
 
 static void read_block_mod_unions(struct mono *mono, struct heap *heap)
 {
-    const struct space_layout *layout = &mono->layout.space;
+    const struct space_layout *layout = &sgen_layout(mono)->space;
     address_list blocks = {0};
-    mono_read_array_list(mono, layout->block.list.address, &blocks);
+    sgen_read_array_list(mono, layout->block.list.address, &blocks);
     size_t kept = 0;
     VECTOR_EACH(entry, &blocks)
         if (*entry & BLOCK_HAS_REFERENCES)
@@ -230,7 +227,7 @@ static void read_block_mod_unions(struct mono *mono, struct heap *heap)
 
 static void read_large_mod_unions(struct mono *mono, struct heap *heap)
 {
-    const struct space_layout *layout = &mono->layout.space;
+    const struct space_layout *layout = &sgen_layout(mono)->space;
     address_list objects = {0};
     VECTOR_EACH(large, &heap->large)
         vector_push(&objects, large->address);
@@ -246,7 +243,7 @@ static void read_large_mod_unions(struct mono *mono, struct heap *heap)
     vector_free(&tables);
 }
 
-void mono_read_cards(struct mono *mono, struct heap *heap)
+void sgen_read_cards(struct mono *mono, struct heap *heap)
 {
     // These cost a read of each block's header, and say nothing once marking is over.
     if (heap->is_marking) {

@@ -1,7 +1,6 @@
 #include "inspector/decoder/mono/stacks/frames.h"
 
 #include "inspector/decoder/common.h"
-#include "inspector/decoder/mono/execution/crashes.h"
 #include "inspector/decoder/mono/metadata/names.h"
 #include "inspector/decoder/mono/stacks/compilation.h"
 #include "inspector/decoder/mono/stacks/signatures.h"
@@ -46,22 +45,34 @@ const char *mono_code_name(struct mono *mono, struct heap *heap, const struct co
     }
 }
 
+static enum frame_role role_of_frame(const struct frame *frame)
+{
+    if (frame->kind != FRAME_NATIVE)
+        return FRAME_ROLE_NONE;
+    if (text_matches("mono_*unhandled_exception*", frame->name))
+        return FRAME_ROLE_REPORTS_UNHANDLED;
+    return text_matches("mono_handle_exception*", frame->name) ||
+                   text_matches("(trampoline) *throw_*exception*", frame->name)
+               ? FRAME_ROLE_THROWS
+               : FRAME_ROLE_NONE;
+}
+
 // `named` has the first frame of each method, and of each instruction in other code.
 static void name_frame(struct mono *mono, struct heap *heap, const struct code *code,
                        struct frame *frame, struct map *named)
 {
     uint64_t key = code->kind == CODE_METHOD ? code->owner : frame->ip;
-    const struct frame *twin = map_get_pointer(named, key);
+    const struct frame *first = map_get_pointer(named, key);
     if (frame->omitted) {
         frame->name = decoder_name_omission(heap, frame->omitted);
-    } else if (twin) {
-        frame->name = twin->name;
-        frame->parameters = twin->parameters;
-        frame->role = twin->role;
+    } else if (first) {
+        frame->name = first->name;
+        frame->parameters = first->parameters;
+        frame->role = first->role;
     } else {
         frame->name = mono_code_name(mono, heap, code, frame->ip);
         frame->parameters = mono_parameters_of(mono, heap, code);
-        frame->role = mono_role_of_frame(frame);
+        frame->role = role_of_frame(frame);
         map_put_pointer(named, key, frame);
     }
 }
@@ -70,11 +81,9 @@ void mono_name_frames(struct mono *mono, struct heap *heap, const frame_code_lis
 {
     struct map named = {0};
     size_t next = 0;
-    VECTOR_EACH(thread, &heap->threads) {
+    VECTOR_EACH(thread, &heap->threads)
         for (size_t i = 0; i < thread->frames.count && next < codes->count; i++)
             name_frame(mono, heap, &codes->items[next++], &thread->frames.items[i], &named);
-        mono_review_fault(thread);
-    }
     map_free(&named);
     heap_derive_methods(heap);
 }

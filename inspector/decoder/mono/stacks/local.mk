@@ -4,10 +4,10 @@ inspector_libdecoder_a_SOURCES += \
 	inspector/decoder/mono/stacks/compilation.c inspector/decoder/mono/stacks/compilation.h \
 	inspector/decoder/mono/stacks/frames.c inspector/decoder/mono/stacks/frames.h \
 	inspector/decoder/mono/stacks/jit.c \
-	inspector/decoder/mono/stacks/saved_registers.c inspector/decoder/mono/stacks/saved_registers.h \
+	inspector/decoder/mono/stacks/saved_registers.c \
+	inspector/decoder/mono/stacks/saved_registers.h \
 	inspector/decoder/mono/stacks/signatures.c inspector/decoder/mono/stacks/signatures.h \
 	inspector/decoder/mono/stacks/thread_list.c inspector/decoder/mono/stacks/thread_list.h \
 	inspector/decoder/mono/stacks/thread_roots.c inspector/decoder/mono/stacks/thread_roots.h \
-	inspector/decoder/mono/stacks/threads.c inspector/decoder/mono/stacks/threads.h \
 	inspector/decoder/mono/stacks/unwind_program.c inspector/decoder/mono/stacks/unwind_program.h \
 	inspector/decoder/mono/stacks/unwinder.c inspector/decoder/mono/stacks/unwinder.h

@@ -43,13 +43,13 @@ void mono_trace_saved_registers(const struct arch *arch, const activation_list *
     if (!activations->count)
         return;
     uint32_t *setters = find_setters(arch, activations);
-    size_t home = 0;
+    size_t frame = 0;
     for (struct root *root = roots; root < roots + count; root++) {
         // Stack roots come in ascending order, as the frames do.
-        while (root->slot && home < activations->count &&
-               activations->items[home].stack.end <= root->slot)
-            home++;
-        size_t caller = root->slot ? home + 1 : 0;
+        while (root->slot && frame < activations->count &&
+               activations->items[frame].stack.end <= root->slot)
+            frame++;
+        size_t caller = root->slot ? frame + 1 : 0;
         for (size_t i = 0; caller < activations->count && i < arch->callee_saved_count; i++) {
             if (!is_copy_of(root, &activations->items[caller], caller > 0, arch->callee_saved[i]))
                 continue;

@@ -51,8 +51,7 @@ static int32_t find_kernel_thread(const struct arch *arch, const struct kernel_t
 static struct mono_thread read_thread(struct mono *mono, address_t info)
 {
     const struct thread_layout *layout = &mono->layout.thread;
-    // 4.8 scans up to an end of the collector's own, which later releases leave null.
-    address_t end = peek(mono, info, layout->old_stack_end);
+    address_t end = mono->collector->stack_end(mono, info);
     return (struct mono_thread){
         .info = info,
         .pthread = peek(mono, info, layout->key),
@@ -95,7 +94,7 @@ bool mono_thread_is_scanned(struct mono *mono, address_t info)
 {
     const struct thread_layout *layout = &mono->layout.thread;
     return mono_thread_state(mono, info) != layout->detached &&
-           !peek(mono, info, layout->gc_disabled) &&
+           !mono->collector->skips_thread(mono, info) &&
            !(peek(mono, info, layout->flags) & layout->no_gc_flag);
 }
 

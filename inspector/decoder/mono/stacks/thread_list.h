@@ -1,11 +1,11 @@
-// The threads that are registered with the collector.
+// The threads that are attached to the runtime.
 #ifndef INSPECTOR_DECODER_MONO_STACKS_THREAD_LIST_H
 #define INSPECTOR_DECODER_MONO_STACKS_THREAD_LIST_H
 
 #include "inspector/decoder/mono/runtime.h"
 
 struct mono_thread {
-    address_t info; // its SgenThreadInfo
+    address_t info; // its MonoThreadInfo
     uint64_t pthread;
     struct range stack;
     int32_t index; // in target_threads and heap.threads, or NO_THREAD

@@ -2,14 +2,7 @@
 #ifndef INSPECTOR_DECODER_MONO_STACKS_UNWIND_PROGRAM_H
 #define INSPECTOR_DECODER_MONO_STACKS_UNWIND_PROGRAM_H
 
-#include "symbols/unwind.h"
-
-// How to get from a frame to its caller at one instruction.
-struct unwind_rule {
-    uint32_t cfa_register;
-    int32_t cfa_offset;
-    int32_t saved_at[MAX_REGISTER_NUMBER + 1]; // from the CFA; 0 for a register that was not saved
-};
+#include "inspector/decoder/mono/arch/arch.h"
 
 // `offset` and `epilog` count from the start of the code; an epilog of 0 is unknown. False if the
 // program is malformed or defines no frame.

@@ -112,7 +112,7 @@ static bool step_by_lmf(struct walk *walk, struct unwind_state *state)
     const struct thread_layout *layout = &mono->layout.thread;
     while (walk->lmf && range_contains(walk->stack, walk->lmf)) {
         address_t lmf = walk->lmf, link = peek(mono, lmf, layout->lmf.previous);
-        address_t next = link & ~(address_t)SGEN_TAG_MASK;
+        address_t next = link & ~(address_t)POINTER_TAG_MASK;
         walk->lmf = next > lmf ? next : 0;
         if (link & LMF_IS_EXTENDED)
             continue;
@@ -126,8 +126,8 @@ static bool step_by_lmf(struct walk *walk, struct unwind_state *state)
 }
 
 // Stacks only rise, but for the one step from a signal handler's own stack.
-static bool is_progress(const struct walk *walk, const struct unwind_state *from,
-                        const struct unwind_state *to)
+static bool moves_outward(const struct walk *walk, const struct unwind_state *from,
+                          const struct unwind_state *to)
 {
     address_t callee = from->registers.sp, caller = to->registers.sp;
     if (!walk->reached && range_contains(walk->stack, caller))
@@ -147,7 +147,7 @@ static enum unwind_result step(struct walk *walk, const struct activation *activ
     else if (activation->point->code.kind == CODE_NATIVE)
         result = decoder_unwind_native(&mono->base, caller);
     if (result == UNWIND_OUTERMOST ||
-        (result == UNWIND_STEPPED && is_progress(walk, &activation->state, caller)))
+        (result == UNWIND_STEPPED && moves_outward(walk, &activation->state, caller)))
         return result;
     *caller = activation->state;
     if (step_from_stub(walk->unwinder, caller))

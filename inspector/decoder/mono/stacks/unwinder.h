@@ -42,7 +42,7 @@ struct unwinder {
 void mono_unwinder_init(struct unwinder *unwinder, struct mono *mono, struct heap *heap);
 void mono_unwinder_deinit(struct unwinder *unwinder);
 
-// Appends the thread's frames, innermost first. `info` is its SgenThreadInfo, or 0 if it has none.
+// Appends the thread's frames, innermost first. `info` is its MonoThreadInfo, or 0 if it has none.
 void mono_unwind(struct unwinder *unwinder, const struct target_thread *thread, address_t info,
                  struct range stack, activation_list *activations);
 

@@ -2,6 +2,7 @@
 #ifndef INSPECTOR_DECODER_MONO_LAYOUT_STRIPPED_RULES_H
 #define INSPECTOR_DECODER_MONO_LAYOUT_STRIPPED_RULES_H
 
+#include "inspector/model/heap.h"
 #include "symbols/code/clues.h"
 
 struct rule {
@@ -15,10 +16,15 @@ struct rule {
 enum {
     ESSENTIAL = 1U << 30, // in place of parts: nothing can be read without it
     WATCHING = 0,
+    ALL_ROOTS = PART_ROOTS | PART_PINNING_ROOTS,
+    TINY = 48, // bytes of code: a statement or two
 };
 
+#define COUNTER(name) BESIDE(REGION_VARIABLES, name)
+#define REPORTS_UNHANDLED SAYING("mono_unhandled_exception_internal")
+
+// The runtime's. This list and a collector's both end with a rule that has no name.
 extern const struct rule MONO_RULES[];
-extern const size_t MONO_RULE_COUNT;
 
 // The strings among which the version is, and the list of features that were left out of the build.
 extern const struct clue *const MONO_VERSION_CLUE, *const MONO_DISABLED_FEATURES_CLUE;

@@ -14,12 +14,16 @@ static const struct {
     {"6.12.0.*", MONO_6_12_TABLE},
 };
 
+struct located {
+    const struct rule *rule;
+    address_t address; // 0 unless the rule left exactly one
+};
+
 struct stripped_mono {
     struct layout_source source;
-    struct module *module;
     const struct table_row *table;
-    const char *missing;   // an essential that the layout asked for
-    address_t addresses[]; // for each rule; 0 unless it left exactly one
+    const char *missing; // an essential that the layout asked for
+    VECTOR(struct located) located;
 };
 
 static const struct table_row *find_row(struct layout_source *source, enum row_kind kind,
@@ -31,24 +35,22 @@ static const struct table_row *find_row(struct layout_source *source, enum row_k
     return NULL;
 }
 
-// MONO_RULE_COUNT if there is none.
-static size_t rule_named(const char *name)
+// NULL if it has no rule.
+static struct located *find_located(struct stripped_mono *stripped, const char *name)
 {
-    size_t index = 0;
-    while (index < MONO_RULE_COUNT && strcmp(MONO_RULES[index].name, name) != 0)
-        index++;
-    return index;
+    VECTOR_EACH(each, &stripped->located)
+        if (strcmp(each->rule->name, name) == 0)
+            return each;
+    return NULL;
 }
 
 static address_t address_of(struct layout_source *source, const char *name)
 {
     struct stripped_mono *stripped = (struct stripped_mono *)source;
-    size_t index = rule_named(name);
-    bool has_rule = index < MONO_RULE_COUNT;
-    address_t address = has_rule ? stripped->addresses[index] : 0;
-    if (!address && (!has_rule || MONO_RULES[index].parts == ESSENTIAL))
+    const struct located *found = find_located(stripped, name);
+    if (!found || (!found->address && found->rule->parts == ESSENTIAL))
         stripped->missing = name;
-    return address;
+    return found ? found->address : 0;
 }
 
 static bool table_variable(struct layout_source *source, const char *name, const char *unit,
@@ -155,24 +157,25 @@ static address_t apply_rule(const struct clue_search *search, const struct rule 
     return address;
 }
 
-struct stripped_mono *stripped_mono_open(struct module *module, const struct arch *arch,
-                                         struct error *error)
+struct stripped_mono *stripped_mono_open(const struct mono *mono, struct error *error)
 {
+    const struct arch *arch = mono->base.arch;
     if (arch->machine != EM_X86_64) {
         error_record(error, ERROR_UNREADABLE, "there are no built-in tables for %s", arch->name);
         return NULL;
     }
-    struct clue_search search = clue_search_begin(module);
+    struct clue_search search = clue_search_begin(mono->module);
     const struct table_row *table = choose_table(&search, error);
     struct stripped_mono *stripped = NULL;
     if (table) {
-        stripped = memory_new(1, sizeof *stripped + MONO_RULE_COUNT * sizeof(address_t));
+        stripped = memory_new(1, sizeof *stripped);
         stripped->source = (struct layout_source){table_variable, table_function, table_member,
                                                   table_size, table_enumerator};
-        stripped->module = module;
         stripped->table = table;
-        for (size_t i = 0; i < MONO_RULE_COUNT; i++)
-            stripped->addresses[i] = apply_rule(&search, &MONO_RULES[i]);
+        const struct rule *const lists[] = {mono->collector->rules, MONO_RULES};
+        for (size_t i = 0; i < COUNT_OF(lists); i++)
+            for (const struct rule *rule = lists[i]; rule->name; rule++)
+                vector_push(&stripped->located, (struct located){rule, apply_rule(&search, rule)});
     }
     clue_search_end(&search);
     return stripped;
@@ -180,14 +183,17 @@ struct stripped_mono *stripped_mono_open(struct module *module, const struct arc
 
 void stripped_mono_close(struct stripped_mono *stripped)
 {
+    if (stripped)
+        vector_free(&stripped->located);
     free(stripped);
 }
 
-bool stripped_mono_resolve(struct stripped_mono *stripped, struct mono_layout *layout,
-                           struct error *error)
+bool stripped_mono_resolve(struct mono *mono, struct error *error)
 {
-    struct resolver resolver = {.module = stripped->module, .source = &stripped->source};
-    mono_resolve_layout(&resolver, layout);
+    struct stripped_mono *stripped = mono->stripped;
+    struct resolver resolver = {.module = mono->module, .source = &stripped->source};
+    mono_resolve_layout(&resolver, &mono->layout);
+    mono->collector->resolve_layout(mono, &resolver);
     if (stripped->missing)
         return error_set(error, "without it, %s could not be located", stripped->missing);
     return !resolver.missing[0] ||
@@ -196,17 +202,17 @@ bool stripped_mono_resolve(struct stripped_mono *stripped, struct mono_layout *l
 
 bool stripped_mono_distrust(struct stripped_mono *stripped, const char *name)
 {
-    size_t index = rule_named(name);
-    if (index == MONO_RULE_COUNT || !stripped->addresses[index])
+    struct located *found = find_located(stripped, name);
+    if (!found || !found->address)
         return false;
-    stripped->addresses[index] = 0;
+    found->address = 0;
     return true;
 }
 
 void stripped_mono_add_gaps(const struct stripped_mono *stripped, struct heap *heap)
 {
-    for (size_t i = 0; i < MONO_RULE_COUNT; i++)
-        if (!stripped->addresses[i] && MONO_RULES[i].parts & heap->parts)
+    VECTOR_EACH(each, &stripped->located)
+        if (!each->address && each->rule->parts & heap->parts)
             heap_add_gap(heap, "Mono's %s could not be located without debug information",
-                         MONO_RULES[i].name);
+                         each->rule->name);
 }

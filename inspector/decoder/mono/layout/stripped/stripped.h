@@ -3,21 +3,16 @@
 #ifndef INSPECTOR_DECODER_MONO_LAYOUT_STRIPPED_STRIPPED_H
 #define INSPECTOR_DECODER_MONO_LAYOUT_STRIPPED_STRIPPED_H
 
-#include "inspector/decoder/mono/layout/layout.h"
-#include "inspector/model/heap.h"
-
-struct stripped_mono;
+#include "inspector/decoder/mono/runtime.h"
 
 // The errors of this file are clauses that say why the runtime cannot be read this way.
 
 // Reads only the file. Also names the functions that it finds, for stacks.
-struct stripped_mono *stripped_mono_open(struct module *module, const struct arch *arch,
-                                         struct error *error);
+struct stripped_mono *stripped_mono_open(const struct mono *mono, struct error *error);
 void stripped_mono_close(struct stripped_mono *stripped);
 
 // Fails if something essential was not located.
-bool stripped_mono_resolve(struct stripped_mono *stripped, struct mono_layout *layout,
-                           struct error *error);
+bool stripped_mono_resolve(struct mono *mono, struct error *error);
 // Takes back the address of `name`, as if its rule had found none. False if it had none.
 bool stripped_mono_distrust(struct stripped_mono *stripped, const char *name);
 // Adds a gap for each thing that the heap's parts need and that was not located.

@@ -1,6 +1,6 @@
 // The decoder for Mono's SGen collector, in the `mono` program or embedded as a library.
-#ifndef INSPECTOR_DECODER_MONO_MONO_H
-#define INSPECTOR_DECODER_MONO_MONO_H
+#ifndef INSPECTOR_DECODER_MONO_DECODER_MONO_DECODER_H
+#define INSPECTOR_DECODER_MONO_DECODER_MONO_DECODER_H
 
 #include "inspector/model/decoder.h"
 

@@ -1,6 +1,6 @@
 // The threads: who they are, and what a collection would scan of each.
-#ifndef INSPECTOR_DECODER_MONO_STACKS_THREADS_H
-#define INSPECTOR_DECODER_MONO_STACKS_THREADS_H
+#ifndef INSPECTOR_DECODER_MONO_EXECUTION_THREADS_H
+#define INSPECTOR_DECODER_MONO_EXECUTION_THREADS_H
 
 #include "inspector/decoder/mono/stacks/frames.h"
 

@@ -1,6 +1,6 @@
 // Finding out which collector a target runs.
-#ifndef INSPECTOR_DECODER_DETECT_H
-#define INSPECTOR_DECODER_DETECT_H
+#ifndef INSPECTOR_DECODER_DETECT_DETECT_H
+#define INSPECTOR_DECODER_DETECT_DETECT_H
 
 #include "inspector/model/decoder.h"
 

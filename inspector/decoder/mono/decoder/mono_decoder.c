@@ -1,33 +1,33 @@
-#include "inspector/decoder/mono/mono.h"
+#include "inspector/decoder/mono/decoder/mono_decoder.h"
 
 #include "inspector/decoder/errors.h"
+#include "inspector/decoder/mono/arch/arch.h"
+#include "inspector/decoder/mono/execution/crashes.h"
+#include "inspector/decoder/mono/execution/threads.h"
 #include "inspector/decoder/mono/layout/stripped/checks.h"
 #include "inspector/decoder/mono/layout/stripped/stripped.h"
 #include "inspector/decoder/mono/metadata/assemblies.h"
 #include "inspector/decoder/mono/metadata/fields.h"
 #include "inspector/decoder/mono/metadata/names.h"
 #include "inspector/decoder/mono/metadata/overrides.h"
+#include "inspector/decoder/mono/metadata/root_names.h"
 #include "inspector/decoder/mono/metadata/statics.h"
 #include "inspector/decoder/mono/metadata/unloading.h"
-#include "inspector/decoder/mono/probes/probes.h"
-#include "inspector/decoder/mono/sgen/areas.h"
-#include "inspector/decoder/mono/sgen/collector.h"
-#include "inspector/decoder/mono/sgen/descriptors.h"
-#include "inspector/decoder/mono/sgen/handles.h"
-#include "inspector/decoder/mono/sgen/pinning.h"
-#include "inspector/decoder/mono/sgen/roots.h"
-#include "inspector/decoder/mono/sgen/spaces.h"
-#include "inspector/decoder/mono/stacks/threads.h"
+#include "inspector/decoder/mono/sgen/sgen.h"
 #include "symbols/errors.h"
+
+#include <stdio.h>
+
+static const struct mono_collector *const COLLECTORS[] = {&sgen_collector};
 
 struct mono_decoder {
     struct mono mono;
+    struct decoder_operations operations;
     char version[32];
     struct error no_dwarf; // why a stripped Mono's layout is not from DWARF
     // What read_parts leaves to name_parts.
     struct root_namer roots;
     frame_code_list frames;
-    struct empty_blocks empty_blocks;
     struct code_tables code_tables; // for naming the frames of exceptions
 };
 
@@ -41,26 +41,28 @@ static struct mono *mono_of(struct decoder *decoder)
     return &self_of(decoder)->mono;
 }
 
-static void drop_leftovers(struct mono_decoder *self)
+static void drop_unnamed_parts(struct mono_decoder *self)
 {
     mono_root_namer_clear(&self->roots);
     vector_free(&self->frames);
     mono_code_tables_free(&self->code_tables);
-    self->empty_blocks = (struct empty_blocks){0};
 }
 
 static void destroy(struct decoder *decoder)
 {
-    drop_leftovers(self_of(decoder));
+    drop_unnamed_parts(self_of(decoder));
     map_free(&mono_of(decoder)->image_verdicts);
-    mono_forget_large_objects(&mono_of(decoder)->large);
+    mono_of(decoder)->collector->release(mono_of(decoder));
+    free(mono_of(decoder)->collector_state);
     stripped_mono_close(mono_of(decoder)->stripped);
     free(decoder);
 }
 
 static enum stop_quality judge_stop(struct decoder *decoder)
 {
-    return mono_judge_stop(mono_of(decoder));
+    struct mono *mono = mono_of(decoder);
+    // Freeing an app domain takes its objects out of the heap, as a collection would.
+    return mono_is_freeing_domain(mono) ? STOP_IN_COLLECTION : mono->collector->judge_stop(mono);
 }
 
 static void read_ancestry(struct decoder *decoder, struct heap *heap, struct heap_type *type)
@@ -137,33 +139,21 @@ static bool read_spaces(struct decoder *decoder, struct heap *heap, struct error
     heap->class_operations = &class_operations;
     heap->runtime_name = "mono";
     heap->runtime_version = arena_format(&heap->arena, "%s", self->version);
-    mono_describe_collector(&self->mono, heap);
-    return mono_read_spaces(&self->mono, heap, error);
+    return self->mono.collector->read_spaces(&self->mono, heap, error);
 }
 
 static void read_parts(struct decoder *decoder, struct heap *heap)
 {
     struct mono_decoder *self = self_of(decoder);
     struct mono *mono = &self->mono;
-    drop_leftovers(self);
+    drop_unnamed_parts(self);
     if (mono->stripped)
         stripped_mono_add_gaps(mono->stripped, heap);
     struct map thread_by_statics = {0};
     if (heap->parts & (PART_THREADS | PART_PINNING_ROOTS | PART_ROOTS | PART_AREAS))
         mono_read_threads(mono, heap, &self->frames, &thread_by_statics);
-    mono_read_roots(mono, heap, &thread_by_statics, &self->roots);
+    mono->collector->read_parts(mono, heap, &thread_by_statics, &self->roots);
     map_free(&thread_by_statics);
-    mono_read_handles(mono, heap);
-    if (heap->parts & PART_FINALIZERS)
-        mono_read_finalizers(mono, heap);
-    if (heap->parts & (PART_PINNING_ROOTS | PART_CARDS))
-        mono_read_cemented(mono, heap);
-    if (heap->parts & PART_CARDS)
-        mono_read_cards(mono, heap);
-    if (heap->parts & PART_LAST_PINS)
-        mono_read_last_pins(mono, heap);
-    if (heap->parts & PART_AREAS)
-        mono_read_areas(mono, heap, &self->empty_blocks);
     if (heap->parts & PART_STATICS)
         mono_read_statics(mono, heap);
     if (heap->parts & PART_DOMAINS)
@@ -173,16 +163,18 @@ static void read_parts(struct decoder *decoder, struct heap *heap)
 static void name_parts(struct decoder *decoder, struct heap *heap)
 {
     struct mono_decoder *self = self_of(decoder);
-    mono_finish_areas(&self->mono, heap, &self->empty_blocks);
+    self->mono.collector->finish_parts(&self->mono, heap);
     mono_name_frames(&self->mono, heap, &self->frames);
+    VECTOR_EACH(thread, &heap->threads)
+        mono_review_fault(thread);
     mono_name_roots(&self->mono, heap, &self->roots);
-    drop_leftovers(self);
+    drop_unnamed_parts(self);
 }
 
 static bool read_layout(struct decoder *decoder, struct heap *heap, address_t key,
                         struct type_layout *layout)
 {
-    return mono_read_layout(mono_of(decoder), heap, key, layout);
+    return mono_of(decoder)->collector->read_layout(mono_of(decoder), heap, key, layout);
 }
 
 static const char *read_name(struct decoder *decoder, struct heap *heap, address_t key)
@@ -194,16 +186,6 @@ static const char *read_name(struct decoder *decoder, struct heap *heap, address
 static void read_fields(struct decoder *decoder, struct heap *heap, struct heap_type *type)
 {
     mono_read_fields(mono_of(decoder), heap, type);
-}
-
-static address_t pinning_done_function(struct decoder *decoder)
-{
-    return mono_begin_watching_pins(mono_of(decoder));
-}
-
-static bool read_pin_queue(struct decoder *decoder, struct pin_queue *queue)
-{
-    return mono_read_pin_queue(mono_of(decoder), queue);
 }
 
 static const struct decoder_operations operations = {
@@ -218,9 +200,6 @@ static const struct decoder_operations operations = {
     .read_layout = read_layout,
     .read_name = read_name,
     .read_fields = read_fields,
-    .pinning_done_function = pinning_done_function,
-    .read_pin_queue = read_pin_queue,
-    .probes = &mono_probe_operations,
 };
 
 static bool is_library(const struct module *module)
@@ -228,14 +207,42 @@ static bool is_library(const struct module *module)
     return strstr(basename(module_path(module)), ".so") != NULL;
 }
 
-// Even a stripped Mono shows its collector, by the name that SGen gives its worker thread.
-static bool check_collector(struct module *module, struct error *error)
+static const struct mono_collector *find_collector(struct module *module, struct error *error)
 {
-    if (module_contains_text(module, "SGen worker"))
-        return true;
-    return error_raise(error, is_library(module) ? ERROR_BOEHM_LIBRARY : ERROR_BOEHM_PROGRAM,
-                       "%s is Mono with the Boehm collector, which pinspect cannot read",
-                       module_path(module));
+    for (size_t i = 0; i < COUNT_OF(COLLECTORS); i++)
+        if (module_contains_text(module, COLLECTORS[i]->signature))
+            return COLLECTORS[i];
+    error_record(error, is_library(module) ? ERROR_BOEHM_LIBRARY : ERROR_BOEHM_PROGRAM,
+                 "%s is Mono with the Boehm collector, which pinspect cannot read",
+                 module_path(module));
+    return NULL;
+}
+
+static bool is_version(const char *text)
+{
+    return strchr(text, '.') && text[strspn(text, "0123456789.")] == '\0';
+}
+
+// No variable holds the version. The function that formats it loads the literal among its first
+// few instructions.
+static void read_version(struct mono *mono, char *version, size_t size)
+{
+    snprintf(version, size, "unknown");
+    address_t function = mono->layout.build_info_function;
+    address_list literals = {0};
+    if (function)
+        mono_arch(mono)->list_loaded_addresses(mono, function, &literals);
+    VECTOR_EACH(literal, &literals) {
+        text_buffer text = {0};
+        bool is_found = reader_string(mono->base.reader, *literal, size - 1, &text) &&
+                        is_version(text_string(&text));
+        if (is_found)
+            snprintf(version, size, "%s", text_string(&text));
+        vector_free(&text);
+        if (is_found)
+            break;
+    }
+    vector_free(&literals);
 }
 
 static bool read_stripped_layout(struct mono_decoder *self, struct error *error)
@@ -244,8 +251,8 @@ static bool read_stripped_layout(struct mono_decoder *self, struct error *error)
     self->no_dwarf = *error;
     self->no_dwarf.kind =
         is_library(mono->module) ? ERROR_MONO_LIBRARY_STRIPPED : ERROR_MONO_PROGRAM_STRIPPED;
-    mono->stripped = stripped_mono_open(mono->module, mono->base.arch, error);
-    if (!mono->stripped || !stripped_mono_resolve(mono->stripped, &mono->layout, error))
+    mono->stripped = stripped_mono_open(mono, error);
+    if (!mono->stripped || !stripped_mono_resolve(mono, error))
         return explain_stripped(self, error);
     // Checking now keeps it out of the pause. What cannot be checked yet is left to read_spaces.
     return mono_confirm_layout(mono, error) || error->kind != ERROR_UNREADABLE ||
@@ -258,6 +265,7 @@ static bool find_layout(struct mono_decoder *self, struct error *error)
     if (!module_load_dwarf(resolver.module, error))
         return error->kind == ERROR_NO_DEBUG_INFORMATION && read_stripped_layout(self, error);
     mono_resolve_layout(&resolver, &self->mono.layout);
+    self->mono.collector->resolve_layout(&self->mono, &resolver);
     return resolver_finish(&resolver, error);
 }
 
@@ -265,16 +273,23 @@ struct decoder *mono_decoder_create(const struct decoder *base, struct error *er
 {
     // The program and the library are each a whole runtime, and a host may have any name.
     struct module *module = symbols_module_defining(base->symbols, "mono_get_root_domain");
-    if (!module || !check_collector(module, error))
+    const struct mono_collector *collector = module ? find_collector(module, error) : NULL;
+    if (!collector)
         return NULL;
     struct mono_decoder *self = memory_new(1, sizeof *self);
     self->mono.base = *base;
-    self->mono.base.operations = &operations;
+    self->operations = operations;
+    self->operations.pinning_done_function = collector->pinning_done_function;
+    self->operations.read_pin_queue = collector->read_pin_queue;
+    self->operations.probes = collector->probes;
+    self->mono.base.operations = &self->operations;
+    self->mono.collector = collector;
+    self->mono.collector_state = memory_new(1, collector->state_size);
     self->mono.module = module;
     if (!find_layout(self, error)) {
         destroy(&self->mono.base);
         return NULL;
     }
-    mono_read_version(&self->mono, self->version, sizeof self->version);
+    read_version(&self->mono, self->version, sizeof self->version);
     return &self->mono.base;
 }

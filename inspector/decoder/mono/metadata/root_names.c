@@ -1,4 +1,4 @@
-#include "inspector/decoder/mono/sgen/root_names.h"
+#include "inspector/decoder/mono/metadata/root_names.h"
 
 #include "inspector/decoder/common.h"
 #include "inspector/decoder/mono/containers.h"

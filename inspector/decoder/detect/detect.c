@@ -1,8 +1,8 @@
 // Finds out which collector a target has. This is the only file that names them all.
-#include "inspector/decoder/detect.h"
+#include "inspector/decoder/detect/detect.h"
 
 #include "inspector/decoder/errors.h"
-#include "inspector/decoder/mono/mono.h"
+#include "inspector/decoder/mono/decoder/mono_decoder.h"
 #include "inspector/decoder/tenure/tenure_decoder.h"
 #include "inspector/snapshot/snapshot_decoder.h"
 

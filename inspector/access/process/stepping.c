@@ -1,4 +1,4 @@
-#include "inspector/access/arch/stepping.h"
+#include "inspector/access/process/stepping.h"
 
 #include "inspector/access/arch/kernel.h"
 

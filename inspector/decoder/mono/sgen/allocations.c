@@ -1,7 +1,6 @@
 // Compiled code allocates through a few small generated methods, the managed allocators, which call
 // the collector only when the thread's buffer has no room. The runtime calls it for every object.
-#include "inspector/decoder/mono/probes/allocations.h"
-
+#include "inspector/decoder/mono/sgen/internal.h"
 #include "inspector/decoder/mono/stacks/frames.h"
 #include "support/clock.h"
 
@@ -52,11 +51,11 @@ static void find_managed_allocators(struct mono *mono, address_t table, address_
     }
 }
 
-struct allocation_reader *mono_begin_allocations(struct decoder *decoder, struct heap *heap,
+struct allocation_reader *sgen_begin_allocations(struct decoder *decoder, struct heap *heap,
                                                  address_list *functions)
 {
     struct mono *mono = (struct mono *)decoder;
-    const struct probe_layout *layout = &mono->layout.probe;
+    const struct probe_layout *layout = &sgen_layout(mono)->probe;
     if (!layout->allocate_small || !layout->allocate_large)
         return NULL;
     struct allocation_reader *reader = memory_new(1, sizeof *reader);
@@ -69,7 +68,7 @@ struct allocation_reader *mono_begin_allocations(struct decoder *decoder, struct
     return reader;
 }
 
-void mono_end_allocations(struct allocation_reader *reader)
+void sgen_end_allocations(struct allocation_reader *reader)
 {
     mono_unwinder_deinit(&reader->unwinder);
     vector_free(&reader->threads);
@@ -78,7 +77,7 @@ void mono_end_allocations(struct allocation_reader *reader)
     free(reader);
 }
 
-void mono_refresh_allocations(struct allocation_reader *reader)
+void sgen_refresh_allocations(struct allocation_reader *reader)
 {
     reader->has_current_tables = false;
 }
@@ -135,11 +134,6 @@ static void unwind_copy(struct allocation_reader *reader, const struct probe_hit
     mono_unwind(&reader->unwinder, &state, 0, copied, activations);
 }
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 static struct sampled_frame describe_frame(struct allocation_reader *reader,
                                            const struct frame *frame, const struct code *code)
 {
@@ -148,9 +142,8 @@ static struct sampled_frame describe_frame(struct allocation_reader *reader,
         map_put_pointer(&reader->names, key,
                         mono_code_name(reader->mono, reader->heap, code, frame->ip));
     const char *name = map_get_pointer(&reader->names, key);
-    // The second is how the symbols of precompiled code spell it.
-    bool is_wrapper = starts_with(name, "(wrapper") || starts_with(name, "wrapper_");
-    return (struct sampled_frame){frame->kind, name, frame->kind == FRAME_MANAGED && !is_wrapper};
+    return (struct sampled_frame){frame->kind, name,
+                                  frame->kind == FRAME_MANAGED && !wrapper_kind_of(name)};
 }
 
 // True if the allocation came through a managed allocator, whose frames are then left out.
@@ -175,11 +168,11 @@ static bool read_frames(struct allocation_reader *reader, const struct probe_hit
         struct sampled_frame frame =
             describe_frame(reader, &thread.frames.items[i], &codes.items[i]);
         is_in_program |= frame.is_the_programs;
-        if (!is_in_program && starts_with(frame.name, "(wrapper alloc)")) {
+        if (!is_in_program && wrapper_kind_of(frame.name) == WRAPPER_ALLOCATOR) {
             is_managed = true;
             frames->count = 0;
-        } else if (frames->count || !(starts_with(frame.name, "sgen_") ||
-                                      starts_with(frame.name, "mono_gc_alloc_"))) {
+        } else if (frames->count || !(text_matches("sgen_*", frame.name) ||
+                                      text_matches("mono_gc_alloc_*", frame.name))) {
             vector_push(frames, frame);
         }
     }
@@ -199,7 +192,7 @@ static uint64_t bytes_between_refills(uint64_t size)
 }
 
 // Every allocator takes the vtable first. Then the collector's take a size, the managed a length.
-bool mono_read_allocation(struct allocation_reader *reader, const struct probe_hit *hit,
+bool sgen_read_allocation(struct allocation_reader *reader, const struct probe_hit *hit,
                           struct sampled_allocation *allocation)
 {
     struct mono *mono = reader->mono;
@@ -216,7 +209,7 @@ bool mono_read_allocation(struct allocation_reader *reader, const struct probe_h
     allocation->size = allocation->stands_for = align_up(size, OBJECT_ALIGNMENT);
     bool is_managed = read_frames(reader, hit, allocation);
     // With no room in the nursery there are no buffers, and each object calls the collector.
-    bool is_degraded = peek_variable(mono, mono->layout.collector.degraded_mode);
+    bool is_degraded = peek_variable(mono, sgen_layout(mono)->collector.degraded_mode);
     allocation->route = hit->probe == PROBE_UNBUFFERED ? ROUTE_UNBUFFERED
                         : is_degraded                  ? ROUTE_DEGRADED
                                                        : ROUTE_NURSERY;
@@ -236,15 +229,15 @@ static address_t find_listed_thread(struct allocation_reader *reader, address_t 
     return 0;
 }
 
-bool mono_read_thread_bytes(struct allocation_reader *reader, address_t in_stack, uint64_t *bytes)
+bool sgen_read_thread_bytes(struct allocation_reader *reader, address_t in_stack, uint64_t *bytes)
 {
     struct mono *mono = reader->mono;
-    if (!mono->layout.probe.thread_bytes.exists)
+    if (!sgen_layout(mono)->probe.thread_bytes.exists)
         return false;
     if (!find_listed_thread(reader, in_stack)) {
         reader->threads.count = 0;
         mono_list_threads(mono, &reader->threads);
     }
     address_t info = find_listed_thread(reader, in_stack);
-    return info && peek_uncached(mono, info, mono->layout.probe.thread_bytes, bytes);
+    return info && peek_uncached(mono, info, sgen_layout(mono)->probe.thread_bytes, bytes);
 }

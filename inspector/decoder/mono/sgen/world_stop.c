@@ -1,5 +1,4 @@
-#include "inspector/decoder/mono/execution/world_stop.h"
-
+#include "inspector/decoder/mono/sgen/internal.h"
 #include "support/clock.h"
 
 enum {
@@ -11,12 +10,12 @@ enum {
 static int32_t find_collector(struct mono *mono, struct heap *heap,
                               const struct mono_thread *threads)
 {
-    const struct mono_layout *layout = &mono->layout;
+    const struct sgen_layout *layout = sgen_layout(mono);
     pid_t owner =
         (pid_t)peek(mono, layout->collector.gc_mutex.address, layout->collector.mutex_owner);
     for (size_t i = 0; owner && i < heap->threads.count; i++)
         if (target_threads(mono->base.target)->items[i].inner_tid == owner && threads[i].info &&
-            peek(mono, threads[i].info, layout->execution.stop.stack_start))
+            peek(mono, threads[i].info, layout->mutator.stack_start))
             return (int32_t)i;
     return NO_THREAD;
 }
@@ -36,7 +35,8 @@ static bool waits_for_native_code(struct mono *mono, struct heap *heap,
 static enum stop_role role_of(struct mono *mono, address_t info, bool is_native_code_late)
 {
     const struct execution_layout *layout = &mono->layout.execution;
-    if (!info || !mono_thread_is_scanned(mono, info) || peek(mono, info, layout->stop.skip))
+    const struct mutator_layout *mutator = &sgen_layout(mono)->mutator;
+    if (!info || !mono_thread_is_scanned(mono, info) || peek(mono, info, mutator->skip))
         return STOP_ROLE_NONE;
     int64_t state = mono_thread_state(mono, info);
     if (state == layout->stop.suspend_requested)
@@ -46,20 +46,21 @@ static enum stop_role role_of(struct mono *mono, address_t info, bool is_native_
     if (state != layout->stop.running && state != mono->layout.thread.blocking)
         return STOP_ROLE_STOPPED;
     // 4.8 leaves the state alone. Each thread notes the top of its stack in the signal handler.
-    if (!peek(mono, info, mono->layout.thread.old_stack_end))
+    if (!peek(mono, info, mutator->stack_end))
         return STOP_ROLE_NONE;
-    return peek(mono, info, layout->stop.stack_start) ? STOP_ROLE_STOPPED : STOP_ROLE_LATE;
+    return peek(mono, info, mutator->stack_start) ? STOP_ROLE_STOPPED : STOP_ROLE_LATE;
 }
 
 // Mono's clock is the monotonic one, which a core does not record.
 static uint64_t milliseconds_waited(struct mono *mono)
 {
-    uint64_t began = peek_variable(mono, mono->layout.execution.stop.began) / TICKS_PER_MILLISECOND;
+    uint64_t began =
+        peek_variable(mono, sgen_layout(mono)->collector.stop_began) / TICKS_PER_MILLISECOND;
     uint64_t now = (uint64_t)clock_milliseconds();
     return target_can_run(mono->base.target) && began && began <= now ? now - began + 1 : 0;
 }
 
-void mono_read_world_stop(struct mono *mono, struct heap *heap, const struct mono_thread *threads)
+void sgen_read_world_stop(struct mono *mono, struct heap *heap, const struct mono_thread *threads)
 {
     int32_t collector = heap->is_collecting ? NO_THREAD : find_collector(mono, heap, threads);
     if (collector == NO_THREAD)

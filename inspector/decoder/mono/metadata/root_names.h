@@ -1,7 +1,7 @@
 // Naming the slots of static fields. That takes many reads, so the pause only copies the tables
 // that may change, and the names are worked out after it.
-#ifndef INSPECTOR_DECODER_MONO_SGEN_ROOT_NAMES_H
-#define INSPECTOR_DECODER_MONO_SGEN_ROOT_NAMES_H
+#ifndef INSPECTOR_DECODER_MONO_METADATA_ROOT_NAMES_H
+#define INSPECTOR_DECODER_MONO_METADATA_ROOT_NAMES_H
 
 #include "inspector/decoder/mono/runtime.h"
 

@@ -1,4 +1,4 @@
-#include "inspector/decoder/mono/stacks/threads.h"
+#include "inspector/decoder/mono/execution/threads.h"
 
 #include "inspector/decoder/common.h"
 #include "inspector/decoder/mono/containers.h"
@@ -6,7 +6,6 @@
 #include "inspector/decoder/mono/execution/monitors.h"
 #include "inspector/decoder/mono/execution/pool.h"
 #include "inspector/decoder/mono/execution/waits.h"
-#include "inspector/decoder/mono/execution/world_stop.h"
 #include "inspector/decoder/mono/stacks/thread_roots.h"
 
 // 4.8 has no structure for an entry of an exception's trace, which is an ip and generic
@@ -50,7 +49,7 @@ static const char *name_thread(struct mono *mono, struct heap *heap, address_t i
                         (int)peek(mono, internal, mono->layout.thread.internal.managed_id));
 }
 
-// `index_by_pthread` has the threads that are registered with the collector.
+// `index_by_pthread` has the threads that are attached to the runtime.
 static void read_identities(struct mono *mono, struct heap *heap,
                             const struct map *index_by_pthread, struct map *thread_by_statics)
 {
@@ -125,15 +124,15 @@ static void read_execution(struct mono *mono, struct heap *heap, const struct mo
     execution->pool = mono_read_pool(mono);
     execution->trace_entry_words =
         max_u64(mono->layout.execution.trace_entry_size / WORD_SIZE, OLDEST_TRACE_ENTRY_WORDS);
-    mono_read_world_stop(mono, heap, threads);
+    mono->collector->read_world_stop(mono, heap, threads);
     if (heap->parts & PART_MONITORS)
         mono_read_monitors(mono, heap);
 }
 
 // Of a thread that Mono does not list, such as the collector's worker. Only the measure of memory
 // needs its unused part, which takes the list of mappings, and with many threads that is long.
-static struct range stack_of_stranger(struct mono *mono, const struct heap *heap,
-                                      const struct target_thread *state)
+static struct range stack_of_unregistered_thread(struct mono *mono, const struct heap *heap,
+                                                 const struct target_thread *state)
 {
     // The C library puts a thread's descriptor at the top of its stack.
     enum {
@@ -164,8 +163,8 @@ void mono_read_threads(struct mono *mono, struct heap *heap, frame_code_list *co
     for (size_t i = 0; i < heap->threads.count; i++) {
         const struct target_thread *state = &target_threads(mono->base.target)->items[i];
         if (!threads[i].info)
-            threads[i] = (struct mono_thread){.stack = stack_of_stranger(mono, heap, state),
-                                              .index = (int32_t)i};
+            threads[i] = (struct mono_thread){
+                .stack = stack_of_unregistered_thread(mono, heap, state), .index = (int32_t)i};
         read_thread(&reader, &threads[i]);
     }
     if (heap->parts & PART_WAITS) {

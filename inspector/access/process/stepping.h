@@ -5,8 +5,8 @@
 // good; PTRACE_SINGLESTEP keeps it. But while they are on, PTRACE_SINGLESTEP makes a SIGTRAP, which
 // would kill the target if we had died meanwhile. So we ask for a step only while they are
 // certainly off, and the kernel takes the trap whether we live or not.
-#ifndef INSPECTOR_ACCESS_ARCH_STEPPING_H
-#define INSPECTOR_ACCESS_ARCH_STEPPING_H
+#ifndef INSPECTOR_ACCESS_PROCESS_STEPPING_H
+#define INSPECTOR_ACCESS_PROCESS_STEPPING_H
 
 #include "inspector/access/process/tracer.h"
 
