@@ -1,5 +1,7 @@
 #include "inspector/cli/call.h"
 
+#include "inspector/cli/lacks.h"
+
 #include <ctype.h>
 
 uint64_t call_number(const struct call *call, const char *option, uint64_t if_absent)
@@ -14,10 +16,8 @@ uint64_t call_number(const struct call *call, const char *option, uint64_t if_ab
 bool call_inspect(struct call *call, struct plan plan)
 {
     call->inspection = session_inspect(call->session, &plan, call->error);
-    if (call->inspection && call->inspection->heap->lacks_class_details &&
-        call_has(call, "derived"))
-        values_add_gap(call_values(call),
-                       "a snapshot of format 1 has no base classes, so subclasses are left out");
+    if (call->inspection)
+        call_note_lacks(call, plan.needs | (call_has(call, "derived") ? PART_ANCESTRY : 0));
     return call->inspection;
 }
 

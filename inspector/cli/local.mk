@@ -11,6 +11,7 @@ pinspect_SOURCES = \
 	inspector/cli/commands.c inspector/cli/commands.h \
 	inspector/cli/destination.c inspector/cli/destination.h \
 	inspector/cli/execute.c inspector/cli/execute.h \
+	inspector/cli/lacks.c inspector/cli/lacks.h \
 	inspector/cli/live.c inspector/cli/live.h \
 	inspector/cli/request.c inspector/cli/request.h \
 	inspector/cli/session.c inspector/cli/session.h \

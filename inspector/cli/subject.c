@@ -1,6 +1,7 @@
 #include "inspector/cli/subject.h"
 
 #include "inspector/analysis/capture/dry_run.h"
+#include "inspector/cli/lacks.h"
 #include "inspector/cli/suggest.h"
 #include "support/parallel.h"
 
@@ -63,10 +64,9 @@ static bool advise(struct call *call, const struct expression *subject,
     const struct expression_step *next = subject->steps.items;
     switch (result->fault) {
     case FAULT_NO_STATIC:
-        if (call->inspection->heap->lacks_class_details)
-            return error_remedy(call->error,
-                                "a snapshot of format 1 keeps only the statics that refer to an "
-                                "object; `roots` lists them");
+        if (call->inspection->heap->lacks & PART_STATICS)
+            return error_remedy(call->error, "%s; `roots` lists them",
+                                lack_in_words(call->inspection->heap, PART_STATICS));
         return error_remedy(call->error, "`statics CLASS` lists a class's static fields, and "
                                          "`objects CLASS` the addresses of its instances");
     case FAULT_SEVERAL_CLASSES:
@@ -206,12 +206,4 @@ bool call_answer_from_values(struct call *call, unsigned parts, values_answer *a
         succeeded = inspect_again(call, plan);
     fclose(nowhere);
     return succeeded && answer(call, context);
-}
-
-bool call_require_class_details(struct call *call, const char *what)
-{
-    if (!call->inspection->heap->lacks_class_details)
-        return true;
-    error_set(call->error, "the snapshot has format 1, which keeps no %s", what);
-    return error_remedy(call->error, "ask the process or a core of it, or take a new snapshot");
 }

@@ -22,7 +22,4 @@ typedef bool values_answer(struct call *call, void *context);
 bool call_answer_from_values(struct call *call, unsigned parts, values_answer *answer,
                              void *context);
 
-// Fails if the heap comes from a snapshot too old to have `what`.
-bool call_require_class_details(struct call *call, const char *what);
-
 #endif

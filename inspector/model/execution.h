@@ -82,7 +82,6 @@ struct pool_state {
 };
 
 struct execution {
-    bool is_known;          // false in a snapshot of format 1
     bool has_class_library; // .NET's, with its monitors, tasks and exceptions
     struct lock_format locks;
     bool has_monitors;               // the list of them could be found

@@ -90,6 +90,14 @@ void heap_add_gap(struct heap *heap, const char *format, ...)
     pthread_mutex_unlock(&gap_lock);
 }
 
+void heap_set_lack(struct heap *heap, unsigned parts, enum lack why)
+{
+    heap->lacks |= parts;
+    for (unsigned i = 0; i < PART_COUNT; i++)
+        if (parts >> i & 1)
+            heap->lack_by_part[i] = why;
+}
+
 bool heap_locate(const struct heap *heap, address_t address, enum space *space, size_t *index)
 {
     *space = SPACE_NURSERY;

@@ -4,6 +4,7 @@
 #define INSPECTOR_MODEL_HEAP_H
 
 #include "inspector/model/limits.h"
+#include "inspector/model/parts.h"
 #include "inspector/model/records.h"
 #include "inspector/model/roots.h"
 #include "inspector/model/spaces.h"
@@ -11,23 +12,6 @@
 #include "support/map.h"
 
 #include <pthread.h>
-
-// A command asks only for what it needs, because all of it is read while the target waits.
-enum heap_part {
-    PART_THREADS = 1 << 0,       // threads, with their frames
-    PART_PINNING_ROOTS = 1 << 1, // conservative roots, pinned handles, cemented; needs threads
-    PART_ROOTS = 1 << 2,         // all other roots and handles
-    PART_FINALIZERS = 1 << 3,
-    PART_CARDS = 1 << 4, // cards, and cemented
-    PART_LAST_PINS = 1 << 5,
-    PART_AREAS = 1 << 6, // areas, and the threads' stacks without their frames
-    PART_RECORDS = 1 << 7,
-    PART_STATICS = 1 << 8,
-    PART_DOMAINS = 1 << 9,
-    PART_WAITS = 1 << 10,    // execution, and each thread's wait and fault; needs threads
-    PART_MONITORS = 1 << 11, // execution.monitors; needs waits
-    PART_ALL = (1 << 12) - 1,
-};
 
 enum area_kind {
     AREA_NURSERY,
@@ -77,7 +61,9 @@ struct heap {
     struct arena arena;
     struct decoder *decoder;
     const struct class_operations *class_operations; // set by read_spaces; may be NULL
-    unsigned parts;
+    unsigned parts;                                  // those that were asked for
+    unsigned lacks;                                  // those that it cannot have; see heap_set_lack
+    enum lack lack_by_part[PART_COUNT];
 
     // Always read.
     const char *runtime_name; // "mono" or "libtenure"
@@ -114,8 +100,6 @@ struct heap {
     VECTOR(struct loaded_class) loaded_classes;   // see heap_list_loaded_classes
     VECTOR(struct defined_class) defined_classes; // see heap_list_defined_classes
     bool lacks_some_definitions;                  // an assembly's file could not be read
-    // It comes from a snapshot of format 1: no base classes, assemblies, statics or native names.
-    bool lacks_class_details;
 
     // Grows as objects are met.
     pthread_mutex_t type_lock;
@@ -139,6 +123,15 @@ void heap_destroy(struct heap *heap);
 // Records something that is missing or unreliable, in words for the user. Repeats are dropped, and
 // only the first few gaps are kept. Thread-safe.
 void heap_add_gap(struct heap *heap, const char *format, ...) PRINTF_LIKE(2);
+
+// Says that the heap lacks these parts, and why. A collector without a nursery or cards says so in
+// read_spaces, and leaves their members zero.
+void heap_set_lack(struct heap *heap, unsigned parts, enum lack why);
+
+static inline enum lack heap_lack_of(const struct heap *heap, enum heap_part part)
+{
+    return heap->lack_by_part[__builtin_ctz(part)];
+}
 
 // Sorts the spaces that a decoder has read, and drops with a gap whatever is misaligned, overlaps
 // or is past a limit. Fails if the formats are such that nothing could be walked safely.

@@ -8,6 +8,7 @@ inspector_libmodel_a_SOURCES = \
 	inspector/model/heap.c inspector/model/heap.h \
 	inspector/model/limits.h \
 	inspector/model/methods.c inspector/model/methods.h \
+	inspector/model/parts.h \
 	inspector/model/probes.h \
 	inspector/model/records.h \
 	inspector/model/roots.h \

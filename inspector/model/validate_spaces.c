@@ -94,15 +94,16 @@ static size_t validate_large_objects(struct heap *heap)
 bool heap_validate_spaces(struct heap *heap, struct error *error)
 {
     struct range nursery = heap->nursery.range;
+    uint32_t card_shift = heap->card_format.shift;
     const char *damaged = NULL;
     if (!block_format_is_sound(&heap->block_format))
         damaged = "block layout";
     else if (!object_format_is_sound(&heap->objects))
         damaged = "object layout";
-    else if (heap->card_format.shift < 3 || heap->card_format.shift > 16)
+    else if (heap->lacks & PART_CARDS ? card_shift != 0 : card_shift < 3 || card_shift > 16)
         damaged = "card size";
     else if (nursery.start > nursery.end || nursery.end > ADDRESS_LIMIT || !is_aligned(nursery) ||
-             range_size(nursery) > MAX_NURSERY_SIZE)
+             range_size(nursery) > (heap->lacks & PART_NURSERY ? 0 : MAX_NURSERY_SIZE))
         damaged = "nursery range";
     if (damaged) {
         return error_raise(error, ERROR_HEAP_DAMAGED, "the collector's %s makes no sense", damaged);

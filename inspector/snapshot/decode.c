@@ -197,6 +197,16 @@ static bool add_value_type(struct saved_heap *saved, struct bytes message, struc
     return true;
 }
 
+static bool find_shows_waits(struct saved_heap *saved, struct bytes execution, struct error *error)
+{
+    for (struct wire_field field; execution.size;) {
+        if (!take_field(&execution, &field, error))
+            return false;
+        saved->shows_waits |= field.number == FIELD_SHOWS_WAITS && field.value;
+    }
+    return true;
+}
+
 static bool decode_table(struct saved_heap *saved, uint32_t number,
                          bool (*add)(struct saved_heap *, struct bytes, struct error *),
                          struct error *error)
@@ -228,6 +238,7 @@ bool note_decode(struct bytes note, struct saved_heap *saved, struct error *erro
     return check_version(saved->version, error) &&
            decode_table(saved, FIELD_NAME, add_name, error) &&
            decode_table(saved, FIELD_VALUE_TYPE, add_value_type, error) &&
+           decode_table(saved, FIELD_EXECUTION, find_shows_waits, error) &&
            decode_message(&(struct decoding){saved, &saved->arena, error}, &saved_heap_schema,
                           saved->message, saved) &&
            validate_types(saved, error);
@@ -237,9 +248,30 @@ void saved_heap_free(struct saved_heap *saved)
 {
     vector_free(&saved->gaps);
     vector_free(&saved->types);
+    vector_free(&saved->lacks);
     vector_free(&saved->names);
     vector_free(&saved->value_types);
     arena_free(&saved->arena);
+}
+
+static void decode_lacks(const struct saved_heap *saved, struct heap *heap)
+{
+    // Formats 1 and 2 have no list, and know of the parts up to the nursery.
+    size_t known = saved->lacks.count ? saved->lacks.count : __builtin_ctz(PART_NURSERY) + 1;
+    for (size_t i = 0; i < PART_COUNT; i++) {
+        if (i >= known)
+            heap_set_lack(heap, 1 << i, LACK_IN_OLDER_SNAPSHOT);
+        else if (saved->lacks.count && saved->lacks.items[i])
+            heap_set_lack(heap, 1 << i, saved->lacks.items[i]);
+    }
+    if (!saved->lacks.count && !saved->shows_waits)
+        heap_set_lack(heap, PART_WAITS, LACK_IN_FORMAT_1);
+    // Format 1 records neither how Mono pins nor what it knows of its classes.
+    bool is_first_mono = saved->version == 1 && strcmp(heap->runtime_name, "mono") == 0;
+    heap->block_format.pins_whole_slots |= is_first_mono;
+    if (is_first_mono || saved->lacks_class_details)
+        heap_set_lack(heap, PART_STATICS | PART_DOMAINS | PART_MONITORS | PART_ANCESTRY,
+                      LACK_IN_FORMAT_1);
 }
 
 bool note_decode_heap(const struct saved_heap *saved, struct heap *heap, struct error *error)
@@ -249,9 +281,7 @@ bool note_decode_heap(const struct saved_heap *saved, struct heap *heap, struct 
     if (!decode_message(&(struct decoding){saved, &heap->arena, error}, &heap_schema,
                         saved->message, heap))
         return false;
-    // Format 1 records neither how Mono pins nor what it knows of its classes.
-    if (saved->version == 1 && strcmp(heap->runtime_name, "mono") == 0)
-        heap->block_format.pins_whole_slots = heap->lacks_class_details = true;
+    decode_lacks(saved, heap);
     if (!validate_heap(heap, error))
         return false;
     heap_derive_methods(heap);

@@ -140,6 +140,8 @@ void note_encode(const struct heap *heap, enum stop_quality quality, text_buffer
 {
     // Its `objects` stays empty, since the heap writes that field.
     struct saved_heap saved = {.quality = quality};
+    for (unsigned i = 0; i < PART_COUNT; i++)
+        vector_push(&saved.lacks, heap->lack_by_part[i]);
     VECTOR_EACH(gap, &heap->gaps)
         vector_push(&saved.gaps, *gap);
     VECTOR_EACH(type, &heap->types)

@@ -30,7 +30,10 @@ struct saved_heap {
     VECTOR(const char *) gaps;
     VECTOR(struct heap_type) types;
     struct object_format objects;
+    VECTOR(enum lack) lacks;  // by part, for those that the writer knew; empty before format 3
+    bool lacks_class_details; // format 2 only: it was saved again from Mono's format 1
 
+    bool shows_waits;     // before format 3
     struct bytes message; // the note, after its version
     uint32_t version;
     struct arena arena;

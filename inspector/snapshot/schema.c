@@ -32,6 +32,8 @@
 // NOLINTEND(bugprone-macro-parentheses)
 
 static const int QUALITIES[] = {STOP_EXACT, STOP_IN_ALLOCATOR, STOP_IN_COLLECTION, STOP_NOT_MADE};
+static const int LACKS[] = {LACK_NONE, LACK_IN_RUNTIME, LACK_IN_CORE, LACK_IN_OLDER_SNAPSHOT,
+                            LACK_IN_FORMAT_1};
 static const int VALUE_KINDS[] = {VALUE_OPAQUE,  VALUE_SIGNED,    VALUE_UNSIGNED, VALUE_FLOAT,
                                   VALUE_BOOLEAN, VALUE_CHARACTER, VALUE_POINTER,  VALUE_REFERENCE,
                                   VALUE_STRUCT,  VALUE_TAGGED,    VALUE_TEXT};
@@ -259,13 +261,10 @@ static SCHEMA(pool_state);
 
 #define OWNER execution
 static const struct schema_member execution_members[] = {
-    {ONE(1, is_known), FLAG},
-    {ONE(2, has_class_library), FLAG},
-    {ONE(3, locks), MESSAGE(lock_format)},
-    {ONE(4, has_monitors), FLAG},
-    {MANY(5, monitors), MESSAGE(monitor)},
-    {ONE(6, pool), MESSAGE(pool_state)},
-    {ONE(7, stop_milliseconds), NUMBER},
+    // 1 is FIELD_SHOWS_WAITS.
+    {ONE(2, has_class_library), FLAG},   {ONE(3, locks), MESSAGE(lock_format)},
+    {ONE(4, has_monitors), FLAG},        {MANY(5, monitors), MESSAGE(monitor)},
+    {ONE(6, pool), MESSAGE(pool_state)}, {ONE(7, stop_milliseconds), NUMBER},
     {ONE(8, trace_entry_words), NUMBER},
 };
 static SCHEMA(execution);
@@ -546,15 +545,14 @@ static SCHEMA(heap_type);
 
 #define OWNER saved_heap
 static const struct schema_member saved_heap_members[] = {
-    {ONE(3, quality), CHOICE(QUALITIES)},
-    {MANY(4, gaps), NAME},
-    {MANY(5, types), MESSAGE(heap_type)},
-    {ONE(6, objects), MESSAGE(object_format)},
+    {ONE(3, quality), CHOICE(QUALITIES)}, {MANY(4, gaps), NAME},
+    {MANY(5, types), MESSAGE(heap_type)}, {ONE(6, objects), MESSAGE(object_format)},
+    {ONE(35, lacks_class_details), FLAG}, {MANY(41, lacks), CHOICE(LACKS)},
 };
 SCHEMA(saved_heap);
 #undef OWNER
 
-// Numbered on from saved_heap, with which it shares `objects`.
+// It shares its numbers with saved_heap, and so `objects`.
 #define OWNER heap
 static const struct schema_member heap_members[] = {
     {ONE(6, objects), MESSAGE(object_format)},
@@ -586,7 +584,6 @@ static const struct schema_member heap_members[] = {
     {MANY(32, statics), MESSAGE(class_statics)},
     {MANY(33, domains), MESSAGE(app_domain)},
     {MANY(34, native_names), MESSAGE(native_name)},
-    {ONE(35, lacks_class_details), FLAG},
     {MANY(36, loaded_classes), MESSAGE(loaded_class)},
     {ONE(37, execution), MESSAGE(execution)},
     {ONE(38, has_built_in_layout), FLAG},

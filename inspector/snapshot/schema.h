@@ -18,6 +18,12 @@ enum {
     FIELD_VALUE_TYPE = 2,
 };
 
+// Formats 1 and 2 have a flag in their `execution` that is set if they show waits.
+enum {
+    FIELD_EXECUTION = 37,
+    FIELD_SHOWS_WAITS = 1,
+};
+
 enum item_kind {
     ITEM_NUMBER,
     ITEM_FLAG,

@@ -11,6 +11,8 @@ VERSION_1 = ["--core", harness.SOURCE_DIR / "tests/snapshot/version-1.gz"]
 VERSION_2 = ["--core", note.FOLDER / "version-2.gz"]
 VALUES_2 = ["--core", note.FOLDER / "version-2-values.gz"]
 VALUE_UNSIGNED, VALUE_FLOAT, VALUE_REFERENCE, VALUE_STRUCT = 2, 3, 7, 8
+CARDS, WAITS, NURSERY = 4, 10, 13
+IN_RUNTIME, IN_CORE = 1, 2
 
 
 def newest_order(target, status=0):
@@ -134,6 +136,37 @@ class Edited(unittest.TestCase):
             self.message[name] = []
         self.assertEqual(harness.query(self.target(), "summary")["runtime"],
                          {"name": "libtenure", "version": "", "collector": "", "layout": "dwarf"})
+
+    def test_a_heap_without_a_nursery_or_cards(self):
+        young = harness.query(VERSION_1, "nursery")["objects"]
+        everything = sum(shops.counts(VERSION_1).values())
+        self.message["nursery"] = self.message["cards"] = self.message["card_format"] = []
+        self.assert_refused("card size")
+        self.message["lacks"] = [IN_RUNTIME * (part in (CARDS, NURSERY)) for part in range(14)]
+        target = self.target()
+        for command, why in (("nursery", "nursery"), ("pins", "nursery"), ("cards", "card table")):
+            self.assertEqual(harness.run(target, command).stdout,
+                             f"Nothing to show: this runtime has no {why}.\n")
+            self.assertIn(why, harness.query(target, command)["unavailable"])
+        self.assertEqual(harness.query(target, "blocks", status=4)["block_count"],
+                         harness.query(VERSION_1, "blocks")["block_count"])
+        # Old objects still refer to the young ones that were cut out.
+        self.assertEqual(sum(shops.counts(target, status=4).values()), everything - young)
+
+    def test_parts_past_the_end_of_the_list_are_lacking(self):
+        self.message["lacks"] = [0] * WAITS
+        self.message["lacks"][CARDS] = IN_CORE
+        self.message["nursery"] = self.message["cards"] = self.message["card_format"] = []
+        self.assertIn("a snapshot from an older pinspect does not show hangs or crashes",
+                      harness.run(self.target(), "diagnose", status=4).stderr)
+        self.assertIn("a core has no card table",
+                      harness.run(self.target(), "cards", status=4).stderr)
+
+    def test_saving_again_keeps_what_is_lacking(self):
+        path = harness.scratch_dir() / "again"
+        harness.run(["--core", note.FOLDER / "version-1-mono.gz"], "snapshot", path)
+        for command in "diagnose", "locks":
+            self.assertIn("format 1", harness.run(["--core", path], command, status=4).stderr)
 
     def test_a_newer_version(self):
         self.snapshot.version = 4

@@ -29,7 +29,7 @@ static const struct {
     FROM(heap, type_lock),
     BETWEEN(heap_type, index, layout),
     BETWEEN(heap_type, class_index, base_count),
-    FROM(saved_heap, message),
+    FROM(saved_heap, shows_waits),
     BETWEEN(value_tag, type.field_count, mask), // a tagged value is never a struct or an enum
 };
 

@@ -18,6 +18,7 @@ enum {
 
 struct plan {
     unsigned parts; // of enum heap_part
+    unsigned needs; // the parts without which the answer is partial
     enum extent extent;
     bool never_pauses;
     bool copies_nursery;  // all of it, since the next collection will empty it

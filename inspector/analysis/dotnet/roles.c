@@ -33,7 +33,7 @@ bool name_is_framework(const char *name)
 
 bool type_is_users(struct heap *heap, struct heap_type *type)
 {
-    if (heap->lacks_class_details)
+    if (heap->lacks & PART_ANCESTRY)
         return !name_is_framework(type->name);
     heap_describe_ancestry(heap, type);
     return !type->assembly.is_framework;

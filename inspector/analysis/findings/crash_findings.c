@@ -61,7 +61,7 @@ bool examine_crashes(struct diagnosis *diagnosis, struct error *error)
         }
     }
     // A signal from outside is how an operator gets a core, and an abort after an unhandled
-    // exception is only how that ends. A snapshot of format 1 cannot tell either from a crash.
+    // exception is only how that ends. A heap without waits cannot tell either from a crash.
     VECTOR_EACH(thread, &inspection->heap->threads)
         if (thread->fault.signal && !thread->fault.is_external &&
             !(thread->fault.signal == SIGABRT && map_find(&dying, thread->tid)))

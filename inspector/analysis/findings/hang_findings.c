@@ -197,7 +197,7 @@ static bool examine_finalizer(struct examination *examination, struct error *err
 bool examine_hangs(struct diagnosis *diagnosis, struct error *error)
 {
     struct inspection *inspection = diagnosis->inspection;
-    if (!inspection->heap->execution.is_known)
+    if (inspection->heap->lacks & PART_WAITS)
         return true;
     struct values *values = values_create(inspection->heap_bytes);
     struct examination examination = {diagnosis, inspection,

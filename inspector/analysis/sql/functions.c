@@ -137,7 +137,7 @@ static void call_is_a(sqlite3_context *context, int count, sqlite3_value **argum
     const char *pattern = (const char *)sqlite3_value_text(arguments[1]);
     if (value.form != FORM_OBJECT || !pattern)
         return;
-    if (database->heap->lacks_class_details)
+    if (database->heap->lacks & PART_ANCESTRY)
         values_add_gap(database->values, "the snapshot is of format 1, which has no base classes");
     struct class_test *test = class_test_for(database, pattern);
     if (!test) {

@@ -356,7 +356,7 @@ static void look_up(struct catalogue *catalogue, const char *typed, const struct
     struct class_name *name = class_name_parse(&lookup->arena, typed);
     definition_list fits = {0};
     if (!name || (*typed && find_fits(catalogue, &whole, &fits) <= CLAIM_FAMILIAR &&
-                  !has_assemblies(heap) && !heap->lacks_class_details))
+                  !has_assemblies(heap) && !(heap->lacks & PART_DOMAINS)))
         name = &whole;
     vector_free(&fits);
     if (look_up_parts(catalogue, name) || lookup->verdict == CLASS_AMBIGUOUS)

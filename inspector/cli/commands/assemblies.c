@@ -1,5 +1,6 @@
 #include "inspector/analysis/leaks/domains.h"
 #include "inspector/cli/commands.h"
+#include "inspector/cli/lacks.h"
 #include "inspector/cli/render/columns.h"
 #include "inspector/cli/render/describe.h"
 #include "inspector/cli/subject.h"
@@ -42,8 +43,13 @@ static void show_domain(const struct call *call, const struct domain_size *size)
 static bool run_assemblies(struct call *call)
 {
     domain_size_list domains = {0};
-    if (!call_graph(call, PART_DOMAINS) || !call_require_class_details(call, "assemblies") ||
-        !domains_measure(call->inspection, &domains, call->error))
+    if (!call_graph(call, PART_DOMAINS))
+        return false;
+    if (call->inspection->heap->lacks & PART_DOMAINS) {
+        error_set(call->error, "%s", lack_in_words(call->inspection->heap, PART_DOMAINS));
+        return error_remedy(call->error, "ask the process or a core of it, or take a new snapshot");
+    }
+    if (!domains_measure(call->inspection, &domains, call->error))
         return false;
     if (!domains.count)
         output_line(call->output, "%s has no app domains or assemblies.",

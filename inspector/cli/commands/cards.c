@@ -1,6 +1,7 @@
 #include "inspector/analysis/graph/slots.h"
 #include "inspector/analysis/spaces/card_survey.h"
 #include "inspector/cli/commands.h"
+#include "inspector/cli/lacks.h"
 #include "inspector/cli/render/shared_columns.h"
 
 static const struct column TARGET_COLUMNS[] = {
@@ -110,6 +111,8 @@ static bool run_cards(struct call *call)
 {
     if (!call_inspect(call, (struct plan){.parts = PART_CARDS}))
         return false;
+    if (call_answer_if_lacking(call, PART_CARDS))
+        return true;
     const struct heap *heap = call->inspection->heap;
     struct card_survey survey =
         card_survey_take(call->inspection->heap_bytes, call->output->row_limit);

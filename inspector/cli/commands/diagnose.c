@@ -44,10 +44,10 @@ static void show_diagnosis(const struct call *call, const struct diagnosis *diag
 
 static bool run_diagnose(struct call *call)
 {
-    if (!call_inspect(call, DIAGNOSIS_PLAN))
+    struct plan plan = DIAGNOSIS_PLAN;
+    plan.needs = PART_WAITS;
+    if (!call_inspect(call, plan))
         return false;
-    if (!call->inspection->heap->execution.is_known)
-        values_add_gap(call_values(call), "a snapshot of format 1 does not show hangs or crashes");
     struct diagnosis diagnosis;
     bool succeeded = diagnosis_make(call->inspection, &diagnosis, call->error);
     if (succeeded)

@@ -1,5 +1,6 @@
 #include "inspector/analysis/spaces/nursery_map.h"
 #include "inspector/cli/commands.h"
+#include "inspector/cli/lacks.h"
 #include "inspector/cli/render/shared_columns.h"
 
 enum {
@@ -120,6 +121,8 @@ static bool run_nursery(struct call *call)
 {
     if (!call_inspect(call, (struct plan){.parts = PARTS_FOR_PINS, .copies_nursery = true}))
         return false;
+    if (call_answer_if_lacking(call, PART_NURSERY))
+        return true;
     struct heap_bytes *heap_bytes = call->inspection->heap_bytes;
     const struct nursery *nursery = &call->inspection->heap->nursery;
     struct pins pins = pins_find(heap_bytes);

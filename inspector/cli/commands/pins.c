@@ -1,4 +1,5 @@
 #include "inspector/cli/commands.h"
+#include "inspector/cli/lacks.h"
 #include "inspector/cli/render/explain.h"
 #include "inspector/cli/render/shared_columns.h"
 
@@ -44,6 +45,8 @@ static bool show_last_pins(struct call *call)
 {
     if (!call_inspect(call, (struct plan){.parts = PART_LAST_PINS}))
         return false;
+    if (call_answer_if_lacking(call, PART_NURSERY))
+        return true;
     const struct pin_queue *queue = &call->inspection->heap->last_pins;
     object_list pins = pins_of_queue(call->inspection->heap_bytes, queue);
     emit_unsigned(call->json, "collection", queue->collection);
@@ -64,6 +67,8 @@ static bool run_pins(struct call *call)
         return show_last_pins(call);
     if (!call_inspect(call, (struct plan){.parts = PARTS_FOR_PINS}))
         return false;
+    if (call_answer_if_lacking(call, PART_NURSERY))
+        return true;
     struct pins pins = pins_find(call->inspection->heap_bytes);
     render_tally(call, "total", pins.total);
     emit_unsigned(call->json, "young", pins.young);

@@ -1,6 +1,7 @@
 #include "inspector/analysis/values/statics.h"
 #include "inspector/cli/classes.h"
 #include "inspector/cli/commands.h"
+#include "inspector/cli/lacks.h"
 #include "inspector/cli/render/columns.h"
 #include "inspector/cli/render/value_tree.h"
 #include "inspector/cli/subject.h"
@@ -135,9 +136,7 @@ static bool show_statics(struct call *call, void *foreseen)
     map_free(&wanted.derived);
     statics_arrange(&fields);
     struct name_set unset = keep_stored(&fields);
-    if (values->heap->lacks_class_details)
-        values_add_gap(values, "a snapshot of format 1 keeps only the statics that refer to an "
-                               "object");
+    call_note_lacks(call, PART_STATICS);
     render_table(call, "statics", COLUMNS, ROWS(&fields.list), NULL);
     show_unset(call, &unset);
     if (!fields.list.count && !unset.count && !call->is_dry_run)

@@ -41,7 +41,7 @@ static void emit_state(struct emitter *json, const struct heap *heap, const thre
     const struct heap_thread *crashed = signalled_thread(heap);
     if (crashed)
         emit_fault(json, crashed);
-    if (crashed && heap->execution.is_known)
+    if (crashed && !(heap->lacks & PART_WAITS))
         emit_string(json, "signal_thread", crashed->name);
     if (late->count) {
         emit_threads(json, "waiting_for", NULL, late);

@@ -50,7 +50,7 @@ static void emit_chosen(const struct call *call, const thread_list *chosen, cons
     VECTOR_EACH(thread, chosen) {
         emit_object(call->json, NULL);
         emit_thread_members(call->json, *thread);
-        if (call->inspection->heap->execution.is_known)
+        if (!(call->inspection->heap->lacks & PART_WAITS))
             emit_wait(call->json, wait_of(waits, *thread));
         if ((*thread)->stop_role)
             emit_string(call->json, "stop", STOP_ROLE_NAMES[(*thread)->stop_role]);

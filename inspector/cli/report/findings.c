@@ -2,6 +2,7 @@
 #include "inspector/analysis/roots/finalizers.h"
 #include "inspector/analysis/spaces/residency.h"
 #include "inspector/cli/findings/wording.h"
+#include "inspector/cli/lacks.h"
 #include "inspector/cli/report/sections.h"
 
 enum {
@@ -64,9 +65,10 @@ json_t *report_findings(const struct diagnosis *diagnosis, bool may_quote)
                         &room);
         worded_finding_free(&words);
     }
-    return json_pack("{sb sI so}", "shows_hangs", diagnosis->inspection->heap->execution.is_known,
-                     "left_out", wide(diagnosis->findings.count - json_array_size(rows)), "rows",
-                     rows);
+    struct heap *heap = diagnosis->inspection->heap;
+    return json_pack("{ss* sI so}", "why_no_hangs",
+                     heap->lacks & PART_WAITS ? lack_in_words(heap, PART_WAITS) : NULL, "left_out",
+                     wide(diagnosis->findings.count - json_array_size(rows)), "rows", rows);
 }
 
 static bool is_finding(const struct diagnosis *diagnosis, const struct suspect *suspect)

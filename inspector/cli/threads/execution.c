@@ -1,5 +1,6 @@
 #include "inspector/cli/threads/execution.h"
 
+#include "inspector/cli/lacks.h"
 #include "inspector/cli/output/output.h"
 
 bool call_execution(struct call *call, unsigned more_parts, const char *things,
@@ -14,8 +15,8 @@ bool call_execution(struct call *call, unsigned more_parts, const char *things,
         *graph = inspection_graph(call->inspection, call->error);
         return *graph;
     }
-    if (heap->lacks_class_details)
-        heap_add_gap(heap, "a snapshot of format 1 does not show %s", things);
+    if (heap->lacks & PART_MONITORS)
+        heap_add_gap(heap, "%s does not show %s", lack_source(heap, PART_MONITORS), things);
     else
         output_line(call->output, "%s has no %s.", heap->runtime_name, things);
     return true;

@@ -169,7 +169,6 @@ static void read_waits(struct tenure_decoder *self, struct heap *heap, const add
     const struct tenure_layout *layout = &self->layout;
     bool is_stopping = !heap->is_collecting &&
                        member_at(self, layout->stop.state.address, layout->stop.is_requested);
-    heap->execution.is_known = true;
     heap->execution.stop_milliseconds = is_stopping ? heap_value(self, layout->stop.waited) : 0;
     struct sleepers sleepers;
     sleepers_init(&sleepers, &self->base);

@@ -39,14 +39,14 @@ function pathList(path) {
 }
 
 function showFindings() {
-  const { rows, left_out, shows_hangs } = report.findings;
+  const { rows, left_out, why_no_hangs } = report.findings;
   for (const finding of rows)
     addCard("verdicts", "alarm", finding.title, finding.headline, paragraph(finding.sentences), ...finding.paths.map(pathList),
       element("p", "quiet", "Whoever can run pinspect sees more with ", nameSpan(finding.next), ".")).dataset.kind = finding.kind;
   if (!rows.length)
     addCard("verdicts", "calm", "No findings", report.gaps.length ? "Nothing looks wrong in what could be read" : "Nothing looks wrong",
-      element("p", "", `There is no sign of ${shows_hangs ? "a crash, a hang or " : ""}a leak. A slow leak does not show in one look.`));
-  if (!shows_hangs) byId("verdicts").append(element("p", "quiet", "This heap comes from a snapshot of format 1, which does not show hangs or crashes."));
+      element("p", "", `There is no sign of ${why_no_hangs ? "" : "a crash, a hang or "}a leak. A slow leak does not show in one look.`));
+  if (why_no_hangs) byId("verdicts").append(element("p", "quiet", `Not all was examined: ${why_no_hangs}.`));
   byId("verdicts").append(leftOut(left_out, "lesser finding") || "");
 }
 

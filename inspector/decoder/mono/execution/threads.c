@@ -119,7 +119,7 @@ static struct mono_thread *match_threads(struct mono *mono, struct heap *heap,
 static void read_execution(struct mono *mono, struct heap *heap, const struct mono_thread *threads)
 {
     struct execution *execution = &heap->execution;
-    execution->is_known = execution->has_class_library = true;
+    execution->has_class_library = true;
     execution->locks = mono_lock_format(mono);
     execution->pool = mono_read_pool(mono);
     execution->trace_entry_words =
