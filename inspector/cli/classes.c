@@ -130,7 +130,8 @@ void call_doubt_class(struct call *call, const char *name)
     class_lookup_free(&lookup);
 }
 
-struct class_pattern call_foresee_classes(struct call *call, const char *typed, struct arena *arena)
+struct class_pattern call_prefetch_classes(struct call *call, const char *typed,
+                                           struct arena *arena)
 {
     struct class_pattern pattern = {text_typed_name(arena, typed), call_has(call, "derived"),
                                     FIT_BARE};
@@ -139,16 +140,16 @@ struct class_pattern call_foresee_classes(struct call *call, const char *typed, 
     if (session->keeps_copy || session->settings.core || strcmp(typed, "*") == 0 ||
         !session_decoder(session, call->error))
         return pattern;
-    struct inspection *glance =
+    struct inspection *running =
         inspection_take(session->decoder, &(struct plan){.never_pauses = true}, call->error);
-    if (!glance)
+    if (!running)
         return pattern;
-    struct class_lookup lookup = class_look_up(typed, glance->heap, NULL);
+    struct class_lookup lookup = class_look_up(typed, running->heap, NULL);
     if (lookup.verdict <= CLASS_DEFINED) {
         pattern.text = arena_format(arena, "%s", lookup.pattern.text);
         pattern.loosest = lookup.pattern.loosest;
     }
     class_lookup_free(&lookup);
-    inspection_destroy(glance);
+    inspection_destroy(running);
     return pattern;
 }

@@ -23,7 +23,7 @@ void call_doubt_class(struct call *call, const char *name);
 
 // Before call_inspect, for work in the pause: what call_find_classes is likely to give, or else
 // every class that the name could mean.
-struct class_pattern call_foresee_classes(struct call *call, const char *typed,
-                                          struct arena *arena);
+struct class_pattern call_prefetch_classes(struct call *call, const char *typed,
+                                           struct arena *arena);
 
 #endif

@@ -88,7 +88,7 @@ static void a_node_dominates_what_is_lost_without_it(void **state)
         uint32_t whole[MAX_NODES], without[MAX_NODES];
         relax(&graph, barred, whole);
         for (node_t removed = 0; removed < graph.node_count; removed++) {
-            place_t place = tree.places[removed];
+            preorder_t place = tree.places[removed];
             assert_int_equal(place != 0, whole[removed] < FAR);
             barred[removed] = true;
             relax(&graph, barred, without);

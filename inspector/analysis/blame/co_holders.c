@@ -130,7 +130,7 @@ static void add_handles(const struct search *search, const node_t *sampled,
 }
 
 bool co_holders_find(struct ownership *ownership, const struct retention *retention,
-                     const place_list *members, const struct blame *first, blame_list *others,
+                     const preorder_list *members, const struct blame *first, blame_list *others,
                      struct error *error)
 {
     if (!ownership_extend(ownership, NO_NODE, error))

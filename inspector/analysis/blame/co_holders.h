@@ -9,7 +9,7 @@
 // Those that hold at least half of `members`, judged on a sample, and are not `first` again. The
 // members are of one class.
 bool co_holders_find(struct ownership *ownership, const struct retention *retention,
-                     const place_list *members, const struct blame *first, blame_list *others,
+                     const preorder_list *members, const struct blame *first, blame_list *others,
                      struct error *error);
 
 #endif

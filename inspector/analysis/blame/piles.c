@@ -17,13 +17,13 @@ struct search {
     pile_list *piles;
 };
 
-static void add_member(struct pile *pile, const struct retention *retention, place_t place)
+static void add_member(struct pile *pile, const struct retention *retention, preorder_t place)
 {
     vector_push(&pile->members, place);
     pile->retained += retained_bytes(retention, place);
 }
 
-static void add_object(struct search *search, place_t place)
+static void add_object(struct search *search, preorder_t place)
 {
     const struct retention *retention = search->retention;
     // Programs keep buffers for good reasons, so one is worth a look only if it is huge or most of
@@ -37,10 +37,10 @@ static void add_object(struct search *search, place_t place)
 }
 
 // The child that retains `least` bytes, which must be over half of what `parent` does; or 0.
-static place_t main_child(const struct retention *retention, place_t parent, uint64_t least)
+static preorder_t main_child(const struct retention *retention, preorder_t parent, uint64_t least)
 {
     uint64_t end = retention->bytes_before[retention->ends[parent]];
-    for (place_t child = parent + 1;
+    for (preorder_t child = parent + 1;
          child < retention->ends[parent] && end - retention->bytes_before[child] >= least;
          child = retention->ends[child])
         if (retained_bytes(retention, child) >= least)
@@ -49,13 +49,13 @@ static place_t main_child(const struct retention *retention, place_t parent, uin
 }
 
 // Goes down through owners and wrappers to the collection, or to the head of a chain.
-static place_t descend(const struct retention *retention, place_t top, bool *is_chain)
+static preorder_t descend(const struct retention *retention, preorder_t top, bool *is_chain)
 {
-    place_t funnel[MAX_FUNNEL_LENGTH] = {top};
+    preorder_t funnel[MAX_FUNNEL_LENGTH] = {top};
     uint64_t least = (FUNNEL_PERCENT * retained_bytes(retention, top) + 99) / 100;
     for (size_t length = 1;; length++) {
-        place_t parent = funnel[length - 1], first = 0;
-        place_t child = length < MAX_FUNNEL_LENGTH ? main_child(retention, parent, least) : 0;
+        preorder_t parent = funnel[length - 1], first = 0;
+        preorder_t child = length < MAX_FUNNEL_LENGTH ? main_child(retention, parent, least) : 0;
         size_t repeats = 0;
         for (size_t i = length; i-- > 0;) {
             if (retention_type(retention, funnel[i]) == retention_type(retention, parent)) {
@@ -73,7 +73,7 @@ static place_t descend(const struct retention *retention, place_t top, bool *is_
 }
 
 // The children of `parent` that are under `min_bytes`, and of the class that retains the most.
-static struct pile siblings_under(const struct search *search, place_t parent)
+static struct pile siblings_under(const struct search *search, preorder_t parent)
 {
     const struct retention *retention = search->retention;
     class_tally_list classes = retention_children_by_class(retention, parent);
@@ -82,7 +82,7 @@ static struct pile siblings_under(const struct search *search, place_t parent)
     VECTOR_EACH(class, &classes)
         if (!name && class->tally.count >= LEAST_SIBLINGS)
             name = class->name;
-    for (place_t child = parent + 1; name && child < retention->ends[parent];
+    for (preorder_t child = parent + 1; name && child < retention->ends[parent];
          child = retention->ends[child])
         if (retained_bytes(retention, child) < search->min_bytes &&
             retention->graph->heap->classes.names[retention_type(retention, child)->class_index] ==
@@ -94,17 +94,17 @@ static struct pile siblings_under(const struct search *search, place_t parent)
 
 // An ordinary object with several collections in it is split into those. Each level retains less
 // than FUNNEL_PERCENT of the one above, which bounds the recursion.
-static void examine(struct search *search, place_t top)
+static void examine(struct search *search, preorder_t top)
 {
     const struct retention *retention = search->retention;
     bool is_chain;
-    place_t place = descend(retention, top, &is_chain);
+    preorder_t place = descend(retention, top, &is_chain);
     const struct heap_type *type = retention_type(retention, place);
     if (is_chain || type->layout.shape != SHAPE_PLAIN) {
         add_object(search, place);
         return;
     }
-    place_list large = retention_top_children(retention, place, PILE_SHARE);
+    preorder_list large = retention_top_children(retention, place, PILE_SHARE);
     while (large.count &&
            retained_bytes(retention, large.items[large.count - 1]) < search->min_bytes)
         large.count--;
@@ -130,7 +130,7 @@ static void examine(struct search *search, place_t top)
 }
 
 bool piles_trace(const struct retention *retention, struct ownership *ownership,
-                 const place_list *places, struct path_tree *tree, struct error *error)
+                 const preorder_list *places, struct path_tree *tree, struct error *error)
 {
     node_t *nodes = memory_new(places->count, sizeof *nodes);
     for (size_t i = 0; i < places->count; i++)
@@ -145,22 +145,25 @@ bool piles_trace(const struct retention *retention, struct ownership *ownership,
 }
 
 // What a place at the top of the tree is grouped by, or NO_GROUP.
-typedef uint64_t grouping(const struct search *search, const struct path_tree *tree, place_t place);
+typedef uint64_t grouping(const struct search *search, const struct path_tree *tree,
+                          preorder_t place);
 
-static uint64_t by_thread(const struct search *search, const struct path_tree *tree, place_t place)
+static uint64_t by_thread(const struct search *search, const struct path_tree *tree,
+                          preorder_t place)
 {
     const struct path_shape *shape = path_tree_shape(tree, search->retention->nodes[place]);
     return shape->thread == NO_THREAD ? NO_GROUP : (uint64_t)shape->thread;
 }
 
-static uint64_t by_root(const struct search *search, const struct path_tree *tree, place_t place)
+static uint64_t by_root(const struct search *search, const struct path_tree *tree, preorder_t place)
 {
     if (retained_bytes(search->retention, place) >= search->min_bytes)
         return NO_GROUP;
     return path_tree_shape(tree, search->retention->nodes[place])->root_name;
 }
 
-static uint64_t by_class(const struct search *search, const struct path_tree *tree, place_t place)
+static uint64_t by_class(const struct search *search, const struct path_tree *tree,
+                         preorder_t place)
 {
     (void)tree;
     if (retained_bytes(search->retention, place) >= search->min_bytes)
@@ -169,7 +172,7 @@ static uint64_t by_class(const struct search *search, const struct path_tree *tr
 }
 
 static uint64_t by_root_and_class(const struct search *search, const struct path_tree *tree,
-                                  place_t place)
+                                  preorder_t place)
 {
     uint64_t root = by_root(search, tree, place);
     return root == NO_GROUP ? NO_GROUP : root << 32 | by_class(search, tree, place);
@@ -197,7 +200,7 @@ static struct group *group_of(struct groups *groups, uint64_t key)
 
 // Moves the groups that reach `min_bytes` from `tops` into piles. A group that is nearly all one
 // object is left to be that object's pile.
-static void take_groups(struct search *search, const struct path_tree *tree, place_list *tops,
+static void take_groups(struct search *search, const struct path_tree *tree, preorder_list *tops,
                         grouping *key_of, enum pile_kind kind)
 {
     struct groups groups = {0};
@@ -231,9 +234,9 @@ bool piles_find(const struct retention *retention, struct ownership *ownership, 
 {
     *piles = (pile_list){0};
     struct search search = {retention, retained_bytes(retention, 0) / PILE_SHARE + 1, piles};
-    place_list tops = {0};
+    preorder_list tops = {0};
     uint64_t largest = 0;
-    for (place_t top = 1; top < retention->count; top = retention->ends[top]) {
+    for (preorder_t top = 1; top < retention->count; top = retention->ends[top]) {
         vector_push(&tops, top);
         largest = max_u64(largest, retained_bytes(retention, top));
     }
@@ -257,12 +260,12 @@ bool piles_find(const struct retention *retention, struct ownership *ownership, 
 
 static int compare_places(const void *a, const void *b)
 {
-    return compare_u64(*(const place_t *)a, *(const place_t *)b);
+    return compare_u64(*(const preorder_t *)a, *(const preorder_t *)b);
 }
 
-void pile_take_children(struct pile *siblings, const struct retention *retention, place_t parent)
+void pile_take_children(struct pile *siblings, const struct retention *retention, preorder_t parent)
 {
-    for (place_t child = parent + 1; child < retention->ends[parent];
+    for (preorder_t child = parent + 1; child < retention->ends[parent];
          child = retention->ends[child])
         add_member(siblings, retention, child);
     vector_sort(&siblings->members, compare_places);

@@ -15,7 +15,7 @@ enum pile_kind {
 
 struct pile {
     enum pile_kind kind;
-    place_list members; // ascending
+    preorder_list members; // ascending
     uint64_t retained;
 };
 
@@ -27,10 +27,11 @@ bool piles_find(const struct retention *retention, struct ownership *ownership, 
 void piles_free(pile_list *piles);
 
 // Adds to a group the objects directly under `parent`.
-void pile_take_children(struct pile *siblings, const struct retention *retention, place_t parent);
+void pile_take_children(struct pile *siblings, const struct retention *retention,
+                        preorder_t parent);
 
 // The tree of the owners' paths to these places.
 bool piles_trace(const struct retention *retention, struct ownership *ownership,
-                 const place_list *places, struct path_tree *tree, struct error *error);
+                 const preorder_list *places, struct path_tree *tree, struct error *error);
 
 #endif

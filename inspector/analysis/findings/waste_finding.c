@@ -23,8 +23,8 @@ static bool is_blank(struct values *values, struct value array, uint64_t index)
 }
 
 // An array without references may not have been copied, so it is judged by what comes before it.
-static bool may_be_sparse(const struct retention *retention, struct values *values, place_t place,
-                          struct value array)
+static bool may_be_sparse(const struct retention *retention, struct values *values,
+                          preorder_t place, struct value array)
 {
     if (!layout_has_references(&array.object.type->layout))
         return place > 1 && type_is_collection(retention_type(retention, place - 1)) &&
@@ -41,9 +41,9 @@ static bool sample_shows_waste(const struct retention *retention)
     struct map strings = {0};
     uint64_t step = retained_bytes(retention, 0) / SAMPLES, repeats = 0, sparse = 0;
     for (uint64_t i = 0, previous = 0; i < SAMPLES; i++) {
-        place_t place = count_starting_by(retention->bytes_before, retention->count,
-                                          sizeof(uint64_t), i * step) -
-                        1;
+        preorder_t place = count_starting_by(retention->bytes_before, retention->count,
+                                             sizeof(uint64_t), i * step) -
+                           1;
         struct object object = graph_object(retention->graph, retention->nodes[place]);
         struct value value = value_of_object(values, &object);
         if (!object.bytes)

@@ -152,9 +152,9 @@ static bool find_dominators(struct solver *solver, struct error *error)
 
 // By vertex. These take over the vertices' memory, since sweeps over plain arrays are quicker.
 struct layout {
-    place_t *sizes; // of the subtree, without the vertex itself
+    preorder_t *sizes; // of the subtree, without the vertex itself
     // First how many places the later siblings' subtrees take, then where the own subtree ends.
-    place_t *ends;
+    preorder_t *ends;
     struct dominator_tree *tree;
 };
 
@@ -180,7 +180,7 @@ static void place_nodes(void *context, unsigned worker, size_t piece)
         vertex_t v = tree->places[node];
         if (!v)
             continue;
-        place_t subtree_end = layout->ends[v], place = subtree_end - layout->sizes[v] - 1;
+        preorder_t subtree_end = layout->ends[v], place = subtree_end - layout->sizes[v] - 1;
         tree->places[node] = place;
         tree->ends[place] = subtree_end;
     }
@@ -191,7 +191,7 @@ static bool lay_out(struct solver *solver, struct dominator_tree *tree, struct e
 {
     size_t count = tree->count = solver->count;
     vertex_t *dominators = settle_dominators(solver);
-    place_t *sizes = memset(dominators + count, 0, count * sizeof *sizes), *ends = sizes + count;
+    preorder_t *sizes = memset(dominators + count, 0, count * sizeof *sizes), *ends = sizes + count;
     for (size_t v = count - 1; v > 0; v--) {
         ends[v] = sizes[dominators[v]];
         sizes[dominators[v]] += sizes[v] + 1;
@@ -212,7 +212,7 @@ bool dominator_tree_init(struct dominator_tree *tree, const struct digraph *grap
     size_t nodes = graph->node_count, edges = digraph_edge_count(graph);
     *tree = (struct dominator_tree){
         .node_count = nodes,
-        .places = pages_new_touched(nodes, sizeof(place_t), error),
+        .places = pages_new_touched(nodes, sizeof(preorder_t), error),
         .room = pages_new_touched(nodes + SPARE_VERTICES, sizeof(struct vertex), error),
     };
     struct solver solver = {

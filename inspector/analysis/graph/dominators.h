@@ -4,15 +4,16 @@
 
 #include "inspector/analysis/graph/digraph.h"
 
-// The tree is laid out in preorder, so a subtree is a range of places. Place 0 stands for all the
-// roots together. The children of p are p + 1, then ends[p + 1], and so on up to ends[p].
-typedef uint32_t place_t;
+// A node's place is its index in a preorder walk of the tree, so a subtree is a range of places.
+// Place 0 stands for all the roots together. The children of p are p + 1, then ends[p + 1], and so
+// on up to ends[p].
+typedef uint32_t preorder_t;
 
 struct dominator_tree {
-    place_t count;     // one more than there are reachable nodes
-    node_t node_count; // of the graph
-    place_t *places;   // by node; 0 if it is unreachable
-    place_t *ends;     // by place
+    preorder_t count;   // one more than there are reachable nodes
+    node_t node_count;  // of the graph
+    preorder_t *places; // by node; 0 if it is unreachable
+    preorder_t *ends;   // by place
     // Left over from the search, and already in memory: 12 bytes for each place and 8 more, for the
     // caller. `ends` lies in the same allocation.
     void *room;

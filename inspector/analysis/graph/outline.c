@@ -7,7 +7,7 @@ struct outliner {
 };
 
 // In a tangled heap, the children that are not shown are most of it.
-static void add_rest(struct outliner *outliner, place_t parent, const place_list *shown,
+static void add_rest(struct outliner *outliner, preorder_t parent, const preorder_list *shown,
                      uint32_t depth)
 {
     const struct retention *retention = outliner->retention;
@@ -28,10 +28,10 @@ static void add_rest(struct outliner *outliner, place_t parent, const place_list
     vector_free(&classes);
 }
 
-static void add_children(struct outliner *outliner, place_t parent, uint32_t depth);
+static void add_children(struct outliner *outliner, preorder_t parent, uint32_t depth);
 
 // These two recurse as deep as the limit.
-static void add_branch(struct outliner *outliner, place_t place, uint32_t depth)
+static void add_branch(struct outliner *outliner, preorder_t place, uint32_t depth)
 {
     const struct retention *retention = outliner->retention;
     uint64_t retained = retained_bytes(retention, place);
@@ -42,12 +42,12 @@ static void add_branch(struct outliner *outliner, place_t place, uint32_t depth)
         add_children(outliner, place, depth + 1);
 }
 
-static void add_children(struct outliner *outliner, place_t parent, uint32_t depth)
+static void add_children(struct outliner *outliner, preorder_t parent, uint32_t depth)
 {
     const struct retention *retention = outliner->retention;
-    place_list children = retention_top_children(
+    preorder_list children = retention_top_children(
         retention, parent, depth ? outliner->limits.children : outliner->limits.tops);
-    place_t places_shown = 1;
+    preorder_t places_shown = 1;
     VECTOR_EACH(child, &children) {
         places_shown += retention->ends[*child] - *child;
         add_branch(outliner, *child, depth);
@@ -57,7 +57,7 @@ static void add_children(struct outliner *outliner, place_t parent, uint32_t dep
     vector_free(&children);
 }
 
-outline outline_make(const struct retention *retention, const place_list *tops,
+outline outline_make(const struct retention *retention, const preorder_list *tops,
                      struct outline_limits limits)
 {
     struct outliner outliner = {retention, .limits = limits};

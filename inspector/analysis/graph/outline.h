@@ -6,7 +6,7 @@
 
 // One object, or all the children of the row above that have no row of their own.
 struct outline_row {
-    place_t place; // 0 for the rest of the children
+    preorder_t place; // 0 for the rest of the children
     uint32_t depth;
     uint64_t retained, count; // the count is of the objects retained; for a rest, of the children
     const char *class_name;   // for a rest, the class that retains the most
@@ -21,7 +21,7 @@ struct outline_limits {
 };
 
 // Starts from `tops`, which retain the most first, or from the roots if that is NULL.
-outline outline_make(const struct retention *retention, const place_list *tops,
+outline outline_make(const struct retention *retention, const preorder_list *tops,
                      struct outline_limits limits);
 
 #endif

@@ -3,7 +3,7 @@
 #include "inspector/analysis/graph/survivors.h"
 
 // `subtrees` are ascending and apart.
-static void sum_up(const struct retention *retention, const place_list *subtrees,
+static void sum_up(const struct retention *retention, const preorder_list *subtrees,
                    struct retained_set *set)
 {
     VECTOR_EACH(top, subtrees)
@@ -15,7 +15,7 @@ static void sum_up(const struct retention *retention, const place_list *subtrees
 struct retained_set retained_set_of_node(const struct retention *retention, node_t node)
 {
     struct retained_set set = {0};
-    for (place_t place = 1; place < retention->count && !set.count; place++) {
+    for (preorder_t place = 1; place < retention->count && !set.count; place++) {
         if (retention->nodes[place] == node) {
             vector_push(&set.tops, place);
             set.count = 1;
@@ -43,8 +43,9 @@ bool retained_set_of_types(const struct retention *retention, const bool *matche
     if (!survivors)
         return false;
     // With an object goes all that lies under it, so what is freed is whole subtrees.
-    place_list subtrees = {0};
-    for (place_t place = 1, freed_until = 0, covered_until = 0; place < retention->count; place++) {
+    preorder_list subtrees = {0};
+    for (preorder_t place = 1, freed_until = 0, covered_until = 0; place < retention->count;
+         place++) {
         node_t node = retention->nodes[place];
         bool is_match = matches[retention->graph->types[node]];
         if (place >= freed_until && !node_survives(survivors, node)) {
@@ -73,12 +74,12 @@ void retained_set_free(struct retained_set *set)
     vector_free(&set->classes);
 }
 
-place_list retained_set_ranking(const struct retention *retention, const struct retained_set *set,
-                                bool with_descendants)
+preorder_list retained_set_ranking(const struct retention *retention,
+                                   const struct retained_set *set, bool with_descendants)
 {
-    place_list places = {0};
+    preorder_list places = {0};
     VECTOR_EACH(top, &set->tops)
-        for (place_t place = *top; place < (with_descendants ? retention->ends[*top] : *top + 1);
+        for (preorder_t place = *top; place < (with_descendants ? retention->ends[*top] : *top + 1);
              place++)
             vector_push(&places, place);
     retention_sort(retention, &places);

@@ -5,8 +5,8 @@
 #include "inspector/analysis/graph/retention.h"
 
 struct retained_set {
-    place_list tops;          // the objects asked about that lie under no other of them, ascending
-    place_list joint;         // the tops of what they keep alive only together, ascending
+    preorder_list tops;       // the objects asked about that lie under no other of them, ascending
+    preorder_list joint;      // the tops of what they keep alive only together, ascending
     uint64_t count;           // of the objects asked about that are alive
     struct tally freed;       // those, and all that only they keep alive
     class_tally_list classes; // of those freed: as retention_by_class has them
@@ -20,7 +20,7 @@ bool retained_set_of_types(const struct retention *retention, const bool *matche
 void retained_set_free(struct retained_set *set);
 
 // The set's tops, or all that it would free; those that retain the most first.
-place_list retained_set_ranking(const struct retention *retention, const struct retained_set *set,
-                                bool with_descendants);
+preorder_list retained_set_ranking(const struct retention *retention,
+                                   const struct retained_set *set, bool with_descendants);
 
 #endif

@@ -10,7 +10,7 @@ enum {
 
 struct weighing {
     struct retention *retention;
-    const place_t *places;
+    const preorder_t *places;
 };
 
 static void weigh_region(void *context, struct walk *walk)
@@ -19,7 +19,7 @@ static void weigh_region(void *context, struct walk *walk)
     const struct retention *retention = weighing->retention;
     struct node_sizes sizes = node_sizes_of(retention->graph, walk);
     for (node_t node = sizes.first; node < sizes.end; node++) {
-        place_t place = weighing->places[node];
+        preorder_t place = weighing->places[node];
         if (!place)
             continue;
         retention->nodes[place] = node;
@@ -69,23 +69,24 @@ void retention_destroy(struct retention *retention)
 
 static int compare_places(const void *a, const void *b, void *retention)
 {
-    place_t left = *(const place_t *)a, right = *(const place_t *)b;
+    preorder_t left = *(const preorder_t *)a, right = *(const preorder_t *)b;
     int order = compare_u64(retained_bytes(retention, right), retained_bytes(retention, left));
     return order ? order : compare_u64(left, right);
 }
 
-static void sort_places(const struct retention *retention, place_t *places, size_t count)
+static void sort_places(const struct retention *retention, preorder_t *places, size_t count)
 {
     if (count)
         qsort_r(places, count, sizeof *places, compare_places, (void *)retention);
 }
 
-place_list retention_top_children(const struct retention *retention, place_t parent, size_t most)
+preorder_list retention_top_children(const struct retention *retention, preorder_t parent,
+                                     size_t most)
 {
-    place_list top = {0};
+    preorder_list top = {0};
     uint64_t bar = 0;
     most = min_u64(most, retention->count);
-    for (place_t child = parent + 1; child < retention->ends[parent];
+    for (preorder_t child = parent + 1; child < retention->ends[parent];
          child = retention->ends[child]) {
         if (retained_bytes(retention, child) > bar)
             vector_push(&top, child);
@@ -107,11 +108,11 @@ static class_tally_list classes_from(const struct heap *heap, struct tally *by_t
     return classes;
 }
 
-class_tally_list retention_children_by_class(const struct retention *retention, place_t parent)
+class_tally_list retention_children_by_class(const struct retention *retention, preorder_t parent)
 {
     const struct graph *graph = retention->graph;
     struct tally *by_type = memory_new(graph->heap->types.count, sizeof *by_type);
-    for (place_t child = parent + 1; child < retention->ends[parent];
+    for (preorder_t child = parent + 1; child < retention->ends[parent];
          child = retention->ends[child])
         tally_add(&by_type[graph->types[retention->nodes[child]]],
                   (struct tally){1, retained_bytes(retention, child)});
@@ -119,17 +120,17 @@ class_tally_list retention_children_by_class(const struct retention *retention, 
 }
 
 // `counted_until` has, by class, where the subtree of its last counted object ends.
-static void tally_places(const struct retention *retention, place_t first, place_t end,
-                         struct tally *by_type, place_t *counted_until)
+static void tally_places(const struct retention *retention, preorder_t first, preorder_t end,
+                         struct tally *by_type, preorder_t *counted_until)
 {
     const uint32_t *types = retention->graph->types;
     struct heap_type *const *type_table = retention->graph->heap->types.items;
     const node_t *nodes = retention->nodes;
-    const place_t *ends = retention->ends;
+    const preorder_t *ends = retention->ends;
     const uint64_t *bytes_before = retention->bytes_before;
-    for (place_t place = first; place < end; place++) {
+    for (preorder_t place = first; place < end; place++) {
         uint32_t type = types[nodes[place]];
-        place_t *until = &counted_until[type_table[type]->class_index];
+        preorder_t *until = &counted_until[type_table[type]->class_index];
         by_type[type].count++;
         if (place >= *until) {
             *until = ends[place];
@@ -138,11 +139,12 @@ static void tally_places(const struct retention *retention, place_t first, place
     }
 }
 
-class_tally_list retention_by_class_under(const struct retention *retention, const place_list *tops)
+class_tally_list retention_by_class_under(const struct retention *retention,
+                                          const preorder_list *tops)
 {
     const struct heap *heap = retention->graph->heap;
     struct tally *by_type = memory_new(heap->types.count, sizeof *by_type);
-    place_t *counted_until = memory_new(heap->classes.count, sizeof *counted_until);
+    preorder_t *counted_until = memory_new(heap->classes.count, sizeof *counted_until);
     VECTOR_EACH(top, tops)
         tally_places(retention, *top ? *top : 1, retention->ends[*top], by_type, counted_until);
     free(counted_until);
@@ -162,15 +164,15 @@ static void tally_slice(void *context, unsigned worker, size_t slice)
     const struct retention *retention = tallying->retention;
     const struct heap *heap = retention->graph->heap;
     uint64_t count = retention->count - 1;
-    place_t first = 1 + count * slice / tallying->slice_count;
-    place_t *counted_until = memory_new(heap->classes.count, sizeof *counted_until);
+    preorder_t first = 1 + count * slice / tallying->slice_count;
+    preorder_t *counted_until = memory_new(heap->classes.count, sizeof *counted_until);
     // The ancestors of the slice's first place are counted by earlier slices.
-    for (place_t place = 1; place < first;) {
+    for (preorder_t place = 1; place < first;) {
         if (retention->ends[place] <= first) {
             place = retention->ends[place];
             continue;
         }
-        place_t *until = &counted_until[retention_type(retention, place)->class_index];
+        preorder_t *until = &counted_until[retention_type(retention, place)->class_index];
         *until = max_u64(*until, retention->ends[place++]);
     }
     tallying->by_type[slice] = memory_new(heap->types.count, sizeof(struct tally));
@@ -205,7 +207,7 @@ class_tally_list retention_by_class(const struct retention *retention)
 
 struct content_tallying {
     const struct retention *retention;
-    const place_list *tops;
+    const preorder_list *tops;
     bool counts_tops;
     struct tally *by_type[MAX_SLICES];
 };
@@ -215,16 +217,17 @@ static void tally_contents(void *context, unsigned worker, size_t slice)
     (void)worker;
     struct content_tallying *tallying = context;
     const struct retention *retention = tallying->retention;
-    const place_list *tops = tallying->tops;
+    const preorder_list *tops = tallying->tops;
     const uint32_t *types = retention->graph->types;
     const uint64_t *bytes_before = retention->bytes_before;
     uint64_t start = tops->items[0], span = retention->ends[tops->items[tops->count - 1]] - start;
-    place_t low = start + span * slice / MAX_SLICES, high = start + span * (slice + 1) / MAX_SLICES;
+    preorder_t low = start + span * slice / MAX_SLICES,
+               high = start + span * (slice + 1) / MAX_SLICES;
     struct tally *by_type = memory_new(retention->graph->heap->types.count, sizeof *by_type);
-    size_t first = last_at_most(tops->items, tops->count, sizeof(place_t), low);
+    size_t first = last_at_most(tops->items, tops->count, sizeof(preorder_t), low);
     for (size_t i = first; i < tops->count && tops->items[i] < high; i++) {
-        place_t end = min_u64(retention->ends[tops->items[i]], high);
-        for (place_t place = max_u64(tops->items[i] + !tallying->counts_tops, low); place < end;
+        preorder_t end = min_u64(retention->ends[tops->items[i]], high);
+        for (preorder_t place = max_u64(tops->items[i] + !tallying->counts_tops, low); place < end;
              place++)
             tally_add(&by_type[types[retention->nodes[place]]],
                       (struct tally){1, bytes_before[place + 1] - bytes_before[place]});
@@ -232,7 +235,7 @@ static void tally_contents(void *context, unsigned worker, size_t slice)
     tallying->by_type[slice] = by_type;
 }
 
-class_tally_list retention_contents(const struct retention *retention, const place_list *tops,
+class_tally_list retention_contents(const struct retention *retention, const preorder_list *tops,
                                     bool counts_tops)
 {
     struct content_tallying tallying = {retention, tops, counts_tops, {0}};
@@ -240,23 +243,23 @@ class_tally_list retention_contents(const struct retention *retention, const pla
                            &tallying, tallying.by_type);
 }
 
-void retention_sort(const struct retention *retention, place_list *places)
+void retention_sort(const struct retention *retention, preorder_list *places)
 {
     sort_places(retention, places->items, places->count);
 }
 
 // Nearly all objects retain little, and those are sorted by counting.
-place_list retention_ranking(const struct retention *retention)
+preorder_list retention_ranking(const struct retention *retention)
 {
     enum {
         BUCKETS = 1 << 16
     };
-    place_t *starts = memory_new(BUCKETS + 1, sizeof *starts);
-    place_list ranking = {0};
+    preorder_t *starts = memory_new(BUCKETS + 1, sizeof *starts);
+    preorder_list ranking = {0};
     vector_reserve(&ranking, retention->count);
     ranking.count = retention->count - 1;
     for (int pass = 0; pass < 2; pass++) {
-        for (place_t place = 1; place < retention->count; place++) {
+        for (preorder_t place = 1; place < retention->count; place++) {
             size_t bucket =
                 BUCKETS - 1 -
                 min_u64(retained_bytes(retention, place) / OBJECT_ALIGNMENT, BUCKETS - 1);

@@ -8,32 +8,33 @@
 // See dominators.h for places.
 struct retention {
     const struct graph *graph;
-    place_t count;
-    place_t *ends;
+    preorder_t count;
+    preorder_t *ends;
     node_t *nodes;          // by place; nothing at place 0
     uint64_t *bytes_before; // by place, and one more: the sizes of the objects at earlier places
     struct dominator_tree tree; // owns the three arrays
 };
 
-typedef VECTOR(place_t) place_list;
+typedef VECTOR(preorder_t) preorder_list;
 
 struct retention *retention_build(const struct graph *graph, struct error *error);
 void retention_destroy(struct retention *retention);
 
-static inline uint64_t retained_bytes(const struct retention *retention, place_t place)
+static inline uint64_t retained_bytes(const struct retention *retention, preorder_t place)
 {
     return retention->bytes_before[retention->ends[place]] - retention->bytes_before[place];
 }
 
-static inline struct heap_type *retention_type(const struct retention *retention, place_t place)
+static inline struct heap_type *retention_type(const struct retention *retention, preorder_t place)
 {
     return graph_type(retention->graph, retention->nodes[place]);
 }
 
 // Up to `most` children of a place, those that retain the most first.
-place_list retention_top_children(const struct retention *retention, place_t parent, size_t most);
+preorder_list retention_top_children(const struct retention *retention, preorder_t parent,
+                                     size_t most);
 // The children of a place by class: how many, and what they retain. Most bytes first.
-class_tally_list retention_children_by_class(const struct retention *retention, place_t parent);
+class_tally_list retention_children_by_class(const struct retention *retention, preorder_t parent);
 
 // For each class, its live objects and what they retain; an object that lies under another of its
 // class is not counted twice. Most bytes first. These are lower bounds: what only several objects
@@ -41,14 +42,14 @@ class_tally_list retention_children_by_class(const struct retention *retention, 
 class_tally_list retention_by_class(const struct retention *retention);
 // The same for some subtrees, which are ascending and apart.
 class_tally_list retention_by_class_under(const struct retention *retention,
-                                          const place_list *tops);
+                                          const preorder_list *tops);
 // For each class, the objects in such subtrees and their own sizes, with or without the tops.
-class_tally_list retention_contents(const struct retention *retention, const place_list *tops,
+class_tally_list retention_contents(const struct retention *retention, const preorder_list *tops,
                                     bool counts_tops);
 
 // Those that retain the most first.
-void retention_sort(const struct retention *retention, place_list *places);
+void retention_sort(const struct retention *retention, preorder_list *places);
 // Every place but 0, those that retain the most first.
-place_list retention_ranking(const struct retention *retention);
+preorder_list retention_ranking(const struct retention *retention);
 
 #endif

@@ -16,7 +16,7 @@ struct tiling {
     struct map routes; // by parent tile and class, 1 + the tile that such objects join
 };
 
-static uint32_t add_tile(tile_list *tiles, uint32_t parent, uint32_t class_index, place_t place)
+static uint32_t add_tile(tile_list *tiles, uint32_t parent, uint32_t class_index, preorder_t place)
 {
     vector_push(tiles, (struct tile){.parent = parent,
                                      .depth = tiles->items[parent].depth + 1,
@@ -49,7 +49,7 @@ static bool stands_alone(const struct tiling *tiling, uint32_t parent, uint32_t 
            100 * bytes < LINK_PERCENT * retained_bytes(tiling->retention, tiles[repeated].largest);
 }
 
-static uint32_t tile_for(struct tiling *tiling, uint32_t parent, place_t place)
+static uint32_t tile_for(struct tiling *tiling, uint32_t parent, preorder_t place)
 {
     tile_list *tiles = tiling->tiles;
     uint32_t class_index = retention_type(tiling->retention, place)->class_index;
@@ -75,7 +75,7 @@ static uint32_t tile_for(struct tiling *tiling, uint32_t parent, place_t place)
     return tile;
 }
 
-static void join(const struct retention *retention, struct tile *tile, place_t place)
+static void join(const struct retention *retention, struct tile *tile, preorder_t place)
 {
     tile->count++;
     tile->own += retention->bytes_before[place + 1] - retention->bytes_before[place];
@@ -85,7 +85,7 @@ static void join(const struct retention *retention, struct tile *tile, place_t p
 
 // An ancestor of the place in hand.
 struct opening {
-    place_t end;
+    preorder_t end;
     uint32_t tile;
 };
 
@@ -94,7 +94,7 @@ static bool assign_places(struct tiling *tiling, struct error *error)
     const struct retention *retention = tiling->retention;
     VECTOR(struct opening) open = {0};
     vector_push(&open, (struct opening){retention->count, 0});
-    place_t place = 1;
+    preorder_t place = 1;
     for (size_t step = 1; place < retention->count; step++) {
         if (step % PROGRESS_STEP == 0 && !progress_advance(PROGRESS_STEP, error))
             break;

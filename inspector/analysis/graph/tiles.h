@@ -8,11 +8,11 @@
 struct tile {
     uint32_t parent, depth;
     uint32_t class_index;
-    uint32_t count;  // of its own objects
-    uint64_t own;    // their sizes
-    uint64_t bytes;  // those and everything under them
-    place_t largest; // the member that retains the most
-    bool is_chain;   // some members lie under others
+    uint32_t count;     // of its own objects
+    uint64_t own;       // their sizes
+    uint64_t bytes;     // those and everything under them
+    preorder_t largest; // the member that retains the most
+    bool is_chain;      // some members lie under others
 };
 
 typedef VECTOR(struct tile) tile_list;

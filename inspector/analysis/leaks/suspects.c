@@ -30,8 +30,8 @@ static class_tally_list list_contents(const struct search *search)
 
 struct candidate {
     struct tally tally; // bytes are retained ones, with nothing counted twice
-    place_t counted_until;
-    place_t example;
+    preorder_t counted_until;
+    preorder_t example;
 };
 
 // A lambda's class says where it was written, but a class with a name says more.
@@ -42,7 +42,7 @@ static uint64_t score(const struct search *search, const struct candidate *candi
 }
 
 // Looks under `owner` first for the example, so that one path can lead through both.
-static place_t find_users_class(const struct search *search, place_t owner)
+static preorder_t find_users_class(const struct search *search, preorder_t owner)
 {
     const struct retention *retention = search->retention;
     struct heap *heap = search->heap;
@@ -52,7 +52,7 @@ static place_t find_users_class(const struct search *search, place_t owner)
                       type_is_users(heap, heap->types.items[i]);
     struct candidate *by_class = memory_new(heap->classes.count, sizeof *by_class), best = {0};
     VECTOR_EACH(member, &search->pile->members) {
-        for (place_t place = *member + 1; place < retention->ends[*member]; place++) {
+        for (preorder_t place = *member + 1; place < retention->ends[*member]; place++) {
             const struct heap_type *type = retention_type(retention, place);
             if (!is_users[type->index])
                 continue;
@@ -83,7 +83,7 @@ static place_t find_users_class(const struct search *search, place_t owner)
 }
 
 // The member that is nearest to its root, of those whose shape of path retains the most.
-static place_t commonest_member(const struct search *search, const struct path_tree *tree)
+static preorder_t commonest_member(const struct search *search, const struct path_tree *tree)
 {
     const struct retention *retention = search->retention;
     uint64_t *by_shape = memory_new(tree->shapes.count, sizeof *by_shape);
@@ -99,7 +99,7 @@ static place_t commonest_member(const struct search *search, const struct path_t
     search->suspect->root_count = roots.count;
     map_free(&roots);
     free(by_shape);
-    place_t chosen = 0;
+    preorder_t chosen = 0;
     VECTOR_EACH(member, &search->pile->members) {
         node_t node = retention->nodes[*member];
         if (node == tree->shapes.items[best].nearest ||
@@ -124,7 +124,7 @@ static bool is_one_for_each_domain(const struct search *search)
 }
 
 // The objects directly under a collection say what it is for, as timers in a list do.
-static place_t first_item(const struct retention *retention, place_t pile)
+static preorder_t first_item(const struct retention *retention, preorder_t pile)
 {
     return retention->ends[pile] > pile + 1 &&
                    retention_type(retention, pile)->layout.element_references.count
@@ -140,7 +140,7 @@ static size_t step_of(const struct path *path, node_t node)
     return path->steps.count;
 }
 
-static bool blame_object(const struct search *search, place_t pile, place_t example,
+static bool blame_object(const struct search *search, preorder_t pile, preorder_t example,
                          struct error *error)
 {
     const struct retention *retention = search->retention;
@@ -160,8 +160,8 @@ static bool blame_object(const struct search *search, place_t pile, place_t exam
     return true;
 }
 
-static bool blame_group(const struct search *search, const struct path_tree *tree, place_t member,
-                        place_t example, struct error *error)
+static bool blame_group(const struct search *search, const struct path_tree *tree,
+                        preorder_t member, preorder_t example, struct error *error)
 {
     const struct retention *retention = search->retention;
     const struct graph *graph = retention->graph;
@@ -195,7 +195,7 @@ static bool fill_suspect(const struct search *search, struct error *error)
     bool is_group = pile->kind != PILE_OBJECT;
     if (is_group && !piles_trace(retention, search->ownership, &pile->members, &tree, error))
         return false;
-    place_t member = is_group ? commonest_member(search, &tree) : pile->members.items[0];
+    preorder_t member = is_group ? commonest_member(search, &tree) : pile->members.items[0];
     struct heap_type *type = retention_type(retention, member);
     suspect->node = retention->nodes[member];
     VECTOR_EACH(other, &pile->members)
@@ -207,7 +207,7 @@ static bool fill_suspect(const struct search *search, struct error *error)
         suspect->piled[i] = contents.items[i];
     vector_free(&contents);
     bool needs_explaining = !type_is_users(search->heap, type) || type_is_generated(type);
-    place_t example = needs_explaining ? find_users_class(search, member) : 0;
+    preorder_t example = needs_explaining ? find_users_class(search, member) : 0;
 
     bool succeeded = is_group ? blame_group(search, &tree, member, example, error)
                               : blame_object(search, member, example, error);

@@ -74,7 +74,7 @@ static void start_under(struct objects_cursor *cursor, address_t dominator)
 {
     const struct database *database = cursor->base.database;
     node_t node = graph_node(database->inspection->graph, dominator);
-    place_t place = node == NO_NODE ? 0 : database->places[node];
+    preorder_t place = node == NO_NODE ? 0 : database->places[node];
     cursor->mode = GIVES_CHILDREN;
     cursor->next = place + 1;
     cursor->end = place ? database->inspection->retention->ends[place] : 0;
@@ -224,7 +224,7 @@ static struct table_cell graph_cell(struct objects_cursor *cursor, int column)
         return null_cell();
     if (!database->places)
         return number_cell(shortest_paths_reach(inspection->shortest_paths, node));
-    place_t place = database->places[node], above = database->dominators[place];
+    preorder_t place = database->places[node], above = database->dominators[place];
     if (column == LIVE)
         return number_cell(place != 0);
     if (column == RETAINED)

@@ -135,8 +135,8 @@ void query_destroy(struct query *query)
     sqlite3_hard_heap_limit64(0);
     if (database->inspection && database->inspection->retention) {
         const struct retention *retention = database->inspection->retention;
-        pages_free(database->places, retention->graph->digraph.node_count, sizeof(place_t));
-        pages_free(database->dominators, retention->count, sizeof(place_t));
+        pages_free(database->places, retention->graph->digraph.node_count, sizeof(preorder_t));
+        pages_free(database->dominators, retention->count, sizeof(preorder_t));
     }
     class_index_free(&database->classes);
     free(database->unknown_class);
@@ -202,13 +202,13 @@ static bool index_dominators(struct database *database, struct error *error)
     const struct retention *retention = inspection_retention(database->inspection, error);
     if (!retention)
         return false;
-    database->places = pages_new(retention->graph->digraph.node_count, sizeof(place_t), error);
-    database->dominators = pages_new(retention->count, sizeof(place_t), error);
+    database->places = pages_new(retention->graph->digraph.node_count, sizeof(preorder_t), error);
+    database->dominators = pages_new(retention->count, sizeof(preorder_t), error);
     if (!database->places || !database->dominators)
         return false;
-    for (place_t place = 1; place < retention->count; place++) {
+    for (preorder_t place = 1; place < retention->count; place++) {
         database->places[retention->nodes[place]] = place;
-        for (place_t child = place + 1; child < retention->ends[place];
+        for (preorder_t child = place + 1; child < retention->ends[place];
              child = retention->ends[child])
             database->dominators[child] = place;
     }

@@ -55,8 +55,8 @@ struct database {
     // The object that a cursor came to last. Functions are mostly asked about just that one.
     struct object current;
     struct class_index classes;
-    place_t *places;     // by node, with NEED_RETENTION; 0 if it is unreachable
-    place_t *dominators; // by place
+    preorder_t *places;     // by node, with NEED_RETENTION; 0 if it is unreachable
+    preorder_t *dominators; // by place
 
     class_finder *find_classes; // which says in `error` why it fails
     void *finder_context;

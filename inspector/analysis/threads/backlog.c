@@ -13,7 +13,8 @@ bool backlog_retained_bytes(const struct retention *retention, uint64_t *bytes, 
     uint64_t *survivors = survivors_without_types(&others, NULL, error);
     bool succeeded = survivors;
     *bytes = 0;
-    for (place_t place = 1; survivors && place < retention->count; place = retention->ends[place])
+    for (preorder_t place = 1; survivors && place < retention->count;
+         place = retention->ends[place])
         if (!node_survives(survivors, retention->nodes[place]))
             *bytes += retained_bytes(retention, place);
     free(survivors);

@@ -155,7 +155,7 @@ static bool run_objects(struct call *call)
     const struct session *session = call->session;
     struct arena arena = {0};
     struct search search = {
-        .listing = {.pattern = call_foresee_classes(call, call->arguments[0], &arena),
+        .listing = {.pattern = call_prefetch_classes(call, call->arguments[0], &arena),
                     .most = call->output->row_limit},
         .previews_in_pause =
             !session->settings.core && !session->keeps_copy && !call_has(call, "live"),

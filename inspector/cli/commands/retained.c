@@ -18,14 +18,14 @@ static const struct retention *retention_of(const struct cell_context *context)
     return context->call->inspection->retention;
 }
 
-static address_t address_of(const struct retention *retention, place_t place)
+static address_t address_of(const struct retention *retention, preorder_t place)
 {
     return place ? numbering_address(&retention->graph->numbering, retention->nodes[place]) : 0;
 }
 
 static void emit_place(struct emitter *json, const void *row, struct cell_context *context)
 {
-    place_t place = *(const place_t *)row;
+    preorder_t place = *(const preorder_t *)row;
     emit_address(json, "address", address_of(retention_of(context), place));
     emit_string(json, "class", retention_type(retention_of(context), place)->name);
     emit_unsigned(json, "retained", retained_bytes(retention_of(context), place));
@@ -48,7 +48,7 @@ static struct cell branch_objects(const void *row, struct cell_context *context)
 
 static struct cell branch_address(const void *row, struct cell_context *context)
 {
-    place_t place = ((const struct outline_row *)row)->place;
+    preorder_t place = ((const struct outline_row *)row)->place;
     return (struct cell){address_of(retention_of(context), place), .is_absent = !place};
 }
 
@@ -98,7 +98,7 @@ static const struct column CLASS_COLUMNS[] = {
 };
 
 // Draws the top of the tree from `tops`, or from the roots if that is NULL.
-static void print_outline(const struct call *call, const char *title, const place_list *tops,
+static void print_outline(const struct call *call, const char *title, const preorder_list *tops,
                           uint64_t whole)
 {
     outline rows = outline_make(
@@ -119,9 +119,9 @@ static void show_objects_by_size(const struct call *call, const struct retained_
                                  bool is_one_object)
 {
     const struct retention *retention = call->inspection->retention;
-    place_list ranking = set ? retained_set_ranking(retention, set, call->json && is_one_object)
-                         : call->json ? retention_ranking(retention)
-                                      : (place_list){0};
+    preorder_list ranking = set ? retained_set_ranking(retention, set, call->json && is_one_object)
+                            : call->json ? retention_ranking(retention)
+                                         : (preorder_list){0};
     render_table(call, "objects", PLACE_COLUMNS, ROWS(&ranking), NULL);
     if (!call->json)
         print_outline(call, "By object: each would free those indented under it",

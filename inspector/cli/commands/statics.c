@@ -122,11 +122,11 @@ static void show_unset(struct call *call, const struct name_set *classes)
                       label_count(classes->count - shown).text);
 }
 
-static bool show_statics(struct call *call, void *foreseen)
+static bool show_statics(struct call *call, void *prefetched)
 {
     struct values *values = call_values(call);
     struct static_fields fields = {0};
-    struct wanted_classes wanted = {.pattern = *(struct class_pattern *)foreseen};
+    struct wanted_classes wanted = {.pattern = *(struct class_pattern *)prefetched};
     if (!call->is_dry_run && !call_find_classes(call, call->arguments[0], &wanted.pattern))
         return false;
     if (call_has(call, "derived"))
@@ -150,9 +150,9 @@ static bool show_statics(struct call *call, void *foreseen)
 static bool run_statics(struct call *call)
 {
     struct arena arena = {0};
-    struct class_pattern foreseen = call_foresee_classes(call, call->arguments[0], &arena);
+    struct class_pattern prefetched = call_prefetch_classes(call, call->arguments[0], &arena);
     bool succeeded = call_answer_from_values(call, PART_STATICS | PART_DOMAINS | PART_ROOTS,
-                                             show_statics, &foreseen);
+                                             show_statics, &prefetched);
     arena_free(&arena);
     return succeeded;
 }
