@@ -1,3 +1,3 @@
-TESTS += tests/docs/test_examples.py
-EXTRA_DIST += tests/docs/test_examples.py
+TESTS += tests/docs/test_examples.py tests/docs/test_structure.py
+EXTRA_DIST += tests/docs/test_examples.py tests/docs/test_structure.py
 EXTRA_DIST += docs/reading-values.md
