@@ -2,7 +2,7 @@
 #ifndef INSPECTOR_CLI_CLASSES_H
 #define INSPECTOR_CLI_CLASSES_H
 
-#include "inspector/analysis/walk/class_lookup.h"
+#include "inspector/analysis/dotnet/class_lookup.h"
 #include "inspector/cli/call.h"
 
 #define DERIVED_OPTION                                                                             \

@@ -1,9 +1,11 @@
 inspector_libanalysis_a_SOURCES += \
+	inspector/analysis/dotnet/class_lookup.c inspector/analysis/dotnet/class_lookup.h \
 	inspector/analysis/dotnet/instances.c inspector/analysis/dotnet/instances.h \
 	inspector/analysis/dotnet/methods.c inspector/analysis/dotnet/methods.h \
 	inspector/analysis/dotnet/roles.c inspector/analysis/dotnet/roles.h
 
 include inspector/analysis/dotnet/exceptions/local.mk
 include inspector/analysis/dotnet/locks/local.mk
+include inspector/analysis/dotnet/names/local.mk
 include inspector/analysis/dotnet/tasks/local.mk
 include inspector/analysis/dotnet/values/local.mk

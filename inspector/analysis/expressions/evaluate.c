@@ -1,8 +1,8 @@
 // From an expression's steps to its value.
+#include "inspector/analysis/dotnet/names/class_name.h"
 #include "inspector/analysis/dotnet/values/view.h"
 #include "inspector/analysis/expressions/expression.h"
 #include "inspector/analysis/values/statics.h"
-#include "inspector/analysis/walk/class_name.h"
 
 #include <errno.h>
 #include <stdio.h>

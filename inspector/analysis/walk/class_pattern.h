@@ -2,7 +2,7 @@
 #ifndef INSPECTOR_ANALYSIS_WALK_CLASS_PATTERN_H
 #define INSPECTOR_ANALYSIS_WALK_CLASS_PATTERN_H
 
-#include "inspector/analysis/walk/class_name.h"
+#include "inspector/analysis/dotnet/names/class_name.h"
 #include "inspector/model/heap.h"
 
 struct class_pattern {

@@ -1,6 +1,6 @@
 // From a class's name as someone typed it to the class that the program has.
-#ifndef INSPECTOR_ANALYSIS_WALK_CLASS_LOOKUP_H
-#define INSPECTOR_ANALYSIS_WALK_CLASS_LOOKUP_H
+#ifndef INSPECTOR_ANALYSIS_DOTNET_CLASS_LOOKUP_H
+#define INSPECTOR_ANALYSIS_DOTNET_CLASS_LOOKUP_H
 
 #include "inspector/analysis/walk/class_pattern.h"
 #include "inspector/analysis/walk/heap_bytes.h"

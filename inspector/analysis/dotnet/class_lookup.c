@@ -1,6 +1,6 @@
 // Each class in a name, such as List and Order in List<Order>[], is looked up by itself among the
 // definitions. So an array or a generic class is known whether or not the program has made one.
-#include "inspector/analysis/walk/class_lookup.h"
+#include "inspector/analysis/dotnet/class_lookup.h"
 
 #include "inspector/analysis/walk/walk.h"
 

@@ -1,6 +1,6 @@
 // The spellings of a class's name: ours, C#'s and reflection's. Nothing here needs a heap.
-#ifndef INSPECTOR_ANALYSIS_WALK_CLASS_NAME_H
-#define INSPECTOR_ANALYSIS_WALK_CLASS_NAME_H
+#ifndef INSPECTOR_ANALYSIS_DOTNET_NAMES_CLASS_NAME_H
+#define INSPECTOR_ANALYSIS_DOTNET_NAMES_CLASS_NAME_H
 
 #include "support/text.h"
 

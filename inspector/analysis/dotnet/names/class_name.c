@@ -1,4 +1,4 @@
-#include "inspector/analysis/walk/class_name.h"
+#include "inspector/analysis/dotnet/names/class_name.h"
 
 #include "inspector/model/limits.h"
 

@@ -1,0 +1,2 @@
+inspector_libanalysis_a_SOURCES += \
+	inspector/analysis/dotnet/names/class_name.c inspector/analysis/dotnet/names/class_name.h
