@@ -9,7 +9,7 @@ struct After { public long value; }
 class FirstHeld { }
 class SecondHeld { }
 
-static class LookAhead {
+static class Prefetch {
     const int Arrays = 50, Threads = 150, Depth = 3;
     static readonly Array[] arrays = new Array[Arrays];
     static readonly ManualResetEvent stepped = new ManualResetEvent(false), never = new ManualResetEvent(false);
