@@ -19,6 +19,7 @@ include tests/shell/local.mk
 include tests/diagnose/local.mk
 include tests/budgets/local.mk
 include tests/hangs/local.mk
+include tests/corpus/local.mk
 include tests/stripped/local.mk
 include tests/sql/local.mk
 include tests/export/local.mk

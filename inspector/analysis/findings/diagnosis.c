@@ -4,15 +4,29 @@
 #include "inspector/analysis/findings/hang_findings.h"
 #include "inspector/analysis/findings/memory_findings.h"
 #include "inspector/analysis/findings/waste_finding.h"
+#include "inspector/analysis/spaces/residency.h"
 
 const struct plan DIAGNOSIS_PLAN = {
     .parts = PARTS_FOR_GRAPH | PART_AREAS | PART_DOMAINS | PART_WAITS,
     .extent = EXTENT_GRAPH,
 };
 
-static examiner *const EXAMINERS[] = {
-    examine_crashes,       examine_hangs, examine_leaks, examine_domains,
-    examine_native_memory, examine_pins,  examine_waste,
+static const struct examiner_row {
+    examiner *examine;
+    kind_set kinds;
+    unsigned needs; // the parts without which it is not run, and its kinds are unchecked
+    // Runs on the first of two looks, which has its graph, to call diagnosis_keep. May be NULL.
+    examiner *remember;
+} EXAMINERS[] = {
+    {examine_crashes, .kinds = KIND(CRASH) | KIND(EXCEPTION)},
+    {examine_hangs, .needs = PART_WAITS,
+     .kinds = KIND(DEADLOCK) | KIND(BLOCKED_CONTEXT) | KIND(POSSIBLE_DEADLOCK) |
+              KIND(STUCK_COLLECTION) | KIND(STARVED_POOL) | KIND(BLOCKED_FINALIZER)},
+    {examine_leaks, .kinds = KIND(LEAK)},
+    {examine_domains, .kinds = KIND(DOMAINS), .needs = PART_DOMAINS},
+    {examine_native_memory, .kinds = KIND(NATIVE)},
+    {examine_pins, .kinds = KIND(PINS)},
+    {examine_waste, .kinds = KIND(WASTE)},
 };
 
 void diagnosis_add(struct diagnosis *diagnosis, enum finding_kind kind, const void *subject,
@@ -20,7 +34,65 @@ void diagnosis_add(struct diagnosis *diagnosis, enum finding_kind kind, const vo
 {
     vector_push(&diagnosis->findings,
                 (struct finding){kind, arena_copy(&diagnosis->arena, subject, 1, size),
-                                 diagnosis->findings.count});
+                                 .number = diagnosis->findings.count});
+}
+
+void diagnosis_note(struct diagnosis *diagnosis, enum finding_kind kind, const void *subject,
+                    size_t size)
+{
+    diagnosis_add(diagnosis, kind, subject, size);
+    finding_demote(&diagnosis->findings.items[diagnosis->findings.count - 1]);
+}
+
+bool diagnosis_has(const struct diagnosis *diagnosis, kind_set kinds)
+{
+    VECTOR_EACH(finding, &diagnosis->findings)
+        if (!finding->is_note && kinds_have(kinds, finding->kind))
+            return true;
+    return false;
+}
+
+void diagnosis_skip(struct diagnosis *diagnosis, kind_set kinds, const char *reason)
+{
+    vector_push(&diagnosis->unchecked, (struct unchecked){kinds, .reason = reason});
+}
+
+void diagnosis_keep(struct diagnosis *diagnosis, enum finding_kind kind, const void *tally,
+                    size_t size)
+{
+    diagnosis->earlier.kept[kind] = arena_copy(&diagnosis->arena, tally, 1, size);
+}
+
+bool diagnosis_remember(struct inspection *earlier, struct diagnosis *diagnosis,
+                        struct error *error)
+{
+    diagnosis->inspection = earlier;
+    // Otherwise it would be read from the target later, when it is no longer true.
+    residency_measure(earlier->heap);
+    if (!inspection_graph(earlier, error))
+        return false;
+    for (const struct examiner_row *row = EXAMINERS; row < EXAMINERS + COUNT_OF(EXAMINERS); row++)
+        if (row->remember && !(earlier->heap->lacks & row->needs) &&
+            !row->remember(diagnosis, error))
+            return false;
+    diagnosis->earlier.heap = earlier->heap;
+    return holder_growth_add(&diagnosis->earlier.growth, earlier, error);
+}
+
+// What the runtime does not have cannot go wrong, so it is neither examined nor unchecked.
+static bool examine(struct diagnosis *diagnosis, const struct examiner_row *row,
+                    struct error *error)
+{
+    const struct heap *heap = diagnosis->inspection->heap;
+    unsigned lacking = heap->lacks & row->needs;
+    if (!lacking) {
+        diagnosis->examined |= row->kinds;
+        return row->examine(diagnosis, error);
+    }
+    enum heap_part part = lacking & -lacking;
+    if (heap_lack_of(heap, part) != LACK_IN_RUNTIME)
+        vector_push(&diagnosis->unchecked, (struct unchecked){row->kinds, .lacking = part});
+    return true;
 }
 
 static int compare_findings(const void *a, const void *b)
@@ -30,22 +102,40 @@ static int compare_findings(const void *a, const void *b)
     return order ? order : compare_u64(left->number, right->number);
 }
 
+static void set_notes_apart(struct diagnosis *diagnosis)
+{
+    finding_list all = diagnosis->findings;
+    diagnosis->findings = (finding_list){0};
+    vector_sort(&all, compare_findings);
+    VECTOR_EACH(finding, &all)
+        vector_push(finding->is_note ? &diagnosis->notes : &diagnosis->findings, *finding);
+    vector_free(&all);
+}
+
 bool diagnosis_make(struct inspection *inspection, struct diagnosis *diagnosis, struct error *error)
 {
-    *diagnosis = (struct diagnosis){.inspection = inspection};
+    diagnosis->inspection = inspection;
+    struct earlier_look *earlier = &diagnosis->earlier;
+    if (earlier->heap)
+        earlier->interval = interval_between(earlier->heap, inspection->heap);
     if (!suspects_find(inspection, &diagnosis->suspects, error))
         return false;
     diagnosis->pins = pins_find(inspection->heap_bytes);
     for (size_t i = 0; i < COUNT_OF(EXAMINERS); i++)
-        if (!EXAMINERS[i](diagnosis, error))
+        if (!examine(diagnosis, &EXAMINERS[i], error))
             return false;
-    vector_sort(&diagnosis->findings, compare_findings);
+    VECTOR_EACH(unchecked, &diagnosis->unchecked)
+        diagnosis->examined &= ~unchecked->kinds;
+    set_notes_apart(diagnosis);
     return true;
 }
 
 void diagnosis_free(struct diagnosis *diagnosis)
 {
     vector_free(&diagnosis->findings);
+    vector_free(&diagnosis->notes);
+    vector_free(&diagnosis->unchecked);
+    holder_growth_free(&diagnosis->earlier.growth);
     arena_free(&diagnosis->arena);
     suspects_free(&diagnosis->suspects);
     pins_free(&diagnosis->pins);

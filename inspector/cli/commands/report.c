@@ -102,7 +102,7 @@ static bool put_sections(const struct call *call, const struct diagnosis *diagno
 
 static bool gather(const struct call *call, json_t *data)
 {
-    struct diagnosis diagnosis;
+    struct diagnosis diagnosis = {0};
     struct class_overview classes = {0};
     bool succeeded = diagnosis_make(call->inspection, &diagnosis, call->error) &&
                      class_overview_make(call->inspection, &classes, call->error) &&

@@ -1,34 +1,78 @@
 #include "inspector/cli/findings/wording.h"
 
+#include "inspector/cli/lacks.h"
+
 #include <ctype.h>
 
 static const struct {
     const char *kind, *title;
+    const char *topic; // in a list of what was examined, or could not be
     finding_writer *write;
 } KINDS[FINDING_KIND_COUNT] = {
-    [FINDING_CRASH] = {"crash", "Crash", write_crash},
-    [FINDING_EXCEPTION] = {"exception", "Unhandled exception", write_unhandled_exception},
-    [FINDING_DEADLOCK] = {"deadlock", "Deadlock", write_deadlock},
-    [FINDING_BLOCKED_CONTEXT] = {"deadlock", "Deadlock", write_blocked_context},
-    [FINDING_POSSIBLE_DEADLOCK] = {"stall", "Possible deadlock", write_deadlock},
-    [FINDING_STUCK_COLLECTION] = {"stuck-collection", "Stuck collection", write_stuck_collection},
-    [FINDING_STARVED_POOL] = {"starved-pool", "Starved pool", write_starved_pool},
-    [FINDING_BLOCKED_FINALIZER] = {"blocked-finalizer", "Blocked finalizer",
+    [FINDING_CRASH] = {"crash", "Crash", "crashes", write_crash},
+    [FINDING_EXCEPTION] = {"exception", "Unhandled exception", "crashes",
+                           write_unhandled_exception},
+    [FINDING_OUT_OF_MEMORY] = {"out-of-memory", "Out of memory", "running out of memory", NULL},
+    [FINDING_DEADLOCK] = {"deadlock", "Deadlock", "deadlocks", write_deadlock},
+    [FINDING_BLOCKED_CONTEXT] = {"deadlock", "Deadlock", "deadlocks", write_blocked_context},
+    [FINDING_POSSIBLE_DEADLOCK] = {"stall", "Possible deadlock", "stalls", write_deadlock},
+    [FINDING_STUCK_COLLECTION] = {"stuck-collection", "Stuck collection", "stalls",
+                                  write_stuck_collection},
+    [FINDING_SPIN] = {"spin", "Endless loop", "endless loops", NULL},
+    [FINDING_DESCRIPTORS] = {"descriptors", "Descriptors", "descriptors", NULL},
+    [FINDING_STALL] = {"stall", "Stall", "stalls", NULL},
+    [FINDING_STARVED_POOL] = {"starved-pool", "Starved pool", "stalls", write_starved_pool},
+    [FINDING_BLOCKED_FINALIZER] = {"blocked-finalizer", "Blocked finalizer", "stalls",
                                    write_blocked_finalizer},
-    [FINDING_LEAK] = {"leak", "Leak suspect", write_leak},
-    [FINDING_DOMAINS] = {"leak", "App domains", write_domains},
-    [FINDING_NATIVE] = {"native", "Native memory", write_native_excess},
-    [FINDING_PINS] = {"pins", "Pins", write_pin_pressure},
-    [FINDING_WASTE] = {"waste", "Waste", write_waste},
+    [FINDING_CONTENTION] = {"contention", "Contention", "lock contention", NULL},
+    [FINDING_EXCEPTIONS] = {"exceptions", "Many exceptions", "storms of exceptions", NULL},
+    [FINDING_THREADS] = {"threads", "Many threads", "too many threads", NULL},
+    [FINDING_LEAK] = {"leak", "Leak suspect", "leaks", write_leak},
+    [FINDING_DOMAINS] = {"leak", "App domains", "app domains", write_domains},
+    [FINDING_ASSEMBLIES] = {"assemblies", "Assemblies", "repeated assemblies", NULL},
+    [FINDING_NATIVE] = {"native", "Native memory", "native memory", write_native_excess},
+    [FINDING_PINS] = {"pins", "Pins", "pins", write_pin_pressure},
+    [FINDING_WASTE] = {"waste", "Waste", "waste", write_waste},
+    [FINDING_BUSY] = {"busy", "Busy thread", "busy threads", NULL},
+    [FINDING_MAIN_RETURNED] = {"main-returned", "Main has returned", "stalls", NULL},
 };
 
 struct worded_finding finding_word(const struct diagnosis *diagnosis, const struct finding *finding,
                                    bool may_quote)
 {
     struct worded_finding words = {KINDS[finding->kind].kind, .title = KINDS[finding->kind].title,
-                                   .may_quote = may_quote};
+                                   .may_quote = may_quote, .is_note = finding->is_note};
     KINDS[finding->kind].write(&words, diagnosis->inspection, finding->subject);
     return words;
+}
+
+const char *finding_kind_name(enum finding_kind kind)
+{
+    return KINDS[kind].kind;
+}
+
+void append_topics(text_buffer *text, kind_set kinds)
+{
+    const char *topics[FINDING_KIND_COUNT];
+    size_t count = 0;
+    for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++) {
+        bool is_new = kinds_have(kinds, kind);
+        for (size_t i = 0; i < count; i++)
+            is_new = is_new && strcmp(topics[i], KINDS[kind].topic) != 0;
+        if (is_new)
+            topics[count++] = KINDS[kind].topic;
+    }
+    for (size_t i = 0; i < count; i++)
+        text_format(text, "%s%s", !i ? "" : i + 1 < count ? ", " : " and ", topics[i]);
+}
+
+void append_unchecked(text_buffer *text, const struct diagnosis *diagnosis,
+                      const struct unchecked *unchecked)
+{
+    append_topics(text, unchecked->kinds);
+    text_format(text, ": %s",
+                unchecked->lacking ? lack_in_words(diagnosis->inspection->heap, unchecked->lacking)
+                                   : unchecked->reason);
 }
 
 void worded_finding_free(struct worded_finding *words)

@@ -9,15 +9,24 @@ struct worded_finding {
     const char *kind;  // as in JSON
     const char *title; // a word or two, for the report
     bool may_quote;    // the contents of the program's strings, which a report has only on request
+    bool is_note;      // so it is told as a fact, and accuses nobody
     text_buffer headline;  // one sentence that names the culprit
     sentence_list details; // the evidence, and what to do
     text_buffer next;      // the command that shows more, with its arguments quoted for a shell
     const struct suspect *suspect; // whose paths are shown with it; may be NULL
+    const char *growing;           // of a leak, in JSON: "true", "false" or "null"
 };
 
 struct worded_finding finding_word(const struct diagnosis *diagnosis, const struct finding *finding,
                                    bool may_quote);
 void worded_finding_free(struct worded_finding *words);
+
+const char *finding_kind_name(enum finding_kind kind);
+// "deadlocks, stalls and leaks".
+void append_topics(text_buffer *text, kind_set kinds);
+// "descriptors: a core does not list them".
+void append_unchecked(text_buffer *text, const struct diagnosis *diagnosis,
+                      const struct unchecked *unchecked);
 
 // Each kind of finding has one of these.
 typedef void finding_writer(struct worded_finding *words, const struct inspection *inspection,

@@ -28,8 +28,9 @@ void sentences_free(sentence_list *sentences)
 
 void show_sentences(const struct call *call, size_t number, sentence_list *sentences)
 {
-    char margin[24];
-    snprintf(margin, sizeof margin, "%zu.", number);
+    char margin[24] = "-";
+    if (number)
+        snprintf(margin, sizeof margin, "%zu.", number);
     text_buffer all = {0};
     output_section(call->output, NULL);
     VECTOR_EACH(sentence, sentences) {

@@ -15,7 +15,7 @@ text_buffer *new_sentence(sentence_list *sentences);
 text_buffer *add_sentence(sentence_list *sentences, const char *format, ...) PRINTF_LIKE(2);
 void sentences_free(sentence_list *sentences);
 // Adds `text` to the JSON object that is open, or prints a numbered paragraph, with a line to each
-// sentence. Frees the list.
+// sentence. Number 0 is a dash. Frees the list.
 void show_sentences(const struct call *call, size_t number, sentence_list *sentences);
 
 // What the pattern is, and what to do about it; nothing if it is unknown.
