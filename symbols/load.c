@@ -6,7 +6,7 @@ enum {
     COMPRESSION_ZSTD = 2 // ELFCOMPRESS_ZSTD, which older headers lack
 };
 
-static bool has_own_dwarf(struct module *module)
+bool module_has_own_dwarf(struct module *module)
 {
     return section_named(module->elf, ".debug_info") || section_named(module->elf, ".zdebug_info");
 }
@@ -16,7 +16,7 @@ static bool find_dwarf(struct module *module, struct error *error)
     const struct symbols_options *options = &module->symbols->options;
     if (options->debug_file)
         return debug_file_use(module, options->debug_file, error);
-    if (has_own_dwarf(module))
+    if (module_has_own_dwarf(module))
         return true;
     text_buffer searched = {0};
     text_format(&searched, "the file itself");
@@ -85,7 +85,7 @@ static void drop_mapped_pages(Dwarf *dwarf)
 static Dwarf *open_dwarf(struct module *module)
 {
     // libdwfl would prefer the module's own sections to the file that the user named.
-    if (has_own_dwarf(module) && module->offered_fd >= 0 && !module->named_dwarf) {
+    if (module_has_own_dwarf(module) && module->offered_fd >= 0 && !module->named_dwarf) {
         module->named_fd = module->offered_fd;
         module->offered_fd = -1;
         module->dwarf_bias = module->bias;

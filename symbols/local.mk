@@ -11,6 +11,7 @@ symbols_libsymbols_a_SOURCES = \
 	symbols/elf_symbols.c \
 	symbols/file.c symbols/file.h \
 	symbols/index.c symbols/index.h \
+	symbols/lines.c \
 	symbols/load.c \
 	symbols/member.h \
 	symbols/module.h \

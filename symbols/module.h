@@ -16,6 +16,11 @@ struct function {
     unsigned rank; // among aliases, the highest is shown
 };
 
+struct unit_range {
+    struct range range;
+    Dwarf_Die die;
+};
+
 struct module {
     struct symbols *symbols;
     const char *path;       // the target's name for the file
@@ -37,6 +42,8 @@ struct module {
 
     bool has_functions;
     VECTOR(struct function) functions;
+    bool has_units;
+    VECTOR(struct unit_range) units; // sorted, by the addresses that DWARF uses
 };
 
 struct module_place {
@@ -61,6 +68,8 @@ struct symbols {
 
 // NULL if there is none, or if it takes no room in the file.
 Elf_Scn *section_named(Elf *elf, const char *name);
+
+bool module_has_own_dwarf(struct module *module);
 
 // Where the executable keeps its own copy of a variable that `module` exports, or 0.
 address_t module_copied_variable(struct module *module, const char *name);

@@ -35,6 +35,7 @@ static void module_release(struct module *module)
             close(descriptors[i]);
     name_index_free(&module->index);
     vector_free(&module->functions);
+    vector_free(&module->units);
 }
 
 void symbols_destroy(struct symbols *symbols)

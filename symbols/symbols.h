@@ -31,6 +31,16 @@ struct module *symbols_module_at(struct symbols *symbols, address_t address);
 // The name of the function that holds `address`, or NULL. It lasts as long as `symbols`.
 const char *symbols_function_name(struct symbols *symbols, address_t address);
 
+struct source_line {
+    const char *file;      // NULL if unknown
+    const char *directory; // that a relative `file` starts from; may be NULL
+    uint32_t line;
+};
+
+// Code that was inlined from another file gets the line that called it. The texts last as long as
+// `symbols`. Asks no debuginfod server.
+struct source_line symbols_source_line(struct symbols *symbols, address_t address);
+
 const char *module_path(const struct module *module);
 bool module_defines(struct module *module, const char *name);
 // The address of what the file exports under this name, or 0. Opens no debug file.

@@ -52,6 +52,8 @@ const char *decoder_name_omission(struct heap *heap, uint64_t count);
 
 // The name of the native function at `ip`, or else its address and file. Too slow for the pause.
 const char *decoder_function_name(struct decoder *decoder, struct heap *heap, address_t ip);
+// Its line, by DWARF.
+struct source_place decoder_locate_native(struct decoder *decoder, struct heap *heap, address_t ip);
 
 // Adds the dirty cards of heap.card_format that lie over blocks and large objects, and leaves
 // heap.cards in order: call it after decoder_read_mod_union. Unless `second_table` is 0, a card is

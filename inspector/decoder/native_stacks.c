@@ -61,3 +61,16 @@ const char *decoder_function_name(struct decoder *decoder, struct heap *heap, ad
     return arena_format(&heap->arena, "%s+" ADDRESS_FORMAT,
                         text_name(&heap->arena, file, strlen(file), 1), ip - module_bias(module));
 }
+
+struct source_place decoder_locate_native(struct decoder *decoder, struct heap *heap, address_t ip)
+{
+    struct source_line found = symbols_source_line(decoder->symbols, ip);
+    if (!found.file)
+        return (struct source_place){0};
+    bool needs_directory = found.file[0] != '/' && found.directory && found.directory[0] == '/';
+    char *path = memory_format("%s%s%s", needs_directory ? found.directory : "",
+                               needs_directory ? "/" : "", found.file);
+    const char *file = text_name(&heap->arena, path, strnlen(path, MAX_NAME_LENGTH), 1);
+    free(path);
+    return (struct source_place){.file = file, .line = found.line};
+}

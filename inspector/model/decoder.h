@@ -65,6 +65,14 @@ struct decoder_operations {
     // Fills `fields`, `field_count` and `element`.
     void (*read_fields)(struct decoder *decoder, struct heap *heap, struct heap_type *type);
 
+    // As heap_source_at and heap_source_of_await, and never in the pause. Each may be NULL.
+    struct source_place (*locate_code)(struct decoder *decoder, struct heap *heap, address_t ip);
+    struct source_place (*locate_await)(struct decoder *decoder, struct heap *heap,
+                                        address_t type_key, uint32_t state);
+
+    // Right after the resume: fills in the `arguments` of frames. May be NULL.
+    void (*read_arguments)(struct decoder *decoder, struct heap *heap);
+
     // A function that each collection enters with its pin queue complete, or 0.
     address_t (*pinning_done_function)(struct decoder *decoder);
     // At the entry of that function. False if this entry is not the one to report.

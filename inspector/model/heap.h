@@ -106,6 +106,7 @@ struct heap {
     struct map type_by_key;
     VECTOR(struct heap_type *) types;
     struct name_set classes;
+    struct source_lines lines;
     bool has_named_parts;
     bool names_types; // new types are named as they are met
 

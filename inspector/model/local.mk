@@ -7,6 +7,7 @@ inspector_libmodel_a_SOURCES = \
 	inspector/model/execution.h \
 	inspector/model/heap.c inspector/model/heap.h \
 	inspector/model/limits.h \
+	inspector/model/lines.c inspector/model/lines.h \
 	inspector/model/methods.c inspector/model/methods.h \
 	inspector/model/parts.h \
 	inspector/model/probes.h \

@@ -3,7 +3,9 @@
 #define INSPECTOR_MODEL_ROOTS_H
 
 #include "inspector/model/execution.h"
+#include "inspector/model/lines.h"
 #include "inspector/model/methods.h"
+#include "inspector/model/type.h"
 
 // In the order in which `why` prefers them.
 enum root_kind {
@@ -67,13 +69,23 @@ enum frame_kind {
     FRAME_JITTING
 };
 
+// One whose value at the stop is certain.
+struct frame_argument {
+    const char *name;
+    const struct value_type *type; // a reference, or a scalar of at most eight bytes
+    uint64_t bits;
+};
+
 struct frame {
     enum frame_kind kind;
     const char *name;
-    address_t ip;           // 0 for a frame that the host reported
-    struct range stack;     // the slots that it owns; may be empty
-    const char *parameters; // "(int, string)"; NULL if unknown
-    struct method method;   // set along with the name; it means little for a native frame
+    address_t ip;               // 0 for a frame that the host reported
+    struct range stack;         // the slots that it owns; may be empty
+    const char *parameters;     // "(int, string)"; NULL if unknown
+    struct method method;       // set along with the name; it means little for a native frame
+    struct source_place source; // see heap_locate_frames
+    const struct frame_argument *arguments; // the same
+    uint32_t argument_count;
     enum frame_role role;
     uint64_t omitted; // past MAX_FRAMES, one frame stands for this many in the middle of the stack
 };

@@ -54,6 +54,8 @@ static const int TRACE_KINDS[] = {TRACE_ALLOCATED, TRACE_MOVED, TRACE_PINNED,
                                   TRACE_PROMOTED,  TRACE_DIED,  TRACE_DEAD_REFERRER};
 static const int NATIVE_KINDS[] = {NATIVE_METHOD, NATIVE_TYPE,        NATIVE_ASSEMBLY,
                                    NATIVE_CODE,   NATIVE_CODE_RECORD, NATIVE_STATIC_OBJECT};
+static const int SYMBOLS_PROBLEMS[] = {SYMBOLS_OF_OTHER_BUILD, SYMBOLS_FOR_WINDOWS, SYMBOLS_DAMAGED,
+                                       SYMBOLS_UNREADABLE, SYMBOLS_TOO_LARGE};
 static const int FRAME_ROLES[] = {FRAME_ROLE_NONE, FRAME_ROLE_THROWS, FRAME_ROLE_REPORTS_UNHANDLED};
 static const int WAIT_LIMITS[] = {WAIT_LIMIT_UNKNOWN, WAIT_FOREVER, WAIT_TIMED};
 static const int RESOURCES[] = {RESOURCE_NONE,        RESOURCE_MONITOR, RESOURCE_PULSE,
@@ -270,6 +272,15 @@ static const struct schema_member execution_members[] = {
 static SCHEMA(execution);
 #undef OWNER
 
+#define OWNER frame_argument
+static const struct schema_member frame_argument_members[] = {
+    {ONE(1, name), NAME},
+    {ONE(2, type), VALUE_TYPE},
+    {ONE(3, bits), NUMBER},
+};
+static SCHEMA(frame_argument);
+#undef OWNER
+
 #define OWNER frame
 static const struct schema_member frame_members[] = {
     {ONE(1, kind), CHOICE(FRAME_KINDS)},
@@ -279,6 +290,7 @@ static const struct schema_member frame_members[] = {
     {ONE(5, parameters), OPTIONAL_NAME},
     {ONE(6, role), CHOICE(FRAME_ROLES)},
     {ONE(7, omitted), NUMBER},
+    {ARRAY(8, arguments, argument_count), MESSAGE(frame_argument)},
 };
 static SCHEMA(frame);
 #undef OWNER
@@ -520,6 +532,42 @@ static const struct schema_member native_name_members[] = {
 static SCHEMA(native_name);
 #undef OWNER
 
+#define OWNER source_place
+static const struct schema_member source_place_members[] = {
+    {ONE(1, file), OPTIONAL_NAME},
+    {ONE(2, line), NUMBER},
+    {ONE(3, il_offset), NUMBER},
+    {ONE(4, has_il_offset), FLAG},
+};
+static SCHEMA(source_place);
+#undef OWNER
+
+#define OWNER located_code
+static const struct schema_member located_code_members[] = {
+    {ONE(1, address), NUMBER},
+    {ONE(2, is_await), FLAG},
+    {ONE(3, state), NUMBER},
+    {ONE(4, place), MESSAGE(source_place)},
+};
+static SCHEMA(located_code);
+#undef OWNER
+
+#define OWNER skipped_symbols
+static const struct schema_member skipped_symbols_members[] = {
+    {ONE(1, path), NAME},
+    {ONE(2, problem), CHOICE(SYMBOLS_PROBLEMS)},
+};
+static SCHEMA(skipped_symbols);
+#undef OWNER
+
+#define OWNER source_lines
+static const struct schema_member source_lines_members[] = {
+    {MANY(1, known), MESSAGE(located_code)},
+    {MANY(2, skipped), MESSAGE(skipped_symbols)},
+};
+static SCHEMA(source_lines);
+#undef OWNER
+
 #define OWNER provenance
 static const struct schema_member provenance_members[] = {
     {ONE(1, pid), NUMBER},
@@ -589,6 +637,7 @@ static const struct schema_member heap_members[] = {
     {ONE(38, has_built_in_layout), FLAG},
     {MANY(39, defined_classes), MESSAGE(defined_class)},
     {ONE(40, lacks_some_definitions), FLAG},
+    {ONE(42, lines), MESSAGE(source_lines)},
 };
 SCHEMA(heap);
 #undef OWNER

@@ -181,6 +181,7 @@ static bool capture(struct inspection *inspection, const struct plan *plan,
     note_provenance(inspection->heap);
     if ((plan->parts & PART_PINNING_ROOTS) && !inspection->is_approximate)
         note_unknown_registers(inspection->heap);
+    inspection->heap->lines.is_deferred = true;
     bool succeeded = read_heap(inspection, plan, prefetch, error);
     // Names lengthen the pause, so it has them only if they may not outlast it.
     enum type_lifetime lifetime = judge_types(inspection);
@@ -193,6 +194,7 @@ static bool capture(struct inspection *inspection, const struct plan *plan,
     inspection->heap_bytes->target_has_resumed = inspection->is_live;
     if (lifetime != TYPES_COME_AND_GO)
         learn_types_after_resume(inspection, plan, lifetime);
+    heap_locate_frames(inspection->heap);
     return true;
 }
 

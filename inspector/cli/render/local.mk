@@ -5,5 +5,6 @@ pinspect_SOURCES += \
 	inspector/cli/render/describe.c inspector/cli/render/describe.h \
 	inspector/cli/render/explain.c inspector/cli/render/explain.h \
 	inspector/cli/render/shared_columns.c inspector/cli/render/shared_columns.h \
+	inspector/cli/render/source.c inspector/cli/render/source.h \
 	inspector/cli/render/table.c inspector/cli/render/table.h \
 	inspector/cli/render/value_tree.c inspector/cli/render/value_tree.h

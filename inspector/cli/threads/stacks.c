@@ -1,10 +1,12 @@
 #include "inspector/cli/threads/stacks.h"
 
+#include "inspector/cli/render/source.h"
 #include "inspector/cli/threads/words.h"
 
 // A stack is of little use cut as short as a table.
 enum {
-    FRAMES_PER_ROW = 3
+    FRAMES_PER_ROW = 3,
+    MAX_PLACES_IN_RUN = 4,
 };
 
 void emit_thread_members(struct emitter *json, const struct heap_thread *thread)
@@ -21,6 +23,7 @@ void emit_thread_members(struct emitter *json, const struct heap_thread *thread)
             emit_string(json, "parameters", frame->parameters);
         emit_string(json, "kind", frame_kind_name(frame->kind));
         emit_address(json, "ip", frame->ip);
+        emit_source(json, &frame->source);
         if (frame->omitted)
             emit_unsigned(json, "omitted", frame->omitted);
         emit_object_end(json);
@@ -44,6 +47,23 @@ void print_thread_heading(const struct output *output, const struct heap_thread 
     vector_free(&text);
 }
 
+// A recursion's calls need not all be made from one line.
+static void append_places(text_buffer *text, const struct frame *frame, struct frame_run run)
+{
+    struct map shown = {0};
+    for (size_t i = 0; i < run.repeats && shown.count <= MAX_PLACES_IN_RUN; i++) {
+        const struct source_place *place = &frame[i * run.period].source;
+        if (!source_place_hash(place) || !map_add(&shown, source_place_hash(place)))
+            continue;
+        text_format(text, "%s", shown.count > 1 ? "," : "");
+        if (shown.count > MAX_PLACES_IN_RUN)
+            text_format(text, " and elsewhere");
+        else
+            append_source(text, place);
+    }
+    map_free(&shown);
+}
+
 static void print_run(const struct output *output, const struct heap_thread *thread,
                       struct frame_run run)
 {
@@ -53,14 +73,18 @@ static void print_run(const struct output *output, const struct heap_thread *thr
     for (size_t i = run.first; i < run.first + run.period; i++) {
         const struct frame *frame = &thread->frames.items[i];
         bool has_faulted = thread->fault.has_address && thread->fault.frame == i;
-        output_styled(
-            output,
-            has_faulted                   ? STYLE_BAD
-            : frame->kind == FRAME_NATIVE ? STYLE_FAINT
-                                          : STYLE_PLAIN,
-            "  %s%-7s  %s%s%s%s%s", run.period > 1 ? "| " : "", frame_kind_name(frame->kind),
-            frame->name, frame->parameters ? frame->parameters : "", is_folded ? "  x " : "",
-            is_folded ? label_count(run.repeats).text : "", has_faulted ? "  <- the fault" : "");
+        text_buffer places = {0};
+        append_places(&places, frame, run);
+        output_styled(output,
+                      has_faulted                   ? STYLE_BAD
+                      : frame->kind == FRAME_NATIVE ? STYLE_FAINT
+                                                    : STYLE_PLAIN,
+                      "  %s%-7s  %s%s%s%s%s%s", run.period > 1 ? "| " : "",
+                      frame_kind_name(frame->kind), frame->name,
+                      frame->parameters ? frame->parameters : "", text_string(&places),
+                      is_folded ? "  x " : "", is_folded ? label_count(run.repeats).text : "",
+                      has_faulted ? "  <- the fault" : "");
+        vector_free(&places);
     }
 }
 

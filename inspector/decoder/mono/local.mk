@@ -7,6 +7,7 @@ include inspector/decoder/mono/arch/local.mk
 include inspector/decoder/mono/decoder/local.mk
 include inspector/decoder/mono/execution/local.mk
 include inspector/decoder/mono/layout/local.mk
+include inspector/decoder/mono/lines/local.mk
 include inspector/decoder/mono/metadata/local.mk
 include inspector/decoder/mono/sgen/local.mk
 include inspector/decoder/mono/stacks/local.mk

@@ -14,8 +14,9 @@ struct mono {
     void *collector_state;
     struct stripped_mono *stripped; // NULL if the layout is from DWARF
     bool is_layout_confirmed;
-    struct map image_verdicts; // by MonoImage; forgotten at each stop
-    uint64_t freed_code_size;  // of all unloaded app domains, as of the last stop
+    struct map image_verdicts;        // by MonoImage; forgotten at each stop
+    struct symbol_file *symbol_files; // a list; forgotten at each stop
+    uint64_t freed_code_size;         // of all unloaded app domains, as of the last stop
 };
 
 static inline uint64_t peek(struct mono *mono, address_t structure, struct member member)

@@ -94,6 +94,7 @@ static const struct decoder_operations operations = {
     .read_block = block_read_inline_header,
     .read_parts = read_parts,
     .name_parts = name_parts,
+    .locate_code = decoder_locate_native,
     .read_layout = tenure_read_layout,
     .read_name = tenure_read_name,
     .read_fields = tenure_read_fields,

@@ -6,6 +6,8 @@
 #include "inspector/decoder/mono/execution/threads.h"
 #include "inspector/decoder/mono/layout/stripped/checks.h"
 #include "inspector/decoder/mono/layout/stripped/stripped.h"
+#include "inspector/decoder/mono/lines/locate.h"
+#include "inspector/decoder/mono/lines/symbol_files.h"
 #include "inspector/decoder/mono/metadata/assemblies.h"
 #include "inspector/decoder/mono/metadata/fields.h"
 #include "inspector/decoder/mono/metadata/names.h"
@@ -28,7 +30,7 @@ struct mono_decoder {
     // What read_parts leaves to name_parts.
     struct root_namer roots;
     frame_code_list frames;
-    struct code_tables code_tables; // for naming the frames of exceptions
+    struct code_tables code_tables; // for lines, and for naming the frames of exceptions
 };
 
 static struct mono_decoder *self_of(struct decoder *decoder)
@@ -52,6 +54,7 @@ static void destroy(struct decoder *decoder)
 {
     drop_unnamed_parts(self_of(decoder));
     map_free(&mono_of(decoder)->image_verdicts);
+    mono_forget_symbol_files(mono_of(decoder));
     mono_of(decoder)->collector->release(mono_of(decoder));
     free(mono_of(decoder)->collector_state);
     stripped_mono_close(mono_of(decoder)->stripped);
@@ -136,6 +139,7 @@ static bool read_spaces(struct decoder *decoder, struct heap *heap, struct error
     heap->has_built_in_layout = self->mono.stripped;
     map_free(&self->mono.image_verdicts);
     self->mono.image_verdicts = (struct map){0};
+    mono_forget_symbol_files(&self->mono);
     heap->class_operations = &class_operations;
     heap->runtime_name = "mono";
     heap->runtime_version = arena_format(&heap->arena, "%s", self->version);
@@ -188,6 +192,20 @@ static void read_fields(struct decoder *decoder, struct heap *heap, struct heap_
     mono_read_fields(mono_of(decoder), heap, type);
 }
 
+static struct source_place locate_code(struct decoder *decoder, struct heap *heap, address_t ip)
+{
+    struct code code = mono_code_at(mono_of(decoder), &self_of(decoder)->code_tables, ip);
+    return mono_locate_code(mono_of(decoder), heap, &code, ip);
+}
+
+static struct source_place locate_await(struct decoder *decoder, struct heap *heap,
+                                        address_t type_key, uint32_t state)
+{
+    struct mono *mono = mono_of(decoder);
+    return mono_locate_await(mono, heap, peek(mono, type_key, mono->layout.object.vtable.klass),
+                             state);
+}
+
 static const struct decoder_operations operations = {
     .destroy = destroy,
     .judge_stop = judge_stop,
@@ -200,6 +218,8 @@ static const struct decoder_operations operations = {
     .read_layout = read_layout,
     .read_name = read_name,
     .read_fields = read_fields,
+    .locate_code = locate_code,
+    .locate_await = locate_await,
 };
 
 static bool is_library(const struct module *module)

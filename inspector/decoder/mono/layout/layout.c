@@ -143,6 +143,7 @@ static void resolve_methods(struct resolver *resolver, struct metadata_layout *l
 static void resolve_images_and_domains(struct resolver *resolver, struct metadata_layout *layout)
 {
     layout->image.name = MEMBER("_MonoImage", "name");
+    layout->image.file = MEMBER("_MonoImage", "?raw_data");
     layout->image.guid = MEMBER("_MonoImage", "guid");
     layout->image.dynamic = MEMBER("_MonoImage", "dynamic");
     layout->image.strings = MEMBER("_MonoImage", "heap_strings.data");
@@ -259,6 +260,8 @@ static void resolve_code(struct resolver *resolver, struct code_layout *layout)
         .jit.holes = MEMBER("MonoTryBlockHoleTableJitInfo", "holes"),
         .jit.epilog_size = MEMBER("MonoArchEHJitInfo", "epilog_size"),
         .jit.trampoline_name = MEMBER("MonoTrampInfo", "name"),
+        .jit.domain_info = MEMBER("_MonoDomain", "?runtime_info"),
+        .jit.sequence_points = MEMBER("?MonoJitDomainInfo", "seq_points"),
         .jit.programs = VARIABLE("cached_info"),
         .jit.program_length = MEMBER("$cached_info", "len"),
         .jit.program = MEMBER("$cached_info", "info"),

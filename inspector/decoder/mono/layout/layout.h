@@ -72,6 +72,7 @@ struct metadata_layout {
         } wrappers[WRAPPER_LABEL_COUNT];
     } method;
     struct {
+        struct member file; // its first byte, in memory
         struct member name, guid, dynamic, strings, blobs, guids, tables, assembly, of_assembly;
         struct member table_base, table_rows, table_row_size, table_widths;
     } image;
@@ -118,6 +119,7 @@ struct code_layout {
         struct member is_trampoline, from_aot, has_generic_info, has_holes, has_arch_info;
         uint32_t generic_info_size;
         struct member hole_count, holes, epilog_size, trampoline_name;
+        struct member domain_info, sequence_points;
         struct variable programs;
         struct member program_length, program;
     } jit;

@@ -6,7 +6,9 @@
 
 // The flags that start a method's record.
 enum {
+    RECORD_HAS_GENERIC_INFO = 1,
     RECORD_HAS_CLAUSES = 4,
+    RECORD_HAS_SEQUENCE_POINTS = 8,
     RECORD_IS_FROM_LLVM = 16,
     RECORD_HAS_HOLES = 32,
     RECORD_HAS_ARCH_INFO = 128,
@@ -111,6 +113,48 @@ static void skip_clause(struct mono *mono, address_t *cursor)
     skip_integers(mono, cursor, 3);
 }
 
+// Goes on from the unwind program's offset. False if the record is damaged.
+static bool skip_to_sizes(struct mono *mono, address_t *cursor, uint32_t flags, uint32_t *code_size)
+{
+    uint32_t holes = flags & RECORD_HAS_HOLES ? next_integer(mono, cursor) : 0;
+    *code_size = next_integer(mono, cursor);
+    uint32_t clauses = flags & RECORD_HAS_CLAUSES ? next_integer(mono, cursor) : 0;
+    if (holes > MAX_RECORD_ITEMS || clauses > MAX_RECORD_ITEMS)
+        return false;
+    while (clauses-- > 0)
+        skip_clause(mono, cursor);
+    skip_integers(mono, cursor, 3 * holes);
+    return true;
+}
+
+// Where shared code keeps its generic context, and which method it was compiled as.
+static void skip_generic_info(struct mono *mono, address_t *cursor)
+{
+    uint32_t locations = min_u64(next_integer(mono, cursor), MAX_RECORD_ITEMS);
+    for (uint32_t i = 0; i < locations; i++) {
+        bool is_register = next_integer(mono, cursor);
+        skip_integers(mono, cursor, 2 + !is_register + (i > 0));
+    }
+    skip_integers(mono, cursor, locations ? 0 : 3);
+    uint32_t length = next_integer(mono, cursor);
+    *cursor += length;
+    skip_integers(mono, cursor, 1);
+}
+
+address_t mono_find_aot_points(struct mono *mono, address_t record)
+{
+    uint32_t flags = record ? next_integer(mono, &record) : 0, code_size;
+    if (!(flags & RECORD_HAS_SEQUENCE_POINTS) || flags & RECORD_IS_FROM_LLVM)
+        return 0;
+    skip_integers(mono, &record, 1);
+    if (!skip_to_sizes(mono, &record, flags, &code_size))
+        return 0;
+    skip_integers(mono, &record, flags & RECORD_HAS_ARCH_INFO ? 2 : 0);
+    if (flags & RECORD_HAS_GENERIC_INFO)
+        skip_generic_info(mono, &record);
+    return record;
+}
+
 static void read_record(struct mono *mono, address_t module, address_t cursor, struct code *code)
 {
     uint32_t flags = next_integer(mono, &cursor);
@@ -120,16 +164,10 @@ static void read_record(struct mono *mono, address_t module, address_t cursor, s
         peek(mono, module, mono->layout.code.aot.programs) + next_integer(mono, &cursor);
     uint32_t length = next_integer(mono, &program);
     code->program = (struct range){program, program + length};
-    if (!(flags & RECORD_HAS_ARCH_INFO))
+    uint32_t code_size;
+    if (!(flags & RECORD_HAS_ARCH_INFO) || !skip_to_sizes(mono, &cursor, flags, &code_size))
         return;
-    uint32_t holes = flags & RECORD_HAS_HOLES ? next_integer(mono, &cursor) : 0;
-    uint32_t code_size = next_integer(mono, &cursor);
-    uint32_t clauses = flags & RECORD_HAS_CLAUSES ? next_integer(mono, &cursor) : 0;
-    if (holes > MAX_RECORD_ITEMS || clauses > MAX_RECORD_ITEMS)
-        return;
-    while (clauses-- > 0)
-        skip_clause(mono, &cursor);
-    skip_integers(mono, &cursor, 3 * holes + 1); // and the size of the stack frame
+    skip_integers(mono, &cursor, 1); // the size of the stack frame
     code->epilog = code_size - next_integer(mono, &cursor);
 }
 
@@ -177,8 +215,8 @@ bool mono_find_aot_code(struct mono *mono, struct code_tables *tables, address_t
     uint64_t entry = module->methods.items[before - 1];
     *code = (struct code){.start = module->code.start + (entry >> 32)};
     identify_method(mono, module->address, (uint32_t)entry, code);
-    address_t record = find_record(mono, module->address, (uint32_t)entry);
-    if (record)
-        read_record(mono, module->address, record, code);
+    code->record = find_record(mono, module->address, (uint32_t)entry);
+    if (code->record)
+        read_record(mono, module->address, code->record, code);
     return true;
 }

@@ -17,6 +17,8 @@ struct code {
     address_t owner;
     uint32_t row;
     address_t start;
+    address_t domain;     // that compiled it just in time, or 0
+    address_t record;     // that describes it in its AOT image, or 0
     uint32_t epilog;      // from `start`; 0 if unknown
     struct range program; // its call-frame instructions; empty if unknown
 };
@@ -30,6 +32,7 @@ struct aot_module {
 // Valid for one pause.
 struct code_tables {
     address_list jit_tables;
+    address_list domains;                  // of each of those
     VECTOR(struct aot_module) aot_modules; // ascending
 };
 
@@ -38,6 +41,9 @@ bool mono_find_jit_code(struct mono *mono, struct code_tables *tables, address_t
                         struct code *code);
 bool mono_find_aot_code(struct mono *mono, struct code_tables *tables, address_t ip,
                         struct code *code);
+
+// Where the sequence points of the code with this record start; 0 if it has none.
+address_t mono_find_aot_points(struct mono *mono, address_t record);
 
 // Of the code that a MonoJitInfo describes. False if that is none.
 bool mono_identify_jit_info(struct mono *mono, address_t info, struct code *code);

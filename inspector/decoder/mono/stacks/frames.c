@@ -88,6 +88,18 @@ void mono_name_frames(struct mono *mono, struct heap *heap, const frame_code_lis
     heap_derive_methods(heap);
 }
 
+struct code mono_code_at(struct mono *mono, struct code_tables *tables, address_t ip)
+{
+    struct code code = {0};
+    if (!tables->jit_tables.count) {
+        mono_list_jit_tables(mono, tables);
+        mono_list_aot_modules(mono, tables);
+    }
+    if (!mono_find_jit_code(mono, tables, ip, &code))
+        mono_find_aot_code(mono, tables, ip, &code);
+    return code;
+}
+
 const char *mono_name_traced_code(struct mono *mono, struct heap *heap, struct code_tables *tables,
                                   enum native_kind kind, address_t address)
 {
@@ -95,12 +107,6 @@ const char *mono_name_traced_code(struct mono *mono, struct heap *heap, struct c
     if (kind == NATIVE_CODE_RECORD)
         return mono_identify_jit_info(mono, address, &code) ? mono_code_name(mono, heap, &code, 0)
                                                             : NULL;
-    if (!tables->jit_tables.count) {
-        mono_list_jit_tables(mono, tables);
-        mono_list_aot_modules(mono, tables);
-    }
-    return mono_find_jit_code(mono, tables, address, &code) ||
-                   mono_find_aot_code(mono, tables, address, &code)
-               ? mono_code_name(mono, heap, &code, address)
-               : NULL;
+    code = mono_code_at(mono, tables, address);
+    return code.kind == CODE_NATIVE ? NULL : mono_code_name(mono, heap, &code, address);
 }

@@ -15,8 +15,10 @@ const char *mono_code_name(struct mono *mono, struct heap *heap, const struct co
                            address_t ip);
 void mono_name_frames(struct mono *mono, struct heap *heap, const frame_code_list *codes);
 
-// As read_native_name, for NATIVE_CODE and NATIVE_CODE_RECORD. `tables` starts zeroed, and keeps
-// what one call has read for the next.
+// The code at any address, after the pause. `tables` starts zeroed, and keeps what one call has
+// read for the next.
+struct code mono_code_at(struct mono *mono, struct code_tables *tables, address_t ip);
+// As read_native_name, for NATIVE_CODE and NATIVE_CODE_RECORD.
 const char *mono_name_traced_code(struct mono *mono, struct heap *heap, struct code_tables *tables,
                                   enum native_kind kind, address_t address);
 

@@ -5,9 +5,11 @@
 
 bool mono_list_jit_tables(struct mono *mono, struct code_tables *tables)
 {
-    bool is_whole = mono_read_domains(mono, &tables->jit_tables);
-    VECTOR_EACH(entry, &tables->jit_tables)
-        *entry = peek(mono, *entry, mono->layout.metadata.domain.jit_info_table);
+    tables->domains.count = tables->jit_tables.count = 0;
+    bool is_whole = mono_read_domains(mono, &tables->domains);
+    VECTOR_EACH(domain, &tables->domains)
+        vector_push(&tables->jit_tables,
+                    peek(mono, *domain, mono->layout.metadata.domain.jit_info_table));
     return is_whole;
 }
 
@@ -17,6 +19,7 @@ void mono_code_tables_free(struct code_tables *tables)
         vector_free(&module->methods);
     vector_free(&tables->aot_modules);
     vector_free(&tables->jit_tables);
+    vector_free(&tables->domains);
 }
 
 typedef address_t end_reader(struct mono *mono, address_t item);
@@ -96,8 +99,8 @@ static struct range cached_program(struct mono *mono, uint32_t index)
     return (struct range){start, start + peek(mono, entry, layout->jit.program_length)};
 }
 
-static void describe_code(struct mono *mono, struct code_tables *tables, address_t info,
-                          struct code *code)
+static void describe_code(struct mono *mono, struct code_tables *tables, address_t domain,
+                          address_t info, struct code *code)
 {
     const struct code_layout *layout = &mono->layout.code;
     address_t start = peek(mono, info, layout->jit.code_start);
@@ -106,6 +109,7 @@ static void describe_code(struct mono *mono, struct code_tables *tables, address
     else
         *code = (struct code){
             .start = start,
+            .domain = domain,
             .epilog = epilog_offset(mono, info),
             .program = cached_program(mono, peek(mono, info, layout->jit.unwind_info)),
         };
@@ -131,7 +135,8 @@ bool mono_find_jit_code(struct mono *mono, struct code_tables *tables, address_t
     VECTOR_EACH(table, &tables->jit_tables) {
         address_t info = search_table(mono, *table, ip);
         if (info) {
-            describe_code(mono, tables, info, code);
+            describe_code(mono, tables, tables->domains.items[table - tables->jit_tables.items],
+                          info, code);
             return true;
         }
     }
