@@ -2,10 +2,12 @@
 
 import gzip
 import os
+import subprocess
 import unittest
 from pathlib import Path
 
 import harness
+from hangs.common import assembly, wait_until_asleep
 from snapshot import shops
 
 MIB = 1 << 20
@@ -14,8 +16,8 @@ LONG_ARGUMENT = "x" * 200
 
 
 def start(mono, *lines):
-    assembly = harness.compile_csharp("tests/budgets/Budgets.cs", ["-warn:0"])
-    program = harness.Fixture(mono.program, assembly, LONG_ARGUMENT)
+    compiled = harness.compile_csharp("tests/budgets/Budgets.cs", ["-warn:0"])
+    program = harness.Fixture(mono.program, compiled, LONG_ARGUMENT)
     for line in lines:
         assert program.ask(line) == "ok"
     return program
@@ -176,6 +178,49 @@ class Memory(unittest.TestCase):
             for target in program.live, shops.save(program.live), program.gcore():
                 finding, = findings(target)
                 self.assertRegex(finding["text"], rf"{count:,} dead objects of Picture still own")
+
+
+class Findings(unittest.TestCase):
+    def start(self, *command):
+        program = harness.Fixture(harness.mono_runtimes()[0].program, *command,
+                                  stderr=subprocess.DEVNULL)
+        self.addCleanup(program.close)
+        program.read_line()
+        wait_until_asleep(program)
+        return program
+
+    def test_counts_by_kind_and_withholds_messages(self):
+        program = self.start(assembly("Crashes"), "throw")
+        for target in program.live, shops.save(program.live):
+            budgets = check(target, "findings == 0", "findings(Leak, exception) < 1",
+                            "findings(leak) == 0", status=1)
+            self.assertEqual([(each["value"], each["ok"]) for each in budgets],
+                             [(1, False), (1, False), (0, True)])
+            self.assertEqual([each["kind"] for each in budgets[0]["findings"]], ["exception"])
+        text = harness.run(program.live, "check", "findings == 0", status=1).stdout
+        self.assertIn("InvalidOperationException", text)
+        self.assertNotIn("ledger is closed", text + str(budgets))
+        self.assertIn("ledger is closed", harness.run(program.live, "check", "--strings",
+                                                      "findings == 0", status=1).stdout)
+        self.assertIn("deadlock, ",
+                      harness.run(program.live, "check", "findings(hang) == 0", status=2).stderr)
+
+    def test_does_not_pass_on_what_was_unchecked(self):
+        old = ["--core", harness.SOURCE_DIR / "tests/snapshot/version-1-mono.gz"]
+        for budget in "findings == 0", "findings(deadlock) < 5", "findings(deadlock) > 0":
+            self.assertFalse(check(old, budget, status=4)[0]["ok"])
+        self.assertIn("not examined for deadlocks",
+                      harness.run(old, "check", "findings(deadlock) == 0", status=4).stderr)
+        self.assertTrue(check(old, "findings(waste) == 0")[0]["ok"])
+
+    def test_threads(self):
+        program = self.start(assembly("Crashes"), "throw")
+        count = harness.query(program.live, "summary")["threads"]
+        budget, = check(program.live, "threads < 2", status=1)
+        self.assertEqual(budget["value"], count)
+        self.assertRegex(budget["text"], r"such as .*; see `threads \d+`")
+        self.assertEqual(check(program.live, "--baseline", shops.save(program.live)[1],
+                               "threads <= 0")[0]["value"], 0)
 
 
 if __name__ == "__main__":

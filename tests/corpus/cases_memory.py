@@ -9,6 +9,6 @@ def leaky(way, kind, *words, **more):
 
 
 CASES = [
-    leaky("event", "leak", "Leaky.Program.feed.Changed", "Leaky.Session", quick=True),
+    leaky("event", "leak", "Leaky.Store.feed.Changed", "Leaky.Session", quick=True),
     leaky("clear", None, quick=True),
 ]

@@ -1,7 +1,7 @@
 #include "inspector/analysis/findings/budget.h"
 
-#include "support/address.h"
-#include "support/memory.h"
+#include "inspector/analysis/findings/diagnosis.h"
+#include "support/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -13,10 +13,11 @@ static const struct {
     const char *name;
     enum measure measure;
 } MEASURES[] = {
-    {"count", MEASURE_COUNT},     {"bytes", MEASURE_BYTES},       {"live", MEASURE_LIVE},
-    {"held", MEASURE_HELD},       {"retained", MEASURE_RETAINED}, {"pinned", MEASURE_PINNED},
-    {"cards", MEASURE_CARDS},     {"dirty_cards", MEASURE_CARDS}, {"resident", MEASURE_RESIDENT},
-    {"managed", MEASURE_MANAGED}, {"native", MEASURE_NATIVE},     {"files", MEASURE_FILES},
+    {"count", MEASURE_COUNT},       {"bytes", MEASURE_BYTES},       {"live", MEASURE_LIVE},
+    {"held", MEASURE_HELD},         {"retained", MEASURE_RETAINED}, {"pinned", MEASURE_PINNED},
+    {"cards", MEASURE_CARDS},       {"dirty_cards", MEASURE_CARDS}, {"resident", MEASURE_RESIDENT},
+    {"managed", MEASURE_MANAGED},   {"native", MEASURE_NATIVE},     {"files", MEASURE_FILES},
+    {"findings", MEASURE_FINDINGS}, {"threads", MEASURE_THREADS},
 };
 
 // Longer symbols come before their prefixes.
@@ -36,6 +37,11 @@ static const struct {
 const char *measure_name(size_t index)
 {
     return index < COUNT_OF(MEASURES) ? MEASURES[index].name : NULL;
+}
+
+bool measure_needs_class(size_t index)
+{
+    return MEASURES[index].measure < MEASURE_CARDS;
 }
 
 static const char *skip_spaces(const char *text)
@@ -66,13 +72,18 @@ const char *parse_quantity(const char *text, int64_t *quantity)
     return suffix ? unit : end;
 }
 
+static bool is_word(const char *word, const char *text, size_t length)
+{
+    return strlen(word) == length && strncasecmp(text, word, length) == 0;
+}
+
 // Each of these moves `*at` past what it read, or leaves it at the error.
 
 static bool parse_measure(const char **at, struct budget *budget, struct error *error)
 {
     size_t length = strcspn(*at, " \t\r\n(<>=!");
     for (size_t i = 0; i < COUNT_OF(MEASURES); i++) {
-        if (strlen(MEASURES[i].name) == length && strncasecmp(*at, MEASURES[i].name, length) == 0) {
+        if (is_word(MEASURES[i].name, *at, length)) {
             budget->measure = MEASURES[i].measure;
             *at = skip_spaces(*at + length);
             return true;
@@ -80,7 +91,49 @@ static bool parse_measure(const char **at, struct budget *budget, struct error *
     }
     return error_usage(
         error, "expected count, bytes, live, held, retained, pinned, cards, resident, managed, "
-               "native or files");
+               "native, files, findings or threads");
+}
+
+static kind_set kinds_named(const char *name, size_t length)
+{
+    kind_set kinds = 0;
+    for (enum finding_kind kind = 0; kind < FINDING_BUSY; kind++)
+        if (is_word(finding_kind_name(kind), name, length))
+            kinds |= (kind_set)1 << kind;
+    return kinds;
+}
+
+static bool refuse_kind(struct error *error)
+{
+    text_buffer names = {0};
+    for (enum finding_kind kind = 0; kind < FINDING_BUSY; kind++) {
+        const char *name = finding_kind_name(kind);
+        if (kinds_named(name, strlen(name)) >> kind == 1)
+            text_format(&names, "%s%s", names.count ? ", " : "", name);
+    }
+    error_usage(error, "expected a kind of finding: %s", names.items);
+    vector_free(&names);
+    return false;
+}
+
+// Names with commas between them. None, or a star, stands for all.
+static bool parse_kinds(const char **at, const char *end, struct budget *budget,
+                        struct error *error)
+{
+    if (*at == end || is_word("*", *at, end - *at)) {
+        budget->kinds = ~(kind_set)0;
+        return true;
+    }
+    for (;; *at = skip_spaces(*at + 1)) {
+        size_t length = strcspn(*at, " \t\r\n,)");
+        kind_set kinds = kinds_named(*at, length);
+        if (!kinds)
+            return refuse_kind(error);
+        budget->kinds |= kinds;
+        *at = skip_spaces(*at + length);
+        if (**at != ',')
+            return *at >= end || error_usage(error, "expected ',' or ')'");
+    }
 }
 
 static bool parse_pattern(const char **at, struct budget *budget, struct error *error)
@@ -98,7 +151,7 @@ static bool parse_pattern(const char **at, struct budget *budget, struct error *
             end--;
         if (end == start && !is_optional)
             return error_usage(error, "expected a class name or a pattern");
-        if (end > start && measure_is_of_memory(budget->measure))
+        if (end > start && budget->measure > MEASURE_FINDINGS)
             return error_usage(error, "this measure is of the whole process, and takes no class");
         const char *second = strpbrk(start, "&|");
         if (second && memchr(start, ')', second - start)) {
@@ -109,9 +162,13 @@ static bool parse_pattern(const char **at, struct budget *budget, struct error *
     } else if (!is_optional) {
         return error_usage(error, "expected '('");
     }
+    bool has_class = end > start && measure_takes_class(budget->measure);
     budget->pattern =
-        end == start ? memory_format("*") : memory_format("%.*s", (int)(end - start), start);
-    return true;
+        has_class ? memory_format("%.*s", (int)(end - start), start) : memory_format("*");
+    if (budget->measure != MEASURE_FINDINGS || parse_kinds(&start, end, budget, error))
+        return true;
+    *at = start;
+    return false;
 }
 
 static bool parse_limit(const char **at, struct budget *budget, struct error *error)
@@ -154,4 +211,11 @@ bool budget_allows(const struct budget *budget, int64_t value)
     return budget->comparison & (value < budget->limit   ? IS_LESS
                                  : value > budget->limit ? IS_GREATER
                                                          : IS_EQUAL);
+}
+
+bool budget_is_decided(const struct budget *budget, int64_t least)
+{
+    bool verdict = budget_allows(budget, least);
+    return verdict == budget_allows(budget, INT64_MAX) &&
+           (least >= budget->limit || verdict == budget_allows(budget, budget->limit));
 }

@@ -19,7 +19,10 @@ enum measure {
     MEASURE_RETAINED,
     MEASURE_PINNED,
     MEASURE_CARDS,
-    // Bytes in memory. These take no class.
+    MEASURE_FINDINGS, // takes kinds of finding
+    // These take nothing.
+    MEASURE_THREADS,
+    // Bytes in memory.
     MEASURE_RESIDENT,
     MEASURE_MANAGED,
     MEASURE_NATIVE,
@@ -36,9 +39,15 @@ enum comparison {
 struct budget {
     enum measure measure;
     char *pattern;       // "*" if none was given; the caller frees it
+    uint64_t kinds;      // of findings, as a kind_set
     unsigned comparison; // of enum comparison
     int64_t limit;
 };
+
+static inline bool measure_takes_class(enum measure measure)
+{
+    return measure <= MEASURE_CARDS;
+}
 
 static inline bool measure_is_of_memory(enum measure measure)
 {
@@ -50,9 +59,13 @@ bool budget_parse(const char *expression, struct budget *budget, size_t *column,
                   struct error *error);
 
 bool budget_allows(const struct budget *budget, int64_t value);
+// Whether no larger value would get another verdict.
+bool budget_is_decided(const struct budget *budget, int64_t least);
 
 // The words that a budget may start with, and NULL after the last.
 const char *measure_name(size_t index);
+// Whether that word must be followed by a class.
+bool measure_needs_class(size_t index);
 
 // A number with an optional K, M or G, which are powers of 1024. Returns its end, or NULL.
 const char *parse_quantity(const char *text, int64_t *quantity);

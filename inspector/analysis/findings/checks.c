@@ -1,10 +1,12 @@
 #include "inspector/analysis/findings/checks.h"
 
+#include "inspector/analysis/dotnet/methods.h"
 #include "inspector/analysis/findings/native_owners.h"
 #include "inspector/analysis/graph/survivors.h"
 #include "inspector/analysis/leaks/holder_growth.h"
 #include "inspector/analysis/spaces/cards.h"
 #include "inspector/analysis/spaces/residency.h"
+#include "inspector/analysis/stacks/stacks.h"
 #include "support/text.h"
 
 static bool measure_classes(struct inspection *inspection, const struct check *check,
@@ -122,6 +124,9 @@ static bool measure_take(struct inspection *inspection, struct inspection *other
     case MEASURE_CARDS:
         *value = count_cards(inspection->heap_bytes, check->classes);
         return true;
+    case MEASURE_THREADS:
+        *value = (int64_t)inspection->heap->threads.count;
+        return true;
     case MEASURE_RESIDENT:
         *value = residency_measure(inspection->heap)->total;
         return true;
@@ -148,6 +153,11 @@ void check_plan(const struct budget *budget, bool is_strict, struct plan *plan)
         plan->parts |= PART_CARDS;
     } else if (budget->measure == MEASURE_PINNED) {
         plan->parts |= PARTS_FOR_PINS;
+    } else if (budget->measure == MEASURE_THREADS) {
+        plan->parts |= PART_THREADS;
+    } else if (budget->measure == MEASURE_FINDINGS) {
+        plan->parts |= DIAGNOSIS_PLAN.parts;
+        plan->extent = DIAGNOSIS_PLAN.extent;
     } else {
         // Even a count needs the graph, to say what holds the objects if there are too many.
         plan->parts |= PARTS_FOR_GRAPH | (measure_is_of_memory(budget->measure) ? PART_AREAS : 0);
@@ -195,12 +205,29 @@ static bool explain_memory(struct check *check, struct inspection *inspection,
            native_owners_find(inspection, native, &check->native_owners, error);
 }
 
+static void find_commonest_stack(struct check *check, const struct heap *heap)
+{
+    struct map counts = {0};
+    VECTOR_EACH(thread, &heap->threads) {
+        uint64_t alike = ++*map_at(&counts, stack_hash(thread));
+        // The runtime's own idle threads are alike too, and are seldom the ones to blame.
+        bool is_tie_won = alike == check->alike && program_frame(thread, 0);
+        if (alike > check->alike || is_tie_won) {
+            check->alike = alike;
+            check->commonest = thread;
+        }
+    }
+    map_free(&counts);
+}
+
 static bool explain(struct check *check, struct inspection *inspection, struct inspection *baseline,
                     struct error *error)
 {
     enum measure measure = check->budget.measure;
     if (measure == MEASURE_PINNED)
         check->pins = pins_find_matching(inspection->heap_bytes, check->classes);
+    if (measure == MEASURE_THREADS)
+        find_commonest_stack(check, inspection->heap);
     if (measure == MEASURE_NATIVE || measure == MEASURE_RESIDENT)
         return explain_memory(check, inspection, baseline, error);
     if (!measure_has_holders(measure))
@@ -211,9 +238,33 @@ static bool explain(struct check *check, struct inspection *inspection, struct i
     return succeeded && (measure != MEASURE_LIVE || count_stack_only(check, inspection, error));
 }
 
+// A baseline is the diagnosis's first look, so nothing is subtracted.
+static bool evaluate_findings(struct check *check, struct inspection *inspection,
+                              struct inspection *baseline, struct error *error)
+{
+    if (!check->diagnosis) {
+        struct diagnosis *own = memory_new(1, sizeof *own);
+        check->diagnosis = check->own_diagnosis = own;
+        if ((baseline && (!interval_require(baseline->heap, inspection->heap, error) ||
+                          !diagnosis_remember(baseline, own, error))) ||
+            !diagnosis_make(inspection, own, error))
+            return false;
+    }
+    check->value = 0;
+    VECTOR_EACH(finding, &check->diagnosis->findings)
+        check->value += kinds_have(check->budget.kinds, finding->kind);
+    check->is_met = budget_allows(&check->budget, check->value);
+    VECTOR_EACH(unchecked, &check->diagnosis->unchecked)
+        check->is_undecided |= (unchecked->kinds & check->budget.kinds) &&
+                               !budget_is_decided(&check->budget, check->value);
+    return true;
+}
+
 bool check_evaluate(struct check *check, struct inspection *inspection, struct inspection *baseline,
                     struct error *error)
 {
+    if (check->budget.measure == MEASURE_FINDINGS)
+        return evaluate_findings(check, inspection, baseline, error);
     if (!measure_take(inspection, baseline ? baseline : inspection, check, &check->value, error) ||
         (baseline && !measure_take(baseline, inspection, check, &check->before, error)))
         return false;
@@ -254,4 +305,7 @@ void check_free(struct check *check)
     free(check->budget.pattern);
     vector_free(&check->holders.groups);
     pins_free(&check->pins);
+    if (check->own_diagnosis)
+        diagnosis_free(check->own_diagnosis);
+    free(check->own_diagnosis);
 }

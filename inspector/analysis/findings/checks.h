@@ -5,6 +5,7 @@
 #include "inspector/analysis/blame/path_groups.h"
 #include "inspector/analysis/capture/capture.h"
 #include "inspector/analysis/findings/budget.h"
+#include "inspector/analysis/findings/diagnosis.h"
 #include "inspector/analysis/roots/pins.h"
 
 // Zero-initialise, and fill in the first three members.
@@ -15,13 +16,20 @@ struct check {
 
     int64_t value, before; // with a baseline, the value is the growth
     bool is_met;
-    bool mixes_files; // `native` includes mapped files, since an old snapshot does
+    bool is_undecided; // findings that were not looked for could change the verdict
+    bool mixes_files;  // `native` includes mapped files, since an old snapshot does
 
     // Of a budget that is not met, whichever fits its measure.
     struct path_groups holders; // by their owners' paths
     uint64_t stack_only;        // of `live`: the objects that nothing but stacks and registers hold
     struct pins pins;
     struct class_tally native_owners;
+    const struct heap_thread *commonest; // one of the most threads that have the same stack
+    uint64_t alike;
+
+    // Of `findings`. It is made for the check, unless that is given another check's to share.
+    const struct diagnosis *diagnosis;
+    struct diagnosis *own_diagnosis;
 };
 
 // Widens `plan` to what the budget needs. If `is_strict`, `has_matched` must be exact, at any cost.

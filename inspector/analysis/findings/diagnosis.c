@@ -4,7 +4,6 @@
 #include "inspector/analysis/findings/hang_findings.h"
 #include "inspector/analysis/findings/memory_findings.h"
 #include "inspector/analysis/findings/waste_finding.h"
-#include "inspector/analysis/spaces/residency.h"
 
 const struct plan DIAGNOSIS_PLAN = {
     .parts = PARTS_FOR_GRAPH | PART_AREAS | PART_DOMAINS | PART_WAITS,
@@ -18,7 +17,7 @@ static const struct examiner_row {
     // Runs on the first of two looks, which has its graph, to call diagnosis_keep. May be NULL.
     examiner *remember;
 } EXAMINERS[] = {
-    {examine_crashes, .kinds = KIND(CRASH) | KIND(EXCEPTION)},
+    {examine_crashes, .kinds = KIND(CRASH) | KIND(EXCEPTION), .needs = PART_WAITS},
     {examine_hangs, .needs = PART_WAITS,
      .kinds = KIND(DEADLOCK) | KIND(BLOCKED_CONTEXT) | KIND(POSSIBLE_DEADLOCK) |
               KIND(STUCK_COLLECTION) | KIND(STARVED_POOL) | KIND(BLOCKED_FINALIZER)},
@@ -28,6 +27,36 @@ static const struct examiner_row {
     {examine_pins, .kinds = KIND(PINS)},
     {examine_waste, .kinds = KIND(WASTE)},
 };
+
+const char *finding_kind_name(enum finding_kind kind)
+{
+    static const char *const NAMES[FINDING_KIND_COUNT] = {
+        [FINDING_CRASH] = "crash",
+        [FINDING_EXCEPTION] = "exception",
+        [FINDING_OUT_OF_MEMORY] = "out-of-memory",
+        [FINDING_DEADLOCK] = "deadlock",
+        [FINDING_BLOCKED_CONTEXT] = "deadlock",
+        [FINDING_POSSIBLE_DEADLOCK] = "stall",
+        [FINDING_STUCK_COLLECTION] = "stuck-collection",
+        [FINDING_SPIN] = "spin",
+        [FINDING_DESCRIPTORS] = "descriptors",
+        [FINDING_STALL] = "stall",
+        [FINDING_STARVED_POOL] = "starved-pool",
+        [FINDING_BLOCKED_FINALIZER] = "blocked-finalizer",
+        [FINDING_CONTENTION] = "contention",
+        [FINDING_EXCEPTIONS] = "exceptions",
+        [FINDING_THREADS] = "threads",
+        [FINDING_LEAK] = "leak",
+        [FINDING_DOMAINS] = "leak",
+        [FINDING_ASSEMBLIES] = "assemblies",
+        [FINDING_NATIVE] = "native",
+        [FINDING_PINS] = "pins",
+        [FINDING_WASTE] = "waste",
+        [FINDING_BUSY] = "busy",
+        [FINDING_MAIN_RETURNED] = "main-returned",
+    };
+    return NAMES[kind];
+}
 
 void diagnosis_add(struct diagnosis *diagnosis, enum finding_kind kind, const void *subject,
                    size_t size)
@@ -67,8 +96,6 @@ bool diagnosis_remember(struct inspection *earlier, struct diagnosis *diagnosis,
                         struct error *error)
 {
     diagnosis->inspection = earlier;
-    // Otherwise it would be read from the target later, when it is no longer true.
-    residency_measure(earlier->heap);
     if (!inspection_graph(earlier, error))
         return false;
     for (const struct examiner_row *row = EXAMINERS; row < EXAMINERS + COUNT_OF(EXAMINERS); row++)
@@ -90,8 +117,15 @@ static bool examine(struct diagnosis *diagnosis, const struct examiner_row *row,
         return row->examine(diagnosis, error);
     }
     enum heap_part part = lacking & -lacking;
-    if (heap_lack_of(heap, part) != LACK_IN_RUNTIME)
-        vector_push(&diagnosis->unchecked, (struct unchecked){row->kinds, .lacking = part});
+    if (heap_lack_of(heap, part) == LACK_IN_RUNTIME)
+        return true;
+    VECTOR_EACH(unchecked, &diagnosis->unchecked) {
+        if (unchecked->lacking == part) {
+            unchecked->kinds |= row->kinds;
+            return true;
+        }
+    }
+    vector_push(&diagnosis->unchecked, (struct unchecked){row->kinds, .lacking = part});
     return true;
 }
 

@@ -38,6 +38,9 @@ enum finding_kind {
     FINDING_KIND_COUNT,
 };
 
+// As in JSON and in budgets. Several kinds may have one name.
+const char *finding_kind_name(enum finding_kind kind);
+
 typedef uint64_t kind_set;
 #define KIND(name) ((kind_set)1 << FINDING_##name)
 

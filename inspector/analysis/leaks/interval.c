@@ -69,3 +69,16 @@ struct interval interval_between(const struct heap *before, const struct heap *a
         interval.has_seconds = false;
     return interval;
 }
+
+bool interval_require(const struct heap *earlier, const struct heap *later, struct error *error)
+{
+    enum mismatch mismatch = interval_between(earlier, later).mismatch;
+    if (!mismatch)
+        return true;
+    if (mismatch == MISMATCH_ORDER)
+        return error_usage(error, "the baseline is later than the target; swap the two");
+    return error_usage(error,
+                       "the baseline is of another %s, so a difference would not be growth; take "
+                       "a snapshot of this process, and compare with that later",
+                       mismatch == MISMATCH_RUN ? "run" : "program");
+}

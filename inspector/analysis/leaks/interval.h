@@ -19,6 +19,8 @@ struct interval {
 };
 
 struct interval interval_between(const struct heap *before, const struct heap *after);
+// Fails unless both are of one run, and in this order.
+bool interval_require(const struct heap *earlier, const struct heap *later, struct error *error);
 
 // The assembly that a runtime was given, or else the executable; never an argument, which may be a
 // secret. The caller frees it.

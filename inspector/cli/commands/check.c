@@ -1,7 +1,8 @@
+#include "inspector/analysis/dotnet/methods.h"
 #include "inspector/analysis/findings/checks.h"
 #include "inspector/cli/classes.h"
 #include "inspector/cli/commands.h"
-#include "inspector/cli/render/blame.h"
+#include "inspector/cli/findings/show.h"
 #include "inspector/cli/render/shared_columns.h"
 
 enum {
@@ -61,6 +62,36 @@ static void show_stack_only(const struct call *call, const struct check *check)
         INDENT);
 }
 
+static void show_commonest_stack(const struct call *call, const struct check *check)
+{
+    const struct frame *frame = program_frame(check->commonest, 0);
+    text_buffer text = {0};
+    text_format(&text, "The commonest stack is that of %s, such as %s%s%s; see `threads %d`.",
+                label_counted(check->alike, "thread", "threads").text, check->commonest->name,
+                frame ? ", in " : "", frame ? frame->name : "", check->commonest->tid);
+    emit_string(call->json, "text", text.items);
+    output_line(call->output, "%s%s", INDENT, text.items);
+    vector_free(&text);
+}
+
+// What a budget on findings could not look for makes the answer partial.
+static void note_unchecked(struct call *call, const struct check *check)
+{
+    VECTOR_EACH(unchecked, &check->diagnosis->unchecked) {
+        struct unchecked asked = *unchecked;
+        if (!(asked.kinds &= check->budget.kinds))
+            continue;
+        text_buffer text = {0};
+        append_unchecked(&text, check->diagnosis, &asked);
+        values_add_gap(call_values(call), "not examined for %s", text.items);
+        vector_free(&text);
+    }
+    output_line(call->output,
+                "%sNot all could be examined; name the kinds that can be, as in "
+                "`findings(leak, waste)`.",
+                INDENT);
+}
+
 static void show_culprits(const struct call *call, const struct check *check)
 {
     enum measure measure = check->budget.measure;
@@ -68,6 +99,11 @@ static void show_culprits(const struct call *call, const struct check *check)
         show_stack_only(call, check);
     if (measure == MEASURE_PINNED) {
         show_pinners(call, &check->pins);
+    } else if (measure == MEASURE_FINDINGS) {
+        show_findings(call, check->diagnosis, check->budget.kinds);
+    } else if (measure == MEASURE_THREADS) {
+        if (check->commonest)
+            show_commonest_stack(call, check);
     } else if (measure_has_holders(measure)) {
         show_path_groups(call, &check->holders, HOLDERS_SHOWN, INDENT);
     } else if (check->native_owners.name) {
@@ -93,30 +129,30 @@ static void print_verdict(const struct call *call, const struct check *check,
     enum measure measure = check->budget.measure;
     bool is_size =
         measure == MEASURE_BYTES || measure == MEASURE_RETAINED || measure_is_of_memory(measure);
-    struct label size = call->compared ? label_size_change(check->value) : label_size(check->value);
+    bool is_growth = call->compared && measure != MEASURE_FINDINGS;
+    struct label size = is_growth ? label_size_change(check->value) : label_size(check->value);
     output_line(
         output, "%s%-4s%s  %s: %s %s%s%s%s", output_style(output, passes ? STYLE_GOOD : STYLE_BAD),
-        passes          ? "ok"
-        : check->is_met ? "??"
-                        : "FAIL",
-        output_style(output, STYLE_PLAIN), expression,
-        call->compared ? "the growth is" : "the value is",
-        (call->compared ? label_count_change(check->value) : label_count(check->value)).text,
+        passes                                 ? "ok"
+        : check->is_met || check->is_undecided ? "??"
+                                               : "FAIL",
+        output_style(output, STYLE_PLAIN), expression, is_growth ? "the growth is" : "the value is",
+        (is_growth ? label_count_change(check->value) : label_count(check->value)).text,
         is_size ? " (" : "", is_size ? size.text : "", is_size ? ")" : "");
 }
 
-static void show_check(const struct call *call, const struct check *check, const char *typed,
+static void show_check(struct call *call, const struct check *check, const char *typed,
                        bool is_partial)
 {
     struct arena arena = {0};
     const char *expression = text_name(&arena, typed, strlen(typed), 1);
-    bool passes = check->is_met && !is_partial;
+    bool passes = check->is_met && !check->is_undecided && !is_partial;
     emit_object(call->json, NULL);
     emit_string(call->json, "expression", expression);
     emit_signed(call->json, "value", check->value);
     emit_boolean(call->json, "ok", passes);
     emit_boolean(call->json, "matched", check->has_matched);
-    if (call->compared)
+    if (call->compared && !check->diagnosis)
         emit_signed(call->json, "baseline", check->before);
     print_verdict(call, check, expression, passes);
     if (check->mixes_files) {
@@ -126,6 +162,8 @@ static void show_check(const struct call *call, const struct check *check, const
             "%sThis includes mapped files, which a snapshot from pinspect 1 counts as native.",
             INDENT);
     }
+    if (check->is_undecided)
+        note_unchecked(call, check);
     if (!check->is_met)
         show_culprits(call, check);
     emit_object_end(call->json);
@@ -147,9 +185,14 @@ static bool run_checks(struct call *call, struct check *checks)
         if (!call_find_budget_classes(call, checks[i].budget.pattern, &checks[i].classes,
                                       &checks[i].has_matched))
             return false;
-    for (size_t i = 0; i < call->argument_count; i++)
-        if (!check_evaluate(&checks[i], call->inspection, call->compared, call->error))
+    const struct diagnosis *diagnosis = NULL;
+    for (struct check *check = checks; check < checks + call->argument_count; check++) {
+        if (check->budget.measure == MEASURE_FINDINGS)
+            check->diagnosis = diagnosis;
+        if (!check_evaluate(check, call->inspection, call->compared, call->error))
             return false;
+        diagnosis = check->own_diagnosis ? check->own_diagnosis : diagnosis;
+    }
     if (baseline && !checks_sort_by_growth(checks, call->argument_count, call->inspection,
                                            call->compared, call->error))
         return false;
@@ -158,7 +201,7 @@ static bool run_checks(struct call *call, struct check *checks)
     emit_array(call->json, "checks");
     for (size_t i = 0; i < call->argument_count; i++) {
         show_check(call, &checks[i], call->arguments[i], is_partial);
-        call->found_violation |= !checks[i].is_met && !is_partial;
+        call->found_violation |= !checks[i].is_met && !checks[i].is_undecided && !is_partial;
     }
     emit_array_end(call->json);
     return true;

@@ -4,20 +4,6 @@
 #include "support/clock.h"
 #include "support/parallel.h"
 
-bool require_same_run(const struct heap *earlier, const struct heap *later, struct error *error)
-{
-    enum mismatch mismatch = interval_between(earlier, later).mismatch;
-    if (!mismatch)
-        return true;
-    if (mismatch == MISMATCH_ORDER) {
-        error_usage(error, "the baseline is later than the target");
-        return error_remedy(error, "swap the two");
-    }
-    error_usage(error, "the baseline is of another %s, so a difference would not be growth",
-                mismatch == MISMATCH_RUN ? "run" : "program");
-    return error_remedy(error, "take a snapshot of this process, and compare with that later");
-}
-
 // An interrupt only ends the wait early.
 static void wait_until(uint64_t deadline)
 {
@@ -64,7 +50,7 @@ static bool look(struct call *call, struct diagnosis *diagnosis)
         return call_inspect(call, plan);
     return call_baseline(call, baseline, DIAGNOSIS_PLAN) &&
            diagnosis_remember(call->compared, diagnosis, call->error) && call_inspect(call, plan) &&
-           require_same_run(call->compared->heap, call->inspection->heap, call->error);
+           interval_require(call->compared->heap, call->inspection->heap, call->error);
 }
 
 bool call_diagnose(struct call *call, struct diagnosis *diagnosis)

@@ -8,7 +8,4 @@
 // Takes two looks if the call has --seconds or --baseline. The caller frees the diagnosis.
 bool call_diagnose(struct call *call, struct diagnosis *diagnosis);
 
-// Fails unless the later look shows the same run as the earlier, and at a later time.
-bool require_same_run(const struct heap *earlier, const struct heap *later, struct error *error);
-
 #endif

@@ -5,50 +5,43 @@
 #include <ctype.h>
 
 static const struct {
-    const char *kind, *title;
+    const char *title;
     const char *topic; // in a list of what was examined, or could not be
     finding_writer *write;
 } KINDS[FINDING_KIND_COUNT] = {
-    [FINDING_CRASH] = {"crash", "Crash", "crashes", write_crash},
-    [FINDING_EXCEPTION] = {"exception", "Unhandled exception", "crashes",
-                           write_unhandled_exception},
-    [FINDING_OUT_OF_MEMORY] = {"out-of-memory", "Out of memory", "running out of memory", NULL},
-    [FINDING_DEADLOCK] = {"deadlock", "Deadlock", "deadlocks", write_deadlock},
-    [FINDING_BLOCKED_CONTEXT] = {"deadlock", "Deadlock", "deadlocks", write_blocked_context},
-    [FINDING_POSSIBLE_DEADLOCK] = {"stall", "Possible deadlock", "stalls", write_deadlock},
-    [FINDING_STUCK_COLLECTION] = {"stuck-collection", "Stuck collection", "stalls",
-                                  write_stuck_collection},
-    [FINDING_SPIN] = {"spin", "Endless loop", "endless loops", NULL},
-    [FINDING_DESCRIPTORS] = {"descriptors", "Descriptors", "descriptors", NULL},
-    [FINDING_STALL] = {"stall", "Stall", "stalls", NULL},
-    [FINDING_STARVED_POOL] = {"starved-pool", "Starved pool", "stalls", write_starved_pool},
-    [FINDING_BLOCKED_FINALIZER] = {"blocked-finalizer", "Blocked finalizer", "stalls",
-                                   write_blocked_finalizer},
-    [FINDING_CONTENTION] = {"contention", "Contention", "lock contention", NULL},
-    [FINDING_EXCEPTIONS] = {"exceptions", "Many exceptions", "storms of exceptions", NULL},
-    [FINDING_THREADS] = {"threads", "Many threads", "too many threads", NULL},
-    [FINDING_LEAK] = {"leak", "Leak suspect", "leaks", write_leak},
-    [FINDING_DOMAINS] = {"leak", "App domains", "app domains", write_domains},
-    [FINDING_ASSEMBLIES] = {"assemblies", "Assemblies", "repeated assemblies", NULL},
-    [FINDING_NATIVE] = {"native", "Native memory", "native memory", write_native_excess},
-    [FINDING_PINS] = {"pins", "Pins", "pins", write_pin_pressure},
-    [FINDING_WASTE] = {"waste", "Waste", "waste", write_waste},
-    [FINDING_BUSY] = {"busy", "Busy thread", "busy threads", NULL},
-    [FINDING_MAIN_RETURNED] = {"main-returned", "Main has returned", "stalls", NULL},
+    [FINDING_CRASH] = {"Crash", "crashes", write_crash},
+    [FINDING_EXCEPTION] = {"Unhandled exception", "crashes", write_unhandled_exception},
+    [FINDING_OUT_OF_MEMORY] = {"Out of memory", "running out of memory", NULL},
+    [FINDING_DEADLOCK] = {"Deadlock", "deadlocks", write_deadlock},
+    [FINDING_BLOCKED_CONTEXT] = {"Deadlock", "deadlocks", write_blocked_context},
+    [FINDING_POSSIBLE_DEADLOCK] = {"Possible deadlock", "stalls", write_deadlock},
+    [FINDING_STUCK_COLLECTION] = {"Stuck collection", "stalls", write_stuck_collection},
+    [FINDING_SPIN] = {"Endless loop", "endless loops", NULL},
+    [FINDING_DESCRIPTORS] = {"Descriptors", "descriptors", NULL},
+    [FINDING_STALL] = {"Stall", "stalls", NULL},
+    [FINDING_STARVED_POOL] = {"Starved pool", "stalls", write_starved_pool},
+    [FINDING_BLOCKED_FINALIZER] = {"Blocked finalizer", "stalls", write_blocked_finalizer},
+    [FINDING_CONTENTION] = {"Contention", "lock contention", NULL},
+    [FINDING_EXCEPTIONS] = {"Many exceptions", "storms of exceptions", NULL},
+    [FINDING_THREADS] = {"Many threads", "too many threads", NULL},
+    [FINDING_LEAK] = {"Leak suspect", "leaks", write_leak},
+    [FINDING_DOMAINS] = {"App domains", "app domains", write_domains},
+    [FINDING_ASSEMBLIES] = {"Assemblies", "repeated assemblies", NULL},
+    [FINDING_NATIVE] = {"Native memory", "native memory", write_native_excess},
+    [FINDING_PINS] = {"Pins", "pins", write_pin_pressure},
+    [FINDING_WASTE] = {"Waste", "waste", write_waste},
+    [FINDING_BUSY] = {"Busy thread", "busy threads", NULL},
+    [FINDING_MAIN_RETURNED] = {"Main has returned", "stalls", NULL},
 };
 
 struct worded_finding finding_word(const struct diagnosis *diagnosis, const struct finding *finding,
                                    bool may_quote)
 {
-    struct worded_finding words = {KINDS[finding->kind].kind, .title = KINDS[finding->kind].title,
-                                   .may_quote = may_quote, .is_note = finding->is_note};
+    struct worded_finding words = {finding_kind_name(finding->kind),
+                                   .title = KINDS[finding->kind].title, .may_quote = may_quote,
+                                   .is_note = finding->is_note};
     KINDS[finding->kind].write(&words, diagnosis->inspection, finding->subject);
     return words;
-}
-
-const char *finding_kind_name(enum finding_kind kind)
-{
-    return KINDS[kind].kind;
 }
 
 void append_topics(text_buffer *text, kind_set kinds)

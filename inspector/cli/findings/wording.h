@@ -21,7 +21,6 @@ struct worded_finding finding_word(const struct diagnosis *diagnosis, const stru
                                    bool may_quote);
 void worded_finding_free(struct worded_finding *words);
 
-const char *finding_kind_name(enum finding_kind kind);
 // "deadlocks, stalls and leaks".
 void append_topics(text_buffer *text, kind_set kinds);
 // "descriptors: a core does not list them".

@@ -74,7 +74,7 @@ static void offer_budgets(struct search *search, const struct name_set *classes)
         offer_classes(search, classes, bracket + 1 - search->typed, ")");
     else
         for (size_t i = 0; measure_name(i); i++)
-            offer(search, measure_name(i), "(");
+            offer(search, measure_name(i), measure_needs_class(i) ? "(" : "");
 }
 
 // Goes on from the longest start of the word that has a value, or else looks for a static.
