@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 enum {
@@ -23,6 +24,7 @@ struct atomic_file {
     char *temporary_path;
     bool is_at_temporary_path; // otherwise it has no name, and goes when `fd` is closed
     FILE *stream;              // if set, it gets the contents, and `path` is only for messages
+    uint64_t spared;
 };
 
 static bool fail(const struct atomic_file *file, struct error *error)
@@ -111,6 +113,26 @@ void atomic_file_destroy(struct atomic_file *file)
     free(file);
 }
 
+const char *atomic_file_path(const struct atomic_file *file)
+{
+    return file->path;
+}
+
+void atomic_file_spare(struct atomic_file *file, uint64_t bytes)
+{
+    file->spared = bytes;
+}
+
+static bool check_room(const struct atomic_file *file, size_t size, struct error *error)
+{
+    struct statvfs disk;
+    if (!file->spared || !size || fstatvfs(file->fd, &disk) != 0 ||
+        (uint64_t)disk.f_bavail * disk.f_frsize >= file->spared + size)
+        return true;
+    return error_raise(error, ERROR_DISK_FULL, "%s would leave less than %llu MiB free on its disk",
+                       file->path, (unsigned long long)(file->spared + (1 << 20) - 1) >> 20);
+}
+
 bool atomic_file_resize(struct atomic_file *file, uint64_t size, struct error *error)
 {
     return ftruncate(file->fd, (off_t)size) == 0 || fail(file, error);
@@ -119,6 +141,8 @@ bool atomic_file_resize(struct atomic_file *file, uint64_t size, struct error *e
 bool atomic_file_write(struct atomic_file *file, uint64_t offset, const void *bytes, size_t size,
                        struct error *error)
 {
+    if (!check_room(file, size, error))
+        return false;
     for (size_t done = 0; done < size;) {
         ssize_t count =
             pwrite(file->fd, (const char *)bytes + done, size - done, (off_t)(offset + done));

@@ -17,6 +17,10 @@ struct atomic_file *atomic_file_for_stream(FILE *stream, struct error *error);
 // Discards the file unless it was committed.
 void atomic_file_destroy(struct atomic_file *file);
 
+const char *atomic_file_path(const struct atomic_file *file);
+// From now on, a write fails rather than leave less than this free on the file's disk.
+void atomic_file_spare(struct atomic_file *file, uint64_t bytes);
+
 // What is never written is a hole.
 bool atomic_file_resize(struct atomic_file *file, uint64_t size, struct error *error);
 bool atomic_file_write(struct atomic_file *file, uint64_t offset, const void *bytes, size_t size,

@@ -8,9 +8,12 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zstd.h>
 
 enum {
     HEAD_SIZE = 1 << 16 // of a file, which is enough to tell its kind
+        ,
+    MAX_NOTE_OFFSET = 1 << 30,
 };
 
 static const char *const KIND_NAMES[] = {
@@ -18,18 +21,44 @@ static const char *const KIND_NAMES[] = {
     [FILE_FOLDED] = "a list of stacks", [FILE_TEXT] = "text",       [FILE_CORE] = "a core",
 };
 
-static bool read_at(int fd, uint64_t offset, void *bytes, size_t size)
+typedef bool file_reader(int fd, uint64_t offset, void *bytes, size_t size);
+
+static bool read_plain(int fd, uint64_t offset, void *bytes, size_t size)
 {
     return pread(fd, bytes, size, (off_t)offset) == (ssize_t)size;
 }
 
+static bool read_compressed(int fd, uint64_t offset, void *bytes, size_t size)
+{
+    ZSTD_DStream *zstd = ZSTD_createDStream();
+    uint8_t *compressed = memory_new(2, HEAD_SIZE), *passed_over = compressed + HEAD_SIZE;
+    ZSTD_inBuffer input = {compressed, 0, 0};
+    ZSTD_outBuffer wanted = {bytes, size, 0};
+    for (off_t consumed = 0; zstd && wanted.pos < size && offset <= MAX_NOTE_OFFSET;) {
+        if (input.pos == input.size) {
+            ssize_t count = pread(fd, compressed, HEAD_SIZE, consumed);
+            input = (ZSTD_inBuffer){compressed, count > 0 ? count : 0, 0};
+            consumed += (off_t)input.size;
+        }
+        ZSTD_outBuffer before = {passed_over, min_u64(offset, HEAD_SIZE), 0};
+        if (ZSTD_isError(ZSTD_decompressStream(zstd, offset ? &before : &wanted, &input)) ||
+            (!input.size && !before.pos))
+            break;
+        offset -= before.pos;
+    }
+    free(compressed);
+    ZSTD_freeDStream(zstd);
+    return wanted.pos == size;
+}
+
 // A snapshot is a core whose first segment starts with a note of ours.
-static enum file_kind kind_of_elf(int fd)
+static enum file_kind kind_of_elf(int fd, file_reader *read_at)
 {
     Elf64_Ehdr header;
     Elf64_Phdr first;
     char owner[sizeof SNAPSHOT_NOTE_OWNER];
-    if (!read_at(fd, 0, &header, sizeof header) || header.e_type != ET_CORE)
+    if (!read_at(fd, 0, &header, sizeof header) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
+        header.e_type != ET_CORE)
         return FILE_OTHER;
     return read_at(fd, header.e_phoff, &first, sizeof first) && first.p_type == PT_NOTE &&
                    read_at(fd, first.p_offset + sizeof(Elf64_Nhdr), owner, sizeof owner) &&
@@ -66,9 +95,11 @@ static enum file_kind kind_of_file(int fd)
 {
     char *head = memory_new(HEAD_SIZE + 1, 1);
     ssize_t length = pread(fd, head, HEAD_SIZE, 0);
-    enum file_kind kind = memcmp(head, ELFMAG, SELFMAG) == 0 ? kind_of_elf(fd)
-                          : (ssize_t)strlen(head) == length  ? kind_of_text(head)
-                                                             : FILE_OTHER;
+    enum file_kind kind = memcmp(head, ELFMAG, SELFMAG) == 0 ? kind_of_elf(fd, read_plain)
+                          : memcmp(head, &(uint32_t){ZSTD_MAGICNUMBER}, sizeof(uint32_t)) == 0
+                              ? kind_of_elf(fd, read_compressed)
+                          : (ssize_t)strlen(head) == length ? kind_of_text(head)
+                                                            : FILE_OTHER;
     free(head);
     return kind;
 }

@@ -4,6 +4,7 @@
 #include "inspector/access/core/checksums.h"
 #include "inspector/access/core/format.h"
 #include "inspector/model/errors.h"
+#include "inspector/snapshot/compressor.h"
 #include "inspector/snapshot/note.h"
 #include "support/parallel.h"
 #include "support/sort.h"
@@ -23,6 +24,7 @@ struct note_header {
 
 struct writer {
     struct atomic_file *file;
+    struct compressor *compressor; // NULL for a plain file
     uint16_t machine;
     VECTOR(Elf64_Phdr) segments; // that of the notes is the first
     piece_list placed;           // the pieces that have bytes, by their offsets in the contents
@@ -124,8 +126,28 @@ static void place_segments(struct writer *writer, uint64_t table_offset, uint64_
 
 static bool put(struct writer *writer, uint64_t offset, const void *bytes, size_t size)
 {
-    writer->size->written += size;
-    return atomic_file_write(writer->file, offset, bytes, size, writer->error);
+    writer->size->plain = writer->size->written += size;
+    return writer->compressor
+               ? compressor_write(writer->compressor, offset, bytes, size, writer->error)
+               : atomic_file_write(writer->file, offset, bytes, size, writer->error);
+}
+
+static bool begin_file(struct writer *writer)
+{
+    if (!is_compressed_name(atomic_file_path(writer->file)))
+        return atomic_file_resize(writer->file, writer->size->length, writer->error);
+    writer->compressor = compressor_create(writer->file, writer->size->length);
+    return true;
+}
+
+static bool end_file(struct writer *writer)
+{
+    if (writer->compressor) {
+        if (!compressor_finish(writer->compressor, &writer->size->written, writer->error))
+            return false;
+        writer->size->length = writer->size->written;
+    }
+    return atomic_file_commit(writer->file, writer->error);
 }
 
 static bool append_to_head(struct writer *writer, const void *bytes, size_t size)
@@ -149,8 +171,7 @@ static bool put_headers_and_notes(struct writer *writer, struct bytes note)
     Elf64_Ehdr header = make_header(writer->machine, count);
     Elf64_Shdr section = {.sh_info = count};
     place_segments(writer, header.e_phoff, 2 * sizeof(struct note_header) + padded + sums_size);
-    return atomic_file_resize(writer->file, writer->size->length, writer->error) &&
-           append_to_head(writer, &header, sizeof header) &&
+    return begin_file(writer) && append_to_head(writer, &header, sizeof header) &&
            append_to_head(writer, &section, header.e_shentsize) &&
            append_to_head(writer, writer->segments.items, count * sizeof(Elf64_Phdr)) &&
            append_note_header(writer, SNAPSHOT_NOTE_TYPE, note.size) &&
@@ -213,8 +234,9 @@ bool snapshot_file_write(struct atomic_file *file, uint16_t machine, struct byte
     list_segments(&writer, pieces);
     bool succeeded = check_limits(&writer, note.size) && sum_contents(&writer) &&
                      put_headers_and_notes(&writer, note) && put_pieces(&writer) &&
-                     atomic_file_commit(file, error);
+                     end_file(&writer);
     progress_end();
+    compressor_destroy(writer.compressor);
     vector_free(&writer.segments);
     vector_free(&writer.placed);
     vector_free(&writer.sums);

@@ -1,5 +1,6 @@
 noinst_LIBRARIES += inspector/libsnapshot.a
 inspector_libsnapshot_a_SOURCES = \
+	inspector/snapshot/compressor.c inspector/snapshot/compressor.h \
 	inspector/snapshot/decode.c \
 	inspector/snapshot/encode.c \
 	inspector/snapshot/file.c inspector/snapshot/file.h \

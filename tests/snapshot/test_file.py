@@ -63,6 +63,28 @@ class File(unittest.TestCase):
         self.assertEqual(os.listdir(self.directory), ["heap"])
         self.assertEqual(shops.counts(["--core", self.path])["Shop.Order"], shops.ORDERS)
 
+    def test_a_name_in_zst_is_compressed(self):
+        packed = self.directory / "heap.zst"
+        self.save()
+        for options in [], ["--threads", "1"]:  # the second replaces the first
+            saved = harness.query(self.shop.live, *options, "snapshot", packed)
+            self.assertEqual(saved["file_bytes"], packed.stat().st_size)
+            self.assertLess(saved["file_bytes"], self.path.stat().st_blocks * 512)
+            self.assertEqual(shops.counts(["--core", packed]), shops.counts(self.shop.live))
+        plain = subprocess.check_output([harness.require("zstd"), "-dc", packed])
+        self.assertEqual(note.Snapshot(plain).segments[1:],
+                         note.Snapshot(self.path.read_bytes()).segments[1:])
+        harness.run(self.shop.live, "diff", packed)
+        self.assertIn("is a snapshot", harness.run(self.shop.live, "report", packed, status=2).stderr)
+
+    def test_another_compressed_file_is_not_replaced(self):
+        self.path = self.directory / "logs.zst"
+        whole = subprocess.check_output([harness.require("zstd")], input=b"a log\n" * 100)
+        for contents in whole, whole[:6]:
+            self.path.write_bytes(contents)
+            self.assertIn("not a snapshot", self.save(status=2).stderr)
+            self.assert_directory_holds({"logs.zst": contents})
+
     def test_a_bare_name_is_in_the_current_directory(self):
         harness.run(self.shop.live, "snapshot", "heap", cwd=self.directory)
         self.assertEqual(os.listdir(self.directory), ["heap"])
