@@ -92,6 +92,7 @@ address_t sleepers_read(struct sleepers *sleepers, const struct registers *regis
     for (size_t i = 0; i < ARGUMENT_REGISTERS; i++)
         arguments[i] = registers->general[sleepers->decoder->arch->system_call_arguments[i]];
     thread->wait.is_asleep = true;
+    thread->wait.argument = arguments[0];
     if (read_futex_wait(sleepers, arguments, &thread->wait))
         return arguments[0];
     read_sleep(sleepers, arguments, &thread->wait);

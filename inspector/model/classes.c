@@ -22,6 +22,13 @@ void heap_list_defined_classes(struct heap *heap)
         operations->read_defined_classes(heap->decoder, heap);
 }
 
+void heap_list_sync_calls(struct heap *heap)
+{
+    const struct class_operations *operations = heap->class_operations;
+    if (!heap->execution.sync_calls.count && operations && operations->read_sync_calls)
+        operations->read_sync_calls(heap->decoder, heap);
+}
+
 const char *heap_name_statics(struct heap *heap, struct class_statics *statics)
 {
     if (!statics->class_name)

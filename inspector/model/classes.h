@@ -86,6 +86,7 @@ struct class_operations {
     // These fill heap.loaded_classes and heap.defined_classes. Each may be NULL.
     void (*read_loaded_classes)(struct decoder *decoder, struct heap *heap);
     void (*read_defined_classes)(struct decoder *decoder, struct heap *heap);
+    void (*read_sync_calls)(struct decoder *decoder, struct heap *heap); // may be NULL
     // Fills `type`, and adds the constants. Needed unless the statics come with their types.
     void (*read_static_fields)(struct decoder *decoder, struct heap *heap,
                                struct class_statics *statics);
@@ -96,6 +97,9 @@ struct class_operations {
     const char *(*read_override_name)(struct decoder *decoder, struct heap *heap, address_t method,
                                       address_t receiver);
 };
+
+// Fills execution.sync_calls from the program's own assemblies. It needs no pause.
+void heap_list_sync_calls(struct heap *heap);
 
 // The name of what runs when the virtual `method` is called on an object of the type with the key
 // `receiver`; NULL if no override is known. It is kept as those of heap_native_name are.

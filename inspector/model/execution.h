@@ -32,8 +32,10 @@ struct thread_wait {
     enum wait_limit limit;
     uint64_t milliseconds; // a timed wait has at least this long to go
     enum resource_kind resource;
-    address_t object; // whose monitor it is
-    int32_t holder;   // a tid, or one of the two above
+    address_t object;    // whose monitor it is
+    int32_t holder;      // a tid, or one of the two above
+    uint64_t argument;   // the first of its system call
+    const char *channel; // if that is a descriptor, the kernel's name for it; NULL in a core
 };
 
 // The signal that a crash began with. A runtime may answer it by raising another.
@@ -81,6 +83,41 @@ struct pool_state {
     uint32_t limit;   // 0 until the program first uses the pool
 };
 
+enum child_state {
+    CHILD_RUNS,
+    CHILD_SLEEPS,
+    CHILD_STOPPED, // by a signal
+    // It is blocked on a pipe whose other end the target has.
+    CHILD_WRITES,
+    CHILD_READS,
+};
+
+// A process that the target has started, or one that such a process has.
+struct child_process {
+    int32_t pid;
+    int32_t started; // the pid by which the target knows it, or its ancestor
+    const char *name;
+    enum child_state state;
+    int32_t descriptor, own_descriptor; // of that pipe: the child's, and the target's
+};
+
+enum sync_action {
+    SYNC_CREATES_EMPTY, // a semaphore
+    SYNC_CREATES_WITH_PERMITS,
+    SYNC_RELEASES,
+    SYNC_SIGNALS, // a CountdownEvent
+    SYNC_ARRIVES, // at a Barrier
+    SYNC_TAKES,   // from a queue
+};
+
+// A call in the program's own code, whether or not it has run. Names have no generic arguments.
+struct sync_call {
+    enum sync_action action;
+    const char *method;
+    // That has the object: "Shop.Cart.gate", or in a generic class "gate". NULL if it is unknown.
+    const char *field;
+};
+
 struct execution {
     bool has_class_library; // .NET's, with its monitors, tasks and exceptions
     struct lock_format locks;
@@ -92,6 +129,9 @@ struct execution {
     // An exception's trace has this many words for each frame. The first is a NATIVE_CODE, and a
     // third is a NATIVE_CODE_RECORD or 0.
     uint32_t trace_entry_words;
+    bool has_children; // the list of them is known, which it is not from a core
+    VECTOR(struct child_process) children;
+    VECTOR(struct sync_call) sync_calls; // see heap_list_sync_calls
 };
 
 #endif

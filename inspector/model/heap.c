@@ -48,6 +48,8 @@ void heap_destroy(struct heap *heap)
     vector_free(&heap->areas);
     source_lines_free(&heap->lines);
     vector_free(&heap->execution.monitors);
+    vector_free(&heap->execution.children);
+    vector_free(&heap->execution.sync_calls);
     vector_free(&heap->records.promotions);
     vector_free(&heap->records.promotion_sums);
     vector_free(&heap->records.sites);

@@ -61,6 +61,11 @@ static const int WAIT_LIMITS[] = {WAIT_LIMIT_UNKNOWN, WAIT_FOREVER, WAIT_TIMED};
 static const int RESOURCES[] = {RESOURCE_NONE,        RESOURCE_MONITOR, RESOURCE_PULSE,
                                 RESOURCE_THREAD,      RESOURCE_MUTEX,   RESOURCE_STATIC_CONSTRUCTOR,
                                 RESOURCE_NATIVE_MUTEX};
+static const int CHILD_STATES[] = {CHILD_RUNS, CHILD_SLEEPS, CHILD_STOPPED, CHILD_WRITES,
+                                   CHILD_READS};
+static const int SYNC_ACTIONS[] = {SYNC_CREATES_EMPTY, SYNC_CREATES_WITH_PERMITS,
+                                   SYNC_RELEASES,      SYNC_SIGNALS,
+                                   SYNC_ARRIVES,       SYNC_TAKES};
 static const int STOP_ROLES[] = {STOP_ROLE_NONE, STOP_ROLE_COLLECTOR, STOP_ROLE_STOPPED,
                                  STOP_ROLE_LATE};
 
@@ -221,6 +226,7 @@ static const struct schema_member thread_wait_members[] = {
     {ONE(1, is_asleep), FLAG},      {ONE(2, limit), CHOICE(WAIT_LIMITS)},
     {ONE(3, milliseconds), NUMBER}, {ONE(4, resource), CHOICE(RESOURCES)},
     {ONE(5, object), NUMBER},       {ONE(6, holder), NUMBER},
+    {ONE(7, argument), NUMBER},     {ONE(8, channel), OPTIONAL_NAME},
 };
 static SCHEMA(thread_wait);
 #undef OWNER
@@ -261,13 +267,37 @@ static const struct schema_member pool_state_members[] = {
 static SCHEMA(pool_state);
 #undef OWNER
 
+#define OWNER child_process
+static const struct schema_member child_process_members[] = {
+    {ONE(1, pid), NUMBER},        {ONE(2, started), NUMBER},
+    {ONE(3, name), NAME},         {ONE(4, state), CHOICE(CHILD_STATES)},
+    {ONE(5, descriptor), NUMBER}, {ONE(6, own_descriptor), NUMBER},
+};
+static SCHEMA(child_process);
+#undef OWNER
+
+#define OWNER sync_call
+static const struct schema_member sync_call_members[] = {
+    {ONE(1, action), CHOICE(SYNC_ACTIONS)},
+    {ONE(2, method), NAME},
+    {ONE(3, field), OPTIONAL_NAME},
+};
+static SCHEMA(sync_call);
+#undef OWNER
+
 #define OWNER execution
 static const struct schema_member execution_members[] = {
     // 1 is FIELD_SHOWS_WAITS.
-    {ONE(2, has_class_library), FLAG},   {ONE(3, locks), MESSAGE(lock_format)},
-    {ONE(4, has_monitors), FLAG},        {MANY(5, monitors), MESSAGE(monitor)},
-    {ONE(6, pool), MESSAGE(pool_state)}, {ONE(7, stop_milliseconds), NUMBER},
+    {ONE(2, has_class_library), FLAG},
+    {ONE(3, locks), MESSAGE(lock_format)},
+    {ONE(4, has_monitors), FLAG},
+    {MANY(5, monitors), MESSAGE(monitor)},
+    {ONE(6, pool), MESSAGE(pool_state)},
+    {ONE(7, stop_milliseconds), NUMBER},
     {ONE(8, trace_entry_words), NUMBER},
+    {ONE(9, has_children), FLAG},
+    {MANY(10, children), MESSAGE(child_process)},
+    {MANY(11, sync_calls), MESSAGE(sync_call)},
 };
 static SCHEMA(execution);
 #undef OWNER

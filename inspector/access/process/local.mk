@@ -1,6 +1,7 @@
 inspector_libaccess_a_SOURCES += \
 	inspector/access/process/breakpoint.c inspector/access/process/breakpoint.h \
 	inspector/access/process/call_log.c inspector/access/process/call_log.h \
+	inspector/access/process/children.c inspector/access/process/children.h \
 	inspector/access/process/maps.c \
 	inspector/access/process/memory.c \
 	inspector/access/process/page_map.c inspector/access/process/page_map.h \

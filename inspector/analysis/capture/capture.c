@@ -1,4 +1,5 @@
 // All that happens while the target waits.
+#include "inspector/analysis/capture/outside.h"
 #include "inspector/analysis/capture/prefetch.h"
 #include "inspector/analysis/roots/pins.h"
 #include "inspector/analysis/spaces/cards.h"
@@ -227,6 +228,8 @@ static struct inspection *take(struct decoder *decoder, const struct plan *plan,
     }
     if (inspection->is_live && (plan->parts & PART_AREAS))
         residency_measure(inspection->heap);
+    if (inspection->is_live && (plan->parts & PART_WAITS))
+        outside_read(inspection->heap);
     if (target_lost_reads(decoder->target, NULL))
         heap_add_gap(inspection->heap, "the process has gone");
     return inspection;

@@ -197,6 +197,7 @@ bool values_learn_names(struct heap_bytes *heap_bytes, struct error *error)
         heap_describe_statics(heap, statics);
     heap_list_loaded_classes(heap);
     heap_list_defined_classes(heap);
+    heap_list_sync_calls(heap);
     return learn_native_names(heap_bytes, error);
 }
 

@@ -78,6 +78,11 @@ static void read_defined_classes(struct decoder *decoder, struct heap *heap)
     mono_read_defined_classes(mono_of(decoder), heap);
 }
 
+static void read_sync_calls(struct decoder *decoder, struct heap *heap)
+{
+    mono_read_sync_calls(mono_of(decoder), heap);
+}
+
 static void read_loaded_classes(struct decoder *decoder, struct heap *heap)
 {
     mono_read_loaded_classes(mono_of(decoder), heap);
@@ -108,6 +113,7 @@ static const struct class_operations class_operations = {
     .read_ancestry = read_ancestry,
     .read_loaded_classes = read_loaded_classes,
     .read_defined_classes = read_defined_classes,
+    .read_sync_calls = read_sync_calls,
     .read_static_fields = read_static_fields,
     .read_native_name = read_native_name,
     .read_override_name = read_override_name,

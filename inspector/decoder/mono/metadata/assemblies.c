@@ -5,6 +5,7 @@
 #include "inspector/decoder/mono/metadata/classes.h"
 #include "inspector/decoder/mono/metadata/images.h"
 #include "inspector/decoder/mono/metadata/names.h"
+#include "inspector/decoder/mono/metadata/sync_calls.h"
 #include "support/sort.h"
 
 enum {
@@ -235,6 +236,15 @@ void mono_read_defined_classes(struct mono *mono, struct heap *heap)
         else
             heap->lacks_some_definitions = true;
     }
+    vector_free(&images);
+}
+
+void mono_read_sync_calls(struct mono *mono, struct heap *heap)
+{
+    address_list images = list_images(mono);
+    VECTOR_EACH(image, &images)
+        if (!is_framework_image(mono, *image) && mono_image_is_trusted(mono, *image))
+            mono_add_sync_calls(mono, heap, *image);
     vector_free(&images);
 }
 

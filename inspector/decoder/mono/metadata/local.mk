@@ -8,4 +8,5 @@ inspector_libdecoder_a_SOURCES += \
 	inspector/decoder/mono/metadata/overrides.c inspector/decoder/mono/metadata/overrides.h \
 	inspector/decoder/mono/metadata/root_names.c inspector/decoder/mono/metadata/root_names.h \
 	inspector/decoder/mono/metadata/statics.c inspector/decoder/mono/metadata/statics.h \
-	inspector/decoder/mono/metadata/unloading.c inspector/decoder/mono/metadata/unloading.h
+	inspector/decoder/mono/metadata/unloading.c inspector/decoder/mono/metadata/unloading.h \
+	inspector/decoder/mono/metadata/sync_calls.c inspector/decoder/mono/metadata/sync_calls.h
