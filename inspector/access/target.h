@@ -41,7 +41,7 @@ struct target_mapping {
     struct range range;
     uint64_t file_offset;
     const char *path; // as the target names it, without " (deleted)"; NULL if anonymous
-    bool is_writable;
+    bool is_writable, is_executable;
     bool is_shared; // a core does not tell
 };
 

@@ -100,13 +100,15 @@ static void list_mappings(struct core *core)
     VECTOR_EACH(file, files) {
         const struct core_segment *segment = core_segment_at(core, file->range.start);
         file->is_writable = segment && segment->is_writable;
+        file->is_executable = segment && segment->is_executable;
         vector_push(mappings, *file);
     }
     VECTOR_EACH(segment, &core->layout.segments) {
         size_t before = vector_count_starting_by(files, segment->range.end - 1);
         if (!before || files->items[before - 1].range.end <= segment->range.start)
             vector_push(mappings, (struct target_mapping){.range = segment->range,
-                                                          .is_writable = segment->is_writable});
+                                                          .is_writable = segment->is_writable,
+                                                          .is_executable = segment->is_executable});
     }
     vector_sort(mappings, compare_leading_address);
 }

@@ -15,7 +15,7 @@ struct core_segment {
     uint64_t offset;
     uint64_t dumped;  // the leading bytes that were written
     uint64_t present; // those of them that the file still has
-    bool is_writable;
+    bool is_writable, is_executable;
 };
 
 struct core_layout {

@@ -73,6 +73,7 @@ static void add_segment(struct core_layout *layout, struct bytes file, const Elf
                                            .dumped = min_u64(header->p_filesz, header->p_memsz),
                                            .present = min_u64(contents.size, header->p_memsz),
                                            .is_writable = header->p_flags & PF_W,
+                                           .is_executable = header->p_flags & PF_X,
                                        });
     }
 }

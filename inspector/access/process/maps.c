@@ -52,6 +52,7 @@ static void add_mapping(struct process *process, char *line)
     mapping.range.start = strtoull(bounds, &dash, 16);
     mapping.range.end = strtoull(dash + 1, NULL, 16);
     mapping.is_writable = strchr(permissions, 'w');
+    mapping.is_executable = strchr(permissions, 'x');
     mapping.is_shared = strchr(permissions, 's');
     mapping.file_offset = strtoull(line, NULL, 16);
     // A named anonymous mapping, "[anon:a/b]", may have a slash too.
