@@ -9,5 +9,6 @@ inspector_libdecoder_a_SOURCES = \
 	inspector/decoder/sleepers.c inspector/decoder/sleepers.h
 
 include inspector/decoder/detect/local.mk
+include inspector/decoder/malloc/local.mk
 include inspector/decoder/mono/local.mk
 include inspector/decoder/tenure/local.mk

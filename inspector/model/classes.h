@@ -3,7 +3,7 @@
 #ifndef INSPECTOR_MODEL_CLASSES_H
 #define INSPECTOR_MODEL_CLASSES_H
 
-#include "support/vector.h"
+#include "inspector/model/native.h"
 
 struct assembly {
     const char *name;  // "mscorlib"; NULL if the runtime has no assemblies
@@ -96,6 +96,9 @@ struct class_operations {
     // As heap_override_name. May be NULL.
     const char *(*read_override_name)(struct decoder *decoder, struct heap *heap, address_t method,
                                       address_t receiver);
+    // Lists what the runtime has taken from malloc, and fills heap.native.imports. May be NULL.
+    void (*read_native_memory)(struct decoder *decoder, struct heap *heap,
+                               runtime_block_list *blocks);
 };
 
 // Fills execution.sync_calls from the program's own assemblies. It needs no pause.

@@ -46,6 +46,7 @@ void heap_destroy(struct heap *heap)
     vector_free(&heap->cards);
     vector_free(&heap->last_pins.addresses);
     vector_free(&heap->areas);
+    native_memory_free(&heap->native);
     source_lines_free(&heap->lines);
     vector_free(&heap->execution.monitors);
     vector_free(&heap->execution.children);

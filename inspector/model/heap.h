@@ -4,6 +4,7 @@
 #define INSPECTOR_MODEL_HEAP_H
 
 #include "inspector/model/limits.h"
+#include "inspector/model/native.h"
 #include "inspector/model/parts.h"
 #include "inspector/model/records.h"
 #include "inspector/model/roots.h"
@@ -93,6 +94,7 @@ struct heap {
     VECTOR(struct area) areas;
     struct records records;
     struct residency residency;
+    struct native_memory native;
     struct execution execution;
     VECTOR(struct class_statics) statics; // in the order of their domains
     VECTOR(struct app_domain) domains;

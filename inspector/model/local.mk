@@ -9,6 +9,7 @@ inspector_libmodel_a_SOURCES = \
 	inspector/model/limits.h \
 	inspector/model/lines.c inspector/model/lines.h \
 	inspector/model/methods.c inspector/model/methods.h \
+	inspector/model/native.h \
 	inspector/model/parts.h \
 	inspector/model/probes.h \
 	inspector/model/records.h \

@@ -20,10 +20,11 @@ enum heap_part {
     PART_MONITORS = 1 << 11, // execution.monitors; needs waits
     PART_ANCESTRY = 1 << 12, // each type's base classes and assembly; read when they are used
     PART_NURSERY = 1 << 13,  // always read
+    PART_NATIVE = 1 << 14, // malloc's blocks, which analysis reads; brings areas and statics along
 };
 
 enum {
-    PART_COUNT = 14,
+    PART_COUNT = 15,
     PART_ALL = (1 << PART_COUNT) - 1,
 };
 

@@ -44,6 +44,8 @@ static const int SPECIAL_KINDS[] = {SPECIAL_TAGGED, SPECIAL_WEAK_REFERENCE, SPEC
 static const int SHAPES[] = {SHAPE_PLAIN, SHAPE_ARRAY, SHAPE_STRING, SHAPE_FILLER};
 static const int CARD_TABLES[] = {CARD_TABLE, CARD_MOD_UNION};
 static const int AREA_KINDS[] = {AREA_NURSERY, AREA_MAJOR, AREA_LARGE, AREA_TABLES};
+static const int NATIVE_USES[] = {USE_MALLOC, USE_POOLS, USE_IMAGES, USE_FREE,
+                                  USE_CODE,   USE_FILES, USE_OTHER};
 static const int ROOT_KINDS[] = {ROOT_STATIC,    ROOT_THREAD_STATIC, ROOT_HANDLE,  ROOT_RANGE,
                                  ROOT_FINALIZER, ROOT_STACK,         ROOT_REGISTER};
 static const int HANDLE_KINDS[] = {HANDLE_WEAK, HANDLE_WEAK_TRACKING, HANDLE_STRONG, HANDLE_PINNED};
@@ -219,6 +221,83 @@ static const struct schema_member residency_members[] = {
     {ONE(10, files), NUMBER},
 };
 static SCHEMA(residency);
+#undef OWNER
+
+#define OWNER native_tally
+static const struct schema_member native_tally_members[] = {
+    {ONE(1, count), NUMBER},
+    {ONE(2, bytes), NUMBER},
+    {ONE(3, resident), NUMBER},
+};
+static SCHEMA(native_tally);
+#undef OWNER
+
+#define OWNER native_kind_tally
+static const struct schema_member native_kind_tally_members[] = {
+    {ONE(1, use), CHOICE(NATIVE_USES)},
+    {ONE(2, tally), MESSAGE(native_tally)},
+};
+static SCHEMA(native_kind_tally);
+#undef OWNER
+
+#define OWNER malloc_totals
+static const struct schema_member malloc_totals_members[] = {
+    {ONE(1, arenas), NUMBER}, {ONE(2, used), NUMBER},         {ONE(3, free), NUMBER},
+    {ONE(4, mapped), NUMBER}, {ONE(5, mapped_count), NUMBER},
+};
+static SCHEMA(malloc_totals);
+#undef OWNER
+
+#define OWNER native_size
+static const struct schema_member native_size_members[] = {
+    {ONE(1, size), NUMBER},
+    {ONE(2, tally), MESSAGE(native_tally)},
+};
+static SCHEMA(native_size);
+#undef OWNER
+
+#define OWNER owned_block
+static const struct schema_member owned_block_members[] = {
+    {ONE(1, tally), MESSAGE(native_tally)},
+    {ONE(2, indirect), NUMBER},
+};
+static SCHEMA(owned_block);
+#undef OWNER
+
+#define OWNER native_field
+static const struct schema_member native_field_members[] = {
+    {ONE(1, class_name), NAME},
+    {ONE(2, name), NAME},
+};
+static SCHEMA(native_field);
+#undef OWNER
+
+#define OWNER native_pointer
+static const struct schema_member native_pointer_members[] = {
+    {ONE(1, object), NUMBER},
+    {ONE(2, block), NUMBER},
+    {ONE(3, field), NUMBER},
+    {ONE(4, is_interior), FLAG},
+};
+static SCHEMA(native_pointer);
+#undef OWNER
+
+#define OWNER native_memory
+static const struct schema_member native_memory_members[] = {
+    {ONE(1, is_known), FLAG},
+    {ONE(2, allocator), OPTIONAL_NAME},
+    {ONE(3, is_walked), FLAG},
+    {ONE(4, damage), OPTIONAL_NAME},
+    {ONE(5, malloc), MESSAGE(malloc_totals)},
+    {MANY(6, kinds), MESSAGE(native_kind_tally)},
+    {MANY(7, sizes), MESSAGE(native_size)},
+    {MANY(8, unowned_sizes), MESSAGE(native_size)},
+    {MANY(9, owned), MESSAGE(owned_block)},
+    {MANY(10, fields), MESSAGE(native_field)},
+    {MANY(11, pointers), MESSAGE(native_pointer)},
+    {MANY(12, imports), NAME},
+};
+static SCHEMA(native_memory);
 #undef OWNER
 
 #define OWNER thread_wait
@@ -668,6 +747,7 @@ static const struct schema_member heap_members[] = {
     {MANY(39, defined_classes), MESSAGE(defined_class)},
     {ONE(40, lacks_some_definitions), FLAG},
     {ONE(42, lines), MESSAGE(source_lines)},
+    {ONE(45, native), MESSAGE(native_memory)},
 };
 SCHEMA(heap);
 #undef OWNER

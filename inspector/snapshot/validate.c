@@ -123,6 +123,14 @@ static bool statics_are_sound(const struct heap *heap)
     return true;
 }
 
+static bool native_pointers_are_sound(const struct native_memory *native)
+{
+    VECTOR_EACH(pointer, &native->pointers)
+        if (pointer->block >= native->owned.count || pointer->field >= native->fields.count)
+            return false;
+    return true;
+}
+
 static bool tags_are_sound(const struct tag_format *format)
 {
     for (uint32_t i = 0; i < format->count; i++) {
@@ -140,10 +148,11 @@ bool validate_heap(struct heap *heap, struct error *error)
         return false;
     if (!tags_are_sound(&heap->objects.values))
         return snapshot_fail(error, "its list of tags makes no sense");
-    const char *damaged = !threads_are_sound(heap)   ? "threads"
-                          : !roots_are_sound(heap)   ? "roots"
-                          : !cards_are_sound(heap)   ? "cards"
-                          : !statics_are_sound(heap) ? "statics"
-                                                     : NULL;
+    const char *damaged = !threads_are_sound(heap)                    ? "threads"
+                          : !roots_are_sound(heap)                    ? "roots"
+                          : !cards_are_sound(heap)                    ? "cards"
+                          : !statics_are_sound(heap)                  ? "statics"
+                          : !native_pointers_are_sound(&heap->native) ? "native pointers"
+                                                                      : NULL;
     return !damaged || snapshot_fail(error, "its list of %s makes no sense", damaged);
 }

@@ -13,6 +13,7 @@ LAYERS = ["support", "symbols"] + [f"inspector/{name}" for name in """
     access model snapshot decoder
     analysis analysis/dotnet/names analysis/walk analysis/roots analysis/spaces analysis/stacks
     analysis/values analysis/graph analysis/dotnet analysis/expressions analysis/blame
+    analysis/native
     analysis/inspection analysis/capture analysis/threads analysis/leaks analysis/waste
     analysis/sql analysis/findings analysis/export analysis/profile
     cli""".split()]

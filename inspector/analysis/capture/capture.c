@@ -105,6 +105,9 @@ static bool read_heap(struct inspection *inspection, const struct plan *plan,
     }
     if (inspection->is_live && plan->extent < EXTENT_GRAPH)
         touch_named_objects(heap_bytes, plan);
+    if (inspection->is_live && (plan->parts & PART_NATIVE) &&
+        !native_read_blocks(heap_bytes, &inspection->malloc_heap, error))
+        return false;
     return !plan->prepare || plan->prepare(heap_bytes, plan->context, error);
 }
 
@@ -228,6 +231,9 @@ static struct inspection *take(struct decoder *decoder, const struct plan *plan,
     }
     if (inspection->is_live && (plan->parts & PART_AREAS))
         residency_measure(inspection->heap);
+    // At once, since it reads the process. If it is cancelled, it is done when it is needed.
+    if (inspection->is_live && (plan->parts & PART_NATIVE))
+        inspection_native(inspection, NULL);
     if (inspection->is_live && (plan->parts & PART_WAITS))
         outside_read(inspection->heap);
     if (target_lost_reads(decoder->target, NULL))
@@ -238,9 +244,14 @@ static struct inspection *take(struct decoder *decoder, const struct plan *plan,
 struct inspection *inspection_take(struct decoder *decoder, const struct plan *plan,
                                    struct error *error)
 {
-    if (!must_follow_references(decoder, plan))
-        return take(decoder, plan, error);
     struct plan wider = *plan;
+    if ((plan->parts & PART_NATIVE) && plan->least_malloc && target_is_live(decoder->target) &&
+        malloc_has_less(decoder->target, plan->least_malloc))
+        wider.parts &= ~PART_NATIVE;
+    if (wider.parts & PART_NATIVE)
+        wider.parts |= PART_AREAS | PART_STATICS;
+    if (!must_follow_references(decoder, plan))
+        return take(decoder, &wider, error);
     wider.parts |= PARTS_FOR_GRAPH;
     struct inspection *inspection = take(decoder, &wider, error);
     if (!inspection || inspection_graph(inspection, error))

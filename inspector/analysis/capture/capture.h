@@ -20,6 +20,7 @@ struct plan {
     unsigned parts; // of enum heap_part
     unsigned needs; // the parts without which the answer is partial
     enum extent extent;
+    uint64_t least_malloc; // PART_NATIVE is not worth a longer pause if malloc has fewer bytes
     bool never_pauses;
     bool copies_nursery;  // all of it, since the next collection will empty it
     bool walks_by_name;   // `prepare` goes through every object, and needs the names of their types

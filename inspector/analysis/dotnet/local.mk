@@ -2,6 +2,7 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/dotnet/class_lookup.c inspector/analysis/dotnet/class_lookup.h \
 	inspector/analysis/dotnet/instances.c inspector/analysis/dotnet/instances.h \
 	inspector/analysis/dotnet/methods.c inspector/analysis/dotnet/methods.h \
+	inspector/analysis/dotnet/native_fields.c inspector/analysis/dotnet/native_fields.h \
 	inspector/analysis/dotnet/roles.c inspector/analysis/dotnet/roles.h
 
 include inspector/analysis/dotnet/exceptions/local.mk

@@ -104,7 +104,8 @@ bool snapshot_write(struct inspection *inspection, struct atomic_file *file,
     residency_measure(inspection->heap);
     native_owners_measure(inspection->heap_bytes);
     complete_types(inspection->heap_bytes);
-    if (!values_learn_names(inspection->heap_bytes, error) ||
+    if (!inspection_native(inspection, error) ||
+        !values_learn_names(inspection->heap_bytes, error) ||
         !traces_learn_names(inspection->heap_bytes, error))
         return false;
     // The new checksums must not vouch for damage that was there already.

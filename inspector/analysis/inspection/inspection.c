@@ -16,6 +16,7 @@ void inspection_destroy(struct inspection *inspection)
     if (!inspection)
         return;
     inspection_drop_graph(inspection);
+    malloc_heap_free(&inspection->malloc_heap);
     census_destroy(inspection->census);
     heap_bytes_destroy(inspection->heap_bytes);
     heap_destroy(inspection->heap);
@@ -27,6 +28,21 @@ const struct census *inspection_census(struct inspection *inspection, struct err
     if (!inspection->census)
         inspection->census = census_take(inspection->heap_bytes, LOAD_HEADERS, error);
     return inspection->census;
+}
+
+const struct native_memory *inspection_native(struct inspection *inspection, struct error *error)
+{
+    struct heap *heap = inspection->heap;
+    struct malloc_heap *blocks = &inspection->malloc_heap;
+    if (heap->native.is_known || (heap->lacks & PART_NATIVE))
+        return &heap->native;
+    bool succeeded =
+        (inspection->is_live || native_read_blocks(inspection->heap_bytes, blocks, error)) &&
+        (!blocks->is_walked || inspection_census(inspection, error)) &&
+        native_measure(inspection->heap_bytes, inspection->census, blocks, error);
+    if (succeeded || !inspection->is_live)
+        malloc_heap_free(blocks);
+    return succeeded ? &heap->native : NULL;
 }
 
 const struct graph *inspection_graph(struct inspection *inspection, struct error *error)

@@ -5,6 +5,7 @@
 #include "inspector/analysis/blame/ownership.h"
 #include "inspector/analysis/graph/retention.h"
 #include "inspector/analysis/graph/shortest_paths.h"
+#include "inspector/analysis/native/native_memory.h"
 #include "inspector/model/decoder.h"
 
 struct inspection {
@@ -17,6 +18,7 @@ struct inspection {
     double pause_ms;     // of all the stops together
     unsigned stops;
 
+    struct malloc_heap malloc_heap; // from the pause until inspection_native
     struct census *census;
     struct graph *graph;
     struct ownership *ownership;
@@ -36,6 +38,9 @@ const struct shortest_paths *inspection_shortest_paths(struct inspection *inspec
                                                        struct error *error);
 const struct inverse *inspection_inverse(struct inspection *inspection, struct error *error);
 const struct retention *inspection_retention(struct inspection *inspection, struct error *error);
+// Empty if the heap lacks PART_NATIVE. If a process was not asked for that, malloc's blocks are
+// unknown.
+const struct native_memory *inspection_native(struct inspection *inspection, struct error *error);
 
 // Gives the ownership's memory back; it is worked out again if it is needed.
 void inspection_drop_ownership(struct inspection *inspection);

@@ -12,10 +12,12 @@
 #include "inspector/decoder/mono/metadata/fields.h"
 #include "inspector/decoder/mono/metadata/names.h"
 #include "inspector/decoder/mono/metadata/overrides.h"
+#include "inspector/decoder/mono/metadata/pools.h"
 #include "inspector/decoder/mono/metadata/root_names.h"
 #include "inspector/decoder/mono/metadata/statics.h"
 #include "inspector/decoder/mono/metadata/unloading.h"
 #include "inspector/decoder/mono/sgen/sgen.h"
+#include "inspector/decoder/mono/stacks/imports.h"
 #include "symbols/errors.h"
 
 #include <stdio.h>
@@ -109,6 +111,13 @@ static const char *read_native_name(struct decoder *decoder, struct heap *heap,
     return mono_read_native_name(mono_of(decoder), heap, kind, address);
 }
 
+static void read_native_memory(struct decoder *decoder, struct heap *heap,
+                               runtime_block_list *blocks)
+{
+    mono_list_runtime_blocks(mono_of(decoder), blocks);
+    mono_read_imports(mono_of(decoder), heap);
+}
+
 static const struct class_operations class_operations = {
     .read_ancestry = read_ancestry,
     .read_loaded_classes = read_loaded_classes,
@@ -116,6 +125,7 @@ static const struct class_operations class_operations = {
     .read_sync_calls = read_sync_calls,
     .read_static_fields = read_static_fields,
     .read_native_name = read_native_name,
+    .read_native_memory = read_native_memory,
     .read_override_name = read_override_name,
 };
 

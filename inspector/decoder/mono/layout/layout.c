@@ -174,6 +174,12 @@ static void resolve_images_and_domains(struct resolver *resolver, struct metadat
     layout->domain.vtables = MEMBER("_MonoDomain", "class_vtable_array");
     layout->domain.special_static_fields = MEMBER("_MonoDomain", "special_static_fields");
     layout->domain.jit_info_table = MEMBER("_MonoDomain", "jit_info_table");
+
+    layout->pool.next = MEMBER("_MonoMemPool", "next");
+    layout->pool.of_domain = MEMBER("_MonoDomain", "mp");
+    layout->pool.of_image = MEMBER("_MonoImage", "mempool");
+    layout->pool.of_image_set = MEMBER("MonoImageSet", "mempool");
+    layout->pool.image_sets = MEMBER("_MonoImage", "image_sets");
 }
 
 static void resolve_threads(struct resolver *resolver, struct thread_layout *layout)

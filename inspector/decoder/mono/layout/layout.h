@@ -86,6 +86,9 @@ struct metadata_layout {
         int64_t created_state, unloaded_state;
         struct member id, name, assemblies, assembly, next_assembly;
     } domain;
+    struct {
+        struct member next, of_domain, of_image, of_image_set, image_sets;
+    } pool;
 };
 
 struct thread_layout {

@@ -189,7 +189,7 @@ static address_list list_images(struct mono *mono)
     return images;
 }
 
-static bool is_framework_image(struct mono *mono, address_t image)
+bool mono_is_framework_image(struct mono *mono, address_t image)
 {
     return is_framework(mono, peek(mono, image, mono->layout.metadata.image.assembly));
 }
@@ -199,7 +199,7 @@ static void add_declared_classes(struct class_lister *lister)
     struct mono *mono = lister->mono;
     address_list images = list_images(mono);
     VECTOR_EACH(image, &images) {
-        if (is_framework_image(mono, *image) || !mono_image_is_trusted(mono, *image))
+        if (mono_is_framework_image(mono, *image) || !mono_image_is_trusted(mono, *image))
             continue;
         // The first row stands for the module itself.
         uint32_t rows = mono_table(mono, *image, TABLE_TYPE_DEF).rows;
@@ -213,7 +213,7 @@ static void add_defined_classes(struct mono *mono, struct heap *heap, address_t 
 {
     struct metadata_table types = mono_table(mono, image, TABLE_TYPE_DEF);
     struct metadata_table parameters = mono_table(mono, image, TABLE_GENERIC_PARAM);
-    bool is_of_framework = is_framework_image(mono, image);
+    bool is_of_framework = mono_is_framework_image(mono, image);
     for (uint32_t row = 1; row < types.rows && heap->defined_classes.count < MAX_TYPES; row++) {
         // The lowest bit of an owner tells a method from a class.
         uint32_t owner = (row + 1) << 1;
@@ -243,7 +243,7 @@ void mono_read_sync_calls(struct mono *mono, struct heap *heap)
 {
     address_list images = list_images(mono);
     VECTOR_EACH(image, &images)
-        if (!is_framework_image(mono, *image) && mono_image_is_trusted(mono, *image))
+        if (!mono_is_framework_image(mono, *image) && mono_image_is_trusted(mono, *image))
             mono_add_sync_calls(mono, heap, *image);
     vector_free(&images);
 }

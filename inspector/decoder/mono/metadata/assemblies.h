@@ -15,4 +15,6 @@ void mono_read_ancestry(struct mono *mono, struct heap *heap, struct heap_type *
 const char *mono_read_native_name(struct mono *mono, struct heap *heap, enum native_kind kind,
                                   address_t address);
 
+bool mono_is_framework_image(struct mono *mono, address_t image);
+
 #endif

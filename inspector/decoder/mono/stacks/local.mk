@@ -3,6 +3,7 @@ inspector_libdecoder_a_SOURCES += \
 	inspector/decoder/mono/stacks/code.h \
 	inspector/decoder/mono/stacks/compilation.c inspector/decoder/mono/stacks/compilation.h \
 	inspector/decoder/mono/stacks/frames.c inspector/decoder/mono/stacks/frames.h \
+	inspector/decoder/mono/stacks/imports.c inspector/decoder/mono/stacks/imports.h \
 	inspector/decoder/mono/stacks/jit.c \
 	inspector/decoder/mono/stacks/saved_registers.c \
 	inspector/decoder/mono/stacks/saved_registers.h \
