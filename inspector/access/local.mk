@@ -6,6 +6,7 @@ inspector_libaccess_a_SOURCES = \
 	inspector/access/modules.c \
 	inspector/access/notes.c inspector/access/notes.h \
 	inspector/access/reader.c inspector/access/reader.h \
+	inspector/access/resources.h \
 	inspector/access/target.c inspector/access/target.h
 
 include inspector/access/arch/local.mk

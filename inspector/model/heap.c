@@ -56,6 +56,7 @@ void heap_destroy(struct heap *heap)
     vector_free(&heap->records.sites);
     vector_free(&heap->records.methods);
     vector_free(&heap->records.trace_events);
+    vector_free(&heap->descriptors);
     vector_free(&heap->statics);
     vector_free(&heap->domains);
     vector_free(&heap->loaded_classes);

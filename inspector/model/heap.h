@@ -3,6 +3,7 @@
 #ifndef INSPECTOR_MODEL_HEAP_H
 #define INSPECTOR_MODEL_HEAP_H
 
+#include "inspector/access/resources.h"
 #include "inspector/model/limits.h"
 #include "inspector/model/native.h"
 #include "inspector/model/parts.h"
@@ -82,6 +83,7 @@ struct heap {
     VECTOR(struct large_object) large; // ascending
     uint64_t committed[SPACE_COUNT];   // bytes that each space has from the system
     VECTOR(struct counter) counters;
+    struct quota heap_quota; // as the collector counts against its limit, such as max-heap-size
 
     // Read by part.
     VECTOR(struct heap_thread) threads; // every thread of the process, by ascending tid
@@ -96,6 +98,8 @@ struct heap {
     struct residency residency;
     struct native_memory native;
     struct execution execution;
+    descriptor_list descriptors; // ascending; empty until the pause is over
+    struct quotas quotas;
     VECTOR(struct class_statics) statics; // in the order of their domains
     VECTOR(struct app_domain) domains;
     VECTOR(struct native_name) native_names;      // grows as heap_native_name is asked

@@ -21,10 +21,11 @@ enum heap_part {
     PART_ANCESTRY = 1 << 12, // each type's base classes and assembly; read when they are used
     PART_NURSERY = 1 << 13,  // always read
     PART_NATIVE = 1 << 14, // malloc's blocks, which analysis reads; brings areas and statics along
+    PART_DESCRIPTORS = 1 << 15, // descriptors, and quotas
 };
 
 enum {
-    PART_COUNT = 15,
+    PART_COUNT = 16,
     PART_ALL = (1 << PART_COUNT) - 1,
 };
 

@@ -70,6 +70,9 @@ static const int SYNC_ACTIONS[] = {SYNC_CREATES_EMPTY, SYNC_CREATES_WITH_PERMITS
                                    SYNC_ARRIVES,       SYNC_TAKES};
 static const int STOP_ROLES[] = {STOP_ROLE_NONE, STOP_ROLE_COLLECTOR, STOP_ROLE_STOPPED,
                                  STOP_ROLE_LATE};
+static const int DESCRIPTOR_KINDS[] = {DESCRIPTOR_OTHER, DESCRIPTOR_FILE,    DESCRIPTOR_DEVICE,
+                                       DESCRIPTOR_PIPE,  DESCRIPTOR_INOTIFY, DESCRIPTOR_SOCKET,
+                                       DESCRIPTOR_TCP,   DESCRIPTOR_UDP,     DESCRIPTOR_UNIX};
 
 #define OWNER range
 static const struct schema_member range_members[] = {
@@ -677,6 +680,35 @@ static const struct schema_member source_lines_members[] = {
 static SCHEMA(source_lines);
 #undef OWNER
 
+#define OWNER descriptor
+static const struct schema_member descriptor_members[] = {
+    {ONE(1, fd), NUMBER},           {ONE(2, kind), CHOICE(DESCRIPTOR_KINDS)},
+    {ONE(3, name), NAME},           {ONE(4, peer), OPTIONAL_NAME},
+    {ONE(5, state), OPTIONAL_NAME}, {ONE(6, inode), NUMBER},
+    {ONE(7, unread), NUMBER},       {ONE(8, unsent), NUMBER},
+    {ONE(9, has_closed), FLAG},
+};
+static SCHEMA(descriptor);
+#undef OWNER
+
+#define OWNER quota
+static const struct schema_member quota_members[] = {
+    {ONE(1, limit), NUMBER},
+    {ONE(2, used), NUMBER},
+};
+static SCHEMA(quota);
+#undef OWNER
+
+#define OWNER quotas
+static const struct schema_member quotas_members[] = {
+    {ONE(1, descriptors), MESSAGE(quota)},  {ONE(2, address_space), MESSAGE(quota)},
+    {ONE(3, data), MESSAGE(quota)},         {ONE(4, mappings), MESSAGE(quota)},
+    {ONE(5, user_threads), MESSAGE(quota)}, {ONE(6, inotify), MESSAGE(quota)},
+    {ONE(7, group_memory), MESSAGE(quota)}, {ONE(8, group_threads), MESSAGE(quota)},
+};
+static SCHEMA(quotas);
+#undef OWNER
+
 #define OWNER provenance
 static const struct schema_member provenance_members[] = {
     {ONE(1, pid), NUMBER},
@@ -748,6 +780,9 @@ static const struct schema_member heap_members[] = {
     {ONE(40, lacks_some_definitions), FLAG},
     {ONE(42, lines), MESSAGE(source_lines)},
     {ONE(45, native), MESSAGE(native_memory)},
+    {MANY(46, descriptors), MESSAGE(descriptor)},
+    {ONE(47, quotas), MESSAGE(quotas)},
+    {ONE(48, heap_quota), MESSAGE(quota)},
 };
 SCHEMA(heap);
 #undef OWNER

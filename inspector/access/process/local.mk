@@ -2,6 +2,7 @@ inspector_libaccess_a_SOURCES += \
 	inspector/access/process/breakpoint.c inspector/access/process/breakpoint.h \
 	inspector/access/process/call_log.c inspector/access/process/call_log.h \
 	inspector/access/process/children.c inspector/access/process/children.h \
+	inspector/access/process/descriptors.c \
 	inspector/access/process/maps.c \
 	inspector/access/process/memory.c \
 	inspector/access/process/page_map.c inspector/access/process/page_map.h \
@@ -10,7 +11,9 @@ inspector_libaccess_a_SOURCES += \
 	inspector/access/process/probe_hit.h \
 	inspector/access/process/process.c inspector/access/process/process.h \
 	inspector/access/process/procfs.c inspector/access/process/procfs.h \
+	inspector/access/process/quotas.c \
 	inspector/access/process/sampler.c inspector/access/process/sampler.h \
+	inspector/access/process/sockets.c inspector/access/process/sockets.h \
 	inspector/access/process/stepping.c inspector/access/process/stepping.h \
 	inspector/access/process/thread_activity.c inspector/access/process/thread_activity.h \
 	inspector/access/process/threads.c \

@@ -172,12 +172,34 @@ static void note_provenance(struct heap *heap)
         target_time(target)};
 }
 
+// The table may be long, so it is read on both sides of the pause and not in it.
+static void list_descriptors(struct heap *heap)
+{
+    struct target *target = heap->decoder->target;
+    if (!target_is_live(target)) {
+        if (!heap->decoder->is_snapshot)
+            heap_set_lack(heap, PART_DESCRIPTORS, LACK_IN_CORE);
+        return;
+    }
+    int failure = descriptors_list(target, &heap->arena, &heap->descriptors);
+    if (failure)
+        heap_add_gap(heap, "the table of descriptors cannot be read: %s", strerror(failure));
+}
+
+static void complete_descriptors(struct heap *heap)
+{
+    descriptors_complete(heap->decoder->target, &heap->arena, &heap->descriptors);
+    quotas_read(heap->decoder->target, &heap->descriptors, &heap->quotas);
+}
+
 static bool capture(struct inspection *inspection, const struct plan *plan,
                     struct prefetch *prefetch, struct error *error)
 {
     struct decoder *decoder = inspection->heap->decoder;
     enum stop_quality quality = STOP_NOT_MADE;
     reader_forget(decoder->reader);
+    if (plan->parts & PART_DESCRIPTORS)
+        list_descriptors(inspection->heap);
     if (inspection->is_approximate ? !target_list_running_threads(decoder->target, error)
                                    : !stop_when_walkable(inspection, prefetch, &quality, error))
         return false;
@@ -231,6 +253,8 @@ static struct inspection *take(struct decoder *decoder, const struct plan *plan,
     }
     if (inspection->is_live && (plan->parts & PART_AREAS))
         residency_measure(inspection->heap);
+    if (inspection->is_live && (plan->parts & PART_DESCRIPTORS))
+        complete_descriptors(inspection->heap);
     // At once, since it reads the process. If it is cancelled, it is done when it is needed.
     if (inspection->is_live && (plan->parts & PART_NATIVE))
         inspection_native(inspection, NULL);
