@@ -8,9 +8,9 @@ enum {
 
 const char *leak_pattern_name(enum leak_pattern pattern)
 {
-    static const char *const NAMES[] = {NULL,         "collection",   "chain",      "event",
-                                        "timers",     "cancellation", "weak-table", "handles",
-                                        "finalizers", "domains",      "thread"};
+    static const char *const NAMES[] = {NULL,      "collection",   "chain",         "event",
+                                        "timers",  "cancellation", "continuations", "weak-table",
+                                        "handles", "finalizers",   "domains",       "thread"};
     return NAMES[pattern];
 }
 
@@ -26,6 +26,11 @@ static enum leak_pattern marked_pattern(const struct graph *graph, const struct 
         edge_t edge = path->steps.items[step].edge;
         if (step > first && graph->slots[edge] == SLOT_EPHEMERON)
             return PATTERN_WEAK_TABLE;
+        // A single continuation is in no list, and only leads to the pile.
+        if (step > first && type_is_collection(type_at(graph, path, step)) &&
+            field_has_continuations(
+                edge_outer_field(graph, path->steps.items[step - 1].node, edge)))
+            return PATTERN_CONTINUATIONS;
         enum leak_pattern pattern = type_leak_pattern(type_at(graph, path, step));
         if (pattern)
             return pattern;

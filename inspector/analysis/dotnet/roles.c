@@ -20,6 +20,12 @@ bool type_is_collection(const struct heap_type *type)
            strcmp(type->name, "System.IO.MemoryStream") == 0;
 }
 
+bool type_is_queue(const struct heap_type *type)
+{
+    return name_is_collection(type->name) &&
+           (strstr(type->name, ".Queue") || strstr(type->name, ".ConcurrentQueue<"));
+}
+
 bool type_is_container(struct heap *heap, struct heap_type *type)
 {
     return type_is_collection(type) || type_is_callback(heap, type) ||
@@ -60,4 +66,27 @@ enum leak_pattern type_leak_pattern(const struct heap_type *type)
         if (text_matches(MARKS[i].class_pattern, type->name))
             return MARKS[i].pattern;
     return PATTERN_UNKNOWN;
+}
+
+bool field_has_continuations(const struct field *field)
+{
+    return field && strcmp(field->name, "m_continuationObject") == 0;
+}
+
+const char *class_left_by(const char *class_name, size_t *rank)
+{
+    static const struct {
+        const char *class_pattern, *source;
+    } SOURCES[] = {
+        {"System.Threading.Tasks.*.CompleteOnInvokePromise", "calls of Task.WhenAny"},
+        {"System.Threading.Tasks.Task.WhenAllPromise*", "calls of Task.WhenAll"},
+        {"System.Threading.Tasks.Continuation*TaskFrom*", "calls of ContinueWith"},
+        {"System.Threading.Tasks.Task.DelayPromise", "calls of Task.Delay"},
+        {"System.Threading.CancellationTokenSource.Linked*", "calls of CreateLinkedTokenSource"},
+        {"System.Runtime.CompilerServices.*.MoveNextRunner", "`await`"},
+    };
+    for (*rank = 0; *rank < COUNT_OF(SOURCES); ++*rank)
+        if (text_matches(SOURCES[*rank].class_pattern, class_name))
+            return SOURCES[*rank].source;
+    return NULL;
 }

@@ -9,6 +9,8 @@ bool type_is_callback(struct heap *heap, struct heap_type *type);
 // It only holds things for its owner, so a fix belongs in the field that leads to it.
 bool type_is_container(struct heap *heap, struct heap_type *type);
 bool type_is_collection(const struct heap_type *type);
+// Its items are there to be taken out soon.
+bool type_is_queue(const struct heap_type *type);
 // Only the library's collections and their parts: no array, StringBuilder or stream.
 bool name_is_collection(const char *class_name);
 
@@ -26,6 +28,7 @@ enum leak_pattern {
     PATTERN_EVENT,
     PATTERN_TIMERS,
     PATTERN_CANCELLATION,
+    PATTERN_CONTINUATIONS,
     PATTERN_WEAK_TABLE,
     PATTERN_HANDLES,
     PATTERN_FINALIZERS,
@@ -35,5 +38,10 @@ enum leak_pattern {
 
 // The kind of leak that a class points to, when it holds the leaked objects or is one of them.
 enum leak_pattern type_leak_pattern(const struct heap_type *type);
+// The field in which a task keeps what is to run when it ends.
+bool field_has_continuations(const struct field *field);
+// What the program wrote to leave an object of this class with a task, a token or the timers, as
+// "calls of Task.WhenAny"; otherwise NULL. A lower `*rank` says more, if there are several.
+const char *class_left_by(const char *class_name, size_t *rank);
 
 #endif

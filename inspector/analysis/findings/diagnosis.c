@@ -2,6 +2,7 @@
 
 #include "inspector/analysis/findings/crash_findings.h"
 #include "inspector/analysis/findings/hang_findings.h"
+#include "inspector/analysis/findings/leak_findings.h"
 #include "inspector/analysis/findings/memory_findings.h"
 #include "inspector/analysis/findings/waste_finding.h"
 
@@ -21,7 +22,7 @@ static const struct examiner_row {
     {examine_hangs, .needs = PART_WAITS,
      .kinds = KIND(DEADLOCK) | KIND(BLOCKED_CONTEXT) | KIND(POSSIBLE_DEADLOCK) |
               KIND(STUCK_COLLECTION) | KIND(STARVED_POOL) | KIND(BLOCKED_FINALIZER)},
-    {examine_leaks, .kinds = KIND(LEAK)},
+    {examine_leaks, .kinds = KIND(LEAK), .remember = remember_leaks},
     {examine_domains, .kinds = KIND(DOMAINS), .needs = PART_DOMAINS},
     {examine_native_memory, .kinds = KIND(NATIVE)},
     {examine_pins, .kinds = KIND(PINS)},

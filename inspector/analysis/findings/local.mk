@@ -4,6 +4,7 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/findings/crash_findings.c inspector/analysis/findings/crash_findings.h \
 	inspector/analysis/findings/diagnosis.c inspector/analysis/findings/diagnosis.h \
 	inspector/analysis/findings/hang_findings.c inspector/analysis/findings/hang_findings.h \
+	inspector/analysis/findings/leak_findings.c inspector/analysis/findings/leak_findings.h \
 	inspector/analysis/findings/memory_findings.c inspector/analysis/findings/memory_findings.h \
 	inspector/analysis/findings/native_owners.c inspector/analysis/findings/native_owners.h \
 	inspector/analysis/findings/verify.c inspector/analysis/findings/verify.h \

@@ -1,14 +1,8 @@
-// The findings that are about memory.
+// The findings that are about native memory and pins.
 #ifndef INSPECTOR_ANALYSIS_FINDINGS_MEMORY_FINDINGS_H
 #define INSPECTOR_ANALYSIS_FINDINGS_MEMORY_FINDINGS_H
 
 #include "inspector/analysis/findings/diagnosis.h"
-
-// App domains that have all loaded the same assemblies.
-struct domain_pile {
-    uint64_t count;
-    const struct app_domain *example;
-};
 
 struct native_excess {
     uint64_t native, resident;
@@ -20,6 +14,6 @@ struct pin_pressure {
     const struct pin_cause *cause; // that pins the most objects in the nursery
 };
 
-examiner examine_leaks, examine_domains, examine_native_memory, examine_pins;
+examiner examine_native_memory, examine_pins;
 
 #endif

@@ -2,6 +2,49 @@
 
 #include "inspector/analysis/spaces/residency.h"
 
+static int compare_doubles(const void *a, const void *b)
+{
+    double left = *(const double *)a, right = *(const double *)b;
+    return (left > right) - (left < right);
+}
+
+// The mean alone would be set by one doubling of an array, and the median by a cache's noise.
+static bool keeps_pace(double *gains, size_t count)
+{
+    double last = gains[count - 1], sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += gains[i];
+    qsort(gains, count, sizeof *gains, compare_doubles);
+    double median = (gains[(count - 1) / 2] + gains[count / 2]) / 2;
+    return 2 * last >= median && 8 * last * (double)count >= sum;
+}
+
+// A program leaks by the hour or by the request, so either pace will do.
+bool growth_is_steady(const struct growth *growth, const int64_t *milliseconds, size_t count)
+{
+    double *gains = memory_new(2 * count, sizeof *gains), *rates = gains + count;
+    size_t intervals = 0, rises = 0;
+    bool has_risen = false;
+    for (size_t i = 1; i < count; i++) {
+        struct growth step = {.before = growth->series[i - 1], .after = growth->series[i]};
+        int64_t bytes = growth_in_bytes(&step),
+                time = milliseconds ? milliseconds[i] - milliseconds[i - 1] : 1;
+        // A pattern of file names often takes in the target too.
+        if (!time && !growth_has_changed(&step))
+            continue;
+        // The entries of a full cache are replaced by larger and smaller ones.
+        has_risen =
+            bytes > 0 && (growth_in_count(&step) > 0 || (uint64_t)bytes > step.before.bytes / 20);
+        rises += has_risen;
+        gains[intervals] = (double)bytes;
+        rates[intervals++] = (double)bytes / (double)(time > 0 ? time : 1);
+    }
+    bool is_steady = has_risen && 4 * rises >= 3 * intervals && growth_in_bytes(growth) > 0 &&
+                     (keeps_pace(gains, intervals) || keeps_pace(rates, intervals));
+    free(gains);
+    return is_steady;
+}
+
 static int compare_growth(const void *a, const void *b)
 {
     int64_t left = growth_in_bytes(a), right = growth_in_bytes(b);

@@ -9,6 +9,17 @@ struct growth {
     const char *name; // not owned
     struct tally before, after;
     struct blame blame; // in the later inspection; if there is none, its path has no root
+
+    // The rest is only of a holder.
+    const struct tally *series; // at each inspection, the first and the last included
+    uint32_t number;            // of its name
+    bool is_passing;            // it is a stack, an async method or the class library's own
+    struct {
+        const char *name; // of the class that its path leads to
+        uint64_t count;
+        int64_t gained;
+        bool is_users;
+    } example;
 };
 
 typedef VECTOR(struct growth) growth_list;
@@ -27,6 +38,10 @@ static inline bool growth_has_changed(const struct growth *growth)
 {
     return growth_in_count(growth) || growth_in_bytes(growth);
 }
+
+// Whether a holder went on growing up to the last of `count` inspections, unlike a cache that has
+// filled. `milliseconds` has the time of each, or is NULL.
+bool growth_is_steady(const struct growth *growth, const int64_t *milliseconds, size_t count);
 
 // Drops what did not change, and puts the most growth in bytes first.
 void growth_list_sort(growth_list *growth);

@@ -73,6 +73,30 @@ int64_t holder_growth_around(const struct holder_growth *growth, node_t node)
     return growth_in_count(route_of(growth, leaf_of(growth, node)));
 }
 
+const struct growth *holder_growth_of(const struct holder_growth *growth, node_t node)
+{
+    uint32_t number = growth->holder_by_branch[leaf_of(growth, node)->branch];
+    VECTOR_EACH(holder, &growth->holders)
+        if (holder->number == number)
+            return holder;
+    return NULL;
+}
+
+static void tally_series(struct holder_growth *growth, const bool *is_passed_up)
+{
+    size_t looks = growth->tables.count;
+    growth->series = memory_new(growth->holders.count * looks, sizeof *growth->series);
+    VECTOR_EACH(holder, &growth->holders)
+        holder->series = &growth->series[holder->number * looks];
+    for (size_t look = 0; look < looks; look++) {
+        const struct holder_table *table = &growth->tables.items[look];
+        uint32_t *holders = holders_of_branches(table, is_passed_up);
+        VECTOR_EACH(leaf, &table->leaves)
+            tally_add(&growth->series[holders[leaf->branch] * looks + look], leaf->tally);
+        free(holders);
+    }
+}
+
 static void tally_holders(struct holder_growth *growth, const struct holder_table *table,
                           const uint32_t *holders)
 {
@@ -196,6 +220,10 @@ static void explain(struct holder_growth *growth)
         if (!examples[i])
             continue;
         holders[i].blame = blame_holder(growth, examples[i]);
+        holders[i].example.name = graph_type(growth->paths.graph, examples[i]->leaf->nearest)->name;
+        holders[i].example.count = examples[i]->growth.after.count;
+        holders[i].example.gained = growth_in_count(&examples[i]->growth);
+        holders[i].example.is_users = is_significant_user_class(growth, examples[i]);
         if (!holders[i].blame.holder_step)
             holders[i].name = holders[i].blame.path.root->name;
         uint32_t root = last_table(growth)->branches.items[examples[i]->leaf->branch].root;
@@ -220,12 +248,15 @@ bool holder_growth_finish(struct holder_growth *growth, struct inspection *inspe
     growth->holder_by_branch = holders_of_branches(last, is_passed_up);
     // Until they are sorted, both lists go by the number of the name.
     VECTOR_EACH(name, &growth->names.list) {
-        vector_push(&growth->holders, (struct growth){.name = name->text});
+        vector_push(&growth->holders, (struct growth){.name = name->text,
+                                                      .number = growth->holders.count,
+                                                      .is_passing = name->is_passing});
         vector_push(&growth->roots, (struct growth){.name = name->text});
     }
     tally_holders(growth, first, earlier_holders);
     tally_holders(growth, last, growth->holder_by_branch);
     tally_roots(growth, earlier_holders);
+    tally_series(growth, is_passed_up);
     choose_leaves(growth);
     explain(growth);
     growth_list_sort(&growth->holders);
@@ -244,6 +275,7 @@ void holder_growth_free(struct holder_growth *growth)
     holder_paths_free(&growth->paths);
     growth_list_free(&growth->holders);
     growth_list_free(&growth->roots);
+    free(growth->series);
     free(growth->holder_by_branch);
     vector_free(&growth->classes);
     map_free(&growth->class_numbers);

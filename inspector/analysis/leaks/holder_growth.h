@@ -16,6 +16,7 @@ struct holder_growth {
     growth_list
         roots; // a holder that went to another root counts under that one in both inspections
 
+    struct tally *series;       // of all holders, by name and inspection
     uint32_t *holder_by_branch; // of the last inspection
     VECTOR(struct class_growth) classes;
     struct map class_numbers; // by holder and class
@@ -31,7 +32,9 @@ bool holder_growth_finish(struct holder_growth *growth, struct inspection *inspe
                           struct error *error);
 void holder_growth_free(struct holder_growth *growth);
 
-// Of a live object of the last inspection: how many more of its class lie behind the same fields.
+// The holder that a live object of the last inspection is charged to; NULL if it did not change.
+const struct growth *holder_growth_of(const struct holder_growth *growth, node_t node);
+// Of such an object: how many more of its class lie behind the same fields.
 int64_t holder_growth_around(const struct holder_growth *growth, node_t node);
 
 #endif

@@ -43,7 +43,7 @@ static bool are_different_runs(const struct heap *before, const struct heap *aft
            (first->pid && second->pid && first->pid != second->pid);
 }
 
-// The time is in whole seconds, and that of a core is lost when it is copied.
+// The time of a core is lost when it is copied, and an older snapshot has whole seconds.
 static int compare_collections(const struct heap *before, const struct heap *after)
 {
     VECTOR_EACH(earlier, &before->counters)
@@ -56,17 +56,19 @@ static int compare_collections(const struct heap *before, const struct heap *aft
 
 struct interval interval_between(const struct heap *before, const struct heap *after)
 {
-    uint64_t start = before->provenance.time, end = after->provenance.time;
-    struct interval interval = {start && end, .seconds = start && end ? (int64_t)(end - start) : 0};
+    const struct provenance *start = &before->provenance, *end = &after->provenance;
+    struct interval interval = {.has_time = start->time && end->time};
+    if (interval.has_time)
+        interval.milliseconds = (int64_t)((end->time - start->time) * 1000);
     int order = compare_collections(before, after);
     if (are_different_programs(before, after))
         interval.mismatch = MISMATCH_PROGRAM;
     else if (are_different_runs(before, after))
         interval.mismatch = MISMATCH_RUN;
-    else if (order ? order > 0 : interval.seconds < 0)
+    else if (order ? order > 0 : interval.milliseconds < 0)
         interval.mismatch = MISMATCH_ORDER;
-    else if (interval.seconds < 0)
-        interval.has_seconds = false;
+    else if (interval.milliseconds < 0)
+        interval.has_time = false;
     return interval;
 }
 

@@ -13,8 +13,8 @@ enum mismatch {
 };
 
 struct interval {
-    bool has_seconds;
-    int64_t seconds;
+    bool has_time;
+    int64_t milliseconds;
     enum mismatch mismatch;
 };
 

@@ -186,6 +186,22 @@ static bool blame_group(const struct search *search, const struct path_tree *tre
                            &suspect->co_holders, error);
 }
 
+static const char *find_maker(const struct suspect *suspect, const class_tally_list *contents)
+{
+    const char *maker = NULL;
+    size_t rank, best = SIZE_MAX;
+    VECTOR_EACH(class, contents) {
+        const char *source = MEMBERS_PER_ITEM * class->tally.count >= suspect->objects
+                                 ? class_left_by(class->name, &rank)
+                                 : NULL;
+        if (source && rank < best) {
+            best = rank;
+            maker = source;
+        }
+    }
+    return maker;
+}
+
 static bool fill_suspect(const struct search *search, struct error *error)
 {
     const struct retention *retention = search->retention;
@@ -205,6 +221,7 @@ static bool fill_suspect(const struct search *search, struct error *error)
     class_tally_list contents = list_contents(search);
     for (size_t i = 0; i < min_u64(contents.count, PILED_CLASSES); i++)
         suspect->piled[i] = contents.items[i];
+    const char *maker = find_maker(suspect, &contents);
     vector_free(&contents);
     bool needs_explaining = !type_is_users(search->heap, type) || type_is_generated(type);
     preorder_t example = needs_explaining ? find_users_class(search, member) : 0;
@@ -212,6 +229,10 @@ static bool fill_suspect(const struct search *search, struct error *error)
     bool succeeded = is_group ? blame_group(search, &tree, member, example, error)
                               : blame_object(search, member, example, error);
     suspect->node_step = step_of(&suspect->blame.path, suspect->node);
+    enum leak_pattern pattern = suspect->blame.pattern;
+    if (pattern == PATTERN_TIMERS || pattern == PATTERN_CANCELLATION ||
+        pattern == PATTERN_CONTINUATIONS)
+        suspect->made_by = maker;
     // A bare buffer cannot grow, though one inside a list or a stream can.
     if (!is_group && suspect->blame.pattern == PATTERN_COLLECTION &&
         !layout_has_references(&type->layout) && suspect->blame.holder_step == suspect->node_step)

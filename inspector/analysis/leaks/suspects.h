@@ -27,6 +27,7 @@ struct suspect {
 
     struct blame blame; // its path passes `node`, and goes on to an object of `users_class`
     blame_list co_holders;
+    const char *made_by; // of registrations: "calls of Task.WhenAny"; may be NULL
 };
 
 // The sum over a group leaves out what its members hold jointly.

@@ -12,6 +12,7 @@ enum {
     LEAST_BYTES = 64 << 10,
     LEAST_OBJECTS = 20,
     HOLDER_SHARE = 20,
+    MOST_BARS = 16,
     // Less is the noise of compiling code and growing stacks.
     LEAST_NATIVE_GROWTH = 16 << 20,
 };
@@ -21,7 +22,33 @@ struct difference {
     class_tally_list earlier_classes, later_classes;
     struct memory_growth memory;
     struct class_tally native_owners;
+    struct interval interval; // from the first look to the last
+    VECTOR(int64_t) times;    // of each look, in milliseconds since the first
+    char *mismatched[2];
 };
+
+static bool is_series(const struct difference *difference)
+{
+    return difference->times.count > 2;
+}
+
+static bool has_rates(const struct difference *difference)
+{
+    return difference->interval.has_time && difference->interval.milliseconds > 0;
+}
+
+// In bytes a second.
+static double rate_of(const struct difference *difference, const struct growth *holder)
+{
+    return 1000 * (double)growth_in_bytes(holder) / (double)difference->interval.milliseconds;
+}
+
+static bool is_steady(const struct difference *difference, const struct growth *holder)
+{
+    return is_series(difference) &&
+           growth_is_steady(holder, has_rates(difference) ? difference->times.items : NULL,
+                            difference->times.count);
+}
 
 static struct cell count_delta(const void *row, struct cell_context *context)
 {
@@ -58,10 +85,69 @@ static const struct column CLASS_COLUMNS[] = {
     {0},
 };
 
-static const struct column HOLDER_COLUMNS[] = {
+static struct cell holder_rate(const void *row, struct cell_context *context)
+{
+    const struct difference *difference = context->data;
+    bool is_known = is_series(difference) && has_rates(difference);
+    return (struct cell){is_known ? (int64_t)(rate_of(difference, row) * 3600) : 0,
+                         .is_absent = !is_known};
+}
+
+// A bar for each look, from the holder's least to its most.
+static struct cell holder_trend(const void *row, struct cell_context *context)
+{
+    static const char BARS[] = "_.:-=+*#";
+    const struct difference *difference = context->data;
+    const struct tally *series = ((const struct growth *)row)->series;
+    size_t count = difference->times.count, shown = min_u64(count, MOST_BARS);
+    uint64_t least = UINT64_MAX, most = 0;
+    for (size_t i = 0; i < count; i++) {
+        least = min_u64(least, series[i].bytes);
+        most = max_u64(most, series[i].bytes);
+    }
+    for (size_t i = 0; i < shown; i++) {
+        uint64_t bytes = series[i * (count - 1) / (shown - 1)].bytes;
+        text_append(&context->scratch, &BARS[(bytes - least) * strlen(BARS) / (most - least + 1)],
+                    1);
+    }
+    text_format(&context->scratch, " %s", is_steady(difference, row) ? "steady" : "");
+    return (struct cell){.text = context->scratch.items};
+}
+
+static void emit_trend(struct emitter *json, const void *row, struct cell_context *context)
+{
+    const struct difference *difference = context->data;
+    const struct growth *growth = row;
+    char rate[40] = "null";
+    if (has_rates(difference))
+        snprintf(rate, sizeof rate, "%.3f", rate_of(difference, growth));
+    emit_literal(json, "bytes_per_second", rate);
+    if (!is_series(difference))
+        return;
+    emit_array(json, "series");
+    for (size_t i = 0; i < difference->times.count; i++)
+        emit_unsigned(json, NULL, growth->series[i].bytes);
+    emit_array_end(json);
+    emit_boolean(json, "steady", is_steady(difference, growth));
+}
+
+static const struct column ROOT_COLUMNS[] = {
     {.columns = GROWTH_COLUMNS},
     {"name", "Holder", UNIT_TEXT, MEMBER(struct growth, name)},
     {.emit = emit_blame},
+    {0},
+};
+
+static const struct column HOLDER_COLUMNS[] = {
+    {.columns = ROOT_COLUMNS}, {.emit = emit_trend}, {0}};
+
+static const struct column SERIES_COLUMNS[] = {
+    {.columns = GROWTH_COLUMNS},
+    {NULL, "Per hour", UNIT_BYTES_CHANGE, .compute = holder_rate},
+    {NULL, "Trend", UNIT_TEXT, .compute = holder_trend},
+    {"name", "Holder", UNIT_TEXT, MEMBER(struct growth, name)},
+    {.emit = emit_blame},
+    {.emit = emit_trend},
     {0},
 };
 
@@ -73,23 +159,39 @@ static void print_total(const struct call *call, const char *title, const growth
                   label_size_change(growth_in_bytes(&total)).text);
 }
 
-static void print_holders(const struct call *call, const growth_list *holders)
+static void print_holder(const struct call *call, const struct difference *difference,
+                         const struct growth *holder, size_t number)
 {
-    size_t shown = 0;
-    VECTOR_EACH(holder, holders) {
-        int64_t bytes = growth_in_bytes(holder);
-        if (shown == call_rows(call, HOLDERS_SHOWN) || bytes <= 0 ||
-            bytes < growth_in_bytes(holders->items) / HOLDER_SHARE)
-            return;
-        if (bytes < LEAST_BYTES && growth_in_count(holder) < LEAST_OBJECTS)
-            continue;
-        sentence_list sentences = {0};
-        text_buffer *text = add_sentence(&sentences, "%s in ", label_size_change(bytes).text);
-        append_holder(text, call->inspection->graph, &holder->blame);
-        text_format(text, ".");
+    sentence_list sentences = {0};
+    text_buffer *text =
+        add_sentence(&sentences, "%s in ", label_size_change(growth_in_bytes(holder)).text);
+    append_holder(text, call->inspection->graph, &holder->blame);
+    bool is_leak = !is_series(difference) || is_steady(difference, holder);
+    text_format(text, "%s.",
+                !is_series(difference) ? ""
+                : is_leak              ? ", which grows steadily"
+                                       : ", which has levelled off or grows in bursts");
+    if (is_leak)
         add_advice(&sentences, holder->blame.pattern);
-        show_sentences(call, ++shown, &sentences);
-        show_path(call, &holder->blame.path, "     ");
+    show_sentences(call, number, &sentences);
+    show_path(call, &holder->blame.path, "     ");
+}
+
+// What grows steadily comes first, however small it is beside the rest.
+static void print_holders(const struct call *call, const struct difference *difference)
+{
+    const growth_list *holders = &difference->growth.holders;
+    size_t shown = 0;
+    for (int wants_steady = 1; wants_steady >= 0; wants_steady--) {
+        VECTOR_EACH(holder, holders) {
+            int64_t bytes = growth_in_bytes(holder);
+            if (shown == call_rows(call, HOLDERS_SHOWN) || bytes <= 0 ||
+                (!wants_steady && bytes < growth_in_bytes(holders->items) / HOLDER_SHARE))
+                break;
+            if (is_steady(difference, holder) == wants_steady &&
+                (bytes >= LEAST_BYTES || growth_in_count(holder) >= LEAST_OBJECTS))
+                print_holder(call, difference, holder, ++shown);
+        }
     }
 }
 
@@ -104,51 +206,58 @@ static char *describe_process(const struct heap *heap)
     return text;
 }
 
-static void show_mismatch(const struct call *call, enum mismatch mismatch)
+// The first mismatch of two neighbours stands for the whole series.
+static void add_interval(struct difference *difference, const struct heap *before,
+                         const struct heap *after)
+{
+    struct interval step = interval_between(before, after), *whole = &difference->interval;
+    whole->has_time &= step.has_time;
+    whole->milliseconds = (int64_t)((uint64_t)whole->milliseconds + (uint64_t)step.milliseconds);
+    vector_push(&difference->times, whole->milliseconds);
+    if (whole->mismatch || !step.mismatch)
+        return;
+    whole->mismatch = step.mismatch;
+    difference->mismatched[0] = describe_process(before);
+    difference->mismatched[1] = describe_process(after);
+}
+
+static void show_mismatch(const struct call *call, const struct difference *difference)
 {
     static const char *const NAMES[] = {NULL, "program", "run", "order"};
+    enum mismatch mismatch = difference->interval.mismatch;
+    bool is_several = is_series(difference);
     emit_string(call->json, "mismatch", NAMES[mismatch]);
-    char *before = describe_process(call->compared->heap),
-         *after = describe_process(call->inspection->heap);
     if (mismatch == MISMATCH_ORDER)
-        output_styled(call->output, STYLE_BAD,
-                      "The baseline is the later look, so growth shows as a loss: swap the two.");
+        output_styled(
+            call->output, STYLE_BAD, "%s",
+            is_several
+                ? "These are out of order, so growth shows as a loss: give the oldest first."
+                : "The baseline is the later look, so growth shows as a loss: swap the two.");
     else if (mismatch)
-        output_styled(call->output, STYLE_BAD,
-                      "These are different %s, so a difference is not growth: the baseline is of "
-                      "%s, and the target is %s.",
-                      mismatch == MISMATCH_RUN ? "runs" : "programs", before, after);
-    free(before);
-    free(after);
+        output_styled(
+            call->output, STYLE_BAD,
+            "These are different %s, so a difference is not growth: %s is of %s, and the %s is %s.",
+            mismatch == MISMATCH_RUN ? "runs" : "programs", is_several ? "one" : "the baseline",
+            difference->mismatched[0], is_several ? "next" : "target", difference->mismatched[1]);
 }
 
-static void append_span(text_buffer *text, uint64_t seconds)
+static void show_headline(const struct call *call, const struct difference *difference)
 {
-    if (seconds < 120)
-        text_format(text, "%" PRIu64 " s", seconds);
-    else if (seconds < 3600)
-        text_format(text, "%" PRIu64 " min %" PRIu64 " s", seconds / 60, seconds % 60);
-    else
-        text_format(text, "%" PRIu64 " h %" PRIu64 " min", seconds / 3600, seconds / 60 % 60);
-}
-
-static void show_headline(const struct call *call, const growth_list *holders)
-{
-    struct interval interval = interval_between(call->compared->heap, call->inspection->heap);
-    show_mismatch(call, interval.mismatch);
-    text_buffer span = {0};
-    if (interval.has_seconds) {
-        emit_signed(call->json, "seconds", interval.seconds);
-        text_format(&span, ", in ");
-        append_span(&span, llabs(interval.seconds));
-    } else {
-        emit_literal(call->json, "seconds", "null");
-    }
-    struct growth total = growth_total(holders);
-    output_styled(call->output, STYLE_HEADING, "Live heap: %s objects, %s%s",
+    struct interval interval = difference->interval;
+    show_mismatch(call, difference);
+    emit_interval(call->json, "seconds", interval);
+    struct growth total = growth_total(&difference->growth.holders);
+    output_styled(call->output, STYLE_HEADING, "Live heap: %s objects, %s%s%s",
                   label_count_change(growth_in_count(&total)).text,
-                  label_size_change(growth_in_bytes(&total)).text, text_string(&span));
-    vector_free(&span);
+                  label_size_change(growth_in_bytes(&total)).text, interval.has_time ? ", in " : "",
+                  label_interval(interval).text);
+    if (!is_series(difference))
+        return;
+    emit_array(call->json, "series_seconds");
+    VECTOR_EACH(time, &difference->times)
+        emit_interval(call->json, NULL,
+                      (struct interval){interval.has_time, .milliseconds = *time});
+    emit_array_end(call->json);
 }
 
 static void show_memory(const struct call *call, const struct difference *difference)
@@ -189,15 +298,16 @@ static void show_memory(const struct call *call, const struct difference *differ
 static void show_difference(const struct call *call, const struct difference *difference)
 {
     const growth_list *holders = &difference->growth.holders;
-    show_headline(call, holders);
+    show_headline(call, difference);
     show_memory(call, difference);
     if (holders->count)
         output_section(call->output, NULL);
-    render_table(call, "holders", HOLDER_COLUMNS, ROWS(holders), NULL);
+    render_table(call, "holders", is_series(difference) ? SERIES_COLUMNS : HOLDER_COLUMNS,
+                 ROWS(holders), difference);
     if (call->json)
-        render_table(call, "roots", HOLDER_COLUMNS, ROWS(&difference->growth.roots), NULL);
+        render_table(call, "roots", ROOT_COLUMNS, ROWS(&difference->growth.roots), NULL);
     else
-        print_holders(call, holders);
+        print_holders(call, difference);
     growth_list classes = growth_by_class(&difference->earlier_classes, &difference->later_classes);
     output_section(call->output, NULL);
     print_total(call,
@@ -219,15 +329,44 @@ static bool find_baseline(struct call *call, struct plan plan)
                         call->session->keeps_copy ? ", or take a second copy with `refresh`" : "");
 }
 
-static bool compare(struct call *call, struct difference *difference)
+// Each is reduced to its table and closed, so a long series takes no more memory than a short one.
+static bool add_later_baselines(struct call *call, struct plan plan, struct difference *difference)
+{
+    const struct heap *latest = call->compared->heap;
+    struct session kept = {0};
+    bool succeeded = true;
+    for (size_t i = 1; succeeded && i < call->argument_count; i++) {
+        struct call other = {.session = call->session, .error = call->error};
+        succeeded = call_baseline(&other, call->arguments[i], plan) &&
+                    holder_growth_add(&difference->growth, other.compared, call->error);
+        if (succeeded) {
+            add_interval(difference, latest, other.compared->heap);
+            latest = other.compared->heap;
+            string_list gaps = call_gaps(&other);
+            VECTOR_EACH(gap, &gaps)
+                values_add_gap(call_values(call), "%s", *gap);
+            string_list_free(&gaps);
+        }
+        session_close(&kept);
+        kept = other.baseline;
+    }
+    if (succeeded)
+        add_interval(difference, latest, call->inspection->heap);
+    session_close(&kept);
+    return succeeded;
+}
+
+static bool compare(struct call *call, struct plan plan, struct difference *difference)
 {
     struct inspection *before = call->compared, *after = call->inspection;
     struct memory_growth memory = difference->memory = growth_of_memory(before, after);
     bool is_mostly_native = memory.native >= LEAST_NATIVE_GROWTH && memory.native > memory.managed;
+    vector_push(&difference->times, 0);
     // The baseline's graph is gone before the other is built.
     bool only_live = call_has(call, "live");
     return inspection_classes(before, only_live, &difference->earlier_classes, call->error) &&
            holder_growth_add(&difference->growth, before, call->error) &&
+           add_later_baselines(call, plan, difference) &&
            holder_growth_finish(&difference->growth, after, call->error) &&
            inspection_classes(after, only_live, &difference->later_classes, call->error) &&
            (!is_mostly_native ||
@@ -237,23 +376,26 @@ static bool compare(struct call *call, struct difference *difference)
 static bool run_diff(struct call *call)
 {
     struct plan plan = {.parts = PARTS_FOR_GRAPH | PART_AREAS, .extent = EXTENT_GRAPH};
-    struct difference difference = {0};
+    struct difference difference = {.interval.has_time = true};
     bool succeeded =
-        find_baseline(call, plan) && call_inspect(call, plan) && compare(call, &difference);
+        find_baseline(call, plan) && call_inspect(call, plan) && compare(call, plan, &difference);
     if (succeeded)
         show_difference(call, &difference);
     holder_growth_free(&difference.growth);
     vector_free(&difference.earlier_classes);
     vector_free(&difference.later_classes);
+    vector_free(&difference.times);
+    free(difference.mismatched[0]);
+    free(difference.mismatched[1]);
     return succeeded;
 }
 
 const struct command DIFF_COMMAND = {
     .name = "diff",
-    .arguments = "BASELINE",
-    .most_arguments = 1,
+    .arguments = "BASELINE...",
+    .most_arguments = ANY_NUMBER,
     .options = {{"live", .help = "Reachable objects only"}},
-    .summary = "growth since a snapshot, a core or (shell) `refresh`",
+    .summary = "growth since snapshots, cores or (shell) `refresh`",
     .example = "diff before.snap",
     .run = run_diff,
 };

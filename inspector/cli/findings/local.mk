@@ -1,6 +1,7 @@
 pinspect_SOURCES += \
 	inspector/cli/findings/crashes.c \
 	inspector/cli/findings/hangs.c \
+	inspector/cli/findings/leaks.c \
 	inspector/cli/findings/looks.c inspector/cli/findings/looks.h \
 	inspector/cli/findings/memory.c \
 	inspector/cli/findings/show.c inspector/cli/findings/show.h \

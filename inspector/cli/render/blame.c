@@ -3,6 +3,35 @@
 #include "inspector/analysis/graph/slots.h"
 #include "inspector/analysis/values/value.h"
 
+struct label label_interval(struct interval interval)
+{
+    struct label label = {""};
+    uint64_t milliseconds = interval.milliseconds < 0 ? -(uint64_t)interval.milliseconds
+                                                      : (uint64_t)interval.milliseconds;
+    uint64_t seconds = milliseconds / 1000;
+    if (!interval.has_time)
+        return label;
+    if (!seconds)
+        snprintf(label.text, sizeof label.text, "%" PRIu64 " ms", milliseconds);
+    else if (seconds < 120)
+        snprintf(label.text, sizeof label.text, "%.1f s", (double)milliseconds / 1000);
+    else if (seconds < 3600)
+        snprintf(label.text, sizeof label.text, "%" PRIu64 " min %" PRIu64 " s", seconds / 60,
+                 seconds % 60);
+    else
+        snprintf(label.text, sizeof label.text, "%" PRIu64 " h %" PRIu64 " min", seconds / 3600,
+                 seconds / 60 % 60);
+    return label;
+}
+
+void emit_interval(struct emitter *json, const char *key, struct interval interval)
+{
+    char seconds[32] = "null";
+    if (interval.has_time)
+        snprintf(seconds, sizeof seconds, "%.3f", (double)interval.milliseconds / 1000);
+    emit_literal(json, key, seconds);
+}
+
 text_buffer *new_sentence(sentence_list *sentences)
 {
     vector_push(sentences, (text_buffer){0});
@@ -82,6 +111,9 @@ void add_advice(sentence_list *sentences, enum leak_pattern pattern)
                            "timer when it is done with.",
         [PATTERN_CANCELLATION] = "A cancellation token keeps every registration alive: dispose "
                                  "what Register or CreateLinkedTokenSource returns.",
+        [PATTERN_CONTINUATIONS] = "A task keeps every continuation until it ends, even one that "
+                                  "was given up on: complete or cancel each abandoned wait, or "
+                                  "wait on a task that is made for the one call.",
         [PATTERN_WEAK_TABLE] = "A weak table keeps each value alive for as long as its key is, and "
                                "these keys are alive.",
         [PATTERN_HANDLES] =
@@ -116,6 +148,8 @@ void add_evidence(sentence_list *sentences, const struct graph *graph,
         add_sentence(
             sentences, "The program's own class in it is %s: %s of them keep at least %s alive.",
             users->name, label_count(users->tally.count).text, label_size(users->tally.bytes).text);
+    if (suspect->made_by)
+        add_sentence(sentences, "They come from %s.", suspect->made_by);
     if (suspect->co_holders.count) {
         text = add_sentence(sentences, "They are also held");
         VECTOR_EACH(other, &suspect->co_holders) {

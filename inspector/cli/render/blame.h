@@ -2,11 +2,17 @@
 #ifndef INSPECTOR_CLI_RENDER_BLAME_H
 #define INSPECTOR_CLI_RENDER_BLAME_H
 
+#include "inspector/analysis/leaks/interval.h"
 #include "inspector/analysis/leaks/suspects.h"
 #include "inspector/cli/render/explain.h"
 
 // The field to fix: "static Shop.Program.prices.Changed".
 void append_holder(text_buffer *text, const struct graph *graph, const struct blame *blame);
+
+// "1.2 s" or "3 h 20 min"; empty if the time is unknown.
+struct label label_interval(struct interval interval);
+// In seconds, or null.
+void emit_interval(struct emitter *json, const char *key, struct interval interval);
 
 typedef VECTOR(text_buffer) sentence_list;
 

@@ -1,0 +1,32 @@
+// The findings that objects pile up: by their size after one look, and by their growth after two.
+#ifndef INSPECTOR_ANALYSIS_FINDINGS_LEAK_FINDINGS_H
+#define INSPECTOR_ANALYSIS_FINDINGS_LEAK_FINDINGS_H
+
+#include "inspector/analysis/findings/diagnosis.h"
+
+enum trend {
+    TREND_UNKNOWN, // there was one look
+    TREND_LEVEL,
+    TREND_GROWING,
+};
+
+struct leak {
+    // One of the diagnosis's, or else made from a holder that is small and grows.
+    struct suspect suspect;
+    enum trend trend;
+    struct interval interval;
+    const struct growth *growth; // of its holder; NULL if that did not change
+    uint64_t slots_filled;       // in a collection whose array has stayed the same
+};
+
+// App domains that have all loaded the same assemblies.
+struct domain_pile {
+    uint64_t count;
+    const struct app_domain *example;
+    enum trend trend;
+    uint64_t before;
+};
+
+examiner examine_leaks, remember_leaks, examine_domains;
+
+#endif
