@@ -23,7 +23,9 @@ const struct alias ALIASES[] = {
     {"gchandles", "handles", " -stat "},
     {"finalizequeue", "finalizers", " -allready -detail "},
     {"verifyheap", "verify", ""},
-    {"clrstack", "threads", " -all -f "},
+    {"clrstack", "threads", " -all -f -a -l "},
+    {"dumpstackobjects", "threads", " -verify "},
+    {"dso", "threads", " -verify "},
     {"syncblk", "locks", " -all "},
     {"dumpasync", "tasks", " -stacks "},
     {"threadpool", "tasks", ""},
@@ -71,6 +73,8 @@ static error_t apply_flag(const struct alias *alias, const char *flag, struct re
         request->words.items[0] = "waste";
     if (is_spelling_of(flag, "-live"))
         request_set_option(request, "live", "");
+    if (is_spelling_of(flag, "-a") || is_spelling_of(flag, "-l"))
+        request_set_option(request, "objects", "");
     if (is_spelling_of(flag, "-all"))
         request_set_option(request, "limit", "0");
     return 0;
@@ -87,6 +91,8 @@ static const char *take_word(struct argp_state *state, int index)
 error_t alias_expand(const struct alias *alias, struct argp_state *state, struct request *request)
 {
     vector_push(&request->words, (char *)alias->command);
+    if (strcmp(alias->name, "dso") == 0 || strcmp(alias->name, "dumpstackobjects") == 0)
+        request_set_option(request, "objects", "");
     char *pattern = "*";
     for (int i = state->next; i < state->argc; i++) {
         if (!is_flag(state->argv[i]))

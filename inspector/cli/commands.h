@@ -17,6 +17,7 @@ struct command {
     const char *summary;
     const char *example;
     command_function *run;
+    bool shows_lines; // so it says which symbol files were passed over
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): a declared name cannot be parenthesised

@@ -2,6 +2,7 @@
 
 #include "inspector/cli/commands.h"
 #include "inspector/cli/output/standard_output.h"
+#include "inspector/cli/render/source.h"
 
 #include <ctype.h>
 
@@ -86,13 +87,19 @@ static void finish_json(const struct call *call, const string_list *gaps)
     emit_finish(call->json);
 }
 
-static enum status conclude(struct call *call)
+static enum status conclude(const struct command *command, struct call *call)
 {
     string_list gaps = call_gaps(call);
+    const struct heap *heap =
+        command->shows_lines && call->inspection ? call->inspection->heap : NULL;
+    if (heap && !call->writes_own_json)
+        emit_skipped_symbols(call->json, heap);
     if (call->json && !call->writes_own_json)
         finish_json(call, &gaps);
     standard_output_flush();
     fflush(call->output->stream);
+    if (heap)
+        complain_of_skipped_symbols(heap);
     VECTOR_EACH(gap, &gaps)
         complain("partial answer: %s", *gap);
     string_list_free(&gaps);
@@ -156,7 +163,7 @@ enum status execute(struct session *session, const struct request *request, FILE
     const struct command *command = command_named(words.count ? words.items[0] : "", &error);
     enum status status =
         command && check_usage(command, request, &error) && run_command(command, &call)
-            ? conclude(&call)
+            ? conclude(command, &call)
             : fail_with(&error);
     call_release(&call);
     if (!standard_output_check()) {

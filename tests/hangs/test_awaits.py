@@ -50,8 +50,8 @@ class Awaits(Case):
         self.assertEqual([each["methods"] for each in chains if each["circular"]], [["P.Ring"]])
         saved = shops.save(program.live)
         self.assertEqual(harness.query(saved, "tasks")["chains"], chains)
-        self.assertIn("  async  P.Step  x 2,000\n  async  P.Outermost\n",
-                      harness.run(saved, "tasks").stdout)
+        self.assertRegex(harness.run(saved, "tasks").stdout,
+                         r"  async  P.Step at IL_\w+  x 2,000\n +n = 1\n  async  P.Outermost ")
 
     def test_chains(self):
         self.check_chains(assembly("Awaits"), CHAINS)

@@ -2,6 +2,7 @@
 #include "inspector/analysis/export/save.h"
 
 #include "inspector/analysis/dotnet/exceptions/traces.h"
+#include "inspector/analysis/dotnet/tasks/state_machines.h"
 #include "inspector/analysis/dotnet/values/view.h"
 #include "inspector/analysis/findings/native_owners.h"
 #include "inspector/analysis/spaces/residency.h"
@@ -104,6 +105,7 @@ bool snapshot_write(struct inspection *inspection, struct atomic_file *file,
     residency_measure(inspection->heap);
     native_owners_measure(inspection->heap_bytes);
     complete_types(inspection->heap_bytes);
+    state_machines_learn_lines(inspection->heap);
     if (!inspection_native(inspection, error) ||
         !values_learn_names(inspection->heap_bytes, error) ||
         !traces_learn_names(inspection->heap_bytes, error))

@@ -1,5 +1,7 @@
 #include "inspector/analysis/expressions/preview.h"
 
+#include "inspector/analysis/dotnet/tasks/locals.h"
+
 enum {
     PREVIEW_LENGTH = 60, // no further part is begun after this many bytes
     PART_CHARACTERS = 32,
@@ -66,6 +68,18 @@ static void append_fields(struct previewer *previewer, struct value owner, unsig
     text_format(previewer->text, "}");
 }
 
+static void append_locals(struct previewer *previewer, struct value machine, unsigned depth)
+{
+    struct locals locals = locals_read(previewer->values, machine);
+    text_format(previewer->text, "{");
+    for (size_t i = 0; i < locals.list.count && begin_part(previewer, i); i++) {
+        text_format(previewer->text, "%s = ", locals.list.items[i].name);
+        append_value(previewer, locals.list.items[i].slot, depth + 1);
+    }
+    text_format(previewer->text, "}");
+    locals_free(&locals);
+}
+
 static bool append_item(void *context, const struct item *item)
 {
     struct previewer *previewer = context;
@@ -130,7 +144,8 @@ static void append_value(struct previewer *previewer, struct value value, unsign
         append_value(previewer, view.target, 1);
         text_format(text, "}");
     } else if (!depth || (view.value.form == FORM_INLINE && depth <= MAX_STRUCT_DEPTH)) {
-        append_fields(previewer, view.value, depth);
+        (value_is_state_machine(view.value) ? append_locals : append_fields)(previewer, view.value,
+                                                                             depth);
     } else {
         append_short_class(value_class_name(view.value), text);
     }

@@ -14,9 +14,12 @@ static struct exception_summary summarise(struct diagnosis *diagnosis, struct va
         summary.message = text_name(&diagnosis->arena, text_string(&message), message.count, 1);
     vector_free(&message);
     method_list frames = exception_trace(values, exception);
-    for (size_t i = frames.count; i-- > 0;)
-        if (!is_library_name(frames.items[i]) || (!i && !summary.method))
-            summary.method = frames.items[i];
+    for (size_t i = frames.count; i-- > 0;) {
+        if (!is_library_name(frames.items[i].name) || (!i && !summary.method)) {
+            summary.method = frames.items[i].name;
+            summary.source = frames.items[i].source;
+        }
+    }
     vector_free(&frames);
     return summary;
 }

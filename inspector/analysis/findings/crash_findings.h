@@ -21,8 +21,9 @@ struct unhandled_exception {
     size_t count;
     struct exception_summary {
         const char *class_name;
-        const char *message; // fit for a terminal; may be NULL
-        const char *method;  // the program's own that is nearest to the throw; may be NULL
+        const char *message;        // fit for a terminal; may be NULL
+        const char *method;         // the program's own that is nearest to the throw; may be NULL
+        struct source_place source; // in that method
     } chain[CAUSES_TOLD];
 };
 

@@ -21,7 +21,7 @@ thread_list late_threads(const struct heap *heap);
 // `*` has to match a whole name.
 bool thread_matches(const struct heap_thread *thread, const char *filter);
 
-// Equal for threads with the same methods and functions on their stacks.
+// Equal for threads with the same methods and functions on their stacks, at the same lines.
 uint64_t stack_hash(const struct heap_thread *thread);
 
 // `period` frames from `first` on, which come `repeats` times in a row.

@@ -21,4 +21,5 @@ const struct command DIAGNOSE_COMMAND = {
     .summary = "what is wrong, and its culprit",
     .example = "diagnose",
     .run = run_diagnose,
+    .shows_lines = true,
 };

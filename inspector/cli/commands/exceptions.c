@@ -1,6 +1,7 @@
 #include "inspector/analysis/dotnet/exceptions/exceptions.h"
 
 #include "inspector/cli/commands.h"
+#include "inspector/cli/render/source.h"
 #include "inspector/cli/threads/execution.h"
 #include "inspector/cli/threads/words.h"
 
@@ -53,9 +54,10 @@ static void emit_exception(struct emitter *json, struct values *values,
         json, "inner",
         exception_inner(values, value_of_object(values, &exception->object)).object.address);
     emit_array(json, "frames");
-    VECTOR_EACH(name, &details.frames) {
+    VECTOR_EACH(frame, &details.frames) {
         emit_object(json, NULL);
-        emit_string(json, "name", *name);
+        emit_string(json, "name", frame->name);
+        emit_source(json, &frame->source);
         emit_object_end(json);
     }
     emit_array_end(json);
@@ -73,8 +75,13 @@ static void print_exception(const struct call *call, const struct exception *exc
     output_line(output, "  %s%s %s%s%s", exception->is_inner ? "caused by " : "",
                 label_address(output, exception->object.address).text, exception->object.type->name,
                 details.has_message ? ": " : "", text_string(&message));
-    for (size_t i = 0; i < call_rows(call, details.frames.count); i++)
-        output_styled(output, STYLE_FAINT, "    at %s", details.frames.items[i]);
+    for (size_t i = 0; i < call_rows(call, details.frames.count); i++) {
+        text_buffer place = {0};
+        append_place(&place, ", ", &details.frames.items[i].source);
+        output_styled(output, STYLE_FAINT, "    at %s%s", details.frames.items[i].name,
+                      text_string(&place));
+        vector_free(&place);
+    }
     if (details.frames.count > output->row_limit)
         output_styled(output, STYLE_FAINT, "    ... and %s more (--limit 0 shows all)",
                       label_count(details.frames.count - output->row_limit).text);
@@ -145,4 +152,5 @@ const struct command EXCEPTIONS_COMMAND = {
     .summary = "exceptions, their messages and where they were thrown",
     .example = "exceptions",
     .run = run_exceptions,
+    .shows_lines = true,
 };

@@ -1,6 +1,7 @@
 #include "inspector/analysis/threads/locks.h"
 
 #include "inspector/cli/commands.h"
+#include "inspector/cli/render/source.h"
 #include "inspector/cli/threads/execution.h"
 #include "inspector/cli/threads/words.h"
 
@@ -41,8 +42,10 @@ static void append_activity(text_buffer *text, const struct call *call, const st
 {
     append_thread(text, call->inspection->heap, wait->thread);
     text_format(text, ", which %s", wait->kind == WAIT_NONE ? "is running" : "waits");
-    if (wait->caller)
-        text_format(text, " in %s", wait->caller->name);
+    if (wait->caller) {
+        text_format(text, " in ");
+        append_frame(text, wait->caller);
+    }
     if (wait->kind != WAIT_NONE) {
         text_format(text, " ");
         struct wait named = wait_with_field(call->inspection, wait);
@@ -199,4 +202,5 @@ const struct command LOCKS_COMMAND = {
     .summary = "held and awaited locks, and deadlocks",
     .example = "locks",
     .run = run_locks,
+    .shows_lines = true,
 };

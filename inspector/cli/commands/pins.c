@@ -90,4 +90,5 @@ const struct command PINS_COMMAND = {
     .summary = "what a collection would pin now, and why",
     .example = "pins --last",
     .run = run_pins,
+    .shows_lines = true,
 };

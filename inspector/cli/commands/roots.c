@@ -1,6 +1,7 @@
 #include "inspector/analysis/roots/root_groups.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/shared_columns.h"
+#include "inspector/cli/render/source.h"
 
 static void emit_root(struct emitter *json, const void *row, struct cell_context *context)
 {
@@ -21,6 +22,15 @@ static struct cell group_name(const void *row, struct cell_context *context)
     return (struct cell){.text = ((const struct root_group *)row)->largest->name};
 }
 
+static struct cell group_place(const void *row, struct cell_context *context)
+{
+    const struct resolved_root *root = ((const struct root_group *)row)->largest;
+    text_format(&context->scratch, "%s", root->name);
+    if (root->frame)
+        append_line(&context->scratch, &(root->method ? root->method : root->frame)->source);
+    return (struct cell){.text = context->scratch.items};
+}
+
 static struct cell largest_object(const void *row, struct cell_context *context)
 {
     return object_cell(&((const struct root_group *)row)->largest->object, context);
@@ -28,7 +38,8 @@ static struct cell largest_object(const void *row, struct cell_context *context)
 
 static const struct column GROUP_COLUMNS[] = {
     {"count", "Slots", UNIT_COUNT, MEMBER(struct root_group, tally.count)},
-    {"name", "Name", UNIT_TEXT, .compute = group_name},
+    {"name", NULL, UNIT_TEXT, .compute = group_name},
+    {NULL, "Name", UNIT_TEXT, .compute = group_place},
     {NULL, "Largest object", UNIT_TEXT, .compute = largest_object},
     {0},
 };
@@ -73,4 +84,5 @@ const struct command ROOTS_COMMAND = {
     .summary = "what holds objects from outside the heap",
     .example = "roots --limit 0",
     .run = run_roots,
+    .shows_lines = true,
 };

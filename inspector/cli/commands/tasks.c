@@ -1,6 +1,9 @@
+#include "inspector/analysis/dotnet/instances.h"
 #include "inspector/analysis/dotnet/tasks/chains.h"
 #include "inspector/cli/commands.h"
+#include "inspector/cli/render/source.h"
 #include "inspector/cli/threads/execution.h"
+#include "inspector/cli/threads/locals.h"
 #include "inspector/cli/threads/words.h"
 
 static void show_pool(const struct call *call, const struct pool *pool)
@@ -23,8 +26,29 @@ static void show_pool(const struct call *call, const struct pool *pool)
                     label_counted(pool->queued.count, "work item", "work items").text);
 }
 
-static void emit_chain(struct emitter *json, const struct chain *chain)
+static struct value machine_of(const struct call *call, const struct await *method)
 {
+    return instance_value(call->inspection->graph, call->values, method->node);
+}
+
+static void emit_frames(const struct call *call, const struct chain *chain)
+{
+    emit_array(call->json, "frames");
+    VECTOR_EACH(method, &chain->methods) {
+        struct value machine = machine_of(call, *method);
+        emit_object(call->json, NULL);
+        emit_string(call->json, "name", (*method)->method);
+        emit_source(call->json, &(*method)->source);
+        emit_address(call->json, "address", machine.object.address);
+        show_locals(call, machine);
+        emit_object_end(call->json);
+    }
+    emit_array_end(call->json);
+}
+
+static void emit_chain(const struct call *call, const struct chain *chain)
+{
+    struct emitter *json = call->json;
     const struct await *innermost = chain->methods.items[0];
     emit_object(json, NULL);
     emit_unsigned(json, "count", chain->count);
@@ -32,6 +56,7 @@ static void emit_chain(struct emitter *json, const struct chain *chain)
     VECTOR_EACH(method, &chain->methods)
         emit_string(json, NULL, (*method)->method);
     emit_array_end(json);
+    emit_frames(call, chain);
     emit_string(json, "awaiting", innermost->awaited_class);
     emit_string(json, "state", await_state_name(innermost->state));
     emit_boolean(json, "abandoned", chain->is_abandoned);
@@ -40,15 +65,34 @@ static void emit_chain(struct emitter *json, const struct chain *chain)
     emit_object_end(json);
 }
 
-// Of a long chain, shows both ends.
-static void print_methods(const struct output *output, const struct chain *chain)
+static bool are_alike(const struct await *left, const struct await *right)
 {
+    return left->method == right->method &&
+           source_place_hash(&left->source) == source_place_hash(&right->source);
+}
+
+// Of a recursion, the values are the innermost call's.
+static void print_method(const struct call *call, const struct await *method, size_t repeats)
+{
+    struct value machine = machine_of(call, method);
+    text_buffer place = {0};
+    append_source(&place, &method->source);
+    output_line(call->output, "  async  %s%s%s%s", method->method, text_string(&place),
+                repeats > 1 ? "  x " : "", repeats > 1 ? label_count(repeats).text : "");
+    vector_free(&place);
+    show_locals(call, machine);
+}
+
+// Of a long chain, shows both ends.
+static void print_methods(const struct call *call, const struct chain *chain)
+{
+    const struct output *output = call->output;
     const struct await *const *methods = chain->methods.items;
     size_t count = chain->methods.count, lines = 1, left_out = 0;
     for (size_t i = 1; i < count; i++)
-        lines += methods[i]->method != methods[i - 1]->method;
+        lines += !are_alike(methods[i], methods[i - 1]);
     for (size_t i = 0, line = 0, run; i < count; i += run, line++) {
-        for (run = 1; i + run < count && methods[i + run]->method == methods[i]->method;)
+        for (run = 1; i + run < count && are_alike(methods[i + run], methods[i]);)
             run++;
         if (line >= output->row_limit && lines - line > output->row_limit) {
             left_out += run;
@@ -58,8 +102,7 @@ static void print_methods(const struct output *output, const struct chain *chain
             output_styled(output, STYLE_FAINT, "  ... %s more (--limit 0 shows all)",
                           label_count(left_out).text);
         left_out = 0;
-        output_line(output, "  async  %s%s%s", methods[i]->method, run > 1 ? "  x " : "",
-                    run > 1 ? label_count(run).text : "");
+        print_method(call, methods[i], run);
     }
 }
 
@@ -73,9 +116,11 @@ static void print_chain(const struct call *call, const struct chain *chain)
     else
         append_awaited(&text, call->inspection->heap, innermost);
     output_section(output, NULL);
+    if (chain->count > 1)
+        text_format(&text, "; here is one");
     output_styled(output, STYLE_HEADING, "%s for %s",
                   label_counted(chain->count, "chain waits", "chains wait").text, text.items);
-    print_methods(output, chain);
+    print_methods(call, chain);
     if (chain->is_abandoned)
         output_line(output, "  abandoned: nothing that is alive can resume it");
     text.count = 0;
@@ -92,8 +137,7 @@ static void show_chains(const struct call *call, const chain_list *chains)
         output_line(call->output, "No async method is pending.");
     emit_array(call->json, "chains");
     for (size_t i = 0; i < call_rows(call, chains->count); i++) {
-        emit_chain(call->json, &chains->items[i]);
-        print_chain(call, &chains->items[i]);
+        (call->json ? emit_chain : print_chain)(call, &chains->items[i]);
     }
     emit_array_end(call->json);
     output_left_out(call->output, chains->count);
@@ -112,8 +156,10 @@ static void show_blocked_thread(const struct call *call, const struct wait *wait
 
     text_buffer text = {0};
     append_thread(&text, call->inspection->heap, wait->thread);
-    if (wait->caller)
-        text_format(&text, ", in %s", wait->caller->name);
+    if (wait->caller) {
+        text_format(&text, ", in ");
+        append_frame(&text, wait->caller);
+    }
     if (cause && context) {
         text_format(&text, ": %s can resume only on this thread, through its %s", cause->method,
                     context);
@@ -175,4 +221,5 @@ const struct command TASKS_COMMAND = {
     .summary = "pending awaits, and the thread pool",
     .example = "tasks",
     .run = run_tasks,
+    .shows_lines = true,
 };

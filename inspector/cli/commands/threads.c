@@ -1,4 +1,6 @@
 #include "inspector/cli/commands.h"
+#include "inspector/cli/subject.h"
+#include "inspector/cli/threads/frame_values.h"
 #include "inspector/cli/threads/stacks.h"
 #include "inspector/cli/threads/words.h"
 #include "support/group.h"
@@ -44,12 +46,13 @@ static void emit_wait(struct emitter *json, const struct wait *wait)
     emit_object_end(json);
 }
 
-static void emit_chosen(const struct call *call, const thread_list *chosen, const wait_list *waits)
+static void emit_chosen(const struct call *call, const thread_list *chosen, const wait_list *waits,
+                        const struct frame_detailer *detailer)
 {
     emit_array(call->json, "threads");
     VECTOR_EACH(thread, chosen) {
         emit_object(call->json, NULL);
-        emit_thread_members(call->json, *thread);
+        emit_thread_in_detail(call->json, *thread, detailer);
         if (!(call->inspection->heap->lacks & PART_WAITS))
             emit_wait(call->json, wait_of(waits, *thread));
         if ((*thread)->stop_role)
@@ -118,7 +121,8 @@ static void print_activities(const struct call *call, const thread_list *group,
     vector_free(&activities);
 }
 
-static void print_group(const struct call *call, const thread_list *group, const wait_list *waits)
+static void print_group(const struct call *call, const thread_list *group, const wait_list *waits,
+                        const struct frame_detailer *detailer)
 {
     if (group->count == 1) {
         print_thread_heading(call->output, group->items[0]);
@@ -130,16 +134,17 @@ static void print_group(const struct call *call, const thread_list *group, const
         vector_free(&names);
     }
     print_activities(call, group, waits);
-    print_stack(call->output, group->items[0]);
+    print_stack_in_detail(call->output, group->items[0], detailer);
 }
 
-static void print_chosen(const struct call *call, const thread_list *chosen, const wait_list *waits)
+static void print_chosen(const struct call *call, const thread_list *chosen, const wait_list *waits,
+                         const struct frame_detailer *detailer)
 {
     VECTOR(thread_list) groups = {0};
     struct map numbers = {0};
     VECTOR_EACH(each, chosen) {
         const struct heap_thread *thread = *each;
-        bool stands_alone = thread_fault(thread).signal || thread->is_finalizer;
+        bool stands_alone = detailer || thread_fault(thread).signal || thread->is_finalizer;
         thread_list *group = vector_group(
             &groups, &numbers, stands_alone ? (uint64_t)thread->tid : stack_hash(thread));
         vector_push(group, thread);
@@ -147,7 +152,7 @@ static void print_chosen(const struct call *call, const thread_list *chosen, con
     VECTOR_EACH(group, &groups) {
         if (group > groups.items)
             output_section(call->output, NULL);
-        print_group(call, group, waits);
+        print_group(call, group, waits, detailer);
         vector_free(group);
     }
     map_free(&numbers);
@@ -163,11 +168,8 @@ static bool has_omitted_frames(const thread_list *threads)
     return false;
 }
 
-static bool run_threads(struct call *call)
+static void show_threads(struct call *call, const struct frame_detailer *detailer)
 {
-    if (!call_inspect(call,
-                      (struct plan){.parts = PART_THREADS | PART_WAITS, .prepare = waits_prepare}))
-        return false;
     const char *filter = call->argument_count ? call->arguments[0] : NULL;
     thread_list chosen = choose_threads(call->inspection->heap, filter);
     wait_list waits = waits_list(call->inspection->heap_bytes);
@@ -177,9 +179,33 @@ static bool run_threads(struct call *call)
     if (has_omitted_frames(&chosen))
         values_add_gap(call_values(call),
                        "a stack is deeper than %d frames, so its middle is left out", MAX_FRAMES);
-    (call->json ? emit_chosen : print_chosen)(call, &chosen, &waits);
+    (call->json ? emit_chosen : print_chosen)(call, &chosen, &waits, detailer);
     waits_free(&waits);
     vector_free(&chosen);
+}
+
+static bool answer_with_objects(struct call *call, void *context)
+{
+    struct heap_bytes *heap_bytes = call_values(call)->heap_bytes;
+    if (call->is_dry_run) {
+        frame_values_load(call);
+        return waits_prepare(heap_bytes, context, call->error);
+    }
+    struct frame_values values = {call, frame_objects_find(heap_bytes)};
+    show_threads(call, &(struct frame_detailer){show_frame_values, &values});
+    frame_objects_free(&values.objects);
+    return true;
+}
+
+static bool run_threads(struct call *call)
+{
+    if (call_has(call, "objects"))
+        return call_answer_from_values(call, PARTS_FOR_PINS | PART_WAITS, answer_with_objects,
+                                       NULL);
+    if (!call_inspect(call,
+                      (struct plan){.parts = PART_THREADS | PART_WAITS, .prepare = waits_prepare}))
+        return false;
+    show_threads(call, NULL);
     return true;
 }
 
@@ -187,7 +213,9 @@ const struct command THREADS_COMMAND = {
     .name = "threads",
     .arguments = "[FILTER]",
     .most_arguments = 1,
+    .options = {{"objects", .help = "With the arguments and the objects of each frame"}},
     .summary = "stacks, and what each thread waits for",
     .example = "threads Shop.Api",
     .run = run_threads,
+    .shows_lines = true,
 };

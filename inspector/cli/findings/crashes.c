@@ -1,5 +1,6 @@
 #include "inspector/analysis/findings/crash_findings.h"
 #include "inspector/cli/findings/wording.h"
+#include "inspector/cli/render/source.h"
 #include "inspector/cli/threads/words.h"
 
 enum {
@@ -19,8 +20,10 @@ static void add_recursion(sentence_list *sentences, const struct heap_thread *th
                     thread->frames.items[run.first + i].name);
     text_format(text, "%s", named < run.period ? " and more" : "");
     const struct frame *entry = recursion_entry(thread, run);
-    if (entry)
-        text_format(text, ", entered from %s", entry->name);
+    if (entry) {
+        text_format(text, ", entered from ");
+        append_frame(text, entry);
+    }
     text_format(text, ".");
     add_sentence(sentences, "Give it a limit, or make it a loop.");
 }
@@ -59,6 +62,7 @@ static void append_exception(text_buffer *text, const struct exception_summary *
         text_format(text, " (\"%s\")", exception->message);
     if (exception->method)
         text_format(text, ", thrown in %s", exception->method);
+    append_line(text, &exception->source);
     text_format(text, ".");
 }
 

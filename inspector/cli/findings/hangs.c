@@ -1,6 +1,7 @@
 #include "inspector/analysis/dotnet/methods.h"
 #include "inspector/analysis/findings/hang_findings.h"
 #include "inspector/cli/findings/wording.h"
+#include "inspector/cli/render/source.h"
 #include "inspector/cli/threads/words.h"
 
 #include <ctype.h>
@@ -121,8 +122,10 @@ void write_stuck_collection(struct worded_finding *words, const struct inspectio
                                      thread->wait.is_asleep ? "asleep" : "running");
     if (call)
         text_format(text, " in the native function %s", call);
-    if (place)
-        text_format(text, "%s %s", call ? ", called from" : " in", place->name);
+    if (place) {
+        text_format(text, "%s ", call ? ", called from" : " in");
+        append_frame(text, place);
+    }
     text_format(text, ".");
     add_sentence(&words->details,
                  call ? "Native code that blocks the collector's signals has this effect."
@@ -145,8 +148,11 @@ void write_starved_pool(struct worded_finding *words, const struct inspection *i
                 label_counted(pool->queued, "work item is", "work items are").text);
     text_buffer *text = add_sentence(
         &words->details, "%s ", label_counted(pool->alike, "worker waits", "workers wait").text);
-    if (pool->commonest.caller)
-        text_format(text, "in %s ", pool->commonest.caller->name);
+    if (pool->commonest.caller) {
+        text_format(text, "in ");
+        append_frame(text, pool->commonest.caller);
+        text_format(text, " ");
+    }
     struct wait typical = pool->commonest;
     if (!wait_is_for_a_lock(&typical))
         typical = (struct wait){.kind = typical.kind,
@@ -169,6 +175,8 @@ void write_blocked_finalizer(struct worded_finding *words, const struct inspecti
     text_format(&words->headline, "The finalizer thread is %s in %s",
                 found->is_proven ? "blocked" : "blocked or slow",
                 found->method ? found->method->name : "a finalizer");
+    if (found->method)
+        append_line(&words->headline, &found->method->source);
     text_format(&words->headline, ", and the %s %s in memory.",
                 label_counted(found->backlog.count, "dead object behind it keeps",
                               "dead objects behind it keep")

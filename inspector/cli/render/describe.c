@@ -1,5 +1,7 @@
 #include "inspector/cli/render/describe.h"
 
+#include "inspector/cli/render/source.h"
+
 void emit_object_members(struct emitter *json, const struct object *object)
 {
     emit_address(json, "address", object->address);
@@ -16,6 +18,8 @@ void emit_root_place(struct emitter *json, const struct resolved_root *root)
         emit_signed(json, "tid", root->thread->tid);
     if (root->method)
         emit_string(json, "method", root->method->name);
+    if (root->frame)
+        emit_source(json, &(root->method ? root->method : root->frame)->source);
     if (root->slot)
         emit_address(json, "slot", root->slot);
     if (root->handle)
@@ -42,6 +46,8 @@ void append_root(text_buffer *text, const struct resolved_root *root)
                                                                [ROOT_STACK] = "the stack of ",
                                                                [ROOT_REGISTER] = "a register of "};
     text_format(text, "%s%s", INTRODUCTIONS[root->kind], root->name);
+    if (root->frame)
+        append_line(text, &(root->method ? root->method : root->frame)->source);
     if (root->thread && root->kind < ROOT_STACK)
         text_format(text, " of thread %s", root->thread->name);
 }

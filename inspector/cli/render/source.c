@@ -20,17 +20,23 @@ static const char *without_directory(const char *path)
     return backslash && !strchr(path, '/') ? backslash + 1 : name;
 }
 
-void append_line(text_buffer *text, const struct source_place *place)
+void append_place(text_buffer *text, const char *lead, const struct source_place *place)
 {
     if (place->file)
-        text_format(text, " at %s:%" PRIu32, without_directory(place->file), place->line);
+        text_format(text, "%s%s:%" PRIu32, lead, without_directory(place->file), place->line);
+    else if (place->has_il_offset)
+        text_format(text, "%sIL_%04" PRIx32, lead, place->il_offset);
 }
 
 void append_source(text_buffer *text, const struct source_place *place)
 {
-    append_line(text, place);
-    if (!place->file && place->has_il_offset)
-        text_format(text, " at IL_%04" PRIx32, place->il_offset);
+    append_place(text, " at ", place);
+}
+
+void append_line(text_buffer *text, const struct source_place *place)
+{
+    if (place->file)
+        append_source(text, place);
 }
 
 void append_frame(text_buffer *text, const struct frame *frame)
@@ -39,19 +45,22 @@ void append_frame(text_buffer *text, const struct frame *frame)
     append_line(text, &frame->source);
 }
 
-void show_skipped_symbols(struct emitter *json, const struct heap *heap)
+static const struct {
+    const char *name, *words;
+} PROBLEMS[] = {
+    [SYMBOLS_OF_OTHER_BUILD] =
+        {"other-build",
+         "it is from another build of the assembly; restore the one that was built with it"},
+    [SYMBOLS_FOR_WINDOWS] =
+        {"windows", "it is a Windows PDB; convert it with pdb2mdb, or build with -debug:portable"},
+    [SYMBOLS_DAMAGED] = {"damaged", "its symbols are damaged or cut short; copy it again"},
+    [SYMBOLS_UNREADABLE] = {"unreadable",
+                            "it cannot be opened; check that it is a file that you may read"},
+    [SYMBOLS_TOO_LARGE] = {"too-large", "its symbols are larger than 256 MiB"},
+};
+
+void emit_skipped_symbols(struct emitter *json, const struct heap *heap)
 {
-    static const struct {
-        const char *name, *words;
-    } PROBLEMS[] = {
-        [SYMBOLS_OF_OTHER_BUILD] = {"other-build", "it is from another build of the assembly; "
-                                                   "restore the one that was built with it"},
-        [SYMBOLS_FOR_WINDOWS] = {"windows", "it is a Windows PDB; convert it with pdb2mdb, or "
-                                            "build with -debug:portable"},
-        [SYMBOLS_DAMAGED] = {"damaged", "its symbols are damaged or cut short; copy it again"},
-        [SYMBOLS_UNREADABLE] = {"unreadable", "it cannot be opened; check its permissions"},
-        [SYMBOLS_TOO_LARGE] = {"too-large", "its symbols are larger than 256 MiB"},
-    };
     if (!heap->lines.skipped.count)
         return;
     emit_array(json, "skipped_symbols");
@@ -60,8 +69,13 @@ void show_skipped_symbols(struct emitter *json, const struct heap *heap)
         emit_string(json, "path", skipped->path);
         emit_string(json, "reason", PROBLEMS[skipped->problem].name);
         emit_object_end(json);
-        complain("no line numbers were taken from %s: %s", skipped->path,
-                 PROBLEMS[skipped->problem].words);
     }
     emit_array_end(json);
+}
+
+void complain_of_skipped_symbols(const struct heap *heap)
+{
+    VECTOR_EACH(skipped, &heap->lines.skipped)
+        complain("no line numbers were taken from %s: %s", skipped->path,
+                 PROBLEMS[skipped->problem].words);
 }

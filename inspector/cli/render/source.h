@@ -8,14 +8,17 @@
 
 // Adds `file`, `line` and `il_offset` to the JSON object that is open. `place` may be NULL.
 void emit_source(struct emitter *json, const struct source_place *place);
-// To follow a method's name in a stack: " at Shop.cs:13", " at IL_002f" or nothing.
+// "Shop.cs:13", or without symbols "IL_002f", after `lead`; nothing if neither is known.
+void append_place(text_buffer *text, const char *lead, const struct source_place *place);
+// To follow a method's name in a stack: that, after " at ".
 void append_source(text_buffer *text, const struct source_place *place);
 // The same in a sentence, where an IL offset would be in the way: a line or nothing.
 void append_line(text_buffer *text, const struct source_place *place);
 // A frame's name and then that.
 void append_frame(text_buffer *text, const struct frame *frame);
 
-// Says which symbol files were passed over, and adds `skipped_symbols` to the JSON, if any were.
-void show_skipped_symbols(struct emitter *json, const struct heap *heap);
+// These say which symbol files were passed over, if any were.
+void emit_skipped_symbols(struct emitter *json, const struct heap *heap);
+void complain_of_skipped_symbols(const struct heap *heap);
 
 #endif

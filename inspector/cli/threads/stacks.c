@@ -11,6 +11,12 @@ enum {
 
 void emit_thread_members(struct emitter *json, const struct heap_thread *thread)
 {
+    emit_thread_in_detail(json, thread, NULL);
+}
+
+void emit_thread_in_detail(struct emitter *json, const struct heap_thread *thread,
+                           const struct frame_detailer *detailer)
+{
     emit_signed(json, "tid", thread->tid);
     emit_string(json, "name", thread->name);
     emit_boolean(json, "finalizer", thread->is_finalizer);
@@ -26,6 +32,8 @@ void emit_thread_members(struct emitter *json, const struct heap_thread *thread)
         emit_source(json, &frame->source);
         if (frame->omitted)
             emit_unsigned(json, "omitted", frame->omitted);
+        if (detailer)
+            detailer->show(detailer->context, frame);
         emit_object_end(json);
     }
     emit_array_end(json);
@@ -90,7 +98,15 @@ static void print_run(const struct output *output, const struct heap_thread *thr
 
 void print_stack(const struct output *output, const struct heap_thread *thread)
 {
-    frame_run_list runs = stack_runs(thread);
+    print_stack_in_detail(output, thread, NULL);
+}
+
+void print_stack_in_detail(const struct output *output, const struct heap_thread *thread,
+                           const struct frame_detailer *detailer)
+{
+    frame_run_list runs = detailer ? (frame_run_list){0} : stack_runs(thread);
+    for (size_t i = 0; detailer && i < thread->frames.count; i++)
+        vector_push(&runs, (struct frame_run){i, 1, 1});
     size_t most = FRAMES_PER_ROW * min_u64(output->row_limit, MAX_FRAMES);
     size_t outermost = most / FRAMES_PER_ROW;
     for (size_t i = 0; i < runs.count; i++) {
@@ -101,6 +117,8 @@ void print_stack(const struct output *output, const struct heap_thread *thread)
             i = next;
         }
         print_run(output, thread, runs.items[i]);
+        if (detailer)
+            detailer->show(detailer->context, &thread->frames.items[i]);
     }
     vector_free(&runs);
 }

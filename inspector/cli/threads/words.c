@@ -1,6 +1,7 @@
 #include "inspector/cli/threads/words.h"
 
 #include "inspector/analysis/dotnet/methods.h"
+#include "inspector/cli/render/source.h"
 
 #include <signal.h>
 
@@ -160,8 +161,11 @@ void append_waiter(text_buffer *text, const struct heap *heap, const struct wait
     text_format(text, "thread ");
     append_thread(text, heap, wait->thread);
     text_format(text, " waits ");
-    if (wait->caller)
-        text_format(text, "in %s ", wait->caller->name);
+    if (wait->caller) {
+        text_format(text, "in ");
+        append_frame(text, wait->caller);
+        text_format(text, " ");
+    }
     append_wait(text, heap, NULL, wait);
 }
 
@@ -206,10 +210,14 @@ static void append_fault_place(text_buffer *text, const struct heap_thread *thre
                                struct first_signal fault)
 {
     const struct frame *place = signal_origin(thread), *caller = program_frame(thread, fault.frame);
-    if (place)
-        text_format(text, ", in %s", place->name);
-    if (place && caller && caller != place)
-        text_format(text, ", called from %s", caller->name);
+    if (!place)
+        return;
+    text_format(text, ", in ");
+    append_frame(text, place);
+    if (caller && caller != place) {
+        text_format(text, ", called from ");
+        append_frame(text, caller);
+    }
 }
 
 void append_fault(text_buffer *text, const struct heap_thread *thread)

@@ -258,8 +258,8 @@ static uint64_t hash_group(struct values *values, struct exception_group group)
         exception_message(values, value, &message);
         hash = hash * 31 + each->object.type->class_index;
         hash = hash * 31 + hash_text(text_string(&message));
-        VECTOR_EACH(name, &frames)
-            hash = hash * 31 + hash_text(*name);
+        VECTOR_EACH(frame, &frames)
+            hash = hash * 31 + hash_text(frame->name) + source_place_hash(&frame->source);
         vector_free(&message);
         vector_free(&frames);
     }

@@ -88,3 +88,23 @@ const char *trace_line_method(struct arena *arena, const char *line, size_t leng
     vector_free(&name);
     return method;
 }
+
+// From "... [0x0001d] in /src/Shop.cs:12", where a Mono without symbols has "<GUID>:0".
+struct source_place trace_line_source(struct arena *arena, const char *line, size_t length)
+{
+    static const char START[] = ") [0x", MIDDLE[] = "] in ";
+    struct source_place place = {0};
+    const char *start = memmem(line, length, START, strlen(START)), *end = line + length;
+    if (!start)
+        return place;
+    char *rest;
+    place.il_offset = strtoul(start + strlen(START), &rest, 16);
+    if (end - rest < (ptrdiff_t)strlen(MIDDLE) || memcmp(rest, MIDDLE, strlen(MIDDLE)) != 0)
+        return (struct source_place){0};
+    place.has_il_offset = true;
+    const char *file = rest + strlen(MIDDLE), *colon = memrchr(file, ':', end - file);
+    place.line = colon && isdigit((unsigned char)colon[1]) ? strtoul(colon + 1, NULL, 10) : 0;
+    if (place.line)
+        place.file = text_name(arena, file, colon - file, 1);
+    return place;
+}

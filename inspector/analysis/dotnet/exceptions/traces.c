@@ -35,13 +35,14 @@ static bool has_room(struct tracer *tracer)
 }
 
 // The code of a dynamic method or of an unloaded app domain may be gone.
-static void add_frame(struct tracer *tracer, const char *name, address_t ip)
+static void add_frame(struct tracer *tracer, const char *name, address_t ip,
+                      struct source_place source)
 {
     struct heap *heap = tracer->values->heap;
     name = name ? trace_frame_name(&heap->arena, name)
                 : arena_format(&heap->arena, ADDRESS_FORMAT, ip);
     if (name)
-        vector_push(&tracer->frames, name);
+        vector_push(&tracer->frames, (struct traced_frame){name, source});
 }
 
 static void add_captured(struct tracer *tracer, struct value stack)
@@ -55,8 +56,10 @@ static void add_captured(struct tracer *tracer, struct value stack)
         if (!name)
             name = value_native_name(values, value_field(values, frame, "methodBase.mhandle"),
                                      NATIVE_METHOD);
+        int64_t offset = value_integer_or(values, value_field(values, frame, "nativeOffset"), -1);
         if (name || start)
-            add_frame(tracer, name, start);
+            add_frame(tracer, name, start,
+                      heap_source_at(values->heap, start && offset >= 0 ? start + offset : 0));
     }
 }
 
@@ -76,7 +79,7 @@ static void add_recorded(struct tracer *tracer, struct value words)
         if (!name && stride > CODE_RECORD_WORD)
             name = value_native_name(values, value_element(values, words, i + CODE_RECORD_WORD),
                                      NATIVE_CODE_RECORD);
-        add_frame(tracer, name, ip);
+        add_frame(tracer, name, ip, heap_source_at(values->heap, ip));
     }
 }
 
@@ -94,7 +97,7 @@ static bool add_written(struct tracer *tracer, struct value string)
         end = strchrnul(line, '\n');
         const char *name = trace_line_method(&values->heap->arena, line, end - line);
         if (name)
-            add_frame(tracer, name, 0);
+            add_frame(tracer, name, 0, trace_line_source(&values->heap->arena, line, end - line));
     }
     vector_free(&text);
     return true;

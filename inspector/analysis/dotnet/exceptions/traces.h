@@ -4,8 +4,14 @@
 
 #include "inspector/analysis/values/value.h"
 
-// Innermost first, up to the method that caught it. The names last as long as the heap.
-typedef VECTOR(const char *) method_list;
+// Its texts last as long as the heap.
+struct traced_frame {
+    const char *name;
+    struct source_place source;
+};
+
+// Innermost first, up to the method that caught it.
+typedef VECTOR(struct traced_frame) method_list;
 
 bool type_is_exception(struct heap *heap, struct heap_type *type);
 
@@ -14,7 +20,7 @@ bool exception_was_thrown(struct values *values, struct value exception);
 // and so has one that came from another app domain.
 method_list exception_trace(struct values *values, struct value exception);
 
-// Asks for the name of every frame of every exception, so that a snapshot keeps them.
+// Asks for the name and line of every frame of every exception, so that a snapshot keeps them.
 bool traces_learn_names(struct heap_bytes *heap_bytes, struct error *error);
 
 #endif

@@ -1,6 +1,7 @@
 // A task lists its continuations, so links lead from the inside out.
 #include "inspector/analysis/dotnet/tasks/awaits.h"
 
+#include "inspector/analysis/dotnet/methods.h"
 #include "inspector/analysis/dotnet/tasks/linked_tasks.h"
 #include "inspector/analysis/dotnet/tasks/task_threads.h"
 
@@ -33,15 +34,16 @@ static int32_t known_await(const struct builder *builder, address_t address)
 }
 
 // The thread that started the method may still have a stale pointer to it, but not from MoveNext.
-static const struct heap_thread *find_runner(const struct graph *graph, node_t node)
+static const struct resolved_root *find_runner(const struct graph *graph, node_t node)
 {
-    const struct heap_thread *runner = NULL;
+    const struct resolved_root *runner = NULL;
     for (const struct resolved_root *root = NULL; (root = graph_root(graph, node, root));) {
         if (!root->thread || !root->method || !text_matches("*.MoveNext", root->method->name))
             continue;
-        if (runner && runner != root->thread)
+        if (runner && runner->thread != root->thread)
             return NULL;
-        runner = root->thread;
+        if (!runner || runs_state_machine(root->method, root->object.type))
+            runner = root;
     }
     return runner;
 }
@@ -56,16 +58,20 @@ static void add_machine(struct builder *builder, node_t node)
     if (!map_find(&builder->method_by_type, type->index))
         map_put_pointer(&builder->method_by_type, type->index,
                         async_method_name(&builder->awaits.arena, type->name));
-    int32_t index = add_await(
-        builder,
-        (struct await){
-            .node = node,
-            .method = map_get_pointer(&builder->method_by_type, type->index),
-            .state = machine.state,
-            .awaited_class = machine.awaited_class,
-            .needs_context = machine.needs_context,
-            .runner = machine.state == AWAIT_RUNNING ? find_runner(builder->graph, node) : NULL,
-        });
+    const struct resolved_root *runner =
+        machine.state == AWAIT_RUNNING ? find_runner(builder->graph, node) : NULL;
+    int32_t index =
+        add_await(builder, (struct await){
+                               .node = node,
+                               .source = runner && runs_state_machine(runner->method, type)
+                                             ? runner->method->source
+                                             : machine.source,
+                               .method = map_get_pointer(&builder->method_by_type, type->index),
+                               .state = machine.state,
+                               .awaited_class = machine.awaited_class,
+                               .needs_context = machine.needs_context,
+                               .runner = runner ? runner->thread : NULL,
+                           });
     vector_push(&builder->awaited, machine.awaited);
     if (state_machine_promise(builder->values, object).form == FORM_INLINE)
         vector_push(&builder->iterators, object.object.address);

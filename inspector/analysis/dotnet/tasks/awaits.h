@@ -16,6 +16,7 @@ struct await {
     const char *method;               // NULL unless it is an async method
     const struct heap_thread *thread; // NULL unless it is a blocked thread
     enum await_state state;
+    struct source_place source;       // of a method: its pending `await`, or where it is running
     const char *awaited_class;        // of a plain task, its own
     bool needs_context, is_in_pool;   // of one that is AWAIT_READY
     const struct heap_thread *runner; // that is in it now; may be NULL

@@ -221,7 +221,7 @@ static void pass_on(struct finder *finder, int32_t index, int32_t at)
     const struct await *await = await_at(finder, index);
     struct way *way = &finder->ways.items[at];
     if (await->method) {
-        way->hash = mixed(way->hash, hash_text(await->method));
+        way->hash = mixed(way->hash, hash_text(await->method) + source_place_hash(&await->source));
         way->method = index;
         way->last_blocking = finder->at[index].blocks ? at : way->last_blocking;
     }

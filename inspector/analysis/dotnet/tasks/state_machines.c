@@ -11,7 +11,8 @@ enum {
 };
 
 enum {
-    STATE_RUNNING = -1 // in mcs's machines also once the method has returned
+    MAX_UNUSED_STATES = 8,
+    STATE_RUNNING = -1, // in mcs's machines also once the method has returned
 };
 
 // Asked of every link between tasks, so it looks only at the class just below System.Object.
@@ -144,6 +145,7 @@ bool state_machine_read(struct values *values, struct value object,
     // mcs counts its awaits from 1, and the others from 0.
     if (state < (counter.form == FORM_INLINE))
         return false;
+    machine->source = heap_source_of_await(values->heap, object.object.type->key, state);
     uint32_t count;
     const struct field *fields = value_fields(object, &count);
     for (uint32_t i = 0; i < count; i++)
@@ -156,6 +158,19 @@ bool state_machine_read(struct values *values, struct value object,
         text_matches("System.Threading.SemaphoreSlim.*", object.object.type->name))
         machine->state = AWAIT_SEMAPHORE;
     return true;
+}
+
+// An await that cannot be reached has a number, but no code.
+void state_machines_learn_lines(struct heap *heap)
+{
+    for (size_t i = 0; i < heap->types.count; i++) {
+        struct heap_type *type = heap->types.items[i];
+        if (!type_is_state_machine(heap, type))
+            continue;
+        for (uint32_t state = 0, last = 0; state - last < MAX_UNUSED_STATES; state++)
+            if (heap_source_of_await(heap, type->key, state).has_il_offset)
+                last = state;
+    }
 }
 
 // The length of "<...>" at the start of `text`, or of all of it if the brackets do not close.

@@ -22,14 +22,17 @@ struct async_state_machine {
     address_t task;    // its own; 0 for an `async void`
     address_t awaited; // the pending task, if it awaits one
     enum await_state state;
-    const char *awaited_class; // of the task or the awaiter; may be NULL
-    bool needs_context;        // it resumes on the SynchronizationContext that it was started on
+    struct source_place source; // of the pending `await`
+    const char *awaited_class;  // of the task or the awaiter; may be NULL
+    bool needs_context;         // it resumes on the SynchronizationContext that it was started on
 };
 
 bool type_is_state_machine(struct heap *heap, struct heap_type *type);
 // False if the method has returned.
 bool state_machine_read(struct values *values, struct value object,
                         struct async_state_machine *machine);
+// Asks for the place of every await in every type of machine, so that a snapshot keeps them.
+void state_machines_learn_lines(struct heap *heap);
 // Of an async iterator, the struct through which it hands each item to the method that awaits it.
 struct value state_machine_promise(struct values *values, struct value object);
 // From "Shop.Api.<Save>d__3", "Shop.Api.Save".
