@@ -25,6 +25,8 @@ struct target_thread {
     bool in_system_call;
     bool has_finished_system_call; // so it was not asleep in it; false where that does not show
     int fatal_signal;              // in a core, the signal that this thread died of
+    bool has_processor_time;       // only in a core
+    uint64_t processor_ns;
     struct registers registers;
     address_t thread_pointer;                   // 0 if unknown
     uint64_t vectors[2 * MAX_VECTOR_REGISTERS]; // the low 128 bits of each

@@ -9,6 +9,7 @@ static const struct {
     {PART_DOMAINS, "keeps no assemblies"},
     {PART_WAITS, "does not show hangs or crashes"},
     {PART_ANCESTRY, "has no base classes, so subclasses are left out"},
+    {PART_ACTIVITY, "does not show who uses the processor, or how often exceptions are thrown"},
     {PART_NURSERY, "has no nursery"},
     {PART_DESCRIPTORS, "has no table of descriptors, and no limits"},
     {PART_NATIVE, "does not show what native memory is used for"},

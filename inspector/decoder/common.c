@@ -209,6 +209,8 @@ void decoder_list_threads(struct decoder *decoder, struct heap *heap)
                            : arena_format(&heap->arena, "thread %d", thread->tid),
             .fatal_signal = thread->fatal_signal,
             .fault = decoder_fatal_fault(decoder, thread),
+            .processor = {thread->has_processor_time,
+                          .total_ns = thread->has_processor_time ? thread->processor_ns : 0},
         };
         if (thread->has_registers && !thread->in_system_call)
             read_working_values(decoder, thread, &listed.working_values);

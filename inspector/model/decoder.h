@@ -73,6 +73,9 @@ struct decoder_operations {
     // Right after the resume: fills in the `arguments` of frames. May be NULL.
     void (*read_arguments)(struct decoder *decoder, struct heap *heap);
 
+    // How many exceptions the program has thrown; the count wraps. It needs no stop. May be NULL.
+    bool (*count_throws)(struct decoder *decoder, uint32_t *count);
+
     // A function that each collection enters with its pin queue complete, or 0.
     address_t (*pinning_done_function)(struct decoder *decoder);
     // At the entry of that function. False if this entry is not the one to report.

@@ -118,6 +118,27 @@ struct sync_call {
     const char *field;
 };
 
+// A thread's processor time. The last two are of the watch in `struct activity`.
+struct processor_use {
+    bool has_total; // of the cores, only the kernel's tell, and not for the main thread
+    uint64_t total_ns, recent_ns;
+    uint32_t looks_running; // or waiting for a processor
+};
+
+// What a process did while it was watched, just before the stop. Needs PART_ACTIVITY.
+struct activity {
+    uint64_t watched_ns;
+    uint32_t looks; // 0 if it was not watched
+    bool counts_throws;
+    uint32_t looks_throwing;     // those that saw more exceptions than the one before
+    uint64_t throws, all_throws; // in the watch, and since the start
+};
+
+// A kind of delegate that the program has made, and that native code could have been given.
+struct callback {
+    const char *delegate_class, *method;
+};
+
 struct execution {
     bool has_class_library; // .NET's, with its monitors, tasks and exceptions
     struct lock_format locks;
@@ -129,7 +150,10 @@ struct execution {
     // An exception's trace has this many words for each frame. The first is a NATIVE_CODE, and a
     // third is a NATIVE_CODE_RECORD or 0.
     uint32_t trace_entry_words;
-    bool has_children; // the list of them is known, which it is not from a core
+    bool knows_background; // see heap_thread.is_background
+    struct activity activity;
+    VECTOR(struct callback) callbacks; // read only if a thread is in freed code
+    bool has_children;                 // the list of them is known, which it is not from a core
     VECTOR(struct child_process) children;
     VECTOR(struct sync_call) sync_calls; // see heap_list_sync_calls
 };

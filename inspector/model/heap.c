@@ -49,6 +49,7 @@ void heap_destroy(struct heap *heap)
     native_memory_free(&heap->native);
     source_lines_free(&heap->lines);
     vector_free(&heap->execution.monitors);
+    vector_free(&heap->execution.callbacks);
     vector_free(&heap->execution.children);
     vector_free(&heap->execution.sync_calls);
     vector_free(&heap->records.promotions);

@@ -22,10 +22,11 @@ enum heap_part {
     PART_NURSERY = 1 << 13,  // always read
     PART_NATIVE = 1 << 14, // malloc's blocks, which analysis reads; brings areas and statics along
     PART_DESCRIPTORS = 1 << 15, // descriptors, and quotas
+    PART_ACTIVITY = 1 << 16,    // execution.activity, which takes a moment; needs waits
 };
 
 enum {
-    PART_COUNT = 16,
+    PART_COUNT = 17,
     PART_ALL = (1 << PART_COUNT) - 1,
 };
 

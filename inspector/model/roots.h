@@ -87,7 +87,9 @@ struct frame {
     const struct frame_argument *arguments; // the same
     uint32_t argument_count;
     enum frame_role role;
-    uint64_t omitted; // past MAX_FRAMES, one frame stands for this many in the middle of the stack
+    bool is_freed;     // the runtime compiled this code, and has since freed it
+    bool returns_text; // of a wrapper that calls native code; read only on a thread that crashed
+    uint64_t omitted;  // past MAX_FRAMES, one frame stands for this many in the middle of the stack
 };
 
 struct heap_thread {
@@ -108,6 +110,8 @@ struct heap_thread {
     struct thread_wait wait;
     struct first_signal fault;
     enum stop_role stop_role;
+    bool is_background; // it does not keep the process alive; so are all the runtime's own
+    struct processor_use processor;
 };
 
 #endif

@@ -367,6 +367,32 @@ static const struct schema_member sync_call_members[] = {
 static SCHEMA(sync_call);
 #undef OWNER
 
+#define OWNER processor_use
+static const struct schema_member processor_use_members[] = {
+    {ONE(1, has_total), FLAG},
+    {ONE(2, total_ns), NUMBER},
+    {ONE(3, recent_ns), NUMBER},
+    {ONE(4, looks_running), NUMBER},
+};
+static SCHEMA(processor_use);
+#undef OWNER
+
+#define OWNER activity
+static const struct schema_member activity_members[] = {
+    {ONE(1, watched_ns), NUMBER},     {ONE(2, looks), NUMBER},  {ONE(3, counts_throws), FLAG},
+    {ONE(4, looks_throwing), NUMBER}, {ONE(5, throws), NUMBER}, {ONE(6, all_throws), NUMBER},
+};
+static SCHEMA(activity);
+#undef OWNER
+
+#define OWNER callback
+static const struct schema_member callback_members[] = {
+    {ONE(1, delegate_class), NAME},
+    {ONE(2, method), NAME},
+};
+static SCHEMA(callback);
+#undef OWNER
+
 #define OWNER execution
 static const struct schema_member execution_members[] = {
     // 1 is FIELD_SHOWS_WAITS.
@@ -380,6 +406,9 @@ static const struct schema_member execution_members[] = {
     {ONE(9, has_children), FLAG},
     {MANY(10, children), MESSAGE(child_process)},
     {MANY(11, sync_calls), MESSAGE(sync_call)},
+    {ONE(12, knows_background), FLAG},
+    {ONE(13, activity), MESSAGE(activity)},
+    {MANY(14, callbacks), MESSAGE(callback)},
 };
 static SCHEMA(execution);
 #undef OWNER
@@ -403,6 +432,8 @@ static const struct schema_member frame_members[] = {
     {ONE(6, role), CHOICE(FRAME_ROLES)},
     {ONE(7, omitted), NUMBER},
     {ARRAY(8, arguments, argument_count), MESSAGE(frame_argument)},
+    {ONE(9, is_freed), FLAG},
+    {ONE(10, returns_text), FLAG},
 };
 static SCHEMA(frame);
 #undef OWNER
@@ -422,6 +453,8 @@ static const struct schema_member heap_thread_members[] = {
     {ONE(11, fault), MESSAGE(first_signal)},
     {ONE(12, stop_role), CHOICE(STOP_ROLES)},
     {MANY(13, mutexes), NUMBER},
+    {ONE(14, is_background), FLAG},
+    {ONE(15, processor), MESSAGE(processor_use)},
 };
 static SCHEMA(heap_thread);
 #undef OWNER

@@ -19,6 +19,11 @@ static bool dumps_core(int signal)
     return false;
 }
 
+static uint64_t nanoseconds_of(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_usec * 1000;
+}
+
 // What comes before the registers is the same on every 64-bit processor.
 static bool parse_thread(struct core_layout *layout, struct bytes contents)
 {
@@ -30,6 +35,7 @@ static bool parse_thread(struct core_layout *layout, struct bytes contents)
     memcpy(&status, contents.data, header_size);
     struct target_thread thread = {.tid = status.pr_pid, .inner_tid = status.pr_pid};
     general->read(&thread, contents.data + header_size);
+    thread.processor_ns = nanoseconds_of(status.pr_utime) + nanoseconds_of(status.pr_stime);
     // Every thread's note has the signal, and the one that took it comes first.
     if (!layout->threads.count && dumps_core(status.pr_cursig))
         thread.fatal_signal = status.pr_cursig;
@@ -120,6 +126,16 @@ void core_sort_files(struct core_layout *layout)
     layout->files.count = kept;
 }
 
+// gcore writes no times. The kernel gives the main thread those of the whole process.
+static void judge_processor_times(struct core_layout *layout)
+{
+    bool has_times = false;
+    VECTOR_EACH(thread, &layout->threads)
+        has_times |= thread->processor_ns > 0;
+    VECTOR_EACH(thread, &layout->threads)
+        thread->has_processor_time = has_times && thread->tid != layout->pid;
+}
+
 void core_parse_notes(struct core_layout *layout, struct arena *arena)
 {
     VECTOR_EACH(notes, &layout->notes) {
@@ -131,5 +147,6 @@ void core_parse_notes(struct core_layout *layout, struct arena *arena)
         layout->is_malformed |= rest.size >= sizeof(Elf64_Nhdr);
     }
     vector_sort(&layout->threads, compare_thread_ids);
+    judge_processor_times(layout);
     core_sort_files(layout);
 }

@@ -1,4 +1,5 @@
 // All that happens while the target waits.
+#include "inspector/analysis/capture/activity.h"
 #include "inspector/analysis/capture/outside.h"
 #include "inspector/analysis/capture/prefetch.h"
 #include "inspector/analysis/roots/pins.h"
@@ -241,12 +242,20 @@ static struct inspection *take(struct decoder *decoder, const struct plan *plan,
     inspection->is_live = target_is_live(decoder->target);
     inspection->is_approximate = inspection->is_live && plan->never_pauses;
 
+    watched_thread_list watched = {0};
+    if (inspection->is_live && (plan->parts & PART_ACTIVITY))
+        watched = activity_watch(decoder, &inspection->heap->execution.activity);
+    else if (!inspection->is_live && !decoder->is_snapshot)
+        heap_set_lack(inspection->heap, PART_ACTIVITY, LACK_IN_CORE);
     struct prefetch prefetch = {0};
     bool is_captured =
         (!inspection->is_live || prefetch_read(&prefetch, plan, inspection->heap, error)) &&
         capture(inspection, plan, &prefetch, error);
     progress_end();
     prefetch_free(&prefetch);
+    if (is_captured && inspection->is_live && (plan->parts & PART_WAITS))
+        activity_apply(inspection->heap, &watched);
+    vector_free(&watched);
     if (!is_captured) {
         inspection_destroy(inspection);
         return NULL;

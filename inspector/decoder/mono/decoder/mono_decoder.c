@@ -134,6 +134,17 @@ static enum type_lifetime judge_types(struct decoder *decoder)
     return mono_judge_types(mono_of(decoder));
 }
 
+static bool count_throws(struct decoder *decoder, uint32_t *count)
+{
+    struct mono *mono = mono_of(decoder);
+    const struct execution_layout *layout = &mono->layout.execution;
+    address_t counters = layout->counters.pointer.address && layout->counters.throws.exists
+                             ? peek_variable(mono, layout->counters.pointer)
+                             : 0;
+    return counters && target_read(decoder->target, counters + layout->counters.throws.offset,
+                                   count, sizeof *count) == sizeof *count;
+}
+
 static bool has_freed_types(struct decoder *decoder)
 {
     return mono_has_freed_types(mono_of(decoder));
@@ -227,6 +238,7 @@ static const struct decoder_operations operations = {
     .judge_stop = judge_stop,
     .judge_types = judge_types,
     .has_freed_types = has_freed_types,
+    .count_throws = count_throws,
     .read_spaces = read_spaces,
     .read_block = block_read_inline_header,
     .read_parts = read_parts,

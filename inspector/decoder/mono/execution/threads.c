@@ -55,6 +55,8 @@ static void read_identities(struct mono *mono, struct heap *heap,
 {
     const struct thread_layout *layout = &mono->layout.thread;
     address_t finalizer = peek_variable(mono, layout->finalizer);
+    VECTOR_EACH(thread, &heap->threads)
+        thread->is_background = true;
     address_list internals = {0};
     require_whole(
         heap, mono_read_object_hash_values(mono, peek_variable(mono, layout->managed), &internals),
@@ -68,6 +70,9 @@ static void read_identities(struct mono *mono, struct heap *heap,
         thread->name = name_thread(mono, heap, *internal, thread->tid);
         thread->object = *internal;
         thread->is_finalizer = *internal == finalizer;
+        thread->is_background =
+            thread->is_finalizer ||
+            peek(mono, *internal, mono->layout.execution.thread.state) & THREAD_STATE_BACKGROUND;
         *map_at(thread_by_statics, peek(mono, *internal, layout->internal.static_data)) = *index;
     }
     vector_free(&internals);
@@ -120,6 +125,7 @@ static void read_execution(struct mono *mono, struct heap *heap, const struct mo
 {
     struct execution *execution = &heap->execution;
     execution->has_class_library = true;
+    execution->knows_background = mono->layout.execution.thread.state.exists;
     execution->locks = mono_lock_format(mono);
     execution->pool = mono_read_pool(mono);
     execution->trace_entry_words =

@@ -47,6 +47,7 @@ static void resolve_waits(struct resolver *resolver, struct execution_layout *la
     layout->thread.small_id = MEMBER("MonoThreadInfo", "small_id");
     layout->thread.handle = MEMBER("_MonoInternalThread", "handle");
     layout->thread.owned_mutexes = MEMBER("_MonoInternalThread", "owned_mutexes");
+    layout->thread.state = MEMBER("_MonoInternalThread", "state");
     layout->thread.handle_size = SIZE("MonoW32Handle");
     if (!layout->thread.handle_size)
         resolve_handle_table(resolver, layout);
@@ -85,6 +86,13 @@ void mono_resolve_execution(struct resolver *resolver, struct execution_layout *
     resolve_waits(resolver, layout);
     resolve_pool(resolver, layout);
     resolve_interpreter(resolver, layout);
+    layout->counters.pointer = VARIABLE("mono_perfcounters");
+    layout->counters.throws = MEMBER("MonoPerfCounters", "exceptions_thrown");
+    layout->delegates.table = MEMBER("MonoJitDomainInfo", "delegate_trampoline_hash");
+    layout->delegates.klass = MEMBER("MonoClassMethodPair", "klass");
+    layout->delegates.method = MEMBER("MonoClassMethodPair", "method");
+    layout->signature = MEMBER("_MonoMethod", "signature");
+    layout->result = MEMBER("_MonoMethodSignature", "ret");
     layout->signal_stack = MEMBER("MonoJitTlsData", "signal_stack");
     layout->signal_stack_size = MEMBER("MonoJitTlsData", "signal_stack_size");
     layout->fault_context = MEMBER("MonoJitTlsData", "orig_ex_ctx");

@@ -9,6 +9,7 @@
 enum {
     MONITOR_OWNER_MASK = 0xffff,
     HANDLES_PER_SLOT = 256,
+    THREAD_STATE_BACKGROUND = 4, // of System.Threading.ThreadState
 };
 
 struct execution_layout {
@@ -24,7 +25,7 @@ struct execution_layout {
         uint32_t size, gate_size;
     } monitor;
     struct {
-        struct member small_id, handle, owned_mutexes;
+        struct member small_id, handle, owned_mutexes, state;
         uint32_t info_size;
         uint32_t handle_size; // 0 in 4.8, where a handle is a small number
     } thread;
@@ -45,6 +46,15 @@ struct execution_layout {
         struct variable worker, pointer; // 4.8 has the second
         struct member working, max_working, limit;
     } pool;
+    struct {
+        struct variable pointer;
+        struct member throws;
+    } counters;
+    struct {
+        struct member table; // of pairs, which the next two are members of
+        struct member klass, method;
+    } delegates;
+    struct member signature, result; // of a method, and of that
     struct member signal_stack, signal_stack_size, fault_context;
     uint32_t trace_entry_size; // 0 in 4.8
     struct {

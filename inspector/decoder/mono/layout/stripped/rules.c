@@ -52,6 +52,8 @@ const struct rule MONO_RULES[] = {
      ALL(SWAPPED(4, SAYING("[%p] worker starting")),
          OWNER_OF(POOL_COUNTERS, SWAPPED(8, SAYING("[%p] worker starting")))),
      PART_WAITS},
+    {"mono_perfcounters",
+     ALL(STORED(8, EXPORTED("mono_perfcounters_init")), LOADED(8, BEGINS_HANDLING)), WATCHING},
 
     // Frames that are recognised by name
     {"mono_handle_exception_internal", HANDLES_EXCEPTION, PART_WAITS},
