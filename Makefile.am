@@ -16,8 +16,7 @@ pkgconfig_DATA =
 BUILT_SOURCES =
 CLEANFILES =
 TESTS =
-EXTRA_DIST = LICENSE NEWS docs/architecture.md docs/checks-in-ci.md docs/examples/Shop.cs \
-	docs/finding-a-leak.md docs/finding-who-pins.md docs/performance.md
+EXTRA_DIST = LICENSE NEWS docs
 
 # Targets that the local.mk files add their own work to.
 BENCH_TARGETS =

@@ -58,9 +58,9 @@ class Awaits(Case):
 
     @since(6)
     def test_chains_of_roslyn(self):
-        folder = self.mono.program.parent
+        folder = harness.mono_runtimes()[-1].program.parent
         if not (folder / "csc").exists():
-            self.skipTest("this Mono has no csc")
+            harness.unavailable("the last Mono in $MONO_PREFIXES has no csc")
         program = harness.scratch_dir() / "Awaits.exe"
         subprocess.run([folder / "csc", "-langversion:latest", "-optimize", "-define:ROSLYN",
                         f"-out:{program}", harness.SOURCE_DIR / "tests/hangs/Awaits.cs"],

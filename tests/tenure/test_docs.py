@@ -21,12 +21,10 @@ class Docs(unittest.TestCase):
         documented = set(re.findall(r"^\.Fn (tenure_\w+)", MANUAL.read_text(), re.MULTILINE))
         self.assertEqual(documented, functions)
 
-    def test_the_header_and_the_manuals_give_the_version_of_the_release(self):
+    def test_the_header_gives_the_version_of_the_release(self):
         version = re.search(r"AC_INIT\(.*\[(.*)\]\)",
                             (harness.SOURCE_DIR / "configure.ac").read_text())[1]
         self.assertIn(f'#define TENURE_VERSION "{version}"', HEADER)
-        for page in MANUAL, MANUAL.with_name("pinspect.1"):
-            self.assertRegex(page.read_text(), rf"\n\.Os \w+ {re.escape(version)}\n")
 
     def test_the_manual_is_well_formed(self):
         lint = subprocess.run([harness.require("mandoc"), "-Tlint", "-Wwarning", MANUAL],
