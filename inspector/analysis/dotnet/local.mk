@@ -1,6 +1,8 @@
 inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/dotnet/class_lookup.c inspector/analysis/dotnet/class_lookup.h \
 	inspector/analysis/dotnet/instances.c inspector/analysis/dotnet/instances.h \
+	inspector/analysis/dotnet/interop.c inspector/analysis/dotnet/interop.h \
+	inspector/analysis/dotnet/spins.c inspector/analysis/dotnet/spins.h \
 	inspector/analysis/dotnet/methods.c inspector/analysis/dotnet/methods.h \
 	inspector/analysis/dotnet/native_fields.c inspector/analysis/dotnet/native_fields.h \
 	inspector/analysis/dotnet/roles.c inspector/analysis/dotnet/roles.h

@@ -77,14 +77,6 @@ const struct frame *finalizer_frame(const struct heap_thread *thread)
     return NULL;
 }
 
-bool calls_fail_fast(const struct heap_thread *thread)
-{
-    VECTOR_EACH(frame, &thread->frames)
-        if (strcmp(frame->name, "System.Environment.FailFast") == 0)
-            return true;
-    return false;
-}
-
 bool runs_state_machine(const struct frame *frame, const struct heap_type *type)
 {
     return text_matches("*.MoveNext", frame->name) && strpbrk(type->name, "<$") &&

@@ -1,7 +1,6 @@
 #include "inspector/analysis/findings/crash_findings.h"
 
 #include "inspector/analysis/dotnet/exceptions/exceptions.h"
-#include "inspector/analysis/dotnet/methods.h"
 
 #include <signal.h>
 
@@ -33,15 +32,39 @@ static void add_unhandled(struct diagnosis *diagnosis, struct values *values,
     while (value.form == FORM_OBJECT && map_add(&seen, value.object.address)) {
         found.count = min_u64(seen.count, CAUSES_TOLD);
         found.chain[found.count - 1] = summarise(diagnosis, values, value);
+        if (exception_is_out_of_memory(values, value) && diagnosis->suspects.count)
+            found.hoard = diagnosis->suspects.items;
         value = exception_inner(values, value);
     }
+    found.callback = lost_callback_find(diagnosis->inspection->graph, values, found.thread, 0);
     map_free(&seen);
     diagnosis_add(diagnosis, FINDING_EXCEPTION, &found, sizeof found);
 }
 
-static void add_crash(struct diagnosis *diagnosis, const struct heap_thread *thread)
+static void read_fail_fast(struct diagnosis *diagnosis, struct values *values, struct crash *crash)
 {
-    struct crash crash = {.thread = thread, .is_fail_fast = calls_fail_fast(thread)};
+    struct fail_fast call = fail_fast_find(diagnosis->inspection->graph, values, crash->thread);
+    crash->is_fail_fast = call.was_called;
+    if (call.exception.form == FORM_OBJECT)
+        crash->exception = summarise(diagnosis, values, call.exception);
+    if (call.message.form != FORM_OBJECT)
+        return;
+    text_buffer text = {0};
+    heap_bytes_load_constant(values->heap_bytes, &call.message.object, call.message.object.size);
+    if (!value_append_string(values, call.message, MAX_MESSAGE_LENGTH, &text))
+        text_format(&text, "...");
+    crash->message = text_name(&diagnosis->arena, text_string(&text), text.count, 1);
+    vector_free(&text);
+}
+
+static void add_crash(struct diagnosis *diagnosis, struct values *values,
+                      const struct heap_thread *thread)
+{
+    struct crash crash = {.thread = thread,
+                          .callback = lost_callback_find(diagnosis->inspection->graph, values,
+                                                         thread, thread->fault.frame),
+                          .cleaned_call = call_being_cleaned_up(thread)};
+    read_fail_fast(diagnosis, values, &crash);
     frame_run_list runs = stack_runs(thread);
     VECTOR_EACH(run, &runs)
         if (run->repeats > crash.recursion.repeats)
@@ -68,7 +91,7 @@ bool examine_crashes(struct diagnosis *diagnosis, struct error *error)
     VECTOR_EACH(thread, &inspection->heap->threads)
         if (thread->fault.signal && !thread->fault.is_external &&
             !(thread->fault.signal == SIGABRT && map_find(&dying, thread->tid)))
-            add_crash(diagnosis, thread);
+            add_crash(diagnosis, values, thread);
     map_free(&dying);
     vector_free(&exceptions);
     values_destroy(values);

@@ -4,10 +4,11 @@
 #include "inspector/analysis/findings/hang_findings.h"
 #include "inspector/analysis/findings/leak_findings.h"
 #include "inspector/analysis/findings/memory_findings.h"
+#include "inspector/analysis/findings/processor_findings.h"
 #include "inspector/analysis/findings/waste_finding.h"
 
 const struct plan DIAGNOSIS_PLAN = {
-    .parts = PARTS_FOR_GRAPH | PART_AREAS | PART_DOMAINS | PART_WAITS,
+    .parts = PARTS_FOR_GRAPH | PART_AREAS | PART_DOMAINS | PART_WAITS | PART_ACTIVITY,
     .extent = EXTENT_GRAPH,
 };
 
@@ -22,6 +23,9 @@ static const struct examiner_row {
     {examine_hangs, .needs = PART_WAITS,
      .kinds = KIND(DEADLOCK) | KIND(BLOCKED_CONTEXT) | KIND(POSSIBLE_DEADLOCK) |
               KIND(STUCK_COLLECTION) | KIND(STARVED_POOL) | KIND(BLOCKED_FINALIZER)},
+    {examine_spins, .kinds = KIND(SPIN), .needs = PART_WAITS},
+    {examine_exception_storm, .kinds = KIND(EXCEPTIONS), .needs = PART_WAITS},
+    {examine_busy_threads, .kinds = KIND(BUSY), .needs = PART_WAITS},
     {examine_leaks, .kinds = KIND(LEAK), .remember = remember_leaks},
     {examine_domains, .kinds = KIND(DOMAINS), .needs = PART_DOMAINS},
     {examine_native_memory, .kinds = KIND(NATIVE)},

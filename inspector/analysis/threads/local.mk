@@ -1,5 +1,6 @@
 inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/threads/backlog.c inspector/analysis/threads/backlog.h \
+	inspector/analysis/threads/processor.c inspector/analysis/threads/processor.h \
 	inspector/analysis/threads/wait_analysis.c inspector/analysis/threads/wait_analysis.h \
 	inspector/analysis/threads/deadlocks.c inspector/analysis/threads/deadlocks.h \
 	inspector/analysis/threads/locks.c inspector/analysis/threads/locks.h \

@@ -1,3 +1,4 @@
+#include "inspector/analysis/threads/processor.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/subject.h"
 #include "inspector/cli/threads/frame_values.h"
@@ -9,7 +10,7 @@ static const char *const STOP_ROLE_NAMES[] = {[STOP_ROLE_COLLECTOR] = "collector
                                               [STOP_ROLE_STOPPED] = "stopped",
                                               [STOP_ROLE_LATE] = "late"};
 
-// The crashed thread comes first, and the rest by tid.
+// The crashed thread comes first, and then the busiest.
 static thread_list choose_threads(const struct heap *heap, const char *filter)
 {
     thread_list chosen = {0};
@@ -17,11 +18,17 @@ static thread_list choose_threads(const struct heap *heap, const char *filter)
     if (filter)
         filter = text_typed_name(&arena, filter);
     const struct heap_thread *first = signalled_thread(heap);
-    if (first && (!filter || thread_matches(first, filter)))
-        vector_push(&chosen, first);
     VECTOR_EACH(thread, &heap->threads)
         if (thread != first && (!filter || thread_matches(thread, filter)))
             vector_push(&chosen, thread);
+    if (!(heap->lacks & PART_WAITS))
+        vector_sort(&chosen, compare_busiest);
+    if (first && (!filter || thread_matches(first, filter))) {
+        vector_push(&chosen, first);
+        memmove((void *)(chosen.items + 1), (void *)chosen.items,
+                (chosen.count - 1) * sizeof *chosen.items);
+        chosen.items[0] = first;
+    }
     arena_free(&arena);
     return chosen;
 }
@@ -46,6 +53,22 @@ static void emit_wait(struct emitter *json, const struct wait *wait)
     emit_object_end(json);
 }
 
+static void emit_flag(struct emitter *json, const char *key, bool is_known, bool value)
+{
+    emit_literal(json, key, !is_known ? "null" : value ? "true" : "false");
+}
+
+static void emit_processor_use(struct emitter *json, const struct heap *heap,
+                               const struct heap_thread *thread)
+{
+    char seconds[32] = "null";
+    if (thread->processor.has_total)
+        snprintf(seconds, sizeof seconds, "%.3f", (double)thread->processor.total_ns / 1e9);
+    emit_flag(json, "running", !(heap->lacks & PART_WAITS), thread_is_running(thread));
+    emit_literal(json, "cpu_seconds", seconds);
+    emit_flag(json, "background", heap->execution.knows_background, thread->is_background);
+}
+
 static void emit_chosen(const struct call *call, const thread_list *chosen, const wait_list *waits,
                         const struct frame_detailer *detailer)
 {
@@ -53,6 +76,7 @@ static void emit_chosen(const struct call *call, const thread_list *chosen, cons
     VECTOR_EACH(thread, chosen) {
         emit_object(call->json, NULL);
         emit_thread_in_detail(call->json, *thread, detailer);
+        emit_processor_use(call->json, call->inspection->heap, *thread);
         if (!(call->inspection->heap->lacks & PART_WAITS))
             emit_wait(call->json, wait_of(waits, *thread));
         if ((*thread)->stop_role)
@@ -121,6 +145,30 @@ static void print_activities(const struct call *call, const thread_list *group,
     vector_free(&activities);
 }
 
+// Silent about threads that sleep and have used next to nothing.
+static void print_processor_use(const struct call *call, const thread_list *group)
+{
+    enum {
+        LEAST_NANOSECONDS = 10 * 1000 * 1000
+    };
+    uint64_t total = 0, running = 0;
+    VECTOR_EACH(thread, group) {
+        total += (*thread)->processor.total_ns;
+        running += !(call->inspection->heap->lacks & PART_WAITS) && thread_is_running(*thread) &&
+                   !(*thread)->fatal_signal;
+    }
+    text_buffer text = {0};
+    if (running)
+        text_format(&text, "%s%srunning", running < group->count ? label_count(running).text : "",
+                    running < group->count ? " " : "");
+    if (total >= LEAST_NANOSECONDS)
+        text_format(&text, "%s%s used %s of processor time", running ? "; " : "",
+                    group->count > 1 ? "together they have" : "it has", label_duration(total).text);
+    if (text.count)
+        output_line(call->output, "  %s", text.items);
+    vector_free(&text);
+}
+
 static void print_group(const struct call *call, const thread_list *group, const wait_list *waits,
                         const struct frame_detailer *detailer)
 {
@@ -134,6 +182,7 @@ static void print_group(const struct call *call, const thread_list *group, const
         vector_free(&names);
     }
     print_activities(call, group, waits);
+    print_processor_use(call, group);
     print_stack_in_detail(call->output, group->items[0], detailer);
 }
 

@@ -33,6 +33,7 @@ typedef void finding_writer(struct worded_finding *words, const struct inspectio
 finding_writer write_crash, write_unhandled_exception;
 finding_writer write_deadlock, write_blocked_context, write_stuck_collection, write_starved_pool,
     write_blocked_finalizer;
+finding_writer write_spin, write_exception_storm, write_busy_threads;
 finding_writer write_leak, write_domains, write_native_excess, write_pin_pressure, write_waste;
 
 // Sets `next` to a command and one argument.

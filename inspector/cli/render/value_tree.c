@@ -1,5 +1,6 @@
 #include "inspector/cli/render/value_tree.h"
 
+#include "inspector/analysis/dotnet/values/cycles.h"
 #include "inspector/cli/render/table.h"
 
 enum {
@@ -136,6 +137,7 @@ static void emit_parts(struct tree *tree, const char *key, const struct view *vi
     struct emitter *json = tree->call->json;
     if (view->kind == VIEW_COLLECTION) {
         emit_array(json, key);
+        collection_note_cycle(tree->values, &view->collection);
         collection_each(tree->values, &view->collection, emit_item,
                         &(struct branch){tree, &view->collection});
         emit_array_end(json);
@@ -260,6 +262,7 @@ static void print_inside(struct tree *tree, const struct view *view)
         !value_dimension(tree->values, view->value, 0, &dimension)) {
         print_hex_dump(tree, view->value);
     } else if (view->kind == VIEW_COLLECTION) {
+        collection_note_cycle(tree->values, &view->collection);
         collection_each(tree->values, &view->collection, print_item,
                         &(struct branch){tree, &view->collection});
         print_left_out(tree, view->collection.count, tree->call->output->row_limit);

@@ -3,6 +3,7 @@
 #include "inspector/decoder/errors.h"
 #include "inspector/decoder/mono/arch/arch.h"
 #include "inspector/decoder/mono/execution/crashes.h"
+#include "inspector/decoder/mono/execution/interop.h"
 #include "inspector/decoder/mono/execution/threads.h"
 #include "inspector/decoder/mono/layout/stripped/checks.h"
 #include "inspector/decoder/mono/layout/stripped/stripped.h"
@@ -198,6 +199,7 @@ static void name_parts(struct decoder *decoder, struct heap *heap)
     mono_name_frames(&self->mono, heap, &self->frames);
     VECTOR_EACH(thread, &heap->threads)
         mono_review_fault(thread);
+    mono_review_native_calls(&self->mono, heap, &self->frames);
     mono_name_roots(&self->mono, heap, &self->roots);
     drop_unnamed_parts(self);
 }
