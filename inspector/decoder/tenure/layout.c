@@ -123,6 +123,7 @@ static void resolve_status(struct tenure_layout *layout, struct resolver *resolv
     layout->heap.release = heap_member(resolver, "release");
     layout->heap.phase = heap_member(resolver, "phase");
     layout->heap.busy = heap_member(resolver, "busy");
+    layout->heap.limit = heap_member(resolver, "?max_heap_size");
     layout->heap.concurrent = heap_member(resolver, "concurrent");
     layout->heap.evacuation = heap_member(resolver, "evacuation");
     layout->heap.compressed = heap_member(resolver, "compressed");

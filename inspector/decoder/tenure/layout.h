@@ -30,6 +30,7 @@ struct tenure_layout {
         struct member first_slot_offset, card_shift, reference_shift;
     } constants;
     struct {
+        struct member limit; // may be missing
         struct member release, phase, busy, concurrent, evacuation, compressed, reference_base;
         struct member threads, handles, finalizer_thread, collection, generation, mappings;
         struct member card_bytes, card_origin, card_mask;

@@ -38,6 +38,7 @@ static void read_status(struct tenure_decoder *self, struct heap *heap)
                      heap_value(self, layout->heap.compressed) ? ", compressed references" : "");
     int64_t phase = (int64_t)heap_value(self, layout->heap.phase);
     heap->is_collecting = phase == layout->heap.pause;
+    heap->heap_quota.limit = heap_value(self, layout->heap.limit);
     heap->is_marking = phase == layout->heap.marking;
     for (size_t i = 0; i < COUNT_OF(layout->counters); i++) {
         const struct counter_layout *counter = &layout->counters[i];

@@ -101,10 +101,26 @@ static void read_counters(struct mono *mono, struct heap *heap)
     count_whole_pauses(mono, heap);
 }
 
+// SGen keeps max-heap-size, or all ones if none was given. Before 6.12 it first takes off the
+// nursery's reservation.
+static uint64_t read_heap_limit(struct mono *mono, const char *version)
+{
+    const struct sgen_layout *layout = sgen_layout(mono);
+    struct variable limit = layout->collector.heap_limit, end = layout->space.nursery.reserved_end;
+    if (!limit.address || peek_variable(mono, limit) == UINT64_MAX)
+        return 0;
+    if (strverscmp(version, "6.12") >= 0)
+        return peek_variable(mono, limit);
+    struct range nursery = sgen_nursery_range(mono);
+    return peek_variable(mono, limit) + (end.address ? peek_variable(mono, end) : nursery.end) -
+           nursery.start;
+}
+
 void sgen_describe_collector(struct mono *mono, struct heap *heap)
 {
     heap->collector = describe_modes(mono, heap);
     heap->is_collecting = sgen_is_collecting(mono);
     heap->is_marking = sgen_is_marking(mono);
+    heap->heap_quota.limit = read_heap_limit(mono, heap->runtime_version);
     read_counters(mono, heap);
 }

@@ -28,6 +28,7 @@ struct collector_layout {
     struct member minor_count, major_count, minor_time, major_time, concurrent_time;
     struct variable stop_world_time, restart_world_time; // totals; may be missing
     struct variable stop_began;
+    struct variable heap_limit; // may be missing
     struct variable cards, shadow_cards;
 };
 

@@ -21,6 +21,7 @@ const struct table_row MONO_6_12_TABLE[] = {
     MEMBER_ROW("_MonoArray", "bounds", 16, 8, 0, 0, 0, false),
     MEMBER_ROW("_MonoArray", "max_length", 24, 4, 0, 0, 0, false),
     MEMBER_ROW("_MonoArray", "vector", 32, 0, 8, 0, 0, false),
+    VARIABLE_ROW("max_heap_size", 0, 8, 0, 0, 0, false),
     VARIABLE_ROW("mono_defaults", 0, 440, 0, 0, 0, false),
     MEMBER_ROW("MonoDefaults", "corlib", 0, 8, 0, 0, 0, false),
     MEMBER_ROW("MonoVTable", "klass", 0, 8, 0, 0, 0, false),
