@@ -1,6 +1,7 @@
 #include "inspector/access/process/permission.h"
 
 #include "inspector/access/errors.h"
+#include "inspector/access/process/tracing_thread.h"
 
 #include <linux/capability.h>
 #include <pwd.h>
@@ -78,14 +79,22 @@ bool permission_explain_read(pid_t pid, pid_t tid, struct error *error)
     return permission_diagnose(&facts, error);
 }
 
-bool permission_explain_seize(pid_t pid, pid_t tid, struct error *error)
+bool permission_explain_seize(pid_t pid, pid_t tid, pid_t tracer_tid, struct error *error)
 {
-    struct task_status status, tracer;
-    if (!procfs_status(tid, &status) || !status.tracer || !procfs_status(status.tracer, &tracer))
+    struct task_status tracer, program;
+    if (!tracer_tid)
         return permission_explain_read(pid, tid, error);
-    return error_raise(error, ERROR_ALREADY_TRACED,
-                       "process %d is already traced by %s (process %d)", pid, tracer.name,
-                       tracer.process);
+    if (!procfs_status(tracer_tid, &tracer) || !procfs_status(tracer.process, &program))
+        return error_raise(error, ERROR_PAUSED_BY_ANOTHER, "process %d is already traced", pid);
+    if (strcmp(tracer.name, TRACER_OF_CRASHES) == 0)
+        return error_raise(error, ERROR_MONITORED,
+                           "process %d is already traced by `pinspect monitor --when crash` "
+                           "(process %d), which stays attached to catch a crash",
+                           pid, tracer.process);
+    return error_raise(
+        error,
+        strcmp(tracer.name, TRACER_OF_PAUSE) == 0 ? ERROR_PAUSED_BY_ANOTHER : ERROR_ALREADY_TRACED,
+        "process %d is already traced by %s (process %d)", pid, program.name, tracer.process);
 }
 
 bool explain_exit(pid_t pid, struct error *error)

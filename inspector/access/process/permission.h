@@ -19,7 +19,7 @@ bool permission_diagnose(const struct permission_facts *facts, struct error *err
 
 // After reading, or seizing, thread `tid` of process `pid` was refused.
 bool permission_explain_read(pid_t pid, pid_t tid, struct error *error);
-bool permission_explain_seize(pid_t pid, pid_t tid, struct error *error);
+bool permission_explain_seize(pid_t pid, pid_t tid, pid_t tracer_tid, struct error *error);
 bool explain_exit(pid_t pid, struct error *error);
 
 #endif

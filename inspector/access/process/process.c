@@ -30,6 +30,17 @@ static bool check_present(struct target *target, struct error *error)
     return process_check_unchanged(process_of(target), error);
 }
 
+// A process that is held at a crash tells of it as its core would.
+static const uint8_t *find_note(const struct target *target, const char *owner, uint32_t type,
+                                size_t *size)
+{
+    const siginfo_t *details = &((const struct process *)target)->fatal_signal;
+    if (!details->si_signo || type != NT_SIGINFO || strcmp(owner, "CORE") != 0)
+        return NULL;
+    *size = sizeof *details;
+    return (const uint8_t *)details;
+}
+
 static const struct target_operations operations = {
     .close = process_close,
     .mappings = process_mappings,
@@ -44,6 +55,7 @@ static const struct target_operations operations = {
     .resume = process_resume,
     .list_running_threads = process_list_running_threads,
     .check_present = check_present,
+    .note = find_note,
 };
 
 bool process_find_live_thread(struct process *process)

@@ -31,6 +31,8 @@ struct process {
     double paused_at;
     struct tracing_thread tracing;
     tracee_list tracees;
+    struct crash_trap *trap; // while it is set, its thread is the tracer, and makes the pauses
+    siginfo_t fatal_signal;  // that the trap holds back; otherwise zeros
 };
 
 static inline struct process *process_of(struct target *target)
@@ -45,6 +47,8 @@ bool process_check_unchanged(struct process *process, struct error *error);
 // False if what was just read may be wrong for that reason, which target_lost_reads then reports.
 bool process_confirm_read(struct process *process);
 
+// On the tracing thread: stops every thread and reads its registers.
+bool process_hold(void *context, struct error *error);
 bool process_pause(struct target *target, struct error *error);
 void process_resume(struct target *target);
 bool process_list_running_threads(struct target *target, struct error *error);

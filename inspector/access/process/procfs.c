@@ -70,6 +70,8 @@ static void parse_status_line(const char *key, char *value, struct task_status *
         status->shared_memory_bytes = strtoull(value, NULL, 10) * 1024;
     } else if (strcmp(key, "SigBlk") == 0) {
         status->blocked_signals = strtoull(value, NULL, 16);
+    } else if (strcmp(key, "SigIgn") == 0) {
+        status->ignored_signals = strtoull(value, NULL, 16);
     } else if (strcmp(key, "SigCgt") == 0) {
         status->caught_signals = strtoull(value, NULL, 16);
     }

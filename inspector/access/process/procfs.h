@@ -16,7 +16,7 @@ struct task_status {
     bool has_memory;     // kernel threads and dead threads have none
     uint64_t resident_bytes;
     uint64_t file_bytes, shared_memory_bytes; // parts of it; files on a tmpfs are shared memory
-    uint64_t blocked_signals, caught_signals; // bit 0 is signal 1
+    uint64_t blocked_signals, caught_signals, ignored_signals; // bit 0 is signal 1
 };
 
 struct proc_path {

@@ -1,5 +1,6 @@
 // Pausing a live process, and listing its threads.
 #include "inspector/access/arch/kernel.h"
+#include "inspector/access/process/crash_trap.h"
 #include "inspector/access/process/permission.h"
 #include "inspector/access/process/process.h"
 #include "support/clock.h"
@@ -48,13 +49,13 @@ static struct target_thread described(const target_thread_list *known, pid_t tid
     return thread;
 }
 
-static bool hold(void *context, struct error *error)
+bool process_hold(void *context, struct error *error)
 {
     struct process *process = context;
     struct target *target = &process->target;
     process->tracees.count = 0;
     process->paused_at = clock_milliseconds();
-    if (!tracer_stop_all(target->pid, false, &process->tracees, error) ||
+    if (!tracer_stop_all(target->pid, FOLLOW_NOTHING, &process->tracees, error) ||
         !process_check_unchanged(process, error))
         return false;
     target_thread_list known = target->threads;
@@ -90,11 +91,13 @@ static void release(void *context)
 bool process_pause(struct target *target, struct error *error)
 {
     static const struct tracing_work work = {
-        .begin = hold, .end = release, .defers_suspension = true};
+        .name = TRACER_OF_PAUSE, .begin = process_hold, .end = release, .defers_suspension = true};
     struct process *process = process_of(target);
     if (!process->is_paused)
-        process->is_paused = list_threads(process, error) &&
-                             tracing_thread_start(&process->tracing, &work, process, error);
+        process->is_paused =
+            list_threads(process, error) &&
+            (process->trap ? crash_trap_pause(process->trap, error)
+                           : tracing_thread_start(&process->tracing, &work, process, error));
     return process->is_paused;
 }
 
@@ -103,7 +106,10 @@ void process_resume(struct target *target)
     struct process *process = process_of(target);
     if (!process->is_paused)
         return;
-    tracing_thread_finish(&process->tracing);
+    if (process->trap)
+        crash_trap_resume(process->trap);
+    else
+        tracing_thread_finish(&process->tracing);
     target->held_milliseconds = clock_milliseconds() - process->paused_at;
     process->is_paused = false;
 }

@@ -15,6 +15,7 @@
 
 enum {
     LOOK_AT_STATE_MILLISECONDS = 2,
+    SEIZE_ATTEMPTS = 4,
     STUCK_MILLISECONDS = 100,
     DEADLINE_MILLISECONDS = 2000,
     SHORTEST_NAP_NANOSECONDS = 10 * 1000,
@@ -42,6 +43,8 @@ static enum stop_kind kind_of_stop(const siginfo_t *report)
         return (report->si_status & 0xff) == SIGTRAP ? STOP_TRAP : STOP_GROUP;
     case PTRACE_EVENT_EXEC:
         return STOP_EXEC;
+    case PTRACE_EVENT_EXIT:
+        return STOP_EXITING;
     default:
         return STOP_TRAP;
     }
@@ -97,15 +100,19 @@ static bool await_stop(struct roundup *roundup, struct tracee *tracee, struct er
 
 static bool seize(struct roundup *roundup, pid_t tid, struct error *error)
 {
-    if (ptrace(PTRACE_SEIZE, tid, NULL, (void *)roundup->options) == 0) {
-        tracer_interrupt(tid);
-    } else {
-        // An exiting thread gives ESRCH or EPERM, and so does one that we follow already.
-        struct task_status status;
-        if (errno == ESRCH || !procfs_status(tid, &status) || !status.has_memory)
+    for (int attempt = 1;; attempt++) {
+        bool is_seized = ptrace(PTRACE_SEIZE, tid, NULL, (void *)roundup->options) == 0;
+        if (!is_seized && errno == ESRCH)
             return true;
-        if (status.tracer != gettid())
-            return permission_explain_seize(roundup->pid, tid, error);
+        // One that we follow already gives EPERM, and so may one that is exiting.
+        if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) == 0 || is_seized)
+            break;
+        struct task_status status;
+        if (!procfs_status(tid, &status) || !status.has_memory)
+            return true;
+        // Another tracer may have let go just now.
+        if (status.tracer || attempt == SEIZE_ATTEMPTS)
+            return permission_explain_seize(roundup->pid, tid, status.tracer, error);
     }
     vector_push(roundup->tracees, (struct tracee){.tid = tid});
     return true;
@@ -147,12 +154,13 @@ static bool are_all_stopped(const struct roundup *roundup)
     return procfs_status(roundup->pid, &status) && status.thread_count == roundup->tracees->count;
 }
 
-bool tracer_stop_all(pid_t pid, bool follow, tracee_list *tracees, struct error *error)
+bool tracer_stop_all(pid_t pid, enum following following, tracee_list *tracees, struct error *error)
 {
     prctl(PR_SET_TIMERSLACK, 1000UL); // or each nap would last 50 microseconds more
     struct roundup roundup = {
         .pid = pid,
-        .options = follow ? PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC : 0,
+        .options = (following >= FOLLOW_THREADS ? PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC : 0) |
+                   (following == FOLLOW_EXITS ? PTRACE_O_TRACEEXIT : 0),
         .started = clock_milliseconds(),
         .tracees = tracees,
     };
@@ -243,6 +251,13 @@ address_t tracer_program_counter(const struct arch *arch, pid_t tid)
     struct target_thread thread = {.tid = tid};
     read_register_set(&kernel_abi(arch)->sets[0], &thread);
     return thread.registers.pc;
+}
+
+int tracer_exit_status(pid_t tid)
+{
+    unsigned long status = 0;
+    ptrace(PTRACE_GETEVENTMSG, tid, NULL, &status);
+    return (int)status;
 }
 
 bool tracer_signal_details(pid_t tid, siginfo_t *details)

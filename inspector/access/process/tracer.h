@@ -16,6 +16,7 @@ enum stop_kind {
     STOP_GROUP,  // by job control
     STOP_TRAP,   // by our interrupt, or on starting a thread or being started
     STOP_EXEC,
+    STOP_EXITING, // with its memory still there
     STOP_EXITED,
 };
 
@@ -27,9 +28,16 @@ struct tracee {
 
 typedef VECTOR(struct tracee) tracee_list;
 
-// Seizes and stops every thread. With `follow`, threads that start later are traced too.
+enum following {
+    FOLLOW_NOTHING,
+    FOLLOW_THREADS, // those that start later are traced too
+    FOLLOW_EXITS,   // and each stops as it exits
+};
+
+// Seizes and stops every thread, also those that the caller traces already.
 // Even on failure, `tracees` lists what was seized.
-bool tracer_stop_all(pid_t pid, bool follow, tracee_list *tracees, struct error *error);
+bool tracer_stop_all(pid_t pid, enum following following, tracee_list *tracees,
+                     struct error *error);
 void tracer_read_registers(const struct arch *arch, struct target_thread *thread);
 void tracer_detach(const struct tracee *tracee);
 
@@ -44,6 +52,8 @@ void tracer_step(pid_t tid);
 // Has a stopped thread stop once more, as soon as it is resumed.
 void tracer_interrupt(pid_t tid);
 address_t tracer_program_counter(const struct arch *arch, pid_t tid);
+// At STOP_EXITING: the status, as wait() would give it.
+int tracer_exit_status(pid_t tid);
 bool tracer_signal_details(pid_t tid, siginfo_t *details);
 
 #endif

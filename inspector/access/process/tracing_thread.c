@@ -2,13 +2,18 @@
 
 #include "inspector/access/errors.h"
 #include "support/address.h"
+#include "support/clock.h"
+#include "support/parallel.h"
 
 #include <errno.h>
+#include <sys/prctl.h>
 #include <time.h>
 #include <unistd.h>
 
 enum {
     WAKE_SIGNAL = SIGURG,
+    PATIENCE_MILLISECONDS = 5000,
+    RETRY_NANOSECONDS = 10 * 1000 * 1000,
     NAP_NANOSECONDS = 20 * 1000,
 };
 
@@ -56,6 +61,7 @@ static void *run(void *argument)
     sigdelset(&others, WAKE_SIGNAL);
     pthread_sigmask(SIG_SETMASK, &others, NULL);
     thread->tid = gettid();
+    prctl(PR_SET_NAME, thread->work->name);
     thread->has_begun = thread->work->begin(thread->context, thread->error);
     sem_post(&thread->begun);
     if (thread->has_begun && thread->work->serve)
@@ -66,8 +72,8 @@ static void *run(void *argument)
     return NULL;
 }
 
-bool tracing_thread_start(struct tracing_thread *thread, const struct tracing_work *work,
-                          void *context, struct error *error)
+static bool start_once(struct tracing_thread *thread, const struct tracing_work *work,
+                       void *context, struct error *error)
 {
     *thread = (struct tracing_thread){.work = work, .context = context, .error = error};
     sem_init(&thread->begun, 0, 0);
@@ -89,6 +95,25 @@ bool tracing_thread_start(struct tracing_thread *thread, const struct tracing_wo
     return thread->has_begun;
 }
 
+bool tracing_thread_start(struct tracing_thread *thread, const struct tracing_work *work,
+                          void *context, struct error *error)
+{
+    double deadline = clock_milliseconds() + PATIENCE_MILLISECONDS;
+    while (!start_once(thread, work, context, error)) {
+        if (!error || error->kind != ERROR_PAUSED_BY_ANOTHER || clock_milliseconds() > deadline ||
+            !progress_advance(0, error))
+            return false;
+        // Of uneven length, so that two who each had some of the threads do not meet again.
+        clock_sleep(RETRY_NANOSECONDS + (long)(clock_nanoseconds() % RETRY_NANOSECONDS));
+    }
+    return true;
+}
+
+void tracing_thread_wake(struct tracing_thread *thread)
+{
+    pthread_kill(thread->handle, WAKE_SIGNAL);
+}
+
 void tracing_thread_finish(struct tracing_thread *thread)
 {
     const struct timespec nap = {.tv_nsec = NAP_NANOSECONDS};
@@ -97,7 +122,7 @@ void tracing_thread_finish(struct tracing_thread *thread)
     if (thread->work->serve) {
         // Repeated, since a signal may land just before the call that it should interrupt.
         while (pthread_tryjoin_np(thread->handle, NULL) == EBUSY) {
-            pthread_kill(thread->handle, WAKE_SIGNAL);
+            tracing_thread_wake(thread);
             nanosleep(&nap, NULL);
         }
     } else {

@@ -97,6 +97,10 @@ static const char *access_remedy(enum access_error kind)
         return "run pinspect with sudo";
     case ERROR_ALREADY_TRACED:
         return "detach that tracer, or use --no-pause, which needs no ptrace";
+    case ERROR_PAUSED_BY_ANOTHER:
+        return "try again once that has ended its pause, or use --no-pause, which needs no ptrace";
+    case ERROR_MONITORED:
+        return "have that monitor save a snapshot with `kill -USR1`, or end it, or use --no-pause";
     case ERROR_DID_NOT_STOP:
         return "try again, thaw its cgroup if frozen, or use --no-pause";
     case ERROR_CANNOT_START_THREAD:
