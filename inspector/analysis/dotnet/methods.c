@@ -59,7 +59,8 @@ const struct frame *program_frame(const struct heap_thread *thread, size_t first
         if (frame->kind != FRAME_MANAGED || frame->omitted)
             continue;
         const struct method *method = &frame->method;
-        if (method_is_users(method) || method->wrapper == WRAPPER_SYNCHRONIZED)
+        if (method_is_users(method) ||
+            (method->wrapper == WRAPPER_SYNCHRONIZED && !method->is_framework))
             return frame;
         if (!fallback && !method->wrapper && *method->class_name &&
             !text_matches("System.Threading.*", method->class_name))
@@ -75,6 +76,15 @@ const struct frame *finalizer_frame(const struct heap_thread *thread)
             text_matches("*.Finalize", thread->frames.items[i].name))
             return &thread->frames.items[i];
     return NULL;
+}
+
+bool waits_for_a_request(const struct heap_thread *thread)
+{
+    VECTOR_EACH(frame, &thread->frames)
+        if (text_matches("System.Net.*.Accept*", frame->name) ||
+            text_matches("System.Net.HttpListener.*GetContext", frame->name))
+            return true;
+    return false;
 }
 
 bool runs_state_machine(const struct frame *frame, const struct heap_type *type)

@@ -6,6 +6,8 @@
 
 // WAIT_SYSTEM_CALL if it is in no method that is known to wait.
 enum wait_kind wait_kind_by_frames(const struct heap_thread *thread);
+// Whether it is in a call that accepts the next connection or request.
+bool waits_for_a_request(const struct heap_thread *thread);
 // Whether the frame may be running an async method or an iterator whose locals `type` holds.
 bool runs_state_machine(const struct frame *frame, const struct heap_type *type);
 

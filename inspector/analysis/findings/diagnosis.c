@@ -22,7 +22,9 @@ static const struct examiner_row {
     {examine_crashes, .kinds = KIND(CRASH) | KIND(EXCEPTION), .needs = PART_WAITS},
     {examine_hangs, .needs = PART_WAITS,
      .kinds = KIND(DEADLOCK) | KIND(BLOCKED_CONTEXT) | KIND(POSSIBLE_DEADLOCK) |
-              KIND(STUCK_COLLECTION) | KIND(STARVED_POOL) | KIND(BLOCKED_FINALIZER)},
+              KIND(STUCK_COLLECTION) | KIND(STARVED_POOL) | KIND(BLOCKED_FINALIZER) |
+              KIND(ASYNC_DEADLOCK) | KIND(STALL) | KIND(BLOCKED_CHILD) | KIND(NO_CONNECTION) |
+              KIND(LOST_SIGNAL) | KIND(CONTENTION) | KIND(MAIN_RETURNED) | KIND(AWAITED_SIGNALS)},
     {examine_spins, .kinds = KIND(SPIN), .needs = PART_WAITS},
     {examine_exception_storm, .kinds = KIND(EXCEPTIONS), .needs = PART_WAITS},
     {examine_busy_threads, .kinds = KIND(BUSY), .needs = PART_WAITS},
@@ -41,11 +43,15 @@ const char *finding_kind_name(enum finding_kind kind)
         [FINDING_OUT_OF_MEMORY] = "out-of-memory",
         [FINDING_DEADLOCK] = "deadlock",
         [FINDING_BLOCKED_CONTEXT] = "deadlock",
+        [FINDING_ASYNC_DEADLOCK] = "deadlock",
         [FINDING_POSSIBLE_DEADLOCK] = "stall",
         [FINDING_STUCK_COLLECTION] = "stuck-collection",
         [FINDING_SPIN] = "spin",
         [FINDING_DESCRIPTORS] = "descriptors",
         [FINDING_STALL] = "stall",
+        [FINDING_BLOCKED_CHILD] = "stall",
+        [FINDING_NO_CONNECTION] = "stall",
+        [FINDING_LOST_SIGNAL] = "stall",
         [FINDING_STARVED_POOL] = "starved-pool",
         [FINDING_BLOCKED_FINALIZER] = "blocked-finalizer",
         [FINDING_CONTENTION] = "contention",
@@ -59,6 +65,7 @@ const char *finding_kind_name(enum finding_kind kind)
         [FINDING_WASTE] = "waste",
         [FINDING_BUSY] = "busy",
         [FINDING_MAIN_RETURNED] = "main-returned",
+        [FINDING_AWAITED_SIGNALS] = "waiting",
     };
     return NAMES[kind];
 }

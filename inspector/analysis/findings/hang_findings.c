@@ -1,9 +1,9 @@
 #include "inspector/analysis/findings/hang_findings.h"
 
 #include "inspector/analysis/dotnet/methods.h"
+#include "inspector/analysis/findings/idle_findings.h"
 #include "inspector/analysis/roots/finalizers.h"
 #include "inspector/analysis/threads/backlog.h"
-#include "inspector/analysis/threads/locks.h"
 #include "inspector/analysis/threads/movement.h"
 
 enum {
@@ -31,16 +31,7 @@ static enum thread_movement watch(struct examination *examination, const struct 
 
 static struct wait named_wait(struct examination *examination, const struct heap_thread *thread)
 {
-    struct arena *arena = &examination->diagnosis->arena;
-    struct wait wait = wait_with_field(examination->inspection,
-                                       wait_of(&examination->wait_analysis.waits, thread));
-    // The finding outlasts the blockage.
-    if (wait.holders.count)
-        wait.holders.items =
-            arena_copy(arena, wait.holders.items, wait.holders.count, sizeof(struct holder));
-    if (wait.posted_method)
-        wait.posted_method = arena_format(arena, "%s", wait.posted_method);
-    return wait;
+    return wait_kept(examination->diagnosis, wait_of(&examination->wait_analysis.waits, thread));
 }
 
 static enum wait_duration duration_of(const struct examination *examination,
@@ -49,12 +40,16 @@ static enum wait_duration duration_of(const struct examination *examination,
     return examination->duration[thread - examination->inspection->heap->threads.items];
 }
 
-// Locks prove a deadlock by themselves. A posted method may be just about to run elsewhere.
+// Locks prove a deadlock by themselves. A posted method may be just about to run elsewhere, and the
+// holder of a semaphore is inferred.
 static bool ends_by_itself(struct examination *examination, const struct deadlock *deadlock)
 {
     bool is_proven = deadlock->is_certain;
-    VECTOR_EACH(thread, &deadlock->threads)
-        is_proven &= !wait_of(&examination->wait_analysis.waits, *thread)->context_class;
+    VECTOR_EACH(thread, &deadlock->threads) {
+        const struct wait *wait = wait_of(&examination->wait_analysis.waits, *thread);
+        is_proven &=
+            !wait->context_class && wait->kind != WAIT_SEMAPHORE && wait->kind != WAIT_HANDLE;
+    }
     return !is_proven && threads_watch(examination->inspection, &deadlock->threads,
                                        CONFIRMING_MILLISECONDS) == MOVEMENT_SEEN;
 }
@@ -207,6 +202,8 @@ bool examine_hangs(struct diagnosis *diagnosis, struct error *error)
     examine_world_stop(&examination);
     examine_pool(&examination);
     bool succeeded = examine_finalizer(&examination, error);
+    examine_stalls(diagnosis, &examination.wait_analysis, values);
+    examine_idle_threads(diagnosis, &examination.wait_analysis, values);
     free(examination.duration);
     wait_analysis_free(&examination.wait_analysis);
     values_destroy(values);

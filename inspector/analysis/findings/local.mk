@@ -9,4 +9,6 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/findings/native_owners.c inspector/analysis/findings/native_owners.h \
 	inspector/analysis/findings/processor_findings.c inspector/analysis/findings/processor_findings.h \
 	inspector/analysis/findings/verify.c inspector/analysis/findings/verify.h \
-	inspector/analysis/findings/waste_finding.c inspector/analysis/findings/waste_finding.h
+	inspector/analysis/findings/waste_finding.c inspector/analysis/findings/waste_finding.h \
+	inspector/analysis/findings/idle_findings.c inspector/analysis/findings/idle_findings.h \
+	inspector/analysis/findings/stall_findings.c inspector/analysis/findings/stall_findings.h

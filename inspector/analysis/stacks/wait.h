@@ -45,9 +45,10 @@ struct wait {
     const struct heap_thread *thread;
     enum wait_kind kind;
     enum wait_limit limit; // a token that cancels itself counts as a timeout
-    struct object object;  // the lock; its type is NULL if that is unknown
+    struct object object;  // the lock or synchronizer; its type is NULL if that is unknown
     const char *field;     // that holds the lock or the token's source; see wait_with_field
     enum lock_mode mode;   // that it asks for
+    bool is_adding;        // to a queue that is full
     // They have to act before the wait can end. Those behind a task are in wait_analysis.needs
     // only.
     VECTOR(struct holder) holders;

@@ -11,10 +11,8 @@ struct search {
     deadlock_list deadlocks;
 };
 
-// By node: whether anything but the stuck threads can reach it.
-static bool *reach_from_the_others(const struct search *search)
+bool *reach_without_threads(const struct graph *graph, const bool *is_left_out)
 {
-    const struct graph *graph = search->graph;
     const struct digraph *digraph = &graph->digraph;
     bool *is_reached = memory_new((size_t)digraph->node_count + 1, sizeof *is_reached);
     instance_list pending = {0};
@@ -23,7 +21,7 @@ static bool *reach_from_the_others(const struct search *search)
         const struct heap_thread *thread = kind >= ROOT_STACK || kind == ROOT_THREAD_STATIC
                                                ? graph_root_at(graph, i)->thread
                                                : NULL;
-        if (!thread || !search->is_stuck[thread - graph->heap->threads.items]) {
+        if (!thread || !is_left_out[thread - graph->heap->threads.items]) {
             is_reached[digraph->roots.items[i]] = true;
             vector_push(&pending, digraph->roots.items[i]);
         }
@@ -50,7 +48,8 @@ static void drop_unreachable_tokens(const struct search *search)
         node_t source = token->source ? graph_node(search->graph, token->source) : NO_NODE;
         if (!search->is_stuck[i] || source == NO_NODE)
             continue;
-        is_reached = is_reached ? is_reached : reach_from_the_others(search);
+        is_reached =
+            is_reached ? is_reached : reach_without_threads(search->graph, search->is_stuck);
         if (!is_reached[source])
             token->source = 0;
         if (i < wait_analysis->waits.count)

@@ -23,4 +23,7 @@ typedef VECTOR(struct deadlock) deadlock_list;
 deadlock_list deadlocks_find(struct wait_analysis *wait_analysis, const struct graph *graph);
 void deadlocks_free(deadlock_list *deadlocks);
 
+// By node: whether anything but those threads can reach it. The caller frees the array.
+bool *reach_without_threads(const struct graph *graph, const bool *is_left_out);
+
 #endif

@@ -7,4 +7,6 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/threads/movement.c inspector/analysis/threads/movement.h \
 	inspector/analysis/threads/owners.c inspector/analysis/threads/owners.h \
 	inspector/analysis/threads/wait_graph.c inspector/analysis/threads/wait_graph.h \
-	inspector/analysis/threads/waits.c inspector/analysis/threads/waits.h
+	inspector/analysis/threads/waits.c inspector/analysis/threads/waits.h \
+	inspector/analysis/threads/queue_watch.c inspector/analysis/threads/queue_watch.h \
+	inspector/analysis/threads/stalls.c inspector/analysis/threads/stalls.h

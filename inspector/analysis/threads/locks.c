@@ -72,6 +72,13 @@ static void add_shared(const struct reader_writer_lock *shared, struct lock *loc
                           .shared = shared};
 }
 
+// The others' objects are synchronizers, which have their fields already.
+static bool names_monitor_or_lock(const struct wait *wait)
+{
+    return wait->kind == WAIT_MONITOR || wait->kind == WAIT_PULSE ||
+           wait->kind == WAIT_READER_WRITER_LOCK;
+}
+
 static void add_waiter(const struct wait *wait, struct lock *lock)
 {
     lock->object = wait->object;
@@ -121,7 +128,7 @@ bool locks_find(const struct graph *graph, const struct wait_analysis *wait_anal
             add_shared(shared, vector_group(locks, &numbers, ~shared->object.address));
         VECTOR_EACH(wait, &wait_analysis->waits) {
             address_t key = wait->mode ? ~wait->object.address : wait->object.address;
-            if (wait->object.type)
+            if (wait->object.type && names_monitor_or_lock(wait))
                 add_waiter(wait, vector_group(locks, &numbers, key));
         }
         check_owners(graph, &wait_analysis->ids, locks);
@@ -168,7 +175,8 @@ const char *lock_field(struct inspection *inspection, address_t address)
 struct wait wait_with_field(struct inspection *inspection, const struct wait *wait)
 {
     struct wait named = *wait;
-    named.field =
-        lock_field(inspection, wait->token_source ? wait->token_source : wait->object.address);
+    if (wait->token_source || names_monitor_or_lock(wait))
+        named.field =
+            lock_field(inspection, wait->token_source ? wait->token_source : wait->object.address);
     return named;
 }

@@ -1,6 +1,11 @@
 #include "inspector/analysis/threads/wait_analysis.h"
 
+#include "inspector/analysis/dotnet/locks/releasers.h"
 #include "inspector/analysis/dotnet/locks/wait_handles.h"
+
+enum {
+    MOST_LINKED_HOLDERS = 16 // of a semaphore, since each waiter is linked to each
+};
 
 static void link_await(struct wait_analysis *wait_analysis, const struct graph *graph, size_t index)
 {
@@ -21,6 +26,34 @@ static void link_await(struct wait_analysis *wait_analysis, const struct graph *
     }
 }
 
+static void link_to_holders(wait_graph *needs, size_t waiter, const struct synchronizer *semaphore)
+{
+    if (!semaphore || semaphore->kind != SYNCHRONIZER_PERMITS || semaphore->count ||
+        !semaphore->are_releasers_known || semaphore->releasers.count > MOST_LINKED_HOLDERS)
+        return;
+    needs->items[waiter].needs_any = true;
+    VECTOR_EACH(holder, &semaphore->releasers)
+        wait_graph_link(needs, waiter, *holder);
+}
+
+static void link_semaphores(struct wait_analysis *wait_analysis)
+{
+    const wait_list *waits = &wait_analysis->waits;
+    struct map by_address = {0};
+    VECTOR_EACH(each, &wait_analysis->synchronizers) {
+        map_put_pointer(&by_address, each->object.address, each);
+        VECTOR_EACH(thread, &each->threads)
+            link_to_holders(&wait_analysis->needs, wait_of(waits, *thread) - waits->items, each);
+    }
+    for (size_t i = 0; i < wait_analysis->awaits.items.count; i++) {
+        const struct await *await = &wait_analysis->awaits.items.items[i];
+        if (await->semaphore && !await->awaits_another)
+            link_to_holders(&wait_analysis->needs, waits->count + i,
+                            map_get_pointer(&by_address, await->semaphore));
+    }
+    map_free(&by_address);
+}
+
 static void link_all(struct wait_analysis *wait_analysis, const struct graph *graph)
 {
     wait_graph *needs = &wait_analysis->needs;
@@ -38,6 +71,7 @@ static void link_all(struct wait_analysis *wait_analysis, const struct graph *gr
     }
     for (size_t i = 0; i < wait_analysis->awaits.items.count; i++)
         link_await(wait_analysis, graph, i);
+    link_semaphores(wait_analysis);
 }
 
 // Where a task needs several threads, the one that its cause runs on is named.
@@ -68,8 +102,12 @@ struct wait_analysis wait_analysis_find(const struct graph *graph, struct values
         reader_writer_locks_find(graph, values, &wait_analysis.ids, waits);
     wait_handles_find_holders(graph, values, waits);
     tasks_recognise_waits(graph, values, waits);
+    wait_analysis.synchronizers = synchronizers_find(graph, values, waits);
+    wants_awaits |= synchronizers_classify(graph->heap, &wait_analysis.synchronizers);
     if (wants_awaits || waits_include(waits, WAIT_TASK))
         wait_analysis.awaits = awaits_find(graph, values, waits, &wait_analysis.pool, wants_awaits);
+    releasers_find(graph, values, waits, &wait_analysis.awaits, &wait_analysis.pool,
+                   &wait_analysis.synchronizers);
     wait_analysis.tokens = tokens_find(graph, values, waits, &wait_analysis.awaits);
     wait_analysis.postings = tasks_find_postings(graph, values, &wait_analysis.awaits);
     wait_analysis.contexts = memory_new(waits->count + 1, sizeof *wait_analysis.contexts);
@@ -83,6 +121,7 @@ void wait_analysis_free(struct wait_analysis *wait_analysis)
 {
     deadlocks_free(&wait_analysis->deadlocks);
     reader_writer_locks_free(&wait_analysis->reader_writer_locks);
+    synchronizers_free(&wait_analysis->synchronizers);
     thread_ids_free(&wait_analysis->ids);
     free((void *)wait_analysis->contexts);
     free(wait_analysis->postings);

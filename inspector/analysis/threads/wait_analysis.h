@@ -3,6 +3,7 @@
 #define INSPECTOR_ANALYSIS_THREADS_WAIT_ANALYSIS_H
 
 #include "inspector/analysis/dotnet/locks/reader_writer_locks.h"
+#include "inspector/analysis/dotnet/locks/synchronizers.h"
 #include "inspector/analysis/dotnet/tasks/task_threads.h"
 #include "inspector/analysis/dotnet/tasks/tokens.h"
 #include "inspector/analysis/threads/deadlocks.h"
@@ -23,6 +24,7 @@ struct wait_analysis {
     const char **contexts;
     struct thread_ids ids;
     reader_writer_list reader_writer_locks;
+    synchronizer_list synchronizers;
     deadlock_list deadlocks;
 };
 

@@ -95,7 +95,7 @@ static bool reads_input(const struct heap_thread *thread)
     return false;
 }
 
-static enum wait_duration own_duration(const struct heap *heap, const struct wait *wait)
+enum wait_duration wait_own_duration(const struct heap *heap, const struct wait *wait)
 {
     const struct thread_wait *known = &wait->thread->wait;
     bool is_lock = wait->kind == WAIT_MONITOR || wait->kind == WAIT_NATIVE_MUTEX;
@@ -120,7 +120,7 @@ enum wait_duration *waits_duration(const struct heap *heap, const wait_list *wai
     size_t *next = memory_new(waits->count + 1, sizeof *next);
     for (size_t i = 0; i < waits->count; i++) {
         const struct wait *wait = &waits->items[i];
-        duration[i] = own_duration(heap, wait);
+        duration[i] = wait_own_duration(heap, wait);
         next[i] =
             wait->holder && !wait->is_abandoned ? (size_t)(wait->holder - heap->threads.items) : i;
     }

@@ -22,6 +22,7 @@ void waits_check_owners(wait_list *waits, const struct heap *heap, const struct 
                         const struct thread_ids *ids);
 void waits_free(wait_list *waits);
 
+enum wait_duration wait_own_duration(const struct heap *heap, const struct wait *wait);
 // A wait for a holder is as brief as the holder's own. The caller frees the array, which is in the
 // order of the waits.
 enum wait_duration *waits_duration(const struct heap *heap, const wait_list *waits);

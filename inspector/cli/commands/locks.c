@@ -132,6 +132,62 @@ static void show_locks(const struct call *call, const lock_list *locks, const wa
     output_left_out(call->output, count);
 }
 
+static void show_semaphore(const struct call *call, const struct wait_analysis *wait_analysis,
+                           const struct synchronizer *semaphore)
+{
+    const wait_list *waits = &wait_analysis->waits;
+    emit_object(call->json, NULL);
+    emit_address(call->json, "address", semaphore->object.address);
+    emit_string(call->json, "class", semaphore->object.type->name);
+    emit_string(call->json, "field", semaphore->field);
+    emit_threads(call->json, "waiters", "waiter_tids", &semaphore->threads);
+    emit_unsigned(call->json, "async_waiters", semaphore->tasks.count);
+    output_section(call->output, NULL);
+    output_styled(call->output, STYLE_HEADING, "%s %s%s%s",
+                  label_address(call->output, semaphore->object.address).text,
+                  semaphore->object.type->name, semaphore->field ? ", in " : "",
+                  semaphore->field ? semaphore->field : "");
+    emit_array(call->json, "holders");
+    for (size_t i = 0; i < call_rows(call, semaphore->releasers.count); i++) {
+        uint32_t holder = semaphore->releasers.items[i];
+        const char *method = holder < waits->count
+                                 ? NULL
+                                 : wait_analysis->awaits.items.items[holder - waits->count].method;
+        emit_string(call->json, NULL, method ? method : waits->items[holder].thread->name);
+        if (method)
+            output_line(call->output, "  held apparently by a call of %s", method);
+        else
+            print_holder(call, waits, "apparently ", waits->items[holder].thread);
+    }
+    emit_array_end(call->json);
+    emit_object_end(call->json);
+    output_left_out(call->output, semaphore->releasers.count);
+    if (!semaphore->releasers.count && semaphore->are_releasers_known)
+        output_line(call->output,
+                    "  no permit is left, and nobody is in a method that releases one");
+    print_threads(call, "awaited by", &semaphore->threads);
+    if (semaphore->tasks.count)
+        output_line(call->output, "  awaited by %s",
+                    label_counted(semaphore->tasks.count, "async call", "async calls").text);
+}
+
+// Those that are signals are left out, as the monitors are that threads only await a pulse on.
+static void show_semaphores(const struct call *call, const struct wait_analysis *wait_analysis)
+{
+    size_t count = 0;
+    emit_array(call->json, "semaphores");
+    VECTOR_EACH(each, &wait_analysis->synchronizers) {
+        if (each->kind != SYNCHRONIZER_PERMITS)
+            continue;
+        if (!count++)
+            output_section(call->output, "Semaphores that have a queue");
+        if (call_rows(call, count) == count)
+            show_semaphore(call, wait_analysis, each);
+    }
+    emit_array_end(call->json);
+    output_left_out(call->output, count);
+}
+
 static void print_deadlock(const struct call *call, const struct deadlock *deadlock,
                            const wait_list *waits)
 {
@@ -181,6 +237,7 @@ static bool run_locks(struct call *call)
         emit_literal(call->json, "deadlocks", "[]");
         emit_literal(call->json, "possible_deadlocks", "[]");
         emit_literal(call->json, "locks", "[]");
+        emit_literal(call->json, "semaphores", "[]");
         return true;
     }
     struct wait_analysis wait_analysis = wait_analysis_find(graph, call_values(call), false);
@@ -191,6 +248,7 @@ static bool run_locks(struct call *call)
         if (!show_deadlocks(call, &wait_analysis, false) && !certain)
             output_styled(call->output, STYLE_GOOD, "No threads wait for each other's locks.");
         show_locks(call, &locks, &wait_analysis.waits);
+        show_semaphores(call, &wait_analysis);
     }
     locks_free(&locks);
     wait_analysis_free(&wait_analysis);

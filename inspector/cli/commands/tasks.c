@@ -59,6 +59,7 @@ static void emit_chain(const struct call *call, const struct chain *chain)
     emit_frames(call, chain);
     emit_string(json, "awaiting", innermost->awaited_class);
     emit_string(json, "state", await_state_name(innermost->state));
+    emit_string(json, "field", innermost->field);
     emit_boolean(json, "abandoned", chain->is_abandoned);
     emit_boolean(json, "circular", chain->is_circular);
     emit_threads(json, "blocked", NULL, &chain->blocked);

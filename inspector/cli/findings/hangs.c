@@ -25,7 +25,7 @@ static void append_cycle(struct worded_finding *words, const struct heap *heap,
     for (size_t i = 0; i < deadlock->count; i++) {
         const struct wait *wait = &deadlock->waits[i];
         vector_push(&threads, wait->thread);
-        are_all_locks &= wait_is_for_a_lock(wait);
+        are_all_locks &= wait_is_for_a_lock(wait) || wait->kind == WAIT_SEMAPHORE;
         has_token |= wait->token_source != 0;
         has_queue |= wait->holders.count && wait->holders.items->mode == LOCK_QUEUED;
         if (i >= DEADLOCKED_THREADS_NAMED)

@@ -6,4 +6,5 @@ pinspect_SOURCES += \
 	inspector/cli/findings/memory.c \
 	inspector/cli/findings/processor.c \
 	inspector/cli/findings/show.c inspector/cli/findings/show.h \
-	inspector/cli/findings/wording.c inspector/cli/findings/wording.h
+	inspector/cli/findings/wording.c inspector/cli/findings/wording.h \
+	inspector/cli/findings/stalls.c

@@ -31,6 +31,8 @@ void append_unchecked(text_buffer *text, const struct diagnosis *diagnosis,
 typedef void finding_writer(struct worded_finding *words, const struct inspection *inspection,
                             const void *subject);
 finding_writer write_crash, write_unhandled_exception;
+finding_writer write_stall, write_contention, write_no_connection, write_lost_signal,
+    write_awaited_signals, write_main_returned;
 finding_writer write_deadlock, write_blocked_context, write_stuck_collection, write_starved_pool,
     write_blocked_finalizer;
 finding_writer write_spin, write_exception_storm, write_busy_threads;

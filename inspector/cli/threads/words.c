@@ -1,5 +1,6 @@
 #include "inspector/cli/threads/words.h"
 
+#include "inspector/analysis/capture/outside.h"
 #include "inspector/analysis/dotnet/methods.h"
 #include "inspector/cli/render/source.h"
 
@@ -47,12 +48,17 @@ void emit_threads(struct emitter *json, const char *key, const char *tids_key,
     emit_array_end(json);
 }
 
-static void append_lock(text_buffer *text, const struct output *output, const struct wait *wait)
+void append_object_in_field(text_buffer *text, const struct wait *wait)
 {
     text_format(text, "%s %s", wait->field ? "the" : "a",
                 wait->object.type ? wait->object.type->name : "managed object");
     if (wait->field)
         text_format(text, " in %s", wait->field);
+}
+
+static void append_lock(text_buffer *text, const struct output *output, const struct wait *wait)
+{
+    append_object_in_field(text, wait);
     if (output)
         text_format(text, " at %s", label_address(output, wait->object.address).text);
 }
@@ -100,6 +106,30 @@ void append_possible_owner(text_buffer *text, const struct heap *heap,
     append_thread(text, heap, thread);
 }
 
+static void append_blocked_call(text_buffer *text, const struct wait *wait, enum blocked_call call)
+{
+    static const char *const CALLS[] = {[CALL_READ] = "read()",
+                                        [CALL_WRITE] = "write()",
+                                        [CALL_ACCEPT] = "accept()",
+                                        [CALL_CONNECT] = "connect()",
+                                        [CALL_LOCK_FILE] = "a file lock"};
+    static const char *const STANDARD[] = {"standard input", "standard output", "standard error"};
+    const struct thread_wait *known = &wait->thread->wait;
+    uint32_t descriptor = known->argument;
+    text_format(text, "for %s on ", CALLS[call]);
+    if (descriptor < COUNT_OF(STANDARD))
+        text_format(text, "%s", STANDARD[descriptor]);
+    else
+        text_format(text, "descriptor %" PRIu32, descriptor);
+    if (known->channel && text_matches("pipe:*", known->channel))
+        text_format(text, call == CALL_WRITE ? ", a full pipe" : ", a pipe");
+    else if (wait->kind == WAIT_SOCKET ||
+             (known->channel && text_matches("socket:*", known->channel)))
+        text_format(text, call == CALL_WRITE ? ", a socket whose buffer is full" : ", a socket");
+    else if (known->channel)
+        text_format(text, ", %s", known->channel);
+}
+
 void append_wait(text_buffer *text, const struct heap *heap, const struct output *output,
                  const struct wait *wait)
 {
@@ -117,21 +147,31 @@ void append_wait(text_buffer *text, const struct heap *heap, const struct output
         [WAIT_FINALIZERS] = {"for the pending finalizers", ", running on"},
         [WAIT_PULSE] = {"for a pulse on ", NULL},
         [WAIT_EVENT] = {"for an event", NULL},
-        [WAIT_SEMAPHORE] = {"for a semaphore", NULL},
+        [WAIT_SEMAPHORE] = {"for a semaphore", ", apparently held by"},
         [WAIT_QUEUE] = {"for a BlockingCollection", NULL},
-        [WAIT_HANDLE] = {"for a wait handle", NULL},
+        [WAIT_HANDLE] = {"for a wait handle", ", apparently held by"},
         [WAIT_SLEEP] = {"for Thread.Sleep to return", NULL},
         [WAIT_CONSOLE] = {"for console input", NULL},
         [WAIT_SOCKET] = {"for a socket", NULL},
         [WAIT_PROCESS] = {"for a process to exit", NULL},
         [WAIT_SYSTEM_CALL] = {"for a system call to return", NULL},
     };
-    if (wait->mode)
+    bool is_in_call = wait->thread && (wait->kind == WAIT_SYSTEM_CALL || wait->kind == WAIT_SOCKET);
+    if (wait->mode) {
         append_reader_writer_wait(text, output, wait);
-    else if (wait->holders.count > 1)
+    } else if (wait->holders.count > 1) {
         text_format(text, "for %s of several Mutexes", wait->needs_any ? "any" : "all");
-    else
+    } else if (is_in_call && blocked_call_of(wait->thread)) {
+        append_blocked_call(text, wait, blocked_call_of(wait->thread));
+    } else if (wait->object.type && wait->kind != WAIT_MONITOR && wait->kind != WAIT_PULSE &&
+               (wait->field || wait->kind != WAIT_MUTEX)) {
+        text_format(text, wait->kind != WAIT_QUEUE ? "for "
+                          : wait->is_adding        ? "for room in "
+                                                   : "for an item from ");
+        append_lock(text, output, wait);
+    } else {
         text_format(text, "%s", WORDS[wait->kind].what);
+    }
     if (wait->kind == WAIT_MONITOR || wait->kind == WAIT_PULSE)
         append_lock(text, wait->kind == WAIT_MONITOR ? output : NULL, wait);
     if (wait->may_be_abandoned) {
@@ -183,6 +223,8 @@ void append_awaited(text_buffer *text, const struct heap *heap, const struct awa
         [AWAIT_OTHER] = "an awaiter",
     };
     text_format(text, "%s", WORDS[await->state]);
+    if (await->field)
+        text_format(text, " on %s", await->field);
     if (await->awaited_class && (await->state == AWAIT_COMPLETION || await->state == AWAIT_OTHER))
         text_format(text, " (%s)", await->awaited_class);
     if (await->state == AWAIT_READY && await->is_in_pool)

@@ -20,6 +20,8 @@ void emit_threads(struct emitter *json, const char *key, const char *tids_key,
 // NULL to leave the address out.
 void append_wait(text_buffer *text, const struct heap *heap, const struct output *output,
                  const struct wait *wait);
+// "the System.Threading.SemaphoreSlim in Shop.Cart.gate"
+void append_object_in_field(text_buffer *text, const struct wait *wait);
 // What follows "held by", where a monitor names a thread that may not be its owner.
 void append_possible_owner(text_buffer *text, const struct heap *heap,
                            const struct heap_thread *thread);

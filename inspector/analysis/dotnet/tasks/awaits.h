@@ -20,6 +20,8 @@ struct await {
     const char *awaited_class;        // of a plain task, its own
     bool needs_context, is_in_pool;   // of one that is AWAIT_READY
     const struct heap_thread *runner; // that is in it now; may be NULL
+    address_t semaphore;              // that it waits to enter, or 0
+    const char *field;                // that holds the semaphore; may be NULL
     bool awaits_another;
     int32_t first_link; // to those that await it
     int32_t cause;      // the innermost await that this one cannot finish without

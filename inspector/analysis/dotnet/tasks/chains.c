@@ -137,6 +137,7 @@ static void begin_way(struct finder *finder, int32_t method)
 {
     const struct await *await = await_at(finder, method);
     uint64_t hash = await->awaited_class ? hash_text(await->awaited_class) : 0;
+    hash += await->field ? hash_text(await->field) : 0;
     send(finder,
          (struct way){.hash = mixed(hash, await->state << 1 | is_abandoned(finder, method)),
                       .count = 1,
