@@ -15,6 +15,16 @@ struct stack_copy {
     struct range range;
 };
 
+// In an epilog, unwind rules may still name a slot that has been popped. The copy lacks it, and the
+// register has its value again.
+static inline bool stack_copy_has_popped(const struct stack_copy *copy, address_t slot)
+{
+    enum {
+        MOST_POPPED_BYTES = 512
+    };
+    return copy->bytes && slot < copy->range.start && copy->range.start - slot <= MOST_POPPED_BYTES;
+}
+
 struct reader {
     struct target *target;
     uint64_t faults;

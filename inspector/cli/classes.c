@@ -115,6 +115,28 @@ bool call_find_budget_classes(struct call *call, const char *typed, struct class
     return find(call, typed, true, pattern, is_loaded);
 }
 
+bool call_find_running_classes(struct call *call, const char *typed, struct arena *arena,
+                               struct class_pattern *pattern)
+{
+    struct inspection *running =
+        inspection_take(call->session->decoder, &(struct plan){.never_pauses = true}, call->error);
+    if (!running)
+        return false;
+    struct class_lookup lookup = class_look_up(typed, running->heap, NULL);
+    bool is_known = lookup.verdict <= CLASS_DEFINED;
+    *pattern = (struct class_pattern){text_typed_name(arena, typed), .loosest = FIT_BARE};
+    if (is_known)
+        *pattern = (struct class_pattern){arena_format(arena, "%s", lookup.pattern.text),
+                                          .loosest = lookup.pattern.loosest};
+    bool succeeded =
+        lookup.verdict == CLASS_AMBIGUOUS
+            ? refuse_ambiguous(call, &lookup)
+            : is_known || lookup.verdict == CLASS_UNSURE || judge_missing(call, &lookup, false);
+    class_lookup_free(&lookup);
+    inspection_destroy(running);
+    return succeeded;
+}
+
 void call_doubt_class(struct call *call, const char *name)
 {
     struct class_lookup lookup = class_look_up(name, call->inspection->heap, NULL);

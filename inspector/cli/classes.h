@@ -17,6 +17,10 @@ bool call_find_classes(struct call *call, const char *typed, struct class_patter
 bool call_find_budget_classes(struct call *call, const char *typed, struct class_pattern *pattern,
                               bool *is_loaded);
 
+// For a command that never stops the process. A class of which that cannot tell is taken on trust.
+bool call_find_running_classes(struct call *call, const char *typed, struct arena *arena,
+                               struct class_pattern *pattern);
+
 // For a name that SQL has compared as mere text, and found in no object. Warns unless it is a
 // class's full name.
 void call_doubt_class(struct call *call, const char *name);

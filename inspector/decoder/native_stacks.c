@@ -23,7 +23,8 @@ static bool read_stack_word(void *context, address_t address, uint64_t *word)
 {
     struct reader *reader = context;
     uint64_t faults = reader->faults;
-    bool was_read = reader_bytes(reader, address, word, sizeof *word);
+    bool was_read = !stack_copy_has_popped(&reader->stack_copy, address) &&
+                    reader_bytes(reader, address, word, sizeof *word);
     reader->faults = faults;
     return was_read;
 }

@@ -16,11 +16,33 @@ enum allocation_probe {
 
 struct sampled_frame {
     enum frame_kind kind;
-    const char *name;     // in the heap's arena
-    bool is_the_programs; // a method that the program is made of, and not the runtime's glue
+    const char *name;           // in the heap's arena
+    bool is_the_programs;       // a method that the program is made of, and not the runtime's glue
+    struct source_place source; // of such a method only
 };
 
 typedef VECTOR(struct sampled_frame) sampled_frame_list;
+
+// The name of a frame in no known method or library.
+#define UNKNOWN_CODE "(unknown code)"
+
+struct sampled_stack {
+    sampled_frame_list frames; // innermost first
+    bool is_cut;               // it goes on beyond the hit's copy
+    bool has_unknown_code;     // perhaps of a library that was loaded after the target was opened
+};
+
+struct stack_reader; // each decoder's own
+
+// For a hit at any instruction.
+struct stack_operations {
+    struct stack_reader *(*begin)(struct decoder *decoder, struct heap *heap);
+    void (*end)(struct stack_reader *reader);
+    // Called before each batch of hits, once the reader's cache has been dropped. May be NULL.
+    void (*refresh)(struct stack_reader *reader);
+    // The decoder's reader shows the hit's stack.
+    struct sampled_stack (*read)(struct stack_reader *reader, const struct probe_hit *hit);
+};
 
 enum allocation_route {
     ROUTE_NURSERY,
@@ -86,6 +108,9 @@ struct collector_counts {
 struct allocation_reader; // each decoder's own
 
 struct probe_operations {
+    const struct stack_operations *stacks;
+    bool keeps_records; // of allocation sites, if the program turns them on
+
     const char *never_sampled; // the allocations that pass none of the probes, in words
     // Fills a list for each allocation_probe. NULL if this build lacks the functions.
     struct allocation_reader *(*begin_allocations)(struct decoder *decoder, struct heap *heap,

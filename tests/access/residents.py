@@ -62,4 +62,4 @@ def every_command(target, folder):
         "blocks", "pins", "pins --last", "cards", "roots", "handles", "finalizers", "threads",
         f"why {address}", f"why {LINK}", f"referrers {address}", "retained", "verify",
         f"check live({LINK})>0", f"snapshot {snapshot}", f"diff {snapshot}", f"graph {address}",
-        f"report {folder / 'report.html'}", "promotions", "sites")]
+        f"report {folder / 'report.html'}", "promotions")]

@@ -59,7 +59,7 @@ class Promise:
         self.assertNotEqual(digest_of_memory(target.pid), before, "running should show")
 
     def statuses(self, command):
-        keeps_no_records = self.collector == "mono" and command[0] in ("promotions", "sites")
+        keeps_no_records = self.collector == "mono" and command[0] == "promotions"
         return (2, 3) if keeps_no_records else 0
 
     def test_looking_does_not_grow_the_target(self):

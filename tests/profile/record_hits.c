@@ -90,7 +90,7 @@ WRAP(estimates_fill_profile, struct site_table *table, bool was_surveyed,
     VECTOR_EACH(site, &table->sites)
         printf("site %u %" PRIu64 " %s\n", site->kind,
                *map_at(&site_threads, site - table->sites.items),
-               fixture_method(table->stacks.items[site->stack]));
+               fixture_method(table->stacks.list.items[site->stack]));
     printf("%ssurvey %d %.0f %.0f %.0f %.0f %.0f\n", text_string(&events), was_surveyed,
            table->degraded_bytes, table->large.objects, table->large.swept_steps,
            fmax(table->large.counted_ns, 0), fmax(table->large.swept_ns, 0));

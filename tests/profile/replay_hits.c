@@ -14,14 +14,15 @@ struct replay {
     struct allocation_profile profile;
 };
 
+static struct arena arena;
+
 static void add_site(struct site_table *table, const uint64_t *numbers, const char *method)
 {
-    struct sampled_frame frame = {.name = arena_format(&table->arena, "%s", method)};
-    struct call_stack stack = {arena_copy(&table->arena, &frame, 1, sizeof frame),
-                               .frame_count = 1};
+    struct sampled_frame frame = {.name = arena_format(&arena, "%s", method)};
+    struct call_stack stack = {arena_copy(&arena, &frame, 1, sizeof frame), .frame_count = 1};
     vector_push(&table->sites,
-                (struct site_sums){numbers[0], table->stacks.count, .thread = numbers[1]});
-    vector_push(&table->stacks, arena_copy(&table->arena, &stack, 1, sizeof stack));
+                (struct site_sums){numbers[0], table->stacks.list.count, .thread = numbers[1]});
+    vector_push(&table->stacks.list, arena_copy(&arena, &stack, 1, sizeof stack));
 }
 
 static void replay_thread_event(struct thread_weights *thread, const char *event, const uint64_t *n)

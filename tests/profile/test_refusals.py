@@ -68,7 +68,8 @@ class Refusals(OnTenure):
         for command in COMMANDS:
             self.assertIn("needs a running process",
                           self.refused("--core", snapshot, command, status=2))
-        self.assertIn("add --seconds", self.refused(target.live, "sites", "--folded", "x", status=2))
+        self.assertIn("needs a running process",
+                      self.refused("--core", snapshot, "sites", "--folded", "x", status=2))
         self.assertIn("--seconds takes", self.refused(target.live, "sites", "--seconds", 0, status=2))
         self.assertNotIn("sampling", self.refused(target.live, "sites", "--seconds", 3600,
                                                   "--folded", target.directory / "absent/stacks"))

@@ -42,12 +42,24 @@ struct perf_event_attr perf_breakpoint(const struct arch *arch, address_t functi
     return event;
 }
 
-struct perf_event_attr perf_recording_breakpoint(const struct arch *arch, address_t function)
+static struct perf_event_attr recording(const struct arch *arch, struct perf_event_attr event)
 {
-    struct perf_event_attr event = perf_breakpoint(arch, function);
     event.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER;
     event.sample_regs_user = kernel_abi(arch)->perf_register_mask;
     return event;
+}
+
+struct perf_event_attr perf_recording_breakpoint(const struct arch *arch, address_t function)
+{
+    return recording(arch, perf_breakpoint(arch, function));
+}
+
+struct perf_event_attr perf_recording_timer(const struct arch *arch, uint64_t period_ns)
+{
+    struct perf_event_attr event = user_event(PERF_TYPE_SOFTWARE);
+    event.config = PERF_COUNT_SW_TASK_CLOCK;
+    event.sample_period = period_ns;
+    return recording(arch, event);
 }
 
 int perf_open(const struct perf_event_attr *event, pid_t tid, int cpu)
@@ -102,7 +114,7 @@ bool perf_explain_refusal(int cause, size_t threads, struct error *error)
     case EMFILE:
     case ENFILE:
         return error_raise(error, ERROR_TOO_MANY_THREADS,
-                           "the target has too many threads: the breakpoints of %zu do not fit "
+                           "the target has too many threads: the perf events of %zu do not fit "
                            "the limit of %" PRIu64 " open files",
                            threads, soft_limit(RLIMIT_NOFILE));
     default:

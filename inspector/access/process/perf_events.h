@@ -11,6 +11,8 @@
 struct perf_event_attr perf_breakpoint(const struct arch *arch, address_t function);
 // The same, recording the thread, the time and the registers.
 struct perf_event_attr perf_recording_breakpoint(const struct arch *arch, address_t function);
+// The same record, each time that a thread has run for `period_ns`.
+struct perf_event_attr perf_recording_timer(const struct arch *arch, uint64_t period_ns);
 
 enum {
     ANY_CPU = -1

@@ -11,6 +11,7 @@ struct probe_hit {
     pid_t pid, tid;
     uint64_t time_ns; // by CLOCK_MONOTONIC
     struct registers registers;
+    bool lacks_registers; // all but sp, pc and a system call's arguments: the thread was asleep
     // A copy of the stack from the stack pointer up, if one was asked for.
     const uint8_t *stack;
     size_t stack_size;

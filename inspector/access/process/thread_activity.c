@@ -3,6 +3,7 @@
 #include "inspector/access/process/procfs.h"
 
 #include <stdio.h>
+#include <time.h>
 #include <unistd.h>
 
 // Outside task/, the kernel would add up all the threads of the process for each read.
@@ -20,6 +21,37 @@ static const char *read_start(int fd, char *text, size_t size)
     return text;
 }
 
+static void read_state(struct thread_activity *activity)
+{
+    enum {
+        FIELDS_FROM_NAME_TO_TIMES = 12
+    };
+    char text[320];
+    // The name is in parentheses, and may hold any.
+    const char *name = strchr(read_start(activity->state_fd, text, sizeof text), '(');
+    char *field = strrchr(text, ')');
+    bool is_listed = name && field && field > name && strlen(field) > 2;
+    activity->is_running = is_listed && field[2] == 'R';
+    activity->has_exited = !is_listed || field[2] == 'Z' || field[2] == 'X';
+    if (!is_listed)
+        return;
+    snprintf(activity->name, sizeof activity->name, "%.*s", (int)(field - name - 1), name + 1);
+    for (int i = 0; field && i < FIELDS_FROM_NAME_TO_TIMES; i++)
+        field = strchr(field + 1, ' ');
+    if (!field)
+        return;
+    activity->user_ticks = max_u64(activity->user_ticks, strtoull(field, &field, 10));
+    activity->kernel_ticks = max_u64(activity->kernel_ticks, strtoull(field, NULL, 10));
+}
+
+// Ticks serve where the kernel gives no better.
+static void set_processor_time(struct thread_activity *activity, uint64_t ns)
+{
+    if (!ns)
+        ns = (activity->user_ticks + activity->kernel_ticks) * (1000000000 / sysconf(_SC_CLK_TCK));
+    activity->processor_ns = max_u64(activity->processor_ns, ns);
+}
+
 void thread_activity_read(struct thread_activity *activity, pid_t pid, pid_t tid)
 {
     if (!activity->is_open) {
@@ -27,13 +59,25 @@ void thread_activity_read(struct thread_activity *activity, pid_t pid, pid_t tid
         activity->state_fd = open_task_file(pid, tid, "stat");
         activity->time_fd = open_task_file(pid, tid, "schedstat");
     }
-    char text[64];
-    // The state follows the name, which is in parentheses and may hold any.
-    const char *name_end = strrchr(read_start(activity->state_fd, text, sizeof text), ')');
-    activity->is_running = name_end && strncmp(name_end, ") R", 3) == 0;
-    activity->processor_ns =
-        max_u64(activity->processor_ns,
-                strtoull(read_start(activity->time_fd, text, sizeof text), NULL, 10));
+    read_state(activity);
+    char text[64], *field;
+    set_processor_time(activity,
+                       strtoull(read_start(activity->time_fd, text, sizeof text), &field, 10));
+    activity->queued_ns = max_u64(activity->queued_ns, strtoull(field, &field, 10));
+    activity->turns = max_u64(activity->turns, strtoull(field, NULL, 10));
+}
+
+void process_activity_read(struct thread_activity *activity, pid_t pid)
+{
+    if (!activity->is_open)
+        *activity = (struct thread_activity){
+            .is_open = true, .state_fd = procfs_open(pid, "stat"), .time_fd = -1};
+    read_state(activity);
+    clockid_t clock;
+    struct timespec used = {0};
+    if (clock_getcpuclockid(pid, &clock) == 0)
+        clock_gettime(clock, &used);
+    set_processor_time(activity, (uint64_t)used.tv_sec * 1000000000 + (uint64_t)used.tv_nsec);
 }
 
 void thread_activity_close(struct thread_activity *activity)

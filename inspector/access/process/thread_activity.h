@@ -9,13 +9,21 @@
 
 // Zero-initialise.
 struct thread_activity {
-    bool is_running;       // or waiting for a processor
-    uint64_t processor_ns; // a few milliseconds out of date; 0 if the kernel does not tell
+    char name[16];
+    bool is_running; // or waiting for a processor
+    bool has_exited;
+    uint64_t processor_ns; // a few milliseconds out of date
+    uint64_t user_ticks, kernel_ticks;
+    // How long it has waited for a processor, and how often it got one; 0 if the kernel does not
+    // tell.
+    uint64_t queued_ns, turns;
     bool is_open;
     int state_fd, time_fd;
 };
 
 void thread_activity_read(struct thread_activity *activity, pid_t pid, pid_t tid);
+// The times of all its threads together, those that have exited too.
+void process_activity_read(struct thread_activity *activity, pid_t pid);
 void thread_activity_close(struct thread_activity *activity);
 
 #endif

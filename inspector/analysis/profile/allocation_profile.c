@@ -249,6 +249,29 @@ struct allocation_profile profiler_run(struct profiler *profiler, uint64_t span_
     return profile;
 }
 
+void allocation_profile_keep(struct allocation_profile *profile, struct class_pattern classes)
+{
+    size_t sites = 0, kept_classes = 0;
+    profile->only_class = classes.text;
+    profile->all_bytes = profile->bytes;
+    profile->samples = profile->objects = profile->bytes = 0;
+    VECTOR_EACH(site, &profile->sites) {
+        if (!class_name_matches(classes, site->class_name))
+            continue;
+        profile->samples += site->samples;
+        profile->objects += site->objects;
+        profile->bytes += site->bytes;
+        profile->sites.items[sites++] = *site;
+    }
+    VECTOR_EACH(row, &profile->classes)
+        if (class_name_matches(classes, row->name))
+            profile->classes.items[kept_classes++] = *row;
+    profile->sites.count = sites;
+    profile->classes.count = kept_classes;
+    profile->bytes_per_second =
+        (uint64_t)((double)profile->bytes * 1e9 / (double)max_u64(profile->sampled_ns, 1));
+}
+
 void allocation_profile_free(struct allocation_profile *profile)
 {
     vector_free(&profile->sites);

@@ -2,21 +2,9 @@
 #ifndef INSPECTOR_ANALYSIS_PROFILE_ALLOCATION_PROFILE_H
 #define INSPECTOR_ANALYSIS_PROFILE_ALLOCATION_PROFILE_H
 
+#include "inspector/analysis/profile/stack_table.h"
+#include "inspector/analysis/walk/class_pattern.h"
 #include "inspector/model/decoder.h"
-#include "inspector/model/probes.h"
-
-struct call_stack {
-    const struct sampled_frame *frames; // innermost first; none if no stack was sampled
-    size_t frame_count;
-    bool is_cut;          // the outermost frames are missing
-    size_t method_index;  // of the nearest frame that is the program's, or else 0
-    bool while_compiling; // one of the frames is the compilation of a method
-};
-
-static inline const char *call_stack_method(const struct call_stack *stack)
-{
-    return stack->frame_count ? stack->frames[stack->method_index].name : "(no stack sampled)";
-}
 
 // All the allocations of one class from one call stack.
 struct profiled_site {
@@ -40,6 +28,8 @@ struct allocation_profile {
     bool lacks_large_objects;  // the collector counted far more than the sites account for
     uint64_t sampled_ns, samples;
     uint64_t objects, bytes, bytes_per_second;
+    const char *only_class;                // if the other classes were dropped
+    uint64_t all_bytes;                    // from before that
     VECTOR(struct profiled_site) sites;    // most bytes first
     VECTOR(struct profiled_class) classes; // likewise
 };
@@ -49,6 +39,7 @@ struct profiler;
 struct profiler *profiler_start(struct decoder *decoder, struct error *error);
 // Samples until `span_ns` have passed, the target is gone or the user cancels. Frees the profiler.
 struct allocation_profile profiler_run(struct profiler *profiler, uint64_t span_ns);
+void allocation_profile_keep(struct allocation_profile *profile, struct class_pattern classes);
 void allocation_profile_free(struct allocation_profile *profile);
 
 #endif

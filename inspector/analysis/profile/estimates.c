@@ -218,7 +218,7 @@ void estimates_fill_profile(struct site_table *table, bool was_surveyed,
     struct profile_builder builder = {.profile = profile};
     VECTOR_EACH(site, &table->sites)
         add_site(&builder, table->kinds.items[site->kind].type, site->stack,
-                 (struct profiled_site){.stack = table->stacks.items[site->stack],
+                 (struct profiled_site){.stack = table->stacks.list.items[site->stack],
                                         .samples = site->samples},
                  site->estimated.bytes > site->seen.bytes ? site->estimated : site->seen);
     // The survey sees too little of the rarest classes to say more than that they were there.

@@ -9,4 +9,5 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/profile/recorded_sites.c inspector/analysis/profile/recorded_sites.h \
 	inspector/analysis/profile/site_groups.c inspector/analysis/profile/site_groups.h \
 	inspector/analysis/profile/site_table.c inspector/analysis/profile/site_table.h \
+	inspector/analysis/profile/stack_table.c inspector/analysis/profile/stack_table.h \
 	inspector/analysis/profile/weights.c inspector/analysis/profile/weights.h

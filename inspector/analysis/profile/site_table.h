@@ -39,15 +39,13 @@ struct site_sums {
 // Zero-initialise.
 struct site_table {
     VECTOR(struct object_kind) kinds;
-    VECTOR(const struct call_stack *) stacks;
+    struct stack_table stacks;
     VECTOR(struct site_sums) sites;
     double degraded_bytes; // as surveyed
     struct large_count large;
     uint32_t counted_threads;
     bool has_uncounted_threads, has_ended_threads;
     struct map kind_by_key, place_by_key, site_by_key;
-    struct name_set stack_texts;
-    struct arena arena;
 };
 
 void site_table_free(struct site_table *table);

@@ -1,9 +1,11 @@
 #include "inspector/analysis/profile/recorded_sites.h"
+#include "inspector/cli/classes.h"
 #include "inspector/cli/commands/records.h"
 #include "inspector/cli/destination.h"
 #include "inspector/cli/live.h"
 #include "inspector/cli/render/allocation_profile.h"
 #include "inspector/cli/render/columns.h"
+#include "inspector/cli/render/sampled_stacks.h"
 
 static struct cell marked_method_cell(const void *row, struct cell_context *context)
 {
@@ -31,10 +33,22 @@ static const struct column METHOD_COLUMNS[] = {
     {0},
 };
 
+// The heap may no longer know a class whose objects have all died.
+static bool find_recorded_classes(struct call *call, const struct records *records,
+                                  struct class_pattern *classes)
+{
+    *classes = (struct class_pattern){call->arguments[0], .loosest = FIT_LITERAL};
+    VECTOR_EACH(site, &records->sites)
+        if (class_name_matches(*classes, site->class_name))
+            return true;
+    return call_find_classes(call, call->arguments[0], classes);
+}
+
 static bool show_recorded_sites(struct call *call)
 {
     const struct records *records = call_records(call);
-    if (!records)
+    struct class_pattern classes = EVERY_CLASS;
+    if (!records || (call->argument_count && !find_recorded_classes(call, records, &classes)))
         return false;
     recorded_sites_rank(records);
     if (!show_record_table(call, "allocation sites", records->site_table)) {
@@ -42,9 +56,14 @@ static bool show_recorded_sites(struct call *call)
         return true;
     }
     report_dropped_records(call, records->site_table.dropped, "some allocations are left out");
-    if (!records->sites.count)
+    VECTOR(struct site) sites = {0};
+    VECTOR_EACH(site, &records->sites)
+        if (class_name_matches(classes, site->class_name))
+            vector_push(&sites, *site);
+    if (!sites.count)
         output_line(call->output, "No allocation has been recorded yet.");
-    render_table(call, "sites", SITE_COLUMNS, ROWS(&records->sites), NULL);
+    render_table(call, "sites", SITE_COLUMNS, ROWS(&sites), NULL);
+    vector_free(&sites);
     if (records->methods.count)
         output_section(call->output, NULL);
     render_table(call, "methods", METHOD_COLUMNS, ROWS(&records->methods), NULL);
@@ -62,40 +81,27 @@ static bool write_folded(struct atomic_file *file, const struct allocation_profi
     return is_written;
 }
 
-static void show_gaps(struct call *call, const struct allocation_profile *profile)
-{
-    call->is_partial |= profile->heap->gaps.count > 0;
-    if (!profile->heap->gaps.count)
-        return;
-    fflush(call->output->stream);
-    emit_array(call->json, "missing");
-    VECTOR_EACH(gap, &profile->heap->gaps) {
-        emit_string(call->json, NULL, text_name(&profile->heap->arena, *gap, strlen(*gap), 1));
-        complain("partial answer: %s", *gap);
-    }
-    emit_array_end(call->json);
-    if (profile->refusal.cause[0])
-        complain_of(&profile->refusal);
-}
-
 // `folded` may be NULL.
-static bool sample(struct call *call, struct decoder *decoder, struct atomic_file *folded)
+static bool sample(struct call *call, struct decoder *decoder, struct atomic_file *folded,
+                   struct class_pattern classes)
 {
     struct profiler *profiler = profiler_start(decoder, call->error);
     if (!profiler)
         return false;
-    uint64_t seconds = call_number(call, "seconds", 0);
+    uint64_t seconds = call_number(call, "seconds", DEFAULT_SAMPLING_SECONDS);
     struct interrupt_handlers handlers = live_catch_interrupts();
     complain("sampling process %d for %" PRIu64 " s; Ctrl-C ends it sooner",
              (int)call->session->settings.pid, seconds);
     struct allocation_profile profile = profiler_run(profiler, seconds * NANOSECONDS_PER_SECOND);
     live_release_interrupts(&handlers);
+    if (call->argument_count)
+        allocation_profile_keep(&profile, classes);
     bool is_written = !folded || write_folded(folded, &profile, call->error);
     if (is_written) {
         render_allocation_profile(call, &profile);
         if (folded)
             emit_string(call->json, "file", call_text(call, "folded"));
-        show_gaps(call, &profile);
+        show_sampling_gaps(call, profile.heap, &profile.refusal);
     }
     allocation_profile_free(&profile);
     return is_written;
@@ -104,7 +110,8 @@ static bool sample(struct call *call, struct decoder *decoder, struct atomic_fil
 static bool show_sampled_sites(struct call *call)
 {
     if (call->session->settings.core) {
-        error_usage(call->error, "sites --seconds needs a running process");
+        error_usage(call->error, "sites --%s needs a running process",
+                    call_has(call, "seconds") ? "seconds" : "folded");
         return error_remedy(call->error, "use --pid; `histogram` shows what a core's heap holds");
     }
     struct atomic_file *folded = NULL;
@@ -112,23 +119,32 @@ static bool show_sampled_sites(struct call *call)
         !(folded = destination_open(call, call_text(call, "folded"), FILE_FOLDED)))
         return false;
     struct decoder *decoder = session_decoder(call->session, call->error);
-    bool is_shown = decoder && sample(call, decoder, folded);
+    struct arena arena = {0};
+    struct class_pattern classes = EVERY_CLASS;
+    bool is_shown = decoder &&
+                    (!call->argument_count ||
+                     call_find_running_classes(call, call->arguments[0], &arena, &classes)) &&
+                    sample(call, decoder, folded, classes);
+    arena_free(&arena);
     atomic_file_destroy(folded);
     return is_shown;
 }
 
 static bool run_sites(struct call *call)
 {
-    if (call_has(call, "seconds"))
+    if (call_has(call, "seconds") || call_has(call, "folded"))
         return show_sampled_sites(call);
-    if (!call_has(call, "folded"))
+    if (call->session->settings.core)
         return show_recorded_sites(call);
-    error_usage(call->error, "only sampled sites have call stacks to fold");
-    return error_remedy(call->error, "add --seconds N");
+    const struct decoder *decoder = session_decoder(call->session, call->error);
+    return decoder && (decoder->operations->probes->keeps_records ? show_recorded_sites(call)
+                                                                  : show_sampled_sites(call));
 }
 
 const struct command SITES_COMMAND = {
     .name = "sites",
+    .arguments = "[CLASS]",
+    .most_arguments = 1,
     .options = {{"seconds", "N", "Follow the process for N seconds", .least = 1,
                  .most = MAX_SECONDS},
                 {"folded", "FILE", .help = "Also write the sampled stacks for flame-graph tools"}},

@@ -2,31 +2,17 @@
 
 #include "inspector/analysis/profile/site_groups.h"
 #include "inspector/cli/render/columns.h"
+#include "inspector/cli/render/sampled_stacks.h"
 
 enum {
     CHAINS_SHOWN = 3,
     FEW_SAMPLES = 500,
 };
 
-static const char CUT_MARK[] = "(outer frames not sampled)";
-
-static void append_frame(text_buffer *text, const struct sampled_frame *frame)
-{
-    text_format(text, "%s%s", frame->kind == FRAME_JITTING ? "(jitting) " : "", frame->name);
-}
-
 static void emit_stack(struct emitter *json, const void *row, struct cell_context *context)
 {
-    const struct call_stack *stack = ((const struct profiled_site *)row)->stack;
-    emit_array(json, "stack");
-    for (size_t i = 0; i < stack->frame_count; i++) {
-        context->scratch.count = 0;
-        append_frame(&context->scratch, &stack->frames[i]);
-        emit_string(json, NULL, text_string(&context->scratch));
-    }
-    if (stack->is_cut)
-        emit_string(json, NULL, CUT_MARK);
-    emit_array_end(json);
+    (void)context;
+    emit_call_stack(json, ((const struct profiled_site *)row)->stack);
 }
 
 static struct cell method_cell(const void *row, struct cell_context *context)
@@ -114,22 +100,20 @@ static void print_totals(const struct output *output, const struct allocation_pr
                 profile->samples < FEW_SAMPLES ? ", which is few; sample for longer" : "");
 }
 
-static void show_note(const struct call *call, const char *start, const char *end)
-{
-    char *note = memory_format("%s%s.", start, end);
-    emit_string(call->json, NULL, note);
-    output_line(call->output, "%s", note);
-    free(note);
-}
-
 static void show_notes(const struct call *call, const struct allocation_profile *profile)
 {
     emit_array(call->json, "notes");
     if (profile->has_rough_threads)
-        show_note(call, "Shares are rough between ", "fast threads that allocate the same class");
+        show_sampling_note(call,
+                           "Shares are rough between fast threads that allocate the same class.");
     if (profile->has_rough_large_objects)
-        show_note(call, "Most of this is large objects, ", "whose shares and total are rough");
-    show_note(call, "Not sampled: ", profile->never_sampled);
+        show_sampling_note(call,
+                           "Most of this is large objects, whose shares and total are rough.");
+    if (profile->only_class && profile->all_bytes)
+        show_sampling_note(call, "Only %s is counted, which is %s of all that was allocated.",
+                           profile->only_class,
+                           label_share(profile->bytes, profile->all_bytes).text);
+    show_sampling_note(call, "Not sampled: %s.", profile->never_sampled);
     emit_array_end(call->json);
 }
 
@@ -156,29 +140,8 @@ void render_allocation_profile(const struct call *call, const struct allocation_
     }
 }
 
-// Ends the name that starts at `start`, in which a semicolon would start another frame.
-static void end_folded_name(text_buffer *text, size_t start, const char *separator)
-{
-    for (size_t i = start; i < text->count; i++)
-        if (text->items[i] == ';')
-            text->items[i] = ',';
-    text_format(text, "%s", separator);
-}
-
 void append_folded_stacks(text_buffer *text, const struct allocation_profile *profile)
 {
-    VECTOR_EACH(site, &profile->sites) {
-        const struct call_stack *stack = site->stack;
-        if (stack->is_cut || !stack->frame_count)
-            text_format(text, "%s;", stack->is_cut ? CUT_MARK : call_stack_method(stack));
-        for (size_t i = stack->frame_count; i-- > 0;) {
-            size_t start = text->count;
-            append_frame(text, &stack->frames[i]);
-            end_folded_name(text, start, ";");
-        }
-        size_t start = text->count;
-        text_format(text, "%s", site->class_name);
-        end_folded_name(text, start, " ");
-        text_format(text, "%" PRIu64 "\n", site->bytes);
-    }
+    VECTOR_EACH(site, &profile->sites)
+        append_folded_stack(text, site->stack, site->class_name, site->bytes);
 }

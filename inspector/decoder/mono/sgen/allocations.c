@@ -1,25 +1,17 @@
 // Compiled code allocates through a few small generated methods, the managed allocators, which call
 // the collector only when the thread's buffer has no room. The runtime calls it for every object.
 #include "inspector/decoder/mono/sgen/internal.h"
-#include "inspector/decoder/mono/stacks/frames.h"
-#include "support/clock.h"
+#include "inspector/decoder/mono/stacks/samples.h"
 
 enum {
     BUFFER_SIZE = 4096,
     MAX_MANAGED_ALLOCATORS = 32,
-    // What is known of code is forgotten this often, since Mono loads and frees code as it runs.
-    CODE_LIFETIME_MS = 2000,
 };
 
 struct allocation_reader {
     struct mono *mono;
     struct heap *heap;
-    struct unwinder unwinder;
-    double unwinder_born_ms;
-    bool has_current_tables;
-    mono_thread_list threads; // as last listed
-    struct map names;         // by method, or else by instruction
-    struct map looked_twice;  // instructions that an earlier unwinder did not find either
+    struct stack_reader *stacks;
 };
 
 static bool is_managed_allocator(struct mono *mono, address_t method)
@@ -59,91 +51,23 @@ struct allocation_reader *sgen_begin_allocations(struct decoder *decoder, struct
     if (!layout->allocate_small || !layout->allocate_large)
         return NULL;
     struct allocation_reader *reader = memory_new(1, sizeof *reader);
-    *reader = (struct allocation_reader){mono, heap, .unwinder_born_ms = clock_milliseconds()};
-    mono_unwinder_init(&reader->unwinder, mono, heap);
+    *reader = (struct allocation_reader){mono, heap, mono_stack_operations.begin(decoder, heap)};
     vector_push(&functions[PROBE_REFILL], layout->allocate_small);
     vector_push(&functions[PROBE_UNBUFFERED], layout->allocate_large);
-    VECTOR_EACH(table, &reader->unwinder.tables.jit_tables)
+    VECTOR_EACH(table, &reader->stacks->unwinder.tables.jit_tables)
         find_managed_allocators(mono, *table, &functions[PROBE_INLINE]);
     return reader;
 }
 
 void sgen_end_allocations(struct allocation_reader *reader)
 {
-    mono_unwinder_deinit(&reader->unwinder);
-    vector_free(&reader->threads);
-    map_free(&reader->names);
-    map_free(&reader->looked_twice);
+    mono_stack_operations.end(reader->stacks);
     free(reader);
 }
 
 void sgen_refresh_allocations(struct allocation_reader *reader)
 {
-    reader->has_current_tables = false;
-}
-
-static void renew_unwinder(struct allocation_reader *reader)
-{
-    mono_unwinder_deinit(&reader->unwinder);
-    mono_unwinder_init(&reader->unwinder, reader->mono, reader->heap);
-    reader->unwinder_born_ms = clock_milliseconds();
-}
-
-// Mono replaces a table of compiled methods whenever it outgrows it.
-static void update_code_tables(struct allocation_reader *reader)
-{
-    if (reader->has_current_tables)
-        return;
-    reader->has_current_tables = true;
-    if (clock_milliseconds() - reader->unwinder_born_ms < CODE_LIFETIME_MS) {
-        reader->unwinder.tables.jit_tables.count = 0;
-        mono_list_jit_tables(reader->mono, &reader->unwinder.tables);
-        return;
-    }
-    map_free(&reader->looked_twice);
-    renew_unwinder(reader);
-}
-
-static bool has_new_unknown_code(struct allocation_reader *reader,
-                                 const activation_list *activations)
-{
-    bool found = false;
-    VECTOR_EACH(activation, activations) {
-        const struct code_point *point = activation->point;
-        if (point->has_rule || symbols_module_at(reader->mono->base.symbols, point->ip) ||
-            map_find(&reader->looked_twice, point->ip))
-            continue;
-        map_add(&reader->looked_twice, point->ip);
-        found = true;
-    }
-    return found;
-}
-
-// A search of a table that Mono is adding to can miss, and the unwinder would remember the miss.
-static void unwind_copy(struct allocation_reader *reader, const struct probe_hit *hit,
-                        struct range copied, activation_list *activations)
-{
-    struct target_thread state = {hit->tid, .has_registers = true, .registers = hit->registers};
-    update_code_tables(reader);
-    mono_unwind(&reader->unwinder, &state, 0, copied, activations);
-    if (!has_new_unknown_code(reader, activations))
-        return;
-    reader_forget(reader->mono->base.reader);
-    renew_unwinder(reader);
-    activations->count = 0;
-    mono_unwind(&reader->unwinder, &state, 0, copied, activations);
-}
-
-static struct sampled_frame describe_frame(struct allocation_reader *reader,
-                                           const struct frame *frame, const struct code *code)
-{
-    uint64_t key = code->kind == CODE_METHOD ? code->owner : frame->ip;
-    if (!map_find(&reader->names, key))
-        map_put_pointer(&reader->names, key,
-                        mono_code_name(reader->mono, reader->heap, code, frame->ip));
-    const char *name = map_get_pointer(&reader->names, key);
-    return (struct sampled_frame){frame->kind, name,
-                                  frame->kind == FRAME_MANAGED && !wrapper_kind_of(name)};
+    mono_stack_operations.refresh(reader->stacks);
 }
 
 // True if the allocation came through a managed allocator, whose frames are then left out.
@@ -151,22 +75,11 @@ static bool read_frames(struct allocation_reader *reader, const struct probe_hit
                         struct sampled_allocation *allocation)
 {
     sampled_frame_list *frames = &allocation->frames;
-    struct range copied = {hit->registers.sp, hit->registers.sp + hit->stack_size};
-    activation_list activations = {0};
-    unwind_copy(reader, hit, copied, &activations);
-    while (activations.count &&
-           activations.items[activations.count - 1].state.registers.sp > copied.end) {
-        activations.count--;
-        allocation->is_stack_cut = true;
-    }
-    struct heap_thread thread = {0};
-    frame_code_list codes = {0};
-    mono_add_frames(reader->mono, &activations, &thread, &codes);
-
+    struct sampled_stack stack = mono_stack_operations.read(reader->stacks, hit);
+    allocation->is_stack_cut = stack.is_cut;
     bool is_managed = false, is_in_program = false;
-    for (size_t i = 1; i < codes.count; i++) {
-        struct sampled_frame frame =
-            describe_frame(reader, &thread.frames.items[i], &codes.items[i]);
+    for (size_t i = 1; i < stack.frames.count; i++) {
+        struct sampled_frame frame = stack.frames.items[i];
         is_in_program |= frame.is_the_programs;
         if (!is_in_program && wrapper_kind_of(frame.name) == WRAPPER_ALLOCATOR) {
             is_managed = true;
@@ -176,9 +89,7 @@ static bool read_frames(struct allocation_reader *reader, const struct probe_hit
             vector_push(frames, frame);
         }
     }
-    vector_free(&codes);
-    vector_free(&thread.frames);
-    vector_free(&activations);
+    vector_free(&stack.frames);
     return is_managed;
 }
 
@@ -218,26 +129,11 @@ bool sgen_read_allocation(struct allocation_reader *reader, const struct probe_h
     return true;
 }
 
-// A thread that has exited since the listing leaves its record to be used for anything.
-static address_t find_listed_thread(struct allocation_reader *reader, address_t in_stack)
-{
-    struct mono *mono = reader->mono;
-    VECTOR_EACH(thread, &reader->threads)
-        if (range_contains(thread->stack, in_stack) &&
-            peek(mono, thread->info, mono->layout.thread.key) == thread->pthread)
-            return thread->info;
-    return 0;
-}
-
 bool sgen_read_thread_bytes(struct allocation_reader *reader, address_t in_stack, uint64_t *bytes)
 {
     struct mono *mono = reader->mono;
     if (!sgen_layout(mono)->probe.thread_bytes.exists)
         return false;
-    if (!find_listed_thread(reader, in_stack)) {
-        reader->threads.count = 0;
-        mono_list_threads(mono, &reader->threads);
-    }
-    address_t info = find_listed_thread(reader, in_stack);
+    address_t info = mono_sampled_thread(reader->stacks, in_stack);
     return info && peek_uncached(mono, info, sgen_layout(mono)->probe.thread_bytes, bytes);
 }

@@ -1,4 +1,5 @@
 #include "inspector/decoder/mono/sgen/internal.h"
+#include "inspector/decoder/mono/stacks/samples.h"
 #include "support/clock.h"
 
 static uint64_t statistic(struct mono *mono, struct member member)
@@ -92,6 +93,7 @@ static struct collector_counts read_counts(struct decoder *decoder)
 }
 
 const struct probe_operations sgen_probe_operations = {
+    .stacks = &mono_stack_operations,
     .never_sampled =
         "interned strings, and other small objects that Mono itself allocates pinned or old",
     .begin_allocations = sgen_begin_allocations,

@@ -64,7 +64,8 @@ static bool apply_rule(struct mono *mono, const struct unwind_rule *rule,
     uint64_t faults = fault_count(mono);
     address_t cfa = *register_numbered(arch, registers, rule->cfa_register) + rule->cfa_offset;
     for (size_t number = 0; number <= arch->return_address; number++)
-        if (rule->saved_at[number])
+        if (rule->saved_at[number] &&
+            !stack_copy_has_popped(&mono->base.reader->stack_copy, cfa + rule->saved_at[number]))
             *register_numbered(arch, registers, number) =
                 peek_word(mono, cfa + rule->saved_at[number]);
     registers->pc = *register_numbered(arch, registers, arch->return_address) & arch->address_mask;
