@@ -5,6 +5,7 @@
 #include "inspector/cli/render/source.h"
 
 #include <ctype.h>
+#include <unistd.h>
 
 enum {
     DEFAULT_TEXT_ROWS = 20
@@ -143,14 +144,17 @@ static uint64_t row_limit(const struct call *call)
 }
 
 enum status execute(struct session *session, const struct request *request, FILE *stream,
-                    bool has_colour)
+                    bool reaches_stdout)
 {
     struct error error = {0};
     string_list words = {0};
     VECTOR_EACH(word, &request->words)
         vector_push(&words, trimmed(*word));
     bool is_json = request_option(request, "json");
-    struct output output = {stream, has_colour, is_json, .shortcuts = session->shortcuts};
+    struct output output = {stream, reaches_stdout && stream_wants_colour(stdout), is_json,
+                            .shortcuts = session->shortcuts};
+    if (reaches_stdout && isatty(STDOUT_FILENO))
+        output.width = terminal_size().ws_col;
     struct emitter emitter = {.stream = stream};
     struct call call = {.session = session,
                         .request = request,

@@ -15,8 +15,9 @@ enum status {
 };
 
 // The request has at least one word. The answer goes to `stream`, and all else to stderr.
+// `reaches_stdout` if the stream is stdout or its pager.
 enum status execute(struct session *session, const struct request *request, FILE *stream,
-                    bool has_colour);
+                    bool reaches_stdout);
 
 // Complains of the error, and returns the status that goes with it.
 enum status fail_with(const struct error *error);

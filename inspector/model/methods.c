@@ -56,6 +56,8 @@ void heap_derive_methods(struct heap *heap)
                 continue;
             const struct method *known = map_get_pointer(&methods, (uintptr_t)frame->name);
             frame->method = known ? *known : method_from_name(&heap->arena, frame->name);
+            if (frame->origin)
+                frame->method.is_framework = frame->origin == ORIGIN_FRAMEWORK;
             map_put_pointer(&methods, (uintptr_t)frame->name, &frame->method);
         }
     }

@@ -13,6 +13,13 @@ enum wrapper_kind {
     WRAPPER_OTHER,
 };
 
+// Whose assembly a method is in.
+enum method_origin {
+    ORIGIN_UNKNOWN, // so its namespace has to tell
+    ORIGIN_FRAMEWORK,
+    ORIGIN_PROGRAM,
+};
+
 struct method {
     const char *full_name;  // the frame's name, without a wrapper's label
     const char *class_name; // "Shop.Cart<System.Int32>"; empty if it has none, or it is unknown

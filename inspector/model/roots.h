@@ -87,6 +87,7 @@ struct frame {
     const struct frame_argument *arguments; // the same
     uint32_t argument_count;
     enum frame_role role;
+    enum method_origin origin;
     bool is_freed;     // the runtime compiled this code, and has since freed it
     bool returns_text; // of a wrapper that calls native code; read only on a thread that crashed
     uint64_t omitted;  // past MAX_FRAMES, one frame stands for this many in the middle of the stack

@@ -58,6 +58,7 @@ static const int NATIVE_KINDS[] = {NATIVE_METHOD, NATIVE_TYPE,        NATIVE_ASS
                                    NATIVE_CODE,   NATIVE_CODE_RECORD, NATIVE_STATIC_OBJECT};
 static const int SYMBOLS_PROBLEMS[] = {SYMBOLS_OF_OTHER_BUILD, SYMBOLS_FOR_WINDOWS, SYMBOLS_DAMAGED,
                                        SYMBOLS_UNREADABLE, SYMBOLS_TOO_LARGE};
+static const int METHOD_ORIGINS[] = {ORIGIN_UNKNOWN, ORIGIN_FRAMEWORK, ORIGIN_PROGRAM};
 static const int FRAME_ROLES[] = {FRAME_ROLE_NONE, FRAME_ROLE_THROWS, FRAME_ROLE_REPORTS_UNHANDLED};
 static const int WAIT_LIMITS[] = {WAIT_LIMIT_UNKNOWN, WAIT_FOREVER, WAIT_TIMED};
 static const int RESOURCES[] = {RESOURCE_NONE,        RESOURCE_MONITOR, RESOURCE_PULSE,
@@ -434,6 +435,7 @@ static const struct schema_member frame_members[] = {
     {ARRAY(8, arguments, argument_count), MESSAGE(frame_argument)},
     {ONE(9, is_freed), FLAG},
     {ONE(10, returns_text), FLAG},
+    {ONE(11, origin), CHOICE(METHOD_ORIGINS)},
 };
 static SCHEMA(frame);
 #undef OWNER

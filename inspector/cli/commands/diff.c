@@ -174,7 +174,7 @@ static void print_holder(const struct call *call, const struct difference *diffe
     if (is_leak)
         add_advice(&sentences, holder->blame.pattern);
     show_sentences(call, number, &sentences);
-    show_path(call, &holder->blame.path, "     ");
+    show_blamed_path(call, &holder->blame, "     ");
 }
 
 // What grows steadily comes first, however small it is beside the rest.

@@ -78,7 +78,7 @@ static bool run_graph(struct call *call)
     text_buffer dot = {0};
     draw(&dot, &area);
     emit_string(call->json, "dot", dot.items);
-    output_line(call->output, "%s", dot.items);
+    output_row(call->output, STYLE_PLAIN, "%s", dot.items);
     vector_free(&dot);
     neighbourhood_free(&area);
     shortest_paths_destroy(towards);

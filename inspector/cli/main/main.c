@@ -196,7 +196,7 @@ int main(int argc, char **argv)
         meter_start();
         struct session session = {.settings = invocation.settings};
         status = invocation.request.words.count
-                     ? execute(&session, &invocation.request, stdout, stream_wants_colour(stdout))
+                     ? execute(&session, &invocation.request, stdout, true)
                      : shell_run(&session, &invocation.request, invocation.script);
         session_close(&session);
     }

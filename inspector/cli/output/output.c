@@ -72,7 +72,7 @@ struct label label_counted(uint64_t count, const char *singular, const char *plu
 
 struct label label_address(const struct output *output, address_t address)
 {
-    struct label label = label_format("%s" ADDRESS_FORMAT "%s", output_style(output, STYLE_ADDRESS),
+    struct label label = label_format("%s" ADDRESS_FORMAT "%s", output_style(output, STYLE_FAINT),
                                       address, output_style(output, STYLE_PLAIN));
     struct shortcuts *shortcuts = output->shortcuts;
     if (!shortcuts || output->is_silent)
@@ -82,8 +82,7 @@ struct label label_address(const struct output *output, address_t address)
         vector_push(&shortcuts->addresses, address);
         *number = shortcuts->addresses.count;
     }
-    return label_format("%s %s$%" PRIu64 "%s", label.text, output_style(output, STYLE_FAINT),
-                        *number, output_style(output, STYLE_PLAIN));
+    return label_format("%s $%" PRIu64, label.text, *number);
 }
 
 void shortcuts_free(struct shortcuts *shortcuts)
@@ -95,8 +94,8 @@ void shortcuts_free(struct shortcuts *shortcuts)
 
 const char *output_style(const struct output *output, enum style style)
 {
-    static const char *const ESCAPES[] = {"\033[0m",  "\033[1m",  "\033[2m",
-                                          "\033[36m", "\033[32m", "\033[31m"};
+    static const char *const ESCAPES[] = {"\033[0m",    "\033[1m",  "\033[2m",
+                                          "\033[1;33m", "\033[32m", "\033[31m"};
     return output->has_colour ? ESCAPES[style] : "";
 }
 
@@ -107,29 +106,48 @@ bool stream_wants_colour(FILE *stream)
            strcmp(terminal, "dumb") != 0;
 }
 
-void output_line(const struct output *output, const char *format, ...)
+static void write_line(const struct output *output, enum style style, size_t width,
+                       const char *format, va_list arguments)
 {
     if (output->is_silent)
         return;
     meter_clear();
+    fputs(style ? output_style(output, style) : "", output->stream);
+    if (width) {
+        char *text;
+        if (vasprintf(&text, format, arguments) < 0)
+            memory_exhausted();
+        write_wrapped(output->stream, text, width);
+        free(text);
+    } else {
+        vfprintf(output->stream, format, arguments);
+    }
+    fputs(style ? output_style(output, STYLE_PLAIN) : "", output->stream);
+    fputc('\n', output->stream);
+}
+
+void output_line(const struct output *output, const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    vfprintf(output->stream, format, arguments);
+    write_line(output, STYLE_PLAIN, output->width, format, arguments);
     va_end(arguments);
-    fputc('\n', output->stream);
 }
 
 void output_styled(const struct output *output, enum style style, const char *format, ...)
 {
-    if (output->is_silent)
-        return;
-    meter_clear();
-    fputs(output_style(output, style), output->stream);
     va_list arguments;
     va_start(arguments, format);
-    vfprintf(output->stream, format, arguments);
+    write_line(output, style, output->width, format, arguments);
     va_end(arguments);
-    output_line(output, "%s", output_style(output, STYLE_PLAIN));
+}
+
+void output_row(const struct output *output, enum style style, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    write_line(output, style, 0, format, arguments);
+    va_end(arguments);
 }
 
 void output_section(const struct output *output, const char *title)

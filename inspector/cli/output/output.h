@@ -3,6 +3,7 @@
 #define INSPECTOR_CLI_OUTPUT_OUTPUT_H
 
 #include "inspector/cli/output/remedies.h"
+#include "inspector/cli/output/wrap.h"
 #include "support/map.h"
 #include "support/vector.h"
 
@@ -22,13 +23,14 @@ struct output {
     bool is_silent;              // the answer is JSON, so text is dropped
     uint64_t row_limit;          // of each table or list
     struct shortcuts *shortcuts; // NULL outside the shell
+    size_t width;                // at which prose is wrapped; 0 unless it goes to a terminal
 };
 
 enum style {
     STYLE_PLAIN,
     STYLE_HEADING,
     STYLE_FAINT,
-    STYLE_ADDRESS,
+    STYLE_CULPRIT,
     STYLE_GOOD,
     STYLE_BAD
 };
@@ -54,9 +56,12 @@ const char *output_style(const struct output *output, enum style style);
 // Whether `stream` is a terminal whose user has not asked for no colour.
 bool stream_wants_colour(FILE *stream);
 
+// A line of prose.
 void output_line(const struct output *output, const char *format, ...) PRINTF_LIKE(2);
-
 void output_styled(const struct output *output, enum style style, const char *format, ...)
+    PRINTF_LIKE(3);
+// A line that is never wrapped, since it is part of a table or may be pasted.
+void output_row(const struct output *output, enum style style, const char *format, ...)
     PRINTF_LIKE(3);
 // A blank line, and the title unless it is NULL.
 void output_section(const struct output *output, const char *title);

@@ -63,7 +63,8 @@ void show_sentences(const struct call *call, size_t number, sentence_list *sente
     text_buffer all = {0};
     output_section(call->output, NULL);
     VECTOR_EACH(sentence, sentences) {
-        output_line(call->output, "%-2s %s", all.count ? "" : margin, text_string(sentence));
+        output_styled(call->output, number && !all.count ? STYLE_HEADING : STYLE_PLAIN, "%-2s %s",
+                      all.count ? "" : margin, text_string(sentence));
         text_format(&all, "%s%s", all.count ? " " : "", text_string(sentence));
     }
     emit_string(call->json, "text", text_string(&all));
@@ -212,7 +213,7 @@ void show_blame(const struct call *call, const struct blame *blame, const char *
     emit_string(call->json, "holder", holder.items);
     emit_string(call->json, "pattern", leak_pattern_name(blame->pattern));
     vector_free(&holder);
-    show_path(call, &blame->path, indent);
+    show_blamed_path(call, blame, indent);
 }
 
 void show_suspect_paths(const struct call *call, const struct suspect *suspect, const char *indent)

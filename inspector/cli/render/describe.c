@@ -45,9 +45,12 @@ void append_root(text_buffer *text, const struct resolved_root *root)
                                                                [ROOT_FINALIZER] = "the ",
                                                                [ROOT_STACK] = "the stack of ",
                                                                [ROOT_REGISTER] = "a register of "};
+    if (root->frame) {
+        text_format(text, "%sthread %s, in ", INTRODUCTIONS[root->kind], root->thread->name);
+        append_frame(text, root->method ? root->method : root->frame);
+        return;
+    }
     text_format(text, "%s%s", INTRODUCTIONS[root->kind], root->name);
-    if (root->frame)
-        append_line(text, &(root->method ? root->method : root->frame)->source);
     if (root->thread && root->kind < ROOT_STACK)
         text_format(text, " of thread %s", root->thread->name);
 }

@@ -34,12 +34,12 @@ static struct path_line line_of(const struct graph *graph, const struct path *pa
     const char *via = via_of(graph, path, stretch.first, arena);
     if (stretch.count == 1)
         return (struct path_line){via, graph_type(graph, steps->node)->name,
-                                  numbering_address(&graph->numbering, steps->node)};
+                                  numbering_address(&graph->numbering, steps->node), stretch.first};
     const char *what = arena_format(arena, "... %s more:", label_count(stretch.count).text);
     for (size_t i = 0; i < stretch.period; i++)
         what = arena_format(arena, "%s%s %s", what, i ? "," : "",
                             graph_type(graph, steps[i].node)->name);
-    return (struct path_line){via, what, 0};
+    return (struct path_line){via, what, 0, stretch.first};
 }
 
 // The line of a dictionary's value takes the place of those of the dictionary's parts.
@@ -84,7 +84,7 @@ static path_line_list annotated_lines(const struct annotator *annotator, const s
                                     "",
                                     arena_format(arena, "... %s more",
                                                  label_count(stretch.first - shown_steps).text),
-                                    0});
+                                    0, shown_steps});
         vector_push(&lines, line_of(graph, path, stretch, arena));
         if (annotator && stretch.count == 1)
             annotate_last_line(annotator, graph, path, stretch.first, &lines, arena);
@@ -99,19 +99,24 @@ path_line_list path_lines(const struct graph *graph, const struct path *path, st
 }
 
 static void print_path(const struct output *output, const struct annotator *annotator,
-                       const struct graph *graph, const struct path *path, const char *indent)
+                       const struct graph *graph, const struct path *path, size_t culprit,
+                       const char *indent)
 {
     text_buffer root = {0};
     append_root(&root, path->root);
-    output_line(output, "%s%s", indent, root.items);
+    output_row(output, culprit ? STYLE_PLAIN : STYLE_CULPRIT, "%s%s", indent, root.items);
     vector_free(&root);
 
     struct arena arena = {0};
     path_line_list lines = annotated_lines(annotator, graph, path, &arena);
     struct table table = table_begin(output, "");
-    VECTOR_EACH(line, &lines)
-        table_row(&table, "%s  %s\t-> %s\t%s", indent, line->via,
+    VECTOR_EACH(line, &lines) {
+        bool stands_out = culprit && line->step == culprit;
+        table_row(&table, "%s  %s%s%s\t-> %s\t%s", indent,
+                  stands_out ? output_style(output, STYLE_CULPRIT) : "", line->via,
+                  stands_out ? output_style(output, STYLE_PLAIN) : "",
                   line->address ? label_address(output, line->address).text : "", line->what);
+    }
     table_end(&table, 0);
     vector_free(&lines);
     arena_free(&arena);
@@ -148,7 +153,8 @@ static void emit_path_members(struct emitter *json, const struct annotator *anno
     vector_free(&via);
 }
 
-void show_path(const struct call *call, const struct path *path, const char *indent)
+static void show_steps(const struct call *call, const struct path *path, size_t culprit,
+                       const char *indent)
 {
     // A reader of its own, since a path is whole even if a key in it cannot be read.
     struct annotator annotator = {values_create(call->inspection->heap_bytes),
@@ -156,8 +162,18 @@ void show_path(const struct call *call, const struct path *path, const char *ind
     if (call->json)
         emit_path_members(call->json, &annotator, call->inspection->graph, path);
     else
-        print_path(call->output, &annotator, call->inspection->graph, path, indent);
+        print_path(call->output, &annotator, call->inspection->graph, path, culprit, indent);
     values_destroy(annotator.values);
+}
+
+void show_path(const struct call *call, const struct path *path, const char *indent)
+{
+    show_steps(call, path, SIZE_MAX, indent);
+}
+
+void show_blamed_path(const struct call *call, const struct blame *blame, const char *indent)
+{
+    show_steps(call, &blame->path, blame->holder_step, indent);
 }
 
 static const char *how_held(const struct path_group *group)

@@ -2,6 +2,7 @@
 #ifndef INSPECTOR_CLI_RENDER_EXPLAIN_H
 #define INSPECTOR_CLI_RENDER_EXPLAIN_H
 
+#include "inspector/analysis/blame/blame.h"
 #include "inspector/analysis/blame/path_groups.h"
 #include "inspector/analysis/graph/paths.h"
 #include "inspector/analysis/roots/pins.h"
@@ -12,6 +13,7 @@ struct path_line {
     const char *via;   // ".next", "[12]"; "" for the first
     const char *what;  // its class; of a stretch, "... 9,998 more: Node"
     address_t address; // 0 for a stretch
+    size_t step;       // the first that it stands for
 };
 
 typedef VECTOR(struct path_line) path_line_list;
@@ -22,6 +24,8 @@ path_line_list path_lines(const struct graph *graph, const struct path *path, st
 // Adds `root` and `steps` to the JSON object that is open, or prints the root and then the lines,
 // each after `indent`.
 void show_path(const struct call *call, const struct path *path, const char *indent);
+// The same, and on a terminal the field to fix stands out.
+void show_blamed_path(const struct call *call, const struct blame *blame, const char *indent);
 
 // The groups of `why CLASS`, at most `most` of them. In JSON they are listed under `paths`.
 void show_path_groups(const struct call *call, const struct path_groups *path_groups, size_t most,

@@ -1,5 +1,7 @@
 #include "inspector/cli/render/source.h"
 
+#include "inspector/analysis/dotnet/names/method_name.h"
+
 void emit_source(struct emitter *json, const struct source_place *place)
 {
     emit_string(json, "file", place ? place->file : NULL);
@@ -39,9 +41,16 @@ void append_line(text_buffer *text, const struct source_place *place)
         append_source(text, place);
 }
 
+void append_method_name(text_buffer *text, const char *name)
+{
+    struct arena arena = {0};
+    text_format(text, "%s", method_name_in_source(&arena, name));
+    arena_free(&arena);
+}
+
 void append_frame(text_buffer *text, const struct frame *frame)
 {
-    text_format(text, "%s", frame->name);
+    append_method_name(text, frame->name);
     append_line(text, &frame->source);
 }
 

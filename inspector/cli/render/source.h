@@ -14,7 +14,9 @@ void append_place(text_buffer *text, const char *lead, const struct source_place
 void append_source(text_buffer *text, const struct source_place *place);
 // The same in a sentence, where an IL offset would be in the way: a line or nothing.
 void append_line(text_buffer *text, const struct source_place *place);
-// A frame's name and then that.
+// A method's name, with lambdas, iterators and async methods spelled as their source does.
+void append_method_name(text_buffer *text, const char *name);
+// A frame's method and then its line.
 void append_frame(text_buffer *text, const struct frame *frame);
 
 // These say which symbol files were passed over, if any were.

@@ -1,7 +1,6 @@
 #include "inspector/cli/render/table.h"
 
 #include <stdarg.h>
-#include <wchar.h>
 
 enum {
     // A long table is written in pieces, so that it takes no memory to speak of.
@@ -9,24 +8,6 @@ enum {
     // A longer cell pushes its own row out of line rather than all the others.
     MAX_COLUMN_WIDTH = 64,
 };
-
-size_t text_width(const char *text, size_t length)
-{
-    size_t width = 0;
-    for (size_t at = 0, step; at < length; at += step) {
-        wchar_t character = (unsigned char)text[at];
-        step = character < 0x80 ? 1 : mbrtowc(&character, text + at, length - at, &(mbstate_t){0});
-        if (step > length - at) {
-            step = 1;
-            width += (text[at] & 0xc0) != 0x80;
-        } else if (character == '\033') {
-            step = strcspn(text + at, "m") + 1;
-        } else {
-            width += wcwidth(character) < 0 ? 1 : wcwidth(character);
-        }
-    }
-    return width;
-}
 
 static void add_line(struct table *table, const char *line)
 {
@@ -54,10 +35,7 @@ static void write_line(const struct table *table, const char *cell, enum style s
     }
     while (line.count && line.items[line.count - 1] == ' ')
         line.items[--line.count] = '\0';
-    if (style == STYLE_PLAIN)
-        output_line(table->output, "%s", text_string(&line));
-    else
-        output_styled(table->output, style, "%s", text_string(&line));
+    output_row(table->output, style, "%s", text_string(&line));
     vector_free(&line);
 }
 

@@ -26,12 +26,4 @@ void table_row(struct table *table, const char *format, ...) PRINTF_LIKE(2);
 // Writes the table unless it is empty, and says how many of `total` rows were left out.
 void table_end(struct table *table, uint64_t total);
 
-static inline bool table_is_full(const struct table *table)
-{
-    return table->rows >= table->output->row_limit;
-}
-
-// How many columns of a terminal the text takes, colour aside.
-size_t text_width(const char *text, size_t length);
-
 #endif

@@ -1,7 +1,8 @@
 #include "inspector/cli/shell/pager.h"
 
-#include "inspector/cli/render/table.h"
+#include "inspector/cli/output/output.h"
 #include "support/parallel.h"
+#include "support/text.h"
 
 #include <sys/wait.h>
 #include <unistd.h>
@@ -19,13 +20,6 @@ struct pager {
     text_buffer held;    // until it is known where it goes
     FILE *destination;
 };
-
-struct winsize terminal_size(void)
-{
-    struct winsize size;
-    bool is_known = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col;
-    return is_known ? size : (struct winsize){.ws_row = 24, .ws_col = 80};
-}
 
 static bool overflows_screen(const char *text)
 {

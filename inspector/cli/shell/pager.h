@@ -3,13 +3,9 @@
 #define INSPECTOR_CLI_SHELL_PAGER_H
 
 #include <stdio.h>
-#include <sys/ioctl.h>
 
 // Writing fails once the pager has been left or the command is cancelled. fclose waits for the
 // pager. The caller must survive SIGPIPE.
 FILE *pager_open(void);
-
-// The size of stdout's terminal, or a usual one.
-struct winsize terminal_size(void);
 
 #endif

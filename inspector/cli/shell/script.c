@@ -58,7 +58,7 @@ static enum status run_line(struct session *session, struct request request, str
     else if (is_redirected(&redirection))
         status = execute_redirected(session, &request, &redirection);
     else if (request.words.count)
-        status = execute(session, &request, stdout, stream_wants_colour(stdout));
+        status = execute(session, &request, stdout, true);
     script->has_commands |= request.words.count > 0;
 
     // So that the nth document always answers the nth command.

@@ -40,8 +40,7 @@ static void execute_paged(struct session *session, const struct request *request
     size_t length = 0;
     FILE *paged = pager_open();
     complaints.stream = open_memstream(&kept, &length);
-    enum status status =
-        execute(session, request, paged ? paged : stdout, stream_wants_colour(stdout));
+    enum status status = execute(session, request, paged ? paged : stdout, true);
     bool is_cut_short = progress_is_cancelled();
     meter_clear();
     if (paged)
@@ -70,7 +69,7 @@ static void run_line(struct session *session, struct request request, const char
     } else if (is_right && request.words.count) {
         // A watch is read as it comes.
         if (is_spelling_of(request.words.items[0], "watch"))
-            execute(session, &request, stdout, stream_wants_colour(stdout));
+            execute(session, &request, stdout, true);
         else
             execute_paged(session, &request);
     }

@@ -1,6 +1,6 @@
 #include "inspector/analysis/dotnet/exceptions/trace_names.h"
 
-#include "inspector/analysis/dotnet/tasks/state_machines.h"
+#include "inspector/analysis/dotnet/names/method_name.h"
 
 #include <ctype.h>
 
@@ -50,8 +50,7 @@ const char *trace_frame_name(struct arena *arena, const char *method)
     bool is_move_next = strstr(method, ".MoveNext");
     for (size_t i = 0; is_move_next && i < COUNT_OF(MACHINES); i++)
         if (text_matches(MACHINES[i], method))
-            return async_method_name(
-                arena, arena_format(arena, "%.*s", (int)(strrchr(method, '.') - method), method));
+            return method_name_in_source(arena, method);
     return method;
 }
 

@@ -2,6 +2,7 @@
 #include "inspector/analysis/dotnet/tasks/awaits.h"
 
 #include "inspector/analysis/dotnet/methods.h"
+#include "inspector/analysis/dotnet/names/method_name.h"
 #include "inspector/analysis/dotnet/tasks/linked_tasks.h"
 #include "inspector/analysis/dotnet/tasks/task_threads.h"
 
@@ -57,7 +58,7 @@ static void add_machine(struct builder *builder, node_t node)
     const struct heap_type *type = object.object.type;
     if (!map_find(&builder->method_by_type, type->index))
         map_put_pointer(&builder->method_by_type, type->index,
-                        async_method_name(&builder->awaits.arena, type->name));
+                        method_name_in_source(&builder->awaits.arena, type->name));
     const struct resolved_root *runner =
         machine.state == AWAIT_RUNNING ? find_runner(builder->graph, node) : NULL;
     int32_t index =

@@ -174,42 +174,6 @@ void state_machines_learn_lines(struct heap *heap)
 }
 
 // The length of "<...>" at the start of `text`, or of all of it if the brackets do not close.
-static size_t bracketed_length(const char *text)
-{
-    size_t length = 0;
-    for (int depth = 0; text[length] && (depth || !length); length++)
-        depth += (text[length] == '<') - (text[length] == '>');
-    return length;
-}
-
-const char *async_method_name(struct arena *arena, const char *class_name)
-{
-    const char *basic = strstr(class_name, ".VB$StateMachine_");
-    const char *basic_method = basic ? strchr(basic + strlen(".VB$StateMachine_"), '_') : NULL;
-    if (basic_method)
-        return arena_format(arena, "%.*s.%s", (int)(basic - class_name), class_name,
-                            basic_method + 1);
-    // The machine is the last of the classes that the compiler has nested in the program's.
-    const char *first = NULL, *last = NULL;
-    for (const char *at = class_name; (at = strchr(at, '<')); at += bracketed_length(at)) {
-        if (at > class_name && at[-1] == '.') {
-            first = first ? first : at;
-            last = at;
-        }
-    }
-    if (!last || bracketed_length(last) < 3)
-        return class_name;
-    // Roslyn nests the name of the enclosing method: "<<Main>b__0>d", "<<Main>g__Load|0_0>d".
-    const char *method = last + (last[1] == '<');
-    int length = (int)max_u64(bracketed_length(method), 2);
-    const char *after = method + strnlen(method, length);
-    char *name = arena_format(arena, "%.*s%.*s", (int)(first - class_name), class_name, length - 2,
-                              method + 1);
-    if (method != last && text_matches("g__*", after))
-        return arena_format(arena, "%s.%.*s", name, (int)strcspn(after + 3, "|>"), after + 3);
-    return method != last || first != last ? arena_format(arena, "%s (lambda)", name) : name;
-}
-
 const char *await_state_name(unsigned state)
 {
     static const char *const NAMES[AWAIT_STATE_COUNT] = {

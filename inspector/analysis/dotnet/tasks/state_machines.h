@@ -35,8 +35,6 @@ bool state_machine_read(struct values *values, struct value object,
 void state_machines_learn_lines(struct heap *heap);
 // Of an async iterator, the struct through which it hands each item to the method that awaits it.
 struct value state_machine_promise(struct values *values, struct value object);
-// From "Shop.Api.<Save>d__3", "Shop.Api.Save".
-const char *async_method_name(struct arena *arena, const char *class_name);
 
 bool type_is_task(struct heap *heap, struct heap_type *type);
 // False for anything but a task that has yet to complete.

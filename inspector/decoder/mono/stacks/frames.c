@@ -1,6 +1,7 @@
 #include "inspector/decoder/mono/stacks/frames.h"
 
 #include "inspector/decoder/common.h"
+#include "inspector/decoder/mono/metadata/assemblies.h"
 #include "inspector/decoder/mono/metadata/names.h"
 #include "inspector/decoder/mono/stacks/compilation.h"
 #include "inspector/decoder/mono/stacks/signatures.h"
@@ -57,6 +58,17 @@ static enum frame_role role_of_frame(const struct frame *frame)
                : FRAME_ROLE_NONE;
 }
 
+static enum method_origin origin_of(struct mono *mono, const struct code *code)
+{
+    const struct metadata_layout *layout = &mono->layout.metadata;
+    address_t image = code->kind == CODE_METHOD_ROW ? code->owner : 0;
+    if (code->kind == CODE_METHOD && code->owner)
+        image = peek(mono, peek(mono, code->owner, layout->method.klass), layout->klass.image);
+    if (!image)
+        return ORIGIN_UNKNOWN;
+    return mono_is_framework_image(mono, image) ? ORIGIN_FRAMEWORK : ORIGIN_PROGRAM;
+}
+
 // `named` has the first frame of each method, and of each instruction in other code.
 static void name_frame(struct mono *mono, struct heap *heap, const struct code *code,
                        struct frame *frame, struct map *named)
@@ -69,10 +81,12 @@ static void name_frame(struct mono *mono, struct heap *heap, const struct code *
         frame->name = first->name;
         frame->parameters = first->parameters;
         frame->role = first->role;
+        frame->origin = first->origin;
     } else {
         frame->name = mono_code_name(mono, heap, code, frame->ip);
         frame->parameters = mono_parameters_of(mono, heap, code);
         frame->role = role_of_frame(frame);
+        frame->origin = origin_of(mono, code);
         map_put_pointer(named, key, frame);
     }
 }
