@@ -2,6 +2,7 @@
 
 enum {
     NO_GENERATION = -1,
+    DEFAULT_NURSERY_SIZE = 4 << 20,
 };
 
 bool sgen_is_collecting(struct mono *mono)
@@ -101,19 +102,17 @@ static void read_counters(struct mono *mono, struct heap *heap)
     count_whole_pauses(mono, heap);
 }
 
-// SGen keeps max-heap-size, or all ones if none was given. Before 6.12 it first takes off the
-// nursery's reservation.
+// SGen keeps max-heap-size, or all ones if none was given. Release 4 first takes off the nursery's
+// size, and those up to 6.8 the default nursery's, whatever the real one is.
 static uint64_t read_heap_limit(struct mono *mono, const char *version)
 {
-    const struct sgen_layout *layout = sgen_layout(mono);
-    struct variable limit = layout->collector.heap_limit, end = layout->space.nursery.reserved_end;
-    if (!limit.address || peek_variable(mono, limit) == UINT64_MAX)
+    struct variable variable = sgen_layout(mono)->collector.heap_limit;
+    uint64_t limit = variable.address ? peek_variable(mono, variable) : UINT64_MAX;
+    if (limit == UINT64_MAX)
         return 0;
-    if (strverscmp(version, "6.12") >= 0)
-        return peek_variable(mono, limit);
-    struct range nursery = sgen_nursery_range(mono);
-    return peek_variable(mono, limit) + (end.address ? peek_variable(mono, end) : nursery.end) -
-           nursery.start;
+    return limit + (strverscmp(version, "5") < 0      ? range_size(sgen_nursery_range(mono))
+                    : strverscmp(version, "6.12") < 0 ? DEFAULT_NURSERY_SIZE
+                                                      : 0);
 }
 
 void sgen_describe_collector(struct mono *mono, struct heap *heap)
