@@ -41,3 +41,17 @@ BENCH_TARGETS += bench-profiling
 .PHONY: bench-profiling
 bench-profiling: pinspect bench/inspector/allocators bench/inspector/Allocators.exe
 	$(PYTHON) -B $(srcdir)/bench/inspector/profiling.py . $(PROFILING_BENCH_FLAGS)
+
+EXTRA_PROGRAMS += bench/inspector/without-perf
+CLEANFILES += bench/inspector/without-perf bench/inspector/Workers.exe
+EXTRA_DIST += bench/inspector/cpu.py
+bench_inspector_without_perf_SOURCES = tests/profile/without_perf.c
+
+bench/inspector/Workers.exe: tests/profile/Workers.cs
+	@$(MKDIR_P) $(@D)
+	$(AM_V_GEN)mcs -optimize -out:$@ $<
+
+BENCH_TARGETS += bench-cpu
+.PHONY: bench-cpu
+bench-cpu: pinspect bench/inspector/without-perf bench/inspector/Workers.exe
+	$(PYTHON) -B $(srcdir)/bench/inspector/cpu.py . $(CPU_BENCH_FLAGS)

@@ -31,6 +31,7 @@
     COMMAND(LOCKS, NULL) \
     COMMAND(TASKS, NULL) \
     COMMAND(EXCEPTIONS, NULL) \
+    COMMAND(CPU, "Why is it slow?") \
     COMMAND(SITES, "Who allocates, and what does each pause cost?") \
     COMMAND(PAUSES, NULL) \
     COMMAND(PINS, "What is pinned, and what is marked?") \

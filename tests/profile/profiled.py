@@ -1,4 +1,4 @@
-"""What the tests of `sites --seconds` and `pauses` share."""
+"""What the tests of `cpu`, `sites --seconds` and `pauses` share."""
 
 import collections
 import json
@@ -42,10 +42,10 @@ class Allocators(harness.Fixture):
 class Follower:
     """A pinspect that follows a process; made once its breakpoints are set."""
 
-    def __init__(self, target, *arguments, **options):
+    def __init__(self, target, *arguments, wrapper=(), **options):
         self.process = subprocess.Popen(
-            [harness.PINSPECT, *target.live, *map(str, arguments)], stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE, encoding="utf-8", **options)
+            [*wrapper, harness.PINSPECT, *target.live, *map(str, arguments)],
+            stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8", **options)
         self.greeting = self.process.stderr.readline()
         if "hardware breakpoint" in self.greeting:
             self.close()

@@ -14,8 +14,10 @@ inspector_libaccess_a_SOURCES += \
 	inspector/access/process/quotas.c \
 	inspector/access/process/sampler.c inspector/access/process/sampler.h \
 	inspector/access/process/sockets.c inspector/access/process/sockets.h \
+	inspector/access/process/stack_copies.c inspector/access/process/stack_copies.h \
 	inspector/access/process/stepping.c inspector/access/process/stepping.h \
 	inspector/access/process/thread_activity.c inspector/access/process/thread_activity.h \
 	inspector/access/process/threads.c \
+	inspector/access/process/time_sampler.c inspector/access/process/time_sampler.h \
 	inspector/access/process/tracer.c inspector/access/process/tracer.h \
 	inspector/access/process/tracing_thread.c inspector/access/process/tracing_thread.h

@@ -177,6 +177,19 @@ bool tracer_stop_all(pid_t pid, enum following following, tracee_list *tracees, 
     return stopped && (tracees->count || explain_exit(pid, error));
 }
 
+bool tracer_stop_one(pid_t pid, struct tracee *tracee, struct error *error)
+{
+    prctl(PR_SET_TIMERSLACK, 1000UL);
+    tracee_list seized = {0};
+    struct roundup roundup = {.pid = pid, .started = clock_milliseconds(), .tracees = &seized};
+    bool was_allowed = seize(&roundup, tracee->tid, error);
+    tracee->stop = seized.count ? STOP_NONE : STOP_EXITED;
+    if (seized.count)
+        await_stop(&roundup, tracee, &(struct error){0});
+    vector_free(&seized);
+    return was_allowed;
+}
+
 static bool get_register_set(pid_t tid, const struct register_set *set,
                              uint8_t bytes[MAX_REGISTER_SET_SIZE])
 {

@@ -38,6 +38,8 @@ enum following {
 // Even on failure, `tracees` lists what was seized.
 bool tracer_stop_all(pid_t pid, enum following following, tracee_list *tracees,
                      struct error *error);
+// The same for the one thread in `tracee->tid`, which may turn out to have exited or to be stuck.
+bool tracer_stop_one(pid_t pid, struct tracee *tracee, struct error *error);
 void tracer_read_registers(const struct arch *arch, struct target_thread *thread);
 void tracer_detach(const struct tracee *tracee);
 

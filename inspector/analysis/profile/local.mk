@@ -10,4 +10,6 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/profile/site_groups.c inspector/analysis/profile/site_groups.h \
 	inspector/analysis/profile/site_table.c inspector/analysis/profile/site_table.h \
 	inspector/analysis/profile/stack_table.c inspector/analysis/profile/stack_table.h \
+	inspector/analysis/profile/time_profile.c inspector/analysis/profile/time_profile.h \
+	inspector/analysis/profile/time_sums.c inspector/analysis/profile/time_sums.h \
 	inspector/analysis/profile/weights.c inspector/analysis/profile/weights.h

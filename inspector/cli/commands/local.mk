@@ -3,6 +3,7 @@ pinspect_SOURCES += \
 	inspector/cli/commands/blocks.c \
 	inspector/cli/commands/cards.c \
 	inspector/cli/commands/check.c \
+	inspector/cli/commands/cpu.c \
 	inspector/cli/commands/diagnose.c \
 	inspector/cli/commands/diff.c \
 	inspector/cli/commands/exceptions.c \

@@ -8,4 +8,5 @@ pinspect_SOURCES += \
 	inspector/cli/render/shared_columns.c inspector/cli/render/shared_columns.h \
 	inspector/cli/render/source.c inspector/cli/render/source.h \
 	inspector/cli/render/table.c inspector/cli/render/table.h \
+	inspector/cli/render/time_profile.c inspector/cli/render/time_profile.h \
 	inspector/cli/render/value_tree.c inspector/cli/render/value_tree.h

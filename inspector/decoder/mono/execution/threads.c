@@ -101,6 +101,23 @@ static void read_thread(struct thread_reader *reader, const struct mono_thread *
     vector_free(&activations);
 }
 
+// A thread that runs while it is read shows no registers, but the C library keeps its id near the
+// start of its descriptor.
+static void find_running_thread(struct mono *mono, address_t pthread, struct map *index_by_pthread)
+{
+    int32_t words[256];
+    const target_thread_list *threads = target_threads(mono->base.target);
+    size_t count = target_read(mono->base.target, pthread, words, sizeof words) / sizeof *words;
+    for (size_t i = 0; i < count; i++) {
+        VECTOR_EACH(thread, threads) {
+            if (!thread->has_registers && thread->inner_tid == words[i]) {
+                *map_at(index_by_pthread, pthread) = thread - threads->items;
+                return;
+            }
+        }
+    }
+}
+
 // One for each entry of heap.threads.
 static struct mono_thread *match_threads(struct mono *mono, struct heap *heap,
                                          struct map *index_by_pthread)
@@ -116,6 +133,8 @@ static struct mono_thread *match_threads(struct mono *mono, struct heap *heap,
             heap_add_gap(heap,
                          "a thread that Mono lists was not found, so its stack was not scanned");
         }
+        if (thread->index == NO_THREAD && target_is_live(mono->base.target))
+            find_running_thread(mono, thread->pthread, index_by_pthread);
     }
     vector_free(&registered);
     return matched;
