@@ -11,6 +11,7 @@ include inspector/analysis/graph/local.mk
 include inspector/analysis/inspection/local.mk
 include inspector/analysis/leaks/local.mk
 include inspector/analysis/native/local.mk
+include inspector/analysis/monitor/local.mk
 include inspector/analysis/profile/local.mk
 include inspector/analysis/roots/local.mk
 include inspector/analysis/spaces/local.mk

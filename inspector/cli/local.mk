@@ -21,6 +21,7 @@ pinspect_SOURCES = \
 include inspector/cli/commands/local.mk
 include inspector/cli/findings/local.mk
 include inspector/cli/main/local.mk
+include inspector/cli/monitor/local.mk
 include inspector/cli/output/local.mk
 include inspector/cli/render/local.mk
 include inspector/cli/report/local.mk

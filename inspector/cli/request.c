@@ -19,11 +19,13 @@ const struct command_option COMMON_OPTIONS[] = {
 };
 
 static struct argp_option all_options[MAX_GIVEN_OPTIONS + 2];
+static bool is_repeatable[MAX_GIVEN_OPTIONS];
 static size_t all_option_count;
 
 void request_free(struct request *request)
 {
     vector_free(&request->words);
+    vector_free(&request->repeated);
     arena_free(&request->arena);
 }
 
@@ -112,6 +114,8 @@ static error_t parse(int key, char *argument, struct argp_state *state)
     if (index >= all_option_count)
         return ARGP_ERR_UNKNOWN;
     request_set_option(request, all_options[index].name, argument ? argument : "");
+    if (is_repeatable[index])
+        vector_push(&request->repeated, (struct given_option){all_options[index].name, argument});
     return 0;
 }
 
@@ -136,6 +140,7 @@ static void add_options(const struct command_option *options)
         if (index == all_option_count)
             all_options[all_option_count++] = (struct argp_option){
                 option->name, FIRST_KEY + index, option->argument, .doc = describe_option(option)};
+        is_repeatable[index] |= option->is_repeatable;
         assert(!all_options[index].arg == !option->argument);
     }
 }

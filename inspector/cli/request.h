@@ -17,6 +17,7 @@ struct command_option {
     const char *argument; // as `help` shows it; NULL for a switch
     const char *help;
     uint64_t least, most; // the argument is a number if `most` is set
+    bool is_repeatable;   // otherwise the last one counts
 };
 
 // Zero-initialise. The strings are in `arena`, or are the caller's.
@@ -26,6 +27,7 @@ struct request {
         const char *name, *value;
     } options[MAX_GIVEN_OPTIONS];
     size_t option_count;
+    VECTOR(struct given_option) repeated; // each time that a repeatable option was given
     struct arena arena;
 };
 

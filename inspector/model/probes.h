@@ -102,10 +102,12 @@ struct pause {
 struct collector_counts {
     uint64_t collections; // including one that is under way
     uint64_t heap_bytes;
+    uint64_t paused_ns; // all the time that the world has been stopped
     bool is_collecting;
 };
 
 struct allocation_reader; // each decoder's own
+struct crash_signs;       // see access/process/crash_trap.h
 
 struct probe_operations {
     const struct stack_operations *stacks;
@@ -133,6 +135,9 @@ struct probe_operations {
     // Fills what a hit at PROBE_PAUSE_ENDED tells: at least `generation` and `pause_ns`.
     void (*read_pause)(struct decoder *decoder, const struct probe_hit *hit, struct pause *pause);
     struct collector_counts (*read_counts)(struct decoder *decoder);
+
+    // NULL if the runtime does nothing about crashes.
+    void (*find_crash_signs)(struct decoder *decoder, struct crash_signs *signs);
 };
 
 #endif

@@ -15,7 +15,7 @@ LAYERS = ["support", "symbols"] + [f"inspector/{name}" for name in """
     analysis/values analysis/graph analysis/dotnet analysis/expressions analysis/blame
     analysis/native
     analysis/inspection analysis/capture analysis/threads analysis/leaks analysis/waste
-    analysis/sql analysis/findings analysis/export analysis/profile
+    analysis/sql analysis/findings analysis/export analysis/profile analysis/monitor
     cli""".split()]
 
 TOKEN = re.compile(r"""//.*|/\*[\s\S]*?\*/|'(?:\\.|[^'\\])*'|"((?:\\.|[^"\\])*)\"""")

@@ -4,6 +4,7 @@
 #include "inspector/cli/output/remedies.h"
 #include "inspector/cli/output/standard_output.h"
 #include "inspector/cli/shell/shell.h"
+#include "inspector/decoder/detect/candidates.h"
 #include "support/allowance.h"
 #include "support/linkage.h"
 #include "support/text.h"
@@ -51,12 +52,29 @@ struct invocation {
     const char *script;
 };
 
+// It is only suggested, since a pause is not to be made on a guess.
+static void suggest_target(void)
+{
+    struct candidates candidates = candidates_find();
+    const struct candidate *only = candidates.list.items;
+    if (candidates.list.count == 1)
+        complain("did you mean --pid %d (%s)?", only->process.pid, only->process.command);
+    else if (candidates.list.count)
+        complain("`pinspect ps` lists the %zu processes that it can read", candidates.list.count);
+    candidates_free(&candidates);
+}
+
+static bool needs_no_target(const char *command)
+{
+    return is_spelling_of(command, "help") || is_spelling_of(command, "ps");
+}
+
 static error_t check_combination(const struct invocation *invocation)
 {
     const struct session_settings *settings = &invocation->settings;
     const char *problem = NULL;
     const struct request *request = &invocation->request;
-    if (request->words.count && is_spelling_of(request->words.items[0], "help"))
+    if (request->words.count && needs_no_target(request->words.items[0]))
         return 0;
     if (!settings->pid == !settings->core)
         problem = "name one target, with --pid PID or --core FILE";
@@ -64,6 +82,8 @@ static error_t check_combination(const struct invocation *invocation)
         problem = "give a command or --script, not both";
     if (problem)
         complain("%s; see `pinspect --help`", problem);
+    if (!settings->pid && !settings->core)
+        suggest_target();
     return problem ? EINVAL : 0;
 }
 
@@ -146,7 +166,7 @@ static char *add_commands_to_help(int key, const char *text, void *input)
 static const struct argp PARSER = {
     .options = OPTIONS,
     .parser = parse,
-    .args_doc = "--pid PID [COMMAND [ARG...]]\n--core FILE [COMMAND [ARG...]]",
+    .args_doc = "--pid PID [COMMAND [ARG...]]\n--core FILE [COMMAND [ARG...]]\nps",
     .doc = "Inspect the heap of a Mono or libtenure program without changing it. With no command, "
            "read commands from the terminal or a pipe."
            "\v`pinspect COMMAND --help` gives a command's options and an example.\n\n"

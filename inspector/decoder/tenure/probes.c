@@ -181,13 +181,25 @@ static void read_pause(struct decoder *decoder, const struct probe_hit *hit, str
     pause->heap_bytes = probe_argument(decoder->arch, hit, 4);
 }
 
-// The heap's size comes with each pause.
+static uint64_t read_counter(struct tenure_decoder *self, const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(self->layout.counters); i++)
+        if (strcmp(self->layout.counters[i].name, name) == 0)
+            return heap_value(self, self->layout.counters[i].member);
+    return 0;
+}
+
 static struct collector_counts read_counts(struct decoder *decoder)
 {
     struct tenure_decoder *self = tenure_decoder_of(decoder);
     const struct tenure_layout *layout = &self->layout;
     return (struct collector_counts){
         .collections = heap_value(self, layout->heap.collection),
+        .heap_bytes =
+            heap_value(self, layout->heap.major.committed) +
+            heap_value(self, layout->heap.large.committed) +
+            (heap_value(self, layout->nursery.end) - heap_value(self, layout->nursery.start)),
+        .paused_ns = read_counter(self, "total_pause_ns"),
         .is_collecting =
             member_is(self, self->heap_address, layout->heap.phase, layout->heap.pause),
     };

@@ -1,4 +1,5 @@
 inspector_libdecoder_a_SOURCES += \
+	inspector/decoder/mono/execution/crash_signs.c inspector/decoder/mono/execution/crash_signs.h \
 	inspector/decoder/mono/execution/crashes.c inspector/decoder/mono/execution/crashes.h \
 	inspector/decoder/mono/execution/interop.c inspector/decoder/mono/execution/interop.h \
 	inspector/decoder/mono/execution/monitors.c inspector/decoder/mono/execution/monitors.h \

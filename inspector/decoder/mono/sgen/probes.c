@@ -1,3 +1,4 @@
+#include "inspector/decoder/mono/execution/crash_signs.h"
 #include "inspector/decoder/mono/sgen/internal.h"
 #include "inspector/decoder/mono/stacks/samples.h"
 #include "support/clock.h"
@@ -78,6 +79,16 @@ static void read_pause(struct decoder *decoder, const struct probe_hit *hit, str
     pause->pause_ns = probe_argument(decoder->arch, hit, 1) * NANOSECONDS_PER_TICK;
 }
 
+static uint64_t count_paused_ticks(struct mono *mono)
+{
+    const struct collector_layout *layout = &sgen_layout(mono)->collector;
+    uint64_t ticks = statistic(mono, layout->minor_time) + statistic(mono, layout->major_time);
+    if (layout->stop_world_time.address && layout->restart_world_time.address)
+        ticks += peek_variable(mono, layout->stop_world_time) +
+                 peek_variable(mono, layout->restart_world_time);
+    return ticks;
+}
+
 static struct collector_counts read_counts(struct decoder *decoder)
 {
     struct mono *mono = (struct mono *)decoder;
@@ -88,6 +99,7 @@ static struct collector_counts read_counts(struct decoder *decoder)
         .collections = count_collections(mono),
         .heap_bytes = range_size(sgen_nursery_range(mono)) + blocks * sgen_block_size(mono) +
                       peek_variable(mono, layout->large.committed),
+        .paused_ns = count_paused_ticks(mono) * NANOSECONDS_PER_TICK,
         .is_collecting = sgen_is_collecting(mono),
     };
 }
@@ -105,4 +117,5 @@ const struct probe_operations sgen_probe_operations = {
     .find_pause_functions = find_pause_functions,
     .read_pause = read_pause,
     .read_counts = read_counts,
+    .find_crash_signs = mono_find_crash_signs,
 };

@@ -200,6 +200,12 @@ bool stripped_mono_resolve(struct mono *mono, struct error *error)
            error_set(error, "the built-in table lacks %s", resolver.missing);
 }
 
+address_t stripped_mono_address(struct stripped_mono *stripped, const char *name)
+{
+    const struct located *found = find_located(stripped, name);
+    return found ? found->address : 0;
+}
+
 bool stripped_mono_distrust(struct stripped_mono *stripped, const char *name)
 {
     struct located *found = find_located(stripped, name);

@@ -13,6 +13,8 @@ void stripped_mono_close(struct stripped_mono *stripped);
 
 // Fails if something essential was not located.
 bool stripped_mono_resolve(struct mono *mono, struct error *error);
+// What the rule of this name found, or 0.
+address_t stripped_mono_address(struct stripped_mono *stripped, const char *name);
 // Takes back the address of `name`, as if its rule had found none. False if it had none.
 bool stripped_mono_distrust(struct stripped_mono *stripped, const char *name);
 // Adds a gap for each thing that the heap's parts need and that was not located.
