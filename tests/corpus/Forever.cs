@@ -16,7 +16,6 @@ namespace Forever {
     class Host {
         public readonly TaskCompletionSource<bool> closed = new TaskCompletionSource<bool>();
         public readonly CancellationTokenSource lifetime = new CancellationTokenSource();
-        public readonly SemaphoreSlim slots = new SemaphoreSlim(0);
     }
 
     static class Program {

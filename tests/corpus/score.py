@@ -40,8 +40,10 @@ def cases(words=()):
 
 
 def start(case, mono):
-    if tuple(map(int, mono.version.split("."))) < case.since:
-        raise unittest.SkipTest("this Mono is too old for it")
+    version = tuple(map(int, mono.version.split(".")))
+    if version < case.since or (case.before and version >= case.before):
+        raise unittest.SkipTest("it does not run on this Mono")
+    arguments, env = (each(mono) if callable(each) else each for each in (case.arguments, case.env))
     assembly = case.program(mono) if callable(case.program) else harness.compile_csharp(
         case.program, ["-unsafe", "-optimize", "-warn:0", *case.flags])
     # A limit must be in place before the runtime starts.
@@ -49,8 +51,8 @@ def start(case, mono):
              if name.startswith("RLIMIT_") and name != "RLIMIT_OFILE"}
     limits = [f"--{names[limit]}={value}" for limit, value in case.limits.items()]
     return harness.Fixture(*([harness.require("prlimit"), *limits] if limits else []),
-                           mono.program, assembly, *case.arguments,
-                           env={**(QUICK_CORES if case.crashes else {}), **case.env},
+                           mono.program, assembly, *arguments,
+                           env={**(QUICK_CORES if case.crashes else {}), **env},
                            stderr=subprocess.DEVNULL)
 
 
@@ -64,7 +66,7 @@ def bring_to_state(case, fixture):
         fixture.allow_core()
         fixture.send()
         return fixture.kernel_core(None)
-    if not case.busy:
+    if not case.busy and not case.moments:
         wait_until_asleep(fixture)
     return fixture.live
 
@@ -100,10 +102,36 @@ def follow(target, steps, outcome):
             outcome.faults.append(f"`{step}` shows nothing: {done.stderr or done.stdout}")
 
 
+def has_worked_for(fixture, seconds):
+    """Waits for that; false if it ends first."""
+    while fixture.process.poll() is None:
+        fields = Path(f"/proc/{fixture.pid}/stat").read_text().rpartition(")")[2].split()
+        if int(fields[11]) + int(fields[12]) >= seconds * os.sysconf("SC_CLK_TCK"):
+            return True
+        time.sleep(0.02)
+    return False
+
+
+def judge_at_work(case, fixture, outcome):
+    looks = 0
+    for moment in case.moments:
+        try:
+            if has_worked_for(fixture, moment):
+                judge(case, fixture.live, outcome)
+                looks += 1
+        except AssertionError:
+            if fixture.process.poll() is None:
+                raise
+    assert looks, "it ended before the first look"
+
+
 def examine(case, mono):
     outcome = Outcome()
     with start(case, mono) as fixture:
         target = bring_to_state(case, fixture)
+        if case.moments:
+            judge_at_work(case, fixture, outcome)
+            return outcome
         steps = judge(case, target, outcome)
         if case.snapshot and not case.options:
             saved = fixture.directory / "saved.snap"
