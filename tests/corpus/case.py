@@ -35,5 +35,4 @@ class Case:
     options: Sequence[str] = ()  # for diagnose
     snapshot: bool = True  # a snapshot of it must give the same answer, unless it has `options`
     since: tuple = ()  # the first Mono that can run it: (5, 14)
-    before: tuple = ()  # the first that cannot
     quick: bool = False  # it is in `make check` too, where all together have a minute

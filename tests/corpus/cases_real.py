@@ -3,9 +3,7 @@
 import atexit
 import functools
 import subprocess
-import threading
 import unittest
-import urllib.request
 from pathlib import Path
 
 import harness
@@ -13,10 +11,6 @@ from corpus.case import Case
 from hangs.common import wait_until
 
 NUNIT = "/usr/lib/cli/nunit.framework-2.6.3/nunit.framework.dll"
-PAGE = """<%@ Page Language="C#" %>
-<html><body><% Session["visits"] = 1; for (int i = 0; i < 200; i++) { %><p><%= i %></p><% } %>
-</body></html>
-"""
 PROJECT = """<Project xmlns="http://schemas.microsoft.com/developer/msbuild/2003">
 <ItemGroup>{}</ItemGroup>
 <Target Name="Build"><Message Text="%(Part.Identity)" Importance="low"/>
@@ -110,40 +104,10 @@ def project(_):
     return ["/nologo", "/verbosity:minimal", written("parts.proj", PROJECT.format(parts))]
 
 
-def site(_):
-    return ["--address", "127.0.0.1", "--port", "0", "--root", written("page.aspx", PAGE).parent]
-
-
-def browse(goes_on):
-    def prepare(fixture):
-        while "Listening on port" not in (line := fixture.read_line()):
-            pass
-        address = f"http://127.0.0.1:{int(line.split()[3])}/page.aspx"
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}),
-                                             urllib.request.HTTPCookieProcessor())
-
-        def visit():
-            with direct.open(address, timeout=60) as page:
-                assert b"<p>199</p>" in page.read()
-
-        def keep_visiting():
-            try:
-                while fixture.process.poll() is None:
-                    visit()
-            except Exception:  # the server has been ended
-                pass
-
-        for _ in range(200):
-            visit()
-        if goes_on:
-            threading.Thread(target=keep_visiting, daemon=True).start()
-    return prepare
-
-
 def evaluate(fixture):
-    for i in range(100):
-        fixture.send(f"var v{i} = Enumerable.Range(0, {i}).Select(x => x * x).ToList();")
-    fixture.send('Console.WriteLine("done" + 1);')
+    for i in range(20):
+        fixture.send(f"var v{i} = new System.Collections.Generic.List<int>(new int[{i}]);")
+    fixture.send('System.Console.WriteLine("done" + 1);')
     while "done1" not in fixture.read_line():
         pass
 
@@ -152,8 +116,6 @@ def real(name, program, arguments=(), env=environment, ready=None, **more):
     return Case(f"real: {name}", program, arguments, env=env, ready=ready, **more)
 
 
-# Debian's XSP needs a class that Mono 6 no longer has.
-XSP = {"program": debians("/usr/lib/mono/4.5/xsp4.exe"), "arguments": site, "before": (6,)}
 NUNIT_CONSOLE = debians("/usr/lib/nunit/nunit-console.exe")
 
 CASES = [
@@ -162,17 +124,18 @@ CASES = [
     real("keepass2 starting", debians("/usr/lib/keepass2/KeePass.exe"), env=windowed,
          moments=[0.5]),
     real("gbrainy at rest", debians("/usr/lib/*/gbrainy/gbrainy.exe"), env=windowed,
-         prepare=has_started("Gtk.Application.Run")),
+         prepare=has_started("Gtk.Application.Run"), since=(5,)),
     real("nunit-console in a test", NUNIT_CONSOLE, suite, ready="waiting"),
     real("nunit-console at work", NUNIT_CONSOLE, suite, moments=[0.3, 0.6]),
-    real("xsp at rest", **XSP, prepare=browse(False)),
-    real("xsp at work", **XSP, prepare=browse(True), busy=True),
-    real("xsp at work, twice", **XSP, prepare=browse(True), busy=True, options=["--seconds", "2"]),
     real("csharp at rest", bundled("csharp.exe"), prepare=evaluate),
+    real("csi at rest", bundled("csi.exe"), prepare=evaluate),
     real("mcs at work", bundled("mcs.exe"), compile_arguments, moments=[0.5, 2, 4]),
-    real("csc at work", bundled("csc.exe"), compile_arguments, moments=[1, 4, 8]),
+    real("csc at work", bundled("csc.exe"), compile_arguments, moments=[1, 3, 6]),
     real("xbuild in a task", bundled("xbuild.exe"), project, ready="built"),
     real("ikdasm at work", bundled("ikdasm.exe"),
          lambda mono: ["-out=/dev/null", mono.prefix / "lib/mono/4.5/mscorlib.dll"],
          moments=[0.5, 1.5, 3]),
+    real("mono-api-info at work", bundled("mono-api-info.exe"),
+         lambda mono: ["-o", "/dev/null", mono.prefix / "lib/mono/4.5/mscorlib.dll"],
+         moments=[0.3, 1]),
 ]

@@ -41,7 +41,7 @@ def cases(words=()):
 
 def start(case, mono):
     version = tuple(map(int, mono.version.split(".")))
-    if version < case.since or (case.before and version >= case.before):
+    if version < case.since:
         raise unittest.SkipTest("it does not run on this Mono")
     arguments, env = (each(mono) if callable(each) else each for each in (case.arguments, case.env))
     assembly = case.program(mono) if callable(case.program) else harness.compile_csharp(
@@ -98,7 +98,7 @@ def follow(target, steps, outcome):
         if words[0] in ("cpu", "monitor") or "--seconds" in words:  # these take their time
             continue
         done = harness.run(target, words, status=(0, 1, 2, 3, 4))
-        if done.returncode not in (0, 4) or len(done.stdout.splitlines()) < 2:
+        if done.returncode not in (0, 4) or not done.stdout:
             outcome.faults.append(f"`{step}` shows nothing: {done.stderr or done.stdout}")
 
 

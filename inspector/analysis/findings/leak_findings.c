@@ -1,6 +1,7 @@
 // The thresholds here are stated in pinspect(1).
 #include "inspector/analysis/findings/leak_findings.h"
 
+#include "inspector/analysis/dotnet/methods.h"
 #include "inspector/analysis/dotnet/values/collections.h"
 #include "inspector/analysis/graph/edge_sources.h"
 #include "support/group.h"
@@ -11,7 +12,7 @@ enum {
     LEAST_REGISTRATIONS = 100,
     LEAST_DOMAINS = 8,
     LEAST_LISTED_ARRAY = 256 << 10,
-    MOST_GROWTH_NOTES = 3,
+    MOST_NOTES = 3, // of what is large, and as many of what grows
 };
 
 // How much a holder must grow, in either way.
@@ -50,6 +51,25 @@ static bool looks_like_leak(const struct suspect *suspect, uint64_t live, uint64
         return is_most && suspect->retained >= 32 * MIB;
     return (suspect->objects >= LEAST_OBJECTS || pattern == PATTERN_COLLECTION) &&
            suspect->retained >= 4 * MIB;
+}
+
+static bool is_at_work(const struct heap *heap)
+{
+    VECTOR_EACH(thread, &heap->threads)
+        if (!(heap->lacks & PART_WAITS) && !thread->wait.is_asleep && program_frame(thread, 0))
+            return true;
+    return false;
+}
+
+// A leak repeats a few classes until they stand out. The data that a program works on, such as a
+// compiler's trees, is of many classes, and divides into piles of which none is most of the heap.
+static bool is_working_data(const struct heap *heap, const struct suspect *suspect, uint64_t live)
+{
+    uint64_t repeated = suspect->retained - min_u64(suspect->retained, suspect->of_other_classes);
+    if (is_registration(suspect->blame.pattern) || 5 * repeated >= live)
+        return false;
+    return is_at_work(heap) ||
+           (2 * repeated < suspect->retained && 3 * suspect->retained < 2 * live);
 }
 
 // A large collection of numbers or structs fills its array for long without adding a byte.
@@ -230,25 +250,32 @@ static void add_growing_holders(struct diagnosis *diagnosis)
         }
         if (is_finding(diagnosis, growth))
             diagnosis_add(diagnosis, FINDING_LEAK, &leak, sizeof leak);
-        else if (notes++ < MOST_GROWTH_NOTES)
+        else if (notes++ < MOST_NOTES)
             diagnosis_note(diagnosis, FINDING_LEAK, &leak, sizeof leak);
     }
 }
 
-static void add_large(struct diagnosis *diagnosis, const struct suspect *suspect)
+// Returns whether it added a note, which it does only if `may_note`.
+static bool add_large(struct diagnosis *diagnosis, const struct suspect *suspect, bool may_note)
 {
-    if (!diagnosis->earlier.heap) {
-        diagnosis_add(diagnosis, FINDING_LEAK, &(struct leak){.suspect = *suspect},
-                      sizeof(struct leak));
-        return;
+    const struct inspection *inspection = diagnosis->inspection;
+    struct leak leak = {.suspect = *suspect};
+    bool is_leak;
+    if (diagnosis->earlier.heap) {
+        leak = leak_of_suspect(diagnosis, suspect);
+        is_leak = leak.slots_filled >= (uint64_t)FOR_FINDING.objects;
+        if ((leak.growth && is_reported(diagnosis, leak.growth)) ||
+            (!is_leak && grows_inside(diagnosis, suspect, leak.growth)))
+            return false;
+    } else {
+        is_leak =
+            !is_working_data(inspection->heap, suspect, retained_bytes(inspection->retention, 0));
     }
-    struct leak leak = leak_of_suspect(diagnosis, suspect);
-    if (leak.growth && is_reported(diagnosis, leak.growth))
-        return;
-    if (leak.slots_filled >= (uint64_t)FOR_FINDING.objects)
+    if (is_leak)
         diagnosis_add(diagnosis, FINDING_LEAK, &leak, sizeof leak);
-    else if (!grows_inside(diagnosis, suspect, leak.growth))
+    else if (may_note)
         diagnosis_note(diagnosis, FINDING_LEAK, &leak, sizeof leak);
+    return !is_leak && may_note;
 }
 
 bool examine_leaks(struct diagnosis *diagnosis, struct error *error)
@@ -261,9 +288,10 @@ bool examine_leaks(struct diagnosis *diagnosis, struct error *error)
     uint64_t live = retained_bytes(diagnosis->inspection->retention, 0), huge = 0;
     VECTOR_EACH(suspect, &diagnosis->suspects)
         huge += is_huge_object(suspect) ? suspect->retained : 0;
+    size_t notes = 0;
     VECTOR_EACH(suspect, &diagnosis->suspects)
         if (looks_like_leak(suspect, live, huge) && !is_explained(diagnosis, &suspect->blame))
-            add_large(diagnosis, suspect);
+            notes += add_large(diagnosis, suspect, notes < MOST_NOTES);
     return true;
 }
 

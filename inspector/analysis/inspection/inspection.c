@@ -11,6 +11,19 @@ void inspection_drop_graph(struct inspection *inspection)
     inspection->graph = NULL;
 }
 
+void inspection_drop_objects(struct inspection *inspection)
+{
+    struct heap_bytes *full = inspection->heap_bytes,
+                      *empty = heap_bytes_create(full->heap, full->target, NULL);
+    inspection_drop_graph(inspection);
+    empty->target_has_resumed = full->target_has_resumed;
+    empty->dangling = full->dangling;
+    VECTOR_EACH(damage, &full->damage)
+        vector_push(&empty->damage, *damage);
+    heap_bytes_destroy(full);
+    inspection->heap_bytes = empty;
+}
+
 void inspection_destroy(struct inspection *inspection)
 {
     if (!inspection)

@@ -46,6 +46,8 @@ const struct native_memory *inspection_native(struct inspection *inspection, str
 void inspection_drop_ownership(struct inspection *inspection);
 // The same for the graph, and all that rests on it.
 void inspection_drop_graph(struct inspection *inspection);
+// Gives back the objects' bytes too, for good. The heap's description and its damage remain.
+void inspection_drop_objects(struct inspection *inspection);
 
 // By type, all objects or only the reachable ones. The caller frees the list.
 bool inspection_types(struct inspection *inspection, bool only_live, tally_list *by_type,

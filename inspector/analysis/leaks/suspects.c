@@ -221,6 +221,8 @@ static bool fill_suspect(const struct search *search, struct error *error)
     class_tally_list contents = list_contents(search);
     for (size_t i = 0; i < min_u64(contents.count, PILED_CLASSES); i++)
         suspect->piled[i] = contents.items[i];
+    for (size_t i = PILED_CLASSES; i < contents.count; i++)
+        suspect->of_other_classes += contents.items[i].tally.bytes;
     const char *maker = find_maker(suspect, &contents);
     vector_free(&contents);
     bool needs_explaining = !type_is_users(search->heap, type) || type_is_generated(type);

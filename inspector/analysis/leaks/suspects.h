@@ -21,6 +21,7 @@ struct suspect {
 
     // The classes with the most bytes under the members; those after the last have no name.
     struct class_tally piled[PILED_CLASSES];
+    uint64_t of_other_classes; // the bytes under the members that those leave out
     // If the members are the framework's, the program's own class that explains them, and what its
     // objects retain here; otherwise it has no name.
     struct class_tally users_class;

@@ -139,6 +139,9 @@ void write_leak(struct worded_finding *words, const struct inspection *inspectio
     if (leak->trend != TREND_UNKNOWN)
         add_trend(words, leak);
     suggest_next(words, graph, leak);
+    if (words->is_note && leak->trend == TREND_UNKNOWN)
+        add_sentence(&words->details, "It looks like data in use; `diagnose --seconds 30` or "
+                                      "`--baseline` shows whether it grows.");
     if (words->is_note)
         return;
     if (suspect->count > 1 && suspect->is_of_one_class && suspect->kind != PILE_SPREAD)

@@ -27,6 +27,9 @@ static bool look_twice(struct call *call, struct plan plan, struct diagnosis *di
     struct inspection *first = call->inspection;
     if (!diagnosis_remember(first, diagnosis, call->error))
         return false;
+    // The shell keeps both copies, for `diff`.
+    if (!session->keeps_copy)
+        inspection_drop_objects(first);
     wait_until(deadline);
     if (session->keeps_copy) {
         if (!session_refresh(session, call->error))
@@ -34,6 +37,8 @@ static bool look_twice(struct call *call, struct plan plan, struct diagnosis *di
         shortcuts_free(session->shortcuts);
     }
     call->compared = first;
+    values_destroy(call->values);
+    call->values = NULL;
     return call_inspect(call, plan);
 }
 

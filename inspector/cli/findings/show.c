@@ -62,22 +62,64 @@ static void show_unchecked(const struct call *call, const struct diagnosis *diag
     emit_array_end(call->json);
 }
 
+// What to do instead, for each complaint that brings a person here.
+static void print_next_steps(const struct call *call, const struct diagnosis *diagnosis)
+{
+    bool is_live = call->inspection->is_live;
+    const char *growth = diagnosis->earlier.heap
+                             ? "take snapshots hours apart, and give them all to `diff`"
+                         : is_live ? "`diagnose --seconds 30`; if slowly, `snapshot FILE` now and "
+                                     "`diagnose --baseline FILE` later"
+                                   : "`diagnose --baseline FILE`, with an earlier snapshot or core";
+    const struct {
+        const char *complaint, *step;
+    } steps[] = {
+        {"grows", growth},
+        {"is too large",
+         "`retained` shows what holds the heap, and `summary` the rest of the memory"},
+        {"hangs", "`threads` and `tasks` show what each is waiting for"},
+        {"is slow", is_live
+                        ? "`cpu` shows where the time goes, and `pauses` what the collector takes"
+                        : "`cpu` and `pauses`, on the running process"},
+        {"crashes",
+         "`exceptions` lists recent ones; `monitor --when crash --into DIR` saves the next crash"},
+        {"runs out", "`descriptors` lists files and sockets, and `monitor` follows each resource"},
+    };
+    output_section(call->output, "If it still");
+    for (size_t i = 0; i < COUNT_OF(steps); i++)
+        output_line(call->output, "  %-13s %s", steps[i].complaint, steps[i].step);
+}
+
+static void print_examined(const struct call *call, const struct diagnosis *diagnosis)
+{
+    text_buffer text = {0};
+    append_topics(&text, diagnosis->examined);
+    output_line(call->output, "Examined for %s.", text_string(&text));
+    vector_free(&text);
+}
+
 void show_diagnosis(const struct call *call, const struct diagnosis *diagnosis)
 {
     const struct retention *retention = call->inspection->retention;
+    const struct earlier_look *earlier = &diagnosis->earlier;
     struct tally live = {retention->count - 1, retained_bytes(retention, 0)};
     size_t count = diagnosis->findings.count;
     emit_unsigned(call->json, "live", live.count);
     emit_unsigned(call->json, "live_bytes", live.bytes);
-    output_styled(call->output, STYLE_HEADING, "%s%s, in a live heap of %s",
+    emit_interval(call->json, "seconds", earlier->interval);
+    output_styled(call->output, STYLE_HEADING, "%s%s, in a live heap of %s%s%s%s",
                   count ? label_counted(count, "finding", "findings").text : "No findings",
-                  call_is_partial(call) ? " from what could be read" : "", label_tally(live).text);
+                  call_is_partial(call) ? " from what could be read" : "", label_tally(live).text,
+                  earlier->interval.has_time ? "; two looks, " : "",
+                  label_interval(earlier->interval).text,
+                  earlier->interval.has_time ? " apart" : "");
     if (!count)
-        output_line(call->output, "A slow leak does not show in one look: take a `snapshot` now, "
-                                  "and `diff` against it later.");
+        print_examined(call, diagnosis);
     show_findings(call, diagnosis, ~(kind_set)0);
     if (diagnosis->notes.count)
         output_section(call->output, "Notes, which a healthy program may have too");
     show_list(call, diagnosis, "notes", &diagnosis->notes, ~(kind_set)0);
     show_unchecked(call, diagnosis);
+    if (!count)
+        print_next_steps(call, diagnosis);
 }
