@@ -20,6 +20,7 @@ include tests/diagnose/local.mk
 include tests/budgets/local.mk
 include tests/hangs/local.mk
 include tests/corpus/local.mk
+include tests/native/local.mk
 include tests/stripped/local.mk
 include tests/sql/local.mk
 include tests/export/local.mk

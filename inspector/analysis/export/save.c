@@ -4,7 +4,6 @@
 #include "inspector/analysis/dotnet/exceptions/traces.h"
 #include "inspector/analysis/dotnet/tasks/state_machines.h"
 #include "inspector/analysis/dotnet/values/view.h"
-#include "inspector/analysis/findings/native_owners.h"
 #include "inspector/analysis/spaces/residency.h"
 #include "inspector/snapshot/file.h"
 #include "inspector/snapshot/note.h"
@@ -103,7 +102,6 @@ bool snapshot_write(struct inspection *inspection, struct atomic_file *file,
                     struct snapshot_size *size, struct error *error)
 {
     residency_measure(inspection->heap);
-    native_owners_measure(inspection->heap_bytes);
     complete_types(inspection->heap_bytes);
     state_machines_learn_lines(inspection->heap);
     if (!inspection_native(inspection, error) ||

@@ -1,7 +1,6 @@
 #include "inspector/analysis/findings/checks.h"
 
 #include "inspector/analysis/dotnet/methods.h"
-#include "inspector/analysis/findings/native_owners.h"
 #include "inspector/analysis/graph/survivors.h"
 #include "inspector/analysis/leaks/holder_growth.h"
 #include "inspector/analysis/spaces/cards.h"
@@ -163,6 +162,9 @@ void check_plan(const struct budget *budget, bool is_strict, struct plan *plan)
         plan->parts |= PARTS_FOR_GRAPH | (measure_is_of_memory(budget->measure) ? PART_AREAS : 0);
         plan->extent = EXTENT_GRAPH;
     }
+    if (budget->measure == MEASURE_NATIVE || budget->measure == MEASURE_RESIDENT)
+        plan->parts |= PART_NATIVE;
+    plan->least_malloc = LEAST_NATIVE_GROWTH;
 }
 
 static bool find_holders(struct inspection *inspection, const struct check *check,
@@ -201,8 +203,10 @@ static bool explain_memory(struct check *check, struct inspection *inspection,
     if (baseline)
         native = (int64_t)(residency_native_like(now, &baseline->heap->residency) -
                            residency_native_like(&baseline->heap->residency, now));
-    return native <= 0 || native <= check->value / 2 ||
-           native_owners_find(inspection, native, &check->native_owners, error);
+    struct native_causes earlier;
+    return native < LEAST_NATIVE_GROWTH || native <= check->value / 2 ||
+           ((!baseline || native_causes_find(baseline, &earlier, error)) &&
+            native_cause_of_most(inspection, baseline ? &earlier : NULL, &check->native, error));
 }
 
 static void find_commonest_stack(struct check *check, const struct heap *heap)

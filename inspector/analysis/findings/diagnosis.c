@@ -4,12 +4,14 @@
 #include "inspector/analysis/findings/hang_findings.h"
 #include "inspector/analysis/findings/leak_findings.h"
 #include "inspector/analysis/findings/memory_findings.h"
+#include "inspector/analysis/findings/native_findings.h"
 #include "inspector/analysis/findings/processor_findings.h"
 #include "inspector/analysis/findings/waste_finding.h"
 
 const struct plan DIAGNOSIS_PLAN = {
-    .parts = PARTS_FOR_GRAPH | PART_AREAS | PART_DOMAINS | PART_WAITS | PART_ACTIVITY,
+    .parts = PARTS_FOR_GRAPH | PART_AREAS | PART_NATIVE | PART_DOMAINS | PART_WAITS | PART_ACTIVITY,
     .extent = EXTENT_GRAPH,
+    .least_malloc = LEAST_NATIVE_CAUSE,
 };
 
 static const struct examiner_row {
@@ -30,7 +32,7 @@ static const struct examiner_row {
     {examine_busy_threads, .kinds = KIND(BUSY), .needs = PART_WAITS},
     {examine_leaks, .kinds = KIND(LEAK), .remember = remember_leaks},
     {examine_domains, .kinds = KIND(DOMAINS), .needs = PART_DOMAINS},
-    {examine_native_memory, .kinds = KIND(NATIVE)},
+    {examine_native_memory, .kinds = KIND(NATIVE), .remember = remember_native_memory},
     {examine_pins, .kinds = KIND(PINS)},
     {examine_waste, .kinds = KIND(WASTE)},
 };

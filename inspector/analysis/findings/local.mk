@@ -6,7 +6,7 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/findings/hang_findings.c inspector/analysis/findings/hang_findings.h \
 	inspector/analysis/findings/leak_findings.c inspector/analysis/findings/leak_findings.h \
 	inspector/analysis/findings/memory_findings.c inspector/analysis/findings/memory_findings.h \
-	inspector/analysis/findings/native_owners.c inspector/analysis/findings/native_owners.h \
+	inspector/analysis/findings/native_findings.c inspector/analysis/findings/native_findings.h \
 	inspector/analysis/findings/processor_findings.c inspector/analysis/findings/processor_findings.h \
 	inspector/analysis/findings/verify.c inspector/analysis/findings/verify.h \
 	inspector/analysis/findings/waste_finding.c inspector/analysis/findings/waste_finding.h \

@@ -6,4 +6,6 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/leaks/holders.c inspector/analysis/leaks/holders.h \
 	inspector/analysis/leaks/interval.c inspector/analysis/leaks/interval.h \
 	inspector/analysis/leaks/holder_table.c inspector/analysis/leaks/holder_table.h \
+	inspector/analysis/leaks/native_causes.c inspector/analysis/leaks/native_causes.h \
+	inspector/analysis/leaks/native_owners.c inspector/analysis/leaks/native_owners.h \
 	inspector/analysis/leaks/suspects.c inspector/analysis/leaks/suspects.h

@@ -28,6 +28,7 @@ struct survey {
     struct heap *heap;
     struct target *target;
     const struct malloc_heap *blocks;
+    runtime_block_list runtime_blocks;
     struct mark *marks;
     struct native_tally kinds[USE_COUNT + 1];
 };
@@ -80,14 +81,10 @@ static void mark_use(struct survey *survey, address_t address, unsigned use)
 static void mark_runtime_blocks(struct survey *survey)
 {
     struct heap *heap = survey->heap;
-    runtime_block_list own = {0};
-    if (heap->class_operations && heap->class_operations->read_native_memory)
-        heap->class_operations->read_native_memory(heap->decoder, heap, &own);
-    VECTOR_EACH(block, &own)
+    VECTOR_EACH(block, &survey->runtime_blocks)
         mark_use(survey, block->address, block->use);
     VECTOR_EACH(area, &heap->areas)
         mark_use(survey, area->range.start, USE_COUNT);
-    vector_free(&own);
 }
 
 typedef VECTOR(uint32_t) index_list;
@@ -282,7 +279,11 @@ bool native_measure(struct heap_bytes *heap_bytes, const struct census *census,
                                           .is_walked = blocks->is_walked,
                                           .damage = blocks->damage,
                                           .malloc = blocks->totals};
-    if (blocks->is_walked && !survey_blocks(&survey, heap_bytes, census, error))
+    if (heap->class_operations && heap->class_operations->read_native_memory)
+        heap->class_operations->read_native_memory(heap->decoder, heap, &survey.runtime_blocks);
+    bool succeeded = !blocks->is_walked || survey_blocks(&survey, heap_bytes, census, error);
+    vector_free(&survey.runtime_blocks);
+    if (!succeeded)
         return false;
     measure_code(&survey);
     list_kinds(&survey);

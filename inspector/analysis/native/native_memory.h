@@ -13,6 +13,12 @@ bool native_read_blocks(struct heap_bytes *heap_bytes, struct malloc_heap *block
 bool native_measure(struct heap_bytes *heap_bytes, const struct census *census,
                     const struct malloc_heap *blocks, struct error *error);
 
+// Whether the blocks are from glibc's malloc, and from no other.
+static inline bool native_knows_allocator(const struct native_memory *native)
+{
+    return native->is_walked && native->allocator && strcmp(native->allocator, "glibc") == 0;
+}
+
 struct native_tally native_kind(const struct native_memory *native, enum native_use use);
 struct native_tally native_unowned(const struct native_memory *native);
 

@@ -3,6 +3,7 @@
 #include "inspector/cli/classes.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/findings/show.h"
+#include "inspector/cli/render/native.h"
 #include "inspector/cli/render/shared_columns.h"
 
 enum {
@@ -106,12 +107,8 @@ static void show_culprits(const struct call *call, const struct check *check)
             show_commonest_stack(call, check);
     } else if (measure_has_holders(measure)) {
         show_path_groups(call, &check->holders, HOLDERS_SHOWN, INDENT);
-    } else if (check->native_owners.name) {
-        text_buffer text = {0};
-        append_native_owners(&text, &check->native_owners);
-        emit_string(call->json, "text", text.items);
-        output_line(call->output, "%s%s", INDENT, text.items);
-        vector_free(&text);
+    } else if (check->native.resident) {
+        show_native_cause(call, &check->native, INDENT);
     } else {
         output_line(call->output, "%s%s", INDENT,
                     measure == MEASURE_CARDS ? "`cards` lists the objects on them"

@@ -1,9 +1,9 @@
-#include "inspector/analysis/findings/native_owners.h"
 #include "inspector/analysis/leaks/holder_growth.h"
 #include "inspector/analysis/leaks/interval.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/blame.h"
 #include "inspector/cli/render/columns.h"
+#include "inspector/cli/render/native.h"
 
 enum {
     // Text shows the path of a few holders that grew by either amount, and by one part in so many
@@ -13,15 +13,13 @@ enum {
     LEAST_OBJECTS = 20,
     HOLDER_SHARE = 20,
     MOST_BARS = 16,
-    // Less is the noise of compiling code and growing stacks.
-    LEAST_NATIVE_GROWTH = 16 << 20,
 };
 
 struct difference {
     struct holder_growth growth;
     class_tally_list earlier_classes, later_classes;
     struct memory_growth memory;
-    struct class_tally native_owners;
+    struct native_cause native;
     struct interval interval; // from the first look to the last
     VECTOR(int64_t) times;    // of each look, in milliseconds since the first
     char *mismatched[2];
@@ -260,6 +258,21 @@ static void show_headline(const struct call *call, const struct difference *diff
     emit_array_end(call->json);
 }
 
+static void show_native_growth(const struct call *call, const struct native_cause *cause)
+{
+    if (cause->kind == CAUSE_OWNER) {
+        emit_object(call->json, "native_owners");
+        emit_string(call->json, "name", cause->owner.class_name);
+        emit_string(call->json, "field", cause->owner.field);
+        emit_string(call->json, "holder", cause->owner.holder);
+        emit_unsigned(call->json, "count", cause->owner.count);
+        emit_unsigned(call->json, "bytes_delta", cause->grown);
+        emit_object_end(call->json);
+    }
+    output_line(call->output, "Most of the growth is native.");
+    show_native_cause(call, cause, "  ");
+}
+
 static void show_memory(const struct call *call, const struct difference *difference)
 {
     const struct memory_growth *memory = &difference->memory;
@@ -282,16 +295,8 @@ static void show_memory(const struct call *call, const struct difference *differ
         output_line(
             call->output,
             "Only one side is a core, which leaves out mapped files, so these figures are rough.");
-    if (difference->native_owners.name) {
-        emit_object(call->json, "native_owners");
-        emit_string(call->json, "name", difference->native_owners.name);
-        emit_unsigned(call->json, "count", difference->native_owners.tally.count);
-        emit_object_end(call->json);
-        text_buffer text = {0};
-        append_native_owners(&text, &difference->native_owners);
-        output_line(call->output, "Most of the growth is native. %s", text.items);
-        vector_free(&text);
-    }
+    if (difference->native.resident)
+        show_native_growth(call, &difference->native);
     emit_object_end(call->json);
 }
 
@@ -364,18 +369,22 @@ static bool compare(struct call *call, struct plan plan, struct difference *diff
     vector_push(&difference->times, 0);
     // The baseline's graph is gone before the other is built.
     bool only_live = call_has(call, "live");
-    return inspection_classes(before, only_live, &difference->earlier_classes, call->error) &&
+    struct native_causes native;
+    return (!is_mostly_native || native_causes_find(before, &native, call->error)) &&
+           inspection_classes(before, only_live, &difference->earlier_classes, call->error) &&
            holder_growth_add(&difference->growth, before, call->error) &&
            add_later_baselines(call, plan, difference) &&
            holder_growth_finish(&difference->growth, after, call->error) &&
            inspection_classes(after, only_live, &difference->later_classes, call->error) &&
            (!is_mostly_native ||
-            native_owners_find(after, memory.native, &difference->native_owners, call->error));
+            native_cause_of_most(after, &native, &difference->native, call->error));
 }
 
 static bool run_diff(struct call *call)
 {
-    struct plan plan = {.parts = PARTS_FOR_GRAPH | PART_AREAS, .extent = EXTENT_GRAPH};
+    struct plan plan = {.parts = PARTS_FOR_GRAPH | PART_AREAS | PART_NATIVE,
+                        .extent = EXTENT_GRAPH,
+                        .least_malloc = LEAST_NATIVE_GROWTH};
     struct difference difference = {.interval.has_time = true};
     bool succeeded =
         find_baseline(call, plan) && call_inspect(call, plan) && compare(call, plan, &difference);

@@ -14,6 +14,7 @@ pinspect_SOURCES += \
 	inspector/cli/commands/help.c \
 	inspector/cli/commands/histogram.c \
 	inspector/cli/commands/locks.c \
+	inspector/cli/commands/native.c \
 	inspector/cli/commands/nursery.c \
 	inspector/cli/commands/object.c \
 	inspector/cli/commands/objects.c inspector/cli/commands/objects.h \

@@ -1,25 +1,6 @@
 #include "inspector/analysis/findings/memory_findings.h"
 #include "inspector/analysis/findings/waste_finding.h"
-#include "inspector/analysis/spaces/residency.h"
 #include "inspector/cli/findings/wording.h"
-
-void write_native_excess(struct worded_finding *words, const struct inspection *inspection,
-                         const void *subject)
-{
-    const struct native_excess *excess = subject;
-    text_format(&words->headline, "%s of the %s in memory is %s, outside the managed heap.",
-                label_size(excess->native).text, label_size(excess->resident).text,
-                residency_mixes_files(&inspection->heap->residency) ? "native or mapped files"
-                                                                    : "native");
-    if (excess->owners.name)
-        append_native_owners(new_sentence(&words->details), &excess->owners);
-    else
-        add_sentence(
-            &words->details,
-            "No class of dead objects was found to own it; if it keeps growing, look at "
-            "native libraries, at unmanaged allocations, and at the objects that wrap them.");
-    text_format(&words->next, "%s", excess->owners.name ? "finalizers" : "summary");
-}
 
 void write_pin_pressure(struct worded_finding *words, const struct inspection *inspection,
                         const void *subject)

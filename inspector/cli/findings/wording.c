@@ -31,7 +31,7 @@ static const struct {
     [FINDING_LEAK] = {"Leak suspect", "leaks", write_leak},
     [FINDING_DOMAINS] = {"App domains", "app domains", write_domains},
     [FINDING_ASSEMBLIES] = {"Assemblies", "repeated assemblies", NULL},
-    [FINDING_NATIVE] = {"Native memory", "native memory", write_native_excess},
+    [FINDING_NATIVE] = {"Native memory", "native memory", write_native_cause},
     [FINDING_PINS] = {"Pins", "pins", write_pin_pressure},
     [FINDING_WASTE] = {"Waste", "waste", write_waste},
     [FINDING_BUSY] = {"Busy thread", "busy threads", write_busy_threads},

@@ -194,17 +194,6 @@ sentence_list describe_suspect(const struct inspection *inspection, const struct
     return sentences;
 }
 
-void append_native_owners(text_buffer *text, const struct class_tally *owners)
-{
-    bool is_one = owners->tally.count == 1;
-    text_format(text,
-                "%s dead %s of %s still %s about %s of it, until %s run: dispose each one when "
-                "it is done with, since the collector does not see native memory.",
-                label_count(owners->tally.count).text, is_one ? "object" : "objects", owners->name,
-                is_one ? "owns" : "own", label_size(owners->tally.bytes).text,
-                is_one ? "its finalizer has" : "their finalizers have");
-}
-
 void show_blame(const struct call *call, const struct blame *blame, const char *indent)
 {
     const struct graph *graph = call->inspection->graph;

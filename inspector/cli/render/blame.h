@@ -32,9 +32,6 @@ void add_evidence(sentence_list *sentences, const struct graph *graph,
 // What the suspect is and what holds it, and then the evidence.
 sentence_list describe_suspect(const struct inspection *inspection, const struct suspect *suspect);
 
-// The dead objects that own native memory, in one sentence.
-void append_native_owners(text_buffer *text, const struct class_tally *owners);
-
 // Adds `holder`, `pattern` and the path to the JSON object that is open, or prints the path.
 void show_blame(const struct call *call, const struct blame *blame, const char *indent);
 // The same, and then the suspect's `co_holders`.

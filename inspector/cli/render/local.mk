@@ -5,6 +5,7 @@ pinspect_SOURCES += \
 	inspector/cli/render/describe.c inspector/cli/render/describe.h \
 	inspector/cli/render/explain.c inspector/cli/render/explain.h \
 	inspector/cli/render/sampled_stacks.c inspector/cli/render/sampled_stacks.h \
+	inspector/cli/render/native.c inspector/cli/render/native.h \
 	inspector/cli/render/shared_columns.c inspector/cli/render/shared_columns.h \
 	inspector/cli/render/source.c inspector/cli/render/source.h \
 	inspector/cli/render/table.c inspector/cli/render/table.h \

@@ -229,7 +229,10 @@ bool malloc_heap_read(struct target *target, range_list *foreign, struct malloc_
     struct arenas arenas;
     reader_init(&reader, target);
     *heap = (struct malloc_heap){.is_walked = arenas_find(&reader, &arenas)};
-    heap->allocator = heap->is_walked ? "glibc" : name_other_allocator(target);
+    // Beside another allocator, glibc's still serves those who name it.
+    heap->allocator = name_other_allocator(target);
+    if (!heap->allocator && heap->is_walked)
+        heap->allocator = "glibc";
     bool succeeded = !heap->is_walked || walk(&reader, &arenas, foreign, heap, error);
     arenas_free(&arenas);
     reader_deinit(&reader);
@@ -241,8 +244,8 @@ bool malloc_has_less(struct target *target, uint64_t bytes)
     struct reader reader;
     struct arenas arenas;
     reader_init(&reader, target);
-    bool has_less = arenas_find(&reader, &arenas) && arenas.counts_mapped &&
-                    arenas.system_bytes + arenas.mapped_bytes < bytes;
+    bool has_less = arenas_find(&reader, &arenas) && !name_other_allocator(target) &&
+                    arenas.counts_mapped && arenas.system_bytes + arenas.mapped_bytes < bytes;
     arenas_free(&arenas);
     reader_deinit(&reader);
     return has_less;
