@@ -73,7 +73,7 @@ class Hangs(Case):
     def test_equal_stacks_are_merged_and_filtered(self):
         text = harness.run(self.program.live, "threads", "Program.Poll").stdout
         self.assertRegex(text, r"\A3 threads with one stack: poll0, poll1 and poll2\n  waiting for "
-                               r"the lock on a Hangs.Channel at 0x\w+, held by thread sender\n")
+                               r"the lock on the Hangs.Channel in Hangs.Program.channel at 0x\w+, held by thread sender\n")
         self.assertEqual(text.count(PROGRAM + "Poll()"), 1)
         tid = self.only(self.threads, name="ui")["tid"]
         found = answers(self.snapshot, f"threads {tid}", "threads SLEEPER", "threads 'poll*'")
@@ -111,11 +111,12 @@ class Hangs(Case):
 
     def test_findings(self):
         self.assertEqual([each["kind"] for each in troubles(self.live["diagnose"])],
-                         6 * ["deadlock"] + ["starved-pool", "blocked-finalizer"])
+                         6 * ["deadlock"] + 2 * ["stall"] + ["starved-pool", "blocked-finalizer"])
+        self.assertIn("Hangs.Program.never", self.finding("stall", "native waiter"))
         self.assertRegex(self.finding("deadlock", "sender"), "Hangs.Session.*Hangs.Channel.*3 more threads")
         self.assertIn("a thread that has exited", self.finding("deadlock", "heir"))
         self.assertRegex(self.finding("deadlock", "Thread ui"), "Hangs.Api.Flush.*Hangs.Pump")
-        self.assertNotRegex(str(self.live["diagnose"]), "patient|gatherer|sleeper|poll0")
+        self.assertNotRegex(str(self.live["diagnose"]["findings"]), "patient|gatherer|sleeper|poll0")
 
     def test_what_the_finalizers_backlog_retains(self):
         text = self.finding("blocked-finalizer", "blocked in Hangs.Report.Finalize")

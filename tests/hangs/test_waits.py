@@ -36,7 +36,10 @@ class Waits(Case):
             [[name + "A", name + "B"] for name in DEADLOCKED_PAIRS]
             + [["queueA", "queueB", "queueC"], ["deserted writer"], ["own reader"]])
         self.assertEqual([each["kind"] for each in troubles(self.live["diagnose"])],
-                         (len(DEADLOCKED_PAIRS) + 3) * ["deadlock"] + 3 * ["stall"])
+                         (len(DEADLOCKED_PAIRS) + 3) * ["deadlock"] + 8 * ["stall"])
+        # These have a way out, but it is not being taken.
+        for name in "saver", "anyEventA", "anyIdleTaskA", "anyDelayA", "deniedA":
+            self.assertNotIn("deadlock", self.finding("stall", f"Thread {name} waits"))
         self.assertRegex(self.finding("deadlock", "contextB"),
                          "Waits.Program.Load, .* posted to the Waits.Pump of thread contextA")
 

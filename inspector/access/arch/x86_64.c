@@ -24,6 +24,16 @@ static bool was_interrupted(int64_t result)
     return result == -EINTR || result == -ENOSYS || (result <= -512 && result >= -516);
 }
 
+// A stop ends a blocked write() or send() early, with the count of what had fitted.
+static bool was_cut_short(const struct general_set *set)
+{
+    enum {
+        WRITE = 1,
+        SENDTO = 44,
+    };
+    return (set->system_call == WRITE || set->system_call == SENDTO) && set->rax < set->rdx;
+}
+
 static void read_general(struct target_thread *thread, const uint8_t *bytes)
 {
     struct general_set set;
@@ -36,7 +46,7 @@ static void read_general(struct target_thread *thread, const uint8_t *bytes)
     };
     thread->thread_pointer = set.fs_base;
     thread->in_system_call = set.system_call >= 0;
-    thread->has_finished_system_call = !was_interrupted((int64_t)set.rax);
+    thread->has_finished_system_call = !was_interrupted((int64_t)set.rax) && !was_cut_short(&set);
     thread->has_registers = true;
 }
 

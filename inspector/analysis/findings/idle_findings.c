@@ -6,7 +6,6 @@
 #include "support/group.h"
 
 enum {
-    THREAD_STATE_BACKGROUND = 4,
     MOST_GROUPS = 16, // that are searched for a lost signal
 };
 
@@ -74,17 +73,14 @@ static bool has_main_returned(const struct heap *heap)
 
 static void examine_exit(const struct examination *examination)
 {
-    if (!has_main_returned(examination->graph->heap))
+    const struct heap *heap = examination->graph->heap;
+    if (!heap->execution.knows_background || !has_main_returned(heap))
         return;
-    struct values *values = examination->values;
     group_list groups = {0};
     struct map numbers = {0};
-    VECTOR_EACH(wait, &examination->analysis->waits) {
-        struct value state = value_field(values, value_at(values, wait->thread->object), "state");
-        if (wait->caller && !wait->thread->is_finalizer &&
-            !(value_integer_or(values, state, THREAD_STATE_BACKGROUND) & THREAD_STATE_BACKGROUND))
+    VECTOR_EACH(wait, &examination->analysis->waits)
+        if (wait->caller && !wait->thread->is_background)
             add_to_group(examination, &groups, &numbers, wait);
-    }
     note_groups(examination->diagnosis, FINDING_MAIN_RETURNED, &groups);
     map_free(&numbers);
 }
@@ -104,12 +100,12 @@ static bool awaits_signal(const struct examination *examination, const struct wa
 
 // The search for owners tries the stacks last, so it has found a way from one only if nothing else
 // leads there.
-static bool is_only_on_stacks(const struct examination *examination, node_t node)
+static bool has_no_lasting_root(const struct examination *examination, node_t node)
 {
     const struct shortest_paths *paths =
         inspection_shortest_paths(examination->diagnosis->inspection, NULL);
     if (!paths || !shortest_paths_reach(paths, node))
-        return false;
+        return paths;
     for (edge_t edge; (edge = shortest_paths_edge(paths, node)) != NO_EDGE;)
         node = digraph_source(&examination->graph->digraph, edge);
     const struct resolved_root *root = graph_root(examination->graph, node, NULL);
@@ -128,7 +124,7 @@ static bool is_out_of_reach(const struct examination *examination, const struct 
     size_t number = first->thread - examination->graph->heap->threads.items;
     if (node == NO_NODE ||
         (is_task ? is_main || examination->analysis->tokens[number].source : !first->field) ||
-        !is_only_on_stacks(examination, node))
+        !has_no_lasting_root(examination, node))
         return false;
     const wait_list *waits = &examination->analysis->waits;
     bool *is_waiter = memory_new(waits->count + 1, sizeof *is_waiter);
@@ -208,7 +204,6 @@ static bool has_missed_pulse(const struct examination *examination, struct lost_
     struct watched_queue watched = {.threads = {&thread, 1, 1}};
     queues_watch(examination->diagnosis->inspection, &watched, found->queued > 0,
                  STALL_MILLISECONDS);
-    found->is_watched = watched.movement == MOVEMENT_NONE;
     return found->queued && watched.movement != MOVEMENT_SEEN;
 }
 

@@ -26,7 +26,6 @@ struct lost_signal {
     // they wait for.
     uint64_t queued;
     const char *queue_field; // may be NULL
-    bool is_watched;
 };
 
 // Part of examine_hangs, whose waits it shares.

@@ -8,7 +8,8 @@
 enum {
     LEAST_STANDING_QUEUE = 2, // in every look
     LEAST_QUEUE_OF_ONE_LOOK = 3,
-    MOST_TOLD = 5,
+    MOST_NOTES = 5,
+    NOTE_MILLISECONDS = 50, // of watching, if no finding can come of it
 };
 
 enum verdict {
@@ -108,7 +109,8 @@ static enum verdict judge_synchronizer(const struct stalled_queue *queue,
                                        const struct synchronizer *at, bool is_watched)
 {
     if (queue->end == END_AT_WORK)
-        return VERDICT_HEALTHY;
+        return at->kind == SYNCHRONIZER_PERMITS && queue->step_count > 1 ? VERDICT_NOTE
+                                                                         : VERDICT_HEALTHY;
     if (at->kind == SYNCHRONIZER_COUNTDOWN || at->kind == SYNCHRONIZER_BARRIER) {
         // Until its first signal a countdown may be no more than an event.
         if (!at->count)
@@ -128,7 +130,7 @@ static enum verdict judge_synchronizer(const struct stalled_queue *queue,
     // One holder makes it a lock. Several that wait for answers may only be slow.
     bool is_lock = at->releasers.count == 1 && at->capacity <= 1;
     if (queue->end == END_LONG_WAIT)
-        return is_lock ? VERDICT_FINDING : VERDICT_NOTE;
+        return is_lock && last_step(queue)->wait.thread ? VERDICT_FINDING : VERDICT_NOTE;
     return is_watched && (is_lock || queue->end == END_INPUT) ? VERDICT_FINDING : VERDICT_NOTE;
 }
 
@@ -153,17 +155,19 @@ static enum verdict judge_still(const struct stalled_queue *queue, const struct 
         return judge_child(&queue->child, is_watched);
     if (takes_turns_to_idle(queue))
         return VERDICT_HEALTHY;
+    if (queue->end == END_CYCLE && queue->has_timeout)
+        return VERDICT_NOTE;
     if (at)
         return judge_synchronizer(queue, at, is_watched);
     if (is_watched || queue->end >= END_FOREVER || queue->end == END_LONG_WAIT)
         return VERDICT_FINDING;
     // One look may have caught a moment. That is unlikely of a long queue behind a sleeper.
     size_t waiting = queue->threads.count + queue->behind;
+    const struct wait *last = &last_step(queue)->wait;
     if (queue->end == END_OUTPUT)
-        return queue->step_count > 1 ? VERDICT_FINDING : VERDICT_NOTE;
+        return queue->step_count > 1 || last->kind != WAIT_SOCKET ? VERDICT_FINDING : VERDICT_NOTE;
     if (waiting < LEAST_QUEUE_OF_ONE_LOOK)
         return queue->end == END_AT_WORK ? VERDICT_HEALTHY : VERDICT_NOTE;
-    const struct wait *last = &last_step(queue)->wait;
     return queue->end > END_AT_WORK || last->kind == WAIT_SLEEP ? VERDICT_FINDING : VERDICT_NOTE;
 }
 
@@ -177,6 +181,9 @@ static const char *method_of(const struct wait_analysis *analysis, uint32_t wait
 
 static void add_stall(struct examination *examination, const struct stall *stall)
 {
+    if (stall->threads.count == 1 && stall->threads.items[0]->is_finalizer &&
+        diagnosis_has(examination->diagnosis, KIND(BLOCKED_FINALIZER)))
+        return;
     struct stall_step *steps =
         arena_new(&examination->diagnosis->arena, stall->steps.count, sizeof *steps);
     struct stalled_queue queue = {steps, .end = stall->end, .threads = stall->threads,
@@ -186,6 +193,10 @@ static void add_stall(struct examination *examination, const struct stall *stall
         struct stall_step step;
         if (describe_step(examination, *waiter, &step))
             steps[queue.step_count++] = step;
+        else if (queue.step_count && steps[queue.step_count - 1].wait.thread)
+            steps[queue.step_count - 1].await = (struct await){
+                .state = step.await.state, .awaited_class = step.await.awaited_class};
+        queue.has_timeout |= examination->analysis->needs.items[*waiter].has_way_out;
         if (step.wait.thread && (step.wait.thread->stop_role || step.wait.thread->fault.signal))
             return;
     }
@@ -209,12 +220,12 @@ static void add_child(struct examination *examination, const struct child_use *u
         step->wait =
             wait_kept(examination->diagnosis, wait_of(&examination->analysis->waits, thread));
     add_queue(examination,
-              (struct stalled_queue){step, thread != NULL, END_INPUT, *use,
+              (struct stalled_queue){step, thread != NULL, END_INPUT, .child = *use,
                                      .threads = {&thread, thread != NULL, 1}},
               NULL);
 }
 
-static void report(struct examination *examination, size_t index, size_t *told)
+static void report(struct examination *examination, size_t index, size_t *notes)
 {
     struct stalled_queue *queue = &examination->found.items[index];
     const struct watched_queue *watched = &examination->watched.items[index];
@@ -229,6 +240,8 @@ static void report(struct examination *examination, size_t index, size_t *told)
             ? FINDING_BLOCKED_CHILD
             : FINDING_STALL;
     enum verdict verdict = judge_still(queue, at, queue->movement == MOVEMENT_NONE);
+    queue->rests_on_watch = queue->movement == MOVEMENT_NONE && verdict == VERDICT_FINDING &&
+                            (queue->end == END_AT_WORK || verdict != judge_still(queue, at, false));
     if (queue->movement == MOVEMENT_SEEN) {
         kind = FINDING_CONTENTION;
         verdict = watched->counts_waiters && watched->fewest >= LEAST_STANDING_QUEUE
@@ -237,7 +250,7 @@ static void report(struct examination *examination, size_t index, size_t *told)
     } else if (queue->movement == MOVEMENT_UNKNOWN && !at && queue->end == END_AT_WORK) {
         kind = FINDING_CONTENTION;
     }
-    if (verdict && told[verdict]++ < MOST_TOLD)
+    if (verdict == VERDICT_FINDING || (verdict && ++*notes <= MOST_NOTES))
         (verdict == VERDICT_NOTE ? diagnosis_note : diagnosis_add)(examination->diagnosis, kind,
                                                                    queue, sizeof *queue);
 }
@@ -246,14 +259,11 @@ static void report(struct examination *examination, size_t index, size_t *told)
 static void examine_requests(struct diagnosis *diagnosis, const wait_list *waits,
                              struct values *values)
 {
-    struct unserved_requests found = {
-        .queue = request_queue_find(diagnosis->inspection->graph, values, waits)};
-    const struct request_queue *queue = &found.queue;
-    struct watched_queue watched = {.object = queue->group, .first_fields = queue->first_fields};
-    bool is_held = queue->open_responses >= queue->limit && !queue->is_any_read;
-    queues_watch(diagnosis->inspection, &watched, queue->queued && is_held, STALL_MILLISECONDS);
-    found.is_watched = watched.movement == MOVEMENT_NONE;
-    if (queue->queued)
+    struct request_queue found = request_queue_find(diagnosis->inspection->graph, values, waits);
+    struct watched_queue watched = {.object = found.group, .first_fields = found.first_fields};
+    bool is_held = found.open_responses >= found.limit && !found.is_any_read;
+    queues_watch(diagnosis->inspection, &watched, found.queued && is_held, STALL_MILLISECONDS);
+    if (found.queued)
         (is_held && watched.movement != MOVEMENT_SEEN ? diagnosis_add : diagnosis_note)(
             diagnosis, FINDING_NO_CONNECTION, &found, sizeof found);
 }
@@ -271,11 +281,18 @@ void examine_stalls(struct diagnosis *diagnosis, const struct wait_analysis *wai
         add_child(&examination, use);
     if (examination.children.count && !inspection->heap->execution.has_children)
         diagnosis_skip(diagnosis, KIND(BLOCKED_CHILD), "only a running process shows its children");
-    queues_watch(inspection, examination.watched.items, examination.watched.count,
-                 STALL_MILLISECONDS);
-    size_t told[VERDICT_FINDING + 1] = {0};
+    bool may_be_finding = false;
     for (size_t i = 0; i < examination.found.count; i++)
-        report(&examination, i, told);
+        may_be_finding |= judge_still(&examination.found.items[i],
+                                      examination.synchronizers.items[i], true) == VERDICT_FINDING;
+    queues_watch(inspection, examination.watched.items, examination.watched.count,
+                 may_be_finding ? STALL_MILLISECONDS : NOTE_MILLISECONDS);
+    size_t notes = 0;
+    for (size_t i = 0; i < examination.found.count; i++)
+        report(&examination, i, &notes);
+    if (examination.watched.count && !examination.watched.items->movement)
+        diagnosis_skip(diagnosis, KIND(CONTENTION),
+                       "one look does not show whether a queue of waiters moves");
     examine_requests(diagnosis, &wait_analysis->waits, values);
     stalls_free(&examination.stalls);
     vector_free(&examination.children);

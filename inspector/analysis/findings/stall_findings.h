@@ -11,7 +11,7 @@
 // A thread, or else an async method.
 struct stall_step {
     struct wait wait;
-    struct await await; // with what it awaits in the end, if it is the last
+    struct await await; // of a thread that is blocked on a task, what that needs
     // Of the synchronizer that it waits at, if somebody owes it something there.
     bool is_owed;
     enum synchronizer_kind kind;
@@ -24,20 +24,18 @@ struct stalled_queue {
     const struct stall_step *steps; // as struct stall has them; none for a child that is on its own
     size_t step_count;
     enum stall_end end;
+    bool has_timeout;       // at one of the steps
     struct child_use child; // that the last step waits for; zero if there is none
     thread_list threads;    // that wait at the first step
     size_t calls, behind;   // async methods that do, and whoever waits for any of these
     size_t elsewhere;       // of the waiters, those in another method than the first step
     enum thread_movement movement;
+    bool rests_on_watch; // one look would not have shown it
     unsigned looks;
     size_t fewest, most; // waiters in one look
 };
 
-// Of FINDING_NO_CONNECTION.
-struct unserved_requests {
-    struct request_queue queue;
-    bool is_watched;
-};
+// FINDING_NO_CONNECTION has a struct request_queue.
 
 enum {
     STALL_MILLISECONDS = 1000 // for which a running process is watched

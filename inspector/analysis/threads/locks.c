@@ -180,3 +180,16 @@ struct wait wait_with_field(struct inspection *inspection, const struct wait *wa
             lock_field(inspection, wait->token_source ? wait->token_source : wait->object.address);
     return named;
 }
+
+void waits_name_fields(struct inspection *inspection, struct values *values, wait_list *waits)
+{
+    const struct graph *graph = inspection->graph;
+    struct thread_ids ids = thread_ids_read(graph, values);
+    reader_writer_list locks = reader_writer_locks_find(graph, values, &ids, waits);
+    synchronizer_list synchronizers = synchronizers_find(graph, values, waits);
+    VECTOR_EACH(wait, waits)
+        *wait = wait_with_field(inspection, wait);
+    synchronizers_free(&synchronizers);
+    reader_writer_locks_free(&locks);
+    thread_ids_free(&ids);
+}

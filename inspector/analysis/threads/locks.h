@@ -29,5 +29,7 @@ void locks_free(lock_list *locks);
 const char *lock_field(struct inspection *inspection, address_t address);
 // A copy, with its `field`. It shares the holders.
 struct wait wait_with_field(struct inspection *inspection, const struct wait *wait);
+// Gives each wait the `object` and `field` that the inspection's graph shows.
+void waits_name_fields(struct inspection *inspection, struct values *values, wait_list *waits);
 
 #endif

@@ -40,8 +40,12 @@ static enum stall_end end_of_await(const struct search *search, const struct awa
 {
     if (await->state == AWAIT_DELAY && !await->method) {
         struct value delay = instance_value(search->graph, search->values, await->node);
-        return value_field(search->values, delay, "Timer").form == FORM_NULL ? END_FOREVER
-                                                                             : END_AT_WORK;
+        struct value timer = value_field(search->values, delay, "Timer");
+        int64_t due =
+            value_integer_or(search->values, value_field(search->values, timer, "due_time_ms"), 0);
+        return timer.form == FORM_NULL         ? END_FOREVER
+               : due >= LONG_WAIT_MILLISECONDS ? END_LONG_WAIT
+                                               : END_AT_WORK;
     }
     return await->thread || await->state == AWAIT_COMPLETION || await->state == AWAIT_OTHER ||
                    await->state == AWAIT_SEMAPHORE
@@ -220,6 +224,16 @@ static struct stall *cause_of(const struct search *search, struct stall *stall)
     return cause;
 }
 
+// As in a cycle, where it is told already.
+static bool is_step_of(const struct search *search, const struct stall *cause,
+                       const struct stall *stall)
+{
+    VECTOR_EACH(step, &cause->steps)
+        if (search->queue_of[*step] == stall - search->stalls.items.items + 1)
+            return true;
+    return false;
+}
+
 static void merge_queues(struct search *search)
 {
     struct stalls *stalls = &search->stalls;
@@ -228,7 +242,7 @@ static void merge_queues(struct search *search)
         struct stall *cause = cause_of(search, stall);
         is_told[stall - stalls->items.items] |= cause != stall;
         if (cause && cause != stall)
-            cause->behind += stall->waiters.count;
+            cause->behind += stall->waiters.count - is_step_of(search, cause, stall);
         uint32_t last = search->queue_of[stall->steps.items[stall->steps.count - 1]];
         if (last && stall->steps.count > 1 && stall->end == END_OUTPUT)
             is_told[last - 1] = true;

@@ -4,10 +4,6 @@
 #include "inspector/analysis/roots/finalizers.h"
 #include "support/text.h"
 
-enum {
-    LONG_WAIT_MILLISECONDS = 5000
-};
-
 static enum wait_kind kind_of(const struct heap_thread *thread)
 {
     static const enum wait_kind LOCKS[] = {[RESOURCE_MONITOR] = WAIT_MONITOR,

@@ -5,6 +5,10 @@
 #include "inspector/analysis/stacks/wait.h"
 #include "inspector/analysis/threads/owners.h"
 
+enum {
+    LONG_WAIT_MILLISECONDS = 5000
+};
+
 // How unlikely a wait is to end soon, in ascending order.
 enum wait_duration {
     DURATION_SHORT,

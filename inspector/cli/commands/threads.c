@@ -1,3 +1,4 @@
+#include "inspector/analysis/threads/locks.h"
 #include "inspector/analysis/threads/processor.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/subject.h"
@@ -43,6 +44,7 @@ static void emit_wait(struct emitter *json, const struct wait *wait)
     emit_string(json, "kind", wait_kind_name(wait->kind));
     emit_address(json, "address", wait->object.address);
     emit_string(json, "class", wait->object.type ? wait->object.type->name : NULL);
+    emit_string(json, "field", wait->object.type ? wait->field : NULL);
     const struct heap_thread *holder = wait->may_be_abandoned ? NULL : wait->holder;
     emit_string(json, "holder", holder ? holder->name : NULL);
     if (holder)
@@ -217,12 +219,15 @@ static bool has_omitted_frames(const thread_list *threads)
     return false;
 }
 
-static void show_threads(struct call *call, const struct frame_detailer *detailer)
+static void show_threads(struct call *call, const struct frame_detailer *detailer,
+                         bool names_fields)
 {
     const char *filter = call->argument_count ? call->arguments[0] : NULL;
     thread_list chosen = choose_threads(call->inspection->heap, filter);
     wait_list waits = waits_list(call->inspection->heap_bytes);
     waits_check_owners(&waits, call->inspection->heap, NULL, NULL);
+    if (names_fields)
+        waits_name_fields(call->inspection, call_values(call), &waits);
     if (!chosen.count && filter)
         complain("no thread or frame matches '%s'", filter);
     if (has_omitted_frames(&chosen))
@@ -241,9 +246,32 @@ static bool answer_with_objects(struct call *call, void *context)
         return waits_prepare(heap_bytes, context, call->error);
     }
     struct frame_values values = {call, frame_objects_find(heap_bytes)};
-    show_threads(call, &(struct frame_detailer){show_frame_values, &values});
+    show_threads(call, &(struct frame_detailer){show_frame_values, &values}, false);
     frame_objects_free(&values.objects);
     return true;
+}
+
+// Only the object graph shows which field holds a lock. That takes a second and longer stop, so a
+// running process has it only if its heap is small and a thread is held up.
+static bool is_worth_a_graph(const struct call *call)
+{
+    enum {
+        MOST_COPIED = 64 << 20,
+        MOST_READ = 512 << 20,
+    };
+    const struct inspection *inspection = call->inspection;
+    const struct heap *heap = inspection->heap;
+    bool stops = inspection->is_live && !call->session->keeps_copy, is_held_up = false;
+    wait_list waits = waits_list(inspection->heap_bytes);
+    VECTOR_EACH(wait, &waits)
+        is_held_up |= (wait_is_for_a_lock(wait) && wait->kind != WAIT_NATIVE_MUTEX) ||
+                      (wait->kind >= WAIT_PULSE && wait->kind <= WAIT_HANDLE && wait->caller &&
+                       method_is_users(&wait->caller->method));
+    waits_free(&waits);
+    return is_held_up && heap->execution.has_class_library && inspection->is_exact &&
+           !heap->gaps.count &&
+           heap->committed[SPACE_MAJOR] + heap->committed[SPACE_LARGE] <=
+               (stops ? MOST_COPIED : MOST_READ);
 }
 
 static bool run_threads(struct call *call)
@@ -254,7 +282,10 @@ static bool run_threads(struct call *call)
     if (!call_inspect(call,
                       (struct plan){.parts = PART_THREADS | PART_WAITS, .prepare = waits_prepare}))
         return false;
-    show_threads(call, NULL);
+    bool names_fields = is_worth_a_graph(call);
+    if (names_fields && !call_graph(call, PART_WAITS))
+        return false;
+    show_threads(call, NULL, names_fields);
     return true;
 }
 

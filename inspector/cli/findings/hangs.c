@@ -46,9 +46,14 @@ static void append_cycle(struct worded_finding *words, const struct heap *heap,
                                       "cancel it.");
     if (has_queue)
         add_sentence(&words->details, "No new reader is let in while a writer waits.");
-    add_sentence(&words->details, are_all_locks ? "Take these locks in one order everywhere."
-                                                : "Do not wait for another thread while holding "
-                                                  "what it needs.");
+    if (threads.count == 1 && deadlock->waits->kind == WAIT_SEMAPHORE)
+        add_sentence(&words->details,
+                     "A semaphore cannot be entered again by the code that holds it.");
+    else
+        add_sentence(&words->details, are_all_locks
+                                          ? "Take these locks in one order everywhere."
+                                          : "Do not wait for another thread while holding "
+                                            "what it needs.");
     vector_free(&threads);
 }
 

@@ -148,6 +148,11 @@ static void add_steps(sentence_list *sentences, const struct heap *heap,
                                                        : "that thread");
             else
                 append_doing(text, heap, step);
+            if (is_last && step->wait.kind == WAIT_TASK && step->await.state &&
+                queue->end != END_CYCLE) {
+                text_format(text, ", which needs ");
+                append_awaited(text, heap, &step->await);
+            }
             finish(text);
         }
         if (step->is_owed && !(is_last && i && queue->end == END_CYCLE))
@@ -167,8 +172,11 @@ static void append_child(text_buffer *text, const struct child_use *use)
     }
     text_format(text, "the child process %s (pid %d) ", child->name, child->pid);
     if (child->state == CHILD_WRITES)
-        text_format(text, "is blocked writing to its %s, a full pipe that nobody reads",
-                    child->descriptor == 2 ? "standard error" : "output");
+        text_format(
+            text, "is blocked writing to its %s, a full pipe that nobody reads",
+            (use->stream ? strcmp(use->stream, "StandardError") == 0 : child->descriptor == 2)
+                ? "standard error"
+                : "output");
     else if (child->state == CHILD_READS)
         text_format(text, "waits for more input, on a pipe that this process has not closed");
     else
@@ -222,12 +230,6 @@ static void add_remedy(sentence_list *sentences, const struct stalled_queue *que
         add_sentence(sentences, "Release it before waiting or doing slow work.");
 }
 
-static void add_watch(sentence_list *sentences, bool is_watched)
-{
-    add_sentence(sentences, is_watched ? "Nothing there moved while it was watched for a second."
-                                       : "One look does not show for how long.");
-}
-
 void write_stall(struct worded_finding *words, const struct inspection *inspection,
                  const void *subject)
 {
@@ -247,9 +249,10 @@ void write_stall(struct worded_finding *words, const struct inspection *inspecti
     if (queue->behind)
         add_sentence(&words->details, "%s behind this.",
                      label_counted(queue->behind, "more waits", "more wait").text);
-    if (queue->end < END_NOBODY || queue->movement == MOVEMENT_NONE)
-        add_watch(&words->details, queue->movement == MOVEMENT_NONE);
-    add_remedy(&words->details, queue);
+    if (queue->rests_on_watch)
+        add_sentence(&words->details, "Nothing there moved while it was watched for a second.");
+    if (!words->is_note || queue->end == END_CYCLE || queue->child.waiter)
+        add_remedy(&words->details, queue);
     const struct heap_thread *last =
         queue->step_count ? queue->steps[queue->step_count - 1].wait.thread : NULL;
     if (last)
@@ -282,8 +285,7 @@ void write_no_connection(struct worded_finding *words, const struct inspection *
                          const void *subject)
 {
     (void)inspection;
-    const struct unserved_requests *found = subject;
-    const struct request_queue *queue = &found->queue;
+    const struct request_queue *queue = subject;
     text_format(&words->headline, "%s for a connection",
                 label_counted(queue->queued, "HTTP request waits", "HTTP requests wait").text);
     if (queue->host && words->may_quote)
@@ -298,7 +300,6 @@ void write_no_connection(struct worded_finding *words, const struct inspection *
             &words->details, "%s never closed, and each keeps its connection.",
             label_counted(queue->open_responses, "HttpWebResponse was", "HttpWebResponses were")
                 .text);
-        add_watch(&words->details, found->is_watched);
         add_sentence(&words->details, "Dispose of every response, that of a WebException too.");
     }
     text_format(&words->next, words->is_note ? "threads" : "why System.Net.HttpWebResponse");
@@ -337,7 +338,6 @@ void write_lost_signal(struct worded_finding *words, const struct inspection *in
                      found->queue_field ? "the queue in " : "the queue beside it",
                      found->queue_field ? found->queue_field : "",
                      label_counted(found->queued, "item", "items").text);
-        add_watch(&words->details, found->is_watched);
         add_sentence(&words->details, "A pulse is lost if nobody is waiting: test the queue in a "
                                       "loop around Monitor.Wait, and pulse after every change.");
     } else {

@@ -106,7 +106,8 @@ void append_possible_owner(text_buffer *text, const struct heap *heap,
     append_thread(text, heap, thread);
 }
 
-static void append_blocked_call(text_buffer *text, const struct wait *wait, enum blocked_call call)
+static void append_blocked_call(text_buffer *text, const struct heap *heap, const struct wait *wait,
+                                enum blocked_call call)
 {
     static const char *const CALLS[] = {[CALL_READ] = "read()",
                                         [CALL_WRITE] = "write()",
@@ -128,6 +129,9 @@ static void append_blocked_call(text_buffer *text, const struct wait *wait, enum
         text_format(text, call == CALL_WRITE ? ", a socket whose buffer is full" : ", a socket");
     else if (known->channel)
         text_format(text, ", %s", known->channel);
+    const struct descriptor *listed = descriptor_numbered(&heap->descriptors, descriptor);
+    if (listed && listed->peer)
+        text_format(text, ", connected to %s", listed->peer);
 }
 
 void append_wait(text_buffer *text, const struct heap *heap, const struct output *output,
@@ -162,7 +166,7 @@ void append_wait(text_buffer *text, const struct heap *heap, const struct output
     } else if (wait->holders.count > 1) {
         text_format(text, "for %s of several Mutexes", wait->needs_any ? "any" : "all");
     } else if (is_in_call && blocked_call_of(wait->thread)) {
-        append_blocked_call(text, wait, blocked_call_of(wait->thread));
+        append_blocked_call(text, heap, wait, blocked_call_of(wait->thread));
     } else if (wait->object.type && wait->kind != WAIT_MONITOR && wait->kind != WAIT_PULSE &&
                (wait->field || wait->kind != WAIT_MUTEX)) {
         text_format(text, wait->kind != WAIT_QUEUE ? "for "

@@ -290,8 +290,7 @@ static void find_releasing_methods(struct search *search)
         uint64_t role = role_of(search, key_of_await(search, await));
         if (map_find(&search->behind, i)
                 ? subject->is_paired && role & RELEASES
-                : is_releaser(search, role, &(instance_list){&await->node, 1, 1}, 2,
-                              !await->awaits_another || role))
+                : is_releaser(search, role, &(instance_list){&await->node, 1, 1}, 2, true))
             vector_push(&subject->releasers, (uint32_t)(search->waits->count + i));
     }
 }

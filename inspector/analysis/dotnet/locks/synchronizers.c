@@ -295,6 +295,9 @@ synchronizer_list synchronizers_find(const struct graph *graph, struct values *v
             wait->object = found->object;
             wait->field = found->field;
             wait->is_adding = found->kind == SYNCHRONIZER_FULL_QUEUE;
+            // A barrier waits in short spells, whatever the program has asked for.
+            if (found->kind == SYNCHRONIZER_BARRIER)
+                wait->limit = WAIT_LIMIT_UNKNOWN;
         }
     }
     return finder.found;
