@@ -60,7 +60,7 @@ class Hangs(Case):
             "sender": ("monitor", "receiver"), "impatient": ("monitor", "patient"),
             "initializer": ("join", "settings reader"),
             "settings reader": ("static-constructor", "initializer"),
-            "searcher": ("reader-writer-lock", None), "listener": ("pulse", None),
+            "searcher": ("reader-writer-lock", "indexer"), "listener": ("pulse", None),
             "sleeper": ("sleep", None), "consumer": ("queue", None), "keeper": ("handle", None),
             "native waiter": ("native-mutex", "mutex owner"), "ui": ("task", None),
             "mutex waiter": ("mutex", "mutex owner"),
@@ -73,7 +73,8 @@ class Hangs(Case):
     def test_equal_stacks_are_merged_and_filtered(self):
         text = harness.run(self.program.live, "threads", "Program.Poll").stdout
         self.assertRegex(text, r"\A3 threads with one stack: poll0, poll1 and poll2\n  waiting for "
-                               r"the lock on the Hangs.Channel in Hangs.Program.channel at 0x\w+, held by thread sender\n")
+                               r"the lock on the Hangs.Channel in Hangs.Program.channel at 0x\w+, "
+                               r"held by thread sender\n")
         self.assertEqual(text.count(PROGRAM + "Poll()"), 1)
         tid = self.only(self.threads, name="ui")["tid"]
         found = answers(self.snapshot, f"threads {tid}", "threads SLEEPER", "threads 'poll*'")
