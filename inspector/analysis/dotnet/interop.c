@@ -2,7 +2,6 @@
 
 #include "inspector/analysis/dotnet/exceptions/traces.h"
 #include "inspector/analysis/dotnet/instances.h"
-#include "inspector/analysis/dotnet/methods.h"
 #include "inspector/analysis/dotnet/values/view.h"
 
 // The wrapper of an internal call keeps its arguments, in order, at the top of its frame.
@@ -59,25 +58,51 @@ static bool is_of_unknown_origin(const struct frame *frame)
 struct lost_callback lost_callback_find(const struct graph *graph, struct values *values,
                                         const struct heap_thread *thread, size_t first)
 {
-    struct lost_callback lost = {0};
-    const struct frame *frames = thread->frames.items, *end = frames + thread->frames.count;
-    for (size_t i = first; i < thread->frames.count && !lost.code; i++) {
+    const struct frame *frames = thread->frames.items, *code = NULL;
+    for (size_t i = first; i < thread->frames.count && !code; i++)
         if (frames[i].is_freed ||
             (i == first && thread->fault.has_address && is_of_unknown_origin(&frames[i])))
-            lost.code = &frames[i];
-    }
-    if (!lost.code || !graph->heap->execution.has_class_library)
+            code = &frames[i];
+    if (!code || !graph->heap->execution.has_class_library)
         return (struct lost_callback){0};
-    const struct frame *caller = lost.code;
+    const struct frame *caller = code, *end = frames + thread->frames.count;
     while (caller < end && caller->kind != FRAME_MANAGED)
         caller++;
     if (caller < end && caller->method.wrapper != WRAPPER_NATIVE_CALL)
         return (struct lost_callback){0};
-    lost.entry = caller < end ? caller : NULL;
-    if (lost.code > frames && lost.code[-1].kind == FRAME_MANAGED && !lost.code[-1].method.wrapper)
-        lost.method = lost.code - 1;
+    struct lost_callback lost = {true, code->is_freed,
+                                 .entry = caller < end ? caller->method.full_name : NULL};
+    if (code > frames && code[-1].kind == FRAME_MANAGED && !code[-1].method.wrapper)
+        lost.method = code[-1].name;
     else
         list_candidates(graph, values, &lost);
+    return lost;
+}
+
+// A P/Invoke itself calls only constructors and custom marshallers.
+static bool is_called_by_marshaller(const char *name)
+{
+    return is_library_name(name) || text_matches("*ctor", name) || strstr(name, ".Marshal") ||
+           strstr(name, ".CleanUp") || strstr(name, ".GetInstance");
+}
+
+// The freed entry point calls the method on null. A living one would be in the trace, between the
+// method and the P/Invoke.
+struct lost_callback lost_callback_in_trace(struct values *values, struct value exception)
+{
+    struct lost_callback lost = {0};
+    if (!value_is_a(values, exception, "System.NullReferenceException"))
+        return lost;
+    method_list frames = exception_trace(values, exception);
+    for (size_t i = 1; i < frames.count && !lost.is_found; i++) {
+        const char *callee = frames.items[i - 1].name, *caller = frames.items[i].name;
+        const char *entry =
+            wrapper_kind_of(caller) == WRAPPER_NATIVE_CALL ? strstr(caller, ") ") + 2 : NULL;
+        if (entry && !is_library_name(entry) && !is_called_by_marshaller(callee) &&
+            !text_matches("0x*", callee))
+            lost = (struct lost_callback){true, true, entry, .method = callee};
+    }
+    vector_free(&frames);
     return lost;
 }
 

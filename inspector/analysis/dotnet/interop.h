@@ -3,7 +3,6 @@
 #define INSPECTOR_ANALYSIS_DOTNET_INTEROP_H
 
 #include "inspector/analysis/graph/graph.h"
-#include "inspector/analysis/graph/shortest_paths.h"
 #include "inspector/analysis/values/value.h"
 
 enum {
@@ -12,9 +11,10 @@ enum {
 
 // Native code has called an address that is in no library and no method.
 struct lost_callback {
-    const struct frame *code;  // there; NULL if nothing of the kind has happened
-    const struct frame *entry; // the P/Invoke that led to it; NULL on a thread of native code's own
-    const struct frame *method; // that it went on to call, if any
+    bool is_found;
+    bool is_certain;    // a delegate's entry point lay there
+    const char *entry;  // the P/Invoke that led to it; NULL on a thread of native code's own
+    const char *method; // that it went on to call, if any
     // Without that, the delegates that it may have belonged to.
     size_t candidate_count;
     struct callback candidates[CALLBACKS_TOLD];
@@ -24,12 +24,20 @@ struct lost_callback {
 struct lost_callback lost_callback_find(const struct graph *graph, struct values *values,
                                         const struct heap_thread *thread, size_t first);
 
+// The same from an exception, for when the stack has been unwound.
+struct lost_callback lost_callback_in_trace(struct values *values, struct value exception);
+
 // If the thread crashed as the marshaller freed something after a P/Invoke, the frame of that call.
 const struct frame *call_being_cleaned_up(const struct heap_thread *thread);
 
 static inline bool exception_is_out_of_memory(struct values *values, struct value exception)
 {
     return value_is_a(values, exception, "System.OutOfMemoryException");
+}
+
+static inline bool exception_is_stack_overflow(struct values *values, struct value exception)
+{
+    return value_is_a(values, exception, "System.StackOverflowException");
 }
 
 struct fail_fast {

@@ -23,6 +23,28 @@ static struct exception_summary summarise(struct diagnosis *diagnosis, struct va
     return summary;
 }
 
+static struct frame_run longest_recursion(const struct heap_thread *thread)
+{
+    struct frame_run longest = {0};
+    frame_run_list runs = stack_runs(thread);
+    VECTOR_EACH(run, &runs)
+        if (run->repeats > longest.repeats)
+            longest = *run;
+    vector_free(&runs);
+    return longest;
+}
+
+// There is one such exception, and reporting it may overflow the stack again and replace its trace.
+static void explain_overflow(struct unhandled_exception *found)
+{
+    found->recursion = longest_recursion(found->thread);
+    if (found->recursion.repeats <= 2)
+        return;
+    const struct frame *frame = &found->thread->frames.items[found->recursion.first];
+    found->chain->method = frame->name;
+    found->chain->source = frame->source;
+}
+
 static void add_unhandled(struct diagnosis *diagnosis, struct values *values,
                           const struct exception *exception)
 {
@@ -36,7 +58,12 @@ static void add_unhandled(struct diagnosis *diagnosis, struct values *values,
             found.hoard = diagnosis->suspects.items;
         value = exception_inner(values, value);
     }
-    found.callback = lost_callback_find(diagnosis->inspection->graph, values, found.thread, 0);
+    value = value_of_object(values, &exception->object);
+    found.callback = lost_callback_in_trace(values, value);
+    if (!found.callback.is_found)
+        found.callback = lost_callback_find(diagnosis->inspection->graph, values, found.thread, 0);
+    if (exception_is_stack_overflow(values, value))
+        explain_overflow(&found);
     map_free(&seen);
     diagnosis_add(diagnosis, FINDING_EXCEPTION, &found, sizeof found);
 }
@@ -65,11 +92,7 @@ static void add_crash(struct diagnosis *diagnosis, struct values *values,
                                                          thread, thread->fault.frame),
                           .cleaned_call = call_being_cleaned_up(thread)};
     read_fail_fast(diagnosis, values, &crash);
-    frame_run_list runs = stack_runs(thread);
-    VECTOR_EACH(run, &runs)
-        if (run->repeats > crash.recursion.repeats)
-            crash.recursion = *run;
-    vector_free(&runs);
+    crash.recursion = longest_recursion(thread);
     diagnosis_add(diagnosis, FINDING_CRASH, &crash, sizeof crash);
 }
 
@@ -81,7 +104,11 @@ bool examine_crashes(struct diagnosis *diagnosis, struct error *error)
     exception_list exceptions = exceptions_in_flight(inspection->graph, values);
     struct map dying = {0};
     VECTOR_EACH(exception, &exceptions) {
-        if (exception->state == EXCEPTION_UNHANDLED) {
+        // The report of a fault in native code may fail, and end as an exception.
+        const struct first_signal *fault = &exception->thread->fault;
+        bool follows_fault = fault->signal && !fault->is_external && fault->signal != SIGABRT &&
+                             foreign_call(exception->thread, fault->frame);
+        if (exception->state == EXCEPTION_UNHANDLED && !follows_fault) {
             add_unhandled(diagnosis, values, exception);
             map_add(&dying, exception->thread->tid);
         }

@@ -33,6 +33,7 @@ struct unhandled_exception {
     size_t count;
     struct exception_summary chain[CAUSES_TOLD];
     struct lost_callback callback;
+    struct frame_run recursion;  // if the stack has overflowed, and is not yet unwound
     const struct suspect *hoard; // what holds the most, if memory has run out
 };
 

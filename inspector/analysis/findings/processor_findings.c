@@ -20,7 +20,6 @@ enum {
 static thread_list keep_threads(struct diagnosis *diagnosis, thread_list *threads)
 {
     thread_list kept = {0};
-    vector_sort(threads, compare_busiest);
     if (threads->count)
         kept = (thread_list){arena_copy(&diagnosis->arena, (const void *)threads->items,
                                         threads->count, sizeof *threads->items),
@@ -124,7 +123,10 @@ static struct exception_storm describe_storm(struct diagnosis *diagnosis)
     const struct heap *heap = diagnosis->inspection->heap;
     struct exception_storm storm = {0};
     struct values *values = values_create(diagnosis->inspection->heap_bytes);
-    throw_site_list sites = throw_sites_find(diagnosis->inspection->graph, values);
+    const struct shortest_paths *paths = inspection_shortest_paths(diagnosis->inspection, NULL);
+    throw_site_list sites = {0};
+    if (paths)
+        sites = throw_sites_find(diagnosis->inspection->graph, paths, values);
     VECTOR_EACH(site, &sites) {
         storm.met += site->count;
         if (storm.site_count < SITES_TOLD)
@@ -150,8 +152,8 @@ static struct exception_storm describe_storm(struct diagnosis *diagnosis)
 static void examine_counted_throws(struct diagnosis *diagnosis)
 {
     const struct activity *activity = &diagnosis->inspection->heap->execution.activity;
-    uint64_t rate = (uint64_t)(min_u64(activity->throws, UINT32_MAX) * 1000000000 /
-                               max_u64(activity->watched_ns, 1));
+    uint64_t rate =
+        min_u64(activity->throws, UINT32_MAX) * 1000000000 / max_u64(activity->watched_ns, 1);
     if (rate < NOTED_RATE || activity->looks == 1 || activity->looks_throwing < activity->looks / 3)
         return;
     struct exception_storm storm = describe_storm(diagnosis);

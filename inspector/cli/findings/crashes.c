@@ -55,9 +55,7 @@ static void add_fail_fast(struct worded_finding *words, const struct crash *cras
 static void add_candidates(sentence_list *sentences, const struct lost_callback *lost)
 {
     size_t named = min_u64(lost->candidate_count, CALLBACKS_TOLD);
-    text_buffer *text = add_sentence(sentences,
-                                     "Of the delegates that the program has made, the "
-                                     "likeliest %s ",
+    text_buffer *text = add_sentence(sentences, "Of the program's delegates, the likeliest %s ",
                                      named > 1 ? "are" : "is");
     for (size_t i = 0; i < named; i++)
         text_format(text, "%sa %s for %s",
@@ -74,13 +72,13 @@ static void add_lost_callback(sentence_list *sentences, const struct lost_callba
 {
     text_buffer *text = add_sentence(sentences, "Native code");
     if (lost->entry)
-        text_format(text, ", entered through %s,", lost->entry->method.full_name);
-    if (!lost->code->is_freed)
+        text_format(text, ", entered through %s,", lost->entry);
+    if (!lost->is_certain)
         text_format(text, " called an address that is in no library and no method. The usual cause "
                           "is a callback whose delegate had been garbage collected.");
     else if (lost->method)
         text_format(text, " called a delegate for %s that had been garbage collected.",
-                    lost->method->name);
+                    lost->method);
     else
         text_format(text, " called a delegate that had been garbage collected.");
     if (lost->candidate_count)
@@ -125,7 +123,7 @@ void write_crash(struct worded_finding *words, const struct inspection *inspecti
         add_recursion(&words->details, thread, crash->recursion);
     else if (crash->is_fail_fast)
         add_fail_fast(words, crash);
-    else if (crash->callback.code)
+    else if (crash->callback.is_found)
         add_lost_callback(&words->details, &crash->callback);
     else if (crash->cleaned_call)
         add_cleaned_call(&words->details, crash->cleaned_call);
@@ -151,7 +149,9 @@ void write_unhandled_exception(struct worded_finding *words, const struct inspec
     for (size_t i = 1; i < found->count; i++)
         append_exception(add_sentence(&words->details, "%s was caused by ", i > 1 ? "That" : "It"),
                          &found->chain[i], words->may_quote);
-    if (found->callback.code)
+    if (found->recursion.repeats > 2)
+        add_recursion(&words->details, found->thread, found->recursion);
+    if (found->callback.is_found)
         add_lost_callback(&words->details, &found->callback);
     if (found->hoard) {
         text_buffer *text = add_sentence(&words->details, "The most memory, %s, is held by ",

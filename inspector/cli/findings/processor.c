@@ -38,8 +38,22 @@ static void add_processor_use(sentence_list *sentences, const struct heap *heap,
     if (recent)
         text_format(text, ", and now use%s %.0f%% of a processor%s", threads->count > 1 ? "" : "s",
                     100.0 * (double)recent / (double)activity->watched_ns,
-                    is_held_back ? ", which is all that the machine can spare" : "");
+                    is_held_back ? "; the rest of the time goes in waiting for one" : "");
     text_format(text, ".");
+}
+
+// The methods that they are in, each once.
+static void append_places(text_buffer *text, const thread_list *threads)
+{
+    struct map told = {0};
+    VECTOR_EACH(thread, threads) {
+        const struct frame *place = program_frame(*thread, 0);
+        if (!place || told.count == THREADS_NAMED || !map_add(&told, hash_text(place->name)))
+            continue;
+        text_format(text, told.count > 1 ? " and in " : " in ");
+        append_frame(text, place);
+    }
+    map_free(&told);
 }
 
 void write_spin(struct worded_finding *words, const struct inspection *inspection,
@@ -48,22 +62,12 @@ void write_spin(struct worded_finding *words, const struct inspection *inspectio
     const struct spin *spin = subject;
     const struct heap *heap = inspection->heap;
     begin_with_threads(&words->headline, heap, &spin->threads, "spins", "spin");
-    text_format(&words->headline, " for ever on a cycle in the %s", spin->collection.type->name);
+    text_format(&words->headline, " for ever");
+    append_places(&words->headline, &spin->threads);
+    text_format(&words->headline, ", on a cycle in the %s", spin->collection.type->name);
     if (spin->field)
         text_format(&words->headline, " in %s", spin->field);
     text_format(&words->headline, ".");
-    struct map told = {0};
-    VECTOR_EACH(thread, &spin->threads) {
-        const struct frame *place = program_frame(*thread, 0);
-        if (!place || told.count == THREADS_NAMED || !map_add(&told, hash_text(place->name)))
-            continue;
-        text_buffer *text = add_sentence(&words->details, "Thread ");
-        append_thread(text, heap, *thread);
-        text_format(text, " is in ");
-        append_frame(text, place);
-        text_format(text, ".");
-    }
-    map_free(&told);
     add_processor_use(&words->details, heap, &spin->threads);
     add_sentence(&words->details, "Its links lead round in a circle, which happens when two "
                                   "threads change a collection without a lock.");
@@ -135,11 +139,7 @@ void write_exception_storm(struct worded_finding *words, const struct inspection
         begin_with_threads(text, heap, &storm->threads,
                            storm->per_second ? "is busy" : "was running",
                            storm->per_second ? "are busy" : "were running");
-        const struct frame *place = program_frame(storm->threads.items[0], 0);
-        if (place) {
-            text_format(text, " in ");
-            append_frame(text, place);
-        }
+        append_places(text, &storm->threads);
         text_format(text, ".");
     }
     if (!storm->per_second)

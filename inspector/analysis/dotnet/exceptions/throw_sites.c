@@ -4,7 +4,8 @@
 #include "support/group.h"
 
 enum {
-    MOST_TRACED = 512
+    MOST_TRACED = 512,
+    LEAST_DEAD = 8, // the class library leaves a few of its own
 };
 
 static struct throw_site site_of(struct values *values, struct value exception)
@@ -61,17 +62,22 @@ static throw_site_list group_sites(const struct graph *graph, struct values *val
     return sites;
 }
 
-throw_site_list throw_sites_find(const struct graph *graph, struct values *values)
+throw_site_list throw_sites_find(const struct graph *graph, const struct shortest_paths *paths,
+                                 struct values *values)
 {
-    instance_list all = instances_find(graph, type_is_exception), young = {0};
-    VECTOR_EACH(node, &all)
-        if (graph_object(graph, *node).space == SPACE_NURSERY)
-            vector_push(&young, *node);
-    throw_site_list sites = group_sites(graph, values, &young, true);
-    if (!sites.count) {
-        vector_free(&sites);
-        sites = group_sites(graph, values, &all, false);
+    instance_list all = instances_find(graph, type_is_exception), young = {0}, dead = {0};
+    VECTOR_EACH(node, &all) {
+        if (graph_object(graph, *node).space != SPACE_NURSERY)
+            continue;
+        vector_push(&young, *node);
+        if (!shortest_paths_reach(paths, *node))
+            vector_push(&dead, *node);
     }
+    const instance_list *const choices[] = {&dead, &young, &all};
+    throw_site_list sites = {0};
+    for (size_t i = dead.count < LEAST_DEAD; i < COUNT_OF(choices) && !sites.count; i++)
+        sites = group_sites(graph, values, choices[i], choices[i] != &all);
+    vector_free(&dead);
     vector_free(&young);
     vector_free(&all);
     return sites;

@@ -16,7 +16,9 @@ struct throw_site {
 
 typedef VECTOR(struct throw_site) throw_site_list;
 
-// The commonest first. Old exceptions count only if there are no young ones.
-throw_site_list throw_sites_find(const struct graph *graph, struct values *values);
+// The commonest first. Those that are young and dead are the latest, so others count only where
+// there are few of them.
+throw_site_list throw_sites_find(const struct graph *graph, const struct shortest_paths *paths,
+                                 struct values *values);
 
 #endif

@@ -96,6 +96,15 @@ static void look_past_failed_report(struct heap_thread *thread)
     }
 }
 
+// That of 5.14 may fault where it can still be unwound, and both signals then share one frame.
+static void forget_overwritten_address(struct heap_thread *thread)
+{
+    size_t handlers = 0;
+    for (size_t i = 0; i < min_u64(thread->fault.frame, thread->frames.count); i++)
+        handlers += text_matches("altstack_handle_and_restore*", thread->frames.items[i].name);
+    thread->fault.has_address &= handlers < 2;
+}
+
 static void drop_if_thrown(struct heap_thread *thread)
 {
     if (thread->fatal_signal || thread->fault.frame >= thread->frames.count ||
@@ -108,6 +117,7 @@ static void drop_if_thrown(struct heap_thread *thread)
 
 void mono_review_fault(struct heap_thread *thread)
 {
+    forget_overwritten_address(thread);
     look_past_failed_report(thread);
     drop_if_thrown(thread);
 }
