@@ -45,7 +45,7 @@ struct target {
     struct arch arch;
     pid_t pid;
     const char *program, *root, *damage, *command_line;
-    time_t file_time;
+    struct timespec file_time;
     address_t vdso; // 0 if unknown
     bool can_run;
     _Atomic bool has_lost_reads, has_checksum_mismatch;

@@ -87,9 +87,12 @@ const char *target_command_line(const struct target *target)
     return target->command_line;
 }
 
-time_t target_time(const struct target *target)
+struct timespec target_time(const struct target *target)
 {
-    return target_is_live(target) ? time(NULL) : target->file_time;
+    struct timespec time = target->file_time;
+    if (target_is_live(target))
+        clock_gettime(CLOCK_REALTIME, &time);
+    return time;
 }
 
 const char *target_root(const struct target *target)

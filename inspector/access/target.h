@@ -67,7 +67,7 @@ const char *target_program(const struct target *target);
 // Its words, joined by spaces, as raw bytes. May be NULL.
 const char *target_command_line(const struct target *target);
 // The present for a process; for a core, when its file was last written.
-time_t target_time(const struct target *target);
+struct timespec target_time(const struct target *target);
 // The directory that stands for the target's "/", or NULL if it is ours.
 const char *target_root(const struct target *target);
 // What is wrong with a core as a whole, such as truncation, or NULL. A read may bring it to light.

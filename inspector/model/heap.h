@@ -47,6 +47,7 @@ struct provenance {
     int32_t pid;              // 0 if unknown
     const char *command_line; // NULL if unknown
     uint64_t time;            // of the stop, in seconds since 1970; 0 if unknown
+    uint32_t milliseconds;    // past that second
 };
 
 struct pin_queue {

@@ -749,6 +749,7 @@ static const struct schema_member provenance_members[] = {
     {ONE(1, pid), NUMBER},
     {ONE(2, command_line), OPTIONAL_NAME},
     {ONE(3, time), NUMBER},
+    {ONE(4, milliseconds), NUMBER},
 };
 static SCHEMA(provenance);
 #undef OWNER

@@ -77,7 +77,7 @@ static bool map_file(struct core *core, const char *path, struct error *error)
     }
     struct stat status;
     if (fstat(fd, &status) == 0)
-        core->target.file_time = status.st_mtime;
+        core->target.file_time = status.st_mtim;
     core->fd = expand_if_compressed(fd, path, error);
     if (core->fd < 0)
         return false;

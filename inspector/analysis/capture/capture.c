@@ -168,9 +168,10 @@ static void note_provenance(struct heap *heap)
     size_t length = words ? strlen(words) : 0;
     while (length && words[length - 1] == ' ')
         length--;
+    struct timespec time = target_time(target);
     heap->provenance = (struct provenance){
-        target_pid(target), length ? text_name(&heap->arena, words, length, 1) : NULL,
-        target_time(target)};
+        target_pid(target), length ? text_name(&heap->arena, words, length, 1) : NULL, time.tv_sec,
+        time.tv_nsec / 1000000};
 }
 
 // The table may be long, so it is read on both sides of the pause and not in it.

@@ -59,7 +59,8 @@ struct interval interval_between(const struct heap *before, const struct heap *a
     const struct provenance *start = &before->provenance, *end = &after->provenance;
     struct interval interval = {.has_time = start->time && end->time};
     if (interval.has_time)
-        interval.milliseconds = (int64_t)((end->time - start->time) * 1000);
+        interval.milliseconds =
+            (int64_t)((end->time - start->time) * 1000 + end->milliseconds - start->milliseconds);
     int order = compare_collections(before, after);
     if (are_different_programs(before, after))
         interval.mismatch = MISMATCH_PROGRAM;
