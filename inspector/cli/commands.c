@@ -33,6 +33,7 @@
     COMMAND(TASKS, NULL) \
     COMMAND(EXCEPTIONS, NULL) \
     COMMAND(CPU, "Why is it slow?") \
+    COMMAND(DESCRIPTORS, "Which files and sockets are open?") \
     COMMAND(SITES, "Who allocates, and what does each pause cost?") \
     COMMAND(PAUSES, NULL) \
     COMMAND(PINS, "What is pinned, and what is marked?") \

@@ -1,5 +1,6 @@
 inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/dotnet/class_lookup.c inspector/analysis/dotnet/class_lookup.h \
+	inspector/analysis/dotnet/descriptor_owners.c inspector/analysis/dotnet/descriptor_owners.h \
 	inspector/analysis/dotnet/instances.c inspector/analysis/dotnet/instances.h \
 	inspector/analysis/dotnet/interop.c inspector/analysis/dotnet/interop.h \
 	inspector/analysis/dotnet/spins.c inspector/analysis/dotnet/spins.h \

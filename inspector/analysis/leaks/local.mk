@@ -1,5 +1,6 @@
 inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/leaks/class_overview.c inspector/analysis/leaks/class_overview.h \
+	inspector/analysis/leaks/descriptors.c inspector/analysis/leaks/descriptors.h \
 	inspector/analysis/leaks/domains.c inspector/analysis/leaks/domains.h \
 	inspector/analysis/leaks/growth.c inspector/analysis/leaks/growth.h \
 	inspector/analysis/leaks/holder_growth.c inspector/analysis/leaks/holder_growth.h \

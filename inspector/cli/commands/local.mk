@@ -4,6 +4,7 @@ pinspect_SOURCES += \
 	inspector/cli/commands/cards.c \
 	inspector/cli/commands/check.c \
 	inspector/cli/commands/cpu.c \
+	inspector/cli/commands/descriptors.c \
 	inspector/cli/commands/diagnose.c \
 	inspector/cli/commands/diff.c \
 	inspector/cli/commands/exceptions.c \
