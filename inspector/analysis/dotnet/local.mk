@@ -7,7 +7,8 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/dotnet/methods.c inspector/analysis/dotnet/methods.h \
 	inspector/analysis/dotnet/native_fields.c inspector/analysis/dotnet/native_fields.h \
 	inspector/analysis/dotnet/roles.c inspector/analysis/dotnet/roles.h \
-	inspector/analysis/dotnet/sampled_waits.c inspector/analysis/dotnet/sampled_waits.h
+	inspector/analysis/dotnet/sampled_waits.c inspector/analysis/dotnet/sampled_waits.h \
+	inspector/analysis/dotnet/workers.c inspector/analysis/dotnet/workers.h
 
 include inspector/analysis/dotnet/exceptions/local.mk
 include inspector/analysis/dotnet/locks/local.mk

@@ -3,13 +3,15 @@
 #include "inspector/analysis/findings/crash_findings.h"
 #include "inspector/analysis/findings/hang_findings.h"
 #include "inspector/analysis/findings/leak_findings.h"
+#include "inspector/analysis/findings/limit_findings.h"
 #include "inspector/analysis/findings/memory_findings.h"
 #include "inspector/analysis/findings/native_findings.h"
 #include "inspector/analysis/findings/processor_findings.h"
 #include "inspector/analysis/findings/waste_finding.h"
 
 const struct plan DIAGNOSIS_PLAN = {
-    .parts = PARTS_FOR_GRAPH | PART_AREAS | PART_NATIVE | PART_DOMAINS | PART_WAITS | PART_ACTIVITY,
+    .parts = PARTS_FOR_GRAPH | PART_AREAS | PART_NATIVE | PART_DESCRIPTORS | PART_DOMAINS |
+             PART_WAITS | PART_ACTIVITY,
     .extent = EXTENT_GRAPH,
     .least_malloc = LEAST_NATIVE_CAUSE,
 };
@@ -30,6 +32,10 @@ static const struct examiner_row {
     {examine_spins, .kinds = KIND(SPIN), .needs = PART_WAITS},
     {examine_exception_storm, .kinds = KIND(EXCEPTIONS), .needs = PART_WAITS},
     {examine_busy_threads, .kinds = KIND(BUSY), .needs = PART_WAITS},
+    {examine_memory_limits, .kinds = KIND(OUT_OF_MEMORY)},
+    {examine_descriptors, .kinds = KIND(DESCRIPTORS)},
+    {examine_thread_piles, .kinds = KIND(THREADS)},
+    {examine_assemblies, .kinds = KIND(ASSEMBLIES), .needs = PART_DOMAINS},
     {examine_leaks, .kinds = KIND(LEAK), .remember = remember_leaks},
     {examine_domains, .kinds = KIND(DOMAINS), .needs = PART_DOMAINS},
     {examine_native_memory, .kinds = KIND(NATIVE), .remember = remember_native_memory},

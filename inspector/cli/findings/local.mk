@@ -2,6 +2,7 @@ pinspect_SOURCES += \
 	inspector/cli/findings/crashes.c \
 	inspector/cli/findings/hangs.c \
 	inspector/cli/findings/leaks.c \
+	inspector/cli/findings/limits.c \
 	inspector/cli/findings/looks.c inspector/cli/findings/looks.h \
 	inspector/cli/findings/memory.c \
 	inspector/cli/findings/native.c \
