@@ -13,11 +13,21 @@ static const struct {
     const char *name;
     enum measure measure;
 } MEASURES[] = {
-    {"count", MEASURE_COUNT},       {"bytes", MEASURE_BYTES},       {"live", MEASURE_LIVE},
-    {"held", MEASURE_HELD},         {"retained", MEASURE_RETAINED}, {"pinned", MEASURE_PINNED},
-    {"cards", MEASURE_CARDS},       {"dirty_cards", MEASURE_CARDS}, {"resident", MEASURE_RESIDENT},
-    {"managed", MEASURE_MANAGED},   {"native", MEASURE_NATIVE},     {"files", MEASURE_FILES},
-    {"findings", MEASURE_FINDINGS}, {"threads", MEASURE_THREADS},
+    {"count", MEASURE_COUNT},
+    {"bytes", MEASURE_BYTES},
+    {"live", MEASURE_LIVE},
+    {"held", MEASURE_HELD},
+    {"retained", MEASURE_RETAINED},
+    {"pinned", MEASURE_PINNED},
+    {"cards", MEASURE_CARDS},
+    {"dirty_cards", MEASURE_CARDS},
+    {"resident", MEASURE_RESIDENT},
+    {"managed", MEASURE_MANAGED},
+    {"native", MEASURE_NATIVE},
+    {"files", MEASURE_FILES},
+    {"findings", MEASURE_FINDINGS},
+    {"threads", MEASURE_THREADS},
+    {"descriptors", MEASURE_DESCRIPTORS},
 };
 
 // Longer symbols come before their prefixes.
@@ -91,7 +101,7 @@ static bool parse_measure(const char **at, struct budget *budget, struct error *
     }
     return error_usage(
         error, "expected count, bytes, live, held, retained, pinned, cards, resident, managed, "
-               "native, files, findings or threads");
+               "native, files, findings, threads or descriptors");
 }
 
 static kind_set kinds_named(const char *name, size_t length)

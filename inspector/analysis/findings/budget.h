@@ -22,6 +22,7 @@ enum measure {
     MEASURE_FINDINGS, // takes kinds of finding
     // These take nothing.
     MEASURE_THREADS,
+    MEASURE_DESCRIPTORS,
     // Bytes in memory.
     MEASURE_RESIDENT,
     MEASURE_MANAGED,

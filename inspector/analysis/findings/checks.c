@@ -107,6 +107,18 @@ static bool measure_files(const struct residency *residency, int64_t *value, str
                        residency->is_from_core ? "a core" : "a snapshot from pinspect 1");
 }
 
+static bool measure_descriptors(const struct heap *heap, int64_t *value, struct error *error)
+{
+    *value = (int64_t)heap->descriptors.count;
+    return !(heap->lacks & PART_DESCRIPTORS) ||
+           error_usage(error,
+                       "%s has no table of descriptors; measure `descriptors` on the process or "
+                       "on a new snapshot of it",
+                       heap_lack_of(heap, PART_DESCRIPTORS) == LACK_IN_CORE
+                           ? "a core"
+                           : "a snapshot from an older pinspect");
+}
+
 // `other` is the other side of a comparison, or else `inspection` again.
 static bool measure_take(struct inspection *inspection, struct inspection *other,
                          const struct check *check, int64_t *value, struct error *error)
@@ -126,6 +138,8 @@ static bool measure_take(struct inspection *inspection, struct inspection *other
     case MEASURE_THREADS:
         *value = (int64_t)inspection->heap->threads.count;
         return true;
+    case MEASURE_DESCRIPTORS:
+        return measure_descriptors(inspection->heap, value, error);
     case MEASURE_RESIDENT:
         *value = residency_measure(inspection->heap)->total;
         return true;
@@ -160,6 +174,7 @@ void check_plan(const struct budget *budget, bool is_strict, struct plan *plan)
     } else {
         // Even a count needs the graph, to say what holds the objects if there are too many.
         plan->parts |= PARTS_FOR_GRAPH | (measure_is_of_memory(budget->measure) ? PART_AREAS : 0);
+        plan->parts |= budget->measure == MEASURE_DESCRIPTORS ? PART_DESCRIPTORS : 0;
         plan->extent = EXTENT_GRAPH;
     }
     if (budget->measure == MEASURE_NATIVE || budget->measure == MEASURE_RESIDENT)
@@ -232,6 +247,8 @@ static bool explain(struct check *check, struct inspection *inspection, struct i
         check->pins = pins_find_matching(inspection->heap_bytes, check->classes);
     if (measure == MEASURE_THREADS)
         find_commonest_stack(check, inspection->heap);
+    if (measure == MEASURE_DESCRIPTORS)
+        return descriptors_survey(inspection, &check->descriptors, error);
     if (measure == MEASURE_NATIVE || measure == MEASURE_RESIDENT)
         return explain_memory(check, inspection, baseline, error);
     if (!measure_has_holders(measure))
@@ -309,6 +326,7 @@ void check_free(struct check *check)
     free(check->budget.pattern);
     vector_free(&check->holders.groups);
     pins_free(&check->pins);
+    descriptor_survey_free(&check->descriptors);
     if (check->own_diagnosis)
         diagnosis_free(check->own_diagnosis);
     free(check->own_diagnosis);

@@ -6,6 +6,7 @@
 #include "inspector/analysis/capture/capture.h"
 #include "inspector/analysis/findings/budget.h"
 #include "inspector/analysis/findings/diagnosis.h"
+#include "inspector/analysis/leaks/descriptors.h"
 #include "inspector/analysis/leaks/native_causes.h"
 #include "inspector/analysis/roots/pins.h"
 
@@ -24,6 +25,7 @@ struct check {
     struct path_groups holders; // by their owners' paths
     uint64_t stack_only;        // of `live`: the objects that nothing but stacks and registers hold
     struct pins pins;
+    struct descriptor_survey descriptors;
     struct native_cause native;
     const struct heap_thread *commonest; // one of the most threads that have the same stack
     uint64_t alike;

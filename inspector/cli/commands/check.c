@@ -3,6 +3,7 @@
 #include "inspector/cli/classes.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/findings/show.h"
+#include "inspector/cli/render/descriptors.h"
 #include "inspector/cli/render/native.h"
 #include "inspector/cli/render/shared_columns.h"
 
@@ -42,6 +43,29 @@ static void show_pinners(const struct call *call, const struct pins *pins)
         append_pin_reason(&text, cause->example);
         output_line(call->output, "%s%s, pinned by %s", INDENT, label_tally(cause->tally).text,
                     text.items);
+    }
+    emit_array_end(call->json);
+    vector_free(&text);
+}
+
+// A log is often public, so paths and addresses are shown only with --strings.
+static void show_descriptor_groups(const struct call *call, const struct descriptor_survey *survey)
+{
+    text_buffer text = {0};
+    emit_array(call->json, "groups");
+    for (size_t i = 0; i < min_u64(survey->groups.count, HOLDERS_SHOWN); i++) {
+        const struct descriptor_group *group = &survey->groups.items[i];
+        emit_object(call->json, NULL);
+        render_members(call, DESCRIPTOR_GROUP_COLUMNS, group, NULL);
+        text.count = 0;
+        append_descriptor_group(&text, group);
+        if (group->common && !call->withholds_strings) {
+            emit_string(call->json, "common", group->common);
+            text_format(&text, "; %s %s %s", label_count(group->alike).text,
+                        likeness_in_words(group->likeness), group->common);
+        }
+        emit_object_end(call->json);
+        output_line(call->output, "%s%s", INDENT, text.items);
     }
     emit_array_end(call->json);
     vector_free(&text);
@@ -102,6 +126,8 @@ static void show_culprits(const struct call *call, const struct check *check)
         show_pinners(call, &check->pins);
     } else if (measure == MEASURE_FINDINGS) {
         show_findings(call, check->diagnosis, check->budget.kinds);
+    } else if (measure == MEASURE_DESCRIPTORS) {
+        show_descriptor_groups(call, &check->descriptors);
     } else if (measure == MEASURE_THREADS) {
         if (check->commonest)
             show_commonest_stack(call, check);
@@ -222,7 +248,7 @@ const struct command CHECK_COMMAND = {
     .options = {{"baseline", "FILE", .help = "Measure growth since this snapshot or core"},
                 DERIVED_OPTION,
                 {"strict", .help = "Also refuse a class that was never loaded"},
-                {"strings", .help = "Show the keys of dictionaries in paths"}},
+                {"strings", .help = "Show the keys of dictionaries, and the names of open files"}},
     .summary = "hold the heap to budgets",
     .example = "check 'count(Shop.*) <= 1000' 'pinned(*) < 50'",
     .run = run_check,
