@@ -141,7 +141,7 @@ static const struct column HOLDER_COLUMNS[] = {
 
 static const struct column SERIES_COLUMNS[] = {
     {.columns = GROWTH_COLUMNS},
-    {NULL, "Per hour", UNIT_BYTES_CHANGE, .compute = holder_rate},
+    {"bytes_per_hour", "Per hour", UNIT_BYTES_CHANGE, .compute = holder_rate},
     {NULL, "Trend", UNIT_TEXT, .compute = holder_trend},
     {"name", "Holder", UNIT_TEXT, MEMBER(struct growth, name)},
     {.emit = emit_blame},

@@ -1,6 +1,8 @@
 #include "inspector/analysis/findings/leak_findings.h"
 #include "inspector/cli/findings/wording.h"
 
+#define SECOND_LOOK "`diagnose --seconds 30` or `--baseline` shows whether it grows."
+
 static const char *const GROWING[] = {
     [TREND_UNKNOWN] = "null", [TREND_LEVEL] = "false", [TREND_GROWING] = "true"};
 
@@ -140,14 +142,17 @@ void write_leak(struct worded_finding *words, const struct inspection *inspectio
         add_trend(words, leak);
     suggest_next(words, graph, leak);
     if (words->is_note && leak->trend == TREND_UNKNOWN)
-        add_sentence(&words->details, "It looks like data in use; `diagnose --seconds 30` or "
-                                      "`--baseline` shows whether it grows.");
+        add_sentence(&words->details, "It looks like data in use; " SECOND_LOOK);
     if (words->is_note)
         return;
     if (suspect->count > 1 && suspect->is_of_one_class && suspect->kind != PILE_SPREAD)
         add_sentence(&words->details, "That is through %s objects of %s.",
                      label_count(suspect->count).text, name);
     add_evidence(&words->details, graph, suspect);
+    enum leak_pattern pattern = suspect->blame.pattern;
+    if (leak->trend == TREND_UNKNOWN &&
+        (pattern == PATTERN_UNKNOWN || pattern == PATTERN_COLLECTION || pattern == PATTERN_CHAIN))
+        add_sentence(&words->details, "It may be a cache; " SECOND_LOOK);
 }
 
 void write_domains(struct worded_finding *words, const struct inspection *inspection,
