@@ -62,6 +62,11 @@ struct native_pointer {
     bool is_interior;
 };
 
+// A call that may allocate, in a class of the program's own that makes no call that frees.
+struct native_call {
+    const char *caller, *callee;
+};
+
 struct native_memory {
     bool is_known;         // a snapshot brings it along; otherwise analysis measures it
     const char *allocator; // "glibc", "jemalloc"; NULL if it was not recognised
@@ -75,6 +80,7 @@ struct native_memory {
     VECTOR(struct native_field) fields;
     VECTOR(struct native_pointer) pointers; // by block
     VECTOR(const char *) imports;           // the P/Invoke methods that the program has called
+    VECTOR(struct native_call) unpaired_calls;
 };
 
 // An address in a block that the runtime allocated for itself.
@@ -94,6 +100,7 @@ static inline void native_memory_free(struct native_memory *native)
     vector_free(&native->fields);
     vector_free(&native->pointers);
     vector_free(&native->imports);
+    vector_free(&native->unpaired_calls);
 }
 
 #endif

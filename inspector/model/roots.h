@@ -60,7 +60,6 @@ enum finalizer_state {
 struct finalizer {
     address_t object;
     enum finalizer_state state;
-    uint32_t native_kib; // see native_owners.h; 0 until it is measured
 };
 
 enum frame_kind {

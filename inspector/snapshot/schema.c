@@ -286,6 +286,14 @@ static const struct schema_member native_pointer_members[] = {
 static SCHEMA(native_pointer);
 #undef OWNER
 
+#define OWNER native_call
+static const struct schema_member native_call_members[] = {
+    {ONE(1, caller), NAME},
+    {ONE(2, callee), NAME},
+};
+static SCHEMA(native_call);
+#undef OWNER
+
 #define OWNER native_memory
 static const struct schema_member native_memory_members[] = {
     {ONE(1, is_known), FLAG},
@@ -300,6 +308,7 @@ static const struct schema_member native_memory_members[] = {
     {MANY(10, fields), MESSAGE(native_field)},
     {MANY(11, pointers), MESSAGE(native_pointer)},
     {MANY(12, imports), NAME},
+    {MANY(13, unpaired_calls), MESSAGE(native_call)},
 };
 static SCHEMA(native_memory);
 #undef OWNER
@@ -487,7 +496,6 @@ static SCHEMA(handle);
 static const struct schema_member finalizer_members[] = {
     {ONE(1, object), NUMBER},
     {ONE(2, state), CHOICE(FINALIZER_STATES)},
-    {ONE(3, native_kib), NUMBER},
 };
 static SCHEMA(finalizer);
 #undef OWNER

@@ -186,7 +186,7 @@ class Blame:
         self.assertEqual(memory["native_owners"]["name"], "Leaky.Picture")
         done = harness.run(self.program.live, "check", "--baseline", before[1], "native < 50M",
                            "managed < 50M", "resident < 50M", status=1)
-        self.assertRegex(done.stdout, r"FAIL +native.*\n.*Leaky.Picture.*\nok +managed.*\nFAIL +resident")
+        self.assertRegex(done.stdout, r"FAIL +native.*\n.*Leaky.Picture.*\n.*\nok +managed.*\nFAIL +resident")
 
     def test_pins(self):
         self.leak("pins")

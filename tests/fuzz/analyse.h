@@ -6,6 +6,7 @@
 #include "inspector/analysis/capture/capture.h"
 #include "inspector/analysis/findings/diagnosis.h"
 #include "inspector/analysis/findings/verify.h"
+#include "inspector/analysis/leaks/native_causes.h"
 #include "inspector/analysis/roots/pins.h"
 #include "inspector/analysis/spaces/cards.h"
 
@@ -21,7 +22,7 @@ static inline void analyse_graph(struct inspection *inspection)
     path_groups_find(inspection->graph, inspection->shortest_paths, EVERY_CLASS, &path_groups,
                      &error);
     vector_free(&path_groups.groups);
-    struct diagnosis diagnosis;
+    struct diagnosis diagnosis = {0};
     diagnosis_make(inspection, &diagnosis, &error);
     diagnosis_free(&diagnosis);
 }
@@ -51,12 +52,20 @@ static inline void analyse_cards(struct inspection *inspection)
     walk_destroy(walk);
 }
 
+static inline void analyse_native(struct inspection *inspection)
+{
+    struct error error;
+    struct native_causes causes;
+    native_causes_find(inspection, &causes, &error);
+}
+
 static inline void analyse_everything(struct inspection *inspection)
 {
     analyse_fields(inspection);
     analyse_pins(inspection);
     analyse_cards(inspection);
     analyse_graph(inspection);
+    analyse_native(inspection);
 }
 
 // What one command would read and work out.
@@ -73,6 +82,7 @@ static const struct question QUESTIONS[] = {
     {"pins", {.parts = PART_THREADS | PART_PINNING_ROOTS | PART_LAST_PINS}, analyse_pins},
     {"roots", {.parts = PARTS_FOR_GRAPH}, analyse_pins},
     {"cards", {.parts = PART_CARDS}, analyse_cards},
+    {"native", {.parts = PARTS_FOR_GRAPH | PART_NATIVE, .extent = EXTENT_GRAPH}, analyse_native},
     {"spaces", {.parts = PART_AREAS}, NULL},
 };
 

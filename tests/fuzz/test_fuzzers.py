@@ -31,9 +31,9 @@ def sample_core():
 # question that reads more of the heap is slower, by up to a hundred times, and gets fewer.
 HEAP_INPUTS = {
     "libtenure": {"everything": 50_000, "census": 200_000, "fields": 150_000, "pins": 150_000,
-                  "roots": 150_000, "cards": 30_000, "spaces": 100_000},
+                  "roots": 150_000, "cards": 30_000, "spaces": 100_000, "native": 20_000},
     "mono": {"everything": 3_000, "census": 40_000, "fields": 5_000, "pins": 7_000,
-             "roots": 7_000, "cards": 10_000, "spaces": 100_000},
+             "roots": 7_000, "cards": 10_000, "spaces": 100_000, "native": 3_000},
 }
 
 

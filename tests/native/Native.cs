@@ -59,6 +59,10 @@ unsafe class Tree {
     }
 }
 
+class Canvas {
+    public static void Paint() { Libc.Fill(Libc.new_surface(300 << 10), 300 << 10); }
+}
+
 static class Gallery {
     public static List<Picture> pictures = new List<Picture>();
     public static Dictionary<int, Stream> streams = new Dictionary<int, Stream>();
@@ -151,7 +155,7 @@ class Program {
         case "dispose": Repeat(200, i => new Picture(MiB).Dispose()); break;
         case "arena": Gallery.arena = Libc.Take(140 * MiB); break;
         case "reserve": Repeat(300, i => Marshal.AllocHGlobal(MiB)); break;
-        case "lose": Repeat(250, i => Libc.Fill(Libc.new_surface(300 << 10), 300 << 10)); break;
+        case "lose": Repeat(250, i => Canvas.Paint()); break;
         case "mmap": Repeat(50, i => Libc.Fill(Libc.mmap(IntPtr.Zero, 4 * MiB, 3, 0x22, -1, 0), 4 * MiB)); break;
         case "overrun": Libc.Fill(Libc.Take(50000), 50016); break;
         case "totals":

@@ -93,12 +93,19 @@ class Native:
 
     def test_a_snapshot_and_a_core_say_the_same(self):
         saved = harness.query(shops.save(self.program.live), "native")
-        for key in "malloc", "owners", "sizes", "imports":
+        for key in "malloc", "owners", "sizes", "imports", "unpaired_calls":
             self.assertEqual(saved[key], self.answer[key])
         core = harness.query(self.program.gcore(), "native")
         self.assertEqual(core["malloc"], self.answer["malloc"])
         self.assertEqual(*([(each["class"], each["holder"], each["count"], each["bytes"])
                             for each in answer["owners"]] for answer in (core, self.answer)))
+
+    def test_a_class_that_frees_is_no_suspect(self):
+        calls = {each["caller"]: each["callee"] for each in self.answer["unpaired_calls"]}
+        self.assertEqual(calls["Studio.Libc.Take"], "Marshal.AllocHGlobal")
+        self.assertEqual(calls["Studio.Aligned..ctor"], "Studio.Libc.memalign")
+        self.assertNotIn("Scatter", str(calls))  # it frees too
+        self.assertNotIn("Studio.Canvas.Paint", calls)  # its P/Invoke has not been used
 
     def test_text(self):
         text = harness.run(self.program.live, "native").stdout

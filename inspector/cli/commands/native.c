@@ -74,6 +74,12 @@ static const struct column OWNER_COLUMNS[] = {
     {0},
 };
 
+static const struct column CALL_COLUMNS[] = {
+    {"caller", "Method", UNIT_TEXT, MEMBER(struct native_call, caller)},
+    {"callee", "Calls", UNIT_TEXT, MEMBER(struct native_call, callee)},
+    {0},
+};
+
 static const struct column MALLOC_COLUMNS[] = {
     {"arenas", NULL, UNIT_COUNT, MEMBER(struct malloc_totals, arenas)},
     {"used", NULL, UNIT_BYTES, MEMBER(struct malloc_totals, used)},
@@ -135,6 +141,9 @@ static void show_imports(const struct call *call, const struct native_memory *na
     }
     emit_array_end(call->json);
     output_left_out(call->output, native->imports.count);
+    if (native->unpaired_calls.count)
+        output_section(call->output, "Calls that may allocate, in classes that never free");
+    render_table(call, "unpaired_calls", CALL_COLUMNS, ROWS(&native->unpaired_calls), NULL);
 }
 
 static bool run_native(struct call *call)

@@ -4,6 +4,7 @@
 
 enum {
     IMPORTS_NAMED = 8,
+    CALLS_NAMED = 4,
     LEAST_SHARE = 10, // of a cause, for a size to be worth a mention: one part in this many
 };
 
@@ -92,6 +93,20 @@ static void add_native_calls(sentence_list *sentences, const struct heap *heap)
     }
 }
 
+static void add_unpaired_calls(sentence_list *sentences, const struct native_memory *native)
+{
+    size_t count = native->unpaired_calls.count;
+    text_buffer *text =
+        add_sentence(sentences, "%s may allocate it, in a class that calls nothing that frees: ",
+                     count == 1 ? "This call" : "These calls");
+    for (size_t i = 0; i < count && i < CALLS_NAMED; i++)
+        text_format(text, "%s%s calls %s", i ? "; " : "", native->unpaired_calls.items[i].caller,
+                    native->unpaired_calls.items[i].callee);
+    if (count > CALLS_NAMED)
+        text_format(text, "; and %s more", label_count(count - CALLS_NAMED).text);
+    text_format(text, ".");
+}
+
 static void add_imports(sentence_list *sentences, const struct heap *heap)
 {
     size_t count = heap->native.imports.count;
@@ -104,7 +119,6 @@ static void add_imports(sentence_list *sentences, const struct heap *heap)
     if (count > IMPORTS_NAMED)
         text_format(text, " and %s more", label_count(count - IMPORTS_NAMED).text);
     text_format(text, ".");
-    add_native_calls(sentences, heap);
 }
 
 static void add_unowned(sentence_list *sentences, const struct native_cause *cause)
@@ -176,8 +190,13 @@ void add_native_evidence(sentence_list *sentences, struct heap *heap,
         add_sentence(sentences, "That is because %s.", native_lack_in_words(heap));
     if (!advises)
         return;
-    if (cause->kind == CAUSE_UNOWNED || cause->kind >= CAUSE_OTHER)
-        add_imports(sentences, heap);
+    if (cause->kind == CAUSE_UNOWNED || cause->kind >= CAUSE_OTHER) {
+        if (cause->kind != CAUSE_OTHER && heap->native.unpaired_calls.count)
+            add_unpaired_calls(sentences, &heap->native);
+        else
+            add_imports(sentences, heap);
+        add_native_calls(sentences, heap);
+    }
     add_sentence(sentences, "%s", advice_for(cause));
 }
 

@@ -4,7 +4,7 @@
 
 #include "inspector/decoder/mono/runtime.h"
 
-// Fills heap.native.imports. It needs no pause.
+// Fills `imports` and `unpaired_calls` of heap.native. It needs no pause.
 void mono_read_imports(struct mono *mono, struct heap *heap);
 
 #endif

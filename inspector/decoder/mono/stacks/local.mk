@@ -1,4 +1,6 @@
 inspector_libdecoder_a_SOURCES += \
+	inspector/decoder/mono/stacks/allocating_calls.c \
+	inspector/decoder/mono/stacks/allocating_calls.h \
 	inspector/decoder/mono/stacks/aot.c \
 	inspector/decoder/mono/stacks/code.h \
 	inspector/decoder/mono/stacks/compilation.c inspector/decoder/mono/stacks/compilation.h \
