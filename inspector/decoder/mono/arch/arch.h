@@ -14,6 +14,19 @@ struct unwind_rule {
     int32_t saved_at[MAX_REGISTER_NUMBER + 1]; // from the CFA; 0 for a register that was not saved
 };
 
+enum {
+    INTEGER_ARGUMENTS = 6,
+    FLOAT_ARGUMENTS = 8,
+};
+
+// What a method's prolog does. Offsets are from the CFA.
+struct argument_homes {
+    uint32_t prolog_size;
+    int64_t stack_pointer;
+    // Of each register that passes an integer, and then a float; 0 unless it goes to the stack.
+    int64_t offsets[INTEGER_ARGUMENTS + FLOAT_ARGUMENTS];
+};
+
 struct mono_arch {
     // How to leave code that has no frame, such as a stub.
     struct unwind_rule frameless;
@@ -32,7 +45,11 @@ struct mono_arch {
     address_t (*called_function)(struct mono *mono, address_t return_address);
     // Appends the addresses that the first few instructions of `function` load.
     void (*list_loaded_addresses)(struct mono *mono, address_t function, address_list *addresses);
+    // Of the managed method at `start`. May be NULL.
+    void (*follow_prolog)(struct mono *mono, address_t start, struct argument_homes *homes);
 };
+
+void mono_follow_x86_64_prolog(struct mono *mono, address_t start, struct argument_homes *homes);
 
 extern const struct mono_arch mono_arch_x86_64, mono_arch_arm64;
 

@@ -89,4 +89,5 @@ const struct mono_arch mono_arch_x86_64 = {
     .undo_diversion = undo_diversion,
     .called_function = called_function,
     .list_loaded_addresses = list_loaded_addresses,
+    .follow_prolog = mono_follow_x86_64_prolog,
 };

@@ -7,6 +7,7 @@
 #include "inspector/decoder/mono/execution/threads.h"
 #include "inspector/decoder/mono/layout/stripped/checks.h"
 #include "inspector/decoder/mono/layout/stripped/stripped.h"
+#include "inspector/decoder/mono/lines/arguments.h"
 #include "inspector/decoder/mono/lines/locate.h"
 #include "inspector/decoder/mono/lines/symbol_files.h"
 #include "inspector/decoder/mono/metadata/assemblies.h"
@@ -235,6 +236,11 @@ static struct source_place locate_await(struct decoder *decoder, struct heap *he
                              state);
 }
 
+static void read_arguments(struct decoder *decoder, struct heap *heap)
+{
+    mono_read_arguments(mono_of(decoder), heap, &self_of(decoder)->code_tables);
+}
+
 static const struct decoder_operations operations = {
     .destroy = destroy,
     .judge_stop = judge_stop,
@@ -250,6 +256,7 @@ static const struct decoder_operations operations = {
     .read_fields = read_fields,
     .locate_code = locate_code,
     .locate_await = locate_await,
+    .read_arguments = read_arguments,
 };
 
 static bool is_library(const struct module *module)

@@ -1,4 +1,6 @@
 inspector_libdecoder_a_SOURCES += \
+	inspector/decoder/mono/lines/arguments.c \
+	inspector/decoder/mono/lines/arguments.h \
 	inspector/decoder/mono/lines/awaits.c \
 	inspector/decoder/mono/lines/formats.h \
 	inspector/decoder/mono/lines/locate.h \

@@ -4,7 +4,7 @@
 #include "inspector/decoder/mono/lines/locate.h"
 #include "inspector/decoder/mono/lines/scanner.h"
 #include "inspector/decoder/mono/lines/symbol_files.h"
-#include "inspector/decoder/mono/metadata/images.h"
+#include "inspector/decoder/mono/stacks/signatures.h"
 
 enum {
     MAX_POINTS_SIZE = 1 << 22,
@@ -106,23 +106,15 @@ static bool find_il_offset(struct mono *mono, struct points points, uint64_t nat
 struct source_place mono_locate_code(struct mono *mono, struct heap *heap, const struct code *code,
                                      address_t ip)
 {
-    const struct metadata_layout *layout = &mono->layout.metadata;
     if (code->kind == CODE_NATIVE)
         return decoder_locate_native(&mono->base, heap, ip);
-    address_t image = code->owner;
-    uint32_t row = code->row, il_offset;
-    if (code->kind == CODE_METHOD) {
-        uint32_t token = peek(mono, code->owner, layout->method.token);
-        if (token >> TOKEN_TABLE_SHIFT != TABLE_METHOD_DEF ||
-            peek(mono, code->owner, layout->method.wrapper_type))
-            return (struct source_place){0};
-        image = peek(mono, peek(mono, code->owner, layout->method.klass), layout->klass.image);
-        row = (token & TOKEN_ROW_MASK) - 1;
-    } else if (code->kind != CODE_METHOD_ROW) {
+    struct method_row method = mono_method_row_of(mono, code);
+    if (!method.image || (code->kind == CODE_METHOD &&
+                          peek(mono, code->owner, mono->layout.metadata.method.wrapper_type)))
         return (struct source_place){0};
-    }
     struct points points = code->domain ? jit_points(mono, code) : aot_points(mono, code);
+    uint32_t il_offset;
     return find_il_offset(mono, points, ip - code->start, &il_offset)
-               ? mono_locate_il(mono, heap, image, row, il_offset)
+               ? mono_locate_il(mono, heap, method.image, method.row, il_offset)
                : (struct source_place){0};
 }

@@ -18,6 +18,7 @@ enum table_id {
     TABLE_TYPE_DEF = 0x02,
     TABLE_FIELD = 0x04,
     TABLE_METHOD_DEF = 0x06,
+    TABLE_PARAM = 0x08,
     TABLE_MEMBER_REF = 0x0a,
     TABLE_CONSTANT = 0x0b,
     TABLE_CUSTOM_ATTRIBUTE = 0x0c,

@@ -9,7 +9,7 @@ enum {
     TYPE_NAME_COLUMN = 1, // in both tables of types
     METHOD_SIGNATURE_COLUMN = 4,
     CONVENTION_IS_GENERIC = 0x10,
-    ELEMENT_BY_REFERENCE = 0x10,
+    CONVENTION_HAS_THIS = 0x20,
     ELEMENT_REQUIRED_MODIFIER = 0x1f,
     ELEMENT_OPTIONAL_MODIFIER = 0x20,
     MAX_SIGNATURE_SIZE = 512,
@@ -135,19 +135,65 @@ static void append_type(struct parser *parser)
     }
 }
 
-static const char *read_parameters(struct mono *mono, struct heap *heap, address_t image,
-                                   uint32_t row)
+struct method_row mono_method_row_of(struct mono *mono, const struct code *code)
 {
-    struct metadata_table methods = mono_table(mono, image, TABLE_METHOD_DEF);
-    if (!mono_image_is_trusted(mono, image) || row >= methods.rows)
-        return NULL;
-    address_t blob = peek(mono, image, mono->layout.metadata.image.blobs) +
-                     mono_table_cell(mono, &methods, row, METHOD_SIGNATURE_COLUMN);
-    struct parser parser = {mono, image, blob, blob + MAX_SIGNATURE_SIZE, false, {0}};
-    next_number(&parser); // the blob's size
-    if (next_byte(&parser) & CONVENTION_IS_GENERIC)
-        next_number(&parser);
-    uint32_t count = next_number(&parser);
+    const struct metadata_layout *layout = &mono->layout.metadata;
+    if (code->kind == CODE_METHOD_ROW)
+        return (struct method_row){code->owner, code->row};
+    if (code->kind != CODE_METHOD || !code->owner)
+        return (struct method_row){0};
+    uint32_t token = peek(mono, code->owner, layout->method.token);
+    address_t image =
+        peek(mono, peek(mono, code->owner, layout->method.klass), layout->klass.image);
+    if (token >> TOKEN_TABLE_SHIFT != TABLE_METHOD_DEF || peek(mono, image, layout->image.dynamic))
+        return (struct method_row){0};
+    return (struct method_row){image, (token & TOKEN_ROW_MASK) - 1};
+}
+
+// Reads up to the result's type, and returns the number of parameters.
+static uint32_t begin_signature(struct mono *mono, struct method_row method, struct parser *parser,
+                                bool *has_this)
+{
+    *parser = (struct parser){.mono = mono, .has_failed = true};
+    if (!method.image || !mono_image_is_trusted(mono, method.image))
+        return 0;
+    struct metadata_table methods = mono_table(mono, method.image, TABLE_METHOD_DEF);
+    address_t blob =
+        mono_table_blob(mono, method.image, &methods, method.row, METHOD_SIGNATURE_COLUMN).start;
+    *parser = (struct parser){
+        mono, method.image, blob, blob + MAX_SIGNATURE_SIZE, method.row >= methods.rows, {0}};
+    uint32_t convention = next_byte(parser);
+    *has_this = convention & CONVENTION_HAS_THIS;
+    if (convention & CONVENTION_IS_GENERIC)
+        next_number(parser);
+    return next_number(parser);
+}
+
+static enum element_type next_element(struct parser *parser)
+{
+    struct parser ahead = *parser;
+    uint32_t element = next_byte(&ahead);
+    append_type(parser);
+    return element == ELEMENT_GENERIC_INSTANCE ? next_byte(&ahead) : element;
+}
+
+bool mono_read_signature(struct mono *mono, struct method_row method, struct signature *signature)
+{
+    struct parser parser;
+    signature->count = min_u64(begin_signature(mono, method, &parser, &signature->has_this),
+                               MAX_LISTED_PARAMETERS);
+    signature->result = next_element(&parser);
+    for (uint32_t i = 0; i < signature->count; i++)
+        signature->parameters[i] = next_element(&parser);
+    vector_free(&parser.text);
+    return !parser.has_failed;
+}
+
+const char *mono_parameters_of(struct mono *mono, struct heap *heap, const struct code *code)
+{
+    struct parser parser;
+    bool has_this;
+    uint32_t count = begin_signature(mono, mono_method_row_of(mono, code), &parser, &has_this);
     append_type(&parser); // the result
     parser.text.count = 0;
     append_types(&parser, count, "()");
@@ -157,19 +203,4 @@ static const char *read_parameters(struct mono *mono, struct heap *heap, address
             : text_name(&heap->arena, text_string(&parser.text), parser.text.count, 1);
     vector_free(&parser.text);
     return parameters;
-}
-
-const char *mono_parameters_of(struct mono *mono, struct heap *heap, const struct code *code)
-{
-    const struct metadata_layout *layout = &mono->layout.metadata;
-    if (code->kind == CODE_METHOD_ROW)
-        return read_parameters(mono, heap, code->owner, code->row);
-    if (code->kind != CODE_METHOD || !code->owner)
-        return NULL;
-    uint32_t token = peek(mono, code->owner, layout->method.token);
-    address_t image =
-        peek(mono, peek(mono, code->owner, layout->method.klass), layout->klass.image);
-    if (token >> TOKEN_TABLE_SHIFT != TABLE_METHOD_DEF || peek(mono, image, layout->image.dynamic))
-        return NULL;
-    return read_parameters(mono, heap, image, (token & ((1U << TOKEN_TABLE_SHIFT) - 1)) - 1);
 }
