@@ -44,6 +44,8 @@
     COMMAND(CHECK, NULL) \
     COMMAND(PROMOTIONS, "What did libtenure record?") \
     COMMAND(TRACE, NULL) \
+    COMMAND(MONITOR, "What happens when nobody is watching?") \
+    COMMAND(PS, NULL) \
     COMMAND(REPORT, "What can I send to someone?") \
     COMMAND(EXPORT, NULL) \
     COMMAND(REFRESH, "In the shell") \

@@ -1,5 +1,6 @@
 """pinspect(1) and the bash completion, held against the program."""
 
+import os
 import re
 import subprocess
 import unittest
@@ -157,7 +158,8 @@ class Completion(unittest.TestCase):
         return set(subprocess.check_output(
             [harness.require("bash"), "-c", script,
              harness.SOURCE_DIR / "completions/pinspect", *words],
-            text=True, cwd=cwd).splitlines())
+            text=True, cwd=cwd,
+            env={**os.environ, "PATH": f"{harness.PINSPECT.parent}:{os.environ['PATH']}"}).splitlines())
 
     def test_commands(self):
         self.assertEqual(self.complete("--pid", "1", ""), set(COMMANDS) - {"refresh", "quit"})
@@ -185,7 +187,10 @@ class Completion(unittest.TestCase):
         for words in ["--core", "my"], ["--core", "="], ["--core", "=", "m"], ["diff", ""]:
             self.assertEqual(self.complete(*words, cwd=directory), {"my core", "my root"})
         self.assertEqual(self.complete("--sysroot", "", cwd=directory), {"my root"})
-        self.assertIn("1", self.complete("--pid", "1"))
+        with Shop("libtenure") as shop:
+            offered = self.complete("--pid", "")
+        self.assertIn(str(shop.pid), offered)
+        self.assertFalse(offered & {"1", str(os.getpid())})
         self.assertEqual(self.complete("--limit", ""), set())
 
 

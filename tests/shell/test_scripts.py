@@ -221,7 +221,8 @@ class Help(unittest.TestCase):
                 text = harness.run("help", command["name"]).stdout
                 self.assertIn(f"Example\n  {command['example']}\n", text)
                 self.assertEqual(run_file(command["name"] + " --help").stdout, text)
-                if command["name"] not in ("watch", "pauses", "cpu", "sites", "refresh", "trace"):
+                if command["name"] not in ("watch", "pauses", "cpu", "sites", "refresh", "trace",
+                                           "monitor"):
                     line = re.sub(r"0x\w+", order, command["example"])
                     harness.run(core, stdin=f"snapshot before.snap\n{line}", status=(0, 1),
                                 cwd=harness.scratch_dir())

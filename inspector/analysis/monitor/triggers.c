@@ -14,7 +14,7 @@ static bool read_sample(const struct sample *sample, enum measure measure, uint6
     } figures[] = {
         {MEASURE_RESIDENT, sample->resident}, {MEASURE_MANAGED, sample->managed},
         {MEASURE_NATIVE, sample->native},     {MEASURE_FILES, sample->files},
-        {MEASURE_THREADS, sample->threads},
+        {MEASURE_THREADS, sample->threads},   {MEASURE_DESCRIPTORS, sample->descriptors},
     };
     for (size_t i = 0; i < COUNT_OF(figures); i++) {
         *value = figures[i].value;

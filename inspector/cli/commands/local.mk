@@ -15,6 +15,7 @@ pinspect_SOURCES += \
 	inspector/cli/commands/help.c \
 	inspector/cli/commands/histogram.c \
 	inspector/cli/commands/locks.c \
+	inspector/cli/commands/monitor.c \
 	inspector/cli/commands/native.c \
 	inspector/cli/commands/nursery.c \
 	inspector/cli/commands/object.c \
@@ -23,6 +24,7 @@ pinspect_SOURCES += \
 	inspector/cli/commands/pins.c \
 	inspector/cli/commands/print.c \
 	inspector/cli/commands/promotions.c \
+	inspector/cli/commands/ps.c \
 	inspector/cli/commands/records.c inspector/cli/commands/records.h \
 	inspector/cli/commands/referrers.c \
 	inspector/cli/commands/refresh.c \
