@@ -31,6 +31,9 @@ CASES = [
     case("Descriptors.Watchers", "descriptors", "28 inotify", "Limits.Descriptors.watchers",
          files=38, since=(6,)),
     case("Descriptors.Native", "descriptors", "no managed object", "limit is 256", files=256),
+    case("Descriptors.Growing", "descriptors", "Limits.Journal.writers", "more than at the first",
+         options=["--seconds", "1"], busy=True, also=["leak"]),
+    case("Descriptors.Steady", None, note=["220 files"], options=["--seconds", "1"], busy=True),
     case("Descriptors.Server", None, note=["150 TCP sockets in ESTABLISHED"], quick=True),
     case("Descriptors.Disposed", None, files=256),
 

@@ -70,6 +70,23 @@ static class Descriptors {
         for (int i = 0; i < 220; i++) journal.writers[i] = new StreamWriter("logs/" + i);
     }
 
+    static void Repeat(int count, Action step) {
+        new Thread(() => { for (int i = 0; i < count; i++) { step(); Thread.Sleep(10); } }) {
+            IsBackground = true }.Start();
+    }
+
+    public static void Growing() {
+        Writers();
+        var writers = journal.writers;
+        Repeat(3000, () => writers[writers.Count] = new StreamWriter("logs/" + writers.Count));
+    }
+
+    // Its files stay the same while something else grows.
+    public static void Steady() {
+        Writers();
+        Repeat(200, () => dup(0));
+    }
+
     public static void Chain() {
         File.WriteAllText("settings", "x");
         for (int i = 0; i < 220; i++) chain = new Link { next = chain, stream = File.OpenRead("settings") };

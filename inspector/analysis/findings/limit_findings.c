@@ -69,11 +69,25 @@ bool examine_memory_limits(struct diagnosis *diagnosis, struct error *error)
     return true;
 }
 
+static bool is_same_state(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+// An earlier look has no holders, so these stand for the group.
+static int64_t count_like(const struct heap *heap, const struct descriptor_group *group)
+{
+    int64_t count = 0;
+    VECTOR_EACH(descriptor, &heap->descriptors)
+        count += descriptor->kind == group->kind && is_same_state(descriptor->state, group->state);
+    return count;
+}
+
 // No program needs these, however far its limit is.
 static bool is_forgotten(const struct descriptor_group *group)
 {
     return (group->keeper.class_name && !group->keeper.is_reachable) ||
-           (group->state && strcmp(group->state, "CLOSE_WAIT") == 0);
+           is_same_state(group->state, "CLOSE_WAIT");
 }
 
 static void choose_groups(const struct descriptor_survey *survey, struct descriptor_shortage *found)
@@ -110,15 +124,15 @@ bool examine_descriptors(struct diagnosis *diagnosis, struct error *error)
     bool is_short = found.is_near || found.failure.count;
     if (!is_short && heap->descriptors.count < LEAST_DESCRIPTORS)
         return true;
-    if (earlier && !((earlier->lacks | heap->lacks) & PART_DESCRIPTORS))
-        found.growth = (int64_t)(heap->descriptors.count - earlier->descriptors.count);
     struct descriptor_survey survey;
     bool succeeded = descriptors_survey(diagnosis->inspection, &survey, error);
     choose_groups(&survey, &found);
     descriptor_survey_free(&survey);
+    if (earlier && found.group.count && !((earlier->lacks | heap->lacks) & PART_DESCRIPTORS))
+        found.growth = count_like(heap, &found.group) - count_like(earlier, &found.group);
     // A server's connections come and go with its load.
-    bool is_growing = found.growth >= LEAST_GROWTH &&
-                      !(found.group.state && strcmp(found.group.state, "ESTABLISHED") == 0);
+    bool is_growing =
+        found.growth >= LEAST_GROWTH && !is_same_state(found.group.state, "ESTABLISHED");
     if (is_short || found.group.count)
         add_or_note(diagnosis, is_short || is_growing || is_forgotten(&found.group),
                     FINDING_DESCRIPTORS, &found, sizeof found);

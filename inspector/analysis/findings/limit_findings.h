@@ -30,7 +30,7 @@ struct descriptor_shortage {
     bool is_near, is_of_inotify;
     struct shortage failure;
     struct descriptor_group group, next; // a count is 0 if there is none worth naming
-    int64_t growth;                      // of the whole table, since an earlier look
+    int64_t growth;                      // of the group's kind and state, since an earlier look
 };
 
 // Threads in one method of the program.
