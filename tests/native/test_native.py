@@ -49,6 +49,7 @@ class Native:
             cls.totals = list(map(int, cls.program.ask("totals").split()))
         wait_until_asleep(cls.program)
         cls.answer = harness.query(cls.program.live, "native")
+        cls.memory = harness.query(cls.program.live, "summary")["memory"]
 
     def test_totals_are_those_of_mallinfo2(self):
         malloc = self.answer["malloc"]
@@ -61,9 +62,8 @@ class Native:
 
     def test_the_kinds_add_up(self):
         found, malloc = kinds(self.answer), self.answer["malloc"]
-        memory = harness.query(self.program.live, "summary")["memory"]
         self.assertAlmostEqual(sum(kind["resident"] for kind in found.values()),
-                               memory["native"] + memory["files"], delta=MIB)
+                               self.memory["native"] + self.memory["files"], delta=MIB)
         self.assertLess(found["other"]["resident"], 8 * MIB)
         self.assertAlmostEqual(
             sum(found[name]["allocated"] for name in ("malloc used", "runtime pools", "assembly images")),

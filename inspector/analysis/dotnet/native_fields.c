@@ -33,3 +33,9 @@ uint32_t type_closed_flag(const struct heap_type *type)
                 return field->offset;
     return 0;
 }
+
+// ECMA-335, II.25.2.1, gives the MS-DOS header 128 bytes.
+bool starts_assembly(const uint8_t bytes[ASSEMBLY_MARK_SIZE])
+{
+    return memcmp(bytes, "MZ", 2) == 0 && memcmp(bytes + 128, "PE\0", 4) == 0;
+}

@@ -35,7 +35,12 @@ static bool is_finding(const struct diagnosis *diagnosis, const struct native_ca
                        uint64_t anonymous)
 {
     // Each assembly also has tables from malloc that are in no pool.
-    if (cause->kind != CAUSE_OWNER && diagnosis_has(diagnosis, KIND(DOMAINS) | KIND(ASSEMBLIES)))
+    const struct native_memory *native = &diagnosis->inspection->heap->native;
+    bool may_be_runtime =
+        cause->kind == CAUSE_RUNTIME || cause->kind == CAUSE_UNKNOWN ||
+        (cause->kind == CAUSE_UNOWNED &&
+         native_kind(native, USE_POOLS).resident >= cause->resident / LEAST_SHARE);
+    if (may_be_runtime && diagnosis_has(diagnosis, KIND(DOMAINS) | KIND(ASSEMBLIES)))
         return false;
     if (!cause->is_compared)
         return is_excessive(cause, anonymous);

@@ -1,5 +1,6 @@
 #include "inspector/analysis/native/native_memory.h"
 
+#include "inspector/analysis/dotnet/native_fields.h"
 #include "inspector/analysis/native/pointers.h"
 #include "inspector/analysis/spaces/residency.h"
 #include "inspector/model/decoder.h"
@@ -13,6 +14,8 @@ enum {
     // Pointers are followed through blocks up to this size, and so many bytes in all.
     LARGEST_FOLLOWED = 4096,
     MOST_FOLLOWED = 64 << 20,
+    LEAST_ASSEMBLY = 2048,
+    MOST_MISSES = 16, // in a row, among the blocks of one size
 };
 
 // What is known of a block.
@@ -154,6 +157,25 @@ static void follow_pointers(struct survey *survey, index_list *reached)
     }
 }
 
+// Before 6.0, Mono forgets the image of an assembly that is loaded again, and never frees it.
+static void mark_lost_images(struct survey *survey)
+{
+    struct map misses = {0};
+    for (size_t i = 0; i < survey->blocks->blocks.count; i++) {
+        struct malloc_block block = survey->blocks->blocks.items[i];
+        struct mark *mark = &survey->marks[i];
+        if (block.size < LEAST_ASSEMBLY || mark->use != USE_MALLOC || mark->owned)
+            continue;
+        uint64_t *missed = map_at(&misses, block.size);
+        uint8_t start[ASSEMBLY_MARK_SIZE] = {0};
+        if (*missed < MOST_MISSES)
+            target_read_touched(survey->target, block.address + MALLOC_HEADER, start, sizeof start);
+        *missed = starts_assembly(start) ? 0 : *missed + 1;
+        mark->use = *missed ? USE_MALLOC : USE_IMAGES;
+    }
+    map_free(&misses);
+}
+
 static int compare_sizes(const void *a, const void *b)
 {
     const struct native_size *left = a, *right = b;
@@ -211,6 +233,8 @@ static bool survey_blocks(struct survey *survey, struct heap_bytes *heap_bytes,
     mark_runtime_blocks(survey);
     index_list reached = list_owned_blocks(survey);
     follow_pointers(survey, &reached);
+    if (survey->runtime_blocks.count)
+        mark_lost_images(survey);
     uint64_t used = tally_blocks(survey), resident = 0;
     VECTOR_EACH(range, &survey->blocks->arena_ranges)
         resident += target_resident_bytes(survey->target, *range);

@@ -141,10 +141,12 @@ static void add_unowned(sentence_list *sentences, const struct native_cause *cau
 static void add_runtime(sentence_list *sentences, const struct heap *heap)
 {
     const struct native_memory *native = &heap->native;
-    add_sentence(sentences, "Assemblies loaded from bytes take %s, metadata %s and JIT code %s.",
-                 label_size(native_kind(native, USE_IMAGES).resident).text,
-                 label_size(native_kind(native, USE_POOLS).resident).text,
-                 label_size(native_kind(native, USE_CODE).resident).text);
+    add_sentence(
+        sentences, "%s is in %s loaded from bytes, %s in metadata and %s in JIT code.",
+        label_size(native_kind(native, USE_IMAGES).resident).text,
+        label_counted(native_kind(native, USE_IMAGES).count, "assembly", "assemblies").text,
+        label_size(native_kind(native, USE_POOLS).resident).text,
+        label_size(native_kind(native, USE_CODE).resident).text);
 }
 
 static const char *advice_for(const struct native_cause *cause)
