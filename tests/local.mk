@@ -19,6 +19,7 @@ include tests/shell/local.mk
 include tests/diagnose/local.mk
 include tests/budgets/local.mk
 include tests/hangs/local.mk
+include tests/lines/local.mk
 include tests/limits/local.mk
 include tests/corpus/local.mk
 include tests/native/local.mk

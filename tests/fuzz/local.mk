@@ -1,6 +1,6 @@
 # libFuzzer targets, and a pinspect, built by clang under ASan and UBSan.
 # A new target is one file, tests/fuzz/NAME.c, named here and run from test_fuzzers.py.
-FUZZ_TARGETS = fuzz_core fuzz_expression fuzz_heap fuzz_notes fuzz_snapshot fuzz_values
+FUZZ_TARGETS = fuzz_core fuzz_expression fuzz_heap fuzz_notes fuzz_snapshot fuzz_symbols fuzz_values
 
 FUZZ_TESTS = tests/fuzz/test_damage.py tests/fuzz/test_fuzzers.py
 TESTS += $(FUZZ_TESTS)
@@ -17,7 +17,7 @@ FUZZERS = $(FUZZ_TARGETS:%=$(SANITIZED)/%)
 
 # Tracing comparisons halves the speed, and helps only in code that parses the input's own bytes.
 INPUT_PARSERS = inspector/access/core/% inspector/access/notes.c inspector/snapshot/% %/budget.c \
-	%/expression.c
+	%/expression.c %/mdb.c %/portable_pdb.c
 comparison_flags = $(if $(filter $(INPUT_PARSERS),$*.c),,-fno-sanitize-coverage=trace-cmp)
 
 $(SANITIZED)/%.o: %.c
@@ -39,7 +39,7 @@ check_DATA = $(SANITIZED_TOOLS)
 # Each test case is one process at a time, so two run side by side. The longest come first.
 FUZZ_STRESS_CASES = \
 	fuzzers.py:Fuzzers.test_mono_heap fuzzers.py:Fuzzers.test_libtenure_heap damage.py:Damage \
-	$(foreach case,core notes expression libtenure_snapshot mono_snapshot, \
+	$(foreach case,core notes symbols expression libtenure_snapshot mono_snapshot, \
 		fuzzers.py:Fuzzers.test_$(case))
 .PHONY: stress-fuzz clean-sanitized
 STRESS_TARGETS += stress-fuzz

@@ -12,6 +12,7 @@ import harness
 from access import elf_core
 from access.common import PAGE, rounds, subject_program, tool
 from fuzz import sanitized
+from lines.common import roslyn_of, with_mcs, with_roslyn
 from snapshot import note, shops
 
 
@@ -67,6 +68,12 @@ class Fuzzers(unittest.TestCase):
         self.fuzz("fuzz_notes",
                   [sample_notes(), sample_core(), subject_program().read_bytes()[:1024]],
                   50000)
+
+    def test_symbols(self):
+        samples = [with_mcs("Dies").with_suffix(".exe.mdb")]
+        samples += [with_roslyn(mono, "Dies", "-debug:portable").with_suffix(".pdb")
+                    for mono in harness.mono_runtimes() if roslyn_of(mono).exists()]
+        self.fuzz("fuzz_symbols", [path.read_bytes() for path in samples], 50000)
 
     def test_expression(self):
         self.fuzz("fuzz_expression", [b"count(Shop.*) <= 1000", b"bytes(A<B,C>[]) < 64M",

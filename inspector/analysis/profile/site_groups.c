@@ -44,9 +44,12 @@ site_group_list site_groups_of(const struct allocation_profile *profile)
     VECTOR_EACH(site, &profile->sites) {
         const char *method = call_stack_method(site->stack);
         uint64_t key = hash_more(hash_more(site->stack->while_compiling, site->class_name), method);
+        struct source_place source = call_stack_source(site->stack);
+        key += source_place_hash(&source);
         struct site_group *group = vector_group(&groups, &group_numbers, key);
         group->class_name = site->class_name;
         group->method = method;
+        group->source = source;
         group->while_compiling = site->stack->while_compiling;
         group->objects += site->objects;
         group->bytes += site->bytes;

@@ -1,4 +1,4 @@
-// A profile's sites, merged by class and method, since a real program reaches one method by
+// A profile's sites, merged by class, method and line, since a real program reaches one method by
 // thousands of call stacks.
 #ifndef INSPECTOR_ANALYSIS_PROFILE_SITE_GROUPS_H
 #define INSPECTOR_ANALYSIS_PROFILE_SITE_GROUPS_H
@@ -18,6 +18,7 @@ struct caller_chain {
 
 struct site_group {
     const char *class_name, *method;
+    struct source_place source;
     bool while_compiling;
     uint64_t objects, bytes;
     VECTOR(struct caller_chain) chains; // most bytes first

@@ -29,11 +29,12 @@ uint32_t stack_table_add(struct stack_table *table, struct arena *arena,
     if (is_cut && count > CUT_STACK_STEP)
         count -= count % CUT_STACK_STEP;
     uint64_t key = is_cut;
+    bool line_counts = true;
     for (size_t i = 0; i < count; i++) {
         const uint64_t parts[] = {key, hash_text(frames[i].name), frames[i].kind == FRAME_JITTING,
-                                  table->tells_lines_apart ? source_place_hash(&frames[i].source)
-                                                           : 0};
+                                  line_counts ? source_place_hash(&frames[i].source) : 0};
         key = hash_bytes(parts, sizeof parts);
+        line_counts &= table->tells_lines_apart || !frames[i].is_the_programs;
     }
     const struct call_stack **stack = vector_group(&table->list, &table->numbers, key);
     if (!*stack)

@@ -17,11 +17,17 @@ static inline const char *call_stack_method(const struct call_stack *stack)
     return stack->frame_count ? stack->frames[stack->method_index].name : "(no stack sampled)";
 }
 
+static inline struct source_place call_stack_source(const struct call_stack *stack)
+{
+    return stack->frame_count ? stack->frames[stack->method_index].source
+                              : (struct source_place){0};
+}
+
 // Zero-initialise.
 struct stack_table {
     VECTOR(const struct call_stack *) list;
     struct map numbers;
-    bool tells_lines_apart; // otherwise two calls in one method are one stack
+    bool tells_lines_apart; // otherwise only those in a stack's own method, and not in its callers
 };
 
 // The stack's index in the list. A new stack is allocated in `arena`.

@@ -3,6 +3,7 @@
 #include "inspector/analysis/profile/site_groups.h"
 #include "inspector/cli/render/columns.h"
 #include "inspector/cli/render/sampled_stacks.h"
+#include "inspector/cli/render/source.h"
 
 enum {
     CHAINS_SHOWN = 3,
@@ -12,7 +13,10 @@ enum {
 static void emit_stack(struct emitter *json, const void *row, struct cell_context *context)
 {
     (void)context;
-    emit_call_stack(json, ((const struct profiled_site *)row)->stack);
+    const struct call_stack *stack = ((const struct profiled_site *)row)->stack;
+    struct source_place source = call_stack_source(stack);
+    emit_source(json, &source);
+    emit_call_stack(json, stack);
 }
 
 static struct cell method_cell(const void *row, struct cell_context *context)
@@ -71,9 +75,13 @@ static void print_sites(const struct call *call, const struct allocation_profile
     struct table table = table_begin(&unlimited, ">Share\t>Size\t>Objects\tSite, and its callers");
     for (size_t i = 0; i < call_rows(call, groups.count); i++) {
         const struct site_group *group = &groups.items[i];
-        table_row(&table, "%s\t%s\t%s\t%s in %s%s", label_share(group->bytes, profile->bytes).text,
-                  label_size(group->bytes).text, label_count(group->objects).text,
-                  group->class_name, group->method, group->while_compiling ? " (jitting)" : "");
+        text_buffer place = {0};
+        append_source(&place, &group->source);
+        table_row(&table, "%s\t%s\t%s\t%s in %s%s%s",
+                  label_share(group->bytes, profile->bytes).text, label_size(group->bytes).text,
+                  label_count(group->objects).text, group->class_name, group->method,
+                  text_string(&place), group->while_compiling ? " (jitting)" : "");
+        vector_free(&place);
         for (size_t k = 0; k < min_u64(group->chains.count, CHAINS_SHOWN); k++)
             if (group->chains.items[k].count)
                 add_chain_row(&table, &group->chains.items[k], profile->bytes);
@@ -138,6 +146,8 @@ void render_allocation_profile(const struct call *call, const struct allocation_
         output_section(call->output, NULL);
         print_sites(call, profile);
     }
+    emit_skipped_symbols(call->json, profile->heap);
+    complain_of_skipped_symbols(profile->heap);
 }
 
 void append_folded_stacks(text_buffer *text, const struct allocation_profile *profile)

@@ -94,9 +94,10 @@ static bool find_il_offset(struct mono *mono, struct points points, uint64_t nat
         for (uint32_t left = points.is_long ? scan_leb128(&scanner) : 0;
              left && !scanner.has_failed; left--)
             scan_leb128(&scanner);
+        il = flags & POINT_IS_EXIT ? EXIT_IL_OFFSET : il;
         if (native > native_offset)
             break;
-        if (il < EXIT_IL_OFFSET && !(flags & POINT_IS_EXIT))
+        if (il < EXIT_IL_OFFSET)
             *found = il;
     }
     free(bytes);
