@@ -19,15 +19,12 @@ namespace Service {
 
     class PageCache {
         readonly Dictionary<int, Page> pages = new Dictionary<int, Page>();
-        readonly Queue<int> order = new Queue<int>();
         readonly Random random = new Random(1);
         public int capacity;
 
         public void Fetch(int key) {
-            if (pages.Count == capacity)
-                pages.Remove(order.Dequeue());
+            pages.Remove(key - capacity);
             pages[key] = new Page { body = new byte[random.Next(1000, 3000)] };
-            order.Enqueue(key);
         }
     }
 
@@ -50,7 +47,7 @@ namespace Service {
             case "receipts": ledger.receipts.Add(new Receipt()); break;
             case "lines": ledger.lines.Add("request " + requests); break;
             case "event": ledger.Closing += new Receipt().OnClosing; break;
-            case "timings": (ledger.timings = ledger.timings ?? new List<long>(1 << 20)).Add(requests); break;
+            case "timings": (ledger.timings = ledger.timings ?? new List<long>(new long[600000])).Add(1); break;
             case "journal": (ledger.journal = ledger.journal ?? new MemoryStream(8 << 20)).WriteByte(1); break;
             case "outbox":
                 outbox.Enqueue(new Receipt());

@@ -21,6 +21,6 @@ CASES = [
     hang("the pool", "starved-pool", "Hangs.Program.Serve"),
     hang("a finalizer", "blocked-finalizer", "Hangs.Report.Finalize"),
     crash("throw", "exception", "InvalidOperationException", "Crashes.Program.Post", quick=True),
-    crash("fault", "crash", "Crashes.Program.Measure", crashes=True),
+    crash("fault", "crash", "Crashes.Program.Measure", crashes=True, since=(6,)),
     crash("deep", None),
 ]

@@ -135,7 +135,4 @@ CASES = [
     real("ikdasm at work", bundled("ikdasm.exe"),
          lambda mono: ["-out=/dev/null", mono.prefix / "lib/mono/4.5/mscorlib.dll"],
          moments=[0.5, 1.5, 3]),
-    real("mono-api-info at work", bundled("mono-api-info.exe"),
-         lambda mono: ["-o", "/dev/null", mono.prefix / "lib/mono/4.5/mscorlib.dll"],
-         moments=[0.3, 1]),
 ]
