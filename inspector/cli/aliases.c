@@ -75,6 +75,8 @@ static error_t apply_flag(const struct alias *alias, const char *flag, struct re
         request_set_option(request, "live", "");
     if (is_spelling_of(flag, "-a") || is_spelling_of(flag, "-l"))
         request_set_option(request, "objects", "");
+    if (is_spelling_of(flag, "-f"))
+        request_set_option(request, "all", "");
     if (is_spelling_of(flag, "-all"))
         request_set_option(request, "limit", "0");
     return 0;

@@ -164,6 +164,7 @@ enum status execute(struct session *session, const struct request *request, FILE
                         .json = is_json ? &emitter : NULL,
                         .error = &error};
     output.row_limit = row_limit(&call);
+    output.shows_all_frames = call_has(&call, "all");
     const struct command *command = command_named(words.count ? words.items[0] : "", &error);
     enum status status =
         command && check_usage(command, request, &error) && run_command(command, &call)

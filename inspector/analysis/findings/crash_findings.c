@@ -19,6 +19,10 @@ static struct exception_summary summarise(struct diagnosis *diagnosis, struct va
             summary.source = frames.items[i].source;
         }
     }
+    summary.frame_count = frames.count;
+    if (frames.count)
+        summary.frames =
+            arena_copy(&diagnosis->arena, frames.items, frames.count, sizeof *frames.items);
     vector_free(&frames);
     return summary;
 }

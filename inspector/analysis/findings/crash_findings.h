@@ -2,6 +2,7 @@
 #ifndef INSPECTOR_ANALYSIS_FINDINGS_CRASH_FINDINGS_H
 #define INSPECTOR_ANALYSIS_FINDINGS_CRASH_FINDINGS_H
 
+#include "inspector/analysis/dotnet/exceptions/traces.h"
 #include "inspector/analysis/dotnet/interop.h"
 #include "inspector/analysis/findings/diagnosis.h"
 #include "inspector/analysis/stacks/stacks.h"
@@ -11,6 +12,8 @@ struct exception_summary {
     const char *message;        // fit for a terminal; may be NULL
     const char *method;         // the program's own that is nearest to the throw; may be NULL
     struct source_place source; // in that method
+    const struct traced_frame *frames;
+    size_t frame_count;
 };
 
 struct crash {

@@ -13,6 +13,7 @@ const struct plan DIAGNOSIS_PLAN = {
     .parts = PARTS_FOR_GRAPH | PART_AREAS | PART_NATIVE | PART_DESCRIPTORS | PART_DOMAINS |
              PART_WAITS | PART_ACTIVITY,
     .extent = EXTENT_GRAPH,
+    .prepare = gc_handles_prepare,
     .least_malloc = LEAST_NATIVE_CAUSE,
 };
 

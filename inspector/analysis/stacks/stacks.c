@@ -160,3 +160,45 @@ const char *foreign_call(const struct heap_thread *thread, size_t first)
     }
     return NULL;
 }
+
+static bool is_method(const struct frame *frame)
+{
+    return frame->kind != FRAME_NATIVE && !frame->method.wrapper;
+}
+
+static bool calls_native(const struct frame *frame)
+{
+    return frame->kind == FRAME_MANAGED && frame->method.wrapper == WRAPPER_NATIVE_CALL;
+}
+
+bool *stack_relevance(const struct heap_thread *thread)
+{
+    const struct frame *frames = thread->frames.items;
+    bool has_wrapper = false, has_method = false, has_users = false;
+    VECTOR_EACH(frame, &thread->frames) {
+        has_wrapper |= frame->kind == FRAME_MANAGED && frame->method.wrapper;
+        has_method |= is_method(frame);
+        has_users |= is_method(frame) && method_is_users(&frame->method);
+    }
+    bool *is_relevant = memory_new(thread->frames.count + 1, sizeof *is_relevant);
+    bool is_called_by_user = false, is_in_users_library = false;
+    for (size_t i = thread->frames.count; i-- > 0;) {
+        const struct frame *frame = &frames[i];
+        // A runtime that makes no wrappers has few frames, which cannot be told from its host's.
+        is_relevant[i] = !has_wrapper || !has_method || frame->omitted ||
+                         (frame->kind == FRAME_NATIVE && is_in_users_library);
+        if (is_method(frame) || calls_native(frame)) {
+            bool is_users = !frame->method.is_framework;
+            is_relevant[i] |= is_users || (is_method(frame) && (is_called_by_user || !has_users));
+            is_called_by_user = is_users;
+            is_in_users_library = is_users && calls_native(frame);
+        }
+    }
+    for (size_t i = thread->fault.frame; thread_fault(thread).signal && i < thread->frames.count;
+         i++) {
+        is_relevant[i] = true;
+        if (frames[i].kind != FRAME_NATIVE)
+            break;
+    }
+    return is_relevant;
+}

@@ -34,6 +34,10 @@ typedef VECTOR(struct frame_run) frame_run_list;
 // The whole stack, innermost first, with each recursion as one run.
 frame_run_list stack_runs(const struct heap_thread *thread);
 
+// By frame, whether it tells the programmer something: their own code, what that calls directly,
+// their native libraries, and where a signal struck. The caller frees it.
+bool *stack_relevance(const struct heap_thread *thread);
+
 // The frame outside a recursion that began it, or NULL.
 const struct frame *recursion_entry(const struct heap_thread *thread, struct frame_run run);
 

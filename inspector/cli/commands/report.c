@@ -84,10 +84,10 @@ static bool put_sections(const struct call *call, const struct diagnosis *diagno
     error_raise(error, ERROR_OUT_OF_MEMORY, "out of memory");
     uint64_t backlog_bytes;
     return backlog_retained_bytes(inspection->retention, &backlog_bytes, error) &&
-           put(data, "findings", report_findings(diagnosis, may_quote)) &&
+           put(data, "diagnosis", report_diagnosis(diagnosis, may_quote)) &&
            put(data, "suspects", report_suspects(diagnosis)) &&
            put(data, "pins", report_pins(&diagnosis->pins)) &&
-           put(data, "finalizers", report_finalizers(inspection->heap_bytes, backlog_bytes)) &&
+           put(data, "finalizers", report_finalizers(diagnosis, backlog_bytes)) &&
            put(data, "memory", report_memory(inspection->heap)) &&
            put(data, "treemap", report_treemap(inspection, error)) &&
            put(data, "nursery", report_nursery(inspection->heap_bytes, &diagnosis->pins)) &&
@@ -152,4 +152,5 @@ const struct command REPORT_COMMAND = {
     .summary = "findings and pictures, as one HTML page",
     .example = "report heap.html",
     .run = run_report,
+    .shows_lines = true,
 };

@@ -28,14 +28,19 @@ static void add_recursion(sentence_list *sentences, const struct heap_thread *th
     add_sentence(sentences, "Give it a limit, or make it a loop.");
 }
 
-static void append_exception(text_buffer *text, const struct exception_summary *exception,
-                             bool may_quote)
+static void append_exception(struct worded_finding *words, text_buffer *text,
+                             const struct exception_summary *exception)
 {
+    vector_push(&words->exceptions, exception);
     text_format(text, "%s", exception->class_name);
-    if (exception->message && may_quote)
+    if (exception->message && words->may_quote)
         text_format(text, " (\"%s\")", exception->message);
-    if (exception->method)
-        text_format(text, ", thrown in %s", exception->method);
+    else if (exception->message)
+        text_format(text, " (its message is withheld without --strings)");
+    if (exception->method) {
+        text_format(text, ", thrown in ");
+        append_method_name(text, exception->method);
+    }
     append_line(text, &exception->source);
     text_format(text, ".");
 }
@@ -46,10 +51,12 @@ static void add_fail_fast(struct worded_finding *words, const struct crash *cras
         add_sentence(&words->details, "The program ended itself with Environment.FailFast");
     if (crash->message && words->may_quote)
         text_format(text, ", saying \"%s\"", crash->message);
+    else if (crash->message)
+        text_format(text, " (its message is withheld without --strings)");
     text_format(text, ".");
     if (crash->exception.class_name)
-        append_exception(add_sentence(&words->details, "As the cause it gave a "),
-                         &crash->exception, words->may_quote);
+        append_exception(words, add_sentence(&words->details, "As the cause it gave a "),
+                         &crash->exception);
 }
 
 static void add_candidates(sentence_list *sentences, const struct lost_callback *lost)
@@ -145,10 +152,11 @@ void write_unhandled_exception(struct worded_finding *words, const struct inspec
     text_format(&words->headline, "Thread ");
     append_thread(&words->headline, inspection->heap, found->thread);
     text_format(&words->headline, " is ending the process with an unhandled ");
-    append_exception(&words->headline, &found->chain[0], words->may_quote);
+    append_exception(words, &words->headline, &found->chain[0]);
     for (size_t i = 1; i < found->count; i++)
-        append_exception(add_sentence(&words->details, "%s was caused by ", i > 1 ? "That" : "It"),
-                         &found->chain[i], words->may_quote);
+        append_exception(words,
+                         add_sentence(&words->details, "%s was caused by ", i > 1 ? "That" : "It"),
+                         &found->chain[i]);
     if (found->recursion.repeats > 2)
         add_recursion(&words->details, found->thread, found->recursion);
     if (found->callback.is_found)

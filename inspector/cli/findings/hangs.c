@@ -1,5 +1,6 @@
 #include "inspector/analysis/dotnet/methods.h"
 #include "inspector/analysis/findings/hang_findings.h"
+#include "inspector/analysis/roots/finalizers.h"
 #include "inspector/cli/findings/wording.h"
 #include "inspector/cli/render/source.h"
 #include "inspector/cli/threads/words.h"
@@ -77,6 +78,8 @@ void write_deadlock(struct worded_finding *words, const struct inspection *inspe
                     const void *subject)
 {
     const struct deadlocked_threads *deadlock = subject;
+    for (size_t i = 0; i < deadlock->count; i++)
+        vector_push(&words->threads, deadlock->waits[i].thread);
     if (deadlock->is_abandoned) {
         append_waiter(&words->headline, inspection->heap, deadlock->waits);
         finish_sentence(&words->headline, ".");
@@ -106,6 +109,7 @@ void write_blocked_context(struct worded_finding *words, const struct inspection
         wait->posted_method, wait->context_class);
     add_sentence(&words->details, "Await the task instead of calling Wait or Result, or use "
                                   "ConfigureAwait(false) in the methods that it runs.");
+    vector_push(&words->threads, wait->thread);
     text_format(&words->next, "tasks");
 }
 
@@ -170,6 +174,7 @@ void write_starved_pool(struct worded_finding *words, const struct inspection *i
                  typical.kind == WAIT_TASK
                      ? "Await tasks instead of calling Wait or Result on a pool thread."
                      : "Wait asynchronously, or give such work a thread of its own.");
+    vector_push(&words->threads, pool->commonest.thread);
     text_format(&words->next, typical.kind == WAIT_TASK ? "tasks" : "threads");
 }
 
@@ -179,9 +184,9 @@ void write_blocked_finalizer(struct worded_finding *words, const struct inspecti
     const struct blocked_finalizer *found = subject;
     text_format(&words->headline, "The finalizer thread is %s in %s",
                 found->is_proven ? "blocked" : "blocked or slow",
-                found->method ? found->method->name : "a finalizer");
+                found->method ? "" : "a finalizer");
     if (found->method)
-        append_line(&words->headline, &found->method->source);
+        append_frame(&words->headline, found->method);
     text_format(&words->headline, ", and the %s %s in memory.",
                 label_counted(found->backlog.count, "dead object behind it keeps",
                               "dead objects behind it keep")
@@ -195,5 +200,6 @@ void write_blocked_finalizer(struct worded_finding *words, const struct inspecti
     text_format(text, ".");
     add_sentence(&words->details, "Most of the backlog is %s.", found->commonest_class);
     add_sentence(&words->details, "One thread runs every finalizer, so none may wait.");
+    vector_push(&words->threads, finalizer_thread(inspection->heap));
     text_format(&words->next, "finalizers");
 }

@@ -225,6 +225,7 @@ void write_thread_pile(struct worded_finding *words, const struct inspection *in
                      pile->is_pool ? "Make the pool smaller, or raise the limit."
                                    : "Each has a stack, and stays until its method returns: end "
                                      "each when its job is done, or use a timer or a task.");
+    vector_push(&words->threads, pile->example);
     if (pile->place)
         words_suggest(words, "threads", pile->place->name);
     else

@@ -2,6 +2,29 @@
 #include "inspector/analysis/findings/waste_finding.h"
 #include "inspector/cli/findings/wording.h"
 
+static void add_keeper(struct worded_finding *words, const struct graph *graph,
+                       const struct pin_pressure *pressure)
+{
+    const struct handle_keeper *keeper = &pressure->keeper;
+    if (!keeper->count) {
+        add_sentence(&words->details, "No live object has those GCHandles: they were dropped "
+                                      "without Free, or are kept as an IntPtr or on a stack.");
+        return;
+    }
+    text_buffer *text = add_sentence(
+        &words->details, "%s in ",
+        label_counted(keeper->count, "of the GCHandles is", "of the GCHandles are").text);
+    if (keeper->field) {
+        const char *name;
+        int length = (int)field_source_name(keeper->field, &name);
+        text_format(text, "the field %s.%.*s, of objects held by ",
+                    graph_type(graph, keeper->example)->name, length, name);
+    }
+    append_holder(text, graph, &pressure->blame);
+    text_format(text, ".");
+    words->blame = &pressure->blame;
+}
+
 void write_pin_pressure(struct worded_finding *words, const struct inspection *inspection,
                         const void *subject)
 {
@@ -17,6 +40,9 @@ void write_pin_pressure(struct worded_finding *words, const struct inspection *i
                                      pressure->cause->example->root.object.type->name);
     append_pin_reason(text, pressure->cause->example);
     text_format(text, ".");
+    if (pressure->cause->example->kind == PIN_HANDLE &&
+        inspection->heap->execution.has_class_library)
+        add_keeper(words, inspection->graph, pressure);
     add_sentence(&words->details, "%s.",
                  nursery->is_degraded
                      ? "New objects now go straight to the major heap, which is slow"

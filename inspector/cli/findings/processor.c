@@ -85,9 +85,10 @@ static void append_site(text_buffer *text, const struct throw_site *site, const 
     if (message)
         text_format(text, " (\"%s\")", message);
     if (site->callee)
-        text_format(text, ", thrown by %s under %s", site->callee, site->method);
+        text_format(text, ", thrown by %s under ", site->callee);
     else
-        text_format(text, ", thrown in %s", site->method);
+        text_format(text, ", thrown in ");
+    append_method_name(text, site->method);
     append_line(text, &site->source);
     if (site->catcher)
         text_format(text, " and caught in %s", site->catcher);
@@ -136,6 +137,7 @@ void write_exception_storm(struct worded_finding *words, const struct inspection
                      label_count(heap->execution.activity.all_throws).text);
     if (storm->threads.count) {
         text_buffer *text = new_sentence(&words->details);
+        vector_push(&words->threads, storm->threads.items[0]);
         begin_with_threads(text, heap, &storm->threads,
                            storm->per_second ? "is busy" : "was running",
                            storm->per_second ? "are busy" : "were running");
@@ -170,6 +172,7 @@ void write_busy_threads(struct worded_finding *words, const struct inspection *i
     }
     text_format(&words->headline, ".");
     add_processor_use(&words->details, heap, &busy->threads);
+    vector_push(&words->threads, first);
     if (inspection->is_live)
         text_format(&words->next, "cpu");
     else

@@ -25,7 +25,9 @@ static void show_one(const struct call *call, const struct diagnosis *diagnosis,
         emit_unsigned(call->json, "retained", words.suspect->retained);
         show_suspect_paths(call, words.suspect, "     ");
     }
-    output_styled(call->output, STYLE_FAINT, "   Next: %s", text_string(&words.next));
+    if (words.blame)
+        show_blame(call, words.blame, "     ");
+    output_row(call->output, STYLE_FAINT, "   Next: %s", text_string(&words.next));
     emit_object_end(call->json);
     worded_finding_free(&words);
 }

@@ -122,9 +122,10 @@ static void add_state(sentence_list *sentences, const struct stall_step *step, b
     text_format(text, ".");
 }
 
-static void add_steps(sentence_list *sentences, const struct heap *heap,
+static void add_steps(struct worded_finding *words, const struct heap *heap,
                       const struct stalled_queue *queue)
 {
+    sentence_list *sentences = &words->details;
     static const char *const ROLES[] = {[SYNCHRONIZER_PERMITS] = "appears to hold a permit",
                                         [SYNCHRONIZER_FULL_QUEUE] = "takes from it",
                                         [SYNCHRONIZER_COUNTDOWN] = "has yet to signal",
@@ -134,6 +135,8 @@ static void add_steps(sentence_list *sentences, const struct heap *heap,
         bool is_last = i + 1 == queue->step_count;
         if (i >= STEPS_TOLD && !is_last)
             continue;
+        if (step->wait.thread)
+            vector_push(&words->threads, step->wait.thread);
         if (i) {
             text_buffer *text = new_sentence(sentences);
             text_format(text, "%s", i > STEPS_TOLD ? "at the end of that chain, " : "");
@@ -240,7 +243,7 @@ void write_stall(struct worded_finding *words, const struct inspection *inspecti
     else
         append_child(&words->headline, &queue->child);
     finish(&words->headline);
-    add_steps(&words->details, heap, queue);
+    add_steps(words, heap, queue);
     if (queue->step_count && (queue->child.child || queue->child.stream)) {
         text_buffer *text = new_sentence(&words->details);
         append_child(text, &queue->child);
@@ -268,7 +271,7 @@ void write_contention(struct worded_finding *words, const struct inspection *ins
     const struct heap *heap = inspection->heap;
     append_queue(&words->headline, heap, queue);
     finish(&words->headline);
-    add_steps(&words->details, heap, queue);
+    add_steps(words, heap, queue);
     if (queue->movement == MOVEMENT_SEEN)
         add_sentence(&words->details,
                      "The lock is released and taken again, but each of %u looks in a second found "

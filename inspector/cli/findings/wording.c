@@ -78,11 +78,14 @@ void worded_finding_free(struct worded_finding *words)
     vector_free(&words->headline);
     sentences_free(&words->details);
     vector_free(&words->next);
+    vector_free(&words->threads);
+    vector_free(&words->exceptions);
 }
 
 void words_suggest_thread(struct worded_finding *words, const struct heap_thread *thread)
 {
     text_format(&words->next, "threads %d", thread->tid);
+    vector_push(&words->threads, thread);
 }
 
 // The argument is the target's text, and will be pasted into a shell.

@@ -2,7 +2,7 @@
 #ifndef INSPECTOR_CLI_FINDINGS_WORDING_H
 #define INSPECTOR_CLI_FINDINGS_WORDING_H
 
-#include "inspector/analysis/findings/diagnosis.h"
+#include "inspector/analysis/findings/crash_findings.h"
 #include "inspector/cli/render/blame.h"
 
 struct worded_finding {
@@ -14,7 +14,10 @@ struct worded_finding {
     sentence_list details; // the evidence, and what to do
     text_buffer next;      // the command that shows more, with its arguments quoted for a shell
     const struct suspect *suspect; // whose paths are shown with it; may be NULL
-    const char *growing;           // of a leak, in JSON: "true", "false" or "null"
+    const struct blame *blame;     // or one path, where there is no suspect
+    thread_list threads;           // whose stacks are its evidence, as are those of
+    VECTOR(const struct exception_summary *) exceptions;
+    const char *growing; // of a leak, in JSON: "true", "false" or "null"
 };
 
 struct worded_finding finding_word(const struct diagnosis *diagnosis, const struct finding *finding,
@@ -42,6 +45,7 @@ finding_writer write_leak, write_domains, write_native_cause, write_pin_pressure
 
 // Sets `next` to a command and one argument.
 void words_suggest(struct worded_finding *words, const char *command, const char *argument);
+// The same for a thread, which also joins the evidence.
 void words_suggest_thread(struct worded_finding *words, const struct heap_thread *thread);
 
 #endif

@@ -24,6 +24,7 @@ struct output {
     uint64_t row_limit;          // of each table or list
     struct shortcuts *shortcuts; // NULL outside the shell
     size_t width;                // at which prose is wrapped; 0 unless it goes to a terminal
+    bool shows_all_frames;       // those of the runtime too
 };
 
 enum style {

@@ -379,7 +379,7 @@ static void print_node(struct tree *tree, const char *label, struct value value)
                     view.collection.has_keys
                         ? label_counted(view.collection.count, "entry", "entries").text
                         : label_counted(view.collection.count, "item", "items").text);
-    output_line(output, "%s", line.items);
+    output_row(output, STYLE_PLAIN, "%s", line.items);
     vector_free(&line);
     if (!opens)
         return;

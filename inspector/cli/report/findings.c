@@ -1,13 +1,14 @@
 // What the page says first.
+#include "inspector/analysis/findings/leak_findings.h"
 #include "inspector/analysis/roots/finalizers.h"
 #include "inspector/analysis/spaces/residency.h"
 #include "inspector/cli/findings/wording.h"
-#include "inspector/cli/lacks.h"
 #include "inspector/cli/report/sections.h"
 
 enum {
     ROWS_SHOWN = 10,
     FINDINGS_SHOWN = 20,
+    STACKS_SHOWN = 8,
     FINDINGS_ROOM = 300000, // and as much for the suspects
 };
 
@@ -32,8 +33,6 @@ static json_t *path_data(const struct graph *graph, const struct path *path)
 static json_t *paths_data(const struct graph *graph, const struct suspect *suspect)
 {
     json_t *paths = json_array();
-    if (!suspect)
-        return paths;
     json_array_append_new(paths, path_data(graph, &suspect->blame.path));
     VECTOR_EACH(other, &suspect->co_holders)
         json_array_append_new(paths, path_data(graph, &other->path));
@@ -49,33 +48,71 @@ static json_t *sentences_data(const sentence_list *sentences)
     return list;
 }
 
-json_t *report_findings(const struct diagnosis *diagnosis, bool may_quote)
+// Returns how many different stacks there was no room for.
+static size_t add_stacks(json_t *stacks, const struct worded_finding *words)
 {
-    json_t *rows = json_array();
-    size_t room = FINDINGS_ROOM;
-    for (size_t i = 0; i < min_u64(diagnosis->findings.count, FINDINGS_SHOWN); i++) {
-        struct worded_finding words =
-            finding_word(diagnosis, &diagnosis->findings.items[i], may_quote);
-        data_add_within(rows,
-                        json_pack("{ss ss so so so so}", "kind", words.kind, "title", words.title,
-                                  "headline", data_text(text_string(&words.headline)), "sentences",
-                                  sentences_data(&words.details), "next",
-                                  data_text(text_string(&words.next)), "paths",
-                                  paths_data(diagnosis->inspection->graph, words.suspect)),
-                        &room);
-        worded_finding_free(&words);
-    }
-    struct heap *heap = diagnosis->inspection->heap;
-    return json_pack("{ss* sI so}", "why_no_hangs",
-                     heap->lacks & PART_WAITS ? lack_in_words(heap, PART_WAITS) : NULL, "left_out",
-                     wide(diagnosis->findings.count - json_array_size(rows)), "rows", rows);
+    VECTOR_EACH(exception, &words->exceptions)
+        if ((*exception)->frame_count)
+            json_array_append_new(stacks, report_exception_stack(*exception));
+    struct map seen = {0};
+    VECTOR_EACH(thread, &words->threads)
+        if (map_add(&seen, stack_hash(*thread)) && seen.count <= STACKS_SHOWN)
+            json_array_append_new(stacks, report_thread_stack(*thread));
+    size_t left_out = seen.count - min_u64(seen.count, STACKS_SHOWN);
+    map_free(&seen);
+    return left_out;
 }
 
-static bool is_finding(const struct diagnosis *diagnosis, const struct suspect *suspect)
+static json_t *finding_data(const struct graph *graph, const struct worded_finding *words)
 {
-    VECTOR_EACH(finding, &diagnosis->findings)
+    json_t *paths = words->suspect ? paths_data(graph, words->suspect) : json_array();
+    if (words->blame)
+        json_array_append_new(paths, path_data(graph, &words->blame->path));
+    json_t *stacks = json_array();
+    size_t more_stacks = add_stacks(stacks, words);
+    return json_pack("{ss ss so so so so so sI}", "kind", words->kind, "title", words->title,
+                     "headline", data_text(text_string(&words->headline)), "sentences",
+                     sentences_data(&words->details), "next", data_text(text_string(&words->next)),
+                     "paths", paths, "stacks", stacks, "more_stacks", wide(more_stacks));
+}
+
+static json_t *list_data(const struct diagnosis *diagnosis, const finding_list *list,
+                         bool may_quote, size_t *room)
+{
+    json_t *rows = json_array();
+    for (size_t i = 0; i < min_u64(list->count, FINDINGS_SHOWN); i++) {
+        struct worded_finding words = finding_word(diagnosis, &list->items[i], may_quote);
+        data_add_within(rows, finding_data(diagnosis->inspection->graph, &words), room);
+        worded_finding_free(&words);
+    }
+    return json_pack("{sI so}", "left_out", wide(list->count - json_array_size(rows)), "rows",
+                     rows);
+}
+
+json_t *report_diagnosis(const struct diagnosis *diagnosis, bool may_quote)
+{
+    size_t room = FINDINGS_ROOM;
+    json_t *findings = list_data(diagnosis, &diagnosis->findings, may_quote, &room);
+    json_t *unchecked = json_array();
+    text_buffer text = {0};
+    VECTOR_EACH(each, &diagnosis->unchecked) {
+        append_unchecked(&text, diagnosis, each);
+        json_array_append_new(unchecked, data_text(text_string(&text)));
+        text.count = 0;
+    }
+    append_topics(&text, diagnosis->examined);
+    json_t *data = json_pack("{so so so so}", "findings", findings, "notes",
+                             list_data(diagnosis, &diagnosis->notes, may_quote, &room), "examined",
+                             data_text(text_string(&text)), "unchecked", unchecked);
+    vector_free(&text);
+    return data;
+}
+
+static bool is_among(const finding_list *list, const struct suspect *suspect)
+{
+    VECTOR_EACH(finding, list)
         if (finding->kind == FINDING_LEAK &&
-            ((const struct suspect *)finding->subject)->node == suspect->node)
+            ((const struct leak *)finding->subject)->suspect.node == suspect->node)
             return true;
     return false;
 }
@@ -86,7 +123,7 @@ json_t *report_suspects(const struct diagnosis *diagnosis)
     json_t *list = json_array();
     size_t room = FINDINGS_ROOM;
     VECTOR_EACH(suspect, &diagnosis->suspects) {
-        if (is_finding(diagnosis, suspect))
+        if (is_among(&diagnosis->findings, suspect) || is_among(&diagnosis->notes, suspect))
             continue;
         sentence_list sentences = describe_suspect(diagnosis->inspection, suspect);
         data_add_within(list,
@@ -131,19 +168,19 @@ json_t *report_pins(const struct pins *pins)
     return breakdown_data(pins->total, rows, pins->causes.count);
 }
 
-json_t *report_finalizers(struct heap_bytes *heap_bytes, uint64_t retained)
+json_t *report_finalizers(const struct diagnosis *diagnosis, uint64_t retained)
 {
+    struct heap_bytes *heap_bytes = diagnosis->inspection->heap_bytes;
     object_list ready = finalizers_in_state(heap_bytes, FINALIZER_READY);
     class_tally_list classes = objects_by_class(heap_bytes->heap, &ready);
-    json_t *rows = json_array(), *frames = json_array();
+    json_t *rows = json_array();
     for (size_t i = 0; i < min_u64(classes.count, ROWS_SHOWN); i++)
         json_array_append_new(rows, tally_data(classes.items[i].name, classes.items[i].tally));
     const struct heap_thread *thread = finalizer_thread(heap_bytes->heap);
-    for (size_t i = 0; thread && i < min_u64(thread->frames.count, 2 * ROWS_SHOWN); i++)
-        json_array_append_new(frames, data_text(thread->frames.items[i].name));
     json_t *data = breakdown_data(objects_total(&ready), rows, classes.count);
     json_object_set_new(data, "retained", json_integer(wide(retained)));
-    json_object_set_new(data, "frames", frames);
+    if (thread && !diagnosis_has(diagnosis, KIND(BLOCKED_FINALIZER)))
+        json_object_set_new(data, "stack", report_thread_stack(thread));
     vector_free(&classes);
     vector_free(&ready);
     return data;

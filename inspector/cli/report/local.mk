@@ -5,6 +5,7 @@ pinspect_SOURCES += \
 	inspector/cli/report/maps.c \
 	inspector/cli/report/page.c inspector/cli/report/page.h \
 	inspector/cli/report/sections.h \
+	inspector/cli/report/stacks.c \
 	inspector/cli/report/strings.c \
 	inspector/cli/report/treemap.c
 

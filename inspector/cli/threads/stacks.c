@@ -7,6 +7,7 @@
 enum {
     FRAMES_PER_ROW = 3,
     MAX_PLACES_IN_RUN = 4,
+    MIN_RECURSION_SHOWN = 10, // even if it is the runtime's
 };
 
 void emit_thread_members(struct emitter *json, const struct heap_thread *thread)
@@ -75,25 +76,56 @@ static void append_places(text_buffer *text, const struct frame *frame, struct f
 static void print_run(const struct output *output, const struct heap_thread *thread,
                       struct frame_run run)
 {
+    if (!run.period)
+        output_row(output, STYLE_FAINT, "  ...      %zu frames of the runtime", run.repeats);
     if (run.period > 1)
         output_line(output, "  these %zu frames  x %s:", run.period, label_count(run.repeats).text);
     bool is_folded = run.period == 1 && run.repeats > 1;
     for (size_t i = run.first; i < run.first + run.period; i++) {
         const struct frame *frame = &thread->frames.items[i];
         bool has_faulted = thread->fault.has_address && thread->fault.frame == i;
+        bool is_users = frame->kind != FRAME_NATIVE && method_is_users(&frame->method);
         text_buffer places = {0};
+        append_method_name(&places, frame->name);
+        // Those of a method that the compiler made up are not the source's.
+        if (frame->parameters && strcmp(text_string(&places), frame->name) == 0)
+            text_format(&places, "%s", frame->parameters);
         append_places(&places, frame, run);
-        output_styled(output,
-                      has_faulted                   ? STYLE_BAD
-                      : frame->kind == FRAME_NATIVE ? STYLE_FAINT
-                                                    : STYLE_PLAIN,
-                      "  %s%-7s  %s%s%s%s%s%s", run.period > 1 ? "| " : "",
-                      frame_kind_name(frame->kind), frame->name,
-                      frame->parameters ? frame->parameters : "", text_string(&places),
-                      is_folded ? "  x " : "", is_folded ? label_count(run.repeats).text : "",
-                      has_faulted ? "  <- the fault" : "");
+        output_row(output,
+                   has_faulted ? STYLE_BAD
+                   : is_users  ? STYLE_PLAIN
+                               : STYLE_FAINT,
+                   "  %s%-7s  %s%s%s%s", run.period > 1 ? "| " : "", frame_kind_name(frame->kind),
+                   text_string(&places), is_folded ? "  x " : "",
+                   is_folded ? label_count(run.repeats).text : "",
+                   has_faulted ? "  <- the fault" : "");
         vector_free(&places);
     }
+}
+
+static size_t run_length(struct frame_run run)
+{
+    return run.period * run.repeats;
+}
+
+// Where several frames in a row are only the runtime's, one run with no period stands for them.
+static void fold_runtime_frames(const struct heap_thread *thread, frame_run_list *runs)
+{
+    bool *is_relevant = stack_relevance(thread);
+    size_t kept = 0;
+    for (size_t i = 0, end; i < runs->count; i = end) {
+        size_t hidden = 0;
+        for (end = i;
+             end < runs->count && runs->items[end].repeats < MIN_RECURSION_SHOWN &&
+             !memchr(is_relevant + runs->items[end].first, true, run_length(runs->items[end]));
+             end++)
+            hidden += run_length(runs->items[end]);
+        runs->items[kept++] =
+            hidden > 1 ? (struct frame_run){runs->items[i].first, 0, hidden} : runs->items[i];
+        end = max_u64(end, i + 1);
+    }
+    runs->count = kept;
+    free(is_relevant);
 }
 
 void print_stack(const struct output *output, const struct heap_thread *thread)
@@ -107,6 +139,8 @@ void print_stack_in_detail(const struct output *output, const struct heap_thread
     frame_run_list runs = detailer ? (frame_run_list){0} : stack_runs(thread);
     for (size_t i = 0; detailer && i < thread->frames.count; i++)
         vector_push(&runs, (struct frame_run){i, 1, 1});
+    if (!detailer && !output->shows_all_frames)
+        fold_runtime_frames(thread, &runs);
     size_t most = FRAMES_PER_ROW * min_u64(output->row_limit, MAX_FRAMES);
     size_t outermost = most / FRAMES_PER_ROW;
     for (size_t i = 0; i < runs.count; i++) {

@@ -7,6 +7,7 @@
 #include <signal.h>
 
 enum {
+    MAX_THREADS_IN_LINE = 8,
     LATE_THREADS_NAMED = 5,
     HOLDERS_NAMED = 5,
 };
@@ -25,6 +26,7 @@ void append_thread(text_buffer *text, const struct heap *heap, const struct heap
 void append_threads(text_buffer *text, const struct heap *heap, const thread_list *threads,
                     uint64_t most)
 {
+    most = min_u64(most, MAX_THREADS_IN_LINE);
     for (size_t i = 0; i < min_u64(threads->count, most); i++) {
         text_format(text, "%s", !i ? "" : i + 1 == threads->count ? " and " : ", ");
         append_thread(text, heap, threads->items[i]);

@@ -1,17 +1,32 @@
 // The class table, sorted by any column and filtered by name.
-// It takes a name in any form that the page shows: in full, short, abridged, or with a box's count.
+// It takes a name in any form that the page shows (in full, short, abridged, or with a box's count),
+// and as C# spells it.
+const KEYWORDS = new Map(Object.entries({
+  bool: "boolean", short: "int16", ushort: "uint16", int: "int32", uint: "uint32", long: "int64",
+  ulong: "uint64", nint: "intptr", nuint: "uintptr", float: "single",
+}));
+
 function nameFilter(pattern) {
-  const squeezed = (text) => text.toLowerCase().replace(/\s+/g, "");
-  const pieces = squeezed(pattern.replace(/\s*\u00d7.*/, "")).split(/[*\u2026]/);
-  const matches = (name) => {
+  const typed = pattern.replace(/\s*\u00d7.*/, "").toLowerCase().replace(/\s+/g, "")
+    .replace(/`\d+/g, "<*>").replace(/<(,*)>/g, (_, commas) => `<*${commas.replaceAll(",", ",*")}>`)
+    .replace(/([\w.]+)\?/g, "nullable<$1>");
+  // Any namespace may have been left out before a type argument.
+  const meaning = (token) =>
+    KEYWORDS.has(token) ? `(?:${token}|${KEYWORDS.get(token)})`
+      : token === "<" || token === "," ? `${token}(?:[^<>,]*\\.)?`
+      : token === "+" || token === "/" ? `[.${token}]`
+      : token.replace(/[^\p{L}\p{N}_]/u, (mark) => `\\u{${mark.codePointAt(0).toString(16)}}`);
+  const pieces = typed.split(/[*\u2026]/).map((piece) => new RegExp(piece.replace(/[\p{L}\p{N}_]+|./gsu, meaning), "gu"));
+  return (row) => {
+    const name = (row.squeezed ??= row.lowerName.replace(/\s+/g, ""));
     let at = 0;
     return pieces.every((piece) => {
-      const found = name.indexOf(piece, at);
-      at = found + piece.length;
-      return found >= 0;
+      piece.lastIndex = at;
+      const isFound = piece.test(name);
+      at = piece.lastIndex;
+      return isFound;
     });
   };
-  return (row) => (row.spellings ??= [row.name, shortName(row.name)].map(squeezed)).some(matches);
 }
 
 function classPath([count, bytes, chained, root, ...steps]) {
@@ -95,7 +110,12 @@ function showClasses() {
     view.tHead.rows[0].append((column.header = element("th", column.format ? "" : "text", button)));
   }
   byId("filter").oninput = () => { limit = FIRST_ROWS; draw(); };
-  byId("more-classes").onclick = () => { limit += MORE_ROWS; draw(); };
+  byId("more-classes").onclick = () => {
+    const firstNew = limit;
+    limit += MORE_ROWS;
+    draw();
+    view.tBodies[0].rows[firstNew].querySelector("button").focus();
+  };
   sortBy(columns[2]);
 
   if (report.classes.left_out)

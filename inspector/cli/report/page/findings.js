@@ -1,6 +1,6 @@
 // The heading, and the findings in words.
 function showHeading() {
-  const { target, pins, memory } = report;
+  const { target, pins, memory, finalizers } = report;
   document.title = `Heap of ${target.name}`;
   byId("title").textContent = target.name;
   byId("subtitle").textContent = target.details;
@@ -11,7 +11,8 @@ function showHeading() {
   const figure = (title, value, detail) =>
     element("div", "", element("dt", "", title), element("dd", "", value, element("small", "", detail)));
   byId("figures").append(
-    figure("Live", size(totals.liveBytes), counted(totals.liveCount, "object")),
+    figure("Live", size(totals.liveBytes), counted(totals.liveCount, "object") +
+      (finalizers.retained ? `; ${size(finalizers.retained)} of it only waits for finalizers` : "")),
     figure("Garbage", size(totals.bytes - totals.liveBytes), counted(totals.count - totals.liveCount, "object")),
     figure("Pinned", size(pins.bytes), counted(pins.count, "object")),
     figure("Resident", size(memory.total), `${percent(memory.managed, memory.total)} managed`));
@@ -27,9 +28,17 @@ function addCard(section, tone, topic, headline, ...details) {
   return card;
 }
 
-const addFact = (...parts) => addCard("facts", ...parts);
 const paragraph = (sentences) => element("p", "", ...abridged(sentences.join(" ")));
-const hasFinding = (kind) => report.findings.rows.some((finding) => finding.kind === kind);
+const addFact = (...parts) => addCard("facts", ...parts);
+
+// What supports a finding of this kind goes into its card, and is otherwise a fact of its own.
+function addEvidence(kind, topic, headline, ...details) {
+  const next = document.querySelector(`#verdicts [data-kind="${kind}"] .next`);
+  if (!next) return addFact("note", topic, headline, ...details);
+  const evidence = element("div", "", element("h4", "", headline), ...details);
+  evidence.dataset.topic = topic;
+  next.before(evidence);
+}
 
 function pathList(path) {
   const steps = path.steps.map((step) => element("li", step.what.startsWith("... ") ? "name quiet" : "name",
@@ -38,16 +47,25 @@ function pathList(path) {
   return element("ol", "path", element("li", "name root", ...abridged(path.root)), ...steps);
 }
 
+const stackList = (stack) => element("ol", "path frames", element("li", "name root", ...abridged(stack.title)),
+  ...stack.lines.map((line) => element("li", line.startsWith("...") ? "name quiet" : "name", ...abridged(line))));
+
+function addFinding(section, tone, finding) {
+  addCard(section, tone, finding.title, finding.headline, paragraph(finding.sentences),
+    ...finding.paths.map(pathList), ...finding.stacks.map(stackList), leftOut(finding.more_stacks, "more stack"),
+    element("p", "quiet next", "Whoever can run pinspect sees more with ", nameSpan(finding.next), ".")).dataset.kind = finding.kind;
+}
+
 function showFindings() {
-  const { rows, left_out, why_no_hangs } = report.findings;
-  for (const finding of rows)
-    addCard("verdicts", "alarm", finding.title, finding.headline, paragraph(finding.sentences), ...finding.paths.map(pathList),
-      element("p", "quiet", "Whoever can run pinspect sees more with ", nameSpan(finding.next), ".")).dataset.kind = finding.kind;
-  if (!rows.length)
-    addCard("verdicts", "calm", "No findings", report.gaps.length ? "Nothing looks wrong in what could be read" : "Nothing looks wrong",
-      element("p", "", `There is no sign of ${why_no_hangs ? "" : "a crash, a hang or "}a leak. A slow leak does not show in one look.`));
-  if (why_no_hangs) byId("verdicts").append(element("p", "quiet", `Not all was examined: ${why_no_hangs}.`));
-  byId("verdicts").append(leftOut(left_out, "lesser finding") || "");
+  const { findings, notes, examined, unchecked } = report.diagnosis;
+  for (const finding of findings.rows) addFinding("verdicts", "alarm", finding);
+  if (!findings.rows.length && !findings.left_out)
+    addCard("verdicts", "calm", "No findings", `Nothing was found${report.gaps.length ? " in what could be read" : ""}`,
+      element("p", "", `It was examined for ${examined}. A slow leak does not show in one look.`));
+  byId("verdicts").append(leftOut(findings.left_out, "lesser finding") || "",
+    ...unchecked.map((text) => element("p", "quiet", `It could not be examined for ${text}.`)));
+  for (const note of notes.rows) addFinding("facts", "note", note);
+  byId("facts").append(leftOut(notes.left_out, "lesser note") || "");
 }
 
 function showSuspects() {
@@ -64,7 +82,7 @@ function showPins() {
     ? `In the nursery, ${counted(nursery.pinned_count, "pinned object")} (${size(nursery.pinned)}) ` +
       `would leave ${size(nursery.unusable)} of its ${size(nursery.size)} in gaps too small to use.`
     : "None of them is in the nursery.";
-  addFact("note", "Pins",
+  addEvidence("pins", "Pins",
     `${counted(pins.count, "object is", "objects are")} pinned, ${size(pins.bytes)} in all`,
     element("p", "", effect, nursery.degraded && " Allocation is degraded: new objects go straight to the major heap."),
     table([
@@ -78,25 +96,23 @@ function showPins() {
 }
 
 function showFinalizers() {
-  const { count, retained, rows, left_out, frames } = report.finalizers;
+  const { count, retained, rows, left_out, stack } = report.finalizers;
   if (!count) return addFact("calm", "Finalizers", "No object is waiting for its finalizer");
-  const isBlocked = hasFinding("blocked-finalizer");
-  addFact(isBlocked ? "alarm" : "note", "Finalizers",
-    (isBlocked ? "The finalizer thread is blocked: " : "") +
+  addEvidence("blocked-finalizer", "Finalizers",
     `${counted(count, "dead object is", "dead objects are")} waiting to be finalized, and ${count === 1 ? "keeps" : "keep"} ${size(retained)} alive`,
+    element("p", "", "This page counts them as live, not as garbage, since nothing frees them until their finalizers have run."),
     table([
       { title: "Class", key: "name" }, { title: "Objects", key: "count", format: number },
       { title: "Own bytes", key: "bytes", format: size },
     ], rows),
     leftOut(left_out, "other class", "other classes"),
-    frames.length > 0 && element("p", "", "The finalizer thread is standing here, innermost frame first:"),
-    frames.length > 0 && element("ol", "path", ...frames.map((frame) => element("li", "name", frame))));
+    stack && stackList(stack));
 }
 
 function showMemory() {
   const { memory } = report;
   const parts = [
-    ["var(--accent)", "Managed heap", memory.managed],
+    ["var(--accent)", "Managed heap, resident", memory.managed],
     ["var(--calm)", "Collector tables", memory.tables],
     ["var(--heat)", "Stacks", memory.stacks],
     ["var(--line)", "Mapped files", memory.files],
@@ -108,12 +124,15 @@ function showMemory() {
     return part;
   }));
   const isManaged = memory.managed >= memory.native;
-  addFact("note", "Memory",
+  addEvidence("native", "Memory",
     `Of ${size(memory.total)} resident, ${size(memory.managed)} is managed and ${size(memory.native)} is native` +
       (memory.mixesFiles ? " or mapped files" : ""),
     element("p", "", isManaged
       ? "The collector's heap is the larger of the two, so growth is likely to show in the sections below."
       : "Native memory is the larger of the two. If that is what grows, no managed object below need be the cause."),
+    element("p", "quiet", totals.bytes > memory.managed
+      ? `The objects' sizes come to more, ${size(totals.bytes)}, because pages that were never written or are swapped out are not resident.`
+      : `The objects, garbage included, take ${size(totals.bytes)} of the managed part. The rest is free room that the collector keeps.`),
     bar, element("ul", "legend", ...legendItems(parts.map(([colour, label, bytes]) => [colour, `${label} ${size(bytes)}`]))));
 }
 

@@ -72,7 +72,7 @@ function showTreemap() {
   const frame = byId("treemap"), readout = byId("treemap-readout");
   const tileOf = new WeakMap(), hues = huesByName(report.treemap);
   const tiles = readTiles(report.treemap);
-  let shown = tiles[0], listed = FIRST_LISTED;
+  let shown = tiles[0], zooms, listed = FIRST_LISTED;
 
   function drawBox({ tile, x, y, width, height }, depth, hue) {
     const isNested = tile.children.length > 0 && depth < MAX_NESTING && width > 90 && height > 2.5 * TITLE_HEIGHT;
@@ -130,17 +130,45 @@ function showTreemap() {
     draw();
   }
 
+  // Each zoom is an entry in the browser's history, which has the tiles zoomed to so far.
   function zoom(tile) {
     if (!tile || tile === shown) return;
-    history.pushState(tile.index, "");
+    history.pushState((zooms = [...zooms, tile.index]), "");
     show(tile);
     frame.focus({ preventScroll: true });
+    frame.scrollIntoView({ block: "nearest" });
+    byId("trail").scrollIntoView({ block: "nearest" });
+  }
+
+  // Goes back if the last zoom went in from here, and never adds an entry.
+  function zoomOut() {
+    if (!shown.parent) return;
+    const hadFocus = byId("retained").contains(document.activeElement);
+    if (zooms.at(-2) === shown.parent.index) {
+      zooms = zooms.slice(0, -1);
+      history.back();
+    } else {
+      history.replaceState((zooms = [...zooms.slice(0, -1), shown.parent.index]), "");
+    }
+    show(shown.parent);
+    if (hadFocus) frame.focus({ preventScroll: true });
   }
 
   // A link in the menu makes an entry with no state, which leaves the zoom as it is.
-  history.replaceState(0, "");
-  addEventListener("popstate", ({ state }) => (state === null ? history.replaceState(shown.index, "") : show(tiles[state])));
-  byId("more-tiles").onclick = () => { listed += MORE_LISTED; drawList(); };
+  function restore() {
+    const isKnown = Array.isArray(history.state) && tiles[history.state.at(-1)];
+    history.replaceState((zooms = isKnown ? history.state : [shown.index]), "");
+    const tile = tiles[zooms.at(-1)];
+    if (tile !== shown) show(tile);
+  }
+
+  addEventListener("popstate", restore);
+  byId("more-tiles").onclick = () => {
+    const firstNew = listed;
+    listed += MORE_LISTED;
+    drawList();
+    byId("treemap-list").children[firstNew].firstChild.focus();
+  };
 
   const describeTarget = (event) => readout.replaceChildren(...describeTile(tileOf.get(event.target) ?? shown));
   // Not mouseover or mouseleave: a resting pointer gets those too, and would overrule the keyboard.
@@ -149,11 +177,14 @@ function showTreemap() {
     const tile = tileOf.get(event.target);
     zoom(tile?.isPlain ? tile.parent : tile);
   };
-  byId("retained").onkeydown = (event) => {
-    if (event.key === "Escape") zoom(shown.parent);
-  };
+  // On the document, since the box that had the focus is gone after Back.
+  document.addEventListener("keydown", (event) => {
+    const { top, bottom } = byId("retained").getBoundingClientRect();
+    if (event.key === "Escape" && event.target !== byId("filter") && top < innerHeight && bottom > 0) zoomOut();
+  });
 
   draw();
+  restore();
   let drawnSize = `${frame.clientWidth} ${frame.clientHeight}`;
   new ResizeObserver(() => {
     const now = `${frame.clientWidth} ${frame.clientHeight}`;
