@@ -1,5 +1,6 @@
 // Ways to crash across P/Invoke, each after a line on the input, and the right ways beside them.
 using System;
+using System.Collections.Generic;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Threading;
@@ -12,10 +13,13 @@ delegate void Progress();
 
 class Sorter {
     int direction = 1;
+    Sorter next;
     public int Order(IntPtr a, IntPtr b) { return direction; }
     public IntPtr Work(IntPtr argument) { return (IntPtr)direction; }
     [MethodImpl(MethodImplOptions.NoInlining)]
     public int Rank(IntPtr a, IntPtr b) { return direction; }
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public int Trip(IntPtr a, IntPtr b) { return next.direction; }
     public void Report() {}
 }
 
@@ -29,14 +33,16 @@ class Program {
 
     static IntPtr callback;
     static Delegate kept;
+    static List<byte[]> hoard = new List<byte[]>();
     static Progress progress = new Sorter().Report;
 
     static void Register(string way) {
         Delegate made = way == "thread" ? new Routine(new Sorter().Work)
                         : way == "method" ? new Compare(new Sorter().Rank)
+                        : way == "null" ? new Compare(new Sorter().Trip)
                         : (Delegate)new Compare(new Sorter().Order);
         callback = Marshal.GetFunctionPointerForDelegate(made);
-        kept = way == "right" ? made : null;
+        kept = way == "right" || way == "null" ? made : null;
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
@@ -78,7 +84,7 @@ class Program {
         Litter(20, "litter");
         IntPtr thread;
         switch (way) {
-        case "delegate": case "method": Sort(); break;
+        case "delegate": case "method": case "null": Sort(); break;
         case "thread":
             pthread_create(out thread, IntPtr.Zero, callback, IntPtr.Zero);
             Thread.Sleep(-1);
@@ -86,6 +92,9 @@ class Program {
         case "result": Explain(); break;
         case "out": Parse(); break;
         case "fail": Environment.FailFast("ledger " + way.Length, new FormatException("sum")); break;
+        case "hoard":
+            for (;;)
+                hoard.Add(new byte[50000]);
         case "silent": Environment.FailFast(null); break;
         }
     }

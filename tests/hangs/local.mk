@@ -1,4 +1,5 @@
-HANG_TESTS = tests/hangs/test_awaits.py tests/hangs/test_crashes.py tests/hangs/test_hangs.py tests/hangs/test_waits.py
+HANG_TESTS = tests/hangs/test_awaits.py tests/hangs/test_crashes.py tests/hangs/test_hangs.py \
+	tests/hangs/test_processor.py tests/hangs/test_waits.py
 
 TESTS += $(HANG_TESTS)
 EXTRA_DIST += $(HANG_TESTS) \
