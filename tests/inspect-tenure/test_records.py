@@ -78,6 +78,7 @@ class Records(PuppetTest):
                              [("Byte[]", "main", False, 1, 9016), ("Node", "parse", False, 4, 128),
                               ("Node", "parse", True, 3, 96), ("Node", "main", False, 2, 64),
                               ("Node", "(no method)", False, 1, 32)])
+            self.assertEqual(harness.query(target, "sites", "Node")["sites"], document["sites"][1:])
             methods = {method["name"]: method for method in document["methods"]}
             self.assertEqual(pick(methods["parse"], "calls", "compilations"), (2, 1))
             self.assertGreater(methods["parse"]["compile_ns"], 0)

@@ -119,7 +119,7 @@ static class Work
         Monitor.Enter(gate);
         Console.WriteLine("ready");
         for (string line; (line = Console.ReadLine()) != null && line != "exit";) {
-            foreach (string kind in line.Split(' ').Skip(1)) {
+            foreach (string kind in line.Split(new[] { ' ' }).Skip(1)) {
                 threads.Add(new Thread(() => { while (!isResting) Round(kind); }) {
                     Name = "the worker for " + kind, IsBackground = true });
                 threads.Last().Start();

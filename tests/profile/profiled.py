@@ -58,7 +58,8 @@ class Follower:
 
     def finish(self, status=0):
         output, self.messages = self.process.communicate(timeout=300)
-        assert self.process.returncode == status, (self.process.returncode, self.messages)
+        allowed = status if isinstance(status, tuple) else (status,)
+        assert self.process.returncode in allowed, (self.process.returncode, self.messages)
         return output
 
     def interrupt(self, status=0):

@@ -131,6 +131,20 @@ class Sites(Accuracy, OnMono):
                            *["fast-bytes slow-bytes"] * self.is_at_least(6)])
 
 
+class OneClass(Case):
+    def test_on_mono_with_no_seconds_given(self):
+        target = self.keep(Allocators(harness.require("mono-sgen"), assembly()))
+        sampler = self.follow(target, "--json", "sites", "byte[]")
+        self.assertIn("for 10 s", sampler.greeting)
+        target.request("run pattern")
+        let_work(target, 0.5)
+        profile = json.loads(sampler.interrupt(status=(0, 4)))
+        self.assertEqual({site["class"] for site in profile["sites"]}, {"System.Byte[]"})
+        self.assertEqual([(each["name"], each["bytes"]) for each in profile["classes"]],
+                         [("System.Byte[]", profile["bytes"])])
+        self.assertIn("no class matches", harness.run(target.live, "sites", "Absent", status=2).stderr)
+
+
 class TenureSites(Accuracy, OnTenure):
     def test_threads_of_every_kind_at_once(self):
         target = self.start()

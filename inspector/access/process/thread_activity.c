@@ -67,6 +67,18 @@ void thread_activity_read(struct thread_activity *activity, pid_t pid, pid_t tid
     activity->turns = max_u64(activity->turns, strtoull(field, NULL, 10));
 }
 
+void thread_activity_update(struct thread_activity *activity, pid_t pid, pid_t tid)
+{
+    if (activity->turns && !activity->is_running) {
+        char text[64], *field;
+        uint64_t ns = strtoull(read_start(activity->time_fd, text, sizeof text), &field, 10);
+        field = strrchr(field, ' ');
+        if (ns == activity->processor_ns && field && strtoull(field, NULL, 10) == activity->turns)
+            return;
+    }
+    thread_activity_read(activity, pid, tid);
+}
+
 void process_activity_read(struct thread_activity *activity, pid_t pid)
 {
     if (!activity->is_open)

@@ -32,8 +32,7 @@ struct timed_thread {
     struct followed_thread followed;
     struct thread_activity activity, first;
     uint64_t found_ns;
-    bool has_run;   // since the look before
-    bool is_waking; // it has been woken, and has yet to get a processor
+    bool has_run; // since the look before
 
     struct perf_ring ring; // only once it has run
     int timer;
@@ -87,8 +86,19 @@ static void note_refusal(struct timed_thread *thread, int cause)
     disarm(thread);
 }
 
-// A whole period might outlast the thread, so the first sample comes sooner. A new thread was
-// found at a random moment of its life already.
+// Whether it has had a processor all the time since the last look. Otherwise it stood where
+// threads queue, such as at its start.
+static bool runs_on(struct timed_thread *thread)
+{
+    uint64_t turns = thread->activity.turns;
+    bool is_running = perf_ring_thread_time(&thread->ring);
+    thread_activity_read(&thread->activity, thread->sampler->process->target.pid,
+                         thread->followed.tid);
+    return is_running && thread->activity.turns == turns;
+}
+
+// A whole period might outlast the thread, so the first sample comes at a random part of one. A new
+// thread that runs was found at a random moment of its life already.
 static void arm(struct timed_thread *thread)
 {
     struct time_sampler *sampler = thread->sampler;
@@ -101,7 +111,8 @@ static void arm(struct timed_thread *thread)
             return;
         }
     }
-    uint64_t delay_ns = thread->followed.is_new ? 0 : random_below(sampler, TIMER_PERIOD_NS);
+    bool is_due = thread->followed.is_new && runs_on(thread);
+    uint64_t delay_ns = is_due ? 0 : random_below(sampler, TIMER_PERIOD_NS);
     struct perf_event_attr event = timer_event(sampler, size, SOONEST_SAMPLE_NS + delay_ns);
     event.disabled = true;
     thread->timer = perf_ring_add(&thread->ring, &event, tid);
@@ -146,8 +157,7 @@ static void sample_by_stop(struct timed_thread *thread)
 {
     struct time_sampler *sampler = thread->sampler;
     // A thread that runs in bursts is behind with its samples, and is stopped whenever it is met.
-    if (!thread->activity.is_running || thread->is_waking ||
-        thread->activity.processor_ns < thread->next_stop_ns)
+    if (!thread->activity.is_running || thread->activity.processor_ns < thread->next_stop_ns)
         return;
     struct error error = {0};
     if (!copy_running_stack(sampler->process, thread->followed.tid, &sampler->copy, &error)) {
@@ -194,17 +204,17 @@ static void look_at(struct timed_thread *thread)
 {
     struct time_sampler *sampler = thread->sampler;
     struct thread_activity *activity = &thread->activity, before = *activity;
-    thread_activity_read(activity, sampler->process->target.pid, thread->followed.tid);
+    thread_activity_update(activity, sampler->process->target.pid, thread->followed.tid);
     thread->followed.has_exited = activity->has_exited;
     if (activity->has_exited)
         return;
     thread->has_run = activity->is_running || activity->turns != before.turns ||
                       activity->processor_ns != before.processor_ns;
-    thread->is_waking = (!before.is_running || thread->is_waking) && activity->turns &&
-                        activity->turns == before.turns;
     thread->is_sleep_known &= !thread->has_run;
-    thread->followed.spent =
-        spent_between(&thread->first, activity, clock_nanoseconds() - thread->found_ns);
+    uint64_t elapsed_ns = clock_nanoseconds() - thread->found_ns;
+    if (activity->is_running)
+        thread->followed.awake_ns += elapsed_ns - thread->followed.spent.elapsed_ns;
+    thread->followed.spent = spent_between(&thread->first, activity, elapsed_ns);
     memcpy(thread->followed.name, activity->name, sizeof activity->name);
 }
 

@@ -36,6 +36,8 @@ struct followed_thread {
     bool is_new;   // it started within the span
     bool has_exited;
     struct time_spent spent; // up to the last look at it
+    // About how long it ran, or queued to go on running. Queuing to end a wait is not counted.
+    uint64_t awake_ns;
 };
 
 struct time_listener {

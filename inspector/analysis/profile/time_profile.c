@@ -271,6 +271,9 @@ static void on_end(void *context, const struct followed_thread *followed)
     if (!profiler->profile.counts_waits)
         spent.queued_ns = 0;
     profiler->profile.queued_ns += spent.queued_ns;
+    // To the program, the queue at the end of a wait is a part of that wait.
+    spent.queued_ns = min_u64(spent.queued_ns,
+                              followed->awake_ns - min_u64(followed->awake_ns, spent.processor_ns));
     add_spent(&profiler->accounted, spent);
     if (spent.processor_ns >= BRIEF_NS) {
         divide_running_time(profiler, running, spent);

@@ -126,14 +126,9 @@ static void print_totals(const struct output *output, const struct time_profile 
                 label_counted(profile->samples, "sample", "samples").text,
                 profile->samples < FEW_SAMPLES ? ", which is few" : "");
     if (profile->counts_waits)
-        output_line(output,
-                    "Threads ran for %s, stood in line for a processor for %s, and "
-                    "waited for %s.",
-                    share(profile, profile->ns - min_u64(profile->ns,
-                                                         profile->waiting_ns + profile->queued_ns))
-                        .text,
-                    share(profile, profile->queued_ns).text,
-                    share(profile, profile->waiting_ns).text);
+        output_line(output, "Waits took %s of it. For %s, threads stood in line for a processor.",
+                    share(profile, profile->waiting_ns).text,
+                    share(profile, profile->queued_ns).text);
 }
 
 static void show_notes(const struct call *call, const struct time_profile *profile)
@@ -248,7 +243,7 @@ static void print_heaviest(const struct call *call, const struct time_profile *p
             vector_push(&users, method);
     }
     vector_sort(&users, compare_totals);
-    print_methods(call, profile, "Where the processor was, by self time", &innermost);
+    print_methods(call, profile, "The code that ran, by self time", &innermost);
     print_methods(call, profile, "The program's methods with all that they call, by total time",
                   &users);
     vector_free(&innermost);
@@ -259,17 +254,16 @@ static void print_threads(const struct call *call, const struct time_profile *pr
 {
     output_section(call->output, NULL);
     struct table table = table_begin(call->output, ">Share\t>Processor\t>Tid\tThread");
-    size_t shown = 0;
     VECTOR_EACH(thread, &profile->threads) {
-        if ((!is_shown(profile, thread->ns) && shown) || shown++ >= call->output->row_limit)
-            continue;
+        if (table.rows == call->output->row_limit)
+            break;
         char tid[16] = "";
         if (thread->tid)
             snprintf(tid, sizeof tid, "%d", thread->tid);
         table_row(&table, "%s\t%s\t%s\t%s", share(profile, thread->ns).text,
                   label_duration(thread->processor_ns).text, tid, thread->name);
     }
-    table_end(&table, shown);
+    table_end(&table, profile->threads.count);
 }
 
 void render_time_profile(const struct call *call, const struct time_profile *profile)
