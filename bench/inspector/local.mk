@@ -55,3 +55,15 @@ BENCH_TARGETS += bench-cpu
 .PHONY: bench-cpu
 bench-cpu: pinspect bench/inspector/without-perf bench/inspector/Workers.exe
 	$(PYTHON) -B $(srcdir)/bench/inspector/cpu.py . $(CPU_BENCH_FLAGS)
+
+CLEANFILES += bench/inspector/Service.exe
+EXTRA_DIST += bench/inspector/monitor.py
+
+bench/inspector/Service.exe: tests/monitor/Service.cs
+	@$(MKDIR_P) $(@D)
+	$(AM_V_GEN)mcs -optimize -warn:0 -out:$@ $<
+
+BENCH_TARGETS += bench-monitor
+.PHONY: bench-monitor
+bench-monitor: pinspect bench/inspector/Service.exe
+	$(PYTHON) -B $(srcdir)/bench/inspector/monitor.py ./pinspect bench/inspector/Service.exe

@@ -22,15 +22,16 @@ class Dying:
         return monitor
 
     def die(self, way, is_monitored, **settings):
-        """Its status, its first words, and the monitor."""
+        """Its status, what it printed, and the monitor."""
         log = harness.scratch_dir() / "log"
         with log.open("w") as errors:
             service = self.service(stderr=errors)
         monitor = self.monitor(service, **settings) if is_monitored else None
         service.send(way)
-        service.process.communicate(timeout=120)
-        words = re.findall(r"[A-Z][a-z]+ [A-Za-z]+", log.read_text())
-        return service.process.returncode, words[:2], monitor
+        printed = service.process.communicate(timeout=120)[0] + log.read_bytes()
+        # Addresses, IDs and the maps and memory that a native crash shows differ from run to run.
+        lines = re.sub(rb"(?m)^\s*(0x)?[0-9a-f]{6,}[- ].*\n|0x\w+|\b[0-9a-f]+\b", b"", printed).splitlines()
+        return service.process.returncode, lines, monitor
 
     def check(self, way, diagnosis, **settings):
         *unwatched, _ = self.die(way, False)
@@ -69,7 +70,8 @@ class OnMono(Dying, Case):
         self.check("overflow", r"(?s)overflowed its stack.*recursion is in \S*Program.Descend")
 
     def test_fail_fast(self):
-        self.check("failfast", r"FailFast")
+        # Before 6, FailFast itself throws.
+        self.check("failfast", "FailFast" if self.is_at_least(6) else "NotImplementedException")
 
     def test_an_exit_with_an_error_is_no_crash(self):
         self.check("exit 3", None)

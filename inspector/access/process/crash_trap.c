@@ -17,6 +17,7 @@ enum {
     UNCLAIMED_MILLISECONDS = 60000,
     // A crash shows several signs, one after another on the same thread.
     SAME_CRASH_MILLISECONDS = 10000,
+    RUN_PER_HOLD = 200,
     NAP_NANOSECONDS = 50 * 1000,
 };
 
@@ -44,7 +45,8 @@ struct crash_trap {
     // The tracing thread's own.
     struct armed_threads armed;
     struct signal_judge judge;
-    double released_at;
+    double released_at, rationed_until;
+    bool has_passed_over; // a crash, since the last that was held
 
     // Each change of these by another thread is followed by a post.
     _Atomic enum pause_state pause;
@@ -110,6 +112,7 @@ static void make_pause(struct crash_trap *trap)
 
 static void hold(struct crash_trap *trap, const struct tracee *tracee, enum crash_kind kind)
 {
+    double began = clock_milliseconds();
     // At once, or another thread could begin a collection that waits for this one.
     tracee_list tracees = {0};
     tracer_stop_all(trap->process->target.pid, FOLLOW_EXITS, &tracees, NULL);
@@ -127,6 +130,17 @@ static void hold(struct crash_trap *trap, const struct tracee *tracee, enum cras
             await_change(trap);
     }
     trap->released_at = clock_milliseconds();
+    trap->rationed_until = trap->released_at + (trap->released_at - began) * RUN_PER_HOLD;
+    trap->has_passed_over = false;
+}
+
+static bool is_harmless_call(const struct crash_trap *trap, pid_t tid)
+{
+    const struct crash_signs *signs = &trap->judge.signs;
+    const struct arch *arch = trap->judge.arch;
+    struct target_thread thread = {.tid = tid};
+    tracer_read_registers(arch, &thread);
+    return signs->is_harmless(signs->context, thread.registers.general[arch->arguments[0]]);
 }
 
 static bool is_crash(struct crash_trap *trap, const struct tracee *tracee, enum arrival arrival,
@@ -135,7 +149,7 @@ static bool is_crash(struct crash_trap *trap, const struct tracee *tracee, enum 
     trap->details = (siginfo_t){0};
     *kind = CRASH_EXCEPTION;
     if (arrival == ARRIVAL_AT_FUNCTION)
-        return true;
+        return !is_harmless_call(trap, tracee->tid);
     if (tracee->stop == STOP_SIGNAL)
         return signal_is_crash(&trap->judge, tracee, kind, &trap->details);
     // A thread that ends by itself has the status 0.
@@ -151,8 +165,20 @@ static bool is_same_crash(const struct crash_trap *trap, const struct tracee *tr
     bool follows =
         kind == CRASH_EXIT || (tracee->tid == trap->crash.tid &&
                                (trap->crash.kind == CRASH_OVERFLOW || tracee->signal == SIGABRT));
-    return trap->crash.tid && follows &&
+    return trap->crash.tid && follows && !trap->has_passed_over &&
            clock_milliseconds() - trap->released_at < SAME_CRASH_MILLISECONDS;
+}
+
+// A program can survive these two, and do so often. If one that is passed over does end it, its
+// exit is held.
+static bool must_hold(struct crash_trap *trap, const struct tracee *tracee, enum crash_kind kind)
+{
+    if (is_same_crash(trap, tracee, kind))
+        return false;
+    bool is_rationed = (kind == CRASH_EXCEPTION || kind == CRASH_OVERFLOW) &&
+                       clock_milliseconds() < trap->rationed_until;
+    trap->has_passed_over |= is_rationed;
+    return !is_rationed;
 }
 
 static void serve(void *context)
@@ -174,7 +200,7 @@ static void serve(void *context)
             continue;
         enum crash_kind kind;
         if (is_crash(trap, &tracee, arrival, &kind)) {
-            if (!is_same_crash(trap, &tracee, kind))
+            if (must_hold(trap, &tracee, kind))
                 hold(trap, &tracee, kind);
             if (kind == CRASH_SIGNAL)
                 return;

@@ -8,6 +8,9 @@
 struct crash_signs {
     bool has_exceptions;
     address_t unhandled_exception; // the function that reports one; 0 if it was not found
+    // Whether a call with this first argument reports nothing. It runs on the tracing thread.
+    bool (*is_harmless)(void *context, address_t argument);
+    void *context;
     // Its handlers make exceptions of faults in managed code, and end the process after any other.
     bool reports_native_faults;
     const char *managed_code_files[2]; // patterns; managed code is in these, or in no file

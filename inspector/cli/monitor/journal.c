@@ -11,6 +11,7 @@
 enum {
     ROWS_PER_HEADING = 22,
     LEVELS = 8,
+    ROW_POINTS = TREND_POINTS / 2, // so that a row fits 80 columns
     // A picture spans at least this part of its highest value, so that noise looks flat.
     FLAT_DIVISOR = 10,
 };
@@ -29,7 +30,7 @@ static bool has_unicode(void)
     return strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
 }
 
-static struct label label_picture(const struct trend *trend)
+static struct label label_picture(const struct trend *trend, size_t most_points)
 {
     static const char *const BARS[2][LEVELS] = {{"_", ".", ":", "-", "=", "+", "*", "#"},
                                                 {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"}};
@@ -39,8 +40,11 @@ static struct label label_picture(const struct trend *trend)
     uint64_t span = max_u64(trend->peak - least, trend->peak / FLAT_DIVISOR) + 1;
     struct label label = {""};
     char *end = label.text;
-    for (size_t i = 0; i < trend->point_count; i++)
-        end = stpcpy(end, BARS[has_unicode()][(trend->points[i] - least) * LEVELS / span]);
+    size_t step = trend->point_count > most_points ? 2 : 1;
+    for (size_t i = 0; i < trend->point_count; i += step) {
+        uint64_t value = max_u64(trend->points[i], trend->points[i + step - 1]);
+        end = stpcpy(end, BARS[has_unicode()][(value - least) * LEVELS / span]);
+    }
     return label;
 }
 
@@ -71,16 +75,15 @@ static struct label label_moment(const struct journal *journal, uint64_t time_ns
 
 static void print_row(struct journal *journal, const struct sample *sample)
 {
-    static const int WIDTHS[] = {10, 10, 10, 7, 5};
+    static const int WIDTHS[] = {9, 9, 9, 6, 4};
     const struct output *output = journal->call->output;
     const uint64_t values[] = {sample->resident, sample->managed, sample->native, sample->threads,
                                sample->descriptors};
     struct label time = label_moment(journal, sample->time_ns);
     if (journal->is_terminal ? journal->rows % ROWS_PER_HEADING == 0 : !journal->rows)
-        output_styled(output, STYLE_HEADING, "%-*s %10s  %10s  %10s  %7s  %5s  %4s %4s %6s%s",
-                      (int)strlen(time.text), "Time", "Resident", "Managed", "Native", "Threads",
-                      "FDs", "CPU", "GCs", "Paused",
-                      journal->is_terminal ? "  Resident so far" : "");
+        output_styled(output, STYLE_HEADING,
+                      "%-*s  Resident    Managed     Native Threads   FDs  CPU GCs Paused%s",
+                      (int)strlen(time.text), "Time", journal->is_terminal ? " Trend" : "");
     journal->rows++;
     text_buffer row = {0};
     for (size_t i = 0; i < FOLLOWED_COUNT; i++) {
@@ -88,10 +91,12 @@ static void print_row(struct journal *journal, const struct sample *sample)
                     arrow(journal, &journal->trends[i], values[i]));
         trend_add(&journal->trends[i], values[i]);
     }
-    output_line(
-        output, "%s%s %3.0f%% %4" PRIu64 " %5.1f%%%s%s", time.text, row.items, 100 * sample->cpu,
-        sample->new_collections, 100 * sample->paused, journal->is_terminal ? "  " : "",
-        journal->is_terminal ? label_picture(&journal->trends[FOLLOWED_RESIDENT]).text : "");
+    text_format(&row, "%3.0f%% %3" PRIu64 " %5.1f%%", 100 * sample->cpu, sample->new_collections,
+                100 * sample->paused);
+    if (journal->is_terminal)
+        text_format(&row, " %s",
+                    label_picture(&journal->trends[FOLLOWED_RESIDENT], ROW_POINTS).text);
+    output_line(output, "%s%s", time.text, row.items);
     vector_free(&row);
 }
 
@@ -236,7 +241,7 @@ void journal_summarise(const struct journal *journal)
             &table, "%s\t%s\t%s\t%s\t%s\t%s", FOLLOWED_NAMES[i], label_figure(i, trend->first).text,
             label_figure(i, trend->last).text,
             (i < FOLLOWED_THREADS ? label_size_change(change) : label_count_change(change)).text,
-            label_figure(i, trend->peak).text, label_picture(trend).text);
+            label_figure(i, trend->peak).text, label_picture(trend, TREND_POINTS).text);
     }
     table_end(&table, FOLLOWED_COUNT);
     free(headings);
