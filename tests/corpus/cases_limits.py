@@ -40,6 +40,7 @@ CASES = [
     case("Threads.Timers", "threads", "220 of", "Limits.Threads.Poll"),
     case("Threads.Waiters", "threads", "220 of", "Limits.Threads.Wait", quick=True),
     case("Threads.Loggers", "threads", "220 of", "Limits.Threads.Drain"),
+    case("Descriptors.ThreadForEachClient", None, note=["220 of"]),
     case("Threads.Pools", None, note=["a pool", "Limits.Threads.Work"]),
 
     case("Assemblies.Reloaded", "assemblies", "Job", "60 times from bytes", since=(6,),

@@ -65,6 +65,15 @@ static class Descriptors {
         }
     }
 
+    public static void ThreadForEachClient() {
+        var listener = Listen();
+        for (int i = 0; i < 220; i++) {
+            kept.Add(new TcpClient("127.0.0.1", ((IPEndPoint)listener.LocalEndpoint).Port));
+            var client = listener.AcceptTcpClient();
+            new Thread(() => new StreamReader(client.GetStream()).ReadLine()) { IsBackground = true }.Start();
+        }
+    }
+
     public static void Writers() {
         Directory.CreateDirectory("logs");
         for (int i = 0; i < 220; i++) journal.writers[i] = new StreamWriter("logs/" + i);

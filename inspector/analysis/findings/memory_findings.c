@@ -42,6 +42,11 @@ bool examine_pins(struct diagnosis *diagnosis, struct error *error)
     if (pressure.cause->example->kind == PIN_HANDLE && heap->execution.has_class_library &&
         !find_keeper(diagnosis, &pressure, error))
         return false;
-    diagnosis_add(diagnosis, FINDING_PINS, &pressure, sizeof pressure);
+    // Hundreds of waiting threads each pin a few objects, and none of them is to blame.
+    enum pin_kind kind = pressure.cause->example->kind;
+    bool is_spread = !heap->nursery.is_degraded && (kind == PIN_STACK || kind == PIN_REGISTER) &&
+                     pressure.cause->young * PINNED_SHARE < diagnosis->pins.young;
+    (is_spread ? diagnosis_note : diagnosis_add)(diagnosis, FINDING_PINS, &pressure,
+                                                 sizeof pressure);
     return true;
 }
