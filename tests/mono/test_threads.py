@@ -27,7 +27,7 @@ class Threads(Case):
         cls.threads = cls.program.query("threads")["threads"]
 
     def test_every_thread_of_the_process_is_listed(self):
-        self.assertEqual([thread["tid"] for thread in self.threads],
+        self.assertEqual(sorted(thread["tid"] for thread in self.threads),
                          sorted(map(int, os.listdir(f"/proc/{self.program.pid}/task"))))
         finalizer = self.only(self.threads, name="Finalizer", finalizer=True)
         self.assertIn("finalizer_thread", [function_name(self.mono, name)

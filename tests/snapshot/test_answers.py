@@ -62,6 +62,10 @@ class Answers:
         found, expected = copy.deepcopy((self.of_snapshot, self.of_process))
         for saved, live in zip(take_residency(found["summary"]), take_residency(expected["summary"])):
             self.assertAlmostEqual(saved, live, delta=RESIDENCY_DRIFT)
+        for each in found, expected:  # being traced takes a thread a little time
+            each["threads"]["threads"].sort(key=lambda thread: thread["tid"])
+        for saved, live in zip(found["threads"]["threads"], expected["threads"]["threads"]):
+            self.assertAlmostEqual(saved.pop("cpu_seconds"), live.pop("cpu_seconds"), delta=0.1)
         times = [each["summary"]["process"].pop("time") for each in (expected, found)]
         self.assertTrue(self.started <= times[0] <= times[1] <= now(), times)
         self.assertEqual(found["summary"]["process"], self.process)

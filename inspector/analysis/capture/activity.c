@@ -58,6 +58,9 @@ static bool count_throws(struct decoder *decoder, uint32_t *count)
 
 watched_thread_list activity_watch(struct decoder *decoder, struct activity *activity)
 {
+    struct task_status status;
+    if (procfs_status(target_pid(decoder->target), &status) && status.state == 'T')
+        return (watched_thread_list){0};
     uint64_t start = clock_nanoseconds();
     watched_thread_list threads = list_threads(decoder->target);
     uint32_t before = 0, now = 0;

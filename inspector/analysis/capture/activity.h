@@ -14,7 +14,8 @@ struct watched_thread {
 
 typedef VECTOR(struct watched_thread) watched_thread_list;
 
-// Fills in `activity`, and returns the threads for activity_apply. An idle process takes 20 ms.
+// Fills in `activity`, and returns the threads for activity_apply. An idle process takes 20 ms,
+// and one that is stopped is not watched.
 watched_thread_list activity_watch(struct decoder *decoder, struct activity *activity);
 // After the stop: gives each of the heap's threads its processor time, and what the watch saw.
 void activity_apply(struct heap *heap, const watched_thread_list *watched);

@@ -30,7 +30,7 @@ bool thread_is_busy(const struct heap *heap, const struct heap_thread *thread)
 static uint64_t rank_of(const struct heap_thread *thread)
 {
     if (thread->processor.has_total)
-        return thread->processor.total_ns;
+        return thread_centiseconds(thread);
     return thread_is_running(thread) ? UINT64_MAX : 0;
 }
 

@@ -65,7 +65,7 @@ static void emit_processor_use(struct emitter *json, const struct heap *heap,
 {
     char seconds[32] = "null";
     if (thread->processor.has_total)
-        snprintf(seconds, sizeof seconds, "%.3f", (double)thread->processor.total_ns / 1e9);
+        snprintf(seconds, sizeof seconds, "%.2f", (double)thread_centiseconds(thread) / 100);
     emit_flag(json, "running", !(heap->lacks & PART_WAITS), thread_is_running(thread));
     emit_literal(json, "cpu_seconds", seconds);
     emit_flag(json, "background", heap->execution.knows_background, thread->is_background);
