@@ -81,8 +81,11 @@ class Promise:
         target = self.start()
         target.ask("busy")
         chance = random.Random(harness.seed())
-        commands = (["watch"], ["watch"], ["histogram"], ["pins"], ["threads"], ["retained"],
-                    ["sites", "--seconds", "60"], ["pauses"])
+        evidence = harness.scratch_dir()
+        monitor = ["monitor", "--every", "0.01", "--when", "crash", "--when", "count(*) < 0",
+                   "--into", evidence]
+        commands = (["watch"], ["watch"], monitor, monitor, ["histogram"], ["pins"], ["threads"],
+                    ["retained"], ["sites", "--seconds", "60"], ["pauses"])
         caught_attached = 0
         for number in range(rounds(24, 1000)):
             command = commands[number % len(commands)]
@@ -96,7 +99,8 @@ class Promise:
                     aims = False
                 while aims and inspector.poll() is None and status(target.pid)["TracerPid"] == "0":
                     pass
-                time.sleep(chance.choice([0, 0.001, 0.02]) * chance.random())
+                delays = [0, 0.02, 0.3] if command is monitor else [0, 0.001, 0.02]
+                time.sleep(chance.choice(delays) * chance.random())
                 caught_attached += status(target.pid)["TracerPid"] != "0"
                 inspector.kill()
             self.assertFalse(states(target.pid) & {"t", "T"})
@@ -105,6 +109,9 @@ class Promise:
         print(f"{caught_attached} inspectors were killed while attached", flush=True)
         self.assertGreater(caught_attached, 0)
         harness.run(target.live, "check", f"live({LINK}) == {LINKS}")
+        for path in evidence.iterdir():  # each is whole, and none is of a crash
+            self.assertRegex(path.name, r"-baseline\.zst$")
+            harness.run("--core", path, "histogram")
 
 
 class OnTenure(Promise, Case):

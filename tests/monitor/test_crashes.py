@@ -1,11 +1,13 @@
 """`monitor --when crash`: the evidence is saved, and the process dies as it would have."""
 
+import os
 import re
 import signal
 import unittest
 from pathlib import Path
 
 import harness
+from harness.stripped import has_table, stripped_mono
 from monitor.common import Monitor, Service
 from mono.monotest import Case, on_every_mono
 
@@ -88,6 +90,15 @@ class OnMono(Dying, Case):
         self.assertEqual(monitor.saves(), ["baseline", "count(Service.Order) > 5"])
 
 
+class OnStrippedMono(Dying, unittest.TestCase):
+    def test_crashes_are_caught_as_early(self):
+        for mono in filter(has_table, harness.mono_runtimes()):
+            self.mono = stripped_mono(mono)
+            with self.subTest(mono.version):
+                self.assertEqual(self.check("handler", r"unhandled System.NullReferenceException"), "")
+                self.check("overflow", r"overflowed its stack")
+
+
 class OnLibtenure(Dying, unittest.TestCase):
     mono = None
 
@@ -125,6 +136,18 @@ class OnLibtenure(Dying, unittest.TestCase):
         harness.run("--core", monitor.next_with("saved")["saved"], "verify")
         monitor.finish(interrupt=True)
         harness.run(service.live, "summary")
+
+    def test_a_stopped_process_stays_stopped_until_it_is_continued(self):
+        service = self.service()
+        monitor = self.monitor(service)
+        service.process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, service.pid, os.WSTOPPED)
+        service.send("collect 1")
+        monitor.process.send_signal(signal.SIGUSR1)
+        monitor.next_with("saved")
+        self.assertEqual(monitor.until(lambda line: True)["collections"], 0)
+        service.process.send_signal(signal.SIGCONT)
+        self.assertEqual(service.read_line(), "ok")
 
     def test_it_dies_all_the_same_if_we_are_killed_while_it_is_held(self):
         service = self.service()
