@@ -39,9 +39,12 @@ def comparable(value):
         return re.sub(r", in (mono-sgen\+0x\w+|\w+(\.[a-z]+\.\d+)*)$", ", in native code", value)
     if not isinstance(value, dict):
         return value
+    if isinstance(value.get("threads"), list):  # their order follows their processor time
+        value = {**value, "threads": sorted(value["threads"], key=lambda each: each["tid"])}
     is_native = value.get("kind") == "native"
     return {key: comparable(item) for key, item in value.items()
-            if key not in {"pause_ms", "layout", "time", "frame"} and not (is_native and key == "name")}
+            if key not in {"pause_ms", "layout", "time", "frame", "cpu_seconds"}
+            and not (is_native and key == "name")}
 
 
 class Stripped:
