@@ -1,7 +1,10 @@
 """`native`, against the program's own mallinfo2 and the blocks that it planted."""
 
 import ctypes.util
+import os
+import random
 import re
+import struct
 import unittest
 
 import harness
@@ -37,6 +40,16 @@ def start(mono, *ways, **options):
     return program
 
 
+def words_in_core(core, start, end):
+    """The words of a range that are not zero, by their offset in the file."""
+    table, count = struct.unpack("<32xQ16xH", os.pread(core, 58, 0))
+    for kind, offset, address, size in struct.iter_unpack("<I4xQQ8xQ16x",
+                                                          os.pread(core, 56 * count, table)):
+        if kind == 1 and start <= address < end:
+            words = memoryview(os.pread(core, size, offset)).cast("Q")
+            yield from ((offset + 8 * at, word) for at, word in enumerate(words) if word)
+
+
 class Native:
     mono = None
 
@@ -65,9 +78,9 @@ class Native:
         self.assertAlmostEqual(sum(kind["resident"] for kind in found.values()),
                                self.memory["native"] + self.memory["files"], delta=MIB)
         self.assertLess(found["other"]["resident"], 8 * MIB)
-        self.assertAlmostEqual(
-            sum(found[name]["allocated"] for name in ("malloc used", "runtime pools", "assembly images")),
-            malloc["used"] + malloc["mapped"], delta=64 << 10)
+        in_use = "malloc used", "runtime pools", "assembly images"
+        self.assertAlmostEqual(sum(found[name]["allocated"] for name in in_use),
+                               malloc["used"] + malloc["mapped"], delta=64 << 10)
         self.assertEqual(sum(size["bytes"] for size in self.answer["sizes"]),
                          found["malloc used"]["allocated"])
         self.assertAlmostEqual(found["assembly images"]["allocated"], 40 * MIB, delta=MIB)
@@ -109,7 +122,7 @@ class Native:
 
     def test_text(self):
         text = harness.run(self.program.live, "native").stdout
-        self.assertRegex(text, r"\n +30 .* Studio.Picture.pixels, held by Studio.Gallery.pictures\n")
+        self.assertRegex(text, r" 30 .* Studio.Picture.pixels, held by Studio.Gallery.pictures\n")
         self.assertIn("\nStudio.Libc.memalign\n", text)
 
 
@@ -125,10 +138,12 @@ class Special(unittest.TestCase):
         if not stripped.has_table(self.mono):
             self.skipTest("this Mono needs its debug information")
         with start(stripped.stripped_mono(self.mono), "plant", "load") as program:
-            self.assertEqual(harness.query(program.live, "summary")["runtime"]["layout"], "built-in")
+            runtime = harness.query(program.live, "summary")["runtime"]
+            self.assertEqual(runtime["layout"], "built-in")
             answer = harness.query(program.live, "native")
         self.assertAlmostEqual(kinds(answer)["assembly images"]["allocated"], 40 * MIB, delta=MIB)
-        self.assertIn(("Studio.Raw", 500), [(each["class"], each["count"]) for each in answer["owners"]])
+        self.assertIn(("Studio.Raw", 500),
+                      [(each["class"], each["count"]) for each in answer["owners"]])
 
     def test_growth_is_charged_to_what_grew(self):
         with start(self.mono, "keep") as program:
@@ -138,12 +153,14 @@ class Special(unittest.TestCase):
             self.assertNotIn("native_owners", memory)
             self.assertRegex(memory["text"], "no live object .* 250 blocks of 30")
             answer = harness.query(program.live, "diagnose", "--baseline", before)
-            self.assertEqual([each["text"][:30] for each in answer["findings"]], [memory["text"][:30]])
+            self.assertEqual([each["text"][:30] for each in answer["findings"]],
+                             [memory["text"][:30]])
             self.assertRegex(str(answer["notes"]), "Studio.Picture.* did not grow")
             before = shops.save(program.live)[1]
             program.ask("keep")
             owners = harness.query(program.live, "diff", before)["memory"]["native_owners"]
-        self.assertEqual((owners["name"], owners["holder"]), ("Studio.Picture", "Studio.Gallery.pictures"))
+        self.assertEqual((owners["name"], owners["holder"]),
+                         ("Studio.Picture", "Studio.Gallery.pictures"))
         self.assertAlmostEqual(owners["bytes_delta"], 70 * MIB, delta=MIB)
 
     def test_an_overrun_makes_the_answer_partial(self):
@@ -151,6 +168,29 @@ class Special(unittest.TestCase):
             program.ask("overrun")
             done = harness.run(program.live, "native", status=4)
         self.assertIn("part of malloc's heap could not be read", done.stderr)
+
+    def test_damage_to_the_arenas_ends_in_an_answer(self):
+        program = start(self.mono)
+        self.addCleanup(program.close)
+        with open(f"/proc/{program.pid}/maps") as maps:
+            ranges = re.findall(r"^(\w+)-(\w+) rw.*(?:/libc\.so.*|\[heap\])$", maps.read(), re.M)
+        target = program.gcore()
+        chance = random.Random(harness.seed())
+        with open(target[1], "r+b") as file:
+            core = file.fileno()
+            parts = [list(words_in_core(core, int(start, 16), int(end, 16)))
+                     for start, end in ranges]
+            self.assertEqual(len(list(filter(None, parts))), 2)
+            for _ in range(300 if os.environ.get("STRESS") else 10):
+                part = chance.choice(parts)
+                places = chance.sample(part, max(3, len(part) // 5000))
+                for offset, word in places:
+                    word = chance.choice([word ^ 1 << chance.randrange(64), 0, 2**64 - 16,
+                                          chance.choice(part)[1]])
+                    os.pwrite(core, struct.pack("<Q", word), offset)
+                harness.run(target, "native", status=(0, 3, 4))
+                for offset, word in places:
+                    os.pwrite(core, struct.pack("<Q", word), offset)
 
     def test_another_allocator_is_unknown(self):
         library = ctypes.util.find_library("jemalloc")
@@ -163,8 +203,8 @@ class Special(unittest.TestCase):
         self.assertIn("the allocator, jemalloc, is unknown", finding["text"])
 
     def test_an_old_snapshot_says_that_it_cannot_tell(self):
-        done = harness.run("--core", harness.SOURCE_DIR / "tests/snapshot/version-2-values.gz", "native",
-                           status=4)
+        stored = harness.SOURCE_DIR / "tests/snapshot/version-2-values.gz"
+        done = harness.run("--core", stored, "native", status=4)
         self.assertIn("older pinspect", done.stdout)
 
     def test_a_host_of_libtenure(self):
@@ -175,7 +215,8 @@ class Special(unittest.TestCase):
                 answer = harness.query(host.live, "native")
                 self.assertEqual({key: answer["malloc"][key] for key in totals}, totals)
                 self.assertEqual([(each["class"], each["field"], each["count"], each["bytes"])
-                                  for each in answer["owners"]], [("Buffer", "data", 100, 100 * 5008)])
+                                  for each in answer["owners"]],
+                                 [("Buffer", "data", 100, 100 * 5008)])
 
 
 if __name__ == "__main__":

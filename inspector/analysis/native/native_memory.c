@@ -8,6 +8,8 @@
 #include "support/parallel.h"
 #include "support/sort.h"
 
+#include <assert.h>
+
 enum {
     // Malloc writes to both ends of a block, so only a longer one can have untouched pages.
     LEAST_MEASURED = 4 * PAGE_BYTES,
@@ -208,6 +210,7 @@ static uint64_t tally_blocks(struct survey *survey)
         size->size = block.size;
         native_tally_add(&size->tally, tally);
         if (mark->owned) {
+            assert(native->owned.items);
             struct owned_block *owned = &native->owned.items[mark->owned - 1];
             native_tally_add(&owned->tally, tally);
             owned->indirect += mark->is_direct ? 0 : block.size;
