@@ -1,8 +1,8 @@
 #include "inspector/cli/execute.h"
 
 #include "inspector/cli/commands.h"
+#include "inspector/cli/output/skipped_symbols.h"
 #include "inspector/cli/output/standard_output.h"
-#include "inspector/cli/render/source.h"
 
 #include <ctype.h>
 #include <unistd.h>

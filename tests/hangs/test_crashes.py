@@ -53,7 +53,7 @@ class Crashes(Case):
         self.assertEqual(finding["kind"], "exception")
         self.assertRegex(finding["text"], "poster.*ledger is closed.*Program.Post.*" + re.escape(inner["message"]))
         text = harness.run(snapshot, "exceptions").stdout
-        self.assertRegex(text, r"Unhandled, on thread poster\n.*: ledger is closed\n    at Crashes.Program.Post\n")
+        self.assertRegex(text, r"Unhandled, on thread poster\n.*: ledger is closed\n    at Crashes.Program.Post,")
         self.assertRegex(text, r"caused by 0x\w+ System.FormatException")
         self.assertNotIn("\x1b", text)
 
@@ -158,7 +158,7 @@ class Libtenure(unittest.TestCase):
             host.send()
             core = host.kernel_core(None)
             self.assertRegex(self.only_finding(core, "crash"), "SIGSEGV.* at address 0x40, in scribble")
-            self.assertRegex(harness.run(core, "threads").stdout, r"scribble  <- the fault\n")
+            self.assertRegex(harness.run(core, "threads").stdout, r"scribble at stuck.c:\d+  <- the fault\n")
 
     def test_a_signal_from_outside_is_no_crash(self):
         core = self.run_to("idle").kernel_core(signal.SIGABRT)

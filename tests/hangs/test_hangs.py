@@ -82,7 +82,7 @@ class Hangs(Case):
                          [["ui"], ["sleeper"], ["poll0", "poll1", "poll2"]])
 
     def test_a_cycle_is_folded_and_overloads_are_not(self):
-        text = self.text("threads", "recursion")
+        text = re.sub(r",? at IL_\w+", "", self.text("threads", "--all", "recursion"))
         self.assertIn("managed  Hangs.Program.Overload(int, int[])\n"
                       "  managed  Hangs.Program.Overload(string)\n"
                       "  these 2 frames  x 50:\n"
@@ -100,9 +100,11 @@ class Hangs(Case):
         self.assertEqual(self.only(self.chains, count=40)["awaiting"],
                          "System.Threading.Tasks.Task<System.Int32>")
         self.assertEqual(matching(self.chains, abandoned=True), [])
-        self.assertIn("40 chains wait for a TaskCompletionSource or I/O (System.Threading.Tasks.Task"
-                      "<System.Int32>)\n  async  Hangs.Api.Fetch\n  async  Hangs.Api.Handle\n",
-                      self.text("tasks"))
+        self.assertRegex(self.text("tasks"),
+                         r"40 chains wait for a TaskCompletionSource or I/O \(System.Threading."
+                         r"Tasks.Task<System.Int32>\); here is one\n"
+                         r"  async  Hangs.Api.Fetch at IL_\w+\n(.* = .*\n)*"
+                         r"  async  Hangs.Api.Handle ")
 
     def test_the_pool(self):
         self.assertEqual(self.live["tasks"]["pool"], {"busy": self.limit, "limit": self.limit, "queued": 300})

@@ -139,7 +139,8 @@ class Lines(Case):
         right = symbols.read_bytes()
         symbols.unlink()
         self.assertEqual(self.skipped(program.live), [])
-        self.assertRegex(harness.run(program.live, "threads").stdout, r"Branch\(bool\) at IL_00\w\w\n")
+        self.assertRegex(harness.run(program.live, "threads").stdout,
+                         r"Branch\(bool\) at IL_00\w\w\n")
         pdb.write_bytes(WINDOWS_PDB)
         self.assertEqual(self.skipped(program.live), ["windows"])
         symbols.write_bytes(right)
@@ -150,7 +151,8 @@ class Lines(Case):
         symbols.write_bytes(with_mcs("Lines").with_suffix(".exe.mdb").read_bytes())
         for target in program.live, shops.save(program.live):
             self.assertEqual(self.skipped(target), ["other-build"])
-            self.assertIn(f"{symbols}: it is from another build", harness.run(target, "threads").stderr)
+            self.assertIn(f"{symbols}: it is from another build",
+                          harness.run(target, "threads").stderr)
             self.assertEqual(harness.run(target, "histogram").stderr, "")
 
     @since(6)
@@ -171,7 +173,8 @@ class Lines(Case):
     def test_stripped(self):
         if not stripped.has_table(self.mono):
             self.skipTest("a stripped Mono cannot be read on this processor")
-        self.check(self.adopt(Program(stripped.stripped_mono(self.mono).program, self.assembly)).live)
+        mono = stripped.stripped_mono(self.mono)
+        self.check(self.adopt(Program(mono.program, self.assembly)).live)
 
     def frame(self, target, thread, method):
         threads = harness.query(target, "threads", "--objects", thread)["threads"]
@@ -191,13 +194,15 @@ class Lines(Case):
                                                   "isRush": True})
             for alias in ["dso"], ["clrstack", "-a"]:
                 self.assertRegex(harness.run(target, alias, "save").stdout,
-                                 r"Lines.Save\(.*\n.*\n +order = 0x\w+ Order {Id = 7}\n +cents = -42\n")
+                                 r"Lines.Save\(.*\n.*\n +order = 0x\w+ Order {Id = 7}\n"
+                                 r" +cents = -42\n")
 
     def test_no_argument_is_guessed(self):
         frame = self.frame(self.program.live, "reuse", "Lines.Reuse")
         self.assertEqual(frame["arguments"], {})
         self.assertIn("Order", [each["class"] for each in frame["objects"]])
-        self.assertEqual(self.frame(self.program.live, "struct", "Lines.AfterStruct")["arguments"], {})
+        frame = self.frame(self.program.live, "struct", "Lines.AfterStruct")
+        self.assertEqual(frame["arguments"], {})
 
 
 @on_every_mono
@@ -234,7 +239,8 @@ class Sites(Case):
             self.assertEqual(program.read_line(), "ready")
             answer = harness.query(program.live, "sites", "--seconds", "1", status=(0, 4))
         self.assertEqual({site["line"] for site in answer["sites"]
-                          if site["method"] == "Allocates.Fill"}, {*marked("Allocates.cs").values()})
+                          if site["method"] == "Allocates.Fill"},
+                         {*marked("Allocates.cs").values()})
 
 
 class NativeLines(unittest.TestCase):
@@ -247,8 +253,9 @@ class NativeLines(unittest.TestCase):
                     frames = harness.query(target, "threads", "--objects")["threads"][0]["frames"]
                     self.assertEqual({each["name"]: (each["file"], each["line"]) for each in frames
                                       if each["name"] in wanted}, wanted)
-                    self.assertIn(("hold", "Held"), [(frame["name"], each["class"])
-                                                     for frame in frames for each in frame["objects"]])
+                    self.assertIn(("hold", "Held"),
+                                  [(frame["name"], each["class"])
+                                   for frame in frames for each in frame["objects"]])
 
 
 if __name__ == "__main__":

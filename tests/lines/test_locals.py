@@ -13,7 +13,8 @@ class Locals(Case):
     def check_chains(self, target):
         chains = {tuple(frame["line"] for frame in chain["frames"]): chain
                   for chain in harness.query(target, "tasks")["chains"]}
-        first, retry = ((LINES[each], LINES["lambda"], LINES["handle"]) for each in ("first", "retry"))
+        outer = LINES["lambda"], LINES["handle"]
+        first, retry = (LINES["first"], *outer), (LINES["retry"], *outer)
         self.assertEqual({lines: chain["count"] for lines, chain in chains.items()},
                          {first: 1, retry: 2, (LINES["many"],): 1, (LINES["block"],): 1})
         charge, step, _ = chains[retry]["frames"]
@@ -26,7 +27,8 @@ class Locals(Case):
         self.assertEqual([values[name] for name in ("cents", "tag", "note", "attempt")],
                          [2000, "tag", "n1999", 2])
         self.assertEqual((values["this"]["class"], values["big"]["start"]), ("Billing", "x" * 80))
-        self.assertEqual(harness.query(target, "print", values["order"]["address"] + ".Id")["value"], 2)
+        order = values["order"]["address"]
+        self.assertEqual(harness.query(target, "print", f"{order}.Id")["value"], 2)
         self.assertEqual([step["locals"][name] for name in ("id", "rate")], [2, 2.5])
 
     def check(self, assembly):

@@ -4,7 +4,7 @@
 
 #include "inspector/cli/output/emit.h"
 #include "inspector/cli/output/output.h"
-#include "inspector/model/heap.h"
+#include "inspector/cli/output/skipped_symbols.h"
 
 // Adds `file`, `line` and `il_offset` to the JSON object that is open. `place` may be NULL.
 void emit_source(struct emitter *json, const struct source_place *place);
@@ -18,9 +18,5 @@ void append_line(text_buffer *text, const struct source_place *place);
 void append_method_name(text_buffer *text, const char *name);
 // A frame's method and then its line.
 void append_frame(text_buffer *text, const struct frame *frame);
-
-// These say which symbol files were passed over, if any were.
-void emit_skipped_symbols(struct emitter *json, const struct heap *heap);
-void complain_of_skipped_symbols(const struct heap *heap);
 
 #endif
