@@ -59,3 +59,19 @@ def troubles(diagnosis):
 
 def names(frames):
     return [frame["name"] for frame in frames]
+
+
+def start_readable(mono, *arguments):
+    program = harness.Fixture(mono.program,
+                              harness.compile_csharp("tests/hangs/Readable.cs", ["-debug"]),
+                              *arguments)
+    assert program.read_line() == "ready"
+    wait_until_asleep(program)
+    return program
+
+
+def line_of(word):
+    """The number, as text, of the line of Readable.cs that has this comment."""
+    lines = (harness.SOURCE_DIR / "tests/hangs/Readable.cs").read_text().splitlines()
+    (number,) = [number for number, line in enumerate(lines, 1) if line.endswith(f"// {word}")]
+    return str(number)

@@ -1,4 +1,4 @@
-HANG_TESTS = tests/hangs/test_awaits.py tests/hangs/test_crashes.py tests/hangs/test_hangs.py \
+HANG_TESTS = tests/hangs/test_awaits.py tests/hangs/test_crashes.py tests/hangs/test_hangs.py tests/hangs/test_readable.py \
 	tests/hangs/test_processor.py tests/hangs/test_waits.py
 
 TESTS += $(HANG_TESTS)
@@ -11,6 +11,7 @@ EXTRA_DIST += $(HANG_TESTS) \
 	tests/hangs/Healthy.cs \
 	tests/hangs/Traces.cs \
 	tests/hangs/Waits.cs \
+	tests/hangs/Readable.cs \
 	tests/hangs/common.py \
 	tests/hangs/stuck.c
 

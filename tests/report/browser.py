@@ -78,6 +78,8 @@ class Browser:
                    deviceScaleFactor=1, mobile=False)
         self._call("Emulation.setEmulatedMedia",
                    features=[{"name": "prefers-color-scheme", "value": scheme}])
+        # The same address again would be a reload, which keeps the page's state.
+        self.visit("about:blank")
         self.visit(path.as_uri())
 
     def visit(self, url):

@@ -7,6 +7,7 @@ import resource
 import unittest
 
 import harness
+from hangs.common import line_of, start_readable
 from report.browser import Browser
 from snapshot.shops import ORDERS, Shop, save
 
@@ -176,11 +177,26 @@ class Page(BrowserCase):
             self.assertEqual(browser.each("#trail li"), trail)
 
     def test_the_list_reaches_the_smallest_box(self):
-        browser.evaluate('document.querySelector("#more-tiles").click()')
+        browser.evaluate('const more = document.querySelector("#more-tiles");'
+                         'if (!more.hidden) more.click()')
         smallest = browser.each("#treemap-list .name")[-1]
         browser.evaluate('document.querySelector("#treemap-list li:last-child button").focus()')
         browser.press("Enter")
         self.assertEqual(browser.each("#trail li"), ["Live heap", smallest])
+
+    def test_escape_works_after_back_and_adds_no_history(self):
+        browser.click("button.tile")
+        browser.click("button.tile")
+        entries = browser.evaluate("history.length")
+        browser.go_back()
+        browser.press("Escape")
+        self.assertEqual(browser.each("#trail li"), ["Live heap"])
+        self.assertEqual(browser.evaluate("history.length"), entries)
+
+    def test_a_reload_keeps_the_zoom(self):
+        browser.click("button.tile")
+        browser.visit(page.as_uri())
+        self.assertEqual(browser.each("#trail li"), ["Live heap", "Order[]"])
 
     def test_a_class_opens_its_paths_and_its_box(self):
         browser.click("#filter")
@@ -223,8 +239,23 @@ class Findings(BrowserCase):
                          [each["kind"] for each in self.findings])
         self.assertIn("blocked-finalizer", [each["kind"] for each in self.findings])
         self.assertIn("The collection in static Shop.Program.carts keeps", browser.text("#verdicts h3"))
-        self.assertRegex(browser.text('#facts [data-topic="Finalizers"] h3'),
-                         r"finalizer thread is blocked.* keep 1\.\d MiB alive")
+        self.assertRegex(browser.text('[data-kind="blocked-finalizer"]'),
+                         r"(?s)is blocked.*Shop\.Receipt\.Finalize.* keep 1\.\d MiB alive"
+                         r".*counts them as live")
+        self.assertRegex(browser.text("#figures"), r"1\.\d MiB of it only waits for finalizers")
+
+    def test_the_filter_takes_the_spellings_of_c_sharp(self):
+        for typed, name in {"byte[]": "System.Byte[]", "int[]": "System.Int32[]",
+                            "List<Cart>": "System.Collections.Generic.List<Shop.Cart>",
+                            "List<>": "System.Collections.Generic.List<Shop.Cart>",
+                            "List`1": "System.Collections.Generic.List<Shop.Cart>",
+                            "Order+Item": "Shop.Order.Item[]",
+                            "KeyValuePair<long, string>>, List<": "Dictionary<"}.items():
+            browser.open(self.page)
+            browser.click("#filter")
+            browser.type(typed)
+            self.assertIn(name, browser.text(CLASS_NAMES), typed)
+            self.assertNotIn("Shop.Receipt", browser.text(CLASS_NAMES), typed)
 
     def test_the_page_says_which_program_and_when_but_no_arguments(self):
         self.assertEqual(browser.text("#title"), f"Carts.exe, process {self.pid}")
@@ -242,6 +273,36 @@ class Findings(BrowserCase):
 
     def test_pin_rows_say_that_they_overlap(self):
         self.assertIn("rows overlap", browser.text('#facts [data-topic="Pins"]'))
+
+
+class Evidence(BrowserCase):
+    def test_cards_have_stacks_with_lines(self):
+        with start_readable(harness.mono_runtimes()[0]) as program:
+            path = write(program.live)
+        browser.open(path)
+        self.assertRegex(browser.text('[data-kind="deadlock"]'),
+                         rf"(?s)Program\.Deposit\(\) at Readable\.cs:{line_of('deposit')}\b"
+                         rf".*Program\.Withdraw\(\) at Readable\.cs:{line_of('withdraw')}\b")
+        self.assertRegex(browser.text('[data-kind="exception"]'),
+                         r"(?s)message is withheld.*was thrown\s+"
+                         rf"Microsoft\.Bank\.Program\.Audit at Readable\.cs:{line_of('audit')}\b")
+        self.assertNotIn(b"account 4711", path.read_bytes())
+        self.assertRegex(browser.text('[data-kind="pins"]'),
+                         r"(?s)Connection\.pin.*Program\.connections.*Pinned by")
+
+    def test_long_lists_keep_the_focus_and_the_map_in_view(self):
+        with start(300, 4, 1000) as wide:
+            browser.open(write(wide.live))
+        browser.click("#more-classes")
+        self.assertEqual(browser.evaluate('document.activeElement.closest("tr").sectionRowIndex'), 30)
+        browser.evaluate("treemap.reveal(readTiles(report.treemap).find("
+                         "(tile) => tile.children.length > 100))")
+        browser.click("#more-tiles")
+        self.assertEqual(browser.each("#treemap-list li:nth-child(9) button",
+                                      "node === document.activeElement"), [True])
+        browser.click("#treemap-list li:last-child button")
+        (top,) = browser.each("#treemap", "node.getBoundingClientRect().top")
+        self.assertTrue(0 <= top < 600, top)
 
 
 class Budget(BrowserCase):

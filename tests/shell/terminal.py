@@ -18,10 +18,10 @@ UP, TAB, CTRL_C, CTRL_D = "\033[A", "\t", "\003", "\004"
 class Terminal:
     """`env` is added to a plain environment, in which nothing is paged or coloured."""
 
-    def __init__(self, target, env=None):
+    def __init__(self, target, env=None, columns=200):
         self.home = harness.scratch_dir()
         self._keyboard, screen = os.openpty()
-        fcntl.ioctl(screen, termios.TIOCSWINSZ, struct.pack("4H", 24, 200, 0, 0))
+        fcntl.ioctl(screen, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
         environment = {"PATH": os.environ["PATH"], "HOME": str(self.home), "TERM": "xterm",
                        "LC_ALL": "C.UTF-8", "NO_COLOR": "1", "PAGER": "", **(env or {})}
         self.process = subprocess.Popen(
