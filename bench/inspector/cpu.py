@@ -10,37 +10,49 @@ import subprocess
 import time
 from pathlib import Path
 
-from profiling import Program, started
+from profiling import Program, Speed, started
 
 
-def seconds_per_round(program: Program, seconds: float) -> float:
+def measure(program: Program, seconds: float) -> Speed:
     time.sleep(seconds / 5)  # pinspect's start and end leave the caches cold
-    rounds, began = program.allocated_after("rounds"), time.monotonic()
+    start = program.allocated_after("rounds"), time.monotonic(), program.processor_seconds()
     time.sleep(seconds)
-    rounds = program.allocated_after("rounds") - rounds
-    return (time.monotonic() - began) / rounds
+    rounds = program.allocated_after("rounds") - start[0]
+    return Speed(rounds / (time.monotonic() - start[1]),
+                 rounds / (program.processor_seconds() - start[2]))
 
 
-def followed(program: Program, command: list[str], seconds: float) -> float:
+def followed(program: Program, command: list[str], seconds: float) -> Speed:
     if not command:
-        return seconds_per_round(program, seconds)
-    with subprocess.Popen([*command, "--seconds", "3600", "--pid", str(program.process.pid)],
-                          text=True, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as pinspect:
+        return measure(program, seconds)
+    # In one session, the two would share the scheduler's allowance for it.
+    with subprocess.Popen([*command, "--seconds", "60", "--pid", str(program.process.pid)],
+                          start_new_session=True, text=True,
+                          stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as pinspect:
         try:
             assert pinspect.stderr
             greeting = pinspect.stderr.readline()
             if f"process {program.process.pid}" not in greeting:
                 raise SystemExit(greeting)
-            return seconds_per_round(program, seconds)
+            return measure(program, seconds)
         finally:
             pinspect.kill()
 
 
-def ratio(program: Program, command: list[str], seconds: float, is_alone_first: bool) -> float:
-    if is_alone_first:
-        alone = seconds_per_round(program, seconds)
-        return followed(program, command, seconds) / alone
-    return followed(program, command, seconds) / seconds_per_round(program, seconds)
+def print_row(name: str, program: Program, command: list[str], count: int, seconds: float) -> None:
+    pairs = []
+    for number in range(count):
+        if number % 2:
+            other, alone = followed(program, command, seconds), measure(program, seconds)
+        else:
+            alone, other = measure(program, seconds), followed(program, command, seconds)
+        pairs.append((alone, other))
+    cells = []
+    for index in range(len(Speed._fields)):
+        low, middle, high = statistics.quantiles(
+            [alone[index] / other[index] for alone, other in pairs], method="inclusive")
+        cells.append(f"{middle:.3f} ({low:.3f} to {high:.3f})")
+    print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 def main() -> None:
@@ -51,16 +63,14 @@ def main() -> None:
     options = parser.parse_args()
     build = options.build.absolute()
     cpu = [str(build / "pinspect"), "cpu"]
-    print("| Followed by | Time against alone |\n|---|---|")
+    rows: dict[str, list[str]] = {
+        "nothing": [], "`cpu`": cpu, "`cpu --wall`": [*cpu, "--wall"],
+        "`cpu`, by ptrace": [str(build / "bench/inspector/without-perf"), *cpu]}
+    print("| Followed by | Time against alone | Its processor time against alone |\n|---|---|---|")
     with started(["mono-sgen", str(build / "bench/inspector/Workers.exe")], "tiny") as program, \
             program.working():
-        for name, command in (("nothing", []), ("`cpu`", cpu), ("`cpu --wall`", [*cpu, "--wall"]),
-                              ("`cpu`, by ptrace",
-                               [str(build / "bench/inspector/without-perf"), *cpu])):
-            low, middle, high = statistics.quantiles(
-                [ratio(program, command, options.seconds, pair % 2 == 0)
-                 for pair in range(options.pairs)], method="inclusive")
-            print(f"| {name} | {middle:.3f} ({low:.3f} to {high:.3f}) |", flush=True)
+        for name, command in rows.items():
+            print_row(name, program, command, options.pairs, options.seconds)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""`cpu` against the program's own measure. With $STRESS the spans are long and the limits strict."""
+"""`cpu` against the program's own measure. $STRESS makes spans long and limits strict."""
 
 import ctypes
 import json
@@ -111,7 +111,8 @@ class Cpu(Profiled, MonoCase):
         profile, truth = self.profile(self.start(), "server", "--wall")
         self.assert_shares(profile, truth, least=0.4)
         waits = {each["method"]: each["name"] for each in reversed(profile["waits"])}
-        self.assertEqual([waits[f"Work.{name}"] for name in ("Nap", "NapNatively", "Queue", "Main")],
+        callers = "Nap", "NapNatively", "Queue", "Main"
+        self.assertEqual([waits[f"Work.{name}"] for name in callers],
                          [f"(waits for {what})" for what in
                           ("a sleep to end", "a sleep to end", "a lock", "console input")])
         self.assertEqual({each["name"] for each in profile["threads"] if each["share"] > 0.1},

@@ -142,7 +142,8 @@ class OneClass(Case):
         self.assertEqual({site["class"] for site in profile["sites"]}, {"System.Byte[]"})
         self.assertEqual([(each["name"], each["bytes"]) for each in profile["classes"]],
                          [("System.Byte[]", profile["bytes"])])
-        self.assertIn("no class matches", harness.run(target.live, "sites", "Absent", status=2).stderr)
+        self.assertIn("no class matches",
+                      harness.run(target.live, "sites", "Absent", status=2).stderr)
 
 
 class TenureSites(Accuracy, OnTenure):
