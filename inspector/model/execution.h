@@ -116,6 +116,7 @@ struct sync_call {
     const char *method;
     // That has the object: "Shop.Cart.gate", or in a generic class "gate". NULL if it is unknown.
     const char *field;
+    bool is_indirect; // `method` only calls one that makes the call
 };
 
 // A thread's processor time. The last two are of the watch in `struct activity`.

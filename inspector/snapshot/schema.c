@@ -373,6 +373,7 @@ static const struct schema_member sync_call_members[] = {
     {ONE(1, action), CHOICE(SYNC_ACTIONS)},
     {ONE(2, method), NAME},
     {ONE(3, field), OPTIONAL_NAME},
+    {ONE(4, is_indirect), FLAG},
 };
 static SCHEMA(sync_call);
 #undef OWNER

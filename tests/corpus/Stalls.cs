@@ -223,6 +223,14 @@ static class Sick {
             Shared.link.Connect(i == 0 ? "x" : "1", Task.FromResult(0), i % 2 == 0 ? source.Token : CancellationToken.None);
     }
 
+    static async Task Later(int delay) {
+        await Task.Delay(delay);
+        await Shared.right.WaitAsync();
+        Fail();
+        Shared.right.Release();
+    }
+    public static void LostPermitWithMoreToCome() { foreach (int delay in new[] { 0, 0, 0, 600000 }) Later(delay); }
+
     public static void StuckHolder() {
         for (int i = 0; i <= 5; i++) Shared.link.Connect("1", Task.Delay(-1), CancellationToken.None);
     }
@@ -240,7 +248,8 @@ static class Sick {
     static void Save() { Shared.table.EnterWriteLock(); }
     public static void LostReader() {
         Stalls.Park("ui", () => { Shared.table.EnterReadLock(); Thread.Sleep(-1); });
-        Stalls.Park("saver", Save);
+        Stalls.Start("saver", Save);
+        while (Shared.table.WaitingWriteCount == 0) Thread.Sleep(5);
         Stalls.Start("reader", 6, Shared.table.EnterReadLock);
     }
 
@@ -356,6 +365,17 @@ static class Healthy {
     public static void SlowConsumer() {
         Stalls.Start("producer", 2, Shared.Produce);
         Stalls.Start("consumer", () => Shared.Consume(line => Slow()));
+    }
+
+    static string Next() { return Shared.lines.Take(); }
+    static void Report() { Shared.parts.Signal(); }
+    public static void Helpers() {
+        Stalls.Start("producer", Shared.Produce);
+        Stalls.Start("consumer", () => { Next(); Slow(); });
+        Report();
+        Stalls.Start("part", 2, () => { Slow(); Report(); });
+        Stalls.Start("collector", () => Shared.parts.Wait());
+        Stalls.Start("prompt", () => Console.ReadLine());
     }
 
     public static void SlowParts() {

@@ -3,14 +3,15 @@
 from corpus.case import Case
 
 PROGRAM = "tests/corpus/Stalls.cs"
+FLAGS = ["-sdk:4.5"]  # ReaderWriterLockSlim has since moved to another assembly
 
 
 def sick(mode, *words, kind="stall", **more):
-    return Case(f"stalls: {mode}", PROGRAM, [mode], kind, words, **more)
+    return Case(f"stalls: {mode}", PROGRAM, [mode], kind, words, flags=FLAGS, **more)
 
 
 def healthy(mode, **more):
-    return Case(f"stalls: {mode}", PROGRAM, [mode], **more)
+    return Case(f"stalls: {mode}", PROGRAM, [mode], flags=FLAGS, **more)
 
 
 BEHIND_OWNER = ("4 threads", "Shared.Query", "Shared.gate", "held by thread owner")
@@ -19,7 +20,8 @@ CASES = [
     sick("SleepingOwner", *BEHIND_OWNER, "Thread.Sleep"),
     # One look cannot tell these two apart.
     sick("PollingOwner", *BEHIND_OWNER, "Thread.Sleep", busy=True, snapshot=False),
-    sick("Convoy", "Shared.gate", "Shared.Query", kind="contention", busy=True, quick=True),
+    sick("Convoy", "Shared.gate", "Shared.Query", kind="contention", busy=True, quick=True,
+         snapshot=False),
     sick("EventUnderLock", *BEHIND_OWNER, "ManualResetEvent in Shared.quit"),
     sick("ChildUnderLock", *BEHIND_OWNER, "waits for more input"),
     sick("ReadUnderLock", *BEHIND_OWNER, "read()", "socket", "timeout"),
@@ -32,6 +34,7 @@ CASES = [
     sick("ChildPipe", "importer", "Sick.Probe", "head", "StandardOutput", quick=True),
     sick("ChildErrors", "importer", "head", "StandardError"),
     sick("LostPermit", "50 async calls", "Link.Connect", "Link.turn", "Release", quick=True),
+    sick("LostPermitWithMoreToCome", "2 async calls", "Shared.right", "Release"),
     sick("StuckHolder", "5 async calls", "Link.turn", "Task.Delay"),
     sick("LeakedConnections", "4 threads", "Rent", ".slots", "Release"),
     sick("ExhaustedPool", "3 threads", ".slots", "read()", snapshot=False),
@@ -47,7 +50,7 @@ CASES = [
     sick("CrossedSemaphores", "east", "west", "Shared.left", "Shared.right", kind="deadlock"),
     sick("Reentry", "writer", "Sick.Inner", "Shared.left", kind="deadlock"),
     sick("AsyncReentry", "Sick.Audit", "Sick.Store", "Shared.left", kind="deadlock", quick=True),
-    healthy("IdleWorkers", note=("quitter", "Shared.quit"), quick=True),
+    healthy("IdleWorkers", note=("postman", "Mailbox.gate"), quick=True),
     healthy("BriefLock", busy=True),
     healthy("Throttle", busy=True),
     healthy("SlowThrottle", note=("Shared.throttle",)),
@@ -57,6 +60,7 @@ CASES = [
     healthy("RateLimiter"),
     healthy("SlowConsumer"),
     healthy("SlowParts"),
+    healthy("Helpers"),
     healthy("Children", busy=True),
     healthy("SlowServer", note=("ConnectionLimit",)),
     healthy("NoExit", note=("Main has returned", "flusher", "Shared.lines"), quick=True),

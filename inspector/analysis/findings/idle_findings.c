@@ -1,5 +1,6 @@
 #include "inspector/analysis/findings/idle_findings.h"
 
+#include "inspector/analysis/capture/outside.h"
 #include "inspector/analysis/dotnet/roles.h"
 #include "inspector/analysis/threads/locks.h"
 #include "inspector/analysis/threads/queue_watch.h"
@@ -89,12 +90,14 @@ static bool awaits_signal(const struct examination *examination, const struct wa
 {
     const struct await *cause = awaits_cause_of(&examination->analysis->awaits, wait->thread);
     if (wait->limit != WAIT_FOREVER || !is_in_own_code(wait))
-        return false;
+        return is_in_own_code(wait) && wait->kind == WAIT_SOCKET &&
+               blocked_call_of(wait->thread) == CALL_READ;
     if (wait->kind == WAIT_TASK)
         return cause && cause->state == AWAIT_COMPLETION && !cause->runner;
     VECTOR_EACH(at, &examination->analysis->synchronizers)
         if (at->object.address == wait->object.address)
-            return at->kind <= SYNCHRONIZER_SIGNAL;
+            return at->kind <= SYNCHRONIZER_EMPTY_QUEUE ||
+                   (at->kind == SYNCHRONIZER_COUNTDOWN && !at->count);
     return wait->kind == WAIT_PULSE || wait->kind == WAIT_HANDLE;
 }
 
@@ -189,7 +192,7 @@ static void find_queued_work(const struct examination *examination, struct lost_
 static bool is_anybody_at_work(const struct examination *examination)
 {
     VECTOR_EACH(wait, &examination->analysis->waits)
-        if (is_in_own_code(wait) && wait->kind != WAIT_CONSOLE && wait->limit != WAIT_FOREVER)
+        if (wait_is_at_work(wait))
             return true;
     return examination->analysis->pool.queued.count;
 }

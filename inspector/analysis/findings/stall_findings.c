@@ -101,6 +101,7 @@ static bool takes_turns_to_idle(const struct stalled_queue *queue)
                     (last->caller && waits_for_a_request(last->thread)));
     return is_idle && queue->step_count == 2 && first->thread &&
            (!first->caller || !last->caller ||
+            (first->object.type && text_matches("*.SyncTextReader", first->object.type->name)) ||
             strcmp(first->caller->name, last->caller->name) == 0);
 }
 
@@ -168,7 +169,10 @@ static enum verdict judge_still(const struct stalled_queue *queue, const struct 
         return queue->step_count > 1 || last->kind != WAIT_SOCKET ? VERDICT_FINDING : VERDICT_NOTE;
     if (waiting < LEAST_QUEUE_OF_ONE_LOOK)
         return queue->end == END_AT_WORK ? VERDICT_HEALTHY : VERDICT_NOTE;
-    return queue->end > END_AT_WORK || last->kind == WAIT_SLEEP ? VERDICT_FINDING : VERDICT_NOTE;
+    return queue->end > END_AT_WORK ||
+                   (last->thread && wait_kind_by_frames(last->thread) == WAIT_SLEEP)
+               ? VERDICT_FINDING
+               : VERDICT_NOTE;
 }
 
 static const char *method_of(const struct wait_analysis *analysis, uint32_t waiter)

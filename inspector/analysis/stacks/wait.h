@@ -84,6 +84,13 @@ static inline bool wait_is_for_a_lock(const struct wait *wait)
     return wait->kind >= WAIT_MONITOR && wait->kind <= WAIT_NATIVE_MUTEX;
 }
 
+// It is in the program's own code, and will go on there without being told to.
+static inline bool wait_is_at_work(const struct wait *wait)
+{
+    return wait->caller && method_is_users(&wait->caller->method) && wait->kind != WAIT_CONSOLE &&
+           wait->limit != WAIT_FOREVER;
+}
+
 static inline bool waits_include(const wait_list *waits, enum wait_kind kind)
 {
     VECTOR_EACH(wait, waits)

@@ -1,3 +1,4 @@
+#include "inspector/analysis/capture/outside.h"
 #include "inspector/analysis/findings/idle_findings.h"
 #include "inspector/cli/findings/wording.h"
 #include "inspector/cli/render/source.h"
@@ -50,7 +51,12 @@ static void append_doing(text_buffer *text, const struct heap *heap, const struc
         text_format(text, " waits");
         append_caller(text, wait);
         text_format(text, " ");
-        append_wait(text, heap, NULL, wait);
+        if (wait->kind == WAIT_SYSTEM_CALL && !blocked_call_of(wait->thread) &&
+            foreign_call(wait->thread, 0))
+            text_format(text, "for the native function %s to return",
+                        foreign_call(wait->thread, 0));
+        else
+            append_wait(text, heap, NULL, wait);
     }
 }
 
@@ -356,9 +362,8 @@ void write_awaited_signals(struct worded_finding *words, const struct inspection
                            const void *subject)
 {
     const struct idle_threads *idle = subject;
-    text_format(&words->headline,
-                "Some threads wait for a signal with no timeout, as idle ones "
-                "do. If one of these should be at work, its signal has not come.");
+    text_format(&words->headline, "Some threads wait for a signal, an item or a reply, as idle "
+                                  "ones do. If one of them should be at work, that has not come.");
     add_groups(&words->details, inspection->heap, idle);
     text_format(&words->next, "threads");
 }

@@ -57,8 +57,17 @@ static bool is_on_another_stack(const struct graph *graph, address_t address,
     return false;
 }
 
-static void find_stream(const struct graph *graph, struct values *values, struct value process,
-                        struct child_use *use)
+// It may be between two reads, with nothing on its stack to show that.
+static bool is_another_at_work(const wait_list *waits, const struct heap_thread *thread)
+{
+    VECTOR_EACH(wait, waits)
+        if (wait->thread != thread && wait_is_at_work(wait))
+            return true;
+    return false;
+}
+
+static void find_stream(const struct graph *graph, struct values *values, const wait_list *waits,
+                        struct value process, struct child_use *use)
 {
     for (size_t i = 0; i < COUNT_OF(STREAMS); i++) {
         struct value reader = value_field(values, process, STREAMS[i].field);
@@ -77,9 +86,9 @@ static void find_stream(const struct graph *graph, struct values *values, struct
         struct value stream = value_field(values, reader, "stream|_stream");
         use->stream = STREAMS[i].property;
         use->has_been_read = has_been_read;
-        use->has_reader =
-            has_handler || is_on_another_stack(graph, value_address(values, stream), use->waiter) ||
-            (has_been_read && is_on_another_stack(graph, reader.object.address, use->waiter));
+        use->has_reader = has_handler ||
+                          is_on_another_stack(graph, value_address(values, stream), use->waiter) ||
+                          (has_been_read && is_another_at_work(waits, use->waiter));
         return;
     }
 }
@@ -113,7 +122,7 @@ child_use_list children_in_use(const struct graph *graph, struct values *values,
         for (size_t i = 0; !use.waiter && i < at_pipes.count; i++)
             if (is_at_pipe_of(values, at_pipes.items[i], process))
                 use.waiter = at_pipes.items[i];
-        find_stream(graph, values, process, &use);
+        find_stream(graph, values, waits, process, &use);
         if (use.waiter || (use.child && use.child->state == CHILD_WRITES))
             vector_push(&uses, use);
     }

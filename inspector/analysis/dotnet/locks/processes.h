@@ -12,7 +12,7 @@ struct child_use {
     // redirected and has never been read. Otherwise NULL.
     const char *stream;
     bool has_been_read; // that stream, ever
-    bool has_reader;    // a thread other than `waiter` has it, or an event handler does
+    bool has_reader;    // an event handler reads it, or a thread other than `waiter` may
 };
 
 typedef VECTOR(struct child_use) child_use_list;

@@ -14,6 +14,7 @@ enum {
     MAY_RELEASE = 2, // it releases one whose field does not show
     WAITS = 4,
     CALLS_WAITER = 8,
+    CALLS_RELEASER = 16,
 };
 
 struct search {
@@ -27,6 +28,7 @@ struct search {
 
     struct synchronizer *subject;
     struct map roles;  // by a method's key
+    struct map places; // by an async method's key, 1 + the number of its first await that waits
     struct map behind; // the awaits that need one of its waiters
 };
 
@@ -61,6 +63,21 @@ static uint64_t key_of(struct search *search, const char *name, const char *suff
 static uint64_t key_of_await(struct search *search, const struct await *await)
 {
     return key_of(search, graph_type(search->graph, await->node)->name, ".MoveNext");
+}
+
+// Compilers number the awaits of a method in the order of its text. -1 while it runs.
+static int64_t place_of(struct search *search, const struct await *await)
+{
+    struct value machine = instance_value(search->graph, search->values, await->node);
+    return value_integer_or(search->values,
+                            value_field(search->values, machine, "$PC|<>1__state|$State"), -1);
+}
+
+static bool has_yet_to_wait(struct search *search, const struct await *await)
+{
+    const uint64_t *first = map_find(&search->places, key_of_await(search, await));
+    int64_t place = first ? place_of(search, await) : -1;
+    return place >= 0 && (uint64_t)place + 1 < *first;
 }
 
 static uint64_t role_of(const struct search *search, uint64_t key)
@@ -169,6 +186,8 @@ static void note_waiting_task(struct search *search, node_t task)
             if (step.role == WAITS && !is_library_name(await->method))
                 vector_push(&subject->waiters, (uint32_t)search->waits->count + step.index);
             *map_at(&search->roles, key_of_await(search, await)) |= step.role;
+            uint64_t *place = map_at(&search->places, key_of_await(search, await));
+            *place = min_u64(*place ? *place : UINT64_MAX, place_of(search, await) + 1);
             step.role <<= 1;
         }
         AWAIT_EACH_LINK(link, search->awaits, step.index)
@@ -198,7 +217,10 @@ static void note_releasing_methods(struct search *search)
         uint64_t *role = map_at(&search->roles, hash_text(call->method));
         bool is_likely =
             !call->field && (*role & WAITS || shares_class(call->method, subject->field));
-        *role |= is_likely || is_about(call, subject) ? RELEASES : MAY_RELEASE;
+        if (is_likely || is_about(call, subject))
+            *role |= call->is_indirect ? CALLS_RELEASER : RELEASES;
+        else if (!call->field && !call->is_indirect)
+            *role |= MAY_RELEASE;
         subject->is_paired |= (*role & (WAITS | RELEASES)) == (WAITS | RELEASES);
     }
 }
@@ -240,7 +262,9 @@ static bool is_releaser(const struct search *search, uint64_t role, const instan
     // Where one method takes the permit and another returns it, the holder is between the two.
     bool is_wrapped = subject->kind == SYNCHRONIZER_PERMITS && !subject->is_paired;
     bool is_inside = role & RELEASES || (subject->kind == SYNCHRONIZER_PERMITS && role & WAITS) ||
-                     (is_wrapped && role & CALLS_WAITER);
+                     (is_wrapped && role & CALLS_WAITER) ||
+                     (is_at_work && role & CALLS_RELEASER &&
+                      (!subject->is_paired || subject->kind != SYNCHRONIZER_PERMITS));
     if (!is_inside && !(role & MAY_RELEASE) && !(is_at_work && !subject->is_paired))
         return false;
     enum reference reference = REFERS_TO_NONE;
@@ -265,7 +289,8 @@ static void find_releasing_threads(struct search *search)
     for (uint32_t i = 0; i < search->waits->count; i++) {
         const struct wait *wait = &search->waits->items[i];
         const uint64_t *await = map_find(&search->awaits->by_thread, wait->thread->tid);
-        bool is_direct = wait->object.address == subject->object.address;
+        bool is_direct = wait->object.address == subject->object.address &&
+                         wait->is_adding == (subject->kind == SYNCHRONIZER_FULL_QUEUE);
         bool is_waiting = is_direct || (await && map_find(&search->behind, *await));
         uint64_t role = 0;
         size_t depth = 0;
@@ -285,7 +310,7 @@ static void find_releasing_methods(struct search *search)
     for (size_t i = 0; i < search->awaits->items.count; i++) {
         struct await *await = &search->awaits->items.items[i];
         if (!await->method || await->semaphore == subject->object.address ||
-            is_library_name(await->method))
+            is_library_name(await->method) || has_yet_to_wait(search, await))
             continue;
         uint64_t role = role_of(search, key_of_await(search, await));
         if (map_find(&search->behind, i)
@@ -317,7 +342,8 @@ static bool may_callback_release(struct search *search)
         struct value method =
             value_field(values, owner, "callback|onIntervalElapsed|m_action|async_callback.method");
         const char *name = value_native_name(values, method, NATIVE_METHOD);
-        may_release = name && role_of(search, key_of(search, name, "")) & RELEASES;
+        may_release =
+            name && role_of(search, key_of(search, name, "")) & (RELEASES | CALLS_RELEASER);
     }
     vector_free(&nodes);
     return may_release;
@@ -363,6 +389,7 @@ void releasers_find(const struct graph *graph, struct values *values, const wait
                 (subject->is_paired || !pool->queued.count) && !may_callback_release(&search);
         }
         map_free(&search.roles);
+        map_free(&search.places);
         map_free(&search.behind);
     }
     for (size_t i = 0; i < waits->count; i++)

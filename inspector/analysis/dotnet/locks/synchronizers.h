@@ -53,14 +53,11 @@ static inline size_t synchronizer_queue(const struct synchronizer *synchronizer)
 // Its waiters have been let go, and have yet to wake.
 static inline bool synchronizer_is_open(const struct synchronizer *synchronizer)
 {
+    if (synchronizer->kind == SYNCHRONIZER_BARRIER)
+        return (int64_t)synchronizer->threads.count > synchronizer->count;
     return synchronizer->kind == SYNCHRONIZER_PERMITS
                ? synchronizer->count > 0
                : synchronizer->capacity && synchronizer->count >= synchronizer->capacity;
-}
-
-static inline bool synchronizer_is_semaphore(const struct synchronizer *synchronizer)
-{
-    return synchronizer->kind == SYNCHRONIZER_SIGNAL || synchronizer->kind == SYNCHRONIZER_PERMITS;
 }
 
 // The object of the class that is in most of the slots of the thread's frames that match; a stale

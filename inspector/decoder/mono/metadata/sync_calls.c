@@ -61,6 +61,8 @@ struct scanner {
     address_t image;
     struct metadata_table references;
     struct map callees; // by token
+    struct map helpers; // by a method's token, the index of a call that it makes
+    bool seeks_helpers; // on the second pass
 };
 
 static void find_callees(struct scanner *scanner)
@@ -181,7 +183,7 @@ static void add_call(struct scanner *scanner, uint32_t method, const uint8_t *co
         mono_table_blob(mono, scanner->image, &scanner->references, row, MEMBER_REF_SIGNATURE);
     uint64_t arguments = min_u64(reader_unsigned(mono->base.reader, signature.start + 1, 1), 4);
     struct sync_call call = {
-        action, mono_method_row_name(mono, scanner->heap, scanner->image, method), NULL};
+        action, .method = mono_method_row_name(mono, scanner->heap, scanner->image, method)};
     if (action == SYNC_CREATES_WITH_PERMITS) {
         if (starts_with_zero(code, at, arguments))
             call.action = SYNC_CREATES_EMPTY;
@@ -190,6 +192,17 @@ static void add_call(struct scanner *scanner, uint32_t method, const uint8_t *co
     } else if (!arguments && at >= CALL_SIZE) {
         call.field = field_at(scanner, code + at - CALL_SIZE, LDFLD, LDSFLD);
     }
+    if (action > SYNC_CREATES_WITH_PERMITS)
+        *map_at(&scanner->helpers, (uint32_t)TABLE_METHOD_DEF << TOKEN_TABLE_SHIFT | (method + 1)) =
+            scanner->heap->execution.sync_calls.count;
+    vector_push(&scanner->heap->execution.sync_calls, call);
+}
+
+static void add_indirect_call(struct scanner *scanner, uint32_t method, size_t index)
+{
+    struct sync_call call = scanner->heap->execution.sync_calls.items[index];
+    call.method = mono_method_row_name(scanner->mono, scanner->heap, scanner->image, method);
+    call.is_indirect = true;
     vector_push(&scanner->heap->execution.sync_calls, call);
 }
 
@@ -203,29 +216,44 @@ static void scan_method(struct scanner *scanner, uint32_t method, address_t body
     if (!reader_bytes(reader, body + (is_tiny ? 1 : (flags >> 12) * 4), code, size))
         return;
     for (size_t at = 0; at + CALL_SIZE <= size; at++) {
-        const struct callee *callee =
-            code[at] == CALL || code[at] == CALLVIRT || code[at] == NEWOBJ
-                ? map_get_pointer(&scanner->callees, load_unsigned(code + at + 1, 4))
-                : NULL;
-        if (callee && scanner->heap->execution.sync_calls.count < MAX_SYNC_CALLS)
+        if ((code[at] != CALL && code[at] != CALLVIRT && code[at] != NEWOBJ) ||
+            scanner->heap->execution.sync_calls.count >= MAX_SYNC_CALLS)
+            continue;
+        uint32_t token = load_unsigned(code + at + 1, 4);
+        const struct callee *callee = map_get_pointer(&scanner->callees, token);
+        if (scanner->seeks_helpers && map_find(&scanner->helpers, token))
+            add_indirect_call(scanner, method, *map_find(&scanner->helpers, token));
+        else if (!scanner->seeks_helpers && callee)
             add_call(scanner, method, code, size, at, callee->action);
     }
 }
 
-void mono_add_sync_calls(struct mono *mono, struct heap *heap, address_t image)
+static void scan_methods(struct scanner *scanner, address_t origin)
 {
-    struct scanner scanner = {mono, heap, image, mono_table(mono, image, TABLE_MEMBER_REF), {0}};
+    struct mono *mono = scanner->mono;
+    struct metadata_table methods = mono_table(mono, scanner->image, TABLE_METHOD_DEF);
     uint64_t faults = fault_count(mono);
-    find_callees(&scanner);
-    address_t origin = scanner.callees.count ? find_code_origin(mono, image) : 0;
-    struct metadata_table methods = mono_table(mono, image, TABLE_METHOD_DEF);
     uint8_t *code = memory_new(MAX_BODY_SIZE, 1);
-    for (uint32_t row = 0;
-         origin && row < min_u64(methods.rows, MAX_ROWS) && fault_count(mono) == faults; row++) {
+    for (uint32_t row = 0; row < min_u64(methods.rows, MAX_ROWS) && fault_count(mono) == faults;
+         row++) {
         uint32_t rva = mono_table_cell(mono, &methods, row, METHOD_DEF_RVA);
         if (rva)
-            scan_method(&scanner, row, origin + rva, code);
+            scan_method(scanner, row, origin + rva, code);
     }
     free(code);
+}
+
+void mono_add_sync_calls(struct mono *mono, struct heap *heap, address_t image)
+{
+    struct scanner scanner = {mono, heap, image,
+                              .references = mono_table(mono, image, TABLE_MEMBER_REF)};
+    find_callees(&scanner);
+    address_t origin = scanner.callees.count ? find_code_origin(mono, image) : 0;
+    if (origin)
+        scan_methods(&scanner, origin);
+    scanner.seeks_helpers = true;
+    if (scanner.helpers.count)
+        scan_methods(&scanner, origin);
     map_free(&scanner.callees);
+    map_free(&scanner.helpers);
 }
