@@ -168,7 +168,7 @@ class TenureSites(Accuracy, OnTenure):
         self.assertRegex(text, r"^Allocated about [\d.]+ \w+/s: [\d.]+ \w+ in 1\.\d\d s\n"
                                r"All figures are estimates from [\d,]+ samples.*\nNot sampled: what a new")
         self.assertRegex(text, r"Share +Size +Objects +Class\n100\.0% +[\d.]+ \w+ +[\d,]+ +Small\n")
-        self.assertRegex(text, r"Site, and its callers\n100\.0% .* Small in make_slow\n"
+        self.assertRegex(text, r"Site, and its callers\n100\.0% .* Small in make_slow at \S+\n"
                                r" +100\.0% from slow < work < \w+")
 
     def test_an_idle_process_and_one_that_exits(self):
