@@ -104,7 +104,7 @@ static struct cell holder_trend(const void *row, struct cell_context *context)
         most = max_u64(most, series[i].bytes);
     }
     for (size_t i = 0; i < shown; i++) {
-        uint64_t bytes = series[i * (count - 1) / (shown - 1)].bytes;
+        uint64_t bytes = series[i ? i * (count - 1) / (shown - 1) : 0].bytes;
         text_append(&context->scratch, &BARS[(bytes - least) * strlen(BARS) / (most - least + 1)],
                     1);
     }
