@@ -298,6 +298,13 @@ static class Sick {
         Stalls.Start("west", () => Transfer(Shared.right, Shared.left));
     }
 
+    static void Handle() { Task.Delay(50).Wait(); }
+    public static void FullPool() {
+        ThreadPool.SetMaxThreads(Environment.ProcessorCount, Environment.ProcessorCount);
+        for (int i = 0; i < 20 * Environment.ProcessorCount; i++) Task.Run((Action)Handle);
+        for (int free = 1, ports; free > 0; Thread.Sleep(20)) ThreadPool.GetAvailableThreads(out free, out ports);
+    }
+
     static void Inner() { Shared.left.Wait(); Shared.left.Release(); }
     static void Outer() { Shared.left.Wait(); Inner(); Shared.left.Release(); }
     public static void Reentry() { Stalls.Park("writer", Outer); }

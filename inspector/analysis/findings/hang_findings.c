@@ -125,6 +125,36 @@ static void find_commonest_wait(struct examination *examination, struct starved_
     map_free(&counts);
 }
 
+// A timer's callback needs a worker too.
+static bool needs_a_worker(struct examination *examination, const struct heap_thread *thread)
+{
+    const struct wait_analysis *analysis = &examination->wait_analysis;
+    const struct await *cause = awaits_cause_of(&analysis->awaits, thread);
+    return cause && wait_of(&analysis->waits, thread)->limit == WAIT_FOREVER &&
+           (cause->is_in_pool || cause->state == AWAIT_QUEUED || cause->state == AWAIT_DELAY);
+}
+
+// Of a pool that is at its limit.
+static void examine_pool_cycle(struct examination *examination, const struct starved_pool *starved)
+{
+    const thread_list *workers = &examination->wait_analysis.pool.workers;
+    VECTOR_EACH(worker, workers)
+        if (!needs_a_worker(examination, *worker))
+            return;
+    struct arena *arena = &examination->diagnosis->arena;
+    struct stall_step step = {.wait = starved->commonest};
+    struct stalled_queue found = {
+        arena_copy(arena, &step, 1, sizeof step),
+        1,
+        END_CYCLE,
+        .needs_pool = true,
+        .threads = {(const struct heap_thread **)arena_copy(arena, (const void *)workers->items,
+                                                            workers->count, sizeof(void *)),
+                    workers->count, workers->count},
+        .elsewhere = workers->count - starved->alike};
+    diagnosis_add(examination->diagnosis, FINDING_ASYNC_DEADLOCK, &found, sizeof found);
+}
+
 static void examine_pool(struct examination *examination)
 {
     const struct pool *pool = &examination->wait_analysis.pool;
@@ -144,6 +174,8 @@ static void examine_pool(struct examination *examination)
     struct starved_pool found = {.state = pool->state, .queued = pool->queued.count};
     find_commonest_wait(examination, &found);
     diagnosis_add(examination->diagnosis, FINDING_STARVED_POOL, &found, sizeof found);
+    if (is_full)
+        examine_pool_cycle(examination, &found);
 }
 
 static bool is_finalizing(const struct heap *heap, const struct heap_thread *thread)

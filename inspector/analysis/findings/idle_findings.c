@@ -231,7 +231,8 @@ void examine_idle_threads(struct diagnosis *diagnosis, const struct wait_analysi
         if (i < MOST_GROUPS && (is_out_of_reach(&examination, &found.waiters) ||
                                 has_missed_pulse(&examination, &found)))
             diagnosis_add(diagnosis, FINDING_LOST_SIGNAL, &found, sizeof found);
-        else
+        else if (found.waiters.wait.thread->is_background ||
+                 !has_main_returned(examination.graph->heap))
             vector_push(&idle, groups.items[i]);
     }
     note_groups(diagnosis, FINDING_AWAITED_SIGNALS, &idle);

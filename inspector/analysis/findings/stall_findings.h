@@ -24,6 +24,7 @@ struct stalled_queue {
     const struct stall_step *steps; // as struct stall has them; none for a child that is on its own
     size_t step_count;
     enum stall_end end;
+    bool needs_pool;        // the waiters are all of its workers, and their tasks need one
     bool has_timeout;       // at one of the steps
     struct child_use child; // that the last step waits for; zero if there is none
     thread_list threads;    // that wait at the first step

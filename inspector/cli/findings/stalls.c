@@ -219,6 +219,9 @@ static void add_remedy(sentence_list *sentences, const struct stalled_queue *que
         add_sentence(sentences, "If it should end, close Process.StandardInput.");
     else if (!last || (child && queue->step_count == 1))
         return;
+    else if (queue->needs_pool)
+        add_sentence(sentences, "They are all the workers that the thread pool may have, and each "
+                                "of those tasks needs a worker to finish.");
     else if (queue->end == END_NOBODY)
         add_sentence(sentences, "%s", advice_for_nobody(last));
     else if (queue->end == END_CYCLE)
