@@ -24,17 +24,18 @@ def running(*command: object) -> Iterator["subprocess.Popen[str]"]:
             process.terminate()
 
 
-def seconds_for(service: "subprocess.Popen[str]", line: str) -> float:
+def processor_seconds(*pids: int) -> float:
+    """The ID of a process's clock is made as clock_getcpuclockid makes it."""
+    return sum(time.clock_gettime(~pid << 3 | 2) for pid in pids)
+
+
+def seconds_for(service: "subprocess.Popen[str]", line: str, *others: int) -> tuple[float, float]:
+    """On the processors, for these processes together, and by the clock."""
     assert service.stdin and service.stdout
-    began = time.perf_counter()
+    used, began = processor_seconds(service.pid, *others), time.perf_counter()
     print(line, file=service.stdin, flush=True)
     service.stdout.readline()
-    return time.perf_counter() - began
-
-
-def processor_seconds(pid: int) -> float:
-    return sum(int((task / "schedstat").read_text().split()[0])
-               for task in Path(f"/proc/{pid}/task").iterdir()) / 1e9
+    return processor_seconds(service.pid, *others) - used, time.perf_counter() - began
 
 
 def time_crash_trap(pinspect: Path, program: Path, rounds: int) -> None:
@@ -45,11 +46,13 @@ def time_crash_trap(pinspect: Path, program: Path, rounds: int) -> None:
             for _ in range(rounds):
                 alone.append(seconds_for(service, line))
                 with running(pinspect, "--pid", service.pid, "monitor", "--when", "crash",
-                             "--into", into):
-                    followed.append(seconds_for(service, line))
-            each = 1e6 / int(line.split()[1])
-            print(f"{name}: {min(alone) * each:.1f} us alone, {min(followed) * each:.1f} us with "
-                  f"--when crash, {min(followed) / min(alone):.2f} times as long", flush=True)
+                             "--into", into) as monitor:
+                    followed.append(seconds_for(service, line, monitor.pid))
+            for index, clock in enumerate(("processor time", "elapsed time")):
+                before, after = (min(each[index] for each in runs) * 1e6 / int(line.split()[1])
+                                 for runs in (alone, followed))
+                print(f"{name}, {clock}: {before:.1f} us alone, {after:.1f} us with --when crash, "
+                      f"{after / before:.2f} times as much", flush=True)
 
 
 def time_samples(pinspect: Path, program: Path, seconds: int) -> None:

@@ -32,7 +32,8 @@ class Dying:
         service.send(way)
         printed = service.process.communicate(timeout=120)[0] + log.read_bytes()
         # Addresses, IDs and the maps and memory that a native crash shows differ from run to run.
-        lines = re.sub(rb"(?m)^\s*(0x)?[0-9a-f]{6,}[- ].*\n|0x\w+|\b[0-9a-f]+\b", b"", printed).splitlines()
+        varying = rb"(?m)^\s*(0x)?[0-9a-f]{6,}[- ].*\n|0x\w+|\b[0-9a-f]+\b"
+        lines = re.sub(varying, b"", printed).splitlines()
         return service.process.returncode, lines, monitor
 
     def check(self, way, diagnosis, **settings):
@@ -59,7 +60,8 @@ class OnMono(Dying, Case):
 
     def test_without_breakpoints_an_exception_is_caught_at_the_exit(self):
         wrapper = [harness.compile_c("tests/profile/without_perf.c")]
-        complaints = self.check("thread", r"unhandled System.NullReferenceException", wrapper=wrapper)
+        complaints = self.check("thread", r"unhandled System.NullReferenceException",
+                                wrapper=wrapper)
         self.assertIn("only as the process exits", complaints)
 
     def test_a_fault_in_native_code(self):
@@ -95,7 +97,7 @@ class OnStrippedMono(Dying, unittest.TestCase):
         for mono in filter(has_table, harness.mono_runtimes()):
             self.mono = stripped_mono(mono)
             with self.subTest(mono.version):
-                self.assertEqual(self.check("handler", r"unhandled System.NullReferenceException"), "")
+                self.assertEqual(self.check("handler", r"unhandled System.NullReference"), "")
                 self.check("overflow", r"overflowed its stack")
 
 

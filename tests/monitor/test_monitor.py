@@ -101,13 +101,16 @@ class Samples(Monitored, unittest.TestCase):
         monitor = self.monitor("--every", "0.00001")
         sizes = []
         for count in 2000, 1000000 if os.environ.get("STRESS") else 10000:
-            while count > 0:
-                self.service.obey("malloc 5000")
-                count -= monitor.process.stdout.read(1 << 16).count(b"\n")
-            sizes.append((kernel_says(monitor.pid, "RssAnon"),
-                          len(os.listdir(f"/proc/{monitor.pid}/task"))))
-        print("KiB and threads:", sizes)
-        self.assertLess(sizes[1][0] - sizes[0][0], 256)
+            for _ in range(count // 1000):
+                self.service.obey("malloc 5000")  # so that it has to measure again
+                lines = 0
+                while lines < 1000:
+                    chunk = monitor.process.stdout.read(1 << 16)
+                    self.assertTrue(chunk)
+                    lines += chunk.count(b"\n")
+            sizes.append(kernel_says(monitor.pid, "RssAnon"))
+        print("KiB before and after:", sizes)
+        self.assertLess(sizes[1] - sizes[0], 256)
 
     def test_a_terminal_shows_the_trend(self):
         ours, its = pty.openpty()
@@ -122,7 +125,8 @@ class Samples(Monitored, unittest.TestCase):
             next(line for line in lines if re.search("MiB↑.*▁.*█", line))
             self.service.send("exit 3")
             self.assertIn("exited with status 3", next(line for line in lines if "Process" in line))
-            self.assertRegex(next(line for line in lines if line.startswith("Native")), r"\+[\d.]+ MiB")
+            self.assertRegex(next(line for line in lines if line.startswith("Native")),
+                             r"\+[\d.]+ MiB")
 
     def test_how_it_ended(self):
         monitor = self.monitor()
@@ -155,7 +159,8 @@ class Samples(Monitored, unittest.TestCase):
         (into / "file").touch()
         for options, message in (
                 (["--when", "crash"], "needs --into"), (["--every", "0"], "--every"),
-                (["--every", "1x"], "--every"), (["--when", "resident", "--into", into], "quote it"),
+                (["--every", "1x"], "--every"),
+                (["--when", "resident", "--into", into], "quote it"),
                 (["--when", "count(Odrer) > 1", "--into", into], "Odrer"),
                 (["--when", "crash", "--into", into, "--no-pause"], "--no-pause"),
                 (["--when", "crash", "--into", into / "file"], "Not a directory")):
@@ -179,6 +184,11 @@ class Saving(Monitored, unittest.TestCase):
             self.service.obey("close")
             monitor.until(lambda line: line["descriptors"] < limit)
         self.assertEqual(monitor.saves(), ["baseline", *[f"descriptors > {limit}"] * 2])
+
+    def test_one_that_is_true_from_the_start_is_saved_at_once(self):
+        monitor = self.monitor("--when", "count(*) >= 0", "--every", "1000")
+        self.assertEqual(monitor.next_with("saved")["trigger"], "count(*) >= 0")
+        self.assertIn("true from the start", monitor.finish(interrupt=True))
 
     def test_pauses_are_rationed(self):
         monitor = self.monitor("--when", "live(Service.Order) > 1M", "--every", "0.01")
@@ -213,7 +223,8 @@ class Saving(Monitored, unittest.TestCase):
 
     def test_several_at_once_take_turns(self):
         self.service.obey("orders 20000")
-        command = [harness.PINSPECT, *self.service.live, "--json", "check", "count(Service.Order) == 20000"]
+        command = [harness.PINSPECT, *self.service.live, "--json", "check",
+                   "count(Service.Order) == 20000"]
         inspectors = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(6)]
         for inspector in inspectors:
             self.assertTrue(json.loads(inspector.communicate()[0])["checks"][0]["ok"])

@@ -25,8 +25,10 @@ class Listing(unittest.TestCase):
     def test_says_what_summary_says(self):
         for mono in None, *harness.mono_runtimes():
             with self.subTest(mono), Service(mono) as service:
-                row, runtime = listed()[service.pid], harness.query(service.live, "summary")["runtime"]
-                self.assertEqual((row["runtime"], row["version"]), (runtime["name"], runtime["version"]))
+                row = listed()[service.pid]
+                runtime = harness.query(service.live, "summary")["runtime"]
+                self.assertEqual((row["runtime"], row["version"]),
+                                 (runtime["name"], runtime["version"]))
                 self.assertEqual(row["user"], pwd.getpwuid(os.geteuid()).pw_name)
                 self.assertEqual(row["command"], " ".join(service.process.args))
                 self.assertGreater(row["resident"], 1 << 20)
@@ -35,8 +37,8 @@ class Listing(unittest.TestCase):
 
     def test_touches_no_process(self):
         with Service(None) as service:
-            done = subprocess.run([harness.require("strace"), "-f", harness.PINSPECT, "ps", "--limit", "0"],
-                                  capture_output=True, text=True, errors="replace")
+            done = subprocess.run([harness.require("strace"), "-f", harness.PINSPECT, "ps",
+                                   "--limit", "0"], capture_output=True, errors="replace")
         self.assertRegex(done.stdout, rf"\b{service.pid} .* libtenure ")
         self.assertNotRegex(done.stderr, r'ptrace\(|process_vm_readv\(|/mem"')
 

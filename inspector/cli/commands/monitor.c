@@ -213,6 +213,9 @@ static bool follow(struct monitoring *monitor)
         triggers_see_sample(&monitor->looks.triggers, &monitor->source, &monitor->sample);
     if (is_present || first.saved)
         write_entry(monitor, &first);
+    if (is_present && monitor_has_save_due(&monitor->looks) &&
+        (is_present = samples_take(&monitor->source, &monitor->sample, &departure)))
+        act_on_sample(monitor);
     for (uint64_t now; is_present && (now = clock_nanoseconds()) < deadline;) {
         // Intervals that have passed during a save are left out.
         uint64_t due = now + monitor->interval_ns - (now - began) % monitor->interval_ns;

@@ -19,6 +19,10 @@ enum {
 static const char *const FOLLOWED_NAMES[] = {"Resident", "Managed", "Native", "Threads",
                                              "Descriptors"};
 
+static const char *const SIGNAL_NAMES[] = {
+    [SIGHUP] = "SIGHUP",   [SIGINT] = "SIGINT",   [SIGABRT] = "SIGABRT", [SIGBUS] = "SIGBUS",
+    [SIGKILL] = "SIGKILL", [SIGSEGV] = "SIGSEGV", [SIGTERM] = "SIGTERM"};
+
 struct journal journal_begin(struct call *call)
 {
     return (struct journal){call, isatty(fileno(call->output->stream)),
@@ -164,9 +168,11 @@ static void append_end(text_buffer *text, const struct process_end *end)
     } else if (WIFEXITED(status)) {
         text_format(text, "exited with status %d", WEXITSTATUS(status));
     } else {
-        const char *name = sigabbrev_np(WTERMSIG(status));
-        text_format(text, "was killed by %s%s", name ? "SIG" : "signal ",
-                    name ? name : label_count(WTERMSIG(status)).text);
+        int signal = WTERMSIG(status);
+        if ((size_t)signal < COUNT_OF(SIGNAL_NAMES) && SIGNAL_NAMES[signal])
+            text_format(text, "was killed by %s", SIGNAL_NAMES[signal]);
+        else
+            text_format(text, "was killed by signal %d (%s)", signal, strsignal(signal));
         text_format(text, "%s", WCOREDUMP(status) ? ", and dumped core" : "");
     }
     if (end->is_kill_on_machine)

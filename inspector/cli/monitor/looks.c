@@ -181,6 +181,11 @@ static const struct trigger *trigger_to_save(const struct monitor_looks *looks)
     return NULL;
 }
 
+bool monitor_has_save_due(const struct monitor_looks *looks)
+{
+    return trigger_to_save(looks);
+}
+
 void monitor_follow_triggers(struct monitor_looks *looks, struct entry *entry)
 {
     if (!trigger_to_save(looks))

@@ -22,6 +22,7 @@ struct monitor_looks {
 bool monitor_save_baseline(struct monitor_looks *looks, struct entry *entry);
 // Evaluates the triggers that need a pause, if one is due, and saves if any has become true.
 void monitor_follow_triggers(struct monitor_looks *looks, struct entry *entry);
+bool monitor_has_save_due(const struct monitor_looks *looks);
 void monitor_save_on_request(struct monitor_looks *looks, struct entry *entry);
 // Releases the crash as soon as it is saved.
 void monitor_save_crash(struct monitor_looks *looks, struct crash_trap *trap,
