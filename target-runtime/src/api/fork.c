@@ -7,11 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "target-runtime/src/collect/finalizers.h"
-#include "target-runtime/src/collect/marker.h"
-#include "target-runtime/src/collect/pager.h"
-#include "target-runtime/src/collect/workers.h"
-#include "target-runtime/src/mutator/attach.h"
+#include "target-runtime/src/collect/own_threads.h"
+#include "target-runtime/src/collect/steps.h"
 #include "target-runtime/src/mutator/roots.h"
 #include "target-runtime/src/mutator/threads.h"
 #include "target-runtime/src/object.h"

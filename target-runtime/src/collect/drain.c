@@ -1,4 +1,4 @@
-#include "target-runtime/src/collect/drain.h"
+#include "target-runtime/src/collect/tracing.h"
 
 #include "target-runtime/src/collect/gray.h"
 #include "target-runtime/src/collect/scan.h"

@@ -1,4 +1,4 @@
-#include "target-runtime/src/collect/evacuation.h"
+#include "target-runtime/src/collect/steps.h"
 
 #include "target-runtime/src/spaces/cards.h"
 

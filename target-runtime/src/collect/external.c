@@ -1,6 +1,6 @@
-#include "target-runtime/src/collect/external.h"
+#include "target-runtime/src/collect/steps.h"
 
-#include "target-runtime/src/collect/marker.h"
+#include "target-runtime/src/collect/own_threads.h"
 #include "target-runtime/src/mutator/side_table.h"
 #include "target-runtime/src/mutator/threads.h"
 #include "target-runtime/src/object.h"

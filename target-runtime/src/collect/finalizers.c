@@ -1,10 +1,8 @@
-#include "target-runtime/src/collect/finalizers.h"
 
 #include <time.h>
 
-#include "target-runtime/src/collect/external.h"
+#include "target-runtime/src/collect/steps.h"
 #include "target-runtime/src/collect/tracer.h"
-#include "target-runtime/src/collect/weak.h"
 #include "target-runtime/src/mutator/roots.h"
 #include "target-runtime/src/mutator/threads.h"
 

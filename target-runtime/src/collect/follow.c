@@ -1,5 +1,5 @@
 /* The trace record: follows chosen objects from allocation to death. */
-#include "target-runtime/src/collect/pin.h"
+#include "target-runtime/src/collect/steps.h"
 #include "target-runtime/src/mutator/threads.h"
 #include "target-runtime/src/records/records.h"
 #include "target-runtime/src/spaces/cards.h"

@@ -4,42 +4,32 @@ target_runtime_libtenure_la_SOURCES += \
 	target-runtime/src/collect/collect.c \
 	target-runtime/src/collect/collect.h \
 	target-runtime/src/collect/drain.c \
-	target-runtime/src/collect/drain.h \
 	target-runtime/src/collect/evacuation.c \
-	target-runtime/src/collect/evacuation.h \
 	target-runtime/src/collect/external.c \
-	target-runtime/src/collect/external.h \
 	target-runtime/src/collect/finalizers.c \
-	target-runtime/src/collect/finalizers.h \
 	target-runtime/src/collect/follow.c \
 	target-runtime/src/collect/gray.h \
 	target-runtime/src/collect/marker.c \
-	target-runtime/src/collect/marker.h \
 	target-runtime/src/collect/marking.c \
 	target-runtime/src/collect/marking.h \
 	target-runtime/src/collect/move.c \
 	target-runtime/src/collect/move.h \
+	target-runtime/src/collect/own_threads.h \
 	target-runtime/src/collect/pager.c \
-	target-runtime/src/collect/pager.h \
 	target-runtime/src/collect/pin.c \
-	target-runtime/src/collect/pin.h \
 	target-runtime/src/collect/placement.c \
-	target-runtime/src/collect/placement.h \
 	target-runtime/src/collect/policy.c \
 	target-runtime/src/collect/policy.h \
 	target-runtime/src/collect/scan.c \
 	target-runtime/src/collect/scan.h \
 	target-runtime/src/collect/scan_cards.c \
 	target-runtime/src/collect/slots.h \
+	target-runtime/src/collect/steps.h \
 	target-runtime/src/collect/tracer.c \
 	target-runtime/src/collect/tracer.h \
 	target-runtime/src/collect/tracing.c \
 	target-runtime/src/collect/tracing.h \
 	target-runtime/src/collect/verify.c \
-	target-runtime/src/collect/verify.h \
 	target-runtime/src/collect/weak.c \
-	target-runtime/src/collect/weak.h \
 	target-runtime/src/collect/window.c \
-	target-runtime/src/collect/window.h \
-	target-runtime/src/collect/workers.c \
-	target-runtime/src/collect/workers.h
+	target-runtime/src/collect/workers.c

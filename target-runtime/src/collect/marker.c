@@ -1,10 +1,9 @@
-#include "target-runtime/src/collect/marker.h"
 
 #include <sched.h>
 #include <time.h>
 
 #include "target-runtime/src/collect/marking.h"
-#include "target-runtime/src/collect/placement.h"
+#include "target-runtime/src/collect/own_threads.h"
 
 /* Falling asleep and waking take longer than a step of marking, or than most suspensions. */
 #define SPIN_NS 100000

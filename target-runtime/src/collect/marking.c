@@ -1,9 +1,9 @@
 #include "target-runtime/src/collect/marking.h"
 
 #include "target-runtime/src/collect/cement.h"
-#include "target-runtime/src/collect/evacuation.h"
 #include "target-runtime/src/collect/gray.h"
 #include "target-runtime/src/collect/slots.h"
+#include "target-runtime/src/collect/steps.h"
 
 /* A step scans this many objects, or this much of a large one, or this many cards. */
 #define STEP_OBJECTS 512

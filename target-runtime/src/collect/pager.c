@@ -1,6 +1,5 @@
-#include "target-runtime/src/collect/pager.h"
 
-#include "target-runtime/src/collect/placement.h"
+#include "target-runtime/src/collect/own_threads.h"
 
 /* A heap that stays smaller has too few faults to be worth a thread. */
 #define LEAST_HEAP (8 * MIB)

@@ -1,7 +1,7 @@
-#include "target-runtime/src/collect/pin.h"
+#include "target-runtime/src/collect/steps.h"
 
 #include "target-runtime/src/collect/cement.h"
-#include "target-runtime/src/mutator/conservative.h"
+#include "target-runtime/src/mutator/threads.h"
 #include "target-runtime/src/probes.h"
 #include "target-runtime/src/spaces/large.h"
 #include "target-runtime/src/spaces/major.h"

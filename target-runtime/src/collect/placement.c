@@ -1,4 +1,4 @@
-#include "target-runtime/src/collect/placement.h"
+#include "target-runtime/src/collect/own_threads.h"
 
 #include <sched.h>
 

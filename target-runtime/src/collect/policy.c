@@ -1,8 +1,7 @@
 #include "target-runtime/src/collect/policy.h"
 
-#include "target-runtime/src/collect/marker.h"
 #include "target-runtime/src/collect/marking.h"
-#include "target-runtime/src/collect/pager.h"
+#include "target-runtime/src/collect/own_threads.h"
 
 /*
  * Between major collections the old generation grows by an allowance: a share of all that is live,

@@ -1,10 +1,9 @@
 #include "target-runtime/src/collect/tracer.h"
 
-#include "target-runtime/src/collect/drain.h"
-#include "target-runtime/src/collect/marker.h"
 #include "target-runtime/src/collect/marking.h"
 #include "target-runtime/src/collect/move.h"
-#include "target-runtime/src/collect/placement.h"
+#include "target-runtime/src/collect/own_threads.h"
+#include "target-runtime/src/collect/tracing.h"
 
 /* Items. Any batch of cards fits in half of this, so even a stack that cannot grow makes progress.
  */

@@ -3,8 +3,8 @@
 #ifndef TENURE_TRACING_H
 #define TENURE_TRACING_H
 
+#include "target-runtime/src/collect/own_threads.h"
 #include "target-runtime/src/collect/tracer.h"
-#include "target-runtime/src/collect/workers.h"
 #include "target-runtime/src/spaces/cards.h"
 #include "target-runtime/src/spaces/nursery.h"
 
@@ -100,5 +100,11 @@ TENURE_INLINE void push_work(struct tracer *tracer, const void *address, enum wo
 {
     push_item(tracer, (uintptr_t)address | kind);
 }
+
+/* The loop that takes items of work off a tracer's stack. */
+/* Does a few hundred items, or a batch of cards. */
+void tenure_drain_some(struct tracer *tracer);
+/* Does one item, and if that is an object to scan, shows it to `watch` first. */
+void tenure_drain_one(struct tracer *tracer, void (*watch)(char *object));
 
 #endif

@@ -1,4 +1,4 @@
-#include "target-runtime/src/collect/verify.h"
+#include "target-runtime/src/collect/steps.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "target-runtime/src/collect/weak.h"
+#include "target-runtime/src/collect/steps.h"
 
 #include "target-runtime/src/address_map.h"
 #include "target-runtime/src/collect/tracer.h"

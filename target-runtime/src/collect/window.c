@@ -1,4 +1,4 @@
-#include "target-runtime/src/collect/window.h"
+#include "target-runtime/src/collect/policy.h"
 
 #include "target-runtime/src/collect/tracer.h"
 

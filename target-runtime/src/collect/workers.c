@@ -1,8 +1,7 @@
-#include "target-runtime/src/collect/workers.h"
 
 #include <string.h>
 
-#include "target-runtime/src/collect/placement.h"
+#include "target-runtime/src/collect/own_threads.h"
 
 /* Waking a thread takes about this long, so a helper waits that long before it sleeps. */
 #define SPIN_NS 60000

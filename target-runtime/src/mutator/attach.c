@@ -1,4 +1,3 @@
-#include "target-runtime/src/mutator/attach.h"
 
 #include <errno.h>
 #include <string.h>

@@ -4,8 +4,6 @@
  */
 #include <errno.h>
 
-#include "target-runtime/src/mutator/attach.h"
-#include "target-runtime/src/mutator/fibers.h"
 #include "target-runtime/src/mutator/threads.h"
 
 static void end_blocking(const bool *unused)

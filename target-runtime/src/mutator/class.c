@@ -1,4 +1,4 @@
-#include "target-runtime/src/mutator/class.h"
+#include "target-runtime/src/mutator/tables.h"
 
 #include <string.h>
 

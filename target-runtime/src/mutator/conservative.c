@@ -1,7 +1,6 @@
-#include "target-runtime/src/mutator/conservative.h"
 
-#include "target-runtime/src/mutator/fibers.h"
 #include "target-runtime/src/mutator/roots.h"
+#include "target-runtime/src/mutator/threads.h"
 #include "target-runtime/src/sanitizers.h"
 
 struct scan {

@@ -1,8 +1,6 @@
-#include "target-runtime/src/mutator/fibers.h"
 
 #include <string.h>
 
-#include "target-runtime/src/mutator/attach.h"
 #include "target-runtime/src/mutator/threads.h"
 #include "target-runtime/src/sanitizers.h"
 

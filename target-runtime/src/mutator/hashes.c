@@ -1,4 +1,4 @@
-#include "target-runtime/src/mutator/hashes.h"
+#include "target-runtime/src/mutator/tables.h"
 
 #include "target-runtime/src/mutator/side_table.h"
 #include "target-runtime/src/mutator/threads.h"

@@ -1,4 +1,4 @@
-/* The heap lock, and stopping threads at safepoints. */
+/* The heap lock, the host's threads and their stacks, and stopping them at safepoints. */
 #ifndef TENURE_THREADS_H
 #define TENURE_THREADS_H
 
@@ -59,5 +59,31 @@ void tenure_threads_forked(const struct tenure_mutator *survivor);
 /* These need the lock. False if another thread's pause came first; it has ended by then. */
 bool tenure_stop_world(struct tenure_mutator *mutator);
 void tenure_resume_world(struct tenure_mutator *mutator);
+
+/* The list of attached threads. */
+bool tenure_attach_init(void);
+void tenure_attach_shutdown(void);
+
+/* The calling thread's, or NULL. A fiber must ask again whenever it may have changed threads. */
+struct tenure_mutator *tenure_current_mutator(void);
+
+/* Takes a thread that is not running off the list and frees it. Needs the lock. */
+void tenure_forget_mutator(struct tenure_mutator *mutator);
+
+/* The stacks that a host switches between. */
+static inline bool fiber_contains(const struct tenure_fiber *fiber, uintptr_t address)
+{
+    return address >= fiber->stack_start && address <= fiber->stack_end;
+}
+
+/* After a jump: makes current whichever fiber the calling thread is on. */
+void tenure_find_current_fiber(struct tenure_mutator *mutator);
+void tenure_fibers_shutdown(void);
+
+/* The words that may be pointers: stacks, registers, conservative ranges and pinned handles. */
+typedef void words_visitor(void *context, const void *start, size_t count);
+
+/* For pauses. */
+void tenure_each_conservative_range(words_visitor *visit, void *context);
 
 #endif
