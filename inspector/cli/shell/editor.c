@@ -2,7 +2,7 @@
 
 #include "inspector/cli/render/table.h"
 #include "inspector/cli/shell/completion.h"
-#include "inspector/cli/shell/pager.h"
+#include "inspector/cli/shell/line.h"
 #include "inspector/cli/shell/words.h"
 #include "support/parallel.h"
 

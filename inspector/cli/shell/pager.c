@@ -1,4 +1,4 @@
-#include "inspector/cli/shell/pager.h"
+#include "inspector/cli/shell/line.h"
 
 #include "inspector/cli/output/output.h"
 #include "support/parallel.h"

@@ -1,4 +1,4 @@
-#include "inspector/cli/shell/redirect.h"
+#include "inspector/cli/shell/line.h"
 
 #include "inspector/cli/destination.h"
 

@@ -4,7 +4,6 @@
 #include "inspector/cli/render/describe.h"
 #include "inspector/cli/shell/editor.h"
 #include "inspector/cli/shell/line.h"
-#include "inspector/cli/shell/pager.h"
 #include "inspector/cli/shell/shell.h"
 
 #include <signal.h>

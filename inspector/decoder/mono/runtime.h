@@ -19,6 +19,11 @@ struct mono {
     uint64_t freed_code_size;         // of all unloaded app domains, as of the last stop
 };
 
+static inline struct mono *mono_of(struct decoder *decoder)
+{
+    return (struct mono *)decoder;
+}
+
 static inline uint64_t peek(struct mono *mono, address_t structure, struct member member)
 {
     return reader_member(mono->base.reader, structure, member);

@@ -2,22 +2,15 @@
 
 #include "inspector/decoder/errors.h"
 #include "inspector/decoder/mono/arch/arch.h"
-#include "inspector/decoder/mono/execution/crashes.h"
-#include "inspector/decoder/mono/execution/interop.h"
 #include "inspector/decoder/mono/execution/threads.h"
 #include "inspector/decoder/mono/layout/stripped/checks.h"
 #include "inspector/decoder/mono/layout/stripped/stripped.h"
-#include "inspector/decoder/mono/lines/arguments.h"
 #include "inspector/decoder/mono/lines/locate.h"
-#include "inspector/decoder/mono/lines/symbol_files.h"
 #include "inspector/decoder/mono/metadata/assemblies.h"
 #include "inspector/decoder/mono/metadata/fields.h"
 #include "inspector/decoder/mono/metadata/names.h"
-#include "inspector/decoder/mono/metadata/overrides.h"
-#include "inspector/decoder/mono/metadata/pools.h"
 #include "inspector/decoder/mono/metadata/root_names.h"
 #include "inspector/decoder/mono/metadata/statics.h"
-#include "inspector/decoder/mono/metadata/unloading.h"
 #include "inspector/decoder/mono/sgen/sgen.h"
 #include "inspector/decoder/mono/stacks/imports.h"
 #include "symbols/errors.h"
@@ -40,11 +33,6 @@ struct mono_decoder {
 static struct mono_decoder *self_of(struct decoder *decoder)
 {
     return (struct mono_decoder *)decoder;
-}
-
-static struct mono *mono_of(struct decoder *decoder)
-{
-    return &self_of(decoder)->mono;
 }
 
 static void drop_unnamed_parts(struct mono_decoder *self)
@@ -72,38 +60,6 @@ static enum stop_quality judge_stop(struct decoder *decoder)
     return mono_is_freeing_domain(mono) ? STOP_IN_COLLECTION : mono->collector->judge_stop(mono);
 }
 
-static void read_ancestry(struct decoder *decoder, struct heap *heap, struct heap_type *type)
-{
-    mono_read_ancestry(mono_of(decoder), heap, type);
-}
-
-static void read_defined_classes(struct decoder *decoder, struct heap *heap)
-{
-    mono_read_defined_classes(mono_of(decoder), heap);
-}
-
-static void read_sync_calls(struct decoder *decoder, struct heap *heap)
-{
-    mono_read_sync_calls(mono_of(decoder), heap);
-}
-
-static void read_loaded_classes(struct decoder *decoder, struct heap *heap)
-{
-    mono_read_loaded_classes(mono_of(decoder), heap);
-}
-
-static void read_static_fields(struct decoder *decoder, struct heap *heap,
-                               struct class_statics *statics)
-{
-    mono_read_static_fields(mono_of(decoder), heap, statics);
-}
-
-static const char *read_override_name(struct decoder *decoder, struct heap *heap, address_t method,
-                                      address_t receiver)
-{
-    return mono_override_name(mono_of(decoder), heap, method, receiver);
-}
-
 static const char *read_native_name(struct decoder *decoder, struct heap *heap,
                                     enum native_kind kind, address_t address)
 {
@@ -121,20 +77,15 @@ static void read_native_memory(struct decoder *decoder, struct heap *heap,
 }
 
 static const struct class_operations class_operations = {
-    .read_ancestry = read_ancestry,
-    .read_loaded_classes = read_loaded_classes,
-    .read_defined_classes = read_defined_classes,
-    .read_sync_calls = read_sync_calls,
-    .read_static_fields = read_static_fields,
+    .read_ancestry = mono_read_ancestry,
+    .read_loaded_classes = mono_read_loaded_classes,
+    .read_defined_classes = mono_read_defined_classes,
+    .read_sync_calls = mono_read_sync_calls,
+    .read_static_fields = mono_read_static_fields,
     .read_native_name = read_native_name,
     .read_native_memory = read_native_memory,
-    .read_override_name = read_override_name,
+    .read_override_name = mono_override_name,
 };
-
-static enum type_lifetime judge_types(struct decoder *decoder)
-{
-    return mono_judge_types(mono_of(decoder));
-}
 
 static bool count_throws(struct decoder *decoder, uint32_t *count)
 {
@@ -145,11 +96,6 @@ static bool count_throws(struct decoder *decoder, uint32_t *count)
                              : 0;
     return counters && target_read(decoder->target, counters + layout->counters.throws.offset,
                                    count, sizeof *count) == sizeof *count;
-}
-
-static bool has_freed_types(struct decoder *decoder)
-{
-    return mono_has_freed_types(mono_of(decoder));
 }
 
 // The way out of any trouble with a stripped Mono is its debug information.
@@ -217,11 +163,6 @@ static const char *read_name(struct decoder *decoder, struct heap *heap, address
     return mono_class_name(mono, heap, peek(mono, key, mono->layout.object.vtable.klass));
 }
 
-static void read_fields(struct decoder *decoder, struct heap *heap, struct heap_type *type)
-{
-    mono_read_fields(mono_of(decoder), heap, type);
-}
-
 static struct source_place locate_code(struct decoder *decoder, struct heap *heap, address_t ip)
 {
     struct code code = mono_code_at(mono_of(decoder), &self_of(decoder)->code_tables, ip);
@@ -244,8 +185,8 @@ static void read_arguments(struct decoder *decoder, struct heap *heap)
 static const struct decoder_operations operations = {
     .destroy = destroy,
     .judge_stop = judge_stop,
-    .judge_types = judge_types,
-    .has_freed_types = has_freed_types,
+    .judge_types = mono_judge_types,
+    .has_freed_types = mono_has_freed_types,
     .count_throws = count_throws,
     .read_spaces = read_spaces,
     .read_block = block_read_inline_header,
@@ -253,7 +194,7 @@ static const struct decoder_operations operations = {
     .name_parts = name_parts,
     .read_layout = read_layout,
     .read_name = read_name,
-    .read_fields = read_fields,
+    .read_fields = mono_read_fields,
     .locate_code = locate_code,
     .locate_await = locate_await,
     .read_arguments = read_arguments,

@@ -1,4 +1,4 @@
-#include "inspector/decoder/mono/execution/crashes.h"
+#include "inspector/decoder/mono/execution/threads.h"
 
 #include "inspector/decoder/signals.h"
 

@@ -1,4 +1,4 @@
-#include "inspector/decoder/mono/execution/interop.h"
+#include "inspector/decoder/mono/execution/threads.h"
 
 #include "inspector/decoder/mono/containers.h"
 #include "inspector/decoder/mono/metadata/classes.h"

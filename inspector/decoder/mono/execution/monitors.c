@@ -1,4 +1,4 @@
-#include "inspector/decoder/mono/execution/monitors.h"
+#include "inspector/decoder/mono/execution/waits.h"
 
 #include "inspector/decoder/mono/containers.h"
 #include "support/sort.h"

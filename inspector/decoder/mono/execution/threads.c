@@ -2,9 +2,6 @@
 
 #include "inspector/decoder/common.h"
 #include "inspector/decoder/mono/containers.h"
-#include "inspector/decoder/mono/execution/crashes.h"
-#include "inspector/decoder/mono/execution/monitors.h"
-#include "inspector/decoder/mono/execution/pool.h"
 #include "inspector/decoder/mono/execution/waits.h"
 #include "inspector/decoder/mono/stacks/thread_roots.h"
 
@@ -140,13 +137,29 @@ static struct mono_thread *match_threads(struct mono *mono, struct heap *heap,
     return matched;
 }
 
+// The native half of the thread pool. Its queues are ordinary objects.
+static struct pool_state read_pool(struct mono *mono)
+{
+    const struct execution_layout *layout = &mono->layout.execution;
+    address_t pool = layout->pool.worker.address ? layout->pool.worker.address
+                                                 : peek_variable(mono, layout->pool.pointer);
+    if (!pool)
+        return (struct pool_state){.is_known = layout->pool.pointer.address};
+    return (struct pool_state){
+        .is_known = layout->pool.limit.exists,
+        .busy = peek(mono, pool, layout->pool.working),
+        .allowed = peek(mono, pool, layout->pool.max_working),
+        .limit = peek(mono, pool, layout->pool.limit),
+    };
+}
+
 static void read_execution(struct mono *mono, struct heap *heap, const struct mono_thread *threads)
 {
     struct execution *execution = &heap->execution;
     execution->has_class_library = true;
     execution->knows_background = mono->layout.execution.thread.state.exists;
     execution->locks = mono_lock_format(mono);
-    execution->pool = mono_read_pool(mono);
+    execution->pool = read_pool(mono);
     execution->trace_entry_words =
         max_u64(mono->layout.execution.trace_entry_size / WORD_SIZE, OLDEST_TRACE_ENTRY_WORDS);
     mono->collector->read_world_stop(mono, heap, threads);

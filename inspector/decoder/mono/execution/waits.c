@@ -4,7 +4,6 @@
 #include "inspector/decoder/mono/execution/waits.h"
 
 #include "inspector/decoder/mono/containers.h"
-#include "inspector/decoder/mono/execution/monitors.h"
 #include "support/sort.h"
 
 enum {

@@ -2,6 +2,7 @@
 #ifndef INSPECTOR_DECODER_MONO_EXECUTION_WAITS_H
 #define INSPECTOR_DECODER_MONO_EXECUTION_WAITS_H
 
+#include "inspector/decoder/mono/runtime.h"
 #include "inspector/decoder/mono/stacks/unwinder.h"
 #include "inspector/decoder/sleepers.h"
 
@@ -32,5 +33,16 @@ void mono_wait_reader_finish(struct wait_reader *reader);
 // `info` is the thread's MonoThreadInfo, or 0.
 void mono_read_wait(struct wait_reader *reader, address_t info, const struct target_thread *state,
                     const activation_list *activations, struct heap_thread *thread);
+
+// The lock in each object's header, and the monitors that it inflates to.
+// All zero if this build does not describe it.
+struct lock_format mono_lock_format(const struct mono *mono);
+// The monitor of the object that may start at `object`; 0 if its lock is not inflated.
+address_t mono_monitor_of(struct mono *mono, address_t object);
+// The lock_id of the thread that holds a monitor, or 0.
+uint32_t mono_monitor_owner(struct mono *mono, address_t monitor);
+
+// Fills execution.monitors.
+void mono_read_monitors(struct mono *mono, struct heap *heap);
 
 #endif

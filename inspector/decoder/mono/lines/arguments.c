@@ -1,4 +1,4 @@
-#include "inspector/decoder/mono/lines/arguments.h"
+#include "inspector/decoder/mono/lines/locate.h"
 
 #include "inspector/decoder/common.h"
 #include "inspector/decoder/mono/arch/arch.h"

@@ -3,7 +3,6 @@
 #include "inspector/decoder/mono/lines/locate.h"
 #include "inspector/decoder/mono/lines/pe.h"
 #include "inspector/decoder/mono/lines/scanner.h"
-#include "inspector/decoder/mono/lines/symbol_files.h"
 #include "inspector/decoder/mono/metadata/images.h"
 
 enum {

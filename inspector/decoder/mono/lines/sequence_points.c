@@ -3,7 +3,6 @@
 #include "inspector/decoder/common.h"
 #include "inspector/decoder/mono/lines/locate.h"
 #include "inspector/decoder/mono/lines/scanner.h"
-#include "inspector/decoder/mono/lines/symbol_files.h"
 #include "inspector/decoder/mono/stacks/signatures.h"
 
 enum {

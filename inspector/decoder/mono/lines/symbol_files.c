@@ -1,4 +1,4 @@
-#include "inspector/decoder/mono/lines/symbol_files.h"
+#include "inspector/decoder/mono/lines/locate.h"
 
 #include "inspector/decoder/common.h"
 #include "inspector/decoder/mono/lines/formats.h"

@@ -5,7 +5,6 @@
 #include "inspector/decoder/mono/metadata/classes.h"
 #include "inspector/decoder/mono/metadata/images.h"
 #include "inspector/decoder/mono/metadata/names.h"
-#include "inspector/decoder/mono/metadata/sync_calls.h"
 #include "support/sort.h"
 
 enum {
@@ -121,8 +120,9 @@ static const char *const *name_bases(struct mono *mono, struct heap *heap, addre
     return bases;
 }
 
-void mono_read_ancestry(struct mono *mono, struct heap *heap, struct heap_type *type)
+void mono_read_ancestry(struct decoder *decoder, struct heap *heap, struct heap_type *type)
 {
+    struct mono *mono = mono_of(decoder);
     const struct mono_layout *layout = &mono->layout;
     address_t klass = peek(mono, type->key, layout->object.vtable.klass);
     type->assembly = describe_image(mono, heap, peek(mono, klass, layout->metadata.klass.image));
@@ -227,8 +227,9 @@ static void add_defined_classes(struct mono *mono, struct heap *heap, address_t 
     }
 }
 
-void mono_read_defined_classes(struct mono *mono, struct heap *heap)
+void mono_read_defined_classes(struct decoder *decoder, struct heap *heap)
 {
+    struct mono *mono = mono_of(decoder);
     address_list images = list_images(mono);
     VECTOR_EACH(image, &images) {
         if (mono_image_is_trusted(mono, *image))
@@ -239,8 +240,9 @@ void mono_read_defined_classes(struct mono *mono, struct heap *heap)
     vector_free(&images);
 }
 
-void mono_read_sync_calls(struct mono *mono, struct heap *heap)
+void mono_read_sync_calls(struct decoder *decoder, struct heap *heap)
 {
+    struct mono *mono = mono_of(decoder);
     address_list images = list_images(mono);
     VECTOR_EACH(image, &images)
         if (!mono_is_framework_image(mono, *image) && mono_image_is_trusted(mono, *image))
@@ -248,8 +250,9 @@ void mono_read_sync_calls(struct mono *mono, struct heap *heap)
     vector_free(&images);
 }
 
-void mono_read_loaded_classes(struct mono *mono, struct heap *heap)
+void mono_read_loaded_classes(struct decoder *decoder, struct heap *heap)
 {
+    struct mono *mono = mono_of(decoder);
     struct class_lister lister = {.mono = mono, .heap = heap};
     address_list domains = {0};
     mono_read_domains(mono, &domains);

@@ -1,4 +1,3 @@
-#include "inspector/decoder/mono/metadata/constants.h"
 
 #include "inspector/decoder/mono/metadata/images.h"
 

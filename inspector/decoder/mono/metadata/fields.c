@@ -2,7 +2,6 @@
 
 #include "inspector/decoder/common.h"
 #include "inspector/decoder/mono/metadata/classes.h"
-#include "inspector/decoder/mono/metadata/constants.h"
 #include "inspector/decoder/mono/metadata/images.h"
 #include "inspector/decoder/mono/metadata/names.h"
 #include "support/sort.h"
@@ -272,8 +271,9 @@ static const struct value_type *describe_element(struct describer *describer, ad
     return keep_type(describer, (struct value_type){.name = element->name, .size = size});
 }
 
-void mono_read_fields(struct mono *mono, struct heap *heap, struct heap_type *type)
+void mono_read_fields(struct decoder *decoder, struct heap *heap, struct heap_type *type)
 {
+    struct mono *mono = mono_of(decoder);
     struct describer describer = {.mono = mono, .heap = heap};
     address_t klass = peek(mono, type->key, mono->layout.object.vtable.klass);
     if (type->layout.shape == SHAPE_PLAIN)
@@ -336,8 +336,10 @@ static void add_constants(struct describer *describer, address_t klass,
     vector_free(&words);
 }
 
-void mono_read_static_fields(struct mono *mono, struct heap *heap, struct class_statics *statics)
+void mono_read_static_fields(struct decoder *decoder, struct heap *heap,
+                             struct class_statics *statics)
 {
+    struct mono *mono = mono_of(decoder);
     struct describer describer = {.mono = mono, .heap = heap};
     address_t klass = peek(mono, statics->key, mono->layout.object.vtable.klass);
     field_vector fields = {0};

@@ -5,8 +5,9 @@
 #include "inspector/decoder/mono/runtime.h"
 
 // As the decoder operations read_fields and read_static_fields.
-void mono_read_fields(struct mono *mono, struct heap *heap, struct heap_type *type);
-void mono_read_static_fields(struct mono *mono, struct heap *heap, struct class_statics *statics);
+void mono_read_fields(struct decoder *decoder, struct heap *heap, struct heap_type *type);
+void mono_read_static_fields(struct decoder *decoder, struct heap *heap,
+                             struct class_statics *statics);
 
 // Appends the MonoClassField of each static that has storage in the class's block of statics.
 void mono_list_static_fields(struct mono *mono, address_t klass, address_list *fields);

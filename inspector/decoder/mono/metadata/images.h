@@ -56,4 +56,11 @@ address_t mono_table_string(struct mono *mono, address_t image, const struct met
 struct range mono_table_blob(struct mono *mono, address_t image, const struct metadata_table *table,
                              uint32_t row, unsigned column);
 
+// Constants and enums, which Mono leaves in the assembly. The image must be trusted.
+// Where the value of a row of the Field table lies; starts at 0 if the field is no constant.
+struct range mono_find_constant(struct mono *mono, address_t image, uint32_t field_row);
+
+// Whether the class that `token` names has the attribute [Flags].
+bool mono_has_flags_attribute(struct mono *mono, address_t image, uint32_t token);
+
 #endif

@@ -1,4 +1,3 @@
-#include "inspector/decoder/mono/metadata/overrides.h"
 
 #include "inspector/decoder/mono/metadata/classes.h"
 #include "inspector/decoder/mono/metadata/images.h"
@@ -119,9 +118,10 @@ static const char *name_in_assembly(const struct search *search, address_t klass
 
 // Mono fills in a class's methods by slot only when it needs them, which for a generic or
 // precompiled class may be never.
-const char *mono_override_name(struct mono *mono, struct heap *heap, address_t method,
+const char *mono_override_name(struct decoder *decoder, struct heap *heap, address_t method,
                                address_t vtable)
 {
+    struct mono *mono = mono_of(decoder);
     const struct metadata_layout *layout = &mono->layout.metadata;
     struct search search = {mono, heap, method, peek(mono, method, layout->method.klass), true};
     if (!mono_is_class(mono, search.declarer) ||

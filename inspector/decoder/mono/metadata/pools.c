@@ -1,4 +1,4 @@
-#include "inspector/decoder/mono/metadata/pools.h"
+#include "inspector/decoder/mono/metadata/assemblies.h"
 
 #include "inspector/decoder/mono/containers.h"
 

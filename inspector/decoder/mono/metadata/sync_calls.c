@@ -1,6 +1,6 @@
 // A call is an opcode and a token, five bytes that are searched for without decoding the rest.
 // Layouts are those of ECMA-335, II.22 to II.25.
-#include "inspector/decoder/mono/metadata/sync_calls.h"
+#include "inspector/decoder/mono/metadata/assemblies.h"
 
 #include "inspector/decoder/common.h"
 #include "inspector/decoder/mono/metadata/images.h"

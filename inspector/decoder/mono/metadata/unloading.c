@@ -1,4 +1,4 @@
-#include "inspector/decoder/mono/metadata/unloading.h"
+#include "inspector/decoder/mono/metadata/assemblies.h"
 
 #include "inspector/decoder/mono/containers.h"
 
@@ -29,8 +29,9 @@ bool mono_is_freeing_domain(struct mono *mono)
 
 // Domains reuse each other's IDs and addresses, so the only lasting trace of an unloaded one is in
 // a statistic: the size of the code of all that were freed.
-enum type_lifetime mono_judge_types(struct mono *mono)
+enum type_lifetime mono_judge_types(struct decoder *decoder)
 {
+    struct mono *mono = mono_of(decoder);
     struct domain_states states = read_states(mono);
     mono->freed_code_size = peek_variable(mono, mono->layout.metadata.domain.freed_code_size);
     if (states.count <= 1)
@@ -38,8 +39,9 @@ enum type_lifetime mono_judge_types(struct mono *mono)
     return mono->freed_code_size || states.is_any_unloading ? TYPES_COME_AND_GO : TYPES_MAY_GO;
 }
 
-bool mono_has_freed_types(struct mono *mono)
+bool mono_has_freed_types(struct decoder *decoder)
 {
+    struct mono *mono = mono_of(decoder);
     // The usual reader's cache still shows the stop.
     struct reader *cached = mono->base.reader, fresh;
     reader_init(&fresh, mono->base.target);

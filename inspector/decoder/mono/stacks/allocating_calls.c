@@ -1,6 +1,6 @@
 // A call is an opcode and a token, five bytes that are searched for without decoding the rest.
 // Layouts are those of ECMA-335, II.22 and II.23.
-#include "inspector/decoder/mono/stacks/allocating_calls.h"
+#include "inspector/decoder/mono/stacks/imports.h"
 
 #include "inspector/decoder/mono/lines/pe.h"
 #include "inspector/decoder/mono/metadata/images.h"

@@ -1,6 +1,6 @@
 // Mono records no thread with a compilation, and 4.8 records nothing. But the method is handed down
 // through the frames that lead to the compiler, so it is the one that most of those frames hold.
-#include "inspector/decoder/mono/stacks/compilation.h"
+#include "inspector/decoder/mono/stacks/frames.h"
 
 #include "inspector/decoder/mono/arch/arch.h"
 #include "inspector/decoder/mono/containers.h"

@@ -3,7 +3,6 @@
 #include "inspector/decoder/common.h"
 #include "inspector/decoder/mono/metadata/assemblies.h"
 #include "inspector/decoder/mono/metadata/names.h"
-#include "inspector/decoder/mono/stacks/compilation.h"
 #include "inspector/decoder/mono/stacks/signatures.h"
 
 void mono_add_frames(struct mono *mono, const activation_list *activations,

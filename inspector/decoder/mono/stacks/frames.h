@@ -22,4 +22,16 @@ struct code mono_code_at(struct mono *mono, struct code_tables *tables, address_
 const char *mono_name_traced_code(struct mono *mono, struct heap *heap, struct code_tables *tables,
                                   enum native_kind kind, address_t address);
 
+// Which methods a thread is compiling.
+struct compilation {
+    size_t activation; // the index of the compiler's outermost frame
+    address_t method;  // 0 if it cannot be told
+};
+
+typedef VECTOR(struct compilation) compilation_list;
+
+// Appends them outermost first. There are several if one runs a static constructor.
+void mono_find_compilations(struct mono *mono, const activation_list *activations,
+                            compilation_list *compilations);
+
 #endif

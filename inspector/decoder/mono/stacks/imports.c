@@ -5,7 +5,6 @@
 #include "inspector/decoder/mono/metadata/assemblies.h"
 #include "inspector/decoder/mono/metadata/images.h"
 #include "inspector/decoder/mono/metadata/names.h"
-#include "inspector/decoder/mono/stacks/allocating_calls.h"
 #include "inspector/decoder/mono/stacks/code.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "inspector/decoder/mono/stacks/saved_registers.h"
+#include "inspector/decoder/mono/stacks/thread_roots.h"
 
 // A function saves a register because it uses it. But the wrapper of a call to native code saves
 // them all, and where native code saves them is not known, so there only a change of value tells.

@@ -2,7 +2,6 @@
 
 #include "inspector/decoder/common.h"
 #include "inspector/decoder/mono/containers.h"
-#include "inspector/decoder/mono/stacks/saved_registers.h"
 
 enum {
     VECTOR_SIZE = 16,
