@@ -7,6 +7,17 @@ enum {
     SHORTEST_RADIX_SORTED = 128,
 };
 
+int compare_doubles(const void *a, const void *b)
+{
+    double left = *(const double *)a, right = *(const double *)b;
+    return (left > right) - (left < right);
+}
+
+int compare_strings(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
 int compare_leading_address(const void *a, const void *b)
 {
     return compare_u64(load_u64(a), load_u64(b));

@@ -9,6 +9,24 @@ static inline int compare_u64(uint64_t a, uint64_t b)
     return (a > b) - (a < b);
 }
 
+// Defines a function for qsort. `keys` are those below, joined by ||, the most significant first.
+// NOLINTBEGIN(bugprone-macro-parentheses): a type or a member cannot be parenthesised
+#define COMPARATOR(name, type, keys)                                                               \
+    static int name(const void *a, const void *b)                                                  \
+    {                                                                                              \
+        const type *left = a, *right = b;                                                          \
+        int order;                                                                                 \
+        return (keys) ? order : 0;                                                                 \
+    }
+#define ASCENDING(member) (order = compare_u64(left->member, right->member))
+#define DESCENDING(member) (order = compare_u64(right->member, left->member))
+#define BY_TEXT(member) (order = strcmp(left->member, right->member))
+// NOLINTEND(bugprone-macro-parentheses)
+
+// For qsort, on doubles and on pointers to strings.
+int compare_doubles(const void *a, const void *b);
+int compare_strings(const void *a, const void *b);
+
 // For qsort, on anything whose first member is an address.
 int compare_leading_address(const void *a, const void *b);
 

@@ -18,6 +18,16 @@
 #define VECTOR_EACH(item, vector)                                                                  \
     for (__typeof__(*(vector)->items) *item = (vector)->items;                                     \
          item && item < (vector)->items + (vector)->count; item++)
+
+// Drops the elements for which `condition` is false, where `item` points to each in turn.
+#define vector_filter(item, vector, condition)                                                     \
+    do {                                                                                           \
+        size_t kept_ = 0;                                                                          \
+        VECTOR_EACH(item, vector)                                                                  \
+            if (condition)                                                                         \
+                (vector)->items[kept_++] = *item;                                                  \
+        (vector)->count = kept_;                                                                   \
+    } while (0)
 // NOLINTEND(bugprone-macro-parentheses)
 
 #define vector_reserve(vector, wanted)                                                             \

@@ -39,8 +39,6 @@ int descriptors_list(struct target *target, struct arena *arena, descriptor_list
 // Marks those that have closed since, and gives the sockets their kinds, addresses and states.
 // Whatever is not marked was the same file at any moment between the two calls.
 void descriptors_complete(struct target *target, struct arena *arena, descriptor_list *descriptors);
-// Much quicker than a listing. -1 if the table cannot be read.
-int64_t descriptors_count(struct target *target);
 // NULL if that number is not open.
 const struct descriptor *descriptor_numbered(const descriptor_list *descriptors, int64_t fd);
 

@@ -1,21 +1,17 @@
 #include "inspector/cli/classes.h"
 
 #include "inspector/cli/suggest.h"
+#include "support/sort.h"
 
 enum {
     CANDIDATES_SHOWN = 8
 };
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static bool refuse_ambiguous(struct call *call, struct class_lookup *lookup)
 {
     text_buffer names = {0};
     size_t count = lookup->candidates.count, shown = min_u64(count, CANDIDATES_SHOWN);
-    vector_sort(&lookup->candidates, compare_names);
+    vector_sort(&lookup->candidates, compare_strings);
     for (size_t i = 0; i < shown; i++)
         text_format(&names, "%s%s", i ? ", " : "", lookup->candidates.items[i]);
     if (count > shown)

@@ -125,12 +125,7 @@ static bool read_span(struct decoder *decoder, struct heap *heap, struct card_wi
     return true;
 }
 
-static int compare_cards(const void *a, const void *b)
-{
-    const struct card *left = a, *right = b;
-    int order = compare_u64(left->address, right->address);
-    return order ? order : compare_u64(left->table, right->table);
-}
+COMPARATOR(compare_cards, struct card, ASCENDING(address) || ASCENDING(table))
 
 void decoder_read_cards(struct decoder *decoder, struct heap *heap, address_t second_table)
 {

@@ -177,11 +177,7 @@ static void add_call(void *context, struct perf_sample *sample)
     }
 }
 
-static int compare_times(const void *a, const void *b)
-{
-    const struct probe_hit *left = a, *right = b;
-    return compare_u64(left->time_ns, right->time_ns);
-}
+COMPARATOR(compare_times, struct probe_hit, ASCENDING(time_ns))
 
 bool call_log_read(struct call_log *log, probe_hit_list *calls)
 {

@@ -112,18 +112,6 @@ void descriptors_complete(struct target *target, struct arena *arena, descriptor
     sockets_describe(process_of(target)->live_tid, arena, descriptors);
 }
 
-int64_t descriptors_count(struct target *target)
-{
-    DIR *table = open_table(process_of(target));
-    if (!table)
-        return -1;
-    int64_t count = 0;
-    for (const struct dirent *entry; (entry = readdir(table));)
-        count += entry->d_name[0] != '.';
-    closedir(table);
-    return count;
-}
-
 static int compare_number(const void *number, const void *descriptor)
 {
     int64_t left = *(const int64_t *)number, right = ((const struct descriptor *)descriptor)->fd;

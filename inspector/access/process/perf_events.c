@@ -2,6 +2,7 @@
 
 #include "inspector/access/arch/kernel.h"
 #include "inspector/access/errors.h"
+#include "inspector/access/process/permission.h"
 #include "inspector/access/process/procfs.h"
 
 #include <errno.h>
@@ -123,19 +124,11 @@ bool perf_explain_refusal(int cause, size_t threads, struct error *error)
     }
 }
 
-static bool may_lock_any_amount(void)
-{
-    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
-    return syscall(SYS_capget, &header, sets) == 0 &&
-           sets[CAP_TO_INDEX(CAP_IPC_LOCK)].effective & CAP_TO_MASK(CAP_IPC_LOCK);
-}
-
 // Each user may lock an amount for each processor, and each process its own limit on top of that.
 static uint64_t lockable_bytes(void)
 {
     raise_limit(RLIMIT_MEMLOCK);
-    if (may_lock_any_amount() || soft_limit(RLIMIT_MEMLOCK) >= MOST_LOCKED_BYTES)
+    if (has_capability(CAP_IPC_LOCK) || soft_limit(RLIMIT_MEMLOCK) >= MOST_LOCKED_BYTES)
         return MOST_LOCKED_BYTES;
     int64_t shared_kib =
         procfs_kernel_setting("perf_event_mlock_kb") * sysconf(_SC_NPROCESSORS_ONLN);

@@ -54,12 +54,12 @@ bool permission_diagnose(const struct permission_facts *facts, struct error *err
                        facts->pid);
 }
 
-static bool may_trace_anything(void)
+bool has_capability(int capability)
 {
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
     return syscall(SYS_capget, &header, sets) == 0 &&
-           sets[0].effective & CAP_TO_MASK(CAP_SYS_PTRACE);
+           sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability);
 }
 
 bool permission_explain_read(pid_t pid, pid_t tid, struct error *error)
@@ -68,7 +68,7 @@ bool permission_explain_read(pid_t pid, pid_t tid, struct error *error)
         .pid = pid,
         .our_user = getuid(),
         .our_group = getgid(),
-        .is_privileged = may_trace_anything(),
+        .is_privileged = has_capability(CAP_SYS_PTRACE),
         .yama_scope = procfs_kernel_setting("yama/ptrace_scope"),
     };
     struct stat file;

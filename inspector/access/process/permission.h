@@ -1,4 +1,4 @@
-// Why the kernel refused us a process. Each fills `error` and returns false.
+// Why the kernel refused us a process. Each explanation fills `error` and returns false.
 #ifndef INSPECTOR_ACCESS_PROCESS_PERMISSION_H
 #define INSPECTOR_ACCESS_PROCESS_PERMISSION_H
 
@@ -21,5 +21,8 @@ bool permission_diagnose(const struct permission_facts *facts, struct error *err
 bool permission_explain_read(pid_t pid, pid_t tid, struct error *error);
 bool permission_explain_seize(pid_t pid, pid_t tid, pid_t tracer_tid, struct error *error);
 bool explain_exit(pid_t pid, struct error *error);
+
+// Whether this process has one of the CAP_ capabilities.
+bool has_capability(int capability);
 
 #endif

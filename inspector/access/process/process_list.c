@@ -2,6 +2,7 @@
 
 #include "inspector/access/backend.h"
 #include "support/map.h"
+#include "support/sort.h"
 #include "support/text.h"
 #include "symbols/file.h"
 
@@ -38,10 +39,7 @@ static const char *read_command(pid_t tid, struct arena *arena)
     return text_name(arena, text, size, 1);
 }
 
-static int compare_pids(const void *a, const void *b)
-{
-    return ((const struct listed_process *)a)->pid - ((const struct listed_process *)b)->pid;
-}
+COMPARATOR(compare_pids, struct listed_process, ASCENDING(pid))
 
 listed_process_list processes_list(struct arena *arena, size_t *refused)
 {

@@ -104,17 +104,24 @@ bool procfs_is_dead(pid_t tid)
     return !procfs_status(tid, &status) || !status.has_memory;
 }
 
+// The name is in parentheses, and may hold any.
+char *procfs_stat_field(const char *text, int number)
+{
+    char *field = strrchr(text, ')');
+    for (int i = 2; field && i < number; i++)
+        field = strchr(field + 1, ' ');
+    return field ? field + 1 : NULL;
+}
+
 bool procfs_is_kernel_thread(pid_t tid)
 {
     enum {
-        FIELDS_FROM_NAME_TO_FLAGS = 7,
+        STAT_FLAGS = 9,
         PF_KTHREAD = 0x00200000,
     };
     char text[512];
     procfs_read(procfs_path(tid, "stat").text, text, sizeof text);
-    const char *field = strrchr(text, ')');
-    for (int i = 0; field && i < FIELDS_FROM_NAME_TO_FLAGS; i++)
-        field = strchr(field + 1, ' ');
+    const char *field = procfs_stat_field(text, STAT_FLAGS);
     return field && strtoul(field, NULL, 10) & PF_KTHREAD;
 }
 

@@ -27,6 +27,9 @@ struct proc_path procfs_path(pid_t tid, const char *name);
 int procfs_open(pid_t tid, const char *name);
 // Reads a short file and terminates it. Returns its length, which is 0 on failure.
 size_t procfs_read(const char *path, char *buffer, size_t size);
+// In the text of a `stat` file, the field of that number in proc(5), from 3 on; NULL if it has
+// none.
+char *procfs_stat_field(const char *text, int number);
 // A number from /proc/sys/kernel, or -1.
 int procfs_kernel_setting(const char *name);
 

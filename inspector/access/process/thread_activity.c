@@ -24,7 +24,7 @@ static const char *read_start(int fd, char *text, size_t size)
 static void read_state(struct thread_activity *activity)
 {
     enum {
-        FIELDS_FROM_NAME_TO_TIMES = 12
+        STAT_USER_TIME = 14
     };
     char text[320];
     // The name is in parentheses, and may hold any.
@@ -36,8 +36,7 @@ static void read_state(struct thread_activity *activity)
     if (!is_listed)
         return;
     snprintf(activity->name, sizeof activity->name, "%.*s", (int)(field - name - 1), name + 1);
-    for (int i = 0; field && i < FIELDS_FROM_NAME_TO_TIMES; i++)
-        field = strchr(field + 1, ' ');
+    field = procfs_stat_field(text, STAT_USER_TIME);
     if (!field)
         return;
     activity->user_ticks = max_u64(activity->user_ticks, strtoull(field, &field, 10));

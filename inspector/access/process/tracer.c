@@ -137,11 +137,7 @@ static bool stop_new_threads(struct roundup *roundup, const tid_list *tids, stru
 
 static void forget_the_dead(tracee_list *tracees)
 {
-    size_t kept = 0;
-    VECTOR_EACH(tracee, tracees)
-        if (tracee->stop != STOP_EXITED)
-            tracees->items[kept++] = *tracee;
-    tracees->count = kept;
+    vector_filter(tracee, tracees, tracee->stop != STOP_EXITED);
 }
 
 // Much quicker than listing thousands of threads again. A stopped thread cannot leave the count.

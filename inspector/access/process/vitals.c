@@ -16,7 +16,8 @@
 enum {
     EXIT_MILLISECONDS = 30000, // freeing a large process takes long
     RECOUNT_MILLISECONDS = 1000,
-    FIELDS_FROM_NAME_TO_STATUS = 50,
+    STAT_STATE = 3,
+    STAT_EXIT_CODE = 52,
     PIDFD_WANTS_EXIT = 1 << 3,
 };
 
@@ -130,12 +131,8 @@ static int status_of_zombie(pid_t pid)
 {
     char text[2048];
     procfs_read(procfs_path(pid, "stat").text, text, sizeof text);
-    const char *field = strrchr(text, ')');
-    if (!field || field[strlen(") ")] != 'Z')
-        return -1;
-    for (int i = 0; field && i < FIELDS_FROM_NAME_TO_STATUS; i++)
-        field = strchr(field + 1, ' ');
-    return field ? (int)strtol(field, NULL, 10) : -1;
+    const char *code = procfs_stat_field(text, STAT_EXIT_CODE);
+    return code && *procfs_stat_field(text, STAT_STATE) == 'Z' ? (int)strtol(code, NULL, 10) : -1;
 }
 
 static int status_of_reaped(int pidfd)

@@ -200,11 +200,7 @@ static void prefer_plain_classes(definition_list *fits)
     VECTOR_EACH(fit, fits)
         if (!(*fit)->arity)
             map_add(&plain, hash_text((*fit)->path));
-    size_t kept = 0;
-    VECTOR_EACH(fit, fits)
-        if (!(*fit)->arity || !map_find(&plain, hash_text((*fit)->path)))
-            fits->items[kept++] = *fit;
-    fits->count = kept;
+    vector_filter(fit, fits, !(*fit)->arity || !map_find(&plain, hash_text((*fit)->path)));
     map_free(&plain);
 }
 

@@ -191,11 +191,7 @@ static bool find_holders(struct inspection *inspection, const struct check *chec
 
 static void drop_stack_holders(struct path_groups *holders)
 {
-    size_t kept = 0;
-    VECTOR_EACH(group, &holders->groups)
-        if (!group->is_from_stack)
-            holders->groups.items[kept++] = *group;
-    holders->groups.count = kept;
+    vector_filter(group, &holders->groups, !group->is_from_stack);
     holders->unreachable = (struct tally){0};
 }
 

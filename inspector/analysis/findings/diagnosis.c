@@ -150,12 +150,7 @@ static bool examine(struct diagnosis *diagnosis, const struct examiner_row *row,
     return true;
 }
 
-static int compare_findings(const void *a, const void *b)
-{
-    const struct finding *left = a, *right = b;
-    int order = compare_u64(left->kind, right->kind);
-    return order ? order : compare_u64(left->number, right->number);
-}
+COMPARATOR(compare_findings, struct finding, ASCENDING(kind) || ASCENDING(number))
 
 static void set_notes_apart(struct diagnosis *diagnosis)
 {

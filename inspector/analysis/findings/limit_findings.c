@@ -153,13 +153,8 @@ static uint64_t crowd_key(const struct heap_thread *thread)
     return (place ? hash_text(place->name) : stack_hash(thread)) + wait_kind_by_frames(thread);
 }
 
-static int compare_crowds(const void *a, const void *b)
-{
-    const thread_list *left = &((const struct crowd *)a)->threads;
-    const thread_list *right = &((const struct crowd *)b)->threads;
-    int order = compare_u64(right->count, left->count);
-    return order ? order : compare_u64(left->items[0]->tid, right->items[0]->tid);
-}
+COMPARATOR(compare_crowds, struct crowd,
+           DESCENDING(threads.count) || ASCENDING(threads.items[0]->tid))
 
 static crowd_list find_crowds(const struct heap *heap, const struct heap *earlier)
 {

@@ -160,14 +160,7 @@ static void find_exemptions(struct verifier *verifier)
             verifier->nursery_is_whole = false;
 }
 
-static int compare_faults(const void *a, const void *b)
-{
-    const struct fault *left = a, *right = b;
-    int order = compare_u64(left->address, right->address);
-    if (!order)
-        order = (int)left->kind - (int)right->kind;
-    return order ? order : compare_u64(left->offset, right->offset);
-}
+COMPARATOR(compare_faults, struct fault, ASCENDING(address) || ASCENDING(kind) || ASCENDING(offset))
 
 bool verify_heap(const struct graph *graph, fault_list *faults, struct error *error)
 {

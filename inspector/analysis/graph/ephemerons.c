@@ -47,12 +47,7 @@ static ephemeron_list read_entries(const struct graph *graph, const object_list 
     return entries;
 }
 
-static int compare_entries(const void *a, const void *b)
-{
-    const struct ephemeron *left = a, *right = b;
-    int order = compare_u64(left->key, right->key);
-    return order ? order : compare_u64(left->value, right->value);
-}
+COMPARATOR(compare_entries, struct ephemeron, ASCENDING(key) || ASCENDING(value))
 
 // Works from the end, so that each edge moves once. The entries are sorted by key.
 static void insert_edges(struct graph *graph, const ephemeron_list *entries)
@@ -84,11 +79,7 @@ bool ephemerons_link(struct graph *graph, const object_list *tables, struct erro
     uint64_t *alive = survivors_without_types(graph, NULL, error);
     if (!alive)
         return false;
-    size_t kept = 0;
-    VECTOR_EACH(entry, entries)
-        if (node_survives(alive, entry->table))
-            entries->items[kept++] = *entry;
-    entries->count = kept;
+    vector_filter(entry, entries, node_survives(alive, entry->table));
     vector_sort(entries, compare_entries);
     insert_edges(graph, entries);
     free(alive);

@@ -217,19 +217,9 @@ static void find_likeness(struct arena *arena, const struct owned_descriptor *ro
     }
 }
 
-static int compare_groups(const void *a, const void *b)
-{
-    const struct descriptor_group *left = a, *right = b;
-    int order = compare_u64(right->count, left->count);
-    return order ? order : compare_u64(left->first, right->first);
-}
+COMPARATOR(compare_groups, struct descriptor_group, DESCENDING(count) || ASCENDING(first))
 
-static int compare_rows(const void *a, const void *b)
-{
-    const struct owned_descriptor *left = a, *right = b;
-    int order = compare_u64(left->group, right->group);
-    return order ? order : compare_u64(left->descriptor.fd, right->descriptor.fd);
-}
+COMPARATOR(compare_rows, struct owned_descriptor, ASCENDING(group) || ASCENDING(descriptor.fd))
 
 static void make_groups(struct arena *arena, struct descriptor_survey *survey)
 {

@@ -74,14 +74,8 @@ void domain_sizes_free(domain_size_list *domains)
     vector_free(domains);
 }
 
-static int compare_same_name_classes(const void *a, const void *b)
-{
-    const struct same_name_class *left = a, *right = b;
-    int order = compare_u64(left->class_index, right->class_index);
-    if (!order)
-        order = compare_u64(right->tally.bytes, left->tally.bytes);
-    return order ? order : strcmp(left->assembly.name, right->assembly.name);
-}
+COMPARATOR(compare_same_name_classes, struct same_name_class,
+           ASCENDING(class_index) || DESCENDING(tally.bytes) || BY_TEXT(assembly.name))
 
 same_name_class_list same_name_classes_find(struct heap *heap, const tally_list *by_type)
 {
@@ -106,11 +100,7 @@ same_name_class_list same_name_classes_find(struct heap *heap, const tally_list 
         same_name_class->assembly = type->assembly;
         tally_add(&same_name_class->tally, by_type->items[i]);
     }
-    size_t kept = 0;
-    VECTOR_EACH(same_name_class, &found)
-        if (assemblies[same_name_class->class_index] > 1)
-            found.items[kept++] = *same_name_class;
-    found.count = kept;
+    vector_filter(same_name_class, &found, assemblies[same_name_class->class_index] > 1);
     vector_sort(&found, compare_same_name_classes);
     map_free(&numbers);
     free(assemblies);

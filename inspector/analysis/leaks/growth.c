@@ -1,12 +1,7 @@
 #include "inspector/analysis/leaks/growth.h"
 
 #include "inspector/analysis/spaces/residency.h"
-
-static int compare_doubles(const void *a, const void *b)
-{
-    double left = *(const double *)a, right = *(const double *)b;
-    return (left > right) - (left < right);
-}
+#include "support/sort.h"
 
 // The mean alone would be set by one doubling of an array, and the median by a cache's noise.
 static bool keeps_pace(double *gains, size_t count)
@@ -55,11 +50,7 @@ static int compare_growth(const void *a, const void *b)
 
 void growth_list_sort(growth_list *growth)
 {
-    size_t kept = 0;
-    VECTOR_EACH(entry, growth)
-        if (growth_has_changed(entry))
-            growth->items[kept++] = *entry;
-    growth->count = kept;
+    vector_filter(entry, growth, growth_has_changed(entry));
     vector_sort(growth, compare_growth);
 }
 

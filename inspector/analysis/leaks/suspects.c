@@ -258,12 +258,7 @@ static void suspect_free(struct suspect *suspect)
     blame_list_free(&suspect->co_holders);
 }
 
-static int compare_suspects(const void *a, const void *b)
-{
-    const struct suspect *left = a, *right = b;
-    int order = compare_u64(right->retained, left->retained);
-    return order ? order : compare_u64(left->node, right->node);
-}
+COMPARATOR(compare_suspects, struct suspect, DESCENDING(retained) || ASCENDING(node))
 
 static bool describe_pile(struct inspection *inspection, const struct pile *pile,
                           struct suspect *suspect, struct error *error)

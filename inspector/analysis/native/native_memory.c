@@ -178,12 +178,7 @@ static void mark_lost_images(struct survey *survey)
     map_free(&misses);
 }
 
-static int compare_sizes(const void *a, const void *b)
-{
-    const struct native_size *left = a, *right = b;
-    int order = compare_u64(right->tally.bytes, left->tally.bytes);
-    return order ? order : compare_u64(right->size, left->size);
-}
+COMPARATOR(compare_sizes, struct native_size, DESCENDING(tally.bytes) || DESCENDING(size))
 
 // Returns the resident bytes of the blocks that are in arenas.
 static uint64_t tally_blocks(struct survey *survey)
@@ -267,12 +262,7 @@ static void measure_code(struct survey *survey)
     vector_free(&managed);
 }
 
-static int compare_kinds(const void *a, const void *b)
-{
-    const struct native_kind_tally *left = a, *right = b;
-    int order = compare_u64(right->tally.resident, left->tally.resident);
-    return order ? order : compare_u64(left->use, right->use);
-}
+COMPARATOR(compare_kinds, struct native_kind_tally, DESCENDING(tally.resident) || ASCENDING(use))
 
 static void list_kinds(struct survey *survey)
 {

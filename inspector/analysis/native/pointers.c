@@ -208,13 +208,8 @@ static void search_statics(struct search *search, struct class_statics *statics)
     vector_free(&slots);
 }
 
-static int compare_pointers(const void *a, const void *b)
-{
-    const struct native_pointer *left = a, *right = b;
-    int order = compare_u64(left->block, right->block);
-    order = order ? order : compare_u64(left->object, right->object);
-    return order ? order : compare_u64(left->field, right->field);
-}
+COMPARATOR(compare_pointers, struct native_pointer,
+           ASCENDING(block) || ASCENDING(object) || ASCENDING(field))
 
 // Few of the fields that could point at a block do.
 static void drop_unused_fields(struct native_memory *native)

@@ -251,7 +251,7 @@ struct allocation_profile profiler_run(struct profiler *profiler, uint64_t span_
 
 void allocation_profile_keep(struct allocation_profile *profile, struct class_pattern classes)
 {
-    size_t sites = 0, kept_classes = 0;
+    size_t sites = 0;
     profile->only_class = classes.text;
     profile->all_bytes = profile->bytes;
     profile->samples = profile->objects = profile->bytes = 0;
@@ -263,11 +263,8 @@ void allocation_profile_keep(struct allocation_profile *profile, struct class_pa
         profile->bytes += site->bytes;
         profile->sites.items[sites++] = *site;
     }
-    VECTOR_EACH(row, &profile->classes)
-        if (class_name_matches(classes, row->name))
-            profile->classes.items[kept_classes++] = *row;
     profile->sites.count = sites;
-    profile->classes.count = kept_classes;
+    vector_filter(row, &profile->classes, class_name_matches(classes, row->name));
     profile->bytes_per_second =
         (uint64_t)((double)profile->bytes * 1e9 / (double)max_u64(profile->sampled_ns, 1));
 }

@@ -201,12 +201,7 @@ static int compare_sites(const void *a, const void *b)
     return order ? order : compare_stacks(left->stack, right->stack);
 }
 
-static int compare_classes(const void *a, const void *b)
-{
-    const struct profiled_class *left = a, *right = b;
-    int order = compare_u64(right->bytes, left->bytes);
-    return order ? order : strcmp(left->name, right->name);
-}
+COMPARATOR(compare_classes, struct profiled_class, DESCENDING(bytes) || BY_TEXT(name))
 
 void estimates_fill_profile(struct site_table *table, bool was_surveyed,
                             struct allocation_profile *profile)

@@ -22,20 +22,10 @@ static uint64_t hash_more(uint64_t hash, const char *text)
     return hash_bytes(both, sizeof both);
 }
 
-static int compare_chains(const void *a, const void *b)
-{
-    const struct caller_chain *left = a, *right = b;
-    return compare_u64(right->bytes, left->bytes);
-}
+COMPARATOR(compare_chains, struct caller_chain, DESCENDING(bytes))
 
-static int compare_groups(const void *a, const void *b)
-{
-    const struct site_group *left = a, *right = b;
-    int order = compare_u64(right->bytes, left->bytes);
-    if (!order)
-        order = strcmp(left->class_name, right->class_name);
-    return order ? order : strcmp(left->method, right->method);
-}
+COMPARATOR(compare_groups, struct site_group,
+           DESCENDING(bytes) || BY_TEXT(class_name) || BY_TEXT(method))
 
 site_group_list site_groups_of(const struct allocation_profile *profile)
 {

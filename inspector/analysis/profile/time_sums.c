@@ -76,38 +76,16 @@ static void add_stack(struct sums *sums, const struct timed_stack *timed)
     *wait = (struct timed_wait){stack->frames[0].name, caller, wait->ns + timed->ns};
 }
 
-static int compare_stacks(const void *a, const void *b)
-{
-    const struct timed_stack *left = a, *right = b;
-    return compare_u64(right->ns, left->ns);
-}
+COMPARATOR(compare_stacks, struct timed_stack, DESCENDING(ns))
 
-static int compare_lines(const void *a, const void *b)
-{
-    const struct timed_line *left = a, *right = b;
-    return compare_u64(right->total_ns, left->total_ns);
-}
+COMPARATOR(compare_lines, struct timed_line, DESCENDING(total_ns))
 
-static int compare_methods(const void *a, const void *b)
-{
-    const struct timed_method *left = a, *right = b;
-    int order = compare_u64(right->self_ns, left->self_ns);
-    if (!order)
-        order = compare_u64(right->total_ns, left->total_ns);
-    return order ? order : strcmp(left->name, right->name);
-}
+COMPARATOR(compare_methods, struct timed_method,
+           DESCENDING(self_ns) || DESCENDING(total_ns) || BY_TEXT(name))
 
-static int compare_waits(const void *a, const void *b)
-{
-    const struct timed_wait *left = a, *right = b;
-    return compare_u64(right->ns, left->ns);
-}
+COMPARATOR(compare_waits, struct timed_wait, DESCENDING(ns))
 
-static int compare_threads(const void *a, const void *b)
-{
-    const struct profiled_thread *left = a, *right = b;
-    return compare_u64(right->ns, left->ns);
-}
+COMPARATOR(compare_threads, struct profiled_thread, DESCENDING(ns))
 
 // Rounding the running sum keeps the parts equal to the whole.
 static void share_out_samples(struct time_profile *profile)

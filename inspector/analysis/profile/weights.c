@@ -1,5 +1,7 @@
 #include "inspector/analysis/profile/weights.h"
 
+#include "support/sort.h"
+
 #include <math.h>
 
 // A run's first hit also pays for turning the probe on, and finds the caches cold.
@@ -22,12 +24,6 @@ static double unweighted_bytes(const struct hit_run *run)
     for (size_t i = 0; i < run->count; i++)
         bytes += (double)run->hits[i].stands_for;
     return bytes;
-}
-
-static int compare_doubles(const void *a, const void *b)
-{
-    double left = *(const double *)a, right = *(const double *)b;
-    return (left > right) - (left < right);
 }
 
 // The median of the intervals between the run's hits, of which there are at least two, each less

@@ -2,12 +2,7 @@
 
 #include "support/group.h"
 
-static int compare_size_classes(const void *a, const void *b)
-{
-    const struct size_class *left = a, *right = b;
-    int order = compare_u64(right->blocks, left->blocks);
-    return order ? order : compare_u64(left->slot_size, right->slot_size);
-}
+COMPARATOR(compare_size_classes, struct size_class, DESCENDING(blocks) || ASCENDING(slot_size))
 
 struct block_survey block_survey_take(const struct heap *heap, const struct census *census)
 {

@@ -33,12 +33,7 @@ static void add_targets(struct card_survey *survey, struct map *numbers, const s
     survey->references += contents->young.count;
 }
 
-static int compare_targets(const void *a, const void *b)
-{
-    const struct young_target *left = a, *right = b;
-    int order = compare_u64(right->references, left->references);
-    return order ? order : compare_u64(left->address, right->address);
-}
+COMPARATOR(compare_targets, struct young_target, DESCENDING(references) || ASCENDING(address))
 
 struct card_survey card_survey_take(struct heap_bytes *heap_bytes, uint64_t most)
 {

@@ -3,16 +3,8 @@
 #include "support/map.h"
 #include "support/sort.h"
 
-static int compare_sums(const void *a, const void *b)
-{
-    const struct promotion_sum *left = a, *right = b;
-    int order = compare_u64(right->bytes, left->bytes);
-    if (!order)
-        order = strcmp(left->class_name, right->class_name);
-    return order
-               ? order
-               : compare_u64(2 * left->age + left->is_tenured, 2 * right->age + right->is_tenured);
-}
+COMPARATOR(compare_sums, struct promotion_sum,
+           DESCENDING(bytes) || BY_TEXT(class_name) || ASCENDING(age) || ASCENDING(is_tenured))
 
 void history_sort_promotions(const struct records *records)
 {

@@ -35,12 +35,7 @@ static struct table_cell cell_at(const struct table_cursor *cursor, size_t row, 
         ->cell((const char *)list->rows.items + row * list->rows.item_size, column);
 }
 
-static int compare_entries(const void *a, const void *b)
-{
-    const struct index_entry *left = a, *right = b;
-    int order = compare_u64(left->key, right->key);
-    return order ? order : compare_u64(left->row, right->row);
-}
+COMPARATOR(compare_entries, struct index_entry, ASCENDING(key) || ASCENDING(row))
 
 static const column_index *index_of(const struct table_cursor *cursor, int column)
 {

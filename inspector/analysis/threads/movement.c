@@ -22,7 +22,7 @@ static address_t settled_part(const struct heap_thread *thread)
     return UINT64_MAX;
 }
 
-static uint64_t collection_count(const struct heap *heap)
+uint64_t collection_count(const struct heap *heap)
 {
     uint64_t count = 0;
     VECTOR_EACH(counter, &heap->counters)

@@ -17,4 +17,7 @@ enum thread_movement {
 enum thread_movement threads_watch(struct inspection *inspection, const thread_list *threads,
                                    unsigned milliseconds);
 
+// Of all kinds, since the program began.
+uint64_t collection_count(const struct heap *heap);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "inspector/access/process/thread_activity.h"
 #include "inspector/analysis/dotnet/methods.h"
+#include "inspector/analysis/threads/movement.h"
 #include "inspector/analysis/values/value.h"
 
 #include <unistd.h>
@@ -27,14 +28,6 @@ struct watch {
     uint64_t *firsts; // in the latest look
     size_t count;
 };
-
-static uint64_t collection_count(const struct heap *heap)
-{
-    uint64_t count = 0;
-    VECTOR_EACH(counter, &heap->counters)
-        count += text_matches("*_collections", counter->name) ? counter->value : 0;
-    return count;
-}
 
 static bool read_firsts(struct heap_bytes *heap_bytes, void *context, struct error *error)
 {

@@ -80,12 +80,7 @@ void statics_add_rooted(struct values *values, class_filter *wants, const void *
 }
 
 // `copy` holds each field's place meanwhile, which makes the sort stable.
-static int compare_by_class(const void *a, const void *b)
-{
-    const struct static_field *left = a, *right = b;
-    int order = strcmp(left->class_name, right->class_name);
-    return order ? order : compare_u64(left->copy, right->copy);
-}
+COMPARATOR(compare_by_class, struct static_field, BY_TEXT(class_name) || ASCENDING(copy))
 
 void statics_arrange(struct static_fields *fields)
 {

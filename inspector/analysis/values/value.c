@@ -452,14 +452,6 @@ struct value value_of_statics(struct values *values, struct class_statics *stati
     return inline_value(values, statics->type, (const uint8_t *)statics->words);
 }
 
-struct value value_static(struct values *values, const char *class_name, const char *names)
-{
-    VECTOR_EACH(statics, &values->heap->statics)
-        if (strcmp(heap_name_statics(values->heap, statics), class_name) == 0)
-            return value_field(values, value_of_statics(values, statics), names);
-    return (struct value){.form = FORM_ABSENT};
-}
-
 const char *value_native_name(struct values *values, struct value pointer, enum native_kind kind)
 {
     return heap_native_name(values->heap, kind, value_integer_or(values, pointer, 0));

@@ -168,8 +168,6 @@ bool value_is_a(struct values *values, struct value value, const char *pattern);
 // These two need PART_STATICS.
 // A class's statics as one struct.
 struct value value_of_statics(struct values *values, struct class_statics *statics);
-// A static field, from the first app domain that has the class. `names` is as for value_field.
-struct value value_static(struct values *values, const char *class_name, const char *names);
 
 // The name of the runtime's own structure that a pointer field holds; NULL if it is unknown.
 const char *value_native_name(struct values *values, struct value pointer, enum native_kind kind);

@@ -157,10 +157,6 @@ void classes_keep_matching(struct heap *heap, struct class_pattern pattern,
     VECTOR_EACH(type, &heap->types)
         if (class_pattern_matches(heap, pattern, *type))
             map_add(&wanted, (uintptr_t)heap->classes.names[(*type)->class_index]);
-    size_t kept = 0;
-    VECTOR_EACH(class, classes)
-        if (map_find(&wanted, (uintptr_t) class->name))
-            classes->items[kept++] = *class;
-    classes->count = kept;
+    vector_filter(class, classes, map_find(&wanted, (uintptr_t) class->name));
     map_free(&wanted);
 }

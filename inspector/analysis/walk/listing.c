@@ -28,12 +28,7 @@ struct lister {
 };
 
 // No run starts inside another, so this also orders the objects in them.
-static int compare_runs(const void *a, const void *b)
-{
-    const struct object_run *left = a, *right = b;
-    int order = compare_u64(right->size, left->size);
-    return order ? order : compare_u64(left->address, right->address);
-}
+COMPARATOR(compare_runs, struct object_run, DESCENDING(size) || ASCENDING(address))
 
 static void keep_run(struct share *share, struct object_run run, uint64_t most)
 {

@@ -97,12 +97,7 @@ static void add_runs(struct waste_search *search, address_list *hashed, size_t f
     }
 }
 
-static int compare_runs(const void *a, const void *b)
-{
-    const struct equal_run *left = a, *right = b;
-    int order = compare_u64(right->wasted, left->wasted);
-    return order ? order : compare_u64(left->first, right->first);
-}
+COMPARATOR(compare_runs, struct equal_run, DESCENDING(wasted) || ASCENDING(first))
 
 // The example is one of those that the commonest holder holds.
 static struct duplicate describe_run(struct waste_search *search, const uint64_t *hashed,

@@ -21,12 +21,7 @@ static void note_string(void *context, unsigned worker, node_t node, const struc
     vector_push(&search->found[worker], (struct string_copies){hash, string.size, 1, node});
 }
 
-static int compare_copies(const void *a, const void *b)
-{
-    const struct string_copies *left = a, *right = b;
-    int order = compare_u64(right->bytes, left->bytes);
-    return order ? order : compare_u64(left->hash, right->hash);
-}
+COMPARATOR(compare_copies, struct string_copies, DESCENDING(bytes) || ASCENDING(hash))
 
 static string_copies_list join_equal(struct search *search)
 {

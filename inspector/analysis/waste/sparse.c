@@ -38,12 +38,7 @@ static uint64_t bytes_per_slot(struct values *values, const struct collection *c
            (second.form == FORM_OBJECT ? second.object.type->layout.element_size : 0);
 }
 
-static int compare_sparse(const void *a, const void *b)
-{
-    const struct sparse *left = a, *right = b;
-    int order = compare_u64(right->wasted, left->wasted);
-    return order ? order : compare_u64(left->example.address, right->example.address);
-}
+COMPARATOR(compare_sparse, struct sparse, DESCENDING(wasted) || ASCENDING(example.address))
 
 bool waste_group_sparse(struct waste_search *search, const address_list *nodes, struct error *error)
 {

@@ -1,3 +1,4 @@
+#include "inspector/analysis/leaks/interval.h"
 #include "inspector/analysis/threads/backlog.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/destination.h"
@@ -6,24 +7,16 @@
 
 #include <time.h>
 
-// Arguments may hold secrets, so only the assembly that a runtime was given is named.
 static char *name_program(const struct call *call)
 {
     const struct heap *heap = call->inspection->heap;
     const char *program = target_program(call->session->target);
     const char *line = heap->provenance.command_line;
-    char *words = memory_format("%s", line      ? line
-                                      : program ? program
-                                                : heap->runtime_name),
-         *rest = words;
-    const char *name = basename(strsep(&rest, " "));
-    for (const char *word; (word = strsep(&rest, " ")) && !text_matches("*.exe", name);)
-        if (text_matches("*.exe", word))
-            name = basename(word);
-    char *title = heap->provenance.pid
-                      ? memory_format("%s, process %d", name, (int)heap->provenance.pid)
-                      : memory_format("%s", name);
-    free(words);
+    char *name = program_name(line ? line : program ? program : heap->runtime_name);
+    if (!heap->provenance.pid)
+        return name;
+    char *title = memory_format("%s, process %d", name, (int)heap->provenance.pid);
+    free(name);
     return title;
 }
 

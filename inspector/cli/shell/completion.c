@@ -5,6 +5,7 @@
 #include "inspector/cli/aliases.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/subject.h"
+#include "support/sort.h"
 
 #include <glob.h>
 
@@ -129,11 +130,6 @@ static bool takes_file(const struct command *command, const char *word)
     const struct command_option *option =
         starts_with(word, "--") ? option_named(command->options, word + 2) : NULL;
     return option && option->argument && strcmp(option->argument, "FILE") == 0;
-}
-
-static int compare_strings(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
 static struct completion conclude(struct search *search)

@@ -104,11 +104,7 @@ static void drop_fast_chunks(struct reader *reader, const struct arenas *arenas,
             block = block ? block : block_at(heap, link);
         }
     }
-    size_t kept = 0;
-    VECTOR_EACH(block, &heap->blocks)
-        if (block->size)
-            heap->blocks.items[kept++] = *block;
-    heap->blocks.count = kept;
+    vector_filter(block, &heap->blocks, block->size);
 }
 
 static bool has_all_mapped(const struct arenas *arenas, const struct malloc_heap *heap)

@@ -89,11 +89,7 @@ bool mono_read_chain(struct mono *mono, address_t first, struct member next, add
 
 static void drop_nulls(address_list *words)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < words->count; i++)
-        if (words->items[i])
-            words->items[kept++] = words->items[i];
-    words->count = kept;
+    vector_filter(word, words, *word);
 }
 
 // All the chains advance together, in the order of their addresses, so that a table too big for the

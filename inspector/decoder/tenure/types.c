@@ -78,12 +78,7 @@ const struct value_type *tenure_value_type(struct tenure_decoder *self, struct h
     return tenure_special_type(self, heap, code);
 }
 
-static int compare_offsets(const void *a, const void *b)
-{
-    const struct field *left = a, *right = b;
-    int order = compare_u64(left->offset, right->offset);
-    return order ? order : strcmp(left->name, right->name);
-}
+COMPARATOR(compare_offsets, struct field, ASCENDING(offset) || BY_TEXT(name))
 
 // Fills in the fields of `owner`, which must lie within its size.
 static void read_field_list(struct tenure_decoder *self, struct heap *heap, address_t descriptor,

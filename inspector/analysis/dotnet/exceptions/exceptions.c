@@ -136,13 +136,8 @@ static void choose_thrown(struct values *values, const root_list *roots, excepti
     free(weights);
 }
 
-static int compare_exceptions(const void *a, const void *b)
-{
-    const struct exception *left = a, *right = b;
-    int order = compare_u64(left->state, right->state);
-    order = order ? order : left->is_inner - right->is_inner;
-    return order ? order : compare_u64(left->object.address, right->object.address);
-}
+COMPARATOR(compare_exceptions, struct exception,
+           ASCENDING(state) || ASCENDING(is_inner) || ASCENDING(object.address))
 
 exception_list exceptions_in_flight(const struct graph *graph, struct values *values)
 {

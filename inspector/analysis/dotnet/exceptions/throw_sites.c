@@ -30,12 +30,7 @@ static struct throw_site site_of(struct values *values, struct value exception)
     return site;
 }
 
-static int compare_sites(const void *a, const void *b)
-{
-    const struct throw_site *left = a, *right = b;
-    int order = compare_u64(right->count, left->count);
-    return order ? order : compare_u64(left->example.address, right->example.address);
-}
+COMPARATOR(compare_sites, struct throw_site, DESCENDING(count) || ASCENDING(example.address))
 
 static throw_site_list group_sites(const struct graph *graph, struct values *values,
                                    const instance_list *nodes, bool are_young)

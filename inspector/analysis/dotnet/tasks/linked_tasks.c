@@ -38,11 +38,7 @@ static void join(node_t *parents, node_t a, node_t b)
 
 static void keep_set(node_t *parents, node_t set, instance_list *nodes)
 {
-    size_t kept = 0;
-    VECTOR_EACH(node, nodes)
-        if (set_of(parents, *node) == set)
-            nodes->items[kept++] = *node;
-    nodes->count = kept;
+    vector_filter(node, nodes, set_of(parents, *node) == set);
 }
 
 void keep_tasks_linked_to_threads(const struct graph *graph, const wait_list *waits,

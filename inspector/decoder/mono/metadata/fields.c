@@ -96,12 +96,7 @@ static void add_fields(struct describer *describer, address_t klass, uint32_t fl
     vector_free(&declared);
 }
 
-static int compare_fields(const void *a, const void *b)
-{
-    const struct field *first = a, *second = b;
-    int order = compare_u64(first->offset, second->offset);
-    return order ? order : strcmp(first->name, second->name);
-}
+COMPARATOR(compare_fields, struct field, ASCENDING(offset) || BY_TEXT(name))
 
 static const struct field *keep_fields(struct heap *heap, field_vector *fields, uint32_t *count)
 {
