@@ -11,8 +11,7 @@ void tenure_pin_all(enum trace_mode mode);
 /* Whether the current collection pinned the object. */
 bool tenure_was_pinned(const void *object);
 
-/* Chooses the blocks that a major collection will empty. */
-/* Returns whether any block was chosen. */
+/* Chooses the blocks that a major collection will empty, and returns whether there are any. */
 bool tenure_evacuation_plan(bool concurrent);
 void tenure_evacuation_cancel(void);
 /*
@@ -21,7 +20,8 @@ void tenure_evacuation_cancel(void);
  */
 void tenure_evacuation_unmark(void);
 
-/* Decides the weak slots and ephemerons that the tracer has met. For pauses, in this order. */
+/* These decide the weak slots and ephemerons that the tracer has met. For pauses, in this order. */
+
 /* Drains the tracer, and traces the values of ephemerons whose keys are alive, until both end. */
 void tenure_weak_drain(void);
 /* Clears or updates the weak slots. This and the drain are repeated after a resurrection. */
@@ -39,13 +39,14 @@ void tenure_finalizers_forked(void);
 /* After tracing: makes the unreachable ones ready, and traces what they need. */
 void tenure_finalizers_collect(bool major);
 
-/* Memory outside the heap that objects own, and the collections that it calls for. */
-/* Before finalizers resurrect the dead, whose memory they are about to free. */
+/* Counts the memory that objects own outside the heap, before finalizers resurrect the dead. */
 void tenure_external_update(root_updater *survivor, bool young_only);
 void tenure_external_shutdown(void);
 
-/* TENURE_VERIFY: checks the whole heap against the invariants of layout.h. */
-/* For a pause, with no TLAB open. Aborts at the first fault. `when` is "before" or "after". */
+/*
+ * TENURE_VERIFY: checks the whole heap against the invariants of layout.h, and aborts at the first
+ * fault. For a pause, with no TLAB open. `when` is "before" or "after".
+ */
 void tenure_verify_heap(const char *when);
 
 #endif

@@ -7,8 +7,7 @@
 /* Class descriptors. */
 void tenure_classes_shutdown(void);
 
-/* The host's description of its tagged values. */
-/* Makes every value a plain pointer, until the host says otherwise. */
+/* Makes every value a plain pointer, until the host describes its tags. */
 bool tenure_tags_init(void);
 void tenure_tags_shutdown(void);
 

@@ -3,7 +3,6 @@
 #define INSPECTOR_DECODER_MONO_EXECUTION_THREADS_H
 
 #include "inspector/decoder/mono/stacks/frames.h"
-#include "inspector/decoder/mono/stacks/unwinder.h"
 
 // Fills heap.threads, with the frames and roots that `heap->parts` asks for. `thread_by_statics`
 // gets each thread's index by the address of its thread statics.

@@ -2,7 +2,6 @@
 #ifndef INSPECTOR_DECODER_MONO_EXECUTION_WAITS_H
 #define INSPECTOR_DECODER_MONO_EXECUTION_WAITS_H
 
-#include "inspector/decoder/mono/runtime.h"
 #include "inspector/decoder/mono/stacks/unwinder.h"
 #include "inspector/decoder/sleepers.h"
 
@@ -34,8 +33,8 @@ void mono_wait_reader_finish(struct wait_reader *reader);
 void mono_read_wait(struct wait_reader *reader, address_t info, const struct target_thread *state,
                     const activation_list *activations, struct heap_thread *thread);
 
-// The lock in each object's header, and the monitors that it inflates to.
-// All zero if this build does not describe it.
+// The lock in each object's header, which inflates to a monitor. All zero if this build does not
+// describe it.
 struct lock_format mono_lock_format(const struct mono *mono);
 // The monitor of the object that may start at `object`; 0 if its lock is not inflated.
 address_t mono_monitor_of(struct mono *mono, address_t object);

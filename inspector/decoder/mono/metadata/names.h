@@ -26,8 +26,7 @@ const char *mono_method_row_name(struct mono *mono, struct heap *heap, address_t
 // Of a row of the TypeDef table, in an image that is trusted. A generic class has no arguments.
 const char *mono_type_row_name(struct mono *mono, struct heap *heap, address_t image, uint32_t row);
 
-// Which method a virtual call reaches.
-// As the decoder operation read_override_name.
+// The method that a virtual call reaches, as the decoder operation read_override_name.
 const char *mono_override_name(struct decoder *decoder, struct heap *heap, address_t method,
                                address_t vtable);
 

@@ -13,8 +13,7 @@ void mono_scan_monitor_owners(struct mono *mono, struct heap *heap,
                               const struct mono_thread *threads);
 
 // A local variable often lives in a callee-saved register, and so turns up in the frame of whatever
-// the method called, or in the register itself. This traces such a root back to the method.
-// Sets `owner` in those of one thread's stack and register roots that are saved registers.
+// the method called, or in the register itself. This sets `owner` in such roots of one thread.
 void mono_trace_saved_registers(const struct arch *arch, const activation_list *activations,
                                 struct root *roots, size_t count);
 
