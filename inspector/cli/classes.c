@@ -57,7 +57,7 @@ static bool judge_missing(struct call *call, const struct class_lookup *lookup, 
     } else if (call_is_partial(call)) {
         values_add_gap(call_values(call), "no class that could be read matches '%s'; %s",
                        lookup->culprit, advice);
-    } else if (lookup->verdict == CLASS_UNSURE && !call_has(call, "strict")) {
+    } else if (lookup->outcome == CLASS_UNSURE && !call_has(call, "strict")) {
         values_add_gap(call_values(call), "no class matches '%s', but %s; %s", lookup->culprit,
                        reason_for_doubt(call->inspection->heap), advice);
     } else {
@@ -91,9 +91,9 @@ static bool find(struct call *call, const char *typed, bool is_budget,
         class_lookup_ask_guests(&lookup, call->compared->heap_bytes);
     *pattern = lookup.pattern;
     pattern->includes_derived = call_has(call, "derived");
-    *is_loaded = lookup.verdict == CLASS_LOADED;
-    bool succeeded = lookup.verdict == CLASS_AMBIGUOUS ? refuse_ambiguous(call, &lookup)
-                     : lookup.verdict == CLASS_DEFINED
+    *is_loaded = lookup.outcome == CLASS_LOADED;
+    bool succeeded = lookup.outcome == CLASS_AMBIGUOUS ? refuse_ambiguous(call, &lookup)
+                     : lookup.outcome == CLASS_DEFINED
                          ? judge_unloaded(call, &lookup, typed)
                          : *is_loaded || judge_missing(call, &lookup, is_budget);
     class_lookup_free(&lookup);
@@ -119,15 +119,15 @@ bool call_find_running_classes(struct call *call, const char *typed, struct aren
     if (!running)
         return false;
     struct class_lookup lookup = class_look_up(typed, running->heap, NULL);
-    bool is_known = lookup.verdict <= CLASS_DEFINED;
+    bool is_known = lookup.outcome <= CLASS_DEFINED;
     *pattern = (struct class_pattern){text_typed_name(arena, typed), .loosest = FIT_BARE};
     if (is_known)
         *pattern = (struct class_pattern){arena_format(arena, "%s", lookup.pattern.text),
                                           .loosest = lookup.pattern.loosest};
     bool succeeded =
-        lookup.verdict == CLASS_AMBIGUOUS
+        lookup.outcome == CLASS_AMBIGUOUS
             ? refuse_ambiguous(call, &lookup)
-            : is_known || lookup.verdict == CLASS_UNSURE || judge_missing(call, &lookup, false);
+            : is_known || lookup.outcome == CLASS_UNSURE || judge_missing(call, &lookup, false);
     class_lookup_free(&lookup);
     inspection_destroy(running);
     return succeeded;
@@ -136,7 +136,7 @@ bool call_find_running_classes(struct call *call, const char *typed, struct aren
 void call_doubt_class(struct call *call, const char *name)
 {
     struct class_lookup lookup = class_look_up(name, call->inspection->heap, NULL);
-    if (lookup.verdict > CLASS_DEFINED) {
+    if (lookup.outcome > CLASS_DEFINED) {
         char *advice = advise(&lookup);
         complain("no class is called '%s'; %s", name, advice);
         free(advice);
@@ -163,7 +163,7 @@ struct class_pattern call_prefetch_classes(struct call *call, const char *typed,
     if (!running)
         return pattern;
     struct class_lookup lookup = class_look_up(typed, running->heap, NULL);
-    if (lookup.verdict <= CLASS_DEFINED) {
+    if (lookup.outcome <= CLASS_DEFINED) {
         pattern.text = arena_format(arena, "%s", lookup.pattern.text);
         pattern.loosest = lookup.pattern.loosest;
     }

@@ -14,7 +14,7 @@ struct decoder {
     struct reader *reader; // its cache is dropped at each new stop, and kept past the resume
     // As of the last read_spaces; 0 if unknown. While the first stays the same, so does the layout
     // and name of every type. While the second does, no large object has been freed.
-    uint64_t type_era, large_object_era;
+    uint64_t type_version, large_object_version;
     bool is_snapshot, has_checksums;
 };
 
@@ -36,7 +36,7 @@ struct decoder_operations {
     void (*destroy)(struct decoder *decoder);
 
     // While the target waits; these are quick, and leave to later whatever cannot change.
-    enum stop_quality (*judge_stop)(struct decoder *decoder);
+    enum stop_quality (*classify_stop)(struct decoder *decoder);
     // Fills what heap.h marks as always read, and ends with heap_validate_spaces. It is also
     // called on the running target just before a stop, for an estimate and to learn ahead.
     bool (*read_spaces)(struct decoder *decoder, struct heap *heap, struct error *error);
@@ -50,7 +50,7 @@ struct decoder_operations {
 
     // Both are NULL if types are never unloaded. The first is for the stop; the second says whether
     // any type has been freed since.
-    enum type_lifetime (*judge_types)(struct decoder *decoder);
+    enum type_lifetime (*classify_types)(struct decoder *decoder);
     bool (*has_freed_types)(struct decoder *decoder);
 
     // Right after the resume: fills in the names that read_parts left out. May be NULL.

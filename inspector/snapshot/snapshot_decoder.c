@@ -27,7 +27,7 @@ static void destroy(struct decoder *decoder)
     free(self);
 }
 
-static enum stop_quality judge_stop(struct decoder *decoder)
+static enum stop_quality classify_stop(struct decoder *decoder)
 {
     return snapshot_of(decoder)->saved.quality;
 }
@@ -90,7 +90,7 @@ static address_t pinning_done_function(struct decoder *decoder)
 
 static const struct decoder_operations operations = {
     .destroy = destroy,
-    .judge_stop = judge_stop,
+    .classify_stop = classify_stop,
     .read_spaces = read_spaces,
     .read_block = block_read_inline_header,
     .read_parts = read_parts,

@@ -88,13 +88,14 @@ static void a_node_dominates_what_is_lost_without_it(void **state)
         uint32_t whole[MAX_NODES], without[MAX_NODES];
         relax(&graph, barred, whole);
         for (node_t removed = 0; removed < graph.node_count; removed++) {
-            preorder_t place = tree.places[removed];
-            assert_int_equal(place != 0, whole[removed] < FAR);
+            preorder_t position = tree.positions[removed];
+            assert_int_equal(position != 0, whole[removed] < FAR);
             barred[removed] = true;
             relax(&graph, barred, without);
             barred[removed] = false;
-            for (node_t node = 0; place && node < graph.node_count; node++)
-                assert_int_equal(tree.places[node] >= place && tree.places[node] < tree.ends[place],
+            for (node_t node = 0; position && node < graph.node_count; node++)
+                assert_int_equal(tree.positions[node] >= position &&
+                                     tree.positions[node] < tree.ends[position],
                                  whole[node] < FAR && without[node] == FAR);
         }
         dominator_tree_deinit(&tree);
@@ -145,8 +146,8 @@ static void a_long_list_with_shared_leaves_is_ordinary(void **state)
     vector_push(&graph.roots, 0);
     struct dominator_tree tree;
     assert_true(dominator_tree_init(&tree, &graph, NULL));
-    assert_int_equal(tree.ends[tree.places[0]] - tree.places[0], 2 * LONG_LENGTH);
-    assert_int_equal(tree.ends[tree.places[1]] - tree.places[1], LONG_LENGTH - 1);
+    assert_int_equal(tree.ends[tree.positions[0]] - tree.positions[0], 2 * LONG_LENGTH);
+    assert_int_equal(tree.ends[tree.positions[1]] - tree.positions[1], LONG_LENGTH - 1);
     dominator_tree_deinit(&tree);
     free_graph(&graph);
 }

@@ -26,7 +26,7 @@ static enum leak_pattern marked_pattern(const struct graph *graph, const struct 
         edge_t edge = path->steps.items[step].edge;
         if (step > first && graph->slots[edge] == SLOT_EPHEMERON)
             return PATTERN_WEAK_TABLE;
-        // A single continuation is in no list, and only leads to the pile.
+        // A single continuation is in no list, and only leads to the cluster.
         if (step > first && type_is_collection(type_at(graph, path, step)) &&
             field_has_continuations(
                 edge_outer_field(graph, path->steps.items[step - 1].node, edge)))
@@ -61,8 +61,8 @@ static enum leak_pattern find_pattern(const struct graph *graph, const struct bl
         marked_pattern(graph, path, blame->holder_step, min_u64(items_step + 1, path->steps.count));
     if (marked)
         return marked;
-    size_t pile_step = items_step - (items_step > 0);
-    if (items_step && type_is_collection(type_at(graph, path, pile_step)))
+    size_t cluster_step = items_step - (items_step > 0);
+    if (items_step && type_is_collection(type_at(graph, path, cluster_step)))
         return PATTERN_COLLECTION;
     return link_pattern(graph, path->steps.items[min_u64(items_step, path->steps.count - 1)].node);
 }

@@ -1,5 +1,4 @@
-// Reading an owner's path as a person would: which field holds the pile, and what kind of leak it
-// is.
+// Reading an owner's path as a person would: which field holds the cluster, and the kind of leak.
 #ifndef INSPECTOR_ANALYSIS_BLAME_BLAME_H
 #define INSPECTOR_ANALYSIS_BLAME_BLAME_H
 

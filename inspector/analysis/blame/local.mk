@@ -4,4 +4,4 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/blame/ownership.c inspector/analysis/blame/ownership.h \
 	inspector/analysis/blame/path_groups.c inspector/analysis/blame/path_groups.h \
 	inspector/analysis/blame/path_tree.c inspector/analysis/blame/path_tree.h \
-	inspector/analysis/blame/piles.c inspector/analysis/blame/piles.h
+	inspector/analysis/blame/clusters.c inspector/analysis/blame/clusters.h

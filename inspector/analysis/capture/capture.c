@@ -35,7 +35,7 @@ static bool stop_when_walkable(struct inspection *inspection, const struct prefe
             return false;
         inspection->stops++;
         reader_reload(decoder->reader, &prefetch->pages);
-        *quality = decoder->operations->judge_stop(decoder);
+        *quality = decoder->operations->classify_stop(decoder);
         if (*quality == STOP_EXACT || !target_can_run(decoder->target) ||
             clock_milliseconds() > deadline)
             return true;
@@ -150,11 +150,11 @@ static void learn_types_after_resume(struct inspection *inspection, const struct
                        "asking again will put that right");
 }
 
-static enum type_lifetime judge_types(const struct inspection *inspection)
+static enum type_lifetime classify_types(const struct inspection *inspection)
 {
     struct decoder *decoder = inspection->heap->decoder;
-    return inspection->is_live && decoder->operations->judge_types
-               ? decoder->operations->judge_types(decoder)
+    return inspection->is_live && decoder->operations->classify_types
+               ? decoder->operations->classify_types(decoder)
                : TYPES_STAY;
 }
 
@@ -212,7 +212,7 @@ static bool capture(struct inspection *inspection, const struct plan *plan,
     inspection->heap->lines.is_deferred = true;
     bool succeeded = read_heap(inspection, plan, prefetch, error);
     // Names lengthen the pause, so it has them only if they may not outlast it.
-    enum type_lifetime lifetime = judge_types(inspection);
+    enum type_lifetime lifetime = classify_types(inspection);
     if (succeeded && lifetime == TYPES_COME_AND_GO)
         learn_types(inspection, plan, lifetime);
     if (!inspection->is_approximate)

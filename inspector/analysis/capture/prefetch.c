@@ -67,14 +67,14 @@ static struct copy_buffer *make_copy_buffer(struct target *target, struct estima
 static void prefetch_objects(struct prefetch *prefetch, const struct plan *plan,
                              struct heap *running)
 {
-    prefetch->type_era = running->decoder->type_era;
-    prefetch->large_object_era = running->decoder->large_object_era;
+    prefetch->type_version = running->decoder->type_version;
+    prefetch->large_object_version = running->decoder->large_object_version;
     if (plan->never_pauses || (plan->extent == EXTENT_LITTLE && !plan->walks_by_name))
         return;
     // A copy needs the large objects' bytes, so knowing what they are would save no read.
-    if (prefetch->large_object_era && plan->extent < EXTENT_GRAPH)
+    if (prefetch->large_object_version && plan->extent < EXTENT_GRAPH)
         prefetch->large_objects = prefetch_large_objects(running);
-    if (!prefetch->type_era)
+    if (!prefetch->type_version)
         return;
     prefetch_types(running);
     if (plan->walks_by_name)
@@ -131,7 +131,7 @@ void prefetch_free(struct prefetch *prefetch)
 
 void prefetch_check_types(const struct prefetch *prefetch, struct heap *heap)
 {
-    if (!prefetch->type_era || prefetch->type_era != heap->decoder->type_era)
+    if (!prefetch->type_version || prefetch->type_version != heap->decoder->type_version)
         heap_forget_inherited_types(heap);
 }
 
@@ -139,7 +139,7 @@ struct heap_bytes *prefetch_create_heap_bytes(struct prefetch *prefetch, struct 
 {
     struct heap_bytes *heap_bytes = heap_bytes_create(heap, heap->decoder->target, prefetch->copy);
     prefetch->copy = NULL;
-    if (prefetch->large_object_era == heap->decoder->large_object_era) {
+    if (prefetch->large_object_version == heap->decoder->large_object_version) {
         heap_bytes->prefetched = prefetch->large_objects;
         prefetch->large_objects = (prefetched_list){0};
     }

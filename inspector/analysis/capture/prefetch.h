@@ -9,7 +9,7 @@ struct prefetch {
     struct copy_buffer *copy; // if the plan needs one
     address_list pages;       // that the decoder is likely to read, if they are many
     prefetched_list large_objects;
-    uint64_t type_era, large_object_era; // the decoder's, at the time
+    uint64_t type_version, large_object_version; // the decoder's, at the time
 };
 
 // `heap` is the new one that the pause will fill; it inherits the types that were learnt.

@@ -216,7 +216,7 @@ static bool refuse(struct catalogue *catalogue, const struct class_name *name,
                    const definition_list *fits)
 {
     struct class_lookup *lookup = catalogue->lookup;
-    lookup->verdict = fits->count ? CLASS_AMBIGUOUS : CLASS_UNKNOWN;
+    lookup->outcome = fits->count ? CLASS_AMBIGUOUS : CLASS_UNKNOWN;
     lookup->culprit = spell_definition(&lookup->arena, name->path, name->arity);
     VECTOR_EACH(fit, fits)
         vector_push(&lookup->candidates,
@@ -310,7 +310,7 @@ static bool look_up_parts(struct catalogue *catalogue, struct class_name *name)
     if (!settle(catalogue, name, false, &found))
         return false;
     lookup->pattern = pattern_of(catalogue, name);
-    lookup->verdict = CLASS_LOADED;
+    lookup->outcome = CLASS_LOADED;
     if (is_loaded(catalogue, lookup->pattern) ||
         (found && !found->is_framework && !name->arguments && !*name->suffix))
         return true;
@@ -323,7 +323,7 @@ static bool look_up_parts(struct catalogue *catalogue, struct class_name *name)
     if (!name->is_keyword && is_loaded(catalogue, reversed))
         lookup->pattern = reversed;
     else
-        lookup->verdict = CLASS_DEFINED;
+        lookup->outcome = CLASS_DEFINED;
     return true;
 }
 
@@ -355,10 +355,10 @@ static void look_up(struct catalogue *catalogue, const char *typed, const struct
                   !has_assemblies(heap) && !(heap->lacks & PART_DOMAINS)))
         name = &whole;
     vector_free(&fits);
-    if (look_up_parts(catalogue, name) || lookup->verdict == CLASS_AMBIGUOUS)
+    if (look_up_parts(catalogue, name) || lookup->outcome == CLASS_AMBIGUOUS)
         return;
     if (!would_know(catalogue, heap, lookup->culprit))
-        lookup->verdict = CLASS_UNSURE;
+        lookup->outcome = CLASS_UNSURE;
     for (size_t i = 0; i < catalogue->definitions.count; i++) {
         const struct definition *definition = &catalogue->definitions.items[i];
         if (!definition->is_internal || definition->is_in_use)
@@ -381,7 +381,7 @@ static bool is_in_use(struct heap *heap, struct class_pattern pattern)
 
 struct class_lookup class_look_up(const char *typed, struct heap *heap, struct heap *baseline)
 {
-    struct class_lookup lookup = {.verdict = CLASS_LOADED};
+    struct class_lookup lookup = {.outcome = CLASS_LOADED};
     typed = text_typed_name(&lookup.arena, typed);
     lookup.pattern =
         (struct class_pattern){typed, .loosest = strchr(typed, '*') ? FIT_RESPELLED : FIT_LITERAL};
@@ -430,7 +430,7 @@ static bool has_guests(const struct heap *heap)
 
 void class_lookup_ask_guests(struct class_lookup *lookup, struct heap_bytes *heap_bytes)
 {
-    if ((lookup->verdict != CLASS_UNKNOWN && lookup->verdict != CLASS_UNSURE) ||
+    if ((lookup->outcome != CLASS_UNKNOWN && lookup->outcome != CLASS_UNSURE) ||
         !has_guests(heap_bytes->heap))
         return;
     struct name_search search = {lookup->pattern.text, .length = strlen(lookup->pattern.text)};
@@ -441,7 +441,7 @@ void class_lookup_ask_guests(struct class_lookup *lookup, struct heap_bytes *hea
     walk_heap(fresh ? fresh : heap_bytes, search_region, &search, NULL);
     heap_bytes_destroy(fresh);
     if (search.is_found)
-        lookup->verdict = CLASS_LOADED;
+        lookup->outcome = CLASS_LOADED;
 }
 
 void class_lookup_free(struct class_lookup *lookup)

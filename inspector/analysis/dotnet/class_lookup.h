@@ -5,7 +5,7 @@
 #include "inspector/analysis/walk/class_pattern.h"
 #include "inspector/analysis/walk/heap_bytes.h"
 
-enum class_verdict {
+enum lookup_outcome {
     CLASS_LOADED,  // or declared by the program's own assemblies
     CLASS_DEFINED, // but not loaded, so it has no objects
     CLASS_UNSURE,  // not found, by a heap that does not know every class
@@ -14,7 +14,7 @@ enum class_verdict {
 };
 
 struct class_lookup {
-    enum class_verdict verdict;
+    enum lookup_outcome outcome;
     struct class_pattern pattern; // its text is in the heap's arena
     bool was_short;               // a namespace was filled in
 
@@ -28,7 +28,7 @@ struct class_lookup {
 // `baseline` may be NULL; its classes count too. This needs no pause.
 struct class_lookup class_look_up(const char *typed, struct heap *heap, struct heap *baseline);
 // A guest language lists no classes, but one without objects still has its name in the heap.
-// Changes the verdict if that is so.
+// Changes the outcome if that is so.
 void class_lookup_ask_guests(struct class_lookup *lookup, struct heap_bytes *heap_bytes);
 void class_lookup_free(struct class_lookup *lookup);
 

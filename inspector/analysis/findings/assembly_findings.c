@@ -32,8 +32,8 @@ static uint64_t hash_stem(const char *name)
     return hash;
 }
 
-// 0 if it is in no pile. A program's files have names of their own, but a compiler's are random.
-static uint64_t pile_key(const struct assembly *assembly, bool is_generated)
+// 0 if it is in no group. A program's files have names of their own, but a compiler's are random.
+static uint64_t group_key(const struct assembly *assembly, bool is_generated)
 {
     // Each culture has a satellite assembly of the same name.
     if (!assembly->name || text_matches("*.resources", assembly->name))
@@ -44,28 +44,28 @@ static uint64_t pile_key(const struct assembly *assembly, bool is_generated)
     return assembly->path && (stem || assembly->is_framework) ? 0 : stem + 1;
 }
 
-static uint64_t count_in_pile(const struct heap *heap, const struct assembly_pile *pile)
+static uint64_t count_in_group(const struct heap *heap, const struct assembly_group *group)
 {
-    uint64_t count = 0, key = pile_key(pile->example, pile->is_generated);
+    uint64_t count = 0, key = group_key(group->example, group->is_generated);
     VECTOR_EACH(domain, &heap->domains)
-        for (uint32_t i = 0; domain->id == pile->domain->id && i < domain->assembly_count; i++)
-            count += pile_key(&domain->assemblies[i], pile->is_generated) == key;
+        for (uint32_t i = 0; domain->id == group->domain->id && i < domain->assembly_count; i++)
+            count += group_key(&domain->assemblies[i], group->is_generated) == key;
     return count;
 }
 
 // A program may need many generated assemblies, and then their number stays the same.
-static void add_pile(struct diagnosis *diagnosis, struct assembly_pile *pile)
+static void add_group(struct diagnosis *diagnosis, struct assembly_group *group)
 {
     const struct heap *earlier = diagnosis->earlier.heap;
     bool has_two_looks = earlier && !(earlier->lacks & PART_DOMAINS);
-    pile->growth = has_two_looks ? (int64_t)(pile->count - count_in_pile(earlier, pile)) : 0;
-    (has_two_looks && pile->is_generated && pile->growth <= 0 ? diagnosis_note : diagnosis_add)(
-        diagnosis, FINDING_ASSEMBLIES, pile, sizeof *pile);
+    group->growth = has_two_looks ? (int64_t)(group->count - count_in_group(earlier, group)) : 0;
+    (has_two_looks && group->is_generated && group->growth <= 0 ? diagnosis_note : diagnosis_add)(
+        diagnosis, FINDING_ASSEMBLIES, group, sizeof *group);
 }
 
-static int compare_piles(const void *a, const void *b)
+static int compare_groups(const void *a, const void *b)
 {
-    const struct assembly_pile *left = a, *right = b;
+    const struct assembly_group *left = a, *right = b;
     int order = compare_u64(right->count, left->count);
     return order ? order : compare_u64((uintptr_t)left->example, (uintptr_t)right->example);
 }
@@ -74,25 +74,25 @@ static int compare_piles(const void *a, const void *b)
 static void examine_domain(struct diagnosis *diagnosis, const struct app_domain *domain,
                            bool is_generated, struct map *reported)
 {
-    VECTOR(struct assembly_pile) piles = {0};
+    VECTOR(struct assembly_group) groups = {0};
     struct map numbers = {0};
     for (uint32_t i = 0; i < domain->assembly_count; i++) {
         const struct assembly *assembly = &domain->assemblies[i];
-        uint64_t key = pile_key(assembly, is_generated);
-        if (!key || map_find(reported, pile_key(assembly, false)))
+        uint64_t key = group_key(assembly, is_generated);
+        if (!key || map_find(reported, group_key(assembly, false)))
             continue;
-        struct assembly_pile *pile = vector_group(&piles, &numbers, key);
-        *pile =
-            (struct assembly_pile){pile->count + 1, assembly, domain, .is_generated = is_generated};
+        struct assembly_group *group = vector_group(&groups, &numbers, key);
+        *group = (struct assembly_group){group->count + 1, assembly, domain,
+                                         .is_generated = is_generated};
     }
-    vector_sort(&piles, compare_piles);
-    VECTOR_EACH(pile, &piles) {
-        if (pile->count < (is_generated ? LEAST_GENERATED : LEAST_COPIES))
+    vector_sort(&groups, compare_groups);
+    VECTOR_EACH(group, &groups) {
+        if (group->count < (is_generated ? LEAST_GENERATED : LEAST_COPIES))
             break;
-        map_add(reported, pile_key(pile->example, false));
-        add_pile(diagnosis, pile);
+        map_add(reported, group_key(group->example, false));
+        add_group(diagnosis, group);
     }
-    vector_free(&piles);
+    vector_free(&groups);
     map_free(&numbers);
 }
 

@@ -35,7 +35,7 @@ static const struct examiner_row {
     {examine_busy_threads, .kinds = KIND(BUSY), .needs = PART_WAITS},
     {examine_memory_limits, .kinds = KIND(OUT_OF_MEMORY)},
     {examine_descriptors, .kinds = KIND(DESCRIPTORS)},
-    {examine_thread_piles, .kinds = KIND(THREADS)},
+    {examine_thread_groups, .kinds = KIND(THREADS)},
     {examine_assemblies, .kinds = KIND(ASSEMBLIES), .needs = PART_DOMAINS},
     {examine_leaks, .kinds = KIND(LEAK), .remember = remember_leaks},
     {examine_domains, .kinds = KIND(DOMAINS), .needs = PART_DOMAINS},

@@ -62,7 +62,8 @@ static bool is_at_work(const struct heap *heap)
 }
 
 // A leak repeats a few classes until they stand out. The data that a program works on, such as a
-// compiler's trees, is of many classes, and divides into piles of which none is most of the heap.
+// compiler's trees, is of many classes, and divides into clusters of which none is most of the
+// heap.
 static bool is_working_data(const struct heap *heap, const struct suspect *suspect, uint64_t live)
 {
     uint64_t repeated = suspect->retained - min_u64(suspect->retained, suspect->of_other_classes);
@@ -215,9 +216,10 @@ static struct leak leak_of_holder(const struct diagnosis *diagnosis, const struc
 {
     const struct blame *blame = &growth->blame;
     bool is_handles = blame->pattern == PATTERN_HANDLES;
-    return (struct leak){{PILE_OBJECT, is_handles ? growth->example.count : 1, growth->after.bytes,
-                          growth->after.count, blame->path.steps.items[blame->holder_step].node,
-                          blame->holder_step, .root_count = 1, .blame = *blame},
+    return (struct leak){{CLUSTER_OBJECT, is_handles ? growth->example.count : 1,
+                          growth->after.bytes, growth->after.count,
+                          blame->path.steps.items[blame->holder_step].node, blame->holder_step,
+                          .root_count = 1, .blame = *blame},
                          TREND_GROWING,
                          diagnosis->earlier.interval,
                          .growth = growth};
@@ -309,25 +311,25 @@ bool examine_domains(struct diagnosis *diagnosis, struct error *error)
     (void)error;
     const struct heap *earlier = diagnosis->earlier.heap;
     bool compares = earlier && !(earlier->lacks & PART_DOMAINS);
-    VECTOR(struct domain_pile) piles = {0};
+    VECTOR(struct domain_share) clusters = {0};
     struct map numbers = {0};
     VECTOR_EACH(domain, &diagnosis->inspection->heap->domains) {
-        struct domain_pile *pile = vector_group(&piles, &numbers, assemblies_key(domain));
-        *pile = (struct domain_pile){pile->count + 1, .example = domain};
+        struct domain_share *cluster = vector_group(&clusters, &numbers, assemblies_key(domain));
+        *cluster = (struct domain_share){cluster->count + 1, .example = domain};
     }
     for (size_t i = 0; compares && i < earlier->domains.count; i++) {
-        struct domain_pile *pile =
-            vector_group(&piles, &numbers, assemblies_key(&earlier->domains.items[i]));
-        pile->before++;
+        struct domain_share *cluster =
+            vector_group(&clusters, &numbers, assemblies_key(&earlier->domains.items[i]));
+        cluster->before++;
     }
-    VECTOR_EACH(pile, &piles) {
+    VECTOR_EACH(cluster, &clusters) {
         if (compares)
-            pile->trend = pile->count > pile->before ? TREND_GROWING : TREND_LEVEL;
-        if (pile->count >= LEAST_DOMAINS)
-            (pile->trend == TREND_LEVEL ? diagnosis_note : diagnosis_add)(
-                diagnosis, FINDING_DOMAINS, pile, sizeof *pile);
+            cluster->trend = cluster->count > cluster->before ? TREND_GROWING : TREND_LEVEL;
+        if (cluster->count >= LEAST_DOMAINS)
+            (cluster->trend == TREND_LEVEL ? diagnosis_note : diagnosis_add)(
+                diagnosis, FINDING_DOMAINS, cluster, sizeof *cluster);
     }
-    vector_free(&piles);
+    vector_free(&clusters);
     map_free(&numbers);
     return true;
 }

@@ -1,4 +1,4 @@
-// The findings that objects pile up: by their size after one look, and by their growth after two.
+// The findings that objects accumulate: by size after one look, and by growth after two.
 #ifndef INSPECTOR_ANALYSIS_FINDINGS_LEAK_FINDINGS_H
 #define INSPECTOR_ANALYSIS_FINDINGS_LEAK_FINDINGS_H
 
@@ -20,7 +20,7 @@ struct leak {
 };
 
 // App domains that have all loaded the same assemblies.
-struct domain_pile {
+struct domain_share {
     uint64_t count;
     const struct app_domain *example;
     enum trend trend;

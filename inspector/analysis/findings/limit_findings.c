@@ -177,46 +177,47 @@ static crowd_list find_crowds(const struct heap *heap, const struct heap *earlie
 
 // A thread for each connection or child is a design, and threads behind a lock are the lock's
 // fault.
-static bool is_leak(const struct thread_pile *pile)
+static bool is_leak(const struct thread_group *group)
 {
-    enum resource_kind resource = pile->example->wait.resource;
-    if (!pile->place || pile->is_pool || pile->wait == WAIT_SOCKET ||
-        pile->wait == WAIT_READER_WRITER_LOCK ||
+    enum resource_kind resource = group->example->wait.resource;
+    if (!group->place || group->is_pool || group->wait == WAIT_SOCKET ||
+        group->wait == WAIT_READER_WRITER_LOCK ||
         (resource != RESOURCE_NONE && resource != RESOURCE_PULSE && resource != RESOURCE_THREAD))
         return false;
-    return pile->count >= LEAST_THREADS || pile->growth >= LEAST_GROWTH;
+    return group->count >= LEAST_THREADS || group->growth >= LEAST_GROWTH;
 }
 
-bool examine_thread_piles(struct diagnosis *diagnosis, struct error *error)
+bool examine_thread_groups(struct diagnosis *diagnosis, struct error *error)
 {
     (void)error;
     const struct heap *heap = diagnosis->inspection->heap, *earlier = diagnosis->earlier.heap;
     const struct quotas *quotas = &heap->quotas;
-    struct thread_pile pile = {
+    struct thread_group group = {
         .is_groups_quota = quota_is_fuller(quotas->group_threads, quotas->user_threads),
         .failure = find_shortages(diagnosis).of[SHORT_OF_THREADS],
     };
-    pile.quota = pile.is_groups_quota ? quotas->group_threads : quotas->user_threads;
-    pile.is_near = quota_is_near(pile.quota);
+    group.quota = group.is_groups_quota ? quotas->group_threads : quotas->user_threads;
+    group.is_near = quota_is_near(group.quota);
     bool is_explained = diagnosis_has(diagnosis, KIND(STARVED_POOL));
     crowd_list crowds = find_crowds(heap, earlier);
     VECTOR_EACH(crowd, &crowds) {
-        bool is_short = crowd == crowds.items && (pile.is_near || pile.failure.count);
-        pile.count = crowd->threads.count;
-        if (!is_short && pile.count < LEAST_GROWING_THREADS)
+        bool is_short = crowd == crowds.items && (group.is_near || group.failure.count);
+        group.count = crowd->threads.count;
+        if (!is_short && group.count < LEAST_GROWING_THREADS)
             break;
-        pile.example = crowd->threads.items[0];
-        pile.place = program_frame(pile.example, 0);
-        pile.wait = crowd->wait;
-        pile.is_pool = threads_share_work(diagnosis->inspection->graph, &crowd->threads, pile.wait);
-        pile.growth = earlier ? (int64_t)(pile.count - crowd->earlier) : 0;
+        group.example = crowd->threads.items[0];
+        group.place = program_frame(group.example, 0);
+        group.wait = crowd->wait;
+        group.is_pool =
+            threads_share_work(diagnosis->inspection->graph, &crowd->threads, group.wait);
+        group.growth = earlier ? (int64_t)(group.count - crowd->earlier) : 0;
         // A semaphore that has lost its permits looks like a pool's.
-        if (!is_short && pile.is_pool && diagnosis_has(diagnosis, KIND(STALL)))
+        if (!is_short && group.is_pool && diagnosis_has(diagnosis, KIND(STALL)))
             continue;
-        add_or_note(diagnosis, is_short || (is_leak(&pile) && !is_explained), FINDING_THREADS,
-                    &pile, sizeof pile);
-        pile.is_near = false;
-        pile.failure = (struct shortage){0};
+        add_or_note(diagnosis, is_short || (is_leak(&group) && !is_explained), FINDING_THREADS,
+                    &group, sizeof group);
+        group.is_near = false;
+        group.failure = (struct shortage){0};
     }
     VECTOR_EACH(crowd, &crowds)
         vector_free(&crowd->threads);

@@ -34,7 +34,7 @@ struct descriptor_shortage {
 };
 
 // Threads in one method of the program.
-struct thread_pile {
+struct thread_group {
     uint64_t count;
     const struct heap_thread *example;
     const struct frame *place; // NULL if they have no managed code
@@ -46,7 +46,7 @@ struct thread_pile {
     struct shortage failure;
 };
 
-struct assembly_pile {
+struct assembly_group {
     uint64_t count;
     const struct assembly *example;
     const struct app_domain *domain;
@@ -66,6 +66,6 @@ static inline bool quota_is_fuller(struct quota a, struct quota b)
            (!b.limit || (double)a.used / (double)a.limit > (double)b.used / (double)b.limit);
 }
 
-examiner examine_memory_limits, examine_descriptors, examine_thread_piles, examine_assemblies;
+examiner examine_memory_limits, examine_descriptors, examine_thread_groups, examine_assemblies;
 
 #endif

@@ -20,7 +20,7 @@ static bool is_excessive(const struct native_cause *cause, uint64_t anonymous)
     const struct native_tally *alike = &cause->commonest.tally;
     if (cause->resident < anonymous / LEAST_SHARE)
         return false;
-    // A few large buffers are a design; what piles up behind one handle may not be.
+    // A few large buffers are a design; what collects behind one handle may not be.
     if (cause->kind == CAUSE_OWNER)
         return owner->count >= LEAST_OWNERS || owner->state == OWNER_FINALIZABLE ||
                (cause->resident >= HUGE && owner->indirect >= owner->bytes / 2);

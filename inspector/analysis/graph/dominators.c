@@ -153,7 +153,7 @@ static bool find_dominators(struct solver *solver, struct error *error)
 // By vertex. These take over the vertices' memory, since sweeps over plain arrays are quicker.
 struct layout {
     preorder_t *sizes; // of the subtree, without the vertex itself
-    // First how many places the later siblings' subtrees take, then where the own subtree ends.
+    // First how many positions the later siblings' subtrees take, then where the own subtree ends.
     preorder_t *ends;
     struct dominator_tree *tree;
 };
@@ -177,16 +177,16 @@ static void place_nodes(void *context, unsigned worker, size_t piece)
     struct dominator_tree *tree = layout->tree;
     size_t end = min_u64((piece + 1) * PROGRESS_STEP, tree->node_count);
     for (size_t node = piece * PROGRESS_STEP; node < end; node++) {
-        vertex_t v = tree->places[node];
+        vertex_t v = tree->positions[node];
         if (!v)
             continue;
-        preorder_t subtree_end = layout->ends[v], place = subtree_end - layout->sizes[v] - 1;
-        tree->places[node] = place;
-        tree->ends[place] = subtree_end;
+        preorder_t subtree_end = layout->ends[v], position = subtree_end - layout->sizes[v] - 1;
+        tree->positions[node] = position;
+        tree->ends[position] = subtree_end;
     }
 }
 
-// A dominator comes before what it dominates, so two sweeps give sizes and then places.
+// A dominator comes before what it dominates, so two sweeps give sizes and then positions.
 static bool lay_out(struct solver *solver, struct dominator_tree *tree, struct error *error)
 {
     size_t count = tree->count = solver->count;
@@ -212,12 +212,12 @@ bool dominator_tree_init(struct dominator_tree *tree, const struct digraph *grap
     size_t nodes = graph->node_count, edges = digraph_edge_count(graph);
     *tree = (struct dominator_tree){
         .node_count = nodes,
-        .places = pages_new_touched(nodes, sizeof(preorder_t), error),
+        .positions = pages_new_touched(nodes, sizeof(preorder_t), error),
         .room = pages_new_touched(nodes + SPARE_VERTICES, sizeof(struct vertex), error),
     };
     struct solver solver = {
         .graph = graph,
-        .numbers = tree->places,
+        .numbers = tree->positions,
         .vertices = tree->room,
         .count = 1,
         .backward = pages_new(edges, sizeof *solver.backward, error),
@@ -235,15 +235,15 @@ bool dominator_tree_init(struct dominator_tree *tree, const struct digraph *grap
     return succeeded;
 }
 
-void dominator_tree_drop_places(struct dominator_tree *tree)
+void dominator_tree_drop_positions(struct dominator_tree *tree)
 {
-    pages_free(tree->places, tree->node_count, sizeof *tree->places);
-    tree->places = NULL;
+    pages_free(tree->positions, tree->node_count, sizeof *tree->positions);
+    tree->positions = NULL;
 }
 
 void dominator_tree_deinit(struct dominator_tree *tree)
 {
-    dominator_tree_drop_places(tree);
+    dominator_tree_drop_positions(tree);
     pages_free(tree->room, (size_t)tree->node_count + SPARE_VERTICES, sizeof(struct vertex));
     *tree = (struct dominator_tree){0};
 }

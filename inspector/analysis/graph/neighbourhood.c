@@ -52,14 +52,14 @@ static void spread(struct neighbourhood *area, const struct inverse *inverse, si
 
 static void include_path(struct neighbourhood *area, const struct shortest_paths *towards)
 {
-    approach_list approaches = approaches_find(area->graph, towards);
-    if (approaches.count && approaches.items[0].distance < MAX_PATH_SHOWN) {
-        struct path path = path_from_root(area->graph, towards, approaches.items[0].root);
+    route_list routes = routes_find(area->graph, towards);
+    if (routes.count && routes.items[0].distance < MAX_PATH_SHOWN) {
+        struct path path = path_from_root(area->graph, towards, routes.items[0].root);
         VECTOR_EACH(step, &path.steps)
             include(area, step->node);
         vector_free(&path.steps);
     }
-    vector_free(&approaches);
+    vector_free(&routes);
 }
 
 static void add_links(struct neighbourhood *area, size_t index)

@@ -31,15 +31,16 @@ static void add_rest(struct outliner *outliner, preorder_t parent, const preorde
 static void add_children(struct outliner *outliner, preorder_t parent, uint32_t depth);
 
 // These two recurse as deep as the limit.
-static void add_branch(struct outliner *outliner, preorder_t place, uint32_t depth)
+static void add_branch(struct outliner *outliner, preorder_t position, uint32_t depth)
 {
     const struct retention *retention = outliner->retention;
-    uint64_t retained = retained_bytes(retention, place);
+    uint64_t retained = retained_bytes(retention, position);
     vector_push(&outliner->rows,
-                (struct outline_row){place, depth, retained, retention->ends[place] - place,
-                                     retention_type(retention, place)->name, true});
+                (struct outline_row){position, depth, retained,
+                                     retention->ends[position] - position,
+                                     retention_type(retention, position)->name, true});
     if (depth + 1 < outliner->limits.depth && retained >= outliner->limits.least_opened)
-        add_children(outliner, place, depth + 1);
+        add_children(outliner, position, depth + 1);
 }
 
 static void add_children(struct outliner *outliner, preorder_t parent, uint32_t depth)

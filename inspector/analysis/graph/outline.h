@@ -6,7 +6,7 @@
 
 // One object, or all the children of the row above that have no row of their own.
 struct outline_row {
-    preorder_t place; // 0 for the rest of the children
+    preorder_t position; // 0 for the rest of the children
     uint32_t depth;
     uint64_t retained, count; // the count is of the objects retained; for a rest, of the children
     const char *class_name;   // for a rest, the class that retains the most

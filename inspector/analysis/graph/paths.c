@@ -38,18 +38,18 @@ struct path path_from_root(const struct graph *graph, const struct shortest_path
     }
 }
 
-static int compare_approaches(const void *a, const void *b)
+static int compare_routes(const void *a, const void *b)
 {
-    const struct approach *left = a, *right = b;
+    const struct route *left = a, *right = b;
     int order = (left->root->kind >= ROOT_STACK) - (right->root->kind >= ROOT_STACK);
     if (!order)
         order = compare_u64(left->distance, right->distance);
     return order ? order : (left->root > right->root) - (left->root < right->root);
 }
 
-approach_list approaches_find(const struct graph *graph, const struct shortest_paths *towards)
+route_list routes_find(const struct graph *graph, const struct shortest_paths *towards)
 {
-    approach_list approaches = {0};
+    route_list routes = {0};
     struct name_set names = {0};
     uint32_t distance = 0;
     node_t level_start = 0;
@@ -65,15 +65,15 @@ approach_list approaches_find(const struct graph *graph, const struct shortest_p
         }
         for (const struct resolved_root *root = NULL; (root = graph_root(graph, node, root));) {
             size_t index = name_set_add(&names, root->name);
-            if (index >= approaches.count)
-                vector_push(&approaches, (struct approach){root, 1, distance});
+            if (index >= routes.count)
+                vector_push(&routes, (struct route){root, 1, distance});
             else
-                approaches.items[index].roots++;
+                routes.items[index].roots++;
         }
     }
     name_set_free(&names);
-    vector_sort(&approaches, compare_approaches);
-    return approaches;
+    vector_sort(&routes, compare_routes);
+    return routes;
 }
 
 struct stretch path_stretch(const struct graph *graph, const struct path *path, size_t first)

@@ -26,16 +26,16 @@ struct path path_from_root(const struct graph *graph, const struct shortest_path
                            const struct resolved_root *root);
 
 // A root that reaches the target of `towards`, standing for `roots` of the same name.
-struct approach {
+struct route {
     const struct resolved_root *root;
     uint64_t roots;
     uint32_t distance;
 };
 
-typedef VECTOR(struct approach) approach_list;
+typedef VECTOR(struct route) route_list;
 
 // The nearest root of each name: named ones before stack slots, then the nearest first.
-approach_list approaches_find(const struct graph *graph, const struct shortest_paths *towards);
+route_list routes_find(const struct graph *graph, const struct shortest_paths *towards);
 
 // Steps that go round the same `period` classes, or a single step if `count` is 1.
 struct stretch {

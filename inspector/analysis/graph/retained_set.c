@@ -15,9 +15,9 @@ static void sum_up(const struct retention *retention, const preorder_list *subtr
 struct retained_set retained_set_of_node(const struct retention *retention, node_t node)
 {
     struct retained_set set = {0};
-    for (preorder_t place = 1; place < retention->count && !set.count; place++) {
-        if (retention->nodes[place] == node) {
-            vector_push(&set.tops, place);
+    for (preorder_t position = 1; position < retention->count && !set.count; position++) {
+        if (retention->nodes[position] == node) {
+            vector_push(&set.tops, position);
             set.count = 1;
         }
     }
@@ -44,20 +44,20 @@ bool retained_set_of_types(const struct retention *retention, const bool *matche
         return false;
     // With an object goes all that lies under it, so what is freed is whole subtrees.
     preorder_list subtrees = {0};
-    for (preorder_t place = 1, freed_until = 0, covered_until = 0; place < retention->count;
-         place++) {
-        node_t node = retention->nodes[place];
+    for (preorder_t position = 1, freed_until = 0, covered_until = 0; position < retention->count;
+         position++) {
+        node_t node = retention->nodes[position];
         bool is_match = matches[retention->graph->types[node]];
-        if (place >= freed_until && !node_survives(survivors, node)) {
-            vector_push(&subtrees, place);
-            freed_until = retention->ends[place];
+        if (position >= freed_until && !node_survives(survivors, node)) {
+            vector_push(&subtrees, position);
+            freed_until = retention->ends[position];
             if (!is_match)
-                vector_push(&set->joint, place);
+                vector_push(&set->joint, position);
         }
         set->count += is_match;
-        if (is_match && place >= covered_until) {
-            vector_push(&set->tops, place);
-            covered_until = retention->ends[place];
+        if (is_match && position >= covered_until) {
+            vector_push(&set->tops, position);
+            covered_until = retention->ends[position];
         }
     }
     sum_up(retention, &subtrees, set);
@@ -77,11 +77,11 @@ void retained_set_free(struct retained_set *set)
 preorder_list retained_set_ranking(const struct retention *retention,
                                    const struct retained_set *set, bool with_descendants)
 {
-    preorder_list places = {0};
+    preorder_list positions = {0};
     VECTOR_EACH(top, &set->tops)
-        for (preorder_t place = *top; place < (with_descendants ? retention->ends[*top] : *top + 1);
-             place++)
-            vector_push(&places, place);
-    retention_sort(retention, &places);
-    return places;
+        for (preorder_t position = *top;
+             position < (with_descendants ? retention->ends[*top] : *top + 1); position++)
+            vector_push(&positions, position);
+    retention_sort(retention, &positions);
+    return positions;
 }

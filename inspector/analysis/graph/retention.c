@@ -10,7 +10,7 @@ enum {
 
 struct weighing {
     struct retention *retention;
-    const preorder_t *places;
+    const preorder_t *positions;
 };
 
 static void weigh_region(void *context, struct walk *walk)
@@ -19,11 +19,11 @@ static void weigh_region(void *context, struct walk *walk)
     const struct retention *retention = weighing->retention;
     struct node_sizes sizes = node_sizes_of(retention->graph, walk);
     for (node_t node = sizes.first; node < sizes.end; node++) {
-        preorder_t place = weighing->places[node];
-        if (!place)
+        preorder_t position = weighing->positions[node];
+        if (!position)
             continue;
-        retention->nodes[place] = node;
-        retention->bytes_before[place + 1] = node_size(&sizes, node);
+        retention->nodes[position] = node;
+        retention->bytes_before[position + 1] = node_size(&sizes, node);
     }
 }
 
@@ -42,20 +42,20 @@ struct retention *retention_build(const struct graph *graph, struct error *error
         .bytes_before = bytes,
         .tree = tree,
     };
-    // The room is not zeroed, and no object has place 0.
+    // The room is not zeroed, and no object has position 0.
     bytes[0] = bytes[1] = retention->nodes[0] = 0;
     progress_begin("adding up", 0);
     bool succeeded = walk_heap(graph->heap_bytes, weigh_region,
-                               &(struct weighing){retention, tree.places}, error);
+                               &(struct weighing){retention, tree.positions}, error);
     progress_end();
-    dominator_tree_drop_places(&retention->tree);
+    dominator_tree_drop_positions(&retention->tree);
     if (!succeeded) {
         retention_destroy(retention);
         return NULL;
     }
     uint64_t sum = 0;
-    for (size_t place = 1; place <= retention->count; place++)
-        bytes[place] = sum += bytes[place];
+    for (size_t position = 1; position <= retention->count; position++)
+        bytes[position] = sum += bytes[position];
     return retention;
 }
 
@@ -67,17 +67,17 @@ void retention_destroy(struct retention *retention)
     free(retention);
 }
 
-static int compare_places(const void *a, const void *b, void *retention)
+static int compare_positions(const void *a, const void *b, void *retention)
 {
     preorder_t left = *(const preorder_t *)a, right = *(const preorder_t *)b;
     int order = compare_u64(retained_bytes(retention, right), retained_bytes(retention, left));
     return order ? order : compare_u64(left, right);
 }
 
-static void sort_places(const struct retention *retention, preorder_t *places, size_t count)
+static void sort_positions(const struct retention *retention, preorder_t *positions, size_t count)
 {
     if (count)
-        qsort_r(places, count, sizeof *places, compare_places, (void *)retention);
+        qsort_r(positions, count, sizeof *positions, compare_positions, (void *)retention);
 }
 
 preorder_list retention_top_children(const struct retention *retention, preorder_t parent,
@@ -91,12 +91,12 @@ preorder_list retention_top_children(const struct retention *retention, preorder
         if (retained_bytes(retention, child) > bar)
             vector_push(&top, child);
         if (top.count > 2 * most) {
-            sort_places(retention, top.items, top.count);
+            sort_positions(retention, top.items, top.count);
             top.count = most;
             bar = retained_bytes(retention, top.items[most]);
         }
     }
-    sort_places(retention, top.items, top.count);
+    sort_positions(retention, top.items, top.count);
     top.count = min_u64(top.count, most);
     return top;
 }
@@ -120,21 +120,21 @@ class_tally_list retention_children_by_class(const struct retention *retention, 
 }
 
 // `counted_until` has, by class, where the subtree of its last counted object ends.
-static void tally_places(const struct retention *retention, preorder_t first, preorder_t end,
-                         struct tally *by_type, preorder_t *counted_until)
+static void tally_positions(const struct retention *retention, preorder_t first, preorder_t end,
+                            struct tally *by_type, preorder_t *counted_until)
 {
     const uint32_t *types = retention->graph->types;
     struct heap_type *const *type_table = retention->graph->heap->types.items;
     const node_t *nodes = retention->nodes;
     const preorder_t *ends = retention->ends;
     const uint64_t *bytes_before = retention->bytes_before;
-    for (preorder_t place = first; place < end; place++) {
-        uint32_t type = types[nodes[place]];
+    for (preorder_t position = first; position < end; position++) {
+        uint32_t type = types[nodes[position]];
         preorder_t *until = &counted_until[type_table[type]->class_index];
         by_type[type].count++;
-        if (place >= *until) {
-            *until = ends[place];
-            by_type[type].bytes += bytes_before[ends[place]] - bytes_before[place];
+        if (position >= *until) {
+            *until = ends[position];
+            by_type[type].bytes += bytes_before[ends[position]] - bytes_before[position];
         }
     }
 }
@@ -146,7 +146,7 @@ class_tally_list retention_by_class_under(const struct retention *retention,
     struct tally *by_type = memory_new(heap->types.count, sizeof *by_type);
     preorder_t *counted_until = memory_new(heap->classes.count, sizeof *counted_until);
     VECTOR_EACH(top, tops)
-        tally_places(retention, *top ? *top : 1, retention->ends[*top], by_type, counted_until);
+        tally_positions(retention, *top ? *top : 1, retention->ends[*top], by_type, counted_until);
     free(counted_until);
     return classes_from(heap, by_type);
 }
@@ -166,18 +166,18 @@ static void tally_slice(void *context, unsigned worker, size_t slice)
     uint64_t count = retention->count - 1;
     preorder_t first = 1 + count * slice / tallying->slice_count;
     preorder_t *counted_until = memory_new(heap->classes.count, sizeof *counted_until);
-    // The ancestors of the slice's first place are counted by earlier slices.
-    for (preorder_t place = 1; place < first;) {
-        if (retention->ends[place] <= first) {
-            place = retention->ends[place];
+    // The ancestors of the slice's first position are counted by earlier slices.
+    for (preorder_t position = 1; position < first;) {
+        if (retention->ends[position] <= first) {
+            position = retention->ends[position];
             continue;
         }
-        preorder_t *until = &counted_until[retention_type(retention, place)->class_index];
-        *until = max_u64(*until, retention->ends[place++]);
+        preorder_t *until = &counted_until[retention_type(retention, position)->class_index];
+        *until = max_u64(*until, retention->ends[position++]);
     }
     tallying->by_type[slice] = memory_new(heap->types.count, sizeof(struct tally));
-    tally_places(retention, first, 1 + count * (slice + 1) / tallying->slice_count,
-                 tallying->by_type[slice], counted_until);
+    tally_positions(retention, first, 1 + count * (slice + 1) / tallying->slice_count,
+                    tallying->by_type[slice], counted_until);
     free(counted_until);
 }
 
@@ -227,10 +227,10 @@ static void tally_contents(void *context, unsigned worker, size_t slice)
     size_t first = last_at_most(tops->items, tops->count, sizeof(preorder_t), low);
     for (size_t i = first; i < tops->count && tops->items[i] < high; i++) {
         preorder_t end = min_u64(retention->ends[tops->items[i]], high);
-        for (preorder_t place = max_u64(tops->items[i] + !tallying->counts_tops, low); place < end;
-             place++)
-            tally_add(&by_type[types[retention->nodes[place]]],
-                      (struct tally){1, bytes_before[place + 1] - bytes_before[place]});
+        for (preorder_t position = max_u64(tops->items[i] + !tallying->counts_tops, low);
+             position < end; position++)
+            tally_add(&by_type[types[retention->nodes[position]]],
+                      (struct tally){1, bytes_before[position + 1] - bytes_before[position]});
     }
     tallying->by_type[slice] = by_type;
 }
@@ -243,9 +243,9 @@ class_tally_list retention_contents(const struct retention *retention, const pre
                            &tallying, tallying.by_type);
 }
 
-void retention_sort(const struct retention *retention, preorder_list *places)
+void retention_sort(const struct retention *retention, preorder_list *positions)
 {
-    sort_places(retention, places->items, places->count);
+    sort_positions(retention, positions->items, positions->count);
 }
 
 // Nearly all objects retain little, and those are sorted by counting.
@@ -259,19 +259,19 @@ preorder_list retention_ranking(const struct retention *retention)
     vector_reserve(&ranking, retention->count);
     ranking.count = retention->count - 1;
     for (int pass = 0; pass < 2; pass++) {
-        for (preorder_t place = 1; place < retention->count; place++) {
+        for (preorder_t position = 1; position < retention->count; position++) {
             size_t bucket =
                 BUCKETS - 1 -
-                min_u64(retained_bytes(retention, place) / OBJECT_ALIGNMENT, BUCKETS - 1);
+                min_u64(retained_bytes(retention, position) / OBJECT_ALIGNMENT, BUCKETS - 1);
             if (pass == 0)
                 starts[bucket + 1]++;
             else
-                ranking.items[starts[bucket]++] = place;
+                ranking.items[starts[bucket]++] = position;
         }
         for (size_t bucket = 1; pass == 0 && bucket < BUCKETS; bucket++)
             starts[bucket] += starts[bucket - 1];
     }
-    sort_places(retention, ranking.items, starts[0]);
+    sort_positions(retention, ranking.items, starts[0]);
     free(starts);
     return ranking;
 }

@@ -5,13 +5,13 @@
 #include "inspector/analysis/graph/dominators.h"
 #include "inspector/analysis/graph/graph.h"
 
-// See dominators.h for places.
+// See dominators.h for positions.
 struct retention {
     const struct graph *graph;
     preorder_t count;
     preorder_t *ends;
-    node_t *nodes;          // by place; nothing at place 0
-    uint64_t *bytes_before; // by place, and one more: the sizes of the objects at earlier places
+    node_t *nodes;              // by position; nothing at position 0
+    uint64_t *bytes_before;     // by position, and one more: the sizes of all earlier objects
     struct dominator_tree tree; // owns the three arrays
 };
 
@@ -20,20 +20,21 @@ typedef VECTOR(preorder_t) preorder_list;
 struct retention *retention_build(const struct graph *graph, struct error *error);
 void retention_destroy(struct retention *retention);
 
-static inline uint64_t retained_bytes(const struct retention *retention, preorder_t place)
+static inline uint64_t retained_bytes(const struct retention *retention, preorder_t position)
 {
-    return retention->bytes_before[retention->ends[place]] - retention->bytes_before[place];
+    return retention->bytes_before[retention->ends[position]] - retention->bytes_before[position];
 }
 
-static inline struct heap_type *retention_type(const struct retention *retention, preorder_t place)
+static inline struct heap_type *retention_type(const struct retention *retention,
+                                               preorder_t position)
 {
-    return graph_type(retention->graph, retention->nodes[place]);
+    return graph_type(retention->graph, retention->nodes[position]);
 }
 
-// Up to `most` children of a place, those that retain the most first.
+// Up to `most` children of a position, those that retain the most first.
 preorder_list retention_top_children(const struct retention *retention, preorder_t parent,
                                      size_t most);
-// The children of a place by class: how many, and what they retain. Most bytes first.
+// The children of a position by class: how many, and what they retain. Most bytes first.
 class_tally_list retention_children_by_class(const struct retention *retention, preorder_t parent);
 
 // For each class, its live objects and what they retain; an object that lies under another of its
@@ -48,8 +49,8 @@ class_tally_list retention_contents(const struct retention *retention, const pre
                                     bool counts_tops);
 
 // Those that retain the most first.
-void retention_sort(const struct retention *retention, preorder_list *places);
-// Every place but 0, those that retain the most first.
+void retention_sort(const struct retention *retention, preorder_list *positions);
+// Every position but 0, those that retain the most first.
 preorder_list retention_ranking(const struct retention *retention);
 
 #endif

@@ -16,12 +16,13 @@ struct tiling {
     struct map routes; // by parent tile and class, 1 + the tile that such objects join
 };
 
-static uint32_t add_tile(tile_list *tiles, uint32_t parent, uint32_t class_index, preorder_t place)
+static uint32_t add_tile(tile_list *tiles, uint32_t parent, uint32_t class_index,
+                         preorder_t position)
 {
     vector_push(tiles, (struct tile){.parent = parent,
                                      .depth = tiles->items[parent].depth + 1,
                                      .class_index = class_index,
-                                     .largest = place});
+                                     .largest = position});
     return tiles->count - 1;
 }
 
@@ -49,16 +50,16 @@ static bool stands_alone(const struct tiling *tiling, uint32_t parent, uint32_t 
            100 * bytes < LINK_PERCENT * retained_bytes(tiling->retention, tiles[repeated].largest);
 }
 
-static uint32_t tile_for(struct tiling *tiling, uint32_t parent, preorder_t place)
+static uint32_t tile_for(struct tiling *tiling, uint32_t parent, preorder_t position)
 {
     tile_list *tiles = tiling->tiles;
-    uint32_t class_index = retention_type(tiling->retention, place)->class_index;
-    uint64_t bytes = retained_bytes(tiling->retention, place);
+    uint32_t class_index = retention_type(tiling->retention, position)->class_index;
+    uint64_t bytes = retained_bytes(tiling->retention, position);
     bool has_room = tiles->items[parent].depth < MAX_TILE_DEPTH &&
                     (tiles->count < ENOUGH_TILES ||
                      bytes > retained_bytes(tiling->retention, 0) / ENOUGH_TILES);
     if (has_room && stands_alone(tiling, parent, class_index, bytes))
-        return add_tile(tiles, parent, class_index, place);
+        return add_tile(tiles, parent, class_index, position);
 
     uint64_t key = (uint64_t)parent << 32 | class_index;
     const uint64_t *route = map_find(&tiling->routes, key);
@@ -68,53 +69,53 @@ static uint32_t tile_for(struct tiling *tiling, uint32_t parent, preorder_t plac
     if (tile)
         tiles->items[tile].is_chain = true;
     else if (has_room)
-        tile = add_tile(tiles, parent, class_index, place);
+        tile = add_tile(tiles, parent, class_index, position);
     else
         return NO_TILE;
     *map_at(&tiling->routes, key) = tile + 1;
     return tile;
 }
 
-static void join(const struct retention *retention, struct tile *tile, preorder_t place)
+static void join(const struct retention *retention, struct tile *tile, preorder_t position)
 {
     tile->count++;
-    tile->own += retention->bytes_before[place + 1] - retention->bytes_before[place];
-    if (retained_bytes(retention, place) > retained_bytes(retention, tile->largest))
-        tile->largest = place;
+    tile->own += retention->bytes_before[position + 1] - retention->bytes_before[position];
+    if (retained_bytes(retention, position) > retained_bytes(retention, tile->largest))
+        tile->largest = position;
 }
 
-// An ancestor of the place in hand.
+// An ancestor of the position in hand.
 struct opening {
     preorder_t end;
     uint32_t tile;
 };
 
-static bool assign_places(struct tiling *tiling, struct error *error)
+static bool assign_positions(struct tiling *tiling, struct error *error)
 {
     const struct retention *retention = tiling->retention;
     VECTOR(struct opening) open = {0};
     vector_push(&open, (struct opening){retention->count, 0});
-    preorder_t place = 1;
-    for (size_t step = 1; place < retention->count; step++) {
+    preorder_t position = 1;
+    for (size_t step = 1; position < retention->count; step++) {
         if (step % PROGRESS_STEP == 0 && !progress_advance(PROGRESS_STEP, error))
             break;
-        while (open.items[open.count - 1].end <= place)
+        while (open.items[open.count - 1].end <= position)
             open.count--;
         struct opening parent = open.items[open.count - 1];
-        uint32_t tile = tile_for(tiling, parent.tile, place);
+        uint32_t tile = tile_for(tiling, parent.tile, position);
         if (tile == NO_TILE) {
-            tiling->tiles->items[parent.tile].bytes += retained_bytes(retention, place);
-            place = retention->ends[place];
+            tiling->tiles->items[parent.tile].bytes += retained_bytes(retention, position);
+            position = retention->ends[position];
             continue;
         }
-        join(retention, &tiling->tiles->items[tile], place);
+        join(retention, &tiling->tiles->items[tile], position);
         // A last child takes its parent's entry, so that a list needs only one.
-        open.count -= retention->ends[place] == parent.end;
-        vector_push(&open, (struct opening){retention->ends[place], tile});
-        place++;
+        open.count -= retention->ends[position] == parent.end;
+        vector_push(&open, (struct opening){retention->ends[position], tile});
+        position++;
     }
     vector_free(&open);
-    return place >= retention->count;
+    return position >= retention->count;
 }
 
 bool tiles_find(const struct retention *retention, tile_list *tiles, struct error *error)
@@ -123,7 +124,7 @@ bool tiles_find(const struct retention *retention, tile_list *tiles, struct erro
     *tiles = (tile_list){0};
     vector_push(tiles, (struct tile){.class_index = UINT32_MAX});
     progress_begin("drawing", retention->count);
-    bool succeeded = assign_places(&tiling, error);
+    bool succeeded = assign_positions(&tiling, error);
     progress_end();
     map_free(&tiling.routes);
     for (struct tile *tile = tiles->items + tiles->count - 1; tile > tiles->items; tile--) {

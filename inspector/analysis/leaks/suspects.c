@@ -15,7 +15,7 @@ struct search {
     const struct retention *retention;
     struct heap *heap;
     struct ownership *ownership;
-    const struct pile *pile;
+    const struct cluster *cluster;
     struct suspect *suspect;
 };
 
@@ -23,9 +23,10 @@ struct search {
 static class_tally_list list_contents(const struct search *search)
 {
     const struct retention *retention = search->retention;
-    VECTOR_EACH(member, &search->pile->members)
+    VECTOR_EACH(member, &search->cluster->members)
         search->suspect->objects += retention->ends[*member] - *member;
-    return retention_contents(retention, &search->pile->members, !search->suspect->is_of_one_class);
+    return retention_contents(retention, &search->cluster->members,
+                              !search->suspect->is_of_one_class);
 }
 
 struct candidate {
@@ -51,18 +52,18 @@ static preorder_t find_users_class(const struct search *search, preorder_t owner
         is_users[i] = heap->types.items[i]->layout.shape == SHAPE_PLAIN &&
                       type_is_users(heap, heap->types.items[i]);
     struct candidate *by_class = memory_new(heap->classes.count, sizeof *by_class), best = {0};
-    VECTOR_EACH(member, &search->pile->members) {
-        for (preorder_t place = *member + 1; place < retention->ends[*member]; place++) {
-            const struct heap_type *type = retention_type(retention, place);
+    VECTOR_EACH(member, &search->cluster->members) {
+        for (preorder_t position = *member + 1; position < retention->ends[*member]; position++) {
+            const struct heap_type *type = retention_type(retention, position);
             if (!is_users[type->index])
                 continue;
             struct candidate *candidate = &by_class[type->class_index];
             if (!candidate->example || (*member == owner && candidate->example < owner))
-                candidate->example = place;
+                candidate->example = position;
             candidate->tally.count++;
-            if (place >= candidate->counted_until) {
-                candidate->tally.bytes += retained_bytes(retention, place);
-                candidate->counted_until = retention->ends[place];
+            if (position >= candidate->counted_until) {
+                candidate->tally.bytes += retained_bytes(retention, position);
+                candidate->counted_until = retention->ends[position];
             }
         }
     }
@@ -70,7 +71,7 @@ static preorder_t find_users_class(const struct search *search, preorder_t owner
     for (struct candidate *candidate = by_class; candidate < by_class + heap->classes.count;
          candidate++)
         if (candidate->tally.count > 1 &&
-            (4 * candidate->tally.bytes >= search->pile->retained ||
+            (4 * candidate->tally.bytes >= search->cluster->retained ||
              MEMBERS_PER_ITEM * candidate->tally.count >= search->suspect->objects) &&
             (!best.example || score(search, candidate) > score(search, &best)))
             best = *candidate;
@@ -89,7 +90,7 @@ static preorder_t commonest_member(const struct search *search, const struct pat
     uint64_t *by_shape = memory_new(tree->shapes.count, sizeof *by_shape);
     struct map roots = {0};
     uint32_t best = 0;
-    VECTOR_EACH(member, &search->pile->members) {
+    VECTOR_EACH(member, &search->cluster->members) {
         uint32_t shape = path_tree_index(tree, retention->nodes[*member]);
         if (!by_shape[shape])
             map_add(&roots, tree->shapes.items[shape].root_name);
@@ -100,7 +101,7 @@ static preorder_t commonest_member(const struct search *search, const struct pat
     map_free(&roots);
     free(by_shape);
     preorder_t chosen = 0;
-    VECTOR_EACH(member, &search->pile->members) {
+    VECTOR_EACH(member, &search->cluster->members) {
         node_t node = retention->nodes[*member];
         if (node == tree->shapes.items[best].nearest ||
             (!chosen && path_tree_index(tree, node) == best))
@@ -113,23 +114,23 @@ static preorder_t commonest_member(const struct search *search, const struct pat
 static bool is_one_for_each_domain(const struct search *search)
 {
     struct map domains = {0};
-    VECTOR_EACH(member, &search->pile->members) {
+    VECTOR_EACH(member, &search->cluster->members) {
         struct heap_type *type = retention_type(search->retention, *member);
         heap_describe_ancestry(search->heap, type);
         map_add(&domains, type->domain);
     }
     size_t count = domains.count;
     map_free(&domains);
-    return count >= LEAST_DOMAINS && MEMBERS_PER_ITEM * count >= search->pile->members.count;
+    return count >= LEAST_DOMAINS && MEMBERS_PER_ITEM * count >= search->cluster->members.count;
 }
 
 // The objects directly under a collection say what it is for, as timers in a list do.
-static preorder_t first_item(const struct retention *retention, preorder_t pile)
+static preorder_t first_item(const struct retention *retention, preorder_t cluster)
 {
-    return retention->ends[pile] > pile + 1 &&
-                   retention_type(retention, pile)->layout.element_references.count
-               ? pile + 1
-               : pile;
+    return retention->ends[cluster] > cluster + 1 &&
+                   retention_type(retention, cluster)->layout.element_references.count
+               ? cluster + 1
+               : cluster;
 }
 
 static size_t step_of(const struct path *path, node_t node)
@@ -140,21 +141,21 @@ static size_t step_of(const struct path *path, node_t node)
     return path->steps.count;
 }
 
-static bool blame_object(const struct search *search, preorder_t pile, preorder_t example,
+static bool blame_object(const struct search *search, preorder_t cluster, preorder_t example,
                          struct error *error)
 {
     const struct retention *retention = search->retention;
-    node_t end = retention->nodes[example ? example : first_item(retention, pile)];
+    node_t end = retention->nodes[example ? example : first_item(retention, cluster)];
     if (!ownership_extend(search->ownership, end, error))
         return false;
     struct path path = path_from_roots(retention->graph, search->ownership->paths, end);
-    size_t pile_step = step_of(&path, retention->nodes[pile]);
+    size_t cluster_step = step_of(&path, retention->nodes[cluster]);
     struct blame *blame = &search->suspect->blame;
     // The first link of a chain is an item itself.
-    bool is_link = retention_type(retention, pile)->layout.shape == SHAPE_PLAIN;
-    *blame = blame_path(retention->graph, path, pile_step + !is_link);
+    bool is_link = retention_type(retention, cluster)->layout.shape == SHAPE_PLAIN;
+    *blame = blame_path(retention->graph, path, cluster_step + !is_link);
     if (!example)
-        blame->path.steps.count = pile_step + 1;
+        blame->path.steps.count = cluster_step + 1;
     if (is_link && blame->pattern == PATTERN_HANDLES)
         blame->pattern = PATTERN_UNKNOWN;
     return true;
@@ -165,24 +166,24 @@ static bool blame_group(const struct search *search, const struct path_tree *tre
 {
     const struct retention *retention = search->retention;
     const struct graph *graph = retention->graph;
-    const struct pile *pile = search->pile;
+    const struct cluster *cluster = search->cluster;
     struct suspect *suspect = search->suspect;
     const struct shortest_paths *owners = search->ownership->paths;
     suspect->blame = blame_path_in_tree(tree, path_from_roots(graph, owners, suspect->node),
-                                        pile->members.count / MEMBERS_PER_ITEM + 2);
+                                        cluster->members.count / MEMBERS_PER_ITEM + 2);
     if (example > member && example < retention->ends[member]) {
         vector_free(&suspect->blame.path.steps);
         suspect->blame.path = path_from_roots(graph, owners, retention->nodes[example]);
     }
     // A few objects of mixed classes share nothing but their root.
-    if (!suspect->is_of_one_class && pile->members.count < MEMBERS_PER_ITEM)
+    if (!suspect->is_of_one_class && cluster->members.count < MEMBERS_PER_ITEM)
         suspect->blame = (struct blame){suspect->blame.path, 0, PATTERN_UNKNOWN};
-    if (pile->kind == PILE_THREAD)
+    if (cluster->kind == CLUSTER_THREAD)
         suspect->blame.pattern = PATTERN_THREAD;
     else if (!suspect->blame.holder_step && is_one_for_each_domain(search))
         suspect->blame.pattern = PATTERN_DOMAINS;
-    return pile->kind != PILE_SIBLINGS || !suspect->is_of_one_class ||
-           co_holders_find(search->ownership, retention, &pile->members, &suspect->blame,
+    return cluster->kind != CLUSTER_SIBLINGS || !suspect->is_of_one_class ||
+           co_holders_find(search->ownership, retention, &cluster->members, &suspect->blame,
                            &suspect->co_holders, error);
 }
 
@@ -205,23 +206,23 @@ static const char *find_maker(const struct suspect *suspect, const class_tally_l
 static bool fill_suspect(const struct search *search, struct error *error)
 {
     const struct retention *retention = search->retention;
-    const struct pile *pile = search->pile;
+    const struct cluster *cluster = search->cluster;
     struct suspect *suspect = search->suspect;
     struct path_tree tree = {0};
-    bool is_group = pile->kind != PILE_OBJECT;
-    if (is_group && !piles_trace(retention, search->ownership, &pile->members, &tree, error))
+    bool is_group = cluster->kind != CLUSTER_OBJECT;
+    if (is_group && !clusters_trace(retention, search->ownership, &cluster->members, &tree, error))
         return false;
-    preorder_t member = is_group ? commonest_member(search, &tree) : pile->members.items[0];
+    preorder_t member = is_group ? commonest_member(search, &tree) : cluster->members.items[0];
     struct heap_type *type = retention_type(retention, member);
     suspect->node = retention->nodes[member];
-    VECTOR_EACH(other, &pile->members)
+    VECTOR_EACH(other, &cluster->members)
         suspect->is_of_one_class &=
             retention_type(retention, *other)->class_index == type->class_index;
 
     class_tally_list contents = list_contents(search);
-    for (size_t i = 0; i < min_u64(contents.count, PILED_CLASSES); i++)
-        suspect->piled[i] = contents.items[i];
-    for (size_t i = PILED_CLASSES; i < contents.count; i++)
+    for (size_t i = 0; i < min_u64(contents.count, CLASSES_INSIDE); i++)
+        suspect->inside[i] = contents.items[i];
+    for (size_t i = CLASSES_INSIDE; i < contents.count; i++)
         suspect->of_other_classes += contents.items[i].tally.bytes;
     const char *maker = find_maker(suspect, &contents);
     vector_free(&contents);
@@ -260,13 +261,13 @@ static void suspect_free(struct suspect *suspect)
 
 COMPARATOR(compare_suspects, struct suspect, DESCENDING(retained) || ASCENDING(node))
 
-static bool describe_pile(struct inspection *inspection, const struct pile *pile,
-                          struct suspect *suspect, struct error *error)
+static bool describe_cluster(struct inspection *inspection, const struct cluster *cluster,
+                             struct suspect *suspect, struct error *error)
 {
-    *suspect = (struct suspect){pile->kind, pile->members.count, pile->retained,
+    *suspect = (struct suspect){cluster->kind, cluster->members.count, cluster->retained,
                                 .is_of_one_class = true, .root_count = 1};
     return fill_suspect(&(struct search){inspection->retention, inspection->heap,
-                                         inspection->ownership, pile, suspect},
+                                         inspection->ownership, cluster, suspect},
                         error);
 }
 
@@ -274,24 +275,24 @@ static bool describe_pile(struct inspection *inspection, const struct pile *pile
 // that only it holds, and as a group of the others.
 static bool is_same_collection(const struct suspect *siblings, const struct suspect *object)
 {
-    return siblings->kind == PILE_SIBLINGS && object->kind == PILE_OBJECT &&
+    return siblings->kind == CLUSTER_SIBLINGS && object->kind == CLUSTER_OBJECT &&
            object->blame.path.root && object->node_step + 1 == siblings->node_step &&
            siblings->blame.path.steps.items[object->node_step].node == object->node;
 }
 
-// The suspects are those of the piles, one for one. One that is merged away loses its path's root.
-static bool merge_collections(struct inspection *inspection, pile_list *piles,
+// Each cluster has its suspect. One that is merged away loses its path's root.
+static bool merge_collections(struct inspection *inspection, cluster_list *clusters,
                               suspect_list *suspects, struct error *error)
 {
     for (size_t i = 0; i < suspects->count; i++) {
         for (size_t k = 0; k < suspects->count; k++) {
             if (!is_same_collection(&suspects->items[i], &suspects->items[k]))
                 continue;
-            pile_take_children(&piles->items[i], inspection->retention,
-                               piles->items[k].members.items[0]);
+            cluster_take_children(&clusters->items[i], inspection->retention,
+                                  clusters->items[k].members.items[0]);
             suspects->items[k].blame.path.root = NULL;
             suspect_free(&suspects->items[i]);
-            if (!describe_pile(inspection, &piles->items[i], &suspects->items[i], error))
+            if (!describe_cluster(inspection, &clusters->items[i], &suspects->items[i], error))
                 return false;
         }
     }
@@ -304,14 +305,14 @@ bool suspects_find(struct inspection *inspection, suspect_list *suspects, struct
     // In this order, the search's arrays and the dominators' scratch are never there together.
     const struct retention *retention = inspection_retention(inspection, error);
     struct ownership *ownership = retention ? inspection_ownership(inspection, error) : NULL;
-    pile_list piles = {0};
-    bool succeeded = ownership && piles_find(retention, ownership, &piles, error);
-    for (size_t i = 0; succeeded && i < piles.count; i++) {
+    cluster_list clusters = {0};
+    bool succeeded = ownership && clusters_find(retention, ownership, &clusters, error);
+    for (size_t i = 0; succeeded && i < clusters.count; i++) {
         vector_push(suspects, (struct suspect){0});
-        succeeded = describe_pile(inspection, &piles.items[i], &suspects->items[i], error);
+        succeeded = describe_cluster(inspection, &clusters.items[i], &suspects->items[i], error);
     }
-    succeeded = succeeded && merge_collections(inspection, &piles, suspects, error);
-    piles_free(&piles);
+    succeeded = succeeded && merge_collections(inspection, &clusters, suspects, error);
+    clusters_free(&clusters);
 
     size_t kept = 0;
     VECTOR_EACH(suspect, suspects) {

@@ -1,17 +1,17 @@
-// Leak suspects: the piles, each with what is in it and who is to blame.
+// Leak suspects: the clusters, each with what is in it and who is to blame.
 #ifndef INSPECTOR_ANALYSIS_LEAKS_SUSPECTS_H
 #define INSPECTOR_ANALYSIS_LEAKS_SUSPECTS_H
 
 #include "inspector/analysis/blame/blame.h"
-#include "inspector/analysis/blame/piles.h"
+#include "inspector/analysis/blame/clusters.h"
 #include "inspector/analysis/inspection/inspection.h"
 
 enum {
-    PILED_CLASSES = 3
+    CLASSES_INSIDE = 3
 };
 
 struct suspect {
-    enum pile_kind kind;
+    enum cluster_kind kind;
     uint64_t count, retained; // of its members
     uint64_t objects;         // the members and all that they retain
     node_t node;              // a member with the commonest kind of path
@@ -20,7 +20,7 @@ struct suspect {
     uint64_t root_count;      // how many differently named roots hold the members
 
     // The classes with the most bytes under the members; those after the last have no name.
-    struct class_tally piled[PILED_CLASSES];
+    struct class_tally inside[CLASSES_INSIDE];
     uint64_t of_other_classes; // the bytes under the members that those leave out
     // If the members are the framework's, the program's own class that explains them, and what its
     // objects retain here; otherwise it has no name.
@@ -34,7 +34,7 @@ struct suspect {
 // The sum over a group leaves out what its members hold jointly.
 static inline bool suspect_may_retain_more(const struct suspect *suspect)
 {
-    return suspect->count > 1 && suspect->kind != PILE_THREAD;
+    return suspect->count > 1 && suspect->kind != CLUSTER_THREAD;
 }
 
 typedef VECTOR(struct suspect) suspect_list;

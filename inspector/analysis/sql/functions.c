@@ -144,7 +144,7 @@ static void call_is_a(sqlite3_context *context, int count, sqlite3_value **argum
         sqlite3_result_error_code(context, SQLITE_ABORT);
         return;
     }
-    uint64_t *verdict = map_at(&test->verdicts, value.object.type->index);
+    uint64_t *verdict = map_at(&test->matches, value.object.type->index);
     if (!*verdict)
         *verdict = 1 + class_pattern_matches(database->heap, test->pattern, value.object.type);
     sqlite3_result_int(context, *verdict == 2);

@@ -27,10 +27,10 @@ struct objects_cursor {
     struct object object;
     enum {
         GIVES_ONE,
-        GIVES_CHILDREN, // of one place in the dominator tree
+        GIVES_CHILDREN, // of one position in the dominator tree
         GIVES_REGIONS,
     } mode;
-    uint64_t next, end; // what is left: of the one, of places, or of positions in the regions
+    uint64_t next, end; // what is left: of the one, of positions in the tree, or in the regions
 
     struct walk *walk;
     struct cursor in_region;
@@ -74,10 +74,10 @@ static void start_under(struct objects_cursor *cursor, address_t dominator)
 {
     const struct database *database = cursor->base.database;
     node_t node = graph_node(database->inspection->graph, dominator);
-    preorder_t place = node == NO_NODE ? 0 : database->places[node];
+    preorder_t position = node == NO_NODE ? 0 : database->positions[node];
     cursor->mode = GIVES_CHILDREN;
-    cursor->next = place + 1;
-    cursor->end = place ? database->inspection->retention->ends[place] : 0;
+    cursor->next = position + 1;
+    cursor->end = position ? database->inspection->retention->ends[position] : 0;
 }
 
 static void choose_class(struct objects_cursor *cursor, const char *name)
@@ -222,13 +222,14 @@ static struct table_cell graph_cell(struct objects_cursor *cursor, int column)
     node_t node = numbering_node_cached(numbering, cursor->cache, cursor->object.address);
     if (node == NO_NODE)
         return null_cell();
-    if (!database->places)
+    if (!database->positions)
         return number_cell(shortest_paths_reach(inspection->shortest_paths, node));
-    preorder_t place = database->places[node], above = database->dominators[place];
+    preorder_t position = database->positions[node], above = database->dominators[position];
     if (column == LIVE)
-        return number_cell(place != 0);
+        return number_cell(position != 0);
     if (column == RETAINED)
-        return place ? number_cell(retained_bytes(inspection->retention, place)) : null_cell();
+        return position ? number_cell(retained_bytes(inspection->retention, position))
+                        : null_cell();
     return above ? number_cell(numbering_address(numbering, inspection->retention->nodes[above]))
                  : null_cell();
 }

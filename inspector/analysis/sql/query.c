@@ -135,13 +135,13 @@ void query_destroy(struct query *query)
     sqlite3_hard_heap_limit64(0);
     if (database->inspection && database->inspection->retention) {
         const struct retention *retention = database->inspection->retention;
-        pages_free(database->places, retention->graph->digraph.node_count, sizeof(preorder_t));
+        pages_free(database->positions, retention->graph->digraph.node_count, sizeof(preorder_t));
         pages_free(database->dominators, retention->count, sizeof(preorder_t));
     }
     class_index_free(&database->classes);
     free(database->unknown_class);
     VECTOR_EACH(test, &database->class_tests)
-        map_free(&test->verdicts);
+        map_free(&test->matches);
     vector_free(&database->class_tests);
     name_set_free(&database->tested_names);
     arena_free(&database->tested_texts);
@@ -202,15 +202,16 @@ static bool index_dominators(struct database *database, struct error *error)
     const struct retention *retention = inspection_retention(database->inspection, error);
     if (!retention)
         return false;
-    database->places = pages_new(retention->graph->digraph.node_count, sizeof(preorder_t), error);
+    database->positions =
+        pages_new(retention->graph->digraph.node_count, sizeof(preorder_t), error);
     database->dominators = pages_new(retention->count, sizeof(preorder_t), error);
-    if (!database->places || !database->dominators)
+    if (!database->positions || !database->dominators)
         return false;
-    for (preorder_t place = 1; place < retention->count; place++) {
-        database->places[retention->nodes[place]] = place;
-        for (preorder_t child = place + 1; child < retention->ends[place];
+    for (preorder_t position = 1; position < retention->count; position++) {
+        database->positions[retention->nodes[position]] = position;
+        for (preorder_t child = position + 1; child < retention->ends[position];
              child = retention->ends[child])
-            database->dominators[child] = place;
+            database->dominators[child] = position;
     }
     return true;
 }

@@ -41,7 +41,7 @@ struct field_path {
 
 struct class_test {
     struct class_pattern pattern;
-    struct map verdicts; // by type: 0 if not yet known, else 1 + the answer
+    struct map matches; // by type: 0 if not yet known, else 1 + the answer
 };
 
 struct database {
@@ -55,8 +55,8 @@ struct database {
     // The object that a cursor came to last. Functions are mostly asked about just that one.
     struct object current;
     struct class_index classes;
-    preorder_t *places;     // by node, with NEED_RETENTION; 0 if it is unreachable
-    preorder_t *dominators; // by place
+    preorder_t *positions;  // by node, with NEED_RETENTION; 0 if it is unreachable
+    preorder_t *dominators; // by position
 
     class_finder *find_classes; // which says in `error` why it fails
     void *finder_context;

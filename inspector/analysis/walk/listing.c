@@ -4,7 +4,7 @@
 #include "support/text.h"
 
 enum {
-    // Runs beyond twice the number wanted that may pile up before they are sorted and cut.
+    // Runs beyond twice the number wanted that may collect before they are sorted and cut.
     SPARE_RUNS = 1024
 };
 
@@ -19,7 +19,7 @@ struct share {
     _Alignas(128) object_run_list runs;
     struct object_run last_kept; // by the latest cut; whatever sorts after it is not wanted
     struct tally total;
-    uint8_t *verdicts; // by type
+    uint8_t *matches; // by type
 };
 
 struct lister {
@@ -44,9 +44,9 @@ static void keep_run(struct share *share, struct object_run run, uint64_t most)
 }
 
 static ALWAYS_INLINE bool is_wanted(struct heap *heap, const struct listing *listing,
-                                    uint8_t *verdicts, const struct object *object)
+                                    uint8_t *matches, const struct object *object)
 {
-    uint8_t *verdict = &verdicts[object->type->index];
+    uint8_t *verdict = &matches[object->type->index];
     if (*verdict == UNDECIDED)
         *verdict = class_pattern_matches(heap, listing->pattern, object->type) ? WANTED : UNWANTED;
     return *verdict == WANTED && object->size >= listing->least_size &&
@@ -62,7 +62,7 @@ static void list_region(void *context, struct walk *walk)
     address_t next = 0; // where an object would continue the run
     struct object object;
     for (struct cursor cursor = walk_cursor(walk); cursor_next(&cursor, &object);) {
-        if (!is_wanted(walk->heap_bytes->heap, listing, share->verdicts, &object))
+        if (!is_wanted(walk->heap_bytes->heap, listing, share->matches, &object))
             continue;
         if (object.address != next || object.type != run.type || object.size != run.size ||
             run.count == UINT32_MAX) {
@@ -83,7 +83,7 @@ bool listing_take(struct listing *listing, struct heap_bytes *heap_bytes, struct
     struct lister lister = {.listing = listing};
     heap_name_types(heap_bytes->heap);
     for (unsigned worker = 0; worker < parallel_workers(); worker++)
-        lister.shares[worker].verdicts = memory_new(MAX_TYPES, 1);
+        lister.shares[worker].matches = memory_new(MAX_TYPES, 1);
     progress_begin("reading the heap", 0);
     bool succeeded = walk_heap_sizes(heap_bytes, list_region, &lister, error);
     progress_end();
@@ -92,7 +92,7 @@ bool listing_take(struct listing *listing, struct heap_bytes *heap_bytes, struct
         VECTOR_EACH(run, &share->runs)
             vector_push(&listing->runs, *run);
         vector_free(&share->runs);
-        free(share->verdicts);
+        free(share->matches);
     }
     return succeeded;
 }

@@ -18,17 +18,18 @@ static const struct retention *retention_of(const struct cell_context *context)
     return context->call->inspection->retention;
 }
 
-static address_t address_of(const struct retention *retention, preorder_t place)
+static address_t address_of(const struct retention *retention, preorder_t position)
 {
-    return place ? numbering_address(&retention->graph->numbering, retention->nodes[place]) : 0;
+    return position ? numbering_address(&retention->graph->numbering, retention->nodes[position])
+                    : 0;
 }
 
 static void emit_place(struct emitter *json, const void *row, struct cell_context *context)
 {
-    preorder_t place = *(const preorder_t *)row;
-    emit_address(json, "address", address_of(retention_of(context), place));
-    emit_string(json, "class", retention_type(retention_of(context), place)->name);
-    emit_unsigned(json, "retained", retained_bytes(retention_of(context), place));
+    preorder_t position = *(const preorder_t *)row;
+    emit_address(json, "address", address_of(retention_of(context), position));
+    emit_string(json, "class", retention_type(retention_of(context), position)->name);
+    emit_unsigned(json, "retained", retained_bytes(retention_of(context), position));
 }
 
 static const struct column PLACE_COLUMNS[] = {{.emit = emit_place}, {0}};
@@ -43,13 +44,13 @@ static struct cell branch_objects(const void *row, struct cell_context *context)
 {
     (void)context;
     const struct outline_row *branch = row;
-    return (struct cell){branch->count, .is_absent = !branch->place};
+    return (struct cell){branch->count, .is_absent = !branch->position};
 }
 
 static struct cell branch_address(const void *row, struct cell_context *context)
 {
-    preorder_t place = ((const struct outline_row *)row)->place;
-    return (struct cell){address_of(retention_of(context), place), .is_absent = !place};
+    preorder_t position = ((const struct outline_row *)row)->position;
+    return (struct cell){address_of(retention_of(context), position), .is_absent = !position};
 }
 
 static struct cell branch_class(const void *row, struct cell_context *context)
@@ -58,13 +59,13 @@ static struct cell branch_class(const void *row, struct cell_context *context)
     const struct retention *retention = retention_of(context);
     text_buffer *text = &context->scratch;
     text_format(text, "%*s", 2 * (int)branch->depth, "");
-    if (!branch->place)
+    if (!branch->position)
         text_format(text, "... and %s more, %s ", label_count(branch->count).text,
                     branch->is_of_one_class ? "all" : "led by");
     text_format(text, "%s", branch->class_name);
     const struct resolved_root *root =
-        branch->place && !branch->depth
-            ? graph_root(retention->graph, retention->nodes[branch->place], NULL)
+        branch->position && !branch->depth
+            ? graph_root(retention->graph, retention->nodes[branch->position], NULL)
             : NULL;
     if (root) {
         text_format(text, "%s  <- ", output_style(context->call->output, STYLE_FAINT));

@@ -49,55 +49,52 @@ static bool explain_class(struct call *call)
     return true;
 }
 
-static void show_approach(const struct call *call, const struct shortest_paths *towards,
-                          const struct approach *approach, const struct path *owners)
+static void show_route(const struct call *call, const struct shortest_paths *towards,
+                       const struct route *route, const struct path *owners)
 {
     struct path path = {0};
     if (!owners)
-        path = path_from_root(call->inspection->graph, towards, approach->root);
+        path = path_from_root(call->inspection->graph, towards, route->root);
     emit_object(call->json, NULL);
     emit_unsigned(call->json, "count", 1);
-    emit_unsigned(call->json, "roots", approach->roots);
+    emit_unsigned(call->json, "roots", route->roots);
     output_section(call->output, NULL);
     show_path(call, owners ? owners : &path, "");
-    if (approach->roots > 1)
+    if (route->roots > 1)
         output_styled(call->output, STYLE_FAINT, "  (the nearest of %s such roots)",
-                      label_count(approach->roots).text);
+                      label_count(route->roots).text);
     emit_object_end(call->json);
     vector_free(&path.steps);
 }
 
-static void show_approaches(const struct call *call, const struct shortest_paths *towards,
-                            node_t node)
+static void show_routes(const struct call *call, const struct shortest_paths *towards, node_t node)
 {
     const struct graph *graph = call->inspection->graph;
     struct object object = graph_object(graph, node);
-    approach_list approaches = approaches_find(graph, towards);
+    route_list routes = routes_find(graph, towards);
     // The owner's path comes first, since it is the one that `diagnose` shows.
     struct path owners = {0};
-    if (approaches.count)
+    if (routes.count)
         owners = path_from_roots(graph, call->inspection->ownership->paths, node);
-    VECTOR_EACH(approach, &approaches) {
-        struct approach found = *approach;
+    VECTOR_EACH(route, &routes) {
+        struct route found = *route;
         if (strcmp(found.root->name, owners.root->name) != 0)
             continue;
-        memmove(approaches.items + 1, approaches.items,
-                (approach - approaches.items) * sizeof found);
-        approaches.items[0] = found;
+        memmove(routes.items + 1, routes.items, (route - routes.items) * sizeof found);
+        routes.items[0] = found;
     }
     emit_object_members(call->json, &object);
-    emit_boolean(call->json, "reachable", approaches.count > 0);
+    emit_boolean(call->json, "reachable", routes.count > 0);
     emit_array(call->json, "paths");
     output_line(call->output, "%s %s %s", label_address(call->output, object.address).text,
                 object.type->name,
-                approaches.count
-                    ? "is kept alive by:"
-                    : "is unreachable: it is garbage that has not been collected yet.");
-    for (size_t i = 0; i < paths_shown(call, approaches.count); i++)
-        show_approach(call, towards, &approaches.items[i], i ? NULL : &owners);
+                routes.count ? "is kept alive by:"
+                             : "is unreachable: it is garbage that has not been collected yet.");
+    for (size_t i = 0; i < paths_shown(call, routes.count); i++)
+        show_route(call, towards, &routes.items[i], i ? NULL : &owners);
     emit_array_end(call->json);
-    print_left_out(call, approaches.count);
-    vector_free(&approaches);
+    print_left_out(call, routes.count);
+    vector_free(&routes);
     vector_free(&owners.steps);
 }
 
@@ -114,7 +111,7 @@ static bool run_why(struct call *call)
     struct shortest_paths *towards = call_trace_back(call, node);
     if (!towards)
         return false;
-    show_approaches(call, towards, node);
+    show_routes(call, towards, node);
     shortest_paths_destroy(towards);
     return true;
 }

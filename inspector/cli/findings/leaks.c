@@ -106,7 +106,7 @@ static void suggest_next(struct worded_finding *words, const struct graph *graph
 
     if (blame->pattern == PATTERN_THREAD && blame->path.root->thread)
         words_suggest_thread(words, blame->path.root->thread);
-    else if (own || suspect->kind == PILE_SPREAD)
+    else if (own || suspect->kind == CLUSTER_SPREAD)
         words_suggest(words, "why", own ? own : type->name);
     else if (blame->pattern == PATTERN_HANDLES)
         text_format(&words->next, "handles");
@@ -129,7 +129,7 @@ void write_leak(struct worded_finding *words, const struct inspection *inspectio
     const struct graph *graph = inspection->graph;
     const char *name = graph_type(graph, suspect->node)->name;
     words->growing = GROWING[leak->trend];
-    if (suspect->kind == PILE_SPREAD)
+    if (suspect->kind == CLUSTER_SPREAD)
         text_format(&words->headline, "%s objects of %s, held in %s different places, keep",
                     label_count(suspect->count).text, name, label_count(suspect->root_count).text);
     else
@@ -145,7 +145,7 @@ void write_leak(struct worded_finding *words, const struct inspection *inspectio
         add_sentence(&words->details, "It looks like data in use; " SECOND_LOOK);
     if (words->is_note)
         return;
-    if (suspect->count > 1 && suspect->is_of_one_class && suspect->kind != PILE_SPREAD)
+    if (suspect->count > 1 && suspect->is_of_one_class && suspect->kind != CLUSTER_SPREAD)
         add_sentence(&words->details, "That is through %s objects of %s.",
                      label_count(suspect->count).text, name);
     add_evidence(&words->details, graph, suspect);
@@ -159,13 +159,14 @@ void write_domains(struct worded_finding *words, const struct inspection *inspec
                    const void *subject)
 {
     (void)inspection;
-    const struct domain_pile *pile = subject;
-    words->growing = GROWING[pile->trend];
+    const struct domain_share *cluster = subject;
+    words->growing = GROWING[cluster->trend];
     text_format(&words->headline,
                 "%s app domains have loaded the same assemblies; the newest is %s.",
-                label_count(pile->count).text, pile->example->name);
-    if (pile->trend != TREND_UNKNOWN)
-        add_sentence(&words->details, "The first look found %s.", label_count(pile->before).text);
+                label_count(cluster->count).text, cluster->example->name);
+    if (cluster->trend != TREND_UNKNOWN)
+        add_sentence(&words->details, "The first look found %s.",
+                     label_count(cluster->before).text);
     add_sentence(&words->details,
                  "Each keeps its own statics and compiled code. Unless they are all in use, call "
                  "AppDomain.Unload on each one that is done with.");

@@ -192,69 +192,70 @@ void write_descriptor_shortage(struct worded_finding *words, const struct inspec
         add_sentence(&words->details, "%s", descriptor_advice(&found->group));
 }
 
-void write_thread_pile(struct worded_finding *words, const struct inspection *inspection,
-                       const void *subject)
+void write_thread_group(struct worded_finding *words, const struct inspection *inspection,
+                        const void *subject)
 {
-    const struct thread_pile *pile = subject;
+    const struct thread_group *group = subject;
     const struct heap *heap = inspection->heap;
-    text_format(&words->headline, "%s of the %s threads, such as ", label_count(pile->count).text,
+    text_format(&words->headline, "%s of the %s threads, such as ", label_count(group->count).text,
                 label_count(heap->threads.count).text);
-    append_thread(&words->headline, heap, pile->example);
-    if (pile->place) {
+    append_thread(&words->headline, heap, group->example);
+    if (group->place) {
         text_format(&words->headline, ", are %sin ",
-                    pile->is_pool ? "a pool that waits for work " : "");
-        append_frame(&words->headline, pile->place);
+                    group->is_pool ? "a pool that waits for work " : "");
+        append_frame(&words->headline, group->place);
     } else {
         text_format(&words->headline, ", have one stack, with none of the program's methods");
     }
     text_format(&words->headline, ".");
-    add_growth(words, pile->growth);
-    if (pile->failure.count)
-        append_failure(add_sentence(&words->details, "No more could be started: "), &pile->failure,
+    add_growth(words, group->growth);
+    if (group->failure.count)
+        append_failure(add_sentence(&words->details, "No more could be started: "), &group->failure,
                        NULL);
-    if (pile->quota.limit && pile->is_groups_quota)
+    if (group->quota.limit && group->is_groups_quota)
         add_sentence(&words->details, "The control group has %s, and its limit is %s (pids.max).",
-                     label_counted(pile->quota.used, "task", "tasks").text,
-                     label_count(pile->quota.limit).text);
-    else if (pile->quota.limit)
+                     label_counted(group->quota.used, "task", "tasks").text,
+                     label_count(group->quota.limit).text);
+    else if (group->quota.limit)
         add_sentence(&words->details,
                      "The limit is %s (ulimit -u), for all of the user's processes together.",
-                     label_count(pile->quota.limit).text);
+                     label_count(group->quota.limit).text);
     if (!words->is_note)
         add_sentence(&words->details, "%s",
-                     pile->is_pool ? "Make the pool smaller, or raise the limit."
-                                   : "Each has a stack, and stays until its method returns: end "
-                                     "each when its job is done, or use a timer or a task.");
-    vector_push(&words->threads, pile->example);
-    if (pile->place)
-        words_suggest(words, "threads", pile->place->name);
+                     group->is_pool ? "Make the pool smaller, or raise the limit."
+                                    : "Each has a stack, and stays until its method returns: end "
+                                      "each when its job is done, or use a timer or a task.");
+    vector_push(&words->threads, group->example);
+    if (group->place)
+        words_suggest(words, "threads", group->place->name);
     else
-        words_suggest_thread(words, pile->example);
+        words_suggest_thread(words, group->example);
 }
 
-void write_assembly_pile(struct worded_finding *words, const struct inspection *inspection,
-                         const void *subject)
+void write_assembly_group(struct worded_finding *words, const struct inspection *inspection,
+                          const void *subject)
 {
     (void)inspection;
-    const struct assembly_pile *pile = subject;
-    const struct assembly *example = pile->example;
+    const struct assembly_group *group = subject;
+    const struct assembly *example = group->example;
     const char *origin = example->path         ? "from files"
                          : example->is_dynamic ? "with Reflection.Emit"
                                                : "from bytes";
-    if (pile->is_generated)
+    if (group->is_generated)
         text_format(&words->headline, "%s generated assemblies, such as %s, have been loaded %s",
-                    label_count(pile->count).text, example->name, origin);
+                    label_count(group->count).text, example->name, origin);
     else
         text_format(&words->headline, "The assembly %s has been %s %s times %s", example->name,
-                    example->is_dynamic ? "made" : "loaded", label_count(pile->count).text, origin);
-    text_format(&words->headline, ", in app domain %s.", pile->domain->name);
-    add_growth(words, pile->growth);
+                    example->is_dynamic ? "made" : "loaded", label_count(group->count).text,
+                    origin);
+    text_format(&words->headline, ", in app domain %s.", group->domain->name);
+    add_growth(words, group->growth);
     add_sentence(&words->details,
                  "Mono unloads an assembly only with its app domain, so each keeps its native "
                  "memory.");
     if (!words->is_note)
         add_sentence(&words->details, "%s, or use an app domain that is then unloaded.",
-                     pile->is_generated || example->is_dynamic
+                     group->is_generated || example->is_dynamic
                          ? "Keep and reuse what generates them, such as an XmlSerializer or a "
                            "compiled script"
                          : "Load it once and keep the Assembly");

@@ -39,8 +39,8 @@ finding_writer write_stall, write_contention, write_no_connection, write_lost_si
 finding_writer write_deadlock, write_blocked_context, write_stuck_collection, write_starved_pool,
     write_blocked_finalizer;
 finding_writer write_spin, write_exception_storm, write_busy_threads;
-finding_writer write_memory_shortage, write_descriptor_shortage, write_thread_pile,
-    write_assembly_pile;
+finding_writer write_memory_shortage, write_descriptor_shortage, write_thread_group,
+    write_assembly_group;
 finding_writer write_leak, write_domains, write_native_cause, write_pin_pressure, write_waste;
 
 // Sets `next` to a command and one argument.

@@ -133,16 +133,16 @@ void add_advice(sentence_list *sentences, enum leak_pattern pattern)
 void add_evidence(sentence_list *sentences, const struct graph *graph,
                   const struct suspect *suspect)
 {
-    text_buffer *text = suspect->piled[0].name ? add_sentence(sentences, "Inside are") : NULL;
-    for (size_t i = 0; i < PILED_CLASSES && suspect->piled[i].name; i++) {
-        const struct class_tally *piled = &suspect->piled[i];
-        bool is_last = i + 1 == PILED_CLASSES || !piled[1].name;
+    text_buffer *text = suspect->inside[0].name ? add_sentence(sentences, "Inside are") : NULL;
+    for (size_t i = 0; i < CLASSES_INSIDE && suspect->inside[i].name; i++) {
+        const struct class_tally *inside = &suspect->inside[i];
+        bool is_last = i + 1 == CLASSES_INSIDE || !inside[1].name;
         text_format(text, "%s %s %s (%s)%s",
                     !i        ? ""
                     : is_last ? " and"
                               : ",",
-                    label_count(piled->tally.count).text, piled->name,
-                    label_size(piled->tally.bytes).text, is_last ? "." : "");
+                    label_count(inside->tally.count).text, inside->name,
+                    label_size(inside->tally.bytes).text, is_last ? "." : "");
     }
     const struct class_tally *users = &suspect->users_class;
     if (users->name)
@@ -168,7 +168,7 @@ sentence_list describe_suspect(const struct inspection *inspection, const struct
     sentence_list sentences = {0};
     const char *name = graph_type(inspection->graph, suspect->node)->name;
     text_buffer *text;
-    if (suspect->kind == PILE_THREAD)
+    if (suspect->kind == CLUSTER_THREAD)
         text = add_sentence(&sentences, "The locals of thread %s keep",
                             suspect->blame.path.root->thread->name);
     else if (suspect->count == 1)

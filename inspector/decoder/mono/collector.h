@@ -21,7 +21,7 @@ struct mono_collector {
     const char *(*find_failed_check)(struct mono *mono);
 
     // These are as the decoder's operations, less the runtime's share.
-    enum stop_quality (*judge_stop)(struct mono *mono);
+    enum stop_quality (*classify_stop)(struct mono *mono);
     bool (*read_spaces)(struct mono *mono, struct heap *heap, struct error *error);
     // Runs once the threads and their roots are read, and leaves the names of statics to `namer`.
     // `thread_by_statics` gives a thread's index by the address of its thread statics.

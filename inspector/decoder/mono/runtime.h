@@ -14,7 +14,7 @@ struct mono {
     void *collector_state;
     struct stripped_mono *stripped; // NULL if the layout is from DWARF
     bool is_layout_confirmed;
-    struct map image_verdicts;        // by MonoImage; forgotten at each stop
+    struct map image_states;          // by MonoImage; forgotten at each stop
     struct symbol_file *symbol_files; // a list; forgotten at each stop
     uint64_t freed_code_size;         // of all unloaded app domains, as of the last stop
 };

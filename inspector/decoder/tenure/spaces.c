@@ -176,7 +176,7 @@ bool tenure_read_spaces(struct decoder *decoder, struct heap *heap, struct error
     list_mutators(self, heap);
     read_nursery(self, heap);
     read_old_spaces(self, heap);
-    decoder->type_era = 1; // classes are never unloaded
+    decoder->type_version = 1; // classes are never unloaded
     return heap_validate_spaces(heap, error);
 }
 

@@ -24,7 +24,7 @@ static void destroy(struct decoder *decoder)
     free(self);
 }
 
-static enum stop_quality judge_stop(struct decoder *decoder)
+static enum stop_quality classify_stop(struct decoder *decoder)
 {
     struct tenure_decoder *self = tenure_decoder_of(decoder);
     if (member_is(self, self->heap_address, self->layout.heap.phase, self->layout.heap.pause))
@@ -89,7 +89,7 @@ static bool read_pin_queue(struct decoder *decoder, struct pin_queue *queue)
 
 static const struct decoder_operations operations = {
     .destroy = destroy,
-    .judge_stop = judge_stop,
+    .classify_stop = classify_stop,
     .read_spaces = tenure_read_spaces,
     .read_block = block_read_inline_header,
     .read_parts = read_parts,

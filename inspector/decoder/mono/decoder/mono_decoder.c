@@ -45,7 +45,7 @@ static void drop_unnamed_parts(struct mono_decoder *self)
 static void destroy(struct decoder *decoder)
 {
     drop_unnamed_parts(self_of(decoder));
-    map_free(&mono_of(decoder)->image_verdicts);
+    map_free(&mono_of(decoder)->image_states);
     mono_forget_symbol_files(mono_of(decoder));
     mono_of(decoder)->collector->release(mono_of(decoder));
     free(mono_of(decoder)->collector_state);
@@ -53,11 +53,11 @@ static void destroy(struct decoder *decoder)
     free(decoder);
 }
 
-static enum stop_quality judge_stop(struct decoder *decoder)
+static enum stop_quality classify_stop(struct decoder *decoder)
 {
     struct mono *mono = mono_of(decoder);
     // Freeing an app domain takes its objects out of the heap, as a collection would.
-    return mono_is_freeing_domain(mono) ? STOP_IN_COLLECTION : mono->collector->judge_stop(mono);
+    return mono_is_freeing_domain(mono) ? STOP_IN_COLLECTION : mono->collector->classify_stop(mono);
 }
 
 static const char *read_native_name(struct decoder *decoder, struct heap *heap,
@@ -112,8 +112,8 @@ static bool read_spaces(struct decoder *decoder, struct heap *heap, struct error
     if (!mono_confirm_layout(&self->mono, error))
         return explain_stripped(self, error);
     heap->has_built_in_layout = self->mono.stripped;
-    map_free(&self->mono.image_verdicts);
-    self->mono.image_verdicts = (struct map){0};
+    map_free(&self->mono.image_states);
+    self->mono.image_states = (struct map){0};
     mono_forget_symbol_files(&self->mono);
     heap->class_operations = &class_operations;
     heap->runtime_name = "mono";
@@ -184,8 +184,8 @@ static void read_arguments(struct decoder *decoder, struct heap *heap)
 
 static const struct decoder_operations operations = {
     .destroy = destroy,
-    .judge_stop = judge_stop,
-    .judge_types = mono_judge_types,
+    .classify_stop = classify_stop,
+    .classify_types = mono_classify_types,
     .has_freed_types = mono_has_freed_types,
     .count_throws = count_throws,
     .read_spaces = read_spaces,

@@ -22,7 +22,7 @@ bool mono_is_framework_image(struct mono *mono, address_t image);
 bool mono_is_freeing_domain(struct mono *mono);
 
 // These two are the decoder's operations of the same names.
-enum type_lifetime mono_judge_types(struct decoder *decoder);
+enum type_lifetime mono_classify_types(struct decoder *decoder);
 bool mono_has_freed_types(struct decoder *decoder);
 
 // What Mono has taken from malloc for itself.

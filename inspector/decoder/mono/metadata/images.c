@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <stdio.h>
 
-enum verdict {
+enum state {
     IMAGE_UNCHECKED,
     IMAGE_TRUSTED,
     IMAGE_MISSING,
@@ -28,7 +28,7 @@ static void format_guid(const uint8_t *bytes, char *text)
 }
 
 // Mono keeps the module's GUID as text in its own memory, so every core has it.
-static enum verdict compare_guids(struct mono *mono, address_t image)
+static enum state compare_guids(struct mono *mono, address_t image)
 {
     const struct metadata_layout *layout = &mono->layout.metadata;
     if (peek(mono, image, layout->image.dynamic))
@@ -63,44 +63,43 @@ static void offer_file(struct mono *mono, address_t image)
     vector_free(&path);
 }
 
-static void report_image(struct mono *mono, struct heap *heap, address_t image,
-                         enum verdict verdict)
+static void report_image(struct mono *mono, struct heap *heap, address_t image, enum state state)
 {
     const char *path =
         decoder_read_name(&mono->base, heap, peek(mono, image, mono->layout.metadata.image.name));
     heap_add_gap(heap, "the assembly %s %s, so its names are placeholders%s",
                  path ? path : "of some classes",
-                 verdict == IMAGE_REBUILT ? "was rebuilt after the program loaded it"
-                                          : "is missing or is not the one that the program loaded",
+                 state == IMAGE_REBUILT ? "was rebuilt after the program loaded it"
+                                        : "is missing or is not the one that the program loaded",
                  target_is_live(mono->base.target)
                      ? ""
                      : "; restore the original file, or put it in a sysroot");
 }
 
-static enum verdict judge_image(struct mono *mono, address_t image)
+static enum state check_image(struct mono *mono, address_t image)
 {
-    uint64_t *verdict = map_at(&mono->image_verdicts, image);
-    if (*verdict == IMAGE_UNCHECKED) {
+    uint64_t *state = map_at(&mono->image_states, image);
+    if (*state == IMAGE_UNCHECKED) {
         if (!target_is_live(mono->base.target))
             offer_file(mono, image);
-        *verdict = compare_guids(mono, image);
-        if (*verdict == IMAGE_REBUILT)
+        *state = compare_guids(mono, image);
+        if (*state == IMAGE_REBUILT)
             distrust_file(mono, image);
     }
-    return (enum verdict)(*verdict);
+    return (enum state)(*state);
 }
 
 bool mono_image_is_trusted(struct mono *mono, address_t image)
 {
-    return judge_image(mono, image) == IMAGE_TRUSTED;
+    return check_image(mono, image) == IMAGE_TRUSTED;
 }
 
 bool mono_trust_image(struct mono *mono, struct heap *heap, address_t image)
 {
-    enum verdict verdict = judge_image(mono, image);
-    if (verdict != IMAGE_TRUSTED)
-        report_image(mono, heap, image, verdict);
-    return verdict == IMAGE_TRUSTED;
+    enum state state = check_image(mono, image);
+    if (state != IMAGE_TRUSTED)
+        report_image(mono, heap, image, state);
+    return state == IMAGE_TRUSTED;
 }
 
 void mono_append_placeholder(struct mono *mono, text_buffer *text, address_t image, uint32_t token)

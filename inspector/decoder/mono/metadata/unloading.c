@@ -29,7 +29,7 @@ bool mono_is_freeing_domain(struct mono *mono)
 
 // Domains reuse each other's IDs and addresses, so the only lasting trace of an unloaded one is in
 // a statistic: the size of the code of all that were freed.
-enum type_lifetime mono_judge_types(struct decoder *decoder)
+enum type_lifetime mono_classify_types(struct decoder *decoder)
 {
     struct mono *mono = mono_of(decoder);
     struct domain_states states = read_states(mono);

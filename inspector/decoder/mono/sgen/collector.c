@@ -44,7 +44,7 @@ static bool is_in_fast_path(struct mono *mono)
     return is_inside;
 }
 
-enum stop_quality sgen_judge_stop(struct mono *mono)
+enum stop_quality sgen_classify_stop(struct mono *mono)
 {
     if (sgen_is_collecting(mono))
         return STOP_IN_COLLECTION;

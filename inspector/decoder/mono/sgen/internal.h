@@ -12,7 +12,7 @@
 // The list of large objects. Each header is on a page of its own, so a long list is slow to read.
 // It only grows between major collections, so what was read before a stop need not be read in it.
 struct known_large_objects {
-    uint64_t era;         // the stretch between major pauses that they are from; 0 if none
+    uint64_t version;     // the stretch between major pauses that they are from; 0 if none
     uint64_t readings;    // how often the list was started afresh
     address_list entries; // of Mono's array of them; of its chain, only the first
     VECTOR(struct large_object) objects;
@@ -52,7 +52,7 @@ address_t sgen_array_list_slot(struct mono *mono, address_t list, uint64_t index
 bool sgen_is_collecting(struct mono *mono);
 // From the first pause of a concurrent collection to the end of its last.
 bool sgen_is_marking(struct mono *mono);
-enum stop_quality sgen_judge_stop(struct mono *mono);
+enum stop_quality sgen_classify_stop(struct mono *mono);
 // Fills in the heap's collector, is_collecting, is_marking and counters.
 void sgen_describe_collector(struct mono *mono, struct heap *heap);
 

@@ -11,12 +11,12 @@ void sgen_forget_large_objects(struct known_large_objects *known)
 {
     vector_free(&known->entries);
     vector_free(&known->objects);
-    known->era = 0;
+    known->version = 0;
     known->readings++;
 }
 
 // Not through the page cache, since it is asked twice while the target may be running.
-static uint64_t current_era(struct mono *mono)
+static uint64_t current_version(struct mono *mono)
 {
     const struct collector_layout *layout = &sgen_layout(mono)->collector;
     struct variable flag = layout->concurrent_in_progress;
@@ -69,33 +69,33 @@ static bool add_new_objects(struct mono *mono)
 }
 
 // Types go only with their app domain. Unloading one changes the list of domains, and it collects
-// before and after, so not even a new domain at the same address gives the same era again.
-static uint64_t type_era(struct mono *mono, uint64_t collection_era)
+// before and after, so not even a new domain at the same address gives the same version again.
+static uint64_t type_version(struct mono *mono, uint64_t collection_version)
 {
     address_list state = {0};
-    bool is_known = collection_era && mono_read_domains(mono, &state);
-    vector_push(&state, collection_era);
-    uint64_t era = hash_bytes(state.items, state.count * sizeof *state.items);
+    bool is_known = collection_version && mono_read_domains(mono, &state);
+    vector_push(&state, collection_version);
+    uint64_t version = hash_bytes(state.items, state.count * sizeof *state.items);
     vector_free(&state);
-    return is_known ? era : 0;
+    return is_known ? version : 0;
 }
 
 void sgen_read_large_objects(struct mono *mono, struct heap *heap)
 {
     const struct space_layout *layout = &sgen_layout(mono)->space;
     struct known_large_objects *known = &sgen_of(mono)->large;
-    uint64_t era = current_era(mono);
+    uint64_t version = current_version(mono);
     // Unloading a domain frees objects with no collection, and then the count gives it away.
-    bool is_whole = era && era == known->era && add_new_objects(mono) &&
+    bool is_whole = version && version == known->version && add_new_objects(mono) &&
                     known->objects.count == peek_variable(mono, layout->large.count);
     if (!is_whole) {
         sgen_forget_large_objects(known);
         is_whole = add_new_objects(mono);
     }
-    known->era = is_whole && era == current_era(mono) ? era : 0;
+    known->version = is_whole && version == current_version(mono) ? version : 0;
     require_whole(heap, is_whole, "list of large objects");
-    mono->base.type_era = type_era(mono, known->era);
-    mono->base.large_object_era = known->era ? known->readings : 0;
+    mono->base.type_version = type_version(mono, known->version);
+    mono->base.large_object_version = known->version ? known->readings : 0;
 
     vector_sort_by_address(&known->objects);
     vector_reserve(&heap->large, known->objects.count);

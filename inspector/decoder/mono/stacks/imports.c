@@ -15,13 +15,13 @@ enum {
 
 struct lister {
     struct name_set names;
-    struct map verdicts; // by image: 1 if it is passed over, 2 if it is the program's own
-    address_list images; // the latter
+    struct map image_kinds; // by image: 1 if it is passed over, 2 if it is the program's own
+    address_list images;    // the latter
 };
 
 static bool is_users(struct mono *mono, struct lister *lister, address_t image)
 {
-    uint64_t *verdict = map_at(&lister->verdicts, image);
+    uint64_t *verdict = map_at(&lister->image_kinds, image);
     if (*verdict)
         return *verdict == 2;
     *verdict = 1 + (!peek(mono, image, mono->layout.metadata.image.dynamic) &&
@@ -72,7 +72,7 @@ void mono_read_imports(struct mono *mono, struct heap *heap)
     VECTOR_EACH(image, &lister.images)
         mono_add_unpaired_calls(mono, heap, *image);
     name_set_free(&lister.names);
-    map_free(&lister.verdicts);
+    map_free(&lister.image_kinds);
     vector_free(&lister.images);
     mono_code_tables_free(&tables);
 }

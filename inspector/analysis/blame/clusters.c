@@ -1,9 +1,9 @@
-#include "inspector/analysis/blame/piles.h"
+#include "inspector/analysis/blame/clusters.h"
 
 #include "support/group.h"
 
 enum {
-    PILE_SHARE = 10,     // a pile retains at least one part in this many of the live heap
+    CLUSTER_SHARE = 10,  // a cluster retains at least one part in this many of the live heap
     FUNNEL_PERCENT = 80, // a child that retains this much of its parent is where the memory goes
     MAX_FUNNEL_LENGTH = 64,
     CHAIN_REPEATS = 3,   // a class that a funnel passes this often makes it a chain
@@ -14,26 +14,28 @@ enum {
 struct search {
     const struct retention *retention;
     uint64_t min_bytes;
-    pile_list *piles;
+    cluster_list *clusters;
 };
 
-static void add_member(struct pile *pile, const struct retention *retention, preorder_t place)
+static void add_member(struct cluster *cluster, const struct retention *retention,
+                       preorder_t position)
 {
-    vector_push(&pile->members, place);
-    pile->retained += retained_bytes(retention, place);
+    vector_push(&cluster->members, position);
+    cluster->retained += retained_bytes(retention, position);
 }
 
-static void add_object(struct search *search, preorder_t place)
+static void add_object(struct search *search, preorder_t position)
 {
     const struct retention *retention = search->retention;
     // Programs keep buffers for good reasons, so one is worth a look only if it is huge or most of
     // the heap.
-    if (retention->ends[place] == place + 1 && retained_bytes(retention, place) < HUGE_BUFFER &&
-        2 * retained_bytes(retention, place) < retained_bytes(retention, 0))
+    if (retention->ends[position] == position + 1 &&
+        retained_bytes(retention, position) < HUGE_BUFFER &&
+        2 * retained_bytes(retention, position) < retained_bytes(retention, 0))
         return;
-    struct pile pile = {.kind = PILE_OBJECT};
-    add_member(&pile, retention, place);
-    vector_push(search->piles, pile);
+    struct cluster cluster = {.kind = CLUSTER_OBJECT};
+    add_member(&cluster, retention, position);
+    vector_push(search->clusters, cluster);
 }
 
 // The child that retains `least` bytes, which must be over half of what `parent` does; or 0.
@@ -73,11 +75,11 @@ static preorder_t descend(const struct retention *retention, preorder_t top, boo
 }
 
 // The children of `parent` that are under `min_bytes`, and of the class that retains the most.
-static struct pile siblings_under(const struct search *search, preorder_t parent)
+static struct cluster siblings_under(const struct search *search, preorder_t parent)
 {
     const struct retention *retention = search->retention;
     class_tally_list classes = retention_children_by_class(retention, parent);
-    struct pile siblings = {.kind = PILE_SIBLINGS};
+    struct cluster siblings = {.kind = CLUSTER_SIBLINGS};
     const char *name = NULL;
     VECTOR_EACH(class, &classes)
         if (!name && class->tally.count >= LEAST_SIBLINGS)
@@ -98,89 +100,90 @@ static void examine(struct search *search, preorder_t top)
 {
     const struct retention *retention = search->retention;
     bool is_chain;
-    preorder_t place = descend(retention, top, &is_chain);
-    const struct heap_type *type = retention_type(retention, place);
+    preorder_t position = descend(retention, top, &is_chain);
+    const struct heap_type *type = retention_type(retention, position);
     if (is_chain || type->layout.shape != SHAPE_PLAIN) {
-        add_object(search, place);
+        add_object(search, position);
         return;
     }
-    preorder_list large = retention_top_children(retention, place, PILE_SHARE);
+    preorder_list large = retention_top_children(retention, position, CLUSTER_SHARE);
     while (large.count &&
            retained_bytes(retention, large.items[large.count - 1]) < search->min_bytes)
         large.count--;
-    uint64_t rest = retained_bytes(retention, place);
+    uint64_t rest = retained_bytes(retention, position);
     VECTOR_EACH(child, &large) {
         rest -= retained_bytes(retention, *child);
         is_chain |= retention_type(retention, *child) == type;
     }
-    struct pile siblings = siblings_under(search, place);
+    struct cluster siblings = siblings_under(search, position);
     bool has_siblings = siblings.retained >= search->min_bytes && 2 * siblings.retained >= rest;
     if (is_chain || (!has_siblings && (!large.count || rest >= search->min_bytes))) {
-        add_object(search, place);
+        add_object(search, position);
         has_siblings = false;
     } else {
         VECTOR_EACH(child, &large)
             examine(search, *child);
     }
     if (has_siblings)
-        vector_push(search->piles, siblings);
+        vector_push(search->clusters, siblings);
     else
         vector_free(&siblings.members);
     vector_free(&large);
 }
 
-bool piles_trace(const struct retention *retention, struct ownership *ownership,
-                 const preorder_list *places, struct path_tree *tree, struct error *error)
+bool clusters_trace(const struct retention *retention, struct ownership *ownership,
+                    const preorder_list *positions, struct path_tree *tree, struct error *error)
 {
-    node_t *nodes = memory_new(places->count, sizeof *nodes);
-    for (size_t i = 0; i < places->count; i++)
-        nodes[i] = retention->nodes[places->items[i]];
+    node_t *nodes = memory_new(positions->count, sizeof *nodes);
+    for (size_t i = 0; i < positions->count; i++)
+        nodes[i] = retention->nodes[positions->items[i]];
     *tree = (struct path_tree){0};
     struct path_selection selection = {
-        .nodes = nodes, .node_count = places->count, .parts_threads = true};
+        .nodes = nodes, .node_count = positions->count, .parts_threads = true};
     bool succeeded = ownership_extend(ownership, NO_NODE, error) &&
                      path_tree_build(tree, retention->graph, ownership->paths, selection, error);
     free(nodes);
     return succeeded;
 }
 
-// What a place at the top of the tree is grouped by, or NO_GROUP.
+// What a position at the top of the tree is grouped by, or NO_GROUP.
 typedef uint64_t grouping(const struct search *search, const struct path_tree *tree,
-                          preorder_t place);
+                          preorder_t position);
 
 static uint64_t by_thread(const struct search *search, const struct path_tree *tree,
-                          preorder_t place)
+                          preorder_t position)
 {
-    const struct path_shape *shape = path_tree_shape(tree, search->retention->nodes[place]);
+    const struct path_shape *shape = path_tree_shape(tree, search->retention->nodes[position]);
     return shape->thread == NO_THREAD ? NO_GROUP : (uint64_t)shape->thread;
 }
 
-static uint64_t by_root(const struct search *search, const struct path_tree *tree, preorder_t place)
+static uint64_t by_root(const struct search *search, const struct path_tree *tree,
+                        preorder_t position)
 {
-    if (retained_bytes(search->retention, place) >= search->min_bytes)
+    if (retained_bytes(search->retention, position) >= search->min_bytes)
         return NO_GROUP;
-    return path_tree_shape(tree, search->retention->nodes[place])->root_name;
+    return path_tree_shape(tree, search->retention->nodes[position])->root_name;
 }
 
 static uint64_t by_class(const struct search *search, const struct path_tree *tree,
-                         preorder_t place)
+                         preorder_t position)
 {
     (void)tree;
-    if (retained_bytes(search->retention, place) >= search->min_bytes)
+    if (retained_bytes(search->retention, position) >= search->min_bytes)
         return NO_GROUP;
-    return retention_type(search->retention, place)->class_index;
+    return retention_type(search->retention, position)->class_index;
 }
 
 static uint64_t by_root_and_class(const struct search *search, const struct path_tree *tree,
-                                  preorder_t place)
+                                  preorder_t position)
 {
-    uint64_t root = by_root(search, tree, place);
-    return root == NO_GROUP ? NO_GROUP : root << 32 | by_class(search, tree, place);
+    uint64_t root = by_root(search, tree, position);
+    return root == NO_GROUP ? NO_GROUP : root << 32 | by_class(search, tree, position);
 }
 
 struct group {
     uint64_t retained, largest;
-    size_t pile; // 1 + its index, once it has one
+    size_t cluster; // 1 + its index, once it has one
 };
 
 struct groups {
@@ -198,10 +201,10 @@ static struct group *group_of(struct groups *groups, uint64_t key)
     return groups->latest;
 }
 
-// Moves the groups that reach `min_bytes` from `tops` into piles. A group that is nearly all one
-// object is left to be that object's pile.
+// Moves the groups that reach `min_bytes` from `tops` into clusters. A group that is nearly all one
+// object is left to be that object's cluster.
 static void take_groups(struct search *search, const struct path_tree *tree, preorder_list *tops,
-                        grouping *key_of, enum pile_kind kind)
+                        grouping *key_of, enum cluster_kind kind)
 {
     struct groups groups = {0};
     VECTOR_EACH(top, tops) {
@@ -218,22 +221,22 @@ static void take_groups(struct search *search, const struct path_tree *tree, pre
             tops->items[kept++] = *top;
             continue;
         }
-        if (!group->pile) {
-            vector_push(search->piles, (struct pile){.kind = kind});
-            group->pile = search->piles->count;
+        if (!group->cluster) {
+            vector_push(search->clusters, (struct cluster){.kind = kind});
+            group->cluster = search->clusters->count;
         }
-        add_member(&search->piles->items[group->pile - 1], search->retention, *top);
+        add_member(&search->clusters->items[group->cluster - 1], search->retention, *top);
     }
     tops->count = kept;
     vector_free(&groups.list);
     map_free(&groups.numbers);
 }
 
-bool piles_find(const struct retention *retention, struct ownership *ownership, pile_list *piles,
-                struct error *error)
+bool clusters_find(const struct retention *retention, struct ownership *ownership,
+                   cluster_list *clusters, struct error *error)
 {
-    *piles = (pile_list){0};
-    struct search search = {retention, retained_bytes(retention, 0) / PILE_SHARE + 1, piles};
+    *clusters = (cluster_list){0};
+    struct search search = {retention, retained_bytes(retention, 0) / CLUSTER_SHARE + 1, clusters};
     preorder_list tops = {0};
     uint64_t largest = 0;
     for (preorder_t top = 1; top < retention->count; top = retention->ends[top]) {
@@ -243,12 +246,12 @@ bool piles_find(const struct retention *retention, struct ownership *ownership, 
     // If one object has nearly all of the heap, no group can matter, and nobody's owner is needed.
     struct path_tree tree = {0};
     bool may_have_groups = retained_bytes(retention, 0) - largest >= search.min_bytes;
-    bool succeeded = !may_have_groups || piles_trace(retention, ownership, &tops, &tree, error);
+    bool succeeded = !may_have_groups || clusters_trace(retention, ownership, &tops, &tree, error);
     if (succeeded && may_have_groups) {
-        take_groups(&search, &tree, &tops, by_thread, PILE_THREAD);
-        take_groups(&search, &tree, &tops, by_root_and_class, PILE_SIBLINGS);
-        take_groups(&search, &tree, &tops, by_root, PILE_SIBLINGS);
-        take_groups(&search, &tree, &tops, by_class, PILE_SPREAD);
+        take_groups(&search, &tree, &tops, by_thread, CLUSTER_THREAD);
+        take_groups(&search, &tree, &tops, by_root_and_class, CLUSTER_SIBLINGS);
+        take_groups(&search, &tree, &tops, by_root, CLUSTER_SIBLINGS);
+        take_groups(&search, &tree, &tops, by_class, CLUSTER_SPREAD);
     }
     path_tree_free(&tree);
     VECTOR_EACH(top, &tops)
@@ -258,22 +261,23 @@ bool piles_find(const struct retention *retention, struct ownership *ownership, 
     return succeeded;
 }
 
-static int compare_places(const void *a, const void *b)
+static int compare_positions(const void *a, const void *b)
 {
     return compare_u64(*(const preorder_t *)a, *(const preorder_t *)b);
 }
 
-void pile_take_children(struct pile *siblings, const struct retention *retention, preorder_t parent)
+void cluster_take_children(struct cluster *siblings, const struct retention *retention,
+                           preorder_t parent)
 {
     for (preorder_t child = parent + 1; child < retention->ends[parent];
          child = retention->ends[child])
         add_member(siblings, retention, child);
-    vector_sort(&siblings->members, compare_places);
+    vector_sort(&siblings->members, compare_positions);
 }
 
-void piles_free(pile_list *piles)
+void clusters_free(cluster_list *clusters)
 {
-    VECTOR_EACH(pile, piles)
-        vector_free(&pile->members);
-    vector_free(piles);
+    VECTOR_EACH(cluster, clusters)
+        vector_free(&cluster->members);
+    vector_free(clusters);
 }
