@@ -1,6 +1,6 @@
 #include "inspector/analysis/findings/idle_findings.h"
 
-#include "inspector/analysis/capture/outside.h"
+#include "inspector/analysis/dotnet/locks/pending.h"
 #include "inspector/analysis/dotnet/roles.h"
 #include "inspector/analysis/threads/locks.h"
 #include "inspector/analysis/threads/queue_watch.h"
@@ -141,12 +141,6 @@ static bool is_out_of_reach(const struct examination *examination, const struct 
     return is_lost;
 }
 
-static bool is_queue(const struct heap_type *type)
-{
-    return text_matches("System.Collections.*Queue*", type->name) &&
-           type->layout.shape == SHAPE_PLAIN;
-}
-
 // The monitor is the queue itself, or is in a field beside it. Every such queue must have work.
 static void find_queued_work(const struct examination *examination, struct lost_signal *found)
 {
@@ -160,7 +154,7 @@ static void find_queued_work(const struct examination *examination, struct lost_
     instance_list near = {0};
     edge_t inward = shortest_paths_edge(paths, monitor);
     const char *dot = wait->field ? strrchr(wait->field, '.') : NULL;
-    if (is_queue(graph_type(graph, monitor))) {
+    if (is_library_queue(graph_type(graph, monitor))) {
         vector_push(&near, monitor);
     } else if (inward != NO_EDGE || type_is_users(graph->heap, graph_type(graph, monitor))) {
         node_t owner = type_is_users(graph->heap, graph_type(graph, monitor))
@@ -176,11 +170,10 @@ static void find_queued_work(const struct examination *examination, struct lost_
                 vector_push(&near, graph_node(graph, root->object.address));
     }
     VECTOR_EACH(node, &near) {
-        if (*node == NO_NODE || !is_queue(graph_type(graph, *node)))
+        if (*node == NO_NODE || !is_library_queue(graph_type(graph, *node)))
             continue;
         struct value queue = instance_value(graph, examination->values, *node);
-        found->queued = value_integer_or(examination->values,
-                                         value_field(examination->values, queue, "_size"), 0);
+        found->queued = queue_length(examination->values, queue);
         found->queue_field = lock_field(examination->diagnosis->inspection, queue.object.address);
         if (!found->queued)
             break;

@@ -1,6 +1,6 @@
 #include "inspector/analysis/findings/stall_findings.h"
 
-#include "inspector/analysis/capture/outside.h"
+#include "inspector/analysis/dotnet/locks/pending.h"
 #include "inspector/analysis/dotnet/methods.h"
 #include "inspector/analysis/threads/locks.h"
 #include "inspector/analysis/threads/queue_watch.h"
@@ -84,7 +84,7 @@ static void add_queue(struct examination *examination, struct stalled_queue queu
     vector_push(&examination->synchronizers, at);
     vector_push(&examination->watched,
                 (struct watched_queue){
-                    queue.threads, queue.calls && at ? at->object.address : 0, "m_asyncHead",
+                    queue.threads, queue.calls && at ? at->object.address : 0, FIRST_TASK_FIELD,
                     child && child->state >= CHILD_STOPPED ? child->pid : 0,
                     .counts_waiters = !at && queue.step_count &&
                                       wait_is_for_a_lock(&queue.steps->wait) &&

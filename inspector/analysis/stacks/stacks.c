@@ -1,5 +1,6 @@
 #include "inspector/analysis/stacks/stacks.h"
 
+#include "inspector/analysis/stacks/wait.h"
 #include "support/text.h"
 
 #include <stdio.h>
@@ -201,4 +202,35 @@ bool *stack_relevance(const struct heap_thread *thread)
             break;
     }
     return is_relevant;
+}
+
+enum {
+    // A function that can be cancelled makes its call a few frames further in.
+    LIBRARY_FRAMES = 4
+};
+
+enum blocked_call blocked_call_of(const struct heap_thread *thread)
+{
+    static const struct {
+        const char *name;
+        enum blocked_call call;
+    } FUNCTIONS[] = {
+        {"read", CALL_READ},        {"readv", CALL_READ},      {"recv", CALL_READ},
+        {"recvfrom", CALL_READ},    {"recvmsg", CALL_READ},    {"write", CALL_WRITE},
+        {"writev", CALL_WRITE},     {"send", CALL_WRITE},      {"sendto", CALL_WRITE},
+        {"sendmsg", CALL_WRITE},    {"accept", CALL_ACCEPT},   {"accept4", CALL_ACCEPT},
+        {"connect", CALL_CONNECT},  {"flock", CALL_LOCK_FILE}, {"fcntl", CALL_LOCK_FILE},
+        {"fcntl64", CALL_LOCK_FILE}};
+    for (size_t i = 0; thread->wait.is_asleep && i < min_u64(thread->frames.count, LIBRARY_FRAMES);
+         i++) {
+        const struct frame *frame = &thread->frames.items[i];
+        if (frame->kind != FRAME_NATIVE || thread->wait.limit)
+            break;
+        // "write", "__write", "__libc_write" or "__GI___libc_write"
+        const char *last = *frame->name == '_' ? strrchr(frame->name, '_') + 1 : frame->name;
+        for (size_t k = 0; k < COUNT_OF(FUNCTIONS); k++)
+            if (strcmp(last, FUNCTIONS[k].name) == 0)
+                return FUNCTIONS[k].call;
+    }
+    return CALL_OTHER;
 }

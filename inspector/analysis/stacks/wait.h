@@ -28,6 +28,19 @@ enum wait_kind {
     WAIT_KIND_COUNT,
 };
 
+enum blocked_call {
+    CALL_OTHER,
+    // These have a descriptor, which is the wait's `argument`.
+    CALL_READ,
+    CALL_WRITE,
+    CALL_ACCEPT,
+    CALL_CONNECT,
+    CALL_LOCK_FILE,
+};
+
+// By the C library's function that the thread sleeps in.
+enum blocked_call blocked_call_of(const struct heap_thread *thread);
+
 enum lock_mode {
     LOCK_EXCLUSIVE, // also of whatever is no reader-writer lock
     LOCK_READ,

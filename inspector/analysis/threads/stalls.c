@@ -1,6 +1,6 @@
 #include "inspector/analysis/threads/stalls.h"
 
-#include "inspector/analysis/capture/outside.h"
+#include "inspector/analysis/dotnet/locks/pending.h"
 #include "inspector/analysis/dotnet/methods.h"
 #include "support/group.h"
 
@@ -40,10 +40,8 @@ static enum stall_end end_of_await(const struct search *search, const struct awa
 {
     if (await->state == AWAIT_DELAY && !await->method) {
         struct value delay = instance_value(search->graph, search->values, await->node);
-        struct value timer = value_field(search->values, delay, "Timer");
-        int64_t due =
-            value_integer_or(search->values, value_field(search->values, timer, "due_time_ms"), 0);
-        return timer.form == FORM_NULL         ? END_FOREVER
+        uint64_t due = delay_milliseconds(search->values, delay);
+        return due == UINT64_MAX               ? END_FOREVER
                : due >= LONG_WAIT_MILLISECONDS ? END_LONG_WAIT
                                                : END_AT_WORK;
     }

@@ -5,4 +5,5 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/dotnet/locks/releasers.c inspector/analysis/dotnet/locks/releasers.h \
 	inspector/analysis/dotnet/locks/synchronizers.c inspector/analysis/dotnet/locks/synchronizers.h \
 	inspector/analysis/dotnet/locks/processes.c inspector/analysis/dotnet/locks/processes.h \
-	inspector/analysis/dotnet/locks/service_points.c inspector/analysis/dotnet/locks/service_points.h
+	inspector/analysis/dotnet/locks/service_points.c inspector/analysis/dotnet/locks/service_points.h \
+	inspector/analysis/dotnet/locks/pending.h

@@ -1,6 +1,5 @@
 #include "inspector/analysis/dotnet/locks/processes.h"
 
-#include "inspector/analysis/capture/outside.h"
 #include "inspector/analysis/dotnet/locks/synchronizers.h"
 
 static const char PROCESS[] = "System.Diagnostics.Process";

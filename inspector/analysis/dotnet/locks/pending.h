@@ -1,0 +1,30 @@
+// How much is pending in the class library's queues and delays.
+#ifndef INSPECTOR_ANALYSIS_DOTNET_LOCKS_PENDING_H
+#define INSPECTOR_ANALYSIS_DOTNET_LOCKS_PENDING_H
+
+#include "inspector/analysis/values/value.h"
+
+// The field of a SemaphoreSlim that has the oldest task of WaitAsync.
+#define FIRST_TASK_FIELD "m_asyncHead"
+
+static inline bool is_library_queue(const struct heap_type *type)
+{
+    return text_matches("System.Collections.*Queue*", type->name) &&
+           type->layout.shape == SHAPE_PLAIN;
+}
+
+// 0 if it keeps no count.
+static inline uint64_t queue_length(struct values *values, struct value queue)
+{
+    return value_integer_or(values, value_field(values, queue, "_size"), 0);
+}
+
+// Of the task of a Task.Delay; UINT64_MAX if it has no timer.
+static inline uint64_t delay_milliseconds(struct values *values, struct value delay)
+{
+    struct value timer = value_field(values, delay, "Timer");
+    return value_integer_or(values, value_field(values, timer, "due_time_ms"),
+                            timer.form == FORM_NULL ? -1 : 0);
+}
+
+#endif
