@@ -42,7 +42,6 @@ const char *process_own_path(struct process *process, char *path)
 static void add_mapping(struct process *process, char *line)
 {
     struct target_mapping mapping = {0};
-    line[strcspn(line, "\n")] = '\0';
     char *path = strchr(line, '/');
     const char *bounds = strsep(&line, " ");
     const char *permissions = strsep(&line, " ");
@@ -72,16 +71,11 @@ static void add_mapping(struct process *process, char *line)
 
 static void read_mappings(struct process *process)
 {
-    FILE *file = fopen(procfs_path(process->live_tid, "maps").text, "re");
-    if (!file)
-        return;
-    process->target.mappings.count = 0;
-    char *line = NULL;
-    size_t capacity = 0;
-    while (getline(&line, &capacity, file) > 0)
-        add_mapping(process, line);
-    free(line);
-    fclose(file);
+    struct proc_lines lines = procfs_lines(process->live_tid, "maps");
+    if (lines.file)
+        process->target.mappings.count = 0;
+    while (procfs_next_line(&lines))
+        add_mapping(process, lines.line);
 }
 
 const target_mapping_list *process_mappings(struct target *target)

@@ -70,15 +70,11 @@ static void read_sharing(struct process *process)
 {
     process->sharing.count = 0;
     process->has_sharing = true;
-    FILE *file = may_have_forked_relative(process)
-                     ? fopen(procfs_path(process->live_tid, "smaps").text, "re")
-                     : NULL;
-    if (!file)
+    if (!may_have_forked_relative(process))
         return;
-    char *line = NULL;
-    size_t capacity = 0;
-    while (getline(&line, &capacity, file) > 0) {
-        char *rest;
+    struct proc_lines lines = procfs_lines(process->live_tid, "smaps");
+    while (procfs_next_line(&lines)) {
+        char *rest, *line = lines.line;
         address_t start = strtoull(line, &rest, 16);
         if (*rest == '-')
             vector_push(&process->sharing,
@@ -87,8 +83,6 @@ static void read_sharing(struct process *process)
             process->sharing.items[process->sharing.count - 1].shared_bytes +=
                 strtoull(line + strcspn(line, " "), NULL, 10) * 1024;
     }
-    free(line);
-    fclose(file);
 }
 
 // How many of the `doubtful` bytes at `address` are shared rather than zero. It is exact unless

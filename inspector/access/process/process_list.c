@@ -75,14 +75,10 @@ listed_process_list processes_list(struct arena *arena, size_t *refused)
 code_file_list process_code_files(const struct listed_process *process, struct arena *arena)
 {
     code_file_list files = {0};
-    FILE *maps = fopen(procfs_path(process->live_tid, "maps").text, "re");
-    if (!maps)
-        return files;
-    char *line = NULL;
-    for (size_t capacity = 0; getline(&line, &capacity, maps) > 0;) {
-        line[strcspn(line, "\n")] = '\0';
-        char *rest, *path = strchr(line, '/');
-        struct range range = {.start = strtoull(line, &rest, 16)};
+    struct proc_lines maps = procfs_lines(process->live_tid, "maps");
+    while (procfs_next_line(&maps)) {
+        char *rest, *path = strchr(maps.line, '/');
+        struct range range = {.start = strtoull(maps.line, &rest, 16)};
         range.end = strtoull(rest + 1, &rest, 16);
         if (!path || rest[strlen(" rw")] != 'x')
             continue;
@@ -92,8 +88,6 @@ code_file_list process_code_files(const struct listed_process *process, struct a
         vector_push(&files, (struct code_file){hash_bytes(device, strchr(inode, ' ') - device),
                                                range, arena_format(arena, "%s", path)});
     }
-    free(line);
-    fclose(maps);
     return files;
 }
 

@@ -4,7 +4,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <unistd.h>
 
 struct proc_path procfs_path(pid_t tid, const char *name)
@@ -34,6 +33,24 @@ int procfs_kernel_setting(const char *name)
     char path[96], value[32];
     snprintf(path, sizeof path, "/proc/sys/kernel/%s", name);
     return procfs_read(path, value, sizeof value) ? (int)strtol(value, NULL, 10) : -1;
+}
+
+struct proc_lines procfs_lines(pid_t tid, const char *name)
+{
+    return (struct proc_lines){.file = fopen(procfs_path(tid, name).text, "re")};
+}
+
+bool procfs_next_line(struct proc_lines *lines)
+{
+    if (!lines->file)
+        return false;
+    if (getline(&lines->line, &lines->capacity, lines->file) > 0) {
+        *strchrnul(lines->line, '\n') = '\0';
+        return true;
+    }
+    free(lines->line);
+    fclose(lines->file);
+    return false;
 }
 
 static void parse_ids(char *text, unsigned ids[3])
@@ -80,21 +97,13 @@ static void parse_status_line(const char *key, char *value, struct task_status *
 bool procfs_status(pid_t tid, struct task_status *status)
 {
     *status = (struct task_status){.inner_tid = tid};
-    FILE *file = fopen(procfs_path(tid, "status").text, "re");
-    if (!file)
-        return false;
-    char *line = NULL;
-    size_t capacity = 0;
-    while (getline(&line, &capacity, file) > 0) {
-        line[strcspn(line, "\n")] = '\0';
-        char *colon = strstr(line, ":\t");
+    for (struct proc_lines lines = procfs_lines(tid, "status"); procfs_next_line(&lines);) {
+        char *colon = strstr(lines.line, ":\t");
         if (colon) {
             *colon = '\0';
-            parse_status_line(line, colon + 2, status);
+            parse_status_line(lines.line, colon + 2, status);
         }
     }
-    free(line);
-    fclose(file);
     return status->state;
 }
 

@@ -4,6 +4,8 @@
 
 #include "inspector/access/target.h"
 
+#include <stdio.h>
+
 typedef VECTOR(pid_t) tid_list;
 
 struct task_status {
@@ -32,6 +34,16 @@ size_t procfs_read(const char *path, char *buffer, size_t size);
 char *procfs_stat_field(const char *text, int number);
 // A number from /proc/sys/kernel, or -1.
 int procfs_kernel_setting(const char *name);
+
+// A file of any length, which is closed once it has been read to its end.
+struct proc_lines {
+    FILE *file; // NULL if it cannot be opened
+    char *line; // without its newline
+    size_t capacity;
+};
+
+struct proc_lines procfs_lines(pid_t tid, const char *name);
+bool procfs_next_line(struct proc_lines *lines);
 
 // False if there is no such thread.
 bool procfs_status(pid_t tid, struct task_status *status);

@@ -101,18 +101,9 @@ static void read_unix_line(struct arena *arena, const struct map *by_inode, char
 
 static void read_table(pid_t tid, size_t table, struct arena *arena, const struct map *by_inode)
 {
-    FILE *file = fopen(procfs_path(tid, TABLES[table].file).text, "re");
-    if (!file)
-        return;
-    char *line = NULL;
-    size_t capacity = 0;
-    for (ssize_t length; (length = getline(&line, &capacity, file)) > 0;) {
-        line[length - 1] = '\0';
+    for (struct proc_lines lines = procfs_lines(tid, TABLES[table].file); procfs_next_line(&lines);)
         (TABLES[table].kind == DESCRIPTOR_UNIX ? read_unix_line
-                                               : read_internet_line)(arena, by_inode, line);
-    }
-    free(line);
-    fclose(file);
+                                               : read_internet_line)(arena, by_inode, lines.line);
 }
 
 // Returns the table that may have the socket, as a bit. One that was never connected, or was

@@ -2,7 +2,6 @@
 #include "inspector/analysis/threads/backlog.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/destination.h"
-#include "inspector/cli/report/page.h"
 #include "inspector/cli/report/sections.h"
 
 #include <time.h>

@@ -11,8 +11,7 @@ enum {
     DEADLOCKED_THREADS_NAMED = 8
 };
 
-// Makes a sentence of words that were made for the middle of one.
-static void finish_sentence(text_buffer *text, const char *ending)
+void finish_sentence(text_buffer *text, const char *ending)
 {
     text->items[0] = (char)toupper((unsigned char)text->items[0]);
     text_format(text, "%s", ending);

@@ -4,19 +4,11 @@
 #include "inspector/cli/render/source.h"
 #include "inspector/cli/threads/words.h"
 
-#include <ctype.h>
-
 enum {
     THREADS_NAMED = 3,
     STEPS_TOLD = 6,
     GROUPS_TOLD = 5,
 };
-
-static void finish(text_buffer *text)
-{
-    text->items[0] = (char)toupper((unsigned char)text->items[0]);
-    text_format(text, ".");
-}
 
 static void append_caller(text_buffer *text, const struct wait *wait)
 {
@@ -162,7 +154,7 @@ static void add_steps(struct worded_finding *words, const struct heap *heap,
                 text_format(text, ", which needs ");
                 append_awaited(text, heap, &step->await);
             }
-            finish(text);
+            finish_sentence(text, ".");
         }
         if (step->is_owed && !(is_last && i && queue->end == END_CYCLE))
             add_state(sentences, step, is_last && queue->end == END_NOBODY);
@@ -251,12 +243,12 @@ void write_stall(struct worded_finding *words, const struct inspection *inspecti
         append_queue(&words->headline, heap, queue);
     else
         append_child(&words->headline, &queue->child);
-    finish(&words->headline);
+    finish_sentence(&words->headline, ".");
     add_steps(words, heap, queue);
     if (queue->step_count && (queue->child.child || queue->child.stream)) {
         text_buffer *text = new_sentence(&words->details);
         append_child(text, &queue->child);
-        finish(text);
+        finish_sentence(text, ".");
     }
     if (queue->behind)
         add_sentence(&words->details, "%s behind this.",
@@ -279,7 +271,7 @@ void write_contention(struct worded_finding *words, const struct inspection *ins
     const struct stalled_queue *queue = subject;
     const struct heap *heap = inspection->heap;
     append_queue(&words->headline, heap, queue);
-    finish(&words->headline);
+    finish_sentence(&words->headline, ".");
     add_steps(words, heap, queue);
     if (queue->movement == MOVEMENT_SEEN)
         add_sentence(&words->details,
@@ -327,7 +319,7 @@ static void append_group(text_buffer *text, const struct heap *heap, const struc
     if (group->count > 1)
         text_format(text, ", as %s there",
                     label_counted(group->count - 1, "more does", "more do").text);
-    finish(text);
+    finish_sentence(text, ".");
 }
 
 static void add_groups(sentence_list *sentences, const struct heap *heap,

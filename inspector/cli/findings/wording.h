@@ -43,6 +43,8 @@ finding_writer write_memory_shortage, write_descriptor_shortage, write_thread_gr
     write_assembly_group;
 finding_writer write_leak, write_domains, write_native_cause, write_pin_pressure, write_waste;
 
+// Makes a sentence of words that were made for the middle of one.
+void finish_sentence(text_buffer *text, const char *ending);
 // Sets `next` to a command and one argument.
 void words_suggest(struct worded_finding *words, const char *command, const char *argument);
 // The same for a thread, which also joins the evidence.

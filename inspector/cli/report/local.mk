@@ -3,7 +3,7 @@ pinspect_SOURCES += \
 	inspector/cli/report/data.c inspector/cli/report/data.h \
 	inspector/cli/report/findings.c \
 	inspector/cli/report/maps.c \
-	inspector/cli/report/page.c inspector/cli/report/page.h \
+	inspector/cli/report/page.c \
 	inspector/cli/report/sections.h \
 	inspector/cli/report/stacks.c \
 	inspector/cli/report/strings.c \

@@ -1,4 +1,4 @@
-#include "inspector/cli/report/page.h"
+#include "inspector/cli/report/sections.h"
 
 #include <sys/random.h>
 

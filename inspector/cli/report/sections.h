@@ -24,4 +24,7 @@ json_t *report_classes(const struct class_overview *overview);
 // The only one that reads the contents of an object.
 json_t *report_strings(struct inspection *inspection, struct error *error);
 
+// The whole page, from the files under page/. The caller frees it.
+text_buffer page_render(const json_t *data);
+
 #endif

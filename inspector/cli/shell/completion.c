@@ -1,4 +1,4 @@
-#include "inspector/cli/shell/completion.h"
+#include "inspector/cli/shell/editor.h"
 
 #include "inspector/analysis/expressions/continuations.h"
 #include "inspector/analysis/findings/budget.h"

@@ -1,7 +1,6 @@
 #include "inspector/cli/shell/editor.h"
 
 #include "inspector/cli/render/table.h"
-#include "inspector/cli/shell/completion.h"
 #include "inspector/cli/shell/line.h"
 #include "inspector/cli/shell/words.h"
 #include "support/parallel.h"

@@ -1,5 +1,5 @@
 pinspect_SOURCES += \
-	inspector/cli/shell/completion.c inspector/cli/shell/completion.h \
+	inspector/cli/shell/completion.c \
 	inspector/cli/shell/editor.c inspector/cli/shell/editor.h \
 	inspector/cli/shell/line.c inspector/cli/shell/line.h \
 	inspector/cli/shell/pager.c \

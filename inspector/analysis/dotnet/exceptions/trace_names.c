@@ -1,4 +1,4 @@
-#include "inspector/analysis/dotnet/exceptions/trace_names.h"
+#include "inspector/analysis/dotnet/exceptions/traces.h"
 
 #include "inspector/analysis/dotnet/names/method_name.h"
 

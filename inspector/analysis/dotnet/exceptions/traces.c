@@ -1,6 +1,5 @@
 #include "inspector/analysis/dotnet/exceptions/traces.h"
 
-#include "inspector/analysis/dotnet/exceptions/trace_names.h"
 #include "support/parallel.h"
 
 enum {

@@ -1,9 +1,9 @@
 // Every compiler's MoveNext starts by loading the machine's state, and stores a constant there just
 // before it suspends. That store lies within the statement of the `await`.
 #include "inspector/decoder/mono/lines/locate.h"
-#include "inspector/decoder/mono/lines/pe.h"
 #include "inspector/decoder/mono/lines/scanner.h"
 #include "inspector/decoder/mono/metadata/images.h"
+#include "inspector/decoder/mono/metadata/pe.h"
 
 enum {
     IL_LDARG_0 = 0x02,

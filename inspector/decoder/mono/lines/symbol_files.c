@@ -2,8 +2,8 @@
 
 #include "inspector/decoder/common.h"
 #include "inspector/decoder/mono/lines/formats.h"
-#include "inspector/decoder/mono/lines/pe.h"
 #include "inspector/decoder/mono/metadata/images.h"
+#include "inspector/decoder/mono/metadata/pe.h"
 #include "symbols/file.h"
 
 #include <limits.h>

@@ -30,7 +30,7 @@ bool mono_has_freed_types(struct decoder *decoder);
 void mono_list_runtime_blocks(struct mono *mono, runtime_block_list *blocks);
 
 // What the program's own code does with semaphores and their kin, read from its IL.
-// Adds those of one trusted image to execution.sync_calls. One that was loaded from bytes has none.
+// Adds those of one trusted image to execution.sync_calls.
 void mono_add_sync_calls(struct mono *mono, struct heap *heap, address_t image);
 
 #endif

@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <stdio.h>
 
-enum state {
+enum image_state {
     IMAGE_UNCHECKED,
     IMAGE_TRUSTED,
     IMAGE_MISSING,
@@ -28,7 +28,7 @@ static void format_guid(const uint8_t *bytes, char *text)
 }
 
 // Mono keeps the module's GUID as text in its own memory, so every core has it.
-static enum state compare_guids(struct mono *mono, address_t image)
+static enum image_state compare_guids(struct mono *mono, address_t image)
 {
     const struct metadata_layout *layout = &mono->layout.metadata;
     if (peek(mono, image, layout->image.dynamic))
@@ -63,7 +63,8 @@ static void offer_file(struct mono *mono, address_t image)
     vector_free(&path);
 }
 
-static void report_image(struct mono *mono, struct heap *heap, address_t image, enum state state)
+static void report_image(struct mono *mono, struct heap *heap, address_t image,
+                         enum image_state state)
 {
     const char *path =
         decoder_read_name(&mono->base, heap, peek(mono, image, mono->layout.metadata.image.name));
@@ -76,7 +77,7 @@ static void report_image(struct mono *mono, struct heap *heap, address_t image, 
                      : "; restore the original file, or put it in a sysroot");
 }
 
-static enum state check_image(struct mono *mono, address_t image)
+static enum image_state check_image(struct mono *mono, address_t image)
 {
     uint64_t *state = map_at(&mono->image_states, image);
     if (*state == IMAGE_UNCHECKED) {
@@ -86,7 +87,7 @@ static enum state check_image(struct mono *mono, address_t image)
         if (*state == IMAGE_REBUILT)
             distrust_file(mono, image);
     }
-    return (enum state)(*state);
+    return (enum image_state)(*state);
 }
 
 bool mono_image_is_trusted(struct mono *mono, address_t image)
@@ -96,7 +97,7 @@ bool mono_image_is_trusted(struct mono *mono, address_t image)
 
 bool mono_trust_image(struct mono *mono, struct heap *heap, address_t image)
 {
-    enum state state = check_image(mono, image);
+    enum image_state state = check_image(mono, image);
     if (state != IMAGE_TRUSTED)
         report_image(mono, heap, image, state);
     return state == IMAGE_TRUSTED;

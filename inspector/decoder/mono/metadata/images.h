@@ -24,7 +24,6 @@ enum table_id {
     TABLE_CUSTOM_ATTRIBUTE = 0x0c,
     TABLE_NESTED_CLASS = 0x29,
     TABLE_GENERIC_PARAM = 0x2a,
-    TABLE_GENERIC_PARAMETER = 0x2a,
 };
 
 enum {

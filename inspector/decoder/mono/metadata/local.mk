@@ -6,6 +6,7 @@ inspector_libdecoder_a_SOURCES += \
 	inspector/decoder/mono/metadata/images.c inspector/decoder/mono/metadata/images.h \
 	inspector/decoder/mono/metadata/names.c inspector/decoder/mono/metadata/names.h \
 	inspector/decoder/mono/metadata/overrides.c \
+	inspector/decoder/mono/metadata/pe.c inspector/decoder/mono/metadata/pe.h \
 	inspector/decoder/mono/metadata/pools.c \
 	inspector/decoder/mono/metadata/root_names.c inspector/decoder/mono/metadata/root_names.h \
 	inspector/decoder/mono/metadata/statics.c inspector/decoder/mono/metadata/statics.h \

@@ -134,7 +134,7 @@ static void append_declared_parameters(struct speller *speller, address_t klass)
     address_t image = peek(mono, klass, layout->klass.image);
     if (peek(mono, image, layout->image.dynamic) || !mono_image_is_trusted(mono, image))
         return;
-    struct metadata_table table = mono_table(mono, image, TABLE_GENERIC_PARAMETER);
+    struct metadata_table table = mono_table(mono, image, TABLE_GENERIC_PARAM);
     uint32_t owner = 2 * (peek(mono, klass, layout->klass.type_token) & TOKEN_ROW_MASK);
     uint32_t first = mono_table_count_up_to(mono, &table, PARAMETER_OWNER, owner - 1), row = first;
     for (; owner && mono_table_cell(mono, &table, row, PARAMETER_OWNER) == owner &&

@@ -5,6 +5,7 @@
 #include "inspector/decoder/common.h"
 #include "inspector/decoder/mono/metadata/images.h"
 #include "inspector/decoder/mono/metadata/names.h"
+#include "inspector/decoder/mono/metadata/pe.h"
 
 enum {
     MAX_SYNC_CALLS = 1 << 14,
@@ -12,7 +13,6 @@ enum {
     MAX_ROWS = 1 << 20,
     CALL_SIZE = 5,
 
-    METHOD_DEF_RVA = 0,
     FIELD_NAME = 1,
     TYPE_DEF_FIRST_FIELD = 4,
     MEMBER_REF_CLASS = 0,
@@ -96,42 +96,6 @@ static void find_callees(struct scanner *scanner)
     vector_free(&class_name);
 }
 
-// What to add to an RVA of the section that holds the metadata, and so the code; 0 if unknown.
-static address_t find_code_origin(struct mono *mono, address_t image)
-{
-    enum {
-        PE_POINTER = 0x3c,
-        PE_SIGNATURE = 0x4550,
-        SECTION_COUNT = 6,
-        OPTIONAL_HEADER_SIZE = 20,
-        OPTIONAL_HEADER = 24,
-        SECTION_SIZE = 40,
-    };
-    struct reader *reader = mono->base.reader;
-    address_t inside = peek(mono, image, mono->layout.metadata.image.strings), file = 0;
-    VECTOR_EACH(mapping, target_mappings(mono->base.target))
-        if (mapping->path && range_contains(mapping->range, inside))
-            file = mapping->range.start - mapping->file_offset;
-    if (!file || reader_unsigned(reader, file, 2) != ('M' | 'Z' << 8))
-        return 0;
-    address_t header = file + reader_unsigned(reader, file + PE_POINTER, 4);
-    if (reader_unsigned(reader, header, 4) != PE_SIGNATURE)
-        return 0;
-    address_t at =
-        header + OPTIONAL_HEADER + reader_unsigned(reader, header + OPTIONAL_HEADER_SIZE, 2);
-    for (uint64_t left = reader_unsigned(reader, header + SECTION_COUNT, 2); left;
-         left--, at += SECTION_SIZE) {
-        struct {
-            char name[8];
-            uint32_t virtual_size, rva, size, offset;
-        } section;
-        if (reader_bytes(reader, at, &section, sizeof section) &&
-            inside - file - section.offset < section.size)
-            return file + section.offset - section.rva;
-    }
-    return 0;
-}
-
 // Of the instruction at `code`, if it has one of the two opcodes; otherwise NULL.
 static const char *field_at(struct scanner *scanner, const uint8_t *code, uint8_t one,
                             uint8_t other)
@@ -206,14 +170,11 @@ static void add_indirect_call(struct scanner *scanner, uint32_t method, size_t i
     vector_push(&scanner->heap->execution.sync_calls, call);
 }
 
-static void scan_method(struct scanner *scanner, uint32_t method, address_t body, uint8_t *code)
+static void scan_method(struct scanner *scanner, uint32_t method, uint8_t *code)
 {
-    struct reader *reader = scanner->mono->base.reader;
-    uint64_t flags = reader_unsigned(reader, body, 2);
-    bool is_tiny = (flags & 3) == 2;
-    size_t size = is_tiny ? (flags & 0xff) >> 2
-                          : min_u64(reader_unsigned(reader, body + 4, 4), MAX_BODY_SIZE);
-    if (!reader_bytes(reader, body + (is_tiny ? 1 : (flags >> 12) * 4), code, size))
+    struct range body = mono_method_body(scanner->mono, scanner->image, method);
+    size_t size = min_u64(range_size(body), MAX_BODY_SIZE);
+    if (!size || !reader_bytes(scanner->mono->base.reader, body.start, code, size))
         return;
     for (size_t at = 0; at + CALL_SIZE <= size; at++) {
         if ((code[at] != CALL && code[at] != CALLVIRT && code[at] != NEWOBJ) ||
@@ -228,18 +189,15 @@ static void scan_method(struct scanner *scanner, uint32_t method, address_t body
     }
 }
 
-static void scan_methods(struct scanner *scanner, address_t origin)
+static void scan_methods(struct scanner *scanner)
 {
     struct mono *mono = scanner->mono;
     struct metadata_table methods = mono_table(mono, scanner->image, TABLE_METHOD_DEF);
     uint64_t faults = fault_count(mono);
     uint8_t *code = memory_new(MAX_BODY_SIZE, 1);
     for (uint32_t row = 0; row < min_u64(methods.rows, MAX_ROWS) && fault_count(mono) == faults;
-         row++) {
-        uint32_t rva = mono_table_cell(mono, &methods, row, METHOD_DEF_RVA);
-        if (rva)
-            scan_method(scanner, row, origin + rva, code);
-    }
+         row++)
+        scan_method(scanner, row, code);
     free(code);
 }
 
@@ -248,12 +206,11 @@ void mono_add_sync_calls(struct mono *mono, struct heap *heap, address_t image)
     struct scanner scanner = {mono, heap, image,
                               .references = mono_table(mono, image, TABLE_MEMBER_REF)};
     find_callees(&scanner);
-    address_t origin = scanner.callees.count ? find_code_origin(mono, image) : 0;
-    if (origin)
-        scan_methods(&scanner, origin);
+    if (scanner.callees.count)
+        scan_methods(&scanner);
     scanner.seeks_helpers = true;
     if (scanner.helpers.count)
-        scan_methods(&scanner, origin);
+        scan_methods(&scanner);
     map_free(&scanner.callees);
     map_free(&scanner.helpers);
 }

@@ -2,9 +2,9 @@
 // Layouts are those of ECMA-335, II.22 and II.23.
 #include "inspector/decoder/mono/stacks/imports.h"
 
-#include "inspector/decoder/mono/lines/pe.h"
 #include "inspector/decoder/mono/metadata/images.h"
 #include "inspector/decoder/mono/metadata/names.h"
+#include "inspector/decoder/mono/metadata/pe.h"
 
 enum {
     MOST_CALLS = 256,

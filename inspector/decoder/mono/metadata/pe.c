@@ -1,4 +1,4 @@
-#include "inspector/decoder/mono/lines/pe.h"
+#include "inspector/decoder/mono/metadata/pe.h"
 
 #include "inspector/decoder/mono/metadata/images.h"
 

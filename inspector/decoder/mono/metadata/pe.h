@@ -1,6 +1,6 @@
 // The PE file around an assembly's metadata, which Mono keeps in memory as it is on disk.
-#ifndef INSPECTOR_DECODER_MONO_LINES_PE_H
-#define INSPECTOR_DECODER_MONO_LINES_PE_H
+#ifndef INSPECTOR_DECODER_MONO_METADATA_PE_H
+#define INSPECTOR_DECODER_MONO_METADATA_PE_H
 
 #include "inspector/decoder/mono/runtime.h"
 
