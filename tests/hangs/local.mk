@@ -3,7 +3,6 @@ HANG_TESTS = tests/hangs/test_awaits.py tests/hangs/test_crashes.py tests/hangs/
 
 TESTS += $(HANG_TESTS)
 EXTRA_DIST += $(HANG_TESTS) \
-	docs/hangs-and-crashes.md \
 	tests/hangs/__init__.py \
 	tests/hangs/Awaits.cs \
 	tests/hangs/Crashes.cs \

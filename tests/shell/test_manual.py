@@ -92,7 +92,7 @@ class Manual(unittest.TestCase):
             for words in [*every_command(core), ["diff", core[1]], ["help"]]:
                 with self.subTest(runtime=runtime, words=words):
                     text = entries()[words[0]][1]
-                    for name in ("SUSPECT", "PATH", *groups):
+                    for name in ("SUSPECT", "PATH", "THREAD", *groups):
                         text = text.replace(name, groups[name])
                     self.assertLessEqual(keys_in(harness.query(core, words, "--limit", "9")),
                                          set(re.findall(r"\w+", common + text)))
