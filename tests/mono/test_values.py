@@ -323,5 +323,48 @@ Shop.Spot
             self.assertIn("format 1", harness.run(old, command.split(), status=status).stderr)
 
 
+@on_every_mono
+class LargeValues(Case):
+    @classmethod
+    def setUpClass(cls):
+        cls.program = cls.share("Large", "fill")
+
+    def test_limit_cuts_text_in_json(self):
+        answer = self.program.query("print", "Texts.log", "--limit", 2)
+        self.assertEqual((answer["value"]["text"], answer["truncated"], answer["stops"]),
+                         ("0123456789" * 20, True, 1))
+        statics = self.program.query("statics", "Texts", "--limit", 3)["statics"]
+        self.only(statics, name="page", value="x" * 300, truncated=True)
+        numbers = self.only(statics, name="numbers")
+        self.assertEqual(numbers["value"]["items"], [0, 1, 2])
+        self.assertNotIn("truncated", numbers)
+
+    def test_without_a_limit_all_is_given(self):
+        statics = self.program.query("statics", "Texts")["statics"]
+        self.assertEqual({each["name"]: plain(each["value"]) for each in statics},
+                         {"log": "0123456789" * 150000, "page": "x" * 4000000,
+                          "numbers": list(range(150000))})
+        self.assertFalse(any("truncated" in each for each in statics))
+        answer = self.program.query("print", "Texts.numbers")
+        self.assertEqual((plain(answer["value"]), answer["stops"]), (list(range(150000)), 1))
+
+    def test_a_key_is_found_by_its_hash_code(self):
+        """To go through so many entries, the heap would be copied in a second stop."""
+        for number in 0, 99999, 149999:
+            name = f'"süß{number}"'
+            keys = {"byInt": -number, "byLong": number * 10000000000, "byName": name,
+                    "byGuid": f"{number:08x}-1234-5678-9abc-def102030405", "concurrent": name,
+                    "untyped": name}
+            for table, key in keys.items():
+                answer = self.program.query("print", f"Tables.{table}[{key}]")
+                self.assertEqual((answer["value"], answer["stops"]), (number, 1), table)
+
+    def test_other_keys_are_sought_among_all(self):
+        answer = self.program.query("print", 'Tables.anyCase["süß149999"]')
+        self.assertEqual((answer["value"], answer["stops"]), (149999, 2))
+        done = harness.run(self.program.live, "print", "Tables.byInt[-7]", status=2)
+        self.assertIn("has no key -7", done.stderr)
+
+
 if __name__ == "__main__":
     harness.main()

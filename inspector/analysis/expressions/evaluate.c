@@ -189,9 +189,20 @@ struct key_search {
     struct values *values;
     const struct expression_step *step;
     address_t address; // if the step could be one
+    bool is_number;
+    int64_t number;
     text_buffer spelled;
     struct value found;
 };
+
+// Spelling every key of millions would take most of a search's time.
+static bool is_other_number(const struct key_search *search, struct value key)
+{
+    int64_t number;
+    return search->is_number && key.form == FORM_INLINE && !key.type->enumerator_count &&
+           (key.type->kind == VALUE_SIGNED || key.type->kind == VALUE_UNSIGNED) &&
+           value_integer(search->values, key, &number) && number != search->number;
+}
 
 // Keys are compared as they are shown. If 1 and "1" are both keys, the quotes decide.
 static bool compare_key(void *context, const struct item *item)
@@ -203,6 +214,8 @@ static bool compare_key(void *context, const struct item *item)
         search->found = item->value;
         return false;
     }
+    if (is_other_number(search, item->key))
+        return true;
     struct view key = view_of(search->values, item->key, step->length, &search->spelled);
     if ((key.kind != VIEW_SCALAR && key.kind != VIEW_NAMED) || key.is_cut ||
         search->spelled.count != step->length ||
@@ -223,7 +236,12 @@ static bool take_key(const struct evaluator *evaluator, const struct collection 
         search.address = strtoull(step->text, &end, 16);
     if (end && *end)
         search.address = 0;
-    collection_each(evaluator->values, collection, compare_key, &search);
+    search.number = (int64_t)strtoull(step->text, &end, 10);
+    search.is_number = !*end;
+    if (!collection_try_key(evaluator->values, collection, step->text, step->length, compare_key,
+                            &search) &&
+        views_fit_deadline(evaluator->values, collection->count, 0))
+        collection_each(evaluator->values, collection, compare_key, &search);
     vector_free(&search.spelled);
     *next = search.found;
     if (next->form != FORM_ABSENT)

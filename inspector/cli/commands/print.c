@@ -4,8 +4,8 @@
 
 static bool show_value(struct call *call, void *subject)
 {
-    struct tree_options options = {.depth = call_number(call, "depth", 1),
-                                   .is_raw = call_has(call, "raw")};
+    struct tree_options options = {
+        .depth = call_number(call, "depth", 1), .is_raw = call_has(call, "raw"), .cuts_text = true};
     struct value value;
     if (!subject_value(call, subject, &value))
         return false;

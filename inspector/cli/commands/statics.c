@@ -55,7 +55,8 @@ static void emit_field_value(struct emitter *json, const void *row, struct cell_
 {
     const struct static_field *field = row;
     emit_boolean(json, "initialized", field->state == STATICS_SET);
-    emit_value_tree(context->call, "value", field->value, (struct tree_options){.depth = 1});
+    emit_value_tree(context->call, "value", field->value,
+                    (struct tree_options){.depth = 1, .cuts_text = true});
 }
 
 static const struct column COLUMNS[] = {

@@ -5,6 +5,7 @@
 
 enum {
     BYTES_PER_ROW = 16,
+    BYTES_LOADED_PER_CHARACTER = 8, // in the time that it takes to spell one
     // Of objects and structs together, for the sake of our stack.
     MAX_NESTING = 1000,
     // Shared objects are shown wherever they occur, which can double the work at each level.
@@ -25,6 +26,7 @@ struct tree {
     struct map visits; // by address
     unsigned nesting, repeats_open;
     uint64_t repeated_values;
+    bool has_cut_text;
     // With `is_stored`:
     struct table table;
     const uint8_t *object_bytes;
@@ -81,10 +83,39 @@ static bool wants_row(const struct tree *tree, uint64_t index)
     return index < call_rows(tree->call, index + 1);
 }
 
+// A dry run is only to load the bytes: numbers at once, and nothing that would take too long.
+static bool needs_each_item(const struct tree *tree, const struct collection *collection)
+{
+    if (!tree->call->is_dry_run)
+        return true;
+    uint64_t rows = call_rows(tree->call, collection->count);
+    struct value array = collection->storage;
+    bool is_from_start = !collection->skipped && !collection->has_keys &&
+                         (!collection->known || collection->known->kind == KNOWN_LIST);
+    const struct value_type *element =
+        value_has_shape(array, SHAPE_ARRAY) ? array.object.type->element : NULL;
+    if (!is_from_start || !element || rows > value_length(array) ||
+        element->kind == VALUE_REFERENCE || element->kind == VALUE_STRUCT ||
+        element->kind == VALUE_TAGGED)
+        return views_fit_deadline(tree->values, rows, 0);
+    if (views_fit_deadline(tree->values, 0, rows * element->size / BYTES_LOADED_PER_CHARACTER))
+        value_load(tree->values, array, rows);
+    return false;
+}
+
+static void show_items(struct tree *tree, const struct collection *collection, item_visitor *show)
+{
+    collection_note_cycle(tree->values, collection);
+    if (needs_each_item(tree, collection))
+        collection_each(tree->values, collection, show, &(struct branch){tree, collection});
+}
+
 static void emit_node(struct tree *tree, const char *key, struct value value);
 
 static void emit_spelled(const struct tree *tree, const char *key, enum spelling spelling)
 {
+    if (tree->call->is_dry_run)
+        return;
     if (spelling == SPELLED_LITERAL)
         emit_literal(tree->call->json, key, tree->spelled.items);
     else
@@ -108,7 +139,11 @@ static bool emit_item(void *context, const struct item *item)
     struct tree *tree = branch->tree;
     if (branch->collection->has_keys) {
         emit_object(tree->call->json, NULL);
+        // Keys that are cut could not be told apart.
+        bool cuts_text = tree->options.cuts_text;
+        tree->options.cuts_text = false;
         emit_node(tree, "key", item->key);
+        tree->options.cuts_text = cuts_text;
         emit_node(tree, "value", item->value);
         emit_object_end(tree->call->json);
     } else {
@@ -137,9 +172,7 @@ static void emit_parts(struct tree *tree, const char *key, const struct view *vi
     struct emitter *json = tree->call->json;
     if (view->kind == VIEW_COLLECTION) {
         emit_array(json, key);
-        collection_note_cycle(tree->values, &view->collection);
-        collection_each(tree->values, &view->collection, emit_item,
-                        &(struct branch){tree, &view->collection});
+        show_items(tree, &view->collection, emit_item);
         emit_array_end(json);
         return;
     }
@@ -173,7 +206,9 @@ static void emit_node(struct tree *tree, const char *key, struct value value)
         emit_address(json, key, value.form == FORM_INLINE ? value_address(tree->values, value) : 0);
         return;
     }
-    struct view view = view_in(tree, value, UINT64_MAX);
+    uint64_t rows = tree->options.cuts_text ? tree->call->output->row_limit : UINT64_MAX;
+    struct view view = view_in(tree, value, min_u64(rows, UINT32_MAX) * CHARACTERS_PER_ROW);
+    tree->has_cut_text |= view.is_cut && tree->options.cuts_text;
     if (view.kind == VIEW_NULL) {
         emit_string(json, key, NULL);
         return;
@@ -227,6 +262,7 @@ static void print_hex_dump(const struct tree *tree, struct value array)
 {
     uint64_t length = value_length(array), offset = 0;
     text_buffer line = {0};
+    views_fit_deadline(tree->values, call_rows(tree->call, length / BYTES_PER_ROW), 0);
     while (offset < length && wants_row(tree, offset / BYTES_PER_ROW) &&
            values_step(tree->values)) {
         size_t count = min_u64(BYTES_PER_ROW, length - offset);
@@ -262,9 +298,7 @@ static void print_inside(struct tree *tree, const struct view *view)
         !value_dimension(tree->values, view->value, 0, &dimension)) {
         print_hex_dump(tree, view->value);
     } else if (view->kind == VIEW_COLLECTION) {
-        collection_note_cycle(tree->values, &view->collection);
-        collection_each(tree->values, &view->collection, print_item,
-                        &(struct branch){tree, &view->collection});
+        show_items(tree, &view->collection, print_item);
         print_left_out(tree, view->collection.count, tree->call->output->row_limit);
     } else if (view->kind == VIEW_DELEGATE) {
         print_calls(tree, view->value);
@@ -404,6 +438,8 @@ void emit_value_tree(const struct call *call, const char *key, struct value valu
 {
     struct tree tree = tree_of(call, options);
     emit_node(&tree, key, value);
+    if (tree.has_cut_text)
+        emit_boolean(call->json, "truncated", true);
     tree_free(&tree);
 }
 

@@ -16,9 +16,10 @@ struct tree_options {
     // The same, and nothing is followed. In text it is a table with offsets and types. In JSON a
     // reference is its address, and an array or a struct is only its contents.
     bool is_stored;
+    bool cuts_text; // in JSON too, at CHARACTERS_PER_ROW for each row of --limit
 };
 
-// In JSON, under `key`.
+// In JSON, under `key`. If it cuts a text, it adds `truncated` beside that key.
 void emit_value_tree(const struct call *call, const char *key, struct value value,
                      struct tree_options options);
 void print_value_tree(const struct call *call, struct value value, struct tree_options options);

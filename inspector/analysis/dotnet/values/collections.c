@@ -1,7 +1,10 @@
 #include "inspector/analysis/dotnet/values/collections.h"
 
+#include "inspector/analysis/dotnet/values/library_text.h"
+
 enum {
-    MAX_WRAPPERS = 8
+    MAX_WRAPPERS = 8,
+    MAX_COLLISIONS = 256, // that are followed for a guessed hash code
 };
 
 enum outcome {
@@ -166,16 +169,25 @@ static void enumerate_hashed_slots(struct enumeration *enumeration)
             offer_fields(enumeration, slot);
 }
 
-static void enumerate_open_buckets(struct enumeration *enumeration)
+// False if the bucket has never been used.
+static bool offer_open_bucket(struct enumeration *enumeration, uint64_t index)
 {
     struct value buckets = enumeration->collection->storage, bucket;
-    for (uint64_t i = 0;
-         i < value_length(buckets) && read_element(enumeration, buckets, i, &bucket); i++) {
-        struct value key = value_named_slot(enumeration->values, bucket, enumeration->known->key);
-        address_t address = value_address(enumeration->values, key);
-        if (is_present(enumeration, key) && address && address != buckets.object.address)
-            offer_fields(enumeration, bucket);
-    }
+    if (!read_element(enumeration, buckets, index, &bucket))
+        return false;
+    struct value key = value_named_slot(enumeration->values, bucket, enumeration->known->key);
+    address_t address = value_address(enumeration->values, key);
+    if (is_present(enumeration, key) && address && address != buckets.object.address)
+        offer_fields(enumeration, bucket);
+    return address;
+}
+
+static void enumerate_open_buckets(struct enumeration *enumeration)
+{
+    for (uint64_t i = 0; i < value_length(enumeration->collection->storage) &&
+                         enumeration->outcome == ENUMERATION_CONTINUES;
+         i++)
+        offer_open_bucket(enumeration, i);
 }
 
 static void enumerate_chain(struct enumeration *enumeration, struct value node)
@@ -318,6 +330,73 @@ void collection_each(struct values *values, const struct collection *collection,
     struct enumeration enumeration = enumerate_of(values, collection, visit, context);
     run_enumeration(&enumeration);
     note_outcome(&enumeration);
+}
+
+static void enumerate_slots_from(struct enumeration *enumeration, int64_t at)
+{
+    const struct collection *collection = enumeration->collection;
+    int64_t used = 0, hash;
+    struct value slot;
+    read_number(enumeration, collection->owner, enumeration->known->used, &used);
+    for (int i = 0; i < MAX_COLLISIONS && at >= 0 && at < used &&
+                    read_element(enumeration, collection->storage, at, &slot) &&
+                    read_number(enumeration, slot, enumeration->known->state, &hash) && hash >= 0 &&
+                    offer_fields(enumeration, slot);
+         i++)
+        read_number(enumeration, slot, "next", &at);
+}
+
+static void enumerate_with_hash(struct enumeration *enumeration, uint32_t hash)
+{
+    struct values *values = enumeration->values;
+    const struct known_class *known = enumeration->known;
+    struct value buckets = known->kind == KNOWN_HASHED_SLOTS
+                               ? value_field(values, enumeration->collection->owner, known->buckets)
+                               : enumeration->collection->storage;
+    uint64_t length = value_length(buckets);
+    if (length < 2)
+        return;
+    if (known->kind == KNOWN_CHAINED_BUCKETS) {
+        enumerate_chain(enumeration, value_element(values, buckets, hash % length));
+    } else if (known->kind == KNOWN_OPEN_BUCKETS) {
+        uint64_t stride = 1 + (uint32_t)(hash * 101) % (length - 1);
+        for (uint64_t i = 0;
+             i < MAX_COLLISIONS && offer_open_bucket(enumeration, (hash + i * stride) % length);)
+            i++;
+    } else if (known->kind == KNOWN_HASHED_SLOTS) {
+        // Some releases count the slots from 1.
+        int64_t first = value_integer_or(values, value_element(values, buckets, hash % length), -1);
+        enumerate_slots_from(enumeration, first);
+        enumerate_slots_from(enumeration, first < 0 ? first : first - 1);
+    }
+}
+
+struct watched_visitor {
+    item_visitor *visit;
+    void *context;
+    bool has_stopped;
+};
+
+static bool visit_watched(void *context, const struct item *item)
+{
+    struct watched_visitor *visitor = context;
+    visitor->has_stopped = !visitor->visit(visitor->context, item);
+    return !visitor->has_stopped;
+}
+
+bool collection_try_key(struct values *values, const struct collection *collection, const char *key,
+                        size_t length, item_visitor *visit, void *context)
+{
+    struct watched_visitor visitor = {visit, context, false};
+    address_list hashes = {0};
+    guess_hash_codes(key, length, &hashes);
+    for (size_t i = 0; i < hashes.count && collection->known && !visitor.has_stopped; i++) {
+        struct enumeration enumeration = enumerate_of(values, collection, visit_watched, &visitor);
+        enumerate_with_hash(&enumeration, hashes.items[i] & INT32_MAX);
+        map_free(&enumeration.seen);
+    }
+    vector_free(&hashes);
+    return visitor.has_stopped;
 }
 
 struct item_search {

@@ -37,6 +37,10 @@ bool collection_takes_numbers_as_keys(const struct collection *collection);
 bool collection_open(struct values *values, struct value value, struct collection *collection);
 void collection_each(struct values *values, const struct collection *collection,
                      item_visitor *visit, void *context);
+// Visits the few items that lie where a hash table would put the key that is spelled so, and says
+// whether the visitor stopped at one. The program may hash in its own way, so false proves nothing.
+bool collection_try_key(struct values *values, const struct collection *collection, const char *key,
+                        size_t length, item_visitor *visit, void *context);
 // The item at `index`. Quick for arrays, lists, stacks and queues.
 bool collection_item(struct values *values, const struct collection *collection, uint64_t index,
                      struct item *item);

@@ -1,6 +1,7 @@
 #include "inspector/analysis/dotnet/values/library_text.h"
 
 #include <time.h>
+#include <unistr.h>
 
 #define SECONDS_BEFORE_1970 INT64_C(62135596800)
 #define LAST_TICK INT64_C(3155378975999999999) // of the year 9999
@@ -152,6 +153,69 @@ bool spell_library_value(struct values *values, struct value value, const struct
     default:
         return false;
     }
+}
+
+static uint32_t rotate_left(uint32_t bits, unsigned count)
+{
+    return bits << count | bits >> (32 - count);
+}
+
+// The Marvin hash, with the seed that Mono 6 always uses.
+static uint32_t marvin_hash(const uint16_t *units, size_t count)
+{
+    uint32_t low = 12874512, high = 0;
+    // The text is followed by 0x80, and by one round that adds nothing.
+    for (size_t at = 0; at <= count + 2; at += 2) {
+        for (size_t i = at; i < at + 2 && i <= count; i++)
+            low += (uint32_t)(i < count ? units[i] : 0x80) << 16 * (i - at);
+        high ^= low;
+        low = rotate_left(low, 20) + high;
+        high = rotate_left(high, 9) ^ low;
+        low = rotate_left(low, 27) + high;
+        high = rotate_left(high, 19);
+    }
+    return low ^ high;
+}
+
+static void guess_for_string(const char *text, size_t length, address_list *hashes)
+{
+    size_t count = 0;
+    uint16_t *units = u8_to_u16((const uint8_t *)text, length, NULL, &count);
+    vector_push(hashes, marvin_hash(units, count));
+    // As older releases have it.
+    uint32_t halves[2] = {5381, 5381};
+    for (size_t i = 0; i < count && units[i]; i++)
+        halves[i % 2] = halves[i % 2] * 33 ^ units[i];
+    vector_push(hashes, halves[0] + halves[1] * UINT32_C(1566083941));
+    free(units);
+}
+
+static void guess_for_guid(const char *text, address_list *hashes)
+{
+    char *end;
+    uint64_t parts[5];
+    for (size_t i = 0; i < COUNT_OF(parts); i++, text = end + 1) {
+        parts[i] = strtoull(text, &end, 16);
+        if (*end != (i + 1 < COUNT_OF(parts) ? '-' : '\0'))
+            return;
+    }
+    uint64_t bytes = __builtin_bswap64(parts[3] << 48 | parts[4]);
+    vector_push(hashes, parts[0] ^ (parts[2] << 16 | parts[1]) ^ bytes ^ bytes >> 32);
+    // As older releases have it.
+    vector_push(hashes, parts[0] ^ (parts[1] << 16 | parts[2]) ^
+                            (parts[4] >> 40 << 24 | (parts[4] & 0xff)));
+}
+
+void guess_hash_codes(const char *text, size_t length, address_list *hashes)
+{
+    char *end;
+    uint64_t number = strtoull(text, &end, 10);
+    if (end > text && !*end) {
+        vector_push(hashes, number);
+        vector_push(hashes, number ^ number >> 32);
+    }
+    guess_for_string(text, length, hashes);
+    guess_for_guid(text, hashes);
 }
 
 struct chunk {

@@ -16,4 +16,7 @@ bool spell_string_builder(struct values *values, struct value builder,
                           const struct known_class *known, uint64_t most, text_buffer *text,
                           bool *is_cut);
 
+// Adds what GetHashCode may give for the integer, Guid or string that is spelled so.
+void guess_hash_codes(const char *text, size_t length, address_list *hashes);
+
 #endif

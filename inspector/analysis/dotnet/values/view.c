@@ -3,6 +3,35 @@
 #include "inspector/analysis/dotnet/values/library_text.h"
 #include "support/parallel.h"
 
+enum {
+    ITEMS_VIEWED_PER_MS = 2000,
+    CHARACTERS_VIEWED_PER_MS = 50000,
+};
+
+bool views_fit_deadline(struct values *values, uint64_t items, uint64_t characters)
+{
+    uint64_t needed_ms = items / ITEMS_VIEWED_PER_MS + characters / CHARACTERS_VIEWED_PER_MS;
+    if (!values->deadline || !needed_ms || values_clock() + (double)needed_ms <= values->deadline)
+        return true;
+    values->has_given_up = true;
+    return values_step(values);
+}
+
+// Returns whether the text is cut.
+static bool append_start(struct values *values, struct value string, uint64_t most,
+                         text_buffer *text)
+{
+    return !views_fit_deadline(values, 0, min_u64(value_length(string), most)) ||
+           !value_append_string(values, string, most, text);
+}
+
+static uint64_t builder_length(struct values *values, struct value builder,
+                               const struct known_class *known)
+{
+    return (uint64_t)value_integer_or(values, value_field(values, builder, known->head), 0) +
+           (uint64_t)value_integer_or(values, value_field(values, builder, known->count), 0);
+}
+
 struct value value_unwrap(struct values *values, struct value value)
 {
     value = value_unbox(values, value_follow(values, value));
@@ -29,7 +58,7 @@ struct view raw_view_of(struct values *values, struct value value, uint64_t most
     } else if (value_has_shape(value, SHAPE_STRING)) {
         view.kind = VIEW_SCALAR;
         view.spelling = SPELLED_STRING;
-        view.is_cut = !value_append_string(values, value, most_characters, text);
+        view.is_cut = append_start(values, value, most_characters, text);
     } else if ((value_has_shape(value, SHAPE_ARRAY) || value_is_fixed_buffer(value)) &&
                collection_open(values, value, &view.collection)) {
         view.kind = VIEW_COLLECTION;
@@ -65,10 +94,13 @@ static enum view_kind view_known(struct values *values, const struct known_class
         if (!value_has_shape(part, SHAPE_STRING))
             part = value_field(values, value, known->main);
         view->spelling = SPELLED_STRING;
-        view->is_cut = !value_append_string(values, part, most_characters, text);
+        view->is_cut = append_start(values, part, most_characters, text);
         return value_has_shape(part, SHAPE_STRING) ? VIEW_NAMED : VIEW_FIELDS;
     case KNOWN_STRING_BUILDER:
         view->spelling = SPELLED_STRING;
+        if (!views_fit_deadline(values, 0,
+                                min_u64(builder_length(values, value, known), most_characters)))
+            return VIEW_FIELDS;
         return spell_string_builder(values, value, known, most_characters, text, &view->is_cut)
                    ? VIEW_NAMED
                    : VIEW_FIELDS;

@@ -34,6 +34,10 @@ struct view view_of(struct values *values, struct value value, uint64_t most_cha
 struct view raw_view_of(struct values *values, struct value value, uint64_t most_characters,
                         text_buffer *text);
 
+// Whether so much can be viewed before the deadline of `values`. If not, reading gives up now
+// rather than then, so that no time in a pause is spent in vain.
+bool views_fit_deadline(struct values *values, uint64_t items, uint64_t characters);
+
 // Follows a reference, and takes a value out of its box and its Nullable.
 struct value value_unwrap(struct values *values, struct value value);
 
