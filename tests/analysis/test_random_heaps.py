@@ -116,6 +116,22 @@ class RandomHeaps(unittest.TestCase):
                 node = self.follow(model, fixture, path)
                 self.assertEqual((model.classes[node], len(path["steps"]) - 1), (name, live[node]))
 
+    def test_referrers_in_a_dense_graph_are_each_listed_but_not_each_time(self):
+        count = 200
+        lines = [f"node Cell {count}"] * count + ["root all 0"]
+        lines += [f"link {node} {to} {to}" for node in range(count) for to in range(count)]
+        with build(lines) as fixture:
+            for limit, repeats in ([], range(10000, 10000 + count)), (["--limit", 0], [39801]):
+                entries = [harness.query(fixture.live, "referrers", fixture.addresses[0], *limit)]
+                for entry in entries:
+                    entries += entry["referrers"]
+                followed = [each["address"] for each in entries
+                            if not each.get("cycle") and not each.get("repeated")]
+                self.assertCountEqual(followed, fixture.addresses)
+                self.assertIn(len(entries) - count, repeats)
+                self.assertEqual(len(entries) - 1 + sum(each.get("left_out", 0) for each in entries),
+                                 count * count)
+
     def test_referrers(self):
         for rng, model, fixture in self.each_heap():
             live, start = model.live(), rng.choice(list(model.links.values()))

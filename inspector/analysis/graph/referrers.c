@@ -1,18 +1,21 @@
 #include "inspector/analysis/graph/referrers.h"
 
+#include "support/parallel.h"
+
 struct tree {
     struct referrer_search search;
     referrer_list referrers;
     VECTOR(node_t) trail; // from the object asked about to the one being followed
+    uint64_t repeats;
 };
 
-static struct referrer classify(const struct tree *tree, struct incoming incoming)
+static struct referrer classify(const struct tree *tree, struct incoming incoming, bool is_repeat)
 {
     const struct referrer_search *search = &tree->search;
     struct referrer referrer = {incoming.source, incoming.edge,
                                 .is_reachable =
                                     shortest_paths_reach(search->from_roots, incoming.source)};
-    if (shortest_paths_edge(search->towards, incoming.source) != incoming.edge) {
+    if (is_repeat) {
         VECTOR_EACH(ancestor, &tree->trail)
             referrer.is_cycle |= *ancestor == incoming.source;
         referrer.is_repeated = !referrer.is_cycle;
@@ -30,17 +33,21 @@ static void add(struct tree *tree, struct referrer referrer)
     size_t index = tree->referrers.count, shown = 0;
     vector_push(&tree->referrers, referrer);
     vector_push(&tree->trail, referrer.node);
-    for (edge_t i = first[0]; referrer_is_followed(&referrer) && i < first[1]; i++) {
+    bool goes_on = referrer_is_followed(&referrer) && !progress_is_cancelled();
+    for (edge_t i = first[0]; goes_on && i < first[1]; i++) {
         struct incoming incoming = search->inverse->edges[i];
         if (search->graph->slots[incoming.edge] == SLOT_DANGLING)
             continue;
+        bool is_repeat = shortest_paths_edge(search->towards, incoming.source) != incoming.edge;
         if (shown == search->most_of_each ||
-            (index && tree->referrers.count > search->most_in_all)) {
+            (index && (tree->referrers.count > search->most_in_all ||
+                       (is_repeat && tree->repeats >= search->most_repeats)))) {
             referrer.left_out++;
             continue;
         }
         shown++;
-        add(tree, classify(tree, incoming));
+        tree->repeats += is_repeat;
+        add(tree, classify(tree, incoming, is_repeat));
     }
     tree->trail.count--;
     referrer.end = tree->referrers.count;
@@ -51,8 +58,10 @@ referrer_list referrers_find(struct referrer_search search)
 {
     struct tree tree = {.search = search};
     node_t node = search.towards->order[0];
+    progress_begin("listing referrers", 0);
     add(&tree, (struct referrer){node, NO_EDGE,
                                  .is_reachable = shortest_paths_reach(search.from_roots, node)});
+    progress_end();
     vector_free(&tree.trail);
     return tree.referrers;
 }

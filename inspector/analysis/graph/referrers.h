@@ -25,6 +25,8 @@ struct referrer_search {
     const struct shortest_paths *from_roots, *towards;
     uint64_t most_depth, most_of_each;
     uint64_t most_in_all; // after these, only the object's own referrers are still listed
+    // The same, of referrers that are listed elsewhere, of which a dense graph has millions.
+    uint64_t most_repeats;
 };
 
 // The tree in preorder, starting with the target of `towards`. Recurses `most_depth` deep.

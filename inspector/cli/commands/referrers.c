@@ -3,10 +3,12 @@
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/shared_columns.h"
 #include "inspector/cli/subject.h"
+#include "support/parallel.h"
 
 enum {
     DEFAULT_DEPTH = 20,
-    TEXT_LINES_PER_ROW = 5
+    TEXT_LINES_PER_ROW = 5,
+    DEFAULT_REPEATS = 10000,
 };
 
 struct showing {
@@ -57,6 +59,8 @@ static void show_referrer(struct showing *showing, const struct referrer *referr
     emit_boolean(json, "cycle", referrer->is_cycle);
     emit_boolean(json, "repeated", referrer->is_repeated);
     emit_boolean(json, "truncated", referrer->is_cut);
+    if (json)
+        return;
     output_line(output, "%*s<- %s %s %s%s%s%s%s", indent, "", label_address(output, address).text,
                 graph_type(graph, referrer->node)->name, showing->text.items,
                 output_style(output, STYLE_FAINT), referrer->is_reachable ? "" : " [unreachable]",
@@ -75,14 +79,18 @@ static void show_branches(struct showing *showing, size_t index, int indent)
     if (json || referrer_is_followed(&tree[index]))
         show_roots(showing, tree[index].node, indent);
     emit_array(json, "referrers");
-    for (size_t child = index + 1; child < tree[index].end; child = tree[child].end) {
+    for (size_t child = index + 1; child < tree[index].end && !progress_is_cancelled();
+         child = tree[child].end) {
         emit_object(json, NULL);
         show_referrer(showing, &tree[child], indent);
         show_branches(showing, child, indent + 2);
         emit_object_end(json);
     }
     emit_array_end(json);
-    if (tree[index].left_out)
+    if (!tree[index].left_out)
+        return;
+    emit_unsigned(json, "left_out", tree[index].left_out);
+    if (!json)
         output_styled(showing->call->output, STYLE_FAINT,
                       "%*s... and %s more (--limit 0 shows all)", indent, "",
                       label_count(tree[index].left_out).text);
@@ -105,7 +113,9 @@ static bool run_referrers(struct call *call)
         .tree = referrers_find((struct referrer_search){
             inspection->graph, inspection->inverse, inspection->shortest_paths, towards,
             .most_depth = call_number(call, "depth", DEFAULT_DEPTH), .most_of_each = rows,
-            .most_in_all = call->json ? UINT64_MAX : TEXT_LINES_PER_ROW * rows})};
+            .most_in_all = call->json ? UINT64_MAX : TEXT_LINES_PER_ROW * rows,
+            .most_repeats =
+                call_has(call, "limit") && rows == UINT32_MAX ? UINT64_MAX : DEFAULT_REPEATS})};
     struct object object = graph_object(showing.graph, node);
     bool is_reachable = showing.tree.items[0].is_reachable;
     render_members(call, OBJECT_COLUMNS, &object, NULL);
@@ -116,7 +126,7 @@ static bool run_referrers(struct call *call)
     vector_free(&showing.text);
     vector_free(&showing.tree);
     shortest_paths_destroy(towards);
-    return true;
+    return progress_advance(0, call->error);
 }
 
 const struct command REFERRERS_COMMAND = {
