@@ -6,6 +6,7 @@ inspector_libsnapshot_a_SOURCES = \
 	inspector/snapshot/file.c inspector/snapshot/file.h \
 	inspector/snapshot/note.h \
 	inspector/snapshot/schema.c inspector/snapshot/schema.h \
+	inspector/snapshot/schema_process.c inspector/snapshot/schema_rows.h \
 	inspector/snapshot/snapshot_decoder.c inspector/snapshot/snapshot_decoder.h \
 	inspector/snapshot/validate.c inspector/snapshot/validate.h
 

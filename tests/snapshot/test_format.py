@@ -114,7 +114,8 @@ class Edited(unittest.TestCase):
         self.assertIn(cause, harness.run(self.target(), "summary", status=3).stderr)
 
     def test_the_documented_fields_are_the_schema_s(self):
-        source = (harness.SOURCE_DIR / "inspector/snapshot/schema.c").read_text()
+        source = "".join(path.read_text()
+                         for path in harness.SOURCE_DIR.glob("inspector/snapshot/schema*.c"))
         declared = set()
         for owner, rows in re.findall(r"#define OWNER (\w+)(.*?)#undef", source, re.DOTALL):
             for number, name, space in re.findall(r"\((\d+), (\w+)(?:\[SPACE(\w+)\])?", rows):

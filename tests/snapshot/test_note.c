@@ -31,7 +31,7 @@ static const struct {
     BETWEEN(heap_type, class_index, base_count),
     FROM(saved_heap, shows_waits),
     BETWEEN(class_statics, thread_field, class_name),
-    BETWEEN(frame, method, role),               // worked out again from the name
+    BETWEEN(frame, method, arguments),          // worked out again from the name and address
     BETWEEN(value_tag, type.field_count, mask), // a tagged value is never a struct or an enum
 };
 

@@ -1,5 +1,7 @@
 #include "inspector/analysis/dotnet/instances.h"
 
+#include "inspector/analysis/dotnet/values/collections.h"
+
 bool *types_passing(struct heap *heap, type_test *test)
 {
     size_t count = heap->types.count;
@@ -20,6 +22,20 @@ instance_list instances_find(const struct graph *graph, type_test *test)
             vector_push(&instances, node);
     free(is_wanted);
     return instances;
+}
+
+struct filled_array instance_filled_array(const struct graph *graph, struct values *values,
+                                          node_t node)
+{
+    struct value owner = instance_value(graph, values, node);
+    struct collection collection;
+    if (value_is_a(values, owner, "System.IO.MemoryStream"))
+        return (struct filled_array){
+            value_address(values, value_field(values, owner, "_buffer")),
+            value_integer_or(values, value_field(values, owner, "_length"), 0)};
+    if (value_has_shape(owner, SHAPE_PLAIN) && collection_open(values, owner, &collection))
+        return (struct filled_array){value_address(values, collection.storage), collection.count};
+    return (struct filled_array){0};
 }
 
 address_t *thread_static_values(const struct heap *heap, const char *field)

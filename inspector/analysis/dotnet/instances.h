@@ -20,6 +20,16 @@ static inline struct value instance_value(const struct graph *graph, struct valu
     return value_of_object(values, &object);
 }
 
+// A large collection of numbers or structs fills its array for long without adding a byte.
+struct filled_array {
+    address_t address; // large objects do not move
+    uint64_t count;
+};
+
+// Of a collection or a stream; its address is 0 for anything else.
+struct filled_array instance_filled_array(const struct graph *graph, struct values *values,
+                                          node_t node);
+
 // What each thread has in a thread-static field, given as "Namespace.Class.field": by the thread's
 // index, or 0. The caller frees it.
 address_t *thread_static_values(const struct heap *heap, const char *field);

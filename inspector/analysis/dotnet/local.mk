@@ -3,7 +3,6 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/dotnet/descriptor_owners.c inspector/analysis/dotnet/descriptor_owners.h \
 	inspector/analysis/dotnet/gc_handles.c inspector/analysis/dotnet/gc_handles.h \
 	inspector/analysis/dotnet/instances.c inspector/analysis/dotnet/instances.h \
-	inspector/analysis/dotnet/interop.c inspector/analysis/dotnet/interop.h \
 	inspector/analysis/dotnet/spins.c inspector/analysis/dotnet/spins.h \
 	inspector/analysis/dotnet/methods.c inspector/analysis/dotnet/methods.h \
 	inspector/analysis/dotnet/native_fields.c inspector/analysis/dotnet/native_fields.h \

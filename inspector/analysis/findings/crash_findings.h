@@ -2,8 +2,8 @@
 #ifndef INSPECTOR_ANALYSIS_FINDINGS_CRASH_FINDINGS_H
 #define INSPECTOR_ANALYSIS_FINDINGS_CRASH_FINDINGS_H
 
+#include "inspector/analysis/dotnet/exceptions/interop.h"
 #include "inspector/analysis/dotnet/exceptions/traces.h"
-#include "inspector/analysis/dotnet/interop.h"
 #include "inspector/analysis/findings/diagnosis.h"
 #include "inspector/analysis/stacks/stacks.h"
 

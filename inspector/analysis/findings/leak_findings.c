@@ -1,6 +1,7 @@
 // The thresholds here are stated in pinspect(1).
 #include "inspector/analysis/findings/leak_findings.h"
 
+#include "inspector/analysis/dotnet/instances.h"
 #include "inspector/analysis/dotnet/methods.h"
 #include "inspector/analysis/dotnet/values/collections.h"
 #include "inspector/analysis/graph/edge_sources.h"
@@ -73,30 +74,10 @@ static bool is_working_data(const struct heap *heap, const struct suspect *suspe
            (2 * repeated < suspect->retained && 3 * suspect->retained < 2 * live);
 }
 
-// A large collection of numbers or structs fills its array for long without adding a byte.
-struct filled_array {
-    address_t address; // large objects do not move
-    uint64_t count;
-};
-
 struct filled_arrays {
     const struct filled_array *items;
     size_t count;
 };
-
-static struct filled_array array_of(struct values *values, const struct graph *graph, node_t node)
-{
-    struct object object = graph_object(graph, node);
-    struct value owner = value_of_object(values, &object);
-    struct collection collection;
-    if (value_is_a(values, owner, "System.IO.MemoryStream"))
-        return (struct filled_array){
-            value_address(values, value_field(values, owner, "_buffer")),
-            value_integer_or(values, value_field(values, owner, "_length"), 0)};
-    if (value_has_shape(owner, SHAPE_PLAIN) && collection_open(values, owner, &collection))
-        return (struct filled_array){value_address(values, collection.storage), collection.count};
-    return (struct filled_array){0};
-}
 
 bool remember_leaks(struct diagnosis *diagnosis, struct error *error)
 {
@@ -115,8 +96,8 @@ bool remember_leaks(struct diagnosis *diagnosis, struct error *error)
         if (node == NO_NODE || !shortest_paths_reach(owners, node) ||
             shortest_paths_edge(owners, node) == NO_EDGE)
             continue;
-        struct filled_array array =
-            array_of(values, graph, edge_source(&sources, shortest_paths_edge(owners, node)));
+        struct filled_array array = instance_filled_array(
+            graph, values, edge_source(&sources, shortest_paths_edge(owners, node)));
         if (array.address == large->address)
             vector_push(&arrays, array);
     }
@@ -137,7 +118,8 @@ static uint64_t count_slots_filled(const struct diagnosis *diagnosis, const stru
     struct values *values = values_create(graph->heap_bytes);
     uint64_t filled = 0;
     for (size_t step = blame->holder_step; step < blame->path.steps.count && !filled; step++) {
-        struct filled_array now = array_of(values, graph, blame->path.steps.items[step].node);
+        struct filled_array now =
+            instance_filled_array(graph, values, blame->path.steps.items[step].node);
         for (size_t i = 0; now.address && i < earlier->count; i++)
             if (earlier->items[i].address == now.address && now.count > earlier->items[i].count)
                 filled = now.count - earlier->items[i].count;

@@ -59,8 +59,10 @@ static const struct column CLASS_COLUMNS[] = {
 static void add_chain_row(struct table *table, const struct caller_chain *chain, uint64_t total)
 {
     text_buffer callers = {0};
-    for (size_t i = 0; i < chain->count; i++)
-        text_format(&callers, "%s%s", i ? " < " : "", chain->callers[i]);
+    for (size_t i = 0; i < chain->count; i++) {
+        text_format(&callers, "%s", i ? " < " : "");
+        append_method_name(&callers, chain->callers[i]);
+    }
     table_row(table, "\t\t\t%7s from %s", label_share(chain->bytes, total).text,
               text_string(&callers));
     vector_free(&callers);
@@ -76,11 +78,12 @@ static void print_sites(const struct call *call, const struct allocation_profile
     for (size_t i = 0; i < call_rows(call, groups.count); i++) {
         const struct site_group *group = &groups.items[i];
         text_buffer place = {0};
+        append_method_name(&place, group->method);
         append_source(&place, &group->source);
-        table_row(&table, "%s\t%s\t%s\t%s in %s%s%s",
-                  label_share(group->bytes, profile->bytes).text, label_size(group->bytes).text,
-                  label_count(group->objects).text, group->class_name, group->method,
-                  text_string(&place), group->while_compiling ? " (jitting)" : "");
+        table_row(&table, "%s\t%s\t%s\t%s in %s%s", label_share(group->bytes, profile->bytes).text,
+                  label_size(group->bytes).text, label_count(group->objects).text,
+                  group->class_name, text_string(&place),
+                  group->while_compiling ? " (jitting)" : "");
         vector_free(&place);
         for (size_t k = 0; k < min_u64(group->chains.count, CHAINS_SHOWN); k++)
             if (group->chains.items[k].count)

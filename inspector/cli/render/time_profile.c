@@ -173,9 +173,10 @@ static void print_waits(const struct call *call, const struct time_profile *prof
         if (shown++ >= call->output->row_limit)
             continue;
         text_buffer place = {0};
+        append_method_name(&place, wait->caller->name);
         append_source(&place, &wait->caller->source);
-        table_row(&table, "%s\t%s\t%s%s", share(profile, wait->ns).text, wait->name,
-                  wait->caller->name, text_string(&place));
+        table_row(&table, "%s\t%s\t%s", share(profile, wait->ns).text, wait->name,
+                  text_string(&place));
         vector_free(&place);
     }
     table_end(&table, shown);
@@ -214,10 +215,11 @@ static void print_methods(const struct call *call, const struct time_profile *pr
                             method->lines.items[0].total_ns == method->total_ns &&
                             method->lines.items[0].self_ns == method->self_ns;
         text_buffer place = {0};
+        append_method_name(&place, method->name);
         if (method->is_users && has_one_line)
             append_source(&place, &method->lines.items[0].source);
-        table_row(&table, "%s\t%s\t%s%s", share(profile, method->self_ns).text,
-                  share(profile, method->total_ns).text, method->name, text_string(&place));
+        table_row(&table, "%s\t%s\t%s", share(profile, method->self_ns).text,
+                  share(profile, method->total_ns).text, text_string(&place));
         if (method->is_users && !has_one_line)
             add_line_rows(&table, profile, method);
         vector_free(&place);

@@ -1,6 +1,6 @@
 // Crashes that the marshaller and its delegates explain, and the arguments of FailFast.
-#ifndef INSPECTOR_ANALYSIS_DOTNET_INTEROP_H
-#define INSPECTOR_ANALYSIS_DOTNET_INTEROP_H
+#ifndef INSPECTOR_ANALYSIS_DOTNET_EXCEPTIONS_INTEROP_H
+#define INSPECTOR_ANALYSIS_DOTNET_EXCEPTIONS_INTEROP_H
 
 #include "inspector/analysis/graph/graph.h"
 #include "inspector/analysis/values/value.h"

@@ -1,4 +1,4 @@
-#include "inspector/analysis/dotnet/interop.h"
+#include "inspector/analysis/dotnet/exceptions/interop.h"
 
 #include "inspector/analysis/dotnet/exceptions/traces.h"
 #include "inspector/analysis/dotnet/instances.h"
