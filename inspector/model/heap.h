@@ -107,13 +107,13 @@ struct heap {
     VECTOR(struct loaded_class) loaded_classes;   // see heap_list_loaded_classes
     VECTOR(struct defined_class) defined_classes; // see heap_list_defined_classes
     bool lacks_some_definitions;                  // an assembly's file could not be read
+    struct source_lines lines;
 
     // Grows as objects are met.
     pthread_mutex_t type_lock;
     struct map type_by_key;
     VECTOR(struct heap_type *) types;
     struct name_set classes;
-    struct source_lines lines;
     bool has_named_parts;
     bool names_types; // new types are named as they are met
 

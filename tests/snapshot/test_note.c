@@ -30,6 +30,7 @@ static const struct {
     BETWEEN(heap_type, index, layout),
     BETWEEN(heap_type, class_index, base_count),
     FROM(saved_heap, shows_waits),
+    FROM(source_lines, index),
     BETWEEN(class_statics, thread_field, class_name),
     BETWEEN(frame, method, arguments),          // worked out again from the name and address
     BETWEEN(value_tag, type.field_count, mask), // a tagged value is never a struct or an enum
@@ -47,7 +48,7 @@ static void assert_only_padding_is_left(const struct schema *schema, const uint8
 {
     for (size_t at = 0, hole = 0; at <= schema->size; at++) {
         if (alignments[at] && hole >= (at % sizeof(uint64_t) ? alignments[at] : sizeof(uint64_t)))
-            fail_msg("schema.c lacks the member of struct %s at offset %zu", schema->name,
+            fail_msg("the schema lacks the member of struct %s at offset %zu", schema->name,
                      at - hole);
         hole = alignments[at] ? 0 : hole + 1;
     }
@@ -65,7 +66,8 @@ static void assert_schema_is_whole(const struct schema *schema)
         const struct schema_member *member = &schema->members[i];
         size_t size = footprint(member);
         assert_true(i == 0 || member->number > member[-1].number);
-        assert_int_equal(alignments[member->offset], 0);
+        if (alignments[member->offset])
+            fail_msg("%s.%s overlaps another member, or is unsaved", schema->name, member->name);
         memset(alignments + member->offset, min_u64(size, sizeof(uint64_t)), size);
         if (member->storage == STORED_IN_ARRAY)
             memset(alignments + member->count_offset, sizeof(uint32_t), sizeof(uint32_t));

@@ -1,7 +1,7 @@
 // Compiled code allocates through a few small generated methods, the managed allocators, which call
 // the collector only when the thread's buffer has no room. The runtime calls it for every object.
+#include "inspector/decoder/mono/execution/samples.h"
 #include "inspector/decoder/mono/sgen/internal.h"
-#include "inspector/decoder/mono/stacks/samples.h"
 
 enum {
     BUFFER_SIZE = 4096,

@@ -1,6 +1,6 @@
 #include "inspector/decoder/mono/execution/crash_signs.h"
+#include "inspector/decoder/mono/execution/samples.h"
 #include "inspector/decoder/mono/sgen/internal.h"
-#include "inspector/decoder/mono/stacks/samples.h"
 #include "support/clock.h"
 
 static uint64_t statistic(struct mono *mono, struct member member)

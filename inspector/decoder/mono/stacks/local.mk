@@ -6,7 +6,6 @@ inspector_libdecoder_a_SOURCES += \
 	inspector/decoder/mono/stacks/frames.c inspector/decoder/mono/stacks/frames.h \
 	inspector/decoder/mono/stacks/imports.c inspector/decoder/mono/stacks/imports.h \
 	inspector/decoder/mono/stacks/jit.c \
-	inspector/decoder/mono/stacks/samples.c inspector/decoder/mono/stacks/samples.h \
 	inspector/decoder/mono/stacks/saved_registers.c \
 	inspector/decoder/mono/stacks/signatures.c inspector/decoder/mono/stacks/signatures.h \
 	inspector/decoder/mono/stacks/thread_list.c inspector/decoder/mono/stacks/thread_list.h \

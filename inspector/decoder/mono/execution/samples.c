@@ -1,4 +1,4 @@
-#include "inspector/decoder/mono/stacks/samples.h"
+#include "inspector/decoder/mono/execution/samples.h"
 
 #include "inspector/decoder/mono/lines/locate.h"
 #include "inspector/decoder/mono/stacks/frames.h"

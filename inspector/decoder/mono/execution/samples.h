@@ -1,6 +1,6 @@
 // Unwinding stacks that were copied from a running Mono, which goes on compiling and freeing code.
-#ifndef INSPECTOR_DECODER_MONO_STACKS_SAMPLES_H
-#define INSPECTOR_DECODER_MONO_STACKS_SAMPLES_H
+#ifndef INSPECTOR_DECODER_MONO_EXECUTION_SAMPLES_H
+#define INSPECTOR_DECODER_MONO_EXECUTION_SAMPLES_H
 
 #include "inspector/decoder/mono/stacks/unwinder.h"
 #include "inspector/model/probes.h"
