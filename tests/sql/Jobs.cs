@@ -23,7 +23,10 @@ class Job {
 
 class Balance { public decimal amount; }
 
+class Order { public int id, parent; public string name; public DateTime utc, local; }
+
 static class Jobs {
+    static Order[] orders;
     static Job[] all;
     static Balance[] balances = { new Balance { amount = 1m / 3 }, new Balance { amount = 1m / 3 * 3 } };
 
@@ -58,12 +61,22 @@ static class Jobs {
         return "[" + string.Join(", ", values.Select(each => sorted.IndexOf(each))) + "]";
     }
 
+    static string AddOrders() {
+        orders = Enumerable.Range(0, 50000)
+            .Select(i => new Order {
+                id = i, parent = i - 10, name = "order " + i,
+                utc = new DateTime(2000, 1, 1, 0, 0, 0, DateTimeKind.Utc).AddDays(i),
+                local = new DateTime(2000, 1, 1).AddDays(i),
+            }).ToArray();
+        return "0";
+    }
+
     static void Main(string[] arguments) {
         var random = new Random(int.Parse(arguments[0]));
         all = Enumerable.Range(0, 60).Select(n => Make(random, n)).ToArray();
         Driver.Serve(request => request == "seconds"
             ? "[" + string.Join(", ", all.Select(job => job.took.Ticks + "e-7")) + "]"
-            : Ranks(request));
+            : request == "orders" ? AddOrders() : Ranks(request));
         GC.KeepAlive(balances);
     }
 }

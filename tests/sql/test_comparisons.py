@@ -32,6 +32,8 @@ class Comparisons(Case):
         cls.addClassCleanup(cls.program.close)
         cls.saved = save(cls.program.live)
         cls.ranks = {name: cls.program.request(name) for name in FIELDS}
+        cls.program.request("orders")
+        cls.many = save(cls.program.live)
 
     def rows(self, query, target=None):
         return harness.query(target or self.saved, "sql", query)["rows"]
@@ -42,6 +44,55 @@ class Comparisons(Case):
     def counts(self, conditions, source=JOBS):
         return self.rows("SELECT " + ", ".join(
             f"(SELECT count(*) {source} AND {each})" for each in conditions))[0]
+
+    def test_joins_find_what_the_program_finds_equal(self):
+        def of(table, name):
+            return f"value({table}.address, '{name}')"
+
+        def jobs(table):
+            return f"{table}.class = 'Job' AND {table}.live"
+
+        forms = [
+            lambda name: f"SELECT count(*) FROM objects a JOIN objects b ON {of('a', name)} = "
+                         f"{of('b', name)} WHERE {jobs('a')} AND {jobs('b')}",
+            lambda name: f"SELECT sum((SELECT count(*) FROM objects b WHERE is_a(b.address, 'Job') "
+                         f"AND b.live AND ({of('b', name)} == {of('a', name)}))) "
+                         f"FROM objects a WHERE {jobs('a')}",
+            lambda name: f"SELECT count(*) FROM objects a LEFT JOIN refs r ON {of('a', name)} = "
+                         f"value(r.target, '{name}') AND r.source = {array} WHERE {jobs('a')}",
+            lambda name: f"SELECT count(*) FROM (SELECT {value(name)} AS v {JOBS}) a "
+                         f"JOIN (SELECT {value(name)} v {JOBS}) b USING (v)",
+            lambda name: f"WITH j AS (SELECT {value(name)} AS v {JOBS}) "
+                         f"SELECT count(*) FROM j a, j b WHERE a.v = b.v",
+        ]
+        array = harness.query(self.saved, "print", "Jobs.all")["value"]["address"]
+        for name, ranks in self.ranks.items():
+            found = self.rows("SELECT " + ", ".join(f"({form(name)})" for form in forms))[0]
+            self.assertEqual(found, [sum(map(ranks.count, ranks))] * len(forms), name)
+
+    def test_a_join_finds_equal_dates_that_are_spelled_differently(self):
+        orders = "FROM objects WHERE class = 'Order'"
+        query = (f"SELECT count(*) FROM (SELECT {value('utc')} AS day {orders}) a "
+                 f"JOIN (SELECT {value('local')} AS day {orders}) b ON a.day = b.day")
+        self.assertEqual(self.rows(query, self.many), [[50000]])
+
+    def test_joins_do_not_try_every_pair(self):
+        """That would take hours, and the harness gives up after a minute."""
+        orders = "FROM objects o WHERE o.class = 'Order'"
+        same = "value(p.address, 'id') = value(o.address, 'parent')"
+        for query in [
+                f"SELECT count(*) FROM objects o JOIN objects p ON {same} "
+                "WHERE o.class = 'Order' AND p.class = 'Order'",
+                "SELECT count(*) FROM objects o, objects p WHERE o.class = 'Order' AND "
+                "p.class LIKE 'Ord%' AND value(o.address, 'id') >= 10 AND "
+                "upper(value(o.address, 'name')) = upper(value(p.address, 'name'))",
+                "SELECT count(p.address) FROM objects o LEFT JOIN objects p ON p.class = 'Order' "
+                "AND number(o.address, 'id') = number(p.address, 'id') + 10 WHERE o.class = 'Order'",
+                f"SELECT count(*) {orders} AND EXISTS (SELECT 1 FROM objects p "
+                f"WHERE p.class = 'Order' AND {same})",
+                f"SELECT count(*) FROM (SELECT value(address, 'parent') AS parent {orders}) a "
+                f"JOIN (SELECT value(address, 'id') AS id {orders}) b ON a.parent = b.id"]:
+            self.assertEqual(self.rows(query, self.many), [[49990]], query)
 
     def test_order_and_equality_are_those_of_the_program(self):
         ranks = ", ".join(f"dense_rank() OVER (ORDER BY {value(name)}) - 1" for name in FIELDS)

@@ -1,6 +1,7 @@
 inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/sql/class_index.c inspector/analysis/sql/class_index.h \
 	inspector/analysis/sql/functions.c \
+	inspector/analysis/sql/joins.c inspector/analysis/sql/joins.h \
 	inspector/analysis/sql/list_table.c inspector/analysis/sql/list_table.h \
 	inspector/analysis/sql/objects_table.c \
 	inspector/analysis/sql/ordering.c inspector/analysis/sql/ordering.h \

@@ -10,6 +10,7 @@
 enum {
     INSTRUCTIONS_PER_CHECK = 1000, // of SQLite's, between looks at whether the user has cancelled
     LEAST_MEMORY = 16 << 20,
+    BLOOM_FILTERS = 0x80000, // among SQLite's optimizations
 };
 
 struct query {
@@ -80,6 +81,8 @@ static bool open_connection(struct query *query, struct error *error)
         return error_set(error, "cannot start SQLite: %s", sqlite3_errstr(status));
     sqlite3_limit(connection, SQLITE_LIMIT_ATTACHED, 0);
     sqlite3_db_config(connection, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    // Those of SQLite 3.38 to 3.40 drop rows whose texts are equal by a collation but not as long.
+    sqlite3_test_control(SQLITE_TESTCTRL_OPTIMIZATIONS, connection, BLOOM_FILTERS);
     sqlite3_set_authorizer(connection, authorize, query);
     sqlite3_progress_handler(connection, INSTRUCTIONS_PER_CHECK, is_cancelled, NULL);
     return true;

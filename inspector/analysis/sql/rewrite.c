@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <limits.h>
 
 enum token_kind {
     TOKEN_END,
@@ -21,6 +22,10 @@ struct token {
     size_t opener;  // the place of the innermost parenthesis around it, or 0
     size_t partner; // of a parenthesis
     const char *replacement;
+    const char *prefix, *suffix; // written around it, and not when it is repeated
+    // Of the parenthesis that closes a call of value():
+    size_t call;
+    bool is_call, is_collated;
 };
 
 // Places count from 1. Tokens of TOKEN_END lie on both sides, so looking a few places away is safe.
@@ -297,9 +302,160 @@ static void rewrite_call(struct rewriter *rewriter, size_t place, value_call_lis
     const struct token *before = &tokens[operand.first] - 1, *after = &tokens[operand.last + 1];
     bool is_argument =
         opener && is_name(&tokens[opener - 1]) && is(before, "( ,") && is(after, ") ,");
-    if (!is_collated && !is_argument && !is(before, "||") && !is(after, "||"))
+    tokens[last].call = number;
+    tokens[last].is_call = true;
+    tokens[last].is_collated =
+        !is_collated && !is_argument && !is(before, "||") && !is(after, "||");
+    if (tokens[last].is_collated)
         tokens[last].replacement =
             arena_format(&rewriter->arena, ") COLLATE " VALUE_CALL_PREFIX "%zu ", number);
+}
+
+static const char CONDITION_STARTS[] = "ON WHERE AND OR (";
+static const char CONDITION_ENDS[] = ") ; , AND OR WHERE GROUP ORDER LIMIT WINDOW JOIN INNER LEFT "
+                                     "CROSS UNION EXCEPT INTERSECT";
+
+// Whether the stretch is names, literals and calls with arithmetic between them, gives the same
+// when it is repeated, and differs from row to row.
+static bool is_join_operand(const struct token *tokens, struct operand operand)
+{
+    bool has_name = false;
+    for (size_t i = operand.first; i <= operand.last; i++) {
+        const struct token *token = &tokens[i];
+        bool is_alias = i > operand.first && token->kind != TOKEN_SYMBOL &&
+                        (token[-1].kind != TOKEN_SYMBOL || is(token - 1, ")"));
+        if (is(token, "random randomblob min max nullif") || is_alias ||
+            !(is_name(token) || is_literal(token) || is(token, ARITHMETIC) ||
+              is(token, "( ) , . ||")))
+            return false;
+        has_name |= is_name(token) && !is(token + 1, "(");
+    }
+    return has_name;
+}
+
+static void append_tokens(text_buffer *text, const struct token *tokens, size_t first, size_t last)
+{
+    for (const struct token *token = &tokens[first]; token <= &tokens[last]; token++)
+        text_format(text, "%.*s ", token->replacement ? INT_MAX : token->length,
+                    token->replacement ? token->replacement : token->start);
+}
+
+// The column of a side that has only one, as the first argument of value() or number(); else {0}.
+static struct operand indexable_column(const struct token *tokens, struct operand side)
+{
+    struct operand column = {0};
+    for (size_t i = side.first; i <= side.last; i++) {
+        if (!is_name(&tokens[i]) || is(&tokens[i + 1], "("))
+            continue;
+        if (column.first || !is(&tokens[i - 1], "(") || !is(&tokens[i - 1] - 1, "value number"))
+            return (struct operand){0};
+        column = (struct operand){i, i + (is(&tokens[i + 1], ".") ? 2 : 0)};
+        i = column.last;
+    }
+    return column.first && is(&tokens[column.last + 1], ", )") ? column : (struct operand){0};
+}
+
+// The index has a call of its own, so that objects which the query leaves out teach it no ordering.
+static struct value_call index_call(const struct token *tokens, struct operand side,
+                                    struct operand column, const value_call_list *calls)
+{
+    const struct token *closer = &tokens[tokens[column.first - 1].partner];
+    text_buffer text = {0};
+    append_tokens(&text, tokens, side.first, column.first - 3);
+    if (closer->is_call)
+        text_format(&text, VALUE_CALL_PREFIX "%zu(" JOIN_COLUMN, calls->count);
+    else
+        text_format(&text, "number(" JOIN_COLUMN);
+    append_tokens(&text, tokens, column.last + 1, closer - tokens - 1);
+    text_format(&text, ")");
+    append_tokens(&text, tokens, closer - tokens + 1, side.last);
+    return (struct value_call){text.items, closer->is_call ? calls->items[closer->call].uses : 0,
+                               .is_for_index = true};
+}
+
+// Adds the conditions of joins.h to an equality that is a whole condition.
+static void rewrite_join(struct rewriter *rewriter, size_t equals, value_call_list *calls)
+{
+    struct token *tokens = rewriter->tokens;
+    size_t start = equals - 1, end = equals + 1;
+    for (; tokens[start].kind && !is(&tokens[start], CONDITION_STARTS); start--)
+        start = is(&tokens[start], ")") && tokens[start].partner ? tokens[start].partner : start;
+    for (; tokens[end].kind && !is(&tokens[end], CONDITION_ENDS); end++)
+        end = is(&tokens[end], "(") && tokens[end].partner ? tokens[end].partner : end;
+    struct operand sides[] = {{start + 1, equals - 1}, {equals + 1, end - 1}};
+    if (!start || !is_join_operand(tokens, sides[0]) || !is_join_operand(tokens, sides[1]))
+        return;
+    // The AND may be that of a BETWEEN, and a comma would part a function's arguments.
+    for (size_t i = start - 1; is(&tokens[start], "AND") && i && !is(&tokens[i], "ON WHERE AND");
+         i--)
+        if (is(&tokens[i], "BETWEEN"))
+            return;
+    for (size_t i = start + 1; i < equals; i++)
+        if (is(&tokens[i], ",") && tokens[i].opener == tokens[equals].opener)
+            return;
+    size_t collated = start + 1;
+    while (collated < end && !tokens[collated].is_collated)
+        collated++;
+    // Without a collation of ours, a subquery's column may bring one that cannot be known here.
+    if (collated == end &&
+        !(indexable_column(tokens, sides[0]).first && indexable_column(tokens, sides[1]).first))
+        return;
+    text_buffer text = {0};
+    for (size_t i = 0; i < COUNT_OF(sides) && calls->count < MAX_JOIN_CALLS; i++) {
+        struct operand column = indexable_column(tokens, sides[i]);
+        if (!column.first)
+            continue;
+        text_format(&text, " AND " JOIN_PREFIX "%zu(", calls->count);
+        append_tokens(&text, tokens, column.first, column.last);
+        text_format(&text, ", ");
+        append_tokens(&text, tokens, sides[!i].first, sides[!i].last);
+        text_format(&text, ")");
+        struct value_call call = index_call(tokens, sides[i], column, calls);
+        call.collation = collated < end ? tokens[collated].call : NO_COLLATION;
+        vector_push(calls, call);
+    }
+    if (text.count) {
+        tokens[start + 1].prefix = "(";
+        tokens[end - 1].suffix = arena_format(&rewriter->arena, "%s) ", text.items);
+    }
+    vector_free(&text);
+}
+
+// Whether a column of that name is in a USING, or in an equality with another column.
+static bool is_joined_on(const struct rewriter *rewriter, const struct token *alias)
+{
+    const struct token *tokens = rewriter->tokens;
+    struct text_span name = unquoted(alias);
+    for (size_t i = 1; i <= rewriter->last; i++) {
+        if (!is_name(&tokens[i]) || !spells(unquoted(&tokens[i]), name.at, name.end - name.at))
+            continue;
+        const struct token *before = &tokens[i] - (is(&tokens[i] - 1, ".") ? 3 : 1);
+        if ((is(before, "= ==") && is_name(before - 1)) ||
+            (is(&tokens[i + 1], "= ==") && is_name(&tokens[i + 2])) ||
+            is(&tokens[tokens[i].opener] - 1, "USING"))
+            return true;
+    }
+    return false;
+}
+
+// SQLite would merge a subquery into the join on its value(), which is then read for each pair of
+// rows. One with an OFFSET it stores and indexes.
+static void keep_subquery_apart(struct rewriter *rewriter, size_t call_end)
+{
+    struct token *tokens = rewriter->tokens;
+    struct operand operand =
+        widen(tokens, (struct operand){tokens[call_end].partner - 1, call_end});
+    const struct token *alias = &tokens[operand.last + 1];
+    alias += is(alias, "AS");
+    size_t opener = tokens[operand.first].opener, closer = tokens[opener].partner;
+    if (!opener || !is(&tokens[opener + 1], "SELECT") ||
+        !is(&tokens[opener - 1], "AS FROM JOIN ,") || !is_name(alias) ||
+        !is_joined_on(rewriter, alias))
+        return;
+    for (size_t i = opener; i < closer; i++)
+        if (tokens[i].opener == opener && is(&tokens[i], "LIMIT VALUES"))
+            return;
+    tokens[closer].prefix = " LIMIT -1 OFFSET 0";
 }
 
 static bool is_quoted_address(const struct token *token)
@@ -362,12 +518,20 @@ char *query_rewrite(const char *query, value_call_list *calls)
         if (!is(after, "AS") || !is(after + 1, "("))
             rewrite_call(&rewriter, i, calls);
     }
-    text_buffer text = {0};
     for (size_t i = 1; i <= rewriter.last; i++) {
-        if (!tokens[i].replacement)
-            continue;
-        text_format(&text, "%.*s%s", (int)(tokens[i].start - query), query, tokens[i].replacement);
-        query = tokens[i].start + tokens[i].length;
+        if (is(&tokens[i], "= =="))
+            rewrite_join(&rewriter, i, calls);
+        if (tokens[i].is_call)
+            keep_subquery_apart(&rewriter, i);
+    }
+    text_buffer text = {0};
+    for (const struct token *token = &tokens[1]; token <= &tokens[rewriter.last]; token++) {
+        text_format(&text, "%.*s%s%.*s%s", (int)(token->start - query), query,
+                    token->prefix ? token->prefix : "",
+                    token->replacement ? INT_MAX : token->length,
+                    token->replacement ? token->replacement : token->start,
+                    token->suffix ? token->suffix : "");
+        query = token->start + token->length;
     }
     text_format(&text, "%s", query);
     vector_free(&rewriter.list);

@@ -1,5 +1,6 @@
 // What SQLite cannot be told in any other way: it gives a function's result no collation, and
-// never takes quoted hexadecimal for a number. So both are written into the query's text.
+// never takes quoted hexadecimal for a number. So both are written into the query's text, and so is
+// how a join on value() can use an index.
 #ifndef INSPECTOR_ANALYSIS_SQL_REWRITE_H
 #define INSPECTOR_ANALYSIS_SQL_REWRITE_H
 
@@ -8,6 +9,14 @@
 
 // Followed by a number, it names the function and the collation of one `struct value_call`.
 #define VALUE_CALL_PREFIX "value_call_"
+// Followed by the number of a call that `is_for_index`, it names a function of joins.h.
+#define JOIN_PREFIX "value_join_"
+#define JOIN_COLUMN "join_column"
+#define NO_COLLATION SIZE_MAX
+
+enum {
+    MAX_JOIN_CALLS = 100 // SQLite has about that many operations to spare
+};
 
 // What a query does with the result of value().
 enum value_use {
@@ -22,6 +31,10 @@ struct value_call {
     char *text;
     unsigned uses;
     string_list literals; // the strings that it is compared with
+    // It is not in the query, but fills the index of a join. `text` is then what is indexed, in
+    // terms of JOIN_COLUMN, and `collation` numbers the call by whose ordering the join compares.
+    bool is_for_index;
+    size_t collation;
 
     // While the query runs.
     struct database *database;

@@ -1,5 +1,9 @@
 // SQLite's interface for virtual tables, in terms of struct table_operations.
-#include "inspector/analysis/sql/tables.h"
+#include "inspector/analysis/sql/joins.h"
+
+enum {
+    JOIN_COST = 20
+};
 
 struct registration {
     struct database *database;
@@ -10,7 +14,16 @@ struct virtual_table {
     sqlite3_vtab base;
     struct registration registration;
     void *shared;
+    sqlite3 *connection;
+    struct joins joins;
 };
+
+// It lies behind the table's own cursor. In a join, that is started once for each candidate, whose
+// address is its last condition.
+static struct join_candidates *candidates_of(struct table_cursor *cursor)
+{
+    return (struct join_candidates *)((char *)cursor + cursor->table->operations->cursor_size);
+}
 
 static int connect_table(sqlite3 *connection, void *context, int count, const char *const *words,
                          sqlite3_vtab **result, char **message)
@@ -30,6 +43,7 @@ static int connect_table(sqlite3 *connection, void *context, int count, const ch
         return status;
     struct virtual_table *table = memory_new(1, sizeof *table);
     table->registration = *registration;
+    table->connection = connection;
     *result = &table->base;
     return SQLITE_OK;
 }
@@ -39,6 +53,7 @@ static int disconnect_table(sqlite3_vtab *base)
     struct virtual_table *table = (struct virtual_table *)base;
     if (table->shared)
         table->registration.table->operations->free_shared(table->shared);
+    joins_free(&table->joins);
     free(table);
     return SQLITE_OK;
 }
@@ -57,6 +72,21 @@ static void note_needs(const struct registration *registration, uint64_t columns
 static bool is_plain_collation(const char *name)
 {
     return sqlite3_stricmp(name, "BINARY") == 0 || text_matches(VALUE_CALL_PREFIX "*", name);
+}
+
+static double cost_of(const struct sql_table *table, int column, int operation)
+{
+    if (operation < SQLITE_INDEX_CONSTRAINT_FUNCTION)
+        return table->operations->cost(table, column, operation);
+    double each = table->operations->cost(table, column, SQLITE_INDEX_CONSTRAINT_EQ);
+    return table->columns[column].type == COLUMN_ADDRESS ? JOIN_COST * each : 0;
+}
+
+static int find_function(sqlite3_vtab *base, int count, const char *name, sql_function **function,
+                         void **context)
+{
+    (void)count, (void)context;
+    return joins_operation(((struct virtual_table *)base)->registration.database, name, function);
 }
 
 // Takes every condition that helps.
@@ -81,7 +111,7 @@ static int choose_plan(sqlite3_vtab *base, sqlite3_index_info *info)
             !is_plain_collation(sqlite3_vtab_collation(info, i)))
             continue;
         bool is_equality = operation == SQLITE_INDEX_CONSTRAINT_EQ;
-        double cost = table->operations->cost(table, column, operation);
+        double cost = cost_of(table, column, operation);
         if (!cost)
             continue;
         // A plan with one more condition is always a little better.
@@ -96,10 +126,17 @@ static int choose_plan(sqlite3_vtab *base, sqlite3_index_info *info)
     return SQLITE_OK;
 }
 
+static struct condition condition_in(const char *plan, size_t index)
+{
+    return (struct condition){.column = plan[2 * index] - 'a',
+                              .operation = (uint8_t)plan[2 * index + 1]};
+}
+
 static int open_cursor(sqlite3_vtab *base, sqlite3_vtab_cursor **result)
 {
     struct virtual_table *table = (struct virtual_table *)base;
-    struct table_cursor *cursor = memory_new(1, table->registration.table->operations->cursor_size);
+    struct table_cursor *cursor = memory_new(1, table->registration.table->operations->cursor_size +
+                                                    sizeof(struct join_candidates));
     cursor->database = table->registration.database;
     cursor->table = table->registration.table;
     cursor->shared = &table->shared;
@@ -146,12 +183,55 @@ static bool meets_equalities(struct table_cursor *cursor)
     return true;
 }
 
+static bool start_rows(struct table_cursor *cursor)
+{
+    struct join_candidates *candidates = candidates_of(cursor);
+    if (candidates->next)
+        cursor->conditions.items[cursor->conditions.count - 1].number = candidates->next++->address;
+    bool is_started = cursor->table->operations->start(cursor);
+    cursor->database->has_failed |= !is_started;
+    return is_started;
+}
+
 static int next_row(sqlite3_vtab_cursor *base)
 {
     struct table_cursor *cursor = (struct table_cursor *)base;
-    do
+    const struct join_candidates *candidates = candidates_of(cursor);
+    for (;;) {
         cursor->is_done = !cursor->table->operations->next(cursor);
-    while (!cursor->is_done && !meets_equalities(cursor));
+        if (cursor->is_done ? candidates->next == candidates->end : meets_equalities(cursor))
+            return SQLITE_OK;
+        if (cursor->is_done && !start_rows(cursor))
+            return SQLITE_ERROR;
+    }
+}
+
+// Takes the join with the fewest candidates, unless an address is given anyway.
+static int choose_join(struct table_cursor *cursor, const char *plan, int count,
+                       sqlite3_value **values)
+{
+    struct virtual_table *table = (struct virtual_table *)cursor->base.pVtab;
+    struct join_candidates *fewest = candidates_of(cursor);
+    struct condition chosen = {.operation = SQLITE_INDEX_CONSTRAINT_EQ};
+    VECTOR_EACH(condition, &cursor->conditions)
+        if (condition->operation == SQLITE_INDEX_CONSTRAINT_EQ && !condition->text)
+            return SQLITE_OK;
+    for (int i = 0; i < count; i++) {
+        struct condition join = condition_in(plan, i);
+        struct join_candidates found = {0};
+        int status =
+            join.operation < SQLITE_INDEX_CONSTRAINT_FUNCTION
+                ? SQLITE_OK
+                : joins_search(&table->joins, table->connection, cursor, join, values[i], &found);
+        if (status != SQLITE_OK)
+            return status;
+        if (found.next && (!fewest->next || found.end - found.next < fewest->end - fewest->next)) {
+            *fewest = found;
+            chosen.column = join.column;
+        }
+    }
+    if (fewest->next)
+        vector_push(&cursor->conditions, chosen);
     return SQLITE_OK;
 }
 
@@ -181,17 +261,21 @@ static int filter_rows(sqlite3_vtab_cursor *base, int unused, const char *plan, 
     struct table_cursor *cursor = (struct table_cursor *)base;
     drop_conditions(cursor);
     cursor->is_done = true;
-    for (int i = 0; i < count; i++, plan += 2) {
-        struct condition condition = {.column = plan[0] - 'a', .operation = (uint8_t)plan[1]};
+    struct join_candidates *candidates = candidates_of(cursor);
+    *candidates = (struct join_candidates){0};
+    for (int i = 0; i < count; i++) {
+        struct condition condition = condition_in(plan, i);
+        if (condition.operation >= SQLITE_INDEX_CONSTRAINT_FUNCTION)
+            continue;
         if (read_condition(&condition, cursor->table->columns[condition.column].type, values[i]))
             vector_push(&cursor->conditions, condition);
         else if (condition.operation == SQLITE_INDEX_CONSTRAINT_EQ)
             return SQLITE_OK;
     }
-    if (cursor->table->operations->start(cursor))
-        return next_row(base);
-    cursor->database->has_failed = true;
-    return SQLITE_ERROR;
+    int status = choose_join(cursor, plan, count, values);
+    if (status != SQLITE_OK || (candidates->next && candidates->next == candidates->end))
+        return status;
+    return start_rows(cursor) ? next_row(base) : SQLITE_ERROR;
 }
 
 static int is_at_end(sqlite3_vtab_cursor *base)
@@ -234,6 +318,7 @@ static const sqlite3_module MODULE = {
     .xEof = is_at_end,
     .xColumn = give_column,
     .xRowid = give_row_id,
+    .xFindFunction = find_function,
 };
 
 int table_register(sqlite3 *connection, struct database *database, const struct sql_table *table)
@@ -244,6 +329,8 @@ int table_register(sqlite3 *connection, struct database *database, const struct 
     char *statement = memory_format("CREATE VIRTUAL TABLE %s USING %s", table->name, table->name);
     if (status == SQLITE_OK)
         status = sqlite3_exec(connection, statement, NULL, NULL, NULL);
+    if (status == SQLITE_OK && table == &OBJECTS_TABLE)
+        status = joins_register(connection);
     free(statement);
     return status;
 }
