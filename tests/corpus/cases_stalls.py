@@ -24,7 +24,7 @@ CASES = [
          snapshot=False),
     sick("EventUnderLock", *BEHIND_OWNER, "ManualResetEvent in Shared.quit"),
     sick("ChildUnderLock", *BEHIND_OWNER, "waits for more input"),
-    sick("ReadUnderLock", *BEHIND_OWNER, "read()", "socket", "timeout"),
+    sick("ReadUnderLock", *BEHIND_OWNER, "read()", "connected to 127.0.0.1:", "timeout"),
     sick("TaskUnderLock", *BEHIND_OWNER, "Sick.Reply", "TaskCompletionSource"),
     sick("HeldMutex", "2 threads", "Shared.mutex", "thread owner"),
     sick("ExitedOwner", "Shared.table", "has exited"),

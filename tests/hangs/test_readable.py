@@ -4,7 +4,7 @@ import re
 import unittest
 
 import harness
-from hangs.common import line_of, start_readable
+from hangs.common import line_of, start_readable, wait_until_asleep
 from shell.terminal import Terminal, without_colour
 from snapshot.shops import save
 
@@ -44,6 +44,17 @@ class Readable(unittest.TestCase):
                     findings = harness.query(program.live, "diagnose")["findings"]
                     (pins,) = [each for each in findings if each["kind"] == "pins"]
                     self.assertIn(f"2,100 of the GCHandles are in {place}.", pins["text"])
+
+    def test_a_stalls_peer_is_withheld_from_logs_and_reports(self):
+        assembly = harness.compile_csharp("tests/corpus/Stalls.cs", ["-unsafe", "-sdk:4.5"])
+        with harness.Fixture(harness.require("mono"), assembly, "ReadUnderLock") as program:
+            self.assertEqual(program.read_line(), "ready")
+            wait_until_asleep(program)
+            snapshot = save(program.live)
+        check = snapshot, "check", "findings(stall) == 0"
+        self.assertIn("127.0.0.1", harness.run(check, "--strings", status=1).stdout)
+        self.assertNotIn("127.0.0.1", harness.run(check, status=1).stdout)
+        self.assertNotIn("127.0.0.1", harness.run(snapshot, "report", "-").stdout)
 
     def test_a_terminal_gets_wrapped_prose_and_the_culprit_in_colour(self):
         with start_readable(harness.mono_runtimes()[0]) as program:

@@ -45,8 +45,12 @@ class EmptyRoot(Case):
             target = ["--pid", only_child(outer.pid)]
             self.assert_counts(*target)
             questions = f"threads\nwhy {LINK}\npins\nverify\n"
-            self.assertEqual(self.inside(*target, stdin=questions).stdout,
-                             harness.run(target, stdin=questions).stdout)
+            # Each pause adds to the threads' processor time, by which they are ordered.
+            inside, outside = (
+                sorted(line for line in done.stdout.splitlines() if "processor time" not in line)
+                for done in (self.inside(*target, stdin=questions),
+                             harness.run(target, stdin=questions)))
+            self.assertEqual(inside, outside)
 
     def test_cores_and_snapshots_need_no_proc(self):
         target = self.keep(RESIDENTS["libtenure"]())

@@ -169,6 +169,11 @@ void write_busy_threads(struct worded_finding *words, const struct inspection *i
         const struct frame *caller = busy->place + 1;
         if (busy->place->kind == FRAME_NATIVE && caller < first->frames.items + first->frames.count)
             text_format(&words->headline, ", called from %s", caller->name);
+        // A regular expression or a query may be what takes the time.
+        const struct frame *callee = busy->place > first->frames.items ? busy->place - 1 : NULL;
+        if (callee && callee->kind == FRAME_MANAGED && callee->method.is_framework &&
+            !callee->method.wrapper)
+            text_format(&words->headline, ", in its call to %s", callee->name);
     }
     text_format(&words->headline, ".");
     add_processor_use(&words->details, heap, &busy->threads);

@@ -149,6 +149,8 @@ static void add_steps(struct worded_finding *words, const struct heap *heap,
                                                        : "that thread");
             else
                 append_doing(text, heap, step);
+            if (words->may_quote)
+                append_far_end(text, heap, &step->wait);
             if (is_last && step->wait.kind == WAIT_TASK && step->await.state &&
                 queue->end != END_CYCLE) {
                 text_format(text, ", which needs ");
@@ -243,6 +245,8 @@ void write_stall(struct worded_finding *words, const struct inspection *inspecti
         append_queue(&words->headline, heap, queue);
     else
         append_child(&words->headline, &queue->child);
+    if (queue->step_count && words->may_quote)
+        append_far_end(&words->headline, heap, &queue->steps->wait);
     finish_sentence(&words->headline, ".");
     add_steps(words, heap, queue);
     if (queue->step_count && (queue->child.child || queue->child.stream)) {

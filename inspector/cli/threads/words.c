@@ -108,8 +108,13 @@ void append_possible_owner(text_buffer *text, const struct heap *heap,
     append_thread(text, heap, thread);
 }
 
-static void append_blocked_call(text_buffer *text, const struct heap *heap, const struct wait *wait,
-                                enum blocked_call call)
+static bool is_in_blocked_call(const struct wait *wait)
+{
+    return wait->thread && (wait->kind == WAIT_SYSTEM_CALL || wait->kind == WAIT_SOCKET) &&
+           blocked_call_of(wait->thread);
+}
+
+static void append_blocked_call(text_buffer *text, const struct wait *wait, enum blocked_call call)
 {
     static const char *const CALLS[] = {[CALL_READ] = "read()",
                                         [CALL_WRITE] = "write()",
@@ -129,11 +134,19 @@ static void append_blocked_call(text_buffer *text, const struct heap *heap, cons
     else if (wait->kind == WAIT_SOCKET ||
              (known->channel && text_matches("socket:*", known->channel)))
         text_format(text, call == CALL_WRITE ? ", a socket whose buffer is full" : ", a socket");
-    else if (known->channel)
-        text_format(text, ", %s", known->channel);
-    const struct descriptor *listed = descriptor_numbered(&heap->descriptors, descriptor);
+}
+
+void append_far_end(text_buffer *text, const struct heap *heap, const struct wait *wait)
+{
+    if (!is_in_blocked_call(wait))
+        return;
+    const struct thread_wait *known = &wait->thread->wait;
+    const struct descriptor *listed = descriptor_numbered(&heap->descriptors, known->argument);
     if (listed && listed->peer)
         text_format(text, ", connected to %s", listed->peer);
+    else if (known->channel && !text_matches("pipe:*", known->channel) &&
+             !text_matches("socket:*", known->channel))
+        text_format(text, ", %s", known->channel);
 }
 
 void append_wait(text_buffer *text, const struct heap *heap, const struct output *output,
@@ -162,13 +175,14 @@ void append_wait(text_buffer *text, const struct heap *heap, const struct output
         [WAIT_PROCESS] = {"for a process to exit", NULL},
         [WAIT_SYSTEM_CALL] = {"for a system call to return", NULL},
     };
-    bool is_in_call = wait->thread && (wait->kind == WAIT_SYSTEM_CALL || wait->kind == WAIT_SOCKET);
     if (wait->mode) {
         append_reader_writer_wait(text, output, wait);
     } else if (wait->holders.count > 1) {
         text_format(text, "for %s of several Mutexes", wait->needs_any ? "any" : "all");
-    } else if (is_in_call && blocked_call_of(wait->thread)) {
-        append_blocked_call(text, heap, wait, blocked_call_of(wait->thread));
+    } else if (is_in_blocked_call(wait)) {
+        append_blocked_call(text, wait, blocked_call_of(wait->thread));
+        if (output)
+            append_far_end(text, heap, wait);
     } else if (wait->object.type && wait->kind != WAIT_MONITOR && wait->kind != WAIT_PULSE &&
                (wait->field || wait->kind != WAIT_MUTEX)) {
         text_format(text, wait->kind != WAIT_QUEUE ? "for "

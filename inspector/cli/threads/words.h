@@ -17,9 +17,11 @@ void emit_threads(struct emitter *json, const char *key, const char *tids_key,
                   const thread_list *threads);
 
 // What follows "waits": "for the lock on a Shop.Cart at 0x7f00, held by thread writer". `output` is
-// NULL to leave the address out.
+// NULL to leave out the address, and what append_far_end would add.
 void append_wait(text_buffer *text, const struct heap *heap, const struct output *output,
                  const struct wait *wait);
+// The path or the peer that a blocked call is about, if any: ", connected to 10.0.0.7:5432".
+void append_far_end(text_buffer *text, const struct heap *heap, const struct wait *wait);
 // "the System.Threading.SemaphoreSlim in Shop.Cart.gate"
 void append_object_in_field(text_buffer *text, const struct wait *wait);
 // What follows "held by", where a monitor names a thread that may not be its owner.
