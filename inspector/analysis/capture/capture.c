@@ -288,7 +288,10 @@ struct inspection *inspection_take(struct decoder *decoder, const struct plan *p
         return take(decoder, &wider, error);
     wider.parts |= PARTS_FOR_GRAPH;
     struct inspection *inspection = take(decoder, &wider, error);
-    if (!inspection || inspection_graph(inspection, error))
+    if (!inspection)
+        return NULL;
+    inspection->heap_bytes->is_read_once = false;
+    if (inspection_graph(inspection, error))
         return inspection;
     inspection_destroy(inspection);
     return NULL;
