@@ -29,7 +29,12 @@ class Unloading(Case):
         program.request("churn")
         for _ in range(rounds(1, 25)):
             for command in "roots", "handles", "threads", "summary":
-                self.assertNotRegex(harness.run(program.live, command).stdout, "\ufffd|@0x")
+                # `summary` counts after the pause, and says so if a collection overtakes it.
+                done = harness.run(program.live, command,
+                                   status=(0, 4) if command == "summary" else 0)
+                self.assertNotRegex(done.stdout, "\ufffd|@0x")
+                for line in done.stderr.splitlines():
+                    self.assertIn("the collector freed them after the pause", line)
 
 
 if __name__ == "__main__":
