@@ -13,7 +13,7 @@ enum {
 };
 
 static unsigned chosen_workers;
-static _Atomic(const char *) current_stage;
+static _Atomic(const char *) current_stage, current_task;
 static atomic_size_t stage_total, stage_done;
 static atomic_bool is_cancelled;
 
@@ -99,6 +99,11 @@ void progress_end(void)
     current_stage = NULL;
 }
 
+void progress_set_task(const char *task)
+{
+    current_task = task;
+}
+
 bool progress_advance(size_t amount, struct error *error)
 {
     stage_done += amount;
@@ -111,8 +116,9 @@ bool progress_advance(size_t amount, struct error *error)
 const char *progress_read(unsigned *percent)
 {
     size_t total = stage_total;
-    *percent = total ? min_u64(100, 100 * stage_done / total) : 0;
-    return current_stage;
+    const char *stage = current_stage;
+    *percent = stage && total ? min_u64(100, 100 * stage_done / total) : 0;
+    return stage ? stage : current_task;
 }
 
 void progress_set_cancelled(bool cancelled)

@@ -27,6 +27,8 @@ void *pages_new_touched(size_t count, size_t size, struct error *error);
 // Long work names its stage and reports how far it is. Another thread may read both.
 void progress_begin(const char *stage, size_t total);
 void progress_end(void);
+// Names the time between the stages of a longer task, until it is called with NULL.
+void progress_set_task(const char *task);
 // False, with ERROR_CANCELLED, once the user has asked to stop.
 bool progress_advance(size_t amount, struct error *error);
 // The current stage and its percentage, or NULL.

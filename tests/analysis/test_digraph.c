@@ -1,6 +1,7 @@
 // Dominators and shortest paths against their definitions, on seeded random graphs.
 #include "inspector/analysis/graph/dominators.h"
 #include "inspector/analysis/graph/shortest_paths.h"
+#include "support/parallel.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -152,6 +153,21 @@ static void a_long_list_with_shared_leaves_is_ordinary(void **state)
     free_graph(&graph);
 }
 
+static void a_cancellation_ends_the_work_on_one_large_array(void **state)
+{
+    (void)state;
+    struct digraph graph = empty_graph(1, LONG_LENGTH);
+    graph.first_edge[1] = LONG_LENGTH;
+    struct inverse *inverse = inverse_build(&graph, NULL);
+    progress_set_cancelled(true);
+    assert_null(inverse_build(&graph, NULL));
+    assert_null(shortest_paths_towards(inverse, 0, NULL));
+    progress_set_cancelled(false);
+    assert_null(progress_read(&(unsigned){0}));
+    inverse_destroy(inverse);
+    free_graph(&graph);
+}
+
 int main(void)
 {
     const char *given = getenv("SEED");
@@ -161,6 +177,7 @@ int main(void)
         cmocka_unit_test(a_node_dominates_what_is_lost_without_it),
         cmocka_unit_test(paths_towards_a_node_are_shortest),
         cmocka_unit_test(a_long_list_with_shared_leaves_is_ordinary),
+        cmocka_unit_test(a_cancellation_ends_the_work_on_one_large_array),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -8,6 +8,7 @@
 #include "inspector/analysis/findings/native_findings.h"
 #include "inspector/analysis/findings/processor_findings.h"
 #include "inspector/analysis/findings/waste_finding.h"
+#include "support/parallel.h"
 
 const struct plan DIAGNOSIS_PLAN = {
     .parts = PARTS_FOR_GRAPH | PART_AREAS | PART_NATIVE | PART_DESCRIPTORS | PART_DOMAINS |
@@ -168,12 +169,16 @@ bool diagnosis_make(struct inspection *inspection, struct diagnosis *diagnosis, 
     struct earlier_look *earlier = &diagnosis->earlier;
     if (earlier->heap)
         earlier->interval = interval_between(earlier->heap, inspection->heap);
-    if (!suspects_find(inspection, &diagnosis->suspects, error))
+    progress_set_task("looking for leak suspects");
+    bool succeeded = suspects_find(inspection, &diagnosis->suspects, error);
+    progress_set_task("looking for faults");
+    if (succeeded)
+        diagnosis->pins = pins_find(inspection->heap_bytes);
+    for (size_t i = 0; succeeded && i < COUNT_OF(EXAMINERS); i++)
+        succeeded = examine(diagnosis, &EXAMINERS[i], error) && progress_advance(0, error);
+    progress_set_task(NULL);
+    if (!succeeded)
         return false;
-    diagnosis->pins = pins_find(inspection->heap_bytes);
-    for (size_t i = 0; i < COUNT_OF(EXAMINERS); i++)
-        if (!examine(diagnosis, &EXAMINERS[i], error))
-            return false;
     VECTOR_EACH(unchecked, &diagnosis->unchecked)
         diagnosis->examined &= ~unchecked->kinds;
     set_notes_apart(diagnosis);

@@ -210,6 +210,7 @@ bool dominator_tree_init(struct dominator_tree *tree, const struct digraph *grap
                          struct error *error)
 {
     size_t nodes = graph->node_count, edges = digraph_edge_count(graph);
+    progress_begin("finding dominators", 2 * nodes);
     *tree = (struct dominator_tree){
         .node_count = nodes,
         .positions = pages_new_touched(nodes, sizeof(preorder_t), error),
@@ -223,7 +224,6 @@ bool dominator_tree_init(struct dominator_tree *tree, const struct digraph *grap
         .backward = pages_new(edges, sizeof *solver.backward, error),
         .stack = pages_new(nodes, sizeof(struct descent), error),
     };
-    progress_begin("finding dominators", 2 * nodes);
     bool succeeded = solver.numbers && solver.vertices && solver.backward && solver.stack;
     succeeded = succeeded && search(&solver, error) && find_dominators(&solver, error);
     pages_free(solver.backward, edges, sizeof *solver.backward);

@@ -1,5 +1,7 @@
 #include "inspector/analysis/graph/neighbourhood.h"
 
+#include "support/parallel.h"
+
 enum {
     MAX_PATH_SHOWN = 24
 };
@@ -30,7 +32,7 @@ static void spread(struct neighbourhood *area, const struct inverse *inverse, si
     VECTOR(bool) is_upstream = {0};
     vector_push(&is_upstream, true);
     for (size_t level = 0, next = 0; level < depth; level++) {
-        for (size_t end = area->nodes.count; next < end; next++) {
+        for (size_t end = area->nodes.count; next < end && !progress_is_cancelled(); next++) {
             node_t node = area->nodes.items[next];
             size_t brought = 0;
             for (edge_t i = inverse->first[node];
@@ -82,10 +84,12 @@ struct neighbourhood neighbourhood_find(const struct graph *graph, const struct 
 {
     struct neighbourhood area = {.graph = graph, .most = most};
     include(&area, towards->order[0]);
+    progress_set_task("choosing what to draw");
     spread(&area, inverse, depth);
     include_path(&area, towards);
-    for (size_t i = 0; i < area.nodes.count; i++)
+    for (size_t i = 0; i < area.nodes.count && !progress_is_cancelled(); i++)
         add_links(&area, i);
+    progress_set_task(NULL);
     return area;
 }
 

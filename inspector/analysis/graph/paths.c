@@ -1,5 +1,7 @@
 #include "inspector/analysis/graph/paths.h"
 
+#include "support/parallel.h"
+
 enum {
     MAX_PERIOD = 4,
     MIN_ROUNDS = 3
@@ -53,7 +55,10 @@ route_list routes_find(const struct graph *graph, const struct shortest_paths *t
     struct name_set names = {0};
     uint32_t distance = 0;
     node_t level_start = 0;
+    progress_begin("finding the nearest roots", towards->reached);
     for (node_t i = 0, parent = 0; i < towards->reached; i++) {
+        if (i % PROGRESS_STEP == 0 && !progress_advance(PROGRESS_STEP, NULL))
+            break;
         node_t node = towards->order[i];
         // Parents come in order too, so a level ends where a node's parent lies in that level.
         while (i &&
@@ -71,6 +76,7 @@ route_list routes_find(const struct graph *graph, const struct shortest_paths *t
                 routes.items[index].roots++;
         }
     }
+    progress_end();
     name_set_free(&names);
     vector_sort(&routes, compare_routes);
     return routes;

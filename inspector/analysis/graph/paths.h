@@ -35,6 +35,7 @@ struct route {
 typedef VECTOR(struct route) route_list;
 
 // The nearest root of each name: named ones before stack slots, then the nearest first.
+// Only some of them if the user cancels.
 route_list routes_find(const struct graph *graph, const struct shortest_paths *towards);
 
 // Steps that go round the same `period` classes, or a single step if `count` is 1.

@@ -3,6 +3,7 @@
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/describe.h"
 #include "inspector/cli/subject.h"
+#include "support/parallel.h"
 
 enum {
     DEFAULT_DEPTH = 2,
@@ -76,13 +77,16 @@ static bool run_graph(struct call *call)
                            call_number(call, "depth", DEFAULT_DEPTH),
                            call_has(call, "limit") ? call->output->row_limit : DEFAULT_NODES);
     text_buffer dot = {0};
-    draw(&dot, &area);
-    emit_string(call->json, "dot", dot.items);
-    output_row(call->output, STYLE_PLAIN, "%s", dot.items);
+    bool succeeded = progress_advance(0, call->error);
+    if (succeeded) {
+        draw(&dot, &area);
+        emit_string(call->json, "dot", dot.items);
+        output_row(call->output, STYLE_PLAIN, "%s", dot.items);
+    }
     vector_free(&dot);
     neighbourhood_free(&area);
     shortest_paths_destroy(towards);
-    return true;
+    return succeeded;
 }
 
 const struct command GRAPH_COMMAND = {

@@ -2,6 +2,7 @@
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/explain.h"
 #include "inspector/cli/subject.h"
+#include "support/parallel.h"
 
 // A path takes several lines, so text shows fewer of them than of a table's rows.
 enum {
@@ -67,11 +68,15 @@ static void show_route(const struct call *call, const struct shortest_paths *tow
     vector_free(&path.steps);
 }
 
-static void show_routes(const struct call *call, const struct shortest_paths *towards, node_t node)
+static bool show_routes(const struct call *call, const struct shortest_paths *towards, node_t node)
 {
     const struct graph *graph = call->inspection->graph;
     struct object object = graph_object(graph, node);
     route_list routes = routes_find(graph, towards);
+    if (!progress_advance(0, call->error)) {
+        vector_free(&routes);
+        return false;
+    }
     // The owner's path comes first, since it is the one that `diagnose` shows.
     struct path owners = {0};
     if (routes.count)
@@ -96,6 +101,7 @@ static void show_routes(const struct call *call, const struct shortest_paths *to
     print_left_out(call, routes.count);
     vector_free(&routes);
     vector_free(&owners.steps);
+    return true;
 }
 
 static bool run_why(struct call *call)
@@ -111,9 +117,9 @@ static bool run_why(struct call *call)
     struct shortest_paths *towards = call_trace_back(call, node);
     if (!towards)
         return false;
-    show_routes(call, towards, node);
+    bool succeeded = show_routes(call, towards, node);
     shortest_paths_destroy(towards);
-    return true;
+    return succeeded;
 }
 
 const struct command WHY_COMMAND = {

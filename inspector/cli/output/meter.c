@@ -11,14 +11,16 @@
 
 enum {
     TICK_MS = 100,
-    DURATION_MS = 800
+    DURATION_MS = 800,
+    LONGEST_GAP_MS = 500, // between two stages of the same work
 };
 
 static pthread_mutex_t drawing = PTHREAD_MUTEX_INITIALIZER;
-static atomic_bool is_showing;
+static atomic_bool is_showing, was_cleared;
 
 void meter_clear(void)
 {
+    atomic_store_explicit(&was_cleared, true, memory_order_relaxed);
     if (!is_showing)
         return;
     pthread_mutex_lock(&drawing);
@@ -46,11 +48,15 @@ static bool draw(bool is_due)
 
 static void *show_progress(void *unused)
 {
-    double idle_at = clock_milliseconds();
+    double idle_at = clock_milliseconds(), busy_at = idle_at;
     for (;; usleep(TICK_MS * 1000)) {
-        if (!draw(clock_milliseconds() - idle_at >= DURATION_MS)) {
+        double now = clock_milliseconds();
+        if (draw(now - idle_at >= DURATION_MS)) {
+            busy_at = now;
+            was_cleared = false;
+        } else if (was_cleared || now - busy_at > LONGEST_GAP_MS) {
             meter_clear();
-            idle_at = clock_milliseconds();
+            idle_at = now;
         }
     }
     return unused;
