@@ -25,8 +25,9 @@ void heap_list_defined_classes(struct heap *heap)
 void heap_list_sync_calls(struct heap *heap)
 {
     const struct class_operations *operations = heap->class_operations;
-    if (!heap->execution.sync_calls.count && operations && operations->read_sync_calls)
+    if (!heap->has_listed_sync_calls && operations && operations->read_sync_calls)
         operations->read_sync_calls(heap->decoder, heap);
+    heap->has_listed_sync_calls = true;
 }
 
 const char *heap_name_statics(struct heap *heap, struct class_statics *statics)

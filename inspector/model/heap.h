@@ -114,7 +114,7 @@ struct heap {
     struct map type_by_key;
     VECTOR(struct heap_type *) types;
     struct name_set classes;
-    bool has_named_parts;
+    bool has_named_parts, has_listed_sync_calls;
     bool names_types; // new types are named as they are met
 
     // An index of native_names.

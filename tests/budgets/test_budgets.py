@@ -170,7 +170,8 @@ class Memory(unittest.TestCase):
         program = self.start("bystanders", "bystanders", "bystanders")
         for target in program.live, shops.save(program.live):
             finding, = findings(target)
-            self.assertIn("No class of dead objects was found", finding["text"])
+            self.assertIn("in blocks from malloc that no live object points at", finding["text"])
+            self.assertNotRegex(finding["text"], "Borrower|Token|WeakReference")
 
     def test_owners_are_blamed_however_many(self):
         for count in 4, 5000:

@@ -117,6 +117,8 @@ class Blame:
     def test_one_huge_object(self):
         for way, pattern in ("string", None), ("array", None), ("builder", "collection"):
             with self.subTest(way):
+                # A collection may leave the huge object's address in one of main's registers.
+                self.program = self.start()
                 self.only_leak(way, pattern, "static Leaky.Store.huge")
 
     def test_huge_objects_that_are_only_together_most_of_the_heap(self):

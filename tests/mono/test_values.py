@@ -221,7 +221,7 @@ Shop.Spot
                                       "print Broken.knot", "print Api.visits", status=4)
         for answer, items in (loop, [1, 2, 3]), (liar, [1, 2, 3, 4]), (knot, [1, 2]):
             self.assertEqual(answer["value"]["items"], items)
-            self.assertIn("in the middle of a change", answer["missing"][0])
+            self.assertIn("in the middle of a change", answer["missing"][-1])
         self.assertTrue(whole["complete"])
 
     def test_an_expression_stands_for_an_address(self):

@@ -17,6 +17,7 @@ enum {
     LARGEST_FOLLOWED = 4096,
     MOST_FOLLOWED = 64 << 20,
     LEAST_ASSEMBLY = 2048,
+    MOST_SHARING = 3, // objects that point at one block through one field, and may own it
     MOST_MISSES = 16, // in a row, among the blocks of one size
 };
 
@@ -93,6 +94,26 @@ static void mark_runtime_blocks(struct survey *survey)
 }
 
 typedef VECTOR(uint32_t) index_list;
+
+// A block that many objects point at in the same way is freed by none of them.
+static void drop_borrowers(struct native_memory *native)
+{
+    struct native_pointer *pointers = native->pointers.items;
+    uint32_t *uses = memory_new(native->fields.count + 1, sizeof *uses);
+    size_t kept = 0;
+    for (size_t first = 0, end; first < native->pointers.count; first = end) {
+        for (end = first;
+             end < native->pointers.count && pointers[end].block == pointers[first].block; end++)
+            uses[pointers[end].field] = 0;
+        for (size_t i = first; i < end; i++)
+            uses[pointers[i].field]++;
+        for (size_t i = first; i < end; i++)
+            if (uses[pointers[i].field] <= MOST_SHARING)
+                pointers[kept++] = pointers[i];
+    }
+    native->pointers.count = kept;
+    free(uses);
+}
 
 static index_list list_owned_blocks(struct survey *survey)
 {
@@ -229,6 +250,7 @@ static bool survey_blocks(struct survey *survey, struct heap_bytes *heap_bytes,
         return false;
     survey->marks = memory_new(survey->blocks->blocks.count, sizeof *survey->marks);
     mark_runtime_blocks(survey);
+    drop_borrowers(&survey->heap->native);
     index_list reached = list_owned_blocks(survey);
     follow_pointers(survey, &reached);
     if (survey->runtime_blocks.count)
