@@ -82,7 +82,7 @@ class Hangs(Case):
                          [["ui"], ["sleeper"], ["poll0", "poll1", "poll2"]])
 
     def test_a_cycle_is_folded_and_overloads_are_not(self):
-        text = re.sub(r",? at IL_\w+", "", self.text("threads", "--all", "recursion"))
+        text = re.sub(r",? at (IL_\w+|\S+:\d+)", "", self.text("threads", "--all", "recursion"))
         self.assertIn("managed  Hangs.Program.Overload(int, int[])\n"
                       "  managed  Hangs.Program.Overload(string)\n"
                       "  these 2 frames  x 50:\n"

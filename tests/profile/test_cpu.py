@@ -12,7 +12,7 @@ import harness
 from profiled import Allocators, Case, MonoCase, let_work, on_every_mono
 
 STRICT = bool(os.environ.get("STRESS"))
-WORK_SECONDS, POINTS = (15, 3) if STRICT else (1.5, 15)
+WORK_SECONDS, POINTS = (15, 3) if STRICT else (1, 25)
 PR_CAPBSET_DROP, CAP_SYS_ADMIN, CAP_PERFMON = 24, 21, 38
 SOURCE = "tests/profile/Workers.cs"
 

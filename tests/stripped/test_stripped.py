@@ -42,6 +42,8 @@ def comparable(value):
     if isinstance(value.get("threads"), list):  # their order follows their processor time
         value = {**value, "threads": sorted(value["threads"], key=lambda each: each["tid"])}
     is_native = value.get("kind") == "native"
+    if value.get("il_offset", 0) is None:  # only DWARF has the runtime's own lines
+        value = {**value, "file": None, "line": None}
     return {key: comparable(item) for key, item in value.items()
             if key not in {"pause_ms", "layout", "time", "frame", "cpu_seconds"}
             and not (is_native and key == "name")}

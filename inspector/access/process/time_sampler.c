@@ -18,6 +18,7 @@ enum {
     // timer's sample costs the thread up to 25 microseconds, and a stop about four times that.
     TIMER_PERIOD_NS = 4730000,
     STOP_PERIOD_NS = 13700000,
+    HITS_PER_PERIOD = 8,
     SOONEST_SAMPLE_NS = 50000,
     MEAN_POLL_NS = 4000000,
     LONGEST_POLL_NS = 250000000,
@@ -36,7 +37,8 @@ struct timed_thread {
 
     struct perf_ring ring; // only once it has run
     int timer;
-    bool is_periodic, has_hit, was_refused;
+    bool is_periodic, was_refused;
+    unsigned hits;         // since the period was set
     uint64_t next_stop_ns; // in its processor time
 
     bool is_sleep_known; // the last hit still shows where it sleeps
@@ -130,10 +132,19 @@ static void make_periodic(struct timed_thread *thread)
         note_refusal(thread, errno);
 }
 
+// A program that works in rounds could keep step with any fixed period.
+static void vary_period(struct timed_thread *thread)
+{
+    uint64_t period_ns =
+        TIMER_PERIOD_NS * 3 / 4 + random_below(thread->sampler, TIMER_PERIOD_NS / 2);
+    ioctl(thread->timer, PERF_EVENT_IOC_PERIOD, &period_ns);
+    thread->hits = 0;
+}
+
 static void report_hit(void *context, struct perf_sample *sample)
 {
     struct timed_thread *thread = context;
-    thread->has_hit = true;
+    thread->hits++;
     sample->hit.probe = THREAD_RUNNING;
     sample->hit.tid = thread->followed.tid;
     thread->sampler->listener.hit(thread->sampler->listener.context, &sample->hit);
@@ -230,8 +241,10 @@ static void sample(struct timed_thread *thread)
     if (thread->has_run && !thread->ring.header && !thread->was_refused)
         arm(thread);
     drain(thread);
-    if (thread->ring.header && thread->has_hit && !thread->is_periodic)
+    if (thread->ring.header && thread->hits && !thread->is_periodic)
         make_periodic(thread);
+    else if (thread->ring.header && thread->hits >= HITS_PER_PERIOD)
+        vary_period(thread);
 }
 
 static void finish(struct timed_thread *thread)
