@@ -11,7 +11,6 @@ pinspect-static: $(pinspect_OBJECTS) packaging/static.$(OBJEXT) $(INSPECTOR_LAYE
 		$$($(PKG_CONFIG) --static --libs libdw libedit) -lm -ldl -Wl,--end-group
 
 EXTRA_DIST += \
-	docs/containers.md \
 	packaging/debian/control \
 	packaging/debian/copyright \
 	packaging/debian/libtenure-dev.docs \

@@ -4,8 +4,6 @@ include_HEADERS += target-runtime/include/tenure.h
 pkgconfig_DATA += target-runtime/tenure.pc target-runtime/tenure.specs \
 	target-runtime/tenure-clang.pc target-runtime/tenure-clang16.pc
 dist_man_MANS += man/tenure.3
-EXTRA_DIST += docs/libtenure-memory-order.md
-EXTRA_DIST += docs/embedding-libtenure.md docs/libtenure-layout.md docs/libtenure-performance.md
 
 target_runtime_libtenure_la_SOURCES =
 include target-runtime/src/local.mk

@@ -13,4 +13,3 @@ include inspector/access/arch/local.mk
 include inspector/access/core/local.mk
 include inspector/access/process/local.mk
 
-EXTRA_DIST += docs/cores.md

@@ -10,4 +10,3 @@ inspector_libsnapshot_a_SOURCES = \
 	inspector/snapshot/snapshot_decoder.c inspector/snapshot/snapshot_decoder.h \
 	inspector/snapshot/validate.c inspector/snapshot/validate.h
 
-EXTRA_DIST += docs/snapshot-format.md

@@ -1,6 +1,5 @@
 # These cross-build and boot an emulator, so `make check` leaves them out.
 EXTRA_DIST += \
-	docs/arm64.md \
 	tests/arm64/compilers/cc tests/arm64/compilers/mcs \
 	tests/arm64/die_tracing.c \
 	tests/arm64/in-guest \

@@ -58,7 +58,9 @@ class Crashes(Case):
         self.assertNotIn("\x1b", text)
 
     def check_fault(self, target, final_signal, addresses=("0x1234",)):
-        found = answers(target, "summary", "threads", "diagnose")
+        # The crash report of 4.8 overruns its signal stack, which may lie next to a heap block.
+        found = answers(target, "summary", "threads", "diagnose",
+                        status=(0, 4) if self.mono.version.startswith("4.") else 0)
         crashed = found["threads"]["threads"][0]
         for each in found["summary"], crashed:
             self.only([each], signal=signal.SIGSEGV, final_signal=final_signal)

@@ -87,7 +87,8 @@ class Comparisons(Case):
                 "p.class LIKE 'Ord%' AND value(o.address, 'id') >= 10 AND "
                 "upper(value(o.address, 'name')) = upper(value(p.address, 'name'))",
                 "SELECT count(p.address) FROM objects o LEFT JOIN objects p ON p.class = 'Order' "
-                "AND number(o.address, 'id') = number(p.address, 'id') + 10 WHERE o.class = 'Order'",
+                "AND number(o.address, 'id') = number(p.address, 'id') + 10 "
+                "WHERE o.class = 'Order'",
                 f"SELECT count(*) {orders} AND EXISTS (SELECT 1 FROM objects p "
                 f"WHERE p.class = 'Order' AND {same})",
                 f"SELECT count(*) FROM (SELECT value(address, 'parent') AS parent {orders}) a "

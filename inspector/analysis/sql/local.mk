@@ -12,4 +12,3 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/sql/small_tables.c \
 	inspector/analysis/sql/tables.h \
 	inspector/analysis/sql/virtual_table.c
-EXTRA_DIST += docs/asking-your-own-questions.md

@@ -12,4 +12,3 @@ include inspector/decoder/mono/metadata/local.mk
 include inspector/decoder/mono/sgen/local.mk
 include inspector/decoder/mono/stacks/local.mk
 
-EXTRA_DIST += docs/runtimes.md
