@@ -24,13 +24,14 @@ uint32_t type_closed_flag(const struct heap_type *type)
         {"System.Runtime.InteropServices.SafeHandle", "_state"},
         {"System.Runtime.InteropServices.CriticalHandle", "_isClosed"},
     };
-    for (const struct field *field = type->fields; field < type->fields + type->field_count;
-         field++)
+    for (uint32_t index = 0; index < type->field_count; index++) {
+        const struct field *field = &type->fields[index];
         for (size_t i = 0; i < COUNT_OF(FLAGS); i++)
             if (field->inherited && field->inherited <= type->base_count &&
                 strcmp(type->bases[field->inherited - 1], FLAGS[i][0]) == 0 &&
                 strcmp(field->name, FLAGS[i][1]) == 0)
                 return field->offset;
+    }
     return 0;
 }
 

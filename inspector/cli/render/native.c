@@ -77,6 +77,8 @@ void append_native_cause(text_buffer *text, const struct native_cause *cause)
 static void add_native_calls(sentence_list *sentences, const struct heap *heap)
 {
     VECTOR_EACH(thread, &heap->threads) {
+        if (!thread->frames.count)
+            continue;
         const struct frame *frame = thread->frames.items, *end = frame + thread->frames.count;
         while (frame < end && frame->kind != FRAME_MANAGED)
             frame++;
