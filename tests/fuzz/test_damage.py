@@ -11,12 +11,27 @@ import unittest
 import harness
 from access import elf_core
 from access.common import PAGE, rounds, tool
-from access.residents import every_command
+from access.residents import LINK, every_command
 from fuzz import sanitized
 from snapshot import note, shops
 
 WORD = 8
 TIME_LIMIT = 60
+# These need a running process, or read no heap.
+NOT_FOR_FILES = {"cpu", "help", "monitor", "pauses", "ps", "quit", "refresh", "watch"}
+
+
+def further_commands(sound, class_name, static):
+    """Those that the lists of residents.py and shops.py leave out."""
+    address = harness.query("--core", sound, "objects", class_name)["objects"][0]["address"]
+    tables = "classes", "roots", "pins", "threads", "frames"
+    return [[line] for line in (
+        "diagnose", f"diagnose --baseline {sound}", "check findings==0", "threads --objects --all",
+        "locks", "tasks", "exceptions", "native", "assemblies", "descriptors", "waste", "sites",
+        "trace 2", f"print {address}", f"print {static}", f"statics {static.rpartition('.')[0]}",
+        f"retained {class_name}", f"diff {sound}", f"export {harness.scratch_dir() / 'export'}",
+        "sql 'SELECT * FROM objects JOIN refs ON source = address LIMIT 50'",
+        *(f"sql 'SELECT * FROM {table}'" for table in tables))]
 
 
 def words_in_use(data):
@@ -77,6 +92,9 @@ class Damage(unittest.TestCase):
     def assert_survives_damage(self, sound, name):
         chance = random.Random(harness.seed())
         commands = every_command(["--core", sound], harness.scratch_dir())
+        commands += further_commands(sound, LINK, "Resident.Program.dates")
+        names = {command["name"] for command in harness.query("help")["commands"]}
+        self.assertEqual(names - {words[0].split()[0] for words in commands}, NOT_FOR_FILES)
         self.assertTrue(self.assert_survives(sound, commands))
         with sound.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
             pages = words_in_use(data)
@@ -118,6 +136,7 @@ class Damage(unittest.TestCase):
             with shops.Shop(runtime, stock=shops.SMALL_STOCK) as shop:
                 sound = shop.snapshot()
             commands = [[shlex.quote(word) for word in each] for each in shops.every_command(sound)]
+            commands += further_commands(sound[1], "Shop.Order", "Shop.Store.orders")
             self.assertTrue(self.assert_survives(sound[1], commands))
             for _ in range(rounds(3, 60)):
                 snapshot = note.Snapshot(sound[1].read_bytes())
