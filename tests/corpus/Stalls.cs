@@ -273,6 +273,7 @@ static class Sick {
     public static void ShortBarrier() {
         Stalls.Swallow(() => Shared.Step(Fail));
         Stalls.Start("solver", 2, () => Shared.Step(() => { }));
+        Thread.Sleep(550); // they wake and spin after 0.1, 0.3, 0.7 and 1.5 seconds
     }
 
     public static void LostPulse() {

@@ -119,8 +119,9 @@ def judge_at_work(case, fixture, outcome):
             if has_worked_for(fixture, moment):
                 judge(case, fixture.live, outcome)
                 looks += 1
-        except AssertionError:
-            if fixture.process.poll() is None:
+        except AssertionError as error:
+            # Its last threads may still be ending.
+            if fixture.process.poll() is None and "has exited" not in str(error):
                 raise
     assert looks, "it ended before the first look"
 

@@ -82,6 +82,13 @@ static void add_queue(struct examination *examination, struct stalled_queue queu
     const struct child_process *child = queue.child.child;
     vector_push(&examination->found, queue);
     vector_push(&examination->synchronizers, at);
+    // Its threads wake now and then by themselves, so they do not show whether it moves.
+    if (at && at->kind == SYNCHRONIZER_BARRIER) {
+        vector_push(&examination->watched,
+                    (struct watched_queue){.object = at->object.address,
+                                           .first_fields = BARRIER_PHASE_FIELD});
+        return;
+    }
     vector_push(&examination->watched,
                 (struct watched_queue){
                     queue.threads, queue.calls && at ? at->object.address : 0, FIRST_TASK_FIELD,

@@ -7,7 +7,8 @@
 
 struct watched_queue {
     thread_list threads;
-    // An object, and the fields that lead from it to the first of a queue of tasks; or 0 and NULL.
+    // An object, and the fields that lead from it to the first of a queue of tasks, or to
+    // anything else that changes as the queue moves; or 0 and NULL.
     address_t object;
     const char *first_fields;
     int32_t child;       // a process that must stay blocked too, or 0

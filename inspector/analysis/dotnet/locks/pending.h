@@ -6,6 +6,8 @@
 
 // The field of a SemaphoreSlim that has the oldest task of WaitAsync.
 #define FIRST_TASK_FIELD "m_asyncHead"
+// Of a Barrier; it changes whenever all have arrived.
+#define BARRIER_PHASE_FIELD "m_currentPhase|_currentPhase"
 
 static inline bool is_library_queue(const struct heap_type *type)
 {

@@ -80,8 +80,9 @@ bool value_is_fixed_buffer(struct value value)
 
 static uint64_t length_of(struct value array)
 {
-    return value_is_fixed_buffer(array) ? array.type->size / array.type->fields->type->size
-                                        : value_length(array);
+    if (!array.type || !value_is_fixed_buffer(array))
+        return value_length(array);
+    return array.type->size / array.type->fields->type->size;
 }
 
 static bool read_element(struct enumeration *enumeration, struct value array, uint64_t index,
