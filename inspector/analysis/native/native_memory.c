@@ -95,7 +95,8 @@ static void mark_runtime_blocks(struct survey *survey)
 
 typedef VECTOR(uint32_t) index_list;
 
-// A block that many objects point at in the same way is freed by none of them.
+// A block that many objects point at in the same way is freed by none of them. That is not
+// so of arrays, since a list leaves a copy behind each time that it grows.
 static void drop_borrowers(struct native_memory *native)
 {
     struct native_pointer *pointers = native->pointers.items;
@@ -108,7 +109,8 @@ static void drop_borrowers(struct native_memory *native)
         for (size_t i = first; i < end; i++)
             uses[pointers[i].field]++;
         for (size_t i = first; i < end; i++)
-            if (uses[pointers[i].field] <= MOST_SHARING)
+            if (uses[pointers[i].field] <= MOST_SHARING ||
+                native->fields.items[pointers[i].field].name[0] == '[')
                 pointers[kept++] = pointers[i];
     }
     native->pointers.count = kept;
