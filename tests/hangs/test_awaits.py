@@ -1,8 +1,6 @@
 """Chains of awaits, and the stacks that exceptions were thrown from."""
 
-import os
 import re
-import subprocess
 
 import harness
 from hangs.common import QUICK_CORES, assembly, names
@@ -58,14 +56,8 @@ class Awaits(Case):
 
     @since(6)
     def test_chains_of_roslyn(self):
-        folder = harness.mono_runtimes()[-1].program.parent
-        if not (folder / "csc").exists():
-            harness.unavailable("the last Mono in $MONO_PREFIXES has no csc")
-        program = harness.scratch_dir() / "Awaits.exe"
-        subprocess.run([folder / "csc", "-langversion:latest", "-optimize", "-define:ROSLYN",
-                        f"-out:{program}", harness.SOURCE_DIR / "tests/hangs/Awaits.cs"],
-                       env={**os.environ, "PATH": f"{folder}:{os.environ['PATH']}"},
-                       check=True, stdout=subprocess.DEVNULL)
+        program = harness.compile_with_roslyn("tests/hangs/Awaits.cs", "-langversion:latest",
+                                              "-optimize", "-define:ROSLYN")
         self.check_chains(program, CHAINS | ROSLYN_CHAINS)
 
     def test_too_many_different_chains_are_a_partial_answer(self):

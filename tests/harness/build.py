@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from .runner import require
+from .runner import require, scratch_dir, unavailable
 
 SOURCE_DIR = Path(__file__).absolute().parents[2]
 _RUNTIME_DIR = SOURCE_DIR / "target-runtime"
@@ -82,6 +82,18 @@ def compile_csharp(sources, flags=(), name=None):
     sources = _paths(sources)
     name = name or sources[0].stem + ".exe"
     return _cached(name, [require("mcs"), *flags, f"-out:{name}", *sources], sources)
+
+
+def compile_with_roslyn(source, *flags):
+    """Builds an assembly in a folder of its own, with the compiler that Mono 6.12 comes with."""
+    for mono in mono_runtimes():
+        compiler = mono.prefix / "lib/mono/4.5/csc.exe"
+        if mono.version.startswith("6.12") and compiler.exists():
+            program = scratch_dir() / f"{Path(source).stem}.exe"
+            subprocess.run([mono.program, compiler.resolve(), *flags, f"-out:{program}",
+                            SOURCE_DIR / source], check=True, stdout=subprocess.DEVNULL)
+            return program
+    return unavailable("no Mono in $MONO_PREFIXES has csc")
 
 
 class Mono(NamedTuple):

@@ -1,8 +1,6 @@
 """Programs with symbols, each built into a folder of its own."""
 
-import os
 import re
-import subprocess
 
 import harness
 from hangs.common import wait_until_asleep
@@ -26,16 +24,8 @@ def with_mcs(name, *flags):
     return folder / built.name
 
 
-def roslyn_of(mono):
-    return mono.program.with_name("csc")
-
-
-def with_roslyn(mono, name, *flags):
-    program = harness.scratch_dir() / f"{name}.exe"
-    subprocess.run([roslyn_of(mono), *flags, f"-out:{program}", FOLDER / f"{name}.cs"],
-                   env={**os.environ, "PATH": f"{mono.program.parent}:{os.environ['PATH']}"},
-                   check=True, stdout=subprocess.DEVNULL)
-    return program
+def with_roslyn(name, *flags):
+    return harness.compile_with_roslyn(FOLDER / f"{name}.cs", *flags)
 
 
 class Program(harness.Fixture):

@@ -8,7 +8,7 @@ import unittest
 
 import harness
 from harness import stripped
-from lines.common import FOLDER, Program, marked, roslyn_of, with_mcs, with_roslyn
+from lines.common import FOLDER, Program, marked, with_mcs, with_roslyn
 from mono.monotest import Case, on_every_mono, since
 from snapshot import shops
 
@@ -157,14 +157,12 @@ class Lines(Case):
 
     @since(6)
     def test_portable_pdbs(self):
-        if not roslyn_of(self.mono).exists():
-            self.skipTest("this Mono has no csc")
-        assembly = with_roslyn(self.mono, "Lines", "-debug:portable")
+        assembly = with_roslyn("Lines", "-debug:portable")
         truth = self.lines_under_debug(assembly)
         program, _ = self.run_copy(assembly)
         self.check(program.live, truth)
-        self.check(self.run_copy(with_roslyn(self.mono, "Lines", "-debug:embedded"))[0].live, truth)
-        optimised = with_roslyn(self.mono, "Lines", "-debug:portable", "-optimize")
+        self.check(self.run_copy(with_roslyn("Lines", "-debug:embedded"))[0].live, truth)
+        optimised = with_roslyn("Lines", "-debug:portable", "-optimize")
         self.check(self.run_copy(optimised)[0].live, self.lines_under_debug(optimised))
         shutil.copy(optimised.with_suffix(".pdb"), assembly.parent)
         self.assertEqual(self.skipped(program.live), ["other-build"])

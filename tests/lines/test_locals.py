@@ -1,7 +1,7 @@
 """Where async methods wait, and their arguments and locals."""
 
 import harness
-from lines.common import FOLDER, Program, marked, roslyn_of, with_mcs, with_roslyn
+from lines.common import FOLDER, Program, marked, with_mcs, with_roslyn
 from mono.monotest import Case, on_every_mono, since
 from snapshot import shops
 
@@ -51,10 +51,8 @@ class Locals(Case):
 
     @since(6)
     def test_roslyn(self):
-        if not roslyn_of(self.mono).exists():
-            self.skipTest("this Mono has no csc")
-        self.check(with_roslyn(self.mono, "Pending", "-debug:portable"))
-        self.check(with_roslyn(self.mono, "Pending", "-debug:embedded", "-optimize"))
+        self.check(with_roslyn("Pending", "-debug:portable"))
+        self.check(with_roslyn("Pending", "-debug:embedded", "-optimize"))
 
 
 if __name__ == "__main__":
