@@ -68,7 +68,7 @@ struct breakpoint *breakpoint_set(struct target *target, address_t function, bre
     }
     struct breakpoint *breakpoint = memory_new(1, sizeof *breakpoint);
     *breakpoint = (struct breakpoint){.process = process_of(target),
-                                      .armed = {target, function},
+                                      .armed = {target, .function = function},
                                       .hit = hit,
                                       .gone = gone,
                                       .context = context};

@@ -235,8 +235,8 @@ struct crash_trap *crash_trap_set(struct target *target, struct crash_signs sign
     struct crash_trap *trap = memory_new(1, sizeof *trap);
     *trap = (struct crash_trap){.process = process_of(target),
                                 .event_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
-                                .armed = {target},
-                                .judge = {target_arch(target), signs},
+                                .armed = {.target = target},
+                                .judge = {target_arch(target), .signs = signs},
                                 .exit_status = -1};
     sem_init(&trap->changed, 0, 0);
     if (signs.has_exceptions && !signs.unhandled_exception)

@@ -352,7 +352,7 @@ struct time_profiler *time_profiler_start(struct decoder *decoder, bool counts_w
     struct heap *heap = heap_create(decoder);
     *profiler = (struct time_profiler){.decoder = decoder,
                                        .operations = decoder->operations->probes->stacks,
-                                       .profile = {heap, counts_waits},
+                                       .profile = {heap, .counts_waits = counts_waits},
                                        .table.tells_lines_apart = true};
     read_thread_names(profiler);
     profiler->reader = profiler->operations->begin(decoder, heap);

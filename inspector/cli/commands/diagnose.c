@@ -17,7 +17,7 @@ const struct command DIAGNOSE_COMMAND = {
     .name = "diagnose",
     .options = {{"seconds", "N", "Look again after N seconds, to see what grows", .least = 1,
                  .most = MAX_SECONDS},
-                {"baseline", "FILE", "An earlier snapshot or core, to see what has grown"}},
+                {"baseline", "FILE", .help = "An earlier snapshot or core, to see what has grown"}},
     .summary = "what is wrong, and its culprit",
     .example = "diagnose",
     .run = run_diagnose,

@@ -273,11 +273,11 @@ static bool run_monitor(struct call *call)
 
 const struct command MONITOR_COMMAND = {
     .name = "monitor",
-    .options = {{"every", "N", "Seconds between lines (default: 5)"},
+    .options = {{"every", "N", .help = "Seconds between lines (default: 5)"},
                 {"seconds", "N", "Stop after N seconds", .least = 1, .most = MAX_SECONDS},
                 {"when", "TRIGGER", "Save at a `crash`, or when a budget becomes true; repeatable",
                  .is_repeatable = true},
-                {"into", "DIR", "Where to save a baseline, snapshots and diagnoses"},
+                {"into", "DIR", .help = "Where to save a baseline, snapshots and diagnoses"},
                 {"keep", "N", "Snapshots to keep besides the baseline (default: 3)", .least = 1,
                  .most = MAX_KEPT}},
     .summary = "follow a process, and save it when it goes wrong",
