@@ -12,7 +12,7 @@ import harness
 from access import elf_core
 from access.common import PAGE, rounds, subject_program, tool
 from fuzz import sanitized
-from lines.common import roslyn_of, with_mcs, with_roslyn
+from lines.common import with_mcs, with_roslyn
 from snapshot import note, shops
 
 
@@ -70,9 +70,8 @@ class Fuzzers(unittest.TestCase):
                   50000)
 
     def test_symbols(self):
-        samples = [with_mcs("Dies").with_suffix(".exe.mdb")]
-        samples += [with_roslyn(mono, "Dies", "-debug:portable").with_suffix(".pdb")
-                    for mono in harness.mono_runtimes() if roslyn_of(mono).exists()]
+        samples = [with_mcs("Dies").with_suffix(".exe.mdb"),
+                   with_roslyn("Dies", "-debug:portable").with_suffix(".pdb")]
         self.fuzz("fuzz_symbols", [path.read_bytes() for path in samples], 50000)
 
     def test_expression(self):
