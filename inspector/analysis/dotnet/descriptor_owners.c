@@ -32,22 +32,17 @@ static bool is_owner(struct heap *heap, struct heap_type *type)
     return class_of(heap, type);
 }
 
-static int64_t number_in(struct values *values, struct value object, const char *field,
-                         int64_t fallback)
-{
-    return value_integer_or(values, value_field(values, object, field), fallback);
-}
-
 // Negative if it has none open. A disposed FileStream has no access, whatever its handle says.
 static int64_t open_number(struct values *values, struct value object,
                            const struct owner_class *class)
 {
     struct value handle = class->handle ? value_field(values, object, class->handle) : object;
-    if ((number_in(values, handle, "_state", HANDLE_IS_CLOSED) & HANDLE_IS_CLOSED) ||
-        (class->handle ? class->kind == DESCRIPTOR_FILE && !number_in(values, object, "access", 1)
-                       : !number_in(values, handle, "_ownsHandle", 0)))
+    if ((value_field_integer(values, handle, "_state", HANDLE_IS_CLOSED) & HANDLE_IS_CLOSED) ||
+        (class->handle
+             ? class->kind == DESCRIPTOR_FILE && !value_field_integer(values, object, "access", 1)
+             : !value_field_integer(values, handle, "_ownsHandle", 0)))
         return -1;
-    return number_in(values, handle, "handle", -1);
+    return value_field_integer(values, handle, "handle", -1);
 }
 
 static bool is_watcher_or_link(struct heap *heap, struct heap_type *type)
@@ -89,7 +84,7 @@ static void pass_to_watchers(const struct graph *graph, struct values *values,
             links = link_watchers(graph, values);
         is_linked = true;
         struct value reader = instance_value(graph, values, claim->node);
-        int64_t weak = number_in(values, reader, "_weakWatcher.handle.handle", 0);
+        int64_t weak = value_field_integer(values, reader, "_weakWatcher.handle.handle", 0);
         address_t token = *map_at(&links, value_of_handle(values, weak).object.address);
         node_t watcher = token ? graph_node(graph, *map_at(&links, token)) : NO_NODE;
         claim->node = watcher == NO_NODE ? claim->node : watcher;
@@ -115,7 +110,7 @@ descriptor_claim_list descriptor_claims_find(const struct graph *graph, struct v
         struct descriptor_claim claim = {(int32_t)fd, *node, CLAIM_OWNS, class->kind};
         if (!class->handle)
             claim.strength = CLAIM_HANDLE;
-        else if (class->kind == DESCRIPTOR_FILE && !number_in(values, object, "owner", 1))
+        else if (class->kind == DESCRIPTOR_FILE && !value_field_integer(values, object, "owner", 1))
             claim.strength = CLAIM_BORROWS;
         vector_push(&claims, claim);
     }

@@ -64,7 +64,7 @@ static uint64_t count_wanted(struct search *search, struct value slot, unsigned 
         return 0;
     struct values *values = search->values;
     if (is_handle(slot.type)) {
-        int64_t id = value_integer_or(values, value_field(values, slot, "handle"), 0);
+        int64_t id = value_field_integer(values, slot, "handle", 0);
         return id && map_find(search->ids, id);
     }
     uint64_t count = 0;

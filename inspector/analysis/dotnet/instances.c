@@ -30,9 +30,8 @@ struct filled_array instance_filled_array(const struct graph *graph, struct valu
     struct value owner = instance_value(graph, values, node);
     struct collection collection;
     if (value_is_a(values, owner, "System.IO.MemoryStream"))
-        return (struct filled_array){
-            value_address(values, value_field(values, owner, "_buffer")),
-            value_integer_or(values, value_field(values, owner, "_length"), 0)};
+        return (struct filled_array){value_address(values, value_field(values, owner, "_buffer")),
+                                     value_field_integer(values, owner, "_length", 0)};
     if (value_has_shape(owner, SHAPE_PLAIN) && collection_open(values, owner, &collection))
         return (struct filled_array){value_address(values, collection.storage), collection.count};
     return (struct filled_array){0};

@@ -415,6 +415,12 @@ int64_t value_integer_or(struct values *values, struct value value, int64_t fall
     return value_integer(values, value, &number) ? number : fallback;
 }
 
+int64_t value_field_integer(struct values *values, struct value owner, const char *names,
+                            int64_t fallback)
+{
+    return value_integer_or(values, value_field(values, owner, names), fallback);
+}
+
 bool value_float(struct values *values, struct value value, double *number)
 {
     value = value_unbox(values, value);

@@ -116,6 +116,9 @@ struct value value_unbox(struct values *values, struct value value);
 // An integer, enum, boolean, character or pointer, boxed or not. False for anything else.
 bool value_integer(struct values *values, struct value value, int64_t *number);
 int64_t value_integer_or(struct values *values, struct value value, int64_t fallback);
+// The integer in the field that value_field finds, or `fallback`.
+int64_t value_field_integer(struct values *values, struct value owner, const char *names,
+                            int64_t fallback);
 bool value_float(struct values *values, struct value value, double *number);
 
 // Where a reference points, followed or not; otherwise 0.

@@ -50,12 +50,12 @@ static void add_captured(struct tracer *tracer, struct value stack)
     struct value captured = value_field(values, stack, "frames");
     for (uint64_t i = 0; i < value_length(captured) && has_room(tracer); i++) {
         struct value frame = value_element(values, captured, i);
-        address_t start = value_integer_or(values, value_field(values, frame, "methodAddress"), 0);
+        address_t start = value_field_integer(values, frame, "methodAddress", 0);
         const char *name = heap_native_name(values->heap, NATIVE_CODE, start);
         if (!name)
             name = value_native_name(values, value_field(values, frame, "methodBase.mhandle"),
                                      NATIVE_METHOD);
-        int64_t offset = value_integer_or(values, value_field(values, frame, "nativeOffset"), -1);
+        int64_t offset = value_field_integer(values, frame, "nativeOffset", -1);
         if (name || start)
             add_frame(tracer, name, start,
                       heap_source_at(values->heap, start && offset >= 0 ? start + offset : 0));

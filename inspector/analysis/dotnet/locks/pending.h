@@ -18,15 +18,14 @@ static inline bool is_library_queue(const struct heap_type *type)
 // 0 if it keeps no count.
 static inline uint64_t queue_length(struct values *values, struct value queue)
 {
-    return value_integer_or(values, value_field(values, queue, "_size"), 0);
+    return value_field_integer(values, queue, "_size", 0);
 }
 
 // Of the task of a Task.Delay; UINT64_MAX if it has no timer.
 static inline uint64_t delay_milliseconds(struct values *values, struct value delay)
 {
     struct value timer = value_field(values, delay, "Timer");
-    return value_integer_or(values, value_field(values, timer, "due_time_ms"),
-                            timer.form == FORM_NULL ? -1 : 0);
+    return value_field_integer(values, timer, "due_time_ms", timer.form == FORM_NULL ? -1 : 0);
 }
 
 #endif

@@ -20,8 +20,7 @@ static bool is_process(struct heap *heap, struct heap_type *type)
 static int64_t descriptor_of(struct values *values, struct value process, size_t stream)
 {
     struct value reader = value_field(values, process, STREAMS[stream].field);
-    return value_integer_or(values, value_field(values, reader, "stream|_stream.safeHandle.handle"),
-                            -1);
+    return value_field_integer(values, reader, "stream|_stream.safeHandle.handle", -1);
 }
 
 // Of a shell and what it has started, the one that is blocked.
@@ -73,8 +72,7 @@ static void find_stream(const struct graph *graph, struct values *values, const 
         bool has_handler = STREAMS[i].handler &&
                            value_field(values, process, STREAMS[i].handler).form == FORM_OBJECT;
         bool has_been_read =
-            has_handler ||
-            value_integer_or(values, value_field(values, reader, "charLen|_charLen"), 0);
+            has_handler || value_field_integer(values, reader, "charLen|_charLen", 0);
         if (use->child
                 ? use->child->state < CHILD_WRITES ||
                       descriptor_of(values, process, i) != use->child->own_descriptor
@@ -113,8 +111,7 @@ child_use_list children_in_use(const struct graph *graph, struct values *values,
     VECTOR_EACH(node, &nodes) {
         struct value process = instance_value(graph, values, *node);
         struct child_use use = {
-            child_of(graph->heap,
-                     value_integer_or(values, value_field(values, process, "processId"), 0)),
+            child_of(graph->heap, value_field_integer(values, process, "processId", 0)),
             .waiter = map_get_pointer(&exit_waiters, process.object.address)};
         if (!use.child && !use.waiter && graph->heap->execution.has_children)
             continue;

@@ -32,15 +32,11 @@ struct finder {
     uint64_t *evidence;        // by thread, for the lock that it has been given so far
 };
 
-static int64_t number_in(struct finder *finder, struct value owner, const char *field)
-{
-    return value_integer_or(finder->values, value_field(finder->values, owner, field), 0);
-}
-
 // Each app domain numbers its own locks.
 static uint64_t key_of(struct finder *finder, struct value owner)
 {
-    return (uint64_t)number_in(finder, owner, "lockID|_lockID") << 16 ^ owner.object.type->domain;
+    return (uint64_t)value_field_integer(finder->values, owner, "lockID|_lockID", 0) << 16 ^
+           owner.object.type->domain;
 }
 
 // A slim lock only counts its readers. Each thread lists what it reads in a thread static.
@@ -55,7 +51,7 @@ static void index_readers(struct finder *finder)
         for (struct value entry = value_at(finder->values, root->value);
              entry.form == FORM_OBJECT && map_add(&seen, entry.object.address);
              entry = value_field(finder->values, entry, "next")) {
-            if (number_in(finder, entry, "readercount") <= 0)
+            if (value_field_integer(finder->values, entry, "readercount", 0) <= 0)
                 continue;
             thread_list *readers =
                 vector_group(&finder->readers, &finder->reader_numbers, key_of(finder, entry));
@@ -68,7 +64,7 @@ static void index_readers(struct finder *finder)
 static const struct heap_thread *thread_in(struct finder *finder, struct value lock,
                                            const char *field, bool *has_exited)
 {
-    int64_t id = number_in(finder, lock, field);
+    int64_t id = value_field_integer(finder->values, lock, field, 0);
     const struct heap_thread *thread = map_get_pointer(&finder->ids->by_managed_id, id);
     *has_exited = id > 0 && !thread;
     return thread;
@@ -110,7 +106,7 @@ static void find_slim_waiters(struct finder *finder, struct value lock, size_t q
 // These two are false if the lock is not in use.
 static bool read_slim(struct finder *finder, struct value value, struct reader_writer_lock *lock)
 {
-    int64_t owners = number_in(finder, value, "owners|_owners");
+    int64_t owners = value_field_integer(finder->values, value, "owners|_owners", 0);
     if (!owners)
         return false;
     lock->writer =
@@ -123,10 +119,11 @@ static bool read_slim(struct finder *finder, struct value value, struct reader_w
             vector_push(&lock->readers, *reader);
     uint64_t known = lock->readers.count + (lock->upgrader || lock->has_exited_upgrader);
     // The counts disagree while a thread is changing them.
-    if (!number_in(finder, value, "myLock") && !number_in(finder, value, "_spinLock._isLocked"))
+    if (!value_field_integer(finder->values, value, "myLock", 0) &&
+        !value_field_integer(finder->values, value, "_spinLock._isLocked", 0))
         lock->exited_readers = max_u64(owners & READER_MASK, known) - known;
     for (size_t i = 0; i < COUNT_OF(QUEUES); i++)
-        if (number_in(finder, value, QUEUES[i].count))
+        if (value_field_integer(finder->values, value, QUEUES[i].count, 0))
             find_slim_waiters(finder, value, i);
     return true;
 }
@@ -143,16 +140,18 @@ static const struct heap_thread *classic_holder(struct finder *finder, int64_t i
 static bool read_classic(struct finder *finder, struct value value, struct reader_writer_lock *lock)
 {
     struct values *values = finder->values;
-    int64_t state = number_in(finder, value, "state");
+    int64_t state = value_field_integer(finder->values, value, "state", 0);
     if (!state)
         return false;
     if (state < 0) {
-        lock->writer = classic_holder(finder, number_in(finder, value, "writer_lock_owner"), lock);
+        lock->writer = classic_holder(
+            finder, value_field_integer(finder->values, value, "writer_lock_owner", 0), lock);
         lock->has_exited_writer = !lock->writer;
     }
     struct value buckets = value_field(values, value, "reader_locks.buckets|_buckets");
     for (uint64_t i = 0; state > 0 && i < value_length(buckets); i++) {
-        int64_t id = number_in(finder, value_element(values, buckets, i), "key");
+        int64_t id =
+            value_field_integer(finder->values, value_element(values, buckets, i), "key", 0);
         const struct heap_thread *reader = classic_holder(finder, id, lock);
         lock->exited_readers += id && !reader;
         if (reader)

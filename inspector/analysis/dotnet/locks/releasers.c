@@ -69,8 +69,7 @@ static uint64_t key_of_await(struct search *search, const struct await *await)
 static int64_t place_of(struct search *search, const struct await *await)
 {
     struct value machine = instance_value(search->graph, search->values, await->node);
-    return value_integer_or(search->values,
-                            value_field(search->values, machine, "$PC|<>1__state|$State"), -1);
+    return value_field_integer(search->values, machine, "$PC|<>1__state|$State", -1);
 }
 
 static bool has_yet_to_wait(struct search *search, const struct await *await)

@@ -24,15 +24,10 @@ static bool is_response(struct heap *heap, struct heap_type *type)
     return strcmp(type->name, RESPONSE) == 0;
 }
 
-static int64_t number_in(struct values *values, struct value owner, const char *field)
-{
-    return value_integer_or(values, value_field(values, owner, field), 0);
-}
-
 static void read_group(struct values *values, struct value group, struct request_queue *longest)
 {
     size_t row = strcmp(group.object.type->name, GROUPS[0].class_name) != 0;
-    int64_t queued = number_in(values, group, GROUPS[row].count);
+    int64_t queued = value_field_integer(values, group, GROUPS[row].count, 0);
     if (queued <= (int64_t)longest->queued)
         return;
     struct value point = value_field(values, group, GROUPS[row].service_point);
@@ -43,7 +38,8 @@ static void read_group(struct values *values, struct value group, struct request
     *longest = (struct request_queue){
         group.object.address, GROUPS[row].first,
         host.count ? text_name(&values->heap->arena, host.items, host.count, 1) : NULL, queued,
-        .limit = value_integer_or(values, limit, number_in(values, point, "connectionLimit"))};
+        .limit = value_integer_or(values, limit,
+                                  value_field_integer(values, point, "connectionLimit", 0))};
     vector_free(&host);
 }
 
@@ -54,8 +50,8 @@ static uint64_t count_open_responses(const struct graph *graph, struct values *v
     uint64_t count = 0;
     VECTOR_EACH(node, &responses) {
         struct value response = instance_value(graph, values, *node);
-        count += !number_in(values, response, "disposed") &&
-                 !number_in(values, response, "stream.nextReadCalled");
+        count += !value_field_integer(values, response, "disposed", 0) &&
+                 !value_field_integer(values, response, "stream.nextReadCalled", 0);
     }
     vector_free(&responses);
     return count;

@@ -39,23 +39,22 @@ struct finder {
     struct map sleeper_numbers; // by the object whose pulse they await
 };
 
-static int64_t number_in(struct finder *finder, struct value owner, const char *field)
-{
-    return value_integer_or(finder->values, value_field(finder->values, owner, field), 0);
-}
-
 static void read_counts(struct finder *finder, struct value value, struct synchronizer *found)
 {
     if (found->kind == SYNCHRONIZER_SIGNAL) {
-        found->count = number_in(finder, value, "m_currentCount");
-        found->capacity = number_in(finder, value, "m_maxCount") % INT32_MAX;
+        found->count = value_field_integer(finder->values, value, "m_currentCount", 0);
+        found->capacity = value_field_integer(finder->values, value, "m_maxCount", 0) % INT32_MAX;
     } else if (found->kind == SYNCHRONIZER_FULL_QUEUE) {
-        found->capacity = number_in(finder, value, "m_boundedCapacity|_boundedCapacity");
+        found->capacity =
+            value_field_integer(finder->values, value, "m_boundedCapacity|_boundedCapacity", 0);
     } else if (found->kind == SYNCHRONIZER_COUNTDOWN) {
-        found->capacity = number_in(finder, value, "m_initialCount|_initialCount");
-        found->count = found->capacity - number_in(finder, value, "m_currentCount|_currentCount");
+        found->capacity =
+            value_field_integer(finder->values, value, "m_initialCount|_initialCount", 0);
+        found->count = found->capacity - value_field_integer(finder->values, value,
+                                                             "m_currentCount|_currentCount", 0);
     } else if (found->kind == SYNCHRONIZER_BARRIER) {
-        uint32_t counts = number_in(finder, value, "m_currentTotalCount|_currentTotalCount");
+        uint32_t counts =
+            value_field_integer(finder->values, value, "m_currentTotalCount|_currentTotalCount", 0);
         found->capacity = counts & BARRIER_MASK;
         found->count = counts >> BARRIER_ARRIVED_SHIFT & BARRIER_MASK;
     }

@@ -8,7 +8,7 @@ static bool is_thread(struct heap *heap, struct heap_type *type)
 
 static uint64_t number_in(struct values *values, struct value thread, const char *field)
 {
-    return (uint32_t)value_integer_or(values, value_field(values, thread, field), 0);
+    return (uint32_t)value_field_integer(values, thread, field, 0);
 }
 
 // The object of a thread that has exited shows its numbers until it is collected. After that, only

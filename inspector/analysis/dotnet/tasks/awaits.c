@@ -161,7 +161,7 @@ static void link_iterator(struct builder *builder, struct value machine)
 {
     struct values *values = builder->values;
     struct value promise = state_machine_promise(values, machine);
-    if (!value_integer_or(values, value_field(values, promise, "_completed"), true))
+    if (!value_field_integer(values, promise, "_completed", true))
         link_to(builder, machine, value_field(values, promise, "_continuationState"));
 }
 

@@ -26,7 +26,7 @@ bool type_is_task(struct heap *heap, struct heap_type *type)
 
 static int64_t task_flags(struct values *values, struct value task)
 {
-    return value_integer_or(values, value_field(values, task, "m_stateFlags"), TASK_CANCELED);
+    return value_field_integer(values, task, "m_stateFlags", TASK_CANCELED);
 }
 
 bool task_is_pending(struct values *values, struct value task)

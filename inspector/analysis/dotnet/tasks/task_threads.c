@@ -62,7 +62,7 @@ const struct heap_thread *task_outer_runner(const struct graph *graph, node_t ta
 
 static bool has_option(struct values *values, struct value task, int64_t option)
 {
-    return value_integer_or(values, value_field(values, task, "m_stateFlags"), 0) & option;
+    return value_field_integer(values, task, "m_stateFlags", 0) & option;
 }
 
 // A child names its parent even where that has refused it, as those of Task.Run do.

@@ -32,8 +32,8 @@ static void add_registration(struct registrations *all, struct values *values, s
 static bool has_running_timer(struct values *values, address_t source)
 {
     struct value timer = value_field(values, value_at(values, source), "m_timer|_timer");
-    return value_integer_or(values, value_field(values, timer, "due_time_ms"), -1) >= 0 &&
-           !value_integer_or(values, value_field(values, timer, "disposed"), false);
+    return value_field_integer(values, timer, "due_time_ms", -1) >= 0 &&
+           !value_field_integer(values, timer, "disposed", false);
 }
 
 // `start` is a key of `numbers`.

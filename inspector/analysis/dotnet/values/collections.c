@@ -476,8 +476,8 @@ static bool open_known(struct values *values, struct collection *collection)
 static bool take_slice(struct values *values, struct value slice, const struct known_class *known,
                        struct collection *collection)
 {
-    uint64_t first = value_integer_or(values, value_field(values, slice, known->head), -1);
-    uint64_t count = value_integer_or(values, value_field(values, slice, known->count), -1);
+    uint64_t first = value_field_integer(values, slice, known->head, -1);
+    uint64_t count = value_field_integer(values, slice, known->count, -1);
     if ((collection->known && collection->known->kind != KNOWN_LIST) || first > collection->count ||
         count > collection->count - first)
         return false;

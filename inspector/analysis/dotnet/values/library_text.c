@@ -141,8 +141,7 @@ bool spell_library_value(struct values *values, struct value value, const struct
         return spell_date_time(number, text);
     case KNOWN_DATE_TIME_OFFSET:
         return spell_date_time_offset(
-            number, value_integer_or(values, value_field(values, value, known->value), INT64_MAX),
-            text);
+            number, value_field_integer(values, value, known->value, INT64_MAX), text);
     case KNOWN_TIME_SPAN:
         spell_time_span(number, text);
         return true;
@@ -233,8 +232,8 @@ static bool list_chunks(struct values *values, struct value chunk, const struct 
     struct map seen = {0};
     int64_t end = -1;
     while (end != 0 && chunk.form == FORM_OBJECT && map_add(&seen, chunk.object.address)) {
-        int64_t start = value_integer_or(values, value_field(values, chunk, known->head), -1);
-        int64_t count = value_integer_or(values, value_field(values, chunk, known->count), -1);
+        int64_t start = value_field_integer(values, chunk, known->head, -1);
+        int64_t count = value_field_integer(values, chunk, known->count, -1);
         if ((uint64_t)start > INT32_MAX || (uint64_t)count > INT32_MAX ||
             (end >= 0 && start + count != end))
             break;

@@ -28,8 +28,8 @@ static bool append_start(struct values *values, struct value string, uint64_t mo
 static uint64_t builder_length(struct values *values, struct value builder,
                                const struct known_class *known)
 {
-    return (uint64_t)value_integer_or(values, value_field(values, builder, known->head), 0) +
-           (uint64_t)value_integer_or(values, value_field(values, builder, known->count), 0);
+    return (uint64_t)value_field_integer(values, builder, known->head, 0) +
+           (uint64_t)value_field_integer(values, builder, known->count, 0);
 }
 
 struct value value_unwrap(struct values *values, struct value value)
@@ -157,9 +157,8 @@ struct delegate_call delegate_own_call(struct values *values, struct value deleg
     if (!known)
         return (struct delegate_call){0};
     struct delegate_call call = {.target = value_field(values, delegate, known->value)};
-    address_t method = value_integer_or(values, value_field(values, delegate, known->main), 0);
-    if (call.target.form == FORM_OBJECT &&
-        value_integer_or(values, value_field(values, delegate, known->state), 0))
+    address_t method = value_field_integer(values, delegate, known->main, 0);
+    if (call.target.form == FORM_OBJECT && value_field_integer(values, delegate, known->state, 0))
         call.method = heap_override_name(values->heap, method, call.target.object.type->key);
     if (!call.method)
         call.method = heap_native_name(values->heap, NATIVE_METHOD, method);
@@ -258,8 +257,7 @@ struct value value_property(struct values *values, struct value owner, const cha
     if (kind == KNOWN_DELEGATE && strcmp(name, "Target") == 0)
         return delegate_call_at(values, owner, delegate_call_count(values, owner) - 1).target;
     if (kind == KNOWN_WEAK_REFERENCE && strcmp(name, "Target") == 0)
-        return value_of_handle(
-            values, value_integer_or(values, value_field(values, owner, known->main), 0));
+        return value_of_handle(values, value_field_integer(values, owner, known->main, 0));
     return (struct value){.form = FORM_ABSENT};
 }
 
