@@ -14,11 +14,6 @@ const char *leak_pattern_name(enum leak_pattern pattern)
     return NAMES[pattern];
 }
 
-static struct heap_type *type_at(const struct graph *graph, const struct path *path, size_t step)
-{
-    return graph_type(graph, path->steps.items[step].node);
-}
-
 static enum leak_pattern marked_pattern(const struct graph *graph, const struct path *path,
                                         size_t first, size_t end)
 {
@@ -27,11 +22,11 @@ static enum leak_pattern marked_pattern(const struct graph *graph, const struct 
         if (step > first && graph->slots[edge] == SLOT_EPHEMERON)
             return PATTERN_WEAK_TABLE;
         // A single continuation is in no list, and only leads to the cluster.
-        if (step > first && type_is_collection(type_at(graph, path, step)) &&
+        if (step > first && type_is_collection(path_type(graph, path, step)) &&
             field_has_continuations(
                 edge_outer_field(graph, path->steps.items[step - 1].node, edge)))
             return PATTERN_CONTINUATIONS;
-        enum leak_pattern pattern = type_leak_pattern(type_at(graph, path, step));
+        enum leak_pattern pattern = type_leak_pattern(path_type(graph, path, step));
         if (pattern)
             return pattern;
     }
@@ -62,7 +57,7 @@ static enum leak_pattern find_pattern(const struct graph *graph, const struct bl
     if (marked)
         return marked;
     size_t cluster_step = items_step - (items_step > 0);
-    if (items_step && type_is_collection(type_at(graph, path, cluster_step)))
+    if (items_step && type_is_collection(path_type(graph, path, cluster_step)))
         return PATTERN_COLLECTION;
     return link_pattern(graph, path->steps.items[min_u64(items_step, path->steps.count - 1)].node);
 }
@@ -71,16 +66,16 @@ struct blame blame_path(const struct graph *graph, struct path path, size_t item
 {
     // A chain starts at its first link.
     while (items_step && items_step < path.steps.count &&
-           type_at(graph, &path, items_step - 1) == type_at(graph, &path, items_step))
+           path_type(graph, &path, items_step - 1) == path_type(graph, &path, items_step))
         items_step--;
     struct blame blame = {path, .holder_step = items_step - (items_step > 0)};
     // Items that hang from an ordinary object, as a list does from its head, are held by that
     // field.
     if (items_step && items_step < path.steps.count &&
-        !type_is_container(graph->heap, type_at(graph, &path, items_step - 1)))
+        !type_is_container(graph->heap, path_type(graph, &path, items_step - 1)))
         blame.holder_step = items_step;
     while (blame.holder_step &&
-           type_is_container(graph->heap, type_at(graph, &path, blame.holder_step - 1)))
+           type_is_container(graph->heap, path_type(graph, &path, blame.holder_step - 1)))
         blame.holder_step--;
     blame.pattern = find_pattern(graph, &blame, items_step);
     return blame;

@@ -149,7 +149,7 @@ static bool holds_work_in_hand(const struct graph *graph, const struct growth *g
         return false;
     bool is_queue = false;
     for (size_t step = blame->holder_step; step < blame->path.steps.count; step++)
-        is_queue |= type_is_queue(graph_type(graph, blame->path.steps.items[step].node));
+        is_queue |= type_is_queue(path_type(graph, &blame->path, step));
     return is_queue || growth->is_passing;
 }
 

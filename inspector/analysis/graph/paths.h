@@ -18,6 +18,12 @@ struct path {
     step_list steps;
 };
 
+static inline struct heap_type *path_type(const struct graph *graph, const struct path *path,
+                                          size_t step)
+{
+    return graph_type(graph, path->steps.items[step].node);
+}
+
 // The path that the search from the roots found to a reachable node.
 struct path path_from_roots(const struct graph *graph, const struct shortest_paths *shortest_paths,
                             node_t node);

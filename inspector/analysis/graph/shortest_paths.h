@@ -56,6 +56,14 @@ static inline edge_t shortest_paths_edge(const struct shortest_paths *shortest_p
     return shortest_paths->ways[node] < WAY_EDGE ? NO_EDGE : shortest_paths->ways[node] - WAY_EDGE;
 }
 
+// In a search from the roots, the node that this one was reached from; NO_NODE if it has no edge.
+static inline node_t shortest_paths_parent(const struct shortest_paths *shortest_paths,
+                                           const struct digraph *graph, node_t node)
+{
+    edge_t edge = shortest_paths_edge(shortest_paths, node);
+    return edge == NO_EDGE ? NO_NODE : digraph_source(graph, edge);
+}
+
 struct inverse *inverse_build(const struct digraph *graph, struct error *error);
 void inverse_destroy(struct inverse *inverse);
 

@@ -40,18 +40,13 @@ static void settle_claims(const struct heap *heap, const struct shortest_paths *
     claims->count = kept;
 }
 
-static struct heap_type *type_at(const struct graph *graph, const struct path *path, size_t step)
-{
-    return graph_type(graph, path->steps.items[step].node);
-}
-
 // The last step up to `step` that a field of the program's own leads to, or 0.
 static size_t last_own_field(const struct graph *graph, const struct path *path, size_t step)
 {
     for (; step; step--) {
         const struct step *held = &path->steps.items[step];
         if (edge_outer_field(graph, held[-1].node, held->edge) &&
-            type_is_users(graph->heap, type_at(graph, path, step - 1)) &&
+            type_is_users(graph->heap, path_type(graph, path, step - 1)) &&
             !name_is_framework(edge_declarer(graph, held[-1].node, held->edge)))
             break;
     }
@@ -90,10 +85,10 @@ static struct keeper find_keeper(const struct path_tree *tree, node_t node, uint
         keeper.holder = name_holder(graph, path, holder);
         keeper.field = field > holder ? name_holder(graph, path, field) : NULL;
         size_t wrapper = field;
-        while (wrapper < last && type_is_container(graph->heap, type_at(graph, path, wrapper)))
+        while (wrapper < last && type_is_container(graph->heap, path_type(graph, path, wrapper)))
             wrapper++;
         if (wrapper < last && (field || is_own_root))
-            keeper.wrapper = type_at(graph, path, wrapper)->name;
+            keeper.wrapper = path_type(graph, path, wrapper)->name;
     }
     vector_free(&blame.path.steps);
     return keeper;

@@ -23,12 +23,6 @@ struct charger {
     VECTOR(node_t) climbed;
 };
 
-static node_t parent_of(const struct charger *charger, node_t node)
-{
-    edge_t edge = shortest_paths_edge(charger->paths, node);
-    return edge == NO_EDGE ? NO_NODE : digraph_source(&charger->graph->digraph, edge);
-}
-
 static bool is_container(struct charger *charger, node_t node)
 {
     struct heap_type *type = graph_type(charger->graph, node);
@@ -48,7 +42,7 @@ static const char *intern(struct charger *charger, const char *name)
 static const char *name_way_in(struct charger *charger, node_t node)
 {
     const struct graph *graph = charger->graph;
-    node_t parent = parent_of(charger, node);
+    node_t parent = shortest_paths_parent(charger->paths, &charger->graph->digraph, node);
     if (parent == NO_NODE)
         return intern(charger, graph_root_name(graph, graph_root_number(graph, node)));
     edge_t edge = shortest_paths_edge(charger->paths, node);
@@ -72,7 +66,7 @@ static const char *name_way_in(struct charger *charger, node_t node)
 // The next object up, if both are parts of one collection or chain.
 static node_t enclosing(struct charger *charger, node_t node)
 {
-    node_t parent = parent_of(charger, node);
+    node_t parent = shortest_paths_parent(charger->paths, &charger->graph->digraph, node);
     return parent != NO_NODE && (is_container(charger, parent) ||
                                  charger->graph->types[parent] == charger->graph->types[node])
                ? parent
@@ -102,7 +96,8 @@ static const char *holder_of_collection(struct charger *charger, node_t node)
 static const char *holder_of(struct charger *charger, node_t owner)
 {
     node_t node = owner;
-    for (int i = 0; i < MOST_WRAPPERS && node != NO_NODE; i++, node = parent_of(charger, node)) {
+    for (int i = 0; i < MOST_WRAPPERS && node != NO_NODE;
+         i++, node = shortest_paths_parent(charger->paths, &charger->graph->digraph, node)) {
         node_t collection = enclosing(charger, node);
         if (collection != NO_NODE)
             return holder_of_collection(charger, collection);

@@ -63,7 +63,7 @@ static bool is_private_storage(struct waste_search *search, node_t node)
 {
     const struct graph *graph = search->graph;
     node_t parent = graph_type(graph, node)->layout.shape == SHAPE_ARRAY
-                        ? waste_parent_of(search, node)
+                        ? shortest_paths_parent(search->paths, &search->graph->digraph, node)
                         : NO_NODE;
     if (parent == NO_NODE || graph_type(graph, parent)->layout.shape != SHAPE_PLAIN)
         return false;

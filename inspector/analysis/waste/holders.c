@@ -7,12 +7,6 @@ enum {
     MAX_CLIMB = 64
 };
 
-node_t waste_parent_of(const struct waste_search *search, node_t node)
-{
-    edge_t edge = shortest_paths_edge(search->paths, node);
-    return edge == NO_EDGE ? NO_NODE : digraph_source(&search->graph->digraph, edge);
-}
-
 static size_t name_field(struct waste_search *search, node_t owner, edge_t edge)
 {
     const struct graph *graph = search->graph;
@@ -37,7 +31,7 @@ size_t waste_holder_of(struct waste_search *search, node_t node)
 {
     node_t held = node;
     for (int climbed = 0; climbed < MAX_CLIMB; climbed++) {
-        node_t parent = waste_parent_of(search, held);
+        node_t parent = shortest_paths_parent(search->paths, &search->graph->digraph, held);
         if (parent == NO_NODE)
             return name_set_add(
                 &search->holders,
@@ -46,6 +40,6 @@ size_t waste_holder_of(struct waste_search *search, node_t node)
             return name_field(search, parent, shortest_paths_edge(search->paths, held));
         held = parent;
     }
-    return name_field(search, waste_parent_of(search, node),
+    return name_field(search, shortest_paths_parent(search->paths, &search->graph->digraph, node),
                       shortest_paths_edge(search->paths, node));
 }

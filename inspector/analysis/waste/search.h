@@ -18,8 +18,6 @@ struct waste_search {
 // The field that holds a live object, past any collections in between, or else its root. It is the
 // one on the shortest path. Returns its number in `holders`.
 size_t waste_holder_of(struct waste_search *search, node_t node);
-// The node that the shortest path comes from, or NO_NODE if a root holds this one.
-node_t waste_parent_of(const struct waste_search *search, node_t node);
 
 // `hashed` has a hash of each object's contents in the upper half of each word, and its node in the
 // lower.
