@@ -29,3 +29,4 @@ include tests/sql/local.mk
 include tests/export/local.mk
 include tests/docs/local.mk
 include tests/arm64/local.mk
+include tests/unity/local.mk
