@@ -1,4 +1,4 @@
-#include "bench/collector/adapter.h"
+#include "bench/collector/language.h"
 
 #ifdef USE_BOEHM
 
@@ -13,11 +13,16 @@ void collector_start(void)
 const tenure_class *tree_class, *node_class, *entry_class, *branch_class;
 const tenure_class *references_class, *bytes_class;
 
-static const tenure_class *define(const char *name, size_t size, const tenure_field *fields,
-                                  size_t count)
+const tenure_class *define_class(const char *name, size_t size, const tenure_field *fields,
+                                 size_t count)
 {
     return tenure_define_class(
         &(tenure_class_spec){.name = name, .size = size, .fields = fields, .field_count = count});
+}
+
+const tenure_class *define_array(const char *name, tenure_type element_type)
+{
+    return tenure_define_class(&(tenure_class_spec){.name = name, .element_type = element_type});
 }
 
 void collector_start(void)
@@ -33,14 +38,13 @@ void collector_start(void)
         fprintf(stderr, "%s\n", tenure_error());
         exit(1);
     }
-    tree_class = define("Tree", sizeof(struct tree), children, 2);
-    node_class = define("Node", sizeof(struct node), children, 2);
-    entry_class = define("Entry", sizeof(struct entry), links, 2);
-    branch_class = define("Branch", sizeof(struct branch), parts, 3);
-    references_class = tenure_define_class(
-        &(tenure_class_spec){.name = "Object[]", .element_type = TENURE_REFERENCE});
-    bytes_class =
-        tenure_define_class(&(tenure_class_spec){.name = "Byte[]", .element_type = TENURE_UINT8});
+    tree_class = define_class("Tree", sizeof(struct tree), children, 2);
+    node_class = define_class("Node", sizeof(struct node), children, 2);
+    entry_class = define_class("Entry", sizeof(struct entry), links, 2);
+    branch_class = define_class("Branch", sizeof(struct branch), parts, 3);
+    references_class = define_array("Object[]", TENURE_REFERENCE);
+    bytes_class = define_array("Byte[]", TENURE_UINT8);
+    define_language_classes();
 }
 
 #endif

@@ -3,6 +3,7 @@
 #define BENCH_COLLECTOR_ADAPTER_H
 
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -77,6 +78,10 @@ void collector_start(void);
 
 extern const tenure_class *tree_class, *node_class, *entry_class, *branch_class;
 extern const tenure_class *references_class, *bytes_class;
+
+const tenure_class *define_class(const char *name, size_t size, const tenure_field *fields,
+                                 size_t count);
+const tenure_class *define_array(const char *name, tenure_type element_type);
 
 #define NEW(thread, type) tenure_alloc(thread, type##_class)
 #define NEW_REFERENCES(thread, length) tenure_alloc_array(thread, references_class, length)

@@ -8,8 +8,10 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-WORKLOADS = ("binary-trees", "gcbench", "two-threads", "cache", "splay", "fifo", "buffers",
-             "rewire", "tree-walk")
+ALSO_ON_MONO = ("binary-trees", "gcbench", "two-threads", "cache", "splay", "fifo", "buffers",
+                "rewire", "tree-walk")
+WORKLOADS = (*ALSO_ON_MONO, "weak-table", "weak-map", "finalizers", "hash-trie", "closures",
+             "strings", "tables", "objects", "compiler")
 
 
 class Contender(NamedTuple):
@@ -31,7 +33,7 @@ class Comparison(NamedTuple):
     longest_pause_ms: float  # ours, in any run
 
 
-def contenders(folder: Path, everyone: bool) -> list[Contender]:
+def contenders(folder: Path, workload: str, everyone: bool) -> list[Contender]:
     """libtenure and Boehm with their defaults come first: the summary is about those two."""
     boehm = [str(folder / "on-boehm")]
     mono = ["mono-sgen", str(folder / "Workloads.exe")]
@@ -39,9 +41,10 @@ def contenders(folder: Path, everyone: bool) -> list[Contender]:
     others = [
         Contender("libtenure, compressed", [str(folder / "on-tenure-compressed")]),
         Contender("Boehm, 80 MB at start", boehm, {"GC_INITIAL_HEAP_SIZE": "80M"}),
-        Contender("Mono", mono),
-        Contender("Mono, 32 MB nursery", mono, {"MONO_GC_PARAMS": "nursery-size=32m"}),
     ]
+    if workload in ALSO_ON_MONO:
+        others += [Contender("Mono", mono),
+                   Contender("Mono, 32 MB nursery", mono, {"MONO_GC_PARAMS": "nursery-size=32m"})]
     return pair + others if everyone else pair
 
 
@@ -105,8 +108,9 @@ def main() -> None:
                         help="also run Mono, compressed references and larger initial heaps")
     arguments = parser.parse_args()
     print(f"Medians of {arguments.runs} runs. Ratios are to libtenure; pause is the longest.")
-    field = contenders(arguments.folder.absolute(), arguments.all)
-    summarize({workload: compare(field, workload, arguments.runs)
+    folder = arguments.folder.absolute()
+    summarize({workload: compare(contenders(folder, workload, arguments.all), workload,
+                                 arguments.runs)
                for workload in arguments.workload or WORKLOADS})
 
 

@@ -10,10 +10,17 @@ EXTRA_DIST += bench/collector/Workloads.cs bench/collector/compare.py
 COLLECTOR_WORKLOADS = \
 	bench/collector/adapter.c \
 	bench/collector/adapter.h \
+	bench/collector/closures.c \
+	bench/collector/compiler.c \
 	bench/collector/containers.c \
+	bench/collector/language.c \
+	bench/collector/language.h \
 	bench/collector/main.c \
+	bench/collector/scripts.c \
 	bench/collector/splay.c \
 	bench/collector/trees.c \
+	bench/collector/trie.c \
+	bench/collector/weak.c \
 	bench/collector/workloads.h
 bench_collector_on_boehm_SOURCES = $(COLLECTOR_WORKLOADS)
 bench_collector_on_boehm_CPPFLAGS = $(AM_CPPFLAGS) -DUSE_BOEHM

@@ -38,9 +38,24 @@ static const struct workload {
     int64_t (*work)(struct worker *worker);
     int threads;
 } workloads[] = {
-    {"binary-trees", binary_trees, 1}, {"gcbench", gcbench, 1}, {"cache", cache, 1},
-    {"two-threads", binary_trees, 2},  {"splay", splay, 1},     {"fifo", fifo, 1},
-    {"buffers", buffers, 1},           {"rewire", rewire, 1},   {"tree-walk", tree_walk, 1},
+    {"binary-trees", binary_trees, 1},
+    {"gcbench", gcbench, 1},
+    {"cache", cache, 1},
+    {"two-threads", binary_trees, 2},
+    {"splay", splay, 1},
+    {"fifo", fifo, 1},
+    {"buffers", buffers, 1},
+    {"rewire", rewire, 1},
+    {"tree-walk", tree_walk, 1},
+    {"weak-table", weak_table, 1},
+    {"weak-map", weak_map, 1},
+    {"finalizers", finalizers, 1},
+    {"hash-trie", hash_trie, 2},
+    {"closures", closures, 1},
+    {"strings", strings, 1},
+    {"tables", tables, 1},
+    {"objects", objects, 1},
+    {"compiler", compiler, 1},
 };
 
 static int run(const struct workload *workload)

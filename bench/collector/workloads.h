@@ -1,4 +1,4 @@
-/* The collector benchmarks. Each returns a checksum. Workloads.cs is the same work for Mono. */
+/* The collector benchmarks. Each returns a checksum. Workloads.cs has the first nine for Mono. */
 #ifndef BENCH_COLLECTOR_WORKLOADS_H
 #define BENCH_COLLECTOR_WORKLOADS_H
 
@@ -30,5 +30,14 @@ int64_t fifo(struct worker *worker);
 int64_t buffers(struct worker *worker);
 int64_t rewire(struct worker *worker);
 int64_t splay(struct worker *worker);
+int64_t weak_table(struct worker *worker);
+int64_t weak_map(struct worker *worker);
+int64_t finalizers(struct worker *worker);
+int64_t hash_trie(struct worker *worker);
+int64_t closures(struct worker *worker);
+int64_t strings(struct worker *worker);
+int64_t tables(struct worker *worker);
+int64_t objects(struct worker *worker);
+int64_t compiler(struct worker *worker);
 
 #endif
