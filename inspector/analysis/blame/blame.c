@@ -19,7 +19,7 @@ static enum leak_pattern marked_pattern(const struct graph *graph, const struct 
 {
     for (size_t step = first; step < end; step++) {
         edge_t edge = path->steps.items[step].edge;
-        if (step > first && graph->slots[edge] == SLOT_EPHEMERON)
+        if (step > first && graph_slot(graph, edge) == SLOT_EPHEMERON)
             return PATTERN_WEAK_TABLE;
         // A single continuation is in no list, and only leads to the cluster.
         if (step > first && type_is_collection(path_type(graph, path, step)) &&
@@ -37,10 +37,10 @@ static enum leak_pattern marked_pattern(const struct graph *graph, const struct 
 static enum leak_pattern link_pattern(const struct graph *graph, node_t node)
 {
     const struct digraph *digraph = &graph->digraph;
-    for (edge_t edge = digraph->first_edge[node]; edge < digraph->first_edge[node + 1]; edge++)
+    EDGE_EACH(edge, digraph, node)
         if (digraph->targets[edge] != node &&
-            graph->types[digraph->targets[edge]] == graph->types[node])
-            return graph->slots[edge] == SLOT_EPHEMERON ? PATTERN_WEAK_TABLE : PATTERN_CHAIN;
+            graph_type_index(graph, digraph->targets[edge]) == graph_type_index(graph, node))
+            return graph_slot(graph, edge) == SLOT_EPHEMERON ? PATTERN_WEAK_TABLE : PATTERN_CHAIN;
     return PATTERN_UNKNOWN;
 }
 
@@ -108,7 +108,7 @@ bool blame_is_expression(const struct graph *graph, const struct blame *blame)
 
 static bool is_same_field(const struct graph *graph, const struct step *a, const struct step *b)
 {
-    return graph->slots[a->edge] == graph->slots[b->edge] &&
+    return graph_slot(graph, a->edge) == graph_slot(graph, b->edge) &&
            strcmp(edge_declarer(graph, a[-1].node, a->edge),
                   edge_declarer(graph, b[-1].node, b->edge)) == 0;
 }

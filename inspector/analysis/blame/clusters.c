@@ -29,7 +29,7 @@ static void add_object(struct search *search, preorder_t position)
     const struct retention *retention = search->retention;
     // Programs keep buffers for good reasons, so one is worth a look only if it is huge or most of
     // the heap.
-    if (retention->ends[position] == position + 1 &&
+    if (retention_end(retention, position) == position + 1 &&
         retained_bytes(retention, position) < HUGE_BUFFER &&
         2 * retained_bytes(retention, position) < retained_bytes(retention, 0))
         return;
@@ -41,10 +41,10 @@ static void add_object(struct search *search, preorder_t position)
 // The child that retains `least` bytes, which must be over half of what `parent` does; or 0.
 static preorder_t main_child(const struct retention *retention, preorder_t parent, uint64_t least)
 {
-    uint64_t end = retention->bytes_before[retention->ends[parent]];
-    for (preorder_t child = parent + 1;
-         child < retention->ends[parent] && end - retention->bytes_before[child] >= least;
-         child = retention->ends[child])
+    uint64_t end = retention_bytes_before(retention, retention_end(retention, parent));
+    for (preorder_t child = parent + 1; child < retention_end(retention, parent) &&
+                                        end - retention_bytes_before(retention, child) >= least;
+         child = retention_end(retention, child))
         if (retained_bytes(retention, child) >= least)
             return child;
     return 0;
@@ -84,8 +84,8 @@ static struct cluster siblings_under(const struct search *search, preorder_t par
     VECTOR_EACH(class, &classes)
         if (!name && class->tally.count >= LEAST_SIBLINGS)
             name = class->name;
-    for (preorder_t child = parent + 1; name && child < retention->ends[parent];
-         child = retention->ends[child])
+    for (preorder_t child = parent + 1; name && child < retention_end(retention, parent);
+         child = retention_end(retention, child))
         if (retained_bytes(retention, child) < search->min_bytes &&
             retention->graph->heap->classes.names[retention_type(retention, child)->class_index] ==
                 name)
@@ -136,7 +136,7 @@ bool clusters_trace(const struct retention *retention, struct ownership *ownersh
 {
     node_t *nodes = memory_new(positions->count, sizeof *nodes);
     for (size_t i = 0; i < positions->count; i++)
-        nodes[i] = retention->nodes[positions->items[i]];
+        nodes[i] = retention_node(retention, positions->items[i]);
     *tree = (struct path_tree){0};
     struct path_selection selection = {
         .nodes = nodes, .node_count = positions->count, .parts_threads = true};
@@ -153,7 +153,8 @@ typedef uint64_t grouping(const struct search *search, const struct path_tree *t
 static uint64_t by_thread(const struct search *search, const struct path_tree *tree,
                           preorder_t position)
 {
-    const struct path_shape *shape = path_tree_shape(tree, search->retention->nodes[position]);
+    const struct path_shape *shape =
+        path_tree_shape(tree, retention_node(search->retention, position));
     return shape->thread == NO_THREAD ? NO_GROUP : (uint64_t)shape->thread;
 }
 
@@ -162,7 +163,7 @@ static uint64_t by_root(const struct search *search, const struct path_tree *tre
 {
     if (retained_bytes(search->retention, position) >= search->min_bytes)
         return NO_GROUP;
-    return path_tree_shape(tree, search->retention->nodes[position])->root_name;
+    return path_tree_shape(tree, retention_node(search->retention, position))->root_name;
 }
 
 static uint64_t by_class(const struct search *search, const struct path_tree *tree,
@@ -239,7 +240,7 @@ bool clusters_find(const struct retention *retention, struct ownership *ownershi
     struct search search = {retention, retained_bytes(retention, 0) / CLUSTER_SHARE + 1, clusters};
     preorder_list tops = {0};
     uint64_t largest = 0;
-    for (preorder_t top = 1; top < retention->count; top = retention->ends[top]) {
+    for (preorder_t top = 1; top < retention->count; top = retention_end(retention, top)) {
         vector_push(&tops, top);
         largest = max_u64(largest, retained_bytes(retention, top));
     }
@@ -269,8 +270,8 @@ static int compare_positions(const void *a, const void *b)
 void cluster_take_children(struct cluster *siblings, const struct retention *retention,
                            preorder_t parent)
 {
-    for (preorder_t child = parent + 1; child < retention->ends[parent];
-         child = retention->ends[child])
+    for (preorder_t child = parent + 1; child < retention_end(retention, parent);
+         child = retention_end(retention, child))
         add_member(siblings, retention, child);
     vector_sort(&siblings->members, compare_positions);
 }

@@ -141,7 +141,7 @@ bool co_holders_find(struct ownership *ownership, const struct retention *retent
     node_t sampled[SAMPLE_SIZE] = {0};
     bool *filter = memory_new(FILTER_BITS, sizeof *filter);
     for (size_t i = 0, count = min_u64(members->count, SAMPLE_SIZE); i < count; i++) {
-        sampled[i] = retention->nodes[members->items[i * members->count / count]];
+        sampled[i] = retention_node(retention, members->items[i * members->count / count]);
         *map_at(&search.sample, sampled[i]) = UINT64_C(1) << i;
         filter[sampled[i] % FILTER_BITS] = true;
     }

@@ -52,8 +52,8 @@ static size_t roots_before(const struct graph *graph, enum root_kind kind)
 static bool has_link_of_own_type(const struct graph *graph, node_t node)
 {
     const struct digraph *digraph = &graph->digraph;
-    for (edge_t edge = digraph->first_edge[node]; edge < digraph->first_edge[node + 1]; edge++)
-        if (graph->types[digraph->targets[edge]] == graph->types[node])
+    EDGE_EACH(edge, digraph, node)
+        if (graph_type_index(graph, digraph->targets[edge]) == graph_type_index(graph, node))
             return true;
     return false;
 }
@@ -70,18 +70,18 @@ static struct map find_bookmarks(const struct graph *graph, size_t static_count)
         node_t node = digraph->roots.items[i];
         if (graph_type(graph, node)->layout.shape == SHAPE_PLAIN &&
             has_link_of_own_type(graph, node)) {
-            is_link_type[graph->types[node]] = true;
+            is_link_type[graph_type_index(graph, node)] = true;
             *map_at(&links, node) = 0;
         }
     }
     for (node_t node = 0; links.count && node < digraph->node_count; node++) {
-        if (!is_link_type[graph->types[node]])
+        if (!is_link_type[graph_type_index(graph, node)])
             continue;
-        for (edge_t edge = digraph->first_edge[node]; edge < digraph->first_edge[node + 1];
-             edge++) {
+        EDGE_EACH(edge, digraph, node) {
             node_t target = digraph->targets[edge];
             uint64_t *is_bookmark = map_find(&links, target);
-            if (is_bookmark && target != node && graph->types[target] == graph->types[node])
+            if (is_bookmark && target != node &&
+                graph_type_index(graph, target) == graph_type_index(graph, node))
                 *is_bookmark = 1;
         }
     }
@@ -105,8 +105,9 @@ static void start_stage(struct ownership *ownership)
 
 static inline void follow(struct shortest_paths *paths, const struct digraph *digraph, node_t node)
 {
-    for (edge_t edge = digraph->first_edge[node], end = digraph->first_edge[node + 1]; edge < end;
-         edge++)
+    for (edge_t edge = digraph_first_edge(digraph, node),
+                end = digraph_first_edge(digraph, node + 1);
+         edge < end; edge++)
         shortest_paths_add(paths, digraph->targets[edge], WAY_EDGE + edge);
 }
 

@@ -161,7 +161,7 @@ static ALWAYS_INLINE uint32_t mark_of(struct finder *finder, struct climber *cli
         node = climber->trail.items[--depth];
         edge_t edge = shortest_paths_edge(finder->shortest_paths, node);
         uint32_t field =
-            parent->layout.element_size ? edge_field(graph, parent, edge) : graph->slots[edge];
+            parent->layout.element_size ? edge_field(graph, parent, edge) : graph_slot(graph, edge);
         mark = mark_after(finder, climber, mark, field, node);
     }
     return mark;

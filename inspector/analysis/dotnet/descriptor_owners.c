@@ -98,10 +98,11 @@ descriptor_claim_list descriptor_claims_find(const struct graph *graph, struct v
     struct map class_by_type = {0};
     instance_list nodes = instances_find(graph, is_owner);
     VECTOR_EACH(node, &nodes) {
-        const struct owner_class *class = map_get_pointer(&class_by_type, graph->types[*node]);
+        const struct owner_class *class =
+            map_get_pointer(&class_by_type, graph_type_index(graph, *node));
         if (!class) {
             class = class_of(graph->heap, graph_type(graph, *node));
-            map_put_pointer(&class_by_type, graph->types[*node], class);
+            map_put_pointer(&class_by_type, graph_type_index(graph, *node), class);
         }
         struct value object = instance_value(graph, values, *node);
         int64_t fd = open_number(values, object, class);

@@ -17,8 +17,8 @@ instance_list instances_find(const struct graph *graph, type_test *test)
     bool *is_wanted = types_passing(graph->heap, test);
     bool is_any_wanted = memchr(is_wanted, true, type_count);
     instance_list instances = {0};
-    for (node_t node = 0; is_any_wanted && node < graph->digraph.node_count; node++)
-        if (is_wanted[graph->types[node]])
+    if (is_any_wanted)
+        NODE_OF_TYPES_EACH(node, graph, is_wanted)
             vector_push(&instances, node);
     free(is_wanted);
     return instances;

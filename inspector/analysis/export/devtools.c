@@ -76,9 +76,8 @@ static bool shows_contents(const struct exporter *exporter, node_t node)
 static uint64_t count_edges(const struct graph *graph, node_t node)
 {
     uint64_t count = 0;
-    for (edge_t edge = graph->digraph.first_edge[node]; edge < graph->digraph.first_edge[node + 1];
-         edge++)
-        count += graph->slots[edge] != SLOT_DANGLING;
+    EDGE_EACH(edge, &graph->digraph, node)
+        count += graph_slot(graph, edge) != SLOT_DANGLING;
     return count;
 }
 
@@ -166,7 +165,7 @@ static uint64_t field_name_index(struct exporter *exporter, node_t node, edge_t 
 {
     const struct graph *graph = exporter->graph;
     const struct heap_type *type = graph_type(graph, node);
-    uint32_t slot = drops_index ? edge_field(graph, type, edge) : graph->slots[edge];
+    uint32_t slot = drops_index ? edge_field(graph, type, edge) : graph_slot(graph, edge);
     uint64_t *known =
         map_at(&exporter->name_by_slot, ((uint64_t)type->index << 1 | drops_index) << 32 | slot);
     if (!*known) {
@@ -183,7 +182,8 @@ static void write_edge(struct exporter *exporter, node_t node, edge_t edge)
     const struct graph *graph = exporter->graph;
     const struct heap_type *type = graph_type(graph, node);
     const struct type_layout *layout = &type->layout;
-    uint32_t slot = graph->slots[edge], target = exporter->ordinals[graph->digraph.targets[edge]];
+    uint32_t slot = graph_slot(graph, edge),
+             target = exporter->ordinals[graph->digraph.targets[edge]];
     uint64_t offset = (uint64_t)slot * SLOT_UNIT;
     bool is_element =
         slot != SLOT_EPHEMERON && layout->element_size && offset >= layout->elements_offset;
@@ -200,9 +200,9 @@ static void write_edges(struct exporter *exporter)
     const struct digraph *digraph = &exporter->graph->digraph;
     write_root_edges(exporter);
     for (node_t node = 0; node < digraph->node_count && !exporter->file.has_failed; node++)
-        for (edge_t edge = digraph->first_edge[node];
-             exporter->ordinals[node] && edge < digraph->first_edge[node + 1]; edge++)
-            if (exporter->graph->slots[edge] != SLOT_DANGLING)
+        for (edge_t edge = digraph_first_edge(digraph, node);
+             exporter->ordinals[node] && edge < digraph_first_edge(digraph, node + 1); edge++)
+            if (graph_slot(exporter->graph, edge) != SLOT_DANGLING)
                 write_edge(exporter, node, edge);
 }
 

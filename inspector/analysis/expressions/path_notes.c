@@ -71,9 +71,9 @@ struct path_note path_note_of(struct values *values, const struct graph *graph,
 {
     struct path_note note = {0};
     const struct step *step = &path->steps.items[index];
-    if (!index || graph->slots[step->edge] == SLOT_EPHEMERON)
+    if (!index || graph_slot(graph, step->edge) == SLOT_EPHEMERON)
         return note;
-    uint64_t offset = (uint64_t)graph->slots[step->edge] * SLOT_UNIT;
+    uint64_t offset = (uint64_t)graph_slot(graph, step->edge) * SLOT_UNIT;
     struct value source = value_of_step(values, graph, step - 1), owner = source;
     const struct known_class *known = known_class_of(values, source);
     if (known && known->kind == KNOWN_DELEGATE &&

@@ -64,8 +64,8 @@ static bool measure_held(struct inspection *inspection, struct class_pattern pat
         return false;
     bool *matches = types_matching(graph->heap, pattern);
     *value = 0;
-    for (node_t node = 0; node < graph->digraph.node_count; node++)
-        *value += matches[graph->types[node]] && node_survives(survivors, node);
+    NODE_OF_TYPES_EACH(node, graph, matches)
+        *value += node_survives(survivors, node);
     free(matches);
     free(survivors);
     return true;

@@ -160,8 +160,7 @@ static void find_queued_work(const struct examination *examination, struct lost_
         node_t owner = type_is_users(graph->heap, graph_type(graph, monitor))
                            ? monitor
                            : digraph_source(&graph->digraph, inward);
-        for (edge_t edge = graph->digraph.first_edge[owner];
-             edge < graph->digraph.first_edge[owner + 1]; edge++)
+        EDGE_EACH(edge, &graph->digraph, owner)
             vector_push(&near, graph->digraph.targets[edge]);
     } else if (dot) {
         VECTOR_EACH(root, &graph->root_table.placed)

@@ -41,10 +41,8 @@ static bool sample_shows_waste(const struct retention *retention)
     struct map strings = {0};
     uint64_t step = retained_bytes(retention, 0) / SAMPLES, repeats = 0, sparse = 0;
     for (uint64_t i = 0, previous = 0; i < SAMPLES; i++) {
-        preorder_t place = count_starting_by(retention->bytes_before, retention->count,
-                                             sizeof(uint64_t), i * step) -
-                           1;
-        struct object object = graph_object(retention->graph, retention->nodes[place]);
+        preorder_t place = retention_position_of_byte(retention, i * step);
+        struct object object = graph_object(retention->graph, retention_node(retention, place));
         struct value value = value_of_object(values, &object);
         if (!object.bytes)
             continue;

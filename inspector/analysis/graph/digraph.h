@@ -22,6 +22,19 @@ struct digraph {
     size_t named_roots;   // how many come before the stack slots and registers
 };
 
+// A node's edges end where those of the next begin. `node` may be the count of nodes.
+static inline edge_t digraph_first_edge(const struct digraph *graph, node_t node)
+{
+    return graph->first_edge[node];
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): a name that is declared cannot be parenthesised
+#define EDGE_EACH(edge, graph, node)                                                               \
+    for (edge_t edge = digraph_first_edge(graph, node),                                            \
+                edge##_end = digraph_first_edge(graph, (node) + 1);                                \
+         edge < edge##_end; edge++)
+// NOLINTEND(bugprone-macro-parentheses)
+
 static inline edge_t digraph_edge_count(const struct digraph *graph)
 {
     return graph->first_edge[graph->node_count];

@@ -39,9 +39,37 @@ struct graph *graph_build(struct heap_bytes *heap_bytes, const struct census *ce
                           struct error *error);
 void graph_destroy(struct graph *graph);
 
+// In heap.types.
+static inline uint32_t graph_type_index(const struct graph *graph, node_t node)
+{
+    return graph->types[node];
+}
+
+// The edge's offset in its source, in SLOT_UNITs, or one of the values above.
+static inline uint32_t graph_slot(const struct graph *graph, edge_t edge)
+{
+    return graph->slots[edge];
+}
+
+// The first node from `node` on whose type is wanted, or else the count of nodes.
+static inline node_t graph_next_of_types(const struct graph *graph, const bool *is_wanted,
+                                         node_t node)
+{
+    while (node < graph->digraph.node_count && !is_wanted[graph_type_index(graph, node)])
+        node++;
+    return node;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): a name that is declared cannot be parenthesised
+#define NODE_OF_TYPES_EACH(node, graph, is_wanted)                                                 \
+    for (node_t node = 0;                                                                          \
+         (node = graph_next_of_types(graph, is_wanted, node)) < (graph)->digraph.node_count;       \
+         node++)
+// NOLINTEND(bugprone-macro-parentheses)
+
 static inline struct heap_type *graph_type(const struct graph *graph, node_t node)
 {
-    return graph->heap->types.items[graph->types[node]];
+    return graph->heap->types.items[graph_type_index(graph, node)];
 }
 
 // The node that starts at `address`, or NO_NODE.

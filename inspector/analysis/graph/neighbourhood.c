@@ -41,8 +41,9 @@ static void spread(struct neighbourhood *area, const struct inverse *inverse, si
             while (is_upstream.count < area->nodes.count)
                 vector_push(&is_upstream, true);
             brought = 0;
-            for (edge_t edge = digraph->first_edge[node];
-                 (!next || !is_upstream.items[next]) && edge < digraph->first_edge[node + 1];
+            for (edge_t edge = digraph_first_edge(digraph, node);
+                 (!next || !is_upstream.items[next]) &&
+                 edge < digraph_first_edge(digraph, node + 1);
                  edge++)
                 offer(area, digraph->targets[edge], &brought);
             while (is_upstream.count < area->nodes.count)
@@ -69,10 +70,9 @@ static void add_links(struct neighbourhood *area, size_t index)
     const struct graph *graph = area->graph;
     node_t node = area->nodes.items[index];
     struct map linked = {0};
-    for (edge_t edge = graph->digraph.first_edge[node]; edge < graph->digraph.first_edge[node + 1];
-         edge++) {
+    EDGE_EACH(edge, &graph->digraph, node) {
         const uint64_t *number = map_find(&area->numbers, graph->digraph.targets[edge]);
-        if (number && graph->slots[edge] != SLOT_DANGLING && map_add(&linked, *number))
+        if (number && graph_slot(graph, edge) != SLOT_DANGLING && map_add(&linked, *number))
             vector_push(&area->links, (struct neighbour_link){index, *number - 1, edge});
     }
     map_free(&linked);

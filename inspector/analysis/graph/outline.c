@@ -37,7 +37,7 @@ static void add_branch(struct outliner *outliner, preorder_t position, uint32_t 
     uint64_t retained = retained_bytes(retention, position);
     vector_push(&outliner->rows,
                 (struct outline_row){position, depth, retained,
-                                     retention->ends[position] - position,
+                                     retention_end(retention, position) - position,
                                      retention_type(retention, position)->name, true});
     if (depth + 1 < outliner->limits.depth && retained >= outliner->limits.least_opened)
         add_children(outliner, position, depth + 1);
@@ -50,10 +50,10 @@ static void add_children(struct outliner *outliner, preorder_t parent, uint32_t 
         retention, parent, depth ? outliner->limits.children : outliner->limits.tops);
     preorder_t places_shown = 1;
     VECTOR_EACH(child, &children) {
-        places_shown += retention->ends[*child] - *child;
+        places_shown += retention_end(retention, *child) - *child;
         add_branch(outliner, *child, depth);
     }
-    if (places_shown < retention->ends[parent] - parent)
+    if (places_shown < retention_end(retention, parent) - parent)
         add_rest(outliner, parent, &children, depth);
     vector_free(&children);
 }

@@ -36,7 +36,7 @@ static void add(struct tree *tree, struct referrer referrer)
     bool goes_on = referrer_is_followed(&referrer) && !progress_is_cancelled();
     for (edge_t i = first[0]; goes_on && i < first[1]; i++) {
         struct incoming incoming = search->inverse->edges[i];
-        if (search->graph->slots[incoming.edge] == SLOT_DANGLING)
+        if (graph_slot(search->graph, incoming.edge) == SLOT_DANGLING)
             continue;
         bool is_repeat = shortest_paths_edge(search->towards, incoming.source) != incoming.edge;
         if (shown == search->most_of_each ||

@@ -7,8 +7,8 @@ static void sum_up(const struct retention *retention, const preorder_list *subtr
                    struct retained_set *set)
 {
     VECTOR_EACH(top, subtrees)
-        tally_add(&set->freed,
-                  (struct tally){retention->ends[*top] - *top, retained_bytes(retention, *top)});
+        tally_add(&set->freed, (struct tally){retention_end(retention, *top) - *top,
+                                              retained_bytes(retention, *top)});
     set->classes = retention_by_class_under(retention, subtrees);
 }
 
@@ -16,7 +16,7 @@ struct retained_set retained_set_of_node(const struct retention *retention, node
 {
     struct retained_set set = {0};
     for (preorder_t position = 1; position < retention->count && !set.count; position++) {
-        if (retention->nodes[position] == node) {
+        if (retention_node(retention, position) == node) {
             vector_push(&set.tops, position);
             set.count = 1;
         }
@@ -46,18 +46,18 @@ bool retained_set_of_types(const struct retention *retention, const bool *matche
     preorder_list subtrees = {0};
     for (preorder_t position = 1, freed_until = 0, covered_until = 0; position < retention->count;
          position++) {
-        node_t node = retention->nodes[position];
-        bool is_match = matches[retention->graph->types[node]];
+        node_t node = retention_node(retention, position);
+        bool is_match = matches[graph_type_index(retention->graph, node)];
         if (position >= freed_until && !node_survives(survivors, node)) {
             vector_push(&subtrees, position);
-            freed_until = retention->ends[position];
+            freed_until = retention_end(retention, position);
             if (!is_match)
                 vector_push(&set->joint, position);
         }
         set->count += is_match;
         if (is_match && position >= covered_until) {
             vector_push(&set->tops, position);
-            covered_until = retention->ends[position];
+            covered_until = retention_end(retention, position);
         }
     }
     sum_up(retention, &subtrees, set);
@@ -80,7 +80,7 @@ preorder_list retained_set_ranking(const struct retention *retention,
     preorder_list positions = {0};
     VECTOR_EACH(top, &set->tops)
         for (preorder_t position = *top;
-             position < (with_descendants ? retention->ends[*top] : *top + 1); position++)
+             position < (with_descendants ? retention_end(retention, *top) : *top + 1); position++)
             vector_push(&positions, position);
     retention_sort(retention, &positions);
     return positions;

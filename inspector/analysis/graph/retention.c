@@ -67,6 +67,11 @@ void retention_destroy(struct retention *retention)
     free(retention);
 }
 
+preorder_t retention_position_of_byte(const struct retention *retention, uint64_t byte)
+{
+    return count_starting_by(retention->bytes_before, retention->count, sizeof byte, byte) - 1;
+}
+
 static int compare_positions(const void *a, const void *b, void *retention)
 {
     preorder_t left = *(const preorder_t *)a, right = *(const preorder_t *)b;

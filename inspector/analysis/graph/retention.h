@@ -20,6 +20,24 @@ typedef VECTOR(preorder_t) preorder_list;
 struct retention *retention_build(const struct graph *graph, struct error *error);
 void retention_destroy(struct retention *retention);
 
+static inline node_t retention_node(const struct retention *retention, preorder_t position)
+{
+    return retention->nodes[position];
+}
+
+// The first position after its subtree.
+static inline preorder_t retention_end(const struct retention *retention, preorder_t position)
+{
+    return retention->ends[position];
+}
+
+// The sizes of all earlier objects. `position` may be the count.
+static inline uint64_t retention_bytes_before(const struct retention *retention,
+                                              preorder_t position)
+{
+    return retention->bytes_before[position];
+}
+
 static inline uint64_t retained_bytes(const struct retention *retention, preorder_t position)
 {
     return retention->bytes_before[retention->ends[position]] - retention->bytes_before[position];
@@ -30,6 +48,9 @@ static inline struct heap_type *retention_type(const struct retention *retention
 {
     return graph_type(retention->graph, retention->nodes[position]);
 }
+
+// Of the object that has this byte, if all were laid end to end by position.
+preorder_t retention_position_of_byte(const struct retention *retention, uint64_t byte);
 
 // Up to `most` children of a position, those that retain the most first.
 preorder_list retention_top_children(const struct retention *retention, preorder_t parent,

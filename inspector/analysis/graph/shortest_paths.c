@@ -71,7 +71,8 @@ static bool fill_inverse(struct inverse *inverse, const struct digraph *graph, s
         first[node + 1] += first[node];
     // Each entry is now where its list ends; filling backwards leaves it at the start.
     for (node_t node = graph->node_count; node-- > 0;) {
-        for (edge_t edge = graph->first_edge[node + 1]; edge-- > graph->first_edge[node];) {
+        for (edge_t edge = digraph_first_edge(graph, node + 1);
+             edge-- > digraph_first_edge(graph, node);) {
             inverse->edges[--first[graph->targets[edge]]] = (struct incoming){node, edge};
             if (edge % PROGRESS_STEP == 0 && !progress_advance(PROGRESS_STEP, error))
                 return false;

@@ -45,9 +45,9 @@ const char *slot_name(struct heap *heap, struct heap_type *type, uint64_t offset
 
 const char *edge_name(const struct graph *graph, node_t source, edge_t edge, text_buffer *text)
 {
-    if (graph->slots[edge] != SLOT_EPHEMERON)
+    if (graph_slot(graph, edge) != SLOT_EPHEMERON)
         return slot_name(graph->heap, graph_type(graph, source),
-                         (uint64_t)graph->slots[edge] * SLOT_UNIT, text);
+                         (uint64_t)graph_slot(graph, edge) * SLOT_UNIT, text);
     text->count = 0;
     text_format(text, "(value in a weak table)");
     return text->items;
@@ -56,8 +56,8 @@ const char *edge_name(const struct graph *graph, node_t source, edge_t edge, tex
 const struct field *edge_outer_field(const struct graph *graph, node_t source, edge_t edge)
 {
     struct heap_type *type = graph_type(graph, source);
-    uint64_t offset = (uint64_t)graph->slots[edge] * SLOT_UNIT;
-    if (graph->slots[edge] == SLOT_EPHEMERON || is_in_elements(&type->layout, offset))
+    uint64_t offset = (uint64_t)graph_slot(graph, edge) * SLOT_UNIT;
+    if (graph_slot(graph, edge) == SLOT_EPHEMERON || is_in_elements(&type->layout, offset))
         return NULL;
     heap_describe_type(graph->heap, type);
     return field_at(type->fields, type->field_count, offset);
@@ -75,9 +75,9 @@ const char *edge_declarer(const struct graph *graph, node_t source, edge_t edge)
 uint32_t edge_field(const struct graph *graph, const struct heap_type *source, edge_t edge)
 {
     const struct type_layout *layout = &source->layout;
-    uint64_t offset = (uint64_t)graph->slots[edge] * SLOT_UNIT;
-    if (graph->slots[edge] == SLOT_EPHEMERON || !is_in_elements(layout, offset))
-        return graph->slots[edge];
+    uint64_t offset = (uint64_t)graph_slot(graph, edge) * SLOT_UNIT;
+    if (graph_slot(graph, edge) == SLOT_EPHEMERON || !is_in_elements(layout, offset))
+        return graph_slot(graph, edge);
     offset -= layout->elements_offset;
     offset = layout->element_references.count + layout->element_specials.count == 1
                  ? 0

@@ -22,7 +22,7 @@ static inline void set_bit(uint64_t *bits, node_t node)
 static inline void mark(struct marking *marking, node_t node)
 {
     if (node_survives(marking->marks, node) ||
-        (marking->is_removed && marking->is_removed[marking->graph->types[node]]))
+        (marking->is_removed && marking->is_removed[graph_type_index(marking->graph, node)]))
         return;
     set_bit(marking->marks, node);
     marking->stack[marking->depth++] = node;
@@ -46,9 +46,10 @@ static void advance(struct marking *marking, size_t index)
 static void follow(struct marking *marking, node_t node)
 {
     const struct graph *graph = marking->graph;
-    edge_t first = graph->digraph.first_edge[node], end = graph->digraph.first_edge[node + 1];
+    edge_t first = digraph_first_edge(&graph->digraph, node),
+           end = digraph_first_edge(&graph->digraph, node + 1);
     // A key's edges to its values come last, and count only if their tables survive too.
-    while (graph->ephemerons.count && end > first && graph->slots[end - 1] == SLOT_EPHEMERON)
+    while (graph->ephemerons.count && end > first && graph_slot(graph, end - 1) == SLOT_EPHEMERON)
         end--;
     for (edge_t edge = first; edge < end; edge++)
         mark(marking, graph->digraph.targets[edge]);

@@ -79,7 +79,8 @@ static uint32_t tile_for(struct tiling *tiling, uint32_t parent, preorder_t posi
 static void join(const struct retention *retention, struct tile *tile, preorder_t position)
 {
     tile->count++;
-    tile->own += retention->bytes_before[position + 1] - retention->bytes_before[position];
+    tile->own += retention_bytes_before(retention, position + 1) -
+                 retention_bytes_before(retention, position);
     if (retained_bytes(retention, position) > retained_bytes(retention, tile->largest))
         tile->largest = position;
 }
@@ -105,13 +106,13 @@ static bool assign_positions(struct tiling *tiling, struct error *error)
         uint32_t tile = tile_for(tiling, parent.tile, position);
         if (tile == NO_TILE) {
             tiling->tiles->items[parent.tile].bytes += retained_bytes(retention, position);
-            position = retention->ends[position];
+            position = retention_end(retention, position);
             continue;
         }
         join(retention, &tiling->tiles->items[tile], position);
         // A last child takes its parent's entry, so that a list needs only one.
-        open.count -= retention->ends[position] == parent.end;
-        vector_push(&open, (struct opening){retention->ends[position], tile});
+        open.count -= retention_end(retention, position) == parent.end;
+        vector_push(&open, (struct opening){retention_end(retention, position), tile});
         position++;
     }
     vector_free(&open);

@@ -110,7 +110,7 @@ struct liveness {
 static uint32_t type_if_live(const void *context, node_t node)
 {
     const struct liveness *liveness = context;
-    return shortest_paths_reach(liveness->reachable, node) ? liveness->graph->types[node]
+    return shortest_paths_reach(liveness->reachable, node) ? graph_type_index(liveness->graph, node)
                                                            : NO_GROUP;
 }
 

@@ -74,8 +74,8 @@ static int compare_rare(const void *a, const void *b, void *context)
     const struct reducer *reducer = context;
     const struct graph *graph = reducer->graph;
     node_t first = load_u32(a), second = load_u32(b);
-    const struct type_facts *left = &reducer->types[graph->types[first]],
-                            *right = &reducer->types[graph->types[second]];
+    const struct type_facts *left = &reducer->types[graph_type_index(graph, first)],
+                            *right = &reducer->types[graph_type_index(graph, second)];
     int order = compare_u64(left->role, right->role);
     if (!order)
         order = compare_u64(left->live, right->live);
@@ -92,7 +92,7 @@ static bool find_steady_owners(struct reducer *reducer, struct ownership *owners
 {
     VECTOR(node_t) rare = {0};
     for (node_t node = 0; node < usual->node_count; node++) {
-        const struct type_facts *type = &reducer->types[reducer->graph->types[node]];
+        const struct type_facts *type = &reducer->types[graph_type_index(reducer->graph, node)];
         if (type->live <= MAX_OF_RARE_CLASS && type->role != ROLE_PLUMBING &&
             shortest_paths_reach(usual, node))
             vector_push(&rare, node);
@@ -171,11 +171,12 @@ static uint32_t branch_of_field(struct reducer *reducer, uint32_t from, node_t o
     const struct branch *branches = reducer->table->branches.items;
     // The framework's fields are not the program's to fix, so they count only if nothing else does.
     if (branches[from].depth == MAX_DEPTH ||
-        (reducer->types[graph->types[owner]].role == ROLE_FRAMEWORK &&
+        (reducer->types[graph_type_index(graph, owner)].role == ROLE_FRAMEWORK &&
          reducer->names->list.items[branches[from].holder].is_users))
         return from;
     uint64_t *known =
-        map_at(&reducer->holder_by_field, (uint64_t)graph->types[owner] << 32 | graph->slots[edge]);
+        map_at(&reducer->holder_by_field,
+               (uint64_t)graph_type_index(graph, owner) << 32 | graph_slot(graph, edge));
     if (!*known)
         *known = 1 + name_field(reducer, owner, edge);
     uint32_t holder = *known - 1;
@@ -190,14 +191,14 @@ static uint32_t branch_of_field(struct reducer *reducer, uint32_t from, node_t o
 static uint32_t branch_after(struct reducer *reducer, uint32_t leaf, node_t owner, edge_t edge)
 {
     const struct graph *graph = reducer->graph;
-    const struct type_facts *type = &reducer->types[graph->types[owner]];
+    const struct type_facts *type = &reducer->types[graph_type_index(graph, owner)];
     uint32_t from = reducer->table->leaves.items[leaf].branch;
     if (type->role == ROLE_PLUMBING ||
-        graph->types[graph->digraph.targets[edge]] == graph->types[owner])
+        graph_type_index(graph, graph->digraph.targets[edge]) == graph_type_index(graph, owner))
         return from;
     bool is_few = type->live <= FEW_OWNERS;
     uint64_t *branch = map_at(is_few ? &reducer->own_branches : &reducer->shared_branches,
-                              (uint64_t)(is_few ? owner : leaf) << 32 | graph->slots[edge]);
+                              (uint64_t)(is_few ? owner : leaf) << 32 | graph_slot(graph, edge));
     if (!*branch)
         *branch = branch_of_field(reducer, from, owner, edge);
     return *branch;
@@ -217,12 +218,13 @@ static bool find_leaves(struct reducer *reducer, struct holder_paths *paths, str
         uint32_t branch = edge == NO_EDGE
                               ? branch_of_root(reducer, node)
                               : branch_after(reducer, paths->leaf_by_node[owner], owner, edge);
-        uint64_t *leaf = map_at(&reducer->leaves, (uint64_t)branch << 32 | graph->types[node]);
+        uint64_t *leaf =
+            map_at(&reducer->leaves, (uint64_t)branch << 32 | graph_type_index(graph, node));
         if (!*leaf) {
             *leaf = reducer->table->leaves.count;
-            vector_push(
-                &reducer->table->leaves,
-                (struct leaf){branch, reducer->types[graph->types[node]].name, .nearest = node});
+            vector_push(&reducer->table->leaves,
+                        (struct leaf){branch, reducer->types[graph_type_index(graph, node)].name,
+                                      .nearest = node});
         }
         // A stack slot that points at one of a collection's items says nothing of the others.
         node_t *nearest = &reducer->table->leaves.items[*leaf].nearest;

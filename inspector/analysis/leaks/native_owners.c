@@ -67,8 +67,9 @@ static const char *name_way_in(struct charger *charger, node_t node)
 static node_t enclosing(struct charger *charger, node_t node)
 {
     node_t parent = shortest_paths_parent(charger->paths, &charger->graph->digraph, node);
-    return parent != NO_NODE && (is_container(charger, parent) ||
-                                 charger->graph->types[parent] == charger->graph->types[node])
+    return parent != NO_NODE &&
+                   (is_container(charger, parent) || graph_type_index(charger->graph, parent) ==
+                                                         graph_type_index(charger->graph, node))
                ? parent
                : NO_NODE;
 }

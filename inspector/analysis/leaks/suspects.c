@@ -24,7 +24,7 @@ static class_tally_list list_contents(const struct search *search)
 {
     const struct retention *retention = search->retention;
     VECTOR_EACH(member, &search->cluster->members)
-        search->suspect->objects += retention->ends[*member] - *member;
+        search->suspect->objects += retention_end(retention, *member) - *member;
     return retention_contents(retention, &search->cluster->members,
                               !search->suspect->is_of_one_class);
 }
@@ -53,7 +53,8 @@ static preorder_t find_users_class(const struct search *search, preorder_t owner
                       type_is_users(heap, heap->types.items[i]);
     struct candidate *by_class = memory_new(heap->classes.count, sizeof *by_class), best = {0};
     VECTOR_EACH(member, &search->cluster->members) {
-        for (preorder_t position = *member + 1; position < retention->ends[*member]; position++) {
+        for (preorder_t position = *member + 1; position < retention_end(retention, *member);
+             position++) {
             const struct heap_type *type = retention_type(retention, position);
             if (!is_users[type->index])
                 continue;
@@ -63,7 +64,7 @@ static preorder_t find_users_class(const struct search *search, preorder_t owner
             candidate->tally.count++;
             if (position >= candidate->counted_until) {
                 candidate->tally.bytes += retained_bytes(retention, position);
-                candidate->counted_until = retention->ends[position];
+                candidate->counted_until = retention_end(retention, position);
             }
         }
     }
@@ -91,7 +92,7 @@ static preorder_t commonest_member(const struct search *search, const struct pat
     struct map roots = {0};
     uint32_t best = 0;
     VECTOR_EACH(member, &search->cluster->members) {
-        uint32_t shape = path_tree_index(tree, retention->nodes[*member]);
+        uint32_t shape = path_tree_index(tree, retention_node(retention, *member));
         if (!by_shape[shape])
             map_add(&roots, tree->shapes.items[shape].root_name);
         by_shape[shape] += retained_bytes(retention, *member);
@@ -102,7 +103,7 @@ static preorder_t commonest_member(const struct search *search, const struct pat
     free(by_shape);
     preorder_t chosen = 0;
     VECTOR_EACH(member, &search->cluster->members) {
-        node_t node = retention->nodes[*member];
+        node_t node = retention_node(retention, *member);
         if (node == tree->shapes.items[best].nearest ||
             (!chosen && path_tree_index(tree, node) == best))
             chosen = *member;
@@ -127,7 +128,7 @@ static bool is_one_for_each_domain(const struct search *search)
 // The objects directly under a collection say what it is for, as timers in a list do.
 static preorder_t first_item(const struct retention *retention, preorder_t cluster)
 {
-    return retention->ends[cluster] > cluster + 1 &&
+    return retention_end(retention, cluster) > cluster + 1 &&
                    retention_type(retention, cluster)->layout.element_references.count
                ? cluster + 1
                : cluster;
@@ -145,11 +146,11 @@ static bool blame_object(const struct search *search, preorder_t cluster, preord
                          struct error *error)
 {
     const struct retention *retention = search->retention;
-    node_t end = retention->nodes[example ? example : first_item(retention, cluster)];
+    node_t end = retention_node(retention, example ? example : first_item(retention, cluster));
     if (!ownership_extend(search->ownership, end, error))
         return false;
     struct path path = path_from_roots(retention->graph, search->ownership->paths, end);
-    size_t cluster_step = step_of(&path, retention->nodes[cluster]);
+    size_t cluster_step = step_of(&path, retention_node(retention, cluster));
     struct blame *blame = &search->suspect->blame;
     // The first link of a chain is an item itself.
     bool is_link = retention_type(retention, cluster)->layout.shape == SHAPE_PLAIN;
@@ -171,9 +172,9 @@ static bool blame_group(const struct search *search, const struct path_tree *tre
     const struct shortest_paths *owners = search->ownership->paths;
     suspect->blame = blame_path_in_tree(tree, path_from_roots(graph, owners, suspect->node),
                                         cluster->members.count / MEMBERS_PER_ITEM + 2);
-    if (example > member && example < retention->ends[member]) {
+    if (example > member && example < retention_end(retention, member)) {
         vector_free(&suspect->blame.path.steps);
-        suspect->blame.path = path_from_roots(graph, owners, retention->nodes[example]);
+        suspect->blame.path = path_from_roots(graph, owners, retention_node(retention, example));
     }
     // A few objects of mixed classes share nothing but their root.
     if (!suspect->is_of_one_class && cluster->members.count < MEMBERS_PER_ITEM)
@@ -214,7 +215,7 @@ static bool fill_suspect(const struct search *search, struct error *error)
         return false;
     preorder_t member = is_group ? commonest_member(search, &tree) : cluster->members.items[0];
     struct heap_type *type = retention_type(retention, member);
-    suspect->node = retention->nodes[member];
+    suspect->node = retention_node(retention, member);
     VECTOR_EACH(other, &cluster->members)
         suspect->is_of_one_class &=
             retention_type(retention, *other)->class_index == type->class_index;

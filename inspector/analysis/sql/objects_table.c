@@ -77,7 +77,7 @@ static void start_under(struct objects_cursor *cursor, address_t dominator)
     preorder_t position = node == NO_NODE ? 0 : database->positions[node];
     cursor->mode = GIVES_CHILDREN;
     cursor->next = position + 1;
-    cursor->end = position ? database->inspection->retention->ends[position] : 0;
+    cursor->end = position ? retention_end(database->inspection->retention, position) : 0;
 }
 
 static void choose_class(struct objects_cursor *cursor, const char *name)
@@ -204,8 +204,8 @@ static bool next(struct table_cursor *base)
     if (cursor->mode == GIVES_ONE)
         cursor->next++;
     if (cursor->mode == GIVES_CHILDREN) {
-        cursor->object = graph_object(retention->graph, retention->nodes[cursor->next]);
-        cursor->next = retention->ends[cursor->next];
+        cursor->object = graph_object(retention->graph, retention_node(retention, cursor->next));
+        cursor->next = retention_end(retention, cursor->next);
     }
     base->row = cursor->object.address;
     base->database->current = cursor->object;
@@ -230,7 +230,8 @@ static struct table_cell graph_cell(struct objects_cursor *cursor, int column)
     if (column == RETAINED)
         return position ? number_cell(retained_bytes(inspection->retention, position))
                         : null_cell();
-    return above ? number_cell(numbering_address(numbering, inspection->retention->nodes[above]))
+    return above ? number_cell(
+                       numbering_address(numbering, retention_node(inspection->retention, above)))
                  : null_cell();
 }
 

@@ -49,11 +49,12 @@ static bool start(struct table_cursor *base)
         return true;
     if (!source && !(cursor->inverse = inspection_inverse(database->inspection, database->error)))
         return false;
-    const edge_t *first = source ? graph->digraph.first_edge : cursor->inverse->first;
     condition->is_claimed = true;
     cursor->source = node;
-    cursor->next = first[node];
-    cursor->end = first[node + 1];
+    cursor->next =
+        source ? digraph_first_edge(&graph->digraph, node) : cursor->inverse->first[node];
+    cursor->end =
+        source ? digraph_first_edge(&graph->digraph, node + 1) : cursor->inverse->first[node + 1];
     return true;
 }
 
@@ -67,10 +68,10 @@ static bool next(struct table_cursor *base)
             cursor->source = cursor->inverse->edges[cursor->edge].source;
             cursor->edge = cursor->inverse->edges[cursor->edge].edge;
         }
-        while (graph->digraph.first_edge[cursor->source + 1] <= cursor->edge)
+        while (digraph_first_edge(&graph->digraph, cursor->source + 1) <= cursor->edge)
             cursor->source++;
         base->row = cursor->edge;
-        if (graph->slots[cursor->edge] != SLOT_DANGLING)
+        if (graph_slot(graph, cursor->edge) != SLOT_DANGLING)
             return true;
     }
     return false;

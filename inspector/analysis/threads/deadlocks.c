@@ -28,8 +28,7 @@ bool *reach_without_threads(const struct graph *graph, const bool *is_left_out)
     }
     while (pending.count) {
         node_t node = pending.items[--pending.count];
-        for (edge_t edge = digraph->first_edge[node]; edge < digraph->first_edge[node + 1];
-             edge++) {
+        EDGE_EACH(edge, digraph, node) {
             if (!is_reached[digraph->targets[edge]])
                 vector_push(&pending, digraph->targets[edge]);
             is_reached[digraph->targets[edge]] = true;

@@ -36,7 +36,7 @@ static void add_state_machines(struct owners *owners, const struct graph *graph)
         node_t node = graph_node(graph, root->object.address);
         if (node == NO_NODE)
             continue;
-        for (edge_t edge = digraph->first_edge[node]; edge < digraph->first_edge[node + 1]; edge++)
+        EDGE_EACH(edge, digraph, node)
             map_add(&owners->references,
                     pair_of(root->thread, graph_object(graph, digraph->targets[edge]).address));
     }

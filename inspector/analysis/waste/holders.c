@@ -36,7 +36,7 @@ size_t waste_holder_of(struct waste_search *search, node_t node)
             return name_set_add(
                 &search->holders,
                 graph_root_name(search->graph, graph_root_number(search->graph, held)));
-        if (!search->is_container[search->graph->types[parent]])
+        if (!search->is_container[graph_type_index(search->graph, parent)])
             return name_field(search, parent, shortest_paths_edge(search->paths, held));
         held = parent;
     }

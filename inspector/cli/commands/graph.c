@@ -58,7 +58,7 @@ static void draw(text_buffer *dot, const struct neighbourhood *area)
         text_format(dot, "  n%zu -> n%zu [label=\"", link->from + 1, link->to + 1);
         append_label(dot, edge_name(graph, area->nodes.items[link->from], link->edge, &text));
         text_format(dot, "\"%s];\n",
-                    graph->slots[link->edge] == SLOT_EPHEMERON ? ", style=dashed" : "");
+                    graph_slot(graph, link->edge) == SLOT_EPHEMERON ? ", style=dashed" : "");
     }
     text_format(dot, "}");
     vector_free(&text);

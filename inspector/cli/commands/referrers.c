@@ -45,11 +45,11 @@ static void show_referrer(struct showing *showing, const struct referrer *referr
     struct emitter *json = showing->call->json;
     const struct graph *graph = showing->graph;
     address_t address = numbering_address(&graph->numbering, referrer->node);
-    uint64_t offset = (uint64_t)graph->slots[referrer->edge] * SLOT_UNIT;
+    uint64_t offset = (uint64_t)graph_slot(graph, referrer->edge) * SLOT_UNIT;
     emit_address(json, "address", address);
     emit_string(json, "class", graph_type(graph, referrer->node)->name);
     emit_string(json, "field", edge_name(graph, referrer->node, referrer->edge, &showing->text));
-    if (graph->slots[referrer->edge] == SLOT_EPHEMERON) {
+    if (graph_slot(graph, referrer->edge) == SLOT_EPHEMERON) {
         emit_string(json, "offset", NULL);
     } else {
         emit_unsigned(json, "offset", offset);

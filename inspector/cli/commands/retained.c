@@ -20,7 +20,8 @@ static const struct retention *retention_of(const struct cell_context *context)
 
 static address_t address_of(const struct retention *retention, preorder_t position)
 {
-    return position ? numbering_address(&retention->graph->numbering, retention->nodes[position])
+    return position ? numbering_address(&retention->graph->numbering,
+                                        retention_node(retention, position))
                     : 0;
 }
 
@@ -65,7 +66,7 @@ static struct cell branch_class(const void *row, struct cell_context *context)
     text_format(text, "%s", branch->class_name);
     const struct resolved_root *root =
         branch->position && !branch->depth
-            ? graph_root(retention->graph, retention->nodes[branch->position], NULL)
+            ? graph_root(retention->graph, retention_node(retention, branch->position), NULL)
             : NULL;
     if (root) {
         text_format(text, "%s  <- ", output_style(context->call->output, STYLE_FAINT));

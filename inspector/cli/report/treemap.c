@@ -33,7 +33,7 @@ static bool add_tile(struct treemap *treemap, const struct tile *tile, json_int_
     const char *class_name = "Live heap";
     address_t address = 0;
     if (tile->depth) {
-        node_t node = inspection->retention->nodes[tile->largest];
+        node_t node = retention_node(inspection->retention, tile->largest);
         class_name = inspection->heap->classes.names[tile->class_index];
         address = numbering_address(&inspection->graph->numbering, node);
         append_referrer(&referrer, inspection, node);

@@ -243,8 +243,9 @@ static enum reference reference_from(const struct search *search, node_t node, u
         owner != NO_NODE && type == graph_type(graph, owner) && !type_is_generated(type)
             ? REFERS_TO_ANOTHER
             : REFERS_TO_NONE;
-    edge_t first = graph->digraph.first_edge[node];
-    edge_t end = min_u64(graph->digraph.first_edge[node + 1], (uint64_t)first + MOST_FIELDS);
+    edge_t first = digraph_first_edge(&graph->digraph, node);
+    edge_t end =
+        min_u64(digraph_first_edge(&graph->digraph, node + 1), (uint64_t)first + MOST_FIELDS);
     if (!steps || type->layout.shape != SHAPE_PLAIN || !type_is_users(graph->heap, type))
         return found;
     for (edge_t edge = first; edge < end && found != REFERS_TO_IT; edge++)

@@ -251,18 +251,18 @@ static void find_fields(const struct graph *graph, synchronizer_list *all)
             found->field = root->name;
         } else if (node != NO_NODE) {
             map_put_pointer(&unnamed, node, found);
-            is_wanted[graph->types[node]] = true;
+            is_wanted[graph_type_index(graph, node)] = true;
         }
     }
     bool *is_owner = unnamed.count ? types_passing(graph->heap, can_have_field) : NULL;
     for (node_t node = 0; is_owner && node < digraph->node_count; node++) {
-        if (!is_owner[graph->types[node]])
+        if (!is_owner[graph_type_index(graph, node)])
             continue;
-        for (edge_t edge = digraph->first_edge[node]; edge < digraph->first_edge[node + 1];
-             edge++) {
+        EDGE_EACH(edge, digraph, node) {
             node_t target = digraph->targets[edge];
-            struct synchronizer *found =
-                is_wanted[graph->types[target]] ? map_get_pointer(&unnamed, target) : NULL;
+            struct synchronizer *found = is_wanted[graph_type_index(graph, target)]
+                                             ? map_get_pointer(&unnamed, target)
+                                             : NULL;
             if (found)
                 offer_field(graph, found, node, edge);
         }

@@ -56,13 +56,10 @@ void keep_tasks_linked_to_threads(const struct graph *graph, const wait_list *wa
         if (lock != NO_NODE && map_add(&locks, lock))
             join(parents, lock, threads);
     }
-    for (node_t node = 0; node < threads; node++) {
-        if (!is_link[graph->types[node]])
-            continue;
-        for (edge_t edge = digraph->first_edge[node]; edge < digraph->first_edge[node + 1];
-             edge++) {
+    NODE_OF_TYPES_EACH(node, graph, is_link) {
+        EDGE_EACH(edge, digraph, node) {
             node_t target = digraph->targets[edge];
-            if (is_link[graph->types[target]] || map_find(&locks, target))
+            if (is_link[graph_type_index(graph, target)] || map_find(&locks, target))
                 join(parents, node, target);
         }
     }

@@ -100,8 +100,9 @@ static struct map find_nearest(const struct graph *graph, const instance_list *q
     for (size_t next = 0; next < met.count && met.count < MAX_QUEUE_OBJECTS; next++) {
         node_t node = met.items[next];
         uint64_t queue = *map_at(&nearest, node);
-        for (edge_t edge = digraph->first_edge[node];
-             edge < digraph->first_edge[node + 1] && met.count < MAX_QUEUE_OBJECTS; edge++) {
+        for (edge_t edge = digraph_first_edge(digraph, node);
+             edge < digraph_first_edge(digraph, node + 1) && met.count < MAX_QUEUE_OBJECTS;
+             edge++) {
             if (map_find(&nearest, digraph->targets[edge]))
                 continue;
             *map_at(&nearest, digraph->targets[edge]) = queue;
@@ -167,7 +168,8 @@ struct posting *tasks_find_postings(const struct graph *graph, struct values *va
     struct map nearest = find_nearest(graph, &queues);
     // A queue may be static, as that of Windows Forms is. Then there must be no other candidate.
     VECTOR_EACH(queue, &queues)
-        if (installed.count != 1 || (only != NO_NODE && graph->types[*queue] != graph->types[only]))
+        if (installed.count != 1 ||
+            (only != NO_NODE && graph_type_index(graph, *queue) != graph_type_index(graph, only)))
             only = NO_NODE;
     for (size_t i = 0; i < awaits->items.count; i++) {
         const struct await *await = &awaits->items.items[i];
