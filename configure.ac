@@ -18,7 +18,8 @@ PKG_INSTALLDIR
 PKG_CHECK_MODULES([INSPECTOR], [libelf libdw jansson libedit libzstd zlib sqlite3 >= 3.31])
 AC_CHECK_LIB([unistring], [u16_mbtoucr], [INSPECTOR_LIBS="$INSPECTOR_LIBS -lunistring"],
              [AC_MSG_ERROR([libunistring is missing; on Debian, install libunistring-dev])])
-INSPECTOR_LIBS="$INSPECTOR_LIBS -lm"
+# free() also takes what support/memory.c has put in a file.
+INSPECTOR_LIBS="$INSPECTOR_LIBS -lm -Wl,--wrap=free"
 AC_CHECK_HEADER([sys/sdt.h], [],
                 [AC_MSG_ERROR([sys/sdt.h is missing; on Debian, install systemtap-sdt-dev])])
 

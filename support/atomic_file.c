@@ -1,6 +1,8 @@
 #include "support/atomic_file.h"
 
+#include "support/allowance.h"
 #include "support/memory.h"
+#include "support/pages.h"
 #include "support/scratch_file.h"
 
 #include <errno.h>
@@ -25,6 +27,7 @@ struct atomic_file {
     bool is_at_temporary_path; // otherwise it has no name, and goes when `fd` is closed
     FILE *stream;              // if set, it gets the contents, and `path` is only for messages
     uint64_t spared;
+    bool is_in_memory;
 };
 
 static bool fail(const struct atomic_file *file, struct error *error)
@@ -77,12 +80,19 @@ static bool open_beside_destination(struct atomic_file *file, struct error *erro
     return is_open;
 }
 
+static struct atomic_file *counted(struct atomic_file *file)
+{
+    file->is_in_memory = file_is_in_memory(file->fd);
+    memory_count_file(file->fd);
+    return file;
+}
+
 struct atomic_file *atomic_file_create(const char *path, struct error *error)
 {
     struct atomic_file *file = memory_new(1, sizeof *file);
     *file = (struct atomic_file){.fd = -1, .path = memory_format("%s", path)};
     if (check_destination(file, error) && open_beside_destination(file, error))
-        return file;
+        return counted(file);
     atomic_file_destroy(file);
     return NULL;
 }
@@ -90,11 +100,12 @@ struct atomic_file *atomic_file_create(const char *path, struct error *error)
 struct atomic_file *atomic_file_for_stream(FILE *stream, struct error *error)
 {
     struct atomic_file *file = memory_new(1, sizeof *file);
-    *file = (struct atomic_file){
-        .path = memory_format("a temporary file in %s", scratch_directory()), .stream = stream};
-    file->fd = scratch_file_create();
+    const char *directory = scratch_directory(UINT64_MAX);
+    *file = (struct atomic_file){.path = memory_format("a temporary file in %s", directory),
+                                 .stream = stream};
+    file->fd = scratch_file_create(directory);
     if (file->fd >= 0)
-        return file;
+        return counted(file);
     fail(file, error);
     atomic_file_destroy(file);
     return NULL;
@@ -106,6 +117,7 @@ void atomic_file_destroy(struct atomic_file *file)
         return;
     if (file->is_at_temporary_path)
         unlink(file->temporary_path);
+    memory_forget_file(file->fd);
     if (file->fd >= 0)
         close(file->fd);
     free(file->temporary_path);
@@ -121,6 +133,20 @@ const char *atomic_file_path(const struct atomic_file *file)
 void atomic_file_spare(struct atomic_file *file, uint64_t bytes)
 {
     file->spared = bytes;
+}
+
+bool atomic_file_is_in_memory(const struct atomic_file *file)
+{
+    return file->is_in_memory;
+}
+
+bool atomic_file_check_memory(const struct atomic_file *file, uint64_t size, struct error *error)
+{
+    if (!file->is_in_memory || size <= memory_spare_for_files())
+        return true;
+    return error_raise(
+        error, ERROR_FILE_IS_MEMORY,
+        "%s is on a tmpfs, where a file takes memory, and too little of that is left", file->path);
 }
 
 static bool check_room(const struct atomic_file *file, size_t size, struct error *error)
@@ -141,7 +167,7 @@ bool atomic_file_resize(struct atomic_file *file, uint64_t size, struct error *e
 bool atomic_file_write(struct atomic_file *file, uint64_t offset, const void *bytes, size_t size,
                        struct error *error)
 {
-    if (!check_room(file, size, error))
+    if (!check_room(file, size, error) || !atomic_file_check_memory(file, size, error))
         return false;
     for (size_t done = 0; done < size;) {
         ssize_t count =

@@ -20,6 +20,10 @@ void atomic_file_destroy(struct atomic_file *file);
 const char *atomic_file_path(const struct atomic_file *file);
 // From now on, a write fails rather than leave less than this free on the file's disk.
 void atomic_file_spare(struct atomic_file *file, uint64_t bytes);
+// A file on a tmpfs counts against the memory allowance, and a write beyond that fails. The second
+// fails as writing `size` more bytes would.
+bool atomic_file_is_in_memory(const struct atomic_file *file);
+bool atomic_file_check_memory(const struct atomic_file *file, uint64_t size, struct error *error);
 
 // What is never written is a hole.
 bool atomic_file_resize(struct atomic_file *file, uint64_t size, struct error *error);

@@ -19,6 +19,10 @@ enum support_error {
     ERROR_CANNOT_CREATE_FILE,
     ERROR_NOT_A_REGULAR_FILE,
     ERROR_OUT_OF_MEMORY,
+    ERROR_GROUP_IS_FULL, // too little is left under a control group's memory limit
+    ERROR_MACHINE_IS_FULL,
+    ERROR_NO_SCRATCH_ROOM,
+    ERROR_FILE_IS_MEMORY,
 };
 
 // Both texts start in lower case and end without a full stop.

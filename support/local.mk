@@ -9,6 +9,8 @@ support_libsupport_a_SOURCES = \
 	support/linkage.h \
 	support/map.c support/map.h \
 	support/memory.c support/memory.h \
+	support/memory_watch.c support/memory_watch.h \
+	support/pages.c support/pages.h \
 	support/parallel.c support/parallel.h \
 	support/scratch_file.c support/scratch_file.h \
 	support/sort.c support/sort.h \

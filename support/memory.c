@@ -1,17 +1,19 @@
 #include "support/memory.h"
 
 #include "support/address.h"
+#include "support/pages.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 
 enum {
-    ARENA_CHUNK_SIZE = 64 * 1024,
+    // Chunks double, so that an arena which grows with the heap is held to the allowance too.
+    FIRST_ARENA_CHUNK = 64 << 10,
+    LARGEST_ARENA_CHUNK = 4 << 20,
     ARENA_ALIGNMENT = 16,
-    HUGE_PAGE_SIZE = 2 << 20
 };
 
 struct arena_chunk {
@@ -20,18 +22,23 @@ struct arena_chunk {
     _Alignas(ARENA_ALIGNMENT) unsigned char bytes[];
 };
 
-static void (*on_exhaustion)(void);
+static void (*on_exhaustion)(const struct error *error);
 
-void memory_on_exhaustion(void (*handler)(void))
+void memory_on_exhaustion(void (*handler)(const struct error *error))
 {
     on_exhaustion = handler;
 }
 
-void memory_exhausted(void)
+void memory_give_up(const struct error *error)
 {
     if (on_exhaustion)
-        on_exhaustion();
+        on_exhaustion(error);
     abort();
+}
+
+void memory_exhausted(void)
+{
+    memory_give_up(&(struct error){ERROR_OUT_OF_MEMORY, .cause = "out of memory"});
 }
 
 uint64_t memory_limit(void)
@@ -50,9 +57,25 @@ static size_t product(size_t count, size_t size)
     return bytes ? bytes : 1;
 }
 
+// malloc's pages are counted only once they are touched, so it gets what fits twice over.
+bool memory_is_plentiful(size_t bytes)
+{
+    return bytes < LEAST_COUNTED_BYTES || pages_fit(2 * (uint64_t)bytes);
+}
+
+static void *new_counted(size_t bytes)
+{
+    struct error error;
+    void *pages = pages_reserve(bytes, bytes, 0, &error);
+    if (!pages)
+        memory_give_up(&error);
+    return pages;
+}
+
 void *memory_new(size_t count, size_t size)
 {
-    void *memory = calloc(1, product(count, size));
+    size_t bytes = product(count, size);
+    void *memory = memory_is_plentiful(bytes) ? calloc(1, bytes) : new_counted(bytes);
     if (!memory)
         memory_exhausted();
     return memory;
@@ -60,10 +83,28 @@ void *memory_new(size_t count, size_t size)
 
 void *memory_resize(void *memory, size_t count, size_t size)
 {
-    void *resized = realloc(memory, product(count, size));
-    if (!resized)
-        memory_exhausted();
-    return resized;
+    size_t bytes = product(count, size), counted = pages_size(memory);
+    if (!counted && memory_is_plentiful(bytes)) {
+        void *resized = realloc(memory, bytes);
+        if (!resized)
+            memory_exhausted();
+        return resized;
+    }
+    void *moved = memory_new(1, bytes);
+    if (memory)
+        memcpy(moved, memory, min_u64(bytes, counted ? counted : malloc_usable_size(memory)));
+    free(memory);
+    return moved;
+}
+
+// The linker's --wrap sends every call of free here.
+void release_memory(void *memory) __asm__("__wrap_free");
+void release_to_malloc(void *memory) __asm__("__real_free");
+
+void release_memory(void *memory)
+{
+    if (!pages_release(memory))
+        release_to_malloc(memory);
 }
 
 static char *format_list(const char *format, va_list arguments)
@@ -86,25 +127,13 @@ char *memory_format(const char *format, ...)
 void *pages_new(size_t count, size_t size, struct error *error)
 {
     size_t bytes = product(count, size);
-    void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (pages == MAP_FAILED) {
-        // A caller that takes no error would blame the target for our own limit.
-        if (!error && memory_limit() != UINT64_MAX)
-            memory_exhausted();
-        error_raise(error, ERROR_OUT_OF_MEMORY, "out of memory: cannot allocate %zu KiB more",
-                    (bytes + 1023) >> 10);
-        return NULL;
-    }
-    if (bytes >= 2 * HUGE_PAGE_SIZE)
-        madvise(pages, bytes, MADV_HUGEPAGE);
-    return pages;
+    return pages_reserve(bytes, bytes, 0, error);
 }
 
 void pages_free(void *pages, size_t count, size_t size)
 {
-    if (pages)
-        munmap(pages, product(count, size));
+    (void)count, (void)size;
+    pages_release(pages);
 }
 
 void *arena_new(struct arena *arena, size_t count, size_t size)
@@ -113,8 +142,10 @@ void *arena_new(struct arena *arena, size_t count, size_t size)
     struct arena_chunk *chunk = arena->chunks;
     if (!chunk || chunk->capacity - chunk->used < bytes) {
         // A big request gets a chunk to itself, behind the one being filled.
-        bool is_big = bytes > ARENA_CHUNK_SIZE / 4;
-        size_t capacity = is_big ? bytes : ARENA_CHUNK_SIZE;
+        size_t usual = min_u64(max_u64(chunk ? 2 * chunk->capacity : 0, FIRST_ARENA_CHUNK),
+                               LARGEST_ARENA_CHUNK);
+        bool is_big = bytes > usual / 2;
+        size_t capacity = is_big ? bytes : usual;
         struct arena_chunk **link = is_big && chunk ? &chunk->next : &arena->chunks;
         chunk = memory_new(1, sizeof *chunk + capacity);
         chunk->capacity = capacity;

@@ -1,4 +1,5 @@
 // Allocation. Bookkeeping never sees a failure; whatever grows with the heap asks for pages.
+// Either way, what is large and does not fit the allowance lies in a file (pages.h).
 #ifndef SUPPORT_MEMORY_H
 #define SUPPORT_MEMORY_H
 
@@ -10,7 +11,8 @@
 
 // The top layer decides how the program ends when bookkeeping cannot be allocated. The handler
 // does not return.
-void memory_on_exhaustion(void (*handler)(void));
+void memory_on_exhaustion(void (*handler)(const struct error *error));
+__attribute__((noreturn)) void memory_give_up(const struct error *error);
 __attribute__((noreturn)) void memory_exhausted(void);
 
 // The lower of `ulimit -v` and `ulimit -d`, or UINT64_MAX.
@@ -27,14 +29,20 @@ uint64_t memory_limit(void);
         result_;                                                                                   \
     })
 
-// Zeroed, never NULL, released with free().
+// Whether malloc may be asked for this much, as a library would do.
+bool memory_is_plentiful(size_t bytes);
+
+// Zeroed, never NULL, released with free(), but never by a library.
 void *memory_new(size_t count, size_t size) __attribute__((returns_nonnull));
 void *memory_resize(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
 char *memory_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 
 // Zeroed, page-aligned memory that costs nothing until it is touched, in huge pages if possible.
+// It may be a file's, so it is not for madvise or mremap, and is freed whole.
 void *pages_new(size_t count, size_t size, struct error *error);
 void pages_free(void *pages, size_t count, size_t size);
+// Gives back the whole pages in a part of such memory. Their contents are then undefined.
+void pages_discard(void *start, size_t bytes);
 
 // Many small things with one lifetime. Zero-initialise; not thread-safe.
 struct arena {

@@ -3,6 +3,7 @@
 #include "support/address.h"
 #include "support/allowance.h"
 #include "support/memory.h"
+#include "support/pages.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -72,6 +73,9 @@ static void touch_piece(void *context, unsigned worker, size_t index)
 
 void parallel_touch(void *pages, size_t size)
 {
+    // In a file, this would only make the kernel write zeros to the disk.
+    if (pages_are_in_file(pages))
+        return;
     size_t total = stage_total, done = stage_done;
     parallel_for((size + TOUCHED_PIECE_SIZE - 1) / TOUCHED_PIECE_SIZE, touch_piece,
                  &(struct iovec){pages, size}, NULL);

@@ -23,6 +23,48 @@ int compare_leading_address(const void *a, const void *b)
     return compare_u64(load_u64(a), load_u64(b));
 }
 
+// Sorts pieces that qsort can afford, and merges them through memory that may be a file's.
+void sort_items_with(void *items, size_t count, size_t size,
+                     int (*compare)(const void *, const void *, void *), void *context)
+{
+    if (count < 2)
+        return;
+    size_t piece = count;
+    while (piece > 1 && !memory_is_plentiful(piece * size))
+        piece = (piece + 1) / 2;
+    char *bytes = items;
+    for (size_t at = 0; at < count; at += piece)
+        qsort_r(bytes + at * size, min_u64(piece, count - at), size, compare, context);
+    if (piece == count)
+        return;
+    char *aside = memory_new(count, size);
+    for (; piece < count; piece *= 2) {
+        for (size_t at = 0; at + piece < count; at += 2 * piece) {
+            char *to = bytes + at * size, *left = memcpy(aside, to, piece * size);
+            char *right = to + piece * size, *end = bytes + min_u64(at + 2 * piece, count) * size;
+            for (; to < right; to += size) {
+                char **from = right < end && compare(right, left, context) < 0 ? &right : &left;
+                memcpy(to, *from, size);
+                *from += size;
+            }
+        }
+    }
+    free(aside);
+}
+
+static int compare_plainly(const void *a, const void *b, void *compare)
+{
+    return (*(int (**)(const void *, const void *))compare)(a, b);
+}
+
+void sort_items(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
+{
+    if (count > 1 && memory_is_plentiful(count * size))
+        qsort(items, count, size, compare);
+    else
+        sort_items_with(items, count, size, compare_plainly, (void *)&compare);
+}
+
 void sort_by_address(void *items, size_t count, size_t item_size)
 {
     char *bytes = items;
@@ -34,7 +76,7 @@ void sort_by_address(void *items, size_t count, size_t item_size)
         return;
     size_t rest = count - sorted;
     char *tail = memcpy(memory_new(rest, item_size), bytes + sorted * item_size, rest * item_size);
-    qsort(tail, rest, item_size, compare_leading_address);
+    sort_items(tail, rest, item_size, compare_leading_address);
     while (rest) {
         char *next = tail + (rest - 1) * item_size;
         size_t place = count_starting_by(bytes, sorted, item_size, load_u64(next));

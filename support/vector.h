@@ -43,12 +43,16 @@
     } while (0)
 
 #define vector_sort(vector, compare)                                                               \
-    ((vector)->count ? qsort((vector)->items, (vector)->count, sizeof *(vector)->items, compare)   \
-                     : (void)0)
+    sort_items((vector)->items, (vector)->count, sizeof *(vector)->items, compare)
 
 #define vector_free(vector)                                                                        \
     (free((void *)(vector)->items), (vector)->items = NULL,                                        \
      (vector)->count = (vector)->capacity = 0)
+
+// As qsort and qsort_r, which may allocate as much again as they sort, but within the allowance.
+void sort_items(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
+void sort_items_with(void *items, size_t count, size_t size,
+                     int (*compare)(const void *, const void *, void *), void *context);
 
 static inline void *vector_grown(void *items, size_t *capacity, size_t wanted, size_t item_size)
 {

@@ -11,7 +11,7 @@ bench_inspector_orders_CPPFLAGS = $(AM_CPPFLAGS) $(TENURE_CPPFLAGS)
 bench_inspector_orders_LDADD = target-runtime/libtenure.la
 bench_inspector_orders_LDFLAGS = -static
 bench_inspector_raw_read_SOURCES = bench/inspector/raw_read.c
-bench_inspector_raw_read_LDADD = support/libsupport.a
+bench_inspector_raw_read_LDADD = support/libsupport.a $(INSPECTOR_LIBS)
 
 bench/inspector/%.exe: bench/inspector/%.cs bench/inspector/Workload.cs
 	@$(MKDIR_P) $(@D)

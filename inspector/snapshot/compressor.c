@@ -1,8 +1,8 @@
 #include "inspector/snapshot/compressor.h"
 
 #include "support/address.h"
-#include "support/allowance.h"
 #include "support/memory.h"
+#include "support/pages.h"
 #include "support/parallel.h"
 
 #include <stdlib.h>
@@ -37,7 +37,7 @@ struct compressor *compressor_create(struct atomic_file *file, uint64_t length)
     ZSTD_CCtx *zstd = compressor->zstd = ZSTD_createCCtx();
     if (!zstd)
         return compressor;
-    uint64_t workers = min_u64(parallel_workers(), memory_allowance() / MEMORY_PER_WORKER);
+    uint64_t workers = min_u64(parallel_workers(), memory_spare() / MEMORY_PER_WORKER);
     ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, LEVEL);
     ZSTD_CCtx_setParameter(zstd, ZSTD_c_checksumFlag, true);
     ZSTD_CCtx_setParameter(zstd, ZSTD_c_nbWorkers, workers > 1 ? (int)workers : 0);

@@ -70,7 +70,7 @@ class SameAnswers(unittest.TestCase):
         # The limit is a stand-in, in a mount namespace of our own; no group is changed.
         script = ('mount -t tmpfs none /sys/fs/cgroup || exit 77; echo $0 >/sys/fs/cgroup/memory.max;'
                   'TMPDIR=/absent exec "$@"')
-        for limit, status in (("max", 0), ("1048576", 3)):
+        for limit, status in (("max", 0), ("16777216", 3)):
             done = subprocess.run([harness.require("unshare"), "--mount", "sh", "-c", script, limit,
                                    harness.PINSPECT, *self.fixture.live, "retained"],
                                   capture_output=True, text=True)

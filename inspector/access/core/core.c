@@ -4,6 +4,8 @@
 #include "inspector/access/arch/kernel.h"
 #include "inspector/access/core/expand.h"
 #include "inspector/access/errors.h"
+#include "support/allowance.h"
+#include "support/pages.h"
 #include "support/sort.h"
 #include "symbols/file.h"
 
@@ -20,8 +22,11 @@ static void core_close(struct target *target)
     core_files_deinit(core);
     core_layout_free(&core->layout);
     free(core->checksums.states);
-    if (core->file.size)
+    if (core->file.size) {
+        pages_remove_view(core->file.data);
         munmap((void *)core->file.data, core->file.size);
+    }
+    memory_forget_file(core->fd);
     if (core->fd >= 0)
         close(core->fd);
 }
@@ -89,6 +94,7 @@ static bool map_file(struct core *core, const char *path, struct error *error)
                            strerror(errno));
     }
     core->file = (struct bytes){bytes, (size_t)status.st_size};
+    pages_add_view(bytes, core->file.size);
     return true;
 }
 

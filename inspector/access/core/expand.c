@@ -3,6 +3,7 @@
 #include "inspector/access/core/format.h"
 #include "inspector/access/errors.h"
 #include "support/allowance.h"
+#include "support/pages.h"
 #include "support/parallel.h"
 #include "support/scratch_file.h"
 #include "symbols/file.h"
@@ -20,13 +21,14 @@ enum {
     OUTPUT_SIZE = 4 << 20,   // holds the longest table of segments that needs no section header
     TRAILER_SIZE = 16 << 20, // allowed after the last segment, for gcore's section headers
     GZIP_WINDOW_BITS = 15 + 16,
-    USUAL_ZSTD_WINDOW_BITS = 27,
+    USUAL_ZSTD_WINDOW_BITS = 23, // of the levels up to 19
 };
 
 #define MAX_EXPANDED_SIZE ((uint64_t)MAX_EXPANDED_GIB << 30)
 
 struct expansion {
-    const char *name;
+    const char *name, *directory;
+    bool is_in_memory;
     int source, result;
     uint64_t consumed, produced, wanted;
     ZSTD_DStream *zstd; // NULL for gzip
@@ -47,7 +49,7 @@ static bool explain_damage(const struct expansion *expansion, const char *proble
 static ZSTD_DStream *open_zstd(void)
 {
     ZSTD_DStream *stream = ZSTD_createDStream();
-    uint64_t affordable_bits = 63 - (uint64_t)__builtin_clzll(memory_allowance() | 1);
+    uint64_t affordable_bits = 63 - (uint64_t)__builtin_clzll(memory_spare() | 1);
     uint64_t most_bits = (uint64_t)ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound;
     ZSTD_DCtx_setParameter(
         stream, ZSTD_d_windowLogMax,
@@ -121,7 +123,7 @@ static bool fill_output(struct expansion *expansion, struct error *error)
 static bool explain_no_room(const struct expansion *expansion, struct error *error)
 {
     return error_raise(error, ERROR_NO_ROOM_TO_EXPAND, "cannot expand %s in %s: %s",
-                       expansion->name, scratch_directory(), strerror(errno));
+                       expansion->name, expansion->directory, strerror(errno));
 }
 
 static bool refuse_size(const struct expansion *expansion, struct error *error)
@@ -174,15 +176,28 @@ static bool write_sparsely(struct expansion *expansion)
     return true;
 }
 
-static bool expand(struct expansion *expansion, struct error *error)
+static bool create_result(struct expansion *expansion, struct error *error)
 {
-    expansion->result = scratch_file_create();
+    expansion->directory = scratch_directory(expansion->wanted);
+    expansion->result = scratch_file_create(expansion->directory);
     if (expansion->result < 0)
         return explain_no_room(expansion, error);
+    expansion->is_in_memory = file_is_in_memory(expansion->result);
+    memory_count_file(expansion->result);
+    return true;
+}
+
+static bool expand(struct expansion *expansion, struct error *error)
+{
     do {
         if (!fill_output(expansion, error) ||
-            (!expansion->produced && !judge_start(expansion, error)))
+            (!expansion->produced &&
+             !(judge_start(expansion, error) && create_result(expansion, error))))
             return false;
+        if (expansion->is_in_memory && memory_spare_for_files() < OUTPUT_SIZE)
+            return error_raise(error, ERROR_NO_SCRATCH_ROOM,
+                               "cannot expand %s in %s: it is a tmpfs, and memory is short",
+                               expansion->name, expansion->directory);
         if (!write_sparsely(expansion))
             return explain_no_room(expansion, error);
         if (expansion->produced > MAX_EXPANDED_SIZE)
@@ -206,6 +221,7 @@ static int expand_file(int fd, const char *name, bool is_zstd, struct error *err
     inflateInit2(&expansion.gzip, GZIP_WINDOW_BITS);
     progress_begin("expanding the core", (size_t)lseek(fd, 0, SEEK_END));
     if (!expand(&expansion, error) && expansion.result >= 0) {
+        memory_forget_file(expansion.result);
         close(expansion.result);
         expansion.result = -1;
     }

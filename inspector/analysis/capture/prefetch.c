@@ -1,6 +1,6 @@
 #include "inspector/analysis/capture/prefetch.h"
 
-#include "support/allowance.h"
+#include "support/pages.h"
 
 #include <malloc.h>
 
@@ -58,10 +58,13 @@ static struct copy_buffer *make_copy_buffer(struct target *target, struct estima
     // A big nursery may be mostly untouched. Asking makes the kernel go through all the target's
     // pages, so it is done only if the answer can matter.
     uint64_t expected = estimate.touched;
-    if (estimate.nursery > SMALL_NURSERY || expected > memory_allowance() / 4)
+    if (estimate.nursery > SMALL_NURSERY || !pages_fit(4 * expected))
         expected = min_u64(expected, target_total_resident_bytes(target));
+    uint64_t beside = ANALYSIS_BYTES_PER_HEAP_BYTE * expected;
+    if (!pages_check_room(expected + beside, error))
+        return NULL;
     return copy_buffer_create(expected, estimate.reserved + estimate.reserved / 8 + COPY_SLACK,
-                              ANALYSIS_BYTES_PER_HEAP_BYTE * estimate.touched, error);
+                              beside, error);
 }
 
 static void prefetch_objects(struct prefetch *prefetch, const struct plan *plan,
@@ -119,7 +122,7 @@ bool prefetch_read(struct prefetch *prefetch, const struct plan *plan, struct he
     }
     heap_destroy(running);
     prefetch->copy = copies ? make_copy_buffer(decoder->target, estimate, error) : NULL;
-    return prefetch->copy || !copies;
+    return copies ? prefetch->copy != NULL : pages_check_room(0, error);
 }
 
 void prefetch_free(struct prefetch *prefetch)

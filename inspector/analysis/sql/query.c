@@ -2,7 +2,7 @@
 
 #include "inspector/analysis/errors.h"
 #include "inspector/analysis/sql/tables.h"
-#include "support/allowance.h"
+#include "support/pages.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -235,7 +235,7 @@ bool query_start(struct query *query, struct inspection *inspection, struct valu
         return false;
     // Sorts are kept in memory, and must fail before the kernel kills us or the target.
     sqlite3_hard_heap_limit64(
-        (sqlite3_int64)min_u64(max_u64(memory_allowance() / 4 * 3, LEAST_MEMORY), INT64_MAX));
+        (sqlite3_int64)min_u64(max_u64(memory_spare() / 4 * 3, LEAST_MEMORY), INT64_MAX));
     return true;
 }
 

@@ -1,17 +1,11 @@
 #include "inspector/analysis/walk/copy_buffer.h"
 
-#include "inspector/analysis/errors.h"
-#include "support/allowance.h"
 #include "support/memory.h"
+#include "support/pages.h"
 #include "support/parallel.h"
-#include "support/scratch_file.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 enum {
     CACHE_LINE = 64,
@@ -23,37 +17,17 @@ struct copy_buffer {
     atomic_uint_least64_t used;
 };
 
-static uint8_t *map_spill_file(uint64_t expected, uint64_t capacity, struct error *error)
-{
-    int fd = scratch_file_create();
-    void *bytes = MAP_FAILED;
-    // Allocated now, because a full disk would otherwise be a SIGBUS in the middle of the copy.
-    if (fd >= 0 && (errno = posix_fallocate(fd, 0, capacity)) == 0)
-        bytes = mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (bytes == MAP_FAILED) {
-        error_raise(error, ERROR_NO_ROOM_FOR_COPY,
-                    "a copy of the heap (%" PRIu64 " MiB) fits neither in memory nor in %s: %s",
-                    expected >> 20, scratch_directory(), strerror(errno));
-    }
-    if (fd >= 0)
-        close(fd);
-    return bytes == MAP_FAILED ? NULL : bytes;
-}
-
 struct copy_buffer *copy_buffer_create(uint64_t expected, uint64_t capacity, uint64_t beside,
                                        struct error *error)
 {
     struct copy_buffer *copy = memory_new(1, sizeof *copy);
     copy->capacity = capacity;
-    bool spills = expected + beside > memory_allowance();
-    copy->bytes =
-        spills ? map_spill_file(expected, capacity, error) : pages_new(capacity, 1, error);
+    copy->bytes = pages_reserve(capacity, expected, beside, error);
     if (!copy->bytes) {
         free(copy);
         return NULL;
     }
-    if (!spills)
-        parallel_touch(copy->bytes, min_u64(expected, capacity));
+    parallel_touch(copy->bytes, min_u64(expected, capacity));
     return copy;
 }
 

@@ -7,6 +7,8 @@
 #include "inspector/decoder/detect/candidates.h"
 #include "support/allowance.h"
 #include "support/linkage.h"
+#include "support/memory_watch.h"
+#include "support/pages.h"
 #include "support/text.h"
 
 #include <limits.h>
@@ -40,8 +42,7 @@ static const struct argp_option OPTIONS[] = {
     {NULL, 0, NULL, 0, "How to read it:", 2},
     {"no-pause", KEY_NO_PAUSE, NULL, 0, "Never stop the target; the answer is approximate", 0},
     {"threads", KEY_THREADS, "N", 0, "Work on N threads (default: one for each core)", 0},
-    {"memory", KEY_MEMORY, "SIZE", 0, "Copy the heap to a file if it needs more memory than this",
-     0},
+    {"memory", KEY_MEMORY, "SIZE", 0, "Work in temporary files beyond this much memory", 0},
     {"script", KEY_SCRIPT, "FILE", 0, "Read commands from FILE", 0},
     {0},
 };
@@ -176,9 +177,9 @@ static const struct argp PARSER = {
 };
 
 // Exiting also releases a target that is being held.
-static void exit_for_lack_of_memory(void)
+static void exit_for_lack_of_memory(const struct error *error)
 {
-    fprintf(stderr, "pinspect: out of memory\npinspect: %s\n", memory_remedy());
+    fprintf(stderr, "pinspect: %s\npinspect: %s\n", error->cause, remedy_for(error));
     _exit(STATUS_UNREADABLE);
 }
 
@@ -186,7 +187,17 @@ static void exit_for_lack_of_memory(void)
 static void explain_abort(int signal_number)
 {
     if (errno == ENOMEM)
-        exit_for_lack_of_memory();
+        memory_exhausted();
+    raise(signal_number);
+}
+
+// A file system that copies on write may run out of room even for what it has allocated.
+static void explain_bus_error(int signal_number, siginfo_t *signal, void *context)
+{
+    (void)context;
+    if (signal->si_code > 0 && pages_are_in_file(signal->si_addr))
+        memory_give_up(&(struct error){
+            ERROR_NO_SCRATCH_ROOM, .cause = "the disk of the temporary files is full, or failed"});
     raise(signal_number);
 }
 
@@ -207,12 +218,17 @@ int main(int argc, char **argv)
     memory_on_exhaustion(exit_for_lack_of_memory);
     sigaction(SIGABRT, &(struct sigaction){.sa_handler = explain_abort, .sa_flags = SA_RESETHAND},
               NULL);
+    sigaction(SIGBUS,
+              &(struct sigaction){.sa_sigaction = explain_bus_error,
+                                  .sa_flags = SA_SIGINFO | SA_RESETHAND},
+              NULL);
     argp_err_exit_status = STATUS_USAGE;
     struct invocation invocation = {0};
     enum status status = STATUS_USAGE;
     struct argp parser = PARSER;
     parser.children = (struct argp_child[]){{request_parser(), 0, "For commands:", 3}, {0}};
     if (argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &invocation) == 0) {
+        memory_watch_start();
         meter_start();
         struct session session = {.settings = invocation.settings};
         status = invocation.request.words.count

@@ -224,10 +224,11 @@ static bool write_diagnosis(struct evidence *evidence, struct saved *saved, cons
 char *evidence_diagnose(struct evidence *evidence, struct saved *saved,
                         const struct session *session, bool uses_baseline, struct error *error)
 {
-    uint64_t room = room_in(scratch_directory()).usable;
+    const char *scratch = scratch_directory(saved->plain_bytes);
+    uint64_t room = room_in(scratch).usable;
     if (room < saved->plain_bytes) {
         error_raise(error, ERROR_DISK_FULL, "opening the snapshot takes %s in %s",
-                    label_size(saved->plain_bytes).text, scratch_directory());
+                    label_size(saved->plain_bytes).text, scratch);
         error_remedy(error, "set TMPDIR to a directory with more room");
         return NULL;
     }

@@ -41,6 +41,15 @@ static const char *support_remedy(enum support_error kind)
         return "name a new file, or one that may be replaced";
     case ERROR_OUT_OF_MEMORY:
         return memory_remedy();
+    case ERROR_GROUP_IS_FULL:
+        return "run pinspect outside this control group, as from a container's host, or raise the "
+               "group's memory limit";
+    case ERROR_MACHINE_IS_FULL:
+        return "free some memory, or take a core and open it on another machine";
+    case ERROR_NO_SCRATCH_ROOM:
+        return "set TMPDIR to a writable directory on a disk with room for it";
+    case ERROR_FILE_IS_MEMORY:
+        return "name a file on a disk, as in /var/tmp";
     }
     return NULL;
 }
@@ -220,8 +229,6 @@ static const char *decoder_remedy(enum decoder_error kind)
 static const char *analysis_remedy(enum analysis_error kind)
 {
     switch (kind) {
-    case ERROR_NO_ROOM_FOR_COPY:
-        return "set TMPDIR to a directory with room for it";
     case ERROR_GRAPH_TOO_BIG:
         return "histogram, pins and cards need no graph and still work";
     case ERROR_NO_PROBE_POINTS:

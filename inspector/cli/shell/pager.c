@@ -1,6 +1,7 @@
 #include "inspector/cli/shell/line.h"
 
 #include "inspector/cli/output/output.h"
+#include "support/memory_watch.h"
 #include "support/parallel.h"
 #include "support/text.h"
 
@@ -35,7 +36,7 @@ static bool overflows_screen(const char *text)
 static FILE *start_pager(const char *command)
 {
     char *script = memory_format("%s %s", LESS_FLAGS, command);
-    FILE *pipe = popen(script, "we");
+    FILE *pipe = memory_watch_popen(script);
     free(script);
     return pipe ? pipe : stdout;
 }

@@ -1,6 +1,7 @@
 #include "inspector/cli/shell/line.h"
 
 #include "inspector/cli/destination.h"
+#include "support/memory_watch.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -68,7 +69,7 @@ static enum status execute_to_command(struct session *session, const struct requ
                                       const char *command)
 {
     fflush(stdout);
-    FILE *pipe = popen(command, "we");
+    FILE *pipe = memory_watch_popen(command);
     if (!pipe) {
         complain("cannot start '%s': %s", command, strerror(errno));
         return STATUS_UNREADABLE;

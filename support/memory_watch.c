@@ -1,0 +1,121 @@
+#include "support/memory_watch.h"
+
+#include "support/address.h"
+#include "support/allowance.h"
+#include "support/clock.h"
+#include "support/memory.h"
+#include "support/pages.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+enum {
+    STACK_SIZE = 256 << 10,
+    BYTES_PER_NANOSECOND = 16, // the fastest that resident memory is taken to grow
+    SHORTEST_WAIT = 500000,
+    LONGEST_WAIT = 100000000,
+    IDLE_DIVISOR = 4, // below this share of a processor, nothing grows fast
+    IDLE_WAITS = 50,
+    LAST_SHARE_DIVISOR = 32, // of the ceiling
+    LEAST_TRIMMED = 8 << 20,
+    MOST_HEADROOM = 256 << 20,
+};
+
+static const char SCORE_FILE[] = "/proc/self/oom_score_adj";
+static char inherited_score[16];
+static atomic_bool is_yielding;
+
+static void set_score(bool is_first_victim)
+{
+    int fd = open(SCORE_FILE, O_RDWR | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    if (*inherited_score || read(fd, inherited_score, sizeof inherited_score - 1) > 0)
+        dprintf(fd, "%s", is_first_victim ? "1000" : inherited_score);
+    close(fd);
+}
+
+void memory_set_yielding(bool yields)
+{
+    is_yielding = yields;
+    set_score(yields);
+}
+
+FILE *memory_watch_popen(const char *command)
+{
+    set_score(false);
+    FILE *pipe = popen(command, "we");
+    int failure = errno;
+    set_score(is_yielding);
+    errno = failure;
+    return pipe;
+}
+
+static bool is_at_ceiling(struct allowance allowance, struct memory_use use)
+{
+    return use.held > allowance.ceiling - allowance.ceiling / LAST_SHARE_DIVISOR;
+}
+
+// Returns how much resident memory may grow before the next check. `untrimmed` is what stayed
+// mapped after the last trim: the program and its libraries.
+static uint64_t check(uint64_t *untrimmed)
+{
+    struct allowance allowance = memory_allowance();
+    struct memory_use use = memory_use();
+    if (is_yielding && is_at_ceiling(allowance, use) &&
+        is_at_ceiling(memory_allowance_now(), memory_use())) {
+        struct error error;
+        memory_refuse(&error);
+        memory_give_up(&error);
+    }
+    // Trimming starts half way, since files are mapped faster than this thread can wake.
+    uint64_t fixed = min_u64(use.held + *untrimmed, allowance.preferred);
+    uint64_t window = allowance.preferred - fixed;
+    uint64_t most_mapped =
+        *untrimmed + max_u64(window - min_u64(window / 2, MOST_HEADROOM), LEAST_TRIMMED);
+    if (use.mapped <= most_mapped)
+        return min_u64(most_mapped - use.mapped, window);
+    pages_trim();
+    uint64_t left = memory_use().mapped;
+    *untrimmed = *untrimmed ? min_u64(*untrimmed, left) : left;
+    return 0;
+}
+
+static void *watch(void *unused)
+{
+    uint64_t untrimmed = 0;
+    for (unsigned idle_waits = 0;;) {
+        uint64_t wait = check(&untrimmed) / BYTES_PER_NANOSECOND;
+        wait = min_u64(max_u64(wait, SHORTEST_WAIT), LONGEST_WAIT);
+        uint64_t worked = clock_read_nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
+        clock_sleep((long)wait);
+        worked = clock_read_nanoseconds(CLOCK_PROCESS_CPUTIME_ID) - worked;
+        idle_waits = worked < wait / IDLE_DIVISOR ? idle_waits + 1 : 0;
+        // At a prompt or between samples, this sleeps until the process works again.
+        if (idle_waits > IDLE_WAITS)
+            clock_nanosleep(CLOCK_PROCESS_CPUTIME_ID, 0, &(struct timespec){.tv_nsec = (long)wait},
+                            NULL);
+    }
+    return unused;
+}
+
+void memory_watch_start(void)
+{
+    memory_set_yielding(true);
+    memory_count_file(STDOUT_FILENO);
+    // Signals are for the other threads: the job-control ones wait while the target does.
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    pthread_t thread;
+    if (pthread_create(&thread, &attributes, watch, NULL) == 0)
+        pthread_detach(thread);
+    pthread_attr_destroy(&attributes);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
