@@ -9,8 +9,11 @@
 //   pin           fills the nursery with pinned objects, which degrades allocation
 //   hoard         keeps large objects that a short-lived thread makes
 //   stall MS      a collection that takes MS to stop one thread
+//   crowd N       starts N threads that only wait
+//   wake NAME     has one of those run a workload, or make a `major` collection
 //   compile       has the JIT run a static constructor that allocates
 using System;
+using System.Collections.Concurrent;
 using System.Collections.Generic;
 using System.Linq;
 using System.Runtime.CompilerServices;
@@ -173,6 +176,26 @@ static class Allocators {
         threads.Last().Start();
     }
 
+    static readonly BlockingCollection<Action> forTheCrowd = new BlockingCollection<Action>();
+
+    static void JoinCrowd() {
+        new Thread(() => forTheCrowd.Take()(), 256 << 10) { IsBackground = true }.Start();
+    }
+
+    static void Wake(string name) {
+        var sites = new Sites();
+        counted.Add(sites);
+        var done = new ManualResetEvent(name != "major");
+        forTheCrowd.Add(() => {
+            if (name == "major")
+                GC.Collect(1);
+            while (name != "major" && !isResting)
+                workloads[name](sites);
+            done.Set();
+        });
+        done.WaitOne();
+    }
+
     static string Counts(string request) {
         if (request == "collections")
             return "{\"all\": " + (GC.CollectionCount(0) + GC.CollectionCount(1)) + "}";
@@ -233,6 +256,8 @@ static class Allocators {
                 OnNewThread(() => Repeat(10, () => GCHandle.Alloc(new byte[2 << 20])));
                 break;
             case "stall": Stall(int.Parse(words[1])); break;
+            case "crowd": Repeat(int.Parse(words[1]), JoinCrowd); break;
+            case "wake": Wake(words[1]); break;
             case "compile": UseTable(); break;
             }
         }

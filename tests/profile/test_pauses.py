@@ -7,7 +7,7 @@ import signal
 import time
 
 import harness
-from profiled import OnMono, OnTenure, let_work, on_every_mono
+from profiled import Allocators, Case, OnMono, OnTenure, assembly, let_work, on_every_mono
 
 STALL_MS = 300
 LOGGING = {"MONO_LOG_LEVEL": "debug", "MONO_LOG_MASK": "gc", "MONO_THREADS_SUSPEND": "preemptive"}
@@ -24,6 +24,11 @@ def seconds_of(timestamp):
 def unseen(watcher):
     counts = re.findall(r"([\d,]+) collections? (?:before this one )?passed", watcher.messages)
     return sum(int(count.replace(",", "")) for count in counts)
+
+
+def logged_pauses(target):
+    """Each pause's `stw`, which the last line about it has."""
+    return [float(found) for line in target.log for found in re.findall(r"stw ([\d.]+)ms", line)]
 
 
 class Timing:
@@ -48,13 +53,29 @@ class Timing:
         self.assertLessEqual(pause["suspend_ms"], pause["pause_ms"])
 
 
+class BesideIdleThreads(Timing, Case):
+    def test_a_collection_by_one_of_them_is_not_lost_in_silence(self):
+        target = self.keep(Allocators("mono-sgen", assembly(), env=LOGGING))
+        target.request("crowd 400")
+        before, target.log = target.request("collections")["all"], []
+        watcher = self.follow(target, "--json", "pauses")
+        for request in "minors 6", "wake major", "minors 2":
+            target.request(request)
+        seen = json_lines(watcher.interrupt(status=(0, 4)))
+        self.assert_numbered(seen, before)
+        self.assertEqual(len(seen) + unseen(watcher), 9)
+        # Only a watcher that gets no processor in the whole of that pause misses it.
+        self.assertEqual(watcher.process.returncode, 4 if unseen(watcher) else 0)
+        logged = logged_pauses(target)
+        for pause in seen:
+            number = pause["collection"] - before
+            self.assertEqual(pause["generation"], int(number == 7))
+            self.assertAlmostEqual(pause["pause_ms"], logged[number - 1], delta=0.011)
+            self.assertLessEqual(pause["suspend_ms"], pause["pause_ms"])
+
+
 @on_every_mono
 class Pauses(Timing, OnMono):
-    def logged_pauses(self, target):
-        """Each pause's `stw`, which the last line about it has."""
-        return [float(found) for line in target.log
-                for found in re.findall(r"stw ([\d.]+)ms", line)]
-
     def test_each_agrees_with_the_log(self):
         target, start = self.start(env=LOGGING), time.time()
         watcher = self.follow(target, "--json", "pauses")
@@ -68,7 +89,7 @@ class Pauses(Timing, OnMono):
         target.request("rest")
         seen = json_lines(watcher.interrupt())
 
-        logged = self.logged_pauses(target)
+        logged = logged_pauses(target)
         self.assertEqual(len(seen), len(logged), target.log[:10])
         for pause, milliseconds in zip(seen, logged):
             self.assertAlmostEqual(pause["pause_ms"], milliseconds, delta=0.011)

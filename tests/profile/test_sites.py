@@ -131,6 +131,25 @@ class Sites(Accuracy, OnMono):
                            *["fast-bytes slow-bytes"] * self.is_at_least(6)])
 
 
+class BesideIdleThreads(Case):
+    def test_they_get_no_breakpoints_until_they_work(self):
+        crowd = 150
+        target = self.keep(Allocators("mono-sgen", assembly()))
+        target.request(f"crowd {crowd}")
+        target.request("run fast")
+        sampler = self.follow(target, "--json", "sites", "--seconds", 3600)
+        # Each thread has a clock, and three breakpoints more while it is sampled.
+        deadline = time.monotonic() + 120
+        while len(os.listdir(f"/proc/{sampler.process.pid}/fd")) > 2 * crowd:
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.05)
+        target.request("wake fast-bytes")
+        let_work(target, 1)
+        profile = json.loads(sampler.interrupt(status=(0, 4)))
+        methods = {site["method"] for site in profile["sites"] if site["samples"]}
+        self.assertLessEqual({"Sites.MakeFast", "Sites.MakeFastBytes"}, methods)
+
+
 class OneClass(Case):
     def test_on_mono_with_no_seconds_given(self):
         target = self.keep(Allocators(harness.require("mono-sgen"), assembly()))

@@ -4,10 +4,12 @@
 #include "inspector/access/process/permission.h"
 #include "inspector/access/process/process.h"
 #include "support/clock.h"
+#include "support/map.h"
 #include "support/sort.h"
 
 #include <errno.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 enum {
@@ -16,20 +18,38 @@ enum {
     MAX_ATTEMPTS = 20,
 };
 
+struct breakpoint_event {
+    int fd;
+    pid_t tid;
+    bool is_leader, is_off; // of the thread's breakpoints on one processor
+};
+
 struct call_log {
     struct target *target;
     address_list functions;
     VECTOR(struct perf_ring) rings;
-    VECTOR(int) descriptors;
+    VECTOR(struct breakpoint_event) events;
+    size_t thread_count;
+    struct map tid_by_event_id;
+    struct map callers; // armed threads that have called, or whose descendants have
     probe_hit_list unread;
     uint64_t latest_ns; // in the ring that is being read
 };
 
 static void disarm_all(struct call_log *log)
 {
-    VECTOR_EACH(fd, &log->descriptors)
-        close(*fd);
-    vector_free(&log->descriptors);
+    // A leader goes last, since the others would be turned on by its end.
+    while (log->events.count)
+        close(log->events.items[--log->events.count].fd);
+    vector_free(&log->events);
+    map_free(&log->tid_by_event_id);
+}
+
+static struct perf_event_attr logging_breakpoint(const struct call_log *log, address_t function)
+{
+    struct perf_event_attr event = perf_recording_breakpoint(target_arch(log->target), function);
+    event.sample_type |= PERF_SAMPLE_ID;
+    return event;
 }
 
 // Debian 11's headers have no name for this bit of the flags that follow read_format.
@@ -44,17 +64,18 @@ static struct perf_event_attr with_inherit_thread(struct perf_event_attr event)
 
 // A new thread inherits the breakpoints of the one that starts it, so it is never seen too late.
 static int add_breakpoint(const struct call_log *log, const struct perf_ring *ring, pid_t tid,
-                          address_t function)
+                          address_t function, int leader)
 {
-    struct perf_event_attr event = perf_recording_breakpoint(target_arch(log->target), function);
+    struct perf_event_attr event = logging_breakpoint(log, function);
+    event.disabled = leader == NO_LEADER; // so that one interrupt turns all of them on
     event.inherit = true;
     event.wakeup_events = function == log->functions.items[log->functions.count - 1];
     struct perf_event_attr threads_only = with_inherit_thread(event);
-    int fd = perf_ring_add(ring, &threads_only, tid);
+    int fd = perf_ring_add(ring, &threads_only, tid, leader);
     if (fd >= 0 || errno != EINVAL)
         return fd;
     // Before Linux 5.13 child processes inherit them too, and their calls have to be left out.
-    return perf_ring_add(ring, &event, tid);
+    return perf_ring_add(ring, &event, tid, leader);
 }
 
 // Only an event that is tied to one processor can be both inherited and recorded.
@@ -76,13 +97,20 @@ static bool open_rings(struct call_log *log)
 static bool arm_thread(struct call_log *log, pid_t tid)
 {
     VECTOR_EACH(ring, &log->rings) {
+        int leader = NO_LEADER;
         VECTOR_EACH(function, &log->functions) {
             if (!*function)
                 continue;
-            int fd = add_breakpoint(log, ring, tid, *function);
+            int fd = add_breakpoint(log, ring, tid, *function, leader);
             if (fd < 0)
                 return false;
-            vector_push(&log->descriptors, fd);
+            vector_push(&log->events,
+                        (struct breakpoint_event){fd, tid, leader == NO_LEADER, true});
+            if (leader == NO_LEADER)
+                leader = fd;
+            uint64_t id = 0;
+            ioctl(fd, PERF_EVENT_IOC_ID, &id);
+            *map_at(&log->tid_by_event_id, id) = tid;
         }
     }
     return true;
@@ -99,7 +127,8 @@ static bool arm_all(struct call_log *log, const tid_list *tids, struct error *er
         if (!perf_is_thread_gone(cause, *tid))
             return perf_explain_refusal(cause, tids->count, error);
     }
-    return log->descriptors.count || explain_exit(target_pid(log->target), error);
+    log->thread_count = tids->count;
+    return log->events.count || explain_exit(target_pid(log->target), error);
 }
 
 // Threads are listed in the order in which they started.
@@ -132,10 +161,12 @@ struct call_log *call_log_start(struct target *target, const address_t *function
         is_armed = arm_all(log, &tids, error);
     } while (is_armed && ++attempts < MAX_ATTEMPTS && has_new_thread(target_pid(target), &tids));
     vector_free(&tids);
-    if (is_armed)
-        return log;
-    call_log_stop(log);
-    return NULL;
+    if (!is_armed) {
+        call_log_stop(log);
+        return NULL;
+    }
+    call_log_switch_idle(log, false);
+    return log;
 }
 
 void call_log_stop(struct call_log *log)
@@ -148,6 +179,7 @@ void call_log_stop(struct call_log *log)
     vector_free(&log->rings);
     vector_free(&log->functions);
     vector_free(&log->unread);
+    map_free(&log->callers);
     free(log);
 }
 
@@ -165,10 +197,33 @@ bool call_log_check(const struct call_log *log, struct error *error)
     return process_check_unchanged(process_of(log->target), error);
 }
 
+size_t call_log_count_callers(const struct call_log *log)
+{
+    return log->callers.count;
+}
+
+size_t call_log_count_idle(const struct call_log *log)
+{
+    return log->thread_count - log->callers.count;
+}
+
+void call_log_switch_idle(struct call_log *log, bool turns_off)
+{
+    VECTOR_EACH(event, &log->events) {
+        bool is_off = turns_off && !map_find(&log->callers, event->tid);
+        if (event->is_leader && is_off != event->is_off)
+            ioctl(event->fd, is_off ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
+        event->is_off = is_off;
+    }
+}
+
 static void add_call(void *context, struct perf_sample *sample)
 {
     struct call_log *log = context;
     log->latest_ns = sample->hit.time_ns;
+    const uint64_t *armed_tid = map_find(&log->tid_by_event_id, sample->event_id);
+    if (armed_tid)
+        map_add(&log->callers, *armed_tid);
     for (unsigned i = 0; i < log->functions.count; i++) {
         sample->hit.probe = i;
         if (log->functions.items[i] == sample->hit.registers.pc &&
@@ -182,7 +237,7 @@ COMPARATOR(compare_times, struct probe_hit, ASCENDING(time_ns))
 bool call_log_read(struct call_log *log, probe_hit_list *calls)
 {
     const struct arch *arch = target_arch(log->target);
-    uint64_t sample_type = perf_recording_breakpoint(arch, 0).sample_type;
+    uint64_t sample_type = logging_breakpoint(log, 0).sample_type;
     uint64_t now_ns = clock_nanoseconds(), whole_until_ns = UINT64_MAX;
     VECTOR_EACH(ring, &log->rings) {
         log->latest_ns = 0;

@@ -23,4 +23,10 @@ bool call_log_check(const struct call_log *log, struct error *error);
 // this was not done for so long that some were lost; the list then ends before the first of those.
 bool call_log_read(struct call_log *log, probe_hit_list *calls);
 
+// A thread is idle until a call has been read from it, or from one that it started since.
+size_t call_log_count_callers(const struct call_log *log);
+size_t call_log_count_idle(const struct call_log *log);
+// While they are off, the idle threads' calls are not logged; see crowd.h.
+void call_log_switch_idle(struct call_log *log, bool turns_off);
+
 #endif

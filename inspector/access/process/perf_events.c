@@ -63,9 +63,14 @@ struct perf_event_attr perf_recording_timer(const struct arch *arch, uint64_t pe
     return recording(arch, event);
 }
 
+static int open_in_group(const struct perf_event_attr *event, pid_t tid, int cpu, int leader)
+{
+    return (int)syscall(SYS_perf_event_open, event, tid, cpu, leader, PERF_FLAG_FD_CLOEXEC);
+}
+
 int perf_open(const struct perf_event_attr *event, pid_t tid, int cpu)
 {
-    return (int)syscall(SYS_perf_event_open, event, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    return open_in_group(event, tid, cpu, NO_LEADER);
 }
 
 static uint64_t soft_limit(int resource)
@@ -184,9 +189,10 @@ void perf_ring_close(struct perf_ring *ring)
     *ring = (struct perf_ring){0};
 }
 
-int perf_ring_add(const struct perf_ring *ring, const struct perf_event_attr *event, pid_t tid)
+int perf_ring_add(const struct perf_ring *ring, const struct perf_event_attr *event, pid_t tid,
+                  int leader)
 {
-    int fd = perf_open(event, tid, ring->cpu);
+    int fd = open_in_group(event, tid, ring->cpu, leader);
     if (fd >= 0 && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0)
         return close_keeping_errno(fd);
     return fd;
@@ -226,6 +232,8 @@ static bool parse_sample(struct record_cursor *cursor, const struct arch *arch,
     hit->pid = (pid_t)(ids & UINT32_MAX);
     hit->tid = (pid_t)(ids >> 32);
     hit->time_ns = take_word(cursor);
+    if (sample_type & PERF_SAMPLE_ID)
+        sample->event_id = take_word(cursor);
     if (sample_type & PERF_SAMPLE_READ) {
         take_word(cursor); // the count of hits
         sample->running_ns = take_word(cursor);

@@ -15,7 +15,8 @@ struct perf_event_attr perf_recording_breakpoint(const struct arch *arch, addres
 struct perf_event_attr perf_recording_timer(const struct arch *arch, uint64_t period_ns);
 
 enum {
-    ANY_CPU = -1
+    ANY_CPU = -1,
+    NO_LEADER = -1,
 };
 
 // A descriptor, or -1 with errno set. A `tid` of 0 is our own thread.
@@ -42,12 +43,14 @@ size_t perf_ring_size(size_t rings, size_t least, size_t most);
 // False with errno set, which is ENOBUFS if no more memory may be locked.
 bool perf_ring_open(struct perf_ring *ring, pid_t tid, int cpu, size_t size);
 void perf_ring_close(struct perf_ring *ring);
-// As perf_open, for an event that writes to the ring.
-int perf_ring_add(const struct perf_ring *ring, const struct perf_event_attr *event, pid_t tid);
+// As perf_open, for an event that writes to the ring. It is on only while its leader is.
+int perf_ring_add(const struct perf_ring *ring, const struct perf_event_attr *event, pid_t tid,
+                  int leader);
 uint64_t perf_ring_thread_time(const struct perf_ring *ring);
 
 struct perf_sample {
     struct probe_hit hit;
+    uint64_t event_id;   // of the event that was inherited, if it was; 0 if not recorded
     uint64_t running_ns; // of the thread while the event was on, if the event records that
 };
 

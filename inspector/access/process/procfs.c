@@ -4,6 +4,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct proc_path procfs_path(pid_t tid, const char *name)
@@ -144,6 +145,12 @@ void procfs_list_threads(pid_t pid, tid_list *tids)
         if (entry->d_name[0] != '.')
             vector_push(tids, (pid_t)strtol(entry->d_name, NULL, 10));
     closedir(directory);
+}
+
+size_t procfs_count_threads(pid_t pid)
+{
+    struct stat folder;
+    return stat(procfs_path(pid, "task").text, &folder) == 0 ? folder.st_nlink - 2 : 0;
 }
 
 void procfs_blocked_registers(const struct arch *arch, struct target_thread *thread)

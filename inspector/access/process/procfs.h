@@ -51,6 +51,8 @@ bool procfs_is_dead(pid_t tid);
 bool procfs_is_kernel_thread(pid_t tid);
 // Replaces the list's contents, which are none if the process has gone.
 void procfs_list_threads(pid_t pid, tid_list *tids);
+// Takes no longer for many threads than for one. 0 if the process has gone.
+size_t procfs_count_threads(pid_t pid);
 // The registers that the kernel shows for a thread that is not running.
 void procfs_blocked_registers(const struct arch *arch, struct target_thread *thread);
 

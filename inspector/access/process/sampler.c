@@ -1,5 +1,6 @@
 #include "inspector/access/process/sampler.h"
 
+#include "inspector/access/process/crowd.h"
 #include "inspector/access/process/perf_events.h"
 #include "inspector/access/process/permission.h"
 #include "inspector/access/process/process.h"
@@ -25,8 +26,18 @@ enum {
     LEAST_BUDGETED_COST_NS = 5000,
     TURNING_ON_HITS = 5, // what the interrupts that begin and end a run cost, in hits
     LISTING_INTERVAL_MS = 8,
+    THREADS_LISTED_PER_MS = 6, // while their number stays the same
     LONGEST_TURN_MS = 50,
     LONGEST_OFF_MS = 250,
+
+    CROWD_ROUND_MS = 100,
+    LONGEST_CROWD_SLEEP_MS = 1000, // a round may fall between two pauses
+    // Idle threads cost little where they run for less than one part in this many, together.
+    CHEAP_CROWD_PARTS = 50,
+    IDLE_THREADS_PER_ONE_ON = 64, // those few show if the others have begun to allocate
+    // An idle thread is at work if it runs this many times the median, and this long, in a round.
+    WORK_MULTIPLE = 4,
+    LEAST_WORK_NS = 500000,
 };
 
 // Each run of hits has an event of its own. One that has spent its hits must not be given more:
@@ -46,7 +57,10 @@ struct sampled_thread {
     struct sampler *sampler;
     pid_t tid;
     struct perf_ring ring;
-    double last_hit_ms;
+    double last_hit_ms;        // 0 while it is idle
+    bool is_off;               // as one of the crowd
+    uint64_t ran_ns, round_ns; // of an idle thread: in all, and in the last round
+    double worked_ms;          // likewise, when it last ran for much longer than the others
     struct thread_activity activity;
     // As of when its probes last earned credit.
     double observed_ms;
@@ -61,7 +75,11 @@ struct sampler {
     struct sampler_listener listener;
     uint64_t hit_cost_ns;
     double now_ms, listed_ms;
+    bool has_started;
+    size_t listed_count;
     VECTOR(struct sampled_thread) threads;
+    struct crowd crowd;
+    double round_began_ms, crowd_woken_ms;
     int refusal; // the errno with which a thread was left out, or 0
     size_t threads_at_refusal;
 };
@@ -117,7 +135,7 @@ static bool measure_hit_cost(struct sampler *sampler, size_t ring_size)
         return false;
     struct perf_event_attr event =
         sampling_breakpoint(sampler->arch, &ring, (uintptr_t)calibration_point);
-    int fd = perf_ring_add(&ring, &event, 0), cause = errno;
+    int fd = perf_ring_add(&ring, &event, 0, NO_LEADER), cause = errno;
     address_list times = {0};
     if (fd >= 0) {
         ioctl(fd, PERF_EVENT_IOC_REFRESH, CALIBRATION_HITS);
@@ -166,7 +184,7 @@ static bool begin_run(struct sampled_thread *thread, unsigned index)
     probe->running_ns = 0;
     struct perf_event_attr event =
         sampling_breakpoint(sampler->arch, &thread->ring, probe->function);
-    probe->fd = perf_ring_add(&thread->ring, &event, thread->tid);
+    probe->fd = perf_ring_add(&thread->ring, &event, thread->tid, NO_LEADER);
     // A limit of 0 would be none.
     unsigned hits = max_u64(1, min_u64((uint64_t)probe->credit, most_hits(thread, index)));
     if (probe->fd < 0 || ioctl(probe->fd, PERF_EVENT_IOC_REFRESH, hits) != 0)
@@ -185,17 +203,28 @@ static void disarm(struct sampled_thread *thread)
 }
 
 // False with errno set.
+static bool turn_on(struct sampled_thread *thread)
+{
+    const struct sampler *sampler = thread->sampler;
+    thread->is_off = false;
+    for (unsigned i = 0; i < sampler->probe_count; i++) {
+        thread->probes[i].credit = most_hits(thread, i);
+        thread->probes[i].began_ns = thread->ran_ns;
+        if (sampler->probes[i].functions.count && !begin_run(thread, i))
+            return false;
+    }
+    return true;
+}
+
+// False with errno set.
 static bool arm(struct sampler *sampler, pid_t tid, size_t ring_size)
 {
-    struct sampled_thread thread = {.sampler = sampler, .tid = tid, .observed_ms = sampler->now_ms};
+    struct sampled_thread thread = {
+        .sampler = sampler, .tid = tid, .is_off = true, .observed_ms = sampler->now_ms};
     for (size_t i = 0; i < MAX_SAMPLER_PROBES; i++)
         thread.probes[i].fd = -1;
-    bool is_armed = perf_ring_open(&thread.ring, tid, ANY_CPU, ring_size);
-    for (unsigned i = 0; is_armed && i < sampler->probe_count; i++) {
-        thread.probes[i].credit = most_hits(&thread, i);
-        is_armed = !sampler->probes[i].functions.count || begin_run(&thread, i);
-    }
-    if (!is_armed) {
+    if (!perf_ring_open(&thread.ring, tid, ANY_CPU, ring_size) ||
+        (sampler->has_started && !turn_on(&thread))) {
         int cause = errno;
         disarm(&thread);
         errno = cause;
@@ -205,10 +234,17 @@ static bool arm(struct sampler *sampler, pid_t tid, size_t ring_size)
     return true;
 }
 
+static bool is_at_work(const struct sampled_thread *thread)
+{
+    return thread->sampler->now_ms - thread->worked_ms < LONGEST_OFF_MS;
+}
+
 static void report_hit(void *context, struct perf_sample *sample)
 {
     struct sampled_thread *thread = context;
-    const struct sampler *sampler = thread->sampler;
+    struct sampler *sampler = thread->sampler;
+    if (thread->last_hit_ms == 0 && thread->ran_ns && !is_at_work(thread))
+        crowd_surprise(&sampler->crowd);
     for (unsigned i = 0; i < sampler->probe_count; i++) {
         struct thread_probe *probe = &thread->probes[i];
         if (probe->function != sample->hit.registers.pc || !probe->hits_left)
@@ -304,6 +340,8 @@ static void note_refusal(struct sampler *sampler, int cause, pid_t tid, size_t t
 static void poll_thread(struct sampled_thread *thread)
 {
     struct sampler *sampler = thread->sampler;
+    if (thread->is_off)
+        return;
     drain(sampler->arch, &thread->ring, report_hit, thread);
     for (unsigned i = 0; i < sampler->probe_count; i++) {
         if (!is_run_over(thread, i))
@@ -317,6 +355,55 @@ static void poll_thread(struct sampled_thread *thread)
         if (!begin_run(thread, i))
             note_refusal(sampler, errno, thread->tid, sampler->threads.count);
     }
+}
+
+static void switch_thread(struct sampled_thread *thread, bool turns_off)
+{
+    struct sampler *sampler = thread->sampler;
+    if (turns_off && !thread->is_off) {
+        for (size_t i = 0; i < MAX_SAMPLER_PROBES; i++)
+            close_probe(&thread->probes[i]);
+        thread->is_off = true;
+    } else if (!turns_off && thread->is_off && !turn_on(thread)) {
+        note_refusal(sampler, errno, thread->tid, sampler->threads.count);
+    }
+}
+
+// The median of the times for which the idle threads ran in this round.
+static uint64_t time_idle_threads(struct sampler *sampler, size_t *count)
+{
+    address_list times = {0};
+    VECTOR_EACH(thread, &sampler->threads) {
+        if (thread->last_hit_ms > 0)
+            continue;
+        uint64_t ran_ns = max_u64(perf_ring_thread_time(&thread->ring), thread->ran_ns);
+        thread->round_ns = ran_ns - thread->ran_ns;
+        thread->ran_ns = ran_ns;
+        vector_push(&times, thread->round_ns);
+    }
+    vector_sort(&times, compare_leading_address);
+    uint64_t median_ns = times.count ? times.items[times.count / 2] : 0;
+    *count = times.count;
+    vector_free(&times);
+    return median_ns;
+}
+
+static void end_crowd_round(struct sampler *sampler)
+{
+    size_t count, index = 0;
+    uint64_t median_ns = time_idle_threads(sampler, &count);
+    double round_ns = (sampler->now_ms - sampler->round_began_ms) * 1e6;
+    if ((double)(median_ns * count * CHEAP_CROWD_PARTS) >= round_ns)
+        sampler->crowd_woken_ms = sampler->now_ms;
+    crowd_end_round(&sampler->crowd, count,
+                    sampler->now_ms - sampler->crowd_woken_ms < LONGEST_CROWD_SLEEP_MS);
+    VECTOR_EACH(thread, &sampler->threads) {
+        if (thread->round_ns > WORK_MULTIPLE * median_ns + LEAST_WORK_NS)
+            thread->worked_ms = sampler->now_ms;
+        switch_thread(thread, sampler->crowd.is_off && thread->last_hit_ms == 0 &&
+                                  index++ % IDLE_THREADS_PER_ONE_ON && !is_at_work(thread));
+    }
+    sampler->round_began_ms = sampler->now_ms;
 }
 
 static void follow_threads(struct sampler *sampler)
@@ -348,9 +435,32 @@ static void follow_threads(struct sampler *sampler)
             note_refusal(sampler, errno, *tid, tids.count);
     }
     sampler->listed_ms = sampler->now_ms;
+    sampler->listed_count = tids.count;
     map_free(&listed);
     map_free(&armed);
     vector_free(&tids);
+}
+
+static bool is_listing_due(const struct sampler *sampler)
+{
+    double since_ms = sampler->now_ms - sampler->listed_ms;
+    return since_ms >= LISTING_INTERVAL_MS &&
+           (since_ms * THREADS_LISTED_PER_MS >= (double)sampler->listed_count ||
+            procfs_count_threads(sampler->process->target.pid) != sampler->listed_count);
+}
+
+// A crowd is watched for a round first, so that its idle threads need never be turned on.
+static void start_threads(struct sampler *sampler)
+{
+    follow_threads(sampler);
+    size_t count;
+    time_idle_threads(sampler, &count);
+    sampler->round_began_ms = clock_milliseconds();
+    if (count >= SMALLEST_CROWD)
+        clock_sleep(CROWD_ROUND_MS * 1000000L);
+    sampler->now_ms = clock_milliseconds();
+    end_crowd_round(sampler);
+    sampler->has_started = true;
 }
 
 struct sampler *sampler_start(struct target *target, const struct sampler_probe *probes,
@@ -363,10 +473,11 @@ struct sampler *sampler_start(struct target *target, const struct sampler_probe 
                                 .probe_count = count,
                                 .listener = listener,
                                 .now_ms = clock_milliseconds(),
+                                .crowd = {.patience = 1},
                                 .threads_at_refusal = 1};
     perf_raise_descriptor_limit();
     if (measure_hit_cost(sampler, perf_ring_size(0, SMALLEST_RING, LARGEST_RING)))
-        follow_threads(sampler);
+        start_threads(sampler);
     else
         sampler->refusal = errno;
     if (sampler->threads.count && !sampler->refusal)
@@ -383,8 +494,10 @@ bool sampler_poll(struct sampler *sampler, struct error *error)
     sampler->now_ms = clock_milliseconds();
     VECTOR_EACH(thread, &sampler->threads)
         poll_thread(thread);
-    if (sampler->now_ms - sampler->listed_ms >= LISTING_INTERVAL_MS)
+    if (is_listing_due(sampler))
         follow_threads(sampler);
+    if (sampler->now_ms - sampler->round_began_ms >= CROWD_ROUND_MS)
+        end_crowd_round(sampler);
     return true;
 }
 

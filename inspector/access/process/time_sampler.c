@@ -117,7 +117,7 @@ static void arm(struct timed_thread *thread)
     uint64_t delay_ns = is_due ? 0 : random_below(sampler, TIMER_PERIOD_NS);
     struct perf_event_attr event = timer_event(sampler, size, SOONEST_SAMPLE_NS + delay_ns);
     event.disabled = true;
-    thread->timer = perf_ring_add(&thread->ring, &event, tid);
+    thread->timer = perf_ring_add(&thread->ring, &event, tid, NO_LEADER);
     if (thread->timer < 0 || ioctl(thread->timer, PERF_EVENT_IOC_REFRESH, 1) != 0)
         note_refusal(thread, errno);
 }
@@ -126,7 +126,7 @@ static void make_periodic(struct timed_thread *thread)
 {
     struct perf_event_attr event = timer_event(thread->sampler, thread->ring.size, TIMER_PERIOD_NS);
     close(thread->timer);
-    thread->timer = perf_ring_add(&thread->ring, &event, thread->followed.tid);
+    thread->timer = perf_ring_add(&thread->ring, &event, thread->followed.tid, NO_LEADER);
     thread->is_periodic = true;
     if (thread->timer < 0)
         note_refusal(thread, errno);
@@ -325,7 +325,7 @@ static bool may_use_timer(struct time_sampler *sampler, enum sampling_method met
         return false;
     struct perf_event_attr event = timer_event(sampler, ring.size, TIMER_PERIOD_NS);
     event.disabled = true;
-    int fd = perf_ring_add(&ring, &event, sampler->process->live_tid), cause = errno;
+    int fd = perf_ring_add(&ring, &event, sampler->process->live_tid, NO_LEADER), cause = errno;
     if (fd >= 0)
         close(fd);
     perf_ring_close(&ring);

@@ -1,6 +1,7 @@
 #include "inspector/analysis/profile/pause_watch.h"
 
 #include "inspector/access/process/call_log.h"
+#include "inspector/access/process/crowd.h"
 #include "inspector/analysis/errors.h"
 #include "support/clock.h"
 #include "support/parallel.h"
@@ -11,6 +12,14 @@ enum {
     MOST_COLLECTIONS_IN_A_PAUSE = 3,
     // After this long, the heap's present size says little about a pause.
     STALE_NS = 1000000000,
+
+    // An idle thread that collects while its probes are off must be noticed before its pause ends.
+    // Restarting threads takes about as long as stopping them, which is the time that we have.
+    SHORTEST_CROWD_SUSPEND_NS = 2000000,
+    LOOKS_IN_A_SUSPEND = 8,
+    // Idle threads cost little where stopping them takes less than one part in this many.
+    CHEAP_SUSPEND_PARTS = 50,
+    QUIET_PAUSES = 2,
 };
 
 // The collector's own counters, and between which times they were read.
@@ -30,7 +39,8 @@ struct pause_watch {
     struct pause_under_way {
         uint64_t begun_ns, stopped_ns; // or 0
         uint64_t collections;
-        bool is_counted; // by a reading that was taken in it
+        bool is_counted;    // by a reading that was taken in it
+        bool is_found_late; // by such a reading, as its thread's probes were off
     } current;
     uint64_t counted;       // collections, whether seen or missed
     uint64_t doubt;         // by how many that may be too low though none was missed
@@ -38,6 +48,10 @@ struct pause_watch {
     uint64_t count_from_ns; // earlier hits are in `counted` already
     bool has_lost_hits;
     uint64_t heap_bytes; // at the previous reading
+
+    struct crowd crowd; // a round is a pause
+    size_t callers;
+    uint64_t ended_ns, suspend_ns; // of the latest pause
 
     VECTOR(struct pause) ready;
     size_t next_ready;
@@ -91,6 +105,7 @@ struct pause_watch *pause_watch_start(struct decoder *decoder, uint64_t most, ui
                                   .probes = probes,
                                   .log = log,
                                   .has_only_ends = !functions[PROBE_WORLD_STOPPED],
+                                  .crowd = {.patience = QUIET_PAUSES},
                                   .wanted = most,
                                   .started_ns = clock_nanoseconds(),
                                   .span_ns = span_ns};
@@ -134,10 +149,18 @@ static bool count_by_hits(struct pause_watch *watch, struct pause *pause, struct
     return true;
 }
 
+static bool is_crowd_woken(const struct pause_watch *watch, uint64_t now_ns)
+{
+    return watch->suspend_ns >= SHORTEST_CROWD_SUSPEND_NS &&
+           watch->suspend_ns * CHEAP_SUSPEND_PARTS >= excess(now_ns, watch->ended_ns);
+}
+
 static void end_pause(struct pause_watch *watch, const struct probe_hit *hit, struct reading now)
 {
     struct pause pause = {0};
     watch->probes->read_pause(watch->decoder, hit, &pause);
+    if (watch->current.is_found_late)
+        watch->current.begun_ns = min_u64(hit->time_ns - pause.pause_ns, watch->current.stopped_ns);
     bool is_seen =
         watch->has_only_ends ? count_numbered(watch, &pause) : count_by_hits(watch, &pause, now);
     uint64_t begun_ns =
@@ -152,6 +175,10 @@ static void end_pause(struct pause_watch *watch, const struct probe_hit *hit, st
     pause.missed = watch->missed;
     watch->missed = 0;
     vector_push(&watch->ready, pause);
+    watch->suspend_ns = pause.suspend_ns;
+    crowd_end_round(&watch->crowd, call_log_count_idle(watch->log),
+                    is_crowd_woken(watch, hit->time_ns));
+    watch->ended_ns = hit->time_ns;
 }
 
 static void add_hit(struct pause_watch *watch, const struct probe_hit *hit, struct reading now)
@@ -160,23 +187,40 @@ static void add_hit(struct pause_watch *watch, const struct probe_hit *hit, stru
         if (!watch->has_lost_hits) // a pause overlapped the start of the watch
             watch->doubt = MOST_COLLECTIONS_IN_A_PAUSE;
     } else if (hit->probe == PROBE_PAUSE_BEGINS) {
+        if (watch->current.is_found_late) // too late to see it end
+            catch_up(watch, watch->counted + watch->current.collections);
         watch->current = (struct pause_under_way){.begun_ns = hit->time_ns};
     } else if (hit->probe == PROBE_WORLD_STOPPED) {
         watch->current.stopped_ns = hit->time_ns;
     } else if (hit->probe == PROBE_COLLECTS) {
-        watch->current.collections++;
+        watch->current.collections += !watch->current.is_found_late;
     } else {
         end_pause(watch, hit, now);
     }
 }
 
 // Whether the hits so far must show every collection that the reading has.
-static bool was_between_pauses(const struct pause_watch *watch, struct reading reading,
-                               const probe_hit_list *hits)
+static bool was_between_collections(const struct pause_watch *watch, struct reading reading,
+                                    const probe_hit_list *hits)
 {
-    return !watch->has_only_ends && !reading.counts.is_collecting && !watch->current.begun_ns &&
-           !watch->current.collections &&
-           (!hits->count || hits->items[hits->count - 1].time_ns < reading.before_ns);
+    VECTOR_EACH(hit, hits)
+        if (hit->time_ns >= reading.before_ns && hit->probe != PROBE_PAUSE_BEGINS)
+            return false;
+    return !watch->has_only_ends && !reading.counts.is_collecting && !watch->current.stopped_ns &&
+           !watch->current.collections;
+}
+
+// Takes a collection that no hit has announced for the pause that is under way.
+static void find_late_pause(struct pause_watch *watch, struct reading reading)
+{
+    uint64_t unseen = excess(reading.counts.collections, watch->counted + watch->doubt);
+    if (unseen && watch->crowd.is_off && !watch->current.begun_ns && !watch->current.stopped_ns) {
+        watch->current =
+            (struct pause_under_way){.stopped_ns = reading.before_ns, .is_found_late = true};
+        crowd_surprise(&watch->crowd);
+    }
+    if (watch->current.is_found_late)
+        watch->current.collections = unseen;
 }
 
 static void read_pauses(struct pause_watch *watch)
@@ -186,18 +230,28 @@ static void read_pauses(struct pause_watch *watch)
     bool is_whole = call_log_read(watch->log, &hits);
     struct reading now = take_reading(watch);
     watch->ready.count = watch->next_ready = 0;
+    bool was_crowd_off = watch->crowd.is_off;
+    if (call_log_count_callers(watch->log) > watch->callers)
+        crowd_surprise(&watch->crowd);
+    watch->callers = call_log_count_callers(watch->log);
     VECTOR_EACH(hit, &hits)
         add_hit(watch, hit, now);
+    find_late_pause(watch, before);
     if (!is_whole) {
         watch->has_lost_hits = true;
         watch->doubt = 0;
         count_afresh(watch, now);
-    } else if (was_between_pauses(watch, before, &hits)) {
+    } else if (was_between_collections(watch, before, &hits)) {
         catch_up(watch, before.counts.collections);
         watch->doubt = 0;
     } else {
         catch_up(watch, excess(before.counts.collections, MOST_COLLECTIONS_IN_A_PAUSE));
     }
+    if (watch->missed)
+        crowd_surprise(&watch->crowd);
+    watch->crowd.is_off &= is_crowd_woken(watch, now.after_ns);
+    if (watch->crowd.is_off != was_crowd_off)
+        call_log_switch_idle(watch->log, watch->crowd.is_off);
     watch->heap_bytes = now.counts.heap_bytes;
     vector_free(&hits);
 }
@@ -212,6 +266,8 @@ static void end_watch(struct pause_watch *watch)
         watch->summary.unfinished_ns = now_ns - watch->current.begun_ns;
         watch->summary.is_still_suspending = !watch->current.stopped_ns;
     }
+    if (watch->current.is_found_late)
+        catch_up(watch, watch->counted + watch->current.collections);
     call_log_stop(watch->log);
     watch->log = NULL;
 }
@@ -219,7 +275,9 @@ static void end_watch(struct pause_watch *watch)
 bool pause_watch_next(struct pause_watch *watch, struct pause *pause)
 {
     while (watch->log && watch->next_ready == watch->ready.count) {
-        call_log_wait(watch->log, LONGEST_WAIT_MS);
+        uint64_t wait_ms =
+            watch->crowd.is_off ? watch->suspend_ns / LOOKS_IN_A_SUSPEND / 1000000 + 1 : UINT64_MAX;
+        call_log_wait(watch->log, (int)min_u64(wait_ms, LONGEST_WAIT_MS));
         bool is_over = progress_is_cancelled() ||
                        clock_nanoseconds() - watch->started_ns >= watch->span_ns ||
                        !call_log_check(watch->log, &watch->summary.loss);
