@@ -21,11 +21,24 @@ struct block {
     const uint8_t *marks;
     address_t free_list; // the first link of a list that stays within the block; 0 if there is none
     struct block_header header;
-    uint64_t damage; // the slot size that a damaged header states
+    bool may_hold_records; // a slot that is not free need not be an object
+    uint64_t damage;       // the slot size that a damaged header states
 };
 
 // The read_block of a collector whose blocks start with their header, as block_format describes.
 bool block_read_inline_header(const struct heap *heap, size_t index, struct block *block);
+// The same for either sort of header.
+bool block_read_header(const struct heap *heap, size_t index, struct block *block);
+
+// For outside headers: the slot of a block that `address` lies in. Empty if that is past its slots,
+// or the marks show it to be dead.
+struct range block_slot_around(const struct heap *heap, size_t index, address_t address);
+
+// The length of one bitmap of marks.
+static inline uint32_t block_mark_words(const struct block_format *format)
+{
+    return format->size / OBJECT_ALIGNMENT / 64;
+}
 
 static inline bool block_slot_is_free(const struct block *block, uint32_t offset)
 {
@@ -33,11 +46,16 @@ static inline bool block_slot_is_free(const struct block *block, uint32_t offset
     return !word || word - block->links_start < block->links_size;
 }
 
-static inline bool block_slot_has_object(const struct block *block, uint32_t offset)
+static inline bool block_slot_is_marked(const struct block *block, uint32_t offset)
 {
     uint32_t bit = offset / OBJECT_ALIGNMENT;
-    return !block_slot_is_free(block, offset) &&
-           (!block->marks || (block->marks[bit / 8] >> (bit % 8) & 1));
+    return !block->marks || (block->marks[bit / 8] >> (bit % 8) & 1);
+}
+
+// True of every object, but also of what only a walk can tell from one, such as damage.
+static inline bool block_slot_has_object(const struct block *block, uint32_t offset)
+{
+    return !block_slot_is_free(block, offset) && block_slot_is_marked(block, offset);
 }
 
 #endif

@@ -76,7 +76,8 @@ struct decoder_operations {
     // How many exceptions the program has thrown; the count wraps. It needs no stop. May be NULL.
     bool (*count_throws)(struct decoder *decoder, uint32_t *count);
 
-    // A function that each collection enters with its pin queue complete, or 0.
+    // A function that each collection enters with its pin queue complete, or 0. Both of these
+    // are NULL if the collector moves nothing.
     address_t (*pinning_done_function)(struct decoder *decoder);
     // At the entry of that function. False if this entry is not the one to report.
     bool (*read_pin_queue)(struct decoder *decoder, struct pin_queue *queue);

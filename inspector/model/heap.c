@@ -37,6 +37,8 @@ void heap_destroy(struct heap *heap)
     vector_free(&heap->nursery.tlabs);
     vector_free(&heap->blocks);
     vector_free(&heap->large);
+    vector_free(&heap->outside_headers);
+    vector_free(&heap->outside_marks);
     vector_free(&heap->counters);
     vector_free(&heap->threads);
     vector_free(&heap->roots);

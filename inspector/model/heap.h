@@ -15,6 +15,9 @@
 
 #include <pthread.h>
 
+// User space ends here even with five-level paging, so no address arithmetic below it can wrap.
+#define ADDRESS_LIMIT (UINT64_C(1) << 57)
+
 enum area_kind {
     AREA_NURSERY,
     AREA_MAJOR,
@@ -63,6 +66,7 @@ struct pin_queue {
 struct heap {
     struct arena arena;
     struct decoder *decoder;
+    struct heap_bytes *bytes;                        // the walker's, while it has any
     const struct class_operations *class_operations; // set by read_spaces; may be NULL
     unsigned parts;                                  // those that were asked for
     unsigned lacks;                                  // those that it cannot have; see heap_set_lack
@@ -75,14 +79,20 @@ struct heap {
     const char *collector;    // its modes, in a few words for people
     struct provenance provenance;
     bool is_collecting; // stopped inside a pause
-    bool is_marking;    // concurrent marking is under way
+    bool is_marking;    // concurrent or incremental marking is under way
+    // Marking has wiped out what told the dead from the living, so a walk meets some objects that
+    // the last collection found dead. They may refer to anything.
+    bool has_lost_marks;
     struct object_format objects;
     struct block_format block_format;
     struct card_format card_format;
     struct nursery nursery;
     address_list blocks;               // ascending
     VECTOR(struct large_object) large; // ascending
-    uint64_t committed[SPACE_COUNT];   // bytes that each space has from the system
+    // If block_format says so: one for each block, and bitmaps that are as block.marks.
+    VECTOR(struct outside_header) outside_headers;
+    VECTOR(uint64_t) outside_marks;
+    uint64_t committed[SPACE_COUNT]; // bytes that each space has from the system
     VECTOR(struct counter) counters;
     struct quota heap_quota; // as the collector counts against its limit, such as max-heap-size
 
@@ -147,6 +157,28 @@ bool heap_validate_spaces(struct heap *heap, struct error *error);
 
 // The space, and the index of the block or large object, that `address` lies in.
 bool heap_locate(const struct heap *heap, address_t address, enum space *space, size_t *index);
+
+// A quick test that is false of most numbers, and true of every address in a block or large object.
+static inline bool heap_may_hold(const struct heap *heap, uint64_t word)
+{
+    const address_t *blocks = heap->blocks.items;
+    const struct large_object *large = heap->large.items;
+    size_t last_block = heap->blocks.count - 1, last_large = heap->large.count - 1;
+    return (heap->blocks.count && word >= blocks[0] &&
+            word < blocks[last_block] + heap->block_format.size) ||
+           (heap->large.count && word >= large[0].address &&
+            word < large[last_large].address + large[last_large].size);
+}
+
+// For the first word of a slot that may be free or a record. There are too many links and hidden
+// pointers to ask the decoder about each.
+static inline bool word_may_be_type(const struct heap *heap, uint64_t word)
+{
+    enum space space;
+    size_t index;
+    return word && word < ADDRESS_LIMIT && word % OBJECT_ALIGNMENT == 0 &&
+           !heap_locate(heap, word, &space, &index);
+}
 
 // The type that `key` names, or NULL if it names none. Thread-safe.
 struct heap_type *heap_type_of(struct heap *heap, address_t key);

@@ -114,7 +114,8 @@ struct probe_operations {
     bool keeps_records; // of allocation sites, if the program turns them on
 
     const char *never_sampled; // the allocations that pass none of the probes, in words
-    // Fills a list for each allocation_probe. NULL if this build lacks the functions.
+    // Fills a list for each allocation_probe. NULL if this build lacks the functions. The
+    // operation itself is NULL if allocations cannot be sampled at all.
     struct allocation_reader *(*begin_allocations)(struct decoder *decoder, struct heap *heap,
                                                    address_list *functions);
     void (*end_allocations)(struct allocation_reader *reader);
@@ -132,7 +133,11 @@ struct probe_operations {
 
     // Fills an address for each pause_probe, or 0. False if this build lacks the functions.
     bool (*find_pause_functions)(struct decoder *decoder, address_t *functions);
-    // Fills what a hit at PROBE_PAUSE_ENDED tells: at least `generation` and `pause_ns`.
+    // For a collector that reports every step to the function of PROBE_PAUSE_ENDED, and otherwise
+    // NULL. Says which probe a hit stands for, or PAUSE_PROBE_COUNT if none.
+    enum pause_probe (*classify_pause_hit)(struct decoder *decoder, const struct probe_hit *hit);
+    // Fills what a hit at PROBE_PAUSE_ENDED tells: at least `generation`. Without `pause_ns`, the
+    // times of the hits give that.
     void (*read_pause)(struct decoder *decoder, const struct probe_hit *hit, struct pause *pause);
     struct collector_counts (*read_counts)(struct decoder *decoder);
 

@@ -27,6 +27,7 @@ enum {
 struct root {
     enum root_kind kind;
     bool is_conservative; // the value may point inside an object or at none, and it pins
+    bool is_undeclared;   // a static that is no reference, but that the collector takes for one
     int32_t thread;       // index in heap.threads, or NO_THREAD
     address_t slot;       // 0 for a register
     address_t value;

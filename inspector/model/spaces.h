@@ -40,6 +40,7 @@ struct block_format {
     uint32_t size, first_slot;
     // A conservative root keeps an object even from the padding between its end and its slot's.
     bool pins_whole_slots;
+    bool has_outside_headers; // see heap.outside_headers
 
     // For block_read_inline_header alone, and all 0 if the headers lie elsewhere.
     uint32_t marks_offset;
@@ -48,6 +49,23 @@ struct block_format {
     // Sets of values of `state`, one bit each.
     uint32_t unswept_states;  // only marked slots hold objects
     uint32_t sweeping_states; // the same while any mark is left; the free list is being rebuilt
+};
+
+// What a header that lies outside its block said at the stop. A heap with such headers also keeps
+// the collector's own records among its objects, and a free list may lead from block to block.
+struct outside_header {
+    // 0, or the number from 1 of the block's bitmap in heap.outside_marks. Only marked slots then
+    // hold objects.
+    uint32_t marks;
+    uint16_t slot_size;
+    uint16_t flags;
+};
+
+// Snapshots depend on these numbers.
+enum outside_flag {
+    OUTSIDE_HAS_REFERENCES = 1 << 0,
+    OUTSIDE_IS_SWEPT = 1 << 1,
+    OUTSIDE_HAS_ONLY_OBJECTS = 1 << 2, // so a slot that is neither free nor an object is damage
 };
 
 // The card of a slot is the byte at table + (((slot - origin) >> shift) & index_mask).
@@ -76,7 +94,7 @@ struct nursery {
 
 struct large_object {
     address_t address;
-    uint64_t size;
+    uint64_t size; // may include padding
 };
 
 enum card_table {

@@ -67,6 +67,8 @@ enum special_kind {
     SPECIAL_WEAK_REFERENCE,
     SPECIAL_WEAK_TAGGED,
     SPECIAL_EPHEMERON, // a tagged key, then a tagged value that lives only while the key does
+    // A word that is no reference, such as a number, but that keeps whatever it points into.
+    SPECIAL_CONSERVATIVE,
 };
 
 struct special_slot {

@@ -4,9 +4,6 @@
 #include "inspector/model/errors.h"
 #include "support/sort.h"
 
-// User space ends here even with five-level paging, so no address arithmetic below it can wrap.
-#define ADDRESS_LIMIT (UINT64_C(1) << 57)
-
 static bool member_fits(struct member member, uint32_t size)
 {
     return member.size <= sizeof(uint64_t) && (uint64_t)member.offset + member.size <= size;
@@ -62,6 +59,19 @@ static size_t validate_ranges(range_list *ranges, struct range bounds)
     return count - kept;
 }
 
+// Headers go by index, so their blocks can be neither sorted nor dropped.
+static bool outside_headers_are_sound(const struct heap *heap)
+{
+    uint32_t size = heap->block_format.size;
+    address_t previous = 0;
+    VECTOR_EACH(block, &heap->blocks) {
+        if (*block <= previous || *block & (size - 1) || !is_beside_nursery(heap, *block, size))
+            return false;
+        previous = *block;
+    }
+    return heap->outside_headers.count == heap->blocks.count;
+}
+
 static size_t validate_blocks(struct heap *heap)
 {
     size_t count = heap->blocks.count, kept = 0;
@@ -105,6 +115,8 @@ bool heap_validate_spaces(struct heap *heap, struct error *error)
     else if (nursery.start > nursery.end || nursery.end > ADDRESS_LIMIT || !is_aligned(nursery) ||
              range_size(nursery) > (heap->lacks & PART_NURSERY ? 0 : MAX_NURSERY_SIZE))
         damaged = "nursery range";
+    else if (heap->block_format.has_outside_headers && !outside_headers_are_sound(heap))
+        damaged = "list of blocks";
     if (damaged) {
         return error_raise(error, ERROR_HEAP_DAMAGED, "the collector's %s makes no sense", damaged);
     }
@@ -115,7 +127,7 @@ bool heap_validate_spaces(struct heap *heap, struct error *error)
     if (validate_ranges(&heap->nursery.runs, nursery) +
         validate_ranges(&heap->nursery.fragments, nursery))
         heap_add_gap(heap, "the nursery's list of free ranges is damaged");
-    if (validate_blocks(heap))
+    if (!heap->block_format.has_outside_headers && validate_blocks(heap))
         heap_add_gap(heap, "the list of major blocks is damaged; some were left out");
     if (validate_large_objects(heap))
         heap_add_gap(heap, "the list of large objects is damaged; some were left out");

@@ -149,7 +149,8 @@ void note_encode(const struct heap *heap, enum stop_quality quality, text_buffer
             vector_push(&saved.types, **type);
 
     struct encoder encoder = {0};
-    uint32_t version = SNAPSHOT_VERSION;
+    uint32_t version =
+        heap->block_format.has_outside_headers ? SNAPSHOT_VERSION : VERSION_WITH_INLINE_HEADERS;
     text_append(note, (const char *)&version, sizeof version);
     encode_members(&encoder, &saved_heap_schema, &saved, note);
     encode_members(&encoder, &heap_schema, heap, note);

@@ -12,7 +12,9 @@ enum {
     SNAPSHOT_NOTE_TYPE = 0x534e4150, // "SNAP"
     // Raised only by a change that would make an older reader answer wrongly. Every earlier
     // version must go on being read.
-    SNAPSHOT_VERSION = 3,
+    SNAPSHOT_VERSION = 4,
+    // Format 4 only adds headers that lie outside their blocks, so other heaps are saved as before.
+    VERSION_WITH_INLINE_HEADERS = 3,
     FIRST_VERSION_WITH_CHECKSUMS = 3,
     // Room for a name of the greatest length in which every character became an escape.
     MAX_SAVED_NAME_LENGTH = 8 * MAX_NAME_LENGTH,

@@ -10,7 +10,7 @@ static const int VALUE_KINDS[] = {VALUE_OPAQUE,  VALUE_SIGNED,    VALUE_UNSIGNED
 static const int ENUM_STYLES[] = {ENUM_UNKNOWN, ENUM_PLAIN, ENUM_FLAGS};
 static const int STATICS_STATES[] = {STATICS_SET, STATICS_UNSET, STATICS_PARTLY_SET};
 static const int SPECIAL_KINDS[] = {SPECIAL_TAGGED, SPECIAL_WEAK_REFERENCE, SPECIAL_WEAK_TAGGED,
-                                    SPECIAL_EPHEMERON};
+                                    SPECIAL_EPHEMERON, SPECIAL_CONSERVATIVE};
 static const int SHAPES[] = {SHAPE_PLAIN, SHAPE_ARRAY, SHAPE_STRING, SHAPE_FILLER};
 static const int CARD_TABLES[] = {CARD_TABLE, CARD_MOD_UNION};
 static const int AREA_KINDS[] = {AREA_NURSERY, AREA_MAJOR, AREA_LARGE, AREA_TABLES};
@@ -86,8 +86,18 @@ static const struct schema_member block_format_members[] = {
     {ONE(11, unswept_states), NUMBER},
     {ONE(12, sweeping_states), NUMBER},
     {ONE(13, pins_whole_slots), FLAG},
+    {ONE(14, has_outside_headers), FLAG},
 };
 static SCHEMA(block_format);
+#undef OWNER
+
+#define OWNER outside_header
+static const struct schema_member outside_header_members[] = {
+    {ONE(1, marks), NUMBER},
+    {ONE(2, slot_size), NUMBER},
+    {ONE(3, flags), NUMBER},
+};
+static SCHEMA(outside_header);
 #undef OWNER
 
 #define OWNER card_format
@@ -185,6 +195,7 @@ static const struct schema_member root_members[] = {
     {ONE(5, value), NUMBER},
     {ONE(6, name), OPTIONAL_NAME},
     {ONE(7, owner), NUMBER},
+    {ONE(8, is_undeclared), FLAG},
 };
 static SCHEMA(root);
 #undef OWNER
@@ -458,6 +469,9 @@ static const struct schema_member heap_members[] = {
     {MANY(46, descriptors), MESSAGE(descriptor)},
     {ONE(47, quotas), MESSAGE(quotas)},
     {ONE(48, heap_quota), MESSAGE(quota)},
+    {MANY(49, outside_headers), MESSAGE(outside_header)},
+    {MANY(50, outside_marks), NUMBER},
+    {ONE(51, has_lost_marks), FLAG},
 };
 SCHEMA(heap);
 #undef OWNER

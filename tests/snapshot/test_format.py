@@ -170,8 +170,8 @@ class Edited(unittest.TestCase):
             self.assertIn("format 1", harness.run(["--core", path], command, status=4).stderr)
 
     def test_a_newer_version(self):
-        self.snapshot.version = 4
-        self.assert_refused("format version 4, and the newest that this pinspect reads is 3")
+        self.snapshot.version = 5
+        self.assert_refused("format version 5, and the newest that this pinspect reads is 4")
 
     def test_truncation(self):
         whole = self.snapshot.data

@@ -156,6 +156,9 @@ static bool prepare_heap(struct heap *heap, struct error *error)
 static bool find_probes(struct profiler *profiler, struct error *error)
 {
     address_list functions[ALLOCATION_PROBE_COUNT] = {0};
+    if (profiler->operations && !profiler->operations->begin_allocations)
+        return error_raise(error, ERROR_NOT_IN_RUNTIME,
+                           "allocations cannot be sampled on this collector");
     if (profiler->operations)
         profiler->reader = profiler->operations->begin_allocations(profiler->heap->decoder,
                                                                    profiler->heap, functions);

@@ -104,7 +104,8 @@ struct pause_watch *pause_watch_start(struct decoder *decoder, uint64_t most, ui
     *watch = (struct pause_watch){.decoder = decoder,
                                   .probes = probes,
                                   .log = log,
-                                  .has_only_ends = !functions[PROBE_WORLD_STOPPED],
+                                  .has_only_ends = !functions[PROBE_WORLD_STOPPED] &&
+                                                   !probes->classify_pause_hit,
                                   .crowd = {.patience = QUIET_PAUSES},
                                   .wanted = most,
                                   .started_ns = clock_nanoseconds(),
@@ -159,6 +160,8 @@ static void end_pause(struct pause_watch *watch, const struct probe_hit *hit, st
 {
     struct pause pause = {0};
     watch->probes->read_pause(watch->decoder, hit, &pause);
+    if (!pause.pause_ns && watch->current.begun_ns)
+        pause.pause_ns = hit->time_ns - watch->current.begun_ns;
     if (watch->current.is_found_late)
         watch->current.begun_ns = min_u64(hit->time_ns - pause.pause_ns, watch->current.stopped_ns);
     bool is_seen =
@@ -183,18 +186,21 @@ static void end_pause(struct pause_watch *watch, const struct probe_hit *hit, st
 
 static void add_hit(struct pause_watch *watch, const struct probe_hit *hit, struct reading now)
 {
+    enum pause_probe probe = watch->probes->classify_pause_hit
+                                 ? watch->probes->classify_pause_hit(watch->decoder, hit)
+                                 : (enum pause_probe)hit->probe;
     if (hit->time_ns <= watch->count_from_ns) {
         if (!watch->has_lost_hits) // a pause overlapped the start of the watch
             watch->doubt = MOST_COLLECTIONS_IN_A_PAUSE;
-    } else if (hit->probe == PROBE_PAUSE_BEGINS) {
+    } else if (probe == PROBE_PAUSE_BEGINS) {
         if (watch->current.is_found_late) // too late to see it end
             catch_up(watch, watch->counted + watch->current.collections);
         watch->current = (struct pause_under_way){.begun_ns = hit->time_ns};
-    } else if (hit->probe == PROBE_WORLD_STOPPED) {
+    } else if (probe == PROBE_WORLD_STOPPED) {
         watch->current.stopped_ns = hit->time_ns;
-    } else if (hit->probe == PROBE_COLLECTS) {
+    } else if (probe == PROBE_COLLECTS) {
         watch->current.collections += !watch->current.is_found_late;
-    } else {
+    } else if (probe == PROBE_PAUSE_ENDED) {
         end_pause(watch, hit, now);
     }
 }

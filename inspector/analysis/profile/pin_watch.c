@@ -124,6 +124,11 @@ static struct collector_counts read_counts(struct watch *watch)
 
 struct watch *watch_start(struct decoder *decoder, uint64_t most, struct error *error)
 {
+    if (!decoder->operations->pinning_done_function) {
+        error_raise(error, ERROR_NOT_IN_RUNTIME,
+                    "this collector moves nothing, so it has no pins to watch");
+        return NULL;
+    }
     address_t function = decoder->operations->pinning_done_function(decoder);
     if (!function) {
         error_raise(error, ERROR_CANNOT_WATCH,

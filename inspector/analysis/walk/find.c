@@ -50,8 +50,9 @@ bool walk_find_pinned(struct walk *walk, address_t address, struct object *objec
 {
     if (!find_nearest(walk, address, object))
         return false;
-    bool has_padding = object->space == SPACE_MAJOR && walk->heap->block_format.pins_whole_slots;
-    return address - object->address < (has_padding ? walk->block.header.slot_size : object->size);
+    if (object->space == SPACE_NURSERY || !walk->heap->block_format.pins_whole_slots)
+        return address - object->address < object->size;
+    return object->space == SPACE_LARGE || address - object->address < walk->block.header.slot_size;
 }
 
 bool heap_bytes_find(struct heap_bytes *heap_bytes, address_t address, struct object *object)

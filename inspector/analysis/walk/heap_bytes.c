@@ -17,6 +17,7 @@ struct heap_bytes *heap_bytes_create(struct heap *heap, struct target *target,
 {
     struct heap_bytes *heap_bytes = memory_new(1, sizeof *heap_bytes);
     heap_bytes->heap = heap;
+    heap->bytes = heap_bytes;
     heap_bytes->target = target;
     heap_bytes->copy = copy;
     heap_bytes->blocks = memory_new(heap->blocks.count, sizeof *heap_bytes->blocks);
@@ -30,6 +31,8 @@ void heap_bytes_destroy(struct heap_bytes *heap_bytes)
 {
     if (!heap_bytes)
         return;
+    if (heap_bytes->heap->bytes == heap_bytes)
+        heap_bytes->heap->bytes = NULL;
     VECTOR_EACH(allocation, &heap_bytes->allocations) {
         if (allocation->iov_len < MAPPING_THRESHOLD)
             free(allocation->iov_base);

@@ -63,6 +63,19 @@ static ALWAYS_INLINE uint64_t layout_size(const struct type_layout *layout, cons
     return align_up(size, OBJECT_ALIGNMENT);
 }
 
+// Whether a slot among a collector's records holds a whole object of this layout. An array's length
+// is stored after its type, over whatever the slot held. And a whole block may be set aside unused,
+// with its old bytes; an object that is given a block nearly fills it.
+static inline bool layout_fits_slot(const struct type_layout *layout, const uint8_t *bytes,
+                                    uint64_t room, uint32_t block_size)
+{
+    enum {
+        MOST_PADDING = 32
+    };
+    uint64_t size = layout->base_size <= room ? layout_size(layout, bytes) : UINT64_MAX;
+    return size <= room && (room != block_size || room - size <= MOST_PADDING);
+}
+
 static inline bool layout_has_references(const struct type_layout *layout)
 {
     return layout->references.count || layout->has_more_slots || layout->holds_ephemerons;
@@ -96,8 +109,10 @@ struct special_cursor {
 };
 
 bool special_next(struct special_cursor *cursor);
-// Steps to the next strong tagged slot that points into the heap, and returns where; 0 at the end.
-address_t special_next_target(const struct object_format *format, struct special_cursor *cursor);
+// Steps to the next special slot that keeps an object alive, and returns that; 0 at the end.
+address_t special_next_target(const struct heap *heap, struct special_cursor *cursor);
+// Whether the word at `offset` is one that keeps objects alive though it is no reference.
+bool layout_is_conservative_at(const struct type_layout *layout, uint64_t offset);
 // Visits what the weak slots and both halves of the ephemerons at `offsets` refer to.
 void object_visit_weak_references_in(const struct heap *heap, const struct object *object,
                                      struct range offsets, reference_visitor *visit, void *context);
@@ -117,7 +132,7 @@ static ALWAYS_INLINE void object_visit_references_in(const struct heap *heap,
         // Through a copy, so that the caller's object can stay in registers.
         struct object copy = *object;
         struct special_cursor cursor = {.object = &copy, .offsets = offsets};
-        for (address_t target; (target = special_next_target(&heap->objects, &cursor));)
+        for (address_t target; (target = special_next_target(heap, &cursor));)
             visit(context, cursor.offset, target);
         if (!layout->element_references.count)
             return;

@@ -188,6 +188,28 @@ static bool take_prefetched(struct walk *walk, struct large_object large, struct
     return object->type && !object->type->layout.name_path;
 }
 
+// For a slot that may be free or hold one of the collector's records.
+static bool names_a_type(struct walk *walk, uint64_t word)
+{
+    if (walk->types[type_cache_line(word)].key == word)
+        return walk->types[type_cache_line(word)].type;
+    return word_may_be_type(walk->heap, word) && walk_type_of(walk, word);
+}
+
+static bool holds_whole_object(struct walk *walk, const uint8_t *bytes, uint64_t room)
+{
+    return names_a_type(walk, load_u64(bytes)) &&
+           layout_fits_slot(&walk_type_of(walk, load_u64(bytes))->layout, bytes, room,
+                            walk->heap->block_format.size);
+}
+
+static bool is_link(const struct heap *heap, uint64_t word)
+{
+    enum space space;
+    size_t index;
+    return heap_locate(heap, word, &space, &index);
+}
+
 bool walk_next_outside_blocks(struct walk *walk, struct object *object)
 {
     if (walk->space == SPACE_NURSERY)
@@ -203,6 +225,9 @@ bool walk_next_outside_blocks(struct walk *walk, struct object *object)
                      ? heap_bytes_stream_large_header(walk->heap_bytes, walk->index, walk->scratch)
                      : heap_bytes_large_header(walk->heap_bytes, walk->index),
         .space = SPACE_LARGE};
+    if (object->bytes && walk->heap->block_format.has_outside_headers &&
+        !holds_whole_object(walk, object->bytes, large.size))
+        return false;
     // A collector lists a large object just before it writes the header.
     return object->bytes && load_u64(object->bytes) && walk_decode(walk, object, large.size);
 }
@@ -212,7 +237,12 @@ bool walk_decode_in_block(struct walk *walk, uint32_t offset, struct object *obj
     *object = (struct object){.address = walk->block.address + offset,
                               .bytes = walk->block.bytes + offset,
                               .space = SPACE_MAJOR};
-    return walk_decode(walk, object, walk->block.header.slot_size);
+    uint32_t room = walk->block.header.slot_size;
+    if (walk->heap->block_format.has_outside_headers &&
+        !holds_whole_object(walk, object->bytes, room) &&
+        (walk->block.may_hold_records || is_link(walk->heap, load_u64(object->bytes))))
+        return false;
+    return walk_decode(walk, object, room);
 }
 
 bool walk_next(struct walk *walk, struct object *object)

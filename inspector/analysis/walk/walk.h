@@ -67,9 +67,14 @@ bool walk_heap_sizes(struct heap_bytes *heap_bytes, region_visitor *visit, void 
 
 bool walk_next_outside_blocks(struct walk *walk, struct object *object);
 
+static ALWAYS_INLINE size_t type_cache_line(address_t key)
+{
+    return key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - TYPE_CACHE_BITS);
+}
+
 static ALWAYS_INLINE struct heap_type *walk_type_of(struct walk *walk, address_t key)
 {
-    size_t line = key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - TYPE_CACHE_BITS);
+    size_t line = type_cache_line(key);
     if (walk->types[line].key != key) {
         walk->types[line].key = key;
         walk->types[line].type = heap_type_of(walk->heap_bytes->heap, key);

@@ -208,8 +208,8 @@ static const char *decoder_remedy(enum decoder_error kind)
     case ERROR_TENURE_TOO_NEW:
         return "use the pinspect that came with that libtenure, or a later one";
     case ERROR_BOEHM_PROGRAM:
-        return "run the program with mono-sgen (on Debian, in mono-runtime-sgen), or with mono "
-               "--gc=sgen";
+        return "run the program with mono-sgen (on Debian, in mono-runtime-sgen), with mono "
+               "--gc=sgen, or with the mono-boehm of 6.12";
     case ERROR_BOEHM_LIBRARY:
         return "link the host with libmonosgen-2.0, which uses SGen";
     case ERROR_MONO_PROGRAM_STRIPPED:
@@ -234,6 +234,8 @@ static const char *analysis_remedy(enum analysis_error kind)
     case ERROR_NO_PROBE_POINTS:
         return "use a release of Mono that pinspect(1) lists, or the libtenure that came with this "
                "pinspect; `summary` and `diff` still work";
+    case ERROR_NOT_IN_RUNTIME:
+        return "`diff` shows what grows, `cpu` who allocates most, and `pauses` what it costs";
     case ERROR_BAD_QUERY:
     case ERROR_QUERY_WRITES:
         return "write one SELECT statement; pinspect(1) lists the tables and functions";

@@ -1,7 +1,7 @@
 #include "inspector/decoder/detect/candidates.h"
 
 #include "inspector/access/arch/kernel.h"
-#include "inspector/decoder/mono/sgen/sgen.h"
+#include "inspector/decoder/mono/decoder/mono_decoder.h"
 #include "support/map.h"
 #include "support/text.h"
 #include "symbols/file.h"
@@ -78,7 +78,7 @@ static struct runtime_file identify_module(struct module *module, int fd, struct
     struct runtime_file file = {0};
     Elf *elf = file_open_elf(fd);
     if (elf && module_defines(module, "mono_get_root_domain")) {
-        if (module_contains_text(module, sgen_collector.signature))
+        if (mono_collector_in(module))
             file = (struct runtime_file){"mono", find_mono_version(elf, arena)};
     } else if (elf && module_contains_text(module, "TENURE_OPTIONS")) {
         // A stripped one can still be read, if --debug-file names its debug information.

@@ -11,14 +11,14 @@ struct root_namer;
 struct rule;
 
 struct mono_collector {
-    const char *signature; // text that is in every build with this collector, even a stripped one
-    size_t state_size;     // of mono->collector_state, which starts as zeros
+    bool (*is_in)(struct module *module); // even if the file is stripped
+    size_t state_size;                    // of mono->collector_state, which starts as zeros
     void (*release)(struct mono *mono);
 
     void (*resolve_layout)(struct mono *mono, struct resolver *resolver);
     // For a stripped Mono: see rules.h and checks.h.
     const struct rule *rules;
-    const char *(*find_failed_check)(struct mono *mono);
+    const char *(*find_failed_check)(struct mono *mono); // may be NULL
 
     // These are as the decoder's operations, less the runtime's share.
     enum stop_quality (*classify_stop)(struct mono *mono);
@@ -27,14 +27,18 @@ struct mono_collector {
     // `thread_by_statics` gives a thread's index by the address of its thread statics.
     void (*read_parts)(struct mono *mono, struct heap *heap, const struct map *thread_by_statics,
                        struct root_namer *namer);
-    void (*finish_parts)(struct mono *mono, struct heap *heap); // after the pause
+    void (*finish_parts)(struct mono *mono, struct heap *heap); // after the pause; may be NULL
     bool (*read_layout)(struct mono *mono, struct heap *heap, address_t vtable,
                         struct type_layout *layout);
     address_t (*pinning_done_function)(struct decoder *decoder);
     bool (*read_pin_queue)(struct decoder *decoder, struct pin_queue *queue);
     const struct probe_operations *probes;
 
+    // It signals every thread and scans it where it stands, whatever state the runtime has it in.
+    bool scans_every_thread;
+    bool scans_statics_blindly; // every word of them, whatever its field's type
     // Of a MonoThreadInfo. The end up to which it scans the stack is 0 if that is the runtime's.
+    // Each may be NULL.
     address_t (*stack_end)(struct mono *mono, address_t info);
     bool (*skips_thread)(struct mono *mono, address_t info);
     // Gives each of heap.threads its stop_role. `threads` has an entry for each.

@@ -4,6 +4,7 @@ inspector_libdecoder_a_SOURCES += \
 	inspector/decoder/mono/runtime.h
 
 include inspector/decoder/mono/arch/local.mk
+include inspector/decoder/mono/boehm/local.mk
 include inspector/decoder/mono/decoder/local.mk
 include inspector/decoder/mono/execution/local.mk
 include inspector/decoder/mono/layout/local.mk

@@ -2,6 +2,7 @@
 
 #include "inspector/decoder/errors.h"
 #include "inspector/decoder/mono/arch/arch.h"
+#include "inspector/decoder/mono/boehm/boehm.h"
 #include "inspector/decoder/mono/execution/threads.h"
 #include "inspector/decoder/mono/layout/stripped/checks.h"
 #include "inspector/decoder/mono/layout/stripped/stripped.h"
@@ -17,7 +18,7 @@
 
 #include <stdio.h>
 
-static const struct mono_collector *const COLLECTORS[] = {&sgen_collector};
+static const struct mono_collector *const COLLECTORS[] = {&sgen_collector, &boehm_collector};
 
 struct mono_decoder {
     struct mono mono;
@@ -142,7 +143,8 @@ static void read_parts(struct decoder *decoder, struct heap *heap)
 static void name_parts(struct decoder *decoder, struct heap *heap)
 {
     struct mono_decoder *self = self_of(decoder);
-    self->mono.collector->finish_parts(&self->mono, heap);
+    if (self->mono.collector->finish_parts)
+        self->mono.collector->finish_parts(&self->mono, heap);
     mono_name_frames(&self->mono, heap, &self->frames);
     VECTOR_EACH(thread, &heap->threads)
         mono_review_fault(thread);
@@ -189,7 +191,7 @@ static const struct decoder_operations operations = {
     .has_freed_types = mono_has_freed_types,
     .count_throws = count_throws,
     .read_spaces = read_spaces,
-    .read_block = block_read_inline_header,
+    .read_block = block_read_header,
     .read_parts = read_parts,
     .name_parts = name_parts,
     .read_layout = read_layout,
@@ -205,15 +207,24 @@ static bool is_library(const struct module *module)
     return strstr(basename(module_path(module)), ".so") != NULL;
 }
 
-static const struct mono_collector *find_collector(struct module *module, struct error *error)
+const struct mono_collector *mono_collector_in(struct module *module)
 {
     for (size_t i = 0; i < COUNT_OF(COLLECTORS); i++)
-        if (module_contains_text(module, COLLECTORS[i]->signature))
+        if (COLLECTORS[i]->is_in(module))
             return COLLECTORS[i];
-    error_record(error, is_library(module) ? ERROR_BOEHM_LIBRARY : ERROR_BOEHM_PROGRAM,
-                 "%s is Mono with the Boehm collector, which pinspect cannot read",
-                 module_path(module));
     return NULL;
+}
+
+static const struct mono_collector *find_collector(struct module *module, struct error *error)
+{
+    const struct mono_collector *collector = mono_collector_in(module);
+    if (!collector)
+        error_record(
+            error, is_library(module) ? ERROR_BOEHM_LIBRARY : ERROR_BOEHM_PROGRAM,
+            "%s is Mono with a Boehm collector that pinspect cannot read; it reads the one "
+            "in Mono 6.12 and in Unity, on x86-64",
+            module_path(module));
+    return collector;
 }
 
 static bool is_version(const char *text)

@@ -6,4 +6,7 @@
 
 decoder_constructor mono_decoder_create;
 
+// The collector of a file that holds Mono; NULL if it is none that can be read.
+const struct mono_collector *mono_collector_in(struct module *module);
+
 #endif

@@ -356,6 +356,78 @@ void mono_read_static_fields(struct decoder *decoder, struct heap *heap,
     map_free(&describer.by_class);
 }
 
+struct reference_list {
+    struct mono *mono;
+    offset_vector *offsets;
+    uint32_t budget; // of fields, since damage can make a struct contain itself
+};
+
+static void add_class_references(struct reference_list *list, address_t klass, uint32_t base,
+                                 unsigned depth);
+
+static void add_field_references(struct reference_list *list, address_t field, uint32_t offset,
+                                 unsigned depth)
+{
+    struct mono *mono = list->mono;
+    const struct metadata_layout *layout = &mono->layout.metadata;
+    address_t address = peek(mono, field, layout->field.type);
+    struct mono_type type = mono_read_type(mono, address);
+    const struct value_type *builtin = mono_builtin_type(type.element);
+    if (is_embedded(mono, address)) {
+        address_t klass = type.element == ELEMENT_STRUCT
+                              ? type.data
+                              : peek(mono, type.data, layout->generic.cached_class);
+        // A struct's offsets count the header that it would have in a box.
+        if (depth < MAX_NAME_NESTING && peek(mono, klass, layout->klass.has_references))
+            add_class_references(list, klass, offset - mono->layout.object.header_size, depth + 1);
+    } else if (builtin ? builtin->kind == VALUE_REFERENCE : type.element != ELEMENT_POINTER) {
+        vector_push(list->offsets, offset);
+    }
+}
+
+static void add_class_references(struct reference_list *list, address_t klass, uint32_t base,
+                                 unsigned depth)
+{
+    address_list fields = {0};
+    if (list->budget)
+        list_fields(list->mono, klass, 0, &fields);
+    list->budget -= min_u64(list->budget, fields.count);
+    VECTOR_EACH(field, &fields)
+        add_field_references(
+            list, *field, base + peek(list->mono, *field, list->mono->layout.metadata.field.offset),
+            depth);
+    vector_free(&fields);
+}
+
+static int compare_offsets(const void *a, const void *b)
+{
+    return compare_u64(load_u32(a), load_u32(b));
+}
+
+void mono_list_references(struct mono *mono, address_t klass, offset_vector *offsets)
+{
+    struct reference_list list = {mono, offsets, FIELD_BUDGET};
+    address_list lineage = {0};
+    mono_list_lineage(mono, klass, &lineage);
+    VECTOR_EACH(each, &lineage)
+        add_class_references(&list, *each, 0, 0);
+    vector_free(&lineage);
+    // Fields may overlap.
+    vector_sort(offsets, compare_offsets);
+    vector_filter(offset, offsets, offset == offsets->items || *offset != offset[-1]);
+}
+
+bool mono_field_has_reference_at(struct mono *mono, address_t field, uint64_t offset)
+{
+    offset_vector offsets = {0};
+    add_field_references(&(struct reference_list){mono, &offsets, FIELD_BUDGET}, field, 0, 0);
+    bool is_found = false;
+    VECTOR_EACH(each, &offsets)
+        is_found |= *each == offset;
+    vector_free(&offsets);
+    return is_found;
+}
+
 // The field of a struct that holds the byte at `offset`.
 static const struct field *field_at(const struct value_type *type, uint64_t offset)
 {

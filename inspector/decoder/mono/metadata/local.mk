@@ -9,6 +9,7 @@ inspector_libdecoder_a_SOURCES += \
 	inspector/decoder/mono/metadata/pe.c inspector/decoder/mono/metadata/pe.h \
 	inspector/decoder/mono/metadata/pools.c \
 	inspector/decoder/mono/metadata/root_names.c inspector/decoder/mono/metadata/root_names.h \
+	inspector/decoder/mono/metadata/shapes.c inspector/decoder/mono/metadata/shapes.h \
 	inspector/decoder/mono/metadata/statics.c inspector/decoder/mono/metadata/statics.h \
 	inspector/decoder/mono/metadata/unloading.c \
 	inspector/decoder/mono/metadata/sync_calls.c

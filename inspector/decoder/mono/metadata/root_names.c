@@ -88,6 +88,10 @@ static void name_slots(struct mono *mono, struct heap *heap, const struct root_g
                 names, position,
                 mono_static_slot_name(mono, heap, owner->field, position - owner->position));
         root->name = map_get_pointer(names, position);
+        // Where the collector scans every word, only the field tells a reference from a number.
+        if (root->is_conservative && mono->collector->scans_statics_blindly)
+            root->is_conservative = root->is_undeclared =
+                !mono_field_has_reference_at(mono, owner->field, position - owner->position);
     }
 }
 
@@ -104,7 +108,7 @@ static void name_class_statics(struct mono *mono, struct heap *heap, const struc
 
 static void label_the_rest(struct mono *mono, struct heap *heap, const struct root_group *group)
 {
-    const char *label = NULL;
+    const char *label = group->name;
     for (size_t i = group->first; i < group->end; i++) {
         if (heap->roots.items[i].name)
             continue;
@@ -116,6 +120,13 @@ static void label_the_rest(struct mono *mono, struct heap *heap, const struct ro
     }
 }
 
+static void classify(struct heap *heap, struct root_group *group, bool is_static)
+{
+    group->storage = is_static ? STORAGE_STATICS : STORAGE_OTHER;
+    for (size_t i = group->first; is_static && i < group->end; i++)
+        heap->roots.items[i].kind = ROOT_STATIC;
+}
+
 void mono_name_roots(struct mono *mono, struct heap *heap, struct root_namer *namer)
 {
     struct map classes = {0}, special_names = {0};
@@ -123,6 +134,8 @@ void mono_name_roots(struct mono *mono, struct heap *heap, struct root_namer *na
     vector_sort(&namer->special_statics, compare_leading_address);
     VECTOR_EACH(group, &namer->groups) {
         const uint64_t *klass = map_find(&classes, group->start);
+        if (group->storage == STORAGE_UNKNOWN)
+            classify(heap, group, klass);
         if (group->storage == STORAGE_STATICS && klass)
             name_class_statics(mono, heap, group, *klass);
         else if (group->storage != STORAGE_OTHER)

@@ -10,6 +10,7 @@ enum root_storage {
     STORAGE_STATICS,
     STORAGE_THREAD_STATICS,
     STORAGE_CONTEXT_STATICS,
+    STORAGE_UNKNOWN, // statics if a class says so, and otherwise the runtime's own
 };
 
 // Consecutive entries of heap.roots that came from one range.
@@ -17,8 +18,9 @@ struct root_group {
     size_t first, end;
     enum root_storage storage;
     address_t start;
-    uint32_t chunk;  // of thread or context statics
-    address_t label; // Mono's own words for the range
+    uint32_t chunk;   // of thread or context statics
+    address_t label;  // Mono's own words for the range
+    const char *name; // ours, if it keeps none
 };
 
 struct placed_field {

@@ -109,29 +109,6 @@ static bool decode_array(struct mono *mono, uint64_t descriptor, uint32_t elemen
     return true;
 }
 
-static struct type_layout array_layout(const struct object_layout *layout, enum type_shape shape,
-                                       uint32_t element_size)
-{
-    return (struct type_layout){
-        .shape = shape,
-        .base_size = layout->array_data.offset,
-        .element_size = element_size,
-        .length_offset = layout->array_length.offset,
-        .elements_offset = layout->array_data.offset,
-    };
-}
-
-static struct type_layout string_layout(const struct object_layout *layout)
-{
-    return (struct type_layout){
-        .shape = SHAPE_STRING,
-        .base_size = layout->string_chars.offset + sizeof(uint16_t), // with its terminator
-        .element_size = sizeof(uint16_t),
-        .length_offset = layout->string_length.offset,
-        .elements_offset = layout->string_chars.offset,
-    };
-}
-
 // Ephemeron is the one struct whose references Mono leaves out of its descriptor.
 static bool is_ephemeron(struct mono *mono, address_t element_class)
 {
@@ -142,51 +119,20 @@ static bool is_ephemeron(struct mono *mono, address_t element_class)
                peek(mono, layout->object.defaults.address, layout->object.corlib);
 }
 
-static struct offset_list keep_offsets(struct heap *heap, const offset_vector *offsets)
-{
-    if (!offsets->count)
-        return (struct offset_list){0};
-    return (struct offset_list){
-        arena_copy(&heap->arena, offsets->items, offsets->count, sizeof *offsets->items),
-        offsets->count};
-}
-
-static bool read_array_layout(struct mono *mono, address_t klass, uint64_t descriptor,
-                              struct type_layout *layout, offset_vector *offsets)
-{
-    const struct metadata_layout *metadata = &mono->layout.metadata;
-    int32_t element_size = (int32_t)peek(mono, klass, metadata->klass.element_size);
-    // A struct with no fields may have no size, and then neither have its array's elements.
-    if (element_size < 0 || !decode_array(mono, descriptor, element_size, offsets))
-        return false;
-    *layout = array_layout(&mono->layout.object, SHAPE_ARRAY, element_size);
-    layout->rank = peek(mono, klass, metadata->klass.rank);
-    if (mono_read_type(mono, mono_type_of_class(mono, klass)).element == ELEMENT_ARRAY)
-        layout->bounds_offset = mono->layout.object.array_bounds.offset;
-    layout->holds_ephemerons = !offsets->count && element_size == 2 * WORD_SIZE &&
-                               is_ephemeron(mono, peek(mono, klass, metadata->klass.element_class));
-    return layout->rank <= MAX_ARRAY_RANK;
-}
-
 static bool read_class_layout(struct mono *mono, struct heap *heap, address_t klass,
                               uint64_t descriptor, struct type_layout *layout)
 {
-    enum element_type element = mono_read_type(mono, mono_type_of_class(mono, klass)).element;
     offset_vector offsets = {0};
-    bool is_valid = true;
-    if (element == ELEMENT_STRING) {
-        *layout = string_layout(&mono->layout.object);
-    } else if (element == ELEMENT_VECTOR || element == ELEMENT_ARRAY) {
-        is_valid = read_array_layout(mono, klass, descriptor, layout, &offsets);
-        if (is_valid)
-            layout->element_references = keep_offsets(heap, &offsets);
-    } else {
-        int32_t size = (int32_t)peek(mono, klass, mono->layout.metadata.klass.instance_size);
-        is_valid = size >= (int32_t)mono->layout.object.header_size &&
-                   decode_plain(mono, descriptor, size, &offsets);
-        if (is_valid)
-            *layout =
-                (struct type_layout){.base_size = size, .references = keep_offsets(heap, &offsets)};
+    bool is_valid = mono_read_shape(mono, klass, layout);
+    if (is_valid && layout->shape == SHAPE_ARRAY) {
+        is_valid = decode_array(mono, descriptor, layout->element_size, &offsets);
+        layout->element_references = mono_keep_offsets(heap, &offsets);
+        layout->holds_ephemerons =
+            !offsets.count && layout->element_size == 2 * WORD_SIZE &&
+            is_ephemeron(mono, peek(mono, klass, mono->layout.metadata.klass.element_class));
+    } else if (is_valid && layout->shape == SHAPE_PLAIN) {
+        is_valid = decode_plain(mono, descriptor, layout->base_size, &offsets);
+        layout->references = mono_keep_offsets(heap, &offsets);
     }
     vector_free(&offsets);
     return is_valid;
@@ -203,7 +149,7 @@ bool sgen_read_layout(struct mono *mono, struct heap *heap, address_t vtable,
     if (!(descriptor & DESCRIPTOR_KIND_MASK))
         return false;
     if (vtable == peek_variable(mono, sgen_layout(mono)->descriptor.filler_vtable)) {
-        *layout = array_layout(objects, SHAPE_FILLER, vector_element_size(descriptor));
+        *layout = mono_array_shape(mono, SHAPE_FILLER, vector_element_size(descriptor));
         return true;
     }
     address_t klass = peek(mono, vtable, objects->vtable.klass);

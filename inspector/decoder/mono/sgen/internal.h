@@ -5,6 +5,7 @@
 #include "inspector/decoder/mono/containers.h"
 #include "inspector/decoder/mono/layout/stripped/rules.h"
 #include "inspector/decoder/mono/metadata/root_names.h"
+#include "inspector/decoder/mono/metadata/shapes.h"
 #include "inspector/decoder/mono/sgen/layout.h"
 #include "inspector/decoder/mono/stacks/thread_list.h"
 #include "inspector/model/probes.h"
@@ -62,7 +63,6 @@ enum {
     DESCRIPTOR_KIND_MASK = (1 << DESCRIPTOR_KIND_BITS) - 1,
 };
 // Ascending byte offsets.
-typedef VECTOR(uint32_t) offset_vector;
 // Adds the offset of word `first_word + i` for each bit i that is set.
 void sgen_add_bitmap(offset_vector *offsets, uint64_t bitmap, uint32_t first_word);
 // The same for `count` bitmap words in the target. False if they are unreadable or absurdly many.

@@ -56,7 +56,7 @@ static void read_special_statics(struct root_reader *reader, const struct regist
         if (!start || !bitmap)
             continue;
         struct root_group group = {
-            reader->heap->roots.count, 0, storage, start, chunk, entry->label};
+            reader->heap->roots.count, 0, storage, start, chunk, entry->label, NULL};
         offset_vector offsets = {0};
         uint64_t words = align_up(peek(mono, bitmap, layout->bit_set.size), 64) / 64;
         require_whole(

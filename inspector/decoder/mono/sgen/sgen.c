@@ -2,6 +2,11 @@
 
 #include "inspector/decoder/mono/sgen/internal.h"
 
+static bool is_in(struct module *module)
+{
+    return module_contains_text(module, "SGen worker"); // the name of its thread
+}
+
 static void release(struct mono *mono)
 {
     sgen_forget_large_objects(&sgen_of(mono)->large);
@@ -48,7 +53,7 @@ static bool skips_thread(struct mono *mono, address_t info)
 }
 
 const struct mono_collector sgen_collector = {
-    .signature = "SGen worker", // the name of its thread
+    .is_in = is_in,
     .state_size = sizeof(struct sgen),
     .release = release,
     .resolve_layout = resolve_layout,

@@ -51,7 +51,7 @@ static int32_t find_kernel_thread(const struct arch *arch, const struct kernel_t
 static struct mono_thread read_thread(struct mono *mono, address_t info)
 {
     const struct thread_layout *layout = &mono->layout.thread;
-    address_t end = mono->collector->stack_end(mono, info);
+    address_t end = mono->collector->stack_end ? mono->collector->stack_end(mono, info) : 0;
     return (struct mono_thread){
         .info = info,
         .pthread = peek(mono, info, layout->key),
@@ -94,12 +94,14 @@ bool mono_thread_is_scanned(struct mono *mono, address_t info)
 {
     const struct thread_layout *layout = &mono->layout.thread;
     return mono_thread_state(mono, info) != layout->detached &&
-           !mono->collector->skips_thread(mono, info) &&
-           !(peek(mono, info, layout->flags) & layout->no_gc_flag);
+           !(mono->collector->skips_thread && mono->collector->skips_thread(mono, info)) &&
+           (mono->collector->scans_every_thread ||
+            !(peek(mono, info, layout->flags) & layout->no_gc_flag));
 }
 
 bool mono_suspends_cooperatively(struct mono *mono)
 {
     const struct thread_layout *layout = &mono->layout.thread;
-    return (int64_t)peek_variable(mono, layout->suspend_policy) == layout->cooperative_policy;
+    return !mono->collector->scans_every_thread &&
+           (int64_t)peek_variable(mono, layout->suspend_policy) == layout->cooperative_policy;
 }

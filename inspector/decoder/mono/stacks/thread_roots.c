@@ -41,7 +41,8 @@ static void scan_stack(struct mono *mono, struct heap *heap, const struct mono_t
         sp = scan_saved_state(mono, heap, thread->info, thread->index);
     else // 4.8's context has room for only half of each vector register, and does not fill it.
         decoder_scan_registers(heap, thread->index, state,
-                               layout->context.float_registers.stride == VECTOR_SIZE);
+                               mono->collector->scans_every_thread ||
+                                   layout->context.float_registers.stride == VECTOR_SIZE);
     decoder_scan_stack(
         &mono->base, heap, thread->index,
         decoder_stack_top(&heap->threads.items[thread->index], sp, mono->base.arch->red_zone));

@@ -221,7 +221,8 @@ const char *mono_run_checks(struct mono *mono, const struct layout_check *check)
 
 const char *mono_find_failed_check(struct mono *mono)
 {
-    const char *name = mono->collector->find_failed_check(mono);
+    const char *name =
+        mono->collector->find_failed_check ? mono->collector->find_failed_check(mono) : NULL;
     return name ? name : mono_run_checks(mono, CHECKS);
 }
 
