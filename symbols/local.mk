@@ -2,6 +2,7 @@ noinst_LIBRARIES += symbols/libsymbols.a
 symbols_libsymbols_a_SOURCES = \
 	symbols/errors.h \
 	symbols/arch/arch.c symbols/arch/arch.h symbols/arch/arm64.c symbols/arch/x86_64.c \
+	symbols/code/accessors.c symbols/code/accessors.h \
 	symbols/code/clues.c symbols/code/clues.h \
 	symbols/code/image.c symbols/code/image.h \
 	symbols/code/instruction.c symbols/code/instruction.h \

@@ -3,6 +3,7 @@
 #include "symbols/module.h"
 
 #include <dwarf.h>
+#include <zlib.h>
 
 static struct file_section read_section(Elf *elf, const char *name)
 {
@@ -32,6 +33,17 @@ struct file_image file_image_of(struct module *module)
     if (image.data.bytes)
         image.variables = (struct range){image.data.range.start, module->range.end - module->bias};
     return image;
+}
+
+char *file_image_identity(const struct file_image *image)
+{
+    struct build_id id = build_id_of_elf(image->module->elf);
+    if (id.hex[0])
+        return memory_format("build ID %s", id.hex);
+    size_t size = 0;
+    const char *bytes = elf_rawfile(image->module->elf, &size);
+    return memory_format("no build ID, %zu bytes, CRC-32 %08lx", size,
+                         crc32_z(0, (const Bytef *)bytes, size));
 }
 
 const char *file_image_string(const struct file_image *image, address_t address)

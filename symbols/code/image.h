@@ -32,6 +32,9 @@ static inline const uint8_t *section_bytes(const struct file_section *section, a
                : NULL;
 }
 
+// What tells this file from other builds: "build ID ...", or else its size and CRC-32. The caller
+// frees it.
+char *file_image_identity(const struct file_image *image);
 // The constant string at `address`, or NULL.
 const char *file_image_string(const struct file_image *image, address_t address);
 // The extent of each function in .text, in order, from the call-frame information.

@@ -133,6 +133,8 @@ static void take_operands(struct cursor *cursor, struct instruction *instruction
     if (has_sib) {
         uint8_t sib = *cursor->next++;
         instruction->is_indexed = (sib >> 3 & 7) != 4 || cursor->rex & REX_X;
+        instruction->index = (sib >> 3 & 7) | (cursor->rex & REX_X ? 8 : 0);
+        instruction->scale = sib >> 6;
         base = sib & 7;
     }
     bool has_register = mode != 0 || base != 5;

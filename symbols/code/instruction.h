@@ -28,6 +28,7 @@ struct instruction {
     uint8_t rm;   // the other register, if `base` is BASE_NONE
     uint8_t base; // a register or an operand_base
     bool is_indexed;
+    uint8_t index, scale; // if it is: the register, and by how many bits it is shifted
     int32_t displacement;
     int64_t immediate;
 };

@@ -16,7 +16,6 @@ enum {
 // the instructions and without regard to branches.
 struct scan {
     struct code_references *code;
-    struct map got_targets;
     struct code_function *function;
     address_t next; // the address of the instruction after this one
     address_t held[REGISTER_COUNT];
@@ -160,7 +159,7 @@ static void scan_memory_operand(struct scan *scan, const struct instruction *ins
     if (!address || !access.kind)
         return;
     bool is_got_slot = range_contains(scan->code->image.got.range, address);
-    const uint64_t *got_target = is_got_slot ? map_find(&scan->got_targets, address) : NULL;
+    const uint64_t *got_target = is_got_slot ? map_find(&scan->code->got_targets, address) : NULL;
     if (got_target && instruction->opcode == 0x8b)
         hold_address(scan, instruction->reg, *got_target);
     else if (access.kind == REFERENCE_ADDRESS)
@@ -254,10 +253,10 @@ struct code_references code_references_read(struct module *module)
     VECTOR_EACH(range, &ranges)
         vector_push(&code.functions, (struct code_function){.range = *range});
     vector_free(&ranges);
-    struct scan scan = {.code = &code, .got_targets = file_image_got_targets(&code.image)};
+    code.got_targets = file_image_got_targets(&code.image);
+    struct scan scan = {.code = &code};
     VECTOR_EACH(function, &code.functions)
         scan_function(&scan, function);
-    map_free(&scan.got_targets);
     return code;
 }
 
@@ -265,6 +264,7 @@ void code_references_free(struct code_references *code)
 {
     vector_free(&code->functions);
     vector_free(&code->references);
+    map_free(&code->got_targets);
 }
 
 struct code_function *code_function_at(const struct code_references *code, address_t address)

@@ -34,6 +34,7 @@ struct code_references {
     struct file_image image;
     VECTOR(struct code_function) functions; // sorted
     VECTOR(struct reference) references;
+    struct map got_targets; // see file_image_got_targets
 };
 
 struct code_references code_references_read(struct module *module);

@@ -141,3 +141,16 @@ bool mono_read_domains(struct mono *mono, address_list *domains)
     drop_nulls(domains);
     return is_whole;
 }
+
+address_t mono_domain_memory(struct mono *mono, address_t domain)
+{
+    struct member manager = mono->layout.metadata.domain.memory_manager;
+    return manager.exists ? peek(mono, domain, manager) : domain;
+}
+
+bool mono_list_vtables(struct mono *mono, address_t domain, address_list *vtables)
+{
+    return mono_read_pointer_array(
+        mono, peek(mono, mono_domain_memory(mono, domain), mono->layout.metadata.domain.vtables),
+        vtables);
+}

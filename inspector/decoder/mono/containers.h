@@ -30,5 +30,9 @@ bool mono_read_object_hash_values(struct mono *mono, address_t table, address_li
 
 // The loaded app domains.
 bool mono_read_domains(struct mono *mono, address_list *domains);
+// The structure that has a domain's pool and its list of vtables.
+address_t mono_domain_memory(struct mono *mono, address_t domain);
+// Appends.
+bool mono_list_vtables(struct mono *mono, address_t domain, address_list *vtables);
 
 #endif

@@ -81,6 +81,7 @@ struct metadata_layout {
     } assembly;
     struct {
         struct variable list, count;
+        struct member memory_manager; // if it exists, it has `vtables` and the domain's pool
         struct member vtables, special_static_fields, jit_info_table, state;
         struct variable freed_code_size;
         int64_t created_state, unloaded_state;
@@ -124,7 +125,10 @@ struct code_layout {
         struct member hole_count, holes, epilog_size, trampoline_name;
         struct member domain_info, sequence_points;
         struct variable programs;
+        // An entry of `programs` points at a length and bytes, or else has this size and holds the
+        // length and a pointer.
         struct member program_length, program;
+        uint32_t program_entry_size;
     } jit;
     struct {
         struct variable modules;

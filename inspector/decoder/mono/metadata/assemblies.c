@@ -155,7 +155,7 @@ static void add_classes_in_use(struct class_lister *lister, address_t domain)
     struct mono *mono = lister->mono;
     const struct mono_layout *layout = &mono->layout;
     address_list vtables = {0};
-    mono_read_pointer_array(mono, peek(mono, domain, layout->metadata.domain.vtables), &vtables);
+    mono_list_vtables(mono, domain, &vtables);
     for (size_t i = 0; i < vtables.count && lister->seen.count < MAX_TYPES; i++) {
         address_t klass = peek(mono, vtables.items[i], layout->object.vtable.klass);
         if (map_add(&lister->seen, klass) && mono_is_class(mono, klass) &&

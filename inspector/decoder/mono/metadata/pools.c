@@ -48,7 +48,7 @@ void mono_list_runtime_blocks(struct mono *mono, runtime_block_list *blocks)
     address_list domains = {0};
     mono_read_domains(mono, &domains);
     VECTOR_EACH(domain, &domains) {
-        add_pool(&lister, *domain, layout->pool.of_domain);
+        add_pool(&lister, mono_domain_memory(mono, *domain), layout->pool.of_domain);
         for (address_t node = peek(mono, *domain, layout->domain.assemblies); is_new(&lister, node);
              node = peek(mono, node, layout->domain.next_assembly)) {
             address_t assembly = peek(mono, node, layout->domain.assembly);

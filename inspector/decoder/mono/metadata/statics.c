@@ -132,8 +132,7 @@ void mono_read_statics(struct mono *mono, struct heap *heap)
     for (size_t i = 0; is_whole && i < domains.count; i++) {
         struct class_statics statics = {.domain = peek(mono, domains.items[i], layout->domain.id)};
         vtables.count = 0;
-        is_whole = mono_read_pointer_array(
-            mono, peek(mono, domains.items[i], layout->domain.vtables), &vtables);
+        is_whole = mono_list_vtables(mono, domains.items[i], &vtables);
         VECTOR_EACH(vtable, &vtables) {
             statics.key = *vtable;
             is_whole &= !*vtable || copy_block(mono, heap, statics, &total);

@@ -42,6 +42,10 @@ bool mono_find_jit_code(struct mono *mono, struct code_tables *tables, address_t
 bool mono_find_aot_code(struct mono *mono, struct code_tables *tables, address_t ip,
                         struct code *code);
 
+// Of compiled code: its unwind program by its number, and where the epilog of a MonoJitInfo starts.
+struct range mono_cached_program(struct mono *mono, uint32_t index);
+uint32_t mono_epilog_offset(struct mono *mono, address_t info);
+
 // Where the sequence points of the code with this record start; 0 if it has none.
 address_t mono_find_aot_points(struct mono *mono, address_t record);
 

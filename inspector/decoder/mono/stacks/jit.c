@@ -75,7 +75,7 @@ static address_t search_table(struct mono *mono, address_t table, address_t ip)
 }
 
 // The size of the epilog is in the last of several optional records that follow the clauses.
-static uint32_t epilog_offset(struct mono *mono, address_t info)
+uint32_t mono_epilog_offset(struct mono *mono, address_t info)
 {
     const struct code_layout *layout = &mono->layout.code;
     if (!peek(mono, info, layout->jit.has_arch_info))
@@ -90,12 +90,15 @@ static uint32_t epilog_offset(struct mono *mono, address_t info)
     return peek(mono, info, layout->jit.code_size) - peek(mono, record, layout->jit.epilog_size);
 }
 
-static struct range cached_program(struct mono *mono, uint32_t index)
+struct range mono_cached_program(struct mono *mono, uint32_t index)
 {
     const struct code_layout *layout = &mono->layout.code;
+    uint64_t size = layout->jit.program_entry_size;
+    address_t programs = peek_variable(mono, layout->jit.programs);
     address_t entry =
-        peek_word(mono, peek_variable(mono, layout->jit.programs) + (uint64_t)index * WORD_SIZE);
-    address_t start = entry + layout->jit.program.offset;
+        size ? programs + index * size : peek_word(mono, programs + (uint64_t)index * WORD_SIZE);
+    address_t start =
+        size ? peek(mono, entry, layout->jit.program) : entry + layout->jit.program.offset;
     return (struct range){start, start + peek(mono, entry, layout->jit.program_length)};
 }
 
@@ -110,8 +113,8 @@ static void describe_code(struct mono *mono, struct code_tables *tables, address
         *code = (struct code){
             .start = start,
             .domain = domain,
-            .epilog = epilog_offset(mono, info),
-            .program = cached_program(mono, peek(mono, info, layout->jit.unwind_info)),
+            .epilog = mono_epilog_offset(mono, info),
+            .program = mono_cached_program(mono, peek(mono, info, layout->jit.unwind_info)),
         };
     code->kind = CODE_METHOD;
     code->owner = peek(mono, info, layout->jit.method);
