@@ -15,6 +15,7 @@
 enum {
     STACK_SIZE = 256 << 10,
     BYTES_PER_NANOSECOND = 16, // the fastest that resident memory is taken to grow
+    SHORTEST_POLL = 100000,
     SHORTEST_WAIT = 500000,
     LONGEST_WAIT = 100000000,
     IDLE_DIVISOR = 4, // below this share of a processor, nothing grows fast
@@ -27,6 +28,11 @@ enum {
 static const char SCORE_FILE[] = "/proc/self/oom_score_adj";
 static char inherited_score[16];
 static atomic_bool is_yielding;
+static atomic_uint_least64_t mapped_limit = UINT64_MAX;
+static atomic_uint_least64_t poll_at; // 0 while memory is plentiful
+
+static pthread_mutex_t check_lock = PTHREAD_MUTEX_INITIALIZER;
+static uint64_t untrimmed; // what stays mapped after a trim: the program and its libraries
 
 static void set_score(bool is_first_victim)
 {
@@ -59,9 +65,8 @@ static bool is_at_ceiling(struct allowance allowance, struct memory_use use)
     return use.held > allowance.ceiling - allowance.ceiling / LAST_SHARE_DIVISOR;
 }
 
-// Returns how much resident memory may grow before the next check. `untrimmed` is what stayed
-// mapped after the last trim: the program and its libraries.
-static uint64_t check(uint64_t *untrimmed)
+// Returns how much resident memory may grow before the next check.
+static uint64_t check(void)
 {
     struct allowance allowance = memory_allowance();
     struct memory_use use = memory_use();
@@ -71,25 +76,45 @@ static uint64_t check(uint64_t *untrimmed)
         memory_refuse(&error);
         memory_give_up(&error);
     }
-    // Trimming starts half way, since files are mapped faster than this thread can wake.
-    uint64_t fixed = min_u64(use.held + *untrimmed, allowance.preferred);
-    uint64_t window = allowance.preferred - fixed;
-    uint64_t most_mapped =
-        *untrimmed + max_u64(window - min_u64(window / 2, MOST_HEADROOM), LEAST_TRIMMED);
+    // Trimming starts half way, since one fault may map megabytes.
+    uint64_t window = allowance.preferred - min_u64(use.held + untrimmed, allowance.preferred);
+    uint64_t share = min_u64(window - min_u64(window / 2, MOST_HEADROOM), mapped_limit);
+    uint64_t most_mapped = untrimmed + max_u64(share, LEAST_TRIMMED);
     if (use.mapped <= most_mapped)
         return min_u64(most_mapped - use.mapped, window);
     pages_trim();
     uint64_t left = memory_use().mapped;
-    *untrimmed = *untrimmed ? min_u64(*untrimmed, left) : left;
+    untrimmed = untrimmed ? min_u64(untrimmed, left) : left;
     return 0;
+}
+
+// Returns the nanoseconds until the next check.
+static uint64_t check_in_turn(void)
+{
+    pthread_mutex_lock(&check_lock);
+    uint64_t wait = min_u64(max_u64(check() / BYTES_PER_NANOSECOND, SHORTEST_POLL), LONGEST_WAIT);
+    poll_at = wait < LONGEST_WAIT ? clock_nanoseconds() + wait : 0;
+    pthread_mutex_unlock(&check_lock);
+    return wait;
+}
+
+void memory_watch_poll(void)
+{
+    uint64_t due = poll_at;
+    if (due && clock_nanoseconds() >= due)
+        check_in_turn();
+}
+
+void memory_limit_mapped(uint64_t bytes)
+{
+    mapped_limit = bytes;
+    poll_at = 1;
 }
 
 static void *watch(void *unused)
 {
-    uint64_t untrimmed = 0;
     for (unsigned idle_waits = 0;;) {
-        uint64_t wait = check(&untrimmed) / BYTES_PER_NANOSECOND;
-        wait = min_u64(max_u64(wait, SHORTEST_WAIT), LONGEST_WAIT);
+        uint64_t wait = max_u64(check_in_turn(), SHORTEST_WAIT);
         uint64_t worked = clock_read_nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
         clock_sleep((long)wait);
         worked = clock_read_nanoseconds(CLOCK_PROCESS_CPUTIME_ID) - worked;

@@ -3,6 +3,7 @@
 #include "support/address.h"
 #include "support/allowance.h"
 #include "support/memory.h"
+#include "support/memory_watch.h"
 #include "support/pages.h"
 
 #include <pthread.h>
@@ -111,6 +112,7 @@ void progress_set_task(const char *task)
 bool progress_advance(size_t amount, struct error *error)
 {
     stage_done += amount;
+    memory_watch_poll();
     if (!is_cancelled)
         return true;
     error_record(error, ERROR_CANCELLED, "cancelled");

@@ -3,6 +3,7 @@
 #define INSPECTOR_ANALYSIS_CAPTURE_CAPTURE_H
 
 #include "inspector/analysis/inspection/inspection.h"
+#include "support/atomic_file.h"
 
 enum extent {
     EXTENT_LITTLE, // only the objects that the plan's parts name, and what `prepare` touches
@@ -25,6 +26,8 @@ struct plan {
     bool copies_nursery;  // all of it, since the next collection will empty it
     bool walks_by_name;   // `prepare` goes through every object, and needs the names of their types
     bool distrusts_cores; // a core's references are followed, which alone shows some damage
+    // About as much as the copy will be written to this, which may be memory too. May be NULL.
+    const struct atomic_file *output;
     // Runs last in the stop, to touch the bytes that will be needed. May be NULL.
     bool (*prepare)(struct heap_bytes *heap_bytes, void *context, struct error *error);
     void *context;

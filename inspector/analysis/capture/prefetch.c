@@ -6,7 +6,7 @@
 
 enum {
     // What the graph and its dominators add to a copy, for objects of ordinary size.
-    ANALYSIS_BYTES_PER_HEAP_BYTE = 1,
+    HEAP_BYTES_PER_ANALYSIS_BYTE = 2,
     SMALL_NURSERY = 16 << 20,
     ASSUMED_TOUCHED = 256 << 20,
     COPY_SLACK = 32 << 20,
@@ -24,13 +24,14 @@ enum large_loading large_loading_for(enum extent extent)
 
 struct estimate {
     uint64_t touched, reserved, nursery;
+    uint64_t analysed; // all but the large objects without references
 };
 
 static struct estimate estimate_copy(struct heap *heap, enum extent extent)
 {
     struct target *target = heap->decoder->target;
     uint64_t small = heap->blocks.count * heap->block_format.size + range_size(heap->nursery.range);
-    struct estimate estimate = {small, small, range_size(heap->nursery.range)};
+    struct estimate estimate = {small, small, range_size(heap->nursery.range), small};
     struct heap_bytes *heap_bytes = heap_bytes_create(heap, target, NULL);
     struct walk *walk = walk_create(heap_bytes);
     heap_bytes->target_has_resumed = true;
@@ -40,6 +41,7 @@ static struct estimate estimate_copy(struct heap *heap, enum extent extent)
             !large_loading_wants(large_loading_for(extent), &object))
             continue;
         estimate.reserved += object.size;
+        estimate.analysed += layout_has_references(&object.type->layout) ? object.size : 0;
         // The collector reads all of an array of references, so there is no need to ask about one.
         bool is_all_touched =
             layout_has_references(&object.type->layout) && object.size <= ASSUMED_TOUCHED;
@@ -52,17 +54,19 @@ static struct estimate estimate_copy(struct heap *heap, enum extent extent)
 }
 
 // Sized before the pause. Whatever that missed is allocated during the stop.
-static struct copy_buffer *make_copy_buffer(struct target *target, struct estimate estimate,
-                                            struct error *error)
+static struct copy_buffer *make_copy_buffer(struct target *target, const struct plan *plan,
+                                            struct estimate estimate, struct error *error)
 {
     // A big nursery may be mostly untouched. Asking makes the kernel go through all the target's
     // pages, so it is done only if the answer can matter.
     uint64_t expected = estimate.touched;
     if (estimate.nursery > SMALL_NURSERY || !pages_fit(4 * expected))
         expected = min_u64(expected, target_total_resident_bytes(target));
-    uint64_t beside = ANALYSIS_BYTES_PER_HEAP_BYTE * expected;
-    if (!pages_check_room(expected + beside, error))
+    uint64_t beside = min_u64(estimate.analysed, expected) / HEAP_BYTES_PER_ANALYSIS_BYTE;
+    if (!pages_check_room(expected + beside, error) ||
+        (plan->output && !atomic_file_check_memory(plan->output, expected, error)))
         return NULL;
+    beside += plan->output && atomic_file_is_in_memory(plan->output) ? expected : 0;
     return copy_buffer_create(expected, estimate.reserved + estimate.reserved / 8 + COPY_SLACK,
                               beside, error);
 }
@@ -121,7 +125,7 @@ bool prefetch_read(struct prefetch *prefetch, const struct plan *plan, struct he
         heap_inherit_types(heap, running);
     }
     heap_destroy(running);
-    prefetch->copy = copies ? make_copy_buffer(decoder->target, estimate, error) : NULL;
+    prefetch->copy = copies ? make_copy_buffer(decoder->target, plan, estimate, error) : NULL;
     return copies ? prefetch->copy != NULL : pages_check_room(0, error);
 }
 

@@ -6,7 +6,21 @@
 #include "inspector/analysis/spaces/cards.h"
 #include "inspector/analysis/spaces/residency.h"
 #include "inspector/analysis/stacks/stacks.h"
+#include "support/memory_watch.h"
 #include "support/text.h"
+
+enum {
+    MOST_MAPPED_OF_BASELINE = 16 << 20
+};
+
+// The two sides of the checks.
+struct sides {
+    struct inspection *inspection;
+    struct inspection *baseline; // may be NULL
+    // What is kept of the baseline, if a check may need it for an explanation.
+    struct holder_growth growth;
+    struct native_causes native;
+};
 
 static bool measure_classes(struct inspection *inspection, const struct check *check,
                             int64_t *value, struct error *error)
@@ -206,18 +220,17 @@ static bool count_stack_only(struct check *check, struct inspection *inspection,
 }
 
 // Nobody is named unless native memory is most of what broke the budget.
-static bool explain_memory(struct check *check, struct inspection *inspection,
-                           struct inspection *baseline, struct error *error)
+static bool blames_native(const struct check *check, const struct sides *sides)
 {
-    const struct residency *now = &inspection->heap->residency;
+    if (check->is_met ||
+        (check->budget.measure != MEASURE_NATIVE && check->budget.measure != MEASURE_RESIDENT))
+        return false;
+    const struct residency *now = &sides->inspection->heap->residency;
     int64_t native = (int64_t)residency_native(now);
-    if (baseline)
-        native = (int64_t)(residency_native_like(now, &baseline->heap->residency) -
-                           residency_native_like(&baseline->heap->residency, now));
-    struct native_causes earlier;
-    return native < LEAST_NATIVE_GROWTH || native <= check->value / 2 ||
-           ((!baseline || native_causes_find(baseline, &earlier, error)) &&
-            native_cause_of_most(inspection, baseline ? &earlier : NULL, &check->native, error));
+    if (sides->baseline)
+        native = (int64_t)(residency_native_like(now, &sides->baseline->heap->residency) -
+                           residency_native_like(&sides->baseline->heap->residency, now));
+    return native >= LEAST_NATIVE_GROWTH && native > check->value / 2;
 }
 
 static void find_commonest_stack(struct check *check, const struct heap *heap)
@@ -235,9 +248,9 @@ static void find_commonest_stack(struct check *check, const struct heap *heap)
     map_free(&counts);
 }
 
-static bool explain(struct check *check, struct inspection *inspection, struct inspection *baseline,
-                    struct error *error)
+static bool explain(struct check *check, const struct sides *sides, struct error *error)
 {
+    struct inspection *inspection = sides->inspection;
     enum measure measure = check->budget.measure;
     if (measure == MEASURE_PINNED)
         check->pins = pins_find_matching(inspection->heap_bytes, check->classes);
@@ -245,8 +258,9 @@ static bool explain(struct check *check, struct inspection *inspection, struct i
         find_commonest_stack(check, inspection->heap);
     if (measure == MEASURE_DESCRIPTORS)
         return descriptors_survey(inspection, &check->descriptors, error);
-    if (measure == MEASURE_NATIVE || measure == MEASURE_RESIDENT)
-        return explain_memory(check, inspection, baseline, error);
+    if (blames_native(check, sides))
+        return native_cause_of_most(inspection, sides->baseline ? &sides->native : NULL,
+                                    &check->native, error);
     if (!measure_has_holders(measure))
         return true;
     bool succeeded = find_holders(inspection, check, &check->holders, error);
@@ -257,16 +271,10 @@ static bool explain(struct check *check, struct inspection *inspection, struct i
 
 // A baseline is the diagnosis's first look, so nothing is subtracted.
 static bool evaluate_findings(struct check *check, struct inspection *inspection,
-                              struct inspection *baseline, struct error *error)
+                              struct error *error)
 {
-    if (!check->diagnosis) {
-        struct diagnosis *own = memory_new(1, sizeof *own);
-        check->diagnosis = check->own_diagnosis = own;
-        if ((baseline && (!interval_require(baseline->heap, inspection->heap, error) ||
-                          !diagnosis_remember(baseline, own, error))) ||
-            !diagnosis_make(inspection, own, error))
-            return false;
-    }
+    if (check->own_diagnosis && !diagnosis_make(inspection, check->own_diagnosis, error))
+        return false;
     check->value = 0;
     VECTOR_EACH(finding, &check->diagnosis->findings)
         check->value += kinds_have(check->budget.kinds, finding->kind);
@@ -277,13 +285,12 @@ static bool evaluate_findings(struct check *check, struct inspection *inspection
     return true;
 }
 
-bool check_evaluate(struct check *check, struct inspection *inspection, struct inspection *baseline,
-                    struct error *error)
+static bool evaluate(struct check *check, const struct sides *sides, struct error *error)
 {
+    struct inspection *inspection = sides->inspection, *baseline = sides->baseline;
     if (check->budget.measure == MEASURE_FINDINGS)
-        return evaluate_findings(check, inspection, baseline, error);
-    if (!measure_take(inspection, baseline ? baseline : inspection, check, &check->value, error) ||
-        (baseline && !measure_take(baseline, inspection, check, &check->before, error)))
+        return evaluate_findings(check, inspection, error);
+    if (!measure_take(inspection, baseline ? baseline : inspection, check, &check->value, error))
         return false;
     if (baseline && measure_is_of_memory(check->budget.measure) &&
         check->budget.measure != MEASURE_MANAGED &&
@@ -295,25 +302,80 @@ bool check_evaluate(struct check *check, struct inspection *inspection, struct i
                           (baseline && residency_mixes_files(&baseline->heap->residency)));
     check->value -= check->before;
     check->is_met = budget_allows(&check->budget, check->value);
-    return check->is_met || explain(check, inspection, baseline, error);
+    return true;
 }
 
-bool checks_sort_by_growth(struct check *checks, size_t count, struct inspection *inspection,
-                           struct inspection *baseline, struct error *error)
+static bool needs_graph(const struct check *check)
 {
-    struct holder_growth growth = {0};
-    bool succeeded = true;
-    for (struct check *check = checks; succeeded && check < checks + count; check++) {
-        if (check->holders.groups.count > 1 && !growth.tables.count)
-            succeeded = holder_growth_add(&growth, baseline, error) &&
-                        holder_growth_finish(&growth, inspection, error);
-        if (!succeeded || !growth.tables.count)
-            continue;
+    enum measure measure = check->budget.measure;
+    return measure == MEASURE_LIVE || measure == MEASURE_RETAINED || measure == MEASURE_HELD ||
+           measure == MEASURE_FINDINGS;
+}
+
+// All that is asked of the baseline, so that it can be set aside before the other graph is built.
+// The checks that need no graph are evaluated too, to learn what they will need explained.
+static bool take_first_turn(struct check *checks, size_t count, struct sides *sides,
+                            struct diagnosis *diagnosis, struct error *error)
+{
+    struct inspection *baseline = sides->baseline;
+    bool wants_holders = false, wants_native = false;
+    for (struct check *check = checks; check < checks + count; check++) {
+        if ((baseline && !check->diagnosis &&
+             !measure_take(baseline, sides->inspection, check, &check->before, error)) ||
+            (!needs_graph(check) && !evaluate(check, sides, error)))
+            return false;
+        wants_holders |= measure_has_holders(check->budget.measure) && !check->is_met;
+        wants_native |= blames_native(check, sides);
+    }
+    return !baseline ||
+           ((!wants_native || native_causes_find(baseline, &sides->native, error)) &&
+            (!wants_holders || holder_growth_add(&sides->growth, baseline, error)) &&
+            (!diagnosis || (interval_require(baseline->heap, sides->inspection->heap, error) &&
+                            diagnosis_remember(baseline, diagnosis, error))));
+}
+
+// Puts first the paths through the holders that gained the most.
+static bool sort_by_growth(struct check *checks, size_t count, struct sides *sides,
+                           struct error *error)
+{
+    bool has_choice = false;
+    for (size_t i = 0; i < count; i++)
+        has_choice |= checks[i].holders.groups.count > 1;
+    if (!sides->baseline || !has_choice)
+        return true;
+    if (!holder_growth_finish(&sides->growth, sides->inspection, error))
+        return false;
+    for (struct check *check = checks; check < checks + count; check++) {
         VECTOR_EACH(group, &check->holders.groups)
-            group->gain = holder_growth_around(&growth, group->example);
+            group->gain = holder_growth_around(&sides->growth, group->example);
         path_groups_sort(&check->holders);
     }
-    holder_growth_free(&growth);
+    return true;
+}
+
+bool checks_evaluate(struct check *checks, size_t count, struct inspection *inspection,
+                     struct inspection *baseline, struct error *error)
+{
+    struct sides sides = {inspection, .baseline = baseline};
+    struct diagnosis *diagnosis = NULL;
+    for (struct check *check = checks; check < checks + count; check++) {
+        if (check->budget.measure != MEASURE_FINDINGS)
+            continue;
+        if (!diagnosis)
+            diagnosis = check->own_diagnosis = memory_new(1, sizeof *diagnosis);
+        check->diagnosis = diagnosis;
+    }
+    // The classes were looked up in both heaps, so the copy is in memory already.
+    memory_limit_mapped(baseline ? MOST_MAPPED_OF_BASELINE : UINT64_MAX);
+    bool succeeded = take_first_turn(checks, count, &sides, diagnosis, error);
+    memory_limit_mapped(UINT64_MAX);
+    if (baseline)
+        inspection_drop_graph(baseline);
+    for (struct check *check = checks; succeeded && check < checks + count; check++)
+        succeeded = (!needs_graph(check) || evaluate(check, &sides, error)) &&
+                    (check->is_met || explain(check, &sides, error));
+    succeeded = succeeded && sort_by_growth(checks, count, &sides, error);
+    holder_growth_free(&sides.growth);
     return succeeded;
 }
 

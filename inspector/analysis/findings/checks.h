@@ -30,7 +30,7 @@ struct check {
     const struct heap_thread *commonest; // one of the most threads that have the same stack
     uint64_t alike;
 
-    // Of `findings`. It is made for the check, unless that is given another check's to share.
+    // Of `findings`. The first such check owns it, and the others share it.
     const struct diagnosis *diagnosis;
     struct diagnosis *own_diagnosis;
 };
@@ -38,11 +38,8 @@ struct check {
 // Widens `plan` to what the budget needs. If `is_strict`, `has_matched` must be exact, at any cost.
 void check_plan(const struct budget *budget, bool is_strict, struct plan *plan);
 // `baseline` may be NULL.
-bool check_evaluate(struct check *check, struct inspection *inspection, struct inspection *baseline,
-                    struct error *error);
-// Puts first, in each evaluated check, the paths through the holders that gained the most.
-bool checks_sort_by_growth(struct check *checks, size_t count, struct inspection *inspection,
-                           struct inspection *baseline, struct error *error);
+bool checks_evaluate(struct check *checks, size_t count, struct inspection *inspection,
+                     struct inspection *baseline, struct error *error);
 void check_free(struct check *check);
 
 static inline bool measure_has_holders(enum measure measure)

@@ -82,7 +82,7 @@ bool trigger_see_heap(struct trigger *trigger, struct class_pattern classes,
     struct check check = {.budget = trigger->budget, .classes = classes};
     check.budget.pattern = memory_format("%s", trigger->budget.pattern);
     check.budget.comparison = IS_LESS | IS_EQUAL | IS_GREATER;
-    bool is_measured = check_evaluate(&check, inspection, NULL, error);
+    bool is_measured = checks_evaluate(&check, 1, inspection, NULL, error);
     if (is_measured)
         see_value(trigger, check.value);
     check_free(&check);

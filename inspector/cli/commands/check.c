@@ -208,16 +208,8 @@ static bool run_checks(struct call *call, struct check *checks)
         if (!call_find_budget_classes(call, checks[i].budget.pattern, &checks[i].classes,
                                       &checks[i].has_matched))
             return false;
-    const struct diagnosis *diagnosis = NULL;
-    for (struct check *check = checks; check < checks + call->argument_count; check++) {
-        if (check->budget.measure == MEASURE_FINDINGS)
-            check->diagnosis = diagnosis;
-        if (!check_evaluate(check, call->inspection, call->compared, call->error))
-            return false;
-        diagnosis = check->own_diagnosis ? check->own_diagnosis : diagnosis;
-    }
-    if (baseline && !checks_sort_by_growth(checks, call->argument_count, call->inspection,
-                                           call->compared, call->error))
+    if (!checks_evaluate(checks, call->argument_count, call->inspection, call->compared,
+                         call->error))
         return false;
 
     bool is_partial = call_is_partial(call);

@@ -30,6 +30,7 @@ static bool run_export(struct call *call)
     struct plan plan = {.parts = PARTS_FOR_GRAPH,
                         .extent = with_strings ? EXTENT_WHOLE : EXTENT_GRAPH};
     struct atomic_file *file = destination_open(call, path, FILE_EXPORT);
+    plan.output = file;
     struct export_summary summary;
     bool succeeded = file && call_inspect(call, plan) &&
                      devtools_export(call->inspection, with_strings ? call_values(call) : NULL,

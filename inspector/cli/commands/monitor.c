@@ -3,6 +3,7 @@
 #include "inspector/cli/live.h"
 #include "inspector/cli/monitor/looks.h"
 #include "support/clock.h"
+#include "support/memory_watch.h"
 
 #include <poll.h>
 #include <strings.h>
@@ -204,6 +205,7 @@ static bool follow(struct monitoring *monitor)
     struct error departure;
     struct entry first = {0};
     announce(monitor);
+    memory_set_yielding(false);
     if (!monitor->saves)
         wait_until(monitor, began + min_u64(monitor->interval_ns, FIRST_INTERVAL_NS));
     else if (!monitor_save_baseline(&monitor->looks, &first))
@@ -260,6 +262,7 @@ static bool run_monitor(struct call *call)
     sigaction(SIGUSR1, &requesting, &before);
     bool succeeded = parse_options(&monitor) && start(&monitor) && follow(&monitor);
     remove_trap(&monitor);
+    memory_set_yielding(true);
     sigaction(SIGUSR1, &before, NULL);
     live_release_interrupts(&handlers);
     end_watch_close(&monitor.end);

@@ -2,6 +2,7 @@
 #include "inspector/cli/commands.h"
 #include "inspector/cli/destination.h"
 #include "inspector/cli/render/describe.h"
+#include "inspector/snapshot/compressor.h"
 
 static void show_saved(const struct call *call, const char *path, struct snapshot_size size)
 {
@@ -29,8 +30,10 @@ static bool run_snapshot(struct call *call)
     const char *path = call->arguments[0];
     struct atomic_file *file = destination_open(call, path, FILE_SNAPSHOT);
     struct snapshot_size size;
-    bool succeeded = file &&
-                     call_inspect(call, (struct plan){.parts = PART_ALL, .extent = EXTENT_WHOLE}) &&
+    struct plan plan = {.parts = PART_ALL, .extent = EXTENT_WHOLE};
+    // How small a compressed one will be is not known until it is written.
+    plan.output = is_compressed_name(path) ? NULL : file;
+    bool succeeded = file && call_inspect(call, plan) &&
                      snapshot_write(call->inspection, file, &size, call->error);
     atomic_file_destroy(file);
     if (succeeded)

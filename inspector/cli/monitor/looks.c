@@ -3,6 +3,7 @@
 #include "inspector/cli/classes.h"
 #include "inspector/decoder/detect/detect.h"
 #include "support/clock.h"
+#include "support/memory_watch.h"
 
 #include <ctype.h>
 #include <malloc.h>
@@ -44,6 +45,7 @@ static struct look take_look(struct monitor_looks *looks, struct plan plan, stru
 {
     struct session *session = looks->call->session;
     struct look look = {0};
+    memory_set_yielding(true);
     if (!target_list_running_threads(session->target, error))
         return look;
     if (plan.parts & PART_WAITS)
@@ -59,11 +61,18 @@ static struct look take_look(struct monitor_looks *looks, struct plan plan, stru
     return look;
 }
 
+// Killing a monitor that waits would free next to nothing, and lose the record of the end.
+static void rest(void)
+{
+    malloc_trim(0);
+    memory_set_yielding(false);
+}
+
 static void end_look(struct look *look)
 {
     inspection_destroy(look->inspection);
     decoder_close(look->own_decoder);
-    malloc_trim(0);
+    rest();
 }
 
 static bool evaluate(struct monitor_looks *looks, struct inspection *inspection,
@@ -143,6 +152,7 @@ static void conclude_save(struct monitor_looks *looks, struct saved *saved, bool
     note_saved(entry, saved);
     bool uses_baseline = has_changed || saved->at_ms - looks->evidence.baseline.at_ms >=
                                             USEFUL_BASELINE_MILLISECONDS;
+    memory_set_yielding(true);
     char *text =
         evidence_diagnose(&looks->evidence, saved, looks->call->session, uses_baseline, error);
     if (text) {
@@ -153,7 +163,7 @@ static void conclude_save(struct monitor_looks *looks, struct saved *saved, bool
         looks->retry_at_ms = 0;
     }
     free(text);
-    malloc_trim(0);
+    rest();
 }
 
 static void evaluate_if_due(struct monitor_looks *looks, struct entry *entry)
