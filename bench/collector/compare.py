@@ -56,7 +56,9 @@ def run(contender: Contender, workload: str) -> Result:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{contender.name} failed on {workload}")
-    return Result(int(words[0]), float(words[1]), float(words[2]), usage.ru_maxrss * 1024 / 1e6)
+    # Mono leaves its peak to us, since it is far above that of this process.
+    peak_mb = float(words[3]) if len(words) > 3 else usage.ru_maxrss * 1024 / 1e6
+    return Result(int(words[0]), float(words[1]), float(words[2]), peak_mb)
 
 
 def median(results: list[Result]) -> Result:
@@ -64,8 +66,8 @@ def median(results: list[Result]) -> Result:
 
 
 def compare(field: list[Contender], workload: str, runs: int) -> Comparison:
-    # Interleaved, so that a slow spell of the machine falls on all alike. Each runs twice, since some
-    # hypervisors are slow to hand over memory that the previous program did not use.
+    # Interleaved, so that a slow spell of the machine falls on all alike. Each runs twice, since
+    # some hypervisors are slow to hand over memory that the previous program did not use.
     pairs = [[(run(contender, workload), run(contender, workload)) for contender in field]
              for _ in range(runs)]
     rounds = [[second for _, second in results] for results in pairs]

@@ -1,6 +1,6 @@
 /*
- * Runs one workload. Prints its checksum, the seconds taken, and the longest time in milliseconds
- * that a thread saw pass between two nearby points.
+ * Runs one workload. Prints its checksum, the seconds taken, the longest time in milliseconds that
+ * a thread saw pass between two nearby points, and the peak resident size in MB.
  */
 #include <time.h>
 
@@ -11,6 +11,20 @@ static double now(void)
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+/* getrusage() would count the memory of the parent that the process was forked from. */
+static double peak_mb(void)
+{
+    static const char name[] = "VmHWM:";
+    FILE *status = fopen("/proc/self/status", "r");
+    double kib = 0;
+    for (char line[256]; status && fgets(line, sizeof line, status);)
+        if (strncmp(line, name, strlen(name)) == 0)
+            kib = strtod(line + strlen(name), NULL);
+    if (status)
+        fclose(status);
+    return kib * 1024 / 1e6;
 }
 
 void tick(struct worker *worker)
@@ -73,7 +87,9 @@ static int run(const struct workload *workload)
         pthread_join(other, NULL);
     double gap = first.worker.longest_gap > second.worker.longest_gap ? first.worker.longest_gap
                                                                       : second.worker.longest_gap;
-    printf("%ld %f %f\n", first.worker.checksum + second.worker.checksum, now() - start, gap * 1e3);
+    double seconds = now() - start;
+    printf("%ld %f %f %f\n", first.worker.checksum + second.worker.checksum, seconds, gap * 1e3,
+           peak_mb());
     return 0;
 }
 
