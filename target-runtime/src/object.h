@@ -10,9 +10,16 @@
 
 typedef void object_visitor(void *context, char *object);
 typedef void slot_visitor(void *context, void *slot);
-typedef void special_visitor(void *context, void *slot, tenure_type type);
-/* Deals with an object's special slots in [low, high), usually through each_special_slot(). */
-typedef void special_scanner(char *object, const char *low, const char *high);
+typedef void typed_visitor(void *context, void *slot, tenure_type type);
+
+/* Slots of one type at equal distances, as far as they start before `end`. */
+struct slot_run {
+    char *first;
+    const char *end;
+    size_t stride;
+};
+
+typedef void run_visitor(void *context, struct slot_run run, tenure_type type);
 
 TENURE_INLINE uint64_t header_of(const void *object)
 {
@@ -101,10 +108,10 @@ TENURE_INLINE tenure_value value_moved_to(tenure_value value, const void *object
     return (value & ~tenure_inline_state.address_mask) | (uintptr_t)object;
 }
 
-/* The object in the heap that a special slot refers to, or NULL. For an ephemeron, the key. */
-TENURE_INLINE char *special_object(const void *slot, tenure_type type)
+/* The object in the heap that a slot refers to, or NULL. For an ephemeron, the key. */
+TENURE_INLINE char *slot_object(const void *slot, tenure_type type)
 {
-    if (type == TENURE_WEAK_REFERENCE)
+    if (type == TENURE_REFERENCE || type == TENURE_WEAK_REFERENCE)
         return tenure_load(slot);
     return value_object(__atomic_load_n((const tenure_word *)slot, __ATOMIC_ACQUIRE));
 }
@@ -115,104 +122,85 @@ TENURE_INLINE bool is_large(const void *address)
     return (uintptr_t)address >= __atomic_load_n(&tenure_heap.large.extent.start, __ATOMIC_RELAXED);
 }
 
-TENURE_INLINE void each_element_slot(char *object, const struct tenure_descriptor *descriptor,
-                                     const char *low, const char *high, slot_visitor *visit,
-                                     void *context)
+#define END_OF_MEMORY ((const char *)UINTPTR_MAX)
+
+/* Leaves out the first slot if it lies before `low`. An ephemeron counts if either half does. */
+TENURE_INLINE void visit_run_from(const char *low, struct slot_run run, tenure_type type,
+                                  run_visitor *visit, void *context)
 {
+    if (run.first + (type == TENURE_EPHEMERON ? sizeof(tenure_value) : 0) < low)
+        run.first += run.stride;
+    if (run.first < run.end)
+        visit(context, run, type);
+}
+
+/*
+ * The slots in [low, high) that reference_offsets does not list: a run for each special field, and
+ * one for each slot of the elements. These functions are always inlined so that `visit` is too.
+ */
+TENURE_INLINE void each_further_run(char *object, const struct tenure_descriptor *descriptor,
+                                    const char *low, const char *high, run_visitor *visit,
+                                    void *context)
+{
+    for (size_t i = 0, count = descriptor->special_count; i < count; i++) {
+        char *slot = object + descriptor->special_slots[i].offset;
+        if (slot < high)
+            visit_run_from(low, (struct slot_run){slot, slot + 1, 1},
+                           descriptor->special_slots[i].type, visit, context);
+    }
     size_t stride = descriptor->api.element_size;
+    if (!stride)
+        return;
     char *element = object + descriptor->api.base_size;
     const char *end = element + tenure_length(object) * stride;
     if (high < end)
         end = high;
-    if (low > element)
+    if (low > object && low > element)
         element += (size_t)(low - element) / stride * stride;
-
-    if (descriptor->element_type == TENURE_REFERENCE) {
-        for (; element < end; element += stride)
-            visit(context, element);
-        return;
+    for (size_t i = 0, count = descriptor->element_reference_count; i < count; i++) {
+        char *first = element + descriptor->element_reference_offsets[i];
+        visit_run_from(low, (struct slot_run){first, end, stride}, TENURE_REFERENCE, visit,
+                       context);
     }
-    for (; element < end; element += stride) {
-        for (uint32_t i = 0; i < descriptor->element_reference_count; i++) {
-            char *slot = element + descriptor->element_reference_offsets[i];
-            if (slot >= low && slot < high)
-                visit(context, slot);
-        }
+    for (size_t i = 0, count = descriptor->element_special_count; i < count; i++) {
+        const struct tenure_special_slot *special = &descriptor->element_special_slots[i];
+        visit_run_from(low, (struct slot_run){element + special->offset, end, stride},
+                       special->type, visit, context);
     }
 }
 
-TENURE_INLINE void each_listed_slot(char *start, const struct tenure_special_slot *slots,
-                                    size_t count, const char *low, const char *high,
-                                    special_visitor *visit, void *context)
-{
-    for (size_t i = 0; i < count; i++) {
-        char *slot = start + slots[i].offset;
-        char *last_word = slots[i].type == TENURE_EPHEMERON ? slot + sizeof(tenure_value) : slot;
-        if (last_word >= low && slot < high)
-            visit(context, slot, slots[i].type);
-    }
-}
-
-/* An ephemeron is visited if either half of it is in [low, high). */
-TENURE_INLINE void each_special_slot(char *object, const char *low, const char *high,
-                                     special_visitor *visit, void *context)
-{
-    const struct tenure_descriptor *descriptor = descriptor_of(object);
-    each_listed_slot(object, descriptor->special_slots, descriptor->special_count, low, high, visit,
-                     context);
-    if (!descriptor->element_special_count)
-        return;
-    size_t stride = descriptor->api.element_size;
-    char *element = object + descriptor->api.base_size;
-    const char *end = element + tenure_length(object) * stride;
-    if (low > element)
-        element += (size_t)(low - element) / stride * stride;
-    for (; element < end && element < high; element += stride)
-        each_listed_slot(element, descriptor->element_special_slots,
-                         descriptor->element_special_count, low, high, visit, context);
-}
-
-#define END_OF_MEMORY ((const char *)UINTPTR_MAX)
-
-TENURE_INLINE void each_further_slot(char *object, const struct tenure_descriptor *descriptor,
+/* The reference fields in [low, high). */
+TENURE_INLINE void each_field_within(char *object, const struct tenure_descriptor *descriptor,
                                      const char *low, const char *high, slot_visitor *visit,
-                                     void *context, special_scanner *scan_special)
+                                     void *context)
 {
-    if (descriptor->element_reference_count)
-        each_element_slot(object, descriptor, low, high, visit, context);
-    if (scan_special && descriptor->has_special_slots)
-        scan_special(object, low, high);
-}
-
-/*
- * Visits the strong references, and leaves other slots to `scan_special`, which may be NULL. This
- * is always inlined so that `visit` is too; the scanner stays out of line, so that hosts with only
- * plain references do not pay for it.
- */
-TENURE_INLINE void each_slot(char *object, slot_visitor *visit, void *context,
-                             special_scanner *scan_special)
-{
-    const struct tenure_descriptor *descriptor = descriptor_of(object);
-    const uint32_t *offsets = descriptor->reference_offsets;
-    for (size_t i = 0, count = descriptor->reference_count; i < count; i++)
-        visit(context, object + offsets[i]);
-    if (descriptor->has_more_slots)
-        each_further_slot(object, descriptor, object, END_OF_MEMORY, visit, context, scan_special);
-}
-
-/* Only the slots in [low, high), both of which are 8-aligned. */
-TENURE_INLINE void each_slot_within(char *object, const char *low, const char *high,
-                                    slot_visitor *visit, void *context,
-                                    special_scanner *scan_special)
-{
-    const struct tenure_descriptor *descriptor = descriptor_of(object);
     for (uint32_t i = 0; i < descriptor->reference_count; i++) {
         char *slot = object + descriptor->reference_offsets[i];
         if (slot >= low && slot < high)
             visit(context, slot);
     }
-    if (descriptor->has_more_slots)
-        each_further_slot(object, descriptor, low, high, visit, context, scan_special);
+}
+
+struct typed_visit {
+    typed_visitor *visit;
+    void *context;
+};
+
+TENURE_INLINE void visit_each_of_run(void *context, struct slot_run run, tenure_type type)
+{
+    const struct typed_visit *typed = context;
+    for (char *slot = run.first; slot < run.end; slot += run.stride)
+        typed->visit(typed->context, slot, type);
+}
+
+/* Every slot of any type, one at a time. */
+static inline void each_slot(char *object, typed_visitor *visit, void *context)
+{
+    const struct tenure_descriptor *descriptor = descriptor_of(object);
+    for (size_t i = 0; i < descriptor->reference_count; i++)
+        visit(context, object + descriptor->reference_offsets[i], TENURE_REFERENCE);
+    each_further_run(object, descriptor, object, END_OF_MEMORY, visit_each_of_run,
+                     &(struct typed_visit){visit, context});
 }
 
 #endif

@@ -11,14 +11,9 @@ static void report(const struct listing *listing, void *slot, tenure_type type, 
         listing->visit(listing->object, slot, type, target);
 }
 
-static void visit_reference(void *listing, void *slot)
+static void visit_slot(void *listing, void *slot, tenure_type type)
 {
-    report(listing, slot, TENURE_REFERENCE, tenure_load(slot));
-}
-
-static void visit_special(void *listing, void *slot, tenure_type type)
-{
-    report(listing, slot, type, special_object(slot, type));
+    report(listing, slot, type, slot_object(slot, type));
     if (type == TENURE_EPHEMERON) {
         tenure_ephemeron *ephemeron = slot;
         report(listing, &ephemeron->value, type, value_object(ephemeron->value));
@@ -28,6 +23,5 @@ static void visit_special(void *listing, void *slot, tenure_type type)
 void tenure_each_target(char *object, target_visitor *visit)
 {
     struct listing listing = {object, visit};
-    each_slot(object, visit_reference, &listing, NULL);
-    each_special_slot(object, object, END_OF_MEMORY, visit_special, &listing);
+    each_slot(object, visit_slot, &listing);
 }

@@ -25,18 +25,28 @@ static void *child(const void *pair, size_t side)
     return tenure_load(tenure_slot(pair, side));
 }
 
-static void *make_tree(int depth)
+/* The order in which children are made and walked, as in a hash table of an object's fields. */
+static const size_t places[] = {2, 4, 0};
+
+static void *make_tree(int depth, bool top_down)
 {
-    void *right = depth ? make_tree(depth - 1) : NULL;
-    return new_pair(depth ? make_tree(depth - 1) : NULL, right);
+    void *node = top_down ? tenure_alloc_array(thread, references_class, 6) : NULL;
+    void *children[COUNT(places)];
+    for (size_t i = 0; i < COUNT(places); i++)
+        children[i] = depth ? make_tree(depth - 1, top_down) : NULL;
+    if (!node)
+        node = tenure_alloc_array(thread, references_class, 6);
+    for (size_t i = 0; i < COUNT(places); i++)
+        tenure_store(tenure_slot(node, places[i]), children[i]);
+    return node;
 }
 
 /* Returns the address after the tree. */
 static char *assert_laid_out_in_preorder(char *tree, size_t stride)
 {
     char *next = tree + stride;
-    for (size_t side = 0; side < 2 && child(tree, side); side++) {
-        assert_ptr_equal(child(tree, side), next);
+    for (size_t i = 0; i < COUNT(places) && child(tree, places[i]); i++) {
+        assert_ptr_equal(child(tree, places[i]), next);
         next = assert_laid_out_in_preorder(next, stride);
     }
     return next;
@@ -46,9 +56,11 @@ static void a_tree_is_tenured_in_the_order_of_a_walk(void **state)
 {
     (void)state;
     start_heap((tenure_options){0});
-    roots[0] = make_tree(7);
-    tenure_survivors();
-    assert_laid_out_in_preorder(roots[0], block_containing(roots[0])->slot_size);
+    for (size_t top_down = 0; top_down < 2; top_down++) {
+        roots[top_down] = make_tree(4, top_down);
+        tenure_survivors();
+        assert_laid_out_in_preorder(roots[top_down], block_containing(roots[0])->slot_size);
+    }
 }
 
 static size_t neighbour(size_t node, size_t side)

@@ -253,6 +253,64 @@ static void hashes_outlast_every_move_and_fill_their_buckets_evenly(void **state
         assert_int_equal(tenure_hash(roots[i]), hashes[i]);
 }
 
+/* The largest has no room left in the slots of any other object. */
+static void a_hash_stays_through_a_pin_and_harms_no_neighbour(void **state)
+{
+    (void)state;
+    enum {
+        LARGEST = TENURE_MAX_SMALL_SIZE - sizeof(tenure_array),
+        OBJECTS = 40
+    };
+    static uint32_t hashes[OBJECTS];
+    start_heap((tenure_options){0});
+    for (size_t i = 0; i < OBJECTS; i++) {
+        roots[i] = tenure_alloc_array(thread, bytes_class, i % 2 ? LARGEST : i);
+        memset(tenure_elements(roots[i]), (int)i, tenure_length(roots[i]));
+        hashes[i] = tenure_hash(roots[i]);
+    }
+    tenure_handle pin = tenure_handle_new(roots[2], TENURE_PINNED);
+    collect(TENURE_MINOR);
+    collect(TENURE_MINOR);
+    assert_int_equal(tenure_space_of(roots[2]), TENURE_SPACE_NURSERY);
+    assert_int_equal(tenure_hash(roots[2]), hashes[2]);
+    tenure_handle_free(pin);
+    collect(TENURE_MAJOR);
+    for (size_t i = 0; i < OBJECTS; i++) {
+        assert_int_equal(tenure_space_of(roots[i]), TENURE_SPACE_MAJOR);
+        assert_int_equal(tenure_hash(roots[i]), hashes[i]);
+        for (size_t j = 0; j < tenure_length(roots[i]); j++)
+            assert_int_equal(((uint8_t *)tenure_elements(roots[i]))[j], i);
+    }
+}
+
+static void a_hash_taken_in_old_age_outlasts_evacuation(void **state)
+{
+    (void)state;
+    enum {
+        STRIDE = 10
+    };
+    static uint32_t hashes[ROOT_COUNT];
+    start_heap((tenure_options){0});
+    make_sparse_blocks(STRIDE);
+    for (size_t i = 0; i < ROOT_COUNT; i += STRIDE)
+        hashes[i] = tenure_hash(roots[i]);
+    collect(TENURE_MAJOR);
+    assert_true(stats().objects_evacuated > 0);
+    for (size_t i = 0; i < ROOT_COUNT; i += STRIDE)
+        assert_int_equal(tenure_hash(roots[i]), hashes[i]);
+}
+
+static void objects_born_at_one_address_get_different_hashes(void **state)
+{
+    (void)state;
+    start_heap((tenure_options){0});
+    uintptr_t address = (uintptr_t)new_cell(0, NULL);
+    uint32_t hash = tenure_hash((void *)address);
+    collect(TENURE_MINOR);
+    assert_ptr_equal(new_cell(1, NULL), address);
+    assert_int_not_equal(tenure_hash((void *)address), hash);
+}
+
 static void a_class_inherits_its_bases_references(void **state)
 {
     (void)state;
@@ -282,6 +340,9 @@ int main(void)
         HEAP_TEST(a_long_chain_of_ephemerons_lives_and_dies_with_its_head),
         HEAP_TEST(concurrent_marking_clears_weak_slots_and_follows_evacuation),
         HEAP_TEST(hashes_outlast_every_move_and_fill_their_buckets_evenly),
+        HEAP_TEST(a_hash_stays_through_a_pin_and_harms_no_neighbour),
+        HEAP_TEST(a_hash_taken_in_old_age_outlasts_evacuation),
+        HEAP_TEST(objects_born_at_one_address_get_different_hashes),
         HEAP_TEST(a_class_inherits_its_bases_references),
     };
     return run_heap_tests(tests, COUNT(tests));

@@ -6,7 +6,6 @@
 #include "target-runtime/src/collect/policy.h"
 #include "target-runtime/src/collect/steps.h"
 #include "target-runtime/src/mutator/roots.h"
-#include "target-runtime/src/mutator/tables.h"
 #include "target-runtime/src/probes.h"
 #include "target-runtime/src/records/hooks.h"
 #include "target-runtime/src/records/records.h"
@@ -19,6 +18,7 @@ static struct pause_costs costs; /* of the last collection */
 void tenure_collect_init(bool verify)
 {
     verifying = verify;
+    tenure_weak_init();
 }
 
 static void begin_marking(bool concurrent)
@@ -79,12 +79,13 @@ static bool trace(enum trace_mode mode, bool automatic)
     if (mode == TRACE_SHADING && automatic)
         tenure_tracer_drain_beside_marker(tenure_window_marker_time());
     tenure_weak_drain();
-    costs.copying_ns = tenure_now_ns() - start - costs.roots_ns;
+    uint64_t handles_ns = tenure_now_ns();
     tenure_update_handles(TENURE_WEAK, tenure_tracer_survivor, mode != TRACE_MAJOR);
+    costs.roots_ns += tenure_now_ns() - handles_ns;
     tenure_weak_update_slots();
     tenure_finalizers_collect(mode == TRACE_MAJOR);
     tenure_weak_update_ephemerons();
-    tenure_hashes_update(tenure_tracer_survivor, mode != TRACE_MAJOR);
+    costs.copying_ns = tenure_now_ns() - start - costs.roots_ns;
     tenure_follow_traced(mode == TRACE_MAJOR);
     tenure_cement_end(mode == TRACE_MAJOR);
     return tenure_tracer_end();

@@ -1,4 +1,4 @@
-
+#include <sched.h>
 #include <time.h>
 
 #include "target-runtime/src/collect/steps.h"
@@ -7,20 +7,28 @@
 #include "target-runtime/src/mutator/threads.h"
 
 #define ATTACH_RETRY_NS 10000000
+/* After so many new finalizers, a thread may wait this long for the old ones to run. */
+#define ADDED_PER_WAIT 256
+#define LONGEST_WAIT_NS 1000000
 
 static pthread_cond_t work_arrived = PTHREAD_COND_INITIALIZER;
 
 static struct finalizer_state {
     bool use_thread;
     bool started;
-    bool stopping;
     pthread_t thread;
-    size_t old_count; /* the first so many registered objects are old: minors skip them */
-} state;
+    size_t old_count;         /* the first so many registered objects are old: minors skip them */
+    size_t ready_after_pause; /* reading the present count would slow the thread that lowers it */
+    size_t added;             /* since the last collection */
+    uint64_t stuck_at;        /* finalizers_run plus 1, when waiting last got nowhere */
+} __attribute__((aligned(CACHE_LINE_SIZE))) state;
+
+static bool stopping; /* apart from the rest, which each new finalizer changes */
 
 void tenure_finalizers_init(bool use_thread)
 {
     state = (struct finalizer_state){.use_thread = use_thread};
+    stopping = false;
 }
 
 /* This also runs when an exception leaves the finalizer. */
@@ -30,21 +38,37 @@ static void end_finalizer(struct tenure_mutator *const *mutator)
     __atomic_fetch_add(&tenure_heap.stats.finalizers_run, 1, __ATOMIC_RELAXED);
 }
 
-/* The object is always in the queue or in `finalizing`, and so always a root. */
+static size_t ready_count(void)
+{
+    return __atomic_load_n(&tenure_heap.finalizers.ready.count, __ATOMIC_RELAXED);
+}
+
+/*
+ * The object is always in the queue or in `finalizing`, and so always a root. No lock is needed,
+ * since only a pause adds to the queue, and none can begin while this thread runs.
+ */
+static bool take_ready(struct tenure_mutator *mutator, struct tenure_finalizable *entry)
+{
+    struct tenure_finalizers *tables = &tenure_heap.finalizers;
+    for (size_t count = ready_count(); count;) {
+        *entry = __atomic_load_n(&tables->ready.items, __ATOMIC_ACQUIRE)[count - 1];
+        mutator->finalizing = entry->object;
+        if (__atomic_compare_exchange_n(&tables->ready.count, &count, count - 1, false,
+                                        __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+            return true;
+    }
+    mutator->finalizing = NULL;
+    return false;
+}
+
 static bool run_one(struct tenure_mutator *mutator, uintptr_t frame)
 {
-    tenure_lock();
+    struct tenure_finalizable entry;
     /* Finalizers do not nest. */
-    size_t count = state.stopping || mutator->finalizing ? 0 : tenure_heap.finalizers.ready.count;
-    if (!count) {
-        tenure_unlock();
+    if (__atomic_load_n(&stopping, __ATOMIC_RELAXED) || mutator->finalizing ||
+        !take_ready(mutator, &entry))
         return false;
-    }
-    struct tenure_finalizable entry = tenure_heap.finalizers.ready.items[count - 1];
-    mutator->finalizing = entry.object;
     mutator->finalizer_frame = frame;
-    PUBLISH(tenure_heap.finalizers.ready.count, count - 1);
-    tenure_unlock();
 
     __attribute__((cleanup(end_finalizer))) struct tenure_mutator *const running = mutator;
     entry.function(&running->api, entry.object, entry.data);
@@ -69,11 +93,11 @@ __attribute__((noinline)) size_t tenure_run_finalizers(tenure_thread *thread)
 static void *wait_for_work(void *thread)
 {
     tenure_lock();
-    while (!tenure_heap.finalizers.ready.count && !state.stopping)
+    while (!ready_count() && !stopping)
         tenure_wait(&work_arrived);
-    bool stopping = state.stopping;
+    void *result = stopping ? NULL : thread;
     tenure_unlock();
-    return stopping ? NULL : thread;
+    return result;
 }
 
 /* Attaching takes a little memory, which the host may have to free first. NULL if told to stop. */
@@ -101,7 +125,7 @@ static void *run_finalizer_thread(void *unused)
 /* False if a thread is wanted and cannot be had. */
 static bool ensure_thread(void)
 {
-    if (state.use_thread && !state.started && !state.stopping)
+    if (state.use_thread && !state.started && !stopping)
         state.started = tenure_spawn(&state.thread, "finalizer", run_finalizer_thread);
     return state.started == state.use_thread;
 }
@@ -118,11 +142,51 @@ void tenure_finalizers_forked(void)
 void tenure_finalizers_shutdown(void)
 {
     tenure_lock();
-    state.stopping = true;
+    PUBLISH(stopping, true);
     pthread_cond_signal(&work_arrived);
     tenure_unlock();
     if (state.started)
         pthread_join(state.thread, NULL);
+}
+
+/* The queue gets its room early, since a collection could not report a failure. */
+static bool make_room_in_queue(void)
+{
+    struct tenure_finalizers *tables = &tenure_heap.finalizers;
+    size_t wanted = state.ready_after_pause + tables->registered.count + 1;
+    if (wanted <= tables->ready.capacity)
+        return true;
+    size_t capacity = state.ready_after_pause; /* so that no more is copied, and made resident */
+    if (!tenure_table_grow(&tables->ready.items, &capacity, sizeof *tables->ready.items, 2 * wanted,
+                           true))
+        return false;
+    tables->ready.capacity = capacity;
+    return true;
+}
+
+static uint64_t finalizers_run(void)
+{
+    return __atomic_load_n(&tenure_heap.stats.finalizers_run, __ATOMIC_RELAXED);
+}
+
+/*
+ * Or a program that adds finalizers faster than they run would fill its memory with the queue. The
+ * wait is short, and not repeated in vain, since a finalizer may be waiting for this thread.
+ */
+static void await_queue(void)
+{
+    uint64_t before = finalizers_run();
+    if (before + 1 == __atomic_load_n(&state.stuck_at, __ATOMIC_RELAXED))
+        return;
+    uint64_t deadline = tenure_now_ns() + LONGEST_WAIT_NS;
+    while (ready_count() &&
+           !__atomic_load_n(&tenure_inline_state.stop_requested, __ATOMIC_RELAXED)) {
+        if (tenure_now_ns() > deadline) {
+            __atomic_store_n(&state.stuck_at, before + 1, __ATOMIC_RELAXED);
+            return;
+        }
+        sched_yield();
+    }
 }
 
 bool tenure_add_finalizer(void *object, tenure_finalizer *function, void *data)
@@ -130,16 +194,23 @@ bool tenure_add_finalizer(void *object, tenure_finalizer *function, void *data)
     if (!function || tenure_space_of(object) == TENURE_SPACE_NONE)
         return tenure_fail("a finalizer needs an object and a function");
     tenure_lock();
-    /* The queue gets its room now, since a collection could not report a failure. */
-    struct tenure_finalizers *tables = &tenure_heap.finalizers;
-    bool added = ensure_thread() && TABLE_HAS_ROOM(tables->registered) &&
-                 TABLE_RESERVE(tables->ready, tables->ready.count + tables->registered.count + 1);
+    bool added = ensure_thread() && TABLE_HAS_ROOM(tenure_heap.finalizers.registered) &&
+                 make_room_in_queue();
     if (added)
         TABLE_PUSH(
             tenure_heap.finalizers.registered,
             (struct tenure_finalizable){.object = object, .function = function, .data = data});
+    bool waits = ++state.added % ADDED_PER_WAIT == 0 && state.started &&
+                 !pthread_equal(state.thread, pthread_self());
     tenure_unlock();
+    if (waits)
+        await_queue();
     return added;
+}
+
+size_t tenure_finalizers_added(void)
+{
+    return state.added;
 }
 
 static void sort_out_registered(size_t first)
@@ -167,11 +238,14 @@ void tenure_finalizers_collect(bool major)
     size_t first_new = tenure_heap.finalizers.ready.count;
     tenure_external_update(tenure_tracer_survivor, !major);
     sort_out_registered(major ? 0 : state.old_count);
+    state.added = 0;
+    state.ready_after_pause = tenure_heap.finalizers.ready.count;
     /* The child of a fork has finalizers but no thread for them yet. */
     if (tenure_heap.finalizers.ready.count)
         ensure_thread();
     if (first_new == tenure_heap.finalizers.ready.count)
         return;
+    tenure_tracer_keep_young();
     for (size_t i = first_new; i < tenure_heap.finalizers.ready.count; i++) {
         struct tenure_finalizable *entry = &tenure_heap.finalizers.ready.items[i];
         entry->object = tenure_tracer_root(entry->object);

@@ -6,6 +6,8 @@ target_runtime_libtenure_la_SOURCES += \
 	target-runtime/src/collect/drain.c \
 	target-runtime/src/collect/evacuation.c \
 	target-runtime/src/collect/external.c \
+	target-runtime/src/collect/filter.c \
+	target-runtime/src/collect/filter.h \
 	target-runtime/src/collect/finalizers.c \
 	target-runtime/src/collect/follow.c \
 	target-runtime/src/collect/gray.h \

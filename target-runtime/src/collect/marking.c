@@ -1,8 +1,8 @@
 #include "target-runtime/src/collect/marking.h"
 
 #include "target-runtime/src/collect/cement.h"
+#include "target-runtime/src/collect/filter.h"
 #include "target-runtime/src/collect/gray.h"
-#include "target-runtime/src/collect/slots.h"
 #include "target-runtime/src/collect/steps.h"
 
 /* A step scans this many objects, or this much of a large one, or this many cards. */
@@ -176,15 +176,15 @@ TENURE_INLINE void visit_slot(void *context, void *slot)
     visit_target(load_reference(slot, owner->compressed), slot, owner->large_object);
 }
 
-TENURE_INLINE void visit_special(void *large_owner, void *slot, tenure_type type)
+static void visit_weak(void *slot, tenure_type type, char *large_owner)
 {
     char *object = load_special(slot, type);
     bool is_old = (uintptr_t)object >= tenure_inline_state.old_start;
-    if (type != TENURE_VALUE && object && !(is_old && old_is_marked(object))) {
+    if (object && !(is_old && old_is_marked(object))) {
         enqueue(&state.undecided, (struct card){card_start(slot), large_owner}, UNDECIDED);
         return;
     }
-    /* A weak slot's object is marked by now, but it may be about to move. */
+    /* The object is marked by now, but it may be about to move. */
     visit_target(object, slot, large_owner);
     if (type == TENURE_EPHEMERON) {
         tenure_value *value = &((tenure_ephemeron *)slot)->value;
@@ -192,9 +192,50 @@ TENURE_INLINE void visit_special(void *large_owner, void *slot, tenure_type type
     }
 }
 
-static __attribute__((noinline)) void scan_special(char *object, const char *low, const char *high)
+static void visit_weak_run(struct slot_run run, tenure_type type, char *large_owner)
 {
-    each_special_slot(object, low, high, visit_special, is_large(object) ? object : NULL);
+    enum slot_filter filter = state.evacuating ? FILTER_UNMARKED_OR_MOVING : FILTER_UNMARKED;
+    for (; run.first < run.end; skip_group(&run))
+        for (struct slot_group group = tenure_filter_weak(run, type, filter); group.members;)
+            visit_weak(take_first_slot(&group), type, large_owner);
+}
+
+TENURE_INLINE void visit_value(const struct owner *owner, void *slot)
+{
+    visit_target(value_object(load_value(slot)), slot, owner->large_object);
+}
+
+TENURE_INLINE void visit_strong_run(struct owner *owner, struct slot_run run, tenure_type type)
+{
+    for (; run.first < run.end; skip_group(&run)) {
+        struct slot_group group = filter_unmarked(run, type, owner->compressed, state.evacuating);
+        while (group.members) {
+            if (type == TENURE_REFERENCE)
+                visit_slot(owner, take_first_slot(&group));
+            else
+                visit_value(owner, take_first_slot(&group));
+        }
+    }
+}
+
+TENURE_INLINE void visit_run(void *context, struct slot_run run, tenure_type type)
+{
+    struct owner *owner = context;
+    if (type == TENURE_REFERENCE)
+        visit_strong_run(owner, run, TENURE_REFERENCE);
+    else if (UNLIKELY(type != TENURE_VALUE))
+        visit_weak_run(run, type, owner->large_object);
+    else if (run.end <= run.first + run.stride)
+        visit_value(owner, run.first);
+    else
+        visit_strong_run(owner, run, TENURE_VALUE);
+}
+
+/* Out of line, so that objects with only plain references do not pay for it. */
+static __attribute__((noinline)) void scan_further(struct owner owner, char *object,
+                                                   const char *low, const char *high)
+{
+    each_further_run(object, descriptor_of(object), low, high, visit_run, &owner);
 }
 
 /*
@@ -217,8 +258,7 @@ TENURE_INLINE void scan_object(struct owner *owner, struct last_class *last, cha
                                     descriptor->reference_count, descriptor->has_more_slots};
     }
     if (UNLIKELY(last->has_more_slots))
-        each_further_slot(object, header_address(header), object, END_OF_MEMORY, visit_slot, owner,
-                          scan_special);
+        scan_further(*owner, object, object, END_OF_MEMORY);
     /* Backwards, so that the first field is followed first, as it was when they were copied. */
     for (size_t i = last->count; i--;)
         visit_slot(owner, object + last->offsets[i]);
@@ -248,7 +288,10 @@ TENURE_INLINE void scan_gray(struct owner owner)
 
 TENURE_INLINE void scan_part(void *owner, char *object, const char *low, const char *high)
 {
-    each_slot_within(object, low, high, visit_slot, owner, scan_special);
+    const struct tenure_descriptor *descriptor = descriptor_of(object);
+    each_field_within(object, descriptor, low, high, visit_slot, owner);
+    if (descriptor->has_more_slots)
+        scan_further(*(struct owner *)owner, object, low, high);
 }
 
 static void scan_slice(void)

@@ -55,12 +55,14 @@ static char *place_in_nursery(struct tracer *tracer, struct tenure_promotion *pr
     return place;
 }
 
-static char *place_in_major(struct tracer *tracer, struct tenure_promotion *promotion)
+static char *place_in_major(struct tracer *tracer, struct tenure_promotion *promotion, size_t extra)
 {
-    size_t bin = bin_index_for(promotion->size, promotion->descriptor->has_references, false);
+    size_t bin =
+        bin_index_for(promotion->size + extra, promotion->descriptor->has_references, false);
     struct block_cursor *cursor = &tracer->cursors[bin];
     char *slot = cursor_take(cursor);
-    if (!slot && tenure_major_open(cursor, bin, &promotion->plab_size))
+    if (!slot &&
+        tenure_major_open(cursor, bin, tenure_tracing.mode == TRACE_SHADING, &promotion->plab_size))
         slot = cursor_take(cursor);
     if (!slot) {
         __atomic_store_n(&tenure_tracing.major_is_full, true, __ATOMIC_RELAXED);
@@ -71,6 +73,13 @@ static char *place_in_major(struct tracer *tracer, struct tenure_promotion *prom
     promotion->tenured = true;
     tracer->bytes_tenured += promotion->size;
     return slot;
+}
+
+/* Writes the hash of an object that has one. */
+static uint64_t header_in_block(const char *object, uint64_t header, char *copy)
+{
+    return header & HASH_TAKEN ? tenure_hash_move(object, header, copy)
+                               : header & TENURE_CLASS_MASK;
 }
 
 /* An object for which there is no room anywhere stays where it is, so a collection cannot fail. */
@@ -84,18 +93,20 @@ char *tenure_promote_slowly(struct tracer *tracer, char *object, uint64_t header
         .age = (aged(header) & TENURE_AGE_BITS) >> TENURE_AGE_SHIFT,
     };
     char *copy = NULL;
-    if ((header & TENURE_AGE_BITS) < tracer->tenuring_header)
+    size_t extra = room_for_hash(header); /* which only a block has */
+    if (!extra && (header & TENURE_AGE_BITS) < tracer->tenuring_header)
         copy = place_in_nursery(tracer, &promotion);
     if (!copy)
-        copy = place_in_major(tracer, &promotion);
-    if (!copy)
+        copy = place_in_major(tracer, &promotion, extra);
+    if (!copy && !extra)
         copy = place_in_nursery(tracer, &promotion);
     if (!copy) {
         tenure_keep_in_place(tracer, object, header);
         return object;
     }
     if (promotion.tenured)
-        move(tracer, object, copy, promotion.size, header & TENURE_CLASS_MASK, tenure_tracing.mode);
+        move(tracer, object, copy, promotion.size, header_in_block(object, header, copy),
+             tenure_tracing.mode);
     else
         move(tracer, object, copy, promotion.size, aged(header), TRACE_MINOR);
     if (tenure_tracing.recording)
@@ -109,12 +120,15 @@ static char *move_to_space(struct tracer *tracer, char *object)
     struct tenure_block *block = block_of(object);
     if (block->evacuation != TENURE_EVACUATION_PLANNED)
         return NULL;
-    char *copy = tenure_major_take_to_space(bin_index_of(block));
+    uint64_t header = header_of(object);
+    size_t size = size_of(object);
+    char *copy = tenure_major_take_to_space(
+        bin_index_for(size + room_for_hash(header), block->has_references, false));
     if (!copy) {
         block->evacuation = TENURE_EVACUATION_STOPPED;
         return NULL;
     }
-    move(tracer, object, copy, size_of(object), header_of(object), TRACE_MAJOR);
+    move(tracer, object, copy, size, header_in_block(object, header, copy), TRACE_MAJOR);
     tenure_heap.stats.objects_evacuated++;
     return queued(tracer, copy);
 }

@@ -9,6 +9,7 @@
 
 #include "target-runtime/src/collect/cement.h"
 #include "target-runtime/src/collect/tracing.h"
+#include "target-runtime/src/mutator/tables.h"
 
 #define MOVING TENURE_FORWARDED /* forwarded to nowhere yet */
 #define ONE_YEAR (UINT64_C(1) << TENURE_AGE_SHIFT)
@@ -50,10 +51,9 @@ TENURE_INLINE void move(const struct tracer *tracer, char *object, char *copy, s
 {
     copy_body(copy, object, size);
     publish_header(copy, new_header);
-    /* In a minor collection, no other tracer sets marks in the block that this one is filling. */
-    if (marks_for != TRACE_MINOR)
-        block_mark(copy,
-                   marks_for == TRACE_MAJOR ? tracer->shared : tenure_tracing.marker_is_running);
+    /* Under TRACE_SHADING the cursor marks it. */
+    if (marks_for == TRACE_MAJOR)
+        block_mark(copy, tracer->shared);
     publish_header(object, (uintptr_t)copy | TENURE_FORWARDED);
 }
 
@@ -88,7 +88,7 @@ TENURE_INLINE char *promote(struct tracer *tracer, char *object, enum trace_mode
         UNLIKELY(!__atomic_compare_exchange_n((tenure_word *)object, &expected, MOVING, false,
                                               __ATOMIC_RELAXED, __ATOMIC_RELAXED)))
         return tenure_await_move(object);
-    if (UNLIKELY(tenure_tracing.recording))
+    if (UNLIKELY(header & tenure_tracing.unusual))
         return tenure_promote_slowly(tracer, object, header);
 
     /* What was allocated together tends to survive together. */

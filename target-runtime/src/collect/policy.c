@@ -2,6 +2,7 @@
 
 #include "target-runtime/src/collect/marking.h"
 #include "target-runtime/src/collect/own_threads.h"
+#include "target-runtime/src/collect/steps.h"
 
 /*
  * Between major collections the old generation grows by an allowance: a share of all that is live,
@@ -25,6 +26,12 @@
 #define FIRST_TRY_SHARE 50
 /* What the final pause may be left for each card to rescan, with room to spare. */
 #define FINAL_NS_PER_CARD 600
+/*
+ * A dead object with a finalizer holds entries in two tables, and whatever the finalizer frees. So
+ * a collection comes after one is added for every so many bytes of the window, or of the old heap.
+ */
+#define WINDOW_PER_FINALIZER (2 * KIB)
+#define OLD_PER_FINALIZER 512
 
 /* How far concurrent marking has come, under a pause goal. */
 enum marking_stage {
@@ -107,8 +114,22 @@ static bool marking_wants_pause(void)
     return state.allocated >= least && (state.stage == MARKING_DONE || tenure_marker_is_idle());
 }
 
+static size_t old_size(void)
+{
+    return tenure_heap.major.extent.used_bytes + tenure_heap.large.extent.used_bytes;
+}
+
+static bool has_many_new_finalizers(void)
+{
+    return state.pause_goal_ns &&
+           tenure_finalizers_added() >= max_size(tenure_window_size() / WINDOW_PER_FINALIZER,
+                                                 old_size() / OLD_PER_FINALIZER);
+}
+
 bool tenure_policy_is_due(size_t size, bool young)
 {
+    if (has_many_new_finalizers())
+        return true;
     bool marking = tenure_marking_is_open();
     if (marking && state.pause_goal_ns && marking_wants_pause())
         return true;
@@ -123,10 +144,9 @@ bool tenure_policy_is_due(size_t size, bool young)
 
 static bool should_start_marking(void)
 {
-    size_t old_size = tenure_heap.major.extent.used_bytes + tenure_heap.large.extent.used_bytes;
     return old_growth() + tenure_window_expected_tenured(allocated_young()) > state.allowance ||
-           (old_size &&
-            state.allocated_since_marking / TURNOVER > max_size(old_size, nursery_size()));
+           (old_size() &&
+            state.allocated_since_marking / TURNOVER > max_size(old_size(), nursery_size()));
 }
 
 tenure_collection tenure_policy_choose(void)

@@ -1,5 +1,8 @@
 #include "target-runtime/src/collect/scan.h"
 
+/* Past this many, the order of the elements is likelier to be the order of reading. */
+#define MAX_SORTED 16
+
 void tenure_scan_shade(struct tracer *tracer, char *object, void *slot)
 {
     bool may_move =
@@ -33,68 +36,128 @@ TENURE_INLINE void scan_value(const struct scanner *scanner, void *slot)
     }
 }
 
-static bool may_die(const char *object)
+/* For want of memory to list them: better to keep the objects for one more collection than fail. */
+static void keep_weak_group(struct scanner scanner, struct slot_group group, tenure_type type)
 {
-    return object && (is_young(object) || tenure_tracing.mode == TRACE_MAJOR);
+    while (group.members) {
+        char *slot = take_first_slot(&group);
+        if (type == TENURE_WEAK_REFERENCE)
+            scan_reference(&scanner, slot);
+        else
+            scan_value(&scanner, slot);
+        if (type == TENURE_EPHEMERON)
+            scan_value(&scanner, slot + offsetof(tenure_ephemeron, value));
+    }
 }
 
-static bool matters(void *slot, tenure_type type)
+/* Lists the slots whose objects may die or move. */
+static void scan_weak_run(struct scanner scanner, struct slot_run run, tenure_type type)
 {
-    return may_die(load_special(slot, type)) ||
-           (type == TENURE_EPHEMERON && may_die(load_special((tenure_word *)slot + 1, type)));
+    /* A newly tenured object is born marked, so only a card brings the marker to these slots. */
+    if (scanner.mode == TRACE_SHADING && !is_young(run.first))
+        dirty_cards(run.first, run.end);
+    enum slot_filter filter = scanner.mode != TRACE_MAJOR ? FILTER_YOUNG
+                              : tenure_tracing.evacuating ? FILTER_UNMARKED_OR_MOVING
+                                                          : FILTER_UNMARKED;
+    group_list *list = &scanner.tracer->deferred[type - TENURE_WEAK_REFERENCE];
+    for (; run.first < run.end; skip_group(&run)) {
+        struct slot_group group = tenure_filter_weak(run, type, filter);
+        if (!group.members)
+            continue;
+        if (TABLE_HAS_ROOM(*list))
+            list->items[list->count++] = group;
+        else
+            keep_weak_group(scanner, group, type);
+    }
 }
 
-/* False if there is no memory to list the slot. */
-static bool defer(const struct tracer *tracer, void *slot, tenure_type type)
+TENURE_INLINE void scan_strong_run(struct scanner *scanner, struct slot_run run, tenure_type type)
 {
-    struct deferred *deferred = &tenure_tracing.deferred;
-    lock_if_shared(tracer);
-    bool has_room = type == TENURE_EPHEMERON ? TABLE_HAS_ROOM(deferred->ephemerons)
-                                             : TABLE_HAS_ROOM(deferred->weak_slots);
-    if (has_room && type == TENURE_EPHEMERON)
-        TABLE_PUSH(deferred->ephemerons, (struct listed_ephemeron){.slots = slot});
-    else if (has_room)
-        TABLE_PUSH(deferred->weak_slots, (struct weak_slot){slot, type});
-    unlock_if_shared(tracer);
-    return has_room;
+    for (; run.first < run.end; skip_group(&run)) {
+        struct slot_group group =
+            scanner->mode == TRACE_MINOR
+                ? filter_group(run, type, scanner->compressed, FILTER_YOUNG)
+                : filter_unmarked(run, type, scanner->compressed, tenure_tracing.evacuating);
+        while (group.members) {
+            if (type == TENURE_REFERENCE)
+                scan_reference(scanner, take_first_slot(&group));
+            else
+                scan_value(scanner, take_first_slot(&group));
+        }
+    }
 }
 
-static void scan_weak_slot(struct scanner *scanner, void *slot, tenure_type type)
+TENURE_INLINE void scan_run(void *context, struct slot_run run, tenure_type type)
 {
-    /* A newly tenured object is born marked, so only a card brings the marker to this slot. */
-    if (scanner->mode == TRACE_SHADING && !is_young(slot))
-        dirty_card(slot);
-    if (!matters(slot, type) || defer(scanner->tracer, slot, type))
+    struct scanner *scanner = context;
+    if (type == TENURE_REFERENCE)
+        scan_strong_run(scanner, run, TENURE_REFERENCE);
+    else if (UNLIKELY(type != TENURE_VALUE))
+        scan_weak_run(*scanner, run, type);
+    else if (run.end <= run.first + run.stride)
+        scan_value(scanner, run.first);
+    else
+        scan_strong_run(scanner, run, TENURE_VALUE);
+}
+
+TENURE_INLINE void scan_further_as(struct tracer *tracer, enum trace_mode mode, char *object,
+                                   const char *low, const char *high)
+{
+    struct scanner scanner = {tracer, mode, tenure_heap.compressed};
+    each_further_run(object, descriptor_of(object), low, high, scan_run, &scanner);
+}
+
+TENURE_INLINE void scan_further(struct tracer *tracer, enum trace_mode mode, char *object,
+                                const char *low, const char *high)
+{
+    if (mode == TRACE_MINOR)
+        scan_further_as(tracer, TRACE_MINOR, object, low, high);
+    else if (mode == TRACE_SHADING)
+        scan_further_as(tracer, TRACE_SHADING, object, low, high);
+    else
+        scan_further_as(tracer, TRACE_MAJOR, object, low, high);
+}
+
+void tenure_scan_further_part(struct tracer *tracer, enum trace_mode mode, char *object,
+                              const char *low, const char *high)
+{
+    scan_further(tracer, mode, object, low, high);
+}
+
+/* Of the young object that the item is to copy. Old objects come after all of those. */
+TENURE_INLINE uintptr_t address_for(uintptr_t item)
+{
+    void *slot = (void *)(item & ~(uintptr_t)WORK_KIND_MASK);
+    if ((item & WORK_KIND_MASK) == WORK_VALUE)
+        return load_value(slot) & tenure_inline_state.address_mask;
+    if ((item & WORK_KIND_MASK) == WORK_REFERENCE)
+        return (uintptr_t)load_reference(slot, tenure_heap.compressed);
+    return UINTPTR_MAX;
+}
+
+void tenure_scan_sort(work_stack *stack, size_t first)
+{
+    uintptr_t *items = stack->items + first;
+    size_t count = stack->count - first;
+    if (count > MAX_SORTED)
         return;
-    /* Better to keep the objects for one more collection than to fail. */
-    if (type == TENURE_WEAK_REFERENCE)
-        scan_reference(scanner, slot);
-    else
-        scan_value(scanner, slot);
-    if (type == TENURE_EPHEMERON)
-        scan_value(scanner, (tenure_word *)slot + 1);
+    uintptr_t addresses[MAX_SORTED];
+    for (size_t sorted = 0; sorted < count; sorted++) {
+        uintptr_t item = items[sorted];
+        uintptr_t address = address_for(item);
+        size_t place = sorted;
+        for (; place && addresses[place - 1] < address; place--) {
+            addresses[place] = addresses[place - 1];
+            items[place] = items[place - 1];
+        }
+        addresses[place] = address;
+        items[place] = item;
+    }
 }
 
-TENURE_INLINE void scan_special_slot(void *scanner, void *slot, tenure_type type)
+void tenure_scan_further(struct tracer *tracer, enum trace_mode mode, char *object)
 {
-    if (LIKELY(type == TENURE_VALUE))
-        scan_value(scanner, slot);
-    else
-        scan_weak_slot(scanner, slot, type);
-}
-
-void tenure_scan_special(struct scanner scanner, char *object, const char *low, const char *high)
-{
-    each_special_slot(object, low, high, scan_special_slot, &scanner);
-}
-
-void tenure_scan_further(struct scanner scanner, char *object)
-{
-    const struct tenure_descriptor *descriptor = descriptor_of(object);
-    size_t before = scanner.tracer->work.count;
-    if (descriptor->has_special_slots)
-        tenure_scan_special(scanner, object, object, END_OF_MEMORY);
-    if (descriptor->element_reference_count)
-        each_element_slot(object, descriptor, object, END_OF_MEMORY, scan_reference, &scanner);
-    tenure_reverse_from(&scanner.tracer->work, before);
+    size_t before = tracer->work.count;
+    scan_further(tracer, mode, object, object, END_OF_MEMORY);
+    reverse_from(&tracer->work, before);
 }

@@ -1,7 +1,7 @@
 /*
  * Scanning in a pause: finds what an object's slots refer to. A slot with a young object is queued,
- * and the object is copied only when the slot's turn comes. So copies are laid out depth first and
- * in the order of the fields, which is the order in which programs tend to read them.
+ * and the object is copied only when the slot's turn comes. So copies are laid out depth first, and
+ * siblings in the order in which they were made, which is how programs tend to read them.
  */
 #ifndef TENURE_SCAN_H
 #define TENURE_SCAN_H
@@ -18,10 +18,12 @@ struct scanner {
 
 /* Lists an old object for the concurrent marker, if that may not know enough about it. */
 void tenure_scan_shade(struct tracer *tracer, char *object, void *slot);
-/* Those special slots that are in [low, high). */
-void tenure_scan_special(struct scanner scanner, char *object, const char *low, const char *high);
-/* The elements and the special slots. */
-void tenure_scan_further(struct scanner scanner, char *object);
+/* The elements and the special slots: all of them, or those in [low, high). */
+void tenure_scan_further(struct tracer *tracer, enum trace_mode mode, char *object);
+void tenure_scan_further_part(struct tracer *tracer, enum trace_mode mode, char *object,
+                              const char *low, const char *high);
+/* If few items lie above the `first`, has the one for the earliest young object taken first. */
+void tenure_scan_sort(work_stack *stack, size_t first);
 /* Takes sets of strips off the top of the stack, and queues their slots in their place. */
 void tenure_scan_cards(struct tracer *tracer);
 
@@ -46,11 +48,16 @@ TENURE_INLINE void scan_reference(void *context, void *slot)
 TENURE_INLINE void scan_object(struct scanner scanner, char *object,
                                const struct tenure_descriptor *descriptor)
 {
+    work_stack *stack = &scanner.tracer->work;
+    size_t before = stack->count;
     if (UNLIKELY(descriptor->has_more_slots))
-        tenure_scan_further(scanner, object);
+        tenure_scan_further(scanner.tracer, scanner.mode, object);
     const uint32_t *offsets = descriptor->reference_offsets;
     for (size_t i = descriptor->reference_count; i--;)
         scan_reference(&scanner, object + offsets[i]);
+    /* Of two fields, one is often the rest of a list, which is older and should come last. */
+    if (UNLIKELY(stack->count - before > (descriptor->api.element_size ? 1U : 2U)))
+        tenure_scan_sort(stack, before);
 }
 
 #endif

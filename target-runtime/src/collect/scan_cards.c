@@ -8,9 +8,11 @@ enum {
 
 TENURE_INLINE void scan_part(void *context, char *object, const char *low, const char *high)
 {
-    each_slot_within(object, low, high, scan_reference, context, NULL);
-    if (UNLIKELY(descriptor_of(object)->has_special_slots))
-        tenure_scan_special(*(struct scanner *)context, object, low, high);
+    const struct scanner *scanner = context;
+    const struct tenure_descriptor *descriptor = descriptor_of(object);
+    each_field_within(object, descriptor, low, high, scan_reference, context);
+    if (descriptor->has_more_slots)
+        tenure_scan_further_part(scanner->tracer, scanner->mode, object, low, high);
 }
 
 static uint32_t compress(uintptr_t address)
@@ -163,5 +165,5 @@ void tenure_scan_cards(struct tracer *tracer)
         scan_batch((struct scanner){tracer, TRACE_MINOR, true}, &batch);
     else
         scan_batch((struct scanner){tracer, TRACE_MINOR, false}, &batch);
-    tenure_reverse_from(&tracer->work, before);
+    reverse_from(&tracer->work, before);
 }

@@ -20,6 +20,7 @@ void tenure_evacuation_cancel(void);
  */
 void tenure_evacuation_unmark(void);
 
+void tenure_weak_init(void);
 /* These decide the weak slots and ephemerons that the tracer has met. For pauses, in this order. */
 
 /* Drains the tracer, and traces the values of ephemerons whose keys are alive, until both end. */
@@ -36,6 +37,8 @@ void tenure_finalizers_shutdown(void);
 /* In the child of a fork. The next collection starts another thread if it needs one. */
 void tenure_finalizers_forked(void);
 
+/* Since the last collection. */
+size_t tenure_finalizers_added(void);
 /* After tracing: makes the unreachable ones ready, and traces what they need. */
 void tenure_finalizers_collect(bool major);
 

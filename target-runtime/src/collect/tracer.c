@@ -50,6 +50,7 @@ bool tenure_tracer_init(size_t threads)
     static const struct workers_job job = {stack_of, do_some, wants_help};
     tenure_tracing = (struct tracing){
         .old_start = tenure_inline_state.old_start,
+        .unusual = tenure_heap.records.promotions_enabled ? UINT64_MAX : HASH_TAKEN,
         .recording = tenure_heap.records.promotions_enabled,
         .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
     };
@@ -67,10 +68,15 @@ void tenure_tracer_begin(enum trace_mode mode, bool evacuating)
     tenure_tracing.evacuating = evacuating;
     tenure_tracing.settled = settled_bit();
     tenure_tracing.major_is_full = false;
-    tenure_tracing.deferred.weak_slots.count = 0;
-    tenure_tracing.deferred.ephemerons.count = 0;
     for (size_t i = 0; i < MAX_WORKERS; i++)
         tracers[i].tenuring_header = (tenure_heap.nursery.tenuring_age - 1) * ONE_YEAR;
+}
+
+void tenure_tracer_keep_young(void)
+{
+    for (size_t i = 0; i < MAX_WORKERS; i++)
+        if (tracers[i].tenuring_header)
+            tracers[i].tenuring_header = TENURE_MAX_AGE * ONE_YEAR;
 }
 
 /* Afterwards the blocks can be walked. */
@@ -130,7 +136,7 @@ void tenure_tracer_cards(void)
     size_t before = leader->work.count;
     tenure_cards_consume(tenure_tracing.mode != TRACE_MINOR, queue_cards);
     /* The processor prefetches best upwards. */
-    tenure_reverse_from(&leader->work, min_size(before, leader->work.count));
+    reverse_from(&leader->work, min_size(before, leader->work.count));
 }
 
 size_t tenure_tracer_strips_scanned(void)
@@ -180,9 +186,9 @@ void tenure_tracer_drain_watching(void (*watch)(char *object))
         tenure_drain_one(leader, watch);
 }
 
-struct deferred *tenure_tracer_deferred(void)
+group_list *tenure_tracer_deferred(size_t member, tenure_type type)
 {
-    return &tenure_tracing.deferred;
+    return &tracers[member].deferred[type - TENURE_WEAK_REFERENCE];
 }
 
 void tenure_tracer_pin(char *object)
@@ -220,11 +226,5 @@ void *tenure_tracer_root(void *object)
 
 void *tenure_tracer_survivor(void *object)
 {
-    if (!in_heap(object) || (!is_young(object) && tenure_tracing.mode != TRACE_MAJOR))
-        return object;
-    uint64_t header = header_of(object);
-    if (header & TENURE_FORWARDED)
-        return header_address(header);
-    bool alive = is_young(object) ? header & tenure_tracing.settled : old_is_marked(object);
-    return alive ? object : NULL;
+    return in_heap(object) ? survivor_of(object) : object;
 }

@@ -10,22 +10,6 @@ enum trace_mode {
     TRACE_MAJOR,
 };
 
-struct weak_slot {
-    void *slot;
-    tenure_type type;
-};
-
-struct listed_ephemeron {
-    tenure_ephemeron *slots;
-    size_t next; /* for weak.c, which links them */
-};
-
-/* What this collection has met and left for weak.c to decide. A slot may be listed twice. */
-struct deferred {
-    TENURE_TABLE(struct weak_slot) weak_slots;
-    TENURE_TABLE(struct listed_ephemeron) ephemerons;
-};
-
 /* `threads` share the work of a pause; 0 means one for each processor, up to a limit. */
 bool tenure_tracer_init(size_t threads);
 /* `evacuating` says that some blocks are chosen for evacuation. */
@@ -49,8 +33,9 @@ void tenure_tracer_drain_beside_marker(uint64_t marker_ns);
  * short it may leave work undone, so an ordinary drain must follow.
  */
 void tenure_tracer_drain_watching(void (*watch)(char *object));
-/* Complete after a drain. */
-struct deferred *tenure_tracer_deferred(void);
+
+/* From now on tenures only what finds no room in the nursery, since it will soon be dead. */
+void tenure_tracer_keep_young(void);
 
 /* After a drain: the object's new address, or NULL if this collection finds it dead. */
 void *tenure_tracer_survivor(void *object);

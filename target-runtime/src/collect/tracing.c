@@ -24,13 +24,3 @@ void tenure_push_slowly(struct tracer *tracer, uintptr_t item)
     leave_to_cards(item);
     __atomic_store_n(&tenure_tracing.overflowed, true, __ATOMIC_RELAXED);
 }
-
-void tenure_reverse_from(work_stack *stack, size_t count)
-{
-    for (uintptr_t *low = stack->items + count, *high = stack->items + stack->count;
-         high - low > 1;) {
-        uintptr_t item = *low;
-        *low++ = *--high;
-        *high = item;
-    }
-}

@@ -3,6 +3,7 @@
 #ifndef TENURE_TRACING_H
 #define TENURE_TRACING_H
 
+#include "target-runtime/src/collect/filter.h"
 #include "target-runtime/src/collect/own_threads.h"
 #include "target-runtime/src/collect/tracer.h"
 #include "target-runtime/src/spaces/cards.h"
@@ -23,6 +24,12 @@ struct shading {
     void *slot; /* NULL if it is young */
 };
 
+typedef TENURE_TABLE(struct slot_group) group_list;
+
+enum {
+    WEAK_TYPES = TENURE_EPHEMERON - TENURE_WEAK_REFERENCE + 1
+};
+
 struct tracer {
     work_stack work;
     bool shared;              /* other threads are tracing too, so claims must be atomic */
@@ -30,6 +37,7 @@ struct tracer {
     size_t bytes_tenured;
     struct plab plab;
     TENURE_TABLE(struct shading) shadings;
+    group_list deferred[WEAK_TYPES]; /* left for weak.c to decide; a slot may be listed twice */
     struct block_cursor cursors[BINS];
 } __attribute__((aligned(CACHE_LINE_SIZE)));
 
@@ -38,6 +46,7 @@ struct tracing {
     enum trace_mode mode;
     uint64_t settled;
     uintptr_t old_start;
+    uint64_t unusual; /* a header with any of these bits is promoted slowly */
     bool recording;
     bool evacuating;
     bool marker_is_running; /* during this minor collection, so marks must be set atomically */
@@ -46,7 +55,6 @@ struct tracing {
     _Alignas(CACHE_LINE_SIZE) pthread_mutex_t lock;
     bool major_is_full;
     bool overflowed; /* a stack could not grow, so some objects must be scanned again */
-    struct deferred deferred;
 };
 
 extern struct tracing tenure_tracing __attribute__((visibility("hidden")));
@@ -56,6 +64,24 @@ TENURE_INLINE bool is_young(const void *address)
 {
     return (uintptr_t)address < tenure_tracing.old_start;
 }
+
+/* After a drain: the new address of an object in the heap, or NULL if it is found dead. */
+TENURE_INLINE char *survivor_of(char *object)
+{
+    if (!is_young(object)) {
+        if (tenure_tracing.mode != TRACE_MAJOR || old_is_marked(object))
+            return object;
+        if (is_large(object) || !block_has_flag(object, MARKS_EVACUATING))
+            return NULL;
+    }
+    uint64_t header = header_of(object);
+    if (header & TENURE_FORWARDED)
+        return header_address(header);
+    return header & tenure_tracing.settled ? object : NULL;
+}
+
+/* What one of the threads has met of a weak type. Complete after a drain. */
+group_list *tenure_tracer_deferred(size_t member, tenure_type type);
 
 TENURE_INLINE void lock_if_shared(const struct tracer *tracer)
 {
@@ -85,8 +111,17 @@ TENURE_INLINE struct strip_set strip_set_of(uintptr_t item)
 
 /* Grows the stack. Failing that, leaves the item to be found again through cards or the nursery. */
 void tenure_push_slowly(struct tracer *tracer, uintptr_t item);
+
 /* Turns over all above the first `count` items, so that they are taken in the order pushed. */
-void tenure_reverse_from(work_stack *stack, size_t count);
+TENURE_INLINE void reverse_from(work_stack *stack, size_t count)
+{
+    for (uintptr_t *low = stack->items + count, *high = stack->items + stack->count;
+         high - low > 1;) {
+        uintptr_t item = *low;
+        *low++ = *--high;
+        *high = item;
+    }
+}
 
 TENURE_INLINE void push_item(struct tracer *tracer, uintptr_t item)
 {

@@ -164,26 +164,23 @@ static void update_value(tenure_word *word, root_updater *update)
         *word = value_moved_to(*word, updated);
 }
 
-static void update_static_reference(void *update, void *slot)
+static void update_static_slot(void *context, void *slot, tenure_type type)
 {
+    root_updater *update = *(root_updater **)context;
+    if (type == TENURE_VALUE) {
+        update_value(slot, update);
+        return;
+    }
     void *object = tenure_load(slot);
-    void *updated = (*(root_updater **)update)(object);
+    void *updated = update(object);
     if (updated != object)
         tenure_store(slot, updated);
-}
-
-static void update_static_value(void *update, void *slot, tenure_type type)
-{
-    (void)type;
-    update_value(slot, *(root_updater **)update);
 }
 
 static void update_root(const struct tenure_root *root, root_updater *update)
 {
     if (root->kind == TENURE_ROOT_STATIC) {
-        char *object = (char *)root->start;
-        each_slot(object, update_static_reference, &update, NULL);
-        each_special_slot(object, object, END_OF_MEMORY, update_static_value, &update);
+        each_slot((char *)root->start, update_static_slot, &update);
         return;
     }
     struct tenure_range words = tenure_root_words(root);

@@ -9,7 +9,7 @@
 #define CUBE_ROOT_OF_2 1.2599210498948732
 #define BLOCK_PAYLOAD (TENURE_BLOCK_SIZE - TENURE_FIRST_SLOT_OFFSET)
 
-_Static_assert(BLOCK_PAYLOAD >= TENURE_MAX_SMALL_SIZE, "a block must hold any small object");
+_Static_assert(BLOCK_PAYLOAD >= MAX_SLOT_SIZE, "a block must hold any small object");
 
 struct major_allocator tenure_major_allocator;
 
@@ -37,6 +37,8 @@ static void choose_size_classes(void)
             tenure_major_allocator.size_class[covered / 8 + 1] = (uint8_t)count;
         state.slot_sizes[count++] = (uint32_t)size;
     }
+    tenure_major_allocator.size_class[MAX_SLOT_SIZE / 8] = (uint8_t)count;
+    state.slot_sizes[count] = MAX_SLOT_SIZE;
 }
 
 bool tenure_major_init(void)
@@ -119,7 +121,9 @@ static struct tenure_block *new_block(size_t index, bool linked)
         .has_references = index & bin_index(0, true, false),
         .size_class = size_class,
     };
-    *block_marks(block) = block->has_references ? MARKS_HAS_REFERENCES : 0;
+    /* A number that looks like an address can bring another thread to these marks. */
+    __atomic_store_n(block_marks(block), block->has_references ? MARKS_HAS_REFERENCES : 0,
+                     __ATOMIC_RELAXED);
     if (linked)
         link_free_slots(block, block_slot(block, 0));
     TABLE_PUSH(tenure_heap.major.blocks, block);
@@ -170,7 +174,7 @@ static bool has_current(const struct bin *bin)
     return bin->current && bin->current->free_list;
 }
 
-bool tenure_major_open(struct block_cursor *cursor, size_t index, uint32_t *opened)
+bool tenure_major_open(struct block_cursor *cursor, size_t index, bool marks_runs, uint32_t *opened)
 {
     struct bin *bin = &tenure_major_allocator.bins[index];
     pthread_mutex_lock(&claim_lock);
@@ -184,7 +188,7 @@ bool tenure_major_open(struct block_cursor *cursor, size_t index, uint32_t *open
         *opened = claim(block);
     pthread_mutex_unlock(&claim_lock);
 
-    *cursor = (struct block_cursor){.block = block};
+    *cursor = (struct block_cursor){.block = block, .marks_runs = marks_runs};
     if (!block || (!fresh && block->state == TENURE_BLOCK_SWEPT))
         return block;
     if (!fresh)
@@ -192,8 +196,25 @@ bool tenure_major_open(struct block_cursor *cursor, size_t index, uint32_t *open
     prefetch_for_writing(block_marks(block), sizeof block->marks);
     cursor->slot_size = block->slot_size;
     cursor->next = block_slot(block, 0);
+    cursor->unmarked = cursor->next;
     cursor->end = fresh ? end_of_slots(block) : cursor->next;
     return true;
+}
+
+/* A slot from the free list counts as a run of one. */
+static void mark_run(struct block_cursor *cursor)
+{
+    char *slot = cursor->unmarked;
+    cursor->unmarked = NULL;
+    if (!cursor->marks_runs || !slot)
+        return;
+    for (const char *end = cursor->next ? cursor->next : slot + 1; slot < end;) {
+        uint64_t *word = mark_word(slot);
+        uint64_t bits = 0;
+        for (; slot < end && mark_word(slot) == word; slot += cursor->block->slot_size)
+            bits |= mark_bit(slot);
+        __atomic_fetch_or(word, bits, __ATOMIC_RELEASE);
+    }
 }
 
 static void finish_runs(struct block_cursor *cursor)
@@ -222,9 +243,10 @@ char *tenure_cursor_take_slowly(struct block_cursor *cursor)
     enum {
         PREFETCHED = 8 * CACHE_LINE_SIZE
     };
+    mark_run(cursor);
     char *slot = cursor->next;
     if (!slot)
-        return block_pop(cursor->block);
+        return cursor->unmarked = block_pop(cursor->block);
     const char *end = end_of_slots(cursor->block);
     while (slot < end && slot_survived(slot))
         slot += cursor->slot_size;
@@ -236,6 +258,7 @@ char *tenure_cursor_take_slowly(struct block_cursor *cursor)
     /* Copying prefetches only beyond this distance, and only within a run. */
     size_t skipped = min_size((size_t)(slot - cursor->next), PREFETCHED);
     prefetch_for_writing(slot + PREFETCHED - skipped, skipped);
+    cursor->unmarked = slot;
     cursor->next = slot + cursor->slot_size;
     cursor->end = next_survivor(cursor->block, slot);
     return slot;
@@ -244,6 +267,7 @@ char *tenure_cursor_take_slowly(struct block_cursor *cursor)
 void tenure_major_close(struct block_cursor *cursor)
 {
     struct tenure_block *block = cursor->block;
+    mark_run(cursor);
     if (cursor->next)
         finish_runs(cursor);
     struct bin *bin = &tenure_major_allocator.bins[bin_index_of(block)];

@@ -6,7 +6,8 @@
 
 enum {
     SIZE_CLASSES = 32,
-    BINS = 4 * SIZE_CLASSES
+    BINS = 4 * SIZE_CLASSES,
+    MAX_SLOT_SIZE = TENURE_MAX_SMALL_SIZE + sizeof(tenure_word) /* with a hash */
 };
 
 /* The blocks of one size class that agree in `pinned` and `has_references`. */
@@ -18,7 +19,7 @@ struct bin {
 
 struct major_allocator {
     struct bin bins[BINS];
-    uint8_t size_class[TENURE_MAX_SMALL_SIZE / 8 + 1];
+    uint8_t size_class[MAX_SLOT_SIZE / 8 + 1];
     size_t claimed_bytes; /* free space that has been opened for allocation, ever */
 };
 
@@ -106,6 +107,12 @@ struct block_cursor {
     char *end; /* of the run */
     size_t slot_size;
     struct tenure_block *block;
+    /*
+     * With `marks_runs`, what was taken from here on is marked as the cursor leaves the run. An
+     * atomic mark for each copy would wait until the copy had reached the cache.
+     */
+    char *unmarked;
+    bool marks_runs;
 };
 
 /* Finds the next run, or else takes from the free list. NULL if the block is full or missing. */
@@ -126,7 +133,8 @@ bool tenure_major_init(void);
  * Moves an exhausted cursor to a block with free slots; any thread of a pause may. `opened` gets
  * the free bytes, unless the block was already the bin's current one. False if the heap is full.
  */
-bool tenure_major_open(struct block_cursor *cursor, size_t bin_index, uint32_t *opened);
+bool tenure_major_open(struct block_cursor *cursor, size_t bin_index, bool marks_runs,
+                       uint32_t *opened);
 void tenure_major_close(struct block_cursor *cursor);
 /* A slot in a to-space block, or NULL. */
 char *tenure_major_take_to_space(size_t bin_index);

@@ -6,8 +6,7 @@
 #define HUGE_PAGE_SIZE (2 * MIB)
 
 uintptr_t tenure_biased_marks;
-
-static size_t accessible; /* bytes of the table */
+size_t tenure_marks_covered;
 
 static size_t table_size(uintptr_t end)
 {
@@ -17,7 +16,7 @@ static size_t table_size(uintptr_t end)
 bool tenure_marks_init(void)
 {
     size_t size = table_size(tenure_heap.large.extent.end);
-    accessible = 0;
+    tenure_marks_covered = 0;
     tenure_marks_show_to_barrier(false);
     tenure_heap.major.marks = tenure_map(size, PROT_NONE);
     if (!tenure_heap.major.marks)
@@ -25,7 +24,9 @@ bool tenure_marks_init(void)
     madvise(tenure_heap.major.marks, size, MADV_DONTDUMP);
     tenure_biased_marks = (uintptr_t)tenure_heap.major.marks -
                           tenure_heap.major.extent.start / BYTES_PER_MARK_WORD * sizeof(uint64_t);
-    return true;
+    /* Reading needs no memory. */
+    return !mprotect(tenure_heap.major.marks, tenure_page_size(), PROT_READ) ||
+           tenure_fail("no memory for the table of marks");
 }
 
 void tenure_marks_use_huge_pages(void)
@@ -35,22 +36,21 @@ void tenure_marks_use_huge_pages(void)
 
 bool tenure_marks_extend(void)
 {
-    size_t wanted = table_size(tenure_heap.major.extent.end);
-    if (wanted <= accessible)
+    if (tenure_heap.major.extent.end - tenure_heap.major.extent.start <= tenure_marks_covered)
         return true;
+    size_t wanted = table_size(tenure_heap.major.extent.end);
     /* The system gives a huge page only where all of it is accessible. */
     wanted = min_size(round_up(wanted, HUGE_PAGE_SIZE), table_size(tenure_heap.large.extent.end));
     if (mprotect(tenure_heap.major.marks, wanted, PROT_READ | PROT_WRITE))
         return false;
-    accessible = wanted;
+    PUBLISH(tenure_marks_covered, wanted / sizeof(uint64_t) * BYTES_PER_MARK_WORD);
     return true;
 }
 
 void tenure_marks_show_to_barrier(bool shown)
 {
-    size_t covered = accessible / sizeof(uint64_t) * BYTES_PER_MARK_WORD;
     tenure_inline_state.marks = tenure_heap.major.marks;
-    tenure_inline_state.marked_size = shown ? covered : 0;
+    tenure_inline_state.marked_size = shown ? tenure_marks_covered : 0;
 }
 
 ARCH_COUNTS_BITS size_t tenure_marks_count(const struct tenure_block *block)

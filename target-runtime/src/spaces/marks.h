@@ -28,6 +28,14 @@ static inline void add_live_bytes(struct live_bytes *live, size_t bytes, bool ha
 }
 
 extern uintptr_t tenure_biased_marks __attribute__((visibility("hidden")));
+extern size_t tenure_marks_covered __attribute__((visibility("hidden")));
+
+/* The table can be read for so many bytes from the start of the blocks. Its first word always can.
+ */
+TENURE_INLINE size_t marks_cover(void)
+{
+    return __atomic_load_n(&tenure_marks_covered, __ATOMIC_ACQUIRE);
+}
 
 TENURE_INLINE uint64_t *mark_word(const void *object)
 {
