@@ -74,7 +74,7 @@ static void add_strings(struct diagnosis *diagnosis, const struct waste *waste)
     VECTOR(struct waste_culprit) by_holder = {0};
     struct map numbers = {0};
     VECTOR_EACH(duplicate, &waste->duplicates) {
-        if (duplicate->example.type->layout.shape != SHAPE_STRING || !duplicate->holder)
+        if (!duplicate->holder)
             continue;
         struct waste_culprit *culprit =
             vector_group(&by_holder, &numbers, hash_text(duplicate->holder));

@@ -1,12 +1,10 @@
 // Grouping equal strings and arrays.
-#include "inspector/analysis/dotnet/roles.h"
-#include "inspector/analysis/dotnet/values/known_classes.h"
 #include "inspector/analysis/waste/search.h"
 #include "support/parallel.h"
 
 enum {
     // The holder of more copies than this is judged from that many, evenly spread.
-    HOLDERS_SAMPLED = 1000
+    HOLDERS_SAMPLED = 128
 };
 
 // Equal objects, which are `count` neighbours in the list of hashed nodes.
@@ -58,35 +56,16 @@ static size_t count_equal(const struct graph *graph, const uint64_t *hashed, siz
     return equal;
 }
 
-// A collection's or a StringBuilder's own array cannot be shared, however like another it is.
-static bool is_private_storage(struct waste_search *search, node_t node)
-{
-    const struct graph *graph = search->graph;
-    node_t parent = graph_type(graph, node)->layout.shape == SHAPE_ARRAY
-                        ? shortest_paths_parent(search->paths, &search->graph->digraph, node)
-                        : NO_NODE;
-    if (parent == NO_NODE || graph_type(graph, parent)->layout.shape != SHAPE_PLAIN)
-        return false;
-    struct heap_type *type = graph_type(graph, parent);
-    return name_is_collection(type->name) ||
-           known_class_of(search->values,
-                          value_of_object(search->values, &(struct object){.type = type}));
-}
-
 // Splits objects of one hash into those that really are equal.
 static void add_runs(struct waste_search *search, address_list *hashed, size_t first, size_t end,
                      equal_run_list *runs)
 {
     const struct graph *graph = search->graph;
     uint64_t *items = hashed->items;
-    size_t kept = first;
-    for (size_t i = first; i < end; i++)
-        if (!is_private_storage(search, (node_t)items[i]))
-            items[kept++] = items[i];
-    for (bool is_sorted = false; first + 1 < kept;) {
-        size_t count = count_equal(graph, items + first, kept - first);
-        if (first + count < kept && !is_sorted) {
-            qsort_r(items + first, kept - first, sizeof *items, compare_hashed, (void *)graph);
+    for (bool is_sorted = false; first + 1 < end;) {
+        size_t count = count_equal(graph, items + first, end - first);
+        if (first + count < end && !is_sorted) {
+            qsort_r(items + first, end - first, sizeof *items, compare_hashed, (void *)graph);
             is_sorted = true;
             continue;
         }

@@ -1,6 +1,7 @@
 #include "inspector/analysis/waste/search.h"
 
 #include "inspector/analysis/dotnet/roles.h"
+#include "inspector/analysis/dotnet/values/known_classes.h"
 #include "support/parallel.h"
 
 enum role {
@@ -18,9 +19,22 @@ struct share {
 
 struct gathering {
     const struct waste_search *search;
-    uint8_t *roles; // by type
+    uint8_t *roles;           // by type
+    bool *has_private_arrays; // likewise
     struct share shares[MAX_WORKERS];
 };
+
+// A collection's or a StringBuilder's own array cannot be shared, however like another it is.
+static bool is_private_storage(const struct gathering *gathering, node_t node,
+                               const struct object *object)
+{
+    const struct waste_search *search = gathering->search;
+    node_t parent = object->type->layout.shape == SHAPE_ARRAY
+                        ? shortest_paths_parent(search->paths, &search->graph->digraph, node)
+                        : NO_NODE;
+    return parent != NO_NODE &&
+           gathering->has_private_arrays[graph_type_index(search->graph, parent)];
+}
 
 static void gather(void *context, unsigned worker, node_t node, const struct object *object)
 {
@@ -33,7 +47,8 @@ static void gather(void *context, unsigned worker, node_t node, const struct obj
     enum role role = gathering->roles[object->type->index];
     if (role == ROLE_COLLECTION)
         vector_push(&share->collections, node);
-    if (role != ROLE_CONTENTS || (object->space == SPACE_LARGE && !search->waste->compares_large))
+    if (role != ROLE_CONTENTS || (object->space == SPACE_LARGE && !search->waste->compares_all) ||
+        is_private_storage(gathering, node, object))
         return;
     struct object loaded = *object;
     if (!heap_bytes_load(search->graph->heap_bytes, &loaded))
@@ -50,17 +65,23 @@ static bool is_container(struct heap *heap, struct heap_type *type)
     return type->layout.shape == SHAPE_ARRAY || name_is_collection(type->name);
 }
 
-static void classify_types(struct waste_search *search, uint8_t *roles)
+static void classify_types(struct waste_search *search, struct gathering *gathering)
 {
+    uint8_t *roles = gathering->roles;
     struct heap *heap = search->graph->heap;
     for (size_t i = 0, count = heap->types.count; i < count; i++) {
         struct heap_type *type = heap->types.items[i];
         enum type_shape shape = type->layout.shape;
         search->is_container[i] = is_container(heap, type);
-        if (shape == SHAPE_PLAIN)
+        if (shape == SHAPE_PLAIN) {
             roles[i] = waste_can_be_sparse(search, type) ? ROLE_COLLECTION : ROLE_NONE;
-        else if (shape != SHAPE_FILLER && !layout_has_references(&type->layout))
+            struct value value = value_of_object(search->values, &(struct object){.type = type});
+            gathering->has_private_arrays[i] =
+                name_is_collection(type->name) || known_class_of(search->values, value);
+        } else if (shape == SHAPE_STRING || (shape == SHAPE_ARRAY && search->waste->compares_all &&
+                                             !layout_has_references(&type->layout))) {
             roles[i] = ROLE_CONTENTS;
+        }
     }
 }
 
@@ -86,8 +107,10 @@ bool waste_find(struct inspection *inspection, struct waste *waste, struct error
                                   .values = values_create(inspection->heap_bytes),
                                   .waste = waste,
                                   .is_container = memory_new(type_count, sizeof(bool))};
-    struct gathering gathering = {.search = &search, .roles = memory_new(type_count, 1)};
-    classify_types(&search, gathering.roles);
+    struct gathering gathering = {.search = &search,
+                                  .roles = memory_new(type_count, 1),
+                                  .has_private_arrays = memory_new(type_count, sizeof(bool))};
+    classify_types(&search, &gathering);
 
     progress_begin("comparing strings and arrays", 0);
     bool succeeded = graph_visit(search.graph, gather, &gathering, error);
@@ -107,6 +130,7 @@ bool waste_find(struct inspection *inspection, struct waste *waste, struct error
     vector_free(&hashed);
     vector_free(&collections);
     free(gathering.roles);
+    free(gathering.has_private_arrays);
     free(search.is_container);
     map_free(&search.holder_names);
     name_set_free(&search.holders);

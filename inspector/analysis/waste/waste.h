@@ -25,8 +25,8 @@ struct sparse {
 // Zero-initialise, set the first two, and release with waste_free.
 struct waste {
     uint64_t most_duplicates; // how many to list
-    // Unless it is set, large strings and arrays are not compared. Setting it needs EXTENT_WHOLE.
-    bool compares_large;
+    // Unless it is set, arrays and large strings are not compared. Setting it needs EXTENT_WHOLE.
+    bool compares_all;
 
     // Most bytes first.
     VECTOR(struct duplicate) duplicates;
