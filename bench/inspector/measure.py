@@ -96,16 +96,16 @@ class Workload:
         return statistics.median(samples)
 
 
-def run(command: list[str], workload: Workload | None) -> Sample:
+def run(command: list[str], workload: Workload | None, statuses: tuple[int, ...] = (0,)) -> Sample:
     if workload:
         workload.ask("stall")
     with tempfile.NamedTemporaryFile("r") as peak:
         start = time.perf_counter()
         # Through time(1), because a child of ours would start with our own memory as its peak.
-        done = subprocess.run(["time", "-f%M", "-o", peak.name, *command], text=True,
+        done = subprocess.run(["time", "-qf%M", "-o", peak.name, *command], text=True,
                               stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
         wall_ms = 1000 * (time.perf_counter() - start)
-        if done.returncode:
+        if done.returncode not in statuses:
             sys.exit(f"{' '.join(command)} failed:\n{done.stderr}")
         return Sample(wall_ms, workload.ask("stall") if workload else None, 1024 * int(peak.read()))
 

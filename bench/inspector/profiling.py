@@ -1,11 +1,13 @@
-"""What following a process costs it: `sites --seconds` and `pauses`, beside Mono's log profiler.
+"""What following a process costs it: `sites`, `pauses` and `cpu`, beside Mono's log profiler.
 
-The programs do nothing but allocate. Each round measures a program alone and then followed, and a
-row gives the median of the rounds' slowdowns, with their quartiles.
+The programs do nothing but allocate, or for `cpu` compute. Each round measures a program alone and
+followed, in alternating order. A row gives the median of the rounds' slowdowns, with their
+quartiles; a program's first row is the noise.
 """
 
 import argparse
 import contextlib
+import functools
 import json
 import signal
 import statistics
@@ -18,24 +20,24 @@ from typing import NamedTuple
 
 
 class Speed(NamedTuple):
-    by_clock: float  # bytes a second
-    by_processor: float  # bytes for each second of the program's own processor time
+    by_clock: float  # work in a second
+    by_processor: float  # work in a second of the program's own processor time
 
 
 class Program:
-    """One of the tests' programs, with one thread that allocates while it is measured."""
+    """One of the tests' programs, with one thread that works while it is measured."""
 
-    def __init__(self, process: subprocess.Popen[str], workload: str) -> None:
-        self.process, self.workload = process, workload
+    def __init__(self, process: subprocess.Popen[str], counter: str) -> None:
+        self.process, self.counter = process, counter
         self.read_line()
 
     def read_line(self) -> str:
         assert self.process.stdout
         return self.process.stdout.readline()
 
-    def allocated_after(self, request: str) -> int:
+    def work_after(self, request: str) -> int:
         print(request, file=self.process.stdin, flush=True)
-        return sum(json.loads(self.read_line()).values())
+        return int(sum(json.loads(self.read_line()).values()))
 
     def processor_seconds(self) -> float:
         return sum(int((task / "schedstat").read_text().split()[0])
@@ -43,70 +45,103 @@ class Program:
 
     def measure(self, seconds: float) -> Speed:
         time.sleep(seconds / 4)  # pinspect's start and end leave the caches cold
-        start = self.allocated_after("counts"), time.monotonic(), self.processor_seconds()
+        start = self.work_after(self.counter), time.monotonic(), self.processor_seconds()
         time.sleep(seconds)
-        allocated = self.allocated_after("counts") - start[0]
-        return Speed(allocated / (time.monotonic() - start[1]),
-                     allocated / (self.processor_seconds() - start[2]))
+        work = self.work_after(self.counter) - start[0]
+        return Speed(work / (time.monotonic() - start[1]),
+                     work / (self.processor_seconds() - start[2]))
 
-    @contextlib.contextmanager
-    def working(self) -> Iterator[None]:
-        self.allocated_after(f"run {self.workload}")
-        yield
-        self.allocated_after("rest")
+
+class Follower(NamedTuple):
+    command: list[str]  # empty for none
+    is_stopped: bool = False
+
+
+class Case(NamedTuple):
+    title: str
+    command: list[str]
+    requests: list[str]
+    followers: dict[str, Follower]
+    counter: str = "counts"
+    stretch: int = 1  # its rounds are this many times longer, and as many times fewer
 
 
 @contextlib.contextmanager
-def started(command: list[str], workload: str) -> Iterator[Program]:
+def started(case: Case) -> Iterator[Program]:
     with tempfile.TemporaryDirectory() as folder, subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, cwd=folder) as process:
+            case.command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True,
+            cwd=folder) as process:
         try:
-            yield Program(process, workload)
+            program = Program(process, case.counter)
+            for request in case.requests:
+                program.work_after(request)
+            yield program
         finally:
             process.kill()
 
 
-def followed(program: Program, command: list[str], is_stopped: bool, seconds: float) -> Speed:
-    with subprocess.Popen([*command, "--pid", str(program.process.pid)], text=True,
-                          stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as pinspect:
+def followed(program: Program, follower: Follower, seconds: float) -> Speed:
+    if not follower.command:
+        return program.measure(seconds)
+    # In one session, the two would share the scheduler's allowance for it.
+    with subprocess.Popen(
+            [*follower.command, "--seconds", "3600", "--pid", str(program.process.pid)], text=True,
+            start_new_session=True, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as pinspect:
         try:
             assert pinspect.stderr
             greeting = pinspect.stderr.readline()
             if f"process {program.process.pid}" not in greeting:
                 raise SystemExit(greeting)
-            if is_stopped:
+            if follower.is_stopped:
                 pinspect.send_signal(signal.SIGSTOP)
             return program.measure(seconds)
         finally:
             pinspect.kill()
 
 
-def print_row(name: str, rounds: int, measure_pair: Callable[[], tuple[Speed, Speed]]) -> None:
-    pairs = [measure_pair() for _ in range(rounds)]
+def print_row(name: str, rounds: int, alone: Callable[[], Speed],
+              other: Callable[[], Speed]) -> None:
+    pairs = [(other(), alone())[::-1] if number % 2 else (alone(), other())
+             for number in range(max(rounds, 2))]
     cells = []
     for index in range(len(Speed._fields)):
         low, middle, high = statistics.quantiles(
-            [100 * (alone[index] / other[index] - 1) for alone, other in pairs], method="inclusive")
+            [100 * (fast[index] / slow[index] - 1) for fast, slow in pairs], method="inclusive")
         cells.append(f"{middle:+.1f}% ({low:+.1f} to {high:+.1f})")
-    rate = statistics.median(alone.by_processor for alone, _ in pairs) / 1e6
-    print(f"| {name} | {rate:,.0f} MB/s | {' | '.join(cells)} |", flush=True)
+    print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
-def measure_following(name: str, program: Program, pinspect: str, rounds: int,
-                      seconds: float) -> None:
-    sites, pauses = [pinspect, "sites", "--seconds", "3600"], [pinspect, "pauses"]
-    with program.working():
-        for label, command, is_stopped in (("`sites --seconds`", sites, False),
-                                           ("the same, stopped", sites, True),
-                                           ("`pauses`", pauses, False)):
-            print_row(f"{name} | {label}", rounds,
-                      lambda command=command, is_stopped=is_stopped: (
-                          program.measure(seconds), followed(program, command, is_stopped, seconds)))
+def measure_case(case: Case, rounds: int, seconds: float) -> None:
+    seconds *= case.stretch
+    with started(case) as program:
+        for label, follower in {"nothing": Follower([]), **case.followers}.items():
+            print_row(f"{case.title} | {label}", rounds // case.stretch,
+                      functools.partial(program.measure, seconds),
+                      functools.partial(followed, program, follower, seconds))
 
 
-def measure_fresh(command: list[str], workload: str, seconds: float) -> Speed:
-    with started(command, workload) as program, program.working():
+def measure_fresh(case: Case, seconds: float) -> Speed:
+    with started(case) as program:
         return program.measure(seconds)
+
+
+def list_cases(build: Path) -> dict[str, Case]:
+    pinspect, folder = str(build / "pinspect"), build / "bench" / "inspector"
+    mono = ["mono-sgen", str(folder / "Allocators.exe")]
+    both = {"`sites`": Follower([pinspect, "sites"]), "`pauses`": Follower([pinspect, "pauses"])}
+    probes = {**both, "`sites`, stopped": Follower([pinspect, "sites"], is_stopped=True)}
+    timers = {"`cpu`": Follower([pinspect, "cpu"]),
+              "`cpu --wall`": Follower([pinspect, "cpu", "--wall"]),
+              "`cpu`, by ptrace": Follower([str(folder / "without-perf"), pinspect, "cpu"])}
+    return {
+        "small": Case("Mono, small objects", mono, ["run fast"], probes),
+        "mixed": Case("Mono, all kinds", mono, ["run pattern"], probes),
+        "libtenure": Case("libtenure", [str(folder / "allocators")], ["run fast"], probes),
+        "idle": Case("Mono, beside 1,200 idle threads", mono, ["crowd 1200", "run fast"], both,
+                     stretch=6),
+        "cpu": Case("Mono, computing", ["mono-sgen", str(folder / "Workers.exe")], ["run tiny"],
+                    timers, counter="rounds"),
+    }
 
 
 def main() -> None:
@@ -114,21 +149,21 @@ def main() -> None:
     parser.add_argument("build", type=Path)
     parser.add_argument("--rounds", type=int, default=61)
     parser.add_argument("--seconds", type=float, default=0.15)
+    parser.add_argument("--only", nargs="+", choices=list_cases(Path()))
     options = parser.parse_args()
-    build = options.build.absolute()
-    mono = ["mono-sgen", str(build / "bench/inspector/Allocators.exe")]
-    logged = [mono[0], "--profile=log:alloc,nocalls,output=log", mono[1]]
+    cases = list_cases(options.build.absolute())
 
-    print("| Program | Followed by | Alone | Slowdown by the clock | In its processor time |")
-    print("|---|---|---|---|---|")
-    for name, command, workload in (("Mono, small objects", mono, "fast"),
-                                    ("Mono, all kinds", mono, "pattern"),
-                                    ("libtenure", [str(build / "bench/inspector/allocators")], "fast")):
-        with started(command, workload) as program:
-            measure_following(name, program, str(build / "pinspect"), options.rounds, options.seconds)
-    print_row("Mono, small objects | `--profile=log:alloc`", 3,
-              lambda: (measure_fresh(mono, "fast", options.seconds),
-                       measure_fresh(logged, "fast", options.seconds)))
+    print("| Program | Followed by | Slowdown by the clock | In its processor time |")
+    print("|---|---|---|---|")
+    for name in options.only or cases:
+        measure_case(cases[name], options.rounds, options.seconds)
+    if not options.only:
+        plain = cases["small"]
+        logged = plain._replace(command=[
+            plain.command[0], "--profile=log:alloc,nocalls,output=log", plain.command[1]])
+        print_row(f"{plain.title} | `--profile=log:alloc`", 3,
+                  lambda: measure_fresh(plain, options.seconds),
+                  lambda: measure_fresh(logged, options.seconds))
 
 
 if __name__ == "__main__":
