@@ -22,6 +22,7 @@ include tests/hangs/local.mk
 include tests/lines/local.mk
 include tests/limits/local.mk
 include tests/corpus/local.mk
+include tests/mods/local.mk
 include tests/native/local.mk
 include tests/monitor/local.mk
 include tests/stripped/local.mk

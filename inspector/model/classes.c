@@ -22,6 +22,13 @@ void heap_list_defined_classes(struct heap *heap)
         operations->read_defined_classes(heap->decoder, heap);
 }
 
+void heap_list_program_assemblies(struct heap *heap)
+{
+    const struct class_operations *operations = heap->class_operations;
+    if (!heap->program_assemblies.count && operations && operations->read_program_assemblies)
+        operations->read_program_assemblies(heap->decoder, heap);
+}
+
 void heap_list_sync_calls(struct heap *heap)
 {
     const struct class_operations *operations = heap->class_operations;

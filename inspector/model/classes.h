@@ -9,7 +9,14 @@ struct assembly {
     const char *name;  // "mscorlib"; NULL if the runtime has no assemblies
     const char *path;  // NULL if it was not loaded from a file
     bool is_dynamic;   // made by the program as it ran
-    bool is_framework; // part of the runtime's class library, not the user's own code
+    bool is_framework; // part of the runtime's class library or Unity's, not the user's own code
+};
+
+// One that is neither the framework's nor dynamic.
+struct program_assembly {
+    const char *name;
+    uint32_t reference_count;
+    const char *const *references; // the names of those that it was compiled against
 };
 
 struct app_domain {
@@ -61,7 +68,7 @@ struct class_statics {
 enum native_kind {
     NATIVE_METHOD,
     NATIVE_TYPE,
-    NATIVE_ASSEMBLY,
+    NATIVE_ASSEMBLY,      // by its own address, or that of one of its methods
     NATIVE_CODE,          // an instruction, named by its method
     NATIVE_CODE_RECORD,   // the runtime's record of a method's code
     NATIVE_STATIC_OBJECT, // one that lies outside the heap
@@ -83,7 +90,8 @@ struct heap_type;
 struct class_operations {
     // Fills `bases`, `base_count`, `assembly` and `domain`.
     void (*read_ancestry)(struct decoder *decoder, struct heap *heap, struct heap_type *type);
-    // These fill heap.loaded_classes and heap.defined_classes. Each may be NULL.
+    // These fill the heap's lists of the same names. Each may be NULL.
+    void (*read_program_assemblies)(struct decoder *decoder, struct heap *heap);
     void (*read_loaded_classes)(struct decoder *decoder, struct heap *heap);
     void (*read_defined_classes)(struct decoder *decoder, struct heap *heap);
     void (*read_sync_calls)(struct decoder *decoder, struct heap *heap); // may be NULL
@@ -101,6 +109,9 @@ struct class_operations {
                                runtime_block_list *blocks);
 };
 
+// Fills program_assemblies, in the order of loading. It needs no pause. The list stays empty if the
+// runtime has no assemblies, and in an older snapshot.
+void heap_list_program_assemblies(struct heap *heap);
 // Fills execution.sync_calls from the program's own assemblies. It needs no pause.
 void heap_list_sync_calls(struct heap *heap);
 

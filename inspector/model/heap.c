@@ -64,6 +64,7 @@ void heap_destroy(struct heap *heap)
     vector_free(&heap->domains);
     vector_free(&heap->loaded_classes);
     vector_free(&heap->defined_classes);
+    vector_free(&heap->program_assemblies);
     vector_free(&heap->native_names);
     map_free(&heap->native_name_by_key);
     vector_free(&heap->types);

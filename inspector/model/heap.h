@@ -113,10 +113,11 @@ struct heap {
     struct quotas quotas;
     VECTOR(struct class_statics) statics; // in the order of their domains
     VECTOR(struct app_domain) domains;
-    VECTOR(struct native_name) native_names;      // grows as heap_native_name is asked
-    VECTOR(struct loaded_class) loaded_classes;   // see heap_list_loaded_classes
-    VECTOR(struct defined_class) defined_classes; // see heap_list_defined_classes
-    bool lacks_some_definitions;                  // an assembly's file could not be read
+    VECTOR(struct program_assembly) program_assemblies; // see heap_list_program_assemblies
+    VECTOR(struct native_name) native_names;            // grows as heap_native_name is asked
+    VECTOR(struct loaded_class) loaded_classes;         // see heap_list_loaded_classes
+    VECTOR(struct defined_class) defined_classes;       // see heap_list_defined_classes
+    bool lacks_some_definitions;                        // an assembly's file could not be read
     struct source_lines lines;
 
     // Grows as objects are met.

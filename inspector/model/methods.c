@@ -5,9 +5,9 @@
 // Code that was compiled ahead of time may be known only by a symbol, such as System_Foo_Bar.
 bool is_library_name(const char *name)
 {
-    static const char *const PATTERNS[] = {"System.*",  "Microsoft.*", "Mono.*",
-                                           "Interop.*", "Internal.*",  "SR.*",
-                                           "System_*",  "wrapper_*",   "(wrapper*"};
+    static const char *const PATTERNS[] = {"System.*",   "Microsoft.*",   "Mono.*",   "Interop.*",
+                                           "Internal.*", "SR.*",          "System_*", "wrapper_*",
+                                           "(wrapper*",  "UnityEngine.*", "Unity.*"};
     for (size_t i = 0; i < COUNT_OF(PATTERNS); i++)
         if (text_matches(PATTERNS[i], name))
             return true;

@@ -34,6 +34,7 @@ struct root {
     // "Namespace.Class.field", a range's label or a register's name. NULL for a stack slot, which
     // is named by its frame.
     const char *name;
+    const char *assembly; // that declares a static, if it is one of the program's own
     // If the value is a register that callees have only passed on or saved, an address in the frame
     // of the function that it belongs to; otherwise 0.
     address_t owner;

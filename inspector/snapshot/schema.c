@@ -196,6 +196,7 @@ static const struct schema_member root_members[] = {
     {ONE(6, name), OPTIONAL_NAME},
     {ONE(7, owner), NUMBER},
     {ONE(8, is_undeclared), FLAG},
+    {ONE(9, assembly), OPTIONAL_NAME},
 };
 static SCHEMA(root);
 #undef OWNER
@@ -361,6 +362,14 @@ static const struct schema_member app_domain_members[] = {
 static SCHEMA(app_domain);
 #undef OWNER
 
+#define OWNER program_assembly
+static const struct schema_member program_assembly_members[] = {
+    {ONE(1, name), NAME},
+    {ARRAY(2, references, reference_count), NAME},
+};
+static SCHEMA(program_assembly);
+#undef OWNER
+
 #define OWNER loaded_class
 static const struct schema_member loaded_class_members[] = {
     {ONE(1, name), NAME},
@@ -472,6 +481,7 @@ static const struct schema_member heap_members[] = {
     {MANY(49, outside_headers), MESSAGE(outside_header)},
     {MANY(50, outside_marks), NUMBER},
     {ONE(51, has_lost_marks), FLAG},
+    {MANY(52, program_assemblies), MESSAGE(program_assembly)},
 };
 SCHEMA(heap);
 #undef OWNER

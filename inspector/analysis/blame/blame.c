@@ -1,6 +1,7 @@
 #include "inspector/analysis/blame/blame.h"
 
 #include "inspector/analysis/graph/slots.h"
+#include "inspector/analysis/values/value.h"
 
 enum {
     MAX_SPELLED_STEPS = 4
@@ -8,9 +9,10 @@ enum {
 
 const char *leak_pattern_name(enum leak_pattern pattern)
 {
-    static const char *const NAMES[] = {NULL,      "collection",   "chain",         "event",
-                                        "timers",  "cancellation", "continuations", "weak-table",
-                                        "handles", "finalizers",   "domains",       "thread"};
+    static const char *const NAMES[] = {NULL,       "collection",   "chain",         "event",
+                                        "timers",   "cancellation", "continuations", "weak-table",
+                                        "handles",  "finalizers",   "domains",       "thread",
+                                        "destroyed"};
     return NAMES[pattern];
 }
 
@@ -106,6 +108,19 @@ bool blame_is_expression(const struct graph *graph, const struct blame *blame)
     return is_expression;
 }
 
+char *edge_holder_name(const struct graph *graph, node_t source, edge_t edge)
+{
+    const struct field *field = edge_outer_field(graph, source, edge);
+    text_buffer slot = {0};
+    const char *name;
+    int length = (int)field_source_name(
+        field ? field : &(struct field){.name = edge_name(graph, source, edge, &slot)}, &name);
+    char *text = memory_format("%s%s%.*s", edge_declarer(graph, source, edge), field ? "." : " ",
+                               length, name);
+    vector_free(&slot);
+    return text;
+}
+
 static bool is_same_field(const struct graph *graph, const struct step *a, const struct step *b)
 {
     return graph_slot(graph, a->edge) == graph_slot(graph, b->edge) &&
@@ -126,6 +141,22 @@ bool blame_has_same_holder(const struct graph *graph, const struct blame *a, con
     for (size_t i = 1; is_same && i <= a->holder_step; i++)
         is_same = is_same_field(graph, &left[i], &right[i]);
     return is_same;
+}
+
+char *blame_holder_name(const struct graph *graph, const struct blame *blame)
+{
+    const struct step *held = &blame->path.steps.items[blame->holder_step];
+    return blame->holder_step ? edge_holder_name(graph, held[-1].node, held->edge)
+                              : memory_format("%s", blame->path.root->name);
+}
+
+struct blame blame_copy(const struct blame *blame)
+{
+    struct blame copy = *blame;
+    copy.path.steps = (step_list){0};
+    VECTOR_EACH(step, &blame->path.steps)
+        vector_push(&copy.path.steps, *step);
+    return copy;
 }
 
 void blame_list_free(blame_list *blames)

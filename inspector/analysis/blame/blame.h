@@ -25,6 +25,11 @@ struct blame blame_path_in_tree(const struct path_tree *tree, struct path path,
 // Whether a few fields lead from a static to the holder, so that C# could name it.
 bool blame_is_expression(const struct graph *graph, const struct blame *blame);
 bool blame_has_same_holder(const struct graph *graph, const struct blame *a, const struct blame *b);
+// A field by its declaring class: "Shop.Audit.entries". The caller frees it.
+char *edge_holder_name(const struct graph *graph, node_t source, edge_t edge);
+// The same for the field to fix, or else the root's name.
+char *blame_holder_name(const struct graph *graph, const struct blame *blame);
+struct blame blame_copy(const struct blame *blame);
 void blame_list_free(blame_list *blames);
 
 // NULL for PATTERN_UNKNOWN.

@@ -8,6 +8,7 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/dotnet/native_fields.c inspector/analysis/dotnet/native_fields.h \
 	inspector/analysis/dotnet/roles.c inspector/analysis/dotnet/roles.h \
 	inspector/analysis/dotnet/sampled_waits.c inspector/analysis/dotnet/sampled_waits.h \
+	inspector/analysis/dotnet/unity.c inspector/analysis/dotnet/unity.h \
 	inspector/analysis/dotnet/workers.c inspector/analysis/dotnet/workers.h
 
 include inspector/analysis/dotnet/exceptions/local.mk

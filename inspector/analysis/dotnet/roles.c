@@ -1,11 +1,27 @@
 #include "inspector/analysis/dotnet/roles.h"
 
+#include "inspector/analysis/dotnet/unity.h"
 #include "inspector/analysis/values/value.h"
+
+bool type_is_delegate(struct heap *heap, struct heap_type *type)
+{
+    return type->layout.shape == SHAPE_PLAIN && type_is_a(heap, type, "System.Delegate");
+}
+
+uint32_t delegate_method_offset(struct heap *heap, struct heap_type *type)
+{
+    heap_describe_type(heap, type);
+    for (uint32_t i = 0; i < type->field_count; i++)
+        if (strcmp(type->fields[i].name, "method") == 0 &&
+            type->fields[i].offset + sizeof(address_t) <= type->layout.base_size)
+            return type->fields[i].offset;
+    return 0;
+}
 
 bool type_is_callback(struct heap *heap, struct heap_type *type)
 {
-    return type->layout.shape == SHAPE_PLAIN && (text_matches("System.Threading.*", type->name) ||
-                                                 type_is_a(heap, type, "System.Delegate"));
+    return type->layout.shape == SHAPE_PLAIN &&
+           (text_matches("System.Threading.*", type->name) || type_is_delegate(heap, type));
 }
 
 bool name_is_collection(const char *class_name)
@@ -29,12 +45,13 @@ bool type_is_queue(const struct heap_type *type)
 bool type_is_container(struct heap *heap, struct heap_type *type)
 {
     return type_is_collection(type) || type_is_callback(heap, type) ||
-           text_matches("System.Runtime.CompilerServices.*", type->name);
+           text_matches("System.Runtime.CompilerServices.*", type->name) ||
+           text_matches("UnityEngine.Events.*", type->name);
 }
 
 bool name_is_framework(const char *name)
 {
-    return text_matches("System.*", name) || text_matches("Mono.*", name);
+    return text_matches("System.*", name) || text_matches("Mono.*", name) || name_is_engines(name);
 }
 
 bool type_is_users(struct heap *heap, struct heap_type *type)
@@ -60,6 +77,7 @@ enum leak_pattern type_leak_pattern(const struct heap_type *type)
         {"System.Threading.Timer*", PATTERN_TIMERS},
         {"System.Threading.Cancellation*", PATTERN_CANCELLATION},
         {"System.Delegate[]", PATTERN_EVENT},
+        {"UnityEngine.Events.InvokableCallList", PATTERN_EVENT},
         {"System.Text.StringBuilder", PATTERN_COLLECTION}, // its chunks are not the program's chain
     };
     for (size_t i = 0; i < COUNT_OF(MARKS); i++)

@@ -4,6 +4,9 @@
 
 #include "inspector/model/heap.h"
 
+bool type_is_delegate(struct heap *heap, struct heap_type *type);
+// Where a delegate points at the runtime's record of its method; 0 if that is unknown.
+uint32_t delegate_method_offset(struct heap *heap, struct heap_type *type);
 // It is there to call somebody back: a delegate, a timer, a task, a registration.
 bool type_is_callback(struct heap *heap, struct heap_type *type);
 // It only holds things for its owner, so a fix belongs in the field that leads to it.
@@ -34,6 +37,7 @@ enum leak_pattern {
     PATTERN_FINALIZERS,
     PATTERN_DOMAINS,
     PATTERN_THREAD,
+    PATTERN_DESTROYED, // only ever shown, in place of the pattern by which such objects are held
 };
 
 // The kind of leak that a class points to, when it holds the leaked objects or is one of them.

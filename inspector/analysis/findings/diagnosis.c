@@ -125,7 +125,8 @@ bool diagnosis_remember(struct inspection *earlier, struct diagnosis *diagnosis,
             !row->remember(diagnosis, error))
             return false;
     diagnosis->earlier.heap = earlier->heap;
-    return holder_growth_add(&diagnosis->earlier.growth, earlier, error);
+    return destroyed_find(earlier, &diagnosis->earlier.destroyed, error) &&
+           holder_growth_add(&diagnosis->earlier.growth, earlier, error);
 }
 
 // What the runtime does not have cannot go wrong, so it is neither examined nor unchecked.
@@ -170,7 +171,12 @@ bool diagnosis_make(struct inspection *inspection, struct diagnosis *diagnosis, 
     if (earlier->heap)
         earlier->interval = interval_between(earlier->heap, inspection->heap);
     progress_set_task("looking for leak suspects");
-    bool succeeded = suspects_find(inspection, &diagnosis->suspects, error);
+    bool succeeded = suspects_find(inspection, &diagnosis->suspects, error) &&
+                     destroyed_find(inspection, &diagnosis->destroyed, error);
+    if (succeeded && earlier->heap)
+        destroyed_compare(&diagnosis->destroyed, &earlier->destroyed);
+    if (succeeded)
+        suspects_add_destroyed(inspection->graph, &diagnosis->destroyed, &diagnosis->suspects);
     progress_set_task("looking for faults");
     if (succeeded)
         diagnosis->pins = pins_find(inspection->heap_bytes);
@@ -193,5 +199,7 @@ void diagnosis_free(struct diagnosis *diagnosis)
     holder_growth_free(&diagnosis->earlier.growth);
     arena_free(&diagnosis->arena);
     suspects_free(&diagnosis->suspects);
+    destroyed_free(&diagnosis->destroyed);
+    destroyed_free(&diagnosis->earlier.destroyed);
     pins_free(&diagnosis->pins);
 }

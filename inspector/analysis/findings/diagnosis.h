@@ -75,6 +75,7 @@ struct earlier_look {
     const struct heap *heap;  // NULL if there is one look; all but the objects' bytes can be read
     struct interval interval; // to the later look, which is of the same run
     struct holder_growth growth;
+    struct destroyed destroyed;           // only its counts can be read
     const void *kept[FINDING_KIND_COUNT]; // see diagnosis_keep
 };
 
@@ -89,6 +90,7 @@ struct diagnosis {
     struct arena arena; // for the subjects
 
     // Worked out before any examiner runs, as are the inspection's graph and retention.
+    struct destroyed destroyed;
     suspect_list suspects;
     struct pins pins;
 };

@@ -191,6 +191,8 @@ static struct leak leak_of_suspect(const struct diagnosis *diagnosis, const stru
                         count_slots_filled(diagnosis, &suspect->blame)};
     if (has_grown(leak.growth, FOR_NOTE) || leak.slots_filled >= (uint64_t)FOR_FINDING.objects)
         leak.trend = TREND_GROWING;
+    if (leak.trend == TREND_GROWING && leak.growth && leak.growth->assembly)
+        leak.suspect.assembly = leak.growth->assembly;
     return leak;
 }
 
@@ -201,7 +203,7 @@ static struct leak leak_of_holder(const struct diagnosis *diagnosis, const struc
     return (struct leak){{CLUSTER_OBJECT, is_handles ? growth->example.count : 1,
                           growth->after.bytes, growth->after.count,
                           blame->path.steps.items[blame->holder_step].node, blame->holder_step,
-                          .root_count = 1, .blame = *blame},
+                          .root_count = 1, .blame = *blame, .assembly = growth->assembly},
                          TREND_GROWING,
                          diagnosis->earlier.interval,
                          .growth = growth};
@@ -214,17 +216,48 @@ static bool is_finding(const struct diagnosis *diagnosis, const struct growth *g
             has_grown(growth, FOR_WORK_IN_HAND));
 }
 
+// Whether it is left to add_destroyed.
+static bool has_gained_destroyed(const struct diagnosis *diagnosis, const struct growth *growth)
+{
+    VECTOR_EACH(holder, &diagnosis->destroyed.holders)
+        if (destroyed_explains_growth(diagnosis->inspection->graph, holder, growth))
+            return true;
+    return false;
+}
+
+// Their number may raise a finding where their size would not.
+static bool add_destroyed(struct diagnosis *diagnosis, const struct suspect *suspect,
+                          bool looks_large, bool may_note)
+{
+    const struct destroyed_holder *holder = suspect->destroyed;
+    struct leak leak = {*suspect, .interval = diagnosis->earlier.interval};
+    bool is_leak = looks_large || destroyed_is_excessive(holder);
+    if (diagnosis->earlier.heap) {
+        leak.trend = holder->gained > 0 ? TREND_GROWING : TREND_LEVEL;
+        is_leak = destroyed_is_growing(holder);
+        VECTOR_EACH(growth, &diagnosis->earlier.growth.holders)
+            is_leak = is_leak ||
+                      (is_finding(diagnosis, growth) &&
+                       destroyed_explains_growth(diagnosis->inspection->graph, holder, growth));
+    }
+    if (is_leak)
+        diagnosis_add(diagnosis, FINDING_LEAK, &leak, sizeof leak);
+    else if (may_note)
+        diagnosis_note(diagnosis, FINDING_LEAK, &leak, sizeof leak);
+    return !is_leak && may_note;
+}
+
 // The most growth first. A holder that is a suspect too comes with the suspect's evidence.
 static void add_growing_holders(struct diagnosis *diagnosis)
 {
     size_t notes = 0;
     VECTOR_EACH(growth, &diagnosis->earlier.growth.holders) {
         if (!growth->blame.path.root || !has_grown(growth, FOR_NOTE) ||
-            is_explained(diagnosis, &growth->blame))
+            is_explained(diagnosis, &growth->blame) || has_gained_destroyed(diagnosis, growth))
             continue;
         struct leak leak = leak_of_holder(diagnosis, growth);
         VECTOR_EACH(suspect, &diagnosis->suspects) {
-            if (suspect->blame.pattern == growth->blame.pattern &&
+            if (!suspect->destroyed && suspect->blame.pattern == growth->blame.pattern &&
                 holder_growth_of(&diagnosis->earlier.growth, suspect->node) == growth &&
                 blame_has_same_holder(diagnosis->inspection->graph, &suspect->blame,
                                       &growth->blame)) {
@@ -272,10 +305,15 @@ bool examine_leaks(struct diagnosis *diagnosis, struct error *error)
     uint64_t live = retained_bytes(diagnosis->inspection->retention, 0), huge = 0;
     VECTOR_EACH(suspect, &diagnosis->suspects)
         huge += is_huge_object(suspect) ? suspect->retained : 0;
-    size_t notes = 0;
-    VECTOR_EACH(suspect, &diagnosis->suspects)
-        if (looks_like_leak(suspect, live, huge) && !is_explained(diagnosis, &suspect->blame))
+    size_t notes = 0, destroyed_notes = 0;
+    VECTOR_EACH(suspect, &diagnosis->suspects) {
+        bool looks_large = looks_like_leak(suspect, live, huge);
+        if (suspect->destroyed)
+            destroyed_notes +=
+                add_destroyed(diagnosis, suspect, looks_large, destroyed_notes < MOST_NOTES);
+        else if (looks_large && !is_explained(diagnosis, &suspect->blame))
             notes += add_large(diagnosis, suspect, notes < MOST_NOTES);
+    }
     return true;
 }
 

@@ -18,7 +18,8 @@ static bool is_excessive(const struct native_cause *cause, uint64_t anonymous)
 {
     const struct native_owner *owner = &cause->owner;
     const struct native_tally *alike = &cause->commonest.tally;
-    if (cause->resident < anonymous / LEAST_SHARE)
+    // No size is too much for an engine's scenes and assets.
+    if (cause->kind == CAUSE_ENGINE || cause->resident < anonymous / LEAST_SHARE)
         return false;
     // A few large buffers are a design; what collects behind one handle may not be.
     if (cause->kind == CAUSE_OWNER)
@@ -38,7 +39,7 @@ static bool is_finding(const struct diagnosis *diagnosis, const struct native_ca
     const struct native_memory *native = &diagnosis->inspection->heap->native;
     bool may_be_runtime =
         cause->kind == CAUSE_RUNTIME || cause->kind == CAUSE_UNKNOWN ||
-        (cause->kind == CAUSE_UNOWNED &&
+        ((cause->kind == CAUSE_UNOWNED || cause->kind == CAUSE_ENGINE) &&
          native_kind(native, USE_POOLS).resident >= cause->resident / LEAST_SHARE);
     if (may_be_runtime && diagnosis_has(diagnosis, KIND(DOMAINS) | KIND(ASSEMBLIES)))
         return false;
@@ -79,7 +80,7 @@ bool examine_native_memory(struct diagnosis *diagnosis, struct error *error)
     for (struct native_cause *cause = causes.items; cause < causes.items + causes.count; cause++) {
         if (cause->resident >= LEAST_NATIVE_CAUSE && is_finding(diagnosis, cause, anonymous))
             diagnosis_add(diagnosis, FINDING_NATIVE, cause, sizeof *cause);
-        else if (cause->resident >= NOTABLE)
+        else if (cause->resident >= (cause->kind == CAUSE_ENGINE ? LEAST_NATIVE_CAUSE : NOTABLE))
             diagnosis_note(diagnosis, FINDING_NATIVE, cause, sizeof *cause);
     }
     return true;

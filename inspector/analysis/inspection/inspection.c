@@ -1,14 +1,27 @@
 #include "inspector/analysis/inspection/inspection.h"
 
+#include "support/pages.h"
+
+#include <malloc.h>
+
 void inspection_drop_graph(struct inspection *inspection)
 {
+    assembly_owners_destroy(inspection->assembly_owners);
     retention_destroy(inspection->retention);
     inverse_destroy(inspection->inverse);
     inspection_drop_ownership(inspection);
     graph_destroy(inspection->graph);
+    inspection->assembly_owners = NULL;
     inspection->retention = NULL;
     inspection->inverse = NULL;
     inspection->graph = NULL;
+}
+
+void inspection_set_aside(struct inspection *inspection)
+{
+    inspection_drop_graph(inspection);
+    pages_trim();
+    malloc_trim(0);
 }
 
 void inspection_drop_objects(struct inspection *inspection)
@@ -100,6 +113,14 @@ const struct retention *inspection_retention(struct inspection *inspection, stru
     if (!inspection->retention && inspection_graph(inspection, error))
         inspection->retention = retention_build(inspection->graph, error);
     return inspection->retention;
+}
+
+const struct assembly_owners *inspection_assembly_owners(struct inspection *inspection,
+                                                         struct error *error)
+{
+    if (!inspection->assembly_owners && inspection_graph(inspection, error))
+        inspection->assembly_owners = assembly_owners_find(inspection->graph, error);
+    return inspection->assembly_owners;
 }
 
 struct liveness {

@@ -2,6 +2,7 @@
 #ifndef INSPECTOR_ANALYSIS_INSPECTION_INSPECTION_H
 #define INSPECTOR_ANALYSIS_INSPECTION_INSPECTION_H
 
+#include "inspector/analysis/blame/assembly_owners.h"
 #include "inspector/analysis/blame/ownership.h"
 #include "inspector/analysis/graph/retention.h"
 #include "inspector/analysis/graph/shortest_paths.h"
@@ -25,6 +26,7 @@ struct inspection {
     const struct shortest_paths *shortest_paths; // those of `ownership`, once it has ended
     struct inverse *inverse;
     struct retention *retention;
+    struct assembly_owners *assembly_owners;
 };
 
 void inspection_destroy(struct inspection *inspection);
@@ -38,6 +40,8 @@ const struct shortest_paths *inspection_shortest_paths(struct inspection *inspec
                                                        struct error *error);
 const struct inverse *inspection_inverse(struct inspection *inspection, struct error *error);
 const struct retention *inspection_retention(struct inspection *inspection, struct error *error);
+const struct assembly_owners *inspection_assembly_owners(struct inspection *inspection,
+                                                         struct error *error);
 // Empty if the heap lacks PART_NATIVE. If a process was not asked for that, malloc's blocks are
 // unknown.
 const struct native_memory *inspection_native(struct inspection *inspection, struct error *error);
@@ -46,6 +50,8 @@ const struct native_memory *inspection_native(struct inspection *inspection, str
 void inspection_drop_ownership(struct inspection *inspection);
 // The same for the graph, and all that rests on it.
 void inspection_drop_graph(struct inspection *inspection);
+// And for the resident pages of a core, before another inspection takes its turn.
+void inspection_set_aside(struct inspection *inspection);
 // Gives back the objects' bytes too, for good. The heap's description and its damage remain.
 void inspection_drop_objects(struct inspection *inspection);
 

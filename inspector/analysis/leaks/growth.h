@@ -10,7 +10,8 @@ struct growth {
     struct tally before, after;
     struct blame blame; // in the later inspection; if there is none, its path has no root
 
-    // The rest is only of a holder.
+    // The rest is only of a holder, and the first three of an assembly too.
+    const char *assembly;       // that most of the change belongs to; may be NULL
     const struct tally *series; // at each inspection, the first and the last included
     uint32_t number;            // of its name
     bool is_passing;            // it is a stack, an async method or the class library's own

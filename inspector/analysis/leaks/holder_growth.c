@@ -1,6 +1,7 @@
 #include "inspector/analysis/leaks/holder_growth.h"
 
 #include "inspector/analysis/dotnet/roles.h"
+#include "inspector/analysis/leaks/assembly_growth.h"
 #include "inspector/analysis/leaks/holders.h"
 #include "support/group.h"
 
@@ -31,7 +32,7 @@ bool holder_growth_add(struct holder_growth *growth, struct inspection *inspecti
 {
     bool succeeded = add_table(growth, inspection, error);
     holder_paths_free(&growth->paths);
-    inspection_drop_graph(inspection);
+    inspection_set_aside(inspection);
     return succeeded;
 }
 
@@ -115,15 +116,24 @@ static void tally_holders(struct holder_growth *growth, const struct holder_tabl
     }
 }
 
+static bool is_of_holders_assembly(const struct holder_growth *growth, const struct leaf *leaf)
+{
+    return growth->holders.items[growth->holder_by_branch[leaf->branch]].assembly ==
+           growth->names.list.items[leaf->assembly].text;
+}
+
 static void choose_leaves(struct holder_growth *growth)
 {
     VECTOR_EACH(leaf, &last_table(growth)->leaves) {
         if (!leaf->tally.count)
             continue;
         const struct leaf **best = &class_of(growth, leaf->nearest)->leaf;
-        int64_t lead = *best ? growth_in_bytes(route_of(growth, leaf)) -
-                                   growth_in_bytes(route_of(growth, *best))
-                             : 1;
+        int64_t lead =
+            *best ? is_of_holders_assembly(growth, leaf) - is_of_holders_assembly(growth, *best)
+                  : 1;
+        if (!lead)
+            lead =
+                growth_in_bytes(route_of(growth, leaf)) - growth_in_bytes(route_of(growth, *best));
         if (lead ? lead > 0 : leaf->tally.bytes > (*best)->tally.bytes)
             *best = leaf;
     }
@@ -257,6 +267,7 @@ bool holder_growth_finish(struct holder_growth *growth, struct inspection *inspe
     tally_holders(growth, last, growth->holder_by_branch);
     tally_roots(growth, earlier_holders);
     tally_series(growth, is_passed_up);
+    assembly_growth_find(growth, earlier_holders);
     choose_leaves(growth);
     explain(growth);
     growth_list_sort(&growth->holders);
@@ -275,6 +286,8 @@ void holder_growth_free(struct holder_growth *growth)
     holder_paths_free(&growth->paths);
     growth_list_free(&growth->holders);
     growth_list_free(&growth->roots);
+    vector_free(&growth->assemblies);
+    free(growth->assembly_series);
     free(growth->series);
     free(growth->holder_by_branch);
     vector_free(&growth->classes);

@@ -16,6 +16,11 @@ struct holder_growth {
     growth_list
         roots; // a holder that went to another root counts under that one in both inspections
 
+    // The same by assembly; empty if there is only one, or if an earlier look could not tell.
+    growth_list assemblies;
+    bool lacks_earlier_assemblies;
+
+    struct tally *assembly_series;
     struct tally *series;       // of all holders, by name and inspection
     uint32_t *holder_by_branch; // of the last inspection
     VECTOR(struct class_growth) classes;

@@ -1,14 +1,16 @@
 #include "inspector/analysis/leaks/holder_table.h"
 
-#include "inspector/analysis/dotnet/roles.h"
+#include "inspector/analysis/blame/blame.h"
 #include "inspector/analysis/graph/edge_sources.h"
 #include "inspector/analysis/graph/slots.h"
-#include "inspector/analysis/values/value.h"
 
 enum {
     MAX_DEPTH = 256,
     MAX_OF_RARE_CLASS = 256,
 };
+
+_Static_assert((MAX_ASSEMBLIES + 2ULL) * MAX_TYPES <= UINT32_MAX,
+               "both are in half of a leaf's key");
 
 // In the order in which rare objects are tried as owners of what they share.
 enum role {
@@ -28,6 +30,7 @@ struct reducer {
     const struct graph *graph;
     struct holder_names *names;
     struct holder_table *table;
+    const struct assembly_owners *assemblies;
     struct type_facts *types;
     struct map holder_by_field, root_branches, leaves;
     struct map shared_branches, own_branches; // by the owner's leaf, or its node, and the slot
@@ -145,15 +148,10 @@ static uint32_t name_field(struct reducer *reducer, node_t owner, edge_t edge)
     const struct graph *graph = reducer->graph;
     struct heap_type *type = graph_type(graph, owner);
     const struct type_facts *facts = &reducer->types[type->index];
-    const struct field *field = edge_outer_field(graph, owner, edge);
     const char *declarer = edge_declarer(graph, owner, edge);
     if (facts->role != ROLE_FRAMEWORK && declarer != type->name && name_is_framework(declarer))
         return 0;
-    text_buffer slot = {0};
-    const char *name;
-    int length = (int)field_source_name(
-        field ? field : &(struct field){.name = edge_name(graph, owner, edge, &slot)}, &name);
-    char *text = memory_format("%s%s%.*s", declarer, field ? "." : " ", length, name);
+    char *text = edge_holder_name(graph, owner, edge);
     struct holder_names *names = reducer->names;
     uint32_t holder = number_name(names, text);
     names->list.items[holder].is_users = facts->role != ROLE_FRAMEWORK;
@@ -161,7 +159,6 @@ static uint32_t name_field(struct reducer *reducer, node_t owner, edge_t edge)
     if (map_add(&names->class_fields, (uint64_t)facts->name << 32 | holder))
         vector_push(&names->list.items[facts->name].fields, holder);
     free(text);
-    vector_free(&slot);
     return holder;
 }
 
@@ -218,12 +215,15 @@ static bool find_leaves(struct reducer *reducer, struct holder_paths *paths, str
         uint32_t branch = edge == NO_EDGE
                               ? branch_of_root(reducer, node)
                               : branch_after(reducer, paths->leaf_by_node[owner], owner, edge);
-        uint64_t *leaf =
-            map_at(&reducer->leaves, (uint64_t)branch << 32 | graph_type_index(graph, node));
+        uint64_t assembly = reducer->assemblies->by_node ? reducer->assemblies->by_node[node] : 0;
+        uint64_t *leaf = map_at(&reducer->leaves, ((uint64_t)branch << 32) + assembly * MAX_TYPES +
+                                                      graph_type_index(graph, node));
         if (!*leaf) {
+            const char *name = assembly_owner_name(reducer->assemblies, node);
             *leaf = reducer->table->leaves.count;
             vector_push(&reducer->table->leaves,
                         (struct leaf){branch, reducer->types[graph_type_index(graph, node)].name,
+                                      .assembly = number_name(reducer->names, name ? name : ""),
                                       .nearest = node});
         }
         // A stack slot that points at one of a collection's items says nothing of the others.
@@ -269,14 +269,17 @@ bool holder_table_take(struct inspection *inspection, struct holder_names *names
     *paths = (struct holder_paths){0};
     tally_list live;
     const struct shortest_paths *usual = inspection_shortest_paths(inspection, error);
-    if (!usual || !inspection_types(inspection, true, &live, error))
+    const struct assembly_owners *assemblies =
+        usual ? inspection_assembly_owners(inspection, error) : NULL;
+    if (!assemblies || !inspection_types(inspection, true, &live, error))
         return false;
     // So that 0 is no name, no branch and no leaf.
     number_name(names, "");
     vector_push(&table->branches, (struct branch){0});
     vector_push(&table->leaves, (struct leaf){0});
 
-    struct reducer reducer = {inspection->graph, names, .table = table};
+    struct reducer reducer = {inspection->graph, names, table, .assemblies = assemblies};
+    table->has_assemblies = assemblies->by_node;
     learn_types(&reducer, &live);
     *paths = (struct holder_paths){
         reducer.graph, ownership_create(reducer.graph, error),

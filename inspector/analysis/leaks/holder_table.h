@@ -9,7 +9,7 @@ enum {
     FEW_OWNERS = 16 // up to this many objects of a class each have branches of their own
 };
 
-// Of a holder, a root or a class.
+// Of a holder, a root, a class or an assembly.
 struct holder_name {
     const char *text;
     bool is_users;           // it is a field of the program's own
@@ -36,16 +36,18 @@ struct branch {
     uint64_t bytes_below; // in it and in all the branches that come from it
 };
 
-// The objects of one type in one branch.
+// The objects of one type in one branch that belong to one assembly.
 struct leaf {
     uint32_t branch, class_name;
     struct tally tally;
-    node_t nearest; // to the root, but not held by it directly unless all are
+    uint32_t assembly; // a name; 0 for none
+    node_t nearest;    // to the root, but not held by it directly unless all are
 };
 
 struct holder_table {
     VECTOR(struct branch) branches; // the first is unused
     VECTOR(struct leaf) leaves;
+    bool has_assemblies; // see assembly_owners.by_node
 };
 
 // What ties a table to its heap. It is as large as the heap, so only the last table's is kept.

@@ -1,5 +1,6 @@
 #include "inspector/analysis/leaks/native_causes.h"
 
+#include "inspector/analysis/dotnet/unity.h"
 #include "inspector/analysis/spaces/residency.h"
 #include "support/sort.h"
 
@@ -46,6 +47,14 @@ static struct native_cause sum_unowned(const struct native_memory *native,
     return cause;
 }
 
+// The engine takes memory both from malloc and by mmap, and its objects point into its own pools.
+static bool is_engines(const struct native_cause *cause)
+{
+    return cause->kind == CAUSE_OWNER
+               ? field_is_engines(cause->owner.class_name, cause->owner.field)
+               : cause->kind != CAUSE_FREE && cause->kind != CAUSE_RUNTIME;
+}
+
 bool native_causes_find(struct inspection *inspection, struct native_causes *causes,
                         struct error *error)
 {
@@ -75,6 +84,14 @@ bool native_causes_find(struct inspection *inspection, struct native_causes *cau
                                       .resident = native->is_known
                                                       ? resident_of(native, USE_OTHER)
                                                       : residency_native(residency_measure(heap))});
+    if (heap_has_engine(heap)) {
+        struct native_cause engine = {.kind = CAUSE_ENGINE};
+        VECTOR_EACH(cause, &all)
+            engine.resident += is_engines(cause) ? cause->resident : 0;
+        engine.resident = min_u64(engine.resident, residency_native(residency_measure(heap)));
+        vector_filter(cause, &all, !is_engines(cause));
+        vector_push(&all, engine);
+    }
     vector_sort(&all, compare_causes);
     *causes = (struct native_causes){
         heap, all.count, arena_copy(&heap->arena, all.items, all.count, sizeof *all.items)};
@@ -129,7 +146,10 @@ void native_causes_compare(struct native_causes *causes, const struct native_cau
         cause->is_compared = true;
         cause->grown = min_u64(cause->resident - min_u64(cause->resident, old->resident), most);
         cause->grown_count = cause->owner.count - min_u64(cause->owner.count, old->owner.count);
-        if (cause->kind == CAUSE_UNOWNED && cause->grown && earlier->heap->native.is_walked)
+        cause->managed_growth = (int64_t)(residency_managed(residency_measure(causes->heap)) -
+                                          residency_managed(residency_measure(earlier->heap)));
+        if ((cause->kind == CAUSE_UNOWNED || cause->kind == CAUSE_ENGINE) && cause->grown &&
+            earlier->heap->native.is_walked)
             cause->commonest = most_added(&causes->heap->native, &earlier->heap->native);
     }
     map_free(&by_key);

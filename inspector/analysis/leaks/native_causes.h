@@ -14,6 +14,7 @@ enum native_cause_kind {
     CAUSE_UNOWNED, // blocks from malloc
     CAUSE_FREE,
     CAUSE_RUNTIME, // its pools, images and code
+    CAUSE_ENGINE,  // in Unity, in place of the unowned blocks and of the next two
     CAUSE_OTHER,   // not from malloc
     CAUSE_UNKNOWN, // the allocator is not understood, or the snapshot is too old to tell
 };
@@ -24,11 +25,12 @@ struct native_cause {
     uint64_t resident;
     // Of CAUSE_UNOWNED, these are the dead objects that point at the most of it, if any do.
     struct native_owner owner;
-    struct native_size commonest; // of CAUSE_UNOWNED
+    struct native_size commonest; // of CAUSE_UNOWNED and CAUSE_ENGINE
 
     // Set by native_causes_compare, which also makes `commonest` the blocks that were added.
     bool is_compared;
     uint64_t grown, grown_count;
+    int64_t managed_growth; // of the resident managed heap meanwhile
 };
 
 struct native_causes {

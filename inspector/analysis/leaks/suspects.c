@@ -267,6 +267,11 @@ static bool describe_cluster(struct inspection *inspection, const struct cluster
 {
     *suspect = (struct suspect){cluster->kind, cluster->members.count, cluster->retained,
                                 .is_of_one_class = true, .root_count = 1};
+    const struct assembly_owners *assemblies = inspection_assembly_owners(inspection, error);
+    if (!assemblies)
+        return false;
+    suspect->assembly =
+        assembly_owner_of_most(assemblies, inspection->retention, &cluster->members);
     return fill_suspect(&(struct search){inspection->retention, inspection->heap,
                                          inspection->ownership, cluster, suspect},
                         error);
@@ -325,6 +330,47 @@ bool suspects_find(struct inspection *inspection, suspect_list *suspects, struct
     suspects->count = kept;
     vector_sort(suspects, compare_suspects);
     return succeeded;
+}
+
+static struct suspect suspect_of_destroyed(const struct destroyed_holder *holder)
+{
+    const step_list *steps = &holder->blame.path.steps;
+    struct suspect suspect = {CLUSTER_SIBLINGS,
+                              holder->count,
+                              holder->kept.bytes,
+                              holder->kept.count,
+                              steps->items[steps->count - 1].node,
+                              steps->count - 1,
+                              .root_count = 1,
+                              .blame = blame_copy(&holder->blame),
+                              .assembly = holder->assembly,
+                              .destroyed = holder};
+    VECTOR_EACH(other, &holder->co_holders)
+        vector_push(&suspect.co_holders, blame_copy(other));
+    return suspect;
+}
+
+void suspects_add_destroyed(const struct graph *graph, const struct destroyed *destroyed,
+                            suspect_list *suspects)
+{
+    VECTOR_EACH(holder, &destroyed->holders) {
+        if (!destroyed_is_notable(holder))
+            continue;
+        struct suspect added = suspect_of_destroyed(holder);
+        size_t kept = 0;
+        VECTOR_EACH(suspect, suspects) {
+            if (suspect->destroyed || !destroyed_explains(graph, holder, &suspect->blame,
+                                                          suspect->assembly, suspect->retained)) {
+                suspects->items[kept++] = *suspect;
+                continue;
+            }
+            added.retained = max_u64(added.retained, suspect->retained);
+            suspect_free(suspect);
+        }
+        suspects->count = kept;
+        vector_push(suspects, added);
+    }
+    vector_sort(suspects, compare_suspects);
 }
 
 void suspects_free(suspect_list *suspects)

@@ -4,7 +4,7 @@
 
 #include "inspector/analysis/blame/blame.h"
 #include "inspector/analysis/blame/clusters.h"
-#include "inspector/analysis/inspection/inspection.h"
+#include "inspector/analysis/leaks/destroyed.h"
 
 enum {
     CLASSES_INSIDE = 3
@@ -28,19 +28,25 @@ struct suspect {
 
     struct blame blame; // its path passes `node`, and goes on to an object of `users_class`
     blame_list co_holders;
-    const char *made_by; // of registrations: "calls of Task.WhenAny"; may be NULL
+    const char *made_by;  // of registrations: "calls of Task.WhenAny"; may be NULL
+    const char *assembly; // that most of it belongs to; NULL if none is to be named
+    const struct destroyed_holder *destroyed; // if its members are such objects
 };
 
 // The sum over a group leaves out what its members hold jointly.
 static inline bool suspect_may_retain_more(const struct suspect *suspect)
 {
-    return suspect->count > 1 && suspect->kind != CLUSTER_THREAD;
+    return suspect->count > 1 && suspect->kind != CLUSTER_THREAD && !suspect->destroyed;
 }
 
 typedef VECTOR(struct suspect) suspect_list;
 
 // Largest first. The caller frees them even if this fails.
 bool suspects_find(struct inspection *inspection, suspect_list *suspects, struct error *error);
+// Adds those that are notable, each in place of any suspect that it explains. `destroyed` must
+// outlive the list.
+void suspects_add_destroyed(const struct graph *graph, const struct destroyed *destroyed,
+                            suspect_list *suspects);
 void suspects_free(suspect_list *suspects);
 
 #endif

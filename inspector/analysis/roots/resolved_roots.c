@@ -72,6 +72,7 @@ resolved_root_list roots_resolve_placed(struct walk *walk)
                                          .pins = root->is_conservative,
                                          .name =
                                              root->name ? root->name : root_kind_name(root->kind),
+                                         .assembly = root->assembly,
                                          .slot = root->slot,
                                          .value = root->value};
         if (!root_find_object(walk, &resolved))

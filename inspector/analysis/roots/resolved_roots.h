@@ -8,9 +8,10 @@ struct resolved_root {
     struct object object;
     enum root_kind kind;
     bool pins;
-    const char *name; // says all of the below in words; roots of one name are one cause
-    address_t slot;   // 0 if it has none
-    address_t value;  // may point inside the object
+    const char *name;     // says all of the below in words; roots of one name are one cause
+    const char *assembly; // as root.assembly
+    address_t slot;       // 0 if it has none
+    address_t value;      // may point inside the object
     const struct handle *handle;
     const struct heap_thread *thread;
     const struct frame *frame;  // that holds the slot or the register

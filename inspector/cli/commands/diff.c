@@ -3,6 +3,7 @@
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/blame.h"
 #include "inspector/cli/render/columns.h"
+#include "inspector/cli/render/destroyed.h"
 #include "inspector/cli/render/native.h"
 
 enum {
@@ -18,11 +19,16 @@ enum {
 struct difference {
     struct holder_growth growth;
     class_tally_list earlier_classes, later_classes;
+    struct destroyed earlier_destroyed, destroyed;
     struct memory_growth memory;
     struct native_cause native;
     struct interval interval; // from the first look to the last
     VECTOR(int64_t) times;    // of each look, in milliseconds since the first
     char *mismatched[2];
+
+    struct native_causes earlier_native;
+    struct session last_baseline; // of several
+    string_list later_gaps;       // of the baselines after the first
 };
 
 static bool is_series(const struct difference *difference)
@@ -60,11 +66,25 @@ static struct cell bytes_delta(const void *row, struct cell_context *context)
     return (struct cell){.number = growth_in_bytes(row)};
 }
 
+// The destroyed objects that a holder has gained, if they explain it; otherwise NULL.
+static const struct destroyed_holder *destroyed_in(const struct call *call,
+                                                   const struct difference *difference,
+                                                   const struct growth *growth)
+{
+    VECTOR_EACH(holder, &difference->destroyed.holders)
+        if (destroyed_explains_growth(call->inspection->graph, holder, growth))
+            return holder;
+    return NULL;
+}
+
 static void emit_blame(struct emitter *json, const void *row, struct cell_context *context)
 {
     const struct growth *growth = row;
-    if (growth->blame.path.root)
-        show_blame(context->call, &growth->blame, "");
+    struct blame blame = growth->blame;
+    if (context->data && destroyed_in(context->call, context->data, growth))
+        blame.pattern = PATTERN_DESTROYED;
+    if (blame.path.root)
+        show_blame(context->call, &blame, "");
     else
         emit_string(json, "pattern", NULL);
 }
@@ -136,18 +156,51 @@ static const struct column ROOT_COLUMNS[] = {
     {0},
 };
 
-static const struct column HOLDER_COLUMNS[] = {
-    {.columns = ROOT_COLUMNS}, {.emit = emit_trend}, {0}};
-
 static const struct column SERIES_COLUMNS[] = {
     {.columns = GROWTH_COLUMNS},
     {"bytes_per_hour", "Per hour", UNIT_BYTES_CHANGE, .compute = holder_rate},
     {NULL, "Trend", UNIT_TEXT, .compute = holder_trend},
-    {"name", "Holder", UNIT_TEXT, MEMBER(struct growth, name)},
-    {.emit = emit_blame},
-    {.emit = emit_trend},
     {0},
 };
+
+static struct cell holder_and_assembly(const void *row, struct cell_context *context)
+{
+    const struct growth *holder = row;
+    append_with_assembly(&context->scratch, holder->name, holder->assembly);
+    return (struct cell){.text = context->scratch.items};
+}
+
+static const struct column HOLDER_COLUMNS[] = {
+    {"name", NULL, UNIT_TEXT, MEMBER(struct growth, name)},
+    {"assembly", NULL, UNIT_TEXT, MEMBER(struct growth, assembly)},
+    {NULL, "Holder", UNIT_TEXT, .compute = holder_and_assembly},
+    {.emit = emit_blame},
+    {0},
+};
+
+static struct cell assembly_name(const void *row, struct cell_context *context)
+{
+    const char *name = ((const struct growth *)row)->assembly;
+    return (struct cell){.text = name || context->call->json ? name : NO_ASSEMBLY_WORDS};
+}
+
+static const struct column ASSEMBLY_COLUMNS[] = {
+    {"name", "Assembly", UNIT_TEXT, .compute = assembly_name},
+    {0},
+};
+
+static void show_growth(const struct call *call, const struct difference *difference,
+                        const char *key, const struct column *subject, const growth_list *list)
+{
+    const struct column columns[] = {
+        {.columns = is_series(difference) ? SERIES_COLUMNS : GROWTH_COLUMNS},
+        {.columns = subject},
+        {.emit = emit_trend},
+        {0}};
+    if (list->count)
+        output_section(call->output, NULL);
+    render_table(call, key, columns, ROWS(list), difference);
+}
 
 static void print_total(const struct call *call, const char *title, const growth_list *list)
 {
@@ -169,7 +222,13 @@ static void print_holder(const struct call *call, const struct difference *diffe
                 !is_series(difference) ? ""
                 : is_leak              ? ", which grows steadily"
                                        : ", which has levelled off or grows in bursts");
-    if (is_leak)
+    add_assembly(&sentences, holder->assembly);
+    const struct destroyed_holder *destroyed = destroyed_in(call, difference, holder);
+    if (destroyed) {
+        add_sentence(&sentences, "It holds %s destroyed Unity objects, %s more than before.",
+                     label_count(destroyed->count).text, label_count(destroyed->gained).text);
+        add_destroyed_advice(&sentences, destroyed);
+    } else if (is_leak)
         add_advice(&sentences, holder->blame.pattern);
     show_sentences(call, number, &sentences);
     show_blamed_path(call, &holder->blame, "     ");
@@ -297,6 +356,8 @@ static void show_memory(const struct call *call, const struct difference *differ
             "Only one side is a core, which leaves out mapped files, so these figures are rough.");
     if (difference->native.resident)
         show_native_growth(call, &difference->native);
+    else
+        show_engine_share(call, call->inspection->heap);
     emit_object_end(call->json);
 }
 
@@ -305,14 +366,17 @@ static void show_difference(const struct call *call, const struct difference *di
     const growth_list *holders = &difference->growth.holders;
     show_headline(call, difference);
     show_memory(call, difference);
-    if (holders->count)
-        output_section(call->output, NULL);
-    render_table(call, "holders", is_series(difference) ? SERIES_COLUMNS : HOLDER_COLUMNS,
-                 ROWS(holders), difference);
+    show_growth(call, difference, "assemblies", ASSEMBLY_COLUMNS, &difference->growth.assemblies);
+    if (difference->growth.lacks_earlier_assemblies)
+        output_line(
+            call->output,
+            "There are no sums by assembly: a baseline has only one, or is too old to tell.");
+    show_growth(call, difference, "holders", HOLDER_COLUMNS, holders);
     if (call->json)
         render_table(call, "roots", ROOT_COLUMNS, ROWS(&difference->growth.roots), NULL);
     else
         print_holders(call, difference);
+    show_destroyed(call, &difference->destroyed);
     growth_list classes = growth_by_class(&difference->earlier_classes, &difference->later_classes);
     output_section(call->output, NULL);
     print_total(call,
@@ -334,50 +398,62 @@ static bool find_baseline(struct call *call, struct plan plan)
                         call->session->keeps_copy ? ", or take a second copy with `refresh`" : "");
 }
 
-// Each is reduced to its table and closed, so a long series takes no more memory than a short one.
-static bool add_later_baselines(struct call *call, struct plan plan, struct difference *difference)
+static const struct heap *latest_heap(const struct call *call, const struct difference *difference)
 {
-    const struct heap *latest = call->compared->heap;
-    struct session kept = {0};
-    bool succeeded = true;
-    for (size_t i = 1; succeeded && i < call->argument_count; i++) {
-        struct call other = {.session = call->session, .error = call->error};
-        succeeded = call_baseline(&other, call->arguments[i], plan) &&
-                    holder_growth_add(&difference->growth, other.compared, call->error);
-        if (succeeded) {
-            add_interval(difference, latest, other.compared->heap);
-            latest = other.compared->heap;
-            string_list gaps = call_gaps(&other);
-            VECTOR_EACH(gap, &gaps)
-                values_add_gap(call_values(call), "%s", *gap);
-            string_list_free(&gaps);
-        }
-        session_close(&kept);
-        kept = other.baseline;
+    const struct inspection *last = difference->last_baseline.current;
+    return (last ? last : call->compared)->heap;
+}
+
+// Each is reduced to its table and closed, so a long series takes no more memory than a short one.
+static bool add_later_baseline(struct call *call, const char *path, struct plan plan,
+                               struct difference *difference)
+{
+    struct call other = {.session = call->session, .error = call->error};
+    bool succeeded = call_baseline(&other, path, plan) &&
+                     holder_growth_add(&difference->growth, other.compared, call->error);
+    if (succeeded) {
+        add_interval(difference, latest_heap(call, difference), other.compared->heap);
+        string_list gaps = call_gaps(&other);
+        VECTOR_EACH(gap, &gaps)
+            vector_push(&difference->later_gaps, *gap);
+        vector_free(&gaps);
     }
-    if (succeeded)
-        add_interval(difference, latest, call->inspection->heap);
-    session_close(&kept);
+    session_close(&difference->last_baseline);
+    difference->last_baseline = other.baseline;
     return succeeded;
 }
 
-static bool compare(struct call *call, struct plan plan, struct difference *difference)
+// This comes before the pause, so that no baseline is in memory beside the copy.
+static bool reduce_baselines(struct call *call, struct plan plan, struct difference *difference)
 {
-    struct inspection *before = call->compared, *after = call->inspection;
-    struct memory_growth memory = difference->memory = growth_of_memory(before, after);
-    bool is_mostly_native = memory.native >= LEAST_NATIVE_GROWTH && memory.native > memory.managed;
+    struct inspection *before = call->compared;
     vector_push(&difference->times, 0);
-    // The baseline's graph is gone before the other is built.
-    bool only_live = call_has(call, "live");
-    struct native_causes native;
-    return (!is_mostly_native || native_causes_find(before, &native, call->error)) &&
-           inspection_classes(before, only_live, &difference->earlier_classes, call->error) &&
-           holder_growth_add(&difference->growth, before, call->error) &&
-           add_later_baselines(call, plan, difference) &&
-           holder_growth_finish(&difference->growth, after, call->error) &&
-           inspection_classes(after, only_live, &difference->later_classes, call->error) &&
-           (!is_mostly_native ||
-            native_cause_of_most(after, &native, &difference->native, call->error));
+    bool succeeded = native_causes_find(before, &difference->earlier_native, call->error) &&
+                     inspection_classes(before, call_has(call, "live"),
+                                        &difference->earlier_classes, call->error) &&
+                     destroyed_find(before, &difference->earlier_destroyed, call->error) &&
+                     holder_growth_add(&difference->growth, before, call->error);
+    for (size_t i = 1; succeeded && i < call->argument_count; i++)
+        succeeded = add_later_baseline(call, call->arguments[i], plan, difference);
+    return succeeded;
+}
+
+static bool compare(struct call *call, struct difference *difference)
+{
+    struct inspection *after = call->inspection;
+    struct memory_growth memory = difference->memory = growth_of_memory(call->compared, after);
+    bool is_mostly_native = memory.native >= LEAST_NATIVE_GROWTH && memory.native > memory.managed;
+    add_interval(difference, latest_heap(call, difference), after->heap);
+    VECTOR_EACH(gap, &difference->later_gaps)
+        values_add_gap(call_values(call), "%s", *gap);
+    if (!destroyed_find(after, &difference->destroyed, call->error))
+        return false;
+    destroyed_compare(&difference->destroyed, &difference->earlier_destroyed);
+    return holder_growth_finish(&difference->growth, after, call->error) &&
+           inspection_classes(after, call_has(call, "live"), &difference->later_classes,
+                              call->error) &&
+           (!is_mostly_native || native_cause_of_most(after, &difference->earlier_native,
+                                                      &difference->native, call->error));
 }
 
 static bool run_diff(struct call *call)
@@ -386,14 +462,19 @@ static bool run_diff(struct call *call)
                         .extent = EXTENT_GRAPH,
                         .least_malloc = LEAST_NATIVE_GROWTH};
     struct difference difference = {.interval.has_time = true};
-    bool succeeded =
-        find_baseline(call, plan) && call_inspect(call, plan) && compare(call, plan, &difference);
+    bool succeeded = find_baseline(call, plan) && session_decoder(call->session, call->error) &&
+                     reduce_baselines(call, plan, &difference) && call_inspect(call, plan) &&
+                     compare(call, &difference);
     if (succeeded)
         show_difference(call, &difference);
+    destroyed_free(&difference.destroyed);
+    destroyed_free(&difference.earlier_destroyed);
     holder_growth_free(&difference.growth);
     vector_free(&difference.earlier_classes);
     vector_free(&difference.later_classes);
     vector_free(&difference.times);
+    session_close(&difference.last_baseline);
+    string_list_free(&difference.later_gaps);
     free(difference.mismatched[0]);
     free(difference.mismatched[1]);
     return succeeded;

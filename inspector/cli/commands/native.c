@@ -1,4 +1,5 @@
 #include "inspector/cli/render/native.h"
+#include "inspector/analysis/dotnet/unity.h"
 #include "inspector/analysis/spaces/residency.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/lacks.h"
@@ -109,6 +110,24 @@ static void show_kinds(const struct call *call, const struct heap *heap)
     emit_object_end(call->json);
 }
 
+static bool show_engine(const struct call *call)
+{
+    struct native_causes causes;
+    if (!heap_has_engine(call->inspection->heap))
+        return true;
+    if (!native_causes_find(call->inspection, &causes, call->error))
+        return false;
+    const struct native_cause *cause = causes.items;
+    while (cause->kind != CAUSE_ENGINE)
+        cause++;
+    output_section(call->output, NULL);
+    emit_object(call->json, "engine");
+    emit_unsigned(call->json, "resident", cause->resident);
+    show_native_cause(call, cause, "");
+    emit_object_end(call->json);
+    return true;
+}
+
 static void show_blocks(const struct call *call, const struct native_memory *native,
                         const native_owner_list *owners)
 {
@@ -159,10 +178,13 @@ static bool run_native(struct call *call)
     if (native_lack_in_words(heap))
         values_add_gap(call_values(call), "%s", native_lack_in_words(heap));
     show_kinds(call, heap);
-    show_blocks(call, &heap->native, &owners);
-    show_imports(call, &heap->native);
+    bool succeeded = show_engine(call);
+    if (succeeded) {
+        show_blocks(call, &heap->native, &owners);
+        show_imports(call, &heap->native);
+    }
     vector_free(&owners);
-    return true;
+    return succeeded;
 }
 
 const struct command NATIVE_COMMAND = {

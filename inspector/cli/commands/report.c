@@ -78,6 +78,7 @@ static bool put_sections(const struct call *call, const struct diagnosis *diagno
     return backlog_retained_bytes(inspection->retention, &backlog_bytes, error) &&
            put(data, "diagnosis", report_diagnosis(diagnosis, may_quote)) &&
            put(data, "suspects", report_suspects(diagnosis)) &&
+           put(data, "assemblies", report_assemblies(inspection, error)) &&
            put(data, "pins", report_pins(&diagnosis->pins)) &&
            put(data, "finalizers", report_finalizers(diagnosis, backlog_bytes)) &&
            put(data, "memory", report_memory(inspection->heap)) &&

@@ -3,6 +3,7 @@
 #include "inspector/cli/classes.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/blame.h"
+#include "inspector/cli/render/destroyed.h"
 #include "inspector/cli/render/shared_columns.h"
 #include "inspector/cli/subject.h"
 
@@ -99,6 +100,20 @@ static const struct column CLASS_COLUMNS[] = {
     {0},
 };
 
+static struct cell assembly_name(const void *row, struct cell_context *context)
+{
+    const char *name = ((const struct class_tally *)row)->name;
+    return (struct cell){.text = name || context->call->json ? name : NO_ASSEMBLY_WORDS};
+}
+
+static const struct column ASSEMBLY_COLUMNS[] = {
+    {"retained", "Retained", UNIT_BYTES, MEMBER(struct class_tally, tally.bytes)},
+    {NULL, "Share", UNIT_SHARE, .compute = class_share},
+    {"count", "Objects", UNIT_COUNT, MEMBER(struct class_tally, tally.count)},
+    {"name", "Assembly", UNIT_TEXT, .compute = assembly_name},
+    {0},
+};
+
 // Draws the top of the tree from `tops`, or from the roots if that is NULL.
 static void print_outline(const struct call *call, const char *title, const preorder_list *tops,
                           uint64_t whole)
@@ -173,12 +188,28 @@ static void show_suspect(const struct call *call, const struct suspect *suspect,
     emit_object_end(call->json);
 }
 
+static bool find_culprits(const struct call *call, suspect_list *suspects,
+                          struct destroyed *destroyed, class_tally_list *assemblies)
+{
+    struct inspection *inspection = call->inspection;
+    if (!suspects_find(inspection, suspects, call->error))
+        return false;
+    inspection_drop_ownership(inspection);
+    const struct assembly_owners *owners = inspection_assembly_owners(inspection, call->error);
+    if (!owners || !assembly_owners_tally(owners, assemblies, call->error) ||
+        !destroyed_find(inspection, destroyed, call->error))
+        return false;
+    suspects_add_destroyed(inspection->graph, destroyed, suspects);
+    return true;
+}
+
 static bool show_whole_heap(struct call *call)
 {
     suspect_list suspects = {0};
-    bool succeeded = call_graph(call, 0) && suspects_find(call->inspection, &suspects, call->error);
+    struct destroyed destroyed = {0};
+    class_tally_list assemblies = {0};
+    bool succeeded = call_graph(call, 0) && find_culprits(call, &suspects, &destroyed, &assemblies);
     if (succeeded) {
-        inspection_drop_ownership(call->inspection);
         output_styled(call->output, STYLE_HEADING, "Leak suspects, in a live heap of %s",
                       label_tally(emit_live(call)).text);
         if (!suspects.count)
@@ -188,12 +219,19 @@ static bool show_whole_heap(struct call *call)
         VECTOR_EACH(suspect, &suspects)
             show_suspect(call, suspect, suspect - suspects.items + 1);
         emit_array_end(call->json);
+        if (assemblies.count)
+            output_section(call->output,
+                           "By assembly: what its fields hold, with each object counted once");
+        render_table(call, "assemblies", ASSEMBLY_COLUMNS, ROWS(&assemblies), NULL);
+        show_destroyed(call, &destroyed);
         show_objects_by_size(call, NULL, false);
         class_tally_list classes = retention_by_class(call->inspection->retention);
         show_classes_by_size(call, &classes);
         vector_free(&classes);
     }
     suspects_free(&suspects);
+    destroyed_free(&destroyed);
+    vector_free(&assemblies);
     return succeeded;
 }
 

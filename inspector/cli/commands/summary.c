@@ -1,5 +1,6 @@
 #include "inspector/analysis/spaces/residency.h"
 #include "inspector/cli/commands.h"
+#include "inspector/cli/render/native.h"
 #include "inspector/cli/render/shared_columns.h"
 #include "inspector/cli/threads/words.h"
 
@@ -137,6 +138,7 @@ static void show_residency(const struct call *call, const struct residency *resi
         output_line(
             call->output,
             "Mapped files are left out: a core does not say how much of them was in memory.");
+    show_engine_share(call, call->inspection->heap);
     emit_object_end(call->json);
 }
 

@@ -1,5 +1,6 @@
 #include "inspector/analysis/findings/leak_findings.h"
 #include "inspector/cli/findings/wording.h"
+#include "inspector/cli/render/destroyed.h"
 
 #define SECOND_LOOK "`diagnose --seconds 30` or `--baseline` shows whether it grows."
 
@@ -48,7 +49,13 @@ static void add_trend(struct worded_finding *words, const struct leak *leak)
     const struct growth *growth = leak->growth;
     char *when = memory_format(leak->interval.has_time ? "in %s" : "since the baseline%s",
                                label_interval(leak->interval).text);
-    if (leak->trend == TREND_LEVEL) {
+    const struct destroyed_holder *destroyed = leak->suspect.destroyed;
+    if (destroyed && leak->trend == TREND_LEVEL) {
+        add_sentence(&words->details, "Their number did not grow %s.", when);
+    } else if (destroyed) {
+        add_sentence(&words->details, "Their number grew by %s %s.",
+                     label_count(destroyed->gained).text, when);
+    } else if (leak->trend == TREND_LEVEL) {
         text_buffer *text = add_sentence(&words->details, "It did not grow %s", when);
         if (growth && growth_in_bytes(growth) > 0)
             text_format(text, ", beyond %s", label_size_change(growth_in_bytes(growth)).text);
@@ -121,6 +128,21 @@ static void suggest_next(struct worded_finding *words, const struct graph *graph
         suggest_on_holder(words, "print", graph, blame);
 }
 
+static void write_destroyed(struct worded_finding *words, const struct graph *graph,
+                            const struct leak *leak)
+{
+    const struct suspect *suspect = &leak->suspect;
+    append_destroyed(&words->headline, graph, suspect->destroyed);
+    add_assembly(&words->details, suspect->assembly);
+    if (leak->trend != TREND_UNKNOWN)
+        add_trend(words, leak);
+    else if (words->is_note)
+        add_sentence(&words->details, "A game may keep some for a while; " SECOND_LOOK);
+    if (!words->is_note)
+        add_evidence(&words->details, graph, suspect);
+    suggest_next(words, graph, leak);
+}
+
 void write_leak(struct worded_finding *words, const struct inspection *inspection,
                 const void *subject)
 {
@@ -129,6 +151,10 @@ void write_leak(struct worded_finding *words, const struct inspection *inspectio
     const struct graph *graph = inspection->graph;
     const char *name = graph_type(graph, suspect->node)->name;
     words->growing = GROWING[leak->trend];
+    if (suspect->destroyed) {
+        write_destroyed(words, graph, leak);
+        return;
+    }
     if (suspect->kind == CLUSTER_SPREAD)
         text_format(&words->headline, "%s objects of %s, held in %s different places, keep",
                     label_count(suspect->count).text, name, label_count(suspect->root_count).text);
@@ -138,6 +164,7 @@ void write_leak(struct worded_finding *words, const struct inspection *inspectio
                 suspect_may_retain_more(suspect) ? "at least " : "",
                 label_size(suspect->retained).text,
                 label_share(suspect->retained, retained_bytes(inspection->retention, 0)).text);
+    add_assembly(&words->details, suspect->assembly);
     if (leak->trend != TREND_UNKNOWN)
         add_trend(words, leak);
     suggest_next(words, graph, leak);

@@ -2,6 +2,7 @@
 
 #include "inspector/analysis/graph/slots.h"
 #include "inspector/analysis/values/value.h"
+#include "inspector/cli/render/destroyed.h"
 
 struct label label_interval(struct interval interval)
 {
@@ -99,9 +100,22 @@ void append_holder(text_buffer *text, const struct graph *graph, const struct bl
     text_format(text, ")");
 }
 
+void append_with_assembly(text_buffer *text, const char *holder, const char *assembly)
+{
+    text_format(text, "%s", holder);
+    if (assembly)
+        text_format(text, " [%s]", assembly);
+}
+
+void add_assembly(sentence_list *sentences, const char *assembly)
+{
+    if (assembly)
+        add_sentence(sentences, "This memory belongs to the assembly %s.", assembly);
+}
+
 void add_advice(sentence_list *sentences, enum leak_pattern pattern)
 {
-    static const char *const ADVICE[] = {
+    static const char *const ADVICE[PATTERN_DESTROYED] = {
         [PATTERN_COLLECTION] = "If this collection keeps growing, remove what is no longer needed "
                                "from it, or bound its size.",
         [PATTERN_CHAIN] = "These objects are linked to each other; if the chain keeps growing, "
@@ -133,6 +147,8 @@ void add_advice(sentence_list *sentences, enum leak_pattern pattern)
 void add_evidence(sentence_list *sentences, const struct graph *graph,
                   const struct suspect *suspect)
 {
+    if (suspect->destroyed)
+        add_destroyed_evidence(sentences, graph, suspect->destroyed, suspect->retained);
     text_buffer *text = suspect->inside[0].name ? add_sentence(sentences, "Inside are") : NULL;
     for (size_t i = 0; i < CLASSES_INSIDE && suspect->inside[i].name; i++) {
         const struct class_tally *inside = &suspect->inside[i];
@@ -160,10 +176,14 @@ void add_evidence(sentence_list *sentences, const struct graph *graph,
         text_format(text, ", so %s must let go of them.",
                     suspect->co_holders.count > 1 ? "all these" : "both");
     }
-    add_advice(sentences, suspect->blame.pattern);
+    if (suspect->destroyed)
+        add_destroyed_advice(sentences, suspect->destroyed);
+    else
+        add_advice(sentences, suspect->blame.pattern);
 }
 
-sentence_list describe_suspect(const struct inspection *inspection, const struct suspect *suspect)
+static sentence_list describe_members(const struct inspection *inspection,
+                                      const struct suspect *suspect)
 {
     sentence_list sentences = {0};
     const char *name = graph_type(inspection->graph, suspect->node)->name;
@@ -190,6 +210,17 @@ sentence_list describe_suspect(const struct inspection *inspection, const struct
                                                                         : "They are");
     append_holder(text, inspection->graph, &suspect->blame);
     text_format(text, ".");
+    return sentences;
+}
+
+sentence_list describe_suspect(const struct inspection *inspection, const struct suspect *suspect)
+{
+    sentence_list sentences = {0};
+    if (suspect->destroyed)
+        append_destroyed(new_sentence(&sentences), inspection->graph, suspect->destroyed);
+    else
+        sentences = describe_members(inspection, suspect);
+    add_assembly(&sentences, suspect->assembly);
     add_evidence(&sentences, inspection->graph, suspect);
     return sentences;
 }
@@ -209,7 +240,13 @@ void show_suspect_paths(const struct call *call, const struct suspect *suspect, 
 {
     emit_boolean(call->json, "retained_is_lower_bound", suspect_may_retain_more(suspect));
     emit_string(call->json, "own_class", suspect->users_class.name);
-    show_blame(call, &suspect->blame, indent);
+    emit_string(call->json, "assembly", suspect->assembly);
+    struct blame blame = suspect->blame;
+    if (suspect->destroyed) {
+        emit_unsigned(call->json, "destroyed", suspect->destroyed->count);
+        blame.pattern = PATTERN_DESTROYED;
+    }
+    show_blame(call, &blame, indent);
     emit_array(call->json, "co_holders");
     VECTOR_EACH(other, &suspect->co_holders) {
         emit_object(call->json, NULL);

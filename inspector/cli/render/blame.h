@@ -9,6 +9,11 @@
 // The field to fix: "static Shop.Program.prices.Changed".
 void append_holder(text_buffer *text, const struct graph *graph, const struct blame *blame);
 
+// What a table calls the objects that belong to no assembly of the program's.
+#define NO_ASSEMBLY_WORDS "(none: the framework's own, and what only stacks or handles hold)"
+// "Cheats.Log.lines [Cheats]"; `assembly` may be NULL.
+void append_with_assembly(text_buffer *text, const char *holder, const char *assembly);
+
 // "1.2 s" or "3 h 20 min"; empty if the time is unknown.
 struct label label_interval(struct interval interval);
 // In seconds, or null.
@@ -26,6 +31,8 @@ void show_sentences(const struct call *call, size_t number, sentence_list *sente
 
 // What the pattern is, and what to do about it; nothing if it is unknown.
 void add_advice(sentence_list *sentences, enum leak_pattern pattern);
+// Names the assembly that the memory belongs to, unless that is NULL.
+void add_assembly(sentence_list *sentences, const char *assembly);
 // What is inside, the program's own class, the holders that must let go too, and the advice.
 void add_evidence(sentence_list *sentences, const struct graph *graph,
                   const struct suspect *suspect);

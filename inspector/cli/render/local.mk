@@ -4,6 +4,7 @@ pinspect_SOURCES += \
 	inspector/cli/render/columns.c inspector/cli/render/columns.h \
 	inspector/cli/render/describe.c inspector/cli/render/describe.h \
 	inspector/cli/render/descriptors.c inspector/cli/render/descriptors.h \
+	inspector/cli/render/destroyed.c inspector/cli/render/destroyed.h \
 	inspector/cli/render/explain.c inspector/cli/render/explain.h \
 	inspector/cli/render/sampled_stacks.c inspector/cli/render/sampled_stacks.h \
 	inspector/cli/render/native.c inspector/cli/render/native.h \

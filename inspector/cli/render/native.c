@@ -1,5 +1,7 @@
 #include "inspector/cli/render/native.h"
 
+#include "inspector/analysis/dotnet/unity.h"
+#include "inspector/analysis/spaces/residency.h"
 #include "inspector/cli/lacks.h"
 
 enum {
@@ -58,6 +60,7 @@ void append_native_cause(text_buffer *text, const struct native_cause *cause)
         [CAUSE_UNOWNED] = "is in blocks from malloc that no live object points at",
         [CAUSE_FREE] = "has been freed, but malloc has not given it back to the system",
         [CAUSE_RUNTIME] = "is the runtime's own, for loaded assemblies and compiled code",
+        [CAUSE_ENGINE] = "is the Unity engine's, which the managed heap does not explain",
         [CAUSE_OTHER] = "was mapped directly, and is not from malloc",
         [CAUSE_UNKNOWN] = "is in use for something that cannot be told",
     };
@@ -151,6 +154,26 @@ static void add_runtime(sentence_list *sentences, const struct heap *heap)
         label_size(native_kind(native, USE_CODE).resident).text);
 }
 
+static void add_engine(sentence_list *sentences, struct heap *heap,
+                       const struct native_cause *cause)
+{
+    uint64_t total = residency_measure(heap)->total;
+    add_sentence(sentences,
+                 "That is %s of the %s in memory: scenes, assets and physics, with whatever native "
+                 "plugins have allocated.",
+                 label_share(cause->resident, total).text, label_size(total).text);
+    if (!cause->is_compared) {
+        add_sentence(sentences, "Its size alone is no sign of a leak; `diagnose --seconds 30` or "
+                                "`--baseline` shows whether it grows.");
+    } else if (cause->grown >= LEAST_NATIVE_GROWTH) {
+        add_sentence(sentences,
+                     "The managed heap changed by %s meanwhile. No assembly's fields account for "
+                     "this growth, so it cannot be put down to a mod from here.",
+                     label_size_change(cause->managed_growth).text);
+        add_unowned(sentences, cause);
+    }
+}
+
 static const char *advice_for(const struct native_cause *cause)
 {
     static const char *const ADVICE[] = {
@@ -164,6 +187,9 @@ static const char *advice_for(const struct native_cause *cause)
             "or calling malloc_trim, makes malloc keep less.",
         [CAUSE_RUNTIME] = "Only unloading an app domain frees it: load or generate each assembly "
                           "once, and keep it.",
+        [CAUSE_ENGINE] = "Loading a scene does this once. If it goes on, look in `diff` for a "
+                         "class of UnityEngine that multiplies: textures, meshes and materials "
+                         "stay until they are destroyed.",
         [CAUSE_OTHER] = "Look for an mmap without its munmap, a MemoryMappedFile that is not "
                         "disposed of, or a library with an allocator of its own.",
         [CAUSE_UNKNOWN] =
@@ -186,13 +212,15 @@ void add_native_evidence(sentence_list *sentences, struct heap *heap,
         add_unowned(sentences, cause);
     else if (cause->kind == CAUSE_RUNTIME)
         add_runtime(sentences, heap);
+    else if (cause->kind == CAUSE_ENGINE)
+        add_engine(sentences, heap, cause);
     else if (cause->kind == CAUSE_FREE)
         add_sentence(sentences, "It lies between %s of blocks that are in use, in %s.",
                      label_size(totals->used).text,
                      label_counted(totals->arenas, "arena", "arenas").text);
     else if (cause->kind == CAUSE_UNKNOWN && native_lack_in_words(heap))
         add_sentence(sentences, "That is because %s.", native_lack_in_words(heap));
-    if (!advises)
+    if (!advises || (cause->kind == CAUSE_ENGINE && !cause->is_compared))
         return;
     if (cause->kind == CAUSE_UNOWNED || cause->kind >= CAUSE_OTHER) {
         if (cause->kind != CAUSE_OTHER && heap->native.unpaired_calls.count)
@@ -218,4 +246,17 @@ void show_native_cause(const struct call *call, const struct native_cause *cause
     emit_string(call->json, "text", text_string(&all));
     vector_free(&all);
     sentences_free(&sentences);
+}
+
+void show_engine_share(const struct call *call, struct heap *heap)
+{
+    if (!heap_has_engine(heap))
+        return;
+    const struct residency *residency = residency_measure(heap);
+    emit_string(call->json, "engine", "Unity");
+    output_line(call->output,
+                "The Unity engine's own memory is in the native %s, %s of the process, which the "
+                "managed heap does not explain. Its size alone is no sign of a leak.",
+                label_size(residency_native(residency)).text,
+                label_share(residency_native(residency), residency->total).text);
 }

@@ -17,5 +17,7 @@ void add_native_evidence(sentence_list *sentences, struct heap *heap,
 // Adds `text` to the JSON object that is open, or prints all of those sentences.
 void show_native_cause(const struct call *call, const struct native_cause *cause,
                        const char *indent);
+// Says where the engine's memory is, if the program is Unity's.
+void show_engine_share(const struct call *call, struct heap *heap);
 
 #endif

@@ -1,4 +1,5 @@
 // What the page says first.
+#include "inspector/analysis/dotnet/unity.h"
 #include "inspector/analysis/findings/leak_findings.h"
 #include "inspector/analysis/roots/finalizers.h"
 #include "inspector/analysis/spaces/residency.h"
@@ -7,6 +8,7 @@
 
 enum {
     ROWS_SHOWN = 10,
+    ASSEMBLIES_SHOWN = 20,
     FINDINGS_SHOWN = 20,
     STACKS_SHOWN = 8,
     FINDINGS_ROOM = 300000, // and as much for the suspects
@@ -123,7 +125,8 @@ json_t *report_suspects(const struct diagnosis *diagnosis)
     json_t *list = json_array();
     size_t room = FINDINGS_ROOM;
     VECTOR_EACH(suspect, &diagnosis->suspects) {
-        if (is_among(&diagnosis->findings, suspect) || is_among(&diagnosis->notes, suspect))
+        if (suspect->destroyed || is_among(&diagnosis->findings, suspect) ||
+            is_among(&diagnosis->notes, suspect))
             continue;
         sentence_list sentences = describe_suspect(diagnosis->inspection, suspect);
         data_add_within(list,
@@ -149,6 +152,25 @@ static json_t *breakdown_data(struct tally total, json_t *rows, size_t row_count
     json_t *data = tally_data(NULL, total);
     json_object_set_new(data, "left_out", json_integer(row_count - json_array_size(rows)));
     json_object_set_new(data, "rows", rows);
+    return data;
+}
+
+json_t *report_assemblies(struct inspection *inspection, struct error *error)
+{
+    const struct assembly_owners *owners = inspection_assembly_owners(inspection, error);
+    class_tally_list shares;
+    if (!owners || !assembly_owners_tally(owners, &shares, error))
+        return NULL;
+    json_t *rows = json_array();
+    struct tally total = {0};
+    VECTOR_EACH(share, &shares) {
+        tally_add(&total, share->tally);
+        if (!share->name || json_array_size(rows) < ASSEMBLIES_SHOWN)
+            json_array_append_new(
+                rows, tally_data(share->name ? share->name : NO_ASSEMBLY_WORDS, share->tally));
+    }
+    json_t *data = breakdown_data(total, rows, shares.count);
+    vector_free(&shares);
     return data;
 }
 
@@ -189,9 +211,9 @@ json_t *report_finalizers(const struct diagnosis *diagnosis, uint64_t retained)
 json_t *report_memory(struct heap *heap)
 {
     const struct residency *residency = residency_measure(heap);
-    return json_pack("{sI sI sI sI sI sI sb}", "total", wide(residency->total), "managed",
+    return json_pack("{sI sI sI sI sI sI sb sb}", "total", wide(residency->total), "managed",
                      wide(residency_managed(residency)), "tables", wide(residency->tables),
                      "stacks", wide(residency->stacks), "native", wide(residency_native(residency)),
                      "files", wide(residency->files), "mixesFiles",
-                     residency_mixes_files(residency));
+                     residency_mixes_files(residency), "hasEngine", heap_has_engine(heap));
 }

@@ -9,6 +9,7 @@
 json_t *report_diagnosis(const struct diagnosis *diagnosis, bool may_quote);
 // Those that did not become findings.
 json_t *report_suspects(const struct diagnosis *diagnosis);
+json_t *report_assemblies(struct inspection *inspection, struct error *error);
 json_t *report_pins(const struct pins *pins);
 json_t *report_finalizers(const struct diagnosis *diagnosis, uint64_t retained);
 json_t *report_memory(struct heap *heap);

@@ -211,8 +211,14 @@ static bool learn_native_names(struct heap_bytes *heap_bytes, struct error *erro
     for (address_list *found = search.found; found < search.found + MAX_WORKERS; found++) {
         VECTOR_EACH(address, found) {
             struct value holder = value_at(values, *address);
-            if (holder.form == FORM_OBJECT && !delegate_own_call(values, holder).method)
-                native_name_in(values, holder, search.known_by_type[holder.object.type->index]);
+            if (holder.form != FORM_OBJECT)
+                continue;
+            const struct known_class *known = search.known_by_type[holder.object.type->index];
+            if (!delegate_own_call(values, holder).method)
+                native_name_in(values, holder, known);
+            if (known->kind == KNOWN_DELEGATE)
+                value_native_name(values, value_field(values, holder, known->main),
+                                  NATIVE_ASSEMBLY);
         }
         vector_free(found);
     }
@@ -228,6 +234,7 @@ bool values_learn_names(struct heap_bytes *heap_bytes, struct error *error)
         heap_describe_statics(heap, statics);
     heap_list_loaded_classes(heap);
     heap_list_defined_classes(heap);
+    heap_list_program_assemblies(heap);
     heap_list_sync_calls(heap);
     return learn_native_names(heap_bytes, error);
 }

@@ -75,6 +75,19 @@ function showSuspects() {
       paragraph(suspect.sentences), ...suspect.paths.map(pathList));
 }
 
+function showAssemblies() {
+  const { bytes, rows, left_out } = report.assemblies;
+  if (rows.length < 2) return;
+  addFact("note", "Assemblies", `Of the program's assemblies, ${rows[0].name} holds the most: ${size(rows[0].bytes)}`,
+    element("p", "quiet", "Each live object counts once, for the assembly whose fields hold it. Size alone is no sign of a leak."),
+    table([
+      { title: "Assembly", key: "name" }, { title: "Objects", key: "count", format: number },
+      { title: "Retained", key: "bytes", format: size },
+      { title: "Share", key: "bytes", format: (part) => percent(part, bytes) },
+    ], rows),
+    leftOut(left_out, "other assembly", "other assemblies"));
+}
+
 function showPins() {
   const { pins, nursery } = report;
   if (!pins.count) return addFact("calm", "Pins", "Nothing is pinned");
@@ -116,7 +129,7 @@ function showMemory() {
     ["var(--calm)", "Collector tables", memory.tables],
     ["var(--heat)", "Stacks", memory.stacks],
     ["var(--line)", "Mapped files", memory.files],
-    ["var(--quiet)", `Native: compiled code, malloc${memory.mixesFiles ? ", mapped files" : ""}`, memory.native],
+    ["var(--quiet)", `Native: ${memory.hasEngine ? "the Unity engine, " : ""}compiled code, malloc${memory.mixesFiles ? ", mapped files" : ""}`, memory.native],
   ].filter(([, , bytes]) => bytes);
   const bar = element("div", "stack", ...parts.map(([colour, , bytes]) => {
     const part = swatch(colour);
@@ -148,6 +161,7 @@ function showStrings() {
 showHeading();
 showFindings();
 showSuspects();
+showAssemblies();
 showPins();
 showFinalizers();
 showMemory();

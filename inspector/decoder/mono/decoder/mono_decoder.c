@@ -81,6 +81,7 @@ static const struct class_operations class_operations = {
     .read_ancestry = mono_read_ancestry,
     .read_loaded_classes = mono_read_loaded_classes,
     .read_defined_classes = mono_read_defined_classes,
+    .read_program_assemblies = mono_read_program_assemblies,
     .read_sync_calls = mono_read_sync_calls,
     .read_static_fields = mono_read_static_fields,
     .read_native_name = read_native_name,

@@ -19,7 +19,7 @@ enum {
 
 // The class library is told by who signed it, because a bundled program keeps it in one folder
 // with its own assemblies.
-static bool is_framework(struct mono *mono, address_t assembly)
+static bool is_signed_as_framework(struct mono *mono, address_t assembly)
 {
     static const char *const TOKENS[] = {
         "b77a5c561934e089", "b03f5f7f11d50a3a", "31bf3856ad364e35", // ECMA and Microsoft
@@ -35,30 +35,39 @@ static bool is_framework(struct mono *mono, address_t assembly)
     return false;
 }
 
-// An assembly's name lies in its file. If that is gone, the file's own name is the next best.
-static const char *name_from_path(struct heap *heap, const char *path)
+// Unity signs none of its own, so they are told by their names.
+static bool is_unitys(struct mono *mono, address_t image, address_t assembly)
 {
-    const char *file = basename(path), *dot = strrchr(file, '.');
-    return arena_format(&heap->arena, "%.*s", (int)(dot ? (size_t)(dot - file) : strlen(file)),
-                        file);
+    const struct metadata_layout *layout = &mono->layout.metadata;
+    text_buffer text = {0};
+    reader_string(mono->base.reader,
+                  mono_image_is_trusted(mono, image) ? peek(mono, assembly, layout->assembly.name)
+                                                     : peek(mono, image, layout->image.name),
+                  MAX_NAME_LENGTH, &text);
+    const char *name = basename(text_string(&text));
+    bool is_engines = strcmp(name, "UnityEngine") == 0 || text_matches("UnityEngine.*", name) ||
+                      text_matches("Unity.*", name);
+    vector_free(&text);
+    return is_engines;
+}
+
+bool mono_is_framework_image(struct mono *mono, address_t image)
+{
+    address_t assembly = peek(mono, image, mono->layout.metadata.image.assembly);
+    return assembly && (is_signed_as_framework(mono, assembly) || is_unitys(mono, image, assembly));
 }
 
 static struct assembly describe_image(struct mono *mono, struct heap *heap, address_t image)
 {
     const struct metadata_layout *layout = &mono->layout.metadata;
-    address_t assembly = peek(mono, image, layout->image.assembly);
     const char *path = decoder_read_name(&mono->base, heap, peek(mono, image, layout->image.name));
-    const char *name =
-        assembly && mono_image_is_trusted(mono, image)
-            ? decoder_read_name(&mono->base, heap, peek(mono, assembly, layout->assembly.name))
-            : NULL;
     bool is_dynamic = peek(mono, image, layout->image.dynamic);
     return (struct assembly){
-        .name = name ? name : name_from_path(heap, path ? path : "?"),
+        .name = mono_image_name(mono, heap, image),
         // One that was loaded from bytes is called "data-0x...".
         .path = !is_dynamic && path && path[0] == '/' ? path : NULL,
         .is_dynamic = is_dynamic,
-        .is_framework = assembly && is_framework(mono, assembly),
+        .is_framework = mono_is_framework_image(mono, image),
     };
 }
 
@@ -165,39 +174,10 @@ static void add_classes_in_use(struct class_lister *lister, address_t domain)
     vector_free(&vtables);
 }
 
-// Each once, leaving out the dynamic ones, which have no tables.
-static address_list list_images(struct mono *mono)
-{
-    const struct metadata_layout *layout = &mono->layout.metadata;
-    address_list domains = {0}, images = {0};
-    struct map seen = {0};
-    mono_read_domains(mono, &domains);
-    addresses_sort_unique(&domains);
-    VECTOR_EACH(domain, &domains) {
-        address_list nodes = {0};
-        list_assembly_nodes(mono, *domain, &nodes);
-        VECTOR_EACH(node, &nodes) {
-            address_t assembly = peek(mono, *node, layout->domain.assembly);
-            address_t image = peek(mono, assembly, layout->image.of_assembly);
-            if (map_add(&seen, image) && !peek(mono, image, layout->image.dynamic))
-                vector_push(&images, image);
-        }
-        vector_free(&nodes);
-    }
-    map_free(&seen);
-    vector_free(&domains);
-    return images;
-}
-
-bool mono_is_framework_image(struct mono *mono, address_t image)
-{
-    return is_framework(mono, peek(mono, image, mono->layout.metadata.image.assembly));
-}
-
 static void add_declared_classes(struct class_lister *lister)
 {
     struct mono *mono = lister->mono;
-    address_list images = list_images(mono);
+    address_list images = mono_list_images(mono);
     VECTOR_EACH(image, &images) {
         if (mono_is_framework_image(mono, *image) || !mono_image_is_trusted(mono, *image))
             continue;
@@ -230,7 +210,7 @@ static void add_defined_classes(struct mono *mono, struct heap *heap, address_t 
 void mono_read_defined_classes(struct decoder *decoder, struct heap *heap)
 {
     struct mono *mono = mono_of(decoder);
-    address_list images = list_images(mono);
+    address_list images = mono_list_images(mono);
     VECTOR_EACH(image, &images) {
         if (mono_image_is_trusted(mono, *image))
             add_defined_classes(mono, heap, *image);
@@ -243,7 +223,7 @@ void mono_read_defined_classes(struct decoder *decoder, struct heap *heap)
 void mono_read_sync_calls(struct decoder *decoder, struct heap *heap)
 {
     struct mono *mono = mono_of(decoder);
-    address_list images = list_images(mono);
+    address_list images = mono_list_images(mono);
     VECTOR_EACH(image, &images)
         if (!mono_is_framework_image(mono, *image) && mono_image_is_trusted(mono, *image))
             mono_add_sync_calls(mono, heap, *image);
@@ -293,7 +273,10 @@ const char *mono_read_native_name(struct mono *mono, struct heap *heap, enum nat
     if (kind == NATIVE_TYPE)
         return is_type(mono, address) ? mono_reflected_type_name(mono, heap, address) : NULL;
     address_t image = peek(mono, address, layout->image.of_assembly);
-    return image && peek(mono, image, layout->image.assembly) == address
-               ? describe_image(mono, heap, image).name
+    if (image && peek(mono, image, layout->image.assembly) == address)
+        return mono_image_name(mono, heap, image);
+    address_t klass = peek(mono, address, layout->method.klass);
+    return mono_is_class(mono, klass)
+               ? mono_image_name(mono, heap, peek(mono, klass, layout->klass.image))
                : NULL;
 }

@@ -10,12 +10,19 @@ void mono_read_app_domains(struct mono *mono, struct heap *heap);
 // As the decoder operations of these names.
 void mono_read_loaded_classes(struct decoder *decoder, struct heap *heap);
 void mono_read_defined_classes(struct decoder *decoder, struct heap *heap);
+void mono_read_program_assemblies(struct decoder *decoder, struct heap *heap);
 void mono_read_sync_calls(struct decoder *decoder, struct heap *heap);
 void mono_read_ancestry(struct decoder *decoder, struct heap *heap, struct heap_type *type);
 const char *mono_read_native_name(struct mono *mono, struct heap *heap, enum native_kind kind,
                                   address_t address);
 
+// Each once, in the order of loading, leaving out the dynamic ones, which have no tables.
+address_list mono_list_images(struct mono *mono);
+// That of its assembly; never NULL.
+const char *mono_image_name(struct mono *mono, struct heap *heap, address_t image);
 bool mono_is_framework_image(struct mono *mono, address_t image);
+// The name of the assembly that declares a class; NULL for one of the framework's.
+const char *mono_program_assembly_of(struct mono *mono, struct heap *heap, address_t klass);
 
 // Mono frees an app domain's classes, and with them their names, when it unloads the domain.
 // Whether a domain is half freed, so that its objects and tables cannot be trusted.

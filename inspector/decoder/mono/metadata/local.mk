@@ -8,6 +8,7 @@ inspector_libdecoder_a_SOURCES += \
 	inspector/decoder/mono/metadata/overrides.c \
 	inspector/decoder/mono/metadata/pe.c inspector/decoder/mono/metadata/pe.h \
 	inspector/decoder/mono/metadata/pools.c \
+	inspector/decoder/mono/metadata/program_assemblies.c \
 	inspector/decoder/mono/metadata/root_names.c inspector/decoder/mono/metadata/root_names.h \
 	inspector/decoder/mono/metadata/shapes.c inspector/decoder/mono/metadata/shapes.h \
 	inspector/decoder/mono/metadata/statics.c inspector/decoder/mono/metadata/statics.h \

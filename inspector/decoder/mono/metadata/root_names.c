@@ -2,6 +2,7 @@
 
 #include "inspector/decoder/common.h"
 #include "inspector/decoder/mono/containers.h"
+#include "inspector/decoder/mono/metadata/assemblies.h"
 #include "inspector/decoder/mono/metadata/fields.h"
 #include "inspector/decoder/mono/metadata/statics.h"
 #include "support/sort.h"
@@ -88,6 +89,8 @@ static void name_slots(struct mono *mono, struct heap *heap, const struct root_g
                 names, position,
                 mono_static_slot_name(mono, heap, owner->field, position - owner->position));
         root->name = map_get_pointer(names, position);
+        root->assembly = mono_program_assembly_of(
+            mono, heap, peek(mono, owner->field, mono->layout.metadata.field.parent));
         // Where the collector scans every word, only the field tells a reference from a number.
         if (root->is_conservative && mono->collector->scans_statics_blindly)
             root->is_conservative = root->is_undeclared =

@@ -1,0 +1,199 @@
+#include "inspector/analysis/blame/assembly_owners.h"
+
+#include "support/parallel.h"
+
+enum {
+    SAMPLES = 1000
+};
+
+typedef VECTOR(node_t) node_list;
+
+struct search {
+    const struct assembly_rule *rule;
+    assembly_t *by_node;
+    node_list *waiting; // by assembly: its nodes whose references are still to be followed
+    assembly_t lowest;  // no earlier assembly has any
+    size_t steps;
+};
+
+static inline void claim(struct search *search, assembly_t assembly, node_t node)
+{
+    search->by_node[node] = assembly;
+    vector_push(&search->waiting[assembly], node);
+    if (assembly < search->lowest)
+        search->lowest = assembly;
+}
+
+static inline void reach(struct search *search, assembly_t holder, node_t node)
+{
+    if (!search->by_node[node])
+        claim(search, assembly_after(search->rule, holder, node), node);
+}
+
+// Follows what waits in the assemblies up to `last`, always in the earliest first.
+static bool follow(struct search *search, assembly_t last, struct error *error)
+{
+    const struct digraph *digraph = &search->rule->graph->digraph;
+    while (search->lowest <= last) {
+        assembly_t holder = search->lowest;
+        node_list *waiting = &search->waiting[holder];
+        if (!waiting->count) {
+            search->lowest++;
+            continue;
+        }
+        node_t node = waiting->items[--waiting->count];
+        EDGE_EACH(edge, digraph, node)
+            reach(search, holder, digraph->targets[edge]);
+        if (++search->steps % PROGRESS_STEP == 0 && !progress_advance(PROGRESS_STEP, error))
+            return false;
+    }
+    return true;
+}
+
+static assembly_t assembly_of_root(const struct assembly_rule *rule, size_t number)
+{
+    return assembly_numbered(rule, graph_root_kind(rule->graph, number) <= ROOT_THREAD_STATIC
+                                       ? graph_root_at(rule->graph, number)->assembly
+                                       : NULL);
+}
+
+// The engine keeps each of its scripts by a handle, and Main may keep the game in a local. Any
+// other word on a stack may be stale, so it comes last.
+static void claim_held_from_outside(struct search *search)
+{
+    const struct assembly_rule *rule = search->rule;
+    const struct graph *graph = rule->graph;
+    for (size_t number = 0; number < graph->digraph.roots.count; number++) {
+        node_t node = graph->digraph.roots.items[number];
+        const struct type_origin *type = &rule->types[graph_type_index(graph, node)];
+        if (search->by_node[node] || type->assembly == rule->none)
+            continue;
+        enum root_kind kind = graph_root_kind(graph, number);
+        if (kind == ROOT_HANDLE ||
+            (kind >= ROOT_STACK && type->is_single && rule->is_host[type->assembly]))
+            claim(search, type->assembly, node);
+    }
+}
+
+static bool search_all(struct search *search, struct error *error)
+{
+    const struct assembly_rule *rule = search->rule;
+    const struct digraph *digraph = &rule->graph->digraph;
+    node_list *statics = memory_new(rule->none + 1, sizeof *statics);
+    for (size_t number = 0; number < digraph->roots.count &&
+                            graph_root_kind(rule->graph, number) <= ROOT_THREAD_STATIC;
+         number++) {
+        node_list *own = &statics[assembly_of_root(rule, number)];
+        vector_push(own, digraph->roots.items[number]);
+    }
+    claim_held_from_outside(search);
+    bool succeeded = true;
+    for (assembly_t assembly = 1; assembly <= rule->none; assembly++) {
+        VECTOR_EACH(node, &statics[assembly])
+            reach(search, assembly, *node);
+        succeeded = succeeded && follow(search, assembly, error);
+        vector_free(&statics[assembly]);
+    }
+    for (size_t number = 0; succeeded && number < digraph->roots.count; number++) {
+        reach(search, rule->none, digraph->roots.items[number]);
+        succeeded = follow(search, rule->none, error);
+    }
+    free(statics);
+    return succeeded;
+}
+
+struct assembly_owners *assembly_owners_find(const struct graph *graph, struct error *error)
+{
+    struct assembly_owners *owners = memory_new(1, sizeof *owners);
+    if (!assembly_rule_init(&owners->rule, graph))
+        return owners;
+    assembly_t none = owners->rule.none;
+    owners->by_node = pages_new_touched(graph->digraph.node_count, sizeof(assembly_t), error);
+    struct search search = {&owners->rule, owners->by_node, memory_new(none + 1, sizeof(node_list)),
+                            .lowest = none};
+    progress_begin("dividing among assemblies", graph->digraph.node_count);
+    bool succeeded = owners->by_node && search_all(&search, error);
+    progress_end();
+    for (size_t assembly = 0; assembly <= none; assembly++)
+        vector_free(&search.waiting[assembly]);
+    free(search.waiting);
+    if (succeeded)
+        return owners;
+    assembly_owners_destroy(owners);
+    return NULL;
+}
+
+void assembly_owners_destroy(struct assembly_owners *owners)
+{
+    if (!owners)
+        return;
+    pages_free(owners->by_node, owners->rule.graph->digraph.node_count, sizeof(assembly_t));
+    assembly_rule_free(&owners->rule);
+    free(owners);
+}
+
+const char *assembly_owner_through(const struct assembly_owners *owners, node_t source, size_t root,
+                                   node_t node)
+{
+    const struct assembly_rule *rule = &owners->rule;
+    if (!owners->by_node)
+        return NULL;
+    assembly_t holder = source == NO_NODE ? assembly_of_root(rule, root) : owners->by_node[source];
+    return rule->names[assembly_after(rule, holder, node)];
+}
+
+const char *assembly_owner_of_most(const struct assembly_owners *owners,
+                                   const struct retention *retention, const preorder_list *tops)
+{
+    if (!owners->by_node)
+        return NULL;
+    uint64_t bytes = 0, passed = 0, taken = 0;
+    VECTOR_EACH(top, tops)
+        bytes += retained_bytes(retention, *top);
+    // Each sample is a byte, so a large object weighs as much as it should.
+    uint32_t *hits = memory_new(owners->rule.none + 1, sizeof *hits);
+    assembly_t best = 0;
+    VECTOR_EACH(top, tops) {
+        uint64_t end = passed + retained_bytes(retention, *top);
+        for (uint64_t byte; (byte = (2 * taken + 1) * bytes / 2 / SAMPLES) < end; taken++) {
+            preorder_t position = retention_position_of_byte(
+                retention, retention_bytes_before(retention, *top) + byte - passed);
+            assembly_t assembly = owners->by_node[retention_node(retention, position)];
+            if (++hits[assembly] > hits[best])
+                best = assembly;
+        }
+        passed = end;
+    }
+    bool is_most = 2 * (uint64_t)hits[best] > taken;
+    free(hits);
+    return is_most ? owners->rule.names[best] : NULL;
+}
+
+static uint32_t assembly_if_live(const void *by_node, node_t node)
+{
+    assembly_t assembly = ((const assembly_t *)by_node)[node];
+    return assembly ? assembly : NO_GROUP;
+}
+
+COMPARATOR(compare_shares, struct class_tally, DESCENDING(tally.bytes) || BY_TEXT(name))
+
+bool assembly_owners_tally(const struct assembly_owners *owners, class_tally_list *shares,
+                           struct error *error)
+{
+    const struct assembly_rule *rule = &owners->rule;
+    tally_list tallies;
+    *shares = (class_tally_list){0};
+    if (!owners->by_node)
+        return true;
+    if (!graph_tally(rule->graph, assembly_if_live, owners->by_node, rule->none + 1, &tallies,
+                     error))
+        return false;
+    for (assembly_t assembly = 1; assembly < rule->none; assembly++)
+        if (tallies.items[assembly].count)
+            vector_push(shares,
+                        (struct class_tally){rule->names[assembly], tallies.items[assembly]});
+    vector_sort(shares, compare_shares);
+    vector_push(shares, (struct class_tally){NULL, tallies.items[rule->none]});
+    vector_free(&tallies);
+    return true;
+}

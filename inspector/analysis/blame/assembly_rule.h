@@ -1,0 +1,56 @@
+// Which of the program's assemblies an object belongs to, given that of the object that holds it.
+//
+// It stays with its holder, so a mod answers for the game's objects and the collections that it
+// keeps. It goes to the assembly of its own class if that has put itself there: a plugin in its
+// loader's list, a subscriber in an event. The sign is that the holder's assembly was compiled
+// without knowing it.
+#ifndef INSPECTOR_ANALYSIS_BLAME_ASSEMBLY_RULE_H
+#define INSPECTOR_ANALYSIS_BLAME_ASSEMBLY_RULE_H
+
+#include "inspector/analysis/graph/graph.h"
+
+// From 1, each after those that it is built on. The last stands for no assembly of the program's.
+typedef uint16_t assembly_t;
+
+enum {
+    MAX_ASSEMBLIES = 4000 // any more are looked through, as the framework is
+};
+
+struct type_origin {
+    assembly_t assembly;
+    bool is_single; // its class has one object, so that is a service and no item of a collection
+    bool is_delegate;
+    uint32_t method_offset; // of a delegate; 0 if unknown
+};
+
+struct assembly_rule {
+    const struct graph *graph;
+    assembly_t none;
+    const char **names; // by number; NULL for `none`
+    bool *is_host;      // by number: the main program or the game, or what those refer to
+    bool *knows;        // by two numbers: the first refers to the second, perhaps by way of others
+    struct type_origin *types;
+    struct map numbers; // by the hash of a name
+};
+
+// False if there is nothing to tell apart: fewer than two assemblies have objects or statics, or
+// the heap does not list them. Free it either way.
+bool assembly_rule_init(struct assembly_rule *rule, const struct graph *graph);
+void assembly_rule_free(struct assembly_rule *rule);
+
+// `name` may be NULL.
+assembly_t assembly_numbered(const struct assembly_rule *rule, const char *name);
+
+// The slow part of assembly_after.
+assembly_t assembly_taking_over(const struct assembly_rule *rule, assembly_t holder, node_t node);
+
+static inline assembly_t assembly_after(const struct assembly_rule *rule, assembly_t holder,
+                                        node_t node)
+{
+    const struct type_origin *type = &rule->types[graph_type_index(rule->graph, node)];
+    return (type->assembly == holder || type->assembly == rule->none) && !type->is_delegate
+               ? holder
+               : assembly_taking_over(rule, holder, node);
+}
+
+#endif

@@ -1,0 +1,169 @@
+"""Which mod each command names in the server of this folder, on every Mono."""
+
+import json
+import re
+import unittest
+
+import harness
+from mods import server
+from snapshot import shops
+
+COUNT = 1000
+NOISE = 50_000  # each change is of 100,000 bytes or more
+
+
+class Server:
+    mono = None
+
+    @classmethod
+    def setUpClass(cls):
+        cls.server = harness.Fixture(cls.mono.program, server.build())
+        cls.addClassCleanup(cls.server.close)
+        assert cls.server.read_line() == "ok"
+
+    def order(self, orders):
+        self.assertEqual(self.server.ask(orders), "ok")
+
+    def diff(self, orders):
+        self.before = shops.save(self.server.live)[1]
+        self.order(orders)
+        return harness.query(self.server.live, "diff", self.before)
+
+
+class Assemblies(Server):
+    def test_growth_by_assembly(self):
+        self.order("game items 100, Shops world 1")
+        for order, assembly, holder in [
+                ("Shops log", "Shops", "Shops.Main.log"),
+                ("Quests log", "Quests", "Quests.Main.log"),
+                ("Quests items", "Quests", "Quests.Main.seen"),
+                ("Shops store", "Shops", "Library.Store.pages"),
+                ("Shops subscribe", "Shops", "Game.Server.Tick"),
+                ("Quests handlers", "Quests", "Game.Server.Tick"),
+                ("Quests quitting", "Quests", "UnityEngine.Application.quitting"),
+                ("Shops extend", "Shops", "Game.World.extensions"),
+                ("game items", "Assembly-CSharp", "Game.World.items")]:
+            with self.subTest(order):
+                answer = self.diff(f"{order} {COUNT}")
+                self.assertEqual([row["name"] for row in answer["assemblies"]
+                                  if abs(row["bytes_delta"]) > NOISE], [assembly])
+                self.assertEqual([answer["holders"][0][key] for key in ("name", "assembly")],
+                                 [holder, assembly])
+                self.assertEqual(*(sum(row["bytes_delta"] for row in answer[key])
+                                   for key in ("assemblies", "holders")))
+        self.assertRegex(harness.run(self.server.live, "diff", self.before).stdout,
+                         r"(?s)Assembly\n[^\n]* Assembly-CSharp\n.*World.items \[Assembly-CSharp\]")
+
+    def test_what_the_game_holds_too_is_the_games(self):
+        answer = self.diff(f"game items {COUNT}, Shops share {COUNT}")
+        self.assertEqual([row["name"] for row in answer["assemblies"]
+                          if abs(row["bytes_delta"]) > NOISE], ["Assembly-CSharp"])
+
+    def test_shares_add_up_in_a_process_a_core_and_a_snapshot(self):
+        self.order("Quests log 20000, Shops handlers 1000")
+        answers = [harness.query(target, "retained") for target in
+                   (self.server.live, self.server.gcore(), shops.save(self.server.live))]
+        for answer in answers:
+            rows = answer["assemblies"]
+            self.assertEqual(rows[:-1], answers[0]["assemblies"][:-1])
+            self.assertEqual(sum(row["retained"] for row in rows), answer["live_bytes"])
+            self.assertEqual(sum(row["count"] for row in rows), answer["live"])
+            self.assertEqual([rows[0]["name"], rows[-1]["name"]], ["Quests", None])
+            self.assertGreater(rows[0]["retained"], 20_000_000)
+            self.assertNotIn("UnityEngine.CoreModule", [row["name"] for row in rows])
+            self.assertEqual(answer["suspects"][0]["assembly"], "Quests")
+        finding = harness.query(self.server.live, "diagnose")["findings"][0]
+        self.assertEqual(finding["assembly"], "Quests")
+        self.assertIn("belongs to the assembly Quests", finding["text"])
+        page = self.server.directory / "report.html"
+        harness.run(self.server.live, "report", page)
+        data = json.loads(re.search(r'id="data">(.*?)</script>', page.read_text(), re.S)[1])
+        self.assertEqual(data["assemblies"]["rows"][0]["bytes"], rows[0]["retained"])
+
+    def test_unitys_assemblies_are_framework(self):
+        domain, = harness.query(self.server.live, "assemblies")["domains"]
+        self.assertEqual({row["name"] for row in domain["assemblies"] if not row["framework"]},
+                         {"Loader", "Assembly-CSharp", "Shops", "Quests", "Library"})
+
+
+class Destroyed(Server):
+    HELD = {  # by holder: the count, the assembly and the pattern
+        ("Shops.Main.killed", "Shops"): (310, "collection"),
+        ("Quests.Main.scores", "Quests"): (320, "collection"),
+        ("Game.Server.Tick", "Shops"): (330, "event"),
+        ("Game.Server.Tick", "Quests"): (340, "event"),
+        ("Game.World.saved", "Shops"): (350, "event"),
+        ("Shops.Main.visits", "Shops"): (360, "collection"),
+        ("Quests.Main.last", "Quests"): (370, "chain"),
+        ("Game.World.enemies", "Assembly-CSharp"): (380, "collection"),
+        ("Game.Spawner.spawned", "Assembly-CSharp"): (390, "collection"),
+        ("Quests.Main.killed", "Quests"): (400, "collection"),
+        ("Game.Enemy.target", "Assembly-CSharp"): (410, None)}
+
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        assert cls.server.ask(
+            "Shops killed 310, Quests scores 320, Shops markers 330, Quests closures 340, "
+            "Shops listeners 350, Shops visits 360, Quests chain 370, game enemies 380, "
+            "game spawners 39, Quests twice 400, game stale 410, "
+            "Shops living 500, Shops watched 500, game garbage 500, loader locals 500") == "ok"
+        cls.first = shops.save(cls.server.live)
+        cls.targets = [harness.query(target, "retained")
+                       for target in (cls.server.live, cls.server.gcore(), cls.first)]
+
+    def test_each_holder_and_nothing_else(self):
+        for answer in self.targets:
+            self.assertEqual({(row["name"], row["assembly"]): (row["count"], row["pattern"])
+                              for row in answer["destroyed"]["holders"]}, self.HELD)
+            counts = sorted(count for count, _ in self.HELD.values())
+            self.assertEqual(answer["destroyed"]["count"], sum(counts))
+            self.assertEqual(sorted(row["destroyed"] for row in answer["suspects"]
+                                    if row["pattern"] == "destroyed"), counts)
+
+    def test_a_count_is_a_finding_but_a_stale_field_is_a_note(self):
+        answer = harness.query(self.first, "diagnose")
+        self.assertEqual(sorted(row["destroyed"] for row in answer["findings"]),
+                         list(range(310, 401, 10)))
+        self.assertEqual([row["destroyed"] for row in answer["notes"]], [410])
+        twice, = [row for row in answer["findings"] if row["destroyed"] == 400]
+        self.assertIn("Quests.Main.marked", twice["co_holders"][0]["holder"])
+
+    def test_growth(self):
+        self.order("Quests closures 60, game stale 300")
+        answer = harness.query(self.server.live, "diff", self.first[1])["destroyed"]
+        self.assertEqual([(row["name"], row["assembly"], row["count_delta"])
+                          for row in answer["holders"] if row["count_delta"]],
+                         [("Game.Enemy.target", "Assembly-CSharp", 300),
+                          ("Game.Server.Tick", "Quests", 60)])
+        answer = harness.query(self.server.live, "diagnose", "--baseline", self.first[1])
+        self.assertEqual([(row["destroyed"], row["assembly"], row["growing"])
+                          for row in answer["findings"] if row["pattern"] == "destroyed"],
+                         [(400, "Quests", True)])
+
+
+class Engine(Server):
+    def test_its_size_is_a_note_and_its_growth_is_no_mods(self):
+        self.order("game assets 100, game textures 100, Shops log 6000")
+        memory = harness.query(self.server.live, "summary")["memory"]
+        self.assertEqual(memory["engine"], "Unity")
+        engine = harness.query(self.server.live, "native")["engine"]["resident"]
+        self.assertTrue(200 << 20 <= engine <= memory["native"], engine)
+        answer = harness.query(self.server.live, "diagnose")
+        self.assertNotIn("native", [row["kind"] for row in answer["findings"]])
+        self.assertIn("Unity engine's", answer["notes"][-1]["text"])
+
+        self.assertIn("Unity engine's", self.diff("game assets 40")["memory"]["text"])
+        finding, = harness.query(self.server.live, "diagnose", "--baseline",
+                                 self.before)["findings"]
+        self.assertRegex(finding["text"], r"Unity engine's.* grew by 4\d\.\d MiB")
+        self.assertNotIn("Shops", finding["text"])
+
+
+for runtime in harness.mono_runtimes():
+    for cases in Assemblies, Destroyed, Engine:
+        name = f"{cases.__name__}_{runtime.version.replace('.', '_')}"
+        globals()[name] = type(name, (cases, unittest.TestCase), {"mono": runtime})
+
+if __name__ == "__main__":
+    harness.main()
