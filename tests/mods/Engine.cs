@@ -3,11 +3,7 @@ using System;
 using System.Collections.Generic;
 
 namespace UnityEngine {
-    public class Object {
-        IntPtr m_CachedPtr;
-        int m_InstanceID;
-    }
-
+    public class Object { IntPtr m_CachedPtr; }
     public class GameObject : Object { }
     public class Component : Object { }
     public class Behaviour : Component { }

@@ -12,15 +12,12 @@ namespace Game {
     public static class Scene {
         const BindingFlags Private = BindingFlags.NonPublic | BindingFlags.Instance;
         static readonly FieldInfo pointer = typeof(UnityEngine.Object).GetField("m_CachedPtr", Private);
-        static readonly FieldInfo id = typeof(UnityEngine.Object).GetField("m_InstanceID", Private);
-        static int count;
 
         public static T Spawn<T>(int nativeBytes = 64) where T : UnityEngine.Object {
             var made = (T)FormatterServices.GetUninitializedObject(typeof(T));
             IntPtr native = Allocate(nativeBytes);
             Marshal.WriteIntPtr(native, GCHandle.ToIntPtr(GCHandle.Alloc(made)));
             pointer.SetValue(made, native);
-            id.SetValue(made, ++count);
             return made;
         }
 

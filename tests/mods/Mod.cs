@@ -1,6 +1,7 @@
 // Two mods: Shops is in the loader's list, and Quests is loaded from bytes and held by a handle.
 using System;
 using System.Collections.Generic;
+using System.Runtime.CompilerServices;
 using Game;
 using UnityEngine;
 
@@ -18,20 +19,28 @@ namespace Quests {
         public void OnTick() { }
     }
 
+    // Unity's own hash codes need the engine.
+    class Same : IEqualityComparer<object> {
+        public new bool Equals(object a, object b) { return a == b; }
+        public int GetHashCode(object a) { return RuntimeHelpers.GetHashCode(a); }
+    }
+
     class Visit { public GameObject place; }
 
     public class Main : Loader.Plugin {
         static readonly List<Item> seen = new List<Item>();
         static readonly List<Enemy> killed = new List<Enemy>();
-        static readonly Dictionary<GameObject, int> scores = new Dictionary<GameObject, int>();
+        static readonly Dictionary<GameObject, int> scores = new Dictionary<GameObject, int>(new Same());
         static readonly List<WeakReference> watched = new List<WeakReference>();
+        static readonly ConditionalWeakTable<Item, byte[]> notes = new ConditionalWeakTable<Item, byte[]>();
+        static int noted;
         static World knownWorld;
         static Enemy last, boss;
 
         readonly Dictionary<int, byte[]> log = new Dictionary<int, byte[]>();
         readonly Library.Store store = new Library.Store();
         readonly Queue<Visit> visits = new Queue<Visit>();
-        readonly HashSet<Enemy> marked = new HashSet<Enemy>();
+        readonly HashSet<Enemy> marked = new HashSet<Enemy>(new Same());
 
         static void OnTick() { }
 
@@ -46,6 +55,7 @@ namespace Quests {
             case "handlers": Server.Tick += new Action(OnTick); break;
             case "quitting": Application.quitting += new Listener().OnTick; break;
             case "extend": world.extensions.Add(new Listener()); break;
+            case "attach": notes.Add(world.items[noted++], new byte[1000]); break;
             case "world": knownWorld = world; break;
             case "share": seen.Add(world.items[seen.Count % world.items.Count]); break;
 

@@ -31,33 +31,38 @@ class Server:
 
 
 class Assemblies(Server):
-    def test_growth_by_assembly(self):
-        self.order("game items 100, Shops world 1")
-        for order, assembly, holder in [
-                ("Shops log", "Shops", "Shops.Main.log"),
-                ("Quests log", "Quests", "Quests.Main.log"),
-                ("Quests items", "Quests", "Quests.Main.seen"),
-                ("Shops store", "Shops", "Library.Store.pages"),
-                ("Shops subscribe", "Shops", "Game.Server.Tick"),
-                ("Quests handlers", "Quests", "Game.Server.Tick"),
-                ("Quests quitting", "Quests", "UnityEngine.Application.quitting"),
-                ("Shops extend", "Shops", "Game.World.extensions"),
-                ("game items", "Assembly-CSharp", "Game.World.items")]:
-            with self.subTest(order):
-                answer = self.diff(f"{order} {COUNT}")
-                self.assertEqual([row["name"] for row in answer["assemblies"]
-                                  if abs(row["bytes_delta"]) > NOISE], [assembly])
-                self.assertEqual([answer["holders"][0][key] for key in ("name", "assembly")],
-                                 [holder, assembly])
-                self.assertEqual(*(sum(row["bytes_delta"] for row in answer[key])
-                                   for key in ("assemblies", "holders")))
-        self.assertRegex(harness.run(self.server.live, "diff", self.before).stdout,
-                         r"(?s)Assembly\n[^\n]* Assembly-CSharp\n.*World.items \[Assembly-CSharp\]")
+    def check_growth(self, *changes):
+        """Each is an order, and the holder and the assembly that are to be charged with it."""
+        answer = self.diff(", ".join(f"{order} {COUNT}" for order, _, _ in changes))
+        holders = [row for row in answer["holders"] if abs(row["bytes_delta"]) > NOISE]
+        self.assertEqual({row["name"]: row["assembly"] for row in holders},
+                         {holder: assembly for _, holder, assembly in changes})
+        for row in answer["assemblies"]:
+            self.assertAlmostEqual(row["bytes_delta"], sum(
+                each["bytes_delta"] for each in holders if each["assembly"] == row["name"]),
+                delta=NOISE)
+        self.assertEqual(*(sum(row["bytes_delta"] for row in answer[key])
+                           for key in ("assemblies", "holders")))
 
-    def test_what_the_game_holds_too_is_the_games(self):
-        answer = self.diff(f"game items {COUNT}, Shops share {COUNT}")
-        self.assertEqual([row["name"] for row in answer["assemblies"]
-                          if abs(row["bytes_delta"]) > NOISE], ["Assembly-CSharp"])
+    def test_growth_by_assembly(self):
+        self.order("Shops world 1")
+        self.check_growth(("Shops log", "Shops.Main.log", "Shops"),
+                          ("Quests log", "Quests.Main.log", "Quests"),
+                          ("Quests items", "Quests.Main.seen", "Quests"),
+                          ("Shops store", "Library.Store.pages", "Shops"),
+                          ("Shops subscribe", "Game.Server.Tick", "Shops"),
+                          ("Quests quitting", "UnityEngine.Application.quitting", "Quests"),
+                          ("Shops extend", "Game.World.extensions", "Shops"),
+                          ("game items", "Game.World.items", "Assembly-CSharp"))
+        self.assertRegex(harness.run(self.server.live, "diff", self.before).stdout,
+                         r"(?s)Assembly\n[^\n]* Shops\n.*World.items \[Assembly-CSharp\]")
+        self.check_growth(("Quests handlers", "Game.Server.Tick", "Quests"))
+
+    def test_what_a_mod_shares_with_the_game_or_attaches_to_it(self):
+        answer = self.diff(f"game items {COUNT}, Shops share {COUNT}, Quests attach {COUNT}")
+        self.assertEqual({row["name"]: round(row["bytes_delta"], -6) for row in answer["assemblies"]
+                          if abs(row["bytes_delta"]) > NOISE},
+                         {"Assembly-CSharp": 1_000_000, "Quests": 1_000_000})
 
     def test_shares_add_up_in_a_process_a_core_and_a_snapshot(self):
         self.order("Quests log 20000, Shops handlers 1000")
@@ -144,11 +149,11 @@ class Destroyed(Server):
 
 class Engine(Server):
     def test_its_size_is_a_note_and_its_growth_is_no_mods(self):
-        self.order("game assets 100, game textures 100, Shops log 6000")
+        self.order("game assets 70, game textures 70, Shops log 6000")
         memory = harness.query(self.server.live, "summary")["memory"]
         self.assertEqual(memory["engine"], "Unity")
         engine = harness.query(self.server.live, "native")["engine"]["resident"]
-        self.assertTrue(200 << 20 <= engine <= memory["native"], engine)
+        self.assertTrue(140 << 20 <= engine <= memory["native"], engine)
         answer = harness.query(self.server.live, "diagnose")
         self.assertNotIn("native", [row["kind"] for row in answer["findings"]])
         self.assertIn("Unity engine's", answer["notes"][-1]["text"])
@@ -158,6 +163,9 @@ class Engine(Server):
                                  self.before)["findings"]
         self.assertRegex(finding["text"], r"Unity engine's.* grew by 4\d\.\d MiB")
         self.assertNotIn("Shops", finding["text"])
+        self.order("Shops log 200")
+        leak, _ = harness.query(self.server.live, "diagnose", "--baseline", self.before)["findings"]
+        self.assertIn("not the main growth", leak["text"])
 
 
 for runtime in harness.mono_runtimes():

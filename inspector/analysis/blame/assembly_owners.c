@@ -14,6 +14,7 @@ struct search {
     node_list *waiting; // by assembly: its nodes whose references are still to be followed
     assembly_t lowest;  // no earlier assembly has any
     size_t steps;
+    bool spares_weak_values; // they wait until the owners of their tables are known
 };
 
 static inline void claim(struct search *search, assembly_t assembly, node_t node)
@@ -33,7 +34,8 @@ static inline void reach(struct search *search, assembly_t holder, node_t node)
 // Follows what waits in the assemblies up to `last`, always in the earliest first.
 static bool follow(struct search *search, assembly_t last, struct error *error)
 {
-    const struct digraph *digraph = &search->rule->graph->digraph;
+    const struct graph *graph = search->rule->graph;
+    const struct digraph *digraph = &graph->digraph;
     while (search->lowest <= last) {
         assembly_t holder = search->lowest;
         node_list *waiting = &search->waiting[holder];
@@ -43,7 +45,9 @@ static bool follow(struct search *search, assembly_t last, struct error *error)
         }
         node_t node = waiting->items[--waiting->count];
         EDGE_EACH(edge, digraph, node)
-            reach(search, holder, digraph->targets[edge]);
+            if (!search->by_node[digraph->targets[edge]] &&
+                !(search->spares_weak_values && graph_slot(graph, edge) == SLOT_EPHEMERON))
+                reach(search, holder, digraph->targets[edge]);
         if (++search->steps % PROGRESS_STEP == 0 && !progress_advance(PROGRESS_STEP, error))
             return false;
     }
@@ -75,6 +79,18 @@ static void claim_held_from_outside(struct search *search)
     }
 }
 
+// A mod attaches its data to the game's objects by a weak table, so a value is the table's.
+static bool follow_weak_values(struct search *search, struct error *error)
+{
+    search->spares_weak_values = false;
+    VECTOR_EACH(entry, &search->rule->graph->ephemerons) {
+        assembly_t of_table = search->by_node[entry->table], of_key = search->by_node[entry->key];
+        if (of_key)
+            reach(search, of_table ? of_table : of_key, entry->value);
+    }
+    return follow(search, search->rule->none, error);
+}
+
 static bool search_all(struct search *search, struct error *error)
 {
     const struct assembly_rule *rule = search->rule;
@@ -99,7 +115,7 @@ static bool search_all(struct search *search, struct error *error)
         succeeded = follow(search, rule->none, error);
     }
     free(statics);
-    return succeeded;
+    return succeeded && follow_weak_values(search, error);
 }
 
 struct assembly_owners *assembly_owners_find(const struct graph *graph, struct error *error)
@@ -110,7 +126,7 @@ struct assembly_owners *assembly_owners_find(const struct graph *graph, struct e
     assembly_t none = owners->rule.none;
     owners->by_node = pages_new_touched(graph->digraph.node_count, sizeof(assembly_t), error);
     struct search search = {&owners->rule, owners->by_node, memory_new(none + 1, sizeof(node_list)),
-                            .lowest = none};
+                            none, .spares_weak_values = graph->ephemerons.count};
     progress_begin("dividing among assemblies", graph->digraph.node_count);
     bool succeeded = owners->by_node && search_all(&search, error);
     progress_end();

@@ -3,8 +3,10 @@
 
 #include "inspector/analysis/dotnet/instances.h"
 #include "inspector/analysis/dotnet/methods.h"
+#include "inspector/analysis/dotnet/unity.h"
 #include "inspector/analysis/dotnet/values/collections.h"
 #include "inspector/analysis/graph/edge_sources.h"
+#include "inspector/analysis/leaks/native_causes.h"
 #include "support/group.h"
 
 enum {
@@ -188,7 +190,7 @@ static struct leak leak_of_suspect(const struct diagnosis *diagnosis, const stru
 {
     struct leak leak = {*suspect, TREND_LEVEL, diagnosis->earlier.interval,
                         holder_growth_of(&diagnosis->earlier.growth, suspect->node),
-                        count_slots_filled(diagnosis, &suspect->blame)};
+                        .slots_filled = count_slots_filled(diagnosis, &suspect->blame)};
     if (has_grown(leak.growth, FOR_NOTE) || leak.slots_filled >= (uint64_t)FOR_FINDING.objects)
         leak.trend = TREND_GROWING;
     if (leak.trend == TREND_GROWING && leak.growth && leak.growth->assembly)
@@ -216,6 +218,17 @@ static bool is_finding(const struct diagnosis *diagnosis, const struct growth *g
             has_grown(growth, FOR_WORK_IN_HAND));
 }
 
+static void add_leak(struct diagnosis *diagnosis, struct leak leak)
+{
+    struct heap *heap = diagnosis->inspection->heap;
+    if (diagnosis->earlier.heap && heap_has_engine(heap)) {
+        uint64_t native = native_growth(heap, (struct heap *)diagnosis->earlier.heap);
+        uint64_t own = leak.growth ? (uint64_t)growth_in_bytes(leak.growth) : leak.suspect.retained;
+        leak.engine_growth = native >= LEAST_NATIVE_GROWTH && native / 4 > own ? native : 0;
+    }
+    diagnosis_add(diagnosis, FINDING_LEAK, &leak, sizeof leak);
+}
+
 // Whether it is left to add_destroyed.
 static bool has_gained_destroyed(const struct diagnosis *diagnosis, const struct growth *growth)
 {
@@ -241,7 +254,7 @@ static bool add_destroyed(struct diagnosis *diagnosis, const struct suspect *sus
                        destroyed_explains_growth(diagnosis->inspection->graph, holder, growth));
     }
     if (is_leak)
-        diagnosis_add(diagnosis, FINDING_LEAK, &leak, sizeof leak);
+        add_leak(diagnosis, leak);
     else if (may_note)
         diagnosis_note(diagnosis, FINDING_LEAK, &leak, sizeof leak);
     return !is_leak && may_note;
@@ -266,7 +279,7 @@ static void add_growing_holders(struct diagnosis *diagnosis)
             }
         }
         if (is_finding(diagnosis, growth))
-            diagnosis_add(diagnosis, FINDING_LEAK, &leak, sizeof leak);
+            add_leak(diagnosis, leak);
         else if (notes++ < MOST_NOTES)
             diagnosis_note(diagnosis, FINDING_LEAK, &leak, sizeof leak);
     }
@@ -289,7 +302,7 @@ static bool add_large(struct diagnosis *diagnosis, const struct suspect *suspect
             !is_working_data(inspection->heap, suspect, retained_bytes(inspection->retention, 0));
     }
     if (is_leak)
-        diagnosis_add(diagnosis, FINDING_LEAK, &leak, sizeof leak);
+        add_leak(diagnosis, leak);
     else if (may_note)
         diagnosis_note(diagnosis, FINDING_LEAK, &leak, sizeof leak);
     return !is_leak && may_note;

@@ -17,6 +17,7 @@ struct leak {
     struct interval interval;
     const struct growth *growth; // of its holder; NULL if that did not change
     uint64_t slots_filled;       // in a collection whose array has stayed the same
+    uint64_t engine_growth;      // of Unity's native memory, if that dwarfs the leak's; otherwise 0
 };
 
 // App domains that have all loaded the same assemblies.

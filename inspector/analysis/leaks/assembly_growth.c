@@ -73,7 +73,7 @@ static void tally_assemblies(struct holder_growth *growth)
 
 void assembly_growth_find(struct holder_growth *growth, const uint32_t *earlier_holders)
 {
-    if (!growth->tables.items[growth->tables.count - 1].has_assemblies)
+    if (!growth->tables.items[growth->tables.count - 1].has_several_assemblies)
         return;
     name_assemblies_of_holders(growth, earlier_holders);
     VECTOR_EACH(table, &growth->tables)

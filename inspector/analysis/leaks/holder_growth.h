@@ -16,7 +16,7 @@ struct holder_growth {
     growth_list
         roots; // a holder that went to another root counts under that one in both inspections
 
-    // The same by assembly; empty if there is only one, or if an earlier look could not tell.
+    // The same by assembly; empty if there is only one, or if a baseline does not list them.
     growth_list assemblies;
     bool lacks_earlier_assemblies;
 

@@ -201,6 +201,20 @@ static uint32_t branch_after(struct reducer *reducer, uint32_t leaf, node_t owne
     return *branch;
 }
 
+// A program may load its second assembly later, so the sums are kept for one too.
+static const char *assembly_of_leaf(const struct reducer *reducer, uint32_t branch, node_t node)
+{
+    const struct heap *heap = reducer->graph->heap;
+    if (reducer->assemblies->by_node || !heap->program_assemblies.count)
+        return assembly_owner_name(reducer->assemblies, node);
+    enum role role = reducer->types[graph_type_index(reducer->graph, node)].role;
+    bool is_users = role == ROLE_USERS || role == ROLE_GENERATED;
+    const struct branch *branches = reducer->table->branches.items;
+    for (; branch && !is_users; branch = branches[branch].parent)
+        is_users = reducer->names->list.items[branches[branch].holder].is_users;
+    return is_users ? heap->program_assemblies.items->name : NULL;
+}
+
 static bool find_leaves(struct reducer *reducer, struct holder_paths *paths, struct error *error)
 {
     const struct graph *graph = reducer->graph;
@@ -219,7 +233,7 @@ static bool find_leaves(struct reducer *reducer, struct holder_paths *paths, str
         uint64_t *leaf = map_at(&reducer->leaves, ((uint64_t)branch << 32) + assembly * MAX_TYPES +
                                                       graph_type_index(graph, node));
         if (!*leaf) {
-            const char *name = assembly_owner_name(reducer->assemblies, node);
+            const char *name = assembly_of_leaf(reducer, branch, node);
             *leaf = reducer->table->leaves.count;
             vector_push(&reducer->table->leaves,
                         (struct leaf){branch, reducer->types[graph_type_index(graph, node)].name,
@@ -279,7 +293,8 @@ bool holder_table_take(struct inspection *inspection, struct holder_names *names
     vector_push(&table->leaves, (struct leaf){0});
 
     struct reducer reducer = {inspection->graph, names, table, .assemblies = assemblies};
-    table->has_assemblies = assemblies->by_node;
+    table->has_assemblies = inspection->heap->program_assemblies.count;
+    table->has_several_assemblies = assemblies->by_node;
     learn_types(&reducer, &live);
     *paths = (struct holder_paths){
         reducer.graph, ownership_create(reducer.graph, error),

@@ -47,7 +47,7 @@ struct leaf {
 struct holder_table {
     VECTOR(struct branch) branches; // the first is unused
     VECTOR(struct leaf) leaves;
-    bool has_assemblies; // see assembly_owners.by_node
+    bool has_assemblies, has_several_assemblies;
 };
 
 // What ties a table to its heap. It is as large as the heap, so only the last table's is kept.

@@ -122,7 +122,7 @@ static struct native_size most_added(const struct native_memory *now,
     return most;
 }
 
-static uint64_t native_growth(struct heap *later, struct heap *earlier)
+uint64_t native_growth(struct heap *later, struct heap *earlier)
 {
     const struct residency *now = residency_measure(later), *before = residency_measure(earlier);
     uint64_t has = residency_native_like(now, before);

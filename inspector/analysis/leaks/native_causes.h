@@ -44,6 +44,9 @@ bool native_causes_find(struct inspection *inspection, struct native_causes *cau
 // Puts those that grew most first.
 void native_causes_compare(struct native_causes *causes, const struct native_causes *earlier);
 
+// Of all native memory; 0 if it has shrunk.
+uint64_t native_growth(struct heap *later, struct heap *earlier);
+
 // What explains a good part of the native memory, or of its growth if `earlier` is not NULL. Its
 // `resident` is 0 if nothing does.
 bool native_cause_of_most(struct inspection *inspection, const struct native_causes *earlier,

@@ -368,9 +368,8 @@ static void show_difference(const struct call *call, const struct difference *di
     show_memory(call, difference);
     show_growth(call, difference, "assemblies", ASSEMBLY_COLUMNS, &difference->growth.assemblies);
     if (difference->growth.lacks_earlier_assemblies)
-        output_line(
-            call->output,
-            "There are no sums by assembly: a baseline has only one, or is too old to tell.");
+        output_line(call->output,
+                    "There are no sums by assembly: an older snapshot does not record them.");
     show_growth(call, difference, "holders", HOLDER_COLUMNS, holders);
     if (call->json)
         render_table(call, "roots", ROOT_COLUMNS, ROWS(&difference->growth.roots), NULL);

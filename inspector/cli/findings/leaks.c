@@ -51,7 +51,7 @@ static void add_trend(struct worded_finding *words, const struct leak *leak)
                                label_interval(leak->interval).text);
     const struct destroyed_holder *destroyed = leak->suspect.destroyed;
     if (destroyed && leak->trend == TREND_LEVEL) {
-        add_sentence(&words->details, "Their number did not grow %s.", when);
+        add_sentence(&words->details, "No more came %s.", when);
     } else if (destroyed) {
         add_sentence(&words->details, "Their number grew by %s %s.",
                      label_count(destroyed->gained).text, when);
@@ -75,6 +75,9 @@ static void add_trend(struct worded_finding *words, const struct leak *leak)
                         growth->example.name);
         text_format(text, ".");
     }
+    if (leak->engine_growth)
+        add_sentence(&words->details, "That is not the main growth: native memory grew by %s.",
+                     label_size(leak->engine_growth).text);
     free(when);
 }
 

@@ -27,18 +27,23 @@ void append_destroyed(text_buffer *text, const struct graph *graph,
 void add_destroyed_evidence(sentence_list *sentences, const struct graph *graph,
                             const struct destroyed_holder *holder, uint64_t whole)
 {
-    text_buffer *text = add_sentence(sentences,
-                                     holder->count == 1 ? "The engine has freed this %s"
-                                                        : "The engine has freed them",
-                                     class_of(graph, holder));
-    text_format(text, " (m_CachedPtr is 0), so %s equal to null, but cannot be collected.",
-                holder->count == 1 ? "it compares" : "they compare");
-    if (holder->direct < holder->count)
-        add_sentence(sentences, "%s, such as a %s, %s held directly, and the rest by way of %s.",
-                     label_count(holder->direct).text, class_of(graph, holder),
-                     holder->direct == 1 ? "is" : "are", holder->direct == 1 ? "that" : "those");
-    else if (holder->count > 1)
-        add_sentence(sentences, "Their commonest class is %s.", class_of(graph, holder));
+    const char *class_name = class_of(graph, holder);
+    if (holder->count == 1) {
+        add_sentence(sentences,
+                     "The engine has freed this %s (m_CachedPtr is 0), so it equals null, but "
+                     "cannot be collected.",
+                     class_name);
+    } else {
+        add_sentence(sentences, "The engine has freed them (m_CachedPtr is 0), so they equal null, "
+                                "but cannot be collected.");
+        if (holder->direct == holder->count)
+            add_sentence(sentences, "Their commonest class is %s.", class_name);
+        else
+            add_sentence(sentences,
+                         "It holds %s of them directly, of classes such as %s, and the rest "
+                         "through other destroyed objects.",
+                         label_count(holder->direct).text, class_name);
+    }
     if (holder->owners > 1)
         add_sentence(sentences, "They are spread over %s live objects that have this field.",
                      label_count(holder->owners).text);
