@@ -11,6 +11,7 @@ enum {
     CALLER_SAVED = 0x0fc7, // a bit for each of rax, rcx, rdx, rsi, rdi and r8 to r11
     MAX_PATHS = 64,
     MAX_STEPS = 128, // of one path
+    MAX_HELPER_SIZE = 48,
     MAX_OFFSET = 1 << 16,
 };
 
@@ -41,6 +42,9 @@ struct path {
     address_t next;
     unsigned steps;
     struct value registers[REGISTER_COUNT];
+    // While the path is in a function that the accessor calls.
+    address_t return_address;
+    struct value kept[REGISTER_COUNT];
 };
 
 struct follower {
@@ -240,21 +244,47 @@ static void execute(struct follower *follower, struct path *path,
     }
 }
 
+// An accessor may leave its work to a tiny function. Any other call only changes registers.
+static void call(struct follower *follower, struct path *path, address_t target)
+{
+    const struct code_function *callee = code_function_at(follower->code, target);
+    if (callee && range_size(callee->range) <= MAX_HELPER_SIZE && !path->return_address &&
+        path->registers[RDI].kind == IN_ARGUMENT) {
+        struct path inside = *path;
+        inside.return_address = path->next;
+        inside.next = target;
+        memcpy(inside.kept, path->registers, sizeof inside.kept);
+        fork_path(follower, &inside);
+    }
+    for (unsigned i = 0; i < REGISTER_COUNT; i++)
+        if (CALLER_SAVED >> i & 1)
+            path->registers[i] = (struct value){0};
+}
+
+static void come_back(struct path *path)
+{
+    for (unsigned i = 0; i < REGISTER_COUNT; i++)
+        if (!(CALLER_SAVED >> i & 1))
+            path->registers[i] = path->kept[i];
+    path->next = path->return_address;
+    path->return_address = 0;
+}
+
 // False where the path ends.
 static bool take_step(struct follower *follower, struct path *path,
                       const struct instruction *instruction)
 {
     unsigned opcode = instruction->opcode, operation = instruction->reg & 7;
-    if (opcode == 0xc3) {
+    if (opcode == 0xc3 && !path->return_address) {
         struct value result = path->registers[RAX];
         if (result.kind == IN_ARGUMENT || result.kind == MEMBER || result.kind == VARIABLE)
             agree(&follower->result, &follower->results_differ, result);
         return false;
     }
-    if (opcode == 0xe8 || (opcode == 0xff && operation == 2)) {
-        for (unsigned i = 0; i < REGISTER_COUNT; i++)
-            if (CALLER_SAVED >> i & 1)
-                path->registers[i] = (struct value){0};
+    if (opcode == 0xc3) {
+        come_back(path);
+    } else if (opcode == 0xe8 || (opcode == 0xff && operation == 2)) {
+        call(follower, path, opcode == 0xe8 ? path->next + instruction->immediate : 0);
     } else if (opcode == 0xe9 || opcode == 0xeb) {
         path->next += instruction->immediate;
     } else if (is_between(opcode, 0x70, 0x7f) || is_between(opcode - TWO_BYTE_OPCODE, 0x80, 0x8f)) {

@@ -222,6 +222,14 @@ static const char *decoder_remedy(enum decoder_error kind)
         return "check that the process is still running";
     case ERROR_CORE_LACKS_DATA:
         return "take a whole core, with the process's writable memory";
+    case ERROR_MONO_LAYOUT_UNKNOWN:
+        return "if the program was only starting, try again; otherwise please report this whole "
+               "message, with the version of Unity";
+    case ERROR_CLASS_LIBRARY_NEEDED:
+        return "restore that file, or copy the program's folder and name the copy's root with "
+               "--sysroot";
+    case ERROR_IL2CPP:
+        return "use a build that was made with Unity's Mono scripting backend";
     }
     return NULL;
 }

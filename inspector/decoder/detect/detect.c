@@ -19,11 +19,17 @@ static void release_base(const struct decoder *base)
     symbols_destroy(base->symbols);
 }
 
-static void explain_no_collector(struct target *target, const struct error *skipped,
+static void explain_no_collector(const struct decoder *base, const struct error *skipped,
                                  struct error *error)
 {
+    struct target *target = base->target;
     const char *program = target_program(target);
-    if (skipped->cause[0]) {
+    const struct module *il2cpp = symbols_module_defining(base->symbols, "il2cpp_init");
+    if (il2cpp) {
+        error_raise(error, ERROR_IL2CPP,
+                    "%s is a game that Unity compiled with IL2CPP, which pinspect cannot read",
+                    module_path(il2cpp));
+    } else if (skipped->cause[0]) {
         error_raise(error, skipped->kind, "found no known collector, and %s", skipped->cause);
     } else if (target_damage(target)) {
         error_raise(error, ERROR_CORE_INCOMPLETE, "found no known collector");
@@ -56,7 +62,7 @@ struct decoder *decoder_open(struct target *target, const struct symbols_options
             return decoder;
     }
     if (!error->cause[0])
-        explain_no_collector(target, &skipped, error);
+        explain_no_collector(&base, &skipped, error);
     release_base(&base);
     return NULL;
 }

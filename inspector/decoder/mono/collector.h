@@ -16,7 +16,8 @@ struct mono_collector {
     void (*release)(struct mono *mono);
 
     void (*resolve_layout)(struct mono *mono, struct resolver *resolver);
-    // For a stripped Mono: see rules.h and checks.h.
+    // For a stripped Mono: see rules.h and checks.h. A collector with no rules needs no table, and
+    // the runtime's layout is then derived.
     const struct rule *rules;
     const char *(*find_failed_check)(struct mono *mono); // may be NULL
 

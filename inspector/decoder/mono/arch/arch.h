@@ -37,9 +37,10 @@ struct mono_arch {
     struct registers (*read_lmf)(struct mono *mono, address_t lmf);
     // Mono handles a fault on a signal stack by making the thread seem to call a function from
     // where it stood. If `registers` are what returning from that function would give, replaces
-    // them with those of the fault. `saved_context` is the thread's orig_ex_ctx, or 0. NULL where
-    // Mono uses no signal stack.
-    bool (*undo_diversion)(struct mono *mono, address_t saved_context, struct registers *registers);
+    // them with those of the fault. `saved_context` is where the thread's orig_ex_ctx may start.
+    // NULL where Mono uses no signal stack.
+    bool (*undo_diversion)(struct mono *mono, struct range saved_context,
+                           struct registers *registers);
 
     // Where the direct call that returns to `return_address` went, or 0 if there is none.
     address_t (*called_function)(struct mono *mono, address_t return_address);

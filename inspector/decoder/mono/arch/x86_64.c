@@ -48,12 +48,13 @@ static bool load_if_diverted(struct mono *mono, address_t context, struct range 
 }
 
 // 6.12 saves the context with the thread. Before, it lies just above the return address.
-static bool undo_diversion(struct mono *mono, address_t saved_context, struct registers *registers)
+static bool undo_diversion(struct mono *mono, struct range saved_context,
+                           struct registers *registers)
 {
     address_t sp = registers->sp;
-    if (saved_context &&
-        load_if_diverted(mono, saved_context, (struct range){sp, sp + STACK_ALIGNMENT}, registers))
-        return true;
+    for (address_t context = saved_context.start; context < saved_context.end; context += WORD_SIZE)
+        if (load_if_diverted(mono, context, (struct range){sp, sp + STACK_ALIGNMENT}, registers))
+            return true;
     for (address_t context = sp; context <= sp + MAX_CONTEXT_DISTANCE; context += WORD_SIZE)
         if (load_if_diverted(
                 mono, context,

@@ -1,7 +1,6 @@
 #include "inspector/decoder/mono/boehm/boehm.h"
 
 #include "inspector/decoder/mono/boehm/internal.h"
-#include "inspector/decoder/mono/layout/stripped/rules.h"
 
 static void release(struct mono *mono)
 {
@@ -41,7 +40,6 @@ const struct mono_collector boehm_collector = {
     .state_size = sizeof(struct boehm),
     .release = release,
     .resolve_layout = resolve_layout,
-    .rules = (const struct rule[]){{0}},
     .classify_stop = boehm_classify_stop,
     .read_spaces = read_spaces,
     .read_parts = read_parts,

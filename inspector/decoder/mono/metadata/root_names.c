@@ -41,8 +41,7 @@ void mono_copy_static_tables(struct mono *mono, struct heap *heap, struct root_n
     address_list domains = {0};
     bool is_whole = mono_read_domains(mono, &domains);
     for (size_t i = 0; is_whole && i < domains.count; i++) {
-        address_t vtables = peek(mono, domains.items[i], mono->layout.metadata.domain.vtables);
-        is_whole = mono_read_pointer_array(mono, vtables, &namer->vtables) &&
+        is_whole = mono_list_vtables(mono, domains.items[i], &namer->vtables) &&
                    copy_special_statics(mono, domains.items[i], namer) &&
                    namer->vtables.count + namer->special_statics.count <= MAX_LIST_LENGTH;
     }

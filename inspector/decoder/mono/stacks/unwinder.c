@@ -167,8 +167,11 @@ static bool undo_diversion(const struct walk *walk, const struct activation *cal
         return false;
     struct member context = mono->layout.execution.fault_context;
     address_t jit_data = walk->info ? peek(mono, walk->info, mono->layout.thread.jit_data) : 0;
+    // A layout that is derived has an array of places for the context.
+    address_t first = jit_data + context.offset;
+    uint32_t size = !jit_data || !context.exists ? 0 : context.stride ? context.size : WORD_SIZE;
     caller->is_interrupted = mono_arch(mono)->undo_diversion(
-        mono, jit_data && context.exists ? jit_data + context.offset : 0, &caller->registers);
+        mono, (struct range){first, first + size}, &caller->registers);
     return caller->is_interrupted;
 }
 

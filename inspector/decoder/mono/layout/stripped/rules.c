@@ -5,11 +5,6 @@ enum {
     POOL_COUNTERS = 64 // an offset that 6.8 and 6.12 share
 };
 
-#define COMPILES USERS(REFERENCE_ADD | REFERENCE_STORE, COUNTER("Discarded method code"))
-#define HANDLES_EXCEPTION SAYING("Exception thrown, suspending")
-#define BEGINS_HANDLING SHORT(TINY, CALLERS(HANDLES_EXCEPTION))
-#define REPORTS_CRASH SAYING("Got a %s while executing native code")
-#define CALLS_UNHANDLED_HOOK SAYING("[ERROR] FATAL UNHANDLED")
 #define UNWIND_CACHE STORED(8, USERS(REFERENCE_ADD | REFERENCE_STORE, COUNTER("Unwind info size")))
 
 const struct clue *const MONO_VERSION_CLUE = CONSTANTS(EXPORTED("mono_get_runtime_build_info"));

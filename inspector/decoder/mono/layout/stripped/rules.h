@@ -21,6 +21,14 @@ enum {
 };
 
 #define COUNTER(name) BESIDE(REGION_VARIABLES, name)
+#define COMPILES USERS(REFERENCE_ADD | REFERENCE_STORE, COUNTER("Discarded method code"))
+#define HANDLES_EXCEPTION SAYING("Exception thrown, suspending")
+#define BEGINS_HANDLING SHORT(TINY, CALLERS(HANDLES_EXCEPTION))
+#define REPORTS_CRASH                                                                              \
+    EITHER(SAYING("Got a %s while executing native code"),                                         \
+           SAYING("\n================================================================="            \
+                  "\nGot a %s while executing native code"))
+#define CALLS_UNHANDLED_HOOK SAYING("[ERROR] FATAL UNHANDLED")
 #define REPORTS_UNHANDLED SAYING("mono_unhandled_exception_internal")
 
 // The runtime's. This list and a collector's both end with a rule that has no name.

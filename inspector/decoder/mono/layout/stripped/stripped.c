@@ -127,9 +127,14 @@ static bool check_options(const struct clue_search *search, struct error *error)
                      disabled);
 }
 
+const char *stripped_mono_version(const struct clue_search *search)
+{
+    return find_string(search, MONO_VERSION_CLUE, "0123456789.");
+}
+
 static const struct table_row *choose_table(const struct clue_search *search, struct error *error)
 {
-    const char *version = find_string(search, MONO_VERSION_CLUE, "0123456789.");
+    const char *version = stripped_mono_version(search);
     for (size_t i = 0; version && i < COUNT_OF(RELEASES); i++)
         if (text_matches(RELEASES[i].versions, version))
             return check_options(search, error) ? RELEASES[i].table : NULL;
@@ -157,6 +162,30 @@ static address_t apply_rule(const struct clue_search *search, const struct rule 
     return address;
 }
 
+static struct stripped_mono *create(const struct table_row *table)
+{
+    struct stripped_mono *stripped = memory_new(1, sizeof *stripped);
+    stripped->source = (struct layout_source){table_variable, table_function, table_member,
+                                              table_size, table_enumerator};
+    stripped->table = table;
+    return stripped;
+}
+
+static void apply_rules(struct stripped_mono *stripped, const struct clue_search *search,
+                        const struct rule *rule)
+{
+    for (; rule->name; rule++)
+        vector_push(&stripped->located, (struct located){rule, apply_rule(search, rule)});
+}
+
+void stripped_mono_assume(struct mono *mono, const struct clue_search *search,
+                          const struct rule *rules)
+{
+    mono->stripped = create(MONO_6_12_TABLE);
+    apply_rules(mono->stripped, search, rules);
+    stripped_mono_resolve(mono, NULL);
+}
+
 struct stripped_mono *stripped_mono_open(const struct mono *mono, struct error *error)
 {
     const struct arch *arch = mono->base.arch;
@@ -168,14 +197,9 @@ struct stripped_mono *stripped_mono_open(const struct mono *mono, struct error *
     const struct table_row *table = choose_table(&search, error);
     struct stripped_mono *stripped = NULL;
     if (table) {
-        stripped = memory_new(1, sizeof *stripped);
-        stripped->source = (struct layout_source){table_variable, table_function, table_member,
-                                                  table_size, table_enumerator};
-        stripped->table = table;
-        const struct rule *const lists[] = {mono->collector->rules, MONO_RULES};
-        for (size_t i = 0; i < COUNT_OF(lists); i++)
-            for (const struct rule *rule = lists[i]; rule->name; rule++)
-                vector_push(&stripped->located, (struct located){rule, apply_rule(&search, rule)});
+        stripped = create(table);
+        apply_rules(stripped, &search, mono->collector->rules);
+        apply_rules(stripped, &search, MONO_RULES);
     }
     clue_search_end(&search);
     return stripped;

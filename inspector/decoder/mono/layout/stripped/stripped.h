@@ -5,10 +5,18 @@
 
 #include "inspector/decoder/mono/runtime.h"
 
+struct clue_search;
+
 // The errors of this file are clauses that say why the runtime cannot be read this way.
 
 // Reads only the file. Also names the functions that it finds, for stacks.
 struct stripped_mono *stripped_mono_open(const struct mono *mono, struct error *error);
+// For a release that has no table: sets mono->stripped, and a layout that is 6.12's and has only
+// the addresses that `rules` find. None of it has been checked.
+void stripped_mono_assume(struct mono *mono, const struct clue_search *search,
+                          const struct rule *rules);
+// NULL if it is not found.
+const char *stripped_mono_version(const struct clue_search *search);
 void stripped_mono_close(struct stripped_mono *stripped);
 
 // Fails if something essential was not located.
