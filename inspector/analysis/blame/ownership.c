@@ -111,33 +111,51 @@ static inline void follow(struct shortest_paths *paths, const struct digraph *di
         shortest_paths_add(paths, digraph->targets[edge], WAY_EDGE + edge);
 }
 
-// Follows a bounded number of the nodes that wait, so that the caller can stop early.
-static void expand(struct ownership *ownership)
+static bool has_more_to_expand(const struct ownership *ownership)
+{
+    return ownership->expanded < ownership->paths->reached || ownership->edge < ownership->end;
+}
+
+// Takes a bounded number of steps, even in a large array, so that the caller can stop early.
+static bool expand(struct ownership *ownership, struct error *error)
 {
     // Local copies, which the compiler can keep in registers.
     struct shortest_paths paths = *ownership->paths;
     const struct digraph digraph = ownership->graph->digraph;
-    const uint32_t *types = ownership->graph->types;
-    node_t next = ownership->expanded;
-    for (size_t steps = 0; next < paths.reached && steps < PROGRESS_STEP; next++, steps++) {
-        node_t node = paths.order[next];
-        if (ownership->is_callback[types[node]])
+    const struct packed types = ownership->graph->types;
+    size_t next = ownership->expanded, last = next + PROGRESS_STEP;
+    size_t edge = ownership->edge, end = ownership->end;
+    for (;;) {
+        for (size_t stop = min_u64(end, edge + PROGRESS_STEP); edge < stop; edge++)
+            shortest_paths_add(&paths, digraph.targets[edge], WAY_EDGE + edge);
+        if (edge < end)
+            break;
+        node_t node = NO_NODE;
+        while (edge == end && next < min_u64(paths.reached, last)) {
+            node = paths.order[next++];
+            edge = packed_in_runs_at(&digraph.first_edge, node);
+            end = packed_in_runs_at(&digraph.first_edge, node + 1);
+        }
+        if (edge == end)
+            break;
+        if (ownership->is_callback[packed_in_runs_at(&types, node)]) {
             vector_push(&ownership->callbacks, node);
-        else
-            follow(&paths, &digraph, node);
+            edge = end;
+        }
     }
+    size_t done = next - ownership->expanded;
     ownership->expanded = next;
+    ownership->edge = edge;
+    ownership->end = end;
     *ownership->paths = paths;
+    return progress_advance(done, error);
 }
 
 static bool expand_all(struct ownership *ownership, struct error *error)
 {
     bool succeeded = true;
-    while (succeeded && ownership->expanded < ownership->paths->reached) {
-        node_t before = ownership->expanded;
-        expand(ownership);
-        succeeded = progress_advance(ownership->expanded - before, error);
-    }
+    while (succeeded && has_more_to_expand(ownership))
+        succeeded = expand(ownership, error);
     return succeeded;
 }
 
@@ -195,10 +213,8 @@ bool ownership_extend(struct ownership *ownership, node_t wanted, struct error *
         shortest_paths_touch(paths);
     progress_begin("tracing from the roots", paths->node_count);
     while (succeeded && (wanted == NO_NODE || !shortest_paths_reach(paths, wanted))) {
-        if (ownership->expanded < paths->reached) {
-            node_t before = ownership->expanded;
-            expand(ownership);
-            succeeded = progress_advance(ownership->expanded - before, error);
+        if (has_more_to_expand(ownership)) {
+            succeeded = expand(ownership, error);
         } else if (ownership->callbacks.count && ownership->stage > CALLBACK_STAGE) {
             VECTOR_EACH(callback, &ownership->callbacks)
                 follow(paths, &ownership->graph->digraph, *callback);

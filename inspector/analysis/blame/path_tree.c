@@ -5,7 +5,6 @@
 
 #include "inspector/analysis/dotnet/roles.h"
 #include "inspector/analysis/graph/edge_sources.h"
-#include "inspector/analysis/graph/node_sizes.h"
 #include "inspector/analysis/graph/slots.h"
 #include "support/group.h"
 
@@ -167,18 +166,19 @@ static ALWAYS_INLINE uint32_t mark_of(struct finder *finder, struct climber *cli
     return mark;
 }
 
-static void group_region(void *context, struct walk *walk)
+static void group_piece(void *context, unsigned worker, size_t piece)
 {
     struct finder *finder = context;
-    struct climber *climber = &finder->climbers[walk->worker];
+    const struct graph *graph = finder->graph;
+    struct climber *climber = &finder->climbers[worker];
     const bool *types = finder->selection.types;
-    struct node_sizes sizes = node_sizes_of(finder->graph, walk);
-    for (node_t node = sizes.first; node < sizes.end; node++) {
-        if (types && !types[sizes.types[node]])
+    struct range nodes = piece_range(piece, graph->digraph.node_count);
+    for (node_t node = nodes.start; node < nodes.end; node++) {
+        if (types && !types[graph_type_index(graph, node)])
             continue;
         uint32_t mark =
             shortest_paths_reach(finder->shortest_paths, node) ? mark_of(finder, climber, node) : 0;
-        tally_add(tally_at(&climber->by_mark, mark), (struct tally){1, node_size(&sizes, node)});
+        tally_add(tally_at(&climber->by_mark, mark), (struct tally){1, graph_size(graph, node)});
     }
 }
 
@@ -270,7 +270,7 @@ bool path_tree_build(struct path_tree *tree, const struct graph *graph,
     progress_begin("merging paths", 0);
     bool succeeded =
         tree->marks && edge_sources_init(&finder.sources, &graph->digraph, error) &&
-        (selection.nodes || walk_heap(graph->heap_bytes, group_region, &finder, error));
+        (selection.nodes || parallel_for(piece_count(node_count), group_piece, &finder, error));
     for (size_t i = 0; succeeded && selection.nodes && i < selection.node_count; i++)
         mark_of(&finder, finder.climbers, selection.nodes[i]);
     if (succeeded)

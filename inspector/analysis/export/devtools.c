@@ -8,7 +8,6 @@
 
 #include "inspector/analysis/errors.h"
 #include "inspector/analysis/export/text_file.h"
-#include "inspector/analysis/graph/node_sizes.h"
 #include "inspector/analysis/graph/slots.h"
 
 // Indices in the lists of HEADER.
@@ -125,26 +124,19 @@ static void write_nodes(struct exporter *exporter)
 
     uint64_t *class_names = memory_new(graph->heap->classes.count, sizeof *class_names);
     uint64_t contents = 0;
-    struct walk *walk = walk_create(graph->heap_bytes);
-    for (size_t region = 0; region < heap_region_count(graph->heap) && !exporter->file.has_failed;
-         region++) {
-        walk_enter_region(walk, region);
-        struct node_sizes sizes = node_sizes_of(graph, walk);
-        for (node_t node = sizes.first; node < sizes.end; node++) {
-            if (!exporter->ordinals[node])
-                continue;
-            const struct heap_type *type = graph_type(graph, node);
-            if (!class_names[type->class_index])
-                class_names[type->class_index] = name_index(exporter, type->name);
-            uint64_t size = node_size(&sizes, node);
-            bool is_shown = shows_contents(exporter, node);
-            add_node(exporter, exporter->ordinals[node], is_shown ? NODE_STRING : NODE_OBJECT,
-                     is_shown ? contents++ : class_names[type->class_index], size,
-                     count_edges(graph, node));
-            exporter->summary->objects.bytes += size;
-        }
+    for (node_t node = 0; node < graph->digraph.node_count && !exporter->file.has_failed; node++) {
+        if (!exporter->ordinals[node])
+            continue;
+        const struct heap_type *type = graph_type(graph, node);
+        if (!class_names[type->class_index])
+            class_names[type->class_index] = name_index(exporter, type->name);
+        uint64_t size = graph_size(graph, node);
+        bool is_shown = shows_contents(exporter, node);
+        add_node(exporter, exporter->ordinals[node], is_shown ? NODE_STRING : NODE_OBJECT,
+                 is_shown ? contents++ : class_names[type->class_index], size,
+                 count_edges(graph, node));
+        exporter->summary->objects.bytes += size;
     }
-    walk_destroy(walk);
     free(class_names);
 }
 

@@ -1,13 +1,45 @@
-// Lengauer and Tarjan's algorithm with path compression, O(e log n) on any graph. Vertices are
-// nodes numbered in depth-first order from 1; vertex 0 is the root of all roots.
+// Semidominators as Lengauer and Tarjan find them, then each dominator as the nearest ancestor that
+// is not below the semidominator: O(e log n) on any graph.
+//
+// Most nodes are lone leaves, whose one referrer is their dominator. They take no part. A vertex is
+// a run of nodes in depth-first order: its head, and the lone leaves that the search meets right
+// after it. These are children of the head or, if that is a lone leaf itself, its siblings.
+// Vertices are numbered in that order; vertex 0 is the root of all roots.
 #include "inspector/analysis/graph/dominators.h"
 
+#include "inspector/analysis/walk/object.h"
 #include "support/parallel.h"
 
 typedef uint32_t vertex_t;
 
+// A vertex's entry in `runs` is the sum of these. That in `heads` is a node or, if the head is a
+// lone leaf, the edge to it.
 enum {
-    SPARE_VERTICES = 2 // the root of roots, and the 8 bytes that end the tree's room
+    HEAD_IS_LEAF = 1,
+    FOLLOWER = 2,
+};
+
+// The run that has a section's first position. Every other starts within the section, and until
+// that is finished, `nodes` has its vertex there.
+struct section_start {
+    vertex_t vertex;
+    preorder_t position;
+};
+
+// Memory sets the limit here, so these serve one purpose after another.
+union scratch {
+    struct {
+        vertex_t semi;           // the least of the earlier vertices that lead here
+        uint32_t first_backward; // 1 + an index, or 0
+    } search;
+    struct {
+        vertex_t ancestor;
+        vertex_t least_semi; // from here up to the ancestor, without it
+    } forest;
+    struct {
+        vertex_t target; // an ancestor in the dominator tree
+        uint32_t length; // how many levels up
+    } jump;
 };
 
 // An edge from a later vertex to an earlier one. Only these need a list: one that leads to a
@@ -17,233 +49,279 @@ struct backward_edge {
     uint32_t next; // 1 + the index of the next edge into the same vertex
 };
 
+struct solver {
+    struct dominator_tree *tree;
+    vertex_t count;
+    vertex_t *parents; // in the search; then the dominators; then the tree's `ends`
+    vertex_t *semis;
+    union scratch *scratch;
+    struct backward_edge *backward;
+};
+
 struct descent {
     vertex_t vertex;
     edge_t edge, end;
 };
 
-// Memory sets the limit here, so two members serve one purpose after another.
-struct vertex {
-    vertex_t ancestor; // the search's parent, until paths are compressed
-    vertex_t semi;
-    union {
-        uint32_t first_backward; // until the vertex is dealt with
-        vertex_t label;          // then, the vertex of least `semi` on the compressed path
-    };
-    union {
-        vertex_t bucket;    // the first vertex that has this one as `semi`; then the next such
-        vertex_t dominator; // once it has left its bucket
-    };
-};
-
-struct solver {
-    const struct digraph *graph;
-    vertex_t *numbers; // by node
-    struct vertex *vertices;
-    vertex_t count;
-    struct backward_edge *backward;
+struct search {
+    struct solver solver;
+    struct digraph graph;
+    struct shared_nodes shared;
+    vertex_t *vertices; // by a shared node's number
+    struct descent *stack;
+    uint32_t *heads;
+    uint8_t *runs;
     uint32_t backward_count;
-    void *stack; // of descents, then of vertices; touched only as deep as it gets
+    vertex_t host; // whose lone leaves may join the latest run
 };
 
-// Returns the target's vertex if it is new, else 0.
-static inline vertex_t follow(struct solver *solver, vertex_t source, node_t target)
+static ALWAYS_INLINE vertex_t add_vertex(struct search *search, vertex_t parent, uint32_t head,
+                                         bool is_leaf)
 {
-    vertex_t number = solver->numbers[target];
-    if (!number) {
-        number = solver->numbers[target] = solver->count++;
-        solver->vertices[number].ancestor = solver->vertices[number].semi = source;
-        return number;
-    }
-    struct vertex *vertex = &solver->vertices[number];
-    if (source < vertex->semi) {
-        vertex->semi = source;
-    } else if (source > number) {
-        solver->backward[solver->backward_count++] =
-            (struct backward_edge){source, vertex->first_backward};
-        vertex->first_backward = solver->backward_count;
-    }
-    return 0;
+    vertex_t vertex = search->solver.count++;
+    search->heads[vertex] = head;
+    search->runs[vertex] = is_leaf ? HEAD_IS_LEAF : 0;
+    search->solver.parents[vertex] = search->solver.scratch[vertex].search.semi = parent;
+    search->host = is_leaf ? parent : vertex;
+    return vertex;
 }
 
-static bool search(struct solver *result, struct error *error)
+// Notes an edge to a shared node. False if the search has been there.
+static ALWAYS_INLINE bool enter_shared(struct search *search, vertex_t source, node_t node)
 {
-    // A local copy, which the compiler can keep in registers.
-    struct solver solver = *result;
-    const edge_t *first_edge = solver.graph->first_edge;
-    const node_t *targets = solver.graph->targets;
-    struct descent *stack = solver.stack;
-    VECTOR_EACH(root, &solver.graph->roots) {
-        size_t depth = 0;
-        struct descent at = {follow(&solver, 0, *root), first_edge[*root], first_edge[*root + 1]};
-        while (at.vertex && (at.edge < at.end || depth)) {
-            if (at.edge == at.end)
-                at = stack[--depth];
-            node_t target = targets[at.edge++];
-            vertex_t found = follow(&solver, at.vertex, target);
-            if (!found)
-                continue;
-            if (found % PROGRESS_STEP == 0 && !progress_advance(PROGRESS_STEP, error))
-                return false;
-            if (first_edge[target] == first_edge[target + 1])
-                continue;
+    vertex_t *target = &search->vertices[shared_node_number(&search->shared, node)];
+    if (!*target) {
+        *target = search->solver.count;
+        return true;
+    }
+    union scratch *scratch = &search->solver.scratch[*target];
+    if (source > *target) {
+        search->solver.backward[search->backward_count++] =
+            (struct backward_edge){source, scratch->search.first_backward};
+        scratch->search.first_backward = search->backward_count;
+    } else if (source < scratch->search.semi) {
+        scratch->search.semi = source;
+    }
+    return false;
+}
+
+static ALWAYS_INLINE bool descend_from(struct search *search, node_t root, struct error *error)
+{
+    const struct digraph *graph = &search->graph;
+    struct descent *top = search->stack;
+    struct descent at = {add_vertex(search, 0, root, false), digraph_first_edge(graph, root),
+                         digraph_first_edge(graph, root + 1)};
+    while (at.edge < at.end || top > search->stack) {
+        if (at.edge == at.end)
+            at = *--top;
+        edge_t edge = at.edge++;
+        if (at.edge % PROGRESS_STEP == 0 && !progress_advance(PROGRESS_STEP, error))
+            return false;
+        node_t node = graph->targets[edge];
+        if (node_is_lone_leaf(&search->shared, node)) {
+            uint8_t *run = &search->runs[search->solver.count - 1];
+            if (search->host == at.vertex && *run <= UINT8_MAX - FOLLOWER)
+                *run += FOLLOWER;
+            else
+                add_vertex(search, at.vertex, edge, true);
+        } else if (!node_is_shared(&search->shared, node) ||
+                   enter_shared(search, at.vertex, node)) {
             if (at.edge < at.end)
-                stack[depth++] = at;
-            at = (struct descent){found, first_edge[target], first_edge[target + 1]};
+                *top++ = at;
+            at = (struct descent){add_vertex(search, at.vertex, node, false),
+                                  digraph_first_edge(graph, node),
+                                  digraph_first_edge(graph, node + 1)};
         }
     }
-    *result = solver;
     return true;
 }
 
-// The vertex of least `semi` on the path from `start` up to, but without, the first vertex that
-// is not after `current`.
-static inline vertex_t evaluate(struct solver *solver, vertex_t start, vertex_t current)
+// Out of line, so that its loop has the registers to itself.
+__attribute__((noinline)) static bool search_depth_first(struct solver *solver, struct error *error)
 {
-    struct vertex *vertices = solver->vertices;
-    vertex_t *stack = solver->stack;
-    size_t depth = 0;
-    for (vertex_t v = start; vertices[v].ancestor > current; v = vertices[v].ancestor)
-        stack[depth++] = v;
-    while (depth) {
-        struct vertex *below = &vertices[stack[--depth]];
-        const struct vertex *above = &vertices[below->ancestor];
-        if (vertices[above->label].semi < vertices[below->label].semi)
-            below->label = above->label;
-        below->ancestor = above->ancestor;
-    }
-    return vertices[start].label;
+    struct dominator_tree *tree = solver->tree;
+    // All by value, so that the compiler can keep it in registers.
+    struct search search = {
+        .solver = *solver,
+        .graph = *tree->graph,
+        .shared = tree->shared,
+        .vertices = pages_new_touched(tree->shared.count, sizeof(vertex_t), error),
+        .stack = pages_new(tree->graph->node_count, sizeof(struct descent), error),
+        .heads = tree->heads,
+        .runs = tree->runs,
+    };
+    bool succeeded = search.vertices && search.stack;
+    VECTOR_EACH(root, &tree->graph->roots)
+        if (succeeded && enter_shared(&search, 0, *root))
+            succeeded = descend_from(&search, *root, error);
+    solver->count = search.solver.count;
+    pages_free(search.vertices, tree->shared.count, sizeof(vertex_t));
+    pages_free(search.stack, tree->graph->node_count, sizeof(struct descent));
+    return succeeded;
 }
 
-static inline void empty_bucket(struct solver *solver, vertex_t owner)
+// The least semidominator on the path from `vertex` up to, but without, the first vertex that is
+// not after `current`. Halves the path.
+static inline vertex_t least_semi_above(union scratch *scratch, vertex_t vertex, vertex_t current)
 {
-    struct vertex *vertices = solver->vertices;
-    for (vertex_t v = vertices[owner].bucket, next; v; v = next) {
-        next = vertices[v].bucket;
-        vertex_t least = evaluate(solver, v, owner);
-        vertices[v].dominator = vertices[least].semi < owner ? least : owner;
+    vertex_t least = UINT32_MAX;
+    while (vertex > current) {
+        union scratch *at = &scratch[vertex];
+        if (at->forest.ancestor > current) {
+            union scratch above = scratch[at->forest.ancestor];
+            at->forest.least_semi = min_u64(at->forest.least_semi, above.forest.least_semi);
+            at->forest.ancestor = above.forest.ancestor;
+        }
+        least = min_u64(least, at->forest.least_semi);
+        vertex = at->forest.ancestor;
     }
+    return least;
 }
 
-static bool find_dominators(struct solver *solver, struct error *error)
+static bool find_semidominators(struct solver solver, struct error *error)
 {
-    struct vertex *vertices = solver->vertices;
-    for (vertex_t v = solver->count - 1; v > 0; v--) {
-        struct vertex *vertex = &vertices[v];
-        empty_bucket(solver, v);
-        for (uint32_t i = vertex->first_backward; i; i = solver->backward[i - 1].next) {
-            vertex_t least = evaluate(solver, solver->backward[i - 1].source, v);
-            if (vertices[least].semi < vertex->semi)
-                vertex->semi = vertices[least].semi;
-        }
-        vertex->label = v;
-        if (vertex->semi == vertex->ancestor) {
-            vertex->dominator = vertex->semi;
-        } else {
-            vertex->bucket = vertices[vertex->semi].bucket;
-            vertices[vertex->semi].bucket = v;
-        }
+    union scratch *scratch = solver.scratch;
+    for (vertex_t v = solver.count - 1; v > 0; v--) {
+        vertex_t semi = scratch[v].search.semi;
+        for (uint32_t i = scratch[v].search.first_backward; i; i = solver.backward[i - 1].next)
+            semi = min_u64(semi, least_semi_above(scratch, solver.backward[i - 1].source, v));
+        scratch[v].forest.ancestor = solver.parents[v];
+        scratch[v].forest.least_semi = solver.semis[v] = semi;
         if (v % PROGRESS_STEP == 0 && !progress_advance(PROGRESS_STEP, error))
             return false;
     }
-    empty_bucket(solver, 0);
     return true;
 }
 
-// By vertex. These take over the vertices' memory, since sweeps over plain arrays are quicker.
-struct layout {
-    preorder_t *sizes; // of the subtree, without the vertex itself
-    // First how many positions the later siblings' subtrees take, then where the own subtree ends.
-    preorder_t *ends;
-    struct dominator_tree *tree;
-};
-
-// Entry v of the result overwrites a part of vertex v / 4, which has been read by then.
-static vertex_t *settle_dominators(struct solver *solver)
+// Jumps are 1, 3, 7, 15... levels long, as the digits of a skew binary number are, so any ancestor
+// is a logarithmic number of steps away.
+static bool find_dominators(struct solver solver, struct error *error)
 {
-    vertex_t *dominators = (vertex_t *)solver->vertices;
-    const struct vertex *vertices = solver->vertices;
-    for (vertex_t v = 1, count = solver->count; v < count; v++) {
-        vertex_t candidate = vertices[v].dominator;
-        dominators[v] = candidate == vertices[v].semi ? candidate : dominators[candidate];
+    union scratch *scratch = solver.scratch;
+    vertex_t *dominators = solver.parents;
+    for (vertex_t v = 1; v < solver.count; v++) {
+        vertex_t above = solver.parents[v], semi = solver.semis[v];
+        solver.semis[v] = 0;
+        while (above > semi)
+            above =
+                scratch[above].jump.target >= semi ? scratch[above].jump.target : dominators[above];
+        dominators[v] = above;
+        union scratch near = scratch[above], far = scratch[near.jump.target];
+        bool joins = near.jump.length == far.jump.length;
+        scratch[v].jump.target = joins ? far.jump.target : above;
+        scratch[v].jump.length = joins ? 2 * near.jump.length + 1 : 1;
+        if (v % PROGRESS_STEP == 0 && !progress_advance(PROGRESS_STEP, error))
+            return false;
     }
-    return dominators;
+    return true;
 }
 
-static void place_nodes(void *context, unsigned worker, size_t piece)
+static inline uint32_t run_length(uint8_t run)
 {
-    (void)worker;
-    const struct layout *layout = context;
-    struct dominator_tree *tree = layout->tree;
-    size_t end = min_u64((piece + 1) * PROGRESS_STEP, tree->node_count);
-    for (size_t node = piece * PROGRESS_STEP; node < end; node++) {
-        vertex_t v = tree->positions[node];
-        if (!v)
-            continue;
-        preorder_t subtree_end = layout->ends[v], position = subtree_end - layout->sizes[v] - 1;
-        tree->positions[node] = position;
-        tree->ends[position] = subtree_end;
-    }
+    return 1 + run / FOLLOWER;
 }
 
 // A dominator comes before what it dominates, so two sweeps give sizes and then positions.
-static bool lay_out(struct solver *solver, struct dominator_tree *tree, struct error *error)
+static bool lay_out(struct solver solver, struct error *error)
 {
-    size_t count = tree->count = solver->count;
-    vertex_t *dominators = settle_dominators(solver);
-    preorder_t *sizes = memset(dominators + count, 0, count * sizeof *sizes), *ends = sizes + count;
-    for (size_t v = count - 1; v > 0; v--) {
-        ends[v] = sizes[dominators[v]];
-        sizes[dominators[v]] += sizes[v] + 1;
+    struct dominator_tree *tree = solver.tree;
+    const uint8_t *runs = tree->runs;
+    const vertex_t *dominators = solver.parents;
+    // How many positions lie under a vertex's run; then, where its next child goes.
+    preorder_t *below = solver.semis, *next = below, *ends = tree->ends;
+    for (vertex_t v = solver.count - 1; v > 0; v--)
+        below[dominators[v]] += below[v] + run_length(runs[v]);
+    ends[0] = tree->count = 1 + below[0];
+    tree->section_starts = memory_new(tree->count / TREE_SECTION + 1, sizeof *tree->section_starts);
+    node_t *nodes = tree->nodes = pages_new_touched(tree->count, sizeof *nodes, error);
+    next[0] = 1;
+    for (vertex_t v = 1; nodes && v < solver.count; v++) {
+        vertex_t above = dominators[v];
+        preorder_t position = next[above], run_end = position + run_length(runs[v]);
+        next[above] = ends[v] = run_end + below[v];
+        next[v] = run_end;
+        nodes[position] = v;
+        if ((position - 1) / TREE_SECTION != (run_end - 1) / TREE_SECTION)
+            tree->section_starts[(run_end - 1) / TREE_SECTION] =
+                (struct section_start){v, position};
     }
-    ends[0] = count;
-    for (size_t v = 1; v < count; v++)
-        ends[v] = ends[dominators[v]] - ends[v];
-
-    tree->ends = ends + count + sizeof(uint64_t) / sizeof *ends;
-    tree->ends[0] = count;
-    return parallel_for(((size_t)tree->node_count + PROGRESS_STEP - 1) / PROGRESS_STEP, place_nodes,
-                        &(struct layout){sizes, ends, tree}, error);
+    return nodes;
 }
 
 bool dominator_tree_init(struct dominator_tree *tree, const struct digraph *graph,
                          struct error *error)
 {
-    size_t nodes = graph->node_count, edges = digraph_edge_count(graph);
-    progress_begin("finding dominators", 2 * nodes);
+    size_t most = (size_t)graph->node_count + 1, edges = digraph_edge_count(graph);
     *tree = (struct dominator_tree){
-        .node_count = nodes,
-        .positions = pages_new_touched(nodes, sizeof(preorder_t), error),
-        .room = pages_new_touched(nodes + SPARE_VERTICES, sizeof(struct vertex), error),
+        .graph = graph,
+        .heads = pages_new(most, sizeof *tree->heads, error),
+        .runs = pages_new(most, sizeof *tree->runs, error),
+        .ends = pages_new(most, sizeof *tree->ends, error),
     };
     struct solver solver = {
-        .graph = graph,
-        .numbers = tree->positions,
-        .vertices = tree->room,
+        .tree = tree,
         .count = 1,
+        .parents = tree->ends,
+        .semis = pages_new(most, sizeof *solver.semis, error),
+        .scratch = pages_new(most, sizeof *solver.scratch, error),
         .backward = pages_new(edges, sizeof *solver.backward, error),
-        .stack = pages_new(nodes, sizeof(struct descent), error),
     };
-    bool succeeded = solver.numbers && solver.vertices && solver.backward && solver.stack;
-    succeeded = succeeded && search(&solver, error) && find_dominators(&solver, error);
+    progress_begin("finding shared objects", 0);
+    bool succeeded = tree->heads && tree->runs && tree->ends && solver.semis && solver.scratch &&
+                     solver.backward && shared_nodes_find(&tree->shared, graph, error);
+    progress_begin("finding dominators", edges + 2 * most);
+    succeeded =
+        succeeded && search_depth_first(&solver, error) && find_semidominators(solver, error);
     pages_free(solver.backward, edges, sizeof *solver.backward);
-    pages_free(solver.stack, nodes, sizeof(struct descent));
-    succeeded = succeeded && lay_out(&solver, tree, error);
+    succeeded = succeeded && find_dominators(solver, error);
+    pages_free(solver.scratch, most, sizeof *solver.scratch);
+    succeeded = succeeded && lay_out(solver, error);
+    pages_free(solver.semis, most, sizeof *solver.semis);
     progress_end();
-    if (!succeeded)
-        dominator_tree_deinit(tree);
     return succeeded;
-}
-
-void dominator_tree_drop_positions(struct dominator_tree *tree)
-{
-    pages_free(tree->positions, tree->node_count, sizeof *tree->positions);
-    tree->positions = NULL;
 }
 
 void dominator_tree_deinit(struct dominator_tree *tree)
 {
-    dominator_tree_drop_positions(tree);
-    pages_free(tree->room, (size_t)tree->node_count + SPARE_VERTICES, sizeof(struct vertex));
-    *tree = (struct dominator_tree){0};
+    size_t most = (size_t)tree->graph->node_count + 1;
+    pages_free(tree->nodes, tree->count, sizeof *tree->nodes);
+    shared_nodes_free(&tree->shared);
+    pages_free(tree->heads, most, sizeof *tree->heads);
+    pages_free(tree->runs, most, sizeof *tree->runs);
+    pages_free(tree->ends, most, sizeof *tree->ends);
+    free(tree->section_starts);
+}
+
+void dominator_tree_finish(const struct dominator_tree *whole, preorder_t first,
+                           uint64_t descendants[TREE_SECTION])
+{
+    const struct dominator_tree tree = *whole;
+    const struct digraph graph = *tree.graph;
+    struct section_start start = tree.section_starts[first / TREE_SECTION];
+    node_t *nodes = tree.nodes + first;
+    memset(descendants, 0, TREE_SECTION * sizeof *descendants);
+    // `at` counts from `first`, so it starts below 0 in a run that an earlier section shares.
+    ptrdiff_t at = (ptrdiff_t)start.position - first,
+              count = min_u64(tree.count - first, TREE_SECTION);
+    for (vertex_t vertex = start.vertex;; vertex = nodes[at]) {
+        uint8_t run = tree.runs[vertex];
+        ptrdiff_t end = min_u64(at + run_length(run), count);
+        edge_t edge = tree.heads[vertex];
+        if (!(run & HEAD_IS_LEAF)) {
+            if (at >= 0) {
+                nodes[at] = tree.heads[vertex];
+                descendants[at] = tree.ends[vertex] - (first + at + 1);
+            }
+            if (++at < end)
+                edge = digraph_first_edge(&graph, tree.heads[vertex]);
+        }
+        while (at < end) {
+            node_t node = graph.targets[edge++];
+            if (at >= 0)
+                nodes[at] = node;
+            at += node_is_lone_leaf(&tree.shared, node);
+        }
+        if (at == count)
+            break;
+    }
 }

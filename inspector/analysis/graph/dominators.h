@@ -2,27 +2,41 @@
 #ifndef INSPECTOR_ANALYSIS_GRAPH_DOMINATORS_H
 #define INSPECTOR_ANALYSIS_GRAPH_DOMINATORS_H
 
-#include "inspector/analysis/graph/digraph.h"
+#include "inspector/analysis/graph/shared_nodes.h"
 
 // A node's position is its index in a preorder walk of the tree, so a subtree is a range of
 // positions. Position 0 stands for all the roots together.
-// The children of p are p + 1, then ends[p + 1], and so on up to ends[p].
+// The children of p are p + 1, then the end of that subtree, and so on up to the end of p's. They
+// are in the order that a depth-first search from the roots meets them.
 typedef uint32_t preorder_t;
 
-struct dominator_tree {
-    preorder_t count;      // one more than there are reachable nodes
-    node_t node_count;     // of the graph
-    preorder_t *positions; // by node; 0 if it is unreachable
-    preorder_t *ends;      // by position
-    // Left over from the search, and already in memory: 12 bytes for each position and 8 more, for
-    // the caller. `ends` lies in the same allocation.
-    void *room;
+enum {
+    TREE_SECTION = 1 << 11 // positions are finished this many at a time
 };
 
+// All but the first two members are private.
+struct dominator_tree {
+    preorder_t count; // one more than there are reachable nodes
+    // By position, once its section is finished; 0 at position 0. The caller may take it.
+    node_t *nodes;
+
+    const struct digraph *graph;
+    struct shared_nodes shared;
+    // By vertex, for which see dominators.c. Only as much is touched as there are vertices.
+    uint32_t *heads;
+    uint8_t *runs;
+    preorder_t *ends;
+    struct section_start *section_starts;
+};
+
+// Call dominator_tree_deinit even if this fails.
 bool dominator_tree_init(struct dominator_tree *tree, const struct digraph *graph,
                          struct error *error);
-// Frees `positions` alone.
-void dominator_tree_drop_positions(struct dominator_tree *tree);
 void dominator_tree_deinit(struct dominator_tree *tree);
+
+// Sets the nodes of the section that starts at `first`, and says how many descendants each has.
+// It is called once for each section, on any thread.
+void dominator_tree_finish(const struct dominator_tree *tree, preorder_t first,
+                           uint64_t descendants[TREE_SECTION]);
 
 #endif

@@ -11,12 +11,12 @@ static void sample_piece(void *context, unsigned worker, size_t piece)
 {
     (void)worker;
     const struct sampling *sampling = context;
-    const edge_t *first_edge = sampling->graph->first_edge;
+    const struct digraph *graph = sampling->graph;
     size_t node = piece * PROGRESS_STEP;
     size_t end = min_u64(node + PROGRESS_STEP, sampling->graph->node_count);
-    for (uint64_t edge = align_up(first_edge[node], EDGES_PER_SAMPLE); edge < first_edge[end];
-         edge += EDGES_PER_SAMPLE) {
-        while (first_edge[node + 1] <= edge)
+    for (uint64_t edge = align_up(digraph_first_edge(graph, node), EDGES_PER_SAMPLE);
+         edge < digraph_first_edge(graph, end); edge += EDGES_PER_SAMPLE) {
+        while (digraph_first_edge(graph, node + 1) <= edge)
             node++;
         sampling->samples[edge / EDGES_PER_SAMPLE] = node;
     }

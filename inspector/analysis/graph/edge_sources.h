@@ -9,7 +9,7 @@ enum {
 };
 
 struct edge_sources {
-    const edge_t *first_edge;
+    struct packed first_edge;
     node_t *samples; // the source of every EDGES_PER_SAMPLE-th edge, and then the last node
 };
 
@@ -22,7 +22,7 @@ static inline node_t edge_source(const struct edge_sources *sources, edge_t edge
     node_t source = sources->samples[edge / EDGES_PER_SAMPLE];
     for (node_t count = sources->samples[edge / EDGES_PER_SAMPLE + 1] - source + 1; count > 1;) {
         node_t half = count / 2;
-        source += sources->first_edge[source + half] <= edge ? half : 0;
+        source += packed_at(&sources->first_edge, source + half) <= edge ? half : 0;
         count -= half;
     }
     return source;

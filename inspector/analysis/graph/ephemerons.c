@@ -49,24 +49,72 @@ static ephemeron_list read_entries(const struct graph *graph, const object_list 
 
 COMPARATOR(compare_entries, struct ephemeron, ASCENDING(key) || ASCENDING(value))
 
-// Works from the end, so that each edge moves once. The entries are sorted by key.
-static void insert_edges(struct graph *graph, const ephemeron_list *entries)
+// A key's edges to its values follow its own. The entries are sorted by key.
+struct insertion {
+    const struct graph *graph;
+    const ephemeron_list *entries;
+    edge_t *places; // by entry: the old edge that it comes before
+    struct packer *first_edge, *slots;
+};
+
+static size_t entries_before(const ephemeron_list *entries, node_t key)
 {
-    struct digraph *digraph = &graph->digraph;
-    edge_t unmoved = digraph_edge_count(digraph);
-    node_t node = digraph->node_count;
-    for (size_t shift = entries->count; shift > 0; shift--) {
-        const struct ephemeron *entry = &entries->items[shift - 1];
-        edge_t place = node > entry->key ? digraph->first_edge[entry->key + 1] : unmoved;
-        size_t moved = unmoved - place;
-        memmove(digraph->targets + place + shift, digraph->targets + place, moved * sizeof(node_t));
-        memmove(graph->slots + place + shift, graph->slots + place, moved * sizeof *graph->slots);
-        digraph->targets[place + shift - 1] = entry->value;
-        graph->slots[place + shift - 1] = SLOT_EPHEMERON;
-        for (; node > entry->key; node--)
-            digraph->first_edge[node] += shift;
+    if (entries->items->key >= key)
+        return 0;
+    return last_at_most(&entries->items->key, entries->count, sizeof *entries->items, key - 1) + 1;
+}
+
+static void shift_piece(void *context, unsigned worker, size_t piece)
+{
+    const struct insertion *insertion = context;
+    const struct graph *graph = insertion->graph;
+    const ephemeron_list *entries = insertion->entries;
+    struct packer *first_edge = &insertion->first_edge[worker], *slots = &insertion->slots[worker];
+    struct range nodes = piece_range(piece, graph->digraph.node_count);
+    size_t shift = entries_before(entries, nodes.start);
+    edge_t edge = digraph_first_edge(&graph->digraph, nodes.start);
+    for (node_t node = nodes.start; node < nodes.end; node++) {
+        packer_put(first_edge, node, edge + shift);
+        for (edge_t end = digraph_first_edge(&graph->digraph, node + 1); edge < end; edge++)
+            packer_put(slots, edge + shift, graph_slot(graph, edge));
+        for (; shift < entries->count && entries->items[shift].key == node; shift++) {
+            packer_put(slots, edge + shift, SLOT_EPHEMERON);
+            insertion->places[shift] = edge;
+        }
+    }
+}
+
+// Works from the end, so that each edge moves once.
+static void insert_targets(node_t *targets, edge_t unmoved, const struct insertion *insertion)
+{
+    for (size_t shift = insertion->entries->count; shift > 0; shift--) {
+        edge_t place = insertion->places[shift - 1];
+        memmove(targets + place + shift, targets + place, (unmoved - place) * sizeof *targets);
+        targets[place + shift - 1] = insertion->entries->items[shift - 1].value;
         unmoved = place;
     }
+}
+
+static bool insert_edges(struct graph *graph, const ephemeron_list *entries, struct error *error)
+{
+    struct digraph *digraph = &graph->digraph;
+    size_t nodes = digraph->node_count, edges = digraph_edge_count(digraph);
+    struct packed first_edge, slots;
+    struct insertion insertion = {graph, entries, memory_new(entries->count, sizeof(edge_t)),
+                                  packers_create(&first_edge, nodes + 1),
+                                  packers_create(&slots, edges + entries->count)};
+    bool succeeded = parallel_for(piece_count(nodes), shift_piece, &insertion, error);
+    packer_put(insertion.first_edge, nodes, edges + entries->count);
+    succeeded &= packers_finish(insertion.first_edge, error);
+    succeeded &= packers_finish(insertion.slots, error);
+    if (succeeded)
+        insert_targets(digraph->targets, edges, &insertion);
+    free(insertion.places);
+    packed_free(&digraph->first_edge);
+    packed_free(&graph->slots);
+    digraph->first_edge = first_edge;
+    graph->slots = slots;
+    return succeeded;
 }
 
 bool ephemerons_link(struct graph *graph, const object_list *tables, struct error *error)
@@ -81,7 +129,6 @@ bool ephemerons_link(struct graph *graph, const object_list *tables, struct erro
         return false;
     vector_filter(entry, entries, node_survives(alive, entry->table));
     vector_sort(entries, compare_entries);
-    insert_edges(graph, entries);
     free(alive);
-    return true;
+    return !entries->count || insert_edges(graph, entries, error);
 }

@@ -1,4 +1,4 @@
-#include "inspector/analysis/graph/node_sizes.h"
+#include "inspector/analysis/graph/graph.h"
 
 node_t graph_node(const struct graph *graph, address_t address)
 {
@@ -45,15 +45,15 @@ struct tallying {
     struct tally *sums[MAX_WORKERS];
 };
 
-static void tally_region(void *context, struct walk *walk)
+static void tally_piece(void *context, unsigned worker, size_t piece)
 {
     const struct tallying *tallying = context;
-    struct tally *sums = tallying->sums[walk->worker];
-    struct node_sizes sizes = node_sizes_of(tallying->graph, walk);
-    for (node_t node = sizes.first; node < sizes.end; node++) {
+    struct tally *sums = tallying->sums[worker];
+    struct range nodes = piece_range(piece, tallying->graph->digraph.node_count);
+    for (node_t node = nodes.start; node < nodes.end; node++) {
         uint32_t group = tallying->group_of(tallying->context, node);
         if (group != NO_GROUP)
-            tally_add(&sums[group], (struct tally){1, node_size(&sizes, node)});
+            tally_add(&sums[group], (struct tally){1, graph_size(tallying->graph, node)});
     }
 }
 
@@ -68,7 +68,8 @@ bool graph_tally(const struct graph *graph, node_grouping *group_of, const void 
     for (unsigned worker = 0; worker < parallel_workers(); worker++)
         tallying.sums[worker] = memory_new(count + SPARE, sizeof(struct tally));
     progress_begin("adding up", 0);
-    bool succeeded = walk_heap(graph->heap_bytes, tally_region, &tallying, error);
+    bool succeeded =
+        parallel_for(piece_count(graph->digraph.node_count), tally_piece, &tallying, error);
     progress_end();
     for (unsigned worker = 1; worker < parallel_workers(); worker++) {
         for (size_t group = 0; group < count; group++)

@@ -7,7 +7,7 @@
 #include "inspector/analysis/graph/numbering.h"
 #include "inspector/analysis/walk/census.h"
 
-// What `slots` holds in place of a slot.
+// What graph_slot gives in place of a slot.
 #define SLOT_DANGLING UINT32_MAX // the reference named no object; the edge leads back to its source
 #define SLOT_EPHEMERON (UINT32_MAX - 1) // from a key to its value, in a table that is alive
 enum {
@@ -26,8 +26,8 @@ struct graph {
     struct heap_bytes *heap_bytes;
     struct heap *heap;
     struct numbering numbering;
-    uint32_t *types; // by node, the index in heap.types
-    uint32_t *slots; // by edge, its offset in the source, in SLOT_UNITs
+    struct packed types, sizes; // by node; the sizes in units of OBJECT_ALIGNMENT
+    struct packed slots;        // by edge
     uint64_t edge_capacity;
     ephemeron_list ephemerons; // those that have an edge
     struct graph_roots root_table;
@@ -42,21 +42,27 @@ void graph_destroy(struct graph *graph);
 // In heap.types.
 static inline uint32_t graph_type_index(const struct graph *graph, node_t node)
 {
-    return graph->types[node];
+    return packed_in_runs_at(&graph->types, node);
+}
+
+static inline uint64_t graph_size(const struct graph *graph, node_t node)
+{
+    return packed_in_runs_at(&graph->sizes, node) * OBJECT_ALIGNMENT;
 }
 
 // The edge's offset in its source, in SLOT_UNITs, or one of the values above.
 static inline uint32_t graph_slot(const struct graph *graph, edge_t edge)
 {
-    return graph->slots[edge];
+    return packed_at(&graph->slots, edge);
 }
 
-// The first node from `node` on whose type is wanted, or else the count of nodes.
+// The first node from `node` on whose type is wanted, or else one past the last.
 static inline node_t graph_next_of_types(const struct graph *graph, const bool *is_wanted,
                                          node_t node)
 {
     while (node < graph->digraph.node_count && !is_wanted[graph_type_index(graph, node)])
-        node++;
+        node = graph->types.groups[node / PACKED_GROUP].width ? node + 1
+                                                              : align_up(node + 1, PACKED_GROUP);
     return node;
 }
 

@@ -8,6 +8,7 @@ struct builder {
     const struct census *census;
     struct block_cache *caches; // by worker
     uint64_t *first_edges;      // by region, and one more; a count until the first pass is over
+    struct packer *types, *sizes, *first_edge, *slots;
     _Atomic bool has_dangling;
     struct {
         _Alignas(128) object_list tables;
@@ -30,22 +31,27 @@ static ALWAYS_INLINE void count_reference(void *context, uint64_t offset, addres
     ++*(uint64_t *)context;
 }
 
-// The census of the block that `walk` is in, if that says all there is to say of its objects.
-static const struct block_census *known_leaves(const struct builder *builder,
-                                               const struct walk *walk)
+// The census of the block that `walk` is in, if all its objects are of one type.
+static const struct block_census *alike_objects(const struct builder *builder,
+                                                const struct walk *walk)
 {
     if (!builder->census || walk->space != SPACE_MAJOR)
         return NULL;
     const struct block_census *block = &builder->census->blocks[walk->index];
-    return block->leaf_type == NO_TYPE ? NULL : block;
+    return block->sole_type == NO_TYPE ? NULL : block;
+}
+
+static bool are_leaves(const struct heap *heap, const struct block_census *alike)
+{
+    return alike && !layout_has_references(&heap->types.items[alike->sole_type]->layout);
 }
 
 static void count_region(void *context, struct walk *walk)
 {
     struct builder *builder = context;
-    const struct block_census *leaves = known_leaves(builder, walk);
-    if (leaves) {
-        numbering_add_region(&builder->graph->numbering, walk, leaves->used);
+    const struct block_census *alike = alike_objects(builder, walk);
+    if (are_leaves(walk->heap, alike)) {
+        numbering_add_region(&builder->graph->numbering, walk, alike->used);
         return;
     }
     uint64_t objects = 0, references = 0;
@@ -66,7 +72,7 @@ struct edge_writer {
     struct block_cache *cache;
     struct walk *walk;
     node_t *targets;
-    uint32_t *slots;
+    struct packer *slots;
     node_t source;
     size_t edge, end;
     bool has_dangling;
@@ -88,7 +94,7 @@ static ALWAYS_INLINE void write_edge(void *context, uint64_t offset, address_t a
         target = target == NO_NODE ? writer->source : target;
     }
     writer->targets[writer->edge] = target;
-    writer->slots[writer->edge++] = slot;
+    packer_put(writer->slots, writer->edge++, slot);
 }
 
 static void write_region(void *context, struct walk *walk)
@@ -100,27 +106,38 @@ static void write_region(void *context, struct walk *walk)
                                  .cache = &builder->caches[walk->worker],
                                  .walk = walk,
                                  .targets = graph->digraph.targets,
-                                 .slots = graph->slots,
+                                 .slots = &builder->slots[walk->worker],
                                  .source = graph->numbering.regions[region].first,
                                  .edge = builder->first_edges[region],
                                  .end = builder->first_edges[region + 1]};
-    uint32_t *types = graph->types;
-    edge_t *first_edge = graph->digraph.first_edge;
-    // The bounds matter only for a region that could not be read in the first pass.
-    node_t end = graph->numbering.regions[region + 1].first;
-    const struct block_census *leaves = known_leaves(builder, walk);
-    for (uint32_t type = leaves ? leaves->leaf_type : 0; leaves && writer.source < end;
-         writer.source++) {
-        types[writer.source] = type;
-        first_edge[writer.source] = writer.edge;
+    struct packer *types = &builder->types[walk->worker], *sizes = &builder->sizes[walk->worker],
+                  *first_edge = &builder->first_edge[walk->worker];
+    struct range nodes = {writer.source, graph->numbering.regions[region + 1].first};
+    const struct block_census *alike = alike_objects(builder, walk);
+    bool is_known = alike && alike->sole_size;
+    if (is_known) {
+        packer_fill(types, nodes, alike->sole_type);
+        packer_fill(sizes, nodes, alike->sole_size / OBJECT_ALIGNMENT);
     }
     struct cursor cursor = walk_cursor(walk);
+    node_t end = is_known && are_leaves(graph->heap, alike) ? nodes.start : nodes.end;
     for (struct object object; writer.source < end && cursor_next(&cursor, &object);
          writer.source++) {
-        types[writer.source] = object.type->index;
-        first_edge[writer.source] = writer.edge;
+        if (!is_known) {
+            packer_put(types, writer.source, object.type->index);
+            packer_put(sizes, writer.source, object.size / OBJECT_ALIGNMENT);
+        }
+        packer_put(first_edge, writer.source, writer.edge);
         if (references_at_hand(walk, &object))
             object_visit_references(walk->heap, &object, write_edge, &writer);
+    }
+    // The passes differ only if a region could be read in just one of them.
+    nodes.start = writer.source;
+    packer_fill(first_edge, nodes, writer.edge);
+    packer_fill(writer.slots, (struct range){writer.edge, writer.end}, SLOT_DANGLING);
+    if (!is_known) {
+        packer_fill(types, nodes, 0);
+        packer_fill(sizes, nodes, 0);
     }
     if (writer.has_dangling)
         builder->has_dangling = true;
@@ -132,17 +149,16 @@ static bool count_dangling(struct graph *graph, struct error *error)
     uint64_t *live = survivors_without_types(graph, NULL, error);
     if (!live)
         return false;
-    const edge_t *first_edge = graph->digraph.first_edge;
     uint64_t count = 0;
     for (node_t node = 0; node < graph->digraph.node_count; node++)
-        for (edge_t edge = first_edge[node]; edge < first_edge[node + 1]; edge++)
-            count += graph->slots[edge] == SLOT_DANGLING && node_survives(live, node);
+        EDGE_EACH(edge, &graph->digraph, node)
+            count += graph_slot(graph, edge) == SLOT_DANGLING && node_survives(live, node);
     graph->heap_bytes->dangling = count;
     free(live);
     return true;
 }
 
-static bool allocate_arrays(struct builder *builder, const object_list *tables, struct error *error)
+static bool allocate_edges(struct builder *builder, const object_list *tables, struct error *error)
 {
     struct graph *graph = builder->graph;
     uint64_t edges = 0;
@@ -160,16 +176,27 @@ static bool allocate_arrays(struct builder *builder, const object_list *tables, 
                            " references, and the object graph holds %" PRIu32,
                            graph->edge_capacity, MAX_REFERENCES);
     }
-    size_t nodes = graph->digraph.node_count = graph->numbering.count;
     // Touched first, or two cores that write side by side would each clear the same huge page.
-    graph->types = pages_new_touched(nodes, sizeof *graph->types, error);
-    graph->digraph.first_edge = pages_new_touched(nodes + 1, sizeof(edge_t), error);
     graph->digraph.targets = pages_new_touched(graph->edge_capacity, sizeof(node_t), error);
-    graph->slots = pages_new_touched(graph->edge_capacity, sizeof *graph->slots, error);
-    if (!graph->types || !graph->digraph.first_edge || !graph->digraph.targets || !graph->slots)
-        return false;
-    graph->digraph.first_edge[nodes] = edges;
-    return true;
+    return graph->digraph.targets;
+}
+
+static bool write_regions(struct builder *builder, struct error *error)
+{
+    struct graph *graph = builder->graph;
+    size_t nodes = graph->digraph.node_count = graph->numbering.count;
+    size_t edges = builder->first_edges[heap_region_count(graph->heap)];
+    builder->types = packers_create(&graph->types, nodes);
+    builder->sizes = packers_create(&graph->sizes, nodes);
+    builder->first_edge = packers_create(&graph->digraph.first_edge, nodes + 1);
+    builder->slots = packers_create(&graph->slots, edges);
+    progress_begin("building the object graph", 0);
+    bool succeeded = walk_heap(graph->heap_bytes, write_region, builder, error);
+    packer_put(builder->first_edge, nodes, edges);
+    succeeded &= packers_finish(builder->types, error);
+    succeeded &= packers_finish(builder->sizes, error);
+    succeeded &= packers_finish(builder->first_edge, error);
+    return packers_finish(builder->slots, error) && succeeded;
 }
 
 static bool build(struct builder *builder, object_list *tables, struct error *error)
@@ -183,10 +210,7 @@ static bool build(struct builder *builder, object_list *tables, struct error *er
         vector_free(&builder->shares[worker].tables);
     }
     if (!is_counted || !numbering_finish(&graph->numbering, error) ||
-        !allocate_arrays(builder, tables, error))
-        return false;
-    progress_begin("building the object graph", 0);
-    if (!walk_heap(graph->heap_bytes, write_region, builder, error))
+        !allocate_edges(builder, tables, error) || !write_regions(builder, error))
         return false;
     graph_roots_attach(graph);
     return ephemerons_link(graph, tables, error) &&
@@ -225,10 +249,11 @@ void graph_destroy(struct graph *graph)
 {
     if (!graph)
         return;
-    pages_free(graph->types, graph->digraph.node_count, sizeof *graph->types);
-    pages_free(graph->digraph.first_edge, (size_t)graph->digraph.node_count + 1, sizeof(edge_t));
+    packed_free(&graph->types);
+    packed_free(&graph->sizes);
+    packed_free(&graph->slots);
+    packed_free(&graph->digraph.first_edge);
     pages_free(graph->digraph.targets, graph->edge_capacity, sizeof(node_t));
-    pages_free(graph->slots, graph->edge_capacity, sizeof *graph->slots);
     vector_free(&graph->digraph.roots);
     vector_free(&graph->ephemerons);
     graph_roots_free(&graph->root_table);

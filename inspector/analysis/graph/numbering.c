@@ -89,7 +89,7 @@ void numbering_add_region(struct numbering *numbering, struct walk *walk, uint64
     }
     for (size_t i = 1; i < words; i++)
         region->words[i].before =
-            region->words[i - 1].before + __builtin_popcountll(region->words[i - 1].occupied);
+            region->words[i - 1].before + count_bits(region->words[i - 1].occupied);
 }
 
 bool numbering_finish(struct numbering *numbering, struct error *error)

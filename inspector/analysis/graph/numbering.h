@@ -68,9 +68,8 @@ static ALWAYS_INLINE node_t node_in_slot(node_t first, const struct slot_word *w
 {
     struct slot_word word = words[slot / 64];
     uint64_t bit = UINT64_C(1) << (slot % 64);
-    return word.occupied & bit
-               ? first + word.before + __builtin_popcountll(word.occupied & (bit - 1))
-               : NO_NODE;
+    return word.occupied & bit ? first + word.before + count_bits(word.occupied & (bit - 1))
+                               : NO_NODE;
 }
 
 // `offset` is below the block's span.

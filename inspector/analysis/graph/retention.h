@@ -9,10 +9,11 @@
 struct retention {
     const struct graph *graph;
     preorder_t count;
-    preorder_t *ends;
     node_t *nodes;              // by position; nothing at position 0
-    uint64_t *bytes_before;     // by position, and one more: the sizes of all earlier objects
-    struct dominator_tree tree; // owns the three arrays
+    struct packed descendants;  // by position, how many
+    struct packed bytes_before; // by position and one more, in units of OBJECT_ALIGNMENT
+    preorder_t
+        *reaches; // by piece of the positions, the furthest end of a subtree that starts there
 };
 
 typedef VECTOR(preorder_t) preorder_list;
@@ -28,25 +29,26 @@ static inline node_t retention_node(const struct retention *retention, preorder_
 // The first position after its subtree.
 static inline preorder_t retention_end(const struct retention *retention, preorder_t position)
 {
-    return retention->ends[position];
+    return position + 1 + packed_at(&retention->descendants, position);
 }
 
 // The sizes of all earlier objects. `position` may be the count.
 static inline uint64_t retention_bytes_before(const struct retention *retention,
                                               preorder_t position)
 {
-    return retention->bytes_before[position];
+    return packed_at(&retention->bytes_before, position) * OBJECT_ALIGNMENT;
 }
 
 static inline uint64_t retained_bytes(const struct retention *retention, preorder_t position)
 {
-    return retention->bytes_before[retention->ends[position]] - retention->bytes_before[position];
+    return retention_bytes_before(retention, retention_end(retention, position)) -
+           retention_bytes_before(retention, position);
 }
 
 static inline struct heap_type *retention_type(const struct retention *retention,
                                                preorder_t position)
 {
-    return graph_type(retention->graph, retention->nodes[position]);
+    return graph_type(retention->graph, retention_node(retention, position));
 }
 
 // Of the object that has this byte, if all were laid end to end by position.

@@ -211,9 +211,9 @@ static bool index_dominators(struct database *database, struct error *error)
     if (!database->positions || !database->dominators)
         return false;
     for (preorder_t position = 1; position < retention->count; position++) {
-        database->positions[retention->nodes[position]] = position;
-        for (preorder_t child = position + 1; child < retention->ends[position];
-             child = retention->ends[child])
+        database->positions[retention_node(retention, position)] = position;
+        for (preorder_t child = position + 1; child < retention_end(retention, position);
+             child = retention_end(retention, child))
             database->dominators[child] = position;
     }
     return true;

@@ -39,13 +39,17 @@ static void count_region(void *context, struct walk *walk)
         uint64_t count = 1 + cursor_skip_alike(&cursor);
         tally_add(&run, (struct tally){count, count * object.size});
     }
-    bool is_one_leaf_type = run_type && !all.count && !layout_has_references(&run_type->layout);
+    bool is_one_type = run_type && !all.count;
     add_run(share, run_type, run);
     tally_add(&all, run);
     tally_add(&share->by_space[walk->space], all);
-    if (walk->space == SPACE_MAJOR)
+    if (walk->space == SPACE_MAJOR) {
+        bool is_one_size = is_one_type && (run_type->layout.shape == SHAPE_PLAIN ||
+                                           all.bytes == all.count * walk->block.header.slot_size);
         counting->census->blocks[walk->index] = (struct block_census){
-            walk->block.header, all.count, is_one_leaf_type ? run_type->index : NO_TYPE};
+            walk->block.header, all.count, is_one_type ? run_type->index : NO_TYPE,
+            is_one_size ? all.bytes / all.count : 0};
+    }
     if (walk->space == SPACE_LARGE && run_type) {
         counting->census->large[walk->index] = (struct large_census){object.type, object.size};
         struct object loaded = object;

@@ -10,9 +10,9 @@
 struct block_census {
     struct block_header header;
     uint32_t used; // slots
-    // The index of the type of all its objects, if that type has no references; else NO_TYPE. The
-    // object graph then has no need to read the block again.
-    uint32_t leaf_type;
+    // What all its objects have in common, which the object graph need not find out again.
+    uint32_t sole_type; // in heap.types, or NO_TYPE
+    uint32_t sole_size; // 0 unless they are known to have one size
 };
 
 struct large_census {

@@ -1,0 +1,212 @@
+#include "inspector/analysis/graph/packed.h"
+
+#include "support/memory.h"
+#include "support/parallel.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+enum {
+    ROOM_SIZE = 8 << 10, // what a packer takes at a time
+    // A number is read and written as a whole word, which may reach past its group.
+    MOST_GROUP_BYTES = PACKED_GROUP * sizeof(uint64_t),
+    // The width of a group that is partly written. `base` then counts its numbers, and they are
+    // whole words in an allocation of their own.
+    PARTIAL = -1,
+};
+
+static const uint8_t NO_DIFFERENCES[sizeof(uint64_t)];
+
+struct packed_chunk {
+    struct packed_chunk *next;
+    size_t size, used;
+};
+
+struct packing {
+    struct packed *array;
+    size_t group_count;
+    pthread_mutex_t lock; // guards the rest, the chunks, and partial groups
+    size_t partial_count;
+    bool has_failed;
+    struct error error;
+};
+
+size_t packed_last_at_most(const struct packed *array, size_t count, uint64_t value)
+{
+    size_t index = 0;
+    while (count > 1) {
+        size_t half = count / 2;
+        index += packed_at(array, index + half) <= value ? half : 0;
+        count -= half;
+    }
+    return index;
+}
+
+void packed_raise(struct packed *array, struct range indices, uint64_t amount)
+{
+    for (size_t group = indices.start / PACKED_GROUP; group * PACKED_GROUP < indices.end; group++)
+        array->groups[group].base += amount;
+}
+
+void packed_free(struct packed *array)
+{
+    for (struct packed_chunk *chunk = array->chunks, *next; chunk; chunk = next) {
+        next = chunk->next;
+        pages_free(chunk, chunk->size, 1);
+    }
+    *array = (struct packed){0};
+}
+
+// A chunk has half a byte for each number, so a large array has a few, which get huge pages.
+static void *take_bytes(struct packing *packing, size_t size)
+{
+    struct packed_chunk *chunk = packing->array->chunks;
+    if (!chunk || chunk->size - chunk->used < size) {
+        size_t wanted = packing->group_count * PACKED_GROUP / 2 + 2 * (size_t)ROOM_SIZE;
+        chunk = packing->has_failed ? NULL : pages_new(wanted, 1, &packing->error);
+        packing->has_failed = !chunk;
+        if (!chunk)
+            return NULL;
+        *chunk = (struct packed_chunk){packing->array->chunks, wanted, sizeof *chunk};
+        packing->array->chunks = chunk;
+    }
+    chunk->used += size;
+    return (uint8_t *)chunk + chunk->used - size;
+}
+
+struct packer *packers_create(struct packed *array, size_t count)
+{
+    struct packing *packing = memory_new(1, sizeof *packing);
+    *packing = (struct packing){array, count / PACKED_GROUP + 1, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *array = (struct packed){0};
+    array->groups = take_bytes(packing, packing->group_count * sizeof *array->groups);
+    struct packer *packers =
+        aligned_alloc(_Alignof(struct packer), parallel_workers() * sizeof *packers);
+    if (!packers)
+        memory_exhausted();
+    for (unsigned worker = 0; worker < parallel_workers(); worker++)
+        packers[worker] = (struct packer){.packing = packing};
+    return packers;
+}
+
+static bool make_room(struct packer *packer)
+{
+    if (packer->room_end - packer->room < MOST_GROUP_BYTES) {
+        pthread_mutex_lock(&packer->packing->lock);
+        packer->room = take_bytes(packer->packing, ROOM_SIZE);
+        pthread_mutex_unlock(&packer->packing->lock);
+        packer->room_end = packer->room ? packer->room + ROOM_SIZE : NULL;
+    }
+    return packer->room;
+}
+
+// The loops are such that compilers turn them into vector instructions, which minima are not.
+static struct packed_group pack(struct packer *packer, const uint64_t *restrict values)
+{
+    // The highest bit of `spread` is the sign bit that the differences from the middle need.
+    uint64_t middle = values[PACKED_GROUP / 2], spread = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < PACKED_GROUP; i++)
+        spread |= (values[i] - middle) ^ (values[i] - middle) << 1;
+    if (!spread || !make_room(packer))
+        return (struct packed_group){NO_DIFFERENCES, 0, middle};
+    size_t width = (64 + 7 - __builtin_clzll(spread)) / 8;
+    uint64_t base = middle - (UINT64_C(1) << (8 * width - 1));
+    base = (int64_t)base < 0 ? 0 : base;
+    uint8_t *restrict differences = packer->room;
+    packer->room += PACKED_GROUP * width;
+    if (width == 1)
+        for (size_t i = 0; i < PACKED_GROUP; i++)
+            differences[i] = values[i] - base;
+    else if (width == 2)
+        for (size_t i = 0; i < PACKED_GROUP; i++)
+            ((uint16_t *)differences)[i] = values[i] - base;
+    else
+        for (size_t i = 0; i < PACKED_GROUP; i++)
+            memcpy(differences + i * width, &(uint64_t){values[i] - base}, sizeof(uint64_t));
+    return (struct packed_group){differences, width, base};
+}
+
+void packer_put_group(struct packer *packer, size_t first, const uint64_t values[PACKED_GROUP])
+{
+    struct packed_group *groups = packer->packing->array->groups;
+    if (groups)
+        groups[first / PACKED_GROUP] = pack(packer, values);
+}
+
+static void pack_partial(struct packer *packer, struct packed_group *group)
+{
+    uint64_t *values = (uint64_t *)group->differences;
+    *group = pack(packer, values);
+    free(values);
+}
+
+// Whoever brings a group's last numbers packs it.
+static void add_to_partial(struct packer *packer, struct packed_group *group)
+{
+    struct packing *packing = packer->packing;
+    size_t first = packer->start % PACKED_GROUP, count = packer->end - packer->start;
+    pthread_mutex_lock(&packing->lock);
+    if (!group->differences) {
+        *group = (struct packed_group){memory_new(PACKED_GROUP, sizeof(uint64_t)), PARTIAL, 0};
+        packing->partial_count++;
+    }
+    memcpy((uint64_t *)group->differences + first, packer->values + first,
+           count * sizeof(uint64_t));
+    group->base += count;
+    bool is_complete = group->base == PACKED_GROUP;
+    packing->partial_count -= is_complete;
+    pthread_mutex_unlock(&packing->lock);
+    if (is_complete)
+        pack_partial(packer, group);
+}
+
+void packer_move(struct packer *packer, size_t index)
+{
+    struct packed_group *groups = packer->packing->array->groups;
+    if (groups && packer->end - packer->start == PACKED_GROUP)
+        groups[packer->start / PACKED_GROUP] = pack(packer, packer->values);
+    else if (groups && packer->end > packer->start)
+        add_to_partial(packer, &groups[packer->start / PACKED_GROUP]);
+    packer->start = packer->end = index;
+}
+
+void packer_fill(struct packer *packer, struct range indices, uint64_t value)
+{
+    struct packed_group *groups = packer->packing->array->groups;
+    for (size_t index = indices.start, end; groups && index < indices.end; index = end) {
+        end = min_u64(indices.end, align_up(index + 1, PACKED_GROUP));
+        if (end - index == PACKED_GROUP) {
+            groups[index / PACKED_GROUP] = (struct packed_group){NO_DIFFERENCES, 0, value};
+            continue;
+        }
+        if (index != packer->end)
+            packer_move(packer, index);
+        for (size_t place = index % PACKED_GROUP; place <= (end - 1) % PACKED_GROUP; place++)
+            packer->values[place] = value;
+        packer->end = end;
+        if (end % PACKED_GROUP == 0)
+            packer_move(packer, end);
+    }
+}
+
+bool packers_finish(struct packer *packers, struct error *error)
+{
+    struct packing *packing = packers->packing;
+    for (unsigned worker = 0; worker < parallel_workers(); worker++)
+        packer_move(&packers[worker], 0);
+    for (struct packed_group *group = packing->array->groups; packing->partial_count; group++) {
+        if (group->width == PARTIAL) {
+            pack_partial(packers, group);
+            packing->partial_count--;
+        }
+    }
+    bool succeeded = !packing->has_failed;
+    if (!succeeded) {
+        error_record(error, packing->error.kind, "%s", packing->error.cause);
+        packed_free(packing->array);
+    }
+    free(packing);
+    free(packers);
+    return succeeded;
+}

@@ -1,0 +1,81 @@
+// An array of numbers that takes little memory where neighbours are close in value, as types,
+// offsets and running totals are. Each group of them is stored as a base, and the differences
+// from that in as few bytes as they need: none if all are equal. It is written once.
+#ifndef INSPECTOR_ANALYSIS_GRAPH_PACKED_H
+#define INSPECTOR_ANALYSIS_GRAPH_PACKED_H
+
+#include "support/address.h"
+#include "support/error.h"
+
+enum {
+    PACKED_GROUP = 64
+};
+
+struct packed_group {
+    const uint8_t *differences;
+    int64_t width : 8, base : 56;
+};
+
+// Its numbers are below 2^54. Zero-initialise.
+struct packed {
+    struct packed_group *groups;
+    struct packed_chunk *chunks;
+};
+
+static inline uint64_t packed_in_group(struct packed_group group, size_t place)
+{
+    static const uint64_t MASKS[] = {0,          0xff,         0xffff,         0xffffff,
+                                     0xffffffff, 0xffffffffff, 0xffffffffffff, 0xffffffffffffff};
+    return group.base + (load_u64(group.differences + place * group.width) & MASKS[group.width]);
+}
+
+static inline uint64_t packed_at(const struct packed *array, size_t index)
+{
+    return packed_in_group(array->groups[index / PACKED_GROUP], index % PACKED_GROUP);
+}
+
+// For an array that mostly has long runs of one number.
+static inline uint64_t packed_in_runs_at(const struct packed *array, size_t index)
+{
+    const struct packed_group *group = &array->groups[index / PACKED_GROUP];
+    return group->width ? packed_in_group(*group, index % PACKED_GROUP) : (uint64_t)group->base;
+}
+
+// In the first `count` numbers, which ascend from 0, the index of the last that is at most `value`.
+size_t packed_last_at_most(const struct packed *array, size_t count, uint64_t value);
+// Adds to every number of the groups that `indices` touch.
+void packed_raise(struct packed *array, struct range indices, uint64_t amount);
+void packed_free(struct packed *array);
+
+// What one worker writes through. Any order will do, but a run of indices is far quicker.
+struct packer {
+    _Alignas(128) size_t start, end; // the indices that wait in `values`, all of one group
+    uint64_t values[PACKED_GROUP];
+    struct packing *packing;
+    uint8_t *room, *room_end;
+};
+
+// One packer for each worker, for indices below `count`. Never NULL.
+struct packer *packers_create(struct packed *array, size_t count);
+// Frees the packers, and makes the numbers that were written readable. False, with the array freed,
+// if there was no memory for it.
+bool packers_finish(struct packer *packers, struct error *error);
+
+// Stores what waits, and goes on from `index`.
+void packer_move(struct packer *packer, size_t index);
+
+static inline void packer_put(struct packer *packer, size_t index, uint64_t value)
+{
+    if (__builtin_expect(index != packer->end, 0))
+        packer_move(packer, index);
+    packer->values[index % PACKED_GROUP] = value;
+    packer->end = index + 1;
+    if (__builtin_expect((index + 1) % PACKED_GROUP == 0, 0))
+        packer_move(packer, index + 1);
+}
+
+// Puts a whole group at once.
+void packer_put_group(struct packer *packer, size_t first, const uint64_t values[PACKED_GROUP]);
+void packer_fill(struct packer *packer, struct range indices, uint64_t value);
+
+#endif

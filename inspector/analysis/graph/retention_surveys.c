@@ -1,0 +1,243 @@
+// The questions of retention.h that go through much of the tree. Each core takes a slice of it.
+#include "inspector/analysis/graph/retention.h"
+
+enum {
+    MAX_SLICES = 8
+};
+
+struct slice {
+    struct range positions;
+    bool is_done;
+    struct tally *by_type;
+    preorder_list top;
+};
+
+// Its loops work on a copy of the retention, which the compiler can keep in registers.
+struct survey {
+    const struct retention *retention;
+    void (*task)(const struct survey *survey, struct slice *slice);
+    const preorder_list *tops; // ascending and apart; for children, their parent
+    bool counts_tops;
+    size_t most;
+    size_t slice_count;
+    struct slice slices[MAX_SLICES];
+};
+
+static void survey_slice(void *context, unsigned worker, size_t index)
+{
+    (void)worker;
+    struct survey *survey = context;
+    survey->task(survey, &survey->slices[index]);
+    survey->slices[index].is_done = true;
+}
+
+static void survey_run(struct survey *survey)
+{
+    const preorder_list *tops = survey->tops;
+    if (!tops->count)
+        return;
+    uint64_t start = tops->items[0],
+             span = retention_end(survey->retention, tops->items[tops->count - 1]) - start;
+    size_t count = survey->slice_count =
+        parallel_workers() > 1 ? min_u64(piece_count(span), MAX_SLICES) : 1;
+    for (size_t i = 0; i < count; i++)
+        survey->slices[i].positions =
+            (struct range){start + span * i / count, start + span * (i + 1) / count};
+    parallel_for(count, survey_slice, survey, NULL);
+    // The caller has no way to fail, so a slice is done even after a cancellation.
+    for (size_t i = 0; i < count; i++)
+        if (!survey->slices[i].is_done)
+            survey_slice(survey, 0, i);
+}
+
+static struct tally *start_tallies(const struct survey *survey, struct slice *slice)
+{
+    return slice->by_type =
+               memory_new(survey->retention->graph->heap->types.count, sizeof *slice->by_type);
+}
+
+static class_tally_list survey_classes(struct survey survey)
+{
+    const struct heap *heap = survey.retention->graph->heap;
+    survey_run(&survey);
+    struct tally *sums = survey.slices->by_type;
+    for (size_t i = 1; i < survey.slice_count; i++) {
+        for (size_t type = 0; type < heap->types.count; type++)
+            tally_add(&sums[type], survey.slices[i].by_type[type]);
+        free(survey.slices[i].by_type);
+    }
+    class_tally_list classes =
+        tallies_by_class(heap, &(tally_list){sums, sums ? heap->types.count : 0, 0});
+    free(sums);
+    return classes;
+}
+
+// The first ancestor of `position` that is not before `from`, or else `position`.
+static preorder_t next_ancestor(const struct retention *retention, preorder_t from,
+                                preorder_t position)
+{
+    while (from < position) {
+        if (retention->reaches[from / PROGRESS_STEP] <= position)
+            from = align_up(from + 1, PROGRESS_STEP);
+        else if (retention_end(retention, from) <= position)
+            from = retention_end(retention, from);
+        else
+            return from;
+    }
+    return position;
+}
+
+static preorder_t first_child_in(const struct survey *survey, const struct slice *slice)
+{
+    preorder_t first = survey->tops->items[0] + 1, start = max_u64(slice->positions.start, first);
+    preorder_t child = next_ancestor(survey->retention, first, start);
+    return child < start ? retention_end(survey->retention, child) : start;
+}
+
+static void keep_largest(const struct retention *retention, preorder_list *positions, size_t most)
+{
+    retention_sort(retention, positions);
+    positions->count = min_u64(positions->count, most);
+}
+
+static void rank_children(const struct survey *survey, struct slice *slice)
+{
+    const struct retention retention = *survey->retention;
+    preorder_list top = {0};
+    preorder_t child = first_child_in(survey, slice), end = slice->positions.end;
+    uint64_t bar = 0;
+    for (uint64_t before = retention_bytes_before(&retention, child), after; child < end;
+         before = after) {
+        preorder_t next = retention_end(&retention, child);
+        after = retention_bytes_before(&retention, next);
+        if (after - before > bar) {
+            vector_push(&top, child);
+            if (top.count > 2 * survey->most) {
+                keep_largest(survey->retention, &top, survey->most);
+                bar = retained_bytes(&retention, top.items[survey->most]);
+            }
+        }
+        child = next;
+    }
+    slice->top = top;
+}
+
+preorder_list retention_top_children(const struct retention *retention, preorder_t parent,
+                                     size_t most)
+{
+    struct survey survey = {retention, rank_children, &(preorder_list){&parent, 1, 0},
+                            .most = min_u64(most, retention->count)};
+    survey_run(&survey);
+    preorder_list top = survey.slices->top;
+    for (size_t i = 1; i < survey.slice_count; i++) {
+        VECTOR_EACH(child, &survey.slices[i].top)
+            vector_push(&top, *child);
+        vector_free(&survey.slices[i].top);
+    }
+    keep_largest(retention, &top, most);
+    return top;
+}
+
+static void tally_children(const struct survey *survey, struct slice *slice)
+{
+    const struct retention retention = *survey->retention;
+    const struct packed types = retention.graph->types;
+    struct tally *by_type = start_tallies(survey, slice);
+    preorder_t child = first_child_in(survey, slice), end = slice->positions.end;
+    for (uint64_t before = retention_bytes_before(&retention, child), after; child < end;
+         before = after) {
+        preorder_t next = retention_end(&retention, child);
+        after = retention_bytes_before(&retention, next);
+        tally_add(&by_type[packed_in_runs_at(&types, retention.nodes[child])],
+                  (struct tally){1, after - before});
+        child = next;
+    }
+}
+
+class_tally_list retention_children_by_class(const struct retention *retention, preorder_t parent)
+{
+    return survey_classes(
+        (struct survey){retention, tally_children, .tops = &(preorder_list){&parent, 1, 0}});
+}
+
+// Steps to the next top whose subtree may overlap the slice, and gives that part. `*top` starts as
+// NULL.
+static bool next_subtree(const struct survey *survey, const struct slice *slice,
+                         const preorder_t **top, struct range *part)
+{
+    const preorder_list *tops = survey->tops;
+    *top = *top ? *top + 1
+                : tops->items +
+                      last_at_most(tops->items, tops->count, sizeof **top, slice->positions.start);
+    if (*top == tops->items + tops->count || **top >= slice->positions.end)
+        return false;
+    *part =
+        (struct range){max_u64(**top + (!survey->counts_tops || !**top), slice->positions.start),
+                       min_u64(retention_end(survey->retention, **top), slice->positions.end)};
+    return true;
+}
+
+static void tally_retained(const struct survey *survey, struct slice *slice)
+{
+    const struct retention retention = *survey->retention;
+    const struct packed types = retention.graph->types;
+    struct heap_type *const *type_table = retention.graph->heap->types.items;
+    struct tally *by_type = start_tallies(survey, slice);
+    // By class, where the subtree of its last counted object ends.
+    preorder_t *counted_until =
+        memory_new(retention.graph->heap->classes.count, sizeof *counted_until);
+    struct range part;
+    for (const preorder_t *top = NULL; next_subtree(survey, slice, &top, &part);) {
+        // The ancestors of the first position are counted by earlier slices.
+        for (preorder_t above = max_u64(*top, 1);
+             part.start < part.end &&
+             (above = next_ancestor(survey->retention, above, part.start)) < part.start;
+             above++) {
+            preorder_t *until = &counted_until[retention_type(&retention, above)->class_index];
+            *until = max_u64(*until, retention_end(&retention, above));
+        }
+        for (preorder_t position = part.start; position < part.end; position++) {
+            uint32_t type = packed_in_runs_at(&types, retention.nodes[position]);
+            preorder_t *until = &counted_until[type_table[type]->class_index];
+            by_type[type].count++;
+            if (position >= *until) {
+                *until = retention_end(&retention, position);
+                by_type[type].bytes += retention_bytes_before(&retention, *until) -
+                                       retention_bytes_before(&retention, position);
+            }
+        }
+    }
+    free(counted_until);
+}
+
+class_tally_list retention_by_class_under(const struct retention *retention,
+                                          const preorder_list *tops)
+{
+    return survey_classes((struct survey){retention, tally_retained, tops, .counts_tops = true});
+}
+
+class_tally_list retention_by_class(const struct retention *retention)
+{
+    return retention_by_class_under(retention, &(preorder_list){&(preorder_t){0}, 1, 0});
+}
+
+static void tally_contents(const struct survey *survey, struct slice *slice)
+{
+    const node_t *nodes = survey->retention->nodes;
+    const struct packed types = survey->retention->graph->types,
+                        sizes = survey->retention->graph->sizes;
+    struct tally *by_type = start_tallies(survey, slice);
+    struct range part;
+    for (const preorder_t *top = NULL; next_subtree(survey, slice, &top, &part);)
+        for (size_t position = part.start, end = part.end; position < end; position++)
+            tally_add(
+                &by_type[packed_in_runs_at(&types, nodes[position])],
+                (struct tally){1, packed_in_runs_at(&sizes, nodes[position]) * OBJECT_ALIGNMENT});
+}
+
+class_tally_list retention_contents(const struct retention *retention, const preorder_list *tops,
+                                    bool counts_tops)
+{
+    return survey_classes(
+        (struct survey){retention, tally_contents, tops, .counts_tops = counts_tops});
+}

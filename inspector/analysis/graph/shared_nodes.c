@@ -1,0 +1,100 @@
+#include "inspector/analysis/graph/shared_nodes.h"
+
+#include "support/parallel.h"
+
+enum {
+    MAX_SLICES = 4 // of the edges; each takes two bits for every node
+};
+
+_Static_assert(PACKED_GROUP == 64, "a word of bits is for one group of nodes");
+
+struct counting {
+    const struct digraph *graph;
+    struct shared_nodes *shared;
+    size_t slice_count, word_count;
+    uint64_t *once, *twice; // the targets that were seen so often: by slice, then by word
+};
+
+static void count_slice(void *context, unsigned worker, size_t slice)
+{
+    (void)worker;
+    const struct counting *counting = context;
+    const node_t *targets = counting->graph->targets;
+    uint64_t *once = counting->once + slice * counting->word_count;
+    uint64_t *twice = counting->twice + slice * counting->word_count;
+    size_t edges = digraph_edge_count(counting->graph), pieces = piece_count(edges);
+    size_t end = pieces * (slice + 1) / counting->slice_count;
+    for (size_t piece = pieces * slice / counting->slice_count;
+         piece < end && !progress_is_cancelled(); piece++) {
+        for (struct range left = piece_range(piece, edges); left.start < left.end; left.start++) {
+            size_t word = targets[left.start] / 64;
+            uint64_t bit = UINT64_C(1) << (targets[left.start] % 64), seen = once[word];
+            once[word] = seen | bit;
+            twice[word] |= seen & bit;
+        }
+    }
+}
+
+static uint64_t nodes_with_edges(const struct digraph *graph, size_t word)
+{
+    struct packed_group group = graph->first_edge.groups[word];
+    size_t count = min_u64(graph->node_count - 64 * word, 64);
+    edge_t end = digraph_first_edge(graph, 64 * word + count);
+    uint64_t bits = 0;
+    if (packed_in_group(group, 0) == end)
+        return 0;
+    for (size_t place = count; place-- > 0;) {
+        edge_t first = packed_in_group(group, place);
+        bits = 2 * bits + (first != end);
+        end = first;
+    }
+    return bits;
+}
+
+static void join_piece(void *context, unsigned worker, size_t piece)
+{
+    (void)worker;
+    const struct counting *counting = context;
+    struct range nodes = piece_range(piece, counting->graph->node_count);
+    for (size_t word = nodes.start / 64; 64 * word < nodes.end; word++) {
+        uint64_t once = 0, twice = 0;
+        for (size_t i = word; i < counting->slice_count * counting->word_count;
+             i += counting->word_count) {
+            twice |= counting->twice[i] | (counting->once[i] & once);
+            once |= counting->once[i];
+        }
+        counting->shared->bits[word] = twice;
+        counting->shared->lone_leaves[word] = ~twice & ~nodes_with_edges(counting->graph, word);
+    }
+}
+
+bool shared_nodes_find(struct shared_nodes *shared, const struct digraph *graph,
+                       struct error *error)
+{
+    size_t words = align_up(graph->node_count, 64) / 64,
+           slices = min_u64(parallel_workers(), MAX_SLICES);
+    *shared = (struct shared_nodes){.bits = memory_new(words, sizeof *shared->bits),
+                                    .lone_leaves = memory_new(words, sizeof *shared->lone_leaves),
+                                    .before = memory_new(words, sizeof *shared->before)};
+    uint64_t *seen = pages_new(2 * slices * words, sizeof *seen, error);
+    if (!seen)
+        return false;
+    struct counting counting = {graph, shared, slices, words, seen, seen + slices * words};
+    VECTOR_EACH(root, &graph->roots)
+        counting.twice[*root / 64] |= UINT64_C(1) << (*root % 64);
+    bool succeeded = parallel_for(slices, count_slice, &counting, error) &&
+                     parallel_for(piece_count(graph->node_count), join_piece, &counting, error);
+    pages_free(seen, 2 * slices * words, sizeof *seen);
+    for (size_t word = 0; word < words; word++) {
+        shared->before[word] = shared->count;
+        shared->count += count_bits(shared->bits[word]);
+    }
+    return succeeded;
+}
+
+void shared_nodes_free(struct shared_nodes *shared)
+{
+    free(shared->bits);
+    free(shared->lone_leaves);
+    free(shared->before);
+}
