@@ -17,6 +17,7 @@ static bool read_spaces(struct mono *mono, struct heap *heap, struct error *erro
 {
     heap_set_lack(heap, PART_NURSERY | PART_CARDS | PART_LAST_PINS, LACK_IN_RUNTIME);
     boehm_describe_collector(mono, heap);
+    boehm_find_handle_blocks(mono);
     return boehm_read_spaces(mono, heap, error);
 }
 

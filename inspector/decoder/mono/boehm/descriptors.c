@@ -8,7 +8,8 @@
 enum {
     DESCRIPTOR_TAG_MASK = 3,
     DESCRIPTOR_LENGTH = 0,
-    DESCRIPTOR_BITMAP = 1, // whose highest bit stands for the first word
+    DESCRIPTOR_BITMAP = 1,  // whose highest bit stands for the first word
+    FIELD_IS_STATIC = 0x10, // ECMA-335, II.23.1.5
     BITMAP_WORDS = 62,
     MAX_SCANNED_SIZE = 1 << 22, // of one object or element
 };
@@ -81,6 +82,18 @@ static bool read_elements(struct mono *mono, struct heap *heap, address_t vtable
                       &layout->element_references, &layout->element_specials);
 }
 
+// Later releases of Unity say that Ephemeron has no references, so that its arrays are not scanned.
+static bool hides_references(struct mono *mono, address_t array, const struct type_layout *layout)
+{
+    const struct metadata_layout *metadata = &mono->layout.metadata;
+    address_t element = peek(mono, array, metadata->klass.element_class);
+    address_t field =
+        layout->element_size == 2 * WORD_SIZE ? peek(mono, element, metadata->klass.fields) : 0;
+    address_t type = field ? peek(mono, field, metadata->field.type) : 0;
+    return type && mono_read_type(mono, type).element == ELEMENT_OBJECT &&
+           !(peek(mono, type, metadata->type.attrs) & FIELD_IS_STATIC);
+}
+
 // The heap also has the collector's records, and the dead of unloaded app domains, so a first word
 // must prove to be a vtable.
 static bool is_vtable(struct mono *mono, address_t vtable)
@@ -112,8 +125,11 @@ bool boehm_read_layout(struct mono *mono, struct heap *heap, address_t vtable,
     if (!mono_read_shape(mono, klass, layout))
         return false;
     if (layout->shape == SHAPE_STRING ||
-        !peek(mono, klass, mono->layout.metadata.klass.has_references))
+        !peek(mono, klass, mono->layout.metadata.klass.has_references)) {
+        layout->holds_ephemerons =
+            layout->shape == SHAPE_ARRAY && hides_references(mono, klass, layout);
         return true;
+    }
     if (layout->shape == SHAPE_ARRAY)
         return read_elements(mono, heap, vtable, klass, layout);
     return sort_words(mono, heap, klass, peek(mono, vtable, objects->vtable.gc_descr), 0,

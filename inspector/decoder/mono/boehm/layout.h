@@ -5,6 +5,8 @@
 
 #include "inspector/decoder/resolver.h"
 
+struct mono;
+
 struct boehm_layout {
     address_t index;     // the first node of the block index, by ascending address
     bool has_mark_bytes; // one for each granule, in place of a bit
@@ -24,11 +26,16 @@ struct boehm_layout {
     // Mono's half.
     address_t root_table;
     address_t handle_tables;
+    // Later releases of Unity have lists of blocks instead, by kind: of all, and of those with
+    // room.
+    address_t handle_lists[2];
     struct variable statistics;
     struct member collection_time;
 };
 
 bool boehm_is_in(struct module *module);
 void boehm_resolve_layout(struct resolver *resolver, struct boehm_layout *layout);
+// Unless the handles have been found, looks for their blocks in the process.
+void boehm_find_handle_blocks(struct mono *mono);
 
 #endif

@@ -12,7 +12,8 @@ enum {
     THREAD_STACK_END = 0x30,
     THREAD_IS_FINISHED = 1,
     THREAD_IS_MAIN = 4,
-    MUTEX_OWNER = 8, // in the C library's
+    MUTEX_OWNER = 8,    // in the C library's
+    STOPPING_DEPTH = 8, // frames, from the C library's wait outwards
 };
 
 struct gc_thread {
@@ -114,18 +115,33 @@ bool boehm_awaits_a_thread(struct mono *mono)
     return running > 1;
 }
 
-// A spin lock names no owner, and then the thread that collects cannot be told from a late one.
+// A spin lock names no owner, but the thread that collects is inside a function that is exported.
+static bool is_stopping_world(struct mono *mono, const struct target_thread *thread)
+{
+    if (boehm_layout(mono)->mutex)
+        return thread->inner_tid == (pid_t)boehm_int(mono, boehm_layout(mono)->mutex + MUTEX_OWNER);
+    struct unwind_state state = {thread->registers, .is_interrupted = true};
+    for (unsigned depth = 0; depth < STOPPING_DEPTH; depth++) {
+        const char *name = symbols_function_name(mono->base.symbols, unwind_instruction(&state));
+        if (name && strcmp(name, "GC_stop_world") == 0)
+            return true;
+        if (decoder_unwind_native(&mono->base, &state) != UNWIND_STEPPED)
+            break;
+    }
+    return false;
+}
+
 void boehm_read_world_stop(struct mono *mono, struct heap *heap, const struct mono_thread *threads)
 {
     (void)threads;
     const struct boehm *boehm = boehm_of(mono);
-    if (!boehm->layout.mutex || !boehm_awaits_a_thread(mono))
+    if (!boehm_awaits_a_thread(mono))
         return;
-    pid_t owner = (pid_t)boehm_int(mono, boehm->layout.mutex + MUTEX_OWNER);
     gc_thread_list listed = list_threads(mono);
     VECTOR_EACH(thread, &listed) {
         bool is_collector =
-            target_threads(mono->base.target)->items[thread->index].inner_tid == owner;
+            !thread->has_stopped &&
+            is_stopping_world(mono, &target_threads(mono->base.target)->items[thread->index]);
         if (thread->index < heap->threads.count)
             heap->threads.items[thread->index].stop_role = is_collector ? STOP_ROLE_COLLECTOR
                                                            : thread->has_stopped ? STOP_ROLE_STOPPED
