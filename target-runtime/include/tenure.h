@@ -92,6 +92,7 @@ enum tenure_flag {
     TENURE_RECORD_PROMOTIONS = 1 << 5,
     TENURE_RECORD_SITES = 1 << 6,
     TENURE_RECORD_TRACE = 1 << 7,
+    TENURE_NO_WRITE_WATCH = 1 << 8, /* scan idle fibers every time, and never call userfaultfd */
 };
 
 /* Zero means the default in every member, including those that later releases add. */

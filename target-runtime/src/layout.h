@@ -64,7 +64,8 @@ struct tenure_range {
  * length where element_size is 0. The smallest object is 8 bytes.
  */
 #define TENURE_FORWARDED UINT64_C(1) /* in a pause only: the masked word is the copy's address */
-/* In the nursery: this is where the object stays in an even- or odd-numbered collection. */
+/* In the nursery: this is where the object stays in an even- or odd-numbered collection.
+ * One that has both bits is dormant, and stays there without being pinned anew. */
 #define TENURE_SETTLED_EVEN UINT64_C(2)
 #define TENURE_SETTLED_ODD UINT64_C(4)
 #define TENURE_AGE_SHIFT 48 /* collections survived, in the nursery */
@@ -146,7 +147,9 @@ struct tenure_values {
 struct tenure_nursery {
     TENURE_PADDING
     uintptr_t start;
-    uintptr_t end;
+    uintptr_t end;          /* moves in a pause, as pins take room and give it back */
+    size_t size;            /* as it was set at start-up */
+    size_t committed_bytes; /* counts against the heap's limit; at least `size` */
     TENURE_TABLE(struct tenure_range) fragments; /* ascending; used from the start; may be empty */
     const struct tenure_descriptor *filler;
     size_t min_fragment_size; /* a smaller gap between survivors becomes a filler */
@@ -278,6 +281,11 @@ struct tenure_fiber {
     bool is_current; /* on some thread */
     size_t position; /* in tenure_heap.fibers */
 
+    /* These are sleepers.h's. */
+    size_t awake_position;
+    uint64_t last_active; /* the number of a collection */
+    size_t patience;      /* further collections for which it must be idle before it sleeps */
+
     /* As in tenure_mutator, which has them while the fiber is current. */
     struct tenure_frame *frames;
     size_t frame_count;
@@ -317,6 +325,8 @@ struct tenure_mutator {
     size_t frame_count;
     size_t frame_capacity;
     size_t frames_dropped; /* innermost frames that did not fit */
+
+    bool was_named; /* on standard error, for holding up a collection */
 
     uint64_t retired_tlab_bytes; /* allocated in the TLABs that it no longer has */
     uint64_t old_objects;        /* allocated outside the nursery */
@@ -522,7 +532,8 @@ struct tenure_heap {
      */
     uint64_t collection; /* from 1 */
     uint32_t generation; /* 0 minor, 1 major */
-    /* The objects that it pinned, ascending, each once. A minor one pins only in the nursery. */
+    /* The objects that it pinned, ascending, each once. A minor one pins only in the nursery,
+     * and leaves out what was dormant already. */
     TENURE_TABLE(void *) pin_queue;
     bool pin_queue_overflowed; /* there was no memory to list them all */
 

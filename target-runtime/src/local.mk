@@ -13,4 +13,6 @@ target_runtime_libtenure_la_SOURCES += \
 	target-runtime/src/system.c \
 	target-runtime/src/system.h \
 	target-runtime/src/targets.c \
-	target-runtime/src/targets.h
+	target-runtime/src/targets.h \
+	target-runtime/src/write_watch.c \
+	target-runtime/src/write_watch.h

@@ -72,14 +72,34 @@ TENURE_INLINE uint64_t settled_bit(void)
     return tenure_heap.collection & 1 ? TENURE_SETTLED_ODD : TENURE_SETTLED_EVEN;
 }
 
+TENURE_INLINE bool is_dormant(const void *young_object)
+{
+    return (header_of(young_object) & TENURE_SETTLED) == TENURE_SETTLED;
+}
+
+/* Of all three spaces. */
+TENURE_INLINE size_t committed_bytes(void)
+{
+    return tenure_heap.nursery.committed_bytes + tenure_heap.major.extent.committed_bytes +
+           tenure_heap.large.extent.committed_bytes;
+}
+
+/* What counts against the heap's limit. */
+TENURE_INLINE size_t used_bytes(void)
+{
+    return tenure_heap.nursery.committed_bytes + tenure_heap.major.extent.used_bytes +
+           tenure_heap.large.extent.used_bytes;
+}
+
 TENURE_INLINE size_t nursery_size(void)
 {
-    return tenure_heap.nursery.end - tenure_heap.nursery.start;
+    return tenure_heap.nursery.size;
 }
 
 TENURE_INLINE bool in_nursery(const void *address)
 {
-    return (uintptr_t)address - tenure_heap.nursery.start < nursery_size();
+    return (uintptr_t)address - tenure_heap.nursery.start <
+           tenure_heap.nursery.end - tenure_heap.nursery.start;
 }
 
 /* False for NULL and for static objects. */

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#define DEFAULT_NURSERY_SIZE (32 * MIB)
 #define MIN_NURSERY_SIZE (64 * KIB)
 #define MAX_NURSERY_SIZE (4 * GIB)
+#define MAX_NURSERY_ROOM (960 * MIB)
 #define MIN_OLD_SIZE (512 * KIB)
 #define DEFAULT_HEAP_SIZE (64 * GIB)
 #define MAX_COMPRESSED_HEAP_SIZE (31 * GIB)
@@ -17,7 +17,7 @@
 #define DEFAULT_TENURING_AGE 2
 #define DEFAULT_RECORD_CAPACITY 4096
 #define MAX_RECORD_CAPACITY (16 * MIB)
-#define KNOWN_FLAGS (2 * TENURE_RECORD_TRACE - 1)
+#define KNOWN_FLAGS (2 * TENURE_NO_WRITE_WATCH - 1)
 
 static const struct flag_option {
     const char *name;
@@ -28,6 +28,7 @@ static const struct flag_option {
     {"no-concurrent", TENURE_NO_CONCURRENT, 0},
     {"evacuation", 0, TENURE_NO_EVACUATION},
     {"no-evacuation", TENURE_NO_EVACUATION, 0},
+    {"no-write-watch", TENURE_NO_WRITE_WATCH, 0},
     {"promotions", TENURE_RECORD_PROMOTIONS, 0},
     {"sites", TENURE_RECORD_SITES, 0},
     {"verify", TENURE_VERIFY, 0},
@@ -148,6 +149,8 @@ static bool settle_sizes(struct settings *settings)
     settings->limit_source = "max_heap_size or max-heap";
     if (!options->max_heap_size)
         options->max_heap_size = default_heap_size(settings, most);
+    if (!options->nursery_size)
+        settings->nursery_room = min_size(MAX_NURSERY_ROOM, options->max_heap_size / 8 * 5);
     if (!settle("heap's limit", &options->max_heap_size, 0, MIN_NURSERY_SIZE + MIN_OLD_SIZE,
                 most) ||
         !settle("nursery's size", &options->nursery_size,

@@ -4,6 +4,8 @@
 
 #include "target-runtime/src/system.h"
 
+#define DEFAULT_NURSERY_SIZE (32 * MIB)
+
 enum {
     MAX_WORKERS = 4 /* the limit of pause_threads */
 };
@@ -14,6 +16,7 @@ enum {
 
 struct settings {
     tenure_options options;
+    size_t nursery_room;      /* by how much pins may make it grow */
     const char *limit_source; /* what set max_heap_size, in words */
     uint64_t traced[MAX_TRACE_OPTIONS];
     size_t traced_count;

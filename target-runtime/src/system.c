@@ -31,13 +31,29 @@ bool tenure_fail(const char *format, ...)
     return false;
 }
 
+__attribute__((format(printf, 1, 0))) static void say(const char *format, va_list arguments)
+{
+    char line[768] = "libtenure: ";
+    size_t length = strlen(line);
+    vsnprintf(line + length, sizeof line - length - 1, format, arguments);
+    length = strlen(line);
+    line[length++] = '\n';
+    (void)!write(STDERR_FILENO, line, length);
+}
+
+void tenure_say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say(format, arguments);
+    va_end(arguments);
+}
+
 void tenure_fatal(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    fputs("libtenure: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
+    say(format, arguments);
     va_end(arguments);
     abort();
 }
@@ -175,4 +191,30 @@ void tenure_sort(void *items, size_t count, size_t size, int (*compare)(const vo
             memcpy(place, copy + --tail * size, size);
     }
     free(copy);
+}
+
+void tenure_sort_words(uintptr_t *words, uintptr_t *spare, size_t count, int lowest_bit)
+{
+    enum {
+        DIGIT_BITS = 11,
+        DIGITS = 1 << DIGIT_BITS
+    };
+    uintptr_t *from = words;
+    uintptr_t varying = 0;
+    for (size_t i = 1; i < count; i++)
+        varying |= words[i] ^ words[0];
+    for (int shift = lowest_bit; shift < 64 && varying >> shift; shift += DIGIT_BITS) {
+        static size_t places[DIGITS]; /* a fiber's stack may be small */
+        memset(places, 0, sizeof places);
+        for (size_t i = 0; i < count; i++)
+            places[from[i] >> shift & (DIGITS - 1)]++;
+        for (size_t digit = DIGITS, end = count; digit--;)
+            end = places[digit] = end - places[digit];
+        uintptr_t *to = from == words ? spare : words;
+        for (size_t i = 0; i < count; i++)
+            to[places[from[i] >> shift & (DIGITS - 1)]++] = from[i];
+        from = to;
+    }
+    if (from != words)
+        memcpy(words, from, count * sizeof *words);
 }

@@ -59,6 +59,8 @@ static inline int compare_pointers(const void *a, const void *b)
 
 /* Sets the text of tenure_error() and returns false. */
 bool tenure_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Writes a line to standard error, without the lock that a stuck thread may hold on it. */
+void tenure_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void tenure_fatal(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 uint64_t tenure_now_ns(void);
@@ -97,6 +99,9 @@ bool tenure_table_grow(void *items, size_t *capacity, size_t item_size, size_t w
 /* qsort, but in linear time when only a short tail is out of order, as in most tables here. */
 void tenure_sort(void *items, size_t count, size_t size,
                  int (*compare)(const void *, const void *));
+
+/* In linear time, by the bits from `lowest_bit` up. `spare` is as long. For pauses. */
+void tenure_sort_words(uintptr_t *words, uintptr_t *spare, size_t count, int lowest_bit);
 
 #define TABLE_SORT(table, compare)                                                                 \
     tenure_sort((table).items, (table).count, sizeof *(table).items, compare)

@@ -6,6 +6,7 @@ TENURE_UNIT_TESTS = \
 	tests/tenure/test_records \
 	tests/tenure/test_roots \
 	tests/tenure/test_setup \
+	tests/tenure/test_sleepers \
 	tests/tenure/test_spaces \
 	tests/tenure/test_strips \
 	tests/tenure/test_tracing \
@@ -28,6 +29,8 @@ tests_tenure_test_roots_SOURCES = tests/tenure/test_roots.c $(TENURE_TEST_SOURCE
 tests_tenure_test_roots_LDADD = $(TENURE_TEST_LIBS)
 tests_tenure_test_setup_SOURCES = tests/tenure/test_setup.c $(TENURE_TEST_SOURCES)
 tests_tenure_test_setup_LDADD = $(TENURE_TEST_LIBS)
+tests_tenure_test_sleepers_SOURCES = tests/tenure/test_sleepers.c $(TENURE_TEST_SOURCES)
+tests_tenure_test_sleepers_LDADD = $(TENURE_TEST_LIBS)
 tests_tenure_test_spaces_SOURCES = tests/tenure/test_spaces.c $(TENURE_TEST_SOURCES)
 tests_tenure_test_spaces_LDADD = $(TENURE_TEST_LIBS)
 tests_tenure_test_strips_SOURCES = tests/tenure/test_strips.c $(TENURE_TEST_SOURCES)
@@ -66,6 +69,7 @@ EXTRA_DIST += $(TENURE_SCRIPT_TESTS) tests/tenure/probed.c tests/tenure/starve.c
 	tests/tenure/stress/main.c \
 	tests/tenure/stress/model.c \
 	tests/tenure/stress/operations.c \
+	tests/tenure/stress/sleepers.c \
 	tests/tenure/stress/stress.h
 
 STRESS_TARGETS += stress-tenure

@@ -54,7 +54,8 @@ class Stress(unittest.TestCase):
 
     def test_pauses_that_the_system_gives_no_memory(self):
         program = harness.compile_tenure([*SOURCES, "tests/tenure/starve.c"])
-        for offset, words in enumerate([FEATURES, ("concurrent", "evacuation", "records")]):
+        for offset, words in enumerate([(*FEATURES, "sleepers"),
+                                        ("concurrent", "evacuation", "records")]):
             with self.subTest(features=words):
                 self.assertGreater(self.stress(program, offset, *words)["reachable"], 0)
 
@@ -66,6 +67,14 @@ class Stress(unittest.TestCase):
         totals = self.stress(self.plain(), 0, "concurrent", "evacuation", "wide")
         self.assertGreater(totals["concurrent"], 0)
 
+    def test_fibers_that_sleep_while_others_write_to_them(self):
+        cases = [(FEATURES, ""), (("concurrent", "evacuation", "tight"), ""),
+                 (("concurrent", "fork"), ""), (("evacuation",), "no-write-watch")]
+        for offset, (words, options) in enumerate(cases):
+            with self.subTest(features=words):
+                totals = self.stress(self.plain(), offset, *words, "sleepers", options=options)
+                self.assertGreater(totals["reachable"], 0)
+
     def test_with_a_pause_goal(self):
         totals = self.stress(self.sanitized(), 0, "concurrent", "wide", operations=OPERATIONS // 2,
                              options="pause-goal-us=2000,pause-threads=3")
@@ -74,7 +83,8 @@ class Stress(unittest.TestCase):
     def test_threadsanitizer_finds_no_race(self):
         program = harness.compile_tenure(SOURCES, TSAN,
                                          library_flags=(*TSAN, "-DTENURE_CEMENT_THRESHOLD=2"))
-        for offset, words in enumerate([("concurrent", "evacuation"), (*FEATURES, "records")]):
+        for offset, words in enumerate([("concurrent", "evacuation", "sleepers"),
+                                        (*FEATURES, "records")]):
             with self.subTest(features=words):
                 totals = self.stress(program, offset, *words, operations=OPERATIONS // 4,
                                      options="pause-threads=3")

@@ -92,8 +92,7 @@ static void report_failure(const struct request *request)
 {
     const char *name = request->descriptor->api.name;
     tenure_lock();
-    size_t used =
-        nursery_size() + tenure_heap.major.extent.used_bytes + tenure_heap.large.extent.used_bytes;
+    size_t used = used_bytes();
     tenure_unlock();
     /* Rounding and a large object's cards make it take a little more than its size. */
     if (used + request->size + request->size / 256 + TENURE_BLOCK_SIZE > tenure_heap.max_heap_size)

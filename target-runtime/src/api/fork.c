@@ -13,6 +13,7 @@
 #include "target-runtime/src/mutator/threads.h"
 #include "target-runtime/src/object.h"
 #include "target-runtime/src/spaces/card_table.h"
+#include "target-runtime/src/write_watch.h"
 
 static bool is_registered;
 
@@ -79,6 +80,7 @@ static void in_child(void)
         tenure_marker_forked();
         tenure_workers_forked();
         tenure_pager_forked();
+        tenure_watch_forked();
         tenure_finalizers_forked();
         tenure_threads_forked(survivor);
         forget_other_threads(survivor);

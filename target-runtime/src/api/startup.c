@@ -1,6 +1,7 @@
 /* Start-up and shutdown: the one file that calls every part. */
 #include "target-runtime/src/api/fork.h"
 #include "target-runtime/src/collect/collect.h"
+#include "target-runtime/src/collect/dormant.h"
 #include "target-runtime/src/collect/own_threads.h"
 #include "target-runtime/src/collect/policy.h"
 #include "target-runtime/src/collect/steps.h"
@@ -16,6 +17,7 @@
 #include "target-runtime/src/spaces/major.h"
 #include "target-runtime/src/spaces/nursery.h"
 #include "target-runtime/src/spaces/region.h"
+#include "target-runtime/src/write_watch.h"
 
 /* What objects point at in malloc's memory is not leaked. */
 static void tell_leak_checker(void (*tell)(const void *start, size_t size))
@@ -35,6 +37,7 @@ static void destroy_heap(void)
     tenure_records_shutdown();
     tenure_external_shutdown();
     tenure_fibers_shutdown();
+    tenure_watch_shutdown();
     tenure_attach_shutdown();
     tell_leak_checker(lsan_remove_region);
     tenure_release_heap();
@@ -50,7 +53,7 @@ static bool create_heap(const struct settings *settings)
     tenure_heap.compressed = options->flags & TENURE_COMPRESSED;
     tenure_heap.max_heap_size = options->max_heap_size;
     tenure_heap.nursery.tenuring_age = options->tenuring_age;
-    bool reserved = tenure_reserve_heap(options->nursery_size);
+    bool reserved = tenure_reserve_heap(options->nursery_size, settings->nursery_room);
     tell_leak_checker(lsan_add_region);
     if (!reserved || !tenure_records_init(options) || !tenure_attach_init() || !tenure_fork_init())
         return false;
@@ -61,7 +64,7 @@ static bool create_heap(const struct settings *settings)
     tenure_inline_state = (struct tenure_inline_state){
         .old_start = tenure_heap.major.extent.start,
         .old_size = tenure_heap.large.extent.end - tenure_heap.major.extent.start,
-        .remember_up_to = tenure_heap.nursery.end - 1,
+        .remember_up_to = tenure_heap.major.extent.start - 1,
         .reference_base = tenure_heap.reference_base,
         .compressed = tenure_heap.compressed,
         .cards = tenure_heap.cards.bytes + young_span / TENURE_CARD_SIZE,
@@ -69,13 +72,15 @@ static bool create_heap(const struct settings *settings)
         .unmarked_strips = tenure_heap.cards.unmarked_strips + young_span / TENURE_STRIP_SIZE,
     };
     if (!tenure_tags_init() || !tenure_major_init() ||
-        !tenure_tracer_init(options->pause_threads) || !tenure_nursery_init())
+        !tenure_tracer_init(options->pause_threads) ||
+        !tenure_nursery_init(settings->nursery_room) || !tenure_dormant_init())
         return false;
     /* Finding a huge page can stop a thread for longer than any pause goal. */
     if (!options->pause_goal_us) {
         tenure_heap_use_huge_pages();
         tenure_marks_use_huge_pages();
     }
+    tenure_watch_init(!(options->flags & TENURE_NO_WRITE_WATCH));
     tenure_large_init();
     tenure_marker_init();
     tenure_pager_init(options->pause_threads != 1);

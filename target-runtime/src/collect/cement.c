@@ -5,6 +5,42 @@
 #define TENURE_CEMENT_THRESHOLD 200
 #endif
 
+/*
+ * Nothing resets a count in a dormant object's header, so the commonest ones are counted here.
+ * Threads may garble an entry, which is harmless: any dormant object may be cemented.
+ */
+static struct tally {
+    char *object;
+    size_t count;
+} tallies[64];
+
+static bool has_set_any; /* since the table was last updated */
+
+static void tally_dormant(char *object)
+{
+    struct tally *tally = &tallies[hash_word((uintptr_t)object) % 64];
+    size_t count = __atomic_load_n(&tally->count, __ATOMIC_RELAXED);
+    if (!count)
+        __atomic_store_n(&tally->object, object, __ATOMIC_RELAXED);
+    bool is_same = __atomic_load_n(&tally->object, __ATOMIC_RELAXED) == object;
+    if (count < TENURE_CEMENT_THRESHOLD)
+        __atomic_store_n(&tally->count, is_same || !count ? count + 1 : count - 1,
+                         __ATOMIC_RELAXED);
+}
+
+static void cement_tallied(void)
+{
+    for (struct tally *tally = tallies; tally < tallies + 64; *tally++ = (struct tally){0}) {
+        if (tally->count < TENURE_CEMENT_THRESHOLD ||
+            !TABLE_HAS_ROOM(tenure_heap.nursery.cemented) ||
+            !TABLE_RESERVE(tenure_heap.pin_queue, tenure_heap.nursery.cemented.count + 1))
+            continue;
+        set_header(tally->object, header_of(tally->object) | CEMENT_SET);
+        TABLE_PUSH(tenure_heap.nursery.cemented, tally->object);
+    }
+    TABLE_SORT(tenure_heap.nursery.cemented, compare_pointers);
+}
+
 bool tenure_is_cemented(const void *object)
 {
     const struct tenure_nursery *nursery = &tenure_heap.nursery;
@@ -25,25 +61,21 @@ bool tenure_cement_holds(const void *object, bool major)
     return !major || header_of(object) & CEMENT_SET;
 }
 
-void tenure_cement_begin(void)
+/* Without room to list them, no more objects are cemented. */
+uint64_t tenure_cement_begin(void)
 {
-    size_t young = 0;
-    while (young < tenure_heap.pin_queue.count && in_nursery(tenure_heap.pin_queue.items[young]))
-        young++;
-    /* Without room to list them, no more objects are cemented. */
-    uint64_t counted = TABLE_RESERVE(tenure_heap.nursery.cemented, young) ? CEMENT_PINNED : 0;
-    for (size_t i = 0; i < young; i++) {
-        void *object = tenure_heap.pin_queue.items[i];
-        uint64_t header = header_of(object);
-        uint64_t kept = header & (CEMENT_SET | CEMENT_RECOUNTING);
-        set_header(object, (header & ~CEMENT_BITS) | kept | counted);
-    }
+    if (tenure_heap.pin_queue.count && !in_nursery(tenure_heap.pin_queue.items[0]))
+        return 0;
+    size_t most = tenure_heap.pin_queue.count;
+    return TABLE_RESERVE(tenure_heap.nursery.cemented, most) ? CEMENT_PINNED : 0;
 }
 
 bool tenure_cement_needs_card(char *object)
 {
     uint64_t header = header_of(object);
     uint64_t counted;
+    if ((header & (TENURE_SETTLED | CEMENT_BITS)) == TENURE_SETTLED)
+        tally_dormant(object);
     do {
         if ((header & (CEMENT_PINNED | CEMENT_SET)) != CEMENT_PINNED)
             return !(header & CEMENT_SET);
@@ -52,6 +84,8 @@ bool tenure_cement_needs_card(char *object)
             counted |= CEMENT_SET;
     } while (!__atomic_compare_exchange_n((tenure_word *)object, &header, counted, true,
                                           __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+    if (counted & CEMENT_SET)
+        __atomic_store_n(&has_set_any, true, __ATOMIC_RELAXED);
     return !(counted & CEMENT_SET);
 }
 
@@ -65,12 +99,16 @@ void tenure_cement_end(bool major)
 {
     size_t count = 0;
     TABLE_EACH(object, tenure_heap.pin_queue) {
-        if (!in_nursery(*object))
+        if (!in_nursery(*object) || !(has_set_any || tenure_heap.nursery.cemented.count))
             break;
+        prefetch_pin_after(object);
         uint64_t header = header_of(*object) & ~(major ? CEMENT_RECOUNTING : 0);
-        set_header(*object, header);
-        if (header & (CEMENT_SET | CEMENT_RECOUNTING))
+        bool stops_counting = is_dormant(*object) && !is_in_cement(header);
+        set_header(*object, stops_counting ? header & ~CEMENT_BITS : header);
+        if (is_in_cement(header))
             tenure_heap.nursery.cemented.items[count++] = *object;
     }
     tenure_heap.nursery.cemented.count = count;
+    has_set_any = false;
+    cement_tallied();
 }

@@ -15,14 +15,34 @@
 #define CEMENT_COUNT_SHIFT (TENURE_CEMENT_SHIFT + 3)
 #define CEMENT_BITS (UINT64_MAX << TENURE_CEMENT_SHIFT)
 
+/* Whether the object with this header is in the table of cemented ones. */
+static inline bool is_in_cement(uint64_t header)
+{
+    return header & (CEMENT_SET | CEMENT_RECOUNTING);
+}
+
+/* For a loop over the pin queue. */
+static inline void prefetch_pin_after(void **item)
+{
+    enum {
+        AHEAD = 16
+    };
+    if (item + AHEAD < tenure_heap.pin_queue.items + tenure_heap.pin_queue.count)
+        __builtin_prefetch(item[AHEAD], 1);
+}
+
 /* These are for pauses, in this order. */
 
 /* When a major collection begins. */
 void tenure_cement_recount(void);
 /* Whether an object in the table of cemented ones must be pinned by this collection. */
 bool tenure_cement_holds(const void *object, bool major);
-/* Starts the counts of the young objects in the pin queue. */
-void tenure_cement_begin(void);
+/* Starts the counts of the young objects in the pin queue: returns `begun` for what follows. */
+uint64_t tenure_cement_begin(void);
+static inline uint64_t header_for_counting(uint64_t header, uint64_t begun)
+{
+    return (header & (~CEMENT_BITS | CEMENT_SET | CEMENT_RECOUNTING)) | begun;
+}
 /* Updates the table of cemented objects. */
 void tenure_cement_end(bool major);
 

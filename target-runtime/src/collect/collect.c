@@ -47,6 +47,7 @@ static void end_marking(bool keep_spare)
     struct spare spare = tenure_policy_marking_ended(live);
     tenure_major_trim(keep_spare ? spare.blocks : 0);
     tenure_large_trim(keep_spare ? spare.large : 0);
+    tenure_nursery_trim();
 }
 
 static enum trace_mode prepare(tenure_collection kind)
@@ -72,9 +73,9 @@ static bool trace(enum trace_mode mode, bool automatic)
 {
     uint64_t start = tenure_now_ns();
     tenure_tracer_begin(mode, evacuating && mode != TRACE_MINOR);
-    tenure_pin_all(mode);
+    uint64_t pinning_ns = tenure_pin_all(mode);
     tenure_update_precise_roots(tenure_tracer_root, mode == TRACE_MINOR);
-    costs.roots_ns = tenure_now_ns() - start;
+    costs.roots_ns = tenure_now_ns() - start - pinning_ns;
     tenure_tracer_cards();
     if (mode == TRACE_SHADING && automatic)
         tenure_tracer_drain_beside_marker(tenure_window_marker_time());
@@ -147,6 +148,7 @@ static bool pause_and_collect(struct tenure_mutator *mutator, const tenure_colle
     tenure_collection kind = possible_kind(request ? *request : tenure_policy_choose());
     if (!run_collection(kind, !request) && !request && kind != TENURE_MAJOR)
         run_collection(TENURE_MAJOR, false);
+    costs.roots_ns += suspend_ns;
     if (!request && tenure_marking_is_open())
         tenure_policy_advance_marking(kind == TENURE_START_MARKING);
     tenure_policy_pause_ended(request || tenure_heap.generation ? (struct pause_costs){0} : costs);
@@ -156,9 +158,7 @@ static bool pause_and_collect(struct tenure_mutator *mutator, const tenure_colle
     tenure_marker_resume(!request || kind == TENURE_START_MARKING);
     tenure_resume_world(mutator);
     tenure_pause_ended(tenure_heap.collection, tenure_heap.generation,
-                       tenure_heap.stats.last_pause_ns, suspend_ns,
-                       nursery_size() + tenure_heap.major.extent.committed_bytes +
-                           tenure_heap.large.extent.committed_bytes);
+                       tenure_heap.stats.last_pause_ns, suspend_ns, committed_bytes());
     return true;
 }
 

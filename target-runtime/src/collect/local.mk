@@ -3,6 +3,8 @@ target_runtime_libtenure_la_SOURCES += \
 	target-runtime/src/collect/cement.h \
 	target-runtime/src/collect/collect.c \
 	target-runtime/src/collect/collect.h \
+	target-runtime/src/collect/dormant.c \
+	target-runtime/src/collect/dormant.h \
 	target-runtime/src/collect/drain.c \
 	target-runtime/src/collect/evacuation.c \
 	target-runtime/src/collect/external.c \

@@ -419,7 +419,7 @@ void tenure_marking_update_barrier(void)
 static void set_open(bool open)
 {
     state.open = open;
-    tenure_inline_state.remember_up_to = open ? UINTPTR_MAX : tenure_heap.nursery.end - 1;
+    tenure_inline_state.remember_up_to = open ? UINTPTR_MAX : tenure_inline_state.old_start - 1;
     tenure_marking_update_barrier();
 }
 

@@ -3,6 +3,7 @@
 #include "target-runtime/src/collect/marking.h"
 #include "target-runtime/src/collect/own_threads.h"
 #include "target-runtime/src/collect/steps.h"
+#include "target-runtime/src/mutator/sleepers.h"
 
 /*
  * Between major collections the old generation grows by an allowance: a share of all that is live,
@@ -20,6 +21,9 @@
 /* Old objects die even while none are added, so this much allocation per old byte starts marking.
  */
 #define TURNOVER 10
+/* Only major collections visit dormant objects and sleeping stacks. Each costs as so many bytes. */
+#define DORMANT_WEIGHT 512
+#define SLEEPER_WEIGHT 2048
 /* Shares of the pause goal: for one wait, for catching up, and for a first try at that. */
 #define DELAY_SHARE 10
 #define CATCH_UP_SHARE 5
@@ -142,11 +146,17 @@ bool tenure_policy_is_due(size_t size, bool young)
     return state.allocated_old && state.allocated_old + size > nursery_size();
 }
 
+static size_t sleeping_weight(void)
+{
+    return tenure_nursery_dormant_count() * DORMANT_WEIGHT +
+           tenure_sleepers_count() * SLEEPER_WEIGHT;
+}
+
 static bool should_start_marking(void)
 {
     return old_growth() + tenure_window_expected_tenured(allocated_young()) > state.allowance ||
-           (old_size() &&
-            state.allocated_since_marking / TURNOVER > max_size(old_size(), nursery_size()));
+           (old_size() && state.allocated_since_marking / TURNOVER >
+                              max_size(old_size(), nursery_size()) + sleeping_weight());
 }
 
 tenure_collection tenure_policy_choose(void)
@@ -194,11 +204,11 @@ struct spare tenure_policy_marking_ended(struct live_bytes found)
     size_t live = found.all - min_size(found.all, old_growth());
     size_t percent = GROWTH_PERCENT + SCANNED_PERCENT * found.with_references / (found.all + 1);
     size_t least = state.pause_goal_ns ? MIN_ALLOWANCE : max_size(nursery_size(), 4 * MIB);
-    size_t wanted = max_size(live / 100 * percent, least);
+    size_t wanted = max_size(live / 100 * percent + sleeping_weight() / TURNOVER, least);
     if (state.pause_goal_ns && tenure_window_had_many_cards())
         wanted += min_size(CARDS_ALLOWANCE, live / 3);
     /* Near the heap's limit, leave room for what is tenured while marking runs. */
-    size_t limit = tenure_heap.max_heap_size - nursery_size();
+    size_t limit = tenure_heap.max_heap_size - tenure_heap.nursery.committed_bytes;
     state.allowance = min_size(wanted, (limit - min_size(live, limit)) / 2);
     return (struct spare){
         .blocks = spare_for(tenure_major_allocator.claimed_bytes, &state.blocks_at_last_sweep),

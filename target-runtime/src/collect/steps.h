@@ -5,8 +5,11 @@
 #include "target-runtime/src/collect/tracer.h"
 #include "target-runtime/src/mutator/roots.h"
 
-/* Builds the pin queue from stacks, registers, conservative ranges and pinned handles. */
-void tenure_pin_all(enum trace_mode mode);
+/*
+ * Builds the pin queue from stacks, registers, conservative ranges and pinned handles. Returns the
+ * nanoseconds that went on the pins themselves, of which a smaller window would have fewer.
+ */
+uint64_t tenure_pin_all(enum trace_mode mode);
 
 /* Whether the current collection pinned the object. */
 bool tenure_was_pinned(const void *object);

@@ -206,6 +206,12 @@ void tenure_tracer_pin(char *object)
     mark(leader, object);
 }
 
+void tenure_tracer_scan(char *object)
+{
+    if (descriptor_of(object)->has_references)
+        push_work(leader, object, WORK_OBJECT);
+}
+
 void *tenure_tracer_root(void *object)
 {
     if (!in_heap(object))

@@ -17,6 +17,8 @@ void tenure_tracer_begin(enum trace_mode mode, bool evacuating);
 
 /* Every pin comes before any root or card, since those move objects. */
 void tenure_tracer_pin(char *object);
+/* For a young object that stays where it is without a pin. */
+void tenure_tracer_scan(char *object);
 /* For a root that holds `object`, which may be NULL or static. Returns its new address. */
 void *tenure_tracer_root(void *object);
 void tenure_tracer_cards(void);

@@ -8,7 +8,7 @@
 /* Survival can rise at any time, so a window is no more than can all be copied within the goal. */
 #define COPIED_BYTES_PER_US 840
 /* Unless roots take so long to visit that a small window would spend its time on them. */
-#define BYTES_PER_ROOT_NS 16
+#define BYTES_PER_ROOT_NS 24
 /* When nearly all survive the smallest window, every so many are larger, to see if that helps. */
 #define TRIAL_PERIOD 16
 /* Of the goal, since a pause does more than copy. */
@@ -33,16 +33,18 @@ static bool most_survive(void)
     return state.pause_goal_ns && state.copying_ns && state.tenured_percent > 50;
 }
 
-static void set_size(size_t wanted)
+/* Only costly roots are a reason to go beyond the nursery's size. */
+static void set_size(size_t wanted, size_t for_roots)
 {
-    state.size = min_size(max_size(wanted, MIN_WINDOW), nursery_size());
+    size_t most = min_size(max_size(nursery_size(), for_roots), tenure_nursery_largest_window());
+    state.size = min_size(max_size(wanted, MIN_WINDOW), most);
     tenure_nursery_set_window(state.size, !most_survive());
 }
 
 void tenure_window_init(uint64_t pause_goal_ns)
 {
     state = (struct window_state){.pause_goal_ns = pause_goal_ns, .tenured_percent = 100};
-    set_size(pause_goal_ns ? FIRST_WINDOW : SIZE_MAX);
+    set_size(pause_goal_ns ? FIRST_WINDOW : SIZE_MAX, 0);
 }
 
 size_t tenure_window_size(void)
@@ -87,9 +89,10 @@ void tenure_window_resize(size_t allocated, struct pause_costs costs)
     size_t tenured = tenure_heap.stats.bytes_tenured - state.tenured_before;
     state.tenured_before = tenure_heap.stats.bytes_tenured;
     size_t size = state.size;
+    size_t for_roots = 0;
     if (costs.copying_ns && allocated >= size / 2) {
         /* The lesser of two, since one may have been stretched by the scheduler. */
-        size_t for_roots = min_size(costs.roots_ns, state.roots_ns) * BYTES_PER_ROOT_NS;
+        for_roots = min_size(costs.roots_ns, state.roots_ns) * BYTES_PER_ROOT_NS;
         state.measured++;
         state.roots_ns = costs.roots_ns;
         state.copying_ns = costs.copying_ns;
@@ -98,5 +101,5 @@ void tenure_window_resize(size_t allocated, struct pause_costs costs)
         if (state.pause_goal_ns)
             size = min_size(size_for_goal(), max_size(largest_useful_size(), for_roots));
     }
-    set_size(size);
+    set_size(size, state.pause_goal_ns ? for_roots : 0);
 }

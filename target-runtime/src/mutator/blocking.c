@@ -19,8 +19,7 @@ CALLED_FROM_ENTRY static void *tenure_call_blocking_from(tenure_thread *thread,
                                                          void *(*function)(void *), void *data,
                                                          const struct caller *caller)
 {
-    tenure_block(tenure_enter(thread, caller));
-    tenure_unlock();
+    tenure_block(tenure_arrive(thread, caller));
     __attribute__((cleanup(end_blocking), unused)) const bool is_blocking = true;
     return function(data);
 }
@@ -37,9 +36,7 @@ static void block_again(const struct interrupted *interrupted)
     struct tenure_mutator *mutator = tenure_current_mutator();
     tenure_note_position(mutator, interrupted->caller);
     mutator->unsafe_stack.start = interrupted->unsafe_stack_pointer;
-    tenure_lock();
     tenure_block(mutator);
-    tenure_unlock();
     errno = error;
 }
 

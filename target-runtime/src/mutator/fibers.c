@@ -1,7 +1,7 @@
 
 #include <string.h>
 
-#include "target-runtime/src/mutator/threads.h"
+#include "target-runtime/src/mutator/sleepers.h"
 #include "target-runtime/src/sanitizers.h"
 
 static void free_fiber(struct tenure_fiber *fiber)
@@ -15,6 +15,7 @@ void tenure_fibers_shutdown(void)
 {
     TABLE_EACH(fiber, tenure_heap.fibers)
         free_fiber(*fiber);
+    tenure_sleepers_shutdown();
 }
 
 static bool check_fiber(const char *name, const void *stack, size_t size)
@@ -38,8 +39,10 @@ tenure_fiber *tenure_fiber_new(const char *name, void *stack, size_t size)
                                        .stack_start = (uintptr_t)stack,
                                        .stack_end = (uintptr_t)stack + size,
                                        .position = tenure_heap.fibers.count};
-        TABLE_PUSH(tenure_heap.fibers, fiber);
+        added = tenure_sleepers_add(fiber);
     }
+    if (added)
+        TABLE_PUSH(tenure_heap.fibers, fiber);
     tenure_unlock();
     if (added)
         return fiber;
@@ -56,6 +59,7 @@ void tenure_fiber_free(tenure_fiber *fiber)
     if (!fiber->name || fiber->is_current)
         tenure_fatal("a fiber cannot be freed while a thread is on it, or if it is a thread's own");
     tenure_lock();
+    tenure_sleepers_remove(fiber);
     struct tenure_fiber *last = tenure_heap.fibers.items[tenure_heap.fibers.count - 1];
     last->position = fiber->position;
     PUBLISH(tenure_heap.busy, true);
@@ -92,6 +96,7 @@ static void make_current(struct tenure_mutator *mutator, struct tenure_fiber *to
     MOVE_FRAMES(from, mutator);
     MOVE_FRAMES(mutator, to);
     from->is_current = false;
+    from->last_active = tenure_heap.collection;
     to->is_current = true;
     PUBLISH(mutator->fiber, to);
 }
@@ -99,6 +104,7 @@ static void make_current(struct tenure_mutator *mutator, struct tenure_fiber *to
 static void arrive(struct tenure_mutator *mutator, struct tenure_fiber *fiber)
 {
     make_current(mutator, fiber);
+    fiber->patience |= 1; /* one that has been resumed is likely to be again */
     PUBLISH(fiber->stack_pointer, 0);
 }
 

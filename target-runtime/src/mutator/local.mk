@@ -11,6 +11,8 @@ target_runtime_libtenure_la_SOURCES += \
 	target-runtime/src/mutator/roots.h \
 	target-runtime/src/mutator/side_table.c \
 	target-runtime/src/mutator/side_table.h \
+	target-runtime/src/mutator/sleepers.c \
+	target-runtime/src/mutator/sleepers.h \
 	target-runtime/src/mutator/tables.h \
 	target-runtime/src/mutator/tags.c \
 	target-runtime/src/mutator/threads.c \

@@ -41,16 +41,18 @@ static inline struct tenure_mutator *mutator_of(tenure_thread *thread)
 /* Takes the lock at a safepoint, waiting out any pause. The caller's frames may now be scanned. */
 struct tenure_mutator *tenure_enter(tenure_thread *thread, const struct caller *caller);
 
-/* Its first half: records the caller's registers and stack pointer. */
+/* Its first half, without the lock. */
+struct tenure_mutator *tenure_arrive(tenure_thread *thread, const struct caller *caller);
+/* Records the caller's registers and stack pointer. */
 void tenure_note_position(struct tenure_mutator *mutator, const struct caller *caller);
 
 /* With the lock: whether pauses must wait for the thread. Starting waits out any pause. */
 void tenure_start_running(struct tenure_mutator *mutator);
 void tenure_stop_running(struct tenure_mutator *mutator, enum tenure_thread_state state);
 
-/* Begins a blocking call, after tenure_enter(). */
+/* Without the lock, so that idle threads never queue for it: begins a blocking call. */
 void tenure_block(struct tenure_mutator *mutator);
-/* Ends it, if the thread is in one. Takes the lock itself. */
+/* Ends it, if the thread is in one. */
 void tenure_unblock(struct tenure_mutator *mutator);
 
 /* In the child of a fork, whose one thread is `survivor` or is not attached. */
@@ -80,10 +82,15 @@ static inline bool fiber_contains(const struct tenure_fiber *fiber, uintptr_t ad
 void tenure_find_current_fiber(struct tenure_mutator *mutator);
 void tenure_fibers_shutdown(void);
 
-/* The words that may be pointers: stacks, registers, conservative ranges and pinned handles. */
-typedef void words_visitor(void *context, const void *start, size_t count);
+/* Takes words that may be pointers, and returns how many point into the nursery. */
+typedef size_t words_visitor(void *context, const void *start, size_t count);
 
-/* For pauses. */
-void tenure_each_conservative_range(words_visitor *visit, void *context);
+/*
+ * For pauses: stacks, registers, conservative ranges and pinned handles, but for the fibers that
+ * are asleep. Returns the sum of the visitor's results.
+ */
+size_t tenure_each_conservative_range(words_visitor *visit, void *context);
+/* Those fibers; see tenure_each_sleeping_fiber(). */
+size_t tenure_each_sleeping_range(bool all, words_visitor *visit, void *context);
 
 #endif

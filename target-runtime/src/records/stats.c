@@ -8,8 +8,7 @@ void tenure_get_stats_sized(tenure_stats *stats, size_t size)
 {
     tenure_lock();
     tenure_stats now = tenure_heap.stats;
-    now.committed_bytes = nursery_size() + tenure_heap.major.extent.committed_bytes +
-                          tenure_heap.large.extent.committed_bytes;
+    now.committed_bytes = committed_bytes();
     tenure_unlock();
     memset(stats, 0, size);
     memcpy(stats, &now, min_size(size, sizeof now));

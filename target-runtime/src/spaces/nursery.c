@@ -1,11 +1,17 @@
 #include "target-runtime/src/spaces/nursery.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
+#include "target-runtime/src/options.h"
 #include "target-runtime/src/probes.h"
-#include "target-runtime/src/spaces/start_map.h"
+#include "target-runtime/src/spaces/region.h"
 
 #define TLAB_SIZE (32 * KIB)
+#define LONGEST_RUN (32 * KIB)
+#define PREFETCHED (2 * KIB) /* ahead of a walk over objects */
+#define MIN_TLAB_SIZE 128
+#define IDLE_SHARE 4 /* threads that allocate little take at most this fraction of the window */
 #define PLAB_SIZE (16 * KIB)
 #define SURVIVOR_SHARE 8   /* this fraction of the window is kept for the next survivors */
 #define PLAB_WASTE_SHARE 8 /* a survivor larger than this fraction of a PLAB goes outside it */
@@ -32,7 +38,15 @@ static struct nursery_state {
     size_t small_cursor;
     size_t medium_cursor;
     uint32_t random;
+    bool may_grow;
+    size_t first_tlab; /* each thread starts with this after a collection, and doubles it */
+    size_t found;      /* the buffer that was last searched */
+    size_t dormant_count;
+    range_table dormant_runs; /* ascending; they and their fillers are swept as one */
+    range_table next_runs;
 } state;
+
+struct start_map tenure_dormant_starts;
 
 static size_t range_size(const struct tenure_range *range)
 {
@@ -58,17 +72,18 @@ static bool init_contents(struct contents *contents)
            tenure_starts_init(&contents->stayed);
 }
 
-bool tenure_nursery_init(void)
+bool tenure_nursery_init(bool may_grow)
 {
     struct tenure_nursery *nursery = &tenure_heap.nursery;
     size_t size = nursery_size();
-    state = (struct nursery_state){0};
+    state = (struct nursery_state){.may_grow = may_grow};
     filler.api.header = (uintptr_t)&filler;
     nursery->filler = &filler;
     nursery->min_fragment_size = TENURE_MIN_FRAGMENT_SIZE;
     nursery->tlab_size = min_size(TLAB_SIZE, size / 32);
     nursery->plab_size = min_size(PLAB_SIZE, size / 32);
     if (!init_contents(&state.occupied) || !init_contents(&state.kept) ||
+        !tenure_starts_init(&tenure_dormant_starts) ||
         !TABLE_RESERVE(nursery->fragments, most_fragments()))
         return false;
     tenure_nursery_sweep();
@@ -110,7 +125,9 @@ bool tenure_nursery_has_room(size_t size)
  * TLAB's unused tail, so that each allocated byte is as likely as any other to cause a refill. */
 static size_t next_tlab_size(const struct tenure_mutator *mutator)
 {
-    uint64_t usual = tenure_heap.nursery.tlab_size;
+    uint64_t usual =
+        min_size(tenure_heap.nursery.tlab_size,
+                 max_size(state.first_tlab, 2 * (mutator->tlab_end - mutator->tlab_start)));
     state.random = state.random * 1664525 + 1013904223;
     uint64_t tail = min_size(mutator->tlab_end - mutator->api.next, TENURE_MAX_SMALL_SIZE);
     return round_up(tail + usual - usual / 8 + (usual / 4 * state.random >> 32), sizeof(void *));
@@ -155,17 +172,39 @@ static int locate_in_range(const void *key, const void *item)
     return address < range->start ? -1 : address >= range->end;
 }
 
-char *tenure_nursery_find(uintptr_t address, char *hint)
+static const struct tenure_range *find_buffer(uintptr_t address)
 {
     const range_table *buffers = &state.occupied.buffers;
+    if (state.found < buffers->count && !locate_in_range(&address, &buffers->items[state.found]))
+        return &buffers->items[state.found];
     const struct tenure_range *range =
         bsearch(&address, buffers->items, buffers->count, sizeof *range, locate_in_range);
-    if (!range)
-        return tenure_starts_find(&state.occupied.stayed, address);
+    if (range)
+        state.found = (size_t)(range - buffers->items);
+    return range;
+}
+
+char *tenure_nursery_find(uintptr_t address, char *hint)
+{
+    if (starts_has(&state.occupied.stayed, address))
+        return (char *)(address & -sizeof(tenure_word));
+    const struct tenure_range *range = find_buffer(address);
+    if (!range) {
+        char *object = tenure_starts_find(&state.occupied.stayed, address);
+        return object ? object : tenure_starts_find(&tenure_dormant_starts, address);
+    }
     char *object = (char *)max_size(range->start, (uintptr_t)hint);
-    for (; header_of(object); object += size_of(object))
-        if (address < (uintptr_t)object + size_of(object))
+    uint64_t plain_header = 0;
+    for (size_t size = 0; header_of(object); object += size) {
+        __builtin_prefetch(object + PREFETCHED);
+        /* Where a class repeats, the processor need not wait for one header to find the next. */
+        if (header_of(object) != plain_header) {
+            size = size_of(object);
+            plain_header = descriptor_of(object)->api.element_size ? 0 : header_of(object);
+        }
+        if (address < (uintptr_t)object + size)
             return object;
+    }
     return NULL;
 }
 
@@ -215,10 +254,47 @@ char *tenure_nursery_place(struct plab *plab, size_t size)
     return place;
 }
 
+size_t tenure_nursery_dormant_count(void)
+{
+    return state.dormant_count;
+}
+
+/* The sweep makes new runs of the members that stay. */
+static void break_up(struct tenure_range run, const struct start_map *held)
+{
+    uint64_t settled = settled_bit();
+    STARTS_EACH_IN(object, &tenure_dormant_starts, run.start, run.end)
+    {
+        __builtin_prefetch(object + PREFETCHED);
+        if (starts_has(held, (uintptr_t)object)) {
+            tenure_nursery_keep(object);
+            continue;
+        }
+        set_header(object, header_of(object) & ~settled);
+        state.dormant_count--;
+        tenure_starts_remove(&tenure_dormant_starts, object);
+        tenure_starts_add(&state.occupied.stayed, object);
+    }
+}
+
+void tenure_nursery_wake_dormant(const struct start_map *held)
+{
+    size_t count = 0;
+    TABLE_EACH(run, state.dormant_runs) {
+        if (tenure_starts_within(&tenure_dormant_starts, held, *run))
+            state.dormant_runs.items[count++] = *run;
+        else
+            break_up(*run, held);
+    }
+    state.dormant_runs.count = count;
+}
+
 void tenure_nursery_each_kept(object_visitor *visit, void *context)
 {
-    for (char *object = NULL; (object = tenure_starts_next(&state.kept.stayed, object));)
-        visit(context, object);
+    STARTS_EACH(object, &tenure_dormant_starts)
+    visit(context, object);
+    STARTS_EACH(object, &state.kept.stayed)
+    visit(context, object);
     for (size_t i = 0; i < state.kept.buffers.count; i++) {
         struct tenure_range range = state.kept.buffers.items[i];
         for (char *object = (char *)range.start; object < (char *)range.end;
@@ -234,9 +310,9 @@ static bool is_dead(const char *object)
 
 void tenure_nursery_each_dead(object_visitor *visit, void *context)
 {
-    for (char *object = NULL; (object = tenure_starts_next(&state.occupied.stayed, object));)
-        if (is_dead(object))
-            visit(context, object);
+    STARTS_EACH(object, &state.occupied.stayed)
+    if (is_dead(object))
+        visit(context, object);
     TABLE_EACH(range, state.occupied.buffers) {
         char *object = (char *)range->start;
         while (object < (char *)range->end && header_of(object)) {
@@ -259,51 +335,168 @@ static void free_gap(uintptr_t start, uintptr_t end)
                    (struct tenure_range){.start = start, .end = end});
         state.free_bytes += size;
     } else if (size >= filler.api.base_size) {
-        initialize_object((void *)start, &filler,
-                          (size - filler.api.base_size) / filler.api.element_size);
-    } else {
-        memset((void *)start, 0, size);
+        /* A needless store would wake the dormant objects around it. */
+        if (header_of((void *)start) != filler.api.header || size_of((void *)start) != size)
+            initialize_object((void *)start, &filler,
+                              (size - filler.api.base_size) / sizeof(uint64_t));
+    } else if (header_of((void *)start)) {
+        set_header((void *)start, 0);
     }
 }
 
-static void free_gaps(const struct contents *contents)
+/* Frees what lies between `*swept` and a range that stays. */
+TENURE_INLINE void sweep_up_to(uintptr_t *swept, struct tenure_range range, bool is_dormant)
 {
-    uintptr_t start = tenure_heap.nursery.start;
-    char *object = tenure_starts_next(&contents->stayed, NULL);
-    for (size_t i = 0; object || i < contents->buffers.count;) {
-        struct tenure_range next;
-        if (i < contents->buffers.count &&
-            (!object || contents->buffers.items[i].start < (uintptr_t)object)) {
-            next = contents->buffers.items[i++];
-        } else {
-            next = (struct tenure_range){.start = (uintptr_t)object,
-                                         .end = (uintptr_t)object + size_of(object)};
-            object = tenure_starts_next(&contents->stayed, object);
+    range_table *runs = &state.next_runs;
+    if (range.start != *swept)
+        free_gap(*swept, range.start);
+    struct tenure_range *last = is_dormant && runs->count ? &runs->items[runs->count - 1] : NULL;
+    if (last && last->end == *swept && range.start - *swept < TENURE_MIN_FRAGMENT_SIZE &&
+        range.end - last->start <= LONGEST_RUN)
+        last->end = range.end;
+    else if (is_dormant && TABLE_HAS_ROOM(*runs))
+        TABLE_PUSH(*runs, range);
+    else if (is_dormant) /* The next sweep tries again. */
+        STARTS_EACH_IN(object, &tenure_dormant_starts, range.start, range.end)
+    tenure_nursery_keep(object);
+    *swept = range.end;
+}
+
+/* Sweeps around the objects that stayed, from `object` up to `end`. Returns the next. */
+static char *sweep_objects(uintptr_t *swept, char *object, uintptr_t end)
+{
+    struct start_map *stayed = &state.occupied.stayed;
+    for (; object && (uintptr_t)object < end; object = starts_next(stayed, (uintptr_t)object + 8)) {
+        uintptr_t start = (uintptr_t)object;
+        __builtin_prefetch(object + PREFETCHED, 1);
+        if (is_dormant(object)) {
+            tenure_starts_remove(stayed, object);
+            state.dormant_count += !starts_has(&tenure_dormant_starts, start);
+            tenure_starts_add(&tenure_dormant_starts, object);
         }
-        free_gap(start, next.start);
-        start = next.end;
+        sweep_up_to(swept, (struct tenure_range){.start = start, .end = start + size_of(object)},
+                    is_dormant(object));
     }
-    free_gap(start, tenure_heap.nursery.end);
+    return object;
+}
+
+static void free_gaps(void)
+{
+    range_table buffers = state.occupied.buffers;
+    range_table runs = state.dormant_runs;
+    uintptr_t swept = tenure_heap.nursery.start;
+    char *object = tenure_starts_next(&state.occupied.stayed, swept);
+    state.next_runs.count = 0;
+    for (size_t buffer = 0, run = 0; buffer < buffers.count || run < runs.count;) {
+        bool is_run = buffer == buffers.count ||
+                      (run < runs.count && runs.items[run].start < buffers.items[buffer].start);
+        struct tenure_range next = is_run ? runs.items[run++] : buffers.items[buffer++];
+        object = sweep_objects(&swept, object, next.start);
+        sweep_up_to(&swept, next, is_run);
+    }
+    sweep_objects(&swept, object, tenure_heap.nursery.end);
+    free_gap(swept, tenure_heap.nursery.end);
+    state.dormant_runs = state.next_runs;
+    state.next_runs = runs;
 }
 
 void tenure_nursery_sweep(void)
 {
     struct contents kept = state.kept;
-    state =
-        (struct nursery_state){.occupied = kept, .kept = state.occupied, .random = state.random};
+    state.kept = state.occupied;
+    state.occupied = kept;
     state.kept.buffers.count = 0;
     tenure_starts_clear(&state.kept.stayed);
     tenure_heap.nursery.fragments.count = 0;
+    state.free_bytes = 0;
+    state.survivor_room = 0;
+    state.small_cursor = 0;
+    state.medium_cursor = 0;
 
     TABLE_SORT(state.occupied.buffers, compare_ranges);
-    free_gaps(&state.occupied);
-    tenure_heap.nursery.degraded = !state.free_bytes;
+    free_gaps();
+}
+
+/* Free space is used from the start, so what lies beyond a nursery's worth of it is not needed. */
+void tenure_nursery_trim(void)
+{
+    struct tenure_nursery *nursery = &tenure_heap.nursery;
+    size_t page = tenure_page_size();
+    size_t needed = nursery->size;
+    TABLE_EACH(fragment, nursery->fragments) {
+        uintptr_t start = round_up(fragment->start + needed, page);
+        needed -= min_size(needed, range_size(fragment));
+        if (start + page > fragment->end)
+            continue;
+        madvise((void *)start, (fragment->end - start) & -page, MADV_DONTNEED);
+        if (fragment->end == nursery->end) {
+            state.free_bytes -= nursery->end - start;
+            nursery->end = fragment->end = start;
+        }
+    }
+}
+
+static void extend_to(size_t size)
+{
+    struct tenure_nursery *nursery = &tenure_heap.nursery;
+    uintptr_t start = nursery->end;
+    uintptr_t end =
+        min_size(round_up(nursery->start + size, MIN_PAGE_SIZE), tenure_heap.major.extent.start);
+    if (end <= start ||
+        !TABLE_RESERVE(nursery->fragments, (end - nursery->start) / TENURE_MIN_FRAGMENT_SIZE) ||
+        !tenure_extend_nursery(end))
+        return;
+    size_t count = nursery->fragments.count;
+    if (count && nursery->fragments.items[count - 1].end == start) {
+        start = nursery->fragments.items[--nursery->fragments.count].start;
+        state.free_bytes -= range_size(&nursery->fragments.items[count - 1]);
+    }
+    free_gap(start, end);
+}
+
+/* Of the heap's limit. */
+static size_t left_by_old_spaces(void)
+{
+    return tenure_heap.max_heap_size - (used_bytes() - tenure_heap.nursery.committed_bytes);
+}
+
+static size_t occupied_bytes(void)
+{
+    return tenure_heap.nursery.end - tenure_heap.nursery.start - state.free_bytes;
+}
+
+size_t tenure_nursery_largest_window(void)
+{
+    size_t unused = left_by_old_spaces() - min_size(occupied_bytes(), left_by_old_spaces());
+    return max_size(nursery_size(),
+                    state.may_grow ? min_size(unused / 2, DEFAULT_NURSERY_SIZE) : 0);
+}
+
+/* Returns how much of the free space may be used. */
+static size_t make_room(size_t window)
+{
+    struct tenure_nursery *nursery = &tenure_heap.nursery;
+    size_t occupied = occupied_bytes();
+    size_t most = left_by_old_spaces();
+    size_t size = nursery->size;
+    if (state.may_grow && occupied + window / 4 * 3 > size) {
+        size = max_size(size, min_size(occupied + window, most / 4 * 3));
+        extend_to(size);
+    }
+    size = min_size(max_size(size, occupied), nursery->end - nursery->start);
+    nursery->committed_bytes = min_size(size, most);
+    return min_size(window, size - occupied);
 }
 
 void tenure_nursery_set_window(size_t size, bool keeps_survivors)
 {
-    size_t usable = min_size(size, state.free_bytes);
+    size_t usable = make_room(size);
+    size_t threads = 1;
+    for (struct tenure_mutator *mutator = tenure_heap.threads; mutator; mutator = mutator->next)
+        threads++;
+    state.first_tlab = max_size(usable / IDLE_SHARE / threads, MIN_TLAB_SIZE);
     state.survivor_room =
         keeps_survivors && tenure_heap.nursery.tenuring_age > 1 ? usable / SURVIVOR_SHARE : 0;
     tenure_heap.nursery.survivor_reserve = state.free_bytes - usable + state.survivor_room;
+    tenure_heap.nursery.degraded = !usable;
 }

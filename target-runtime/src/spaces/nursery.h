@@ -2,10 +2,13 @@
 #ifndef TENURE_NURSERY_H
 #define TENURE_NURSERY_H
 
-#include "target-runtime/src/object.h"
+#include "target-runtime/src/spaces/start_map.h"
 
-bool tenure_nursery_init(void);
+/* `may_grow` lets it take more than its size, as far as pins leave it short of a window. */
+bool tenure_nursery_init(bool may_grow);
 
+/* At least its size. A small nursery may exceed that while the heap has plenty of room. */
+size_t tenure_nursery_largest_window(void);
 /* After a sweep: lets threads, and then the next survivors, use this much of the free space. */
 void tenure_nursery_set_window(size_t size, bool keeps_survivors);
 
@@ -34,6 +37,12 @@ void tenure_nursery_close_plab(struct plab *plab);
 /* For an object that stays where it is. */
 void tenure_nursery_keep(const char *object);
 
+/* Those that earlier collections left dormant; see dormant.h. The sweep adds any that were kept. */
+extern struct start_map tenure_dormant_starts __attribute__((visibility("hidden")));
+size_t tenure_nursery_dormant_count(void);
+/* Makes ordinary young objects of those that are not in `held`. */
+void tenure_nursery_wake_dormant(const struct start_map *held);
+
 /* Visits what has been kept or placed so far, except in open PLABs. `visit` may add more. */
 void tenure_nursery_each_kept(object_visitor *visit, void *context);
 /* Visits what was neither moved nor kept, once tracing is over. */
@@ -41,5 +50,7 @@ void tenure_nursery_each_dead(object_visitor *visit, void *context);
 
 /* Frees all that was not kept or placed. */
 void tenure_nursery_sweep(void);
+/* Gives back to the system what it has grown by and no longer needs. */
+void tenure_nursery_trim(void);
 
 #endif

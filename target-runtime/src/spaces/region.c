@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+#include "target-runtime/src/object.h"
 #include "target-runtime/src/spaces/card_table.h"
 
 /* Extents grow by this much: a huge page where pages are 4 KiB, and whole pages everywhere. */
@@ -24,9 +25,9 @@ static bool make_accessible(uintptr_t start, size_t size)
 }
 
 /* Twice the limit, since the two regions cannot use each other's holes. */
-static size_t wanted_span(void)
+static size_t wanted_span(size_t nursery_room)
 {
-    size_t span = round_up(2 * tenure_heap.max_heap_size, STEP) + 3 * STEP;
+    size_t span = round_up(2 * tenure_heap.max_heap_size + nursery_room, STEP) + 3 * STEP;
     /* Under a limit on address space, leave half to the host and to the collector's tables. */
     struct rlimit limit;
     if (!getrlimit(RLIMIT_AS, &limit))
@@ -63,10 +64,10 @@ static bool make_cards_accessible(uintptr_t start, size_t size)
            make_accessible((uintptr_t)unmarked_strip_byte(first), size >> TENURE_STRIP_SHIFT);
 }
 
-bool tenure_reserve_heap(size_t nursery_size)
+bool tenure_reserve_heap(size_t nursery_size, size_t nursery_room)
 {
     size_t least = round_up(nursery_size, STEP) + 2 * STEP;
-    size_t span = max_size(wanted_span(), least);
+    size_t span = max_size(wanted_span(nursery_room), least);
     void *memory;
     /* A smaller heap is better than none. */
     while ((memory = mmap(NULL, span + STEP, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
@@ -88,10 +89,22 @@ bool tenure_reserve_heap(size_t nursery_size)
     tenure_heap.reference_base = start - STEP; /* so that no object's offset is 0 */
     tenure_heap.nursery.start = start;
     tenure_heap.nursery.end = start + nursery_size;
-    tenure_heap.major.extent.start = start + round_up(nursery_size, STEP);
+    tenure_heap.nursery.size = nursery_size;
+    tenure_heap.nursery.committed_bytes = nursery_size;
+    size_t unneeded = span - min_size(span, max_size(tenure_heap.max_heap_size, least) + 3 * STEP);
+    tenure_heap.major.extent.start =
+        start + round_up(nursery_size + min_size(nursery_room, unneeded), STEP);
     tenure_heap.major.extent.end = tenure_heap.major.extent.start;
     tenure_heap.large.extent.start = start + span;
     tenure_heap.large.extent.end = start + span;
+    return true;
+}
+
+bool tenure_extend_nursery(uintptr_t end)
+{
+    if (!make_accessible(tenure_heap.nursery.end, end - tenure_heap.nursery.end))
+        return false;
+    tenure_heap.nursery.end = end;
     return true;
 }
 
@@ -190,8 +203,7 @@ static void commit_batch(struct region *region, size_t member)
 
 static size_t bytes_below_limit(void)
 {
-    return tenure_heap.max_heap_size - (tenure_heap.nursery.end - tenure_heap.nursery.start) -
-           tenure_heap.major.extent.used_bytes - tenure_heap.large.extent.used_bytes;
+    return tenure_heap.max_heap_size - used_bytes();
 }
 
 /* Uncommitted units read as zero already. The rest go in as few pieces as possible, for speed. */

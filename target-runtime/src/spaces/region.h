@@ -25,8 +25,13 @@ struct region {
     size_t cursors[REGION_CURSORS]; /* where to search for a run, by the log of its length */
 };
 
-/* Reserves the heap and its cards, and sets the bounds of all three spaces. */
-bool tenure_reserve_heap(size_t nursery_size);
+/*
+ * Reserves the heap and its cards, and sets the bounds of all three spaces. If the address space
+ * allows, the nursery can be extended by `nursery_room`, up to where the blocks start.
+ */
+bool tenure_reserve_heap(size_t nursery_size, size_t nursery_room);
+/* False if the system refuses. */
+bool tenure_extend_nursery(uintptr_t end);
 void tenure_heap_use_huge_pages(void);
 void tenure_release_heap(void);
 

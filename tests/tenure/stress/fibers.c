@@ -1,26 +1,9 @@
 /* Workers on fibers of their own, which pass from thread to thread with their locals. */
-#include <ucontext.h>
-
 #include "tests/tenure/stress/stress.h"
-
-#ifdef __SANITIZE_THREAD__
-#include <sanitizer/tsan_interface.h>
-#else
-#define __tsan_get_current_fiber() NULL
-#define __tsan_create_fiber(flags) NULL
-#define __tsan_destroy_fiber(fiber) (void)(fiber)
-#define __tsan_switch_to_fiber(fiber, flags) (void)(fiber)
-#endif
 
 enum {
     FIBERS = 3,
     OPERATIONS_PER_TURN = 20
-};
-
-struct side {
-    ucontext_t context;
-    tenure_fiber *fiber;
-    void *sanitizer_fiber;
 };
 
 static struct coroutine {

@@ -4,7 +4,7 @@
  * graph is still the model's, and that exactly the reachable objects survive a major collection.
  *
  * usage: stress SEED OPERATIONS [concurrent] [evacuation] [compressed] [records] [tight] [wide]
- *               [fork]
+ *               [fork] [sleepers]
  */
 #include "tests/tenure/stress/stress.h"
 
@@ -90,6 +90,7 @@ static void start_heap(uint64_t seed, char **words)
 {
     tight = has_word(words, "tight");
     may_fork = has_word(words, "fork");
+    has_sleepers = has_word(words, "sleepers");
     root_count = has_word(words, "wide") ? MANY_ROOTS : FEW_ROOTS;
     tenure_options options = {
         .flags = TENURE_VERIFY | TENURE_MANUAL_FINALIZERS,
@@ -97,6 +98,9 @@ static void start_heap(uint64_t seed, char **words)
         .tenuring_age = 1 + seed / 3 % 3,
     };
     options.max_heap_size = tight ? options.nursery_size + (size_t)640 * 1024 : 0;
+    /* Only the default nursery grows. */
+    if (tight && has_sleepers)
+        options.nursery_size = 0;
     options.flags |= has_word(words, "concurrent") ? 0 : TENURE_NO_CONCURRENT;
     options.flags |= has_word(words, "evacuation") ? 0 : TENURE_NO_EVACUATION;
     options.flags |= has_word(words, "compressed") ? TENURE_COMPRESSED : 0;
@@ -129,6 +133,7 @@ int main(int argc, char **argv)
     for (int round = 0; round < ROUNDS; round++) {
         run_round(seed * ROUNDS + round, operations / ROUNDS / THREADS);
         abandon_fibers();
+        on_another_thread(abandon_sleepers);
         reachable = check_round();
     }
 

@@ -7,9 +7,10 @@
 static void *pick(struct worker *worker)
 {
     uint32_t source = below(worker, 8);
-    void *object = source == 0   ? read_handle(below(worker, HANDLES))
-                   : source == 1 ? read_local(worker, below(worker, LOCALS))
-                                 : read_root(below(worker, root_count));
+    void *object = source == 0                   ? read_handle(below(worker, HANDLES))
+                   : source == 2 && has_sleepers ? visit_a_sleeper(worker)
+                   : source == 1                 ? read_local(worker, below(worker, LOCALS))
+                                                 : read_root(below(worker, root_count));
     for (uint32_t steps = below(worker, MAX_WALK); object && steps; steps--) {
         uint32_t edges = edge_count(&models[id_of(object)]);
         void *next = edges ? read_edge(object, below(worker, edges)) : NULL;

@@ -6,8 +6,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <ucontext.h>
 
 #include "target-runtime/include/tenure.h"
+
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#else
+#define __tsan_get_current_fiber() NULL
+#define __tsan_create_fiber(flags) NULL
+#define __tsan_destroy_fiber(fiber) (void)(fiber)
+#define __tsan_switch_to_fiber(fiber, flags) (void)(fiber)
+#endif
 
 enum {
     THREADS = 4,
@@ -89,6 +99,13 @@ struct model {
     bool reachable;
 };
 
+/* Of a switch between fibers. */
+struct side {
+    ucontext_t context;
+    tenure_fiber *fiber;
+    void *sanitizer_fiber;
+};
+
 struct worker {
     tenure_thread *thread;
     uint64_t random;
@@ -158,6 +175,12 @@ void push(struct worker *worker, void *object);
 /* fibers.c */
 void give_a_fiber_a_turn(struct worker *worker);
 void abandon_fibers(void);
+
+/* sleepers.c */
+extern bool has_sleepers;
+/* Returns one of its objects, or NULL. */
+void *visit_a_sleeper(struct worker *worker);
+void *abandon_sleepers(void *unused);
 
 /* fork.c */
 extern bool may_fork;
