@@ -11,7 +11,9 @@ from typing import NamedTuple
 ALSO_ON_MONO = ("binary-trees", "gcbench", "two-threads", "cache", "splay", "fifo", "buffers",
                 "rewire", "tree-walk")
 WORKLOADS = (*ALSO_ON_MONO, "weak-table", "weak-map", "finalizers", "hash-trie", "closures",
-             "strings", "tables", "objects", "compiler")
+             "strings", "tables", "objects", "compiler", "sleeping-fibers", "fiber-turns",
+             "idle-threads")
+LIMITS = {"idle-threads": {"TENURE_OPTIONS": "max-heap=4M", "GC_MAXIMUM_HEAP_SIZE": "4M"}}
 
 
 class Contender(NamedTuple):
@@ -49,8 +51,9 @@ def contenders(folder: Path, workload: str, everyone: bool) -> list[Contender]:
 
 
 def run(contender: Contender, workload: str) -> Result:
+    environment = os.environ | contender.environment | LIMITS.get(workload, {})
     with subprocess.Popen([*contender.command, workload], stdout=subprocess.PIPE, text=True,
-                          env=os.environ | contender.environment) as process:
+                          env=environment) as process:
         assert process.stdout
         words = process.stdout.read().split()
         _, status, usage = os.wait4(process.pid, 0)

@@ -18,6 +18,7 @@ COLLECTOR_WORKLOADS = \
 	bench/collector/main.c \
 	bench/collector/scripts.c \
 	bench/collector/splay.c \
+	bench/collector/stacks.c \
 	bench/collector/trees.c \
 	bench/collector/trie.c \
 	bench/collector/weak.c \

@@ -70,6 +70,9 @@ static const struct workload {
     {"tables", tables, 1},
     {"objects", objects, 1},
     {"compiler", compiler, 1},
+    {"sleeping-fibers", sleeping_fibers, 1},
+    {"fiber-turns", fiber_turns, 1},
+    {"idle-threads", idle_threads, 1},
 };
 
 static int run(const struct workload *workload)

@@ -39,5 +39,8 @@ int64_t strings(struct worker *worker);
 int64_t tables(struct worker *worker);
 int64_t objects(struct worker *worker);
 int64_t compiler(struct worker *worker);
+int64_t sleeping_fibers(struct worker *worker);
+int64_t fiber_turns(struct worker *worker);
+int64_t idle_threads(struct worker *worker);
 
 #endif
