@@ -3,7 +3,7 @@
 #include "support/sort.h"
 
 enum {
-    // Below this, memory comes from malloc; above, from pages that cost nothing until touched.
+    // Below this, memory comes from an arena; above, from pages that cost nothing until touched.
     MAPPING_THRESHOLD = 128 * 1024,
     // Reading a hole in the nursery of this size costs about as much as one more call.
     HOLE_WORTH_SKIPPING = 64 * 1024,
@@ -33,12 +33,9 @@ void heap_bytes_destroy(struct heap_bytes *heap_bytes)
         return;
     if (heap_bytes->heap->bytes == heap_bytes)
         heap_bytes->heap->bytes = NULL;
-    VECTOR_EACH(allocation, &heap_bytes->allocations) {
-        if (allocation->iov_len < MAPPING_THRESHOLD)
-            free(allocation->iov_base);
-        else
-            pages_free(allocation->iov_base, allocation->iov_len, 1);
-    }
+    VECTOR_EACH(allocation, &heap_bytes->allocations)
+        pages_free(allocation->iov_base, allocation->iov_len, 1);
+    arena_free(&heap_bytes->small_allocations);
     vector_free(&heap_bytes->allocations);
     for (size_t i = 0; i < heap_bytes->heap->large.count; i++)
         free(heap_bytes->large[i].loaded.items);
@@ -60,8 +57,14 @@ static uint8_t *allocate(struct heap_bytes *heap_bytes, address_t source, uint64
     uint8_t *bytes = heap_bytes->copy ? copy_buffer_take(heap_bytes->copy, source, size) : NULL;
     if (bytes)
         return bytes;
-    uint64_t skew = size < MAPPING_THRESHOLD ? 0 : source % PAGE_BYTES;
-    bytes = size < MAPPING_THRESHOLD ? memory_new(size, 1) : pages_new(skew + size, 1, NULL);
+    if (size < MAPPING_THRESHOLD) {
+        pthread_mutex_lock(&heap_bytes->lock);
+        bytes = arena_new(&heap_bytes->small_allocations, size, 1);
+        pthread_mutex_unlock(&heap_bytes->lock);
+        return bytes;
+    }
+    uint64_t skew = source % PAGE_BYTES;
+    bytes = pages_new(skew + size, 1, NULL);
     if (!bytes)
         return NULL;
     pthread_mutex_lock(&heap_bytes->lock);

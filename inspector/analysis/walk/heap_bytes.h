@@ -57,6 +57,7 @@ struct heap_bytes {
 
     pthread_mutex_t lock; // guards the rest
     VECTOR(struct iovec) allocations;
+    struct arena small_allocations;
     VECTOR(struct damage) damage; // the first MAX_DAMAGE_KEPT
     struct map damaged_addresses;
     uint64_t dangling; // references in live objects that lead to no object; counted with the graph

@@ -130,12 +130,9 @@ static bool run_exceptions(struct call *call)
     const struct graph *graph;
     if (!call_execution(call, 0, "exceptions", &graph))
         return false;
-    const struct shortest_paths *paths =
-        graph ? inspection_shortest_paths(call->inspection, call->error) : NULL;
-    if (graph && !paths)
+    exception_list exceptions = {0};
+    if (graph && !exceptions_find(graph, call_values(call), &exceptions, call->error))
         return false;
-    exception_list exceptions =
-        graph ? exceptions_find(graph, paths, call_values(call)) : (exception_list){0};
     emit_unsigned(call->json, "count", exceptions.count);
     emit_array(call->json, "exceptions");
     for (size_t i = 0; call->json && i < call_rows(call, exceptions.count); i++)

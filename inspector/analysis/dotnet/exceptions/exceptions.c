@@ -1,6 +1,7 @@
 #include "inspector/analysis/dotnet/exceptions/exceptions.h"
 
 #include "inspector/analysis/dotnet/instances.h"
+#include "inspector/analysis/graph/survivors.h"
 #include "support/group.h"
 
 enum {
@@ -158,18 +159,28 @@ exception_list exceptions_in_flight(const struct graph *graph, struct values *va
     return exceptions;
 }
 
-// The search takes stacks and registers last, so a path from one means that nothing else holds it.
-static struct exception judge(const struct graph *graph, const struct shortest_paths *paths,
-                              node_t node)
+// A bit for each object says enough, where paths would take bytes. Each is made on first use.
+struct liveness {
+    uint64_t *with_stacks, *without_stacks;
+};
+
+// A thread handles an exception that it has on its stack, if nothing else holds that.
+static bool judge(const struct graph *graph, struct liveness *liveness, node_t node,
+                  struct exception *exception, struct error *error)
 {
-    struct exception exception = {.object = graph_object(graph, node), .state = EXCEPTION_DEAD};
-    if (!shortest_paths_reach(paths, node))
-        return exception;
-    const struct resolved_root *root =
-        shortest_paths_edge(paths, node) == NO_EDGE ? graph_root(graph, node, NULL) : NULL;
-    exception.thread = root && root->kind >= ROOT_STACK ? root->thread : NULL;
-    exception.state = exception.thread ? EXCEPTION_CAUGHT : EXCEPTION_KEPT;
-    return exception;
+    const struct resolved_root *root = graph_root(graph, node, NULL);
+    *exception = (struct exception){.object = graph_object(graph, node), .state = EXCEPTION_KEPT};
+    if (root && root->kind < ROOT_STACK)
+        return true;
+    uint64_t **survivors = root ? &liveness->without_stacks : &liveness->with_stacks;
+    if (!*survivors)
+        *survivors = root ? survivors_without_stacks(graph, error)
+                          : survivors_without_types(graph, NULL, error);
+    if (!*survivors || node_survives(*survivors, node))
+        return *survivors;
+    exception->thread = root ? root->thread : NULL;
+    exception->state = !root ? EXCEPTION_DEAD : root->thread ? EXCEPTION_CAUGHT : EXCEPTION_KEPT;
+    return true;
 }
 
 // Each app domain has an OutOfMemoryException and a few others, for when it cannot allocate one.
@@ -180,30 +191,37 @@ static bool is_spare(const struct graph *graph, struct values *values, node_t no
            !exception_was_thrown(values, instance_value(graph, values, node));
 }
 
-static exception_list list_with_states(const struct graph *graph,
-                                       const struct shortest_paths *paths, struct values *values)
+static bool list_with_states(const struct graph *graph, struct values *values, exception_list *all,
+                             struct error *error)
 {
-    exception_list all = exceptions_in_flight(graph, values);
+    *all = exceptions_in_flight(graph, values);
     struct map in_flight = {0}, inner = {0};
-    VECTOR_EACH(exception, &all)
+    VECTOR_EACH(exception, all)
         map_add(&in_flight, exception->object.address);
     instance_list nodes = instances_find(graph, type_is_exception);
+    struct liveness liveness = {0};
+    bool succeeded = true;
     VECTOR_EACH(node, &nodes) {
-        struct exception exception = judge(graph, paths, *node);
-        struct value value = value_of_object(values, &exception.object);
-        if (exception.thread && !exception_was_thrown(values, value))
-            exception = (struct exception){.object = exception.object, .state = EXCEPTION_KEPT};
+        struct value value = instance_value(graph, values, *node);
         if (exception_inner(values, value).form == FORM_OBJECT)
             map_add(&inner, exception_inner(values, value).object.address);
-        if (!map_find(&in_flight, exception.object.address) && !is_spare(graph, values, *node))
-            vector_push(&all, exception);
+        if (map_find(&in_flight, value.object.address) || is_spare(graph, values, *node))
+            continue;
+        struct exception exception;
+        if (!(succeeded = judge(graph, &liveness, *node, &exception, error)))
+            break;
+        if (exception.thread && !exception_was_thrown(values, value))
+            exception = (struct exception){.object = exception.object, .state = EXCEPTION_KEPT};
+        vector_push(all, exception);
     }
-    VECTOR_EACH(exception, &all)
+    VECTOR_EACH(exception, all)
         exception->is_inner = map_find(&inner, exception->object.address);
+    free(liveness.with_stacks);
+    free(liveness.without_stacks);
     vector_free(&nodes);
     map_free(&in_flight);
     map_free(&inner);
-    return all;
+    return succeeded;
 }
 
 // `left` has, by address, those that are not yet listed.
@@ -220,20 +238,24 @@ static void add_with_inner(struct values *values, struct map *left, address_t ad
     }
 }
 
-exception_list exceptions_find(const struct graph *graph, const struct shortest_paths *paths,
-                               struct values *values)
+bool exceptions_find(const struct graph *graph, struct values *values, exception_list *exceptions,
+                     struct error *error)
 {
-    exception_list all = list_with_states(graph, paths, values);
+    exception_list all;
+    *exceptions = (exception_list){0};
+    if (!list_with_states(graph, values, &all, error)) {
+        vector_free(&all);
+        return false;
+    }
     vector_sort(&all, compare_exceptions);
     struct map left = {0};
     VECTOR_EACH(exception, &all)
         map_put_pointer(&left, exception->object.address, exception);
-    exception_list exceptions = {0};
     VECTOR_EACH(exception, &all)
-        add_with_inner(values, &left, exception->object.address, &exceptions);
+        add_with_inner(values, &left, exception->object.address, exceptions);
     map_free(&left);
     vector_free(&all);
-    return exceptions;
+    return true;
 }
 
 const char *exception_state_name(unsigned state)

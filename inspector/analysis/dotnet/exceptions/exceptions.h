@@ -4,7 +4,6 @@
 
 #include "inspector/analysis/dotnet/exceptions/traces.h"
 #include "inspector/analysis/graph/graph.h"
-#include "inspector/analysis/graph/shortest_paths.h"
 
 enum {
     MAX_MESSAGE_LENGTH = 4000, // characters
@@ -33,8 +32,8 @@ typedef VECTOR(struct exception) exception_list;
 exception_list exceptions_in_flight(const struct graph *graph, struct values *values);
 // All but those that the runtime keeps ready and has never thrown. Each is followed by its inner
 // ones.
-exception_list exceptions_find(const struct graph *graph, const struct shortest_paths *paths,
-                               struct values *values);
+bool exceptions_find(const struct graph *graph, struct values *values, exception_list *exceptions,
+                     struct error *error);
 
 // An exception with its inner ones, standing for `count` with the same classes, messages and
 // traces.

@@ -3,6 +3,7 @@
 #define INSPECTOR_ANALYSIS_DOTNET_EXCEPTIONS_THROW_SITES_H
 
 #include "inspector/analysis/dotnet/exceptions/exceptions.h"
+#include "inspector/analysis/graph/shortest_paths.h"
 
 struct throw_site {
     struct object example;
