@@ -12,6 +12,7 @@ include tests/release/local.mk
 include tests/report/local.mk
 include tests/inspect-tenure/local.mk
 include tests/mono/local.mk
+include tests/boehm/local.mk
 include tests/profile/local.mk
 include tests/fuzz/local.mk
 include tests/analysis/local.mk

@@ -16,6 +16,7 @@ uint64_t call_number(const struct call *call, const char *option, uint64_t if_ab
 bool call_inspect(struct call *call, struct plan plan)
 {
     call->inspection = session_inspect(call->session, &plan, call->error);
+    call->counts_garbage = plan.extent == EXTENT_CENSUS || plan.walks_by_name;
     if (call->inspection)
         call_note_lacks(call, plan.needs | (call_has(call, "derived") ? PART_ANCESTRY : 0));
     return call->inspection;

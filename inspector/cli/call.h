@@ -27,6 +27,7 @@ struct call {
 
     bool withholds_strings; // the command offers --strings, and it was not given
     bool is_dry_run;        // see call_answer_from_values
+    bool counts_garbage;    // its answer goes through every object, whether reachable or not
     bool found_violation;
     bool reports_damage;  // so damaged objects are its findings, not gaps in its answer
     bool is_partial;      // for a reason that the command has given itself

@@ -65,6 +65,11 @@ static char *trimmed(const char *word)
     return memory_format("%.*s", (int)length, word);
 }
 
+static bool may_count_too_many(const struct call *call)
+{
+    return call->counts_garbage && call->inspection && call->inspection->heap->has_lost_marks;
+}
+
 static void finish_json(const struct call *call, const string_list *gaps)
 {
     const struct inspection *inspection = call->inspection;
@@ -77,6 +82,8 @@ static void finish_json(const struct call *call, const string_list *gaps)
         emit_array_end(call->json);
         arena_free(&arena);
     }
+    if (may_count_too_many(call))
+        emit_boolean(call->json, "upper_bound", true);
     if (inspection && inspection->is_approximate)
         emit_boolean(call->json, "approximate", true);
     if (inspection && inspection->is_live) {
@@ -101,6 +108,9 @@ static enum status conclude(const struct command *command, struct call *call)
     fflush(call->output->stream);
     if (heap)
         complain_of_skipped_symbols(heap);
+    if (may_count_too_many(call) && !call->json)
+        complain("marking is under way, so these counts are upper bounds: they may include objects "
+                 "that were found dead before; `histogram --live` is exact");
     VECTOR_EACH(gap, &gaps)
         complain("partial answer: %s", *gap);
     string_list_free(&gaps);

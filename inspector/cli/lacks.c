@@ -5,6 +5,7 @@ static const struct {
     const char *words;
 } LACKS[] = {
     {PART_CARDS, "has no card table"},
+    {PART_LAST_PINS, "never moves an object, so it pins none"},
     {PART_STATICS, "keeps only the statics that refer to an object"},
     {PART_DOMAINS, "keeps no assemblies"},
     {PART_WAITS, "does not show hangs or crashes"},

@@ -70,7 +70,7 @@ bool block_read_header(const struct heap *heap, size_t index, struct block *bloc
 struct range block_slot_around(const struct heap *heap, size_t index, address_t address)
 {
     struct block block = {.address = heap->blocks.items[index]};
-    if (!block_read_header(heap, index, &block))
+    if (!heap->block_format.has_outside_headers || !block_read_header(heap, index, &block))
         return (struct range){0};
     uint64_t first = heap->block_format.first_slot, size = block.header.slot_size;
     uint64_t slot = (address - block.address - first) / size, offset = first + slot * size;

@@ -78,11 +78,16 @@ struct heap {
     bool has_built_in_layout; // the runtime had no DWARF, and was read by our own tables
     const char *collector;    // its modes, in a few words for people
     struct provenance provenance;
+    // Where there is no nursery to tell by: an address that lasts for one run of the program.
+    address_t landmark;
     bool is_collecting; // stopped inside a pause
     bool is_marking;    // concurrent or incremental marking is under way
     // Marking has wiped out what told the dead from the living, so a walk meets some objects that
     // the last collection found dead. They may refer to anything.
     bool has_lost_marks;
+    // Classes were unloaded and their objects left behind, so a reference may lead to a slot whose
+    // type is gone.
+    bool has_unloaded_objects;
     struct object_format objects;
     struct block_format block_format;
     struct card_format card_format;

@@ -103,6 +103,7 @@ struct collector_counts {
     uint64_t collections; // including one that is under way
     uint64_t heap_bytes;
     uint64_t paused_ns; // all the time that the world has been stopped
+    bool lacks_paused;  // the collector does not time that
     bool is_collecting;
 };
 

@@ -482,6 +482,8 @@ static const struct schema_member heap_members[] = {
     {MANY(50, outside_marks), NUMBER},
     {ONE(51, has_lost_marks), FLAG},
     {MANY(52, program_assemblies), MESSAGE(program_assembly)},
+    {ONE(53, landmark), NUMBER},
+    {ONE(54, has_unloaded_objects), FLAG},
 };
 SCHEMA(heap);
 #undef OWNER

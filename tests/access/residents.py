@@ -43,6 +43,11 @@ def on_mono(*arguments, **options):
     return Resident(harness.require("mono-sgen"), assembly(), *arguments, **options)
 
 
+def on_boehm(*arguments, **options):
+    return Resident(harness.boehm_mono().program, assembly(), *arguments, **options)
+
+
+# Those that every test machine has.
 RESIDENTS = {"libtenure": on_tenure, "mono": on_mono}
 
 

@@ -39,7 +39,8 @@ check_DATA = $(SANITIZED_TOOLS)
 # Each test case is one process at a time, so two run side by side. The longest come first.
 FUZZ_STRESS_CASES = \
 	fuzzers.py:Fuzzers.test_mono_heap fuzzers.py:Fuzzers.test_libtenure_heap damage.py:Damage \
-	$(foreach case,core notes symbols expression libtenure_snapshot mono_snapshot, \
+	$(foreach case,boehm_heap core notes symbols expression libtenure_snapshot mono_snapshot \
+		boehm_snapshot, \
 		fuzzers.py:Fuzzers.test_$(case))
 .PHONY: stress-fuzz clean-sanitized
 STRESS_TARGETS += stress-fuzz

@@ -3,8 +3,9 @@
 import functools
 
 import harness
-from access.residents import RESIDENTS
+from access.residents import RESIDENTS, on_boehm
 
+PROGRAMS = {**RESIDENTS, "boehm": on_boehm}
 MEMORY_LIMIT_MB = 1500
 SANITIZER_STATUS = 99
 ENVIRONMENT = {
@@ -36,10 +37,10 @@ def evidence_dir():
 
 @functools.cache
 def real_core(collector):
-    return RESIDENTS[collector]().kernel_core()[1]
+    return PROGRAMS[collector]().kernel_core()[1]
 
 
 @functools.cache
 def tiny_core(collector):
     """One of everything and little more, because each input walks all of it."""
-    return RESIDENTS[collector]("tiny", env={"MONO_GC_PARAMS": "nursery-size=64k"}).kernel_core()[1]
+    return PROGRAMS[collector]("tiny", env={"MONO_GC_PARAMS": "nursery-size=64k"}).kernel_core()[1]

@@ -123,6 +123,9 @@ class Damage(unittest.TestCase):
     def test_mono_core(self):
         self.assert_survives_damage(sanitized.real_core("mono"), "mono.core")
 
+    def test_boehm_core(self):
+        self.assert_survives_damage(sanitized.real_core("boehm"), "boehm.core")
+
     def test_libtenure_snapshot(self):
         self.assert_survives_damage(self.snapshot_of("libtenure"), "libtenure.snapshot")
 

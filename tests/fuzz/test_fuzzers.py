@@ -35,6 +35,8 @@ HEAP_INPUTS = {
                   "roots": 150_000, "cards": 30_000, "spaces": 100_000, "native": 20_000},
     "mono": {"everything": 3_000, "census": 40_000, "fields": 5_000, "pins": 7_000,
              "roots": 7_000, "cards": 10_000, "spaces": 100_000, "native": 3_000},
+    "boehm": {"everything": 3_000, "census": 40_000, "fields": 5_000, "roots": 7_000,
+              "spaces": 40_000},
 }
 
 
@@ -95,6 +97,9 @@ class Fuzzers(unittest.TestCase):
     def test_mono_heap(self):
         self.fuzz_heap("mono")
 
+    def test_boehm_heap(self):
+        self.fuzz_heap("boehm")
+
     def test_collections_and_expressions(self):
         chance = random.Random(harness.seed())
         path = harness.scratch_dir() / "snapshot"
@@ -119,6 +124,9 @@ class Fuzzers(unittest.TestCase):
 
     def test_mono_snapshot(self):
         self.fuzz_snapshot(shops.save(["--core", sanitized.tiny_core("mono")])[1].read_bytes(), 300)
+
+    def test_boehm_snapshot(self):
+        self.fuzz_snapshot(gzip.decompress((note.FOLDER / "version-4.gz").read_bytes()), 300)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import os
+import platform
 import shlex
 import shutil
 import subprocess
@@ -109,3 +110,12 @@ def mono_runtimes():
     programs = [Path(require("mono-sgen")), *(Path(each, "bin", "mono-sgen") for each in prefixes)]
     return [Mono(subprocess.check_output([program, "--version"], text=True).split()[4], program,
                  program.parents[1]) for program in programs]
+
+
+def boehm_mono():
+    """Mono 6.12 on Boehm. Earlier releases have a much older collector."""
+    for mono in mono_runtimes():
+        program = mono.program.with_name("mono-boehm")
+        if mono.version.startswith("6.12") and program.exists() and platform.machine() == "x86_64":
+            return mono._replace(program=program)
+    return unavailable("$MONO_PREFIXES names no Mono 6.12 with mono-boehm")

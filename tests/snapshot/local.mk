@@ -20,6 +20,7 @@ EXTRA_DIST += $(SNAPSHOT_TESTS) \
 	tests/snapshot/expected/version-2.txt \
 	tests/snapshot/expected/version-2-values.txt \
 	tests/snapshot/expected/version-3.txt \
+	tests/snapshot/expected/version-4.txt \
 	tests/snapshot/note.py \
 	tests/snapshot/shop.c \
 	tests/snapshot/shops.py \
@@ -28,4 +29,5 @@ EXTRA_DIST += $(SNAPSHOT_TESTS) \
 	tests/snapshot/version-1.gz \
 	tests/snapshot/version-2-values.gz \
 	tests/snapshot/version-2.gz \
-	tests/snapshot/version-3.gz
+	tests/snapshot/version-3.gz \
+	tests/snapshot/version-4.gz

@@ -143,7 +143,7 @@ class Ledger(unittest.TestCase):
                              (" ; ", "is empty"), ("SELECT 1; SELECT 2", "more than one statement")):
             done = harness.run("--core", "absent", "sql", query, status=2)
             self.assertIn(cause, done.stderr)
-            self.assertIn("refs(source, target, field)", done.stderr)
+            self.assertIn("refs(source, target, field, conservative)", done.stderr)
         self.assertIn("expected", harness.run(self.saved, "sql", f"SELECT value(address, 'a[') {INVOICES}",
                                               status=2).stderr)
         self.assertIn("has no value", harness.run(self.saved, "sql", "SELECT ?", status=2).stderr)

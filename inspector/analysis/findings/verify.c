@@ -1,5 +1,7 @@
 #include "inspector/analysis/findings/verify.h"
 
+#include "inspector/analysis/graph/survivors.h"
+
 #include <assert.h>
 
 struct verifier {
@@ -69,6 +71,10 @@ static bool cannot_be_judged(const struct verifier *verifier, address_t target)
     if (space == SPACE_NURSERY)
         return !verifier->nursery_is_whole;
     if (space == SPACE_LARGE ? !heap_bytes->large[index].bytes : !heap_bytes->blocks[index])
+        return true;
+    if (heap_bytes->heap->has_unloaded_objects &&
+        (space == SPACE_LARGE ||
+         block_slot_around(heap_bytes->heap, index, target).start == target))
         return true;
     return map_find(&heap_bytes->damaged_addresses, target) ||
            (space == SPACE_MAJOR &&
@@ -160,6 +166,20 @@ static void find_exemptions(struct verifier *verifier)
             verifier->nursery_is_whole = false;
 }
 
+// What the dead of an earlier collection refer to has been freed.
+static bool drop_faults_of_the_dead(const struct graph *graph, fault_list *faults,
+                                    struct error *error)
+{
+    uint64_t *live = survivors_without_types(graph, NULL, error);
+    if (!live)
+        return false;
+    vector_filter(fault, faults,
+                  fault->kind != FAULT_DANGLING_REFERENCE ||
+                      node_survives(live, graph_node(graph, fault->address)));
+    free(live);
+    return true;
+}
+
 COMPARATOR(compare_faults, struct fault, ASCENDING(address) || ASCENDING(kind) || ASCENDING(offset))
 
 bool verify_heap(const struct graph *graph, fault_list *faults, struct error *error)
@@ -188,6 +208,8 @@ bool verify_heap(const struct graph *graph, fault_list *faults, struct error *er
             vector_push(faults, *fault);
         vector_free(&verifier.shares[worker].faults);
     }
+    if (succeeded && faults->count && graph->heap->has_lost_marks)
+        succeeded = drop_faults_of_the_dead(graph, faults, error);
     vector_sort(faults, compare_faults);
     free(verifier.caches);
     map_free(&verifier.dirty_cards);

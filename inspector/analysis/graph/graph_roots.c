@@ -66,8 +66,8 @@ static void note_lost_root(const struct graph *graph, address_t value)
 {
     enum space space;
     size_t index;
-    if (!graph->heap->gaps.count && !graph->heap_bytes->damage.count &&
-        heap_locate(graph->heap, value, &space, &index))
+    if (!graph->heap->gaps.count && !graph->heap->has_unloaded_objects &&
+        !graph->heap_bytes->damage.count && heap_locate(graph->heap, value, &space, &index))
         heap_add_gap(graph->heap,
                      "the heap or its file is damaged: a root leads to " ADDRESS_FORMAT
                      ", where there is no object",

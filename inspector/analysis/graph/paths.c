@@ -1,11 +1,27 @@
 #include "inspector/analysis/graph/paths.h"
 
+#include "inspector/analysis/graph/slots.h"
 #include "support/parallel.h"
 
 enum {
     MAX_PERIOD = 4,
     MIN_ROUNDS = 3
 };
+
+bool path_is_conservative_at(const struct graph *graph, const struct path *path, size_t step)
+{
+    const struct step *steps = path->steps.items;
+    return step ? edge_is_conservative(graph, steps[step - 1].node, steps[step].edge)
+                : path->root->is_undeclared;
+}
+
+size_t path_conservative_step(const struct graph *graph, const struct path *path)
+{
+    size_t step = 0;
+    while (step < path->steps.count && !path_is_conservative_at(graph, path, step))
+        step++;
+    return step;
+}
 
 struct path path_from_roots(const struct graph *graph, const struct shortest_paths *shortest_paths,
                             node_t node)

@@ -24,6 +24,11 @@ static inline struct heap_type *path_type(const struct graph *graph, const struc
     return graph_type(graph, path->steps.items[step].node);
 }
 
+// Whether a word that is no declared reference leads to this step.
+bool path_is_conservative_at(const struct graph *graph, const struct path *path, size_t step);
+// The first such step, or the number of steps if there is none.
+size_t path_conservative_step(const struct graph *graph, const struct path *path);
+
 // The path that the search from the roots found to a reachable node.
 struct path path_from_roots(const struct graph *graph, const struct shortest_paths *shortest_paths,
                             node_t node);

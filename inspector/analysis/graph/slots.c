@@ -53,6 +53,14 @@ const char *edge_name(const struct graph *graph, node_t source, edge_t edge, tex
     return text->items;
 }
 
+bool edge_is_conservative(const struct graph *graph, node_t source, edge_t edge)
+{
+    uint32_t slot = graph_slot(graph, edge);
+    return slot != SLOT_EPHEMERON && slot != SLOT_DANGLING &&
+           layout_is_conservative_at(&graph_type(graph, source)->layout,
+                                     (uint64_t)slot * SLOT_UNIT);
+}
+
 const struct field *edge_outer_field(const struct graph *graph, node_t source, edge_t edge)
 {
     struct heap_type *type = graph_type(graph, source);

@@ -10,6 +10,9 @@ const char *slot_name(struct heap *heap, struct heap_type *type, uint64_t offset
                       text_buffer *text);
 const char *edge_name(const struct graph *graph, node_t source, edge_t edge, text_buffer *text);
 
+// Whether the edge is no declared reference, but a word that the collector takes for one.
+bool edge_is_conservative(const struct graph *graph, node_t source, edge_t edge);
+
 // The field of the source that the edge leaves by, or the struct that has that field; NULL for an
 // element or a weak table's value.
 const struct field *edge_outer_field(const struct graph *graph, node_t source, edge_t edge);

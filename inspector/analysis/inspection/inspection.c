@@ -75,6 +75,9 @@ const struct graph *inspection_graph(struct inspection *inspection, struct error
 {
     if (!inspection->graph)
         inspection->graph = graph_build(inspection->heap_bytes, inspection->census, error);
+    // A reference to an object whose class is gone leads to no object, and is no damage.
+    if (inspection->heap->has_unloaded_objects)
+        inspection->heap_bytes->dangling = 0;
     return inspection->graph;
 }
 

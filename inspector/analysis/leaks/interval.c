@@ -40,6 +40,7 @@ static bool are_different_runs(const struct heap *before, const struct heap *aft
 {
     const struct provenance *first = &before->provenance, *second = &after->provenance;
     return before->nursery.range.start != after->nursery.range.start ||
+           before->landmark != after->landmark ||
            (first->pid && second->pid && first->pid != second->pid);
 }
 

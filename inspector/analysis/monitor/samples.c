@@ -138,6 +138,7 @@ bool samples_take(struct sample_source *source, struct sample *sample, struct er
         // A pause is counted when it ends, and may have begun before this interval.
         .paused = (double)min_u64(rise(before.counts.paused_ns, now.counts.paused_ns), elapsed) /
                   (double)elapsed,
+        .lacks_paused = now.counts.lacks_paused,
     };
     divide_memory(source, sample);
     if (may_measure(source))

@@ -17,6 +17,7 @@ struct sample {
     uint64_t new_collections;
     double cpu;    // in cores
     double paused; // the share of the time that collections stopped the program
+    bool lacks_paused;
 };
 
 struct sample_reading {

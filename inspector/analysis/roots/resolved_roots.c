@@ -70,6 +70,7 @@ resolved_root_list roots_resolve_placed(struct walk *walk)
     VECTOR_EACH(root, &heap->roots) {
         struct resolved_root resolved = {.kind = root->kind,
                                          .pins = root->is_conservative,
+                                         .is_undeclared = root->is_undeclared,
                                          .name =
                                              root->name ? root->name : root_kind_name(root->kind),
                                          .assembly = root->assembly,

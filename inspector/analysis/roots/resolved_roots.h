@@ -8,6 +8,7 @@ struct resolved_root {
     struct object object;
     enum root_kind kind;
     bool pins;
+    bool is_undeclared;   // as root.is_undeclared
     const char *name;     // says all of the below in words; roots of one name are one cause
     const char *assembly; // as root.assembly
     address_t slot;       // 0 if it has none

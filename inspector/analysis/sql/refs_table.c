@@ -5,13 +5,15 @@
 enum {
     SOURCE,
     TARGET,
-    FIELD
+    FIELD,
+    CONSERVATIVE
 };
 
 static const struct table_column COLUMNS[] = {
     [SOURCE] = {"source", COLUMN_ADDRESS, 0},
     [TARGET] = {"target", COLUMN_ADDRESS, 0},
     [FIELD] = {"field", COLUMN_TEXT, 0},
+    [CONSERVATIVE] = {"conservative", COLUMN_INTEGER, 0},
     {0},
 };
 
@@ -29,7 +31,7 @@ static double cost(const struct sql_table *table, int column, int operation)
     if (column < 0)
         return 2e7;
     // Going backwards needs an index, which is made on first use.
-    return operation != SQLITE_INDEX_CONSTRAINT_EQ || column == FIELD ? 0
+    return operation != SQLITE_INDEX_CONSTRAINT_EQ || column >= FIELD ? 0
            : column == SOURCE                                         ? 3
                                                                       : 6;
 }
@@ -85,6 +87,8 @@ static struct table_cell cell(struct table_cursor *base, int column)
         return (struct table_cell){
             .text = edge_name(graph, cursor->source, cursor->edge, &base->database->scratch),
             .is_fleeting = true};
+    if (column == CONSERVATIVE)
+        return number_cell(edge_is_conservative(graph, cursor->source, cursor->edge));
     node_t node = column == SOURCE ? cursor->source : graph->digraph.targets[cursor->edge];
     return number_cell(numbering_address(&graph->numbering, node));
 }

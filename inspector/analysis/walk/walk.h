@@ -127,6 +127,19 @@ static ALWAYS_INLINE struct cursor walk_cursor(struct walk *walk)
 // Out of line, and through a copy, so that the caller's object can stay in registers too.
 bool walk_decode_in_block(struct walk *walk, uint32_t offset, struct object *object);
 
+// Types may take turns in a block. An object that is alone in one is left to the full check.
+static ALWAYS_INLINE void cursor_recall_type(struct cursor *cursor, uint64_t word)
+{
+    const struct block_header *header = &cursor->block.header;
+    size_t line = type_cache_line(word);
+    struct heap_type *type = cursor->walk->types[line].type;
+    if (cursor->walk->types[line].key == word && type && !type->layout.name_path &&
+        type->layout.base_size <= header->slot_size && header->slots > 1) {
+        cursor->word = word;
+        cursor->type = type;
+    }
+}
+
 // The next object of the region, by ascending address.
 static ALWAYS_INLINE bool cursor_next(struct cursor *cursor, struct object *object)
 {
@@ -139,6 +152,8 @@ static ALWAYS_INLINE bool cursor_next(struct cursor *cursor, struct object *obje
         if (!block_slot_has_object(block, offset))
             continue;
         const uint8_t *bytes = block->bytes + offset;
+        if (__builtin_expect(load_u64(bytes) != cursor->word, 0))
+            cursor_recall_type(cursor, load_u64(bytes));
         if (__builtin_expect(load_u64(bytes) == cursor->word && cursor->type, 1)) {
             *object =
                 (struct object){block->address + offset, layout_size(&cursor->type->layout, bytes),

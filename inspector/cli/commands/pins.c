@@ -41,11 +41,17 @@ static const struct column PIN_COLUMNS[] = {
     {0},
 };
 
+static bool answer_if_nothing_moves(struct call *call)
+{
+    return call_answer_if_lacking(call, PART_LAST_PINS) ||
+           call_answer_if_lacking(call, PART_NURSERY);
+}
+
 static bool show_last_pins(struct call *call)
 {
     if (!call_inspect(call, (struct plan){.parts = PART_LAST_PINS}))
         return false;
-    if (call_answer_if_lacking(call, PART_NURSERY))
+    if (answer_if_nothing_moves(call))
         return true;
     const struct pin_queue *queue = &call->inspection->heap->last_pins;
     object_list pins = pins_of_queue(call->inspection->heap_bytes, queue);
@@ -67,7 +73,7 @@ static bool run_pins(struct call *call)
         return show_last_pins(call);
     if (!call_inspect(call, (struct plan){.parts = PARTS_FOR_PINS}))
         return false;
-    if (call_answer_if_lacking(call, PART_NURSERY))
+    if (answer_if_nothing_moves(call))
         return true;
     struct pins pins = pins_find(call->inspection->heap_bytes);
     render_tally(call, "total", pins.total);

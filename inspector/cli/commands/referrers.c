@@ -33,6 +33,7 @@ static void show_roots(struct showing *showing, node_t node, int indent)
         last_name = root->name;
         showing->text.count = 0;
         append_root(&showing->text, root);
+        text_format(&showing->text, "%s", root->is_undeclared ? " [conservative]" : "");
         output_styled(showing->call->output, STYLE_GOOD, "%*s<- %s", indent, "",
                       showing->text.items);
     }
@@ -54,6 +55,10 @@ static void show_referrer(struct showing *showing, const struct referrer *referr
     } else {
         emit_unsigned(json, "offset", offset);
         text_format(&showing->text, " (+%" PRIu64 ")", offset);
+    }
+    if (edge_is_conservative(graph, referrer->node, referrer->edge)) {
+        emit_boolean(json, "conservative", true);
+        text_format(&showing->text, " [conservative]");
     }
     emit_boolean(json, "reachable", referrer->is_reachable);
     emit_boolean(json, "cycle", referrer->is_cycle);

@@ -64,10 +64,11 @@ static void print_state(const struct output *output, const struct heap *heap,
         append_pending_stop(&text, heap, late);
     output_styled(output, late->count ? STYLE_BAD : STYLE_PLAIN, "%s; %s",
                   label_counted(heap->threads.count, "thread", "threads").text,
-                  late->count           ? text.items
-                  : heap->is_collecting ? "in the middle of a collection"
-                  : heap->is_marking    ? "concurrent marking is under way"
-                                        : "no collection is running");
+                  late->count            ? text.items
+                  : heap->is_collecting  ? "in the middle of a collection"
+                  : heap->has_lost_marks ? "incremental marking is under way"
+                  : heap->is_marking     ? "concurrent marking is under way"
+                                         : "no collection is running");
     const struct heap_thread *crashed = signalled_thread(heap);
     if (crashed) {
         text.count = 0;
@@ -100,7 +101,8 @@ static void show_spaces(const struct call *call, const struct heap *heap,
 {
     output_section(call->output, NULL);
     struct row_writer writer = rows_begin(call, "spaces", SPACE_COLUMNS, NULL);
-    for (int space = 0; space < SPACE_COUNT; space++)
+    bool hides_nursery = !call->json && (heap->lacks & PART_NURSERY);
+    for (int space = hides_nursery ? SPACE_MAJOR : 0; space < SPACE_COUNT; space++)
         rows_add(&writer,
                  &(struct space_row){space, census->by_space[space], heap->committed[space],
                                      heap->residency.spaces[space]});

@@ -27,7 +27,8 @@ static void add_growth(struct worded_finding *words, int64_t growth)
                      label_count(growth).text);
 }
 
-static void append_memory_limit(text_buffer *text, enum memory_limit which, struct quota quota)
+static void append_memory_limit(text_buffer *text, const struct heap *heap, enum memory_limit which,
+                                struct quota quota)
 {
     static const char *const WORDS[MEMORY_LIMIT_COUNT][2] = {
         [LIMIT_HEAP] = {"Live objects and the nursery take", "the heap's limit (max-heap-size)"},
@@ -37,7 +38,9 @@ static void append_memory_limit(text_buffer *text, enum memory_limit which, stru
         [LIMIT_MAPPINGS] = {"The process has", "its limit of mappings (vm.max_map_count)"},
     };
     struct label (*label)(uint64_t) = which == LIMIT_MAPPINGS ? label_count : label_size;
-    text_format(text, "%s %s%s, and %s is %s.", WORDS[which][0], label(quota.used).text,
+    const char *user =
+        which == LIMIT_HEAP && (heap->lacks & PART_NURSERY) ? "Live objects take" : WORDS[which][0];
+    text_format(text, "%s %s%s, and %s is %s.", user, label(quota.used).text,
                 which == LIMIT_MAPPINGS ? " mappings" : "", WORDS[which][1],
                 label(quota.limit).text);
 }
@@ -50,7 +53,7 @@ static void add_memory_limits(struct worded_finding *words, const struct heap *h
         struct quota quota = found->quotas[which];
         if (which == LIMIT_MAPPINGS ? quota_is_near(quota)
                                     : quota.limit && (which || found->kind == SHORT_OF_MEMORY))
-            append_memory_limit(new_sentence(&words->details), which, quota);
+            append_memory_limit(new_sentence(&words->details), heap, which, quota);
     }
     if (words->details.count > before)
         return;
@@ -96,7 +99,8 @@ void write_memory_shortage(struct worded_finding *words, const struct inspection
         add_memory_limits(words, inspection->heap, found);
     } else {
         text_format(&words->headline, "It is nearly out of memory. ");
-        append_memory_limit(&words->headline, found->fullest, found->quotas[found->fullest]);
+        append_memory_limit(&words->headline, inspection->heap, found->fullest,
+                            found->quotas[found->fullest]);
     }
     if (found->largest) {
         text_buffer *text = add_sentence(&words->details, "%s of the heap is held by ",

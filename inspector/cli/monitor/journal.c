@@ -95,8 +95,11 @@ static void print_row(struct journal *journal, const struct sample *sample)
                     arrow(journal, &journal->trends[i], values[i]));
         trend_add(&journal->trends[i], values[i]);
     }
-    text_format(&row, "%3.0f%% %3" PRIu64 " %5.1f%%", 100 * sample->cpu, sample->new_collections,
-                100 * sample->paused);
+    text_format(&row, "%3.0f%% %3" PRIu64, 100 * sample->cpu, sample->new_collections);
+    if (sample->lacks_paused)
+        text_format(&row, " %6s", "?");
+    else
+        text_format(&row, " %5.1f%%", 100 * sample->paused);
     if (journal->is_terminal)
         text_format(&row, " %s",
                     label_picture(&journal->trends[FOLLOWED_RESIDENT], ROW_POINTS).text);
@@ -123,7 +126,8 @@ static void emit_sample(struct emitter *json, const struct sample *sample, uint6
     emit_unsigned(json, "descriptors", sample->descriptors);
     emit_literal(json, "cpu", label_decimal(sample->cpu).text);
     emit_unsigned(json, "collections", sample->collections);
-    emit_literal(json, "paused", label_decimal(sample->paused).text);
+    emit_literal(json, "paused",
+                 sample->lacks_paused ? "null" : label_decimal(sample->paused).text);
 }
 
 static void show_entry(const struct call *call, const struct entry *entry)

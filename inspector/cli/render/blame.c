@@ -178,6 +178,10 @@ void add_evidence(sentence_list *sentences, const struct graph *graph,
     }
     if (suspect->destroyed)
         add_destroyed_advice(sentences, suspect->destroyed);
+    else if (path_conservative_step(graph, &suspect->blame.path) < suspect->blame.path.steps.count)
+        add_sentence(sentences,
+                     "No reference leads there, but a number that the collector takes "
+                     "for one: clear that field, or keep it in an object without references.");
     else
         add_advice(sentences, suspect->blame.pattern);
 }

@@ -24,6 +24,8 @@ void emit_root_place(struct emitter *json, const struct resolved_root *root)
         emit_address(json, "slot", root->slot);
     if (root->handle)
         emit_unsigned(json, "handle", root->handle->id);
+    if (root->is_undeclared)
+        emit_boolean(json, "conservative", true);
     if (root->value > root->object.address)
         emit_unsigned(json, "interior_offset", root->value - root->object.address);
 }

@@ -32,14 +32,19 @@ static struct path_line line_of(const struct graph *graph, const struct path *pa
 {
     const struct step *steps = path->steps.items + stretch.first;
     const char *via = via_of(graph, path, stretch.first, arena);
+    bool is_conservative = false;
+    for (size_t i = 0; i < stretch.count && !is_conservative; i++)
+        is_conservative = path_is_conservative_at(graph, path, stretch.first + i);
+    const char *mark = is_conservative ? " [conservative]" : "";
     if (stretch.count == 1)
-        return (struct path_line){via, graph_type(graph, steps->node)->name,
-                                  numbering_address(&graph->numbering, steps->node), stretch.first};
+        return (struct path_line){
+            via, arena_format(arena, "%s%s", graph_type(graph, steps->node)->name, mark),
+            numbering_address(&graph->numbering, steps->node), stretch.first};
     const char *what = arena_format(arena, "... %s more:", label_count(stretch.count).text);
     for (size_t i = 0; i < stretch.period; i++)
         what = arena_format(arena, "%s%s %s", what, i ? "," : "",
                             graph_type(graph, steps[i].node)->name);
-    return (struct path_line){via, what, 0, stretch.first};
+    return (struct path_line){via, arena_format(arena, "%s%s", what, mark), 0, stretch.first};
 }
 
 // The line of a dictionary's value takes the place of those of the dictionary's parts.
@@ -98,6 +103,25 @@ path_line_list path_lines(const struct graph *graph, const struct path *path, st
     return annotated_lines(NULL, graph, path, arena);
 }
 
+// The field may be in a stretch that is folded away, so it is named here.
+static void print_conservative_word(const struct output *output, const struct graph *graph,
+                                    const struct path *path, const char *indent)
+{
+    size_t step = path_conservative_step(graph, path);
+    if (step == path->steps.count)
+        return;
+    struct arena arena = {0};
+    const char *via = via_of(graph, path, step, &arena);
+    const char *word = step ? arena_format(&arena, "%s%s%s", path_type(graph, path, step - 1)->name,
+                                           *via == '.' ? "" : " ", via)
+                            : path->root->name;
+    output_styled(output, STYLE_FAINT,
+                  "%s  This path rests on a conservative word: %s is no reference, but its value "
+                  "points into the object, which the collector therefore keeps.",
+                  indent, word);
+    arena_free(&arena);
+}
+
 static void print_path(const struct output *output, const struct annotator *annotator,
                        const struct graph *graph, const struct path *path, size_t culprit,
                        const char *indent)
@@ -118,6 +142,7 @@ static void print_path(const struct output *output, const struct annotator *anno
                   line->address ? label_address(output, line->address).text : "", line->what);
     }
     table_end(&table, 0);
+    print_conservative_word(output, graph, path, indent);
     vector_free(&lines);
     arena_free(&arena);
 }
@@ -128,6 +153,8 @@ static void emit_path_members(struct emitter *json, const struct annotator *anno
     emit_object(json, "root");
     emit_root_members(json, path->root);
     emit_object_end(json);
+    if (path_conservative_step(graph, path) < path->steps.count)
+        emit_boolean(json, "conservative", true);
     text_buffer via = {0};
     struct arena arena = {0};
     emit_array(json, "steps");
@@ -138,6 +165,8 @@ static void emit_path_members(struct emitter *json, const struct annotator *anno
         emit_string(json, "via",
                     step->edge == NO_EDGE ? path->root->name
                                           : edge_name(graph, step[-1].node, step->edge, &via));
+        if (path_is_conservative_at(graph, path, step - path->steps.items))
+            emit_boolean(json, "conservative", true);
         struct path_note note =
             path_note_of(annotator->values, graph, path, step - path->steps.items, &arena);
         if (note.key && annotator->withholds_keys)

@@ -62,10 +62,13 @@ throw_site_list throw_sites_find(const struct graph *graph, const struct shortes
 {
     instance_list all = instances_find(graph, type_is_exception), young = {0}, dead = {0};
     VECTOR_EACH(node, &all) {
-        if (graph_object(graph, *node).space != SPACE_NURSERY)
+        // Without a nursery, the newest are those that have died since the last collection.
+        bool is_dead = !shortest_paths_reach(paths, *node);
+        if (graph->heap->lacks & PART_NURSERY ? !is_dead
+                                              : graph_object(graph, *node).space != SPACE_NURSERY)
             continue;
         vector_push(&young, *node);
-        if (!shortest_paths_reach(paths, *node))
+        if (is_dead)
             vector_push(&dead, *node);
     }
     const instance_list *const choices[] = {&dead, &young, &all};

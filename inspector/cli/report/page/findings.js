@@ -14,7 +14,7 @@ function showHeading() {
     figure("Live", size(totals.liveBytes), counted(totals.liveCount, "object") +
       (finalizers.retained ? `; ${size(finalizers.retained)} of it only waits for finalizers` : "")),
     figure("Garbage", size(totals.bytes - totals.liveBytes), counted(totals.count - totals.liveCount, "object")),
-    figure("Pinned", size(pins.bytes), counted(pins.count, "object")),
+    ...(report.nursery.size ? [figure("Pinned", size(pins.bytes), counted(pins.count, "object"))] : []),
     figure("Resident", size(memory.total), `${percent(memory.managed, memory.total)} managed`));
   byId("footer").textContent = `Written by ${report.pinspect}. ` + (report.strings
     ? "This page holds the contents of some of the program's strings."
@@ -90,6 +90,7 @@ function showAssemblies() {
 
 function showPins() {
   const { pins, nursery } = report;
+  if (!nursery.size) return;
   if (!pins.count) return addFact("calm", "Pins", "Nothing is pinned");
   const effect = nursery.pinned_count
     ? `In the nursery, ${counted(nursery.pinned_count, "pinned object")} (${size(nursery.pinned)}) ` +

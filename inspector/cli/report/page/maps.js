@@ -40,6 +40,10 @@ const largestPin = (cell) => (cell.pinName ? ` (${cell.pins > 1 ? "the largest i
 
 function showNursery() {
   const { nursery } = report;
+  if (!nursery.size) {
+    byId("nursery").hidden = document.querySelector('nav [href="#nursery"]').hidden = true;
+    return;
+  }
   const cells = nursery.cells.map(([used, pins, name]) => ({ used, pins, pinName: nursery.names[name] }));
   byId("nursery-summary").textContent =
     `New objects fill ${size(sum(cells, (cell) => cell.used))} of ${size(nursery.size)}. ` +
@@ -55,6 +59,7 @@ function showNursery() {
 function describeBlocks(cell) {
   const what = cell.isLarge ? `${counted(cell.count, "large object")}, ${size(cell.used)}`
     : `${counted(cell.count, "block")}${cell.slotSize ? ` of ${cell.slotSize}-byte slots` : ""}, ${percent(cell.used, cell.room)} full`;
+  if (!report.nursery.size) return `${cell.address}: ${what}`;
   return `${cell.address}: ${what}, ${counted(cell.cards, "marked card")}, ${counted(cell.pins, "pinned object")}${largestPin(cell)}`;
 }
 
@@ -69,7 +74,8 @@ function showBlocks() {
   byId("blocks-summary").textContent =
     `${counted(total(small, "count"), "block")} of ${size(blocks.block_size)}, ${percent(total(small, "used"), total(small, "room"))} full, and ` +
     `${counted(total(large, "count"), "large object")} of ${size(total(large, "used"))} in all. ` +
-    `${counted(total(cells, "cards"), "card is", "cards are")} marked, for the next collection to scan.` +
+    (report.nursery.size ? `${counted(total(cells, "cards"), "card is", "cards are")} marked, for the next collection to scan.`
+      : "This collector moves nothing, so it has no nursery, pins or cards.") +
     eachCell(small, "square", "block") + eachCell(large, "circle", "large object");
 
   const map = cellMap("block", cells, describeBlocks);
@@ -94,7 +100,8 @@ function showBlocks() {
   });
   byId("block-modes").append(...buttons);
   buttons[0].click();
-  byId("block-modes").hidden = byId("block-legend").hidden = !cells.length;
+  byId("block-legend").hidden = !cells.length;
+  byId("block-modes").hidden = !cells.length || !report.nursery.size;
 }
 
 showNursery();

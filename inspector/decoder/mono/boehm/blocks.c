@@ -50,9 +50,11 @@ struct survey {
     struct heap *heap;
     uint32_t header_size, typed_kind;
     uint16_t collections; // as many bits as a header keeps
-    bool has_mark_bytes, has_unloaded_types;
-    size_t first;      // in heap.blocks, of the group in hand
-    address_list keys; // of that group
+    bool has_mark_bytes;
+    uint32_t mark_words;  // in a header
+    uint64_t *full_marks; // by slot size in granules, those words with every slot marked
+    size_t first;         // in heap.blocks, of the group in hand
+    address_list keys;    // of that group
     struct share shares[MAX_WORKERS];
 };
 
@@ -94,14 +96,15 @@ static void add_fixed_slots(const struct survey *survey, struct share *share, ad
 static void add_marks(const struct survey *survey, struct share *share, size_t index,
                       const uint8_t *header, uint32_t size)
 {
-    uint32_t at = 0;
-    while (at + size <= BOEHM_BLOCK_SIZE && is_marked(survey, header, at))
-        at += size;
-    if (at + size > BOEHM_BLOCK_SIZE)
+    const uint64_t *full = survey->full_marks + (size_t)(size / BOEHM_GRANULE) * survey->mark_words;
+    uint64_t unmarked = 0;
+    for (size_t i = 0; i < survey->mark_words; i++)
+        unmarked |= full[i] & ~load_u64(header + HEADER_MARKS + i * WORD_SIZE);
+    if (!unmarked)
         return;
     vector_reserve(&share->marks, share->marks.count + MARK_WORDS);
     uint64_t *words = memset(share->marks.items + share->marks.count, 0, MARK_WORDS * WORD_SIZE);
-    for (at = 0; at + size <= BOEHM_BLOCK_SIZE; at += size)
+    for (uint32_t at = 0; at + size <= BOEHM_BLOCK_SIZE; at += size)
         words[at / OBJECT_ALIGNMENT / 64] |= (uint64_t)is_marked(survey, header, at)
                                              << at / OBJECT_ALIGNMENT % 64;
     share->marks.count += MARK_WORDS;
@@ -115,8 +118,7 @@ static void add_block(struct survey *survey, struct share *share, size_t index,
 {
     uint8_t kind = header[HEADER_KIND];
     bool is_swept = load_unsigned(header + HEADER_LAST_SWEEP, 2) == survey->collections;
-    // The dead of an unloaded app domain stay until they are swept, and their types do not.
-    bool has_only_objects = kind == survey->typed_kind && !survey->has_unloaded_types;
+    bool has_only_objects = kind == survey->typed_kind && !survey->heap->has_unloaded_objects;
     survey->heap->outside_headers.items[index] = (struct outside_header){
         .slot_size = size,
         .flags = (kind != KIND_POINTER_FREE ? OUTSIDE_HAS_REFERENCES : 0) |
@@ -270,6 +272,16 @@ static void take_share(struct boehm *boehm, struct heap *heap, struct share *sha
     vector_free(&share->marked);
 }
 
+static uint64_t *make_full_marks(const struct survey *survey)
+{
+    uint64_t *all = memory_new((size_t)(GRANULES + 1) * survey->mark_words, WORD_SIZE);
+    unsigned bits = survey->has_mark_bytes ? 8 : 1;
+    for (size_t step = 1; step <= GRANULES; step++)
+        for (size_t at = 0; at + step <= GRANULES; at += step)
+            all[step * survey->mark_words + at * bits / 64] |= UINT64_C(1) << at * bits % 64;
+    return all;
+}
+
 static bool read_blocks(struct mono *mono, struct heap *heap, struct error *error)
 {
     struct boehm *boehm = boehm_of(mono);
@@ -277,13 +289,15 @@ static bool read_blocks(struct mono *mono, struct heap *heap, struct error *erro
     struct survey survey = {
         .mono = mono,
         .heap = heap,
-        .header_size = HEADER_MARKS + (layout->has_mark_bytes ? GRANULES : GRANULES / 8),
+        .mark_words = (layout->has_mark_bytes ? GRANULES : GRANULES / 8) / WORD_SIZE,
         .typed_kind = boehm_int(mono, layout->typed_kind),
         .collections = boehm_word(mono, layout->collections),
         .has_mark_bytes = layout->has_mark_bytes,
-        .has_unloaded_types = peek_variable(mono, mono->layout.metadata.domain.freed_code_size),
     };
+    survey.header_size = HEADER_MARKS + survey.mark_words * WORD_SIZE;
+    survey.full_marks = make_full_marks(&survey);
     bool is_read = read_index(&survey, error);
+    free(survey.full_marks);
     vector_free(&survey.keys);
     boehm->fixed_slots.count = boehm->areas.count = 0;
     heap->committed[SPACE_MAJOR] = heap->blocks.count * BOEHM_BLOCK_SIZE;

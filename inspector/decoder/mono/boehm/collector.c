@@ -52,10 +52,17 @@ uint64_t boehm_heap_bytes(struct mono *mono)
     return boehm_word(mono, layout->heap_size) - boehm_word(mono, layout->unmapped_size);
 }
 
+// Mono is told of the start and end only of a collection that is done in one piece.
+bool boehm_times_collections(struct mono *mono)
+{
+    const struct boehm_layout *layout = boehm_layout(mono);
+    return layout->statistics.address && !boehm_int(mono, layout->is_incremental);
+}
+
 uint64_t boehm_collection_ns(struct mono *mono)
 {
     const struct boehm_layout *layout = boehm_layout(mono);
-    return layout->statistics.address
+    return boehm_times_collections(mono)
                ? peek(mono, layout->statistics.address, layout->collection_time) * TICK_NS
                : 0;
 }
@@ -81,10 +88,12 @@ void boehm_describe_collector(struct mono *mono, struct heap *heap)
                                    boehm_int(mono, layout->marker_threads) ? "parallel " : "");
     heap->is_collecting = boehm_is_collecting(mono) && !boehm_awaits_a_thread(mono);
     heap->is_marking = heap->has_lost_marks = boehm_int(mono, layout->mark_state) != 0;
+    heap->has_unloaded_objects = peek_variable(mono, mono->layout.metadata.domain.freed_code_size);
+    heap->landmark = peek_word(mono, peek_variable(mono, mono->layout.metadata.domain.list));
     heap->heap_quota.limit = boehm_word(mono, layout->heap_limit);
     mono->base.type_version = type_version(mono);
     vector_push(&heap->counters,
                 (struct counter){"major_collections", boehm_word(mono, layout->collections)});
-    if (layout->statistics.address)
+    if (boehm_times_collections(mono))
         vector_push(&heap->counters, (struct counter){"major_pause_ns", boehm_collection_ns(mono)});
 }

@@ -68,6 +68,7 @@ static inline uint32_t boehm_int(struct mono *mono, address_t variable)
 bool boehm_is_collecting(struct mono *mono);
 enum stop_quality boehm_classify_stop(struct mono *mono);
 uint64_t boehm_heap_bytes(struct mono *mono);
+bool boehm_times_collections(struct mono *mono);
 uint64_t boehm_collection_ns(struct mono *mono);
 void boehm_describe_collector(struct mono *mono, struct heap *heap);
 
@@ -79,6 +80,11 @@ struct range boehm_slot_at(const struct heap *heap, address_t address);
 // descriptors.c
 bool boehm_read_layout(struct mono *mono, struct heap *heap, address_t vtable,
                        struct type_layout *layout);
+
+// records.c
+// For each root from `first` on that points into a record, adds a copy for each object that the
+// record leads to. `seen` is a set that keeps any slot from being followed twice.
+void boehm_follow_records(struct mono *mono, struct heap *heap, size_t first, struct map *seen);
 
 // roots.c
 void boehm_read_roots(struct mono *mono, struct heap *heap, const struct map *thread_by_statics,

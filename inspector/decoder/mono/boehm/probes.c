@@ -46,6 +46,7 @@ static struct collector_counts read_counts(struct decoder *decoder)
         .collections = boehm_word(mono, boehm_layout(mono)->collections),
         .heap_bytes = boehm_heap_bytes(mono),
         .paused_ns = boehm_collection_ns(mono),
+        .lacks_paused = !boehm_times_collections(mono),
         .is_collecting = boehm_is_collecting(mono),
     };
 }
