@@ -5,7 +5,7 @@ INSPECTOR_BENCH_HEAPS = bench/inspector/Orders.exe bench/inspector/Shapes.exe \
 	bench/inspector/Server.exe
 CLEANFILES += $(INSPECTOR_BENCH_TOOLS) $(INSPECTOR_BENCH_HEAPS)
 EXTRA_DIST += $(INSPECTOR_BENCH_HEAPS:.exe=.cs) bench/inspector/Workload.cs \
-	bench/inspector/measure.py bench/inspector/sweep.py
+	bench/inspector/collectors.py bench/inspector/measure.py bench/inspector/sweep.py
 
 bench_inspector_orders_SOURCES = bench/inspector/orders.c
 bench_inspector_orders_CPPFLAGS = $(AM_CPPFLAGS) $(TENURE_CPPFLAGS)
@@ -22,6 +22,11 @@ BENCH_TARGETS += bench-inspector
 .PHONY: bench-inspector
 bench-inspector: pinspect $(INSPECTOR_BENCH_TOOLS) $(INSPECTOR_BENCH_HEAPS)
 	$(PYTHON) -B $(srcdir)/bench/inspector/measure.py . $(INSPECTOR_BENCH_FLAGS)
+
+BENCH_TARGETS += bench-boehm
+.PHONY: bench-boehm
+bench-boehm: pinspect bench/inspector/Orders.exe
+	$(PYTHON) -B $(srcdir)/bench/inspector/collectors.py . $(BOEHM_BENCH_FLAGS)
 
 BENCH_TARGETS += bench-sweep
 .PHONY: bench-sweep
