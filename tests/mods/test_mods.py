@@ -65,7 +65,7 @@ class Assemblies(Server):
                          {"Assembly-CSharp": 1_000_000, "Quests": 1_000_000})
 
     def test_shares_add_up_in_a_process_a_core_and_a_snapshot(self):
-        self.order("Quests log 20000, Shops handlers 1000")
+        self.order("Quests log 20000, Shops handlers 1000, Shops extend 17000")
         answers = [harness.query(target, "retained") for target in
                    (self.server.live, self.server.gcore(), shops.save(self.server.live))]
         for answer in answers:

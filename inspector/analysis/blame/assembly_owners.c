@@ -3,21 +3,40 @@
 #include "support/parallel.h"
 
 enum {
-    SAMPLES = 1000
+    SAMPLES = 1000,
+    // Work is shared among the cores in pieces of so many edges of an array, or waiting nodes.
+    PIECE = 1024,
+    LEAST_SHARED = 16 * PIECE,
 };
 
 typedef VECTOR(node_t) node_list;
 
+struct span {
+    edge_t edge, end;
+};
+
+struct follower {
+    _Alignas(128) VECTOR(struct span) spans; // what is left of each node on the way down
+    node_list left; // for the main thread: delegates, and what goes to another assembly
+    size_t steps;
+};
+
+// The holder's objects are all found before another assembly's are, and which those are does not
+// depend on the order. So two cores may both claim one.
 struct search {
     const struct assembly_rule *rule;
     assembly_t *by_node;
-    node_list *waiting; // by assembly: its nodes whose references are still to be followed
-    assembly_t lowest;  // no earlier assembly has any
-    size_t steps;
+    node_list *waiting;      // by assembly: its nodes whose references are still to be followed
+    assembly_t lowest;       // no earlier assembly has any
     bool spares_weak_values; // they wait until the owners of their tables are known
+
+    assembly_t holder;
+    node_list batch;
+    struct span shared;
+    struct follower followers[MAX_WORKERS + 1];
 };
 
-static inline void claim(struct search *search, assembly_t assembly, node_t node)
+static void claim(struct search *search, assembly_t assembly, node_t node)
 {
     search->by_node[node] = assembly;
     vector_push(&search->waiting[assembly], node);
@@ -25,30 +44,125 @@ static inline void claim(struct search *search, assembly_t assembly, node_t node
         search->lowest = assembly;
 }
 
-static inline void reach(struct search *search, assembly_t holder, node_t node)
+static void reach(struct search *search, assembly_t holder, node_t node)
 {
     if (!search->by_node[node])
         claim(search, assembly_after(search->rule, holder, node), node);
 }
 
+static inline struct span span_of(const struct digraph *digraph, node_t node)
+{
+    return (struct span){digraph_first_edge(digraph, node), digraph_first_edge(digraph, node + 1)};
+}
+
+// Depth first, until it is done or cancelled. A span of `most` edges or more is returned, and the
+// rest then stays with the follower.
+static struct span descend(const struct search *search, struct follower *follower, struct span span,
+                           edge_t most)
+{
+    const struct graph *graph = search->rule->graph;
+    const struct type_origin *types = search->rule->types;
+    const node_t *targets = graph->digraph.targets;
+    assembly_t *by_node = search->by_node, holder = search->holder;
+    for (;;) {
+        if (span.edge == span.end) {
+            if (!follower->spans.count)
+                return span;
+            span = follower->spans.items[--follower->spans.count];
+        }
+        edge_t edge = span.edge++;
+        node_t node = targets[edge];
+        if (__atomic_load_n(&by_node[node], __ATOMIC_RELAXED) ||
+            (search->spares_weak_values && graph_slot(graph, edge) == SLOT_EPHEMERON))
+            continue;
+        const struct type_origin *type = &types[graph_type_index(graph, node)];
+        assembly_t assembly =
+            type->is_delegate ? 0 : assembly_of_held(search->rule, holder, type, type->assembly);
+        __atomic_store_n(&by_node[node], assembly, __ATOMIC_RELAXED);
+        if (assembly != holder) {
+            vector_push(&follower->left, node);
+            continue;
+        }
+        struct span own = span_of(&graph->digraph, node);
+        if (own.edge == own.end)
+            continue;
+        if (span.edge < span.end)
+            vector_push(&follower->spans, span);
+        span = own;
+        if (span.end - span.edge >= most)
+            return span;
+        if (++follower->steps % PROGRESS_STEP == 0 && progress_is_cancelled())
+            return (struct span){0};
+    }
+}
+
+static void follow_piece_of_span(void *context, unsigned worker, size_t piece)
+{
+    struct search *search = context;
+    uint64_t first = search->shared.edge + piece * PIECE;
+    descend(search, &search->followers[worker],
+            (struct span){first, min_u64(first + PIECE, search->shared.end)}, NO_EDGE);
+}
+
+static void follow_piece_of_batch(void *context, unsigned worker, size_t piece)
+{
+    struct search *search = context;
+    size_t end = min_u64((piece + 1) * PIECE, search->batch.count);
+    for (size_t i = piece * PIECE; i < end && !progress_is_cancelled(); i++)
+        descend(search, &search->followers[worker],
+                span_of(&search->rule->graph->digraph, search->batch.items[i]), NO_EDGE);
+}
+
+static bool follow_node(struct search *search, struct follower *follower, node_t node,
+                        struct error *error)
+{
+    struct span span = span_of(&search->rule->graph->digraph, node);
+    do {
+        if (span.end - span.edge >= LEAST_SHARED) {
+            search->shared = span;
+            if (!parallel_for((span.end - span.edge - 1) / PIECE + 1, follow_piece_of_span, search,
+                              error))
+                return false;
+            span = (struct span){0};
+        }
+        span = descend(search, follower, span, LEAST_SHARED);
+    } while (span.edge < span.end);
+    return !progress_is_cancelled() || progress_advance(0, error);
+}
+
+static bool follow_batch(struct search *search, struct error *error)
+{
+    // The main thread's is apart, since it may be in the middle of a descent when the others start.
+    struct follower *own = &search->followers[parallel_workers()];
+    bool succeeded = true;
+    if (search->batch.count >= LEAST_SHARED)
+        succeeded = parallel_for((search->batch.count - 1) / PIECE + 1, follow_piece_of_batch,
+                                 search, error);
+    else
+        VECTOR_EACH(node, &search->batch)
+            succeeded = succeeded && follow_node(search, own, *node, error);
+    for (struct follower *follower = search->followers; follower <= own; follower++) {
+        VECTOR_EACH(node, &follower->left)
+            claim(search, assembly_after(search->rule, search->holder, *node), *node);
+        follower->left.count = 0;
+    }
+    return succeeded && progress_advance(0, error);
+}
+
 // Follows what waits in the assemblies up to `last`, always in the earliest first.
 static bool follow(struct search *search, assembly_t last, struct error *error)
 {
-    const struct graph *graph = search->rule->graph;
-    const struct digraph *digraph = &graph->digraph;
     while (search->lowest <= last) {
-        assembly_t holder = search->lowest;
-        node_list *waiting = &search->waiting[holder];
-        if (!waiting->count) {
+        node_list batch = search->waiting[search->lowest];
+        if (!batch.count) {
             search->lowest++;
             continue;
         }
-        node_t node = waiting->items[--waiting->count];
-        EDGE_EACH(edge, digraph, node)
-            if (!search->by_node[digraph->targets[edge]] &&
-                !(search->spares_weak_values && graph_slot(graph, edge) == SLOT_EPHEMERON))
-                reach(search, holder, digraph->targets[edge]);
-        if (++search->steps % PROGRESS_STEP == 0 && !progress_advance(PROGRESS_STEP, error))
+        search->holder = search->lowest;
+        search->batch.count = 0;
+        search->waiting[search->holder] = search->batch;
+        search->batch = batch;
+        if (!follow_batch(search, error))
             return false;
     }
     return true;
@@ -127,11 +241,16 @@ struct assembly_owners *assembly_owners_find(const struct graph *graph, struct e
     owners->by_node = pages_new_touched(graph->digraph.node_count, sizeof(assembly_t), error);
     struct search search = {&owners->rule, owners->by_node, memory_new(none + 1, sizeof(node_list)),
                             none, .spares_weak_values = graph->ephemerons.count};
-    progress_begin("dividing among assemblies", graph->digraph.node_count);
+    progress_begin("dividing among assemblies", 0);
     bool succeeded = owners->by_node && search_all(&search, error);
     progress_end();
     for (size_t assembly = 0; assembly <= none; assembly++)
         vector_free(&search.waiting[assembly]);
+    for (size_t i = 0; i < COUNT_OF(search.followers); i++) {
+        vector_free(&search.followers[i].spans);
+        vector_free(&search.followers[i].left);
+    }
+    vector_free(&search.batch);
     free(search.waiting);
     if (succeeded)
         return owners;

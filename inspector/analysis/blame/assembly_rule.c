@@ -121,24 +121,25 @@ static void learn_types(struct assembly_rule *rule)
     const struct graph *graph = rule->graph;
     struct heap *heap = graph->heap;
     size_t count = heap->types.count;
-    uint8_t *seen = memory_new(count, sizeof *seen); // 1 for one object, 3 for more
-    for (node_t node = 0; node < graph->digraph.node_count; node++) {
-        uint8_t *type = &seen[graph_type_index(graph, node)];
-        if (*type != 3)
-            *type = 2 * *type + 1;
-    }
+    bool *may_be_single = memory_new(count, sizeof *may_be_single);
     rule->types = memory_new(count, sizeof *rule->types);
     for (size_t i = 0; i < count; i++) {
         struct heap_type *type = heap->types.items[i];
         bool is_delegate = type_is_delegate(heap, type);
-        // Whoever declared a delegate's type has no part in what it calls. A generic class is
-        // mostly a library's collection, even if there is one of its kind.
+        // Whoever declared a delegate's type has no part in what it calls.
         rule->types[i] = (struct type_origin){
             assembly_numbered(rule, is_delegate ? NULL : assembly_of(heap, type)),
-            seen[i] == 1 && type->layout.shape == SHAPE_PLAIN && !strchr(type->name, '<'),
-            is_delegate, is_delegate ? delegate_method_offset(heap, type) : 0};
+            .is_delegate = is_delegate,
+            .method_offset = is_delegate ? delegate_method_offset(heap, type) : 0};
+        // A generic class is mostly a library's collection, even if there is one of its kind.
+        may_be_single[i] = rule->types[i].assembly != rule->none &&
+                           type->layout.shape == SHAPE_PLAIN && !strchr(type->name, '<');
     }
-    free(seen);
+    NODE_OF_TYPES_EACH(node, graph, may_be_single) {
+        uint32_t index = graph_type_index(graph, node);
+        may_be_single[index] = rule->types[index].is_single = !rule->types[index].is_single;
+    }
+    free(may_be_single);
 }
 
 bool assembly_rule_init(struct assembly_rule *rule, const struct graph *graph)
@@ -196,18 +197,9 @@ static assembly_t subscriber_of(const struct assembly_rule *rule, node_t delegat
         rule, heap_native_name(graph->heap, NATIVE_ASSEMBLY, load_u64(object.bytes + offset)));
 }
 
-assembly_t assembly_taking_over(const struct assembly_rule *rule, assembly_t holder, node_t node)
+assembly_t assembly_after(const struct assembly_rule *rule, assembly_t holder, node_t node)
 {
     const struct type_origin *type = &rule->types[graph_type_index(rule->graph, node)];
-    assembly_t own = type->is_delegate ? subscriber_of(rule, node) : type->assembly;
-    if (own == rule->none || holder == rule->none)
-        return own == rule->none ? holder : own;
-    bool stands_alone = type->is_single || type->is_delegate;
-    // A program's layers each answer for their own services, but a mod answers for its libraries.
-    if (rule->knows[(size_t)holder * rule->none + own])
-        return rule->is_host[holder] && stands_alone ? own : holder;
-    // What one mod has attached to the game's objects stays with another mod that keeps those.
-    return rule->is_host[holder] || stands_alone || rule->knows[(size_t)own * rule->none + holder]
-               ? own
-               : holder;
+    return assembly_of_held(rule, holder, type,
+                            type->is_delegate ? subscriber_of(rule, node) : type->assembly);
 }

@@ -41,16 +41,25 @@ void assembly_rule_free(struct assembly_rule *rule);
 // `name` may be NULL.
 assembly_t assembly_numbered(const struct assembly_rule *rule, const char *name);
 
-// The slow part of assembly_after.
-assembly_t assembly_taking_over(const struct assembly_rule *rule, assembly_t holder, node_t node);
-
-static inline assembly_t assembly_after(const struct assembly_rule *rule, assembly_t holder,
-                                        node_t node)
+// That of an object of `type`, whose class or else whose handler is in the assembly `own`.
+static inline assembly_t assembly_of_held(const struct assembly_rule *rule, assembly_t holder,
+                                          const struct type_origin *type, assembly_t own)
 {
-    const struct type_origin *type = &rule->types[graph_type_index(rule->graph, node)];
-    return (type->assembly == holder || type->assembly == rule->none) && !type->is_delegate
-               ? holder
-               : assembly_taking_over(rule, holder, node);
+    if (own == holder || own == rule->none)
+        return holder;
+    if (holder == rule->none)
+        return own;
+    bool stands_alone = type->is_single || type->is_delegate;
+    // A program's layers each answer for their own services, but a mod answers for its libraries.
+    if (rule->knows[(size_t)holder * rule->none + own])
+        return rule->is_host[holder] && stands_alone ? own : holder;
+    // What one mod has attached to the game's objects stays with another mod that keeps those.
+    return rule->is_host[holder] || stands_alone || rule->knows[(size_t)own * rule->none + holder]
+               ? own
+               : holder;
 }
+
+// The same for any node, on the main thread only.
+assembly_t assembly_after(const struct assembly_rule *rule, assembly_t holder, node_t node);
 
 #endif

@@ -2,6 +2,7 @@
 #include "inspector/analysis/leaks/destroyed.h"
 
 #include "inspector/analysis/leaks/destroyed_references.h"
+#include "support/parallel.h"
 
 enum {
     MIB = 1 << 20,
@@ -13,8 +14,6 @@ enum {
     ALL_PER_OWNER = 16,
 };
 
-typedef VECTOR(node_t) node_list;
-
 static uint64_t key_of(const struct destroyed_holder *holder)
 {
     return 31 * hash_text(holder->name) + hash_text(holder->assembly ? holder->assembly : "");
@@ -25,62 +24,53 @@ static bool is_mostly_shared(uint64_t shared, const struct destroyed_holder *fir
     return shared >= EXCESSIVE_COUNT || 2 * shared >= first->direct;
 }
 
-// Gives a holder those of its objects that no earlier one has, and makes it a co-holder of an
-// earlier one whose objects it shares.
+// Gives a holder those of its objects that no earlier one has, which then count as reached, and
+// makes it a co-holder of an earlier one whose objects it shares. `firsts` is by node.
 static void claim_direct(const struct graph *graph, struct destroyed *destroyed,
-                         const struct destroyed_references *found, uint32_t number)
+                         const struct destroyed_references *found, uint32_t number,
+                         struct map *firsts)
 {
     struct destroyed_holder *holders = destroyed->holders.items, *holder = &holders[number];
     struct map shared = {0};
-    uint64_t most = 0;
-    uint32_t first = 0;
+    uint64_t most = 0, first = 0;
     VECTOR_EACH(node, &found->fields.items[number].targets) {
-        uint32_t *mark = &found->marks[*node];
-        if (*mark == MARK_DESTROYED) {
-            *mark = MARK_HOLDER + number;
+        if (!shortest_paths_reach(found->paths, *node)) {
+            shortest_paths_add(found->paths, *node, WAY_START);
+            *map_at(firsts, *node) = number;
             holder->direct++;
-        } else if (++*map_at(&shared, *mark) > most) {
+        } else if (++*map_at(&shared, *map_at(firsts, *node)) > most) {
             most++;
-            first = *mark - MARK_HOLDER;
+            first = *map_at(firsts, *node);
         }
     }
     map_free(&shared);
-    holder->count = holder->direct;
-    if (!most || !is_mostly_shared(most, &holders[first]) ||
-        blame_has_same_holder(graph, &holder->blame, &holders[first].blame))
-        return;
-    vector_push(&holders[first].co_holders, blame_copy(&holder->blame));
+    if (most && is_mostly_shared(most, &holders[first]) &&
+        !blame_has_same_holder(graph, &holder->blame, &holders[first].blame))
+        vector_push(&holders[first].co_holders, blame_copy(&holder->blame));
 }
 
-static bool claim_behind(const struct graph *graph, struct destroyed_holder *holder,
-                         const struct destroyed_references *found, uint32_t number,
-                         struct error *error)
+static void follow(const struct graph *graph, const struct destroyed_references *found, node_t node,
+                   struct destroyed_holder *holder)
 {
-    node_list waiting = {0};
-    VECTOR_EACH(node, &found->fields.items[number].targets)
-        if (found->marks[*node] == MARK_HOLDER + number)
-            vector_push(&waiting, *node);
-    bool succeeded = true;
-    for (size_t steps = 1; succeeded && waiting.count; steps++) {
-        node_t node = waiting.items[--waiting.count];
-        EDGE_EACH(edge, &graph->digraph, node) {
-            node_t target = graph->digraph.targets[edge];
-            if (found->marks[target] >= MARK_HOLDER || shortest_paths_reach(found->paths, target))
-                continue;
-            holder->count += found->marks[target] == MARK_DESTROYED;
-            found->marks[target] = MARK_HOLDER + number;
-            vector_push(&waiting, target);
-        }
-        succeeded = steps % PROGRESS_STEP || progress_advance(0, error);
+    holder->count += node_is_destroyed(found, node);
+    tally_add(&holder->kept, (struct tally){1, graph_size(graph, node)});
+    EDGE_EACH(edge, &graph->digraph, node)
+        shortest_paths_add(found->paths, graph->digraph.targets[edge], WAY_EDGE + edge);
+}
+
+// Goes on with the search from the holder's own objects, which start at `direct`.
+static bool claim_behind(const struct graph *graph, const struct destroyed_references *found,
+                         const node_t *direct, struct destroyed_holder *holder, struct error *error)
+{
+    node_t next = found->paths->reached;
+    for (size_t i = 0; i < holder->direct; i++)
+        follow(graph, found, direct[i], holder);
+    for (; next < found->paths->reached; next++) {
+        follow(graph, found, found->paths->order[next], holder);
+        if (next % PROGRESS_STEP == 0 && !progress_advance(0, error))
+            return false;
     }
-    vector_free(&waiting);
-    return succeeded;
-}
-
-static uint32_t holder_of(const void *marks, node_t node)
-{
-    uint32_t mark = ((const uint32_t *)marks)[node];
-    return mark >= MARK_HOLDER ? mark - MARK_HOLDER : NO_GROUP;
+    return true;
 }
 
 static void holder_free(struct destroyed_holder *holder)
@@ -98,17 +88,16 @@ static bool divide(const struct graph *graph, const struct destroyed_references 
                     (struct destroyed_holder){arena_format(&destroyed->arena, "%s", field->name),
                                               field->assembly, blame_copy(&field->blame),
                                               .owners = field->owners});
+    const node_t *direct = found->paths->order + found->paths->reached;
+    struct map firsts = {0};
     for (uint32_t i = 0; i < count; i++)
-        claim_direct(graph, destroyed, found, i);
-    for (uint32_t i = 0; i < count; i++)
-        if (!claim_behind(graph, &destroyed->holders.items[i], found, i, error))
-            return false;
-    tally_list tallies;
-    if (!graph_tally(graph, holder_of, found->marks, count, &tallies, error))
-        return false;
+        claim_direct(graph, destroyed, found, i, &firsts);
+    map_free(&firsts);
     for (size_t i = 0; i < count; i++) {
         struct destroyed_holder *holder = &destroyed->holders.items[i];
-        holder->kept = tallies.items[i];
+        if (!claim_behind(graph, found, direct, holder, error))
+            return false;
+        direct += holder->direct;
         destroyed->count += holder->count;
         tally_add(&destroyed->kept, holder->kept);
         // Of two fields with the same objects, the other may come first in the next look.
@@ -118,7 +107,6 @@ static bool divide(const struct graph *graph, const struct destroyed_references 
             holder_free(holder);
     }
     vector_filter(holder, &destroyed->holders, holder->count);
-    vector_free(&tallies);
     return true;
 }
 

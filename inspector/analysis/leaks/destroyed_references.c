@@ -37,14 +37,23 @@ struct search {
     VECTOR(struct group) groups;
 };
 
-static void mark_if_destroyed(void *context, unsigned worker, node_t node,
-                              const struct object *object)
+// Returns whether there are any.
+static bool mark_destroyed(struct search *search)
 {
-    (void)worker;
-    const struct search *search = context;
-    uint32_t offset = search->pointers[graph_type_index(search->graph, node)];
-    if (offset && object->bytes && !load_u64(object->bytes + offset))
-        search->found->marks[node] = MARK_DESTROYED;
+    const struct graph *graph = search->graph;
+    bool *is_engines = memory_new(graph->heap->types.count, sizeof *is_engines), has_any = false;
+    for (size_t i = 0; i < graph->heap->types.count; i++)
+        is_engines[i] = search->pointers[i];
+    NODE_OF_TYPES_EACH(node, graph, is_engines) {
+        struct object object = graph_object(graph, node);
+        if (!object.bytes ||
+            load_u64(object.bytes + search->pointers[graph_type_index(graph, node)]))
+            continue;
+        search->found->is_destroyed[node / 64] |= UINT64_C(1) << node % 64;
+        has_any = true;
+    }
+    free(is_engines);
+    return has_any;
 }
 
 static inline void reach(struct search *search, struct reference reference, bool holds)
@@ -52,7 +61,7 @@ static inline void reach(struct search *search, struct reference reference, bool
     struct shortest_paths *paths = search->found->paths;
     if (shortest_paths_reach(paths, reference.target))
         return;
-    if (!search->found->marks[reference.target])
+    if (!node_is_destroyed(search->found, reference.target))
         shortest_paths_add(paths, reference.target,
                            reference.source == NO_NODE ? WAY_START : WAY_EDGE + reference.edge);
     else if (holds)
@@ -206,13 +215,16 @@ static bool find_fields(struct search *search, struct inspection *inspection, st
 static bool find_references(struct search *search, struct error *error)
 {
     struct destroyed_references *found = search->found;
-    found->marks = pages_new(found->node_count, sizeof *found->marks, error);
-    found->paths = found->marks ? shortest_paths_create(found->node_count, error) : NULL;
+    node_t count = search->graph->digraph.node_count;
+    found->is_destroyed = memory_new(count / 64 + 1, sizeof *found->is_destroyed);
+    if (!mark_destroyed(search))
+        return true;
+    found->paths = shortest_paths_create(count, error);
     if (!found->paths)
         return false;
-    progress_begin("looking for destroyed objects", found->node_count);
-    bool succeeded = graph_visit(search->graph, mark_if_destroyed, search, error) &&
-                     trace(search, true, error) && trace(search, false, error);
+    shortest_paths_touch(found->paths);
+    progress_begin("looking for destroyed objects", count);
+    bool succeeded = trace(search, true, error) && trace(search, false, error);
     progress_end();
     return succeeded;
 }
@@ -228,7 +240,6 @@ bool destroyed_references_find(struct inspection *inspection, struct destroyed_r
     struct search search = {graph, found, .pointers = memory_new(type_count, sizeof(uint32_t))};
     for (size_t i = 0; i < type_count; i++)
         search.pointers[i] = type_engine_pointer(graph->heap, graph->heap->types.items[i]);
-    found->node_count = graph->digraph.node_count;
     bool succeeded = find_references(&search, error) &&
                      (!search.references.count || find_fields(&search, inspection, error));
     path_tree_free(&search.tree);
@@ -246,6 +257,6 @@ void destroyed_references_free(struct destroyed_references *found)
         vector_free(&field->targets);
     }
     vector_free(&found->fields);
-    pages_free(found->marks, found->node_count, sizeof *found->marks);
+    free(found->is_destroyed);
     shortest_paths_destroy(found->paths);
 }

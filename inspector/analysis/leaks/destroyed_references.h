@@ -5,11 +5,6 @@
 #include "inspector/analysis/blame/blame.h"
 #include "inspector/analysis/inspection/inspection.h"
 
-enum {
-    MARK_DESTROYED = 1,
-    MARK_HOLDER, // this and those after it are the caller's
-};
-
 struct destroyed_field {
     char *name;
     const char *assembly;
@@ -21,10 +16,14 @@ struct destroyed_field {
 
 struct destroyed_references {
     VECTOR(struct destroyed_field) fields; // most targets first
-    node_t node_count;
-    uint32_t *marks;              // by node
+    uint64_t *is_destroyed;                // a bit for each node
     struct shortest_paths *paths; // to all that is reached without passing a destroyed object
 };
+
+static inline bool node_is_destroyed(const struct destroyed_references *found, node_t node)
+{
+    return found->is_destroyed[node / 64] >> node % 64 & 1;
+}
 
 // The caller frees the result even if this fails.
 bool destroyed_references_find(struct inspection *inspection, struct destroyed_references *found,
