@@ -17,7 +17,7 @@ CASES = [
     game("Quests store 6000", "Library.Store.pages", "assembly Quests"),
     game("Shops subscribe 2000", "Game.Server.Tick", "assembly Shops"),
     game("Shops extend 6000", "Game.World.extensions", "assembly Shops"),
-    game("Shops world 1, game items 6000", "assembly Assembly-CSharp"),
+    game("Shops world 1, game items 6000", "assembly Assembly-CSharp, not to Shops"),
     game("Shops killed 200", DESTROYED, "Shops.Main.killed"),
     game("Quests scores 200", DESTROYED, "Quests.Main.scores"),
     game("Shops markers 200", DESTROYED, "Game.Server.Tick", "assembly Shops"),

@@ -222,7 +222,7 @@ static void print_holder(const struct call *call, const struct difference *diffe
                 !is_series(difference) ? ""
                 : is_leak              ? ", which grows steadily"
                                        : ", which has levelled off or grows in bursts");
-    add_assembly(&sentences, holder->assembly);
+    add_assembly(&sentences, &holder->blame, holder->assembly);
     const struct destroyed_holder *destroyed = destroyed_in(call, difference, holder);
     if (destroyed) {
         add_sentence(&sentences, "It holds %s destroyed Unity objects, %s more than before.",

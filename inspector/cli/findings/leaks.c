@@ -136,7 +136,7 @@ static void write_destroyed(struct worded_finding *words, const struct graph *gr
 {
     const struct suspect *suspect = &leak->suspect;
     append_destroyed(&words->headline, graph, suspect->destroyed);
-    add_assembly(&words->details, suspect->assembly);
+    add_assembly(&words->details, &suspect->blame, suspect->assembly);
     if (leak->trend != TREND_UNKNOWN)
         add_trend(words, leak);
     else if (words->is_note)
@@ -167,7 +167,7 @@ void write_leak(struct worded_finding *words, const struct inspection *inspectio
                 suspect_may_retain_more(suspect) ? "at least " : "",
                 label_size(suspect->retained).text,
                 label_share(suspect->retained, retained_bytes(inspection->retention, 0)).text);
-    add_assembly(&words->details, suspect->assembly);
+    add_assembly(&words->details, &suspect->blame, suspect->assembly);
     if (leak->trend != TREND_UNKNOWN)
         add_trend(words, leak);
     suggest_next(words, graph, leak);

@@ -107,10 +107,16 @@ void append_with_assembly(text_buffer *text, const char *holder, const char *ass
         text_format(text, " [%s]", assembly);
 }
 
-void add_assembly(sentence_list *sentences, const char *assembly)
+void add_assembly(sentence_list *sentences, const struct blame *blame, const char *assembly)
 {
-    if (assembly)
-        add_sentence(sentences, "This memory belongs to the assembly %s.", assembly);
+    if (!assembly)
+        return;
+    text_buffer *text = add_sentence(sentences, "This memory belongs to the assembly %s", assembly);
+    // The reader has just been shown a static, which may be a bystander's.
+    const char *of_root = blame->holder_step ? blame->path.root->assembly : NULL;
+    if (of_root && strcmp(of_root, assembly) != 0)
+        text_format(text, ", not to %s, whose static only leads to it", of_root);
+    text_format(text, ".");
 }
 
 void add_advice(sentence_list *sentences, enum leak_pattern pattern)
@@ -224,7 +230,7 @@ sentence_list describe_suspect(const struct inspection *inspection, const struct
         append_destroyed(new_sentence(&sentences), inspection->graph, suspect->destroyed);
     else
         sentences = describe_members(inspection, suspect);
-    add_assembly(&sentences, suspect->assembly);
+    add_assembly(&sentences, &suspect->blame, suspect->assembly);
     add_evidence(&sentences, inspection->graph, suspect);
     return sentences;
 }

@@ -32,7 +32,7 @@ void show_sentences(const struct call *call, size_t number, sentence_list *sente
 // What the pattern is, and what to do about it; nothing if it is unknown.
 void add_advice(sentence_list *sentences, enum leak_pattern pattern);
 // Names the assembly that the memory belongs to, unless that is NULL.
-void add_assembly(sentence_list *sentences, const char *assembly);
+void add_assembly(sentence_list *sentences, const struct blame *blame, const char *assembly);
 // What is inside, the program's own class, the holders that must let go too, and the advice.
 void add_evidence(sentence_list *sentences, const struct graph *graph,
                   const struct suspect *suspect);
