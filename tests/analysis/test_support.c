@@ -1,4 +1,6 @@
+#include "support/allowance.h"
 #include "support/map.h"
+#include "support/pages.h"
 #include "support/sort.h"
 #include "support/text.h"
 
@@ -94,6 +96,35 @@ static void holes_may_overlap_and_stick_out(void **state)
     vector_free(&rest);
 }
 
+struct keyed {
+    uint64_t key, place;
+};
+
+COMPARATOR(compare_keys, struct keyed, ASCENDING(key))
+
+static void a_vector_that_does_not_fit_grows_and_sorts_in_a_file(void **state)
+{
+    (void)state;
+    const uint64_t count = 100003, keys = 997;
+    VECTOR(struct keyed) list = {0};
+    for (uint64_t i = 0; i < count; i++) {
+        if (i == count / 2)
+            memory_set_allowance(1);
+        vector_push(&list, (struct keyed){i * 7919 % keys, i});
+    }
+    assert_true(pages_are_in_file(list.items));
+    pages_trim();
+    vector_sort(&list, compare_keys);
+    for (size_t i = 0; i < count; i++) {
+        const struct keyed *item = &list.items[i];
+        assert_int_equal(item->key, item->place * 7919 % keys);
+        assert_true(!i || item[-1].key < item->key ||
+                    (item[-1].key == item->key && item[-1].place < item->place));
+    }
+    vector_free(&list);
+    memory_set_allowance(UINT64_MAX);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -102,6 +133,7 @@ int main(void)
         cmocka_unit_test(addresses_sort_like_qsort_without_repeats),
         cmocka_unit_test(any_sorted_start_is_merged_with_the_rest),
         cmocka_unit_test(holes_may_overlap_and_stick_out),
+        cmocka_unit_test(a_vector_that_does_not_fit_grows_and_sorts_in_a_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -11,4 +11,5 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/sql/rewrite.c inspector/analysis/sql/rewrite.h \
 	inspector/analysis/sql/small_tables.c \
 	inspector/analysis/sql/tables.h \
+	inspector/analysis/sql/temporary_store.c inspector/analysis/sql/temporary_store.h \
 	inspector/analysis/sql/virtual_table.c

@@ -2,6 +2,7 @@
 
 #include "inspector/analysis/errors.h"
 #include "inspector/analysis/sql/tables.h"
+#include "inspector/analysis/sql/temporary_store.h"
 #include "support/pages.h"
 
 #include <math.h>
@@ -10,6 +11,7 @@
 enum {
     INSTRUCTIONS_PER_CHECK = 1000, // of SQLite's, between looks at whether the user has cancelled
     LEAST_MEMORY = 16 << 20,
+    TEMPORARY_BYTES_PER_HEAP_BYTE = 8,
     BLOOM_FILTERS = 0x80000, // among SQLite's optimizations
 };
 
@@ -58,6 +60,8 @@ static bool fail(struct query *query, struct error *error)
         return false;
     if (query->was_refused)
         return refuse(error);
+    if (sqlite3_errcode(query->connection) == SQLITE_FULL)
+        return temporary_store_explain(error);
     if (sqlite3_errcode(query->connection) == SQLITE_NOMEM)
         return error_raise(error, ERROR_OUT_OF_MEMORY, "the query needs more memory than there is");
     return error_raise(error, ERROR_BAD_QUERY, "in the query: %s",
@@ -66,13 +70,12 @@ static bool fail(struct query *query, struct error *error)
 
 static bool open_connection(struct query *query, struct error *error)
 {
-    int status =
-        sqlite3_open_v2(":memory:", &query->connection,
-                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_MEMORY | SQLITE_OPEN_NOMUTEX, NULL);
+    int status = sqlite3_open_v2(":memory:", &query->connection,
+                                 SQLITE_OPEN_READWRITE | SQLITE_OPEN_MEMORY | SQLITE_OPEN_NOMUTEX,
+                                 temporary_store_register());
     sqlite3 *connection = query->connection;
-    // Otherwise a big sort would put the target's data in a temporary file.
     if (status == SQLITE_OK)
-        status = sqlite3_exec(connection, "PRAGMA temp_store = MEMORY", NULL, NULL, NULL);
+        status = sqlite3_exec(connection, "PRAGMA temp_store = FILE", NULL, NULL, NULL);
     if (status == SQLITE_OK)
         status = functions_register(connection, &query->database);
     for (size_t i = 0; status == SQLITE_OK && sql_table_at(i); i++)
@@ -233,9 +236,12 @@ bool query_start(struct query *query, struct inspection *inspection, struct valu
         : database->needs & NEED_GRAPH    ? !inspection_graph(inspection, error)
                                           : false)
         return false;
-    // Sorts are kept in memory, and must fail before the kernel kills us or the target.
-    sqlite3_hard_heap_limit64(
-        (sqlite3_int64)min_u64(max_u64(memory_spare() / 4 * 3, LEAST_MEMORY), INT64_MAX));
+    // A query may have no end, and must not fill the disk either.
+    const uint64_t *committed = database->heap->committed;
+    uint64_t heap_size = committed[SPACE_NURSERY] + committed[SPACE_MAJOR] + committed[SPACE_LARGE];
+    uint64_t spare = max_u64(memory_spare() / 4 * 3, LEAST_MEMORY);
+    sqlite3_hard_heap_limit64((sqlite3_int64)spare);
+    temporary_store_limit(max_u64(spare, TEMPORARY_BYTES_PER_HEAP_BYTE * heap_size));
     return true;
 }
 

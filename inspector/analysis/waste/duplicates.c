@@ -65,7 +65,8 @@ static void add_runs(struct waste_search *search, address_list *hashed, size_t f
     for (bool is_sorted = false; first + 1 < end;) {
         size_t count = count_equal(graph, items + first, end - first);
         if (first + count < end && !is_sorted) {
-            qsort_r(items + first, end - first, sizeof *items, compare_hashed, (void *)graph);
+            sort_items_with(items + first, end - first, sizeof *items, compare_hashed,
+                            (void *)graph);
             is_sorted = true;
             continue;
         }
