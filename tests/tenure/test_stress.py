@@ -81,14 +81,23 @@ class Stress(unittest.TestCase):
         self.assertGreater(totals["concurrent"], 0)
 
     def test_threadsanitizer_finds_no_race(self):
-        program = harness.compile_tenure(SOURCES, TSAN,
-                                         library_flags=(*TSAN, "-DTENURE_CEMENT_THRESHOLD=2"))
+        program = self.watched()
         for offset, words in enumerate([("concurrent", "evacuation", "sleepers"),
                                         (*FEATURES, "records")]):
             with self.subTest(features=words):
                 totals = self.stress(program, offset, *words, operations=OPERATIONS // 4,
                                      options="pause-threads=3")
                 self.assertGreater(totals["concurrent"], 0)
+
+    def test_threadsanitizer_finds_no_race_when_threads_stand_in_for_the_marker(self):
+        totals = self.stress(self.watched(), 0, "concurrent", "evacuation", "wide",
+                             operations=OPERATIONS // 8, options="pause-goal-us=2000")
+        self.assertGreater(totals["concurrent"], 0)
+
+    @staticmethod
+    def watched():
+        return harness.compile_tenure(SOURCES, TSAN,
+                                      library_flags=(*TSAN, "-DTENURE_CEMENT_THRESHOLD=2"))
 
     @staticmethod
     def plain():

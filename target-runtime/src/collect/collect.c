@@ -21,7 +21,7 @@ void tenure_collect_init(bool verify)
     tenure_weak_init();
 }
 
-static void begin_marking(bool concurrent)
+static void begin_marking(bool concurrent, bool automatic)
 {
     bool restarting = tenure_marking_is_open();
     if (restarting) {
@@ -29,9 +29,10 @@ static void begin_marking(bool concurrent)
         tenure_large_discard_marks();
     }
     tenure_major_begin_marking(restarting);
-    tenure_policy_marking_began();
+    size_t growth = tenure_policy_marking_began();
     tenure_cement_recount();
-    evacuating = tenure_heap.evacuation && tenure_evacuation_plan(concurrent);
+    evacuating =
+        tenure_heap.evacuation && tenure_evacuation_plan(concurrent, automatic ? growth : 0);
     if (concurrent)
         tenure_marking_open(evacuating, tenure_tracer_strips_scanned());
     else
@@ -50,20 +51,20 @@ static void end_marking(bool keep_spare)
     tenure_nursery_trim();
 }
 
-static enum trace_mode prepare(tenure_collection kind)
+static enum trace_mode prepare(tenure_collection kind, bool automatic)
 {
     switch (kind) {
     case TENURE_MINOR:
         return tenure_marking_is_open() ? TRACE_SHADING : TRACE_MINOR;
     case TENURE_START_MARKING:
-        begin_marking(true);
+        begin_marking(true, automatic);
         return TRACE_SHADING;
     case TENURE_FINISH_MARKING:
         evacuating = tenure_marking_close();
         tenure_heap.stats.concurrent_collections++;
         return TRACE_MAJOR;
     default:
-        begin_marking(false);
+        begin_marking(false, automatic);
         return TRACE_MAJOR;
     }
 }
@@ -107,7 +108,7 @@ static bool run_collection(tenure_collection kind, bool automatic)
     tenure_large_sort();
     if (verifying)
         tenure_verify_heap("before");
-    bool had_room = trace(prepare(kind), automatic);
+    bool had_room = trace(prepare(kind, automatic), automatic);
     tenure_nursery_sweep();
     if (major)
         end_marking(automatic);

@@ -7,26 +7,122 @@ enum {
     ITEMS_PER_TURN = 256
 };
 
-/* Returns the slot's object if that is now to be scanned, and sets `descriptor`. */
-TENURE_INLINE char *update_slot(struct scanner scanner, void *slot, enum work_kind kind,
-                                const struct tenure_descriptor **descriptor)
+/* A slot, and the young object that it refers to. */
+struct edge {
+    void *slot;
+    char *object;
+    tenure_value value; /* for WORK_VALUE */
+};
+
+/* An object that has just been copied, and is to be scanned unless `descriptor` is NULL. */
+struct copied {
+    char *original;
+    char *copy;
+    const struct tenure_descriptor *descriptor;
+};
+
+TENURE_INLINE struct copied follow(struct scanner scanner, struct edge edge, enum work_kind kind)
+{
+    struct copied copied = {.original = edge.object};
+    char *copy = copied.copy =
+        promote(scanner.tracer, edge.object, scanner.mode, &copied.descriptor);
+    if (kind == WORK_VALUE)
+        store_value(edge.slot, value_moved_to(edge.value, copy));
+    else
+        store_reference(edge.slot, copy, scanner.compressed);
+    if (is_young(copy) && !is_young(edge.slot) &&
+        (copy != edge.object || tenure_cement_needs_card(copy)))
+        dirty_strip(edge.slot);
+    return copied;
+}
+
+TENURE_INLINE struct copied update_slot(struct scanner scanner, void *slot, enum work_kind kind)
 {
     tenure_value value = kind == WORK_VALUE ? load_value(slot) : 0;
     char *object = kind == WORK_VALUE ? (char *)(value & tenure_inline_state.address_mask)
                                       : load_reference(slot, scanner.compressed);
     /* A slot of a new copy can be queued twice, since a thread may find it through a card. */
     if (UNLIKELY(!is_young(object)))
-        return NULL;
+        return (struct copied){0};
     if (!object) /* Only a slot that holds an object is queued. */
         __builtin_unreachable();
-    char *copy = promote(scanner.tracer, object, scanner.mode, descriptor);
+    return follow(scanner, (struct edge){slot, object, value}, kind);
+}
+
+/*
+ * Has no object unless the field refers to a young one. It is read from the original, so that the
+ * processor can go on to the next object while it still copies this one.
+ */
+TENURE_INLINE struct edge scan_field(struct scanner scanner, struct copied parent, size_t index,
+                                     enum work_kind kind)
+{
+    size_t offset = kind == WORK_VALUE ? parent.descriptor->special_slots[index].offset
+                                       : parent.descriptor->reference_offsets[index];
+    struct edge edge = {.slot = parent.copy + offset};
+    if (kind == WORK_VALUE) {
+        edge.value = load_value(parent.original + offset);
+        edge.object = value_object(edge.value);
+    } else {
+        edge.object = load_reference(parent.original + offset, scanner.compressed);
+    }
+    if (is_young(edge.object))
+        return edge;
     if (kind == WORK_VALUE)
-        store_value(slot, value_moved_to(value, copy));
+        scan_old_value(&scanner, edge.slot, edge.value, edge.object);
     else
-        store_reference(slot, copy, scanner.compressed);
-    if (is_young(copy) && !is_young(slot) && (copy != object || tenure_cement_needs_card(object)))
-        dirty_strip(slot);
-    return copy;
+        scan_old_reference(&scanner, edge.slot, edge.object);
+    return (struct edge){0};
+}
+
+/* Scans an object of one or two fields, and copies the young child that comes first. */
+TENURE_INLINE struct copied step_down(struct scanner scanner, struct copied parent, size_t fields,
+                                      enum work_kind kind)
+{
+    struct edge first = scan_field(scanner, parent, 0, kind);
+    struct edge second = fields > 1 ? scan_field(scanner, parent, 1, kind) : (struct edge){0};
+    if (!second.object)
+        return first.object ? follow(scanner, first, kind) : (struct copied){0};
+    /* A second child that is older than its parent may well be the rest of a list. */
+    if (!first.object || (parent.original < second.object && second.object < first.object)) {
+        struct edge other = first;
+        first = second;
+        second = other;
+    }
+    if (second.object) {
+        arch_prefetch_to_own(second.object);
+        push_work(scanner.tracer, second.slot, kind);
+    }
+    return follow(scanner, first, kind);
+}
+
+TENURE_INLINE bool is_pair_of_values(const struct tenure_descriptor *descriptor)
+{
+    size_t count = descriptor->special_count;
+    return !descriptor->api.element_size && !descriptor->reference_count && count <= 2 &&
+           descriptor->special_slots[0].type == TENURE_VALUE &&
+           descriptor->special_slots[count - 1].type == TENURE_VALUE;
+}
+
+/* Lists and binary trees are followed without the stack. Returns how many more it has copied. */
+TENURE_INLINE size_t scan_copy(struct scanner scanner, struct copied copied)
+{
+    size_t steps = 0;
+    for (; copied.descriptor && copied.descriptor->has_references; steps++) {
+        const struct tenure_descriptor *descriptor = copied.descriptor;
+        if (UNLIKELY(steps == ITEMS_PER_TURN)) {
+            push_work(scanner.tracer, copied.copy, WORK_OBJECT);
+            break;
+        }
+        if (!descriptor->has_more_slots && descriptor->reference_count <= 2) {
+            copied = step_down(scanner, copied, descriptor->reference_count, WORK_REFERENCE);
+        } else if (is_pair_of_values(descriptor)) {
+            copied = step_down(scanner, copied, descriptor->special_count, WORK_VALUE);
+        } else {
+            scan_object(scanner, copied.copy, descriptor);
+            break;
+        }
+    }
+    return steps;
 }
 
 /* As strips, so that threads can share it and the stack never holds all its slots. */
@@ -52,7 +148,7 @@ TENURE_INLINE void drain_as(struct scanner scanner)
     struct gray_window window = {0};
     for (size_t turn = 0; turn < ITEMS_PER_TURN; turn++) {
         char *object;
-        const struct tenure_descriptor *descriptor = NULL;
+        struct copied copied = {0};
         if (UNLIKELY(!stack->count)) {
             if (scanner.mode != TRACE_MAJOR || !(object = gray_take(&window)))
                 break;
@@ -61,9 +157,9 @@ TENURE_INLINE void drain_as(struct scanner scanner)
         }
         uintptr_t item = stack->items[--stack->count];
         if (LIKELY((item & WORK_KIND_MASK) == WORK_REFERENCE)) {
-            object = update_slot(scanner, (void *)item, WORK_REFERENCE, &descriptor);
+            copied = update_slot(scanner, (void *)item, WORK_REFERENCE);
         } else if ((item & WORK_KIND_MASK) == WORK_VALUE) {
-            object = update_slot(scanner, (void *)(item - WORK_VALUE), WORK_VALUE, &descriptor);
+            copied = update_slot(scanner, (void *)(item - WORK_VALUE), WORK_VALUE);
         } else if ((item & WORK_KIND_MASK) == WORK_OBJECT) {
             object = (char *)(item - WORK_OBJECT);
             if (scanner.mode != TRACE_MAJOR || (object = gray_exchange(&window, object)))
@@ -73,8 +169,7 @@ TENURE_INLINE void drain_as(struct scanner scanner)
             tenure_scan_cards(scanner.tracer);
             turn += ITEMS_PER_TURN / 2;
         }
-        if (descriptor)
-            scan_object(scanner, object, descriptor);
+        turn += scan_copy(scanner, copied);
     }
     for (char *object; scanner.mode == TRACE_MAJOR && (object = gray_take(&window));)
         push_work(scanner.tracer, object, WORK_OBJECT);
@@ -119,8 +214,7 @@ void tenure_drain_one(struct tracer *tracer, void (*watch)(char *object))
         scan_queued(scanner, address);
         return;
     }
-    const struct tenure_descriptor *descriptor = NULL;
-    char *copy = update_slot(scanner, address, kind, &descriptor);
-    if (descriptor && descriptor->has_references)
-        push_work(tracer, copy, WORK_OBJECT);
+    struct copied copied = update_slot(scanner, address, kind);
+    if (copied.descriptor && copied.descriptor->has_references)
+        push_work(tracer, copied.copy, WORK_OBJECT);
 }

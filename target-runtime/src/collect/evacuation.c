@@ -46,7 +46,7 @@ static bool choose(struct tenure_block *block, size_t round, struct budget *budg
     return true;
 }
 
-bool tenure_evacuation_plan(bool concurrent)
+bool tenure_evacuation_plan(bool concurrent, size_t demand)
 {
     static const struct budget unlimited = {SIZE_MAX, SIZE_MAX};
     struct occupancy bins[BINS] = {0};
@@ -60,10 +60,11 @@ bool tenure_evacuation_plan(bool concurrent)
         bin->used += block->used_slots;
         bin->slots_per_block = block->slot_count;
     }
-    bool any_sparse = false;
+    size_t spare = 0;
     for (size_t i = 0; i < BINS; i++)
-        any_sparse |= is_sparse(&bins[i]);
-    if (!any_sparse)
+        if (is_sparse(&bins[i]))
+            spare += (bins[i].slots - bins[i].used) / bins[i].slots_per_block * TENURE_BLOCK_SIZE;
+    if (spare <= demand)
         return false;
 
     struct budget budget =

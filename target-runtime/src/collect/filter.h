@@ -15,8 +15,9 @@ enum {
 /* Some of the first GROUP_SIZE slots of a run. */
 struct slot_group {
     char *first;
-    uint32_t stride;
     uint32_t members; /* a bit for each */
+    uint32_t stride : 31;
+    bool all_dead : 1; /* for weak.c: no member has a live key, as far as is known */
 };
 
 TENURE_INLINE char *take_first_slot(struct slot_group *group)
@@ -71,9 +72,10 @@ TENURE_INLINE struct slot_group filter_group(struct slot_run run, tenure_type ty
         uintptr_t address = load_address(slot, type, compressed, address_mask);
         uint32_t picked = address - heap_start < span;
         if (filter != FILTER_YOUNG) {
-            /* Any other address gets a bit of the first block's header, which is never set. */
+            /* Any other address reads the first word in vain. A condition would become a branch. */
             size_t offset = address - old_start;
-            offset = offset < covered ? offset : TENURE_STRIP_SIZE - 8;
+            size_t inside = -(size_t)(offset < covered);
+            offset &= inside;
             uint64_t done =
                 __atomic_load_n(&marks[offset / BYTES_PER_MARK_WORD], __ATOMIC_RELAXED) >>
                 offset / 8 % 64;
@@ -81,11 +83,12 @@ TENURE_INLINE struct slot_group filter_group(struct slot_run run, tenure_type ty
                 done &= ~__atomic_load_n(&marks[offset / TENURE_BLOCK_SIZE * TENURE_MARK_WORDS],
                                          __ATOMIC_RELAXED) /
                         MARKS_EVACUATING;
-            picked &= ~(uint32_t)done;
+            picked &= ~(uint32_t)(done & inside);
         }
         members |= bit & -picked;
     }
-    return (struct slot_group){run.first, (uint32_t)run.stride, members};
+    return (struct slot_group){
+        .first = run.first, .members = members, .stride = (uint32_t)run.stride};
 }
 
 /* `compressed` and `type` should be constants. */

@@ -9,6 +9,8 @@
 #define SPIN_NS 100000
 #define NAP_NS 50000
 #define TURN_NS 500000
+/* A marker that has taken no step for this long has no processor. */
+#define STALL_NS 500000
 
 static struct marker_state {
     pthread_mutex_t lock; /* held by whoever is marking */
@@ -19,6 +21,7 @@ static struct marker_state {
     bool stopping;
     bool must_yield;
     bool idle;
+    uint64_t active_ns; /* when a step was last taken, or the thread was woken to take one */
 } __attribute__((aligned(CACHE_LINE_SIZE))) state;
 
 static void reset(void)
@@ -70,6 +73,20 @@ static void offer_processor(uint64_t *turn_began_ns)
     *turn_began_ns = tenure_now_ns();
 }
 
+static void note_activity(void)
+{
+    __atomic_store_n(&state.active_ns, tenure_now_ns(), __ATOMIC_RELAXED);
+}
+
+static void take_step(void)
+{
+    note_activity();
+    if (tenure_marking_step())
+        return;
+    set_idle(true);
+    pthread_cond_broadcast(&state.changed);
+}
+
 static void *run_marker(void *unused)
 {
     /* So that waking this thread does not preempt the one that has just ended a pause. */
@@ -80,9 +97,8 @@ static void *run_marker(void *unused)
             pthread_cond_wait(&state.changed, &state.lock);
         } else if (must_yield()) {
             give_way();
-        } else if (!tenure_marking_step()) {
-            set_idle(true);
-            pthread_cond_broadcast(&state.changed);
+        } else {
+            take_step();
         }
     }
     pthread_mutex_unlock(&state.lock);
@@ -132,10 +148,34 @@ void tenure_marker_resume(bool wake)
         tenure_place_elsewhere(state.thread);
         state.is_placed = true;
     }
+    note_activity();
     bool news = !was_idle || !state.idle || state.stopping;
     pthread_mutex_unlock(&state.lock);
     if (news)
         pthread_cond_broadcast(&state.changed);
+}
+
+static bool may_go_on_until(uint64_t deadline)
+{
+    return !tenure_marker_is_idle() && !must_yield() && tenure_now_ns() < deadline &&
+           !__atomic_load_n(&tenure_inline_state.stop_requested, __ATOMIC_RELAXED);
+}
+
+bool tenure_marker_is_stalled(void)
+{
+    return !tenure_marker_is_idle() &&
+           __atomic_load_n(&state.active_ns, __ATOMIC_RELAXED) + STALL_NS < tenure_now_ns();
+}
+
+/* False if the marker has a processor, or has lost it in the middle of a turn. */
+static bool stand_in_until(uint64_t deadline)
+{
+    if (!tenure_marker_is_stalled() || pthread_mutex_trylock(&state.lock))
+        return false;
+    while (may_go_on_until(deadline))
+        take_step();
+    pthread_mutex_unlock(&state.lock);
+    return true;
 }
 
 void tenure_marker_await_briefly(uint64_t limit_ns)
@@ -143,8 +183,7 @@ void tenure_marker_await_briefly(uint64_t limit_ns)
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     uint64_t deadline = tenure_now_ns() + limit_ns;
-    while (!tenure_marker_is_idle() && tenure_now_ns() < deadline &&
-           !__atomic_load_n(&tenure_inline_state.stop_requested, __ATOMIC_RELAXED))
+    while (!stand_in_until(deadline) && may_go_on_until(deadline))
         nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
     pthread_setcancelstate(cancel_state, NULL);
 }

@@ -34,7 +34,6 @@ typedef TENURE_TABLE(struct card) card_queue;
 static struct marking_state {
     bool open;
     bool evacuating;
-    bool shared;
     unsigned weak_rounds;
     TENURE_TABLE(char *) gray;
     card_queue slices; /* where to go on in the large objects that are partly scanned */
@@ -151,7 +150,7 @@ TENURE_INLINE void shade(char *object, void *slot, char *large_owner)
     }
     if (UNLIKELY(state.evacuating) && slot && block_has_flag(object, MARKS_EVACUATING))
         remember_evacuee_slot(slot, large_owner);
-    if (!block_is_marked(object) && block_mark(object, state.shared) &&
+    if (!block_is_marked(object) && block_mark(object, false) &&
         block_has_flag(object, MARKS_HAS_REFERENCES))
         queue_gray(object);
 }
@@ -276,8 +275,15 @@ TENURE_INLINE void scan_gray(struct owner owner)
             object = state.gray.items[--state.gray.count];
             __builtin_prefetch(object + 8 * CACHE_LINE_SIZE);
         }
-        while (!object && state.gray.count)
-            object = gray_exchange(&window, state.gray.items[--state.gray.count]);
+        while (!object && state.gray.count) {
+            char *next = state.gray.items[--state.gray.count];
+            size_t lines =
+                __atomic_load_n(block_marks(next), __ATOMIC_RELAXED) >> MARKS_LINES_SHIFT &
+                MARKS_MOST_LINES;
+            for (; lines; lines--)
+                __builtin_prefetch(next + lines * CACHE_LINE_SIZE);
+            object = gray_exchange(&window, next);
+        }
         if (!object && !(object = gray_take(&window)))
             break;
         scan_object(&owner, &last, object);
@@ -392,11 +398,6 @@ bool tenure_marking_catch_up(uint64_t budget_ns)
 size_t tenure_marking_cards_left(void)
 {
     return state.modified.count;
-}
-
-void tenure_marking_share(bool shared)
-{
-    state.shared = shared;
 }
 
 bool tenure_marking_is_open(void)

@@ -26,8 +26,6 @@ void tenure_marking_remember(struct strip_set set);
 /* For the end of a pause, since the blocks may have grown. */
 void tenure_marking_update_barrier(void);
 size_t tenure_marking_cards_left(void);
-/* Says whether a minor collection is marking what it tenures at the same time. */
-void tenure_marking_share(bool shared);
 
 /* Does a few microseconds of work. False if there was none. */
 bool tenure_marking_step(void);

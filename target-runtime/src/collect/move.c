@@ -61,8 +61,7 @@ static char *place_in_major(struct tracer *tracer, struct tenure_promotion *prom
         bin_index_for(promotion->size + extra, promotion->descriptor->has_references, false);
     struct block_cursor *cursor = &tracer->cursors[bin];
     char *slot = cursor_take(cursor);
-    if (!slot &&
-        tenure_major_open(cursor, bin, tenure_tracing.mode == TRACE_SHADING, &promotion->plab_size))
+    if (!slot && tenure_major_open(cursor, bin, &promotion->plab_size))
         slot = cursor_take(cursor);
     if (!slot) {
         __atomic_store_n(&tenure_tracing.major_is_full, true, __ATOMIC_RELAXED);

@@ -51,7 +51,7 @@ TENURE_INLINE void move(const struct tracer *tracer, char *object, char *copy, s
 {
     copy_body(copy, object, size);
     publish_header(copy, new_header);
-    /* Under TRACE_SHADING the cursor marks it. */
+    /* Under TRACE_SHADING it is marked as its cursor closes, while the marker stands still. */
     if (marks_for == TRACE_MAJOR)
         block_mark(copy, tracer->shared);
     publish_header(object, (uintptr_t)copy | TENURE_FORWARDED);

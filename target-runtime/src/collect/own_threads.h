@@ -54,7 +54,12 @@ void tenure_marker_shutdown(void);
 /* Starts the thread if need be; false if it cannot. */
 bool tenure_marker_available(void);
 bool tenure_marker_is_idle(void);
-/* For a running thread: waits until it is idle, the time is up, or another thread wants a pause. */
+/* Whether it has work but no processor. */
+bool tenure_marker_is_stalled(void);
+/*
+ * For a running thread: waits until it is idle, the time is up, or another thread wants a pause.
+ * If it is stalled, the thread does its work meanwhile.
+ */
 void tenure_marker_await_briefly(uint64_t limit_ns);
 
 /* The marker stands still between these two. Without `wake`, an idle one stays idle. */

@@ -12,8 +12,13 @@
 #define GROWTH_PERCENT 25
 #define SCANNED_PERCENT 45
 #define MIN_ALLOWANCE (16 * MIB)
-/* Extra where stores are scattered, since marking then scans their cards again and again. */
-#define CARDS_ALLOWANCE (16 * MIB)
+/*
+ * The allowance is stretched by a step after each round in which threads lost more than this share
+ * of the time to the marker, and shrinks by half a step after any other.
+ */
+#define DELAYED_SHARE 25
+#define STRETCH_STEP_PERCENT 30
+#define MOST_STRETCH_PERCENT 90
 /* Once marking has used this much of the allowance, threads wait for it as they allocate. */
 #define PACE_PERCENT 75
 /* At this multiple of the allowance, waiting for the marker costs more than a longer pause. */
@@ -54,6 +59,11 @@ static struct policy_state {
     size_t blocks_at_last_sweep; /* how much each space had claimed then */
     size_t large_at_last_sweep;
     size_t allowance;
+    size_t stretch_percent;
+    uint64_t round_began_ns; /* when marking last ended */
+    uint64_t delayed_ns;     /* since then */
+    size_t processors;
+    bool is_crowded; /* the last pause stopped a thread for each processor */
     enum marking_stage stage;
     bool marker_was_idle; /* when this pause began */
 } state;
@@ -75,7 +85,8 @@ static size_t allocated_young(void)
 
 void tenure_policy_init(uint64_t pause_goal_ns)
 {
-    state = (struct policy_state){.pause_goal_ns = pause_goal_ns};
+    state = (struct policy_state){.pause_goal_ns = pause_goal_ns,
+                                  .processors = tenure_processor_count()};
     tenure_window_init(pause_goal_ns);
     tenure_policy_marking_ended((struct live_bytes){0});
 }
@@ -107,7 +118,11 @@ uint64_t tenure_policy_delay(void)
         return 0;
     bool is_behind =
         state.stage == MARKING_CARDS || old_growth() > state.allowance / 100 * PACE_PERCENT;
-    return is_behind ? state.pause_goal_ns / DELAY_SHARE : 0;
+    /* Pauses cost more while marking is open, so it should not wait for a free processor. */
+    if (!is_behind && !(state.is_crowded && tenure_marker_is_stalled()))
+        return 0;
+    state.delayed_ns += state.pause_goal_ns / DELAY_SHARE;
+    return state.pause_goal_ns / DELAY_SHARE;
 }
 
 /* The pauses that end marking have work of their own, so they should not also have a full window.
@@ -183,11 +198,13 @@ void tenure_policy_advance_marking(bool just_began)
         state.stage = MARKING_DONE;
 }
 
-void tenure_policy_marking_began(void)
+size_t tenure_policy_marking_began(void)
 {
+    size_t growth = old_growth();
     state.claimed_at_marking = old_claimed();
     state.allocated_since_marking = 0;
     state.stage = MARKING_OBJECTS;
+    return growth;
 }
 
 /* A space is expected to need about what it took in the last round. */
@@ -198,6 +215,19 @@ static size_t spare_for(size_t claimed, size_t *claimed_before)
     return min_size(demand + demand / 2, 3 * state.allowance);
 }
 
+/* Memory is spent only where it buys time. */
+static void adapt_stretch(void)
+{
+    uint64_t now_ns = tenure_now_ns();
+    if (state.delayed_ns > (now_ns - state.round_began_ns) / DELAYED_SHARE)
+        state.stretch_percent =
+            min_size(state.stretch_percent + STRETCH_STEP_PERCENT, MOST_STRETCH_PERCENT);
+    else
+        state.stretch_percent -= min_size(state.stretch_percent, STRETCH_STEP_PERCENT / 2);
+    state.round_began_ns = now_ns;
+    state.delayed_ns = 0;
+}
+
 struct spare tenure_policy_marking_ended(struct live_bytes found)
 {
     /* What arrived during marking is not known to be live, and counts against the allowance. */
@@ -205,8 +235,8 @@ struct spare tenure_policy_marking_ended(struct live_bytes found)
     size_t percent = GROWTH_PERCENT + SCANNED_PERCENT * found.with_references / (found.all + 1);
     size_t least = state.pause_goal_ns ? MIN_ALLOWANCE : max_size(nursery_size(), 4 * MIB);
     size_t wanted = max_size(live / 100 * percent + sleeping_weight() / TURNOVER, least);
-    if (state.pause_goal_ns && tenure_window_had_many_cards())
-        wanted += min_size(CARDS_ALLOWANCE, live / 3);
+    adapt_stretch();
+    wanted += wanted / 100 * state.stretch_percent;
     /* Near the heap's limit, leave room for what is tenured while marking runs. */
     size_t limit = tenure_heap.max_heap_size - tenure_heap.nursery.committed_bytes;
     state.allowance = min_size(wanted, (limit - min_size(live, limit)) / 2);
@@ -216,8 +246,18 @@ struct spare tenure_policy_marking_ended(struct live_bytes found)
     };
 }
 
+static size_t threads_stopped(void)
+{
+    size_t count = 0;
+    for (const struct tenure_mutator *mutator = tenure_heap.threads; mutator;
+         mutator = mutator->next)
+        count += __atomic_load_n(&mutator->state, __ATOMIC_RELAXED) == TENURE_THREAD_PARKED;
+    return count;
+}
+
 void tenure_policy_pause_ended(struct pause_costs costs)
 {
+    state.is_crowded = threads_stopped() >= state.processors;
     tenure_window_resize(allocated_young(), costs);
     state.allocated = 0;
     state.allocated_old = 0;

@@ -11,8 +11,6 @@
  */
 void tenure_window_init(uint64_t pause_goal_ns);
 size_t tenure_window_size(void);
-/* Whether the last full window dirtied more bytes of strips than it allocated. */
-bool tenure_window_had_many_cards(void);
 
 /* How much a collection is expected to tenure after this much allocation in the nursery. */
 size_t tenure_window_expected_tenured(size_t allocated);
@@ -44,7 +42,8 @@ tenure_collection tenure_policy_choose(void);
 /* At the end of an automatic minor collection: may mark for a moment, to see if marking can end. */
 void tenure_policy_advance_marking(bool just_began);
 
-void tenure_policy_marking_began(void);
+/* Returns how much the old generation has grown since marking last began. */
+size_t tenure_policy_marking_began(void);
 /* Free memory to keep in each old space, since the next round is likely to fill it again. */
 struct spare {
     size_t blocks;

@@ -27,12 +27,8 @@ TENURE_INLINE void scan_value(const struct scanner *scanner, void *slot)
     if (is_young(object)) {
         arch_prefetch_to_own(object);
         push_work(scanner->tracer, slot, WORK_VALUE);
-    } else if (scanner->mode == TRACE_MAJOR) {
-        char *copy = mark(scanner->tracer, object);
-        if (copy != object)
-            store_value(slot, value_moved_to(value, copy));
-    } else if (scanner->mode == TRACE_SHADING) {
-        tenure_scan_shade(scanner->tracer, object, slot);
+    } else {
+        scan_old_value(scanner, slot, value, object);
     }
 }
 

@@ -27,6 +27,29 @@ void tenure_scan_sort(work_stack *stack, size_t first);
 /* Takes sets of strips off the top of the stack, and queues their slots in their place. */
 void tenure_scan_cards(struct tracer *tracer);
 
+TENURE_INLINE void scan_old_reference(const struct scanner *scanner, void *slot, char *object)
+{
+    if (scanner->mode == TRACE_MAJOR) {
+        char *copy = mark(scanner->tracer, object);
+        if (UNLIKELY(copy != object))
+            store_reference(slot, copy, scanner->compressed);
+    } else if (scanner->mode == TRACE_SHADING) {
+        tenure_scan_shade(scanner->tracer, object, slot);
+    }
+}
+
+TENURE_INLINE void scan_old_value(const struct scanner *scanner, void *slot, tenure_value value,
+                                  char *object)
+{
+    if (scanner->mode == TRACE_MAJOR) {
+        char *copy = mark(scanner->tracer, object);
+        if (UNLIKELY(copy != object))
+            store_value(slot, value_moved_to(value, copy));
+    } else if (scanner->mode == TRACE_SHADING) {
+        tenure_scan_shade(scanner->tracer, object, slot);
+    }
+}
+
 TENURE_INLINE void scan_reference(void *context, void *slot)
 {
     const struct scanner *scanner = context;
@@ -36,12 +59,8 @@ TENURE_INLINE void scan_reference(void *context, void *slot)
     if (is_young(object)) {
         arch_prefetch_to_own(object);
         push_work(scanner->tracer, slot, WORK_REFERENCE);
-    } else if (scanner->mode == TRACE_MAJOR) {
-        char *copy = mark(scanner->tracer, object);
-        if (UNLIKELY(copy != object))
-            store_reference(slot, copy, scanner->compressed);
-    } else if (scanner->mode == TRACE_SHADING) {
-        tenure_scan_shade(scanner->tracer, object, slot);
+    } else {
+        scan_old_reference(scanner, slot, object);
     }
 }
 

@@ -14,8 +14,11 @@ uint64_t tenure_pin_all(enum trace_mode mode);
 /* Whether the current collection pinned the object. */
 bool tenure_was_pinned(const void *object);
 
-/* Chooses the blocks that a major collection will empty, and returns whether there are any. */
-bool tenure_evacuation_plan(bool concurrent);
+/*
+ * Chooses the blocks that a major collection will empty, and returns whether there are any. There
+ * are none if tenuring `demand` more bytes could fill the gaps.
+ */
+bool tenure_evacuation_plan(bool concurrent, size_t demand);
 void tenure_evacuation_cancel(void);
 /*
  * Forgets the concurrent marks and the cards of the chosen blocks. The final pause reaches their

@@ -12,8 +12,10 @@
 static struct tracer tracers[MAX_WORKERS];
 static struct tracer *const leader = &tracers[0];
 static bool has_spare_processor;
+static bool marker_is_running; /* during this minor collection */
 static uint64_t marker_deadline;
 static size_t strips_scanned;
+static void (*shared_task)(uintptr_t item); /* while the items on the stacks are not tracing */
 
 static work_stack *stack_of(size_t member)
 {
@@ -22,16 +24,19 @@ static work_stack *stack_of(size_t member)
 
 static void do_some(size_t member, bool shared)
 {
-    tracers[member].shared = shared;
-    tenure_drain_some(&tracers[member]);
+    struct tracer *tracer = &tracers[member];
+    tracer->shared = shared;
+    if (shared_task)
+        shared_task(tracer->work.items[--tracer->work.count]);
+    else
+        tenure_drain_some(tracer);
 }
 
 static void let_marker_run(bool runs)
 {
     if (!runs)
         tenure_marker_suspend();
-    tenure_tracing.marker_is_running = runs;
-    tenure_marking_share(runs);
+    marker_is_running = runs;
     if (runs)
         tenure_marker_resume(true);
 }
@@ -39,10 +44,9 @@ static void let_marker_run(bool runs)
 /* A processor does more good marking than helping with a short pause, but not with a long one. */
 static bool wants_help(void)
 {
-    if (tenure_tracing.marker_is_running &&
-        (tenure_marker_is_idle() || tenure_now_ns() > marker_deadline))
+    if (marker_is_running && (tenure_marker_is_idle() || tenure_now_ns() > marker_deadline))
         let_marker_run(false);
-    return !tenure_tracing.marker_is_running;
+    return !marker_is_running;
 }
 
 bool tenure_tracer_init(size_t threads)
@@ -84,8 +88,8 @@ static void close_cursors(void)
 {
     for (struct tracer *tracer = tracers; tracer < tracers + MAX_WORKERS; tracer++) {
         for (size_t i = 0; tracer->bytes_tenured && i < BINS; i++)
-            if (tracer->cursors[i].block)
-                tenure_major_close(&tracer->cursors[i]);
+            if (tracer->cursors[i].block || tracer->cursors[i].filled)
+                tenure_major_close(&tracer->cursors[i], tenure_tracing.mode == TRACE_SHADING);
         tenure_heap.stats.bytes_tenured += tracer->bytes_tenured;
         tracer->bytes_tenured = 0;
     }
@@ -112,6 +116,8 @@ static void work_together(void)
 {
     tenure_workers_run();
     leader->shared = false;
+    if (marker_is_running)
+        let_marker_run(false);
     close_cursors();
 }
 
@@ -170,14 +176,24 @@ void tenure_tracer_drain_beside_marker(uint64_t marker_ns)
     marker_deadline = tenure_now_ns() + marker_ns;
     let_marker_run(true);
     work_together();
-    if (tenure_tracing.marker_is_running)
-        let_marker_run(false);
 }
 
 void tenure_tracer_drain(void)
 {
     work_together();
     recover_from_overflow();
+}
+
+void tenure_tracer_share(void (*task)(uintptr_t item), size_t count)
+{
+    shared_task = task;
+    for (size_t done = 0; done < count;) {
+        size_t batch = min_size(count - done, leader->work.capacity);
+        for (done += batch; leader->work.count < batch; leader->work.count++)
+            leader->work.items[leader->work.count] = done - 1 - leader->work.count;
+        work_together();
+    }
+    shared_task = NULL;
 }
 
 void tenure_tracer_drain_watching(void (*watch)(char *object))

@@ -36,6 +36,9 @@ void tenure_tracer_drain_beside_marker(uint64_t marker_ns);
  */
 void tenure_tracer_drain_watching(void (*watch)(char *object));
 
+/* After a drain: the threads call task(0) to task(count - 1), which must not trace. */
+void tenure_tracer_share(void (*task)(uintptr_t item), size_t count);
+
 /* From now on tenures only what finds no room in the nursery, since it will soon be dead. */
 void tenure_tracer_keep_young(void);
 

@@ -49,7 +49,6 @@ struct tracing {
     uint64_t unusual; /* a header with any of these bits is promoted slowly */
     bool recording;
     bool evacuating;
-    bool marker_is_running; /* during this minor collection, so marks must be set atomically */
 
     /* Guards the rest, the nursery's free space, and the blocks that are being evacuated. */
     _Alignas(CACHE_LINE_SIZE) pthread_mutex_t lock;
@@ -71,7 +70,8 @@ TENURE_INLINE char *survivor_of(char *object)
     if (!is_young(object)) {
         if (tenure_tracing.mode != TRACE_MAJOR || old_is_marked(object))
             return object;
-        if (is_large(object) || !block_has_flag(object, MARKS_EVACUATING))
+        if (!tenure_tracing.evacuating || is_large(object) ||
+            !block_has_flag(object, MARKS_EVACUATING))
             return NULL;
     }
     uint64_t header = header_of(object);

@@ -8,6 +8,7 @@
 #define MAX_PASSES 3
 /* In groups. The slots are fetched twice this far ahead, and their objects this far. */
 #define LOOK_AHEAD ((size_t)8)
+#define BATCH_SIZE ((size_t)128) /* groups, for one thread */
 
 /* An ephemeron whose key has not been reached. A link is an index among these plus 1, or 0. */
 struct waiter {
@@ -27,8 +28,7 @@ void tenure_weak_init(void)
     state = (struct weak_state){0};
 }
 
-/* Returns whether the slot is still undecided, and so stays in its group. */
-typedef bool slot_decider(char *slot, tenure_type type);
+typedef void group_visitor(struct slot_group *group, tenure_type type);
 
 TENURE_INLINE void fetch_ahead(const group_list *list, size_t index, tenure_type type)
 {
@@ -36,7 +36,7 @@ TENURE_INLINE void fetch_ahead(const group_list *list, size_t index, tenure_type
         return;
     struct slot_group later = list->items[index + 2 * LOOK_AHEAD];
     struct slot_group soon = list->items[index + LOOK_AHEAD];
-    while (later.members)
+    while (later.members && !later.all_dead)
         arch_prefetch_to_own(take_first_slot(&later));
     /* Of an old object only the mark is read. */
     while (tenure_tracing.mode != TRACE_MAJOR && soon.members)
@@ -45,25 +45,45 @@ TENURE_INLINE void fetch_ahead(const group_list *list, size_t index, tenure_type
                                                 tenure_inline_state.address_mask));
 }
 
-/* `decide` must not scan, which would add to the lists. */
-TENURE_INLINE void decide_each(tenure_type type, slot_decider *decide)
+TENURE_INLINE void each_group(group_list list, tenure_type type, group_visitor *visit)
 {
-    for (size_t member = 0; member < MAX_WORKERS; member++) {
-        group_list *list = tenure_tracer_deferred(member, type);
-        size_t kept = 0;
-        for (size_t i = 0; i < list->count; i++) {
-            fetch_ahead(list, i, type);
-            struct slot_group group = list->items[i];
-            for (struct slot_group rest = group; rest.members;) {
-                uint32_t bit = rest.members & -rest.members;
-                if (!decide(take_first_slot(&rest), type))
-                    group.members ^= bit;
-            }
-            if (group.members)
-                list->items[kept++] = group;
-        }
-        list->count = kept;
+    for (size_t i = 0; i < list.count; i++) {
+        fetch_ahead(&list, i, type);
+        visit(&list.items[i], type);
     }
+}
+
+static size_t batches_in(const group_list *list)
+{
+    return (list->count + BATCH_SIZE - 1) / BATCH_SIZE;
+}
+
+/* Batches are numbered through the lists of all the threads. */
+static group_list find_batch(tenure_type type, size_t number)
+{
+    for (size_t member = 0;; member++) {
+        const group_list *list = tenure_tracer_deferred(member, type);
+        if (number < batches_in(list))
+            return (group_list){.items = list->items + number * BATCH_SIZE,
+                                .count = min_size(list->count - number * BATCH_SIZE, BATCH_SIZE)};
+        number -= batches_in(list);
+    }
+}
+
+/* A slot that is listed twice may come to two threads at once, which write the same to it. */
+static void share_batches(tenure_type type, void (*task)(uintptr_t number))
+{
+    size_t count = 0;
+    for (size_t member = 0; member < MAX_WORKERS; member++)
+        count += batches_in(tenure_tracer_deferred(member, type));
+    tenure_tracer_share(task, count);
+}
+
+static void finish(tenure_type type, void (*task)(uintptr_t number))
+{
+    share_batches(type, task);
+    for (size_t member = 0; member < MAX_WORKERS; member++)
+        tenure_tracer_deferred(member, type)->count = 0;
 }
 
 TENURE_INLINE bool is_dead(tenure_value value)
@@ -74,20 +94,20 @@ TENURE_INLINE bool is_dead(tenure_value value)
 
 TENURE_INLINE void set_value(tenure_value *slot, char *survivor)
 {
-    *slot = survivor ? value_moved_to(*slot, survivor) : tenure_heap.values.cleared;
+    store_value(slot,
+                survivor ? value_moved_to(load_value(slot), survivor) : tenure_heap.values.cleared);
     if (survivor && is_young(survivor) && !is_young(slot))
         dirty_strip(slot);
 }
 
-TENURE_INLINE bool settle_if_key_lives(char *slot, tenure_type type)
+/* Returns whether the key lives. */
+TENURE_INLINE bool settle_ephemeron(tenure_ephemeron *slots)
 {
-    (void)type;
-    tenure_ephemeron *slots = (tenure_ephemeron *)slot;
     char *key = value_object(slots->key);
     if (key) {
         key = survivor_of(key);
         if (!key)
-            return true;
+            return false;
         set_value(&slots->key, key);
     }
     char *value = value_object(slots->value);
@@ -95,14 +115,45 @@ TENURE_INLINE bool settle_if_key_lives(char *slot, tenure_type type)
         state.revived |= !survivor_of(value);
         set_value(&slots->value, tenure_tracer_root(value));
     }
-    return false;
+    return true;
+}
+
+/* Leaves the members whose keys are dead. */
+TENURE_INLINE void settle_group(struct slot_group *group, tenure_type type)
+{
+    (void)type;
+    for (struct slot_group rest = *group; rest.members && !rest.all_dead;) {
+        uint32_t bit = rest.members & -rest.members;
+        if (settle_ephemeron((tenure_ephemeron *)take_first_slot(&rest)))
+            group->members ^= bit;
+    }
+    group->all_dead = false;
+}
+
+TENURE_INLINE void check_keys(struct slot_group *group, tenure_type type)
+{
+    (void)type;
+    bool all_dead = true;
+    for (struct slot_group rest = *group; rest.members;)
+        all_dead &= is_dead(load_value(take_first_slot(&rest)));
+    group->all_dead = all_dead;
+}
+
+static void check_batch(uintptr_t number)
+{
+    each_group(find_batch(TENURE_EPHEMERON, number), TENURE_EPHEMERON, check_keys);
 }
 
 /* Returns whether that may have brought more keys to life. */
 static bool trace_values_of_live_keys(void)
 {
+    /* Marking has left little but the dead, and passing over those is work that can be shared. */
+    if (tenure_tracing.mode == TRACE_MAJOR)
+        share_batches(TENURE_EPHEMERON, check_batch);
     state.revived = false;
-    decide_each(TENURE_EPHEMERON, settle_if_key_lives);
+    for (size_t member = 0; member < MAX_WORKERS; member++)
+        each_group(*tenure_tracer_deferred(member, TENURE_EPHEMERON), TENURE_EPHEMERON,
+                   settle_group);
     return state.revived;
 }
 
@@ -203,32 +254,51 @@ void tenure_weak_drain(void)
     }
 }
 
-TENURE_INLINE bool update_slot(char *slot, tenure_type type)
+TENURE_INLINE void update_group(struct slot_group *group, tenure_type type)
 {
-    char *object = load_special(slot, type);
-    if (object && type == TENURE_WEAK_VALUE)
-        set_value((tenure_value *)slot, survivor_of(object));
-    else if (object)
-        tenure_store(slot, survivor_of(object));
-    return false;
+    for (struct slot_group rest = *group; rest.members;) {
+        void *slot = take_first_slot(&rest);
+        char *object = load_special(slot, type);
+        if (object && type == TENURE_WEAK_VALUE)
+            set_value(slot, survivor_of(object));
+        else if (object)
+            tenure_store(slot, survivor_of(object));
+    }
+}
+
+static void update_references(uintptr_t number)
+{
+    each_group(find_batch(TENURE_WEAK_REFERENCE, number), TENURE_WEAK_REFERENCE, update_group);
+}
+
+static void update_values(uintptr_t number)
+{
+    each_group(find_batch(TENURE_WEAK_VALUE, number), TENURE_WEAK_VALUE, update_group);
 }
 
 void tenure_weak_update_slots(void)
 {
-    decide_each(TENURE_WEAK_REFERENCE, update_slot);
-    decide_each(TENURE_WEAK_VALUE, update_slot);
+    finish(TENURE_WEAK_REFERENCE, update_references);
+    finish(TENURE_WEAK_VALUE, update_values);
 }
 
-TENURE_INLINE bool clear_ephemeron(char *slot, tenure_type type)
+TENURE_INLINE void clear_group(struct slot_group *group, tenure_type type)
 {
     (void)type;
-    *(tenure_ephemeron *)slot =
-        (tenure_ephemeron){tenure_heap.values.cleared, tenure_heap.values.cleared};
-    return false;
+    for (struct slot_group rest = *group; rest.members;) {
+        tenure_ephemeron *slots = (tenure_ephemeron *)take_first_slot(&rest);
+        store_value(&slots->key, tenure_heap.values.cleared);
+        store_value(&slots->value, tenure_heap.values.cleared);
+    }
+}
+
+static void clear_ephemerons(uintptr_t number)
+{
+    each_group(find_batch(TENURE_EPHEMERON, number), TENURE_EPHEMERON, clear_group);
 }
 
 /* The last pass has settled all whose keys are alive. */
 void tenure_weak_update_ephemerons(void)
 {
-    decide_each(TENURE_EPHEMERON, clear_ephemeron);
+    finish(TENURE_EPHEMERON, clear_ephemerons);
 }

@@ -1,7 +1,5 @@
 #include "target-runtime/src/collect/policy.h"
 
-#include "target-runtime/src/collect/tracer.h"
-
 /* A smaller window would tenure much that is about to die. */
 #define MIN_WINDOW (2 * MIB)
 #define FIRST_WINDOW (4 * MIB)
@@ -24,7 +22,6 @@ static struct window_state {
     uint64_t copying_ns;
     uint64_t roots_ns;
     size_t tenured_percent;
-    bool had_many_cards;
 } state;
 
 /* Then keeping survivors young would only copy them twice. */
@@ -50,11 +47,6 @@ void tenure_window_init(uint64_t pause_goal_ns)
 size_t tenure_window_size(void)
 {
     return state.size;
-}
-
-bool tenure_window_had_many_cards(void)
-{
-    return state.had_many_cards;
 }
 
 size_t tenure_window_expected_tenured(size_t allocated)
@@ -97,7 +89,6 @@ void tenure_window_resize(size_t allocated, struct pause_costs costs)
         state.roots_ns = costs.roots_ns;
         state.copying_ns = costs.copying_ns;
         state.tenured_percent = min_size(tenured * 100 / allocated, 100);
-        state.had_many_cards = tenure_tracer_strips_scanned() * TENURE_STRIP_SIZE > allocated;
         if (state.pause_goal_ns)
             size = min_size(size_for_goal(), max_size(largest_useful_size(), for_roots));
     }

@@ -3,9 +3,14 @@
 #include <string.h>
 
 #include "target-runtime/src/probes.h"
-#include "target-runtime/src/spaces/region.h"
 
 #define BLOCKS_PER_BATCH 32
+/*
+ * A cursor that takes many blocks gets up to so many in a row. Reading a tree whose blocks
+ * alternate with others takes over twice as long, since the processor's prefetching starts again in
+ * each.
+ */
+#define LONGEST_LANE 32
 #define CUBE_ROOT_OF_2 1.2599210498948732
 #define BLOCK_PAYLOAD (TENURE_BLOCK_SIZE - TENURE_FIRST_SLOT_OFFSET)
 
@@ -16,10 +21,18 @@ struct major_allocator tenure_major_allocator;
 static struct major_state {
     struct region region;
     uint32_t slot_sizes[SIZE_CLASSES];
+    uint64_t slot_starts[SIZE_CLASSES][TENURE_MARK_WORDS]; /* the marks of a full block */
 } state;
 
 /* Guards the bins, the region and the table of blocks from the other threads of a pause. */
 static pthread_mutex_t claim_lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+
+static void add_size_class(size_t size_class, size_t size)
+{
+    state.slot_sizes[size_class] = (uint32_t)size;
+    for (size_t start = TENURE_FIRST_SLOT_OFFSET; start + size <= TENURE_BLOCK_SIZE; start += size)
+        state.slot_starts[size_class][start / BYTES_PER_MARK_WORD] |= mark_bit((void *)start);
+}
 
 /* Each size is stretched as far as it can go without losing a slot of the block. */
 static void choose_size_classes(void)
@@ -35,10 +48,10 @@ static void choose_size_classes(void)
             continue;
         for (; covered < size; covered += 8)
             tenure_major_allocator.size_class[covered / 8 + 1] = (uint8_t)count;
-        state.slot_sizes[count++] = (uint32_t)size;
+        add_size_class(count++, size);
     }
     tenure_major_allocator.size_class[MAX_SLOT_SIZE / 8] = (uint8_t)count;
-    state.slot_sizes[count] = MAX_SLOT_SIZE;
+    add_size_class(count, MAX_SLOT_SIZE);
 }
 
 bool tenure_major_init(void)
@@ -100,12 +113,15 @@ static void sweep(struct tenure_block *block)
     PUBLISH(block->state, TENURE_BLOCK_SWEPT);
 }
 
-/* Without `linked` its slots hold stale bytes, which only a pause can allow. */
-static struct tenure_block *new_block(size_t index, bool linked)
+/* For a `cursor` its slots hold stale bytes, which only a pause can allow. */
+static struct tenure_block *new_block(size_t index, struct block_cursor *cursor)
 {
     if (!TABLE_HAS_ROOM(tenure_heap.major.blocks))
         return NULL;
-    struct tenure_block *block = tenure_region_take(&state.region, 1, false);
+    struct tenure_block *block =
+        cursor ? tenure_region_take_in_lane(&state.region, &cursor->lane,
+                                            min_size(1 + 6 * cursor->fresh_blocks++, LONGEST_LANE))
+               : tenure_region_take(&state.region, 1, false);
     if (!block)
         return NULL;
     if (!tenure_marks_extend()) {
@@ -122,9 +138,13 @@ static struct tenure_block *new_block(size_t index, bool linked)
         .size_class = size_class,
     };
     /* A number that looks like an address can bring another thread to these marks. */
-    __atomic_store_n(block_marks(block), block->has_references ? MARKS_HAS_REFERENCES : 0,
-                     __ATOMIC_RELAXED);
-    if (linked)
+    __atomic_store_n(
+        block_marks(block),
+        (block->has_references ? MARKS_HAS_REFERENCES : 0) |
+            min_size((size + CACHE_LINE_SIZE / 2 - 1) / CACHE_LINE_SIZE, MARKS_MOST_LINES)
+                << MARKS_LINES_SHIFT,
+        __ATOMIC_RELAXED);
+    if (!cursor)
         link_free_slots(block, block_slot(block, 0));
     TABLE_PUSH(tenure_heap.major.blocks, block);
     tenure_heap.stats.blocks_allocated++;
@@ -174,7 +194,7 @@ static bool has_current(const struct bin *bin)
     return bin->current && bin->current->free_list;
 }
 
-bool tenure_major_open(struct block_cursor *cursor, size_t index, bool marks_runs, uint32_t *opened)
+bool tenure_major_open(struct block_cursor *cursor, size_t index, uint32_t *opened)
 {
     struct bin *bin = &tenure_major_allocator.bins[index];
     pthread_mutex_lock(&claim_lock);
@@ -183,38 +203,28 @@ bool tenure_major_open(struct block_cursor *cursor, size_t index, bool marks_run
     bin->current = NULL;
     bool fresh = !block;
     if (fresh)
-        block = new_block(index, false);
+        block = new_block(index, cursor);
     if (block && !was_open)
         *opened = claim(block);
     pthread_mutex_unlock(&claim_lock);
 
-    *cursor = (struct block_cursor){.block = block, .marks_runs = marks_runs};
-    if (!block || (!fresh && block->state == TENURE_BLOCK_SWEPT))
-        return block;
+    if (cursor->block) {
+        cursor->block->next_available = cursor->filled;
+        cursor->filled = cursor->block;
+    }
+    cursor->block = block;
+    if (!block)
+        return false;
+    if (!fresh && block->state == TENURE_BLOCK_SWEPT) {
+        memset(block->marks, UINT8_MAX, sizeof block->marks);
+        return true;
+    }
     if (!fresh)
         probe_dead_objects(block, false);
-    prefetch_for_writing(block_marks(block), sizeof block->marks);
     cursor->slot_size = block->slot_size;
     cursor->next = block_slot(block, 0);
-    cursor->unmarked = cursor->next;
     cursor->end = fresh ? end_of_slots(block) : cursor->next;
     return true;
-}
-
-/* A slot from the free list counts as a run of one. */
-static void mark_run(struct block_cursor *cursor)
-{
-    char *slot = cursor->unmarked;
-    cursor->unmarked = NULL;
-    if (!cursor->marks_runs || !slot)
-        return;
-    for (const char *end = cursor->next ? cursor->next : slot + 1; slot < end;) {
-        uint64_t *word = mark_word(slot);
-        uint64_t bits = 0;
-        for (; slot < end && mark_word(slot) == word; slot += cursor->block->slot_size)
-            bits |= mark_bit(slot);
-        __atomic_fetch_or(word, bits, __ATOMIC_RELEASE);
-    }
 }
 
 static void finish_runs(struct block_cursor *cursor)
@@ -225,17 +235,31 @@ static void finish_runs(struct block_cursor *cursor)
     cursor->end = NULL;
 }
 
-/* The first survivor from `slot` on, or else the end of the slots. */
-static char *next_survivor(const struct tenure_block *block, const char *slot)
+static size_t mark_index(const struct tenure_block *block, const char *slot)
 {
-    size_t word = (size_t)(slot - (char *)block) / BYTES_PER_MARK_WORD;
-    uint64_t marks = block->marks[word] & -mark_bit(slot);
-    while (!marks) {
-        if (++word == TENURE_MARK_WORDS)
-            return end_of_slots(block);
-        marks = block->marks[word];
+    return (size_t)(slot - (const char *)block) / BYTES_PER_MARK_WORD;
+}
+
+/* The first slot from `slot` on that holds a survivor, or that holds none; or the end of slots. */
+TENURE_INLINE char *find_slot(const struct tenure_block *block, const char *slot, bool survivor)
+{
+    const uint64_t *starts = state.slot_starts[block->size_class];
+    uint64_t wanted = -mark_bit(slot);
+    for (size_t word = mark_index(block, slot); word < TENURE_MARK_WORDS; word++) {
+        wanted &= survivor ? block->marks[word] : starts[word] & ~block->marks[word];
+        if (wanted)
+            return (char *)block + word * BYTES_PER_MARK_WORD + (size_t)__builtin_ctzl(wanted) * 8;
+        wanted = UINT64_MAX;
     }
-    return (char *)block + word * BYTES_PER_MARK_WORD + (size_t)__builtin_ctzl(marks) * 8;
+    return end_of_slots(block);
+}
+
+static char *take_from_free_list(struct tenure_block *block)
+{
+    char *slot = block_pop(block);
+    if (slot)
+        block->marks[mark_index(block, slot)] &= ~mark_bit(slot);
+    return slot;
 }
 
 char *tenure_cursor_take_slowly(struct block_cursor *cursor)
@@ -243,14 +267,10 @@ char *tenure_cursor_take_slowly(struct block_cursor *cursor)
     enum {
         PREFETCHED = 8 * CACHE_LINE_SIZE
     };
-    mark_run(cursor);
-    char *slot = cursor->next;
-    if (!slot)
-        return cursor->unmarked = block_pop(cursor->block);
-    const char *end = end_of_slots(cursor->block);
-    while (slot < end && slot_survived(slot))
-        slot += cursor->slot_size;
-    if (slot == end) {
+    if (!cursor->next)
+        return take_from_free_list(cursor->block);
+    char *slot = find_slot(cursor->block, cursor->next, false);
+    if (slot == end_of_slots(cursor->block)) {
         cursor->next = slot;
         finish_runs(cursor);
         return NULL;
@@ -258,24 +278,45 @@ char *tenure_cursor_take_slowly(struct block_cursor *cursor)
     /* Copying prefetches only beyond this distance, and only within a run. */
     size_t skipped = min_size((size_t)(slot - cursor->next), PREFETCHED);
     prefetch_for_writing(slot + PREFETCHED - skipped, skipped);
-    cursor->unmarked = slot;
     cursor->next = slot + cursor->slot_size;
-    cursor->end = next_survivor(cursor->block, slot);
+    cursor->end = find_slot(cursor->block, slot, true);
     return slot;
 }
 
-void tenure_major_close(struct block_cursor *cursor)
+/* `end` is NULL unless the cursor stopped in a run. */
+static void mark_taken(const struct tenure_block *block, const char *end)
 {
+    const uint64_t *starts = state.slot_starts[block->size_class];
+    uint64_t *marks = block_marks(block);
+    size_t words = end ? mark_index(block, end) : TENURE_MARK_WORDS;
+    for (size_t word = 0; word < words; word++)
+        marks[word] |= starts[word] & ~block->marks[word];
+    if (words < TENURE_MARK_WORDS)
+        marks[words] |= starts[words] & ~block->marks[words] & (mark_bit(end) - 1);
+}
+
+void tenure_major_close(struct block_cursor *cursor, bool mark)
+{
+    for (struct tenure_block *filled = cursor->filled; mark && filled;
+         filled = filled->next_available) {
+        if (filled->next_available)
+            prefetch_for_writing(block_marks(filled->next_available), sizeof filled->marks);
+        mark_taken(filled, NULL);
+    }
     struct tenure_block *block = cursor->block;
-    mark_run(cursor);
-    if (cursor->next)
-        finish_runs(cursor);
-    struct bin *bin = &tenure_major_allocator.bins[bin_index_of(block)];
-    if (has_current(bin))
-        unclaim(block);
-    else
-        bin->current = block;
+    if (block) {
+        if (mark)
+            mark_taken(block, cursor->next);
+        if (cursor->next)
+            finish_runs(cursor);
+        struct bin *bin = &tenure_major_allocator.bins[bin_index_of(block)];
+        if (has_current(bin))
+            unclaim(block);
+        else
+            bin->current = block;
+    }
     *cursor = (struct block_cursor){0};
+    state.region.lanes_end = 0;
 }
 
 char *tenure_major_take_to_space(size_t index)
@@ -283,7 +324,7 @@ char *tenure_major_take_to_space(size_t index)
     struct bin *bin = &tenure_major_allocator.bins[index];
     pthread_mutex_lock(&claim_lock);
     char *slot = block_pop(bin->to_space);
-    if (!slot && (bin->to_space = new_block(index, true))) {
+    if (!slot && (bin->to_space = new_block(index, NULL))) {
         bin->to_space->is_to_space = true;
         slot = block_pop(bin->to_space);
     }
@@ -295,7 +336,7 @@ static bool refill(size_t index)
 {
     struct bin *bin = &tenure_major_allocator.bins[index];
     struct tenure_block *block = take_available(bin);
-    if (!block && !(block = new_block(index, true)))
+    if (!block && !(block = new_block(index, NULL)))
         return false;
     if (block->state != TENURE_BLOCK_SWEPT)
         sweep(block);

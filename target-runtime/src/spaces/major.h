@@ -3,6 +3,7 @@
 #define TENURE_MAJOR_H
 
 #include "target-runtime/src/spaces/marks.h"
+#include "target-runtime/src/spaces/region.h"
 
 enum {
     SIZE_CLASSES = 32,
@@ -100,19 +101,17 @@ TENURE_INLINE struct tenure_block *block_at(size_t index)
 /*
  * A block that one thread of a pause is tenuring into, one run of free slots after another. Writing
  * a free list first would wait for all the memory that copying can fetch as it goes, so a block
- * gets one only for what is left when the cursor closes.
+ * gets one only for what is left when the cursor closes. Until then, the slots that have been taken
+ * are those that the block's own `marks` lack.
  */
 struct block_cursor {
     char *next;
     char *end; /* of the run */
     size_t slot_size;
     struct tenure_block *block;
-    /*
-     * With `marks_runs`, what was taken from here on is marked as the cursor leaves the run. An
-     * atomic mark for each copy would wait until the copy had reached the cache.
-     */
-    char *unmarked;
-    bool marks_runs;
+    struct tenure_block *filled; /* those that it has left, linked by next_available */
+    struct lane lane;
+    size_t fresh_blocks; /* that it has taken */
 };
 
 /* Finds the next run, or else takes from the free list. NULL if the block is full or missing. */
@@ -133,9 +132,9 @@ bool tenure_major_init(void);
  * Moves an exhausted cursor to a block with free slots; any thread of a pause may. `opened` gets
  * the free bytes, unless the block was already the bin's current one. False if the heap is full.
  */
-bool tenure_major_open(struct block_cursor *cursor, size_t bin_index, bool marks_runs,
-                       uint32_t *opened);
-void tenure_major_close(struct block_cursor *cursor);
+bool tenure_major_open(struct block_cursor *cursor, size_t bin_index, uint32_t *opened);
+/* With `mark`, marks all that was taken through the cursor; no other thread may be marking. */
+void tenure_major_close(struct block_cursor *cursor, bool mark);
 /* A slot in a to-space block, or NULL. */
 char *tenure_major_take_to_space(size_t bin_index);
 void *tenure_major_alloc(const struct tenure_descriptor *descriptor, size_t length, bool pinned);

@@ -217,18 +217,10 @@ static void zero_run(const struct region *region, size_t first, size_t units)
     }
 }
 
-void *tenure_region_take(struct region *region, size_t units, bool zeroed)
+static void *take_run(struct region *region, size_t first, size_t units, bool zeroed)
 {
-    if (units > bytes_below_limit() / region->unit_size)
+    if (units > bytes_below_limit() / region->unit_size || !extend(region, first + units))
         return NULL;
-    size_t *cursor = &region->cursors[min_size(63 - __builtin_clzl(units), REGION_CURSORS - 1)];
-    size_t first = find_run(region, *cursor, units);
-    /* Or, once the system refuses, each survivor would search the whole region in vain. */
-    if (units == 1)
-        *cursor = first;
-    if (!extend(region, first + units))
-        return NULL;
-    *cursor = first + units;
     if (zeroed)
         zero_run(region, first, units);
     for (size_t unit = first; unit < first + units; unit++) {
@@ -238,6 +230,31 @@ void *tenure_region_take(struct region *region, size_t units, bool zeroed)
     }
     region->extent->used_bytes += units * region->unit_size;
     return run_address(region, first, units);
+}
+
+void *tenure_region_take(struct region *region, size_t units, bool zeroed)
+{
+    size_t *cursor = &region->cursors[min_size(63 - __builtin_clzl(units), REGION_CURSORS - 1)];
+    size_t first = find_run(region, *cursor, units);
+    void *run = take_run(region, first, units, zeroed);
+    /* A single unit's cursor moves anyway, or each survivor would search a full region in vain. */
+    if (run || units == 1)
+        *cursor = run ? first + units : first;
+    return run;
+}
+
+void *tenure_region_take_in_lane(struct region *region, struct lane *lane, size_t length)
+{
+    if (lane->next == lane->end || find_run(region, lane->next, 1) != lane->next) {
+        region->cursors[0] = find_run(region, region->cursors[0], 1);
+        lane->next = find_run(region, max_size(region->cursors[0], region->lanes_end), 1);
+        lane->end = region->lanes_end = lane->next + length;
+    }
+    void *unit = take_run(region, lane->next, 1, false);
+    if (!unit)
+        return tenure_region_take(region, 1, false);
+    lane->next++;
+    return unit;
 }
 
 struct tenure_range tenure_region_commit_ahead(struct region *region, size_t spare, size_t step)

@@ -23,6 +23,7 @@ struct region {
     region_bitmap used;
     region_bitmap committed;
     size_t cursors[REGION_CURSORS]; /* where to search for a run, by the log of its length */
+    size_t lanes_end; /* no lane reaches this unit; its owner zeroes it when they are done with */
 };
 
 /*
@@ -37,6 +38,16 @@ void tenure_release_heap(void);
 
 /* NULL if the heap's limit or the system forbids it. */
 void *tenure_region_take(struct region *region, size_t units, bool zeroed);
+
+/* Free units in a row that other lanes keep out of. Starts as zeros. */
+struct lane {
+    size_t next;
+    size_t end;
+};
+
+/* One unit, not zeroed. A lane that has run out is replaced by one of up to `length` units. */
+void *tenure_region_take_in_lane(struct region *region, struct lane *lane, size_t length);
+
 void tenure_region_free(struct region *region, void *memory, size_t units);
 bool tenure_region_in_use(const struct region *region, uintptr_t address);
 
