@@ -28,7 +28,8 @@ static uint32_t below(uint32_t bound)
 // `first_edge` has an entry for each node, and one more. Takes it and `targets`.
 static struct digraph make_graph(node_t nodes, edge_t *first_edge, node_t *targets)
 {
-    struct digraph graph = {.node_count = nodes, .targets = targets};
+    struct digraph graph = {
+        .node_count = nodes, .targets = targets, .sources = memory_new(1, sizeof(struct packed))};
     struct packer *packers = packers_create(&graph.first_edge, nodes + 1);
     for (node_t node = 0; node <= nodes; node++)
         packer_put(packers, node, first_edge[node]);
@@ -40,6 +41,8 @@ static struct digraph make_graph(node_t nodes, edge_t *first_edge, node_t *targe
 static void free_graph(struct digraph *graph)
 {
     packed_free(&graph->first_edge);
+    packed_free(graph->sources);
+    free(graph->sources);
     free(graph->targets);
     vector_free(&graph->roots);
 }
@@ -187,6 +190,30 @@ static void a_node_dominates_what_is_lost_without_it(void **state)
     }
 }
 
+static void each_edge_knows_its_source(void **state)
+{
+    (void)state;
+    for (int round = 0; round < ROUNDS / 100; round++) {
+        // Stretches without edges, with a few each, and with very many.
+        node_t nodes = 1 + below(20000);
+        edge_t *first_edge = memory_new(nodes + 1, sizeof *first_edge);
+        for (node_t node = 0, degrees = 0; node < nodes; node++) {
+            degrees = below(100) ? degrees : below(2) * below(12);
+            first_edge[node + 1] = first_edge[node] + below(below(3000) ? degrees : 50000);
+        }
+        struct digraph graph = make_graph(nodes, first_edge, NULL);
+        assert_true(round % 4 == 0 || digraph_list_sources(&graph, NULL));
+        for (node_t node = 0; node < nodes; node++) {
+            struct edges edges = digraph_edges(&graph, node);
+            assert_int_equal(edges.first, digraph_first_edge(&graph, node));
+            assert_int_equal(edges.end, digraph_first_edge(&graph, node + 1));
+            EDGE_EACH(edge, &graph, node)
+                assert_int_equal(digraph_source(&graph, edge), node);
+        }
+        free_graph(&graph);
+    }
+}
+
 static void paths_towards_a_node_are_shortest(void **state)
 {
     (void)state;
@@ -315,6 +342,7 @@ int main(void)
     printf("SEED=%u\n", seed);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_node_dominates_what_is_lost_without_it),
+        cmocka_unit_test(each_edge_knows_its_source),
         cmocka_unit_test(paths_towards_a_node_are_shortest),
         cmocka_unit_test(a_long_list_with_shared_leaves_is_ordinary),
         cmocka_unit_test(a_cancellation_ends_the_work_on_one_large_array),

@@ -17,8 +17,8 @@ struct search {
     cluster_list *clusters;
 };
 
-static void add_member(struct cluster *cluster, const struct retention *retention,
-                       preorder_t position)
+static inline void add_member(struct cluster *cluster, const struct retention *retention,
+                              preorder_t position)
 {
     vector_push(&cluster->members, position);
     cluster->retained += retained_bytes(retention, position);
@@ -146,40 +146,40 @@ bool clusters_trace(const struct retention *retention, struct ownership *ownersh
     return succeeded;
 }
 
-// What a position at the top of the tree is grouped by, or NO_GROUP.
+// What a position at the top of the tree, which retains `bytes`, is grouped by; or NO_GROUP.
 typedef uint64_t grouping(const struct search *search, const struct path_tree *tree,
-                          preorder_t position);
+                          preorder_t position, uint64_t bytes);
 
-static uint64_t by_thread(const struct search *search, const struct path_tree *tree,
-                          preorder_t position)
+static inline uint64_t by_thread(const struct search *search, const struct path_tree *tree,
+                                 preorder_t position, uint64_t bytes)
 {
+    (void)bytes;
     const struct path_shape *shape =
         path_tree_shape(tree, retention_node(search->retention, position));
     return shape->thread == NO_THREAD ? NO_GROUP : (uint64_t)shape->thread;
 }
 
-static uint64_t by_root(const struct search *search, const struct path_tree *tree,
-                        preorder_t position)
+static inline uint64_t by_root(const struct search *search, const struct path_tree *tree,
+                               preorder_t position, uint64_t bytes)
 {
-    if (retained_bytes(search->retention, position) >= search->min_bytes)
+    if (bytes >= search->min_bytes)
         return NO_GROUP;
     return path_tree_shape(tree, retention_node(search->retention, position))->root_name;
 }
 
-static uint64_t by_class(const struct search *search, const struct path_tree *tree,
-                         preorder_t position)
+static inline uint64_t by_class(const struct search *search, const struct path_tree *tree,
+                                preorder_t position, uint64_t bytes)
 {
     (void)tree;
-    if (retained_bytes(search->retention, position) >= search->min_bytes)
-        return NO_GROUP;
-    return retention_type(search->retention, position)->class_index;
+    return bytes >= search->min_bytes ? NO_GROUP
+                                      : retention_type(search->retention, position)->class_index;
 }
 
-static uint64_t by_root_and_class(const struct search *search, const struct path_tree *tree,
-                                  preorder_t position)
+static inline uint64_t by_root_and_class(const struct search *search, const struct path_tree *tree,
+                                         preorder_t position, uint64_t bytes)
 {
-    uint64_t root = by_root(search, tree, position);
-    return root == NO_GROUP ? NO_GROUP : root << 32 | by_class(search, tree, position);
+    uint64_t root = by_root(search, tree, position, bytes);
+    return root == NO_GROUP ? NO_GROUP : root << 32 | by_class(search, tree, position, bytes);
 }
 
 struct group {
@@ -194,7 +194,7 @@ struct groups {
     struct group *latest;
 };
 
-static struct group *group_of(struct groups *groups, uint64_t key)
+static inline struct group *group_of(struct groups *groups, uint64_t key)
 {
     if (!groups->latest || groups->latest_key != key)
         groups->latest = vector_group(&groups->list, &groups->numbers, key);
@@ -202,23 +202,36 @@ static struct group *group_of(struct groups *groups, uint64_t key)
     return groups->latest;
 }
 
-// Moves the groups that reach `min_bytes` from `tops` into clusters. A group that is nearly all one
-// object is left to be that object's cluster.
-static void take_groups(struct search *search, const struct path_tree *tree, preorder_list *tops,
-                        grouping *key_of, enum cluster_kind kind)
+// A group that is nearly all one object is left to be that object's cluster.
+static bool is_taken(const struct search *search, const struct group *group)
+{
+    return group->retained >= search->min_bytes &&
+           100 * group->largest < FUNNEL_PERCENT * group->retained;
+}
+
+// Moves the groups that reach `min_bytes` from `tops` into clusters. Inlined, so that `key_of` is
+// too.
+static ALWAYS_INLINE void take_groups(struct search *search, const struct path_tree *tree,
+                                      preorder_list *tops, grouping *key_of, enum cluster_kind kind)
 {
     struct groups groups = {0};
     VECTOR_EACH(top, tops) {
-        struct group *group = group_of(&groups, key_of(search, tree, *top));
-        group->retained += retained_bytes(search->retention, *top);
-        group->largest = max_u64(group->largest, retained_bytes(search->retention, *top));
-    }
-    size_t kept = 0;
-    VECTOR_EACH(top, tops) {
-        uint64_t key = key_of(search, tree, *top);
+        uint64_t bytes = retained_bytes(search->retention, *top),
+                 key = key_of(search, tree, *top, bytes);
+        if (key == NO_GROUP)
+            continue;
         struct group *group = group_of(&groups, key);
-        if (key == NO_GROUP || group->retained < search->min_bytes ||
-            100 * group->largest >= FUNNEL_PERCENT * group->retained) {
+        group->retained += bytes;
+        group->largest = max_u64(group->largest, bytes);
+    }
+    bool is_any_taken = false;
+    VECTOR_EACH(group, &groups.list)
+        is_any_taken |= is_taken(search, group);
+    size_t kept = is_any_taken ? 0 : tops->count;
+    for (const preorder_t *top = tops->items + kept; top < tops->items + tops->count; top++) {
+        uint64_t key = key_of(search, tree, *top, retained_bytes(search->retention, *top));
+        struct group *group = key == NO_GROUP ? NULL : group_of(&groups, key);
+        if (!group || !is_taken(search, group)) {
             tops->items[kept++] = *top;
             continue;
         }
@@ -262,18 +275,19 @@ bool clusters_find(const struct retention *retention, struct ownership *ownershi
     return succeeded;
 }
 
-static int compare_positions(const void *a, const void *b)
-{
-    return compare_u64(*(const preorder_t *)a, *(const preorder_t *)b);
-}
-
+// The members lie apart from `parent`, so its children go in at one place.
 void cluster_take_children(struct cluster *siblings, const struct retention *retention,
                            preorder_t parent)
 {
+    preorder_list *members = &siblings->members, later = {0};
+    while (members->count && members->items[members->count - 1] > parent)
+        vector_push(&later, members->items[--members->count]);
     for (preorder_t child = parent + 1; child < retention_end(retention, parent);
          child = retention_end(retention, child))
         add_member(siblings, retention, child);
-    vector_sort(&siblings->members, compare_positions);
+    while (later.count)
+        vector_push(members, later.items[--later.count]);
+    vector_free(&later);
 }
 
 void clusters_free(cluster_list *clusters)

@@ -133,8 +133,9 @@ static bool expand(struct ownership *ownership, struct error *error)
         node_t node = NO_NODE;
         while (edge == end && next < min_u64(paths.reached, last)) {
             node = paths.order[next++];
-            edge = packed_in_runs_at(&digraph.first_edge, node);
-            end = packed_in_runs_at(&digraph.first_edge, node + 1);
+            struct edges edges = digraph_edges(&digraph, node);
+            edge = edges.first;
+            end = edges.end;
         }
         if (edge == end)
             break;
@@ -205,12 +206,10 @@ bool ownership_prefer(struct ownership *ownership, const struct shortest_paths *
     return succeeded;
 }
 
-bool ownership_extend(struct ownership *ownership, node_t wanted, struct error *error)
+static bool search(struct ownership *ownership, node_t wanted, struct error *error)
 {
     struct shortest_paths *paths = ownership->paths;
     bool succeeded = true;
-    if (wanted == NO_NODE && !paths->reached)
-        shortest_paths_touch(paths);
     progress_begin("tracing from the roots", paths->node_count);
     while (succeeded && (wanted == NO_NODE || !shortest_paths_reach(paths, wanted))) {
         if (has_more_to_expand(ownership)) {
@@ -227,4 +226,24 @@ bool ownership_extend(struct ownership *ownership, node_t wanted, struct error *
     }
     progress_end();
     return succeeded;
+}
+
+// Whoever wants every owner goes on to climb many paths, so an idle core prepares for that.
+static void search_or_prepare(void *context, unsigned worker, size_t index)
+{
+    (void)worker;
+    struct ownership *ownership = context;
+    if (index == 0)
+        search(ownership, NO_NODE, NULL);
+    else
+        digraph_list_sources(&ownership->graph->digraph, NULL);
+}
+
+bool ownership_extend(struct ownership *ownership, node_t wanted, struct error *error)
+{
+    if (wanted != NO_NODE)
+        return search(ownership, wanted, error);
+    if (!ownership->paths->reached)
+        shortest_paths_touch(ownership->paths);
+    return parallel_for(2, search_or_prepare, ownership, error);
 }

@@ -4,7 +4,7 @@
 #include "inspector/analysis/blame/path_tree.h"
 
 #include "inspector/analysis/dotnet/roles.h"
-#include "inspector/analysis/graph/edge_sources.h"
+#include "inspector/analysis/graph/paths.h"
 #include "inspector/analysis/graph/slots.h"
 #include "support/group.h"
 
@@ -31,19 +31,17 @@ struct root_key {
 
 struct climber {
     _Alignas(128) tally_list by_mark; // of the matching objects; at 0, the unreachable ones
-    VECTOR(node_t) trail;             // the nodes climbed over
+    step_list trail;                  // the nodes climbed over
     const char *root_name;            // the last one met, and the number of its key
     uint32_t root_key;
     struct recent_turn {
-        struct turn turn; // with a mark for its parent
-        uint32_t mark;
+        uint32_t parent_mark, field, type, mark;
     } * recent;
 };
 
 struct finder {
     const struct graph *graph;
     const struct shortest_paths *shortest_paths;
-    struct edge_sources sources;
     struct path_selection selection;
     _Atomic(uint32_t) *by_node; // its mark, if it is on the path to a match
     struct climber climbers[MAX_WORKERS];
@@ -95,18 +93,25 @@ static uint32_t look_up_mark(struct finder *finder, uint32_t parent_mark, uint32
     return mark;
 }
 
-static ALWAYS_INLINE uint32_t mark_after(struct finder *finder, struct climber *climber,
-                                         uint32_t parent, uint32_t field, node_t node)
+// What the climbing reads, as a local that the compiler need not load again after each store.
+struct view {
+    struct packed types, slots, sources;
+    struct shortest_paths paths;
+    struct heap_type *const *type_table;
+    _Atomic(uint32_t) *marks;
+    struct recent_turn *recent;
+};
+
+static ALWAYS_INLINE uint32_t mark_after(struct finder *finder, const struct view *view,
+                                         uint32_t parent_mark, uint32_t field, uint32_t type)
 {
-    uint32_t class_index = graph_type(finder->graph, node)->class_index;
     struct recent_turn *recent =
-        &climber->recent[(parent * 251 + field * 31 + class_index) % RECENT_TURNS];
-    if (recent->turn.parent != parent || recent->turn.field != field ||
-        recent->turn.class_index != class_index || !recent->mark) {
-        recent->turn = (struct turn){parent, field, .class_index = class_index};
-        recent->mark = look_up_mark(finder, parent, field, graph_type(finder->graph, node));
-    }
-    atomic_store_explicit(&finder->by_node[node], recent->mark, memory_order_relaxed);
+        &view->recent[(parent_mark * 257 + field * 33 + type) % RECENT_TURNS];
+    if (recent->parent_mark != parent_mark || recent->field != field || recent->type != type ||
+        !recent->mark)
+        *recent =
+            (struct recent_turn){parent_mark, field, type,
+                                 look_up_mark(finder, parent_mark, field, view->type_table[type])};
     return recent->mark;
 }
 
@@ -127,7 +132,7 @@ static uint32_t number_root_key(struct finder *finder, const char *name, size_t 
     return number;
 }
 
-static uint32_t mark_of_root(struct finder *finder, struct climber *climber, node_t node)
+static uint32_t key_of_root(struct finder *finder, struct climber *climber, node_t node)
 {
     size_t root = graph_root_number(finder->graph, node);
     const char *name = graph_root_name(finder->graph, root);
@@ -135,35 +140,50 @@ static uint32_t mark_of_root(struct finder *finder, struct climber *climber, nod
         climber->root_name = name;
         climber->root_key = number_root_key(finder, name, root);
     }
-    return mark_after(finder, climber, 0, climber->root_key, node);
+    return climber->root_key;
 }
 
 // `node` is reachable.
-static ALWAYS_INLINE uint32_t mark_of(struct finder *finder, struct climber *climber, node_t node)
+static ALWAYS_INLINE uint32_t mark_of(struct finder *finder, struct climber *climber,
+                                      const struct view *view, node_t node)
 {
-    const struct graph *graph = finder->graph;
     size_t depth = 0;
     uint32_t mark;
-    while (!(mark = atomic_load_explicit(&finder->by_node[node], memory_order_relaxed))) {
-        edge_t edge = shortest_paths_edge(finder->shortest_paths, node);
+    while (!(mark = atomic_load_explicit(&view->marks[node], memory_order_relaxed))) {
+        edge_t edge = shortest_paths_edge(&view->paths, node);
         if (edge == NO_EDGE) {
-            mark = mark_of_root(finder, climber, node);
+            mark = mark_after(finder, view, 0, key_of_root(finder, climber, node),
+                              packed_at(&view->types, node));
+            atomic_store_explicit(&view->marks[node], mark, memory_order_relaxed);
             break;
         }
         if (depth == climber->trail.capacity)
             vector_reserve(&climber->trail, depth + 1);
-        climber->trail.items[depth++] = node;
-        node = edge_source(&finder->sources, edge);
+        climber->trail.items[depth++] = (struct step){node, edge};
+        node = packed_in_runs_at(&view->sources, edge);
     }
-    while (depth) {
-        const struct heap_type *parent = graph_type(graph, node);
-        node = climber->trail.items[--depth];
-        edge_t edge = shortest_paths_edge(finder->shortest_paths, node);
-        uint32_t field =
-            parent->layout.element_size ? edge_field(graph, parent, edge) : graph_slot(graph, edge);
-        mark = mark_after(finder, climber, mark, field, node);
+    for (uint32_t type = packed_in_runs_at(&view->types, node); depth;) {
+        const struct heap_type *parent = view->type_table[type];
+        struct step step = climber->trail.items[--depth];
+        uint32_t field = parent->layout.element_size ? edge_field(finder->graph, parent, step.edge)
+                                                     : packed_at(&view->slots, step.edge);
+        type = packed_in_runs_at(&view->types, step.node);
+        mark = mark_after(finder, view, mark, field, type);
+        atomic_store_explicit(&view->marks[step.node], mark, memory_order_relaxed);
     }
     return mark;
+}
+
+static ALWAYS_INLINE struct view view_of(const struct finder *finder, const struct climber *climber)
+{
+    const struct graph *graph = finder->graph;
+    return (struct view){graph->types,
+                         graph->slots,
+                         *graph->digraph.sources,
+                         *finder->shortest_paths,
+                         graph->heap->types.items,
+                         finder->by_node,
+                         climber->recent};
 }
 
 static void group_piece(void *context, unsigned worker, size_t piece)
@@ -171,14 +191,47 @@ static void group_piece(void *context, unsigned worker, size_t piece)
     struct finder *finder = context;
     const struct graph *graph = finder->graph;
     struct climber *climber = &finder->climbers[worker];
+    const struct view view = view_of(finder, climber);
+    const struct packed sizes = graph->sizes;
     const bool *types = finder->selection.types;
     struct range nodes = piece_range(piece, graph->digraph.node_count);
+    // Neighbours mostly have one mark.
+    struct tally run = {0};
+    uint32_t run_mark = 0;
     for (node_t node = nodes.start; node < nodes.end; node++) {
-        if (types && !types[graph_type_index(graph, node)])
+        if (types && !types[packed_in_runs_at(&view.types, node)]) {
+            node |= view.types.groups[node / PACKED_GROUP].width ? 0 : PACKED_GROUP - 1;
             continue;
+        }
         uint32_t mark =
-            shortest_paths_reach(finder->shortest_paths, node) ? mark_of(finder, climber, node) : 0;
-        tally_add(tally_at(&climber->by_mark, mark), (struct tally){1, graph_size(graph, node)});
+            shortest_paths_reach(&view.paths, node) ? mark_of(finder, climber, &view, node) : 0;
+        if (mark != run_mark) {
+            tally_add(tally_at(&climber->by_mark, run_mark), run);
+            run = (struct tally){0};
+            run_mark = mark;
+        }
+        tally_add(&run, (struct tally){1, packed_in_runs_at(&sizes, node) * OBJECT_ALIGNMENT});
+    }
+    tally_add(tally_at(&climber->by_mark, run_mark), run);
+}
+
+static void mark_listed_piece(void *context, unsigned worker, size_t piece)
+{
+    struct finder *finder = context;
+    struct climber *climber = &finder->climbers[worker];
+    const struct view view = view_of(finder, climber);
+    struct range places = piece_range(piece, finder->selection.node_count);
+    for (size_t i = places.start; i < places.end; i++)
+        mark_of(finder, climber, &view, finder->selection.nodes[i]);
+}
+
+static void count_marked(struct path_tree *tree)
+{
+    for (node_t node = 0, count = tree->graph->digraph.node_count, first; node < count;) {
+        for (first = node++; node < count && tree->marks[node] == tree->marks[first];)
+            node++;
+        if (tree->marks[first])
+            tree->shapes.items[path_tree_index(tree, first)].count += node - first;
     }
 }
 
@@ -241,7 +294,6 @@ static void finder_deinit(struct finder *finder)
         vector_free(&each->trail);
         free(each->recent);
     }
-    free(finder->sources.samples);
     vector_free(&finder->shapes);
     map_free(&finder->step_numbers);
     map_free(&finder->shape_by_turn);
@@ -267,17 +319,17 @@ bool path_tree_build(struct path_tree *tree, const struct graph *graph,
     for (unsigned worker = 0; worker < parallel_workers(); worker++)
         finder.climbers[worker].recent = memory_new(RECENT_TURNS, sizeof(struct recent_turn));
 
+    bool succeeded = tree->marks && digraph_list_sources(&graph->digraph, error);
     progress_begin("merging paths", 0);
-    bool succeeded =
-        tree->marks && edge_sources_init(&finder.sources, &graph->digraph, error) &&
-        (selection.nodes || parallel_for(piece_count(node_count), group_piece, &finder, error));
-    for (size_t i = 0; succeeded && selection.nodes && i < selection.node_count; i++)
-        mark_of(&finder, finder.climbers, selection.nodes[i]);
+    succeeded =
+        succeeded &&
+        (selection.nodes
+             ? parallel_for(piece_count(selection.node_count), mark_listed_piece, &finder, error)
+             : parallel_for(piece_count(node_count), group_piece, &finder, error));
     if (succeeded)
         list_shapes(tree, &finder);
-    for (node_t node = 0; succeeded && selection.nodes && node < node_count; node++)
-        if (tree->marks[node])
-            tree->shapes.items[path_tree_index(tree, node)].count++;
+    if (succeeded && selection.nodes)
+        count_marked(tree);
     progress_end();
     tree->root_names = finder.root_names;
     finder_deinit(&finder);

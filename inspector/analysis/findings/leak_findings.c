@@ -5,7 +5,6 @@
 #include "inspector/analysis/dotnet/methods.h"
 #include "inspector/analysis/dotnet/unity.h"
 #include "inspector/analysis/dotnet/values/collections.h"
-#include "inspector/analysis/graph/edge_sources.h"
 #include "inspector/analysis/leaks/native_causes.h"
 #include "support/group.h"
 
@@ -87,19 +86,17 @@ bool remember_leaks(struct diagnosis *diagnosis, struct error *error)
     if (!owners)
         return false;
     const struct graph *graph = diagnosis->inspection->graph;
-    struct edge_sources sources;
-    bool succeeded = edge_sources_init(&sources, &graph->digraph, error);
     struct values *values = values_create(graph->heap_bytes);
     VECTOR(struct filled_array) arrays = {0};
     VECTOR_EACH(large, &graph->heap->large) {
-        node_t node = succeeded && large->size >= LEAST_LISTED_ARRAY
+        node_t node = large->size >= LEAST_LISTED_ARRAY
                           ? numbering_node(&graph->numbering, large->address)
                           : NO_NODE;
         if (node == NO_NODE || !shortest_paths_reach(owners, node) ||
             shortest_paths_edge(owners, node) == NO_EDGE)
             continue;
         struct filled_array array = instance_filled_array(
-            graph, values, edge_source(&sources, shortest_paths_edge(owners, node)));
+            graph, values, shortest_paths_parent(owners, &graph->digraph, node));
         if (array.address == large->address)
             vector_push(&arrays, array);
     }
@@ -109,8 +106,7 @@ bool remember_leaks(struct diagnosis *diagnosis, struct error *error)
     diagnosis_keep(diagnosis, FINDING_LEAK, &kept, sizeof kept);
     vector_free(&arrays);
     values_destroy(values);
-    free(sources.samples);
-    return succeeded;
+    return true;
 }
 
 static uint64_t count_slots_filled(const struct diagnosis *diagnosis, const struct blame *blame)

@@ -26,19 +26,11 @@ static inline struct range piece_range(size_t piece, size_t count)
     return (struct range){piece * PROGRESS_STEP, min_u64((piece + 1) * PROGRESS_STEP, count)};
 }
 
-// __builtin_popcountll is a call into a library on processors that may lack the instruction.
-static inline unsigned count_bits(uint64_t bits)
-{
-    bits -= bits >> 1 & UINT64_C(0x5555555555555555);
-    bits = (bits & UINT64_C(0x3333333333333333)) + (bits >> 2 & UINT64_C(0x3333333333333333));
-    return ((bits + (bits >> 4)) & UINT64_C(0x0f0f0f0f0f0f0f0f)) * UINT64_C(0x0101010101010101) >>
-           56;
-}
-
 struct digraph {
     node_t node_count;
     struct packed first_edge; // by node, and one more, which ends the last
     node_t *targets;          // by edge
+    struct packed *sources;   // by edge; empty until digraph_list_sources
     VECTOR(node_t) roots;     // may repeat
     size_t named_roots;       // how many come before the stack slots and registers
 };
@@ -47,6 +39,22 @@ struct digraph {
 static inline edge_t digraph_first_edge(const struct digraph *graph, node_t node)
 {
     return packed_at(&graph->first_edge, node);
+}
+
+struct edges {
+    edge_t first, end;
+};
+
+// Both ends at once, for the hottest loops.
+static inline struct edges digraph_edges(const struct digraph *graph, node_t node)
+{
+    struct packed_group group = graph->first_edge.groups[node / PACKED_GROUP];
+    size_t place = node % PACKED_GROUP;
+    if (__builtin_expect(place == PACKED_GROUP - 1, 0))
+        return (struct edges){packed_in_group(group, place), digraph_first_edge(graph, node + 1)};
+    if (!group.width)
+        return (struct edges){group.base, group.base};
+    return (struct edges){packed_in_group(group, place), packed_in_group(group, place + 1)};
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): a name that is declared cannot be parenthesised
@@ -61,8 +69,13 @@ static inline edge_t digraph_edge_count(const struct digraph *graph)
     return digraph_first_edge(graph, graph->node_count);
 }
 
+// Before a loop that asks for the sources of many edges, which then need no search.
+bool digraph_list_sources(const struct digraph *graph, struct error *error);
+
 static inline node_t digraph_source(const struct digraph *graph, edge_t edge)
 {
+    if (graph->sources->groups)
+        return packed_at(graph->sources, edge);
     return packed_last_at_most(&graph->first_edge, graph->node_count, edge);
 }
 

@@ -128,9 +128,9 @@ static ALWAYS_INLINE bool descend_from(struct search *search, node_t root, struc
                    enter_shared(search, at.vertex, node)) {
             if (at.edge < at.end)
                 *top++ = at;
-            at = (struct descent){add_vertex(search, at.vertex, node, false),
-                                  digraph_first_edge(graph, node),
-                                  digraph_first_edge(graph, node + 1)};
+            struct edges edges = digraph_edges(graph, node);
+            at = (struct descent){add_vertex(search, at.vertex, node, false), edges.first,
+                                  edges.end};
         }
     }
     return true;
@@ -145,7 +145,7 @@ __attribute__((noinline)) static bool search_depth_first(struct solver *solver, 
         .solver = *solver,
         .graph = *tree->graph,
         .shared = tree->shared,
-        .vertices = pages_new_touched(tree->shared.count, sizeof(vertex_t), error),
+        .vertices = pages_new_touched(tree->shared.numbers, sizeof(vertex_t), error),
         .stack = pages_new(tree->graph->node_count, sizeof(struct descent), error),
         .heads = tree->heads,
         .runs = tree->runs,
@@ -155,7 +155,7 @@ __attribute__((noinline)) static bool search_depth_first(struct solver *solver, 
         if (succeeded && enter_shared(&search, 0, *root))
             succeeded = descend_from(&search, *root, error);
     solver->count = search.solver.count;
-    pages_free(search.vertices, tree->shared.count, sizeof(vertex_t));
+    pages_free(search.vertices, tree->shared.numbers, sizeof(vertex_t));
     pages_free(search.stack, tree->graph->node_count, sizeof(struct descent));
     return succeeded;
 }
@@ -307,21 +307,23 @@ void dominator_tree_finish(const struct dominator_tree *whole, preorder_t first,
         uint8_t run = tree.runs[vertex];
         ptrdiff_t end = min_u64(at + run_length(run), count);
         edge_t edge = tree.heads[vertex];
+        ptrdiff_t place = at;
         if (!(run & HEAD_IS_LEAF)) {
-            if (at >= 0) {
-                nodes[at] = tree.heads[vertex];
-                descendants[at] = tree.ends[vertex] - (first + at + 1);
+            if (place >= 0) {
+                nodes[place] = tree.heads[vertex];
+                descendants[place] = tree.ends[vertex] - (first + place + 1);
             }
-            if (++at < end)
+            if (++place < end)
                 edge = digraph_first_edge(&graph, tree.heads[vertex]);
         }
-        while (at < end) {
-            node_t node = graph.targets[edge++];
-            if (at >= 0)
-                nodes[at] = node;
-            at += node_is_lone_leaf(&tree.shared, node);
+        for (; place < end; place++, edge++) {
+            while (!node_is_lone_leaf(&tree.shared, graph.targets[edge]))
+                edge++;
+            if (place >= 0)
+                nodes[place] = graph.targets[edge];
         }
-        if (at == count)
+        at += run_length(run);
+        if (at >= count)
             break;
     }
 }

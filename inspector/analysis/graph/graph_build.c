@@ -25,6 +25,26 @@ static ALWAYS_INLINE bool references_at_hand(struct walk *walk, struct object *o
     return is_loaded;
 }
 
+static bool has_plain_references(const struct heap *heap)
+{
+    const struct object_format *format = &heap->objects;
+    return format->reference_size == sizeof(address_t) && !format->reference_shift &&
+           !format->reference_base;
+}
+
+// Nearly all objects have only fields that are plain addresses, and the compiler is told so.
+static ALWAYS_INLINE void visit_references(const struct heap *heap, bool are_plain,
+                                           const struct object *object, reference_visitor *visit,
+                                           void *context)
+{
+    const struct type_layout *layout = &object->type->layout;
+    if (are_plain && !layout->has_more_slots)
+        visit_slots(&(struct object_format){.reference_size = sizeof(address_t)}, object->bytes, 0,
+                    layout->references, (struct range){0, UINT64_MAX}, visit, context);
+    else
+        object_visit_references(heap, object, visit, context);
+}
+
 static ALWAYS_INLINE void count_reference(void *context, uint64_t offset, address_t target)
 {
     (void)offset, (void)target;
@@ -54,12 +74,13 @@ static void count_region(void *context, struct walk *walk)
         numbering_add_region(&builder->graph->numbering, walk, alike->used);
         return;
     }
+    bool are_plain = has_plain_references(walk->heap);
     uint64_t objects = 0, references = 0;
     struct object object;
     for (struct cursor cursor = walk_cursor(walk); cursor_next(&cursor, &object); objects++) {
         if (!references_at_hand(walk, &object))
             continue;
-        object_visit_references(walk->heap, &object, count_reference, &references);
+        visit_references(walk->heap, are_plain, &object, count_reference, &references);
         if (object.type->layout.has_ephemerons)
             vector_push(&builder->shares[walk->worker].tables, object);
     }
@@ -119,6 +140,7 @@ static void write_region(void *context, struct walk *walk)
         packer_fill(types, nodes, alike->sole_type);
         packer_fill(sizes, nodes, alike->sole_size / OBJECT_ALIGNMENT);
     }
+    bool are_plain = has_plain_references(walk->heap);
     struct cursor cursor = walk_cursor(walk);
     node_t end = is_known && are_leaves(graph->heap, alike) ? nodes.start : nodes.end;
     for (struct object object; writer.source < end && cursor_next(&cursor, &object);
@@ -129,7 +151,7 @@ static void write_region(void *context, struct walk *walk)
         }
         packer_put(first_edge, writer.source, writer.edge);
         if (references_at_hand(walk, &object))
-            object_visit_references(walk->heap, &object, write_edge, &writer);
+            visit_references(walk->heap, are_plain, &object, write_edge, &writer);
     }
     // The passes differ only if a region could be read in just one of them.
     nodes.start = writer.source;
@@ -223,6 +245,7 @@ struct graph *graph_build(struct heap_bytes *heap_bytes, const struct census *ce
     struct graph *graph = memory_new(1, sizeof *graph);
     graph->heap_bytes = heap_bytes;
     graph->heap = heap_bytes->heap;
+    graph->digraph.sources = memory_new(1, sizeof *graph->digraph.sources);
     graph->walk = walk_create(heap_bytes);
     numbering_init(&graph->numbering, heap_bytes->heap);
 
@@ -253,6 +276,8 @@ void graph_destroy(struct graph *graph)
     packed_free(&graph->sizes);
     packed_free(&graph->slots);
     packed_free(&graph->digraph.first_edge);
+    packed_free(graph->digraph.sources);
+    free(graph->digraph.sources);
     pages_free(graph->digraph.targets, graph->edge_capacity, sizeof(node_t));
     vector_free(&graph->digraph.roots);
     vector_free(&graph->ephemerons);

@@ -27,6 +27,7 @@ void numbering_deinit(struct numbering *numbering)
         arena_free(&numbering->arenas[worker]);
     map_free(&numbering->block_groups);
     free(numbering->regions);
+    free(numbering->sampled_regions);
 }
 
 // Where a region's slots lie.
@@ -92,6 +93,18 @@ void numbering_add_region(struct numbering *numbering, struct walk *walk, uint64
             region->words[i - 1].before + count_bits(region->words[i - 1].occupied);
 }
 
+static void sample_regions(struct numbering *numbering)
+{
+    size_t count = align_up(numbering->count, NODES_PER_SAMPLE) / NODES_PER_SAMPLE;
+    numbering->sampled_regions = memory_new(count + 1, sizeof *numbering->sampled_regions);
+    for (size_t sample = 0, region = 0; sample < count; sample++) {
+        while (numbering->regions[region + 1].first <= sample * NODES_PER_SAMPLE)
+            region++;
+        numbering->sampled_regions[sample] = region;
+    }
+    numbering->sampled_regions[count] = heap_region_count(numbering->heap) - 1;
+}
+
 bool numbering_finish(struct numbering *numbering, struct error *error)
 {
     uint64_t total = 0;
@@ -101,8 +114,10 @@ bool numbering_finish(struct numbering *numbering, struct error *error)
         total += count;
     }
     numbering->count = total;
-    if (total <= MAX_OBJECTS)
+    if (total <= MAX_OBJECTS) {
+        sample_regions(numbering);
         return true;
+    }
     return error_raise(error, ERROR_GRAPH_TOO_BIG,
                        "the heap has %" PRIu64 " objects, and the object graph holds %d", total,
                        MAX_OBJECTS);
@@ -163,8 +178,10 @@ static uint64_t select_slot(const struct region_nodes *region, size_t words, uin
 
 address_t numbering_address(const struct numbering *numbering, node_t node)
 {
-    size_t index = last_at_most(&numbering->regions->first, heap_region_count(numbering->heap),
-                                sizeof *numbering->regions, node);
+    const uint32_t *bounds = &numbering->sampled_regions[node / NODES_PER_SAMPLE];
+    size_t index =
+        bounds[0] + last_at_most(&numbering->regions[bounds[0]].first, bounds[1] - bounds[0] + 1,
+                                 sizeof *numbering->regions, node);
     const struct region_nodes *region = &numbering->regions[index];
     struct range slots = slots_of(numbering->heap, index);
     uint64_t slot = node - region->first;

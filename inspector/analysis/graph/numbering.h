@@ -9,7 +9,8 @@
 
 enum {
     BLOCKS_PER_GROUP = 256,
-    CACHED_BLOCKS = 512
+    CACHED_BLOCKS = 512,
+    NODES_PER_SAMPLE = 256
 };
 
 // Which of 64 slots hold objects, and how many objects the region has before them.
@@ -29,6 +30,7 @@ struct numbering {
     const struct heap *heap;
     node_t count;
     struct region_nodes *regions; // and one more, which ends the last
+    uint32_t *sampled_regions;    // of every NODES_PER_SAMPLE-th node, and then the last region
     unsigned block_shift;
     struct map block_groups; // to BLOCKS_PER_GROUP region numbers; 0 where there is no block
     struct arena arenas[MAX_WORKERS];
@@ -63,6 +65,15 @@ struct block_cache {
 // Does a look-up that missed, and leaves the address's block, if it has one, in `entry`.
 node_t numbering_node_slowly(const struct numbering *numbering, struct known_block *entry,
                              address_t address);
+
+// __builtin_popcountll is a call into a library on processors that may lack the instruction.
+static inline unsigned count_bits(uint64_t bits)
+{
+    bits -= bits >> 1 & UINT64_C(0x5555555555555555);
+    bits = (bits & UINT64_C(0x3333333333333333)) + (bits >> 2 & UINT64_C(0x3333333333333333));
+    return ((bits + (bits >> 4)) & UINT64_C(0x0f0f0f0f0f0f0f0f)) * UINT64_C(0x0101010101010101) >>
+           56;
+}
 
 static ALWAYS_INLINE node_t node_in_slot(node_t first, const struct slot_word *words, uint64_t slot)
 {

@@ -31,6 +31,20 @@ struct packing {
     struct error error;
 };
 
+void packed_unpack(struct packed_group group, uint64_t values[restrict PACKED_GROUP])
+{
+    uint64_t base = group.base;
+    if (group.width == 1)
+        for (size_t i = 0; i < PACKED_GROUP; i++)
+            values[i] = base + group.differences[i];
+    else if (group.width == 2)
+        for (size_t i = 0; i < PACKED_GROUP; i++)
+            values[i] = base + ((const uint16_t *)group.differences)[i];
+    else
+        for (size_t i = 0; i < PACKED_GROUP; i++)
+            values[i] = packed_in_group(group, i);
+}
+
 size_t packed_last_at_most(const struct packed *array, size_t count, uint64_t value)
 {
     size_t index = 0;

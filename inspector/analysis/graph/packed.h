@@ -41,6 +41,8 @@ static inline uint64_t packed_in_runs_at(const struct packed *array, size_t inde
     return group->width ? packed_in_group(*group, index % PACKED_GROUP) : (uint64_t)group->base;
 }
 
+void packed_unpack(struct packed_group group, uint64_t values[PACKED_GROUP]);
+
 // In the first `count` numbers, which ascend from 0, the index of the last that is at most `value`.
 size_t packed_last_at_most(const struct packed *array, size_t count, uint64_t value);
 // Adds to every number of the groups that `indices` touch.

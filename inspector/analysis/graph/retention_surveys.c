@@ -12,7 +12,6 @@ struct slice {
     preorder_list top;
 };
 
-// Its loops work on a copy of the retention, which the compiler can keep in registers.
 struct survey {
     const struct retention *retention;
     void (*task)(const struct survey *survey, struct slice *slice);
@@ -22,6 +21,34 @@ struct survey {
     size_t slice_count;
     struct slice slices[MAX_SLICES];
 };
+
+// One group of positions, unpacked, for a loop that goes through them in order. Zero-initialise.
+struct window {
+    size_t end;
+    uint64_t descendants[PACKED_GROUP], bytes_before[PACKED_GROUP];
+};
+
+struct subtree {
+    size_t end;
+    uint64_t bytes;
+};
+
+static ALWAYS_INLINE struct subtree subtree_at(const struct retention *retention,
+                                               struct window *window, size_t position)
+{
+    if (__builtin_expect(position >= window->end, 0)) {
+        window->end = align_up(position + 1, PACKED_GROUP);
+        packed_unpack(retention->descendants.groups[position / PACKED_GROUP], window->descendants);
+        packed_unpack(retention->bytes_before.groups[position / PACKED_GROUP],
+                      window->bytes_before);
+    }
+    size_t place = position % PACKED_GROUP, count = 1 + window->descendants[place];
+    uint64_t after = place + count < PACKED_GROUP
+                         ? window->bytes_before[place + count]
+                         : packed_at(&retention->bytes_before, position + count);
+    return (struct subtree){position + count,
+                            (after - window->bytes_before[place]) * OBJECT_ALIGNMENT};
+}
 
 static void survey_slice(void *context, unsigned worker, size_t index)
 {
@@ -102,24 +129,21 @@ static void keep_largest(const struct retention *retention, preorder_list *posit
 
 static void rank_children(const struct survey *survey, struct slice *slice)
 {
-    const struct retention retention = *survey->retention;
-    preorder_list top = {0};
-    preorder_t child = first_child_in(survey, slice), end = slice->positions.end;
+    const struct retention *retention = survey->retention;
+    preorder_list *top = &slice->top;
+    struct window window = {0};
     uint64_t bar = 0;
-    for (uint64_t before = retention_bytes_before(&retention, child), after; child < end;
-         before = after) {
-        preorder_t next = retention_end(&retention, child);
-        after = retention_bytes_before(&retention, next);
-        if (after - before > bar) {
-            vector_push(&top, child);
-            if (top.count > 2 * survey->most) {
-                keep_largest(survey->retention, &top, survey->most);
-                bar = retained_bytes(&retention, top.items[survey->most]);
+    for (size_t child = first_child_in(survey, slice), end = slice->positions.end; child < end;) {
+        struct subtree subtree = subtree_at(retention, &window, child);
+        if (subtree.bytes > bar) {
+            vector_push(top, child);
+            if (top->count > 2 * survey->most) {
+                keep_largest(retention, top, survey->most);
+                bar = retained_bytes(retention, top->items[survey->most]);
             }
         }
-        child = next;
+        child = subtree.end;
     }
-    slice->top = top;
 }
 
 preorder_list retention_top_children(const struct retention *retention, preorder_t parent,
@@ -140,17 +164,15 @@ preorder_list retention_top_children(const struct retention *retention, preorder
 
 static void tally_children(const struct survey *survey, struct slice *slice)
 {
-    const struct retention retention = *survey->retention;
-    const struct packed types = retention.graph->types;
+    const struct retention *retention = survey->retention;
+    const struct packed types = retention->graph->types;
     struct tally *by_type = start_tallies(survey, slice);
-    preorder_t child = first_child_in(survey, slice), end = slice->positions.end;
-    for (uint64_t before = retention_bytes_before(&retention, child), after; child < end;
-         before = after) {
-        preorder_t next = retention_end(&retention, child);
-        after = retention_bytes_before(&retention, next);
-        tally_add(&by_type[packed_in_runs_at(&types, retention.nodes[child])],
-                  (struct tally){1, after - before});
-        child = next;
+    struct window window = {0};
+    for (size_t child = first_child_in(survey, slice), end = slice->positions.end; child < end;) {
+        struct subtree subtree = subtree_at(retention, &window, child);
+        tally_add(&by_type[packed_in_runs_at(&types, retention->nodes[child])],
+                  (struct tally){1, subtree.bytes});
+        child = subtree.end;
     }
 }
 
@@ -186,6 +208,7 @@ static void tally_retained(const struct survey *survey, struct slice *slice)
     // By class, where the subtree of its last counted object ends.
     preorder_t *counted_until =
         memory_new(retention.graph->heap->classes.count, sizeof *counted_until);
+    struct window window = {0};
     struct range part;
     for (const preorder_t *top = NULL; next_subtree(survey, slice, &top, &part);) {
         // The ancestors of the first position are counted by earlier slices.
@@ -196,14 +219,14 @@ static void tally_retained(const struct survey *survey, struct slice *slice)
             preorder_t *until = &counted_until[retention_type(&retention, above)->class_index];
             *until = max_u64(*until, retention_end(&retention, above));
         }
-        for (preorder_t position = part.start; position < part.end; position++) {
+        for (size_t position = part.start, end = part.end; position < end; position++) {
             uint32_t type = packed_in_runs_at(&types, retention.nodes[position]);
             preorder_t *until = &counted_until[type_table[type]->class_index];
             by_type[type].count++;
             if (position >= *until) {
-                *until = retention_end(&retention, position);
-                by_type[type].bytes += retention_bytes_before(&retention, *until) -
-                                       retention_bytes_before(&retention, position);
+                struct subtree subtree = subtree_at(&retention, &window, position);
+                *until = subtree.end;
+                by_type[type].bytes += subtree.bytes;
             }
         }
     }

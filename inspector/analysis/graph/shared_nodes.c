@@ -73,9 +73,10 @@ bool shared_nodes_find(struct shared_nodes *shared, const struct digraph *graph,
 {
     size_t words = align_up(graph->node_count, 64) / 64,
            slices = min_u64(parallel_workers(), MAX_SLICES);
-    *shared = (struct shared_nodes){.bits = memory_new(words, sizeof *shared->bits),
-                                    .lone_leaves = memory_new(words, sizeof *shared->lone_leaves),
-                                    .before = memory_new(words, sizeof *shared->before)};
+    *shared =
+        (struct shared_nodes){.bits = memory_new(words, sizeof *shared->bits),
+                              .lone_leaves = memory_new(words, sizeof *shared->lone_leaves),
+                              .first_numbers = memory_new(words, sizeof *shared->first_numbers)};
     uint64_t *seen = pages_new(2 * slices * words, sizeof *seen, error);
     if (!seen)
         return false;
@@ -86,8 +87,8 @@ bool shared_nodes_find(struct shared_nodes *shared, const struct digraph *graph,
                      parallel_for(piece_count(graph->node_count), join_piece, &counting, error);
     pages_free(seen, 2 * slices * words, sizeof *seen);
     for (size_t word = 0; word < words; word++) {
-        shared->before[word] = shared->count;
-        shared->count += count_bits(shared->bits[word]);
+        shared->first_numbers[word] = shared->numbers;
+        shared->numbers += shared->bits[word] ? 64 : 0;
     }
     return succeeded;
 }
@@ -96,5 +97,5 @@ void shared_nodes_free(struct shared_nodes *shared)
 {
     free(shared->bits);
     free(shared->lone_leaves);
-    free(shared->before);
+    free(shared->first_numbers);
 }

@@ -6,9 +6,9 @@
 #include "inspector/analysis/graph/digraph.h"
 
 struct shared_nodes {
-    node_t count;
+    size_t numbers;               // how many shared_node_number may give
     uint64_t *bits, *lone_leaves; // a bit for each node
-    node_t *before;               // by word of `bits`, how many are set in the earlier ones
+    node_t *first_numbers;        // by word of `bits`; each word that has any set takes 64
 };
 
 // Call shared_nodes_free even if this fails.
@@ -26,11 +26,10 @@ static inline bool node_is_lone_leaf(const struct shared_nodes *shared, node_t n
     return shared->lone_leaves[node / 64] >> (node % 64) & 1;
 }
 
-// Below `count`, and different for each shared node.
+// Below `numbers`, and different for each shared node.
 static inline node_t shared_node_number(const struct shared_nodes *shared, node_t node)
 {
-    return shared->before[node / 64] +
-           count_bits(shared->bits[node / 64] & ((UINT64_C(1) << (node % 64)) - 1));
+    return shared->first_numbers[node / 64] + node % 64;
 }
 
 #endif

@@ -14,6 +14,7 @@ struct shortest_paths {
     node_t node_count, reached;
     node_t *order;  // the nodes reached, each after the one that it was reached from
     uint32_t *ways; // by node: 0 if not reached, WAY_START, or WAY_EDGE + the edge that reached it
+    uint64_t *is_reached; // a bit for each node, which stays in the cache where `ways` would not
 };
 
 // The edges into each node.
@@ -37,15 +38,16 @@ void shortest_paths_destroy(struct shortest_paths *shortest_paths);
 
 static inline bool shortest_paths_reach(const struct shortest_paths *shortest_paths, node_t node)
 {
-    return shortest_paths->ways[node] != 0;
+    return shortest_paths->is_reached[node / 64] >> (node % 64) & 1;
 }
 
 // Does nothing if the node was reached before.
 static inline void shortest_paths_add(struct shortest_paths *shortest_paths, node_t node,
                                       uint32_t way)
 {
-    if (shortest_paths->ways[node])
+    if (shortest_paths_reach(shortest_paths, node))
         return;
+    shortest_paths->is_reached[node / 64] |= UINT64_C(1) << (node % 64);
     shortest_paths->ways[node] = way;
     shortest_paths->order[shortest_paths->reached++] = node;
 }

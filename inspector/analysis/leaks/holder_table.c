@@ -1,7 +1,6 @@
 #include "inspector/analysis/leaks/holder_table.h"
 
 #include "inspector/analysis/blame/blame.h"
-#include "inspector/analysis/graph/edge_sources.h"
 #include "inspector/analysis/graph/slots.h"
 
 enum {
@@ -219,13 +218,12 @@ static bool find_leaves(struct reducer *reducer, struct holder_paths *paths, str
 {
     const struct graph *graph = reducer->graph;
     const struct shortest_paths *owners = paths->ownership->paths;
-    struct edge_sources sources;
-    bool succeeded = edge_sources_init(&sources, &graph->digraph, error);
+    bool succeeded = true;
     progress_begin("finding holders", owners->reached);
     for (node_t i = 0; succeeded && i < owners->reached; i++) {
         node_t node = owners->order[i];
         edge_t edge = shortest_paths_edge(owners, node);
-        node_t owner = edge == NO_EDGE ? NO_NODE : edge_source(&sources, edge);
+        node_t owner = shortest_paths_parent(owners, &graph->digraph, node);
         uint32_t branch = edge == NO_EDGE
                               ? branch_of_root(reducer, node)
                               : branch_after(reducer, paths->leaf_by_node[owner], owner, edge);
@@ -248,7 +246,6 @@ static bool find_leaves(struct reducer *reducer, struct holder_paths *paths, str
         succeeded = (i + 1) % PROGRESS_STEP || progress_advance(PROGRESS_STEP, error);
     }
     progress_end();
-    free(sources.samples);
     return succeeded;
 }
 

@@ -115,8 +115,12 @@ static preorder_t commonest_member(const struct search *search, const struct pat
 static bool is_one_for_each_domain(const struct search *search)
 {
     struct map domains = {0};
+    const struct heap_type *latest = NULL;
     VECTOR_EACH(member, &search->cluster->members) {
         struct heap_type *type = retention_type(search->retention, *member);
+        if (type == latest)
+            continue;
+        latest = type;
         heap_describe_ancestry(search->heap, type);
         map_add(&domains, type->domain);
     }

@@ -9,6 +9,9 @@ enum {
     MAX_BATCH = SCRATCH_SIZE / PAGE_BYTES,
     // Large objects are handed out to the cores in about this many batches.
     LARGE_BATCHES = 1024,
+    // Cores that read under one page table, which maps 2 MiB, wait for each other's lock.
+    LONGEST_BLOCK_UNIT = 8 << 20,
+    LEAST_BLOCK_UNITS = 32, // for each core
 };
 
 const char *space_name(enum space space)
@@ -260,7 +263,7 @@ struct whole_walk {
     region_visitor *visit;
     void *context;
     bool needs_no_bytes;
-    size_t large_batch, block_batch; // how many are in one
+    size_t large_batch, block_unit; // how many are in one
     size_t first_block_unit;
     struct walk *walks[MAX_WORKERS];
 };
@@ -284,13 +287,16 @@ static void walk_unit(void *context, unsigned worker, size_t unit)
         for (size_t i = (unit - 1) * whole->large_batch; i < end; i++)
             visit_region(whole, walk, SPACE_LARGE, i, NULL);
     } else {
-        size_t first = (unit - whole->first_block_unit) * whole->block_batch;
-        size_t count = min_u64(whole->block_batch, heap->blocks.count - first);
-        const uint8_t *bytes[MAX_BATCH];
-        heap_bytes_stream_blocks(whole->heap_bytes, first, count, walk->scratch, bytes);
-        for (size_t i = 0; i < count; i++)
-            visit_region(whole, walk, SPACE_MAJOR, first + i, bytes[i]);
-        heap_bytes_release_blocks(whole->heap_bytes, first, count);
+        size_t first = (unit - whole->first_block_unit) * whole->block_unit;
+        size_t end = min_u64(first + whole->block_unit, heap->blocks.count);
+        for (size_t count; first < end; first += count) {
+            count = min_u64(SCRATCH_SIZE / heap->block_format.size, end - first);
+            const uint8_t *bytes[MAX_BATCH];
+            heap_bytes_stream_blocks(whole->heap_bytes, first, count, walk->scratch, bytes);
+            for (size_t i = 0; i < count; i++)
+                visit_region(whole, walk, SPACE_MAJOR, first + i, bytes[i]);
+            heap_bytes_release_blocks(whole->heap_bytes, first, count);
+        }
     }
 }
 
@@ -305,7 +311,10 @@ static bool walk_whole(struct whole_walk *whole, struct error *error)
     if (!heap_bytes_check_file(whole->heap_bytes, error))
         return false;
     whole->large_batch = heap->large.count / LARGE_BATCHES + 1;
-    whole->block_batch = SCRATCH_SIZE / heap->block_format.size;
+    uint64_t share =
+        heap->blocks.count * heap->block_format.size / LEAST_BLOCK_UNITS / parallel_workers();
+    whole->block_unit =
+        min_u64(align_up(share + 1, SCRATCH_SIZE), LONGEST_BLOCK_UNIT) / heap->block_format.size;
     whole->first_block_unit = 1 + batches_for(heap->large.count, whole->large_batch);
     unsigned ready = 0;
     for (; ready < parallel_workers(); ready++) {
@@ -315,7 +324,7 @@ static bool walk_whole(struct whole_walk *whole, struct error *error)
         walk->worker = ready;
         walk->needs_no_bytes = whole->needs_no_bytes;
     }
-    size_t units = whole->first_block_unit + batches_for(heap->blocks.count, whole->block_batch);
+    size_t units = whole->first_block_unit + batches_for(heap->blocks.count, whole->block_unit);
     bool succeeded = ready == parallel_workers() && parallel_for(units, walk_unit, whole, error);
     while (ready)
         walk_destroy(whole->walks[--ready]);
