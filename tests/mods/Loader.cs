@@ -47,8 +47,8 @@ namespace Loader {
             var locals = new List<object>();
             Console.WriteLine("ok");
             for (string line; (line = Console.ReadLine()) != null; Console.WriteLine("ok")) {
-                foreach (string order in line.Split(',')) {
-                    string[] words = order.Trim().Split(' ');
+                foreach (string order in line.Split(new[] { ',' })) {
+                    string[] words = order.Trim().Split(new[] { ' ' });
                     if (words[0] != "loader")
                         OnThread(() => Run(words));
                     else

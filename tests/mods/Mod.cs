@@ -39,7 +39,7 @@ namespace Quests {
 
         readonly Dictionary<int, byte[]> log = new Dictionary<int, byte[]>();
         readonly Library.Store store = new Library.Store();
-        readonly Queue<Visit> visits = new Queue<Visit>();
+        readonly List<Visit> visits = new List<Visit>();
         readonly HashSet<Enemy> marked = new HashSet<Enemy>(new Same());
 
         static void OnTick() { }
@@ -64,7 +64,7 @@ namespace Quests {
             case "markers": Server.Tick += Scene.Destroyed<Marker>().OnTick; break;
             case "listeners": world.saved.AddListener(Scene.Destroyed<Marker>().OnTick); break;
             case "closures": Server.Tick += Remember(Scene.Destroyed<GameObject>()); break;
-            case "visits": visits.Enqueue(new Visit { place = Scene.Destroyed<GameObject>() }); break;
+            case "visits": visits.Add(new Visit { place = Scene.Destroyed<GameObject>() }); break;
             case "watched": watched.Add(new WeakReference(Scene.Destroyed<Enemy>())); break;
             case "living": killed.Add(Scene.Spawn<Enemy>()); break;
             case "twice":

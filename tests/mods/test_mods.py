@@ -13,11 +13,11 @@ NOISE = 50_000  # each change is of 100,000 bytes or more
 
 
 class Server:
-    mono = None
+    mono = None  # stands for the one on Boehm
 
     @classmethod
     def setUpClass(cls):
-        cls.server = harness.Fixture(cls.mono.program, server.build())
+        cls.server = harness.Fixture((cls.mono or harness.boehm_mono()).program, server.build())
         cls.addClassCleanup(cls.server.close)
         assert cls.server.read_line() == "ok"
 
@@ -168,9 +168,9 @@ class Engine(Server):
         self.assertIn("not the main growth", leak["text"])
 
 
-for runtime in harness.mono_runtimes():
+for runtime in *harness.mono_runtimes(), None:
     for cases in Assemblies, Destroyed, Engine:
-        name = f"{cases.__name__}_{runtime.version.replace('.', '_')}"
+        name = f"{cases.__name__}_{runtime.version.replace('.', '_') if runtime else 'Boehm'}"
         globals()[name] = type(name, (cases, unittest.TestCase), {"mono": runtime})
 
 if __name__ == "__main__":

@@ -83,7 +83,8 @@ static bool divide(const struct graph *graph, const struct destroyed_references 
                    struct destroyed *destroyed, struct error *error)
 {
     size_t count = found->fields.count;
-    VECTOR_EACH(field, &found->fields)
+    for (const struct destroyed_field *field = found->fields.items;
+         field < found->fields.items + count; field++)
         vector_push(&destroyed->holders,
                     (struct destroyed_holder){arena_format(&destroyed->arena, "%s", field->name),
                                               field->assembly, blame_copy(&field->blame),

@@ -90,15 +90,14 @@ static bool trace(struct search *search, bool holds, struct error *error)
 static bool merge_paths(struct search *search, struct error *error)
 {
     VECTOR(node_t) sources = {0};
+    vector_reserve(&sources, 1); // a selection without nodes would be of all
     VECTOR_EACH(reference, &search->references)
         if (reference->source != NO_NODE &&
             (!sources.count || sources.items[sources.count - 1] != reference->source))
             vector_push(&sources, reference->source);
-    bool succeeded =
-        !sources.count ||
-        path_tree_build(
-            &search->tree, search->graph, search->found->paths,
-            (struct path_selection){.nodes = sources.items, .node_count = sources.count}, error);
+    bool succeeded = path_tree_build(
+        &search->tree, search->graph, search->found->paths,
+        (struct path_selection){.nodes = sources.items, .node_count = sources.count}, error);
     vector_free(&sources);
     return succeeded;
 }
