@@ -57,6 +57,7 @@ bool block_read_header(const struct heap *heap, size_t index, struct block *bloc
     if (header.marks)
         block->marks = (const uint8_t *)(heap->outside_marks.items +
                                          (size_t)(header.marks - 1) * block_mark_words(format));
+    block->mark_shift = format->mark_shift;
     block->may_hold_records = !(header.flags & OUTSIDE_HAS_ONLY_OBJECTS);
     block->header = (struct block_header){
         .slot_size = header.slot_size,

@@ -17,8 +17,10 @@ struct block {
     // A slot is free if its first word is 0, or a link to one of these addresses.
     address_t links_start;
     uint64_t links_size;
-    // If set, a slot holds an object only if bit (slot - address) / OBJECT_ALIGNMENT is set too.
+    // If set, a slot holds an object only if its bit is set too: that is
+    // (slot - address) / OBJECT_ALIGNMENT >> mark_shift.
     const uint8_t *marks;
+    uint32_t mark_shift;
     address_t free_list; // the first link of a list that stays within the block; 0 if there is none
     struct block_header header;
     bool may_hold_records; // a slot that is not free need not be an object
@@ -37,7 +39,7 @@ struct range block_slot_around(const struct heap *heap, size_t index, address_t 
 // The length of one bitmap of marks.
 static inline uint32_t block_mark_words(const struct block_format *format)
 {
-    return format->size / OBJECT_ALIGNMENT / 64;
+    return format->size / OBJECT_ALIGNMENT / 64 >> format->mark_shift;
 }
 
 static inline bool block_slot_is_free(const struct block *block, uint32_t offset)
@@ -48,7 +50,7 @@ static inline bool block_slot_is_free(const struct block *block, uint32_t offset
 
 static inline bool block_slot_is_marked(const struct block *block, uint32_t offset)
 {
-    uint32_t bit = offset / OBJECT_ALIGNMENT;
+    uint32_t bit = offset / OBJECT_ALIGNMENT >> block->mark_shift;
     return !block->marks || (block->marks[bit / 8] >> (bit % 8) & 1);
 }
 

@@ -41,6 +41,7 @@ struct block_format {
     // A conservative root keeps an object even from the padding between its end and its slot's.
     bool pins_whole_slots;
     bool has_outside_headers; // see heap.outside_headers
+    uint32_t mark_shift;      // one of their marks stands for OBJECT_ALIGNMENT << this many bytes
 
     // For block_read_inline_header alone, and all 0 if the headers lie elsewhere.
     uint32_t marks_offset;

@@ -4,6 +4,10 @@
 #include "inspector/model/errors.h"
 #include "support/sort.h"
 
+enum {
+    MAX_MARK_SHIFT = 3 // which leaves the smallest block one word of marks
+};
+
 static bool member_fits(struct member member, uint32_t size)
 {
     return member.size <= sizeof(uint64_t) && (uint64_t)member.offset + member.size <= size;
@@ -19,7 +23,8 @@ static bool block_format_is_sound(const struct block_format *format)
         if (!member_fits(members[i], size))
             return false;
     return size >= PAGE_BYTES && size <= MAX_BLOCK_SIZE && (size & (size - 1)) == 0 &&
-           format->first_slot < size && format->first_slot % OBJECT_ALIGNMENT == 0 &&
+           format->mark_shift <= MAX_MARK_SHIFT && format->first_slot < size &&
+           format->first_slot % OBJECT_ALIGNMENT == 0 &&
            (uint64_t)format->marks_offset + size / OBJECT_ALIGNMENT / 8 <= size;
 }
 

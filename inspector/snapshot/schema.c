@@ -87,6 +87,7 @@ static const struct schema_member block_format_members[] = {
     {ONE(12, sweeping_states), NUMBER},
     {ONE(13, pins_whole_slots), FLAG},
     {ONE(14, has_outside_headers), FLAG},
+    {ONE(15, mark_shift), NUMBER},
 };
 static SCHEMA(block_format);
 #undef OWNER

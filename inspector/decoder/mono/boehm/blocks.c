@@ -1,9 +1,10 @@
 // The block index, and the headers that it points to.
 //
 // A gigabyte has a quarter of a million headers. They lie packed in chunks of their own, but not in
-// the order of their blocks, so they are sorted by their own addresses and read in long runs.
+// the order of their blocks, so they are grouped by where they lie, and each group is one read.
 #include "inspector/decoder/errors.h"
 #include "inspector/decoder/mono/boehm/internal.h"
+#include "inspector/model/errors.h"
 #include "support/parallel.h"
 #include "support/sort.h"
 
@@ -23,24 +24,30 @@ enum {
     FLAG_UNMAPPED = 2,
     FLAG_FREE = 4,
     GRANULES = BOEHM_BLOCK_SIZE / BOEHM_GRANULE,
-    MARK_WORDS = BOEHM_BLOCK_SIZE / OBJECT_ALIGNMENT / 64,
+    MARK_WORDS = GRANULES / 64,
 };
 
 enum {
-    // A header's address, in words, and its page's place in a group share one sort key.
-    GROUP_BITS = 16,
-    GROUP_PAGES = 1 << GROUP_BITS,
-    HEADER_ADDRESS_BITS = 64 - GROUP_BITS + 3,
-    BATCH = 2048,              // headers that one core takes at a time
-    LONGEST_RUN = 64 * 1024,   // of bytes in one read
-    HOLE_WORTH_READING = 4096, // it costs less than one more call
+    WINDOW_SIZE = 64 * 1024, // headers that start in one such stretch are read together
+    WINDOWS_AT_A_TIME = 16,  // for one core
+    MAX_HEADER_BYTES = HEADER_MARKS + GRANULES,
+};
+
+struct window {
+    struct range headers;  // from the lowest to the highest
+    uint32_t first, count; // in survey.pages
+};
+
+// A bit for each granule.
+struct marks {
+    uint64_t words[MARK_WORDS];
 };
 
 // What one core finds that has no place in the list of blocks.
 struct share {
     _Alignas(128) VECTOR(struct large_object) large;
     range_list fixed_slots, free_runs, tables;
-    VECTOR(uint64_t) marks;
+    VECTOR(struct marks) marks;
     VECTOR(uint32_t) marked; // the block of each bitmap there
     bool has_damage;
 };
@@ -51,23 +58,29 @@ struct survey {
     uint32_t header_size, typed_kind;
     uint16_t collections; // as many bits as a header keeps
     bool has_mark_bytes;
-    uint32_t mark_words;  // in a header
-    uint64_t *full_marks; // by slot size in granules, those words with every slot marked
-    size_t first;         // in heap.blocks, of the group in hand
-    address_list keys;    // of that group
+    struct marks slot_starts[GRANULES + 1]; // by slot size, in granules
+    address_list headers; // of each entry of heap.blocks, which at first has every listed page
+    VECTOR(struct window) windows;
+    struct map window_numbers; // from 1
+    uint32_t *pages;           // indexes in heap.blocks, window by window
     struct share shares[MAX_WORKERS];
 };
 
-static address_t header_of(uint64_t key)
+static struct marks read_marks(const struct survey *survey, const uint8_t *header)
 {
-    return (key >> GROUP_BITS) * WORD_SIZE;
-}
-
-static bool is_marked(const struct survey *survey, const uint8_t *header, uint32_t offset)
-{
-    const uint8_t *marks = header + HEADER_MARKS;
-    uint32_t granule = offset / BOEHM_GRANULE;
-    return survey->has_mark_bytes ? marks[granule] : marks[granule / 8] >> granule % 8 & 1;
+    const uint8_t *stored = header + HEADER_MARKS;
+    struct marks marks = {0};
+    if (!survey->has_mark_bytes) {
+        memcpy(&marks, stored, sizeof marks);
+        return marks;
+    }
+    // The product has the low bits of the eight bytes side by side in its highest.
+    for (size_t word = 0; word < MARK_WORDS; word++)
+        for (unsigned bit = 0; bit < 64; bit += 8, stored += WORD_SIZE)
+            marks.words[word] |=
+                (load_u64(stored) & UINT64_C(0x0101010101010101)) * UINT64_C(0x0102040810204080) >>
+                56 << bit;
+    return marks;
 }
 
 // Ranges mostly come in order, or in reverse.
@@ -87,8 +100,9 @@ static void add_fixed_slots(const struct survey *survey, struct share *share, ad
     add_range(&share->tables, (struct range){block, block + align_up(size, BOEHM_BLOCK_SIZE)});
     if (header[HEADER_KIND] != KIND_UNCOLLECTABLE)
         return;
+    struct marks marks = read_marks(survey, header);
     for (uint64_t at = 0; at == 0 || at + size <= BOEHM_BLOCK_SIZE; at += size)
-        if (is_marked(survey, header, at))
+        if (marks.words[at / BOEHM_GRANULE / 64] >> at / BOEHM_GRANULE % 64 & 1)
             vector_push(&share->fixed_slots, (struct range){block + at, block + at + size});
 }
 
@@ -96,18 +110,13 @@ static void add_fixed_slots(const struct survey *survey, struct share *share, ad
 static void add_marks(const struct survey *survey, struct share *share, size_t index,
                       const uint8_t *header, uint32_t size)
 {
-    const uint64_t *full = survey->full_marks + (size_t)(size / BOEHM_GRANULE) * survey->mark_words;
+    struct marks marks = read_marks(survey, header);
     uint64_t unmarked = 0;
-    for (size_t i = 0; i < survey->mark_words; i++)
-        unmarked |= full[i] & ~load_u64(header + HEADER_MARKS + i * WORD_SIZE);
+    for (size_t i = 0; i < MARK_WORDS; i++)
+        unmarked |= survey->slot_starts[size / BOEHM_GRANULE].words[i] & ~marks.words[i];
     if (!unmarked)
         return;
-    vector_reserve(&share->marks, share->marks.count + MARK_WORDS);
-    uint64_t *words = memset(share->marks.items + share->marks.count, 0, MARK_WORDS * WORD_SIZE);
-    for (uint32_t at = 0; at + size <= BOEHM_BLOCK_SIZE; at += size)
-        words[at / OBJECT_ALIGNMENT / 64] |= (uint64_t)is_marked(survey, header, at)
-                                             << at / OBJECT_ALIGNMENT % 64;
-    share->marks.count += MARK_WORDS;
+    vector_push(&share->marks, marks);
     vector_push(&share->marked, index);
 }
 
@@ -151,31 +160,33 @@ static void add_header(struct survey *survey, struct share *share, size_t index,
     }
 }
 
-static void read_batch(void *context, unsigned worker, size_t batch)
+static void read_window(struct survey *survey, struct share *share, const struct window *window)
+{
+    struct target *target = survey->mono->base.target;
+    uint8_t bytes[WINDOW_SIZE + MAX_HEADER_BYTES], alone[MAX_HEADER_BYTES];
+    address_t start = window->headers.start;
+    size_t size =
+        target_read(target, start, bytes, window->headers.end + survey->header_size - start);
+    add_range(&share->tables, (struct range){start, start + size});
+    for (uint32_t i = 0; i < window->count; i++) {
+        uint32_t page = survey->pages[window->first + i];
+        address_t header = survey->headers.items[page];
+        // Two chunks may have a hole between them.
+        if (header + survey->header_size <= start + size)
+            add_header(survey, share, page, bytes + (header - start));
+        else if (target_read(target, header, alone, survey->header_size) == survey->header_size)
+            add_header(survey, share, page, alone);
+        else
+            share->has_damage = true;
+    }
+}
+
+static void read_windows(void *context, unsigned worker, size_t batch)
 {
     struct survey *survey = context;
-    struct share *share = &survey->shares[worker];
-    const uint64_t *key = survey->keys.items + batch * BATCH;
-    const uint64_t *end = key + min_u64(BATCH, survey->keys.count - batch * BATCH);
-    uint8_t run[LONGEST_RUN];
-    while (key < end) {
-        address_t start = header_of(*key);
-        const uint64_t *last = key;
-        while (last + 1 < end && header_of(last[1]) - header_of(*last) <= HOLE_WORTH_READING &&
-               header_of(last[1]) + survey->header_size - start <= sizeof run)
-            last++;
-        size_t size = target_read(survey->mono->base.target, start, run,
-                                  header_of(*last) + survey->header_size - start);
-        if (size < survey->header_size) {
-            share->has_damage = true;
-            key++;
-            continue;
-        }
-        add_range(&share->tables, (struct range){start, start + size});
-        for (; key <= last && header_of(*key) + survey->header_size <= start + size; key++)
-            add_header(survey, share, survey->first + *key % GROUP_PAGES,
-                       run + (header_of(*key) - start));
-    }
+    size_t end = min_u64((batch + 1) * WINDOWS_AT_A_TIME, survey->windows.count);
+    for (size_t i = batch * WINDOWS_AT_A_TIME; i < end; i++)
+        read_window(survey, &survey->shares[worker], &survey->windows.items[i]);
 }
 
 static void take_marks(struct heap *heap, struct share *share)
@@ -183,49 +194,86 @@ static void take_marks(struct heap *heap, struct share *share)
     for (size_t i = 0; i < share->marked.count; i++)
         heap->outside_headers.items[share->marked.items[i]].marks =
             heap->outside_marks.count / MARK_WORDS + 1 + i;
-    VECTOR_EACH(word, &share->marks)
-        vector_push(&heap->outside_marks, *word);
+    size_t count = heap->outside_marks.count, more = share->marks.count * MARK_WORDS;
+    if (more) {
+        vector_reserve(&heap->outside_marks, count + more);
+        memcpy(heap->outside_marks.items + count, share->marks.items, more * WORD_SIZE);
+        heap->outside_marks.count += more;
+    }
     share->marked.count = share->marks.count = 0;
 }
 
-// Leaves in the heap's lists only those of the group's pages that are blocks.
-static bool read_group(struct survey *survey, struct error *error)
+// `last` is that of the page before, which is mostly the same.
+static struct window *window_of(struct survey *survey, address_t header, struct window *last)
+{
+    if (last && last->headers.start / WINDOW_SIZE == header / WINDOW_SIZE)
+        return last;
+    uint64_t *number = map_at(&survey->window_numbers, header / WINDOW_SIZE + 1);
+    if (!*number) {
+        vector_push(&survey->windows, (struct window){.headers = {header, header}});
+        *number = survey->windows.count;
+    }
+    return &survey->windows.items[*number - 1];
+}
+
+static void group_pages(struct survey *survey)
+{
+    struct window *window = NULL;
+    VECTOR_EACH(header, &survey->headers) {
+        window = window_of(survey, *header, window);
+        window->headers = (struct range){min_u64(window->headers.start, *header),
+                                         max_u64(window->headers.end, *header)};
+        window->count++;
+    }
+    uint32_t end = 0;
+    VECTOR_EACH(each, &survey->windows)
+        each->first = end += each->count;
+    survey->pages = memory_new(end, sizeof *survey->pages);
+    for (uint32_t page = end; page-- > 0;) {
+        window = window_of(survey, survey->headers.items[page], window);
+        survey->pages[--window->first] = page;
+    }
+}
+
+// Leaves in the heap's lists only the pages that are blocks.
+static bool read_headers(struct survey *survey, struct error *error)
 {
     struct heap *heap = survey->heap;
-    size_t count = survey->keys.count, kept = survey->first;
-    vector_reserve(&heap->outside_headers, heap->blocks.count);
-    memset(heap->outside_headers.items + kept, 0, count * sizeof *heap->outside_headers.items);
-    addresses_sort_unique(&survey->keys);
-    bool is_read = parallel_for((count + BATCH - 1) / BATCH, read_batch, survey, error);
+    size_t count = heap->blocks.count, kept = 0;
+    heap->outside_headers.items = memory_new(count, sizeof *heap->outside_headers.items);
+    heap->outside_headers.capacity = count;
+    group_pages(survey);
+    bool is_read = parallel_for((survey->windows.count + WINDOWS_AT_A_TIME - 1) / WINDOWS_AT_A_TIME,
+                                read_windows, survey, error);
     for (unsigned worker = 0; worker < MAX_WORKERS; worker++)
         take_marks(heap, &survey->shares[worker]);
-    for (size_t i = kept; i < heap->blocks.count; i++) {
+    for (size_t i = 0; i < count; i++) {
         heap->blocks.items[kept] = heap->blocks.items[i];
         heap->outside_headers.items[kept] = heap->outside_headers.items[i];
         kept += heap->outside_headers.items[i].slot_size != 0;
     }
-    survey->first = heap->blocks.count = heap->outside_headers.count = kept;
-    survey->keys.count = 0;
+    heap->blocks.count = heap->outside_headers.count = kept;
     return is_read;
 }
 
 // A small number in place of a header continues the block before it.
 static void add_node(struct survey *survey, const uint64_t *node)
 {
+    address_list *blocks = &survey->heap->blocks, *headers = &survey->headers;
+    vector_reserve(blocks, blocks->count + NODE_PAGES);
+    vector_reserve(headers, headers->count + NODE_PAGES);
     for (size_t page = 0; page < NODE_PAGES; page++) {
-        address_t header = node[page];
-        if (header < BOEHM_BLOCK_SIZE)
-            continue;
-        if (header % WORD_SIZE || header >> HEADER_ADDRESS_BITS) {
+        if (node[page] >= ADDRESS_LIMIT) {
             survey->shares[0].has_damage = true;
-            continue;
+        } else if (node[page] >= BOEHM_BLOCK_SIZE) {
+            headers->items[headers->count++] = node[page];
+            blocks->items[blocks->count++] =
+                (node[NODE_KEY] * NODE_PAGES + page) * BOEHM_BLOCK_SIZE;
         }
-        vector_push(&survey->keys, header / WORD_SIZE << GROUP_BITS | survey->keys.count);
-        vector_push(&survey->heap->blocks, (node[NODE_KEY] * NODE_PAGES + page) * BOEHM_BLOCK_SIZE);
     }
 }
 
-static bool read_index(struct survey *survey, struct error *error)
+static void read_index(struct survey *survey)
 {
     struct mono *mono = survey->mono;
     uint64_t node[NODE_WORDS], least_key = 0;
@@ -236,16 +284,13 @@ static bool read_index(struct survey *survey, struct error *error)
             node[NODE_KEY] < least_key ||
             node[NODE_KEY] >= ADDRESS_LIMIT / NODE_PAGES / BOEHM_BLOCK_SIZE) {
             survey->shares[0].has_damage = true;
-            break;
+            return;
         }
-        if (survey->keys.count + NODE_PAGES > GROUP_PAGES && !read_group(survey, error))
-            return false;
         add_node(survey, node);
         add_range(&survey->shares[0].tables, (struct range){at, at + sizeof node});
         least_key = node[NODE_KEY] + 1;
         at = node[NODE_NEXT];
     }
-    return read_group(survey, error);
 }
 
 static void take_share(struct boehm *boehm, struct heap *heap, struct share *share)
@@ -272,14 +317,11 @@ static void take_share(struct boehm *boehm, struct heap *heap, struct share *sha
     vector_free(&share->marked);
 }
 
-static uint64_t *make_full_marks(const struct survey *survey)
+static void find_slot_starts(struct survey *survey)
 {
-    uint64_t *all = memory_new((size_t)(GRANULES + 1) * survey->mark_words, WORD_SIZE);
-    unsigned bits = survey->has_mark_bytes ? 8 : 1;
     for (size_t step = 1; step <= GRANULES; step++)
         for (size_t at = 0; at + step <= GRANULES; at += step)
-            all[step * survey->mark_words + at * bits / 64] |= UINT64_C(1) << at * bits % 64;
-    return all;
+            survey->slot_starts[step].words[at / 64] |= UINT64_C(1) << at % 64;
 }
 
 static bool read_blocks(struct mono *mono, struct heap *heap, struct error *error)
@@ -289,16 +331,22 @@ static bool read_blocks(struct mono *mono, struct heap *heap, struct error *erro
     struct survey survey = {
         .mono = mono,
         .heap = heap,
-        .mark_words = (layout->has_mark_bytes ? GRANULES : GRANULES / 8) / WORD_SIZE,
+        .header_size = HEADER_MARKS + (layout->has_mark_bytes ? GRANULES : sizeof(struct marks)),
         .typed_kind = boehm_int(mono, layout->typed_kind),
         .collections = boehm_word(mono, layout->collections),
         .has_mark_bytes = layout->has_mark_bytes,
     };
-    survey.header_size = HEADER_MARKS + survey.mark_words * WORD_SIZE;
-    survey.full_marks = make_full_marks(&survey);
-    bool is_read = read_index(&survey, error);
-    free(survey.full_marks);
-    vector_free(&survey.keys);
+    find_slot_starts(&survey);
+    read_index(&survey);
+    // The rest would be left out in silence, once the free pages had been taken off the count.
+    bool is_read = heap->blocks.count <= MAX_BLOCKS
+                       ? read_headers(&survey, error)
+                       : error_raise(error, ERROR_PAST_A_LIMIT, "the heap has more than %d blocks",
+                                     MAX_BLOCKS);
+    vector_free(&survey.headers);
+    vector_free(&survey.windows);
+    map_free(&survey.window_numbers);
+    free(survey.pages);
     boehm->fixed_slots.count = boehm->areas.count = 0;
     heap->committed[SPACE_MAJOR] = heap->blocks.count * BOEHM_BLOCK_SIZE;
     for (unsigned worker = 0; worker < MAX_WORKERS; worker++)
@@ -323,8 +371,11 @@ bool boehm_read_spaces(struct mono *mono, struct heap *heap, struct error *error
     }
     heap->objects = (struct object_format){
         .type_mask = UINT64_MAX, .reference_size = WORD_SIZE, .max_small_size = BOEHM_BLOCK_SIZE};
-    heap->block_format = (struct block_format){
-        .size = BOEHM_BLOCK_SIZE, .pins_whole_slots = true, .has_outside_headers = true};
+    heap->block_format =
+        (struct block_format){.size = BOEHM_BLOCK_SIZE,
+                              .pins_whole_slots = true,
+                              .has_outside_headers = true,
+                              .mark_shift = __builtin_ctz(BOEHM_GRANULE / OBJECT_ALIGNMENT)};
     return read_blocks(mono, heap, error) && heap_validate_spaces(heap, error);
 }
 
