@@ -17,6 +17,7 @@
 enum {
     MARGIN_DIVISOR = 8,
     FRESH_NANOSECONDS = 250000000,
+    WORKING_ROOM = 64 << 20, // enough to work in files; swap may make up this much
     MOST_COUNTED_FILES = 16,
     STAT_BLOCK_BYTES = 512,
 };
@@ -107,6 +108,23 @@ static uint64_t memory_room_v1(const char *directory)
                        "total_inactive_file ", "total_active_file ");
 }
 
+static uint64_t swap_room_v2(const char *directory)
+{
+    uint64_t limit = read_number(directory, "memory.swap.max", "", UINT64_MAX);
+    return limit - min_u64(limit, read_number(directory, "memory.swap.current", "", 0));
+}
+
+// Version 1 limits the sum of memory and swap.
+static uint64_t swap_room_v1(const char *directory)
+{
+    if (!read_number(directory, "memory.swappiness", "", 1))
+        return 0;
+    uint64_t both =
+        memory_room(directory, "memory.memsw.limit_in_bytes", "memory.memsw.usage_in_bytes",
+                    "total_inactive_file ", "total_active_file ");
+    return both == UINT64_MAX ? both : both - min_u64(both, memory_room_v1(directory));
+}
+
 // No quota is written as "max" or as -1, and both read as UINT64_MAX.
 static uint64_t processors_for(uint64_t quota, uint64_t period)
 {
@@ -154,6 +172,21 @@ uint64_t processor_allowance(void)
     return min_u64(count, lowest_limit(hierarchies, COUNT_OF(hierarchies)));
 }
 
+static uint64_t swap_room(void)
+{
+    static const struct hierarchy hierarchies[] = {
+        {"0::", "/sys/fs/cgroup", swap_room_v2},
+        {":memory:", "/sys/fs/cgroup/memory", swap_room_v1},
+    };
+    uint64_t room = read_number("/proc", "meminfo", "SwapFree:", 0) * 1024;
+    return room ? min_u64(room, lowest_limit(hierarchies, COUNT_OF(hierarchies))) : 0;
+}
+
+static uint64_t less_margin(uint64_t bytes)
+{
+    return bytes - bytes / MARGIN_DIVISOR;
+}
+
 static struct allowance read_allowance(void)
 {
     static const struct hierarchy killing[] = {
@@ -168,9 +201,11 @@ static struct allowance read_allowance(void)
     held = max_u64(held, memory_use().held);
     // What we hold may be charged elsewhere, so it never counts for more room than was once free.
     most_room_seen = max_u64(most_room_seen, room);
-    uint64_t ceiling = min_u64(room + held, most_room_seen);
-    uint64_t most = ceiling - ceiling / MARGIN_DIVISOR;
-    return (struct allowance){ceiling, most, min_u64(most, unthrottled + held), group < machine};
+    uint64_t in_memory = min_u64(room + held, most_room_seen);
+    uint64_t ceiling =
+        in_memory < WORKING_ROOM ? min_u64(in_memory + swap_room(), WORKING_ROOM) : in_memory;
+    return (struct allowance){ceiling, less_margin(ceiling),
+                              min_u64(less_margin(in_memory), unthrottled + held), group < machine};
 }
 
 static struct allowance allowance_within(uint64_t nanoseconds)

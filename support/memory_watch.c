@@ -88,21 +88,24 @@ static uint64_t check(void)
     return 0;
 }
 
-// Returns the nanoseconds until the next check.
-static uint64_t check_in_turn(void)
+// Returns the nanoseconds until the next check. The caller holds `check_lock`.
+static uint64_t check_and_schedule(void)
 {
-    pthread_mutex_lock(&check_lock);
     uint64_t wait = min_u64(max_u64(check() / BYTES_PER_NANOSECOND, SHORTEST_POLL), LONGEST_WAIT);
     poll_at = wait < LONGEST_WAIT ? clock_nanoseconds() + wait : 0;
-    pthread_mutex_unlock(&check_lock);
     return wait;
 }
 
 void memory_watch_poll(void)
 {
     uint64_t due = poll_at;
-    if (due && clock_nanoseconds() >= due)
-        check_in_turn();
+    if (!due || clock_nanoseconds() < due)
+        return;
+    // The others wait, so that they map no more during a trim.
+    pthread_mutex_lock(&check_lock);
+    if (poll_at == due)
+        check_and_schedule();
+    pthread_mutex_unlock(&check_lock);
 }
 
 void memory_limit_mapped(uint64_t bytes)
@@ -114,7 +117,9 @@ void memory_limit_mapped(uint64_t bytes)
 static void *watch(void *unused)
 {
     for (unsigned idle_waits = 0;;) {
-        uint64_t wait = max_u64(check_in_turn(), SHORTEST_WAIT);
+        pthread_mutex_lock(&check_lock);
+        uint64_t wait = max_u64(check_and_schedule(), SHORTEST_WAIT);
+        pthread_mutex_unlock(&check_lock);
         uint64_t worked = clock_read_nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
         clock_sleep((long)wait);
         worked = clock_read_nanoseconds(CLOCK_PROCESS_CPUTIME_ID) - worked;

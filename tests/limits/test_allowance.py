@@ -31,7 +31,8 @@ DISTINCT = "SELECT count(DISTINCT address || printf('%120s', '')) FROM objects "
 def group_with(left):
     """Shell commands that leave so much under a limit, in the topmost group of version 2."""
     return ["mount -t tmpfs none /sys/fs/cgroup", f"echo {1024 * MIB} >/sys/fs/cgroup/memory.max",
-            f"echo {1024 * MIB - left} >/sys/fs/cgroup/memory.current"]
+            f"echo {1024 * MIB - left} >/sys/fs/cgroup/memory.current",
+            "echo 0 >/sys/fs/cgroup/memory.swap.max"]
 
 
 def tmpfs_on(*folders):
@@ -153,6 +154,14 @@ class Allowance(unittest.TestCase):
             group_with(5 * MIB), ["histogram"],
             "control group's limit leaves pinspect only 5 MiB.*\n.*outside this control group")
 
+    def test_a_full_group_that_can_swap(self):
+        meminfo = self.folder / "meminfo"
+        meminfo.write_text("MemAvailable: 1000000 kB\nSwapFree: 1000000 kB\n")
+        setup = [*group_with(0), f"mount --bind {meminfo} /proc/meminfo"]
+        self.assert_refused_before_the_pause(setup, ["histogram"], "only 0 MiB")
+        done = measure([*setup, "echo max >/sys/fs/cgroup/memory.swap.max"], *self.live, "pins")
+        self.assertEqual(done.status, 0, done.errors)
+
     def test_the_machine_and_version_1_count_too(self):
         meminfo = self.folder / "meminfo"
         meminfo.write_text("MemTotal: 1000000 kB\nMemAvailable: 4096 kB\n")
@@ -162,6 +171,7 @@ class Allowance(unittest.TestCase):
             setup = [*tmpfs_on("/sys/fs/cgroup"), "mkdir /sys/fs/cgroup/memory",
                      "cd /sys/fs/cgroup/memory", f"echo {100 * MIB} >memory.limit_in_bytes",
                      f"echo {99 * MIB} >memory.usage_in_bytes",
+                     "echo 0 >memory.swappiness",
                      f"echo total_inactive_file {2 * MIB} >memory.stat"]
             self.assert_refused_before_the_pause(setup, ["histogram"], "only 3 MiB")
 

@@ -21,7 +21,8 @@ enum {
     OUTPUT_SIZE = 4 << 20,   // holds the longest table of segments that needs no section header
     TRAILER_SIZE = 16 << 20, // allowed after the last segment, for gcore's section headers
     GZIP_WINDOW_BITS = 15 + 16,
-    USUAL_ZSTD_WINDOW_BITS = 23, // of the levels up to 19
+    USUAL_ZSTD_WINDOW = 128 << 20,
+    LEAST_ZSTD_WINDOW_BITS = 21, // that of its default level
 };
 
 #define MAX_EXPANDED_SIZE ((uint64_t)MAX_EXPANDED_GIB << 30)
@@ -49,11 +50,14 @@ static bool explain_damage(const struct expansion *expansion, const char *proble
 static ZSTD_DStream *open_zstd(void)
 {
     ZSTD_DStream *stream = ZSTD_createDStream();
-    uint64_t affordable_bits = 63 - (uint64_t)__builtin_clzll(memory_spare() | 1);
+    // A window cannot go to a file, so --memory does not forbid a usual one.
+    uint64_t affordable =
+        max_u64(memory_spare(), min_u64(memory_spare_for_files(), USUAL_ZSTD_WINDOW));
+    uint64_t affordable_bits = 63 - (uint64_t)__builtin_clzll(affordable | 1);
     uint64_t most_bits = (uint64_t)ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound;
     ZSTD_DCtx_setParameter(
         stream, ZSTD_d_windowLogMax,
-        (int)min_u64(max_u64(affordable_bits, USUAL_ZSTD_WINDOW_BITS), most_bits));
+        (int)min_u64(max_u64(affordable_bits, LEAST_ZSTD_WINDOW_BITS), most_bits));
     return stream;
 }
 

@@ -334,18 +334,27 @@ static bool take_first_turn(struct check *checks, size_t count, struct sides *si
                             diagnosis_remember(baseline, diagnosis, error))));
 }
 
-// Puts first the paths through the holders that gained the most.
-static bool sort_by_growth(struct check *checks, size_t count, struct sides *sides,
-                           struct error *error)
+// Findings and explanations point into the owners' paths, so they come after the growth.
+static bool take_second_turn(struct check *checks, size_t count, struct sides *sides,
+                             struct error *error)
 {
-    bool has_choice = false;
-    for (size_t i = 0; i < count; i++)
-        has_choice |= checks[i].holders.groups.count > 1;
-    if (!sides->baseline || !has_choice)
-        return true;
-    if (!holder_growth_finish(&sides->growth, sides->inspection, error))
-        return false;
+    bool compares_holders = false;
     for (struct check *check = checks; check < checks + count; check++) {
+        if (needs_graph(check) && !check->diagnosis && !evaluate(check, sides, error))
+            return false;
+        compares_holders |=
+            sides->baseline && measure_has_holders(check->budget.measure) && !check->is_met;
+    }
+    if (compares_holders && !holder_growth_finish(&sides->growth, sides->inspection, error))
+        return false;
+    for (struct check *check = checks; check < checks + count; check++)
+        if (check->diagnosis && !evaluate(check, sides, error))
+            return false;
+    for (struct check *check = checks; check < checks + count; check++) {
+        if (!check->is_met && !explain(check, sides, error))
+            return false;
+        if (!compares_holders)
+            continue;
         VECTOR_EACH(group, &check->holders.groups)
             group->gain = holder_growth_around(&sides->growth, group->example);
         path_groups_sort(&check->holders);
@@ -371,10 +380,7 @@ bool checks_evaluate(struct check *checks, size_t count, struct inspection *insp
     memory_limit_mapped(UINT64_MAX);
     if (baseline)
         inspection_drop_graph(baseline);
-    for (struct check *check = checks; succeeded && check < checks + count; check++)
-        succeeded = (!needs_graph(check) || evaluate(check, &sides, error)) &&
-                    (check->is_met || explain(check, &sides, error));
-    succeeded = succeeded && sort_by_growth(checks, count, &sides, error);
+    succeeded = succeeded && take_second_turn(checks, count, &sides, error);
     holder_growth_free(&sides.growth);
     return succeeded;
 }

@@ -168,8 +168,11 @@ bool diagnosis_make(struct inspection *inspection, struct diagnosis *diagnosis, 
 {
     diagnosis->inspection = inspection;
     struct earlier_look *earlier = &diagnosis->earlier;
-    if (earlier->heap)
+    if (earlier->heap) {
         earlier->interval = interval_between(earlier->heap, inspection->heap);
+        if (!holder_growth_finish(&earlier->growth, inspection, error))
+            return false;
+    }
     progress_set_task("looking for leak suspects");
     bool succeeded = suspects_find(inspection, &diagnosis->suspects, error) &&
                      destroyed_find(inspection, &diagnosis->destroyed, error);

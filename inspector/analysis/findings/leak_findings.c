@@ -306,11 +306,9 @@ static bool add_large(struct diagnosis *diagnosis, const struct suspect *suspect
 
 bool examine_leaks(struct diagnosis *diagnosis, struct error *error)
 {
-    if (diagnosis->earlier.heap) {
-        if (!holder_growth_finish(&diagnosis->earlier.growth, diagnosis->inspection, error))
-            return false;
+    (void)error;
+    if (diagnosis->earlier.heap)
         add_growing_holders(diagnosis);
-    }
     uint64_t live = retained_bytes(diagnosis->inspection->retention, 0), huge = 0;
     VECTOR_EACH(suspect, &diagnosis->suspects)
         huge += is_huge_object(suspect) ? suspect->retained : 0;

@@ -270,6 +270,8 @@ bool holder_growth_finish(struct holder_growth *growth, struct inspection *inspe
     assembly_growth_find(growth, earlier_holders);
     choose_leaves(growth);
     explain(growth);
+    ownership_destroy(growth->paths.ownership);
+    growth->paths.ownership = NULL;
     growth_list_sort(&growth->holders);
     growth_list_sort(&growth->roots);
     free(earlier_holders);

@@ -33,6 +33,7 @@ struct holder_growth {
 // Drops the inspection's graph afterwards, so that no two are in memory together.
 bool holder_growth_add(struct holder_growth *growth, struct inspection *inspection,
                        struct error *error);
+// Drops its ownership, so nothing may point into that yet.
 bool holder_growth_finish(struct holder_growth *growth, struct inspection *inspection,
                           struct error *error);
 void holder_growth_free(struct holder_growth *growth);

@@ -90,8 +90,9 @@ static int compare_rare(const void *a, const void *b, void *context)
 // also point straight at its list. So objects of rare classes are tried as owners before any such
 // root, in an order that is the same in every inspection.
 static bool find_steady_owners(struct reducer *reducer, struct ownership *ownership,
-                               const struct shortest_paths *usual, struct error *error)
+                               struct inspection *inspection, struct error *error)
 {
+    const struct shortest_paths *usual = inspection->shortest_paths;
     VECTOR(node_t) rare = {0};
     for (node_t node = 0; node < usual->node_count; node++) {
         const struct type_facts *type = &reducer->types[graph_type_index(reducer->graph, node)];
@@ -99,12 +100,13 @@ static bool find_steady_owners(struct reducer *reducer, struct ownership *owners
             shortest_paths_reach(usual, node))
             vector_push(&rare, node);
     }
-    if (rare.count)
-        qsort_r(rare.items, rare.count, sizeof(node_t), compare_rare, reducer);
-    bool succeeded = ownership_prefer(ownership, usual, rare.items, rare.count, error) &&
-                     ownership_extend(ownership, NO_NODE, error);
+    sort_items_with(rare.items, rare.count, sizeof(node_t), compare_rare, reducer);
+    // Two whole searches at once would set the peak of a comparison.
+    pages_discard(usual->order, usual->node_count * sizeof *usual->order);
+    bool succeeded = ownership_prefer(ownership, usual, rare.items, rare.count, error);
+    inspection_drop_ownership(inspection);
     vector_free(&rare);
-    return succeeded;
+    return succeeded && ownership_extend(ownership, NO_NODE, error);
 }
 
 static uint32_t add_branch(struct reducer *reducer, uint32_t parent, uint32_t holder, uint32_t root)
@@ -293,13 +295,13 @@ bool holder_table_take(struct inspection *inspection, struct holder_names *names
     table->has_assemblies = inspection->heap->program_assemblies.count;
     table->has_several_assemblies = assemblies->by_node;
     learn_types(&reducer, &live);
-    *paths = (struct holder_paths){
-        reducer.graph, ownership_create(reducer.graph, error),
-        pages_new_touched(usual->node_count, sizeof *paths->leaf_by_node, error),
-        usual->node_count};
-    bool succeeded = paths->ownership && paths->leaf_by_node &&
-                     find_steady_owners(&reducer, paths->ownership, usual, error) &&
-                     find_leaves(&reducer, paths, error) && add_up(table, paths, error);
+    *paths = (struct holder_paths){reducer.graph, ownership_create(reducer.graph, error),
+                                   .node_count = usual->node_count};
+    if (paths->ownership && find_steady_owners(&reducer, paths->ownership, inspection, error))
+        paths->leaf_by_node =
+            pages_new_touched(paths->node_count, sizeof *paths->leaf_by_node, error);
+    bool succeeded =
+        paths->leaf_by_node && find_leaves(&reducer, paths, error) && add_up(table, paths, error);
     vector_free(&live);
     free(reducer.types);
     map_free(&reducer.holder_by_field);

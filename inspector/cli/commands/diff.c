@@ -448,11 +448,11 @@ static bool compare(struct call *call, struct difference *difference)
     if (!destroyed_find(after, &difference->destroyed, call->error))
         return false;
     destroyed_compare(&difference->destroyed, &difference->earlier_destroyed);
-    return holder_growth_finish(&difference->growth, after, call->error) &&
-           inspection_classes(after, call_has(call, "live"), &difference->later_classes,
+    return inspection_classes(after, call_has(call, "live"), &difference->later_classes,
                               call->error) &&
            (!is_mostly_native || native_cause_of_most(after, &difference->earlier_native,
-                                                      &difference->native, call->error));
+                                                      &difference->native, call->error)) &&
+           holder_growth_finish(&difference->growth, after, call->error);
 }
 
 static bool run_diff(struct call *call)
