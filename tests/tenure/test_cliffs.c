@@ -1,4 +1,6 @@
-/* Heaps that could cost far more than they should: a pinned hub, and a peak that is dropped. */
+/* Heaps that could cost far more than they should: a pinned hub, a dropped peak, finalizers. */
+#include <semaphore.h>
+
 #include "tests/tenure/support.h"
 
 enum {
@@ -172,6 +174,57 @@ static void a_dropped_peak_is_collected_and_returned(void **state)
     assert_in_range(stats().committed_bytes, MIB, PEAK / 4);
 }
 
+/* They stay in the nursery even if they were alive in one collection. */
+static void short_lived_finalizers_keep_their_tables_and_the_heap_small(void **state)
+{
+    (void)state;
+    enum {
+        OBJECTS = 100000,
+        ALIVE = 1000
+    };
+    start_heap((tenure_options){.flags = TENURE_MANUAL_FINALIZERS, .pause_goal_us = 1000000});
+    int finalized = 0;
+    for (int i = 0; i < OBJECTS; i++) {
+        assert_true(
+            tenure_add_finalizer(roots[i % ALIVE] = new_cell(i, NULL), count_call, &finalized));
+        tenure_run_finalizers(thread);
+    }
+    assert_in_range(finalized, OBJECTS * 9 / 10, OBJECTS - ALIVE);
+    assert_in_range(tenure_heap.finalizers.registered.capacity, ALIVE, OBJECTS / 5);
+    assert_in_range(stats().bytes_tenured, 0, ALIVE * sizeof(struct cell));
+}
+
+static void *await_post(void *semaphore)
+{
+    sem_wait(semaphore);
+    sem_post(semaphore);
+    return NULL;
+}
+
+static void wait_for_the_test(tenure_thread *self, void *object, void *semaphore)
+{
+    (void)object;
+    tenure_call_blocking(self, await_post, semaphore);
+}
+
+/* Threads wait for the queue to shorten, which must not become a deadlock. */
+static void a_stuck_finalizer_does_not_stop_those_who_add_more(void **state)
+{
+    (void)state;
+    enum {
+        OBJECTS = 30000
+    };
+    static sem_t gate;
+    sem_init(&gate, 0, 0);
+    start_heap((tenure_options){.pause_goal_us = 10000});
+    for (int i = 0; i < OBJECTS; i++)
+        assert_true(tenure_add_finalizer(new_cell(i, NULL), wait_for_the_test, &gate));
+    assert_int_equal(stats().finalizers_run, 0);
+    assert_true(__atomic_load_n(&tenure_heap.finalizers.ready.count, __ATOMIC_RELAXED) >
+                OBJECTS / 2);
+    sem_post(&gate);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -181,6 +234,8 @@ int main(void)
         HEAP_TEST(concurrent_marking_frees_a_hub_only_once_few_refer_to_it),
         HEAP_TEST(cement_does_not_keep_the_dead),
         HEAP_TEST(a_dropped_peak_is_collected_and_returned),
+        HEAP_TEST(short_lived_finalizers_keep_their_tables_and_the_heap_small),
+        HEAP_TEST(a_stuck_finalizer_does_not_stop_those_who_add_more),
     };
     return run_heap_tests(tests, COUNT(tests));
 }

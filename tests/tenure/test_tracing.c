@@ -63,6 +63,25 @@ static void a_tree_is_tenured_in_the_order_of_a_walk(void **state)
     }
 }
 
+/* Or the processor's prefetching would start again in every block of a walk. */
+static void blocks_of_one_size_are_filled_in_a_row(void **state)
+{
+    (void)state;
+    start_heap((tenure_options){.nursery_size = 16 * MIB, .tenuring_age = 1, .pause_threads = 1});
+    for (size_t i = 0; i < ROOT_COUNT; i++)
+        roots[i] = tenure_alloc_array(thread, bytes_class, i % 2 ? 100 : 140);
+    collect(TENURE_MINOR);
+    size_t steps = 0;
+    size_t jumps = 0;
+    for (size_t i = 2; i < ROOT_COUNT; i += 2) {
+        ptrdiff_t distance =
+            (char *)block_containing(roots[i]) - (char *)block_containing(roots[i - 2]);
+        steps += distance == TENURE_BLOCK_SIZE;
+        jumps += distance && distance != TENURE_BLOCK_SIZE;
+    }
+    assert_in_range(jumps, 0, steps / 10);
+}
+
 static size_t neighbour(size_t node, size_t side)
 {
     return (node * (side ? 7919 : 31) + side + 1) % MESH_NODES;
@@ -234,6 +253,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         HEAP_TEST(a_tree_is_tenured_in_the_order_of_a_walk),
+        HEAP_TEST(blocks_of_one_size_are_filled_in_a_row),
         HEAP_TEST(threads_that_share_a_pause_copy_each_object_once),
         HEAP_TEST(tracing_ends_even_if_its_stack_cannot_grow),
         HEAP_TEST(a_growing_heap_gets_a_thread_for_its_faults_unless_it_may_have_none),

@@ -232,6 +232,38 @@ static void concurrent_marking_clears_weak_slots_and_follows_evacuation(void **s
         assert_ptr_equal(tenure_load(tenure_slot(weak, i)), roots[i]);
 }
 
+/* Long enough for the threads to share it. A key may come back to life after the marker's visit. */
+static void the_end_of_marking_decides_a_large_table_that_the_marker_could_not(void **state)
+{
+    (void)state;
+    enum {
+        ENTRIES = 10 * ROOT_COUNT
+    };
+    start_heap((tenure_options){.pause_threads = 3});
+    void *table = new_array(TENURE_EPHEMERON, ENTRIES);
+    tenure_handle holder = tenure_handle_new(table, TENURE_STRONG);
+    tenure_ephemeron *entries = tenure_elements(table);
+    fill_roots(ROOT_COUNT);
+    for (size_t i = 0; i < ENTRIES; i++) {
+        tenure_store_value(&entries[i].value, (uintptr_t)new_cell((int64_t)i, NULL));
+        tenure_store_value(&entries[i].key, (uintptr_t)roots[i % ROOT_COUNT]);
+    }
+    tenure_survivors();
+    collect(TENURE_MAJOR); /* which ends any marking that has begun by itself */
+    memset(roots, 0, sizeof roots);
+    collect(TENURE_START_MARKING);
+    tenure_await_marker(thread);
+    for (size_t i = 0; i < ROOT_COUNT; i += 100)
+        roots[i] = (void *)entries[i].key;
+    collect(TENURE_FINISH_MARKING);
+    for (size_t i = 0; i < ENTRIES; i++) {
+        assert_ptr_equal(entries[i].key, roots[i % ROOT_COUNT]);
+        assert_int_equal(entries[i].value ? ((struct cell *)entries[i].value)->value : -1,
+                         i % 100 ? -1 : (int64_t)i);
+    }
+    tenure_handle_free(holder);
+}
+
 static void hashes_outlast_every_move_and_fill_their_buckets_evenly(void **state)
 {
     (void)state;
@@ -339,6 +371,7 @@ int main(void)
         HEAP_TEST(a_finalizable_object_loses_weak_slots_but_keeps_its_entries),
         HEAP_TEST(a_long_chain_of_ephemerons_lives_and_dies_with_its_head),
         HEAP_TEST(concurrent_marking_clears_weak_slots_and_follows_evacuation),
+        HEAP_TEST(the_end_of_marking_decides_a_large_table_that_the_marker_could_not),
         HEAP_TEST(hashes_outlast_every_move_and_fill_their_buckets_evenly),
         HEAP_TEST(a_hash_stays_through_a_pin_and_harms_no_neighbour),
         HEAP_TEST(a_hash_taken_in_old_age_outlasts_evacuation),

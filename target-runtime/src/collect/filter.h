@@ -20,6 +20,12 @@ struct slot_group {
     bool all_dead : 1; /* for weak.c: no member has a live key, as far as is known */
 };
 
+typedef TENURE_TABLE(struct slot_group) group_list;
+
+enum {
+    WEAK_TYPES = TENURE_EPHEMERON - TENURE_WEAK_REFERENCE + 1
+};
+
 TENURE_INLINE char *take_first_slot(struct slot_group *group)
 {
     char *slot = group->first + (size_t)__builtin_ctz(group->members) * group->stride;

@@ -1,14 +1,16 @@
 #include "target-runtime/src/collect/marking.h"
 
+#include <string.h>
+
 #include "target-runtime/src/collect/cement.h"
-#include "target-runtime/src/collect/filter.h"
 #include "target-runtime/src/collect/gray.h"
 #include "target-runtime/src/collect/steps.h"
 
-/* A step scans this many objects, or this much of a large one, or this many cards. */
+/* A step scans this many objects, or this much of a large one, or this many cards or groups. */
 #define STEP_OBJECTS 512
 #define STEP_BYTES (16 * KIB)
 #define STEP_CARDS 32
+#define STEP_GROUPS 64
 #define CARD_LOOK_AHEAD ((size_t)12)
 /* Past this many cards to revisit in the final pause, evacuation is called off. */
 #define MAX_EVACUATION_CARDS 32768
@@ -20,8 +22,7 @@
 /* The bits of a mod-union byte. Each says that the card is in the queue of the same name. */
 enum {
     MODIFIED = ALL_STRIPS_OF_CARD, /* a bit for each strip that was */
-    REFERS_TO_EVACUEE = 1 << STRIPS_PER_CARD,
-    UNDECIDED = 2 << STRIPS_PER_CARD
+    REFERS_TO_EVACUEE = 1 << STRIPS_PER_CARD
 };
 
 struct card {
@@ -41,7 +42,8 @@ static struct marking_state {
     size_t expected_cards; /* in that queue, after the next pause */
     size_t resident_cards; /* its room for so many has been touched */
     card_queue refers_to_evacuee;
-    card_queue undecided; /* have a weak slot or a key whose object was unmarked */
+    group_list undecided[WEAK_TYPES]; /* weak slots and keys whose objects were unmarked */
+    size_t unchecked[WEAK_TYPES];     /* the first so many groups are still to come in this round */
 } __attribute__((aligned(CACHE_LINE_SIZE))) state;
 
 /* `compressed` is constant in each copy of the hot loop. */
@@ -175,28 +177,49 @@ TENURE_INLINE void visit_slot(void *context, void *slot)
     visit_target(load_reference(slot, owner->compressed), slot, owner->large_object);
 }
 
-static void visit_weak(void *slot, tenure_type type, char *large_owner)
+/* False if the slot's object is unmarked or young. Without `owner`, saves no card for the slot. */
+static bool decide_weak(void *slot, tenure_type type, const struct owner *owner)
 {
     char *object = load_special(slot, type);
-    bool is_old = (uintptr_t)object >= tenure_inline_state.old_start;
-    if (object && !(is_old && old_is_marked(object))) {
-        enqueue(&state.undecided, (struct card){card_start(slot), large_owner}, UNDECIDED);
-        return;
-    }
-    /* The object is marked by now, but it may be about to move. */
-    visit_target(object, slot, large_owner);
-    if (type == TENURE_EPHEMERON) {
-        tenure_value *value = &((tenure_ephemeron *)slot)->value;
-        visit_target(load_special(value, TENURE_VALUE), value, large_owner);
+    if (object && !((uintptr_t)object >= tenure_inline_state.old_start && old_is_marked(object)))
+        return false;
+    /* It may be about to move. */
+    if (owner)
+        visit_target(object, slot, owner->large_object);
+    if (type != TENURE_EPHEMERON)
+        return true;
+    tenure_value *value_slot = &((tenure_ephemeron *)slot)->value;
+    char *value = load_special(value_slot, TENURE_VALUE);
+    if (owner)
+        visit_target(value, value_slot, owner->large_object);
+    else if ((uintptr_t)value >= tenure_inline_state.old_start)
+        shade(value, NULL, NULL);
+    return owner || !in_nursery(value);
+}
+
+/* Leaves the undecided members. */
+static void decide_group(struct slot_group *group, tenure_type type, const struct owner *owner)
+{
+    for (struct slot_group rest = *group; rest.members;) {
+        uint32_t bit = rest.members & -rest.members;
+        if (decide_weak(take_first_slot(&rest), type, owner))
+            group->members ^= bit;
     }
 }
 
-static void visit_weak_run(struct slot_run run, tenure_type type, char *large_owner)
+static void visit_weak_run(struct slot_run run, tenure_type type, const struct owner *owner)
 {
     enum slot_filter filter = state.evacuating ? FILTER_UNMARKED_OR_MOVING : FILTER_UNMARKED;
-    for (; run.first < run.end; skip_group(&run))
-        for (struct slot_group group = tenure_filter_weak(run, type, filter); group.members;)
-            visit_weak(take_first_slot(&group), type, large_owner);
+    group_list *list = &state.undecided[type - TENURE_WEAK_REFERENCE];
+    for (; run.first < run.end; skip_group(&run)) {
+        struct slot_group group = tenure_filter_weak(run, type, filter);
+        decide_group(&group, type, owner);
+        if (group.members && TABLE_HAS_ROOM(*list))
+            list->items[list->count++] = group;
+        else
+            while (group.members)
+                dirty_card(take_first_slot(&group));
+    }
 }
 
 TENURE_INLINE void visit_value(const struct owner *owner, void *slot)
@@ -223,7 +246,7 @@ TENURE_INLINE void visit_run(void *context, struct slot_run run, tenure_type typ
     if (type == TENURE_REFERENCE)
         visit_strong_run(owner, run, TENURE_REFERENCE);
     else if (UNLIKELY(type != TENURE_VALUE))
-        visit_weak_run(run, type, owner->large_object);
+        visit_weak_run(run, type, owner);
     else if (run.end <= run.first + run.stride)
         visit_value(owner, run.first);
     else
@@ -333,14 +356,36 @@ static void rescan_cards(void)
     }
 }
 
-static void reconsider_undecided(void)
+/*
+ * A group does not say which large object it is in, without which its card cannot be saved. So it
+ * stays as it is if the final pause may have to update its slots.
+ */
+static void reconsider_group(group_list *list, size_t index, tenure_type type)
 {
-    TABLE_EACH(card, state.undecided) {
-        *mod_union_byte(*card) &= ~UNDECIDED;
-        note_modified(*card, ALL_STRIPS_OF_CARD);
+    struct slot_group group = list->items[index];
+    decide_group(&group, type, NULL);
+    if (!state.evacuating)
+        list->items[index] = group.members ? group : list->items[--list->count];
+}
+
+/* False if there is nothing to do. */
+static bool reconsider_undecided(void)
+{
+    for (size_t kind = 0; kind < WEAK_TYPES; kind++) {
+        if (!state.unchecked[kind])
+            continue;
+        for (size_t i = 0; i < STEP_GROUPS && state.unchecked[kind]; i++)
+            reconsider_group(&state.undecided[kind], --state.unchecked[kind],
+                             TENURE_WEAK_REFERENCE + kind);
+        return true;
     }
-    state.undecided.count = 0;
-    state.weak_rounds++;
+    bool any = false;
+    for (size_t kind = 0; kind < WEAK_TYPES && state.weak_rounds < WEAK_ROUNDS; kind++) {
+        state.unchecked[kind] = state.undecided[kind].count;
+        any |= state.unchecked[kind] > 0;
+    }
+    state.weak_rounds += any;
+    return any;
 }
 
 static bool has_gray(void)
@@ -358,10 +403,8 @@ static bool mark_some(void)
         scan_slice();
     else if (state.modified.count)
         rescan_cards();
-    else if (state.undecided.count && state.weak_rounds < WEAK_ROUNDS)
-        reconsider_undecided();
     else
-        return false;
+        return reconsider_undecided();
     return true;
 }
 
@@ -429,6 +472,7 @@ void tenure_marking_open(bool evacuating, size_t expected_cards)
     state.expected_cards = min_size(expected_cards, MAX_EXPECTED_CARDS);
     state.evacuating = evacuating;
     state.weak_rounds = 0;
+    memset(state.unchecked, 0, sizeof state.unchecked);
     set_open(true);
 }
 
@@ -448,7 +492,6 @@ static void end_cycle(bool evacuates)
         for (struct strip_set set = modified_strips_of(*card); set.members;)
             dirty_strip(take_first_strip(&set));
     empty_queue(&state.modified, false);
-    empty_queue(&state.undecided, true);
     empty_queue(&state.refers_to_evacuee, evacuates);
     state.gray.count = 0;
     state.slices.count = 0;
@@ -459,6 +502,20 @@ static void end_cycle(bool evacuates)
     set_open(false);
 }
 
+/* The final pause scans what is live in the blocks that it empties, wherever that ends up. */
+static void forget_groups_in_evacuees(void)
+{
+    for (size_t kind = 0; kind < WEAK_TYPES; kind++)
+        TABLE_EACH(group, state.undecided[kind])
+            if (!is_large(group->first) && block_has_flag(group->first, MARKS_EVACUATING))
+                group->members = 0;
+}
+
+group_list *tenure_marking_undecided(tenure_type type)
+{
+    return &state.undecided[type - TENURE_WEAK_REFERENCE];
+}
+
 bool tenure_marking_close(void)
 {
     TABLE_EACH(object, state.gray)
@@ -466,11 +523,15 @@ bool tenure_marking_close(void)
     TABLE_EACH(slice, state.slices)
         dirty_rest(slice->large_object, slice->start);
     bool evacuates = will_evacuate();
+    if (evacuates)
+        forget_groups_in_evacuees();
     end_cycle(evacuates);
     return evacuates;
 }
 
 void tenure_marking_abandon(void)
 {
+    for (size_t kind = 0; kind < WEAK_TYPES; kind++)
+        state.undecided[kind].count = 0;
     end_cycle(false);
 }

@@ -10,6 +10,7 @@
 #ifndef TENURE_MARKING_H
 #define TENURE_MARKING_H
 
+#include "target-runtime/src/collect/filter.h"
 #include "target-runtime/src/spaces/cards.h"
 
 /* Catching up leaves more cards than this to the marker, or to the final pause. */
@@ -36,8 +37,11 @@ bool tenure_marking_step(void);
  */
 bool tenure_marking_catch_up(uint64_t budget_ns);
 
-/* Turns all that is left into ordinary dirty cards. Returns whether evacuation is still on. */
+/* Turns the work that is left into dirty cards. Returns whether evacuation is still on. */
 bool tenure_marking_close(void);
+/* After that: the slots of a weak type that are left for the final pause, which empties the list.
+ */
+group_list *tenure_marking_undecided(tenure_type type);
 /* Forgets all work in hand; the caller discards the marks and the cards. */
 void tenure_marking_abandon(void);
 

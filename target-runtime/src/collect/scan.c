@@ -46,18 +46,29 @@ static void keep_weak_group(struct scanner scanner, struct slot_group group, ten
     }
 }
 
+/* What is young is dealt with by minor collections, and marked when they tenure it. */
+static void dirty_for_marker(struct slot_run run, tenure_type type, uint32_t young)
+{
+    struct slot_group old = tenure_filter_weak(run, type, FILTER_UNMARKED_OR_MOVING);
+    /* An ephemeron with one young half may have an old one. */
+    if (type != TENURE_EPHEMERON)
+        old.members &= ~young;
+    while (old.members)
+        dirty_card(take_first_slot(&old));
+}
+
 /* Lists the slots whose objects may die or move. */
 static void scan_weak_run(struct scanner scanner, struct slot_run run, tenure_type type)
 {
-    /* A newly tenured object is born marked, so only a card brings the marker to these slots. */
-    if (scanner.mode == TRACE_SHADING && !is_young(run.first))
-        dirty_cards(run.first, run.end);
     enum slot_filter filter = scanner.mode != TRACE_MAJOR ? FILTER_YOUNG
                               : tenure_tracing.evacuating ? FILTER_UNMARKED_OR_MOVING
                                                           : FILTER_UNMARKED;
     group_list *list = &scanner.tracer->deferred[type - TENURE_WEAK_REFERENCE];
     for (; run.first < run.end; skip_group(&run)) {
         struct slot_group group = tenure_filter_weak(run, type, filter);
+        /* A newly tenured object is born marked, so only a card brings the marker to its slots. */
+        if (scanner.mode == TRACE_SHADING && !is_young(run.first))
+            dirty_for_marker(run, type, group.members);
         if (!group.members)
             continue;
         if (TABLE_HAS_ROOM(*list))

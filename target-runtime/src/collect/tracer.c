@@ -140,6 +140,8 @@ static void queue_cards(struct strip_set set, struct strip_set unmarked)
 void tenure_tracer_cards(void)
 {
     size_t before = leader->work.count;
+    /* Pins ascend, so what was made first is copied first. */
+    reverse_from(&leader->work, 0);
     tenure_cards_consume(tenure_tracing.mode != TRACE_MINOR, queue_cards);
     /* The processor prefetches best upwards. */
     reverse_from(&leader->work, min_size(before, leader->work.count));

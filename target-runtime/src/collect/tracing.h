@@ -24,12 +24,6 @@ struct shading {
     void *slot; /* NULL if it is young */
 };
 
-typedef TENURE_TABLE(struct slot_group) group_list;
-
-enum {
-    WEAK_TYPES = TENURE_EPHEMERON - TENURE_WEAK_REFERENCE + 1
-};
-
 struct tracer {
     work_stack work;
     bool shared;              /* other threads are tracing too, so claims must be atomic */

@@ -1,6 +1,7 @@
 #include "target-runtime/src/collect/steps.h"
 
 #include "target-runtime/src/address_map.h"
+#include "target-runtime/src/collect/marking.h"
 #include "target-runtime/src/collect/tracing.h"
 #include "target-runtime/src/targets.h"
 
@@ -26,6 +27,18 @@ static struct weak_state {
 void tenure_weak_init(void)
 {
     state = (struct weak_state){0};
+}
+
+/* One for each thread of the pause, and at the end of marking the marker's. */
+static size_t list_count(void)
+{
+    return MAX_WORKERS + (tenure_tracing.mode == TRACE_MAJOR);
+}
+
+static group_list *list_of(size_t member, tenure_type type)
+{
+    return member < MAX_WORKERS ? tenure_tracer_deferred(member, type)
+                                : tenure_marking_undecided(type);
 }
 
 typedef void group_visitor(struct slot_group *group, tenure_type type);
@@ -62,7 +75,7 @@ static size_t batches_in(const group_list *list)
 static group_list find_batch(tenure_type type, size_t number)
 {
     for (size_t member = 0;; member++) {
-        const group_list *list = tenure_tracer_deferred(member, type);
+        const group_list *list = list_of(member, type);
         if (number < batches_in(list))
             return (group_list){.items = list->items + number * BATCH_SIZE,
                                 .count = min_size(list->count - number * BATCH_SIZE, BATCH_SIZE)};
@@ -74,16 +87,16 @@ static group_list find_batch(tenure_type type, size_t number)
 static void share_batches(tenure_type type, void (*task)(uintptr_t number))
 {
     size_t count = 0;
-    for (size_t member = 0; member < MAX_WORKERS; member++)
-        count += batches_in(tenure_tracer_deferred(member, type));
+    for (size_t member = 0; member < list_count(); member++)
+        count += batches_in(list_of(member, type));
     tenure_tracer_share(task, count);
 }
 
 static void finish(tenure_type type, void (*task)(uintptr_t number))
 {
     share_batches(type, task);
-    for (size_t member = 0; member < MAX_WORKERS; member++)
-        tenure_tracer_deferred(member, type)->count = 0;
+    for (size_t member = 0; member < list_count(); member++)
+        list_of(member, type)->count = 0;
 }
 
 TENURE_INLINE bool is_dead(tenure_value value)
@@ -151,9 +164,8 @@ static bool trace_values_of_live_keys(void)
     if (tenure_tracing.mode == TRACE_MAJOR)
         share_batches(TENURE_EPHEMERON, check_batch);
     state.revived = false;
-    for (size_t member = 0; member < MAX_WORKERS; member++)
-        each_group(*tenure_tracer_deferred(member, TENURE_EPHEMERON), TENURE_EPHEMERON,
-                   settle_group);
+    for (size_t member = 0; member < list_count(); member++)
+        each_group(*list_of(member, TENURE_EPHEMERON), TENURE_EPHEMERON, settle_group);
     return state.revived;
 }
 
@@ -225,9 +237,9 @@ static void wake_targets(char *object)
 /* Takes linear time in any order, at the price of a look-up for each reference that it follows. */
 static void trace_by_waiting(void)
 {
-    for (size_t helper = 1; helper < MAX_WORKERS; helper++)
-        wait_or_trace(tenure_tracer_deferred(helper, TENURE_EPHEMERON), &(size_t){0});
-    const group_list *own = tenure_tracer_deferred(0, TENURE_EPHEMERON);
+    for (size_t member = 1; member < list_count(); member++)
+        wait_or_trace(list_of(member, TENURE_EPHEMERON), &(size_t){0});
+    const group_list *own = list_of(0, TENURE_EPHEMERON);
     size_t seen = 0;
     do {
         wait_or_trace(own, &seen);

@@ -9,17 +9,45 @@ static void note_handle(struct tenure_handles *table, size_t index)
         table->old_count = index;
 }
 
+static void update_handle(struct tenure_handles *table, size_t index, root_updater *update)
+{
+    update_word(&table->slots.items[index], update);
+    note_handle(table, index);
+}
+
+/* Old and young handles mix at random, so the young are gathered without a branch, and fetched. */
+static void update_young_handles(struct tenure_handles *table, size_t first, root_updater *update)
+{
+    enum {
+        BATCH = 256
+    };
+    const uintptr_t *slots = table->slots.items;
+    for (size_t index = first; index < table->slots.count;) {
+        size_t young[BATCH];
+        size_t count = 0;
+        for (size_t end = min_size(index + BATCH, table->slots.count); index < end; index++) {
+            young[count] = index;
+            count += in_nursery((void *)slots[index]) & !handle_is_free(slots[index]);
+        }
+        for (size_t i = 0; i < count; i++)
+            __builtin_prefetch((void *)slots[young[i]]);
+        for (size_t i = 0; i < count; i++)
+            update_handle(table, young[i], update);
+    }
+}
+
 void tenure_update_handles(tenure_handle_kind kind, root_updater *update, bool young_only)
 {
     struct tenure_handles *table = &tenure_heap.handles[kind];
-    size_t first = young_only ? table->old_count : 0;
+    size_t first_young = table->old_count;
     table->old_count = table->slots.count;
-    for (size_t i = first; i < table->slots.count; i++) {
-        if (!handle_is_free(table->slots.items[i])) {
-            update_word(&table->slots.items[i], update);
-            note_handle(table, i);
-        }
+    if (young_only) {
+        update_young_handles(table, first_young, update);
+        return;
     }
+    for (size_t i = 0; i < table->slots.count; i++)
+        if (!handle_is_free(table->slots.items[i]))
+            update_handle(table, i, update);
 }
 
 /* Returns the slot's index + 1, or 0. */

@@ -45,6 +45,46 @@ void define_tags(void)
     CHECK(tenure_define_tags(nan_boxing ? boxed : low, 3, CLEARED));
 }
 
+enum {
+    MOST_FIELDS = 3
+};
+
+static const tenure_class *classes_with_fields[SHAPES][MOST_FIELDS + 1];
+
+static void define_with_fields(enum shape shape, uint32_t length, const tenure_type *types,
+                               size_t count, size_t stride)
+{
+    tenure_field fields[MOST_FIELDS];
+    for (size_t i = 0; i < count; i++)
+        fields[i] = (tenure_field){"edge", types[i], sizeof(struct sequence) + i * stride};
+    classes_with_fields[shape][length] =
+        tenure_define_class(&(tenure_class_spec){.name = "Fields",
+                                                 .size = sizeof(struct sequence) + count * stride,
+                                                 .fields = fields,
+                                                 .field_count = count});
+    CHECK(classes_with_fields[shape][length]);
+}
+
+static void define_classes_with_fields(void)
+{
+    static const tenure_type references[] = {TENURE_REFERENCE, TENURE_REFERENCE, TENURE_REFERENCE};
+    static const tenure_type values[] = {TENURE_VALUE, TENURE_VALUE, TENURE_VALUE};
+    static const tenure_type weak[] = {TENURE_WEAK_REFERENCE, TENURE_WEAK_VALUE};
+    for (uint32_t length = 1; length <= MOST_FIELDS; length++) {
+        define_with_fields(ARRAY, length, references, length, tenure_reference_size());
+        define_with_fields(VALUES, length, values, length, sizeof(tenure_value));
+    }
+    define_with_fields(WEAK, 1, weak, 2, sizeof(tenure_value));
+    define_with_fields(TABLE, 1, &(tenure_type){TENURE_EPHEMERON}, 1, sizeof(tenure_ephemeron));
+}
+
+const tenure_class *class_with_fields(enum shape shape, uint32_t length)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, define_classes_with_fields);
+    return length <= MOST_FIELDS ? classes_with_fields[shape][length] : NULL;
+}
+
 static tenure_value box(const void *object)
 {
     if (!object)
@@ -125,8 +165,8 @@ void check_contents(const void *object, uint32_t id)
     if (!object)
         return;
     const struct model *model = &models[id];
-    CHECK(tenure_is(object, classes[model->shape]));
-    CHECK(model->shape == PAIR || tenure_length(object) == model->length);
+    CHECK(tenure_is(object, model->klass));
+    CHECK(!model->klass->element_size || tenure_length(object) == model->length);
     CHECK(!model->fixed_at || model->fixed_at == object);
     CHECK(!model->finalized);
     const uint8_t *bytes = (const uint8_t *)object + sizeof(struct sequence);
@@ -172,10 +212,10 @@ void *shared_table(void)
 
 void write_entry(void *table, void *key, void *value)
 {
-    if (!table || !key || models[id_of(table)].shape != TABLE || !tenure_length(table))
+    if (!table || !key || models[id_of(table)].shape != TABLE || !models[id_of(table)].length)
         return;
     check_hash(key);
-    uint32_t index = 2 * (tenure_hash(key) % tenure_length(table));
+    uint32_t index = 2 * (tenure_hash(key) % models[id_of(table)].length);
     pthread_mutex_lock(&stripes[id_of(table) % STRIPES]);
     store_edge(table, index, key);
     store_edge(table, index + 1, value);

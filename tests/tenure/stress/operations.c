@@ -42,16 +42,23 @@ static uint32_t choose_length(struct worker *worker, enum shape shape)
     uint32_t rarity = below(worker, 400);
     if (shape == PAIR)
         return 2;
+    /* The largest small object, whose hash needs a size class of its own. */
+    if (shape == BLOB && rarity == 8)
+        return TENURE_MAX_SMALL_SIZE - sizeof(struct sequence);
     return below(worker, scale * (rarity == 0 ? 2 * LARGE_EDGES : rarity < 8 ? 400 : 8));
 }
 
 void *create_as(struct worker *worker, enum shape shape, uint32_t length)
 {
     bool fixed = below(worker, 50) == 0;
-    struct sequence *object =
-        fixed ? tenure_alloc_fixed(worker->thread, classes[shape], shape == PAIR ? 0 : length)
-        : shape == PAIR ? tenure_alloc(worker->thread, classes[shape])
-                        : tenure_alloc_array(worker->thread, classes[shape], length);
+    const tenure_class *klass = class_with_fields(shape, length);
+    if (!klass || below(worker, 2))
+        klass = classes[shape];
+    size_t elements = klass->element_size ? length : 0;
+    struct sequence *object = fixed ? tenure_alloc_fixed(worker->thread, klass, elements)
+                              : klass->element_size
+                                  ? tenure_alloc_array(worker->thread, klass, elements)
+                                  : tenure_alloc(worker->thread, klass);
     if (!object) {
         CHECK(tight);
         __atomic_fetch_add(&failed_allocations, 1, __ATOMIC_RELAXED);
@@ -62,7 +69,8 @@ void *create_as(struct worker *worker, enum shape shape, uint32_t length)
     CHECK(!object->id);
     object->id = __atomic_fetch_add(&model_count, 1, __ATOMIC_RELAXED);
     struct model *model = &models[object->id];
-    *model = (struct model){.shape = shape, .length = length, .fixed_at = fixed ? object : NULL};
+    *model = (struct model){
+        .shape = shape, .length = length, .klass = klass, .fixed_at = fixed ? object : NULL};
     model->edges = calloc(shape == BLOB ? 1 : 2 * length + 1, sizeof *model->edges);
     CHECK(model->edges);
     for (uint32_t i = 0; i < edge_count(model); i++)
@@ -70,6 +78,8 @@ void *create_as(struct worker *worker, enum shape shape, uint32_t length)
     for (size_t i = 0; shape == BLOB && i < length; i++)
         ((uint8_t *)(object + 1))[i] = (uint8_t)(object->id + i);
 
+    if (below(worker, 16) == 0)
+        check_hash(object);
     if (below(worker, 16) == 0)
         model->weak = tenure_handle_new(object, TENURE_WEAK);
     if (below(worker, 64) == 0)

@@ -87,6 +87,7 @@ struct anchor {
 struct model {
     enum shape shape;
     uint32_t length;
+    const tenure_class *klass;
     uint32_t *edges; /* ids; 0 is NULL. A table has a key, then its value. */
     uint32_t hash;   /* 0 until it is asked for */
     void *address;   /* during a check, if it is reachable */
@@ -147,6 +148,8 @@ extern pthread_mutex_t stripes[STRIPES];
 uint32_t below(struct worker *worker, uint32_t limit);
 uint32_t id_of(const void *object);
 void define_tags(void);
+/* A class that is no array, but has fields where the shape has elements. NULL if there is none. */
+const tenure_class *class_with_fields(enum shape shape, uint32_t length);
 void *unbox(tenure_value value);
 uint32_t edge_count(const struct model *model);
 void *edge_slot(void *object, uint32_t index);
