@@ -8,6 +8,8 @@
 #include "support/parallel.h"
 #include "support/sort.h"
 
+#include <stdatomic.h>
+
 // A node of the index: a header for each page, and then these.
 enum {
     NODE_PAGES = 1024,
@@ -30,6 +32,7 @@ enum {
 enum {
     WINDOW_SIZE = 64 * 1024, // headers that start in one such stretch are read together
     WINDOWS_AT_A_TIME = 16,  // for one core
+    MARKS_AT_A_TIME = 128,   // bitmaps, for one core
     MAX_HEADER_BYTES = HEADER_MARKS + GRANULES,
 };
 
@@ -47,8 +50,7 @@ struct marks {
 struct share {
     _Alignas(128) VECTOR(struct large_object) large;
     range_list fixed_slots, free_runs, tables;
-    VECTOR(struct marks) marks;
-    VECTOR(uint32_t) marked; // the block of each bitmap there
+    uint32_t next_marks, marks_end; // the bitmaps of heap.outside_marks that it may still fill
     bool has_damage;
 };
 
@@ -63,6 +65,7 @@ struct survey {
     VECTOR(struct window) windows;
     struct map window_numbers; // from 1
     uint32_t *pages;           // indexes in heap.blocks, window by window
+    _Atomic uint32_t marks_taken;
     struct share shares[MAX_WORKERS];
 };
 
@@ -107,7 +110,7 @@ static void add_fixed_slots(const struct survey *survey, struct share *share, ad
 }
 
 // A block whose slots are all marked needs no bitmap, and most of a full heap's are.
-static void add_marks(const struct survey *survey, struct share *share, size_t index,
+static void add_marks(struct survey *survey, struct share *share, size_t index,
                       const uint8_t *header, uint32_t size)
 {
     struct marks marks = read_marks(survey, header);
@@ -116,8 +119,14 @@ static void add_marks(const struct survey *survey, struct share *share, size_t i
         unmarked |= survey->slot_starts[size / BOEHM_GRANULE].words[i] & ~marks.words[i];
     if (!unmarked)
         return;
-    vector_push(&share->marks, marks);
-    vector_push(&share->marked, index);
+    if (share->next_marks == share->marks_end) {
+        share->next_marks = atomic_fetch_add(&survey->marks_taken, MARKS_AT_A_TIME);
+        share->marks_end = share->next_marks + MARKS_AT_A_TIME;
+    }
+    struct heap *heap = survey->heap;
+    memcpy(heap->outside_marks.items + (size_t)share->next_marks * MARK_WORDS, &marks,
+           sizeof marks);
+    heap->outside_headers.items[index].marks = ++share->next_marks;
 }
 
 // Sweeping is lazy, and passes over blocks that are nearly full. Until a block is swept, only its
@@ -189,20 +198,6 @@ static void read_windows(void *context, unsigned worker, size_t batch)
         read_window(survey, &survey->shares[worker], &survey->windows.items[i]);
 }
 
-static void take_marks(struct heap *heap, struct share *share)
-{
-    for (size_t i = 0; i < share->marked.count; i++)
-        heap->outside_headers.items[share->marked.items[i]].marks =
-            heap->outside_marks.count / MARK_WORDS + 1 + i;
-    size_t count = heap->outside_marks.count, more = share->marks.count * MARK_WORDS;
-    if (more) {
-        vector_reserve(&heap->outside_marks, count + more);
-        memcpy(heap->outside_marks.items + count, share->marks.items, more * WORD_SIZE);
-        heap->outside_marks.count += more;
-    }
-    share->marked.count = share->marks.count = 0;
-}
-
 // `last` is that of the page before, which is mostly the same.
 static struct window *window_of(struct survey *survey, address_t header, struct window *last)
 {
@@ -242,11 +237,13 @@ static bool read_headers(struct survey *survey, struct error *error)
     size_t count = heap->blocks.count, kept = 0;
     heap->outside_headers.items = memory_new(count, sizeof *heap->outside_headers.items);
     heap->outside_headers.capacity = count;
+    // Room for every block's, which costs nothing until it is touched.
+    heap->outside_marks.capacity = (count + (size_t)MAX_WORKERS * MARKS_AT_A_TIME) * MARK_WORDS;
+    heap->outside_marks.items = memory_new(heap->outside_marks.capacity, WORD_SIZE);
     group_pages(survey);
     bool is_read = parallel_for((survey->windows.count + WINDOWS_AT_A_TIME - 1) / WINDOWS_AT_A_TIME,
                                 read_windows, survey, error);
-    for (unsigned worker = 0; worker < MAX_WORKERS; worker++)
-        take_marks(heap, &survey->shares[worker]);
+    heap->outside_marks.count = (size_t)survey->marks_taken * MARK_WORDS;
     for (size_t i = 0; i < count; i++) {
         heap->blocks.items[kept] = heap->blocks.items[i];
         heap->outside_headers.items[kept] = heap->outside_headers.items[i];
@@ -313,8 +310,6 @@ static void take_share(struct boehm *boehm, struct heap *heap, struct share *sha
     vector_free(&share->fixed_slots);
     vector_free(&share->free_runs);
     vector_free(&share->tables);
-    vector_free(&share->marks);
-    vector_free(&share->marked);
 }
 
 static void find_slot_starts(struct survey *survey)
@@ -337,7 +332,12 @@ static bool read_blocks(struct mono *mono, struct heap *heap, struct error *erro
         .has_mark_bytes = layout->has_mark_bytes,
     };
     find_slot_starts(&survey);
+    // Growing a long list takes time, and the last look was mostly just before the pause.
+    size_t expected = boehm->listed_pages + boehm->listed_pages / 8 + NODE_PAGES;
+    vector_reserve(&heap->blocks, expected);
+    vector_reserve(&survey.headers, expected);
     read_index(&survey);
+    boehm->listed_pages = heap->blocks.count;
     // The rest would be left out in silence, once the free pages had been taken off the count.
     bool is_read = heap->blocks.count <= MAX_BLOCKS
                        ? read_headers(&survey, error)

@@ -38,6 +38,7 @@ struct boehm {
     // As of the last read_spaces.
     range_list fixed_slots;    // the uncollectable ones that are in use, ascending
     VECTOR(struct area) areas; // all that is no block or large object of the heap
+    size_t listed_pages;       // in the index
     // Since when the same stop of the world has been seen waiting for a thread.
     uint64_t awaited_stop;
     double awaited_since_ms;
