@@ -88,11 +88,12 @@ enum tenure_flag {
     TENURE_NO_CONCURRENT = 1 << 1,     /* mark the major heap inside the pause */
     TENURE_NO_EVACUATION = 1 << 2,     /* never move an object that has been tenured */
     TENURE_MANUAL_FINALIZERS = 1 << 3, /* no finalizer thread; call tenure_run_finalizers() */
-    TENURE_VERIFY = 1 << 4,            /* check the whole heap around every collection */
+    TENURE_VERIFY = 1 << 4,            /* check the heap at each collection; trap stale pointers */
     TENURE_RECORD_PROMOTIONS = 1 << 5,
     TENURE_RECORD_SITES = 1 << 6,
     TENURE_RECORD_TRACE = 1 << 7,
     TENURE_NO_WRITE_WATCH = 1 << 8, /* scan idle fibers every time, and never call userfaultfd */
+    TENURE_NO_QUARANTINE = 1 << 9,  /* reuse memory at once, even under TENURE_VERIFY or ASan */
 };
 
 /* Zero means the default in every member, including those that later releases add. */

@@ -1,6 +1,10 @@
 target_runtime_libtenure_la_SOURCES += \
 	target-runtime/src/address_map.c \
 	target-runtime/src/address_map.h \
+	target-runtime/src/control_group.c \
+	target-runtime/src/control_group.h \
+	target-runtime/src/faults.c \
+	target-runtime/src/faults.h \
 	target-runtime/src/heap.c \
 	target-runtime/src/heap.h \
 	target-runtime/src/layout.h \

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "target-runtime/src/control_group.h"
+
 #define MIN_NURSERY_SIZE (64 * KIB)
 #define MAX_NURSERY_SIZE (4 * GIB)
 #define MAX_NURSERY_ROOM (960 * MIB)
@@ -17,7 +19,7 @@
 #define DEFAULT_TENURING_AGE 2
 #define DEFAULT_RECORD_CAPACITY 4096
 #define MAX_RECORD_CAPACITY (16 * MIB)
-#define KNOWN_FLAGS (2 * TENURE_NO_WRITE_WATCH - 1)
+#define KNOWN_FLAGS (2 * TENURE_NO_QUARANTINE - 1)
 
 static const struct flag_option {
     const char *name;
@@ -28,6 +30,7 @@ static const struct flag_option {
     {"no-concurrent", TENURE_NO_CONCURRENT, 0},
     {"evacuation", 0, TENURE_NO_EVACUATION},
     {"no-evacuation", TENURE_NO_EVACUATION, 0},
+    {"no-quarantine", TENURE_NO_QUARANTINE, 0},
     {"no-write-watch", TENURE_NO_WRITE_WATCH, 0},
     {"promotions", TENURE_RECORD_PROMOTIONS, 0},
     {"sites", TENURE_RECORD_SITES, 0},
@@ -131,15 +134,25 @@ static bool settle(const char *name, size_t *value, size_t fallback, size_t leas
 }
 
 /* Knowing the system's limit lets the collector pace itself; the rest is the host's and ours. */
-static size_t default_heap_size(struct settings *settings, size_t most)
+static void lower_limit(struct settings *settings, size_t system_limit, const char *source)
 {
-    size_t size = min_size(DEFAULT_HEAP_SIZE, most);
+    tenure_options *options = &settings->options;
+    size_t least = max_size(options->nursery_size, MIN_NURSERY_SIZE) + MIN_OLD_SIZE;
+    size_t size = max_size(system_limit / 3 * 2, least);
+    if (size < options->max_heap_size) {
+        options->max_heap_size = size;
+        settings->limit_source = source;
+    }
+}
+
+static void choose_heap_size(struct settings *settings, size_t most)
+{
     struct rlimit limit;
+    settings->options.max_heap_size = min_size(DEFAULT_HEAP_SIZE, most);
     settings->limit_source = "the default";
-    if (getrlimit(RLIMIT_DATA, &limit) || limit.rlim_cur / 3 * 2 >= size)
-        return size;
-    settings->limit_source = "two thirds of RLIMIT_DATA (ulimit -d)";
-    return max_size(limit.rlim_cur / 3 * 2, MIN_NURSERY_SIZE + MIN_OLD_SIZE);
+    if (!getrlimit(RLIMIT_DATA, &limit))
+        lower_limit(settings, limit.rlim_cur, "two thirds of RLIMIT_DATA (ulimit -d)");
+    lower_limit(settings, tenure_control_group.memory, "two thirds of the control group's limit");
 }
 
 static bool settle_sizes(struct settings *settings)
@@ -148,13 +161,15 @@ static bool settle_sizes(struct settings *settings)
     size_t most = options->flags & TENURE_COMPRESSED ? MAX_COMPRESSED_HEAP_SIZE : MAX_HEAP_SIZE;
     settings->limit_source = "max_heap_size or max-heap";
     if (!options->max_heap_size)
-        options->max_heap_size = default_heap_size(settings, most);
+        choose_heap_size(settings, most);
     if (!options->nursery_size)
         settings->nursery_room = min_size(MAX_NURSERY_ROOM, options->max_heap_size / 8 * 5);
     if (!settle("heap's limit", &options->max_heap_size, 0, MIN_NURSERY_SIZE + MIN_OLD_SIZE,
                 most) ||
         !settle("nursery's size", &options->nursery_size,
-                min_size(DEFAULT_NURSERY_SIZE, options->max_heap_size / 8), MIN_NURSERY_SIZE,
+                min_size(DEFAULT_NURSERY_SIZE, min_size(options->max_heap_size / 8,
+                                                        options->max_heap_size - MIN_OLD_SIZE)),
+                MIN_NURSERY_SIZE,
                 min_size(MAX_NURSERY_SIZE, options->max_heap_size - MIN_OLD_SIZE)))
         return false;
     options->nursery_size = round_up(options->nursery_size, MIN_PAGE_SIZE);
@@ -175,6 +190,7 @@ bool tenure_resolve_settings(struct settings *settings, int reference_bits)
         return tenure_fail("TENURE_COMPRESSED conflicts with TENURE_REFERENCE_BITS=64");
     if (needs_32)
         options->flags |= TENURE_COMPRESSED;
+    tenure_read_control_group();
     return apply_environment(settings) &&
            settle("pause goal", &options->pause_goal_us,
                   options->nursery_size ? 0 : DEFAULT_PAUSE_GOAL_US, 0, MAX_PAUSE_GOAL_US) &&

@@ -57,6 +57,12 @@ static inline int compare_pointers(const void *a, const void *b)
     return compare_words((uintptr_t) * (void *const *)a, (uintptr_t) * (void *const *)b);
 }
 
+static inline int compare_ranges(const void *a, const void *b)
+{
+    return compare_words(((const struct tenure_range *)a)->start,
+                         ((const struct tenure_range *)b)->start);
+}
+
 /* Sets the text of tenure_error() and returns false. */
 bool tenure_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Writes a line to standard error, without the lock that a stuck thread may hold on it. */

@@ -46,6 +46,7 @@ AM_TESTS_ENVIRONMENT += export TENURE_CPPFLAGS='$(TENURE_CPPFLAGS)';
 TENURE_SCRIPT_TESTS = \
 	tests/tenure/test_docs.py \
 	tests/tenure/test_hosts.py \
+	tests/tenure/test_mistakes.py \
 	tests/tenure/test_probes.py \
 	tests/tenure/test_shapes.py \
 	tests/tenure/test_stress.py
@@ -53,11 +54,14 @@ EXTRA_DIST += $(TENURE_SCRIPT_TESTS) tests/tenure/probed.c tests/tenure/starve.c
 	tests/tenure/building.py \
 	tests/tenure/hosts/exceptions.cc \
 	tests/tenure/hosts/exhaust.c \
+	tests/tenure/hosts/grouped.c \
 	tests/tenure/hosts/host.h \
 	tests/tenure/hosts/late_finalizer.c \
 	tests/tenure/hosts/locals.c \
 	tests/tenure/hosts/loops.c \
 	tests/tenure/hosts/reload.c \
+	tests/tenure/hosts/spinner.c \
+	tests/tenure/hosts/stale.c \
 	tests/tenure/hosts/starved.c \
 	tests/tenure/hosts/width.c \
 	tests/tenure/shapes/generate.py \

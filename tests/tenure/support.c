@@ -17,7 +17,7 @@ void start_heap(tenure_options options)
 {
     static const tenure_field fields[] = {TENURE_FIELD(struct cell, next, TENURE_REFERENCE),
                                           TENURE_FIELD(struct cell, value, TENURE_INT64)};
-    options.flags |= width_flag | TENURE_VERIFY;
+    options.flags |= width_flag | TENURE_VERIFY | TENURE_NO_QUARANTINE;
     if (!options.nursery_size && !options.pause_goal_us)
         options.nursery_size = MIB;
     assert_true(tenure_init(&options));

@@ -13,6 +13,7 @@ OPERATIONS = int(os.environ.get("STRESS_OPERATIONS", 50_000))
 FEATURES = ("concurrent", "evacuation", "compressed")
 SOURCES = sorted(harness.SOURCE_DIR.glob("tests/tenure/stress/*.c"))
 UBSAN = ("-O1", "-fsanitize=undefined", "-fno-sanitize-recover=all")
+ASAN = ("-O0", "-fsanitize=address")
 TSAN = ("-O1", "-fsanitize=thread")
 
 
@@ -23,7 +24,8 @@ class Stress(unittest.TestCase):
         for run in range(SEEDS):
             command = [str(program), str(harness.seed() + offset + run), str(operations), *words]
             done = subprocess.run(command, capture_output=True, text=True, timeout=1200,
-                                  env={**os.environ, "TENURE_OPTIONS": options})
+                                  env={**os.environ, "TENURE_OPTIONS": options,
+                                       "ASAN_OPTIONS": "detect_leaks=0"})
             self.assertEqual(done.returncode, 0, f"{' '.join(command)}\n{done.stderr}")
             for name, value in json.loads(done.stdout).items():
                 totals[name] = totals.get(name, 0) + value
@@ -74,6 +76,15 @@ class Stress(unittest.TestCase):
             with self.subTest(features=words):
                 totals = self.stress(self.plain(), offset, *words, "sleepers", options=options)
                 self.assertGreater(totals["reachable"], 0)
+
+    def test_a_quarantine_reports_nothing(self):
+        poisoned = harness.compile_tenure(SOURCES, ASAN, library_flags=ASAN)
+        for offset, (program, words) in enumerate(itertools.product(
+                (self.plain(), poisoned), (FEATURES, ("concurrent", "tight", "records")))):
+            with self.subTest(program=program, features=words):
+                totals = self.stress(program, offset, *words, "quarantine",
+                                     operations=OPERATIONS // 4)
+                self.assertGreater(totals["major"], 0)
 
     def test_with_a_pause_goal(self):
         totals = self.stress(self.sanitized(), 0, "concurrent", "wide", operations=OPERATIONS // 2,

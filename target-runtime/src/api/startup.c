@@ -16,6 +16,7 @@
 #include "target-runtime/src/spaces/large.h"
 #include "target-runtime/src/spaces/major.h"
 #include "target-runtime/src/spaces/nursery.h"
+#include "target-runtime/src/spaces/quarantine.h"
 #include "target-runtime/src/spaces/region.h"
 #include "target-runtime/src/write_watch.h"
 
@@ -39,6 +40,7 @@ static void destroy_heap(void)
     tenure_fibers_shutdown();
     tenure_watch_shutdown();
     tenure_attach_shutdown();
+    tenure_quarantine_shutdown();
     tell_leak_checker(lsan_remove_region);
     tenure_release_heap();
     tenure_unmap_all();
@@ -53,7 +55,9 @@ static bool create_heap(const struct settings *settings)
     tenure_heap.compressed = options->flags & TENURE_COMPRESSED;
     tenure_heap.max_heap_size = options->max_heap_size;
     tenure_heap.nursery.tenuring_age = options->tenuring_age;
-    bool reserved = tenure_reserve_heap(options->nursery_size, settings->nursery_room);
+    tenure_quarantine_choose(options->flags);
+    size_t room = tenure_quarantine ? tenure_quarantine_span() : settings->nursery_room;
+    bool reserved = tenure_reserve_heap(options->nursery_size, room);
     tell_leak_checker(lsan_add_region);
     if (!reserved || !tenure_records_init(options) || !tenure_attach_init() || !tenure_fork_init())
         return false;
@@ -71,21 +75,21 @@ static bool create_heap(const struct settings *settings)
         .young_strips = tenure_heap.cards.young_strips + young_span / TENURE_STRIP_SIZE,
         .unmarked_strips = tenure_heap.cards.unmarked_strips + young_span / TENURE_STRIP_SIZE,
     };
-    if (!tenure_tags_init() || !tenure_major_init() ||
+    if (!tenure_quarantine_init() || !tenure_collect_init(options->flags & TENURE_VERIFY) ||
+        !tenure_tags_init() || !tenure_major_init() ||
         !tenure_tracer_init(options->pause_threads) ||
         !tenure_nursery_init(settings->nursery_room) || !tenure_dormant_init())
         return false;
     /* Finding a huge page can stop a thread for longer than any pause goal. */
-    if (!options->pause_goal_us) {
+    if (!options->pause_goal_us && !tenure_quarantine) {
         tenure_heap_use_huge_pages();
         tenure_marks_use_huge_pages();
     }
-    tenure_watch_init(!(options->flags & TENURE_NO_WRITE_WATCH));
+    tenure_watch_init(!(options->flags & TENURE_NO_WRITE_WATCH) && !tenure_quarantine);
     tenure_large_init();
     tenure_marker_init();
     tenure_pager_init(options->pause_threads != 1);
     tenure_finalizers_init(!(options->flags & TENURE_MANUAL_FINALIZERS));
-    tenure_collect_init(options->flags & TENURE_VERIFY);
     tenure_policy_init(options->pause_goal_us * 1000);
     return true;
 }

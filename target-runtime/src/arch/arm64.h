@@ -48,7 +48,7 @@ struct caller {
 
 #define ARCH_COUNTS_BITS
 
-__attribute__((no_sanitize_thread)) static inline uint32_t
+__attribute__((no_sanitize("address", "thread"))) static inline uint32_t
 arch_find_in_range(const void *words, bool upper, uint32_t first, uint32_t last)
 {
     const uint32_t __attribute__((may_alias)) *halves = words;

@@ -34,7 +34,7 @@ struct caller {
 #define ARCH_COUNTS_BITS __attribute__((target("popcnt")))
 
 /* SSE2 compares only signed numbers, so both sides have their top bits flipped. */
-__attribute__((no_sanitize_thread)) static inline __m128i
+__attribute__((no_sanitize("address", "thread"))) static inline __m128i
 outside_range(const __m128 *pairs, bool upper, __m128i bias, __m128i limit)
 {
     __m128 halves = upper ? _mm_shuffle_ps(pairs[0], pairs[1], _MM_SHUFFLE(3, 1, 3, 1))

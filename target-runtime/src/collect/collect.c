@@ -10,14 +10,16 @@
 #include "target-runtime/src/records/hooks.h"
 #include "target-runtime/src/records/records.h"
 #include "target-runtime/src/spaces/nursery.h"
+#include "target-runtime/src/spaces/quarantine.h"
 
 static bool verifying;
 static bool evacuating;          /* the major collection in progress has chosen blocks to empty */
 static struct pause_costs costs; /* of the last collection */
 
-void tenure_collect_init(bool verify)
+bool tenure_collect_init(bool verify)
 {
     verifying = verify;
+    return !verify || tenure_verify_init();
     tenure_weak_init();
 }
 
@@ -104,6 +106,7 @@ static bool run_collection(tenure_collection kind, bool automatic)
         tenure_heap.stats.minor_collections++;
     PROBE(collection__begin, (uint64_t)tenure_heap.collection, (int)major);
 
+    tenure_quarantine_check();
     tenure_nursery_begin();
     tenure_large_sort();
     if (verifying)

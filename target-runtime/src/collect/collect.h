@@ -4,7 +4,7 @@
 
 #include "target-runtime/src/mutator/threads.h"
 
-void tenure_collect_init(bool verify);
+bool tenure_collect_init(bool verify);
 
 /* Runs whatever collection is due before `size` bytes are taken from the nursery or the old heap.
  */

@@ -1,6 +1,7 @@
 #include "target-runtime/src/collect/steps.h"
 
 #include "target-runtime/src/spaces/cards.h"
+#include "target-runtime/src/spaces/quarantine.h"
 
 /* The copying is done in the final pause, so a concurrent collection takes on only so much. */
 #define CONCURRENT_OBJECTS 32768
@@ -20,16 +21,22 @@ struct budget {
     size_t bytes;
 };
 
+/* Moving every object leaves whole blocks to close, and shows up every stale pointer. */
+static bool moves_all(void)
+{
+    return tenure_quarantine == QUARANTINE_PAGES;
+}
+
 static bool under_two_thirds(size_t used, size_t slots)
 {
-    return used * 3 < slots * 2;
+    return used * 3 < slots * 2 || (moves_all() && slots);
 }
 
 /* Copying must also stand to free a block. */
 static bool is_sparse(const struct occupancy *bin)
 {
     return under_two_thirds(bin->used, bin->slots) &&
-           bin->slots - bin->used >= bin->slots_per_block;
+           (bin->slots - bin->used >= bin->slots_per_block || moves_all());
 }
 
 static bool choose(struct tenure_block *block, size_t round, struct budget *budget)
@@ -64,11 +71,12 @@ bool tenure_evacuation_plan(bool concurrent, size_t demand)
     for (size_t i = 0; i < BINS; i++)
         if (is_sparse(&bins[i]))
             spare += (bins[i].slots - bins[i].used) / bins[i].slots_per_block * TENURE_BLOCK_SIZE;
-    if (spare <= demand)
+    if (spare <= demand && !moves_all())
         return false;
 
-    struct budget budget =
-        concurrent ? (struct budget){CONCURRENT_OBJECTS, CONCURRENT_BYTES} : unlimited;
+    struct budget budget = concurrent && !moves_all()
+                               ? (struct budget){CONCURRENT_OBJECTS, CONCURRENT_BYTES}
+                               : unlimited;
     bool chosen = false;
     for (size_t round = concurrent ? 1 : ROUNDS; round <= ROUNDS; round++) {
         for (size_t i = 0; i < count; i++) {

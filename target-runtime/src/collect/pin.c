@@ -7,6 +7,7 @@
 #include "target-runtime/src/spaces/large.h"
 #include "target-runtime/src/spaces/major.h"
 #include "target-runtime/src/spaces/nursery.h"
+#include "target-runtime/src/spaces/quarantine.h"
 
 /* With this many pins, the young objects that have survived before become dormant. */
 #define MANY_PINS 1024
@@ -174,7 +175,7 @@ static void pin_listed(void)
 {
     uint64_t begun = tenure_cement_begin();
     size_t count = tenure_heap.pin_queue.count;
-    bool are_many = count + tenure_nursery_dormant_count() >= MANY_PINS;
+    bool are_many = !tenure_quarantine && count + tenure_nursery_dormant_count() >= MANY_PINS;
     TABLE_EACH(item, tenure_heap.pin_queue) {
         char *object = *item;
         prefetch_pin_after(item);

@@ -2,12 +2,15 @@
 
 #include <sched.h>
 
+#include "target-runtime/src/control_group.h"
+
 size_t tenure_processor_count(void)
 {
     cpu_set_t allowed;
     /* The call fails only on a machine with more processors than the set can hold. */
-    return sched_getaffinity(0, sizeof allowed, &allowed) ? CPU_SETSIZE
-                                                          : (size_t)CPU_COUNT(&allowed);
+    size_t count =
+        sched_getaffinity(0, sizeof allowed, &allowed) ? CPU_SETSIZE : (size_t)CPU_COUNT(&allowed);
+    return min_size(count, tenure_control_group.processors);
 }
 
 void tenure_place_elsewhere(pthread_t thread)

@@ -57,5 +57,6 @@ void tenure_external_shutdown(void);
  * fault. For a pause, with no TLAB open. `when` is "before" or "after".
  */
 void tenure_verify_heap(const char *when);
+bool tenure_verify_init(void);
 
 #endif

@@ -5,6 +5,7 @@
 #include "target-runtime/src/collect/cement.h"
 #include "target-runtime/src/mutator/roots.h"
 #include "target-runtime/src/spaces/cards.h"
+#include "target-runtime/src/spaces/start_map.h"
 #include "target-runtime/src/targets.h"
 
 #define FAULT(format, ...)                                                                         \
@@ -12,8 +13,8 @@
 
 static struct verify_state {
     const char *when;
-    uint8_t *nursery_starts; /* a bit for each word */
-    uintptr_t *descriptors;  /* sorted */
+    struct start_map nursery_starts;
+    uintptr_t *descriptors; /* sorted */
 } state;
 
 static int compare_addresses(const void *a, const void *b)
@@ -31,15 +32,10 @@ static void check_header(void *unused, char *object)
         FAULT("%p has the bad header %#lx", (void *)object, header_of(object));
 }
 
-static size_t nursery_word(const void *address)
-{
-    return ((uintptr_t)address - tenure_heap.nursery.start) / 8;
-}
-
 static void note_nursery_start(void *unused, char *object)
 {
     check_header(unused, object);
-    state.nursery_starts[nursery_word(object) / 8] |= 1U << nursery_word(object) % 8;
+    tenure_starts_add(&state.nursery_starts, object);
 }
 
 static void walk_between_holes(char *object, const char *end, object_visitor *visit)
@@ -80,7 +76,7 @@ static bool is_object(void *address)
     if ((uintptr_t)address % 8)
         return false;
     if (in_nursery(address))
-        return state.nursery_starts[nursery_word(address) / 8] >> nursery_word(address) % 8 & 1;
+        return starts_has(&state.nursery_starts, (uintptr_t)address);
     return address == (is_large(address) ? tenure_large_find((uintptr_t)address)
                                          : tenure_major_find((uintptr_t)address));
 }
@@ -131,15 +127,17 @@ static void check_block(const struct tenure_block *block)
         FAULT("the free list of block %p is broken", (const void *)block);
 }
 
+bool tenure_verify_init(void)
+{
+    return tenure_starts_init(&state.nursery_starts);
+}
+
 void tenure_verify_heap(const char *when)
 {
     size_t classes = tenure_heap.classes.count;
-    state = (struct verify_state){
-        .when = when,
-        .nursery_starts = calloc(nursery_word((void *)tenure_heap.nursery.end) / 8, 1),
-        .descriptors = calloc(classes + 1, sizeof *state.descriptors),
-    };
-    if (!state.nursery_starts || !state.descriptors)
+    state.when = when;
+    state.descriptors = calloc(classes + 1, sizeof *state.descriptors);
+    if (!state.descriptors)
         tenure_fatal("no memory to verify the heap");
     for (size_t i = 0; i < classes; i++)
         state.descriptors[i] = (uintptr_t)tenure_heap.classes.items[i];
@@ -157,6 +155,6 @@ void tenure_verify_heap(const char *when)
     TABLE_EACH(entry, tenure_heap.finalizers.registered)
         check_root(entry->object);
 
-    free(state.nursery_starts);
+    tenure_starts_clear(&state.nursery_starts);
     free(state.descriptors);
 }

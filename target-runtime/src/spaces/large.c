@@ -1,6 +1,7 @@
 #include "target-runtime/src/spaces/large.h"
 
 #include "target-runtime/src/probes.h"
+#include "target-runtime/src/spaces/quarantine.h"
 #include "target-runtime/src/spaces/region.h"
 
 static struct region region;
@@ -35,6 +36,11 @@ void *tenure_large_alloc(const struct tenure_descriptor *descriptor, size_t leng
                    .mod_union = descriptor->has_references ? large_mod_union(object) : NULL,
                });
     return object;
+}
+
+bool tenure_large_holds(uintptr_t address)
+{
+    return tenure_region_in_use(&region, address);
 }
 
 /* The order in which a growing space hands them out. */
@@ -94,6 +100,8 @@ void tenure_large_sweep(struct live_bytes *live)
             tenure_heap.large.objects.items[kept++] = *entry;
         } else {
             tenure_probe_swept(entry->object);
+            if (tenure_quarantine)
+                tenure_quarantine_note(entry->object);
             tenure_region_free(&region, entry->object,
                                pages_for(entry->size, entry->mod_union != NULL));
         }

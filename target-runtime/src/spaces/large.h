@@ -25,6 +25,9 @@ TENURE_INLINE uint8_t *large_mod_union(char *object)
 void tenure_large_init(void);
 void *tenure_large_alloc(const struct tenure_descriptor *descriptor, size_t length);
 
+/* Whether the address is in the pages of a large object. */
+bool tenure_large_holds(uintptr_t address);
+
 /* The rest is for pauses, and needs tenure_large_sort() first. */
 void tenure_large_sort(void);
 /* The object that contains `address`, or NULL. */

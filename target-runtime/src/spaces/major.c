@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "target-runtime/src/probes.h"
+#include "target-runtime/src/spaces/quarantine.h"
 
 #define BLOCKS_PER_BATCH 32
 /*
@@ -22,6 +23,9 @@ static struct major_state {
     struct region region;
     uint32_t slot_sizes[SIZE_CLASSES];
     uint64_t slot_starts[SIZE_CLASSES][TENURE_MARK_WORDS]; /* the marks of a full block */
+    /* Under a quarantine. */
+    size_t isolated;     /* blocks made for one object, since marking last began */
+    size_t may_withhold; /* bytes of free slots, in this sweep */
 } state;
 
 /* Guards the bins, the region and the table of blocks from the other threads of a pause. */
@@ -59,7 +63,7 @@ bool tenure_major_init(void)
     tenure_major_allocator = (struct major_allocator){0};
     state = (struct major_state){.region = {.extent = &tenure_heap.major.extent,
                                             .unit_size = TENURE_BLOCK_SIZE,
-                                            .batch = BLOCKS_PER_BATCH}};
+                                            .batch = tenure_quarantine ? 1 : BLOCKS_PER_BATCH}};
     choose_size_classes();
     return tenure_marks_init();
 }
@@ -94,7 +98,7 @@ static void link_free_slots(struct tenure_block *block, char *first)
 
 static void probe_dead_objects(const struct tenure_block *block, bool all_are_dead)
 {
-    if (!PROBE_ENABLED(major__swept))
+    if (!PROBE_ENABLED(major__swept) || tenure_quarantine)
         return;
     for (size_t i = 0; i < block->slot_count; i++) {
         const char *slot = block_slot(block, i);
@@ -111,6 +115,14 @@ static void sweep(struct tenure_block *block)
     probe_dead_objects(block, false);
     link_free_slots(block, block_slot(block, 0));
     PUBLISH(block->state, TENURE_BLOCK_SWEPT);
+}
+
+/* An object that has a block to itself leaves whole pages, which can be closed. */
+static bool isolates_next(void)
+{
+    return tenure_quarantine == QUARANTINE_PAGES &&
+           tenure_heap.major.blocks.count < (size_t)3 * MOST_ISOLATED &&
+           used_bytes() < tenure_heap.max_heap_size / 4 && state.isolated++ < MOST_ISOLATED;
 }
 
 /* For a `cursor` its slots hold stale bytes, which only a pause can allow. */
@@ -137,6 +149,13 @@ static struct tenure_block *new_block(size_t index, struct block_cursor *cursor)
         .has_references = index & bin_index(0, true, false),
         .size_class = size_class,
     };
+    if (isolates_next()) {
+        block->slot_count = 1;
+        /* So that a cursor does not count the others as taken. */
+        memset(block->marks, UINT8_MAX, sizeof block->marks);
+        block->marks[TENURE_FIRST_SLOT_OFFSET / BYTES_PER_MARK_WORD] &=
+            ~mark_bit(block_slot(block, 0));
+    }
     /* A number that looks like an address can bring another thread to these marks. */
     __atomic_store_n(
         block_marks(block),
@@ -383,6 +402,7 @@ void tenure_major_each_object(object_visitor *visit, void *context)
 
 void tenure_major_begin_marking(bool discard_marks)
 {
+    state.isolated = 0;
     for (size_t i = 0; i < BINS; i++) {
         unclaim(tenure_major_allocator.bins[i].current);
         tenure_major_allocator.bins[i].current = NULL;
@@ -390,13 +410,46 @@ void tenure_major_begin_marking(bool discard_marks)
     for (size_t i = 0; i < tenure_heap.major.blocks.count; i++) {
         struct tenure_block *block = block_at(i);
         /* Otherwise a tracer might never be told of dead objects in a block that is not needed. */
-        if (PROBE_ENABLED(major__swept) && block->state != TENURE_BLOCK_SWEPT)
+        if (PROBE_ENABLED(major__swept) && !tenure_quarantine && block->state != TENURE_BLOCK_SWEPT)
             sweep(block);
         if (discard_marks)
             tenure_marks_clear(block);
         block->has_pinned = false;
         block->is_to_space = false;
     }
+}
+
+/* Tells a quarantine, and a tracer, of each object that has left the block in this collection. */
+static void note_departures(const struct tenure_block *block)
+{
+    for (size_t i = 0; i < block->slot_count; i++) {
+        const char *slot = block_slot(block, i);
+        if (!slot_is_object(slot) || block_is_marked(slot))
+            continue;
+        tenure_quarantine_note(slot);
+        if (!(header_of(slot) & TENURE_FORWARDED))
+            tenure_probe_swept(slot);
+    }
+}
+
+/* Closes the free slots of an unswept block, unless the heap needs them. */
+static bool withhold(const struct tenure_block *block)
+{
+    size_t free_bytes = (size_t)(block->slot_count - block->used_slots) * block->slot_size;
+    const char *end = end_of_slots(block);
+    if (free_bytes > state.may_withhold) {
+        tenure_quarantine_open_slots(
+            (struct tenure_range){.start = (uintptr_t)block, .end = (uintptr_t)end});
+        return false;
+    }
+    state.may_withhold -= free_bytes;
+    for (const char *slot = block_slot(block, 0); slot < end; slot += block->slot_size) {
+        const char *survivor = find_slot(block, slot, true);
+        tenure_quarantine_close_slots(
+            (struct tenure_range){.start = (uintptr_t)slot, .end = (uintptr_t)survivor});
+        slot = survivor;
+    }
+    return true;
 }
 
 static void schedule_sweep(struct tenure_block *block)
@@ -410,8 +463,10 @@ static void schedule_sweep(struct tenure_block *block)
         memcpy(block->marks, block_marks(block), sizeof block->marks);
         block->marks[0] &= ~(uint64_t)MARKS_FLAGS;
         block->state = TENURE_BLOCK_NEEDS_SWEEPING;
-        block->next_available = bin->available;
-        bin->available = block;
+        if (!tenure_quarantine || !withhold(block)) {
+            block->next_available = bin->available;
+            bin->available = block;
+        }
     }
     tenure_marks_clear(block);
 }
@@ -447,6 +502,9 @@ void tenure_major_end_marking(struct live_bytes *live)
         AHEAD = 4
     };
     memset(tenure_major_allocator.bins, 0, sizeof tenure_major_allocator.bins);
+    state.may_withhold = min_size((tenure_heap.max_heap_size - used_bytes()) / 8, 256 * MIB);
+    for (size_t i = 0; tenure_quarantine && i < tenure_heap.major.blocks.count; i++)
+        note_departures(block_at(i));
     for (size_t i = 0; i < AHEAD; i++)
         count_marks_ahead(i);
     size_t kept = 0;

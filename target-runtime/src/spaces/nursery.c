@@ -6,6 +6,7 @@
 #include "target-runtime/src/options.h"
 #include "target-runtime/src/probes.h"
 #include "target-runtime/src/spaces/region.h"
+#include "target-runtime/src/spaces/rotation.h"
 
 #define TLAB_SIZE (32 * KIB)
 #define LONGEST_RUN (32 * KIB)
@@ -53,12 +54,6 @@ static size_t range_size(const struct tenure_range *range)
     return range->end - range->start;
 }
 
-static int compare_ranges(const void *a, const void *b)
-{
-    return compare_words(((const struct tenure_range *)a)->start,
-                         ((const struct tenure_range *)b)->start);
-}
-
 /* Tables have room for so many from the start, so that all of the nursery is of use when the system
  * gives no more memory. */
 static size_t most_fragments(void)
@@ -76,7 +71,7 @@ bool tenure_nursery_init(bool may_grow)
 {
     struct tenure_nursery *nursery = &tenure_heap.nursery;
     size_t size = nursery_size();
-    state = (struct nursery_state){.may_grow = may_grow};
+    state = (struct nursery_state){.may_grow = may_grow && !tenure_quarantine};
     filler.api.header = (uintptr_t)&filler;
     nursery->filler = &filler;
     nursery->min_fragment_size = TENURE_MIN_FRAGMENT_SIZE;
@@ -86,12 +81,16 @@ bool tenure_nursery_init(bool may_grow)
         !tenure_starts_init(&tenure_dormant_starts) ||
         !TABLE_RESERVE(nursery->fragments, most_fragments()))
         return false;
+    if (tenure_quarantine)
+        tenure_rotation_init();
     tenure_nursery_sweep();
     return true;
 }
 
 static struct tenure_range *find_fragment(size_t size)
 {
+    if (tenure_quarantine)
+        return tenure_rotation_find(size);
     size_t *cursor = size <= TENURE_MIN_FRAGMENT_SIZE ? &state.small_cursor : &state.medium_cursor;
     for (; *cursor < tenure_heap.nursery.fragments.count; ++*cursor) {
         struct tenure_range *fragment = &tenure_heap.nursery.fragments.items[*cursor];
@@ -101,18 +100,23 @@ static struct tenure_range *find_fragment(size_t size)
     return NULL;
 }
 
-/* Takes a remainder along rather than leave one too small to use. */
-static struct tenure_range front_of(const struct tenure_range *fragment, size_t wanted)
+/* For a buffer that starts with `size` bytes. Takes along a remainder that is too small to use. */
+static struct tenure_range front_of(const struct tenure_range *fragment, size_t size, size_t wanted)
 {
-    if (range_size(fragment) < wanted + TENURE_MIN_FRAGMENT_SIZE)
+    if (tenure_quarantine)
+        wanted = tenure_rotation_share(fragment, size, wanted);
+    else if (range_size(fragment) < wanted + TENURE_MIN_FRAGMENT_SIZE)
         return *fragment;
     return (struct tenure_range){.start = fragment->start, .end = fragment->start + wanted};
 }
 
 static void consume(struct tenure_range *fragment, size_t size)
 {
-    PUBLISH(fragment->start, fragment->start + size);
-    state.free_bytes -= size;
+    if (tenure_quarantine)
+        tenure_rotation_consume(fragment, size);
+    else
+        PUBLISH(fragment->start, fragment->start + size);
+    state.free_bytes -= min_size(size, state.free_bytes);
 }
 
 bool tenure_nursery_has_room(size_t size)
@@ -138,7 +142,7 @@ size_t tenure_nursery_refill(struct tenure_mutator *mutator, size_t size)
     if (!tenure_nursery_has_room(size) || !TABLE_HAS_ROOM(state.occupied.buffers))
         return 0;
     struct tenure_range *fragment = find_fragment(size);
-    struct tenure_range tlab = front_of(fragment, max_size(size, next_tlab_size(mutator)));
+    struct tenure_range tlab = front_of(fragment, size, max_size(size, next_tlab_size(mutator)));
     TABLE_PUSH(state.occupied.buffers, tlab);
     mutator->retired_tlab_bytes += mutator->api.next - mutator->tlab_start;
 
@@ -163,6 +167,8 @@ void tenure_nursery_begin(void)
     TABLE_SORT(state.occupied.buffers, compare_ranges);
     state.small_cursor = 0;
     state.medium_cursor = 0;
+    if (tenure_quarantine)
+        tenure_rotation_begin();
 }
 
 static int locate_in_range(const void *key, const void *item)
@@ -247,7 +253,7 @@ char *tenure_nursery_place(struct plab *plab, size_t size)
         return place;
     }
     tenure_nursery_close_plab(plab);
-    struct tenure_range buffer = front_of(fragment, tenure_heap.nursery.plab_size);
+    struct tenure_range buffer = front_of(fragment, size, tenure_heap.nursery.plab_size);
     consume_for_survivors(fragment, range_size(&buffer));
     state.open_plabs++;
     *plab = (struct plab){.start = place, .next = place + size, .end = (char *)buffer.end};
@@ -308,20 +314,36 @@ static bool is_dead(const char *object)
     return !(header_of(object) & (TENURE_FORWARDED | settled_bit()));
 }
 
-void tenure_nursery_each_dead(object_visitor *visit, void *context)
+/* Visits the place of every object that was there before this collection, but for the dormant. */
+static void each_before_collection(object_visitor *visit, void *context)
 {
     STARTS_EACH(object, &state.occupied.stayed)
-    if (is_dead(object))
-        visit(context, object);
+    visit(context, object);
     TABLE_EACH(range, state.occupied.buffers) {
         char *object = (char *)range->start;
         while (object < (char *)range->end && header_of(object)) {
             uint64_t header = header_of(object);
-            if (is_dead(object))
-                visit(context, object);
+            visit(context, object);
             object += size_of(header & TENURE_FORWARDED ? header_address(header) : object);
         }
     }
+}
+
+struct visit {
+    object_visitor *visit;
+    void *context;
+};
+
+static void visit_if_dead(void *context, char *object)
+{
+    const struct visit *inner = context;
+    if (is_dead(object))
+        inner->visit(inner->context, object);
+}
+
+void tenure_nursery_each_dead(object_visitor *visit, void *context)
+{
+    each_before_collection(visit_if_dead, &(struct visit){visit, context});
 }
 
 static void free_gap(uintptr_t start, uintptr_t end)
@@ -330,7 +352,9 @@ static void free_gap(uintptr_t start, uintptr_t end)
     if (!size)
         return;
     PROBE(nursery__swept, start, size);
-    if (size >= TENURE_MIN_FRAGMENT_SIZE) {
+    if (tenure_quarantine) {
+        tenure_rotation_add_gap(start, end);
+    } else if (size >= TENURE_MIN_FRAGMENT_SIZE) {
         TABLE_PUSH(tenure_heap.nursery.fragments,
                    (struct tenure_range){.start = start, .end = end});
         state.free_bytes += size;
@@ -400,8 +424,19 @@ static void free_gaps(void)
     state.next_runs = runs;
 }
 
+static void note_if_gone(void *unused, char *object)
+{
+    (void)unused;
+    if (header_of(object) & TENURE_FORWARDED || is_dead(object))
+        tenure_quarantine_note(object);
+}
+
 void tenure_nursery_sweep(void)
 {
+    if (tenure_quarantine) {
+        each_before_collection(note_if_gone, NULL);
+        tenure_rotation_extend();
+    }
     struct contents kept = state.kept;
     state.kept = state.occupied;
     state.occupied = kept;
@@ -415,6 +450,8 @@ void tenure_nursery_sweep(void)
 
     TABLE_SORT(state.occupied.buffers, compare_ranges);
     free_gaps();
+    if (tenure_quarantine)
+        tenure_rotation_close_gaps();
 }
 
 /* Free space is used from the start, so what lies beyond a nursery's worth of it is not needed. */
@@ -423,6 +460,8 @@ void tenure_nursery_trim(void)
     struct tenure_nursery *nursery = &tenure_heap.nursery;
     size_t page = tenure_page_size();
     size_t needed = nursery->size;
+    if (!state.may_grow)
+        return;
     TABLE_EACH(fragment, nursery->fragments) {
         uintptr_t start = round_up(fragment->start + needed, page);
         needed -= min_size(needed, range_size(fragment));
@@ -476,6 +515,8 @@ size_t tenure_nursery_largest_window(void)
 static size_t make_room(size_t window)
 {
     struct tenure_nursery *nursery = &tenure_heap.nursery;
+    if (tenure_quarantine)
+        return state.free_bytes = window;
     size_t occupied = occupied_bytes();
     size_t most = left_by_old_spaces();
     size_t size = nursery->size;

@@ -7,6 +7,7 @@
 
 #include "target-runtime/src/object.h"
 #include "target-runtime/src/spaces/card_table.h"
+#include "target-runtime/src/spaces/quarantine.h"
 
 /* Extents grow by this much: a huge page where pages are 4 KiB, and whole pages everywhere. */
 #define STEP (2 * MIB)
@@ -27,7 +28,8 @@ static bool make_accessible(uintptr_t start, size_t size)
 /* Twice the limit, since the two regions cannot use each other's holes. */
 static size_t wanted_span(size_t nursery_room)
 {
-    size_t span = round_up(2 * tenure_heap.max_heap_size + nursery_room, STEP) + 3 * STEP;
+    size_t extra = nursery_room + (tenure_quarantine ? 2 * tenure_quarantine_span() : 0);
+    size_t span = round_up(2 * tenure_heap.max_heap_size + extra, STEP) + 3 * STEP;
     /* Under a limit on address space, leave half to the host and to the collector's tables. */
     struct rlimit limit;
     if (!getrlimit(RLIMIT_AS, &limit))
@@ -92,6 +94,8 @@ bool tenure_reserve_heap(size_t nursery_size, size_t nursery_room)
     tenure_heap.nursery.size = nursery_size;
     tenure_heap.nursery.committed_bytes = nursery_size;
     size_t unneeded = span - min_size(span, max_size(tenure_heap.max_heap_size, least) + 3 * STEP);
+    if (tenure_quarantine) /* It is of more use than the last part of a vast limit. */
+        unneeded = max_size(unneeded, (span - least) / 8);
     tenure_heap.major.extent.start =
         start + round_up(nursery_size + min_size(nursery_room, unneeded), STEP);
     tenure_heap.major.extent.end = tenure_heap.major.extent.start;
@@ -217,10 +221,41 @@ static void zero_run(const struct region *region, size_t first, size_t units)
     }
 }
 
+/* Under a quarantine the search goes on from the last run, and starts over only when it must. */
+static size_t find_fresh_run(struct region *region, size_t units)
+{
+    size_t first = find_run(region, region->cursors[0], units);
+    if (units > bytes_below_limit() / region->unit_size)
+        return first;
+    if (first * region->unit_size > 2 * region->extent->used_bytes + tenure_quarantine_span() / 2 ||
+        !extend(region, first + units))
+        first = find_run(region, 0, units);
+    return first;
+}
+
+/* Free units that are still committed count for a control group, until a full collection. */
+static bool would_overcommit(const struct region *region, size_t first, size_t units)
+{
+    size_t fresh = 0;
+    for (size_t unit = first; unit < first + units; unit++)
+        fresh += !test_bit(&region->committed, unit);
+    return fresh &&
+           committed_bytes() + fresh * region->unit_size > tenure_heap.max_heap_size + STEP;
+}
+
+static struct tenure_range range_of(const void *memory, size_t size)
+{
+    return (struct tenure_range){.start = (uintptr_t)memory, .end = (uintptr_t)memory + size};
+}
+
 static void *take_run(struct region *region, size_t first, size_t units, bool zeroed)
 {
-    if (units > bytes_below_limit() / region->unit_size || !extend(region, first + units))
+    if (units > bytes_below_limit() / region->unit_size || !extend(region, first + units) ||
+        would_overcommit(region, first, units))
         return NULL;
+    if (tenure_quarantine)
+        tenure_quarantine_open(
+            range_of(run_address(region, first, units), units * region->unit_size));
     if (zeroed)
         zero_run(region, first, units);
     for (size_t unit = first; unit < first + units; unit++) {
@@ -234,8 +269,10 @@ static void *take_run(struct region *region, size_t first, size_t units, bool ze
 
 void *tenure_region_take(struct region *region, size_t units, bool zeroed)
 {
-    size_t *cursor = &region->cursors[min_size(63 - __builtin_clzl(units), REGION_CURSORS - 1)];
-    size_t first = find_run(region, *cursor, units);
+    size_t log = tenure_quarantine ? 0 : min_size(63 - __builtin_clzl(units), REGION_CURSORS - 1);
+    size_t *cursor = &region->cursors[log];
+    size_t first =
+        tenure_quarantine ? find_fresh_run(region, units) : find_run(region, *cursor, units);
     void *run = take_run(region, first, units, zeroed);
     /* A single unit's cursor moves anyway, or each survivor would search a full region in vain. */
     if (run || units == 1)
@@ -245,6 +282,8 @@ void *tenure_region_take(struct region *region, size_t units, bool zeroed)
 
 void *tenure_region_take_in_lane(struct region *region, struct lane *lane, size_t length)
 {
+    if (tenure_quarantine)
+        return tenure_region_take(region, 1, false);
     if (lane->next == lane->end || find_run(region, lane->next, 1) != lane->next) {
         region->cursors[0] = find_run(region, region->cursors[0], 1);
         lane->next = find_run(region, max_size(region->cursors[0], region->lanes_end), 1);
@@ -260,7 +299,8 @@ void *tenure_region_take_in_lane(struct region *region, struct lane *lane, size_
 struct tenure_range tenure_region_commit_ahead(struct region *region, size_t spare, size_t step)
 {
     struct tenure_extent *extent = region->extent;
-    if (extent->committed_bytes - extent->used_bytes >= min_size(spare, bytes_below_limit()))
+    if (tenure_quarantine ||
+        extent->committed_bytes - extent->used_bytes >= min_size(spare, bytes_below_limit()))
         return (struct tenure_range){0};
     size_t first = region->cursors[0];
     for (size_t count = unit_count(region); first < count && test_bit(&region->committed, first);)
@@ -278,11 +318,26 @@ struct tenure_range tenure_region_commit_ahead(struct region *region, size_t spa
     return (struct tenure_range){.start = start, .end = start + size};
 }
 
+static void uncommit(struct region *region, size_t first, size_t units)
+{
+    for (size_t unit = first; unit < first + units; unit++) {
+        if (test_bit(&region->committed, unit)) {
+            flip_bit(&region->committed, unit);
+            region->extent->committed_bytes -= region->unit_size;
+        }
+    }
+}
+
 void tenure_region_free(struct region *region, void *memory, size_t units)
 {
     for (size_t i = 0; i < units; i++)
         flip_bit(&region->used, unit_at(region, (uintptr_t)memory + i * region->unit_size));
+    struct tenure_range range = range_of(memory, units * region->unit_size);
     region->extent->used_bytes -= units * region->unit_size;
+    if (tenure_quarantine) {
+        uncommit(region, unit_at(region, region->downward ? range.end - 1 : range.start), units);
+        tenure_quarantine_close(range);
+    }
 }
 
 bool tenure_region_in_use(const struct region *region, uintptr_t address)
@@ -302,20 +357,12 @@ static bool is_spare(const struct region *region, size_t first, size_t units)
     return committed;
 }
 
-static void uncommit(struct region *region, size_t first, size_t units)
-{
-    for (size_t unit = first; unit < first + units; unit++) {
-        if (test_bit(&region->committed, unit)) {
-            flip_bit(&region->committed, unit);
-            region->extent->committed_bytes -= region->unit_size;
-        }
-    }
-}
-
 /* From the far end, because allocation starts again from the near one. */
 void tenure_region_trim(struct region *region, size_t spare)
 {
     struct tenure_extent *extent = region->extent;
+    if (tenure_quarantine)
+        return;
     memset(region->cursors, 0, sizeof region->cursors);
     size_t target = extent->used_bytes + spare;
     /* The system takes back whole pages, and one may hold several units. */

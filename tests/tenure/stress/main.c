@@ -4,7 +4,7 @@
  * graph is still the model's, and that exactly the reachable objects survive a major collection.
  *
  * usage: stress SEED OPERATIONS [concurrent] [evacuation] [compressed] [records] [tight] [wide]
- *               [fork] [sleepers]
+ *               [fork] [sleepers] [quarantine]
  */
 #include "tests/tenure/stress/stress.h"
 
@@ -103,6 +103,7 @@ static void start_heap(uint64_t seed, char **words)
         options.nursery_size = 0;
     options.flags |= has_word(words, "concurrent") ? 0 : TENURE_NO_CONCURRENT;
     options.flags |= has_word(words, "evacuation") ? 0 : TENURE_NO_EVACUATION;
+    options.flags |= has_word(words, "quarantine") ? 0 : TENURE_NO_QUARANTINE;
     options.flags |= has_word(words, "compressed") ? TENURE_COMPRESSED : 0;
     if (has_word(words, "records"))
         options.flags |= TENURE_RECORD_PROMOTIONS | TENURE_RECORD_SITES | TENURE_RECORD_TRACE;
