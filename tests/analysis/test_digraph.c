@@ -329,6 +329,17 @@ static void a_packed_array_gives_back_what_was_put_in(void **state)
         assert_true(packers_finish(stretches.packers, NULL));
         for (size_t i = 0; i < count; i++)
             assert_int_equal(packed_at(&array, i), values[i]);
+        uint64_t read[PACKED_GROUP];
+        uint32_t indices[PACKED_GROUP];
+        for (size_t first = 0; first + PACKED_GROUP <= count; first += PACKED_GROUP) {
+            packed_unpack(array.groups[first / PACKED_GROUP], read);
+            assert_memory_equal(read, values + first, sizeof read);
+            for (size_t i = 0; i < PACKED_GROUP; i++)
+                indices[i] = below(count);
+            packed_gather(&array, indices, PACKED_GROUP, read);
+            for (size_t i = 0; i < PACKED_GROUP; i++)
+                assert_int_equal(read[i], values[indices[i]]);
+        }
         packed_free(&array);
         vector_free(&stretches.list);
         free(values);

@@ -146,40 +146,45 @@ bool clusters_trace(const struct retention *retention, struct ownership *ownersh
     return succeeded;
 }
 
-// What a position at the top of the tree, which retains `bytes`, is grouped by; or NO_GROUP.
-typedef uint64_t grouping(const struct search *search, const struct path_tree *tree,
-                          preorder_t position, uint64_t bytes);
+// A position at the top of the tree, with what would be a cache miss in each pass over them.
+struct top {
+    preorder_t position;
+    uint32_t shape, class_index;
+};
 
-static inline uint64_t by_thread(const struct search *search, const struct path_tree *tree,
-                                 preorder_t position, uint64_t bytes)
+typedef VECTOR(struct top) top_list;
+
+// What a top that retains `bytes` is grouped by, or NO_GROUP.
+typedef uint64_t grouping(const struct search *search, const struct path_shape *shape,
+                          const struct top *top, uint64_t bytes);
+
+static inline uint64_t by_thread(const struct search *search, const struct path_shape *shape,
+                                 const struct top *top, uint64_t bytes)
 {
-    (void)bytes;
-    const struct path_shape *shape =
-        path_tree_shape(tree, retention_node(search->retention, position));
+    (void)search, (void)top, (void)bytes;
     return shape->thread == NO_THREAD ? NO_GROUP : (uint64_t)shape->thread;
 }
 
-static inline uint64_t by_root(const struct search *search, const struct path_tree *tree,
-                               preorder_t position, uint64_t bytes)
+static inline uint64_t by_root(const struct search *search, const struct path_shape *shape,
+                               const struct top *top, uint64_t bytes)
 {
-    if (bytes >= search->min_bytes)
-        return NO_GROUP;
-    return path_tree_shape(tree, retention_node(search->retention, position))->root_name;
+    (void)top;
+    return bytes < search->min_bytes ? shape->root_name : NO_GROUP;
 }
 
-static inline uint64_t by_class(const struct search *search, const struct path_tree *tree,
-                                preorder_t position, uint64_t bytes)
+static inline uint64_t by_class(const struct search *search, const struct path_shape *shape,
+                                const struct top *top, uint64_t bytes)
 {
-    (void)tree;
-    return bytes >= search->min_bytes ? NO_GROUP
-                                      : retention_type(search->retention, position)->class_index;
+    (void)shape;
+    return bytes < search->min_bytes ? top->class_index : NO_GROUP;
 }
 
-static inline uint64_t by_root_and_class(const struct search *search, const struct path_tree *tree,
-                                         preorder_t position, uint64_t bytes)
+static inline uint64_t by_root_and_class(const struct search *search,
+                                         const struct path_shape *shape, const struct top *top,
+                                         uint64_t bytes)
 {
-    uint64_t root = by_root(search, tree, position, bytes);
-    return root == NO_GROUP ? NO_GROUP : root << 32 | by_class(search, tree, position, bytes);
+    return bytes < search->min_bytes ? (uint64_t)shape->root_name << 32 | top->class_index
+                                     : NO_GROUP;
 }
 
 struct group {
@@ -212,12 +217,12 @@ static bool is_taken(const struct search *search, const struct group *group)
 // Moves the groups that reach `min_bytes` from `tops` into clusters. Inlined, so that `key_of` is
 // too.
 static ALWAYS_INLINE void take_groups(struct search *search, const struct path_tree *tree,
-                                      preorder_list *tops, grouping *key_of, enum cluster_kind kind)
+                                      top_list *tops, grouping *key_of, enum cluster_kind kind)
 {
     struct groups groups = {0};
     VECTOR_EACH(top, tops) {
-        uint64_t bytes = retained_bytes(search->retention, *top),
-                 key = key_of(search, tree, *top, bytes);
+        uint64_t bytes = retained_bytes(search->retention, top->position),
+                 key = key_of(search, &tree->shapes.items[top->shape], top, bytes);
         if (key == NO_GROUP)
             continue;
         struct group *group = group_of(&groups, key);
@@ -228,8 +233,9 @@ static ALWAYS_INLINE void take_groups(struct search *search, const struct path_t
     VECTOR_EACH(group, &groups.list)
         is_any_taken |= is_taken(search, group);
     size_t kept = is_any_taken ? 0 : tops->count;
-    for (const preorder_t *top = tops->items + kept; top < tops->items + tops->count; top++) {
-        uint64_t key = key_of(search, tree, *top, retained_bytes(search->retention, *top));
+    for (const struct top *top = tops->items + kept; top < tops->items + tops->count; top++) {
+        uint64_t key = key_of(search, &tree->shapes.items[top->shape], top,
+                              retained_bytes(search->retention, top->position));
         struct group *group = key == NO_GROUP ? NULL : group_of(&groups, key);
         if (!group || !is_taken(search, group)) {
             tops->items[kept++] = *top;
@@ -239,11 +245,40 @@ static ALWAYS_INLINE void take_groups(struct search *search, const struct path_t
             vector_push(search->clusters, (struct cluster){.kind = kind});
             group->cluster = search->clusters->count;
         }
-        add_member(&search->clusters->items[group->cluster - 1], search->retention, *top);
+        add_member(&search->clusters->items[group->cluster - 1], search->retention, top->position);
     }
     tops->count = kept;
     vector_free(&groups.list);
     map_free(&groups.numbers);
+}
+
+// Leaves in `positions` those that no group takes.
+static bool find_groups(struct search *search, struct ownership *ownership,
+                        preorder_list *positions, struct error *error)
+{
+    const struct retention *retention = search->retention;
+    struct path_tree tree;
+    if (!clusters_trace(retention, ownership, positions, &tree, error)) {
+        path_tree_free(&tree);
+        return false;
+    }
+    top_list tops = {memory_new(positions->count, sizeof(struct top)), positions->count,
+                     positions->count};
+    for (size_t i = 0; i < tops.count; i++) {
+        node_t node = retention_node(retention, positions->items[i]);
+        tops.items[i] = (struct top){positions->items[i], path_tree_index(&tree, node),
+                                     graph_type(retention->graph, node)->class_index};
+    }
+    vector_free(positions);
+    take_groups(search, &tree, &tops, by_thread, CLUSTER_THREAD);
+    take_groups(search, &tree, &tops, by_root_and_class, CLUSTER_SIBLINGS);
+    take_groups(search, &tree, &tops, by_root, CLUSTER_SIBLINGS);
+    take_groups(search, &tree, &tops, by_class, CLUSTER_SPREAD);
+    VECTOR_EACH(top, &tops)
+        vector_push(positions, top->position);
+    vector_free(&tops);
+    path_tree_free(&tree);
+    return true;
 }
 
 bool clusters_find(const struct retention *retention, struct ownership *ownership,
@@ -258,16 +293,8 @@ bool clusters_find(const struct retention *retention, struct ownership *ownershi
         largest = max_u64(largest, retained_bytes(retention, top));
     }
     // If one object has nearly all of the heap, no group can matter, and nobody's owner is needed.
-    struct path_tree tree = {0};
-    bool may_have_groups = retained_bytes(retention, 0) - largest >= search.min_bytes;
-    bool succeeded = !may_have_groups || clusters_trace(retention, ownership, &tops, &tree, error);
-    if (succeeded && may_have_groups) {
-        take_groups(&search, &tree, &tops, by_thread, CLUSTER_THREAD);
-        take_groups(&search, &tree, &tops, by_root_and_class, CLUSTER_SIBLINGS);
-        take_groups(&search, &tree, &tops, by_root, CLUSTER_SIBLINGS);
-        take_groups(&search, &tree, &tops, by_class, CLUSTER_SPREAD);
-    }
-    path_tree_free(&tree);
+    bool succeeded = retained_bytes(retention, 0) - largest < search.min_bytes ||
+                     find_groups(&search, ownership, &tops, error);
     VECTOR_EACH(top, &tops)
         if (succeeded && retained_bytes(retention, *top) >= search.min_bytes)
             examine(&search, *top);

@@ -103,53 +103,71 @@ static void start_stage(struct ownership *ownership)
     map_free(&bookmarks);
 }
 
-static inline void follow(struct shortest_paths *paths, const struct digraph *digraph, node_t node)
+static inline void follow_edges(struct shortest_paths *paths, const struct digraph *digraph,
+                                struct edges edges)
 {
-    for (edge_t edge = digraph_first_edge(digraph, node),
-                end = digraph_first_edge(digraph, node + 1);
-         edge < end; edge++)
+    for (size_t edge = edges.first; edge < edges.end; edge++)
         shortest_paths_add(paths, digraph->targets[edge], WAY_EDGE + edge);
+}
+
+static void follow(struct shortest_paths *paths, const struct digraph *digraph, node_t node)
+{
+    follow_edges(paths, digraph, digraph_edges(digraph, node));
 }
 
 static bool has_more_to_expand(const struct ownership *ownership)
 {
-    return ownership->expanded < ownership->paths->reached || ownership->edge < ownership->end;
+    return ownership->expanded < ownership->paths->reached ||
+           ownership->rest.first < ownership->rest.end;
 }
 
-// Takes a bounded number of steps, even in a large array, so that the caller can stop early.
-static bool expand(struct ownership *ownership, struct error *error)
+// Follows a bounded number of the nodes that wait, and stops at one with very many edges.
+static void expand_nodes(struct ownership *ownership)
 {
     // Local copies, which the compiler can keep in registers.
     struct shortest_paths paths = *ownership->paths;
     const struct digraph digraph = ownership->graph->digraph;
     const struct packed types = ownership->graph->types;
-    size_t next = ownership->expanded, last = next + PROGRESS_STEP;
-    size_t edge = ownership->edge, end = ownership->end;
-    for (;;) {
-        for (size_t stop = min_u64(end, edge + PROGRESS_STEP); edge < stop; edge++)
-            shortest_paths_add(&paths, digraph.targets[edge], WAY_EDGE + edge);
-        if (edge < end)
-            break;
-        node_t node = NO_NODE;
-        while (edge == end && next < min_u64(paths.reached, last)) {
-            node = paths.order[next++];
-            struct edges edges = digraph_edges(&digraph, node);
-            edge = edges.first;
-            end = edges.end;
+    size_t next = ownership->expanded;
+    for (size_t last = next + PROGRESS_STEP; next < min_u64(paths.reached, last);) {
+        const node_t *nodes = paths.order + next;
+        size_t count = min_u64(paths.reached - next, NODE_BATCH);
+        struct batched_node batch[NODE_BATCH];
+        for (const struct batched_node *each = batch,
+                                       *end = batch + digraph_batch(&digraph, nodes, count, batch);
+             each < end; each++) {
+            if (ownership->is_callback[packed_in_runs_at(&types, nodes[each->place])]) {
+                vector_push(&ownership->callbacks, nodes[each->place]);
+            } else if (each->edges.end - each->edges.first <= PROGRESS_STEP) {
+                follow_edges(&paths, &digraph, each->edges);
+            } else {
+                ownership->rest = each->edges;
+                count = each->place + 1;
+                last = 0;
+                break;
+            }
         }
-        if (edge == end)
-            break;
-        if (ownership->is_callback[packed_in_runs_at(&types, node)]) {
-            vector_push(&ownership->callbacks, node);
-            edge = end;
-        }
+        next += count;
     }
-    size_t done = next - ownership->expanded;
     ownership->expanded = next;
-    ownership->edge = edge;
-    ownership->end = end;
     *ownership->paths = paths;
-    return progress_advance(done, error);
+}
+
+// Goes on a little way, so that the caller can stop early.
+static bool expand(struct ownership *ownership, struct error *error)
+{
+    node_t before = ownership->expanded;
+    struct edges *rest = &ownership->rest;
+    struct edges part = {rest->first, min_u64(rest->end, (uint64_t)rest->first + PROGRESS_STEP)};
+    rest->first = part.end;
+    if (part.first < part.end) {
+        struct shortest_paths paths = *ownership->paths;
+        follow_edges(&paths, &ownership->graph->digraph, part);
+        *ownership->paths = paths;
+    } else {
+        expand_nodes(ownership);
+    }
+    return progress_advance(ownership->expanded - before, error);
 }
 
 static bool expand_all(struct ownership *ownership, struct error *error)

@@ -18,7 +18,7 @@ struct ownership {
     bool *is_callback;        // by type
     VECTOR(node_t) callbacks; // reached, and not yet followed
     node_t expanded;          // how many of `paths->order` were followed or put in `callbacks`
-    edge_t edge, end;         // what is left of the node that is being followed
+    struct edges rest;        // of the last of those, if it has too many to follow at once
     unsigned stage;
 };
 

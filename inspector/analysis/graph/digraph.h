@@ -57,6 +57,30 @@ static inline struct edges digraph_edges(const struct digraph *graph, node_t nod
     return (struct edges){packed_in_group(group, place), packed_in_group(group, place + 1)};
 }
 
+enum {
+    NODE_BATCH = 128
+};
+
+struct batched_node {
+    uint32_t place; // among the nodes that were given
+    struct edges edges;
+};
+
+// Lists those of at most NODE_BATCH nodes that have edges, and returns their number. In a scattered
+// heap each is a cache miss or two, and only a loop as tight as this has many under way at once.
+static inline size_t digraph_batch(const struct digraph *graph, const node_t *nodes, size_t count,
+                                   struct batched_node batch[NODE_BATCH])
+{
+    size_t listed = 0;
+    for (size_t place = 0; place < count; place++) {
+        struct edges edges = digraph_edges(graph, nodes[place]);
+        __builtin_prefetch(&graph->targets[edges.first]);
+        batch[listed] = (struct batched_node){place, edges};
+        listed += edges.first < edges.end;
+    }
+    return listed;
+}
+
 // NOLINTBEGIN(bugprone-macro-parentheses): a name that is declared cannot be parenthesised
 #define EDGE_EACH(edge, graph, node)                                                               \
     for (edge_t edge = digraph_first_edge(graph, node),                                            \

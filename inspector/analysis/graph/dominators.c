@@ -146,7 +146,7 @@ __attribute__((noinline)) static bool search_depth_first(struct solver *solver, 
         .graph = *tree->graph,
         .shared = tree->shared,
         .vertices = pages_new_touched(tree->shared.numbers, sizeof(vertex_t), error),
-        .stack = pages_new(tree->graph->node_count, sizeof(struct descent), error),
+        .stack = pages_new(tree->most_vertices, sizeof(struct descent), error),
         .heads = tree->heads,
         .runs = tree->runs,
     };
@@ -156,7 +156,7 @@ __attribute__((noinline)) static bool search_depth_first(struct solver *solver, 
             succeeded = descend_from(&search, *root, error);
     solver->count = search.solver.count;
     pages_free(search.vertices, tree->shared.numbers, sizeof(vertex_t));
-    pages_free(search.stack, tree->graph->node_count, sizeof(struct descent));
+    pages_free(search.stack, tree->most_vertices, sizeof(struct descent));
     return succeeded;
 }
 
@@ -248,31 +248,44 @@ static bool lay_out(struct solver solver, struct error *error)
     return nodes;
 }
 
+// Any other node may be a head, and be followed by a run of its lone siblings. The rest of the runs
+// follow full ones.
+static size_t most_vertices(const struct digraph *graph, const struct shared_nodes *shared)
+{
+    size_t leaves = shared->lone_leaf_count, others = graph->node_count - leaves;
+    return 1 + others + min_u64(leaves, others + leaves / (UINT8_MAX / FOLLOWER));
+}
+
 bool dominator_tree_init(struct dominator_tree *tree, const struct digraph *graph,
                          struct error *error)
 {
-    size_t most = (size_t)graph->node_count + 1, edges = digraph_edge_count(graph);
-    *tree = (struct dominator_tree){
-        .graph = graph,
-        .heads = pages_new(most, sizeof *tree->heads, error),
-        .runs = pages_new(most, sizeof *tree->runs, error),
-        .ends = pages_new(most, sizeof *tree->ends, error),
-    };
+    *tree = (struct dominator_tree){.graph = graph};
+    progress_begin("finding shared objects", 0);
+    bool succeeded = shared_nodes_find(&tree->shared, graph, error);
+    progress_end();
+    if (!succeeded)
+        return false;
+    size_t most = tree->most_vertices = most_vertices(graph, &tree->shared),
+           edges = digraph_edge_count(graph);
+    // The first edge into a node is not backward, unless the node is a root.
+    size_t most_backward = edges - tree->shared.target_count + graph->roots.count;
+    tree->heads = pages_new(most, sizeof *tree->heads, error);
+    tree->runs = pages_new(most, sizeof *tree->runs, error);
+    tree->ends = pages_new(most, sizeof *tree->ends, error);
     struct solver solver = {
         .tree = tree,
         .count = 1,
         .parents = tree->ends,
         .semis = pages_new(most, sizeof *solver.semis, error),
         .scratch = pages_new(most, sizeof *solver.scratch, error),
-        .backward = pages_new(edges, sizeof *solver.backward, error),
+        .backward = pages_new(most_backward, sizeof *solver.backward, error),
     };
-    progress_begin("finding shared objects", 0);
-    bool succeeded = tree->heads && tree->runs && tree->ends && solver.semis && solver.scratch &&
-                     solver.backward && shared_nodes_find(&tree->shared, graph, error);
+    succeeded = tree->heads && tree->runs && tree->ends && solver.semis && solver.scratch &&
+                solver.backward;
     progress_begin("finding dominators", edges + 2 * most);
     succeeded =
         succeeded && search_depth_first(&solver, error) && find_semidominators(solver, error);
-    pages_free(solver.backward, edges, sizeof *solver.backward);
+    pages_free(solver.backward, most_backward, sizeof *solver.backward);
     succeeded = succeeded && find_dominators(solver, error);
     pages_free(solver.scratch, most, sizeof *solver.scratch);
     succeeded = succeeded && lay_out(solver, error);
@@ -283,7 +296,7 @@ bool dominator_tree_init(struct dominator_tree *tree, const struct digraph *grap
 
 void dominator_tree_deinit(struct dominator_tree *tree)
 {
-    size_t most = (size_t)tree->graph->node_count + 1;
+    size_t most = tree->most_vertices;
     pages_free(tree->nodes, tree->count, sizeof *tree->nodes);
     shared_nodes_free(&tree->shared);
     pages_free(tree->heads, most, sizeof *tree->heads);
@@ -292,6 +305,14 @@ void dominator_tree_deinit(struct dominator_tree *tree)
     free(tree->section_starts);
 }
 
+// The positions of a run's lone leaves, counted from the start of a section, so that they may start
+// below 0. The edges to them begin at `edge`, with only edges to shared nodes in between.
+struct leaves {
+    int32_t first, end;
+    edge_t edge;
+};
+
+// In two passes, so that the edges are in the cache by the second.
 void dominator_tree_finish(const struct dominator_tree *whole, preorder_t first,
                            uint64_t descendants[TREE_SECTION])
 {
@@ -299,31 +320,36 @@ void dominator_tree_finish(const struct dominator_tree *whole, preorder_t first,
     const struct digraph graph = *tree.graph;
     struct section_start start = tree.section_starts[first / TREE_SECTION];
     node_t *nodes = tree.nodes + first;
+    struct leaves lists[TREE_SECTION], *list_end = lists;
     memset(descendants, 0, TREE_SECTION * sizeof *descendants);
-    // `at` counts from `first`, so it starts below 0 in a run that an earlier section shares.
     ptrdiff_t at = (ptrdiff_t)start.position - first,
               count = min_u64(tree.count - first, TREE_SECTION);
     for (vertex_t vertex = start.vertex;; vertex = nodes[at]) {
         uint8_t run = tree.runs[vertex];
-        ptrdiff_t end = min_u64(at + run_length(run), count);
-        edge_t edge = tree.heads[vertex];
-        ptrdiff_t place = at;
+        struct leaves leaves = {at, min_u64(at + run_length(run), count), tree.heads[vertex]};
         if (!(run & HEAD_IS_LEAF)) {
-            if (place >= 0) {
-                nodes[place] = tree.heads[vertex];
-                descendants[place] = tree.ends[vertex] - (first + place + 1);
+            if (at >= 0) {
+                nodes[at] = tree.heads[vertex];
+                descendants[at] = tree.ends[vertex] - (first + at + 1);
             }
-            if (++place < end)
-                edge = digraph_first_edge(&graph, tree.heads[vertex]);
+            if (++leaves.first < leaves.end)
+                leaves.edge = digraph_first_edge(&graph, tree.heads[vertex]);
         }
-        for (; place < end; place++, edge++) {
-            while (!node_is_lone_leaf(&tree.shared, graph.targets[edge]))
-                edge++;
-            if (place >= 0)
-                nodes[place] = graph.targets[edge];
+        if (leaves.first < leaves.end) {
+            __builtin_prefetch(&graph.targets[leaves.edge]);
+            *list_end++ = leaves;
         }
         at += run_length(run);
         if (at >= count)
             break;
+    }
+    for (const struct leaves *leaves = lists; leaves < list_end; leaves++) {
+        const node_t *target = graph.targets + leaves->edge;
+        for (ptrdiff_t place = leaves->first, end = leaves->end; place < end; place++, target++) {
+            while (!node_is_lone_leaf(&tree.shared, *target))
+                target++;
+            if (place >= 0)
+                nodes[place] = *target;
+        }
     }
 }

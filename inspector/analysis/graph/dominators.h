@@ -22,7 +22,8 @@ struct dominator_tree {
 
     const struct digraph *graph;
     struct shared_nodes shared;
-    // By vertex, for which see dominators.c. Only as much is touched as there are vertices.
+    // By vertex, for which see dominators.c.
+    size_t most_vertices;
     uint32_t *heads;
     uint8_t *runs;
     preorder_t *ends;

@@ -124,7 +124,7 @@ bool ephemerons_link(struct graph *graph, const object_list *tables, struct erro
     if (!entries->count)
         return true;
     // A table may be reachable only through another's value, so being alive is found by marking.
-    uint64_t *alive = survivors_without_types(graph, NULL, error);
+    uint64_t *alive = survivors_among_tables(graph, error);
     if (!alive)
         return false;
     vector_filter(entry, entries, node_survives(alive, entry->table));

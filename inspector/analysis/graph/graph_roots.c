@@ -2,6 +2,10 @@
 
 #include <malloc.h>
 
+enum {
+    BUCKET_NODES = 256
+};
+
 // Without its object, unless it is one of `placed`.
 static struct resolved_root root_from(const struct graph *graph, uint32_t origin)
 {
@@ -84,17 +88,36 @@ static void check_exact_roots(const struct graph *graph)
     }
 }
 
-static uint32_t *numbers_by_node(const struct digraph *digraph)
+static size_t bucket_of(node_t node, bool is_low)
 {
-    address_list keys = {0};
-    for (size_t number = 0; number < digraph->roots.count; number++)
-        vector_push(&keys, (uint64_t)digraph->roots.items[number] << 32 | number);
-    addresses_sort_unique(&keys);
-    uint32_t *numbers = memory_new(keys.count, sizeof *numbers);
-    for (size_t i = 0; i < keys.count; i++)
-        numbers[i] = (uint32_t)keys.items[i];
-    vector_free(&keys);
-    return numbers;
+    return is_low ? node % BUCKET_NODES : node / BUCKET_NODES;
+}
+
+// A stable sort by counting, on the low or the high part of the nodes. `from` is all the numbers if
+// it is NULL. Returns where each bucket starts.
+static uint32_t *distribute(const struct digraph *digraph, const uint32_t *from, uint32_t *to,
+                            bool is_low)
+{
+    size_t buckets = is_low ? BUCKET_NODES : digraph->node_count / BUCKET_NODES + 1;
+    uint32_t *starts = memory_new(buckets + 1, sizeof *starts);
+    VECTOR_EACH(node, &digraph->roots)
+        starts[bucket_of(*node, is_low)]++;
+    for (size_t bucket = 0; bucket < buckets; bucket++)
+        starts[bucket + 1] += starts[bucket];
+    for (size_t i = digraph->roots.count; i-- > 0;) {
+        uint32_t number = from ? from[i] : i;
+        to[--starts[bucket_of(digraph->roots.items[number], is_low)]] = number;
+    }
+    return starts;
+}
+
+static void index_by_node(struct graph_roots *roots, const struct digraph *digraph)
+{
+    uint32_t *by_low_part = memory_new(digraph->roots.count, sizeof *by_low_part);
+    roots->by_node = memory_new(digraph->roots.count, sizeof *roots->by_node);
+    free(distribute(digraph, NULL, by_low_part, true));
+    roots->bucket_starts = distribute(digraph, by_low_part, roots->by_node, false);
+    free(by_low_part);
 }
 
 void graph_roots_attach(struct graph *graph)
@@ -116,7 +139,7 @@ void graph_roots_attach(struct graph *graph)
         roots->origins.items[number++] = *origin;
     }
     roots->origins.count = number;
-    roots->by_node = numbers_by_node(&graph->digraph);
+    index_by_node(roots, &graph->digraph);
     // Sorting millions of roots leaves holes in malloc's heap, which the graph's arrays cannot use.
     malloc_trim(0);
     roots->resolved = memory_new(number, sizeof *roots->resolved);
@@ -127,6 +150,7 @@ void graph_roots_free(struct graph_roots *roots)
     vector_free(&roots->placed);
     vector_free(&roots->origins);
     free(roots->by_node);
+    free(roots->bucket_starts);
     free(roots->resolved);
 }
 
@@ -134,7 +158,8 @@ static size_t first_number_from(const struct graph *graph, node_t node, size_t l
 {
     const uint32_t *numbers = graph->root_table.by_node;
     const node_t *nodes = graph->digraph.roots.items;
-    size_t low = 0, count = graph->digraph.roots.count;
+    const uint32_t *bucket = &graph->root_table.bucket_starts[node / BUCKET_NODES];
+    size_t low = bucket[0], count = bucket[1];
     for (size_t high = count; low < high;) {
         size_t middle = low + (high - low) / 2, number = numbers[middle];
         if (nodes[number] < node || (nodes[number] == node && number < least))

@@ -12,7 +12,8 @@ struct graph_roots {
     resolved_root_list placed; // those of heap.roots
     // By number: an index that counts through `placed`, then heap.handles, then heap.finalizers.
     VECTOR(uint32_t) origins;
-    uint32_t *by_node;              // the numbers, in the order of their nodes
+    uint32_t *by_node;       // the numbers, in the order of their nodes
+    uint32_t *bucket_starts; // in `by_node`, for each bucket of neighbouring nodes, and one more
     struct resolved_root *resolved; // by number; zero, and in no memory, until it is asked for
 };
 

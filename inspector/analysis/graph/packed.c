@@ -31,6 +31,20 @@ struct packing {
     struct error error;
 };
 
+void packed_gather(const struct packed *array, const uint32_t *indices, size_t count,
+                   uint64_t *values)
+{
+    const struct packed local = *array;
+    // Where runs are common the test for one saves work; elsewhere it would be mispredicted.
+    if (count && !local.groups[indices[0] / PACKED_GROUP].width &&
+        !local.groups[indices[count - 1] / PACKED_GROUP].width)
+        for (size_t i = 0; i < count; i++)
+            values[i] = packed_in_runs_at(&local, indices[i]);
+    else
+        for (size_t i = 0; i < count; i++)
+            values[i] = packed_at(&local, indices[i]);
+}
+
 void packed_unpack(struct packed_group group, uint64_t values[restrict PACKED_GROUP])
 {
     uint64_t base = group.base;

@@ -41,6 +41,9 @@ static inline uint64_t packed_in_runs_at(const struct packed *array, size_t inde
     return group->width ? packed_in_group(*group, index % PACKED_GROUP) : (uint64_t)group->base;
 }
 
+// The numbers at `count` indices. Its cache misses overlap, as those of a longer loop would not.
+void packed_gather(const struct packed *array, const uint32_t *indices, size_t count,
+                   uint64_t *values);
 void packed_unpack(struct packed_group group, uint64_t values[PACKED_GROUP]);
 
 // In the first `count` numbers, which ascend from 0, the index of the last that is at most `value`.

@@ -13,7 +13,7 @@ struct weighing {
 static void weigh_piece(void *context, unsigned worker, size_t piece)
 {
     const struct weighing *weighing = context;
-    const struct packed sizes = weighing->retention->graph->sizes;
+    const struct packed *sizes = &weighing->retention->graph->sizes;
     const node_t *nodes = weighing->tree->nodes;
     // `bytes_before` goes one position further than the tree.
     struct range positions = piece_range(piece, (size_t)weighing->tree->count + 1);
@@ -23,11 +23,13 @@ static void weigh_piece(void *context, unsigned worker, size_t piece)
         size_t count = min_u64(weighing->tree->count - first, TREE_SECTION), i = 0;
         if (count)
             dominator_tree_finish(weighing->tree, first, descendants);
+        packed_gather(sizes, nodes + first + !first, count - !first, bytes_before + !first);
         if (!first)
             bytes_before[i++] = 0;
         for (; i < count; i++) {
+            uint64_t size = bytes_before[i];
             bytes_before[i] = total;
-            total += packed_in_runs_at(&sizes, nodes[first + i]);
+            total += size;
             reach = max_u64(reach, first + i + 1 + descendants[i]);
         }
         for (; i < TREE_SECTION; i++)
@@ -99,40 +101,42 @@ static int compare_positions(const void *a, const void *b, void *retention)
     return order ? order : compare_u64(left, right);
 }
 
-static void sort_positions(const struct retention *retention, preorder_t *positions, size_t count)
+// Nearly all objects retain little, and those are sorted by counting. Without `positions`, it
+// takes all from 1 on.
+static preorder_list rank(const struct retention *retention, const preorder_t *positions,
+                          size_t count)
 {
-    sort_items_with(positions, count, sizeof *positions, compare_positions, (void *)retention);
-}
-
-void retention_sort(const struct retention *retention, preorder_list *positions)
-{
-    sort_positions(retention, positions->items, positions->count);
-}
-
-// Nearly all objects retain little, and those are sorted by counting.
-preorder_list retention_ranking(const struct retention *retention)
-{
-    enum {
-        BUCKETS = 1 << 16
-    };
-    preorder_t *starts = memory_new(BUCKETS + 1, sizeof *starts);
-    preorder_list ranking = {0};
-    vector_reserve(&ranking, retention->count);
-    ranking.count = retention->count - 1;
+    size_t buckets = min_u64(count + 1, 1 << 16);
+    preorder_t *starts = memory_new(buckets + 1, sizeof *starts);
+    preorder_list ranking = {memory_new(count, sizeof(preorder_t)), count, count};
     for (int pass = 0; pass < 2; pass++) {
-        for (preorder_t position = 1; position < retention->count; position++) {
+        for (size_t i = 0; i < count; i++) {
+            preorder_t position = positions ? positions[i] : i + 1;
             size_t bucket =
-                BUCKETS - 1 -
-                min_u64(retained_bytes(retention, position) / OBJECT_ALIGNMENT, BUCKETS - 1);
+                buckets - 1 -
+                min_u64(retained_bytes(retention, position) / OBJECT_ALIGNMENT, buckets - 1);
             if (pass == 0)
                 starts[bucket + 1]++;
             else
                 ranking.items[starts[bucket]++] = position;
         }
-        for (size_t bucket = 1; pass == 0 && bucket < BUCKETS; bucket++)
+        for (size_t bucket = 1; pass == 0 && bucket < buckets; bucket++)
             starts[bucket] += starts[bucket - 1];
     }
-    sort_positions(retention, ranking.items, starts[0]);
+    sort_items_with(ranking.items, starts[0], sizeof(preorder_t), compare_positions,
+                    (void *)retention);
     free(starts);
     return ranking;
+}
+
+void retention_sort(const struct retention *retention, preorder_list *positions)
+{
+    preorder_list ranking = rank(retention, positions->items, positions->count);
+    vector_free(positions);
+    *positions = ranking;
+}
+
+preorder_list retention_ranking(const struct retention *retention)
+{
+    return rank(retention, NULL, retention->count - 1);
 }

@@ -71,7 +71,7 @@ class_tally_list retention_by_class_under(const struct retention *retention,
 class_tally_list retention_contents(const struct retention *retention, const preorder_list *tops,
                                     bool counts_tops);
 
-// Those that retain the most first.
+// Those that retain the most first. Those that retain the same must be ascending, and stay so.
 void retention_sort(const struct retention *retention, preorder_list *positions);
 // Every position but 0, those that retain the most first.
 preorder_list retention_ranking(const struct retention *retention);

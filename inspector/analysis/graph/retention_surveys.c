@@ -2,7 +2,8 @@
 #include "inspector/analysis/graph/retention.h"
 
 enum {
-    MAX_SLICES = 8
+    MAX_SLICES = 8,
+    TYPE_BATCH = 256
 };
 
 struct slice {
@@ -184,8 +185,8 @@ class_tally_list retention_children_by_class(const struct retention *retention, 
 
 // Steps to the next top whose subtree may overlap the slice, and gives that part. `*top` starts as
 // NULL.
-static bool next_subtree(const struct survey *survey, const struct slice *slice,
-                         const preorder_t **top, struct range *part)
+static inline bool next_subtree(const struct survey *survey, const struct slice *slice,
+                                const preorder_t **top, struct range *part)
 {
     const preorder_list *tops = survey->tops;
     *top = *top ? *top + 1
@@ -199,10 +200,18 @@ static bool next_subtree(const struct survey *survey, const struct slice *slice,
     return true;
 }
 
+// The types of some positions from `first` on; returns how many.
+static inline size_t gather_types(const struct retention *retention, size_t first, size_t end,
+                                  uint64_t types[TYPE_BATCH])
+{
+    size_t count = min_u64(end - first, TYPE_BATCH);
+    packed_gather(&retention->graph->types, retention->nodes + first, count, types);
+    return count;
+}
+
 static void tally_retained(const struct survey *survey, struct slice *slice)
 {
     const struct retention retention = *survey->retention;
-    const struct packed types = retention.graph->types;
     struct heap_type *const *type_table = retention.graph->heap->types.items;
     struct tally *by_type = start_tallies(survey, slice);
     // By class, where the subtree of its last counted object ends.
@@ -219,14 +228,18 @@ static void tally_retained(const struct survey *survey, struct slice *slice)
             preorder_t *until = &counted_until[retention_type(&retention, above)->class_index];
             *until = max_u64(*until, retention_end(&retention, above));
         }
-        for (size_t position = part.start, end = part.end; position < end; position++) {
-            uint32_t type = packed_in_runs_at(&types, retention.nodes[position]);
-            preorder_t *until = &counted_until[type_table[type]->class_index];
-            by_type[type].count++;
-            if (position >= *until) {
-                struct subtree subtree = subtree_at(&retention, &window, position);
-                *until = subtree.end;
-                by_type[type].bytes += subtree.bytes;
+        uint64_t types[TYPE_BATCH];
+        for (size_t first = part.start, count; first < part.end; first += count) {
+            count = gather_types(&retention, first, part.end, types);
+            for (size_t position = first; position < first + count; position++) {
+                uint32_t type = types[position - first];
+                preorder_t *until = &counted_until[type_table[type]->class_index];
+                by_type[type].count++;
+                if (position >= *until) {
+                    struct subtree subtree = subtree_at(&retention, &window, position);
+                    *until = subtree.end;
+                    by_type[type].bytes += subtree.bytes;
+                }
             }
         }
     }
@@ -246,16 +259,21 @@ class_tally_list retention_by_class(const struct retention *retention)
 
 static void tally_contents(const struct survey *survey, struct slice *slice)
 {
-    const node_t *nodes = survey->retention->nodes;
-    const struct packed types = survey->retention->graph->types,
-                        sizes = survey->retention->graph->sizes;
+    const struct retention retention = *survey->retention;
     struct tally *by_type = start_tallies(survey, slice);
     struct range part;
-    for (const preorder_t *top = NULL; next_subtree(survey, slice, &top, &part);)
-        for (size_t position = part.start, end = part.end; position < end; position++)
-            tally_add(
-                &by_type[packed_in_runs_at(&types, nodes[position])],
-                (struct tally){1, packed_in_runs_at(&sizes, nodes[position]) * OBJECT_ALIGNMENT});
+    for (const preorder_t *top = NULL; next_subtree(survey, slice, &top, &part);) {
+        uint64_t types[TYPE_BATCH];
+        for (size_t first = part.start, count; first < part.end; first += count) {
+            count = gather_types(&retention, first, part.end, types);
+            uint64_t before = retention_bytes_before(&retention, first);
+            for (size_t i = 0; i < count; i++) {
+                uint64_t after = retention_bytes_before(&retention, first + i + 1);
+                tally_add(&by_type[types[i]], (struct tally){1, after - before});
+                before = after;
+            }
+        }
+    }
 }
 
 class_tally_list retention_contents(const struct retention *retention, const preorder_list *tops,

@@ -1,5 +1,6 @@
 #include "inspector/analysis/graph/shared_nodes.h"
 
+#include "inspector/analysis/graph/numbering.h"
 #include "support/parallel.h"
 
 enum {
@@ -13,6 +14,7 @@ struct counting {
     struct shared_nodes *shared;
     size_t slice_count, word_count;
     uint64_t *once, *twice; // the targets that were seen so often: by slice, then by word
+    _Atomic size_t lone_leaves, targets;
 };
 
 static void count_slice(void *context, unsigned worker, size_t slice)
@@ -54,8 +56,9 @@ static uint64_t nodes_with_edges(const struct digraph *graph, size_t word)
 static void join_piece(void *context, unsigned worker, size_t piece)
 {
     (void)worker;
-    const struct counting *counting = context;
+    struct counting *counting = context;
     struct range nodes = piece_range(piece, counting->graph->node_count);
+    size_t lone_leaves = 0, targets = 0;
     for (size_t word = nodes.start / 64; 64 * word < nodes.end; word++) {
         uint64_t once = 0, twice = 0;
         for (size_t i = word; i < counting->slice_count * counting->word_count;
@@ -64,8 +67,13 @@ static void join_piece(void *context, unsigned worker, size_t piece)
             once |= counting->once[i];
         }
         counting->shared->bits[word] = twice;
-        counting->shared->lone_leaves[word] = ~twice & ~nodes_with_edges(counting->graph, word);
+        counting->shared->lone_leaves[word] =
+            once & ~twice & ~nodes_with_edges(counting->graph, word);
+        lone_leaves += count_bits(counting->shared->lone_leaves[word]);
+        targets += count_bits(once);
     }
+    counting->lone_leaves += lone_leaves;
+    counting->targets += targets;
 }
 
 bool shared_nodes_find(struct shared_nodes *shared, const struct digraph *graph,
@@ -77,15 +85,17 @@ bool shared_nodes_find(struct shared_nodes *shared, const struct digraph *graph,
         (struct shared_nodes){.bits = memory_new(words, sizeof *shared->bits),
                               .lone_leaves = memory_new(words, sizeof *shared->lone_leaves),
                               .first_numbers = memory_new(words, sizeof *shared->first_numbers)};
-    uint64_t *seen = pages_new(2 * slices * words, sizeof *seen, error);
+    uint64_t *seen = pages_new_touched(2 * slices * words, sizeof *seen, error);
     if (!seen)
         return false;
-    struct counting counting = {graph, shared, slices, words, seen, seen + slices * words};
+    struct counting counting = {graph, shared, slices, words, seen, .twice = seen + slices * words};
     VECTOR_EACH(root, &graph->roots)
         counting.twice[*root / 64] |= UINT64_C(1) << (*root % 64);
     bool succeeded = parallel_for(slices, count_slice, &counting, error) &&
                      parallel_for(piece_count(graph->node_count), join_piece, &counting, error);
     pages_free(seen, 2 * slices * words, sizeof *seen);
+    shared->lone_leaf_count = counting.lone_leaves;
+    shared->target_count = counting.targets;
     for (size_t word = 0; word < words; word++) {
         shared->first_numbers[word] = shared->numbers;
         shared->numbers += shared->bits[word] ? 64 : 0;

@@ -6,9 +6,10 @@
 #include "inspector/analysis/graph/digraph.h"
 
 struct shared_nodes {
-    size_t numbers;               // how many shared_node_number may give
-    uint64_t *bits, *lone_leaves; // a bit for each node
-    node_t *first_numbers;        // by word of `bits`; each word that has any set takes 64
+    size_t numbers;                       // how many shared_node_number may give
+    size_t lone_leaf_count, target_count; // the second of the nodes that some edge leads to
+    uint64_t *bits, *lone_leaves;         // a bit for each node
+    node_t *first_numbers;                // by word of `bits`; each word that has any set takes 64
 };
 
 // Call shared_nodes_free even if this fails.

@@ -8,8 +8,8 @@ struct shortest_paths *shortest_paths_create(node_t node_count, struct error *er
     shortest_paths->node_count = node_count;
     shortest_paths->order = pages_new(node_count, sizeof *shortest_paths->order, error);
     shortest_paths->ways = pages_new(node_count, sizeof *shortest_paths->ways, error);
-    shortest_paths->is_reached = memory_new(node_count / 64 + 1, sizeof(uint64_t));
-    if (shortest_paths->order && shortest_paths->ways)
+    shortest_paths->is_reached = pages_new_touched(node_count / 64 + 1, sizeof(uint64_t), error);
+    if (shortest_paths->order && shortest_paths->ways && shortest_paths->is_reached)
         return shortest_paths;
     shortest_paths_destroy(shortest_paths);
     return NULL;
@@ -21,7 +21,7 @@ void shortest_paths_destroy(struct shortest_paths *shortest_paths)
         return;
     pages_free(shortest_paths->order, shortest_paths->node_count, sizeof *shortest_paths->order);
     pages_free(shortest_paths->ways, shortest_paths->node_count, sizeof *shortest_paths->ways);
-    free(shortest_paths->is_reached);
+    pages_free(shortest_paths->is_reached, shortest_paths->node_count / 64 + 1, sizeof(uint64_t));
     free(shortest_paths);
 }
 

@@ -5,9 +5,10 @@
 struct marking {
     const struct graph *graph;
     const bool *is_removed; // may be NULL
+    bool ends_with_tables, has_value_edges;
     uint64_t *marks;
-    node_t *stack;
-    size_t depth;
+    node_t *queue;
+    size_t queued;
     // The ephemerons that wait for a node form a list. Each link is 1 + an index.
     uint64_t *awaited;
     struct map first_waiting;
@@ -25,7 +26,7 @@ static inline void mark(struct marking *marking, node_t node)
         (marking->is_removed && marking->is_removed[graph_type_index(marking->graph, node)]))
         return;
     set_bit(marking->marks, node);
-    marking->stack[marking->depth++] = node;
+    marking->queue[marking->queued++] = node;
 }
 
 // Each entry waits for its table and then for its key, so it is looked at three times at most.
@@ -43,18 +44,19 @@ static void advance(struct marking *marking, size_t index)
     set_bit(marking->awaited, awaited);
 }
 
-static void follow(struct marking *marking, node_t node)
+static inline void follow(struct marking *marking, struct edges edges)
 {
     const struct graph *graph = marking->graph;
-    edge_t first = digraph_first_edge(&graph->digraph, node),
-           end = digraph_first_edge(&graph->digraph, node + 1);
     // A key's edges to its values come last, and count only if their tables survive too.
-    while (graph->ephemerons.count && end > first && graph_slot(graph, end - 1) == SLOT_EPHEMERON)
-        end--;
-    for (edge_t edge = first; edge < end; edge++)
+    while (marking->has_value_edges && edges.end > edges.first &&
+           graph_slot(graph, edges.end - 1) == SLOT_EPHEMERON)
+        edges.end--;
+    for (edge_t edge = edges.first; edge < edges.end; edge++)
         mark(marking, graph->digraph.targets[edge]);
-    if (!(marking->awaited[node / 64] >> (node % 64) & 1))
-        return;
+}
+
+static void wake_waiting(struct marking *marking, node_t node)
+{
     for (uint64_t next = *map_at(&marking->first_waiting, node); next;) {
         size_t index = next - 1;
         next = marking->next_waiting[index];
@@ -62,14 +64,43 @@ static void follow(struct marking *marking, node_t node)
     }
 }
 
-static uint64_t *mark_from_roots(const struct graph *graph, size_t root_count,
-                                 const bool *is_removed, struct error *error)
+// Breadth first, since weak tables are seldom far from a root.
+static bool spread(struct marking *marking, struct error *error)
 {
+    const struct graph *graph = marking->graph;
+    const ephemeron_list *entries = &graph->ephemerons;
+    size_t settled = 0; // entries whose tables are marked
+    for (size_t next = 0, reported = 0; next < marking->queued;) {
+        struct batched_node batch[NODE_BATCH];
+        size_t count = min_u64(marking->queued - next, NODE_BATCH);
+        for (size_t i = 0,
+                    listed = digraph_batch(&graph->digraph, marking->queue + next, count, batch);
+             i < listed; i++)
+            follow(marking, batch[i].edges);
+        for (size_t end = next + count; next < end; next++)
+            if (entries->count && node_survives(marking->awaited, marking->queue[next]))
+                wake_waiting(marking, marking->queue[next]);
+        while (marking->ends_with_tables &&
+               node_survives(marking->marks, entries->items[settled].table))
+            if (++settled == entries->count)
+                return true;
+        if (next - reported >= PROGRESS_STEP) {
+            if (!progress_advance(next - reported, error))
+                return false;
+            reported = next;
+        }
+    }
+    return true;
+}
+
+static uint64_t *mark_from_roots(struct marking marking, size_t root_count, struct error *error)
+{
+    const struct graph *graph = marking.graph;
     const struct digraph *digraph = &graph->digraph;
-    struct marking marking = {graph, is_removed,
-                              .stack = pages_new(digraph->node_count, sizeof(node_t), error)};
-    if (!marking.stack)
+    marking.queue = pages_new(digraph->node_count, sizeof(node_t), error);
+    if (!marking.queue)
         return NULL;
+    marking.has_value_edges = graph->ephemerons.count && !marking.ends_with_tables;
     marking.marks = memory_new(digraph->node_count / 64 + 1, sizeof *marking.marks);
     marking.awaited = memory_new(digraph->node_count / 64 + 1, sizeof *marking.awaited);
     marking.next_waiting = memory_new(graph->ephemerons.count, sizeof *marking.next_waiting);
@@ -78,17 +109,13 @@ static uint64_t *mark_from_roots(const struct graph *graph, size_t root_count,
     for (size_t i = 0; i < graph->ephemerons.count; i++)
         advance(&marking, i);
     progress_begin("tracing from the roots", digraph->node_count);
-    bool goes_on = true;
-    for (size_t steps = 1; goes_on && marking.depth; steps++) {
-        follow(&marking, marking.stack[--marking.depth]);
-        goes_on = steps % PROGRESS_STEP || progress_advance(PROGRESS_STEP, error);
-    }
+    bool succeeded = spread(&marking, error);
     progress_end();
-    pages_free(marking.stack, digraph->node_count, sizeof(node_t));
+    pages_free(marking.queue, digraph->node_count, sizeof(node_t));
     free(marking.awaited);
     free(marking.next_waiting);
     map_free(&marking.first_waiting);
-    if (goes_on)
+    if (succeeded)
         return marking.marks;
     free(marking.marks);
     return NULL;
@@ -96,11 +123,18 @@ static uint64_t *mark_from_roots(const struct graph *graph, size_t root_count,
 
 uint64_t *survivors_without_stacks(const struct graph *graph, struct error *error)
 {
-    return mark_from_roots(graph, graph->digraph.named_roots, NULL, error);
+    return mark_from_roots((struct marking){.graph = graph}, graph->digraph.named_roots, error);
 }
 
 uint64_t *survivors_without_types(const struct graph *graph, const bool *is_removed,
                                   struct error *error)
 {
-    return mark_from_roots(graph, graph->digraph.roots.count, is_removed, error);
+    return mark_from_roots((struct marking){graph, .is_removed = is_removed},
+                           graph->digraph.roots.count, error);
+}
+
+uint64_t *survivors_among_tables(const struct graph *graph, struct error *error)
+{
+    return mark_from_roots((struct marking){graph, .ends_with_tables = true},
+                           graph->digraph.roots.count, error);
 }

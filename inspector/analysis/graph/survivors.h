@@ -10,6 +10,10 @@ uint64_t *survivors_without_stacks(const struct graph *graph, struct error *erro
 uint64_t *survivors_without_types(const struct graph *graph, const bool *is_removed,
                                   struct error *error);
 
+// For a graph that has ephemerons, and no edges for them yet. It ends as soon as it has found all
+// their tables, so it tells only of those.
+uint64_t *survivors_among_tables(const struct graph *graph, struct error *error);
+
 static inline bool node_survives(const uint64_t *survivors, node_t node)
 {
     return survivors[node / 64] >> (node % 64) & 1;
