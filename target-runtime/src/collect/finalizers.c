@@ -10,6 +10,8 @@
 /* After so many new finalizers, a thread may wait this long for the old ones to run. */
 #define ADDED_PER_WAIT 256
 #define LONGEST_WAIT_NS 1000000
+/* So many waits in which none ends are more than the scheduler would explain. */
+#define MOST_VAIN_WAITS 16
 
 static pthread_cond_t work_arrived = PTHREAD_COND_INITIALIZER;
 
@@ -20,7 +22,8 @@ static struct finalizer_state {
     size_t old_count;         /* the first so many registered objects are old: minors skip them */
     size_t ready_after_pause; /* reading the present count would slow the thread that lowers it */
     size_t added;             /* since the last collection */
-    uint64_t stuck_at;        /* finalizers_run plus 1, when waiting last got nowhere */
+    uint64_t run_at_last_wait;
+    size_t vain_waits; /* in a row */
 } __attribute__((aligned(CACHE_LINE_SIZE))) state;
 
 static bool stopping; /* apart from the rest, which each new finalizer changes */
@@ -164,29 +167,27 @@ static bool make_room_in_queue(void)
     return true;
 }
 
-static uint64_t finalizers_run(void)
-{
-    return __atomic_load_n(&tenure_heap.stats.finalizers_run, __ATOMIC_RELAXED);
-}
-
 /*
  * Or a program that adds finalizers faster than they run would fill its memory with the queue. The
- * wait is short, and not repeated in vain, since a finalizer may be waiting for this thread.
+ * waits end when they get nowhere, since a finalizer may be waiting for this thread.
  */
+static bool should_wait(void)
+{
+    if (++state.added % ADDED_PER_WAIT || !ready_count() || !state.started ||
+        pthread_equal(state.thread, pthread_self()))
+        return false;
+    uint64_t run = __atomic_load_n(&tenure_heap.stats.finalizers_run, __ATOMIC_RELAXED);
+    state.vain_waits = run == state.run_at_last_wait ? state.vain_waits + 1 : 0;
+    state.run_at_last_wait = run;
+    return state.vain_waits < MOST_VAIN_WAITS;
+}
+
 static void await_queue(void)
 {
-    uint64_t before = finalizers_run();
-    if (before + 1 == __atomic_load_n(&state.stuck_at, __ATOMIC_RELAXED))
-        return;
     uint64_t deadline = tenure_now_ns() + LONGEST_WAIT_NS;
-    while (ready_count() &&
-           !__atomic_load_n(&tenure_inline_state.stop_requested, __ATOMIC_RELAXED)) {
-        if (tenure_now_ns() > deadline) {
-            __atomic_store_n(&state.stuck_at, before + 1, __ATOMIC_RELAXED);
-            return;
-        }
+    while (ready_count() && tenure_now_ns() < deadline &&
+           !__atomic_load_n(&tenure_inline_state.stop_requested, __ATOMIC_RELAXED))
         sched_yield();
-    }
 }
 
 bool tenure_add_finalizer(void *object, tenure_finalizer *function, void *data)
@@ -200,8 +201,7 @@ bool tenure_add_finalizer(void *object, tenure_finalizer *function, void *data)
         TABLE_PUSH(
             tenure_heap.finalizers.registered,
             (struct tenure_finalizable){.object = object, .function = function, .data = data});
-    bool waits = ++state.added % ADDED_PER_WAIT == 0 && state.started &&
-                 !pthread_equal(state.thread, pthread_self());
+    bool waits = should_wait();
     tenure_unlock();
     if (waits)
         await_queue();

@@ -45,13 +45,26 @@ static void consume_set(char *start, bool was_marking, strip_visitor *visit)
         visit(young, unmarked);
 }
 
+/* The dirty blocks are listed a few at a time, so that their strips can be fetched meanwhile. */
 static void consume_between(uintptr_t start, uintptr_t end, bool was_marking, strip_visitor *visit)
 {
-    for (char *block = (char *)start; block < (char *)end; block += TENURE_BLOCK_SIZE) {
-        if (LIKELY(is_clean(block)))
-            continue;
-        for (char *first = block; first < block + TENURE_BLOCK_SIZE; first += SET_SIZE)
-            consume_set(first, was_marking, visit);
+    enum {
+        BATCH = 64
+    };
+    for (char *block = (char *)start; block < (char *)end;) {
+        char *dirty[BATCH];
+        size_t count = 0;
+        for (; block < (char *)end && count < BATCH; block += TENURE_BLOCK_SIZE) {
+            dirty[count] = block;
+            count += !is_clean(block);
+        }
+        for (size_t i = 0; i < count; i++) {
+            __builtin_prefetch(young_strip_byte(dirty[i]), 1);
+            __builtin_prefetch(young_strip_byte(dirty[i]) + CACHE_LINE_SIZE, 1);
+        }
+        for (size_t i = 0; i < count; i++)
+            for (size_t offset = 0; offset < TENURE_BLOCK_SIZE; offset += SET_SIZE)
+                consume_set(dirty[i] + offset, was_marking, visit);
     }
 }
 
