@@ -38,6 +38,12 @@ TENURE_INLINE void skip_group(struct slot_run *run)
     run->first += GROUP_SIZE * run->stride;
 }
 
+/* Such a run is quicker to scan as it comes. */
+TENURE_INLINE bool is_short(struct slot_run run)
+{
+    return run.end <= run.first + 4 * run.stride;
+}
+
 enum slot_filter {
     FILTER_YOUNG,
     FILTER_UNMARKED,           /* the young too */

@@ -222,21 +222,25 @@ static void visit_weak_run(struct slot_run run, tenure_type type, const struct o
     }
 }
 
-TENURE_INLINE void visit_value(const struct owner *owner, void *slot)
+TENURE_INLINE void visit_strong(struct owner *owner, void *slot, tenure_type type)
 {
-    visit_target(value_object(load_value(slot)), slot, owner->large_object);
+    if (type == TENURE_REFERENCE)
+        visit_slot(owner, slot);
+    else
+        visit_target(value_object(load_value(slot)), slot, owner->large_object);
 }
 
 TENURE_INLINE void visit_strong_run(struct owner *owner, struct slot_run run, tenure_type type)
 {
+    if (is_short(run)) {
+        for (; run.first < run.end; run.first += run.stride)
+            visit_strong(owner, run.first, type);
+        return;
+    }
     for (; run.first < run.end; skip_group(&run)) {
         struct slot_group group = filter_unmarked(run, type, owner->compressed, state.evacuating);
-        while (group.members) {
-            if (type == TENURE_REFERENCE)
-                visit_slot(owner, take_first_slot(&group));
-            else
-                visit_value(owner, take_first_slot(&group));
-        }
+        while (group.members)
+            visit_strong(owner, take_first_slot(&group), type);
     }
 }
 
@@ -245,12 +249,10 @@ TENURE_INLINE void visit_run(void *context, struct slot_run run, tenure_type typ
     struct owner *owner = context;
     if (type == TENURE_REFERENCE)
         visit_strong_run(owner, run, TENURE_REFERENCE);
-    else if (UNLIKELY(type != TENURE_VALUE))
-        visit_weak_run(run, type, owner);
-    else if (run.end <= run.first + run.stride)
-        visit_value(owner, run.first);
-    else
+    else if (LIKELY(type == TENURE_VALUE))
         visit_strong_run(owner, run, TENURE_VALUE);
+    else
+        visit_weak_run(run, type, owner);
 }
 
 /* Out of line, so that objects with only plain references do not pay for it. */

@@ -78,19 +78,28 @@ static void scan_weak_run(struct scanner scanner, struct slot_run run, tenure_ty
     }
 }
 
+TENURE_INLINE void scan_strong(struct scanner *scanner, void *slot, tenure_type type)
+{
+    if (type == TENURE_REFERENCE)
+        scan_reference(scanner, slot);
+    else
+        scan_value(scanner, slot);
+}
+
 TENURE_INLINE void scan_strong_run(struct scanner *scanner, struct slot_run run, tenure_type type)
 {
+    if (is_short(run)) {
+        for (; run.first < run.end; run.first += run.stride)
+            scan_strong(scanner, run.first, type);
+        return;
+    }
     for (; run.first < run.end; skip_group(&run)) {
         struct slot_group group =
             scanner->mode == TRACE_MINOR
                 ? filter_group(run, type, scanner->compressed, FILTER_YOUNG)
                 : filter_unmarked(run, type, scanner->compressed, tenure_tracing.evacuating);
-        while (group.members) {
-            if (type == TENURE_REFERENCE)
-                scan_reference(scanner, take_first_slot(&group));
-            else
-                scan_value(scanner, take_first_slot(&group));
-        }
+        while (group.members)
+            scan_strong(scanner, take_first_slot(&group), type);
     }
 }
 
@@ -99,12 +108,10 @@ TENURE_INLINE void scan_run(void *context, struct slot_run run, tenure_type type
     struct scanner *scanner = context;
     if (type == TENURE_REFERENCE)
         scan_strong_run(scanner, run, TENURE_REFERENCE);
-    else if (UNLIKELY(type != TENURE_VALUE))
-        scan_weak_run(*scanner, run, type);
-    else if (run.end <= run.first + run.stride)
-        scan_value(scanner, run.first);
-    else
+    else if (LIKELY(type == TENURE_VALUE))
         scan_strong_run(scanner, run, TENURE_VALUE);
+    else
+        scan_weak_run(*scanner, run, type);
 }
 
 TENURE_INLINE void scan_further_as(struct tracer *tracer, enum trace_mode mode, char *object,
