@@ -49,6 +49,10 @@ struct backward_edge {
     uint32_t next; // 1 + the index of the next edge into the same vertex
 };
 
+// An edge back to the parent, which trees and two-way lists are full of, is only this bit in
+// `parents`.
+#define LEADS_TO_PARENT (UINT32_C(1) << 31)
+
 struct solver {
     struct dominator_tree *tree;
     vertex_t count;
@@ -60,6 +64,7 @@ struct solver {
 
 struct descent {
     vertex_t vertex;
+    node_t parent;
     edge_t edge, end;
 };
 
@@ -109,8 +114,8 @@ static ALWAYS_INLINE bool descend_from(struct search *search, node_t root, struc
 {
     const struct digraph *graph = &search->graph;
     struct descent *top = search->stack;
-    struct descent at = {add_vertex(search, 0, root, false), digraph_first_edge(graph, root),
-                         digraph_first_edge(graph, root + 1)};
+    struct descent at = {add_vertex(search, 0, root, false), NO_NODE,
+                         digraph_first_edge(graph, root), digraph_first_edge(graph, root + 1)};
     while (at.edge < at.end || top > search->stack) {
         if (at.edge == at.end)
             at = *--top;
@@ -124,12 +129,15 @@ static ALWAYS_INLINE bool descend_from(struct search *search, node_t root, struc
                 *run += FOLLOWER;
             else
                 add_vertex(search, at.vertex, edge, true);
+        } else if (node == at.parent) {
+            search->solver.parents[at.vertex] |= LEADS_TO_PARENT;
         } else if (!node_is_shared(&search->shared, node) ||
                    enter_shared(search, at.vertex, node)) {
             if (at.edge < at.end)
                 *top++ = at;
             struct edges edges = digraph_edges(graph, node);
-            at = (struct descent){add_vertex(search, at.vertex, node, false), edges.first,
+            node_t parent = search->heads[at.vertex];
+            at = (struct descent){add_vertex(search, at.vertex, node, false), parent, edges.first,
                                   edges.end};
         }
     }
@@ -185,7 +193,12 @@ static bool find_semidominators(struct solver solver, struct error *error)
         vertex_t semi = scratch[v].search.semi;
         for (uint32_t i = scratch[v].search.first_backward; i; i = solver.backward[i - 1].next)
             semi = min_u64(semi, least_semi_above(scratch, solver.backward[i - 1].source, v));
-        scratch[v].forest.ancestor = solver.parents[v];
+        vertex_t parent = solver.parents[v];
+        if (parent & LEADS_TO_PARENT) {
+            parent = solver.parents[v] -= LEADS_TO_PARENT;
+            scratch[parent].search.semi = min_u64(scratch[parent].search.semi, semi);
+        }
+        scratch[v].forest.ancestor = parent;
         scratch[v].forest.least_semi = solver.semis[v] = semi;
         if (v % PROGRESS_STEP == 0 && !progress_advance(PROGRESS_STEP, error))
             return false;
@@ -206,10 +219,13 @@ static bool find_dominators(struct solver solver, struct error *error)
             above =
                 scratch[above].jump.target >= semi ? scratch[above].jump.target : dominators[above];
         dominators[v] = above;
-        union scratch near = scratch[above], far = scratch[near.jump.target];
-        bool joins = near.jump.length == far.jump.length;
-        scratch[v].jump.target = joins ? far.jump.target : above;
-        scratch[v].jump.length = joins ? 2 * near.jump.length + 1 : 1;
+        // Only the search's parents are ever climbed from.
+        if (v + 1 < solver.count && solver.parents[v + 1] == v) {
+            union scratch near = scratch[above], far = scratch[near.jump.target];
+            bool joins = near.jump.length == far.jump.length;
+            scratch[v].jump.target = joins ? far.jump.target : above;
+            scratch[v].jump.length = joins ? 2 * near.jump.length + 1 : 1;
+        }
         if (v % PROGRESS_STEP == 0 && !progress_advance(PROGRESS_STEP, error))
             return false;
     }
@@ -322,26 +338,24 @@ void dominator_tree_finish(const struct dominator_tree *whole, preorder_t first,
     node_t *nodes = tree.nodes + first;
     struct leaves lists[TREE_SECTION], *list_end = lists;
     memset(descendants, 0, TREE_SECTION * sizeof *descendants);
-    ptrdiff_t at = (ptrdiff_t)start.position - first,
-              count = min_u64(tree.count - first, TREE_SECTION);
-    for (vertex_t vertex = start.vertex;; vertex = nodes[at]) {
+    ptrdiff_t count = min_u64(tree.count - first, TREE_SECTION);
+    for (ptrdiff_t at = (ptrdiff_t)start.position - first; at < count;) {
+        vertex_t vertex = at > 0 ? nodes[at] : start.vertex;
+        uint32_t head = tree.heads[vertex];
         uint8_t run = tree.runs[vertex];
-        struct leaves leaves = {at, min_u64(at + run_length(run), count), tree.heads[vertex]};
-        if (!(run & HEAD_IS_LEAF)) {
-            if (at >= 0) {
-                nodes[at] = tree.heads[vertex];
-                descendants[at] = tree.ends[vertex] - (first + at + 1);
-            }
-            if (++leaves.first < leaves.end)
-                leaves.edge = digraph_first_edge(&graph, tree.heads[vertex]);
+        if (at >= 0 && !(run & HEAD_IS_LEAF)) {
+            nodes[at] = head;
+            descendants[at] = tree.ends[vertex] - (first + at + 1);
         }
-        if (leaves.first < leaves.end) {
-            __builtin_prefetch(&graph.targets[leaves.edge]);
-            *list_end++ = leaves;
+        if (!run) {
+            at++;
+            continue;
         }
+        edge_t edge = run & HEAD_IS_LEAF ? head : digraph_first_edge(&graph, head);
+        __builtin_prefetch(&graph.targets[edge]);
+        *list_end++ =
+            (struct leaves){at + !(run & HEAD_IS_LEAF), min_u64(at + run_length(run), count), edge};
         at += run_length(run);
-        if (at >= count)
-            break;
     }
     for (const struct leaves *leaves = lists; leaves < list_end; leaves++) {
         const node_t *target = graph.targets + leaves->edge;

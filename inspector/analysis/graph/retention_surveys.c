@@ -67,7 +67,7 @@ static void survey_run(struct survey *survey)
     uint64_t start = tops->items[0],
              span = retention_end(survey->retention, tops->items[tops->count - 1]) - start;
     size_t count = survey->slice_count =
-        parallel_workers() > 1 ? min_u64(piece_count(span), MAX_SLICES) : 1;
+        min_u64(piece_count(span), min_u64(parallel_workers(), MAX_SLICES));
     for (size_t i = 0; i < count; i++)
         survey->slices[i].positions =
             (struct range){start + span * i / count, start + span * (i + 1) / count};
