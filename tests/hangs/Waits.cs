@@ -58,9 +58,14 @@ static class Program {
         Start(name + "B", () => { lock (gate) wait(Run(name + "A", around == null ? touch : () => around(touch))); });
     }
 
+    // One of Unity's class libraries has none.
+    static Mutex NamedMutex() {
+        try { return new Mutex(false, "waits"); } catch (NotSupportedException) { return new Mutex(); }
+    }
+
     static void Handles() {
         Mutex a = new Mutex(), b = new Mutex(), c = new Mutex(), d = new Mutex(), e = new Mutex();
-        Mutex f = new Mutex(), idle = new Mutex(), named = new Mutex(false, "waits");
+        Mutex f = new Mutex(), idle = new Mutex(), named = NamedMutex();
         StartAndAwait("idle owner", () => { idle.WaitOne(); never.WaitOne(); });
         Pair("all", () => a.WaitOne(), () => WaitHandle.WaitAll(new WaitHandle[] { idle, a, never }));
         Pair("any", () => { b.WaitOne(); c.WaitOne(); }, () => WaitHandle.WaitAny(new[] { b, c }));

@@ -420,9 +420,13 @@ namespace Shop {
             Collections.Fill();
             Holders.Fill();
             Broken.Fill();
-            Type twin = AppDomain.CurrentDomain
-                .DefineDynamicAssembly(new AssemblyName("Emitted"), AssemblyBuilderAccess.Run)
-                .DefineDynamicModule("Emitted").DefineType("Shop.Twin").CreateType();
+            // One of Unity's class libraries can neither emit code nor make app domains.
+            Type twin = typeof(object);
+            try {
+                twin = AppDomain.CurrentDomain
+                    .DefineDynamicAssembly(new AssemblyName("Emitted"), AssemblyBuilderAccess.Run)
+                    .DefineDynamicModule("Emitted").DefineType("Shop.Twin").CreateType();
+            } catch (NotSupportedException) {}
             kept = new[] { Wasteful.sessions, new Twin(), new Twin(), Activator.CreateInstance(twin) };
             return "";
         }
@@ -452,8 +456,10 @@ namespace Shop {
             Api.since = new DateTime(2020, 1, 2);
             Thread.CurrentThread.Name = "main";
             Plugin.loads = 1;
-            ((Plugin)AppDomain.CreateDomain("plugin").CreateInstanceAndUnwrap(
-                typeof(Plugin).Assembly.FullName, typeof(Plugin).FullName)).Start();
+            try {
+                ((Plugin)AppDomain.CreateDomain("plugin").CreateInstanceAndUnwrap(
+                    typeof(Plugin).Assembly.FullName, typeof(Plugin).FullName)).Start();
+            } catch (NotSupportedException) {}
             GC.Collect();
             Driver.Serve(Answer);
             Console.WriteLine(Late.retries);

@@ -78,6 +78,7 @@ static const struct item MEMBERS[] = {
     ITEM(execution.thread.small_id), ITEM(execution.thread.handle),
     ITEM(execution.thread.owned_mutexes), ITEM(execution.thread.state),
     ITEM(execution.counters.throws), ITEM(execution.delegates.table), ITEM(execution.signature),
+    ITEM(execution.signal_stack),
 };
 
 static const struct item VARIABLES[] = {

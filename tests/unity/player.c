@@ -1,5 +1,6 @@
 // Stands for UnityPlayer.so, without the engine: `Game.x86_64 [--OPTION...] ASSEMBLY [ARGUMENT...]`
-// loads the runtime from Game_Data, as a player does, and runs the assembly.
+// loads the runtime from Game_Data, as a player does, and runs the assembly. Without one, it
+// prints the runtime's version.
 //
 // $PLAYER_INCREMENTAL turns on incremental collection; a program makes it advance by calling
 // mono_gc_collect_a_little from "__Internal". $PLAYER_NATIVE_MB is memory for the engine to hold.
@@ -57,7 +58,7 @@ static char *data_path(const char *rest)
     return path;
 }
 
-static void *idle(void *unused)
+static void *await_jobs(void *unused)
 {
     for (;;)
         pause();
@@ -72,7 +73,7 @@ static void start_engine(void)
     pthread_attr_setstacksize(&attributes, ENGINE_STACK_SIZE);
     for (int i = 0; i < ENGINE_THREADS; i++) {
         pthread_t thread;
-        if (pthread_create(&thread, &attributes, idle, NULL) == 0)
+        if (pthread_create(&thread, &attributes, await_jobs, NULL) == 0)
             pthread_setname_np(thread, "Job.Worker");
     }
     const char *megabytes = getenv("PLAYER_NATIVE_MB");
@@ -88,13 +89,14 @@ int player_main(int argc, char **argv)
     int first = 1;
     while (first < argc && argv[first][0] == '-')
         first++;
-    if (first == argc)
-        fail("usage", "Game.x86_64 [--OPTION...] ASSEMBLY [ARGUMENT...]");
     start_engine();
     runtime =
         dlopen(data_path("MonoBleedingEdge/x86_64/libmonobdwgc-2.0.so"), RTLD_NOW | RTLD_GLOBAL);
     if (!runtime)
         fail("dlopen", dlerror());
+
+    if (first == argc)
+        return puts(CALL(char *, mono_get_runtime_build_info, (int), 0)) < 0;
 
     char *managed = data_path("Managed");
     CALL(void, mono_set_dirs, (char *, char *), managed, data_path("MonoBleedingEdge/etc"));
@@ -108,9 +110,9 @@ int player_main(int argc, char **argv)
     if (getenv("PLAYER_INCREMENTAL"))
         CALL(void, mono_gc_set_incremental, (int), 1);
     void *domain = CALL(void *, mono_jit_init_version, (const char *, const char *),
-                        "Unity Root Domain", "v4.0.30319");
-    CALL(void, mono_domain_set_config, (void *, char *, const char *), domain, managed,
-         "Game.config");
+                        basename(strdup(argv[first])), "v4.0.30319");
+    CALL(void, mono_domain_set_config, (void *, char *, const char *), domain,
+         dirname(strdup(argv[first])), "Game.config");
     void *assembly = CALL(void *, mono_domain_assembly_open, (void *, char *), domain, argv[first]);
     if (!assembly)
         fail(argv[first], "not an assembly");

@@ -5,7 +5,6 @@ runtime and the class library of PLAYER. That is the folder of a Linux game or s
 of a Mono with Boehm, whose library is then stripped. FOLDER/bin/mcs compiles for the game.
 """
 
-import os
 import shlex
 import shutil
 import subprocess
@@ -14,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import harness
+from harness.build import Mono
 
 RUNTIME = "libmonobdwgc-2.0.so"
 REFERENCES = "mscorlib", "System", "System.Core", "System.Xml"
@@ -25,14 +25,9 @@ class Game(NamedTuple):
     managed: Path
     compiler: Path
 
-
-def stock_prefix():
-    """Mono 6.12's, which has a library with Boehm, and classes that suit Unity's later runtimes."""
-    for prefix in map(Path, filter(None, os.environ.get("MONO_PREFIXES", "").split(":"))):
-        if (prefix / "lib/libmonoboehm-2.0.so.1").exists() and (prefix / "bin/csc").exists() \
-                and "6.12" in subprocess.check_output([prefix / "bin/mono", "-V"], text=True):
-            return prefix
-    return harness.unavailable("$MONO_PREFIXES names no Mono 6.12")
+    def as_mono(self):
+        version = subprocess.check_output([self.program], text=True).split()[0]
+        return Mono(version, self.program, self.program.parent)
 
 
 def _is_assembly(path):
@@ -69,7 +64,8 @@ def install(player, folder):
                         player / "lib/libmonoboehm-2.0.so.1", native / RUNTIME], check=True)
         classes, settings = player / "lib/mono/4.5", player / "etc"
     if not _is_assembly(classes / "mscorlib.dll"):
-        classes, settings = stock_prefix() / "lib/mono/4.5", stock_prefix() / "etc"
+        stock = harness.boehm_mono().prefix  # whose classes nearly suit Unity's later runtimes
+        classes, settings = stock / "lib/mono/4.5", stock / "etc"
     _link_all(managed, classes.glob("*.dll"))
     _link_all(data / "lib", classes.parents[1].glob("libmono-native.so"))
     (data / "MonoBleedingEdge/etc").symlink_to(settings)
@@ -81,7 +77,13 @@ def install(player, folder):
         "tests/unity/game.c", libraries=[f"-L{library.parent}", "-l:UnityPlayer.so",
                                          "-Wl,-rpath,$ORIGIN"], name="Game.x86_64"), folder)
     _write_compiler(folder / "bin/mcs", managed)
-    return Game(folder / "Game.x86_64", (native / RUNTIME).resolve(), managed, folder / "bin/mcs")
+    return installed(folder)
+
+
+def installed(folder):
+    data = folder / "Game_Data"
+    return Game(folder / "Game.x86_64", (data / "MonoBleedingEdge/x86_64" / RUNTIME).resolve(),
+                data / "Managed", folder / "bin/mcs")
 
 
 if __name__ == "__main__":

@@ -115,7 +115,8 @@ bool boehm_awaits_a_thread(struct mono *mono)
     return running > 1;
 }
 
-// A spin lock names no owner, but the thread that collects is inside a function that is exported.
+// A spin lock names no owner, but the thread that collects is inside GC_stop_world, or
+// GC_stopped_mark, which calls that.
 static bool is_stopping_world(struct mono *mono, const struct target_thread *thread)
 {
     if (boehm_layout(mono)->mutex)
@@ -123,7 +124,7 @@ static bool is_stopping_world(struct mono *mono, const struct target_thread *thr
     struct unwind_state state = {thread->registers, .is_interrupted = true};
     for (unsigned depth = 0; depth < STOPPING_DEPTH; depth++) {
         const char *name = symbols_function_name(mono->base.symbols, unwind_instruction(&state));
-        if (name && strcmp(name, "GC_stop_world") == 0)
+        if (name && text_matches("GC_stop*", name))
             return true;
         if (decoder_unwind_native(&mono->base, &state) != UNWIND_STEPPED)
             break;

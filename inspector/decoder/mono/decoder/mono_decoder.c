@@ -106,7 +106,7 @@ static bool count_throws(struct decoder *decoder, uint32_t *count)
 // The way out of any trouble with a stripped Mono is its debug information.
 static bool explain_stripped(struct mono_decoder *self, struct error *error)
 {
-    if (error->kind != ERROR_UNREADABLE)
+    if (!error || error->kind != ERROR_UNREADABLE)
         return false;
     return error_raise(error, self->no_dwarf.kind, "%s; %s", self->no_dwarf.cause, error->cause);
 }

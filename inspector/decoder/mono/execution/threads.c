@@ -160,8 +160,9 @@ static void read_execution(struct mono *mono, struct heap *heap, const struct mo
     execution->knows_background = mono->layout.execution.thread.state.exists;
     execution->locks = mono_lock_format(mono);
     execution->pool = read_pool(mono);
-    execution->trace_entry_words =
-        max_u64(mono->layout.execution.trace_entry_size / WORD_SIZE, OLDEST_TRACE_ENTRY_WORDS);
+    if (!mono->layout.execution.has_unknown_traces)
+        execution->trace_entry_words =
+            max_u64(mono->layout.execution.trace_entry_size / WORD_SIZE, OLDEST_TRACE_ENTRY_WORDS);
     mono->collector->read_world_stop(mono, heap, threads);
     if (heap->parts & PART_MONITORS)
         mono_read_monitors(mono, heap);

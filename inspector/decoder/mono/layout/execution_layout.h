@@ -57,6 +57,7 @@ struct execution_layout {
     struct member signature, result; // of a method, and of that
     struct member signal_stack, signal_stack_size, fault_context;
     uint32_t trace_entry_size; // 0 in 4.8
+    bool has_unknown_traces;
     struct {
         struct member context, first, current;
         struct member data, position, next; // of a fragment

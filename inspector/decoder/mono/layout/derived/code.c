@@ -4,16 +4,18 @@
 #include "inspector/decoder/mono/arch/arch.h"
 #include "inspector/decoder/mono/stacks/code.h"
 
+#include <ctype.h>
+
 enum {
     SAMPLED_CHUNKS = 8,
+    MAX_CHUNKS = 1 << 16,
     MAX_CODE_SIZE = 1 << 26,
     MAX_EPILOG_SIZE = 128, // up to its return; what throws comes after that
     RETURN_OPCODE = 0xc3,
-    CLAUSE_TRY_START = 8,
+    TRAMPOLINE_CODE_SIZE = 8,
     RECORD_SIZE = 16,
     MAX_PROGRAM_SIZE = 4096,
     MAX_PROGRAMS = 1 << 24,
-    MAX_STACK_RECORDS = 16,
 };
 
 #define JIT (evidence->layout->code.jit)
@@ -51,22 +53,58 @@ static bool has_chunks(struct evidence *evidence)
            SEARCH("", JIT.elements, ends_with_last_code, .span = SMALL_SPAN / 2);
 }
 
+static int64_t wrapper_type(const struct evidence *evidence, const char *label)
+{
+    size_t i = 0;
+    while (strcmp(METHOD.wrappers[i].label, label) != 0)
+        i++;
+    return METHOD.wrappers[i].type;
+}
+
+// The runtime enters managed code only through the first kind, and has the second for its own
+// calls. NULL for any other method.
+static const char *label_by_name(struct evidence *evidence, address_t method)
+{
+    address_t name = PEEK(method, METHOD.name);
+    return evidence_is_text(evidence, name, "runtime_invoke_*")    ? "runtime-invoke"
+           : evidence_is_text(evidence, name, "__icall_wrapper_*") ? "managed-to-native"
+                                                                   : NULL;
+}
+
+struct sample_needs {
+    bool method, trampoline, wrapper;
+};
+
 // Freed code has no method, and precompiled code is laid out otherwise.
+static void sample_chunk(struct evidence *evidence, address_t chunk, bool takes_all,
+                         struct sample_needs *needs)
+{
+    uint64_t count = min_u64(PEEK(chunk, JIT.element_count), array_length(JIT.elements));
+    for (uint64_t i = 0; i < count; i++) {
+        address_t info = PEEK_WORD(array_element(chunk, JIT.elements, i));
+        address_t owner = PEEK(info, JIT.method);
+        if (!owner || symbols_module_at(evidence->mono->base.symbols, PEEK(info, JIT.code_start)))
+            continue;
+        bool *need = !evidence_is_method(evidence, owner)               ? &needs->trampoline
+                     : needs->wrapper && label_by_name(evidence, owner) ? &needs->wrapper
+                                                                        : &needs->method;
+        if (takes_all || *need)
+            vector_push(&evidence->code, info);
+        *need = false;
+    }
+}
+
+// A few chunks from all over the table, and then whatever kind of code they happen to lack.
 static void sample_code(struct evidence *evidence)
 {
     address_t table = root_table(evidence);
-    uint64_t chunks = PEEK(table, JIT.chunk_count);
+    uint64_t chunks = min_u64(PEEK(table, JIT.chunk_count), MAX_CHUNKS);
+    struct sample_needs needs = {true, true, true};
     evidence->code.count = 0;
-    for (uint64_t i = 0; i < chunks; i += chunks / SAMPLED_CHUNKS + 1) {
-        address_t chunk = PEEK_WORD(array_element(table, JIT.chunks, i));
-        uint64_t count = min_u64(PEEK(chunk, JIT.element_count), array_length(JIT.elements));
-        for (uint64_t k = 0; k < count; k++) {
-            address_t info = PEEK_WORD(array_element(chunk, JIT.elements, k));
-            if (PEEK(info, JIT.method) &&
-                !symbols_module_at(evidence->mono->base.symbols, code_of(evidence, info).start))
-                vector_push(&evidence->code, info);
-        }
-    }
+    for (uint64_t i = 0; i < chunks; i += chunks / SAMPLED_CHUNKS + 1)
+        sample_chunk(evidence, PEEK_WORD(array_element(table, JIT.chunks, i)), true, &needs);
+    for (uint64_t i = 0; i < chunks && (needs.method || needs.trampoline || needs.wrapper); i++)
+        sample_chunk(evidence, PEEK_WORD(array_element(table, JIT.chunks, i)), false, &needs);
 }
 
 static bool tell_trampolines(struct evidence *evidence)
@@ -77,34 +115,38 @@ static bool tell_trampolines(struct evidence *evidence)
     return true;
 }
 
-static bool name_trampolines(struct evidence *evidence)
+static bool is_identifier(struct evidence *evidence, address_t address)
 {
-    VECTOR_EACH(info, &evidence->code)
-        if (PEEK(*info, JIT.is_trampoline) &&
-            evidence_is_text(evidence, PEEK(PEEK(*info, JIT.method), JIT.trampoline_name), "*_*"))
-            return true;
-    return false;
+    char start[4];
+    bool is_plain = reader_bytes(evidence->mono->base.reader, address, start, sizeof start);
+    for (size_t i = 0; is_plain && i < sizeof start; i++)
+        is_plain = isalnum((unsigned char)start[i]) || start[i] == '_';
+    return is_plain;
 }
 
-static int64_t wrapper_type(const struct evidence *evidence, const char *label)
+// Each repeats where its code is, and may go on with a name.
+static bool describe_trampolines(struct evidence *evidence)
 {
-    size_t i = 0;
-    while (strcmp(METHOD.wrappers[i].label, label) != 0)
-        i++;
-    return METHOD.wrappers[i].type;
+    VECTOR_EACH(info, &evidence->code) {
+        if (!PEEK(*info, JIT.is_trampoline))
+            continue;
+        address_t trampoline = PEEK(*info, JIT.method),
+                  name = PEEK(trampoline, JIT.trampoline_name);
+        struct range code = code_of(evidence, *info);
+        if (PEEK_WORD(trampoline) != code.start ||
+            (uint32_t)PEEK_WORD(trampoline + TRAMPOLINE_CODE_SIZE) != range_size(code) ||
+            (name && !is_identifier(evidence, name)))
+            return false;
+    }
+    return true;
 }
 
-// The runtime enters managed code only through such a wrapper, and has those for its own calls.
 static bool tell_wrappers(struct evidence *evidence)
 {
     unsigned count = 0;
     VECTOR_EACH(info, &evidence->code) {
-        address_t method = PEEK(*info, JIT.method), name = PEEK(method, METHOD.name);
-        const char *label =
-            PEEK(*info, JIT.is_trampoline)                          ? NULL
-            : evidence_is_text(evidence, name, "runtime_invoke_*")  ? "runtime-invoke"
-            : evidence_is_text(evidence, name, "__icall_wrapper_*") ? "managed-to-native"
-                                                                    : NULL;
+        address_t method = PEEK(*info, JIT.method);
+        const char *label = PEEK(*info, JIT.is_trampoline) ? NULL : label_by_name(evidence, method);
         if (label && (int64_t)PEEK(method, METHOD.wrapper_type) != wrapper_type(evidence, label))
             return false;
         count += label != NULL;
@@ -192,8 +234,7 @@ bool derive_code(struct evidence *evidence)
     uint32_t flags = JIT.code_size.offset + JIT.code_size.size;
     return SEARCH("MonoJitInfo.is_trampoline", JIT.is_trampoline, tell_trampolines, .start = flags,
                   .span = WORD_SIZE) &&
-           SEARCH("MonoTrampInfo.name", JIT.trampoline_name, name_trampolines,
-                  .span = SMALL_SPAN / 4) &&
+           CONFIRM("MonoTrampInfo", describe_trampolines) &&
            SEARCH("MonoMethod.wrapper_type", METHOD.wrapper_type, tell_wrappers,
                   .start = METHOD.name.offset + WORD_SIZE, .span = WORD_SIZE) &&
            SEARCH("MonoJitInfo.clauses", JIT.clauses, have_plain_epilogs, .start = flags,

@@ -145,7 +145,7 @@ bool derive_traces(struct evidence *evidence)
 
 void forget_traces(struct mono_layout *layout)
 {
-    layout->execution.trace_entry_size = 0;
+    layout->execution.has_unknown_traces = true;
 }
 
 bool derive_throw_counter(struct evidence *evidence)

@@ -109,13 +109,27 @@ static address_t find_inflated(struct evidence *evidence)
     return 0;
 }
 
+// Whether each method that these classes declare for a slot is inflated, or each is not.
+static bool are_inflated(struct evidence *evidence, const address_list *classes, bool is_inflated)
+{
+    VECTOR_EACH(klass, classes) {
+        uint64_t count = min_u64(PEEK(*klass, LAYOUT.klass.vtable_size), SAMPLE_SIZE);
+        for (uint64_t slot = 0; slot < count; slot++) {
+            address_t method = method_in_slot(evidence, *klass, slot);
+            if (method && PEEK(method, LAYOUT.method.klass) == *klass &&
+                PEEK(method, LAYOUT.method.is_inflated) != is_inflated)
+                return false;
+        }
+    }
+    return true;
+}
+
 static bool tell_inflated(struct evidence *evidence)
 {
-    for (uint64_t slot = 0; slot < OBJECT_METHODS; slot++)
-        if (PEEK(method_in_slot(evidence, evidence->known[CLASS_OBJECT], slot),
-                 LAYOUT.method.is_inflated))
-            return false;
-    return PEEK(find_inflated(evidence), LAYOUT.method.is_inflated);
+    struct member bit = LAYOUT.method.is_inflated, slot = LAYOUT.method.slot;
+    return (bit.offset < slot.offset || bit.bit_offset < slot.bit_offset) &&
+           are_inflated(evidence, &evidence->generics, true) &&
+           are_inflated(evidence, &evidence->classes, false);
 }
 
 // The method's own arguments follow those of its class.
@@ -168,10 +182,9 @@ bool derive_generic_methods(struct evidence *evidence)
         return evidence_too_early(evidence);
     }
     uint32_t flags = LAYOUT.method.name.offset + WORD_SIZE;
-    return SEARCH("MonoMethod.is_inflated", LAYOUT.method.is_inflated, tell_inflated,
-                  .start = flags,
-                  .span = LAYOUT.method.slot.offset - flags + (LAYOUT.method.slot.bit_offset > 0),
-                  .takes_first = true) &&
+    return SEARCH(
+               "MonoMethod.is_inflated", LAYOUT.method.is_inflated, tell_inflated, .start = flags,
+               .span = LAYOUT.method.slot.offset - flags + (LAYOUT.method.slot.bit_offset > 0)) &&
            SEARCH("MonoMethodInflated.declaring", LAYOUT.method.declaring, has_declaration,
                   .span = SMALL_SPAN, .takes_first = true,
                   .companions = {&LAYOUT.method.method_inst}) &&

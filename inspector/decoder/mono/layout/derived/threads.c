@@ -2,11 +2,14 @@
 // samples, since the others may end while the process runs.
 #include "inspector/decoder/mono/layout/derived/topics.h"
 
+#include "inspector/decoder/mono/layout/stripped/stripped.h"
+
 enum {
     MAX_TABLE_SIZE = 1 << 20,
     THREAD_SPAN = 256,
     PREVIOUS_CHUNK = 8, // in a HandleChunk
     MIN_STACK_SIZE = 16 << 10,
+    MAX_SIGNAL_STACK_SIZE = 1 << 20,
     MAX_SMALL_ID = 1 << 16,
 };
 
@@ -245,6 +248,36 @@ bool derive_jit_data(struct evidence *evidence)
 void forget_jit_data(struct mono_layout *layout)
 {
     layout->thread.jit_data.exists = false;
+}
+
+// The stack for signals is mapped apart, unlike the guard whose place and size come before it.
+static bool have_signal_stacks(struct evidence *evidence)
+{
+    for (size_t i = 0; i < COUNT_OF(evidence->threads); i++) {
+        address_t info = evidence->threads[i].info, data = PEEK(info, THREAD.jit_data);
+        struct range stack = {PEEK(info, THREAD.stack_limit), PEEK(info, THREAD.stack_end)};
+        address_t start = PEEK(data, EXECUTION.signal_stack);
+        uint64_t size = PEEK(data, EXECUTION.signal_stack_size);
+        if (start < MAX_SIGNAL_STACK_SIZE || start % PAGE_BYTES || range_contains(stack, start) ||
+            size < PAGE_BYTES || size > MAX_SIGNAL_STACK_SIZE)
+            return false;
+    }
+    return true;
+}
+
+// Where it has a function to go on from a fault's handler, Mono handles faults on such a stack.
+bool derive_signal_stacks(struct evidence *evidence)
+{
+    if (SEARCH("MonoJitTlsData.signal_stack", EXECUTION.signal_stack, have_signal_stacks,
+               .span = SMALL_SPAN, .companions = {&EXECUTION.signal_stack_size}))
+        return true;
+    forget_signal_stacks(evidence->layout);
+    return !stripped_mono_address(evidence->mono->stripped, "altstack_handle_and_restore");
+}
+
+void forget_signal_stacks(struct mono_layout *layout)
+{
+    layout->execution.signal_stack.exists = false;
 }
 
 static bool is_first_chunk(struct evidence *evidence, address_t chunk)

@@ -44,6 +44,8 @@ bool derive_threads(struct evidence *evidence);
 void forget_threads(struct mono_layout *layout);
 bool derive_jit_data(struct evidence *evidence);
 void forget_jit_data(struct mono_layout *layout);
+bool derive_signal_stacks(struct evidence *evidence);
+void forget_signal_stacks(struct mono_layout *layout);
 bool derive_handle_stacks(struct evidence *evidence);
 void forget_handle_stacks(struct mono_layout *layout);
 
