@@ -49,20 +49,15 @@ enum marking_stage {
     MARKING_DONE,
 };
 
-/* Of one old space. */
-struct demand {
-    size_t claimed;   /* ever, when marking last ended */
-    size_t per_round; /* falls slowly, since giving memory back and faulting it in again is dear */
-};
-
 static struct policy_state {
     uint64_t pause_goal_ns;
     size_t allocated;     /* since the last collection, in any space */
     size_t allocated_old; /* the part of it outside the nursery */
     size_t allocated_since_marking;
-    size_t large_claimed;      /* ever */
-    size_t claimed_at_marking; /* the value of old_claimed() when marking last began */
-    struct demand blocks, large;
+    size_t large_claimed;        /* ever */
+    size_t claimed_at_marking;   /* the value of old_claimed() when marking last began */
+    size_t blocks_at_last_sweep; /* how much each space had claimed then */
+    size_t large_at_last_sweep;
     size_t allowance;
     size_t stretch_percent;
     uint64_t round_began_ns; /* when marking last ended */
@@ -212,13 +207,12 @@ size_t tenure_policy_marking_began(void)
     return growth;
 }
 
-/* A space is expected to need about what it took in recent rounds. */
-static size_t spare_for(size_t claimed, struct demand *demand)
+/* A space is expected to need about what it took in the last round. */
+static size_t spare_for(size_t claimed, size_t *claimed_before)
 {
-    demand->per_round =
-        max_size(claimed - min_size(claimed, demand->claimed), demand->per_round / 4 * 3);
-    demand->claimed = claimed;
-    return min_size(demand->per_round / 2 * 3, 3 * state.allowance);
+    size_t demand = claimed - min_size(claimed, *claimed_before);
+    *claimed_before = claimed;
+    return min_size(demand + demand / 2, 3 * state.allowance);
 }
 
 /* Memory is spent only where it buys time. */
@@ -247,8 +241,8 @@ struct spare tenure_policy_marking_ended(struct live_bytes found)
     size_t limit = tenure_heap.max_heap_size - tenure_heap.nursery.committed_bytes;
     state.allowance = min_size(wanted, (limit - min_size(live, limit)) / 2);
     return (struct spare){
-        .blocks = spare_for(tenure_major_allocator.claimed_bytes, &state.blocks),
-        .large = spare_for(state.large_claimed, &state.large),
+        .blocks = spare_for(tenure_major_allocator.claimed_bytes, &state.blocks_at_last_sweep),
+        .large = spare_for(state.large_claimed, &state.large_at_last_sweep),
     };
 }
 
