@@ -83,9 +83,7 @@ static bool trace(enum trace_mode mode, bool automatic)
     if (mode == TRACE_SHADING && automatic)
         tenure_tracer_drain_beside_marker(tenure_window_marker_time());
     tenure_weak_drain();
-    uint64_t handles_ns = tenure_now_ns();
     tenure_update_handles(TENURE_WEAK, tenure_tracer_survivor, mode != TRACE_MAJOR);
-    costs.roots_ns += tenure_now_ns() - handles_ns;
     tenure_weak_update_slots();
     tenure_finalizers_collect(mode == TRACE_MAJOR);
     tenure_weak_update_ephemerons();
