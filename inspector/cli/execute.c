@@ -1,5 +1,6 @@
 #include "inspector/cli/execute.h"
 
+#include "inspector/analysis/expressions/named_edges.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/output/skipped_symbols.h"
 #include "inspector/cli/output/standard_output.h"
@@ -132,6 +133,7 @@ static bool run_command(const struct command *command, struct call *call)
 {
     call->withholds_strings =
         option_named(command->options, "strings") && !call_has(call, "strings");
+    named_edges_withhold(call->withholds_strings);
     bool succeeded = command->run(call);
     struct target *target = call->session->target;
     struct error departure;

@@ -101,6 +101,7 @@ struct type_layout {
     // If set, field names joined by dots. They lead from each object to a string that names its
     // class in a guest language.
     const char *name_path;
+    const char *element_name_path; // likewise, from each element to a string that names it
 };
 
 struct heap_type {

@@ -340,6 +340,7 @@ static const struct schema_member type_layout_members[] = {
     {ARRAY(11, specials.items, specials.count), MESSAGE(special_slot)},
     {ARRAY(12, element_specials.items, element_specials.count), MESSAGE(special_slot)},
     {ONE(13, name_path), OPTIONAL_NAME},
+    {ONE(14, element_name_path), OPTIONAL_NAME},
 };
 static SCHEMA(type_layout);
 #undef OWNER

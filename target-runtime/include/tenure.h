@@ -240,6 +240,7 @@ typedef struct tenure_class_spec {
     void *data;                      /* the host's own */
     const struct tenure_class *base; /* its fields come first, and need not be listed again */
     const char *named_by; /* for inspection: fields that lead to a string, as in "klass.name" */
+    const char *element_named_by; /* likewise from each element of a hash table, as in "key" */
 } tenure_class_spec;
 
 /* Read-only. An object takes base_size + element_size * length bytes, rounded up to 8. */

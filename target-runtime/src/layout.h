@@ -35,7 +35,7 @@
     }
 
 enum {
-    TENURE_LAYOUT_VERSION = 4,
+    TENURE_LAYOUT_VERSION = 5,
     TENURE_BLOCK_SIZE = 16384,
     TENURE_CARD_SIZE = 1 << TENURE_CARD_SHIFT,
     TENURE_CARDS_PER_BLOCK = TENURE_BLOCK_SIZE / TENURE_CARD_SIZE,
@@ -110,6 +110,7 @@ struct tenure_descriptor {
     struct tenure_special_slot *element_special_slots;
     const struct tenure_descriptor *base; /* or NULL; `fields` starts with its fields */
     const char *named_by;                 /* or NULL */
+    const char *element_named_by;         /* or NULL */
 };
 
 /* As a tenure_tag. */

@@ -8,6 +8,7 @@ INSPECT_TENURE_TESTS = \
 	tests/inspect-tenure/test_liveness.py \
 	tests/inspect-tenure/test_pins.py \
 	tests/inspect-tenure/test_records.py \
+	tests/inspect-tenure/test_tables.py \
 	tests/inspect-tenure/test_verify.py \
 	tests/inspect-tenure/test_watch.py
 
@@ -19,7 +20,9 @@ EXTRA_DIST += $(INSPECT_TENURE_TESTS) \
 	tests/inspect-tenure/layout-2.tar.xz \
 	tests/inspect-tenure/layout-3.tar.xz \
 	tests/inspect-tenure/layout-4.tar.xz \
+	tests/inspect-tenure/layout-5.tar.xz \
 	tests/inspect-tenure/puppet.c tests/inspect-tenure/puppet.py \
+	tests/inspect-tenure/tables.c \
 	tests/inspect-tenure/vandal.c
 
 STRESS_TARGETS += stress-inspect-tenure

@@ -122,6 +122,10 @@ class StoredCoreOfLayout4(StoredCore):
     ARCHIVE = "layout-4.tar.xz"
 
 
+class StoredCoreOfLayout5(StoredCore):
+    ARCHIVE = "layout-5.tar.xz"
+
+
 class Lisp(unittest.TestCase):
     def test_its_leaks_are_found_by_their_lisp_names(self):
         for options in "", "verify,nursery=128K":

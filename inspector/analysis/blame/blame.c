@@ -1,5 +1,6 @@
 #include "inspector/analysis/blame/blame.h"
 
+#include "inspector/analysis/expressions/named_edges.h"
 #include "inspector/analysis/graph/slots.h"
 #include "inspector/analysis/values/value.h"
 
@@ -76,8 +77,15 @@ struct blame blame_path(const struct graph *graph, struct path path, size_t item
     if (items_step && items_step < path.steps.count &&
         !type_is_container(graph->heap, path_type(graph, &path, items_step - 1)))
         blame.holder_step = items_step;
-    while (blame.holder_step &&
-           type_is_container(graph->heap, path_type(graph, &path, blame.holder_step - 1)))
+    while (
+        blame.holder_step &&
+        !(blame.holder_step < items_step && step_is_named(graph, &path, blame.holder_step, NULL)) &&
+        type_is_container(graph->heap, path_type(graph, &path, blame.holder_step - 1)))
+        blame.holder_step--;
+    // The guest knows a list by its name, and nothing of the host's array inside it.
+    const struct step *held = &path.steps.items[blame.holder_step];
+    if (blame.holder_step && step_is_named(graph, &path, blame.holder_step - 1, NULL) &&
+        edge_leads_to_storage(graph, held[-1].node, held->node))
         blame.holder_step--;
     blame.pattern = find_pattern(graph, &blame, items_step);
     return blame;
@@ -100,12 +108,19 @@ struct blame blame_path_in_tree(const struct path_tree *tree, struct path path,
 
 bool blame_is_expression(const struct graph *graph, const struct blame *blame)
 {
-    bool is_expression =
-        blame->path.root->kind == ROOT_STATIC && blame->holder_step <= MAX_SPELLED_STEPS;
-    for (const struct step *step = blame->path.steps.items + 1;
-         is_expression && step <= blame->path.steps.items + blame->holder_step; step++)
-        is_expression = edge_outer_field(graph, step[-1].node, step->edge);
-    return is_expression;
+    if (blame->path.root->kind != ROOT_STATIC)
+        return false;
+    size_t index = blame->holder_step;
+    for (size_t spelled = 0; index && spelled < MAX_SPELLED_STEPS; spelled++) {
+        const struct step *step = &blame->path.steps.items[index];
+        size_t edges = edge_outer_field(graph, step[-1].node, step->edge)
+                           ? 1
+                           : step_is_named(graph, &blame->path, index, NULL);
+        if (!edges)
+            return false;
+        index -= edges;
+    }
+    return !index;
 }
 
 char *edge_holder_name(const struct graph *graph, node_t source, edge_t edge)
@@ -146,6 +161,14 @@ bool blame_has_same_holder(const struct graph *graph, const struct blame *a, con
 char *blame_holder_name(const struct graph *graph, const struct blame *blame)
 {
     const struct step *held = &blame->path.steps.items[blame->holder_step];
+    text_buffer way = {0};
+    size_t edges = step_is_named(graph, &blame->path, blame->holder_step, &way);
+    if (edges) {
+        char *name = memory_format(
+            "%s%s", path_type(graph, &blame->path, blame->holder_step - edges)->name, way.items);
+        vector_free(&way);
+        return name;
+    }
     return blame->holder_step ? edge_holder_name(graph, held[-1].node, held->edge)
                               : memory_format("%s", blame->path.root->name);
 }

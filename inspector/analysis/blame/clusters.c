@@ -50,6 +50,11 @@ static preorder_t main_child(const struct retention *retention, preorder_t paren
     return 0;
 }
 
+static bool is_table(const struct retention *retention, preorder_t position)
+{
+    return retention_type(retention, position)->layout.element_name_path;
+}
+
 // Goes down through owners and wrappers to the collection, or to the head of a chain.
 static preorder_t descend(const struct retention *retention, preorder_t top, bool *is_chain)
 {
@@ -59,7 +64,8 @@ static preorder_t descend(const struct retention *retention, preorder_t top, boo
         preorder_t parent = funnel[length - 1], first = 0;
         preorder_t child = length < MAX_FUNNEL_LENGTH ? main_child(retention, parent, least) : 0;
         size_t repeats = 0;
-        for (size_t i = length; i-- > 0;) {
+        // Every object of a guest language has a table, so tables make no chain.
+        for (size_t i = is_table(retention, parent) ? 0 : length; i-- > 0;) {
             if (retention_type(retention, funnel[i]) == retention_type(retention, parent)) {
                 first = funnel[i];
                 repeats++;
@@ -102,7 +108,7 @@ static void examine(struct search *search, preorder_t top)
     bool is_chain;
     preorder_t position = descend(retention, top, &is_chain);
     const struct heap_type *type = retention_type(retention, position);
-    if (is_chain || type->layout.shape != SHAPE_PLAIN) {
+    if (is_chain || (type->layout.shape != SHAPE_PLAIN && !is_table(retention, position))) {
         add_object(search, position);
         return;
     }
@@ -115,9 +121,13 @@ static void examine(struct search *search, preorder_t top)
         rest -= retained_bytes(retention, *child);
         is_chain |= retention_type(retention, *child) == type;
     }
-    struct cluster siblings = siblings_under(search, position);
+    struct cluster siblings =
+        is_table(retention, position) ? (struct cluster){0} : siblings_under(search, position);
     bool has_siblings = siblings.retained >= search->min_bytes && 2 * siblings.retained >= rest;
-    if (is_chain || (!has_siblings && (!large.count || rest >= search->min_bytes))) {
+    // A table holds an object's fields if a few elements have most of it, and is a map otherwise.
+    if (is_table(retention, position)
+            ? 2 * rest > retained_bytes(retention, position)
+            : is_chain || (!has_siblings && (!large.count || rest >= search->min_bytes))) {
         add_object(search, position);
         has_siblings = false;
     } else {

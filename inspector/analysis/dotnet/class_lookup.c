@@ -410,9 +410,13 @@ static void search_region(void *context, struct walk *walk)
     struct name_search *search = context;
     for (struct object object; !search->is_found && walk_next(walk, &object);) {
         const struct type_layout *layout = &object.type->layout;
-        if (layout->shape == SHAPE_STRING && layout->element_size == 1 &&
-            object.space != SPACE_LARGE && object_length(&object) == search->length &&
-            memcmp(object.bytes + layout->elements_offset, search->name, search->length) == 0)
+        if (layout->shape != SHAPE_STRING || layout->element_size != 1 ||
+            object.space == SPACE_LARGE)
+            continue;
+        // A string may count its terminator.
+        uint64_t length = object_length(&object);
+        if ((length == search->length || length == search->length + 1) &&
+            memcmp(object.bytes + layout->elements_offset, search->name, length) == 0)
             search->is_found = true;
     }
 }

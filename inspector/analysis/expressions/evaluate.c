@@ -2,6 +2,7 @@
 #include "inspector/analysis/dotnet/names/class_name.h"
 #include "inspector/analysis/dotnet/values/view.h"
 #include "inspector/analysis/expressions/expression.h"
+#include "inspector/analysis/values/element_names.h"
 #include "inspector/analysis/values/statics.h"
 
 #include <errno.h>
@@ -175,6 +176,8 @@ static bool take_name(const struct evaluator *evaluator, const struct expression
         return fail(evaluator, FAULT_NO_FIELD, "is no class, so its fields have no copies");
     *next = value_member(values, owner, step->text, 0);
     if (next->form == FORM_ABSENT)
+        *next = table_find(values, value_own_table(values, owner), step->text, strlen(step->text));
+    if (next->form == FORM_ABSENT)
         *next = value_property(values, owner, step->text);
     if (next->form == FORM_ABSENT && inner.form == FORM_NULL)
         return fail(evaluator, FAULT_NULL, "is null");
@@ -322,6 +325,13 @@ static bool take_brackets(const struct evaluator *evaluator, const struct expres
             return false;
         *next = value_element(values, owner, index);
         return true;
+    }
+    struct value table =
+        step->kind == STEP_QUOTED_KEY ? value_own_table(values, owner) : (struct value){0};
+    if (value_is_table(table)) {
+        *next = table_find(values, table, step->text, step->length);
+        return next->form != FORM_ABSENT ||
+               fail(evaluator, FAULT_NO_ITEM, "has no key %s", step->text);
     }
     if (!collection_open(values, owner, &collection))
         return fail(evaluator, values->gaps.count ? FAULT_UNREAD : FAULT_NO_FIELD,

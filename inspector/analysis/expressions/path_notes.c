@@ -1,6 +1,7 @@
 #include "inspector/analysis/expressions/path_notes.h"
 
 #include "inspector/analysis/dotnet/roles.h"
+#include "inspector/analysis/expressions/named_edges.h"
 #include "inspector/analysis/expressions/preview.h"
 
 enum {
@@ -73,6 +74,14 @@ struct path_note path_note_of(struct values *values, const struct graph *graph,
     const struct step *step = &path->steps.items[index];
     if (!index || graph_slot(graph, step->edge) == SLOT_EPHEMERON)
         return note;
+    text_buffer way = {0};
+    size_t edges = edge_append_way(values, graph, index > 1 ? step[-2].node : NO_NODE,
+                                   step[-1].node, step->edge, &way);
+    if (edges) {
+        note = (struct path_note){arena_format(arena, "%s", way.items), index - edges, NULL};
+        vector_free(&way);
+        return note;
+    }
     uint64_t offset = (uint64_t)graph_slot(graph, step->edge) * SLOT_UNIT;
     struct value source = value_of_step(values, graph, step - 1), owner = source;
     const struct known_class *known = known_class_of(values, source);
@@ -87,7 +96,6 @@ struct path_note path_note_of(struct values *values, const struct graph *graph,
     note.dictionary = find_dictionary(values, graph, path, index, &dictionary);
     if (!dictionary.known || note.dictionary + 1 >= index)
         return note;
-    text_buffer way = {0};
     const struct type_layout *layout = &source.object.type->layout;
     if (layout->shape == SHAPE_ARRAY && layout->element_size) {
         uint64_t element = (offset - layout->elements_offset) / layout->element_size;

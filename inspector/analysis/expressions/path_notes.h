@@ -7,6 +7,7 @@
 
 struct path_note {
     // If the step reaches a dictionary's value: `["ann"]`, or for one in a struct `["ann"].Cart`.
+    // For a named element it may also be `.listeners`.
     const char *key;
     size_t dictionary;   // then the index of the dictionary's step; those in between are its parts
     const char *handler; // if the step reaches a delegate's target, the method called on it

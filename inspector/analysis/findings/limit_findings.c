@@ -34,7 +34,7 @@ static void measure_memory(const struct diagnosis *diagnosis, struct memory_shor
     uint64_t limit = heap->heap_quota.limit;
     struct quota *quotas = found->quotas;
     quotas[LIMIT_HEAP] =
-        (struct quota){limit, min_u64(live + range_size(heap->nursery.range), limit)};
+        (struct quota){limit, min_u64(live + heap->committed[SPACE_NURSERY], limit)};
     quotas[LIMIT_GROUP] = heap->quotas.group_memory;
     quotas[LIMIT_ADDRESS_SPACE] = heap->quotas.address_space;
     quotas[LIMIT_DATA] = heap->quotas.data;

@@ -80,6 +80,25 @@ const char *edge_declarer(const struct graph *graph, node_t source, edge_t edge)
                : type->name;
 }
 
+// Whether an array of many, or an object that has one, is at the end of the edge.
+static bool leads_to_many(const struct graph *graph, edge_t edge)
+{
+    enum {
+        MANY_BYTES = 512
+    };
+    node_t target = graph->digraph.targets[edge];
+    if (graph_type(graph, target)->layout.shape != SHAPE_PLAIN)
+        return graph_type(graph, target)->layout.shape == SHAPE_ARRAY &&
+               graph_size(graph, target) >= MANY_BYTES;
+    EDGE_EACH(next, &graph->digraph, target) {
+        node_t node = graph->digraph.targets[next];
+        if (graph_type(graph, node)->layout.shape == SHAPE_ARRAY &&
+            graph_size(graph, node) >= MANY_BYTES)
+            return true;
+    }
+    return false;
+}
+
 uint32_t edge_field(const struct graph *graph, const struct heap_type *source, edge_t edge)
 {
     const struct type_layout *layout = &source->layout;
@@ -87,6 +106,9 @@ uint32_t edge_field(const struct graph *graph, const struct heap_type *source, e
     if (graph_slot(graph, edge) == SLOT_EPHEMERON || !is_in_elements(layout, offset))
         return graph_slot(graph, edge);
     offset -= layout->elements_offset;
+    if (layout->element_name_path && offset < (uint64_t)MOST_NAMED_FIELDS * layout->element_size &&
+        leads_to_many(graph, edge))
+        return graph_slot(graph, edge);
     offset = layout->element_references.count + layout->element_specials.count == 1
                  ? 0
                  : offset % layout->element_size;

@@ -5,6 +5,10 @@
 #include "inspector/analysis/graph/graph.h"
 #include "support/text.h"
 
+enum {
+    MOST_NAMED_FIELDS = 8192 // a table with more elements is a map, whose keys are data
+};
+
 // Each replaces `text` with the name, and returns it: "next", "state.owner", "[12]", "[3].key".
 const char *slot_name(struct heap *heap, struct heap_type *type, uint64_t offset,
                       text_buffer *text);
@@ -19,7 +23,8 @@ const struct field *edge_outer_field(const struct graph *graph, node_t source, e
 // The class that declares that field, or else the source's class.
 const char *edge_declarer(const struct graph *graph, node_t source, edge_t edge);
 
-// Equal for two edges from one type if they leave by the same field, in whichever element.
+// Equal for two edges from one type if they leave by the same field, in whichever element. A named
+// element with a collection behind it is a field of its own.
 uint32_t edge_field(const struct graph *graph, const struct heap_type *source, edge_t edge);
 
 #endif

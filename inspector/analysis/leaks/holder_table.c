@@ -1,11 +1,14 @@
 #include "inspector/analysis/leaks/holder_table.h"
 
 #include "inspector/analysis/blame/blame.h"
+#include "inspector/analysis/expressions/named_edges.h"
 #include "inspector/analysis/graph/slots.h"
 
 enum {
     MAX_DEPTH = 256,
     MAX_OF_RARE_CLASS = 256,
+    MAX_ELEMENT_NAMES = 1 << 16,
+    MAX_ELEMENTS_OF_ANY_TABLE = 256, // beyond this, only globals and objects' fields are holders
 };
 
 _Static_assert((MAX_ASSEMBLIES + 2ULL) * MAX_TYPES <= UINT32_MAX,
@@ -33,6 +36,9 @@ struct reducer {
     struct type_facts *types;
     struct map holder_by_field, root_branches, leaves;
     struct map shared_branches, own_branches; // by the owner's leaf, or its node, and the slot
+    struct map element_branches;              // by the table's branch and the holder
+    struct values *values;                    // NULL if the names of elements are withheld
+    text_buffer text;
 };
 
 static uint32_t number_name(struct holder_names *names, const char *text)
@@ -163,6 +169,15 @@ static uint32_t name_field(struct reducer *reducer, node_t owner, edge_t edge)
     return holder;
 }
 
+static uint32_t enter_holder(struct reducer *reducer, uint32_t from, uint32_t holder)
+{
+    const struct branch *branches = reducer->table->branches.items;
+    for (uint32_t earlier = from; earlier; earlier = branches[earlier].parent)
+        if (branches[earlier].holder == holder)
+            return earlier;
+    return add_branch(reducer, from, holder, branches[from].root);
+}
+
 static uint32_t branch_of_field(struct reducer *reducer, uint32_t from, node_t owner, edge_t edge)
 {
     const struct graph *graph = reducer->graph;
@@ -178,12 +193,41 @@ static uint32_t branch_of_field(struct reducer *reducer, uint32_t from, node_t o
     if (!*known)
         *known = 1 + name_field(reducer, owner, edge);
     uint32_t holder = *known - 1;
-    if (!holder)
+    return holder ? enter_holder(reducer, from, holder) : from;
+}
+
+// An element is named after the object whose table this is, or else the root or the table's class.
+static uint32_t branch_of_element(struct reducer *reducer, uint32_t from, node_t parent,
+                                  node_t table, edge_t edge)
+{
+    const struct graph *graph = reducer->graph;
+    struct holder_names *names = reducer->names;
+    const struct branch *branch = &reducer->table->branches.items[from];
+    bool has_fields = parent == NO_NODE || graph_type(graph, parent)->is_guest;
+    uint64_t most = has_fields ? MOST_NAMED_FIELDS : MAX_ELEMENTS_OF_ANY_TABLE;
+    const struct type_layout *layout = &graph_type(graph, table)->layout;
+    if (branch->depth == MAX_DEPTH || reducer->element_branches.count == MAX_ELEMENT_NAMES ||
+        graph_size(graph, table) > layout->base_size + most * layout->element_size)
         return from;
-    for (uint32_t earlier = from; earlier; earlier = branches[earlier].parent)
-        if (branches[earlier].holder == holder)
-            return earlier;
-    return add_branch(reducer, from, holder, branches[from].root);
+    reducer->text.count = 0;
+    size_t edges = edge_append_way(reducer->values, graph, parent, table, edge, &reducer->text);
+    if (!edges)
+        return from;
+    uint32_t class_name = reducer->types[graph_type_index(graph, edges == 2 ? parent : table)].name;
+    char *text =
+        memory_format("%s%s", names->list.items[parent == NO_NODE ? branch->root : class_name].text,
+                      reducer->text.items);
+    uint32_t holder = number_name(names, text);
+    free(text);
+    struct holder_name *name = &names->list.items[holder];
+    name->is_users = name->is_element = true;
+    name->is_passing = false;
+    if (parent != NO_NODE && map_add(&names->class_fields, (uint64_t)class_name << 32 | holder))
+        vector_push(&names->list.items[class_name].fields, holder);
+    uint64_t *known = map_at(&reducer->element_branches, (uint64_t)from << 32 | holder);
+    if (!*known)
+        *known = enter_holder(reducer, from, holder);
+    return *known;
 }
 
 static uint32_t branch_after(struct reducer *reducer, uint32_t leaf, node_t owner, edge_t edge)
@@ -193,6 +237,10 @@ static uint32_t branch_after(struct reducer *reducer, uint32_t leaf, node_t owne
     uint32_t from = reducer->table->leaves.items[leaf].branch;
     if (type->role == ROLE_PLUMBING ||
         graph_type_index(graph, graph->digraph.targets[edge]) == graph_type_index(graph, owner))
+        return from;
+    if (reducer->element_branches.count &&
+        reducer->names->list.items[reducer->table->branches.items[from].holder].is_element &&
+        edge_leads_to_storage(graph, owner, graph->digraph.targets[edge]))
         return from;
     bool is_few = type->live <= FEW_OWNERS;
     uint64_t *branch = map_at(is_few ? &reducer->own_branches : &reducer->shared_branches,
@@ -229,6 +277,11 @@ static bool find_leaves(struct reducer *reducer, struct holder_paths *paths, str
         uint32_t branch = edge == NO_EDGE
                               ? branch_of_root(reducer, node)
                               : branch_after(reducer, paths->leaf_by_node[owner], owner, edge);
+        if (reducer->values && edge != NO_EDGE &&
+            graph_type(graph, owner)->layout.element_name_path)
+            branch = branch_of_element(reducer, branch,
+                                       shortest_paths_parent(owners, &graph->digraph, owner), owner,
+                                       edge);
         uint64_t assembly = reducer->assemblies->by_node ? reducer->assemblies->by_node[node] : 0;
         uint64_t *leaf = map_at(&reducer->leaves, ((uint64_t)branch << 32) + assembly * MAX_TYPES +
                                                       graph_type_index(graph, node));
@@ -295,6 +348,9 @@ bool holder_table_take(struct inspection *inspection, struct holder_names *names
     table->has_assemblies = inspection->heap->program_assemblies.count;
     table->has_several_assemblies = assemblies->by_node;
     learn_types(&reducer, &live);
+    VECTOR_EACH(type, &inspection->heap->types)
+        if ((*type)->layout.element_name_path && !reducer.values && !named_edges_are_withheld())
+            reducer.values = values_create(inspection->heap_bytes);
     *paths = (struct holder_paths){reducer.graph, ownership_create(reducer.graph, error),
                                    .node_count = usual->node_count};
     if (paths->ownership && find_steady_owners(&reducer, paths->ownership, inspection, error))
@@ -309,6 +365,10 @@ bool holder_table_take(struct inspection *inspection, struct holder_names *names
     map_free(&reducer.leaves);
     map_free(&reducer.shared_branches);
     map_free(&reducer.own_branches);
+    map_free(&reducer.element_branches);
+    vector_free(&reducer.text);
+    if (reducer.values)
+        values_destroy(reducer.values);
     return succeeded;
 }
 

@@ -14,6 +14,7 @@ struct holder_name {
     const char *text;
     bool is_users;           // it is a field of the program's own
     bool is_passing;         // a stack, an async method or the like, which objects enter and leave
+    bool is_element;         // it is the name of an element of a table
     VECTOR(uint32_t) fields; // of a class: the names of the holders that were seen in it
 };
 

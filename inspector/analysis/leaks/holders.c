@@ -112,7 +112,11 @@ bool *holders_choose(const struct holder_names *names, const struct holder_table
             split_change(&group->spread, &survey.by_field[group->field]);
         has_changed = false;
         for (size_t field = 0; field < count; field++) {
-            bool follows = follows_its_owners(&survey.by_field[field]);
+            // A key that came or went is an item of its table.
+            const double *bytes = survey.by_field[field].all.bytes;
+            bool follows =
+                follows_its_owners(&survey.by_field[field]) ||
+                (names->list.items[field].is_element && (bytes[0] == 0 || bytes[1] == 0));
             has_changed |= follows != is_passed_up[field];
             is_passed_up[field] = follows;
         }

@@ -2,6 +2,7 @@
 
 #include "inspector/analysis/blame/co_holders.h"
 #include "inspector/analysis/dotnet/roles.h"
+#include "inspector/analysis/expressions/named_edges.h"
 
 enum {
     // The runtime's own start-up data comes to less than this, and is never a suspect.
@@ -159,6 +160,8 @@ static bool blame_object(const struct search *search, preorder_t cluster, preord
     // The first link of a chain is an item itself.
     bool is_link = retention_type(retention, cluster)->layout.shape == SHAPE_PLAIN;
     *blame = blame_path(retention->graph, path, cluster_step + !is_link);
+    if (is_link && step_is_named(retention->graph, &blame->path, cluster_step, NULL))
+        blame->holder_step = cluster_step;
     if (!example)
         blame->path.steps.count = cluster_step + 1;
     if (is_link && blame->pattern == PATTERN_HANDLES)

@@ -117,16 +117,22 @@ void heap_bytes_note_damage(struct heap_bytes *heap_bytes, struct damage damage)
 static address_t read_runs(struct heap_bytes *heap_bytes, uint8_t *bytes)
 {
     const struct nursery *nursery = &heap_bytes->heap->nursery;
+    uint64_t longest_hole = HOLE_WORTH_SKIPPING;
     for (size_t i = 0; i < nursery->runs.count;) {
+        size_t first = i;
         struct range span = nursery->runs.items[i++];
-        while (i < nursery->runs.count &&
-               nursery->runs.items[i].start - span.end < HOLE_WORTH_SKIPPING)
+        while (i < nursery->runs.count && nursery->runs.items[i].start - span.end < longest_hole)
             span.end = nursery->runs.items[i++].end;
         size_t read =
             target_read_touched(heap_bytes->target, span.start,
                                 bytes + (span.start - nursery->range.start), range_size(span));
-        if (read < range_size(span))
+        if (read == range_size(span))
+            continue;
+        if (i == first + 1)
             return (span.start + read) / OBJECT_ALIGNMENT * OBJECT_ALIGNMENT;
+        // A collector may keep its holes inaccessible.
+        longest_hole = 0;
+        i = first;
     }
     return nursery->range.end;
 }

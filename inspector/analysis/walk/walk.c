@@ -112,7 +112,7 @@ static bool slide_window(struct walk *walk, address_t run_end)
         walk->window_bytes = memset(walk->scratch, 0, wanted);
         size_t read = target_read_touched(heap_bytes->target, walk->at, walk->scratch, wanted);
         walk->window = (struct range){walk->at, walk->at + read};
-        if (read < wanted)
+        if (read < min_u64(wanted, run_end - walk->at))
             heap_bytes_note_missing(heap_bytes, SPACE_NURSERY);
     }
     return walk->at + sizeof(uint64_t) <= walk->window.end;

@@ -99,6 +99,22 @@ static void suggest_on_holder(struct worded_finding *words, const char *command,
     vector_free(&text);
 }
 
+// A table's array of entries is part of every object or map, so its owner says more. NULL if none.
+static const char *class_to_ask_about(const struct graph *graph, const struct suspect *suspect)
+{
+    struct heap_type *type = graph_type(graph, suspect->node);
+    heap_describe_type(graph->heap, type);
+    if (type->is_guest || !type->element || type->element->kind != VALUE_STRUCT ||
+        !type->layout.has_more_slots)
+        return type->name;
+    const struct path *path = &suspect->blame.path;
+    size_t step = suspect->node_step;
+    return step && step < path->steps.count &&
+                   path_type(graph, path, step - 1)->layout.shape == SHAPE_PLAIN
+               ? path_type(graph, path, step - 1)->name
+               : NULL;
+}
+
 // The paths to a class of the program's say who else holds it. Those to a string or an array would
 // be mostly about other things, so then the holder itself is shown.
 static void suggest_next(struct worded_finding *words, const struct graph *graph,
@@ -114,10 +130,13 @@ static void suggest_next(struct worded_finding *words, const struct graph *graph
     if (!own && leak->growth && leak->growth->example.is_users)
         own = leak->growth->example.name;
 
+    if (!own && suspect->kind == CLUSTER_SPREAD)
+        own = class_to_ask_about(graph, suspect);
+
     if (blame->pattern == PATTERN_THREAD && blame->path.root->thread)
         words_suggest_thread(words, blame->path.root->thread);
-    else if (own || suspect->kind == CLUSTER_SPREAD)
-        words_suggest(words, "why", own ? own : type->name);
+    else if (own)
+        words_suggest(words, "why", own);
     else if (blame->pattern == PATTERN_HANDLES)
         text_format(&words->next, "handles");
     else if (blame->pattern == PATTERN_FINALIZERS)

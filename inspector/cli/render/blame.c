@@ -1,5 +1,6 @@
 #include "inspector/cli/render/blame.h"
 
+#include "inspector/analysis/expressions/named_edges.h"
 #include "inspector/analysis/graph/slots.h"
 #include "inspector/analysis/values/value.h"
 #include "inspector/cli/render/destroyed.h"
@@ -84,17 +85,38 @@ static void append_field(text_buffer *text, const struct graph *graph, const str
     vector_free(&name);
 }
 
+// The step into an object's own table is left out, where the next names an element of it.
+static void append_way(text_buffer *text, const struct graph *graph, const struct path *path,
+                       size_t index)
+{
+    if (!index)
+        return;
+    text_buffer way = {0};
+    size_t edges = step_is_named(graph, path, index, &way);
+    append_way(text, graph, path, index - max_u64(edges, 1));
+    if (edges)
+        text_format(text, "%s", way.items);
+    else
+        append_field(text, graph, &path->steps.items[index]);
+    vector_free(&way);
+}
+
 void append_holder(text_buffer *text, const struct graph *graph, const struct blame *blame)
 {
     const struct step *steps = blame->path.steps.items, *held = &steps[blame->holder_step];
     if (held == steps || blame_is_expression(graph, blame)) {
         append_root(text, blame->path.root);
-        for (const struct step *step = steps + 1; step <= held; step++)
-            append_field(text, graph, step);
+        append_way(text, graph, &blame->path, blame->holder_step);
         return;
     }
-    text_format(text, "the field %s", edge_declarer(graph, held[-1].node, held->edge));
-    append_field(text, graph, held);
+    if (step_is_named(graph, &blame->path, blame->holder_step, NULL)) {
+        char *name = blame_holder_name(graph, blame);
+        text_format(text, "the field %s", name);
+        free(name);
+    } else {
+        text_format(text, "the field %s", edge_declarer(graph, held[-1].node, held->edge));
+        append_field(text, graph, held);
+    }
     text_format(text, " (reached from ");
     append_root(text, blame->path.root);
     text_format(text, ")");

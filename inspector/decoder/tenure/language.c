@@ -105,6 +105,9 @@ bool tenure_read_specials(struct tenure_decoder *self, struct heap *heap, addres
         return true;
     address_t path = member_at(self, descriptor, known->descriptor.named_by);
     layout->name_path = path ? decoder_read_name(&self->base, heap, path) : NULL;
+    struct member naming = known->descriptor.element_named_by;
+    path = naming.size ? member_at(self, descriptor, naming) : 0;
+    layout->element_name_path = path ? decoder_read_name(&self->base, heap, path) : NULL;
     return read_special_list(self, heap, descriptor, known->descriptor.specials,
                              &layout->specials) &&
            read_special_list(self, heap, descriptor, known->descriptor.element_specials,

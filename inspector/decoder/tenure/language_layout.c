@@ -52,7 +52,7 @@ static void resolve_roots(struct resolver *resolver, struct language_layout *lay
 }
 
 bool tenure_language_layout_resolve(struct language_layout *layout, struct module *module,
-                                    struct error *error)
+                                    uint64_t version, struct error *error)
 {
     struct resolver resolver = {.module = module};
     layout->exists = true;
@@ -60,5 +60,11 @@ bool tenure_language_layout_resolve(struct language_layout *layout, struct modul
     resolve_values(&resolver, layout);
     resolve_classes(&resolver, layout);
     resolve_roots(&resolver, layout);
+    if (version >= 5) {
+        layout->nursery_committed =
+            resolve_member(&resolver, "tenure_heap", "nursery.committed_bytes");
+        layout->descriptor.element_named_by =
+            resolve_member(&resolver, "tenure_descriptor", "element_named_by");
+    }
     return resolver_finish(&resolver, error);
 }

@@ -1,4 +1,5 @@
-// What layout version 2 added for language runtimes. In version 1 all of it is zeros.
+// What layout version 2 added for language runtimes. In version 1 all of it is zeros, as is what
+// a later version added in those before it.
 #ifndef INSPECTOR_DECODER_TENURE_LANGUAGE_LAYOUT_H
 #define INSPECTOR_DECODER_TENURE_LANGUAGE_LAYOUT_H
 
@@ -12,7 +13,7 @@ struct language_layout {
     bool exists;
 
     // Members of the variable `tenure_heap`.
-    struct member address_mask, external_bytes;
+    struct member address_mask, external_bytes, nursery_committed;
     struct table_layout tags, fibers;
 
     int64_t constant_code, special_codes[TENURE_SPECIAL_KINDS];
@@ -21,7 +22,7 @@ struct language_layout {
     } tag;
     struct {
         struct list_layout specials, element_specials;
-        struct member base, named_by;
+        struct member base, named_by, element_named_by;
     } descriptor;
     struct {
         struct member type, offset;
@@ -40,6 +41,6 @@ struct language_layout {
 };
 
 bool tenure_language_layout_resolve(struct language_layout *layout, struct module *module,
-                                    struct error *error);
+                                    uint64_t version, struct error *error);
 
 #endif

@@ -137,7 +137,9 @@ static void read_nursery_bounds(struct tenure_decoder *self, struct heap *heap)
                                          heap_value(self, layout->nursery.end)};
     heap->nursery.min_fragment_size = heap_value(self, layout->nursery.min_fragment_size);
     heap->nursery.is_degraded = heap_value(self, layout->nursery.degraded);
-    heap->committed[SPACE_NURSERY] = range_size(heap->nursery.range);
+    struct member committed = self->language.nursery_committed;
+    heap->committed[SPACE_NURSERY] =
+        committed.size ? heap_value(self, committed) : range_size(heap->nursery.range);
     self->filler = heap_value(self, layout->nursery.filler);
 }
 

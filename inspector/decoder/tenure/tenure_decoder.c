@@ -10,7 +10,7 @@
 enum {
     OLDEST_LAYOUT_VERSION = 1, // never to be raised: old cores keep opening
     LANGUAGE_LAYOUT_VERSION = 2,
-    NEWEST_LAYOUT_VERSION = 4,
+    NEWEST_LAYOUT_VERSION = 5,
 };
 
 static const char pin_queue_hook[] = "tenure_pin_queue_ready";
@@ -145,7 +145,7 @@ static bool find_heap(struct tenure_decoder *self, struct module *module, struct
         return tenure_fail_unreadable(self, error);
     if (version >= OLDEST_LAYOUT_VERSION && version <= NEWEST_LAYOUT_VERSION)
         return version < LANGUAGE_LAYOUT_VERSION ||
-               tenure_language_layout_resolve(&self->language, module, error);
+               tenure_language_layout_resolve(&self->language, module, version, error);
     return error_raise(error, ERROR_TENURE_TOO_NEW,
                        "the libtenure in %s has layout version %" PRIu64
                        ", and the newest that this pinspect reads is %d",

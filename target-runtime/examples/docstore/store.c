@@ -71,6 +71,7 @@ static void define_value_classes(void)
         .element_size = sizeof(struct member),
         .element_fields = member_fields,
         .element_field_count = COUNT_OF(member_fields),
+        .element_named_by = "key", // pinspect then says `.author` for `[2].value`
     });
 }
 

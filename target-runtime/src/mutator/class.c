@@ -1,5 +1,6 @@
 #include "target-runtime/src/mutator/tables.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "target-runtime/src/mutator/threads.h"
@@ -215,29 +216,42 @@ static void free_descriptor(struct tenure_descriptor *descriptor)
     free(descriptor->special_slots);
     free(descriptor->element_special_slots);
     free((char *)descriptor->named_by);
+    free((char *)descriptor->element_named_by);
     free((char *)descriptor->api.name);
     free(descriptor);
 }
 
 /* Later steps of the path depend on each object's class, so only the first can be checked. */
+static bool copy_name_path(const char *owner, const char *path,
+                           const struct tenure_field_info *fields, size_t count, const char **copy)
+{
+    size_t length = strcspn(path, ".");
+    for (const struct tenure_field_info *field = fields; count--; field++) {
+        if (strlen(field->name) == length && strncmp(field->name, path, length) == 0 &&
+            (field->type == TENURE_REFERENCE || field->type == TENURE_VALUE)) {
+            *copy = strdup(path);
+            return *copy || tenure_fail("no memory to name %s", owner);
+        }
+    }
+    return tenure_fail("%s is named by '%s', which does not start with a reference or value of it",
+                       owner, path);
+}
+
 static bool describe_naming(struct tenure_descriptor *descriptor, const char *path)
 {
     if (!path && descriptor->base)
         path = descriptor->base->named_by;
-    if (!path)
-        return true;
-    size_t length = strcspn(path, ".");
-    for (size_t i = 0; i < descriptor->field_count; i++) {
-        const struct tenure_field_info *field = &descriptor->fields[i];
-        if (strlen(field->name) == length && strncmp(field->name, path, length) == 0 &&
-            (field->type == TENURE_REFERENCE || field->type == TENURE_VALUE)) {
-            descriptor->named_by = strdup(path);
-            return descriptor->named_by ||
-                   tenure_fail("no memory for the class %s", descriptor->api.name);
-        }
-    }
-    return tenure_fail("%s is named by '%s', which does not start with a reference or value of it",
-                       descriptor->api.name, path);
+    const char *name = descriptor->api.name;
+    return !path || copy_name_path(name, path, descriptor->fields, descriptor->field_count,
+                                   &descriptor->named_by);
+}
+
+static bool describe_element_naming(struct tenure_descriptor *descriptor, const char *path)
+{
+    char name[200];
+    snprintf(name, sizeof name, "an element of %s", descriptor->api.name);
+    return !path || copy_name_path(name, path, descriptor->element_fields,
+                                   descriptor->element_field_count, &descriptor->element_named_by);
 }
 
 static uint64_t map_references(const struct tenure_descriptor *descriptor)
@@ -262,7 +276,8 @@ static bool describe(struct tenure_descriptor *descriptor, const tenure_class_sp
         return tenure_fail("no memory for the class %s", spec->name);
     descriptor->base = spec->base ? header_address(spec->base->header) : NULL;
     if (!describe_fields(descriptor, spec) || !describe_elements(descriptor, spec) ||
-        !describe_naming(descriptor, spec->named_by))
+        !describe_naming(descriptor, spec->named_by) ||
+        !describe_element_naming(descriptor, spec->element_named_by))
         return false;
     descriptor->has_special_slots = descriptor->special_count || descriptor->element_special_count;
     descriptor->has_more_slots =
