@@ -271,9 +271,13 @@ static void list_shapes(struct path_tree *tree, const struct finder *finder)
     for (size_t number = FIRST_SHAPE; number < finder->shapes.count; number++)
         lacking += 1 + (by_mark[2 * number + CHAINED].count > 0);
 
-    for (node_t i = 0; i < tree->paths->reached && lacking; i++) {
-        node_t node = tree->paths->order[i];
-        uint32_t mark = tree->marks[node];
+    const node_t *order = tree->paths->order, *end = order + tree->paths->reached;
+    const uint32_t *marks = tree->marks;
+    for (uint32_t mark = 0; order < end && lacking; order++) {
+        node_t node = *order;
+        if (marks[node] == mark)
+            continue;
+        mark = marks[node];
         if (mark && !tree->index_by_mark[mark / 2]) {
             add_shape(tree, finder, by_mark, node);
             lacking--;

@@ -272,6 +272,15 @@ static size_t most_vertices(const struct digraph *graph, const struct shared_nod
     return 1 + others + min_u64(leaves, others + leaves / (UINT8_MAX / FOLLOWER));
 }
 
+// The likely part is faulted in on every core, and not page by page in the search.
+static void *vertex_array(size_t most, size_t likely, size_t size, struct error *error)
+{
+    void *array = pages_new(most, size, error);
+    if (array)
+        parallel_touch(array, likely * size);
+    return array;
+}
+
 bool dominator_tree_init(struct dominator_tree *tree, const struct digraph *graph,
                          struct error *error)
 {
@@ -285,15 +294,16 @@ bool dominator_tree_init(struct dominator_tree *tree, const struct digraph *grap
            edges = digraph_edge_count(graph);
     // The first edge into a node is not backward, unless the node is a root.
     size_t most_backward = edges - tree->shared.target_count + graph->roots.count;
-    tree->heads = pages_new(most, sizeof *tree->heads, error);
-    tree->runs = pages_new(most, sizeof *tree->runs, error);
-    tree->ends = pages_new(most, sizeof *tree->ends, error);
+    size_t likely = graph->node_count - tree->shared.lone_leaf_count;
+    tree->heads = vertex_array(most, likely, sizeof *tree->heads, error);
+    tree->runs = vertex_array(most, likely, sizeof *tree->runs, error);
+    tree->ends = vertex_array(most, likely, sizeof *tree->ends, error);
     struct solver solver = {
         .tree = tree,
         .count = 1,
         .parents = tree->ends,
-        .semis = pages_new(most, sizeof *solver.semis, error),
-        .scratch = pages_new(most, sizeof *solver.scratch, error),
+        .semis = vertex_array(most, likely, sizeof *solver.semis, error),
+        .scratch = vertex_array(most, likely, sizeof *solver.scratch, error),
         .backward = pages_new(most_backward, sizeof *solver.backward, error),
     };
     succeeded = tree->heads && tree->runs && tree->ends && solver.semis && solver.scratch &&
