@@ -262,7 +262,7 @@ void assembly_owners_destroy(struct assembly_owners *owners)
 {
     if (!owners)
         return;
-    pages_free(owners->by_node, owners->rule.graph->digraph.node_count, sizeof(assembly_t));
+    free(owners->by_node);
     assembly_rule_free(&owners->rule);
     free(owners);
 }

@@ -261,7 +261,7 @@ bool devtools_export(struct inspection *inspection, struct values *values, struc
     number_nodes(&exporter, paths);
     bool succeeded = write_file(&exporter, error);
     progress_end();
-    pages_free(exporter.ordinals, paths->node_count, sizeof *exporter.ordinals);
+    free(exporter.ordinals);
     name_set_free(&exporter.names);
     map_free(&exporter.name_by_slot);
     arena_free(&exporter.arena);

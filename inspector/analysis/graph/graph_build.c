@@ -278,7 +278,7 @@ void graph_destroy(struct graph *graph)
     packed_free(&graph->digraph.first_edge);
     packed_free(graph->digraph.sources);
     free(graph->digraph.sources);
-    pages_free(graph->digraph.targets, graph->edge_capacity, sizeof(node_t));
+    free(graph->digraph.targets);
     vector_free(&graph->digraph.roots);
     vector_free(&graph->ephemerons);
     graph_roots_free(&graph->root_table);

@@ -80,7 +80,7 @@ void packed_free(struct packed *array)
 {
     for (struct packed_chunk *chunk = array->chunks, *next; chunk; chunk = next) {
         next = chunk->next;
-        pages_free(chunk, chunk->size, 1);
+        free(chunk);
     }
     *array = (struct packed){0};
 }

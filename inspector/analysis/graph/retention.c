@@ -82,7 +82,7 @@ void retention_destroy(struct retention *retention)
 {
     if (!retention)
         return;
-    pages_free(retention->nodes, retention->count, sizeof *retention->nodes);
+    free(retention->nodes);
     free(retention->reaches);
     packed_free(&retention->descendants);
     packed_free(&retention->bytes_before);

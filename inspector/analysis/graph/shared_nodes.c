@@ -93,7 +93,7 @@ bool shared_nodes_find(struct shared_nodes *shared, const struct digraph *graph,
         counting.twice[*root / 64] |= UINT64_C(1) << (*root % 64);
     bool succeeded = parallel_for(slices, count_slice, &counting, error) &&
                      parallel_for(piece_count(graph->node_count), join_piece, &counting, error);
-    pages_free(seen, 2 * slices * words, sizeof *seen);
+    free(seen);
     shared->lone_leaf_count = counting.lone_leaves;
     shared->target_count = counting.targets;
     for (size_t word = 0; word < words; word++) {

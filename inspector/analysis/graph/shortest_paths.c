@@ -19,9 +19,9 @@ void shortest_paths_destroy(struct shortest_paths *shortest_paths)
 {
     if (!shortest_paths)
         return;
-    pages_free(shortest_paths->order, shortest_paths->node_count, sizeof *shortest_paths->order);
-    pages_free(shortest_paths->ways, shortest_paths->node_count, sizeof *shortest_paths->ways);
-    pages_free(shortest_paths->is_reached, shortest_paths->node_count / 64 + 1, sizeof(uint64_t));
+    free(shortest_paths->order);
+    free(shortest_paths->ways);
+    free(shortest_paths->is_reached);
     free(shortest_paths);
 }
 
@@ -103,7 +103,7 @@ void inverse_destroy(struct inverse *inverse)
 {
     if (!inverse)
         return;
-    pages_free(inverse->first, (size_t)inverse->node_count + 1, sizeof *inverse->first);
-    pages_free(inverse->edges, inverse->edge_count, sizeof *inverse->edges);
+    free(inverse->first);
+    free(inverse->edges);
     free(inverse);
 }

@@ -111,7 +111,7 @@ static uint64_t *mark_from_roots(struct marking marking, size_t root_count, stru
     progress_begin("tracing from the roots", digraph->node_count);
     bool succeeded = spread(&marking, error);
     progress_end();
-    pages_free(marking.queue, digraph->node_count, sizeof(node_t));
+    free(marking.queue);
     free(marking.awaited);
     free(marking.next_waiting);
     map_free(&marking.first_waiting);

@@ -48,7 +48,7 @@ static const struct holder_table *last_table(const struct holder_growth *growth)
 
 static const struct leaf *leaf_of(const struct holder_growth *growth, node_t node)
 {
-    return &last_table(growth)->leaves.items[growth->paths.leaf_by_node[node]];
+    return &last_table(growth)->leaves.items[packed_at(&growth->paths.leaf_by_node, node)];
 }
 
 static struct class_growth *class_of(const struct holder_growth *growth, node_t node)

@@ -264,19 +264,18 @@ static const char *assembly_of_leaf(const struct reducer *reducer, uint32_t bran
     return is_users ? heap->program_assemblies.items->name : NULL;
 }
 
-static bool find_leaves(struct reducer *reducer, struct holder_paths *paths, struct error *error)
+static bool find_leaves(struct reducer *reducer, const struct shortest_paths *owners,
+                        uint32_t *leaf_by_node, struct error *error)
 {
     const struct graph *graph = reducer->graph;
-    const struct shortest_paths *owners = paths->ownership->paths;
     bool succeeded = true;
     progress_begin("finding holders", owners->reached);
     for (node_t i = 0; succeeded && i < owners->reached; i++) {
         node_t node = owners->order[i];
         edge_t edge = shortest_paths_edge(owners, node);
         node_t owner = shortest_paths_parent(owners, &graph->digraph, node);
-        uint32_t branch = edge == NO_EDGE
-                              ? branch_of_root(reducer, node)
-                              : branch_after(reducer, paths->leaf_by_node[owner], owner, edge);
+        uint32_t branch = edge == NO_EDGE ? branch_of_root(reducer, node)
+                                          : branch_after(reducer, leaf_by_node[owner], owner, edge);
         if (reducer->values && edge != NO_EDGE &&
             graph_type(graph, owner)->layout.element_name_path)
             branch = branch_of_element(reducer, branch,
@@ -297,7 +296,7 @@ static bool find_leaves(struct reducer *reducer, struct holder_paths *paths, str
         node_t *nearest = &reducer->table->leaves.items[*leaf].nearest;
         if (edge != NO_EDGE && shortest_paths_edge(owners, *nearest) == NO_EDGE)
             *nearest = node;
-        paths->leaf_by_node[node] = *leaf;
+        leaf_by_node[node] = *leaf;
         succeeded = (i + 1) % PROGRESS_STEP || progress_advance(PROGRESS_STEP, error);
     }
     progress_end();
@@ -310,12 +309,11 @@ static uint32_t leaf_if_live(const void *leaf_by_node, node_t node)
     return leaf ? leaf : NO_GROUP;
 }
 
-static bool add_up(struct holder_table *table, const struct holder_paths *paths,
-                   struct error *error)
+static bool add_up(struct holder_table *table, const struct graph *graph,
+                   const uint32_t *leaf_by_node, struct error *error)
 {
     tally_list tallies;
-    if (!graph_tally(paths->graph, leaf_if_live, paths->leaf_by_node, table->leaves.count, &tallies,
-                     error))
+    if (!graph_tally(graph, leaf_if_live, leaf_by_node, table->leaves.count, &tallies, error))
         return false;
     struct branch *branches = table->branches.items;
     for (size_t i = 0; i < tallies.count; i++) {
@@ -326,6 +324,24 @@ static bool add_up(struct holder_table *table, const struct holder_paths *paths,
         branches[branches[i].parent].bytes_below += branches[i].bytes_below;
     vector_free(&tallies);
     return true;
+}
+
+// The leaves are found in no order, and packed afterwards, since they are kept beside dominators.
+static bool fill_table(struct reducer *reducer, struct holder_paths *paths, struct error *error)
+{
+    node_t count = reducer->graph->digraph.node_count;
+    uint32_t *leaf_by_node = pages_new_touched(count, sizeof *leaf_by_node, error);
+    bool succeeded = leaf_by_node &&
+                     find_leaves(reducer, paths->ownership->paths, leaf_by_node, error) &&
+                     add_up(reducer->table, reducer->graph, leaf_by_node, error);
+    if (succeeded) {
+        struct packer *packers = packers_create(&paths->leaf_by_node, count);
+        for (node_t node = 0; node < count; node++)
+            packer_put(packers, node, leaf_by_node[node]);
+        succeeded = packers_finish(packers, error);
+    }
+    free(leaf_by_node);
+    return succeeded;
 }
 
 bool holder_table_take(struct inspection *inspection, struct holder_names *names,
@@ -351,13 +367,11 @@ bool holder_table_take(struct inspection *inspection, struct holder_names *names
     VECTOR_EACH(type, &inspection->heap->types)
         if ((*type)->layout.element_name_path && !reducer.values && !named_edges_are_withheld())
             reducer.values = values_create(inspection->heap_bytes);
-    *paths = (struct holder_paths){reducer.graph, ownership_create(reducer.graph, error),
-                                   .node_count = usual->node_count};
-    if (paths->ownership && find_steady_owners(&reducer, paths->ownership, inspection, error))
-        paths->leaf_by_node =
-            pages_new_touched(paths->node_count, sizeof *paths->leaf_by_node, error);
-    bool succeeded =
-        paths->leaf_by_node && find_leaves(&reducer, paths, error) && add_up(table, paths, error);
+    *paths =
+        (struct holder_paths){reducer.graph, .ownership = ownership_create(reducer.graph, error)};
+    bool succeeded = paths->ownership &&
+                     find_steady_owners(&reducer, paths->ownership, inspection, error) &&
+                     fill_table(&reducer, paths, error);
     vector_free(&live);
     free(reducer.types);
     map_free(&reducer.holder_by_field);
@@ -381,7 +395,7 @@ void holder_table_free(struct holder_table *table)
 void holder_paths_free(struct holder_paths *paths)
 {
     ownership_destroy(paths->ownership);
-    pages_free(paths->leaf_by_node, paths->node_count, sizeof *paths->leaf_by_node);
+    packed_free(&paths->leaf_by_node);
     *paths = (struct holder_paths){0};
 }
 

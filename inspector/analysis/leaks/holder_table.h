@@ -55,11 +55,10 @@ struct holder_table {
 struct holder_paths {
     const struct graph *graph;
     struct ownership *ownership;
-    uint32_t *leaf_by_node;
-    node_t node_count;
+    struct packed leaf_by_node;
 };
 
-// The caller frees both results even if this fails.
+// Drops the inspection's ownership. The caller frees both results even if this fails.
 bool holder_table_take(struct inspection *inspection, struct holder_names *names,
                        struct holder_table *table, struct holder_paths *paths, struct error *error);
 void holder_table_free(struct holder_table *table);

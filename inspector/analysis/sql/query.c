@@ -139,11 +139,8 @@ void query_destroy(struct query *query)
     sqlite3_finalize(query->statement);
     sqlite3_close(query->connection);
     sqlite3_hard_heap_limit64(0);
-    if (database->inspection && database->inspection->retention) {
-        const struct retention *retention = database->inspection->retention;
-        pages_free(database->positions, retention->graph->digraph.node_count, sizeof(preorder_t));
-        pages_free(database->dominators, retention->count, sizeof(preorder_t));
-    }
+    free(database->positions);
+    free(database->dominators);
     class_index_free(&database->classes);
     free(database->unknown_class);
     VECTOR_EACH(test, &database->class_tests)

@@ -22,7 +22,7 @@ static int close_file(sqlite3_file *base)
 {
     struct store_file *file = (struct store_file *)base;
     VECTOR_EACH(chunk, &file->chunks)
-        pages_free(*chunk, CHUNK_SIZE, 1);
+        free(*chunk);
     used_bytes -= file->chunks.count * CHUNK_SIZE;
     vector_free(&file->chunks);
     return SQLITE_OK;

@@ -34,7 +34,7 @@ struct copy_buffer *copy_buffer_create(uint64_t expected, uint64_t capacity, uin
 void copy_buffer_destroy(struct copy_buffer *copy)
 {
     if (copy)
-        pages_free(copy->bytes, copy->capacity, 1);
+        free(copy->bytes);
     free(copy);
 }
 

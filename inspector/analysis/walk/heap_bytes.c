@@ -34,7 +34,7 @@ void heap_bytes_destroy(struct heap_bytes *heap_bytes)
     if (heap_bytes->heap->bytes == heap_bytes)
         heap_bytes->heap->bytes = NULL;
     VECTOR_EACH(allocation, &heap_bytes->allocations)
-        pages_free(allocation->iov_base, allocation->iov_len, 1);
+        free(allocation->iov_base);
     arena_free(&heap_bytes->small_allocations);
     vector_free(&heap_bytes->allocations);
     for (size_t i = 0; i < heap_bytes->heap->large.count; i++)

@@ -41,7 +41,7 @@ struct walk *walk_create_streaming(struct heap_bytes *heap_bytes, struct error *
 void walk_destroy(struct walk *walk)
 {
     if (walk)
-        pages_free(walk->scratch, SCRATCH_SIZE, 1);
+        free(walk->scratch);
     free(walk);
 }
 
