@@ -1,8 +1,8 @@
 /*
  * An interpreter's heap, whose globals, fields and maps are hash tables. Each line of input makes
- * it grow: "listeners", "sessions", or "routes". With an argument, values have a tag in their low
- * bits, keys are plain references to symbols, and references are compressed; otherwise values and
- * keys are NaN-boxed.
+ * it grow: "listeners", "sessions", "routes" or "modules". With an argument, values have a tag in
+ * their low bits, keys are plain references to symbols, and references are compressed; otherwise
+ * values and keys are NaN-boxed.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -140,8 +140,23 @@ static void *payload(void)
     return tenure_alloc_array(thread, string_class, 400);
 }
 
+/* Many tables, each under a root of its own. */
+static void load_modules(void)
+{
+    static struct entries *modules[40];
+    for (size_t i = 0; i < COUNT(modules); i++) {
+        char name[32];
+        snprintf(name, sizeof name, "vm.module%zu", i);
+        tenure_add_root(name, &modules[i]);
+        modules[i] = tenure_alloc_array(thread, entries_class, 8);
+        set(modules[i], 6, "source", tenure_alloc_array(thread, values_class, 100000));
+    }
+}
+
 static void grow(const char *what)
 {
+    if (strstr(what, "modules"))
+        load_modules();
     for (int i = 0; i < 20000; i++) {
         char token[32];
         snprintf(token, sizeof token, "secret-%lu", sessions->count);

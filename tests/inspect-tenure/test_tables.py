@@ -47,12 +47,12 @@ class Tables:
         self.assertNotRegex(page.read_text(), r"secret-|globals\.bus")
 
 
-def start(cls, *arguments, options=""):
+def start(cls, *arguments, options="", line="listeners sessions routes"):
     host = harness.Fixture(harness.compile_tenure(HERE / "tables.c", ["-O1"]), *arguments,
                            env={"TENURE_OPTIONS": options})
     cls.addClassCleanup(host.close)
     host.read_line()
-    host.ask("listeners sessions routes")
+    host.ask(line)
     return host
 
 
@@ -60,6 +60,12 @@ class Process(Tables, unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         cls.target = start(cls).live
+
+    def test_nobody_is_told_to_ask_why_there_are_tables(self):
+        host = start(type(self), line="modules")
+        text = harness.run(host.live, "diagnose", status=(0, 1)).stdout
+        self.assertRegex(text, r"(?s)41 objects of Entries.*Next: print vm\.")
+        self.assertNotIn("why Entries", text)
 
 
 class SnapshotWithSymbols(Tables, unittest.TestCase):

@@ -98,6 +98,7 @@ static void bad_classes_are_refused(void **state)
         const char *error;
     } cases[] = {
         {{.size = 16}, "needs a name"},
+        {{.name = "C", .element_type = TENURE_VALUE, .element_named_by = "key"}, "element of C"},
         {{.name = "C", .size = 4}, "size of C"},
         {{.name = "C", .size = 16, .field_count = 1}, "no fields"},
         {{.name = "C", .size = 16, .fields = &in_header, .field_count = 1}, "outside"},
@@ -135,6 +136,54 @@ static void a_class_outlives_its_spec(void **state)
     assert_false(tenure_is(roots[0], cell_class));
     assert_string_equal(unit->name, "Unit");
     assert_ptr_equal(unit->data, state);
+}
+
+struct string {
+    tenure_array header;
+    uint32_t hash;
+    char characters[];
+};
+
+static void a_flexible_array_starts_at_its_offset_and_may_end_in_nul(void **state)
+{
+    (void)state;
+    static const char text[] = "twelve bytes";
+    start_heap((tenure_options){0});
+    assert_true(sizeof(struct string) > offsetof(struct string, characters));
+    const tenure_class *string_class =
+        tenure_define_class(&(tenure_class_spec){.name = "String",
+                                                 .size = offsetof(struct string, characters),
+                                                 .element_type = TENURE_UTF8});
+    /* Without room for the NUL, the next object follows at once. */
+    char *unterminated = tenure_alloc_array(thread, string_class, strlen(text));
+    struct string *string = roots[0] = tenure_alloc_array(thread, string_class, strlen(text) + 1);
+    assert_ptr_equal(unterminated + offsetof(struct string, characters) + strlen(text), string);
+    memcpy(string->characters, text, strlen(text));
+    tenure_survivors();
+    string = roots[0];
+    assert_string_equal(string->characters, text);
+    assert_int_equal(tenure_length(string), sizeof text);
+}
+
+static void a_pointer_into_its_own_object_lasts_only_if_that_is_fixed(void **state)
+{
+    (void)state;
+    struct upvalue {
+        tenure_object header;
+        int64_t *location, closed;
+    } * upvalue;
+    static const tenure_field location = TENURE_FIELD(struct upvalue, location, TENURE_POINTER);
+    start_heap((tenure_options){0});
+    const tenure_class *upvalue_class = tenure_define_class(&(tenure_class_spec){
+        .name = "Upvalue", .size = sizeof *upvalue, .fields = &location, .field_count = 1});
+    for (int fixed = 0; fixed < 2; fixed++) {
+        upvalue = roots[0] = fixed ? tenure_alloc_fixed(thread, upvalue_class, 0)
+                                   : tenure_alloc(thread, upvalue_class);
+        upvalue->location = &upvalue->closed;
+        collect(TENURE_MAJOR);
+        upvalue = roots[0];
+        assert_int_equal(upvalue->location == &upvalue->closed, fixed);
+    }
 }
 
 static void store_without_barrier(void)
@@ -216,6 +265,8 @@ int main(void)
         HEAP_TEST(a_bad_environment_names_its_fault),
         HEAP_TEST(bad_classes_are_refused),
         HEAP_TEST(a_class_outlives_its_spec),
+        HEAP_TEST(a_flexible_array_starts_at_its_offset_and_may_end_in_nul),
+        HEAP_TEST(a_pointer_into_its_own_object_lasts_only_if_that_is_fixed),
         HEAP_TEST(misuse_aborts_with_its_cause),
         HEAP_TEST(huge_pages_are_asked_for_only_without_a_pause_goal),
     };
