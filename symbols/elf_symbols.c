@@ -100,6 +100,28 @@ struct module *symbols_module_defining(struct symbols *symbols, const char *name
     return NULL;
 }
 
+bool module_has_function(struct module *module, const char *name)
+{
+    static const GElf_Word TABLES[] = {SHT_DYNSYM, SHT_SYMTAB};
+    for (size_t i = 0; i < COUNT_OF(TABLES); i++) {
+        GElf_Shdr header;
+        GElf_Sym symbol;
+        size_t index = find_symbol(module->elf, TABLES[i], name);
+        Elf_Data *table = elf_getdata(next_section(module->elf, NULL, TABLES[i], &header), NULL);
+        if (index && gelf_getsym(table, (int)index, &symbol))
+            return GELF_ST_TYPE(symbol.st_info) == STT_FUNC;
+    }
+    return false;
+}
+
+struct module *symbols_module_with_function(struct symbols *symbols, const char *name)
+{
+    VECTOR_EACH(place, &symbols->modules)
+        if (module_has_function(place->module, name))
+            return place->module;
+    return NULL;
+}
+
 static int compare_functions(const void *left, const void *right)
 {
     const struct function *a = left, *b = right;

@@ -26,6 +26,8 @@ void symbols_add_module(struct symbols *symbols, const char *path, int fd, struc
 
 // The first module whose own symbol tables define `name`, or NULL. Opens no debug file.
 struct module *symbols_module_defining(struct symbols *symbols, const char *name);
+// The same for a function. A host that loads a library may give its pointers the functions' names.
+struct module *symbols_module_with_function(struct symbols *symbols, const char *name);
 struct module *symbols_module_at(struct symbols *symbols, address_t address);
 
 // The name of the function that holds `address`, or NULL. It lasts as long as `symbols`.
@@ -43,6 +45,7 @@ struct source_line symbols_source_line(struct symbols *symbols, address_t addres
 
 const char *module_path(const struct module *module);
 bool module_defines(struct module *module, const char *name);
+bool module_has_function(struct module *module, const char *name);
 // The address of what the file exports under this name, or 0. Opens no debug file.
 address_t module_exported(struct module *module, const char *name);
 // Names a function for symbols_function_name, where no symbol does. `name` is not copied.

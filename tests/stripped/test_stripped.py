@@ -96,7 +96,7 @@ class Stripped:
         snapshot = harness.scratch_dir() / "stripped.snapshot"
         harness.run(self.program.live, "snapshot", snapshot)
         for target in self.program.live, ["--core", snapshot]:
-            self.assertIn("read by built-in tables", harness.run(target, "summary").stdout)
+            self.assertIn("read by built-in rules", harness.run(target, "summary").stdout)
 
     def test_an_unexported_frame_is_an_offset_in_the_file(self):
         threads = self.program.query("threads")["threads"]

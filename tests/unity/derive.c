@@ -179,8 +179,8 @@ int main(int count, char **arguments)
                            .reader = &reader};
     reader_init(&reader, target);
     target_report_modules(target, base.symbols, &error);
-    struct resolver resolver = {.module =
-                                    symbols_module_defining(base.symbols, "mono_get_root_domain")};
+    struct resolver resolver = {
+        .module = symbols_module_with_function(base.symbols, "mono_get_root_domain")};
     struct mono_layout truth = {0};
     bool has_truth = module_load_dwarf(resolver.module, &error);
     if (has_truth)

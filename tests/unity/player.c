@@ -21,6 +21,8 @@ enum {
 };
 
 static void *runtime;
+// A player keeps a pointer to each of the runtime's functions, under the function's name.
+static void *volatile mono_get_root_domain;
 
 // Later runtimes give out addresses as GC handles, which Mono 6.12's class library keeps in 32
 // bits. So their blocks of handles, which are told by their size, are put where that does no harm.
@@ -95,6 +97,7 @@ int player_main(int argc, char **argv)
     if (!runtime)
         fail("dlopen", dlerror());
 
+    mono_get_root_domain = find("mono_get_root_domain");
     if (first == argc)
         return puts(CALL(char *, mono_get_runtime_build_info, (int), 0)) < 0;
 

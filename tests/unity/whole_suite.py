@@ -33,7 +33,8 @@ SUITE = {
     "mono/test_values.py": ["young_objects", "format_1"],
     "hangs/test_awaits.py": [],
     "hangs/test_crashes.py": ["an_interpreted_local"],
-    "hangs/test_hangs.py": [],
+    # A hash code inflates no lock, and a stale word may share the finalizer queue's objects.
+    "hangs/test_hangs.py": ["locks_that_nobody", "what_the_finalizers_backlog"],
     "hangs/test_processor.py": [],
     "hangs/test_readable.py": ["the_finding_about_pins", "a_terminal_gets"],
     "hangs/test_waits.py": [],
@@ -44,7 +45,7 @@ SUITE = {
 # Before 2021.2, ConditionalWeakTable keeps all that it holds.
 NEED_EPHEMERONS = ["weak_handles_and_weak_tables"]
 # The smaller of Unity's two class libraries has no app domains, and cannot emit code.
-NEED_WHOLE_LIBRARY = ["Unloading", "each_app_domain", "objects_of_an_unloaded_domain",
+NEED_WHOLE_LIBRARY = ["Unloading", "Lines", "each_app_domain", "objects_of_an_unloaded_domain",
                       "traces_are_those", "a_stalls_peer", "classes_of_one_name", "assemblies",
                       "expressions", "mistakes_are", "statics"]
 

@@ -58,7 +58,7 @@ static void print_state(const struct output *output, const struct heap *heap,
     output_line(output, "%s", heap->collector);
     if (heap->has_built_in_layout)
         output_line(output,
-                    "no debug information: read by built-in tables, checked against the process");
+                    "no debug information: read by built-in rules, checked against the process");
     text_buffer text = {0};
     if (late->count)
         append_pending_stop(&text, heap, late);

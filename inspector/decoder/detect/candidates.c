@@ -77,7 +77,7 @@ static struct runtime_file identify_module(struct module *module, int fd, struct
 {
     struct runtime_file file = {0};
     Elf *elf = file_open_elf(fd);
-    if (elf && module_defines(module, "mono_get_root_domain")) {
+    if (elf && module_has_function(module, "mono_get_root_domain")) {
         if (mono_collector_in(module))
             file = (struct runtime_file){"mono", find_mono_version(elf, arena)};
     } else if (elf && module_contains_text(module, "TENURE_OPTIONS")) {

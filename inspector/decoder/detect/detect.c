@@ -24,7 +24,7 @@ static void explain_no_collector(const struct decoder *base, const struct error 
 {
     struct target *target = base->target;
     const char *program = target_program(target);
-    const struct module *il2cpp = symbols_module_defining(base->symbols, "il2cpp_init");
+    const struct module *il2cpp = symbols_module_with_function(base->symbols, "il2cpp_init");
     if (il2cpp) {
         error_raise(error, ERROR_IL2CPP,
                     "%s is a game that Unity compiled with IL2CPP, which pinspect cannot read",

@@ -299,7 +299,7 @@ static bool find_layout(struct mono_decoder *self, struct error *error)
 struct decoder *mono_decoder_create(const struct decoder *base, struct error *error)
 {
     // The program and the library are each a whole runtime, and a host may have any name.
-    struct module *module = symbols_module_defining(base->symbols, "mono_get_root_domain");
+    struct module *module = symbols_module_with_function(base->symbols, "mono_get_root_domain");
     const struct mono_collector *collector = module ? find_collector(module, error) : NULL;
     if (!collector)
         return NULL;

@@ -166,32 +166,43 @@ static bool has_epilog(struct evidence *evidence, address_t info)
             memchr(bytes, RETURN_OPCODE, size));
 }
 
-// The record of the epilog comes last, so it tests the sizes of all that come before it.
-static bool have_epilogs_with(struct evidence *evidence, bool clauses, bool more)
+enum trailing_records {
+    NO_RECORDS,
+    CLAUSES,
+    OTHER_RECORDS,
+};
+
+// The record of the epilog comes last, so it tests the sizes of all that come before it. A few
+// methods have no epilog, since they never return.
+static bool have_epilogs_with(struct evidence *evidence, enum trailing_records records)
 {
+    unsigned count = 0, sound = 0;
     VECTOR_EACH(info, &evidence->code) {
-        if (PEEK(*info, JIT.is_trampoline) || (!clauses && PEEK(*info, JIT.clause_count)) ||
-            (!more && (PEEK(*info, JIT.has_generic_info) || PEEK(*info, JIT.has_holes))))
+        enum trailing_records own = PEEK(*info, JIT.has_generic_info) || PEEK(*info, JIT.has_holes)
+                                        ? OTHER_RECORDS
+                                    : PEEK(*info, JIT.clause_count) ? CLAUSES
+                                                                    : NO_RECORDS;
+        if (PEEK(*info, JIT.is_trampoline) || own != records)
             continue;
-        if (PEEK(*info, JIT.from_aot) || !has_epilog(evidence, *info))
-            return false;
+        count++;
+        sound += !PEEK(*info, JIT.from_aot) && has_epilog(evidence, *info);
     }
-    return true;
+    return 4 * sound >= 3 * count && (count || records == OTHER_RECORDS);
 }
 
 static bool have_plain_epilogs(struct evidence *evidence)
 {
-    return have_epilogs_with(evidence, false, false);
+    return have_epilogs_with(evidence, NO_RECORDS);
 }
 
 static bool have_epilogs_after_clauses(struct evidence *evidence)
 {
-    return have_epilogs_with(evidence, true, false);
+    return have_epilogs_with(evidence, CLAUSES);
 }
 
 static bool have_epilogs(struct evidence *evidence)
 {
-    return have_epilogs_with(evidence, true, true);
+    return have_epilogs_with(evidence, OTHER_RECORDS);
 }
 
 // Every method's program starts by saying that the frame's address is rsp + 8.

@@ -11,7 +11,7 @@ enum {
 
 static bool names_file(struct evidence *evidence)
 {
-    return evidence_is_text(evidence, PEEK(evidence->corlib, LAYOUT.image.name), "*mscorlib.dll");
+    return evidence_is_text(evidence, PEEK(evidence->corlib, LAYOUT.image.name), "*");
 }
 
 static bool has_guid(struct evidence *evidence)

@@ -161,9 +161,16 @@ static bool have_stacks(struct evidence *evidence)
     return stack.end - FINALIZER.pthread < MIN_STACK_SIZE;
 }
 
-static bool is_finalizer_variable(struct evidence *evidence)
+// Any variable that holds it will do, since that thread never changes.
+static bool find_finalizer_variable(struct evidence *evidence)
 {
-    return peek_variable(evidence->mono, THREAD.finalizer) == FINALIZER.object;
+    VECTOR_EACH(variable, evidence_variables(evidence)) {
+        THREAD.finalizer = (struct variable){*variable + evidence->search.code.image.bias,
+                                             .shape = {.size = WORD_SIZE, .exists = true}};
+        if (peek_variable(evidence->mono, THREAD.finalizer) == FINALIZER.object)
+            return true;
+    }
+    return false;
 }
 
 static bool have_small_ids(struct evidence *evidence)
@@ -204,8 +211,7 @@ static bool derive_managed_threads(struct evidence *evidence)
 bool derive_threads(struct evidence *evidence)
 {
     THREAD.head.exists = true;
-    return derive_managed_threads(evidence) &&
-           derive_variable(evidence, "gc_thread", &THREAD.finalizer, NULL, is_finalizer_variable) &&
+    return derive_managed_threads(evidence) && CONFIRM("gc_thread", find_finalizer_variable) &&
            derive_variable(evidence, "thread_list", &THREAD.list, NULL, lists_threads) &&
            SEARCH("MonoThreadInfo.stack_start_limit", THREAD.stack_limit, have_stacks,
                   .span = SMALL_SPAN, .companions = {&THREAD.stack_end}) &&
