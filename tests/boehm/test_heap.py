@@ -68,16 +68,21 @@ class Heap(Case):
                 marked = [step["via"] for step in path["steps"] if step.get("conservative")]
                 self.assertEqual((path.get("conservative"), marked), (True, [word]), name)
         text = harness.run(self.program.live, "why", "Traps.ByStructArray").stdout
-        self.assertRegex(text, r"(?s)ByStructArray \[conservative\].*Pair\[\] \[1\]\.number is no ref")
+        self.assertRegex(text, r"(?s)Array \[conservative\].*Pair\[\] \[1\]\.number is no ref")
         rows = harness.query(self.snapshot, "sql", "SELECT field FROM refs JOIN objects ON address"
                              " = source WHERE conservative AND class LIKE 'Traps.%' ORDER BY 1")
         self.assertEqual(rows["rows"], [["[0].number"], ["[1].number"], ["number"]])
 
     def test_a_declared_reference_is_not_marked_though_it_is_scanned_blindly(self):
         paths = self.program.query("why", "Traps.Kept")["paths"]
-        self.assertLessEqual({"last", "[2].next", "Traps.Program.perThread", "Traps.Program.perContext"},
-                             {path["steps"][-1]["via"] for path in paths})
+        statics = {"Traps.Program.perThread", "Traps.Program.perContext"}
+        self.assertLessEqual({"last", "[2].next", *statics}, {path["steps"][-1]["via"] for path in paths})
         self.assertNotIn("conservative", json.dumps(paths))
+
+    def test_a_reference_is_blamed_before_a_number(self):
+        [path] = self.program.query("why", "Traps.Both")["paths"]
+        self.assertEqual((path["root"]["name"], path.get("conservative")),
+                         ("Traps.Program.kept", None))
 
     def test_a_stack_keeps_objects_from_inside_and_through_records(self):
         for name in "ByLocal", "ByRecord":
@@ -93,7 +98,8 @@ class Heap(Case):
             handles = harness.query(target, "handles")["handles"]
             self.assertEqual(len(matching(handles, cls="Traps.Fresh", kind="weak")), 5000)
             finalizers = harness.query(target, "finalizers")["finalizers"]
-            self.assertEqual(len(matching(finalizers, cls="Traps.Finalizable", state="registered")), 300)
+            self.assertEqual(len(matching(finalizers, cls="Traps.Finalizable", state="registered")),
+                             300)
 
     def test_what_boehm_lacks_takes_a_line(self):
         for command, why in ("nursery", "no nursery"), ("pins", "pins none"), ("cards", "no card"):
@@ -101,7 +107,8 @@ class Heap(Case):
                 self.assertRegex(harness.run(target, command).stdout, rf"\ANothing.*{why}.*\n\Z")
                 self.assertIn(why, harness.query(target, command)["unavailable"])
         for command in ["watch"], ["sites", "--seconds", "1"]:
-            self.assertIn("this collector", harness.run(self.program.live, command, status=3).stderr)
+            refusal = harness.run(self.program.live, command, status=3).stderr
+            self.assertIn("this collector", refusal)
         harness.run(self.program.live, "check", "pinned(*) == 0", "cards == 0")
 
     def test_every_other_command_is_whole_in_the_shell(self):
@@ -110,7 +117,8 @@ class Heap(Case):
         script = "\n".join([
             "summary", "blocks", "threads", "locks", "tasks", "exceptions", "diagnose", "retained",
             "waste", "assemblies", "native", "statics Traps.Program", "print Traps.Program.pairs",
-            f"object {address}", f"referrers {address}", f"graph {address}", f"diff {self.snapshot[1]}",
+            f"object {address}", f"referrers {address}", f"graph {address}",
+            f"diff {self.snapshot[1]}",
             "check 'live(Traps.Fresh) == 5000' 'live(Traps.Garbage) == 0'",
             f"report {folder / 'heap.html'}", f"export {folder / 'heap.heapsnapshot'}", ""])
         for target, style in zip(self.targets, (["--json"], [], [])):

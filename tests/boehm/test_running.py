@@ -11,25 +11,27 @@ from mono import monotest
 from mono.monotest import Program, counts
 
 sys.path.append(str(harness.SOURCE_DIR / "tests/profile"))
-import profiled
+import profiled  # noqa: E402
 
 ATTACHES = int(os.environ.get("ATTACHES", 6))
 
 
 class Running(profiled.Case):
+    def setUp(self):
+        self.mono = harness.boehm_mono().program
+
     def start(self, name, *arguments):
-        return self.keep(Program(harness.boehm_mono().program, monotest.assembly(name), *arguments))
+        return self.keep(Program(self.mono, monotest.assembly(name), *arguments))
 
     def start_allocators(self, **options):
-        return self.keep(profiled.Allocators(harness.boehm_mono().program, profiled.assembly(), **options))
+        return self.keep(profiled.Allocators(self.mono, profiled.assembly(), **options))
 
     def collections(self, target):
         """The program adds up two generations, for each of which Boehm gives the same count."""
         return target.request("collections")["all"] // 2
 
     def start_hanging(self, name, *arguments):
-        program = self.keep(harness.Fixture(harness.boehm_mono().program, hanging(name), *arguments,
-                                            env=QUICK_CORES))
+        program = self.keep(harness.Fixture(self.mono, hanging(name), *arguments, env=QUICK_CORES))
         program.read_line()
         wait_until_asleep(program)
         return program
@@ -62,9 +64,10 @@ class Running(profiled.Case):
         # Answering may itself have started one more, before the watch.
         first = seen[0]["collection"]
         self.assertIn(first - before, (1, 2))
-        self.assertEqual([pause["collection"] for pause in seen], [*range(first, first + max(5, len(seen)))])
+        self.assertEqual([pause["collection"] for pause in seen],
+                         [*range(first, first + max(5, len(seen)))])
         for pause, whole in zip(seen, logged[-len(seen):]):
-            self.assertTrue(0 < pause["suspend_ms"] <= pause["pause_ms"] <= whole + 0.01, (pause, whole))
+            self.assertTrue(0 < pause["suspend_ms"] <= pause["pause_ms"] <= whole + 0.01, pause)
 
     def test_monitor_and_cpu(self):
         target = self.start_allocators()

@@ -1,15 +1,22 @@
 #include "inspector/analysis/blame/ownership.h"
 
 #include "inspector/analysis/dotnet/roles.h"
+#include "inspector/analysis/graph/slots.h"
 
 enum {
     CALLBACK_STAGE = 2,
     MAX_CHOOSY_STEPS = 64, // since a path that is refused is climbed again
 };
 
-// Each stage starts from the roots before a kind. The third and those after it follow callbacks.
-static const enum root_kind STAGE_ENDS[] = {ROOT_THREAD_STATIC, ROOT_FINALIZER, ROOT_FINALIZER,
-                                            ROOT_STACK, ROOT_KIND_COUNT};
+enum {
+    DELAY_ALL = 1, // it is a callback
+    DELAY_WORDS = 2,
+};
+
+// Each stage starts from the roots before a kind. The third and those after it follow callbacks,
+// and the last takes in conservative words.
+static const enum root_kind STAGE_ENDS[] = {ROOT_THREAD_STATIC, ROOT_FINALIZER,  ROOT_FINALIZER,
+                                            ROOT_STACK,         ROOT_KIND_COUNT, ROOT_KIND_COUNT};
 
 struct ownership *ownership_create(const struct graph *graph, struct error *error)
 {
@@ -18,10 +25,11 @@ struct ownership *ownership_create(const struct graph *graph, struct error *erro
         return NULL;
     struct heap *heap = graph->heap;
     struct ownership *ownership = memory_new(1, sizeof *ownership);
-    *ownership = (struct ownership){graph, paths,
-                                    .is_callback = memory_new(heap->types.count, sizeof(bool))};
+    *ownership = (struct ownership){graph, paths, .delays = memory_new(heap->types.count, 1)};
     for (size_t i = 0; i < heap->types.count; i++)
-        ownership->is_callback[i] = type_is_callback(heap, heap->types.items[i]);
+        ownership->delays[i] =
+            (type_is_callback(heap, heap->types.items[i]) ? DELAY_ALL : 0) |
+            (layout_has_conservative_words(&heap->types.items[i]->layout) ? DELAY_WORDS : 0);
     return ownership;
 }
 
@@ -30,7 +38,8 @@ void ownership_destroy(struct ownership *ownership)
     if (!ownership)
         return;
     shortest_paths_destroy(ownership->paths);
-    free(ownership->is_callback);
+    free(ownership->delays);
+    vector_free(&ownership->words);
     vector_free(&ownership->callbacks);
     free(ownership);
 }
@@ -94,7 +103,10 @@ static void start_stage(struct ownership *ownership)
     const struct graph *graph = ownership->graph;
     size_t end = roots_before(graph, STAGE_ENDS[ownership->stage]);
     struct map bookmarks = ownership->stage++ ? (struct map){0} : find_bookmarks(graph, end);
+    bool is_last = ownership->stage == COUNT_OF(STAGE_ENDS);
     for (size_t i = 0; i < end; i++) {
+        if (graph_root_is_undeclared(graph, i) != is_last)
+            continue;
         node_t node = graph->digraph.roots.items[i];
         const uint64_t *is_bookmark = map_find(&bookmarks, node);
         if (!is_bookmark || !*is_bookmark)
@@ -110,9 +122,21 @@ static inline void follow_edges(struct shortest_paths *paths, const struct digra
         shortest_paths_add(paths, digraph->targets[edge], WAY_EDGE + edge);
 }
 
-static void follow(struct shortest_paths *paths, const struct digraph *digraph, node_t node)
+static void follow(struct ownership *ownership, node_t node)
 {
-    follow_edges(paths, digraph, digraph_edges(digraph, node));
+    const struct graph *graph = ownership->graph;
+    if (!(ownership->delays[graph_type_index(graph, node)] & DELAY_WORDS)) {
+        follow_edges(ownership->paths, &graph->digraph, digraph_edges(&graph->digraph, node));
+        return;
+    }
+    EDGE_EACH(edge, &graph->digraph, node) {
+        if (shortest_paths_reach(ownership->paths, graph->digraph.targets[edge]))
+            continue;
+        if (edge_is_conservative(graph, node, edge))
+            vector_push(&ownership->words, edge);
+        else
+            shortest_paths_add(ownership->paths, graph->digraph.targets[edge], WAY_EDGE + edge);
+    }
 }
 
 static bool has_more_to_expand(const struct ownership *ownership)
@@ -136,8 +160,13 @@ static void expand_nodes(struct ownership *ownership)
         for (const struct batched_node *each = batch,
                                        *end = batch + digraph_batch(&digraph, nodes, count, batch);
              each < end; each++) {
-            if (ownership->is_callback[packed_in_runs_at(&types, nodes[each->place])]) {
+            unsigned delay = ownership->delays[packed_in_runs_at(&types, nodes[each->place])];
+            if (delay & DELAY_ALL) {
                 vector_push(&ownership->callbacks, nodes[each->place]);
+            } else if (delay) {
+                *ownership->paths = paths;
+                follow(ownership, nodes[each->place]);
+                paths = *ownership->paths;
             } else if (each->edges.end - each->edges.first <= PROGRESS_STEP) {
                 follow_edges(&paths, &digraph, each->edges);
             } else {
@@ -217,7 +246,7 @@ bool ownership_prefer(struct ownership *ownership, const struct shortest_paths *
     for (size_t i = 0; succeeded && i < 2 * count; i++) {
         node_t node = nodes[i < count ? i : i - count];
         if (adopt_path(ownership, usual, node, i < count))
-            follow(ownership->paths, &ownership->graph->digraph, node);
+            follow(ownership, node);
         succeeded = expand_all(ownership, error);
     }
     progress_end();
@@ -234,10 +263,15 @@ static bool search(struct ownership *ownership, node_t wanted, struct error *err
             succeeded = expand(ownership, error);
         } else if (ownership->callbacks.count && ownership->stage > CALLBACK_STAGE) {
             VECTOR_EACH(callback, &ownership->callbacks)
-                follow(paths, &ownership->graph->digraph, *callback);
+                follow(ownership, *callback);
             ownership->callbacks.count = 0;
         } else if (ownership->stage < COUNT_OF(STAGE_ENDS)) {
             start_stage(ownership);
+        } else if (ownership->words.count) {
+            VECTOR_EACH(edge, &ownership->words)
+                shortest_paths_add(paths, ownership->graph->digraph.targets[*edge],
+                                   WAY_EDGE + *edge);
+            ownership->words.count = 0;
         } else {
             break;
         }

@@ -3,8 +3,8 @@
 //
 // That is the shortest path, except that some references are tried later. A static field comes
 // before a handle. Both come before a callback (a delegate, a timer, a task), which reaches
-// whatever it notifies and owns only what nothing else does. Stacks come last, since their slots
-// may be stale.
+// whatever it notifies and owns only what nothing else does. Stacks come next, since their slots
+// may be stale. Last are the conservative words, which own only what no reference reaches.
 #ifndef INSPECTOR_ANALYSIS_BLAME_OWNERSHIP_H
 #define INSPECTOR_ANALYSIS_BLAME_OWNERSHIP_H
 
@@ -15,7 +15,8 @@ struct ownership {
     const struct graph *graph;
     struct shortest_paths *paths; // as far as the search has gone
 
-    bool *is_callback;        // by type
+    uint8_t *delays;          // by type: which of its references are tried later
+    VECTOR(edge_t) words;     // conservative edges that have been met, and not yet followed
     VECTOR(node_t) callbacks; // reached, and not yet followed
     node_t expanded;          // how many of `paths->order` were followed or put in `callbacks`
     struct edges rest;        // of the last of those, if it has too many to follow at once

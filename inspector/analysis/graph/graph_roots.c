@@ -170,9 +170,19 @@ static size_t first_number_from(const struct graph *graph, node_t node, size_t l
     return low < count && nodes[numbers[low]] == node ? numbers[low] : NO_ROOT;
 }
 
+bool graph_root_is_undeclared(const struct graph *graph, size_t number)
+{
+    const resolved_root_list *placed = &graph->root_table.placed;
+    uint32_t origin = graph->root_table.origins.items[number];
+    return origin < placed->count && placed->items[origin].is_undeclared;
+}
+
 size_t graph_root_number(const struct graph *graph, node_t node)
 {
-    return first_number_from(graph, node, 0);
+    size_t first = first_number_from(graph, node, 0), number = first;
+    while (number != NO_ROOT && graph_root_is_undeclared(graph, number))
+        number = first_number_from(graph, node, number + 1);
+    return number == NO_ROOT ? first : number;
 }
 
 enum root_kind graph_root_kind(const struct graph *graph, size_t number)

@@ -23,10 +23,12 @@ struct graph_roots {
 void graph_roots_attach(struct graph *graph);
 void graph_roots_free(struct graph_roots *roots);
 
-// The number of the first root that holds a node directly, or NO_ROOT.
+// The number of the first root that holds a node directly, or NO_ROOT. One that is no declared
+// reference comes after all others.
 size_t graph_root_number(const struct graph *graph, node_t node);
 // What a loop over all the roots should use, since they cost no memory.
 enum root_kind graph_root_kind(const struct graph *graph, size_t number);
+bool graph_root_is_undeclared(const struct graph *graph, size_t number);
 const char *graph_root_name(const struct graph *graph, size_t number);
 
 // These may be called on one thread only.

@@ -38,7 +38,7 @@ struct path path_from_roots(const struct graph *graph, const struct shortest_pat
         *low++ = *high;
         *high-- = swapped;
     }
-    path.root = graph_root(graph, node, NULL);
+    path.root = graph_root_at(graph, graph_root_number(graph, node));
     return path;
 }
 

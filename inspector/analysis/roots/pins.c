@@ -45,8 +45,6 @@ static int compare_causes(const void *a, const void *b)
 static void find_reasons(struct heap_bytes *heap_bytes, struct class_pattern pattern,
                          struct pins *pins)
 {
-    if (heap_bytes->heap->lacks & PART_LAST_PINS)
-        return;
     resolved_root_list roots = roots_resolve(heap_bytes);
     VECTOR_EACH(root, &roots)
         if (root->pins && class_pattern_matches(heap_bytes->heap, pattern, root->object.type))

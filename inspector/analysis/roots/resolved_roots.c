@@ -157,6 +157,10 @@ resolved_root_list roots_resolve(struct heap_bytes *heap_bytes)
     resolved_root_list roots = roots_resolve_placed(walk);
     add_handles_and_finalizers(walk, &roots);
     walk_destroy(walk);
+    // Where nothing moves, nothing is pinned.
+    if (heap_bytes->heap->lacks & PART_LAST_PINS)
+        VECTOR_EACH(root, &roots)
+            root->pins = false;
     vector_sort(&roots, compare_resolved_roots);
     return roots;
 }

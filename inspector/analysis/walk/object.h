@@ -111,6 +111,7 @@ struct special_cursor {
 bool special_next(struct special_cursor *cursor);
 // Steps to the next special slot that keeps an object alive, and returns that; 0 at the end.
 address_t special_next_target(const struct heap *heap, struct special_cursor *cursor);
+bool layout_has_conservative_words(const struct type_layout *layout);
 // Whether the word at `offset` is one that keeps objects alive though it is no reference.
 bool layout_is_conservative_at(const struct type_layout *layout, uint64_t offset);
 // Visits what the weak slots and both halves of the ephemerons at `offsets` refer to.

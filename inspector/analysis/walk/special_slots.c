@@ -90,6 +90,20 @@ address_t special_next_target(const struct heap *heap, struct special_cursor *cu
     return 0;
 }
 
+static bool lists_conservative_words(struct special_list slots)
+{
+    for (uint32_t i = 0; i < slots.count; i++)
+        if (slots.items[i].kind == SPECIAL_CONSERVATIVE)
+            return true;
+    return false;
+}
+
+bool layout_has_conservative_words(const struct type_layout *layout)
+{
+    return lists_conservative_words(layout->specials) ||
+           lists_conservative_words(layout->element_specials);
+}
+
 bool layout_is_conservative_at(const struct type_layout *layout, uint64_t offset)
 {
     struct special_list slots = layout->specials;

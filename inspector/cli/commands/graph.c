@@ -57,6 +57,8 @@ static void draw(text_buffer *dot, const struct neighbourhood *area)
     VECTOR_EACH(link, &area->links) {
         text_format(dot, "  n%zu -> n%zu [label=\"", link->from + 1, link->to + 1);
         append_label(dot, edge_name(graph, area->nodes.items[link->from], link->edge, &text));
+        if (edge_is_conservative(graph, area->nodes.items[link->from], link->edge))
+            append_label(dot, " [conservative]");
         text_format(dot, "\"%s];\n",
                     graph_slot(graph, link->edge) == SLOT_EPHEMERON ? ", style=dashed" : "");
     }

@@ -29,7 +29,9 @@ static void list_candidates(const struct graph *graph, struct values *values,
     VECTOR_EACH(node, &delegates) {
         struct value delegate = instance_value(graph, values, *node);
         const char *method = delegate_own_call(values, delegate).method;
-        if (method)
+        // One that was found dead loses its entry point first, and may stay until its next
+        // collection.
+        if (method && value_field_integer(values, delegate, "delegate_trampoline", 1))
             map_add(&in_heap, hash_callback(delegate.object.type->name, method));
     }
     for (unsigned rank = 0; rank < 4 && !lost->candidate_count; rank++) {
