@@ -343,7 +343,7 @@ bool path_tree_build(struct path_tree *tree, const struct graph *graph,
 void path_tree_free(struct path_tree *tree)
 {
     if (tree->graph)
-        pages_free(tree->marks, tree->graph->digraph.node_count, sizeof *tree->marks);
+        free(tree->marks);
     free(tree->index_by_mark);
     vector_free(&tree->shapes);
     name_set_free(&tree->root_names);

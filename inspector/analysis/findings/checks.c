@@ -288,7 +288,7 @@ static bool evaluate_findings(struct check *check, struct inspection *inspection
 static bool evaluate(struct check *check, const struct sides *sides, struct error *error)
 {
     struct inspection *inspection = sides->inspection, *baseline = sides->baseline;
-    if (check->budget.measure == MEASURE_FINDINGS)
+    if (check->diagnosis)
         return evaluate_findings(check, inspection, error);
     if (!measure_take(inspection, baseline ? baseline : inspection, check, &check->value, error))
         return false;

@@ -1,5 +1,6 @@
 #include "inspector/analysis/graph/referrers.h"
 
+#include "inspector/analysis/graph/survivors.h"
 #include "support/parallel.h"
 
 struct tree {
@@ -13,8 +14,7 @@ static struct referrer classify(const struct tree *tree, struct incoming incomin
 {
     const struct referrer_search *search = &tree->search;
     struct referrer referrer = {incoming.source, incoming.edge,
-                                .is_reachable =
-                                    shortest_paths_reach(search->from_roots, incoming.source)};
+                                .is_reachable = node_survives(search->survivors, incoming.source)};
     if (is_repeat) {
         VECTOR_EACH(ancestor, &tree->trail)
             referrer.is_cycle |= *ancestor == incoming.source;
@@ -59,8 +59,8 @@ referrer_list referrers_find(struct referrer_search search)
     struct tree tree = {.search = search};
     node_t node = search.towards->order[0];
     progress_begin("listing referrers", 0);
-    add(&tree, (struct referrer){node, NO_EDGE,
-                                 .is_reachable = shortest_paths_reach(search.from_roots, node)});
+    add(&tree,
+        (struct referrer){node, NO_EDGE, .is_reachable = node_survives(search.survivors, node)});
     progress_end();
     vector_free(&tree.trail);
     return tree.referrers;

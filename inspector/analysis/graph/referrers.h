@@ -22,7 +22,8 @@ typedef VECTOR(struct referrer) referrer_list;
 struct referrer_search {
     const struct graph *graph;
     const struct inverse *inverse;
-    const struct shortest_paths *from_roots, *towards;
+    const uint64_t *survivors; // a bit for each node that the roots reach
+    const struct shortest_paths *towards;
     uint64_t most_depth, most_of_each;
     uint64_t most_in_all; // after these, only the object's own referrers are still listed
     // The same, of referrers that are listed elsewhere, of which a dense graph has millions.

@@ -10,8 +10,9 @@ bool backlog_retained_bytes(const struct retention *retention, uint64_t *bytes, 
     for (size_t i = 0; i < graph->digraph.roots.count; i++)
         if (graph_root_kind(graph, i) != ROOT_FINALIZER)
             vector_push(&others.digraph.roots, graph->digraph.roots.items[i]);
-    uint64_t *survivors = survivors_without_types(&others, NULL, error);
-    bool succeeded = survivors;
+    bool has_backlog = others.digraph.roots.count < graph->digraph.roots.count;
+    uint64_t *survivors = has_backlog ? survivors_without_types(&others, NULL, error) : NULL;
+    bool succeeded = survivors || !has_backlog;
     *bytes = 0;
     for (preorder_t place = 1; survivors && place < retention->count;
          place = retention_end(retention, place))

@@ -1,5 +1,6 @@
 #include "inspector/analysis/graph/referrers.h"
 #include "inspector/analysis/graph/slots.h"
+#include "inspector/analysis/graph/survivors.h"
 #include "inspector/cli/commands.h"
 #include "inspector/cli/render/shared_columns.h"
 #include "inspector/cli/subject.h"
@@ -106,17 +107,24 @@ static bool run_referrers(struct call *call)
     node_t node;
     if (!call_find_node(call, call->arguments[0], false, &node))
         return false;
-    struct shortest_paths *towards = call_trace_back(call, node);
-    if (!towards || !inspection_shortest_paths(call->inspection, call->error)) {
-        shortest_paths_destroy(towards);
+    // Marks take far less memory than paths, but a shell keeps those for the next question.
+    struct inspection *inspection = call->inspection;
+    uint64_t *marks = NULL;
+    const uint64_t *survivors = NULL;
+    if (!call->session->keeps_copy)
+        survivors = marks = survivors_without_types(inspection->graph, NULL, call->error);
+    else if (inspection_shortest_paths(inspection, call->error))
+        survivors = inspection->shortest_paths->is_reached;
+    struct shortest_paths *towards = survivors ? call_trace_back(call, node) : NULL;
+    if (!towards) {
+        free(marks);
         return false;
     }
-    const struct inspection *inspection = call->inspection;
     uint64_t rows = min_u64(call->output->row_limit, UINT32_MAX);
     struct showing showing = {
         call, inspection->graph,
         .tree = referrers_find((struct referrer_search){
-            inspection->graph, inspection->inverse, inspection->shortest_paths, towards,
+            inspection->graph, inspection->inverse, survivors, towards,
             .most_depth = call_number(call, "depth", DEFAULT_DEPTH), .most_of_each = rows,
             .most_in_all = call->json ? UINT64_MAX : TEXT_LINES_PER_ROW * rows,
             .most_repeats =
@@ -130,6 +138,7 @@ static bool run_referrers(struct call *call)
     show_branches(&showing, 0, 2);
     vector_free(&showing.text);
     vector_free(&showing.tree);
+    free(marks);
     shortest_paths_destroy(towards);
     return progress_advance(0, call->error);
 }

@@ -68,7 +68,8 @@ static void show_route(const struct call *call, const struct shortest_paths *tow
     vector_free(&path.steps);
 }
 
-static bool show_routes(const struct call *call, const struct shortest_paths *towards, node_t node)
+static bool show_routes(const struct call *call, const struct shortest_paths *towards, node_t node,
+                        const struct path *owners)
 {
     const struct graph *graph = call->inspection->graph;
     struct object object = graph_object(graph, node);
@@ -78,12 +79,9 @@ static bool show_routes(const struct call *call, const struct shortest_paths *to
         return false;
     }
     // The owner's path comes first, since it is the one that `diagnose` shows.
-    struct path owners = {0};
-    if (routes.count)
-        owners = path_from_roots(graph, call->inspection->ownership->paths, node);
     VECTOR_EACH(route, &routes) {
         struct route found = *route;
-        if (strcmp(found.root->name, owners.root->name) != 0)
+        if (!owners->root || strcmp(found.root->name, owners->root->name) != 0)
             continue;
         memmove(routes.items + 1, routes.items, (route - routes.items) * sizeof found);
         routes.items[0] = found;
@@ -96,11 +94,10 @@ static bool show_routes(const struct call *call, const struct shortest_paths *to
                 routes.count ? "is kept alive by:"
                              : "is unreachable: it is garbage that has not been collected yet.");
     for (size_t i = 0; i < paths_shown(call, routes.count); i++)
-        show_route(call, towards, &routes.items[i], i ? NULL : &owners);
+        show_route(call, towards, &routes.items[i], i || !owners->root ? NULL : owners);
     emit_array_end(call->json);
     print_left_out(call, routes.count);
     vector_free(&routes);
-    vector_free(&owners.steps);
     return true;
 }
 
@@ -114,10 +111,15 @@ static bool run_why(struct call *call)
     struct ownership *ownership = inspection_ownership(call->inspection, call->error);
     if (!ownership || !ownership_extend(ownership, node, call->error))
         return false;
+    struct path owners = {0};
+    if (shortest_paths_reach(ownership->paths, node))
+        owners = path_from_roots(ownership->graph, ownership->paths, node);
+    // Only a shell will ask again.
+    if (!call->session->keeps_copy)
+        inspection_drop_ownership(call->inspection);
     struct shortest_paths *towards = call_trace_back(call, node);
-    if (!towards)
-        return false;
-    bool succeeded = show_routes(call, towards, node);
+    bool succeeded = towards && show_routes(call, towards, node, &owners);
+    vector_free(&owners.steps);
     shortest_paths_destroy(towards);
     return succeeded;
 }
