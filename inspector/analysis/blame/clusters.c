@@ -80,23 +80,24 @@ static preorder_t descend(const struct retention *retention, preorder_t top, boo
     }
 }
 
+_Static_assert(LEAST_SIBLINGS > CLUSTER_SHARE, "so many children come with their classes");
+
 // The children of `parent` that are under `min_bytes`, and of the class that retains the most.
-static struct cluster siblings_under(const struct search *search, preorder_t parent)
+static struct cluster siblings_under(const struct search *search, preorder_t parent,
+                                     const class_tally_list *classes)
 {
-    const struct retention *retention = search->retention;
-    class_tally_list classes = retention_children_by_class(retention, parent);
+    const struct retention retention = *search->retention;
+    const char *const *names = retention.graph->heap->classes.names;
     struct cluster siblings = {.kind = CLUSTER_SIBLINGS};
     const char *name = NULL;
-    VECTOR_EACH(class, &classes)
+    VECTOR_EACH(class, classes)
         if (!name && class->tally.count >= LEAST_SIBLINGS)
             name = class->name;
-    for (preorder_t child = parent + 1; name && child < retention_end(retention, parent);
-         child = retention_end(retention, child))
-        if (retained_bytes(retention, child) < search->min_bytes &&
-            retention->graph->heap->classes.names[retention_type(retention, child)->class_index] ==
-                name)
-            add_member(&siblings, retention, child);
-    vector_free(&classes);
+    for (preorder_t child = parent + 1, end = retention_end(&retention, parent);
+         name && child < end; child = retention_end(&retention, child))
+        if (names[retention_type(&retention, child)->class_index] == name &&
+            retained_bytes(&retention, child) < search->min_bytes)
+            add_member(&siblings, &retention, child);
     return siblings;
 }
 
@@ -112,7 +113,8 @@ static void examine(struct search *search, preorder_t top)
         add_object(search, position);
         return;
     }
-    preorder_list large = retention_top_children(retention, position, CLUSTER_SHARE);
+    struct children children = retention_children(retention, position, CLUSTER_SHARE);
+    preorder_list large = children.top;
     while (large.count &&
            retained_bytes(retention, large.items[large.count - 1]) < search->min_bytes)
         large.count--;
@@ -121,8 +123,10 @@ static void examine(struct search *search, preorder_t top)
         rest -= retained_bytes(retention, *child);
         is_chain |= retention_type(retention, *child) == type;
     }
-    struct cluster siblings =
-        is_table(retention, position) ? (struct cluster){0} : siblings_under(search, position);
+    struct cluster siblings = is_table(retention, position)
+                                  ? (struct cluster){0}
+                                  : siblings_under(search, position, &children.classes);
+    vector_free(&children.classes);
     bool has_siblings = siblings.retained >= search->min_bytes && 2 * siblings.retained >= rest;
     // A table holds an object's fields if a few elements have most of it, and is a map otherwise.
     if (is_table(retention, position)
@@ -156,138 +160,124 @@ bool clusters_trace(const struct retention *retention, struct ownership *ownersh
     return succeeded;
 }
 
-// A position at the top of the tree, with what would be a cache miss in each pass over them.
-struct top {
-    preorder_t position;
-    uint32_t shape, class_index;
-};
-
-typedef VECTOR(struct top) top_list;
-
-// What a top that retains `bytes` is grouped by, or NO_GROUP.
-typedef uint64_t grouping(const struct search *search, const struct path_shape *shape,
-                          const struct top *top, uint64_t bytes);
-
-static inline uint64_t by_thread(const struct search *search, const struct path_shape *shape,
-                                 const struct top *top, uint64_t bytes)
-{
-    (void)search, (void)top, (void)bytes;
-    return shape->thread == NO_THREAD ? NO_GROUP : (uint64_t)shape->thread;
-}
-
-static inline uint64_t by_root(const struct search *search, const struct path_shape *shape,
-                               const struct top *top, uint64_t bytes)
-{
-    (void)top;
-    return bytes < search->min_bytes ? shape->root_name : NO_GROUP;
-}
-
-static inline uint64_t by_class(const struct search *search, const struct path_shape *shape,
-                                const struct top *top, uint64_t bytes)
-{
-    (void)shape;
-    return bytes < search->min_bytes ? top->class_index : NO_GROUP;
-}
-
-static inline uint64_t by_root_and_class(const struct search *search,
-                                         const struct path_shape *shape, const struct top *top,
-                                         uint64_t bytes)
-{
-    return bytes < search->min_bytes ? (uint64_t)shape->root_name << 32 | top->class_index
-                                     : NO_GROUP;
-}
-
-struct group {
+// The positions at the top of the tree that no grouping can tell apart. There are few such sorts,
+// however many the positions.
+struct sort {
+    const struct path_shape *shape;
+    bool is_large; // each is enough for a cluster of its own
     uint64_t retained, largest;
     size_t cluster; // 1 + its index, once it has one
 };
 
-struct groups {
-    VECTOR(struct group) list;
-    struct map numbers;
-    uint64_t latest_key; // neighbours are mostly of one group
-    struct group *latest;
-};
+typedef VECTOR(struct sort) sort_list;
 
-static inline struct group *group_of(struct groups *groups, uint64_t key)
+// What a sort is grouped by, or NO_GROUP.
+typedef uint64_t grouping(const struct sort *sort);
+
+static uint64_t by_thread(const struct sort *sort)
 {
-    if (!groups->latest || groups->latest_key != key)
-        groups->latest = vector_group(&groups->list, &groups->numbers, key);
-    groups->latest_key = key;
-    return groups->latest;
+    return sort->shape->thread == NO_THREAD ? NO_GROUP : (uint64_t)sort->shape->thread;
 }
 
-// A group that is nearly all one object is left to be that object's cluster.
-static bool is_taken(const struct search *search, const struct group *group)
+static uint64_t by_root(const struct sort *sort)
 {
-    return group->retained >= search->min_bytes &&
-           100 * group->largest < FUNNEL_PERCENT * group->retained;
+    return sort->is_large ? NO_GROUP : sort->shape->root_name;
 }
 
-// Moves the groups that reach `min_bytes` from `tops` into clusters. Inlined, so that `key_of` is
-// too.
-static ALWAYS_INLINE void take_groups(struct search *search, const struct path_tree *tree,
-                                      top_list *tops, grouping *key_of, enum cluster_kind kind)
+static uint64_t by_class(const struct sort *sort)
 {
-    struct groups groups = {0};
-    VECTOR_EACH(top, tops) {
-        uint64_t bytes = retained_bytes(search->retention, top->position),
-                 key = key_of(search, &tree->shapes.items[top->shape], top, bytes);
-        if (key == NO_GROUP)
-            continue;
-        struct group *group = group_of(&groups, key);
-        group->retained += bytes;
-        group->largest = max_u64(group->largest, bytes);
-    }
-    bool is_any_taken = false;
-    VECTOR_EACH(group, &groups.list)
-        is_any_taken |= is_taken(search, group);
-    size_t kept = is_any_taken ? 0 : tops->count;
-    for (const struct top *top = tops->items + kept; top < tops->items + tops->count; top++) {
-        uint64_t key = key_of(search, &tree->shapes.items[top->shape], top,
-                              retained_bytes(search->retention, top->position));
-        struct group *group = key == NO_GROUP ? NULL : group_of(&groups, key);
-        if (!group || !is_taken(search, group)) {
-            tops->items[kept++] = *top;
-            continue;
+    return sort->is_large ? NO_GROUP : sort->shape->class_index;
+}
+
+static uint64_t by_root_and_class(const struct sort *sort)
+{
+    return sort->is_large ? NO_GROUP : by_root(sort) << 32 | by_class(sort);
+}
+
+// Makes clusters of the groups that reach `min_bytes`. A group that is nearly all one object is
+// left to be that object's cluster.
+static void take_groups(struct search *search, sort_list *sorts, grouping *key_of,
+                        enum cluster_kind kind)
+{
+    sort_list groups = {0};
+    struct map numbers = {0};
+    for (int pass = 0; pass < 2; pass++) {
+        VECTOR_EACH(sort, sorts) {
+            if (sort->cluster || key_of(sort) == NO_GROUP)
+                continue;
+            struct sort *group = vector_group(&groups, &numbers, key_of(sort));
+            if (pass == 0) {
+                group->retained += sort->retained;
+                group->largest = max_u64(group->largest, sort->largest);
+            } else if (group->retained >= search->min_bytes &&
+                       100 * group->largest < FUNNEL_PERCENT * group->retained) {
+                if (!group->cluster) {
+                    vector_push(search->clusters,
+                                (struct cluster){kind, .retained = group->retained});
+                    group->cluster = search->clusters->count;
+                }
+                sort->cluster = group->cluster;
+            }
         }
-        if (!group->cluster) {
-            vector_push(search->clusters, (struct cluster){.kind = kind});
-            group->cluster = search->clusters->count;
-        }
-        add_member(&search->clusters->items[group->cluster - 1], search->retention, top->position);
     }
-    tops->count = kept;
-    vector_free(&groups.list);
-    map_free(&groups.numbers);
+    vector_free(&groups);
+    map_free(&numbers);
 }
 
-// Leaves in `positions` those that no group takes.
-static bool find_groups(struct search *search, struct ownership *ownership,
-                        preorder_list *positions, struct error *error)
+// Sets `numbers`, by top, to the index of its sort.
+static sort_list sort_tops(const struct search *search, const struct path_tree *tree,
+                           const preorder_list *tops, uint32_t *numbers)
 {
-    const struct retention *retention = search->retention;
+    const struct retention retention = *search->retention;
+    for (size_t i = 0; i < tops->count; i++)
+        numbers[i] = path_tree_index(tree, retention_node(&retention, tops->items[i]));
+    uint32_t *by_shape =
+        memory_new(2 * tree->shapes.count, sizeof *by_shape); // small and large; 1 + an index
+    sort_list sorts = {0};
+    for (size_t i = 0; i < tops->count; i++) {
+        uint64_t bytes = retained_bytes(&retention, tops->items[i]);
+        bool is_large = bytes >= search->min_bytes;
+        uint32_t *known = &by_shape[2 * (size_t)numbers[i] + is_large];
+        if (!*known) {
+            vector_push(&sorts,
+                        (struct sort){&tree->shapes.items[numbers[i]], .is_large = is_large});
+            *known = sorts.count;
+        }
+        struct sort *sort = &sorts.items[numbers[i] = *known - 1];
+        sort->retained += bytes;
+        sort->largest = max_u64(sort->largest, bytes);
+    }
+    free(by_shape);
+    return sorts;
+}
+
+// Leaves in `tops` those that no group takes.
+static bool find_groups(struct search *search, struct ownership *ownership, preorder_list *tops,
+                        struct error *error)
+{
     struct path_tree tree;
-    if (!clusters_trace(retention, ownership, positions, &tree, error)) {
+    if (!clusters_trace(search->retention, ownership, tops, &tree, error)) {
         path_tree_free(&tree);
         return false;
     }
-    top_list tops = {memory_new(positions->count, sizeof(struct top)), positions->count,
-                     positions->count};
-    for (size_t i = 0; i < tops.count; i++) {
-        node_t node = retention_node(retention, positions->items[i]);
-        tops.items[i] = (struct top){positions->items[i], path_tree_index(&tree, node),
-                                     graph_type(retention->graph, node)->class_index};
-    }
-    vector_free(positions);
-    take_groups(search, &tree, &tops, by_thread, CLUSTER_THREAD);
-    take_groups(search, &tree, &tops, by_root_and_class, CLUSTER_SIBLINGS);
-    take_groups(search, &tree, &tops, by_root, CLUSTER_SIBLINGS);
-    take_groups(search, &tree, &tops, by_class, CLUSTER_SPREAD);
-    VECTOR_EACH(top, &tops)
-        vector_push(positions, top->position);
-    vector_free(&tops);
+    uint32_t *numbers = memory_new(tops->count, sizeof *numbers);
+    sort_list sorts = sort_tops(search, &tree, tops, numbers);
+    take_groups(search, &sorts, by_thread, CLUSTER_THREAD);
+    take_groups(search, &sorts, by_root_and_class, CLUSTER_SIBLINGS);
+    take_groups(search, &sorts, by_root, CLUSTER_SIBLINGS);
+    take_groups(search, &sorts, by_class, CLUSTER_SPREAD);
     path_tree_free(&tree);
+    size_t kept = 0;
+    for (size_t i = 0; i < tops->count; i++) {
+        size_t cluster = sorts.items[numbers[i]].cluster;
+        if (cluster)
+            vector_push(&search->clusters->items[cluster - 1].members, tops->items[i]);
+        else
+            tops->items[kept++] = tops->items[i];
+    }
+    tops->count = kept;
+    vector_free(&sorts);
+    free(numbers);
     return true;
 }
 
@@ -298,9 +288,11 @@ bool clusters_find(const struct retention *retention, struct ownership *ownershi
     struct search search = {retention, retained_bytes(retention, 0) / CLUSTER_SHARE + 1, clusters};
     preorder_list tops = {0};
     uint64_t largest = 0;
-    for (preorder_t top = 1; top < retention->count; top = retention_end(retention, top)) {
+    for (uint64_t top = 1, before = 0, after; top < retention->count; before = after) {
         vector_push(&tops, top);
-        largest = max_u64(largest, retained_bytes(retention, top));
+        top = retention_end(retention, top);
+        after = retention_bytes_before(retention, top);
+        largest = max_u64(largest, after - before);
     }
     // If one object has nearly all of the heap, no group can matter, and nobody's owner is needed.
     bool succeeded = retained_bytes(retention, 0) - largest < search.min_bytes ||

@@ -339,10 +339,10 @@ struct leaves {
 };
 
 // In two passes, so that the edges are in the cache by the second.
-void dominator_tree_finish(const struct dominator_tree *whole, preorder_t first,
+void dominator_tree_finish(const struct dominator_tree *solved, preorder_t first,
                            uint64_t descendants[TREE_SECTION])
 {
-    const struct dominator_tree tree = *whole;
+    const struct dominator_tree tree = *solved;
     const struct digraph graph = *tree.graph;
     struct section_start start = tree.section_starts[first / TREE_SECTION];
     node_t *nodes = tree.nodes + first;

@@ -37,7 +37,7 @@ void dominator_tree_deinit(struct dominator_tree *tree);
 
 // Sets the nodes of the section that starts at `first`, and says how many descendants each has.
 // It is called once for each section, on any thread.
-void dominator_tree_finish(const struct dominator_tree *tree, preorder_t first,
+void dominator_tree_finish(const struct dominator_tree *solved, preorder_t first,
                            uint64_t descendants[TREE_SECTION]);
 
 #endif

@@ -7,13 +7,12 @@ struct outliner {
 };
 
 // In a tangled heap, the children that are not shown are most of it.
-static void add_rest(struct outliner *outliner, preorder_t parent, const preorder_list *shown,
-                     uint32_t depth)
+static void add_rest(struct outliner *outliner, const struct children *children, uint32_t depth)
 {
     const struct retention *retention = outliner->retention;
-    class_tally_list classes = retention_children_by_class(retention, parent);
+    class_tally_list classes = children->classes;
     VECTOR_EACH(class, &classes) {
-        VECTOR_EACH(child, shown) {
+        VECTOR_EACH(child, &children->top) {
             if (strcmp(retention_type(retention, *child)->name, class->name) == 0)
                 class->tally = (struct tally){
                     class->tally.count - 1, class->tally.bytes - retained_bytes(retention, *child)};
@@ -25,7 +24,6 @@ static void add_rest(struct outliner *outliner, preorder_t parent, const preorde
         vector_push(&outliner->rows,
                     (struct outline_row){0, depth, rest.bytes, rest.count, classes.items[0].name,
                                          classes.items[0].tally.count == rest.count});
-    vector_free(&classes);
 }
 
 static void add_children(struct outliner *outliner, preorder_t parent, uint32_t depth);
@@ -45,17 +43,13 @@ static void add_branch(struct outliner *outliner, preorder_t position, uint32_t 
 
 static void add_children(struct outliner *outliner, preorder_t parent, uint32_t depth)
 {
-    const struct retention *retention = outliner->retention;
-    preorder_list children = retention_top_children(
-        retention, parent, depth ? outliner->limits.children : outliner->limits.tops);
-    preorder_t places_shown = 1;
-    VECTOR_EACH(child, &children) {
-        places_shown += retention_end(retention, *child) - *child;
+    struct children children = retention_children(
+        outliner->retention, parent, depth ? outliner->limits.children : outliner->limits.tops);
+    VECTOR_EACH(child, &children.top)
         add_branch(outliner, *child, depth);
-    }
-    if (places_shown < retention_end(retention, parent) - parent)
-        add_rest(outliner, parent, &children, depth);
-    vector_free(&children);
+    add_rest(outliner, &children, depth);
+    vector_free(&children.top);
+    vector_free(&children.classes);
 }
 
 outline outline_make(const struct retention *retention, const preorder_list *tops,

@@ -54,11 +54,16 @@ static inline struct heap_type *retention_type(const struct retention *retention
 // Of the object that has this byte, if all were laid end to end by position.
 preorder_t retention_position_of_byte(const struct retention *retention, uint64_t byte);
 
-// Up to `most` children of a position, those that retain the most first.
-preorder_list retention_top_children(const struct retention *retention, preorder_t parent,
-                                     size_t most);
-// The children of a position by class: how many, and what they retain. Most bytes first.
-class_tally_list retention_children_by_class(const struct retention *retention, preorder_t parent);
+// Release both lists.
+struct children {
+    preorder_list top; // those that retain the most first
+    // Of them all: how many, and what they retain. Most bytes first. Empty if all are in `top`.
+    class_tally_list classes;
+};
+
+// With up to `most` in `top`.
+struct children retention_children(const struct retention *retention, preorder_t parent,
+                                   size_t most);
 
 // For each class, its live objects and what they retain; an object that lies under another of its
 // class is not counted twice. Most bytes first. These are lower bounds: what only several objects

@@ -11,6 +11,7 @@ struct slice {
     bool is_done;
     struct tally *by_type;
     preorder_list top;
+    size_t children;
 };
 
 struct survey {
@@ -84,20 +85,27 @@ static struct tally *start_tallies(const struct survey *survey, struct slice *sl
                memory_new(survey->retention->graph->heap->types.count, sizeof *slice->by_type);
 }
 
-static class_tally_list survey_classes(struct survey survey)
+// Frees the slices' tallies.
+static class_tally_list join_classes(struct survey *survey, bool are_wanted)
 {
-    const struct heap *heap = survey.retention->graph->heap;
-    survey_run(&survey);
-    struct tally *sums = survey.slices->by_type;
-    for (size_t i = 1; i < survey.slice_count; i++) {
+    const struct heap *heap = survey->retention->graph->heap;
+    struct tally *sums = survey->slices->by_type;
+    for (size_t i = 1; i < survey->slice_count; i++) {
         for (size_t type = 0; type < heap->types.count; type++)
-            tally_add(&sums[type], survey.slices[i].by_type[type]);
-        free(survey.slices[i].by_type);
+            tally_add(&sums[type], survey->slices[i].by_type[type]);
+        free(survey->slices[i].by_type);
     }
-    class_tally_list classes =
-        tallies_by_class(heap, &(tally_list){sums, sums ? heap->types.count : 0, 0});
+    class_tally_list classes = {0};
+    if (sums && are_wanted)
+        classes = tallies_by_class(heap, &(tally_list){sums, heap->types.count, 0});
     free(sums);
     return classes;
+}
+
+static class_tally_list survey_classes(struct survey survey)
+{
+    survey_run(&survey);
+    return join_classes(&survey, true);
 }
 
 // The first ancestor of `position` that is not before `from`, or else `position`.
@@ -122,65 +130,49 @@ static preorder_t first_child_in(const struct survey *survey, const struct slice
     return child < start ? retention_end(survey->retention, child) : start;
 }
 
-static void keep_largest(const struct retention *retention, preorder_list *positions, size_t most)
-{
-    retention_sort(retention, positions);
-    positions->count = min_u64(positions->count, most);
-}
-
-static void rank_children(const struct survey *survey, struct slice *slice)
+static void survey_children(const struct survey *survey, struct slice *slice)
 {
     const struct retention *retention = survey->retention;
+    const struct packed types = retention->graph->types;
+    struct tally *by_type = start_tallies(survey, slice);
     preorder_list *top = &slice->top;
     struct window window = {0};
-    uint64_t bar = 0;
-    for (size_t child = first_child_in(survey, slice), end = slice->positions.end; child < end;) {
+    uint64_t bar = 0, count = 0;
+    for (size_t child = first_child_in(survey, slice), end = slice->positions.end; child < end;
+         count++) {
         struct subtree subtree = subtree_at(retention, &window, child);
+        tally_add(&by_type[packed_in_runs_at(&types, retention->nodes[child])],
+                  (struct tally){1, subtree.bytes});
         if (subtree.bytes > bar) {
             vector_push(top, child);
             if (top->count > 2 * survey->most) {
-                keep_largest(retention, top, survey->most);
+                retention_sort(retention, top);
+                top->count = survey->most;
                 bar = retained_bytes(retention, top->items[survey->most]);
             }
         }
         child = subtree.end;
     }
+    slice->children = count;
 }
 
-preorder_list retention_top_children(const struct retention *retention, preorder_t parent,
-                                     size_t most)
+struct children retention_children(const struct retention *retention, preorder_t parent,
+                                   size_t most)
 {
-    struct survey survey = {retention, rank_children, &(preorder_list){&parent, 1, 0},
+    struct survey survey = {retention, survey_children, &(preorder_list){&parent, 1, 0},
                             .most = min_u64(most, retention->count)};
     survey_run(&survey);
-    preorder_list top = survey.slices->top;
-    for (size_t i = 1; i < survey.slice_count; i++) {
-        VECTOR_EACH(child, &survey.slices[i].top)
+    preorder_list top = {0};
+    size_t count = 0;
+    for (struct slice *slice = survey.slices; slice < survey.slices + survey.slice_count; slice++) {
+        VECTOR_EACH(child, &slice->top)
             vector_push(&top, *child);
-        vector_free(&survey.slices[i].top);
+        vector_free(&slice->top);
+        count += slice->children;
     }
-    keep_largest(retention, &top, most);
-    return top;
-}
-
-static void tally_children(const struct survey *survey, struct slice *slice)
-{
-    const struct retention *retention = survey->retention;
-    const struct packed types = retention->graph->types;
-    struct tally *by_type = start_tallies(survey, slice);
-    struct window window = {0};
-    for (size_t child = first_child_in(survey, slice), end = slice->positions.end; child < end;) {
-        struct subtree subtree = subtree_at(retention, &window, child);
-        tally_add(&by_type[packed_in_runs_at(&types, retention->nodes[child])],
-                  (struct tally){1, subtree.bytes});
-        child = subtree.end;
-    }
-}
-
-class_tally_list retention_children_by_class(const struct retention *retention, preorder_t parent)
-{
-    return survey_classes(
-        (struct survey){retention, tally_children, .tops = &(preorder_list){&parent, 1, 0}});
+    retention_sort(retention, &top);
+    top.count = min_u64(top.count, most);
+    return (struct children){top, join_classes(&survey, count > top.count)};
 }
 
 // Steps to the next top whose subtree may overlap the slice, and gives that part. `*top` starts as

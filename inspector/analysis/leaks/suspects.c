@@ -304,6 +304,8 @@ static bool merge_collections(struct inspection *inspection, cluster_list *clust
             cluster_take_children(&clusters->items[i], inspection->retention,
                                   clusters->items[k].members.items[0]);
             suspects->items[k].blame.path.root = NULL;
+            if (clusters->items[i].members.count == suspects->items[i].count)
+                continue;
             suspect_free(&suspects->items[i]);
             if (!describe_cluster(inspection, &clusters->items[i], &suspects->items[i], error))
                 return false;
