@@ -23,6 +23,7 @@ const char *lack_source(const struct heap *heap, enum heap_part part)
         [LACK_IN_CORE] = "a core",
         [LACK_IN_OLDER_SNAPSHOT] = "a snapshot from an older pinspect",
         [LACK_IN_FORMAT_1] = "a snapshot of format 1",
+        [LACK_IN_BUILD] = "what could be worked out of this runtime",
     };
     return SOURCES[heap_lack_of(heap, part)];
 }

@@ -37,6 +37,7 @@ enum lack {
     LACK_IN_CORE,
     LACK_IN_OLDER_SNAPSHOT,
     LACK_IN_FORMAT_1,
+    LACK_IN_BUILD, // its layout could be worked out only in part
 };
 
 #endif

@@ -2,8 +2,8 @@
 #include "inspector/snapshot/schema_rows.h"
 
 static const int QUALITIES[] = {STOP_EXACT, STOP_IN_ALLOCATOR, STOP_IN_COLLECTION, STOP_NOT_MADE};
-static const int LACKS[] = {LACK_NONE, LACK_IN_RUNTIME, LACK_IN_CORE, LACK_IN_OLDER_SNAPSHOT,
-                            LACK_IN_FORMAT_1};
+static const int LACKS[] = {LACK_NONE,        LACK_IN_RUNTIME, LACK_IN_CORE, LACK_IN_OLDER_SNAPSHOT,
+                            LACK_IN_FORMAT_1, LACK_IN_BUILD};
 static const int VALUE_KINDS[] = {VALUE_OPAQUE,  VALUE_SIGNED,    VALUE_UNSIGNED, VALUE_FLOAT,
                                   VALUE_BOOLEAN, VALUE_CHARACTER, VALUE_POINTER,  VALUE_REFERENCE,
                                   VALUE_STRUCT,  VALUE_TAGGED,    VALUE_TEXT};

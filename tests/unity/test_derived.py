@@ -68,6 +68,8 @@ class Failures(Case):
             self.assertIn("player", done.stdout)
             self.assertNotIn("Frames.Program", done.stdout)
             self.assertRegex(done.stderr, rf"(?s)managed stacks.*MonoJitInfo.code_size.*{build}")
+            self.assertRegex(harness.run(target, "diagnose", status=4).stdout,
+                             r"Could not be examined for\n.*deadlocks.*worked out")
 
     def test_a_core_needs_the_class_library(self):
         game = common.new_stock_game()

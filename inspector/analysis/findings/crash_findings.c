@@ -63,7 +63,7 @@ static void add_unhandled(struct diagnosis *diagnosis, struct values *values,
         value = exception_inner(values, value);
     }
     value = value_of_object(values, &exception->object);
-    found.callback = lost_callback_in_trace(values, value);
+    found.callback = lost_callback_in_trace(values, value, found.thread);
     if (!found.callback.is_found)
         found.callback = lost_callback_find(diagnosis->inspection->graph, values, found.thread, 0);
     if (exception_is_stack_overflow(values, value))

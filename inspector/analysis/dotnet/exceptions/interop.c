@@ -88,9 +88,20 @@ static bool is_called_by_marshaller(const char *name)
            strstr(name, ".CleanUp") || strstr(name, ".GetInstance");
 }
 
+static bool has_entry_point(const struct heap_thread *thread, const char *method)
+{
+    static const char LABEL[] = "(wrapper native-to-managed) ";
+    VECTOR_EACH(frame, &thread->frames)
+        if (strncmp(frame->name, LABEL, strlen(LABEL)) == 0 &&
+            strcmp(frame->name + strlen(LABEL), method) == 0)
+            return true;
+    return false;
+}
+
 // The freed entry point calls the method on null. A living one would be in the trace, between the
-// method and the P/Invoke.
-struct lost_callback lost_callback_in_trace(struct values *values, struct value exception)
+// method and the P/Invoke, or else, where it has caught and rethrown, still on the stack.
+struct lost_callback lost_callback_in_trace(struct values *values, struct value exception,
+                                            const struct heap_thread *thread)
 {
     struct lost_callback lost = {0};
     if (!value_is_a(values, exception, "System.NullReferenceException"))
@@ -101,7 +112,7 @@ struct lost_callback lost_callback_in_trace(struct values *values, struct value 
         const char *entry =
             wrapper_kind_of(caller) == WRAPPER_NATIVE_CALL ? strstr(caller, ") ") + 2 : NULL;
         if (entry && !is_library_name(entry) && !is_called_by_marshaller(callee) &&
-            !text_matches("0x*", callee))
+            !text_matches("0x*", callee) && !has_entry_point(thread, callee))
             lost = (struct lost_callback){true, true, entry, .method = callee};
     }
     vector_free(&frames);

@@ -25,7 +25,8 @@ struct lost_callback lost_callback_find(const struct graph *graph, struct values
                                         const struct heap_thread *thread, size_t first);
 
 // The same from an exception, for when the stack has been unwound.
-struct lost_callback lost_callback_in_trace(struct values *values, struct value exception);
+struct lost_callback lost_callback_in_trace(struct values *values, struct value exception,
+                                            const struct heap_thread *thread);
 
 // If the thread crashed as the marshaller freed something after a P/Invoke, the frame of that call.
 const struct frame *call_being_cleaned_up(const struct heap_thread *thread);

@@ -257,6 +257,8 @@ void derivation_report(const struct derivation *derivation, struct heap *heap)
         heap_add_gap(heap, "%s cannot be read, since Mono's %s could not be worked out",
                      TOPICS[id].subject, fact);
         has_gap = true;
+        if (TOPICS[id].shows_hangs)
+            heap_set_lack(heap, PART_WAITS, LACK_IN_BUILD);
     }
     if (has_gap) {
         char *build = describe_build(derivation);
