@@ -58,14 +58,14 @@ static struct syntax *rewrite(struct worker *worker, struct syntax *node, int32_
     sum[0] += node->kind + *(uint8_t *)ELEMENTS(LOAD(node->text));
     struct syntax *children[MOST_CHILDREN];
     bool changed = node->kind == kind;
-    for (int32_t i = 0; i < node->child_count; i++) {
+    int32_t count = node->child_count;
+    for (int32_t i = 0; i < count; i++) {
         children[i] = rewrite(worker, child_of(node, i), kind, sum);
         changed |= children[i] != child_of(node, i);
     }
     if (!changed)
         return node;
-    return new_syntax(worker, node->kind + (node->kind == kind), LOAD(node->text), children,
-                      node->child_count);
+    return new_syntax(worker, node->kind + (node->kind == kind), LOAD(node->text), children, count);
 }
 
 int64_t compiler(struct worker *worker)

@@ -88,7 +88,8 @@ void define_language_classes(void);
 #define STORE_WEAK_KEY(slot, object)                                                               \
     ((slot) = WEAK_KEY(object), GC_general_register_disappearing_link((void **)&(slot), object))
 
-#define FINALIZER(name, object) void name(void *object, __attribute__((unused)) void *data)
+/* Begins a function that has the parameter `object`. */
+#define FINALIZER(name) void name(void *object, __attribute__((unused)) void *data)
 #define ADD_FINALIZER(object, name) GC_register_finalizer_no_order(object, name, NULL, NULL, NULL)
 #define RUN_FINALIZERS(thread) ((void)(thread), GC_invoke_finalizers())
 
@@ -114,7 +115,7 @@ extern const tenure_class *weak_references_class, *ephemerons_class;
 #define WEAK_KEY(object) ((value)(object))
 #define STORE_WEAK_KEY(slot, object) STORE_VALUE(slot, object)
 
-#define FINALIZER(name, object)                                                                    \
+#define FINALIZER(name)                                                                            \
     void name(__attribute__((unused)) tenure_thread *thread, void *object,                         \
               __attribute__((unused)) void *data)
 #define ADD_FINALIZER(object, name) tenure_add_finalizer(object, name, NULL)

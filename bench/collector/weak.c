@@ -65,9 +65,9 @@ int64_t weak_map(struct worker *worker)
     return (int64_t)sum;
 }
 
-static FINALIZER(release, resource)
+static FINALIZER(release)
 {
-    free(((struct resource *)resource)->buffer);
+    free(((struct resource *)object)->buffer);
 }
 
 /* Each object owns a little of malloc's memory, and is soon dropped. */

@@ -6,6 +6,7 @@
 #include "target-runtime/src/collect/policy.h"
 #include "target-runtime/src/collect/steps.h"
 #include "target-runtime/src/mutator/roots.h"
+#include "target-runtime/src/mutator/tables.h"
 #include "target-runtime/src/probes.h"
 #include "target-runtime/src/records/hooks.h"
 #include "target-runtime/src/records/records.h"
@@ -111,6 +112,8 @@ static bool run_collection(tenure_collection kind, bool automatic)
         tenure_verify_heap("before");
     bool had_room = trace(prepare(kind, automatic), automatic);
     tenure_nursery_sweep();
+    if (tenure_quarantine) /* The nursery then moves on through a large range. */
+        tenure_hashes_trim();
     if (major)
         end_marking(automatic);
     if (verifying)

@@ -184,12 +184,14 @@ static bool decide_weak(void *slot, tenure_type type, const struct owner *owner)
     if (object && !((uintptr_t)object >= tenure_inline_state.old_start && old_is_marked(object)))
         return false;
     /* It may be about to move. */
-    if (owner)
+    if (owner && object)
         visit_target(object, slot, owner->large_object);
     if (type != TENURE_EPHEMERON)
         return true;
     tenure_value *value_slot = &((tenure_ephemeron *)slot)->value;
     char *value = load_special(value_slot, TENURE_VALUE);
+    if (!value)
+        return true;
     if (owner)
         visit_target(value, value_slot, owner->large_object);
     else if ((uintptr_t)value >= tenure_inline_state.old_start)

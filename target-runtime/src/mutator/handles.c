@@ -27,7 +27,7 @@ static void update_young_handles(struct tenure_handles *table, size_t first, roo
         size_t count = 0;
         for (size_t end = min_size(index + BATCH, table->slots.count); index < end; index++) {
             young[count] = index;
-            count += in_nursery((void *)slots[index]) & !handle_is_free(slots[index]);
+            count += (size_t)in_nursery((void *)slots[index]) & !handle_is_free(slots[index]);
         }
         for (size_t i = 0; i < count; i++)
             __builtin_prefetch((void *)slots[young[i]]);

@@ -29,6 +29,8 @@ TENURE_INLINE size_t room_for_hash(uint64_t header)
 
 /* Before `object` is copied to a block with room for its hash. Returns the copy's header. */
 uint64_t tenure_hash_move(const char *object, uint64_t header, char *copy);
+/* For the end of a pause: gives back what the table has for the free parts of the nursery. */
+void tenure_hashes_trim(void);
 void tenure_hashes_shutdown(void);
 
 #endif
