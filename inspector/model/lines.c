@@ -46,13 +46,25 @@ struct source_place heap_source_of_await(struct heap *heap, address_t type_key, 
     return place_of(heap, (struct located_code){type_key, .is_await = true, .state = state});
 }
 
+// Without PART_WAITS a frame is shown only as the place of a root, and native code by the method
+// that called it. That spares reading the runtime's line tables, which are long.
+static void locate_thread(struct heap *heap, struct heap_thread *thread)
+{
+    bool skips_native = false;
+    for (size_t i = thread->frames.count; i-- > 0;) {
+        struct frame *frame = &thread->frames.items[i];
+        if (!frame->omitted && !(skips_native && frame->kind == FRAME_NATIVE))
+            frame->source = heap_source_at(heap, frame->ip);
+        skips_native |=
+            frame->kind == FRAME_MANAGED && range_size(frame->stack) && !(heap->parts & PART_WAITS);
+    }
+}
+
 void heap_locate_frames(struct heap *heap)
 {
     heap->lines.is_deferred = false;
     VECTOR_EACH(thread, &heap->threads)
-        VECTOR_EACH(frame, &thread->frames)
-            if (!frame->omitted)
-                frame->source = heap_source_at(heap, frame->ip);
+        locate_thread(heap, thread);
     // Only the commands that ask for both show arguments.
     const struct decoder_operations *operations = heap->decoder->operations;
     if (heap->parts & PART_WAITS && heap->parts & PART_PINNING_ROOTS && operations->read_arguments)
