@@ -16,7 +16,7 @@ enum {
 static struct syntax *new_syntax(struct worker *worker, int32_t kind, void *text,
                                  struct syntax *const *children, int32_t count)
 {
-    void *array = count ? NEW_REFERENCES(worker->thread, (size_t)count) : NULL;
+    void *array = count > 0 ? NEW_REFERENCES(worker->thread, (size_t)count) : NULL;
     for (int32_t i = 0; i < count; i++)
         STORE(((reference *)ELEMENTS(array))[i], children[i]);
     struct syntax *node = NEW(worker->thread, syntax);
