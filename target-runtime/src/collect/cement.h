@@ -25,7 +25,7 @@ static inline bool is_in_cement(uint64_t header)
 static inline void prefetch_pin_after(void **item)
 {
     enum {
-        AHEAD = 16
+        AHEAD = 48
     };
     if (item + AHEAD < tenure_heap.pin_queue.items + tenure_heap.pin_queue.count)
         __builtin_prefetch(item[AHEAD], 1);

@@ -11,6 +11,9 @@
 /* The nursery is watched in chunks. An object belongs to the one in which it starts. */
 #define CHUNK_SIZE (64 * KIB)
 
+#define LEAST_REVIEWED 24576 /* objects, in one collection */
+#define REVIEW_PARTS 6
+
 /* A chunk's state. Each collection that scans it counts down by one, as far as DUE. */
 enum {
     EMPTY,   /* has no dormant object with references */
@@ -25,6 +28,7 @@ static struct dormant_state {
     size_t chunk_count; /* all later ones are EMPTY */
     enum trace_mode mode;
     bool needs_tracing;
+    uintptr_t reviewed_to; /* 0 between reviews */
 } state;
 
 struct start_map tenure_dormant_held;
@@ -72,11 +76,20 @@ bool tenure_dormant_begin(enum trace_mode mode)
     return starts_marking || mode == TRACE_MAJOR;
 }
 
+bool tenure_dormant_review_goes_on(void)
+{
+    return state.reviewed_to;
+}
+
 void tenure_dormant_wake_unheld(void)
 {
     /* Where objects are soon free, their holes are soon filled. */
     check_all_again(state.mode == TRACE_MAJOR ? DUE : WAS_WRITTEN);
-    tenure_nursery_wake_dormant(&tenure_dormant_held);
+    size_t most = max_size(tenure_nursery_dormant_count() / REVIEW_PARTS, LEAST_REVIEWED);
+    state.reviewed_to =
+        state.mode == TRACE_MAJOR
+            ? tenure_nursery_wake_dormant(&tenure_dormant_held, 0, SIZE_MAX)
+            : tenure_nursery_wake_dormant(&tenure_dormant_held, state.reviewed_to, most);
     tenure_starts_clear(&tenure_dormant_held);
 }
 
@@ -87,7 +100,9 @@ void tenure_dormant_add(char *object)
     if (!descriptor_of(object)->has_references)
         return;
     size_t chunk = chunk_of((uintptr_t)object);
-    state.chunks[chunk] = (uint8_t)max_size(state.chunks[chunk], DUE);
+    /* What a running stack holds is likely to be written to. */
+    uint8_t least = (header & TENURE_AGE_BITS) == TENURE_AGE_BITS ? DUE : WAS_WRITTEN;
+    state.chunks[chunk] = (uint8_t)max_size(state.chunks[chunk], least);
     state.chunk_count = max_size(state.chunk_count, chunk + 1);
 }
 

@@ -14,7 +14,11 @@ bool tenure_dormant_init(void);
 
 /* For pauses. Whether this collection must look at all that sleeps, to mark what it refers to. */
 bool tenure_dormant_begin(enum trace_mode mode);
-/* A review wakes those that nothing holds any more. It comes before any pin. */
+/*
+ * A review wakes those that nothing holds any more. It comes before any pin. A long one is spread
+ * over a few minor collections.
+ */
+bool tenure_dormant_review_goes_on(void);
 extern struct start_map tenure_dormant_held __attribute__((visibility("hidden")));
 void tenure_dormant_wake_unheld(void);
 /* Queues the dormant objects that may refer to something that needs tracing. */

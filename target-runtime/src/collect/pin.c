@@ -38,6 +38,8 @@ find_candidates(void *context, const void *start, size_t words)
     uint64_t mask = tenure_inline_state.address_mask & ~(uint64_t)7;
     uintptr_t first = tenure_heap.nursery.start;
     bool has_dormant = tenure_nursery_dormant_count();
+    /* A review must know which object a word holds. */
+    const struct start_map *known = search.reviews ? &tenure_dormant_starts : &tenure_dormant_words;
     size_t young = 0;
     for (size_t i = 0; i < words; i++) {
         uintptr_t address = word[i] & mask;
@@ -45,7 +47,7 @@ find_candidates(void *context, const void *start, size_t words)
             continue;
         bool is_young = address < tenure_heap.nursery.end;
         young += is_young;
-        if (!is_young || !has_dormant || !starts_has(&tenure_dormant_starts, address) ||
+        if (!is_young || !has_dormant || !starts_has(known, address) ||
             (search.reviews && tenure_is_cemented((void *)address)))
             search.take((void *)(address | search.tag), search.mode);
         else if (search.reviews)
@@ -198,12 +200,12 @@ static void pin_listed(void)
 uint64_t tenure_pin_all(enum trace_mode mode)
 {
     bool all = tenure_dormant_begin(mode);
-    tenure_sleepers_update();
+    uint64_t pinning_ns = tenure_sleepers_update();
     struct search search = {
         .limit = mode == TRACE_MINOR ? tenure_heap.nursery.end : tenure_heap.large.extent.end,
         .mode = mode,
         .take = list_candidate,
-        .reviews = mode == TRACE_MAJOR,
+        .reviews = mode == TRACE_MAJOR || tenure_dormant_review_goes_on(),
     };
     if (list_candidates(search, all) * 2 < tenure_nursery_dormant_count() && !search.reviews) {
         search.reviews = true;
@@ -211,7 +213,7 @@ uint64_t tenure_pin_all(enum trace_mode mode)
     }
     uint64_t start = tenure_now_ns();
     resolve_candidates(mode, search.reviews);
-    uint64_t pinning_ns = tenure_now_ns() - start;
+    pinning_ns += tenure_now_ns() - start;
     if (search.reviews)
         tenure_dormant_wake_unheld();
     tenure_dormant_scan();

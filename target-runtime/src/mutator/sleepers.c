@@ -5,7 +5,7 @@
 /* So few are scanned in no time, and the kernel is not troubled. */
 #define LEAST_FIBERS 64
 /* Bounds the time that one pause spends on protecting stacks. */
-#define MOST_AT_ONCE 16384
+#define MOST_AT_ONCE 6144
 /* Sleeping and waking cost about as much as this many scans. */
 #define PATIENCE 16
 /* Stacks that are this near are watched as one span, with what lies between them. */
@@ -137,6 +137,17 @@ static int compare_sleepers(const void *a, const void *b)
                          ((const struct sleeper *)b)->used.end);
 }
 
+enum {
+    AHEAD = 4 /* fibers */
+};
+
+static void prefetch_fiber(const struct tenure_fiber *fiber)
+{
+    __builtin_prefetch(&fiber->stack_start);
+    __builtin_prefetch(&fiber->is_current);
+    __builtin_prefetch(&fiber->patience);
+}
+
 /* AddressSanitizer's fake frames are not on the stack, so watching it would not do. */
 static bool is_idle(const struct tenure_fiber *fiber)
 {
@@ -150,6 +161,8 @@ static void list_idle_fibers(void)
     size_t most = state.asleep.count + MOST_AT_ONCE;
     for (size_t i = 0; i < state.awake.count && state.asleep.count < most; i++) {
         struct tenure_fiber *fiber = state.awake.items[i];
+        if (i + 4 * (size_t)AHEAD < state.awake.count)
+            prefetch_fiber(state.awake.items[i + 4 * (size_t)AHEAD]);
         if (is_idle(fiber) && TABLE_HAS_ROOM(state.asleep)) {
             uintptr_t start = fiber->stack_pointer - sizeof(struct caller);
             TABLE_PUSH(state.asleep,
@@ -225,7 +238,7 @@ static void make_spans(void)
 }
 
 /* Watching a new stack wipes the record of any page that it shares, so that is read first. */
-void tenure_sleepers_update(void)
+uint64_t tenure_sleepers_update(void)
 {
     if (state.has_new)
         TABLE_EACH(sleeper, state.asleep)
@@ -235,18 +248,10 @@ void tenure_sleepers_update(void)
         tenure_watch_each_written(*span, wake_within, NULL);
     if (tenure_heap.fibers.count >= LEAST_FIBERS && tenure_watch_may_work())
         list_idle_fibers();
+    uint64_t start = tenure_now_ns();
     if (state.changed || state.has_new)
         make_spans();
-}
-
-enum {
-    AHEAD = 4 /* fibers */
-};
-
-static void prefetch_fiber(const struct tenure_fiber *fiber)
-{
-    __builtin_prefetch(&fiber->stack_start);
-    __builtin_prefetch(&fiber->is_current);
+    return state.has_new ? tenure_now_ns() - start : 0;
 }
 
 static void prefetch_stack(uintptr_t start, uintptr_t end)

@@ -17,8 +17,11 @@ size_t tenure_sleepers_count(void);
 
 /* The rest is for pauses. */
 
-/* Wakes those that were written to, and lets idle ones fall asleep. It precedes any scan. */
-void tenure_sleepers_update(void);
+/*
+ * Wakes those that were written to, and lets idle ones fall asleep. It precedes any scan. Returns
+ * the nanoseconds that the latter took.
+ */
+uint64_t tenure_sleepers_update(void);
 /* For when what they hold could not be made dormant. */
 void tenure_sleepers_wake_all(void);
 

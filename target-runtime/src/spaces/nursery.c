@@ -11,6 +11,8 @@
 #define TLAB_SIZE (32 * KIB)
 #define LONGEST_RUN (32 * KIB)
 #define PREFETCHED (2 * KIB) /* ahead of a walk over objects */
+#define PINS_AHEAD 48
+#define RUNS_AHEAD 12
 #define MIN_TLAB_SIZE 128
 #define IDLE_SHARE 4 /* threads that allocate little take at most this fraction of the window */
 #define PLAB_SIZE (16 * KIB)
@@ -42,12 +44,14 @@ static struct nursery_state {
     bool may_grow;
     size_t first_tlab; /* each thread starts with this after a collection, and doubles it */
     size_t found;      /* the buffer that was last searched */
+    size_t prefetched; /* of the pin queue, by the sweep */
     size_t dormant_count;
     range_table dormant_runs; /* ascending; they and their fillers are swept as one */
     range_table next_runs;
 } state;
 
 struct start_map tenure_dormant_starts;
+struct start_map tenure_dormant_words;
 
 static size_t range_size(const struct tenure_range *range)
 {
@@ -78,7 +82,7 @@ bool tenure_nursery_init(bool may_grow)
     nursery->tlab_size = min_size(TLAB_SIZE, size / 32);
     nursery->plab_size = min_size(PLAB_SIZE, size / 32);
     if (!init_contents(&state.occupied) || !init_contents(&state.kept) ||
-        !tenure_starts_init(&tenure_dormant_starts) ||
+        !tenure_starts_init(&tenure_dormant_starts) || !tenure_starts_init(&tenure_dormant_words) ||
         !TABLE_RESERVE(nursery->fragments, most_fragments()))
         return false;
     if (tenure_quarantine)
@@ -265,13 +269,15 @@ size_t tenure_nursery_dormant_count(void)
     return state.dormant_count;
 }
 
-/* The sweep makes new runs of the members that stay. */
-static void break_up(struct tenure_range run, const struct start_map *held)
+/* The sweep makes new runs of the members that stay. Returns how many members there were. */
+static size_t break_up(struct tenure_range run, const struct start_map *held)
 {
     uint64_t settled = settled_bit();
+    size_t members = 0;
+    tenure_starts_fill(&tenure_dormant_words, run, false);
     STARTS_EACH_IN(object, &tenure_dormant_starts, run.start, run.end)
     {
-        __builtin_prefetch(object + PREFETCHED);
+        members++;
         if (starts_has(held, (uintptr_t)object)) {
             tenure_nursery_keep(object);
             continue;
@@ -281,18 +287,27 @@ static void break_up(struct tenure_range run, const struct start_map *held)
         tenure_starts_remove(&tenure_dormant_starts, object);
         tenure_starts_add(&state.occupied.stayed, object);
     }
+    return members;
 }
 
-void tenure_nursery_wake_dormant(const struct start_map *held)
+uintptr_t tenure_nursery_wake_dormant(const struct start_map *held, uintptr_t from, size_t most)
 {
+    size_t done = 0;
+    uintptr_t rest = 0;
     size_t count = 0;
     TABLE_EACH(run, state.dormant_runs) {
-        if (tenure_starts_within(&tenure_dormant_starts, held, *run))
+        if (!rest && run->start >= from &&
+            run + RUNS_AHEAD < state.dormant_runs.items + state.dormant_runs.count)
+            __builtin_prefetch((void *)run[RUNS_AHEAD].start, 1);
+        if (done >= most && !rest)
+            rest = run->start;
+        if (rest || run->start < from || tenure_starts_within(&tenure_dormant_starts, held, *run))
             state.dormant_runs.items[count++] = *run;
         else
-            break_up(*run, held);
+            done += break_up(*run, held);
     }
     state.dormant_runs.count = count;
+    return rest;
 }
 
 void tenure_nursery_each_kept(object_visitor *visit, void *context)
@@ -368,22 +383,44 @@ static void free_gap(uintptr_t start, uintptr_t end)
     }
 }
 
-/* Frees what lies between `*swept` and a range that stays. */
-TENURE_INLINE void sweep_up_to(uintptr_t *swept, struct tenure_range range, bool is_dormant)
+/* The next sweep tries again. */
+static void keep_without_run(struct tenure_range range)
 {
-    range_table *runs = &state.next_runs;
-    if (range.start != *swept)
-        free_gap(*swept, range.start);
-    struct tenure_range *last = is_dormant && runs->count ? &runs->items[runs->count - 1] : NULL;
-    if (last && last->end == *swept && range.start - *swept < TENURE_MIN_FRAGMENT_SIZE &&
-        range.end - last->start <= LONGEST_RUN)
-        last->end = range.end;
-    else if (is_dormant && TABLE_HAS_ROOM(*runs))
-        TABLE_PUSH(*runs, range);
-    else if (is_dormant) /* The next sweep tries again. */
-        STARTS_EACH_IN(object, &tenure_dormant_starts, range.start, range.end)
+    tenure_starts_fill(&tenure_dormant_words, range, false);
+    STARTS_EACH_IN(object, &tenure_dormant_starts, range.start, range.end)
     tenure_nursery_keep(object);
+}
+
+enum kept_kind {
+    KEPT_ORDINARY,
+    KEPT_DORMANT_OBJECT,
+    KEPT_DORMANT_RUN
+};
+
+/* Frees what lies between `*swept` and a range that stays. */
+TENURE_INLINE void sweep_up_to(uintptr_t *swept, struct tenure_range range, enum kept_kind kind)
+{
+    uintptr_t gap = *swept;
     *swept = range.end;
+    if (range.start != gap)
+        free_gap(gap, range.start);
+    if (kind == KEPT_ORDINARY)
+        return;
+    range_table *runs = &state.next_runs;
+    size_t last = runs->count - 1;
+    if (runs->count && runs->items[last].end == gap &&
+        range.start - gap < TENURE_MIN_FRAGMENT_SIZE &&
+        range.end - runs->items[last].start <= LONGEST_RUN) {
+        runs->items[last].end = range.end;
+        range.start = gap;
+    } else if (TABLE_HAS_ROOM(*runs)) {
+        TABLE_PUSH(*runs, range);
+    } else {
+        keep_without_run(range);
+        return;
+    }
+    if (kind == KEPT_DORMANT_OBJECT)
+        tenure_starts_fill(&tenure_dormant_words, range, true);
 }
 
 /* Sweeps around the objects that stayed, from `object` up to `end`. Returns the next. */
@@ -392,14 +429,16 @@ static char *sweep_objects(uintptr_t *swept, char *object, uintptr_t end)
     struct start_map *stayed = &state.occupied.stayed;
     for (; object && (uintptr_t)object < end; object = starts_next(stayed, (uintptr_t)object + 8)) {
         uintptr_t start = (uintptr_t)object;
-        __builtin_prefetch(object + PREFETCHED, 1);
+        /* Nearly all are pins, and the queue has those in the same order. */
+        if (state.prefetched < tenure_heap.pin_queue.count)
+            __builtin_prefetch(tenure_heap.pin_queue.items[state.prefetched++], 1);
         if (is_dormant(object)) {
             tenure_starts_remove(stayed, object);
             state.dormant_count += !starts_has(&tenure_dormant_starts, start);
             tenure_starts_add(&tenure_dormant_starts, object);
         }
         sweep_up_to(swept, (struct tenure_range){.start = start, .end = start + size_of(object)},
-                    is_dormant(object));
+                    is_dormant(object) ? KEPT_DORMANT_OBJECT : KEPT_ORDINARY);
     }
     return object;
 }
@@ -411,12 +450,13 @@ static void free_gaps(void)
     uintptr_t swept = tenure_heap.nursery.start;
     char *object = tenure_starts_next(&state.occupied.stayed, swept);
     state.next_runs.count = 0;
+    state.prefetched = PINS_AHEAD;
     for (size_t buffer = 0, run = 0; buffer < buffers.count || run < runs.count;) {
         bool is_run = buffer == buffers.count ||
                       (run < runs.count && runs.items[run].start < buffers.items[buffer].start);
         struct tenure_range next = is_run ? runs.items[run++] : buffers.items[buffer++];
         object = sweep_objects(&swept, object, next.start);
-        sweep_up_to(&swept, next, is_run);
+        sweep_up_to(&swept, next, is_run ? KEPT_DORMANT_RUN : KEPT_ORDINARY);
     }
     sweep_objects(&swept, object, tenure_heap.nursery.end);
     free_gap(swept, tenure_heap.nursery.end);

@@ -39,9 +39,14 @@ void tenure_nursery_keep(const char *object);
 
 /* Those that earlier collections left dormant; see dormant.h. The sweep adds any that were kept. */
 extern struct start_map tenure_dormant_starts __attribute__((visibility("hidden")));
+/* Words that lie in one of those, or in a filler between two. Not all of the latter are there. */
+extern struct start_map tenure_dormant_words __attribute__((visibility("hidden")));
 size_t tenure_nursery_dormant_count(void);
-/* Makes ordinary young objects of those that are not in `held`. */
-void tenure_nursery_wake_dormant(const struct start_map *held);
+/*
+ * Makes ordinary young objects of those that are not in `held`, from the address `from` on. Stops
+ * once it has dealt with about `most` objects, and returns where to go on; or 0 at the end.
+ */
+uintptr_t tenure_nursery_wake_dormant(const struct start_map *held, uintptr_t from, size_t most);
 
 /* Visits what has been kept or placed so far, except in open PLABs. `visit` may add more. */
 void tenure_nursery_each_kept(object_visitor *visit, void *context);

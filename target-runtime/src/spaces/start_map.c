@@ -35,6 +35,16 @@ void tenure_starts_remove(struct start_map *map, const char *object)
     map->words[bit / 64] &= ~(UINT64_C(1) << bit % 64);
 }
 
+void tenure_starts_fill(struct start_map *map, struct tenure_range range, bool set)
+{
+    for (size_t bit = start_bit_of(range.start), end = start_bit_of(range.end); bit < end;) {
+        size_t count = min_size(end - bit, 64 - bit % 64);
+        uint64_t bits = UINT64_MAX >> (64 - count) << bit % 64;
+        map->words[bit / 64] = set ? map->words[bit / 64] | bits : map->words[bit / 64] & ~bits;
+        bit += count;
+    }
+}
+
 /* Writes only where it must, so the system need not back the rest. */
 void tenure_starts_clear(struct start_map *map)
 {

@@ -30,6 +30,9 @@ void tenure_starts_add(struct start_map *map, const char *object);
 void tenure_starts_remove(struct start_map *map, const char *object);
 void tenure_starts_clear(struct start_map *map);
 
+/* Sets or clears the bit of every word in the range, in a map that only starts_has() reads. */
+void tenure_starts_fill(struct start_map *map, struct tenure_range range, bool set);
+
 /* The first member at or above `address`, or NULL. */
 char *tenure_starts_next(const struct start_map *map, uintptr_t address);
 
@@ -50,7 +53,7 @@ bool tenure_starts_within(const struct start_map *map, const struct start_map *o
 
 /* The next address does not depend on the object, so the processor can fetch several at once. */
 #define STARTS_EACH_IN(object, map, from, to)                                                      \
-    for (char *object = starts_next(map, from); object && (uintptr_t)(object) < (to);              \
+    for (char *(object) = starts_next(map, from); (object) && (uintptr_t)(object) < (to);          \
          (object) = starts_next(map, (uintptr_t)(object) + sizeof(tenure_word)))
 #define STARTS_EACH(object, map) STARTS_EACH_IN(object, map, tenure_heap.nursery.start, UINTPTR_MAX)
 
