@@ -76,7 +76,8 @@ class Heap(Case):
     def test_a_declared_reference_is_not_marked_though_it_is_scanned_blindly(self):
         paths = self.program.query("why", "Traps.Kept")["paths"]
         statics = {"Traps.Program.perThread", "Traps.Program.perContext"}
-        self.assertLessEqual({"last", "[2].next", *statics}, {path["steps"][-1]["via"] for path in paths})
+        self.assertLessEqual({"last", "[2].next", *statics},
+                             {path["steps"][-1]["via"] for path in paths})
         self.assertNotIn("conservative", json.dumps(paths))
 
     def test_a_reference_is_blamed_before_a_number(self):
