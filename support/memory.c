@@ -130,12 +130,6 @@ void *pages_new(size_t count, size_t size, struct error *error)
     return pages_reserve(bytes, bytes, 0, error);
 }
 
-void pages_free(void *pages, size_t count, size_t size)
-{
-    (void)count, (void)size;
-    pages_release(pages);
-}
-
 void *arena_new(struct arena *arena, size_t count, size_t size)
 {
     size_t bytes = align_up(product(count, size), ARENA_ALIGNMENT);

@@ -38,9 +38,8 @@ void *memory_resize(void *memory, size_t count, size_t size) __attribute__((retu
 char *memory_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 
 // Zeroed, page-aligned memory that costs nothing until it is touched, in huge pages if possible.
-// It may be a file's, so it is not for madvise or mremap, and is freed whole.
+// It may be a file's, so it is not for madvise or mremap, and is released whole, with free().
 void *pages_new(size_t count, size_t size, struct error *error);
-void pages_free(void *pages, size_t count, size_t size);
 // Gives back the whole pages in a part of such memory. Their contents are then undefined.
 void pages_discard(void *start, size_t bytes);
 

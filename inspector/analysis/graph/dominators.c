@@ -163,8 +163,8 @@ __attribute__((noinline)) static bool search_depth_first(struct solver *solver, 
         if (succeeded && enter_shared(&search, 0, *root))
             succeeded = descend_from(&search, *root, error);
     solver->count = search.solver.count;
-    pages_free(search.vertices, tree->shared.numbers, sizeof(vertex_t));
-    pages_free(search.stack, tree->most_vertices, sizeof(struct descent));
+    free(search.vertices);
+    free(search.stack);
     return succeeded;
 }
 
@@ -311,23 +311,22 @@ bool dominator_tree_init(struct dominator_tree *tree, const struct digraph *grap
     progress_begin("finding dominators", edges + 2 * most);
     succeeded =
         succeeded && search_depth_first(&solver, error) && find_semidominators(solver, error);
-    pages_free(solver.backward, most_backward, sizeof *solver.backward);
+    free(solver.backward);
     succeeded = succeeded && find_dominators(solver, error);
-    pages_free(solver.scratch, most, sizeof *solver.scratch);
+    free(solver.scratch);
     succeeded = succeeded && lay_out(solver, error);
-    pages_free(solver.semis, most, sizeof *solver.semis);
+    free(solver.semis);
     progress_end();
     return succeeded;
 }
 
 void dominator_tree_deinit(struct dominator_tree *tree)
 {
-    size_t most = tree->most_vertices;
-    pages_free(tree->nodes, tree->count, sizeof *tree->nodes);
+    free(tree->nodes);
     shared_nodes_free(&tree->shared);
-    pages_free(tree->heads, most, sizeof *tree->heads);
-    pages_free(tree->runs, most, sizeof *tree->runs);
-    pages_free(tree->ends, most, sizeof *tree->ends);
+    free(tree->heads);
+    free(tree->runs);
+    free(tree->ends);
     free(tree->section_starts);
 }
 
