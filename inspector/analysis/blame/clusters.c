@@ -234,6 +234,7 @@ static sort_list sort_tops(const struct search *search, const struct path_tree *
     uint32_t *by_shape =
         memory_new(2 * tree->shapes.count, sizeof *by_shape); // small and large; 1 + an index
     sort_list sorts = {0};
+    vector_reserve(&sorts, 1);
     for (size_t i = 0; i < tops->count; i++) {
         uint64_t bytes = retained_bytes(&retention, tops->items[i]);
         bool is_large = bytes >= search->min_bytes;
