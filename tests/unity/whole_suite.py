@@ -38,7 +38,9 @@ SUITE = {
     "hangs/test_processor.py": [],
     "hangs/test_readable.py": ["the_finding_about_pins", "a_terminal_gets"],
     "hangs/test_waits.py": [],
-    "lines/test_lines.py": ["Sites", "NativeLines", "ahead_of_time", "pins_and_roots", "stripped"],
+    # The last makes a call of 6.12's class library that Unity's later runtimes lack.
+    "lines/test_lines.py": ["Sites", "NativeLines", "ahead_of_time", "pins_and_roots", "stripped",
+                            "null_reference_in_an_async"],
     "monitor/test_crashes.py": ["OnStrippedMono"],
     "profile/test_cpu.py": ["OnSystemMono"],
 }

@@ -7,7 +7,9 @@
 #include <limits.h>
 
 enum {
-    ATTEMPTS = 3, // a running process may change under a test
+    ATTEMPTS = 3,     // a running process may change under a test
+    MAX_FAILURES = 3, // in calls; after that, a topic no longer lengthens each pause
+    MAX_POINTERS = 1 << 21,
     JIT_DATA_SPAN = 4096,
 };
 
@@ -110,6 +112,7 @@ struct derivation {
     struct evidence evidence;
     unsigned established, tried; // sets of topics
     const char *failed_facts[TOPIC_COUNT];
+    unsigned failures[TOPIC_COUNT];
 };
 
 // What no answer needs on Boehm, which scans every thread where it stands.
@@ -147,13 +150,16 @@ static void derive_topic(struct derivation *derivation, enum topic_id id)
     unsigned unmet = topic->needs & ~derivation->established;
     bool holds = false;
     evidence->failed_fact = unmet ? derivation->failed_facts[__builtin_ctz(unmet)] : NULL;
-    for (unsigned attempt = 0; !unmet && !holds && attempt < ATTEMPTS; attempt++) {
+    unsigned attempts = unmet ? 0 : derivation->failures[id] ? 1 : ATTEMPTS;
+    for (unsigned attempt = 0; !holds && attempt < attempts; attempt++) {
         if (attempt)
             reader_forget(evidence->mono->base.reader);
         evidence->is_too_early = false;
+        evidence->pointers_left = MAX_POINTERS;
         holds = topic->derive(evidence);
     }
     derivation->failed_facts[id] = holds ? NULL : evidence->failed_fact;
+    derivation->failures[id] += attempts && !holds;
     if (holds && !evidence->is_too_early)
         derivation->established |= NEEDS(id);
     else if (!holds && topic->forget)
@@ -223,9 +229,9 @@ static bool advance(struct derivation *derivation, unsigned parts, struct error 
         return false;
     for (enum topic_id id = 0; id < TOPIC_COUNT; id++) {
         const struct topic *topic = &TOPICS[id];
-        bool was_tried = derivation->tried & NEEDS(id);
-        if (derivation->established & NEEDS(id) ||
-            (was_tried && topic->forget && !(topic->parts & parts)))
+        bool is_worth_trying = !topic->forget || !(derivation->tried & NEEDS(id)) ||
+                               (topic->parts & parts && derivation->failures[id] < MAX_FAILURES);
+        if (derivation->established & NEEDS(id) || !is_worth_trying)
             continue;
         if (id == CLASSES && !has_class_library(&derivation->evidence, error))
             return false;

@@ -165,6 +165,9 @@ bool evidence_is_text(struct evidence *evidence, address_t address, const char *
 bool evidence_is_pointer(struct evidence *evidence, address_t address)
 {
     uint64_t word;
+    if (!evidence->pointers_left)
+        return false;
+    evidence->pointers_left--;
     return may_be_address(address) && address % WORD_SIZE == 0 &&
            reader_bytes(evidence->mono->base.reader, address, &word, sizeof word);
 }

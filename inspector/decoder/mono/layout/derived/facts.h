@@ -46,6 +46,7 @@ struct evidence {
     struct sampled_thread threads[2]; // the finalizer's, and the oldest other one
     uint64_t *expected;               // for a test of bits: a value for each of `classes`
 
+    uint32_t pointers_left; // that a topic may follow, so that damaged lists cannot hold it up
     const char *failed_fact;
     bool is_too_early; // the process has nothing of the kind yet, so nothing needs the facts
 };

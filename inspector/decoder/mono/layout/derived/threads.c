@@ -128,17 +128,16 @@ static bool points_at(struct evidence *evidence, address_t object, address_t tar
     return false;
 }
 
+// The list is in the order of its keys, which also ends one that is circular.
 static bool lists_threads(struct evidence *evidence)
 {
-    address_t info = PEEK(THREAD.list.address, THREAD.head);
+    address_t info = PEEK(THREAD.list.address, THREAD.head), pthread = 0;
     unsigned found = 0;
-    for (unsigned i = 0; i < MAX_THREADS && evidence_is_pointer(evidence, info) &&
-                         is_pthread(evidence, PEEK(info, THREAD.key));
-         i++) {
+    while (evidence_is_pointer(evidence, info) && PEEK(info, THREAD.key) > pthread) {
+        pthread = PEEK(info, THREAD.key);
         for (size_t k = 0; k < COUNT_OF(evidence->threads); k++) {
             struct sampled_thread *thread = &evidence->threads[k];
-            if (PEEK(info, THREAD.key) == thread->pthread &&
-                points_at(evidence, thread->object, info)) {
+            if (pthread == thread->pthread && points_at(evidence, thread->object, info)) {
                 thread->info = info;
                 found |= 1U << k;
             }
