@@ -26,6 +26,7 @@ static void *volatile mono_get_root_domain;
 
 // Later runtimes give out addresses as GC handles, which Mono 6.12's class library keeps in 32
 // bits. So their blocks of handles, which are told by their size, are put where that does no harm.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
 {
     if (size == HANDLE_BLOCK_REQUEST && flags & MAP_ANONYMOUS)
@@ -112,10 +113,12 @@ int player_main(int argc, char **argv)
             CALL(void, mono_jit_parse_options, (int, char **), 1, argv + i);
     if (getenv("PLAYER_INCREMENTAL"))
         CALL(void, mono_gc_set_incremental, (int), 1);
-    void *domain = CALL(void *, mono_jit_init_version, (const char *, const char *),
-                        basename(strdup(argv[first])), "v4.0.30319");
-    CALL(void, mono_domain_set_config, (void *, char *, const char *), domain,
-         dirname(strdup(argv[first])), "Game.config");
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s", argv[first]);
+    void *domain = CALL(void *, mono_jit_init_version, (const char *, const char *), basename(path),
+                        "v4.0.30319");
+    CALL(void, mono_domain_set_config, (void *, char *, const char *), domain, dirname(path),
+         "Game.config");
     void *assembly = CALL(void *, mono_domain_assembly_open, (void *, char *), domain, argv[first]);
     if (!assembly)
         fail(argv[first], "not an assembly");

@@ -42,14 +42,16 @@ SUITE = {
     "lines/test_lines.py": ["Sites", "NativeLines", "ahead_of_time", "pins_and_roots", "stripped",
                             "null_reference_in_an_async"],
     "monitor/test_crashes.py": ["OnStrippedMono"],
-    "profile/test_cpu.py": ["OnSystemMono"],
+    # Boehm signals idle threads too, whose handlers then take a quarter of the time.
+    "profile/test_cpu.py": ["OnSystemMono", "by_ptrace_while_the_collector"],
 }
 # Before 2021.2, ConditionalWeakTable keeps all that it holds.
 NEED_EPHEMERONS = ["weak_handles_and_weak_tables"]
 # The smaller of Unity's two class libraries has no app domains, and cannot emit code.
 NEED_WHOLE_LIBRARY = ["Unloading", "Lines", "each_app_domain", "objects_of_an_unloaded_domain",
                       "traces_are_those", "a_stalls_peer", "classes_of_one_name", "assemblies",
-                      "expressions", "mistakes_are", "statics"]
+                      "expressions", "mistakes_are", "statics", "what_a_healthy_program",
+                      "new_methods"]
 
 
 def each_test(suite):
