@@ -1,6 +1,8 @@
 #include <sched.h>
+#include <semaphore.h>
 #include <time.h>
 
+#include "target-runtime/src/collect/own_threads.h"
 #include "target-runtime/src/collect/steps.h"
 #include "target-runtime/src/collect/tracer.h"
 #include "target-runtime/src/mutator/roots.h"
@@ -14,6 +16,7 @@
 #define MOST_VAIN_WAITS 16
 
 static pthread_cond_t work_arrived = PTHREAD_COND_INITIALIZER;
+static sem_t queue_emptied;
 
 static struct finalizer_state {
     bool use_thread;
@@ -23,7 +26,9 @@ static struct finalizer_state {
     size_t ready_after_pause; /* reading the present count would slow the thread that lowers it */
     size_t added;             /* since the last collection */
     uint64_t run_at_last_wait;
-    size_t vain_waits; /* in a row */
+    size_t vain_waits;  /* in a row */
+    size_t waiters;     /* for queue_emptied */
+    bool may_be_placed; /* the thread sleeps, and will restore its affinity as it wakes */
 } __attribute__((aligned(CACHE_LINE_SIZE))) state;
 
 static bool stopping; /* apart from the rest, which each new finalizer changes */
@@ -32,6 +37,7 @@ void tenure_finalizers_init(bool use_thread)
 {
     state = (struct finalizer_state){.use_thread = use_thread};
     stopping = false;
+    sem_init(&queue_emptied, 0, 0);
 }
 
 /* This also runs when an exception leaves the finalizer. */
@@ -96,10 +102,18 @@ __attribute__((noinline)) size_t tenure_run_finalizers(tenure_thread *thread)
 static void *wait_for_work(void *thread)
 {
     tenure_lock();
+    cpu_set_t allowed;
+    bool was_awaited = state.waiters && !sched_getaffinity(0, sizeof allowed, &allowed);
+    state.may_be_placed = was_awaited;
+    for (; state.waiters && !ready_count(); state.waiters--)
+        sem_post(&queue_emptied);
     while (!ready_count() && !stopping)
         tenure_wait(&work_arrived);
+    state.may_be_placed = false;
     void *result = stopping ? NULL : thread;
     tenure_unlock();
+    if (was_awaited)
+        sched_setaffinity(0, sizeof allowed, &allowed);
     return result;
 }
 
@@ -139,6 +153,7 @@ void tenure_finalizers_forked(void)
         return;
     pthread_cond_init(&work_arrived, NULL);
     state.started = false;
+    state.may_be_placed = false;
     tenure_heap.finalizers.thread = NULL;
 }
 
@@ -179,15 +194,22 @@ static bool should_wait(void)
     uint64_t run = __atomic_load_n(&tenure_heap.stats.finalizers_run, __ATOMIC_RELAXED);
     state.vain_waits = run == state.run_at_last_wait ? state.vain_waits + 1 : 0;
     state.run_at_last_wait = run;
-    return state.vain_waits < MOST_VAIN_WAITS;
+    if (state.vain_waits >= MOST_VAIN_WAITS)
+        return false;
+    state.waiters++;
+    return true;
 }
 
+/* Asleep, since the finalizer thread may need this processor. A post may be for an earlier wait. */
 static void await_queue(void)
 {
-    uint64_t deadline = tenure_now_ns() + LONGEST_WAIT_NS;
-    while (ready_count() && tenure_now_ns() < deadline &&
-           !__atomic_load_n(&tenure_inline_state.stop_requested, __ATOMIC_RELAXED))
-        sched_yield();
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    uint64_t end_ns = tenure_now_ns() + LONGEST_WAIT_NS;
+    struct timespec deadline = {(time_t)(end_ns / 1000000000), (long)(end_ns % 1000000000)};
+    while (!sem_clockwait(&queue_emptied, CLOCK_MONOTONIC, &deadline) && ready_count())
+        continue;
+    pthread_setcancelstate(cancel_state, NULL);
 }
 
 bool tenure_add_finalizer(void *object, tenure_finalizer *function, void *data)
@@ -252,5 +274,8 @@ void tenure_finalizers_collect(bool major)
     }
     tenure_weak_drain();
     tenure_weak_update_slots();
+    /* This thread will probably wait again, and what the finalizers free is in its cache. */
+    if (state.may_be_placed)
+        tenure_place_here(state.thread);
     pthread_cond_signal(&work_arrived);
 }
