@@ -21,14 +21,14 @@ static sem_t queue_emptied;
 static struct finalizer_state {
     bool use_thread;
     bool started;
+    bool may_be_placed; /* the thread sleeps, and will restore its affinity as it wakes */
     pthread_t thread;
     size_t old_count;         /* the first so many registered objects are old: minors skip them */
     size_t ready_after_pause; /* reading the present count would slow the thread that lowers it */
     size_t added;             /* since the last collection */
     uint64_t run_at_last_wait;
-    size_t vain_waits;  /* in a row */
-    size_t waiters;     /* for queue_emptied */
-    bool may_be_placed; /* the thread sleeps, and will restore its affinity as it wakes */
+    size_t vain_waits; /* in a row */
+    size_t waiters;    /* for queue_emptied */
 } __attribute__((aligned(CACHE_LINE_SIZE))) state;
 
 static bool stopping; /* apart from the rest, which each new finalizer changes */
