@@ -338,16 +338,17 @@ static bool have_definitions(struct evidence *evidence)
     return true;
 }
 
-// A class that is not nested has as many arguments as its name says.
+// A class that is not nested has as many arguments as its name says. Numbers come before them.
 static bool have_arguments(struct evidence *evidence)
 {
     VECTOR_EACH(klass, &evidence->generics) {
         address_t arguments = PEEK(generic_of(evidence, *klass), LAYOUT.generic.class_inst);
         uint64_t count = PEEK(arguments, LAYOUT.generic.argument_count);
-        address_t first = PEEK_WORD(arguments + LAYOUT.generic.arguments.offset);
+        address_t list = arguments + LAYOUT.generic.arguments.offset, first = PEEK_WORD(list);
         char *pattern = memory_format("*`%" PRIu64, count);
         bool is_sound =
             count && evidence_is_pointer(evidence, first) &&
+            !evidence_is_pointer(evidence, PEEK_WORD(list - WORD_SIZE)) &&
             mono_read_type(evidence->mono, first).element - 1U < ELEMENT_VECTOR &&
             (PEEK(mono_class_definition(evidence->mono, *klass), LAYOUT.klass.nested_in) ||
              evidence_is_text(evidence, PEEK(*klass, LAYOUT.klass.name), pattern));

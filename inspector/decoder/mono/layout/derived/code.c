@@ -12,7 +12,6 @@ enum {
     MAX_CODE_SIZE = 1 << 26,
     MAX_EPILOG_SIZE = 128, // up to its return; what throws comes after that
     RETURN_OPCODE = 0xc3,
-    TRAMPOLINE_CODE_SIZE = 8,
     RECORD_SIZE = 16,
     MAX_PROGRAM_SIZE = 4096,
     MAX_PROGRAMS = 1 << 24,
@@ -124,7 +123,7 @@ static bool is_identifier(struct evidence *evidence, address_t address)
     return is_plain;
 }
 
-// Each repeats where its code is, and may go on with a name.
+// Each repeats the place and the size of its code, and may have a name just after them.
 static bool describe_trampolines(struct evidence *evidence)
 {
     VECTOR_EACH(info, &evidence->code) {
@@ -134,7 +133,8 @@ static bool describe_trampolines(struct evidence *evidence)
                   name = PEEK(trampoline, JIT.trampoline_name);
         struct range code = code_of(evidence, *info);
         if (PEEK_WORD(trampoline) != code.start ||
-            (uint32_t)PEEK_WORD(trampoline + TRAMPOLINE_CODE_SIZE) != range_size(code) ||
+            (uint32_t)PEEK_WORD(trampoline + JIT.trampoline_name.offset - WORD_SIZE) !=
+                range_size(code) ||
             (name && !is_identifier(evidence, name)))
             return false;
     }
