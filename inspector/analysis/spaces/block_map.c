@@ -42,9 +42,10 @@ static void fill_map(struct block_map *map, const struct census *census, const s
                                         .slot_size = slot_size});
     }
     VECTOR_EACH(large, &heap->large)
-        add_to_cell(cell_of(map, SPACE_LARGE, large - heap->large.items),
-                    (struct block_cell){large->address, .used = large->size, .room = large->size,
-                                        .is_large = true});
+        if (census->large[large - heap->large.items].type)
+            add_to_cell(cell_of(map, SPACE_LARGE, large - heap->large.items),
+                        (struct block_cell){large->address, .used = large->size,
+                                            .room = large->size, .is_large = true});
     struct block_cell *cell;
     // A large object may start part of the way through its first card.
     uint64_t last_byte = (UINT64_C(1) << heap->card_format.shift) - 1;
