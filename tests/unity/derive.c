@@ -138,7 +138,7 @@ static void derive(struct mono *mono, struct derivation *derivation, struct mono
         printf("refused: %s\n", error.cause);
         return;
     }
-    derivation_report(derivation, &heap);
+    derivation_report(derivation, PART_ALL, &heap);
     stripped_mono_add_gaps(mono->stripped, &heap);
     VECTOR_EACH(gap, &heap.gaps)
         printf("gap: %s\n", *gap);

@@ -63,6 +63,8 @@ class Failures(Case):
         program, build = self.start_without("mono_class_get_namespace",
                                             "mono_jit_info_get_code_size")
         self.assertEqual(counts(program.query("histogram"))["Frames.Link"], 1)
+        sampled = harness.run(program.live, "cpu", "--wall", "--seconds", "1", status=4)
+        self.assertIn("managed stacks cannot", sampled.stderr)
         for target in program.live, shops.save(program.live, status=4):
             done = harness.run(target, "threads", status=4)
             self.assertIn("player", done.stdout)
@@ -70,6 +72,12 @@ class Failures(Case):
             self.assertRegex(done.stderr, rf"(?s)managed stacks.*MonoJitInfo.code_size.*{build}")
             self.assertRegex(harness.run(target, "diagnose", status=4).stdout,
                              r"Could not be examined for\n.*deadlocks.*worked out")
+
+    def test_locks_that_cannot_be_read_are_not_said_to_be_free(self):
+        program, _ = self.start_without("mono_monitor_exit")
+        done = harness.run(program.live, "locks", status=4)
+        self.assertEqual(done.stdout, "")
+        self.assertRegex(done.stderr, "locks cannot be read.*LockWord")
 
     def test_a_core_needs_the_class_library(self):
         game = common.new_stock_game()

@@ -397,6 +397,9 @@ struct time_profile time_profiler_run(struct time_profiler *profiler, uint64_t s
     struct heap *heap = profile->heap;
     while (heap->gaps.count)
         free((char *)heap->gaps.items[--heap->gaps.count]);
+    if (heap_lack_of(heap, PART_WAITS) == LACK_IN_BUILD)
+        heap_add_gap(heap,
+                     "this runtime's managed stacks cannot be read in full; `threads` says why");
     uint64_t elapsed_ns = profile->summary.spent.elapsed_ns;
     if (!is_alive)
         heap_add_gap(heap, "%s after %.1f s", trouble.cause, (double)elapsed_ns / 1e9);

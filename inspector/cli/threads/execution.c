@@ -11,7 +11,9 @@ bool call_execution(struct call *call, unsigned more_parts, const char *things,
                                           .extent = EXTENT_GRAPH}))
         return false;
     struct heap *heap = call->inspection->heap;
-    if (heap->execution.has_class_library) {
+    bool lacks_locks =
+        more_parts & PART_MONITORS && heap_lack_of(heap, PART_MONITORS) == LACK_IN_BUILD;
+    if (heap->execution.has_class_library && !lacks_locks) {
         *graph = inspection_graph(call->inspection, call->error);
         return *graph;
     }

@@ -13,6 +13,7 @@ struct mono {
     const struct mono_collector *collector;
     void *collector_state;
     struct stripped_mono *stripped; // NULL if the layout is from DWARF
+    struct derivation *derivation;  // NULL unless it is not from a table either
     bool is_layout_confirmed;
     struct map image_states;          // by MonoImage; forgotten at each stop
     struct symbol_file *symbol_files; // a list; forgotten at each stop

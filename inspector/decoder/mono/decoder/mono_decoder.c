@@ -25,8 +25,7 @@ struct mono_decoder {
     struct mono mono;
     struct decoder_operations operations;
     char version[32];
-    struct error no_dwarf;         // why a stripped Mono's layout is not from DWARF
-    struct derivation *derivation; // NULL unless it is not from a table either
+    struct error no_dwarf; // why a stripped Mono's layout is not from DWARF
     // What read_parts leaves to name_parts.
     struct root_namer roots;
     frame_code_list frames;
@@ -52,7 +51,7 @@ static void destroy(struct decoder *decoder)
     mono_forget_symbol_files(mono_of(decoder));
     mono_of(decoder)->collector->release(mono_of(decoder));
     free(mono_of(decoder)->collector_state);
-    derivation_close(self_of(decoder)->derivation);
+    derivation_close(mono_of(decoder)->derivation);
     stripped_mono_close(mono_of(decoder)->stripped);
     free(decoder);
 }
@@ -114,8 +113,8 @@ static bool explain_stripped(struct mono_decoder *self, struct error *error)
 static bool read_spaces(struct decoder *decoder, struct heap *heap, struct error *error)
 {
     struct mono_decoder *self = self_of(decoder);
-    if (self->derivation ? !derivation_advance(self->derivation, heap->parts, error)
-                         : !mono_confirm_layout(&self->mono, error))
+    if (self->mono.derivation ? !derivation_advance(self->mono.derivation, heap->parts, error)
+                              : !mono_confirm_layout(&self->mono, error))
         return explain_stripped(self, error);
     heap->has_built_in_layout = self->mono.stripped;
     map_free(&self->mono.image_states);
@@ -134,8 +133,8 @@ static void read_parts(struct decoder *decoder, struct heap *heap)
     drop_unnamed_parts(self);
     if (mono->stripped)
         stripped_mono_add_gaps(mono->stripped, heap);
-    if (self->derivation)
-        derivation_report(self->derivation, heap);
+    if (self->mono.derivation)
+        derivation_report(self->mono.derivation, heap->parts, heap);
     struct map thread_by_statics = {0};
     if (heap->parts & (PART_THREADS | PART_PINNING_ROOTS | PART_ROOTS | PART_AREAS))
         mono_read_threads(mono, heap, &self->frames, &thread_by_statics);
@@ -264,8 +263,8 @@ static void read_version(struct mono *mono, char *version, size_t size)
 // Doing it now keeps it out of the pause. A runtime that has not started is left to read_spaces.
 static bool derive_layout(struct mono_decoder *self, struct error *error)
 {
-    self->derivation = derivation_open(&self->mono);
-    bool can_read = derivation_advance(self->derivation, PART_ALL, error);
+    self->mono.derivation = derivation_open(&self->mono);
+    bool can_read = derivation_advance(self->mono.derivation, PART_ALL, error);
     reader_forget(self->mono.base.reader);
     return can_read || error->kind == ERROR_MONO_NOT_STARTED;
 }

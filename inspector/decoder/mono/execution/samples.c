@@ -1,5 +1,6 @@
 #include "inspector/decoder/mono/execution/samples.h"
 
+#include "inspector/decoder/mono/layout/derived/derived.h"
 #include "inspector/decoder/mono/lines/locate.h"
 #include "inspector/decoder/mono/stacks/frames.h"
 #include "support/clock.h"
@@ -20,6 +21,8 @@ static struct stack_reader *begin(struct decoder *decoder, struct heap *heap)
     *reader = (struct stack_reader){(struct mono *)decoder, heap,
                                     .unwinder_born_ms = clock_milliseconds()};
     mono_unwinder_init(&reader->unwinder, reader->mono, heap);
+    if (reader->mono->derivation)
+        derivation_report(reader->mono->derivation, PART_THREADS, heap);
     return reader;
 }
 

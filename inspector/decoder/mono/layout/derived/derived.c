@@ -49,7 +49,7 @@ static const struct topic {
     const char *subject;                        // what is missing then
     unsigned parts;                             // of a heap, which are then partial
     unsigned needs;
-    bool shows_hangs; // without it, to find no hang would mean nothing
+    unsigned lacks; // parts in which to find nothing would then mean nothing
 } TOPICS[TOPIC_COUNT] = {
     [CORLIB] = {.derive = derive_corlib},
     [CLASSES] = {.derive = derive_classes},
@@ -62,12 +62,12 @@ static const struct topic {
                    .parts = PART_ROOTS},
     [GENERIC_METHODS] = {derive_generic_methods, forget_generic_methods,
                          "the type arguments of methods", PART_THREADS, .needs = NEEDS(OVERRIDES)},
-    [CODE] = {derive_code, forget_code, "managed stacks", PART_THREADS, .shows_hangs = true},
+    [CODE] = {derive_code, forget_code, "managed stacks", PART_THREADS, .lacks = PART_WAITS},
     [LINES] = {derive_lines, forget_lines, "source lines", PART_THREADS, .needs = NEEDS(CODE)},
     [CALLBACKS] = {derive_callbacks, forget_callbacks, "callbacks from native code", PART_WAITS,
                    .needs = NEEDS(LINES)},
     [THREADS] = {derive_threads, forget_threads, "managed threads", PART_THREADS | ALL_ROOTS,
-                 .shows_hangs = true},
+                 .lacks = PART_WAITS},
     [JIT_DATA] = {derive_jit_data, forget_jit_data, "where a thread faulted", PART_WAITS,
                   .needs = NEEDS(THREADS)},
     [SIGNAL_STACKS] = {derive_signal_stacks, forget_signal_stacks, "the signal that began a crash",
@@ -80,7 +80,8 @@ static const struct topic {
     [HANDLE_STACKS] = {derive_handle_stacks, forget_handle_stacks,
                        "the roots in the runtime's handle stacks", ALL_ROOTS,
                        .needs = NEEDS(JIT_DATA)},
-    [LOCKS] = {derive_locks, forget_locks, "locks", PART_WAITS, NEEDS(THREADS), true},
+    [LOCKS] = {derive_locks, forget_locks, "locks", PART_WAITS, NEEDS(THREADS),
+               PART_WAITS | PART_MONITORS},
     [THREAD_POOL] = {derive_thread_pool, forget_thread_pool, "the thread pool's counts",
                      .parts = PART_WAITS},
     [TRACES] = {derive_traces, forget_traces, "the stack traces of exceptions",
@@ -253,18 +254,17 @@ bool derivation_advance(struct derivation *derivation, unsigned parts, struct er
     return can_read;
 }
 
-void derivation_report(const struct derivation *derivation, struct heap *heap)
+void derivation_report(const struct derivation *derivation, unsigned parts, struct heap *heap)
 {
     bool has_gap = false;
     for (enum topic_id id = 0; id < TOPIC_COUNT; id++) {
         const char *fact = derivation->failed_facts[id];
-        if (!fact || !(TOPICS[id].parts & heap->parts))
+        if (!fact || !(TOPICS[id].parts & parts))
             continue;
         heap_add_gap(heap, "%s cannot be read, since Mono's %s could not be worked out",
                      TOPICS[id].subject, fact);
         has_gap = true;
-        if (TOPICS[id].shows_hangs)
-            heap_set_lack(heap, PART_WAITS, LACK_IN_BUILD);
+        heap_set_lack(heap, TOPICS[id].lacks, LACK_IN_BUILD);
     }
     if (has_gap) {
         char *build = describe_build(derivation);

@@ -14,7 +14,7 @@ void derivation_close(struct derivation *derivation);
 // Works out what is still unknown and is needed for these parts of a heap. The process may be
 // running. Fails if nothing can be read at all, with all that a bug report needs.
 bool derivation_advance(struct derivation *derivation, unsigned parts, struct error *error);
-// Tells the heap what could not be established, as far as its parts need it.
-void derivation_report(const struct derivation *derivation, struct heap *heap);
+// Tells the heap what could not be established, as far as these parts need it.
+void derivation_report(const struct derivation *derivation, unsigned parts, struct heap *heap);
 
 #endif
