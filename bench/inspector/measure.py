@@ -39,6 +39,10 @@ class Shape(NamedTuple):
 SHAPES = {
     "instances": Shape("instances of one class", 10_000_000, ("histogram", "objects Item")),
     "shared": Shape("objects that two arrays hold", 5_000_000, ("retained",)),
+    "dense": Shape("objects that refer to others at random", 3_000_000, ("retained",)),
+    "list": Shape("links of one list", 5_000_000, ("retained",)),
+    "tree": Shape("nodes of a tree with parent pointers", 5_000_000, ("retained",)),
+    "dictionary": Shape("entries of a dictionary", 5_000_000, ("retained",)),
     "frames": Shape("frames with a local in each", 50_000, ("pins", "why Item", "retained")),
     "large": Shape("large byte arrays", 200_000, ("histogram",)),
     "classes": Shape("classes", 100_000, ("histogram",)),

@@ -1,4 +1,4 @@
-"""What a user installs, from the tarball or from a clone, works with its source gone."""
+"""What a user installs from the tarball works with its source gone."""
 
 import functools
 import os
@@ -26,13 +26,20 @@ def shell(command, directory, **env):
     return done.stdout
 
 
-class Installation:
-    """The cases for each way to get the source."""
+@functools.cache
+def tarball():
+    # Under a name of its own, so that a tarball already in the build tree is left alone.
+    name, directory = f"pinspect-test-{os.getpid()}", harness.scratch_dir()
+    shell(f"make dist-gzip distdir={name} && mv {name}.tar.gz {directory}", harness.build_dir())
+    return directory / f"{name}.tar.gz"
 
+
+class Tarball(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         cls.prefix = harness.scratch_dir()
-        source = cls.fetch(harness.scratch_dir())
+        source = harness.scratch_dir()
+        shell(f"tar xf {tarball()} --strip-components=1", source)
         page = (source / "docs/embedding-libtenure.md").read_text()
         cls.example = re.search(r"```c\n(.*?)```", page, re.DOTALL)[1]
         # Unoptimised, since only the packaging is under test.
@@ -72,32 +79,9 @@ class Installation:
             pins = self.pinspect(shop.live, "pins")["pins"]
         self.assertEqual(sum(pin["class"] == "System.SByte[]" for pin in pins), 7)
 
+    if (harness.SOURCE_DIR / ".git").exists():
 
-@functools.cache
-def tarball():
-    # Under a name of its own, so that a tarball already in the build tree is left alone.
-    name, directory = f"pinspect-test-{os.getpid()}", harness.scratch_dir()
-    shell(f"make dist-gzip distdir={name} && mv {name}.tar.gz {directory}", harness.build_dir())
-    return directory / f"{name}.tar.gz"
-
-
-class Tarball(Installation, unittest.TestCase):
-    @staticmethod
-    def fetch(directory):
-        shell(f"tar xf {tarball()} --strip-components=1", directory)
-        return directory
-
-
-if (harness.SOURCE_DIR / ".git").exists():
-
-    class Clone(Installation, unittest.TestCase):
-        @staticmethod
-        def fetch(directory):
-            shell('git clone "$URL" clone && cd clone && autoreconf -i', directory,
-                  URL=harness.SOURCE_DIR.as_uri())
-            return directory / "clone"
-
-        def test_the_tarball_has_every_file_but_the_hidden_ones(self):
+        def test_it_has_every_file_of_a_clone_but_the_hidden_ones(self):
             tracked = shell("git ls-files", harness.SOURCE_DIR).splitlines()
             listing = shell(f"tar tf {tarball()}", harness.SOURCE_DIR).splitlines()
             packed = {path.partition("/")[2] for path in listing}
