@@ -138,9 +138,9 @@ class BesideIdleThreads(Case):
         target.request(f"crowd {crowd}")
         target.request("run fast")
         sampler = self.follow(target, "--json", "sites", "--seconds", 3600)
-        # Each thread has a clock, and three breakpoints more while it is sampled.
+        # Two files show each thread's time, and sampling it takes four more.
         deadline = time.monotonic() + 120
-        while len(os.listdir(f"/proc/{sampler.process.pid}/fd")) > 2 * crowd:
+        while len(os.listdir(f"/proc/{sampler.process.pid}/fd")) > 3 * crowd:
             self.assertLess(time.monotonic(), deadline)
             time.sleep(0.05)
         target.request("wake fast-bytes")

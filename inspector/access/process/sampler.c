@@ -30,7 +30,7 @@ enum {
     LONGEST_TURN_MS = 50,
     LONGEST_OFF_MS = 250,
 
-    CROWD_ROUND_MS = 100,
+    CROWD_ROUND_MS = 150,
     LONGEST_CROWD_SLEEP_MS = 1000, // a round may fall between two pauses
     // Idle threads cost little where they run for less than one part in this many, together.
     CHEAP_CROWD_PARTS = 50,
@@ -76,7 +76,7 @@ struct sampler {
     uint64_t hit_cost_ns;
     double now_ms, listed_ms;
     bool has_started;
-    size_t listed_count;
+    size_t listed_count, ring_size;
     VECTOR(struct sampled_thread) threads;
     struct crowd crowd;
     double round_began_ms, crowd_woken_ms;
@@ -194,44 +194,32 @@ static bool begin_run(struct sampled_thread *thread, unsigned index)
     return true;
 }
 
-static void disarm(struct sampled_thread *thread)
+static void turn_off(struct sampled_thread *thread)
 {
     for (size_t i = 0; i < MAX_SAMPLER_PROBES; i++)
         close_probe(&thread->probes[i]);
     perf_ring_close(&thread->ring);
-    thread_activity_close(&thread->activity);
+    thread->is_off = true;
 }
 
 // False with errno set.
 static bool turn_on(struct sampled_thread *thread)
 {
     const struct sampler *sampler = thread->sampler;
+    size_t least = perf_ring_size(0, SMALLEST_RING, SMALLEST_RING);
     thread->is_off = false;
-    for (unsigned i = 0; i < sampler->probe_count; i++) {
+    bool is_on = perf_ring_open(&thread->ring, thread->tid, ANY_CPU, sampler->ring_size) ||
+                 (errno == ENOBUFS && perf_ring_open(&thread->ring, thread->tid, ANY_CPU, least));
+    for (unsigned i = 0; is_on && i < sampler->probe_count; i++) {
         thread->probes[i].credit = most_hits(thread, i);
-        thread->probes[i].began_ns = thread->ran_ns;
-        if (sampler->probes[i].functions.count && !begin_run(thread, i))
-            return false;
+        thread->probes[i].began_ns = 0;
+        is_on = !sampler->probes[i].functions.count || begin_run(thread, i);
     }
-    return true;
-}
-
-// False with errno set.
-static bool arm(struct sampler *sampler, pid_t tid, size_t ring_size)
-{
-    struct sampled_thread thread = {
-        .sampler = sampler, .tid = tid, .is_off = true, .observed_ms = sampler->now_ms};
-    for (size_t i = 0; i < MAX_SAMPLER_PROBES; i++)
-        thread.probes[i].fd = -1;
-    if (!perf_ring_open(&thread.ring, tid, ANY_CPU, ring_size) ||
-        (sampler->has_started && !turn_on(&thread))) {
-        int cause = errno;
-        disarm(&thread);
-        errno = cause;
-        return false;
-    }
-    vector_push(&sampler->threads, thread);
-    return true;
+    int cause = errno;
+    if (!is_on)
+        turn_off(thread);
+    errno = cause;
+    return is_on;
 }
 
 static bool is_at_work(const struct sampled_thread *thread)
@@ -275,12 +263,14 @@ static void report_off_time(struct sampled_thread *thread, unsigned index)
 static void finish_thread(struct sampled_thread *thread)
 {
     const struct sampler *sampler = thread->sampler;
-    drain(sampler->arch, &thread->ring, report_hit, thread);
-    for (unsigned i = 0; i < sampler->probe_count; i++)
+    if (!thread->is_off)
+        drain(sampler->arch, &thread->ring, report_hit, thread);
+    for (unsigned i = 0; !thread->is_off && i < sampler->probe_count; i++)
         if (thread->probes[i].runs && !thread->probes[i].hits_left)
             report_off_time(thread, i);
     sampler->listener.end(sampler->listener.context, thread->tid);
-    disarm(thread);
+    turn_off(thread);
+    thread_activity_close(&thread->activity);
 }
 
 static double full_credit(const struct sampled_thread *thread, unsigned index)
@@ -360,13 +350,20 @@ static void poll_thread(struct sampled_thread *thread)
 static void switch_thread(struct sampled_thread *thread, bool turns_off)
 {
     struct sampler *sampler = thread->sampler;
-    if (turns_off && !thread->is_off) {
-        for (size_t i = 0; i < MAX_SAMPLER_PROBES; i++)
-            close_probe(&thread->probes[i]);
-        thread->is_off = true;
-    } else if (!turns_off && thread->is_off && !turn_on(thread)) {
-        note_refusal(sampler, errno, thread->tid, sampler->threads.count);
-    }
+    if (turns_off)
+        turn_off(thread);
+    else if (thread->is_off && !turn_on(thread))
+        note_refusal(sampler, errno, thread->tid, sampler->listed_count);
+}
+
+static void add_thread(struct sampler *sampler, pid_t tid)
+{
+    struct sampled_thread thread = {
+        .sampler = sampler, .tid = tid, .is_off = true, .observed_ms = sampler->now_ms};
+    for (size_t i = 0; i < MAX_SAMPLER_PROBES; i++)
+        thread.probes[i].fd = -1;
+    switch_thread(&thread, !sampler->has_started);
+    vector_push(&sampler->threads, thread);
 }
 
 // The median of the times for which the idle threads ran in this round.
@@ -374,9 +371,11 @@ static uint64_t time_idle_threads(struct sampler *sampler, size_t *count)
 {
     address_list times = {0};
     VECTOR_EACH(thread, &sampler->threads) {
-        if (thread->last_hit_ms > 0)
+        if (thread->last_hit_ms > 0 || sampler->threads.count < SMALLEST_CROWD)
             continue;
-        uint64_t ran_ns = max_u64(perf_ring_thread_time(&thread->ring), thread->ran_ns);
+        // Not by a perf event, since any at all makes a thread dearer to wake.
+        thread_activity_update_time(&thread->activity, sampler->process->target.pid, thread->tid);
+        uint64_t ran_ns = thread->activity.processor_ns;
         thread->round_ns = ran_ns - thread->ran_ns;
         thread->ran_ns = ran_ns;
         vector_push(&times, thread->round_ns);
@@ -422,20 +421,13 @@ static void follow_threads(struct sampler *sampler)
             *thread = sampler->threads.items[--sampler->threads.count];
         }
     }
-    size_t ring_size = 0;
-    VECTOR_EACH(tid, &tids) {
-        if (map_find(&armed, *tid))
-            continue;
-        if (!ring_size)
-            ring_size = perf_ring_size(tids.count, SMALLEST_RING, LARGEST_RING);
-        bool is_armed = arm(sampler, *tid, ring_size) ||
-                        (errno == ENOBUFS &&
-                         arm(sampler, *tid, perf_ring_size(0, SMALLEST_RING, SMALLEST_RING)));
-        if (!is_armed)
-            note_refusal(sampler, errno, *tid, tids.count);
-    }
+    if (tids.count != sampler->listed_count)
+        sampler->ring_size = perf_ring_size(tids.count, SMALLEST_RING, LARGEST_RING);
     sampler->listed_ms = sampler->now_ms;
     sampler->listed_count = tids.count;
+    VECTOR_EACH(tid, &tids)
+        if (!map_find(&armed, *tid))
+            add_thread(sampler, *tid);
     map_free(&listed);
     map_free(&armed);
     vector_free(&tids);

@@ -78,6 +78,16 @@ void thread_activity_update(struct thread_activity *activity, pid_t pid, pid_t t
     thread_activity_read(activity, pid, tid);
 }
 
+void thread_activity_update_time(struct thread_activity *activity, pid_t pid, pid_t tid)
+{
+    char text[64];
+    if (activity->turns)
+        set_processor_time(activity,
+                           strtoull(read_start(activity->time_fd, text, sizeof text), NULL, 10));
+    else
+        thread_activity_read(activity, pid, tid);
+}
+
 void process_activity_read(struct thread_activity *activity, pid_t pid)
 {
     if (!activity->is_open)

@@ -24,6 +24,8 @@ struct thread_activity {
 void thread_activity_read(struct thread_activity *activity, pid_t pid, pid_t tid);
 // Cheaper for one that slept at the last read. It stays asleep here until it gets a processor.
 void thread_activity_update(struct thread_activity *activity, pid_t pid, pid_t tid);
+// Likewise, for `processor_ns` alone.
+void thread_activity_update_time(struct thread_activity *activity, pid_t pid, pid_t tid);
 // The times of all its threads together, those that have exited too.
 void process_activity_read(struct thread_activity *activity, pid_t pid);
 void thread_activity_close(struct thread_activity *activity);
