@@ -99,16 +99,15 @@ static void finish_json(const struct call *call, const string_list *gaps)
 static enum status conclude(const struct command *command, struct call *call)
 {
     string_list gaps = call_gaps(call);
-    const struct heap *heap =
-        command->shows_lines && call->inspection ? call->inspection->heap : NULL;
-    if (heap && !call->writes_own_json)
-        emit_skipped_symbols(call->json, heap);
+    bool shows_lines = command->shows_lines && call->inspection;
+    if (shows_lines && !call->writes_own_json)
+        emit_skipped_symbols(call->json, call->inspection->heap);
     if (call->json && !call->writes_own_json)
         finish_json(call, &gaps);
     standard_output_flush();
     fflush(call->output->stream);
-    if (heap)
-        complain_of_skipped_symbols(heap);
+    if (shows_lines)
+        complain_of_skipped_symbols(call->inspection->heap);
     if (may_count_too_many(call) && !call->json)
         complain("marking is under way, so these counts are upper bounds: they may include objects "
                  "that were found dead before; `histogram --live` is exact");
