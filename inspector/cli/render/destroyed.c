@@ -56,8 +56,8 @@ void add_destroyed_advice(sentence_list *sentences, const struct destroyed_holde
 {
     static const char *const ADVICE[PATTERN_DESTROYED] = {
         [PATTERN_UNKNOWN] = "Set the field to null when its object is destroyed.",
-        [PATTERN_COLLECTION] = "Remove each from the collection when it is destroyed, as in its "
-                               "OnDestroy, or now and then remove those that equal null.",
+        [PATTERN_COLLECTION] = ("Remove each from the collection when it is destroyed, as in its "
+                                "OnDestroy, or now and then remove those that equal null."),
         [PATTERN_CHAIN] = "Unlink each from the others when it is destroyed.",
         [PATTERN_EVENT] = "Unsubscribe each with -= when it is destroyed, as in its OnDestroy.",
     };
