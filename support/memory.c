@@ -14,6 +14,7 @@ enum {
     FIRST_ARENA_CHUNK = 64 << 10,
     LARGEST_ARENA_CHUNK = 4 << 20,
     ARENA_ALIGNMENT = 16,
+    STACK_RESERVE = 384 << 10,
 };
 
 struct arena_chunk {
@@ -24,9 +25,19 @@ struct arena_chunk {
 
 static void (*on_exhaustion)(const struct error *error);
 
+// Once the address space is used up the stack cannot grow either, and libdw's frames are large.
+__attribute__((noinline)) static void reserve_stack(void)
+{
+    volatile char room[STACK_RESERVE];
+    room[0] = 0;
+    (void)room[0];
+}
+
 void memory_on_exhaustion(void (*handler)(const struct error *error))
 {
     on_exhaustion = handler;
+    if (memory_limit() != UINT64_MAX)
+        reserve_stack();
 }
 
 void memory_give_up(const struct error *error)
