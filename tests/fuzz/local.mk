@@ -8,7 +8,7 @@ EXTRA_DIST += $(FUZZ_TESTS) $(FUZZ_TARGETS:%=tests/fuzz/%.c) tests/fuzz/__init__
 	tests/fuzz/analyse.h tests/fuzz/fuzz.h tests/fuzz/sanitized.py
 
 SANITIZED = tests/fuzz/sanitized-build
-SANITIZED_CC = $(CLANG) -std=c11 -pthread -O2 -gline-tables-only \
+SANITIZED_CC = $(CLANG) -std=c11 -pthread -gline-tables-only \
 	-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
 sanitized_objects = $(patsubst %.c,$(SANITIZED)/%.o,$(filter %.c,$(1)))
 SANITIZED_LAYERS = $(call sanitized_objects, \
@@ -19,9 +19,14 @@ FUZZERS = $(FUZZ_TARGETS:%=$(SANITIZED)/%)
 INPUT_PARSERS = inspector/access/core/% inspector/access/notes.c inspector/snapshot/% %/budget.c \
 	%/expression.c %/mdb.c %/portable_pdb.c
 comparison_flags = $(if $(filter $(INPUT_PARSERS),$*.c),,-fno-sanitize-coverage=trace-cmp)
+# Optimising triples the time to compile, and pays only in the loops over objects and bytes.
+INNER_LOOPS = $(INPUT_PARSERS) support/% inspector/model/% inspector/access/reader.c \
+	inspector/access/target.c inspector/analysis/walk/% inspector/analysis/graph/% \
+	$(addprefix inspector/decoder/,cards.c common.c tenure/% mono/sgen/% mono/boehm/%)
+optimisation_flags = $(if $(filter $(INNER_LOOPS),$*.c),-O2,-O0)
 
 $(SANITIZED)/%.o: %.c
-	$(AM_V_CC)$(MKDIR_P) $(@D) && $(SANITIZED_CC) $(comparison_flags) \
+	$(AM_V_CC)$(MKDIR_P) $(@D) && $(SANITIZED_CC) $(comparison_flags) $(optimisation_flags) \
 		$(DEFS) -I. $(AM_CPPFLAGS) $(CPPFLAGS) -MMD -MP -c -o $@ $<
 $(SANITIZED)/libinspector.a: $(SANITIZED_LAYERS)
 	$(AM_V_AR)rm -f $@ && $(AR) qcs $@ $^

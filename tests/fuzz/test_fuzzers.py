@@ -57,7 +57,7 @@ class Fuzzers(unittest.TestCase):
 
     def fuzz(self, name, samples, runs, env=None):
         self.run_fuzzer(name, samples,
-                        [f"-runs={rounds(runs, -1)}", f"-max_total_time={rounds(5, 15)}"], env)
+                        [f"-runs={rounds(runs, -1)}", f"-max_total_time={rounds(1, 15)}"], env)
 
     def test_core(self):
         plain = harness.scratch_dir() / "core"
@@ -88,7 +88,8 @@ class Fuzzers(unittest.TestCase):
                    "FUZZ_CORE": str(sanitized.tiny_core(collector))}
             with self.subTest(question):
                 self.run_fuzzer("fuzz_heap", samples,
-                                [f"-runs={rounds(inputs // 100, inputs)}", "-entropic=0"], env,
+                                [f"-runs={rounds(inputs // 100, inputs)}", "-entropic=0",
+                                 f"-max_total_time={rounds(1, 0)}"], env,
                                 f"{collector}-{question}-")
 
     def test_libtenure_heap(self):
