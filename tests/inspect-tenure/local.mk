@@ -29,3 +29,4 @@ STRESS_TARGETS += stress-inspect-tenure
 .PHONY: stress-inspect-tenure
 stress-inspect-tenure: all
 	$(AM_TESTS_ENVIRONMENT) ATTACHES=1000 $(PYTHON) -B $(srcdir)/tests/inspect-tenure/test_churn.py
+	$(AM_TESTS_ENVIRONMENT) STRESS=1 $(PYTHON) -B $(srcdir)/tests/inspect-tenure/test_builds.py

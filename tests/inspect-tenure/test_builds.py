@@ -1,5 +1,6 @@
 """One pinspect reads libtenure however it was built, and says why when it cannot."""
 
+import os
 import subprocess
 import tarfile
 import unittest
@@ -38,19 +39,21 @@ class Builds(PuppetTest):
         self.assertIn("Main.run", harness.run(target, "sites").stdout)
         self.assertIn("Node", harness.run(target, "promotions").stdout)
 
-    def test_unoptimised_static_dwarf_4(self):
+    def test_optimised_and_shared(self):
+        self.check(harness.compile_tenure(SOURCE, shared=True))
+
+    def test_unoptimised_at_a_fixed_address_in_dwarf_4_with_every_member_moved(self):
         flags = ["-O0", "-gdwarf-4"]
-        self.check(harness.compile_tenure(SOURCE, [*flags, "-no-pie"], library_flags=flags))
+        self.check(harness.compile_tenure(SOURCE, [*flags, "-no-pie"],
+                                          library_flags=[*flags, "-DTENURE_LAYOUT_PADDING=24"]))
 
-    def test_optimised_shared_dwarf_4(self):
-        self.check(harness.compile_tenure(SOURCE, library_flags=["-O2", "-gdwarf-4"], shared=True))
+    if os.environ.get("STRESS"):
 
-    def test_unoptimised_shared_dwarf_5(self):
-        self.check(harness.compile_tenure(SOURCE, library_flags=["-O0", "-gdwarf-5"], shared=True))
-
-    def test_optimised_static_dwarf_5_with_every_member_moved(self):
-        self.check(harness.compile_tenure(
-            SOURCE, library_flags=["-O2", "-gdwarf-5", "-DTENURE_LAYOUT_PADDING=24"]))
+        def test_other_builds_of_the_library(self):
+            for flags, shared in [(["-O2", "-gdwarf-4"], True), (["-O0", "-gdwarf-5"], True),
+                                  (["-O2", "-gdwarf-5", "-DTENURE_LAYOUT_PADDING=24"], False)]:
+                with self.subTest(flags):
+                    self.check(harness.compile_tenure(SOURCE, library_flags=flags, shared=shared))
 
     def stripped(self, how):
         """A stripped copy of the program, and its debug file."""

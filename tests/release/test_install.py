@@ -1,4 +1,4 @@
-"""What a user installs from the tarball works with its source gone."""
+"""What a user installs works. With $STRESS it is built from the tarball, whose source then goes."""
 
 import functools
 import os
@@ -34,17 +34,28 @@ def tarball():
     return directory / f"{name}.tar.gz"
 
 
-class Tarball(unittest.TestCase):
+def install_from_the_tarball(root):
+    source = harness.scratch_dir()
+    shell(f"tar xf {tarball()} --strip-components=1", source)
+    # Unoptimised, since only the packaging is under test.
+    shell(f"./configure --prefix={root}/usr CFLAGS= && make -j2 install", source)
+    shutil.rmtree(source)
+    return root / "usr", ""
+
+
+def install_this_build(root):
+    shell(f"make install DESTDIR={root}", harness.build_dir())
+    (program,) = root.glob("**/bin/pinspect")
+    return program.parents[1], str(root)
+
+
+class Installed(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        cls.prefix = harness.scratch_dir()
-        source = harness.scratch_dir()
-        shell(f"tar xf {tarball()} --strip-components=1", source)
-        page = (source / "docs/embedding-libtenure.md").read_text()
+        install = install_from_the_tarball if os.environ.get("STRESS") else install_this_build
+        cls.prefix, cls.sysroot = install(harness.scratch_dir())
+        page = (harness.SOURCE_DIR / "docs/embedding-libtenure.md").read_text()
         cls.example = re.search(r"```c\n(.*?)```", page, re.DOTALL)[1]
-        # Unoptimised, since only the packaging is under test.
-        shell(f"./configure --prefix={cls.prefix} CFLAGS= && make -j2 install", source)
-        shutil.rmtree(source)
 
     def pinspect(self, *arguments):
         return harness.query(*arguments, executable=self.prefix / "bin/pinspect", cwd="/")
@@ -64,7 +75,8 @@ class Tarball(unittest.TestCase):
                 (directory / "wait.c").write_text(WAIT_AT_EXIT)
                 shell(f"cc -O2 -Wall -Werror {linking} cells.c wait.c -o cells "
                       f"$(pkg-config --cflags {libraries} tenure)", directory,
-                      PKG_CONFIG_PATH=str(self.prefix / "lib/pkgconfig"))
+                      PKG_CONFIG_PATH=str(self.prefix / "lib/pkgconfig"),
+                      PKG_CONFIG_SYSROOT_DIR=self.sysroot)
                 with harness.Fixture(directory / "cells",
                                      env={"LD_LIBRARY_PATH": str(self.prefix / "lib")}) as cells:
                     self.assertEqual(cells.read_line(), "10000 cells")
@@ -81,7 +93,7 @@ class Tarball(unittest.TestCase):
 
     if (harness.SOURCE_DIR / ".git").exists():
 
-        def test_it_has_every_file_of_a_clone_but_the_hidden_ones(self):
+        def test_the_tarball_has_every_file_of_a_clone_but_the_hidden_ones(self):
             tracked = shell("git ls-files", harness.SOURCE_DIR).splitlines()
             listing = shell(f"tar tf {tarball()}", harness.SOURCE_DIR).splitlines()
             packed = {path.partition("/")[2] for path in listing}
