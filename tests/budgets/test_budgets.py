@@ -8,6 +8,7 @@ from pathlib import Path
 
 import harness
 from hangs.common import assembly, wait_until_asleep
+from mono.monotest import Case, on_every_mono, on_one_mono
 from snapshot import shops
 
 MIB = 1 << 20
@@ -35,9 +36,8 @@ def findings(target):
     return harness.query(target, "diagnose")["findings"]
 
 
-class Objects:
-    mono = None
-
+@on_every_mono
+class Objects(Case):
     @classmethod
     def setUpClass(cls):
         cls.program = start(cls.mono, "objects")
@@ -62,6 +62,7 @@ class Objects:
         budget, = check(self.live, "retained(Binder) > 0")
         self.assertAlmostEqual(budget["value"], MIB, delta=2000)
 
+    @on_one_mono
     def test_tables_of_all_classes_say_that_they_are_lower_bounds(self):
         for command in ["retained"], ["sql", "SELECT retained FROM classes"]:
             self.assertIn("lower bound", harness.run(self.live, *command).stdout)
@@ -69,6 +70,7 @@ class Objects:
         done = harness.run(self.live, "sql", "SELECT retained FROM objects")
         self.assertNotIn("lower bound", done.stdout)
 
+    @on_one_mono
     def test_keys_are_shown_only_on_request(self):
         for options in [], ["--json"]:
             command = [self.live, *options, "check", "live(Login) == 0", "retained(Login) == 0"]
@@ -77,6 +79,7 @@ class Objects:
             self.assertNotIn(SECRET, done.stdout + done.stderr)
             self.assertEqual(done.stdout.count("withheld"), 6)
 
+    @on_one_mono
     def test_files_for_others_have_no_strings(self):
         for command in "report", "export":
             path = harness.scratch_dir() / command
@@ -97,11 +100,6 @@ class Objects:
         done = harness.run(self.live, "check", "live(Local) == 0", "live(Mixed) == 0", status=1)
         self.assertRegex(done.stdout,
                          r"(?s)registers hold this object\..*`held`.*registers hold 1 of these")
-
-
-for runtime in harness.mono_runtimes():
-    name = "Objects_" + runtime.version.replace(".", "_")
-    globals()[name] = type(name, (Objects, unittest.TestCase), {"mono": runtime})
 
 
 class Memory(unittest.TestCase):

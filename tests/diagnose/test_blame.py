@@ -3,18 +3,17 @@
 import json
 import re
 import shlex
-import unittest
 
 import harness
+from mono.monotest import Case, on_every_mono, on_one_mono
 from snapshot import shops
 
 COUNT = 3000
 SESSION = "Leaky.Session"
 
 
-class Blame:
-    mono = None
-
+@on_every_mono
+class Blame(Case):
     @classmethod
     def start(cls):
         program = harness.Fixture(cls.mono.program,
@@ -82,11 +81,13 @@ class Blame:
                                "live(System.Byte[]) < 9", status=1)["checks"]
         self.assertEqual(check["paths"][0]["root"]["name"], "Leaky.Store.cache")
 
+    @on_one_mono
     def test_handles_and_not_the_largest_array(self):
         finding = self.only_leak("handles", "handles", None)
         self.assertRegex(finding["text"], "^3,000 strong handles")
         self.assertNotIn("logo", json.dumps(finding))
 
+    @on_one_mono
     def test_two_statics_must_both_let_go(self):
         finding = self.only_leak("two", "collection", "static Leaky.Store.all")
         self.assertEqual([each["holder"] for each in finding["co_holders"]],
@@ -94,21 +95,25 @@ class Blame:
         self.assertIn("also held by static Leaky.Store.byId, so both must let go", finding["text"])
         self.assertNotIn("current", finding["text"])
 
+    @on_one_mono
     def test_a_collection_is_one_leak_although_some_items_are_shared(self):
         finding = self.only_leak("partly", "collection", "static Leaky.Store.all")
         self.assertIn("3,000 objects of Leaky.Session", finding["text"])
         self.assertEqual(finding["co_holders"], [])
 
+    @on_one_mono
     def test_two_fields_of_one_object_must_both_let_go(self):
         finding = self.only_leak("model", "collection", "static Leaky.Store.model.all")
         self.assertEqual([each["holder"] for each in finding["co_holders"]],
                          ["static Leaky.Store.model.byId"])
 
+    @on_one_mono
     def test_a_field_is_not_also_held_by_itself(self):
         finding = self.only_leak("shelves", "collection", None)
         self.assertRegex(finding["holder"], r"^the field Leaky\.Shelf\.sessions ")
         self.assertEqual(finding["co_holders"], [])
 
+    @on_one_mono
     def test_one_field_of_two_named_objects_must_both_let_go(self):
         finding = self.only_leak("pair", "collection", "static Leaky.Store.left.sessions")
         self.assertEqual([each["holder"] for each in finding["co_holders"]],
@@ -121,12 +126,14 @@ class Blame:
                 self.program = self.start()
                 self.only_leak(way, pattern, "static Leaky.Store.huge")
 
+    @on_one_mono
     def test_huge_objects_that_are_only_together_most_of_the_heap(self):
         self.leak("stream")
         self.assertEqual([(each["holder"], each["pattern"]) for each in self.findings()],
                          [("static Leaky.Store.logo", None),
                           ("static Leaky.Store.huge", "collection")])
 
+    @on_one_mono
     def test_two_collections_of_one_object_are_two_leaks(self):
         self.leak("library")
         self.assertEqual([(each["holder"], each["co_holders"]) for each in self.findings()],
@@ -148,6 +155,7 @@ class Blame:
         finding = self.only_leak("timers", "timers", None, SESSION)
         self.assertRegex(finding["text"], "^Timers that have not been disposed")
 
+    @on_one_mono
     def test_a_chain_and_not_a_bookmark_in_it(self):
         self.only_leak("chain", "chain", "static Leaky.Store.log")
         before = shops.save(self.program.live)
@@ -162,6 +170,7 @@ class Blame:
         self.assertEqual((path["count"], path["chained"], path["steps"][-1]["via"]),
                          (200, 199, "(value in a weak table)"))
 
+    @on_one_mono
     def test_the_locals_of_a_thread_and_not_a_buffer(self):
         finding = self.only_leak("locals", "thread", None)
         self.assertRegex(finding["text"], r"^The locals of thread export keep 24\.0 MiB")
@@ -174,6 +183,7 @@ class Blame:
         finding, = self.findings()
         self.assertRegex(finding["text"], "^9 app domains .* plugin 8")
 
+    @on_one_mono
     def test_native_memory_and_its_dead_owners(self):
         self.program = self.start()
         before = shops.save(self.program.live)
@@ -202,10 +212,6 @@ class Blame:
         self.assertRegex(empty, r"Basket\.lines take 11\.7 MiB.* room for 1,536,000 items and hold 6,000")
         self.assertRegex(equal, r"equal strings in .*Basket\.terms.* 5,999 of them")
 
-
-for runtime in harness.mono_runtimes():
-    name = "Blame_" + runtime.version.replace(".", "_")
-    globals()[name] = type(name, (Blame, unittest.TestCase), {"mono": runtime})
 
 if __name__ == "__main__":
     harness.main()

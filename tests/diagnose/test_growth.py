@@ -1,9 +1,9 @@
 """Whom `diff` charges for each change in Growing.cs, on every Mono."""
 
 import time
-import unittest
 
 import harness
+from mono.monotest import Case, on_every_mono, on_one_mono
 from snapshot import shops
 
 COUNT = 1000
@@ -11,9 +11,8 @@ NOISE = 50_000  # each change is of 500,000 bytes or more
 STORED = harness.SOURCE_DIR / "tests/snapshot"
 
 
-class Growth:
-    mono = None
-
+@on_every_mono
+class Growth(Case):
     @classmethod
     def start(cls):
         program = harness.Fixture(
@@ -63,6 +62,7 @@ class Growth:
         self.assertRegex(self.text(), r"(?s)^Live heap.*\n1\. .*Cache\.items.*2\. .*Bus\.Published"
                                       r".*3\. .*Audit\.Entries.*By class")
 
+    @on_one_mono
     def test_a_leak_while_a_cache_shrinks(self):
         self.change("fill", "audit")
         holders = self.changes("evict", "audit")
@@ -70,6 +70,7 @@ class Growth:
                          [("Growing.Audit.Entries", COUNT), ("Growing.Cache.items", -2 * COUNT)])
         self.assertRegex(self.text(), r"\n1\. .*Audit\.Entries")
 
+    @on_one_mono
     def test_a_leak_of_the_class_that_a_cache_loses(self):
         self.change("fill", "retire")
         holders = self.changes("evict", "retire")
@@ -77,6 +78,7 @@ class Growth:
                          [("Growing.Program.retired", 2 * COUNT),
                           ("Growing.Cache.items", -2 * COUNT)])
 
+    @on_one_mono
     def test_no_growth_when_another_root_reaches_a_service(self):
         self.program = self.start()
         self.change("service")
@@ -85,6 +87,7 @@ class Growth:
             self.assertLess(max(abs(row["bytes_delta"]) for row in self.answer["roots"]), NOISE)
             self.assertNotRegex(self.text(), r"\n1\. ")
 
+    @on_one_mono
     def test_check_shows_what_grew_and_not_what_went_to_another_root(self):
         self.program = self.start()
         self.change("service")
@@ -93,11 +96,13 @@ class Growth:
                                "live(Growing.Link) < 9", status=1)["checks"]
         self.assertEqual(check["paths"][0]["root"]["name"], "Growing.Program.services")
 
+    @on_one_mono
     def test_why_keeps_apart_lists_that_lie_in_a_list_of_their_class(self):
         paths = harness.query(self.program.live, "why", "Growing.Letter")["paths"]
         self.assertCountEqual([(path["count"], path["steps"][2]["class"]) for path in paths],
                               [(1, "Growing.Mailbox"), (1, "Growing.Outbox")])
 
+    @on_one_mono
     def test_more_owners_or_more_in_each_owner(self):
         self.program = self.start()
         self.change("parties")
@@ -110,10 +115,12 @@ class Growth:
         self.change("window", "window")
         self.only_holder("window", "Growing.Bus.Published", "event", 3)
 
+    @on_one_mono
     def test_one_owner_grows_while_another_appears(self):
         self.change("channel")
         self.only_holder("channel", "Growing.Channel.queue", "collection")
 
+    @on_one_mono
     def test_the_path_is_to_the_owner_that_grew_and_not_the_largest(self):
         row = self.changes("filling")["Growing.Channel.queue"]
         self.assertEqual(row["holder"], "static Growing.Program.filling.queue")
@@ -132,6 +139,7 @@ class Growth:
                 self.change(way)
                 self.only_holder(way, name, pattern, objects)
 
+    @on_one_mono
     def test_the_time_between_looks_and_looks_that_do_not_match(self):
         began = time.time()
         before = shops.save(self.program.live)
@@ -149,10 +157,6 @@ class Growth:
             self.assertEqual(harness.query(target, "diff", baseline)["mismatch"], mismatch)
             self.assertIn(words, harness.run(target, "diff", baseline).stdout.splitlines()[0])
 
-
-for runtime in harness.mono_runtimes():
-    name = "Growth_" + runtime.version.replace(".", "_")
-    globals()[name] = type(name, (Growth, unittest.TestCase), {"mono": runtime})
 
 if __name__ == "__main__":
     harness.main()

@@ -2,9 +2,9 @@
 
 import os
 import time
-import unittest
 
 import harness
+from mono.monotest import Case, on_every_mono, on_one_mono
 from snapshot import shops
 
 CACHE_MIB = int(os.environ.get("CACHE_MIB", 12))
@@ -23,9 +23,9 @@ def leaks(entries):
             for each in entries if each["kind"] == "leak"]
 
 
-class Looks:
-    mono = None
-
+@on_every_mono
+@on_one_mono
+class Looks(Case):
     @classmethod
     def setUpClass(cls):
         cls.program = start(cls.mono, "receipts")
@@ -100,10 +100,6 @@ class Looks:
                     (other.live, ["--seconds", 1, "--baseline", self.files[0]], "not both")]:
                 self.assertIn(words, harness.run(target, "diagnose", options, status=2).stderr)
 
-
-for runtime in harness.mono_runtimes():
-    name = "Looks_" + runtime.version.replace(".", "_")
-    globals()[name] = type(name, (Looks, unittest.TestCase), {"mono": runtime})
 
 if __name__ == "__main__":
     harness.main()

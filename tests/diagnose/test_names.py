@@ -4,7 +4,7 @@ import shlex
 import unittest
 
 import harness
-from mono.monotest import Case, on_every_mono, since
+from mono.monotest import Case, on_every_mono, on_one_mono, since
 from snapshot import shops
 
 BOXES = 9 + 10 + 11 + 12 + 13 + 16
@@ -55,6 +55,7 @@ class Names(Case):
     def test_a_tuple(self):
         self.assertEqual(shops.counts(self.snapshot, "Box<(int, Cart c)>"), {})
 
+    @on_one_mono
     def test_every_command_agrees(self):
         for target in self.live, self.snapshot:
             for name in "Ticket", "Entry", "Box<int>", "NeverUsed":
@@ -64,6 +65,7 @@ class Names(Case):
                                   retained["count"], sql["rows"][0][0]], [COUNTS[name]] * 6, name)
                 self.assertEqual(objects.get("stops", 1), 1)
 
+    @on_one_mono
     def test_every_command_refuses_what_is_unknown_or_ambiguous(self):
         for target in self.live, self.snapshot:
             for name, cause in [("Catr", "did you mean Acme.Shop.Cart"),
@@ -73,12 +75,14 @@ class Names(Case):
                     self.assertIn(cause, done.stderr, words)
                     self.assertEqual(done.stdout, "")
 
+    @on_one_mono
     def test_each_part_of_a_name_must_be_known(self):
         for name in ["List<Catr>", "Lsit<Cart>", "Box<Order>", "Catr[]", "Cart<int>", "cart",
                      "Dictionary<string>", "Dictionary<*, Catr>", "Cart, Line", "Box<int", "Shp.*",
                      "hop.Cart", "Slot", "Box<" * 100 + ">" * 100]:
             harness.run(self.snapshot, "check", f"live({name}) == 0", status=2)
 
+    @on_one_mono
     def test_only_a_budget_needs_its_pattern_to_match(self):
         self.assertIn("no class matches", harness.run(self.snapshot, "histogram", "Shp.*").stderr)
 
@@ -94,6 +98,7 @@ class Names(Case):
             done = harness.run(target, "print", "Box.made", status=2)
             self.assertIn("may be a field", done.stderr)
 
+    @on_one_mono
     def test_invisible_names_are_told_apart_and_can_be_pasted(self):
         for target in self.live, self.snapshot:
             self.assertEqual(shops.counts(target, r"\u200b*"), {GUILTY: 3000, INNOCENT: 1})
@@ -105,6 +110,7 @@ class Names(Case):
             path = INNOCENT.lower() + ".\u200c\u202e[1]." + r"\u200B\uE000.Length"
             self.assertEqual(harness.run(target, "print", path).stdout, "2048\n")
 
+    @on_one_mono
     def test_no_invisible_character_is_written(self):
         item = harness.query(self.snapshot, "objects", GUILTY)["objects"][0]["address"]
         for words in ["graph", item], ["object", item], ["retained"], ["report", "-"]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import harness
 from hangs.common import QUICK_CORES, answers, troubles, wait_until, wait_until_asleep
-from mono.monotest import Case, on_every_mono, since
+from mono.monotest import Case, on_every_mono, on_one_mono, since
 
 
 def corpus_program(name):
@@ -46,6 +46,7 @@ class Processor(Case):
         self.addCleanup(core.unlink)
         return ["--core", core]
 
+    @on_one_mono
     def test_threads_gives_the_busiest_first(self):
         program = self.run_to("Spins", "loop")
         tid = self.only(harness.query(program.live, "threads")["threads"], name="request0")["tid"]
@@ -70,6 +71,7 @@ class Processor(Case):
                       " ".join(busy_notes(found["diagnose"])))
         self.assertIn("busy threads", " ".join(found["diagnose"]["unchecked"]))
 
+    @on_one_mono
     def test_a_thread_with_a_small_part_of_a_processor_is_busy(self):
         program = self.run_to("Spins", "loop")
         rival = self.adopt(harness.Fixture(sys.executable, "-c", "while True: pass"))
@@ -81,11 +83,13 @@ class Processor(Case):
         notes = busy_notes(harness.query(program.live, "diagnose"))
         self.assertIn("Thread request0 is busy in Spins.Program.Settle", notes[0])
 
+    @on_one_mono
     def test_a_core_shows_a_spin(self):
         core = self.run_to("Spins", "large").kernel_core(signal.SIGXFSZ)
         [finding] = harness.query(core, "diagnose")["findings"]
         self.assertRegex(finding["text"], "request0 spins.*Router.Forget.*in Spins.Router.routes")
 
+    @on_one_mono
     def test_print_sees_a_cycle(self):
         program = self.run_to("Spins", "unused")
         wait_until_asleep(program)

@@ -2,10 +2,10 @@
 
 import os
 import resource
-import unittest
 
 import harness
 from harness import stripped
+from mono.monotest import Case, on_every_mono, on_one_mono
 from snapshot import shops
 
 SOCKET, STREAM = "System.Net.Sockets.Socket", "System.IO.FileStream"
@@ -23,9 +23,8 @@ def descriptors(target, **options):
     return harness.query(target, "descriptors", "--limit", "0", **options)
 
 
-class Mixed:
-    mono = None
-
+@on_every_mono
+class Mixed(Case):
     @classmethod
     def setUpClass(cls):
         cls.program, cls.said = start(cls.mono, "Descriptors.Mixed")
@@ -59,6 +58,7 @@ class Mixed:
                     "dropped": ("file", None, STREAM, False, None),
                 })
 
+    @on_one_mono
     def test_names_stay_text(self):
         names = self.rows(descriptors(self.program.live), "name")
         self.assertEqual(names["listener"], (f"127.0.0.1:{self.said['port']}",))
@@ -79,9 +79,9 @@ class Mixed:
                       harness.run(core, "check", "descriptors < 100", status=2).stderr)
 
 
-class Leaking:
-    mono = None
-
+@on_every_mono
+class Leaking(Case):
+    @on_one_mono
     def test_check_and_the_report_name_the_holder_but_no_address(self):
         with start(self.mono, "Descriptors.HalfClosed")[0] as program:
             count = len(os.listdir(f"/proc/{program.pid}/fd"))
@@ -107,12 +107,6 @@ class Leaking:
                 finding, = harness.query(program.gcore(), "diagnose", status=(0, 4))["findings"]
                 self.assertEqual(finding["kind"], "out-of-memory")
                 self.assertRegex(finding["text"], r"^Limits.Memory.Send .*size\) is 40.0 MiB")
-
-
-for runtime in harness.mono_runtimes():
-    for cases in Mixed, Leaking:
-        name = f"{cases.__name__}_{runtime.version.replace('.', '_')}"
-        globals()[name] = type(name, (cases, unittest.TestCase), {"mono": runtime})
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ import unittest
 import harness
 from harness import stripped
 from lines.common import FOLDER, Program, marked, with_mcs, with_roslyn
-from mono.monotest import Case, on_every_mono, since
+from mono.monotest import Case, on_every_mono, on_one_mono, since
 from snapshot import shops
 
 SOURCE = str(FOLDER / "Lines.cs")
@@ -77,6 +77,7 @@ class Lines(Case):
             self.assertEqual([frame["il_offset"] for frame in frames],
                              [int(each, 16) for each in re.findall(r"\[0x(\w+)\]", trace)])
 
+    @on_one_mono
     def test_text(self):
         text = harness.run(self.program.live, "threads", "Lines.Branch").stdout
         for name in "left", "right":
@@ -98,6 +99,7 @@ class Lines(Case):
         self.assertIn(f"thread save, in Lines.Save at Lines.cs:{line}",
                       harness.run(self.program.live, "roots", "--limit", "0").stdout)
 
+    @on_one_mono
     def test_core_in_a_sysroot_and_its_snapshot(self):
         program, assembly = self.run_copy()
         core, root = program.gcore(), harness.scratch_dir()
@@ -114,6 +116,7 @@ class Lines(Case):
         shutil.rmtree(moved)
         self.check(saved)
 
+    @on_one_mono
     def test_another_mount_namespace(self):
         unshare = [harness.require("unshare"), "--map-root-user", "--mount"]
         if subprocess.run([*unshare, "true"], capture_output=True).returncode:
@@ -133,6 +136,7 @@ class Lines(Case):
     def test_long_sequence_points(self):
         self.check(self.run_copy(env={"MONO_DEBUG": "gen-seq-points"})[0].live)
 
+    @on_one_mono
     def test_symbols_that_cannot_be_used(self):
         program, assembly = self.run_copy()
         symbols, pdb = assembly.with_suffix(".exe.mdb"), assembly.with_suffix(".pdb")

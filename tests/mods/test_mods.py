@@ -2,19 +2,17 @@
 
 import json
 import re
-import unittest
 
 import harness
 from mods import server
+from mono.monotest import Case, on_every_mono, on_one_mono
 from snapshot import shops
 
 COUNT = 1000
 NOISE = 50_000  # each change is of 100,000 bytes or more
 
 
-class Server:
-    mono = None  # stands for the one on Boehm
-
+class Server(Case):
     @classmethod
     def setUpClass(cls):
         cls.server = harness.Fixture((cls.mono or harness.boehm_mono()).program, server.build())
@@ -64,6 +62,7 @@ class Assemblies(Server):
                           if abs(row["bytes_delta"]) > NOISE},
                          {"Assembly-CSharp": 1_000_000, "Quests": 1_000_000})
 
+    @on_one_mono
     def test_shares_add_up_in_a_process_a_core_and_a_snapshot(self):
         self.order("Quests log 20000, Shops handlers 1000, Shops extend 17000")
         answers = [harness.query(target, "retained") for target in
@@ -147,6 +146,7 @@ class Destroyed(Server):
                          [(400, "Quests", True)])
 
 
+@on_one_mono
 class Engine(Server):
     def test_its_size_is_a_note_and_its_growth_is_no_mods(self):
         self.order("game assets 70, game textures 70, Shops log 6000")
@@ -168,10 +168,9 @@ class Engine(Server):
         self.assertIn("not the main growth", leak["text"])
 
 
-for runtime in *harness.mono_runtimes(), None:
-    for cases in Assemblies, Destroyed, Engine:
-        name = f"{cases.__name__}_{runtime.version.replace('.', '_') if runtime else 'Boehm'}"
-        globals()[name] = type(name, (cases, unittest.TestCase), {"mono": runtime})
+# The classes themselves stay, and run on Boehm.
+for cases in Assemblies, Destroyed, Engine:
+    on_every_mono(cases)
 
 if __name__ == "__main__":
     harness.main()

@@ -9,7 +9,7 @@ from pathlib import Path
 import harness
 from harness.stripped import has_table, stripped_mono
 from monitor.common import Monitor, Service
-from mono.monotest import Case, on_every_mono
+from mono.monotest import Case, on_every_mono, on_one_mono
 
 
 class Dying:
@@ -58,6 +58,7 @@ class OnMono(Dying, Case):
                 self.check(way, r"unhandled System.NullReferenceException.*Program.Charge")
         self.check("finalizer", r"unhandled System.InvalidOperationException.*in a finalizer")
 
+    @on_one_mono
     def test_without_breakpoints_an_exception_is_caught_at_the_exit(self):
         wrapper = [harness.compile_c("tests/profile/without_perf.c")]
         complaints = self.check("thread", r"unhandled System.NullReferenceException",
@@ -77,6 +78,7 @@ class OnMono(Dying, Case):
         # Before 6, FailFast itself throws.
         self.check("failfast", "FailFast" if self.is_at_least(6) else "NotImplementedException")
 
+    @on_one_mono
     def test_an_exit_with_an_error_is_no_crash(self):
         self.check("exit 3", None)
         self.check("_exit 3", None)

@@ -29,8 +29,11 @@ EXTRA_DIST += $(MONO_TESTS) \
 	tests/mono/host.c \
 	tests/mono/monotest.py
 
-STRESS_TARGETS += stress-mono
-.PHONY: stress-mono
+STRESS_TARGETS += stress-mono stress-releases
+.PHONY: stress-mono stress-releases
+stress-releases:
+	EVERY_MONO=1 $(MAKE) $(AM_MAKEFLAGS) check \
+		TESTS="$$(cd $(srcdir) && echo $$(grep -l @on_one_mono tests/*/test_*.py))"
 stress-mono: all
 	$(AM_TESTS_ENVIRONMENT) ATTACHES=1000 $(PYTHON) -B $(srcdir)/tests/mono/test_churn.py
 	$(AM_TESTS_ENVIRONMENT) UNWIND_STOPS=300 $(PYTHON) -B $(srcdir)/tests/mono/test_threads.py

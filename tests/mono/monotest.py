@@ -1,6 +1,7 @@
 """What the Mono tests share: fixtures, and a copy of each test class for every runtime."""
 
 import json
+import os
 import sys
 import unittest
 
@@ -68,6 +69,21 @@ def since(major):
     return mark
 
 
+def on_one_mono(test):
+    """Marks a test, or a class under on_every_mono, whose result does not depend on the release.
+
+    It runs on the system's Mono alone, unless $EVERY_MONO is set, as `make stress` does.
+    """
+    test.is_for_one_mono = not os.environ.get("EVERY_MONO")
+    return test
+
+
+def _is_left_out(test, case):
+    is_for_one = any(getattr(each, "is_for_one_mono", False) for each in (test, case))
+    return (not case.is_at_least(getattr(test, "since", 0))
+            or is_for_one and case.mono != harness.mono_runtimes()[0])
+
+
 def on_every_mono(case):
     """Replaces a class by one for each runtime, named like Pins_6_8."""
     try:
@@ -80,8 +96,8 @@ def on_every_mono(case):
         while hasattr(module, name):
             name += "_"
         copy = type(name, (case,), {"mono": mono, "__module__": case.__module__})
-        for test, function in vars(case).items():
-            if not copy.is_at_least(getattr(function, "since", 0)):
+        for test in unittest.defaultTestLoader.getTestCaseNames(case):
+            if _is_left_out(getattr(case, test), copy):
                 setattr(copy, test, None)
         setattr(module, name, copy)
     return None

@@ -10,6 +10,7 @@ import unittest
 import harness
 from hangs.common import wait_until_asleep
 from harness import stripped
+from mono.monotest import Case, on_every_mono
 from snapshot import shops
 
 MIB = 1 << 20
@@ -50,9 +51,8 @@ def words_in_core(core, start, end):
             yield from ((offset + 8 * at, word) for at, word in enumerate(words) if word)
 
 
-class Native:
-    mono = None
-
+@on_every_mono
+class Native(Case):
     @classmethod
     def setUpClass(cls):
         cls.program = start(cls.mono, "plant", "scatter", "load")
@@ -124,11 +124,6 @@ class Native:
         text = harness.run(self.program.live, "native").stdout
         self.assertRegex(text, r" 30 .* Studio.Picture.pixels, held by Studio.Gallery.pictures\n")
         self.assertIn("\nStudio.Libc.memalign\n", text)
-
-
-for runtime in harness.mono_runtimes():
-    name = "Native_" + runtime.version.replace(".", "_")
-    globals()[name] = type(name, (Native, unittest.TestCase), {"mono": runtime})
 
 
 class Special(unittest.TestCase):

@@ -5,14 +5,11 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import time
 import unittest
 
 import harness
-
-sys.path.append(str(harness.SOURCE_DIR / "tests/mono"))
-from monotest import Case as MonoCase, on_every_mono
+from mono.monotest import Case as MonoCase
 
 
 def assembly():

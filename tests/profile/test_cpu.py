@@ -9,7 +9,8 @@ import time
 from pathlib import Path
 
 import harness
-from profiled import Allocators, Case, MonoCase, let_work, on_every_mono
+from mono.monotest import on_every_mono, on_one_mono
+from profiled import Allocators, Case, MonoCase, let_work
 
 STRICT = bool(os.environ.get("STRESS"))
 WORK_SECONDS, POINTS = (15, 3) if STRICT else (1, 25)
@@ -97,6 +98,7 @@ class Cpu(Profiled, MonoCase):
                          [f"{';'.join(reversed(each['stack']))} {each['samples']}"
                           for each in profile["stacks"]])
 
+    @on_one_mono
     def test_short_threads(self):
         profile, truth = self.profile(self.start(), "brief steady")
         self.assert_shares(profile, truth, least=0.6)

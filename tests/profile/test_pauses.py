@@ -7,7 +7,8 @@ import signal
 import time
 
 import harness
-from profiled import Allocators, Case, OnMono, OnTenure, assembly, let_work, on_every_mono
+from mono.monotest import on_every_mono
+from profiled import Allocators, Case, OnMono, OnTenure, assembly, let_work
 
 STALL_MS = 300
 LOGGING = {"MONO_LOG_LEVEL": "debug", "MONO_LOG_MASK": "gc", "MONO_THREADS_SUSPEND": "preemptive"}

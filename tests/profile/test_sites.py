@@ -12,8 +12,8 @@ import subprocess
 import time
 
 import harness
-from profiled import (Allocators, Case, OnMono, OnTenure, assembly, errors, let_work, on_every_mono,
-                      tenure_host)
+from mono.monotest import on_every_mono
+from profiled import Allocators, Case, OnMono, OnTenure, assembly, errors, let_work, tenure_host
 
 MOST_POINTS, MOST_TOTAL_ERROR = 3, 0.15
 IS_LONG = bool(os.environ.get("STRESS"))

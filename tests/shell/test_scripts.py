@@ -177,7 +177,7 @@ class Aliases(unittest.TestCase):
                  ("dumpheap -strings -stat", "waste"),
                  ("p Shop.Store.orders", "print Shop.Store.orders"),
                  (f"!dcd {order}", f"print {order}"),
-                 ("DumpClass Shop.Store", "statics Shop.Store"),
+                 ("DumpClass Shop.Store --limit 9", "statics Shop.Store --limit 9"),
                  ("dumpdomain", "assemblies"),
                  ("!syncblk -all", "locks"),
                  ("dumpasync -stacks", "tasks"),

@@ -5,7 +5,7 @@ import operator
 import random
 
 import harness
-from mono.monotest import Case, Program, on_every_mono
+from mono.monotest import Case, Program, on_every_mono, on_one_mono
 from snapshot.shops import save
 
 JOBS = "FROM objects WHERE class = 'Job' AND live"
@@ -70,12 +70,14 @@ class Comparisons(Case):
             found = self.rows("SELECT " + ", ".join(f"({form(name)})" for form in forms))[0]
             self.assertEqual(found, [sum(map(ranks.count, ranks))] * len(forms), name)
 
+    @on_one_mono
     def test_a_join_finds_equal_dates_that_are_spelled_differently(self):
         orders = "FROM objects WHERE class = 'Order'"
         query = (f"SELECT count(*) FROM (SELECT {value('utc')} AS day {orders}) a "
                  f"JOIN (SELECT {value('local')} AS day {orders}) b ON a.day = b.day")
         self.assertEqual(self.rows(query, self.many), [[50000]])
 
+    @on_one_mono
     def test_joins_do_not_try_every_pair(self):
         """That would take hours, and the harness gives up after a minute."""
         orders = "FROM objects o WHERE o.class = 'Order'"
@@ -101,6 +103,7 @@ class Comparisons(Case):
             found = self.rows(f"SELECT {ranks} {JOBS} ORDER BY {value('n')}", target)
             self.assertEqual(dict(zip(FIELDS, map(list, zip(*found)))), self.ranks)
 
+    @on_one_mono
     def test_sorting_grouping_and_extremes(self):
         for name, ranks in self.ranks.items():
             named = f"(SELECT {value(name)} AS v, {value('n')} AS n {JOBS})"
@@ -128,6 +131,7 @@ class Comparisons(Case):
                 rank in [ranks[i] for i in picked] for rank in ranks)
             self.assertEqual(dict(zip(expected, self.counts(expected))), expected)
 
+    @on_one_mono
     def test_other_spellings(self):
         self.assertEqual(set(self.column(value("ratio"))) - {i / 10 for i in range(30)}, set())
         ids = self.column(value("id"))
@@ -154,6 +158,7 @@ class Comparisons(Case):
                                       sum(each > 60 for each in seconds)]):
             self.assertAlmostEqual(one, other, places=5)
 
+    @on_one_mono
     def test_columns_keep_their_names(self):
         query = f"SELECT {value('took')} /* ' */, 'value(1)', '0x10' {JOBS} LIMIT 1"
         answer = harness.query(self.saved, "sql", query)
@@ -196,6 +201,7 @@ class Comparisons(Case):
                            f"{column} LIKE substr({operand()}, 1, 9) || '%'",
                            f"{column} GLOB substr({operand()}, 1, 9) || '*'"])
 
+    @on_one_mono
     def test_any_condition_gives_the_same_rows_when_it_is_not_handed_down(self):
         for table in "objects", "refs", "classes", "roots", "pins", "threads", "frames":
             sample = harness.query(self.saved, "sql", f"SELECT * FROM {table}")
@@ -208,6 +214,7 @@ class Comparisons(Case):
             self.assertEqual(dict(zip(conditions, found[0::2])), dict(zip(conditions, found[1::2])))
             self.assertGreater(len(set(found)), 1, table)
 
+    @on_one_mono
     def test_a_quoted_address_is_an_address_anywhere(self):
         job = self.column("address")[0]
         self.assertEqual(self.counts(
