@@ -41,6 +41,24 @@ namespace Leaky {
         public byte[] payload = new byte[1000];
     }
 
+    class Branch {
+        public Branch parent;
+        public List<Branch> children = new List<Branch>();
+        public byte[] payload;
+
+        // Returns its first leaf.
+        public Branch Grow(int depth, int width, int bytes) {
+            payload = new byte[bytes];
+            Branch first = null;
+            for (int i = 0; depth > 0 && i < width; i++) {
+                children.Add(new Branch { parent = this });
+                Branch leaf = children[i].Grow(depth - 1, width, bytes);
+                first = first ?? leaf;
+            }
+            return first ?? this;
+        }
+    }
+
     class Step<T> {
         public byte[] rows = new byte[2 << 20];
     }
@@ -77,6 +95,7 @@ namespace Leaky {
         static Shelf[] shelves, spares;
         static Shelf left, right;
         static Library library;
+        static Branch tree;
         static List<Session> all;
         static Dictionary<int, Session> byId;
         static ConcurrentDictionary<int, Session> concurrent;
@@ -100,6 +119,21 @@ namespace Leaky {
             GC.KeepAlive(step);
         }
 
+        // As a stale word on a stack would.
+        static void HoldInALocal(object held) {
+            var done = new ManualResetEvent(false);
+            var taken = new ManualResetEvent(false);
+            var holder = new Thread(() => {
+                object local = Interlocked.Exchange(ref held, null);
+                taken.Set();
+                done.WaitOne();
+                GC.KeepAlive(local);
+            }) { IsBackground = true };
+            holder.Start();
+            taken.WaitOne();
+            undo.Add(() => { done.Set(); holder.Join(); });
+        }
+
         static void Repeat(Action<int> action) {
             for (int i = 0; i < Count; i++)
                 action(i);
@@ -114,7 +148,7 @@ namespace Leaky {
             byId = null; concurrent = null; current = null; table = null; shutdown = null;
             log = firstKey = Audit.bookmark = null;
             Audit.Changed = null;
-            baskets = null; huge = null; shelves = spares = null; left = right = null;
+            baskets = null; huge = null; shelves = spares = null; left = right = null; tree = null;
             GC.Collect();
             GC.WaitForPendingFinalizers();
         }
@@ -192,6 +226,13 @@ namespace Leaky {
                     Repeat(i => log = new Link { next = log });
                 Audit.bookmark = log.next.next;
                 break;
+            case "cut chain":
+                Repeat(i => log = new Link { next = log });
+                HoldInALocal(log);
+                Repeat(i => log = new Link { next = log });
+                break;
+            case "cut tree": HoldInALocal((tree = new Branch()).Grow(11, 2, 1500)); break;
+            case "cut blocks": HoldInALocal((tree = new Branch()).Grow(5, 1, 1 << 20)); break;
             case "weak":
                 table = new ConditionalWeakTable<Link, Link>();
                 Link key = firstKey = new Link();

@@ -164,6 +164,20 @@ class Blame(Case):
         self.assertEqual((roots[0]["name"], roots[0]["count_delta"]), ("Leaky.Store.log", 4 * COUNT))
         self.assertNotIn("bookmark", json.dumps(roots))
 
+    @on_one_mono
+    def test_a_local_that_points_into_a_linked_leak_does_not_split_it(self):
+        for way, field, payloads in [("cut chain", "log", 6000 * 1000),
+                                     ("cut tree", "tree", 4095 * 1500),
+                                     ("cut blocks", "tree.children", 6 << 20)]:
+            with self.subTest(way):
+                self.program = self.start()
+                self.leak(way)
+                finding, = self.findings()
+                self.assertEqual((finding["kind"], finding["holder"]),
+                                 ("leak", f"static Leaky.Store.{field}"))
+                suspect, = harness.query(self.program.live, "retained")["suspects"]
+                self.assertAlmostEqual(suspect["retained"] / payloads, 1.07, delta=0.07)
+
     def test_why_shows_a_chain_of_weak_table_values(self):
         self.leak("weak")
         path = harness.query(self.program.live, "why", "Leaky.Link")["paths"][0]

@@ -164,7 +164,8 @@ bool clusters_trace(const struct retention *retention, struct ownership *ownersh
 // however many the positions.
 struct sort {
     const struct path_shape *shape;
-    bool is_large; // each is enough for a cluster of its own
+    bool is_large;  // each is enough for a cluster of its own
+    bool is_linked; // see spread_links
     uint64_t retained, largest;
     size_t cluster; // 1 + its index, once it has one
 };
@@ -189,9 +190,28 @@ static uint64_t by_class(const struct sort *sort)
     return sort->is_large ? NO_GROUP : sort->shape->class_index;
 }
 
+static uint64_t root_and_class(const struct sort *sort)
+{
+    return (uint64_t)sort->shape->root_name << 32 | sort->shape->class_index;
+}
+
 static uint64_t by_root_and_class(const struct sort *sort)
 {
-    return sort->is_large ? NO_GROUP : by_root(sort) << 32 | by_class(sort);
+    return sort->is_large && !sort->is_linked ? NO_GROUP : root_and_class(sort);
+}
+
+// A second way into a list or a tree, such as a local or a stale word, cuts it into parts that have
+// no dominator. The paths to the later parts go round a loop. However large, those parts and the
+// first belong together.
+static void spread_links(sort_list *sorts)
+{
+    struct map linked = {0};
+    VECTOR_EACH(sort, sorts)
+        if (sort->is_linked)
+            map_add(&linked, root_and_class(sort));
+    VECTOR_EACH(sort, sorts)
+        sort->is_linked = map_find(&linked, root_and_class(sort));
+    map_free(&linked);
 }
 
 // Makes clusters of the groups that reach `min_bytes`. A group that is nearly all one object is
@@ -247,8 +267,10 @@ static sort_list sort_tops(const struct search *search, const struct path_tree *
         struct sort *sort = &sorts.items[numbers[i] = *known - 1];
         sort->retained += bytes;
         sort->largest = max_u64(sort->largest, bytes);
+        sort->is_linked |= path_tree_is_chained(tree, retention_node(&retention, tops->items[i]));
     }
     free(by_shape);
+    spread_links(&sorts);
     return sorts;
 }
 

@@ -60,6 +60,12 @@ static inline uint32_t path_tree_index(const struct path_tree *tree, node_t node
     return tree->index_by_mark[tree->marks[node] / 2];
 }
 
+// Whether its path goes round a loop of classes.
+static inline bool path_tree_is_chained(const struct path_tree *tree, node_t node)
+{
+    return tree->marks[node] % 2;
+}
+
 static inline const struct path_shape *path_tree_shape(const struct path_tree *tree, node_t node)
 {
     return &tree->shapes.items[path_tree_index(tree, node)];

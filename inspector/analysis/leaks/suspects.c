@@ -169,6 +169,14 @@ static bool blame_object(const struct search *search, preorder_t cluster, preord
     return true;
 }
 
+static bool has_chained_member(const struct search *search, const struct path_tree *tree)
+{
+    VECTOR_EACH(member, &search->cluster->members)
+        if (path_tree_is_chained(tree, retention_node(search->retention, *member)))
+            return true;
+    return false;
+}
+
 static bool blame_group(const struct search *search, const struct path_tree *tree,
                         preorder_t member, preorder_t example, struct error *error)
 {
@@ -190,6 +198,10 @@ static bool blame_group(const struct search *search, const struct path_tree *tre
         suspect->blame.pattern = PATTERN_THREAD;
     else if (!suspect->blame.holder_step && is_one_for_each_domain(search))
         suspect->blame.pattern = PATTERN_DOMAINS;
+    // The root of a tree may reach its like only through a list.
+    else if (!suspect->blame.pattern && suspect->is_of_one_class &&
+             cluster->kind == CLUSTER_SIBLINGS && has_chained_member(search, tree))
+        suspect->blame.pattern = PATTERN_CHAIN;
     return cluster->kind != CLUSTER_SIBLINGS || !suspect->is_of_one_class ||
            co_holders_find(search->ownership, retention, &cluster->members, &suspect->blame,
                            &suspect->co_holders, error);
