@@ -32,6 +32,7 @@ SUITE = {
     "mono/test_unloading.py": [],
     "mono/test_values.py": ["young_objects", "format_1"],
     "hangs/test_awaits.py": [],
+    # Boehm itself frees what only an interpreted local holds.
     "hangs/test_crashes.py": ["an_interpreted_local"],
     # A hash code inflates no lock, and a stale word may share the finalizer queue's objects.
     "hangs/test_hangs.py": ["locks_that_nobody", "what_the_finalizers_backlog"],
