@@ -39,6 +39,11 @@ const char *text_typed_name(struct arena *arena, const char *typed);
 typedef VECTOR(char *) string_list;
 void string_list_free(string_list *strings);
 
+static inline bool text_starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
 // `*` matches any run of characters; nothing else is special.
 bool text_matches(const char *pattern, const char *text);
 

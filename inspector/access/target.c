@@ -4,6 +4,7 @@
 
 #include "support/parallel.h"
 #include "support/sort.h"
+#include "support/text.h"
 
 #include <stdatomic.h>
 
@@ -38,7 +39,7 @@ bool mapping_is_of_file(const struct target_mapping *mapping)
     if (!mapping->path || mapping->path[0] != '/')
         return false;
     for (size_t i = 0; i < COUNT_OF(MADE_UP); i++)
-        if (strncmp(mapping->path, MADE_UP[i], strlen(MADE_UP[i])) == 0)
+        if (text_starts_with(mapping->path, MADE_UP[i]))
             return false;
     return true;
 }

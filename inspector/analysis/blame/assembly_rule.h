@@ -33,8 +33,8 @@ struct assembly_rule {
     struct map numbers; // by the hash of a name
 };
 
-// False if there is nothing to tell apart: fewer than two assemblies have objects or statics, or
-// the heap does not list them. Free it either way.
+// False if there is nothing to tell apart: the program has one assembly, or the heap does not list
+// them. Free it either way.
 bool assembly_rule_init(struct assembly_rule *rule, const struct graph *graph);
 void assembly_rule_free(struct assembly_rule *rule);
 

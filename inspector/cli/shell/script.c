@@ -49,7 +49,7 @@ static enum status worse_of(enum status a, enum status b)
 static enum status run_line(struct session *session, struct request request, struct script *script)
 {
     const char *line = text_string(&script->line);
-    if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+    if (text_starts_with(line, BYTE_ORDER_MARK))
         line += strlen(BYTE_ORDER_MARK);
     enum status status = STATUS_ANSWERED;
     struct redirection redirection;

@@ -140,7 +140,7 @@ static void read_frames(struct allocation_reader *reader, const struct probe_hit
     allocation->is_stack_cut = stack.is_cut;
     for (size_t i = 1; i < stack.frames.count; i++) {
         const char *name = stack.frames.items[i].name;
-        if (i < MAX_ALLOCATOR_FRAMES && strncmp(name, ENTRY_PREFIX, strlen(ENTRY_PREFIX)) == 0)
+        if (i < MAX_ALLOCATOR_FRAMES && text_starts_with(name, ENTRY_PREFIX))
             frames->count = 0;
         else
             vector_push(frames, stack.frames.items[i]);

@@ -92,7 +92,7 @@ static bool has_entry_point(const struct heap_thread *thread, const char *method
 {
     static const char LABEL[] = "(wrapper native-to-managed) ";
     VECTOR_EACH(frame, &thread->frames)
-        if (strncmp(frame->name, LABEL, strlen(LABEL)) == 0 &&
+        if (text_starts_with(frame->name, LABEL) &&
             strcmp(frame->name + strlen(LABEL), method) == 0)
             return true;
     return false;

@@ -46,7 +46,7 @@ struct parser {
 static void skip_spaces(struct parser *parser)
 {
     static const char NO_BREAK[] = "\\u00A0";
-    while (*parser->at == ' ' || strncmp(parser->at, NO_BREAK, strlen(NO_BREAK)) == 0)
+    while (*parser->at == ' ' || text_starts_with(parser->at, NO_BREAK))
         parser->at += *parser->at == ' ' ? 1 : strlen(NO_BREAK);
 }
 
@@ -59,7 +59,7 @@ static bool is_next(struct parser *parser, const char *characters)
 static bool take(struct parser *parser, const char *text)
 {
     skip_spaces(parser);
-    bool is_there = strncmp(parser->at, text, strlen(text)) == 0;
+    bool is_there = text_starts_with(parser->at, text);
     parser->at += is_there ? strlen(text) : 0;
     return is_there;
 }

@@ -33,10 +33,10 @@ static struct variable_name read_name(const char *name)
         return between(ROLE_THIS, "this", 0, "");
     if (!strpbrk(name, "<$"))
         return between(ROLE_ARGUMENT, name, 0, "");
-    if (strncmp(name, BASIC_ARGUMENT, strlen(BASIC_ARGUMENT)) == 0)
+    if (text_starts_with(name, BASIC_ARGUMENT))
         return between(ROLE_ARGUMENT, name, strlen(BASIC_ARGUMENT), "");
     struct variable_name local = {0};
-    if (strncmp(name, BASIC_LOCAL, strlen(BASIC_LOCAL)) == 0)
+    if (text_starts_with(name, BASIC_LOCAL))
         local = between(ROLE_LOCAL, name, strlen(BASIC_LOCAL), "$");
     else if (text_matches("<*>5__*", name) || text_matches("<*>__*", name))
         local = between(ROLE_LOCAL, name, 1, ">$");

@@ -120,8 +120,7 @@ static bool is_served_by_another(const struct graph *graph, node_t context,
     const char *name = graph_type(graph, context)->name;
     for (const struct resolved_root *root = NULL; (root = graph_root(graph, context, root));)
         if (root->thread && root->thread != thread && root->method &&
-            strncmp(root->method->name, name, strlen(name)) == 0 &&
-            root->method->name[strlen(name)] == '.')
+            text_starts_with(root->method->name, name) && root->method->name[strlen(name)] == '.')
             return true;
     return false;
 }

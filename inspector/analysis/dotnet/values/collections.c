@@ -517,11 +517,11 @@ bool collection_takes_numbers_as_keys(const struct collection *collection)
     static const char *const KEYS[] = {"Int16", "UInt16", "Int32",  "UInt32", "Int64",   "UInt64",
                                        "Byte",  "SByte",  "Single", "Double", "Decimal", "Object"};
     static const char START[] = "System.Collections.Generic.Dictionary<System.";
-    if (!collection->index || strncmp(collection->index->type->name, START, strlen(START)) != 0)
+    if (!collection->index || !text_starts_with(collection->index->type->name, START))
         return false;
     const char *key = collection->index->type->name + strlen(START);
     for (size_t i = 0; i < COUNT_OF(KEYS); i++)
-        if (strncmp(key, KEYS[i], strlen(KEYS[i])) == 0 && key[strlen(KEYS[i])] == ',')
+        if (text_starts_with(key, KEYS[i]) && key[strlen(KEYS[i])] == ',')
             return true;
     return false;
 }
