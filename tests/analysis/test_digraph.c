@@ -299,7 +299,12 @@ static void pack_stretch(void *context, unsigned worker, size_t index)
         equal++;
     packer_fill(&stretches->packers[worker], (struct range){indices.start, equal},
                 values[indices.start]);
-    for (size_t i = equal; i < indices.end; i++)
+    uint32_t small[5 * PACKED_GROUP];
+    size_t count = 0;
+    for (; index % 2 && equal + count < indices.end && values[equal + count] <= UINT32_MAX; count++)
+        small[count] = values[equal + count];
+    packer_put_many(&stretches->packers[worker], equal, small, count);
+    for (size_t i = equal + count; i < indices.end; i++)
         packer_put(&stretches->packers[worker], i, values[i]);
 }
 
@@ -315,6 +320,8 @@ static void a_packed_array_gives_back_what_was_put_in(void **state)
         for (size_t start = 0, end; start < count; start = end) {
             end = min_u64(count, start + 1 + below(5 * PACKED_GROUP));
             uint64_t least = (uint64_t)below(1 << 24) << below(30), spread = below(2) * below(54);
+            // Where 32 bits change their sign, and where they end.
+            least = below(4) ? least : (UINT64_C(1) << (31 + below(2))) - below(300);
             for (size_t i = start; i < end; i++)
                 values[i] =
                     least + (((uint64_t)below(1 << 28) << 28 | below(1 << 28)) >> (56 - spread));
@@ -334,8 +341,9 @@ static void a_packed_array_gives_back_what_was_put_in(void **state)
         for (size_t first = 0; first + PACKED_GROUP <= count; first += PACKED_GROUP) {
             packed_unpack(array.groups[first / PACKED_GROUP], read);
             assert_memory_equal(read, values + first, sizeof read);
+            size_t start = below(count), reach = 1 + below(below(2) ? count : 3 * PACKED_GROUP);
             for (size_t i = 0; i < PACKED_GROUP; i++)
-                indices[i] = below(count);
+                indices[i] = (start + below(reach)) % count;
             packed_gather(&array, indices, PACKED_GROUP, read);
             for (size_t i = 0; i < PACKED_GROUP; i++)
                 assert_int_equal(read[i], values[indices[i]]);

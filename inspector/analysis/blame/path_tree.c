@@ -13,6 +13,8 @@
 enum {
     MAX_LOOP_LENGTH = 64,
     RECENT_TURNS = 4096,
+    RECENT_NODES = 4096,
+    MAX_BATCHED_LEVELS = 32,
     // A node's mark is twice the number of its shape, plus this if its path goes round a loop.
     CHAINED = 1,
 };
@@ -29,14 +31,24 @@ struct root_key {
     int32_t thread;
 };
 
+// One step up from each of some nodes.
+struct level {
+    size_t count;
+    node_t nodes[NODE_BATCH], parents[NODE_BATCH];
+    edge_t edges[NODE_BATCH];
+};
+
 struct climber {
-    _Alignas(128) tally_list by_mark; // of the matching objects; at 0, the unreachable ones
-    step_list trail;                  // the nodes climbed over
-    const char *root_name;            // the last one met, and the number of its key
+    tally_list by_mark;    // of the matching objects; at 0, the unreachable ones
+    step_list trail;       // the nodes climbed over
+    const char *root_name; // the last one met, and the number of its key
     uint32_t root_key;
     struct recent_turn {
         uint32_t parent_mark, field, type, mark;
-    } * recent;
+    } recent[RECENT_TURNS];
+    struct level levels[MAX_BATCHED_LEVELS];
+    node_t
+        batched[RECENT_NODES]; // 1 + some of the nodes that batches have taken, by their low bits
 };
 
 struct finder {
@@ -44,7 +56,7 @@ struct finder {
     const struct shortest_paths *shortest_paths;
     struct path_selection selection;
     _Atomic(uint32_t) *by_node; // its mark, if it is on the path to a match
-    struct climber climbers[MAX_WORKERS];
+    struct climber *climbers;   // by worker
 
     pthread_mutex_t lock; // guards the rest
     VECTOR(struct turn) shapes;
@@ -95,12 +107,20 @@ static uint32_t look_up_mark(struct finder *finder, uint32_t parent_mark, uint32
 
 // What the climbing reads, as a local that the compiler need not load again after each store.
 struct view {
-    struct packed types, slots, sources;
+    struct packed types, sources;
     struct shortest_paths paths;
     struct heap_type *const *type_table;
     _Atomic(uint32_t) *marks;
     struct recent_turn *recent;
 };
+
+static ALWAYS_INLINE struct view view_of(const struct finder *finder, struct climber *climber)
+{
+    const struct graph *graph = finder->graph;
+    return (struct view){
+        graph->types,    *graph->digraph.sources, *finder->shortest_paths, graph->heap->types.items,
+        finder->by_node, climber->recent};
+}
 
 static ALWAYS_INLINE uint32_t mark_after(struct finder *finder, const struct view *view,
                                          uint32_t parent_mark, uint32_t field, uint32_t type)
@@ -143,86 +163,152 @@ static uint32_t key_of_root(struct finder *finder, struct climber *climber, node
     return climber->root_key;
 }
 
-// `node` is reachable.
-static ALWAYS_INLINE uint32_t mark_of(struct finder *finder, struct climber *climber,
-                                      const struct view *view, node_t node)
+static ALWAYS_INLINE uint32_t known_mark(const struct view *view, node_t node)
 {
-    size_t depth = 0;
+    return atomic_load_explicit(&view->marks[node], memory_order_relaxed);
+}
+
+// Marks one node, which is reachable, and all above it.
+static uint32_t climb(struct finder *finder, struct climber *climber, node_t node)
+{
+    const struct view view = view_of(finder, climber);
     uint32_t mark;
-    while (!(mark = atomic_load_explicit(&view->marks[node], memory_order_relaxed))) {
-        edge_t edge = shortest_paths_edge(&view->paths, node);
+    while (!(mark = known_mark(&view, node))) {
+        edge_t edge = shortest_paths_edge(&view.paths, node);
         if (edge == NO_EDGE) {
-            mark = mark_after(finder, view, 0, key_of_root(finder, climber, node),
-                              packed_at(&view->types, node));
-            atomic_store_explicit(&view->marks[node], mark, memory_order_relaxed);
+            mark = mark_after(finder, &view, 0, key_of_root(finder, climber, node),
+                              packed_at(&view.types, node));
+            atomic_store_explicit(&view.marks[node], mark, memory_order_relaxed);
             break;
         }
-        if (depth == climber->trail.capacity)
-            vector_reserve(&climber->trail, depth + 1);
-        climber->trail.items[depth++] = (struct step){node, edge};
-        node = packed_in_runs_at(&view->sources, edge);
+        vector_push(&climber->trail, (struct step){node, edge});
+        node = packed_in_runs_at(&view.sources, edge);
     }
-    for (uint32_t type = packed_in_runs_at(&view->types, node); depth;) {
-        const struct heap_type *parent = view->type_table[type];
-        struct step step = climber->trail.items[--depth];
-        uint32_t field = parent->layout.element_size ? edge_field(finder->graph, parent, step.edge)
-                                                     : packed_at(&view->slots, step.edge);
-        type = packed_in_runs_at(&view->types, step.node);
-        mark = mark_after(finder, view, mark, field, type);
-        atomic_store_explicit(&view->marks[step.node], mark, memory_order_relaxed);
+    for (uint32_t type = packed_in_runs_at(&view.types, node); climber->trail.count;) {
+        struct step step = climber->trail.items[--climber->trail.count];
+        uint32_t field = edge_field(finder->graph, view.type_table[type], step.edge);
+        type = packed_in_runs_at(&view.types, step.node);
+        mark = mark_after(finder, &view, mark, field, type);
+        atomic_store_explicit(&view.marks[step.node], mark, memory_order_relaxed);
     }
     return mark;
 }
 
-static ALWAYS_INLINE struct view view_of(const struct finder *finder, const struct climber *climber)
+// Takes the nodes that have no mark and that no level below has. Roots are marked at once.
+static void step_up(struct finder *finder, struct climber *climber, const node_t *nodes,
+                    size_t count, struct level *level)
 {
-    const struct graph *graph = finder->graph;
-    return (struct view){graph->types,
-                         graph->slots,
-                         *graph->digraph.sources,
-                         *finder->shortest_paths,
-                         graph->heap->types.items,
-                         finder->by_node,
-                         climber->recent};
+    const struct view view = view_of(finder, climber);
+    node_t *batched = climber->batched;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        node_t node = nodes[i];
+        if (batched[node % RECENT_NODES] == node + 1 || known_mark(&view, node))
+            continue;
+        batched[node % RECENT_NODES] = node + 1;
+        edge_t edge = shortest_paths_edge(&view.paths, node);
+        if (__builtin_expect(edge == NO_EDGE, 0)) {
+            climb(finder, climber, node);
+            continue;
+        }
+        level->nodes[kept] = node;
+        level->edges[kept++] = edge;
+    }
+    for (size_t i = 0; i < kept; i++)
+        level->parents[i] = packed_at(&view.sources, level->edges[i]);
+    level->count = kept;
+}
+
+static void step_down(struct finder *finder, struct climber *climber, const struct level *level)
+{
+    const struct view view = view_of(finder, climber);
+    uint64_t types[NODE_BATCH], parent_types[NODE_BATCH], slots[NODE_BATCH];
+    packed_gather(&view.types, level->nodes, level->count, types);
+    packed_gather(&view.types, level->parents, level->count, parent_types);
+    packed_gather(&finder->graph->slots, level->edges, level->count, slots);
+    for (size_t i = 0, count = level->count; i < count; i++) {
+        uint32_t mark = known_mark(&view, level->parents[i]);
+        if (__builtin_expect(!mark, 0))
+            mark = climb(finder, climber, level->parents[i]);
+        uint32_t field = field_of_slot(finder->graph, view.type_table[parent_types[i]],
+                                       level->edges[i], slots[i]);
+        atomic_store_explicit(&view.marks[level->nodes[i]],
+                              mark_after(finder, &view, mark, field, types[i]),
+                              memory_order_relaxed);
+    }
+}
+
+// Each step of a climb waits for the one before, so up to NODE_BATCH nodes climb side by side.
+static void mark_batch(struct finder *finder, struct climber *climber, const node_t *nodes,
+                       size_t count)
+{
+    struct level *levels = climber->levels, *top = levels;
+    for (; count && top < levels + MAX_BATCHED_LEVELS; top++) {
+        step_up(finder, climber, nodes, count, top);
+        nodes = top->parents;
+        count = top->count;
+    }
+    while (top-- > levels)
+        step_down(finder, climber, top);
+}
+
+static void tally_batch(struct finder *finder, struct climber *climber, const node_t *nodes,
+                        size_t count)
+{
+    const struct view view = view_of(finder, climber);
+    node_t reachable[NODE_BATCH];
+    size_t reached = 0;
+    for (size_t i = 0; i < count; i++) {
+        reachable[reached] = nodes[i];
+        reached += shortest_paths_reach(&view.paths, nodes[i]);
+    }
+    mark_batch(finder, climber, reachable, reached);
+    const struct packed sizes = finder->graph->sizes;
+    // Neighbours mostly have one mark.
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        uint64_t mark = known_mark(&view, nodes[first]), size = 0;
+        for (; end < count && known_mark(&view, nodes[end]) == mark; end++)
+            size += packed_in_runs_at(&sizes, nodes[end]);
+        tally_add(tally_at(&climber->by_mark, mark),
+                  (struct tally){end - first, size * OBJECT_ALIGNMENT});
+    }
 }
 
 static void group_piece(void *context, unsigned worker, size_t piece)
 {
+    _Static_assert(NODE_BATCH >= 2 * PACKED_GROUP, "a batch takes whole groups");
     struct finder *finder = context;
-    const struct graph *graph = finder->graph;
-    struct climber *climber = &finder->climbers[worker];
-    const struct view view = view_of(finder, climber);
-    const struct packed sizes = graph->sizes;
-    const bool *types = finder->selection.types;
-    struct range nodes = piece_range(piece, graph->digraph.node_count);
-    // Neighbours mostly have one mark.
-    struct tally run = {0};
-    uint32_t run_mark = 0;
-    for (node_t node = nodes.start; node < nodes.end; node++) {
-        if (types && !types[packed_in_runs_at(&view.types, node)]) {
-            node |= view.types.groups[node / PACKED_GROUP].width ? 0 : PACKED_GROUP - 1;
-            continue;
+    const struct packed types = finder->graph->types;
+    const bool *is_wanted = finder->selection.types;
+    struct range all = piece_range(piece, finder->graph->digraph.node_count);
+    node_t nodes[NODE_BATCH];
+    size_t count = 0;
+    for (node_t first = all.start; first < all.end; first += PACKED_GROUP) {
+        struct packed_group group = types.groups[first / PACKED_GROUP];
+        size_t length = min_u64(all.end - first, PACKED_GROUP);
+        if (is_wanted && group.width) {
+            for (size_t place = 0; place < length; place++) {
+                nodes[count] = first + place;
+                count += is_wanted[packed_in_group(group, place)];
+            }
+        } else if (!is_wanted || is_wanted[group.base]) {
+            for (size_t place = 0; place < length; place++)
+                nodes[count++] = first + place;
         }
-        uint32_t mark =
-            shortest_paths_reach(&view.paths, node) ? mark_of(finder, climber, &view, node) : 0;
-        if (mark != run_mark) {
-            tally_add(tally_at(&climber->by_mark, run_mark), run);
-            run = (struct tally){0};
-            run_mark = mark;
+        if (count > NODE_BATCH - PACKED_GROUP || first + PACKED_GROUP >= all.end) {
+            tally_batch(finder, &finder->climbers[worker], nodes, count);
+            count = 0;
         }
-        tally_add(&run, (struct tally){1, packed_in_runs_at(&sizes, node) * OBJECT_ALIGNMENT});
     }
-    tally_add(tally_at(&climber->by_mark, run_mark), run);
 }
 
 static void mark_listed_piece(void *context, unsigned worker, size_t piece)
 {
     struct finder *finder = context;
-    struct climber *climber = &finder->climbers[worker];
-    const struct view view = view_of(finder, climber);
     struct range places = piece_range(piece, finder->selection.node_count);
-    for (size_t i = places.start; i < places.end; i++)
-        mark_of(finder, climber, &view, finder->selection.nodes[i]);
+    for (size_t i = places.start; i < places.end; i += NODE_BATCH)
+        mark_batch(finder, &finder->climbers[worker], finder->selection.nodes + i,
+                   min_u64(places.end - i, NODE_BATCH));
 }
 
 static void count_marked(struct path_tree *tree)
@@ -262,7 +348,7 @@ static void add_shape(struct path_tree *tree, const struct finder *finder,
 static void list_shapes(struct path_tree *tree, const struct finder *finder)
 {
     struct tally *by_mark = memory_new(2 * finder->shapes.count, sizeof *by_mark);
-    for (unsigned worker = 0; worker < MAX_WORKERS; worker++)
+    for (unsigned worker = 0; worker < parallel_workers(); worker++)
         for (size_t mark = 0; mark < finder->climbers[worker].by_mark.count; mark++)
             tally_add(&by_mark[mark], finder->climbers[worker].by_mark.items[mark]);
     tree->index_by_mark = memory_new(finder->shapes.count, sizeof *tree->index_by_mark);
@@ -293,11 +379,12 @@ static void list_shapes(struct path_tree *tree, const struct finder *finder)
 
 static void finder_deinit(struct finder *finder)
 {
-    for (struct climber *each = finder->climbers; each < finder->climbers + MAX_WORKERS; each++) {
+    for (struct climber *each = finder->climbers; each < finder->climbers + parallel_workers();
+         each++) {
         vector_free(&each->by_mark);
         vector_free(&each->trail);
-        free(each->recent);
     }
+    free(finder->climbers);
     vector_free(&finder->shapes);
     map_free(&finder->step_numbers);
     map_free(&finder->shape_by_turn);
@@ -317,11 +404,10 @@ bool path_tree_build(struct path_tree *tree, const struct graph *graph,
         .shortest_paths = paths,
         .selection = selection,
         .by_node = (_Atomic(uint32_t) *)tree->marks,
+        .climbers = memory_new(parallel_workers(), sizeof *finder.climbers),
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     vector_push(&finder.shapes, (struct turn){0}); // NO_SHAPE
-    for (unsigned worker = 0; worker < parallel_workers(); worker++)
-        finder.climbers[worker].recent = memory_new(RECENT_TURNS, sizeof(struct recent_turn));
 
     bool succeeded = tree->marks && digraph_list_sources(&graph->digraph, error);
     progress_begin("merging paths", 0);

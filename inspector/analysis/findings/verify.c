@@ -13,13 +13,11 @@ struct verifier {
     struct map working_values; // of the threads that may be inside a write barrier
     address_list sorted_working_values;
     bool nursery_is_whole;
-    struct block_cache *caches; // by worker
 };
 
 struct slot_check {
     struct verifier *verifier;
     fault_list *faults;
-    struct block_cache *cache;
     struct object object;
 };
 
@@ -112,8 +110,7 @@ static void check_slot(void *context, uint64_t offset, address_t target)
 {
     struct slot_check *check = context;
     const struct verifier *verifier = check->verifier;
-    bool dangles =
-        numbering_node_cached(&verifier->graph->numbering, check->cache, target) == NO_NODE;
+    bool dangles = graph_node(verifier->graph, target) == NO_NODE;
     if (dangles ? !cannot_be_judged(verifier, target)
                 : lacks_barrier(verifier, &check->object, offset, target))
         vector_push(check->faults,
@@ -134,8 +131,7 @@ static void check_region(void *context, struct walk *walk)
 {
     struct verifier *verifier = context;
     struct slot_check check = {.verifier = verifier,
-                               .faults = &verifier->shares[walk->worker].faults,
-                               .cache = &verifier->caches[walk->worker]};
+                               .faults = &verifier->shares[walk->worker].faults};
     check_free_list(walk, check.faults);
     for (struct cursor cursor = walk_cursor(walk); cursor_next(&cursor, &check.object);)
         if (layout_has_references(&check.object.type->layout) &&
@@ -189,8 +185,7 @@ bool verify_heap(const struct graph *graph, fault_list *faults, struct error *er
     // In a collection every one of the rules is broken on purpose.
     if (graph->heap->is_collecting)
         return true;
-    struct verifier verifier = {.graph = graph,
-                                .caches = memory_new(parallel_workers(), sizeof *verifier.caches)};
+    struct verifier verifier = {.graph = graph};
     find_exemptions(&verifier);
     progress_begin("verifying", 0);
     bool succeeded = walk_heap(graph->heap_bytes, check_region, &verifier, error);
@@ -211,7 +206,6 @@ bool verify_heap(const struct graph *graph, fault_list *faults, struct error *er
     if (succeeded && faults->count && graph->heap->has_lost_marks)
         succeeded = drop_faults_of_the_dead(graph, faults, error);
     vector_sort(faults, compare_faults);
-    free(verifier.caches);
     map_free(&verifier.dirty_cards);
     map_free(&verifier.cemented);
     map_free(&verifier.working_values);

@@ -5,12 +5,29 @@ node_t graph_node(const struct graph *graph, address_t address)
     return numbering_node(&graph->numbering, address);
 }
 
+// The graph knows the type and size, which spares the cache miss of a block's header.
 struct object graph_object(const struct graph *graph, node_t node)
 {
-    address_t address = numbering_address(&graph->numbering, node);
-    struct object object;
-    if (!walk_find(graph->walk, address, &object))
-        object = (struct object){.address = address, .type = graph_type(graph, node)};
+    const struct heap *heap = graph->heap;
+    const struct heap_bytes *heap_bytes = graph->heap_bytes;
+    size_t region = numbering_region(&graph->numbering, node), blocks = heap->blocks.count;
+    struct object object = {
+        .address = numbering_address_in(&graph->numbering, region, node),
+        .size = graph_size(graph, node),
+        .type = graph_type(graph, node),
+        .space = region > blocks ? SPACE_LARGE
+                 : region        ? SPACE_MAJOR
+                                 : SPACE_NURSERY,
+    };
+    if (!object.size)
+        return object;
+    if (object.space == SPACE_LARGE)
+        object.bytes = heap_bytes->large[region - 1 - blocks].bytes;
+    else if (object.space == SPACE_MAJOR)
+        object.bytes =
+            heap_bytes->blocks[region - 1] + (object.address - heap->blocks.items[region - 1]);
+    else
+        object.bytes = heap_bytes->nursery + (object.address - heap->nursery.range.start);
     return object;
 }
 

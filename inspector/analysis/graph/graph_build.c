@@ -3,11 +3,26 @@
 #include "inspector/analysis/graph/ephemerons.h"
 #include "inspector/analysis/graph/survivors.h"
 
+enum {
+    BATCH_SIZE = 1024,
+    READ_AHEAD = 16384, // bytes
+};
+
+// What a worker has read of a region and not yet stored. Short loops over these arrays are much
+// quicker than one long one over the objects.
+struct batch {
+    node_t first_node;
+    size_t first_edge, edges_end;
+    uint32_t types[BATCH_SIZE], sizes[BATCH_SIZE], first_edges[BATCH_SIZE];
+    address_t addresses[BATCH_SIZE];
+    uint32_t slots[BATCH_SIZE];
+};
+
 struct builder {
     struct graph *graph;
     const struct census *census;
-    struct block_cache *caches; // by worker
-    uint64_t *first_edges;      // by region, and one more; a count until the first pass is over
+    struct batch *batches; // by worker
+    uint64_t *first_edges; // by region, and one more; a count until the first pass is over
     struct packer *types, *sizes, *first_edge, *slots;
     _Atomic bool has_dangling;
     struct {
@@ -32,17 +47,28 @@ static bool has_plain_references(const struct heap *heap)
            !format->reference_base;
 }
 
-// Nearly all objects have only fields that are plain addresses, and the compiler is told so.
-static ALWAYS_INLINE void visit_references(const struct heap *heap, bool are_plain,
-                                           const struct object *object, reference_visitor *visit,
-                                           void *context)
+// Nearly all objects have only a few fields that are plain addresses, in themselves or in each
+// element. These get loops in which null decides no branch, since it cannot be predicted.
+static ALWAYS_INLINE bool is_simple(bool are_plain, const struct object *object)
 {
     const struct type_layout *layout = &object->type->layout;
-    if (are_plain && !layout->has_more_slots)
-        visit_slots(&(struct object_format){.reference_size = sizeof(address_t)}, object->bytes, 0,
-                    layout->references, (struct range){0, UINT64_MAX}, visit, context);
-    else
-        object_visit_references(heap, object, visit, context);
+    return are_plain && layout->references.count <= BATCH_SIZE &&
+           (!layout->has_more_slots ||
+            (!layout->specials.count && !layout->element_specials.count &&
+             layout->element_references.count <= BATCH_SIZE && object->size <= UINT32_MAX));
+}
+
+// Of `count` objects or elements that lie `stride` bytes apart.
+static ALWAYS_INLINE uint64_t count_fields(const uint8_t *bytes, size_t count, size_t stride,
+                                           struct offset_list fields)
+{
+    uint64_t references = 0;
+    for (; fields.count && count; count--, bytes += stride) {
+        __builtin_prefetch(bytes + READ_AHEAD);
+        for (const uint32_t *field = fields.items; field < fields.items + fields.count; field++)
+            references += load_u64(bytes + *field) != 0;
+    }
+    return references;
 }
 
 static ALWAYS_INLINE void count_reference(void *context, uint64_t offset, address_t target)
@@ -78,91 +104,213 @@ static void count_region(void *context, struct walk *walk)
     uint64_t objects = 0, references = 0;
     struct object object;
     for (struct cursor cursor = walk_cursor(walk); cursor_next(&cursor, &object); objects++) {
+        const struct type_layout *layout = &object.type->layout;
         if (!references_at_hand(walk, &object))
             continue;
-        visit_references(walk->heap, are_plain, &object, count_reference, &references);
-        if (object.type->layout.has_ephemerons)
+        if (layout->has_ephemerons)
             vector_push(&builder->shares[walk->worker].tables, object);
+        if (!is_simple(are_plain, &object)) {
+            object_visit_references(walk->heap, &object, count_reference, &references);
+        } else if (!layout->has_more_slots) {
+            size_t more = layout->has_ephemerons ? 0 : cursor_skip_alike(&cursor);
+            references += count_fields(object.bytes, 1 + more, cursor.block.header.slot_size,
+                                       layout->references);
+            objects += more;
+        } else {
+            references +=
+                count_fields(object.bytes, 1, 0, layout->references) +
+                count_fields(object.bytes + layout->elements_offset, object_length(&object),
+                             layout->element_size, layout->element_references);
+        }
     }
     builder->first_edges[heap_region_of(walk->heap, walk->space, walk->index)] = references;
     numbering_add_region(&builder->graph->numbering, walk, objects);
 }
 
-struct edge_writer {
-    const struct numbering *numbering;
-    struct block_cache *cache;
+// What the loop over a region's objects keeps in registers.
+struct reading {
+    struct builder *builder;
     struct walk *walk;
-    node_t *targets;
-    struct packer *slots;
-    node_t source;
-    size_t edge, end;
-    bool has_dangling;
+    struct batch *batch;
+    size_t nodes, edges; // how many the batch has
 };
 
-static ALWAYS_INLINE void write_edge(void *context, uint64_t offset, address_t address)
+static void mend_dangling(const struct reading *reading)
 {
-    struct edge_writer *writer = context;
-    if (writer->edge == writer->end)
-        return;
-    node_t target = numbering_node_cached(writer->numbering, writer->cache, address);
-    uint32_t slot = min_u64(offset / SLOT_UNIT, SLOT_EPHEMERON - 1);
-    if (__builtin_expect(target == NO_NODE, 0)) {
-        if (writer->walk->heap->is_collecting)
-            target =
-                numbering_node(writer->numbering, walk_follow_forwarding(writer->walk, address));
-        writer->has_dangling |= target == NO_NODE;
-        slot = target == NO_NODE ? SLOT_DANGLING : slot;
-        target = target == NO_NODE ? writer->source : target;
+    struct graph *graph = reading->builder->graph;
+    struct batch *batch = reading->batch;
+    node_t *targets = graph->digraph.targets + batch->first_edge;
+    for (size_t i = 0, begun = 0; i < reading->edges; i++) {
+        while (begun < reading->nodes && batch->first_edges[begun] <= batch->first_edge + i)
+            begun++;
+        if (targets[i] == NO_NODE && graph->heap->is_collecting)
+            targets[i] =
+                graph_node(graph, walk_follow_forwarding(reading->walk, batch->addresses[i]));
+        if (targets[i] == NO_NODE) {
+            targets[i] = batch->first_node + begun - 1;
+            batch->slots[i] = SLOT_DANGLING;
+            reading->builder->has_dangling = true;
+        }
     }
-    writer->targets[writer->edge] = target;
-    packer_put(writer->slots, writer->edge++, slot);
+}
+
+static void store_edges(struct reading reading)
+{
+    struct graph *graph = reading.builder->graph;
+    struct batch *batch = reading.batch;
+    reading.edges = min_u64(reading.edges, batch->edges_end - batch->first_edge);
+    if (!numbering_nodes(&graph->numbering, batch->addresses, reading.edges,
+                         graph->digraph.targets + batch->first_edge))
+        mend_dangling(&reading);
+    packer_put_many(&reading.builder->slots[reading.walk->worker], batch->first_edge, batch->slots,
+                    reading.edges);
+    batch->first_edge += reading.edges;
+}
+
+static void store_batch(struct reading reading, bool has_types)
+{
+    struct builder *builder = reading.builder;
+    struct batch *batch = reading.batch;
+    unsigned worker = reading.walk->worker;
+    size_t nodes = reading.nodes;
+    store_edges(reading);
+    for (size_t i = nodes; i-- && batch->first_edges[i] > batch->edges_end;)
+        batch->first_edges[i] = batch->edges_end;
+    packer_put_many(&builder->first_edge[worker], batch->first_node, batch->first_edges, nodes);
+    if (has_types) {
+        packer_put_many(&builder->types[worker], batch->first_node, batch->types, nodes);
+        packer_put_many(&builder->sizes[worker], batch->first_node, batch->sizes, nodes);
+    }
+    batch->first_node += nodes;
+}
+
+static ALWAYS_INLINE void make_room(struct reading *reading, size_t edges)
+{
+    if (__builtin_expect(reading->edges + edges > BATCH_SIZE, 0)) {
+        store_edges(*reading);
+        reading->edges = 0;
+    }
+}
+
+static ALWAYS_INLINE void read_edge(void *context, uint64_t offset, address_t address)
+{
+    struct reading *reading = context;
+    make_room(reading, 1);
+    reading->batch->addresses[reading->edges] = address;
+    reading->batch->slots[reading->edges++] = min_u64(offset / SLOT_UNIT, SLOT_EPHEMERON - 1);
+}
+
+// Of a simple object, or of its element at `base`.
+static ALWAYS_INLINE void read_fields(struct reading *reading, const uint8_t *bytes, uint32_t base,
+                                      struct offset_list fields)
+{
+    make_room(reading, fields.count);
+    __builtin_prefetch(bytes + base + READ_AHEAD);
+    for (const uint32_t *field = fields.items; field < fields.items + fields.count; field++) {
+        uint32_t offset = base + *field;
+        address_t address = reading->batch->addresses[reading->edges] = load_u64(bytes + offset);
+        reading->batch->slots[reading->edges] = offset / SLOT_UNIT;
+        reading->edges += address != 0;
+    }
+}
+
+static ALWAYS_INLINE void read_elements(struct reading *reading, const struct object *object)
+{
+    const struct type_layout *layout = &object->type->layout;
+    const struct offset_list fields = layout->element_references;
+    uint32_t stride = layout->element_size, at = layout->elements_offset;
+    for (uint32_t left = object_length(object); left; left--, at += stride)
+        read_fields(reading, object->bytes, at, fields);
+}
+
+static ALWAYS_INLINE void read_node(struct reading *reading, const struct object *object,
+                                    bool has_types)
+{
+    struct batch *batch = reading->batch;
+    if (__builtin_expect(reading->nodes == BATCH_SIZE, 0)) {
+        store_batch(*reading, has_types);
+        reading->nodes = reading->edges = 0;
+    }
+    if (has_types) {
+        batch->types[reading->nodes] = object->type->index;
+        batch->sizes[reading->nodes] = object->size / OBJECT_ALIGNMENT;
+    }
+    batch->first_edges[reading->nodes++] = batch->first_edge + reading->edges;
+}
+
+// Up to the node `end`.
+static ALWAYS_INLINE void read_objects(struct reading reading, node_t end, bool has_types)
+{
+    struct walk *walk = reading.walk;
+    bool are_plain = has_plain_references(walk->heap);
+    struct cursor cursor = walk_cursor(walk);
+    struct object object;
+    for (node_t left = end - reading.batch->first_node; left && cursor_next(&cursor, &object);) {
+        left--;
+        read_node(&reading, &object, has_types);
+        if (!references_at_hand(walk, &object))
+            continue;
+        if (!is_simple(are_plain, &object)) {
+            object_visit_references(walk->heap, &object, read_edge, &reading);
+            continue;
+        }
+        const struct offset_list fields = object.type->layout.references;
+        read_fields(&reading, object.bytes, 0, fields);
+        if (object.type->layout.has_more_slots) {
+            read_elements(&reading, &object);
+            continue;
+        }
+        for (node_t more = min_u64(cursor_skip_alike(&cursor), left); more; more--, left--) {
+            object.bytes += cursor.block.header.slot_size;
+            read_node(&reading, &object, has_types);
+            read_fields(&reading, object.bytes, 0, fields);
+        }
+    }
+    store_batch(reading, has_types);
+}
+
+// The type and size of all the region's objects, if they are alike. A size may be too large for a
+// batch only if there is just one.
+static bool describe_all(const struct builder *builder, struct walk *walk, struct object *each)
+{
+    if (walk->space == SPACE_LARGE) {
+        bool is_found = walk_next(walk, each);
+        walk_enter(walk, SPACE_LARGE, walk->index);
+        return is_found;
+    }
+    const struct block_census *alike = alike_objects(builder, walk);
+    if (alike)
+        *each = (struct object){.type = walk->heap->types.items[alike->sole_type],
+                                .size = alike->sole_size};
+    return alike && alike->sole_size;
 }
 
 static void write_region(void *context, struct walk *walk)
 {
     struct builder *builder = context;
-    struct graph *graph = builder->graph;
     size_t region = heap_region_of(walk->heap, walk->space, walk->index);
-    struct edge_writer writer = {.numbering = &graph->numbering,
-                                 .cache = &builder->caches[walk->worker],
-                                 .walk = walk,
-                                 .targets = graph->digraph.targets,
-                                 .slots = &builder->slots[walk->worker],
-                                 .source = graph->numbering.regions[region].first,
-                                 .edge = builder->first_edges[region],
-                                 .end = builder->first_edges[region + 1]};
-    struct packer *types = &builder->types[walk->worker], *sizes = &builder->sizes[walk->worker],
-                  *first_edge = &builder->first_edge[walk->worker];
-    struct range nodes = {writer.source, graph->numbering.regions[region + 1].first};
-    const struct block_census *alike = alike_objects(builder, walk);
-    bool is_known = alike && alike->sole_size;
-    if (is_known) {
-        packer_fill(types, nodes, alike->sole_type);
-        packer_fill(sizes, nodes, alike->sole_size / OBJECT_ALIGNMENT);
-    }
-    bool are_plain = has_plain_references(walk->heap);
-    struct cursor cursor = walk_cursor(walk);
-    node_t end = is_known && are_leaves(graph->heap, alike) ? nodes.start : nodes.end;
-    for (struct object object; writer.source < end && cursor_next(&cursor, &object);
-         writer.source++) {
-        if (!is_known) {
-            packer_put(types, writer.source, object.type->index);
-            packer_put(sizes, writer.source, object.size / OBJECT_ALIGNMENT);
-        }
-        packer_put(first_edge, writer.source, writer.edge);
-        if (references_at_hand(walk, &object))
-            visit_references(walk->heap, are_plain, &object, write_edge, &writer);
-    }
-    // The passes differ only if a region could be read in just one of them.
-    nodes.start = writer.source;
-    packer_fill(first_edge, nodes, writer.edge);
-    packer_fill(writer.slots, (struct range){writer.edge, writer.end}, SLOT_DANGLING);
-    if (!is_known) {
-        packer_fill(types, nodes, 0);
-        packer_fill(sizes, nodes, 0);
-    }
-    if (writer.has_dangling)
-        builder->has_dangling = true;
+    const struct region_nodes *regions = builder->graph->numbering.regions;
+    struct range nodes = {regions[region].first, regions[region + 1].first};
+    struct batch *batch = &builder->batches[walk->worker];
+    batch->first_node = nodes.start;
+    batch->first_edge = builder->first_edges[region];
+    batch->edges_end = builder->first_edges[region + 1];
+    struct reading reading = {builder, walk, batch, 0, 0};
+    struct object each;
+    bool are_alike = describe_all(builder, walk, &each);
+    if (!are_alike)
+        read_objects(reading, nodes.end, true);
+    else if (layout_has_references(&each.type->layout))
+        read_objects(reading, nodes.end, false);
+    // Otherwise some are left only if a region could be read in just one of the passes.
+    struct range rest = {batch->first_node, nodes.end};
+    packer_fill(&builder->first_edge[walk->worker], rest, batch->first_edge);
+    packer_fill(&builder->slots[walk->worker], (struct range){batch->first_edge, batch->edges_end},
+                SLOT_DANGLING);
+    packer_fill(&builder->types[walk->worker], are_alike ? nodes : rest,
+                are_alike ? each.type->index : 0);
+    packer_fill(&builder->sizes[walk->worker], are_alike ? nodes : rest,
+                are_alike ? each.size / OBJECT_ALIGNMENT : 0);
 }
 
 // What a dead object refers to may have been freed, so only the live ones show damage.
@@ -252,7 +400,7 @@ struct graph *graph_build(struct heap_bytes *heap_bytes, const struct census *ce
     struct builder builder = {
         .graph = graph,
         .census = census,
-        .caches = memory_new(parallel_workers(), sizeof *builder.caches),
+        .batches = memory_new(parallel_workers(), sizeof *builder.batches),
         .first_edges =
             memory_new(heap_region_count(heap_bytes->heap) + 1, sizeof *builder.first_edges),
     };
@@ -260,7 +408,7 @@ struct graph *graph_build(struct heap_bytes *heap_bytes, const struct census *ce
     bool is_built = build(&builder, &tables, error);
     progress_end();
     vector_free(&tables);
-    free(builder.caches);
+    free(builder.batches);
     free(builder.first_edges);
     if (is_built)
         return graph;

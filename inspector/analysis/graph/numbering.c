@@ -3,29 +3,34 @@
 #include "inspector/analysis/errors.h"
 #include "support/sort.h"
 
+enum {
+    BLOCKS_PER_GROUP = 64,
+    RECENT_BLOCKS = 64,
+    ENTRIES_PER_GROUP = 4, // in the table, so that nearly every look-up ends at its first entry
+};
+
+// All that a look-up needs to know of one block; zeros where there is none.
+struct block_nodes {
+    address_t first_slot;
+    node_t first;
+    uint32_t span;       // of its slots, in bytes; if `words` is NULL, of those that hold objects
+    uint64_t reciprocal; // 2^32 / slot_size, rounded up: a division would be the slowest step
+    const struct slot_word *words;
+};
+
 void numbering_init(struct numbering *numbering, const struct heap *heap)
 {
     *numbering = (struct numbering){
         .heap = heap,
         .regions = memory_new(heap_region_count(heap) + 1, sizeof *numbering->regions),
-        .block_shift = __builtin_ctz(heap->block_format.size),
     };
-    for (size_t i = 0; i < heap->blocks.count; i++) {
-        uint64_t block = heap->blocks.items[i] >> numbering->block_shift;
-        uint32_t *group = map_get_pointer(&numbering->block_groups, block / BLOCKS_PER_GROUP);
-        if (!group) {
-            group = arena_new(&numbering->arenas[0], BLOCKS_PER_GROUP, sizeof *group);
-            map_put_pointer(&numbering->block_groups, block / BLOCKS_PER_GROUP, group);
-        }
-        group[block % BLOCKS_PER_GROUP] = heap_region_of(heap, SPACE_MAJOR, i);
-    }
 }
 
 void numbering_deinit(struct numbering *numbering)
 {
     for (unsigned worker = 0; worker < MAX_WORKERS; worker++)
         arena_free(&numbering->arenas[worker]);
-    map_free(&numbering->block_groups);
+    free(numbering->table.groups);
     free(numbering->regions);
     free(numbering->sampled_regions);
 }
@@ -75,7 +80,6 @@ void numbering_add_region(struct numbering *numbering, struct walk *walk, uint64
     bool is_block = walk->space == SPACE_MAJOR;
     region->first = min_u64(count, UINT32_MAX);
     region->slot_size = is_block && count ? walk->block.header.slot_size : OBJECT_ALIGNMENT;
-    region->reciprocal = UINT32_MAX / region->slot_size + 1;
     if (!count || walk->space == SPACE_LARGE || (is_block && count == walk->block.header.slots))
         return;
 
@@ -105,6 +109,55 @@ static void sample_regions(struct numbering *numbering)
     numbering->sampled_regions[count] = heap_region_count(numbering->heap) - 1;
 }
 
+// Blocks are numbered by their addresses. Never 0.
+static ALWAYS_INLINE uint64_t group_key(uint64_t block)
+{
+    return block | (BLOCKS_PER_GROUP - 1);
+}
+
+// The entry of the block's group, or the free one where that belongs.
+static ALWAYS_INLINE struct block_group *group_of(const struct block_table *table, uint64_t block)
+{
+    uint64_t key = group_key(block), index = key * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    struct block_group *group = &table->groups[index & table->mask];
+    while (__builtin_expect(group->key != key, 0) && group->key)
+        group = &table->groups[++index & table->mask];
+    return group;
+}
+
+static void list_blocks(struct numbering *numbering)
+{
+    const struct heap *heap = numbering->heap;
+    const struct block_format *format = &heap->block_format;
+    struct block_table *table = &numbering->table;
+    unsigned shift = table->block_shift = __builtin_ctz(format->size);
+    const address_t *blocks = heap->blocks.items;
+    size_t groups = 1;
+    for (size_t i = 1; i < heap->blocks.count; i++)
+        groups += blocks[i] >> shift > group_key(blocks[i - 1] >> shift);
+    table->mask = UINT64_MAX >> __builtin_clzll(groups * ENTRIES_PER_GROUP);
+    table->groups = memory_new(table->mask + 1, sizeof *table->groups);
+    for (size_t i = 0; i < heap->blocks.count; i++) {
+        const struct region_nodes *region =
+            &numbering->regions[heap_region_of(heap, SPACE_MAJOR, i)];
+        uint32_t count = region[1].first - region->first;
+        if (!count)
+            continue;
+        struct block_group *group = group_of(table, blocks[i] >> shift);
+        if (!group->key)
+            *group = (struct block_group){
+                group_key(blocks[i] >> shift),
+                arena_new(&numbering->arenas[0], BLOCKS_PER_GROUP, sizeof *group->blocks)};
+        group->blocks[(blocks[i] >> shift) % BLOCKS_PER_GROUP] = (struct block_nodes){
+            .first_slot = blocks[i] + format->first_slot,
+            .first = region->first,
+            .span = region->words ? format->size - format->first_slot : count * region->slot_size,
+            .reciprocal = UINT32_MAX / region->slot_size + 1,
+            .words = region->words,
+        };
+    }
+}
+
 bool numbering_finish(struct numbering *numbering, struct error *error)
 {
     uint64_t total = 0;
@@ -116,6 +169,7 @@ bool numbering_finish(struct numbering *numbering, struct error *error)
     numbering->count = total;
     if (total <= MAX_OBJECTS) {
         sample_regions(numbering);
+        list_blocks(numbering);
         return true;
     }
     return error_raise(error, ERROR_GRAPH_TOO_BIG,
@@ -123,7 +177,16 @@ bool numbering_finish(struct numbering *numbering, struct error *error)
                        MAX_OBJECTS);
 }
 
-static node_t node_outside_blocks(const struct numbering *numbering, address_t address)
+static ALWAYS_INLINE node_t node_in_slot(node_t first, const struct slot_word *words, uint64_t slot)
+{
+    struct slot_word word = words[slot / 64];
+    uint64_t bit = UINT64_C(1) << (slot % 64);
+    return word.occupied & bit ? first + word.before + count_bits(word.occupied & (bit - 1))
+                               : NO_NODE;
+}
+
+__attribute__((noinline)) static node_t node_outside_blocks(const struct numbering *numbering,
+                                                            address_t address)
 {
     const struct heap *heap = numbering->heap;
     const struct region_nodes *region = numbering->regions;
@@ -139,31 +202,55 @@ static node_t node_outside_blocks(const struct numbering *numbering, address_t a
     return region->first < region[1].first ? region->first : NO_NODE;
 }
 
-node_t numbering_node_slowly(const struct numbering *numbering, struct known_block *entry,
-                             address_t address)
+static const struct block_nodes NO_BLOCK;
+
+static ALWAYS_INLINE const struct block_nodes *block_at(const struct block_table *table,
+                                                        address_t address)
 {
-    uint64_t block = address >> numbering->block_shift;
-    const uint32_t *group = map_get_pointer(&numbering->block_groups, block / BLOCKS_PER_GROUP);
-    if (!group || !group[block % BLOCKS_PER_GROUP])
-        return node_outside_blocks(numbering, address);
-    const struct region_nodes *region = &numbering->regions[group[block % BLOCKS_PER_GROUP]];
-    const struct block_format *format = &numbering->heap->block_format;
-    *entry = (struct known_block){
-        .first_slot = (block << numbering->block_shift) + format->first_slot,
-        .span = region->words ? format->size - format->first_slot
-                              : (region[1].first - region->first) * region->slot_size,
-        .slot_size = region->slot_size,
-        .reciprocal = region->reciprocal,
-        .first = region->first,
-        .words = region->words,
-    };
-    uint64_t offset = address - entry->first_slot;
-    return offset < entry->span ? node_in_block(entry, offset) : NO_NODE;
+    uint64_t number = address >> table->block_shift;
+    const struct block_group *group = group_of(table, number);
+    return group->key ? &group->blocks[number % BLOCKS_PER_GROUP] : &NO_BLOCK;
+}
+
+static ALWAYS_INLINE bool block_spans(const struct block_nodes *block, address_t address)
+{
+    return address - block->first_slot < block->span;
+}
+
+static ALWAYS_INLINE node_t node_in_block(const struct block_nodes *block, address_t address)
+{
+    // The fraction is smaller than the reciprocal just when the division leaves nothing over.
+    uint64_t quotient = (address - block->first_slot) * block->reciprocal, slot = quotient >> 32;
+    if (__builtin_expect((uint32_t)quotient >= block->reciprocal, 0))
+        return NO_NODE;
+    return block->words ? node_in_slot(block->first, block->words, slot) : block->first + slot;
 }
 
 node_t numbering_node(const struct numbering *numbering, address_t address)
 {
-    return numbering_node_slowly(numbering, &(struct known_block){0}, address);
+    const struct block_nodes *block = block_at(&numbering->table, address);
+    return block_spans(block, address) ? node_in_block(block, address)
+                                       : node_outside_blocks(numbering, address);
+}
+
+bool numbering_nodes(const struct numbering *numbering, const address_t *addresses, size_t count,
+                     node_t *nodes)
+{
+    _Static_assert(MAX_OBJECTS <= INT32_MAX, "only NO_NODE has the highest bit");
+    const struct block_table table = numbering->table;
+    const struct block_nodes *recent[RECENT_BLOCKS];
+    for (size_t i = 0; i < RECENT_BLOCKS; i++)
+        recent[i] = &NO_BLOCK;
+    node_t all = 0;
+    for (size_t i = 0; i < count; i++) {
+        address_t address = addresses[i];
+        const struct block_nodes **block = &recent[(address >> table.block_shift) % RECENT_BLOCKS];
+        all |= nodes[i] = __builtin_expect(block_spans(*block, address), 1) ||
+                                  block_spans(*block = block_at(&table, address), address)
+                              ? node_in_block(*block, address)
+                              : node_outside_blocks(numbering, address);
+    }
+    return all <= INT32_MAX;
 }
 
 // The slot of the region's object that has `rank` others before it.
@@ -176,12 +263,15 @@ static uint64_t select_slot(const struct region_nodes *region, size_t words, uin
     return 64 * word + __builtin_ctzll(occupied);
 }
 
-address_t numbering_address(const struct numbering *numbering, node_t node)
+size_t numbering_region(const struct numbering *numbering, node_t node)
 {
     const uint32_t *bounds = &numbering->sampled_regions[node / NODES_PER_SAMPLE];
-    size_t index =
-        bounds[0] + last_at_most(&numbering->regions[bounds[0]].first, bounds[1] - bounds[0] + 1,
-                                 sizeof *numbering->regions, node);
+    return bounds[0] + last_at_most(&numbering->regions[bounds[0]].first, bounds[1] - bounds[0] + 1,
+                                    sizeof *numbering->regions, node);
+}
+
+address_t numbering_address_in(const struct numbering *numbering, size_t index, node_t node)
+{
     const struct region_nodes *region = &numbering->regions[index];
     struct range slots = slots_of(numbering->heap, index);
     uint64_t slot = node - region->first;

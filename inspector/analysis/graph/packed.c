@@ -10,6 +10,8 @@ enum {
     ROOM_SIZE = 8 << 10, // what a packer takes at a time
     // A number is read and written as a whole word, which may reach past its group.
     MOST_GROUP_BYTES = PACKED_GROUP * sizeof(uint64_t),
+    WIDEST = 7,
+    LANES = 4, // gcc makes vector instructions only of a loop whose length is a multiple of this
     // The width of a group that is partly written. `base` then counts its numbers, and they are
     // whole words in an allocation of their own.
     PARTIAL = -1,
@@ -31,18 +33,43 @@ struct packing {
     struct error error;
 };
 
+// Whether the indices lie between the first and the last, and the few groups there have one number.
+static bool are_in_one_run(const struct packed *array, const uint32_t *indices, size_t count)
+{
+    uint32_t low = min_u64(indices[0], indices[count - 1]),
+             high = max_u64(indices[0], indices[count - 1]);
+    if (high - low > count * PACKED_GROUP / 8)
+        return false;
+    const struct packed_group *first = &array->groups[low / PACKED_GROUP];
+    for (const struct packed_group *group = first; group <= &array->groups[high / PACKED_GROUP];
+         group++)
+        if (group->width || group->base != first->base)
+            return false;
+    uint32_t strays = 0;
+    for (size_t i = 0; i < count / LANES * LANES; i++)
+        strays |= indices[i] - low > high - low;
+    for (size_t i = count / LANES * LANES; i < count; i++)
+        strays |= indices[i] - low > high - low;
+    return !strays;
+}
+
 void packed_gather(const struct packed *array, const uint32_t *indices, size_t count,
                    uint64_t *values)
 {
     const struct packed local = *array;
-    // Where runs are common the test for one saves work; elsewhere it would be mispredicted.
-    if (count && !local.groups[indices[0] / PACKED_GROUP].width &&
-        !local.groups[indices[count - 1] / PACKED_GROUP].width)
-        for (size_t i = 0; i < count; i++)
-            values[i] = packed_in_runs_at(&local, indices[i]);
-    else
+    if (!count)
+        return;
+    const struct packed_group first = local.groups[indices[0] / PACKED_GROUP];
+    if (first.width || local.groups[indices[count - 1] / PACKED_GROUP].width)
         for (size_t i = 0; i < count; i++)
             values[i] = packed_at(&local, indices[i]);
+    else if (are_in_one_run(array, indices, count))
+#pragma GCC unroll 8
+        for (size_t i = 0; i < count; i++)
+            values[i] = first.base;
+    else // where runs are common the test for one saves work; elsewhere it would be mispredicted
+        for (size_t i = 0; i < count; i++)
+            values[i] = packed_in_runs_at(&local, indices[i]);
 }
 
 void packed_unpack(struct packed_group group, uint64_t values[restrict PACKED_GROUP])
@@ -128,21 +155,9 @@ static bool make_room(struct packer *packer)
     return packer->room;
 }
 
-// The loops are such that compilers turn them into vector instructions, which minima are not.
-static struct packed_group pack(struct packer *packer, const uint64_t *restrict values)
+static void narrow(uint8_t *restrict differences, const uint32_t *restrict values, uint32_t base,
+                   size_t width)
 {
-    // The highest bit of `spread` is the sign bit that the differences from the middle need.
-    uint64_t middle = values[PACKED_GROUP / 2], spread = 0;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < PACKED_GROUP; i++)
-        spread |= (values[i] - middle) ^ (values[i] - middle) << 1;
-    if (!spread || !make_room(packer))
-        return (struct packed_group){NO_DIFFERENCES, 0, middle};
-    size_t width = (64 + 7 - __builtin_clzll(spread)) / 8;
-    uint64_t base = middle - (UINT64_C(1) << (8 * width - 1));
-    base = (int64_t)base < 0 ? 0 : base;
-    uint8_t *restrict differences = packer->room;
-    packer->room += PACKED_GROUP * width;
     if (width == 1)
         for (size_t i = 0; i < PACKED_GROUP; i++)
             differences[i] = values[i] - base;
@@ -151,8 +166,43 @@ static struct packed_group pack(struct packer *packer, const uint64_t *restrict 
             ((uint16_t *)differences)[i] = values[i] - base;
     else
         for (size_t i = 0; i < PACKED_GROUP; i++)
-            memcpy(differences + i * width, &(uint64_t){values[i] - base}, sizeof(uint64_t));
-    return (struct packed_group){differences, width, base};
+            memcpy(differences + i * width, &(uint32_t){values[i] - base}, sizeof(uint32_t));
+}
+
+// The loops are such that compilers turn them into vector instructions, which minima are not.
+static struct packed_group pack_small(struct packer *packer, const uint32_t *restrict values)
+{
+    // The highest bit of `spread` is the sign bit that the differences from the middle need.
+    uint32_t middle = values[PACKED_GROUP / 2], spread = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < PACKED_GROUP; i++) {
+        uint32_t difference = values[i] - middle;
+        spread |= (difference ^ difference << 1) | ((values[i] ^ middle) & UINT32_C(1) << 31);
+    }
+    if (!spread || !make_room(packer))
+        return (struct packed_group){NO_DIFFERENCES, 0, middle};
+    size_t width = (32 + 7 - __builtin_clz(spread)) / 8;
+    uint32_t half = UINT32_C(1) << (8 * width - 1);
+    uint32_t base = width == sizeof *values || middle < half ? 0 : middle - half;
+    narrow(packer->room, values, base, width);
+    packer->room += PACKED_GROUP * width;
+    return (struct packed_group){packer->room - PACKED_GROUP * width, width, base};
+}
+
+static struct packed_group pack(struct packer *packer, const uint64_t *restrict values)
+{
+    uint32_t small[PACKED_GROUP];
+    uint64_t all = 0;
+    for (size_t i = 0; i < PACKED_GROUP; i++) {
+        all |= values[i];
+        small[i] = values[i];
+    }
+    if (all <= UINT32_MAX || !make_room(packer))
+        return pack_small(packer, small);
+    for (size_t i = 0; i < PACKED_GROUP; i++)
+        memcpy(packer->room + i * WIDEST, &values[i], sizeof *values);
+    packer->room += PACKED_GROUP * WIDEST;
+    return (struct packed_group){packer->room - PACKED_GROUP * WIDEST, WIDEST, 0};
 }
 
 void packer_put_group(struct packer *packer, size_t first, const uint64_t values[PACKED_GROUP])
@@ -199,6 +249,37 @@ void packer_move(struct packer *packer, size_t index)
     packer->start = packer->end = index;
 }
 
+// Where the numbers from `index` to the end of its group go.
+static uint64_t *begin_part(struct packer *packer, size_t index)
+{
+    if (index != packer->end)
+        packer_move(packer, index);
+    return packer->values + index % PACKED_GROUP;
+}
+
+static void end_part(struct packer *packer, size_t end)
+{
+    packer->end = end;
+    if (end % PACKED_GROUP == 0)
+        packer_move(packer, end);
+}
+
+void packer_put_many(struct packer *packer, size_t index, const uint32_t *values, size_t count)
+{
+    struct packed_group *groups = packer->packing->array->groups;
+    for (size_t length; groups && count; index += length, values += length, count -= length) {
+        length = min_u64(count, PACKED_GROUP - index % PACKED_GROUP);
+        if (length == PACKED_GROUP) {
+            groups[index / PACKED_GROUP] = pack_small(packer, values);
+            continue;
+        }
+        uint64_t *waiting = begin_part(packer, index);
+        for (size_t i = 0; i < length; i++)
+            waiting[i] = values[i];
+        end_part(packer, index + length);
+    }
+}
+
 void packer_fill(struct packer *packer, struct range indices, uint64_t value)
 {
     struct packed_group *groups = packer->packing->array->groups;
@@ -208,13 +289,10 @@ void packer_fill(struct packer *packer, struct range indices, uint64_t value)
             groups[index / PACKED_GROUP] = (struct packed_group){NO_DIFFERENCES, 0, value};
             continue;
         }
-        if (index != packer->end)
-            packer_move(packer, index);
-        for (size_t place = index % PACKED_GROUP; place <= (end - 1) % PACKED_GROUP; place++)
-            packer->values[place] = value;
-        packer->end = end;
-        if (end % PACKED_GROUP == 0)
-            packer_move(packer, end);
+        uint64_t *waiting = begin_part(packer, index);
+        for (size_t i = 0; i < end - index; i++)
+            waiting[i] = value;
+        end_part(packer, end);
     }
 }
 

@@ -79,6 +79,7 @@ static inline void packer_put(struct packer *packer, size_t index, uint64_t valu
         packer_move(packer, index + 1);
 }
 
+void packer_put_many(struct packer *packer, size_t index, const uint32_t *values, size_t count);
 // Puts a whole group at once.
 void packer_put_group(struct packer *packer, size_t first, const uint64_t values[PACKED_GROUP]);
 void packer_fill(struct packer *packer, struct range indices, uint64_t value);

@@ -12,11 +12,6 @@ static const struct field *field_at(const struct field *fields, uint32_t count, 
     return found;
 }
 
-static bool is_in_elements(const struct type_layout *layout, uint64_t offset)
-{
-    return layout->element_size && offset >= layout->elements_offset;
-}
-
 const char *slot_name(struct heap *heap, struct heap_type *type, uint64_t offset, text_buffer *text)
 {
     heap_describe_type(heap, type);
@@ -99,13 +94,9 @@ static bool leads_to_many(const struct graph *graph, edge_t edge)
     return false;
 }
 
-uint32_t edge_field(const struct graph *graph, const struct heap_type *source, edge_t edge)
+uint32_t element_field(const struct graph *graph, const struct type_layout *layout, edge_t edge)
 {
-    const struct type_layout *layout = &source->layout;
-    uint64_t offset = (uint64_t)graph_slot(graph, edge) * SLOT_UNIT;
-    if (graph_slot(graph, edge) == SLOT_EPHEMERON || !is_in_elements(layout, offset))
-        return graph_slot(graph, edge);
-    offset -= layout->elements_offset;
+    uint64_t offset = (uint64_t)graph_slot(graph, edge) * SLOT_UNIT - layout->elements_offset;
     if (layout->element_name_path && offset < (uint64_t)MOST_NAMED_FIELDS * layout->element_size &&
         leads_to_many(graph, edge))
         return graph_slot(graph, edge);

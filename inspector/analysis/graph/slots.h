@@ -23,8 +23,32 @@ const struct field *edge_outer_field(const struct graph *graph, node_t source, e
 // The class that declares that field, or else the source's class.
 const char *edge_declarer(const struct graph *graph, node_t source, edge_t edge);
 
+static inline bool is_in_elements(const struct type_layout *layout, uint64_t offset)
+{
+    return layout->element_size && offset >= layout->elements_offset;
+}
+
+uint32_t element_field(const struct graph *graph, const struct type_layout *layout, edge_t edge);
+
+// edge_field, for a loop that has the edge's slot.
+static inline uint32_t field_of_slot(const struct graph *graph, const struct heap_type *source,
+                                     edge_t edge, uint32_t slot)
+{
+    const struct type_layout *layout = &source->layout;
+    if (!is_in_elements(layout, (uint64_t)slot * SLOT_UNIT) || slot == SLOT_EPHEMERON)
+        return slot;
+    if (!layout->element_name_path &&
+        layout->element_references.count + layout->element_specials.count == 1)
+        return layout->elements_offset / SLOT_UNIT;
+    return element_field(graph, layout, edge);
+}
+
 // Equal for two edges from one type if they leave by the same field, in whichever element. A named
 // element with a collection behind it is a field of its own.
-uint32_t edge_field(const struct graph *graph, const struct heap_type *source, edge_t edge);
+static inline uint32_t edge_field(const struct graph *graph, const struct heap_type *source,
+                                  edge_t edge)
+{
+    return field_of_slot(graph, source, edge, graph_slot(graph, edge));
+}
 
 #endif

@@ -40,8 +40,6 @@ struct objects_cursor {
     struct range addresses;
     uint32_t only_class; // or NO_CLASS
     bool *classes;       // if set, by class whether it is wanted
-
-    struct block_cache *cache; // for the objects' nodes
 };
 
 static double cost(const struct sql_table *table, int column, int operation)
@@ -217,9 +215,7 @@ static struct table_cell graph_cell(struct objects_cursor *cursor, int column)
     const struct database *database = cursor->base.database;
     const struct inspection *inspection = database->inspection;
     const struct numbering *numbering = &inspection->graph->numbering;
-    if (!cursor->cache)
-        cursor->cache = memory_new(1, sizeof *cursor->cache);
-    node_t node = numbering_node_cached(numbering, cursor->cache, cursor->object.address);
+    node_t node = numbering_node(numbering, cursor->object.address);
     if (node == NO_NODE)
         return null_cell();
     if (!database->positions)
@@ -258,7 +254,6 @@ static void close_cursor(struct table_cursor *base)
     walk_destroy(cursor->walk);
     vector_free(&cursor->regions);
     free(cursor->classes);
-    free(cursor->cache);
 }
 
 static const struct table_operations OPERATIONS = {
