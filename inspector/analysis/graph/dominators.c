@@ -19,6 +19,12 @@ enum {
     FOLLOWER = 2,
 };
 
+enum {
+    FETCHED_TOGETHER = 128,
+    MOST_FETCHED = 8 * FETCHED_TOGETHER,
+    FETCHED_LEVELS = 4,
+};
+
 // The run that has a section's first position. Every other starts within the section, and until
 // that is finished, `nodes` has its vertex there.
 struct section_start {
@@ -60,6 +66,7 @@ struct solver {
     vertex_t *semis;
     union scratch *scratch;
     struct backward_edge *backward;
+    uint32_t backward_count;
 };
 
 struct descent {
@@ -76,7 +83,6 @@ struct search {
     struct descent *stack;
     uint32_t *heads;
     uint8_t *runs;
-    uint32_t backward_count;
     vertex_t host; // whose lone leaves may join the latest run
 };
 
@@ -101,9 +107,9 @@ static ALWAYS_INLINE bool enter_shared(struct search *search, vertex_t source, n
     }
     union scratch *scratch = &search->solver.scratch[*target];
     if (source > *target) {
-        search->solver.backward[search->backward_count++] =
+        search->solver.backward[search->solver.backward_count++] =
             (struct backward_edge){source, scratch->search.first_backward};
-        scratch->search.first_backward = search->backward_count;
+        scratch->search.first_backward = search->solver.backward_count;
     } else if (source < scratch->search.semi) {
         scratch->search.semi = source;
     }
@@ -162,7 +168,7 @@ __attribute__((noinline)) static bool search_depth_first(struct solver *solver, 
     VECTOR_EACH(root, &tree->graph->roots)
         if (succeeded && enter_shared(&search, 0, *root))
             succeeded = descend_from(&search, *root, error);
-    solver->count = search.solver.count;
+    *solver = search.solver;
     free(search.vertices);
     free(search.stack);
     return succeeded;
@@ -186,10 +192,36 @@ static inline vertex_t least_semi_above(union scratch *scratch, vertex_t vertex,
     return least;
 }
 
+// Goes along the backward edges of the FETCHED_TOGETHER vertices up to `last` side by side, and
+// some way up from their sources, so that the cache misses overlap.
+static void fetch_backward_edges(const struct solver *solver, vertex_t last)
+{
+    uint32_t queue[MOST_FETCHED];
+    size_t count = 0;
+    for (vertex_t v = last + 1 - FETCHED_TOGETHER; v <= last; v++)
+        count += (queue[count] = solver->scratch[v].search.first_backward) != 0;
+    for (size_t i = 0; i < count; i++) {
+        struct backward_edge edge = solver->backward[queue[i] - 1];
+        __builtin_prefetch(&solver->scratch[queue[i] = edge.source]);
+        if (count < MOST_FETCHED)
+            count += (queue[count] = edge.next) != 0;
+    }
+    for (int level = 0; level < FETCHED_LEVELS; level++) {
+        size_t kept = 0;
+        for (size_t i = 0; i < count; i++)
+            kept +=
+                queue[i] > last && (queue[kept] = solver->scratch[queue[i]].forest.ancestor) > last;
+        count = kept;
+    }
+}
+
 static bool find_semidominators(struct solver solver, struct error *error)
 {
     union scratch *scratch = solver.scratch;
+    bool is_tangled = solver.backward_count / 3 > solver.count / 2;
     for (vertex_t v = solver.count - 1; v > 0; v--) {
+        if (is_tangled && v % FETCHED_TOGETHER == FETCHED_TOGETHER - 1)
+            fetch_backward_edges(&solver, v);
         vertex_t semi = scratch[v].search.semi;
         for (uint32_t i = scratch[v].search.first_backward; i; i = solver.backward[i - 1].next)
             semi = min_u64(semi, least_semi_above(scratch, solver.backward[i - 1].source, v));
