@@ -53,12 +53,22 @@ void map_free(struct map *map)
     *map = (struct map){0};
 }
 
+// Both halves of the product, so that each bit of the word moves all of the hash.
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+    unsigned __int128 product = (unsigned __int128)(hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
 uint64_t hash_bytes(const void *bytes, size_t size)
 {
-    uint64_t hash = UINT64_C(0xcbf29ce484222325);
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ ((const uint8_t *)bytes)[i]) * UINT64_C(0x100000001b3);
-    return hash;
+    const uint8_t *at = bytes;
+    uint64_t hash = mix(UINT64_C(0xcbf29ce484222325), size), rest = 0;
+    for (; size >= sizeof rest; size -= sizeof rest, at += sizeof rest)
+        hash = mix(hash, load_u64(at));
+    while (size)
+        rest = rest << 8 | at[--size];
+    return mix(hash, rest);
 }
 
 uint64_t hash_text(const char *text)

@@ -10,6 +10,7 @@ enum {
     WASTED_SHARE = 5, // of the live heap: one part in this many
     DUPLICATES_WEIGHED = 10000,
     SAMPLES = 2048,
+    LEAST_SAMPLES = SAMPLES / WASTED_SHARE / 2,
     LEAST_REPEATS = 16,
 };
 
@@ -34,18 +35,19 @@ static bool may_be_sparse(const struct retention *retention, struct values *valu
 }
 
 // The search for waste costs as much as all the rest, so evenly spaced bytes of the live heap are
-// looked at first.
-static bool sample_shows_waste(const struct retention *retention)
+// looked at first. Returns the kinds that may be enough for a finding.
+static unsigned sample_waste(const struct retention *retention)
 {
     struct values *values = values_create(retention->graph->heap_bytes);
     struct map strings = {0};
-    uint64_t step = retained_bytes(retention, 0) / SAMPLES, repeats = 0, sparse = 0;
+    uint64_t step = retained_bytes(retention, 0) / SAMPLES, texts = 0, repeats = 0, sparse = 0;
     for (uint64_t i = 0, previous = 0; i < SAMPLES; i++) {
         preorder_t place = retention_position_of_byte(retention, i * step);
         struct object object = graph_object(retention->graph, retention_node(retention, place));
         struct value value = value_of_object(values, &object);
         if (!object.bytes)
             continue;
+        texts += value_has_shape(value, SHAPE_STRING);
         if (value_has_shape(value, SHAPE_ARRAY))
             sparse += may_be_sparse(retention, values, place, value);
         else if (value_has_shape(value, SHAPE_STRING) && object.space != SPACE_LARGE &&
@@ -57,7 +59,8 @@ static bool sample_shows_waste(const struct retention *retention)
     }
     map_free(&strings);
     values_destroy(values);
-    return repeats >= LEAST_REPEATS || sparse >= SAMPLES / WASTED_SHARE / 2;
+    return (repeats >= LEAST_REPEATS && texts >= LEAST_SAMPLES ? WASTE_SMALL_STRINGS : 0) |
+           (sparse >= LEAST_SAMPLES ? WASTE_SPARSE : 0);
 }
 
 static void add_if_large(struct diagnosis *diagnosis, struct waste_culprit culprit, uint64_t live)
@@ -91,10 +94,10 @@ static void add_strings(struct diagnosis *diagnosis, const struct waste *waste)
 bool examine_waste(struct diagnosis *diagnosis, struct error *error)
 {
     const struct retention *retention = diagnosis->inspection->retention;
-    if (retained_bytes(retention, 0) < LEAST_WASTED || !sample_shows_waste(retention))
+    if (retained_bytes(retention, 0) < LEAST_WASTED)
         return true;
-    struct waste waste = {.most_duplicates = DUPLICATES_WEIGHED};
-    bool succeeded = waste_find(diagnosis->inspection, &waste, error);
+    struct waste waste = {DUPLICATES_WEIGHED, .kinds = sample_waste(retention)};
+    bool succeeded = !waste.kinds || waste_find(diagnosis->inspection, &waste, error);
     VECTOR_EACH(sparse, &waste.sparse)
         if (sparse->holder)
             add_if_large(diagnosis,

@@ -31,6 +31,26 @@ struct object graph_object(const struct graph *graph, node_t node)
     return object;
 }
 
+node_t graph_next_of_types(const struct graph *graph, const bool *is_wanted, node_t node)
+{
+    for (node_t count = graph->digraph.node_count; node < count;) {
+        const struct packed_group group = graph->types.groups[node / PACKED_GROUP];
+        node_t end = min_u64(align_up(node + 1, PACKED_GROUP), count);
+        if (group.width == 1) { // nearly always, and several times as quick
+            const bool *is_wanted_here = is_wanted + group.base;
+            for (; node < end; node++)
+                if (is_wanted_here[group.differences[node % PACKED_GROUP]])
+                    return node;
+        } else if (group.width || is_wanted[group.base]) {
+            for (; node < end; node++)
+                if (is_wanted[packed_in_group(group, node % PACKED_GROUP)])
+                    return node;
+        }
+        node = end;
+    }
+    return node;
+}
+
 struct visiting {
     const struct graph *graph;
     node_visitor *visit;

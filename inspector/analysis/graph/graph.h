@@ -57,14 +57,7 @@ static inline uint32_t graph_slot(const struct graph *graph, edge_t edge)
 }
 
 // The first node from `node` on whose type is wanted, or else one past the last.
-static inline node_t graph_next_of_types(const struct graph *graph, const bool *is_wanted,
-                                         node_t node)
-{
-    while (node < graph->digraph.node_count && !is_wanted[graph_type_index(graph, node)])
-        node = graph->types.groups[node / PACKED_GROUP].width ? node + 1
-                                                              : align_up(node + 1, PACKED_GROUP);
-    return node;
-}
+node_t graph_next_of_types(const struct graph *graph, const bool *is_wanted, node_t node);
 
 // NOLINTBEGIN(bugprone-macro-parentheses): a name that is declared cannot be parenthesised
 #define NODE_OF_TYPES_EACH(node, graph, is_wanted)                                                 \

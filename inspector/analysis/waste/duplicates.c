@@ -4,7 +4,8 @@
 
 enum {
     // The holder of more copies than this is judged from that many, evenly spread.
-    HOLDERS_SAMPLED = 128
+    HOLDERS_SAMPLED = 128,
+    COMPARED_TOGETHER = 16,
 };
 
 // Equal objects, which are `count` neighbours in the list of hashed nodes.
@@ -47,21 +48,25 @@ static int compare_hashed(const void *a, const void *b, void *graph)
 static size_t count_equal(const struct graph *graph, const uint64_t *hashed, size_t count)
 {
     struct object first = loaded_object(graph, hashed[0]);
-    size_t equal = 1;
-    for (; equal < count; equal++) {
-        struct object next = loaded_object(graph, hashed[equal]);
-        if (compare_contents(&first, &next) != 0)
-            break;
+    for (size_t equal = 1; equal < count;) {
+        // Copies lie anywhere, so several are fetched at once.
+        struct object next[COMPARED_TOGETHER];
+        size_t fetched = min_u64(count - equal, COMPARED_TOGETHER);
+        for (size_t i = 0; i < fetched; i++) {
+            next[i] = loaded_object(graph, hashed[equal + i]);
+            __builtin_prefetch(next[i].bytes);
+        }
+        for (size_t i = 0; i < fetched; i++, equal++)
+            if (compare_contents(&first, &next[i]) != 0)
+                return equal;
     }
-    return equal;
+    return count;
 }
 
 // Splits objects of one hash into those that really are equal.
-static void add_runs(struct waste_search *search, address_list *hashed, size_t first, size_t end,
+static void add_runs(const struct graph *graph, uint64_t *items, size_t first, size_t end,
                      equal_run_list *runs)
 {
-    const struct graph *graph = search->graph;
-    uint64_t *items = hashed->items;
     for (bool is_sorted = false; first + 1 < end;) {
         size_t count = count_equal(graph, items + first, end - first);
         if (first + count < end && !is_sorted) {
@@ -70,11 +75,60 @@ static void add_runs(struct waste_search *search, address_list *hashed, size_t f
             is_sorted = true;
             continue;
         }
-        uint64_t size = graph_object(graph, (node_t)items[first]).size;
+        uint64_t size = graph_size(graph, (node_t)items[first]);
         if (count > 1)
             vector_push(runs, (struct equal_run){(count - 1) * size, first, count});
         first += count;
     }
+}
+
+struct grouping {
+    const struct graph *graph;
+    uint64_t *hashed;
+    struct piece {
+        size_t start; // no hash is in two pieces
+        equal_run_list runs;
+    } * pieces;
+};
+
+static size_t end_of_hash(const uint64_t *hashed, size_t first, size_t count)
+{
+    size_t end = first + 1;
+    while (end < count && hashed[end] >> 32 == hashed[first] >> 32)
+        end++;
+    return end;
+}
+
+static void group_piece(void *context, unsigned worker, size_t index)
+{
+    (void)worker;
+    const struct grouping *grouping = context;
+    struct piece *piece = &grouping->pieces[index];
+    equal_run_list runs = {0};
+    for (size_t first = piece->start, end; first < piece[1].start; first = end) {
+        end = end_of_hash(grouping->hashed, first, piece[1].start);
+        add_runs(grouping->graph, grouping->hashed, first, end, &runs);
+    }
+    piece->runs = runs;
+}
+
+static equal_run_list find_runs(const struct graph *graph, const address_list *hashed)
+{
+    struct grouping grouping = {graph, hashed->items,
+                                memory_new(piece_count(hashed->count) + 1, sizeof(struct piece))};
+    size_t count = 0;
+    for (size_t start = 0; start < hashed->count; grouping.pieces[++count].start = start)
+        start = end_of_hash(hashed->items, min_u64(start + PROGRESS_STEP, hashed->count) - 1,
+                            hashed->count);
+    parallel_for(count, group_piece, &grouping, NULL);
+    equal_run_list runs = {0};
+    for (struct piece *piece = grouping.pieces; piece < grouping.pieces + count; piece++) {
+        VECTOR_EACH(run, &piece->runs)
+            vector_push(&runs, *run);
+        vector_free(&piece->runs);
+    }
+    free(grouping.pieces);
+    return runs;
 }
 
 COMPARATOR(compare_runs, struct equal_run, DESCENDING(wasted) || ASCENDING(first))
@@ -104,14 +158,7 @@ static struct duplicate describe_run(struct waste_search *search, const uint64_t
 bool waste_group_duplicates(struct waste_search *search, address_list *hashed, struct error *error)
 {
     struct waste *waste = search->waste;
-    equal_run_list runs = {0};
-    for (size_t first = 0, end; first < hashed->count && !progress_is_cancelled(); first = end) {
-        for (end = first + 1;
-             end < hashed->count && hashed->items[end] >> 32 == hashed->items[first] >> 32;)
-            end++;
-        if (end - first > 1)
-            add_runs(search, hashed, first, end, &runs);
-    }
+    equal_run_list runs = find_runs(search->graph, hashed);
     vector_sort(&runs, compare_runs);
     waste->distinct_duplicates = runs.count;
     VECTOR_EACH(run, &runs) {

@@ -47,7 +47,8 @@ static void gather(void *context, unsigned worker, node_t node, const struct obj
     enum role role = gathering->roles[object->type->index];
     if (role == ROLE_COLLECTION)
         vector_push(&share->collections, node);
-    if (role != ROLE_CONTENTS || (object->space == SPACE_LARGE && !search->waste->compares_all) ||
+    if (role != ROLE_CONTENTS ||
+        (object->space == SPACE_LARGE && !(search->waste->kinds & WASTE_OTHER_DUPLICATES)) ||
         is_private_storage(gathering, node, object))
         return;
     struct object loaded = *object;
@@ -68,18 +69,22 @@ static bool is_container(struct heap *heap, struct heap_type *type)
 static void classify_types(struct waste_search *search, struct gathering *gathering)
 {
     uint8_t *roles = gathering->roles;
+    unsigned kinds = search->waste->kinds;
     struct heap *heap = search->graph->heap;
     for (size_t i = 0, count = heap->types.count; i < count; i++) {
         struct heap_type *type = heap->types.items[i];
         enum type_shape shape = type->layout.shape;
         search->is_container[i] = is_container(heap, type);
         if (shape == SHAPE_PLAIN) {
-            roles[i] = waste_can_be_sparse(search, type) ? ROLE_COLLECTION : ROLE_NONE;
+            roles[i] = (kinds & WASTE_SPARSE) && waste_can_be_sparse(search, type) ? ROLE_COLLECTION
+                                                                                   : ROLE_NONE;
             struct value value = value_of_object(search->values, &(struct object){.type = type});
             gathering->has_private_arrays[i] =
                 name_is_collection(type->name) || known_class_of(search->values, value);
-        } else if (shape == SHAPE_STRING || (shape == SHAPE_ARRAY && search->waste->compares_all &&
-                                             !layout_has_references(&type->layout))) {
+        } else if (shape == SHAPE_STRING
+                       ? kinds & WASTE_SMALL_STRINGS
+                       : (shape == SHAPE_ARRAY && (kinds & WASTE_OTHER_DUPLICATES) &&
+                          !layout_has_references(&type->layout))) {
             roles[i] = ROLE_CONTENTS;
         }
     }

@@ -22,11 +22,17 @@ struct sparse {
     const char *holder;
 };
 
+enum {
+    WASTE_SPARSE = 1,
+    WASTE_SMALL_STRINGS = 2,
+    WASTE_OTHER_DUPLICATES = 4, // arrays and large strings, which need EXTENT_WHOLE
+    WASTE_ALL = 7,
+};
+
 // Zero-initialise, set the first two, and release with waste_free.
 struct waste {
     uint64_t most_duplicates; // how many to list
-    // Unless it is set, arrays and large strings are not compared. Setting it needs EXTENT_WHOLE.
-    bool compares_all;
+    unsigned kinds;           // to look for
 
     // Most bytes first.
     VECTOR(struct duplicate) duplicates;

@@ -65,7 +65,7 @@ static void print_total(const struct call *call, const char *what, uint64_t byte
 
 static bool run_waste(struct call *call)
 {
-    struct waste waste = {.most_duplicates = call->output->row_limit, .compares_all = true};
+    struct waste waste = {.most_duplicates = call->output->row_limit, .kinds = WASTE_ALL};
     bool succeeded =
         call_inspect(call, (struct plan){.parts = PARTS_FOR_GRAPH, .extent = EXTENT_WHOLE}) &&
         waste_find(call->inspection, &waste, call->error);
