@@ -110,6 +110,7 @@ class Heap(Case):
         for command in ["watch"], ["sites", "--seconds", "1"]:
             refusal = harness.run(self.program.live, command, status=3).stderr
             self.assertIn("this collector", refusal)
+        self.assertNotIn("sites", harness.run(self.program.live, "promotions", status=3).stderr)
         harness.run(self.program.live, "check", "pinned(*) == 0", "cards == 0")
 
     def test_every_other_command_is_whole_in_the_shell(self):

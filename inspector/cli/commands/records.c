@@ -8,7 +8,11 @@ const struct records *call_records(struct call *call)
     if (heap->records.are_supported)
         return &heap->records;
     error_set(call->error, "%s keeps no records of allocations or promotions", heap->runtime_name);
-    error_remedy(call->error, "`sites --seconds 10` samples the allocations of a running process");
+    // Allocations are sampled where a thread takes more of the nursery.
+    error_remedy(call->error,
+                 heap->lacks & PART_NURSERY
+                     ? "`diff` shows what grows, and `cpu` who allocates most"
+                     : "`sites --seconds 10` samples the allocations of a running process");
     return NULL;
 }
 
