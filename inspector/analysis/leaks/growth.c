@@ -79,8 +79,11 @@ struct memory_growth growth_of_memory(struct inspection *before, struct inspecti
     const struct residency *earlier = residency_measure(before->heap),
                            *later = residency_measure(after->heap);
     bool has_files = earlier->has_files && later->has_files;
+    // Files that only one side counts are no change.
+    uint64_t one_sided =
+        earlier->is_from_core == later->is_from_core ? 0 : later->files - earlier->files;
     return (struct memory_growth){
-        .resident = (int64_t)(later->total - earlier->total),
+        .resident = (int64_t)(later->total - earlier->total - one_sided),
         .managed = (int64_t)(residency_managed(later) - residency_managed(earlier)),
         .native = (int64_t)(residency_native_like(later, earlier) -
                             residency_native_like(earlier, later)),
