@@ -19,7 +19,7 @@ namespace Growing {
         public View(int size) { state = new byte[size]; }
         public void On() { }
     }
-    class Party { public List<string> history; }
+    class Party { public List<string> history; public Item portrait; }
     class Customer : Party { }
     class Supplier : Party { }
     class Link {
@@ -131,6 +131,7 @@ namespace Growing {
                 foreach (var party in parties)
                     (party.history = party.history ?? new List<string>()).Add(new string('h', 500));
                 break;
+            case "portraits": parties.ForEach(party => party.portrait = new Item()); break;
             case "chain":
                 Repeat(i => Get<Journal>().newest = new Link { next = Get<Journal>().newest });
                 break;

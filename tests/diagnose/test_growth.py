@@ -111,6 +111,24 @@ class Growth(Case):
         # Twice as many parties, whose histories are on average as long as before.
         self.assertEqual(list(self.changes("parties", "history")), ["Growing.Program.parties"])
 
+    @on_one_mono
+    def test_a_field_of_many_owners_is_not_called_one_object(self):
+        self.program = self.start()
+        self.change("parties")
+        self.changes("portraits")
+        finding, = harness.query(self.program.live, "diagnose", "--baseline",
+                                 self.before)["findings"]
+        self.assertRegex(finding["text"], r"^The objects held by the field Growing.Party.portrait ")
+
+    @on_one_mono
+    def test_mapped_files_are_no_growth_since_a_core(self):
+        memory = harness.query(self.program.live, "summary")["memory"]
+        growth = harness.query(self.program.live, "diff", self.program.gcore()[1])["memory"]
+        self.assertFalse(growth["comparable"])
+        self.assertAlmostEqual(growth["resident_delta"],
+                               growth["managed_delta"] + growth["native_delta"],
+                               delta=memory["files"] / 2)
+
     def test_one_more_subscriber(self):
         self.change("window", "window")
         self.only_holder("window", "Growing.Bus.Published", "event", 3)

@@ -198,13 +198,15 @@ static struct leak leak_of_holder(const struct diagnosis *diagnosis, const struc
 {
     const struct blame *blame = &growth->blame;
     bool is_handles = blame->pattern == PATTERN_HANDLES;
-    return (struct leak){{CLUSTER_OBJECT, is_handles ? growth->example.count : 1,
-                          growth->after.bytes, growth->after.count,
-                          blame->path.steps.items[blame->holder_step].node, blame->holder_step,
-                          .root_count = 1, .blame = *blame, .assembly = growth->assembly},
-                         TREND_GROWING,
-                         diagnosis->earlier.interval,
-                         .growth = growth};
+    // Unless a static leads straight to it, the holder stands for that field of many objects.
+    bool is_one = blame_is_expression(diagnosis->inspection->graph, blame);
+    return (struct leak){
+        {is_one ? CLUSTER_OBJECT : CLUSTER_SIBLINGS, is_handles ? growth->example.count : 1,
+         growth->after.bytes, growth->after.count, blame->path.steps.items[blame->holder_step].node,
+         blame->holder_step, .root_count = 1, .blame = *blame, .assembly = growth->assembly},
+        TREND_GROWING,
+        diagnosis->earlier.interval,
+        .growth = growth};
 }
 
 static bool is_finding(const struct diagnosis *diagnosis, const struct growth *growth)

@@ -33,7 +33,7 @@ static void append_who_keeps(text_buffer *text, const struct graph *graph,
     } else if (blame->pattern == PATTERN_TIMERS) {
         text_format(text, "Timers that have not been disposed keep");
     } else if (blame->pattern == PATTERN_THREAD ||
-               (blame->pattern == PATTERN_UNKNOWN && suspect->count == 1)) {
+               (blame->pattern == PATTERN_UNKNOWN && suspect->kind == CLUSTER_OBJECT)) {
         text_format(text, "One %s, held by ", graph_type(graph, suspect->node)->name);
         append_holder(text, graph, blame);
         text_format(text, ", keeps");
