@@ -210,8 +210,10 @@ size_t call_log_count_idle(const struct call_log *log)
 void call_log_switch_idle(struct call_log *log, bool turns_off)
 {
     VECTOR_EACH(event, &log->events) {
+        if (!event->is_leader)
+            continue;
         bool is_off = turns_off && !map_find(&log->callers, event->tid);
-        if (event->is_leader && is_off != event->is_off)
+        if (is_off != event->is_off)
             ioctl(event->fd, is_off ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
         event->is_off = is_off;
     }

@@ -5,6 +5,7 @@ inspector_libaccess_a_SOURCES += \
 	inspector/access/process/children.c inspector/access/process/children.h \
 	inspector/access/process/crash_trap.c inspector/access/process/crash_trap.h \
 	inspector/access/process/crowd.h \
+	inspector/access/process/crowd_timer.c inspector/access/process/crowd_timer.h \
 	inspector/access/process/descriptors.c \
 	inspector/access/process/fatal_signals.c inspector/access/process/fatal_signals.h \
 	inspector/access/process/maps.c \

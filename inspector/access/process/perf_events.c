@@ -180,6 +180,14 @@ bool perf_ring_open(struct perf_ring *ring, pid_t tid, int cpu, size_t size)
     return true;
 }
 
+bool perf_ring_open_at_most(struct perf_ring *ring, pid_t tid, size_t size, size_t least)
+{
+    for (; !perf_ring_open(ring, tid, ANY_CPU, size); size /= 2)
+        if (errno != ENOBUFS || size / 2 < max_u64(least, our_page_size()))
+            return false;
+    return true;
+}
+
 void perf_ring_close(struct perf_ring *ring)
 {
     if (ring->header) {

@@ -42,6 +42,8 @@ struct perf_ring {
 size_t perf_ring_size(size_t rings, size_t least, size_t most);
 // False with errno set, which is ENOBUFS if no more memory may be locked.
 bool perf_ring_open(struct perf_ring *ring, pid_t tid, int cpu, size_t size);
+// The same for one thread, with a smaller ring if need be, down to `least`.
+bool perf_ring_open_at_most(struct perf_ring *ring, pid_t tid, size_t size, size_t least);
 void perf_ring_close(struct perf_ring *ring);
 // As perf_open, for an event that writes to the ring. It is on only while its leader is.
 int perf_ring_add(const struct perf_ring *ring, const struct perf_event_attr *event, pid_t tid,

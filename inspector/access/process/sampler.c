@@ -1,6 +1,6 @@
 #include "inspector/access/process/sampler.h"
 
-#include "inspector/access/process/crowd.h"
+#include "inspector/access/process/crowd_timer.h"
 #include "inspector/access/process/perf_events.h"
 #include "inspector/access/process/permission.h"
 #include "inspector/access/process/process.h"
@@ -26,18 +26,10 @@ enum {
     LEAST_BUDGETED_COST_NS = 5000,
     TURNING_ON_HITS = 5, // what the interrupts that begin and end a run cost, in hits
     LISTING_INTERVAL_MS = 8,
-    THREADS_LISTED_PER_MS = 6, // while their number stays the same
+    THREADS_LISTED_PER_MS = 2, // while their number stays the same
     LONGEST_TURN_MS = 50,
     LONGEST_OFF_MS = 250,
-
-    CROWD_ROUND_MS = 150,
-    LONGEST_CROWD_SLEEP_MS = 1000, // a round may fall between two pauses
-    // Idle threads cost little where they run for less than one part in this many, together.
-    CHEAP_CROWD_PARTS = 50,
-    IDLE_THREADS_PER_ONE_ON = 64, // those few show if the others have begun to allocate
-    // An idle thread is at work if it runs this many times the median, and this long, in a round.
-    WORK_MULTIPLE = 4,
-    LEAST_WORK_NS = 500000,
+    FIRST_ROUND_NS = 150000000,
 };
 
 // Each run of hits has an event of its own. One that has spent its hits must not be given more:
@@ -56,11 +48,9 @@ struct thread_probe {
 struct sampled_thread {
     struct sampler *sampler;
     pid_t tid;
-    struct perf_ring ring;
-    double last_hit_ms;        // 0 while it is idle
-    bool is_off;               // as one of the crowd
-    uint64_t ran_ns, round_ns; // of an idle thread: in all, and in the last round
-    double worked_ms;          // likewise, when it last ran for much longer than the others
+    struct perf_ring ring; // closed while it is off
+    double last_hit_ms;    // 0 while it is idle
+    struct crowd_member idle;
     struct thread_activity activity;
     // As of when its probes last earned credit.
     double observed_ms;
@@ -78,8 +68,7 @@ struct sampler {
     bool has_started;
     size_t listed_count, ring_size;
     VECTOR(struct sampled_thread) threads;
-    struct crowd crowd;
-    double round_began_ms, crowd_woken_ms;
+    struct crowd_timer crowd;
     int refusal; // the errno with which a thread was left out, or 0
     size_t threads_at_refusal;
 };
@@ -194,45 +183,42 @@ static bool begin_run(struct sampled_thread *thread, unsigned index)
     return true;
 }
 
+static bool is_on(const struct sampled_thread *thread)
+{
+    return thread->ring.header;
+}
+
 static void turn_off(struct sampled_thread *thread)
 {
     for (size_t i = 0; i < MAX_SAMPLER_PROBES; i++)
         close_probe(&thread->probes[i]);
     perf_ring_close(&thread->ring);
-    thread->is_off = true;
 }
 
 // False with errno set.
 static bool turn_on(struct sampled_thread *thread)
 {
     const struct sampler *sampler = thread->sampler;
-    size_t least = perf_ring_size(0, SMALLEST_RING, SMALLEST_RING);
-    thread->is_off = false;
-    bool is_on = perf_ring_open(&thread->ring, thread->tid, ANY_CPU, sampler->ring_size) ||
-                 (errno == ENOBUFS && perf_ring_open(&thread->ring, thread->tid, ANY_CPU, least));
-    for (unsigned i = 0; is_on && i < sampler->probe_count; i++) {
+    bool succeeded =
+        perf_ring_open_at_most(&thread->ring, thread->tid, sampler->ring_size, SMALLEST_RING);
+    for (unsigned i = 0; succeeded && i < sampler->probe_count; i++) {
         thread->probes[i].credit = most_hits(thread, i);
         thread->probes[i].began_ns = 0;
-        is_on = !sampler->probes[i].functions.count || begin_run(thread, i);
+        succeeded = !sampler->probes[i].functions.count || begin_run(thread, i);
     }
     int cause = errno;
-    if (!is_on)
+    if (!succeeded)
         turn_off(thread);
     errno = cause;
-    return is_on;
-}
-
-static bool is_at_work(const struct sampled_thread *thread)
-{
-    return thread->sampler->now_ms - thread->worked_ms < LONGEST_OFF_MS;
+    return succeeded;
 }
 
 static void report_hit(void *context, struct perf_sample *sample)
 {
     struct sampled_thread *thread = context;
     struct sampler *sampler = thread->sampler;
-    if (thread->last_hit_ms == 0 && thread->ran_ns && !is_at_work(thread))
-        crowd_surprise(&sampler->crowd);
+    if (thread->last_hit_ms == 0)
+        crowd_timer_see_hit(&sampler->crowd, &thread->idle, sampler->now_ms);
     for (unsigned i = 0; i < sampler->probe_count; i++) {
         struct thread_probe *probe = &thread->probes[i];
         if (probe->function != sample->hit.registers.pc || !probe->hits_left)
@@ -263,9 +249,9 @@ static void report_off_time(struct sampled_thread *thread, unsigned index)
 static void finish_thread(struct sampled_thread *thread)
 {
     const struct sampler *sampler = thread->sampler;
-    if (!thread->is_off)
+    if (is_on(thread))
         drain(sampler->arch, &thread->ring, report_hit, thread);
-    for (unsigned i = 0; !thread->is_off && i < sampler->probe_count; i++)
+    for (unsigned i = 0; is_on(thread) && i < sampler->probe_count; i++)
         if (thread->probes[i].runs && !thread->probes[i].hits_left)
             report_off_time(thread, i);
     sampler->listener.end(sampler->listener.context, thread->tid);
@@ -330,7 +316,7 @@ static void note_refusal(struct sampler *sampler, int cause, pid_t tid, size_t t
 static void poll_thread(struct sampled_thread *thread)
 {
     struct sampler *sampler = thread->sampler;
-    if (thread->is_off)
+    if (!is_on(thread))
         return;
     drain(sampler->arch, &thread->ring, report_hit, thread);
     for (unsigned i = 0; i < sampler->probe_count; i++) {
@@ -352,57 +338,36 @@ static void switch_thread(struct sampled_thread *thread, bool turns_off)
     struct sampler *sampler = thread->sampler;
     if (turns_off)
         turn_off(thread);
-    else if (thread->is_off && !turn_on(thread))
+    else if (!is_on(thread) && !turn_on(thread))
         note_refusal(sampler, errno, thread->tid, sampler->listed_count);
 }
 
 static void add_thread(struct sampler *sampler, pid_t tid)
 {
-    struct sampled_thread thread = {
-        .sampler = sampler, .tid = tid, .is_off = true, .observed_ms = sampler->now_ms};
+    struct sampled_thread thread = {.sampler = sampler, .tid = tid, .observed_ms = sampler->now_ms};
     for (size_t i = 0; i < MAX_SAMPLER_PROBES; i++)
         thread.probes[i].fd = -1;
     switch_thread(&thread, !sampler->has_started);
     vector_push(&sampler->threads, thread);
 }
 
-// The median of the times for which the idle threads ran in this round.
-static uint64_t time_idle_threads(struct sampler *sampler, size_t *count)
+static void time_idle_threads(struct sampler *sampler)
 {
-    address_list times = {0};
     VECTOR_EACH(thread, &sampler->threads) {
         if (thread->last_hit_ms > 0 || sampler->threads.count < SMALLEST_CROWD)
             continue;
-        // Not by a perf event, since any at all makes a thread dearer to wake.
         thread_activity_update_time(&thread->activity, sampler->process->target.pid, thread->tid);
-        uint64_t ran_ns = thread->activity.processor_ns;
-        thread->round_ns = ran_ns - thread->ran_ns;
-        thread->ran_ns = ran_ns;
-        vector_push(&times, thread->round_ns);
+        crowd_timer_add(&sampler->crowd, &thread->idle, thread->activity.processor_ns);
     }
-    vector_sort(&times, compare_leading_address);
-    uint64_t median_ns = times.count ? times.items[times.count / 2] : 0;
-    *count = times.count;
-    vector_free(&times);
-    return median_ns;
+    crowd_timer_end_round(&sampler->crowd, clock_milliseconds());
 }
 
 static void end_crowd_round(struct sampler *sampler)
 {
-    size_t count, index = 0;
-    uint64_t median_ns = time_idle_threads(sampler, &count);
-    double round_ns = (sampler->now_ms - sampler->round_began_ms) * 1e6;
-    if ((double)(median_ns * count * CHEAP_CROWD_PARTS) >= round_ns)
-        sampler->crowd_woken_ms = sampler->now_ms;
-    crowd_end_round(&sampler->crowd, count,
-                    sampler->now_ms - sampler->crowd_woken_ms < LONGEST_CROWD_SLEEP_MS);
-    VECTOR_EACH(thread, &sampler->threads) {
-        if (thread->round_ns > WORK_MULTIPLE * median_ns + LEAST_WORK_NS)
-            thread->worked_ms = sampler->now_ms;
-        switch_thread(thread, sampler->crowd.is_off && thread->last_hit_ms == 0 &&
-                                  index++ % IDLE_THREADS_PER_ONE_ON && !is_at_work(thread));
-    }
-    sampler->round_began_ms = sampler->now_ms;
+    time_idle_threads(sampler);
+    VECTOR_EACH(thread, &sampler->threads)
+        switch_thread(thread, thread->last_hit_ms == 0 &&
+                                  crowd_timer_spares(&sampler->crowd, &thread->idle));
 }
 
 static void follow_threads(struct sampler *sampler)
@@ -445,11 +410,9 @@ static bool is_listing_due(const struct sampler *sampler)
 static void start_threads(struct sampler *sampler)
 {
     follow_threads(sampler);
-    size_t count;
-    time_idle_threads(sampler, &count);
-    sampler->round_began_ms = clock_milliseconds();
-    if (count >= SMALLEST_CROWD)
-        clock_sleep(CROWD_ROUND_MS * 1000000L);
+    time_idle_threads(sampler);
+    if (sampler->crowd.count >= SMALLEST_CROWD)
+        clock_sleep(FIRST_ROUND_NS);
     sampler->now_ms = clock_milliseconds();
     end_crowd_round(sampler);
     sampler->has_started = true;
@@ -465,7 +428,7 @@ struct sampler *sampler_start(struct target *target, const struct sampler_probe 
                                 .probe_count = count,
                                 .listener = listener,
                                 .now_ms = clock_milliseconds(),
-                                .crowd = {.patience = 1},
+                                .crowd = {.crowd = {.patience = 1}},
                                 .threads_at_refusal = 1};
     perf_raise_descriptor_limit();
     if (measure_hit_cost(sampler, perf_ring_size(0, SMALLEST_RING, LARGEST_RING)))
@@ -488,7 +451,7 @@ bool sampler_poll(struct sampler *sampler, struct error *error)
         poll_thread(thread);
     if (is_listing_due(sampler))
         follow_threads(sampler);
-    if (sampler->now_ms - sampler->round_began_ms >= CROWD_ROUND_MS)
+    if (sampler->now_ms - sampler->crowd.began_ms >= crowd_timer_round_ms(&sampler->crowd))
         end_crowd_round(sampler);
     return true;
 }

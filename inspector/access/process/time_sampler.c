@@ -106,16 +106,14 @@ static void arm(struct timed_thread *thread)
     struct time_sampler *sampler = thread->sampler;
     pid_t tid = thread->followed.tid;
     size_t size = perf_ring_size(sampler->threads.count, SMALLEST_RING, LARGEST_RING);
-    while (!perf_ring_open(&thread->ring, tid, ANY_CPU, size)) {
-        size /= 2;
-        if (errno != ENOBUFS || size < perf_ring_size(0, SMALLEST_RING, SMALLEST_RING)) {
-            note_refusal(thread, errno);
-            return;
-        }
+    if (!perf_ring_open_at_most(&thread->ring, tid, size, SMALLEST_RING)) {
+        note_refusal(thread, errno);
+        return;
     }
     bool is_due = thread->followed.is_new && runs_on(thread);
     uint64_t delay_ns = is_due ? 0 : random_below(sampler, TIMER_PERIOD_NS);
-    struct perf_event_attr event = timer_event(sampler, size, SOONEST_SAMPLE_NS + delay_ns);
+    struct perf_event_attr event =
+        timer_event(sampler, thread->ring.size, SOONEST_SAMPLE_NS + delay_ns);
     event.disabled = true;
     thread->timer = perf_ring_add(&thread->ring, &event, tid, NO_LEADER);
     if (thread->timer < 0 || ioctl(thread->timer, PERF_EVENT_IOC_REFRESH, 1) != 0)

@@ -35,6 +35,7 @@ struct nursery_survey {
     bool has_last;
     double handed_out, latest_step;
     double collected_ms;         // when a collection was last noticed
+    double hurried_ms;           // likewise, one that came soon after another
     double swept_ms;             // likewise, one that may have freed large objects
     double fullest;              // of late
     VECTOR(struct piece) pieces; // not read yet, oldest first
@@ -242,7 +243,11 @@ static void survey_since_last(struct nursery_survey *survey)
     if (survey->now.collections == survey->last.collections) {
         survey_same_cycle(survey);
     } else {
-        survey->collected_ms = clock_milliseconds();
+        double now_ms = clock_milliseconds();
+        if (survey->now.collections > survey->last.collections + 1 ||
+            now_ms - survey->collected_ms < QUICK_CYCLE_MS)
+            survey->hurried_ms = now_ms;
+        survey->collected_ms = now_ms;
         survey_new_cycle(survey);
     }
     survey_degraded(survey);
@@ -254,8 +259,7 @@ static void survey_since_last(struct nursery_survey *survey)
 static bool needs_quick_poll(const struct nursery_survey *survey)
 {
     double now_ms = clock_milliseconds();
-    return (survey->table->has_uncounted_threads &&
-            now_ms - survey->collected_ms < QUICK_CYCLE_MS) ||
+    return (survey->table->has_uncounted_threads && now_ms - survey->hurried_ms < QUICK_CYCLE_MS) ||
            (survey->table->large.objects > 0 && now_ms - survey->swept_ms < QUICK_MAJOR_CYCLE_MS);
 }
 

@@ -281,8 +281,10 @@ static void end_watch(struct pause_watch *watch)
 bool pause_watch_next(struct pause_watch *watch, struct pause *pause)
 {
     while (watch->log && watch->next_ready == watch->ready.count) {
-        uint64_t wait_ms =
-            watch->crowd.is_off ? watch->suspend_ns / LOOKS_IN_A_SUSPEND / 1000000 + 1 : UINT64_MAX;
+        // No other thread can collect in a pause that we saw begin.
+        uint64_t wait_ms = watch->crowd.is_off && !watch->current.begun_ns
+                               ? watch->suspend_ns / LOOKS_IN_A_SUSPEND / 1000000 + 1
+                               : UINT64_MAX;
         call_log_wait(watch->log, (int)min_u64(wait_ms, LONGEST_WAIT_MS));
         bool is_over = progress_is_cancelled() ||
                        clock_nanoseconds() - watch->started_ns >= watch->span_ns ||
