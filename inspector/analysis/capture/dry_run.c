@@ -3,8 +3,8 @@
 #include "support/parallel.h"
 
 enum {
-    MIN_DRY_RUN_MS = 50,
-    BYTES_COPIED_PER_MS = 4 << 20,
+    MIN_DRY_RUN_MS = 10,
+    BYTES_COPIED_PER_MS = 10 << 20,
 };
 
 bool dry_run_prepare(struct heap_bytes *heap_bytes, void *context, struct error *error)
