@@ -474,7 +474,8 @@ TENURE_INLINE void tenure_store(void *slot, const void *value)
         uintptr_t bits = object ? (object - state->reference_base) >> TENURE_REFERENCE_SHIFT : 0;
         __atomic_store_n((tenure_half_word *)slot, (uint32_t)bits, __ATOMIC_RELEASE);
     }
-    tenure_remember(slot, object);
+    if ((uintptr_t)slot >= state->old_start)
+        tenure_remember(slot, object);
 }
 
 /* memmove for `count` adjacent reference slots, with the barrier. */
@@ -489,6 +490,8 @@ TENURE_INLINE tenure_value tenure_load_value(const tenure_value *slot)
 TENURE_INLINE void tenure_store_value(tenure_value *slot, tenure_value value)
 {
     __atomic_store_n((tenure_word *)slot, value, __ATOMIC_RELEASE);
+    if ((uintptr_t)slot < tenure_inline_state.old_start)
+        return;
     uintptr_t address = value & tenure_inline_state.address_mask;
     if (address - tenure_inline_state.heap_start < tenure_inline_state.heap_size)
         tenure_remember(slot, address);
@@ -597,8 +600,9 @@ typedef struct tenure_stats {
     uint64_t bytes_tenured;
     uint64_t bytes_degraded; /* allocated in the major heap because the nursery had no room */
     uint64_t finalizers_run;
-    uint64_t committed_bytes; /* of the three spaces, now */
-    uint64_t external_bytes;  /* of the objects that are not yet known to be dead */
+    uint64_t committed_bytes;  /* of the three spaces, now */
+    uint64_t external_bytes;   /* of the objects that are not yet known to be dead */
+    uint64_t bytes_pretenured; /* allocated in the major heap because most objects survived */
 } tenure_stats;
 
 TENURE_API void tenure_get_stats_sized(tenure_stats *stats, size_t size);

@@ -94,6 +94,7 @@ struct tenure_descriptor {
     bool has_references;     /* of any kind */
     bool has_more_slots;     /* than reference_offsets lists: in elements, or special ones */
     bool has_special_slots;
+    uint8_t bin;                   /* major.h's, for a small class that is no array */
     enum tenure_type element_type; /* TENURE_NONE unless an array */
     uint32_t reference_count;
     uint32_t element_reference_count; /* an array of references has one, at offset 0 */
@@ -160,6 +161,8 @@ struct tenure_nursery {
     uint32_t tenuring_age;
     /* Ascending. So many old objects refer to these that they stay pinned, and need no cards. */
     TENURE_TABLE(void *) cemented;
+    /* Most objects survive, so threads may allocate this many more bytes in blocks instead. */
+    size_t bytes_to_pretenure;
     bool degraded; /* pins left no room, so small objects are allocated in the major heap */
 };
 
@@ -188,7 +191,7 @@ struct tenure_block {
     bool is_to_space; /* was filled by the latest major collection's evacuation */
     uint16_t size_class;
     uint16_t used_slots; /* marked at the last collection, or slot_count once allocated from */
-    void *free_list;     /* linked by first words; may lack a slot that is being allocated */
+    void *free_list;     /* linked by first words; may lack slots that a thread is filling */
     struct tenure_block *next_available;
     uint8_t mod_union[TENURE_CARDS_PER_BLOCK]; /* non-zero: to rescan before marking ends */
     uint64_t marks[TENURE_MARK_WORDS];         /* bit (object - block) / 8; stale once SWEPT */
@@ -299,6 +302,7 @@ struct tenure_mutator {
     struct tenure_thread api;
     uintptr_t tlab_start;
     uintptr_t tlab_end; /* the hole is [api.next, tlab_end), if that is not empty or inverted */
+    struct tenure_cursors *cursors; /* while it allocates in blocks; pretenuring.h's */
     struct tenure_mutator *next;
     pid_t tid;
     pthread_t pthread;
@@ -329,7 +333,7 @@ struct tenure_mutator {
 
     bool was_named; /* on standard error, for holding up a collection */
 
-    uint64_t retired_tlab_bytes; /* allocated in the TLABs that it no longer has */
+    uint64_t retired_tlab_bytes; /* allocated in the TLABs that it no longer has, or pretenured */
     uint64_t old_objects;        /* allocated outside the nursery */
 };
 

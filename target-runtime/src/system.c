@@ -70,6 +70,18 @@ size_t tenure_page_size(void)
     return (size_t)sysconf(_SC_PAGESIZE);
 }
 
+static size_t spawned;
+
+size_t tenure_spawned_count(void)
+{
+    return __atomic_load_n(&spawned, __ATOMIC_RELAXED);
+}
+
+void tenure_forget_spawned(void)
+{
+    spawned = 0;
+}
+
 bool tenure_spawn(pthread_t *thread, const char *name, void *(*function)(void *))
 {
     sigset_t blocked;
@@ -84,6 +96,7 @@ bool tenure_spawn(pthread_t *thread, const char *name, void *(*function)(void *)
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     if (error)
         return tenure_fail("cannot start the thread %s: %s", name, strerror(error));
+    __atomic_fetch_add(&spawned, 1, __ATOMIC_RELAXED);
     pthread_setname_np(*thread, name);
     return true;
 }

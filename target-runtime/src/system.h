@@ -38,6 +38,12 @@ static inline size_t max_size(size_t a, size_t b)
     return a > b ? a : b;
 }
 
+TENURE_INLINE void prefetch_for_writing(const void *start, size_t size)
+{
+    for (size_t offset = 0; offset < size; offset += CACHE_LINE_SIZE)
+        __builtin_prefetch((const char *)start + offset, 1);
+}
+
 /* Spreads every bit of a word over all 32 bits of the result. */
 static inline uint32_t hash_word(uint64_t word)
 {
@@ -74,6 +80,9 @@ size_t tenure_page_size(void);
 
 /* Starts a thread of the library's own, which takes none of the host's signals. */
 bool tenure_spawn(pthread_t *thread, const char *name, void *(*function)(void *));
+/* All of them run until shutdown, or until a fork leaves them behind. */
+size_t tenure_spawned_count(void);
+void tenure_forget_spawned(void);
 
 /* Maps memory for the collector's own use and lists it in tenure_heap.mappings. */
 void *tenure_map(size_t size, int protection);

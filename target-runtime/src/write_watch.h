@@ -21,6 +21,12 @@ bool tenure_watch_enroll(struct tenure_range range);
 void tenure_watch_start(struct tenure_range range);
 void tenure_watch_stop(struct tenure_range range);
 
+/*
+ * Before each collection's questions, which take time for every page. None need be asked while the
+ * process takes no page fault. `still_threads` are those that cannot be writing to a watched page.
+ */
+void tenure_watch_begin_round(size_t still_threads);
+
 typedef void written_visitor(void *context, struct tenure_range written);
 
 /* In ascending order. What is not watched, or is in any doubt, counts as written. */

@@ -3,6 +3,7 @@ TENURE_UNIT_TESTS = \
 	tests/tenure/test_cliffs \
 	tests/tenure/test_control \
 	tests/tenure/test_marking \
+	tests/tenure/test_pretenuring \
 	tests/tenure/test_records \
 	tests/tenure/test_roots \
 	tests/tenure/test_setup \
@@ -23,6 +24,8 @@ tests_tenure_test_control_SOURCES = tests/tenure/test_control.c $(TENURE_TEST_SO
 tests_tenure_test_control_LDADD = $(TENURE_TEST_LIBS)
 tests_tenure_test_marking_SOURCES = tests/tenure/test_marking.c $(TENURE_TEST_SOURCES)
 tests_tenure_test_marking_LDADD = $(TENURE_TEST_LIBS)
+tests_tenure_test_pretenuring_SOURCES = tests/tenure/test_pretenuring.c $(TENURE_TEST_SOURCES)
+tests_tenure_test_pretenuring_LDADD = $(TENURE_TEST_LIBS)
 tests_tenure_test_records_SOURCES = tests/tenure/test_records.c $(TENURE_TEST_SOURCES)
 tests_tenure_test_records_LDADD = $(TENURE_TEST_LIBS)
 tests_tenure_test_roots_SOURCES = tests/tenure/test_roots.c $(TENURE_TEST_SOURCES)

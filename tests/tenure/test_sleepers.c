@@ -1,7 +1,9 @@
 /* Many stacks: fibers that sleep, pins that last, and threads that allocate little. */
 #include "tests/tenure/support.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -104,6 +106,47 @@ static void writes_to_a_sleeping_stack_and_to_its_objects_are_seen(void **state)
     close(ends[1]);
     churn();
     assert_int_equal(locals[100][0]->value, -9);
+}
+
+/* With no other thread and no page fault, a collection asks the kernel next to nothing. */
+static void collect_on_this_thread(void)
+{
+    for (int i = 0; i < 30; i++) {
+        tenure_collect(thread, TENURE_MINOR);
+        for (int j = 0; j < 200; j++)
+            new_cell(-1, NULL);
+    }
+}
+
+__attribute__((noinline)) static void give_new_cells_to(int fiber)
+{
+    locals[fiber][0] = new_cell(-7, NULL);
+    tenure_store(&locals[fiber + 50][1]->next, new_cell(-8, NULL));
+}
+
+static void assert_a_write_ends_the_quiet(int fiber)
+{
+    give_new_cells_to(fiber);
+    collect_on_this_thread();
+    assert_int_equal(locals[fiber][0]->value, -7);
+    assert_int_equal(((struct cell *)tenure_load(&locals[fiber + 50][1]->next))->value, -8);
+}
+
+static void writes_are_seen_after_a_time_without_page_faults(void **state)
+{
+    (void)state;
+    start_sleepers((tenure_options){0});
+    collect_on_this_thread();
+    assert_a_write_ends_the_quiet(10);
+    assert_a_write_ends_the_quiet(100);
+    /* Once this file is closed, writes take no faults. */
+    for (int file = 3; file < 100; file++) {
+        char path[32], target[32] = "";
+        snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+        if (readlink(path, target, sizeof target - 1) > 0 && strstr(target, "userfaultfd"))
+            close(file);
+    }
+    assert_a_write_ends_the_quiet(30);
 }
 
 static void writes_are_seen_in_a_child_and_after_all_files_are_closed(void **state)
@@ -214,6 +257,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         HEAP_TEST(pins_that_last_cost_a_minor_collection_nothing),
         HEAP_TEST(writes_to_a_sleeping_stack_and_to_its_objects_are_seen),
+        HEAP_TEST(writes_are_seen_after_a_time_without_page_faults),
         HEAP_TEST(writes_are_seen_in_a_child_and_after_all_files_are_closed),
         HEAP_TEST(what_freed_fibers_held_dies),
         HEAP_TEST(a_dormant_hub_is_cemented),

@@ -267,7 +267,7 @@ static void an_easy_pause_goal_opens_the_whole_nursery(void **state)
 {
     (void)state;
     start_heap((tenure_options){.nursery_size = 8 * MIB, .pause_goal_us = 60000000});
-    while (tenure_heap.collection < 2)
+    while (tenure_heap.collection < 3)
         new_cell(0, NULL);
     assert_in_range(tenure_heap.nursery.survivor_reserve, MIB / 2, MIB);
 }

@@ -86,6 +86,16 @@ class Stress(unittest.TestCase):
                                      operations=OPERATIONS // 4)
                 self.assertGreater(totals["major"], 0)
 
+    def test_threads_that_pretenure(self):
+        cases = [(self.sanitized(), FEATURES), (self.plain(), ("concurrent", "wide", "fork")),
+                 (self.plain(), ("concurrent", "evacuation", "tight")),
+                 (self.watched(), ("concurrent", "evacuation"))]
+        for offset, (program, words) in enumerate(cases):
+            with self.subTest(features=words):
+                totals = self.stress(program, offset, *words, "pretenure",
+                                     options="pause-goal-us=5000")
+                self.assertGreater(totals["pretenured"], 0)
+
     def test_with_a_pause_goal(self):
         totals = self.stress(self.sanitized(), 0, "concurrent", "wide", operations=OPERATIONS // 2,
                              options="pause-goal-us=2000,pause-threads=3")

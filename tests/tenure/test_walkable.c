@@ -158,8 +158,35 @@ static void the_heap_is_exact_at_every_instruction(void **state)
     assert_int_equal(wrong_steps, 0);
 }
 
+static void it_is_also_while_a_thread_pretenures(void **state)
+{
+    (void)state;
+    start_heap((tenure_options){.nursery_size = 256 * KIB});
+    /* Leave a block of 3000-byte slots to be swept, and one of 600-byte slots with a free list. */
+    for (size_t i = 0; i < 5; i++)
+        roots[i] = tenure_alloc_array(thread, bytes_class, 3000);
+    tenure_survivors();
+    roots[1] = roots[3] = NULL;
+    collect(TENURE_MAJOR);
+    roots[1] = tenure_alloc_array(thread, bytes_class, 600);
+    tenure_survivors();
+
+    tenure_heap.nursery.bytes_to_pretenure = SIZE_MAX;
+    while (tenure_space_of(tenure_alloc_array(thread, bytes_class, 5000)) != TENURE_SPACE_MAJOR)
+        continue;
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+    uint64_t blocks = stats().blocks_allocated;
+    for (size_t i = 0; i < 5; i++)
+        allocate_stepwise(i < 3 ? 3000 : 600, false);
+    allocate_stepwise(1504, false);
+    assert_int_equal(stats().blocks_lazily_swept, 1);
+    assert_int_equal(stats().blocks_allocated, blocks + 1);
+    assert_int_equal(wrong_steps, 0);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {HEAP_TEST(the_heap_is_exact_at_every_instruction)};
+    const struct CMUnitTest tests[] = {HEAP_TEST(the_heap_is_exact_at_every_instruction),
+                                       HEAP_TEST(it_is_also_while_a_thread_pretenures)};
     return run_heap_tests(tests, COUNT(tests));
 }

@@ -105,6 +105,8 @@ struct symbol *intern(const char *name, size_t length);
 size_t count_symbols(void);
 void *global_value(struct symbol *symbol);
 void define_global(struct symbol *symbol, void *value);
+// Once the heap is gone, since they are its roots.
+void free_globals(void);
 
 // coroutines.c
 void define_coroutine_class(void);

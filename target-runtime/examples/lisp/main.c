@@ -25,5 +25,6 @@ int main(int argc, char **argv)
     tenure_method_exit(thread, top_level);
     tenure_detach(thread);
     tenure_shutdown();
+    free_globals();
     return 0;
 }

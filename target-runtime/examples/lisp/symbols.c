@@ -12,6 +12,13 @@ static const tenure_class *table_class;
 static void *table;        // open addressing; a slot is NULL, a symbol or a tombstone
 static size_t slots_taken; // by either of the last two
 
+struct global {
+    tenure_value value;
+    struct global *earlier;
+};
+
+static struct global *globals;
+
 void create_symbol_table(void)
 {
     table_class =
@@ -89,13 +96,25 @@ void *global_value(struct symbol *symbol)
 void define_global(struct symbol *symbol, void *value)
 {
     if (!symbol->global) {
-        symbol->global = calloc(1, sizeof *symbol->global);
-        if (!symbol->global)
+        struct global *global = malloc(sizeof *global);
+        if (!global)
             errx(EXIT_FAILURE, "out of memory");
+        *global = (struct global){.earlier = globals};
+        globals = global;
+        symbol->global = &global->value;
         char *name = c_string(tenure_load(&symbol->name));
         require(tenure_add_range(name, symbol->global, sizeof *symbol->global, TENURE_VALUES));
         require(tenure_handle_new(symbol, TENURE_STRONG));
         free(name);
     }
     *symbol->global = (tenure_value)value;
+}
+
+void free_globals(void)
+{
+    while (globals) {
+        struct global *earlier = globals->earlier;
+        free(globals);
+        globals = earlier;
+    }
 }

@@ -77,6 +77,7 @@ static void in_child(void)
 {
     if (has_heap) {
         struct tenure_mutator *survivor = tenure_current_mutator();
+        tenure_forget_spawned();
         tenure_marker_forked();
         tenure_workers_forked();
         tenure_pager_forked();

@@ -16,6 +16,7 @@
 #include "target-runtime/src/spaces/large.h"
 #include "target-runtime/src/spaces/major.h"
 #include "target-runtime/src/spaces/nursery.h"
+#include "target-runtime/src/spaces/pretenuring.h"
 #include "target-runtime/src/spaces/quarantine.h"
 #include "target-runtime/src/spaces/region.h"
 #include "target-runtime/src/write_watch.h"
@@ -86,6 +87,7 @@ static bool create_heap(const struct settings *settings)
         tenure_marks_use_huge_pages();
     }
     tenure_watch_init(!(options->flags & TENURE_NO_WRITE_WATCH) && !tenure_quarantine);
+    tenure_pretenuring_init();
     tenure_large_init();
     tenure_marker_init();
     tenure_pager_init(options->pause_threads != 1);
@@ -122,5 +124,6 @@ void tenure_shutdown(void)
     tenure_marker_shutdown();
     tenure_workers_shutdown();
     tenure_pager_shutdown();
+    tenure_forget_spawned();
     destroy_heap();
 }

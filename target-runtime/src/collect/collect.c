@@ -11,6 +11,7 @@
 #include "target-runtime/src/records/hooks.h"
 #include "target-runtime/src/records/records.h"
 #include "target-runtime/src/spaces/nursery.h"
+#include "target-runtime/src/spaces/pretenuring.h"
 #include "target-runtime/src/spaces/quarantine.h"
 
 static bool verifying;
@@ -20,8 +21,8 @@ static struct pause_costs costs; /* of the last collection */
 bool tenure_collect_init(bool verify)
 {
     verifying = verify;
-    return !verify || tenure_verify_init();
     tenure_weak_init();
+    return !verify || tenure_verify_init();
 }
 
 static void begin_marking(bool concurrent, bool automatic)
@@ -106,6 +107,7 @@ static bool run_collection(tenure_collection kind, bool automatic)
     PROBE(collection__begin, (uint64_t)tenure_heap.collection, (int)major);
 
     tenure_quarantine_check();
+    tenure_pretenuring_stop(tenure_marking_is_open());
     tenure_nursery_begin();
     tenure_large_sort();
     if (verifying)
@@ -155,7 +157,7 @@ static bool pause_and_collect(struct tenure_mutator *mutator, const tenure_colle
         run_collection(TENURE_MAJOR, false);
     costs.roots_ns += suspend_ns;
     if (!request && tenure_marking_is_open())
-        tenure_policy_advance_marking(kind == TENURE_START_MARKING);
+        tenure_policy_advance_marking();
     tenure_policy_pause_ended(request || tenure_heap.generation ? (struct pause_costs){0} : costs);
     tenure_marking_update_barrier();
     count_pause(tenure_now_ns() - start);

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "target-runtime/src/collect/cement.h"
+#include "target-runtime/src/collect/slots.h"
 #include "target-runtime/src/spaces/cards.h"
 #include "target-runtime/src/spaces/nursery.h"
 #include "target-runtime/src/targets.h"
@@ -13,6 +14,7 @@
 
 #define LEAST_REVIEWED 24576 /* objects, in one collection */
 #define REVIEW_PARTS 6
+#define AHEAD 32 /* objects that are fetched before their turn */
 
 /* A chunk's state. Each collection that scans it counts down by one, as far as DUE. */
 enum {
@@ -27,7 +29,7 @@ static struct dormant_state {
     uint8_t *chunks;
     size_t chunk_count; /* all later ones are EMPTY */
     enum trace_mode mode;
-    bool needs_tracing;
+    bool needs_tracing;    /* for check_target() */
     uintptr_t reviewed_to; /* 0 between reviews */
 } state;
 
@@ -138,52 +140,56 @@ static void each_run(uint8_t wanted, void (*act)(struct tenure_range pages))
     }
 }
 
-TENURE_INLINE void check_target(char *object, void *slot, tenure_type type, char *target)
+TENURE_INLINE bool target_needs_tracing(const char *target)
+{
+    if (in_nursery(target))
+        return !starts_has(&tenure_dormant_starts, (uintptr_t)target);
+    return state.mode != TRACE_MINOR && target &&
+           (state.mode == TRACE_MAJOR || !old_is_marked(target));
+}
+
+static void check_target(char *object, void *slot, tenure_type type, char *target)
 {
     (void)object;
     (void)slot;
     (void)type;
-    if (in_nursery(target))
-        state.needs_tracing |= !starts_has(&tenure_dormant_starts, (uintptr_t)target);
-    else if (target && state.mode != TRACE_MINOR)
-        state.needs_tracing |= state.mode == TRACE_MAJOR || !old_is_marked(target);
+    state.needs_tracing |= target_needs_tracing(target);
 }
 
-TENURE_INLINE bool needs_tracing(char *object)
+TENURE_INLINE bool needs_tracing(char *object, bool compressed)
 {
     const struct tenure_descriptor *descriptor = descriptor_of(object);
-    state.needs_tracing = false;
-    if (descriptor->has_more_slots)
+    if (UNLIKELY(descriptor->has_more_slots)) {
+        state.needs_tracing = false;
         tenure_each_target(object, check_target);
-    for (size_t i = 0; i < descriptor->reference_count; i++)
-        check_target(object, NULL, TENURE_REFERENCE,
-                     tenure_load(object + descriptor->reference_offsets[i]));
-    return state.needs_tracing;
+        return state.needs_tracing;
+    }
+    const uint32_t *offsets = descriptor->reference_offsets;
+    for (size_t i = descriptor->reference_count; i--;)
+        if (target_needs_tracing(load_reference(object + offsets[i], compressed)))
+            return true;
+    return false;
 }
 
-/* Returns its next state. The objects are scattered, so they are fetched a batch at a time. */
+/* Returns its next state. */
 static uint8_t scan_chunk(size_t chunk)
 {
-    enum {
-        BATCH = 32
-    };
-    uint8_t least = EMPTY;
-    char *next = tenure_starts_next(&tenure_dormant_starts, chunk_start(chunk));
-    for (size_t count = BATCH; count == BATCH;) {
-        char *batch[BATCH];
-        for (count = 0; count < BATCH && next && (uintptr_t)next < chunk_start(chunk + 1);) {
-            __builtin_prefetch(next);
-            batch[count++] = next;
-            next = starts_next(&tenure_dormant_starts, (uintptr_t)next + sizeof(tenure_word));
-        }
-        for (size_t i = 0; i < count; i++) {
-            bool is_needed = needs_tracing(batch[i]);
-            least = (uint8_t)max_size(least, is_needed ? WAS_NEEDED : DUE);
-            if (is_needed)
-                tenure_tracer_scan(batch[i]);
+    static char *objects[CHUNK_SIZE / sizeof(tenure_word)];
+    size_t count =
+        tenure_starts_list(&tenure_dormant_starts, chunk_start(chunk), CHUNK_SIZE, objects);
+    uint8_t least = DUE;
+    bool compressed = tenure_heap.compressed;
+    for (size_t i = 0; i < min_size(count, AHEAD); i++)
+        __builtin_prefetch(objects[i]);
+    for (size_t i = 0; i < count; i++) {
+        if (i + AHEAD < count)
+            __builtin_prefetch(objects[i + AHEAD]);
+        if (needs_tracing(objects[i], compressed)) {
+            least = WAS_NEEDED;
+            tenure_tracer_scan(objects[i]);
         }
     }
-    return least ? (uint8_t)max_size(least, state.chunks[chunk] - 1U) : EMPTY;
+    return count ? (uint8_t)max_size(least, state.chunks[chunk] - 1U) : EMPTY;
 }
 
 void tenure_dormant_scan(void)

@@ -4,7 +4,8 @@
 #include "target-runtime/src/collect/scan.h"
 
 enum {
-    ITEMS_PER_TURN = 256
+    ITEMS_PER_TURN = 256,
+    GRAY_DEPTH = ITEMS_PER_TURN / 16 /* since the end of a turn puts them back */
 };
 
 /* A slot, and the young object that it refers to. */
@@ -162,7 +163,8 @@ TENURE_INLINE void drain_as(struct scanner scanner)
             copied = update_slot(scanner, (void *)(item - WORK_VALUE), WORK_VALUE);
         } else if ((item & WORK_KIND_MASK) == WORK_OBJECT) {
             object = (char *)(item - WORK_OBJECT);
-            if (scanner.mode != TRACE_MAJOR || (object = gray_exchange(&window, object)))
+            if (scanner.mode != TRACE_MAJOR ||
+                (object = gray_exchange(&window, object, GRAY_DEPTH)))
                 scan_queued(scanner, object);
         } else {
             stack->count++;

@@ -4,8 +4,9 @@
 
 #include "target-runtime/src/system.h"
 
+/* Neighbours share cache lines, so it takes this many to keep enough fetches going. */
 enum {
-    GRAY_WINDOW = 16
+    GRAY_WINDOW = 64
 };
 
 struct gray_window {
@@ -20,10 +21,10 @@ TENURE_INLINE char *gray_take(struct gray_window *window)
     return window->taken < window->added ? window->objects[window->taken++ % GRAY_WINDOW] : NULL;
 }
 
-/* Adds an object. Returns the oldest if the window was full, or else NULL. */
-TENURE_INLINE char *gray_exchange(struct gray_window *window, char *object)
+/* Adds an object. Returns the oldest if `depth` were waiting, or else NULL. */
+TENURE_INLINE char *gray_exchange(struct gray_window *window, char *object, size_t depth)
 {
-    char *oldest = window->added - window->taken == GRAY_WINDOW ? gray_take(window) : NULL;
+    char *oldest = window->added - window->taken == depth ? gray_take(window) : NULL;
     __builtin_prefetch(object);
     __builtin_prefetch(object + 3 * sizeof(tenure_word)); /* may lie in the next line */
     window->objects[window->added++ % GRAY_WINDOW] = object;

@@ -7,7 +7,7 @@
 #include "target-runtime/src/collect/steps.h"
 
 /* A step scans this many objects, or this much of a large one, or this many cards or groups. */
-#define STEP_OBJECTS 512
+#define STEP_OBJECTS 2048
 #define STEP_BYTES (16 * KIB)
 #define STEP_CARDS 32
 #define STEP_GROUPS 64
@@ -309,7 +309,7 @@ TENURE_INLINE void scan_gray(struct owner owner)
                 MARKS_MOST_LINES;
             for (; lines; lines--)
                 __builtin_prefetch(next + lines * CACHE_LINE_SIZE);
-            object = gray_exchange(&window, next);
+            object = gray_exchange(&window, next, GRAY_WINDOW);
         }
         if (!object && !(object = gray_take(&window)))
             break;
@@ -325,6 +325,13 @@ TENURE_INLINE void scan_part(void *owner, char *object, const char *low, const c
     each_field_within(object, descriptor, low, high, visit_slot, owner);
     if (descriptor->has_more_slots)
         scan_further(*(struct owner *)owner, object, low, high);
+}
+
+/* A thread that pretenures marks free slots ahead of their objects. */
+TENURE_INLINE void scan_part_if_made(void *owner, char *object, const char *low, const char *high)
+{
+    if (((const struct owner *)owner)->large_object || slot_is_object(object))
+        scan_part(owner, object, low, high);
 }
 
 static void scan_slice(void)
@@ -355,7 +362,7 @@ static void rescan_cards(void)
         prefetch_modified();
         struct strip_set strips = modified_strips_of(card);
         *mod_union_byte(card) &= ~MODIFIED;
-        each_marked_on_strips(strips, card.large_object, scan_part,
+        each_marked_on_strips(strips, card.large_object, scan_part_if_made,
                               &(struct owner){card.large_object, tenure_heap.compressed});
     }
 }
@@ -431,12 +438,12 @@ bool tenure_marking_step(void)
     return true;
 }
 
-bool tenure_marking_catch_up(uint64_t budget_ns)
+bool tenure_marking_catch_up(uint64_t budget_ns, bool may_leave_cards)
 {
     uint64_t deadline = tenure_now_ns() + budget_ns;
     while (has_gray() || (state.modified.count && state.modified.count <= MAX_CATCH_UP_CARDS)) {
         if (tenure_now_ns() > deadline)
-            return !has_gray();
+            return may_leave_cards && !has_gray();
         mark_some();
     }
     return true;

@@ -33,9 +33,10 @@ bool tenure_marking_step(void);
 /*
  * For the end of a minor pause: works for at most `budget_ns`, and returns whether that was enough.
  * If so the final pause will find little to mark, which an idle marker does not prove: the program
- * may have taken a long list from under it.
+ * may have taken a long list from under it. With `may_leave_cards` it is enough that time ran out
+ * with only cards left.
  */
-bool tenure_marking_catch_up(uint64_t budget_ns);
+bool tenure_marking_catch_up(uint64_t budget_ns, bool may_leave_cards);
 
 /* Turns the work that is left into dirty cards. Returns whether evacuation is still on. */
 bool tenure_marking_close(void);

@@ -82,5 +82,11 @@ void tenure_pager_forked(void);
 size_t tenure_pager_step(void);
 /* Makes free memory of the old generation resident, now or very soon. */
 void tenure_pager_populate(struct tenure_range range);
+/*
+ * For a new large object with references. A page that is read before it is written, as in a hash
+ * table, takes two faults, and the second interrupts every other processor that the program runs
+ * on.
+ */
+void tenure_pager_populate_table(const char *table, size_t size);
 
 #endif

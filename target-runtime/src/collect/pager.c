@@ -1,10 +1,15 @@
-
 #include "target-runtime/src/collect/own_threads.h"
+#include "target-runtime/src/object.h"
+#include "target-runtime/src/spaces/quarantine.h"
 
 /* A heap that stays smaller has too few faults to be worth a thread. */
-#define LEAST_HEAP (8 * MIB)
+#define LEAST_HEAP (4 * MIB)
 /* What an allocating thread touches itself at one time: enough to outrun its TLABs. */
 #define OWN_STEP (64 * KIB)
+/* The allocating thread touches a table itself up to one size. Past the other it may stay sparse.
+ */
+#define LARGEST_OWN_TABLE (1 * MIB)
+#define LARGEST_TABLE (64 * MIB)
 
 static struct pager_state {
     bool is_usable;
@@ -63,7 +68,7 @@ static void *run_pager(void *unused)
 static bool accepts_work(void)
 {
     return state.is_usable && !state.wanted.end &&
-           tenure_heap.major.extent.committed_bytes >= LEAST_HEAP;
+           committed_bytes() - tenure_heap.nursery.committed_bytes >= LEAST_HEAP;
 }
 
 size_t tenure_pager_step(void)
@@ -94,6 +99,15 @@ void tenure_pager_populate(struct tenure_range range)
 {
     if (!hand_over(range))
         touch_pages(range);
+}
+
+void tenure_pager_populate_table(const char *table, size_t size)
+{
+    struct tenure_range range = {.start = (uintptr_t)table, .end = (uintptr_t)table + size};
+    if (size <= LARGEST_OWN_TABLE)
+        touch_pages(range);
+    else if (size <= LARGEST_TABLE && !tenure_quarantine) /* It might be closed meanwhile. */
+        hand_over(range);
 }
 
 void tenure_pager_shutdown(void)

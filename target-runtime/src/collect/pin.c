@@ -8,6 +8,7 @@
 #include "target-runtime/src/spaces/major.h"
 #include "target-runtime/src/spaces/nursery.h"
 #include "target-runtime/src/spaces/quarantine.h"
+#include "target-runtime/src/write_watch.h"
 
 /* With this many pins, the young objects that have survived before become dormant. */
 #define MANY_PINS 1024
@@ -196,9 +197,25 @@ static void pin_listed(void)
     }
 }
 
+/* Those of the library's own, and the host's that are parked. */
+static size_t still_threads(void)
+{
+    size_t count = tenure_spawned_count();
+    for (const struct tenure_mutator *mutator = tenure_heap.threads; mutator;
+         mutator = mutator->next) {
+        bool is_parked = __atomic_load_n(&mutator->state, __ATOMIC_RELAXED) == TENURE_THREAD_PARKED;
+        if (mutator != tenure_heap.finalizers.thread)
+            count += is_parked;
+        else if (!is_parked && mutator->finalizing)
+            count--;
+    }
+    return count;
+}
+
 /* Each dormant object had a word that held it, so if the words are few, most objects are free. */
 uint64_t tenure_pin_all(enum trace_mode mode)
 {
+    tenure_watch_begin_round(still_threads());
     bool all = tenure_dormant_begin(mode);
     uint64_t pinning_ns = tenure_sleepers_update();
     struct search search = {

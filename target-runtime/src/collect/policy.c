@@ -18,7 +18,7 @@
  */
 #define DELAYED_SHARE 12
 #define STRETCH_STEP_PERCENT 30
-#define MOST_STRETCH_PERCENT 90
+#define MOST_STRETCH_PERCENT 45
 /* Once marking has used this much of the allowance, threads wait for it as they allocate. */
 #define PACE_PERCENT 75
 /* At this multiple of the allowance, waiting for the marker costs more than a longer pause. */
@@ -29,7 +29,7 @@
 /* Only major collections visit dormant objects and sleeping stacks. Each costs as so many bytes. */
 #define DORMANT_WEIGHT 512
 #define SLEEPER_WEIGHT 2048
-/* Shares of the pause goal: for one wait, for catching up, and for a first try at that. */
+/* Shares of the pause goal: for one wait, and for catching up at most and at first. */
 #define DELAY_SHARE 10
 #define CATCH_UP_SHARE 5
 #define FIRST_TRY_SHARE 50
@@ -41,6 +41,8 @@
  */
 #define WINDOW_PER_FINALIZER (2 * KIB)
 #define OLD_PER_FINALIZER 512
+/* Resident ahead of threads that pretenure. */
+#define PRETENURING_SPARE (2 * MIB)
 
 /* How far concurrent marking has come, under a pause goal. */
 enum marking_stage {
@@ -49,15 +51,22 @@ enum marking_stage {
     MARKING_DONE,
 };
 
+/* Of one old space, as of the last sweep. */
+struct demand {
+    size_t claimed; /* ever */
+    size_t recent;  /* in one round */
+};
+
 static struct policy_state {
     uint64_t pause_goal_ns;
     size_t allocated;     /* since the last collection, in any space */
     size_t allocated_old; /* the part of it outside the nursery */
+    bool has_pretenured;  /* some of it */
     size_t allocated_since_marking;
-    size_t large_claimed;        /* ever */
-    size_t claimed_at_marking;   /* the value of old_claimed() when marking last began */
-    size_t blocks_at_last_sweep; /* how much each space had claimed then */
-    size_t large_at_last_sweep;
+    size_t large_claimed;      /* ever */
+    size_t claimed_at_marking; /* the value of old_claimed() when marking last began */
+    struct demand for_blocks;
+    struct demand for_large;
     size_t allowance;
     size_t stretch_percent;
     uint64_t round_began_ns; /* when marking last ended */
@@ -65,6 +74,7 @@ static struct policy_state {
     size_t processors;
     bool is_crowded; /* the last pause stopped a thread for each processor */
     enum marking_stage stage;
+    uint64_t catch_up_ns; /* that the next pause may spend on it */
     bool marker_was_idle; /* when this pause began */
 } state;
 
@@ -76,6 +86,11 @@ static size_t old_claimed(void)
 static size_t old_growth(void)
 {
     return old_claimed() - min_size(old_claimed(), state.claimed_at_marking);
+}
+
+static bool has_outgrown(size_t about_to_be_added)
+{
+    return old_growth() + about_to_be_added > state.allowance;
 }
 
 static size_t allocated_young(void)
@@ -91,10 +106,8 @@ void tenure_policy_init(uint64_t pause_goal_ns)
     tenure_policy_marking_ended((struct live_bytes){0});
 }
 
-static void prepare_room_for_tenuring(void)
+static void prepare_room_for_tenuring(size_t spare)
 {
-    size_t spare =
-        max_size(tenure_window_expected_tenured(allocated_young()) / 4 * 5, allocated_young() / 2);
     struct tenure_range fresh = tenure_major_commit_ahead(spare, tenure_pager_step());
     if (fresh.end)
         tenure_pager_populate(fresh);
@@ -109,7 +122,25 @@ void tenure_policy_note_allocation(size_t size, tenure_space space)
     if (space == TENURE_SPACE_LARGE)
         state.large_claimed += size;
     if (state.pause_goal_ns && space == TENURE_SPACE_NURSERY)
-        prepare_room_for_tenuring();
+        prepare_room_for_tenuring(max_size(
+            tenure_window_expected_tenured(allocated_young()) / 4 * 5, allocated_young() / 2));
+}
+
+/* A thread that allocates little would leave its blocks nearly empty. */
+bool tenure_policy_pretenures(const struct tenure_mutator *mutator)
+{
+    return tenure_heap.nursery.bytes_to_pretenure && allocated_young() >= tenure_window_sample() &&
+           mutator->tlab_end - mutator->tlab_start > tenure_heap.nursery.tlab_size / 2;
+}
+
+void tenure_policy_note_pretenuring(size_t size)
+{
+    size_t *left = &tenure_heap.nursery.bytes_to_pretenure;
+    *left -= min_size(size, *left);
+    state.has_pretenured = true;
+    tenure_policy_note_allocation(size, TENURE_SPACE_MAJOR);
+    if (state.pause_goal_ns)
+        prepare_room_for_tenuring(PRETENURING_SPARE);
 }
 
 uint64_t tenure_policy_delay(void)
@@ -154,10 +185,12 @@ bool tenure_policy_is_due(size_t size, bool young)
         return true;
     /* If pins leave little room, collecting again at once would not help: allocation degrades. */
     bool is_worthwhile = state.allocated >= tenure_window_size() / 4;
+    if ((!young || state.has_pretenured) && !marking && has_outgrown(0))
+        return is_worthwhile;
+    if (state.has_pretenured && state.allocated >= tenure_window_usual())
+        return true;
     if (young)
         return is_worthwhile && !tenure_nursery_has_room(size);
-    if (!marking && old_growth() > state.allowance)
-        return is_worthwhile;
     return state.allocated_old && state.allocated_old + size > nursery_size();
 }
 
@@ -169,9 +202,10 @@ static size_t sleeping_weight(void)
 
 static bool should_start_marking(void)
 {
-    return old_growth() + tenure_window_expected_tenured(allocated_young()) > state.allowance ||
-           (old_size() && state.allocated_since_marking / TURNOVER >
-                              max_size(old_size(), nursery_size()) + sleeping_weight());
+    bool holds_memory = old_size() || state.for_blocks.recent + state.for_large.recent > MIB;
+    return has_outgrown(tenure_window_expected_tenured(allocated_young())) ||
+           (holds_memory && state.allocated_since_marking / TURNOVER >
+                                max_size(old_size(), nursery_size()) + sleeping_weight());
 }
 
 tenure_collection tenure_policy_choose(void)
@@ -184,12 +218,16 @@ tenure_collection tenure_policy_choose(void)
                                                               : TENURE_MINOR;
 }
 
-void tenure_policy_advance_marking(bool just_began)
+void tenure_policy_advance_marking(void)
 {
     uint64_t goal_ns = state.pause_goal_ns;
     if (!goal_ns || !(state.marker_was_idle || tenure_marker_is_idle()))
         return;
-    if (!tenure_marking_catch_up(goal_ns / (just_began ? FIRST_TRY_SHARE : CATCH_UP_SHARE)))
+    /* Much work is better left to the marker, so the tries start short. */
+    uint64_t budget_ns = state.catch_up_ns;
+    state.catch_up_ns = min_size(budget_ns * 2, goal_ns / CATCH_UP_SHARE);
+    bool is_longest = budget_ns == state.catch_up_ns;
+    if (!tenure_marking_catch_up(budget_ns, is_longest))
         state.stage = MARKING_OBJECTS;
     else if (tenure_marking_cards_left() >
              max_size(goal_ns / FINAL_NS_PER_CARD, MAX_CATCH_UP_CARDS))
@@ -204,15 +242,16 @@ size_t tenure_policy_marking_began(void)
     state.claimed_at_marking = old_claimed();
     state.allocated_since_marking = 0;
     state.stage = MARKING_OBJECTS;
+    state.catch_up_ns = state.pause_goal_ns / FIRST_TRY_SHARE;
     return growth;
 }
 
-/* A space is expected to need about what it took in the last round. */
-static size_t spare_for(size_t claimed, size_t *claimed_before)
+/* A space is expected to need about what it took in the last round, or in a busier recent one. */
+static size_t spare_for(size_t claimed, struct demand *demand)
 {
-    size_t demand = claimed - min_size(claimed, *claimed_before);
-    *claimed_before = claimed;
-    return min_size(demand + demand / 2, 3 * state.allowance);
+    size_t latest = claimed - min_size(claimed, demand->claimed);
+    *demand = (struct demand){claimed, max_size(latest, demand->recent / 4 * 3)};
+    return min_size(demand->recent + demand->recent / 2, 3 * state.allowance);
 }
 
 /* Memory is spent only where it buys time. */
@@ -241,8 +280,8 @@ struct spare tenure_policy_marking_ended(struct live_bytes found)
     size_t limit = tenure_heap.max_heap_size - tenure_heap.nursery.committed_bytes;
     state.allowance = min_size(wanted, (limit - min_size(live, limit)) / 2);
     return (struct spare){
-        .blocks = spare_for(tenure_major_allocator.claimed_bytes, &state.blocks_at_last_sweep),
-        .large = spare_for(state.large_claimed, &state.large_at_last_sweep),
+        .blocks = spare_for(tenure_major_allocator.claimed_bytes, &state.for_blocks),
+        .large = spare_for(state.large_claimed, &state.for_large),
     };
 }
 
@@ -261,4 +300,5 @@ void tenure_policy_pause_ended(struct pause_costs costs)
     tenure_window_resize(allocated_young(), costs);
     state.allocated = 0;
     state.allocated_old = 0;
+    state.has_pretenured = false;
 }

@@ -11,6 +11,10 @@
  */
 void tenure_window_init(uint64_t pause_goal_ns);
 size_t tenure_window_size(void);
+/* What the goal allows when pauses are short, unless roots are costly. */
+size_t tenure_window_usual(void);
+/* Threads pretenure only after this much in the nursery, whose survivors show whether to go on. */
+size_t tenure_window_sample(void);
 
 /* How much a collection is expected to tenure after this much allocation in the nursery. */
 size_t tenure_window_expected_tenured(size_t allocated);
@@ -23,14 +27,19 @@ struct pause_costs {
     uint64_t roots_ns;   /* the same for any window */
 };
 
-/* After each pause. */
-void tenure_window_resize(size_t allocated, struct pause_costs costs);
+/* After each pause, with what was allocated in the nursery before it. */
+void tenure_window_resize(size_t young, struct pause_costs costs);
 
 /* A goal of 0 uses the whole nursery between collections. */
 void tenure_policy_init(uint64_t pause_goal_ns);
 
 /* Counts memory given to a thread, and in step with it does work that the next pause would do. */
 void tenure_policy_note_allocation(size_t size, tenure_space space);
+
+/* Whether a thread that has filled its TLAB should go on in blocks; see pretenuring.h. */
+bool tenure_policy_pretenures(const struct tenure_mutator *mutator);
+/* Counts the free slots of a block that such a thread has opened. */
+void tenure_policy_note_pretenuring(size_t size);
 
 /* How long an allocating thread should first wait for the marker, which is falling behind. */
 uint64_t tenure_policy_delay(void);
@@ -40,7 +49,7 @@ bool tenure_policy_is_due(size_t size, bool young);
 tenure_collection tenure_policy_choose(void);
 
 /* At the end of an automatic minor collection: may mark for a moment, to see if marking can end. */
-void tenure_policy_advance_marking(bool just_began);
+void tenure_policy_advance_marking(void);
 
 /* Returns how much the old generation has grown since marking last began. */
 size_t tenure_policy_marking_began(void);

@@ -1,23 +1,40 @@
 #include "target-runtime/src/collect/policy.h"
 
+#include "target-runtime/src/collect/tracer.h"
+#include "target-runtime/src/spaces/quarantine.h"
+
 /* A smaller window would tenure much that is about to die. */
 #define MIN_WINDOW (2 * MIB)
-#define FIRST_WINDOW (4 * MIB)
 /* Survival can rise at any time, so a window is no more than can all be copied within the goal. */
 #define COPIED_BYTES_PER_US 840
-/* Unless roots take so long to visit that a small window would spend its time on them. */
+/* Where tenuring this much has proved quicker than that, the window may be up to twice as large. */
+#define LEAST_MEASURED (1 * MIB)
+/* Or larger still, if roots take so long to visit that a small window would be spent on them. */
 #define BYTES_PER_ROOT_NS 24
-/* When nearly all survive the smallest window, every so many are larger, to see if that helps. */
-#define TRIAL_PERIOD 16
 /* Of the goal, since a pause does more than copy. */
 #define AIM_PERCENT 70
 #define MARKER_TIME_DIVISOR 3
+
+/*
+ * Pretenuring also puts the garbage in blocks, so it pays only if so many percent survive. Fewer
+ * will do if old objects hold them through many strips, since each copy then waits for memory.
+ */
+#define PRETENURING_PERCENT 96
+#define SCATTERED_PERCENT 50
+#define SCATTERED_BYTES_PER_STRIP KIB
+/* The second such window in a row is followed by 4 that are pretenured, the next by 8, up to 32. */
+#define LEAST_STREAK 2
+#define LONGEST_STREAK 5
+/* Meanwhile a sample of each window is made in the nursery. If it mostly dies, that is the end. */
+#define SAMPLE_SHARE 64
+#define SAMPLE_PERCENT 40
 
 static struct window_state {
     uint64_t pause_goal_ns;
     size_t size;
     size_t tenured_before;
-    size_t measured; /* full windows so far */
+    size_t filled_before;
+    size_t streak; /* of windows that had better been pretenured */
     /* These describe the last collection of a full window. */
     uint64_t copying_ns;
     uint64_t roots_ns;
@@ -41,12 +58,23 @@ static void set_size(size_t wanted, size_t for_roots)
 void tenure_window_init(uint64_t pause_goal_ns)
 {
     state = (struct window_state){.pause_goal_ns = pause_goal_ns, .tenured_percent = 100};
-    set_size(pause_goal_ns ? FIRST_WINDOW : SIZE_MAX, 0);
+    set_size(pause_goal_ns ? MIN_WINDOW : SIZE_MAX, 0);
 }
 
 size_t tenure_window_size(void)
 {
     return state.size;
+}
+
+size_t tenure_window_usual(void)
+{
+    size_t for_goal = max_size(state.pause_goal_ns / 1000 * COPIED_BYTES_PER_US, MIN_WINDOW);
+    return min_size(for_goal, nursery_size());
+}
+
+size_t tenure_window_sample(void)
+{
+    return tenure_window_usual() / SAMPLE_SHARE;
 }
 
 size_t tenure_window_expected_tenured(size_t allocated)
@@ -68,29 +96,62 @@ static size_t size_for_goal(void)
     return state.size / 100 * percent;
 }
 
-/* What must be copied anyway is cheapest to copy while it is still in the cache. */
-static size_t largest_useful_size(void)
+static size_t largest_safe_size(size_t tenured)
 {
-    if (state.tenured_percent < 85)
-        return state.pause_goal_ns / 1000 * COPIED_BYTES_PER_US;
-    return state.measured % TRIAL_PERIOD ? MIN_WINDOW : 2 * MIN_WINDOW;
+    size_t usual = tenure_window_usual();
+    size_t in_aim = state.size;
+    if (tenured >= LEAST_MEASURED)
+        in_aim = state.pause_goal_ns / 100 * AIM_PERCENT * KIB / state.copying_ns * (tenured / KIB);
+    return state.streak ? usual : max_size(usual, min_size(in_aim, 2 * usual));
 }
 
-void tenure_window_resize(size_t allocated, struct pause_costs costs)
+/* The record of promotions is about copies, and a quarantine needs objects to move. */
+static bool may_pretenure(void)
+{
+    return state.pause_goal_ns && nursery_size() >= MIN_WINDOW && !tenure_quarantine &&
+           !tenure_heap.records.promotions_enabled;
+}
+
+static void judge_window(size_t young, size_t tenured)
+{
+    bool is_scattered = tenure_tracer_strips_scanned() > young / SCATTERED_BYTES_PER_STRIP;
+    bool pays = tenured >= young / 100 * (is_scattered ? SCATTERED_PERCENT : PRETENURING_PERCENT);
+    state.streak = pays ? min_size(state.streak + 1, LONGEST_STREAK) : 0;
+    if (state.streak >= LEAST_STREAK && may_pretenure())
+        tenure_heap.nursery.bytes_to_pretenure = tenure_window_usual() << state.streak;
+}
+
+static void judge_sample(size_t young, size_t tenured)
+{
+    if (young >= tenure_window_sample() / 2 && tenured < young / 100 * SAMPLE_PERCENT) {
+        tenure_heap.nursery.bytes_to_pretenure = 0;
+        state.streak /= 2;
+    }
+}
+
+void tenure_window_resize(size_t young, struct pause_costs costs)
 {
     size_t tenured = tenure_heap.stats.bytes_tenured - state.tenured_before;
-    state.tenured_before = tenure_heap.stats.bytes_tenured;
+    state.tenured_before += tenured;
+    size_t filled = tenure_nursery_filled_bytes() - state.filled_before;
+    state.filled_before += filled;
+    if (costs.copying_ns && tenure_heap.nursery.bytes_to_pretenure)
+        judge_sample(filled, tenured);
+    else if (costs.copying_ns && filled >= MIN_WINDOW / 2)
+        judge_window(filled, tenured);
     size_t size = state.size;
     size_t for_roots = 0;
-    if (costs.copying_ns && allocated >= size / 2) {
+    if (costs.copying_ns && young >= size / 2) {
         /* The lesser of two, since one may have been stretched by the scheduler. */
         for_roots = min_size(costs.roots_ns, state.roots_ns) * BYTES_PER_ROOT_NS;
-        state.measured++;
         state.roots_ns = costs.roots_ns;
         state.copying_ns = costs.copying_ns;
-        state.tenured_percent = min_size(tenured * 100 / allocated, 100);
+        state.tenured_percent = min_size(tenured * 100 / young, 100);
         if (state.pause_goal_ns)
-            size = min_size(size_for_goal(), max_size(largest_useful_size(), for_roots));
+            size = min_size(size_for_goal(), max_size(largest_safe_size(tenured), for_roots));
     }
+    /* The window after pretenuring is likely to be copied whole. */
+    if (tenure_heap.nursery.bytes_to_pretenure && state.pause_goal_ns)
+        size = MIN_WINDOW;
     set_size(size, state.pause_goal_ns ? for_roots : 0);
 }

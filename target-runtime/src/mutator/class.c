@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "target-runtime/src/mutator/threads.h"
-#include "target-runtime/src/object.h"
 #include "target-runtime/src/options.h"
+#include "target-runtime/src/spaces/major.h"
 
 #define MAX_CLASS_SIZE GIB
 
@@ -283,6 +283,9 @@ static bool describe(struct tenure_descriptor *descriptor, const tenure_class_sp
     descriptor->has_more_slots =
         descriptor->has_special_slots || descriptor->element_reference_count;
     descriptor->has_references = descriptor->has_more_slots || descriptor->reference_count;
+    if (descriptor->api.bump <= TENURE_MAX_SMALL_SIZE)
+        descriptor->bin =
+            (uint8_t)bin_index_for(descriptor->api.bump, descriptor->has_references, false);
     descriptor->reference_map = map_references(descriptor);
     return true;
 }

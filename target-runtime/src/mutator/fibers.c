@@ -118,12 +118,24 @@ static void check_switch(const struct tenure_mutator *mutator, const struct tenu
         tenure_fatal("thread %s switched to another thread's own stack", mutator->name);
 }
 
+/* Where fibers are many, none of this is in the cache, and each miss would wait for the last. */
+TENURE_INLINE void prefetch_for_resuming(const struct tenure_fiber *fiber)
+{
+    enum {
+        AROUND = 4 * CACHE_LINE_SIZE
+    };
+    prefetch_for_writing(fiber, sizeof *fiber + CACHE_LINE_SIZE - 1);
+    if (fiber->stack_pointer)
+        prefetch_for_writing((char *)fiber->stack_pointer - AROUND, (size_t)2 * AROUND);
+}
+
 SAFEPOINT_ENTRY_PINNING_THIRD(tenure_fiber_switch);
 CALLED_FROM_ENTRY static tenure_thread *tenure_fiber_switch_from(tenure_fiber *to,
                                                                  void (*transfer)(void *),
                                                                  void *data,
                                                                  const struct caller *caller)
 {
+    prefetch_for_resuming(to);
     struct tenure_mutator *mutator = tenure_current_mutator();
     check_switch(mutator, to);
     struct tenure_fiber *from = mutator->fiber;

@@ -54,9 +54,13 @@ static bool has_room_for_hash(const void *object)
 static void take_hash(const void *object)
 {
     size_t index = young_index((uintptr_t)object);
-    if (is_young(object))
-        __atomic_store_n(&young.table[index], hash_of((tenure_heap.collection << 32) + index),
-                         __ATOMIC_RELAXED);
+    if (!is_young(object)) {
+        /* Outside a pause nothing else changes a header in a block, so no locked instruction. */
+        set_header((void *)object, header_of(object) | HASH_TAKEN);
+        return;
+    }
+    __atomic_store_n(&young.table[index], hash_of((tenure_heap.collection << 32) + index),
+                     __ATOMIC_RELAXED);
     __atomic_fetch_or((tenure_word *)object, HASH_TAKEN, __ATOMIC_RELEASE);
 }
 

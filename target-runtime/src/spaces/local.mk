@@ -10,6 +10,8 @@ target_runtime_libtenure_la_SOURCES += \
 	target-runtime/src/spaces/marks.h \
 	target-runtime/src/spaces/nursery.c \
 	target-runtime/src/spaces/nursery.h \
+	target-runtime/src/spaces/pretenuring.c \
+	target-runtime/src/spaces/pretenuring.h \
 	target-runtime/src/spaces/quarantine.c \
 	target-runtime/src/spaces/quarantine.h \
 	target-runtime/src/spaces/region.c \

@@ -68,26 +68,19 @@ bool tenure_major_init(void)
     return tenure_marks_init();
 }
 
-TENURE_INLINE void prefetch_for_writing(const void *start, size_t size)
-{
-    for (size_t offset = 0; offset < size; offset += CACHE_LINE_SIZE)
-        __builtin_prefetch((const char *)start + offset, 1);
-}
-
 static char *end_of_slots(const struct tenure_block *block)
 {
     return block_slot(block, block->slot_count);
 }
 
-/* Makes a free list of the slots from `first` on, except the survivors of an unswept block. */
+/* Makes a free list of the slots from `first` on, except those that the block's marks have. */
 static void link_free_slots(struct tenure_block *block, char *first)
 {
     tenure_word head = 0;
     tenure_word *link = &head;
     size_t size = block->slot_size;
-    bool all = block->state == TENURE_BLOCK_SWEPT;
     for (char *slot = first, *end = end_of_slots(block); slot < end; slot += size) {
-        if (all || !slot_survived(slot)) {
+        if (!slot_survived(slot)) {
             *link = (uintptr_t)slot;
             link = (tenure_word *)slot;
         }
@@ -125,7 +118,7 @@ static bool isolates_next(void)
            used_bytes() < tenure_heap.max_heap_size / 4 && state.isolated++ < MOST_ISOLATED;
 }
 
-/* For a `cursor` its slots hold stale bytes, which only a pause can allow. */
+/* For a `cursor` it is left unswept, with no survivors. */
 static struct tenure_block *new_block(size_t index, struct block_cursor *cursor)
 {
     if (!TABLE_HAS_ROOM(tenure_heap.major.blocks))
@@ -145,6 +138,7 @@ static struct tenure_block *new_block(size_t index, struct block_cursor *cursor)
     *block = (struct tenure_block){
         .slot_size = size,
         .slot_count = BLOCK_PAYLOAD / size,
+        .state = cursor ? TENURE_BLOCK_NEEDS_SWEEPING : TENURE_BLOCK_SWEPT,
         .pinned = index & bin_index(0, false, true),
         .has_references = index & bin_index(0, true, false),
         .size_class = size_class,
@@ -178,8 +172,10 @@ static struct tenure_block *take_available(struct bin *bin)
         if (block)
             bin->available = block->next_available;
     } while (block && block_has_flag(block, MARKS_EVACUATING));
-    if (bin->available)
+    if (bin->available) {
         prefetch_for_writing(bin->available, TENURE_FIRST_SLOT_OFFSET);
+        prefetch_for_writing(block_marks(bin->available), sizeof block->marks);
+    }
     if (block && block->state != TENURE_BLOCK_SWEPT)
         tenure_heap.stats.blocks_lazily_swept++;
     return block;
@@ -213,6 +209,20 @@ static bool has_current(const struct bin *bin)
     return bin->current && bin->current->free_list;
 }
 
+static size_t mark_index(const struct tenure_block *block, const char *slot)
+{
+    return (size_t)(slot - (const char *)block) / BYTES_PER_MARK_WORD;
+}
+
+/* A cursor finds the free slots of any block by its marks. */
+static void turn_free_list_into_marks(struct tenure_block *block)
+{
+    memcpy(block->marks, state.slot_starts[block->size_class], sizeof block->marks);
+    for (char *slot = block->free_list; slot; slot = (char *)header_of(slot))
+        block->marks[mark_index(block, slot)] &= ~mark_bit(slot);
+    PUBLISH(block->free_list, NULL);
+}
+
 bool tenure_major_open(struct block_cursor *cursor, size_t index, uint32_t *opened)
 {
     struct bin *bin = &tenure_major_allocator.bins[index];
@@ -234,11 +244,9 @@ bool tenure_major_open(struct block_cursor *cursor, size_t index, uint32_t *open
     cursor->block = block;
     if (!block)
         return false;
-    if (!fresh && block->state == TENURE_BLOCK_SWEPT) {
-        memset(block->marks, UINT8_MAX, sizeof block->marks);
-        return true;
-    }
-    if (!fresh)
+    if (block->state == TENURE_BLOCK_SWEPT)
+        turn_free_list_into_marks(block);
+    else if (!fresh)
         probe_dead_objects(block, false);
     cursor->slot_size = block->slot_size;
     cursor->next = block_slot(block, 0);
@@ -252,11 +260,6 @@ static void finish_runs(struct block_cursor *cursor)
     PUBLISH(cursor->block->state, TENURE_BLOCK_SWEPT);
     cursor->next = NULL;
     cursor->end = NULL;
-}
-
-static size_t mark_index(const struct tenure_block *block, const char *slot)
-{
-    return (size_t)(slot - (const char *)block) / BYTES_PER_MARK_WORD;
 }
 
 /* The first slot from `slot` on that holds a survivor, or that holds none; or the end of slots. */
@@ -273,45 +276,68 @@ TENURE_INLINE char *find_slot(const struct tenure_block *block, const char *slot
     return end_of_slots(block);
 }
 
-static char *take_from_free_list(struct tenure_block *block)
-{
-    char *slot = block_pop(block);
-    if (slot)
-        block->marks[mark_index(block, slot)] &= ~mark_bit(slot);
-    return slot;
-}
-
-char *tenure_cursor_take_slowly(struct block_cursor *cursor)
+bool tenure_cursor_find_run(struct block_cursor *cursor)
 {
     enum {
         PREFETCHED = 8 * CACHE_LINE_SIZE
     };
     if (!cursor->next)
-        return take_from_free_list(cursor->block);
+        return false;
     char *slot = find_slot(cursor->block, cursor->next, false);
     if (slot == end_of_slots(cursor->block)) {
         cursor->next = slot;
         finish_runs(cursor);
-        return NULL;
+        return false;
     }
     /* Copying prefetches only beyond this distance, and only within a run. */
     size_t skipped = min_size((size_t)(slot - cursor->next), PREFETCHED);
     prefetch_for_writing(slot + PREFETCHED - skipped, skipped);
-    cursor->next = slot + cursor->slot_size;
+    cursor->next = slot;
     cursor->end = find_slot(cursor->block, slot, true);
-    return slot;
+    return true;
 }
 
-/* `end` is NULL unless the cursor stopped in a run. */
+/* Of the block as it was opened. */
+static uint64_t free_slots_in(const struct tenure_block *block, size_t word)
+{
+    return state.slot_starts[block->size_class][word] & ~block->marks[word];
+}
+
+void tenure_cursor_clear_slots(const struct block_cursor *cursor, bool mark)
+{
+    struct tenure_block *block = cursor->block;
+    PUBLISH(block->state, TENURE_BLOCK_SWEEPING);
+    /*
+     * The marker writes only to a word with a survivor that it has yet to mark. It may then undo
+     * these marks, which closing the cursor repairs, but none of its own must be lost.
+     */
+    for (size_t word = 0; mark && word < TENURE_MARK_WORDS; word++) {
+        uint64_t *marks = block_marks(block) + word;
+        uint64_t known = __atomic_load_n(marks, __ATOMIC_ACQUIRE);
+        uint64_t slots = free_slots_in(block, word);
+        if (slots && block->marks[word] & ~known)
+            __atomic_fetch_or(marks, slots, __ATOMIC_RELEASE);
+        else if (slots)
+            __atomic_store_n(marks, known | slots, __ATOMIC_RELEASE);
+    }
+    for (char *slot = cursor->next; (slot = find_slot(block, slot, false)) < end_of_slots(block);) {
+        char *end = find_slot(block, slot, true);
+        memset(slot, 0, (size_t)(end - slot));
+        slot = end;
+    }
+    PUBLISH(block->state, TENURE_BLOCK_SWEPT);
+}
+
+/* Of the slots that were free, marks just those below `end`, or all if that is NULL. */
 static void mark_taken(const struct tenure_block *block, const char *end)
 {
-    const uint64_t *starts = state.slot_starts[block->size_class];
     uint64_t *marks = block_marks(block);
-    size_t words = end ? mark_index(block, end) : TENURE_MARK_WORDS;
-    for (size_t word = 0; word < words; word++)
-        marks[word] |= starts[word] & ~block->marks[word];
-    if (words < TENURE_MARK_WORDS)
-        marks[words] |= starts[words] & ~block->marks[words] & (mark_bit(end) - 1);
+    size_t last = end ? mark_index(block, end) : TENURE_MARK_WORDS;
+    for (size_t word = 0; word < TENURE_MARK_WORDS; word++) {
+        uint64_t taken = word < last ? UINT64_MAX : word == last ? mark_bit(end) - 1 : 0;
+        uint64_t slots = free_slots_in(block, word);
+        marks[word] = (marks[word] & ~slots) | (slots & taken);
+    }
 }
 
 void tenure_major_close(struct block_cursor *cursor, bool mark)

@@ -99,7 +99,7 @@ TENURE_INLINE struct tenure_block *block_at(size_t index)
 }
 
 /*
- * A block that one thread of a pause is tenuring into, one run of free slots after another. Writing
+ * A block that one thread is filling, one run of free slots after another. Writing
  * a free list first would wait for all the memory that copying can fetch as it goes, so a block
  * gets one only for what is left when the cursor closes. Until then, the slots that have been taken
  * are those that the block's own `marks` lack.
@@ -114,26 +114,40 @@ struct block_cursor {
     size_t fresh_blocks; /* that it has taken */
 };
 
-/* Finds the next run, or else takes from the free list. NULL if the block is full or missing. */
-char *tenure_cursor_take_slowly(struct block_cursor *cursor);
+/* False if the block is full or missing. */
+bool tenure_cursor_find_run(struct block_cursor *cursor);
+
+TENURE_INLINE bool cursor_has_slot(struct block_cursor *cursor)
+{
+    return LIKELY(cursor->next != cursor->end) || tenure_cursor_find_run(cursor);
+}
 
 TENURE_INLINE char *cursor_take(struct block_cursor *cursor)
 {
+    if (UNLIKELY(!cursor_has_slot(cursor)))
+        return NULL;
     char *slot = cursor->next;
-    if (UNLIKELY(slot == cursor->end))
-        return tenure_cursor_take_slowly(cursor);
+    if (!slot) /* A run is never at address 0. */
+        __builtin_unreachable();
     cursor->next = slot + cursor->slot_size;
     return slot;
 }
 
+/*
+ * For a cursor that is used outside a pause, once it has opened a block; needs no lock. Zeroes the
+ * free slots, and with `mark` marks them ahead of their objects.
+ */
+void tenure_cursor_clear_slots(const struct block_cursor *cursor, bool mark);
+
 bool tenure_major_init(void);
 
 /*
- * Moves an exhausted cursor to a block with free slots; any thread of a pause may. `opened` gets
- * the free bytes, unless the block was already the bin's current one. False if the heap is full.
+ * Moves an exhausted cursor to a block with free slots; any thread of a pause may, or one with the
+ * heap lock. `opened` gets the free bytes, unless the block was already the bin's current one.
+ * False if the heap is full.
  */
 bool tenure_major_open(struct block_cursor *cursor, size_t bin_index, uint32_t *opened);
-/* With `mark`, marks all that was taken through the cursor; no other thread may be marking. */
+/* With `mark`, marks just the slots that were taken through it; no other thread may be marking. */
 void tenure_major_close(struct block_cursor *cursor, bool mark);
 /* A slot in a to-space block, or NULL. */
 char *tenure_major_take_to_space(size_t bin_index);

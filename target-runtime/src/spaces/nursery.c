@@ -36,6 +36,7 @@ static struct nursery_state {
     struct contents kept; /* what will be occupied after this collection */
     size_t open_plabs;    /* `kept` has room for these */
     size_t free_bytes;
+    size_t filled_bytes;  /* by threads, ever, in the TLABs that they no longer have */
     size_t survivor_room; /* what the next collection may still fill */
     /* Next-fit cursors. Larger requests have their own, so as not to waste small fragments. */
     size_t small_cursor;
@@ -131,14 +132,30 @@ bool tenure_nursery_has_room(size_t size)
 /* With one size, a loop would always run out of room at the same allocation, and a profiler that
  * samples refills would see no other. Sizes vary by an eighth either way and make up for the last
  * TLAB's unused tail, so that each allocated byte is as likely as any other to cause a refill. */
+size_t tenure_nursery_vary(size_t usual, size_t tail, uint32_t *random)
+{
+    *random = *random * 1664525 + 1013904223;
+    tail = min_size(tail, TENURE_MAX_SMALL_SIZE);
+    return round_up(tail + usual - usual / 8 + (usual / 4 * *random >> 32), sizeof(void *));
+}
+
 static size_t next_tlab_size(const struct tenure_mutator *mutator)
 {
-    uint64_t usual =
+    size_t usual =
         min_size(tenure_heap.nursery.tlab_size,
                  max_size(state.first_tlab, 2 * (mutator->tlab_end - mutator->tlab_start)));
-    state.random = state.random * 1664525 + 1013904223;
-    uint64_t tail = min_size(mutator->tlab_end - mutator->api.next, TENURE_MAX_SMALL_SIZE);
-    return round_up(tail + usual - usual / 8 + (usual / 4 * state.random >> 32), sizeof(void *));
+    return tenure_nursery_vary(usual, mutator->tlab_end - mutator->api.next, &state.random);
+}
+
+static void count_tlab(struct tenure_mutator *mutator)
+{
+    mutator->retired_tlab_bytes += mutator->api.next - mutator->tlab_start;
+    state.filled_bytes += mutator->api.next - mutator->tlab_start;
+}
+
+size_t tenure_nursery_filled_bytes(void)
+{
+    return state.filled_bytes;
 }
 
 size_t tenure_nursery_refill(struct tenure_mutator *mutator, size_t size)
@@ -148,7 +165,7 @@ size_t tenure_nursery_refill(struct tenure_mutator *mutator, size_t size)
     struct tenure_range *fragment = find_fragment(size);
     struct tenure_range tlab = front_of(fragment, size, max_size(size, next_tlab_size(mutator)));
     TABLE_PUSH(state.occupied.buffers, tlab);
-    mutator->retired_tlab_bytes += mutator->api.next - mutator->tlab_start;
+    count_tlab(mutator);
 
     /* The old tail is zeros, so needs no hole. The stale bytes are in a hole at every step. */
     mutator->api.limit = 0;
@@ -163,7 +180,7 @@ size_t tenure_nursery_refill(struct tenure_mutator *mutator, size_t size)
 void tenure_nursery_begin(void)
 {
     for (struct tenure_mutator *mutator = tenure_heap.threads; mutator; mutator = mutator->next) {
-        mutator->retired_tlab_bytes += mutator->api.next - mutator->tlab_start;
+        count_tlab(mutator);
         mutator->api = (struct tenure_thread){0};
         mutator->tlab_start = 0;
         mutator->tlab_end = 0;

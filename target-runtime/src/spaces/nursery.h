@@ -13,8 +13,12 @@ size_t tenure_nursery_largest_window(void);
 void tenure_nursery_set_window(size_t size, bool keeps_survivors);
 
 bool tenure_nursery_has_room(size_t size);
+/* The size of a thread's next TLAB, after one that had `tail` bytes left. */
+size_t tenure_nursery_vary(size_t usual, size_t tail, uint32_t *random);
 /* Gives the thread a TLAB, not yet zeroed, of at least `size` bytes. Returns its size, or 0. */
 size_t tenure_nursery_refill(struct tenure_mutator *mutator, size_t size);
+/* Of all objects so far, but for those in TLABs that threads still have. */
+size_t tenure_nursery_filled_bytes(void);
 
 /* The rest is for pauses, in this order. */
 

@@ -75,6 +75,15 @@ char *tenure_starts_next(const struct start_map *map, uintptr_t address)
     return NULL;
 }
 
+size_t tenure_starts_list(const struct start_map *map, uintptr_t start, size_t size, char **objects)
+{
+    size_t count = 0;
+    for (size_t i = start_bit_of(start) / 64, end = start_bit_of(start + size) / 64; i < end; i++)
+        for (uint64_t starts = map->words[i]; starts; starts &= starts - 1)
+            objects[count++] = object_at(i, __builtin_ctzl(starts));
+    return count;
+}
+
 bool tenure_starts_within(const struct start_map *map, const struct start_map *other,
                           struct tenure_range range)
 {

@@ -44,6 +44,10 @@ TENURE_INLINE char *starts_next(const struct start_map *map, uintptr_t address)
                  : tenure_starts_next(map, address);
 }
 
+/* Lists the members in a range of whole pages, and returns how many there are. */
+size_t tenure_starts_list(const struct start_map *map, uintptr_t start, size_t size,
+                          char **objects);
+
 /* The member that contains `address`, or NULL. */
 char *tenure_starts_find(const struct start_map *map, uintptr_t address);
 

@@ -4,7 +4,7 @@
  * graph is still the model's, and that exactly the reachable objects survive a major collection.
  *
  * usage: stress SEED OPERATIONS [concurrent] [evacuation] [compressed] [records] [tight] [wide]
- *               [fork] [sleepers] [quarantine]
+ *               [fork] [sleepers] [quarantine] [pretenure]
  */
 #include "tests/tenure/stress/stress.h"
 
@@ -89,12 +89,13 @@ static bool has_word(char **words, const char *word)
 static void start_heap(uint64_t seed, char **words)
 {
     tight = has_word(words, "tight");
+    pretenures = has_word(words, "pretenure");
     may_fork = has_word(words, "fork");
     has_sleepers = has_word(words, "sleepers");
     root_count = has_word(words, "wide") ? MANY_ROOTS : FEW_ROOTS;
     tenure_options options = {
         .flags = TENURE_VERIFY | TENURE_MANUAL_FINALIZERS,
-        .nursery_size = (size_t)64 * 1024 << seed % 3,
+        .nursery_size = (size_t)(pretenures ? 1024 : 64) * 1024 << seed % 3,
         .tenuring_age = 1 + seed / 3 % 3,
     };
     options.max_heap_size = tight ? options.nursery_size + (size_t)640 * 1024 : 0;
@@ -143,9 +144,10 @@ int main(int argc, char **argv)
     tenure_shutdown();
     printf("{\"objects\": %u, \"reachable\": %zu, \"minor\": %lu, \"major\": %lu, "
            "\"concurrent\": %lu, \"evacuated\": %lu, \"lazily_swept\": %lu, \"finalized\": %lu, "
-           "\"degraded\": %lu, \"failed_allocations\": %zu, \"forks\": %zu}\n",
+           "\"degraded\": %lu, \"pretenured\": %lu, \"failed_allocations\": %zu, \"forks\": %zu}\n",
            model_count - 1, reachable, stats.minor_collections, stats.major_collections,
            stats.concurrent_collections, stats.objects_evacuated, stats.blocks_lazily_swept,
-           stats.finalizers_run, stats.bytes_degraded, failed_allocations, forks);
+           stats.finalizers_run, stats.bytes_degraded, stats.bytes_pretenured, failed_allocations,
+           forks);
     return 0;
 }

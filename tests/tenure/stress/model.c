@@ -6,6 +6,7 @@ struct model *models;
 uint32_t model_count = 1;
 size_t failed_allocations;
 bool tight;
+bool pretenures;
 uint32_t root_count;
 bool nan_boxing;
 struct anchor anchor;

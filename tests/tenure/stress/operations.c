@@ -3,6 +3,8 @@
 
 #include "tests/tenure/stress/stress.h"
 
+#include "target-runtime/src/layout.h"
+
 /* Some object a few steps from a root, or NULL. */
 static void *pick(struct worker *worker)
 {
@@ -173,11 +175,23 @@ static void jump_out_of_a_wait(struct worker *worker)
     tenure_recover(worker->thread);
 }
 
+/* As if most objects had survived for a long time. It does no harm if a store is lost. */
+__attribute__((noinline, no_sanitize("thread"))) static void allow_pretenuring(void)
+{
+    tenure_heap.nursery.bytes_to_pretenure = SIZE_MAX;
+    tenure_heap.nursery.tlab_size = 1024; /* which each thread fills first */
+}
+
 static void interrupt(struct worker *worker)
 {
     static const tenure_collection kinds[] = {TENURE_MINOR, TENURE_START_MARKING,
                                               TENURE_START_MARKING, TENURE_FINISH_MARKING};
     uint32_t choice = below(worker, 160);
+    if (pretenures)
+        allow_pretenuring();
+    /* Each collection sends the threads back to the nursery for a while. */
+    if (pretenures && choice < 12 && below(worker, 4))
+        return;
     if (choice == 0)
         tenure_collect(worker->thread, TENURE_MAJOR);
     else if (choice < 12)

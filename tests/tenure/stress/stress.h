@@ -130,6 +130,7 @@ extern struct model *models;
 extern uint32_t model_count;
 extern size_t failed_allocations;
 extern bool tight;
+extern bool pretenures;
 extern uint32_t root_count;
 extern bool nan_boxing;
 extern struct anchor anchor;
