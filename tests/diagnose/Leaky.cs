@@ -41,6 +41,26 @@ namespace Leaky {
         public byte[] payload = new byte[1000];
     }
 
+    // As MemoryCache has one for each processor, under a handle.
+    class Partition {
+        byte[] statistics = new byte[400000];
+        Dictionary<string, Session> entries = new Dictionary<string, Session>();
+        List<KeyValuePair<string, Session>> expiries = new List<KeyValuePair<string, Session>>();
+
+        public void Add(string key, Session entry, Partition expirer) {
+            expirer.expiries.Add(new KeyValuePair<string, Session>(key, entries[key] = entry));
+        }
+    }
+
+    class Revision {
+        public Undo previous;
+        public byte[] text = new byte[2000];
+    }
+
+    class Undo {
+        public object state;
+    }
+
     class Branch {
         public Branch parent;
         public List<Branch> children = new List<Branch>();
@@ -233,6 +253,31 @@ namespace Leaky {
                 break;
             case "cut tree": HoldInALocal((tree = new Branch()).Grow(11, 2, 1500)); break;
             case "cut blocks": HoldInALocal((tree = new Branch()).Grow(5, 1, 1 << 20)); break;
+            case "cut stack":
+                var stack = (ConcurrentStack<Session>)(huge = new ConcurrentStack<Session>());
+                Repeat(i => {
+                    stack.Push(new Session());
+                    if (i == Count / 2)
+                        HoldInALocal(stack.GetEnumerator());
+                });
+                break;
+            case "cut shelves":
+                shelves = new[] { new Shelf(), new Shelf(), new Shelf() };
+                Repeat(i => shelves[i % 3].sessions.Add(new Session()));
+                HoldInALocal(shelves[1].sessions);
+                break;
+            case "partitions":
+            case "linked partitions":
+                var partitions = new[] { new Partition(), new Partition() };
+                foreach (var partition in partitions)
+                    handles.Add(GCHandle.Alloc(partition));
+                for (int i = 0; i < (way == "partitions" ? Count : 2 * Count); i++)
+                    partitions[i % 2].Add(i.ToString("d40"), new Session(),
+                                          partitions[way == "partitions" ? i % 2 : 1 - i % 2]);
+                break;
+            case "versions":
+                Repeat(i => huge = new Revision { previous = new Undo { state = huge } });
+                break;
             case "weak":
                 table = new ConditionalWeakTable<Link, Link>();
                 Link key = firstKey = new Link();

@@ -165,10 +165,12 @@ class Blame(Case):
         self.assertNotIn("bookmark", json.dumps(roots))
 
     @on_one_mono
-    def test_a_local_that_points_into_a_linked_leak_does_not_split_it(self):
+    def test_a_local_that_points_into_a_leak_does_not_split_it(self):
         for way, field, payloads in [("cut chain", "log", 6000 * 1000),
                                      ("cut tree", "tree", 4095 * 1500),
-                                     ("cut blocks", "tree.children", 6 << 20)]:
+                                     ("cut blocks", "tree.children", 6 << 20),
+                                     ("cut stack", "huge", COUNT * 2000),
+                                     ("cut shelves", "shelves", COUNT * 2000)]:
             with self.subTest(way):
                 self.program = self.start()
                 self.leak(way)
@@ -177,6 +179,20 @@ class Blame(Case):
                                  ("leak", f"static Leaky.Store.{field}"))
                 suspect, = harness.query(self.program.live, "retained")["suspects"]
                 self.assertAlmostEqual(suspect["retained"] / payloads, 1.07, delta=0.07)
+
+    @on_one_mono
+    def test_a_chain_through_two_classes(self):
+        self.only_leak("versions", "chain", "static Leaky.Store.huge")
+
+    @on_one_mono
+    def test_a_cache_in_partitions_is_one_leak_and_its_few_handles_are_none(self):
+        for way, count in ("partitions", COUNT), ("linked partitions", 2 * COUNT):
+            with self.subTest(way):
+                self.program = self.start()
+                self.leak(way)
+                finding, = self.findings()
+                self.assertIn("Leaky.Partition.entries", finding["holder"])
+                self.assertIn(f"{count:,} objects of Leaky.Session", finding["text"])
 
     def test_why_shows_a_chain_of_weak_table_values(self):
         self.leak("weak")

@@ -24,7 +24,7 @@ static inline void add_member(struct cluster *cluster, const struct retention *r
     cluster->retained += retained_bytes(retention, position);
 }
 
-static void add_object(struct search *search, preorder_t position)
+static void add_object(struct search *search, preorder_t position, bool is_chain)
 {
     const struct retention *retention = search->retention;
     // Programs keep buffers for good reasons, so one is worth a look only if it is huge or most of
@@ -33,7 +33,7 @@ static void add_object(struct search *search, preorder_t position)
         retained_bytes(retention, position) < HUGE_BUFFER &&
         2 * retained_bytes(retention, position) < retained_bytes(retention, 0))
         return;
-    struct cluster cluster = {.kind = CLUSTER_OBJECT};
+    struct cluster cluster = {CLUSTER_OBJECT, .is_chain = is_chain};
     add_member(&cluster, retention, position);
     vector_push(search->clusters, cluster);
 }
@@ -110,7 +110,7 @@ static void examine(struct search *search, preorder_t top)
     preorder_t position = descend(retention, top, &is_chain);
     const struct heap_type *type = retention_type(retention, position);
     if (is_chain || (type->layout.shape != SHAPE_PLAIN && !is_table(retention, position))) {
-        add_object(search, position);
+        add_object(search, position, is_chain && type->layout.shape == SHAPE_PLAIN);
         return;
     }
     struct children children = retention_children(retention, position, CLUSTER_SHARE);
@@ -132,7 +132,7 @@ static void examine(struct search *search, preorder_t top)
     if (is_table(retention, position)
             ? 2 * rest > retained_bytes(retention, position)
             : is_chain || (!has_siblings && (!large.count || rest >= search->min_bytes))) {
-        add_object(search, position);
+        add_object(search, position, false);
         has_siblings = false;
     } else {
         VECTOR_EACH(child, &large)
@@ -233,7 +233,9 @@ static void take_groups(struct search *search, sort_list *sorts, grouping *key_o
                        100 * group->largest < FUNNEL_PERCENT * group->retained) {
                 if (!group->cluster) {
                     vector_push(search->clusters,
-                                (struct cluster){kind, .retained = group->retained});
+                                (struct cluster){kind, .retained = group->retained,
+                                                 .is_chain = key_of == by_root_and_class &&
+                                                             sort->is_linked});
                     group->cluster = search->clusters->count;
                 }
                 sort->cluster = group->cluster;
@@ -340,6 +342,20 @@ void cluster_take_children(struct cluster *siblings, const struct retention *ret
     while (later.count)
         vector_push(members, later.items[--later.count]);
     vector_free(&later);
+}
+
+static int compare_positions(const void *a, const void *b)
+{
+    return compare_u64(load_u32(a), load_u32(b));
+}
+
+void cluster_take_members(struct cluster *cluster, const struct cluster *other)
+{
+    cluster->kind = CLUSTER_SIBLINGS;
+    cluster->retained += other->retained;
+    VECTOR_EACH(member, &other->members)
+        vector_push(&cluster->members, *member);
+    vector_sort(&cluster->members, compare_positions);
 }
 
 void clusters_free(cluster_list *clusters)

@@ -17,6 +17,7 @@ struct cluster {
     enum cluster_kind kind;
     preorder_list members; // ascending
     uint64_t retained;
+    bool is_chain; // its objects lead to more of their class, perhaps by way of others
 };
 
 typedef VECTOR(struct cluster) cluster_list;
@@ -29,6 +30,9 @@ void clusters_free(cluster_list *clusters);
 // Adds to a group the objects directly under `parent`.
 void cluster_take_children(struct cluster *siblings, const struct retention *retention,
                            preorder_t parent);
+
+// Makes it a group, with the members of both.
+void cluster_take_members(struct cluster *cluster, const struct cluster *other);
 
 // The tree of the owners' paths to these positions.
 bool clusters_trace(const struct retention *retention, struct ownership *ownership,

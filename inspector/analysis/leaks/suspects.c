@@ -20,16 +20,6 @@ struct search {
     struct suspect *suspect;
 };
 
-// Members of a mixed group count among its contents, since no one class names them.
-static class_tally_list list_contents(const struct search *search)
-{
-    const struct retention *retention = search->retention;
-    VECTOR_EACH(member, &search->cluster->members)
-        search->suspect->objects += retention_end(retention, *member) - *member;
-    return retention_contents(retention, &search->cluster->members,
-                              !search->suspect->is_of_one_class);
-}
-
 struct candidate {
     struct tally tally; // bytes are retained ones, with nothing counted twice
     preorder_t counted_until;
@@ -169,12 +159,16 @@ static bool blame_object(const struct search *search, preorder_t cluster, preord
     return true;
 }
 
-static bool has_chained_member(const struct search *search, const struct path_tree *tree)
+// A few handles may lead to a whole structure, as they do to a MemoryCache.
+static bool has_many_handles(const struct search *search, const struct path_tree *tree)
 {
-    VECTOR_EACH(member, &search->cluster->members)
-        if (path_tree_is_chained(tree, retention_node(search->retention, *member)))
-            return true;
-    return false;
+    const preorder_list *members = &search->cluster->members;
+    uint64_t alike = path_tree_shape(tree, search->suspect->blame.path.steps.items->node)->count;
+    uint64_t direct = 0;
+    VECTOR_EACH(member, members)
+        direct +=
+            shortest_paths_edge(tree->paths, retention_node(search->retention, *member)) == NO_EDGE;
+    return MEMBERS_PER_ITEM * max_u64(alike, direct) >= members->count;
 }
 
 static bool blame_group(const struct search *search, const struct path_tree *tree,
@@ -194,14 +188,12 @@ static bool blame_group(const struct search *search, const struct path_tree *tre
     // A few objects of mixed classes share nothing but their root.
     if (!suspect->is_of_one_class && cluster->members.count < MEMBERS_PER_ITEM)
         suspect->blame = (struct blame){suspect->blame.path, 0, PATTERN_UNKNOWN};
+    if (suspect->blame.pattern == PATTERN_HANDLES && !has_many_handles(search, tree))
+        suspect->blame.pattern = PATTERN_UNKNOWN;
     if (cluster->kind == CLUSTER_THREAD)
         suspect->blame.pattern = PATTERN_THREAD;
     else if (!suspect->blame.holder_step && is_one_for_each_domain(search))
         suspect->blame.pattern = PATTERN_DOMAINS;
-    // The root of a tree may reach its like only through a list.
-    else if (!suspect->blame.pattern && suspect->is_of_one_class &&
-             cluster->kind == CLUSTER_SIBLINGS && has_chained_member(search, tree))
-        suspect->blame.pattern = PATTERN_CHAIN;
     return cluster->kind != CLUSTER_SIBLINGS || !suspect->is_of_one_class ||
            co_holders_find(search->ownership, retention, &cluster->members, &suspect->blame,
                            &suspect->co_holders, error);
@@ -223,6 +215,36 @@ static const char *find_maker(const struct suspect *suspect, const class_tally_l
     return maker;
 }
 
+// Returns what calls have left the contents behind, or NULL.
+static const char *count_contents(const struct search *search)
+{
+    const struct retention *retention = search->retention;
+    const struct cluster *cluster = search->cluster;
+    struct suspect *suspect = search->suspect;
+    uint32_t class_index = graph_type(retention->graph, suspect->node)->class_index;
+    suspect->kind = cluster->kind;
+    suspect->count = cluster->members.count;
+    suspect->retained = cluster->retained;
+    suspect->objects = suspect->of_other_classes = 0;
+    suspect->is_of_one_class = true;
+    VECTOR_EACH(member, &cluster->members) {
+        suspect->objects += retention_end(retention, *member) - *member;
+        suspect->is_of_one_class &= retention_type(retention, *member)->class_index == class_index;
+    }
+    // Members of a mixed group count among its contents, since no one class names them.
+    class_tally_list contents =
+        retention_contents(retention, &cluster->members, !suspect->is_of_one_class);
+    for (size_t i = 0; i < contents.count; i++) {
+        if (i < CLASSES_INSIDE)
+            suspect->inside[i] = contents.items[i];
+        else
+            suspect->of_other_classes += contents.items[i].tally.bytes;
+    }
+    const char *maker = find_maker(suspect, &contents);
+    vector_free(&contents);
+    return maker;
+}
+
 static bool fill_suspect(const struct search *search, struct error *error)
 {
     const struct retention *retention = search->retention;
@@ -235,23 +257,15 @@ static bool fill_suspect(const struct search *search, struct error *error)
     preorder_t member = is_group ? commonest_member(search, &tree) : cluster->members.items[0];
     struct heap_type *type = retention_type(retention, member);
     suspect->node = retention_node(retention, member);
-    VECTOR_EACH(other, &cluster->members)
-        suspect->is_of_one_class &=
-            retention_type(retention, *other)->class_index == type->class_index;
-
-    class_tally_list contents = list_contents(search);
-    for (size_t i = 0; i < min_u64(contents.count, CLASSES_INSIDE); i++)
-        suspect->inside[i] = contents.items[i];
-    for (size_t i = CLASSES_INSIDE; i < contents.count; i++)
-        suspect->of_other_classes += contents.items[i].tally.bytes;
-    const char *maker = find_maker(suspect, &contents);
-    vector_free(&contents);
+    const char *maker = count_contents(search);
     bool needs_explaining = !type_is_users(search->heap, type) || type_is_generated(type);
     preorder_t example = needs_explaining ? find_users_class(search, member) : 0;
 
     bool succeeded = is_group ? blame_group(search, &tree, member, example, error)
                               : blame_object(search, member, example, error);
     suspect->node_step = step_of(&suspect->blame.path, suspect->node);
+    if (cluster->is_chain && !suspect->blame.pattern)
+        suspect->blame.pattern = PATTERN_CHAIN;
     enum leak_pattern pattern = suspect->blame.pattern;
     if (pattern == PATTERN_TIMERS || pattern == PATTERN_CANCELLATION ||
         pattern == PATTERN_CONTINUATIONS)
@@ -284,8 +298,7 @@ COMPARATOR(compare_suspects, struct suspect, DESCENDING(retained) || ASCENDING(n
 static bool describe_cluster(struct inspection *inspection, const struct cluster *cluster,
                              struct suspect *suspect, struct error *error)
 {
-    *suspect = (struct suspect){cluster->kind, cluster->members.count, cluster->retained,
-                                .is_of_one_class = true, .root_count = 1};
+    *suspect = (struct suspect){.root_count = 1};
     const struct assembly_owners *assemblies = inspection_assembly_owners(inspection, error);
     if (!assemblies)
         return false;
@@ -326,6 +339,73 @@ static bool merge_collections(struct inspection *inspection, cluster_list *clust
     return true;
 }
 
+// Whether the path passes `node`, and then an object that a stack or a register also points at.
+static bool is_shared_with_stack_after(const struct graph *graph, const struct path *path,
+                                       node_t node)
+{
+    for (size_t step = step_of(path, node) + 1; step < path->steps.count; step++) {
+        const struct resolved_root *root = graph_root(graph, path->steps.items[step].node, NULL);
+        if (root && root->kind >= ROOT_STACK)
+            return true;
+    }
+    return false;
+}
+
+// And not merged away, nor spread over threads, handles or app domains.
+static bool is_under_a_field(const struct suspect *suspect)
+{
+    return suspect->blame.path.root && suspect->blame.path.root->kind < ROOT_FINALIZER &&
+           suspect->kind <= CLUSTER_SIBLINGS && suspect->blame.pattern < PATTERN_HANDLES;
+}
+
+// A local that points into a leak, even a stale one, makes a suspect of what lies behind it. So
+// does each of a few objects that have the leaking field.
+static bool is_part_of(const struct graph *graph, const struct suspect *part,
+                       const struct suspect *whole)
+{
+    const struct blame *own = &part->blame, *other = &whole->blame;
+    if (part == whole || !is_under_a_field(part) || !is_under_a_field(whole) || !other->pattern ||
+        strcmp(own->path.root->name, other->path.root->name) != 0 ||
+        part->assembly != whole->assembly)
+        return false;
+    if (is_shared_with_stack_after(graph, &own->path, whole->node))
+        return true;
+    // Groups of different classes are mostly a program's working data, which only one path enters.
+    bool are_alike =
+        part->kind == CLUSTER_OBJECT || whole->kind == CLUSTER_OBJECT ||
+        graph_type(graph, part->node)->class_index == graph_type(graph, whole->node)->class_index;
+    bool is_field = own->holder_step || own->path.root->kind <= ROOT_THREAD_STATIC;
+    // Of one field in several objects, the whole is named by the field and by no one object.
+    return are_alike && is_field && own->pattern == other->pattern &&
+           blame_has_same_holder(graph, own, other) &&
+           blame_is_expression(graph, own) >= blame_is_expression(graph, other);
+}
+
+// As merge_collections, but the whole keeps its blame.
+static void merge_parts(struct inspection *inspection, cluster_list *clusters,
+                        suspect_list *suspects)
+{
+    for (size_t i = 0; i < suspects->count; i++) {
+        struct suspect *whole = &suspects->items[i];
+        struct search search = {inspection->retention, inspection->heap, inspection->ownership,
+                                &clusters->items[i], whole};
+        for (size_t k = 0; k < suspects->count; k++) {
+            if (!is_part_of(inspection->graph, &suspects->items[k], whole))
+                continue;
+            cluster_take_members(&clusters->items[i], &clusters->items[k]);
+            suspects->items[k].blame.path.root = NULL;
+        }
+        if (!whole->blame.path.root || whole->count == search.cluster->members.count)
+            continue;
+        count_contents(&search);
+        // Its path leads to an object of that class, so only the figures may change.
+        struct class_tally users = whole->users_class;
+        find_users_class(&search, 0);
+        if (whole->users_class.name != users.name)
+            whole->users_class = users;
+    }
+}
+
 bool suspects_find(struct inspection *inspection, suspect_list *suspects, struct error *error)
 {
     *suspects = (suspect_list){0};
@@ -339,6 +419,8 @@ bool suspects_find(struct inspection *inspection, suspect_list *suspects, struct
         succeeded = describe_cluster(inspection, &clusters.items[i], &suspects->items[i], error);
     }
     succeeded = succeeded && merge_collections(inspection, &clusters, suspects, error);
+    if (succeeded)
+        merge_parts(inspection, &clusters, suspects);
     clusters_free(&clusters);
 
     size_t kept = 0;
