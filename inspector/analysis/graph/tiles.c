@@ -12,6 +12,9 @@ enum {
 
 struct tiling {
     const struct retention *retention;
+    uint64_t whole;     // the bytes of the live heap
+    struct range typed; // the positions whose types these are
+    uint64_t types[NODE_BATCH];
     tile_list *tiles;
     struct map routes; // by parent tile and class, 1 + the tile that such objects join
 };
@@ -43,21 +46,32 @@ static bool stands_alone(const struct tiling *tiling, uint32_t parent, uint32_t 
                          uint64_t bytes)
 {
     const struct tile *tiles = tiling->tiles->items;
-    if (tiles[parent].count > 1 || bytes <= retained_bytes(tiling->retention, 0) / ALONE_SHARE)
+    if (tiles[parent].count > 1 || bytes <= tiling->whole / ALONE_SHARE)
         return false;
     uint32_t repeated = repeated_tile(tiles, parent, class_index);
-    return !repeated ||
-           100 * bytes < LINK_PERCENT * retained_bytes(tiling->retention, tiles[repeated].largest);
+    return !repeated || 100 * bytes < LINK_PERCENT * tiles[repeated].largest_bytes;
 }
 
-static uint32_t tile_for(struct tiling *tiling, uint32_t parent, preorder_t position)
+// Positions only ascend, and looking up many types at once lets their cache misses overlap.
+static uint32_t class_at(struct tiling *tiling, preorder_t position)
+{
+    const struct retention *retention = tiling->retention;
+    if (position >= tiling->typed.end) {
+        tiling->typed = (struct range){position, min_u64(position + NODE_BATCH, retention->count)};
+        packed_gather(&retention->graph->types, retention->nodes + position,
+                      range_size(tiling->typed), tiling->types);
+    }
+    return retention->graph->heap->types.items[tiling->types[position - tiling->typed.start]]
+        ->class_index;
+}
+
+static uint32_t tile_for(struct tiling *tiling, uint32_t parent, preorder_t position,
+                         uint64_t bytes)
 {
     tile_list *tiles = tiling->tiles;
-    uint32_t class_index = retention_type(tiling->retention, position)->class_index;
-    uint64_t bytes = retained_bytes(tiling->retention, position);
+    uint32_t class_index = class_at(tiling, position);
     bool has_room = tiles->items[parent].depth < MAX_TILE_DEPTH &&
-                    (tiles->count < ENOUGH_TILES ||
-                     bytes > retained_bytes(tiling->retention, 0) / ENOUGH_TILES);
+                    (tiles->count < ENOUGH_TILES || bytes > tiling->whole / ENOUGH_TILES);
     if (has_room && stands_alone(tiling, parent, class_index, bytes))
         return add_tile(tiles, parent, class_index, position);
 
@@ -76,13 +90,14 @@ static uint32_t tile_for(struct tiling *tiling, uint32_t parent, preorder_t posi
     return tile;
 }
 
-static void join(const struct retention *retention, struct tile *tile, preorder_t position)
+static void join(struct tile *tile, preorder_t position, uint64_t own, uint64_t bytes)
 {
     tile->count++;
-    tile->own += retention_bytes_before(retention, position + 1) -
-                 retention_bytes_before(retention, position);
-    if (retained_bytes(retention, position) > retained_bytes(retention, tile->largest))
+    tile->own += own;
+    if (bytes > tile->largest_bytes) {
         tile->largest = position;
+        tile->largest_bytes = bytes;
+    }
 }
 
 // An ancestor of the position in hand.
@@ -97,23 +112,30 @@ static bool assign_positions(struct tiling *tiling, struct error *error)
     VECTOR(struct opening) open = {0};
     vector_push(&open, (struct opening){retention->count, 0});
     preorder_t position = 1;
+    uint64_t before = 0; // the sizes of all earlier objects
     for (size_t step = 1; position < retention->count; step++) {
         if (step % PROGRESS_STEP == 0 && !progress_advance(PROGRESS_STEP, error))
             break;
         while (open.items[open.count - 1].end <= position)
             open.count--;
         struct opening parent = open.items[open.count - 1];
-        uint32_t tile = tile_for(tiling, parent.tile, position);
+        preorder_t end = retention_end(retention, position);
+        uint64_t own = retention_bytes_before(retention, position + 1) - before;
+        uint64_t bytes =
+            end == position + 1 ? own : retention_bytes_before(retention, end) - before;
+        uint32_t tile = tile_for(tiling, parent.tile, position, bytes);
         if (tile == NO_TILE) {
-            tiling->tiles->items[parent.tile].bytes += retained_bytes(retention, position);
-            position = retention_end(retention, position);
+            tiling->tiles->items[parent.tile].bytes += bytes;
+            position = end;
+            before += bytes;
             continue;
         }
-        join(retention, &tiling->tiles->items[tile], position);
+        join(&tiling->tiles->items[tile], position, own, bytes);
+        before += own;
         // A last child takes its parent's entry, so that a list needs only one.
-        open.count -= retention_end(retention, position) == parent.end;
-        vector_push(&open, (struct opening){retention_end(retention, position), tile});
-        position++;
+        open.count -= end == parent.end;
+        if (++position < end)
+            vector_push(&open, (struct opening){end, tile});
     }
     vector_free(&open);
     return position >= retention->count;
@@ -121,7 +143,7 @@ static bool assign_positions(struct tiling *tiling, struct error *error)
 
 bool tiles_find(const struct retention *retention, tile_list *tiles, struct error *error)
 {
-    struct tiling tiling = {.retention = retention, .tiles = tiles};
+    struct tiling tiling = {retention, retained_bytes(retention, 0), .tiles = tiles};
     *tiles = (tile_list){0};
     vector_push(tiles, (struct tile){.class_index = UINT32_MAX});
     progress_begin("drawing", retention->count);

@@ -8,9 +8,10 @@
 struct tile {
     uint32_t parent, depth;
     uint32_t class_index;
-    uint32_t count;     // of its own objects
-    uint64_t own;       // their sizes
-    uint64_t bytes;     // those and everything under them
+    uint32_t count; // of its own objects
+    uint64_t own;   // their sizes
+    uint64_t bytes; // those and everything under them
+    uint64_t largest_bytes;
     preorder_t largest; // the member that retains the most
     bool is_chain;      // some members lie under others
 };

@@ -6,6 +6,7 @@
 
 enum {
     MAX_DEPTH = 256,
+    RECENT_LEAVES = 1024,
     MAX_OF_RARE_CLASS = 256,
     MAX_ELEMENT_NAMES = 1 << 16,
     MAX_ELEMENTS_OF_ANY_TABLE = 256, // beyond this, only globals and objects' fields are holders
@@ -39,6 +40,9 @@ struct reducer {
     struct map element_branches;              // by the table's branch and the holder
     struct values *values;                    // NULL if the names of elements are withheld
     text_buffer text;
+    struct recent_leaf {
+        uint32_t from, slot, kind, leaf;
+    } recent[RECENT_LEAVES];
 };
 
 static uint32_t number_name(struct holder_names *names, const char *text)
@@ -230,23 +234,51 @@ static uint32_t branch_of_element(struct reducer *reducer, uint32_t from, node_t
     return *known;
 }
 
-static uint32_t branch_after(struct reducer *reducer, uint32_t leaf, node_t owner, edge_t edge)
+// How the search reached a node. For a root, only the first three are set.
+struct arrival {
+    node_t node;
+    uint32_t type;
+    edge_t edge;
+    node_t owner;
+    uint32_t owner_type, slot;
+};
+
+// In short loops, so that the cache misses of a scattered heap overlap.
+static void list_arrivals(const struct graph *graph, const struct shortest_paths *owners,
+                          const node_t *nodes, size_t count, struct arrival *arrivals)
+{
+    struct arrival *end = arrivals + count;
+    for (size_t i = 0; i < count; i++)
+        arrivals[i] = (struct arrival){nodes[i], packed_at(&graph->types, nodes[i]),
+                                       .edge = shortest_paths_edge(owners, nodes[i])};
+    for (struct arrival *each = arrivals; each < end; each++) {
+        if (each->edge != NO_EDGE) {
+            each->owner = digraph_source(&graph->digraph, each->edge);
+            each->slot = graph_slot(graph, each->edge);
+        }
+    }
+    for (struct arrival *each = arrivals; each < end; each++)
+        each->owner_type = packed_at(&graph->types, each->owner);
+}
+
+// `leaf` is the owner's.
+static uint32_t branch_after(struct reducer *reducer, uint32_t leaf, const struct arrival *arrival)
 {
     const struct graph *graph = reducer->graph;
-    const struct type_facts *type = &reducer->types[graph_type_index(graph, owner)];
+    const struct type_facts *type = &reducer->types[arrival->owner_type];
     uint32_t from = reducer->table->leaves.items[leaf].branch;
-    if (type->role == ROLE_PLUMBING ||
-        graph_type_index(graph, graph->digraph.targets[edge]) == graph_type_index(graph, owner))
+    node_t owner = arrival->owner;
+    if (type->role == ROLE_PLUMBING || arrival->type == arrival->owner_type)
         return from;
     if (reducer->element_branches.count &&
         reducer->names->list.items[reducer->table->branches.items[from].holder].is_element &&
-        edge_leads_to_storage(graph, owner, graph->digraph.targets[edge]))
+        edge_leads_to_storage(graph, owner, arrival->node))
         return from;
     bool is_few = type->live <= FEW_OWNERS;
     uint64_t *branch = map_at(is_few ? &reducer->own_branches : &reducer->shared_branches,
-                              (uint64_t)(is_few ? owner : leaf) << 32 | graph_slot(graph, edge));
+                              (uint64_t)(is_few ? owner : leaf) << 32 | arrival->slot);
     if (!*branch)
-        *branch = branch_of_field(reducer, from, owner, edge);
+        *branch = branch_of_field(reducer, from, owner, arrival->edge);
     return *branch;
 }
 
@@ -264,40 +296,75 @@ static const char *assembly_of_leaf(const struct reducer *reducer, uint32_t bran
     return is_users ? heap->program_assemblies.items->name : NULL;
 }
 
+// Its type and its assembly.
+static inline uint32_t kind_of(const struct reducer *reducer, const struct arrival *arrival)
+{
+    const struct assembly_owners *assemblies = reducer->assemblies;
+    return (assemblies->by_node ? assemblies->by_node[arrival->node] : 0) * MAX_TYPES +
+           arrival->type;
+}
+
+__attribute__((noinline)) static uint32_t find_leaf(struct reducer *reducer,
+                                                    const struct shortest_paths *owners,
+                                                    const uint32_t *leaf_by_node,
+                                                    const struct arrival *arrival)
+{
+    const struct graph *graph = reducer->graph;
+    node_t node = arrival->node, owner = arrival->owner;
+    bool is_root = arrival->edge == NO_EDGE;
+    uint32_t branch = is_root ? branch_of_root(reducer, node)
+                              : branch_after(reducer, leaf_by_node[owner], arrival);
+    if (reducer->values && !is_root && graph_type(graph, owner)->layout.element_name_path)
+        branch = branch_of_element(reducer, branch,
+                                   shortest_paths_parent(owners, &graph->digraph, owner), owner,
+                                   arrival->edge);
+    uint64_t *leaf = map_at(&reducer->leaves, (uint64_t)branch << 32 | kind_of(reducer, arrival));
+    if (!*leaf) {
+        const char *name = assembly_of_leaf(reducer, branch, node);
+        *leaf = reducer->table->leaves.count;
+        vector_push(&reducer->table->leaves,
+                    (struct leaf){branch, reducer->types[arrival->type].name,
+                                  .assembly = number_name(reducer->names, name ? name : ""),
+                                  .nearest = node});
+    }
+    // A stack slot that points at one of a collection's items says nothing of the others.
+    node_t *nearest = &reducer->table->leaves.items[*leaf].nearest;
+    if (!is_root && shortest_paths_edge(owners, *nearest) == NO_EDGE)
+        *nearest = node;
+    return *leaf;
+}
+
+// Most nodes come by the same step as some node a little earlier, and then share its leaf.
+static inline uint32_t leaf_of(struct reducer *reducer, const struct shortest_paths *owners,
+                               const uint32_t *leaf_by_node, const struct arrival *arrival)
+{
+    const struct type_facts *owner = &reducer->types[arrival->owner_type];
+    bool is_plumbing = owner->role == ROLE_PLUMBING;
+    if (arrival->edge == NO_EDGE || reducer->values || (!is_plumbing && owner->live <= FEW_OWNERS))
+        return find_leaf(reducer, owners, leaf_by_node, arrival);
+    uint32_t from = leaf_by_node[arrival->owner], slot = is_plumbing ? 0 : arrival->slot,
+             kind = kind_of(reducer, arrival);
+    struct recent_leaf *recent = &reducer->recent[(from * 257 + slot * 33 + kind) % RECENT_LEAVES];
+    if (recent->from != from || recent->slot != slot || recent->kind != kind)
+        *recent = (struct recent_leaf){from, slot, kind,
+                                       find_leaf(reducer, owners, leaf_by_node, arrival)};
+    return recent->leaf;
+}
+
 static bool find_leaves(struct reducer *reducer, const struct shortest_paths *owners,
                         uint32_t *leaf_by_node, struct error *error)
 {
-    const struct graph *graph = reducer->graph;
     bool succeeded = true;
     progress_begin("finding holders", owners->reached);
-    for (node_t i = 0; succeeded && i < owners->reached; i++) {
-        node_t node = owners->order[i];
-        edge_t edge = shortest_paths_edge(owners, node);
-        node_t owner = shortest_paths_parent(owners, &graph->digraph, node);
-        uint32_t branch = edge == NO_EDGE ? branch_of_root(reducer, node)
-                                          : branch_after(reducer, leaf_by_node[owner], owner, edge);
-        if (reducer->values && edge != NO_EDGE &&
-            graph_type(graph, owner)->layout.element_name_path)
-            branch = branch_of_element(reducer, branch,
-                                       shortest_paths_parent(owners, &graph->digraph, owner), owner,
-                                       edge);
-        uint64_t assembly = reducer->assemblies->by_node ? reducer->assemblies->by_node[node] : 0;
-        uint64_t *leaf = map_at(&reducer->leaves, ((uint64_t)branch << 32) + assembly * MAX_TYPES +
-                                                      graph_type_index(graph, node));
-        if (!*leaf) {
-            const char *name = assembly_of_leaf(reducer, branch, node);
-            *leaf = reducer->table->leaves.count;
-            vector_push(&reducer->table->leaves,
-                        (struct leaf){branch, reducer->types[graph_type_index(graph, node)].name,
-                                      .assembly = number_name(reducer->names, name ? name : ""),
-                                      .nearest = node});
-        }
-        // A stack slot that points at one of a collection's items says nothing of the others.
-        node_t *nearest = &reducer->table->leaves.items[*leaf].nearest;
-        if (edge != NO_EDGE && shortest_paths_edge(owners, *nearest) == NO_EDGE)
-            *nearest = node;
-        leaf_by_node[node] = *leaf;
-        succeeded = (i + 1) % PROGRESS_STEP || progress_advance(PROGRESS_STEP, error);
+    for (size_t first = 0; succeeded && first < owners->reached; first += NODE_BATCH) {
+        struct arrival arrivals[NODE_BATCH];
+        size_t count = min_u64(owners->reached - first, NODE_BATCH);
+        list_arrivals(reducer->graph, owners, owners->order + first, count, arrivals);
+        for (const struct arrival *each = arrivals; each < arrivals + count; each++)
+            __builtin_prefetch(&leaf_by_node[each->owner]);
+        for (const struct arrival *each = arrivals; each < arrivals + count; each++)
+            leaf_by_node[each->node] = leaf_of(reducer, owners, leaf_by_node, each);
+        succeeded = (first + NODE_BATCH) % PROGRESS_STEP || progress_advance(PROGRESS_STEP, error);
     }
     progress_end();
     return succeeded;
