@@ -52,6 +52,15 @@ namespace Leaky {
         }
     }
 
+    static class Plugin {
+        static List<byte[]> log = new List<byte[]>();
+
+        public static void Start() {
+            while (log.Count < 300)
+                log.Add(new byte[2000]);
+        }
+    }
+
     class Revision {
         public Undo previous;
         public byte[] text = new byte[2000];
@@ -274,6 +283,11 @@ namespace Leaky {
                 for (int i = 0; i < (way == "partitions" ? Count : 2 * Count); i++)
                     partitions[i % 2].Add(i.ToString("d40"), new Session(),
                                           partitions[way == "partitions" ? i % 2 : 1 - i % 2]);
+                break;
+            case "reloads":
+                byte[] image = System.IO.File.ReadAllBytes(typeof(Store).Assembly.Location);
+                for (int i = 0; i < 12; i++)
+                    System.Reflection.Assembly.Load(image).GetType("Leaky.Plugin").GetMethod("Start").Invoke(null, null);
                 break;
             case "versions":
                 Repeat(i => huge = new Revision { previous = new Undo { state = huge } });

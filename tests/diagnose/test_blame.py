@@ -194,6 +194,13 @@ class Blame(Case):
                 self.assertIn("Leaky.Partition.entries", finding["holder"])
                 self.assertIn(f"{count:,} objects of Leaky.Session", finding["text"])
 
+    @on_one_mono
+    def test_the_statics_of_a_plugin_that_was_loaded_again_and_again(self):
+        self.program = self.start()
+        finding = self.only_leak("reloads", "collection", "static Leaky.Plugin.log")
+        self.assertIn("3,600 System.Byte[]", finding["text"])
+        self.assertIn("300 items", harness.run(self.program.live, shlex.split(finding["next"])).stdout)
+
     def test_why_shows_a_chain_of_weak_table_values(self):
         self.leak("weak")
         path = harness.query(self.program.live, "why", "Leaky.Link")["paths"][0]

@@ -194,6 +194,11 @@ static bool blame_group(const struct search *search, const struct path_tree *tre
         suspect->blame.pattern = PATTERN_THREAD;
     else if (!suspect->blame.holder_step && is_one_for_each_domain(search))
         suspect->blame.pattern = PATTERN_DOMAINS;
+    // Each time that a plugin is loaded again, its statics are too.
+    else if (!suspect->blame.pattern && suspect->blame.path.root->kind == ROOT_STATIC &&
+             suspect->root_count == 1 && !suspect->blame.holder_step &&
+             name_is_collection(graph_type(graph, suspect->node)->name))
+        suspect->blame.pattern = PATTERN_COLLECTION;
     return cluster->kind != CLUSTER_SIBLINGS || !suspect->is_of_one_class ||
            co_holders_find(search->ownership, retention, &cluster->members, &suspect->blame,
                            &suspect->co_holders, error);

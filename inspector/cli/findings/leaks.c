@@ -81,12 +81,21 @@ static void add_trend(struct worded_finding *words, const struct leak *leak)
     free(when);
 }
 
-// A name stays valid while the process runs on, but `print` takes it from the first app domain.
+// Each app domain has a copy of a static, and so has each assembly of one name.
+static bool may_have_copies(const struct heap *heap, const struct resolved_root *root)
+{
+    size_t copies = 0;
+    VECTOR_EACH(assembly, &heap->program_assemblies)
+        copies += root->assembly && strcmp(assembly->name, root->assembly) == 0;
+    return copies > 1 || heap->domains.count > 1;
+}
+
+// A name stays valid while the process runs on, unlike an address.
 static void suggest_on_holder(struct worded_finding *words, const char *command,
                               const struct graph *graph, const struct blame *blame)
 {
     text_buffer text = {0};
-    if (blame_is_expression(graph, blame) && graph->heap->domains.count <= 1)
+    if (blame_is_expression(graph, blame) && !may_have_copies(graph->heap, blame->path.root))
         append_holder(&text, graph, blame);
     const char *name = text.count ? text.items + strlen("static ") : "";
     if (*name && !strpbrk(name, "<[ `")) {
