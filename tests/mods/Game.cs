@@ -4,6 +4,7 @@ using System.Collections.Generic;
 using System.Reflection;
 using System.Runtime.InteropServices;
 using System.Runtime.Serialization;
+using System.Threading;
 using UnityEngine;
 using UnityEngine.Events;
 
@@ -59,6 +60,7 @@ namespace Game {
     public class Server : MonoBehaviour {
         public World world;
         public static event Action Tick;
+        public static readonly CancellationToken Stopping = new CancellationTokenSource().Token;
 
         // No static leads to the world, so a mod's is the shortest way there.
         public static World Start() {

@@ -2,6 +2,7 @@
 using System;
 using System.Collections.Generic;
 using System.Runtime.CompilerServices;
+using System.Threading;
 using Game;
 using UnityEngine;
 
@@ -55,6 +56,8 @@ namespace Quests {
             case "handlers": Server.Tick += new Action(OnTick); break;
             case "quitting": Application.quitting += new Listener().OnTick; break;
             case "extend": world.extensions.Add(new Listener()); break;
+            case "timers": new Timer(_ => { }, new byte[1000], 10000000, 10000000); break;
+            case "tokens": Server.Stopping.Register(_ => { }, new byte[1000]); break;
             case "attach": notes.Add(world.items[noted++], new byte[1000]); break;
             case "world": knownWorld = world; break;
             case "share": seen.Add(world.items[seen.Count % world.items.Count]); break;

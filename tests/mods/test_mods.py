@@ -56,6 +56,12 @@ class Assemblies(Server):
                          r"(?s)Assembly\n[^\n]* Shops\n.*World.items \[Assembly-CSharp\]")
         self.check_growth(("Quests handlers", "Game.Server.Tick", "Quests"))
 
+    def test_the_state_of_a_timer_or_a_registration_goes_with_its_callback(self):
+        answer = self.diff(f"Shops timers {COUNT}, Quests tokens {COUNT}")
+        self.assertEqual({row["name"]: round(row["bytes_delta"], -6) for row in answer["assemblies"]
+                          if abs(row["bytes_delta"]) > NOISE},
+                         {"Shops": 1_000_000, "Quests": 1_000_000})
+
     def test_what_a_mod_shares_with_the_game_or_attaches_to_it(self):
         answer = self.diff(f"game items {COUNT}, Shops share {COUNT}, Quests attach {COUNT}")
         self.assertEqual({row["name"]: round(row["bytes_delta"], -6) for row in answer["assemblies"]

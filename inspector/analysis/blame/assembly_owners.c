@@ -77,7 +77,7 @@ static struct span descend(const struct search *search, struct follower *followe
             continue;
         const struct type_origin *type = &types[graph_type_index(graph, node)];
         assembly_t assembly =
-            type->is_delegate ? 0 : assembly_of_held(search->rule, holder, type, type->assembly);
+            type->has_handler ? 0 : assembly_of_held(search->rule, holder, type, type->assembly);
         __atomic_store_n(&by_node[node], assembly, __ATOMIC_RELAXED);
         if (assembly != holder) {
             vector_push(&follower->left, node);

@@ -129,7 +129,7 @@ static void learn_types(struct assembly_rule *rule)
         // Whoever declared a delegate's type has no part in what it calls.
         rule->types[i] = (struct type_origin){
             assembly_numbered(rule, is_delegate ? NULL : assembly_of(heap, type)),
-            .is_delegate = is_delegate,
+            .has_handler = is_delegate || type_is_registration(type),
             .method_offset = is_delegate ? delegate_method_offset(heap, type) : 0};
         // A generic class is mostly a library's collection, even if there is one of its kind.
         may_be_single[i] = rule->types[i].assembly != rule->none &&
@@ -197,9 +197,26 @@ static assembly_t subscriber_of(const struct assembly_rule *rule, node_t delegat
         rule, heap_native_name(graph->heap, NATIVE_ASSEMBLY, load_u64(object.bytes + offset)));
 }
 
+// A timer's state goes with its callback.
+static assembly_t handler_of(const struct assembly_rule *rule, node_t node)
+{
+    const struct graph *graph = rule->graph;
+    if (rule->types[graph_type_index(graph, node)].method_offset)
+        return subscriber_of(rule, node);
+    EDGE_EACH(edge, &graph->digraph, node) {
+        node_t target = graph->digraph.targets[edge];
+        assembly_t assembly = rule->types[graph_type_index(graph, target)].method_offset
+                                  ? subscriber_of(rule, target)
+                                  : rule->none;
+        if (assembly != rule->none)
+            return assembly;
+    }
+    return rule->none;
+}
+
 assembly_t assembly_after(const struct assembly_rule *rule, assembly_t holder, node_t node)
 {
     const struct type_origin *type = &rule->types[graph_type_index(rule->graph, node)];
     return assembly_of_held(rule, holder, type,
-                            type->is_delegate ? subscriber_of(rule, node) : type->assembly);
+                            type->has_handler ? handler_of(rule, node) : type->assembly);
 }

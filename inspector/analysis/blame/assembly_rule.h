@@ -18,9 +18,9 @@ enum {
 
 struct type_origin {
     assembly_t assembly;
-    bool is_single; // its class has one object, so that is a service and no item of a collection
-    bool is_delegate;
-    uint32_t method_offset; // of a delegate; 0 if unknown
+    bool is_single;   // its class has one object, so that is a service and no item of a collection
+    bool has_handler; // it is a delegate, or a timer or the like that has one
+    uint32_t method_offset; // of a delegate; otherwise 0
 };
 
 struct assembly_rule {
@@ -49,7 +49,7 @@ static inline assembly_t assembly_of_held(const struct assembly_rule *rule, asse
         return holder;
     if (holder == rule->none)
         return own;
-    bool stands_alone = type->is_single || type->is_delegate;
+    bool stands_alone = type->is_single || type->has_handler;
     // A program's layers each answer for their own services, but a mod answers for its libraries.
     if (rule->knows[(size_t)holder * rule->none + own])
         return rule->is_host[holder] && stands_alone ? own : holder;

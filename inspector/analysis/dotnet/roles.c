@@ -8,6 +8,13 @@ bool type_is_delegate(struct heap *heap, struct heap_type *type)
     return type->layout.shape == SHAPE_PLAIN && type_is_a(heap, type, "System.Delegate");
 }
 
+bool type_is_registration(const struct heap_type *type)
+{
+    return type->layout.shape == SHAPE_PLAIN &&
+           (strcmp(type->name, "System.Threading.Timer") == 0 ||
+            text_starts_with(type->name, "System.Threading.CancellationCallbackInfo"));
+}
+
 uint32_t delegate_method_offset(struct heap *heap, struct heap_type *type)
 {
     heap_describe_type(heap, type);

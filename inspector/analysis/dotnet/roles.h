@@ -5,6 +5,8 @@
 #include "inspector/model/heap.h"
 
 bool type_is_delegate(struct heap *heap, struct heap_type *type);
+// What the class library makes to keep a delegate and its state until it is time to call it.
+bool type_is_registration(const struct heap_type *type);
 // Where a delegate points at the runtime's record of its method; 0 if that is unknown.
 uint32_t delegate_method_offset(struct heap *heap, struct heap_type *type);
 // It is there to call somebody back: a delegate, a timer, a task, a registration.
