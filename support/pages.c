@@ -206,11 +206,19 @@ static void *map_file(uint64_t bytes, struct error *error)
     return pages;
 }
 
+void pages_expect_use(void *start, size_t bytes)
+{
+    if (bytes < 2 * HUGE_PAGE_SIZE)
+        return;
+    uintptr_t skew = (uintptr_t)start % getpagesize();
+    madvise((char *)start - skew, bytes + skew, MADV_HUGEPAGE);
+}
+
 static void *map_memory(uint64_t bytes, struct error *error)
 {
     void *pages = map_pages(bytes, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, error);
-    if (pages && bytes >= 2 * HUGE_PAGE_SIZE)
-        madvise(pages, bytes, MADV_HUGEPAGE);
+    if (pages)
+        pages_expect_use(pages, bytes);
     return pages;
 }
 

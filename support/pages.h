@@ -21,6 +21,9 @@ size_t pages_size(const void *pages);
 // For an address anywhere in them. Takes no lock if nothing lies in a file.
 bool pages_are_in_file(const void *address);
 
+// Asks for huge pages, which take far fewer faults to fill, if the memory is large enough.
+void pages_expect_use(void *start, size_t bytes);
+
 // Whether this much more would stay in memory.
 bool pages_fit(uint64_t bytes);
 // Fails if this much more has room neither in memory nor on the disk, or if there is not even

@@ -257,8 +257,9 @@ static sort_list sort_tops(const struct search *search, const struct path_tree *
         memory_new(2 * tree->shapes.count, sizeof *by_shape); // small and large; 1 + an index
     sort_list sorts = {0};
     vector_reserve(&sorts, 1);
+    struct subtree_window window = {0};
     for (size_t i = 0; i < tops->count; i++) {
-        uint64_t bytes = retained_bytes(&retention, tops->items[i]);
+        uint64_t bytes = subtree_at(&retention, &window, tops->items[i]).bytes;
         bool is_large = bytes >= search->min_bytes;
         uint32_t *known = &by_shape[2 * (size_t)numbers[i] + is_large];
         if (!*known) {
@@ -313,11 +314,12 @@ bool clusters_find(const struct retention *retention, struct ownership *ownershi
     struct search search = {retention, retained_bytes(retention, 0) / CLUSTER_SHARE + 1, clusters};
     preorder_list tops = {0};
     uint64_t largest = 0;
-    for (uint64_t top = 1, before = 0, after; top < retention->count; before = after) {
+    struct subtree_window window = {0};
+    for (size_t top = 1; top < retention->count;) {
+        struct subtree subtree = subtree_at(retention, &window, top);
         vector_push(&tops, top);
-        top = retention_end(retention, top);
-        after = retention_bytes_before(retention, top);
-        largest = max_u64(largest, after - before);
+        largest = max_u64(largest, subtree.bytes);
+        top = subtree.end;
     }
     // If one object has nearly all of the heap, no group can matter, and nobody's owner is needed.
     bool succeeded = retained_bytes(retention, 0) - largest < search.min_bytes ||
@@ -334,6 +336,8 @@ void cluster_take_children(struct cluster *siblings, const struct retention *ret
                            preorder_t parent)
 {
     preorder_list *members = &siblings->members, later = {0};
+    if (retention_end(retention, parent) == parent + 1)
+        return;
     while (members->count && members->items[members->count - 1] > parent)
         vector_push(&later, members->items[--members->count]);
     for (preorder_t child = parent + 1; child < retention_end(retention, parent);

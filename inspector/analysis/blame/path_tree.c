@@ -40,6 +40,7 @@ struct level {
 
 struct climber {
     tally_list by_mark;    // of the matching objects; at 0, the unreachable ones
+    tally_list marked;     // by the shape's number
     step_list trail;       // the nodes climbed over
     const char *root_name; // the last one met, and the number of its key
     uint32_t root_key;
@@ -311,14 +312,33 @@ static void mark_listed_piece(void *context, unsigned worker, size_t piece)
                    min_u64(places.end - i, NODE_BATCH));
 }
 
-static void count_marked(struct path_tree *tree)
+// Cores that meet mark a node twice, so the marks are counted afterwards.
+static void count_piece(void *context, unsigned worker, size_t piece)
 {
-    for (node_t node = 0, count = tree->graph->digraph.node_count, first; node < count;) {
-        for (first = node++; node < count && tree->marks[node] == tree->marks[first];)
-            node++;
-        if (tree->marks[first])
-            tree->shapes.items[path_tree_index(tree, first)].count += node - first;
+    struct finder *finder = context;
+    const uint32_t *marks = (const uint32_t *)finder->by_node;
+    tally_list *counts = &finder->climbers[worker].marked;
+    struct range nodes = piece_range(piece, finder->graph->digraph.node_count);
+    // The marks go on to a whole group, and most groups have only one.
+    for (size_t first = nodes.start; first < nodes.end; first += PACKED_GROUP) {
+        uint32_t others = 0;
+        for (size_t place = 0; place < PACKED_GROUP; place++)
+            others |= marks[first + place] ^ marks[first];
+        for (size_t place = 0; place < (others ? PACKED_GROUP : 1); place++)
+            tally_at(counts, marks[first + place] / 2)->count += others ? 1 : PACKED_GROUP;
     }
+}
+
+static bool count_marked(struct path_tree *tree, struct finder *finder, struct error *error)
+{
+    if (!parallel_for(piece_count(tree->graph->digraph.node_count), count_piece, finder, error))
+        return false;
+    for (unsigned worker = 0; worker < parallel_workers(); worker++) {
+        const tally_list *counts = &finder->climbers[worker].marked;
+        for (size_t number = FIRST_SHAPE; number < counts->count; number++)
+            tree->shapes.items[tree->index_by_mark[number]].count += counts->items[number].count;
+    }
+    return true;
 }
 
 static void add_shape(struct path_tree *tree, const struct finder *finder,
@@ -361,6 +381,8 @@ static void list_shapes(struct path_tree *tree, const struct finder *finder)
     const uint32_t *marks = tree->marks;
     for (uint32_t mark = 0; order < end && lacking; order++) {
         node_t node = *order;
+        if (end - order > NODE_BATCH)
+            __builtin_prefetch(&marks[order[NODE_BATCH]]);
         if (marks[node] == mark)
             continue;
         mark = marks[node];
@@ -382,6 +404,7 @@ static void finder_deinit(struct finder *finder)
     for (struct climber *each = finder->climbers; each < finder->climbers + parallel_workers();
          each++) {
         vector_free(&each->by_mark);
+        vector_free(&each->marked);
         vector_free(&each->trail);
     }
     free(finder->climbers);
@@ -397,8 +420,9 @@ bool path_tree_build(struct path_tree *tree, const struct graph *graph,
                      struct error *error)
 {
     node_t node_count = graph->digraph.node_count;
-    *tree = (struct path_tree){graph, paths,
-                               .marks = pages_new_touched(node_count, sizeof *tree->marks, error)};
+    *tree = (struct path_tree){
+        graph, paths,
+        .marks = pages_new_touched(align_up(node_count, PACKED_GROUP), sizeof *tree->marks, error)};
     struct finder finder = {
         .graph = graph,
         .shortest_paths = paths,
@@ -418,8 +442,7 @@ bool path_tree_build(struct path_tree *tree, const struct graph *graph,
              : parallel_for(piece_count(node_count), group_piece, &finder, error));
     if (succeeded)
         list_shapes(tree, &finder);
-    if (succeeded && selection.nodes)
-        count_marked(tree);
+    succeeded = succeeded && (!selection.nodes || count_marked(tree, &finder, error));
     progress_end();
     tree->root_names = finder.root_names;
     finder_deinit(&finder);

@@ -200,6 +200,9 @@ static void fetch_backward_edges(const struct solver *solver, vertex_t last)
     size_t count = 0;
     for (vertex_t v = last + 1 - FETCHED_TOGETHER; v <= last; v++)
         count += (queue[count] = solver->scratch[v].search.first_backward) != 0;
+    // Edges that were listed close together are fetched without help.
+    if (!count || queue[0] - queue[count - 1] + MOST_FETCHED < 2 * MOST_FETCHED)
+        return;
     for (size_t i = 0; i < count; i++) {
         struct backward_edge edge = solver->backward[queue[i] - 1];
         __builtin_prefetch(&solver->scratch[queue[i] = edge.source]);

@@ -45,6 +45,34 @@ static inline uint64_t retained_bytes(const struct retention *retention, preorde
            retention_bytes_before(retention, position);
 }
 
+// One group of positions, unpacked, for a loop that goes through many in order. Zero-initialise.
+struct subtree_window {
+    size_t end;
+    uint64_t descendants[PACKED_GROUP], bytes_before[PACKED_GROUP];
+};
+
+struct subtree {
+    size_t end;
+    uint64_t bytes;
+};
+
+static ALWAYS_INLINE struct subtree subtree_at(const struct retention *retention,
+                                               struct subtree_window *window, size_t position)
+{
+    if (__builtin_expect(position >= window->end, 0)) {
+        window->end = align_up(position + 1, PACKED_GROUP);
+        packed_unpack(retention->descendants.groups[position / PACKED_GROUP], window->descendants);
+        packed_unpack(retention->bytes_before.groups[position / PACKED_GROUP],
+                      window->bytes_before);
+    }
+    size_t place = position % PACKED_GROUP, count = 1 + window->descendants[place];
+    uint64_t after = place + count < PACKED_GROUP
+                         ? window->bytes_before[place + count]
+                         : packed_at(&retention->bytes_before, position + count);
+    return (struct subtree){position + count,
+                            (after - window->bytes_before[place]) * OBJECT_ALIGNMENT};
+}
+
 static inline struct heap_type *retention_type(const struct retention *retention,
                                                preorder_t position)
 {

@@ -24,34 +24,6 @@ struct survey {
     struct slice slices[MAX_SLICES];
 };
 
-// One group of positions, unpacked, for a loop that goes through them in order. Zero-initialise.
-struct window {
-    size_t end;
-    uint64_t descendants[PACKED_GROUP], bytes_before[PACKED_GROUP];
-};
-
-struct subtree {
-    size_t end;
-    uint64_t bytes;
-};
-
-static ALWAYS_INLINE struct subtree subtree_at(const struct retention *retention,
-                                               struct window *window, size_t position)
-{
-    if (__builtin_expect(position >= window->end, 0)) {
-        window->end = align_up(position + 1, PACKED_GROUP);
-        packed_unpack(retention->descendants.groups[position / PACKED_GROUP], window->descendants);
-        packed_unpack(retention->bytes_before.groups[position / PACKED_GROUP],
-                      window->bytes_before);
-    }
-    size_t place = position % PACKED_GROUP, count = 1 + window->descendants[place];
-    uint64_t after = place + count < PACKED_GROUP
-                         ? window->bytes_before[place + count]
-                         : packed_at(&retention->bytes_before, position + count);
-    return (struct subtree){position + count,
-                            (after - window->bytes_before[place]) * OBJECT_ALIGNMENT};
-}
-
 static void survey_slice(void *context, unsigned worker, size_t index)
 {
     (void)worker;
@@ -136,7 +108,7 @@ static void survey_children(const struct survey *survey, struct slice *slice)
     const struct packed types = retention->graph->types;
     struct tally *by_type = start_tallies(survey, slice);
     preorder_list *top = &slice->top;
-    struct window window = {0};
+    struct subtree_window window = {0};
     uint64_t bar = 0, count = 0;
     for (size_t child = first_child_in(survey, slice), end = slice->positions.end; child < end;
          count++) {
@@ -209,7 +181,7 @@ static void tally_retained(const struct survey *survey, struct slice *slice)
     // By class, where the subtree of its last counted object ends.
     preorder_t *counted_until =
         memory_new(retention.graph->heap->classes.count, sizeof *counted_until);
-    struct window window = {0};
+    struct subtree_window window = {0};
     struct range part;
     for (const preorder_t *top = NULL; next_subtree(survey, slice, &top, &part);) {
         // The ancestors of the first position are counted by earlier slices.

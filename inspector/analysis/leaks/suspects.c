@@ -82,11 +82,12 @@ static preorder_t commonest_member(const struct search *search, const struct pat
     uint64_t *by_shape = memory_new(tree->shapes.count, sizeof *by_shape);
     struct map roots = {0};
     uint32_t best = 0;
+    struct subtree_window window = {0};
     VECTOR_EACH(member, &search->cluster->members) {
         uint32_t shape = path_tree_index(tree, retention_node(retention, *member));
         if (!by_shape[shape])
             map_add(&roots, tree->shapes.items[shape].root_name);
-        by_shape[shape] += retained_bytes(retention, *member);
+        by_shape[shape] += subtree_at(retention, &window, *member).bytes;
         best = by_shape[shape] > by_shape[best] ? shape : best;
     }
     search->suspect->root_count = roots.count;
@@ -95,8 +96,9 @@ static preorder_t commonest_member(const struct search *search, const struct pat
     preorder_t chosen = 0;
     VECTOR_EACH(member, &search->cluster->members) {
         node_t node = retention_node(retention, *member);
-        if (node == tree->shapes.items[best].nearest ||
-            (!chosen && path_tree_index(tree, node) == best))
+        if (node == tree->shapes.items[best].nearest)
+            return *member;
+        if (!chosen && path_tree_index(tree, node) == best)
             chosen = *member;
     }
     return chosen;
