@@ -182,7 +182,10 @@ class Blame(Case):
 
     @on_one_mono
     def test_a_chain_through_two_classes(self):
+        before = shops.save(self.program.live)[1]
         self.only_leak("versions", "chain", "static Leaky.Store.huge")
+        finding, = harness.query(self.program.live, "diagnose", "--baseline", before)["findings"]
+        self.assertEqual((finding["pattern"], finding["growing"]), ("chain", True))
 
     @on_one_mono
     def test_a_cache_in_partitions_is_one_leak_and_its_few_handles_are_none(self):

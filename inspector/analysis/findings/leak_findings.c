@@ -268,7 +268,8 @@ static void add_growing_holders(struct diagnosis *diagnosis)
             continue;
         struct leak leak = leak_of_holder(diagnosis, growth);
         VECTOR_EACH(suspect, &diagnosis->suspects) {
-            if (!suspect->destroyed && suspect->blame.pattern == growth->blame.pattern &&
+            if (!suspect->destroyed &&
+                (!growth->blame.pattern || suspect->blame.pattern == growth->blame.pattern) &&
                 holder_growth_of(&diagnosis->earlier.growth, suspect->node) == growth &&
                 blame_has_same_holder(diagnosis->inspection->graph, &suspect->blame,
                                       &growth->blame)) {
