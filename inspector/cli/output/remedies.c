@@ -12,7 +12,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-const char *memory_remedy(void)
+// For running out of memory. It allocates none.
+static const char *memory_remedy(void)
 {
     static char text[160];
     if (memory_limit() == UINT64_MAX)

@@ -18,7 +18,5 @@ static inline bool error_is_about_target(const struct error *error)
 // Words a remedy for the error that was just recorded. The macro is false, like error_raise.
 void error_record_remedy(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 #define error_remedy(error, ...) (error_record_remedy(error, __VA_ARGS__), error_failed())
-// For running out of memory. It allocates none.
-const char *memory_remedy(void);
 
 #endif

@@ -1,6 +1,7 @@
 #include "inspector/analysis/dotnet/tasks/pool.h"
 
-thread_list pool_workers(const struct heap *heap)
+// Those of the threads that are running a work item.
+static thread_list pool_workers(const struct heap *heap)
 {
     thread_list workers = {0};
     VECTOR_EACH(thread, &heap->threads) {

@@ -11,8 +11,6 @@ struct pool {
     address_list queued; // the work items of all app domains
 };
 
-// Those of the threads that are running a work item.
-thread_list pool_workers(const struct heap *heap);
 struct pool pool_read(const struct graph *graph, struct values *values);
 void pool_free(struct pool *pool);
 
