@@ -120,6 +120,7 @@ class Cpu(Profiled, MonoCase):
         self.assertEqual({each["name"] for each in profile["threads"] if each["share"] > 0.1},
                          {"main", "the worker for server"})
 
+    @on_one_mono
     def test_by_ptrace_while_the_collector_sends_signals(self):
         target = self.start(env={"MONO_THREADS_SUSPEND": "preemptive"})
         profile, truth = self.profile(target, "phases collect", wrapper=without_perf(),
