@@ -282,7 +282,7 @@ static void group_piece(void *context, unsigned worker, size_t piece)
     const struct packed types = finder->graph->types;
     const bool *is_wanted = finder->selection.types;
     struct range all = piece_range(piece, finder->graph->digraph.node_count);
-    node_t nodes[NODE_BATCH];
+    node_t nodes[NODE_BATCH] = {0};
     size_t count = 0;
     for (node_t first = all.start; first < all.end; first += PACKED_GROUP) {
         struct packed_group group = types.groups[first / PACKED_GROUP];

@@ -65,8 +65,8 @@ static ALWAYS_INLINE uint64_t count_fields(const uint8_t *bytes, size_t count, s
     uint64_t references = 0;
     for (; fields.count && count; count--, bytes += stride) {
         __builtin_prefetch(bytes + READ_AHEAD);
-        for (const uint32_t *field = fields.items; field < fields.items + fields.count; field++)
-            references += load_u64(bytes + *field) != 0;
+        for (size_t i = 0; i < fields.count; i++)
+            references += load_u64(bytes + fields.items[i]) != 0;
     }
     return references;
 }
@@ -206,8 +206,8 @@ static ALWAYS_INLINE void read_fields(struct reading *reading, const uint8_t *by
 {
     make_room(reading, fields.count);
     __builtin_prefetch(bytes + base + READ_AHEAD);
-    for (const uint32_t *field = fields.items; field < fields.items + fields.count; field++) {
-        uint32_t offset = base + *field;
+    for (size_t i = 0; i < fields.count; i++) {
+        uint32_t offset = base + fields.items[i];
         address_t address = reading->batch->addresses[reading->edges] = load_u64(bytes + offset);
         reading->batch->slots[reading->edges] = offset / SLOT_UNIT;
         reading->edges += address != 0;
