@@ -65,7 +65,7 @@ TENURE_INLINE void *place_at_cursor(struct block_cursor *cursor, const struct re
     return object;
 }
 
-static size_t bin_for(const struct request *request)
+TENURE_INLINE size_t bin_for(const struct request *request)
 {
     return bin_index_for(request->size, request->descriptor->has_references, false);
 }
@@ -121,7 +121,15 @@ static void *place_in_new_buffer(const struct request *request)
     struct tenure_mutator *mutator = request->mutator;
     if (!mutator->cursors && !records_allocations() && tenure_policy_pretenures(mutator))
         tenure_pretenuring_start(mutator);
-    return mutator->cursors ? place_in_new_block(request) : place_in_new_tlab(request);
+    void *object = mutator->cursors ? place_in_new_block(request) : NULL;
+    if (object)
+        return object;
+    /* The old generation is full, but the nursery may not be. */
+    if (mutator->cursors) {
+        tenure_heap.nursery.bytes_to_pretenure = 0;
+        tenure_pretenuring_leave(mutator);
+    }
+    return place_in_new_tlab(request);
 }
 
 static void *place_large(const struct request *request)
@@ -207,7 +215,7 @@ static __attribute__((noinline)) void *allocate(tenure_thread *thread, const ten
 }
 
 /* While a thread pretenures, every object comes this way. NULL unless it is a matter of a bump. */
-TENURE_INLINE void *pretenure_quickly(struct tenure_mutator *mutator, const tenure_class *klass,
+static inline void *pretenure_quickly(struct tenure_mutator *mutator, const tenure_class *klass,
                                       size_t length)
 {
     struct tenure_cursors *cursors = mutator->cursors;
@@ -231,13 +239,25 @@ TENURE_INLINE void *pretenure_quickly(struct tenure_mutator *mutator, const tenu
     return place_at_cursor(cursor, &request);
 }
 
-SAFEPOINT_ENTRY(tenure_alloc_slow);
-CALLED_FROM_ENTRY static void *tenure_alloc_slow_from(tenure_thread *thread,
-                                                      const tenure_class *klass, size_t length,
-                                                      const struct caller *caller)
+__attribute__((visibility("hidden"))) void *
+tenure_alloc_entry(tenure_thread *thread, const tenure_class *klass, size_t length);
+__asm__(".hidden tenure_alloc_entry");
+SAFEPOINT_ENTRY(tenure_alloc_entry);
+CALLED_FROM_ENTRY static void *tenure_alloc_entry_from(tenure_thread *thread,
+                                                       const tenure_class *klass, size_t length,
+                                                       const struct caller *caller)
+{
+    return allocate(thread, klass, length, false, caller);
+}
+
+/* Saving the registers would double the cost of pretenuring, so that comes before the entry. */
+ENDS_IN_JUMP void *tenure_alloc_slow(tenure_thread *thread, const tenure_class *klass,
+                                     size_t length)
 {
     void *object = pretenure_quickly(mutator_of(thread), klass, length);
-    return LIKELY(object) ? object : allocate(thread, klass, length, false, caller);
+    if (LIKELY(object))
+        return object;
+    JUMP_TO tenure_alloc_entry(thread, klass, length);
 }
 
 SAFEPOINT_ENTRY(tenure_alloc_fixed);

@@ -38,6 +38,18 @@ static inline struct tenure_mutator *mutator_of(tenure_thread *thread)
 /* clang-format on */
 #define CALLED_FROM_ENTRY __attribute__((used))
 
+/*
+ * For a function that the host calls and that goes on to an entry. Where a sanitizer keeps its
+ * frame on the stack anyway, that is scanned like one of the host's.
+ */
+#if __has_attribute(musttail)
+#define ENDS_IN_JUMP
+#define JUMP_TO __attribute__((musttail)) return
+#else
+#define ENDS_IN_JUMP __attribute__((optimize("O2")))
+#define JUMP_TO return
+#endif
+
 /* Takes the lock at a safepoint, waiting out any pause. The caller's frames may now be scanned. */
 struct tenure_mutator *tenure_enter(tenure_thread *thread, const struct caller *caller);
 

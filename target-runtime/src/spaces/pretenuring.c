@@ -41,13 +41,17 @@ void tenure_pretenuring_next_round(struct tenure_mutator *mutator, size_t size)
     cursors->round_size = cursors->left_of_round = max_size(next, size);
 }
 
+void tenure_pretenuring_leave(struct tenure_mutator *mutator)
+{
+    if (mutator->cursors)
+        mutator->retired_tlab_bytes += end_round(mutator->cursors);
+    mutator->cursors = NULL;
+}
+
 void tenure_pretenuring_stop(bool mark)
 {
-    for (struct tenure_mutator *mutator = tenure_heap.threads; mutator; mutator = mutator->next) {
-        if (mutator->cursors)
-            mutator->retired_tlab_bytes += end_round(mutator->cursors);
-        mutator->cursors = NULL;
-    }
+    for (struct tenure_mutator *mutator = tenure_heap.threads; mutator; mutator = mutator->next)
+        tenure_pretenuring_leave(mutator);
     for (; in_use; in_use--) {
         struct tenure_cursors *cursors = &all_cursors[in_use - 1];
         end_round(cursors);

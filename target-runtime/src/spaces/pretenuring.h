@@ -21,6 +21,8 @@ void tenure_pretenuring_init(void);
 void tenure_pretenuring_start(struct tenure_mutator *mutator);
 /* For an object of `size` bytes that does not fit the thread's round. Needs no lock. */
 void tenure_pretenuring_next_round(struct tenure_mutator *mutator, size_t size);
+/* With the lock: the thread gives up any cursors, which stay open. */
+void tenure_pretenuring_leave(struct tenure_mutator *mutator);
 /* For the start of a pause: closes all cursors. With `mark`, what they placed stays marked. */
 void tenure_pretenuring_stop(bool mark);
 
