@@ -55,16 +55,16 @@ static void size_classes_grow_by_the_cube_root_of_two(void **state)
 {
     (void)state;
     start_heap((tenure_options){0});
-    size_t from_64_to_1024 = 0;
+    size_t in_four_doublings = 0;
     size_t previous = 0;
     for (size_t size = sizeof(tenure_array); size <= TENURE_MAX_SMALL_SIZE; size += 8) {
         void *array = tenure_alloc_fixed(thread, bytes_class, size - sizeof(tenure_array));
         size_t slot = block_containing(array)->slot_size;
         assert_in_range(slot, size, size * 3 / 2);
-        from_64_to_1024 += slot != previous && size > 64 && size <= 1024;
+        in_four_doublings += slot != previous && size > 72 && size <= 72 << 4;
         previous = slot;
     }
-    assert_int_equal(from_64_to_1024, 4 * 3);
+    assert_int_equal(in_four_doublings, 4 * 3);
 }
 
 static void survivors_stay_young_until_the_tenuring_age(void **state)

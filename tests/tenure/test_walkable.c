@@ -178,7 +178,6 @@ static void it_is_also_while_a_thread_pretenures(void **state)
     uint64_t blocks = stats().blocks_allocated;
     for (size_t i = 0; i < 5; i++)
         allocate_stepwise(i < 3 ? 3000 : 600, false);
-    allocate_stepwise(1504, false);
     assert_int_equal(stats().blocks_lazily_swept, 1);
     assert_int_equal(stats().blocks_allocated, blocks + 1);
     assert_int_equal(wrong_steps, 0);

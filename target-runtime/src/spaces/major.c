@@ -13,6 +13,11 @@
  */
 #define LONGEST_LANE 32
 #define CUBE_ROOT_OF_2 1.2599210498948732
+/*
+ * Below this each multiple of 8 is a size class. Arrays tend to be a header and a power of two, so
+ * the doublings of this suit them, where those of 64 would just miss them all.
+ */
+#define LADDER_START 72
 #define BLOCK_PAYLOAD (TENURE_BLOCK_SIZE - TENURE_FIRST_SLOT_OFFSET)
 
 _Static_assert(BLOCK_PAYLOAD >= MAX_SLOT_SIZE, "a block must hold any small object");
@@ -45,9 +50,11 @@ static void choose_size_classes(void)
     size_t covered = 0;
     double ideal = 16;
     while (covered < TENURE_MAX_SMALL_SIZE) {
-        size_t size = min_size(round_up((size_t)ideal, 8), TENURE_MAX_SMALL_SIZE);
+        bool is_on_ladder = ideal >= LADDER_START;
+        size_t size =
+            min_size(round_up((size_t)ideal, is_on_ladder ? 16 : 8), TENURE_MAX_SMALL_SIZE);
         size = min_size(BLOCK_PAYLOAD / (BLOCK_PAYLOAD / size) / 8 * 8, TENURE_MAX_SMALL_SIZE);
-        ideal *= CUBE_ROOT_OF_2;
+        ideal = is_on_ladder ? ideal * CUBE_ROOT_OF_2 : ideal + 8;
         if (size <= covered)
             continue;
         for (; covered < size; covered += 8)
