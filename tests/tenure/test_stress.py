@@ -12,9 +12,10 @@ SEEDS = int(os.environ.get("STRESS_SEEDS", 1))
 OPERATIONS = int(os.environ.get("STRESS_OPERATIONS", 50_000))
 FEATURES = ("concurrent", "evacuation", "compressed")
 SOURCES = sorted(harness.SOURCE_DIR.glob("tests/tenure/stress/*.c"))
-UBSAN = ("-O1", "-fsanitize=undefined", "-fno-sanitize-recover=all")
-ASAN = ("-O0", "-fsanitize=address")
-TSAN = ("-O1", "-fsanitize=thread")
+# In a short run, compiling the library takes most of the time.
+SANITIZED = ("-O1" if SEEDS > 1 else "-O0", "-g1", "-fsanitize=address,undefined",
+             "-fno-sanitize-recover=all")
+TSAN = ("-O1", "-g1", "-fsanitize=thread")
 
 
 class Stress(unittest.TestCase):
@@ -44,10 +45,10 @@ class Stress(unittest.TestCase):
     def test_every_combination(self):
         self.every_combination(self.plain())
 
-    def test_every_combination_under_ubsan(self):
+    def test_every_combination_under_sanitizers(self):
         self.every_combination(self.sanitized())
 
-    def test_with_records_under_ubsan(self):
+    def test_with_records_under_sanitizers(self):
         self.assertGreater(self.stress(self.sanitized(), 0, *FEATURES, "records")["reachable"], 0)
 
     def test_a_heap_that_keeps_running_out(self):
@@ -78,9 +79,9 @@ class Stress(unittest.TestCase):
                 self.assertGreater(totals["reachable"], 0)
 
     def test_a_quarantine_reports_nothing(self):
-        poisoned = harness.compile_tenure(SOURCES, ASAN, library_flags=ASAN)
         for offset, (program, words) in enumerate(itertools.product(
-                (self.plain(), poisoned), (FEATURES, ("concurrent", "tight", "records")))):
+                (self.plain(), self.sanitized()),
+                (FEATURES, ("concurrent", "tight", "records")))):
             with self.subTest(program=program, features=words):
                 totals = self.stress(program, offset, *words, "quarantine",
                                      operations=OPERATIONS // 4)
@@ -126,8 +127,7 @@ class Stress(unittest.TestCase):
 
     @staticmethod
     def sanitized():
-        return harness.compile_tenure(SOURCES, UBSAN, library_flags=UBSAN,
-                                      shared=True)
+        return harness.compile_tenure(SOURCES, SANITIZED, library_flags=SANITIZED, shared=True)
 
 
 if __name__ == "__main__":
