@@ -12,6 +12,11 @@ static size_t after(const struct address_map *map, size_t index)
     return (index + 1) & (map->capacity - 1);
 }
 
+void tenure_addresses_prefetch(const struct address_map *map, const void *address)
+{
+    prefetch_for_writing(&map->entries[home_of(map, address)], (size_t)2 * CACHE_LINE_SIZE);
+}
+
 struct address_entry *tenure_addresses_find(const struct address_map *map, const void *address,
                                             const struct address_entry *previous)
 {

@@ -17,6 +17,8 @@ struct address_map {
     size_t count;
 };
 
+/* For an address that will soon be looked up or added, in a map that is in use. */
+void tenure_addresses_prefetch(const struct address_map *map, const void *address);
 /* The first entry for `address`, or with `previous` the next one. NULL if there is none. */
 struct address_entry *tenure_addresses_find(const struct address_map *map, const void *address,
                                             const struct address_entry *previous);

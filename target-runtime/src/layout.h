@@ -323,7 +323,8 @@ struct tenure_mutator {
     void *fake_stack;             /* AddressSanitizer's, whose frames the real stack points at */
     uintptr_t limit_when_running; /* api.limit, which is 0 during a blocking call */
 
-    uintptr_t finalizer_frame; /* on the stack, while `finalizing` is set */
+    size_t uncounted_finalizers; /* that it has run, and that the stats still lack */
+    uintptr_t finalizer_frame;   /* on the stack, while `finalizing` is set */
     void *finalizing; /* a strong root: the object whose finalizer this thread is running */
 
     struct tenure_frame *frames; /* outermost first; kept under TENURE_RECORD_SITES only */

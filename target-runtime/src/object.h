@@ -9,7 +9,6 @@
 #define MAX_MAPPED_SIZE (64 * sizeof(tenure_half_word)) /* that a reference_map covers */
 
 typedef void object_visitor(void *context, char *object);
-typedef void slot_visitor(void *context, void *slot);
 typedef void typed_visitor(void *context, void *slot, tenure_type type);
 
 /* Slots of one type at equal distances, as far as they start before `end`. */
@@ -189,16 +188,12 @@ TENURE_INLINE void each_further_run(char *object, const struct tenure_descriptor
     }
 }
 
-/* The reference fields in [low, high). */
-TENURE_INLINE void each_field_within(char *object, const struct tenure_descriptor *descriptor,
-                                     const char *low, const char *high, slot_visitor *visit,
-                                     void *context)
+/* The reference field with this index, if it is in [low, high); or else NULL. */
+TENURE_INLINE char *field_within(char *object, const struct tenure_descriptor *descriptor,
+                                 size_t index, const char *low, const char *high)
 {
-    for (uint32_t i = 0; i < descriptor->reference_count; i++) {
-        char *slot = object + descriptor->reference_offsets[i];
-        if (slot >= low && slot < high)
-            visit(context, slot);
-    }
+    char *slot = object + descriptor->reference_offsets[index];
+    return slot >= low && slot < high ? slot : NULL;
 }
 
 struct typed_visit {

@@ -1,6 +1,8 @@
 #include <sched.h>
 #include <semaphore.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "target-runtime/src/collect/own_threads.h"
 #include "target-runtime/src/collect/steps.h"
@@ -14,6 +16,8 @@
 #define LONGEST_WAIT_NS 1000000
 /* So many waits in which none ends are more than the scheduler would explain. */
 #define MOST_VAIN_WAITS 16
+/* A locked instruction costs a good part of what a short finalizer does. */
+#define COUNTED_AT_ONCE 64
 
 static pthread_cond_t work_arrived = PTHREAD_COND_INITIALIZER;
 static sem_t queue_emptied;
@@ -26,7 +30,9 @@ static struct finalizer_state {
     size_t old_count;         /* the first so many registered objects are old: minors skip them */
     size_t ready_after_pause; /* reading the present count would slow the thread that lowers it */
     size_t added;             /* since the last collection */
-    uint64_t run_at_last_wait;
+    size_t readied;           /* ever */
+    size_t begun_at_last_wait;
+    bool is_adding;    /* a lock on the table of the registered, cheaper than the heap's */
     size_t vain_waits; /* in a row */
     size_t waiters;    /* for queue_emptied */
 } __attribute__((aligned(CACHE_LINE_SIZE))) state;
@@ -40,11 +46,20 @@ void tenure_finalizers_init(bool use_thread)
     sem_init(&queue_emptied, 0, 0);
 }
 
-/* This also runs when an exception leaves the finalizer. */
+/* These two also run when an exception leaves a finalizer. */
+static void count_finalizers(struct tenure_mutator *const *mutator)
+{
+    if ((*mutator)->uncounted_finalizers)
+        __atomic_fetch_add(&tenure_heap.stats.finalizers_run, (*mutator)->uncounted_finalizers,
+                           __ATOMIC_RELAXED);
+    (*mutator)->uncounted_finalizers = 0;
+}
+
 static void end_finalizer(struct tenure_mutator *const *mutator)
 {
     (*mutator)->finalizing = NULL;
-    __atomic_fetch_add(&tenure_heap.stats.finalizers_run, 1, __ATOMIC_RELAXED);
+    if (++(*mutator)->uncounted_finalizers == COUNTED_AT_ONCE)
+        count_finalizers(mutator);
 }
 
 static size_t ready_count(void)
@@ -87,7 +102,8 @@ static bool run_one(struct tenure_mutator *mutator, uintptr_t frame)
 /* Out of line, so that no finalized object lingers in a frame that stays on the stack. */
 __attribute__((noinline)) size_t tenure_run_finalizers(tenure_thread *thread)
 {
-    struct tenure_mutator *mutator = mutator_of(thread);
+    __attribute__((cleanup(count_finalizers))) struct tenure_mutator *const mutator =
+        mutator_of(thread);
     uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
     /* A call that is no deeper than the last finalizer's is not inside it: that one jumped out. */
     if (frame >= mutator->finalizer_frame)
@@ -149,6 +165,7 @@ static bool ensure_thread(void)
 
 void tenure_finalizers_forked(void)
 {
+    state.is_adding = false;
     if (state.started && pthread_equal(state.thread, pthread_self()))
         return;
     pthread_cond_init(&work_arrived, NULL);
@@ -167,11 +184,16 @@ void tenure_finalizers_shutdown(void)
         pthread_join(state.thread, NULL);
 }
 
+static size_t queue_room_wanted(void)
+{
+    return state.ready_after_pause + tenure_heap.finalizers.registered.count + 1;
+}
+
 /* The queue gets its room early, since a collection could not report a failure. */
 static bool make_room_in_queue(void)
 {
     struct tenure_finalizers *tables = &tenure_heap.finalizers;
-    size_t wanted = state.ready_after_pause + tables->registered.count + 1;
+    size_t wanted = queue_room_wanted();
     if (wanted <= tables->ready.capacity)
         return true;
     size_t capacity = state.ready_after_pause; /* so that no more is copied, and made resident */
@@ -188,12 +210,12 @@ static bool make_room_in_queue(void)
  */
 static bool should_wait(void)
 {
-    if (++state.added % ADDED_PER_WAIT || !ready_count() || !state.started ||
+    if (state.added % ADDED_PER_WAIT || !ready_count() || !state.started ||
         pthread_equal(state.thread, pthread_self()))
         return false;
-    uint64_t run = __atomic_load_n(&tenure_heap.stats.finalizers_run, __ATOMIC_RELAXED);
-    state.vain_waits = run == state.run_at_last_wait ? state.vain_waits + 1 : 0;
-    state.run_at_last_wait = run;
+    size_t begun = state.readied - ready_count();
+    state.vain_waits = begun == state.begun_at_last_wait ? state.vain_waits + 1 : 0;
+    state.begun_at_last_wait = begun;
     if (state.vain_waits >= MOST_VAIN_WAITS)
         return false;
     state.waiters++;
@@ -212,18 +234,68 @@ static void await_queue(void)
     pthread_setcancelstate(cancel_state, NULL);
 }
 
+static bool try_to_begin_adding(void)
+{
+    return !__atomic_exchange_n(&state.is_adding, true, __ATOMIC_ACQUIRE);
+}
+
+/* Whoever has the table is done in a moment, unless it has lost its processor. */
+static void begin_adding(void)
+{
+    enum {
+        SPINS = 200
+    };
+    for (size_t tries = 0; !try_to_begin_adding(); tries++) {
+        if (tries < SPINS)
+            arch_relax();
+        else /* Unlike nanosleep(), this is no cancellation point. */
+            syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 1}, NULL);
+    }
+}
+
+static void end_adding(void)
+{
+    __atomic_store_n(&state.is_adding, false, __ATOMIC_RELEASE);
+}
+
+static void register_finalizer(struct tenure_finalizable entry)
+{
+    TABLE_PUSH(tenure_heap.finalizers.registered, entry);
+    __atomic_store_n(&state.added, state.added + 1, __ATOMIC_RELAXED);
+}
+
+/* A running thread keeps pauses away by itself. False if there is more to do than store the entry.
+ */
+static bool add_without_heap_lock(struct tenure_finalizable entry)
+{
+    const struct tenure_mutator *mutator = tenure_current_mutator();
+    if (!mutator || mutator->state != TENURE_THREAD_RUNNING || !try_to_begin_adding())
+        return false;
+    const struct tenure_finalizers *tables = &tenure_heap.finalizers;
+    bool is_plain = state.added && (state.added + 1) % ADDED_PER_WAIT &&
+                    tables->registered.count < tables->registered.capacity &&
+                    queue_room_wanted() <= tables->ready.capacity;
+    if (is_plain)
+        register_finalizer(entry);
+    end_adding();
+    return is_plain;
+}
+
 bool tenure_add_finalizer(void *object, tenure_finalizer *function, void *data)
 {
     if (!function || tenure_space_of(object) == TENURE_SPACE_NONE)
         return tenure_fail("a finalizer needs an object and a function");
+    struct tenure_finalizable entry = {.object = object, .function = function, .data = data};
+    if (add_without_heap_lock(entry))
+        return true;
     tenure_lock();
+    begin_adding();
     bool added = ensure_thread() && TABLE_HAS_ROOM(tenure_heap.finalizers.registered) &&
                  make_room_in_queue();
     if (added)
-        TABLE_PUSH(
-            tenure_heap.finalizers.registered,
-            (struct tenure_finalizable){.object = object, .function = function, .data = data});
-    bool waits = should_wait();
+        register_finalizer(entry);
+    bool waits = added && should_wait();
+    end_adding();
     tenure_unlock();
     if (waits)
         await_queue();
@@ -232,7 +304,7 @@ bool tenure_add_finalizer(void *object, tenure_finalizer *function, void *data)
 
 size_t tenure_finalizers_added(void)
 {
-    return state.added;
+    return __atomic_load_n(&state.added, __ATOMIC_RELAXED);
 }
 
 static void sort_out_registered(size_t first)
@@ -262,6 +334,7 @@ void tenure_finalizers_collect(bool major)
     sort_out_registered(major ? 0 : state.old_count);
     state.added = 0;
     state.ready_after_pause = tenure_heap.finalizers.ready.count;
+    state.readied += state.ready_after_pause - first_new;
     /* The child of a fork has finalizers but no thread for them yet. */
     if (tenure_heap.finalizers.ready.count)
         ensure_thread();

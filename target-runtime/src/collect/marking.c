@@ -322,7 +322,11 @@ TENURE_INLINE void scan_gray(struct owner owner)
 TENURE_INLINE void scan_part(void *owner, char *object, const char *low, const char *high)
 {
     const struct tenure_descriptor *descriptor = descriptor_of(object);
-    each_field_within(object, descriptor, low, high, visit_slot, owner);
+    for (size_t i = 0; i < descriptor->reference_count; i++) {
+        char *slot = field_within(object, descriptor, i, low, high);
+        if (slot)
+            visit_slot(owner, slot);
+    }
     if (descriptor->has_more_slots)
         scan_further(*(struct owner *)owner, object, low, high);
 }

@@ -108,6 +108,9 @@ void tenure_policy_init(uint64_t pause_goal_ns)
 
 static void prepare_room_for_tenuring(size_t spare)
 {
+    const struct tenure_extent *blocks = &tenure_heap.major.extent;
+    if (blocks->committed_bytes - blocks->used_bytes >= spare)
+        return;
     struct tenure_range fresh = tenure_major_commit_ahead(spare, tenure_pager_step());
     if (fresh.end)
         tenure_pager_populate(fresh);

@@ -10,7 +10,11 @@ TENURE_INLINE void scan_part(void *context, char *object, const char *low, const
 {
     const struct scanner *scanner = context;
     const struct tenure_descriptor *descriptor = descriptor_of(object);
-    each_field_within(object, descriptor, low, high, scan_reference, context);
+    for (size_t i = 0; i < descriptor->reference_count; i++) {
+        char *slot = field_within(object, descriptor, i, low, high);
+        if (slot)
+            scan_reference(context, slot);
+    }
     if (descriptor->has_more_slots)
         tenure_scan_further_part(scanner->tracer, scanner->mode, object, low, high);
 }

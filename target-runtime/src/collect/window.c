@@ -7,7 +7,7 @@
 #define MIN_WINDOW (2 * MIB)
 /* Survival can rise at any time, so a window is no more than can all be copied within the goal. */
 #define COPIED_BYTES_PER_US 840
-/* Where tenuring this much has proved quicker than that, the window may be up to twice as large. */
+/* Or up to twice that, if a pause that tenured this much shows that half the goal will do. */
 #define LEAST_MEASURED (1 * MIB)
 /* Or larger still, if roots take so long to visit that a small window would be spent on them. */
 #define BYTES_PER_ROOT_NS 24
@@ -99,10 +99,10 @@ static size_t size_for_goal(void)
 static size_t largest_safe_size(size_t tenured)
 {
     size_t usual = tenure_window_usual();
-    size_t in_aim = state.size;
+    size_t proven = state.size;
     if (tenured >= LEAST_MEASURED)
-        in_aim = state.pause_goal_ns / 100 * AIM_PERCENT * KIB / state.copying_ns * (tenured / KIB);
-    return state.streak ? usual : max_size(usual, min_size(in_aim, 2 * usual));
+        proven = state.pause_goal_ns / 2 * KIB / state.copying_ns * (tenured / KIB);
+    return state.streak ? usual : max_size(usual, min_size(proven, 2 * usual));
 }
 
 /* The record of promotions is about copies, and a quarantine needs objects to move. */

@@ -7,8 +7,9 @@
 
 struct side_entry {
     void *object;
-    size_t number; /* in a pause only, while the object is out of `numbers` */
-    bool has_moved;
+    /* In a pause only. */
+    void *left;    /* its old address, if it has moved or died */
+    size_t number; /* while it is out of `numbers` */
 };
 
 /* Starts as zeros, and keeps nothing alive. Callers hold the heap lock. */
