@@ -56,31 +56,66 @@ static bool count_throws(struct decoder *decoder, uint32_t *count)
     return decoder->operations->count_throws && decoder->operations->count_throws(decoder, count);
 }
 
-watched_thread_list activity_watch(struct decoder *decoder, struct activity *activity)
+static void start(struct decoder *decoder, struct activity_watch *watch)
 {
+    uint32_t throws = 0;
+    vector_free(&watch->threads);
+    watch->start_ns = clock_nanoseconds();
+    watch->threads = list_threads(decoder->target);
+    *watch->activity = (struct activity){.counts_throws = count_throws(decoder, &throws)};
+    watch->activity->all_throws = throws;
+}
+
+// Returns how many looks the watch should have, as far as this one shows.
+static uint32_t look_again(struct decoder *decoder, struct activity_watch *watch, bool at_all)
+{
+    struct activity *activity = watch->activity;
+    activity->looks++;
+    uint32_t wanted = look(decoder->target, &watch->threads, at_all) ? INTERVALS_IF_BUSY : 1,
+             now = 0;
+    if (activity->counts_throws && count_throws(decoder, &now) && now != activity->all_throws) {
+        activity->throws += now - (uint32_t)activity->all_throws;
+        activity->looks_throwing++;
+        wanted = activity->throws > activity->looks ? INTERVALS_IF_THROWING : wanted;
+        activity->all_throws = now;
+    }
+    activity->watched_ns = clock_nanoseconds() - watch->start_ns;
+    return wanted;
+}
+
+static void watch_closely(struct decoder *decoder, struct activity_watch *watch)
+{
+    for (uint32_t wanted = 1, looks; (looks = watch->activity->looks) < wanted;) {
+        clock_sleep(INTERVAL_NANOSECONDS);
+        wanted = max_u64(wanted, look_again(decoder, watch, !looks || looks + 1 == wanted));
+    }
+    watch->start_ns = 0;
+}
+
+struct activity_watch activity_begin(struct decoder *decoder, struct activity *activity)
+{
+    struct activity_watch watch = {.activity = activity};
     struct task_status status;
     if (procfs_status(target_pid(decoder->target), &status) && status.state == 'T')
-        return (watched_thread_list){0};
-    uint64_t start = clock_nanoseconds();
-    watched_thread_list threads = list_threads(decoder->target);
-    uint32_t before = 0, now = 0;
-    activity->counts_throws = count_throws(decoder, &before);
-    for (uint32_t wanted = 1; activity->looks < wanted;) {
-        clock_sleep(INTERVAL_NANOSECONDS);
-        activity->looks++;
-        bool is_first_or_last = activity->looks == 1 || activity->looks == wanted;
-        if (look(decoder->target, &threads, is_first_or_last))
-            wanted = max_u64(wanted, INTERVALS_IF_BUSY);
-        if (activity->counts_throws && count_throws(decoder, &now) && now != before) {
-            activity->throws += now - before;
-            activity->looks_throwing++;
-            wanted = activity->throws > activity->looks ? INTERVALS_IF_THROWING : wanted;
-            before = now;
-        }
-    }
-    activity->watched_ns = clock_nanoseconds() - start;
-    activity->all_throws = before;
-    return threads;
+        return watch;
+    start(decoder, &watch);
+    VECTOR_EACH(thread, &watch.threads)
+        if (thread->is_followed && watch.start_ns)
+            watch_closely(decoder, &watch);
+    return watch;
+}
+
+void activity_finish(struct decoder *decoder, struct activity_watch *watch)
+{
+    if (!watch->start_ns)
+        return;
+    clock_sleep(INTERVAL_NANOSECONDS -
+                min_u64(INTERVAL_NANOSECONDS, clock_nanoseconds() - watch->start_ns));
+    if (look_again(decoder, watch, true) == 1)
+        return;
+    // Our own work may have kept its threads from a processor, so that time proves nothing more.
+    start(decoder, watch);
+    watch_closely(decoder, watch);
 }
 
 void activity_apply(struct heap *heap, const watched_thread_list *watched)

@@ -14,9 +14,16 @@ struct watched_thread {
 
 typedef VECTOR(struct watched_thread) watched_thread_list;
 
-// Fills in `activity`, and returns the threads for activity_apply. An idle process takes 20 ms,
-// and one that is stopped is not watched.
-watched_thread_list activity_watch(struct decoder *decoder, struct activity *activity);
+struct activity_watch {
+    struct activity *activity;
+    watched_thread_list threads; // the caller frees them
+    uint64_t start_ns;           // 0 unless a look is due
+};
+
+// These two fill in `activity`. Other work may come between them, and counts towards the 20 ms
+// that an idle process takes. One that is stopped is not watched.
+struct activity_watch activity_begin(struct decoder *decoder, struct activity *activity);
+void activity_finish(struct decoder *decoder, struct activity_watch *watch);
 // After the stop: gives each of the heap's threads its processor time, and what the watch saw.
 void activity_apply(struct heap *heap, const watched_thread_list *watched);
 

@@ -243,20 +243,22 @@ static struct inspection *take(struct decoder *decoder, const struct plan *plan,
     inspection->is_live = target_is_live(decoder->target);
     inspection->is_approximate = inspection->is_live && plan->never_pauses;
 
-    watched_thread_list watched = {0};
+    struct activity_watch watch = {0};
     if (inspection->is_live && (plan->parts & PART_ACTIVITY))
-        watched = activity_watch(decoder, &inspection->heap->execution.activity);
+        watch = activity_begin(decoder, &inspection->heap->execution.activity);
     else if (!inspection->is_live && !decoder->is_snapshot)
         heap_set_lack(inspection->heap, PART_ACTIVITY, LACK_IN_CORE);
     struct prefetch prefetch = {0};
-    bool is_captured =
-        (!inspection->is_live || prefetch_read(&prefetch, plan, inspection->heap, error)) &&
-        capture(inspection, plan, &prefetch, error);
+    bool is_prepared =
+        !inspection->is_live || prefetch_read(&prefetch, plan, inspection->heap, error);
+    if (is_prepared)
+        activity_finish(decoder, &watch);
+    bool is_captured = is_prepared && capture(inspection, plan, &prefetch, error);
     progress_end();
     prefetch_free(&prefetch);
     if (is_captured && inspection->is_live && (plan->parts & PART_WAITS))
-        activity_apply(inspection->heap, &watched);
-    vector_free(&watched);
+        activity_apply(inspection->heap, &watch.threads);
+    vector_free(&watch.threads);
     if (!is_captured) {
         inspection_destroy(inspection);
         return NULL;

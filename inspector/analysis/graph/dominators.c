@@ -20,6 +20,7 @@ enum {
 };
 
 enum {
+    READ_AHEAD = 128, // edges: objects are often met in the order in which they lie
     FETCHED_TOGETHER = 128,
     MOST_FETCHED = 8 * FETCHED_TOGETHER,
     FETCHED_LEVELS = 4,
@@ -142,6 +143,7 @@ static ALWAYS_INLINE bool descend_from(struct search *search, node_t root, struc
             if (at.edge < at.end)
                 *top++ = at;
             struct edges edges = digraph_edges(graph, node);
+            __builtin_prefetch(graph->targets + edges.first + READ_AHEAD);
             node_t parent = search->heads[at.vertex];
             at = (struct descent){add_vertex(search, at.vertex, node, false), parent, edges.first,
                                   edges.end};

@@ -11,7 +11,6 @@ enum {
     // A number is read and written as a whole word, which may reach past its group.
     MOST_GROUP_BYTES = PACKED_GROUP * sizeof(uint64_t),
     WIDEST = 7,
-    LANES = 4, // gcc makes vector instructions only of a loop whose length is a multiple of this
     // The width of a group that is partly written. `base` then counts its numbers, and they are
     // whole words in an allocation of their own.
     PARTIAL = -1,
@@ -33,43 +32,19 @@ struct packing {
     struct error error;
 };
 
-// Whether the indices lie between the first and the last, and the few groups there have one number.
-static bool are_in_one_run(const struct packed *array, const uint32_t *indices, size_t count)
-{
-    uint32_t low = min_u64(indices[0], indices[count - 1]),
-             high = max_u64(indices[0], indices[count - 1]);
-    if (high - low > count * PACKED_GROUP / 8)
-        return false;
-    const struct packed_group *first = &array->groups[low / PACKED_GROUP];
-    for (const struct packed_group *group = first; group <= &array->groups[high / PACKED_GROUP];
-         group++)
-        if (group->width || group->base != first->base)
-            return false;
-    uint32_t strays = 0;
-    for (size_t i = 0; i < count / LANES * LANES; i++)
-        strays |= indices[i] - low > high - low;
-    for (size_t i = count / LANES * LANES; i < count; i++)
-        strays |= indices[i] - low > high - low;
-    return !strays;
-}
-
 void packed_gather(const struct packed *array, const uint32_t *indices, size_t count,
                    uint64_t *values)
 {
     const struct packed local = *array;
-    if (!count)
-        return;
-    const struct packed_group first = local.groups[indices[0] / PACKED_GROUP];
-    if (first.width || local.groups[indices[count - 1] / PACKED_GROUP].width)
-        for (size_t i = 0; i < count; i++)
-            values[i] = packed_at(&local, indices[i]);
-    else if (are_in_one_run(array, indices, count))
-#pragma GCC unroll 8
-        for (size_t i = 0; i < count; i++)
-            values[i] = first.base;
-    else // where runs are common the test for one saves work; elsewhere it would be mispredicted
+    // Where runs are common the test for one saves work; elsewhere it would be mispredicted.
+    if (count && !local.groups[indices[0] / PACKED_GROUP].width &&
+        !local.groups[indices[count - 1] / PACKED_GROUP].width)
+#pragma GCC unroll 4
         for (size_t i = 0; i < count; i++)
             values[i] = packed_in_runs_at(&local, indices[i]);
+    else
+        for (size_t i = 0; i < count; i++)
+            values[i] = packed_at(&local, indices[i]);
 }
 
 void packed_unpack(struct packed_group group, uint64_t values[restrict PACKED_GROUP])

@@ -226,16 +226,23 @@ static void tally_contents(const struct survey *survey, struct slice *slice)
     const struct retention retention = *survey->retention;
     struct tally *by_type = start_tallies(survey, slice);
     struct range part;
+    // Of one group of positions, which many small subtrees may share.
+    uint64_t types[PACKED_GROUP], before[PACKED_GROUP + 1];
+    size_t first = 0, end = 0;
     for (const preorder_t *top = NULL; next_subtree(survey, slice, &top, &part);) {
-        uint64_t types[TYPE_BATCH];
-        for (size_t first = part.start, count; first < part.end; first += count) {
-            count = gather_types(&retention, first, part.end, types);
-            uint64_t before = retention_bytes_before(&retention, first);
-            for (size_t i = 0; i < count; i++) {
-                uint64_t after = retention_bytes_before(&retention, first + i + 1);
-                tally_add(&by_type[types[i]], (struct tally){1, after - before});
-                before = after;
+        while (part.start < part.end) {
+            if (part.start >= end) {
+                first = align_down(part.start, PACKED_GROUP);
+                end = min_u64(first + PACKED_GROUP, retention.count);
+                packed_gather(&retention.graph->types, retention.nodes + first, end - first, types);
+                packed_unpack(retention.bytes_before.groups[first / PACKED_GROUP], before);
+                before[end - first] = packed_at(&retention.bytes_before, end);
             }
+            for (size_t i = part.start - first, stop = min_u64(part.end, end) - first; i < stop;
+                 i++)
+                tally_add(&by_type[types[i]],
+                          (struct tally){1, (before[i + 1] - before[i]) * OBJECT_ALIGNMENT});
+            part.start = end;
         }
     }
 }

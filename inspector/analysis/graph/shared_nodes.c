@@ -4,6 +4,7 @@
 #include "support/parallel.h"
 
 enum {
+    STRANDS = 4,
     MAX_SLICES = 4 // of the edges; each takes two bits for every node
 };
 
@@ -17,6 +18,13 @@ struct counting {
     _Atomic size_t lone_leaves, targets;
 };
 
+static inline void count_target(uint64_t *once, uint64_t *twice, size_t target)
+{
+    uint64_t bit = UINT64_C(1) << (target % 64), seen = once[target / 64];
+    once[target / 64] = seen | bit;
+    twice[target / 64] |= seen & bit;
+}
+
 static void count_slice(void *context, unsigned worker, size_t slice)
 {
     (void)worker;
@@ -28,12 +36,15 @@ static void count_slice(void *context, unsigned worker, size_t slice)
     size_t end = pieces * (slice + 1) / counting->slice_count;
     for (size_t piece = pieces * slice / counting->slice_count;
          piece < end && !progress_is_cancelled(); piece++) {
-        for (struct range left = piece_range(piece, edges); left.start < left.end; left.start++) {
-            size_t word = targets[left.start] / 64;
-            uint64_t bit = UINT64_C(1) << (targets[left.start] % 64), seen = once[word];
-            once[word] = seen | bit;
-            twice[word] |= seen & bit;
-        }
+        // Neighbouring edges mostly change one word, and would wait for each other.
+        struct range range = piece_range(piece, edges);
+        size_t apart = range_size(range) / STRANDS;
+        for (size_t edge = range.start; edge < range.start + apart; edge++)
+#pragma GCC unroll 4
+            for (size_t strand = 0; strand < STRANDS; strand++)
+                count_target(once, twice, targets[edge + strand * apart]);
+        for (size_t edge = range.start + STRANDS * apart; edge < range.end; edge++)
+            count_target(once, twice, targets[edge]);
     }
 }
 
