@@ -53,7 +53,7 @@ static const struct frame *last_frame_in(const struct heap_thread *thread,
 }
 
 // A register may hold only an array or a node of it. A SortedDictionary keeps its tree in a set.
-static struct value collection_around(const struct graph *graph, const struct shortest_paths *paths,
+static struct value collection_around(const struct graph *graph, struct lazy_paths owners,
                                       struct values *values, node_t node,
                                       const struct family *family)
 {
@@ -72,7 +72,8 @@ static struct value collection_around(const struct graph *graph, const struct sh
             found = value;
         else if (!text_matches(family->classes, value.object.type->name))
             break;
-        edge_t edge = shortest_paths_edge(paths, node);
+        const struct shortest_paths *paths = owners.find(owners.context);
+        edge_t edge = paths ? shortest_paths_edge(paths, node) : NO_EDGE;
         if (edge == NO_EDGE)
             break;
         node = digraph_source(&graph->digraph, edge);
@@ -130,8 +131,7 @@ static void add_thread(struct values *values, struct value value, const struct f
         vector_push(threads, thread);
 }
 
-cyclic_collection_list cyclic_collections_find(const struct graph *graph,
-                                               const struct shortest_paths *paths,
+cyclic_collection_list cyclic_collections_find(const struct graph *graph, struct lazy_paths owners,
                                                struct values *values, const thread_list *threads)
 {
     cyclic_collection_list found = {0};
@@ -147,7 +147,7 @@ cyclic_collection_list cyclic_collections_find(const struct graph *graph,
                     continue;
                 node_t node = graph_node(graph, root->object.address);
                 if (node != NO_NODE)
-                    add_thread(values, collection_around(graph, paths, values, node, family),
+                    add_thread(values, collection_around(graph, owners, values, node, family),
                                family, *thread, &numbers, &found);
             }
         }

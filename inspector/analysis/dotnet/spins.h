@@ -16,11 +16,16 @@ struct cyclic_collection {
 
 typedef VECTOR(struct cyclic_collection) cyclic_collection_list;
 
+// Few busy threads are inside a collection, so the search from the roots waits until one is.
+struct lazy_paths {
+    const struct shortest_paths *(*find)(void *context); // NULL if it is cancelled
+    void *context;
+};
+
 // Whether it runs managed code, or would but for a signal or a collection.
 bool thread_is_computing(const struct heap_thread *thread);
 // Of the threads given. The caller frees the list, and the threads of each.
-cyclic_collection_list cyclic_collections_find(const struct graph *graph,
-                                               const struct shortest_paths *paths,
+cyclic_collection_list cyclic_collections_find(const struct graph *graph, struct lazy_paths owners,
                                                struct values *values, const thread_list *threads);
 bool address_has_cycle(struct values *values, address_t collection);
 

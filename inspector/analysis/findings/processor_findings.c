@@ -66,6 +66,11 @@ static bool confirm_cycle(struct inspection *inspection, address_t collection)
     return confirmation.has_cycle;
 }
 
+static const struct shortest_paths *find_paths(void *inspection)
+{
+    return inspection_shortest_paths(inspection, NULL);
+}
+
 bool examine_spins(struct diagnosis *diagnosis, struct error *error)
 {
     struct inspection *inspection = diagnosis->inspection;
@@ -75,11 +80,12 @@ bool examine_spins(struct diagnosis *diagnosis, struct error *error)
             vector_push(&threads, thread);
     if (!threads.count)
         return true;
-    const struct shortest_paths *paths = inspection_shortest_paths(inspection, error);
+    const struct graph *graph = inspection_graph(inspection, error);
     struct values *values = values_create(inspection->heap_bytes);
     cyclic_collection_list found = {0};
-    if (paths)
-        found = cyclic_collections_find(inspection->graph, paths, values, &threads);
+    if (graph)
+        found = cyclic_collections_find(graph, (struct lazy_paths){find_paths, inspection}, values,
+                                        &threads);
     VECTOR_EACH(each, &found) {
         struct spin spin = {keep_threads(diagnosis, &each->threads), each->object,
                             lock_field(inspection, each->object.address), each->replacement};
@@ -89,7 +95,7 @@ bool examine_spins(struct diagnosis *diagnosis, struct error *error)
     vector_free(&found);
     vector_free(&threads);
     values_destroy(values);
-    return paths;
+    return graph && progress_advance(0, error);
 }
 
 static bool is_throwing(const struct heap_thread *thread)

@@ -339,15 +339,15 @@ bool dominator_tree_init(struct dominator_tree *tree, const struct digraph *grap
         .tree = tree,
         .count = 1,
         .parents = tree->ends,
-        .semis = vertex_array(most, likely, sizeof *solver.semis, error),
         .scratch = vertex_array(most, likely, sizeof *solver.scratch, error),
         .backward = pages_new(most_backward, sizeof *solver.backward, error),
     };
-    succeeded = tree->heads && tree->runs && tree->ends && solver.semis && solver.scratch &&
-                solver.backward;
+    succeeded = tree->heads && tree->runs && tree->ends && solver.scratch && solver.backward;
     progress_begin("finding dominators", edges + 2 * most);
-    succeeded =
-        succeeded && search_depth_first(&solver, error) && find_semidominators(solver, error);
+    succeeded = succeeded && search_depth_first(&solver, error);
+    // Only now, since the search's own arrays would otherwise add to the peak.
+    solver.semis = succeeded ? pages_new_touched(solver.count, sizeof *solver.semis, error) : NULL;
+    succeeded = solver.semis && find_semidominators(solver, error);
     free(solver.backward);
     succeeded = succeeded && find_dominators(solver, error);
     free(solver.scratch);
