@@ -6,7 +6,7 @@
 #include "inspector/analysis/values/value.h"
 
 enum {
-    CALLBACKS_TOLD = 4
+    CALLBACKS_TOLD = 8
 };
 
 // Native code has called an address that is in no library and no method.

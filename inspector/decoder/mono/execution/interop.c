@@ -3,6 +3,7 @@
 #include "inspector/decoder/mono/containers.h"
 #include "inspector/decoder/mono/metadata/classes.h"
 #include "inspector/decoder/mono/metadata/names.h"
+#include "support/sort.h"
 
 enum {
     METHOD_IS_STATIC = 0x10, // ECMA-335, II.23.1.10
@@ -41,6 +42,8 @@ static void add_callback(struct mono *mono, struct heap *heap, address_t pair)
         vector_push(&heap->execution.callbacks, callback);
 }
 
+COMPARATOR(compare_callbacks, struct callback, BY_TEXT(method) || BY_TEXT(delegate_class))
+
 // Nothing says whose the freed code was. But each app domain remembers every pair of a delegate
 // class and a method that it has compiled a `new` for.
 static void read_callbacks(struct mono *mono, struct heap *heap, const address_list *domains)
@@ -57,6 +60,8 @@ static void read_callbacks(struct mono *mono, struct heap *heap, const address_l
             add_callback(mono, heap, peek(mono, *entry, hash->key));
         vector_free(&entries);
     }
+    // The table's own order changes from run to run.
+    vector_sort(&heap->execution.callbacks, compare_callbacks);
 }
 
 // Of code that is in no file and no table. A delegate's entry point starts by attaching the thread
