@@ -188,14 +188,6 @@ TENURE_INLINE void each_further_run(char *object, const struct tenure_descriptor
     }
 }
 
-/* The reference field with this index, if it is in [low, high); or else NULL. */
-TENURE_INLINE char *field_within(char *object, const struct tenure_descriptor *descriptor,
-                                 size_t index, const char *low, const char *high)
-{
-    char *slot = object + descriptor->reference_offsets[index];
-    return slot >= low && slot < high ? slot : NULL;
-}
-
 struct typed_visit {
     typed_visitor *visit;
     void *context;

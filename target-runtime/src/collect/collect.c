@@ -52,7 +52,7 @@ static void end_marking(bool keep_spare)
     struct spare spare = tenure_policy_marking_ended(live);
     tenure_major_trim(keep_spare ? spare.blocks : 0);
     tenure_large_trim(keep_spare ? spare.large : 0);
-    tenure_nursery_trim();
+    tenure_nursery_trim(nursery_size());
 }
 
 static enum trace_mode prepare(tenure_collection kind, bool automatic)

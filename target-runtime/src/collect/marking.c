@@ -323,8 +323,8 @@ TENURE_INLINE void scan_part(void *owner, char *object, const char *low, const c
 {
     const struct tenure_descriptor *descriptor = descriptor_of(object);
     for (size_t i = 0; i < descriptor->reference_count; i++) {
-        char *slot = field_within(object, descriptor, i, low, high);
-        if (slot)
+        char *slot = object + descriptor->reference_offsets[i];
+        if (slot >= low && slot < high)
             visit_slot(owner, slot);
     }
     if (descriptor->has_more_slots)

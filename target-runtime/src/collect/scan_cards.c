@@ -11,8 +11,8 @@ TENURE_INLINE void scan_part(void *context, char *object, const char *low, const
     const struct scanner *scanner = context;
     const struct tenure_descriptor *descriptor = descriptor_of(object);
     for (size_t i = 0; i < descriptor->reference_count; i++) {
-        char *slot = field_within(object, descriptor, i, low, high);
-        if (slot)
+        char *slot = object + descriptor->reference_offsets[i];
+        if (slot >= low && slot < high)
             scan_reference(context, slot);
     }
     if (descriptor->has_more_slots)

@@ -22,11 +22,10 @@
 #define PRETENURING_PERCENT 96
 #define SCATTERED_PERCENT 50
 #define SCATTERED_BYTES_PER_STRIP KIB
-/* The second such window in a row is followed by 4 that are pretenured, the next by 8, up to 32. */
-#define LEAST_STREAK 2
-#define LONGEST_STREAK 5
+/* It starts after a window and a half of that, for twice as long, and at most so many windows. */
+#define MOST_PRETENURED_WINDOWS 32
 /* Meanwhile a sample of each window is made in the nursery. If it mostly dies, that is the end. */
-#define SAMPLE_SHARE 64
+#define SAMPLE_SHARE 128
 #define SAMPLE_PERCENT 40
 
 static struct window_state {
@@ -34,7 +33,8 @@ static struct window_state {
     size_t size;
     size_t tenured_before;
     size_t filled_before;
-    size_t streak; /* of windows that had better been pretenured */
+    size_t pretenured_before;
+    size_t streak; /* bytes in a row that were pretenured, or had better have been */
     /* These describe the last collection of a full window. */
     uint64_t copying_ns;
     uint64_t roots_ns;
@@ -116,25 +116,32 @@ static void judge_window(size_t young, size_t tenured)
 {
     bool is_scattered = tenure_tracer_strips_scanned() > young / SCATTERED_BYTES_PER_STRIP;
     bool pays = tenured >= young / 100 * (is_scattered ? SCATTERED_PERCENT : PRETENURING_PERCENT);
-    state.streak = pays ? min_size(state.streak + 1, LONGEST_STREAK) : 0;
-    if (state.streak >= LEAST_STREAK && may_pretenure())
-        tenure_heap.nursery.bytes_to_pretenure = tenure_window_usual() << state.streak;
+    size_t usual = tenure_window_usual();
+    state.streak = pays ? min_size(state.streak + young, usual * (MOST_PRETENURED_WINDOWS / 2)) : 0;
+    if (state.streak >= usual + usual / 2 && may_pretenure())
+        tenure_heap.nursery.bytes_to_pretenure = 2 * state.streak;
 }
 
 static void judge_sample(size_t young, size_t tenured)
 {
     if (young >= tenure_window_sample() / 2 && tenured < young / 100 * SAMPLE_PERCENT) {
         tenure_heap.nursery.bytes_to_pretenure = 0;
-        state.streak /= 2;
+        state.streak /= 4;
     }
+}
+
+static size_t growth_of(size_t total, size_t *before)
+{
+    size_t growth = total - *before;
+    *before = total;
+    return growth;
 }
 
 void tenure_window_resize(size_t young, struct pause_costs costs)
 {
-    size_t tenured = tenure_heap.stats.bytes_tenured - state.tenured_before;
-    state.tenured_before += tenured;
-    size_t filled = tenure_nursery_filled_bytes() - state.filled_before;
-    state.filled_before += filled;
+    size_t tenured = growth_of(tenure_heap.stats.bytes_tenured, &state.tenured_before);
+    size_t filled = growth_of(tenure_nursery_filled_bytes(), &state.filled_before);
+    state.streak += growth_of(tenure_heap.stats.bytes_pretenured, &state.pretenured_before);
     if (costs.copying_ns && tenure_heap.nursery.bytes_to_pretenure)
         judge_sample(filled, tenured);
     else if (costs.copying_ns && filled >= MIN_WINDOW / 2)
@@ -151,7 +158,10 @@ void tenure_window_resize(size_t young, struct pause_costs costs)
             size = min_size(size_for_goal(), max_size(largest_safe_size(tenured), for_roots));
     }
     /* The window after pretenuring is likely to be copied whole. */
-    if (tenure_heap.nursery.bytes_to_pretenure && state.pause_goal_ns)
+    if (tenure_heap.nursery.bytes_to_pretenure && state.pause_goal_ns) {
         size = MIN_WINDOW;
+        if (state.size > size)
+            tenure_nursery_trim(size);
+    }
     set_size(size, state.pause_goal_ns ? for_roots : 0);
 }

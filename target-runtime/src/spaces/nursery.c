@@ -511,12 +511,12 @@ void tenure_nursery_sweep(void)
         tenure_rotation_close_gaps();
 }
 
-/* Free space is used from the start, so what lies beyond a nursery's worth of it is not needed. */
-void tenure_nursery_trim(void)
+/* Free space is used from the start, so what lies beyond the first `spare` bytes is not needed. */
+void tenure_nursery_trim(size_t spare)
 {
     struct tenure_nursery *nursery = &tenure_heap.nursery;
     size_t page = tenure_page_size();
-    size_t needed = nursery->size;
+    size_t needed = spare;
     if (!state.may_grow)
         return;
     TABLE_EACH(fragment, nursery->fragments) {
@@ -525,7 +525,7 @@ void tenure_nursery_trim(void)
         if (start + page > fragment->end)
             continue;
         madvise((void *)start, (fragment->end - start) & -page, MADV_DONTNEED);
-        if (fragment->end == nursery->end) {
+        if (fragment->end == nursery->end && spare >= nursery->size) {
             state.free_bytes -= nursery->end - start;
             nursery->end = fragment->end = start;
         }

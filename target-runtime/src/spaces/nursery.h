@@ -59,7 +59,7 @@ void tenure_nursery_each_dead(object_visitor *visit, void *context);
 
 /* Frees all that was not kept or placed. */
 void tenure_nursery_sweep(void);
-/* Gives back to the system what it has grown by and no longer needs. */
-void tenure_nursery_trim(void);
+/* Gives back to the system all but `spare` bytes of its free space, if it may grow. */
+void tenure_nursery_trim(size_t spare);
 
 #endif
