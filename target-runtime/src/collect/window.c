@@ -85,7 +85,8 @@ size_t tenure_window_expected_tenured(size_t allocated)
 uint64_t tenure_window_marker_time(void)
 {
     uint64_t marker_ns = state.pause_goal_ns / MARKER_TIME_DIVISOR;
-    return state.copying_ns < marker_ns ? marker_ns : 0;
+    /* While most survive, a marker that pauses keep waiting falls behind, and the heap grows. */
+    return state.copying_ns < (most_survive() ? 2 * marker_ns : marker_ns) ? marker_ns : 0;
 }
 
 /* Takes the pause to be in proportion to the window, but grows slowly. */
