@@ -264,8 +264,7 @@ static void register_finalizer(struct tenure_finalizable entry)
     __atomic_store_n(&state.added, state.added + 1, __ATOMIC_RELAXED);
 }
 
-/* A running thread keeps pauses away by itself. False if there is more to do than store the entry.
- */
+/* A running thread keeps pauses away by itself. False if storing the entry is not enough. */
 static bool add_without_heap_lock(struct tenure_finalizable entry)
 {
     const struct tenure_mutator *mutator = tenure_current_mutator();

@@ -6,8 +6,7 @@
 #define LEAST_HEAP (4 * MIB)
 /* What an allocating thread touches itself at one time: enough to outrun its TLABs. */
 #define OWN_STEP (64 * KIB)
-/* The allocating thread touches a table itself up to one size. Past the other it may stay sparse.
- */
+/* The allocating thread touches a table up to one size. Past the other it may stay sparse. */
 #define LARGEST_OWN_TABLE (1 * MIB)
 #define LARGEST_TABLE (64 * MIB)
 
