@@ -15,8 +15,6 @@ enum {
     RECENT_TURNS = 4096,
     RECENT_NODES = 4096,
     MAX_BATCHED_LEVELS = 32,
-    // A node's mark is twice the number of its shape, plus this if its path goes round a loop.
-    CHAINED = 1,
 };
 
 // One step from a shape. A root's shape has no parent, and the number of its key as its field.
@@ -33,7 +31,7 @@ struct root_key {
 
 // One step up from each of some nodes.
 struct level {
-    size_t count;
+    size_t count, parent_count; // the second is 1 if all have one parent, as the items of a list do
     node_t nodes[NODE_BATCH], parents[NODE_BATCH];
     edge_t edges[NODE_BATCH];
 };
@@ -88,7 +86,8 @@ static uint32_t find_loop(const struct finder *finder, struct turn turn)
 static uint32_t look_up_mark(struct finder *finder, uint32_t parent_mark, uint32_t field,
                              const struct heap_type *type)
 {
-    struct turn turn = {parent_mark / 2, field, type->class_index, type_is_collection(type)};
+    struct turn turn = {parent_mark / MARK_STEP, field, type->class_index,
+                        type_is_collection(type)};
     pthread_mutex_lock(&finder->lock);
     uint64_t *step = map_at(&finder->step_numbers, (uint64_t)field << 32 | turn.class_index);
     if (!*step)
@@ -100,8 +99,9 @@ static uint32_t look_up_mark(struct finder *finder, uint32_t parent_mark, uint32
         *known = finder->shapes.count;
         vector_push(&finder->shapes, turn);
     }
-    uint32_t mark = 2 * *known | (parent_mark & CHAINED) |
-                    (finder->shapes.items[*known].parent != turn.parent ? CHAINED : 0);
+    uint32_t mark = MARK_STEP * *known | (parent_mark & MARK_CHAINED) |
+                    (type->layout.element_size ? MARK_HAS_ELEMENTS : 0) |
+                    (finder->shapes.items[*known].parent != turn.parent ? MARK_CHAINED : 0);
     pthread_mutex_unlock(&finder->lock);
     return mark;
 }
@@ -195,6 +195,16 @@ static uint32_t climb(struct finder *finder, struct climber *climber, node_t nod
     return mark;
 }
 
+static bool have_one_source(const struct finder *finder, const struct level *level)
+{
+    const struct digraph *digraph = &finder->graph->digraph;
+    struct edges edges = digraph_edges(digraph, digraph_source(digraph, level->edges[0]));
+    size_t inside = 0;
+    while (inside < level->count && level->edges[inside] - edges.first < edges.end - edges.first)
+        inside++;
+    return inside == level->count;
+}
+
 // Takes the nodes that have no mark and that no level below has. Roots are marked at once.
 static void step_up(struct finder *finder, struct climber *climber, const node_t *nodes,
                     size_t count, struct level *level)
@@ -204,7 +214,7 @@ static void step_up(struct finder *finder, struct climber *climber, const node_t
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         node_t node = nodes[i];
-        if (batched[node % RECENT_NODES] == node + 1 || known_mark(&view, node))
+        if (known_mark(&view, node) || batched[node % RECENT_NODES] == node + 1)
             continue;
         batched[node % RECENT_NODES] = node + 1;
         edge_t edge = shortest_paths_edge(&view.paths, node);
@@ -215,27 +225,42 @@ static void step_up(struct finder *finder, struct climber *climber, const node_t
         level->nodes[kept] = node;
         level->edges[kept++] = edge;
     }
-    for (size_t i = 0; i < kept; i++)
-        level->parents[i] = packed_at(&view.sources, level->edges[i]);
     level->count = kept;
+    level->parent_count = kept && have_one_source(finder, level) ? 1 : kept;
+    for (size_t i = 0, end = level->parent_count; i < end; i++)
+        level->parents[i] = packed_at(&view.sources, level->edges[i]);
 }
 
-static void step_down(struct finder *finder, struct climber *climber, const struct level *level)
+static ALWAYS_INLINE uint32_t mark_of(struct finder *finder, struct climber *climber,
+                                      const struct view *view, node_t node)
+{
+    uint32_t mark = known_mark(view, node);
+    return __builtin_expect(mark != 0, 1) ? mark : climb(finder, climber, node);
+}
+
+static ALWAYS_INLINE void step_down(struct finder *finder, struct climber *climber,
+                                    const struct level *level, bool has_one_parent)
 {
     const struct view view = view_of(finder, climber);
-    uint64_t types[NODE_BATCH], parent_types[NODE_BATCH], slots[NODE_BATCH];
+    const struct graph *graph = finder->graph;
+    uint64_t types[NODE_BATCH], slots[NODE_BATCH];
     packed_gather(&view.types, level->nodes, level->count, types);
-    packed_gather(&view.types, level->parents, level->count, parent_types);
-    packed_gather(&finder->graph->slots, level->edges, level->count, slots);
+    packed_gather(&graph->slots, level->edges, level->count, slots);
+    const struct heap_type *sole = has_one_parent ? graph_type(graph, *level->parents) : NULL;
+    uint32_t from = has_one_parent ? mark_of(finder, climber, &view, *level->parents) : 0;
+    struct recent_turn last = {0};
     for (size_t i = 0, count = level->count; i < count; i++) {
-        uint32_t mark = known_mark(&view, level->parents[i]);
-        if (__builtin_expect(!mark, 0))
-            mark = climb(finder, climber, level->parents[i]);
-        uint32_t field = field_of_slot(finder->graph, view.type_table[parent_types[i]],
-                                       level->edges[i], slots[i]);
-        atomic_store_explicit(&view.marks[level->nodes[i]],
-                              mark_after(finder, &view, mark, field, types[i]),
-                              memory_order_relaxed);
+        uint32_t field = slots[i];
+        if (!has_one_parent)
+            from = mark_of(finder, climber, &view, level->parents[i]);
+        if (from & MARK_HAS_ELEMENTS)
+            field =
+                field_of_slot(graph, has_one_parent ? sole : graph_type(graph, level->parents[i]),
+                              level->edges[i], field);
+        if (from != last.parent_mark || field != last.field || types[i] != last.type)
+            last = (struct recent_turn){from, field, types[i],
+                                        mark_after(finder, &view, from, field, types[i])};
+        atomic_store_explicit(&view.marks[level->nodes[i]], last.mark, memory_order_relaxed);
     }
 }
 
@@ -247,10 +272,14 @@ static void mark_batch(struct finder *finder, struct climber *climber, const nod
     for (; count && top < levels + MAX_BATCHED_LEVELS; top++) {
         step_up(finder, climber, nodes, count, top);
         nodes = top->parents;
-        count = top->count;
+        count = top->parent_count;
     }
-    while (top-- > levels)
-        step_down(finder, climber, top);
+    while (top-- > levels) {
+        if (top->parent_count == 1)
+            step_down(finder, climber, top, true);
+        else
+            step_down(finder, climber, top, false);
+    }
 }
 
 static void tally_batch(struct finder *finder, struct climber *climber, const node_t *nodes,
@@ -325,7 +354,7 @@ static void count_piece(void *context, unsigned worker, size_t piece)
         for (size_t place = 0; place < PACKED_GROUP; place++)
             others |= marks[first + place] ^ marks[first];
         for (size_t place = 0; place < (others ? PACKED_GROUP : 1); place++)
-            tally_at(counts, marks[first + place] / 2)->count += others ? 1 : PACKED_GROUP;
+            tally_at(counts, marks[first + place] / MARK_STEP)->count += others ? 1 : PACKED_GROUP;
     }
 }
 
@@ -344,7 +373,7 @@ static bool count_marked(struct path_tree *tree, struct finder *finder, struct e
 static void add_shape(struct path_tree *tree, const struct finder *finder,
                       const struct tally *by_mark, node_t node)
 {
-    uint32_t number = tree->marks[node] / 2;
+    uint32_t number = tree->marks[node] / MARK_STEP;
     struct turn turn = finder->shapes.items[number];
     struct path_shape shape = tree->shapes.items[tree->index_by_mark[turn.parent]];
     if (!turn.parent) {
@@ -356,9 +385,10 @@ static void add_shape(struct path_tree *tree, const struct finder *finder,
     shape.class_index = turn.class_index;
     shape.nearest = node;
     shape.nearest_chained = NO_NODE;
-    shape.tally = by_mark[2 * number];
-    tally_add(&shape.tally, by_mark[2 * number + CHAINED]);
-    shape.chained = by_mark[2 * number + CHAINED].count;
+    const struct tally *own = by_mark + (size_t)MARK_STEP * number;
+    shape.tally = *own;
+    tally_add(&shape.tally, own[MARK_CHAINED]);
+    shape.chained = own[MARK_CHAINED].count;
     shape.count = finder->selection.takes_all ? shape.tally.count : 0;
     tree->index_by_mark[number] = tree->shapes.count;
     vector_push(&tree->shapes, shape);
@@ -367,15 +397,16 @@ static void add_shape(struct path_tree *tree, const struct finder *finder,
 // Goes along the search only until every shape has its examples.
 static void list_shapes(struct path_tree *tree, const struct finder *finder)
 {
-    struct tally *by_mark = memory_new(2 * finder->shapes.count, sizeof *by_mark);
+    struct tally *by_mark = memory_new(MARK_STEP * finder->shapes.count, sizeof *by_mark);
     for (unsigned worker = 0; worker < parallel_workers(); worker++)
         for (size_t mark = 0; mark < finder->climbers[worker].by_mark.count; mark++)
-            tally_add(&by_mark[mark], finder->climbers[worker].by_mark.items[mark]);
+            tally_add(&by_mark[mark & ~(size_t)MARK_HAS_ELEMENTS],
+                      finder->climbers[worker].by_mark.items[mark]);
     tree->index_by_mark = memory_new(finder->shapes.count, sizeof *tree->index_by_mark);
     vector_push(&tree->shapes, (struct path_shape){.thread = NO_THREAD, .tally = by_mark[0]});
     size_t lacking = 0;
     for (size_t number = FIRST_SHAPE; number < finder->shapes.count; number++)
-        lacking += 1 + (by_mark[2 * number + CHAINED].count > 0);
+        lacking += 1 + (by_mark[MARK_STEP * number + MARK_CHAINED].count > 0);
 
     const node_t *order = tree->paths->order, *end = order + tree->paths->reached;
     const uint32_t *marks = tree->marks;
@@ -386,13 +417,14 @@ static void list_shapes(struct path_tree *tree, const struct finder *finder)
         if (marks[node] == mark)
             continue;
         mark = marks[node];
-        if (mark && !tree->index_by_mark[mark / 2]) {
+        if (mark && !tree->index_by_mark[mark / MARK_STEP]) {
             add_shape(tree, finder, by_mark, node);
             lacking--;
         }
-        if ((mark & CHAINED) && by_mark[mark].count) {
-            tree->shapes.items[tree->index_by_mark[mark / 2]].nearest_chained = node;
-            by_mark[mark].count = 0;
+        struct tally *unmet = &by_mark[mark & ~(uint32_t)MARK_HAS_ELEMENTS];
+        if ((mark & MARK_CHAINED) && unmet->count) {
+            tree->shapes.items[tree->index_by_mark[mark / MARK_STEP]].nearest_chained = node;
+            unmet->count = 0;
             lacking--;
         }
     }

@@ -13,6 +13,13 @@ enum {
     FIRST_SHAPE = 1
 };
 
+// A node's mark is MARK_STEP times the number of its shape, plus these.
+enum {
+    MARK_CHAINED = 1,      // its path goes round a loop
+    MARK_HAS_ELEMENTS = 2, // spares the steps from most nodes a look at their type
+    MARK_STEP = 4,
+};
+
 struct path_shape {
     uint32_t parent, class_index;
     uint32_t root_name; // in the tree's `root_names`
@@ -57,13 +64,13 @@ void path_tree_free(struct path_tree *tree);
 // NO_SHAPE unless the node is on the path to a selected one.
 static inline uint32_t path_tree_index(const struct path_tree *tree, node_t node)
 {
-    return tree->index_by_mark[tree->marks[node] / 2];
+    return tree->index_by_mark[tree->marks[node] / MARK_STEP];
 }
 
 // Whether its path goes round a loop of classes.
 static inline bool path_tree_is_chained(const struct path_tree *tree, node_t node)
 {
-    return tree->marks[node] % 2;
+    return tree->marks[node] & MARK_CHAINED;
 }
 
 static inline const struct path_shape *path_tree_shape(const struct path_tree *tree, node_t node)
