@@ -58,7 +58,7 @@ static inline struct edges digraph_edges(const struct digraph *graph, node_t nod
 }
 
 enum {
-    NODE_BATCH = 128
+    NODE_BATCH = 512
 };
 
 struct batched_node {
