@@ -83,25 +83,26 @@ static void *new_counted(size_t bytes)
     return pages;
 }
 
-static void *from_malloc(void *memory)
-{
-    if (!memory)
-        memory_exhausted();
-    pages_expect_use(memory, malloc_usable_size(memory));
-    return memory;
-}
-
 void *memory_new(size_t count, size_t size)
 {
     size_t bytes = product(count, size);
-    return memory_is_plentiful(bytes) ? from_malloc(calloc(1, bytes)) : new_counted(bytes);
+    void *memory = memory_is_plentiful(bytes) ? calloc(1, bytes) : new_counted(bytes);
+    if (!memory)
+        memory_exhausted();
+    return memory;
 }
 
 void *memory_resize(void *memory, size_t count, size_t size)
 {
     size_t bytes = product(count, size), counted = pages_size(memory);
-    if (!counted && memory_is_plentiful(bytes))
-        return from_malloc(realloc(memory, bytes));
+    if (!counted && memory_is_plentiful(bytes)) {
+        void *resized = realloc(memory, bytes);
+        if (!resized)
+            memory_exhausted();
+        // Unlike new memory, what has had to grow is never sparse.
+        pages_expect_use(resized, malloc_usable_size(resized));
+        return resized;
+    }
     void *moved = memory_new(1, bytes);
     if (memory)
         memcpy(moved, memory, min_u64(bytes, counted ? counted : malloc_usable_size(memory)));
