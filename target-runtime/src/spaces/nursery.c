@@ -292,8 +292,7 @@ static size_t break_up(struct tenure_range run, const struct start_map *held)
     uint64_t settled = settled_bit();
     size_t members = 0;
     tenure_starts_fill(&tenure_dormant_words, run, false);
-    STARTS_EACH_IN(object, &tenure_dormant_starts, run.start, run.end)
-    {
+    STARTS_EACH_IN(object, &tenure_dormant_starts, run.start, run.end) {
         members++;
         if (starts_has(held, (uintptr_t)object)) {
             tenure_nursery_keep(object);
@@ -330,9 +329,9 @@ uintptr_t tenure_nursery_wake_dormant(const struct start_map *held, uintptr_t fr
 void tenure_nursery_each_kept(object_visitor *visit, void *context)
 {
     STARTS_EACH(object, &tenure_dormant_starts)
-    visit(context, object);
+        visit(context, object);
     STARTS_EACH(object, &state.kept.stayed)
-    visit(context, object);
+        visit(context, object);
     for (size_t i = 0; i < state.kept.buffers.count; i++) {
         struct tenure_range range = state.kept.buffers.items[i];
         for (char *object = (char *)range.start; object < (char *)range.end;
@@ -350,7 +349,7 @@ static bool is_dead(const char *object)
 static void each_before_collection(object_visitor *visit, void *context)
 {
     STARTS_EACH(object, &state.occupied.stayed)
-    visit(context, object);
+        visit(context, object);
     TABLE_EACH(range, state.occupied.buffers) {
         char *object = (char *)range->start;
         while (object < (char *)range->end && header_of(object)) {
@@ -405,7 +404,7 @@ static void keep_without_run(struct tenure_range range)
 {
     tenure_starts_fill(&tenure_dormant_words, range, false);
     STARTS_EACH_IN(object, &tenure_dormant_starts, range.start, range.end)
-    tenure_nursery_keep(object);
+        tenure_nursery_keep(object);
 }
 
 enum kept_kind {
