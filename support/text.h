@@ -44,6 +44,11 @@ static inline bool text_starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
+static inline bool text_starts_in_any_case_with(const char *text, const char *start)
+{
+    return strncasecmp(text, start, strlen(start)) == 0;
+}
+
 // `*` matches any run of characters; nothing else is special.
 bool text_matches(const char *pattern, const char *text);
 

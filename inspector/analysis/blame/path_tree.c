@@ -286,7 +286,7 @@ static void tally_batch(struct finder *finder, struct climber *climber, const no
                         size_t count)
 {
     const struct view view = view_of(finder, climber);
-    node_t reachable[NODE_BATCH];
+    node_t reachable[NODE_BATCH] = {0};
     size_t reached = 0;
     for (size_t i = 0; i < count; i++) {
         reachable[reached] = nodes[i];

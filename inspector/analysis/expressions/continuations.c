@@ -22,8 +22,9 @@ static void offer_step(struct continuation_search *continuation_search)
     const char *step = text_string(&continuation_search->step);
     const char *begun = continuation_search->typed + continuation_search->owner_length;
     // The quote of a key need not be typed.
-    if (text_starts_with(step, begun) ||
-        (text_starts_with(step, "[\"") && text_starts_with(step + 2, begun + 1)))
+    if (text_starts_in_any_case_with(step, begun) ||
+        (text_starts_in_any_case_with(step, "[\"") &&
+         text_starts_in_any_case_with(step + 2, begun + 1)))
         vector_push(continuation_search->found,
                     memory_format("%.*s%s", (int)continuation_search->owner_length,
                                   continuation_search->typed, step));
@@ -82,7 +83,7 @@ static void offer_static(const struct static_field *field, size_t skipped, const
         arena_format(arena, "%s%s%s", field->class_name, class_length ? "." : "", field->name);
     if (field->copy)
         name = arena_format(arena, "%s@%" PRIu32, name, field->copy);
-    if (!text_starts_with(name + skipped, typed))
+    if (!text_starts_in_any_case_with(name + skipped, typed))
         return;
     if (class_length && skipped + strlen(typed) <= class_length)
         name[class_length + 1] = '\0';

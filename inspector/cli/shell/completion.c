@@ -18,7 +18,7 @@ struct search {
 static void offer(struct search *search, const char *prefix, const char *name)
 {
     char *candidate = memory_format("%s%s", prefix, name);
-    if (text_starts_with(candidate, search->typed))
+    if (text_starts_in_any_case_with(candidate, search->typed))
         vector_push(&search->found, candidate);
     else
         free(candidate);
@@ -56,7 +56,7 @@ static void offer_classes(struct search *search, const struct name_set *classes,
         for (size_t i = 0; i < classes->count; i++) {
             const char *name = classes->names[i];
             const char *dot = pass ? memrchr(name, '.', strcspn(name, "<")) : NULL;
-            if (text_starts_with(dot ? dot + 1 : name, search->typed + lead))
+            if (text_starts_in_any_case_with(dot ? dot + 1 : name, search->typed + lead))
                 vector_push(&search->found,
                             memory_format("%.*s%s%s", lead, search->typed, name, suffix));
         }
@@ -123,7 +123,7 @@ static void offer_files(struct search *search)
 static bool takes_file(const struct command *command, const char *word)
 {
     const struct command_option *option =
-        text_starts_with(word, "--") ? option_named(command->options, word + 2) : NULL;
+        text_starts_in_any_case_with(word, "--") ? option_named(command->options, word + 2) : NULL;
     return option && option->argument && strcmp(option->argument, "FILE") == 0;
 }
 
