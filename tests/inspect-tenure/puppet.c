@@ -423,6 +423,8 @@ static void print_stats(void)
     PRINT_AS_NAMED(finalizers_run);
     PRINT(tenured_bytes, bytes_tenured);
     PRINT(degraded_bytes, bytes_degraded);
+    if (stats.bytes_pretenured)
+        PRINT(pretenured_bytes, bytes_pretenured);
     printf("\"committed\": %" PRIu64 "}\n", stats.committed_bytes);
 }
 

@@ -29,6 +29,16 @@ class Contents(PuppetTest):
                                   ["nursery", "major", "large"])
             self.assertEqual(harness.query(target, "verify")["faults"], [])
 
+    def test_objects_that_were_born_in_blocks(self):
+        puppet = self.start(nursery_size=0)
+        puppet.rooted("old", "chain", "Old", 1000000)
+        expected = puppet.tally()
+        self.assertEqual(puppet.query("summary")["counters"]["pretenured_bytes"],
+                         puppet.do("stats")["pretenured_bytes"])
+        for target in puppet.each_form():
+            self.assertEqual(histogram(target), expected)
+            self.assertEqual(harness.query(target, "verify")["faults"], [])
+
     def test_an_empty_heap(self):
         puppet = self.start()
         self.assertEqual(histogram(puppet.live), {})

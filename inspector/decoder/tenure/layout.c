@@ -142,6 +142,7 @@ static void resolve_status(struct tenure_layout *layout, struct resolver *resolv
     for (size_t i = 0; i < COUNT_OF(counters); i++)
         layout->counters[i] =
             (struct counter_layout){counters[i].name, heap_member(resolver, counters[i].path)};
+    layout->pretenured_bytes = heap_member(resolver, "?stats.bytes_pretenured");
 }
 
 static void resolve_spaces(struct tenure_layout *layout, struct resolver *resolver)

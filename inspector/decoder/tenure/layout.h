@@ -50,6 +50,7 @@ struct tenure_layout {
         const char *name;
         struct member member;
     } counters[TENURE_COUNTERS];
+    struct member pretenured_bytes; // not in earlier libraries
     struct {
         struct member promotions_enabled, sites_enabled, trace_enabled;
         struct member promotions_dropped, sums_dropped, sites_dropped, traced_dropped;

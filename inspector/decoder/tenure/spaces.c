@@ -45,6 +45,10 @@ static void read_status(struct tenure_decoder *self, struct heap *heap)
         vector_push(&heap->counters,
                     (struct counter){counter->name, heap_value(self, counter->member)});
     }
+    uint64_t pretenured =
+        layout->pretenured_bytes.exists ? heap_value(self, layout->pretenured_bytes) : 0;
+    if (pretenured)
+        vector_push(&heap->counters, (struct counter){"pretenured_bytes", pretenured});
     uint64_t external = self->language.exists ? heap_value(self, self->language.external_bytes) : 0;
     if (external)
         vector_push(&heap->counters, (struct counter){"external_bytes", external});
