@@ -81,11 +81,16 @@ static void pins_that_last_cost_a_minor_collection_nothing(void **state)
     }
 }
 
-static void assert_a_write_is_seen(int fiber)
+__attribute__((noinline)) static void give_new_cells_to(int fiber)
 {
     locals[fiber][0] = new_cell(-7, NULL);
     tenure_store(&locals[fiber + 50][1]->next, new_cell(-8, NULL));
-    churn();
+}
+
+static void assert_a_write_is_seen(int fiber, void (*collect_some)(void))
+{
+    give_new_cells_to(fiber);
+    collect_some();
     assert_int_equal(locals[fiber][0]->value, -7);
     assert_int_equal(((struct cell *)tenure_load(&locals[fiber + 50][1]->next))->value, -8);
 }
@@ -94,7 +99,7 @@ static void writes_to_a_sleeping_stack_and_to_its_objects_are_seen(void **state)
 {
     (void)state;
     start_sleepers((tenure_options){0});
-    assert_a_write_is_seen(10);
+    assert_a_write_is_seen(10, churn);
 
     /* The kernel writes too, and must not fail. */
     int ends[2];
@@ -118,27 +123,13 @@ static void collect_on_this_thread(void)
     }
 }
 
-__attribute__((noinline)) static void give_new_cells_to(int fiber)
-{
-    locals[fiber][0] = new_cell(-7, NULL);
-    tenure_store(&locals[fiber + 50][1]->next, new_cell(-8, NULL));
-}
-
-static void assert_a_write_ends_the_quiet(int fiber)
-{
-    give_new_cells_to(fiber);
-    collect_on_this_thread();
-    assert_int_equal(locals[fiber][0]->value, -7);
-    assert_int_equal(((struct cell *)tenure_load(&locals[fiber + 50][1]->next))->value, -8);
-}
-
 static void writes_are_seen_after_a_time_without_page_faults(void **state)
 {
     (void)state;
     start_sleepers((tenure_options){0});
     collect_on_this_thread();
-    assert_a_write_ends_the_quiet(10);
-    assert_a_write_ends_the_quiet(100);
+    assert_a_write_is_seen(10, collect_on_this_thread);
+    assert_a_write_is_seen(100, collect_on_this_thread);
     /* Once this file is closed, writes take no faults. */
     for (int file = 3; file < 100; file++) {
         char path[32], target[32] = "";
@@ -146,7 +137,7 @@ static void writes_are_seen_after_a_time_without_page_faults(void **state)
         if (readlink(path, target, sizeof target - 1) > 0 && strstr(target, "userfaultfd"))
             close(file);
     }
-    assert_a_write_ends_the_quiet(30);
+    assert_a_write_is_seen(30, collect_on_this_thread);
 }
 
 static void writes_are_seen_in_a_child_and_after_all_files_are_closed(void **state)
@@ -156,18 +147,18 @@ static void writes_are_seen_in_a_child_and_after_all_files_are_closed(void **sta
     pid_t child = fork();
     if (!child) {
         setenv("CMOCKA_TEST_ABORT", "1", 1);
-        assert_a_write_is_seen(20);
+        assert_a_write_is_seen(20, churn);
         for (int i = 0; i < 20; i++)
             collect(TENURE_MINOR);
         for (int file = 3; file < 100; file++)
             close(file);
-        assert_a_write_is_seen(30);
+        assert_a_write_is_seen(30, churn);
         _exit(0);
     }
     int status;
     assert_int_equal(waitpid(child, &status, 0), child);
     assert_int_equal(status, 0);
-    assert_a_write_is_seen(40);
+    assert_a_write_is_seen(40, churn);
 }
 
 static void what_freed_fibers_held_dies(void **state)

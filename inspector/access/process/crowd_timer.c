@@ -3,7 +3,6 @@
 #include "support/sort.h"
 
 enum {
-    SHORTEST_ROUND_MS = 150,
     MEMBERS_TIMED_PER_MS = 3,
     LONGEST_SLEEP_MS = 1000, // a round may fall between two pauses
     // Idle threads cost little where they run for less than one part in this many, together.

@@ -6,6 +6,10 @@
 #include "inspector/access/process/crowd.h"
 #include "support/vector.h"
 
+enum {
+    SHORTEST_ROUND_MS = 150
+};
+
 // Zero-initialise.
 struct crowd_member {
     uint64_t ran_ns, round_ns; // in all, and in the last round

@@ -29,7 +29,6 @@ enum {
     THREADS_LISTED_PER_MS = 2, // while their number stays the same
     LONGEST_TURN_MS = 50,
     LONGEST_OFF_MS = 250,
-    FIRST_ROUND_NS = 150000000,
 };
 
 // Each run of hits has an event of its own. One that has spent its hits must not be given more:
@@ -412,7 +411,7 @@ static void start_threads(struct sampler *sampler)
     follow_threads(sampler);
     time_idle_threads(sampler);
     if (sampler->crowd.count >= SMALLEST_CROWD)
-        clock_sleep(FIRST_ROUND_NS);
+        clock_sleep(SHORTEST_ROUND_MS * 1000000L);
     sampler->now_ms = clock_milliseconds();
     end_crowd_round(sampler);
     sampler->has_started = true;
