@@ -31,7 +31,6 @@ struct graph {
     uint64_t edge_capacity;
     ephemeron_list ephemerons; // those that have an edge
     struct graph_roots root_table;
-    struct walk *walk; // for look-ups on the calling thread
 };
 
 // The whole heap must be at hand: a core, or a kept copy. `census` may be NULL; it saves time.

@@ -394,7 +394,6 @@ struct graph *graph_build(struct heap_bytes *heap_bytes, const struct census *ce
     graph->heap_bytes = heap_bytes;
     graph->heap = heap_bytes->heap;
     graph->digraph.sources = memory_new(1, sizeof *graph->digraph.sources);
-    graph->walk = walk_create(heap_bytes);
     numbering_init(&graph->numbering, heap_bytes->heap);
 
     struct builder builder = {
@@ -431,6 +430,5 @@ void graph_destroy(struct graph *graph)
     vector_free(&graph->ephemerons);
     graph_roots_free(&graph->root_table);
     numbering_deinit(&graph->numbering);
-    walk_destroy(graph->walk);
     free(graph);
 }

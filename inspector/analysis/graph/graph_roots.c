@@ -54,13 +54,13 @@ static void add_origins(struct graph *graph)
         qsort_r(roots->origins.items, roots->origins.count, sizeof origin, compare_origins, graph);
 }
 
-static node_t node_held(const struct graph *graph, struct resolved_root root)
+static node_t node_held(const struct graph *graph, struct walk *walk, struct resolved_root root)
 {
     if (root.object.type)
         return graph_node(graph, root.object.address);
     // Nearly every handle names the start of an object, and that needs no look at the heap.
     node_t node = graph_node(graph, root.value);
-    if (node != NO_NODE || !root_find_object(graph->walk, &root))
+    if (node != NO_NODE || !root_find_object(walk, &root))
         return node;
     return graph_node(graph, root.object.address);
 }
@@ -78,12 +78,12 @@ static void note_lost_root(const struct graph *graph, address_t value)
                      value);
 }
 
-static void check_exact_roots(const struct graph *graph)
+static void check_exact_roots(const struct graph *graph, struct walk *walk)
 {
     VECTOR_EACH(root, &graph->heap->roots) {
         struct object object;
         if (!root->is_conservative && graph_node(graph, root->value) == NO_NODE &&
-            !walk_find(graph->walk, root->value, &object))
+            !walk_find(walk, root->value, &object))
             note_lost_root(graph, root->value);
     }
 }
@@ -123,13 +123,14 @@ static void index_by_node(struct graph_roots *roots, const struct digraph *digra
 void graph_roots_attach(struct graph *graph)
 {
     struct graph_roots *roots = &graph->root_table;
-    roots->placed = roots_resolve_placed(graph->walk);
-    check_exact_roots(graph);
+    struct walk *walk = walk_create(graph->heap_bytes);
+    roots->placed = roots_resolve_placed(walk);
+    check_exact_roots(graph, walk);
     add_origins(graph);
     size_t number = 0;
     VECTOR_EACH(origin, &roots->origins) {
         struct resolved_root root = root_from(graph, *origin);
-        node_t node = node_held(graph, root);
+        node_t node = node_held(graph, walk, root);
         if (node == NO_NODE) {
             note_lost_root(graph, root.value);
             continue;
@@ -138,6 +139,7 @@ void graph_roots_attach(struct graph *graph)
         graph->digraph.named_roots += root.kind < ROOT_STACK;
         roots->origins.items[number++] = *origin;
     }
+    walk_destroy(walk);
     roots->origins.count = number;
     index_by_node(roots, &graph->digraph);
     // Sorting millions of roots leaves holes in malloc's heap, which the graph's arrays cannot use.

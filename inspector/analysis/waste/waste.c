@@ -81,10 +81,9 @@ static void classify_types(struct waste_search *search, struct gathering *gather
             struct value value = value_of_object(search->values, &(struct object){.type = type});
             gathering->has_private_arrays[i] =
                 name_is_collection(type->name) || known_class_of(search->values, value);
-        } else if (shape == SHAPE_STRING
-                       ? kinds & WASTE_SMALL_STRINGS
-                       : (shape == SHAPE_ARRAY && (kinds & WASTE_OTHER_DUPLICATES) &&
-                          !layout_has_references(&type->layout))) {
+        } else if ((shape == SHAPE_STRING && (kinds & WASTE_SMALL_STRINGS)) ||
+                   (shape == SHAPE_ARRAY && (kinds & WASTE_OTHER_DUPLICATES) &&
+                    !layout_has_references(&type->layout))) {
             roles[i] = ROLE_CONTENTS;
         }
     }
