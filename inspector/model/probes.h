@@ -107,6 +107,20 @@ struct collector_counts {
     bool is_collecting;
 };
 
+// What a collector has noted of its own pauses, at one instant.
+struct pause_times {
+    uint64_t read_ns;            // that instant, by our CLOCK_MONOTONIC
+    uint64_t began_ns, ended_ns; // the latest of each, by the target's
+    uint64_t suspended_ns;       // all the time that stopping the world has taken
+    uint32_t stops;              // that have begun; it wraps around
+    uint64_t collections, major_collections;
+};
+
+static inline bool pause_is_under_way(struct pause_times times)
+{
+    return times.began_ns > times.ended_ns;
+}
+
 struct allocation_reader; // each decoder's own
 struct crash_signs;       // see access/process/crash_trap.h
 
@@ -141,6 +155,11 @@ struct probe_operations {
     // times of the hits give that.
     void (*read_pause)(struct decoder *decoder, const struct probe_hit *hit, struct pause *pause);
     struct collector_counts (*read_counts)(struct decoder *decoder);
+    // The next two are for a collector that stops threads by signal, and are otherwise NULL.
+    // How many it has to wake for a pause.
+    size_t (*count_woken_threads)(struct decoder *decoder);
+    // False if this build does not keep them, or they changed in the reading.
+    bool (*read_pause_times)(struct decoder *decoder, struct pause_times *times);
 
     // NULL if the runtime does nothing about crashes.
     void (*find_crash_signs)(struct decoder *decoder, struct crash_signs *signs);

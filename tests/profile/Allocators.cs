@@ -10,6 +10,7 @@
 //   hoard         keeps large objects that a short-lived thread makes
 //   stall MS      a collection that takes MS to stop one thread
 //   crowd N       starts N threads that only wait
+//   disband       ends those
 //   wake NAME     has one of those run a workload, or make a `major` collection
 //   compile       has the JIT run a static constructor that allocates
 using System;
@@ -152,6 +153,13 @@ static class Allocators {
         Thread.Sleep(1);
     }
 
+    // Gives up its processor some ten thousand times a second.
+    static void Restless(Sites sites) {
+        for (int i = 0; i < 200; i++)
+            Shuffled(sites);
+        usleep(1);
+    }
+
     // Keeps one thread at a time alive for a few milliseconds.
     static void Relay(Sites sites) {
         OnNewThread(() => Repeat(200000, sites.MakeBrief));
@@ -160,7 +168,7 @@ static class Allocators {
     static readonly Dictionary<string, Action<Sites>> workloads =
         new Dictionary<string, Action<Sites>> {
             {"pattern", Pattern}, {"shuffled", Shuffled}, {"phases", Phases}, {"twins", Twins},
-            {"gentle", Gentle}, {"relay", Relay},
+            {"gentle", Gentle}, {"restless", Restless}, {"relay", Relay},
             {"large", sites => sites.MakeLarge()},
             {"barely-large", sites => sites.MakeBarelyLarge()},
             {"fast", sites => sites.MakeFast()},
@@ -177,9 +185,16 @@ static class Allocators {
     }
 
     static readonly BlockingCollection<Action> forTheCrowd = new BlockingCollection<Action>();
+    static readonly List<Thread> crowd = new List<Thread>();
 
     static void JoinCrowd() {
-        new Thread(() => forTheCrowd.Take()(), 256 << 10) { IsBackground = true }.Start();
+        crowd.Add(new Thread(() => forTheCrowd.Take()(), 256 << 10) { IsBackground = true });
+        crowd.Last().Start();
+    }
+
+    static void Disband() {
+        Repeat(crowd.Count, () => forTheCrowd.Add(() => {}));
+        crowd.ForEach(thread => thread.Join());
     }
 
     static void Wake(string name) {
@@ -257,6 +272,7 @@ static class Allocators {
                 break;
             case "stall": Stall(int.Parse(words[1])); break;
             case "crowd": Repeat(int.Parse(words[1]), JoinCrowd); break;
+            case "disband": Disband(); break;
             case "wake": Wake(words[1]); break;
             case "compile": UseTable(); break;
             }

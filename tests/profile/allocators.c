@@ -84,6 +84,23 @@ static void gentle(tenure_thread *thread, struct worker *worker)
     tenure_call_blocking(thread, nap, NULL);
 }
 
+static void *blink(void *unused)
+{
+    usleep(1);
+    return unused;
+}
+
+// Gives up its processor some ten thousand times a second.
+static void restless(tenure_thread *thread, struct worker *worker)
+{
+    for (int i = 0; i < 100; i++)
+        make_small(thread, worker);
+    for (int i = 0; i < 5; i++)
+        make_bytes(thread, worker);
+    make_fixed(thread, worker);
+    tenure_call_blocking(thread, blink, NULL);
+}
+
 static void *sleep_for_ever(void *unused)
 {
     pause();
@@ -98,8 +115,8 @@ static void idle(tenure_thread *thread, struct worker *worker)
 static const struct {
     const char *name;
     void (*run)(tenure_thread *, struct worker *);
-} WORKLOADS[] = {
-    {"pattern", pattern}, {"fast", make_fast}, {"slow", slow}, {"gentle", gentle}, {"idle", idle}};
+} WORKLOADS[] = {{"pattern", pattern}, {"fast", make_fast},    {"slow", slow},
+                 {"gentle", gentle},   {"restless", restless}, {"idle", idle}};
 
 static void *work(void *context)
 {

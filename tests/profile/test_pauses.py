@@ -3,6 +3,7 @@
 import datetime
 import json
 import re
+import select
 import signal
 import time
 
@@ -30,6 +31,11 @@ def unseen(watcher):
 def logged_pauses(target):
     """Each pause's `stw`, which the last line about it has."""
     return [float(found) for line in target.log for found in re.findall(r"stw ([\d.]+)ms", line)]
+
+
+def has_breakpoints(watcher):
+    with open(f"/proc/{watcher.process.pid}/maps") as maps:
+        return "[perf_event]" in maps.read()
 
 
 class Timing:
@@ -73,6 +79,77 @@ class BesideIdleThreads(Timing, Case):
             self.assertEqual(pause["generation"], int(number == 7))
             self.assertAlmostEqual(pause["pause_ms"], logged[number - 1], delta=0.011)
             self.assertLessEqual(pause["suspend_ms"], pause["pause_ms"])
+
+
+@on_every_mono
+class ByTheClock(Timing, OnMono):
+    """With so many threads, no breakpoint is set."""
+
+    def follow_crowd(self, env):
+        target = self.start(env=env)
+        target.request("crowd 600")
+        before, target.log = target.request("collections")["all"], []
+        watcher = self.follow(target, "--json", "pauses")
+        self.assertFalse(has_breakpoints(watcher))
+        return target, watcher, before
+
+    def test_each_agrees_with_the_log(self):
+        start = time.time()
+        target, watcher, before = self.follow_crowd(LOGGING)
+        for request in "minors 6", "wake major", f"stall {STALL_MS}", "minor":
+            target.request(request)
+        seen = json_lines(watcher.interrupt(status=(0, 4)))
+        self.assert_numbered(seen, before)
+        self.assert_timed_since(start, seen)
+        self.assertEqual(len(seen) + unseen(watcher), 9)
+        # Only a watcher that gets no processor for much of a pause misses it.
+        self.assertEqual(watcher.process.returncode, 4 if unseen(watcher) else 0)
+        self.assertGreater(len(seen), 0)
+        logged = logged_pauses(target)
+        for pause in seen:
+            number = pause["collection"] - before
+            self.assertEqual(pause["generation"], int(number == 7))
+            self.assertAlmostEqual(pause["pause_ms"], logged[number - 1], delta=0.011)
+            if number == 8:
+                self.assert_mostly_suspension(pause)
+
+    def test_those_seen_and_those_missed_are_all(self):
+        target, watcher, before = self.follow_crowd(LOGGING)
+        self.while_stopped(watcher, target, "minors 5")
+        target.request("minors 3")
+        seen = json_lines(watcher.interrupt(status=4))
+        self.assert_numbered(seen, before)
+        self.assertEqual(len(seen) + unseen(watcher), 8)
+
+
+class PausesTooShortForTheClock(Timing, Case):
+    def test_cooperative_threads_are_not_woken(self):
+        target = self.keep(Allocators("mono-sgen", assembly(), env={"MONO_THREADS_SUSPEND": "coop"}))
+        target.request("crowd 600")
+        watcher = self.follow(target, "--json", "pauses")
+        target.request("minors 50")
+        self.assertEqual(len(json_lines(watcher.interrupt())), 50)
+
+    def test_breakpoints_take_over_once_the_threads_have_ended(self):
+        target = self.keep(Allocators("mono-sgen", assembly()))
+        target.request("crowd 600")
+        before = target.request("collections")["all"]
+        watcher = self.follow(target, "--json", "pauses")
+        self.assertFalse(has_breakpoints(watcher))
+        self.while_stopped(watcher, target, "disband", "minors 2000")
+        deadline = time.monotonic() + 120
+        while not has_breakpoints(watcher):
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.05)
+        while not select.select([watcher.process.stdout], [], [], 0.05)[0]:
+            self.assertLess(time.monotonic(), deadline)
+            target.request("minor")
+        self.while_stopped(watcher, target, "minors 50")
+        total = target.request("collections")["all"] - before
+        seen = json_lines(watcher.interrupt(status=4))
+        self.assert_numbered(seen, before)
+        self.assertGreater(len(seen), 50)
+        self.assertEqual(len(seen) + unseen(watcher), total)
 
 
 @on_every_mono

@@ -127,7 +127,7 @@ class Sites(Accuracy, OnMono):
             # Older releases count no thread's bytes, which alone tell apart two threads that
             # allocate one kind of object at more than 100 MB/s each.
             self.try_each(["pattern", "shuffled", "phases", "twins", "large", "barely-large",
-                           "gentle", "fast slow", "relay slow",
+                           "gentle", "restless", "fast slow", "relay slow",
                            *["fast-bytes slow-bytes"] * self.is_at_least(6)])
 
 
@@ -148,6 +148,25 @@ class BesideIdleThreads(Case):
         profile = json.loads(sampler.interrupt(status=(0, 4)))
         methods = {site["method"] for site in profile["sites"] if site["samples"]}
         self.assertLessEqual({"Sites.MakeFast", "Sites.MakeFastBytes"}, methods)
+
+
+class ManyContextSwitches(Case):
+    def test_the_thread_gets_rests_from_its_probes(self):
+        target = self.keep(Allocators("mono-sgen", assembly()))
+        target.request("run restless")
+        sampler = self.follow(target, "--json", "sites", "--seconds", 3600)
+
+        def count_rings():
+            with open(f"/proc/{sampler.process.pid}/maps") as maps:
+                return maps.read().count("[perf_event]")
+
+        threads, deadline = len(os.listdir(f"/proc/{target.pid}/task")), time.monotonic() + 120
+        for rings in threads - 1, threads, threads - 1:
+            while count_rings() != rings:
+                self.assertLess(time.monotonic(), deadline)
+                time.sleep(0.005)
+        profile = json.loads(sampler.interrupt(status=(0, 4)))
+        self.assertIn("Sites.MakeSmall", {site["method"] for site in profile["sites"]})
 
 
 class OneClass(Case):
@@ -224,7 +243,7 @@ class TenureSites(Accuracy, OnTenure):
 
     if IS_LONG:
         def test_each_workload_alone(self):
-            self.try_each(["pattern", "fast slow", "gentle"])
+            self.try_each(["pattern", "fast slow", "gentle", "restless"])
 
 
 class AgainstTheLogProfiler(Accuracy, Case):

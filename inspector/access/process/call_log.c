@@ -2,7 +2,7 @@
 
 #include "inspector/access/process/perf_events.h"
 #include "inspector/access/process/permission.h"
-#include "inspector/access/process/process.h"
+#include "inspector/access/process/procfs.h"
 #include "support/clock.h"
 #include "support/map.h"
 #include "support/sort.h"
@@ -190,11 +190,6 @@ void call_log_wait(const struct call_log *log, int milliseconds)
         rings[i] = (struct pollfd){.fd = log->rings.items[i].fd, .events = POLLIN};
     poll(rings, log->rings.count, milliseconds);
     free(rings);
-}
-
-bool call_log_check(const struct call_log *log, struct error *error)
-{
-    return process_check_unchanged(process_of(log->target), error);
 }
 
 size_t call_log_count_callers(const struct call_log *log)

@@ -17,8 +17,6 @@ void call_log_stop(struct call_log *log);
 
 // Returns once the last of the functions has been called, the time is up, or a signal comes.
 void call_log_wait(const struct call_log *log, int milliseconds);
-// False if the target has exited or runs another program.
-bool call_log_check(const struct call_log *log, struct error *error);
 // Replaces the list's contents with the calls since the last time, oldest first. False if
 // this was not done for so long that some were lost; the list then ends before the first of those.
 bool call_log_read(struct call_log *log, probe_hit_list *calls);

@@ -29,6 +29,12 @@ enum {
     THREADS_LISTED_PER_MS = 2, // while their number stays the same
     LONGEST_TURN_MS = 50,
     LONGEST_OFF_MS = 250,
+    // Probes that are on make each of a thread's context switches dearer. If that is more than one
+    // part in so many of its time, it gets a rest from them after each spell.
+    SWITCHES_PER_HIT = 3,
+    SWITCHING_PARTS = 200,
+    SPELL_MS = 50,
+    LONGEST_REST_MS = 400,
 };
 
 // Each run of hits has an event of its own. One that has spent its hits must not be given more:
@@ -42,6 +48,9 @@ struct thread_probe {
     double changed_ms;   // when it was last turned on or seen to be off
     uint64_t began_ns;   // the thread's processor time when the run began
     uint64_t running_ns; // from then to the last hit
+    // While the thread rests: the run stands for so much time, and for this share of the rest.
+    uint64_t unseen_ns;
+    double share_of_rest;
 };
 
 struct sampled_thread {
@@ -53,6 +62,10 @@ struct sampled_thread {
     struct thread_activity activity;
     // As of when its probes last earned credit.
     double observed_ms;
+    // Its present spell, or rest, began then and with so many turns and so much processor time.
+    double spell_ms;
+    uint64_t spell_turns, spell_ns;
+    double rests_until_ms; // 0 unless it rests
     struct thread_probe probes[MAX_SAMPLER_PROBES];
 };
 
@@ -245,9 +258,49 @@ static void report_off_time(struct sampled_thread *thread, unsigned index)
     sampler->listener.off_time(sampler->listener.context, thread->tid, index, unseen_ns);
 }
 
+static void begin_spell(struct sampled_thread *thread)
+{
+    thread->spell_ms = thread->sampler->now_ms;
+    thread->spell_turns = thread->activity.turns;
+    thread->spell_ns = thread->activity.processor_ns;
+}
+
+// A run that is cut short has seen all the time until now, and not only that up to its last hit.
+static void begin_rest(struct sampled_thread *thread, double length_ms)
+{
+    uint64_t now_ns = perf_ring_thread_time(&thread->ring);
+    for (unsigned i = 0; i < thread->sampler->probe_count; i++) {
+        struct thread_probe *probe = &thread->probes[i];
+        uint64_t run_ns = max_u64(now_ns - min_u64(now_ns, probe->began_ns), probe->running_ns + 1);
+        probe->unseen_ns = probe->hits_left ? 0 : run_ns - probe->running_ns;
+        probe->share_of_rest = probe->hits_left ? (double)probe->running_ns / (double)run_ns : 1;
+    }
+    turn_off(thread);
+    thread->rests_until_ms = thread->sampler->now_ms + length_ms;
+}
+
+static void end_rest(struct sampled_thread *thread)
+{
+    const struct sampler *sampler = thread->sampler;
+    thread_activity_read(&thread->activity, sampler->process->target.pid, thread->tid);
+    double rested_ns = (double)(thread->activity.processor_ns - thread->spell_ns);
+    for (unsigned i = 0; i < sampler->probe_count; i++) {
+        const struct thread_probe *probe = &thread->probes[i];
+        uint64_t unseen_ns = probe->unseen_ns + (uint64_t)(rested_ns * probe->share_of_rest);
+        if (probe->running_ns)
+            sampler->listener.off_time(sampler->listener.context, thread->tid, i,
+                                       sampler->probes[i].functions.count == 1 ? unseen_ns : 0);
+    }
+    thread->rests_until_ms = 0;
+    thread->observed_ms = sampler->now_ms;
+    begin_spell(thread);
+}
+
 static void finish_thread(struct sampled_thread *thread)
 {
     const struct sampler *sampler = thread->sampler;
+    if (thread->rests_until_ms > 0)
+        end_rest(thread);
     if (is_on(thread))
         drain(sampler->arch, &thread->ring, report_hit, thread);
     for (unsigned i = 0; is_on(thread) && i < sampler->probe_count; i++)
@@ -312,13 +365,40 @@ static void note_refusal(struct sampler *sampler, int cause, pid_t tid, size_t t
     sampler->threads_at_refusal = threads;
 }
 
+static void switch_thread(struct sampled_thread *thread, bool turns_off)
+{
+    struct sampler *sampler = thread->sampler;
+    if (turns_off)
+        turn_off(thread);
+    else if (!is_on(thread) && thread->rests_until_ms == 0 && !turn_on(thread))
+        note_refusal(sampler, errno, thread->tid, sampler->listed_count);
+}
+
+static void end_spell(struct sampled_thread *thread)
+{
+    const struct sampler *sampler = thread->sampler;
+    add_credit(thread);
+    uint64_t cost_ns =
+        (thread->activity.turns - thread->spell_turns) * sampler->hit_cost_ns / SWITCHES_PER_HIT;
+    double rest_ms = (double)cost_ns / 1e6 * SWITCHING_PARTS - (sampler->now_ms - thread->spell_ms);
+    if (thread->spell_ms > 0 && rest_ms >= SPELL_MS)
+        begin_rest(thread, fmin(rest_ms, LONGEST_REST_MS));
+    begin_spell(thread);
+}
+
 static void poll_thread(struct sampled_thread *thread)
 {
     struct sampler *sampler = thread->sampler;
+    if (thread->rests_until_ms > 0 && sampler->now_ms >= thread->rests_until_ms) {
+        end_rest(thread);
+        switch_thread(thread, false);
+    }
     if (!is_on(thread))
         return;
     drain(sampler->arch, &thread->ring, report_hit, thread);
-    for (unsigned i = 0; i < sampler->probe_count; i++) {
+    if (thread->last_hit_ms > 0 && sampler->now_ms - thread->spell_ms >= SPELL_MS)
+        end_spell(thread);
+    for (unsigned i = 0; is_on(thread) && i < sampler->probe_count; i++) {
         if (!is_run_over(thread, i))
             continue;
         if (thread->observed_ms < sampler->now_ms)
@@ -330,15 +410,6 @@ static void poll_thread(struct sampled_thread *thread)
         if (!begin_run(thread, i))
             note_refusal(sampler, errno, thread->tid, sampler->threads.count);
     }
-}
-
-static void switch_thread(struct sampled_thread *thread, bool turns_off)
-{
-    struct sampler *sampler = thread->sampler;
-    if (turns_off)
-        turn_off(thread);
-    else if (!is_on(thread) && !turn_on(thread))
-        note_refusal(sampler, errno, thread->tid, sampler->listed_count);
 }
 
 static void add_thread(struct sampler *sampler, pid_t tid)

@@ -207,8 +207,8 @@ static void add_shortcomings(const struct profiler *profiler, struct allocation_
     profile->has_rough_threads = was_surveyed && profiler->uncounted_threads > 1 &&
                                  profile->bytes_per_second > FAST_BYTES_PER_SECOND;
     if (profile->was_degraded)
-        heap_add_gap(profile->heap, "the nursery had no room at times, and the figures for those "
-                                    "times are too low; `pins` shows what fills it");
+        heap_add_gap(profile->heap, "the nursery had no room at times, so the figures are too low "
+                                    "and their shares rough; `pins` shows what fills it");
     if (profile->lacks_large_objects)
         heap_add_gap(profile->heap, "many large objects are left out, because no sample caught "
                                     "where they were allocated, as happens in short-lived threads");

@@ -4,6 +4,7 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/profile/estimates.c inspector/analysis/profile/estimates.h \
 	inspector/analysis/profile/large_count.c inspector/analysis/profile/large_count.h \
 	inspector/analysis/profile/nursery_survey.c inspector/analysis/profile/nursery_survey.h \
+	inspector/analysis/profile/pause_clock.c inspector/analysis/profile/pause_clock.h \
 	inspector/analysis/profile/pause_watch.c inspector/analysis/profile/pause_watch.h \
 	inspector/analysis/profile/pin_watch.c inspector/analysis/profile/pin_watch.h \
 	inspector/analysis/profile/recorded_sites.c inspector/analysis/profile/recorded_sites.h \

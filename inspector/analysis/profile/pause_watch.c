@@ -2,7 +2,9 @@
 
 #include "inspector/access/process/call_log.h"
 #include "inspector/access/process/crowd.h"
+#include "inspector/access/process/process.h"
 #include "inspector/analysis/errors.h"
+#include "inspector/analysis/profile/pause_clock.h"
 #include "support/clock.h"
 #include "support/parallel.h"
 
@@ -20,6 +22,11 @@ enum {
     // Idle threads cost little where stopping them takes less than one part in this many.
     CHEAP_SUSPEND_PARTS = 50,
     QUIET_PAUSES = 2,
+
+    // So many threads take long enough to stop that the collector's clock can be read in time.
+    FEWEST_THREADS_FOR_CLOCK = 500,
+    LEAST_SUSPEND_NS_PER_THREAD = 2000,
+    READING_ATTEMPTS = 3,
 };
 
 // The collector's own counters, and between which times they were read.
@@ -32,8 +39,12 @@ struct reading {
 struct pause_watch {
     struct decoder *decoder;
     const struct probe_operations *probes;
-    struct call_log *log; // NULL once the watch has ended
-    bool has_only_ends;   // and each tells all about its pause
+    address_t functions[PAUSE_PROBE_COUNT];
+    struct call_log *log; // NULL while the clock is read in its place
+    struct pause_clock clock;
+    long reading_interval_ns;
+    bool has_only_ends; // and each tells all about its pause
+    bool has_ended;
     uint64_t wanted, started_ns, span_ns;
 
     struct pause_under_way {
@@ -87,29 +98,60 @@ static void count_afresh(struct pause_watch *watch, struct reading now)
     watch->count_from_ns = now.after_ns;
 }
 
+static bool find_functions(struct pause_watch *watch, struct error *error)
+{
+    if (!watch->probes || !watch->probes->find_pause_functions(watch->decoder, watch->functions))
+        return error_raise(
+            error, ERROR_NO_PROBE_POINTS,
+            "this build of the collector lacks the functions at which pauses are timed");
+    watch->has_only_ends =
+        !watch->functions[PROBE_WORLD_STOPPED] && !watch->probes->classify_pause_hit;
+    return true;
+}
+
+static bool start_log(struct pause_watch *watch, struct error *error)
+{
+    watch->log = call_log_start(watch->decoder->target, watch->functions, PAUSE_PROBE_COUNT, error);
+    return watch->log;
+}
+
+// A reading fails if the pause moves on to its next step meanwhile.
+static bool read_times(const struct pause_watch *watch, struct pause_times *times)
+{
+    bool is_read = false;
+    for (int i = 0; i < READING_ATTEMPTS && !is_read; i++)
+        is_read = watch->probes->read_pause_times(watch->decoder, times);
+    return is_read;
+}
+
+static bool start_clock(struct pause_watch *watch)
+{
+    struct pause_times times;
+    const struct probe_operations *probes = watch->probes;
+    size_t threads = probes->count_woken_threads ? probes->count_woken_threads(watch->decoder) : 0;
+    if (threads < FEWEST_THREADS_FOR_CLOCK || !read_times(watch, &times))
+        return false;
+    watch->reading_interval_ns =
+        (long)min_u64(threads * LEAST_SUSPEND_NS_PER_THREAD, LONGEST_WAIT_MS * 1000000L);
+    watch->clock = pause_clock_start(times);
+    return true;
+}
+
 struct pause_watch *pause_watch_start(struct decoder *decoder, uint64_t most, uint64_t span_ns,
                                       struct error *error)
 {
     const struct probe_operations *probes = decoder->operations->probes;
-    address_t functions[PAUSE_PROBE_COUNT] = {0};
-    if (!probes || !probes->find_pause_functions(decoder, functions)) {
-        error_raise(error, ERROR_NO_PROBE_POINTS,
-                    "this build of the collector lacks the functions at which pauses are timed");
-        return NULL;
-    }
-    struct call_log *log = call_log_start(decoder->target, functions, PAUSE_PROBE_COUNT, error);
-    if (!log)
-        return NULL;
     struct pause_watch *watch = memory_new(1, sizeof *watch);
     *watch = (struct pause_watch){.decoder = decoder,
                                   .probes = probes,
-                                  .log = log,
-                                  .has_only_ends = !functions[PROBE_WORLD_STOPPED] &&
-                                                   !probes->classify_pause_hit,
                                   .crowd = {.patience = QUIET_PAUSES},
                                   .wanted = most,
-                                  .started_ns = clock_nanoseconds(),
                                   .span_ns = span_ns};
+    if (!find_functions(watch, error) || !(start_clock(watch) || start_log(watch, error))) {
+        free(watch);
+        return NULL;
+    }
+    watch->started_ns = clock_nanoseconds();
     struct reading now = take_reading(watch);
     watch->counted = now.counts.collections;
     watch->heap_bytes = now.counts.heap_bytes;
@@ -156,6 +198,12 @@ static bool is_crowd_woken(const struct pause_watch *watch, uint64_t now_ns)
            watch->suspend_ns * CHEAP_SUSPEND_PARTS >= excess(now_ns, watch->ended_ns);
 }
 
+static void add_pause(struct pause_watch *watch, struct pause pause, uint64_t begun_ns)
+{
+    pause.began_ns = clock_calendar_nanoseconds() - (clock_nanoseconds() - begun_ns);
+    vector_push(&watch->ready, pause);
+}
+
 static void end_pause(struct pause_watch *watch, const struct probe_hit *hit, struct reading now)
 {
     struct pause pause = {0};
@@ -174,10 +222,9 @@ static void end_pause(struct pause_watch *watch, const struct probe_hit *hit, st
     if (!pause.heap_bytes &&
         (now.after_ns - hit->time_ns < STALE_NS || now.counts.heap_bytes == watch->heap_bytes))
         pause.heap_bytes = now.counts.heap_bytes;
-    pause.began_ns = clock_calendar_nanoseconds() - (clock_nanoseconds() - begun_ns);
     pause.missed = watch->missed;
     watch->missed = 0;
-    vector_push(&watch->ready, pause);
+    add_pause(watch, pause, begun_ns);
     watch->suspend_ns = pause.suspend_ns;
     crowd_end_round(&watch->crowd, call_log_count_idle(watch->log),
                     is_crowd_woken(watch, hit->time_ns));
@@ -229,13 +276,12 @@ static void find_late_pause(struct pause_watch *watch, struct reading reading)
         watch->current.collections = unseen;
 }
 
-static void read_pauses(struct pause_watch *watch)
+static void read_log(struct pause_watch *watch)
 {
     struct reading before = take_reading(watch);
     probe_hit_list hits = {0};
     bool is_whole = call_log_read(watch->log, &hits);
     struct reading now = take_reading(watch);
-    watch->ready.count = watch->next_ready = 0;
     bool was_crowd_off = watch->crowd.is_off;
     if (call_log_count_callers(watch->log) > watch->callers)
         crowd_surprise(&watch->crowd);
@@ -262,9 +308,54 @@ static void read_pauses(struct pause_watch *watch)
     vector_free(&hits);
 }
 
+// The target's clock may be set off from ours, but what is new happened between two readings.
+static uint64_t our_time(uint64_t time_ns, struct pause_times before, struct pause_times now)
+{
+    return min_u64(max_u64(time_ns, before.read_ns), now.read_ns);
+}
+
+static void read_clock(struct pause_watch *watch)
+{
+    struct pause_clock *clock = &watch->clock;
+    struct pause_times before = clock->latest, now;
+    if (!read_times(watch, &now) || now.ended_ns < before.ended_ns) // the target may be gone
+        return;
+    struct pause pause;
+    if (pause_clock_advance(clock, now, &pause)) {
+        pause.heap_bytes = take_reading(watch).counts.heap_bytes;
+        add_pause(watch, pause, our_time(now.ended_ns, before, now) - pause.pause_ns);
+    }
+    watch->missed = clock->missed + clock->missed_lately;
+    watch->counted = clock->settled.collections + clock->missed_lately;
+    if (!pause_is_under_way(now))
+        watch->current = (struct pause_under_way){0};
+    else if (now.began_ns != before.began_ns || !watch->current.begun_ns)
+        watch->current = (struct pause_under_way){.begun_ns = our_time(now.began_ns, before, now)};
+    if (watch->current.begun_ns &&
+        (clock->began_in_pause || now.suspended_ns != clock->settled.suspended_ns))
+        watch->current.stopped_ns = now.read_ns;
+    // Pauses have become too short for the clock, as when the threads have ended.
+    if (clock->missed && clock->mean_suspend_ns < SHORTEST_CROWD_SUSPEND_NS &&
+        start_log(watch, &watch->summary.loss))
+        count_afresh(watch, take_reading(watch));
+}
+
+static void wait_for_news(const struct pause_watch *watch)
+{
+    if (!watch->log) {
+        clock_sleep(watch->reading_interval_ns);
+        return;
+    }
+    // No other thread can collect in a pause that we saw begin.
+    uint64_t wait_ms = watch->crowd.is_off && !watch->current.begun_ns
+                           ? watch->suspend_ns / LOOKS_IN_A_SUSPEND / 1000000 + 1
+                           : UINT64_MAX;
+    call_log_wait(watch->log, (int)min_u64(wait_ms, LONGEST_WAIT_MS));
+}
+
 static void end_watch(struct pause_watch *watch)
 {
-    if (!watch->log)
+    if (watch->has_ended)
         return;
     uint64_t now_ns = clock_nanoseconds();
     watch->summary.watched_ns = now_ns - watch->started_ns;
@@ -275,22 +366,19 @@ static void end_watch(struct pause_watch *watch)
     if (watch->current.is_found_late)
         catch_up(watch, watch->counted + watch->current.collections);
     call_log_stop(watch->log);
-    watch->log = NULL;
+    watch->has_ended = true;
 }
 
 bool pause_watch_next(struct pause_watch *watch, struct pause *pause)
 {
-    while (watch->log && watch->next_ready == watch->ready.count) {
-        // No other thread can collect in a pause that we saw begin.
-        uint64_t wait_ms = watch->crowd.is_off && !watch->current.begun_ns
-                               ? watch->suspend_ns / LOOKS_IN_A_SUSPEND / 1000000 + 1
-                               : UINT64_MAX;
-        call_log_wait(watch->log, (int)min_u64(wait_ms, LONGEST_WAIT_MS));
-        bool is_over = progress_is_cancelled() ||
-                       clock_nanoseconds() - watch->started_ns >= watch->span_ns ||
-                       !call_log_check(watch->log, &watch->summary.loss);
-        read_pauses(watch);
-        if (is_over)
+    while (!watch->has_ended && watch->next_ready == watch->ready.count) {
+        wait_for_news(watch);
+        bool is_over =
+            progress_is_cancelled() || clock_nanoseconds() - watch->started_ns >= watch->span_ns ||
+            !process_check_unchanged(process_of(watch->decoder->target), &watch->summary.loss);
+        watch->ready.count = watch->next_ready = 0;
+        (watch->log ? read_log : read_clock)(watch);
+        if (is_over || watch->summary.loss.cause[0])
             end_watch(watch);
     }
     if (watch->next_ready == watch->ready.count || !watch->wanted)

@@ -50,6 +50,8 @@ static void resolve_collector(struct resolver *resolver, struct collector_layout
         .stop_world_time = VARIABLE("?time_stop_world"),
         .restart_world_time = VARIABLE("?time_restart_world"),
         .stop_began = VARIABLE("?stop_world_time"),
+        .stop_ended = VARIABLE("?end_of_last_stw"),
+        .stop_count = VARIABLE("?sgen_global_stop_count"),
         .heap_limit = VARIABLE("?max_heap_size"),
         .cards = VARIABLE("sgen_cardtable"),
         .shadow_cards = VARIABLE("sgen_shadow_cardtable"),

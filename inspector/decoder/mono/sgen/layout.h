@@ -27,7 +27,7 @@ struct collector_layout {
     struct variable stats, blocks_allocated, blocks_freed, blocks_lazily_swept;
     struct member minor_count, major_count, minor_time, major_time, concurrent_time;
     struct variable stop_world_time, restart_world_time; // totals; may be missing
-    struct variable stop_began;
+    struct variable stop_began, stop_ended, stop_count;
     struct variable heap_limit; // may be missing
     struct variable cards, shadow_cards;
 };

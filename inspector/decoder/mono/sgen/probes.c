@@ -104,6 +104,45 @@ static struct collector_counts read_counts(struct decoder *decoder)
     };
 }
 
+static size_t count_woken_threads(struct decoder *decoder)
+{
+    struct mono *mono = (struct mono *)decoder;
+    mono_thread_list threads = {0};
+    if (!mono_suspends_cooperatively(mono))
+        mono_list_threads(mono, &threads);
+    size_t count = threads.count;
+    vector_free(&threads);
+    return count;
+}
+
+static struct pause_times read_stop_clock(struct mono *mono)
+{
+    const struct collector_layout *layout = &sgen_layout(mono)->collector;
+    reader_forget(mono->base.reader);
+    return (struct pause_times){
+        .read_ns = clock_nanoseconds(),
+        .began_ns = peek_variable(mono, layout->stop_began) * NANOSECONDS_PER_TICK,
+        .ended_ns = peek_variable(mono, layout->stop_ended) * NANOSECONDS_PER_TICK,
+        .suspended_ns = peek_variable(mono, layout->stop_world_time) * NANOSECONDS_PER_TICK,
+        .stops = (uint32_t)peek_variable(mono, layout->stop_count),
+    };
+}
+
+static bool read_pause_times(struct decoder *decoder, struct pause_times *times)
+{
+    struct mono *mono = (struct mono *)decoder;
+    const struct collector_layout *layout = &sgen_layout(mono)->collector;
+    if (!layout->stop_began.address || !layout->stop_ended.address || !layout->stop_count.address ||
+        !layout->stop_world_time.address)
+        return false;
+    *times = read_stop_clock(mono);
+    times->collections = count_collections(mono);
+    times->major_collections = times->collections - statistic(mono, layout->minor_count);
+    struct pause_times again = read_stop_clock(mono);
+    return again.began_ns == times->began_ns && again.ended_ns == times->ended_ns &&
+           again.suspended_ns == times->suspended_ns;
+}
+
 const struct probe_operations sgen_probe_operations = {
     .stacks = &mono_stack_operations,
     .never_sampled =
@@ -117,5 +156,7 @@ const struct probe_operations sgen_probe_operations = {
     .find_pause_functions = find_pause_functions,
     .read_pause = read_pause,
     .read_counts = read_counts,
+    .count_woken_threads = count_woken_threads,
+    .read_pause_times = read_pause_times,
     .find_crash_signs = mono_find_crash_signs,
 };

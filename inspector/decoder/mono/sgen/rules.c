@@ -36,6 +36,7 @@ enum {
 #define ADDS_TOGGLE EXPORTED("mono_gc_toggleref_add")
 #define BRIDGE_PARTS STORED(0, EXPORTED("mono_gc_register_bridge_callbacks"))
 #define STOPS_WORLD USERS(REFERENCE_ADD, COUNTER("World stop"))
+#define RESTARTS_WORLD USERS(REFERENCE_ADD, COUNTER("World restart"))
 #define MARKS_THREAD_STATICS FIRST_POINTED_TO(SAYING("ThreadStatic Fields"))
 #define MARKS_CONTEXT_STATICS                                                                      \
     EXCEPT(POINTED_TO(SAYING("ThreadStatic Fields")), MARKS_THREAD_STATICS)
@@ -192,9 +193,9 @@ const struct rule SGEN_RULES[] = {
     {"next_fin_stage_entry", EXCEPT(SWAPPED(4, STAGES_FINALIZER), STAGE), PART_FINALIZERS},
 
     // Stopping the world
-    {"stop_world_time",
-     ALL(STORED(8, STOPS_WORLD), LOADED(8, USERS(REFERENCE_ADD, COUNTER("World restart")))),
-     PART_WAITS},
+    {"stop_world_time", ALL(STORED(8, STOPS_WORLD), LOADED(8, RESTARTS_WORLD)), PART_WAITS},
+    {"end_of_last_stw", EXCEPT(STORED(8, RESTARTS_WORLD), LOADED(8, RESTARTS_WORLD)), 0},
+    {"sgen_global_stop_count", RAISED_BY(1, 4, STOPS_WORLD), 0},
 
     // Where allocations are sampled and pauses are timed
     {"sgen_try_alloc_obj_nolock", ALLOCATES_SMALL, WATCHING},

@@ -317,6 +317,8 @@ const struct table_row MONO_6_12_TABLE[] = {
     VARIABLE_ROW("time_stop_world", 0, 8, 0, 0, 0, false),
     VARIABLE_ROW("time_restart_world", 0, 8, 0, 0, 0, false),
     VARIABLE_ROW("stop_world_time", 0, 8, 0, 0, 0, true),
+    VARIABLE_ROW("end_of_last_stw", 0, 8, 0, 0, 0, true),
+    VARIABLE_ROW("sgen_global_stop_count", 0, 4, 0, 0, 0, false),
     VARIABLE_ROW("max_heap_size", 0, 8, 0, 0, 0, false),
     VARIABLE_ROW("sgen_cardtable", 0, 8, 0, 0, 0, false),
     VARIABLE_ROW("sgen_shadow_cardtable", 0, 8, 0, 0, 0, false),
