@@ -113,3 +113,9 @@ struct source_line symbols_source_line(struct symbols *symbols, address_t addres
     place.directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
     return place.line ? place : (struct source_line){0};
 }
+
+bool symbols_has_lines_open(struct symbols *symbols, address_t address)
+{
+    const struct module *module = symbols_module_at(symbols, address);
+    return module && module->dwarf;
+}

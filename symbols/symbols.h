@@ -42,6 +42,8 @@ struct source_line {
 // Code that was inlined from another file gets the line that called it. The texts last as long as
 // `symbols`. Asks no debuginfod server.
 struct source_line symbols_source_line(struct symbols *symbols, address_t address);
+// Whether that would need no file that is not open already.
+bool symbols_has_lines_open(struct symbols *symbols, address_t address);
 
 const char *module_path(const struct module *module);
 bool module_defines(struct module *module, const char *name);

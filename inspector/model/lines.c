@@ -1,6 +1,7 @@
 #include "inspector/model/lines.h"
 
 #include "inspector/model/decoder.h"
+#include "symbols/symbols.h"
 
 static uint64_t key_of(const struct located_code *code)
 {
@@ -46,15 +47,29 @@ struct source_place heap_source_of_await(struct heap *heap, address_t type_key, 
     return place_of(heap, (struct located_code){type_key, .is_await = true, .state = state});
 }
 
+const struct source_place *frame_source(const struct frame *frame)
+{
+    struct frame *filled = (struct frame *)frame;
+    if (frame->unlocated_in)
+        filled->source = heap_source_at(frame->unlocated_in, frame->ip);
+    filled->unlocated_in = NULL;
+    return &frame->source;
+}
+
 // Without PART_WAITS a frame is shown only as the place of a root, and native code by the method
-// that called it. That spares reading the runtime's line tables, which are long.
+// that called it.
 static void locate_thread(struct heap *heap, struct heap_thread *thread)
 {
+    struct symbols *symbols = heap->decoder->symbols;
     bool skips_native = false;
     for (size_t i = thread->frames.count; i-- > 0;) {
         struct frame *frame = &thread->frames.items[i];
-        if (!frame->omitted && !(skips_native && frame->kind == FRAME_NATIVE))
-            frame->source = heap_source_at(heap, frame->ip);
+        bool is_native = frame->kind == FRAME_NATIVE;
+        if (frame->omitted || (skips_native && is_native))
+            continue;
+        frame->unlocated_in = heap;
+        if (!is_native || !symbols || !symbols_has_lines_open(symbols, frame->ip))
+            frame_source(frame);
         skips_native |=
             frame->kind == FRAME_MANAGED && range_size(frame->stack) && !(heap->parts & PART_WAITS);
     }

@@ -44,13 +44,16 @@ struct source_lines {
 };
 
 struct heap;
+struct frame;
 
 // `ip` lies within the instruction, so for a caller it is one short of the return address.
 struct source_place heap_source_at(struct heap *heap, address_t ip);
 // The `await` at which a state machine of the type with this key is suspended in `state`.
 struct source_place heap_source_of_await(struct heap *heap, address_t type_key, uint32_t state);
-// Fills in the `source` and the `arguments` of each thread's frames. It follows every pause.
+// Finds the places and the `arguments` of each thread's frames. It follows every pause.
 void heap_locate_frames(struct heap *heap);
+// The runtime's own line tables are long and seldom shown, so they are read only now.
+const struct source_place *frame_source(const struct frame *frame);
 // Repeats are dropped.
 void heap_skip_symbols(struct heap *heap, const char *path, enum symbols_problem problem);
 void source_lines_free(struct source_lines *lines);

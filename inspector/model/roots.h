@@ -84,8 +84,9 @@ struct frame {
     struct range stack;         // the slots that it owns; may be empty
     const char *parameters;     // "(int, string)"; NULL if unknown
     struct method method;       // set along with the name; it means little for a native frame
-    struct source_place source; // see heap_locate_frames
-    const struct frame_argument *arguments; // the same
+    struct source_place source; // read it through frame_source
+    struct heap *unlocated_in;  // NULL once `source` is filled
+    const struct frame_argument *arguments; // see heap_locate_frames
     uint32_t argument_count;
     enum frame_role role;
     enum method_origin origin;

@@ -104,6 +104,9 @@ bool snapshot_write(struct inspection *inspection, struct atomic_file *file,
     residency_measure(inspection->heap);
     complete_types(inspection->heap_bytes);
     state_machines_learn_lines(inspection->heap);
+    VECTOR_EACH(thread, &inspection->heap->threads)
+        VECTOR_EACH(frame, &thread->frames)
+            frame_source(frame);
     if (!inspection_native(inspection, error) ||
         !values_learn_names(inspection->heap_bytes, error) ||
         !traces_learn_names(inspection->heap_bytes, error))

@@ -46,7 +46,7 @@ static void explain_overflow(struct unhandled_exception *found)
         return;
     const struct frame *frame = &found->thread->frames.items[found->recursion.first];
     found->chain->method = frame->name;
-    found->chain->source = frame->source;
+    found->chain->source = *frame_source(frame);
 }
 
 static void add_unhandled(struct diagnosis *diagnosis, struct values *values,

@@ -100,8 +100,11 @@ static address_list frame_hashes(const struct heap_thread *thread)
 uint64_t stack_hash(const struct heap_thread *thread)
 {
     address_list hashes = frame_hashes(thread);
-    for (size_t i = 0; i < hashes.count; i++)
-        hashes.items[i] += source_place_hash(&thread->frames.items[i].source);
+    for (size_t i = 0; i < hashes.count; i++) {
+        const struct frame *frame = &thread->frames.items[i];
+        hashes.items[i] +=
+            frame->kind == FRAME_NATIVE ? frame->ip : source_place_hash(frame_source(frame));
+    }
     uint64_t hash = hash_bytes(hashes.items, hashes.count * sizeof *hashes.items);
     vector_free(&hashes);
     return hash;

@@ -27,7 +27,7 @@ static struct cell group_place(const void *row, struct cell_context *context)
     const struct resolved_root *root = ((const struct root_group *)row)->largest;
     text_format(&context->scratch, "%s", root->name);
     if (root->frame)
-        append_line(&context->scratch, &(root->method ? root->method : root->frame)->source);
+        append_line(&context->scratch, frame_source(root->method ? root->method : root->frame));
     return (struct cell){.text = context->scratch.items};
 }
 

@@ -19,7 +19,7 @@ void emit_root_place(struct emitter *json, const struct resolved_root *root)
     if (root->method)
         emit_string(json, "method", root->method->name);
     if (root->frame)
-        emit_source(json, &(root->method ? root->method : root->frame)->source);
+        emit_source(json, frame_source(root->method ? root->method : root->frame));
     if (root->slot)
         emit_address(json, "slot", root->slot);
     if (root->handle)

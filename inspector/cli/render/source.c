@@ -51,5 +51,5 @@ void append_method_name(text_buffer *text, const char *name)
 void append_frame(text_buffer *text, const struct frame *frame)
 {
     append_method_name(text, frame->name);
-    append_line(text, &frame->source);
+    append_line(text, frame_source(frame));
 }

@@ -30,7 +30,7 @@ void emit_thread_in_detail(struct emitter *json, const struct heap_thread *threa
             emit_string(json, "parameters", frame->parameters);
         emit_string(json, "kind", frame_kind_name(frame->kind));
         emit_address(json, "ip", frame->ip);
-        emit_source(json, &frame->source);
+        emit_source(json, frame_source(frame));
         if (frame->omitted)
             emit_unsigned(json, "omitted", frame->omitted);
         if (detailer)
@@ -61,7 +61,7 @@ static void append_places(text_buffer *text, const struct frame *frame, struct f
 {
     struct map shown = {0};
     for (size_t i = 0; i < run.repeats && shown.count <= MAX_PLACES_IN_RUN; i++) {
-        const struct source_place *place = &frame[i * run.period].source;
+        const struct source_place *place = frame_source(&frame[i * run.period]);
         if (!source_place_hash(place) || !map_add(&shown, source_place_hash(place)))
             continue;
         text_format(text, "%s", shown.count > 1 ? "," : "");

@@ -65,7 +65,7 @@ static void add_machine(struct builder *builder, node_t node)
         add_await(builder, (struct await){
                                .node = node,
                                .source = runner && runs_state_machine(runner->method, type)
-                                             ? runner->method->source
+                                             ? *frame_source(runner->method)
                                              : machine.source,
                                .method = map_get_pointer(&builder->method_by_type, type->index),
                                .state = machine.state,

@@ -1,5 +1,6 @@
 #include "inspector/decoder/mono/decoder/mono_decoder.h"
 
+#include "inspector/decoder/common.h"
 #include "inspector/decoder/errors.h"
 #include "inspector/decoder/mono/arch/arch.h"
 #include "inspector/decoder/mono/boehm/boehm.h"
@@ -173,6 +174,9 @@ static const char *read_name(struct decoder *decoder, struct heap *heap, address
 
 static struct source_place locate_code(struct decoder *decoder, struct heap *heap, address_t ip)
 {
+    // This may be asked long after the pause, when the process has gone.
+    if (symbols_has_lines_open(decoder->symbols, ip))
+        return decoder_locate_native(decoder, heap, ip);
     struct code code = mono_code_at(mono_of(decoder), &self_of(decoder)->code_tables, ip);
     return mono_locate_code(mono_of(decoder), heap, &code, ip);
 }
