@@ -99,6 +99,7 @@ static class Allocators {
 
     [DllImport("libc")] static extern int pthread_sigmask(int how, long[] set, long[] old);
     [DllImport("libc")] static extern int usleep(int microseconds);
+    [DllImport("libc")] static extern int prctl(int option, long value);
 
     static void Repeat(int times, Action action) {
         for (int i = 0; i < times; i++)
@@ -153,11 +154,13 @@ static class Allocators {
         Thread.Sleep(1);
     }
 
-    // Gives up its processor some ten thousand times a second.
+    // Gives up its processor tens of thousands of times a second.
     static void Restless(Sites sites) {
-        for (int i = 0; i < 200; i++)
+        const int SetTimerSlack = 29;
+        prctl(SetTimerSlack, 1);
+        for (int i = 0; i < 100; i++)
             Shuffled(sites);
-        usleep(1);
+        usleep(10);
     }
 
     // Keeps one thread at a time alive for a few milliseconds.

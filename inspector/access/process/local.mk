@@ -18,6 +18,7 @@ inspector_libaccess_a_SOURCES += \
 	inspector/access/process/process_list.c inspector/access/process/process_list.h \
 	inspector/access/process/procfs.c inspector/access/process/procfs.h \
 	inspector/access/process/quotas.c \
+	inspector/access/process/sampled_thread.c inspector/access/process/sampled_thread.h \
 	inspector/access/process/sampler.c inspector/access/process/sampler.h \
 	inspector/access/process/sockets.c inspector/access/process/sockets.h \
 	inspector/access/process/stack_copies.c inspector/access/process/stack_copies.h \

@@ -22,11 +22,6 @@ enum {
     // Idle threads cost little where stopping them takes less than one part in this many.
     CHEAP_SUSPEND_PARTS = 50,
     QUIET_PAUSES = 2,
-
-    // So many threads take long enough to stop that the collector's clock can be read in time.
-    FEWEST_THREADS_FOR_CLOCK = 500,
-    LEAST_SUSPEND_NS_PER_THREAD = 2000,
-    READING_ATTEMPTS = 3,
 };
 
 // The collector's own counters, and between which times they were read.
@@ -42,7 +37,6 @@ struct pause_watch {
     address_t functions[PAUSE_PROBE_COUNT];
     struct call_log *log; // NULL while the clock is read in its place
     struct pause_clock clock;
-    long reading_interval_ns;
     bool has_only_ends; // and each tells all about its pause
     bool has_ended;
     uint64_t wanted, started_ns, span_ns;
@@ -115,28 +109,6 @@ static bool start_log(struct pause_watch *watch, struct error *error)
     return watch->log;
 }
 
-// A reading fails if the pause moves on to its next step meanwhile.
-static bool read_times(const struct pause_watch *watch, struct pause_times *times)
-{
-    bool is_read = false;
-    for (int i = 0; i < READING_ATTEMPTS && !is_read; i++)
-        is_read = watch->probes->read_pause_times(watch->decoder, times);
-    return is_read;
-}
-
-static bool start_clock(struct pause_watch *watch)
-{
-    struct pause_times times;
-    const struct probe_operations *probes = watch->probes;
-    size_t threads = probes->count_woken_threads ? probes->count_woken_threads(watch->decoder) : 0;
-    if (threads < FEWEST_THREADS_FOR_CLOCK || !read_times(watch, &times))
-        return false;
-    watch->reading_interval_ns =
-        (long)min_u64(threads * LEAST_SUSPEND_NS_PER_THREAD, LONGEST_WAIT_MS * 1000000L);
-    watch->clock = pause_clock_start(times);
-    return true;
-}
-
 struct pause_watch *pause_watch_start(struct decoder *decoder, uint64_t most, uint64_t span_ns,
                                       struct error *error)
 {
@@ -147,7 +119,8 @@ struct pause_watch *pause_watch_start(struct decoder *decoder, uint64_t most, ui
                                   .crowd = {.patience = QUIET_PAUSES},
                                   .wanted = most,
                                   .span_ns = span_ns};
-    if (!find_functions(watch, error) || !(start_clock(watch) || start_log(watch, error))) {
+    if (!find_functions(watch, error) ||
+        !(pause_clock_start(&watch->clock, decoder) || start_log(watch, error))) {
         free(watch);
         return NULL;
     }
@@ -308,32 +281,18 @@ static void read_log(struct pause_watch *watch)
     vector_free(&hits);
 }
 
-// The target's clock may be set off from ours, but what is new happened between two readings.
-static uint64_t our_time(uint64_t time_ns, struct pause_times before, struct pause_times now)
-{
-    return min_u64(max_u64(time_ns, before.read_ns), now.read_ns);
-}
-
 static void read_clock(struct pause_watch *watch)
 {
     struct pause_clock *clock = &watch->clock;
-    struct pause_times before = clock->latest, now;
-    if (!read_times(watch, &now) || now.ended_ns < before.ended_ns) // the target may be gone
-        return;
     struct pause pause;
-    if (pause_clock_advance(clock, now, &pause)) {
+    if (pause_clock_read(clock, &pause)) {
         pause.heap_bytes = take_reading(watch).counts.heap_bytes;
-        add_pause(watch, pause, our_time(now.ended_ns, before, now) - pause.pause_ns);
+        add_pause(watch, pause, pause.began_ns);
     }
     watch->missed = clock->missed + clock->missed_lately;
     watch->counted = clock->settled.collections + clock->missed_lately;
-    if (!pause_is_under_way(now))
-        watch->current = (struct pause_under_way){0};
-    else if (now.began_ns != before.began_ns || !watch->current.begun_ns)
-        watch->current = (struct pause_under_way){.begun_ns = our_time(now.began_ns, before, now)};
-    if (watch->current.begun_ns &&
-        (clock->began_in_pause || now.suspended_ns != clock->settled.suspended_ns))
-        watch->current.stopped_ns = now.read_ns;
+    watch->current = (struct pause_under_way){
+        clock->begun_ns, .stopped_ns = pause_clock_is_suspending(clock) ? 0 : clock->begun_ns};
     // Pauses have become too short for the clock, as when the threads have ended.
     if (clock->missed && clock->mean_suspend_ns < SHORTEST_CROWD_SUSPEND_NS &&
         start_log(watch, &watch->summary.loss))
@@ -343,7 +302,7 @@ static void read_clock(struct pause_watch *watch)
 static void wait_for_news(const struct pause_watch *watch)
 {
     if (!watch->log) {
-        clock_sleep(watch->reading_interval_ns);
+        clock_sleep(watch->clock.interval_ns);
         return;
     }
     // No other thread can collect in a pause that we saw begin.
