@@ -5,7 +5,7 @@ import re
 import shlex
 
 import harness
-from mono.monotest import Case, on_every_mono, on_one_mono
+from mono.monotest import Case, on_every_mono, on_one_mono, since
 from snapshot import shops
 
 COUNT = 3000
@@ -194,10 +194,13 @@ class Blame(Case):
                 self.program = self.start()
                 self.leak(way)
                 finding, = self.findings()
-                self.assertIn("Leaky.Partition.entries", finding["holder"])
+                # Each session is in both, and nothing but their addresses puts one first.
+                self.assertRegex(finding["holder"], r"Leaky\.Partition\.(entries|expiries)")
+                self.assertIn("Leaky.Partition.entries", finding["text"])
                 self.assertIn(f"{count:,} objects of Leaky.Session", finding["text"])
 
     @on_one_mono
+    @since(6)  # older releases load the same bytes only once
     def test_the_statics_of_a_plugin_that_was_loaded_again_and_again(self):
         self.program = self.start()
         finding = self.only_leak("reloads", "collection", "static Leaky.Plugin.log")
