@@ -85,8 +85,8 @@ class BesideIdleThreads(Timing, Case):
 class ByTheClock(Timing, OnMono):
     """With so many threads, no breakpoint is set."""
 
-    def follow_crowd(self, env):
-        target = self.start(env=env)
+    def follow_crowd(self):
+        target = self.start(env=LOGGING)
         target.request("crowd 600")
         before, target.log = target.request("collections")["all"], []
         watcher = self.follow(target, "--json", "pauses")
@@ -95,7 +95,7 @@ class ByTheClock(Timing, OnMono):
 
     def test_each_agrees_with_the_log(self):
         start = time.time()
-        target, watcher, before = self.follow_crowd(LOGGING)
+        target, watcher, before = self.follow_crowd()
         for request in "minors 6", "wake major", f"stall {STALL_MS}", "minor":
             target.request(request)
         seen = json_lines(watcher.interrupt(status=(0, 4)))
@@ -114,7 +114,7 @@ class ByTheClock(Timing, OnMono):
                 self.assert_mostly_suspension(pause)
 
     def test_those_seen_and_those_missed_are_all(self):
-        target, watcher, before = self.follow_crowd(LOGGING)
+        target, watcher, before = self.follow_crowd()
         self.while_stopped(watcher, target, "minors 5")
         target.request("minors 3")
         seen = json_lines(watcher.interrupt(status=4))

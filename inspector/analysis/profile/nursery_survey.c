@@ -32,7 +32,7 @@ struct nursery_survey {
     struct heap *heap;
     struct site_table *table;
     struct nursery_use last, now;
-    struct pause_times last_times, times;
+    struct pause_times last_times;
     bool has_last;
     double handed_out, latest_step;
     double collected_ms;         // when a collection was last noticed
@@ -266,22 +266,21 @@ static bool needs_quick_poll(const struct nursery_survey *survey)
 
 // With many threads a pause lasts for many polls, and their pins split the nursery into so many
 // fragments that a look is dear. One as the world stops and one as it restarts are enough.
-static bool has_seen_this_step(struct nursery_survey *survey)
+static bool is_same_step(struct pause_times last, struct pause_times now)
 {
-    struct decoder *decoder = survey->heap->decoder;
-    const struct probe_operations *probes = decoder->operations->probes;
-    return probes->read_pause_times && probes->read_pause_times(decoder, &survey->times) &&
-           pause_is_under_way(survey->times) &&
-           survey->times.began_ns == survey->last_times.began_ns &&
-           survey->times.suspended_ns == survey->last_times.suspended_ns;
+    return pause_is_under_way(now) && now.began_ns == last.began_ns &&
+           now.suspended_ns == last.suspended_ns;
 }
 
 bool nursery_survey_poll(struct nursery_survey *survey)
 {
     struct decoder *decoder = survey->heap->decoder;
-    if (has_seen_this_step(survey))
+    const struct probe_operations *probes = decoder->operations->probes;
+    struct pause_times times = {0};
+    if (probes->read_pause_times && probes->read_pause_times(decoder, &times) &&
+        is_same_step(survey->last_times, times))
         return false;
-    if (!decoder->operations->probes->read_nursery_use(decoder, &survey->now) ||
+    if (!probes->read_nursery_use(decoder, &survey->now) ||
         survey->now.collections < survey->last.collections)
         return needs_quick_poll(survey);
     if (survey->has_last)
@@ -291,7 +290,7 @@ bool nursery_survey_poll(struct nursery_survey *survey)
     struct nursery_use spare = survey->last;
     survey->last = survey->now;
     survey->now = spare;
-    survey->last_times = survey->times;
+    survey->last_times = times;
     survey->has_last = true;
     return needs_quick_poll(survey);
 }

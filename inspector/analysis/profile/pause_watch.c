@@ -171,9 +171,10 @@ static bool is_crowd_woken(const struct pause_watch *watch, uint64_t now_ns)
            watch->suspend_ns * CHEAP_SUSPEND_PARTS >= excess(now_ns, watch->ended_ns);
 }
 
-static void add_pause(struct pause_watch *watch, struct pause pause, uint64_t begun_ns)
+// Its `began_ns` comes by CLOCK_MONOTONIC.
+static void add_pause(struct pause_watch *watch, struct pause pause)
 {
-    pause.began_ns = clock_calendar_nanoseconds() - (clock_nanoseconds() - begun_ns);
+    pause.began_ns = clock_calendar_nanoseconds() - (clock_nanoseconds() - pause.began_ns);
     vector_push(&watch->ready, pause);
 }
 
@@ -187,8 +188,7 @@ static void end_pause(struct pause_watch *watch, const struct probe_hit *hit, st
         watch->current.begun_ns = min_u64(hit->time_ns - pause.pause_ns, watch->current.stopped_ns);
     bool is_seen =
         watch->has_only_ends ? count_numbered(watch, &pause) : count_by_hits(watch, &pause, now);
-    uint64_t begun_ns =
-        watch->has_only_ends ? hit->time_ns - pause.pause_ns : watch->current.begun_ns;
+    pause.began_ns = watch->has_only_ends ? hit->time_ns - pause.pause_ns : watch->current.begun_ns;
     watch->current = (struct pause_under_way){0};
     if (!is_seen)
         return;
@@ -197,7 +197,7 @@ static void end_pause(struct pause_watch *watch, const struct probe_hit *hit, st
         pause.heap_bytes = now.counts.heap_bytes;
     pause.missed = watch->missed;
     watch->missed = 0;
-    add_pause(watch, pause, begun_ns);
+    add_pause(watch, pause);
     watch->suspend_ns = pause.suspend_ns;
     crowd_end_round(&watch->crowd, call_log_count_idle(watch->log),
                     is_crowd_woken(watch, hit->time_ns));
@@ -287,7 +287,7 @@ static void read_clock(struct pause_watch *watch)
     struct pause pause;
     if (pause_clock_read(clock, &pause)) {
         pause.heap_bytes = take_reading(watch).counts.heap_bytes;
-        add_pause(watch, pause, pause.began_ns);
+        add_pause(watch, pause);
     }
     watch->missed = clock->missed + clock->missed_lately;
     watch->counted = clock->settled.collections + clock->missed_lately;
