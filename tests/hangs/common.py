@@ -9,6 +9,9 @@ import harness
 # gcore writes out the 64 MB that glibc reserves for each further arena, and a Mono that crashes
 # would run gdb on itself.
 QUICK_CORES = {"MALLOC_ARENA_MAX": "1", "MONO_DEBUG": "no-gdb-backtrace"}
+# An unbuffered stderr takes 8 KB of stack to print to. The crash report of Mono 4.8 then overruns
+# its signal stack, and how it dies depends on what is mapped below.
+ROOM_FOR_CRASH_REPORT = ["stdbuf", "-eL"]
 MEMORY_KINDS = {"leak", "native", "pins", "waste"}
 
 

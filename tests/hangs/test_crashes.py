@@ -7,8 +7,8 @@ import subprocess
 import unittest
 
 import harness
-from hangs.common import (QUICK_CORES, answers, assembly, names, troubles, wait_until,
-                          wait_until_asleep)
+from hangs.common import (QUICK_CORES, ROOM_FOR_CRASH_REPORT, answers, assembly, names, troubles,
+                          wait_until, wait_until_asleep)
 from mono.monotest import Case, on_every_mono, since
 
 PROGRAM = "Crashes.Program."
@@ -21,8 +21,8 @@ def own(frames):
 @on_every_mono
 class Crashes(Case):
     def run_to(self, way, *options, **environment):
-        program = self.adopt(harness.Fixture(self.mono.program, *options, assembly("Crashes"), way,
-                                             env={**QUICK_CORES, **environment},
+        program = self.adopt(harness.Fixture(*ROOM_FOR_CRASH_REPORT, self.mono.program, *options,
+                                             assembly("Crashes"), way, env={**QUICK_CORES, **environment},
                                              stderr=subprocess.DEVNULL))
         self.assertEqual(program.read_line(), "ready")
         return program
@@ -58,9 +58,7 @@ class Crashes(Case):
         self.assertNotIn("\x1b", text)
 
     def check_fault(self, target, final_signal, addresses=("0x1234",)):
-        # The crash report of 4.8 overruns its signal stack, which may lie next to a heap block.
-        found = answers(target, "summary", "threads", "diagnose",
-                        status=(0, 4) if self.mono.version.startswith("4.") else 0)
+        found = answers(target, "summary", "threads", "diagnose")
         crashed = found["threads"]["threads"][0]
         for each in found["summary"], crashed:
             self.only([each], signal=signal.SIGSEGV, final_signal=final_signal)

@@ -13,10 +13,10 @@ FIGURES = {"time", "resident", "managed", "native", "threads", "descriptors", "c
 class Service(harness.Fixture):
     """Service.cs on a Mono, or with None its likeness on libtenure."""
 
-    def __init__(self, mono, env=None, **options):
+    def __init__(self, mono, env=None, wrapper=(), **options):
         command = ([mono.program, harness.compile_csharp("tests/monitor/Service.cs", ["-warn:0"])]
                    if mono else [harness.compile_tenure("tests/monitor/service.c")])
-        super().__init__(*command, env={**QUICK_CORES, **(env or {})},
+        super().__init__(*wrapper, *command, env={**QUICK_CORES, **(env or {})},
                          **{"stderr": subprocess.DEVNULL, **options})
         assert self.read_line() == "ok"
 

@@ -7,6 +7,7 @@ import unittest
 from pathlib import Path
 
 import harness
+from hangs.common import ROOM_FOR_CRASH_REPORT
 from harness.stripped import has_table, stripped_mono
 from monitor.common import Monitor, Service
 from mono.monotest import Case, on_every_mono, on_one_mono
@@ -14,7 +15,7 @@ from mono.monotest import Case, on_every_mono, on_one_mono
 
 class Dying:
     def service(self, **options):
-        service = Service(self.mono, **options)
+        service = Service(self.mono, wrapper=ROOM_FOR_CRASH_REPORT, **options)
         self.addCleanup(service.close)
         return service
 
