@@ -297,6 +297,15 @@ struct tenure_fiber {
     size_t frames_dropped;
 };
 
+/* How many of a thread's allocations go by between calls of a hook; see records/hooks.h. */
+struct tenure_hook_pace {
+    uint32_t to_skip;
+    uint32_t mean_skip;
+    uint32_t streak; /* of calls in quick succession */
+    uint32_t random;
+    uint64_t called_ns;
+};
+
 struct tenure_mutator {
     TENURE_PADDING
     struct tenure_thread api;
@@ -336,6 +345,7 @@ struct tenure_mutator {
 
     uint64_t retired_tlab_bytes; /* allocated in the TLABs that it no longer has, or pretenured */
     uint64_t old_objects;        /* allocated outside the nursery */
+    struct tenure_hook_pace buffer_pace, old_object_pace;
 };
 
 enum tenure_root_kind {

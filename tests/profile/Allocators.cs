@@ -163,6 +163,20 @@ static class Allocators {
         usleep(10);
     }
 
+    static void Burst(Sites sites) {
+        Repeat(10000, sites.MakeOneShared);
+        Repeat(30000, sites.MakeOtherShared);
+    }
+
+    // Most of the bytes come in a small part of the time.
+    static void Uneven(Sites sites) {
+        Repeat(30000, sites.MakeOneShared);
+        for (int i = 0; i < 10000; i++) {
+            sites.MakeOtherShared();
+            sites.Think(200);
+        }
+    }
+
     // Keeps one thread at a time alive for a few milliseconds.
     static void Relay(Sites sites) {
         OnNewThread(() => Repeat(200000, sites.MakeBrief));
@@ -171,7 +185,9 @@ static class Allocators {
     static readonly Dictionary<string, Action<Sites>> workloads =
         new Dictionary<string, Action<Sites>> {
             {"pattern", Pattern}, {"shuffled", Shuffled}, {"phases", Phases}, {"twins", Twins},
-            {"gentle", Gentle}, {"restless", Restless}, {"relay", Relay},
+            {"gentle", Gentle}, {"restless", Restless}, {"relay", Relay}, {"uneven", Uneven},
+            {"requests", sites => { Burst(sites); Thread.Sleep(20); }},
+            {"computing", sites => { Burst(sites); sites.Think(1000000); }},
             {"large", sites => sites.MakeLarge()},
             {"barely-large", sites => sites.MakeBarelyLarge()},
             {"fast", sites => sites.MakeFast()},

@@ -93,12 +93,43 @@ static void *blink(void *unused)
 // Gives up its processor some ten thousand times a second.
 static void restless(tenure_thread *thread, struct worker *worker)
 {
-    for (int i = 0; i < 100; i++)
-        make_small(thread, worker);
-    for (int i = 0; i < 5; i++)
-        make_bytes(thread, worker);
-    make_fixed(thread, worker);
+    pattern(thread, worker);
     tenure_call_blocking(thread, blink, NULL);
+}
+
+static void *await_request(void *unused)
+{
+    usleep(20000);
+    return unused;
+}
+
+static void burst(tenure_thread *thread, struct worker *worker)
+{
+    for (int i = 0; i < 8000; i++)
+        make_fast(thread, worker);
+    for (int i = 0; i < 24000; i++)
+        make_slow(thread, worker);
+}
+
+static void requests(tenure_thread *thread, struct worker *worker)
+{
+    burst(thread, worker);
+    tenure_call_blocking(thread, await_request, NULL);
+}
+
+static void computing(tenure_thread *thread, struct worker *worker)
+{
+    burst(thread, worker);
+    for (volatile int i = 0; i < 1000000; i++)
+        continue;
+}
+
+static void few(tenure_thread *thread, struct worker *worker)
+{
+    for (int i = 0; i < 4; i++)
+        make_fixed(thread, worker);
+    make_large(thread, worker);
+    tenure_call_blocking(thread, await_request, NULL);
 }
 
 static void *sleep_for_ever(void *unused)
@@ -115,8 +146,9 @@ static void idle(tenure_thread *thread, struct worker *worker)
 static const struct {
     const char *name;
     void (*run)(tenure_thread *, struct worker *);
-} WORKLOADS[] = {{"pattern", pattern}, {"fast", make_fast},    {"slow", slow},
-                 {"gentle", gentle},   {"restless", restless}, {"idle", idle}};
+} WORKLOADS[] = {{"pattern", pattern},   {"fast", make_fast},    {"slow", slow},
+                 {"gentle", gentle},     {"restless", restless}, {"idle", idle},
+                 {"requests", requests}, {"few", few},           {"computing", computing}};
 
 static void *work(void *context)
 {

@@ -1,4 +1,5 @@
-// Gives the estimator what record_hits printed, and prints each site's method and bytes.
+// Gives the estimator what record_hits printed, and prints whether the shares are rough and then
+// each site's bytes and method.
 #include "inspector/analysis/profile/estimates.h"
 #include "inspector/analysis/profile/weights.h"
 
@@ -75,6 +76,7 @@ int main(void)
     static struct replay replay;
     for (char line[512]; fgets(line, sizeof line, stdin);)
         replay_line(&replay, line);
+    puts(replay.profile.has_rough_sites ? "rough" : "sure");
     VECTOR_EACH(site, &replay.profile.sites)
         printf("%" PRIu64 " %s\n", site->bytes, call_stack_method(site->stack));
     return 0;

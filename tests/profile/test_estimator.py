@@ -22,11 +22,15 @@ LIMITS = {
     "6.8-large": (3, 10),  # a run's first interval; the cost of a hit
     "6.8-large-busy": (8, 9),  # the collector's count of large objects
     "6.8-gentle": (1, 3),
+    "6.8-uneven": (3, 3),  # a slow run stands for its own rate, and not for what followed it
+    "6.8-computing": (10, 3),  # runs that begin in one lull count as one
+    "6.8-requests": (10, 3),  # a run begins at a random moment of a waking
     "5.14-phases": (2, 3),
-    "5.14-same-class": (20, 3),  # the time between hits, and its noise
+    "5.14-same-class": (12, 3),  # the time between hits, and its noise
     "5.14-degraded": (25, 60),  # the collector's count of degraded bytes
     "tenure-mixed": (3, 3),  # a run's first refill stands for itself
 }
+ROUGH = {"6.8-uneven", "6.8-computing", "6.8-requests", "5.14-same-class"}
 
 
 class Estimator(unittest.TestCase):
@@ -34,8 +38,10 @@ class Estimator(unittest.TestCase):
         for name, (most_points, most_percent) in LIMITS.items():
             with self.subTest(name), gzip.open(RECORDINGS / f"{name}.gz", "rt") as file:
                 truth = json.loads(file.readline())
-                lines = subprocess.check_output(harness.build_dir() / "tests/profile/replay_hits",
-                                                input=file.read(), text=True).splitlines()
+                verdict, *lines = subprocess.check_output(
+                    harness.build_dir() / "tests/profile/replay_hits", input=file.read(),
+                    text=True).splitlines()
+                self.assertEqual(verdict, "rough" if name in ROUGH else "sure")
                 sites = [{"bytes": int(size), "stack": [method]}
                          for size, method in (line.split(" ", 1) for line in lines)]
                 points, ratio = errors({"sites": sites}, collections.Counter(truth))

@@ -198,6 +198,12 @@ class TenureSites(Accuracy, OnTenure):
             self.assertEqual((site["class"], site["method"], site["stack"][:3]),
                              ("byte[]", method, [method, "pattern", "work"]))
 
+    def test_the_end_of_a_burst_counts_as_much_as_its_start(self):
+        target = self.start()
+        for workload, seconds in ("computing", 1), ("requests", 0.05):
+            points, _ = errors(*self.sample(target, workload, seconds=seconds))
+            self.assertLess(abs(points["make_fast"]), 15, workload)
+
     def test_text_and_an_optimised_shared_library(self):
         program = tenure_host(library_flags=["-O3"] if IS_LONG else None, shared=True)
         target = self.keep(Allocators(program))
@@ -243,7 +249,7 @@ class TenureSites(Accuracy, OnTenure):
 
     if IS_LONG:
         def test_each_workload_alone(self):
-            self.try_each(["pattern", "fast slow", "gentle", "restless"])
+            self.try_each(["pattern", "fast slow", "gentle", "restless", "computing"])
 
 
 class AgainstTheLogProfiler(Accuracy, Case):

@@ -55,12 +55,17 @@ struct perf_event_attr perf_recording_breakpoint(const struct arch *arch, addres
     return recording(arch, perf_breakpoint(arch, function));
 }
 
-struct perf_event_attr perf_recording_timer(const struct arch *arch, uint64_t period_ns)
+static struct perf_event_attr thread_clock(uint64_t period_ns)
 {
     struct perf_event_attr event = user_event(PERF_TYPE_SOFTWARE);
     event.config = PERF_COUNT_SW_TASK_CLOCK;
     event.sample_period = period_ns;
-    return recording(arch, event);
+    return event;
+}
+
+struct perf_event_attr perf_recording_timer(const struct arch *arch, uint64_t period_ns)
+{
+    return recording(arch, thread_clock(period_ns));
 }
 
 static int open_in_group(const struct perf_event_attr *event, pid_t tid, int cpu, int leader)
@@ -162,11 +167,10 @@ static int close_keeping_errno(int fd)
     return -1;
 }
 
-bool perf_ring_open(struct perf_ring *ring, pid_t tid, int cpu, size_t size)
+static bool open_ring(struct perf_ring *ring, struct perf_event_attr event, pid_t tid, int cpu,
+                      size_t size)
 {
-    struct perf_event_attr clock = user_event(PERF_TYPE_SOFTWARE);
-    clock.config = PERF_COUNT_SW_TASK_CLOCK;
-    int fd = perf_open(&clock, tid, cpu);
+    int fd = perf_open(&event, tid, cpu);
     if (fd < 0)
         return false;
     // A writable ring is one in which the kernel never overwrites what we have not read.
@@ -177,6 +181,22 @@ bool perf_ring_open(struct perf_ring *ring, pid_t tid, int cpu, size_t size)
         return false;
     }
     *ring = (struct perf_ring){fd, cpu, header, size};
+    return true;
+}
+
+bool perf_ring_open(struct perf_ring *ring, pid_t tid, int cpu, size_t size)
+{
+    return open_ring(ring, thread_clock(0), tid, cpu, size);
+}
+
+bool perf_ring_open_alarm(struct perf_ring *ring, pid_t tid, uint64_t after_ns)
+{
+    struct perf_event_attr event = thread_clock(max_u64(after_ns, 1));
+    event.disabled = true;
+    event.wakeup_events = 1;
+    if (!open_ring(ring, event, tid, ANY_CPU, our_page_size()))
+        return false;
+    ioctl(ring->fd, PERF_EVENT_IOC_REFRESH, 1);
     return true;
 }
 

@@ -44,6 +44,8 @@ size_t perf_ring_size(size_t rings, size_t least, size_t most);
 bool perf_ring_open(struct perf_ring *ring, pid_t tid, int cpu, size_t size);
 // The same for one thread, with a smaller ring if need be, down to `least`.
 bool perf_ring_open_at_most(struct perf_ring *ring, pid_t tid, size_t size, size_t least);
+// One whose descriptor becomes readable, once, when the thread has run for so long.
+bool perf_ring_open_alarm(struct perf_ring *ring, pid_t tid, uint64_t after_ns);
 void perf_ring_close(struct perf_ring *ring);
 // As perf_open, for an event that writes to the ring. It is on only while its leader is.
 int perf_ring_add(const struct perf_ring *ring, const struct perf_event_attr *event, pid_t tid,

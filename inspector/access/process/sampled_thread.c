@@ -19,7 +19,8 @@ enum {
     LEAST_BUDGETED_COST_NS = 5000,
     TURNING_ON_HITS = 5, // what the interrupts that begin and end a run cost, in hits
     LONGEST_TURN_MS = 50,
-    LONGEST_OFF_MS = 250,
+    SHORTEST_LULL_NS = 300000,
+    LONGEST_ALARM_NS = 5000000,
     // Probes that are on make each of a thread's context switches dearer. Where that takes more
     // than one part in the first of these, rests bring it down to one in the second. They may hide
     // rare hits, so a lesser cost is borne.
@@ -118,26 +119,38 @@ static void close_probe(struct thread_probe *probe)
     if (probe->fd >= 0)
         close(probe->fd);
     probe->fd = -1;
+    probe->is_prepared = false;
     probe->credit += probe->hits_left;
     probe->hits_left = 0;
 }
 
-// Turns the probe on at the next of its functions. False with errno set.
-static bool begin_run(struct sampled_thread *thread, unsigned index)
+// Sets the probe, still off, at the next of its functions. False with errno set.
+static bool prepare_run(struct sampled_thread *thread, unsigned index)
 {
     const struct sampling *sampling = thread->sampling;
     const address_list *functions = &sampling->probes[index].functions;
     struct thread_probe *probe = &thread->probes[index];
     close_probe(probe);
     probe->function = functions->items[probe->runs++ % functions->count];
-    probe->changed_ms = sampling->now_ms;
-    probe->running_ns = 0;
     struct perf_event_attr event =
         sampling_breakpoint(sampling->arch, &thread->ring, probe->function);
     probe->fd = perf_ring_add(&thread->ring, &event, thread->tid, NO_LEADER);
+    return probe->is_prepared = probe->fd >= 0;
+}
+
+// False with errno set.
+static bool begin_run(struct sampled_thread *thread, unsigned index)
+{
+    struct thread_probe *probe = &thread->probes[index];
+    probe->began_asleep = !thread->activity.is_running && !probe->is_prepared;
+    if (!probe->is_prepared && !prepare_run(thread, index))
+        return false;
+    probe->is_prepared = false;
+    probe->changed_ms = thread->sampling->now_ms;
+    probe->running_ns = 0;
     // A limit of 0 would be none.
     unsigned hits = max_u64(1, min_u64((uint64_t)probe->credit, most_hits(thread, index)));
-    if (probe->fd < 0 || ioctl(probe->fd, PERF_EVENT_IOC_REFRESH, hits) != 0)
+    if (ioctl(probe->fd, PERF_EVENT_IOC_REFRESH, hits) != 0)
         return false;
     probe->hits_left = hits;
     probe->credit -= hits;
@@ -154,6 +167,7 @@ static void turn_off(struct sampled_thread *thread)
     for (size_t i = 0; i < MAX_SAMPLER_PROBES; i++)
         close_probe(&thread->probes[i]);
     perf_ring_close(&thread->ring);
+    perf_ring_close(&thread->alarm);
 }
 
 // False with errno set.
@@ -174,6 +188,15 @@ static bool turn_on(struct sampled_thread *thread)
     return succeeded;
 }
 
+static void count_burst(struct thread_probe *probe, uint64_t hit_ns)
+{
+    if (!probe->running_ns)
+        probe->burst = probe->longest_burst = 0;
+    probe->burst = hit_ns - probe->hit_ns < SHORTEST_LULL_NS ? probe->burst + 1 : 1;
+    probe->longest_burst = max_u64(probe->longest_burst, probe->burst);
+    probe->hit_ns = hit_ns;
+}
+
 static void report_hit(void *context, struct perf_sample *sample)
 {
     struct sampled_thread *thread = context;
@@ -186,21 +209,29 @@ static void report_hit(void *context, struct perf_sample *sample)
             probe->changed_ms = sampling->now_ms;
         thread->last_hit_ms = sampling->now_ms;
         sample->hit.probe = i;
+        count_burst(probe, sample->hit.time_ns);
         uint64_t interval_ns = sample->running_ns - min_u64(probe->running_ns, sample->running_ns);
         sampling->listener.hit(sampling->listener.context, &sample->hit, interval_ns);
         probe->running_ns = sample->running_ns;
     }
 }
 
-static void report_off_time(struct sampled_thread *thread, unsigned index)
+static void report_hits(struct sampled_thread *thread)
+{
+    drain(thread->sampling->arch, &thread->ring, report_hit, thread);
+}
+
+// `run` is the probe as it was when its run ended.
+static void report_off_time(struct sampled_thread *thread, unsigned index,
+                            const struct thread_probe *run)
 {
     const struct sampling *sampling = thread->sampling;
-    struct thread_probe *probe = &thread->probes[index];
     uint64_t unseen_ns = 0;
     if (sampling->probes[index].functions.count == 1) {
         uint64_t now_ns = perf_ring_thread_time(&thread->ring);
-        unseen_ns = now_ns - min_u64(now_ns, probe->began_ns + probe->running_ns);
-        probe->began_ns = now_ns;
+        if (!run->hits_left)
+            unseen_ns = now_ns - min_u64(now_ns, run->began_ns + run->running_ns);
+        thread->probes[index].began_ns = now_ns;
     }
     sampling->listener.off_time(sampling->listener.context, thread->tid, index, unseen_ns);
 }
@@ -249,10 +280,10 @@ void sampled_thread_finish(struct sampled_thread *thread)
     if (thread->rests_until_ms > 0)
         end_rest(thread);
     if (is_on(thread))
-        drain(sampling->arch, &thread->ring, report_hit, thread);
+        report_hits(thread);
     for (unsigned i = 0; is_on(thread) && i < sampling->probe_count; i++)
         if (thread->probes[i].runs && !thread->probes[i].hits_left)
-            report_off_time(thread, i);
+            report_off_time(thread, i, &thread->probes[i]);
     sampling->listener.end(sampling->listener.context, thread->tid);
     turn_off(thread);
     thread_activity_close(&thread->activity);
@@ -279,6 +310,10 @@ static void add_credit(struct sampled_thread *thread)
                             ? (double)(thread->activity.processor_ns - before_ns)
                             : (sampling->now_ms - thread->observed_ms) * 1e6;
     thread->observed_ms = sampling->now_ms;
+    if (!thread->activity.is_running && thread->activity.processor_ns > thread->asleep_ns) {
+        thread->waking_ns = thread->activity.processor_ns - thread->asleep_ns;
+        thread->asleep_ns = thread->activity.processor_ns;
+    }
     double hits = earning_ns / budgeted_cost_ns(sampling);
     for (unsigned i = 0; i < sampling->probe_count; i++) {
         struct thread_probe *probe = &thread->probes[i];
@@ -293,20 +328,62 @@ static bool is_run_over(const struct sampled_thread *thread, unsigned index)
     bool is_turn_over = thread->sampling->probes[index].functions.count > 1 &&
                         thread->sampling->now_ms - probe->changed_ms >= LONGEST_TURN_MS &&
                         thread->last_hit_ms > probe->changed_ms;
-    return probe->runs && (!probe->hits_left || is_turn_over);
+    // Too few hits would show only the start of the next burst.
+    bool is_too_short =
+        probe->began_asleep && probe->running_ns && probe->hits_left < probe->longest_burst;
+    return probe->runs && (!probe->hits_left || is_too_short || is_turn_over);
 }
 
-static bool may_begin_run(const struct sampled_thread *thread, unsigned index)
+static bool is_run_due(struct sampled_thread *thread, unsigned index)
 {
+    if (thread->probes[index].is_prepared || !is_run_over(thread, index))
+        return false;
+    if (thread->observed_ms < thread->sampling->now_ms)
+        add_credit(thread);
     const struct thread_probe *probe = &thread->probes[index];
     uint64_t hits = min_u64(thread->sampling->probes[index].fewest_hits, most_hits(thread, index));
-    if (probe->credit + probe->hits_left < (double)hits + TURNING_ON_HITS)
+    return probe->credit + probe->hits_left >= (double)hits + TURNING_ON_HITS;
+}
+
+// The new run comes first, since the thread may soon sleep again.
+static bool renew_run(struct sampled_thread *thread, unsigned index)
+{
+    struct thread_probe ended = thread->probes[index];
+    thread->probes[index].credit -= TURNING_ON_HITS;
+    if (!begin_run(thread, index))
         return false;
-    // A run that begins while a busy thread sleeps sees only what it does first on waking. A thread
-    // whose run has only just ended, and has paid for the next already, is not busy.
-    double off_ms = thread->sampling->now_ms - probe->changed_ms;
-    return thread->activity.is_running || off_ms >= LONGEST_OFF_MS ||
-           (off_ms == 0 && probe->credit >= full_credit(thread, index));
+    report_off_time(thread, index, &ended);
+    return true;
+}
+
+// A run that begins while its thread sleeps sees only what the thread does first on waking. Where
+// that is not all, it begins at a random moment of the thread's work instead.
+static bool must_await_work(const struct sampled_thread *thread, unsigned index)
+{
+    const struct thread_probe *probe = &thread->probes[index];
+    return !thread->activity.is_running && !probe->hits_left &&
+           2 * probe->longest_burst >= most_hits(thread, index);
+}
+
+static bool set_alarm(struct sampled_thread *thread)
+{
+    // The sum of two falls evenly over a waking even if that is shorter than the last.
+    double after_ns = (erand48(thread->random) + erand48(thread->random)) *
+                      (double)min_u64(thread->waking_ns, LONGEST_ALARM_NS);
+    return thread->alarm.header ||
+           perf_ring_open_alarm(&thread->alarm, thread->tid, (uint64_t)after_ns);
+}
+
+bool sampled_thread_take_alarm(struct sampled_thread *thread)
+{
+    bool succeeded = true;
+    for (unsigned i = 0; succeeded && i < thread->sampling->probe_count; i++)
+        if (thread->probes[i].is_prepared)
+            succeeded = renew_run(thread, i);
+    int cause = errno;
+    perf_ring_close(&thread->alarm);
+    errno = cause;
+    return succeeded;
 }
 
 static void end_spell(struct sampled_thread *thread)
@@ -331,19 +408,15 @@ bool sampled_thread_poll(struct sampled_thread *thread)
     }
     if (!is_on(thread))
         return true;
-    drain(sampling->arch, &thread->ring, report_hit, thread);
+    report_hits(thread);
     if (thread->last_hit_ms > 0 && sampling->now_ms - thread->spell_ms >= SPELL_MS)
         end_spell(thread);
     for (unsigned i = 0; is_on(thread) && i < sampling->probe_count; i++) {
-        if (!is_run_over(thread, i))
+        if (!is_run_due(thread, i))
             continue;
-        if (thread->observed_ms < sampling->now_ms)
-            add_credit(thread);
-        if (!may_begin_run(thread, i))
-            continue;
-        report_off_time(thread, i);
-        thread->probes[i].credit -= TURNING_ON_HITS;
-        if (!begin_run(thread, i))
+        // Where no alarm can be had, a run that sees the start is better than none.
+        bool waits = must_await_work(thread, i) && set_alarm(thread);
+        if (!(waits ? prepare_run(thread, i) : renew_run(thread, i)))
             return false;
     }
     return true;
@@ -358,7 +431,8 @@ bool sampled_thread_switch(struct sampled_thread *thread, bool turns_off)
 
 struct sampled_thread sampled_thread_make(const struct sampling *sampling, pid_t tid)
 {
-    struct sampled_thread thread = {sampling, tid, .observed_ms = sampling->now_ms};
+    struct sampled_thread thread = {sampling, tid, .random = {tid},
+                                    .observed_ms = sampling->now_ms};
     for (size_t i = 0; i < MAX_SAMPLER_PROBES; i++)
         thread.probes[i].fd = -1;
     return thread;

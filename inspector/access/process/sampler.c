@@ -8,6 +8,7 @@
 #include "support/map.h"
 
 #include <errno.h>
+#include <poll.h>
 
 enum {
     LISTING_INTERVAL_MS = 8,
@@ -165,6 +166,34 @@ bool sampler_poll(struct sampler *sampler, struct error *error)
     if (sampler->sampling.now_ms - sampler->crowd.began_ms >= crowd_timer_round_ms(&sampler->crowd))
         end_crowd_round(sampler);
     return true;
+}
+
+// False once the time is up, or a signal has come.
+static bool await_alarms(struct sampler *sampler, uint64_t wait_ns)
+{
+    VECTOR(struct pollfd) alarms = {0};
+    VECTOR(struct sampled_thread *) waiting = {0};
+    VECTOR_EACH(thread, &sampler->threads) {
+        if (!thread->sampled.alarm.header)
+            continue;
+        vector_push(&alarms, (struct pollfd){thread->sampled.alarm.fd, .events = POLLIN});
+        vector_push(&waiting, &thread->sampled);
+    }
+    bool has_rung =
+        ppoll(alarms.items, alarms.count, &(struct timespec){.tv_nsec = (long)wait_ns}, NULL) > 0;
+    for (size_t i = 0; i < alarms.count; i++)
+        if (alarms.items[i].revents && !sampled_thread_take_alarm(waiting.items[i]))
+            note_refusal(sampler, waiting.items[i]);
+    vector_free(&waiting);
+    vector_free(&alarms);
+    return has_rung;
+}
+
+void sampler_wait(struct sampler *sampler, uint64_t wait_ns)
+{
+    uint64_t now_ns = clock_nanoseconds(), end_ns = now_ns + wait_ns;
+    while (now_ns < end_ns && await_alarms(sampler, end_ns - now_ns))
+        now_ns = clock_nanoseconds();
 }
 
 bool sampler_stop(struct sampler *sampler, struct error *error)

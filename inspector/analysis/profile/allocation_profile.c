@@ -18,7 +18,6 @@ enum {
     VERY_BRIEF_LIFE_NS = 50000000,
     FEW_THREADS = 3,
     LONGEST_ABSENCE_NS = 2000000000,
-    FAST_BYTES_PER_SECOND = 200 << 20,
 };
 
 // Together 1.2% of a thread's time. A probe that is on also makes each context switch dearer.
@@ -39,7 +38,7 @@ struct profiler {
     struct map threads; // their struct thread_weights, by tid
     uint64_t started_ns;
     bool is_stopping;
-    size_t very_brief_threads, uncounted_threads;
+    size_t very_brief_threads;
     uint64_t forgot_ns; // all that is cached of the target was read since then
 };
 
@@ -122,7 +121,6 @@ static void on_end(void *context, pid_t tid)
     uint64_t life_ns =
         profiler->is_stopping ? UINT64_MAX : clock_nanoseconds() - thread->first_hit_ns;
     profiler->very_brief_threads += life_ns < VERY_BRIEF_LIFE_NS;
-    profiler->uncounted_threads += !thread->number || life_ns < BRIEF_LIFE_NS;
     if (life_ns < BRIEF_LIFE_NS)
         site_table_uncount_thread(&profiler->table, thread->number);
     free(thread);
@@ -204,8 +202,6 @@ static void add_shortcomings(const struct profiler *profiler, struct allocation_
 {
     bool was_surveyed = profiler->operations->read_nursery_use;
     profile->never_sampled = profiler->operations->never_sampled;
-    profile->has_rough_threads = was_surveyed && profiler->uncounted_threads > 1 &&
-                                 profile->bytes_per_second > FAST_BYTES_PER_SECOND;
     if (profile->was_degraded)
         heap_add_gap(profile->heap, "the nursery had no room at times, so the figures are too low "
                                     "and their shares rough; `pins` shows what fills it");
@@ -229,7 +225,7 @@ struct allocation_profile profiler_run(struct profiler *profiler, uint64_t span_
         is_last = progress_is_cancelled();
         uint64_t wait_ns =
             SHORTEST_POLL_NS + nrand48(random) % (LONGEST_POLL_NS - SHORTEST_POLL_NS);
-        clock_sleep(needs_quick_poll ? wait_ns / QUICK_POLLS : wait_ns);
+        sampler_wait(profiler->sampler, needs_quick_poll ? wait_ns / QUICK_POLLS : wait_ns);
         uint64_t step_ns = clock_nanoseconds() - profiler->started_ns - profile.sampled_ns;
         profile.sampled_ns += step_ns;
         absent_ns += step_ns > LONGEST_ABSENCE_NS ? step_ns : 0;

@@ -23,7 +23,7 @@ struct allocation_profile {
     struct error refusal; // why some threads were not sampled; its cause is empty if all were
     bool was_degraded;    // at times the nursery had no room
     // Where shares rest on the time between hits, which is the roughest of the measures.
-    bool has_rough_threads, has_rough_large_objects;
+    bool has_rough_sites, has_rough_large_objects;
     const char *never_sampled; // see struct probe_operations
     bool lacks_large_objects;  // the collector counted far more than the sites account for
     uint64_t sampled_ns, samples;

@@ -18,6 +18,7 @@ static const double MOST_LARGE_FACTOR = 3;
 
 static const double RARE_SHARE = 0.001;
 static const double NOTABLE_SHARE = 0.01;
+static const double LARGE_SHARE = 0.05;
 
 static const struct call_stack NO_STACK;
 
@@ -161,6 +162,20 @@ static void scale_to_large_count(struct site_table *table, struct allocation_pro
     }
 }
 
+// Neither the survey, nor a thread's count, nor a run that saw both divides the bytes between such
+// sites, but only the time that each takes.
+static bool has_rough_sites(const struct site_table *table, double total_bytes)
+{
+    struct map seen = {0};
+    bool has_two = false;
+    VECTOR_EACH(site, &table->sites)
+        if (site->lone_samples > site->samples / 4 &&
+            site->estimated.bytes > LARGE_SHARE * total_bytes)
+            has_two |= !map_add(&seen, (uint64_t)site->thread << 32 | site->kind);
+    map_free(&seen);
+    return has_two;
+}
+
 struct profile_builder {
     struct allocation_profile *profile;
     struct map site_by_key, class_by_index;
@@ -232,6 +247,7 @@ void estimates_fill_profile(struct site_table *table, bool was_surveyed,
         by_route[table->kinds.items[site->kind].route] += site->estimated.bytes;
     profile->was_degraded =
         fmax(table->degraded_bytes, by_route[ROUTE_DEGRADED]) > NOTABLE_SHARE * total;
+    profile->has_rough_sites = was_surveyed && has_rough_sites(table, total);
     profile->has_rough_large_objects = was_surveyed && by_route[ROUTE_UNBUFFERED] > total / 2;
     profile->bytes_per_second =
         llround((double)profile->bytes * 1e9 / (double)max_u64(profile->sampled_ns, 1));

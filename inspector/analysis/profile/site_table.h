@@ -28,8 +28,10 @@ struct site_sums {
     uint32_t kind, stack; // indices in the table
     uint32_t thread;      // its number among the counted ones, from 1; otherwise 0
     uint64_t samples;
+    uint64_t lone_samples;     // in runs that saw no other site
     struct estimate seen;      // the sampled objects themselves
     struct estimate estimated; // from the hits in the collector
+    struct estimate untimed;   // the same for runs too quick to time, until their thread is done
     struct estimate inlined;   // from the hits in the inline path, on no particular scale
     // If it takes turns with others in a fixed pattern: one of those sites, as an index plus 1, and
     // how many of its hits showed the pattern.

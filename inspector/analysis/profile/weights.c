@@ -10,6 +10,11 @@ static const double FIRST_HIT_COSTS = 6;
 static const double RESOLUTION = 1.0 / 16;
 // Large objects are seldom quicker than this for long, and one such run would outweigh all others.
 static const double UNBUFFERED_RESOLUTION = 1.0 / 4;
+// Refills that are closer together than this, in hits, cannot be timed well.
+static const double LEAST_TIMED_INTERVAL = 1.5;
+// A first interval is a lull if it is longer than so many hits and so many of the other intervals.
+static const double LULL_HIT_COSTS = 3, LULL_INTERVALS = 4;
+static const double LULL_SMOOTHING = 0.125;
 // How fast the cost of a hit follows what is measured in the target.
 static const double COST_SMOOTHING = 0.25;
 
@@ -59,53 +64,118 @@ static double run_time_ns(const struct hit_run *run, double cost_ns, bool is_of_
     return fmax(first_ns + rest_ns, count * least_ns);
 }
 
-// By how much to multiply a run's hits, if the collector's own counts tell; otherwise -1. A count
-// can fall, when a thread detaches and attaches again.
-static double counted_factor(struct thread_weights *thread, enum allocation_probe probe,
-                             const struct weighed_hit *next)
+// All the runs that begin in one lull see the same hits, however late they begin. So each takes the
+// length of a whole lull, which on average is twice what it saw. 0 if it began in none.
+static double lull_ns(struct thread_weights *thread, const struct hit_run *run)
 {
-    const struct hit_run *run = &thread->runs[probe];
-    if (next && next->has_thread_total && next->thread_total >= run->hits[0].thread_total)
-        return (double)(next->thread_total - run->hits[0].thread_total) /
-               (probe == PROBE_REFILL ? unweighted_bytes(run) : (double)run->count);
-    if (!run->bytes_before || run->bytes_after < run->bytes_before)
-        return -1;
-    double bytes = (double)(run->bytes_after - run->bytes_before);
-    double unbuffered = fmin(thread->unbuffered_bytes, bytes);
-    thread->unbuffered_bytes -= unbuffered;
-    return (bytes - unbuffered) / unweighted_bytes(run);
+    double cost_ns = thread->hit_cost_ns, first_ns = (double)run->hits[0].interval_ns;
+    if (run->count < 2 || first_ns < LULL_HIT_COSTS * cost_ns +
+                                         LULL_INTERVALS * fmax(median_interval_ns(run, cost_ns), 0))
+        return 0;
+    thread->lull_ns +=
+        (2 * first_ns - thread->lull_ns) * (thread->lull_ns > 0 ? LULL_SMOOTHING : 1);
+    return thread->lull_ns;
 }
 
 // A run often begins while its thread waits for a collection, and then its first refill is for
 // whatever comes next, however small. So that hit stands only for itself, if others can do the
 // rest.
 static void add_run_to_sites(struct site_table *table, const struct hit_run *run, double factor,
-                             bool is_of_refills)
+                             bool is_of_refills, bool is_untimed)
 {
     double first = (double)run->hits[0].stands_for, rest = unweighted_bytes(run) - first;
     double first_factor = is_of_refills && rest > 0 ? fmin(factor, 1) : factor;
     double rest_factor = rest > 0 ? factor + (factor - first_factor) * first / rest : 0;
-    for (size_t i = 0; i < run->count; i++)
-        if (run->hits[i].size)
-            estimate_add(&table->sites.items[run->hits[i].site].estimated, one_hit(&run->hits[i]),
-                         i ? rest_factor : first_factor);
+    for (size_t i = 0; i < run->count; i++) {
+        if (!run->hits[i].size)
+            continue;
+        struct site_sums *site = &table->sites.items[run->hits[i].site];
+        estimate_add(is_untimed ? &site->untimed : &site->estimated, one_hit(&run->hits[i]),
+                     i ? rest_factor : first_factor);
+    }
+}
+
+static double timed_factor(const struct hit_run *run, double time_ns)
+{
+    return 1 + (double)run->unseen_ns / time_ns;
+}
+
+// The bytes that follow a slow run may be those of a burst that it did not see. So it stands for
+// what its own rate gives, and the quick runs share the rest of what the readings show.
+static void weigh_read_run(struct thread_weights *thread, const struct hit_run *run, double time_ns)
+{
+    double bytes = (double)(run->bytes_after - run->bytes_before);
+    double unbuffered = fmin(thread->unbuffered_bytes, bytes), unweighted = unweighted_bytes(run);
+    thread->unbuffered_bytes -= unbuffered;
+    bytes -= unbuffered;
+    thread->read_bytes += bytes;
+    double hits_ns = (double)run->count * thread->hit_cost_ns;
+    bool is_untimed = time_ns < LEAST_TIMED_INTERVAL * hits_ns;
+    if (is_untimed) {
+        thread->untimed_bytes += bytes;
+        thread->most_untimed_bytes +=
+            fmax(bytes, unweighted * timed_factor(run, RESOLUTION * hits_ns));
+    } else {
+        bytes = unweighted * timed_factor(run, time_ns);
+        thread->timed_bytes += bytes;
+    }
+    add_run_to_sites(thread->table, run, bytes / unweighted, true, is_untimed);
+}
+
+static void share_read_bytes(const struct thread_weights *thread)
+{
+    double rest = thread->read_bytes - thread->timed_bytes;
+    double untimed = fmin(fmax(rest, thread->untimed_bytes), thread->most_untimed_bytes);
+    double factor = thread->read_bytes / (thread->timed_bytes + untimed);
+    VECTOR_EACH(site, &thread->table->sites) {
+        if (site->thread != thread->number ||
+            thread->table->kinds.items[site->kind].route == ROUTE_UNBUFFERED)
+            continue;
+        if (untimed > 0)
+            estimate_add(&site->estimated, site->untimed, untimed / fmax(thread->untimed_bytes, 1));
+        estimate_add(&site->estimated, site->estimated, factor - 1);
+    }
+}
+
+// By how much to multiply a run's hits for all that the collector counted from the first of them up
+// to `until`, which follows the first `count`. A count can fall, when a thread detaches and
+// attaches again; then, or if there is none, it is -1.
+static double counted_factor(const struct hit_run *run, size_t count, bool is_of_refills,
+                             const struct weighed_hit *until)
+{
+    double seen = 0;
+    for (size_t i = 0; i < count; i++)
+        seen += is_of_refills ? (double)run->hits[i].stands_for : 1;
+    return until && until->has_thread_total && until->thread_total >= run->hits[0].thread_total &&
+                   seen > 0
+               ? (double)(until->thread_total - run->hits[0].thread_total) / seen
+               : -1;
 }
 
 // `next` is the hit after the run, or NULL.
-static void weigh_run(struct thread_weights *thread, enum allocation_probe probe,
+static void weigh_run(struct thread_weights *thread, bool is_of_refills, const struct hit_run *run,
                       const struct weighed_hit *next)
 {
-    const struct hit_run *run = &thread->runs[probe];
     double unweighted = unweighted_bytes(run);
     if (unweighted == 0)
         return;
-    double factor = counted_factor(thread, probe, next);
-    if (factor < 0)
-        factor = 1 + (double)run->unseen_ns /
-                         run_time_ns(run, thread->hit_cost_ns, probe == PROBE_REFILL);
-    if (probe != PROBE_REFILL)
+    double time_ns = run_time_ns(run, thread->hit_cost_ns, is_of_refills);
+    if (is_of_refills)
+        time_ns = fmax(time_ns, lull_ns(thread, run));
+    if (run->bytes_before && run->bytes_after >= run->bytes_before) {
+        weigh_read_run(thread, run, time_ns);
+        return;
+    }
+    double factor = counted_factor(run, run->count, is_of_refills, next);
+    if (factor < 0) {
+        // The collector may have shown only some of the run's allocations.
+        size_t last = run->count - 1;
+        factor = fmax(counted_factor(run, last, is_of_refills, &run->hits[last]), 1) *
+                 timed_factor(run, time_ns);
+    }
+    if (!is_of_refills)
         thread->unbuffered_bytes += unweighted * factor;
-    add_run_to_sites(thread->table, run, factor, probe == PROBE_REFILL);
+    add_run_to_sites(thread->table, run, factor, is_of_refills, false);
 }
 
 // The length of the pattern that the run's sites repeat at least once, or 0.
@@ -165,10 +235,12 @@ static void finish_run(struct thread_weights *thread, enum allocation_probe prob
                        const struct weighed_hit *next)
 {
     struct hit_run *run = &thread->runs[probe];
+    if (period_of(run) == 1 && run->hits[0].size)
+        thread->table->sites.items[run->hits[0].site].lone_samples += run->count;
     if (probe == PROBE_INLINE)
         weigh_inline_run(thread, run);
     else
-        weigh_run(thread, probe, next);
+        weigh_run(thread, probe == PROBE_REFILL, run, next);
     *run = (struct hit_run){.bytes_before = run->bytes_after};
 }
 
@@ -208,4 +280,6 @@ void weights_finish(struct thread_weights *thread)
 {
     for (int probe = 0; probe < ALLOCATION_PROBE_COUNT; probe++)
         finish_run(thread, probe, NULL);
+    if (thread->read_bytes > 0)
+        share_read_bytes(thread);
 }

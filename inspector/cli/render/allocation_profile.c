@@ -114,9 +114,9 @@ static void print_totals(const struct output *output, const struct allocation_pr
 static void show_notes(const struct call *call, const struct allocation_profile *profile)
 {
     emit_array(call->json, "notes");
-    if (profile->has_rough_threads)
-        show_sampling_note(call,
-                           "Shares are rough between fast threads that allocate the same class.");
+    if (profile->has_rough_sites)
+        show_sampling_note(call, "Shares are rough between sites that allocate the same class in "
+                                 "separate bursts or threads.");
     if (profile->has_rough_large_objects)
         show_sampling_note(call,
                            "Most of this is large objects, whose shares and total are rough.");

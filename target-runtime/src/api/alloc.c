@@ -48,7 +48,8 @@ static void *place_in_new_tlab(const struct request *request)
         return NULL;
     tenure_policy_note_allocation(size, TENURE_SPACE_NURSERY);
     tenure_unlock();
-    tenure_buffer_taken(request->descriptor, request->size, mutator->retired_tlab_bytes, size);
+    if (tenure_hook_is_due(&mutator->buffer_pace))
+        tenure_buffer_taken(request->descriptor, request->size, mutator->retired_tlab_bytes, size);
     memset((void *)mutator->api.next, 0, size);
     /* A limit of 0 sends every allocation here to be recorded, at no cost to the inline path. */
     mutator->api.limit = records_allocations() ? 0 : mutator->tlab_end;
@@ -78,9 +79,11 @@ static void *place_in_open_block(const struct request *request)
         return NULL;
     if (request->size > mutator->cursors->left_of_round) {
         tenure_pretenuring_next_round(mutator, request->size);
-        tenure_buffer_taken(request->descriptor, request->size,
-                            mutator->retired_tlab_bytes + (mutator->api.next - mutator->tlab_start),
-                            mutator->cursors->round_size);
+        if (tenure_hook_is_due(&mutator->buffer_pace))
+            tenure_buffer_taken(request->descriptor, request->size,
+                                mutator->retired_tlab_bytes +
+                                    (mutator->api.next - mutator->tlab_start),
+                                mutator->cursors->round_size);
     }
     return place_at_cursor(cursor, request);
 }
@@ -158,7 +161,9 @@ static void *place(const struct request *request)
     }
     tenure_policy_note_allocation(request->size, large ? TENURE_SPACE_LARGE : TENURE_SPACE_MAJOR);
     tenure_unlock();
-    tenure_old_object_placed(request->descriptor, request->size, request->mutator->old_objects++);
+    uint64_t earlier = request->mutator->old_objects++;
+    if (tenure_hook_is_due(&request->mutator->old_object_pace))
+        tenure_old_object_placed(request->descriptor, request->size, earlier);
     return object;
 }
 

@@ -2,7 +2,31 @@
  * length so that no linker folds them into one. */
 #include "target-runtime/src/records/hooks.h"
 
+#include "target-runtime/src/system.h"
+
 #define HOOK __attribute__((noinline, used))
+
+enum {
+    QUICK_NS = 1000000,
+    LONGEST_STREAK = 3,
+    MOST_SKIPPED = 1 << 16,
+};
+
+/* The skip changes slowly and never with the allocation, so each is as likely to be shown. */
+void tenure_hook_pace_advance(struct tenure_hook_pace *pace)
+{
+    uint64_t now_ns = tenure_now_ns();
+    if (now_ns - pace->called_ns >= QUICK_NS) {
+        if (!pace->streak)
+            pace->mean_skip -= (pace->mean_skip + 15) / 16;
+        pace->streak = 0;
+    } else if (++pace->streak >= LONGEST_STREAK && pace->mean_skip < MOST_SKIPPED) {
+        pace->mean_skip += pace->mean_skip / 8 + 1;
+    }
+    pace->called_ns = now_ns;
+    pace->random = pace->random * 1664525 + 1013904223;
+    pace->to_skip = (uint32_t)((2 * (uint64_t)pace->mean_skip + 1) * pace->random >> 32);
+}
 
 HOOK void tenure_buffer_taken(const void *descriptor, uint64_t size, uint64_t thread_bytes,
                               uint64_t buffer_size)
