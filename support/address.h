@@ -43,6 +43,12 @@ static inline uint64_t max_u64(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+// By how much `number` is more than `over`, or else 0.
+static inline uint64_t excess(uint64_t number, uint64_t over)
+{
+    return number > over ? number - over : 0;
+}
+
 static inline struct range range_overlap(struct range a, struct range b)
 {
     return (struct range){max_u64(a.start, b.start), min_u64(a.end, b.end)};

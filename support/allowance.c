@@ -86,7 +86,7 @@ static uint64_t memory_room(const char *directory, const char *limit_file, const
     uint64_t usage = read_number(directory, usage_file, "", 0);
     usage -= min_u64(usage, read_number(directory, "memory.stat", idle_cache_key, 0));
     usage -= min_u64(usage, read_number(directory, "memory.stat", used_cache_key, 0) / 2);
-    return limit - min_u64(limit, usage);
+    return excess(limit, usage);
 }
 
 static uint64_t memory_room_v2(const char *directory)
@@ -111,7 +111,7 @@ static uint64_t memory_room_v1(const char *directory)
 static uint64_t swap_room_v2(const char *directory)
 {
     uint64_t limit = read_number(directory, "memory.swap.max", "", UINT64_MAX);
-    return limit - min_u64(limit, read_number(directory, "memory.swap.current", "", 0));
+    return excess(limit, read_number(directory, "memory.swap.current", "", 0));
 }
 
 // Version 1 limits the sum of memory and swap.
@@ -122,7 +122,7 @@ static uint64_t swap_room_v1(const char *directory)
     uint64_t both =
         memory_room(directory, "memory.memsw.limit_in_bytes", "memory.memsw.usage_in_bytes",
                     "total_inactive_file ", "total_active_file ");
-    return both == UINT64_MAX ? both : both - min_u64(both, memory_room_v1(directory));
+    return both == UINT64_MAX ? both : excess(both, memory_room_v1(directory));
 }
 
 // No quota is written as "max" or as -1, and both read as UINT64_MAX.
@@ -255,7 +255,7 @@ struct memory_use memory_use(void)
     pthread_mutex_lock(&files_lock);
     for (size_t i = 0; i < counted_file_count; i++) {
         uint64_t bytes = bytes_in_file(counted_files[i].fd);
-        use.held += bytes - min_u64(bytes, counted_files[i].bytes_before);
+        use.held += excess(bytes, counted_files[i].bytes_before);
     }
     pthread_mutex_unlock(&files_lock);
     return use;

@@ -77,7 +77,7 @@ static uint64_t check(void)
         memory_give_up(&error);
     }
     // Trimming starts half way, since one fault may map megabytes.
-    uint64_t window = allowance.preferred - min_u64(use.held + untrimmed, allowance.preferred);
+    uint64_t window = excess(allowance.preferred, use.held + untrimmed);
     uint64_t share = min_u64(window - min_u64(window / 2, MOST_HEADROOM), mapped_limit);
     uint64_t most_mapped = untrimmed + max_u64(share, LEAST_TRIMMED);
     if (use.mapped <= most_mapped)

@@ -103,7 +103,7 @@ static uint64_t memory_taken(bool exactly)
     for (struct region *region = regions; region && region < regions + region_count; region++) {
         if (exactly && region->untouched) {
             uint64_t touched = region->size - count_absent(region);
-            region->untouched = region->expected - min_u64(region->expected, touched);
+            region->untouched = excess(region->expected, touched);
         }
         untouched += region->untouched;
     }
@@ -127,13 +127,13 @@ bool pages_fit(uint64_t bytes)
 uint64_t memory_spare(void)
 {
     uint64_t limit = memory_allowance().preferred;
-    return limit - min_u64(limit, memory_taken(true));
+    return excess(limit, memory_taken(true));
 }
 
 uint64_t memory_spare_for_files(void)
 {
     uint64_t limit = memory_allowance().most;
-    return limit - min_u64(limit, memory_use().held + LEAST_WORKING_ROOM);
+    return excess(limit, memory_use().held + LEAST_WORKING_ROOM);
 }
 
 bool memory_refuse(struct error *error)

@@ -118,8 +118,7 @@ void sleepers_finish(struct sleepers *sleepers)
     const uint64_t now[] = {latest_possible_time(sleepers, false),
                             latest_possible_time(sleepers, true)};
     VECTOR_EACH(deadline, &sleepers->deadlines)
-        deadline->wait->milliseconds =
-            deadline->milliseconds - min_u64(deadline->milliseconds, now[deadline->is_wall_time]);
+        deadline->wait->milliseconds = excess(deadline->milliseconds, now[deadline->is_wall_time]);
     vector_free(&sleepers->deadlines);
     map_free(&sleepers->tid_by_inner_tid);
 }

@@ -32,7 +32,7 @@ const char *core_complete_command_line(struct core *core, const char *start)
         return start;
     address_t bottom = top - align_down(min_u64(top - segment->range.start, MOST_SEARCHED), WORD);
     struct bytes stack = bytes_slice(core_bytes_at(core, bottom), 0, top - bottom);
-    for (size_t words = stack.size / WORD, i = words - min_u64(words, 2); i-- > 0;) {
+    for (size_t words = stack.size / WORD, i = excess(words, 2); i-- > 0;) {
         const uint8_t *at = stack.data + i * WORD;
         uint64_t count = load_u64(at), first = load_u64(at + WORD) - bottom;
         if (!count || count >= words - i - 1 || load_u64(at + (count + 1) * WORD) ||

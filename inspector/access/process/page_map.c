@@ -139,6 +139,5 @@ uint64_t process_file_resident_bytes(struct target *target)
         if ((mapping->is_shared || mapping->path) && !mapping_is_of_file(mapping) &&
             nameless < status.shared_memory_bytes)
             nameless += count_present(process, mapping->range).of_files;
-    return status.file_bytes + status.shared_memory_bytes -
-           min_u64(nameless, status.shared_memory_bytes);
+    return status.file_bytes + excess(status.shared_memory_bytes, nameless);
 }

@@ -210,7 +210,7 @@ static void report_hit(void *context, struct perf_sample *sample)
         thread->last_hit_ms = sampling->now_ms;
         sample->hit.probe = i;
         count_burst(probe, sample->hit.time_ns);
-        uint64_t interval_ns = sample->running_ns - min_u64(probe->running_ns, sample->running_ns);
+        uint64_t interval_ns = excess(sample->running_ns, probe->running_ns);
         sampling->listener.hit(sampling->listener.context, &sample->hit, interval_ns);
         probe->running_ns = sample->running_ns;
     }
@@ -230,7 +230,7 @@ static void report_off_time(struct sampled_thread *thread, unsigned index,
     if (sampling->probes[index].functions.count == 1) {
         uint64_t now_ns = perf_ring_thread_time(&thread->ring);
         if (!run->hits_left)
-            unseen_ns = now_ns - min_u64(now_ns, run->began_ns + run->running_ns);
+            unseen_ns = excess(now_ns, run->began_ns + run->running_ns);
         thread->probes[index].began_ns = now_ns;
     }
     sampling->listener.off_time(sampling->listener.context, thread->tid, index, unseen_ns);
@@ -249,7 +249,7 @@ static void begin_rest(struct sampled_thread *thread, double length_ms)
     uint64_t now_ns = perf_ring_thread_time(&thread->ring);
     for (unsigned i = 0; i < thread->sampling->probe_count; i++) {
         struct thread_probe *probe = &thread->probes[i];
-        uint64_t run_ns = max_u64(now_ns - min_u64(now_ns, probe->began_ns), probe->running_ns + 1);
+        uint64_t run_ns = max_u64(excess(now_ns, probe->began_ns), probe->running_ns + 1);
         probe->unseen_ns = probe->hits_left ? 0 : run_ns - probe->running_ns;
         probe->share_of_rest = probe->hits_left ? (double)probe->running_ns / (double)run_ns : 1;
     }

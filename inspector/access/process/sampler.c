@@ -13,6 +13,9 @@
 enum {
     LISTING_INTERVAL_MS = 8,
     THREADS_LISTED_PER_MS = 2, // while their number stays the same
+    // Each thread makes a poll dearer, and each pause of the target longer.
+    THREADS_PER_WAIT = 400,
+    MOST_WAITS = 8,
 };
 
 struct listed_thread {
@@ -191,6 +194,7 @@ static bool await_alarms(struct sampler *sampler, uint64_t wait_ns)
 
 void sampler_wait(struct sampler *sampler, uint64_t wait_ns)
 {
+    wait_ns *= min_u64(1 + sampler->threads.count / THREADS_PER_WAIT, MOST_WAITS);
     uint64_t now_ns = clock_nanoseconds(), end_ns = now_ns + wait_ns;
     while (now_ns < end_ns && await_alarms(sampler, end_ns - now_ns))
         now_ns = clock_nanoseconds();

@@ -109,8 +109,7 @@ void activity_finish(struct decoder *decoder, struct activity_watch *watch)
 {
     if (!watch->start_ns)
         return;
-    clock_sleep(INTERVAL_NANOSECONDS -
-                min_u64(INTERVAL_NANOSECONDS, clock_nanoseconds() - watch->start_ns));
+    clock_sleep(excess(INTERVAL_NANOSECONDS, clock_nanoseconds() - watch->start_ns));
     if (look_again(decoder, watch, true) == 1)
         return;
     // Our own work may have kept its threads from a processor, so that time proves nothing more.

@@ -68,7 +68,7 @@ static bool is_at_work(const struct heap *heap)
 // heap.
 static bool is_working_data(const struct heap *heap, const struct suspect *suspect, uint64_t live)
 {
-    uint64_t repeated = suspect->retained - min_u64(suspect->retained, suspect->of_other_classes);
+    uint64_t repeated = excess(suspect->retained, suspect->of_other_classes);
     if (is_registration(suspect->blame.pattern) || 5 * repeated >= live)
         return false;
     return is_at_work(heap) ||

@@ -76,7 +76,7 @@ bool examine_native_memory(struct diagnosis *diagnosis, struct error *error)
         native_causes_compare(&causes, diagnosis->earlier.kept[FINDING_NATIVE]);
     // Files come and go with the kernel's cache, and must neither raise the alarm nor hide it.
     const struct residency *residency = &causes.heap->residency;
-    uint64_t anonymous = residency->total - min_u64(residency->total, residency->files);
+    uint64_t anonymous = excess(residency->total, residency->files);
     for (struct native_cause *cause = causes.items; cause < causes.items + causes.count; cause++) {
         if (cause->resident >= LEAST_NATIVE_CAUSE && is_finding(diagnosis, cause, anonymous))
             diagnosis_add(diagnosis, FINDING_NATIVE, cause, sizeof *cause);

@@ -224,21 +224,6 @@ void packer_move(struct packer *packer, size_t index)
     packer->start = packer->end = index;
 }
 
-// Where the numbers from `index` to the end of its group go.
-static uint64_t *begin_part(struct packer *packer, size_t index)
-{
-    if (index != packer->end)
-        packer_move(packer, index);
-    return packer->values + index % PACKED_GROUP;
-}
-
-static void end_part(struct packer *packer, size_t end)
-{
-    packer->end = end;
-    if (end % PACKED_GROUP == 0)
-        packer_move(packer, end);
-}
-
 void packer_put_many(struct packer *packer, size_t index, const uint32_t *values, size_t count)
 {
     struct packed_group *groups = packer->packing->array->groups;
@@ -248,10 +233,10 @@ void packer_put_many(struct packer *packer, size_t index, const uint32_t *values
             groups[index / PACKED_GROUP] = pack_small(packer, values);
             continue;
         }
-        uint64_t *waiting = begin_part(packer, index);
+        uint64_t *waiting = packer_begin_part(packer, index);
         for (size_t i = 0; i < length; i++)
             waiting[i] = values[i];
-        end_part(packer, index + length);
+        packer_end_part(packer, index + length);
     }
 }
 
@@ -264,10 +249,10 @@ void packer_fill(struct packer *packer, struct range indices, uint64_t value)
             groups[index / PACKED_GROUP] = (struct packed_group){NO_DIFFERENCES, 0, value};
             continue;
         }
-        uint64_t *waiting = begin_part(packer, index);
+        uint64_t *waiting = packer_begin_part(packer, index);
         for (size_t i = 0; i < end - index; i++)
             waiting[i] = value;
-        end_part(packer, end);
+        packer_end_part(packer, end);
     }
 }
 

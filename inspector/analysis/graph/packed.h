@@ -69,14 +69,25 @@ bool packers_finish(struct packer *packers, struct error *error);
 // Stores what waits, and goes on from `index`.
 void packer_move(struct packer *packer, size_t index);
 
-static inline void packer_put(struct packer *packer, size_t index, uint64_t value)
+// Where the numbers from `index` to the end of its group go.
+static inline uint64_t *packer_begin_part(struct packer *packer, size_t index)
 {
     if (__builtin_expect(index != packer->end, 0))
         packer_move(packer, index);
-    packer->values[index % PACKED_GROUP] = value;
-    packer->end = index + 1;
-    if (__builtin_expect((index + 1) % PACKED_GROUP == 0, 0))
-        packer_move(packer, index + 1);
+    return packer->values + index % PACKED_GROUP;
+}
+
+static inline void packer_end_part(struct packer *packer, size_t end)
+{
+    packer->end = end;
+    if (__builtin_expect(end % PACKED_GROUP == 0, 0))
+        packer_move(packer, end);
+}
+
+static inline void packer_put(struct packer *packer, size_t index, uint64_t value)
+{
+    *packer_begin_part(packer, index) = value;
+    packer_end_part(packer, index + 1);
 }
 
 void packer_put_many(struct packer *packer, size_t index, const uint32_t *values, size_t count);

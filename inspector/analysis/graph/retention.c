@@ -113,8 +113,7 @@ static preorder_list rank(const struct retention *retention, const preorder_t *p
         for (size_t i = 0; i < count; i++) {
             preorder_t position = positions ? positions[i] : i + 1;
             size_t bucket =
-                buckets - 1 -
-                min_u64(retained_bytes(retention, position) / OBJECT_ALIGNMENT, buckets - 1);
+                excess(buckets - 1, retained_bytes(retention, position) / OBJECT_ALIGNMENT);
             if (pass == 0)
                 starts[bucket + 1]++;
             else

@@ -126,7 +126,7 @@ uint64_t native_growth(struct heap *later, struct heap *earlier)
 {
     const struct residency *now = residency_measure(later), *before = residency_measure(earlier);
     uint64_t has = residency_native_like(now, before);
-    return has - min_u64(has, residency_native_like(before, now));
+    return excess(has, residency_native_like(before, now));
 }
 
 void native_causes_compare(struct native_causes *causes, const struct native_causes *earlier)
@@ -144,8 +144,8 @@ void native_causes_compare(struct native_causes *causes, const struct native_cau
         const struct native_cause *old = map_get_pointer(&by_key, cause_key(cause));
         old = old ? old : &NONE;
         cause->is_compared = true;
-        cause->grown = min_u64(cause->resident - min_u64(cause->resident, old->resident), most);
-        cause->grown_count = cause->owner.count - min_u64(cause->owner.count, old->owner.count);
+        cause->grown = min_u64(excess(cause->resident, old->resident), most);
+        cause->grown_count = excess(cause->owner.count, old->owner.count);
         cause->managed_growth = (int64_t)(residency_managed(residency_measure(causes->heap)) -
                                           residency_managed(residency_measure(earlier->heap)));
         if ((cause->kind == CAUSE_UNOWNED || cause->kind == CAUSE_ENGINE) && cause->grown &&

@@ -263,7 +263,7 @@ static bool survey_blocks(struct survey *survey, struct heap_bytes *heap_bytes,
     // What was not walked must not pass for free.
     uint64_t unused = survey->blocks->totals.free;
     survey->kinds[USE_FREE] =
-        (struct native_tally){0, unused, min_u64(resident - min_u64(resident, used), unused)};
+        (struct native_tally){0, unused, min_u64(excess(resident, used), unused)};
     vector_free(&reached);
     free(survey->marks);
     return true;

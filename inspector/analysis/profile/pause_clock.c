@@ -45,7 +45,7 @@ static bool advance(struct pause_clock *clock, struct pause_times now, struct pa
     if (now.ended_ns == latest.ended_ns)
         return false;
     uint64_t pauses = max_u64(pauses_between(settled, now), 1);
-    uint64_t collections = now.collections - min_u64(settled.collections, now.collections);
+    uint64_t collections = excess(now.collections, settled.collections);
     clock->missed_lately = min_u64(collections, pauses - clock->began_in_pause);
     // The total grows once a pause has stopped the world, and only then does it collect.
     if (pause_is_under_way(now) && now.suspended_ns != latest.suspended_ns)

@@ -73,11 +73,6 @@ static struct reading take_reading(const struct pause_watch *watch)
     return reading;
 }
 
-static uint64_t excess(uint64_t number, uint64_t over)
-{
-    return number - min_u64(number, over);
-}
-
 static void catch_up(struct pause_watch *watch, uint64_t collections)
 {
     watch->missed += excess(collections, watch->counted + watch->doubt);

@@ -272,8 +272,7 @@ static void on_end(void *context, const struct followed_thread *followed)
         spent.queued_ns = 0;
     profiler->profile.queued_ns += spent.queued_ns;
     // To the program, the queue at the end of a wait is a part of that wait.
-    spent.queued_ns = min_u64(spent.queued_ns,
-                              followed->awake_ns - min_u64(followed->awake_ns, spent.processor_ns));
+    spent.queued_ns = min_u64(spent.queued_ns, excess(followed->awake_ns, spent.processor_ns));
     add_spent(&profiler->accounted, spent);
     if (spent.processor_ns >= BRIEF_NS) {
         divide_running_time(profiler, running, spent);
@@ -283,8 +282,7 @@ static void on_end(void *context, const struct followed_thread *followed)
             count_samples(&profiler->brief, count->stack, count->samples);
     }
     uint64_t ns = spent.processor_ns + spent.queued_ns;
-    ns += divide(profiler, &thread->tallies[THREAD_ASLEEP],
-                 spent.elapsed_ns - min_u64(ns, spent.elapsed_ns));
+    ns += divide(profiler, &thread->tallies[THREAD_ASLEEP], excess(spent.elapsed_ns, ns));
     add_thread_row(profiler, followed, ns);
     for (size_t i = 0; i < THREAD_STATE_COUNT; i++)
         counts_free(&thread->tallies[i]);
@@ -299,10 +297,8 @@ static void add_brief_threads(struct time_profiler *profiler)
 {
     struct time_profile *profile = &profiler->profile;
     struct time_spent whole = profile->summary.spent, seen = profiler->accounted;
-    struct time_spent rest = {.processor_ns = whole.processor_ns -
-                                              min_u64(whole.processor_ns, seen.processor_ns)};
-    rest.kernel_ns =
-        min_u64(rest.processor_ns, whole.kernel_ns - min_u64(whole.kernel_ns, seen.kernel_ns));
+    struct time_spent rest = {.processor_ns = excess(whole.processor_ns, seen.processor_ns)};
+    rest.kernel_ns = min_u64(rest.processor_ns, excess(whole.kernel_ns, seen.kernel_ns));
     // The two counts are not taken at the same instant.
     if (rest.processor_ns >= BRIEF_NS) {
         add_spent(&profiler->brief_spent, rest);

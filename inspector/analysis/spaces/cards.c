@@ -50,8 +50,7 @@ static void visit_card(struct walk *walk, const struct card *card, struct card_c
     list_objects(walk, range, &contents->objects);
     for (size_t i = 0; i < contents->objects.count; i++) {
         struct object *object = &contents->objects.items[i];
-        struct range offsets = {range.start - min_u64(range.start, object->address),
-                                range.end - object->address};
+        struct range offsets = {excess(range.start, object->address), range.end - object->address};
         if (!layout_has_references(&object->type->layout) ||
             !heap_bytes_load_part(walk->heap_bytes, object, offsets) || !visit)
             continue;

@@ -92,7 +92,7 @@ uint64_t residency_managed(const struct residency *residency)
 
 uint64_t residency_native(const struct residency *residency)
 {
-    return residency->total - min_u64(residency->total, accounted_for(residency));
+    return excess(residency->total, accounted_for(residency));
 }
 
 uint64_t residency_native_like(const struct residency *residency, const struct residency *other)

@@ -32,7 +32,7 @@ static int read_file(sqlite3_file *base, void *buffer, int amount, sqlite3_int64
 {
     const struct store_file *file = (struct store_file *)base;
     uint64_t start = (uint64_t)offset, wanted = (uint64_t)amount;
-    uint64_t present = min_u64(wanted, file->size - min_u64(file->size, start));
+    uint64_t present = min_u64(wanted, excess(file->size, start));
     for (uint64_t done = 0, size; done < present; done += size) {
         uint64_t at = start + done;
         size = min_u64(present - done, CHUNK_SIZE - at % CHUNK_SIZE);

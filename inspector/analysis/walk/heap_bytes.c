@@ -266,7 +266,7 @@ const uint8_t *heap_bytes_large_header(struct heap_bytes *heap_bytes, size_t ind
 static void release_large_before(struct heap_bytes *heap_bytes, size_t end)
 {
     const uint8_t *start = NULL, *stop = NULL;
-    for (size_t i = end - min_u64(end, LARGE_RELEASED_TOGETHER); i < end; i++) {
+    for (size_t i = excess(end, LARGE_RELEASED_TOGETHER); i < end; i++) {
         struct large_object object = heap_bytes->heap->large.items[i];
         const uint8_t *view = target_view(heap_bytes->target, object.address, object.size);
         start = view && (!start || view < start) ? view : start;

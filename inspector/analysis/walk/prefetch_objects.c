@@ -86,7 +86,7 @@ void prefetch_types(struct heap *heap)
     for (size_t sample = 0; sample < count && !progress_is_cancelled(); sample += stride) {
         if (learn_from(walk, SPACE_MAJOR, sample) < TYPES_WORTH_A_BLOCK)
             continue;
-        size_t first = max_u64(unread, sample - min_u64(sample, stride));
+        size_t first = max_u64(unread, excess(sample, stride));
         unread = min_u64(sample + stride, count);
         for (size_t block = first; block < unread; block++)
             learn_from(walk, SPACE_MAJOR, block);

@@ -122,8 +122,7 @@ void object_visit_weak_references_in(const struct heap *heap, const struct objec
 {
     // An ephemeron may start one word before the range.
     struct special_cursor cursor = {
-        .object = object,
-        .offsets = {offsets.start - min_u64(offsets.start, sizeof(uint64_t)), offsets.end}};
+        .object = object, .offsets = {excess(offsets.start, sizeof(uint64_t)), offsets.end}};
     while (special_next(&cursor)) {
         bool is_strong = cursor.kind == SPECIAL_TAGGED || cursor.kind == SPECIAL_CONSERVATIVE;
         unsigned words = cursor.kind == SPECIAL_EPHEMERON ? 2 : !is_strong;

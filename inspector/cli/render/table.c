@@ -26,8 +26,7 @@ static void write_line(const struct table *table, const char *cell, enum style s
     text_buffer line = {0};
     for (size_t column = 0; column < MAX_COLUMNS && cell[0]; column++) {
         size_t length = strcspn(cell, "\t");
-        int padding =
-            table->widths[column] - min_u64(table->widths[column], text_width(cell, length));
+        int padding = excess(table->widths[column], text_width(cell, length));
         bool is_right = table->is_right_aligned[column];
         text_format(&line, "%*s%.*s%*s", is_right ? padding : 0, "", (int)length, cell,
                     (is_right ? 0 : padding) + 2, "");

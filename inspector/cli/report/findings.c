@@ -60,7 +60,7 @@ static size_t add_stacks(json_t *stacks, const struct worded_finding *words)
     VECTOR_EACH(thread, &words->threads)
         if (map_add(&seen, stack_hash(*thread)) && seen.count <= STACKS_SHOWN)
             json_array_append_new(stacks, report_thread_stack(*thread));
-    size_t left_out = seen.count - min_u64(seen.count, STACKS_SHOWN);
+    size_t left_out = excess(seen.count, STACKS_SHOWN);
     map_free(&seen);
     return left_out;
 }

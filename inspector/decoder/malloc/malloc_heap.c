@@ -195,7 +195,7 @@ static bool walk(struct reader *reader, const struct arenas *arenas, range_list 
     search_mappings(&walker, arenas, foreign);
     free(walker.bytes);
     heap->totals.arenas = arenas->count;
-    heap->totals.used = arenas->system_bytes - min_u64(arenas->system_bytes, heap->totals.free);
+    heap->totals.used = excess(arenas->system_bytes, heap->totals.free);
     if (!is_whole)
         heap->damage = "part of malloc's heap could not be read: it is damaged, or a thread was "
                        "changing it";

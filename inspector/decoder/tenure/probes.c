@@ -159,8 +159,7 @@ static bool read_allocation(struct allocation_reader *reader, const struct probe
     allocation->route = hit->probe == PROBE_REFILL ? ROUTE_NURSERY : ROUTE_UNBUFFERED;
     // A TLAB is longer by the tail that the object did not fit, which is half its size on average.
     uint64_t buffer_size = hit->probe == PROBE_REFILL ? probe_argument(arch, hit, 3) : 0;
-    allocation->stands_for =
-        max_u64(allocation->size, buffer_size - min_u64(buffer_size, allocation->size / 2));
+    allocation->stands_for = max_u64(allocation->size, excess(buffer_size, allocation->size / 2));
     if (allocation->type)
         read_frames(reader, hit, allocation);
     return allocation->type && allocation->size;
