@@ -3,7 +3,7 @@
 #include "support/sort.h"
 
 enum {
-    MEMBERS_TIMED_PER_MS = 3,
+    MEMBERS_TIMED_PER_MS = 1,
     LONGEST_SLEEP_MS = 1000, // a round may fall between two pauses
     // Idle threads cost little where they run for less than one part in this many, together.
     CHEAP_PARTS = 50,

@@ -12,10 +12,10 @@
 
 enum {
     LISTING_INTERVAL_MS = 8,
-    THREADS_LISTED_PER_MS = 2, // while their number stays the same
+    THREADS_LISTED_PER_MS = 1, // while their number stays the same
     // Each thread makes a poll dearer, and each pause of the target longer.
-    THREADS_PER_WAIT = 400,
-    MOST_WAITS = 8,
+    WAIT_PER_THREAD_NS = 25000,
+    LONGEST_EXTRA_WAIT_NS = 100000000,
 };
 
 struct listed_thread {
@@ -192,9 +192,14 @@ static bool await_alarms(struct sampler *sampler, uint64_t wait_ns)
     return has_rung;
 }
 
+uint64_t sampler_extra_wait_ns(const struct sampler *sampler)
+{
+    return min_u64(excess(sampler->threads.count, SMALLEST_CROWD) * WAIT_PER_THREAD_NS,
+                   LONGEST_EXTRA_WAIT_NS);
+}
+
 void sampler_wait(struct sampler *sampler, uint64_t wait_ns)
 {
-    wait_ns *= min_u64(1 + sampler->threads.count / THREADS_PER_WAIT, MOST_WAITS);
     uint64_t now_ns = clock_nanoseconds(), end_ns = now_ns + wait_ns;
     while (now_ns < end_ns && await_alarms(sampler, end_ns - now_ns))
         now_ns = clock_nanoseconds();

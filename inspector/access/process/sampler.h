@@ -40,8 +40,9 @@ struct sampler *sampler_start(struct target *target, const struct sampler_probe 
 // To be called every few milliseconds: reports the hits, gives out new ones, and finds new threads.
 // False if the target has exited or runs another program.
 bool sampler_poll(struct sampler *sampler, struct error *error);
-// For the time between polls, which it stretches if there are many threads. `wait_ns` is less than
-// a tenth of a second. A signal ends it early.
+// How much further apart polls should be, for the number of threads.
+uint64_t sampler_extra_wait_ns(const struct sampler *sampler);
+// For the time between polls, which is less than a second. A signal ends it early.
 void sampler_wait(struct sampler *sampler, uint64_t wait_ns);
 // Reports what is left. False, with the cause, if some thread that started later was not sampled.
 bool sampler_stop(struct sampler *sampler, struct error *error);

@@ -225,7 +225,9 @@ struct allocation_profile profiler_run(struct profiler *profiler, uint64_t span_
         is_last = progress_is_cancelled();
         uint64_t wait_ns =
             SHORTEST_POLL_NS + nrand48(random) % (LONGEST_POLL_NS - SHORTEST_POLL_NS);
-        sampler_wait(profiler->sampler, needs_quick_poll ? wait_ns / QUICK_POLLS : wait_ns);
+        sampler_wait(profiler->sampler, needs_quick_poll
+                                            ? wait_ns / QUICK_POLLS
+                                            : wait_ns + sampler_extra_wait_ns(profiler->sampler));
         uint64_t step_ns = clock_nanoseconds() - profiler->started_ns - profile.sampled_ns;
         profile.sampled_ns += step_ns;
         absent_ns += step_ns > LONGEST_ABSENCE_NS ? step_ns : 0;

@@ -16,6 +16,9 @@ static const double LEAST_REFILL_SHARE = 0.5;
 // missed, if any have come and gone.
 static const double MOST_LARGE_FACTOR = 3;
 
+// A site that was left with nothing would get nothing from the survey either.
+static const double MOST_DEDUCTED = 0.99;
+
 static const double RARE_SHARE = 0.001;
 static const double NOTABLE_SHARE = 0.01;
 static const double LARGE_SHARE = 0.05;
@@ -100,12 +103,12 @@ static void scale_to_survey(struct site_table *table)
     free(sums);
 }
 
-// The bytes in the nursery of each counted thread, by its number. Entry 0 is their sum.
-static double *sum_counted_threads(const struct site_table *table)
+// The bytes on one route of each counted thread, by its number. Entry 0 is their sum.
+static double *sum_counted_threads(const struct site_table *table, enum allocation_route route)
 {
     double *bytes = memory_new(table->counted_threads + 1, sizeof *bytes);
     VECTOR_EACH(site, &table->sites) {
-        if (!site->thread || table->kinds.items[site->kind].route != ROUTE_NURSERY)
+        if (!site->thread || table->kinds.items[site->kind].route != route)
             continue;
         bytes[site->thread] += site->estimated.bytes;
         bytes[0] += site->estimated.bytes;
@@ -113,14 +116,30 @@ static double *sum_counted_threads(const struct site_table *table)
     return bytes;
 }
 
+// A thread's count takes in its large objects, and so far all of it has gone to the small ones.
+static void deduct_large_objects(struct site_table *table)
+{
+    double *small = sum_counted_threads(table, ROUTE_NURSERY);
+    double *large = sum_counted_threads(table, ROUTE_UNBUFFERED);
+    VECTOR_EACH(site, &table->sites) {
+        uint32_t thread = site->thread;
+        if (thread && table->kinds.items[site->kind].route == ROUTE_NURSERY && small[thread] > 0)
+            estimate_add(&site->estimated, site->estimated,
+                         -fmin(large[thread] / small[thread], MOST_DEDUCTED));
+    }
+    free(small);
+    free(large);
+}
+
 // When the nursery fills several times between two looks, the survey sees too much of slow threads.
 // It still gives the mix within each thread, but the threads' own counts divide the bytes among
 // them.
 static void scale_to_survey_and_counts(struct site_table *table)
 {
-    double *counted = sum_counted_threads(table);
+    deduct_large_objects(table);
+    double *counted = sum_counted_threads(table, ROUTE_NURSERY);
     scale_to_survey(table);
-    double *surveyed = sum_counted_threads(table);
+    double *surveyed = sum_counted_threads(table, ROUTE_NURSERY);
     VECTOR_EACH(site, &table->sites) {
         uint32_t thread = site->thread;
         if (thread && table->kinds.items[site->kind].route == ROUTE_NURSERY &&

@@ -48,7 +48,7 @@ static const struct heap_type *type_of_header(struct heap *heap, uint64_t word, 
 {
     const struct object_format *format = &heap->objects;
     address_t key = word & format->type_mask;
-    if (*misses >= MAX_FALSE_HEADERS || key <= UINT16_MAX)
+    if (*misses >= MAX_FALSE_HEADERS || key <= UINT16_MAX || key >= ADDRESS_LIMIT)
         return NULL;
     if (word & format->forwarded_bit) {
         key = reader_word(heap->decoder->reader, key) & format->type_mask;

@@ -105,9 +105,7 @@ static double timed_factor(const struct hit_run *run, double time_ns)
 static void weigh_read_run(struct thread_weights *thread, const struct hit_run *run, double time_ns)
 {
     double bytes = (double)(run->bytes_after - run->bytes_before);
-    double unbuffered = fmin(thread->unbuffered_bytes, bytes), unweighted = unweighted_bytes(run);
-    thread->unbuffered_bytes -= unbuffered;
-    bytes -= unbuffered;
+    double unweighted = unweighted_bytes(run);
     thread->read_bytes += bytes;
     double hits_ns = (double)run->count * thread->hit_cost_ns;
     bool is_untimed = time_ns < LEAST_TIMED_INTERVAL * hits_ns;
@@ -173,8 +171,6 @@ static void weigh_run(struct thread_weights *thread, bool is_of_refills, const s
         factor = fmax(counted_factor(run, last, is_of_refills, &run->hits[last]), 1) *
                  timed_factor(run, time_ns);
     }
-    if (!is_of_refills)
-        thread->unbuffered_bytes += unweighted * factor;
     add_run_to_sites(thread->table, run, factor, is_of_refills, false);
 }
 

@@ -32,8 +32,7 @@ struct thread_weights {
     address_t in_stack;
     uint64_t first_hit_ns;
     double hit_cost_ns;
-    double lull_ns;          // how long it usually works without allocating, when it does
-    double unbuffered_bytes; // estimated, and not yet taken off a reading of all its bytes
+    double lull_ns; // how long it usually works without allocating, when it does
     // Over the runs for which there were readings: all the bytes, those given to runs that could be
     // timed, those that followed the others, and the most that the others could stand for.
     double read_bytes, timed_bytes, untimed_bytes, most_untimed_bytes;
