@@ -5,6 +5,7 @@
 
 enum {
     CALLBACK_STAGE = 2,
+    PREFETCHED_EDGES = 16, // of each node
     MAX_CHOOSY_STEPS = 64, // since a path that is refused is climbed again
 };
 
@@ -145,6 +146,22 @@ static bool has_more_to_expand(const struct ownership *ownership)
            ownership->rest.first < ownership->rest.end;
 }
 
+static void prefetch_batch(const struct ownership *ownership, const node_t *nodes,
+                           const struct batched_node *batch, size_t listed)
+{
+    const node_t *targets = ownership->graph->digraph.targets;
+    node_t sources[NODE_BATCH] = {0};
+    for (size_t i = 0; i < listed; i++)
+        sources[i] = nodes[batch[i].place];
+    packed_prefetch(&ownership->graph->types, sources, listed);
+    for (size_t i = 0; i < listed; i++) {
+        struct edges edges = batch[i].edges;
+        for (size_t edge = edges.first; edge < min_u64(edges.end, edges.first + PREFETCHED_EDGES);
+             edge++)
+            __builtin_prefetch(&ownership->paths->is_reached[targets[edge] / 64]);
+    }
+}
+
 // Follows a bounded number of the nodes that wait, and stops at one with very many edges.
 static void expand_nodes(struct ownership *ownership)
 {
@@ -157,9 +174,10 @@ static void expand_nodes(struct ownership *ownership)
         const node_t *nodes = paths.order + next;
         size_t count = min_u64(paths.reached - next, NODE_BATCH);
         struct batched_node batch[NODE_BATCH];
-        for (const struct batched_node *each = batch,
-                                       *end = batch + digraph_batch(&digraph, nodes, count, batch);
-             each < end; each++) {
+        size_t listed = digraph_batch(&digraph, nodes, count, batch);
+        if (packed_are_scattered(nodes, count))
+            prefetch_batch(ownership, nodes, batch, listed);
+        for (const struct batched_node *each = batch; each < batch + listed; each++) {
             unsigned delay = ownership->delays[packed_in_runs_at(&types, nodes[each->place])];
             if (delay & DELAY_ALL) {
                 vector_push(&ownership->callbacks, nodes[each->place]);
@@ -182,10 +200,8 @@ static void expand_nodes(struct ownership *ownership)
     *ownership->paths = paths;
 }
 
-// Goes on a little way, so that the caller can stop early.
-static bool expand(struct ownership *ownership, struct error *error)
+static void expand(struct ownership *ownership)
 {
-    node_t before = ownership->expanded;
     struct edges *rest = &ownership->rest;
     struct edges part = {rest->first, min_u64(rest->end, (uint64_t)rest->first + PROGRESS_STEP)};
     rest->first = part.end;
@@ -196,14 +212,16 @@ static bool expand(struct ownership *ownership, struct error *error)
     } else {
         expand_nodes(ownership);
     }
-    return progress_advance(ownership->expanded - before, error);
 }
 
 static bool expand_all(struct ownership *ownership, struct error *error)
 {
     bool succeeded = true;
-    while (succeeded && has_more_to_expand(ownership))
-        succeeded = expand(ownership, error);
+    while (succeeded && has_more_to_expand(ownership)) {
+        node_t before = ownership->expanded;
+        expand(ownership);
+        succeeded = progress_advance(ownership->expanded - before, error);
+    }
     return succeeded;
 }
 
@@ -253,29 +271,37 @@ bool ownership_prefer(struct ownership *ownership, const struct shortest_paths *
     return succeeded;
 }
 
+bool ownership_step(struct ownership *ownership)
+{
+    if (has_more_to_expand(ownership)) {
+        expand(ownership);
+    } else if (ownership->callbacks.count && ownership->stage > CALLBACK_STAGE) {
+        VECTOR_EACH(callback, &ownership->callbacks)
+            follow(ownership, *callback);
+        ownership->callbacks.count = 0;
+    } else if (ownership->stage < COUNT_OF(STAGE_ENDS)) {
+        start_stage(ownership);
+    } else if (ownership->words.count) {
+        VECTOR_EACH(edge, &ownership->words)
+            shortest_paths_add(ownership->paths, ownership->graph->digraph.targets[*edge],
+                               WAY_EDGE + *edge);
+        ownership->words.count = 0;
+    } else {
+        return false;
+    }
+    return true;
+}
+
 static bool search(struct ownership *ownership, node_t wanted, struct error *error)
 {
     struct shortest_paths *paths = ownership->paths;
     bool succeeded = true;
     progress_begin("tracing from the roots", paths->node_count);
-    while (succeeded && (wanted == NO_NODE || !shortest_paths_reach(paths, wanted))) {
-        if (has_more_to_expand(ownership)) {
-            succeeded = expand(ownership, error);
-        } else if (ownership->callbacks.count && ownership->stage > CALLBACK_STAGE) {
-            VECTOR_EACH(callback, &ownership->callbacks)
-                follow(ownership, *callback);
-            ownership->callbacks.count = 0;
-        } else if (ownership->stage < COUNT_OF(STAGE_ENDS)) {
-            start_stage(ownership);
-        } else if (ownership->words.count) {
-            VECTOR_EACH(edge, &ownership->words)
-                shortest_paths_add(paths, ownership->graph->digraph.targets[*edge],
-                                   WAY_EDGE + *edge);
-            ownership->words.count = 0;
-        } else {
-            break;
-        }
-    }
+    for (node_t shown = 0;
+         succeeded && (wanted == NO_NODE || !shortest_paths_reach(paths, wanted)) &&
+         ownership_step(ownership);
+         shown = ownership->expanded)
+        succeeded = progress_advance(ownership->expanded - shown, error);
     progress_end();
     return succeeded;
 }

@@ -26,6 +26,8 @@ struct ownership {
 struct ownership *ownership_create(const struct graph *graph, struct error *error);
 void ownership_destroy(struct ownership *ownership);
 
+// Goes on with the search a little way, and shows no progress. False once it has ended.
+bool ownership_step(struct ownership *ownership);
 // Goes on with the search until `wanted` has an owner, or to its end for NO_NODE.
 bool ownership_extend(struct ownership *ownership, node_t wanted, struct error *error);
 

@@ -2,6 +2,21 @@
 
 #include "support/parallel.h"
 
+enum {
+    SAMPLES = 512,
+    SAMPLE_EDGES = 32,
+    // One large hash table is enough to send a search all over the heap.
+    LEAST_SCATTERED = SAMPLES / 100,
+};
+
+bool digraph_is_scattered(const struct digraph *graph)
+{
+    size_t step = digraph_edge_count(graph) / SAMPLES, scattered = 0;
+    for (size_t i = 0; step >= SAMPLE_EDGES && i < SAMPLES; i++)
+        scattered += packed_are_scattered(graph->targets + i * step, SAMPLE_EDGES);
+    return scattered >= LEAST_SCATTERED;
+}
+
 static void list_piece(const struct digraph graph, struct packer *packer, size_t piece)
 {
     struct range edges = piece_range(piece, digraph_edge_count(&graph));

@@ -67,10 +67,12 @@ struct batched_node {
 };
 
 // Lists those of at most NODE_BATCH nodes that have edges, and returns their number. In a scattered
-// heap each is a cache miss or two, and only a loop as tight as this has many under way at once.
+// heap each is a few cache misses, which overlap here.
 static inline size_t digraph_batch(const struct digraph *graph, const node_t *nodes, size_t count,
                                    struct batched_node batch[NODE_BATCH])
 {
+    if (packed_are_scattered(nodes, count))
+        packed_prefetch(&graph->first_edge, nodes, count);
     size_t listed = 0;
     for (size_t place = 0; place < count; place++) {
         struct edges edges = digraph_edges(graph, nodes[place]);
@@ -92,6 +94,9 @@ static inline edge_t digraph_edge_count(const struct digraph *graph)
 {
     return digraph_first_edge(graph, graph->node_count);
 }
+
+// Whether a search is likely to spend its time waiting for memory.
+bool digraph_is_scattered(const struct digraph *graph);
 
 // Before a loop that asks for the sources of many edges, which then need no search.
 bool digraph_list_sources(const struct digraph *graph, struct error *error);

@@ -7,6 +7,7 @@
 // Vertices are numbered in that order; vertex 0 is the root of all roots.
 #include "inspector/analysis/graph/dominators.h"
 
+#include "inspector/analysis/graph/look_ahead.h"
 #include "inspector/analysis/walk/object.h"
 #include "support/parallel.h"
 
@@ -127,8 +128,14 @@ static ALWAYS_INLINE bool descend_from(struct search *search, node_t root, struc
         if (at.edge == at.end)
             at = *--top;
         edge_t edge = at.edge++;
-        if (at.edge % PROGRESS_STEP == 0 && !progress_advance(PROGRESS_STEP, error))
-            return false;
+        if (edge % EDGES_AHEAD == 0) {
+            if (edge % PROGRESS_STEP == 0 && !progress_advance(PROGRESS_STEP, error))
+                return false;
+            if (at.end - edge >= EDGES_AHEAD &&
+                packed_are_scattered(graph->targets + edge, EDGES_AHEAD))
+                look_ahead(search->solver.tree->graph, &search->solver.tree->shared,
+                           search->vertices, edge);
+        }
         node_t node = graph->targets[edge];
         if (node_is_lone_leaf(&search->shared, node)) {
             uint8_t *run = &search->runs[search->solver.count - 1];

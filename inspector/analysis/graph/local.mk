@@ -5,6 +5,8 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/graph/graph.c inspector/analysis/graph/graph.h \
 	inspector/analysis/graph/graph_build.c \
 	inspector/analysis/graph/graph_roots.c inspector/analysis/graph/graph_roots.h \
+	inspector/analysis/graph/look_ahead.c \
+	inspector/analysis/graph/look_ahead.h \
 	inspector/analysis/graph/neighbourhood.c inspector/analysis/graph/neighbourhood.h \
 	inspector/analysis/graph/numbering.c inspector/analysis/graph/numbering.h \
 	inspector/analysis/graph/outline.c inspector/analysis/graph/outline.h \

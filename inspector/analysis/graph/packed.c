@@ -11,6 +11,7 @@ enum {
     // A number is read and written as a whole word, which may reach past its group.
     MOST_GROUP_BYTES = PACKED_GROUP * sizeof(uint64_t),
     WIDEST = 7,
+    SCATTER_SAMPLE = 24,
     // The width of a group that is partly written. `base` then counts its numbers, and they are
     // whole words in an allocation of their own.
     PARTIAL = -1,
@@ -45,6 +46,31 @@ void packed_gather(const struct packed *array, const uint32_t *indices, size_t c
     else
         for (size_t i = 0; i < count; i++)
             values[i] = packed_at(&local, indices[i]);
+}
+
+void packed_prefetch(const struct packed *array, const uint32_t *indices, size_t count)
+{
+    const struct packed_group *groups = array->groups;
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(&groups[indices[i] / PACKED_GROUP]);
+    for (size_t i = 0; i < count; i++) {
+        const struct packed_group *group = &groups[indices[i] / PACKED_GROUP];
+        __builtin_prefetch(group->differences + (size_t)(indices[i] % PACKED_GROUP) * group->width);
+    }
+}
+
+bool packed_are_scattered(const uint32_t *indices, size_t count)
+{
+    if (count < SCATTER_SAMPLE)
+        return false;
+    uint64_t seen = 0;
+    size_t repeats = 0;
+    for (size_t i = count - SCATTER_SAMPLE; i < count; i++) {
+        uint64_t bit = UINT64_C(1) << (indices[i] / PACKED_GROUP * UINT32_C(0x9e3779b1) >> 26);
+        repeats += (seen & bit) != 0;
+        seen |= bit;
+    }
+    return repeats < SCATTER_SAMPLE * 2 / 3;
 }
 
 void packed_unpack(struct packed_group group, uint64_t values[restrict PACKED_GROUP])

@@ -44,6 +44,11 @@ static inline uint64_t packed_in_runs_at(const struct packed *array, size_t inde
 // The numbers at `count` indices. Its cache misses overlap, as those of a longer loop would not.
 void packed_gather(const struct packed *array, const uint32_t *indices, size_t count,
                    uint64_t *values);
+// Starts to bring those numbers into the cache. Unlike a loop that uses them, it has no branch that
+// waits for a miss, so many are under way at once.
+void packed_prefetch(const struct packed *array, const uint32_t *indices, size_t count);
+// Whether that is likely to pay: false if the indices are few, or make a few runs.
+bool packed_are_scattered(const uint32_t *indices, size_t count);
 void packed_unpack(struct packed_group group, uint64_t values[PACKED_GROUP]);
 
 // In the first `count` numbers, which ascend from 0, the index of the last that is at most `value`.

@@ -9,7 +9,7 @@ static void sum_up(const struct retention *retention, const preorder_list *subtr
     VECTOR_EACH(top, subtrees)
         tally_add(&set->freed, (struct tally){retention_end(retention, *top) - *top,
                                               retained_bytes(retention, *top)});
-    set->classes = retention_by_class_under(retention, subtrees);
+    set->classes = retention_by_class_under(retention, subtrees, true);
 }
 
 struct retained_set retained_set_of_node(const struct retention *retention, node_t node)

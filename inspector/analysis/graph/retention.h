@@ -97,9 +97,9 @@ struct children retention_children(const struct retention *retention, preorder_t
 // class is not counted twice. Most bytes first. These are lower bounds: what only several objects
 // keep alive together lies under none of them. See retained_set.h for the exact figure.
 class_tally_list retention_by_class(const struct retention *retention);
-// The same for some subtrees, which are ascending and apart.
+// The same for some subtrees, which are ascending and apart, with or without their tops.
 class_tally_list retention_by_class_under(const struct retention *retention,
-                                          const preorder_list *tops);
+                                          const preorder_list *tops, bool counts_tops);
 // For each class, the objects in such subtrees and their own sizes, with or without the tops.
 class_tally_list retention_contents(const struct retention *retention, const preorder_list *tops,
                                     bool counts_tops);

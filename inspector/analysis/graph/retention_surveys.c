@@ -185,7 +185,7 @@ static void tally_retained(const struct survey *survey, struct slice *slice)
     struct range part;
     for (const preorder_t *top = NULL; next_subtree(survey, slice, &top, &part);) {
         // The ancestors of the first position are counted by earlier slices.
-        for (preorder_t above = max_u64(*top, 1);
+        for (preorder_t above = *top + (!survey->counts_tops || !*top);
              part.start < part.end &&
              (above = next_ancestor(survey->retention, above, part.start)) < part.start;
              above++) {
@@ -211,14 +211,15 @@ static void tally_retained(const struct survey *survey, struct slice *slice)
 }
 
 class_tally_list retention_by_class_under(const struct retention *retention,
-                                          const preorder_list *tops)
+                                          const preorder_list *tops, bool counts_tops)
 {
-    return survey_classes((struct survey){retention, tally_retained, tops, .counts_tops = true});
+    return survey_classes(
+        (struct survey){retention, tally_retained, tops, .counts_tops = counts_tops});
 }
 
 class_tally_list retention_by_class(const struct retention *retention)
 {
-    return retention_by_class_under(retention, &(preorder_list){&(preorder_t){0}, 1, 0});
+    return retention_by_class_under(retention, &(preorder_list){&(preorder_t){0}, 1, 0}, true);
 }
 
 static void tally_contents(const struct survey *survey, struct slice *slice)

@@ -77,10 +77,9 @@ static void join_piece(void *context, unsigned worker, size_t piece)
             twice |= counting->twice[i] | (counting->once[i] & once);
             once |= counting->once[i];
         }
-        counting->shared->bits[word] = twice;
-        counting->shared->lone_leaves[word] =
-            once & ~twice & ~nodes_with_edges(counting->graph, word);
-        lone_leaves += count_bits(counting->shared->lone_leaves[word]);
+        uint64_t lone = once & ~twice & ~nodes_with_edges(counting->graph, word);
+        counting->shared->words[word] = (struct shared_word){twice, .lone_leaves = lone};
+        lone_leaves += count_bits(lone);
         targets += count_bits(once);
     }
     counting->lone_leaves += lone_leaves;
@@ -92,11 +91,9 @@ bool shared_nodes_find(struct shared_nodes *shared, const struct digraph *graph,
 {
     size_t words = align_up(graph->node_count, 64) / 64,
            slices = min_u64(parallel_workers(), MAX_SLICES);
-    *shared =
-        (struct shared_nodes){.bits = memory_new(words, sizeof *shared->bits),
-                              .lone_leaves = memory_new(words, sizeof *shared->lone_leaves),
-                              .first_numbers = memory_new(words, sizeof *shared->first_numbers)};
-    uint64_t *seen = pages_new_touched(2 * slices * words, sizeof *seen, error);
+    *shared = (struct shared_nodes){.words = pages_new(words, sizeof *shared->words, error)};
+    uint64_t *seen =
+        shared->words ? pages_new_touched(2 * slices * words, sizeof *seen, error) : NULL;
     if (!seen)
         return false;
     struct counting counting = {graph, shared, slices, words, seen, .twice = seen + slices * words};
@@ -108,15 +105,13 @@ bool shared_nodes_find(struct shared_nodes *shared, const struct digraph *graph,
     shared->lone_leaf_count = counting.lone_leaves;
     shared->target_count = counting.targets;
     for (size_t word = 0; word < words; word++) {
-        shared->first_numbers[word] = shared->numbers;
-        shared->numbers += shared->bits[word] ? 64 : 0;
+        shared->words[word].first_number = shared->numbers;
+        shared->numbers += shared->words[word].shared ? 64 : 0;
     }
     return succeeded;
 }
 
 void shared_nodes_free(struct shared_nodes *shared)
 {
-    free(shared->bits);
-    free(shared->lone_leaves);
-    free(shared->first_numbers);
+    free(shared->words);
 }

@@ -5,11 +5,16 @@
 
 #include "inspector/analysis/graph/digraph.h"
 
+// Of 64 nodes, and together so that one cache miss brings all.
+struct shared_word {
+    uint64_t shared, lone_leaves; // a bit for each
+    node_t first_number;          // each word that has any shared node takes 64
+};
+
 struct shared_nodes {
     size_t numbers;                       // how many shared_node_number may give
     size_t lone_leaf_count, target_count; // the second of the nodes that some edge leads to
-    uint64_t *bits, *lone_leaves;         // a bit for each node
-    node_t *first_numbers;                // by word of `bits`; each word that has any set takes 64
+    struct shared_word *words;
 };
 
 // Call shared_nodes_free even if this fails.
@@ -19,18 +24,18 @@ void shared_nodes_free(struct shared_nodes *shared);
 
 static inline bool node_is_shared(const struct shared_nodes *shared, node_t node)
 {
-    return shared->bits[node / 64] >> (node % 64) & 1;
+    return shared->words[node / 64].shared >> (node % 64) & 1;
 }
 
 static inline bool node_is_lone_leaf(const struct shared_nodes *shared, node_t node)
 {
-    return shared->lone_leaves[node / 64] >> (node % 64) & 1;
+    return shared->words[node / 64].lone_leaves >> (node % 64) & 1;
 }
 
 // Below `numbers`, and different for each shared node.
 static inline node_t shared_node_number(const struct shared_nodes *shared, node_t node)
 {
-    return shared->first_numbers[node / 64] + node % 64;
+    return shared->words[node / 64].first_number + node % 64;
 }
 
 #endif

@@ -3,6 +3,11 @@
 #include "support/pages.h"
 
 #include <malloc.h>
+#include <stdatomic.h>
+
+enum {
+    MOST_SEARCH_BYTES = 64 // for each reference, of the two searches together
+};
 
 void inspection_drop_graph(struct inspection *inspection)
 {
@@ -116,6 +121,44 @@ const struct retention *inspection_retention(struct inspection *inspection, stru
     if (!inspection->retention && inspection_graph(inspection, error))
         inspection->retention = retention_build(inspection->graph, error);
     return inspection->retention;
+}
+
+struct both_searches {
+    struct inspection *inspection;
+    struct error *error;
+    atomic_bool has_dominators;
+};
+
+static void search_one_way(void *context, unsigned worker, size_t index)
+{
+    (void)worker;
+    struct both_searches *both = context;
+    struct inspection *inspection = both->inspection;
+    if (index == 0) {
+        inspection_retention(inspection, both->error);
+        both->has_dominators = true;
+        return;
+    }
+    while (!both->has_dominators && ownership_step(inspection->ownership))
+        continue;
+    if (!both->has_dominators)
+        digraph_list_sources(&inspection->graph->digraph, NULL);
+}
+
+// Each search keeps one core busy. Side by side they take more memory, and the owners may turn out
+// not to be needed, so that is done only where they are slow.
+bool inspection_prepare_blame(struct inspection *inspection, struct error *error)
+{
+    const struct graph *graph = inspection_graph(inspection, error);
+    if (!graph)
+        return false;
+    if (inspection->retention || !digraph_is_scattered(&graph->digraph) ||
+        !pages_fit(MOST_SEARCH_BYTES * (uint64_t)digraph_edge_count(&graph->digraph)))
+        return inspection_retention(inspection, error) && inspection_ownership(inspection, error);
+    return inspection_ownership(inspection, error) &&
+           parallel_for(2, search_one_way, &(struct both_searches){inspection, error, false},
+                        error) &&
+           inspection->retention;
 }
 
 const struct assembly_owners *inspection_assembly_owners(struct inspection *inspection,

@@ -40,6 +40,8 @@ const struct shortest_paths *inspection_shortest_paths(struct inspection *inspec
                                                        struct error *error);
 const struct inverse *inspection_inverse(struct inspection *inspection, struct error *error);
 const struct retention *inspection_retention(struct inspection *inspection, struct error *error);
+// Sets `retention`, and `ownership`, whose search may have gone any part of its way.
+bool inspection_prepare_blame(struct inspection *inspection, struct error *error);
 const struct assembly_owners *inspection_assembly_owners(struct inspection *inspection,
                                                          struct error *error);
 // Empty if the heap lacks PART_NATIVE. If a process was not asked for that, malloc's blocks are

@@ -20,59 +20,62 @@ struct search {
     struct suspect *suspect;
 };
 
-struct candidate {
-    struct tally tally; // bytes are retained ones, with nothing counted twice
-    preorder_t counted_until;
-    preorder_t example;
-};
-
-// A lambda's class says where it was written, but a class with a name says more.
-static uint64_t score(const struct search *search, const struct candidate *candidate)
+// The first object of the class under `top`, or 0.
+static preorder_t first_of_class(const struct retention *retention, preorder_t top,
+                                 const char *name)
 {
-    bool is_generated = type_is_generated(retention_type(search->retention, candidate->example));
-    return candidate->tally.bytes / (is_generated ? 8 : 1);
+    const char *const *names = retention->graph->heap->classes.names;
+    for (preorder_t position = top + 1, end = retention_end(retention, top); position < end;
+         position++)
+        if (names[retention_type(retention, position)->class_index] == name)
+            return position;
+    return 0;
 }
 
-// Looks under `owner` first for the example, so that one path can lead through both.
-static preorder_t find_users_class(const struct search *search, preorder_t owner)
+// Of the program's own classes under the members, the one that retains the most; or one with no
+// name.
+static struct class_tally find_users_class(const struct search *search)
 {
-    const struct retention *retention = search->retention;
     struct heap *heap = search->heap;
-    bool *is_users = memory_new(heap->types.count, sizeof *is_users);
-    for (size_t i = 0; i < heap->types.count; i++)
-        is_users[i] = heap->types.items[i]->layout.shape == SHAPE_PLAIN &&
-                      type_is_users(heap, heap->types.items[i]);
-    struct candidate *by_class = memory_new(heap->classes.count, sizeof *by_class), best = {0};
-    VECTOR_EACH(member, &search->cluster->members) {
-        for (preorder_t position = *member + 1; position < retention_end(retention, *member);
-             position++) {
-            const struct heap_type *type = retention_type(retention, position);
-            if (!is_users[type->index])
-                continue;
-            struct candidate *candidate = &by_class[type->class_index];
-            if (!candidate->example || (*member == owner && candidate->example < owner))
-                candidate->example = position;
-            candidate->tally.count++;
-            if (position >= candidate->counted_until) {
-                candidate->tally.bytes += retained_bytes(retention, position);
-                candidate->counted_until = retention_end(retention, position);
-            }
+    struct map types = {0}; // by their class's name
+    for (size_t i = 0; i < heap->types.count; i++) {
+        struct heap_type *type = heap->types.items[i];
+        if (type->layout.shape == SHAPE_PLAIN && type_is_users(heap, type))
+            map_put_pointer(&types, (uintptr_t)heap->classes.names[type->class_index], type);
+    }
+    class_tally_list classes =
+        retention_by_class_under(search->retention, &search->cluster->members, false);
+    struct class_tally best = {0};
+    uint64_t best_score = 0;
+    VECTOR_EACH(class, &classes) {
+        const struct heap_type *type = map_get_pointer(&types, (uintptr_t) class->name);
+        // A few stray objects explain nothing: they must be heavy, or about as many as the members.
+        if (!type || class->tally.count < 2 ||
+            (4 * class->tally.bytes < search->cluster->retained &&
+             MEMBERS_PER_ITEM * class->tally.count < search->suspect->objects))
+            continue;
+        // A lambda's class says where it was written, but a class with a name says more.
+        uint64_t score = class->tally.bytes / (type_is_generated(type) ? 8 : 1);
+        if (score > best_score) {
+            best = *class;
+            best_score = score;
         }
     }
-    // A few stray objects explain nothing: they must be heavy, or about as many as the members.
-    for (struct candidate *candidate = by_class; candidate < by_class + heap->classes.count;
-         candidate++)
-        if (candidate->tally.count > 1 &&
-            (4 * candidate->tally.bytes >= search->cluster->retained ||
-             MEMBERS_PER_ITEM * candidate->tally.count >= search->suspect->objects) &&
-            (!best.example || score(search, candidate) > score(search, &best)))
-            best = *candidate;
-    if (best.example)
-        search->suspect->users_class =
-            (struct class_tally){retention_type(retention, best.example)->name, best.tally};
-    free(by_class);
-    free(is_users);
-    return best.example;
+    vector_free(&classes);
+    map_free(&types);
+    return best;
+}
+
+// An object of the suspect's `users_class`, or 0. It is under `owner` if it can be, so that one
+// path leads through both.
+static preorder_t find_example(const struct search *search, preorder_t owner)
+{
+    const char *name = search->suspect->users_class.name;
+    preorder_t example = name ? first_of_class(search->retention, owner, name) : 0;
+    VECTOR_EACH(member, &search->cluster->members)
+        if (name && !example)
+            example = first_of_class(search->retention, *member, name);
+    return example;
 }
 
 // The member that is nearest to its root, of those whose shape of path retains the most.
@@ -265,8 +268,9 @@ static bool fill_suspect(const struct search *search, struct error *error)
     struct heap_type *type = retention_type(retention, member);
     suspect->node = retention_node(retention, member);
     const char *maker = count_contents(search);
-    bool needs_explaining = !type_is_users(search->heap, type) || type_is_generated(type);
-    preorder_t example = needs_explaining ? find_users_class(search, member) : 0;
+    if (!type_is_users(search->heap, type) || type_is_generated(type))
+        suspect->users_class = find_users_class(search);
+    preorder_t example = find_example(search, member);
 
     bool succeeded = is_group ? blame_group(search, &tree, member, example, error)
                               : blame_object(search, member, example, error);
@@ -406,9 +410,8 @@ static void merge_parts(struct inspection *inspection, cluster_list *clusters,
             continue;
         count_contents(&search);
         // Its path leads to an object of that class, so only the figures may change.
-        struct class_tally users = whole->users_class;
-        find_users_class(&search, 0);
-        if (whole->users_class.name != users.name)
+        struct class_tally users = find_users_class(&search);
+        if (users.name == whole->users_class.name)
             whole->users_class = users;
     }
 }
@@ -416,11 +419,9 @@ static void merge_parts(struct inspection *inspection, cluster_list *clusters,
 bool suspects_find(struct inspection *inspection, suspect_list *suspects, struct error *error)
 {
     *suspects = (suspect_list){0};
-    // In this order, the search's arrays and the dominators' scratch are never there together.
-    const struct retention *retention = inspection_retention(inspection, error);
-    struct ownership *ownership = retention ? inspection_ownership(inspection, error) : NULL;
     cluster_list clusters = {0};
-    bool succeeded = ownership && clusters_find(retention, ownership, &clusters, error);
+    bool succeeded = inspection_prepare_blame(inspection, error) &&
+                     clusters_find(inspection->retention, inspection->ownership, &clusters, error);
     for (size_t i = 0; succeeded && i < clusters.count; i++) {
         vector_push(suspects, (struct suspect){0});
         succeeded = describe_cluster(inspection, &clusters.items[i], &suspects->items[i], error);
