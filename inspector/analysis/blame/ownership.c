@@ -157,8 +157,10 @@ static void prefetch_batch(const struct ownership *ownership, const node_t *node
     for (size_t i = 0; i < listed; i++) {
         struct edges edges = batch[i].edges;
         for (size_t edge = edges.first; edge < min_u64(edges.end, edges.first + PREFETCHED_EDGES);
-             edge++)
+             edge++) {
             __builtin_prefetch(&ownership->paths->is_reached[targets[edge] / 64]);
+            __builtin_prefetch(&ownership->paths->ways[targets[edge]], 1);
+        }
     }
 }
 

@@ -10,7 +10,10 @@ enum {
     WASTED_SHARE = 5, // of the live heap: one part in this many
     DUPLICATES_WEIGHED = 10000,
     SAMPLES = 2048,
-    LEAST_SAMPLES = SAMPLES / WASTED_SHARE / 2,
+    // Four standard deviations below the least that a finding gives: all of the share for strings,
+    // and half of it for a collection, which may have two arrays.
+    LEAST_TEXTS = 335,
+    LEAST_SPARSE = 150,
     LEAST_REPEATS = 16,
 };
 
@@ -34,22 +37,25 @@ static bool may_be_sparse(const struct retention *retention, struct values *valu
     return length && is_blank(values, array, length / 2) && is_blank(values, array, length - 1);
 }
 
-// The search for waste costs as much as all the rest, so evenly spaced bytes of the live heap are
-// looked at first. Returns the kinds that may be enough for a finding.
+// The search for waste costs as much as all the rest, so a byte of each equal part of the live heap
+// is looked at first. Returns the kinds that may be enough for a finding.
 static unsigned sample_waste(const struct retention *retention)
 {
     struct values *values = values_create(retention->graph->heap_bytes);
-    struct map strings = {0};
+    // A finding is about one class of collection, and so about one class of array.
+    struct map strings = {0}, sparse_by_class = {0};
     uint64_t step = retained_bytes(retention, 0) / SAMPLES, texts = 0, repeats = 0, sparse = 0;
+    unsigned short random[3] = {0};
     for (uint64_t i = 0, previous = 0; i < SAMPLES; i++) {
-        preorder_t place = retention_position_of_byte(retention, i * step);
+        preorder_t place = retention_position_of_byte(
+            retention, i * step + (uint64_t)(erand48(random) * (double)step));
         struct object object = graph_object(retention->graph, retention_node(retention, place));
         struct value value = value_of_object(values, &object);
         if (!object.bytes)
             continue;
         texts += value_has_shape(value, SHAPE_STRING);
-        if (value_has_shape(value, SHAPE_ARRAY))
-            sparse += may_be_sparse(retention, values, place, value);
+        if (value_has_shape(value, SHAPE_ARRAY) && may_be_sparse(retention, values, place, value))
+            sparse = max_u64(sparse, ++*map_at(&sparse_by_class, object.type->class_index));
         else if (value_has_shape(value, SHAPE_STRING) && object.space != SPACE_LARGE &&
                  place != previous)
             repeats += !map_add(&strings,
@@ -58,9 +64,10 @@ static unsigned sample_waste(const struct retention *retention)
         previous = place;
     }
     map_free(&strings);
+    map_free(&sparse_by_class);
     values_destroy(values);
-    return (repeats >= LEAST_REPEATS && texts >= LEAST_SAMPLES ? WASTE_SMALL_STRINGS : 0) |
-           (sparse >= LEAST_SAMPLES ? WASTE_SPARSE : 0);
+    return (repeats >= LEAST_REPEATS && texts >= LEAST_TEXTS ? WASTE_SMALL_STRINGS : 0) |
+           (sparse >= LEAST_SPARSE ? WASTE_SPARSE : 0);
 }
 
 static void add_if_large(struct diagnosis *diagnosis, struct waste_culprit culprit, uint64_t live)
@@ -96,7 +103,8 @@ bool examine_waste(struct diagnosis *diagnosis, struct error *error)
     const struct retention *retention = diagnosis->inspection->retention;
     if (retained_bytes(retention, 0) < LEAST_WASTED)
         return true;
-    struct waste waste = {DUPLICATES_WEIGHED, .kinds = sample_waste(retention)};
+    struct waste waste = {DUPLICATES_WEIGHED, .kinds = sample_waste(retention),
+                          .least_duplicate_bytes = retained_bytes(retention, 0) / WASTED_SHARE};
     bool succeeded = !waste.kinds || waste_find(diagnosis->inspection, &waste, error);
     VECTOR_EACH(sparse, &waste.sparse)
         if (sparse->holder)

@@ -26,6 +26,12 @@ static inline struct range piece_range(size_t piece, size_t count)
     return (struct range){piece * PROGRESS_STEP, min_u64((piece + 1) * PROGRESS_STEP, count)};
 }
 
+// `bits` has one for each node.
+static inline bool node_is_among(const uint64_t *bits, node_t node)
+{
+    return bits[node / 64] >> (node % 64) & 1;
+}
+
 struct digraph {
     node_t node_count;
     struct packed first_edge; // by node, and one more, which ends the last

@@ -381,7 +381,7 @@ struct leaves {
     edge_t edge;
 };
 
-// In two passes, so that the edges are in the cache by the second.
+// In passes, so that each finds in the cache what the one before asked for.
 void dominator_tree_finish(const struct dominator_tree *solved, preorder_t first,
                            uint64_t descendants[TREE_SECTION])
 {
@@ -390,6 +390,7 @@ void dominator_tree_finish(const struct dominator_tree *solved, preorder_t first
     struct section_start start = tree.section_starts[first / TREE_SECTION];
     node_t *nodes = tree.nodes + first;
     struct leaves lists[TREE_SECTION], *list_end = lists;
+    node_t owners[TREE_SECTION] = {0}; // of each list whose edge is yet to be looked up
     memset(descendants, 0, TREE_SECTION * sizeof *descendants);
     ptrdiff_t count = min_u64(tree.count - first, TREE_SECTION);
     for (ptrdiff_t at = (ptrdiff_t)start.position - first; at < count;) {
@@ -404,11 +405,18 @@ void dominator_tree_finish(const struct dominator_tree *solved, preorder_t first
             at++;
             continue;
         }
-        edge_t edge = run & HEAD_IS_LEAF ? head : digraph_first_edge(&graph, head);
-        __builtin_prefetch(&graph.targets[edge]);
+        owners[list_end - lists] = run & HEAD_IS_LEAF ? 0 : head;
         *list_end++ =
-            (struct leaves){at + !(run & HEAD_IS_LEAF), min_u64(at + run_length(run), count), edge};
+            (struct leaves){at + !(run & HEAD_IS_LEAF), min_u64(at + run_length(run), count),
+                            run & HEAD_IS_LEAF ? head : NO_EDGE};
         at += run_length(run);
+    }
+    if (packed_are_scattered(owners, list_end - lists))
+        packed_prefetch(&graph.first_edge, owners, list_end - lists);
+    for (struct leaves *leaves = lists; leaves < list_end; leaves++) {
+        if (leaves->edge == NO_EDGE)
+            leaves->edge = digraph_first_edge(&graph, owners[leaves - lists]);
+        __builtin_prefetch(&graph.targets[leaves->edge]);
     }
     for (const struct leaves *leaves = lists; leaves < list_end; leaves++) {
         const node_t *target = graph.targets + leaves->edge;

@@ -44,10 +44,11 @@ bool retained_set_of_types(const struct retention *retention, const bool *matche
         return false;
     // With an object goes all that lies under it, so what is freed is whole subtrees.
     preorder_list subtrees = {0};
+    struct type_window types = {0};
     for (preorder_t position = 1, freed_until = 0, covered_until = 0; position < retention->count;
          position++) {
         node_t node = retention_node(retention, position);
-        bool is_match = matches[graph_type_index(retention->graph, node)];
+        bool is_match = matches[type_index_at(retention, &types, position)];
         if (position >= freed_until && !node_survives(survivors, node)) {
             vector_push(&subtrees, position);
             freed_until = retention_end(retention, position);

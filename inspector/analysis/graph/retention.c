@@ -63,6 +63,48 @@ static bool weigh(struct retention *retention, const struct dominator_tree *tree
     return succeeded;
 }
 
+void type_window_move(struct type_window *window, const struct retention *retention,
+                      size_t position)
+{
+    size_t first = align_down(position, TYPE_WINDOW);
+    window->end = min_u64(first + TYPE_WINDOW, retention->count);
+    if (retention->types.groups)
+        for (size_t at = first; at < window->end; at += PACKED_GROUP)
+            packed_unpack(retention->types.groups[at / PACKED_GROUP], window->types + (at - first));
+    else
+        packed_gather(&retention->graph->types, retention->nodes + first, window->end - first,
+                      window->types);
+}
+
+struct type_listing {
+    const struct retention *retention;
+    struct packer *packers;
+};
+
+static void list_types_of_piece(void *context, unsigned worker, size_t piece)
+{
+    const struct type_listing *listing = context;
+    struct range positions = piece_range(piece, listing->retention->count);
+    struct type_window window = {0};
+    for (size_t first = positions.start; first < positions.end; first = window.end) {
+        type_window_move(&window, listing->retention, first);
+        for (size_t at = first; at < window.end; at += PACKED_GROUP)
+            packer_put_group(&listing->packers[worker], at, window.types + (at - first));
+    }
+}
+
+// Several surveys go through the types, and each look-up in a scattered graph misses the cache.
+static bool list_types(struct retention *retention, struct error *error)
+{
+    struct packed types;
+    struct type_listing listing = {retention, packers_create(&types, retention->count)};
+    bool succeeded =
+        parallel_for(piece_count(retention->count), list_types_of_piece, &listing, error);
+    succeeded &= packers_finish(listing.packers, error);
+    retention->types = types;
+    return succeeded;
+}
+
 struct retention *retention_build(const struct graph *graph, struct error *error)
 {
     struct dominator_tree tree;
@@ -72,7 +114,7 @@ struct retention *retention_build(const struct graph *graph, struct error *error
     succeeded = succeeded && weigh(retention, &tree, error);
     tree.nodes = NULL;
     dominator_tree_deinit(&tree);
-    if (succeeded)
+    if (succeeded && (!digraph_is_scattered(&graph->digraph) || list_types(retention, error)))
         return retention;
     retention_destroy(retention);
     return NULL;
@@ -84,6 +126,7 @@ void retention_destroy(struct retention *retention)
         return;
     free(retention->nodes);
     free(retention->reaches);
+    packed_free(&retention->types);
     packed_free(&retention->descendants);
     packed_free(&retention->bytes_before);
     free(retention);

@@ -12,6 +12,7 @@ struct retention {
     node_t *nodes;              // by position; nothing at position 0
     struct packed descendants;  // by position, how many
     struct packed bytes_before; // by position and one more, in units of OBJECT_ALIGNMENT
+    struct packed types;        // by position; empty unless the graph is scattered
     preorder_t
         *reaches; // by piece of the positions, the furthest end of a subtree that starts there
 };
@@ -71,6 +72,28 @@ static ALWAYS_INLINE struct subtree subtree_at(const struct retention *retention
                          : packed_at(&retention->bytes_before, position + count);
     return (struct subtree){position + count,
                             (after - window->bytes_before[place]) * OBJECT_ALIGNMENT};
+}
+
+enum {
+    TYPE_WINDOW = 8 * PACKED_GROUP
+};
+
+// The same for the types of several groups. Zero-initialise.
+struct type_window {
+    size_t end;
+    uint64_t types[TYPE_WINDOW];
+};
+
+void type_window_move(struct type_window *window, const struct retention *retention,
+                      size_t position);
+
+// In heap.types.
+static ALWAYS_INLINE uint32_t type_index_at(const struct retention *retention,
+                                            struct type_window *window, size_t position)
+{
+    if (__builtin_expect(position >= window->end, 0))
+        type_window_move(window, retention, position);
+    return window->types[position % TYPE_WINDOW];
 }
 
 static inline struct heap_type *retention_type(const struct retention *retention,

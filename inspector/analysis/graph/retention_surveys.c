@@ -2,8 +2,7 @@
 #include "inspector/analysis/graph/retention.h"
 
 enum {
-    MAX_SLICES = 8,
-    TYPE_BATCH = 256
+    MAX_SLICES = 8
 };
 
 struct slice {
@@ -105,7 +104,7 @@ static preorder_t first_child_in(const struct survey *survey, const struct slice
 static void survey_children(const struct survey *survey, struct slice *slice)
 {
     const struct retention *retention = survey->retention;
-    const struct packed types = retention->graph->types;
+    struct type_window types = {0};
     struct tally *by_type = start_tallies(survey, slice);
     preorder_list *top = &slice->top;
     struct subtree_window window = {0};
@@ -113,7 +112,7 @@ static void survey_children(const struct survey *survey, struct slice *slice)
     for (size_t child = first_child_in(survey, slice), end = slice->positions.end; child < end;
          count++) {
         struct subtree subtree = subtree_at(retention, &window, child);
-        tally_add(&by_type[packed_in_runs_at(&types, retention->nodes[child])],
+        tally_add(&by_type[type_index_at(retention, &types, child)],
                   (struct tally){1, subtree.bytes});
         if (subtree.bytes > bar) {
             vector_push(top, child);
@@ -164,15 +163,6 @@ static inline bool next_subtree(const struct survey *survey, const struct slice 
     return true;
 }
 
-// The types of some positions from `first` on; returns how many.
-static inline size_t gather_types(const struct retention *retention, size_t first, size_t end,
-                                  uint64_t types[TYPE_BATCH])
-{
-    size_t count = min_u64(end - first, TYPE_BATCH);
-    packed_gather(&retention->graph->types, retention->nodes + first, count, types);
-    return count;
-}
-
 static void tally_retained(const struct survey *survey, struct slice *slice)
 {
     const struct retention retention = *survey->retention;
@@ -182,6 +172,7 @@ static void tally_retained(const struct survey *survey, struct slice *slice)
     preorder_t *counted_until =
         memory_new(retention.graph->heap->classes.count, sizeof *counted_until);
     struct subtree_window window = {0};
+    struct type_window types = {0};
     struct range part;
     for (const preorder_t *top = NULL; next_subtree(survey, slice, &top, &part);) {
         // The ancestors of the first position are counted by earlier slices.
@@ -192,18 +183,14 @@ static void tally_retained(const struct survey *survey, struct slice *slice)
             preorder_t *until = &counted_until[retention_type(&retention, above)->class_index];
             *until = max_u64(*until, retention_end(&retention, above));
         }
-        uint64_t types[TYPE_BATCH];
-        for (size_t first = part.start, count; first < part.end; first += count) {
-            count = gather_types(&retention, first, part.end, types);
-            for (size_t position = first; position < first + count; position++) {
-                uint32_t type = types[position - first];
-                preorder_t *until = &counted_until[type_table[type]->class_index];
-                by_type[type].count++;
-                if (position >= *until) {
-                    struct subtree subtree = subtree_at(&retention, &window, position);
-                    *until = subtree.end;
-                    by_type[type].bytes += subtree.bytes;
-                }
+        for (size_t position = part.start; position < part.end; position++) {
+            uint32_t type = type_index_at(&retention, &types, position);
+            preorder_t *until = &counted_until[type_table[type]->class_index];
+            by_type[type].count++;
+            if (position >= *until) {
+                struct subtree subtree = subtree_at(&retention, &window, position);
+                *until = subtree.end;
+                by_type[type].bytes += subtree.bytes;
             }
         }
     }
@@ -228,20 +215,20 @@ static void tally_contents(const struct survey *survey, struct slice *slice)
     struct tally *by_type = start_tallies(survey, slice);
     struct range part;
     // Of one group of positions, which many small subtrees may share.
-    uint64_t types[PACKED_GROUP], before[PACKED_GROUP + 1];
+    struct type_window window = {0};
+    uint64_t before[PACKED_GROUP + 1];
     size_t first = 0, end = 0;
     for (const preorder_t *top = NULL; next_subtree(survey, slice, &top, &part);) {
         while (part.start < part.end) {
             if (part.start >= end) {
                 first = align_down(part.start, PACKED_GROUP);
                 end = min_u64(first + PACKED_GROUP, retention.count);
-                packed_gather(&retention.graph->types, retention.nodes + first, end - first, types);
                 packed_unpack(retention.bytes_before.groups[first / PACKED_GROUP], before);
                 before[end - first] = packed_at(&retention.bytes_before, end);
             }
             for (size_t i = part.start - first, stop = min_u64(part.end, end) - first; i < stop;
                  i++)
-                tally_add(&by_type[types[i]],
+                tally_add(&by_type[type_index_at(&retention, &window, first + i)],
                           (struct tally){1, (before[i + 1] - before[i]) * OBJECT_ALIGNMENT});
             part.start = end;
         }

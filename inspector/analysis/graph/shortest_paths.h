@@ -38,7 +38,7 @@ void shortest_paths_destroy(struct shortest_paths *shortest_paths);
 
 static inline bool shortest_paths_reach(const struct shortest_paths *shortest_paths, node_t node)
 {
-    return shortest_paths->is_reached[node / 64] >> (node % 64) & 1;
+    return node_is_among(shortest_paths->is_reached, node);
 }
 
 // Does nothing if the node was reached before.

@@ -4,7 +4,7 @@
 
 struct marking {
     const struct graph *graph;
-    const bool *is_removed; // may be NULL
+    const uint64_t *removed; // a bit for each node; may be NULL
     bool ends_with_tables, has_value_edges;
     uint64_t *marks;
     node_t *queue;
@@ -23,7 +23,7 @@ static inline void set_bit(uint64_t *bits, node_t node)
 static inline void mark(struct marking *marking, node_t node)
 {
     if (node_survives(marking->marks, node) ||
-        (marking->is_removed && marking->is_removed[graph_type_index(marking->graph, node)]))
+        (marking->removed && node_is_among(marking->removed, node)))
         return;
     set_bit(marking->marks, node);
     marking->queue[marking->queued++] = node;
@@ -78,7 +78,7 @@ static bool spread(struct marking *marking, struct error *error)
              i < listed; i++)
             follow(marking, batch[i].edges);
         for (size_t end = next + count; next < end; next++)
-            if (entries->count && node_survives(marking->awaited, marking->queue[next]))
+            if (entries->count && node_is_among(marking->awaited, marking->queue[next]))
                 wake_waiting(marking, marking->queue[next]);
         while (marking->ends_with_tables &&
                node_survives(marking->marks, entries->items[settled].table))
@@ -129,8 +129,16 @@ uint64_t *survivors_without_stacks(const struct graph *graph, struct error *erro
 uint64_t *survivors_without_types(const struct graph *graph, const bool *is_removed,
                                   struct error *error)
 {
-    return mark_from_roots((struct marking){graph, .is_removed = is_removed},
-                           graph->digraph.roots.count, error);
+    uint64_t *removed = NULL;
+    if (is_removed) {
+        removed = memory_new(graph->digraph.node_count / 64 + 1, sizeof *removed);
+        NODE_OF_TYPES_EACH(node, graph, is_removed)
+            set_bit(removed, node);
+    }
+    uint64_t *marks = mark_from_roots((struct marking){graph, .removed = removed},
+                                      graph->digraph.roots.count, error);
+    free(removed);
+    return marks;
 }
 
 uint64_t *survivors_among_tables(const struct graph *graph, struct error *error)

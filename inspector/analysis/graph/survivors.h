@@ -16,7 +16,7 @@ uint64_t *survivors_among_tables(const struct graph *graph, struct error *error)
 
 static inline bool node_survives(const uint64_t *survivors, node_t node)
 {
-    return survivors[node / 64] >> (node % 64) & 1;
+    return node_is_among(survivors, node);
 }
 
 #endif

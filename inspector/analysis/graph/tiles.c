@@ -12,9 +12,8 @@ enum {
 
 struct tiling {
     const struct retention *retention;
-    uint64_t whole;     // the bytes of the live heap
-    struct range typed; // the positions whose types these are
-    uint64_t types[NODE_BATCH];
+    uint64_t whole; // the bytes of the live heap
+    struct type_window types;
     tile_list *tiles;
     struct map routes; // by parent tile and class, 1 + the tile that such objects join
 };
@@ -52,24 +51,14 @@ static bool stands_alone(const struct tiling *tiling, uint32_t parent, uint32_t 
     return !repeated || 100 * bytes < LINK_PERCENT * tiles[repeated].largest_bytes;
 }
 
-// Positions only ascend, and looking up many types at once lets their cache misses overlap.
-static uint32_t class_at(struct tiling *tiling, preorder_t position)
-{
-    const struct retention *retention = tiling->retention;
-    if (position >= tiling->typed.end) {
-        tiling->typed = (struct range){position, min_u64(position + NODE_BATCH, retention->count)};
-        packed_gather(&retention->graph->types, retention->nodes + position,
-                      range_size(tiling->typed), tiling->types);
-    }
-    return retention->graph->heap->types.items[tiling->types[position - tiling->typed.start]]
-        ->class_index;
-}
-
 static uint32_t tile_for(struct tiling *tiling, uint32_t parent, preorder_t position,
                          uint64_t bytes)
 {
+    const struct retention *retention = tiling->retention;
     tile_list *tiles = tiling->tiles;
-    uint32_t class_index = class_at(tiling, position);
+    uint32_t class_index =
+        retention->graph->heap->types.items[type_index_at(retention, &tiling->types, position)]
+            ->class_index;
     bool has_room = tiles->items[parent].depth < MAX_TILE_DEPTH &&
                     (tiles->count < ENOUGH_TILES || bytes > tiling->whole / ENOUGH_TILES);
     if (has_room && stands_alone(tiling, parent, class_index, bytes))

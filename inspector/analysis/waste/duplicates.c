@@ -155,9 +155,25 @@ static struct duplicate describe_run(struct waste_search *search, const uint64_t
     return duplicate;
 }
 
+// If all of one hash are equal. The larger of two sizes, since one may have that hash by chance.
+static uint64_t most_wasted(const struct graph *graph, const address_list *hashed)
+{
+    uint64_t bytes = 0;
+    for (size_t first = 0, end; first < hashed->count; first = end) {
+        end = end_of_hash(hashed->items, first, hashed->count);
+        if (end - first > 1)
+            bytes += (end - first - 1) * max_u64(graph_size(graph, (node_t)hashed->items[first]),
+                                                 graph_size(graph, (node_t)hashed->items[end - 1]));
+    }
+    return bytes;
+}
+
 bool waste_group_duplicates(struct waste_search *search, address_list *hashed, struct error *error)
 {
     struct waste *waste = search->waste;
+    if (waste->least_duplicate_bytes &&
+        most_wasted(search->graph, hashed) < waste->least_duplicate_bytes)
+        return true;
     equal_run_list runs = find_runs(search->graph, hashed);
     vector_sort(&runs, compare_runs);
     waste->distinct_duplicates = runs.count;

@@ -31,8 +31,9 @@ enum {
 
 // Zero-initialise, set the first two, and release with waste_free.
 struct waste {
-    uint64_t most_duplicates; // how many to list
-    unsigned kinds;           // to look for
+    uint64_t most_duplicates;       // how many to list
+    unsigned kinds;                 // to look for
+    uint64_t least_duplicate_bytes; // may be set: if all together waste less, none need be found
 
     // Most bytes first.
     VECTOR(struct duplicate) duplicates;
