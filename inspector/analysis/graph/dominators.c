@@ -22,6 +22,7 @@ enum {
 
 enum {
     READ_AHEAD = 128, // edges: objects are often met in the order in which they lie
+    MOST_WAITING = 256,
     FETCHED_TOGETHER = 128,
     MOST_FETCHED = 8 * FETCHED_TOGETHER,
     FETCHED_LEVELS = 4,
@@ -77,6 +78,10 @@ struct descent {
     edge_t edge, end;
 };
 
+struct met_edge {
+    vertex_t source, target;
+};
+
 struct search {
     struct solver solver;
     struct digraph graph;
@@ -86,6 +91,9 @@ struct search {
     uint32_t *heads;
     uint8_t *runs;
     vertex_t host; // whose lone leaves may join the latest run
+    // Edges to vertices that were met before. The search need not wait for them to be noted.
+    struct met_edge *waiting;
+    size_t waiting_count;
 };
 
 static ALWAYS_INLINE vertex_t add_vertex(struct search *search, vertex_t parent, uint32_t head,
@@ -99,7 +107,31 @@ static ALWAYS_INLINE vertex_t add_vertex(struct search *search, vertex_t parent,
     return vertex;
 }
 
-// Notes an edge to a shared node. False if the search has been there.
+// Returns the new count of backward edges.
+static uint32_t note_edges(const struct met_edge *edges, size_t count, union scratch *scratch,
+                           struct backward_edge *backward, uint32_t backward_count)
+{
+    for (const struct met_edge *edge = edges; edge < edges + count; edge++) {
+        union scratch *target = &scratch[edge->target];
+        if (edge->source > edge->target) {
+            backward[backward_count++] = (struct backward_edge){edge->source, target->search.first_backward};
+            target->search.first_backward = backward_count;
+        } else if (edge->source < target->search.semi) {
+            target->search.semi = edge->source;
+        }
+    }
+    return backward_count;
+}
+
+static ALWAYS_INLINE void note_waiting(struct search *search)
+{
+    struct solver *solver = &search->solver;
+    solver->backward_count = note_edges(search->waiting, search->waiting_count, solver->scratch,
+                                        solver->backward, solver->backward_count);
+    search->waiting_count = 0;
+}
+
+// For an edge to a shared node. False if the search has been there.
 static ALWAYS_INLINE bool enter_shared(struct search *search, vertex_t source, node_t node)
 {
     vertex_t *target = &search->vertices[shared_node_number(&search->shared, node)];
@@ -107,14 +139,10 @@ static ALWAYS_INLINE bool enter_shared(struct search *search, vertex_t source, n
         *target = search->solver.count;
         return true;
     }
-    union scratch *scratch = &search->solver.scratch[*target];
-    if (source > *target) {
-        search->solver.backward[search->solver.backward_count++] =
-            (struct backward_edge){source, scratch->search.first_backward};
-        scratch->search.first_backward = search->solver.backward_count;
-    } else if (source < scratch->search.semi) {
-        scratch->search.semi = source;
-    }
+    __builtin_prefetch(&search->solver.scratch[*target], 1);
+    search->waiting[search->waiting_count++] = (struct met_edge){source, *target};
+    if (search->waiting_count == MOST_WAITING)
+        note_waiting(search);
     return false;
 }
 
@@ -163,6 +191,7 @@ static ALWAYS_INLINE bool descend_from(struct search *search, node_t root, struc
 __attribute__((noinline)) static bool search_depth_first(struct solver *solver, struct error *error)
 {
     struct dominator_tree *tree = solver->tree;
+    struct met_edge waiting[MOST_WAITING];
     // All by value, so that the compiler can keep it in registers.
     struct search search = {
         .solver = *solver,
@@ -172,11 +201,13 @@ __attribute__((noinline)) static bool search_depth_first(struct solver *solver, 
         .stack = pages_new(tree->most_vertices, sizeof(struct descent), error),
         .heads = tree->heads,
         .runs = tree->runs,
+        .waiting = waiting,
     };
     bool succeeded = search.vertices && search.stack;
     VECTOR_EACH(root, &tree->graph->roots)
         if (succeeded && enter_shared(&search, 0, *root))
             succeeded = descend_from(&search, *root, error);
+    note_waiting(&search);
     *solver = search.solver;
     free(search.vertices);
     free(search.stack);
