@@ -256,10 +256,45 @@ static void a_long_list_with_shared_leaves_is_ordinary(void **state)
     }
     struct digraph graph = make_graph(2 * LONG_LENGTH, first_edge, targets);
     vector_push(&graph.roots, 0);
+    digraph_judge_scatter(&graph);
+    assert_false(graph.is_scattered);
     struct plain_tree tree = find_tree(&graph);
     assert_int_equal(tree.ends[tree.positions[0]] - tree.positions[0], 2 * LONG_LENGTH);
     assert_int_equal(tree.ends[tree.positions[1]] - tree.positions[1], LONG_LENGTH - 1);
     free_tree(&tree);
+    free_graph(&graph);
+}
+
+// Under one wide node, each inner node has a lone leaf and a few edges to any others.
+static struct digraph scattered_graph(node_t inner)
+{
+    edge_t *first_edge = memory_new(2 * inner + 1, sizeof *first_edge);
+    VECTOR(node_t) targets = {0};
+    for (node_t node = 0; node < 2 * inner; node++) {
+        for (uint32_t left = !node ? inner / 2 : node < inner ? below(3) : 0; left > 0; left--)
+            vector_push(&targets, below(inner));
+        if (node < inner)
+            vector_push(&targets, inner + node);
+        first_edge[node + 1] = targets.count;
+    }
+    struct digraph graph = make_graph(2 * inner, first_edge, targets.items);
+    vector_push(&graph.roots, 0);
+    return graph;
+}
+
+static void looking_ahead_changes_nothing(void **state)
+{
+    (void)state;
+    struct digraph graph = scattered_graph(50000);
+    struct plain_tree plain = find_tree(&graph);
+    digraph_judge_scatter(&graph);
+    assert_true(graph.is_scattered);
+    struct plain_tree ahead = find_tree(&graph);
+    assert_int_equal(ahead.count, plain.count);
+    assert_memory_equal(ahead.nodes, plain.nodes, plain.count * sizeof *plain.nodes);
+    assert_memory_equal(ahead.ends, plain.ends, plain.count * sizeof *plain.ends);
+    free_tree(&plain);
+    free_tree(&ahead);
     free_graph(&graph);
 }
 
@@ -364,6 +399,7 @@ int main(void)
         cmocka_unit_test(each_edge_knows_its_source),
         cmocka_unit_test(paths_towards_a_node_are_shortest),
         cmocka_unit_test(a_long_list_with_shared_leaves_is_ordinary),
+        cmocka_unit_test(looking_ahead_changes_nothing),
         cmocka_unit_test(a_cancellation_ends_the_work_on_one_large_array),
         cmocka_unit_test(a_packed_array_gives_back_what_was_put_in),
     };

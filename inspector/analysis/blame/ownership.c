@@ -177,7 +177,7 @@ static void expand_nodes(struct ownership *ownership)
         size_t count = min_u64(paths.reached - next, NODE_BATCH);
         struct batched_node batch[NODE_BATCH];
         size_t listed = digraph_batch(&digraph, nodes, count, batch);
-        if (packed_are_scattered(nodes, count))
+        if (nodes_are_scattered(&digraph, nodes, count))
             prefetch_batch(ownership, nodes, batch, listed);
         for (const struct batched_node *each = batch; each < batch + listed; each++) {
             unsigned delay = ownership->delays[packed_in_runs_at(&types, nodes[each->place])];

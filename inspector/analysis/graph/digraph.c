@@ -9,12 +9,12 @@ enum {
     LEAST_SCATTERED = SAMPLES / 100,
 };
 
-bool digraph_is_scattered(const struct digraph *graph)
+void digraph_judge_scatter(struct digraph *graph)
 {
     size_t step = digraph_edge_count(graph) / SAMPLES, scattered = 0;
     for (size_t i = 0; step >= SAMPLE_EDGES && i < SAMPLES; i++)
         scattered += packed_are_scattered(graph->targets + i * step, SAMPLE_EDGES);
-    return scattered >= LEAST_SCATTERED;
+    graph->is_scattered = scattered >= LEAST_SCATTERED;
 }
 
 static void list_piece(const struct digraph graph, struct packer *packer, size_t piece)

@@ -39,7 +39,15 @@ struct digraph {
     struct packed *sources;   // by edge; empty until digraph_list_sources
     VECTOR(node_t) roots;     // may repeat
     size_t named_roots;       // how many come before the stack slots and registers
+    bool is_scattered;        // a search is likely to spend its time waiting for memory
 };
+
+// Whether prefetching for these nodes is likely to pay.
+static inline bool nodes_are_scattered(const struct digraph *graph, const node_t *nodes,
+                                       size_t count)
+{
+    return graph->is_scattered && packed_are_scattered(nodes, count);
+}
 
 // A node's edges end where those of the next begin. `node` may be the count of nodes.
 static inline edge_t digraph_first_edge(const struct digraph *graph, node_t node)
@@ -77,7 +85,7 @@ struct batched_node {
 static inline size_t digraph_batch(const struct digraph *graph, const node_t *nodes, size_t count,
                                    struct batched_node batch[NODE_BATCH])
 {
-    if (packed_are_scattered(nodes, count))
+    if (nodes_are_scattered(graph, nodes, count))
         packed_prefetch(&graph->first_edge, nodes, count);
     size_t listed = 0;
     for (size_t place = 0; place < count; place++) {
@@ -101,8 +109,8 @@ static inline edge_t digraph_edge_count(const struct digraph *graph)
     return digraph_first_edge(graph, graph->node_count);
 }
 
-// Whether a search is likely to spend its time waiting for memory.
-bool digraph_is_scattered(const struct digraph *graph);
+// Sets `is_scattered`.
+void digraph_judge_scatter(struct digraph *graph);
 
 // Before a loop that asks for the sources of many edges, which then need no search.
 bool digraph_list_sources(const struct digraph *graph, struct error *error);

@@ -114,7 +114,8 @@ static uint32_t note_edges(const struct met_edge *edges, size_t count, union scr
     for (const struct met_edge *edge = edges; edge < edges + count; edge++) {
         union scratch *target = &scratch[edge->target];
         if (edge->source > edge->target) {
-            backward[backward_count++] = (struct backward_edge){edge->source, target->search.first_backward};
+            backward[backward_count++] =
+                (struct backward_edge){edge->source, target->search.first_backward};
             target->search.first_backward = backward_count;
         } else if (edge->source < target->search.semi) {
             target->search.semi = edge->source;
@@ -160,7 +161,7 @@ static ALWAYS_INLINE bool descend_from(struct search *search, node_t root, struc
             if (edge % PROGRESS_STEP == 0 && !progress_advance(PROGRESS_STEP, error))
                 return false;
             if (at.end - edge >= EDGES_AHEAD &&
-                packed_are_scattered(graph->targets + edge, EDGES_AHEAD))
+                nodes_are_scattered(graph, graph->targets + edge, EDGES_AHEAD))
                 look_ahead(search->solver.tree->graph, &search->solver.tree->shared,
                            search->vertices, edge);
         }
@@ -442,7 +443,7 @@ void dominator_tree_finish(const struct dominator_tree *solved, preorder_t first
                             run & HEAD_IS_LEAF ? head : NO_EDGE};
         at += run_length(run);
     }
-    if (packed_are_scattered(owners, list_end - lists))
+    if (nodes_are_scattered(&graph, owners, list_end - lists))
         packed_prefetch(&graph.first_edge, owners, list_end - lists);
     for (struct leaves *leaves = lists; leaves < list_end; leaves++) {
         if (leaves->edge == NO_EDGE)

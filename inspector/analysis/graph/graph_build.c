@@ -383,6 +383,7 @@ static bool build(struct builder *builder, object_list *tables, struct error *er
         !allocate_edges(builder, tables, error) || !write_regions(builder, error))
         return false;
     graph_roots_attach(graph);
+    digraph_judge_scatter(&graph->digraph);
     return ephemerons_link(graph, tables, error) &&
            (!builder->has_dangling || count_dangling(graph, error));
 }

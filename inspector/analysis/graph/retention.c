@@ -114,7 +114,7 @@ struct retention *retention_build(const struct graph *graph, struct error *error
     succeeded = succeeded && weigh(retention, &tree, error);
     tree.nodes = NULL;
     dominator_tree_deinit(&tree);
-    if (succeeded && (!digraph_is_scattered(&graph->digraph) || list_types(retention, error)))
+    if (succeeded && (!graph->digraph.is_scattered || list_types(retention, error)))
         return retention;
     retention_destroy(retention);
     return NULL;

@@ -96,10 +96,17 @@ static ALWAYS_INLINE uint32_t type_index_at(const struct retention *retention,
     return window->types[position % TYPE_WINDOW];
 }
 
+static inline uint32_t retention_type_index(const struct retention *retention, preorder_t position)
+{
+    return retention->types.groups
+               ? packed_at(&retention->types, position)
+               : graph_type_index(retention->graph, retention_node(retention, position));
+}
+
 static inline struct heap_type *retention_type(const struct retention *retention,
                                                preorder_t position)
 {
-    return graph_type(retention->graph, retention_node(retention, position));
+    return retention->graph->heap->types.items[retention_type_index(retention, position)];
 }
 
 // Of the object that has this byte, if all were laid end to end by position.

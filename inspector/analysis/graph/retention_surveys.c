@@ -104,7 +104,6 @@ static preorder_t first_child_in(const struct survey *survey, const struct slice
 static void survey_children(const struct survey *survey, struct slice *slice)
 {
     const struct retention *retention = survey->retention;
-    struct type_window types = {0};
     struct tally *by_type = start_tallies(survey, slice);
     preorder_list *top = &slice->top;
     struct subtree_window window = {0};
@@ -112,7 +111,7 @@ static void survey_children(const struct survey *survey, struct slice *slice)
     for (size_t child = first_child_in(survey, slice), end = slice->positions.end; child < end;
          count++) {
         struct subtree subtree = subtree_at(retention, &window, child);
-        tally_add(&by_type[type_index_at(retention, &types, child)],
+        tally_add(&by_type[retention_type_index(retention, child)],
                   (struct tally){1, subtree.bytes});
         if (subtree.bytes > bar) {
             vector_push(top, child);

@@ -152,7 +152,7 @@ bool inspection_prepare_blame(struct inspection *inspection, struct error *error
     const struct graph *graph = inspection_graph(inspection, error);
     if (!graph)
         return false;
-    if (inspection->retention || !digraph_is_scattered(&graph->digraph) ||
+    if (inspection->retention || !graph->digraph.is_scattered ||
         !pages_fit(MOST_SEARCH_BYTES * (uint64_t)digraph_edge_count(&graph->digraph)))
         return inspection_retention(inspection, error) && inspection_ownership(inspection, error);
     return inspection_ownership(inspection, error) &&
