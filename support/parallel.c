@@ -23,6 +23,7 @@ struct job {
     parallel_task *task;
     void *context;
     size_t count;
+    bool shows_progress;
     atomic_size_t next_index;
     atomic_uint next_worker;
 };
@@ -43,24 +44,34 @@ static void *work(void *argument)
 {
     struct job *job = argument;
     unsigned worker = job->next_worker++;
-    for (size_t index; (index = job->next_index++) < job->count && progress_advance(1, NULL);)
+    for (size_t index;
+         (index = job->next_index++) < job->count && progress_advance(job->shows_progress, NULL);)
         job->task(job->context, worker, index);
     return NULL;
 }
 
-bool parallel_for(size_t count, parallel_task *task, void *context, struct error *error)
+static bool run(struct job *job, struct error *error)
 {
-    struct job job = {.task = task, .context = context, .count = count};
     pthread_t helpers[MAX_WORKERS];
-    size_t started = 0, wanted = min_u64(parallel_workers(), count);
-    stage_done = 0;
-    stage_total = count;
-    while (started + 1 < wanted && pthread_create(&helpers[started], NULL, work, &job) == 0)
+    size_t started = 0, wanted = min_u64(parallel_workers(), job->count);
+    while (started + 1 < wanted && pthread_create(&helpers[started], NULL, work, job) == 0)
         started++;
-    work(&job);
+    work(job);
     while (started)
         pthread_join(helpers[--started], NULL);
     return progress_advance(0, error);
+}
+
+bool parallel_for(size_t count, parallel_task *task, void *context, struct error *error)
+{
+    stage_done = 0;
+    stage_total = count;
+    return run(&(struct job){task, context, count, .shows_progress = true}, error);
+}
+
+bool parallel_step(size_t count, parallel_task *task, void *context, struct error *error)
+{
+    return run(&(struct job){task, context, count, .shows_progress = false}, error);
 }
 
 static void touch_piece(void *context, unsigned worker, size_t index)
@@ -77,11 +88,8 @@ void parallel_touch(void *pages, size_t size)
     // In a file, this would only make the kernel write zeros to the disk.
     if (pages_are_in_file(pages))
         return;
-    size_t total = stage_total, done = stage_done;
-    parallel_for((size + TOUCHED_PIECE_SIZE - 1) / TOUCHED_PIECE_SIZE, touch_piece,
-                 &(struct iovec){pages, size}, NULL);
-    stage_total = total;
-    stage_done = done;
+    parallel_step((size + TOUCHED_PIECE_SIZE - 1) / TOUCHED_PIECE_SIZE, touch_piece,
+                  &(struct iovec){pages, size}, NULL);
 }
 
 void *pages_new_touched(size_t count, size_t size, struct error *error)

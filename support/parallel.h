@@ -18,6 +18,8 @@ void parallel_set_workers(unsigned workers);
 // parallel_workers() and is never in two calls at once. False if cancelled.
 typedef void parallel_task(void *context, unsigned worker, size_t index);
 bool parallel_for(size_t count, parallel_task *task, void *context, struct error *error);
+// The same as one step of a stage, whose progress it leaves alone.
+bool parallel_step(size_t count, parallel_task *task, void *context, struct error *error);
 
 // Faults zeroed pages in on every core, which costs more than most passes over them do.
 void parallel_touch(void *pages, size_t size);

@@ -19,11 +19,11 @@ def without_timing(document):
 
 
 class Races(unittest.TestCase):
-    def check(self, target):
+    def check(self, target, commands=COMMANDS):
         program = harness.build_dir() / "tests/analysis/race-checked-build/pinspect"
         if not program.exists():
             harness.unavailable("clang with the sanitizers is not installed")
-        for command in COMMANDS:
+        for command in commands:
             # The sanitizer cannot cope with every randomized address space.
             done = subprocess.run([harness.require("setarch"), "-R", program, *target, "--json",
                                    "--threads", "4", *command], capture_output=True, text=True,
@@ -40,6 +40,14 @@ class Races(unittest.TestCase):
         with Shop("mono") as shop:
             shop.obey("orders 10000", "collect 1")
             self.check(shop.snapshot())
+
+    def test_hash_tables_whose_two_searches_run_side_by_side(self):
+        program = harness.compile_csharp(["bench/inspector/Server.cs", "bench/inspector/Workload.cs"])
+        with harness.Fixture(harness.require("mono-sgen"), program, 20000) as server:
+            self.assertEqual(server.read_line(), "ready")
+            saved = harness.scratch_dir() / "saved"
+            harness.run(server.live, "snapshot", saved)
+        self.check(["--core", saved], (["retained", "--limit", "50"], ["diagnose"]))
 
 
 if __name__ == "__main__":

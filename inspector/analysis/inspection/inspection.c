@@ -156,8 +156,8 @@ bool inspection_prepare_blame(struct inspection *inspection, struct error *error
         !pages_fit(MOST_SEARCH_BYTES * (uint64_t)digraph_edge_count(&graph->digraph)))
         return inspection_retention(inspection, error) && inspection_ownership(inspection, error);
     return inspection_ownership(inspection, error) &&
-           parallel_for(2, search_one_way, &(struct both_searches){inspection, error, false},
-                        error) &&
+           parallel_step(2, search_one_way, &(struct both_searches){inspection, error, false},
+                         error) &&
            inspection->retention;
 }
 

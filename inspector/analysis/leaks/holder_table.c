@@ -7,6 +7,8 @@
 enum {
     MAX_DEPTH = 256,
     RECENT_LEAVES = 1024,
+    ROUND = 64 * NODE_BATCH,
+    ARRIVALS_AHEAD = 16,
     MAX_OF_RARE_CLASS = 256,
     MAX_ELEMENT_NAMES = 1 << 16,
     MAX_ELEMENTS_OF_ANY_TABLE = 256, // beyond this, only globals and objects' fields are holders
@@ -351,22 +353,62 @@ static inline uint32_t leaf_of(struct reducer *reducer, const struct shortest_pa
     return recent->leaf;
 }
 
-static bool find_leaves(struct reducer *reducer, const struct shortest_paths *owners,
-                        uint32_t *leaf_by_node, struct error *error)
+// One core takes a round of arrivals in order, while the others list the next round.
+struct leaf_search {
+    struct reducer *reducer;
+    const struct shortest_paths *owners;
+    uint32_t *leaf_by_node;
+    struct arrival *arrivals;     // of two rounds, by their place in the order of the search
+    struct range listing, taking; // places
+};
+
+static struct arrival *arrival_at(const struct leaf_search *search, size_t place)
 {
+    return &search->arrivals[place % (2 * ROUND)];
+}
+
+static void take_arrivals(const struct leaf_search *search)
+{
+    uint32_t *leaf_by_node = search->leaf_by_node;
+    const struct arrival *each = arrival_at(search, search->taking.start);
+    for (const struct arrival *end = each + range_size(search->taking); each < end; each++) {
+        if (end - each > ARRIVALS_AHEAD) {
+            __builtin_prefetch(&leaf_by_node[each[ARRIVALS_AHEAD].owner]);
+            __builtin_prefetch(&leaf_by_node[each[ARRIVALS_AHEAD].node], 1);
+        }
+        leaf_by_node[each->node] = leaf_of(search->reducer, search->owners, leaf_by_node, each);
+    }
+}
+
+static void take_or_list(void *context, unsigned worker, size_t index)
+{
+    (void)worker;
+    const struct leaf_search *search = context;
+    if (index == 0) {
+        take_arrivals(search);
+        return;
+    }
+    size_t first = search->listing.start + (index - 1) * NODE_BATCH;
+    if (first < search->listing.end)
+        list_arrivals(search->reducer->graph, search->owners, search->owners->order + first,
+                      min_u64(search->listing.end - first, NODE_BATCH), arrival_at(search, first));
+}
+
+static bool find_leaves(struct leaf_search search, struct error *error)
+{
+    size_t count = search.owners->reached;
+    search.arrivals = memory_new(min_u64(count, 2 * ROUND) + 1, sizeof *search.arrivals);
     bool succeeded = true;
-    progress_begin("finding holders", owners->reached);
-    for (size_t first = 0; succeeded && first < owners->reached; first += NODE_BATCH) {
-        struct arrival arrivals[NODE_BATCH];
-        size_t count = min_u64(owners->reached - first, NODE_BATCH);
-        list_arrivals(reducer->graph, owners, owners->order + first, count, arrivals);
-        for (const struct arrival *each = arrivals; each < arrivals + count; each++)
-            __builtin_prefetch(&leaf_by_node[each->owner]);
-        for (const struct arrival *each = arrivals; each < arrivals + count; each++)
-            leaf_by_node[each->node] = leaf_of(reducer, owners, leaf_by_node, each);
-        succeeded = (first + NODE_BATCH) % PROGRESS_STEP || progress_advance(PROGRESS_STEP, error);
+    progress_begin("finding holders", count);
+    while (succeeded && search.taking.end < count) {
+        search.taking = search.listing;
+        search.listing =
+            (struct range){search.taking.end, min_u64(search.taking.end + ROUND, count)};
+        succeeded = parallel_step(1 + ROUND / NODE_BATCH, take_or_list, &search, error) &&
+                    progress_advance(range_size(search.taking), error);
     }
     progress_end();
+    free(search.arrivals);
     return succeeded;
 }
 
@@ -399,7 +441,9 @@ static bool fill_table(struct reducer *reducer, struct holder_paths *paths, stru
     node_t count = reducer->graph->digraph.node_count;
     uint32_t *leaf_by_node = pages_new_touched(count, sizeof *leaf_by_node, error);
     bool succeeded = leaf_by_node &&
-                     find_leaves(reducer, paths->ownership->paths, leaf_by_node, error) &&
+                     find_leaves((struct leaf_search){reducer, paths->ownership->paths,
+                                                      .leaf_by_node = leaf_by_node},
+                                 error) &&
                      add_up(reducer->table, reducer->graph, leaf_by_node, error);
     if (succeeded) {
         struct packer *packers = packers_create(&paths->leaf_by_node, count);
