@@ -137,7 +137,7 @@ def list_cases(build: Path) -> dict[str, Case]:
         "small": Case("Mono, small objects", mono, ["run fast"], probes),
         "mixed": Case("Mono, all kinds", mono, ["run pattern"], probes),
         "libtenure": Case("libtenure", [str(folder / "allocators")], ["run fast"], probes),
-        "idle": Case("Mono, beside 1,200 idle threads", mono, ["crowd 1200", "run fast"], both,
+        "idle": Case("Mono, beside 1,200 idle threads", mono, ["crowd 1200", "run pattern"], both,
                      stretch=6),
         "cpu": Case("Mono, computing", ["mono-sgen", str(folder / "Workers.exe")], ["run tiny"],
                     timers, counter="rounds"),
