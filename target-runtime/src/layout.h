@@ -303,6 +303,7 @@ struct tenure_hook_pace {
     uint32_t mean_skip;
     uint32_t streak; /* of calls in quick succession */
     uint32_t random;
+    uint32_t period, in_period; /* the number of a stretch of time, and its allocations so far */
     uint64_t called_ns;
 };
 

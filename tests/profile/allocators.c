@@ -132,6 +132,15 @@ static void few(tenure_thread *thread, struct worker *worker)
     tenure_call_blocking(thread, await_request, NULL);
 }
 
+// Fast as it starts, and slow ever after.
+static void tired(tenure_thread *thread, struct worker *worker)
+{
+    while (worker->make_fixed < 200 << 20)
+        make_fixed(thread, worker);
+    make_large(thread, worker);
+    tenure_call_blocking(thread, await_request, NULL);
+}
+
 static void *sleep_for_ever(void *unused)
 {
     pause();
@@ -146,9 +155,10 @@ static void idle(tenure_thread *thread, struct worker *worker)
 static const struct {
     const char *name;
     void (*run)(tenure_thread *, struct worker *);
-} WORKLOADS[] = {{"pattern", pattern},   {"fast", make_fast},    {"slow", slow},
-                 {"gentle", gentle},     {"restless", restless}, {"idle", idle},
-                 {"requests", requests}, {"few", few},           {"computing", computing}};
+} WORKLOADS[] = {{"pattern", pattern},    {"fast", make_fast},    {"slow", slow},
+                 {"gentle", gentle},      {"restless", restless}, {"idle", idle},
+                 {"requests", requests},  {"few", few},           {"tired", tired},
+                 {"computing", computing}};
 
 static void *work(void *context)
 {

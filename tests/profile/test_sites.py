@@ -204,6 +204,20 @@ class TenureSites(Accuracy, OnTenure):
             points, _ = errors(*self.sample(target, workload, seconds=seconds))
             self.assertLess(abs(points["make_fast"]), 15, workload)
 
+    def test_a_thread_that_has_slowed_down_is_seen_again(self):
+        target = self.start()
+        target.request("run tired")
+
+        def await_large_objects(count):
+            goal = target.request("counts")["make_large"] + count * 40016
+            while target.request("counts")["make_large"] < goal:
+                time.sleep(0.02)
+
+        await_large_objects(30)
+        sampler = self.follow(target, "--json", "sites", "--seconds", 3600)
+        await_large_objects(50)
+        self.assertGreater(self.heaviest(json.loads(sampler.interrupt()), "make_large")["samples"], 10)
+
     def test_text_and_an_optimised_shared_library(self):
         program = tenure_host(library_flags=["-O3"] if IS_LONG else None, shared=True)
         target = self.keep(Allocators(program))

@@ -4,17 +4,51 @@
 
 #include "target-runtime/src/system.h"
 
+#include <time.h>
+
 #define HOOK __attribute__((noinline, used))
 
 enum {
     QUICK_NS = 1000000,
     LONGEST_STREAK = 3,
     MOST_SKIPPED = 1 << 16,
+    PERIODS_IN_A_SECOND = 4,
+    PERIOD_NS = 1000000000 / PERIODS_IN_A_SECOND,
+    LEAST_CALLS = 4, /* in a period like the last */
 };
 
-/* The skip changes slowly and never with the allocation, so each is as likely to be shown. */
-void tenure_hook_pace_advance(struct tenure_hook_pace *pace)
+static void draw_skip(struct tenure_hook_pace *pace)
 {
+    pace->random = pace->random * 1664525 + 1013904223;
+    pace->to_skip = (uint32_t)((2 * (uint64_t)pace->mean_skip + 1) * pace->random >> 32);
+}
+
+/* Or a thread that has slowed down would go unseen for as long as its last burst's skip lasts. The
+ * coarse clock is several times quicker to read. */
+static void limit_skip(struct tenure_hook_pace *pace)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    uint32_t period = (uint32_t)(now.tv_sec * PERIODS_IN_A_SECOND + now.tv_nsec / PERIOD_NS);
+    if (period != pace->period) {
+        if (pace->mean_skip > pace->in_period / LEAST_CALLS) {
+            pace->mean_skip = pace->in_period / LEAST_CALLS;
+            draw_skip(pace);
+        }
+        pace->period = period;
+        pace->in_period = 0;
+    }
+    pace->in_period++;
+}
+
+/* The skip changes slowly and never with the allocation, so each is as likely to be shown. */
+bool tenure_hook_is_due(struct tenure_hook_pace *pace)
+{
+    limit_skip(pace);
+    if (pace->to_skip) {
+        pace->to_skip--;
+        return false;
+    }
     uint64_t now_ns = tenure_now_ns();
     if (now_ns - pace->called_ns >= QUICK_NS) {
         if (!pace->streak)
@@ -24,8 +58,8 @@ void tenure_hook_pace_advance(struct tenure_hook_pace *pace)
         pace->mean_skip += pace->mean_skip / 8 + 1;
     }
     pace->called_ns = now_ns;
-    pace->random = pace->random * 1664525 + 1013904223;
-    pace->to_skip = (uint32_t)((2 * (uint64_t)pace->mean_skip + 1) * pace->random >> 32);
+    draw_skip(pace);
+    return true;
 }
 
 HOOK void tenure_buffer_taken(const void *descriptor, uint64_t size, uint64_t thread_bytes,

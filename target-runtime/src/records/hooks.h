@@ -7,20 +7,10 @@
 
 #include <stdint.h>
 
-void tenure_hook_pace_advance(struct tenure_hook_pace *pace);
-
 /* A profiler can afford only a few hits at a time, and from a burst it would see only the start. So
  * in bursts the two hooks of allocation are called for a random part, and their counts give the
  * rest. */
-static inline bool tenure_hook_is_due(struct tenure_hook_pace *pace)
-{
-    if (pace->to_skip) {
-        pace->to_skip--;
-        return false;
-    }
-    tenure_hook_pace_advance(pace);
-    return true;
-}
+bool tenure_hook_is_due(struct tenure_hook_pace *pace);
 
 /* An object of `size` bytes did not fit its thread's TLAB, and starts a new one. `thread_bytes` is
  * what the thread has put in TLABs before it. */
