@@ -28,7 +28,7 @@ def service(way, *words, **more):
 
 
 CASES = [
-    leaky("clear", None),
+    leaky("nothing", None),
     leaky("event", "leak", STORE + "feed.Changed", "Leaky.Session", quick=True),
     leaky("cache", "leak", STORE + "cache.Items"),
     leaky("concurrent", "leak", STORE + "concurrent", "Leaky.Session"),

@@ -1,5 +1,5 @@
 // Each line names a way to leak, which is then done on a thread of its own, so that no stale stack
-// slot holds anything. "clear" undoes them all but the timers.
+// slot holds anything.
 using System;
 using System.Collections.Concurrent;
 using System.Collections.Generic;
@@ -132,8 +132,6 @@ namespace Leaky {
         static Link log, firstKey;
         static ConditionalWeakTable<Link, Link> table;
         static CancellationTokenSource shutdown;
-        static ManualResetEvent finished;
-        static List<Action> undo = new List<Action>();
         // A handle is a plain number, so this list does not hold the objects.
         static List<GCHandle> handles = new List<GCHandle>();
 
@@ -143,24 +141,22 @@ namespace Leaky {
                 Stage<T[]>(stages - 1, started);
             } else {
                 started.Set();
-                finished.WaitOne();
+                Thread.Sleep(Timeout.Infinite);
             }
             GC.KeepAlive(step);
         }
 
         // As a stale word on a stack would.
         static void HoldInALocal(object held) {
-            var done = new ManualResetEvent(false);
             var taken = new ManualResetEvent(false);
             var holder = new Thread(() => {
                 object local = Interlocked.Exchange(ref held, null);
                 taken.Set();
-                done.WaitOne();
+                Thread.Sleep(Timeout.Infinite);
                 GC.KeepAlive(local);
             }) { IsBackground = true };
             holder.Start();
             taken.WaitOne();
-            undo.Add(() => { done.Set(); holder.Join(); });
         }
 
         static void Repeat(Action<int> action) {
@@ -168,23 +164,9 @@ namespace Leaky {
                 action(i);
         }
 
-        static void Clear() {
-            undo.ForEach(action => action());
-            undo.Clear();
-            handles.ForEach(handle => handle.Free());
-            handles.Clear();
-            logo = null; cache = null; feed = null; model = null; library = null; all = null;
-            byId = null; concurrent = null; current = null; table = null; shutdown = null;
-            log = firstKey = Audit.bookmark = null;
-            Audit.Changed = null;
-            baskets = null; huge = null; shelves = spares = null; left = right = null; tree = null;
-            GC.Collect();
-            GC.WaitForPendingFinalizers();
-        }
-
         static void Leak(string way) {
             switch (way) {
-            case "clear": Clear(); break;
+            case "nothing": GC.Collect(); break;
             case "cache":
                 if (cache == null)
                     Audit.Changed += (cache = new Cache()).OnChanged;
@@ -227,6 +209,19 @@ namespace Leaky {
             case "stream":
                 huge = new System.IO.MemoryStream(Huge);
                 logo = new byte[Huge + 1000];
+                break;
+            case "number":
+                var pin = GCHandle.Alloc(new byte[Huge], GCHandleType.Pinned);
+                long middle = (long)pin.AddrOfPinnedObject() + Huge / 2;
+                var stored = new ManualResetEvent(false);
+                new Thread(() => {
+                    long number = 0;
+                    Volatile.Write(ref number, middle);
+                    stored.Set();
+                    Thread.Sleep(Timeout.Infinite);
+                }) { IsBackground = true }.Start();
+                stored.WaitOne();
+                pin.Free();
                 break;
             case "library":
                 library = new Library();
@@ -300,18 +295,14 @@ namespace Leaky {
                 break;
             case "locals":
                 logo = new byte[6 << 20];
-                finished = new ManualResetEvent(false);
                 var started = new ManualResetEvent(false);
                 var export = new Thread(() => Stage<int>(12, started)) { Name = "export", IsBackground = true };
                 export.Start();
                 started.WaitOne();
-                undo.Add(() => { finished.Set(); export.Join(); });
                 break;
             case "domains":
-                for (int i = 0; i < 9; i++) {
-                    var domain = AppDomain.CreateDomain("plugin " + i);
-                    undo.Add(() => AppDomain.Unload(domain));
-                }
+                for (int i = 0; i < 9; i++)
+                    AppDomain.CreateDomain("plugin " + i);
                 break;
             case "pictures":
                 for (int i = 0; i < 100; i++)

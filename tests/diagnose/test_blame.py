@@ -14,21 +14,18 @@ SESSION = "Leaky.Session"
 
 @on_every_mono
 class Blame(Case):
-    @classmethod
-    def start(cls):
-        program = harness.Fixture(cls.mono.program,
-                                  harness.compile_csharp("tests/diagnose/Leaky.cs", ["-warn:0"]))
-        cls.addClassCleanup(program.close)
-        assert program.read_line() == "ok"
-        return program
+    def start(self):
+        """Anew for each leak, since a stale word on a stack may keep a part of the one before."""
+        self.program = harness.Fixture(self.mono.program,
+                                       harness.compile_csharp("tests/diagnose/Leaky.cs", ["-warn:0"]))
+        self.addCleanup(self.program.close)
+        self.assertEqual(self.program.read_line(), "ok")
 
-    @classmethod
-    def setUpClass(cls):
-        cls.program = cls.start()
+    def setUp(self):
+        self.start()
 
     def leak(self, way):
         self.assertEqual(self.program.ask(way), "ok")
-        self.addCleanup(self.program.ask, "clear")
 
     def findings(self):
         return harness.query(self.program.live, "diagnose")["findings"]
@@ -61,9 +58,8 @@ class Blame(Case):
         return finding
 
     def test_a_healthy_program_has_no_findings(self):
-        program = self.start()
-        self.assertEqual(harness.query(program.live, "retained")["suspects"], [])
-        self.assertRegex(harness.run(program.live, "diagnose").stdout, "^No findings")
+        self.assertEqual(harness.query(self.program.live, "retained")["suspects"], [])
+        self.assertRegex(harness.run(self.program.live, "diagnose").stdout, "^No findings")
 
     def test_a_cache_and_not_the_event_that_reaches_it(self):
         holder = "static Leaky.Store.cache.Items"
@@ -122,8 +118,7 @@ class Blame(Case):
     def test_one_huge_object(self):
         for way, pattern in ("string", None), ("array", None), ("builder", "collection"):
             with self.subTest(way):
-                # A collection may leave the huge object's address in one of main's registers.
-                self.program = self.start()
+                self.start()
                 self.only_leak(way, pattern, "static Leaky.Store.huge")
 
     @on_one_mono
@@ -132,6 +127,13 @@ class Blame(Case):
         self.assertEqual([(each["holder"], each["pattern"]) for each in self.findings()],
                          [("static Leaky.Store.logo", None),
                           ("static Leaky.Store.huge", "collection")])
+
+    @on_one_mono
+    def test_a_number_that_points_into_a_huge_object_is_no_cache(self):
+        self.leak("number")
+        finding, = self.findings()
+        self.assertRegex(finding["text"], "^One System.Byte.*a stale pointer or a mere number")
+        self.assertNotIn("cache", finding["text"])
 
     @on_one_mono
     def test_two_collections_of_one_object_are_two_leaks(self):
@@ -151,7 +153,6 @@ class Blame(Case):
         self.only_leak("tokens", "cancellation", "static Leaky.Store.shutdown", SESSION)
 
     def test_timers(self):
-        self.program = self.start()
         finding = self.only_leak("timers", "timers", None, SESSION)
         self.assertRegex(finding["text"], "^Timers that have not been disposed")
 
@@ -172,7 +173,7 @@ class Blame(Case):
                                      ("cut stack", "huge", COUNT * 2000),
                                      ("cut shelves", "shelves", COUNT * 2000)]:
             with self.subTest(way):
-                self.program = self.start()
+                self.start()
                 self.leak(way)
                 finding, = self.findings()
                 self.assertEqual((finding["kind"], finding["holder"]),
@@ -191,7 +192,7 @@ class Blame(Case):
     def test_a_cache_in_partitions_is_one_leak_and_its_few_handles_are_none(self):
         for way, count in ("partitions", COUNT), ("linked partitions", 2 * COUNT):
             with self.subTest(way):
-                self.program = self.start()
+                self.start()
                 self.leak(way)
                 finding, = self.findings()
                 # Each session is in both, and nothing but their addresses puts one first.
@@ -202,7 +203,6 @@ class Blame(Case):
     @on_one_mono
     @since(6)  # older releases load the same bytes only once
     def test_the_statics_of_a_plugin_that_was_loaded_again_and_again(self):
-        self.program = self.start()
         finding = self.only_leak("reloads", "collection", "static Leaky.Plugin.log")
         self.assertIn("3,600 System.Byte[]", finding["text"])
         self.assertIn("300 items", harness.run(self.program.live, shlex.split(finding["next"])).stdout)
@@ -221,14 +221,12 @@ class Blame(Case):
         self.assertEqual(suspect["root"]["thread"], "export")
 
     def test_app_domains(self):
-        self.program = self.start()
         self.leak("domains")
         finding, = self.findings()
         self.assertRegex(finding["text"], "^9 app domains .* plugin 8")
 
     @on_one_mono
     def test_native_memory_and_its_dead_owners(self):
-        self.program = self.start()
         before = shops.save(self.program.live)
         self.leak("pictures")
         finding, = self.findings()

@@ -23,6 +23,12 @@ size_t path_conservative_step(const struct graph *graph, const struct path *path
     return step;
 }
 
+bool path_begins_inside(const struct path *path)
+{
+    const struct resolved_root *root = path->root;
+    return root->kind >= ROOT_STACK && root->value != root->object.address;
+}
+
 struct path path_from_roots(const struct graph *graph, const struct shortest_paths *shortest_paths,
                             node_t node)
 {

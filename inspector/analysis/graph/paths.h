@@ -28,6 +28,9 @@ static inline struct heap_type *path_type(const struct graph *graph, const struc
 bool path_is_conservative_at(const struct graph *graph, const struct path *path, size_t step);
 // The first such step, or the number of steps if there is none.
 size_t path_conservative_step(const struct graph *graph, const struct path *path);
+// Whether it begins at a word of a thread that points past the start of its object. The larger an
+// object is, the likelier that some number on a stack does.
+bool path_begins_inside(const struct path *path);
 
 // The path that the search from the roots found to a reachable node.
 struct path path_from_roots(const struct graph *graph, const struct shortest_paths *shortest_paths,

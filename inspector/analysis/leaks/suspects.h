@@ -39,6 +39,11 @@ static inline bool suspect_may_retain_more(const struct suspect *suspect)
     return suspect->count > 1 && suspect->kind != CLUSTER_THREAD && !suspect->destroyed;
 }
 
+static inline bool suspect_rests_on_inner_word(const struct suspect *suspect)
+{
+    return suspect->count == 1 && path_begins_inside(&suspect->blame.path);
+}
+
 typedef VECTOR(struct suspect) suspect_list;
 
 // Largest first. The caller frees them even if this fails.

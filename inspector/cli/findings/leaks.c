@@ -208,7 +208,7 @@ void write_leak(struct worded_finding *words, const struct inspection *inspectio
                      label_count(suspect->count).text, name);
     add_evidence(&words->details, graph, suspect);
     enum leak_pattern pattern = suspect->blame.pattern;
-    if (leak->trend == TREND_UNKNOWN &&
+    if (leak->trend == TREND_UNKNOWN && !suspect_rests_on_inner_word(suspect) &&
         (pattern == PATTERN_UNKNOWN || pattern == PATTERN_COLLECTION || pattern == PATTERN_CHAIN))
         add_sentence(&words->details, "It may be a cache; " SECOND_LOOK);
 }

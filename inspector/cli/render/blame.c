@@ -210,6 +210,12 @@ void add_evidence(sentence_list *sentences, const struct graph *graph,
         add_sentence(sentences,
                      "No reference leads there, but a number that the collector takes "
                      "for one: clear that field, or keep it in an object without references.");
+    else if (suspect_rests_on_inner_word(suspect))
+        add_sentence(
+            sentences,
+            "No reference leads there, but a word that points into the middle of an object. "
+            "That may be a stale pointer or a mere number, which the collector heeds until "
+            "its frame returns.");
     else
         add_advice(sentences, suspect->blame.pattern);
 }
