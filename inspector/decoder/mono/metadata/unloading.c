@@ -34,9 +34,10 @@ enum type_lifetime mono_classify_types(struct decoder *decoder)
     struct mono *mono = mono_of(decoder);
     struct domain_states states = read_states(mono);
     mono->freed_code_size = peek_variable(mono, mono->layout.metadata.domain.freed_code_size);
-    if (states.count <= 1)
-        return TYPES_STAY;
-    return mono->freed_code_size || states.is_any_unloading ? TYPES_COME_AND_GO : TYPES_MAY_GO;
+    // Even with one domain listed: 4.8 takes a domain off the list before it frees anything.
+    if (mono->freed_code_size || states.is_any_unloading)
+        return TYPES_COME_AND_GO;
+    return states.count <= 1 ? TYPES_STAY : TYPES_MAY_GO;
 }
 
 bool mono_has_freed_types(struct decoder *decoder)

@@ -37,14 +37,32 @@ static void read_methods_in_flight(struct mono *mono, struct map *methods)
     vector_free(&entries);
 }
 
+static bool is_plain_text(struct mono *mono, address_t address)
+{
+    text_buffer text = {0};
+    struct arena arena = {0};
+    bool is_plain = reader_string(mono->base.reader, address, MAX_NAME_LENGTH, &text) &&
+                    text.count &&
+                    strcmp(text_name(&arena, text.items, text.count, 1), text.items) == 0;
+    arena_free(&arena);
+    vector_free(&text);
+    return is_plain;
+}
+
+// A wrapper has no token, and many other records have a class and a pointer where it has them.
 static bool is_method(struct mono *mono, address_t word)
 {
     const struct metadata_layout *layout = &mono->layout.metadata;
-    return word && word % WORD_SIZE == 0 &&
-           (peek(mono, word, layout->method.token) >> TOKEN_TABLE_SHIFT == TABLE_METHOD_DEF ||
-            peek(mono, word, layout->method.wrapper_type)) &&
-           mono_is_class(mono, peek(mono, word, layout->method.klass)) &&
-           reader_unsigned(mono->base.reader, peek(mono, word, layout->method.name), 1) > ' ';
+    if (!word || word % WORD_SIZE)
+        return false;
+    bool has_token =
+        peek(mono, word, layout->method.token) >> TOKEN_TABLE_SHIFT == TABLE_METHOD_DEF;
+    if ((!has_token && !peek(mono, word, layout->method.wrapper_type)) ||
+        !mono_is_class(mono, peek(mono, word, layout->method.klass)))
+        return false;
+    address_t name = peek(mono, word, layout->method.name);
+    return has_token ? reader_unsigned(mono->base.reader, name, 1) > ' '
+                     : is_plain_text(mono, name);
 }
 
 static void read_frame_values(struct mono *mono, const struct activation *activation,
