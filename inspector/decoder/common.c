@@ -69,7 +69,7 @@ static void scan_words(struct decoder *decoder, struct heap *heap, struct range 
     const char *label = model.name ? model.name : "a stack";
     uint64_t left = range_size(range);
     model.slot = align_up(range.start, WORD_SIZE);
-    left = (excess(left, model.slot - range.start)) / WORD_SIZE;
+    left = excess(left, model.slot - range.start) / WORD_SIZE;
     if (left > MAX_LIST_LENGTH) {
         heap_add_gap(heap, "%s at " ADDRESS_FORMAT " is too big to scan for roots", label,
                      range.start);

@@ -58,11 +58,21 @@ void tenure_fatal(const char *format, ...)
     abort();
 }
 
-uint64_t tenure_now_ns(void)
+static uint64_t read_clock(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+uint64_t tenure_now_ns(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t tenure_coarse_now_ns(void)
+{
+    return read_clock(CLOCK_MONOTONIC_COARSE);
 }
 
 size_t tenure_page_size(void)

@@ -52,6 +52,13 @@ static inline uint32_t hash_word(uint64_t word)
     return (word ^ word >> 32) * golden_ratio >> 32;
 }
 
+/* A number below `limit`, which is at most 2^32. */
+static inline uint32_t draw_below(uint64_t limit, uint32_t *random)
+{
+    *random = *random * 1664525 + 1013904223;
+    return limit * *random >> 32;
+}
+
 /* For qsort and bsearch. */
 static inline int compare_words(uintptr_t a, uintptr_t b)
 {
@@ -76,6 +83,8 @@ void tenure_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void tenure_fatal(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 uint64_t tenure_now_ns(void);
+/* Several times quicker to read, and up to a clock tick behind. */
+uint64_t tenure_coarse_now_ns(void);
 size_t tenure_page_size(void);
 
 /* Starts a thread of the library's own, which takes none of the host's signals. */

@@ -21,7 +21,8 @@ RACE_CHECKED_CC = $(CLANG) -std=c11 -pthread -O1 -gline-tables-only -fsanitize=t
 RACE_CHECKED_FILES = inspector/access/reader.c inspector/access/target.c inspector/model/heap.c \
 	inspector/model/type.c support/map.c support/memory.c support/parallel.c \
 	$(filter $(addprefix inspector/analysis/,walk/%.c graph/%.c findings/verify.c sql/class_index.c \
-	waste/%.c blame/ownership.c blame/path_tree.c inspection/%.c),$(inspector_libanalysis_a_SOURCES))
+	waste/%.c blame/ownership.c blame/path_tree.c inspection/%.c leaks/holder_table.c), \
+	$(inspector_libanalysis_a_SOURCES))
 
 $(RACE_CHECKED)/%.o: %.c
 	$(AM_V_CC)$(MKDIR_P) $(@D) && $(RACE_CHECKED_CC) $(DEFS) -I. $(AM_CPPFLAGS) $(CPPFLAGS) -MMD -MP -c -o $@ $<

@@ -47,7 +47,7 @@ class Races(unittest.TestCase):
             self.assertEqual(server.read_line(), "ready")
             saved = harness.scratch_dir() / "saved"
             harness.run(server.live, "snapshot", saved)
-        self.check(["--core", saved], (["retained", "--limit", "50"], ["diagnose"]))
+        self.check(["--core", saved], (["retained", "--limit", "50"], ["diagnose"], ["diff", saved]))
 
 
 if __name__ == "__main__":

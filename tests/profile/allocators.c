@@ -124,14 +124,6 @@ static void computing(tenure_thread *thread, struct worker *worker)
         continue;
 }
 
-static void few(tenure_thread *thread, struct worker *worker)
-{
-    for (int i = 0; i < 4; i++)
-        make_fixed(thread, worker);
-    make_large(thread, worker);
-    tenure_call_blocking(thread, await_request, NULL);
-}
-
 // Fast as it starts, and slow ever after.
 static void tired(tenure_thread *thread, struct worker *worker)
 {
@@ -155,10 +147,9 @@ static void idle(tenure_thread *thread, struct worker *worker)
 static const struct {
     const char *name;
     void (*run)(tenure_thread *, struct worker *);
-} WORKLOADS[] = {{"pattern", pattern},    {"fast", make_fast},    {"slow", slow},
-                 {"gentle", gentle},      {"restless", restless}, {"idle", idle},
-                 {"requests", requests},  {"few", few},           {"tired", tired},
-                 {"computing", computing}};
+} WORKLOADS[] = {{"pattern", pattern},   {"fast", make_fast},    {"slow", slow},
+                 {"gentle", gentle},     {"restless", restless}, {"idle", idle},
+                 {"requests", requests}, {"tired", tired},       {"computing", computing}};
 
 static void *work(void *context)
 {

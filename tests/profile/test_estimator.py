@@ -24,7 +24,7 @@ LIMITS = {
     "6.8-gentle": (1, 3),
     "6.8-uneven": (3, 3),  # a slow run stands for its own rate, and not for what followed it
     "6.8-computing": (10, 3),  # runs that begin in one lull count as one
-    "6.8-requests": (10, 3),  # a run begins at a random moment of a waking
+    "6.8-requests": (10, 3),  # runs that began at random moments of a waking
     "5.14-phases": (2, 3),
     "5.14-same-class": (12, 3),  # the time between hits, and its noise
     "5.14-degraded": (25, 60),  # the collector's count of degraded bytes

@@ -130,6 +130,14 @@ class Sites(Accuracy, OnMono):
                            "gentle", "restless", "fast slow", "relay slow",
                            *["fast-bytes slow-bytes"] * self.is_at_least(6)])
 
+        def test_the_end_of_a_burst_counts_too_and_is_said_to_be_rough(self):
+            profile, truth = self.sample(self.start(), "requests", seconds=0.3)
+            self.assertLess(max(map(abs, errors(profile, truth)[0].values())), 35)
+            target = self.start()
+            target.request("run requests")
+            self.assertIn("Shares are rough between sites",
+                          harness.run(target.live, "sites", "--seconds", 5).stdout)
+
 
 class BesideIdleThreads(Case):
     def test_they_get_no_breakpoints_until_they_work(self):

@@ -14,6 +14,7 @@ inspector_libaccess_a_SOURCES += \
 	inspector/access/process/perf_events.c inspector/access/process/perf_events.h \
 	inspector/access/process/permission.c inspector/access/process/permission.h \
 	inspector/access/process/probe_hit.h \
+	inspector/access/process/probe_runs.c inspector/access/process/probe_runs.h \
 	inspector/access/process/process.c inspector/access/process/process.h \
 	inspector/access/process/process_list.c inspector/access/process/process_list.h \
 	inspector/access/process/procfs.c inspector/access/process/procfs.h \

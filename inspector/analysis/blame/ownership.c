@@ -140,12 +140,6 @@ static void follow(struct ownership *ownership, node_t node)
     }
 }
 
-static bool has_more_to_expand(const struct ownership *ownership)
-{
-    return ownership->expanded < ownership->paths->reached ||
-           ownership->rest.first < ownership->rest.end;
-}
-
 static void prefetch_batch(const struct ownership *ownership, const node_t *nodes,
                            const struct batched_node *batch, size_t listed)
 {
@@ -202,7 +196,8 @@ static void expand_nodes(struct ownership *ownership)
     *ownership->paths = paths;
 }
 
-static void expand(struct ownership *ownership)
+// False if no node waits.
+static bool expand(struct ownership *ownership)
 {
     struct edges *rest = &ownership->rest;
     struct edges part = {rest->first, min_u64(rest->end, (uint64_t)rest->first + PROGRESS_STEP)};
@@ -211,20 +206,24 @@ static void expand(struct ownership *ownership)
         struct shortest_paths paths = *ownership->paths;
         follow_edges(&paths, &ownership->graph->digraph, part);
         *ownership->paths = paths;
-    } else {
+    } else if (ownership->expanded < ownership->paths->reached) {
         expand_nodes(ownership);
+    } else {
+        return false;
     }
+    return true;
 }
 
-static bool expand_all(struct ownership *ownership, struct error *error)
+// Takes steps, showing progress, until `wanted` has an owner or a step is false.
+static bool repeat(bool (*step)(struct ownership *), struct ownership *ownership, node_t wanted,
+                   struct error *error)
 {
-    bool succeeded = true;
-    while (succeeded && has_more_to_expand(ownership)) {
-        node_t before = ownership->expanded;
-        expand(ownership);
-        succeeded = progress_advance(ownership->expanded - before, error);
-    }
-    return succeeded;
+    for (node_t shown = ownership->expanded;
+         (wanted == NO_NODE || !shortest_paths_reach(ownership->paths, wanted)) && step(ownership);
+         shown = ownership->expanded)
+        if (!progress_advance(ownership->expanded - shown, error))
+            return false;
+    return true;
 }
 
 // Takes over the usual path to a node, whose steps then wait as callbacks do. With
@@ -262,12 +261,12 @@ bool ownership_prefer(struct ownership *ownership, const struct shortest_paths *
     shortest_paths_touch(ownership->paths);
     progress_begin("tracing from the roots", usual->node_count);
     start_stage(ownership);
-    bool succeeded = expand_all(ownership, error);
+    bool succeeded = repeat(expand, ownership, NO_NODE, error);
     for (size_t i = 0; succeeded && i < 2 * count; i++) {
         node_t node = nodes[i < count ? i : i - count];
         if (adopt_path(ownership, usual, node, i < count))
             follow(ownership, node);
-        succeeded = expand_all(ownership, error);
+        succeeded = repeat(expand, ownership, NO_NODE, error);
     }
     progress_end();
     return succeeded;
@@ -275,9 +274,9 @@ bool ownership_prefer(struct ownership *ownership, const struct shortest_paths *
 
 bool ownership_step(struct ownership *ownership)
 {
-    if (has_more_to_expand(ownership)) {
-        expand(ownership);
-    } else if (ownership->callbacks.count && ownership->stage > CALLBACK_STAGE) {
+    if (expand(ownership))
+        return true;
+    if (ownership->callbacks.count && ownership->stage > CALLBACK_STAGE) {
         VECTOR_EACH(callback, &ownership->callbacks)
             follow(ownership, *callback);
         ownership->callbacks.count = 0;
@@ -296,14 +295,8 @@ bool ownership_step(struct ownership *ownership)
 
 static bool search(struct ownership *ownership, node_t wanted, struct error *error)
 {
-    struct shortest_paths *paths = ownership->paths;
-    bool succeeded = true;
-    progress_begin("tracing from the roots", paths->node_count);
-    for (node_t shown = 0;
-         succeeded && (wanted == NO_NODE || !shortest_paths_reach(paths, wanted)) &&
-         ownership_step(ownership);
-         shown = ownership->expanded)
-        succeeded = progress_advance(ownership->expanded - shown, error);
+    progress_begin("tracing from the roots", ownership->paths->node_count - ownership->expanded);
+    bool succeeded = repeat(ownership_step, ownership, wanted, error);
     progress_end();
     return succeeded;
 }

@@ -44,7 +44,7 @@ static uint32_t group_if_freed(const void *context, node_t node)
 {
     const struct selection *selection = context;
     return shortest_paths_reach(selection->reachable, node) &&
-                   !node_survives(selection->survivors, node)
+                   !node_is_among(selection->survivors, node)
                ? 0
                : NO_GROUP;
 }
@@ -79,7 +79,7 @@ static bool measure_held(struct inspection *inspection, struct class_pattern pat
     bool *matches = types_matching(graph->heap, pattern);
     *value = 0;
     NODE_OF_TYPES_EACH(node, graph, matches)
-        *value += node_survives(survivors, node);
+        *value += node_is_among(survivors, node);
     free(matches);
     free(survivors);
     return true;

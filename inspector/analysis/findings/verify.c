@@ -171,7 +171,7 @@ static bool drop_faults_of_the_dead(const struct graph *graph, fault_list *fault
         return false;
     vector_filter(fault, faults,
                   fault->kind != FAULT_DANGLING_REFERENCE ||
-                      node_survives(live, graph_node(graph, fault->address)));
+                      node_is_among(live, graph_node(graph, fault->address)));
     free(live);
     return true;
 }

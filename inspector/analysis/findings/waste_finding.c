@@ -5,17 +5,22 @@
 #include "inspector/analysis/waste/waste.h"
 #include "support/group.h"
 
+#include <math.h>
+
 enum {
     LEAST_WASTED = 4 << 20,
     WASTED_SHARE = 5, // of the live heap: one part in this many
     DUPLICATES_WEIGHED = 10000,
     SAMPLES = 2048,
-    // Four standard deviations below the least that a finding gives: all of the share for strings,
-    // and half of it for a collection, which may have two arrays.
-    LEAST_TEXTS = 335,
-    LEAST_SPARSE = 150,
     LEAST_REPEATS = 16,
 };
+
+// Four standard deviations below the samples that this share of the heap would get.
+static bool may_have_share(uint64_t samples, double share)
+{
+    double expected = SAMPLES * share;
+    return (double)samples >= expected - 4 * sqrt(expected * (1 - share));
+}
 
 static bool is_blank(struct values *values, struct value array, uint64_t index)
 {
@@ -66,8 +71,10 @@ static unsigned sample_waste(const struct retention *retention)
     map_free(&strings);
     map_free(&sparse_by_class);
     values_destroy(values);
-    return (repeats >= LEAST_REPEATS && texts >= LEAST_TEXTS ? WASTE_SMALL_STRINGS : 0) |
-           (sparse >= LEAST_SPARSE ? WASTE_SPARSE : 0);
+    bool has_strings = repeats >= LEAST_REPEATS && may_have_share(texts, 1.0 / WASTED_SHARE);
+    // A collection may have two arrays, of which only the larger is sure to have half its waste.
+    bool has_sparse = may_have_share(sparse, 0.5 / WASTED_SHARE);
+    return (has_strings ? WASTE_SMALL_STRINGS : 0) | (has_sparse ? WASTE_SPARSE : 0);
 }
 
 static void add_if_large(struct diagnosis *diagnosis, struct waste_culprit culprit, uint64_t live)

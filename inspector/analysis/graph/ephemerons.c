@@ -127,7 +127,7 @@ bool ephemerons_link(struct graph *graph, const object_list *tables, struct erro
     uint64_t *alive = survivors_among_tables(graph, error);
     if (!alive)
         return false;
-    vector_filter(entry, entries, node_survives(alive, entry->table));
+    vector_filter(entry, entries, node_is_among(alive, entry->table));
     vector_sort(entries, compare_entries);
     free(alive);
     return !entries->count || insert_edges(graph, entries, error);

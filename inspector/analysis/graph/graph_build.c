@@ -322,7 +322,7 @@ static bool count_dangling(struct graph *graph, struct error *error)
     uint64_t count = 0;
     for (node_t node = 0; node < graph->digraph.node_count; node++)
         EDGE_EACH(edge, &graph->digraph, node)
-            count += graph_slot(graph, edge) == SLOT_DANGLING && node_survives(live, node);
+            count += graph_slot(graph, edge) == SLOT_DANGLING && node_is_among(live, node);
     graph->heap_bytes->dangling = count;
     free(live);
     return true;
@@ -383,9 +383,10 @@ static bool build(struct builder *builder, object_list *tables, struct error *er
         !allocate_edges(builder, tables, error) || !write_regions(builder, error))
         return false;
     graph_roots_attach(graph);
+    if (!ephemerons_link(graph, tables, error))
+        return false;
     digraph_judge_scatter(&graph->digraph);
-    return ephemerons_link(graph, tables, error) &&
-           (!builder->has_dangling || count_dangling(graph, error));
+    return !builder->has_dangling || count_dangling(graph, error);
 }
 
 struct graph *graph_build(struct heap_bytes *heap_bytes, const struct census *census,

@@ -14,7 +14,7 @@ static struct referrer classify(const struct tree *tree, struct incoming incomin
 {
     const struct referrer_search *search = &tree->search;
     struct referrer referrer = {incoming.source, incoming.edge,
-                                .is_reachable = node_survives(search->survivors, incoming.source)};
+                                .is_reachable = node_is_among(search->survivors, incoming.source)};
     if (is_repeat) {
         VECTOR_EACH(ancestor, &tree->trail)
             referrer.is_cycle |= *ancestor == incoming.source;
@@ -60,7 +60,7 @@ referrer_list referrers_find(struct referrer_search search)
     node_t node = search.towards->order[0];
     progress_begin("listing referrers", 0);
     add(&tree,
-        (struct referrer){node, NO_EDGE, .is_reachable = node_survives(search.survivors, node)});
+        (struct referrer){node, NO_EDGE, .is_reachable = node_is_among(search.survivors, node)});
     progress_end();
     vector_free(&tree.trail);
     return tree.referrers;

@@ -49,7 +49,7 @@ bool retained_set_of_types(const struct retention *retention, const bool *matche
          position++) {
         node_t node = retention_node(retention, position);
         bool is_match = matches[type_index_at(retention, &types, position)];
-        if (position >= freed_until && !node_survives(survivors, node)) {
+        if (position >= freed_until && !node_is_among(survivors, node)) {
             vector_push(&subtrees, position);
             freed_until = retention_end(retention, position);
             if (!is_match)

@@ -98,8 +98,10 @@ static bool list_types(struct retention *retention, struct error *error)
 {
     struct packed types;
     struct type_listing listing = {retention, packers_create(&types, retention->count)};
+    progress_begin("listing classes", 0);
     bool succeeded =
         parallel_for(piece_count(retention->count), list_types_of_piece, &listing, error);
+    progress_end();
     succeeded &= packers_finish(listing.packers, error);
     retention->types = types;
     return succeeded;

@@ -145,6 +145,12 @@ struct children retention_children(const struct retention *retention, preorder_t
     return (struct children){top, join_classes(&survey, count > top.count)};
 }
 
+// Position 0 is no object.
+static inline preorder_t first_counted(const struct survey *survey, preorder_t top)
+{
+    return top + (!survey->counts_tops || !top);
+}
+
 // Steps to the next top whose subtree may overlap the slice, and gives that part. `*top` starts as
 // NULL.
 static inline bool next_subtree(const struct survey *survey, const struct slice *slice,
@@ -156,9 +162,8 @@ static inline bool next_subtree(const struct survey *survey, const struct slice 
                       last_at_most(tops->items, tops->count, sizeof **top, slice->positions.start);
     if (*top == tops->items + tops->count || **top >= slice->positions.end)
         return false;
-    *part =
-        (struct range){max_u64(**top + (!survey->counts_tops || !**top), slice->positions.start),
-                       min_u64(retention_end(survey->retention, **top), slice->positions.end)};
+    *part = (struct range){max_u64(first_counted(survey, **top), slice->positions.start),
+                           min_u64(retention_end(survey->retention, **top), slice->positions.end)};
     return true;
 }
 
@@ -175,7 +180,7 @@ static void tally_retained(const struct survey *survey, struct slice *slice)
     struct range part;
     for (const preorder_t *top = NULL; next_subtree(survey, slice, &top, &part);) {
         // The ancestors of the first position are counted by earlier slices.
-        for (preorder_t above = *top + (!survey->counts_tops || !*top);
+        for (preorder_t above = first_counted(survey, *top);
              part.start < part.end &&
              (above = next_ancestor(survey->retention, above, part.start)) < part.start;
              above++) {

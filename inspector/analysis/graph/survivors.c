@@ -22,7 +22,7 @@ static inline void set_bit(uint64_t *bits, node_t node)
 
 static inline void mark(struct marking *marking, node_t node)
 {
-    if (node_survives(marking->marks, node) ||
+    if (node_is_among(marking->marks, node) ||
         (marking->removed && node_is_among(marking->removed, node)))
         return;
     set_bit(marking->marks, node);
@@ -33,8 +33,8 @@ static inline void mark(struct marking *marking, node_t node)
 static void advance(struct marking *marking, size_t index)
 {
     const struct ephemeron *entry = &marking->graph->ephemerons.items[index];
-    node_t awaited = node_survives(marking->marks, entry->table) ? entry->key : entry->table;
-    if (node_survives(marking->marks, awaited)) {
+    node_t awaited = node_is_among(marking->marks, entry->table) ? entry->key : entry->table;
+    if (node_is_among(marking->marks, awaited)) {
         mark(marking, entry->value);
         return;
     }
@@ -81,7 +81,7 @@ static bool spread(struct marking *marking, struct error *error)
             if (entries->count && node_is_among(marking->awaited, marking->queue[next]))
                 wake_waiting(marking, marking->queue[next]);
         while (marking->ends_with_tables &&
-               node_survives(marking->marks, entries->items[settled].table))
+               node_is_among(marking->marks, entries->items[settled].table))
             if (++settled == entries->count)
                 return true;
         if (next - reported >= PROGRESS_STEP) {

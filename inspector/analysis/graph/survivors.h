@@ -14,9 +14,4 @@ uint64_t *survivors_without_types(const struct graph *graph, const bool *is_remo
 // their tables, so it tells only of those.
 uint64_t *survivors_among_tables(const struct graph *graph, struct error *error);
 
-static inline bool node_survives(const uint64_t *survivors, node_t node)
-{
-    return node_is_among(survivors, node);
-}
-
 #endif

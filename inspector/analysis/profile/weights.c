@@ -23,12 +23,17 @@ static struct estimate one_hit(const struct weighed_hit *hit)
     return (struct estimate){(double)hit->stands_for / (double)hit->size, (double)hit->stands_for};
 }
 
-static double unweighted_bytes(const struct hit_run *run)
+static double bytes_of_first(const struct hit_run *run, size_t count)
 {
     double bytes = 0;
-    for (size_t i = 0; i < run->count; i++)
+    for (size_t i = 0; i < count; i++)
         bytes += (double)run->hits[i].stands_for;
     return bytes;
+}
+
+static double unweighted_bytes(const struct hit_run *run)
+{
+    return bytes_of_first(run, run->count);
 }
 
 // The median of the intervals between the run's hits, of which there are at least two, each less
@@ -141,9 +146,7 @@ static void share_read_bytes(const struct thread_weights *thread)
 static double counted_factor(const struct hit_run *run, size_t count, bool is_of_refills,
                              const struct weighed_hit *until)
 {
-    double seen = 0;
-    for (size_t i = 0; i < count; i++)
-        seen += is_of_refills ? (double)run->hits[i].stands_for : 1;
+    double seen = is_of_refills ? bytes_of_first(run, count) : (double)count;
     return until && until->has_thread_total && until->thread_total >= run->hits[0].thread_total &&
                    seen > 0
                ? (double)(until->thread_total - run->hits[0].thread_total) / seen

@@ -16,7 +16,7 @@ bool backlog_retained_bytes(const struct retention *retention, uint64_t *bytes, 
     *bytes = 0;
     for (preorder_t place = 1; survivors && place < retention->count;
          place = retention_end(retention, place))
-        if (!node_survives(survivors, retention_node(retention, place)))
+        if (!node_is_among(survivors, retention_node(retention, place)))
             *bytes += retained_bytes(retention, place);
     free(survivors);
     vector_free(&others.digraph.roots);

@@ -4,32 +4,25 @@
 
 #include "target-runtime/src/system.h"
 
-#include <time.h>
-
 #define HOOK __attribute__((noinline, used))
 
 enum {
     QUICK_NS = 1000000,
     LONGEST_STREAK = 3,
     MOST_SKIPPED = 1 << 16,
-    PERIODS_IN_A_SECOND = 4,
-    PERIOD_NS = 1000000000 / PERIODS_IN_A_SECOND,
+    PERIOD_NS = 250000000,
     LEAST_CALLS = 4, /* in a period like the last */
 };
 
 static void draw_skip(struct tenure_hook_pace *pace)
 {
-    pace->random = pace->random * 1664525 + 1013904223;
-    pace->to_skip = (uint32_t)((2 * (uint64_t)pace->mean_skip + 1) * pace->random >> 32);
+    pace->to_skip = draw_below(2 * (uint64_t)pace->mean_skip + 1, &pace->random);
 }
 
-/* Or a thread that has slowed down would go unseen for as long as its last burst's skip lasts. The
- * coarse clock is several times quicker to read. */
+/* Or a thread that has slowed down would go unseen for as long as its last burst's skip lasts. */
 static void limit_skip(struct tenure_hook_pace *pace)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    uint32_t period = (uint32_t)(now.tv_sec * PERIODS_IN_A_SECOND + now.tv_nsec / PERIOD_NS);
+    uint32_t period = (uint32_t)(tenure_coarse_now_ns() / PERIOD_NS);
     if (period != pace->period) {
         if (pace->mean_skip > pace->in_period / LEAST_CALLS) {
             pace->mean_skip = pace->in_period / LEAST_CALLS;

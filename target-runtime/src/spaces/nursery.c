@@ -134,9 +134,8 @@ bool tenure_nursery_has_room(size_t size)
  * TLAB's unused tail, so that each allocated byte is as likely as any other to cause a refill. */
 size_t tenure_nursery_vary(size_t usual, size_t tail, uint32_t *random)
 {
-    *random = *random * 1664525 + 1013904223;
     tail = min_size(tail, TENURE_MAX_SMALL_SIZE);
-    return round_up(tail + usual - usual / 8 + (usual / 4 * *random >> 32), sizeof(void *));
+    return round_up(tail + usual - usual / 8 + draw_below(usual / 4, random), sizeof(void *));
 }
 
 static size_t next_tlab_size(const struct tenure_mutator *mutator)

@@ -176,7 +176,7 @@ static bool judge(const struct graph *graph, struct liveness *liveness, node_t n
     if (!*survivors)
         *survivors = root ? survivors_without_stacks(graph, error)
                           : survivors_without_types(graph, NULL, error);
-    if (!*survivors || node_survives(*survivors, node))
+    if (!*survivors || node_is_among(*survivors, node))
         return *survivors;
     exception->thread = root ? root->thread : NULL;
     exception->state = !root ? EXCEPTION_DEAD : root->thread ? EXCEPTION_CAUGHT : EXCEPTION_KEPT;
