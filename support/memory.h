@@ -40,8 +40,6 @@ char *memory_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((retur
 // Zeroed, page-aligned memory that costs nothing until it is touched, in huge pages if possible.
 // It may be a file's, so it is not for madvise or mremap, and is released whole, with free().
 void *pages_new(size_t count, size_t size, struct error *error);
-// Gives back the whole pages in a part of such memory. Their contents are then undefined.
-void pages_discard(void *start, size_t bytes);
 
 // Many small things with one lifetime. Zero-initialise; not thread-safe.
 struct arena {

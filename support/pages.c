@@ -224,6 +224,11 @@ static void *map_memory(uint64_t bytes, struct error *error)
 
 void *pages_reserve(uint64_t bytes, uint64_t expected, uint64_t beside, struct error *error)
 {
+    // Kernels then align it too. Small pages at either end would slow every search through it.
+    if (bytes >= 2 * HUGE_PAGE_SIZE) {
+        expected += expected == bytes ? align_up(bytes, HUGE_PAGE_SIZE) - bytes : 0;
+        bytes = align_up(bytes, HUGE_PAGE_SIZE);
+    }
     struct error failure = {0};
     struct region region = {.size = align_up(bytes, getpagesize()), .backing = BACKING_FILE};
     bool stays = bytes < LEAST_COUNTED_BYTES || pages_fit(expected + beside);
@@ -269,14 +274,6 @@ size_t pages_size(const void *pages)
 bool pages_are_in_file(const void *address)
 {
     return file_count && find_region(address, false).backing == BACKING_FILE;
-}
-
-void pages_discard(void *start, size_t bytes)
-{
-    uintptr_t first = align_up((uintptr_t)start, getpagesize());
-    uintptr_t end = align_down((uintptr_t)start + bytes, getpagesize());
-    if (first < end)
-        madvise((void *)first, end - first, MADV_DONTNEED);
 }
 
 void pages_add_view(const void *bytes, size_t size)

@@ -15,6 +15,7 @@ enum {
 };
 
 static unsigned chosen_workers;
+static atomic_int busy_cores = 1;
 static _Atomic(const char *) current_stage, current_task;
 static atomic_size_t stage_total, stage_done;
 static atomic_bool is_cancelled;
@@ -23,7 +24,7 @@ struct job {
     parallel_task *task;
     void *context;
     size_t count;
-    bool shows_progress;
+    bool shows_progress, must_finish;
     atomic_size_t next_index;
     atomic_uint next_worker;
 };
@@ -44,21 +45,32 @@ static void *work(void *argument)
 {
     struct job *job = argument;
     unsigned worker = job->next_worker++;
-    for (size_t index;
-         (index = job->next_index++) < job->count && progress_advance(job->shows_progress, NULL);)
+    for (size_t index; (index = job->next_index++) < job->count &&
+                       (progress_advance(job->shows_progress, NULL) || job->must_finish);)
         job->task(job->context, worker, index);
+    busy_cores--;
     return NULL;
+}
+
+// A job within a job gets only the cores that are idle, so that it slows no longer one beside it.
+static bool start_helper(pthread_t *helper, struct job *job)
+{
+    bool has_started =
+        busy_cores++ < (int)parallel_workers() && pthread_create(helper, NULL, work, job) == 0;
+    busy_cores -= !has_started;
+    return has_started;
 }
 
 static bool run(struct job *job, struct error *error)
 {
     pthread_t helpers[MAX_WORKERS];
     size_t started = 0, wanted = min_u64(parallel_workers(), job->count);
-    while (started + 1 < wanted && pthread_create(&helpers[started], NULL, work, job) == 0)
+    while (started + 1 < wanted && start_helper(&helpers[started], job))
         started++;
     work(job);
     while (started)
         pthread_join(helpers[--started], NULL);
+    busy_cores++;
     return progress_advance(0, error);
 }
 
@@ -72,6 +84,11 @@ bool parallel_for(size_t count, parallel_task *task, void *context, struct error
 bool parallel_step(size_t count, parallel_task *task, void *context, struct error *error)
 {
     return run(&(struct job){task, context, count, .shows_progress = false}, error);
+}
+
+void parallel_finish(size_t count, parallel_task *task, void *context)
+{
+    run(&(struct job){task, context, count, .must_finish = true}, NULL);
 }
 
 static void touch_piece(void *context, unsigned worker, size_t index)

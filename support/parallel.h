@@ -20,6 +20,8 @@ typedef void parallel_task(void *context, unsigned worker, size_t index);
 bool parallel_for(size_t count, parallel_task *task, void *context, struct error *error);
 // The same as one step of a stage, whose progress it leaves alone.
 bool parallel_step(size_t count, parallel_task *task, void *context, struct error *error);
+// A step for a caller that has no way to fail, so it is done even after a cancellation.
+void parallel_finish(size_t count, parallel_task *task, void *context);
 
 // Faults zeroed pages in on every core, which costs more than most passes over them do.
 void parallel_touch(void *pages, size_t size);

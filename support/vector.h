@@ -42,6 +42,12 @@
         (vector)->items[(vector)->count++] = pushed_;                                              \
     } while (0)
 
+#define vector_append(vector, other)                                                               \
+    do {                                                                                           \
+        VECTOR_EACH(appended_, other)                                                              \
+            vector_push(vector, *appended_);                                                       \
+    } while (0)
+
 #define vector_sort(vector, compare)                                                               \
     sort_items((vector)->items, (vector)->count, sizeof *(vector)->items, compare)
 

@@ -142,8 +142,7 @@ void note_encode(const struct heap *heap, enum stop_quality quality, text_buffer
     struct saved_heap saved = {.quality = quality};
     for (unsigned i = 0; i < PART_COUNT; i++)
         vector_push(&saved.lacks, heap->lack_by_part[i]);
-    VECTOR_EACH(gap, &heap->gaps)
-        vector_push(&saved.gaps, *gap);
+    vector_append(&saved.gaps, &heap->gaps);
     VECTOR_EACH(type, &heap->types)
         if (!(*type)->is_guest) // a reader finds those again from the objects
             vector_push(&saved.types, **type);

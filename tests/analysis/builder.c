@@ -11,7 +11,7 @@
 #include <string.h>
 
 enum {
-    MAX_NODES = 4096
+    MAX_NODES = 1 << 17
 };
 
 static tenure_thread *thread;

@@ -1,5 +1,7 @@
 """Long lists and long arrays, and answers that do not depend on how they were worked out."""
 
+import collections
+import random
 import resource
 import subprocess
 import unittest
@@ -39,6 +41,34 @@ class TenMillion(unittest.TestCase):
             self.assertEqual((suspect["class"], suspect["retained"]), ("Item[]", 16 + 24 * COUNT))
             (path,) = harness.query(fixture.live, "why", "Item")["paths"]
             self.assertEqual((path["count"], path["bytes"]), (COUNT, 16 * COUNT))
+
+
+class Scattered(unittest.TestCase):
+    def test_a_search_on_every_core_finds_the_paths_that_a_plain_one_does(self):
+        rng, count = random.Random(harness.seed()), 100_000
+        links = [rng.choices(range(count), k=rng.choice((0, 0, 1, 3, 5, 20))) for _ in range(count)]
+        links[0] = list(range(1, 30_000))
+        # More edges than are followed at once, in the middle of a level.
+        links[15_000] = rng.choices(range(count // 2), k=70_000)
+        rng.shuffle(links[0])
+        paths, order = {0: [0]}, [0]
+        for node in order:
+            for target in links[node]:
+                if target not in paths:
+                    paths[target] = paths[node] + [target]
+                    order.append(target)
+        classes = [f"Level{len(paths.get(node, ()))}" for node in range(count)]
+        lines = [f"node {name} {len(targets)}" for name, targets in zip(classes, links)]
+        lines += [f"link {node} {slot} {target}" for node, targets in enumerate(links)
+                  for slot, target in enumerate(targets)]
+        with build([*lines, "root start 0"]) as fixture:
+            groups = harness.query(fixture.live, "--threads", 3, "why", "Level*")["paths"]
+            self.assertEqual({len(group["steps"]): group["count"] for group in groups},
+                             collections.Counter(map(len, paths.values())))
+            for node in rng.sample(order, 20):
+                path = harness.query(fixture.live, "--threads", 3, "why", fixture.addresses[node])
+                self.assertEqual([step["address"] for step in path["paths"][0]["steps"]],
+                                 [fixture.addresses[step] for step in paths[node]])
 
 
 class SameAnswers(unittest.TestCase):

@@ -177,8 +177,7 @@ struct blame blame_copy(const struct blame *blame)
 {
     struct blame copy = *blame;
     copy.path.steps = (step_list){0};
-    VECTOR_EACH(step, &blame->path.steps)
-        vector_push(&copy.path.steps, *step);
+    vector_append(&copy.path.steps, &blame->path.steps);
     return copy;
 }
 

@@ -357,8 +357,7 @@ void cluster_take_members(struct cluster *cluster, const struct cluster *other)
 {
     cluster->kind = CLUSTER_SIBLINGS;
     cluster->retained += other->retained;
-    VECTOR_EACH(member, &other->members)
-        vector_push(&cluster->members, *member);
+    vector_append(&cluster->members, &other->members);
     vector_sort(&cluster->members, compare_positions);
 }
 

@@ -1,11 +1,11 @@
 #include "inspector/analysis/blame/ownership.h"
 
 #include "inspector/analysis/dotnet/roles.h"
+#include "inspector/analysis/graph/frontier.h"
 #include "inspector/analysis/graph/slots.h"
 
 enum {
     CALLBACK_STAGE = 2,
-    PREFETCHED_EDGES = 16, // of each node
     MAX_CHOOSY_STEPS = 64, // since a path that is refused is climbed again
 };
 
@@ -27,10 +27,16 @@ struct ownership *ownership_create(const struct graph *graph, struct error *erro
     struct heap *heap = graph->heap;
     struct ownership *ownership = memory_new(1, sizeof *ownership);
     *ownership = (struct ownership){graph, paths, .delays = memory_new(heap->types.count, 1)};
-    for (size_t i = 0; i < heap->types.count; i++)
+    bool *is_delayed = memory_new(heap->types.count, sizeof *is_delayed);
+    for (size_t i = 0; i < heap->types.count; i++) {
         ownership->delays[i] =
             (type_is_callback(heap, heap->types.items[i]) ? DELAY_ALL : 0) |
             (layout_has_conservative_words(&heap->types.items[i]->layout) ? DELAY_WORDS : 0);
+        is_delayed[i] = ownership->delays[i];
+    }
+    ownership->delayed = graph_nodes_of_types(graph, is_delayed);
+    ownership->frontier = frontier_create(graph, paths, ownership->delayed);
+    free(is_delayed);
     return ownership;
 }
 
@@ -39,9 +45,13 @@ void ownership_destroy(struct ownership *ownership)
     if (!ownership)
         return;
     shortest_paths_destroy(ownership->paths);
+    frontier_destroy(ownership->frontier);
     free(ownership->delays);
+    free(ownership->delayed);
     vector_free(&ownership->words);
     vector_free(&ownership->callbacks);
+    vector_free(&ownership->after_statics.words);
+    vector_free(&ownership->after_statics.callbacks);
     free(ownership);
 }
 
@@ -84,9 +94,7 @@ static struct map find_bookmarks(const struct graph *graph, size_t static_count)
             *map_at(&links, node) = 0;
         }
     }
-    for (node_t node = 0; links.count && node < digraph->node_count; node++) {
-        if (!is_link_type[graph_type_index(graph, node)])
-            continue;
+    NODE_OF_TYPES_EACH(node, graph, is_link_type) {
         EDGE_EACH(edge, digraph, node) {
             node_t target = digraph->targets[edge];
             uint64_t *is_bookmark = map_find(&links, target);
@@ -102,6 +110,11 @@ static struct map find_bookmarks(const struct graph *graph, size_t static_count)
 static void start_stage(struct ownership *ownership)
 {
     const struct graph *graph = ownership->graph;
+    if (ownership->stage == 1) {
+        ownership->after_statics.reached = ownership->paths->reached;
+        vector_append(&ownership->after_statics.words, &ownership->words);
+        vector_append(&ownership->after_statics.callbacks, &ownership->callbacks);
+    }
     size_t end = roots_before(graph, STAGE_ENDS[ownership->stage]);
     struct map bookmarks = ownership->stage++ ? (struct map){0} : find_bookmarks(graph, end);
     bool is_last = ownership->stage == COUNT_OF(STAGE_ENDS);
@@ -140,57 +153,72 @@ static void follow(struct ownership *ownership, node_t node)
     }
 }
 
-static void prefetch_batch(const struct ownership *ownership, const node_t *nodes,
-                           const struct batched_node *batch, size_t listed)
+// For the next node in the order. False if it has too many edges to follow at once.
+static ALWAYS_INLINE bool visit(struct ownership *ownership, struct shortest_paths *paths,
+                                const struct digraph *digraph, node_t node)
 {
-    const node_t *targets = ownership->graph->digraph.targets;
-    node_t sources[NODE_BATCH] = {0};
-    for (size_t i = 0; i < listed; i++)
-        sources[i] = nodes[batch[i].place];
-    packed_prefetch(&ownership->graph->types, sources, listed);
-    for (size_t i = 0; i < listed; i++) {
-        struct edges edges = batch[i].edges;
-        for (size_t edge = edges.first; edge < min_u64(edges.end, edges.first + PREFETCHED_EDGES);
-             edge++) {
-            __builtin_prefetch(&ownership->paths->is_reached[targets[edge] / 64]);
-            __builtin_prefetch(&ownership->paths->ways[targets[edge]], 1);
-        }
+    struct edges edges = digraph_edges(digraph, node);
+    if (edges.first == edges.end)
+        return true;
+    unsigned delay = node_is_among(ownership->delayed, node)
+                         ? ownership->delays[graph_type_index(ownership->graph, node)]
+                         : 0;
+    if (delay & DELAY_ALL) {
+        vector_push(&ownership->callbacks, node);
+    } else if (delay) {
+        *ownership->paths = *paths;
+        follow(ownership, node);
+        *paths = *ownership->paths;
+    } else if (edges.end - edges.first <= PROGRESS_STEP) {
+        follow_edges(paths, digraph, edges);
+    } else {
+        ownership->rest = edges;
+        return false;
     }
+    return true;
+}
+
+// Leaves in the frontier the offers that were taken. Returns the new count of expanded nodes.
+static ALWAYS_INLINE size_t take_offers(struct ownership *ownership, struct shortest_paths *paths,
+                                        struct frontier *frontier)
+{
+    for (size_t part = 0; part < frontier->part_count; part++) {
+        struct offer *offers = frontier->parts[part].items, *taken = offers;
+        for (const struct offer *offer = offers, *end = offers + frontier->parts[part].count;
+             offer < end; offer++) {
+            if (offer->way) {
+                *taken = *offer;
+                taken += shortest_paths_claim(paths, offer->node);
+            } else if (!visit(ownership, paths, &ownership->graph->digraph,
+                              paths->order[offer->node])) {
+                frontier->places.end = offer->node + 1;
+                frontier->part_count = part + 1;
+                break;
+            }
+        }
+        frontier->parts[part].count = taken - offers;
+    }
+    return frontier->places.end;
 }
 
 // Follows a bounded number of the nodes that wait, and stops at one with very many edges.
 static void expand_nodes(struct ownership *ownership)
 {
     // Local copies, which the compiler can keep in registers.
-    struct shortest_paths paths = *ownership->paths;
     const struct digraph digraph = ownership->graph->digraph;
-    const struct packed types = ownership->graph->types;
+    struct shortest_paths paths = *ownership->paths;
     size_t next = ownership->expanded;
-    for (size_t last = next + PROGRESS_STEP; next < min_u64(paths.reached, last);) {
-        const node_t *nodes = paths.order + next;
-        size_t count = min_u64(paths.reached - next, NODE_BATCH);
-        struct batched_node batch[NODE_BATCH];
-        size_t listed = digraph_batch(&digraph, nodes, count, batch);
-        if (nodes_are_scattered(&digraph, nodes, count))
-            prefetch_batch(ownership, nodes, batch, listed);
-        for (const struct batched_node *each = batch; each < batch + listed; each++) {
-            unsigned delay = ownership->delays[packed_in_runs_at(&types, nodes[each->place])];
-            if (delay & DELAY_ALL) {
-                vector_push(&ownership->callbacks, nodes[each->place]);
-            } else if (delay) {
-                *ownership->paths = paths;
-                follow(ownership, nodes[each->place]);
-                paths = *ownership->paths;
-            } else if (each->edges.end - each->edges.first <= PROGRESS_STEP) {
-                follow_edges(&paths, &digraph, each->edges);
-            } else {
-                ownership->rest = each->edges;
-                count = each->place + 1;
-                last = 0;
-                break;
-            }
+    for (size_t last = next + PROGRESS_STEP;
+         next < min_u64(paths.reached, last) && ownership->rest.first == ownership->rest.end;) {
+        size_t end = min_u64(paths.reached, next + NODE_BATCH);
+        if (!nodes_are_scattered(&digraph, paths.order + next, end - next)) {
+            while (next < end && visit(ownership, &paths, &digraph, paths.order[next++]))
+                continue;
+        } else {
+            frontier_list(ownership->frontier, (struct range){next, min_u64(paths.reached, last)});
+            next = take_offers(ownership, &paths, ownership->frontier);
+            frontier_set_ways(ownership->frontier);
         }
-        next += count;
     }
     ownership->expanded = next;
     *ownership->paths = paths;
@@ -226,17 +254,31 @@ static bool repeat(bool (*step)(struct ownership *), struct ownership *ownership
     return true;
 }
 
-// Takes over the usual path to a node, whose steps then wait as callbacks do. With
+// Nodes that are no longer reached keep their ways until they are reached again.
+static void go_back_to_statics(struct ownership *ownership)
+{
+    struct shortest_paths *paths = ownership->paths;
+    while (paths->reached > ownership->after_statics.reached) {
+        node_t node = paths->order[--paths->reached];
+        paths->is_reached[node / 64] &= ~(UINT64_C(1) << (node % 64));
+    }
+    ownership->expanded = paths->reached;
+    ownership->stage = 1;
+    vector_append(&ownership->words, &ownership->after_statics.words);
+    vector_append(&ownership->callbacks, &ownership->after_statics.callbacks);
+    ownership->after_statics.words.count = ownership->after_statics.callbacks.count = 0;
+}
+
+// Takes over the path that a node had before, whose steps then wait as callbacks do. With
 // `spares_collections` it refuses a path that would hand a collection to a root, since some later
 // node may have it in a field.
-static bool adopt_path(struct ownership *ownership, const struct shortest_paths *usual, node_t node,
-                       bool spares_collections)
+static bool adopt_path(struct ownership *ownership, node_t node, bool spares_collections)
 {
     const struct graph *graph = ownership->graph;
     size_t first = ownership->callbacks.count;
     for (size_t steps = 0; !shortest_paths_reach(ownership->paths, node); steps++) {
         vector_push(&ownership->callbacks, node);
-        edge_t edge = shortest_paths_edge(usual, node);
+        edge_t edge = shortest_paths_edge(ownership->paths, node);
         if (spares_collections &&
             (steps == MAX_CHOOSY_STEPS ||
              (edge == NO_EDGE && type_is_collection(graph_type(graph, node))))) {
@@ -247,29 +289,26 @@ static bool adopt_path(struct ownership *ownership, const struct shortest_paths 
             break;
         node = digraph_source(&graph->digraph, edge);
     }
-    for (size_t i = ownership->callbacks.count; i-- > first;) {
-        node_t step = ownership->callbacks.items[i];
-        shortest_paths_add(ownership->paths, step, usual->ways[step]);
-    }
+    for (size_t i = ownership->callbacks.count; i-- > first;)
+        shortest_paths_claim(ownership->paths, ownership->callbacks.items[i]);
     ownership->expanded = ownership->paths->reached;
     return true;
 }
 
-bool ownership_prefer(struct ownership *ownership, const struct shortest_paths *usual,
-                      const node_t *nodes, size_t count, struct error *error)
+bool ownership_prefer(struct ownership *ownership, const node_t *nodes, size_t count,
+                      struct error *error)
 {
-    shortest_paths_touch(ownership->paths);
-    progress_begin("tracing from the roots", usual->node_count);
-    start_stage(ownership);
-    bool succeeded = repeat(expand, ownership, NO_NODE, error);
+    go_back_to_statics(ownership);
+    progress_begin("tracing from the roots", ownership->paths->node_count - ownership->expanded);
+    bool succeeded = true;
     for (size_t i = 0; succeeded && i < 2 * count; i++) {
         node_t node = nodes[i < count ? i : i - count];
-        if (adopt_path(ownership, usual, node, i < count))
+        if (adopt_path(ownership, node, i < count))
             follow(ownership, node);
         succeeded = repeat(expand, ownership, NO_NODE, error);
     }
     progress_end();
-    return succeeded;
+    return succeeded && ownership_extend(ownership, NO_NODE, error);
 }
 
 bool ownership_step(struct ownership *ownership)

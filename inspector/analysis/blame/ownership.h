@@ -16,11 +16,18 @@ struct ownership {
     struct shortest_paths *paths; // as far as the search has gone
 
     uint8_t *delays;          // by type: which of its references are tried later
+    uint64_t *delayed;        // a bit for each node that has such a type
     VECTOR(edge_t) words;     // conservative edges that have been met, and not yet followed
     VECTOR(node_t) callbacks; // reached, and not yet followed
     node_t expanded;          // how many of `paths->order` were followed or put in `callbacks`
     struct edges rest;        // of the last of those, if it has too many to follow at once
     unsigned stage;
+    struct {
+        node_t reached;
+        VECTOR(edge_t) words;
+        VECTOR(node_t) callbacks;
+    } after_statics;
+    struct frontier *frontier;
 };
 
 struct ownership *ownership_create(const struct graph *graph, struct error *error);
@@ -31,9 +38,9 @@ bool ownership_step(struct ownership *ownership);
 // Goes on with the search until `wanted` has an owner, or to its end for NO_NODE.
 bool ownership_extend(struct ownership *ownership, node_t wanted, struct error *error);
 
-// Begins a search in which these nodes, one after another, are tried as owners right after the
-// statics. Each is itself reached as in `usual`, a search that has ended.
-bool ownership_prefer(struct ownership *ownership, const struct shortest_paths *usual,
-                      const node_t *nodes, size_t count, struct error *error);
+// Does a search that has ended again from the statics on, with these nodes, one after another,
+// tried as owners next. Each is itself reached as it was. After a failure the search is of no use.
+bool ownership_prefer(struct ownership *ownership, const node_t *nodes, size_t count,
+                      struct error *error);
 
 #endif

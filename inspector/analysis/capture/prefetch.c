@@ -104,8 +104,7 @@ static void prefetch_threads(struct prefetch *prefetch, const struct plan *plan,
         decoder->operations->read_spaces(decoder, scratch, NULL))
         decoder->operations->read_parts(decoder, scratch);
     heap_destroy(scratch);
-    VECTOR_EACH(page, reader_pages(decoder->reader))
-        vector_push(&prefetch->pages, *page);
+    vector_append(&prefetch->pages, reader_pages(decoder->reader));
 }
 
 // Reading the spaces also leaves the decoder less to read of them in the pause.

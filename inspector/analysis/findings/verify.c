@@ -199,8 +199,7 @@ bool verify_heap(const struct graph *graph, fault_list *faults, struct error *er
                                    .type = damage->type,
                                    .value = damage->value});
     for (unsigned worker = 0; worker < MAX_WORKERS; worker++) {
-        VECTOR_EACH(fault, &verifier.shares[worker].faults)
-            vector_push(faults, *fault);
+        vector_append(faults, &verifier.shares[worker].faults);
         vector_free(&verifier.shares[worker].faults);
     }
     if (succeeded && faults->count && graph->heap->has_lost_marks)

@@ -51,6 +51,41 @@ node_t graph_next_of_types(const struct graph *graph, const bool *is_wanted, nod
     return node;
 }
 
+struct picking {
+    const struct graph *graph;
+    const bool *is_wanted;
+    uint64_t *bits;
+};
+
+static void pick_in_piece(void *context, unsigned worker, size_t piece)
+{
+    (void)worker;
+    const struct picking *picking = context;
+    struct range nodes = piece_range(piece, picking->graph->digraph.node_count);
+    for (size_t first = nodes.start; first < nodes.end; first += PACKED_GROUP) {
+        const struct packed_group group = picking->graph->types.groups[first / PACKED_GROUP];
+        size_t count = min_u64(nodes.end - first, PACKED_GROUP);
+        uint64_t bits = 0;
+        if (!group.width)
+            bits = picking->is_wanted[group.base] ? UINT64_MAX >> (PACKED_GROUP - count) : 0;
+        else if (group.width == 1) // nearly always, and several times as quick
+            for (size_t place = count; place-- > 0;)
+                bits = 2 * bits + picking->is_wanted[group.base + group.differences[place]];
+        else
+            for (size_t place = count; place-- > 0;)
+                bits = 2 * bits + picking->is_wanted[packed_in_group(group, place)];
+        picking->bits[first / PACKED_GROUP] = bits;
+    }
+}
+
+uint64_t *graph_nodes_of_types(const struct graph *graph, const bool *is_wanted)
+{
+    node_t count = graph->digraph.node_count;
+    uint64_t *bits = memory_new(count / 64 + 1, sizeof *bits);
+    parallel_finish(piece_count(count), pick_in_piece, &(struct picking){graph, is_wanted, bits});
+    return bits;
+}
+
 struct visiting {
     const struct graph *graph;
     node_visitor *visit;

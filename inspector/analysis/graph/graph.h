@@ -55,6 +55,8 @@ static inline uint32_t graph_slot(const struct graph *graph, edge_t edge)
     return packed_at(&graph->slots, edge);
 }
 
+// A bit for each node. The caller frees them.
+uint64_t *graph_nodes_of_types(const struct graph *graph, const bool *is_wanted);
 // The first node from `node` on whose type is wanted, or else one past the last.
 node_t graph_next_of_types(const struct graph *graph, const bool *is_wanted, node_t node);
 

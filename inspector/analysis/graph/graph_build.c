@@ -375,8 +375,7 @@ static bool build(struct builder *builder, object_list *tables, struct error *er
     progress_begin("counting references", 0);
     bool is_counted = walk_heap(graph->heap_bytes, count_region, builder, error);
     for (unsigned worker = 0; worker < MAX_WORKERS; worker++) {
-        VECTOR_EACH(table, &builder->shares[worker].tables)
-            vector_push(tables, *table);
+        vector_append(tables, &builder->shares[worker].tables);
         vector_free(&builder->shares[worker].tables);
     }
     if (!is_counted || !numbering_finish(&graph->numbering, error) ||

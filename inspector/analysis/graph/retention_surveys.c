@@ -7,7 +7,6 @@ enum {
 
 struct slice {
     struct range positions;
-    bool is_done;
     struct tally *by_type;
     preorder_list top;
     size_t children;
@@ -28,7 +27,6 @@ static void survey_slice(void *context, unsigned worker, size_t index)
     (void)worker;
     struct survey *survey = context;
     survey->task(survey, &survey->slices[index]);
-    survey->slices[index].is_done = true;
 }
 
 static void survey_run(struct survey *survey)
@@ -43,11 +41,7 @@ static void survey_run(struct survey *survey)
     for (size_t i = 0; i < count; i++)
         survey->slices[i].positions =
             (struct range){start + span * i / count, start + span * (i + 1) / count};
-    parallel_for(count, survey_slice, survey, NULL);
-    // The caller has no way to fail, so a slice is done even after a cancellation.
-    for (size_t i = 0; i < count; i++)
-        if (!survey->slices[i].is_done)
-            survey_slice(survey, 0, i);
+    parallel_finish(count, survey_slice, survey);
 }
 
 static struct tally *start_tallies(const struct survey *survey, struct slice *slice)
@@ -135,8 +129,7 @@ struct children retention_children(const struct retention *retention, preorder_t
     preorder_list top = {0};
     size_t count = 0;
     for (struct slice *slice = survey.slices; slice < survey.slices + survey.slice_count; slice++) {
-        VECTOR_EACH(child, &slice->top)
-            vector_push(&top, *child);
+        vector_append(&top, &slice->top);
         vector_free(&slice->top);
         count += slice->children;
     }

@@ -41,15 +41,21 @@ static inline bool shortest_paths_reach(const struct shortest_paths *shortest_pa
     return node_is_among(shortest_paths->is_reached, node);
 }
 
-// Does nothing if the node was reached before.
+// False if the node was reached before. Otherwise the caller must set its way.
+static inline bool shortest_paths_claim(struct shortest_paths *shortest_paths, node_t node)
+{
+    if (shortest_paths_reach(shortest_paths, node))
+        return false;
+    shortest_paths->is_reached[node / 64] |= UINT64_C(1) << (node % 64);
+    shortest_paths->order[shortest_paths->reached++] = node;
+    return true;
+}
+
 static inline void shortest_paths_add(struct shortest_paths *shortest_paths, node_t node,
                                       uint32_t way)
 {
-    if (shortest_paths_reach(shortest_paths, node))
-        return;
-    shortest_paths->is_reached[node / 64] |= UINT64_C(1) << (node % 64);
-    shortest_paths->ways[node] = way;
-    shortest_paths->order[shortest_paths->reached++] = node;
+    if (shortest_paths_claim(shortest_paths, node))
+        shortest_paths->ways[node] = way;
 }
 
 // NO_EDGE for a start, or a node that was not reached.

@@ -129,12 +129,7 @@ uint64_t *survivors_without_stacks(const struct graph *graph, struct error *erro
 uint64_t *survivors_without_types(const struct graph *graph, const bool *is_removed,
                                   struct error *error)
 {
-    uint64_t *removed = NULL;
-    if (is_removed) {
-        removed = memory_new(graph->digraph.node_count / 64 + 1, sizeof *removed);
-        NODE_OF_TYPES_EACH(node, graph, is_removed)
-            set_bit(removed, node);
-    }
+    uint64_t *removed = is_removed ? graph_nodes_of_types(graph, is_removed) : NULL;
     uint64_t *marks = mark_from_roots((struct marking){graph, .removed = removed},
                                       graph->digraph.roots.count, error);
     free(removed);

@@ -36,8 +36,7 @@ void inspection_drop_objects(struct inspection *inspection)
     inspection_drop_graph(inspection);
     empty->target_has_resumed = full->target_has_resumed;
     empty->dangling = full->dangling;
-    VECTOR_EACH(damage, &full->damage)
-        vector_push(&empty->damage, *damage);
+    vector_append(&empty->damage, &full->damage);
     heap_bytes_destroy(full);
     inspection->heap_bytes = empty;
 }
@@ -102,11 +101,17 @@ const struct shortest_paths *inspection_shortest_paths(struct inspection *inspec
     return inspection->shortest_paths;
 }
 
-void inspection_drop_ownership(struct inspection *inspection)
+struct ownership *inspection_take_ownership(struct inspection *inspection)
 {
-    ownership_destroy(inspection->ownership);
+    struct ownership *ownership = inspection->ownership;
     inspection->ownership = NULL;
     inspection->shortest_paths = NULL;
+    return ownership;
+}
+
+void inspection_drop_ownership(struct inspection *inspection)
+{
+    ownership_destroy(inspection_take_ownership(inspection));
 }
 
 const struct inverse *inspection_inverse(struct inspection *inspection, struct error *error)

@@ -50,6 +50,8 @@ const struct native_memory *inspection_native(struct inspection *inspection, str
 
 // Gives the ownership's memory back; it is worked out again if it is needed.
 void inspection_drop_ownership(struct inspection *inspection);
+// The same, but the caller gets it, to change and to free.
+struct ownership *inspection_take_ownership(struct inspection *inspection);
 // The same for the graph, and all that rests on it.
 void inspection_drop_graph(struct inspection *inspection);
 // And for the resident pages of a core, before another inspection takes its turn.

@@ -102,23 +102,21 @@ static int compare_rare(const void *a, const void *b, void *context)
 // also point straight at its list. So objects of rare classes are tried as owners before any such
 // root, in an order that is the same in every inspection.
 static bool find_steady_owners(struct reducer *reducer, struct ownership *ownership,
-                               struct inspection *inspection, struct error *error)
+                               size_t type_count, struct error *error)
 {
-    const struct shortest_paths *usual = inspection->shortest_paths;
+    bool *is_rare = memory_new(type_count, sizeof *is_rare);
+    for (size_t i = 0; i < type_count; i++)
+        is_rare[i] = reducer->types[i].live && reducer->types[i].live <= MAX_OF_RARE_CLASS &&
+                     reducer->types[i].role != ROLE_PLUMBING;
     VECTOR(node_t) rare = {0};
-    for (node_t node = 0; node < usual->node_count; node++) {
-        const struct type_facts *type = &reducer->types[graph_type_index(reducer->graph, node)];
-        if (type->live <= MAX_OF_RARE_CLASS && type->role != ROLE_PLUMBING &&
-            shortest_paths_reach(usual, node))
+    NODE_OF_TYPES_EACH(node, reducer->graph, is_rare)
+        if (shortest_paths_reach(ownership->paths, node))
             vector_push(&rare, node);
-    }
+    free(is_rare);
     sort_items_with(rare.items, rare.count, sizeof(node_t), compare_rare, reducer);
-    // Two whole searches at once would set the peak of a comparison.
-    pages_discard(usual->order, usual->node_count * sizeof *usual->order);
-    bool succeeded = ownership_prefer(ownership, usual, rare.items, rare.count, error);
-    inspection_drop_ownership(inspection);
+    bool succeeded = ownership_prefer(ownership, rare.items, rare.count, error);
     vector_free(&rare);
-    return succeeded && ownership_extend(ownership, NO_NODE, error);
+    return succeeded;
 }
 
 static uint32_t add_branch(struct reducer *reducer, uint32_t parent, uint32_t holder, uint32_t root)
@@ -479,9 +477,8 @@ bool holder_table_take(struct inspection *inspection, struct holder_names *names
         if ((*type)->layout.element_name_path && !reducer.values && !named_edges_are_withheld())
             reducer.values = values_create(inspection->heap_bytes);
     *paths =
-        (struct holder_paths){reducer.graph, .ownership = ownership_create(reducer.graph, error)};
-    bool succeeded = paths->ownership &&
-                     find_steady_owners(&reducer, paths->ownership, inspection, error) &&
+        (struct holder_paths){reducer.graph, .ownership = inspection_take_ownership(inspection)};
+    bool succeeded = find_steady_owners(&reducer, paths->ownership, live.count, error) &&
                      fill_table(&reducer, paths, error);
     vector_free(&live);
     free(reducer.types);

@@ -58,7 +58,7 @@ struct holder_paths {
     struct packed leaf_by_node;
 };
 
-// Drops the inspection's ownership. The caller frees both results even if this fails.
+// Takes the inspection's ownership. The caller frees both results even if this fails.
 bool holder_table_take(struct inspection *inspection, struct holder_names *names,
                        struct holder_table *table, struct holder_paths *paths, struct error *error);
 void holder_table_free(struct holder_table *table);

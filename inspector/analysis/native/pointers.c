@@ -240,8 +240,7 @@ bool native_pointers_find(struct heap_bytes *heap_bytes, const struct census *ce
         search_statics(&search, statics);
     bool succeeded = walk_heap(heap_bytes, search_region, &search, error);
     for (size_t i = 0; i < MAX_WORKERS; i++) {
-        VECTOR_EACH(pointer, &search.found[i])
-            vector_push(&heap->native.pointers, *pointer);
+        vector_append(&heap->native.pointers, &search.found[i]);
         vector_free(&search.found[i]);
     }
     vector_sort(&heap->native.pointers, compare_pointers);

@@ -16,8 +16,7 @@ static void keep_details(struct card_survey *survey, const struct card *card,
                 (struct surveyed_card){*card, survey->objects.count, contents->objects.count,
                                        survey->slots.count - contents->young.count,
                                        contents->young.count});
-    VECTOR_EACH(object, &contents->objects)
-        vector_push(&survey->objects, *object);
+    vector_append(&survey->objects, &contents->objects);
 }
 
 // A card may be marked in both tables, and its references then count once.

@@ -40,8 +40,7 @@ bool class_index_build(struct class_index *index, struct heap_bytes *heap_bytes,
     struct share shares[MAX_WORKERS] = {0};
     bool succeeded = walk_heap(heap_bytes, index_region, shares, error);
     for (struct share *share = shares; share < shares + MAX_WORKERS; share++) {
-        VECTOR_EACH(entry, &share->entries)
-            vector_push(&index->entries, *entry);
+        vector_append(&index->entries, &share->entries);
         vector_free(&share->entries);
     }
     if (!succeeded)

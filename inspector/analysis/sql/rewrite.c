@@ -274,8 +274,7 @@ static size_t add_call(value_call_list *calls, struct value_call call)
     VECTOR_EACH(known, calls) {
         if (known->uses != call.uses || strcmp(known->text, call.text) != 0)
             continue;
-        VECTOR_EACH(literal, &call.literals)
-            vector_push(&known->literals, *literal);
+        vector_append(&known->literals, &call.literals);
         vector_free(&call.literals);
         free(call.text);
         return known - calls->items;

@@ -61,8 +61,7 @@ static void drop_unreachable_tokens(const struct search *search)
 static bool *find_surely_stuck(const struct wait_analysis *wait_analysis)
 {
     wait_graph hopeful = {0};
-    VECTOR_EACH(waiter, &wait_analysis->needs)
-        vector_push(&hopeful, *waiter);
+    vector_append(&hopeful, &wait_analysis->needs);
     for (size_t i = 0; i < hopeful.count; i++)
         hopeful.items[i].has_way_out |=
             wait_analysis->tokens[i].source ||

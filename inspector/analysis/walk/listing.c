@@ -89,8 +89,7 @@ bool listing_take(struct listing *listing, struct heap_bytes *heap_bytes, struct
     progress_end();
     for (struct share *share = lister.shares; share < lister.shares + MAX_WORKERS; share++) {
         tally_add(&listing->total, share->total);
-        VECTOR_EACH(run, &share->runs)
-            vector_push(&listing->runs, *run);
+        vector_append(&listing->runs, &share->runs);
         vector_free(&share->runs);
         free(share->matches);
     }

@@ -123,8 +123,7 @@ static equal_run_list find_runs(const struct graph *graph, const address_list *h
     parallel_for(count, group_piece, &grouping, NULL);
     equal_run_list runs = {0};
     for (struct piece *piece = grouping.pieces; piece < grouping.pieces + count; piece++) {
-        VECTOR_EACH(run, &piece->runs)
-            vector_push(&runs, *run);
+        vector_append(&runs, &piece->runs);
         vector_free(&piece->runs);
     }
     free(grouping.pieces);

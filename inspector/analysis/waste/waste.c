@@ -96,8 +96,7 @@ static void move_all(address_list *from, address_list *to)
         *to = *from;
         return;
     }
-    VECTOR_EACH(word, from)
-        vector_push(to, *word);
+    vector_append(to, from);
     vector_free(from);
 }
 

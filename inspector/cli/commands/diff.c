@@ -413,8 +413,7 @@ static bool add_later_baseline(struct call *call, const char *path, struct plan 
     if (succeeded) {
         add_interval(difference, latest_heap(call, difference), other.compared->heap);
         string_list gaps = call_gaps(&other);
-        VECTOR_EACH(gap, &gaps)
-            vector_push(&difference->later_gaps, *gap);
+        vector_append(&difference->later_gaps, &gaps);
         vector_free(&gaps);
     }
     session_close(&difference->last_baseline);

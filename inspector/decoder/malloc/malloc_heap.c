@@ -159,8 +159,7 @@ static void search_mappings(struct walker *walker, const struct arenas *arenas, 
             !mapping->is_shared)
             vector_push(&anonymous, mapping->range);
     ranges_merge(&anonymous);
-    VECTOR_EACH(range, &heap->arena_ranges)
-        vector_push(foreign, *range);
+    vector_append(foreign, &heap->arena_ranges);
     ranges_subtract((struct range){0, UINT64_MAX}, foreign, &rest);
     address_t searched = 0;
     VECTOR_EACH(mapped, &anonymous) {

@@ -115,8 +115,7 @@ static bool read_slim(struct finder *finder, struct value value, struct reader_w
                                &lock->has_exited_upgrader);
     const uint64_t *number = map_find(&finder->reader_numbers, key_of(finder, value));
     if (number && finder->readers.items)
-        VECTOR_EACH(reader, &finder->readers.items[*number - 1])
-            vector_push(&lock->readers, *reader);
+        vector_append(&lock->readers, &finder->readers.items[*number - 1]);
     uint64_t known = lock->readers.count + (lock->upgrader || lock->has_exited_upgrader);
     // The counts disagree while a thread is changing them.
     if (!value_field_integer(finder->values, value, "myLock", 0) &&

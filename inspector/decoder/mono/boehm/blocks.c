@@ -296,8 +296,7 @@ static void take_share(struct boehm *boehm, struct heap *heap, struct share *sha
         vector_push(&heap->large, *large);
         heap->committed[SPACE_LARGE] += align_up(large->size, BOEHM_BLOCK_SIZE);
     }
-    VECTOR_EACH(slot, &share->fixed_slots)
-        vector_push(&boehm->fixed_slots, *slot);
+    vector_append(&boehm->fixed_slots, &share->fixed_slots);
     VECTOR_EACH(run, &share->free_runs) {
         vector_push(&boehm->areas, (struct area){*run, AREA_MAJOR});
         heap->committed[SPACE_MAJOR] += range_size(*run);

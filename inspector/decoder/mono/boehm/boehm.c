@@ -31,8 +31,7 @@ static void read_parts(struct mono *mono, struct heap *heap, const struct map *t
     if (heap->parts & PART_FINALIZERS)
         boehm_read_finalizers(mono, heap);
     if (heap->parts & PART_AREAS)
-        VECTOR_EACH(area, &boehm_of(mono)->areas)
-            vector_push(&heap->areas, *area);
+        vector_append(&heap->areas, &boehm_of(mono)->areas);
 }
 
 // A stripped file changes nothing here, and each header is checked as it is read.

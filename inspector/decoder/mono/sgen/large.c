@@ -99,7 +99,6 @@ void sgen_read_large_objects(struct mono *mono, struct heap *heap)
 
     vector_sort_by_address(&known->objects);
     vector_reserve(&heap->large, known->objects.count);
-    VECTOR_EACH(object, &known->objects)
-        vector_push(&heap->large, *object);
+    vector_append(&heap->large, &known->objects);
     heap->committed[SPACE_LARGE] = peek_variable(mono, layout->large.committed);
 }

@@ -133,8 +133,7 @@ static void read_nursery(struct mono *mono, struct heap *heap)
     read_tlabs(mono, heap);
 
     range_list holes = {0};
-    VECTOR_EACH(fragment, &nursery->fragments)
-        vector_push(&holes, *fragment);
+    vector_append(&holes, &nursery->fragments);
     VECTOR_EACH(tlab, &nursery->tlabs)
         vector_push(&holes, (struct range){tlab->next, tlab->range.end});
     ranges_subtract(nursery->range, &holes, &nursery->runs);
