@@ -26,15 +26,44 @@ static address_t address_of(const struct retention *retention, preorder_t positi
                     : 0;
 }
 
-static void emit_place(struct emitter *json, const void *row, struct cell_context *context)
-{
-    preorder_t position = *(const preorder_t *)row;
-    emit_address(json, "address", address_of(retention_of(context), position));
-    emit_string(json, "class", retention_type(retention_of(context), position)->name);
-    emit_unsigned(json, "retained", retained_bytes(retention_of(context), position));
-}
+struct place {
+    address_t address;
+    const struct heap_type *type;
+    uint64_t retained;
+};
 
-static const struct column PLACE_COLUMNS[] = {{.emit = emit_place}, {0}};
+static const struct column PLACE_COLUMNS[] = {
+    {"address", NULL, UNIT_OBJECT, MEMBER(struct place, address)},
+    {"class", NULL, UNIT_TEXT, MEMBER(struct place, type)},
+    {"retained", NULL, UNIT_BYTES, MEMBER(struct place, retained)},
+    {0},
+};
+
+// A list may have every object, in no order of place. In short loops the cache misses overlap.
+static void render_places(const struct call *call, const char *key, const preorder_list *positions)
+{
+    const struct retention *retention = call->inspection->retention;
+    struct row_writer writer = rows_begin(call, key, PLACE_COLUMNS, NULL);
+    size_t shown = writer.is_shown ? call_rows(call, positions->count) : 0;
+    for (size_t first = 0; first < shown && !ferror_unlocked(call->output->stream);
+         first += NODE_BATCH) {
+        const preorder_t *batch = positions->items + first;
+        size_t count = min_u64(shown - first, NODE_BATCH);
+        node_t nodes[NODE_BATCH];
+        struct place places[NODE_BATCH];
+        for (size_t i = 0; i < count; i++)
+            nodes[i] = retention_node(retention, batch[i]);
+        for (size_t i = 0; i < count; i++)
+            places[i].type = retention_type(retention, batch[i]);
+        for (size_t i = 0; i < count; i++)
+            places[i].retained = retained_bytes(retention, batch[i]);
+        for (size_t i = 0; i < count; i++)
+            places[i].address = numbering_address(&retention->graph->numbering, nodes[i]);
+        for (size_t i = 0; i < count; i++)
+            rows_add(&writer, &places[i]);
+    }
+    rows_end(&writer, positions->count);
+}
 
 static struct cell branch_share(const void *row, struct cell_context *context)
 {
@@ -139,7 +168,7 @@ static void show_objects_by_size(const struct call *call, const struct retained_
     preorder_list ranking = set ? retained_set_ranking(retention, set, call->json && is_one_object)
                             : call->json ? retention_ranking(retention)
                                          : (preorder_list){0};
-    render_table(call, "objects", PLACE_COLUMNS, ROWS(&ranking), NULL);
+    render_places(call, "objects", &ranking);
     if (!call->json)
         print_outline(call, "By object: each would free those indented under it",
                       set ? &ranking : NULL, set ? set->freed.bytes : retained_bytes(retention, 0));
@@ -149,7 +178,7 @@ static void show_objects_by_size(const struct call *call, const struct retained_
 static void show_joint(const struct call *call, struct retained_set *set)
 {
     retention_sort(call->inspection->retention, &set->joint);
-    render_table(call, "joint", PLACE_COLUMNS, ROWS(&set->joint), NULL);
+    render_places(call, "joint", &set->joint);
     if (!call->json && set->joint.count)
         print_outline(call,
                       "Held jointly: no one instance would free these, but all together would",

@@ -4,10 +4,17 @@
 
 #include <jansson.h>
 
+enum {
+    FEW_CHARACTERS = 4 // are quicker to write one by one
+};
+
 static void put(struct emitter *emitter, const char *text, size_t length)
 {
-    for (size_t i = 0; i < length; i++)
-        putc_unlocked(text[i], emitter->stream);
+    if (length > FEW_CHARACTERS)
+        fwrite_unlocked(text, 1, length, emitter->stream);
+    else
+        for (size_t i = 0; i < length; i++)
+            putc_unlocked(text[i], emitter->stream);
 }
 
 // The members of the document, and the items of its lists, each get a line.
