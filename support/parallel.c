@@ -52,7 +52,7 @@ static void *work(void *argument)
     return NULL;
 }
 
-// A job within a job gets only the cores that are idle, so that it slows no longer one beside it.
+// A job within a job gets only idle cores, or it would slow the task that runs beside it.
 static bool start_helper(pthread_t *helper, struct job *job)
 {
     bool has_started =
