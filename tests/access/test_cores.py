@@ -42,7 +42,7 @@ class RealCores(Case):
             self.assertEqual(probe("resident", self.at["sparse"], self.at["sparse_size"]), 3 * PAGE)
 
     def test_threads_and_stacks(self):
-        for core, fatal in (self.kernel, [signal.SIGSYS]), (self.gcore, []):
+        for core, fatal in (self.kernel, [signal.SIGXFSZ]), (self.gcore, []):
             probe = self.probe("core", core).must("modules")
             about = probe("about")
             self.assertEqual((about["pid"], about["program"], about["damage"], about["can_run"]),

@@ -170,7 +170,9 @@ class Cores(TargetCase):
         target = self.keep(Resident(mono(), program))
         paths = {path for _, _, path, _ in self.probe("process", target.pid)("mappings") if path}
         core, root = target.kernel_core(), harness.scratch_dir()
-        tool("cp", "--parents", *filter(os.path.isfile, paths), root)
+        # Any Mono that starts removes the shared memory of those that have died.
+        tool("cp", "--parents", *(path for path in paths
+                                  if os.path.isfile(path) and not path.startswith("/dev/shm/")), root)
         program.unlink()
         self.assertIn(str(program), harness.run(core, "histogram", status=4).stderr)
         self.assert_reads(core, "--sysroot", root)

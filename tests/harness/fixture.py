@@ -109,7 +109,7 @@ class Fixture:
             unavailable(f"the kernel writes no core here (pattern {pattern}, limit {limit})")
         resource.prlimit(self.pid, resource.RLIMIT_CORE, (limit, limit))
 
-    def kernel_core(self, fatal_signal=signal.SIGSYS):
+    def kernel_core(self, fatal_signal=signal.SIGXFSZ):
         """Ends the process with a signal that no runtime handles, and returns its core.
 
         With None, waits for it to crash by itself, after allow_core().

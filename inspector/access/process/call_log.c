@@ -16,6 +16,7 @@ enum {
     SMALLEST_RING = 128 << 10,
     LARGEST_RING = 512 << 10,
     MAX_ATTEMPTS = 20,
+    MAX_GROUP_ATTEMPTS = 100,
 };
 
 struct breakpoint_event {
@@ -36,11 +37,16 @@ struct call_log {
     uint64_t latest_ns; // in the ring that is being read
 };
 
+// A leader goes last, since the others would be turned on by its end.
+static void disarm_from(struct call_log *log, size_t first)
+{
+    while (log->events.count > first)
+        close(log->events.items[--log->events.count].fd);
+}
+
 static void disarm_all(struct call_log *log)
 {
-    // A leader goes last, since the others would be turned on by its end.
-    while (log->events.count)
-        close(log->events.items[--log->events.count].fd);
+    disarm_from(log, 0);
     vector_free(&log->events);
     map_free(&log->tid_by_event_id);
 }
@@ -93,27 +99,42 @@ static bool open_rings(struct call_log *log)
     return true;
 }
 
-// False with errno set.
-static bool arm_thread(struct call_log *log, pid_t tid)
+// A thread's breakpoints on one processor. Returns 0, or the cause of a refusal.
+static int add_group(struct call_log *log, const struct perf_ring *ring, pid_t tid)
+{
+    size_t first = log->events.count;
+    int leader = NO_LEADER;
+    VECTOR_EACH(function, &log->functions) {
+        if (!*function)
+            continue;
+        int fd = add_breakpoint(log, ring, tid, *function, leader), cause = errno;
+        if (fd < 0) {
+            disarm_from(log, first);
+            return cause;
+        }
+        vector_push(&log->events, (struct breakpoint_event){fd, tid, leader == NO_LEADER, true});
+        if (leader == NO_LEADER)
+            leader = fd;
+        uint64_t id = 0;
+        ioctl(fd, PERF_EVENT_IOC_ID, &id);
+        *map_at(&log->tid_by_event_id, id) = tid;
+    }
+    return 0;
+}
+
+// If the thread starts another meanwhile, the kernel may swap their events. The leader is then
+// another thread's, or has exited with it, and its group takes no more.
+static int arm_thread(struct call_log *log, pid_t tid)
 {
     VECTOR_EACH(ring, &log->rings) {
-        int leader = NO_LEADER;
-        VECTOR_EACH(function, &log->functions) {
-            if (!*function)
-                continue;
-            int fd = add_breakpoint(log, ring, tid, *function, leader);
-            if (fd < 0)
-                return false;
-            vector_push(&log->events,
-                        (struct breakpoint_event){fd, tid, leader == NO_LEADER, true});
-            if (leader == NO_LEADER)
-                leader = fd;
-            uint64_t id = 0;
-            ioctl(fd, PERF_EVENT_IOC_ID, &id);
-            *map_at(&log->tid_by_event_id, id) = tid;
-        }
+        int cause, attempts = 0;
+        do
+            cause = add_group(log, ring, tid);
+        while ((cause == EINVAL || cause == ENODEV) && ++attempts < MAX_GROUP_ATTEMPTS);
+        if (cause)
+            return cause;
     }
-    return true;
+    return 0;
 }
 
 static bool arm_all(struct call_log *log, const tid_list *tids, struct error *error)
@@ -121,10 +142,8 @@ static bool arm_all(struct call_log *log, const tid_list *tids, struct error *er
     if (!log->rings.count && !open_rings(log))
         return perf_explain_refusal(errno, tids->count, error);
     VECTOR_EACH(tid, tids) {
-        if (arm_thread(log, *tid))
-            continue;
-        int cause = errno;
-        if (!perf_is_thread_gone(cause, *tid))
+        int cause = arm_thread(log, *tid);
+        if (cause && !perf_is_thread_gone(cause, *tid))
             return perf_explain_refusal(cause, tids->count, error);
     }
     log->thread_count = tids->count;
