@@ -16,6 +16,7 @@ unsafe class Libc {
     }
 
     [DllImport("libc")] public static extern Totals mallinfo2();
+    [DllImport("libc")] public static extern IntPtr sbrk(long more);
     [DllImport("libc", EntryPoint = "malloc")] public static extern IntPtr new_surface(long size);
     [DllImport("libc")] public static extern IntPtr memalign(long alignment, long size);
     [DllImport("libc")]
@@ -144,6 +145,7 @@ class Program {
 
     static string Do(string way) {
         switch (way) {
+        case "wall": Libc.mmap((IntPtr)((long)Libc.sbrk(0) + 4095 & ~4095L), 4096, 0, 0x32, -1, 0); break;
         case "plant": Plant(); break;
         case "scatter": Scatter(); break;
         case "fragment": Fragment(); break;

@@ -51,11 +51,12 @@ def words_in_core(core, start, end):
             yield from ((offset + 8 * at, word) for at, word in enumerate(words) if word)
 
 
-@on_every_mono
-class Native(Case):
+class Planted:
+    ways = "plant", "scatter", "load"
+
     @classmethod
     def setUpClass(cls):
-        cls.program = start(cls.mono, "plant", "scatter", "load")
+        cls.program = start(cls.mono, *cls.ways)
         cls.addClassCleanup(cls.program.close)
         # The first answers compile the code that gives them.
         for _ in range(3):
@@ -124,6 +125,17 @@ class Native(Case):
         text = harness.run(self.program.live, "native").stdout
         self.assertRegex(text, r" 30 .* Studio.Picture.pixels, held by Studio.Gallery.pictures\n")
         self.assertIn("\nStudio.Libc.memalign\n", text)
+
+
+@on_every_mono
+class Native(Planted, Case):
+    pass
+
+
+class MainArenaInPieces(Planted, Case):
+    """A mapping blocks the program's break, as compiled code does sooner or later on Mono 4.8."""
+    mono = harness.mono_runtimes()[0]
+    ways = "wall", *Planted.ways
 
 
 class Special(unittest.TestCase):

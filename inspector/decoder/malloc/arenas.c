@@ -8,6 +8,8 @@ enum {
     MAX_ARENAS = 1 << 14,
     MAX_HEAPS = 1 << 18,
 
+    ARENA_FLAGS = 4,
+    IS_IN_PIECES = 2,
     // Places in an arena, counted from its bins.
     BIN_COUNT = 127,
     BIN_SIZE = 16,
@@ -115,8 +117,14 @@ static void count_mapped_chunks(struct search *search, address_t heap_start)
     }
 }
 
-static bool add_main_heap(struct search *search, address_t top, uint64_t system_bytes)
+static bool add_main_heap(struct search *search, address_t arena, address_t top,
+                          uint64_t system_bytes)
 {
+    if (reader_unsigned(search->reader, arena + ARENA_FLAGS, 4) & IS_IN_PIECES) {
+        search->arenas->unlisted_bytes = system_bytes;
+        search->arenas->unlisted_top = top;
+        return true;
+    }
     address_t end = top + (reader_word(search->reader, top + CHUNK_SIZE_OFFSET) & ~CHUNK_FLAGS);
     count_mapped_chunks(search, end - system_bytes);
     return add_run(search, (struct range){end - system_bytes, end}, top);
@@ -148,7 +156,7 @@ static void add_arena(struct search *search, address_t arena)
     uint64_t system_bytes = reader_word(search->reader, bins + SYSTEM_BYTES_AFTER);
     arenas->system_bytes += system_bytes;
     arenas->is_damaged |= !(arenas->count++ ? add_chained_heaps(search, arena, top)
-                                            : add_main_heap(search, top, system_bytes));
+                                            : add_main_heap(search, arena, top, system_bytes));
     for (size_t i = 0; search->bins_offset > FAST_BINS_BEFORE && i < FAST_BIN_COUNT; i++) {
         address_t first = reader_word(search->reader, bins - FAST_BINS_BEFORE + i * WORD);
         if (first)

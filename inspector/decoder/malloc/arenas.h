@@ -24,6 +24,11 @@ struct arenas {
     address_list fast_chunks;      // the first of each fast bin
     bool is_damaged;               // so some runs are missing
 
+    // Once the program's break has met a mapping, the main arena goes on in pieces that are on no
+    // list. Then none of it is in `runs`, and these are its size and its top.
+    uint64_t unlisted_bytes;
+    address_t unlisted_top;
+
     // What libc says of the chunks that have a mapping to themselves.
     bool counts_mapped;
     uint64_t mapped_count, mapped_bytes;

@@ -9,6 +9,7 @@ enum {
     PREVIOUS_IS_USED = 1,
     IS_MAPPED = 2,
     LEAST_CHUNK = 32,
+    MOST_BARE_HEADERS = 3,
     LARGEST_FAST_CHUNK = 176,
     LINK_SHIFT = 12,
     WINDOW = 256 << 10,
@@ -22,6 +23,8 @@ struct walker {
     struct malloc_heap *heap;
     uint8_t *bytes;
     struct range window;
+    address_t last_chunk;   // that was sound
+    uint64_t unfound_bytes; // of a main arena that is in pieces
 };
 
 // NULL if it cannot be read. The read goes on up to `end` if that is near.
@@ -46,15 +49,16 @@ static bool add_block(struct malloc_heap *heap, struct malloc_block block)
     return true;
 }
 
-// Whether a chunk is in use shows only in the next one. A run without the top chunk ends in a
-// header of no size.
-static bool walk_run(struct walker *walker, const struct chunk_run *run)
+// Whether a chunk is in use shows only in the next one. A run without the top chunk ends with a
+// page, in a few bare headers. Sets `*end` to where the chunks end.
+static bool walk_run(struct walker *walker, const struct chunk_run *run, address_t *end)
 {
     struct malloc_heap *heap = walker->heap;
     struct malloc_block last = {0};
     // Reading ahead pays only among small chunks, so it doubles for as long as they last.
     uint64_t ahead = 0;
-    for (address_t at = run->range.start; run->range.end - at >= CHUNK_HEADER; at += last.size) {
+    for (address_t at = walker->last_chunk = run->range.start; run->range.end - at >= CHUNK_HEADER;
+         at += last.size) {
         ahead =
             last.size >= LARGE_CHUNK ? 0 : min_u64(ahead + 2 * last.size + PAGE_BYTES / 8, WINDOW);
         const uint8_t *header =
@@ -62,20 +66,22 @@ static bool walk_run(struct walker *walker, const struct chunk_run *run)
         if (!header)
             return false;
         uint64_t word = load_u64(header + CHUNK_SIZE_OFFSET), size = word & ~CHUNK_FLAGS;
-        bool is_near_end = run->range.end - at <= LEAST_CHUNK;
+        uint64_t rest_of_page = PAGE_BYTES - at % PAGE_BYTES;
         if ((word & IS_MAPPED) || size % CHUNK_ALIGNMENT || size > run->range.end - at ||
-            (size < LEAST_CHUNK && !is_near_end))
+            (size < LEAST_CHUNK && rest_of_page > MOST_BARE_HEADERS * CHUNK_HEADER))
             return false;
         if (!(word & PREVIOUS_IS_USED))
             heap->totals.free += last.size;
         else if (last.size >= LEAST_CHUNK && !add_block(heap, last))
             return false;
+        walker->last_chunk = at;
+        *end = at + max_u64(size, CHUNK_HEADER);
         if (at == run->top) {
             heap->totals.free += size;
             return true;
         }
-        if (!size)
-            return !run->top;
+        if (size < LEAST_CHUNK && (!size || rest_of_page == CHUNK_HEADER))
+            return rest_of_page == CHUNK_HEADER;
         last = (struct malloc_block){at, size};
     }
     return false;
@@ -125,7 +131,26 @@ static address_t skip_untouched(struct target *target, address_t at, address_t e
     return at;
 }
 
-// Mapped chunks are on no list, and the kernel joins neighbouring mappings. Each starts a page.
+// Takes the piece of the main arena that may start `range`. Returns how far it has looked.
+static address_t try_piece(struct walker *walker, struct range range, address_t top)
+{
+    struct malloc_heap *heap = walker->heap;
+    uint64_t blocks = heap->blocks.count, free_bytes = heap->totals.free;
+    address_t end;
+    if (walk_run(walker, &(struct chunk_run){range, top}, &end) &&
+        end - range.start <= walker->unfound_bytes) {
+        walker->unfound_bytes -= end - range.start;
+        vector_push(&heap->arena_ranges, (struct range){range.start, end});
+        return end;
+    }
+    heap->blocks.count = blocks;
+    heap->totals.free = free_bytes;
+    // Not past the last chunk, whose size may be any number.
+    return max_u64(walker->last_chunk, range.start + 1);
+}
+
+// Mapped chunks are on no list, and the kernel joins neighbouring mappings. Each starts a page, as
+// does each piece of a main arena.
 static void find_mapped_chunks(struct walker *walker, const struct arenas *arenas,
                                struct range range, address_t mapping_end)
 {
@@ -141,7 +166,14 @@ static void find_mapped_chunks(struct walker *walker, const struct arenas *arena
                            : NULL;
         if (!header)
             return;
-        uint64_t size = load_u64(header + CHUNK_SIZE_OFFSET) - IS_MAPPED;
+        uint64_t word = load_u64(header + CHUNK_SIZE_OFFSET), size = word - IS_MAPPED;
+        if (walker->unfound_bytes && !load_u64(header) &&
+            word % CHUNK_ALIGNMENT == PREVIOUS_IS_USED) {
+            at = align_up(try_piece(walker, (struct range){at, mapping_end}, arenas->unlisted_top),
+                          page);
+            expects_chunk = true;
+            continue;
+        }
         expects_chunk = !load_u64(header) && size && size % page == 0 && size <= mapping_end - at &&
                         add_block(heap, (struct malloc_block){at, size});
         heap->totals.mapped_count += expects_chunk;
@@ -178,24 +210,27 @@ static void search_mappings(struct walker *walker, const struct arenas *arenas, 
     vector_free(&anonymous);
     vector_free(&rest);
     vector_sort_by_address(&heap->blocks);
+    vector_sort_by_address(&heap->arena_ranges);
 }
 
 static bool walk(struct reader *reader, const struct arenas *arenas, range_list *foreign,
                  struct malloc_heap *heap, struct error *error)
 {
-    struct walker walker = {reader->target, heap, .bytes = memory_new(WINDOW, 1)};
+    struct walker walker = {reader->target, heap, .bytes = memory_new(WINDOW, 1),
+                            .unfound_bytes = arenas->unlisted_bytes};
     bool is_whole = !arenas->is_damaged;
     progress_begin("reading malloc's heap", arenas->runs.count);
     VECTOR_EACH(run, &arenas->runs) {
-        is_whole = progress_advance(1, NULL) && walk_run(&walker, run) && is_whole;
+        address_t end;
+        is_whole &= progress_advance(1, NULL) && walk_run(&walker, run, &end) && end > run->top;
         vector_push(&heap->arena_ranges, run->range);
     }
-    drop_fast_chunks(reader, arenas, heap);
     search_mappings(&walker, arenas, foreign);
+    drop_fast_chunks(reader, arenas, heap);
     free(walker.bytes);
     heap->totals.arenas = arenas->count;
     heap->totals.used = excess(arenas->system_bytes, heap->totals.free);
-    if (!is_whole)
+    if (!is_whole || walker.unfound_bytes)
         heap->damage = "part of malloc's heap could not be read: it is damaged, or a thread was "
                        "changing it";
     else if (heap->totals.mapped_count + CHUNKS_IN_FLIGHT < arenas->mapped_count)
