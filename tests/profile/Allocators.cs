@@ -188,6 +188,7 @@ static class Allocators {
             {"gentle", Gentle}, {"restless", Restless}, {"relay", Relay}, {"uneven", Uneven},
             {"requests", sites => { Burst(sites); Thread.Sleep(20); }},
             {"computing", sites => { Burst(sites); sites.Think(1000000); }},
+            {"spawning", sites => OnNewThread(() => { })},
             {"large", sites => sites.MakeLarge()},
             {"barely-large", sites => sites.MakeBarelyLarge()},
             {"fast", sites => sites.MakeFast()},

@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import os
 import re
 import select
 import signal
@@ -120,6 +121,20 @@ class ByTheClock(Timing, OnMono):
         seen = json_lines(watcher.interrupt(status=4))
         self.assert_numbered(seen, before)
         self.assertEqual(len(seen) + unseen(watcher), 8)
+
+
+class WhileThreadsStart(Case):
+    def test_the_breakpoints_are_set_all_the_same(self):
+        # On one processor, threads start and swap their events between two of pinspect's calls.
+        pinned = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+        target = self.keep(Allocators(*pinned, "mono-sgen", assembly()))
+        target.request("run spawning")
+        for _ in range(6):
+            watcher = self.follow(target, "--json", "pauses", wrapper=pinned)
+            self.assertIn("timing the pauses", watcher.greeting)
+            target.request("minors 3")
+            seen = json_lines(watcher.interrupt(status=(0, 4)))
+            self.assertGreaterEqual(len(seen) + unseen(watcher), 3)
 
 
 class PausesTooShortForTheClock(Timing, Case):
