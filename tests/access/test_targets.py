@@ -19,6 +19,12 @@ def copied(path):
     return Path(shutil.copy(path, harness.scratch_dir()))
 
 
+def copy_files(paths, root):
+    """Leaves out shared memory, which any Mono that starts removes once its owner has died."""
+    tool("cp", "--parents", *(path for path in paths
+                              if os.path.isfile(path) and not path.startswith("/dev/shm/")), root)
+
+
 def mono():
     return Path(harness.require("mono-sgen")).resolve()
 
@@ -170,9 +176,7 @@ class Cores(TargetCase):
         target = self.keep(Resident(mono(), program))
         paths = {path for _, _, path, _ in self.probe("process", target.pid)("mappings") if path}
         core, root = target.kernel_core(), harness.scratch_dir()
-        # Any Mono that starts removes the shared memory of those that have died.
-        tool("cp", "--parents", *(path for path in paths
-                                  if os.path.isfile(path) and not path.startswith("/dev/shm/")), root)
+        copy_files(paths, root)
         program.unlink()
         self.assertIn(str(program), harness.run(core, "histogram", status=4).stderr)
         self.assert_reads(core, "--sysroot", root)
@@ -222,7 +226,7 @@ class Surroundings(TargetCase):
         with RESIDENTS["mono"]() as free:
             paths = {path for _, _, path, _ in self.probe("process", free.pid)("mappings") if path}
         paths |= set(re.findall(r"/\S+", tool("ldd", mono())))
-        tool("cp", "--parents", *filter(os.path.isfile, paths), jail)
+        copy_files(paths, jail)
         script = 'mkdir "$1/proc" && mount -t proc proc "$1/proc" && exec chroot "$@"'
         outer = self.keep(Resident(*in_namespaces("sh", "-c", script, "sh", jail, mono(),
                                                   assembly())))
