@@ -44,7 +44,7 @@ static void render_places(const struct call *call, const char *key, const preord
 {
     const struct retention *retention = call->inspection->retention;
     struct row_writer writer = rows_begin(call, key, PLACE_COLUMNS, NULL);
-    size_t shown = writer.is_shown ? call_rows(call, positions->count) : 0;
+    size_t shown = writer.is_shown && positions->count ? call_rows(call, positions->count) : 0;
     for (size_t first = 0; first < shown && !ferror_unlocked(call->output->stream);
          first += NODE_BATCH) {
         const preorder_t *batch = positions->items + first;
