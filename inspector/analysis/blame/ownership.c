@@ -78,6 +78,21 @@ static bool has_link_of_own_type(const struct graph *graph, node_t node)
     return false;
 }
 
+// Sets to 1 each of `links` that another object of its type refers to.
+static void mark_bookmarks(const struct graph *graph, const bool *is_link_type, struct map *links)
+{
+    const struct digraph *digraph = &graph->digraph;
+    NODE_OF_TYPES_EACH(node, graph, is_link_type) {
+        EDGE_EACH(edge, digraph, node) {
+            node_t target = digraph->targets[edge];
+            uint64_t *is_bookmark = map_find(links, target);
+            if (is_bookmark && target != node &&
+                graph_type_index(graph, target) == graph_type_index(graph, node))
+                *is_bookmark = 1;
+        }
+    }
+}
+
 // A static that points into the middle of a linked list is a bookmark, and the list's head owns the
 // rest of it. Otherwise the blame would move from one to the other whenever the bookmark did.
 // Returns a map by node, with 1 for a bookmark.
@@ -94,15 +109,8 @@ static struct map find_bookmarks(const struct graph *graph, size_t static_count)
             *map_at(&links, node) = 0;
         }
     }
-    NODE_OF_TYPES_EACH(node, graph, is_link_type) {
-        EDGE_EACH(edge, digraph, node) {
-            node_t target = digraph->targets[edge];
-            uint64_t *is_bookmark = map_find(&links, target);
-            if (is_bookmark && target != node &&
-                graph_type_index(graph, target) == graph_type_index(graph, node))
-                *is_bookmark = 1;
-        }
-    }
+    if (links.count)
+        mark_bookmarks(graph, is_link_type, &links);
     free(is_link_type);
     return links;
 }

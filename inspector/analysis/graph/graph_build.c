@@ -382,10 +382,10 @@ static bool build(struct builder *builder, object_list *tables, struct error *er
         !allocate_edges(builder, tables, error) || !write_regions(builder, error))
         return false;
     graph_roots_attach(graph);
-    if (!ephemerons_link(graph, tables, error))
-        return false;
+    // Before the ephemerons' edges are added, since finding their tables is a search too.
     digraph_judge_scatter(&graph->digraph);
-    return !builder->has_dangling || count_dangling(graph, error);
+    return ephemerons_link(graph, tables, error) &&
+           (!builder->has_dangling || count_dangling(graph, error));
 }
 
 struct graph *graph_build(struct heap_bytes *heap_bytes, const struct census *census,
