@@ -65,6 +65,45 @@ void sort_items(void *items, size_t count, size_t size, int (*compare)(const voi
         sort_items_with(items, count, size, compare_plainly, (void *)&compare);
 }
 
+static inline __attribute__((always_inline)) void
+sort_by_digit(const char *from, char *to, size_t count, size_t size, unsigned shift)
+{
+    size_t starts[DIGIT_VALUES + 1] = {0};
+    for (size_t i = 0; i < count; i++)
+        starts[((load_u64(from + i * size) >> shift) & (DIGIT_VALUES - 1)) + 1]++;
+    for (size_t digit = 1; digit < DIGIT_VALUES; digit++)
+        starts[digit] += starts[digit - 1];
+    for (size_t i = 0; i < count; i++, from += size)
+        memcpy(to + starts[(load_u64(from) >> shift) & (DIGIT_VALUES - 1)]++ * size, from, size);
+}
+
+// A radix sort, because the list of blocks is sorted while the target waits. Returns where the
+// items are now, and frees the other place.
+static void *sort_by_digits(char *sorted, size_t count, size_t size)
+{
+    if (count < SHORTEST_RADIX_SORTED) {
+        sort_items(sorted, count, size, compare_leading_address);
+        return sorted;
+    }
+    char *spare = memory_new(count, size);
+    uint64_t differing = 0;
+    for (size_t i = 1; i < count; i++)
+        differing |= load_u64(sorted + i * size) ^ load_u64(sorted);
+    while (differing) {
+        unsigned shift = __builtin_ctzll(differing);
+        if (size == sizeof(address_t)) // which then needs no call to copy
+            sort_by_digit(sorted, spare, count, sizeof(address_t), shift);
+        else
+            sort_by_digit(sorted, spare, count, size, shift);
+        char *emptied = sorted;
+        sorted = spare;
+        spare = emptied;
+        differing &= ~((uint64_t)(DIGIT_VALUES - 1) << shift);
+    }
+    free(spare);
+    return sorted;
+}
+
 void sort_by_address(void *items, size_t count, size_t item_size)
 {
     char *bytes = items;
@@ -76,7 +115,7 @@ void sort_by_address(void *items, size_t count, size_t item_size)
         return;
     size_t rest = count - sorted;
     char *tail = memcpy(memory_new(rest, item_size), bytes + sorted * item_size, rest * item_size);
-    sort_items(tail, rest, item_size, compare_leading_address);
+    tail = sort_by_digits(tail, rest, item_size);
     while (rest) {
         char *next = tail + (rest - 1) * item_size;
         size_t place = count_starting_by(bytes, sorted, item_size, load_u64(next));
@@ -88,46 +127,13 @@ void sort_by_address(void *items, size_t count, size_t item_size)
     free(tail);
 }
 
-static void sort_by_digit(const address_t *from, address_t *to, size_t count, unsigned shift)
-{
-    size_t starts[DIGIT_VALUES + 1] = {0};
-    for (size_t i = 0; i < count; i++)
-        starts[((from[i] >> shift) & (DIGIT_VALUES - 1)) + 1]++;
-    for (size_t digit = 1; digit < DIGIT_VALUES; digit++)
-        starts[digit] += starts[digit - 1];
-    for (size_t i = 0; i < count; i++)
-        to[starts[(from[i] >> shift) & (DIGIT_VALUES - 1)]++] = from[i];
-}
-
-// A radix sort, because the list of blocks is sorted while the target waits.
-static void sort_by_digits(address_list *addresses)
-{
-    size_t count = addresses->count;
-    address_t *sorted = addresses->items;
-    address_t *spare = memory_new(count, sizeof *spare);
-    uint64_t differing = 0;
-    for (size_t i = 1; i < count; i++)
-        differing |= sorted[i] ^ sorted[0];
-    while (differing) {
-        unsigned shift = __builtin_ctzll(differing);
-        sort_by_digit(sorted, spare, count, shift);
-        address_t *emptied = sorted;
-        sorted = spare;
-        spare = emptied;
-        differing &= ~((uint64_t)(DIGIT_VALUES - 1) << shift);
-    }
-    free(spare);
-    *addresses = (address_list){.items = sorted, .count = count, .capacity = count};
-}
-
 void addresses_sort_unique(address_list *addresses)
 {
     if (addresses->count < 2)
         return;
-    if (addresses->count < SHORTEST_RADIX_SORTED)
-        vector_sort(addresses, compare_leading_address);
-    else
-        sort_by_digits(addresses);
+    addresses->items =
+        sort_by_digits((char *)addresses->items, addresses->count, sizeof(address_t));
+    addresses->capacity = addresses->count;
     size_t kept = 1;
     for (size_t i = 1; i < addresses->count; i++)
         if (addresses->items[i] != addresses->items[kept - 1])

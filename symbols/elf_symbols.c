@@ -122,15 +122,6 @@ struct module *symbols_module_with_function(struct symbols *symbols, const char 
     return NULL;
 }
 
-static int compare_functions(const void *left, const void *right)
-{
-    const struct function *a = left, *b = right;
-    int order = compare_u64(a->range.start, b->range.start);
-    if (!order)
-        order = compare_u64(a->rank, b->rank);
-    return order ? order : strcmp(b->name, a->name);
-}
-
 // Of "read", "__read" and "__GI___libc_read", people know the first.
 static unsigned rank_of(const char *name, const GElf_Sym *symbol)
 {
@@ -183,7 +174,7 @@ static void sort_functions(struct module *module)
     for (int i = 1; i < count; i++)
         if (read_function(module, i, &function))
             vector_push(&module->functions, function);
-    vector_sort(&module->functions, compare_functions);
+    vector_sort_by_address(&module->functions);
     module->has_functions = true;
 }
 
@@ -191,7 +182,18 @@ void module_name_function(struct module *module, const char *name, struct range 
 {
     vector_push(&module->functions, (struct function){range, name, 0});
     if (module->has_functions)
-        vector_sort(&module->functions, compare_functions);
+        vector_sort_by_address(&module->functions);
+}
+
+// Of the functions that start where the one at `last` does.
+static struct function *best_alias(struct function *functions, size_t last)
+{
+    struct function *best = &functions[last];
+    for (size_t i = last; i-- && functions[i].range.start == best->range.start;)
+        if (functions[i].rank != best->rank ? functions[i].rank > best->rank
+                                            : strcmp(functions[i].name, best->name) < 0)
+            best = &functions[i];
+    return best;
 }
 
 const char *symbols_function_name(struct symbols *symbols, address_t address)
@@ -202,7 +204,7 @@ const char *symbols_function_name(struct symbols *symbols, address_t address)
     if (!module->has_functions)
         sort_functions(module);
     size_t count = vector_count_starting_by(&module->functions, address);
-    struct function *function = count ? &module->functions.items[count - 1] : NULL;
+    struct function *function = count ? best_alias(module->functions.items, count - 1) : NULL;
     if (!function || !range_contains(function->range, address))
         return NULL;
     size_t length = min_u64(strcspn(function->name, "@"), source_name_length(function->name));

@@ -1,4 +1,4 @@
-// The file-scope names in DWARF, gathered in one pass.
+// The file-scope names in DWARF, gathered in one pass on all cores.
 #ifndef SYMBOLS_INDEX_H
 #define SYMBOLS_INDEX_H
 
@@ -19,14 +19,20 @@ struct index_entry {
     uint32_t earlier; // the previous namesake, counted from 1
 };
 
-// Zero-initialise.
-struct name_index {
+// Of some consecutive units.
+struct index_part {
     struct map latest;       // from a hash of kind and name to an entry, counted from 1
     struct map enumerations; // those seen
     VECTOR(struct index_entry) entries;
 };
 
-void name_index_add(struct name_index *index, Dwarf *dwarf);
+// Zero-initialise.
+struct name_index {
+    VECTOR(struct index_part) parts; // none is empty
+};
+
+// `alt` is the file that dwz made for it, or NULL.
+void name_index_add(struct name_index *index, Dwarf *dwarf, Dwarf *alt);
 void name_index_free(struct name_index *index);
 
 // The first entry of this name; if `unit` is not NULL, in a unit whose source path ends so.

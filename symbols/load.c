@@ -106,10 +106,8 @@ bool module_load_dwarf(struct module *module, struct error *error)
         return explain_unreadable(module, is_zstd, error);
     if (!debug_file_attach_alt(module, dwarf, error))
         return false;
-    name_index_add(&module->index, dwarf);
-    if (module->alt_dwarf)
-        name_index_add(&module->index, module->alt_dwarf);
-    if (!module->index.entries.count)
+    name_index_add(&module->index, dwarf, module->alt_dwarf);
+    if (!module->index.parts.count)
         return explain_unreadable(module, is_zstd, error);
     module->dwarf = dwarf;
     drop_mapped_pages(dwarf);
