@@ -12,6 +12,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23 // Linux 5.14
+#endif
+
 enum {
     HUGE_PAGE_SIZE = 2 << 20,
     // Large allocations leave a part of the allowance to small ones, and to the pages of files.
@@ -212,6 +216,15 @@ void pages_expect_use(void *start, size_t bytes)
         return;
     uintptr_t skew = (uintptr_t)start % getpagesize();
     madvise((char *)start - skew, bytes + skew, MADV_HUGEPAGE);
+}
+
+// In pieces, since no other thread can map or unmap anything meanwhile.
+void pages_populate(void *pages, size_t bytes)
+{
+    if (pages_are_in_file(pages))
+        return;
+    for (size_t at = 0; at + HUGE_PAGE_SIZE <= bytes; at += HUGE_PAGE_SIZE)
+        madvise((char *)pages + at, HUGE_PAGE_SIZE, MADV_POPULATE_WRITE);
 }
 
 static void *map_memory(uint64_t bytes, struct error *error)

@@ -20,6 +20,8 @@ bool pages_release(void *pages);
 size_t pages_size(const void *pages);
 // For an address anywhere in them. Takes no lock if nothing lies in a file.
 bool pages_are_in_file(const void *address);
+// Faults pages in for another thread, which may be filling them already.
+void pages_populate(void *pages, size_t bytes);
 
 // Asks for huge pages, which take far fewer faults to fill, if the memory is large enough.
 void pages_expect_use(void *start, size_t bytes);

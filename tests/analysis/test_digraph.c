@@ -127,7 +127,7 @@ static struct plain_tree find_tree(const struct digraph *graph)
                                memory_new(count, sizeof(node_t)),
                                memory_new(count, sizeof(preorder_t))};
     // Backwards, since sections must not depend on the earlier ones.
-    uint64_t descendants[TREE_SECTION];
+    uint32_t descendants[TREE_SECTION];
     for (preorder_t position = count; position-- > 0;) {
         if (position + 1 == count || (position + 1) % TREE_SECTION == 0)
             dominator_tree_finish(&tree, position - position % TREE_SECTION, descendants);

@@ -41,13 +41,11 @@ static void add_object(struct search *search, preorder_t position, bool is_chain
 // The child that retains `least` bytes, which must be over half of what `parent` does; or 0.
 static preorder_t main_child(const struct retention *retention, preorder_t parent, uint64_t least)
 {
-    uint64_t end = retention_bytes_before(retention, retention_end(retention, parent));
-    for (preorder_t child = parent + 1; child < retention_end(retention, parent) &&
-                                        end - retention_bytes_before(retention, child) >= least;
-         child = retention_end(retention, child))
-        if (retained_bytes(retention, child) >= least)
-            return child;
-    return 0;
+    uint64_t middle =
+        retention_bytes_before(retention, parent) + retained_bytes(retention, parent) / 2;
+    preorder_t position = retention_position_of_byte(retention, middle);
+    preorder_t child = position > parent ? retention_child_over(retention, parent, position) : 0;
+    return child && retained_bytes(retention, child) >= least ? child : 0;
 }
 
 static bool is_table(const struct retention *retention, preorder_t position)

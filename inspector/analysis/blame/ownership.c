@@ -3,6 +3,7 @@
 #include "inspector/analysis/dotnet/roles.h"
 #include "inspector/analysis/graph/frontier.h"
 #include "inspector/analysis/graph/slots.h"
+#include "support/pages.h"
 
 enum {
     CALLBACK_STAGE = 2,
@@ -28,7 +29,9 @@ struct ownership *ownership_create(const struct graph *graph, struct error *erro
     struct ownership *ownership = memory_new(1, sizeof *ownership);
     *ownership = (struct ownership){graph, paths, .delays = memory_new(heap->types.count, 1)};
     bool *is_delayed = memory_new(heap->types.count, sizeof *is_delayed);
+    bool *is_leaf = memory_new(heap->types.count, sizeof *is_leaf);
     for (size_t i = 0; i < heap->types.count; i++) {
+        is_leaf[i] = !layout_has_references(&heap->types.items[i]->layout);
         ownership->delays[i] =
             (type_is_callback(heap, heap->types.items[i]) ? DELAY_ALL : 0) |
             (layout_has_conservative_words(&heap->types.items[i]->layout) ? DELAY_WORDS : 0);
@@ -37,6 +40,10 @@ struct ownership *ownership_create(const struct graph *graph, struct error *erro
     ownership->delayed = graph_nodes_of_types(graph, is_delayed);
     ownership->frontier = frontier_create(graph, paths, ownership->delayed);
     free(is_delayed);
+    ownership->leaves = graph_nodes_of_types(graph, is_leaf);
+    VECTOR_EACH(ephemeron, &graph->ephemerons)
+        ownership->leaves[ephemeron->key / 64] &= ~(UINT64_C(1) << (ephemeron->key % 64));
+    free(is_leaf);
     return ownership;
 }
 
@@ -48,6 +55,7 @@ void ownership_destroy(struct ownership *ownership)
     frontier_destroy(ownership->frontier);
     free(ownership->delays);
     free(ownership->delayed);
+    free(ownership->leaves);
     vector_free(&ownership->words);
     vector_free(&ownership->callbacks);
     vector_free(&ownership->after_statics.words);
@@ -140,8 +148,9 @@ static void start_stage(struct ownership *ownership)
 static inline void follow_edges(struct shortest_paths *paths, const struct digraph *digraph,
                                 struct edges edges)
 {
+    const node_t *targets = digraph->targets;
     for (size_t edge = edges.first; edge < edges.end; edge++)
-        shortest_paths_add(paths, digraph->targets[edge], WAY_EDGE + edge);
+        shortest_paths_add(paths, targets[edge], WAY_EDGE + edge);
 }
 
 static void follow(struct ownership *ownership, node_t node)
@@ -161,7 +170,19 @@ static void follow(struct ownership *ownership, node_t node)
     }
 }
 
-// For the next node in the order. False if it has too many edges to follow at once.
+// False if they are too many to follow at once.
+static ALWAYS_INLINE bool follow_or_leave(struct ownership *ownership, struct shortest_paths *paths,
+                                          const struct digraph *digraph, struct edges edges)
+{
+    if (edges.end - edges.first > PROGRESS_STEP) {
+        ownership->rest = edges;
+        return false;
+    }
+    follow_edges(paths, digraph, edges);
+    return true;
+}
+
+// The same for the next node in the order.
 static ALWAYS_INLINE bool visit(struct ownership *ownership, struct shortest_paths *paths,
                                 const struct digraph *digraph, node_t node)
 {
@@ -177,28 +198,58 @@ static ALWAYS_INLINE bool visit(struct ownership *ownership, struct shortest_pat
         *ownership->paths = *paths;
         follow(ownership, node);
         *paths = *ownership->paths;
-    } else if (edges.end - edges.first <= PROGRESS_STEP) {
-        follow_edges(paths, digraph, edges);
     } else {
-        ownership->rest = edges;
-        return false;
+        return follow_or_leave(ownership, paths, digraph, edges);
     }
     return true;
 }
 
-// Leaves in the frontier the offers that were taken. Returns the new count of expanded nodes.
-static ALWAYS_INLINE size_t take_offers(struct ownership *ownership, struct shortest_paths *paths,
-                                        struct frontier *frontier)
+// Whether the two are neighbours whose edges can be followed as one stretch.
+static inline bool go_together(const uint64_t *delayed, node_t node, node_t next)
 {
+    return next == node + 1 && !node_is_among(delayed, node) && !node_is_among(delayed, next);
+}
+
+// These two return the new count of expanded nodes. Each works on a copy of the paths, which the
+// compiler can keep in registers.
+__attribute__((noinline)) static size_t visit_in_order(struct ownership *ownership, size_t next,
+                                                       size_t end)
+{
+    const struct digraph *digraph = &ownership->graph->digraph;
+    const uint64_t *leaves = ownership->leaves, *delayed = ownership->delayed;
+    struct shortest_paths paths = *ownership->paths;
+    // A list's links come one at a time, so it goes on among those that it adds itself.
+    for (bool goes_on = true; goes_on && next < min_u64(end, paths.reached);) {
+        node_t first = paths.order[next++], last = first;
+        if (node_is_among(leaves, first))
+            continue;
+        for (size_t stop = min_u64(end, paths.reached);
+             next < stop && go_together(delayed, last, paths.order[next]); next++)
+            last++;
+        goes_on = last == first
+                      ? visit(ownership, &paths, digraph, first)
+                      : follow_or_leave(ownership, &paths, digraph,
+                                        (struct edges){digraph_first_edge(digraph, first),
+                                                       digraph_first_edge(digraph, last + 1)});
+    }
+    *ownership->paths = paths;
+    return next;
+}
+
+// Leaves in the frontier the offers that were taken.
+__attribute__((noinline)) static size_t take_offers(struct ownership *ownership,
+                                                    struct frontier *frontier)
+{
+    struct shortest_paths paths = *ownership->paths;
     for (size_t part = 0; part < frontier->part_count; part++) {
         struct offer *offers = frontier->parts[part].items, *taken = offers;
         for (const struct offer *offer = offers, *end = offers + frontier->parts[part].count;
              offer < end; offer++) {
             if (offer->way) {
                 *taken = *offer;
-                taken += shortest_paths_claim(paths, offer->node);
-            } else if (!visit(ownership, paths, &ownership->graph->digraph,
-                              paths->order[offer->node])) {
+                taken += shortest_paths_claim(&paths, offer->node);
+            } else if (!visit(ownership, &paths, &ownership->graph->digraph,
+                              paths.order[offer->node])) {
                 frontier->places.end = offer->node + 1;
                 frontier->part_count = part + 1;
                 break;
@@ -206,30 +257,27 @@ static ALWAYS_INLINE size_t take_offers(struct ownership *ownership, struct shor
         }
         frontier->parts[part].count = taken - offers;
     }
+    *ownership->paths = paths;
     return frontier->places.end;
 }
 
 // Follows a bounded number of the nodes that wait, and stops at one with very many edges.
 static void expand_nodes(struct ownership *ownership)
 {
-    // Local copies, which the compiler can keep in registers.
-    const struct digraph digraph = ownership->graph->digraph;
-    struct shortest_paths paths = *ownership->paths;
+    const struct shortest_paths *paths = ownership->paths;
     size_t next = ownership->expanded;
     for (size_t last = next + PROGRESS_STEP;
-         next < min_u64(paths.reached, last) && ownership->rest.first == ownership->rest.end;) {
-        size_t end = min_u64(paths.reached, next + NODE_BATCH);
-        if (!nodes_are_scattered(&digraph, paths.order + next, end - next)) {
-            while (next < end && visit(ownership, &paths, &digraph, paths.order[next++]))
-                continue;
+         next < min_u64(paths->reached, last) && ownership->rest.first == ownership->rest.end;) {
+        size_t end = min_u64(paths->reached, next + NODE_BATCH);
+        if (!nodes_are_scattered(&ownership->graph->digraph, paths->order + next, end - next)) {
+            next = visit_in_order(ownership, next, next + NODE_BATCH);
         } else {
-            frontier_list(ownership->frontier, (struct range){next, min_u64(paths.reached, last)});
-            next = take_offers(ownership, &paths, ownership->frontier);
+            frontier_list(ownership->frontier, (struct range){next, min_u64(paths->reached, last)});
+            next = take_offers(ownership, ownership->frontier);
             frontier_set_ways(ownership->frontier);
         }
     }
     ownership->expanded = next;
-    *ownership->paths = paths;
 }
 
 // False if no node waits.
@@ -348,22 +396,31 @@ static bool search(struct ownership *ownership, node_t wanted, struct error *err
     return succeeded;
 }
 
+struct whole_search {
+    struct ownership *ownership;
+    struct shortest_paths before;
+};
+
 // Whoever wants every owner goes on to climb many paths, so an idle core prepares for that.
 static void search_or_prepare(void *context, unsigned worker, size_t index)
 {
     (void)worker;
-    struct ownership *ownership = context;
-    if (index == 0)
-        search(ownership, NO_NODE, NULL);
-    else
-        digraph_list_sources(&ownership->graph->digraph, NULL);
+    const struct whole_search *whole = context;
+    if (index == 0) {
+        search(whole->ownership, NO_NODE, NULL);
+        return;
+    }
+    if (!whole->before.reached) {
+        pages_populate(whole->before.ways, whole->before.node_count * sizeof *whole->before.ways);
+        pages_populate(whole->before.order, whole->before.node_count * sizeof(node_t));
+    }
+    digraph_list_sources(&whole->ownership->graph->digraph, NULL);
 }
 
 bool ownership_extend(struct ownership *ownership, node_t wanted, struct error *error)
 {
     if (wanted != NO_NODE)
         return search(ownership, wanted, error);
-    if (!ownership->paths->reached)
-        shortest_paths_touch(ownership->paths);
-    return parallel_for(2, search_or_prepare, ownership, error);
+    return parallel_for(2, search_or_prepare, &(struct whole_search){ownership, *ownership->paths},
+                        error);
 }

@@ -17,6 +17,7 @@ struct ownership {
 
     uint8_t *delays;          // by type: which of its references are tried later
     uint64_t *delayed;        // a bit for each node that has such a type
+    uint64_t *leaves;         // the same for the types without references
     VECTOR(edge_t) words;     // conservative edges that have been met, and not yet followed
     VECTOR(node_t) callbacks; // reached, and not yet followed
     node_t expanded;          // how many of `paths->order` were followed or put in `callbacks`

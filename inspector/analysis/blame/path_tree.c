@@ -15,6 +15,7 @@ enum {
     RECENT_TURNS = 4096,
     RECENT_NODES = 4096,
     MAX_BATCHED_LEVELS = 32,
+    NODES_PER_LINE = 16, // of the cache, in `marks` and `ways`
 };
 
 // One step from a shape. A root's shape has no parent, and the number of its key as its field.
@@ -31,7 +32,8 @@ struct root_key {
 
 // One step up from each of some nodes.
 struct level {
-    size_t count, parent_count; // the second is 1 if all have one parent, as the items of a list do
+    size_t count;
+    bool has_one_field; // of one parent, as the items of a list have; `parents` then has only that
     node_t nodes[NODE_BATCH], parents[NODE_BATCH];
     edge_t edges[NODE_BATCH];
 };
@@ -195,23 +197,30 @@ static uint32_t climb(struct finder *finder, struct climber *climber, node_t nod
     return mark;
 }
 
-static bool have_one_source(const struct finder *finder, const struct level *level)
+static bool have_one_field(const struct graph *graph, const struct level *level)
 {
-    const struct digraph *digraph = &finder->graph->digraph;
-    struct edges edges = digraph_edges(digraph, digraph_source(digraph, level->edges[0]));
+    node_t source = digraph_source(&graph->digraph, level->edges[0]);
+    if (!node_has_one_field(graph, source))
+        return false;
+    struct edges edges = digraph_edges(&graph->digraph, source);
     size_t inside = 0;
     while (inside < level->count && level->edges[inside] - edges.first < edges.end - edges.first)
         inside++;
     return inside == level->count;
 }
 
-// Takes the nodes that have no mark and that no level below has. Roots are marked at once.
+// Takes the reachable nodes that have no mark and that no level below has. Roots are marked at
+// once.
 static void step_up(struct finder *finder, struct climber *climber, const node_t *nodes,
                     size_t count, struct level *level)
 {
     const struct view view = view_of(finder, climber);
     node_t *batched = climber->batched;
     size_t kept = 0;
+    for (size_t i = 0; i < count; i += NODES_PER_LINE) {
+        __builtin_prefetch(&view.marks[nodes[i]]);
+        __builtin_prefetch(&view.paths.ways[nodes[i]]);
+    }
     for (size_t i = 0; i < count; i++) {
         node_t node = nodes[i];
         if (known_mark(&view, node) || batched[node % RECENT_NODES] == node + 1)
@@ -219,15 +228,16 @@ static void step_up(struct finder *finder, struct climber *climber, const node_t
         batched[node % RECENT_NODES] = node + 1;
         edge_t edge = shortest_paths_edge(&view.paths, node);
         if (__builtin_expect(edge == NO_EDGE, 0)) {
-            climb(finder, climber, node);
+            if (shortest_paths_reach(&view.paths, node))
+                climb(finder, climber, node);
             continue;
         }
         level->nodes[kept] = node;
         level->edges[kept++] = edge;
     }
     level->count = kept;
-    level->parent_count = kept && have_one_source(finder, level) ? 1 : kept;
-    for (size_t i = 0, end = level->parent_count; i < end; i++)
+    level->has_one_field = kept && have_one_field(finder->graph, level);
+    for (size_t i = 0, end = level->has_one_field ? 1 : kept; i < end; i++)
         level->parents[i] = packed_at(&view.sources, level->edges[i]);
 }
 
@@ -238,29 +248,30 @@ static ALWAYS_INLINE uint32_t mark_of(struct finder *finder, struct climber *cli
     return __builtin_expect(mark != 0, 1) ? mark : climb(finder, climber, node);
 }
 
+// With `has_one_field`, all leave one parent by the same field.
 static ALWAYS_INLINE void step_down(struct finder *finder, struct climber *climber,
-                                    const struct level *level, bool has_one_parent)
+                                    const struct level *level, bool has_one_field)
 {
     const struct view view = view_of(finder, climber);
     const struct graph *graph = finder->graph;
     uint64_t types[NODE_BATCH], slots[NODE_BATCH];
     packed_gather(&view.types, level->nodes, level->count, types);
-    packed_gather(&graph->slots, level->edges, level->count, slots);
-    const struct heap_type *sole = has_one_parent ? graph_type(graph, *level->parents) : NULL;
-    uint32_t from = has_one_parent ? mark_of(finder, climber, &view, *level->parents) : 0;
-    struct recent_turn last = {0};
-    for (size_t i = 0, count = level->count; i < count; i++) {
-        uint32_t field = slots[i];
-        if (!has_one_parent)
-            from = mark_of(finder, climber, &view, level->parents[i]);
+    packed_gather(&graph->slots, level->edges, has_one_field ? 1 : level->count, slots);
+    for (size_t i = 0, count = level->count; i < count;) {
+        node_t parent = level->parents[has_one_field ? 0 : i];
+        uint64_t slot = slots[has_one_field ? 0 : i], type = types[i];
+        uint32_t from = mark_of(finder, climber, &view, parent), field = slot;
         if (from & MARK_HAS_ELEMENTS)
-            field =
-                field_of_slot(graph, has_one_parent ? sole : graph_type(graph, level->parents[i]),
-                              level->edges[i], field);
-        if (from != last.parent_mark || field != last.field || types[i] != last.type)
-            last = (struct recent_turn){from, field, types[i],
-                                        mark_after(finder, &view, from, field, types[i])};
-        atomic_store_explicit(&view.marks[level->nodes[i]], last.mark, memory_order_relaxed);
+            field = field_of_slot(graph, graph_type(graph, parent),
+                                  level->edges[has_one_field ? 0 : i], slot);
+        uint32_t mark = mark_after(finder, &view, from, field, type);
+        // Neighbours mostly take the same step.
+        do
+            atomic_store_explicit(&view.marks[level->nodes[i++]], mark, memory_order_relaxed);
+        while (
+            i < count && types[i] == type &&
+            (has_one_field || (slots[i] == slot && known_mark(&view, level->parents[i]) == from &&
+                               !(from & MARK_HAS_ELEMENTS))));
     }
 }
 
@@ -272,10 +283,10 @@ static void mark_batch(struct finder *finder, struct climber *climber, const nod
     for (; count && top < levels + MAX_BATCHED_LEVELS; top++) {
         step_up(finder, climber, nodes, count, top);
         nodes = top->parents;
-        count = top->parent_count;
+        count = top->has_one_field ? 1 : top->count;
     }
     while (top-- > levels) {
-        if (top->parent_count == 1)
+        if (top->has_one_field)
             step_down(finder, climber, top, true);
         else
             step_down(finder, climber, top, false);
@@ -286,13 +297,7 @@ static void tally_batch(struct finder *finder, struct climber *climber, const no
                         size_t count)
 {
     const struct view view = view_of(finder, climber);
-    node_t reachable[NODE_BATCH] = {0};
-    size_t reached = 0;
-    for (size_t i = 0; i < count; i++) {
-        reachable[reached] = nodes[i];
-        reached += shortest_paths_reach(&view.paths, nodes[i]);
-    }
-    mark_batch(finder, climber, reachable, reached);
+    mark_batch(finder, climber, nodes, count);
     const struct packed sizes = finder->graph->sizes;
     // Neighbours mostly have one mark.
     for (size_t first = 0, end = 0; first < count; first = end) {
@@ -308,22 +313,20 @@ static void group_piece(void *context, unsigned worker, size_t piece)
 {
     _Static_assert(NODE_BATCH >= 2 * PACKED_GROUP, "a batch takes whole groups");
     struct finder *finder = context;
-    const struct packed types = finder->graph->types;
-    const bool *is_wanted = finder->selection.types;
     struct range all = piece_range(piece, finder->graph->digraph.node_count);
     node_t nodes[NODE_BATCH] = {0};
     size_t count = 0;
     for (node_t first = all.start; first < all.end; first += PACKED_GROUP) {
-        struct packed_group group = types.groups[first / PACKED_GROUP];
-        size_t length = min_u64(all.end - first, PACKED_GROUP);
-        if (is_wanted && group.width) {
-            for (size_t place = 0; place < length; place++) {
-                nodes[count] = first + place;
-                count += is_wanted[packed_in_group(group, place)];
-            }
-        } else if (!is_wanted || is_wanted[group.base]) {
-            for (size_t place = 0; place < length; place++)
-                nodes[count++] = first + place;
+        uint64_t bits = finder->selection.types
+                            ? graph_group_of_types(finder->graph, finder->selection.types, first)
+                            : UINT64_MAX >> excess(first + PACKED_GROUP, all.end);
+        if (bits == UINT64_MAX) {
+            for (node_t place = 0; place < PACKED_GROUP; place++)
+                nodes[count + place] = first + place;
+            count += PACKED_GROUP;
+        } else {
+            for (; bits; bits &= bits - 1)
+                nodes[count++] = first + __builtin_ctzll(bits);
         }
         if (count > NODE_BATCH - PACKED_GROUP || first + PACKED_GROUP >= all.end) {
             tally_batch(finder, &finder->climbers[worker], nodes, count);

@@ -32,6 +32,23 @@ static inline bool node_is_among(const uint64_t *bits, node_t node)
     return bits[node / 64] >> (node % 64) & 1;
 }
 
+// Neighbours in a list mostly change one word and would wait for each other, so it is gone through
+// in this many places at once.
+enum {
+    STRANDS = 4
+};
+
+static inline void nodes_add(uint64_t *bits, const node_t *nodes, size_t count)
+{
+    size_t apart = count / STRANDS;
+    for (size_t i = 0; i < apart; i++)
+#pragma GCC unroll 4
+        for (size_t strand = 0; strand < STRANDS; strand++)
+            bits[nodes[i + strand * apart] / 64] |= UINT64_C(1) << (nodes[i + strand * apart] % 64);
+    for (size_t i = STRANDS * apart; i < count; i++)
+        bits[nodes[i] / 64] |= UINT64_C(1) << (nodes[i] % 64);
+}
+
 struct digraph {
     node_t node_count;
     struct packed first_edge; // by node, and one more, which ends the last

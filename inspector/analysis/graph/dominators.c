@@ -9,16 +9,13 @@
 
 #include "inspector/analysis/graph/look_ahead.h"
 #include "inspector/analysis/walk/object.h"
+#include "support/pages.h"
 #include "support/parallel.h"
 
 typedef uint32_t vertex_t;
 
-// A vertex's entry in `runs` is the sum of these. That in `heads` is a node or, if the head is a
-// lone leaf, the edge to it.
-enum {
-    HEAD_IS_LEAF = 1,
-    FOLLOWER = 2,
-};
+// In `starts`, for a vertex whose head is a lone leaf.
+#define HEAD_IS_LEAF (UINT32_C(1) << 31)
 
 enum {
     READ_AHEAD = 128, // edges: objects are often met in the order in which they lie
@@ -28,18 +25,22 @@ enum {
     FETCHED_LEVELS = 4,
 };
 
-// The run that has a section's first position. Every other starts within the section, and until
-// that is finished, `nodes` has its vertex there.
+// The run that has a section's first position. Until the section is finished, `nodes` has a vertex
+// wherever its run does not follow that of the vertex before, and otherwise zeros.
 struct section_start {
     vertex_t vertex;
     preorder_t position;
 };
 
+// A list of the sources of backward edges. Most have one, so the last is its own list; a longer
+// list is the complement of an index. There are too few edges for these to meet.
+typedef uint32_t link_t;
+
 // Memory sets the limit here, so these serve one purpose after another.
 union scratch {
     struct {
-        vertex_t semi;           // the least of the earlier vertices that lead here
-        uint32_t first_backward; // 1 + an index, or 0
+        vertex_t flipped_semi; // the complement of the earliest vertex that leads here, or 0
+        link_t backward;       // 0 if there is no such edge
     } search;
     struct {
         vertex_t ancestor;
@@ -51,11 +52,16 @@ union scratch {
     } jump;
 };
 
+static inline void offer_semi(union scratch *target, vertex_t semi)
+{
+    target->search.flipped_semi = max_u64(target->search.flipped_semi, (vertex_t)~semi);
+}
+
 // An edge from a later vertex to an earlier one. Only these need a list: one that leads to a
 // later vertex is a candidate semidominator as it stands.
 struct backward_edge {
     vertex_t source;
-    uint32_t next; // 1 + the index of the next edge into the same vertex
+    link_t next;
 };
 
 // An edge back to the parent, which trees and two-way lists are full of, is only this bit in
@@ -64,6 +70,8 @@ struct backward_edge {
 
 struct solver {
     struct dominator_tree *tree;
+    const struct digraph *graph;
+    const struct shared_nodes *shared;
     vertex_t count;
     vertex_t *parents; // in the search; then the dominators; then the tree's `ends`
     vertex_t *semis;
@@ -74,7 +82,7 @@ struct solver {
 
 struct descent {
     vertex_t vertex;
-    node_t parent;
+    node_t node, parent;
     edge_t edge, end;
 };
 
@@ -83,53 +91,46 @@ struct met_edge {
 };
 
 struct search {
-    struct solver solver;
+    struct solver *solver;
     struct digraph graph;
     struct shared_nodes shared;
     vertex_t *vertices; // by a shared node's number
     struct descent *stack;
-    uint32_t *heads;
-    uint8_t *runs;
-    vertex_t host; // whose lone leaves may join the latest run
+    uint32_t *starts;
+    vertex_t *parents;
     // Edges to vertices that were met before. The search need not wait for them to be noted.
-    struct met_edge *waiting;
-    size_t waiting_count;
+    struct met_edge *waiting, *waiting_end;
+    node_t *met, *met_end;
+    size_t count;
 };
 
-static ALWAYS_INLINE vertex_t add_vertex(struct search *search, vertex_t parent, uint32_t head,
-                                         bool is_leaf)
+static ALWAYS_INLINE vertex_t add_vertex(struct search *search, vertex_t parent, bool is_leaf)
 {
-    vertex_t vertex = search->solver.count++;
-    search->heads[vertex] = head;
-    search->runs[vertex] = is_leaf ? HEAD_IS_LEAF : 0;
-    search->solver.parents[vertex] = search->solver.scratch[vertex].search.semi = parent;
-    search->host = is_leaf ? parent : vertex;
-    return vertex;
+    search->starts[search->count] = (search->met_end - search->met) | (is_leaf ? HEAD_IS_LEAF : 0);
+    search->parents[search->count] = parent;
+    return search->count++;
 }
 
-// Returns the new count of backward edges.
-static uint32_t note_edges(const struct met_edge *edges, size_t count, union scratch *scratch,
-                           struct backward_edge *backward, uint32_t backward_count)
+static void note_edges(struct solver *solver, const struct met_edge *edge,
+                       const struct met_edge *end)
 {
-    for (const struct met_edge *edge = edges; edge < edges + count; edge++) {
+    union scratch *scratch = solver->scratch;
+    struct backward_edge *backward = solver->backward;
+    uint32_t count = solver->backward_count;
+    for (const struct met_edge *ahead = edge; solver->graph->is_scattered && ahead < end; ahead++)
+        __builtin_prefetch(&scratch[ahead->target], 1);
+    for (; edge < end; edge++) {
         union scratch *target = &scratch[edge->target];
-        if (edge->source > edge->target) {
-            backward[backward_count++] =
-                (struct backward_edge){edge->source, target->search.first_backward};
-            target->search.first_backward = backward_count;
-        } else if (edge->source < target->search.semi) {
-            target->search.semi = edge->source;
+        if (edge->source <= edge->target) {
+            offer_semi(target, edge->source);
+        } else if (!target->search.backward) {
+            target->search.backward = edge->source;
+        } else {
+            backward[count] = (struct backward_edge){edge->source, target->search.backward};
+            target->search.backward = ~count++;
         }
     }
-    return backward_count;
-}
-
-static ALWAYS_INLINE void note_waiting(struct search *search)
-{
-    struct solver *solver = &search->solver;
-    solver->backward_count = note_edges(search->waiting, search->waiting_count, solver->scratch,
-                                        solver->backward, solver->backward_count);
-    search->waiting_count = 0;
+    solver->backward_count = count;
 }
 
 // For an edge to a shared node. False if the search has been there.
@@ -137,13 +138,14 @@ static ALWAYS_INLINE bool enter_shared(struct search *search, vertex_t source, n
 {
     vertex_t *target = &search->vertices[shared_node_number(&search->shared, node)];
     if (!*target) {
-        *target = search->solver.count;
+        *target = search->count;
         return true;
     }
-    __builtin_prefetch(&search->solver.scratch[*target], 1);
-    search->waiting[search->waiting_count++] = (struct met_edge){source, *target};
-    if (search->waiting_count == MOST_WAITING)
-        note_waiting(search);
+    *search->waiting_end++ = (struct met_edge){source, *target};
+    if (search->waiting_end == search->waiting + MOST_WAITING) {
+        note_edges(search->solver, search->waiting, search->waiting_end);
+        search->waiting_end = search->waiting;
+    }
     return false;
 }
 
@@ -151,65 +153,77 @@ static ALWAYS_INLINE bool descend_from(struct search *search, node_t root, struc
 {
     const struct digraph *graph = &search->graph;
     struct descent *top = search->stack;
-    struct descent at = {add_vertex(search, 0, root, false), NO_NODE,
+    struct descent at = {add_vertex(search, 0, false), root, NO_NODE,
                          digraph_first_edge(graph, root), digraph_first_edge(graph, root + 1)};
-    while (at.edge < at.end || top > search->stack) {
-        if (at.edge == at.end)
+    *top = at;
+    *search->met_end++ = root;
+    bool has_run = true; // the latest vertex is one that the lone leaves of `at` may join
+    for (;;) {
+        if (at.edge == at.end) {
+            if (top == search->stack)
+                return true;
             at = *--top;
+            has_run = false;
+        }
         edge_t edge = at.edge++;
-        if (edge % EDGES_AHEAD == 0) {
+        if (__builtin_expect(edge % EDGES_AHEAD == 0, 0)) {
             if (edge % PROGRESS_STEP == 0 && !progress_advance(PROGRESS_STEP, error))
                 return false;
             if (at.end - edge >= EDGES_AHEAD &&
                 nodes_are_scattered(graph, graph->targets + edge, EDGES_AHEAD))
-                look_ahead(search->solver.tree->graph, &search->solver.tree->shared,
-                           search->vertices, edge);
+                look_ahead(search->solver->graph, search->solver->shared, search->vertices, edge);
         }
         node_t node = graph->targets[edge];
         if (node_is_lone_leaf(&search->shared, node)) {
-            uint8_t *run = &search->runs[search->solver.count - 1];
-            if (search->host == at.vertex && *run <= UINT8_MAX - FOLLOWER)
-                *run += FOLLOWER;
-            else
-                add_vertex(search, at.vertex, edge, true);
-        } else if (node == at.parent) {
-            search->solver.parents[at.vertex] |= LEADS_TO_PARENT;
+            if (__builtin_expect(!has_run, 0))
+                add_vertex(search, at.vertex, true);
+            has_run = true;
+            *search->met_end++ = node;
+        } else if (__builtin_expect(node == at.parent, 0)) {
+            search->parents[at.vertex] |= LEADS_TO_PARENT;
         } else if (!node_is_shared(&search->shared, node) ||
                    enter_shared(search, at.vertex, node)) {
-            if (at.edge < at.end)
-                *top++ = at;
+            node_t parent = top->node;
+            top->edge = at.edge;
+            top += at.edge < at.end;
             struct edges edges = digraph_edges(graph, node);
             __builtin_prefetch(graph->targets + edges.first + READ_AHEAD);
-            node_t parent = search->heads[at.vertex];
-            at = (struct descent){add_vertex(search, at.vertex, node, false), parent, edges.first,
-                                  edges.end};
+            *top = at = (struct descent){add_vertex(search, at.vertex, false), node, parent,
+                                         edges.first, edges.end};
+            has_run = true;
+            *search->met_end++ = node;
         }
     }
-    return true;
 }
 
 // Out of line, so that its loop has the registers to itself.
-__attribute__((noinline)) static bool search_depth_first(struct solver *solver, struct error *error)
+__attribute__((noinline)) static bool search_depth_first(struct solver *solver, size_t most,
+                                                         struct error *error)
 {
     struct dominator_tree *tree = solver->tree;
     struct met_edge waiting[MOST_WAITING];
     // All by value, so that the compiler can keep it in registers.
     struct search search = {
-        .solver = *solver,
-        .graph = *tree->graph,
-        .shared = tree->shared,
-        .vertices = pages_new_touched(tree->shared.numbers, sizeof(vertex_t), error),
-        .stack = pages_new(tree->most_vertices, sizeof(struct descent), error),
-        .heads = tree->heads,
-        .runs = tree->runs,
+        .solver = solver,
+        .graph = *solver->graph,
+        .shared = *solver->shared,
+        .vertices = pages_new(solver->shared->numbers, sizeof(vertex_t), error),
+        .stack = pages_new(most, sizeof(struct descent), error),
+        .starts = tree->starts,
+        .parents = solver->parents,
         .waiting = waiting,
+        .waiting_end = waiting,
+        .met = tree->met,
+        .met_end = tree->met + 1,
+        .count = 1,
     };
     bool succeeded = search.vertices && search.stack;
-    VECTOR_EACH(root, &tree->graph->roots)
+    VECTOR_EACH(root, &solver->graph->roots)
         if (succeeded && enter_shared(&search, 0, *root))
             succeeded = descend_from(&search, *root, error);
-    note_waiting(&search);
-    *solver = search.solver;
+    note_edges(solver, waiting, search.waiting_end);
+    solver->count = search.count;
+    tree->starts[search.count] = search.met_end - search.met;
     free(search.vertices);
     free(search.stack);
     return succeeded;
@@ -233,6 +247,11 @@ static inline vertex_t least_semi_above(union scratch *scratch, vertex_t vertex,
     return least;
 }
 
+static inline struct backward_edge first_of(const struct solver *solver, link_t list)
+{
+    return list < solver->count ? (struct backward_edge){list, 0} : solver->backward[~list];
+}
+
 // Goes along the backward edges of the FETCHED_TOGETHER vertices up to `last` side by side, and
 // some way up from their sources, so that the cache misses overlap.
 static void fetch_backward_edges(const struct solver *solver, vertex_t last)
@@ -240,12 +259,12 @@ static void fetch_backward_edges(const struct solver *solver, vertex_t last)
     uint32_t queue[MOST_FETCHED];
     size_t count = 0;
     for (vertex_t v = last + 1 - FETCHED_TOGETHER; v <= last; v++)
-        count += (queue[count] = solver->scratch[v].search.first_backward) != 0;
+        count += (queue[count] = solver->scratch[v].search.backward) != 0;
     // Edges that were listed close together are fetched without help.
     if (!count || queue[0] - queue[count - 1] + MOST_FETCHED < 2 * MOST_FETCHED)
         return;
     for (size_t i = 0; i < count; i++) {
-        struct backward_edge edge = solver->backward[queue[i] - 1];
+        struct backward_edge edge = first_of(solver, queue[i]);
         __builtin_prefetch(&solver->scratch[queue[i] = edge.source]);
         if (count < MOST_FETCHED)
             count += (queue[count] = edge.next) != 0;
@@ -262,17 +281,20 @@ static void fetch_backward_edges(const struct solver *solver, vertex_t last)
 static bool find_semidominators(struct solver solver, struct error *error)
 {
     union scratch *scratch = solver.scratch;
-    bool is_tangled = solver.backward_count / 3 > solver.count / 2;
+    bool is_tangled = solver.backward_count > solver.count / 4 * 3;
     for (vertex_t v = solver.count - 1; v > 0; v--) {
         if (is_tangled && v % FETCHED_TOGETHER == FETCHED_TOGETHER - 1)
             fetch_backward_edges(&solver, v);
-        vertex_t semi = scratch[v].search.semi;
-        for (uint32_t i = scratch[v].search.first_backward; i; i = solver.backward[i - 1].next)
-            semi = min_u64(semi, least_semi_above(scratch, solver.backward[i - 1].source, v));
+        vertex_t semi = min_u64((vertex_t)~scratch[v].search.flipped_semi,
+                                solver.parents[v] & ~LEADS_TO_PARENT);
+        for (struct backward_edge edge = {.next = scratch[v].search.backward}; edge.next;) {
+            edge = first_of(&solver, edge.next);
+            semi = min_u64(semi, least_semi_above(scratch, edge.source, v));
+        }
         vertex_t parent = solver.parents[v];
         if (parent & LEADS_TO_PARENT) {
             parent = solver.parents[v] -= LEADS_TO_PARENT;
-            scratch[parent].search.semi = min_u64(scratch[parent].search.semi, semi);
+            offer_semi(&scratch[parent], semi);
         }
         scratch[v].forest.ancestor = parent;
         scratch[v].forest.least_semi = solver.semis[v] = semi;
@@ -308,82 +330,114 @@ static bool find_dominators(struct solver solver, struct error *error)
     return true;
 }
 
-static inline uint32_t run_length(uint8_t run)
+static inline uint32_t run_start(const uint32_t *starts, vertex_t vertex)
 {
-    return 1 + run / FOLLOWER;
+    return starts[vertex] & ~HEAD_IS_LEAF;
+}
+
+static inline uint32_t run_length(const uint32_t *starts, vertex_t vertex)
+{
+    return (starts[vertex + 1] - starts[vertex]) & ~HEAD_IS_LEAF;
 }
 
 // A dominator comes before what it dominates, so two sweeps give sizes and then positions.
 static bool lay_out(struct solver solver, struct error *error)
 {
     struct dominator_tree *tree = solver.tree;
-    const uint8_t *runs = tree->runs;
+    const uint32_t *starts = tree->starts;
     const vertex_t *dominators = solver.parents;
     // How many positions lie under a vertex's run; then, where its next child goes.
     preorder_t *below = solver.semis, *next = below, *ends = tree->ends;
-    for (vertex_t v = solver.count - 1; v > 0; v--)
-        below[dominators[v]] += below[v] + run_length(runs[v]);
+    for (vertex_t v = solver.count - 1; v > 0;) {
+        vertex_t above = dominators[v];
+        preorder_t sum = 0;
+        for (; v > 0 && dominators[v] == above; v--)
+            sum += below[v] + run_length(starts, v);
+        below[above] += sum;
+    }
     ends[0] = tree->count = 1 + below[0];
     tree->section_starts = memory_new(tree->count / TREE_SECTION + 1, sizeof *tree->section_starts);
     node_t *nodes = tree->nodes = pages_new_touched(tree->count, sizeof *nodes, error);
     next[0] = 1;
+    preorder_t last_end = 0;
     for (vertex_t v = 1; nodes && v < solver.count; v++) {
         vertex_t above = dominators[v];
-        preorder_t position = next[above], run_end = position + run_length(runs[v]);
+        preorder_t position = next[above], run_end = position + run_length(starts, v);
         next[above] = ends[v] = run_end + below[v];
         next[v] = run_end;
-        nodes[position] = v;
-        if ((position - 1) / TREE_SECTION != (run_end - 1) / TREE_SECTION)
-            tree->section_starts[(run_end - 1) / TREE_SECTION] =
-                (struct section_start){v, position};
+        if (position != last_end)
+            nodes[position] = v;
+        last_end = run_end;
+        for (size_t first = align_up(position, TREE_SECTION); first < run_end;
+             first += TREE_SECTION)
+            tree->section_starts[first / TREE_SECTION] = (struct section_start){v, position};
     }
     return nodes;
 }
 
-// Any other node may be a head, and be followed by a run of its lone siblings. The rest of the runs
-// follow full ones.
+// Any other node may be a head, and be followed by a run of its lone siblings.
 static size_t most_vertices(const struct digraph *graph, const struct shared_nodes *shared)
 {
     size_t leaves = shared->lone_leaf_count, others = graph->node_count - leaves;
-    return 1 + others + min_u64(leaves, others + leaves / (UINT8_MAX / FOLLOWER));
+    return 1 + others + min_u64(leaves, others);
 }
 
-// The likely part is faulted in on every core, and not page by page in the search.
-static void *vertex_array(size_t most, size_t likely, size_t size, struct error *error)
+struct searching {
+    struct solver *solver;
+    size_t most_vertices, likely_vertices, most_met;
+    struct error *error;
+    bool has_succeeded;
+};
+
+// The search keeps one core busy, and another spares it the page faults.
+static void search_or_populate(void *context, unsigned worker, size_t index)
 {
-    void *array = pages_new(most, size, error);
-    if (array)
-        parallel_touch(array, likely * size);
-    return array;
+    (void)worker;
+    struct searching *searching = context;
+    const struct dominator_tree *tree = searching->solver->tree;
+    if (index == 0) {
+        searching->has_succeeded =
+            search_depth_first(searching->solver, searching->most_vertices, searching->error);
+        return;
+    }
+    pages_populate(tree->met, searching->most_met * sizeof *tree->met);
+    pages_populate(searching->solver->scratch, searching->likely_vertices * sizeof(union scratch));
+    pages_populate(tree->starts, searching->likely_vertices * sizeof *tree->starts);
+    pages_populate(tree->ends, searching->likely_vertices * sizeof *tree->ends);
 }
 
 bool dominator_tree_init(struct dominator_tree *tree, const struct digraph *graph,
                          struct error *error)
 {
-    *tree = (struct dominator_tree){.graph = graph};
+    *tree = (struct dominator_tree){0};
+    struct shared_nodes shared;
     progress_begin("finding shared objects", 0);
-    bool succeeded = shared_nodes_find(&tree->shared, graph, error);
+    bool succeeded = shared_nodes_find(&shared, graph, error);
     progress_end();
     if (!succeeded)
         return false;
-    size_t most = tree->most_vertices = most_vertices(graph, &tree->shared),
-           edges = digraph_edge_count(graph);
+    size_t most = most_vertices(graph, &shared), edges = digraph_edge_count(graph);
     // The first edge into a node is not backward, unless the node is a root.
-    size_t most_backward = edges - tree->shared.target_count + graph->roots.count;
-    size_t likely = graph->node_count - tree->shared.lone_leaf_count;
-    tree->heads = vertex_array(most, likely, sizeof *tree->heads, error);
-    tree->runs = vertex_array(most, likely, sizeof *tree->runs, error);
-    tree->ends = vertex_array(most, likely, sizeof *tree->ends, error);
+    size_t most_backward = edges - shared.target_count + graph->roots.count;
+    size_t most_met = 1 + min_u64(graph->node_count, shared.target_count + graph->roots.count);
+    tree->met = pages_new(most_met, sizeof *tree->met, error);
+    tree->starts = pages_new(most + 1, sizeof *tree->starts, error);
+    tree->ends = pages_new(most, sizeof *tree->ends, error);
     struct solver solver = {
         .tree = tree,
-        .count = 1,
+        .graph = graph,
+        .shared = &shared,
         .parents = tree->ends,
-        .scratch = vertex_array(most, likely, sizeof *solver.scratch, error),
+        .scratch = pages_new(most, sizeof *solver.scratch, error),
         .backward = pages_new(most_backward, sizeof *solver.backward, error),
     };
-    succeeded = tree->heads && tree->runs && tree->ends && solver.scratch && solver.backward;
+    succeeded = tree->met && tree->starts && tree->ends && solver.scratch && solver.backward;
     progress_begin("finding dominators", edges + 2 * most);
-    succeeded = succeeded && search_depth_first(&solver, error);
+    struct searching searching = {&solver, most, graph->node_count - shared.lone_leaf_count,
+                                  most_met, .error = error};
+    succeeded = succeeded && parallel_step(2, search_or_populate, &searching, error) &&
+                searching.has_succeeded;
+    shared_nodes_free(&shared);
     // Only now, since the search's own arrays would otherwise add to the peak.
     solver.semis = succeeded ? pages_new_touched(solver.count, sizeof *solver.semis, error) : NULL;
     succeeded = solver.semis && find_semidominators(solver, error);
@@ -399,64 +453,33 @@ bool dominator_tree_init(struct dominator_tree *tree, const struct digraph *grap
 void dominator_tree_deinit(struct dominator_tree *tree)
 {
     free(tree->nodes);
-    shared_nodes_free(&tree->shared);
-    free(tree->heads);
-    free(tree->runs);
+    free(tree->met);
+    free(tree->starts);
     free(tree->ends);
     free(tree->section_starts);
 }
 
-// The positions of a run's lone leaves, counted from the start of a section, so that they may start
-// below 0. The edges to them begin at `edge`, with only edges to shared nodes in between.
-struct leaves {
-    int32_t first, end;
-    edge_t edge;
-};
-
-// In passes, so that each finds in the cache what the one before asked for.
-void dominator_tree_finish(const struct dominator_tree *solved, preorder_t first,
-                           uint64_t descendants[TREE_SECTION])
+// Runs mostly stay in the order of the search, and are then copied together.
+preorder_t dominator_tree_finish(const struct dominator_tree *solved, preorder_t first,
+                                 uint32_t descendants[TREE_SECTION])
 {
     const struct dominator_tree tree = *solved;
-    const struct digraph graph = *tree.graph;
     struct section_start start = tree.section_starts[first / TREE_SECTION];
-    node_t *nodes = tree.nodes + first;
-    struct leaves lists[TREE_SECTION], *list_end = lists;
-    node_t owners[TREE_SECTION] = {0}; // of each list whose edge is yet to be looked up
+    size_t end = min_u64(tree.count, (size_t)first + TREE_SECTION), at = start.position;
+    preorder_t reach = end;
     memset(descendants, 0, TREE_SECTION * sizeof *descendants);
-    ptrdiff_t count = min_u64(tree.count - first, TREE_SECTION);
-    for (ptrdiff_t at = (ptrdiff_t)start.position - first; at < count;) {
-        vertex_t vertex = at > 0 ? nodes[at] : start.vertex;
-        uint32_t head = tree.heads[vertex];
-        uint8_t run = tree.runs[vertex];
-        if (at >= 0 && !(run & HEAD_IS_LEAF)) {
-            nodes[at] = head;
-            descendants[at] = tree.ends[vertex] - (first + at + 1);
-        }
-        if (!run) {
-            at++;
-            continue;
-        }
-        owners[list_end - lists] = run & HEAD_IS_LEAF ? 0 : head;
-        *list_end++ =
-            (struct leaves){at + !(run & HEAD_IS_LEAF), min_u64(at + run_length(run), count),
-                            run & HEAD_IS_LEAF ? head : NO_EDGE};
-        at += run_length(run);
+    for (vertex_t vertex = start.vertex; at < end;) {
+        size_t from = max_u64(at, first), shift = run_start(tree.starts, vertex) - at;
+        do {
+            if (at >= first && !(tree.starts[vertex] & HEAD_IS_LEAF)) {
+                descendants[at - first] = tree.ends[vertex] - (at + 1);
+                reach = max_u64(reach, tree.ends[vertex]);
+            }
+            at = run_start(tree.starts, ++vertex) - shift;
+        } while (at < end && !tree.nodes[at]);
+        memcpy(tree.nodes + from, tree.met + (from + shift),
+               (min_u64(at, end) - from) * sizeof(node_t));
+        vertex = at < end ? tree.nodes[at] : 0;
     }
-    if (nodes_are_scattered(&graph, owners, list_end - lists))
-        packed_prefetch(&graph.first_edge, owners, list_end - lists);
-    for (struct leaves *leaves = lists; leaves < list_end; leaves++) {
-        if (leaves->edge == NO_EDGE)
-            leaves->edge = digraph_first_edge(&graph, owners[leaves - lists]);
-        __builtin_prefetch(&graph.targets[leaves->edge]);
-    }
-    for (const struct leaves *leaves = lists; leaves < list_end; leaves++) {
-        const node_t *target = graph.targets + leaves->edge;
-        for (ptrdiff_t place = leaves->first, end = leaves->end; place < end; place++, target++) {
-            while (!node_is_lone_leaf(&tree.shared, *target))
-                target++;
-            if (place >= 0)
-                nodes[place] = *target;
-        }
-    }
+    return reach;
 }

@@ -2,7 +2,7 @@
 #ifndef INSPECTOR_ANALYSIS_GRAPH_DOMINATORS_H
 #define INSPECTOR_ANALYSIS_GRAPH_DOMINATORS_H
 
-#include "inspector/analysis/graph/shared_nodes.h"
+#include "inspector/analysis/graph/digraph.h"
 
 // A node's position is its index in a preorder walk of the tree, so a subtree is a range of
 // positions. Position 0 stands for all the roots together.
@@ -20,12 +20,9 @@ struct dominator_tree {
     // By position, once its section is finished; 0 at position 0. The caller may take it.
     node_t *nodes;
 
-    const struct digraph *graph;
-    struct shared_nodes shared;
+    node_t *met; // in the order of the search, from 1
     // By vertex, for which see dominators.c.
-    size_t most_vertices;
-    uint32_t *heads;
-    uint8_t *runs;
+    uint32_t *starts; // in `met`; and one more
     preorder_t *ends;
     struct section_start *section_starts;
 };
@@ -36,8 +33,8 @@ bool dominator_tree_init(struct dominator_tree *tree, const struct digraph *grap
 void dominator_tree_deinit(struct dominator_tree *tree);
 
 // Sets the nodes of the section that starts at `first`, and says how many descendants each has.
-// It is called once for each section, on any thread.
-void dominator_tree_finish(const struct dominator_tree *solved, preorder_t first,
-                           uint64_t descendants[TREE_SECTION]);
+// Returns the furthest end of their subtrees. It is called once for each section, on any thread.
+preorder_t dominator_tree_finish(const struct dominator_tree *solved, preorder_t first,
+                                 uint32_t descendants[TREE_SECTION]);
 
 #endif

@@ -31,24 +31,34 @@ struct object graph_object(const struct graph *graph, node_t node)
     return object;
 }
 
+uint64_t graph_group_of_types(const struct graph *graph, const bool *is_wanted, size_t first)
+{
+    const struct packed_group group = graph->types.groups[first / PACKED_GROUP];
+    size_t count = min_u64(graph->digraph.node_count - first, PACKED_GROUP);
+    uint64_t bits = 0;
+    if (!group.width)
+        return is_wanted[group.base] ? UINT64_MAX >> (PACKED_GROUP - count) : 0;
+    if (group.width == 1 && count == PACKED_GROUP) // nearly always, and several times as quick
+#pragma GCC unroll 16
+        for (size_t place = PACKED_GROUP; place-- > 0;)
+            bits = 2 * bits + is_wanted[group.base + group.differences[place]];
+    else
+        for (size_t place = count; place-- > 0;)
+            bits = 2 * bits + is_wanted[packed_in_group(group, place)];
+    return bits;
+}
+
 node_t graph_next_of_types(const struct graph *graph, const bool *is_wanted, node_t node)
 {
-    for (node_t count = graph->digraph.node_count; node < count;) {
-        const struct packed_group group = graph->types.groups[node / PACKED_GROUP];
-        node_t end = min_u64(align_up(node + 1, PACKED_GROUP), count);
-        if (group.width == 1) { // nearly always, and several times as quick
-            const bool *is_wanted_here = is_wanted + group.base;
-            for (; node < end; node++)
-                if (is_wanted_here[group.differences[node % PACKED_GROUP]])
-                    return node;
-        } else if (group.width || is_wanted[group.base]) {
-            for (; node < end; node++)
-                if (is_wanted[packed_in_group(group, node % PACKED_GROUP)])
-                    return node;
-        }
-        node = end;
-    }
-    return node;
+    node_t count = graph->digraph.node_count;
+    const struct packed_group begun = graph->types.groups[node / PACKED_GROUP];
+    for (; node < count && node % PACKED_GROUP; node++)
+        if (is_wanted[packed_in_group(begun, node % PACKED_GROUP)])
+            return node;
+    for (uint64_t bits; node < count; node += PACKED_GROUP)
+        if ((bits = graph_group_of_types(graph, is_wanted, node)))
+            return node + __builtin_ctzll(bits);
+    return count;
 }
 
 struct picking {
@@ -62,20 +72,9 @@ static void pick_in_piece(void *context, unsigned worker, size_t piece)
     (void)worker;
     const struct picking *picking = context;
     struct range nodes = piece_range(piece, picking->graph->digraph.node_count);
-    for (size_t first = nodes.start; first < nodes.end; first += PACKED_GROUP) {
-        const struct packed_group group = picking->graph->types.groups[first / PACKED_GROUP];
-        size_t count = min_u64(nodes.end - first, PACKED_GROUP);
-        uint64_t bits = 0;
-        if (!group.width)
-            bits = picking->is_wanted[group.base] ? UINT64_MAX >> (PACKED_GROUP - count) : 0;
-        else if (group.width == 1) // nearly always, and several times as quick
-            for (size_t place = count; place-- > 0;)
-                bits = 2 * bits + picking->is_wanted[group.base + group.differences[place]];
-        else
-            for (size_t place = count; place-- > 0;)
-                bits = 2 * bits + picking->is_wanted[packed_in_group(group, place)];
-        picking->bits[first / PACKED_GROUP] = bits;
-    }
+    for (size_t first = nodes.start; first < nodes.end; first += PACKED_GROUP)
+        picking->bits[first / PACKED_GROUP] =
+            graph_group_of_types(picking->graph, picking->is_wanted, first);
 }
 
 uint64_t *graph_nodes_of_types(const struct graph *graph, const bool *is_wanted)
@@ -153,4 +152,26 @@ bool graph_tally(const struct graph *graph, node_grouping *group_of, const void 
     if (!succeeded)
         vector_free(tallies);
     return succeeded;
+}
+
+void graph_tally_types(const struct graph *graph, const uint64_t *nodes, struct tally *by_type)
+{
+    for (size_t word = 0; word * PACKED_GROUP < graph->digraph.node_count; word++) {
+        uint64_t bits = nodes[word];
+        if (!bits)
+            continue;
+        const struct packed_group types = graph->types.groups[word],
+                                  sizes = graph->sizes.groups[word];
+        if (!types.width && !sizes.width) {
+            uint64_t count = count_bits(bits);
+            tally_add(&by_type[types.base],
+                      (struct tally){count, count * sizes.base * OBJECT_ALIGNMENT});
+            continue;
+        }
+        for (; bits; bits &= bits - 1) {
+            size_t place = __builtin_ctzll(bits);
+            tally_add(&by_type[packed_in_group(types, place)],
+                      (struct tally){1, packed_in_group(sizes, place) * OBJECT_ALIGNMENT});
+        }
+    }
 }

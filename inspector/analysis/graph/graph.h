@@ -57,6 +57,8 @@ static inline uint32_t graph_slot(const struct graph *graph, edge_t edge)
 
 // A bit for each node. The caller frees them.
 uint64_t *graph_nodes_of_types(const struct graph *graph, const bool *is_wanted);
+// The same for the PACKED_GROUP nodes from `first`, which is a multiple of that.
+uint64_t graph_group_of_types(const struct graph *graph, const bool *is_wanted, size_t first);
 // The first node from `node` on whose type is wanted, or else one past the last.
 node_t graph_next_of_types(const struct graph *graph, const bool *is_wanted, node_t node);
 
@@ -86,5 +88,7 @@ bool graph_visit(const struct graph *graph, node_visitor *visit, void *context,
 typedef uint32_t node_grouping(const void *context, node_t node);
 bool graph_tally(const struct graph *graph, node_grouping *group_of, const void *context,
                  size_t count, tally_list *tallies, struct error *error);
+// Adds some nodes to the sums of their types. `nodes` has a bit for each.
+void graph_tally_types(const struct graph *graph, const uint64_t *nodes, struct tally *by_type);
 
 #endif

@@ -2,6 +2,8 @@ inspector_libanalysis_a_SOURCES += \
 	inspector/analysis/graph/digraph.c inspector/analysis/graph/digraph.h \
 	inspector/analysis/graph/dominators.c inspector/analysis/graph/dominators.h \
 	inspector/analysis/graph/ephemerons.c inspector/analysis/graph/ephemerons.h \
+	inspector/analysis/graph/builder.h inspector/analysis/graph/region_writer.c \
+	inspector/analysis/graph/regular_rows.c inspector/analysis/graph/regular_rows.h \
 	inspector/analysis/graph/frontier.c inspector/analysis/graph/frontier.h \
 	inspector/analysis/graph/graph.c inspector/analysis/graph/graph.h \
 	inspector/analysis/graph/graph_build.c \

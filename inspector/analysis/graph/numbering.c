@@ -6,6 +6,8 @@
 enum {
     BLOCKS_PER_GROUP = 64,
     RECENT_BLOCKS = 64,
+    FREE_BLOCKS = 4,
+    LEAST_NEIGHBOURS = 8,  // for each further block
     ENTRIES_PER_GROUP = 4, // in the table, so that nearly every look-up ends at its first entry
 };
 
@@ -251,6 +253,41 @@ bool numbering_nodes(const struct numbering *numbering, const address_t *address
                               : node_outside_blocks(numbering, address);
     }
     return all <= INT32_MAX;
+}
+
+// Moves the column past the addresses that lead to the block's objects.
+static ALWAYS_INLINE void number_in_block(struct block_nodes block, struct field_column *column,
+                                          size_t ahead_step)
+{
+#pragma GCC unroll 2
+    for (; column->count; column->count--) {
+        address_t address = load_u64(column->addresses);
+        node_t node;
+        if (!block_spans(&block, address) || (node = node_in_block(&block, address)) == NO_NODE)
+            return;
+        *column->nodes = node;
+        column->nodes += column->step;
+        column->addresses += column->stride;
+        __builtin_prefetch((const void *)(column->ahead += ahead_step));
+    }
+}
+
+bool numbering_column(const struct numbering *numbering, struct field_column column)
+{
+    size_t all = column.count, ahead_step = column.stride / column.step;
+    for (size_t blocks = 0; column.count; blocks++) {
+        if (blocks > FREE_BLOCKS + (all - column.count) / LEAST_NEIGHBOURS)
+            return false;
+        const struct block_nodes *block = block_at(&numbering->table, load_u64(column.addresses));
+        // Twice, so that the usual block has a loop without the test.
+        if (block->words)
+            number_in_block(*block, &column, ahead_step);
+        else
+            number_in_block((struct block_nodes){block->first_slot, block->first, block->span,
+                                                 block->reciprocal, NULL},
+                            &column, ahead_step);
+    }
+    return true;
 }
 
 // The slot of the region's object that has `rank` others before it.

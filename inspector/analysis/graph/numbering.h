@@ -63,6 +63,19 @@ node_t numbering_node(const struct numbering *numbering, address_t address);
 bool numbering_nodes(const struct numbering *numbering, const address_t *addresses, size_t count,
                      node_t *nodes);
 
+// One field of some objects or elements.
+struct field_column {
+    const uint8_t *addresses;
+    size_t count, stride;
+    node_t *nodes;
+    size_t step;     // from one of `nodes` to the next
+    uintptr_t ahead; // is prefetched meanwhile, `stride / step` bytes for each address
+};
+
+// As numbering_nodes and much quicker, but it also gives up unless the addresses lead to one block
+// after another.
+bool numbering_column(const struct numbering *numbering, struct field_column column);
+
 // __builtin_popcountll is a call into a library on processors that may lack the instruction.
 static inline unsigned count_bits(uint64_t bits)
 {

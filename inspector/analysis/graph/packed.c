@@ -170,8 +170,19 @@ static void narrow(uint8_t *restrict differences, const uint32_t *restrict value
             memcpy(differences + i * width, &(uint32_t){values[i] - base}, sizeof(uint32_t));
 }
 
+static bool differs_by_one_amount(const uint32_t *restrict values, const uint32_t *restrict earlier)
+{
+    uint32_t amount = values[0] - earlier[0], others = 0, all = 0;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < PACKED_GROUP; i++) {
+        others |= (values[i] - earlier[i]) ^ amount;
+        all |= values[i] | earlier[i];
+    }
+    return !others && all <= INT32_MAX; // or a difference may have wrapped around
+}
+
 // The loops are such that compilers turn them into vector instructions, which minima are not.
-static struct packed_group pack_small(struct packer *packer, const uint32_t *restrict values)
+static struct packed_group pack_anew(struct packer *packer, const uint32_t *restrict values)
 {
     // The highest bit of `spread` is the sign bit that the differences from the middle need.
     uint32_t middle = values[PACKED_GROUP / 2], spread = 0;
@@ -188,6 +199,29 @@ static struct packed_group pack_small(struct packer *packer, const uint32_t *res
     narrow(packer->room, values, base, width);
     packer->room += PACKED_GROUP * width;
     return (struct packed_group){packer->room - PACKED_GROUP * width, width, base};
+}
+
+// Objects that were made alike give the same few patterns over and over, which groups then share.
+static struct packed_group pack_small(struct packer *packer, const uint32_t *restrict values)
+{
+    uint32_t key = 0;
+#pragma GCC unroll 6
+    for (size_t i = 1; i < PACKED_GROUP; i = 2 * i + 1)
+        key += (values[i] - values[0]) << (i % 23);
+    key *= UINT32_C(0x9e3779b1);
+    struct pattern *pattern = &packer->patterns[key >> (32 - PATTERN_BITS)];
+    struct packed_group group = pattern->group;
+    if (pattern->key != key) {
+        pattern->key = key;
+        pattern->group.differences = NULL;
+        return pack_anew(packer, values);
+    }
+    if (group.differences && differs_by_one_amount(values, pattern->values)) {
+        group.base += (int64_t)values[0] - pattern->values[0];
+        return group;
+    }
+    memcpy(pattern->values, values, sizeof pattern->values);
+    return pattern->group = pack_anew(packer, values);
 }
 
 static struct packed_group pack(struct packer *packer, const uint64_t *restrict values)
@@ -278,6 +312,29 @@ void packer_fill(struct packer *packer, struct range indices, uint64_t value)
         uint64_t *waiting = packer_begin_part(packer, index);
         for (size_t i = 0; i < end - index; i++)
             waiting[i] = value;
+        packer_end_part(packer, end);
+    }
+}
+
+void packer_repeat(struct packer *packer, struct range indices, const uint32_t *values,
+                   size_t period, uint32_t step)
+{
+    struct packed_group *groups = packer->packing->array->groups;
+    for (size_t index = indices.start, end; groups && index < indices.end; index = end) {
+        size_t done = index - indices.start;
+        end = min_u64(indices.end, align_up(index + 1, PACKED_GROUP));
+        if (end - index == PACKED_GROUP && done >= period * PACKED_GROUP) {
+            groups[index / PACKED_GROUP] = groups[index / PACKED_GROUP - period];
+            groups[index / PACKED_GROUP].base += (uint64_t)PACKED_GROUP * step;
+            continue;
+        }
+        uint64_t *waiting = packer_begin_part(packer, index);
+        for (size_t first = 0; first < min_u64(period, end - index); first++) {
+            uint64_t value = values[(done + first) % period] + (done + first) / period * step;
+#pragma GCC unroll 4
+            for (size_t i = first; i < end - index; i += period, value += step)
+                waiting[i] = value;
+        }
         packer_end_part(packer, end);
     }
 }

@@ -8,7 +8,8 @@
 #include "support/error.h"
 
 enum {
-    PACKED_GROUP = 64
+    PACKED_GROUP = 64,
+    PATTERN_BITS = 6,
 };
 
 struct packed_group {
@@ -63,6 +64,10 @@ struct packer {
     uint64_t values[PACKED_GROUP];
     struct packing *packing;
     uint8_t *room, *room_end;
+    struct pattern {
+        uint32_t key, values[PACKED_GROUP];
+        struct packed_group group; // set once the key has come twice
+    } patterns[1 << PATTERN_BITS]; // recent groups
 };
 
 // One packer for each worker, for indices below `count`. Never NULL.
@@ -99,5 +104,8 @@ void packer_put_many(struct packer *packer, size_t index, const uint32_t *values
 // Puts a whole group at once.
 void packer_put_group(struct packer *packer, size_t first, const uint64_t values[PACKED_GROUP]);
 void packer_fill(struct packer *packer, struct range indices, uint64_t value);
+// Puts `period` values over and over, each time greater by `step`.
+void packer_repeat(struct packer *packer, struct range indices, const uint32_t *values,
+                   size_t period, uint32_t step);
 
 #endif

@@ -19,23 +19,24 @@ static void weigh_piece(void *context, unsigned worker, size_t piece)
     struct range positions = piece_range(piece, (size_t)weighing->tree->count + 1);
     uint64_t total = 0, reach = 0;
     for (size_t first = positions.start; first < positions.end; first += TREE_SECTION) {
-        uint64_t descendants[TREE_SECTION], bytes_before[TREE_SECTION];
+        uint32_t descendants[TREE_SECTION];
+        uint64_t bytes_before[TREE_SECTION];
         size_t count = min_u64(weighing->tree->count - first, TREE_SECTION), i = 0;
         if (count)
-            dominator_tree_finish(weighing->tree, first, descendants);
+            reach = max_u64(reach, dominator_tree_finish(weighing->tree, first, descendants));
         packed_gather(sizes, nodes + first + !first, count - !first, bytes_before + !first);
         if (!first)
             bytes_before[i++] = 0;
+#pragma GCC unroll 4
         for (; i < count; i++) {
             uint64_t size = bytes_before[i];
             bytes_before[i] = total;
             total += size;
-            reach = max_u64(reach, first + i + 1 + descendants[i]);
         }
         for (; i < TREE_SECTION; i++)
             bytes_before[i] = total;
-        for (i = 0; i < count; i += PACKED_GROUP)
-            packer_put_group(&weighing->descendants[worker], first + i, descendants + i);
+        packer_put_many(&weighing->descendants[worker], first, descendants,
+                        align_up(count, PACKED_GROUP));
         for (i = 0; i < TREE_SECTION && i <= count; i += PACKED_GROUP)
             packer_put_group(&weighing->bytes_before[worker], first + i, bytes_before + i);
     }

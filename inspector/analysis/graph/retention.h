@@ -57,21 +57,32 @@ struct subtree {
     uint64_t bytes;
 };
 
-static ALWAYS_INLINE struct subtree subtree_at(const struct retention *retention,
-                                               struct subtree_window *window, size_t position)
+static inline void subtree_window_move(struct subtree_window *window,
+                                       const struct retention *retention, size_t position)
 {
-    if (__builtin_expect(position >= window->end, 0)) {
-        window->end = align_up(position + 1, PACKED_GROUP);
-        packed_unpack(retention->descendants.groups[position / PACKED_GROUP], window->descendants);
-        packed_unpack(retention->bytes_before.groups[position / PACKED_GROUP],
-                      window->bytes_before);
-    }
+    window->end = align_up(position + 1, PACKED_GROUP);
+    packed_unpack(retention->descendants.groups[position / PACKED_GROUP], window->descendants);
+    packed_unpack(retention->bytes_before.groups[position / PACKED_GROUP], window->bytes_before);
+}
+
+// For a position that the window has.
+static ALWAYS_INLINE struct subtree subtree_in(const struct retention *retention,
+                                               const struct subtree_window *window, size_t position)
+{
     size_t place = position % PACKED_GROUP, count = 1 + window->descendants[place];
-    uint64_t after = place + count < PACKED_GROUP
+    uint64_t after = __builtin_expect(place + count < PACKED_GROUP, 1)
                          ? window->bytes_before[place + count]
                          : packed_at(&retention->bytes_before, position + count);
     return (struct subtree){position + count,
                             (after - window->bytes_before[place]) * OBJECT_ALIGNMENT};
+}
+
+static ALWAYS_INLINE struct subtree subtree_at(const struct retention *retention,
+                                               struct subtree_window *window, size_t position)
+{
+    if (__builtin_expect(position >= window->end, 0))
+        subtree_window_move(window, retention, position);
+    return subtree_in(retention, window, position);
 }
 
 enum {
@@ -111,6 +122,10 @@ static inline struct heap_type *retention_type(const struct retention *retention
 
 // Of the object that has this byte, if all were laid end to end by position.
 preorder_t retention_position_of_byte(const struct retention *retention, uint64_t byte);
+
+// The child of `parent` whose subtree has `position`, which must lie under `parent`.
+preorder_t retention_child_over(const struct retention *retention, preorder_t parent,
+                                preorder_t position);
 
 // Release both lists.
 struct children {

@@ -88,10 +88,16 @@ static preorder_t next_ancestor(const struct retention *retention, preorder_t fr
     return position;
 }
 
+preorder_t retention_child_over(const struct retention *retention, preorder_t parent,
+                                preorder_t position)
+{
+    return next_ancestor(retention, parent + 1, position);
+}
+
 static preorder_t first_child_in(const struct survey *survey, const struct slice *slice)
 {
-    preorder_t first = survey->tops->items[0] + 1, start = max_u64(slice->positions.start, first);
-    preorder_t child = next_ancestor(survey->retention, first, start);
+    preorder_t parent = survey->tops->items[0], start = max_u64(slice->positions.start, parent + 1);
+    preorder_t child = retention_child_over(survey->retention, parent, start);
     return child < start ? retention_end(survey->retention, child) : start;
 }
 
@@ -160,38 +166,66 @@ static inline bool next_subtree(const struct survey *survey, const struct slice 
     return true;
 }
 
+struct class_count {
+    struct tally *by_type;
+    uint32_t *class_by_type;
+    preorder_t *counted_until; // by class, where the subtree of its last counted object ends
+    struct subtree_window subtrees;
+    struct type_window types;
+};
+
+// For positions that both windows have. Out of line, so that its loop has the registers to itself.
+__attribute__((noinline)) static void count_in_windows(const struct retention *retention,
+                                                       const struct class_count *count,
+                                                       struct range positions)
+{
+    struct tally *by_type = count->by_type;
+    const uint32_t *class_by_type = count->class_by_type;
+    preorder_t *counted_until = count->counted_until;
+    const uint64_t *type = &count->types.types[positions.start % TYPE_WINDOW];
+#pragma GCC unroll 2
+    for (size_t position = positions.start; position < positions.end; position++, type++) {
+        struct tally *tally = &by_type[*type];
+        preorder_t *until = &counted_until[class_by_type[*type]];
+        tally->count++;
+        if (position >= *until) {
+            struct subtree subtree = subtree_in(retention, &count->subtrees, position);
+            *until = subtree.end;
+            tally->bytes += subtree.bytes;
+        }
+    }
+}
+
 static void tally_retained(const struct survey *survey, struct slice *slice)
 {
-    const struct retention retention = *survey->retention;
-    struct heap_type *const *type_table = retention.graph->heap->types.items;
-    struct tally *by_type = start_tallies(survey, slice);
-    // By class, where the subtree of its last counted object ends.
-    preorder_t *counted_until =
-        memory_new(retention.graph->heap->classes.count, sizeof *counted_until);
-    struct subtree_window window = {0};
-    struct type_window types = {0};
+    const struct retention *retention = survey->retention;
+    const struct heap *heap = retention->graph->heap;
+    struct class_count count = {
+        start_tallies(survey, slice), memory_new(heap->types.count, sizeof(uint32_t)),
+        .counted_until = memory_new(heap->classes.count, sizeof(preorder_t))};
+    for (size_t i = 0; i < heap->types.count; i++)
+        count.class_by_type[i] = heap->types.items[i]->class_index;
     struct range part;
     for (const preorder_t *top = NULL; next_subtree(survey, slice, &top, &part);) {
         // The ancestors of the first position are counted by earlier slices.
         for (preorder_t above = first_counted(survey, *top);
              part.start < part.end &&
-             (above = next_ancestor(survey->retention, above, part.start)) < part.start;
+             (above = next_ancestor(retention, above, part.start)) < part.start;
              above++) {
-            preorder_t *until = &counted_until[retention_type(&retention, above)->class_index];
-            *until = max_u64(*until, retention_end(&retention, above));
+            preorder_t *until = &count.counted_until[retention_type(retention, above)->class_index];
+            *until = max_u64(*until, retention_end(retention, above));
         }
-        for (size_t position = part.start; position < part.end; position++) {
-            uint32_t type = type_index_at(&retention, &types, position);
-            preorder_t *until = &counted_until[type_table[type]->class_index];
-            by_type[type].count++;
-            if (position >= *until) {
-                struct subtree subtree = subtree_at(&retention, &window, position);
-                *until = subtree.end;
-                by_type[type].bytes += subtree.bytes;
-            }
+        for (; part.start < part.end; part.start = count.subtrees.end) {
+            if (part.start >= count.subtrees.end)
+                subtree_window_move(&count.subtrees, retention, part.start);
+            if (part.start >= count.types.end)
+                type_window_move(&count.types, retention, part.start);
+            count_in_windows(retention, &count,
+                             (struct range){part.start, min_u64(part.end, count.subtrees.end)});
         }
     }
-    free(counted_until);
+    free(count.class_by_type);
+    free(count.counted_until);
 }
 
 class_tally_list retention_by_class_under(const struct retention *retention,
@@ -206,30 +240,16 @@ class_tally_list retention_by_class(const struct retention *retention)
     return retention_by_class_under(retention, &(preorder_list){&(preorder_t){0}, 1, 0}, true);
 }
 
+// Through a bit for each node, since types and sizes are far quicker to read in the nodes' order.
 static void tally_contents(const struct survey *survey, struct slice *slice)
 {
-    const struct retention retention = *survey->retention;
-    struct tally *by_type = start_tallies(survey, slice);
+    const struct graph *graph = survey->retention->graph;
+    uint64_t *bits = memory_new(graph->digraph.node_count / 64 + 1, sizeof *bits);
     struct range part;
-    // Of one group of positions, which many small subtrees may share.
-    struct type_window window = {0};
-    uint64_t before[PACKED_GROUP + 1];
-    size_t first = 0, end = 0;
-    for (const preorder_t *top = NULL; next_subtree(survey, slice, &top, &part);) {
-        while (part.start < part.end) {
-            if (part.start >= end) {
-                first = align_down(part.start, PACKED_GROUP);
-                end = min_u64(first + PACKED_GROUP, retention.count);
-                packed_unpack(retention.bytes_before.groups[first / PACKED_GROUP], before);
-                before[end - first] = packed_at(&retention.bytes_before, end);
-            }
-            for (size_t i = part.start - first, stop = min_u64(part.end, end) - first; i < stop;
-                 i++)
-                tally_add(&by_type[type_index_at(&retention, &window, first + i)],
-                          (struct tally){1, (before[i + 1] - before[i]) * OBJECT_ALIGNMENT});
-            part.start = end;
-        }
-    }
+    for (const preorder_t *top = NULL; next_subtree(survey, slice, &top, &part);)
+        nodes_add(bits, survey->retention->nodes + part.start, range_size(part));
+    graph_tally_types(graph, bits, start_tallies(survey, slice));
+    free(bits);
 }
 
 class_tally_list retention_contents(const struct retention *retention, const preorder_list *tops,

@@ -4,7 +4,6 @@
 #include "support/parallel.h"
 
 enum {
-    STRANDS = 4,
     MAX_SLICES = 4 // of the edges; each takes two bits for every node
 };
 
@@ -36,7 +35,6 @@ static void count_slice(void *context, unsigned worker, size_t slice)
     size_t end = pieces * (slice + 1) / counting->slice_count;
     for (size_t piece = pieces * slice / counting->slice_count;
          piece < end && !progress_is_cancelled(); piece++) {
-        // Neighbouring edges mostly change one word, and would wait for each other.
         struct range range = piece_range(piece, edges);
         size_t apart = range_size(range) / STRANDS;
         for (size_t edge = range.start; edge < range.start + apart; edge++)
@@ -56,11 +54,12 @@ static uint64_t nodes_with_edges(const struct digraph *graph, size_t word)
     uint64_t bits = 0;
     if (packed_in_group(group, 0) == end)
         return 0;
-    for (size_t place = count; place-- > 0;) {
-        edge_t first = packed_in_group(group, place);
-        bits = 2 * bits + (first != end);
-        end = first;
-    }
+    uint64_t firsts[PACKED_GROUP + 1];
+    packed_unpack(group, firsts);
+    firsts[count] = end;
+#pragma GCC unroll 8
+    for (size_t place = count; place-- > 0;)
+        bits = 2 * bits + (firsts[place] < firsts[place + 1]);
     return bits;
 }
 
@@ -94,21 +93,27 @@ bool shared_nodes_find(struct shared_nodes *shared, const struct digraph *graph,
     *shared = (struct shared_nodes){.words = pages_new(words, sizeof *shared->words, error)};
     uint64_t *seen =
         shared->words ? pages_new_touched(2 * slices * words, sizeof *seen, error) : NULL;
-    if (!seen)
+    if (!seen) {
+        shared_nodes_free(shared);
         return false;
+    }
     struct counting counting = {graph, shared, slices, words, seen, .twice = seen + slices * words};
     VECTOR_EACH(root, &graph->roots)
         counting.twice[*root / 64] |= UINT64_C(1) << (*root % 64);
     bool succeeded = parallel_for(slices, count_slice, &counting, error) &&
                      parallel_for(piece_count(graph->node_count), join_piece, &counting, error);
     free(seen);
+    if (!succeeded) {
+        shared_nodes_free(shared);
+        return false;
+    }
     shared->lone_leaf_count = counting.lone_leaves;
     shared->target_count = counting.targets;
     for (size_t word = 0; word < words; word++) {
         shared->words[word].first_number = shared->numbers;
         shared->numbers += shared->words[word].shared ? 64 : 0;
     }
-    return succeeded;
+    return true;
 }
 
 void shared_nodes_free(struct shared_nodes *shared)

@@ -25,12 +25,6 @@ void shortest_paths_destroy(struct shortest_paths *shortest_paths)
     free(shortest_paths);
 }
 
-void shortest_paths_touch(const struct shortest_paths *shortest_paths)
-{
-    parallel_touch(shortest_paths->order, shortest_paths->node_count * sizeof(node_t));
-    parallel_touch(shortest_paths->ways, shortest_paths->node_count * sizeof(uint32_t));
-}
-
 static bool spread_backwards(struct shortest_paths *shortest_paths, const struct inverse *inverse,
                              node_t target, struct error *error)
 {

@@ -29,8 +29,6 @@ struct inverse {
 };
 
 struct shortest_paths *shortest_paths_create(node_t node_count, struct error *error);
-// Before a search that is likely to fill the arrays.
-void shortest_paths_touch(const struct shortest_paths *shortest_paths);
 // Shortest paths to `target`. A node's edge is the first step from it.
 struct shortest_paths *shortest_paths_towards(const struct inverse *inverse, node_t target,
                                               struct error *error);

@@ -105,3 +105,11 @@ uint32_t element_field(const struct graph *graph, const struct type_layout *layo
                  : offset % layout->element_size;
     return (layout->elements_offset + offset) / SLOT_UNIT;
 }
+
+bool node_has_one_field(const struct graph *graph, node_t node)
+{
+    const struct type_layout *layout = &graph_type(graph, node)->layout;
+    // The edges to the values of weak tables come last.
+    return elements_are_one_field(layout) && !layout->references.count && !layout->specials.count &&
+           graph_slot(graph, digraph_first_edge(&graph->digraph, node + 1) - 1) != SLOT_EPHEMERON;
+}

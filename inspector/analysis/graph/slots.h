@@ -28,6 +28,12 @@ static inline bool is_in_elements(const struct type_layout *layout, uint64_t off
     return layout->element_size && offset >= layout->elements_offset;
 }
 
+static inline bool elements_are_one_field(const struct type_layout *layout)
+{
+    return !layout->element_name_path &&
+           layout->element_references.count + layout->element_specials.count == 1;
+}
+
 uint32_t element_field(const struct graph *graph, const struct type_layout *layout, edge_t edge);
 
 // edge_field, for a loop that has the edge's slot.
@@ -37,8 +43,7 @@ static inline uint32_t field_of_slot(const struct graph *graph, const struct hea
     const struct type_layout *layout = &source->layout;
     if (!is_in_elements(layout, (uint64_t)slot * SLOT_UNIT) || slot == SLOT_EPHEMERON)
         return slot;
-    if (!layout->element_name_path &&
-        layout->element_references.count + layout->element_specials.count == 1)
+    if (elements_are_one_field(layout))
         return layout->elements_offset / SLOT_UNIT;
     return element_field(graph, layout, edge);
 }
@@ -50,5 +55,8 @@ static inline uint32_t edge_field(const struct graph *graph, const struct heap_t
 {
     return field_of_slot(graph, source, edge, graph_slot(graph, edge));
 }
+
+// Whether that is so for all the edges of a node that has some, as it is for an array of objects.
+bool node_has_one_field(const struct graph *graph, node_t node);
 
 #endif

@@ -174,18 +174,6 @@ const struct assembly_owners *inspection_assembly_owners(struct inspection *insp
     return inspection->assembly_owners;
 }
 
-struct liveness {
-    const struct graph *graph;
-    const struct shortest_paths *reachable;
-};
-
-static uint32_t type_if_live(const void *context, node_t node)
-{
-    const struct liveness *liveness = context;
-    return shortest_paths_reach(liveness->reachable, node) ? graph_type_index(liveness->graph, node)
-                                                           : NO_GROUP;
-}
-
 bool inspection_types(struct inspection *inspection, bool only_live, tally_list *by_type,
                       struct error *error)
 {
@@ -197,9 +185,12 @@ bool inspection_types(struct inspection *inspection, bool only_live, tally_list 
         return census;
     }
     const struct shortest_paths *reachable = inspection_shortest_paths(inspection, error);
-    return reachable && graph_tally(inspection->graph, type_if_live,
-                                    &(struct liveness){inspection->graph, reachable},
-                                    inspection->heap->types.count, by_type, error);
+    if (!reachable)
+        return false;
+    size_t count = inspection->heap->types.count;
+    *by_type = (tally_list){memory_new(count, sizeof(struct tally)), count, count};
+    graph_tally_types(inspection->graph, reachable->is_reached, by_type->items);
+    return true;
 }
 
 bool inspection_classes(struct inspection *inspection, bool only_live, class_tally_list *classes,

@@ -221,7 +221,6 @@ static bool find_references(struct search *search, struct error *error)
     found->paths = shortest_paths_create(count, error);
     if (!found->paths)
         return false;
-    shortest_paths_touch(found->paths);
     progress_begin("looking for destroyed objects", count);
     bool succeeded = trace(search, true, error) && trace(search, false, error);
     progress_end();

@@ -172,7 +172,7 @@ static void search_region(void *context, struct walk *walk)
         const struct type_slots *slots = &search->by_type[object.type->index];
         bool has_elements = is_worth_loading(search->blocks, &object, &slots->elements);
         if (!slots->fields.count && !has_elements) {
-            cursor_skip_alike(&cursor);
+            cursor_skip_alike(&cursor, &object);
             continue;
         }
         struct object whole = object;

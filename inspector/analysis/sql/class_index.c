@@ -22,7 +22,7 @@ static void index_region(void *context, struct walk *walk)
         if (*recent != entry + 1)
             vector_push(&share->entries, entry);
         *recent = entry + 1;
-        cursor_skip_alike(&cursor);
+        cursor_skip_alike(&cursor, &object);
     }
 }
 

@@ -22,6 +22,20 @@ static inline void add_run(struct share *share, const struct heap_type *type, st
         tally_add(tally_at(&share->by_type, type->index), run);
 }
 
+// Of a block whose objects have one type. They are counted only where that hardly lengthens the
+// pause: if `alike` objects in a row, from `bytes` on, are all that it has.
+static uint32_t count_references(const struct counting *counting, const struct walk *walk,
+                                 const struct type_layout *layout, const uint8_t *bytes,
+                                 size_t alike)
+{
+    if (!layout_has_references(layout))
+        return 0;
+    if (!alike || counting->loading != LOAD_REFERENCES || layout->has_more_slots ||
+        layout->has_ephemerons || !has_plain_references(walk->heap))
+        return UNCOUNTED;
+    return count_fields(bytes, alike, walk->block.header.slot_size, layout->references);
+}
+
 static void count_region(void *context, struct walk *walk)
 {
     struct counting *counting = context;
@@ -29,6 +43,8 @@ static void count_region(void *context, struct walk *walk)
     struct tally all = {0}, run = {0};
     const struct heap_type *run_type = NULL;
     struct object object = {0};
+    const uint8_t *latest = NULL;
+    uint64_t alike = 0; // how many are like the object there
     for (struct cursor cursor = walk_cursor(walk); cursor_next(&cursor, &object);) {
         if (object.type != run_type) {
             add_run(share, run_type, run);
@@ -36,19 +52,25 @@ static void count_region(void *context, struct walk *walk)
             run_type = object.type;
             run = (struct tally){0};
         }
-        uint64_t count = 1 + cursor_skip_alike(&cursor);
-        tally_add(&run, (struct tally){count, count * object.size});
+        latest = object.bytes;
+        alike = 1 + cursor_skip_alike(&cursor, &object);
+        tally_add(&run, (struct tally){alike, alike * object.size});
     }
     bool is_one_type = run_type && !all.count;
     add_run(share, run_type, run);
     tally_add(&all, run);
     tally_add(&share->by_space[walk->space], all);
     if (walk->space == SPACE_MAJOR) {
-        bool is_one_size = is_one_type && (run_type->layout.shape == SHAPE_PLAIN ||
-                                           all.bytes == all.count * walk->block.header.slot_size);
-        counting->census->blocks[walk->index] = (struct block_census){
-            walk->block.header, all.count, is_one_type ? run_type->index : NO_TYPE,
-            is_one_size ? all.bytes / all.count : 0};
+        struct block_census *block = &counting->census->blocks[walk->index];
+        *block = (struct block_census){walk->block.header, all.count, NO_TYPE, 0, UNCOUNTED};
+        if (!is_one_type)
+            return;
+        block->sole_type = run_type->index;
+        if (run_type->layout.shape == SHAPE_PLAIN || alike == all.count ||
+            all.bytes == all.count * walk->block.header.slot_size)
+            block->sole_size = all.bytes / all.count;
+        block->references = count_references(counting, walk, &run_type->layout, latest,
+                                             alike == all.count ? alike : 0);
     }
     if (walk->space == SPACE_LARGE && run_type) {
         counting->census->large[walk->index] = (struct large_census){object.type, object.size};

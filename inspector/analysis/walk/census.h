@@ -6,13 +6,15 @@
 #include "inspector/analysis/walk/walk.h"
 
 #define NO_TYPE UINT32_MAX
+#define UNCOUNTED UINT32_MAX
 
 struct block_census {
     struct block_header header;
     uint32_t used; // slots
     // What all its objects have in common, which the object graph need not find out again.
-    uint32_t sole_type; // in heap.types, or NO_TYPE
-    uint32_t sole_size; // 0 unless they are known to have one size
+    uint32_t sole_type;  // in heap.types, or NO_TYPE
+    uint32_t sole_size;  // 0 unless they are known to have one size
+    uint32_t references; // those that are not null, or UNCOUNTED
 };
 
 struct large_census {

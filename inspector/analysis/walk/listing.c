@@ -72,7 +72,7 @@ static void list_region(void *context, struct walk *walk)
                                   : object.size + walk->heap->objects.nursery_padding;
             run = (struct object_run){object.address, object.size, object.type, 0, stride};
         }
-        run.count += 1 + (listing->accepts ? 0 : cursor_skip_alike(&cursor));
+        run.count += 1 + (listing->accepts ? 0 : cursor_skip_alike(&cursor, &object));
         next = run.address + (uint64_t)run.count * run.stride;
     }
     keep_run(share, run, listing->most);

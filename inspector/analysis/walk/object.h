@@ -81,6 +81,39 @@ static inline bool layout_has_references(const struct type_layout *layout)
     return layout->references.count || layout->has_more_slots || layout->holds_ephemerons;
 }
 
+static inline bool has_plain_references(const struct heap *heap)
+{
+    const struct object_format *format = &heap->objects;
+    return format->reference_size == sizeof(address_t) && !format->reference_shift &&
+           !format->reference_base;
+}
+
+enum {
+    CACHED_ROWS = 512, // objects or elements that stay in the cache from one field to the next
+    READ_AHEAD_BYTES = 16384,
+};
+
+// The plain references that are not null, in `count` objects or elements `stride` bytes apart.
+static ALWAYS_INLINE uint64_t count_fields(const uint8_t *bytes, size_t count, size_t stride,
+                                           struct offset_list fields)
+{
+    uint64_t references = 0;
+    if (count == 1) {
+        __builtin_prefetch(bytes + READ_AHEAD_BYTES);
+        for (size_t i = 0; i < fields.count; i++)
+            references += load_u64(bytes + fields.items[i]) != 0;
+        return references;
+    }
+    for (size_t first = 0; fields.count && first < count; first += CACHED_ROWS) {
+        size_t end = min_u64(count, first + CACHED_ROWS);
+        for (size_t i = 0; i < fields.count; i++)
+#pragma GCC unroll 4
+            for (size_t row = first; row < end; row++)
+                references += load_u64(bytes + fields.items[i] + row * stride) != 0;
+    }
+    return references;
+}
+
 typedef void reference_visitor(void *context, uint64_t offset, address_t target);
 
 static ALWAYS_INLINE void visit_slots(const struct object_format *format, const uint8_t *bytes,

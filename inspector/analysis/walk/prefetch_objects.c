@@ -68,7 +68,7 @@ static size_t learn_from(struct walk *walk, enum space space, size_t index)
     struct object object;
     walk_enter_streaming(walk, space, index);
     for (struct cursor cursor = walk_cursor(walk); cursor_next(&cursor, &object);)
-        cursor_skip_alike(&cursor);
+        cursor_skip_alike(&cursor, &object);
     return walk->heap->types.count - known;
 }
 

@@ -294,6 +294,8 @@ static void walk_unit(void *context, unsigned worker, size_t unit)
             const uint8_t *bytes[MAX_BATCH];
             heap_bytes_stream_blocks(whole->heap_bytes, first, count, walk->scratch, bytes);
             for (size_t i = 0; i < count; i++)
+                __builtin_prefetch(bytes[i]);
+            for (size_t i = 0; i < count; i++)
                 visit_region(whole, walk, SPACE_MAJOR, first + i, bytes[i]);
             heap_bytes_release_blocks(whole->heap_bytes, first, count);
         }

@@ -174,17 +174,21 @@ static ALWAYS_INLINE bool cursor_next(struct cursor *cursor, struct object *obje
     return true;
 }
 
-// Steps over the objects that follow the last one given and are known to be just like it, and
-// returns their number. They fill the next slots of the block.
-static ALWAYS_INLINE uint32_t cursor_skip_alike(struct cursor *cursor)
+// Steps over the objects that follow `last`, which it has just given, and are known to have its
+// type and size. Returns their number. They fill the next slots of the block.
+static ALWAYS_INLINE uint32_t cursor_skip_alike(struct cursor *cursor, const struct object *last)
 {
-    if (!cursor->type || cursor->type->layout.shape != SHAPE_PLAIN || cursor->block.marks)
+    if (!cursor->type || cursor->type->layout.bounds_offset || cursor->block.marks)
         return 0;
-    uint32_t count = 0;
-    for (; cursor->slot < cursor->slots_end &&
-           load_u64(cursor->block.bytes + cursor->slot) == cursor->word;
-         cursor->slot += cursor->block.header.slot_size)
+    const struct type_layout *layout = &cursor->type->layout;
+    size_t length_offset = layout->shape == SHAPE_PLAIN ? 0 : layout->length_offset;
+    uint32_t length = load_u32(last->bytes + length_offset), count = 0;
+    const uint8_t *at = cursor->block.bytes + cursor->slot;
+    for (; at < cursor->block.bytes + cursor->slots_end && load_u64(at) == cursor->word &&
+           load_u32(at + length_offset) == length;
+         at += cursor->block.header.slot_size)
         count++;
+    cursor->slot = at - cursor->block.bytes;
     return count;
 }
 
