@@ -248,10 +248,16 @@ class TenurePauses(Timing, OnTenure):
         self.while_stopped(watcher, target, "minors 8000")
         target.request("minors 50")
         seen = json_lines(watcher.interrupt(status=4))
-        # If the last hits were lost too, the count leaves out a pause that might still be under way.
-        is_last_seen = seen[-1]["collection"] == 8050
-        self.assertIn(len(seen) + unseen(watcher), [8050] if is_last_seen else [8047, 8050])
+        self.assertEqual(len(seen) + unseen(watcher), 8050)
         self.assert_numbered(seen, 0)
+
+    def test_those_missed_at_the_end_are_counted(self):
+        target = self.start()
+        watcher = self.follow(target, "--json", "pauses")
+        self.while_stopped(watcher, target, "minors 8000")
+        seen = json_lines(watcher.interrupt(status=4))
+        self.assertLess(len(seen), 8000)
+        self.assertEqual(len(seen) + unseen(watcher), 8000)
 
     def test_watch_counts_what_it_skips_for_a_slow_reader(self):
         target = self.start()

@@ -319,6 +319,11 @@ static void end_watch(struct pause_watch *watch)
     }
     if (watch->current.is_found_late)
         catch_up(watch, watch->counted + watch->current.collections);
+    // No later pause will tell the number of the last that were missed.
+    if (watch->has_only_ends && watch->missed) {
+        struct collector_counts counts = take_reading(watch).counts;
+        catch_up(watch, counts.is_collecting ? 0 : counts.collections);
+    }
     call_log_stop(watch->log);
     watch->has_ended = true;
 }
