@@ -183,7 +183,6 @@ __attribute__((noinline)) static void count_in_windows(const struct retention *r
     const uint32_t *class_by_type = count->class_by_type;
     preorder_t *counted_until = count->counted_until;
     const uint64_t *type = &count->types.types[positions.start % TYPE_WINDOW];
-#pragma GCC unroll 2
     for (size_t position = positions.start; position < positions.end; position++, type++) {
         struct tally *tally = &by_type[*type];
         preorder_t *until = &counted_until[class_by_type[*type]];
