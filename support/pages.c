@@ -237,6 +237,11 @@ static void *map_memory(uint64_t bytes, struct error *error)
 
 void *pages_reserve(uint64_t bytes, uint64_t expected, uint64_t beside, struct error *error)
 {
+    // Kernels then align it too. Small pages at either end would slow every search through it.
+    if (bytes >= 2 * HUGE_PAGE_SIZE) {
+        expected += expected == bytes ? align_up(bytes, HUGE_PAGE_SIZE) - bytes : 0;
+        bytes = align_up(bytes, HUGE_PAGE_SIZE);
+    }
     struct error failure = {0};
     struct region region = {.size = align_up(bytes, getpagesize()), .backing = BACKING_FILE};
     bool stays = bytes < LEAST_COUNTED_BYTES || pages_fit(expected + beside);
