@@ -10,10 +10,11 @@ ANALYSIS_PYTHON_TESTS = \
 	tests/analysis/test_command_line.py \
 	tests/analysis/test_large_heaps.py \
 	tests/analysis/test_races.py \
-	tests/analysis/test_random_heaps.py
+	tests/analysis/test_random_heaps.py \
+	tests/analysis/test_regular_heaps.py
 TESTS += $(ANALYSIS_UNIT_TESTS) $(ANALYSIS_PYTHON_TESTS)
 EXTRA_DIST += $(ANALYSIS_PYTHON_TESTS) tests/analysis/__init__.py tests/analysis/builder.c \
-	tests/analysis/built.py
+	tests/analysis/built.py tests/analysis/Regular.cs
 
 # A pinspect under ThreadSanitizer. Only what runs on several threads is compiled again for it.
 RACE_CHECKED = tests/analysis/race-checked-build

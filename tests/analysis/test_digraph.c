@@ -389,6 +389,43 @@ static void a_packed_array_gives_back_what_was_put_in(void **state)
     }
 }
 
+// The same patterns come again with other bases, some so high or low that 32 bits would wrap.
+static void repeated_patterns_give_back_what_was_put_in(void **state)
+{
+    (void)state;
+    enum {
+        COUNT = 20000,
+        LONGEST_PERIOD = 5
+    };
+    uint32_t *values = memory_new(COUNT, sizeof *values);
+    for (int round = 0; round < ROUNDS / 16; round++) {
+        uint32_t period = 1 + below(LONGEST_PERIOD), step = below(2) * below(1 << below(12));
+        uint32_t pattern[LONGEST_PERIOD], raised[LONGEST_PERIOD];
+        for (size_t i = 0; i < period; i++)
+            pattern[i] = below(1 << below(20));
+        struct packed array;
+        struct packer *packers = packers_create(&array, COUNT);
+        for (size_t start = 0, end; start < COUNT; start = end) {
+            end = min_u64(COUNT, start + 1 + below(20 * PACKED_GROUP));
+            bool wraps = !below(4);
+            uint32_t base = wraps ? -below(1 << below(20)) : below(1 << below(31));
+            for (size_t i = 0; i < period; i++)
+                raised[i] = base + pattern[i];
+            for (size_t i = 0; start + i < end; i++)
+                values[start + i] = raised[i % period] + i / period * step;
+            if (wraps || below(2))
+                packer_put_many(packers, start, values + start, end - start);
+            else
+                packer_repeat(packers, (struct range){start, end}, raised, period, step);
+        }
+        assert_true(packers_finish(packers, NULL));
+        for (size_t i = 0; i < COUNT; i++)
+            assert_int_equal(packed_at(&array, i), values[i]);
+        packed_free(&array);
+    }
+    free(values);
+}
+
 int main(void)
 {
     const char *given = getenv("SEED");
@@ -402,6 +439,7 @@ int main(void)
         cmocka_unit_test(looking_ahead_changes_nothing),
         cmocka_unit_test(a_cancellation_ends_the_work_on_one_large_array),
         cmocka_unit_test(a_packed_array_gives_back_what_was_put_in),
+        cmocka_unit_test(repeated_patterns_give_back_what_was_put_in),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -69,10 +69,12 @@ static void any_sorted_start_is_merged_with_the_rest(void **state)
 {
     (void)state;
     unsigned seed = 2;
-    for (size_t sorted = 0; sorted <= 40; sorted++) {
-        struct range items[40], expected[40];
+    // A long rest is sorted by its digits, and a short one by comparison.
+    for (size_t sorted = 0; sorted <= 200; sorted++) {
+        struct range items[200], expected[200];
         for (size_t i = 0; i < COUNT_OF(items); i++) {
-            address_t start = i < sorted ? 3 * i : (address_t)rand_r(&seed) % 130;
+            address_t start =
+                i < sorted ? 3 * i : (address_t)rand_r(&seed) % (sorted % 2 ? 650 : 65000);
             items[i] = expected[i] = (struct range){start, 7 * start};
         }
         sort_by_address(items, COUNT_OF(items), sizeof *items);
