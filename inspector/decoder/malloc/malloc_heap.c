@@ -23,8 +23,8 @@ struct walker {
     struct malloc_heap *heap;
     uint8_t *bytes;
     struct range window;
-    address_t last_chunk;   // that was sound
-    uint64_t unfound_bytes; // of a main arena that is in pieces
+    struct range last_chunk; // that was sound
+    uint64_t unfound_bytes;  // of a main arena that is in pieces
 };
 
 // NULL if it cannot be read. The read goes on up to `end` if that is near.
@@ -50,15 +50,15 @@ static bool add_block(struct malloc_heap *heap, struct malloc_block block)
 }
 
 // Whether a chunk is in use shows only in the next one. A run without the top chunk ends with a
-// page, in a few bare headers. Sets `*end` to where the chunks end.
-static bool walk_run(struct walker *walker, const struct chunk_run *run, address_t *end)
+// page, in a few bare headers.
+static bool walk_run(struct walker *walker, const struct chunk_run *run)
 {
     struct malloc_heap *heap = walker->heap;
     struct malloc_block last = {0};
     // Reading ahead pays only among small chunks, so it doubles for as long as they last.
     uint64_t ahead = 0;
-    for (address_t at = walker->last_chunk = run->range.start; run->range.end - at >= CHUNK_HEADER;
-         at += last.size) {
+    walker->last_chunk = (struct range){run->range.start, run->range.start};
+    for (address_t at = run->range.start; run->range.end - at >= CHUNK_HEADER; at += last.size) {
         ahead =
             last.size >= LARGE_CHUNK ? 0 : min_u64(ahead + 2 * last.size + PAGE_BYTES / 8, WINDOW);
         const uint8_t *header =
@@ -74,8 +74,7 @@ static bool walk_run(struct walker *walker, const struct chunk_run *run, address
             heap->totals.free += last.size;
         else if (last.size >= LEAST_CHUNK && !add_block(heap, last))
             return false;
-        walker->last_chunk = at;
-        *end = at + max_u64(size, CHUNK_HEADER);
+        walker->last_chunk = (struct range){at, at + max_u64(size, CHUNK_HEADER)};
         if (at == run->top) {
             heap->totals.free += size;
             return true;
@@ -136,17 +135,17 @@ static address_t try_piece(struct walker *walker, struct range range, address_t 
 {
     struct malloc_heap *heap = walker->heap;
     uint64_t blocks = heap->blocks.count, free_bytes = heap->totals.free;
-    address_t end;
-    if (walk_run(walker, &(struct chunk_run){range, top}, &end) &&
-        end - range.start <= walker->unfound_bytes) {
-        walker->unfound_bytes -= end - range.start;
-        vector_push(&heap->arena_ranges, (struct range){range.start, end});
-        return end;
+    bool is_sound = walk_run(walker, &(struct chunk_run){range, top});
+    struct range piece = {range.start, walker->last_chunk.end};
+    if (is_sound && range_size(piece) <= walker->unfound_bytes) {
+        walker->unfound_bytes -= range_size(piece);
+        vector_push(&heap->arena_ranges, piece);
+        return piece.end;
     }
     heap->blocks.count = blocks;
     heap->totals.free = free_bytes;
     // Not past the last chunk, whose size may be any number.
-    return max_u64(walker->last_chunk, range.start + 1);
+    return max_u64(walker->last_chunk.start, range.start + 1);
 }
 
 // Mapped chunks are on no list, and the kernel joins neighbouring mappings. Each starts a page, as
@@ -221,8 +220,8 @@ static bool walk(struct reader *reader, const struct arenas *arenas, range_list 
     bool is_whole = !arenas->is_damaged;
     progress_begin("reading malloc's heap", arenas->runs.count);
     VECTOR_EACH(run, &arenas->runs) {
-        address_t end;
-        is_whole &= progress_advance(1, NULL) && walk_run(&walker, run, &end) && end > run->top;
+        is_whole &=
+            progress_advance(1, NULL) && walk_run(&walker, run) && walker.last_chunk.end > run->top;
         vector_push(&heap->arena_ranges, run->range);
     }
     search_mappings(&walker, arenas, foreign);
