@@ -399,7 +399,7 @@ static void repeated_patterns_give_back_what_was_put_in(void **state)
     };
     uint32_t *values = memory_new(COUNT, sizeof *values);
     for (int round = 0; round < ROUNDS / 16; round++) {
-        uint32_t period = 1 + below(LONGEST_PERIOD), step = below(2) * below(1 << below(12));
+        uint32_t period = 1 + round % LONGEST_PERIOD, step = below(2) * below(1 << below(12));
         uint32_t pattern[LONGEST_PERIOD], raised[LONGEST_PERIOD];
         for (size_t i = 0; i < period; i++)
             pattern[i] = below(1 << below(20));

@@ -44,8 +44,10 @@ static preorder_t main_child(const struct retention *retention, preorder_t paren
     uint64_t middle =
         retention_bytes_before(retention, parent) + retained_bytes(retention, parent) / 2;
     preorder_t position = retention_position_of_byte(retention, middle);
-    preorder_t child = position > parent ? retention_child_over(retention, parent, position) : 0;
-    return child && retained_bytes(retention, child) >= least ? child : 0;
+    if (position <= parent || position >= retention_end(retention, parent))
+        return 0;
+    preorder_t child = retention_child_over(retention, parent, position);
+    return retained_bytes(retention, child) >= least ? child : 0;
 }
 
 static bool is_table(const struct retention *retention, preorder_t position)

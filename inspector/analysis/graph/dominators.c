@@ -72,6 +72,7 @@ struct solver {
     struct dominator_tree *tree;
     const struct digraph *graph;
     const struct shared_nodes *shared;
+    vertex_t *vertices; // by a shared node's number
     vertex_t count;
     vertex_t *parents; // in the search; then the dominators; then the tree's `ends`
     vertex_t *semis;
@@ -94,7 +95,7 @@ struct search {
     struct solver *solver;
     struct digraph graph;
     struct shared_nodes shared;
-    vertex_t *vertices; // by a shared node's number
+    vertex_t *vertices;
     struct descent *stack;
     uint32_t *starts;
     vertex_t *parents;
@@ -207,7 +208,7 @@ __attribute__((noinline)) static bool search_depth_first(struct solver *solver, 
         .solver = solver,
         .graph = *solver->graph,
         .shared = *solver->shared,
-        .vertices = pages_new(solver->shared->numbers, sizeof(vertex_t), error),
+        .vertices = solver->vertices,
         .stack = pages_new(most, sizeof(struct descent), error),
         .starts = tree->starts,
         .parents = solver->parents,
@@ -217,14 +218,13 @@ __attribute__((noinline)) static bool search_depth_first(struct solver *solver, 
         .met_end = tree->met + 1,
         .count = 1,
     };
-    bool succeeded = search.vertices && search.stack;
+    bool succeeded = search.stack;
     VECTOR_EACH(root, &solver->graph->roots)
         if (succeeded && enter_shared(&search, 0, *root))
             succeeded = descend_from(&search, *root, error);
     note_edges(solver, waiting, search.waiting_end);
     solver->count = search.count;
     tree->starts[search.count] = search.met_end - search.met;
-    free(search.vertices);
     free(search.stack);
     return succeeded;
 }
@@ -389,19 +389,20 @@ struct searching {
     bool has_succeeded;
 };
 
-// The search keeps one core busy, and another spares it the page faults.
+// The search keeps one core busy, and another spares it the page faults. With no other they come
+// first, since a page that is read before it is written takes two.
 static void search_or_populate(void *context, unsigned worker, size_t index)
 {
     (void)worker;
     struct searching *searching = context;
     const struct dominator_tree *tree = searching->solver->tree;
-    if (index == 0) {
+    if (index == 1) {
         searching->has_succeeded =
             search_depth_first(searching->solver, searching->most_vertices, searching->error);
         return;
     }
-    pages_populate(tree->met, searching->most_met * sizeof *tree->met);
     pages_populate(searching->solver->scratch, searching->likely_vertices * sizeof(union scratch));
+    pages_populate(tree->met, searching->most_met * sizeof *tree->met);
     pages_populate(tree->starts, searching->likely_vertices * sizeof *tree->starts);
     pages_populate(tree->ends, searching->likely_vertices * sizeof *tree->ends);
 }
@@ -427,17 +428,20 @@ bool dominator_tree_init(struct dominator_tree *tree, const struct digraph *grap
         .tree = tree,
         .graph = graph,
         .shared = &shared,
+        .vertices = pages_new_touched(shared.numbers, sizeof(vertex_t), error),
         .parents = tree->ends,
         .scratch = pages_new(most, sizeof *solver.scratch, error),
         .backward = pages_new(most_backward, sizeof *solver.backward, error),
     };
-    succeeded = tree->met && tree->starts && tree->ends && solver.scratch && solver.backward;
+    succeeded = tree->met && tree->starts && tree->ends && solver.vertices && solver.scratch &&
+                solver.backward;
     progress_begin("finding dominators", edges + 2 * most);
     struct searching searching = {&solver, most, graph->node_count - shared.lone_leaf_count,
                                   most_met, .error = error};
     succeeded = succeeded && parallel_step(2, search_or_populate, &searching, error) &&
                 searching.has_succeeded;
     shared_nodes_free(&shared);
+    free(solver.vertices);
     // Only now, since the search's own arrays would otherwise add to the peak.
     solver.semis = succeeded ? pages_new_touched(solver.count, sizeof *solver.semis, error) : NULL;
     succeeded = solver.semis && find_semidominators(solver, error);

@@ -112,17 +112,18 @@ static size_t store_regular(struct reading reading, struct rows rows, uint32_t b
 {
     const struct graph *graph = reading.builder->graph;
     struct batch *batch = reading.batch;
-    size_t width = 0, first = batch->first_edge;
+    size_t first = batch->first_edge;
     for (size_t i = 0; i < rows.fields.count; i++)
         if (load_u64(rows.bytes + rows.fields.items[i]))
-            batch->slots[width++] = (base + rows.fields.items[i]) / SLOT_UNIT;
-    if (width)
-        rows.count = min_u64(rows.count, (batch->edges_end - first) / width);
+            batch->slots[rows.width++] = (base + rows.fields.items[i]) / SLOT_UNIT;
+    if (rows.width)
+        rows.count = min_u64(rows.count, (batch->edges_end - first) / rows.width);
     rows.ahead = distance_ahead(reading.builder, reading.walk);
     size_t done = rows_number_regular(&graph->numbering, rows, graph->digraph.targets + first);
-    batch->first_edge += width * done;
+    batch->first_edge += rows.width * done;
     packer_repeat(&reading.builder->slots[reading.walk->worker],
-                  (struct range){first, batch->first_edge}, batch->slots, width, step / SLOT_UNIT);
+                  (struct range){first, batch->first_edge}, batch->slots, rows.width,
+                  step / SLOT_UNIT);
     return done;
 }
 
@@ -173,7 +174,7 @@ static size_t store_regular_objects(struct reading reading, struct rows rows,
     size_t done = store_regular(reading, rows, 0, 0);
     struct range nodes = {batch->first_node, batch->first_node + done};
     packer_repeat(&builder->first_edge[worker], nodes, &first_edge, 1,
-                  count_fields(rows.bytes, 1, 0, rows.fields));
+                  done ? (batch->first_edge - first_edge) / done : 0);
     if (type) {
         packer_fill(&builder->types[worker], nodes, type->index);
         packer_fill(&builder->sizes[worker], nodes, size / OBJECT_ALIGNMENT);

@@ -8,25 +8,25 @@ static bool is_null_in_all(const uint8_t *bytes, size_t count, size_t stride)
     return !bits;
 }
 
-// `model` is the row whose fields say which are set, `width` of them.
+// `model` is the row whose fields say which are set.
 static bool number_by_field(const struct numbering *numbering, struct rows rows,
-                            const uint8_t *model, size_t width, node_t *targets)
+                            const uint8_t *model, node_t *targets)
 {
     struct field_column column = {.count = rows.count,
                                   .stride = rows.stride,
-                                  .step = width,
+                                  .step = rows.width,
                                   .ahead = (uintptr_t)rows.bytes + rows.ahead};
-    for (size_t i = 0; i < rows.fields.count; i++) {
+    for (size_t i = 0, place = 0; i < rows.fields.count; i++) {
         column.addresses = rows.bytes + rows.fields.items[i];
-        if (!load_u64(model + rows.fields.items[i])) {
+        if (place == rows.width || !load_u64(model + rows.fields.items[i])) {
             if (!is_null_in_all(column.addresses, rows.count, rows.stride))
                 return false;
             continue;
         }
-        column.nodes = targets++;
+        column.nodes = targets + place++;
         if (!numbering_column(numbering, column))
             return false;
-        column.ahead += rows.count * rows.stride / width;
+        column.ahead += rows.count * rows.stride / rows.width;
     }
     return true;
 }
@@ -34,11 +34,11 @@ static bool number_by_field(const struct numbering *numbering, struct rows rows,
 size_t rows_number_regular(const struct numbering *numbering, struct rows rows, node_t *targets)
 {
     const uint8_t *model = rows.bytes;
-    size_t all = rows.count, done = 0, width = count_fields(model, 1, 0, rows.fields);
+    size_t all = rows.count, done = 0;
     for (; done < all; done += rows.count) {
         rows.bytes = model + done * rows.stride;
         rows.count = min_u64(all - done, CACHED_ROWS);
-        if (!number_by_field(numbering, rows, model, width, targets + done * width))
+        if (!number_by_field(numbering, rows, model, targets + done * rows.width))
             break;
     }
     return done;

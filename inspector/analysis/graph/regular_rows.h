@@ -10,6 +10,7 @@ struct rows {
     const uint8_t *bytes;
     size_t count, stride;
     struct offset_list fields;
+    size_t width;    // how many of those are set in the first row
     ptrdiff_t ahead; // from a row to bytes that will be read soon
 };
 
