@@ -148,10 +148,12 @@ static void examine(struct search *search, preorder_t top)
 bool clusters_trace(const struct retention *retention, struct ownership *ownership,
                     const preorder_list *positions, struct path_tree *tree, struct error *error)
 {
-    node_t *nodes = memory_new(positions->count, sizeof *nodes);
+    *tree = (struct path_tree){0};
+    node_t *nodes = pages_new_touched(positions->count, sizeof *nodes, error);
+    if (!nodes)
+        return false;
     for (size_t i = 0; i < positions->count; i++)
         nodes[i] = retention_node(retention, positions->items[i]);
-    *tree = (struct path_tree){0};
     struct path_selection selection = {
         .nodes = nodes, .node_count = positions->count, .parts_threads = true};
     bool succeeded = ownership_extend(ownership, NO_NODE, error) &&
@@ -166,7 +168,7 @@ struct sort {
     const struct path_shape *shape;
     bool is_large;  // each is enough for a cluster of its own
     bool is_linked; // see spread_links
-    uint64_t retained, largest;
+    uint64_t count, retained, largest;
     size_t cluster; // 1 + its index, once it has one
 };
 
@@ -268,6 +270,7 @@ static sort_list sort_tops(const struct search *search, const struct path_tree *
             *known = sorts.count;
         }
         struct sort *sort = &sorts.items[numbers[i] = *known - 1];
+        sort->count++;
         sort->retained += bytes;
         sort->largest = max_u64(sort->largest, bytes);
         sort->is_linked |= path_tree_is_chained(tree, retention_node(&retention, tops->items[i]));
@@ -282,17 +285,22 @@ static bool find_groups(struct search *search, struct ownership *ownership, preo
                         struct error *error)
 {
     struct path_tree tree;
-    if (!clusters_trace(search->retention, ownership, tops, &tree, error)) {
+    uint32_t *numbers = clusters_trace(search->retention, ownership, tops, &tree, error)
+                            ? pages_new_touched(tops->count, sizeof *numbers, error)
+                            : NULL;
+    if (!numbers) {
         path_tree_free(&tree);
         return false;
     }
-    uint32_t *numbers = memory_new(tops->count, sizeof *numbers);
     sort_list sorts = sort_tops(search, &tree, tops, numbers);
     take_groups(search, &sorts, by_thread, CLUSTER_THREAD);
     take_groups(search, &sorts, by_root_and_class, CLUSTER_SIBLINGS);
     take_groups(search, &sorts, by_root, CLUSTER_SIBLINGS);
     take_groups(search, &sorts, by_class, CLUSTER_SPREAD);
     path_tree_free(&tree);
+    VECTOR_EACH(sort, &sorts)
+        if (sort->cluster)
+            vector_reserve(&search->clusters->items[sort->cluster - 1].members, sort->count);
     size_t kept = 0;
     for (size_t i = 0; i < tops->count; i++) {
         size_t cluster = sorts.items[numbers[i]].cluster;

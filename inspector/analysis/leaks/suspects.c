@@ -96,15 +96,13 @@ static preorder_t commonest_member(const struct search *search, const struct pat
     search->suspect->root_count = roots.count;
     map_free(&roots);
     free(by_shape);
-    preorder_t chosen = 0;
-    VECTOR_EACH(member, &search->cluster->members) {
-        node_t node = retention_node(retention, *member);
-        if (node == tree->shapes.items[best].nearest)
+    VECTOR_EACH(member, &search->cluster->members)
+        if (retention_node(retention, *member) == tree->shapes.items[best].nearest)
             return *member;
-        if (!chosen && path_tree_index(tree, node) == best)
-            chosen = *member;
-    }
-    return chosen;
+    VECTOR_EACH(member, &search->cluster->members)
+        if (path_tree_index(tree, retention_node(retention, *member)) == best)
+            return *member;
+    return 0;
 }
 
 // Each domain has its own copy of every static, so the members are then about one to a domain.
@@ -235,15 +233,16 @@ static const char *count_contents(const struct search *search)
     suspect->kind = cluster->kind;
     suspect->count = cluster->members.count;
     suspect->retained = cluster->retained;
-    suspect->objects = suspect->of_other_classes = 0;
+    suspect->of_other_classes = 0;
     suspect->is_of_one_class = true;
-    VECTOR_EACH(member, &cluster->members) {
-        suspect->objects += retention_end(retention, *member) - *member;
-        suspect->is_of_one_class &= retention_type(retention, *member)->class_index == class_index;
-    }
+    for (size_t i = 0; suspect->is_of_one_class && i < cluster->members.count; i++)
+        suspect->is_of_one_class =
+            retention_type(retention, cluster->members.items[i])->class_index == class_index;
     // Members of a mixed group count among its contents, since no one class names them.
     class_tally_list contents =
         retention_contents(retention, &cluster->members, !suspect->is_of_one_class);
+    suspect->objects =
+        classes_total(&contents).count + (suspect->is_of_one_class ? suspect->count : 0);
     for (size_t i = 0; i < contents.count; i++) {
         if (i < CLASSES_INSIDE)
             suspect->inside[i] = contents.items[i];
