@@ -1,10 +1,14 @@
 #include "support/sort.h"
 
+#include "support/parallel.h"
+
 enum {
     DIGIT_BITS = 11,
     DIGIT_VALUES = 1 << DIGIT_BITS,
     // A shorter list is sorted by comparison in less time than clearing the digits' counts takes.
     SHORTEST_RADIX_SORTED = 128,
+    SHORTEST_DEALT = 1 << 18,
+    PILE_BITS = 8,
 };
 
 int compare_doubles(const void *a, const void *b)
@@ -65,43 +69,86 @@ void sort_items(void *items, size_t count, size_t size, int (*compare)(const voi
         sort_items_with(items, count, size, compare_plainly, (void *)&compare);
 }
 
-static inline __attribute__((always_inline)) void
-sort_by_digit(const char *from, char *to, size_t count, size_t size, unsigned shift)
+// Leaves in `ends` where the items with each value of the digit end.
+static inline __attribute__((always_inline)) void deal_items(const char *from, char *to,
+                                                             size_t count, size_t size,
+                                                             unsigned shift,
+                                                             size_t ends[DIGIT_VALUES + 1])
 {
-    size_t starts[DIGIT_VALUES + 1] = {0};
+    memset(ends, 0, (DIGIT_VALUES + 1) * sizeof *ends);
     for (size_t i = 0; i < count; i++)
-        starts[((load_u64(from + i * size) >> shift) & (DIGIT_VALUES - 1)) + 1]++;
+        ends[((load_u64(from + i * size) >> shift) & (DIGIT_VALUES - 1)) + 1]++;
     for (size_t digit = 1; digit < DIGIT_VALUES; digit++)
-        starts[digit] += starts[digit - 1];
+        ends[digit] += ends[digit - 1];
     for (size_t i = 0; i < count; i++, from += size)
-        memcpy(to + starts[(load_u64(from) >> shift) & (DIGIT_VALUES - 1)]++ * size, from, size);
+        memcpy(to + ends[(load_u64(from) >> shift) & (DIGIT_VALUES - 1)]++ * size, from, size);
 }
 
-// A radix sort, because the list of blocks is sorted while the target waits. Returns where the
-// items are now, and frees the other place.
-static void *sort_by_digits(char *sorted, size_t count, size_t size)
+static void sort_by_digit(const char *from, char *to, size_t count, size_t size, unsigned shift,
+                          size_t ends[DIGIT_VALUES + 1])
 {
-    if (count < SHORTEST_RADIX_SORTED) {
-        sort_items(sorted, count, size, compare_leading_address);
-        return sorted;
-    }
-    char *spare = memory_new(count, size);
+    if (size == sizeof(address_t)) // which then needs no call to copy
+        deal_items(from, to, count, sizeof(address_t), shift, ends);
+    else
+        deal_items(from, to, count, size, shift, ends);
+}
+
+static uint64_t differing_bits(const char *items, size_t count, size_t size)
+{
     uint64_t differing = 0;
     for (size_t i = 1; i < count; i++)
-        differing |= load_u64(sorted + i * size) ^ load_u64(sorted);
-    while (differing) {
+        differing |= load_u64(items + i * size) ^ load_u64(items);
+    return differing;
+}
+
+// From the lowest digit up. The items end in `wanted`, which is either of the other two.
+static void sort_from_below(char *items, char *spare, char *wanted, size_t count, size_t size)
+{
+    size_t ends[DIGIT_VALUES + 1];
+    if (count < SHORTEST_RADIX_SORTED)
+        sort_items(items, count, size, compare_leading_address);
+    for (uint64_t differing = count < SHORTEST_RADIX_SORTED ? 0
+                                                            : differing_bits(items, count, size);
+         differing;) {
         unsigned shift = __builtin_ctzll(differing);
-        if (size == sizeof(address_t)) // which then needs no call to copy
-            sort_by_digit(sorted, spare, count, sizeof(address_t), shift);
-        else
-            sort_by_digit(sorted, spare, count, size, shift);
-        char *emptied = sorted;
-        sorted = spare;
+        sort_by_digit(items, spare, count, size, shift, ends);
+        char *emptied = items;
+        items = spare;
         spare = emptied;
         differing &= ~((uint64_t)(DIGIT_VALUES - 1) << shift);
     }
-    free(spare);
-    return sorted;
+    if (items != wanted)
+        memcpy(wanted, items, count * size);
+}
+
+struct piles {
+    char *items, *dealt;
+    size_t size, ends[DIGIT_VALUES + 1];
+};
+
+static void sort_pile(void *context, unsigned worker, size_t pile)
+{
+    (void)worker;
+    const struct piles *piles = context;
+    size_t first = pile ? piles->ends[pile - 1] : 0, at = first * piles->size;
+    sort_from_below(piles->dealt + at, piles->items + at, piles->items + at,
+                    piles->ends[pile] - first, piles->size);
+}
+
+// A radix sort, because the list of blocks is sorted while the target waits. A long list is first
+// dealt by its highest bits into piles, which fit the caches of all the cores.
+static void sort_by_digits(void *items, size_t count, size_t size)
+{
+    struct piles piles = {items, memory_new(count, size), .size = size};
+    uint64_t differing = count < SHORTEST_DEALT ? 0 : differing_bits(items, count, size);
+    if (differing >> PILE_BITS) {
+        sort_by_digit(items, piles.dealt, count, size, 64 - __builtin_clzll(differing) - PILE_BITS,
+                      piles.ends);
+        parallel_finish(DIGIT_VALUES, sort_pile, &piles);
+    } else {
+        sort_from_below(items, piles.dealt, items, count, size);
+    }
+    free(piles.dealt);
 }
 
 void sort_by_address(void *items, size_t count, size_t item_size)
@@ -115,7 +162,7 @@ void sort_by_address(void *items, size_t count, size_t item_size)
         return;
     size_t rest = count - sorted;
     char *tail = memcpy(memory_new(rest, item_size), bytes + sorted * item_size, rest * item_size);
-    tail = sort_by_digits(tail, rest, item_size);
+    sort_by_digits(tail, rest, item_size);
     while (rest) {
         char *next = tail + (rest - 1) * item_size;
         size_t place = count_starting_by(bytes, sorted, item_size, load_u64(next));
@@ -131,9 +178,7 @@ void addresses_sort_unique(address_list *addresses)
 {
     if (addresses->count < 2)
         return;
-    addresses->items =
-        sort_by_digits((char *)addresses->items, addresses->count, sizeof(address_t));
-    addresses->capacity = addresses->count;
+    sort_by_digits(addresses->items, addresses->count, sizeof *addresses->items);
     size_t kept = 1;
     for (size_t i = 1; i < addresses->count; i++)
         if (addresses->items[i] != addresses->items[kept - 1])

@@ -49,8 +49,9 @@ static void addresses_sort_like_qsort_without_repeats(void **state)
     for (unsigned shift = 0; shift < 64; shift += 7) {
         address_list addresses = {0};
         struct map distinct = {0};
-        for (int i = 0; i < 2000; i++) {
-            address_t address = (uint64_t)(rand_r(&seed) % 50) << shift | rand_r(&seed) % 50;
+        // A long list is sorted in piles.
+        for (int i = 0; i < (shift % 3 ? 2000 : 300000); i++) {
+            address_t address = (uint64_t)(rand_r(&seed) % 500) << shift | rand_r(&seed) % 50;
             vector_push(&addresses, address);
             map_add(&distinct, address);
         }
