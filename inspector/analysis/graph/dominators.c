@@ -67,6 +67,8 @@ struct backward_edge {
 // An edge back to the parent, which trees and two-way lists are full of, is only this bit in
 // `parents`.
 #define LEADS_TO_PARENT (UINT32_C(1) << 31)
+// The same bit later says that the semidominator is not the parent, and so is in `semis`.
+#define HAS_OWN_SEMI LEADS_TO_PARENT
 
 struct solver {
     struct dominator_tree *tree;
@@ -75,7 +77,7 @@ struct solver {
     vertex_t *vertices; // by a shared node's number
     vertex_t count;
     vertex_t *parents; // in the search; then the dominators; then the tree's `ends`
-    vertex_t *semis;
+    vertex_t *semis;   // the last is of the earliest vertex
     union scratch *scratch;
     struct backward_edge *backward;
     uint32_t backward_count;
@@ -278,8 +280,10 @@ static void fetch_backward_edges(const struct solver *solver, vertex_t last)
     }
 }
 
-static bool find_semidominators(struct solver solver, struct error *error)
+// Returns the end of `semis`, or NULL if cancelled.
+static vertex_t *find_semidominators(struct solver solver, struct error *error)
 {
+    vertex_t *end = solver.semis;
     union scratch *scratch = solver.scratch;
     bool is_tangled = solver.backward_count > solver.count / 4 * 3;
     for (vertex_t v = solver.count - 1; v > 0; v--) {
@@ -297,28 +301,34 @@ static bool find_semidominators(struct solver solver, struct error *error)
             offer_semi(&scratch[parent], semi);
         }
         scratch[v].forest.ancestor = parent;
-        scratch[v].forest.least_semi = solver.semis[v] = semi;
+        scratch[v].forest.least_semi = semi;
+        if (semi != parent) {
+            *end++ = semi;
+            solver.parents[v] |= HAS_OWN_SEMI;
+        }
         if (v % PROGRESS_STEP == 0 && !progress_advance(PROGRESS_STEP, error))
-            return false;
+            return NULL;
     }
-    return true;
+    return end;
 }
 
 // Jumps are 1, 3, 7, 15... levels long, as the digits of a skew binary number are, so any ancestor
 // is a logarithmic number of steps away.
-static bool find_dominators(struct solver solver, struct error *error)
+static bool find_dominators(struct solver solver, const vertex_t *semis_end, struct error *error)
 {
     union scratch *scratch = solver.scratch;
     vertex_t *dominators = solver.parents;
     for (vertex_t v = 1; v < solver.count; v++) {
-        vertex_t above = solver.parents[v], semi = solver.semis[v];
-        solver.semis[v] = 0;
-        while (above > semi)
-            above =
-                scratch[above].jump.target >= semi ? scratch[above].jump.target : dominators[above];
-        dominators[v] = above;
+        vertex_t above = solver.parents[v];
+        if (above & HAS_OWN_SEMI) {
+            vertex_t semi = *--semis_end;
+            for (above -= HAS_OWN_SEMI; above > semi;)
+                above = scratch[above].jump.target >= semi ? scratch[above].jump.target
+                                                           : dominators[above];
+            dominators[v] = above;
+        }
         // Only the search's parents are ever climbed from.
-        if (v + 1 < solver.count && solver.parents[v + 1] == v) {
+        if (v + 1 < solver.count && (solver.parents[v + 1] & ~HAS_OWN_SEMI) == v) {
             union scratch near = scratch[above], far = scratch[near.jump.target];
             bool joins = near.jump.length == far.jump.length;
             scratch[v].jump.target = joins ? far.jump.target : above;
@@ -347,7 +357,10 @@ static bool lay_out(struct solver solver, struct error *error)
     const uint32_t *starts = tree->starts;
     const vertex_t *dominators = solver.parents;
     // How many positions lie under a vertex's run; then, where its next child goes.
-    preorder_t *below = solver.semis, *next = below, *ends = tree->ends;
+    preorder_t *below = pages_new_touched(solver.count, sizeof *below, error);
+    preorder_t *next = below, *ends = tree->ends;
+    if (!below)
+        return false;
     for (vertex_t v = solver.count - 1; v > 0;) {
         vertex_t above = dominators[v];
         preorder_t sum = 0;
@@ -372,6 +385,7 @@ static bool lay_out(struct solver solver, struct error *error)
              first += TREE_SECTION)
             tree->section_starts[first / TREE_SECTION] = (struct section_start){v, position};
     }
+    free(below);
     return nodes;
 }
 
@@ -443,13 +457,13 @@ bool dominator_tree_init(struct dominator_tree *tree, const struct digraph *grap
     shared_nodes_free(&shared);
     free(solver.vertices);
     // Only now, since the search's own arrays would otherwise add to the peak.
-    solver.semis = succeeded ? pages_new_touched(solver.count, sizeof *solver.semis, error) : NULL;
-    succeeded = solver.semis && find_semidominators(solver, error);
+    solver.semis = succeeded ? pages_new(solver.count, sizeof *solver.semis, error) : NULL;
+    const vertex_t *semis_end = solver.semis ? find_semidominators(solver, error) : NULL;
     free(solver.backward);
-    succeeded = succeeded && find_dominators(solver, error);
+    succeeded = semis_end && find_dominators(solver, semis_end, error);
     free(solver.scratch);
-    succeeded = succeeded && lay_out(solver, error);
     free(solver.semis);
+    succeeded = succeeded && lay_out(solver, error);
     progress_end();
     return succeeded;
 }
