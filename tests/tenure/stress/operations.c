@@ -1,4 +1,5 @@
 /* What a worker does at random. */
+#include <sanitizer/asan_interface.h>
 #include <setjmp.h>
 
 #include "tests/tenure/stress/stress.h"
@@ -161,16 +162,25 @@ static void *call_back(void *worker)
     return yield(NULL);
 }
 
-static void *yield_and_jump(void *landing)
+struct landing {
+    jmp_buf place;
+    char *frame;
+};
+
+static void *yield_and_jump(void *data)
 {
+    struct landing *landing = data;
     yield(NULL);
-    longjmp(*(jmp_buf *)landing, 1);
+    /* On a fiber, AddressSanitizer would leave the red zones of the frames that are skipped. */
+    char *frame = __builtin_frame_address(0);
+    ASAN_UNPOISON_MEMORY_REGION(frame, landing->frame - frame);
+    longjmp(landing->place, 1);
 }
 
 static void jump_out_of_a_wait(struct worker *worker)
 {
-    jmp_buf landing;
-    if (!setjmp(landing))
+    struct landing landing = {.frame = __builtin_frame_address(0)};
+    if (!setjmp(landing.place))
         tenure_call_blocking(worker->thread, yield_and_jump, &landing);
     tenure_recover(worker->thread);
 }
