@@ -258,12 +258,12 @@ static ALWAYS_INLINE void step_down(struct finder *finder, struct climber *climb
     packed_gather(&view.types, level->nodes, level->count, types);
     packed_gather(&graph->slots, level->edges, has_one_field ? 1 : level->count, slots);
     for (size_t i = 0, count = level->count; i < count;) {
-        node_t parent = level->parents[has_one_field ? 0 : i];
-        uint64_t slot = slots[has_one_field ? 0 : i], type = types[i];
+        size_t step = has_one_field ? 0 : i;
+        node_t parent = level->parents[step];
+        uint64_t slot = slots[step], type = types[i];
         uint32_t from = mark_of(finder, climber, &view, parent), field = slot;
         if (from & MARK_HAS_ELEMENTS)
-            field = field_of_slot(graph, graph_type(graph, parent),
-                                  level->edges[has_one_field ? 0 : i], slot);
+            field = field_of_slot(graph, graph_type(graph, parent), level->edges[step], slot);
         uint32_t mark = mark_after(finder, &view, from, field, type);
         // Neighbours mostly take the same step.
         do

@@ -429,8 +429,10 @@ bool dominator_tree_init(struct dominator_tree *tree, const struct digraph *grap
     progress_begin("finding shared objects", 0);
     bool succeeded = shared_nodes_find(&shared, graph, error);
     progress_end();
-    if (!succeeded)
+    if (!succeeded) {
+        shared_nodes_free(&shared);
         return false;
+    }
     size_t most = most_vertices(graph, &shared), edges = digraph_edge_count(graph);
     // The first edge into a node is not backward, unless the node is a root.
     size_t most_backward = edges - shared.target_count + graph->roots.count;

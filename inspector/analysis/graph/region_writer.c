@@ -162,8 +162,8 @@ static ALWAYS_INLINE void read_node(struct reading *reading, const struct object
     batch->first_edges[reading->nodes++] = batch->first_edge + reading->edges;
 }
 
-// The same for objects, which become nodes. The batch must be empty. `type` is NULL if the types
-// and sizes are stored later.
+// store_regular for objects, which become nodes. The batch must be empty. `type` is NULL if the
+// types and sizes are stored later.
 static size_t store_regular_objects(struct reading reading, struct rows rows,
                                     const struct heap_type *type, uint64_t size)
 {

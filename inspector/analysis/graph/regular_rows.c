@@ -1,13 +1,5 @@
 #include "inspector/analysis/graph/regular_rows.h"
 
-static bool is_null_in_all(const uint8_t *bytes, size_t count, size_t stride)
-{
-    uint64_t bits = 0;
-    for (; count; count--, bytes += stride)
-        bits |= load_u64(bytes);
-    return !bits;
-}
-
 // `model` is the row whose fields say which are set.
 static bool number_by_field(const struct numbering *numbering, struct rows rows,
                             const uint8_t *model, node_t *targets)
@@ -19,7 +11,8 @@ static bool number_by_field(const struct numbering *numbering, struct rows rows,
     for (size_t i = 0, place = 0; i < rows.fields.count; i++) {
         column.addresses = rows.bytes + rows.fields.items[i];
         if (place == rows.width || !load_u64(model + rows.fields.items[i])) {
-            if (!is_null_in_all(column.addresses, rows.count, rows.stride))
+            if (count_fields(rows.bytes, rows.count, rows.stride,
+                             (struct offset_list){&rows.fields.items[i], 1}))
                 return false;
             continue;
         }

@@ -93,27 +93,21 @@ bool shared_nodes_find(struct shared_nodes *shared, const struct digraph *graph,
     *shared = (struct shared_nodes){.words = pages_new(words, sizeof *shared->words, error)};
     uint64_t *seen =
         shared->words ? pages_new_touched(2 * slices * words, sizeof *seen, error) : NULL;
-    if (!seen) {
-        shared_nodes_free(shared);
+    if (!seen)
         return false;
-    }
     struct counting counting = {graph, shared, slices, words, seen, .twice = seen + slices * words};
     VECTOR_EACH(root, &graph->roots)
         counting.twice[*root / 64] |= UINT64_C(1) << (*root % 64);
     bool succeeded = parallel_for(slices, count_slice, &counting, error) &&
                      parallel_for(piece_count(graph->node_count), join_piece, &counting, error);
     free(seen);
-    if (!succeeded) {
-        shared_nodes_free(shared);
-        return false;
-    }
     shared->lone_leaf_count = counting.lone_leaves;
     shared->target_count = counting.targets;
     for (size_t word = 0; word < words; word++) {
         shared->words[word].first_number = shared->numbers;
         shared->numbers += shared->words[word].shared ? 64 : 0;
     }
-    return true;
+    return succeeded;
 }
 
 void shared_nodes_free(struct shared_nodes *shared)

@@ -17,6 +17,7 @@ struct shared_nodes {
     struct shared_word *words;
 };
 
+// Call shared_nodes_free even if this fails.
 bool shared_nodes_find(struct shared_nodes *shared, const struct digraph *graph,
                        struct error *error);
 void shared_nodes_free(struct shared_nodes *shared);

@@ -221,6 +221,8 @@ static bool find_references(struct search *search, struct error *error)
     found->paths = shortest_paths_create(count, error);
     if (!found->paths)
         return false;
+    parallel_touch(found->paths->order, count * sizeof *found->paths->order);
+    parallel_touch(found->paths->ways, count * sizeof *found->paths->ways);
     progress_begin("looking for destroyed objects", count);
     bool succeeded = trace(search, true, error) && trace(search, false, error);
     progress_end();
